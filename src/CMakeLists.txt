@@ -1,0 +1,14 @@
+# Tests link the objects, to reach private functions; everything else links the shared library.
+add_library(paceline_objects OBJECT)
+target_include_directories(paceline_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(paceline_objects PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m)
+target_compile_definitions(paceline_objects PRIVATE PACE_VERSION="${PROJECT_VERSION}")
+
+foreach(folder base io models/tgn/events)
+    add_subdirectory(${folder})
+endforeach()
+
+add_library(paceline SHARED)
+target_link_libraries(paceline PRIVATE paceline_objects)
+target_include_directories(paceline PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(paceline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,38 @@
+/* Files that appear whole or not at all. */
+#ifndef PACE_BASE_FILE_H
+#define PACE_BASE_FILE_H
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct pace_path {
+    char text[PATH_MAX];
+} pace_path;
+
+pace_status pace_path_format(pace_path *path, pace_error *error, const char *format, ...)
+    PACE_PRINTF(3);
+bool pace_path_exists(const char *path);
+
+/* Makes the folder and those above it. */
+pace_status pace_folder_make(const char *path, pace_error *error);
+
+/* Writes go to "PATH.partial", which takes the place of PATH once it is safely on the disk. */
+typedef struct pace_writer {
+    FILE *stream;
+    int failure; /* the errno of the first write that failed */
+    pace_path path;
+    pace_path partial;
+} pace_writer;
+
+pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *error);
+
+/* A failure shows in `failure` at once, and is reported by pace_writer_commit. */
+void pace_writer_write(pace_writer *writer, const void *bytes, size_t size);
+
+/* Either one ends the writer. */
+pace_status pace_writer_commit(pace_writer *writer, pace_error *error);
+void pace_writer_discard(pace_writer *writer);
+
+#endif

@@ -1,0 +1,52 @@
+/* Memory with checked sizes. Linux grants more than it has and kills the process later, so large
+ * requests are first held against what is available. `what` names the use, for the message. */
+#ifndef PACE_BASE_MEMORY_H
+#define PACE_BASE_MEMORY_H
+
+#include "base/error.h"
+
+static inline int64_t pace_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t pace_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* How many pieces of size `piece` cover `count`. */
+static inline int64_t pace_pieces(int64_t count, int64_t piece) {
+    return (count + piece - 1) / piece;
+}
+
+static inline int64_t pace_round_up(int64_t count, int64_t multiple) {
+    return pace_pieces(count, multiple) * multiple;
+}
+
+/* a × b for counts; INT64_MAX, which no allocation grants, on overflow or a negative count. */
+static inline int64_t pace_times(int64_t a, int64_t b) {
+    int64_t product = 0;
+    return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+/* `count` zeroed elements, to be released with free(); NULL and a message on failure. */
+void *pace_allocate(int64_t count, size_t element_size, const char *what, pace_error *error);
+
+/* Makes room for `needed` elements in the array whose pointer is at `array`, growing it by half or
+ * more. New elements are not zeroed. On failure the array stays as it was. */
+pace_status pace_reserve(void *array, int64_t *capacity, int64_t needed, size_t element_size,
+                         const char *what, pace_error *error);
+
+/* One zeroed block for all of a job's buffers. Run the code that takes them twice: before
+ * pace_arena_commit it only measures and gets NULL, afterwards it gets the memory. */
+typedef struct pace_arena {
+    char *base;
+    int64_t size;
+    int64_t used;
+} pace_arena;
+
+/* The result is aligned to a cache line. */
+void *pace_arena_take(pace_arena *arena, int64_t count, size_t element_size);
+pace_status pace_arena_commit(pace_arena *arena, const char *what, pace_error *error);
+void pace_arena_free(pace_arena *arena);
+
+#endif
