@@ -1,0 +1,73 @@
+#include "io/table/cell.h"
+
+#include <stdio.h>
+
+static bool is_padding(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static bool is_no_break_space(const char *at) {
+    return at[0] == '\xC2' && at[1] == '\xA0';
+}
+
+pace_cell pace_cell_trim(pace_cell cell) {
+    const char *start = cell.text;
+    const char *end = start + cell.length;
+    while (start < end && (is_padding(*start) || (end - start > 1 && is_no_break_space(start))))
+        start += is_padding(*start) ? 1 : 2;
+    while (start < end && (is_padding(end[-1]) || (end - start > 1 && is_no_break_space(end - 2))))
+        end -= is_padding(end[-1]) ? 1 : 2;
+    return (pace_cell){start, end - start};
+}
+
+bool pace_cell_is_one_of(pace_cell cell, const char *words) {
+    while (*words) {
+        int64_t same = 0;
+        while (same < cell.length && words[same] != ' ' &&
+               words[same] == pace_lower(cell.text[same]))
+            same++;
+        words += same;
+        if (same == cell.length && (*words == ' ' || *words == '\0'))
+            return true;
+        while (*words && *words++ != ' ') {
+        }
+    }
+    return false;
+}
+
+bool pace_cell_is_missing(pace_cell cell) {
+    return cell.length == 0 ||
+           pace_cell_is_one_of(cell, "na n/a nan -nan nat null none nil #n/a <na> \\n - ? .");
+}
+
+static bool is_in_word(char c) {
+    return pace_is_letter(c) || pace_is_digit(c) || (unsigned char)c >= 0x80;
+}
+
+static bool starts_word(char before, char c) {
+    return pace_is_digit(before) != pace_is_digit(c) ||
+           (pace_lower(before) == before && pace_lower(c) != c);
+}
+
+pace_cell pace_cell_take_word(pace_cell *rest) {
+    const char *start = rest->text;
+    const char *end = start + rest->length;
+    while (start < end && !is_in_word(*start))
+        start++;
+    const char *at = start;
+    while (at < end && is_in_word(*at) && (at == start || !starts_word(at[-1], *at)))
+        at++;
+    *rest = (pace_cell){at, end - at};
+    return (pace_cell){start, at - start};
+}
+
+pace_excerpt pace_cell_quote(pace_cell cell) {
+    enum { LONGEST = 60 };
+    int length = cell.length > LONGEST ? LONGEST : (int)cell.length;
+    while (length > 0 && length < cell.length && (cell.text[length] & 0xC0) == 0x80)
+        length--; /* never within a character */
+    pace_excerpt excerpt;
+    snprintf(excerpt.text, sizeof excerpt.text, "\"%.*s%s\"", length, cell.text,
+             length < cell.length ? "..." : "");
+    return excerpt;
+}

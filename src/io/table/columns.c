@@ -1,0 +1,123 @@
+/* Naming columns: in flags, and in messages. */
+#include "base/memory.h"
+#include "io/table/table.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+pace_excerpt pace_table_label(const pace_table *table, int64_t column) {
+    if (table->names[column].length > 0)
+        return pace_cell_quote(table->names[column]);
+    pace_excerpt label;
+    snprintf(label.text, sizeof label.text, "%" PRId64, column + 1);
+    return label;
+}
+
+void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
+                      const char *format, ...) {
+    char fault[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault, sizeof fault, format, arguments);
+    va_end(arguments);
+    pace_error_set(error, "%s:%" PRId64 ": column %s: %s %s", table->name, table->line,
+                   pace_table_label(table, column).text, pace_cell_quote(table->cells[column]).text,
+                   fault);
+}
+
+static char fold(char c) {
+    return (char)(c == ' ' || c == '-' ? '_' : pace_lower(c));
+}
+
+static bool equals_loosely(pace_cell a, pace_cell b) {
+    for (int64_t i = 0; a.length == b.length && i < a.length; i++)
+        if (fold(a.text[i]) != fold(b.text[i]))
+            return false;
+    return a.length == b.length;
+}
+
+/* How many headers match; an exact match hides those in another letter case. */
+static int64_t match_headers(const pace_table *table, pace_cell name, int64_t *column) {
+    int64_t count = 0;
+    for (int exact = 1; exact >= 0 && count == 0 && name.length > 0; exact--) {
+        for (int64_t i = 0; i < table->column_count; i++) {
+            if ((exact ? pace_cell_equals : equals_loosely)(table->names[i], name)) {
+                *column = i;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+/* The column with this number from 1, or -1. */
+static int64_t match_number(const pace_table *table, pace_cell text) {
+    int64_t number = 0;
+    for (int64_t i = 0; i < text.length; i++) {
+        if (!pace_is_digit(text.text[i]) || number > table->column_count)
+            return -1;
+        number = number * 10 + (text.text[i] - '0');
+    }
+    return number <= table->column_count ? number - 1 : -1;
+}
+
+static pace_status refuse_name(const pace_table *table, pace_cell name, const char *flag,
+                               pace_error *error) {
+    enum { LISTED = 8 };
+    char names[LISTED * (sizeof(pace_excerpt) + 2) + 8] = "";
+    size_t length = 0;
+    for (int64_t i = 0; table->has_header && i < pace_min(table->column_count, LISTED); i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : " (",
+                                   pace_table_label(table, i).text);
+    const char *close = table->column_count > LISTED ? ", ...)" : ")";
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "%s: %s has no column %s; it has columns 1 to %" PRId64 "%s%s", flag,
+                     table->name, pace_cell_quote(name).text, table->column_count, names,
+                     table->has_header ? close : " and no header");
+}
+
+/* A number counts columns even where a header is a number, so that it always has one meaning. */
+static pace_status find(const pace_table *table, pace_cell name, const char *flag, int64_t *column,
+                        pace_error *error) {
+    *column = match_number(table, name);
+    const int64_t count = *column >= 0 ? 1 : match_headers(table, name, column);
+    if (count > 1)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s: %s has %" PRId64 " columns named %s; give the number of one", flag,
+                         table->name, count, pace_cell_quote(name).text);
+    return count == 1 ? PACE_OK : refuse_name(table, name, flag, error);
+}
+
+pace_status pace_table_find(const pace_table *table, const char *name, const char *flag,
+                            int64_t *column, pace_error *error) {
+    return find(table, pace_cell_trim(pace_cell_of(name)), flag, column, error);
+}
+
+static pace_status select_item(const pace_table *table, pace_cell item, const char *flag,
+                               bool *chosen, pace_error *error) {
+    int64_t first = -1, last = -1;
+    const char *dash = memchr(item.text, '-', (size_t)item.length);
+    if (dash) {
+        first = match_number(table, (pace_cell){item.text, dash - item.text});
+        last = match_number(table, (pace_cell){dash + 1, item.text + item.length - dash - 1});
+    }
+    if (first < 0 || last < first) {
+        PACE_TRY(find(table, item, flag, &first, error));
+        last = first;
+    }
+    for (int64_t column = first; column <= last; column++)
+        chosen[column] = true;
+    return PACE_OK;
+}
+
+pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
+                              bool *chosen, pace_error *error) {
+    for (;; list++) {
+        const pace_cell item = {list, (int64_t)strcspn(list, ",")};
+        PACE_TRY(select_item(table, pace_cell_trim(item), flag, chosen, error));
+        list += item.length;
+        if (!*list)
+            return PACE_OK;
+    }
+}

@@ -1,0 +1,95 @@
+/* Copies a table's first rows, from which its layout and its columns' contents are judged. */
+#include "base/memory.h"
+#include "io/table/date.h"
+#include "io/table/state.h"
+
+#include <math.h>
+
+enum { MOST_HEAD_CELLS = 8 * PACE_MOST_COLUMNS };
+
+static void copy_row(pace_head_row *row, const pace_splitter *splitter, pace_cell **cells,
+                     char **text) {
+    row->cells = *cells;
+    row->count = splitter->count;
+    row->filled = pace_cells_filled(splitter->cells, splitter->count);
+    for (int64_t i = 0; i < splitter->count; i++) {
+        const pace_cell cell = splitter->cells[i];
+        *(*cells)++ = (pace_cell){memcpy(*text, cell.text, (size_t)cell.length), cell.length};
+        *text += cell.length;
+    }
+}
+
+pace_status pace_head_read(pace_table *table, pace_error *error) {
+    pace_head *head = &table->state->head;
+    pace_splitter *splitter = &table->state->splitter;
+    pace_text text = table->state->text;
+    const int64_t room = pace_min(text.end - text.at + 1, MOST_HEAD_CELLS);
+    pace_cell *cells = head->cells = pace_allocate(room, sizeof *cells, "reading", error);
+    char *copy = head->text = pace_allocate(text.end - text.at, 1, "reading", error);
+    if (!cells || !copy)
+        return PACE_ERROR_MEMORY;
+    while (head->count < PACE_SAMPLE_ROWS) {
+        const pace_text from = text;
+        const pace_split result = pace_split_row(splitter, &text);
+        if (result == PACE_SPLIT_END && (head->count > 0 || text.is_last))
+            break;
+        if (result != PACE_SPLIT_ROW)
+            return pace_row_refuse(table, result, text.line, error);
+        if (cells - head->cells + splitter->count > room)
+            break;
+        if (pace_cells_filled(splitter->cells, splitter->count) == 0)
+            continue;
+        head->rows[head->count].from = from;
+        copy_row(&head->rows[head->count++], splitter, &cells, &copy);
+    }
+    if (head->count == 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is empty: it has no rows", table->name);
+    return PACE_OK;
+}
+
+pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *error) {
+    pace_table_state *state = table->state;
+    const int64_t width = table->column_count;
+    const int64_t room = pace_min((state->head.count - first_row) * width, MOST_HEAD_CELLS);
+    table->sample = state->sample = pace_allocate(room, sizeof(pace_cell), "reading", error);
+    if (!state->sample)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = first_row; i < state->head.count; i++) {
+        const pace_head_row *row = &state->head.rows[i];
+        if (pace_row_is_comment(table, row->cells, row->count))
+            continue;
+        PACE_TRY(pace_row_check_width(table, row->cells, row->count, row->from.line, error));
+        memcpy(state->sample + table->sample_count++ * width, row->cells,
+               (size_t)width * sizeof(pace_cell));
+    }
+    if (table->sample_count > 0)
+        return PACE_OK;
+    if (!state->text.is_last)
+        return pace_row_refuse(table, PACE_SPLIT_END, state->head.rows[0].from.line + 1, error);
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no rows below its header", table->name);
+}
+
+pace_profile pace_table_profile(const pace_table *table, int64_t column) {
+    pace_profile profile = {.least = INFINITY, .most = -INFINITY};
+    double previous = NAN;
+    for (int64_t row = 0; row < table->sample_count; row++) {
+        const pace_cell cell = pace_table_sample(table, row, column);
+        const double number = pace_table_sample_number(table, row, column);
+        int64_t clock = 0;
+        if (isnan(number)) {
+            profile.present += !pace_cell_is_missing(cell);
+            profile.dates += pace_cell_is_date(cell);
+            profile.clocks += pace_clock_parse(cell, &clock);
+            continue;
+        }
+        profile.present++;
+        profile.numbers++;
+        profile.whole_numbers += number == floor(number);
+        profile.rises += number > previous;
+        profile.falls += number < previous;
+        profile.least = fmin(profile.least, number);
+        profile.most = fmax(profile.most, number);
+        previous = number;
+    }
+    return profile;
+}

@@ -1,0 +1,78 @@
+/* What the files of the table reader share and its callers do not see. */
+#ifndef PACE_IO_TABLE_STATE_H
+#define PACE_IO_TABLE_STATE_H
+
+#include "io/table/decoder.h"
+#include "io/table/splitter.h"
+#include "io/table/table.h"
+
+/* One of the file's first rows. */
+typedef struct pace_head_row {
+    const pace_cell *cells;
+    int64_t count;
+    int64_t filled; /* without the empty cells at the end */
+    pace_text from; /* the text from this row on */
+} pace_head_row;
+
+enum { PACE_SAMPLE_ROWS = 1000 };
+
+/* A copy of the first rows that are not blank. */
+typedef struct pace_head {
+    pace_head_row rows[PACE_SAMPLE_ROWS];
+    int64_t count;
+    pace_cell *cells;
+    char *text;
+} pace_head;
+
+typedef struct pace_table_state {
+    pace_table_options options;
+    char *name;
+    char *buffer;
+    pace_text text; /* within `buffer` */
+    pace_splitter splitter;
+    pace_decoder decoder;
+
+    pace_cell last_comment; /* above the table, in `buffer`; it may hold the header */
+    char first_comment[256];
+    char *commented_header;
+    int64_t inner_comments;
+    int64_t first_inner_comment; /* its line */
+
+    pace_head head;
+    pace_cell *names;
+    pace_cell *sample;
+    char *marks; /* [column_count] decimal marks; 0 until a cell needs one */
+} pace_table_state;
+
+static inline bool pace_is_comment_marker(char c) {
+    return c == '#' || c == '%';
+}
+
+/* A number or a date, which a header is not. */
+bool pace_cell_is_value(pace_cell cell);
+
+/* The separator that cuts `text` most evenly, and the usual number of cells under a separator. */
+char pace_separator_guess(pace_splitter *splitter, pace_text text);
+int64_t pace_separator_width(pace_splitter *splitter, pace_text text, char separator);
+
+/* Fills in the head from the buffered text. */
+pace_status pace_head_read(pace_table *table, pace_error *error);
+
+/* Finds the names and the width of the table, and which row of the head is its first. */
+pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *error);
+
+/* Fills in the sample from the head. */
+pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *error);
+
+/* Whether a row below the header is a comment. One that fits the table is data, since "#rust" is
+ * a fine id. */
+bool pace_row_is_comment(const pace_table *table, const pace_cell *cells, int64_t count);
+
+pace_status pace_row_check_width(const pace_table *table, const pace_cell *cells, int64_t count,
+                                 int64_t line, pace_error *error);
+
+/* The message for a row at `line` that could not be cut. */
+pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,
+                            pace_error *error);
+
+#endif

@@ -1,0 +1,235 @@
+/* Opens a table and steps through its rows. */
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "io/table/state.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    HEAD_BYTES = 512 << 10, /* are buffered before the layout is judged, */
+    HEAD_LINES = 64,        /* and at least this many lines */
+    BUFFER_BYTES = PACE_LONGEST_ROW + PACE_DECODER_ROOM + 1, /* only the part in use is paged in */
+};
+
+static int64_t count_lines(pace_text text, int64_t most) {
+    int64_t count = 0;
+    text.is_last = false;
+    for (pace_cell line; count < most && pace_split_line(&text, &line);)
+        count++;
+    return count;
+}
+
+pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,
+                            pace_error *error) {
+    if (result == PACE_SPLIT_TOO_WIDE)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s:%" PRId64 ": more than %s columns",
+                         table->name, line, pace_grouped(PACE_MOST_COLUMNS).text);
+    if (result == PACE_SPLIT_OPEN_QUOTE)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s:%" PRId64 ": a quote opens a cell and none closes it; within quotes, "
+                         "write a quote twice",
+                         table->name, line);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s:%" PRId64 ": the row is longer than %d MiB, or a quote is never closed",
+                     table->name, line, PACE_LONGEST_ROW >> 20);
+}
+
+/* Moves the text that is left to the front of the buffer, and adds more. */
+static pace_status read_more(pace_table *table, pace_error *error) {
+    pace_table_state *state = table->state;
+    pace_text *text = &state->text;
+    const int64_t kept = text->end - text->at;
+    if (kept > PACE_LONGEST_ROW)
+        return pace_row_refuse(table, PACE_SPLIT_END, text->line, error);
+    if (text->at != state->buffer)
+        memmove(state->buffer, text->at, (size_t)kept);
+    int64_t added = 0;
+    PACE_TRY(pace_decoder_read(&state->decoder, state->buffer + kept, &added, error));
+    state->buffer[kept + added] = '\n';
+    text->at = state->buffer;
+    text->end = state->buffer + kept + added;
+    text->is_last = state->decoder.ended;
+    if (state->decoder.fault)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s:%" PRId64 ": the line %s", table->name,
+                         text->line + count_lines(*text, INT64_MAX), state->decoder.fault);
+    return PACE_OK;
+}
+
+static pace_status buffer_head(pace_table *table, pace_error *error) {
+    const pace_text *text = &table->state->text;
+    int64_t wanted = HEAD_BYTES;
+    while (!text->is_last && text->end - text->at <= PACE_LONGEST_ROW) {
+        if (text->end - text->at >= wanted) {
+            if (count_lines(*text, HEAD_LINES) == HEAD_LINES)
+                break;
+            wanted *= 2;
+        }
+        PACE_TRY(read_more(table, error));
+    }
+    return PACE_OK;
+}
+
+/* A marker before a word ("#rust,ann,5") may begin data, and is judged with the other rows. */
+static bool is_plain_comment(pace_cell line) {
+    return pace_is_comment_marker(line.text[0]) &&
+           (line.length == 1 || line.text[1] == ' ' || line.text[1] == line.text[0]);
+}
+
+/* Passes blank lines, comments and Excel's "sep=;". */
+static void skip_preamble(pace_table *table) {
+    pace_table_state *state = table->state;
+    pace_text rest = state->text;
+    for (pace_cell whole; pace_split_line(&rest, &whole); state->text = rest) {
+        const pace_cell line = pace_cell_trim(whole);
+        if (whole.length >= 5 && pace_cell_is_one_of((pace_cell){whole.text, 4}, "sep=") &&
+            strchr(",;\t| :^~", whole.text[4])) {
+            table->separator = (char)(table->separator ? table->separator : whole.text[4]);
+        } else if (line.length > 0 && is_plain_comment(line)) {
+            state->last_comment = pace_cell_trim((pace_cell){line.text + 1, line.length - 1});
+            if (!state->first_comment[0])
+                snprintf(state->first_comment, sizeof state->first_comment, "%.*s",
+                         (int)state->last_comment.length, state->last_comment.text);
+        } else if (line.length > 0) {
+            break;
+        }
+    }
+}
+
+static pace_status find_layout(pace_table *table, pace_error *error) {
+    pace_table_state *state = table->state;
+    PACE_TRY(buffer_head(table, error));
+    skip_preamble(table);
+    while (!state->text.is_last && state->text.end - state->text.at < HEAD_BYTES / 2) {
+        state->last_comment.length = 0; /* comments filled the buffer, and will be overwritten */
+        PACE_TRY(buffer_head(table, error));
+        skip_preamble(table);
+    }
+    if (!table->separator)
+        table->separator = pace_separator_guess(&state->splitter, state->text);
+    state->splitter.width = pace_separator_width(&state->splitter, state->text, table->separator);
+    PACE_TRY(pace_head_read(table, error));
+    int64_t first_row = 0;
+    PACE_TRY(pace_header_find(table, &first_row, error));
+    PACE_TRY(pace_sample_take(table, first_row, error));
+    state->text = state->head.rows[first_row].from;
+    state->marks = pace_allocate(table->column_count, 1, "reading", error);
+    if (!state->marks)
+        return PACE_ERROR_MEMORY;
+    memset(state->marks, state->options.decimal_mark, (size_t)table->column_count);
+    return PACE_OK;
+}
+
+static pace_status set_up(pace_table *table, const char *path, const pace_table_options *options,
+                          pace_error *error) {
+    pace_table_state *state = table->state = calloc(1, sizeof *state);
+    if (!state)
+        return PACE_OUT_OF_MEMORY(error);
+    state->options = options ? *options : (pace_table_options){0};
+    state->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
+    state->buffer = malloc(BUFFER_BYTES);
+    state->splitter.scratch = malloc(BUFFER_BYTES);
+    state->splitter.cells = malloc(PACE_MOST_COLUMNS * sizeof(pace_cell));
+    if (!state->name || !state->buffer || !state->splitter.scratch || !state->splitter.cells)
+        return PACE_OUT_OF_MEMORY(error);
+    table->name = state->decoder.name = state->name;
+    table->comment = state->first_comment;
+    table->separator = state->options.separator;
+    state->text = (pace_text){.at = state->buffer, .end = state->buffer, .line = 1};
+    PACE_TRY(
+        pace_source_open(&state->decoder.source, path, table->name, state->options.monitor, error));
+    return find_layout(table, error);
+}
+
+pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
+                            pace_error *error) {
+    pace_table *table = calloc(1, sizeof *table);
+    const pace_status status =
+        table ? set_up(table, path, options, error) : PACE_OUT_OF_MEMORY(error);
+    if (status != PACE_OK)
+        pace_table_free(table);
+    *out = status == PACE_OK ? table : NULL;
+    return status;
+}
+
+void pace_table_free(pace_table *table) {
+    pace_table_state *state = table ? table->state : NULL;
+    if (state) {
+        pace_source_close(state->decoder.source);
+        free(state->name);
+        free(state->buffer);
+        free(state->splitter.scratch);
+        free(state->splitter.cells);
+        free(state->commented_header);
+        free(state->head.cells);
+        free(state->head.text);
+        free(state->names);
+        free(state->sample);
+        free(state->marks);
+    }
+    free(state);
+    free(table);
+}
+
+static inline bool row_fits(const pace_table *table, const pace_cell *cells, int64_t count) {
+    return count == table->column_count ||
+           (count > table->column_count && pace_cells_filled(cells, count) <= table->column_count);
+}
+
+bool pace_row_is_comment(const pace_table *table, const pace_cell *cells, int64_t count) {
+    return cells[0].length > 0 && pace_is_comment_marker(cells[0].text[0]) &&
+           (!row_fits(table, cells, count) || (table->separator == ' ' && cells[0].length == 1));
+}
+
+pace_status pace_row_check_width(const pace_table *table, const pace_cell *cells, int64_t count,
+                                 int64_t line, pace_error *error) {
+    if (row_fits(table, cells, count))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s:%" PRId64 ": the row that starts with %s has %" PRId64
+                     " cell%s, and the table %" PRId64 " column%s",
+                     table->name, line, pace_cell_quote(cells[0]).text, count,
+                     count == 1 ? "" : "s", table->column_count,
+                     table->column_count == 1 ? "" : "s");
+}
+
+static void finish(pace_table *table) {
+    pace_table_state *state = table->state;
+    if (state->inner_comments > 0)
+        pace_note(state->options.monitor,
+                  "%s: passed over %s comment line%s among the rows, the first at line %" PRId64,
+                  table->name, pace_grouped(state->inner_comments).text,
+                  state->inner_comments == 1 ? "" : "s", state->first_inner_comment);
+    state->inner_comments = 0;
+    table->cells = NULL;
+}
+
+pace_status pace_table_next(pace_table *table, pace_error *error) {
+    pace_table_state *state = table->state;
+    const pace_splitter *row = &state->splitter;
+    for (;;) {
+        table->line = state->text.line;
+        const pace_split result = pace_split_row(&state->splitter, &state->text);
+        if (result == PACE_SPLIT_END && state->text.is_last) {
+            finish(table);
+            return PACE_OK;
+        }
+        if (result == PACE_SPLIT_END) {
+            PACE_TRY(read_more(table, error));
+        } else if (result != PACE_SPLIT_ROW) {
+            return pace_row_refuse(table, result, table->line, error);
+        } else if (pace_cells_filled(row->cells, row->count) == 0) {
+            continue;
+        } else if (!pace_row_is_comment(table, row->cells, row->count)) {
+            table->cells = row->cells;
+            return pace_row_check_width(table, row->cells, row->count, table->line, error);
+        } else if (state->inner_comments++ == 0) {
+            state->first_inner_comment = table->line;
+        }
+    }
+}
+
+const char *pace_table_sha256(const pace_table *table) {
+    return pace_source_sha256(table->state->decoder.source);
+}

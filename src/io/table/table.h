@@ -1,0 +1,95 @@
+/* The reader of tables as people save them, a row at a time. docs/tables.md lists the forms. */
+#ifndef PACE_IO_TABLE_TABLE_H
+#define PACE_IO_TABLE_TABLE_H
+
+#include "io/table/number.h"
+
+typedef enum pace_header { PACE_HEADER_GUESS, PACE_HEADER_PRESENT, PACE_HEADER_ABSENT } pace_header;
+
+/* What is left zero is found from the file. */
+typedef struct pace_table_options {
+    char separator; /* ' ' for runs of spaces; '\n' for one column */
+    char decimal_mark;
+    pace_header header;
+    const pace_monitor *monitor; /* hears of progress, and of lines that are passed over */
+} pace_table_options;
+
+/* Callers read these fields and change none. Columns count from 0. */
+typedef struct pace_table {
+    const char *name;    /* of the file, for messages */
+    const char *comment; /* the first comment above the table, without its marker; or "" */
+    char separator;
+    bool has_header;
+    int64_t column_count;
+    const pace_cell *names; /* [column_count]; empty where a column has none */
+
+    /* A copy of the first rows, for choosing what to make of each column. It holds at least one
+     * row, and pace_table_next still starts with the first. */
+    const pace_cell *sample; /* [sample_count][column_count] */
+    int64_t sample_count;
+
+    const pace_cell *cells; /* the current row, valid until the next; NULL after the last */
+    int64_t line;           /* where it starts */
+
+    struct pace_table_state *state;
+} pace_table;
+
+/* "-" is standard input. `options` may be NULL. The caller frees `*out`. */
+pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
+                            pace_error *error);
+void pace_table_free(pace_table *table);
+
+/* Moves `cells` to the next row that is not blank. */
+pace_status pace_table_next(pace_table *table, pace_error *error);
+
+/* Of the file's bytes as stored, in hexadecimal; known after the last row. */
+const char *pace_table_sha256(const pace_table *table);
+
+static inline pace_cell pace_table_sample(const pace_table *table, int64_t row, int64_t column) {
+    return table->sample[row * table->column_count + column];
+}
+
+/* Finds the column that `name` gives by its header, in any letter case, or by its number from 1.
+ * `flag` is the option that it came from, for the message. */
+pace_status pace_table_find(const pace_table *table, const char *name, const char *flag,
+                            int64_t *column, pace_error *error);
+
+/* Sets chosen[column] for each in a list of names, numbers and ranges, such as "amount,5-20". */
+pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
+                              bool *chosen, pace_error *error);
+
+/* The column's header in quotes, or its number from 1. */
+pace_excerpt pace_table_label(const pace_table *table, int64_t column);
+
+/* Fails with: trips.csv:212: column "time": "12/31" has no year. The caller gives the last part. */
+#define PACE_BAD_CELL(table, column, error, ...) \
+    (pace_table_blame(table, column, error, __VA_ARGS__), PACE_ERROR_INPUT)
+void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
+                      const char *format, ...) PACE_PRINTF(4);
+
+/* A cell of the current row as an exact number, under its column's decimal mark. */
+pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *out,
+                               pace_error *error);
+
+/* The same as a finite double, or NaN where the value is missing. */
+pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error);
+
+/* A cell of the sample as a number under the likeliest decimal mark; NaN if it is none. */
+double pace_table_sample_number(const pace_table *table, int64_t row, int64_t column);
+
+/* What the sample holds in a column. */
+typedef struct pace_profile {
+    int64_t present; /* cells that are not missing */
+    int64_t numbers;
+    int64_t whole_numbers;
+    int64_t dates;  /* that are no mere numbers */
+    int64_t clocks; /* times of day without a date */
+    int64_t rises;  /* from one number to the next */
+    int64_t falls;
+    double least;
+    double most;
+} pace_profile;
+
+pace_profile pace_table_profile(const pace_table *table, int64_t column);
+
+#endif

@@ -1,0 +1,87 @@
+/* A table's cells as numbers. Each column has one decimal mark, settled by the first cell that
+ * needs one, so that a cell which later disagrees is an error and never another number. */
+#include "io/table/state.h"
+
+#include <math.h>
+
+/* The mark that the sample shows in columns [first, end); 0 if it shows none, or both alike. */
+static char sampled_mark(const pace_table *table, int64_t first, int64_t end) {
+    int64_t lead = 0;
+    for (int64_t row = 0; row < table->sample_count; row++) {
+        for (int64_t column = first; column < end; column++) {
+            const char mark = pace_cell_decimal_mark(pace_table_sample(table, row, column));
+            lead += (mark == '.') - (mark == ',');
+        }
+    }
+    return (char)(lead > 0 ? '.' : lead < 0 ? ',' : 0);
+}
+
+/* For "1,234" or "1.234" where nothing else tells: only the usual readings are taken unasked. */
+static char usual_mark(char separator, pace_cell cell) {
+    const bool has_comma = memchr(cell.text, ',', (size_t)cell.length) != NULL;
+    if (separator == ';')
+        return has_comma ? ',' : 0;
+    return separator == ',' || !has_comma ? '.' : 0;
+}
+
+static char find_mark(const pace_table *table, int64_t column, pace_cell cell) {
+    char mark = sampled_mark(table, column, column + 1);
+    if (!mark)
+        mark = pace_cell_decimal_mark(cell);
+    if (!mark)
+        mark = sampled_mark(table, 0, table->column_count);
+    if (!mark)
+        mark = usual_mark(table->separator, cell);
+    return mark;
+}
+
+static pace_status parse_doubtful(pace_table *table, int64_t column, pace_decimal *out,
+                                  pace_error *error) {
+    const pace_cell cell = table->cells[column];
+    char *mark = &table->state->marks[column];
+    if (pace_cell_is_one_of(cell, "inf +inf -inf infinity +infinity -infinity"))
+        return PACE_BAD_CELL(table, column, error, "is infinite");
+    if (!pace_cell_is_number(cell))
+        return PACE_BAD_CELL(table, column, error, "is not a number");
+    if (!*mark)
+        *mark = find_mark(table, column, cell);
+    if (!*mark)
+        return PACE_BAD_CELL(table, column, error,
+                             "can be read two ways; set --decimal point or --decimal comma");
+    if (!pace_decimal_parse(cell, *mark, out))
+        return PACE_BAD_CELL(table, column, error, "is not a number with a decimal %s (--decimal)",
+                             *mark == '.' ? "point" : "comma");
+    return PACE_OK;
+}
+
+pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *out,
+                               pace_error *error) {
+    if (pace_decimal_parse(table->cells[column], table->state->marks[column], out))
+        return PACE_OK;
+    return parse_doubtful(table, column, out, error);
+}
+
+pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error) {
+    const pace_cell cell = table->cells[column];
+    pace_decimal number;
+    if (!pace_decimal_parse(cell, table->state->marks[column], &number)) {
+        *out = NAN;
+        if (pace_cell_is_missing(cell))
+            return PACE_OK;
+        PACE_TRY(parse_doubtful(table, column, &number, error));
+    }
+    *out = pace_decimal_value(&number, cell);
+    return isinf(*out) ? PACE_BAD_CELL(table, column, error, "is too large") : PACE_OK;
+}
+
+double pace_table_sample_number(const pace_table *table, int64_t row, int64_t column) {
+    const pace_cell cell = pace_table_sample(table, row, column);
+    char mark = table->state->options.decimal_mark;
+    if (!mark)
+        mark = table->separator == ';' ? ',' : '.';
+    pace_decimal number;
+    if (pace_decimal_parse(cell, mark, &number) ||
+        pace_decimal_parse(cell, mark == '.' ? ',' : '.', &number))
+        return pace_decimal_value(&number, cell);
+    return NAN;
+}
