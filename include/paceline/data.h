@@ -22,6 +22,7 @@ typedef struct pace_events_options {
     bool shared_ids;        /* one id is one node, whatever the header suggests */
     double val_fraction;    /* of the events, cut at a time quantile; default 0.15 */
     double test_fraction;   /* default 0.15 */
+    const char *decimal;    /* the mark in numbers such as 1,234: "point" or "comma" */
 } pace_events_options;
 
 typedef struct pace_generate_options {

@@ -1,0 +1,206 @@
+/* Gives the columns their roles: by flags, then by headers, then by position and content. */
+#include "base/memory.h"
+#include "models/tgn/events/loader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static pace_status claimed_twice(const pace_loader *loader, int64_t column, const char *flag,
+                                 pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s", flag,
+                     pace_table_label(loader->table, column).text);
+}
+
+static pace_status claim(pace_loader *loader, const char *name, const char *flag, pace_role role,
+                         int64_t *column, pace_error *error) {
+    *column = -1;
+    if (!name)
+        return PACE_OK;
+    PACE_TRY(pace_table_find(loader->table, name, flag, column, error));
+    if (loader->columns[*column].role != PACE_ROLE_OPEN)
+        return claimed_twice(loader, *column, flag, error);
+    loader->columns[*column].role = role;
+    return PACE_OK;
+}
+
+static pace_status claim_list(pace_loader *loader, const char *list, const char *flag,
+                              pace_role role, pace_error *error) {
+    const int64_t count = loader->table->column_count;
+    bool *chosen = pace_allocate(count, sizeof *chosen, "the columns", error);
+    if (!chosen)
+        return PACE_ERROR_MEMORY;
+    pace_status status = pace_table_select(loader->table, list, flag, chosen, error);
+    for (int64_t i = 0; i < count && status == PACE_OK; i++) {
+        if (chosen[i] && loader->columns[i].role != PACE_ROLE_OPEN)
+            status = claimed_twice(loader, i, flag, error);
+        else if (chosen[i])
+            loader->columns[i].role = role;
+    }
+    free(chosen);
+    return status;
+}
+
+/* A column that --features names is held as a number for now, so that nothing else takes it. */
+static pace_status follow_flags(pace_loader *loader, pace_error *error) {
+    const pace_events_options *options = &loader->options;
+    int64_t label = -1;
+    PACE_TRY(claim(loader, options->source, "--src", PACE_ROLE_SOURCE, &loader->source, error));
+    PACE_TRY(claim(loader, options->destination, "--dst", PACE_ROLE_DESTINATION,
+                   &loader->destination, error));
+    PACE_TRY(claim(loader, options->time, "--time", PACE_ROLE_TIME, &loader->time, error));
+    PACE_TRY(claim(loader, options->label, "--label", PACE_ROLE_LABEL, &label, error));
+    if (options->ignore)
+        PACE_TRY(claim_list(loader, options->ignore, "--ignore", PACE_ROLE_IGNORED, error));
+    if (options->features && !pace_cell_is_one_of(pace_cell_of(options->features), "none"))
+        PACE_TRY(claim_list(loader, options->features, "--features", PACE_ROLE_NUMBER, error));
+    return PACE_OK;
+}
+
+/* How many open columns have the hint; `*first` is the first of them. */
+static int64_t count_hinted(const pace_loader *loader, pace_hint hint, int64_t from,
+                            int64_t *first) {
+    int64_t count = 0;
+    for (int64_t i = loader->table->column_count - 1; i >= from; i--) {
+        if (loader->columns[i].role == PACE_ROLE_OPEN && loader->columns[i].hint == hint) {
+            *first = i;
+            count++;
+        }
+    }
+    return count;
+}
+
+static bool has_hint(const pace_loader *loader, pace_hint hint) {
+    int64_t first = 0;
+    return count_hinted(loader, hint, 0, &first) > 0;
+}
+
+static pace_status take_hinted(pace_loader *loader, pace_hint hint, pace_role role,
+                               pace_error *error) {
+    const bool is_source = role == PACE_ROLE_SOURCE;
+    int64_t *column = is_source ? &loader->source : &loader->destination;
+    if (*column >= 0 || count_hinted(loader, hint, 0, column) == 0)
+        return PACE_OK;
+    int64_t rival = 0;
+    if (count_hinted(loader, hint, *column + 1, &rival) > 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: columns %s and %s could both be the %s; name one with %s",
+                         loader->table->name, pace_table_label(loader->table, *column).text,
+                         pace_table_label(loader->table, rival).text,
+                         is_source ? "source" : "destination", is_source ? "--src" : "--dst");
+    loader->columns[*column].role = role;
+    return PACE_OK;
+}
+
+/* A whole pair of names beats half of one: beside user and item, "source" is a feature. */
+static pace_status find_ids_by_name(pace_loader *loader, pace_error *error) {
+    const bool directed =
+        has_hint(loader, PACE_HINT_SOURCE) && has_hint(loader, PACE_HINT_DESTINATION);
+    if (directed || !has_hint(loader, PACE_HINT_USER) || !has_hint(loader, PACE_HINT_ITEM)) {
+        PACE_TRY(take_hinted(loader, PACE_HINT_SOURCE, PACE_ROLE_SOURCE, error));
+        PACE_TRY(take_hinted(loader, PACE_HINT_DESTINATION, PACE_ROLE_DESTINATION, error));
+    }
+    PACE_TRY(take_hinted(loader, PACE_HINT_USER, PACE_ROLE_SOURCE, error));
+    return take_hinted(loader, PACE_HINT_ITEM, PACE_ROLE_DESTINATION, error);
+}
+
+/* An index that a data frame wrote: 0, 1, 2... before three more columns. */
+static bool starts_with_counter(const pace_loader *loader) {
+    const pace_table *table = loader->table;
+    const pace_profile *first = &loader->columns[0].profile;
+    const int64_t rows = table->sample_count;
+    if (table->column_count < 4 || rows < 3 || first->whole_numbers != rows ||
+        first->rises != rows - 1 || first->least > 1 ||
+        first->most - first->least != (double)(rows - 1))
+        return false;
+    /* With the time in the third column, the counter must be the source. */
+    const pace_profile *third = &loader->columns[2].profile;
+    const pace_profile *fourth = &loader->columns[3].profile;
+    return third->dates == 0 && (third->numbers == 0 || third->falls > 0 || fourth->dates > 0 ||
+                                 (fourth->falls == 0 && fourth->rises > 0));
+}
+
+static void mark_labels_and_row_ids(pace_loader *loader) {
+    const pace_table *table = loader->table;
+    for (int64_t i = 0; i < table->column_count; i++) {
+        pace_column *column = &loader->columns[i];
+        const bool is_index =
+            i == 0 && table->names[0].length == 0 && table->column_count > 3 &&
+            (table->has_header ? column->profile.dates == 0 : starts_with_counter(loader));
+        if (column->role == PACE_ROLE_OPEN && (is_index || column->hint == PACE_HINT_ROW_ID))
+            column->role = PACE_ROLE_ROW_ID;
+        else if (column->role == PACE_ROLE_OPEN && column->hint == PACE_HINT_LABEL)
+            column->role = PACE_ROLE_LABEL;
+    }
+}
+
+static bool could_hold_ids(const pace_column *column) {
+    const pace_profile *profile = &column->profile;
+    return column->role == PACE_ROLE_OPEN && column->hint != PACE_HINT_QUANTITY &&
+           column->hint != PACE_HINT_TIME && profile->present > 0 &&
+           (profile->dates + profile->numbers - profile->whole_numbers) * 2 <= profile->present;
+}
+
+static pace_status take_by_position(pace_loader *loader, pace_role role, pace_error *error) {
+    const bool is_source = role == PACE_ROLE_SOURCE;
+    int64_t *column = is_source ? &loader->source : &loader->destination;
+    for (int64_t i = 0; *column < 0 && i < loader->table->column_count; i++) {
+        if (could_hold_ids(&loader->columns[i])) {
+            *column = i;
+            loader->columns[i].role = role;
+        }
+    }
+    if (*column >= 0)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: no column looks like the %s; name it with %s",
+                     loader->table->name, is_source ? "source" : "destination",
+                     is_source ? "--src" : "--dst");
+}
+
+/* Leaves open the columns that may become features. */
+static void settle_the_rest(pace_loader *loader) {
+    for (int64_t i = 0; i < loader->table->column_count; i++) {
+        pace_column *column = &loader->columns[i];
+        column->is_asked_for = column->role == PACE_ROLE_NUMBER;
+        if (column->is_asked_for)
+            column->role = PACE_ROLE_OPEN;
+        else if (column->role != PACE_ROLE_OPEN)
+            continue;
+        else if (loader->options.features)
+            column->role = PACE_ROLE_IGNORED;
+        else if (pace_cell_is_one_of(loader->table->names[i], "target"))
+            column->role = PACE_ROLE_LABEL;
+        else if (column->profile.dates * 2 > column->profile.present)
+            column->role = PACE_ROLE_OTHER_DATE;
+    }
+}
+
+pace_status pace_roles_assign(pace_loader *loader, pace_error *error) {
+    const pace_table *table = loader->table;
+    if (table->column_count < 3)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has %" PRId64 " column%s, and events need three: a source, a "
+                         "destination and a time",
+                         table->name, table->column_count, table->column_count == 1 ? "" : "s");
+    loader->columns = pace_allocate(table->column_count, sizeof(pace_column), "the columns", error);
+    if (!loader->columns)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < table->column_count; i++)
+        loader->columns[i] = (pace_column){.hint = pace_hint_of(table->names[i]),
+                                           .profile = pace_table_profile(table, i)};
+    loader->time_of_day = -1;
+    PACE_TRY(follow_flags(loader, error));
+    mark_labels_and_row_ids(loader);
+    PACE_TRY(find_ids_by_name(loader, error));
+    PACE_TRY(pace_time_column_find(loader, error));
+    PACE_TRY(take_by_position(loader, PACE_ROLE_SOURCE, error));
+    PACE_TRY(take_by_position(loader, PACE_ROLE_DESTINATION, error));
+    settle_the_rest(loader);
+
+    const pace_hint from = loader->columns[loader->source].hint;
+    const pace_hint to = loader->columns[loader->destination].hint;
+    const bool two_kinds = (from == PACE_HINT_USER && to == PACE_HINT_ITEM) ||
+                           (from == PACE_HINT_ITEM && to == PACE_HINT_USER);
+    loader->events->bipartite =
+        loader->options.bipartite || (two_kinds && !loader->options.shared_ids);
+    return PACE_OK;
+}

@@ -1,0 +1,81 @@
+#include "models/tgn/events/vocabulary.h"
+
+static const char node_words[] = "id ids idx key no nr num number node name user account address "
+                                 "addr ip email";
+static const char time_words[] = "time timestamp ts date datetime epoch unixtime stamp";
+
+/* A header means `hint` if one of its words is among `heads` and the others among `companions`. */
+typedef struct meaning {
+    pace_hint hint;
+    const char *heads;
+    const char *companions;
+} meaning;
+
+static const meaning meanings[] = {
+    {PACE_HINT_SOURCE,
+     "src source from sender u origin orig payer caller follower rater head srcid sourceid fromid "
+     "fromnode fromnodeid srcnode nameorig",
+     node_words},
+    {PACE_HINT_DESTINATION,
+     "dst dest destination target tgt to receiver recipient i v payee callee followee ratee tail "
+     "dstid targetid toid tonode tonodeid dstnode namedest",
+     node_words},
+    {PACE_HINT_ITEM,
+     "item product movie page merchant song track artist video book business article subreddit "
+     "course ad sku asin game venue itemid productid movieid",
+     node_words},
+    {PACE_HINT_USER,
+     "user customer client member visitor buyer student reviewer author editor player uid username "
+     "userid customerid visitorid reviewerid",
+     node_words},
+    {PACE_HINT_TIME, "time timestamp ts t date datetime epoch unixtime when",
+     "event unix utc stamp of s sec seconds ms millis us ns days hours"},
+    {PACE_HINT_LABEL, "label labels y class fraud isfraud outcome",
+     "state is edge event true id name"},
+    {PACE_HINT_ROW_ID, "id idx index row rowid uuid unnamed",
+     "0 event edge transaction txn record no number"},
+    {PACE_HINT_QUANTITY, "amount weight rating value price score count quantity size duration", ""},
+};
+
+static bool means(pace_cell header, const meaning *candidate) {
+    bool has_head = false;
+    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;) {
+        const bool is_head = pace_cell_is_one_of(word, candidate->heads);
+        if (!is_head && !pace_cell_is_one_of(word, candidate->companions))
+            return false;
+        has_head |= is_head;
+    }
+    return has_head;
+}
+
+static pace_cell last_word(pace_cell header) {
+    pace_cell last = {"", 0};
+    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;)
+        last = word;
+    return last;
+}
+
+bool pace_header_has(pace_cell header, const char *words) {
+    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;)
+        if (pace_cell_is_one_of(word, words))
+            return true;
+    return false;
+}
+
+pace_hint pace_hint_of(pace_cell header) {
+    for (size_t i = 0; i < PACE_COUNT(meanings); i++)
+        if (means(header, &meanings[i]))
+            return meanings[i].hint;
+    if (pace_header_has(header, time_words) || pace_header_unit(header) ||
+        pace_cell_is_one_of(last_word(header), "at created step"))
+        return PACE_HINT_SOME_TIME;
+    if (pace_cell_is_one_of(last_word(header), "label"))
+        return PACE_HINT_LABEL;
+    return pace_cell_is_one_of(last_word(header), "id code zip postcode type category")
+               ? PACE_HINT_CODE
+               : PACE_HINT_NONE;
+}
+
+const pace_time_unit *pace_header_unit(pace_cell header) {
+    return pace_time_unit_named(last_word(header));
+}

@@ -1,0 +1,29 @@
+/* What a column's header suggests about it. Letter case and the joining of words do not count. */
+#ifndef PACE_MODELS_TGN_EVENTS_VOCABULARY_H
+#define PACE_MODELS_TGN_EVENTS_VOCABULARY_H
+
+#include "io/table/date.h"
+
+typedef enum pace_hint {
+    PACE_HINT_NONE,
+    PACE_HINT_SOURCE,      /* src, from, sender */
+    PACE_HINT_DESTINATION, /* dst, to, receiver */
+    PACE_HINT_USER,        /* a kind of node that acts, */
+    PACE_HINT_ITEM,        /* and a kind that is acted on */
+    PACE_HINT_TIME,        /* the time: timestamp, date */
+    PACE_HINT_SOME_TIME,   /* a time, perhaps of something else: signup_date, paid_at */
+    PACE_HINT_LABEL,
+    PACE_HINT_ROW_ID,
+    PACE_HINT_CODE,     /* numbers here are names: branch_id, zip */
+    PACE_HINT_QUANTITY, /* amount, rating */
+} pace_hint;
+
+pace_hint pace_hint_of(pace_cell header);
+
+/* The unit that ends a header such as "time (ms)"; NULL if there is none. */
+const pace_time_unit *pace_header_unit(pace_cell header);
+
+/* Whether one of the header's words is among `words`. */
+bool pace_header_has(pace_cell header, const char *words);
+
+#endif
