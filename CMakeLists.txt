@@ -15,7 +15,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Contraction is off so that a result never depends on which products the compiler chose to fuse.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -ffp-contract=off -fno-math-errno)
+                    -Wmissing-prototypes -Wno-missing-field-initializers -Wvla -ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE)
 if(PACELINE_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

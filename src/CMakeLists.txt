@@ -4,7 +4,7 @@ target_include_directories(paceline_objects PUBLIC . ${PROJECT_SOURCE_DIR}/inclu
 target_link_libraries(paceline_objects PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m)
 target_compile_definitions(paceline_objects PRIVATE PACE_VERSION="${PROJECT_VERSION}")
 
-foreach(folder base io models/tgn/events)
+foreach(folder base io ops nn models meter runs train report)
     add_subdirectory(${folder})
 endforeach()
 
@@ -12,3 +12,5 @@ add_library(paceline SHARED)
 target_link_libraries(paceline PRIVATE paceline_objects)
 target_include_directories(paceline PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(paceline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_subdirectory(cli)

@@ -64,16 +64,21 @@ static void sync_folder_of(pace_path path) {
     }
 }
 
+pace_status pace_writer_flush(pace_writer *writer, pace_error *error) {
+    if (!writer->failure && (fflush(writer->stream) != 0 || fsync(fileno(writer->stream)) != 0))
+        writer->failure = errno;
+    if (!writer->failure)
+        return PACE_OK;
+    pace_writer_discard(writer);
+    return cannot_write(writer->path.text, writer->failure, error);
+}
+
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error) {
-    int failure = writer->failure;
-    if (!failure && (fflush(writer->stream) != 0 || fsync(fileno(writer->stream)) != 0))
-        failure = errno;
-    if (fclose(writer->stream) != 0 && !failure)
-        failure = errno;
+    PACE_TRY(pace_writer_flush(writer, error));
+    const bool closed = fclose(writer->stream) == 0;
     writer->stream = NULL;
-    if (!failure && rename(writer->partial.text, writer->path.text) != 0)
-        failure = errno;
-    if (failure) {
+    if (!closed || rename(writer->partial.text, writer->path.text) != 0) {
+        const int failure = errno;
         unlink(writer->partial.text);
         return cannot_write(writer->path.text, failure, error);
     }

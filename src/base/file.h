@@ -31,6 +31,10 @@ pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *
 /* A failure shows in `failure` at once, and is reported by pace_writer_commit. */
 void pace_writer_write(pace_writer *writer, const void *bytes, size_t size);
 
+/* Puts the bytes on the disk without replacing PATH yet, for files that must change together.
+ * After a failure the writer has ended. */
+pace_status pace_writer_flush(pace_writer *writer, pace_error *error);
+
 /* Either one ends the writer. */
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error);
 void pace_writer_discard(pace_writer *writer);

@@ -1,1 +1,2 @@
 add_subdirectory(table)
+target_sources(paceline_objects PRIVATE safetensors.c)

@@ -1,0 +1,10 @@
+/* All of Paceline's public API. */
+#ifndef PACELINE_PACELINE_H
+#define PACELINE_PACELINE_H
+
+#include <paceline/data.h>
+#include <paceline/run.h>
+#include <paceline/status.h>
+#include <paceline/train.h>
+
+#endif

@@ -1,0 +1,61 @@
+/* Training a model.
+ *
+ * In every options struct, set `size` to its sizeof and leave zero what should keep its default.
+ * NULL stands for all the defaults. */
+#ifndef PACELINE_TRAIN_H
+#define PACELINE_TRAIN_H
+
+#include <paceline/data.h>
+#include <paceline/run.h>
+
+/* Turns off a setting for which zero means the default. */
+#define PACE_OFF (-1)
+
+typedef enum pace_precision {
+    PACE_PRECISION_AUTO = 0,
+    PACE_PRECISION_FP32 = 1,
+    PACE_PRECISION_BF16 = 2,
+} pace_precision;
+
+typedef struct pace_train_options {
+    size_t size;
+    const char *out;  /* the run's folder; default: a new one under runs/ */
+    int64_t batch;    /* samples a step */
+    int64_t epochs;   /* at most this many */
+    int64_t steps;    /* at most this many, over all epochs */
+    int64_t patience; /* stop after this many epochs without a better validation; or PACE_OFF */
+    double target;    /* stop once the validation score reaches this */
+    double learning_rate;
+    uint64_t seed;   /* below 2^63 */
+    int64_t threads; /* default: the cores at hand, as far as the batch keeps them busy */
+    pace_precision precision;
+    bool resume;               /* go on from the folder's checkpoint, if it has one */
+    bool overwrite;            /* replace the run in the folder */
+    double checkpoint_seconds; /* between checkpoints within an epoch; default 600 */
+    const char *system;        /* the machine's name in the record; default: its processor */
+    double price;              /* of the machine, in dollars an hour */
+    const pace_monitor *monitor;
+} pace_train_options;
+
+typedef struct pace_tgn_options {
+    size_t size;
+    int64_t memory_width;    /* default 100 */
+    int64_t time_width;      /* default 100 */
+    int64_t embedding_width; /* default 100; a multiple of `heads` */
+    int64_t neighbours;      /* default 10 */
+    int64_t heads;           /* default 2 */
+    double dropout;          /* on attention weights; default 0.1, or PACE_OFF */
+    bool no_pair_history;
+    const pace_events_options *events;
+} pace_tgn_options;
+
+/* Trains a temporal graph network on the event log at `data` ("-" is standard input).
+ *
+ * `*out` is the run's record, which the caller frees. It is set with PACE_OK and PACE_MISSED, and
+ * with any failure once training has begun; otherwise it is NULL. With PACE_INTERRUPTED the
+ * record's folder holds a checkpoint. */
+PACE_API pace_status pace_train_tgn(pace_run **out, const char *data,
+                                    const pace_train_options *options, const pace_tgn_options *tgn,
+                                    pace_error *error);
+
+#endif

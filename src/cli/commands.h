@@ -1,0 +1,15 @@
+/* The commands. Each gets the whole command line, and returns the exit status. */
+#ifndef PACE_CLI_COMMANDS_H
+#define PACE_CLI_COMMANDS_H
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+typedef struct command_line {
+    char **words; /* ends with NULL */
+    int first;    /* the first word after the command's name */
+} command_line;
+
+int train_tgn(command_line line);
+int generate_events(command_line line);
+
+#endif

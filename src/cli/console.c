@@ -1,0 +1,158 @@
+#include "console.h"
+
+#include "commands.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20 };
+
+static const double terminal_interval = 0.1, plain_interval = 10; /* seconds */
+
+/* Tools such as timeout signal both the process and its group, so a second signal counts only
+ * after this many seconds. */
+static const double impatience = 1;
+
+static _Atomic double stop_asked_at;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void on_signal(int number) {
+    if (stop_asked_at == 0) {
+        stop_asked_at = now();
+    } else if (now() - stop_asked_at > impatience) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void clear_bar(console_state *console) {
+    if (console->bar_shown)
+        fputs("\r\033[K", stderr);
+    console->bar_shown = false;
+}
+
+static void on_note(void *context, const char *line) {
+    clear_bar(context);
+    fprintf(stderr, "%s\n", line);
+}
+
+/* "312k events/s, 0:04 left, loss 0.2130" */
+static void describe_pace(char *text, size_t size, const pace_progress *progress, double rate) {
+    const double unit = rate >= 1e6 ? 1e6 : rate >= 1e3 ? 1e3 : 1;
+    const char *prefix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
+    char left[48] = "", loss[32] = "";
+    if (progress->total > 0 && rate > 0) {
+        const long long seconds = llround((double)(progress->total - progress->done) / rate);
+        snprintf(left, sizeof left, ", %lld:%02lld left", seconds / 60, seconds % 60);
+    }
+    if (!isnan(progress->loss))
+        snprintf(loss, sizeof loss, ", loss %.4f", progress->loss);
+    snprintf(text, size, "%.*f%s %s/s%s%s", rate / unit < 100, rate / unit, prefix, progress->unit,
+             left, loss);
+}
+
+static void show(console_state *console, const pace_progress *progress, double rate) {
+    char pace[128], share[BAR_WIDTH + 16] = "", line[256];
+    describe_pace(pace, sizeof pace, progress, rate);
+    if (progress->total > 0) {
+        const double part = fmin(1, (double)progress->done / (double)progress->total);
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '=', (size_t)(part * BAR_WIDTH));
+        if (console->terminal)
+            snprintf(share, sizeof share, " [%-*s] %3.0f%%", BAR_WIDTH, bar, 100 * part);
+        else
+            snprintf(share, sizeof share, " at %.0f%%", 100 * part);
+    }
+    snprintf(line, sizeof line, "%s%s  %s", progress->stage, share, pace);
+    if (!console->terminal) {
+        fprintf(stderr, "%s\n", line);
+        return;
+    }
+    struct winsize window = {0};
+    const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    fprintf(stderr, "\r%s%.*s%s\033[K", console->colour ? "\033[36m" : "",
+            sized ? window.ws_col - 1 : 79, line, console->colour ? "\033[0m" : "");
+    console->bar_shown = true;
+}
+
+static bool on_quiet_progress(void *context, const pace_progress *progress) {
+    (void)context, (void)progress;
+    return stop_asked_at == 0;
+}
+
+static bool on_progress(void *context, const pace_progress *progress) {
+    console_state *console = context;
+    const double time = now();
+    if (strcmp(progress->stage, console->stage) != 0 || progress->done < console->stage_done) {
+        snprintf(console->stage, sizeof console->stage, "%s", progress->stage);
+        console->stage_done = progress->done;
+        console->stage_began = time;
+    } else if (time - console->last_shown >=
+               (console->terminal ? terminal_interval : plain_interval)) {
+        console->last_shown = time;
+        show(console, progress,
+             (double)(progress->done - console->stage_done) / (time - console->stage_began));
+    }
+    return stop_asked_at == 0;
+}
+
+void console_open(console_state *console, bool quiet) {
+    const char *kind = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    *console = (struct console_state){
+        .monitor = {quiet ? NULL : on_note, quiet ? on_quiet_progress : on_progress, console},
+        .terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0),
+        .colour = !no_colour || !*no_colour,
+        .last_shown = now(),
+    };
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+}
+
+int console_close(console_state *console, pace_status status, const pace_error *error) {
+    clear_bar(console);
+    if (status == PACE_OK)
+        return EXIT_DONE;
+    complain("%s", error->message);
+    return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
+}
+
+void complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("paceline: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+}
+
+void print_shell_word(const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        fputs(word, stderr);
+        return;
+    }
+    fputc('\'', stderr);
+    for (; *word; word++) {
+        if (*word == '\'')
+            fputs("'\\''", stderr);
+        else
+            fputc(*word, stderr);
+    }
+    fputc('\'', stderr);
+}

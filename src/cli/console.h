@@ -1,0 +1,31 @@
+/* Standard error: notes, complaints and progress. Also the signals that ask a command to stop. */
+#ifndef PACE_CLI_CONSOLE_H
+#define PACE_CLI_CONSOLE_H
+
+#include <paceline/paceline.h>
+
+typedef struct console_state {
+    pace_monitor monitor;
+    bool terminal;
+    bool colour;
+    bool bar_shown;
+
+    char stage[32];
+    int64_t stage_done; /* when the stage was first seen */
+    double stage_began;
+    double last_shown;
+} console_state;
+
+/* From here on, SIGINT and SIGTERM make the progress callback ask for a stop. A second one ends
+ * the process at once. */
+void console_open(console_state *console, bool quiet);
+
+/* Takes the bar away, and turns a call's outcome into a message and an exit status. */
+int console_close(console_state *console, pace_status status, const pace_error *error);
+
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Writes a word so that a shell reads it back as it is. */
+void print_shell_word(const char *word);
+
+#endif

@@ -1,0 +1,95 @@
+/* Finds the command that the first words name. */
+#include "console.h"
+#include "flags.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_WORDS = 3 };
+
+static const struct command {
+    const char *words[MOST_WORDS + 1];
+    const char *usage;
+    const char *about;
+    int (*run)(command_line line);
+} commands[] = {
+    {{"train", "tgn"},
+     "train tgn DATA",
+     "train a temporal graph network on an event log",
+     train_tgn},
+    {{"data", "generate", "events"},
+     "data generate events [FILE]",
+     "write a generated event log",
+     generate_events},
+};
+
+static void print_help(FILE *out) {
+    fputs("Paceline cuts, measures and prices the time it takes to train a model.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        fprintf(out, "  paceline %-28s %s\n", commands[i].usage, commands[i].about);
+    fputs("\nExample:\n  paceline train tgn events.csv\n\n"
+          "Add --help to a command for its flags. --version prints the release.\n",
+          out);
+}
+
+static int matching_words(const struct command *command, char **words) {
+    int count = 0;
+    while (command->words[count] && words[count] &&
+           strcmp(command->words[count], words[count]) == 0)
+        count++;
+    return count;
+}
+
+/* `known` words are the start of some command, and the next one is not. */
+static int explain(char **words, int known) {
+    const char *word = words[known];
+    if (word && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))) {
+        print_help(stdout);
+        return EXIT_DONE;
+    }
+    if (word && strcmp(word, "--version") == 0) {
+        printf("paceline %s\n", pace_version());
+        return EXIT_DONE;
+    }
+    if (!word && known == 0) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    suggestion best = {0};
+    const char *usage = NULL;
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        if (matching_words(&commands[i], words) != known)
+            continue;
+        usage = commands[i].usage;
+        consider(&best, word ? word : "", commands[i].words[known]);
+    }
+    if (best.word)
+        complain("there is no command \"%s\"; did you mean \"%s\"?", word, best.word);
+    else if (known > 0)
+        complain("the command goes: paceline %s", usage);
+    else
+        complain("there is no command \"%s\"; see paceline --help", word);
+    return EXIT_USAGE;
+}
+
+static int dispatch(char **words) {
+    int known = 0;
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const int count = matching_words(&commands[i], words + 1);
+        if (!commands[i].words[count])
+            return commands[i].run((command_line){.words = words, .first = 1 + count});
+        known = count > known ? count : known;
+    }
+    return explain(words + 1, known);
+}
+
+int main(int count, char **words) {
+    const int status = count > 0 ? dispatch(words) : EXIT_USAGE;
+    if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+        complain("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILED;
+    }
+    return status;
+}

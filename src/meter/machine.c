@@ -1,0 +1,58 @@
+#include "meter/machine.h"
+
+#include "base/memory.h"
+#include "base/quota.h"
+
+#include <stdio.h>
+
+#include <hwloc.h>
+#include <omp.h>
+
+static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_bitmap_t allowed) {
+    int count = 0;
+    for (hwloc_obj_t object = NULL;
+         (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));)
+        count++;
+    return count;
+}
+
+static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    /* With OMP_PROC_BIND, OpenMP has already narrowed this thread's mask to one place. */
+    if (allowed && (omp_get_proc_bind() != omp_proc_bind_false ||
+                    hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) != 0))
+        hwloc_bitmap_copy(allowed, hwloc_topology_get_allowed_cpuset(topology));
+    const int cores = allowed ? count_within(topology, HWLOC_OBJ_CORE, allowed) : 0;
+    if (cores > 0) {
+        machine->cores = (int)pace_min(machine->cores, cores);
+        machine->chips = (int)pace_max(1, count_within(topology, HWLOC_OBJ_PACKAGE, allowed));
+    }
+    hwloc_bitmap_free(allowed);
+
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    if (model)
+        snprintf(machine->chip, sizeof machine->chip, "%s", model);
+    pace_text_make_printable(machine->chip);
+}
+
+pace_machine pace_machine_describe(void) {
+    pace_machine machine = {
+        .chip = "unknown processor",
+        .chips = 1,
+        .cores = (int)pace_min(omp_get_max_threads(), pace_quota_processors("")),
+    };
+    hwloc_topology_t topology = NULL;
+    if (hwloc_topology_init(&topology) != 0)
+        return machine;
+    if (hwloc_topology_load(topology) == 0)
+        read_topology(&machine, topology);
+    hwloc_topology_destroy(topology);
+    return machine;
+}
+
+/* Not getrusage: its figure includes the program that started this one. */
+int64_t pace_peak_bytes(void) {
+    const int64_t kibibytes = pace_system_number("/proc/self", "status", "VmHWM:");
+    return kibibytes < 0 ? -1 : kibibytes * 1024;
+}

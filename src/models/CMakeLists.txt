@@ -1,0 +1,2 @@
+target_sources(paceline_objects PRIVATE weights.c)
+add_subdirectory(tgn)

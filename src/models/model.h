@@ -1,0 +1,82 @@
+/* What the training loop asks of a model. The model owns its data, batches, threads and state. */
+#ifndef PACE_MODELS_MODEL_H
+#define PACE_MODELS_MODEL_H
+
+#include "base/isa.h"
+#include "io/safetensors.h"
+
+#include <paceline/train.h>
+
+/* What the loop has settled before the model opens. Zero leaves a choice to the model. */
+typedef struct pace_model_setup {
+    const char *data;
+    int64_t batch;
+    double learning_rate;
+    uint64_t seed;
+    pace_precision precision;
+    pace_isa isa;
+    int threads;
+    int cores; /* that this process may use */
+    const pace_monitor *monitor;
+} pace_model_setup;
+
+/* Some steps within one epoch. Step 0 starts the epoch afresh. */
+typedef struct pace_steps {
+    int64_t epoch;
+    int64_t first; /* within the epoch */
+    int64_t count;
+    double learning_rate;
+} pace_steps;
+
+typedef struct pace_losses {
+    int64_t samples;
+    double sum; /* over the samples */
+} pace_losses;
+
+typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
+
+typedef struct pace_model pace_model;
+
+typedef struct pace_model_calls {
+    /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. */
+    void (*advance)(pace_model *model, pace_steps steps, pace_losses *losses);
+
+    /* Sets a number in `scores` for each metric. The test follows a validation; after either, only
+     * the start of an epoch or a load lets training go on. */
+    pace_status (*evaluate)(pace_model *model, pace_split split, json_t *scores, pace_error *error);
+
+    /* Sets an object of test scores in `baselines` for each rule that needs no training. */
+    pace_status (*score_baselines)(pace_model *model, json_t *baselines, pace_error *error);
+
+    /* The weights; with `checkpoint`, also all that training needs to go on. */
+    void (*save)(pace_model *model, bool checkpoint, pace_tensor_writer *writer);
+
+    /* From a checkpoint that was saved after `steps` steps of its epoch. */
+    pace_status (*load)(pace_model *model, const pace_tensor_file *file, int64_t steps,
+                        pace_error *error);
+
+    void (*free)(pace_model *model);
+} pace_model_calls;
+
+/* The first member of each model's own struct. */
+struct pace_model {
+    const pace_model_calls *calls;
+    const char *unit;   /* of samples, in the plural */
+    const char *metric; /* the score that picks the best epoch; higher is better */
+    const char *data_sha256;
+    int64_t epoch_samples;
+    int64_t steps_per_turn; /* a fraction of a second's work */
+
+    int64_t batch;
+    double learning_rate;
+    bool bf16;
+    int threads;
+    int64_t epochs, patience; /* defaults */
+    int64_t parameter_count;
+
+    json_t *settings; /* the model's own, for the record */
+    json_t *data;     /* for the record */
+    json_t *config;   /* for config.json: with the weights, all that defines the model */
+};
+
+#endif

@@ -1,0 +1,77 @@
+#include "models/tgn/settings.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+
+#include <math.h>
+
+enum {
+    USUAL_BATCH = 200,
+    MOST_BATCH = 1000 * 1000, /* rows of a step are counted in 32 bits */
+    MOST_NEIGHBOURS = 512,
+    MOST_WIDTH = 65536,
+    LEAST_BF16_BATCH = 50, /* below this, rounding the weights costs what the products save */
+    EVENTS_PER_THREAD = 16,
+};
+
+static pace_status settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual,
+                                int64_t most, pace_error *error) {
+    *setting = given ? given : usual;
+    if (*setting < 1 || *setting > most)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %lld; it can be from 1 to %lld", name,
+                         (long long)given, (long long)most);
+    return PACE_OK;
+}
+
+static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *options,
+                                pace_error *error) {
+    PACE_TRY(settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
+                          MOST_WIDTH, error));
+    PACE_TRY(
+        settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH, error));
+    PACE_TRY(settle_count(&s->embedding_width, "--embedding-width", options->embedding_width, 100,
+                          MOST_WIDTH, error));
+    PACE_TRY(settle_count(&s->neighbours, "--neighbours", options->neighbours, 10, MOST_NEIGHBOURS,
+                          error));
+    PACE_TRY(settle_count(&s->heads, "--heads", options->heads, 2, MOST_WIDTH, error));
+    if (s->embedding_width % s->heads != 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--embedding-width (%lld) must be a multiple of --heads (%lld)",
+                         (long long)s->embedding_width, (long long)s->heads);
+    s->dropout = options->dropout == 0 ? 0.1 : options->dropout == PACE_OFF ? 0 : options->dropout;
+    if (!(s->dropout >= 0 && (float)s->dropout < 1))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--dropout is %g; it must be from 0 to below 1",
+                         options->dropout);
+    s->pair_history = !options->no_pair_history;
+    return PACE_OK;
+}
+
+pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup *setup,
+                            const pace_tgn_options *options, pace_error *error) {
+    *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->isa};
+    PACE_TRY(settle_model(settings, options, error));
+    PACE_TRY(
+        settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
+
+    /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
+    const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
+    settings->learning_rate = setup->learning_rate ? setup->learning_rate : usual_rate;
+    settings->bf16 = setup->precision == PACE_PRECISION_AUTO
+                         ? pace_isa_has_fast_bf16(setup->isa) && settings->batch >= LEAST_BF16_BATCH
+                         : setup->precision == PACE_PRECISION_BF16;
+    const int64_t busy = 2 + settings->batch / EVENTS_PER_THREAD;
+    settings->threads = setup->threads ? setup->threads : (int)pace_min(setup->cores, busy);
+    return PACE_OK;
+}
+
+json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
+    return json_pack("{sI sI sI sI sI sf sb}", "memory_width", (json_int_t)settings->memory_width,
+                     "time_width", (json_int_t)settings->time_width, "embedding_width",
+                     (json_int_t)settings->embedding_width, "neighbours",
+                     (json_int_t)settings->neighbours, "heads", (json_int_t)settings->heads,
+                     "dropout", settings->dropout, "pair_history", settings->pair_history);
+}
+
+uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, int64_t number) {
+    return pace_random_at(pace_random_at(settings->seed, draws), number);
+}

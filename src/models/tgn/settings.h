@@ -1,0 +1,37 @@
+/* Everything that defines a TGN and its training, with the defaults filled in. */
+#ifndef PACE_MODELS_TGN_SETTINGS_H
+#define PACE_MODELS_TGN_SETTINGS_H
+
+#include "models/model.h"
+
+typedef struct pace_tgn_settings {
+    int64_t memory_width, time_width, embedding_width;
+    int64_t neighbours, heads;
+    double dropout;
+    bool pair_history;
+
+    int64_t batch;
+    double learning_rate;
+    uint64_t seed;
+    pace_isa isa;
+    bool bf16;
+    int threads;
+} pace_tgn_settings;
+
+pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup *setup,
+                            const pace_tgn_options *options, pace_error *error);
+
+/* The settings that shape the model. NULL when memory runs out. */
+json_t *pace_tgn_settings_json(const pace_tgn_settings *settings);
+
+/* The independent streams of random numbers that a seed gives. */
+typedef enum pace_tgn_draws {
+    PACE_DRAW_WEIGHTS,
+    PACE_DRAW_TEST_NEGATIVES, /* for validation too, and the same in every epoch */
+    PACE_DRAW_NEGATIVES,
+    PACE_DRAW_DROPOUT,
+} pace_tgn_draws;
+
+uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, int64_t number);
+
+#endif

@@ -1,0 +1,17 @@
+/* A model's parameters in a safetensors file, under PyTorch's names and in its layout. */
+#ifndef PACE_MODELS_WEIGHTS_H
+#define PACE_MODELS_WEIGHTS_H
+
+#include "io/safetensors.h"
+#include "nn/parameters.h"
+
+/* How many floats the `buffer` of the calls below must hold. */
+int64_t pace_weights_buffer_size(const pace_parameters *parameters);
+
+/* With `optimiser`, each tensor NAME comes with adam.mean.NAME and adam.square.NAME. */
+void pace_weights_save(const pace_parameters *parameters, bool optimiser, float *buffer,
+                       pace_tensor_writer *writer);
+pace_status pace_weights_load(pace_parameters *parameters, bool optimiser, float *buffer,
+                              const pace_tensor_file *file, pace_error *error);
+
+#endif

@@ -1,0 +1,63 @@
+/* A model's weights and their optimiser state: three flat blocks of one layout.
+ *
+ * Layers keep weights as suits their products: transposed, joined, with the bias as one more row.
+ * Named tensors map that layout to PyTorch's, for initialising, saving and loading. */
+#ifndef PACE_NN_PARAMETERS_H
+#define PACE_NN_PARAMETERS_H
+
+#include "ops/matrix.h"
+
+enum { PACE_MOST_TENSORS = 32 };
+
+typedef enum pace_part { PACE_WEIGHTS, PACE_MEANS, PACE_SQUARES, PACE_PART_COUNT } pace_part;
+
+/* Some of a tensor's outputs, following those of the piece before. */
+typedef struct pace_piece {
+    pace_matrix place;
+    bool by_output; /* `place` has a row for each output; otherwise a column */
+    bool shared;    /* `place` holds the sum of this piece and another tensor's, which exports it */
+} pace_piece;
+
+typedef struct pace_tensor {
+    const char *name;
+    int64_t outputs;
+    int64_t inputs; /* 0 for a bias */
+    int64_t fan_in; /* first values are uniform within ±1 / sqrt(fan_in) */
+    pace_piece pieces[2];
+} pace_tensor;
+
+/* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
+typedef struct pace_parameters {
+    pace_arena arena;
+    int64_t size; /* floats in each part */
+    int64_t taken;
+    pace_tensor tensors[PACE_MOST_TENSORS];
+    int tensor_count;
+} pace_parameters;
+
+pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int64_t columns);
+void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor);
+pace_status pace_parameters_commit(pace_parameters *parameters, pace_error *error);
+void pace_parameters_free(pace_parameters *parameters);
+
+/* Names a linear layer whose matrix has a row for each input, and then one for the bias. */
+void pace_parameters_name_linear(pace_parameters *parameters, const char *weight, const char *bias,
+                                 pace_matrix matrix);
+
+static inline int64_t pace_tensor_size(const pace_tensor *tensor) {
+    return tensor->outputs * pace_max(tensor->inputs, 1);
+}
+
+/* How many numbers the named tensors hold. */
+int64_t pace_parameters_count(const pace_parameters *parameters);
+
+void pace_parameters_randomise(pace_parameters *parameters, uint64_t key);
+
+/* `values` is [outputs][inputs]. Importing adds, so clear the parameters before the first. */
+void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,
+                            pace_part part, float *values);
+void pace_parameters_import(pace_parameters *parameters, const pace_tensor *tensor, pace_part part,
+                            const float *values);
+void pace_parameters_clear(pace_parameters *parameters);
+
+#endif

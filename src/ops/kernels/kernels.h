@@ -1,0 +1,30 @@
+/* The kernels of the instruction set being compiled. ops/ops.h says what each one does. */
+#ifndef PACE_OPS_KERNELS_KERNELS_H
+#define PACE_OPS_KERNELS_KERNELS_H
+
+#include "ops/ops.h"
+
+#define KERNEL_JOIN(name, isa) pace_##name##_##isa
+#define KERNEL_FOR(name, isa) KERNEL_JOIN(name, isa)
+#define KERNEL(name) KERNEL_FOR(name, KERNEL_ISA)
+
+void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+void KERNEL(fill)(pace_matrix matrix, float value);
+void KERNEL(copy_rows)(const pace_row_copy *copy);
+void KERNEL(encode_times)(pace_matrix codes, const double *seconds, pace_time_code code);
+void KERNEL(gru_forward)(const pace_gru_gates *gru);
+void KERNEL(gru_backward)(const pace_gru_gates *gru);
+void KERNEL(attend_forward)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                            pace_range nodes, pace_dropout dropout, pace_matrix scratch);
+void KERNEL(attend_backward)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                             pace_range nodes, pace_matrix scratch);
+void KERNEL(attend_collect)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                            pace_range nodes);
+void KERNEL(score_links)(const pace_link_head *head);
+void KERNEL(adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
+
+static inline float *row_of(pace_matrix matrix, int64_t row) {
+    return matrix.data + row * matrix.stride;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* Kernels that fill rows: with a constant, from other rows, or with time codes. */
+#include "ops/kernels/functions.h"
+#include "ops/kernels/kernels.h"
+
+enum { ROWS_AHEAD = 4 }; /* scattered rows are fetched this early */
+
+void KERNEL(fill)(pace_matrix matrix, float value) {
+    for (int64_t row = 0; row < matrix.rows; row++)
+        for (int64_t i = 0; i < matrix.columns; i += LANES)
+            store_first(row_of(matrix, row) + i, splat(value), matrix.columns - i);
+}
+
+void KERNEL(copy_rows)(const pace_row_copy *copy) {
+    const int64_t width = copy->to.columns;
+    if (width == 0)
+        return;
+    for (int64_t row = 0; row < copy->count; row++) {
+        float *to = row_of(copy->to, copy->to_rows ? copy->to_rows[row] : row);
+        const float *from = row_of(copy->from, copy->from_rows ? copy->from_rows[row] : row);
+        if (copy->from_rows && row + ROWS_AHEAD < copy->count)
+            prefetch_floats(row_of(copy->from, copy->from_rows[row + ROWS_AHEAD]), width);
+        if (!copy->add) {
+            copy_floats(to, from, width);
+            continue;
+        }
+        for (int64_t i = 0; i < width; i += LANES)
+            store_first(to + i, load_first(to + i, width - i) + load_first(from + i, width - i),
+                        width - i);
+    }
+}
+
+void KERNEL(encode_times)(pace_matrix codes, const double *seconds, pace_time_code code) {
+    for (int64_t row = 0; row < codes.rows; row++) {
+        if (seconds[row] < 0)
+            KERNEL(fill)(pace_rows(codes, row, 1), 0);
+        else
+            encode_time(row_of(codes, row), seconds[row], code.frequencies, code.width);
+    }
+}

@@ -1,0 +1,143 @@
+/* The models' arithmetic: one table of kernels for each instruction set and precision.
+ *
+ * A kernel runs on the calling thread and allocates nothing. What it writes to an element never
+ * depends on how the rows were divided among calls, so results do not depend on thread counts. */
+#ifndef PACE_OPS_OPS_H
+#define PACE_OPS_OPS_H
+
+#include "base/isa.h"
+#include "ops/matrix.h"
+
+/* C = op(A) × op(B), or C += with PACE_ADD.
+ * Without PACE_TRANSPOSE_B, the rows of B and C are taken to their padded length.
+ * With it, the rows of A and B are, and the padding of one of them must be zero. */
+enum { PACE_TRANSPOSE_A = 1, PACE_TRANSPOSE_B = 2, PACE_ADD = 4 };
+
+/* to[to_rows[i]] = from[from_rows[i]] for i below `count`, over the columns of `to`.
+ * A NULL list of rows stands for 0, 1, 2... */
+typedef struct pace_row_copy {
+    pace_matrix to;
+    const int64_t *to_rows;
+    pace_matrix from;
+    const int64_t *from_rows;
+    int64_t count;
+    bool add;
+} pace_row_copy;
+
+/* The frequencies of the code cos(2π · frequency · seconds), padded like a row. */
+typedef struct pace_time_code {
+    const double *frequencies;
+    int64_t width;
+} pace_time_code;
+
+/* The gates of a GRU cell, from the products that feed them. The forward kernel turns `gates` into
+ * activations and writes `next`; the backward kernel takes the gradient in `next`, and leaves the
+ * products' gradients in `gates` and `recurrent`. */
+typedef struct pace_gru_gates {
+    pace_matrix gates;     /* [rows][reset | update | candidate] */
+    pace_matrix recurrent; /* the state's part of the candidate, which the reset gate scales */
+    pace_matrix state;
+    pace_matrix next;
+} pace_gru_gates;
+
+typedef struct pace_neighbour {
+    int64_t node; /* a row of the node matrix */
+    int64_t event;
+    double elapsed; /* seconds from the event to the root's time */
+} pace_neighbour;
+
+/* Who attends to whom in one batch. A root is a node at a time. Nodes that have roots come first,
+ * and roots are ordered by node. */
+typedef struct pace_neighbourhoods {
+    int64_t node_count;
+    int64_t root_node_count;
+    int64_t root_count;
+    int64_t *first_root;        /* [root_node_count + 1] */
+    int64_t *root_node;         /* [root_count] */
+    int64_t *root_label;        /* [root_count] seeds the root's dropout */
+    int64_t *neighbour_count;   /* [root_count] */
+    pace_neighbour *neighbours; /* [root_count][slots], latest first */
+    int64_t *first_use;         /* [node_count + 1] into `uses` */
+    struct pace_use {           /* where each node is a neighbour, for the backward pass */
+        int32_t root;
+        int32_t slot;
+    } * uses;
+} pace_neighbourhoods;
+
+/* Attention of roots over their neighbours, with the key and value maps kept outside: a probe is
+ * a query taken back through the key map, and a mix is the weighted sum before the value map.
+ * For each head, a probe is [node | edge] and a mix is [edge | node], each part padded, where
+ * `node` is a neighbour's row and `edge` is [features | time code]. */
+typedef struct pace_attention {
+    int64_t heads;
+    int64_t slots;
+    float scale; /* of the scores */
+    pace_time_code code;
+    pace_matrix features; /* a row an event */
+    pace_matrix nodes;    /* the last column is 1, and feeds the value's bias */
+    pace_matrix node_gradients;
+    pace_matrix probes, probe_gradients;                /* a row a node that has roots */
+    pace_matrix mixes, mix_gradients;                   /* a row a root */
+    pace_matrix weights, kept_weights, score_gradients; /* a row a root and head; a column a slot */
+} pace_attention;
+
+typedef struct pace_dropout {
+    float rate;
+    uint64_t key;
+} pace_dropout;
+
+/* logit = [relu(source + candidate) | 1] · weights, for two candidates a source: the true one,
+ * then a negative. With a gradient scale, also the binary cross-entropy and its gradients. */
+typedef struct pace_link_head {
+    pace_matrix sources, source_gradients;
+    pace_matrix candidates, candidate_gradients; /* `candidates` becomes [relu(...) | 1] */
+    pace_matrix weights;
+    pace_matrix logit_gradients;
+    float *logits;
+    float *losses;
+    float gradient_scale; /* 0 for the logits alone */
+} pace_link_head;
+
+typedef struct pace_adam_step {
+    float rate;                     /* the learning rate over the mean's bias correction */
+    float mean_share, square_share; /* 1 - beta1 and 1 - beta2 */
+    float square_correction;        /* 1 / sqrt(1 - beta2^step) */
+    float epsilon;
+} pace_adam_step;
+
+/* Rows are taken to their padded length. `means` and `squares` are laid out like `weights`. */
+typedef struct pace_adam_block {
+    pace_matrix weights;
+    float *means;
+    float *squares;
+    const float *column_rates; /* factors on the learning rate; may be NULL */
+} pace_adam_block;
+
+typedef struct pace_ops {
+    void (*multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+    void (*fill)(pace_matrix matrix, float value);
+    void (*copy_rows)(const pace_row_copy *copy);
+
+    /* A row for each of `seconds`; a negative number stands for "never" and gives zeros. */
+    void (*encode_times)(pace_matrix codes, const double *seconds, pace_time_code code);
+
+    void (*gru_forward)(const pace_gru_gates *gru);
+    void (*gru_backward)(const pace_gru_gates *gru);
+
+    /* Probes to mixes and back, for the roots of `nodes`. `scratch` has a row a slot, as wide as
+     * [node | edge | node]. `attend_collect` then adds up what reached `nodes` as neighbours. */
+    void (*attend_forward)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                           pace_range nodes, pace_dropout dropout, pace_matrix scratch);
+    void (*attend_backward)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                            pace_range nodes, pace_matrix scratch);
+    void (*attend_collect)(const pace_attention *attention, const pace_neighbourhoods *graph,
+                           pace_range nodes);
+
+    void (*score_links)(const pace_link_head *head);
+    void (*adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
+} pace_ops;
+
+/* With `bf16`, which needs pace_isa_has_bf16, `multiply` rounds its factors and sums in fp32. */
+pace_ops pace_ops_for(pace_isa isa, bool bf16);
+
+#endif

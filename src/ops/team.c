@@ -1,0 +1,120 @@
+#include "ops/team.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum {
+    APART = 128,       /* bytes between counters: neighbouring lines are fetched in pairs */
+    SPINS = 2000,      /* before a waiting thread offers its core to others */
+    TILE_MULTIPLE = 6, /* the height of the products' register tiles */
+};
+
+/* OpenMP's own barrier may enter the kernel, which a step of 0.2 ms with six phases would feel. */
+typedef struct pace_team {
+    alignas(APART) atomic_uint arrivals;
+    struct {
+        alignas(APART) atomic_llong taken[2]; /* of this member's tasks, in even and odd phases */
+    } queues[PACE_MOST_THREADS];
+} pace_team;
+
+#if defined(__x86_64__)
+static const uint64_t flush_denormals = 0x8040; /* FTZ and DAZ */
+
+static uint64_t float_mode(void) {
+    return _mm_getcsr();
+}
+
+static void set_float_mode(uint64_t mode) {
+    _mm_setcsr((unsigned)mode);
+}
+
+static void relax(void) {
+    _mm_pause();
+}
+#else
+static const uint64_t flush_denormals = 0; /* other processors take denormals at full speed */
+
+static uint64_t float_mode(void) {
+    return 0;
+}
+
+static void set_float_mode(uint64_t mode) {
+    (void)mode;
+}
+
+static void relax(void) {
+}
+#endif
+
+void pace_team_run(int threads, void (*body)(pace_member *member, void *context), void *context) {
+    pace_team team = {0};
+#pragma omp parallel num_threads(threads)
+    {
+        pace_member member = {
+            .index = omp_get_thread_num(), .count = omp_get_num_threads(), .team = &team};
+        const uint64_t mode = float_mode();
+        set_float_mode(mode | flush_denormals);
+        body(&member, context);
+        set_float_mode(mode);
+    }
+}
+
+static void wait_for_all(pace_member *member) {
+    const unsigned goal = ++member->phase * (unsigned)member->count;
+    atomic_uint *arrivals = &member->team->arrivals;
+    atomic_fetch_add_explicit(arrivals, 1, memory_order_release);
+    for (int spins = 0; (int)(atomic_load_explicit(arrivals, memory_order_acquire) - goal) < 0;) {
+        if (spins < SPINS) {
+            spins++;
+            relax();
+        } else {
+            sched_yield();
+        }
+    }
+}
+
+void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
+                     void *context) {
+    const unsigned parity = member->phase & 1;
+    atomic_store_explicit(&member->team->queues[member->index].taken[!parity], 0,
+                          memory_order_relaxed);
+
+    /* A member's first task is its own without asking, so small phases touch no queue. */
+    if (member->index < tasks)
+        run(context, member->index);
+    for (int turn = 0; turn < member->count; turn++) {
+        const int owner = (member->index + turn) % member->count;
+        atomic_llong *taken = &member->team->queues[owner].taken[parity];
+        for (int64_t task = owner; task + member->count < tasks;) {
+            task = owner +
+                   member->count * (1 + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed));
+            if (task < tasks)
+                run(context, task);
+        }
+    }
+    wait_for_all(member);
+}
+
+int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t height) {
+    const int64_t rows = pace_max(0, range.end - range.begin);
+    return pace_min(rows, pace_round_up(pace_pieces(rows, height), member->count));
+}
+
+static int64_t tile_start(int64_t rows, int64_t index, int64_t count) {
+    const int64_t even = rows * index / count;
+    if (index == count || rows < 4 * TILE_MULTIPLE * count)
+        return even;
+    return (even + TILE_MULTIPLE / 2) / TILE_MULTIPLE * TILE_MULTIPLE;
+}
+
+pace_range pace_tile(pace_range range, int64_t index, int64_t count) {
+    const int64_t rows = range.end - range.begin;
+    return (pace_range){range.begin + tile_start(rows, index, count),
+                        range.begin + tile_start(rows, index + 1, count)};
+}

@@ -1,0 +1,31 @@
+/* Threads that work through the phases of many steps inside one parallel region. */
+#ifndef PACE_OPS_TEAM_H
+#define PACE_OPS_TEAM_H
+
+#include "ops/matrix.h"
+
+enum { PACE_MOST_THREADS = 256 };
+
+typedef struct pace_member {
+    int index;
+    int count; /* of the team, which OpenMP may have made smaller than was asked */
+    unsigned phase;
+    struct pace_team *team;
+} pace_member;
+
+/* Runs `body` on every member. Meanwhile denormal numbers, which are slow, count as zero. */
+void pace_team_run(int threads, void (*body)(pace_member *member, void *context), void *context);
+
+/* One phase: every member calls this alike, each task runs once, and all are done on return.
+ * Task i goes to member i modulo the count, so that it finds its data in the same cache in every
+ * phase and step, unless another member runs out of work first. */
+void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
+                     void *context);
+
+/* How many tiles of at most about `height` rows share `range` evenly among the team. */
+int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t height);
+
+/* Tile `index` of `count`. */
+pace_range pace_tile(pace_range range, int64_t index, int64_t count);
+
+#endif

@@ -1,0 +1,108 @@
+/* A run's record as a few lines for a person. */
+#include "base/monitor.h"
+#include "runs/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static double number(const pace_run *run, const char *path) {
+    const json_t *value = pace_run_field(run, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static pace_label count(const pace_run *run, const char *path) {
+    const double value = number(run, path);
+    return fabs(value) < 0x1p62 ? pace_grouped(llround(value)) : (pace_label){"unknown"};
+}
+
+static const char *text(const pace_run *run, const char *path) {
+    const char *value = json_string_value(pace_run_field(run, path));
+    return value ? value : "unknown";
+}
+
+static pace_label duration(double seconds) {
+    pace_label label;
+    const long long whole = llround(seconds), minutes = llround(seconds / 60);
+    if (seconds < 99.95)
+        snprintf(label.text, sizeof label.text, "%.*f s", seconds < 9.995 ? 2 : 1, seconds);
+    else if (whole < 3600)
+        snprintf(label.text, sizeof label.text, "%lld min %lld s", whole / 60, whole % 60);
+    else
+        snprintf(label.text, sizeof label.text, "%lld h %lld min", minutes / 60, minutes % 60);
+    return label;
+}
+
+static void print_heading(FILE *out, const pace_run *run) {
+    fprintf(out, "%s%s: %s %s among %s nodes\n", text(run, "workload.name"),
+            json_is_true(pace_run_field(run, "data.generated")) ? " (generated data)" : "",
+            count(run, "data.rows").text, text(run, "workload.unit"),
+            count(run, "data.nodes").text);
+}
+
+static void print_scores(FILE *out, const pace_run *run) {
+    static const struct {
+        const char *label, *path;
+    } rows[] = {
+        {"model", "quality.test"},
+        {"pair seen before", "quality.baselines.pair_seen"},
+        {"pair's latest meeting", "quality.baselines.latest_meeting"},
+    };
+    fprintf(out, "\n  %-23s %8s %8s\n", "", "test AP", "test AUC");
+    for (size_t i = 0; i < PACE_COUNT(rows); i++) {
+        const json_t *scores = pace_run_field(run, rows[i].path);
+        fprintf(out, "  %-23s %8.4f %8.4f\n", rows[i].label,
+                json_number_value(json_object_get(scores, "ap")),
+                json_number_value(json_object_get(scores, "auc")));
+    }
+    fprintf(out, "\n  kept    epoch %s of %zu, with validation AP %.4f\n",
+            count(run, "quality.best_epoch").text, json_array_size(pace_run_field(run, "history")),
+            number(run, "quality.val.ap"));
+
+    const double target = number(run, "workload.target");
+    const double to_target = number(run, "seconds.to_target");
+    if (!isnan(to_target))
+        fprintf(out, "  target  %g reached after %s\n", target, duration(to_target).text);
+    else if (!isnan(target))
+        fprintf(out, "  target  %g missed\n", target);
+}
+
+static void print_costs(FILE *out, const pace_run *run) {
+    fprintf(out, "  time    %s, of which %s training\n",
+            duration(number(run, "seconds.total")).text,
+            duration(number(run, "seconds.train")).text);
+    fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n",
+            count(run, "samples_per_second").text, text(run, "workload.unit"),
+            text(run, "system.name"), count(run, "settings.batch").text,
+            text(run, "settings.precision"), count(run, "system.threads").text,
+            number(run, "system.threads") == 1 ? "" : "s");
+    if (!isnan(number(run, "peak_bytes")))
+        fprintf(out, "  memory  %s at the peak\n",
+                pace_bytes_label(number(run, "peak_bytes")).text);
+    const double dollars = number(run, "dollars");
+    if (dollars > 0)
+        fprintf(out, "  cost    $%.*f at $%g an hour\n", (int)fmax(2, 1 - floor(log10(dollars))),
+                dollars, number(run, "system.dollars_per_hour"));
+}
+
+pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *error) {
+    size_t size = 0;
+    *summary = NULL;
+    FILE *out = open_memstream(summary, &size);
+    if (!out)
+        return PACE_OUT_OF_MEMORY(error);
+    print_heading(out, run);
+    if (pace_run_is_finished(run))
+        print_scores(out, run);
+    else
+        fprintf(out, "\n  status  %s\n", text(run, "reason"));
+    print_costs(out, run);
+    pace_path folder = run->folder;
+    pace_text_make_printable(folder.text);
+    fprintf(out, "  folder  %s\n", folder.text);
+    if (fclose(out) == 0)
+        return PACE_OK;
+    free(*summary);
+    *summary = NULL;
+    return PACE_OUT_OF_MEMORY(error);
+}

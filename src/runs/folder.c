@@ -1,0 +1,147 @@
+#include "runs/folder.h"
+
+#include "base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define CHECKPOINT_PREFIX "checkpoint-"
+#define CHECKPOINT_SUFFIX ".safetensors"
+
+/* The step in a file name that is the prefix, a number and `suffix`; otherwise -1. */
+static int64_t step_in_name(const char *name, const char *suffix) {
+    const size_t prefix = strlen(CHECKPOINT_PREFIX);
+    if (strncmp(name, CHECKPOINT_PREFIX, prefix) != 0 || name[prefix] < '0' || name[prefix] > '9')
+        return -1;
+    char *end = NULL;
+    const int64_t step = strtoll(name + prefix, &end, 10);
+    return strcmp(end, suffix) == 0 ? step : -1;
+}
+
+pace_status pace_checkpoint_path(pace_path *path, const pace_folder *folder, int64_t step,
+                                 pace_error *error) {
+    return pace_path_format(path, error, "%s/" CHECKPOINT_PREFIX "%lld" CHECKPOINT_SUFFIX,
+                            folder->path.text, (long long)step);
+}
+
+int64_t pace_checkpoint_latest(const char *path) {
+    int64_t latest = -1;
+    DIR *listing = opendir(path);
+    if (!listing)
+        return latest;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        latest = pace_max(latest, step_in_name(entry->d_name, CHECKPOINT_SUFFIX));
+    closedir(listing);
+    return latest;
+}
+
+void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too) {
+    /* Latest first: if this is cut short, what is left is still a checkpoint with its best. */
+    struct dirent **entries = NULL;
+    for (int count = scandir(folder->path.text, &entries, NULL, versionsort); count > 0; count--) {
+        const char *name = entries[count - 1]->d_name;
+        const int64_t step = step_in_name(name, CHECKPOINT_SUFFIX);
+        if ((step >= 0 && step != keep && step != keep_too) ||
+            step_in_name(name, CHECKPOINT_SUFFIX ".partial") >= 0)
+            unlinkat(folder->lock, name, 0);
+        free(entries[count - 1]);
+    }
+    free(entries);
+}
+
+static bool holds(const char *folder, const char *name) {
+    pace_path path;
+    return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&
+           pace_path_exists(path.text);
+}
+
+/* A record that cannot be read counts as finished: it is not ours to replace. */
+static bool holds_finished_record(const char *folder) {
+    pace_run *run = NULL;
+    const bool finished =
+        holds(folder, PACE_RECORD_FILE) &&
+        (pace_run_read(&run, folder, NULL) != PACE_OK || pace_run_is_finished(run));
+    pace_run_free(run);
+    return finished;
+}
+
+static pace_status check_content(const char *path, const pace_folder_request *request,
+                                 pace_error *error) {
+    const bool checkpoint = pace_checkpoint_latest(path) >= 0;
+    if (request->overwrite || (request->resume && checkpoint))
+        return PACE_OK;
+    if (holds_finished_record(path))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s holds a finished run%s; choose another --out, or add --overwrite",
+                         path, request->resume ? " but no checkpoint to resume from" : "");
+    if (checkpoint)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s holds an unfinished run; add --resume to go on, or --overwrite", path);
+    if (holds(path, PACE_MODEL_FILE) || holds(path, PACE_CONFIG_FILE))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s holds a model; choose another --out, or add --overwrite", path);
+    return PACE_OK;
+}
+
+pace_status pace_folder_check(const pace_folder_request *request, pace_error *error) {
+    if (request->resume && request->overwrite)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "choose one of --resume and --overwrite");
+    if (request->path && !*request->path)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--out is empty");
+    return request->path ? check_content(request->path, request, error) : PACE_OK;
+}
+
+/* PACE_ERROR_USAGE means that the folder is taken. */
+static pace_status claim_path(pace_folder *folder, const pace_folder_request *request,
+                              pace_error *error) {
+    const char *path = folder->path.text;
+    PACE_TRY(pace_folder_make(path, error));
+    folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->lock < 0 || access(path, W_OK) != 0)
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write to %s: %s", path, strerror(errno));
+    /* Some network file systems have no locks, which is no reason to refuse to train. */
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "another process is training in %s", path);
+    folder->holds_results = holds_finished_record(path);
+    return check_content(path, request, error);
+}
+
+static pace_status numbered(pace_path *path, const char *name, int64_t number, pace_error *error) {
+    if (number == 1)
+        return pace_path_format(path, error, "runs/%s", name);
+    return pace_path_format(path, error, "runs/%s-%lld", name, (long long)number);
+}
+
+pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *request,
+                              pace_error *error) {
+    folder->lock = -1;
+    if (request->path) {
+        PACE_TRY(pace_path_format(&folder->path, error, "%s", request->path));
+        return claim_path(folder, request, error);
+    }
+    const bool latest = request->resume || request->overwrite;
+    int64_t number = 1;
+    for (pace_path next;; number++) {
+        PACE_TRY(numbered(&next, request->name, number + 1, error));
+        if (!pace_path_exists(next.text))
+            break;
+    }
+    for (;; number++) {
+        PACE_TRY(numbered(&folder->path, request->name, number, error));
+        const pace_status status = claim_path(folder, request, error);
+        if (latest || status != PACE_ERROR_USAGE)
+            return status;
+        pace_folder_release(folder);
+    }
+}
+
+void pace_folder_release(pace_folder *folder) {
+    if (folder->lock >= 0)
+        close(folder->lock);
+    folder->lock = -1;
+}

@@ -1,0 +1,40 @@
+/* A run's folder: choosing it, keeping other processes out, and the checkpoints in it. */
+#ifndef PACE_RUNS_FOLDER_H
+#define PACE_RUNS_FOLDER_H
+
+#include "runs/record.h"
+
+#define PACE_MODEL_FILE "model.safetensors"
+#define PACE_CONFIG_FILE "config.json"
+
+typedef struct pace_folder_request {
+    const char *path; /* NULL for runs/NAME, runs/NAME-2 and so on: a new one, or the latest */
+    const char *name;
+    bool resume;
+    bool overwrite;
+} pace_folder_request;
+
+typedef struct pace_folder {
+    pace_path path;
+    int lock;           /* a file descriptor, or -1 */
+    bool holds_results; /* of a finished run, which only a finished run may replace */
+} pace_folder;
+
+/* Refuses a folder that pace_folder_claim would refuse for its content. Changes nothing. */
+pace_status pace_folder_check(const pace_folder_request *request, pace_error *error);
+
+/* Makes and locks the folder. Release it also after a failure. */
+pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *request,
+                              pace_error *error);
+void pace_folder_release(pace_folder *folder);
+
+pace_status pace_checkpoint_path(pace_path *path, const pace_folder *folder, int64_t step,
+                                 pace_error *error);
+
+/* The step of the latest checkpoint in the folder at `path`; -1 when there is none. */
+int64_t pace_checkpoint_latest(const char *path);
+
+/* Removes all checkpoints but those of two steps, and half-written ones. */
+void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too);
+
+#endif

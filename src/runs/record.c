@@ -1,0 +1,92 @@
+#include "runs/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
+static char *to_text(const json_t *value) {
+    return json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+}
+
+pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error) {
+    *out = NULL;
+    pace_run *run = calloc(1, sizeof *run);
+    char *text = record ? to_text(record) : NULL;
+    if (!run || !text) {
+        free(run);
+        free(text);
+        json_decref(record);
+        return PACE_OUT_OF_MEMORY(error);
+    }
+    run->record = record;
+    run->text = text;
+    snprintf(run->folder.text, sizeof run->folder.text, "%s", folder);
+    *out = run;
+    return PACE_OK;
+}
+
+pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error) {
+    *out = NULL;
+    pace_path path;
+    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_RECORD_FILE, folder));
+    json_error_t problem;
+    json_t *record = json_load_file(path.text, 0, &problem);
+    if (!record)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no run record: %s", path.text,
+                         problem.text);
+    const json_int_t format = json_integer_value(json_object_get(record, "format"));
+    if (format == PACE_RECORD_FORMAT && json_is_string(json_object_get(record, "status")))
+        return pace_run_make(out, record, folder, error);
+    json_decref(record);
+    if (format > PACE_RECORD_FORMAT)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
+                         path.text, format, PACE_RECORD_FORMAT);
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no run record: it lacks a format or status",
+                     path.text);
+}
+
+bool pace_run_is_finished(const pace_run *run) {
+    const char *status = json_string_value(json_object_get(run->record, "status"));
+    return strcmp(status, "failed") != 0 && strcmp(status, "interrupted") != 0;
+}
+
+bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value) {
+    char *stored = to_text(json_object_get(run->record, key)), *given = to_text(value);
+    const bool equal = stored && given && strcmp(stored, given) == 0;
+    free(stored);
+    free(given);
+    return equal;
+}
+
+const json_t *pace_run_field(const pace_run *run, const char *path) {
+    const json_t *value = run->record;
+    for (size_t length = 0; *path; path += length + (path[length] == '.')) {
+        length = strcspn(path, ".");
+        char key[64];
+        snprintf(key, sizeof key, "%.*s", (int)length, path);
+        value = json_object_get(value, key);
+    }
+    return value;
+}
+
+json_t *pace_json_measured(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+const char *pace_run_json(const pace_run *run) {
+    return run->text;
+}
+
+const char *pace_run_folder(const pace_run *run) {
+    return run->folder.text;
+}
+
+void pace_run_free(pace_run *run) {
+    if (!run)
+        return;
+    json_decref(run->record);
+    free(run->text);
+    free(run);
+}

@@ -1,0 +1,38 @@
+/* The run record, run.json. docs/runs.md lists its fields. */
+#ifndef PACE_RUNS_RECORD_H
+#define PACE_RUNS_RECORD_H
+
+#include "base/file.h"
+
+#include <paceline/run.h>
+
+#include <jansson.h>
+
+enum { PACE_RECORD_FORMAT = 1 };
+#define PACE_RECORD_FILE "run.json"
+
+struct pace_run {
+    json_t *record;
+    char *text;
+    pace_path folder;
+};
+
+/* Takes over `record`, which is NULL when memory ran out in the making. */
+pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
+
+/* Reads the record in `folder`. One of a newer format is refused. */
+pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error);
+
+/* Whether the run came to its end, with or without reaching a target. */
+bool pace_run_is_finished(const pace_run *run);
+
+/* Whether a field of the record would be written as `value` is. */
+bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value);
+
+/* The value at a path such as "quality.test.ap"; NULL when it is absent. */
+const json_t *pace_run_field(const pace_run *run, const char *path);
+
+/* A number, or null for NaN: what was not measured is never 0. */
+json_t *pace_json_measured(double value);
+
+#endif

@@ -1,0 +1,181 @@
+#include "train/checkpoint.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHECKPOINT_FORMAT = 1 };
+
+static const char state_key[] = "paceline_checkpoint";
+
+json_t *pace_job_settings(const pace_job *job) {
+    const pace_model *model = job->model;
+    json_t *settings = json_pack("{sI ss sI sf}", "batch", (json_int_t)model->batch, "precision",
+                                 model->bf16 ? "bf16" : "fp32", "seed",
+                                 (json_int_t)job->options.seed, "lr", model->learning_rate);
+    if (json_object_update(settings, model->settings) == 0)
+        return settings;
+    json_decref(settings);
+    return NULL;
+}
+
+/* What a resumed run must share with its checkpoint. */
+static json_t *identity_of(const pace_job *job) {
+    return json_pack("{ss so sO sO}", "data_sha256", job->model->data_sha256, "settings",
+                     pace_job_settings(job), "data", job->model->data, "config",
+                     job->model->config);
+}
+
+typedef struct tensor_listing {
+    pace_model *model;
+    bool checkpoint;
+} tensor_listing;
+
+static void list_tensors(pace_tensor_writer *writer, void *context) {
+    const tensor_listing *listing = context;
+    listing->model->calls->save(listing->model, listing->checkpoint, writer);
+}
+
+pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
+                             json_t *metadata, pace_error *error) {
+    const pace_status status = pace_safetensors_write(file, metadata, list_tensors,
+                                                      &(tensor_listing){model, checkpoint}, error);
+    json_decref(metadata);
+    return status;
+}
+
+static json_t *metadata_of(const pace_job *job) {
+    const pace_position *at = &job->at;
+    json_t *state =
+        json_pack("{si so sI sI sI sf sI sf sI sO sf sf sI}", "format", CHECKPOINT_FORMAT,
+                  "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
+                  (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples,
+                  "epoch_loss_sum", at->losses.sum, "best_step", (json_int_t)at->best_step,
+                  "best_score", at->best_score, "stale", (json_int_t)at->stale, "history",
+                  at->history, "train_seconds", at->train_seconds, "seconds", pace_job_seconds(job),
+                  "peak_bytes", (json_int_t)pace_max(at->earlier_peak_bytes, pace_peak_bytes()));
+    char *text = json_dumps(state, JSON_COMPACT);
+    json_t *metadata = json_pack("{ss}", state_key, text);
+    free(text);
+    json_decref(state);
+    return metadata;
+}
+
+pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
+    pace_path path;
+    pace_writer file;
+    PACE_TRY(pace_checkpoint_path(&path, &job->folder, job->at.step, error));
+    PACE_TRY(pace_writer_open(&file, path.text, error));
+    const pace_status status = pace_model_write(&file, job->model, true, metadata_of(job), error);
+    if (status != PACE_OK) {
+        pace_writer_discard(&file);
+        return status;
+    }
+    PACE_TRY(pace_writer_commit(&file, error));
+    pace_checkpoint_prune(&job->folder, job->at.step, job->at.best_step);
+    return PACE_OK;
+}
+
+/* Names the first setting or fact of the data in which the two differ. */
+static pace_status compare_fields(const json_t *saved, json_t *now, const char *folder,
+                                  pace_error *error) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(now, key, value) {
+        if (json_equal(json_object_get(saved, key), value))
+            continue;
+        char was[48] = "", is[48] = "";
+        const size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+        json_dumpb(json_object_get(saved, key), was, sizeof was - 1, flags);
+        json_dumpb(value, is, sizeof is - 1, flags);
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "cannot resume %s: it has %s %s, not %s; give the flags that it began with", folder,
+            key, was, is);
+    }
+    return PACE_OK;
+}
+
+static pace_status compare_identities(const json_t *saved, const json_t *now, const char *folder,
+                                      pace_error *error) {
+    if (!now)
+        return PACE_OUT_OF_MEMORY(error);
+    if (!json_equal(json_object_get(saved, "data_sha256"), json_object_get(now, "data_sha256")))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "cannot resume %s: it was trained on other data (the SHA-256 differs)",
+                         folder);
+    PACE_TRY(compare_fields(json_object_get(saved, "settings"), json_object_get(now, "settings"),
+                            folder, error));
+    PACE_TRY(compare_fields(json_object_get(saved, "data"), json_object_get(now, "data"), folder,
+                            error));
+    if (!json_equal(json_object_get(saved, "config"), json_object_get(now, "config")))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "cannot resume %s: it read the columns in another way; give the flags "
+                         "that it began with",
+                         folder);
+    return PACE_OK;
+}
+
+static bool read_position(pace_position *at, json_t *state, int64_t step) {
+    json_int_t counts[6] = {0};
+    json_t *history = NULL;
+    if (json_unpack(state, "{sI sI sI sF sI sF sI so sF sF sI}", "step", &counts[0], "samples",
+                    &counts[1], "epoch_samples", &counts[2], "epoch_loss_sum", &at->losses.sum,
+                    "best_step", &counts[3], "best_score", &at->best_score, "stale", &counts[4],
+                    "history", &history, "train_seconds", &at->train_seconds, "seconds",
+                    &at->earlier_seconds, "peak_bytes", &counts[5]) != 0)
+        return false;
+    at->step = counts[0];
+    at->samples = counts[1];
+    at->losses.samples = counts[2];
+    at->best_step = counts[3];
+    at->stale = counts[4];
+    at->earlier_peak_bytes = counts[5];
+    return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
+}
+
+static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
+                                    int64_t step, pace_error *error) {
+    const char *text = pace_tensor_file_metadata(file, state_key);
+    json_t *state = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *identity = identity_of(job);
+    const json_int_t format = json_integer_value(json_object_get(state, "format"));
+    pace_status status = PACE_OK;
+    if (format > CHECKPOINT_FORMAT)
+        status = PACE_FAIL(error, PACE_ERROR_INPUT,
+                           "%s has format %lld, and this release reads up to %d; upgrade Paceline",
+                           path, format, CHECKPOINT_FORMAT);
+    else if (format < 1 || !read_position(&job->at, state, step))
+        status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
+                           (long long)step);
+    else
+        status = compare_identities(json_object_get(state, "identity"), identity,
+                                    job->folder.path.text, error);
+    json_decref(identity);
+    json_decref(state);
+    return status;
+}
+
+static pace_status load(pace_job *job, int64_t step, bool with_position, pace_error *error) {
+    pace_path path;
+    pace_tensor_file *file = NULL;
+    PACE_TRY(pace_checkpoint_path(&path, &job->folder, step, error));
+    PACE_TRY(pace_tensor_file_open(&file, path.text, error));
+    pace_status status =
+        with_position ? restore_position(job, file, path.text, step, error) : PACE_OK;
+    /* At the end of an epoch, the model is saved as the validation will find it. */
+    const int64_t within_epoch = step == 0 ? 0 : (step - 1) % pace_job_epoch_steps(job) + 1;
+    if (status == PACE_OK)
+        status = job->model->calls->load(job->model, file, within_epoch, error);
+    pace_tensor_file_close(file);
+    return status;
+}
+
+pace_status pace_checkpoint_resume(pace_job *job, int64_t step, pace_error *error) {
+    return load(job, step, true, error);
+}
+
+pace_status pace_checkpoint_load_model(pace_job *job, int64_t step, pace_error *error) {
+    return load(job, step, false, error);
+}

@@ -1,0 +1,23 @@
+/* Checkpoints: one safetensors file with the model's state, and the loop's in its metadata. */
+#ifndef PACE_TRAIN_CHECKPOINT_H
+#define PACE_TRAIN_CHECKPOINT_H
+
+#include "train/job.h"
+
+/* Saves the present step, and then removes the checkpoints that are neither it nor the best. */
+pace_status pace_checkpoint_save(pace_job *job, pace_error *error);
+
+/* Puts the job where it was at `step`. A checkpoint of other data or settings is refused. */
+pace_status pace_checkpoint_resume(pace_job *job, int64_t step, pace_error *error);
+
+/* Puts only the model back. */
+pace_status pace_checkpoint_load_model(pace_job *job, int64_t step, pace_error *error);
+
+/* Writes the model's tensors, with `metadata`, which it takes over. */
+pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
+                             json_t *metadata, pace_error *error);
+
+/* The settings that decide the weights at each step. NULL when memory runs out. */
+json_t *pace_job_settings(const pace_job *job);
+
+#endif

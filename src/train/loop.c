@@ -1,0 +1,145 @@
+/* The training loop that all models share.
+ *
+ * A checkpoint is saved just before each validation. It serves both to resume, which repeats that
+ * validation, and to bring the best epoch back at the end. */
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "train/checkpoint.h"
+
+#include <math.h>
+
+/* A model that knows nothing loses ln(classes) a sample: under 12 even for 100,000 classes. */
+static const double diverged_loss = 1000;
+
+int64_t pace_job_epoch_steps(const pace_job *job) {
+    return pace_pieces(job->model->epoch_samples, job->model->batch);
+}
+
+double pace_job_seconds(const pace_job *job) {
+    return job->at.earlier_seconds + pace_clock() - job->started;
+}
+
+static int64_t last_step(const pace_job *job) {
+    const int64_t by_epochs = pace_times(job->options.epochs, pace_job_epoch_steps(job));
+    return job->options.steps ? pace_min(job->options.steps, by_epochs) : by_epochs;
+}
+
+static double mean_loss(pace_losses losses) {
+    return losses.sum / (double)losses.samples;
+}
+
+static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
+    pace_model *model = job->model;
+    pace_position *at = &job->at;
+    const int64_t epoch_steps = pace_job_epoch_steps(job);
+    const pace_steps steps = {.epoch = at->step / epoch_steps,
+                              .first = at->step % epoch_steps,
+                              .count = pace_min(model->steps_per_turn, end - at->step),
+                              .learning_rate = model->learning_rate};
+    if (steps.first == 0)
+        at->losses = (pace_losses){0};
+    const pace_losses before = at->losses;
+    const double start = pace_clock();
+    model->calls->advance(model, steps, &at->losses);
+    at->train_seconds += pace_clock() - start;
+    at->step += steps.count;
+    at->samples += at->losses.samples - before.samples;
+
+    const double loss =
+        mean_loss((pace_losses){at->losses.samples - before.samples, at->losses.sum - before.sum});
+    if (!(loss < diverged_loss))
+        return PACE_FAIL(error, PACE_ERROR_DIVERGED,
+                         "training diverged: the loss is %.3g by step %s; try an --lr below %g",
+                         fabs(loss), pace_grouped(at->step).text, model->learning_rate);
+    char stage[32];
+    snprintf(stage, sizeof stage, "epoch %lld", (long long)steps.epoch + 1);
+    const int64_t total =
+        pace_min(model->epoch_samples, (end - steps.epoch * epoch_steps) * model->batch);
+    return pace_report_progress(
+        job->options.monitor,
+        (pace_progress){stage, model->unit, at->losses.samples, total, mean_loss(at->losses)},
+        error);
+}
+
+/* Trains to the end of the epoch, or to the last step, and saves a checkpoint there. */
+static pace_status train_epoch(pace_job *job, pace_error *error) {
+    const int64_t end =
+        pace_min(pace_round_up(job->at.step + 1, pace_job_epoch_steps(job)), last_step(job));
+    double saved = pace_clock();
+    while (job->at.step < end) {
+        const pace_status status = take_turn(job, end, error);
+        if (status != PACE_OK && status != PACE_INTERRUPTED)
+            return status;
+        if (status == PACE_INTERRUPTED || job->at.step == end ||
+            pace_clock() - saved >= job->options.checkpoint_seconds) {
+            PACE_TRY(pace_checkpoint_save(job, error));
+            saved = pace_clock();
+        }
+        PACE_TRY(status);
+    }
+    return PACE_OK;
+}
+
+static pace_status validate(pace_job *job, pace_error *error) {
+    pace_model *model = job->model;
+    pace_position *at = &job->at;
+    PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, job->val, error));
+    const double score = json_number_value(json_object_get(job->val, model->metric));
+    const double seconds = pace_job_seconds(job), loss = mean_loss(at->losses);
+    const int64_t epoch = pace_pieces(at->step, pace_job_epoch_steps(job));
+
+    const bool best = at->best_step < 0 || score > at->best_score;
+    at->stale = best ? 0 : at->stale + 1;
+    if (best) {
+        at->best_step = at->step;
+        at->best_score = score;
+    }
+    pace_note(job->options.monitor, "epoch %-3lld loss %.4f  validation %s %.4f  %6.1f s%s",
+              (long long)epoch, loss, model->metric, score, seconds, best ? "  best" : "");
+    json_t *entry = json_pack("{sI sI sf sI sf sf}", "epoch", (json_int_t)epoch, "step",
+                              (json_int_t)at->step, "seconds", seconds, "samples",
+                              (json_int_t)at->samples, "loss", loss, "val", score);
+    return json_array_append_new(at->history, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
+/* The whole history is searched, since a resumed run may have been given a lower target. */
+static double seconds_to_target(const pace_job *job) {
+    size_t index = 0;
+    json_t *entry = NULL;
+    json_array_foreach(job->at.history, index, entry) {
+        if (json_number_value(json_object_get(entry, "val")) >= job->options.target)
+            return json_number_value(json_object_get(entry, "seconds"));
+    }
+    return NAN;
+}
+
+static bool is_done(pace_job *job) {
+    if (job->options.target > 0)
+        job->to_target = seconds_to_target(job);
+    return !isnan(job->to_target) || job->at.step >= last_step(job) ||
+           (job->options.patience > 0 && job->at.stale >= job->options.patience);
+}
+
+static pace_status score_best(pace_job *job, pace_error *error) {
+    pace_model *model = job->model;
+    if (job->at.best_step != job->at.step) {
+        PACE_TRY(pace_checkpoint_load_model(job, job->at.best_step, error));
+        PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, job->val, error));
+    }
+    PACE_TRY(model->calls->evaluate(model, PACE_TEST, job->test, error));
+    return model->calls->score_baselines(model, job->baselines, error);
+}
+
+pace_status pace_job_train(pace_job *job, pace_error *error) {
+    const int64_t step = job->at.step;
+    const bool validation_is_due =
+        step > 0 && (step % pace_job_epoch_steps(job) == 0 || step >= last_step(job));
+    if (!validation_is_due)
+        PACE_TRY(train_epoch(job, error));
+    PACE_TRY(validate(job, error));
+    while (!is_done(job)) {
+        PACE_TRY(train_epoch(job, error));
+        PACE_TRY(validate(job, error));
+    }
+    return score_best(job, error);
+}

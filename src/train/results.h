@@ -1,0 +1,16 @@
+/* What a job leaves in its folder: the record, and once it has finished, the model. */
+#ifndef PACE_TRAIN_RESULTS_H
+#define PACE_TRAIN_RESULTS_H
+
+#include "train/job.h"
+
+/* Writes model, config and record. None of the three is replaced unless all were written. */
+pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error);
+
+/* The record of a job that ended early, written too unless that would replace a finished one. */
+pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status, const char *reason);
+
+/* The folder's record, if it is what this job would write again; otherwise NULL. */
+pace_run *pace_results_find_finished(const pace_job *job);
+
+#endif
