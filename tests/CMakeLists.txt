@@ -14,6 +14,6 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(folder io/table models/tgn/events)
+foreach(folder io/table models/tgn)
     add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,2 @@
+paceline_test(twin)
+add_subdirectory(events)

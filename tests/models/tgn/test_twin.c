@@ -1,0 +1,245 @@
+/* Holds the network against what its PyTorch twin computed: ten steps' losses, every gradient of
+ * the tenth, the weights after it, and then the validation's logits and the nodes' memory.
+ * An argument names another reference than the one beside this file. */
+#include "support/support.h"
+
+#include "models/tgn/step.h"
+#include "models/weights.h"
+
+#include <stdio.h>
+
+enum { STEPS = 10 };
+
+static const char *reference_path = SOURCE_DIR "/tests/models/tgn/reference.safetensors";
+
+typedef struct reference_case {
+    pace_tensor_file *file;
+    pace_tgn_settings settings;
+    pace_events events;
+} reference_case;
+
+static float *read_tensor(const pace_tensor_file *file, const char *prefix, const char *name,
+                          pace_tensor_shape shape) {
+    pace_error error;
+    char full_name[128];
+    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
+    float *values = pace_allocate(shape.rows * pace_max(shape.columns, 1), sizeof *values, "", NULL);
+    assert_ok(pace_tensor_file_read(file, full_name, shape, values, &error));
+    return values;
+}
+
+static int64_t integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+static void read_events(pace_events *events, const json_t *rows) {
+    events->count = (int64_t)json_array_size(rows);
+    events->seconds_per_tick = 1e-9;
+    events->list = pace_allocate(events->count, sizeof *events->list, "", NULL);
+    for (int64_t i = 0; i < events->count; i++) {
+        json_int_t source = 0, destination = 0, seconds = 0;
+        json_unpack(json_array_get(rows, i), "[III]", &source, &destination, &seconds);
+        events->list[i] = (pace_event){(uint32_t)source, (uint32_t)destination, seconds * 1000000000};
+        events->node_count = pace_max(events->node_count, 1 + pace_max(source, destination));
+    }
+    events->destinations = pace_allocate(events->node_count, sizeof(uint32_t), "", NULL);
+    for (uint32_t node = 0; node < events->node_count; node++) {
+        bool is_destination = false;
+        for (int64_t i = 0; i < events->count; i++)
+            is_destination |= events->list[i].destination == node;
+        if (is_destination)
+            events->destinations[events->destination_count++] = node;
+    }
+}
+
+static int open_reference(void **state) {
+    static reference_case reference;
+    pace_error error;
+    assert_ok(pace_tensor_file_open(&reference.file, reference_path, &error));
+    json_t *given = json_loads(pace_tensor_file_metadata(reference.file, "case"), 0, NULL);
+    reference.settings = (pace_tgn_settings){
+        .memory_width = integer(given, "memory_width"),
+        .time_width = integer(given, "time_width"),
+        .embedding_width = integer(given, "embedding_width"),
+        .neighbours = integer(given, "neighbours"),
+        .heads = integer(given, "heads"),
+        .dropout = json_number_value(json_object_get(given, "dropout")),
+        .pair_history = json_is_true(json_object_get(given, "pair_history")),
+        .batch = integer(given, "batch"),
+        .learning_rate = json_number_value(json_object_get(given, "lr")),
+        .seed = integer(given, "seed"),
+        .threads = 2,
+    };
+    pace_events *events = &reference.events;
+    read_events(events, json_object_get(given, "events"));
+    events->train_end = integer(given, "train_end");
+    events->val_end = integer(given, "val_end");
+    events->feature_count = integer(given, "features");
+    if (events->feature_count)
+        events->features = read_tensor(reference.file, "", "features",
+                                       (pace_tensor_shape){events->count, events->feature_count});
+    json_decref(given);
+    *state = &reference;
+    return 0;
+}
+
+static int close_reference(void **state) {
+    reference_case *reference = *state;
+    pace_tensor_file_close(reference->file);
+    free(reference->events.list);
+    free(reference->events.destinations);
+    free(reference->events.features);
+    return 0;
+}
+
+/* |actual - expected| / |expected - origin|, in the Euclidean norm. */
+static void assert_close(const char *what, const float *actual, const float *expected,
+                         const float *origin, int64_t count, double tolerance) {
+    double difference = 0, size = 0;
+    for (int64_t i = 0; i < count; i++) {
+        difference += pow((double)actual[i] - expected[i], 2);
+        size += pow((double)expected[i] - (origin ? origin[i] : 0), 2);
+    }
+    require(size > 0 && sqrt(difference / size) <= tolerance, "%s is off by %.3g of its size", what,
+            sqrt(difference / size));
+}
+
+/* One part of the parameters as a whole, tensor after tensor. */
+static float *export_all(const pace_parameters *parameters, pace_part part) {
+    float *values = pace_allocate(pace_parameters_count(parameters), sizeof *values, "", NULL);
+    for (int64_t i = 0, at = 0; i < parameters->tensor_count; i++) {
+        pace_parameters_export(parameters, &parameters->tensors[i], part, values + at);
+        at += pace_tensor_size(&parameters->tensors[i]);
+    }
+    return values;
+}
+
+/* The twin's tensors as we would export them: the GRU's two maps of the state become their sum. */
+static float *as_ours(const reference_case *reference, pace_parameters *parameters,
+                      const char *prefix) {
+    pace_parameters_clear(parameters);
+    for (int i = 0; i < parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &parameters->tensors[i];
+        float *values = read_tensor(reference->file, prefix, tensor->name,
+                                    (pace_tensor_shape){tensor->outputs, tensor->inputs});
+        /* Those two have one gradient between them, not a sum. */
+        if (tensor->pieces[0].shared && strcmp(prefix, "gradient.") == 0)
+            memset(values, 0, (size_t)pace_tensor_size(tensor) * 2 / 3 * sizeof *values);
+        pace_parameters_import(parameters, tensor, PACE_WEIGHTS, values);
+        free(values);
+    }
+    return export_all(parameters, PACE_WEIGHTS);
+}
+
+/* Returns the last step's gradient, which is what it added to Adam's mean. */
+static float *train(const reference_case *reference, pace_tgn_network *network, double tolerance) {
+    float *losses = read_tensor(reference->file, "", "losses", (pace_tensor_shape){STEPS, 0});
+    float *earlier_means = NULL;
+    for (int step = 0; step < STEPS; step++) {
+        if (step == STEPS - 1)
+            earlier_means = export_all(&network->parameters, PACE_MEANS);
+        pace_losses sum = {0};
+        pace_tgn_run(network, &(pace_tgn_pass){
+                                  .purpose = PACE_LEARN,
+                                  .batches = 1,
+                                  .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_NEGATIVES, 0),
+                                  .steps_before = step,
+                                  .learning_rate = network->settings.learning_rate,
+                                  .losses = &sum,
+                              });
+        assert_near(sum.sum / (double)sum.samples, losses[step], tolerance / 50);
+    }
+    float *gradients = export_all(&network->parameters, PACE_MEANS);
+    for (int64_t i = 0; i < pace_parameters_count(&network->parameters); i++)
+        gradients[i] = (float)((gradients[i] - 0.9 * earlier_means[i]) / 0.1);
+    free(earlier_means);
+    free(losses);
+    return gradients;
+}
+
+static void check_validation(const reference_case *reference, pace_tgn_network *network,
+                             double tolerance) {
+    const int64_t first = reference->events.train_end, count = reference->events.val_end - first;
+    pace_tgn_run(network, &(pace_tgn_pass){
+                              .purpose = PACE_SCORE,
+                              .batches = pace_pieces(count, network->settings.batch),
+                              .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_TEST_NEGATIVES, 0),
+                              .first_scored = first,
+                          });
+    float *expected = read_tensor(reference->file, "", "logits", (pace_tensor_shape){count, 2});
+    float *logits = pace_allocate(2 * count, sizeof *logits, "", NULL);
+    for (int64_t i = 0; i < 2 * count; i++)
+        logits[i] = (float)(i % 2 ? network->negatives : network->positives)[i / 2];
+    assert_close("the logits", logits, expected, NULL, 2 * count, tolerance);
+
+    const pace_matrix memory = network->memory;
+    float *stored = read_tensor(reference->file, "", "stored",
+                                (pace_tensor_shape){memory.rows, memory.columns});
+    assert_close("the memory", memory.data, stored, NULL, memory.rows * memory.columns, tolerance);
+    free(expected);
+    free(logits);
+    free(stored);
+}
+
+static void check_against_twin(const reference_case *reference, pace_isa isa, bool bf16) {
+    if (isa > pace_isa_best() || (bf16 && !pace_isa_has_bf16(isa)))
+        skip();
+    const double tolerance = bf16 ? 0.15 : 2e-4;
+    pace_tgn_settings settings = reference->settings;
+    settings.isa = isa;
+    settings.bf16 = bf16;
+    pace_error error;
+    pace_tgn_network network = {0};
+    pace_parameters *parameters = &network.parameters;
+    assert_ok(pace_tgn_network_open(&network, &reference->events, &settings, &error));
+    float *expected_gradients = as_ours(reference, parameters, "gradient.");
+    float *expected_weights = as_ours(reference, parameters, "final.");
+    assert_ok(pace_weights_load(parameters, false, network.tensor_buffer, reference->file, &error));
+    float *first_weights = export_all(parameters, PACE_WEIGHTS);
+
+    float *gradients = train(reference, &network, tolerance);
+    float *weights = export_all(parameters, PACE_WEIGHTS);
+    assert_int_equal(parameters->tensor_count, 17 + settings.pair_history);
+    for (int64_t i = 0, at = 0; i < parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &parameters->tensors[i];
+        const int64_t size = pace_tensor_size(tensor);
+        assert_close(tensor->name, gradients + at, expected_gradients + at, NULL, size, tolerance);
+        assert_close(tensor->name, weights + at, expected_weights + at, first_weights + at, size,
+                     tolerance);
+        at += size;
+    }
+    check_validation(reference, &network, tolerance);
+
+    float *arrays[] = {expected_gradients, expected_weights, first_weights, gradients, weights};
+    for (size_t i = 0; i < PACE_COUNT(arrays); i++)
+        free(arrays[i]);
+    pace_tgn_network_free(&network);
+}
+
+static void matches_on_baseline(void **state) {
+    check_against_twin(*state, PACE_ISA_BASELINE, false);
+}
+
+static void matches_on_avx2(void **state) {
+    check_against_twin(*state, PACE_ISA_AVX2, false);
+}
+
+static void matches_on_avx512(void **state) {
+    check_against_twin(*state, PACE_ISA_AVX512, false);
+}
+
+static void stays_near_in_bf16(void **state) {
+    check_against_twin(*state, PACE_ISA_AVX512, true);
+}
+
+int main(int count, char **arguments) {
+    if (count > 1)
+        reference_path = arguments[1];
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(matches_on_baseline),
+        cmocka_unit_test(matches_on_avx2),
+        cmocka_unit_test(matches_on_avx512),
+        cmocka_unit_test(stays_near_in_bf16),
+    };
+    return cmocka_run_group_tests(tests, open_reference, close_reference);
+}
