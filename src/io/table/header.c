@@ -161,11 +161,12 @@ static pace_status read_commented_header(pace_table_state *state, const layout *
     const pace_cell comment = state->last_comment;
     if (comment.length == 0 || table->width == 1)
         return PACE_OK;
-    char *copy = state->commented_header = pace_allocate(comment.length + 1, 1, "reading", error);
+    char *copy = state->commented_header =
+        pace_allocate(comment.length + PACE_TEXT_SLACK, 1, "reading", error);
     if (!copy)
         return PACE_ERROR_MEMORY;
     memcpy(copy, comment.text, (size_t)comment.length);
-    copy[comment.length] = '\n';
+    memset(copy + comment.length, '\n', PACE_TEXT_SLACK);
     pace_text text = {.at = copy, .end = copy + comment.length, .is_last = true};
     pace_splitter *splitter = &state->splitter;
     if (memchr(copy, '"', (size_t)comment.length) ||

@@ -4,6 +4,7 @@
 #include "base/random.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include <utf8proc.h>
 
@@ -45,11 +46,21 @@ static inline int64_t home_of(uint64_t key, uint32_t length, int64_t slot_count)
     return (int64_t)(pace_random_at(key, length) & (uint64_t)(slot_count - 1));
 }
 
+/* Look-ups land anywhere, so with small pages most of them would miss the address cache too. */
+static void ask_for_huge_pages(slot *slots, int64_t count) {
+    enum { HUGE_PAGE = 2 << 20 };
+    const int64_t before = (int64_t)(-(uintptr_t)slots % HUGE_PAGE);
+    const int64_t pages = (count * (int64_t)sizeof *slots - before) / HUGE_PAGE;
+    if (pages > 0)
+        madvise((char *)slots + before, (size_t)pages * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static pace_status grow(pace_interner *interner, pace_error *error) {
     const int64_t count = pace_max(interner->slot_count * 2, 64);
     slot *slots = pace_allocate(count, sizeof *slots, "the distinct values", error);
     if (!slots)
         return PACE_ERROR_MEMORY;
+    ask_for_huge_pages(slots, count);
     for (int64_t i = 0; i < interner->slot_count; i++) {
         const slot moved = interner->slots[i];
         if (!moved.length)

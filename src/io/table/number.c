@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Keeps a slow path out of the fast one. */
+#define RARE __attribute__((noinline))
+
 enum {
     LONGEST_NUMBER = 400, /* characters: room for the largest double written out in full */
     EXACT_DIGITS = 19,    /* fit 64 bits */
@@ -134,7 +137,7 @@ static int64_t move_digits(pace_cell *cell, char *plain) {
 }
 
 /* What spreadsheets and people write, by way of its plain form. */
-static bool parse_dressed(pace_cell cell, char mark, pace_decimal *out) {
+RARE static bool parse_dressed(pace_cell cell, char mark, pace_decimal *out) {
     bool negative = strip_minus(&cell);
     strip_currency(&cell);
     negative = negative || strip_minus(&cell);
@@ -157,18 +160,22 @@ static bool parse_dressed(pace_cell cell, char mark, pace_decimal *out) {
 bool pace_decimal_parse(pace_cell cell, char mark, pace_decimal *out) {
     if (cell.length == 0 || cell.length > LONGEST_NUMBER)
         return false;
-    return parse_plain(cell.text, cell.text + cell.length, mark, out) ||
-           parse_dressed(cell, mark, out);
+    if (parse_plain(cell.text, cell.text + cell.length, mark, out))
+        return true;
+    pace_decimal dressed = {0}; /* apart from `*out`, which can then stay in registers */
+    const bool parsed = parse_dressed(cell, mark, &dressed);
+    *out = dressed;
+    return parsed;
 }
 
 /* strtod rounds any number correctly, and without a decimal mark the locale has no say in it. */
-static double convert_by_library(const pace_decimal *number, pace_cell cell) {
+RARE static double convert_by_library(pace_cell cell, int exponent) {
     char text[LONGEST_NUMBER + 16];
     size_t length = 0;
     for (int64_t i = 0; i < cell.length && pace_lower(cell.text[i]) != 'e'; i++)
         if (pace_is_digit(cell.text[i]))
             text[length++] = cell.text[i];
-    snprintf(text + length, sizeof text - length, "e%d", number->exponent - number->dropped);
+    snprintf(text + length, sizeof text - length, "e%d", exponent);
     return strtod(text, NULL);
 }
 
@@ -203,10 +210,12 @@ static inline double magnitude(const pace_decimal *number, pace_cell cell) {
     if (number->digits == 0)
         return 0;
     if (number->dropped || abs(places) > EXACT_POWERS)
-        return convert_by_library(number, cell);
+        return convert_by_library(cell, number->exponent - number->dropped);
     if (places < 0)
         return (double)((unsigned __int128)number->digits * fives[-places]) * power_of_two(-places);
-    if ((number->digits | fives[places]) >> 53)
+    /* A double holds both numbers exactly up to 2^53; but 15 to 17 digits come mixed, and one
+     * way for them all spares a branch that cannot be predicted. */
+    if (number->digits >> 43 || fives[places] >> 53)
         return divide_exactly(number->digits, fives[places], places);
     return (double)(int64_t)number->digits / (double)(int64_t)fives[places] * power_of_two(-places);
 }
@@ -214,6 +223,14 @@ static inline double magnitude(const pace_decimal *number, pace_cell cell) {
 double pace_decimal_value(const pace_decimal *number, pace_cell cell) {
     static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
     return signs[number->negative] * magnitude(number, cell);
+}
+
+__attribute__((flatten)) bool pace_number_parse(pace_cell cell, char mark, double *out) {
+    pace_decimal number;
+    if (!pace_decimal_parse(cell, mark, &number))
+        return false;
+    *out = pace_decimal_value(&number, cell);
+    return true;
 }
 
 bool pace_cell_is_number(pace_cell cell) {

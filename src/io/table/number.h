@@ -20,6 +20,9 @@ bool pace_decimal_parse(pace_cell cell, char mark, pace_decimal *out);
 /* The nearest double, or an infinity. `cell` is what `number` was parsed from. */
 double pace_decimal_value(const pace_decimal *number, pace_cell cell);
 
+/* Both steps in one, for speed. */
+bool pace_number_parse(pace_cell cell, char mark, double *out);
+
 /* Whether the cell is a number under either decimal mark. */
 bool pace_cell_is_number(pace_cell cell);
 

@@ -96,6 +96,27 @@ static pace_split tidy_cell(const pace_splitter *splitter, const pace_text *text
     return found == UNCLOSED ? PACE_SPLIT_OPEN_QUOTE : PACE_SPLIT_ROW;
 }
 
+/* Eight bytes at a time, because a branch on each byte guesses wrong once a cell. */
+static inline const char *find_cell_end(const pace_splitter *splitter, const char *at) {
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    const uint64_t ones = 0x0101010101010101U;
+    for (uint64_t word = 0;; at += 8) {
+        memcpy(&word, at, sizeof word);
+        const uint64_t others = word ^ (ones * (unsigned char)splitter->separator);
+        const uint64_t separators = (others - ones) & ~others;
+        const uint64_t controls = (word - ones * ('\r' + 1)) & ~word;
+        const uint64_t stops = (separators | controls) & (ones * 0x80);
+        if (stops) {
+            at += __builtin_ctzll(stops) / 8;
+            break;
+        }
+    }
+#endif
+    while (class_of(splitter, *at) != ENDS_CELL)
+        at++;
+    return at;
+}
+
 /* Leaves the cursor on the row's line end. */
 static inline pace_split take_cells(pace_splitter *splitter, const pace_text *text, cursor *row) {
     const bool spaced = splitter->separator == ' ';
@@ -104,8 +125,7 @@ static inline pace_split take_cells(pace_splitter *splitter, const pace_text *te
         while (spaced && is_space(*at))
             at++;
         const char *start = at;
-        while (class_of(splitter, *at) != ENDS_CELL)
-            at++;
+        at = find_cell_end(splitter, at);
         pace_cell *cell = &splitter->cells[count];
         *cell = (pace_cell){start, at - start};
         if (at > start && (class_of(splitter, *start) | class_of(splitter, at[-1]))) {

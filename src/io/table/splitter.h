@@ -6,7 +6,10 @@
 
 enum { PACE_MOST_COLUMNS = 1 << 16, PACE_LONGEST_ROW = 8 << 20 /* bytes */ };
 
-/* Text that is yet to be cut. `*end` must be a line feed, which spares the loops a bound. */
+enum { PACE_TEXT_SLACK = 8 };
+
+/* Text that is yet to be cut. From `end` on, PACE_TEXT_SLACK bytes must be line feeds, which
+ * spares the loops a bound. */
 typedef struct pace_text {
     const char *at;
     const char *end;

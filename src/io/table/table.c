@@ -10,7 +10,8 @@
 enum {
     HEAD_BYTES = 512 << 10, /* are buffered before the layout is judged, */
     HEAD_LINES = 64,        /* and at least this many lines */
-    BUFFER_BYTES = PACE_LONGEST_ROW + PACE_DECODER_ROOM + 1, /* only the part in use is paged in */
+    /* Only the part in use is ever paged in. */
+    BUFFER_BYTES = PACE_LONGEST_ROW + PACE_DECODER_ROOM + PACE_TEXT_SLACK,
 };
 
 static int64_t count_lines(pace_text text, int64_t most) {
@@ -47,7 +48,7 @@ static pace_status read_more(pace_table *table, pace_error *error) {
         memmove(state->buffer, text->at, (size_t)kept);
     int64_t added = 0;
     PACE_TRY(pace_decoder_read(&state->decoder, state->buffer + kept, &added, error));
-    state->buffer[kept + added] = '\n';
+    memset(state->buffer + kept + added, '\n', PACE_TEXT_SLACK);
     text->at = state->buffer;
     text->end = state->buffer + kept + added;
     text->is_last = state->decoder.ended;

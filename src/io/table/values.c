@@ -61,17 +61,22 @@ pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *
     return parse_doubtful(table, column, out, error);
 }
 
-pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error) {
+__attribute__((noinline)) static pace_status read_unusual(pace_table *table, int64_t column,
+                                                          double *out, pace_error *error) {
     const pace_cell cell = table->cells[column];
+    *out = NAN;
+    if (pace_cell_is_missing(cell))
+        return PACE_OK;
     pace_decimal number;
-    if (!pace_decimal_parse(cell, table->state->marks[column], &number)) {
-        *out = NAN;
-        if (pace_cell_is_missing(cell))
-            return PACE_OK;
-        PACE_TRY(parse_doubtful(table, column, &number, error));
-    }
+    PACE_TRY(pace_table_decimal(table, column, &number, error));
     *out = pace_decimal_value(&number, cell);
     return isinf(*out) ? PACE_BAD_CELL(table, column, error, "is too large") : PACE_OK;
+}
+
+pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error) {
+    if (pace_number_parse(table->cells[column], table->state->marks[column], out) && !isinf(*out))
+        return PACE_OK;
+    return read_unusual(table, column, out, error);
 }
 
 double pace_table_sample_number(const pace_table *table, int64_t row, int64_t column) {
@@ -79,9 +84,8 @@ double pace_table_sample_number(const pace_table *table, int64_t row, int64_t co
     char mark = table->state->options.decimal_mark;
     if (!mark)
         mark = table->separator == ';' ? ',' : '.';
-    pace_decimal number;
-    if (pace_decimal_parse(cell, mark, &number) ||
-        pace_decimal_parse(cell, mark == '.' ? ',' : '.', &number))
-        return pace_decimal_value(&number, cell);
-    return NAN;
+    double number = NAN;
+    if (!pace_number_parse(cell, mark, &number))
+        pace_number_parse(cell, mark == '.' ? ',' : '.', &number);
+    return number;
 }

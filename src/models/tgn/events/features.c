@@ -41,8 +41,8 @@ pace_status pace_features_begin(pace_loader *loader, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status read_number(pace_table *table, pace_feature *feature, float *raw,
-                               pace_error *error) {
+static inline pace_status read_number(pace_table *table, pace_feature *feature, float *raw,
+                                      pace_error *error) {
     double number = 0;
     const pace_status status = pace_table_number(table, feature->column, &number, error);
     if (status != PACE_OK)

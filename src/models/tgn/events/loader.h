@@ -86,7 +86,9 @@ typedef struct pace_loader {
     int64_t time_of_day;
 
     pace_times_reader times;
-    pace_interner ids;
+    pace_interner ids; /* those that are not small whole numbers */
+    int64_t text_id_count;
+    int64_t number_ids_end; /* above those that are */
     pace_feature *features;
     int64_t raw_width; /* of `features`, and of the events' feature rows until they are encoded */
     int64_t raw_capacity;
@@ -107,9 +109,14 @@ pace_status pace_times_read(pace_loader *loader, int64_t *ticks, pace_error *err
 pace_status pace_times_end(pace_loader *loader, pace_error *error);
 pace_status pace_features_begin(pace_loader *loader, pace_error *error);
 pace_status pace_features_read(pace_loader *loader, pace_error *error);
+pace_status pace_ids_read(pace_loader *loader, pace_event *event, pace_error *error);
+pace_status pace_ids_end(pace_loader *loader, pace_error *error);
 
 pace_status pace_events_sort(pace_loader *loader, pace_error *error);
 pace_status pace_events_split(pace_loader *loader, pace_error *error);
+
+/* Replaces the events' ids by nodes, numbered in time order, and lists the destinations. */
+pace_status pace_nodes_number(pace_loader *loader, pace_error *error);
 
 /* Fits each feature on the training events, and encodes all rows in place. */
 pace_status pace_features_encode(pace_loader *loader, pace_error *error);

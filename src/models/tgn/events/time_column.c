@@ -1,6 +1,8 @@
 /* Finds the column of times when no flag names it. Where two could be it, the user must say. */
 #include "models/tgn/events/loader.h"
 
+#include <math.h>
+
 /* The columns that pass some test. */
 typedef struct matches {
     int64_t count;
@@ -64,11 +66,14 @@ static bool is_named_and_rising(const pace_loader *loader, int64_t column) {
     return loader->columns[column].hint == PACE_HINT_SOME_TIME && is_rising(loader, column);
 }
 
+/* Numbers in no order could be times, but not negative ones, or a handful that keep returning as
+ * weights and ratings do. */
 static bool is_any_number(const pace_loader *loader, int64_t column) {
     const pace_profile *profile = &loader->columns[column].profile;
-    const bool is_flag = profile->whole_numbers == profile->numbers && profile->least >= -1 &&
-                         profile->most <= 1 && profile->falls > 0;
-    return holds_numbers(loader, column) && !is_flag;
+    const bool are_few = profile->whole_numbers == profile->numbers &&
+                         profile->most - profile->least <= fmin(10, (double)profile->numbers / 2);
+    return holds_numbers(loader, column) &&
+           (profile->falls == 0 || (profile->least >= 0 && !are_few));
 }
 
 static matches search(const pace_loader *loader, int64_t from, column_test *test) {
