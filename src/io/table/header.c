@@ -98,7 +98,7 @@ static int64_t count_names(const layout *table, int64_t index) {
         (table->value_columns > 0 && found.words == 0 && named > 1 && !is_short) ||
         (found.words < 2 && recurs_below(table, index)))
         return 0;
-    int64_t distinct = 0;
+    int64_t distinct = row->cells[0].length == 0 && row->filled >= table->width; /* an index */
     for (int64_t i = 0; i < pace_min(row->filled, table->judged); i++) {
         bool is_new =
             row->cells[i].length > 0 && (i >= named || !pace_cell_is_value(row->cells[i]));
@@ -135,8 +135,8 @@ static int64_t choose_header(const layout *table) {
             best = i;
             most = names;
         }
-        if (table->value_columns == 0 && most >= table->judged)
-            break;
+        if (table->value_columns == 0 && best == i && rows[i].filled >= table->width)
+            break; /* in a table of text, every row below would pass for a header too */
     }
     return best;
 }

@@ -81,11 +81,14 @@ char pace_separator_guess(pace_splitter *splitter, pace_text text) {
         if (result.has_header && result.values > 0 && fits(&result, 90))
             return best;
     }
-    /* Spaces are everywhere, so they beat a true separator only by leaving nothing but values. */
+    /* Spaces are everywhere, so they beat a true separator only by leaving nothing but values,
+     * or where they and tabs take turns. */
     const trial spaced = try_separator(splitter, text, ' ');
     const bool is_cleaner = spaced.values == spaced.examined && spaced.values > leader.values &&
                             leader.values < leader.examined;
-    return (char)(fits(&spaced, 60) && (best == '\n' || is_cleaner) ? ' ' : best);
+    const bool is_mixed = best == '\t' && !fits(&leader, 90) && spaced.fitting > leader.fitting &&
+                          spaced.values > leader.values;
+    return (char)(fits(&spaced, 60) && (best == '\n' || is_cleaner || is_mixed) ? ' ' : best);
 }
 
 int64_t pace_separator_width(pace_splitter *splitter, pace_text text, char separator) {

@@ -91,8 +91,21 @@ static pace_status take_hinted(pace_loader *loader, pace_hint hint, pace_role ro
     return PACE_OK;
 }
 
+/* "i" is the item after "u", but the first node before "j". */
+static void read_i_before_j(pace_loader *loader) {
+    const pace_cell *names = loader->table->names;
+    for (int64_t i = 0; i + 1 < loader->table->column_count; i++) {
+        if (pace_cell_is_one_of(names[i], "i") && pace_cell_is_one_of(names[i + 1], "j") &&
+            !has_hint(loader, PACE_HINT_SOURCE)) {
+            loader->columns[i].hint = PACE_HINT_SOURCE;
+            loader->columns[i + 1].hint = PACE_HINT_DESTINATION;
+        }
+    }
+}
+
 /* A whole pair of names beats half of one: beside user and item, "source" is a feature. */
 static pace_status find_ids_by_name(pace_loader *loader, pace_error *error) {
+    read_i_before_j(loader);
     const bool directed =
         has_hint(loader, PACE_HINT_SOURCE) && has_hint(loader, PACE_HINT_DESTINATION);
     if (directed || !has_hint(loader, PACE_HINT_USER) || !has_hint(loader, PACE_HINT_ITEM)) {

@@ -135,6 +135,24 @@ static matches search_by_content(const pace_loader *loader) {
     return found;
 }
 
+/* Taking "1:00" without the "PM" or "+0200" beside it would put events in the wrong order. */
+static pace_status check_clock_is_whole(const pace_loader *loader, pace_error *error) {
+    const pace_table *table = loader->table;
+    const int64_t next = loader->time_of_day + 1;
+    if (next == table->column_count || loader->columns[next].role != PACE_ROLE_OPEN)
+        return PACE_OK;
+    const pace_cell cell = pace_table_sample(table, 0, next);
+    const bool is_offset = (cell.length == 5 || (cell.length == 6 && cell.text[3] == ':')) &&
+                           (cell.text[0] == '+' || cell.text[0] == '-') && cell.text[1] == '0' &&
+                           pace_is_digit(cell.text[2]);
+    if (!is_offset && !pace_cell_is_one_of(cell, "am pm"))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: %s in column %s seems part of the time; put the time in one cell, or "
+                     "leave that column out with --ignore",
+                     table->name, pace_cell_quote(cell).text, pace_table_label(table, next).text);
+}
+
 /* A date and its time of day often stand in two columns; a space between them does that too. */
 static pace_status find_time_of_day(pace_loader *loader, pace_error *error) {
     const int64_t time = loader->time;
@@ -155,6 +173,7 @@ static pace_status find_time_of_day(pace_loader *loader, pace_error *error) {
     if (found.count > 0) {
         loader->time_of_day = found.count > 1 ? time + 1 : found.first;
         loader->columns[loader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
+        return check_clock_is_whole(loader, error);
     }
     return PACE_OK;
 }

@@ -9,7 +9,8 @@
 static pace_status read_flags(pace_loader *loader, pace_error *error) {
     const char *unit = loader->options.time_unit;
     const char *order = loader->options.date_order;
-    if (unit && !(loader->times.unit = pace_time_unit_named(pace_cell_of(unit))))
+    loader->times.unit = unit ? pace_time_unit_named(pace_cell_of(unit)) : NULL;
+    if (unit && !loader->times.unit)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--time-unit is ns, us, ms, s, min, h or days, not \"%s\"", unit);
     if (order && !pace_cell_is_one_of(pace_cell_of(order), "dmy mdy"))
@@ -35,9 +36,14 @@ static pace_status guess_unit(pace_loader *loader, pace_error *error) {
     pace_times_reader *times = &loader->times;
     const pace_profile *profile = &loader->columns[loader->time].profile;
     const pace_cell header = loader->table->names[loader->time];
-    if ((times->unit = pace_header_unit(header)))
+    const pace_time_unit *named = pace_header_unit(header);
+    const pace_time_unit *by_size = commonest_unix_unit(loader);
+    if (named && (!by_size || named->nanoseconds <= PACE_SECOND)) { /* a "day" may be Unix time */
+        times->unit = named;
         return PACE_OK;
-    if ((times->unit = commonest_unix_unit(loader))) {
+    }
+    if (by_size) {
+        times->unit = by_size;
         const double per_second = (double)PACE_SECOND / (double)times->unit->nanoseconds;
         times->is_unix = true;
         times->least_unix = per_second == 1 ? 0 : 1e8 * per_second;
