@@ -1,0 +1,3 @@
+foreach(name table_forms table_bytes table_values)
+    paceline_test(${name} rows.c)
+endforeach()
