@@ -198,7 +198,8 @@ pace_status pace_decoder_read(pace_decoder *decoder, char *text, int64_t *length
     PACE_TRY(pace_source_read(decoder->source, (char *)decoder->bytes + decoder->held, wanted,
                               &count, error));
     decoder->ended = count < wanted;
-    pass work = {decoder->bytes, decoder->bytes + decoder->held + count, (unsigned char *)text};
+    unsigned char *out = (unsigned char *)text;
+    pass work = {decoder->bytes, decoder->bytes + decoder->held + count, out};
     if (!decoder->started)
         PACE_TRY(start(decoder, &work, error));
     if (decoder->encoding == PACE_UTF16_LITTLE || decoder->encoding == PACE_UTF16_BIG)
@@ -207,6 +208,6 @@ pace_status pace_decoder_read(pace_decoder *decoder, char *text, int64_t *length
         decode_bytes(decoder, &work);
     decoder->held = work.end - work.at;
     memmove(decoder->bytes, work.at, (size_t)decoder->held);
-    *length = (char *)work.out - text;
+    *length = work.out - out;
     return PACE_OK;
 }

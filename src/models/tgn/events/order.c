@@ -94,6 +94,11 @@ pace_status pace_events_sort(pace_loader *loader, pace_error *error) {
         steps_back += events->list[i].time < events->list[i - 1].time;
     if (steps_back == 0)
         return PACE_OK;
+    if (loader->time_must_rise)
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT,
+            "%s: column %s rises like a time only in the first rows; name the time with --time",
+            loader->table->name, pace_table_label(loader->table, loader->time).text);
     int64_t *rows = pace_allocate(events->count, sizeof *rows, "sorting the events", error);
     float *spare = pace_allocate(loader->raw_width, sizeof *spare, "sorting the events", error);
     const bool has_memory = rows && spare;

@@ -8,6 +8,7 @@ typedef struct matches {
     int64_t count;
     int64_t first;
     int64_t second;
+    bool by_order_alone; /* other columns would do as well, if this one did not rise */
 } matches;
 
 typedef bool column_test(const pace_loader *loader, int64_t column);
@@ -123,6 +124,7 @@ static matches search_by_content(const pace_loader *loader) {
     const matches rising = search(loader, rest, is_rising);
     const matches numbers = search(loader, rest, is_any_number);
     found = rising.count > 0 ? rising : numbers;
+    found.by_order_alone = rising.count > 0 && numbers.count > 1;
     if (loader->table->has_header && rising.count == 0)
         found.count = 0; /* a column under some other name needs a sign of being the time */
     const bool first_is_open = !ids_known && loader->columns[first].role == PACE_ROLE_OPEN &&
@@ -193,6 +195,7 @@ pace_status pace_time_column_find(pace_loader *loader, pace_error *error) {
                              table->name, pace_table_label(table, found.first).text,
                              pace_table_label(table, found.second).text);
         loader->time = found.first;
+        loader->time_must_rise = found.by_order_alone;
         loader->columns[found.first].role = PACE_ROLE_TIME;
     }
     return find_time_of_day(loader, error);

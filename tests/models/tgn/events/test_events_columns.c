@@ -88,6 +88,18 @@ static void a_late_row_settles_the_order_of_all_dates(void **state) {
     assert_contains(last_notes(), "month first");
 }
 
+static void write_row_that_stops_rising(FILE *file, int row) {
+    fprintf(file, "%d,%d,%d,%d", row % 7, row % 5, row % 1500, row * 37 % 101);
+}
+
+static void a_time_chosen_for_rising_must_keep_rising(void **state) {
+    (void)state;
+    load_file(write_log("", 1500, write_row_that_stops_rising), NULL);
+    assert_contains(last_notes(), "time column 3");
+    assert_load_fails(write_log("", 1600, write_row_that_stops_rising), NULL, PACE_ERROR_INPUT,
+                      "column 3 rises like a time only in the first rows");
+}
+
 static void ticks_grow_only_when_they_must(void **state) {
     (void)state;
     const pace_events *events =
@@ -240,6 +252,7 @@ int main(void) {
         cmocka_unit_test(every_spelling_gives_the_same_events),
         cmocka_unit_test(flags_settle_what_could_be_read_two_ways),
         cmocka_unit_test(a_late_row_settles_the_order_of_all_dates),
+        cmocka_unit_test(a_time_chosen_for_rising_must_keep_rising),
         cmocka_unit_test(ticks_grow_only_when_they_must),
         cmocka_unit_test(users_and_items_are_separate_nodes),
         cmocka_unit_test(sorting_is_stable_and_carries_the_features),
