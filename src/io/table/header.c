@@ -98,7 +98,7 @@ static int64_t count_names(const layout *table, int64_t index) {
         (table->value_columns > 0 && found.words == 0 && named > 1 && !is_short) ||
         (found.words < 2 && recurs_below(table, index)))
         return 0;
-    int64_t distinct = 0;
+    int64_t distinct = row->cells[0].length == 0 && row->filled >= table->width; /* an index */
     for (int64_t i = 0; i < pace_min(row->filled, table->judged); i++) {
         bool is_new =
             row->cells[i].length > 0 && (i >= named || !pace_cell_is_value(row->cells[i]));
@@ -135,8 +135,8 @@ static int64_t choose_header(const layout *table) {
             best = i;
             most = names;
         }
-        if (table->value_columns == 0 && most >= table->judged)
-            break;
+        if (table->value_columns == 0 && best == i && rows[i].filled >= table->width)
+            break; /* in a table of text, every row below would pass for a header too */
     }
     return best;
 }
@@ -161,11 +161,12 @@ static pace_status read_commented_header(pace_table_state *state, const layout *
     const pace_cell comment = state->last_comment;
     if (comment.length == 0 || table->width == 1)
         return PACE_OK;
-    char *copy = state->commented_header = pace_allocate(comment.length + 1, 1, "reading", error);
+    char *copy = state->commented_header =
+        pace_allocate(comment.length + PACE_TEXT_SLACK, 1, "reading", error);
     if (!copy)
         return PACE_ERROR_MEMORY;
     memcpy(copy, comment.text, (size_t)comment.length);
-    copy[comment.length] = '\n';
+    memset(copy + comment.length, '\n', PACE_TEXT_SLACK);
     pace_text text = {.at = copy, .end = copy + comment.length, .is_last = true};
     pace_splitter *splitter = &state->splitter;
     if (memchr(copy, '"', (size_t)comment.length) ||

@@ -1,11 +1,14 @@
 /* Finds the column of times when no flag names it. Where two could be it, the user must say. */
 #include "models/tgn/events/loader.h"
 
+#include <math.h>
+
 /* The columns that pass some test. */
 typedef struct matches {
     int64_t count;
     int64_t first;
     int64_t second;
+    bool by_order_alone; /* other columns would do as well, if this one did not rise */
 } matches;
 
 typedef bool column_test(const pace_loader *loader, int64_t column);
@@ -64,11 +67,14 @@ static bool is_named_and_rising(const pace_loader *loader, int64_t column) {
     return loader->columns[column].hint == PACE_HINT_SOME_TIME && is_rising(loader, column);
 }
 
+/* Numbers in no order could be times, but not negative ones, or a handful that keep returning as
+ * weights and ratings do. */
 static bool is_any_number(const pace_loader *loader, int64_t column) {
     const pace_profile *profile = &loader->columns[column].profile;
-    const bool is_flag = profile->whole_numbers == profile->numbers && profile->least >= -1 &&
-                         profile->most <= 1 && profile->falls > 0;
-    return holds_numbers(loader, column) && !is_flag;
+    const bool are_few = profile->whole_numbers == profile->numbers &&
+                         profile->most - profile->least <= fmin(10, (double)profile->numbers / 2);
+    return holds_numbers(loader, column) &&
+           (profile->falls == 0 || (profile->least >= 0 && !are_few));
 }
 
 static matches search(const pace_loader *loader, int64_t from, column_test *test) {
@@ -118,6 +124,7 @@ static matches search_by_content(const pace_loader *loader) {
     const matches rising = search(loader, rest, is_rising);
     const matches numbers = search(loader, rest, is_any_number);
     found = rising.count > 0 ? rising : numbers;
+    found.by_order_alone = rising.count > 0 && numbers.count > 1;
     if (loader->table->has_header && rising.count == 0)
         found.count = 0; /* a column under some other name needs a sign of being the time */
     const bool first_is_open = !ids_known && loader->columns[first].role == PACE_ROLE_OPEN &&
@@ -128,6 +135,24 @@ static matches search_by_content(const pace_loader *loader) {
     if (first_is_open && is_rising(loader, first) && rising.count == 0 && found.count > 0)
         return both(first, found.first);
     return found;
+}
+
+/* Taking "1:00" without the "PM" or "+0200" beside it would put events in the wrong order. */
+static pace_status check_clock_is_whole(const pace_loader *loader, pace_error *error) {
+    const pace_table *table = loader->table;
+    const int64_t next = loader->time_of_day + 1;
+    if (next == table->column_count || loader->columns[next].role != PACE_ROLE_OPEN)
+        return PACE_OK;
+    const pace_cell cell = pace_table_sample(table, 0, next);
+    const bool is_offset = (cell.length == 5 || (cell.length == 6 && cell.text[3] == ':')) &&
+                           (cell.text[0] == '+' || cell.text[0] == '-') && cell.text[1] == '0' &&
+                           pace_is_digit(cell.text[2]);
+    if (!is_offset && !pace_cell_is_one_of(cell, "am pm"))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: %s in column %s seems part of the time; put the time in one cell, or "
+                     "leave that column out with --ignore",
+                     table->name, pace_cell_quote(cell).text, pace_table_label(table, next).text);
 }
 
 /* A date and its time of day often stand in two columns; a space between them does that too. */
@@ -150,6 +175,7 @@ static pace_status find_time_of_day(pace_loader *loader, pace_error *error) {
     if (found.count > 0) {
         loader->time_of_day = found.count > 1 ? time + 1 : found.first;
         loader->columns[loader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
+        return check_clock_is_whole(loader, error);
     }
     return PACE_OK;
 }
@@ -169,6 +195,7 @@ pace_status pace_time_column_find(pace_loader *loader, pace_error *error) {
                              table->name, pace_table_label(table, found.first).text,
                              pace_table_label(table, found.second).text);
         loader->time = found.first;
+        loader->time_must_rise = found.by_order_alone;
         loader->columns[found.first].role = PACE_ROLE_TIME;
     }
     return find_time_of_day(loader, error);
