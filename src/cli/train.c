@@ -57,6 +57,7 @@ static bool read_request(train_request *r, command_line line, int *exit_status) 
         {FLAG_TEXT, "--time", "COL", &events->time, "when"},
         {FLAG_TEXT, "--time-unit", "UNIT", &events->time_unit, "of plain numbers: ns, us, ms, s, min, h or days"},
         {FLAG_TEXT, "--date-order", "dmy|mdy", &events->date_order, "of dates such as 01/02/2024"},
+        {FLAG_TEXT, "--decimal", "point|comma", &events->decimal, "the mark in numbers such as 1,234"},
         {FLAG_TEXT, "--features", "COLS|none", &events->features, "default: all but labels, 0/1 columns, row ids"},
         {FLAG_TEXT, "--ignore", "COLS", &events->ignore, "leave these out"},
         {FLAG_TEXT, "--label", "COL", &events->label, "holds labels, and so is no feature"},

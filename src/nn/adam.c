@@ -28,6 +28,17 @@ void pace_adam_begin_step(pace_adam *adam, double learning_rate, int64_t number)
     };
 }
 
+/* The strip from `column` on. */
+static pace_adam_block block_of(const pace_adam *adam, const pace_strip *strip, int64_t column) {
+    const pace_matrix weights =
+        pace_columns(strip->weights, column, strip->weights.columns - column);
+    return (pace_adam_block){.weights = weights,
+                             .means = weights.data + PACE_MEANS * adam->parameters->size,
+                             .squares = weights.data + PACE_SQUARES * adam->parameters->size,
+                             .column_rates =
+                                 strip->column_rates ? strip->column_rates + column : NULL};
+}
+
 void pace_adam_update(const pace_adam *adam, const pace_ops *ops, int64_t index,
                       pace_matrix scratch) {
     const pace_strip *strip = &adam->strips[index];
@@ -40,15 +51,12 @@ void pace_adam_update(const pace_adam *adam, const pace_ops *ops, int64_t index,
     }
     for (int i = 0; i <= summed; i++) {
         const pace_gradient *gradient = &strip->gradients[i];
-        ops->multiply(pace_columns(scratch, gradient->column, gradient->right.columns),
-                      pace_rows(gradient->left, 0, *gradient->rows),
-                      pace_rows(gradient->right, 0, *gradient->rows),
-                      PACE_TRANSPOSE_A | (i > 0 ? PACE_ADD : 0));
+        const pace_adam_block part = block_of(adam, strip, gradient->column);
+        ops->multiply_for(pace_columns(scratch, gradient->column, gradient->right.columns),
+                          pace_rows(gradient->left, 0, *gradient->rows),
+                          pace_rows(gradient->right, 0, *gradient->rows),
+                          PACE_TRANSPOSE_A | (i > 0 ? PACE_ADD : 0), &part);
     }
-    const int64_t size = adam->parameters->size;
-    ops->adam(&(pace_adam_block){.weights = strip->weights,
-                                 .means = strip->weights.data + PACE_MEANS * size,
-                                 .squares = strip->weights.data + PACE_SQUARES * size,
-                                 .column_rates = strip->column_rates},
-              scratch, &adam->step);
+    const pace_adam_block whole = block_of(adam, strip, 0);
+    ops->adam(&whole, scratch, &adam->step);
 }

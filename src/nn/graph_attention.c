@@ -121,7 +121,13 @@ void pace_graph_attention_build(pace_graph_attention *layer, const pace_builder 
 }
 
 pace_matrix pace_graph_attention_scratch(const pace_graph_attention *layer, pace_arena *arena) {
-    return pace_matrix_take(arena, layer->core.slots, layer->edge_weights.columns);
+    return pace_matrix_take(arena, layer->core.slots, layer->core.code.width);
+}
+
+static pace_attention with_scratch(const pace_graph_attention *layer, pace_matrix scratch) {
+    pace_attention core = layer->core;
+    core.codes = scratch;
+    return core;
 }
 
 static pace_range roots_of(const pace_neighbourhoods *graph, pace_range nodes) {
@@ -140,7 +146,8 @@ void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_
     for (int64_t head = 0; head < core->heads; head++)
         ops->multiply(head_of(layer, pace_rows_in(core->probes, nodes), head),
                       head_of(layer, queries_of(own), head), key_map(layer, head), 0);
-    ops->attend_forward(core, graph, nodes, dropout, scratch);
+    const pace_attention own_core = with_scratch(layer, scratch);
+    ops->attend_forward(&own_core, graph, nodes, dropout);
     ops->copy_rows(&(pace_row_copy){.to = embeddings,
                                     .from = skips_of(layer->own),
                                     .from_rows = graph->root_node + roots.begin,
@@ -168,7 +175,8 @@ void pace_graph_attention_backward(const pace_graph_attention *layer, const pace
                                     .from = to_embeddings,
                                     .count = to_embeddings.rows,
                                     .add = true});
-    ops->attend_backward(core, graph, nodes, scratch);
+    const pace_attention own_core = with_scratch(layer, scratch);
+    ops->attend_backward(&own_core, graph, nodes);
     for (int64_t head = 0; head < core->heads; head++)
         ops->multiply(head_of(layer, queries_of(to_own), head),
                       head_of(layer, pace_rows_in(core->probe_gradients, nodes), head),

@@ -24,7 +24,7 @@ typedef struct pace_row_copy {
     bool add;
 } pace_row_copy;
 
-/* The frequencies of the code cos(2π · frequency · seconds), padded like a row. */
+/* The frequencies of the code cos(2π · frequency · seconds): falling, and padded like a row. */
 typedef struct pace_time_code {
     const double *frequencies;
     int64_t width;
@@ -43,7 +43,6 @@ typedef struct pace_gru_gates {
 typedef struct pace_neighbour {
     int64_t node; /* a row of the node matrix */
     int64_t event;
-    double elapsed; /* seconds from the event to the root's time */
 } pace_neighbour;
 
 /* Who attends to whom in one batch. A root is a node at a time. Nodes that have roots come first,
@@ -57,6 +56,7 @@ typedef struct pace_neighbourhoods {
     int64_t *root_label;        /* [root_count] seeds the root's dropout */
     int64_t *neighbour_count;   /* [root_count] */
     pace_neighbour *neighbours; /* [root_count][slots], latest first */
+    double *elapsed;            /* [root_count][slots] seconds from the event to the root's time */
     int64_t *first_use;         /* [node_count + 1] into `uses` */
     struct pace_use {           /* where each node is a neighbour, for the backward pass */
         int32_t root;
@@ -76,8 +76,9 @@ typedef struct pace_attention {
     pace_matrix features; /* a row an event */
     pace_matrix nodes;    /* the last column is 1, and feeds the value's bias */
     pace_matrix node_gradients;
-    pace_matrix probes, probe_gradients;                /* a row a node that has roots */
-    pace_matrix mixes, mix_gradients;                   /* a row a root */
+    pace_matrix codes;                   /* scratch space of the calling thread: a row a slot */
+    pace_matrix probes, probe_gradients; /* a row a node that has roots */
+    pace_matrix mixes, mix_gradients;    /* a row a root */
     pace_matrix weights, kept_weights, score_gradients; /* a row a root and head; a column a slot */
 } pace_attention;
 
@@ -115,6 +116,12 @@ typedef struct pace_adam_block {
 
 typedef struct pace_ops {
     void (*multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+
+    /* The same for a gradient that `adam` will then apply. `target` is laid out like C, and is
+     * fetched meanwhile: other threads have just read those weights, so writing them is slow. */
+    void (*multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                         const pace_adam_block *target);
+
     void (*fill)(pace_matrix matrix, float value);
     void (*copy_rows)(const pace_row_copy *copy);
 
@@ -124,12 +131,12 @@ typedef struct pace_ops {
     void (*gru_forward)(const pace_gru_gates *gru);
     void (*gru_backward)(const pace_gru_gates *gru);
 
-    /* Probes to mixes and back, for the roots of `nodes`. `scratch` has a row a slot, as wide as
-     * [node | edge | node]. `attend_collect` then adds up what reached `nodes` as neighbours. */
+    /* Probes to mixes and back, for the roots of `nodes`. `attend_collect` then adds up what
+     * reached `nodes` as neighbours. */
     void (*attend_forward)(const pace_attention *attention, const pace_neighbourhoods *graph,
-                           pace_range nodes, pace_dropout dropout, pace_matrix scratch);
+                           pace_range nodes, pace_dropout dropout);
     void (*attend_backward)(const pace_attention *attention, const pace_neighbourhoods *graph,
-                            pace_range nodes, pace_matrix scratch);
+                            pace_range nodes);
     void (*attend_collect)(const pace_attention *attention, const pace_neighbourhoods *graph,
                            pace_range nodes);
 

@@ -10,9 +10,8 @@
 #endif
 
 enum {
-    APART = 128,       /* bytes between counters: neighbouring lines are fetched in pairs */
-    SPINS = 2000,      /* before a waiting thread offers its core to others */
-    TILE_MULTIPLE = 6, /* the height of the products' register tiles */
+    APART = 128,  /* bytes between counters: neighbouring lines are fetched in pairs */
+    SPINS = 2000, /* before a waiting thread offers its core to others */
 };
 
 /* OpenMP's own barrier may enter the kernel, which a step of 0.2 ms with six phases would feel. */
@@ -108,9 +107,9 @@ int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t hei
 
 static int64_t tile_start(int64_t rows, int64_t index, int64_t count) {
     const int64_t even = rows * index / count;
-    if (index == count || rows < 4 * TILE_MULTIPLE * count)
+    if (index == count || rows < 4 * PACE_TILE_SLACK * count)
         return even;
-    return (even + TILE_MULTIPLE / 2) / TILE_MULTIPLE * TILE_MULTIPLE;
+    return (even + PACE_TILE_SLACK / 2) / PACE_TILE_SLACK * PACE_TILE_SLACK;
 }
 
 pace_range pace_tile(pace_range range, int64_t index, int64_t count) {

@@ -4,7 +4,11 @@
 
 #include "ops/matrix.h"
 
-enum { PACE_MOST_THREADS = 256 };
+enum {
+    PACE_MOST_THREADS = 256,
+    PACE_TILE_SLACK =
+        6, /* the height of the products' register tiles, to which tiles are rounded */
+};
 
 typedef struct pace_member {
     int index;
@@ -22,7 +26,7 @@ void pace_team_run(int threads, void (*body)(pace_member *member, void *context)
 void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
                      void *context);
 
-/* How many tiles of at most about `height` rows share `range` evenly among the team. */
+/* How many tiles of at most `height` + PACE_TILE_SLACK rows share `range` evenly in the team. */
 int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t height);
 
 /* Tile `index` of `count`. */

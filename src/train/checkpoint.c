@@ -78,17 +78,17 @@ pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
 }
 
 /* Names the first setting or fact of the data in which the two differ. */
-static pace_status compare_fields(const json_t *saved, json_t *now, const char *folder,
+static pace_status compare_fields(json_t *saved, const json_t *now, const char *folder,
                                   pace_error *error) {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(now, key, value) {
-        if (json_equal(json_object_get(saved, key), value))
+    json_object_foreach(saved, key, value) {
+        if (json_equal(value, json_object_get(now, key)))
             continue;
         char was[48] = "", is[48] = "";
         const size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-        json_dumpb(json_object_get(saved, key), was, sizeof was - 1, flags);
-        json_dumpb(value, is, sizeof is - 1, flags);
+        json_dumpb(value, was, sizeof was - 1, flags);
+        json_dumpb(json_object_get(now, key), is, sizeof is - 1, flags);
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "cannot resume %s: it has %s %s, not %s; give the flags that it began with", folder,

@@ -4,6 +4,13 @@
 
 #include <math.h>
 
+/* Tall strips reread a large batch's gradients less often; short ones share out better. */
+static int64_t strip_height(const pace_tgn_settings *settings) {
+    if (settings->threads > 6)
+        return 24;
+    return settings->threads <= 2 && settings->batch >= 100 ? 102 : 54;
+}
+
 /* Angular frequencies fall geometrically from 1 to 1e-9 a second: from seconds to centuries. */
 static pace_time_code take_time_code(pace_arena *arena, int64_t width) {
     double *frequencies = pace_arena_take(arena, pace_padded(width), sizeof *frequencies);
@@ -42,7 +49,7 @@ static void take_scratch(pace_tgn_network *network) {
     for (int thread = 0; thread < network->settings.threads; thread++) {
         pace_tgn_scratch scratch;
         scratch.cell = pace_gru_rows_take(&network->cell, arena, PACE_CELL_TILE);
-        scratch.neighbours = pace_graph_attention_scratch(&network->attention, arena);
+        scratch.attention = pace_graph_attention_scratch(&network->attention, arena);
         scratch.gradient =
             pace_matrix_take(arena, network->adam.strip_height, network->adam.widest);
         if (network->scratch)
@@ -59,7 +66,7 @@ static void build(pace_tgn_network *network, pace_plan_limits limits) {
 
     const int64_t strips = network->adam.strip_count; /* as the first run counted them */
     network->adam = (pace_adam){.parameters = &network->parameters,
-                                .strip_height = network->settings.threads > 6 ? 24 : 54,
+                                .strip_height = strip_height(&network->settings),
                                 .strips = pace_arena_take(arena, strips, sizeof(pace_strip))};
     build_layers(network, limits);
     if (!arena->base)

@@ -14,7 +14,7 @@ enum { PACE_CELL_TILE = 72 }; /* no more rows than this go through the GRU at on
 /* One thread's own. */
 typedef struct pace_tgn_scratch {
     pace_gru_rows cell;
-    pace_matrix neighbours;
+    pace_matrix attention;
     pace_matrix gradient;
 } pace_tgn_scratch;
 

@@ -9,10 +9,14 @@ static uint64_t key_of(uint32_t one, uint32_t other) {
     return ~(one < other ? (uint64_t)one << 32 | other : (uint64_t)other << 32 | one);
 }
 
+static uint64_t home_of(const pace_pairs *pairs, uint64_t key) {
+    return pace_random_at(key, 0) & ((uint64_t)pairs->capacity - 1);
+}
+
 /* The key's slot, or the free one where it would go. */
 static pace_pair *slot_of(const pace_pairs *pairs, uint64_t key) {
     const uint64_t mask = (uint64_t)pairs->capacity - 1;
-    uint64_t index = pace_random_at(key, 0) & mask;
+    uint64_t index = home_of(pairs, key);
     while (pairs->slots[index].key != key && pairs->slots[index].key != 0)
         index = (index + 1) & mask;
     return &pairs->slots[index];
@@ -61,4 +65,8 @@ void pace_pairs_meet(pace_pairs *pairs, pace_event event) {
 
 const pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other) {
     return slot_of(pairs, key_of(one, other));
+}
+
+void pace_pairs_prefetch(const pace_pairs *pairs, uint32_t one, uint32_t other) {
+    __builtin_prefetch(&pairs->slots[home_of(pairs, key_of(one, other))]);
 }

@@ -25,6 +25,8 @@ void pace_pairs_forget(pace_pairs *pairs);
 /* `event` is one of the log's. */
 void pace_pairs_meet(pace_pairs *pairs, pace_event event);
 
+void pace_pairs_prefetch(const pace_pairs *pairs, uint32_t one, uint32_t other);
+
 /* Never NULL: strangers have no meetings. */
 const pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other);
 

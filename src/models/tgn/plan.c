@@ -37,6 +37,7 @@ void pace_plan_take(pace_plan *plan, pace_arena *arena, pace_plan_limits limits,
     TAKE(plan->graph.root_label, roots);
     TAKE(plan->graph.neighbour_count, roots);
     TAKE(plan->graph.neighbours, roots * slots);
+    TAKE(plan->graph.elapsed, roots * slots);
     TAKE(plan->graph.first_use, limits.read_rows + 2);
     TAKE(plan->graph.uses, roots * slots);
     TAKE(plan->source_root, limits.events);
@@ -69,6 +70,24 @@ static void sum_counts(int64_t *first, int64_t keys) {
         first[key + 2] += first[key + 1];
 }
 
+/* A look-up is a chain of cache misses: node and ring, then events. Each link is asked for on
+ * behalf of all roots before the next, so that the misses overlap. */
+static void fetch_roots(const pace_plan *plan, const pace_stream *stream) {
+    const int64_t count = plan->graph.root_count, slots = stream->slots;
+    for (int64_t label = 0; label < count; label++) {
+        const uint32_t id = plan->root_id[label];
+        __builtin_prefetch(&stream->nodes[id]);
+        __builtin_prefetch(&stream->rings[id * slots]);
+        __builtin_prefetch(&stream->rings[(id + 1L) * slots - 1]);
+        if (stream->pairs && label % ROOTS_PER_EVENT > 0)
+            pace_pairs_prefetch(stream->pairs, plan->root_id[label - label % ROOTS_PER_EVENT], id);
+    }
+    for (int64_t label = 0; label < count; label++)
+        for (int64_t slot = 0; slot < slots; slot++)
+            __builtin_prefetch(
+                &stream->events->list[stream->rings[plan->root_id[label] * slots + slot]]);
+}
+
 /* Gives the roots' nodes the first rows, and counts each row's roots. */
 static void choose_roots(pace_plan *plan, pace_stream *stream, uint64_t negative_key) {
     pace_neighbourhoods *graph = &plan->graph;
@@ -80,6 +99,7 @@ static void choose_roots(pace_plan *plan, pace_stream *stream, uint64_t negative
         *id++ = stream->events->list[event].destination;
         *id++ = pace_negative(stream->events, negative_key, event);
     }
+    fetch_roots(plan, stream);
     for (int64_t label = 0; label < graph->root_count; label++)
         graph->first_root[row_for(plan, stream, plan->root_id[label]) + 2]++;
     graph->root_node_count = plan->row_count;
@@ -99,10 +119,10 @@ static int64_t place_root(pace_plan *plan, pace_stream *stream, int64_t label, i
     const int64_t *ring = stream->rings + id * stream->slots;
     for (int64_t slot = 0, at = node.latest; slot < node.degree; slot++) {
         const pace_event event = stream->events->list[ring[at]];
-        graph->neighbours[root * stream->slots + slot] =
-            (pace_neighbour){.node = row_for(plan, stream, pace_partner(event, id)),
-                             .event = ring[at],
-                             .elapsed = pace_events_elapsed(stream->events, event.time, time)};
+        graph->neighbours[root * stream->slots + slot] = (pace_neighbour){
+            .node = row_for(plan, stream, pace_partner(event, id)), .event = ring[at]};
+        graph->elapsed[root * stream->slots + slot] =
+            pace_events_elapsed(stream->events, event.time, time);
         at = (at == 0 ? stream->slots : at) - 1;
     }
     return root;

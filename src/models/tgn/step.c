@@ -5,7 +5,7 @@
 #include "ops/team.h"
 
 enum {
-    CELL_ROWS = PACE_CELL_TILE - 6, /* a tile's ends are rounded by up to three rows each */
+    CELL_ROWS = PACE_CELL_TILE - PACE_TILE_SLACK,
     ROOT_ROWS = 48,
     EVENT_ROWS = 30,
 };
@@ -93,7 +93,7 @@ static void embed(const step_view *step, pace_range roots) {
         .key = pace_tgn_key(settings, PACE_DRAW_DROPOUT, step->number)};
     pace_graph_attention_forward(&step->network->attention, step->ops, &step->plan->graph,
                                  nodes_of(&step->plan->graph, roots), dropout,
-                                 step->scratch->neighbours);
+                                 step->scratch->attention);
 }
 
 static void decode(const step_view *step, pace_range events) {
@@ -143,7 +143,7 @@ static void embed_backward(const step_view *step, pace_range roots) {
     if (roots.begin == 0)
         prepare_update(step);
     pace_graph_attention_backward(&step->network->attention, step->ops, &step->plan->graph,
-                                  nodes_of(&step->plan->graph, roots), step->scratch->neighbours);
+                                  nodes_of(&step->plan->graph, roots), step->scratch->attention);
 }
 
 static void update_states_backward(const step_view *step, pace_range tile) {

@@ -7,12 +7,16 @@ void KERNEL(gru_forward)(const pace_gru_gates *gru) {
     const int64_t width = gru->state.columns;
     for (int64_t row = 0; row < gru->state.rows; row++) {
         float *gates = row_of(gru->gates, row);
+        for (int64_t i = 0; i < 2 * width; i += LANES)
+            store_first(gates + i, sigmoid(load_first(gates + i, 2 * width - i)), 2 * width - i);
+    }
+    /* A second pass, since loads that straddle recent stores would wait for them. */
+    for (int64_t row = 0; row < gru->state.rows; row++) {
+        float *gates = row_of(gru->gates, row);
         float *candidates = gates + 2 * width;
         const float *recurrent = row_of(gru->recurrent, row);
         const float *state = row_of(gru->state, row);
         float *next = row_of(gru->next, row);
-        for (int64_t i = 0; i < 2 * width; i += LANES)
-            store_first(gates + i, sigmoid(load_first(gates + i, 2 * width - i)), 2 * width - i);
         for (int64_t i = 0; i < width; i += LANES) {
             const int64_t left = width - i;
             const vector candidate = hyperbolic_tangent(
@@ -32,6 +36,11 @@ void KERNEL(gru_backward)(const pace_gru_gates *gru) {
     for (int64_t row = 0; row < gru->state.rows; row++) {
         float *gates = row_of(gru->gates, row);
         float *recurrent = row_of(gru->recurrent, row);
+        if (row + 2 < gru->state.rows) {
+            prefetch_floats(row_of(gru->gates, row + 2), 3 * width);
+            prefetch_floats(row_of(gru->recurrent, row + 2), width);
+            prefetch_floats(row_of(gru->state, row + 2), width);
+        }
         for (int64_t i = 0; i < width; i += LANES) {
             const int64_t left = width - i;
             const vector reset = load_first(gates + i, left);

@@ -9,15 +9,17 @@
 #define KERNEL(name) KERNEL_FOR(name, KERNEL_ISA)
 
 void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                          const pace_adam_block *target);
 void KERNEL(fill)(pace_matrix matrix, float value);
 void KERNEL(copy_rows)(const pace_row_copy *copy);
 void KERNEL(encode_times)(pace_matrix codes, const double *seconds, pace_time_code code);
 void KERNEL(gru_forward)(const pace_gru_gates *gru);
 void KERNEL(gru_backward)(const pace_gru_gates *gru);
 void KERNEL(attend_forward)(const pace_attention *attention, const pace_neighbourhoods *graph,
-                            pace_range nodes, pace_dropout dropout, pace_matrix scratch);
+                            pace_range nodes, pace_dropout dropout);
 void KERNEL(attend_backward)(const pace_attention *attention, const pace_neighbourhoods *graph,
-                             pace_range nodes, pace_matrix scratch);
+                             pace_range nodes);
 void KERNEL(attend_collect)(const pace_attention *attention, const pace_neighbourhoods *graph,
                             pace_range nodes);
 void KERNEL(score_links)(const pace_link_head *head);

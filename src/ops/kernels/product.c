@@ -7,7 +7,8 @@
 
 enum { MOST_DEPTH = 128 }; /* so that a panel of B stays in the first-level cache */
 
-void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                          const pace_adam_block *target) {
     const bool transposed = flags & PACE_TRANSPOSE_A;
     product_block block = {.c = c.data,
                            .a = a.data,
@@ -30,8 +31,13 @@ void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flag
         block.depth = pace_pieces(b.rows - done, slices);
         block.a = a.data + done * block.a_step;
         block.b = row_of(b, done);
+        want(&block, slices == 1 ? target : NULL, 0);
         outer_block(&block);
         block.add = true;
         done += block.depth;
     }
+}
+
+void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+    KERNEL(multiply_for)(c, a, b, flags, NULL);
 }

@@ -23,21 +23,21 @@ INLINE __m512i round_both(vector first, vector second) {
 }
 
 /* A word holds two neighbours in a row. Rows are filled with zeros to whole vectors. */
-static void pack_along_rows(float *words, int64_t stride, pace_matrix from) {
+static void pack_along_rows(float *packed, int64_t stride, pace_matrix from) {
     for (int64_t row = 0; row < from.rows; row++) {
         const float *values = row_of(from, row);
         for (int64_t i = 0; i < from.columns; i += 2 * LANES) {
             const int64_t left = from.columns - i;
             const vector second =
                 left > LANES ? load_first(values + i + LANES, left - LANES) : splat(0);
-            store(words + row * stride + i / 2,
+            store(packed + row * stride + i / 2,
                   (vector)round_both(load_first(values + i, left), second));
         }
     }
 }
 
 /* A word holds two neighbours in a column; an odd last row is paired with zeros. */
-static void pack_along_columns(float *words, int64_t stride, pace_matrix from) {
+static void pack_along_columns(float *packed, int64_t stride, pace_matrix from) {
     const integers lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const __m512i interleave = (__m512i)(lane | (lane + LANES) << 16);
     for (int64_t row = 0; row < from.rows; row += 2) {
@@ -47,13 +47,15 @@ static void pack_along_columns(float *words, int64_t stride, pace_matrix from) {
             const int64_t left = from.columns - i;
             const vector second = paired ? load_first(values + from.stride + i, left) : splat(0);
             const __m512i both = round_both(load_first(values + i, left), second);
-            store(words + row / 2 * stride + i, (vector)_mm512_permutexvar_epi16(interleave, both));
+            store(packed + row / 2 * stride + i,
+                  (vector)_mm512_permutexvar_epi16(interleave, both));
         }
     }
 }
 
 /* At most BLOCK_ROWS rows of C and BLOCK_DEPTH rows of B. */
-static void multiply_block(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+static void multiply_block(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                           const pace_adam_block *target, int64_t offset) {
     alignas(64) float a_words[BLOCK_ROWS * BLOCK_DEPTH / 2];
     alignas(64) float b_words[BLOCK_DEPTH / 2 * PANEL_COLUMNS];
     product_block block = {.a = a_words,
@@ -77,6 +79,7 @@ static void multiply_block(pace_matrix c, pace_matrix a, pace_matrix b, unsigned
         block.columns = pace_pieces(vectors - done / LANES, panels) * LANES;
         block.c = c.data + done;
         pack_along_columns(b_words, PANEL_COLUMNS, pace_columns(b, done, block.columns));
+        want(&block, target, offset + done);
         outer_block(&block);
         done += block.columns;
     }
@@ -115,7 +118,8 @@ static void multiply_by_transpose(pace_matrix c, pace_matrix a, pace_matrix b, b
     }
 }
 
-void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                          const pace_adam_block *target) {
     if (flags & PACE_TRANSPOSE_B) {
         multiply_by_transpose(c, a, b, flags & PACE_ADD);
         return;
@@ -128,7 +132,12 @@ void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flag
                                          ? pace_columns(pace_rows(a, k, depth), row, height)
                                          : pace_columns(pace_rows(a, row, height), k, depth);
             multiply_block(pace_rows(c, row, height), part, pace_rows(b, k, depth),
-                           k > 0 ? flags | PACE_ADD : flags);
+                           k > 0 ? flags | PACE_ADD : flags, k + depth == b.rows ? target : NULL,
+                           row * c.stride);
         }
     }
+}
+
+void KERNEL(multiply)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+    KERNEL(multiply_for)(c, a, b, flags, NULL);
 }

@@ -1,6 +1,6 @@
-/* Kernels that fill rows: with a constant, from other rows, or with time codes. */
-#include "ops/kernels/functions.h"
+/* Kernels that fill rows: with a constant or from other rows. */
 #include "ops/kernels/kernels.h"
+#include "ops/kernels/vector.h"
 
 enum { ROWS_AHEAD = 4 }; /* scattered rows are fetched this early */
 
@@ -26,14 +26,5 @@ void KERNEL(copy_rows)(const pace_row_copy *copy) {
         for (int64_t i = 0; i < width; i += LANES)
             store_first(to + i, load_first(to + i, width - i) + load_first(from + i, width - i),
                         width - i);
-    }
-}
-
-void KERNEL(encode_times)(pace_matrix codes, const double *seconds, pace_time_code code) {
-    for (int64_t row = 0; row < codes.rows; row++) {
-        if (seconds[row] < 0)
-            KERNEL(fill)(pace_rows(codes, row, 1), 0);
-        else
-            encode_time(row_of(codes, row), seconds[row], code.frequencies, code.width);
     }
 }

@@ -3,6 +3,7 @@
 
 const pace_ops KERNEL(table) = {
     .multiply = KERNEL(multiply),
+    .multiply_for = KERNEL(multiply_for),
     .fill = KERNEL(fill),
     .copy_rows = KERNEL(copy_rows),
     .encode_times = KERNEL(encode_times),

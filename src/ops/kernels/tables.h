@@ -7,5 +7,7 @@
 extern const pace_ops pace_table_baseline, pace_table_avx2, pace_table_avx512;
 
 void pace_multiply_bf16(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+void pace_multiply_for_bf16(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                            const pace_adam_block *target);
 
 #endif

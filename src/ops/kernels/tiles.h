@@ -6,8 +6,8 @@
 #ifndef PACE_OPS_KERNELS_TILES_H
 #define PACE_OPS_KERNELS_TILES_H
 
-#include "base/memory.h"
 #include "ops/kernels/vector.h"
+#include "ops/ops.h"
 
 /* As large as fits the registers: 32 with AVX-512, else 16. */
 enum {
@@ -24,11 +24,19 @@ typedef struct product_block {
     int64_t a_stride, a_step; /* from row to row of C, and along the depth */
     int64_t rows, columns, depth;
     bool add;
+    const float *wanted[3]; /* optional, laid out like C: to be written after the product */
 } product_block;
+
+/* Has the tiles fetch what will be written: the target from `offset` on, or else C itself. */
+INLINE void want(product_block *block, const pace_adam_block *target, int64_t offset) {
+    block->wanted[0] = target ? target->weights.data + offset : block->add ? NULL : block->c;
+    block->wanted[1] = target ? target->means + offset : NULL;
+    block->wanted[2] = target ? target->squares + offset : NULL;
+}
 
 /* C[rows][vectors] = Σ A[row][k] × B[k][vectors]. The tile's size is constant at every call. */
 INLINE void outer_tile(const product_block *block, int64_t row, int64_t column, int rows,
-                       int vectors) {
+                       int vectors, const float *ahead) {
     const int64_t a_stride = block->a_stride, a_step = block->a_step;
     const int64_t b_stride = block->b_stride, c_stride = block->c_stride;
     const float *a = block->a + row * a_stride;
@@ -36,13 +44,22 @@ INLINE void outer_tile(const product_block *block, int64_t row, int64_t column, 
     float *c = block->c + row * c_stride + column;
     const bool add = block->add;
 
+    for (int part = 0; part < 3 && block->wanted[part]; part++) {
+        const float *wanted = block->wanted[part] + row * c_stride + column;
+        UNROLL for (int i = 0; i < rows; i++) {
+            UNROLL for (int j = 0; j < vectors * LANES; j += PACE_LINE_FLOATS) {
+                __builtin_prefetch(wanted + i * c_stride + j, 1);
+            }
+        }
+    }
     vector sums[TILE_ROWS][TILE_VECTORS];
     UNROLL for (int i = 0; i < rows; i++) {
         UNROLL for (int j = 0; j < vectors; j++) {
             sums[i][j] = add ? load(c + i * c_stride + j * LANES) : splat(0);
         }
     }
-    for (int64_t k = block->depth; k > 0; k--, a += a_step, b += b_stride) {
+    for (int64_t k = block->depth; k > 0; k--, a += a_step, b += b_stride, ahead += b_stride) {
+        __builtin_prefetch(ahead, 0, 2);
         vector across[TILE_VECTORS];
         UNROLL for (int j = 0; j < vectors; j++) {
             across[j] = load(b + j * LANES);
@@ -61,13 +78,18 @@ INLINE void outer_tile(const product_block *block, int64_t row, int64_t column, 
     }
 }
 
-INLINE void outer_panel(const product_block *block, int64_t column, int vectors) {
+/* Each of a panel's first tiles fetches one column of cache lines of the panel at `next`. */
+INLINE void outer_panel(const product_block *block, int64_t column, int vectors,
+                        const float *next) {
+    const float *last = next + (TILE_VECTORS * LANES - 1) / PACE_LINE_FLOATS * PACE_LINE_FLOATS;
     int64_t row = 0;
-    for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-        outer_tile(block, row, column, TILE_ROWS, vectors);
+    for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS) {
+        outer_tile(block, row, column, TILE_ROWS, vectors, next);
+        next += next < last ? PACE_LINE_FLOATS : 0;
+    }
     UNROLL for (int rows = 1; rows < TILE_ROWS; rows++) {
         if (rows == block->rows - row)
-            outer_tile(block, row, column, rows, vectors);
+            outer_tile(block, row, column, rows, vectors, next);
     }
 }
 
@@ -77,9 +99,12 @@ static void outer_block(const product_block *block) {
     int64_t left = block->columns / LANES;
     for (int64_t panels = pace_pieces(left, TILE_VECTORS); panels > 0; panels--) {
         const int64_t width = pace_pieces(left, panels);
+        const int64_t column = block->columns - left * LANES;
+        const float *next =
+            block->b + (panels > 1 ? column + width * LANES : block->depth * block->b_stride);
         UNROLL for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
             if (vectors == width)
-                outer_panel(block, block->columns - left * LANES, vectors);
+                outer_panel(block, column, vectors, next);
         }
         left -= width;
     }
@@ -99,10 +124,10 @@ INLINE void dot_tile(const product_block *block, int64_t row, int64_t column, in
     for (int64_t k = 0; k < depth; k += LANES) {
         vector across[DOT_COLUMNS];
         UNROLL for (int j = 0; j < DOT_COLUMNS; j++) {
-            across[j] = load(b[j] + k);
+            across[j] = held(load(b[j] + k));
         }
         UNROLL for (int i = 0; i < rows; i++) {
-            const vector down = load(a + i * a_stride + k);
+            const vector down = held(load(a + i * a_stride + k));
             UNROLL for (int j = 0; j < DOT_COLUMNS; j++) {
                 sums[i][j] = accumulate(down, across[j], sums[i][j]);
             }

@@ -22,6 +22,7 @@
 
 typedef float vector __attribute__((vector_size(4 * LANES)));
 typedef int32_t integers __attribute__((vector_size(4 * LANES)));
+typedef uint32_t words __attribute__((vector_size(4 * LANES)));
 typedef double doubles __attribute__((vector_size(4 * LANES)));
 typedef float quartet __attribute__((vector_size(16)));
 
@@ -39,14 +40,22 @@ INLINE void store(float *to, vector value) {
     memcpy(to, &value, sizeof value);
 }
 
+/* Keeps a value in a register, where the compiler would load it again for each use. */
+INLINE vector held(vector value) {
+#if LANES > 4
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 /* The lanes of `yes` where the comparison `mask` holds, else those of `no`. */
 INLINE vector choose(integers mask, vector yes, vector no) {
     return (vector)((mask & (integers)yes) | (~mask & (integers)no));
 }
 
 /* load_first and store_first touch `count` floats, or all lanes if that is fewer; lanes not loaded
- * are zero. multiply_add gives a·b + c. sum_each gives the sums of four vectors. narrow turns two
- * vectors of doubles into one of floats. */
+ * are zero. multiply_add gives a·b + c. sum_each gives the sums of four vectors. low_words takes
+ * the low 32 bits of each double in two vectors. */
 #if LANES == 16
 
 INLINE __mmask16 first_lanes(int64_t count) {
@@ -77,9 +86,13 @@ INLINE quartet sum_each(vector a, vector b, vector c, vector d) {
     return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
 }
 
-INLINE vector narrow(doubles low, doubles high) {
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
-                              1);
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+
+INLINE words low_words(doubles first, doubles second) {
+    const words even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return (words)_mm512_permutex2var_ps((vector)first, (__m512i)even, (vector)second);
 }
 
 #elif LANES == 8
@@ -114,8 +127,13 @@ INLINE quartet sum_each(vector a, vector b, vector c, vector d) {
     return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 }
 
-INLINE vector narrow(doubles low, doubles high) {
-    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+INLINE words low_words(doubles first, doubles second) {
+    const vector mixed = _mm256_shuffle_ps((vector)first, (vector)second, 0x88);
+    return (words)_mm256_permute4x64_pd((doubles)mixed, 0xD8);
 }
 
 #else
@@ -152,8 +170,13 @@ INLINE quartet sum_each(vector a, vector b, vector c, vector d) {
            ((quartet){a[1], b[1], c[1], d[1]} + (quartet){a[3], b[3], c[3], d[3]});
 }
 
-INLINE vector narrow(doubles low, doubles high) {
-    return (vector){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) {
+    return a * b + c;
+}
+
+INLINE words low_words(doubles first, doubles second) {
+    const words a = (words)first, b = (words)second;
+    return (words){a[0], a[2], b[0], b[2]};
 }
 
 #endif

@@ -1,2 +1,3 @@
+paceline_test(causality)
 paceline_test(twin)
 add_subdirectory(events)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors.torch import save_file
+
 from twin import Log, Settings, Twin
 
 STEPS = 10

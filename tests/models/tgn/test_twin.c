@@ -23,7 +23,8 @@ static float *read_tensor(const pace_tensor_file *file, const char *prefix, cons
     pace_error error;
     char full_name[128];
     snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
-    float *values = pace_allocate(shape.rows * pace_max(shape.columns, 1), sizeof *values, "", NULL);
+    float *values =
+        pace_allocate(shape.rows * pace_max(shape.columns, 1), sizeof *values, "", NULL);
     assert_ok(pace_tensor_file_read(file, full_name, shape, values, &error));
     return values;
 }
@@ -39,7 +40,8 @@ static void read_events(pace_events *events, const json_t *rows) {
     for (int64_t i = 0; i < events->count; i++) {
         json_int_t source = 0, destination = 0, seconds = 0;
         json_unpack(json_array_get(rows, i), "[III]", &source, &destination, &seconds);
-        events->list[i] = (pace_event){(uint32_t)source, (uint32_t)destination, seconds * 1000000000};
+        events->list[i] =
+            (pace_event){(uint32_t)source, (uint32_t)destination, seconds * 1000000000};
         events->node_count = pace_max(events->node_count, 1 + pace_max(source, destination));
     }
     events->destinations = pace_allocate(events->node_count, sizeof(uint32_t), "", NULL);
@@ -136,17 +138,21 @@ static float *train(const reference_case *reference, pace_tgn_network *network, 
     float *losses = read_tensor(reference->file, "", "losses", (pace_tensor_shape){STEPS, 0});
     float *earlier_means = NULL;
     for (int step = 0; step < STEPS; step++) {
-        if (step == STEPS - 1)
+        /* Ten rounded steps drift apart, so bf16 takes only the last, from the twin's weights. */
+        const bool last = step == STEPS - 1;
+        network->ops = pace_ops_for(network->settings.isa, last && network->settings.bf16);
+        if (last)
             earlier_means = export_all(&network->parameters, PACE_MEANS);
         pace_losses sum = {0};
-        pace_tgn_run(network, &(pace_tgn_pass){
-                                  .purpose = PACE_LEARN,
-                                  .batches = 1,
-                                  .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_NEGATIVES, 0),
-                                  .steps_before = step,
-                                  .learning_rate = network->settings.learning_rate,
-                                  .losses = &sum,
-                              });
+        pace_tgn_run(network,
+                     &(pace_tgn_pass){
+                         .purpose = PACE_LEARN,
+                         .batches = 1,
+                         .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_NEGATIVES, 0),
+                         .steps_before = step,
+                         .learning_rate = network->settings.learning_rate,
+                         .losses = &sum,
+                     });
         assert_near(sum.sum / (double)sum.samples, losses[step], tolerance / 50);
     }
     float *gradients = export_all(&network->parameters, PACE_MEANS);
@@ -160,12 +166,13 @@ static float *train(const reference_case *reference, pace_tgn_network *network, 
 static void check_validation(const reference_case *reference, pace_tgn_network *network,
                              double tolerance) {
     const int64_t first = reference->events.train_end, count = reference->events.val_end - first;
-    pace_tgn_run(network, &(pace_tgn_pass){
-                              .purpose = PACE_SCORE,
-                              .batches = pace_pieces(count, network->settings.batch),
-                              .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_TEST_NEGATIVES, 0),
-                              .first_scored = first,
-                          });
+    pace_tgn_run(network,
+                 &(pace_tgn_pass){
+                     .purpose = PACE_SCORE,
+                     .batches = pace_pieces(count, network->settings.batch),
+                     .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_TEST_NEGATIVES, 0),
+                     .first_scored = first,
+                 });
     float *expected = read_tensor(reference->file, "", "logits", (pace_tensor_shape){count, 2});
     float *logits = pace_allocate(2 * count, sizeof *logits, "", NULL);
     for (int64_t i = 0; i < 2 * count; i++)
@@ -184,7 +191,7 @@ static void check_validation(const reference_case *reference, pace_tgn_network *
 static void check_against_twin(const reference_case *reference, pace_isa isa, bool bf16) {
     if (isa > pace_isa_best() || (bf16 && !pace_isa_has_bf16(isa)))
         skip();
-    const double tolerance = bf16 ? 0.15 : 2e-4;
+    const double tolerance = bf16 ? 0.05 : 2e-4;
     pace_tgn_settings settings = reference->settings;
     settings.isa = isa;
     settings.bf16 = bf16;
@@ -200,11 +207,13 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
     float *gradients = train(reference, &network, tolerance);
     float *weights = export_all(parameters, PACE_WEIGHTS);
     assert_int_equal(parameters->tensor_count, 17 + settings.pair_history);
-    for (int64_t i = 0, at = 0; i < parameters->tensor_count; i++) {
+    /* Rounding may flip a ReLU, which swamps a small tensor: bf16 is judged as a whole. */
+    for (int64_t i = 0, at = 0; at < pace_parameters_count(parameters); i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
-        const int64_t size = pace_tensor_size(tensor);
-        assert_close(tensor->name, gradients + at, expected_gradients + at, NULL, size, tolerance);
-        assert_close(tensor->name, weights + at, expected_weights + at, first_weights + at, size,
+        const char *name = bf16 ? "the model" : tensor->name;
+        const int64_t size = bf16 ? pace_parameters_count(parameters) : pace_tensor_size(tensor);
+        assert_close(name, gradients + at, expected_gradients + at, NULL, size, tolerance);
+        assert_close(name, weights + at, expected_weights + at, first_weights + at, size,
                      tolerance);
         at += size;
     }

@@ -201,7 +201,7 @@ class Twin(nn.Module):
             logits = self(events, epoch, step)
             labels = logits.new_tensor([1, 0]).expand_as(logits)
             loss = nn.functional.binary_cross_entropy_with_logits(logits, labels)
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             self.take_in(int(events[-1]) + 1)
             optimiser.step()
             yield loss.item()
@@ -213,3 +213,11 @@ class Twin(nn.Module):
             logits.append(self(events, None, None))
             self.take_in(int(events[-1]) + 1)
         return torch.cat(logits)
+
+
+def average_precision(logits: Tensor) -> float:
+    """The mean, over true events, of the precision among all that score as high or higher."""
+    positives, negatives = np.sort(logits.numpy(), axis=0).T
+    right = len(positives) - np.searchsorted(positives, positives)
+    wrong = len(negatives) - np.searchsorted(negatives, positives)
+    return float(np.mean(right / (right + wrong)))

@@ -1,0 +1,111 @@
+"""What the benchmarks share: running programs, the data, and printing figures."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build" / "release"
+DATA = Path(os.environ.get("PACELINE_DATA", ROOT.parent / "shared" / "data")) / "events"
+WIKIPEDIA = DATA / "wikipedia_nofeat.csv"
+THREADS = 2
+
+
+def run_json(*command: object) -> Any:
+    # Settings that pin OpenBLAS to older kernels would hold the peers back.
+    environment = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
+    environment["OMP_NUM_THREADS"] = str(THREADS)
+    environment["PYTHONPATH"] = str(ROOT / "tests" / "models" / "tgn")
+    words = [str(word) for word in command]
+    result = subprocess.run(words, capture_output=True, text=True, env=environment, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
+    return json.loads(result.stdout or "null")
+
+
+def probe(name: str, *arguments: object) -> Any:
+    return run_json(BUILD / "bench" / f"probe_{name}", *arguments)
+
+
+def peer(script: str, *arguments: object) -> Any:
+    return run_json(sys.executable, ROOT / "bench" / script, *arguments)
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    rounds: int
+    shortfalls: int = 0
+
+    def train(self, data: Path, *flags: object) -> Any:
+        out = ["--out", self.scratch / "run", "--overwrite", "--json"]
+        return run_json(BUILD / "paceline", "train", "tgn", data, *flags, *out)
+
+    def generate(self, events: int, *flags: object) -> Path:
+        path = self.scratch / "-".join(map(str, ["generated", events, *flags]))
+        if not path.exists():
+            command = [BUILD / "paceline", "data", "generate", "events", path, "--events", events]
+            run_json(*command, *flags)
+        return path
+
+    @cached_property
+    def log(self) -> Path:
+        """Wikipedia, or else a generated log of its size."""
+        if WIKIPEDIA.exists():
+            return WIKIPEDIA
+        print(f"{WIKIPEDIA} is absent: these figures are on GENERATED data of its size")
+        return self.generate(157_474, "--nodes", 9227, "--bipartite")
+
+    def with_features(self, count: int) -> tuple[Path, Path]:
+        """The log with `count` random features: as CSV for Paceline, and as arrays for peers."""
+        table, arrays = self.scratch / f"log-{count}.csv", self.scratch / f"log-{count}.npz"
+        if arrays.exists():
+            return table, arrays
+        lines = [line for line in self.log.read_text().splitlines() if line[0].isdigit()]
+        events = np.loadtxt(lines, delimiter=",", usecols=(0, 1, 2)).astype(np.int64)
+        if self.log != WIKIPEDIA:
+            events[:, 1] += events[:, 0].max() + 1
+            events[:, 2] = (events[:, 2] - events[0, 2]) // 1000
+        features = np.random.default_rng(0).standard_normal((len(events), count)).round(4)
+        np.savetxt(
+            table,
+            np.c_[events, features],
+            fmt=["%d"] * 3 + ["%.4f"] * count,
+            delimiter=",",
+            header=",".join(["u", "i", "ts", *(f"f{i}" for i in range(count))]),
+            comments="",
+        )
+        source, destination, time = events.T.copy()
+        np.savez(
+            arrays, source=source, destination=destination, time=time, features=features.astype("f")
+        )
+        return table, arrays
+
+    def show(
+        self,
+        label: str,
+        values: Sequence[float],
+        form: str,
+        least: float | None = None,
+        most: float | None = None,
+    ) -> None:
+        """Prints the median with its range, and whether it keeps within a bound."""
+        median = statistics.median(values)
+        line = f"  {label:<52} {median:>9{form}}"
+        if len(values) > 1:
+            line += f"  ({min(values):{form}} to {max(values):{form}})"
+        if least is not None or most is not None:
+            met = (least is None or median >= least) and (most is None or median <= most)
+            bound = f"at least {least:g}" if least is not None else f"at most {most:g}"
+            line += f"  {bound}: {'met' if met else 'MISSED'}"
+            self.shortfalls += not met
+        print(line, flush=True)

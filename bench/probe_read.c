@@ -1,0 +1,18 @@
+/* probe_read FILE: the seconds to read, hash, sort, split and encode an event log. */
+#include "base/monitor.h"
+#include "models/tgn/events/events.h"
+
+#include <stdio.h>
+
+int main(int count, char **arguments) {
+    pace_error error = {"usage: probe_read FILE"};
+    pace_events *events = NULL;
+    const double start = pace_clock();
+    if (count != 2 || pace_events_load(&events, arguments[1], NULL, NULL, &error) != PACE_OK) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
+    printf("{\"seconds\": %g}\n", pace_clock() - start);
+    pace_events_free(events);
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* probe_work FILE BATCH STEPS: the floating-point operations an event that the default network's
+ * matrix products take. Attention's own sums, the gates and Adam are not counted. */
+#include "models/tgn/step.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static double operations;
+
+/* The products are only counted, since the shapes do not depend on the values. */
+static void count_product(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+    (void)b;
+    operations += 2.0 * (double)(c.rows * c.columns) *
+                  (double)(flags & PACE_TRANSPOSE_A ? a.rows : a.columns);
+}
+
+static void count_gradient(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                           const pace_adam_block *target) {
+    (void)target;
+    count_product(c, a, b, flags);
+}
+
+int main(int count, char **arguments) {
+    pace_error error = {"usage: probe_work FILE BATCH STEPS"};
+    pace_events *events = NULL;
+    pace_tgn_settings settings;
+    static pace_tgn_network network;
+    const pace_model_setup setup = {
+        .batch = count == 4 ? atoll(arguments[2]) : 0, .isa = pace_isa_best(), .threads = 1};
+    if (count != 4 || pace_tgn_settle(&settings, &setup, &(pace_tgn_options){0}, &error) ||
+        pace_events_load(&events, arguments[1], NULL, NULL, &error) ||
+        pace_tgn_network_open(&network, events, &settings, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
+    network.ops.multiply = count_product;
+    network.ops.multiply_for = count_gradient;
+    pace_losses losses = {0};
+    pace_tgn_run(
+        &network,
+        &(pace_tgn_pass){.purpose = PACE_LEARN, .batches = atoll(arguments[3]), .losses = &losses});
+    printf("{\"operations\": %g}\n", operations / (double)losses.samples);
+    pace_tgn_network_free(&network);
+    pace_events_free(events);
+    return 0;
+}

@@ -1,0 +1,134 @@
+"""Paceline's benchmarks. Rivals run in turn, and a ratio is the median of the rounds' ratios."""
+
+import argparse
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import DATA, THREADS, WIKIPEDIA, Bench, peer, probe
+
+
+def speed(bench: Bench) -> None:
+    """Training speed with 172 random features, beside PyTorch Geometric."""
+    table, arrays = bench.with_features(172)
+    for batch, steps, floor in ((10, 3000, 12), (200, 550, 8)):
+        flags = ["--batch", batch, "--steps", steps, "--threads", THREADS]
+        operations = probe("work", table, batch, steps)["operations"]
+        rounds = []
+        for _ in range(bench.rounds):
+            ours = bench.train(table, *flags, "--precision", "fp32")["samples_per_second"]
+            theirs = peer("pyg_peer.py", arrays, *flags)
+            usual = bench.train(table, *flags)
+            rounds.append(
+                {
+                    "ours": ours,
+                    "peer": theirs["events"] / theirs["seconds"],
+                    "usual": usual["samples_per_second"],
+                    "ceiling": max(probe("kernels", "ceiling").values()),
+                }
+            )
+        print(f"  batch {batch}, the first {steps * batch:,} events")
+        bench.show("Paceline, fp32 (events/s)", [r["ours"] for r in rounds], ",.0f")
+        bench.show("PyTorch Geometric, fp32 (events/s)", [r["peer"] for r in rounds], ",.0f")
+        bench.show("speed-up", [r["ours"] / r["peer"] for r in rounds], ".1f", least=floor)
+        label = f"Paceline, default {usual['settings']['precision']} (events/s)"
+        bench.show(label, [r["usual"] for r in rounds], ",.0f")
+        bench.show("matrix ceiling, fp32 (GFLOP/s)", [r["ceiling"] for r in rounds], ".0f")
+        shares = [r["ours"] * operations / 1e9 / r["ceiling"] for r in rounds]
+        bench.show(f"share of it, at {operations / 1e6:.2f} MFLOP an event", shares, ".0%")
+
+
+def target(bench: Bench) -> None:
+    """A default run on Wikipedia to validation AP 0.99, beside the PyTorch twin."""
+    if not WIKIPEDIA.exists():
+        print(f"  skipped: {WIKIPEDIA} is absent")
+        return
+    _, arrays = bench.with_features(0)
+    ours, whole, fp32, twin = [], [], [], []
+    for _ in range(bench.rounds):
+        start = time.perf_counter()
+        ours.append(bench.train(WIKIPEDIA, "--target", 0.99)["seconds"]["to_target"])
+        whole.append(time.perf_counter() - start)
+        twin.append(peer("twin_peer.py", arrays, "--target", 0.99)["seconds"])
+        record = bench.train(WIKIPEDIA, "--target", 0.99, "--precision", "fp32")
+        fp32.append(record["seconds"]["to_target"])
+    bench.show("Paceline, to the target (s)", ours, ".2f")
+    bench.show("Paceline, start to exit (s)", whole, ".2f", most=5)
+    bench.show("Paceline in fp32, to the target (s)", fp32, ".2f")
+    bench.show("the twin, without Python's start or reading (s)", twin, ".1f")
+
+
+def reading(bench: Bench) -> None:
+    """Reading an event log, on one thread, from the page cache."""
+    files = {
+        "the log": bench.log,
+        "the log with 172 features": bench.with_features(172)[0],
+        "5,000,000 generated events": bench.generate(5_000_000),
+    }
+    for label, path in files.items():
+        size = path.stat().st_size / 1e6
+        rates = [size / probe("read", path)["seconds"] for _ in range(bench.rounds)]
+        bench.show(f"{label}, {size:.0f} MB (MB/s)", rates, ".0f", least=100)
+
+
+def size(bench: Bench) -> None:
+    """Peak memory, and how an epoch's time grows with the log."""
+    peak = bench.train(bench.log)["peak_bytes"] / 2**20
+    bench.show("peak of a default run on the log (MiB)", [peak], ".1f", most=100)
+    for label, nodes in (("the same nodes", 20_000), ("ten times the nodes", 200_000)):
+        logs = (
+            bench.generate(400_000, "--nodes", 20_000),
+            bench.generate(4_000_000, "--nodes", nodes),
+        )
+        ratios = []
+        for _ in range(bench.rounds):
+            small, large = (bench.train(log, "--epochs", 1)["seconds"]["train"] for log in logs)
+            ratios.append(large / small)
+        bench.show(f"4M over 400k generated events, {label}", ratios, ".1f", most=12)
+
+
+def quality(bench: Bench) -> None:
+    """Test AP with default flags. The floors catch a model that has got worse."""
+    floors = {
+        "wikipedia_nofeat.csv": (0.990, 0.984),
+        "CollegeMsg.txt.gz": (0.950, 0.915),
+        "ml_enron.csv": (0.920, 0.850),
+    }
+    for name, (floor, plain_floor) in floors.items():
+        if not (DATA / name).exists():
+            print(f"  skipped: {DATA / name} is absent")
+            continue
+        usual = bench.train(DATA / name)["quality"]
+        plain = bench.train(DATA / name, "--no-pair-history")["quality"]
+        bench.show(name, [usual["test"]["ap"]], ".4f", least=floor)
+        bench.show("  with --no-pair-history", [plain["test"]["ap"]], ".4f", least=plain_floor)
+        for baseline, scores in usual["baselines"].items():
+            bench.show(f"  baseline {baseline}", [scores["ap"]], ".4f")
+
+
+def kernels(bench: Bench) -> None:
+    """Our kernels over the libraries', on one thread and a TGN's shapes."""
+    rounds = [probe("kernels", "rivals") for _ in range(bench.rounds)]
+    for name in rounds[0]:
+        bench.show(name, [r[name][0] / r[name][1] for r in rounds], ".2f")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (speed, target, reading, size, quality, kernels)}
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    for name in set(arguments.parts) - set(parts):
+        parser.error(f"there is no part {name!r}; there are {', '.join(parts)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), arguments.rounds)
+        for name in arguments.parts or parts:
+            print(f"\n{name}: {parts[name].__doc__}", flush=True)
+            parts[name](bench)
+    sys.exit(1 if bench.shortfalls else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+paceline_test(safetensors)
+add_subdirectory(table)

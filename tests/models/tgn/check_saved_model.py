@@ -1,0 +1,52 @@
+"""Trains with the command, loads what it saved into the twin, and scores the same events there.
+
+This checks the files with the safetensors library, and the reported scores from end to end.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+from twin import Log, Settings, Twin, average_precision
+
+
+def read_log(path):
+    """Numbers the nodes as they first appear, and counts time in whole seconds."""
+    events = np.loadtxt(path, delimiter=",", skiprows=2, dtype=np.int64)
+    events[:, 2] //= 1000
+    np.savetxt(path, events, fmt="%d", delimiter=",", header="src,dst,time", comments="")
+    numbers = {}
+    ends = np.array([numbers.setdefault(node, len(numbers)) for node in events[:, :2].ravel()])
+    return Log(ends[0::2], ends[1::2], events[:, 2].copy(), torch.zeros(len(events), 0))
+
+
+def main(paceline, folder):
+    data, run = folder / "events.csv", folder / "run"
+    subprocess.run([paceline, "data", "generate", "events", data, "--events", "20k"], check=True)
+    log = read_log(data)
+    flags = ["--epochs", "1", "--precision", "fp32", "--quiet", "--json", "--out", run]
+    record = json.loads(subprocess.check_output([paceline, "train", "tgn", data, *flags]))
+    assert record["data"]["train_rows"] == log.train_end
+    assert record["data"]["val_rows"] == log.val_end - log.train_end
+
+    model = Twin(Settings(**json.loads((run / "config.json").read_text())["network"]), log)
+    model.load_state_dict(load_file(run / "model.safetensors"))
+    assert record["parameters"] == sum(weights.numel() for weights in model.parameters())
+    for events in model.batches(0, log.train_end):
+        model.take_in(int(events[-1]) + 1)
+    model.stored = load_file(next(run.glob("checkpoint-*")))["state.memory"]
+    for split, begin, end in ("val", log.train_end, log.val_end), ("test", log.val_end, log.count):
+        theirs, ours = average_precision(model.score(begin, end)), record["quality"][split]["ap"]
+        print(f"{split} AP: {ours:.6f} reported, {theirs:.6f} in the twin")
+        assert abs(theirs - ours) < 1e-5
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1], Path(scratch))

@@ -1,0 +1,2 @@
+paceline_test(kernels)
+paceline_test(team)

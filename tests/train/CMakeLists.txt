@@ -1,0 +1,2 @@
+paceline_test(train)
+paceline_test(resume)

@@ -1,0 +1,172 @@
+/* A run that is stopped and resumed ends as an unbroken one does. */
+#include "support/training.h"
+
+#include "runs/folder.h"
+
+static const char data[] = "events.csv";
+
+/* Two turns an epoch, and a rate at which later epochs need not be the best. */
+static const pace_train_options usual = {.epochs = 3, .learning_rate = 0.1};
+
+static pace_train_options into(const char *folder, bool resume) {
+    pace_train_options options = usual;
+    options.out = folder;
+    options.resume = resume;
+    options.overwrite = !resume;
+    return options;
+}
+
+static int set_up(void **state) {
+    if (enter_scratch(state) != 0)
+        return -1;
+    generate(data, (pace_generate_options){.events = 6000, .features = 1});
+    return train_small(NULL, data, into("unbroken", false), NULL) != PACE_OK;
+}
+
+static void assert_ends_as_unbroken(const pace_run *run) {
+    static const char *const numbers[] = {"steps",          "samples",         "quality.best_epoch",
+                                          "quality.val.ap", "quality.test.ap", "quality.test.auc"};
+    pace_error error;
+    pace_run *unbroken = NULL;
+    assert_ok(pace_run_read(&unbroken, "unbroken", &error));
+    assert_true(same_file("unbroken", pace_run_folder(run), PACE_MODEL_FILE));
+    for (size_t i = 0; i < PACE_COUNT(numbers); i++)
+        assert_near(number_at(run, numbers[i]), number_at(unbroken, numbers[i]), 1e-14);
+    const json_t *history = pace_run_field(run, "history");
+    assert_int_equal(json_array_size(history), usual.epochs);
+    for (int64_t i = 0; i < usual.epochs; i++) {
+        const json_t *expected = json_array_get(pace_run_field(unbroken, "history"), i);
+        assert_near(json_number_value(json_object_get(json_array_get(history, i), "loss")),
+                    json_number_value(json_object_get(expected, "loss")), 1e-14);
+    }
+    pace_run_free(unbroken);
+}
+
+static bool count_down(void *context, const pace_progress *progress) {
+    (void)progress;
+    return --*(int *)context > 0;
+}
+
+static void from_an_interruption_at_any_point(void **state) {
+    (void)state;
+    for (int calls = 1;; calls++) {
+        pace_error error;
+        pace_run *stopped = NULL, *run = NULL;
+        char folder[32];
+        snprintf(folder, sizeof folder, "stopped-%d", calls);
+        pace_train_options options = into(folder, false);
+        options.monitor = &(pace_monitor){.progress = count_down, .context = &(int){calls}};
+        const pace_status status = train_small(&stopped, data, options, &error);
+        if (status == PACE_OK) {
+            assert_true(calls > 3 * usual.epochs);
+            pace_run_free(stopped);
+            return;
+        }
+        assert_fails(status, PACE_INTERRUPTED, "interrupted");
+        options = into(folder, true);
+        options.threads = 1 + calls % 3;
+        assert_ok(train_small(&run, data, options, &error));
+        assert_ends_as_unbroken(run);
+        if (stopped) {
+            assert_string_equal(text_at(stopped, "status"), "interrupted");
+            assert_true(number_at(run, "seconds.train") >= number_at(stopped, "seconds.train"));
+        }
+        pace_run_free(stopped);
+        pace_run_free(run);
+    }
+}
+
+static void a_finished_run_is_left_alone_or_taken_further(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *run = NULL, *again = NULL;
+    pace_train_options options = into("grown", true);
+    options.steps = 7;
+    assert_ok(train_small(NULL, data, options, &error));
+    options.steps = 0;
+    options.epochs = 2;
+    assert_ok(train_small(NULL, data, options, &error));
+    assert_ok(train_small(&run, data, into("grown", true), &error));
+    assert_ends_as_unbroken(run);
+
+    assert_ok(train_small(&again, data, into("grown", true), &error));
+    assert_string_equal(pace_run_json(again), pace_run_json(run));
+    pace_run_free(again);
+    pace_run_free(run);
+}
+
+static void other_data_or_settings_are_refused(void **state) {
+    (void)state;
+    pace_error error;
+    pace_train_options options = into("unbroken", true);
+    generate("other.csv", (pace_generate_options){.events = 6000, .features = 1, .seed = 1});
+    assert_fails(train_small(NULL, "other.csv", options, &error), PACE_ERROR_USAGE, "other data");
+    options.batch = 100;
+    assert_fails(train_small(NULL, data, options, &error), PACE_ERROR_USAGE, "batch 200, not 100");
+}
+
+static void copy_stored(const char *name, const char *folder) {
+    pace_path from, to;
+    pace_path_format(&from, NULL, SOURCE_DIR "/tests/train/format-1/%s", name);
+    pace_path_format(&to, NULL, "%s/%s", folder, name);
+    size_t size = 0;
+    char *bytes = read_bytes(from.text, &size);
+    write_bytes(to.text, bytes, size);
+    free(bytes);
+}
+
+/* format-1/ is a run as the first release stored it. Its files must never be made anew. */
+static void the_first_format_still_opens(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *stored = NULL, *run = NULL;
+    copy_stored("checkpoint-7.safetensors", "old");
+    copy_stored(PACE_RECORD_FILE, "old");
+    assert_ok(pace_run_read(&stored, "old", &error));
+    const pace_train_options options = {.out = "old",
+                                        .resume = true,
+                                        .batch = 20,
+                                        .epochs = 1,
+                                        .patience = 9,
+                                        .precision = PACE_PRECISION_FP32};
+    assert_ok(train_small(&run, SOURCE_DIR "/tests/train/format-1/events.csv", options, &error));
+    assert_near(number_at(run, "settings.patience"), 9, 0); /* so it was scored afresh */
+    assert_near(number_at(run, "seconds.train"), number_at(stored, "seconds.train"), 1e-12);
+    assert_near(number_at(run, "quality.test.ap"), number_at(stored, "quality.test.ap"), 1e-9);
+    pace_run_free(stored);
+    pace_run_free(run);
+}
+
+static void newer_and_damaged_files_are_refused(void **state) {
+    (void)state;
+    pace_error error;
+    size_t size = 0;
+    char *bytes = read_bytes(SOURCE_DIR "/tests/train/format-1/checkpoint-7.safetensors", &size);
+    write_bytes("cut/checkpoint-7.safetensors", bytes, 100);
+    assert_fails(train_small(NULL, data, into("cut", true), &error), PACE_ERROR_INPUT,
+                 "not a whole");
+
+    static const char version[] = "format\\\":1";
+    char *found = memmem(bytes, size, version, strlen(version));
+    require(found, "the checkpoint has no version");
+    found[strlen(version) - 1] = '9';
+    write_bytes("new/checkpoint-7.safetensors", bytes, size);
+    assert_fails(train_small(NULL, data, into("new", true), &error), PACE_ERROR_INPUT,
+                 "has format 9");
+    free(bytes);
+
+    pace_run *run = NULL;
+    write_text("new/" PACE_RECORD_FILE, "{\"format\": 2}");
+    assert_fails(pace_run_read(&run, "new", &error), PACE_ERROR_INPUT, "has format 2");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(from_an_interruption_at_any_point),
+        cmocka_unit_test(a_finished_run_is_left_alone_or_taken_further),
+        cmocka_unit_test(other_data_or_settings_are_refused),
+        cmocka_unit_test(the_first_format_still_opens),
+        cmocka_unit_test(newer_and_damaged_files_are_refused),
+    };
+    return cmocka_run_group_tests(tests, set_up, leave_scratch);
+}
