@@ -1,6 +1,5 @@
 #include "base/monitor.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -28,26 +27,4 @@ double pace_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-pace_label pace_grouped(int64_t number) {
-    char digits[24];
-    const int length = snprintf(digits, sizeof digits, "%" PRId64, number);
-    pace_label label = {{0}};
-    for (int i = 0, at = 0; i < length; i++) {
-        if (i > (number < 0) && (length - i) % 3 == 0)
-            label.text[at++] = ',';
-        label.text[at++] = digits[i];
-    }
-    return label;
-}
-
-pace_label pace_bytes_label(double bytes) {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    size_t unit = 0;
-    for (; bytes >= 1024 && unit + 1 < PACE_COUNT(units); unit++)
-        bytes /= 1024;
-    pace_label label;
-    snprintf(label.text, sizeof label.text, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
-    return label;
 }

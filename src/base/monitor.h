@@ -3,6 +3,7 @@
 #define PACE_BASE_MONITOR_H
 
 #include "base/error.h"
+#include "base/label.h"
 
 /* Sends one line, made printable. */
 void pace_note(const pace_monitor *monitor, const char *format, ...) PACE_PRINTF(2);
@@ -13,13 +14,5 @@ pace_status pace_report_progress(const pace_monitor *monitor, pace_progress prog
 
 /* Seconds on a clock that never goes back. */
 double pace_clock(void);
-
-/* Short text that is returned by value, for use within one expression: f(pace_grouped(n).text). */
-typedef struct pace_label {
-    char text[32];
-} pace_label;
-
-pace_label pace_grouped(int64_t number);   /* "1,234,567" */
-pace_label pace_bytes_label(double bytes); /* "1.5 GiB" */
 
 #endif

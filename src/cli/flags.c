@@ -78,6 +78,18 @@ static bool read_choice(const char *text, const char *choices, int *place) {
     return false;
 }
 
+static bool append(word_list *list, const char *word) {
+    const char **words = realloc(list->words, (list->count + 2) * sizeof *words);
+    if (!words) {
+        complain("out of memory");
+        return false;
+    }
+    words[list->count++] = word;
+    words[list->count] = NULL;
+    list->words = words;
+    return true;
+}
+
 /* NULL, or else what the flag takes. */
 static const char *store(const flag_form *flag, const char *text) {
     const bool off = flag->kind == FLAG_COUNT_OR_OFF || flag->kind == FLAG_NUMBER_OR_OFF;
@@ -137,24 +149,23 @@ static bool take_flag(const command_form *form, char ***word) {
         complain("%s needs a value: %s %s", flag->name, flag->name, flag->value);
         return false;
     }
+    if (flag->kind == FLAG_LIST)
+        return append(flag->target, text);
     const char *wanted = store(flag, text);
     if (wanted)
         complain("%s takes %s, not \"%s\"", flag->name, wanted, text);
     return !wanted;
 }
 
-bool parse_flags(const command_form *form, command_line line, const char **operand,
-                 int *exit_status) {
+bool parse_flags_and_list(const command_form *form, command_line line, word_list *operands,
+                          int *exit_status) {
     *exit_status = EXIT_USAGE;
     bool flags_ended = false;
     for (char **word = line.words + line.first; *word; word++) {
         if (flags_ended || (*word)[0] != '-' || (*word)[1] == '\0') {
-            if (*operand) {
-                complain("%s takes one %s, but got both \"%s\" and \"%s\"", form->name,
-                         form->operand, *operand, *word);
+            if (!append(operands, *word))
                 return false;
-            }
-            *operand = *word;
+            flags_ended |= form->takes_rest;
         } else if (strcmp(*word, "--") == 0) {
             flags_ended = true;
         } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
@@ -165,7 +176,19 @@ bool parse_flags(const command_form *form, command_line line, const char **opera
             return false;
         }
     }
-    if (!*operand && !form->optional)
+    if (operands->count == 0 && !form->optional)
         complain("%s is missing, as in: %s", form->operand, form->example);
-    return *operand || form->optional;
+    return operands->count > 0 || form->optional;
+}
+
+bool parse_flags(const command_form *form, command_line line, const char **operand,
+                 int *exit_status) {
+    word_list operands = {0};
+    const bool parsed = parse_flags_and_list(form, line, &operands, exit_status);
+    if (parsed && operands.count > 1)
+        complain("%s takes one %s, but got both \"%s\" and \"%s\"", form->name, form->operand,
+                 operands.words[0], operands.words[1]);
+    *operand = operands.count > 0 ? operands.words[0] : NULL;
+    free(operands.words);
+    return parsed && operands.count <= 1;
 }

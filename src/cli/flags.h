@@ -19,7 +19,14 @@ typedef enum flag_kind {
     FLAG_COUNT_OR_OFF, /* like FLAG_COUNT, and 0 gives PACE_OFF */
     FLAG_NUMBER,       /* double above 0 */
     FLAG_NUMBER_OR_OFF,
+    FLAG_LIST, /* word_list: the flag may be given many times */
 } flag_kind;
+
+/* Words of the command line. `words` is NULL or ends with NULL; release it with free(). */
+typedef struct word_list {
+    const char **words;
+    size_t count;
+} word_list;
 
 typedef struct flag_form {
     flag_kind kind;
@@ -31,8 +38,9 @@ typedef struct flag_form {
 
 typedef struct command_form {
     const char *name;    /* "paceline train tgn" */
-    const char *operand; /* the name of its one operand */
+    const char *operand; /* the name of its operand */
     bool optional;       /* whether that may be left out */
+    bool takes_rest;     /* whether the first operand ends the flags, as a command to run does */
     const char *about;
     const char *example;
     const flag_form *flags;
@@ -42,6 +50,10 @@ typedef struct command_form {
 /* False when the command is over, with `*exit_status`: the help or a complaint was printed. */
 bool parse_flags(const command_form *form, command_line line, const char **operand,
                  int *exit_status);
+
+/* The same for a command that takes many operands. */
+bool parse_flags_and_list(const command_form *form, command_line line, word_list *operands,
+                          int *exit_status);
 
 /* Keeps the nearest of the known words that could be what `typed` meant. */
 typedef struct suggestion {

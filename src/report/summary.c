@@ -1,36 +1,19 @@
 /* A run's record as a few lines for a person. */
-#include "base/monitor.h"
+#include "base/label.h"
 #include "runs/record.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static double number(const pace_run *run, const char *path) {
-    const json_t *value = pace_run_field(run, path);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static pace_label count(const pace_run *run, const char *path) {
-    const double value = number(run, path);
+    const double value = pace_run_number(run, path);
     return fabs(value) < 0x1p62 ? pace_grouped(llround(value)) : (pace_label){"unknown"};
 }
 
 static const char *text(const pace_run *run, const char *path) {
-    const char *value = json_string_value(pace_run_field(run, path));
+    const char *value = pace_run_text(run, path);
     return value ? value : "unknown";
-}
-
-static pace_label duration(double seconds) {
-    pace_label label;
-    const long long whole = llround(seconds), minutes = llround(seconds / 60);
-    if (seconds < 99.95)
-        snprintf(label.text, sizeof label.text, "%.*f s", seconds < 9.995 ? 2 : 1, seconds);
-    else if (whole < 3600)
-        snprintf(label.text, sizeof label.text, "%lld min %lld s", whole / 60, whole % 60);
-    else
-        snprintf(label.text, sizeof label.text, "%lld h %lld min", minutes / 60, minutes % 60);
-    return label;
 }
 
 static void print_heading(FILE *out, const pace_run *run) {
@@ -57,32 +40,32 @@ static void print_scores(FILE *out, const pace_run *run) {
     }
     fprintf(out, "\n  kept    epoch %s of %zu, with validation AP %.4f\n",
             count(run, "quality.best_epoch").text, json_array_size(pace_run_field(run, "history")),
-            number(run, "quality.val.ap"));
+            pace_run_number(run, "quality.val.ap"));
 
-    const double target = number(run, "workload.target");
-    const double to_target = number(run, "seconds.to_target");
+    const double target = pace_run_number(run, "workload.target");
+    const double to_target = pace_run_number(run, "seconds.to_target");
     if (!isnan(to_target))
-        fprintf(out, "  target  %g reached after %s\n", target, duration(to_target).text);
+        fprintf(out, "  target  %g reached after %s\n", target, pace_seconds_label(to_target).text);
     else if (!isnan(target))
         fprintf(out, "  target  %g missed\n", target);
 }
 
 static void print_costs(FILE *out, const pace_run *run) {
     fprintf(out, "  time    %s, of which %s training\n",
-            duration(number(run, "seconds.total")).text,
-            duration(number(run, "seconds.train")).text);
+            pace_seconds_label(pace_run_number(run, "seconds.total")).text,
+            pace_seconds_label(pace_run_number(run, "seconds.train")).text);
     fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n",
             count(run, "samples_per_second").text, text(run, "workload.unit"),
             text(run, "system.name"), count(run, "settings.batch").text,
             text(run, "settings.precision"), count(run, "system.threads").text,
-            number(run, "system.threads") == 1 ? "" : "s");
-    if (!isnan(number(run, "peak_bytes")))
+            pace_run_number(run, "system.threads") == 1 ? "" : "s");
+    if (!isnan(pace_run_number(run, "peak_bytes")))
         fprintf(out, "  memory  %s at the peak\n",
-                pace_bytes_label(number(run, "peak_bytes")).text);
-    const double dollars = number(run, "dollars");
+                pace_bytes_label(pace_run_number(run, "peak_bytes")).text);
+    const double dollars = pace_run_number(run, "dollars");
     if (dollars > 0)
-        fprintf(out, "  cost    $%.*f at $%g an hour\n", (int)fmax(2, 1 - floor(log10(dollars))),
-                dollars, number(run, "system.dollars_per_hour"));
+        fprintf(out, "  cost    %s at $%g an hour\n", pace_dollars_label(dollars).text,
+                pace_run_number(run, "system.dollars_per_hour"));
 }
 
 pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *error) {

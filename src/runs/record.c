@@ -71,6 +71,15 @@ const json_t *pace_run_field(const pace_run *run, const char *path) {
     return value;
 }
 
+double pace_run_number(const pace_run *run, const char *path) {
+    const json_t *value = pace_run_field(run, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *pace_run_text(const pace_run *run, const char *path) {
+    return json_string_value(pace_run_field(run, path));
+}
+
 json_t *pace_json_measured(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }

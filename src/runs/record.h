@@ -32,6 +32,10 @@ bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *v
 /* The value at a path such as "quality.test.ap"; NULL when it is absent. */
 const json_t *pace_run_field(const pace_run *run, const char *path);
 
+/* The same for a number, which is NaN when absent, and for text, which is NULL. */
+double pace_run_number(const pace_run *run, const char *path);
+const char *pace_run_text(const pace_run *run, const char *path);
+
 /* A number, or null for NaN: what was not measured is never 0. */
 json_t *pace_json_measured(double value);
 

@@ -1,0 +1,138 @@
+#include "io/mllog.h"
+
+#include "io/table/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char marker[] = ":::ML";
+
+static const char *end_of(pace_cell text) {
+    return text.text + text.length;
+}
+
+static pace_cell from(pace_cell text, const char *start) {
+    return (pace_cell){start, end_of(text) - start};
+}
+
+/* What follows the first `part`; without one, a NULL text. */
+static pace_cell after(pace_cell text, const char *part) {
+    const char *found = text.text ? memmem(text.text, text.length, part, strlen(part)) : NULL;
+    return found ? from(text, found + strlen(part)) : (pace_cell){0};
+}
+
+static pace_cell take_until(pace_cell *rest, const char *ends) {
+    while (rest->length > 0 && *rest->text == ' ')
+        *rest = from(*rest, rest->text + 1);
+    pace_cell word = {rest->text, 0};
+    while (word.length < rest->length && !strchr(ends, word.text[word.length]))
+        word.length++;
+    *rest = from(*rest, end_of(word) + (word.length < rest->length));
+    return word;
+}
+
+/* `line` starts after the marker. */
+static bool read_head(pace_cell line, pace_mllog_event *event) {
+    *event = (pace_mllog_event){.seconds = NAN};
+    const pace_cell tag = take_until(&line, " ");
+    if (pace_cell_equals(tag, pace_cell_of("LOG"))) {
+        pace_cell key = after(after(line, "\"key\""), "\"");
+        if (!key.text)
+            return false;
+        event->dialect = PACE_MLLOG_V07;
+        event->key = take_until(&key, "\"");
+        event->payload = line;
+        return true;
+    }
+    const bool oldest = tag.length > 2 && memcmp(tag.text, "Pv", 2) == 0;
+    if (!oldest && !pace_cell_equals(tag, pace_cell_of("L")))
+        return false;
+    if (oldest)
+        take_until(&line, " ");
+    if (!pace_number_parse(take_until(&line, " "), '.', &event->seconds))
+        return false;
+    if (oldest && !(line = after(line, ") ")).text)
+        return false;
+    event->dialect = oldest ? PACE_MLLOG_V05 : PACE_MLLOG_V06;
+    event->key = take_until(&line, ": \r");
+    event->payload = pace_cell_trim(line);
+    return true;
+}
+
+bool pace_mllog_next(pace_cell *text, pace_mllog_event *event) {
+    for (pace_cell line; (line = after(*text, marker)).text;) {
+        const char *end = memchr(line.text, '\n', line.length);
+        line.length = end ? end - line.text : line.length;
+        const pace_cell next = after(line, marker); /* ranks may write into one line */
+        if (next.text)
+            line.length = next.text - strlen(marker) - line.text;
+        *text = from(*text, end_of(line));
+        if (read_head(line, event))
+            return true;
+    }
+    return false;
+}
+
+static json_t *load(const char *text, size_t length) {
+    return json_loadb(text, length,
+                      JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL);
+}
+
+/* Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+static json_t *load_mended(pace_cell payload) {
+    static const char *const words[] = {": NaN", ": Infinity", ": -Infinity"};
+    char *text = strndup(payload.text, payload.length);
+    if (!text)
+        return NULL;
+    for (size_t i = 0; i < PACE_COUNT(words); i++) {
+        for (char *at = text; (at = strstr(at, words[i]));) {
+            memset(at, ' ', strlen(words[i]));
+            for (const char *letter = ":null"; *letter; letter++)
+                *at++ = *letter;
+        }
+    }
+    json_t *document = load(text, strlen(text));
+    free(text);
+    return document;
+}
+
+bool pace_mllog_decode(pace_mllog_event *event) {
+    if (event->dialect == PACE_MLLOG_V05 && event->payload.length == 0)
+        return true;
+    json_t *document = load(event->payload.text, event->payload.length);
+    event->document = document = document ? document : load_mended(event->payload);
+    event->value = json_is_object(document) ? json_object_get(document, "value") : document;
+    event->metadata =
+        event->dialect == PACE_MLLOG_V05 ? document : json_object_get(document, "metadata");
+    if (event->dialect == PACE_MLLOG_V07)
+        event->seconds = pace_json_loose_number(json_object_get(document, "time_ms")) / 1000;
+    if (document && isfinite(event->seconds))
+        return true;
+    pace_mllog_release(event);
+    return false;
+}
+
+void pace_mllog_release(pace_mllog_event *event) {
+    json_decref(event->document);
+    event->document = NULL;
+    event->value = event->metadata = NULL;
+}
+
+bool pace_mllog_succeeded(const pace_mllog_event *event) {
+    const bool oldest = event->dialect == PACE_MLLOG_V05;
+    const json_t *outcome = json_object_get(event->metadata, oldest ? "success" : "status");
+    if (json_is_string(outcome))
+        return strcasecmp(json_string_value(outcome), oldest ? "true" : "success") == 0;
+    return oldest && (!outcome || json_is_true(outcome)); /* v0.5 did not ask for an outcome */
+}
+
+double pace_json_loose_number(const json_t *value) {
+    double number = NAN;
+    if (json_is_number(value))
+        return json_number_value(value);
+    if (!json_is_string(value) ||
+        !pace_number_parse(pace_cell_trim(pace_cell_of(json_string_value(value))), '.', &number))
+        return NAN;
+    return isfinite(number) ? number : NAN;
+}

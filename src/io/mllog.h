@@ -1,0 +1,49 @@
+/* The events in an MLPerf Training log, in the dialects of all rounds:
+ *
+ *   v0.5      :::MLPv0.5.0 benchmark seconds (file:line) key[: json]
+ *   v0.6      :::MLL seconds key: json
+ *   v0.7 on   :::MLLOG json
+ *
+ * An event may stand anywhere in a line, among other output and bytes that are not UTF-8. */
+#ifndef PACE_IO_MLLOG_H
+#define PACE_IO_MLLOG_H
+
+#include "io/table/cell.h"
+
+#include <jansson.h>
+
+typedef enum pace_mllog_dialect {
+    PACE_MLLOG_V05,
+    PACE_MLLOG_V06,
+    PACE_MLLOG_V07
+} pace_mllog_dialect;
+
+typedef struct pace_mllog_event {
+    pace_mllog_dialect dialect;
+    pace_cell key;
+    pace_cell payload; /* the JSON text */
+    double seconds;    /* Unix time; NaN until the event is decoded */
+
+    json_t *document;       /* NULL until the event is decoded */
+    const json_t *value;    /* NULL where there is none */
+    const json_t *metadata; /* likewise */
+} pace_mllog_event;
+
+/* Takes the next event off `text`, which is whole lines. It finds only the key, which is cheap. */
+bool pace_mllog_next(pace_cell *text, pace_mllog_event *event);
+
+static inline bool pace_mllog_is(const pace_mllog_event *event, const char *key) {
+    return pace_cell_equals(event->key, pace_cell_of(key));
+}
+
+/* False for an event that is cut off or garbled. After true, release the event. */
+bool pace_mllog_decode(pace_mllog_event *event);
+void pace_mllog_release(pace_mllog_event *event);
+
+/* Of a decoded run_stop: whether the run reached its target. */
+bool pace_mllog_succeeded(const pace_mllog_event *event);
+
+/* A JSON number, or one written as a string, as logs and system files often do; otherwise NaN. */
+double pace_json_loose_number(const json_t *value);
+
+#endif
