@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import DATA, THREADS, WIKIPEDIA, Bench, peer, probe
+from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
 
 
 def speed(bench: Bench) -> None:
@@ -86,6 +86,11 @@ def size(bench: Bench) -> None:
             small, large = (bench.train(log, "--epochs", 1)["seconds"]["train"] for log in logs)
             ratios.append(large / small)
         bench.show(f"4M over 400k generated events, {label}", ratios, ".1f", most=12)
+        small, large = (
+            probe("work", log, 200, steps)["operations"] * steps
+            for log, steps in zip(logs, (1400, 14_000), strict=True)
+        )
+        bench.show("  their ratio of matrix arithmetic", [large / small], ".1f")
 
 
 def quality(bench: Bench) -> None:
@@ -114,8 +119,23 @@ def kernels(bench: Bench) -> None:
         bench.show(name, [r[name][0] / r[name][1] for r in rounds], ".2f")
 
 
+def results(bench: Bench) -> None:
+    """Comparing a folder of MLPerf results, from start to exit."""
+    folder = DATA.parent / "mlperf"
+    if not folder.exists():
+        print(f"  skipped: {folder} is absent")
+        return
+    seconds = []
+    for _ in range(bench.rounds):
+        start = time.perf_counter()
+        rows = run_json(BUILD / "paceline", "compare", folder, "--json")["rows"]
+        seconds.append(time.perf_counter() - start)
+    bench.show(f"{sum(row['runs'] for row in rows)} logs (s)", seconds, ".2f", most=1)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, target, reading, size, quality, kernels)}
+    every = (speed, target, reading, size, quality, kernels, results)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)

@@ -4,7 +4,7 @@ target_include_directories(paceline_objects PUBLIC . ${PROJECT_SOURCE_DIR}/inclu
 target_link_libraries(paceline_objects PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m)
 target_compile_definitions(paceline_objects PRIVATE PACE_VERSION="${PROJECT_VERSION}")
 
-foreach(folder base io ops nn models meter runs train report)
+foreach(folder base io ops nn models meter runs train cost report)
     add_subdirectory(${folder})
 endforeach()
 
@@ -14,3 +14,8 @@ target_include_directories(paceline PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(paceline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_subdirectory(cli)
+
+include(GNUInstallDirs)
+set_target_properties(paceline_command PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS paceline paceline_command)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/paceline TYPE INCLUDE)

@@ -2,6 +2,7 @@
 #ifndef PACELINE_PACELINE_H
 #define PACELINE_PACELINE_H
 
+#include <paceline/compare.h>
 #include <paceline/data.h>
 #include <paceline/run.h>
 #include <paceline/status.h>

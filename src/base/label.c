@@ -41,6 +41,19 @@ pace_label pace_figure_label(double number) {
     return label;
 }
 
+pace_label pace_count_label(double count) {
+    return count == floor(count) && fabs(count) < 1e15 ? pace_grouped(llround(count))
+                                                       : pace_figure_label(count);
+}
+
+pace_label pace_ratio_label(double ratio) {
+    if (!(ratio >= 0.1 && ratio < 9.9995))
+        return pace_figure_label(ratio);
+    pace_label label;
+    snprintf(label.text, sizeof label.text, "%.3f", ratio);
+    return label;
+}
+
 pace_label pace_seconds_label(double seconds) {
     pace_label label;
     if (!(seconds >= 99.95 && seconds < 1e15)) {

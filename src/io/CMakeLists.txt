@@ -1,2 +1,2 @@
 add_subdirectory(table)
-target_sources(paceline_objects PRIVATE duration.c mllog.c safetensors.c)
+target_sources(paceline_objects PRIVATE duration.c json.c mllog.c safetensors.c)

@@ -1,10 +1,13 @@
 #include "io/mllog.h"
 
 #include "io/table/number.h"
+#include "io/table/source.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
+
+enum { CHUNK_BYTES = 256 << 10 }; /* no event is longer */
 
 static const char marker[] = ":::ML";
 
@@ -127,12 +130,59 @@ bool pace_mllog_succeeded(const pace_mllog_event *event) {
     return oldest && (!outcome || json_is_true(outcome)); /* v0.5 did not ask for an outcome */
 }
 
-double pace_json_loose_number(const json_t *value) {
-    double number = NAN;
-    if (json_is_number(value))
-        return json_number_value(value);
-    if (!json_is_string(value) ||
-        !pace_number_parse(pace_cell_trim(pace_cell_of(json_string_value(value))), '.', &number))
-        return NAN;
-    return isfinite(number) ? number : NAN;
+typedef struct event_reader {
+    const char *keys;
+    bool (*take)(void *context, const pace_mllog_event *event);
+    void *context;
+} event_reader;
+
+static bool take_events(const event_reader *reader, pace_cell text) {
+    bool taken = true;
+    for (pace_mllog_event event; taken && pace_mllog_next(&text, &event);) {
+        if (pace_cell_is_one_of(event.key, reader->keys) && pace_mllog_decode(&event)) {
+            taken = reader->take(reader->context, &event);
+            pace_mllog_release(&event);
+        }
+    }
+    return taken;
+}
+
+/* How much of a chunk cannot end in the middle of an event. */
+static int64_t finished_length(pace_cell chunk) {
+    const char *end = memrchr(chunk.text, '\n', chunk.length);
+    if (end)
+        return end + 1 - chunk.text;
+    end = end_of(chunk);
+    for (pace_cell rest = chunk; (rest = after(rest, marker)).text;)
+        end = rest.text;
+    return end - strlen(marker) - chunk.text;
+}
+
+static pace_status read_chunks(const event_reader *reader, pace_source *source, char *bytes,
+                               pace_error *error) {
+    for (int64_t kept = 0, count = CHUNK_BYTES; count == CHUNK_BYTES;) {
+        PACE_TRY(pace_source_read(source, bytes + kept, CHUNK_BYTES, &count, error));
+        const int64_t length = kept + count;
+        const int64_t whole =
+            count < CHUNK_BYTES ? length : kept + finished_length((pace_cell){bytes + kept, count});
+        if (!take_events(reader, (pace_cell){bytes, whole}))
+            return PACE_OUT_OF_MEMORY(error);
+        kept = length - whole;
+        memmove(bytes, bytes + whole, kept);
+    }
+    return PACE_OK;
+}
+
+pace_status pace_mllog_read(const char *path, const char *keys,
+                            bool (*take)(void *context, const pace_mllog_event *event),
+                            void *context, pace_error *error) {
+    pace_source *source = NULL;
+    char *bytes = malloc(2 * CHUNK_BYTES);
+    pace_status status =
+        bytes ? pace_source_open(&source, path, path, NULL, error) : PACE_OUT_OF_MEMORY(error);
+    if (status == PACE_OK)
+        status = read_chunks(&(event_reader){keys, take, context}, source, bytes, error);
+    pace_source_close(source);
+    free(bytes);
+    return status;
 }

@@ -8,9 +8,7 @@
 #ifndef PACE_IO_MLLOG_H
 #define PACE_IO_MLLOG_H
 
-#include "io/table/cell.h"
-
-#include <jansson.h>
+#include "io/json.h"
 
 typedef enum pace_mllog_dialect {
     PACE_MLLOG_V05,
@@ -43,7 +41,10 @@ void pace_mllog_release(pace_mllog_event *event);
 /* Of a decoded run_stop: whether the run reached its target. */
 bool pace_mllog_succeeded(const pace_mllog_event *event);
 
-/* A JSON number, or one written as a string, as logs and system files often do; otherwise NaN. */
-double pace_json_loose_number(const json_t *value);
+/* Decodes the events of a file, compressed or not, whose keys are among `keys`, which spaces
+ * separate. `take` borrows each in turn, and returns false when memory has run out. */
+pace_status pace_mllog_read(const char *path, const char *keys,
+                            bool (*take)(void *context, const pace_mllog_event *event),
+                            void *context, pace_error *error);
 
 #endif

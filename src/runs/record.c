@@ -1,5 +1,7 @@
 #include "runs/record.h"
 
+#include "io/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,25 +28,29 @@ pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pa
     return PACE_OK;
 }
 
+pace_status pace_record_check(const json_t *record, const char *path, pace_error *error) {
+    const json_int_t format = json_integer_value(json_object_get(record, "format"));
+    if (format > PACE_RECORD_FORMAT)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
+                         path, format, PACE_RECORD_FORMAT);
+    if (format < 1 || !json_is_string(json_object_get(record, "status")))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s is no run record: it lacks a format or status", path);
+    return PACE_OK;
+}
+
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error) {
     *out = NULL;
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_RECORD_FILE, folder));
-    json_error_t problem;
-    json_t *record = json_load_file(path.text, 0, &problem);
-    if (!record)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no run record: %s", path.text,
-                         problem.text);
-    const json_int_t format = json_integer_value(json_object_get(record, "format"));
-    if (format == PACE_RECORD_FORMAT && json_is_string(json_object_get(record, "status")))
+    json_t *record = NULL;
+    PACE_TRY(pace_json_read(&record, path.text, error));
+    const pace_status status = pace_record_check(record, path.text, error);
+    if (status == PACE_OK)
         return pace_run_make(out, record, folder, error);
     json_decref(record);
-    if (format > PACE_RECORD_FORMAT)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
-                         path.text, format, PACE_RECORD_FORMAT);
-    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no run record: it lacks a format or status",
-                     path.text);
+    return status;
 }
 
 bool pace_run_is_finished(const pace_run *run) {
@@ -61,23 +67,15 @@ bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *v
 }
 
 const json_t *pace_run_field(const pace_run *run, const char *path) {
-    const json_t *value = run->record;
-    for (size_t length = 0; *path; path += length + (path[length] == '.')) {
-        length = strcspn(path, ".");
-        char key[64];
-        snprintf(key, sizeof key, "%.*s", (int)length, path);
-        value = json_object_get(value, key);
-    }
-    return value;
+    return pace_json_at(run->record, path);
 }
 
 double pace_run_number(const pace_run *run, const char *path) {
-    const json_t *value = pace_run_field(run, path);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return pace_json_number_at(run->record, path);
 }
 
 const char *pace_run_text(const pace_run *run, const char *path) {
-    return json_string_value(pace_run_field(run, path));
+    return pace_json_text_at(run->record, path);
 }
 
 json_t *pace_json_measured(double value) {

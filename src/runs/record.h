@@ -20,7 +20,10 @@ struct pace_run {
 /* Takes over `record`, which is NULL when memory ran out in the making. */
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
 
-/* Reads the record in `folder`. One of a newer format is refused. */
+/* Refuses what is no record, or one of a newer format. `path` is for the message. */
+pace_status pace_record_check(const json_t *record, const char *path, pace_error *error);
+
+/* Reads and checks the record in `folder`. */
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error);
 
 /* Whether the run came to its end, with or without reaching a target. */

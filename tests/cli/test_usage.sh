@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-for command in "" "train tgn" "data generate events"; do
+for command in "" "train tgn" compare "data generate events"; do
     # shellcheck disable=SC2086
     exits 0 paceline $command --help
     holds out "Example:"

@@ -56,11 +56,34 @@ static void a_cut_off_event_does_not_decode(void **state) {
     }
 }
 
+static bool count_event(void *context, const pace_mllog_event *event) {
+    *(double *)context += pace_json_loose_number(event->value);
+    return true;
+}
+
+static void loses_no_event_between_chunks(void **state) {
+    (void)state;
+    enum { EVENTS = 30000 };
+    pace_error error;
+    for (const char *end = "\n\r"; *end; end++) {
+        FILE *file = fopen("long.txt", "w");
+        require(file, "cannot write");
+        for (int i = 1; i <= EVENTS; i++)
+            fprintf(file, "%*s:::MLL 1 %s: {\"value\": %d}%c", i == 100 ? 600000 : i % 7, "",
+                    i % 2 ? "odd" : "even", i, *end);
+        fclose(file);
+        double sum = 0;
+        assert_ok(pace_mllog_read("long.txt", "odd other", count_event, &sum, &error));
+        assert_near(sum, 0.25 * EVENTS * EVENTS, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_dialect_among_other_output),
         cmocka_unit_test(tells_success_from_failure),
         cmocka_unit_test(a_cut_off_event_does_not_decode),
+        cmocka_unit_test(loses_no_event_between_chunks),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -61,6 +61,26 @@ pace_cell pace_cell_take_word(pace_cell *rest) {
     return (pace_cell){start, at - start};
 }
 
+bool pace_cell_has_word(pace_cell cell, const char *words) {
+    for (pace_cell word; (word = pace_cell_take_word(&cell)).length > 0;)
+        if (pace_cell_is_one_of(word, words))
+            return true;
+    return false;
+}
+
+pace_excerpt pace_cell_slug(pace_cell cell) {
+    pace_excerpt slug = {{0}};
+    int64_t length = 0;
+    for (pace_cell word; (word = pace_cell_take_word(&cell)).length > 0 &&
+                         length + word.length + 2 <= (int64_t)sizeof slug.text;) {
+        if (length > 0)
+            slug.text[length++] = '_';
+        for (int64_t i = 0; i < word.length; i++)
+            slug.text[length++] = pace_lower(word.text[i]);
+    }
+    return slug;
+}
+
 pace_excerpt pace_cell_quote(pace_cell cell) {
     enum { LONGEST = 60 };
     int length = cell.length > LONGEST ? LONGEST : (int)cell.length;

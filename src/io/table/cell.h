@@ -45,10 +45,16 @@ bool pace_cell_is_missing(pace_cell cell);
 /* Takes the next word off `rest`: "fromNode_id2" gives from, Node, id, 2 and then empty cells. */
 pace_cell pace_cell_take_word(pace_cell *rest);
 
+/* Whether any of the cell's words is among `words`. */
+bool pace_cell_has_word(pace_cell cell, const char *words);
+
 /* Short text for a message, returned by value. */
 typedef struct pace_excerpt {
     char text[80];
 } pace_excerpt;
+
+/* The cell's words in lower case, joined by underscores: "Time (min)" gives time_min. */
+pace_excerpt pace_cell_slug(pace_cell cell);
 
 /* The cell in quotes, cut short if it is long. */
 pace_excerpt pace_cell_quote(pace_cell cell);

@@ -94,6 +94,17 @@ pace_status pace_table_find(const pace_table *table, const char *name, const cha
     return find(table, pace_cell_trim(pace_cell_of(name)), flag, column, error);
 }
 
+int64_t pace_table_match(const pace_table *table, const char *slugs) {
+    for (pace_cell slug = {slugs, 0}; *slug.text; slug.text += slug.length) {
+        slug.text += *slug.text == ' ';
+        slug.length = (int64_t)strcspn(slug.text, " ");
+        for (int64_t i = 0; i < table->column_count; i++)
+            if (pace_cell_equals(slug, pace_cell_of(pace_cell_slug(table->names[i]).text)))
+                return i;
+    }
+    return -1;
+}
+
 static pace_status select_item(const pace_table *table, pace_cell item, const char *flag,
                                bool *chosen, pace_error *error) {
     int64_t first = -1, last = -1;

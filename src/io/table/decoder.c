@@ -88,7 +88,9 @@ static pace_status start(pace_decoder *decoder, pass *work, pace_error *error) {
         work->at += 3;
     }
     const char *format = foreign_format(work);
-    if (format)
+    if (format && decoder->takes_json && strcmp(format, "JSON") != 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is %s, not JSON", decoder->name, format);
+    if (format && !decoder->takes_json)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s is %s, which is not read; save the table as CSV", decoder->name,
                          format);

@@ -17,10 +17,11 @@ typedef enum pace_encoding {
     PACE_UTF16_BIG,
 } pace_encoding;
 
-/* Set `source` and `name`, and leave the rest zero. */
+/* Set `source`, `name` and perhaps `takes_json`, and leave the rest zero. */
 typedef struct pace_decoder {
     pace_source *source;
     const char *name;
+    bool takes_json; /* else the text is to be a table */
     pace_encoding encoding;
     bool started;
     bool ended;

@@ -1,4 +1,5 @@
 /* Finds what separates a table's cells, by trying each candidate on its first rows. */
+#include "io/duration.h"
 #include "io/table/date.h"
 #include "io/table/state.h"
 
@@ -16,7 +17,9 @@ typedef struct trial {
 } trial;
 
 bool pace_cell_is_value(pace_cell cell) {
-    return pace_cell_is_number(cell) || pace_cell_is_date(cell);
+    double seconds = 0; /* a short "1h" or "30d" may well be a header */
+    return pace_cell_is_number(cell) || pace_cell_is_date(cell) ||
+           (cell.length > 3 && pace_duration_parse(cell, '.', 1, &seconds));
 }
 
 /* Of equally common widths the later wins, since titles and short headers come first. */

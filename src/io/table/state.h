@@ -48,7 +48,7 @@ static inline bool pace_is_comment_marker(char c) {
     return c == '#' || c == '%';
 }
 
-/* A number or a date, which a header is not. */
+/* A number, a date or a length of time, which a header is not. */
 bool pace_cell_is_value(pace_cell cell);
 
 /* The separator that cuts `text` most evenly, and the usual number of cells under a separator. */

@@ -14,6 +14,9 @@ typedef struct pace_table_options {
     const pace_monitor *monitor; /* hears of progress, and of lines that are passed over */
 } pace_table_options;
 
+/* The mark that "point" or "comma" stands for; 0 for NULL. */
+pace_status pace_decimal_mark_named(char *mark, const char *name, pace_error *error);
+
 /* Callers read these fields and change none. Columns count from 0. */
 typedef struct pace_table {
     const char *name;    /* of the file, for messages */
@@ -54,6 +57,10 @@ static inline pace_cell pace_table_sample(const pace_table *table, int64_t row, 
 pace_status pace_table_find(const pace_table *table, const char *name, const char *flag,
                             int64_t *column, pace_error *error);
 
+/* The column whose header, as a slug, comes earliest among `slugs`, which spaces separate; or -1.
+ */
+int64_t pace_table_match(const pace_table *table, const char *slugs);
+
 /* Sets chosen[column] for each in a list of names, numbers and ranges, such as "amount,5-20". */
 pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
                               bool *chosen, pace_error *error);
@@ -73,6 +80,10 @@ pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *
 
 /* The same as a finite double, or NaN where the value is missing. */
 pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error);
+
+/* The same for a length of time, in seconds. `unit` is the seconds in a plain number. */
+pace_status pace_table_duration(pace_table *table, int64_t column, double unit, double *out,
+                                pace_error *error);
 
 /* A cell of the sample as a number under the likeliest decimal mark; NaN if it is none. */
 double pace_table_sample_number(const pace_table *table, int64_t row, int64_t column);

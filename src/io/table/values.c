@@ -1,5 +1,6 @@
 /* A table's cells as numbers. Each column has one decimal mark, settled by the first cell that
  * needs one, so that a cell which later disagrees is an error and never another number. */
+#include "io/duration.h"
 #include "io/table/state.h"
 
 #include <math.h>
@@ -77,6 +78,38 @@ pace_status pace_table_number(pace_table *table, int64_t column, double *out, pa
     if (pace_number_parse(table->cells[column], table->state->marks[column], out) && !isinf(*out))
         return PACE_OK;
     return read_unusual(table, column, out, error);
+}
+
+pace_status pace_table_duration(pace_table *table, int64_t column, double unit, double *out,
+                                pace_error *error) {
+    const pace_cell cell = table->cells[column];
+    if (pace_cell_is_missing(cell) || pace_cell_is_number(cell)) {
+        PACE_TRY(pace_table_number(table, column, out, error));
+        *out *= unit;
+        return PACE_OK;
+    }
+    double by_point = NAN, by_comma = NAN;
+    const bool point = pace_duration_parse(cell, '.', unit, &by_point);
+    const bool comma = pace_duration_parse(cell, ',', unit, &by_comma);
+    if (!point && !comma)
+        return PACE_BAD_CELL(table, column, error,
+                             "is no length of time such as 19:32, 1h 5m or 1172");
+    char mark = point ? '.' : ',';
+    if (point && comma && by_point != by_comma) {
+        mark = table->state->marks[column];
+        if (!mark && !(mark = find_mark(table, column, cell)))
+            return PACE_BAD_CELL(table, column, error,
+                                 "can be read two ways; set --decimal point or --decimal comma");
+    }
+    *out = mark == '.' ? by_point : by_comma;
+    return PACE_OK;
+}
+
+pace_status pace_decimal_mark_named(char *mark, const char *name, pace_error *error) {
+    if (name && !pace_cell_is_one_of(pace_cell_of(name), "point comma"))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--decimal is point or comma, not \"%s\"", name);
+    *mark = (char)(!name ? 0 : pace_lower(*name) == 'p' ? '.' : ',');
+    return PACE_OK;
 }
 
 double pace_table_sample_number(const pace_table *table, int64_t row, int64_t column) {

@@ -46,6 +46,8 @@ static void pack_along_columns(float *packed, int64_t stride, pace_matrix from) 
         for (int64_t i = 0; i < from.columns; i += LANES) {
             const int64_t left = from.columns - i;
             const vector second = paired ? load_first(values + from.stride + i, left) : splat(0);
+            __builtin_prefetch(values + from.columns + i, 0, 2); /* the next panel */
+            __builtin_prefetch(values + from.stride + from.columns + i, 0, 2);
             const __m512i both = round_both(load_first(values + i, left), second);
             store(packed + row / 2 * stride + i,
                   (vector)_mm512_permutexvar_epi16(interleave, both));

@@ -19,9 +19,6 @@ static pace_status check_options(pace_events_options *options, pace_error *error
             "--val-fraction and --test-fraction must be above 0, and together below 1");
     if (options->bipartite && options->shared_ids)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "set --bipartite or --shared-ids, not both");
-    if (options->decimal && !pace_cell_is_one_of(pace_cell_of(options->decimal), "point comma"))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "--decimal is point or comma, not \"%s\"",
-                         options->decimal);
     return PACE_OK;
 }
 
@@ -53,8 +50,7 @@ static pace_status read_rows(pace_loader *loader, pace_error *error) {
 static pace_status load(pace_loader *loader, const char *path, pace_error *error) {
     PACE_TRY(check_options(&loader->options, error));
     pace_table_options table_options = {.monitor = loader->monitor};
-    if (loader->options.decimal)
-        table_options.decimal_mark = pace_lower(loader->options.decimal[0]) == 'p' ? '.' : ',';
+    PACE_TRY(pace_decimal_mark_named(&table_options.decimal_mark, loader->options.decimal, error));
     PACE_TRY(pace_table_open(&loader->table, path, &table_options, error));
     PACE_TRY(pace_roles_assign(loader, error));
     PACE_TRY(read_rows(loader, error));

@@ -51,7 +51,7 @@ static pace_status guess_unit(pace_loader *loader, pace_error *error) {
         return PACE_OK;
     }
     if (profile->least > 25569 && profile->most < 73051 && /* 1970 and 2100 in a spreadsheet */
-        (pace_header_has(header, "date datetime") ||
+        (pace_cell_has_word(header, "date datetime") ||
          (profile->whole_numbers < profile->numbers && profile->most - profile->least < 3653)))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s could hold seconds or a spreadsheet's dates; set "

@@ -55,18 +55,11 @@ static pace_cell last_word(pace_cell header) {
     return last;
 }
 
-bool pace_header_has(pace_cell header, const char *words) {
-    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;)
-        if (pace_cell_is_one_of(word, words))
-            return true;
-    return false;
-}
-
 pace_hint pace_hint_of(pace_cell header) {
     for (size_t i = 0; i < PACE_COUNT(meanings); i++)
         if (means(header, &meanings[i]))
             return meanings[i].hint;
-    if (pace_header_has(header, time_words) || pace_header_unit(header) ||
+    if (pace_cell_has_word(header, time_words) || pace_header_unit(header) ||
         pace_cell_is_one_of(last_word(header), "at created step"))
         return PACE_HINT_SOME_TIME;
     if (pace_cell_is_one_of(last_word(header), "label"))

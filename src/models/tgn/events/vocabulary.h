@@ -23,7 +23,4 @@ pace_hint pace_hint_of(pace_cell header);
 /* The unit that ends a header such as "time (ms)"; NULL if there is none. */
 const pace_time_unit *pace_header_unit(pace_cell header);
 
-/* Whether one of the header's words is among `words`. */
-bool pace_header_has(pace_cell header, const char *words);
-
 #endif

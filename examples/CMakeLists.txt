@@ -1,0 +1,2 @@
+add_executable(example_train train.c)
+target_link_libraries(example_train PRIVATE paceline)

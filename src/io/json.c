@@ -1,0 +1,118 @@
+#include "io/json.h"
+
+#include "base/memory.h"
+#include "io/table/decoder.h"
+#include "io/table/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LONGEST_TEXT = 256 << 20 };
+
+static pace_status decode_all(char **text, pace_decoder *decoder, pace_error *error) {
+    int64_t length = 0, capacity = 0;
+    while (!decoder->ended) {
+        int64_t added = 0;
+        if (length > LONGEST_TEXT)
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is longer than %d MiB", decoder->name,
+                             LONGEST_TEXT >> 20);
+        PACE_TRY(pace_reserve(text, &capacity, length + PACE_DECODER_ROOM + 1, 1, "a file", error));
+        PACE_TRY(pace_decoder_read(decoder, *text + length, &added, error));
+        if (decoder->fault)
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: a line %s", decoder->name,
+                             decoder->fault);
+        length += added;
+        (*text)[length] = '\0';
+    }
+    return PACE_OK;
+}
+
+pace_status pace_text_read(char **text, const char *path, pace_error *error) {
+    *text = NULL;
+    pace_decoder *decoder = calloc(1, sizeof *decoder);
+    if (!decoder)
+        return PACE_OUT_OF_MEMORY(error);
+    decoder->name = path;
+    decoder->takes_json = true;
+    pace_status status = pace_source_open(&decoder->source, path, path, NULL, error);
+    if (status == PACE_OK)
+        status = decode_all(text, decoder, error);
+    pace_source_close(decoder->source);
+    free(decoder);
+    if (status != PACE_OK) {
+        free(*text);
+        *text = NULL;
+    }
+    return status;
+}
+
+pace_status pace_json_read(json_t **out, const char *path, pace_error *error) {
+    char *text = NULL;
+    *out = NULL;
+    PACE_TRY(pace_text_read(&text, path, error));
+    json_error_t problem;
+    *out = json_loads(text, 0, &problem);
+    free(text);
+    if (*out)
+        return PACE_OK;
+    if (json_error_code(&problem) == json_error_premature_end_of_input)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is cut off: its JSON has no end", path);
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, problem.line,
+                     problem.text);
+}
+
+json_t *pace_json_at(const json_t *value, const char *path) {
+    json_t *found = NULL;
+    for (size_t length = 0; *path; path += length + (path[length] == '.'), value = found) {
+        length = strcspn(path, ".");
+        char key[64];
+        snprintf(key, sizeof key, "%.*s", (int)length, path);
+        found = json_object_get(value, key);
+    }
+    return found;
+}
+
+double pace_json_number_at(const json_t *value, const char *path) {
+    value = pace_json_at(value, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *pace_json_text_at(const json_t *value, const char *path) {
+    return json_string_value(pace_json_at(value, path));
+}
+
+double pace_json_loose_number(const json_t *value) {
+    double number = NAN;
+    if (json_is_number(value))
+        return json_number_value(value);
+    if (!json_is_string(value) ||
+        !pace_number_parse(pace_cell_trim(pace_cell_of(json_string_value(value))), '.', &number))
+        return NAN;
+    return isfinite(number) ? number : NAN;
+}
+
+json_t *pace_json_cell(pace_cell cell) {
+    if (cell.length == 0)
+        return json_null();
+    char *text = strndup(cell.text, (size_t)cell.length);
+    if (!text)
+        return NULL;
+    for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    pace_text_make_printable(text);
+    json_t *value = json_string(text);
+    free(text);
+    return value;
+}
+
+json_t *pace_json_text(const char *text) {
+    return text ? pace_json_cell(pace_cell_of(text)) : json_null();
+}
+
+json_t *pace_json_number(double number) {
+    if (!isfinite(number))
+        return json_null();
+    return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}

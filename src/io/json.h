@@ -1,0 +1,29 @@
+/* Reading JSON files, finding values in them, and making values from text that is not ours. */
+#ifndef PACE_IO_JSON_H
+#define PACE_IO_JSON_H
+
+#include "io/table/cell.h"
+
+#include <jansson.h>
+
+/* A whole text file as UTF-8, in any compression and encoding that tables may have. It may be up
+ * to 256 MiB long. The caller frees `*text`. */
+pace_status pace_text_read(char **text, const char *path, pace_error *error);
+pace_status pace_json_read(json_t **out, const char *path, pace_error *error);
+
+/* The value at a path such as "quality.test.ap"; NULL when it is absent. */
+json_t *pace_json_at(const json_t *value, const char *path);
+
+/* The same for a number, which is NaN when absent, and for text, which is NULL. */
+double pace_json_number_at(const json_t *value, const char *path);
+const char *pace_json_text_at(const json_t *value, const char *path);
+
+/* A JSON number, or one written as a string, as logs and system files often do; otherwise NaN. */
+double pace_json_loose_number(const json_t *value);
+
+/* These give null for NULL, an empty cell or NaN. Text is made printable. */
+json_t *pace_json_text(const char *text);
+json_t *pace_json_cell(pace_cell cell);
+json_t *pace_json_number(double number); /* an integer, if it is whole */
+
+#endif

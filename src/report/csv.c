@@ -1,0 +1,66 @@
+/* A comparison's rows as CSV, with the fields of the JSON report. An interval is two columns. */
+#include "report/sheet.h"
+
+/* Whether a spreadsheet would run the text as a formula, or turn it into a number or a date that
+ * reads otherwise. */
+static bool needs_apostrophe(const char *text) {
+    const char *first = text + strspn(text, " ");
+    const size_t length = strlen(text);
+    const bool plain_number = *text != '0' && length <= 11 && strspn(text, "0123456789") == length;
+    return (*first && strchr("=+-@", *first)) || (pace_is_digit(*first) && !plain_number &&
+                                                  strspn(text, "0123456789eE+-./:,% ") == length);
+}
+
+static void print_text(FILE *out, const char *text) {
+    const bool guarded = needs_apostrophe(text), quoted = guarded || strpbrk(text, ",;\"");
+    fputs(guarded ? "\"'" : quoted ? "\"" : "", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fputs(quoted ? "\"" : "", out);
+}
+
+static void print_value(FILE *out, pace_pool *pool, json_t *value) {
+    const char *text = "", *key = NULL;
+    json_t *item = NULL;
+    if (json_is_number(value) || json_is_boolean(value)) {
+        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        text = pace_pool_join(pool, text, " ", json_string_value(json_array_get(value, i)));
+    json_object_foreach(value, key, item) {
+        text = pace_pool_join(pool, text, ", ", pace_describe_trait(pool, key, item));
+    }
+    print_text(out, json_is_string(value) ? json_string_value(value) : text);
+}
+
+static void print_row(FILE *out, pace_pool *pool, const pace_row *row, bool header) {
+    json_t *fields = pace_row_json(row), *value = NULL;
+    const char *key = NULL, *comma = "";
+    pool->exhausted |= !fields;
+    json_object_del(fields, "paths");
+    json_object_foreach(fields, key, value) {
+        const char *interval = strstr(key, "_interval");
+        for (size_t end = 0; end < (interval ? 2 : 1); end++, comma = ",") {
+            fputs(comma, out);
+            if (header && interval)
+                fprintf(out, "%.*s_%s", (int)(interval - key), key, end ? "high" : "low");
+            else if (header)
+                fputs(key, out);
+            else
+                print_value(out, pool, interval ? json_array_get(value, end) : value);
+        }
+    }
+    fputc('\n', out);
+    json_decref(fields);
+}
+
+void pace_report_csv(FILE *out, const pace_report *report) {
+    const pace_comparison *comparison = report->comparison;
+    print_row(out, report->pool, &comparison->rows[0], true);
+    for (int64_t i = 0; i < comparison->row_count; i++)
+        print_row(out, report->pool, &comparison->rows[i], false);
+}

@@ -1,0 +1,257 @@
+/* What the page's charts show. */
+#include "base/label.h"
+#include "base/memory.h"
+#include "report/page/plot.h"
+
+#include <math.h>
+
+enum { BAR_STEP = 38, BAR_HEIGHT = 13, VALUE_ROOM = 130, MOST_READINGS = 100 };
+
+/* Bars start at zero, and each has its name on a line of its own. */
+static void draw_bars(const pace_page *page, const pace_workload *workload) {
+    double longest = 0;
+    bool whiskers = false;
+    for (int64_t i = 0; i < workload->timed_count; i++) {
+        longest = fmax(longest, fmax(workload->rows[i].seconds.value, workload->rows[i].most));
+        whiskers |= workload->rows[i].most > workload->rows[i].least;
+    }
+    const double scale = (PACE_CHART_WIDTH - VALUE_ROOM) / longest;
+    pace_figure_open(page, "Time by system", (double)(workload->row_count * BAR_STEP));
+    for (int64_t i = 0; i < workload->row_count; i++) {
+        const pace_row *row = &workload->rows[i];
+        const bool timed = row->outcome == PACE_TIMED;
+        const double top = (double)(i * BAR_STEP) + 18, end = timed ? row->most * scale : -7;
+        fprintf(page->out,
+                "<text x=\"1\" y=\"%.1f\">%s<tspan class=\"muted\" dx=\"12\">%s</tspan></text>",
+                top - 5, pace_escape(page, pace_label_fit(page->pool, row->label, 500)),
+                pace_escape(page, pace_label_fit(page->pool, row->size, 380)));
+        if (timed)
+            fprintf(
+                page->out,
+                "<rect class=\"%s\"%s x=\"1\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
+                row->projected ? "hollow" : "mark", pace_colour_of(page, row), top,
+                fmax(1, row->seconds.value * scale), BAR_HEIGHT);
+        if (timed && (row->most - row->least) * scale >= 1)
+            fprintf(page->out, "<path class=\"whisker\" d=\"M%.1f %.1fv7m0 -3.5H%.1fm0 -3.5v7\"/>",
+                    1 + row->least * scale, top + 3, 1 + end);
+        fprintf(page->out, "<text%s x=\"%.1f\" y=\"%.1f\">%s</text>\n",
+                timed ? "" : " class=\"muted\"", end + 8, top + 11,
+                timed                             ? pace_row_time_text(page->pool, row)
+                : row->outcome == PACE_ROW_FAILED ? "did not finish"
+                                                  : "missed the target");
+    }
+    pace_figure_close(page,
+                      whiskers ? "Shorter is better. Whiskers span the fastest and the slowest run."
+                               : "Shorter is better.");
+}
+
+/* Room for a point of each row, and for as many lines again twice. */
+static bool start_plot(const pace_page *page, pace_plot *plot, int64_t rows) {
+    plot->series = pace_pool_take(page->pool, 3 * rows + 1, sizeof(pace_series));
+    return plot->series != NULL;
+}
+
+static pace_point *add_series(const pace_page *page, pace_plot *plot, pace_series series) {
+    pace_point *points = pace_pool_take(page->pool, series.count, sizeof *points);
+    series.points = points;
+    if (points)
+        plot->series[plot->series_count++] = series;
+    return points;
+}
+
+static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_point at,
+                      const char *tip) {
+    pace_point *point = add_series(page, plot, (pace_series){.count = 1, .row = row, .tip = tip});
+    if (point)
+        *point = at;
+}
+
+static pace_point scaling_point(const pace_scaling *scaling, int64_t index) {
+    const pace_scaling_point *point = &scaling->points[index];
+    return (pace_point){point->size,
+                        scaling->weak ? point->row->samples_per_second : point->row->seconds.value};
+}
+
+/* The line through a family's sizes, and the ideal one from its smallest. */
+static void add_family(const pace_page *page, pace_plot *plot, const pace_scaling *scaling) {
+    const int64_t count = scaling->point_count;
+    pace_point *ideal = add_series(page, plot, (pace_series){.count = 2, .style = "ideal"});
+    pace_point *line = add_series(page, plot, (pace_series){.count = count, .style = "family"});
+    if (!ideal || !line)
+        return;
+    for (int64_t i = 0; i < count; i++)
+        line[i] = scaling_point(scaling, i);
+    const double growth = line[count - 1].x / line[0].x;
+    ideal[0] = line[0];
+    ideal[1] = (pace_point){line[count - 1].x, line[0].y * (scaling->weak ? growth : 1 / growth)};
+}
+
+static const char scaling_caption[] = "A solid line joins one family of systems. The dashed line "
+                                      "is ideal scaling from its smallest size.";
+
+static bool is_by_chips(const pace_scaling *scaling) {
+    return !scaling->weak && strcmp(scaling->unit, "chips") == 0;
+}
+
+static void draw_chips(const pace_page *page, const pace_workload *workload) {
+    pace_plot plot = {"Time against chips",
+                      scaling_caption,
+                      {"chips", PACE_COUNTS, true},
+                      {"time", PACE_SECONDS, true}};
+    if (!start_plot(page, &plot, workload->timed_count))
+        return;
+    for (int64_t i = 0; i < page->comparison->scaling_count; i++) {
+        const pace_scaling *scaling = &page->comparison->scalings[i];
+        if (is_by_chips(scaling) && scaling->points[0].row->workload == workload)
+            add_family(page, &plot, scaling);
+    }
+    const bool has_families = plot.series_count > 0;
+    pace_point smallest = {INFINITY, 0};
+    double largest = 0;
+    for (int64_t i = 0; i < workload->timed_count; i++) {
+        const pace_row *row = &workload->rows[i];
+        const pace_point at = {row->chips, row->seconds.value};
+        if (!(row->chips > 0))
+            continue;
+        add_point(page, &plot, row, at, pace_row_time_text(page->pool, row));
+        smallest = at.x < smallest.x ? at : smallest;
+        largest = fmax(largest, at.x);
+    }
+    if (!(largest > smallest.x))
+        return;
+    pace_point *ideal =
+        has_families ? NULL : add_series(page, &plot, (pace_series){.count = 2, .style = "ideal"});
+    if (ideal) {
+        ideal[0] = smallest;
+        ideal[1] = (pace_point){largest, smallest.y * smallest.x / largest};
+        plot.caption = "The dashed line is ideal scaling from the fastest of the smallest systems: "
+                       "all points on it take the same chip-hours.";
+    }
+    pace_plot_draw(page, &plot);
+}
+
+static void draw_scaling(const pace_page *page, const pace_scaling *scaling) {
+    pace_plot plot = {pace_pool_format(page->pool, "%s against %s",
+                                       scaling->weak ? "Speed" : "Time", scaling->unit),
+                      scaling_caption,
+                      {scaling->unit, PACE_COUNTS, true},
+                      {scaling->weak ? "samples a second" : "time",
+                       scaling->weak ? PACE_PLAIN : PACE_SECONDS, true}};
+    if (!start_plot(page, &plot, scaling->point_count))
+        return;
+    add_family(page, &plot, scaling);
+    for (int64_t i = 0; i < scaling->point_count; i++)
+        add_point(
+            page, &plot, scaling->points[i].row, scaling_point(scaling, i),
+            pace_pool_format(page->pool, "%.1f%% efficient", 100 * scaling->points[i].efficiency));
+    pace_plot_draw(page, &plot);
+}
+
+static void draw_costs(const pace_page *page, const pace_workload *workload) {
+    pace_plot plot = {
+        "Cost against time",
+        "The line is the frontier: no system is both faster and cheaper than one on it.",
+        {"time", PACE_SECONDS},
+        {"cost of a run", PACE_DOLLARS}};
+    pace_point *frontier = pace_pool_take(page->pool, 2 * workload->timed_count, sizeof *frontier);
+    if (!start_plot(page, &plot, workload->timed_count) || !frontier)
+        return;
+    pace_point least = {INFINITY, INFINITY}, most = {0, 0};
+    int64_t corners = 0;
+    for (int64_t i = 0; i < workload->timed_count; i++) { /* from the fastest on */
+        const pace_row *row = &workload->rows[i];
+        const pace_point at = {row->seconds.value, row->dollars};
+        if (isnan(row->dollars))
+            continue;
+        add_point(page, &plot, row, at,
+                  pace_pool_format(page->pool, "%s, %s", pace_row_time_text(page->pool, row),
+                                   pace_dollars_label(row->dollars).text));
+        if (at.y < least.y && corners > 0)
+            frontier[corners++] = (pace_point){at.x, least.y};
+        if (at.y < least.y)
+            frontier[corners++] = at;
+        least = (pace_point){fmin(least.x, at.x), fmin(least.y, at.y)};
+        most = (pace_point){fmax(most.x, at.x), fmax(most.y, at.y)};
+    }
+    if (plot.series_count < 2)
+        return;
+    if (plot.series_count < workload->timed_count)
+        plot.caption =
+            pace_pool_format(page->pool, "%s Systems without a price are not shown.", plot.caption);
+    frontier[corners] = (pace_point){most.x, least.y};
+    plot.series[plot.series_count++] = (pace_series){frontier, corners + 1, "frontier"};
+    plot.x.logarithmic = most.x > 20 * least.x;
+    plot.y.logarithmic = most.y > 20 * least.y;
+    pace_plot_draw(page, &plot);
+}
+
+/* Keeps evenly spaced readings and the last one, up to where the row's time ends. */
+static int64_t take_readings(pace_point *points, const pace_row *row) {
+    const bool ends = row->workload->to_target && row->outcome == PACE_TIMED;
+    int64_t count = 0, length = (int64_t)json_array_size(row->history);
+    while (ends && length > 1 &&
+           pace_json_number_at(json_array_get(row->history, (size_t)length - 2), "seconds") >=
+               row->history_seconds)
+        length--;
+    const int64_t stride = pace_max(1, pace_pieces(length, MOST_READINGS));
+    for (int64_t i = (length - 1) % stride; i >= 0 && i < length; i += stride) {
+        const json_t *entry = json_array_get(row->history, (size_t)i);
+        const pace_point at = {pace_json_number_at(entry, "seconds"),
+                               pace_json_number_at(entry, "val")};
+        if (at.x > 0 && !isnan(at.y))
+            points[count++] = at;
+    }
+    return count;
+}
+
+static void draw_quality(const pace_page *page, const pace_workload *workload) {
+    pace_plot plot = {"Quality against time",
+                      "Each line is a system's middle run, as it reported its score.",
+                      {"time", PACE_SECONDS},
+                      {*workload->metric ? workload->metric : "score", PACE_PLAIN}};
+    if (workload->mixed || !start_plot(page, &plot, workload->row_count))
+        return;
+    double first = INFINITY, soonest = INFINITY, last = 0;
+    int64_t readings = 0;
+    for (int64_t i = 0; i < workload->row_count; i++) {
+        const pace_row *row = &workload->rows[i];
+        pace_point *points = pace_pool_take(page->pool, MOST_READINGS, sizeof *points);
+        const int64_t count = points ? take_readings(points, row) : 0;
+        if (count == 0 || !json_equal(pace_json_at(row->runs[0], "workload.metric"),
+                                      pace_json_at(workload->rows[0].runs[0], "workload.metric")))
+            continue;
+        const pace_point end = points[count - 1];
+        plot.series[plot.series_count++] = (pace_series){
+            points, count, "curve", row,
+            pace_pool_format(page->pool, "%.4g after %s", end.y, pace_seconds_label(end.x).text)};
+        first = fmin(first, points[0].x);
+        soonest = fmin(soonest, end.x);
+        last = fmax(last, end.x);
+        readings += count;
+    }
+    if (readings < 2)
+        return;
+    plot.x.logarithmic = last > 10 * soonest;
+    pace_point *target = isnan(workload->target)
+                             ? NULL
+                             : add_series(page, &plot, (pace_series){.count = 2, .style = "ideal"});
+    if (target) {
+        target[0] = (pace_point){plot.x.logarithmic ? first : 0, workload->target};
+        target[1] = (pace_point){last, workload->target};
+        plot.caption =
+            pace_pool_format(page->pool, "%s The dashed line is the target.", plot.caption);
+    }
+    pace_plot_draw(page, &plot);
+}
+
+void pace_charts_draw(const pace_page *page, const pace_sheet *sheet) {
+    if (sheet->scaling && !is_by_chips(sheet->scaling))
+        draw_scaling(page, sheet->scaling);
+    if (!sheet->workload)
+        return;
+    if (sheet->workload->timed_count > 0 && sheet->workload->row_count > 1)
+        draw_bars(page, sheet->workload);
+    draw_chips(page, sheet->workload);
+    draw_costs(page, sheet->workload);
+    draw_quality(page, sheet->workload);
+}

@@ -1,0 +1,120 @@
+/* Measuring labels, and placing them so that none overlaps another. */
+#include "report/page/plot.h"
+
+#include <math.h>
+
+#include <utf8proc.h>
+
+/* In pixels. Costs are what a label would rather move than suffer. */
+enum { HEIGHT = 16, STEP = 4, GAP = 8, CROSSED_LINE_COST = 14, CROSSED_LABEL_COST = 60 };
+
+static double character_width(const char *text, int *length) {
+    utf8proc_int32_t character = 0;
+    *length = (int)utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &character);
+    *length = *length > 0 ? *length : 1;
+    double ems = character >= 0x250 ? 1.4 : character == 0xD7 ? 0.85 : character >= 0x80 ? 1 : 0.64;
+    if (character > 0 && character < 0x80)
+        ems = strchr(" ,.:;'|ijlI()-/frt", character)                                   ? 0.41
+              : strchr("mwMW@%", character)                                             ? 1.02
+              : (character >= 'A' && character <= 'Z') || strchr("&#+<=>^~", character) ? 0.84
+                                                                                        : ems;
+    return ems * PACE_FONT_SIZE;
+}
+
+double pace_label_width(const char *text) {
+    double width = 0;
+    for (int length = 0; *text; text += length)
+        width += character_width(text, &length);
+    return width;
+}
+
+const char *pace_label_fit(pace_pool *pool, const char *text, double width) {
+    const double whole = pace_label_width(text), half = (width - pace_label_width("…")) / 2;
+    if (whole <= width)
+        return text;
+    const char *at = text;
+    int head = 0, length = 0;
+    for (double passed = 0; *at && whole - passed > half; at += length) {
+        passed += character_width(at, &length);
+        head = passed <= half ? (int)(at - text) + length : head;
+    }
+    return pace_pool_format(pool, "%.*s…%s", head, text, at);
+}
+
+static bool overlap(pace_box a, pace_box b) {
+    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+/* Narrows [*enter, *leave] to where start + t · step lies within [low, high]. */
+static void clip(double start, double step, double low, double high, double *enter, double *leave) {
+    if (step == 0) {
+        *leave = start < low || start > high ? -1 : *leave;
+        return;
+    }
+    const double first = (low - start) / step, second = (high - start) / step;
+    *enter = fmax(*enter, fmin(first, second));
+    *leave = fmin(*leave, fmax(first, second));
+}
+
+static bool crosses(pace_point from, pace_point to, pace_box box) {
+    double enter = 0, leave = 1;
+    clip(from.x, to.x - from.x, box.left, box.right, &enter, &leave);
+    clip(from.y, to.y - from.y, box.top, box.bottom, &enter, &leave);
+    return enter < leave;
+}
+
+static pace_point nearest(pace_box box, pace_point point) {
+    return (pace_point){fmin(fmax(point.x, box.left), box.right),
+                        fmin(fmax(point.y, box.top), box.bottom)};
+}
+
+/* Infinite where the label cannot go. It stops counting at `limit`. */
+static double cost_of(const pace_board *board, pace_point anchor, pace_box box, double limit) {
+    const pace_point foot = nearest(box, anchor);
+    const double reach = hypot(foot.x - anchor.x, foot.y - anchor.y);
+    /* A label reads as a point's when one of its ends is level with it. */
+    const double from_end = fmin(fabs(box.left - anchor.x), fabs(box.right - anchor.x));
+    double cost = reach + 0.2 * fabs((box.top + box.bottom) / 2 - anchor.y) + 0.15 * from_end;
+    for (int64_t i = 0; i < board->taken_count && cost < limit; i++) {
+        const pace_box other = board->taken[i];
+        const pace_point edge = nearest(other, anchor);
+        if (overlap(box, other))
+            return INFINITY;
+        if ((edge.x != anchor.x || edge.y != anchor.y) && crosses(anchor, foot, other))
+            cost += CROSSED_LABEL_COST;
+    }
+    for (int64_t i = 0; i < board->line_count && cost < limit; i++)
+        cost += crosses(board->lines[i][0], board->lines[i][1], box) ? CROSSED_LINE_COST : 0;
+    return reach < GAP ? INFINITY : cost;
+}
+
+bool pace_board_place(pace_board *board, pace_point anchor, double width, pace_box *place,
+                      pace_point *foot) {
+    const pace_box area = board->area;
+    const int rows = (int)((area.bottom - area.top - HEIGHT) / STEP);
+    const int columns = (int)((area.right - area.left - width) / STEP);
+    const int own_row = (int)((anchor.y - area.top) / STEP);
+    double best = INFINITY;
+    /* Near rows first, so that far ones are soon ruled out by distance alone. */
+    for (int turn = 0; turn <= 2 * (rows + HEIGHT); turn++) {
+        const int row = own_row + (turn % 2 ? -(turn + 1) / 2 : turn / 2);
+        if (turn * STEP > 2 * (best + HEIGHT))
+            break;
+        for (int column = 0; column <= columns && row >= 0 && row <= rows; column++) {
+            const double left = area.left + column * STEP, top = area.top + row * STEP;
+            const pace_box box = {left, top, left + width, top + HEIGHT};
+            const double cost = cost_of(board, anchor, box, best);
+            if (cost < best) {
+                best = cost;
+                *place = box;
+            }
+        }
+    }
+    if (isinf(best))
+        return false;
+    *foot = nearest(*place, anchor);
+    board->taken[board->taken_count++] = *place;
+    board->lines[board->line_count][0] = anchor;
+    board->lines[board->line_count++][1] = *foot;
+    return true;
+}

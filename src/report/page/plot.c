@@ -1,0 +1,244 @@
+#include "report/page/plot.h"
+
+#include "base/label.h"
+#include "base/memory.h"
+
+#include <math.h>
+
+enum { MOST_TICKS = 64, MOST_LABELS = 48, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
+
+static const double marker_radius = 4.5;
+
+typedef struct tick_list {
+    double values[MOST_TICKS];
+    int count;
+    double unit; /* of seconds, in which they are shown */
+} tick_list;
+
+static double warped(const pace_axis *axis, double value) {
+    return axis->logarithmic ? log(value) : value;
+}
+
+static double pixel_of(const pace_axis *axis, double value) {
+    const double least = warped(axis, axis->least), most = warped(axis, axis->most);
+    return axis->start + (axis->end - axis->start) * (warped(axis, value) - least) / (most - least);
+}
+
+static pace_point place_of(const pace_plot *plot, pace_point point) {
+    return (pace_point){pixel_of(&plot->x, point.x), pixel_of(&plot->y, point.y)};
+}
+
+/* Leaves a margin round the data, in which labels find room. */
+static void settle_range(pace_axis *axis) {
+    if (axis->logarithmic) {
+        const double margin = fmax(1.15, pow(axis->most / axis->least, 0.07));
+        axis->least /= margin;
+        axis->most *= margin;
+        return;
+    }
+    const bool from_zero = axis->quantity != PACE_PLAIN;
+    const double span = axis->most - (from_zero ? 0 : axis->least);
+    const double margin = 0.1 * (span > 0 ? span : fmax(fabs(axis->most), 1e-3));
+    axis->least = from_zero ? 0 : axis->least - margin;
+    axis->most += from_zero ? margin : 2 * margin; /* curves end along the top */
+}
+
+static void settle_axes(pace_plot *plot, double height) {
+    plot->x.least = plot->y.least = INFINITY;
+    plot->x.most = plot->y.most = -INFINITY;
+    for (int64_t i = 0; i < plot->series_count; i++) {
+        for (int64_t j = 0; j < plot->series[i].count; j++) {
+            const pace_point point = plot->series[i].points[j];
+            plot->x.least = fmin(plot->x.least, point.x);
+            plot->x.most = fmax(plot->x.most, point.x);
+            plot->y.least = fmin(plot->y.least, point.y);
+            plot->y.most = fmax(plot->y.most, point.y);
+        }
+    }
+    settle_range(&plot->x);
+    settle_range(&plot->y);
+    plot->x.start = LEFT;
+    plot->x.end = PACE_CHART_WIDTH - RIGHT;
+    plot->y.start = height - BOTTOM;
+    plot->y.end = TOP;
+}
+
+static void add_tick(tick_list *ticks, const pace_axis *axis, double value) {
+    if (value >= axis->least && value <= axis->most && ticks->count < MOST_TICKS)
+        ticks->values[ticks->count++] = value;
+}
+
+static tick_list ticks_of(const pace_axis *axis) {
+    const double typical = axis->logarithmic ? sqrt(axis->least * axis->most) * 2 : axis->most;
+    tick_list ticks = {.unit = axis->quantity != PACE_SECONDS ? 1
+                               : typical >= 3 * 3600          ? 3600
+                               : typical >= 180               ? 60
+                                                              : 1};
+    const double least = axis->least / ticks.unit, most = axis->most / ticks.unit;
+    if (axis->logarithmic && axis->quantity == PACE_COUNTS) {
+        for (int power = -4; power < 40; power++)
+            add_tick(&ticks, axis, ldexp(1, power));
+    } else if (axis->logarithmic && most / least > 4) {
+        const int steps = most / least > 1000 ? 1 : 3;
+        for (int power = (int)floor(log10(least)); power <= (int)ceil(log10(most)); power++)
+            for (int i = 0; i < steps; i++)
+                add_tick(&ticks, axis, (const double[]){1, 2, 5}[i] * pow(10, power) * ticks.unit);
+    } else {
+        const double decade = pow(10, floor(log10((most - least) / 6)));
+        const double share = (most - least) / 6 / decade;
+        const double step = decade * (share > 5 ? 10 : share > 2 ? 5 : share > 1 ? 2 : 1);
+        for (int i = 0; i < 8; i++)
+            add_tick(&ticks, axis, (ceil(least / step) + i) * step * ticks.unit + 0.0);
+    }
+    return ticks;
+}
+
+static const char *tick_text(pace_pool *pool, const pace_axis *axis, double value) {
+    const char *sign = axis->quantity == PACE_DOLLARS ? "$" : "";
+    if (value >= 1000 && value < 1e8 && value == round(value))
+        return pace_pool_format(pool, "%s%s", sign, pace_count_label(value).text);
+    if (*sign && value >= 0.01 && value < 100 && fabs(100 * value - round(100 * value)) < 1e-6 &&
+        fabs(value - round(value)) > 1e-6)
+        return pace_pool_format(pool, "$%.2f", value);
+    return pace_pool_format(pool, "%s%.6g", sign, value);
+}
+
+/* A tick whose label would touch the one before it keeps only its line. */
+static void draw_axis(const pace_page *page, const pace_plot *plot, bool across) {
+    const pace_axis *axis = across ? &plot->x : &plot->y;
+    const tick_list ticks = ticks_of(axis);
+    const pace_box area = {plot->x.start, plot->y.end, plot->x.end, plot->y.start};
+    double free_from = -INFINITY;
+    for (int i = 0; i < ticks.count; i++) {
+        const double at = pixel_of(axis, ticks.values[i]);
+        const char *text = tick_text(page->pool, axis, ticks.values[i] / ticks.unit);
+        const double half = across ? pace_label_width(text) / 2 + 4 : 9, along = across ? at : -at;
+        fprintf(page->out, "<path class=\"grid\" d=\"M%.1f %.1f%c%.1f\"/>", across ? at : area.left,
+                across ? area.top : at, across ? 'V' : 'H', across ? area.bottom : area.right);
+        if (along - half < free_from || along + half > PACE_CHART_WIDTH)
+            continue;
+        free_from = along + half;
+        fprintf(page->out, "<text class=\"muted %s\" x=\"%.1f\" y=\"%.1f\">%s</text>\n",
+                across ? "middle" : "end", across ? at : area.left - 8,
+                across ? area.bottom + 20 : at + 4, text);
+    }
+    const char *unit = axis->quantity != PACE_SECONDS ? ""
+                       : ticks.unit == 1              ? " in seconds"
+                       : ticks.unit == 60             ? " in minutes"
+                                                      : " in hours";
+    fprintf(page->out, "<text class=\"muted %s\" x=\"%.1f\" y=\"%.1f\">%s%s%s</text>\n",
+            across ? "middle" : "", across ? (area.left + area.right) / 2 : area.left,
+            across ? area.bottom + 39 : area.top - 11,
+            pace_escape(page, pace_label_fit(page->pool, axis->title, 400)), unit,
+            axis->logarithmic ? " (log scale)" : "");
+}
+
+static void draw_line(const pace_page *page, const pace_plot *plot, const pace_series *series,
+                      pace_board *board) {
+    if (series->count < 2)
+        return;
+    fprintf(page->out, "<path class=\"%s\"%s d=\"", series->style,
+            series->row ? pace_colour_of(page, series->row) : "");
+    for (int64_t i = 0; i < series->count; i++) {
+        const pace_point at = place_of(plot, series->points[i]);
+        fprintf(page->out, "%c%.1f %.1f", i ? 'L' : 'M', at.x, at.y);
+        if (i > 0) {
+            board->lines[board->line_count][0] = place_of(plot, series->points[i - 1]);
+            board->lines[board->line_count++][1] = at;
+        }
+    }
+    fputs("\"/>\n", page->out);
+}
+
+static pace_point end_of(const pace_plot *plot, const pace_series *series) {
+    return place_of(plot, series->points[series->count - 1]);
+}
+
+static void draw_marker(const pace_page *page, const pace_series *series, pace_point at) {
+    const pace_row *row = series->row;
+    fprintf(
+        page->out,
+        "<circle class=\"%s\"%s cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%s</title></circle>\n",
+        row->projected || row->outcome != PACE_TIMED ? "hollow" : "mark", pace_colour_of(page, row),
+        at.x, at.y, marker_radius,
+        pace_escape(page, pace_pool_join(page->pool,
+                                         pace_pool_join(page->pool, row->label, ", ", row->size),
+                                         ": ", series->tip)));
+}
+
+/* The size stands beside every name. */
+static bool draw_label(const pace_page *page, const pace_row *row, pace_point anchor,
+                       pace_board *board) {
+    const char *name = pace_label_fit(page->pool, row->label, 260);
+    const char *size = row->chips > 0 ? pace_pool_format(page->pool, "%s chip%s",
+                                                         pace_count_label(row->chips).text,
+                                                         row->chips == 1 ? "" : "s")
+                                      : pace_label_fit(page->pool, row->size, 150);
+    const double width = pace_label_width(name) + (*size ? pace_label_width(size) + 8 : 0) + 4;
+    pace_box box;
+    pace_point foot;
+    if (!pace_board_place(board, anchor, width, &box, &foot))
+        return false;
+    /* The text keeps to the end of its box that is near the point, as it is often narrower. */
+    const bool from_right = anchor.x > (box.left + box.right) / 2;
+    const char *colour = pace_colour_of(page, row);
+    if (hypot(foot.x - anchor.x, foot.y - anchor.y) > 12)
+        fprintf(page->out, "<path class=\"leader\"%s d=\"M%.1f %.1fL%.1f %.1f\"/>", colour,
+                anchor.x, anchor.y, foot.x, foot.y);
+    fprintf(page->out,
+            "<text class=\"name %s\"%s x=\"%.1f\" y=\"%.1f\">%s<tspan class=\"muted\" "
+            "dx=\"8\">%s</tspan></text>\n",
+            from_right ? "end" : "", colour, from_right ? box.right - 2 : box.left + 2,
+            box.bottom - 4, pace_escape(page, name), pace_escape(page, size));
+    return true;
+}
+
+/* Returns how many points are left without a label. */
+static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_board *board) {
+    int64_t labels = 0, unlabelled = 0;
+    for (int64_t i = 0; i < plot->series_count; i++) {
+        draw_line(page, plot, &plot->series[i], board);
+        const pace_point at = end_of(plot, &plot->series[i]);
+        const double reach = marker_radius + 2;
+        if (plot->series[i].row)
+            board->taken[board->taken_count++] =
+                (pace_box){at.x - reach, at.y - reach, at.x + reach, at.y + reach};
+    }
+    for (int64_t i = 0; i < plot->series_count; i++)
+        if (plot->series[i].row)
+            unlabelled +=
+                ++labels > MOST_LABELS ||
+                !draw_label(page, plot->series[i].row, end_of(plot, &plot->series[i]), board);
+    for (int64_t i = 0; i < plot->series_count; i++)
+        if (plot->series[i].row)
+            draw_marker(page, &plot->series[i], end_of(plot, &plot->series[i]));
+    return unlabelled;
+}
+
+void pace_plot_draw(const pace_page *page, pace_plot *plot) {
+    int64_t points = 0, named = 0;
+    for (int64_t i = 0; i < plot->series_count; i++) {
+        points += plot->series[i].count;
+        named += plot->series[i].row != NULL;
+    }
+    const double height = 270 + 13 * (double)pace_min(named, MOST_LABELS);
+    settle_axes(plot, height);
+    pace_board board = {.area = {plot->x.start + 2, plot->y.end, plot->x.end, plot->y.start - 2},
+                        .taken = pace_pool_take(page->pool, 2 * named, sizeof(pace_box)),
+                        .lines = pace_pool_take(page->pool, points + named, sizeof *board.lines)};
+    const double span = (plot->x.most - plot->x.least) * (plot->y.most - plot->y.least);
+    if (!board.taken || !board.lines || !(span > 1e-200 && span < 1e200))
+        return;
+    pace_figure_open(page, plot->title, height);
+    draw_axis(page, plot, true);
+    draw_axis(page, plot, false);
+    const int64_t unlabelled = draw_series(page, plot, &board);
+    pace_figure_close(
+        page,
+        unlabelled == 0
+            ? plot->caption
+            : pace_pool_format(
+                  page->pool,
+                  "%s %s points have no room for a label; point at them, or compare fewer systems.",
+                  plot->caption, pace_grouped(unlabelled).text));
+}

@@ -1,0 +1,86 @@
+/* SVG plots with two axes, whose points are labelled where they lie. */
+#ifndef PACE_REPORT_PAGE_PLOT_H
+#define PACE_REPORT_PAGE_PLOT_H
+
+#include "report/sheet.h"
+
+enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12 };
+
+typedef struct pace_point {
+    double x, y;
+} pace_point;
+
+typedef struct pace_box {
+    double left, top, right, bottom;
+} pace_box;
+
+typedef enum pace_quantity { PACE_PLAIN, PACE_COUNTS, PACE_SECONDS, PACE_DOLLARS } pace_quantity;
+
+/* Set the first three; pace_plot_draw does the rest. */
+typedef struct pace_axis {
+    const char *title;
+    pace_quantity quantity;
+    bool logarithmic; /* else linear, and from zero for all but PACE_PLAIN */
+    double least, most;
+    double start, end; /* in pixels */
+} pace_axis;
+
+/* A line through `points`, in the axes' units. With a `row`, its last point is marked and named. */
+typedef struct pace_series {
+    const pace_point *points;
+    int64_t count;
+    const char *style; /* a class of page.css */
+    const pace_row *row;
+    const char *tip;
+} pace_series;
+
+typedef struct pace_plot {
+    const char *title, *caption;
+    pace_axis x, y;
+    pace_series *series;
+    int64_t series_count;
+} pace_plot;
+
+typedef struct pace_page {
+    FILE *out;
+    pace_pool *pool;
+    const pace_comparison *comparison;
+    json_t *colours; /* a number for each label that has been shown */
+} pace_page;
+
+void pace_plot_draw(const pace_page *page, pace_plot *plot);
+
+/* Text as it is safe in HTML, within an element or a quoted attribute. */
+const char *pace_escape(const pace_page *page, const char *text);
+
+/* The attribute that gives an element its row's colour. No two labels share one. */
+const char *pace_colour_of(const pace_page *page, const pace_row *row);
+
+/* Opens a figure and its SVG, and closes them with the caption. */
+void pace_figure_open(const pace_page *page, const char *title, double height);
+void pace_figure_close(const pace_page *page, const char *caption);
+
+/* The pixels that text takes at most, in the widest of the usual fonts. */
+double pace_label_width(const char *text);
+
+/* The text, with its middle cut out if it is wider than `width`. */
+const char *pace_label_fit(pace_pool *pool, const char *text, double width);
+
+/* Where labels can go. Positions are in pixels. */
+typedef struct pace_board {
+    pace_box area;
+    pace_box *taken; /* by markers and labels, which no label may touch */
+    int64_t taken_count;
+    pace_point (*lines)[2]; /* which a label would rather not cross */
+    int64_t line_count;
+} pace_board;
+
+/* Finds the best free place for a label of `anchor`, and takes it; false if there is none. `taken`
+ * and `lines` must each have room for one more. `*foot` is where a leader meets the label. */
+bool pace_board_place(pace_board *board, pace_point anchor, double width, pace_box *place,
+                      pace_point *foot);
+
+/* The charts of a sheet. */
+void pace_charts_draw(const pace_page *page, const pace_sheet *sheet);
+
+#endif

@@ -1,0 +1,145 @@
+/* What a set of run records says: who is faster, by how much, and how surely.
+ *
+ * A number that is not known is NaN, and such text is empty. All text is printable UTF-8. */
+#ifndef PACE_RUNS_COMPARE_COMPARISON_H
+#define PACE_RUNS_COMPARE_COMPARISON_H
+
+#include "base/pool.h"
+#include "runs/import/collection.h"
+#include "runs/statistics.h"
+
+typedef enum pace_outcome {
+    PACE_TIMED,      /* only such rows are ranked */
+    PACE_ROW_MISSED, /* a run fell short of the target */
+    PACE_ROW_FAILED, /* no run finished */
+    PACE_ROW_VOID,   /* more failures than MLPerf's rule allows */
+} pace_outcome;
+
+/* One system, at one size and with one set of settings, on one workload. */
+typedef struct pace_row {
+    struct pace_workload *workload;
+    const json_t **runs;
+    int64_t run_count;
+    int64_t failed, missed; /* runs without a time, and those of them that ran to their end */
+    pace_outcome outcome;
+
+    const char *system, *submitter, *chip, *hardware, *source;
+    double chips, chips_occupied, hosts, ranks, threads;
+    const json_t *settings; /* without the seed */
+    const json_t *work;     /* its workload's traits, unless that is mixed */
+    const char *size;       /* "1,024 × tpu-v3" */
+    const char *variant;    /* what sets it apart from its rivals: "batch 10" */
+    const char *label;      /* system and variant */
+    struct pace_entrant *entrant;
+
+    pace_estimate seconds;
+    double deviation, least, most; /* of the seconds of the runs that finished */
+    double chip_hours, joules, dollars, dollars_per_hour, startup_seconds;
+    double score_seconds, score_joules;
+    double samples_per_second, global_batch, peak_bytes, quality;
+    const char *joules_cover;
+    bool projected, joules_estimated, dollars_omit_startup;
+    const json_t *history;  /* of the run with the middle time, */
+    double history_seconds; /* which is this */
+
+    pace_ratio speedup;
+} pace_row;
+
+/* One piece of work. Only its own rows are ranked against each other. */
+typedef struct pace_workload {
+    const char *name; /* with what tells it from others of that name */
+    const char *kin;  /* shared by workloads that differ only in their number of samples */
+    const json_t *traits;
+    const char *metric;
+    double target;
+    bool to_target; /* whether time runs to a target, or from start to exit */
+    bool falling, generated, mixed;
+
+    pace_row *rows; /* the timed ones first, from the fastest on */
+    int64_t row_count, timed_count;
+    const pace_row *reference; /* NULL if it has no time here */
+    const char *verdict;
+} pace_workload;
+
+/* One system over all workloads, with its best row in each. */
+typedef struct pace_entrant {
+    const char *system, *label, *size;
+    const pace_row *example;
+    pace_product own, theirs; /* its times and the reference's, where both have one */
+    pace_ratio speedup;
+    bool estimated;
+    const char **slower_on, **missed_on; /* lists of workloads, ending with NULL */
+    const char *shared;                  /* tells one set of shared workloads from another */
+} pace_entrant;
+
+typedef struct pace_scaling_point {
+    const pace_row *row;
+    double size, speedup, efficiency; /* against the first point */
+} pace_scaling_point;
+
+typedef struct pace_scaling {
+    const char *workload, *family;
+    const char *unit; /* of the sizes: "chips", "hosts", "ranks" or "threads" */
+    bool weak;        /* by samples a second, or else by the time for the same work */
+    pace_scaling_point *points;
+    int64_t point_count;
+} pace_scaling;
+
+struct pace_comparison {
+    pace_collection collection;
+    pace_pool pool;
+    json_t *kept; /* the traits and settings that rows point to */
+    bool has_unlike_work;
+
+    pace_workload *workloads;
+    pace_row *rows; /* in the order of their workloads */
+    pace_entrant *entrants;
+    pace_entrant **summary; /* the entrants that meet the reference, from the fastest on */
+    pace_scaling *scalings;
+    int64_t workload_count, row_count, entrant_count, summary_count, scaling_count;
+
+    const pace_entrant *reference; /* NULL if no run finished */
+    const char *reference_label;
+    bool reference_is_row; /* one of a system's variants was named, not the system */
+    const char *verdict;
+    const char **assumptions; /* ends with NULL */
+    const char **regressions; /* likewise; NULL without a gate */
+    double slower_percent;
+};
+
+/* The steps of a comparison, in their order. Text may run out of memory unnoticed, so the caller
+ * checks the pool after each. */
+pace_status pace_comparison_filter(pace_comparison *comparison, const pace_compare_options *options,
+                                   pace_error *error);
+pace_status pace_comparison_group(pace_comparison *comparison, const pace_compare_options *options,
+                                  pace_error *error);
+pace_status pace_comparison_label(pace_comparison *comparison, const pace_compare_options *options,
+                                  pace_error *error);
+pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare_options *options,
+                                 pace_error *error);
+pace_status pace_comparison_scale(pace_comparison *comparison, const pace_compare_options *options,
+                                  pace_error *error);
+pace_status pace_comparison_explain(pace_comparison *comparison,
+                                    const pace_compare_options *options, pace_error *error);
+pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare_options *options,
+                                 pace_error *error);
+
+/* Fills in a row's figures from its runs. */
+pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
+
+/* Whether `name`, in any letter case, is the row's system, with or without its submitter. */
+bool pace_row_is_of(const pace_row *row, const char *name);
+
+/* A setting or a trait as a person would say it: "batch 10". */
+const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);
+
+/* Whether the record's status is among `words`, which spaces separate. */
+static inline bool pace_status_is(const json_t *record, const char *words) {
+    return pace_cell_is_one_of(pace_cell_of(pace_json_text_at(record, "status")), words);
+}
+
+static inline const char *pace_text_or_empty(const char *text) {
+    return text ? text : "";
+}
+
+#endif

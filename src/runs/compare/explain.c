@@ -1,0 +1,232 @@
+/* The conclusions of a comparison in words, and the assumptions that they rest on. */
+#include "base/label.h"
+#include "runs/compare/comparison.h"
+
+#include <math.h>
+#include <stddef.h>
+
+enum { MOST_ASSUMPTIONS = 24, LISTED = 4 };
+
+static const char *with_size(pace_pool *pool, const char *label, const char *size) {
+    return *size ? pace_pool_format(pool, "%s (%s)", label, size) : label;
+}
+
+static double figure_of(const pace_row *row, size_t offset) {
+    return *(const double *)((const char *)row + offset);
+}
+
+/* "X costs the least.", unless X is the fastest anyway. `among` leads if some rows lack the figure.
+ */
+static const char *least_of(pace_pool *pool, const pace_workload *workload, size_t offset,
+                            const char *among, const char *deed) {
+    const pace_row *least = &workload->rows[0];
+    int64_t known = 0;
+    for (int64_t i = 0; i < workload->timed_count; i++) {
+        const pace_row *row = &workload->rows[i];
+        if (isnan(figure_of(row, offset)))
+            continue;
+        least = known++ == 0 || figure_of(row, offset) < figure_of(least, offset) ? row : least;
+    }
+    if (known < 2 || least == &workload->rows[0])
+        return "";
+    return pace_pool_format(pool, "%s%s %s.", known < workload->timed_count ? among : "",
+                            least->label, deed);
+}
+
+static const char *workload_verdict(pace_pool *pool, const pace_workload *workload) {
+    if (workload->timed_count == 0)
+        return workload->to_target ? "No system reached the target." : "No run finished.";
+    const pace_row *first = &workload->rows[0], *second = first + 1;
+    if (workload->timed_count == 1)
+        return workload->row_count == 1
+                   ? ""
+                   : pace_pool_format(pool, "Only %s has a time.", first->label);
+    const pace_ratio lead = pace_ratio_of(second->seconds, first->seconds);
+    const bool alike = strcmp(first->size, second->size) == 0;
+    const char *one = with_size(pool, first->label, alike ? "" : first->size);
+    const char *other = with_size(pool, second->label, alike ? "" : second->size);
+    const char *text =
+        lead.too_close
+            ? pace_pool_format(pool, "%s and %s are too close to call.", one, other)
+            : pace_pool_format(pool, "%s is the fastest%s, at %s× the speed of %s.", one,
+                               first->projected || second->projected ? " by projection" : "",
+                               pace_ratio_label(lead.estimate.value).text, other);
+    text = pace_pool_join(pool, text, " ",
+                          least_of(pool, workload, offsetof(pace_row, chip_hours),
+                                   "Of those with a chip count, ", "takes the fewest chip-hours"));
+    return pace_pool_join(pool, text, " ",
+                          least_of(pool, workload, offsetof(pace_row, dollars),
+                                   "Of those with a price, ", "costs the least"));
+}
+
+static const char *list_of(pace_pool *pool, const char *const *names) {
+    const char *list = "";
+    int64_t count = 0;
+    for (; names[count]; count++)
+        if (count < LISTED)
+            list = pace_pool_join(pool, list, ", ", names[count]);
+    return count > LISTED ? pace_pool_format(pool, "%s and %d more", list, (int)count - LISTED)
+                          : list;
+}
+
+/* Means over different workloads say nothing about each other, so they name no winner. */
+static const char *summary_verdict(pace_comparison *comparison) {
+    pace_pool *pool = &comparison->pool;
+    if (comparison->summary_count < 2 || comparison->reference->own.count < 2)
+        return "";
+    const pace_entrant *first = comparison->summary[0], *second = comparison->summary[1];
+    const pace_entrant *reference = comparison->reference;
+    const char *text = "", *shared = NULL;
+    bool alike = true;
+    for (int64_t i = 0; i < comparison->summary_count; i++) {
+        const pace_entrant *entrant = comparison->summary[i];
+        if (entrant == reference || *entrant->missed_on)
+            continue;
+        alike &= !shared || strcmp(shared, entrant->shared) == 0;
+        shared = entrant->shared;
+    }
+    if (!alike) {
+        text = "These means cover different workloads, so they do not rank the systems.";
+    } else if (shared) {
+        const pace_entrant *rival = first == reference ? second : first;
+        const pace_ratio lead =
+            pace_product_ratio(second == reference ? rival->theirs : second->own,
+                               first == reference ? rival->theirs : first->own);
+        text =
+            lead.too_close
+                ? pace_pool_format(pool, "%s and %s are too close to call.", first->label,
+                                   second->label)
+                : pace_pool_format(
+                      pool, "%s is the fastest over %d shared workload%s, at %s× the speed of %s.",
+                      first->label, (int)rival->own.count, rival->own.count == 1 ? "" : "s",
+                      pace_ratio_label(lead.estimate.value).text, second->label);
+    }
+    for (int64_t i = 0; i < comparison->summary_count; i++) {
+        const pace_entrant *entrant = comparison->summary[i];
+        if (*entrant->missed_on)
+            text =
+                pace_pool_join(pool, text, " ",
+                               pace_pool_format(pool, "%s has no time on %s, and so cannot win.",
+                                                entrant->label, list_of(pool, entrant->missed_on)));
+        else if (*entrant->slower_on && entrant->speedup.estimate.value > 1)
+            text = pace_pool_join(pool, text, " ",
+                                  pace_pool_format(pool, "%s is slower than %s on %s.",
+                                                   entrant->label, comparison->reference_label,
+                                                   list_of(pool, entrant->slower_on)));
+    }
+    return text;
+}
+
+typedef struct row_facts {
+    bool to_target, total, mlperf, unscored, unknown_round, dawnbench, table, repeats, single,
+        sized;
+    bool unsized, priced, unpriced, omits_startup, projected, energy_estimated, shares, crashes,
+        misses;
+    bool generated, mixed;
+    const char *covers;
+} row_facts;
+
+static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
+    const bool timed = row->outcome == PACE_TIMED, mlperf = strcmp(row->source, "mlperf") == 0;
+    const bool table = strcmp(row->source, "table") == 0;
+    facts->to_target |= row->workload->to_target;
+    facts->total |= !row->workload->to_target && !table;
+    facts->mlperf |= mlperf;
+    facts->unscored |= mlperf && timed && isnan(row->score_seconds);
+    facts->unknown_round |= json_object_get(row->work, "origin") != NULL;
+    facts->dawnbench |= strcmp(row->source, "dawnbench") == 0;
+    facts->table |= table;
+    facts->repeats |= !isnan(row->seconds.margin);
+    facts->single |= timed && row->run_count == 1;
+    facts->sized |= !isnan(row->chip_hours);
+    facts->unsized |= timed && isnan(row->chip_hours);
+    facts->priced |= !isnan(row->dollars);
+    facts->unpriced |= timed && isnan(row->dollars);
+    facts->omits_startup |= row->dollars_omit_startup;
+    facts->projected |= row->projected;
+    facts->energy_estimated |= row->joules_estimated;
+    facts->shares |= pace_json_number_at(row->settings, "jobs") > 1;
+    facts->crashes |= !mlperf && timed && row->failed > 0;
+    facts->misses |= row->outcome == PACE_ROW_MISSED;
+    facts->generated |= row->workload->generated;
+    facts->mixed |= row->workload->mixed;
+    const char *cover =
+        pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
+    if (!isnan(row->joules) && !strstr(facts->covers, cover))
+        facts->covers = pace_pool_join(pool, facts->covers, ", ", cover);
+}
+
+static void list_assumptions(pace_comparison *comparison, const pace_compare_options *options) {
+    pace_pool *pool = &comparison->pool;
+    row_facts has = {.covers = ""};
+    for (int64_t i = 0; i < comparison->row_count; i++)
+        take_facts(&has, &comparison->rows[i], pool);
+    const char *prices = options->prices ? pace_pool_printable(pool, options->prices) : NULL;
+    const struct {
+        bool holds;
+        const char *text;
+    } all[] = {
+        {has.mixed, "Unlike work is ranked together, as asked: a speed-up may reflect the work, "
+                    "not the system."},
+        {comparison->has_unlike_work,
+         "Workloads of one name that differ in data, metric, target, model or samples are kept "
+         "apart; --mix ranks them together."},
+        {has.unknown_round, "Some MLPerf logs have no round such as v4.0 in their path, so they "
+                            "are ranked only within their own tree."},
+        {has.generated, "Some runs trained on generated data."},
+        {has.to_target,
+         "Where there is a target, time runs to the first validation that meets it."},
+        {has.total, "Without a target, time runs from start to exit, and quality is not compared."},
+        {has.table,
+         "Times from tables are taken as given: one name is taken to be one piece of work."},
+        {has.mlperf, "MLPerf times leave out start-up, and are means without the fastest and the "
+                     "slowest run. A score adds MLPerf's handicap; speed-ups and costs do not. "
+                     "These are recomputed from logs, not verified by MLCommons."},
+        {has.unscored,
+         "MLPerf results with too few logs for that rule have a plain mean and no score."},
+        {has.dawnbench,
+         "DAWNBench entries choose their own model, and carry the prices of their day."},
+        {has.repeats, "Spread is one standard deviation. Intervals are 95% confidence intervals, "
+                      "and where they overlap the result is too close to call."},
+        {has.single, "A single run has no spread, so a small difference may be noise."},
+        {has.crashes,
+         "Runs that failed or were interrupted are counted, and left out of the means."},
+        {has.misses, "A row with a run that missed the target has no time and is not ranked."},
+        {has.projected || has.energy_estimated,
+         "A figure marked ~ is an estimate: a time projected from a part of the job, or energy "
+         "from stated watts."},
+        {has.shares, "Copies that ran at once share the machine's chip-hours, joules and dollars."},
+        {has.sized, "Chip-hours are the chips used times the time. Chips of different kinds differ "
+                    "in price and power."},
+        {has.unsized,
+         "Chip-hours are unknown where the number of accelerators is not stated, or is 0."},
+        {*has.covers != '\0',
+         pace_pool_format(pool,
+                          "Energy covers: %s. Only figures that cover the same can be compared.",
+                          has.covers)},
+        {has.priced, pace_pool_format(pool,
+                                      "Dollars are the time from start to exit at the hourly price "
+                                      "of all that a run occupies, from %s%s.",
+                                      prices ? prices : "the results themselves",
+                                      prices ? " or else from the result itself" : "")},
+        {has.omits_startup,
+         "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},
+        {has.priced && has.unpriced, "A blank cost is unknown, not free."},
+    };
+    _Static_assert(PACE_COUNT(all) < MOST_ASSUMPTIONS, "room for all, and the NULL");
+    const char **out = comparison->assumptions =
+        pace_pool_take(pool, MOST_ASSUMPTIONS, sizeof(char *));
+    for (size_t i = 0; out && i < PACE_COUNT(all); i++)
+        if (all[i].holds)
+            *out++ = all[i].text;
+}
+
+pace_status pace_comparison_explain(pace_comparison *comparison,
+                                    const pace_compare_options *options, pace_error *error) {
+    for (int64_t i = 0; i < comparison->workload_count; i++)
+        comparison->workloads[i].verdict =
+            workload_verdict(&comparison->pool, &comparison->workloads[i]);
+    comparison->verdict = summary_verdict(comparison);
+    list_assumptions(comparison, options);
+    return comparison->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}

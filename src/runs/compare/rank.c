@@ -1,0 +1,180 @@
+/* The reference, the speed-ups over it, and each system's geometric mean. */
+#include "runs/compare/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { LISTED = 12 };
+
+/* The fastest, since timed rows come first; NULL if the entrant has no row here. */
+static const pace_row *best_row(const pace_workload *workload, const pace_entrant *entrant) {
+    for (int64_t i = 0; i < workload->row_count; i++)
+        if (workload->rows[i].entrant == entrant)
+            return &workload->rows[i];
+    return NULL;
+}
+
+typedef enum likeness { UNLIKE, BY_VARIANT, BY_SYSTEM_IN_ANY_CASE, BY_LABEL, BY_ENTRANT } likeness;
+
+/* "batch=10" stands for "batch 10". */
+static bool is_variant(const char *name, const char *variant) {
+    for (; *name && (*name == *variant || (*name == '=' && *variant == ' ')); name++)
+        variant++;
+    return !*name && !*variant;
+}
+
+static likeness likeness_of(const pace_row *row, const char *name) {
+    if (strcmp(name, row->entrant->label) == 0)
+        return BY_ENTRANT;
+    if (strcmp(name, row->label) == 0)
+        return BY_LABEL;
+    if (pace_row_is_of(row, name))
+        return BY_SYSTEM_IN_ANY_CASE;
+    return *name && is_variant(name, row->variant) ? BY_VARIANT : UNLIKE;
+}
+
+static pace_status refuse_reference(pace_comparison *comparison, const char *name, likeness least,
+                                    pace_error *error) {
+    const char *list = "";
+    for (int64_t i = 0, count = 0; i < comparison->row_count && count <= LISTED; i++) {
+        const pace_row *row = &comparison->rows[i];
+        const char *quoted = pace_pool_format(
+            &comparison->pool, "\"%s\"", least == BY_VARIANT ? row->label : row->entrant->label);
+        if (likeness_of(row, name) >= least && !strstr(list, quoted))
+            list = pace_pool_join(&comparison->pool, list, ", ", count++ < LISTED ? quoted : "...");
+    }
+    return PACE_FAIL(error, PACE_ERROR_USAGE, "--reference: \"%s\" %s %s", name,
+                     least == UNLIKE ? "is none of" : "could be any of", list);
+}
+
+static pace_status take_named_reference(pace_comparison *comparison, const char *name,
+                                        pace_error *error) {
+    likeness best = UNLIKE;
+    for (int64_t i = 0; i < comparison->row_count; i++) {
+        const likeness like = likeness_of(&comparison->rows[i], name);
+        best = like > best ? like : best;
+    }
+    for (int64_t i = 0; i < comparison->row_count && best != UNLIKE; i++) {
+        const pace_row *row = &comparison->rows[i];
+        if (likeness_of(row, name) != best)
+            continue;
+        if (comparison->reference && comparison->reference != row->entrant)
+            return refuse_reference(comparison, name, best, error);
+        comparison->reference = row->entrant;
+        comparison->reference_is_row = best == BY_LABEL || best == BY_VARIANT;
+        comparison->reference_label =
+            comparison->reference_is_row ? row->label : row->entrant->label;
+        if (!row->workload->reference && row->outcome == PACE_TIMED)
+            row->workload->reference = row;
+    }
+    return best == UNLIKE ? refuse_reference(comparison, name, UNLIKE, error) : PACE_OK;
+}
+
+/* The system that meets the most others, and of those the slowest. */
+static const pace_entrant *usual_reference(const pace_comparison *comparison) {
+    const pace_entrant *chosen = NULL;
+    double most_met = -1, most_lag = 0;
+    for (int64_t i = 0; i < comparison->entrant_count; i++) {
+        double met = 0, lag = 0;
+        for (int64_t j = 0; j < comparison->workload_count; j++) {
+            const pace_workload *workload = &comparison->workloads[j];
+            const pace_row *row = best_row(workload, &comparison->entrants[i]);
+            if (row && row->outcome == PACE_TIMED) {
+                met += (double)workload->timed_count;
+                lag += log(row->seconds.value / workload->rows[0].seconds.value);
+            }
+        }
+        if (met > 0 && (met > most_met || (met == most_met && lag > most_lag))) {
+            chosen = &comparison->entrants[i];
+            most_met = met;
+            most_lag = lag;
+        }
+    }
+    return chosen;
+}
+
+/* Where that system is absent or alone, a workload's slowest row stands in for it. */
+static void take_usual_reference(pace_comparison *comparison) {
+    comparison->reference = usual_reference(comparison);
+    comparison->reference_label = comparison->reference ? comparison->reference->label : "";
+    for (int64_t i = 0; i < comparison->workload_count; i++) {
+        pace_workload *workload = &comparison->workloads[i];
+        const pace_row *row = best_row(workload, comparison->reference);
+        bool has_rivals = false;
+        for (int64_t j = 0; j < workload->timed_count; j++)
+            has_rivals |= workload->rows[j].entrant != comparison->reference;
+        if (row && row->outcome == PACE_TIMED && has_rivals)
+            workload->reference = row;
+        else if (workload->timed_count > 0)
+            workload->reference = &workload->rows[workload->timed_count - 1];
+    }
+}
+
+static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
+    pace_pool *pool = &comparison->pool;
+    const int64_t room = comparison->workload_count + 1;
+    const char **slower = entrant->slower_on = pace_pool_take(pool, room, sizeof(char *));
+    const char **missed = entrant->missed_on = pace_pool_take(pool, room, sizeof(char *));
+    char *shared = pace_pool_take(pool, room, 1);
+    entrant->shared = shared;
+    for (int64_t i = 0; i < comparison->workload_count && !pool->exhausted; i++) {
+        const pace_workload *workload = &comparison->workloads[i];
+        const pace_row *theirs = workload->reference;
+        const pace_row *own =
+            entrant == comparison->reference ? theirs : best_row(workload, entrant);
+        shared[i] = '-';
+        if (!own || !theirs || theirs->entrant != comparison->reference)
+            continue;
+        if (own->outcome != PACE_TIMED) {
+            *missed++ = workload->name;
+            continue;
+        }
+        shared[i] = '+';
+        entrant->estimated |= own != theirs && (own->projected || theirs->projected);
+        pace_product_add(&entrant->own, own->seconds);
+        pace_product_add(&entrant->theirs, theirs->seconds);
+        if (own->speedup.estimate.value < 1 && !own->speedup.too_close)
+            *slower++ = workload->name;
+    }
+    entrant->speedup = (pace_ratio){{entrant == comparison->reference ? 1 : NAN, NAN}, false};
+    if (entrant != comparison->reference && entrant->own.count > 0)
+        entrant->speedup = pace_product_ratio(entrant->theirs, entrant->own);
+    if (!pool->exhausted && (entrant->own.count > 0 || *entrant->missed_on))
+        comparison->summary[comparison->summary_count++] = entrant;
+}
+
+/* A system that missed a target comes after all that missed none. */
+static int by_speedup(const void *one, const void *other) {
+    const pace_entrant *a = *(pace_entrant *const *)one, *b = *(pace_entrant *const *)other;
+    if (!*a->missed_on != !*b->missed_on)
+        return *a->missed_on ? 1 : -1;
+    const double first = fmax(0, a->speedup.estimate.value),
+                 second = fmax(0, b->speedup.estimate.value);
+    return first != second ? (first < second) - (first > second) : (a > b) - (a < b);
+}
+
+pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare_options *options,
+                                 pace_error *error) {
+    if (options->reference)
+        PACE_TRY(take_named_reference(comparison, options->reference, error));
+    else
+        take_usual_reference(comparison);
+    for (int64_t i = 0; i < comparison->row_count; i++) {
+        pace_row *row = &comparison->rows[i];
+        const pace_row *reference = row->workload->reference;
+        if (row == reference)
+            row->speedup = (pace_ratio){{1, NAN}, false};
+        else if (reference && row->outcome == PACE_TIMED)
+            row->speedup = pace_ratio_of(reference->seconds, row->seconds);
+    }
+    comparison->summary =
+        pace_pool_take(&comparison->pool, comparison->entrant_count, sizeof(pace_entrant *));
+    if (!comparison->summary)
+        return PACE_OUT_OF_MEMORY(error);
+    for (int64_t i = 0; i < comparison->entrant_count; i++)
+        sum_up(comparison, &comparison->entrants[i]);
+    qsort(comparison->summary, (size_t)comparison->summary_count, sizeof(pace_entrant *),
+          by_speedup);
+    return PACE_OK;
+}

@@ -1,0 +1,2 @@
+target_sources(paceline_objects PRIVATE collection.c dawnbench.c mlperf.c mlperf_power.c
+                                        mlperf_system.c own.c timings.c timings_layout.c walk.c)

@@ -1,0 +1,69 @@
+#include "runs/import/collection.h"
+
+#include <sys/stat.h>
+
+pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
+                                 const pace_monitor *monitor, pace_error *error) {
+    *collection =
+        (pace_collection){json_array(), json_array(), json_object(), true, timings, monitor};
+    return collection->records && collection->skipped && collection->visited
+               ? PACE_OK
+               : PACE_OUT_OF_MEMORY(error);
+}
+
+void pace_collection_free(pace_collection *collection) {
+    json_decref(collection->records);
+    json_decref(collection->skipped);
+    json_decref(collection->visited);
+}
+
+typedef struct file_identity {
+    char text[48];
+} file_identity;
+
+static bool identify(file_identity *identity, const char *path) {
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return false;
+    snprintf(identity->text, sizeof identity->text, "%llx:%llx", (unsigned long long)found.st_dev,
+             (unsigned long long)found.st_ino);
+    return true;
+}
+
+bool pace_collection_has_visited(const pace_collection *collection, const char *path) {
+    file_identity identity;
+    return identify(&identity, path) && json_object_get(collection->visited, identity.text);
+}
+
+bool pace_collection_visit(pace_collection *collection, const char *path) {
+    file_identity identity;
+    if (!identify(&identity, path))
+        return true; /* reading it will say what is wrong */
+    if (json_object_get(collection->visited, identity.text))
+        return false;
+    json_object_set_new(collection->visited, identity.text, json_true());
+    return true;
+}
+
+pace_status pace_collection_add(pace_collection *collection, json_t *record, const char *kind,
+                                const char *path, pace_error *error) {
+    json_t *source = json_pack("{ss so}", "kind", kind, "path", pace_json_text(path));
+    const bool made = json_object_set_new(record, "source", source) == 0 &&
+                      json_array_append(collection->records, record) == 0;
+    json_decref(record);
+    return made ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+void pace_collection_drop(pace_collection *collection, size_t first) {
+    for (size_t count = json_array_size(collection->records); count > first; count--)
+        json_array_remove(collection->records, count - 1);
+}
+
+pace_status pace_collection_excuse(pace_collection *collection, pace_status status,
+                                   const char *path, pace_error *error) {
+    if (status != PACE_ERROR_INPUT && status != PACE_ERROR_USAGE && status != PACE_ERROR_SYSTEM)
+        return status;
+    json_t *entry = json_pack("{so ss sb}", "path", pace_json_text(path), "reason", error->message,
+                              "is_result", collection->expects_result);
+    return json_array_append_new(collection->skipped, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}

@@ -1,0 +1,46 @@
+/* Run records from many places: our own, and those made from other people's results.
+ *
+ * Each has a "source" with its "kind" and "path". An imported record has the fields of run.json
+ * that its source can fill. */
+#ifndef PACE_RUNS_IMPORT_COLLECTION_H
+#define PACE_RUNS_IMPORT_COLLECTION_H
+
+#include "base/file.h"
+#include "io/json.h"
+
+#include <paceline/compare.h>
+
+typedef struct pace_collection {
+    json_t *records;
+    json_t *skipped;     /* [{path, reason, is_result}]; a reason names its file */
+    json_t *visited;     /* the identities of the files and folders seen so far, as keys */
+    bool expects_result; /* of the file at hand, which else may be a stray one */
+    const pace_timings_options *timings;
+    const pace_monitor *monitor;
+} pace_collection;
+
+/* `timings` and `monitor` are borrowed. Free the collection also after a failure. */
+pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
+                                 const pace_monitor *monitor, pace_error *error);
+void pace_collection_free(pace_collection *collection);
+
+/* Adds what a file or folder holds; "NAME=PATH" also names its system. Whatever in it cannot be
+ * read goes to `skipped`. Only a path that does not exist is an error. */
+pace_status pace_collect(pace_collection *collection, const char *operand, pace_error *error);
+
+/* Marks a file as seen, and tells whether it was not before. */
+bool pace_collection_visit(pace_collection *collection, const char *path);
+bool pace_collection_has_visited(const pace_collection *collection, const char *path);
+
+/* For importers. Takes over `record`, which is NULL when memory ran out in the making. */
+pace_status pace_collection_add(pace_collection *collection, json_t *record, const char *kind,
+                                const char *path, pace_error *error);
+
+/* Forgets the records from `first` on. */
+void pace_collection_drop(pace_collection *collection, size_t first);
+
+/* Turns a fault of one file, described in `error`, into an entry of `skipped` and PACE_OK. */
+pace_status pace_collection_excuse(pace_collection *collection, pace_status status,
+                                   const char *path, pace_error *error);
+
+#endif

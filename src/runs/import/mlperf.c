@@ -1,0 +1,225 @@
+/* One log of MLPerf Training as a run record. Its place in the tree tells the rest:
+ * ROUND/SUBMITTER/results/SYSTEM/BENCHMARK/result_*.txt */
+#include "runs/import/mlperf.h"
+
+#include "runs/import/importers.h"
+#include "runs/record.h"
+
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct run_log {
+    bool has_events, succeeded;
+    pace_mllog_dialect dialect;
+    double init, start, stop; /* Unix times */
+    double global_batch;
+    char benchmark[256];
+    pace_mlperf_system used; /* as far as the log tells */
+    json_t *history;
+} run_log;
+
+static const char wanted_keys[] = "init_start run_start run_stop eval_accuracy global_batch_size "
+                                  "submission_benchmark submission_division submission_entry";
+
+static bool take_event(void *context, const pace_mllog_event *event) {
+    run_log *log = context;
+    const double number = pace_json_loose_number(event->value);
+    const char *text = json_string_value(event->value);
+    log->has_events = true;
+    log->dialect = event->dialect;
+    if (pace_mllog_is(event, "init_start")) {
+        log->init = fmin(log->init, event->seconds);
+    } else if (pace_mllog_is(event, "run_start") && isnan(log->stop)) {
+        log->start = event->seconds;
+    } else if (pace_mllog_is(event, "run_stop") && isnan(log->stop)) {
+        log->stop = event->seconds;
+        log->succeeded = pace_mllog_succeeded(event);
+    } else if (pace_mllog_is(event, "global_batch_size")) {
+        log->global_batch = number;
+    } else if (pace_mllog_is(event, "submission_benchmark") && text) {
+        snprintf(log->benchmark, sizeof log->benchmark, "%s", text);
+    } else if (pace_mllog_is(event, "submission_division") && text) {
+        snprintf(log->used.division, sizeof log->used.division, "%s", text);
+    } else if (pace_mllog_is(event, "submission_entry") && text) {
+        pace_mlperf_entry_read(&log->used, text);
+    } else if (pace_mllog_is(event, "eval_accuracy") && !isnan(number) &&
+               event->seconds >= log->start) {
+        json_t *entry = json_pack("{sf sf}", "seconds", event->seconds - log->start, "val", number);
+        return json_array_append_new(log->history, entry) == 0;
+    }
+    return true;
+}
+
+static pace_status read_log(run_log *log, const char *path, pace_error *error) {
+    PACE_TRY(pace_mllog_read(path, wanted_keys, take_event, log, error));
+    if (!log->has_events)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no MLPerf log lines", path);
+    if (isnan(log->start) || isnan(log->stop))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is cut off: it has no %s", path,
+                         isnan(log->start) ? "run_start" : "run_stop");
+    if (log->stop <= log->start)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: run_stop is not after run_start", path);
+    return PACE_OK;
+}
+
+/* Where a log lies. */
+typedef struct log_place {
+    pace_path folder; /* absolute */
+    pace_path system_folder;
+    pace_path tree; /* that holds the submitters */
+    const char *benchmark;
+    char round[16]; /* "v4.0", or empty */
+} log_place;
+
+static pace_path above(pace_path path) {
+    pace_path parent;
+    snprintf(parent.text, sizeof parent.text, "%s", dirname(path.text));
+    return parent;
+}
+
+/* Logs from v0.7 on do not name their round; the last "v4.0" in the path does. */
+static void find_round(log_place *place, pace_mllog_dialect dialect, const char *path) {
+    snprintf(place->round, sizeof place->round, "%s",
+             dialect == PACE_MLLOG_V05   ? "v0.5"
+             : dialect == PACE_MLLOG_V06 ? "v0.6"
+                                         : "");
+    for (const char *at = path + 1; dialect == PACE_MLLOG_V07 && *at; at++)
+        if (pace_lower(at[0]) == 'v' && !pace_is_letter(at[-1]) && pace_is_digit(at[1]) &&
+            at[2] == '.' && pace_is_digit(at[3]) && !pace_is_digit(at[4]))
+            snprintf(place->round, sizeof place->round, "v%.3s", at + 1);
+}
+
+static pace_status find_place(log_place *place, const run_log *log, const char *path,
+                              pace_error *error) {
+    pace_path given;
+    PACE_TRY(pace_path_format(&given, error, "%s", path));
+    if (!realpath(above(given).text, place->folder.text))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot find the folder of %s", path);
+    place->system_folder = above(place->folder);
+    const pace_path results = above(place->system_folder);
+    const bool in_tree = strcmp(strrchr(results.text, '/'), "/results") == 0;
+    place->benchmark = strrchr(place->folder.text, '/') + 1;
+    if (!in_tree && *log->benchmark && strcmp(log->benchmark, place->benchmark) != 0) {
+        place->benchmark = log->benchmark; /* loose logs, in a folder named for their system */
+        place->system_folder = place->folder;
+    }
+    place->tree = in_tree ? above(above(results)) : above(place->system_folder);
+    find_round(place, log->dialect, in_tree ? above(results).text : place->folder.text);
+    return PACE_OK;
+}
+
+static pace_status read_handicap(double *factor, const log_place *place, pace_error *error) {
+    pace_path path;
+    json_t *document = NULL;
+    *factor = 1;
+    PACE_TRY(pace_path_format(&path, error, "%s/scaling.json", place->folder.text));
+    if (!pace_path_exists(path.text))
+        return PACE_OK;
+    *factor = NAN;
+    PACE_TRY(pace_json_read(&document, path.text, error));
+    *factor = pace_json_loose_number(json_object_get(document, "scaling_factor"));
+    json_decref(document);
+    if (*factor > 0)
+        return PACE_OK;
+    *factor = NAN;
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no positive scaling_factor", path.text);
+}
+
+static pace_status read_joules(double *joules, const log_place *place, const char *path,
+                               double seconds, pace_error *error) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    pace_path folder;
+    PACE_TRY(pace_path_format(&folder, error, "%s/power/%.*s", place->folder.text,
+                              (int)(strcasestr(name, ".txt") - name), name));
+    return pace_mlperf_joules(joules, folder.text, seconds, error);
+}
+
+static json_t *workload_json(const log_place *place, const char *division) {
+    const bool open = strcasecmp(division, "open") == 0;
+    char name[600];
+    snprintf(name, sizeof name, "mlperf/%s/%.255s%s",
+             *place->round ? place->round : "unknown-round", place->benchmark,
+             open ? " (open division)" : "");
+    return json_pack("{so so so ss sn}", "name", pace_json_text(name), "benchmark",
+                     pace_json_text(place->benchmark), "origin",
+                     pace_json_text(*place->round ? NULL : place->tree.text), "metric",
+                     "eval_accuracy", "target");
+}
+
+/* A run may use fewer chips than it occupies, which only its log shows. */
+static json_t *system_json(const pace_mlperf_system *system, const pace_mlperf_system *used) {
+    const double listed = system->hosts * system->chips_per_host;
+    const double logged = used->hosts * used->chips_per_host;
+    const double chips = logged > 0 && !(logged > listed) ? logged : listed;
+    const char *chip = chips == 0 ? system->processor : *system->chip ? system->chip : used->chip;
+    return json_pack("{so so so so so so so}", "name", pace_json_text(system->name), "submitter",
+                     pace_json_text(system->submitter), "chip", pace_json_text(chip), "chips",
+                     pace_json_number(chips), "chips_occupied",
+                     pace_json_number(fmax(listed, chips)), "hosts",
+                     pace_json_number(isnan(system->hosts) ? used->hosts : system->hosts),
+                     "framework", pace_json_text(system->framework));
+}
+
+/* A fault in a file beside the logs is named once, and leaves unknown only what that file holds. */
+static pace_status excuse_once(pace_collection *collection, pace_status status, const char *path,
+                               pace_error *error) {
+    for (size_t i = 0; status != PACE_OK && i < json_array_size(collection->skipped); i++)
+        if (strcmp(pace_json_text_at(json_array_get(collection->skipped, i), "reason"),
+                   error->message) == 0)
+            return PACE_OK;
+    return pace_collection_excuse(collection, status, path, error);
+}
+
+static pace_status add_run(pace_collection *collection, const run_log *log, const char *path,
+                           bool whole, pace_error *error) {
+    log_place place;
+    pace_mlperf_system system;
+    const bool reached = whole && log->succeeded;
+    const double seconds = reached ? log->stop - log->start : NAN;
+    double handicap = NAN, joules = NAN;
+    PACE_TRY(find_place(&place, log, path, error));
+    const char *folder = place.folder.text;
+    PACE_TRY(excuse_once(collection,
+                         pace_mlperf_system_read(&system, place.system_folder.text, error), folder,
+                         error));
+    PACE_TRY(excuse_once(collection, read_handicap(&handicap, &place, error), folder, error));
+    if (reached)
+        PACE_TRY(excuse_once(collection, read_joules(&joules, &place, path, seconds, error), folder,
+                             error));
+    json_t *record = json_pack(
+        "{si ss so so s{sn so so} so s{ss} so s{so si so} sO}", //
+        "format", PACE_RECORD_FORMAT,                           //
+        "status",
+        reached ? "reached"
+        : whole ? "missed"
+                : "failed", //
+        "workload", workload_json(&place, *system.division ? system.division : log->used.division),
+        "system", system_json(&system, &log->used), //
+        "seconds", "total", "to_target", pace_json_measured(seconds), "startup",
+        pace_json_measured(log->start - log->init),          //
+        "joules", pace_json_measured(joules),                //
+        "energy", "covers", "hosts and switches",            //
+        "global_batch", pace_json_number(log->global_batch), //
+        "mlperf", "folder", pace_json_text(folder), "dropped",
+        strcmp(place.benchmark, "unet3d") == 0 ? 4 : 1, "handicap", pace_json_measured(handicap),
+        "history", log->history);
+    return pace_collection_add(collection, record, "mlperf", path, error);
+}
+
+pace_status pace_import_mlperf(pace_collection *collection, const char *path, pace_error *error) {
+    run_log log = {.init = NAN,
+                   .start = NAN,
+                   .stop = NAN,
+                   .global_batch = NAN,
+                   .used = {.hosts = NAN, .chips_per_host = NAN},
+                   .history = json_array()};
+    pace_status status = log.history ? read_log(&log, path, error) : PACE_OUT_OF_MEMORY(error);
+    const bool whole = status == PACE_OK;
+    if (!whole && log.has_events)
+        status = pace_collection_excuse(collection, status, path, error);
+    if (status == PACE_OK)
+        status = add_run(collection, &log, path, whole, error);
+    json_decref(log.history);
+    return status;
+}

@@ -1,0 +1,227 @@
+/* A plain table of times as run records: one for each time in it. */
+#include "runs/import/timings.h"
+
+#include "base/monitor.h"
+#include "runs/import/importers.h"
+#include "runs/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char failure_words[] =
+    "failed fail failure error oom dnf crashed crash timeout killed "
+    "aborted interrupted diverged void";
+
+typedef struct timing_reader {
+    pace_collection *collection;
+    const char *path;
+    pace_table *table;
+    pace_timing_layout layout;
+    double numbers[PACE_TIMING_ROLES]; /* of the row at hand */
+    int64_t blanks;
+    int64_t times, whole_minutes; /* times, and those of them such as 19:32:00 */
+} timing_reader;
+
+static pace_cell cell_of(const timing_reader *reader, pace_timing_role role) {
+    const int64_t column = reader->layout.first_of[role];
+    return column < 0 ? pace_cell_of("") : reader->table->cells[column];
+}
+
+static pace_status read_numbers(timing_reader *reader, pace_error *error) {
+    for (int role = PACE_CHIPS; role < PACE_TIMING_ROLES; role++) {
+        const int64_t column = reader->layout.first_of[role];
+        double *number = &reader->numbers[role];
+        *number = NAN;
+        if (column >= 0)
+            PACE_TRY(pace_table_number(reader->table, column, number, error));
+        if (*number < 0)
+            return PACE_BAD_CELL(reader->table, column, error, "is negative");
+        if (*number == 0 && role != PACE_CHIPS)
+            *number = NAN; /* a price of 0 is unknown, not free */
+    }
+    return PACE_OK;
+}
+
+/* "bert/sst2, epochs 3": all that makes one piece of work differ from another. */
+static json_t *workload_name(const timing_reader *reader, pace_cell name) {
+    const pace_table *table = reader->table;
+    char text[1024];
+    int length = snprintf(text, sizeof text, "%.*s", (int)name.length, name.text);
+    for (int64_t i = 0; i < table->column_count && length < (int)sizeof text; i++) {
+        const pace_cell cell = table->cells[i];
+        if (reader->layout.columns[i].role != PACE_WORKLOAD_PART || cell.length == 0)
+            continue;
+        const bool is_number = pace_cell_is_number(cell);
+        length +=
+            snprintf(text + length, sizeof text - (size_t)length, "%s%s%s%.*s",
+                     is_number ? ", " : "/", is_number ? pace_cell_slug(table->names[i]).text : "",
+                     is_number ? " " : "", (int)cell.length, cell.text);
+    }
+    return pace_json_text(text);
+}
+
+static json_t *settings_of(const timing_reader *reader) {
+    const pace_table *table = reader->table;
+    json_t *settings = json_object();
+    for (int64_t i = 0; i < table->column_count && settings; i++) {
+        if (reader->layout.columns[i].role != PACE_SETTING || pace_cell_is_missing(table->cells[i]))
+            continue;
+        const pace_excerpt key = pace_cell_slug(table->names[i]);
+        double number = NAN;
+        json_t *value = pace_number_parse(table->cells[i], 0, &number)
+                            ? pace_json_number(number)
+                            : pace_json_cell(table->cells[i]);
+        if (json_object_set_new(settings, strcmp(key.text, "batch_size") ? key.text : "batch",
+                                value)) {
+            json_decref(settings);
+            return NULL;
+        }
+    }
+    return settings;
+}
+
+/* Without a column for it, the workload is the file. */
+static pace_cell name_for(const timing_reader *reader, pace_timing_role role, int64_t time) {
+    if (reader->layout.first_of[role] >= 0)
+        return cell_of(reader, role);
+    if (reader->layout.wide)
+        return reader->layout.columns[time].title;
+    const char *slash = strrchr(reader->table->name, '/');
+    return pace_cell_of(slash ? slash + 1 : reader->table->name);
+}
+
+static json_t *record_of(const timing_reader *reader, int64_t time, const char *status,
+                         double seconds) {
+    const double *numbers = reader->numbers;
+    return json_pack(
+        "{si ss s{so} so s{so so so so so} s{so} so so so so}",                           //
+        "format", PACE_RECORD_FORMAT, "status", status,                                   //
+        "workload", "name", workload_name(reader, name_for(reader, PACE_WORKLOAD, time)), //
+        "settings", settings_of(reader),                                                  //
+        "system", "name", pace_json_cell(name_for(reader, PACE_SYSTEM, time)), "chip",
+        pace_json_cell(cell_of(reader, PACE_CHIP)), "chips", pace_json_number(numbers[PACE_CHIPS]),
+        "hosts", pace_json_number(numbers[PACE_HOSTS]), "dollars_per_hour",
+        pace_json_measured(numbers[PACE_PRICE]),                            //
+        "seconds", "total", pace_json_measured(seconds),                    //
+        "samples_per_second", pace_json_measured(numbers[PACE_THROUGHPUT]), //
+        "global_batch", pace_json_number(numbers[PACE_GLOBAL_BATCH]),       //
+        "joules", pace_json_measured(numbers[PACE_JOULES]),                 //
+        "dollars", pace_json_measured(numbers[PACE_PRICE] * seconds / 3600));
+}
+
+static bool is_whole_minutes(pace_cell cell) {
+    const char *colon = memchr(cell.text, ':', (size_t)cell.length);
+    return colon && cell.text + cell.length - colon == 6 && memcmp(colon + 3, ":00", 3) == 0;
+}
+
+static pace_status read_time(timing_reader *reader, int64_t column, pace_error *error) {
+    pace_table *table = reader->table;
+    const pace_cell cell = table->cells[column], outcome = cell_of(reader, PACE_STATUS);
+    const bool missed = pace_cell_has_word(outcome, "missed");
+    const bool failed =
+        pace_cell_has_word(cell, failure_words) || pace_cell_has_word(outcome, failure_words);
+    double seconds = NAN;
+    if (!failed && !missed) {
+        PACE_TRY(pace_table_duration(table, column, reader->layout.columns[column].unit, &seconds,
+                                     error));
+        reader->blanks += isnan(seconds) != 0;
+        if (isnan(seconds))
+            return PACE_OK;
+        if (!(seconds > 0 && seconds < 1e9))
+            return PACE_BAD_CELL(table, column, error, "is not between zero and thirty years");
+        reader->times++;
+        reader->whole_minutes += is_whole_minutes(cell);
+    }
+    for (pace_timing_role role = PACE_WORKLOAD; role <= PACE_SYSTEM; role++)
+        if (role != PACE_WORKLOAD_PART && name_for(reader, role, column).length == 0)
+            return PACE_BAD_CELL(
+                table, reader->layout.first_of[role] < 0 ? column : reader->layout.first_of[role],
+                error, "has no name");
+    const char *status = missed ? "missed" : failed ? "failed" : "finished";
+    return pace_collection_add(reader->collection, record_of(reader, column, status, seconds),
+                               "table", reader->path, error);
+}
+
+static pace_status read_rows(timing_reader *reader, pace_error *error) {
+    for (;;) {
+        PACE_TRY(pace_table_next(reader->table, error));
+        if (!reader->table->cells)
+            return PACE_OK;
+        PACE_TRY(read_numbers(reader, error));
+        for (int64_t i = 0; i < reader->table->column_count; i++)
+            if (reader->layout.columns[i].role == PACE_TIME)
+                PACE_TRY(read_time(reader, i, error));
+    }
+}
+
+/* Whether the records from `first` on are all of systems whose MLPerf logs came before. */
+static bool repeats_logs(const pace_collection *collection, size_t first) {
+    const json_t *records = collection->records;
+    for (size_t i = first; i < json_array_size(records); i++) {
+        const json_t *system = pace_json_at(json_array_get(records, i), "system.name");
+        bool known = false;
+        for (size_t j = 0; j < first && !known; j++) {
+            const json_t *earlier = json_array_get(records, j);
+            known = json_object_get(earlier, "mlperf") &&
+                    json_equal(system, pace_json_at(earlier, "system.name"));
+        }
+        if (!known)
+            return false;
+    }
+    return true;
+}
+
+static void tell_layout(const timing_reader *reader) {
+    static const char *const roles[PACE_TIMING_ROLES] = {
+        "left out",  "workload",    "part of the workload",
+        "system",    "time",        "setting",
+        "chip",      "status",      "chips",
+        "hosts",     "price",       "joules",
+        "samples/s", "global batch"};
+    const pace_table *table = reader->table;
+    const pace_monitor *monitor = reader->collection->monitor;
+    char line[1024] = "";
+    for (int64_t i = 0, length = 0; i < table->column_count && length < (int64_t)sizeof line; i++) {
+        const pace_timing_column *column = &reader->layout.columns[i];
+        char unit[48] = "";
+        if (column->role == PACE_TIME && column->unit != 1)
+            snprintf(unit, sizeof unit, " in units of %g s", column->unit);
+        length += snprintf(line + length, sizeof line - (size_t)length, "%s%s %s%s", i ? ", " : "",
+                           roles[column->role], pace_table_label(table, i).text, unit);
+    }
+    pace_note(monitor, "%s: %s", table->name, line);
+    if (reader->blanks > 0)
+        pace_note(monitor, "%s: blank times, which count as no run: %s", table->name,
+                  pace_grouped(reader->blanks).text);
+    if (reader->times > 2 && reader->whole_minutes > 2 && 2 * reader->whole_minutes > reader->times)
+        pace_note(monitor,
+                  "%s: times such as 19:32:00 are read as hours, minutes and seconds; a "
+                  "spreadsheet may have made them from minutes and seconds",
+                  table->name);
+}
+
+pace_status pace_import_timings(pace_collection *collection, const char *path, bool named,
+                                pace_error *error) {
+    timing_reader reader = {.collection = collection, .path = path};
+    const size_t first = json_array_size(collection->records);
+    pace_table_options options = {.monitor = named ? collection->monitor : NULL};
+    PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
+    pace_status status = pace_table_open(&reader.table, path, &options, error);
+    if (status == PACE_OK)
+        status = pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named,
+                                         error);
+    if (status == PACE_OK) {
+        status = read_rows(&reader, error);
+        collection->expects_result |= status != PACE_OK;
+    }
+    if (status == PACE_OK && json_array_size(collection->records) == first)
+        status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no times", reader.table->name);
+    if (status == PACE_OK && !named && repeats_logs(collection, first))
+        status = PACE_FAIL(error, PACE_ERROR_INPUT,
+                           "%s only sums up MLPerf logs that were read themselves", path);
+    if (status == PACE_OK)
+        tell_layout(&reader);
+    free(reader.layout.columns);
+    pace_table_free(reader.table);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* What each column of a table of times is for. */
+#ifndef PACE_RUNS_IMPORT_TIMINGS_H
+#define PACE_RUNS_IMPORT_TIMINGS_H
+
+#include "io/table/table.h"
+#include "runs/import/collection.h"
+
+typedef enum pace_timing_role {
+    PACE_LEFT_OUT,
+    PACE_WORKLOAD,
+    PACE_WORKLOAD_PART, /* such as the data set */
+    PACE_SYSTEM,
+    PACE_TIME,
+    PACE_SETTING,
+    PACE_CHIP,
+    PACE_STATUS,
+    PACE_CHIPS, /* from here on, numbers */
+    PACE_HOSTS,
+    PACE_PRICE,
+    PACE_JOULES,
+    PACE_THROUGHPUT,
+    PACE_GLOBAL_BATCH,
+    PACE_TIMING_ROLES
+} pace_timing_role;
+
+typedef struct pace_timing_column {
+    pace_timing_role role;
+    double unit;     /* of a time: the seconds in a plain number */
+    pace_cell title; /* of a time: its header without the unit */
+} pace_timing_column;
+
+/* In a wide table, the header of each time stands in for the system or the workload. */
+typedef struct pace_timing_layout {
+    pace_timing_column *columns;
+    int64_t first_of[PACE_TIMING_ROLES]; /* a column, or -1 */
+    bool wide;
+} pace_timing_layout;
+
+/* The caller frees `columns`, also after a failure. */
+pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table *table,
+                                    const pace_timings_options *options, bool named,
+                                    pace_error *error);
+
+#endif

@@ -1,0 +1,3 @@
+foreach(name compare dawnbench mlperf statistics timings)
+    paceline_test(${name})
+endforeach()

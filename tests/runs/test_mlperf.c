@@ -1,0 +1,166 @@
+/* MLPerf's rule on small generated trees, and the published results in the public data. */
+#include "support/comparing.h"
+
+#include "io/table/table.h"
+
+#include <stdio.h>
+
+static const pace_compare_options usual;
+
+#define EVENT(key, rest) "0: :::MLLOG {'time_ms': %.0f, 'key': '" key "', " rest "}\n"
+
+/* A negative time is a run that did not converge. */
+static void write_result(const char *folder, const double *seconds, int count) {
+    for (int i = 0; i < count; i++) {
+        char path[256];
+        snprintf(path, sizeof path, "%s/result_%d.txt", folder, i);
+        write_quoted(
+            path,
+            EVENT("init_start", "'value': null") "noise \xff\n" EVENT("run_start", "'value': null")
+                EVENT("run_stop", "'metadata': {'status': '%s'}"),
+            0.0, 30e3, 30e3 + 1e3 * fabs(seconds[i]), seconds[i] > 0 ? "success" : "aborted");
+    }
+}
+
+static void drops_the_ends_and_gives_a_failure_the_slowest_place(void **state) {
+    (void)state;
+    write_result("rule/v4.1/lab/results/fine/bert", (double[]){50, 10, 20, 30, 100}, 5);
+    write_result("rule/v4.1/lab/results/once/bert", (double[]){-1, 10, 20, 30, 100}, 5);
+    write_result("rule/v4.1/lab/results/twice/bert", (double[]){-1, -1, 2, 3, 4}, 5);
+    write_result("rule/v4.1/lab/results/few/bert", (double[]){70, 80}, 2);
+    write_result("rule/v4.1/lab/results/fine/unet3d",
+                 (double[]){1, 2, 3, 4, 10, 20, 99, -1, -1, -1}, 10);
+    write_quoted(
+        "rule/v4.1/lab/systems/fine.json",
+        "{'number_of_nodes': 2.0, 'accelerators_per_node': '4', 'accelerator_model_name': 'X1'}");
+    write_quoted("rule/v4.1/lab/results/fine/bert/scaling.json", "{'scaling_factor': 1.5}");
+    write_text("prices.csv", "system,dollars_per_hour\nlab/fine,108\n");
+    const json_t *report = compared(LIST("rule"), (pace_compare_options){.prices = "prices.csv"});
+    const json_t *fine = entry_of(report, "rows", "fine", "mlperf/v4.1/bert");
+    assert_field(fine, "seconds", 100.0 / 3, 1e-9);
+    assert_field(fine, "score_seconds", 50, 1e-9);
+    assert_field(fine, "chips", 8, 0);
+    assert_field(fine, "startup_seconds", 30, 1e-9);
+    assert_field(fine, "dollars", 1, 1e-9);
+    assert_true(json_is_true(pace_json_at(fine, "dollars_omit_startup")));
+    assert_field(entry_of(report, "rows", "once", NULL), "seconds", 50, 1e-9);
+    assert_text(entry_of(report, "rows", "twice", NULL), "status", "void");
+    assert_unknown(entry_of(report, "rows", "twice", NULL), "seconds");
+    assert_field(entry_of(report, "rows", "few", NULL), "seconds", 75, 1e-9);
+    assert_unknown(entry_of(report, "rows", "few", NULL), "score_seconds");
+    assert_field(entry_of(report, "rows", "fine", "mlperf/v4.1/unet3d"), "seconds", 15, 1e-9);
+}
+
+static void keeps_rounds_and_divisions_apart(void **state) {
+    (void)state;
+    const double seconds[] = {10, 20, 30};
+    write_result("apart/training_results_v1.0/a/results/one/ssd", seconds, 3);
+    write_result("apart/training_results_v2.0/a/results/two/ssd", seconds, 3);
+    write_result("apart/training_results_v2.0/a/results/free/ssd", seconds, 3);
+    write_quoted("apart/training_results_v2.0/a/systems/free.json", "{'division': 'open'}");
+    write_result("apart/x/a/results/three/ssd", seconds, 3);
+    write_result("apart/y/a/results/four/ssd", seconds, 3);
+    assert_int_equal(count_of(compared(LIST("apart"), usual), "workloads"), 5);
+    assert_int_equal(
+        count_of(compared(LIST("apart"), (pace_compare_options){.mix = true}), "workloads"), 1);
+}
+
+static void names_damaged_files_and_reads_the_rest(void **state) {
+    (void)state;
+    write_result("hurt/v5.0/a/results/s/bert", (double[]){10, 20, 30, 40}, 4);
+    write_quoted("hurt/v5.0/a/results/s/bert/result_4.txt",
+                 EVENT("run_start", "'value': 0") ":::MLLOG {'key': 'run_stop", 0.0);
+    write_text("hurt/v5.0/a/results/s/bert/result_5.txt", "Dear reader\n");
+    write_quoted("hurt/v5.0/a/results/s/bert/scaling.json", "{'scaling_fa");
+    write_quoted("hurt/v5.0/a/systems/s.json", "{'number_of_nodes'");
+    const json_t *report = compared(LIST("hurt"), usual),
+                 *row = entry_of(report, "rows", "s", NULL);
+    assert_true(was_skipped(report, "result_4.txt is cut off"));
+    assert_true(was_skipped(report, "result_5.txt holds no MLPerf"));
+    assert_true(was_skipped(report, "scaling.json is cut off") &&
+                was_skipped(report, "s.json is cut off"));
+    assert_int_equal(count_of(report, "skipped"), 4);
+    assert_field(row, "seconds", 30, 1e-9);
+    assert_field(row, "failed", 1, 0);
+    assert_unknown(row, "score_seconds");
+    assert_unknown(row, "chips");
+}
+
+#define POWER_LOG \
+    EVENT("power_measurement_start", "'value': null") \
+    EVENT("conversion_eff", "'value': 0.9") \
+    EVENT("power_reading", "'value': 100") EVENT("power_reading", "'value': '200'")
+
+static void adds_up_hosts_and_switches(void **state) {
+    (void)state;
+    write_result("energy/v4.0/a/results/s/bert", (double[]){10, 20, 30}, 3);
+    const char *node = "energy/v4.0/a/results/s/bert/power/result_1/node_0.txt";
+    write_quoted(node, POWER_LOG EVENT("power_measurement_stop", "'value': null"), 0.0, 0.0, 1e3,
+                 4e3, 0.0);
+    write_quoted("energy/v4.0/a/results/s/bert/power/result_1/sw_0.txt",
+                 EVENT("interconnect_power_est", "'value': 50")
+                     EVENT("conversion_eff", "'value': 0.8"),
+                 0.0, 0.0);
+    assert_field(entry_of(compared(LIST("energy"), usual), "rows", "s", NULL), "score_joules",
+                 ((100 + 3 * 200) / 4.0 * 0.9 + 50 * 0.8) * 20, 1e-9);
+    write_quoted(node, POWER_LOG, 0.0, 0.0, 1e3, 4e3);
+    const json_t *report = compared(LIST("energy"), usual);
+    assert_unknown(entry_of(report, "rows", "s", NULL), "joules");
+    assert_true(was_skipped(report, "node_0.txt is cut off"));
+}
+
+static void check_published(const json_t *report, pace_table *table) {
+    enum { ROUND, SUBMITTER, SYSTEM, BENCHMARK, FIRST_NUMBER };
+    static const struct {
+        const char *field;
+        double unit;
+    } figures[] = {{"chips", 1},    {"runs", 1},           {"failed", 1},
+                   {"seconds", 60}, {"score_seconds", 60}, {"score_joules", 1}};
+    const pace_cell *cells = table->cells;
+    char workload[128], system[128];
+    snprintf(workload, sizeof workload, "mlperf/%.*s/%.*s", (int)cells[ROUND].length,
+             cells[ROUND].text, (int)cells[BENCHMARK].length, cells[BENCHMARK].text);
+    snprintf(system, sizeof system, "%.*s", (int)cells[SYSTEM].length, cells[SYSTEM].text);
+    const json_t *row = entry_of(report, "rows", system, workload);
+    for (size_t i = 0; i < PACE_COUNT(figures); i++) {
+        pace_error error;
+        double expected = NAN;
+        assert_ok(pace_table_number(table, FIRST_NUMBER + (int64_t)i, &expected, &error));
+        const double ours = pace_json_number_at(row, figures[i].field) / figures[i].unit;
+        require(isnan(expected) ? isnan(ours) : fabs(ours - expected) <= 1e-4 * expected,
+                "%s on %s: %s is %g, not %g", system, workload, figures[i].field, ours, expected);
+    }
+}
+
+static void gives_the_published_results(void **state) {
+    (void)state;
+    if (!public_data("mlperf/expected.tsv"))
+        skip();
+    const json_t *report = compared(LIST(public_data("mlperf")), usual);
+    pace_table *table = NULL;
+    pace_error error;
+    size_t count = 0;
+    assert_ok(pace_table_open(&table, public_data("mlperf/expected.tsv"), NULL, &error));
+    for (; pace_table_next(table, &error) == PACE_OK && table->cells; count++)
+        check_published(report, table);
+    pace_table_free(table);
+    assert_int_equal(count, 54);
+    assert_int_equal(count_of(report, "rows"), count + 2); /* and two of v0.5 */
+    assert_field(entry_of(report, "rows", "tpuv3-8", NULL), "chips", 4, 0);
+    assert_field(entry_of(report, "rows", "dgx1_ngc18.11_mxnet", NULL), "chips", 8, 0);
+    assert_unknown(entry_of(report, "rows", "16-nodes-SPR-pytorch", NULL), "chip_hours");
+    const json_t *half = entry_of(report, "rows", "dgx2h_n30_ngc19.05_pytorch", "mlperf/v0.6/ssd");
+    assert_field(half, "chips_occupied", 480, 0);
+    assert_field(half, "chip_hours", 535.46 / 60, 1e-3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(drops_the_ends_and_gives_a_failure_the_slowest_place),
+        cmocka_unit_test(keeps_rounds_and_divisions_apart),
+        cmocka_unit_test(names_damaged_files_and_reads_the_rest),
+        cmocka_unit_test(adds_up_hosts_and_switches),
+        cmocka_unit_test(gives_the_published_results),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+}
