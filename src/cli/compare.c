@@ -98,14 +98,14 @@ static pace_status write_reports(const compare_request *request, const pace_comp
     return status;
 }
 
-static int run_request(compare_request *request) {
+static int run_request(const compare_request *request) {
     console_state console;
     console_open(&console, request->quiet);
-    request->options.monitor = &console.monitor;
+    pace_compare_options options = request->options;
+    options.monitor = &console.monitor;
     pace_comparison *comparison = NULL;
     pace_error error, write_error;
-    const pace_status status =
-        pace_compare(&comparison, request->paths.words, &request->options, &error);
+    const pace_status status = pace_compare(&comparison, request->paths.words, &options, &error);
     console_close(&console, PACE_OK, NULL);
     const pace_status written =
         comparison ? write_reports(request, comparison, &console.monitor, &write_error) : PACE_OK;

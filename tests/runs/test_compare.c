@@ -16,9 +16,9 @@ static void add_run(const char *folder, run_form run) {
     static int number;
     char path[128], target[32] = "null", to_target[32] = "null";
     snprintf(path, sizeof path, "%s/%d/run.json", folder, ++number);
-    if (run.target)
+    if (run.target > 0)
         snprintf(target, sizeof target, "%g", run.target);
-    if (run.target && !run.status)
+    if (run.target > 0 && !run.status)
         snprintf(to_target, sizeof to_target, "%g", run.seconds);
     write_quoted(
         path,
@@ -26,13 +26,13 @@ static void add_run(const char *folder, run_form run) {
         "'metric': 'ap', 'target': %s}, 'settings': {'seed': %d, %s}, 'system': {'name': "
         "'%s', 'chip': 'X', 'chips': %d, 'ranks': %d}, 'seconds': {'total': %g, 'to_target': %s}, "
         "'history': [{'seconds': 1, 'samples': %g, 'val': 0.5}], %s 'peak_bytes': null}",
-        run.status   ? run.status
-        : run.target ? "reached"
-                     : "finished",
+        run.status       ? run.status
+        : run.target > 0 ? "reached"
+                         : "finished",
         run.workload ? run.workload : "w", run.data ? run.data : "aaaa", target, number,
         run.settings ? run.settings : "'batch': 200", run.system, run.chips ? run.chips : 1,
-        run.chips ? run.chips : 1, run.seconds + (run.target ? 100 : 0), to_target,
-        run.samples ? run.samples : 1000, run.more ? run.more : "");
+        run.chips ? run.chips : 1, run.seconds + (run.target > 0 ? 100 : 0), to_target,
+        run.samples > 0 ? run.samples : 1000, run.more ? run.more : "");
 }
 
 static void add_repeats(const char *folder, run_form run, double step) {

@@ -35,7 +35,7 @@ static void counts_chips_only_where_the_text_is_plain(void **state) {
                  {"4 ecs.gn6v (8 V100 each)", 0}};
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         const double chips = pace_json_number_at(row_for(cases[i].hardware, "1\t1\t95\n"), "chips");
-        require(cases[i].chips ? chips == cases[i].chips : isnan(chips), "%s: %g",
+        require(cases[i].chips > 0 ? chips == cases[i].chips : isnan(chips), "%s: %g",
                 cases[i].hardware, chips);
     }
 }

@@ -20,6 +20,9 @@ static void every_shape_gives_the_same_times(void **state) {
         "was,wo,dauer\nbert,cpu,1170\nbert,gpu,90\ngpt,cpu,3900\ngpt,gpu,360\n",
         "model,cpu,gpu\nbert,19:30,1:30\ngpt,1h 5m,360\n",
         "\tcpu (min)\tgpu (s)\nbert\t19.5\t90\ngpt\t65\t360\n",
+        "model,cpu,gpu (min)\nbert,1170,1.5\ngpt,3900,6\nTotal,5070,7.5\n",
+        "workload,system,time,remarks\nbert,cpu,1170,a\nBERT,gpu,90,b\ngpt,CPU,3900,\ngpt,\uff47pu,"
+        "360,c\n",
         "system,bert,gpt\ncpu,19:30,65:00\ngpu,1:30,6:00\n",
         "workload;cpu;gpu;tpu\nbert;19,5 min;90 s;-\ngpt;3900;0,1 h;\n",
     };

@@ -131,7 +131,7 @@ static int64_t place_root(pace_plan *plan, pace_stream *stream, int64_t label, i
 static void describe_pair(pace_plan *plan, const pace_stream *stream, int64_t candidate,
                           pace_event event) {
     const pace_pair *pair = pace_pairs_find(stream->pairs, event.source, event.destination);
-    float *counts = pace_rows(plan->pair_counts, candidate, 1).data;
+    float *counts = plan->pair_counts.data + candidate * plan->pair_counts.stride;
     const bool met = pair->meetings > 0;
     counts[0] = met;
     counts[1] = met ? logf(1 + (float)pair->meetings) : 0;

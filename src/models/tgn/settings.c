@@ -55,7 +55,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
     const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
-    settings->learning_rate = setup->learning_rate ? setup->learning_rate : usual_rate;
+    settings->learning_rate = setup->learning_rate > 0 ? setup->learning_rate : usual_rate;
     settings->bf16 = setup->precision == PACE_PRECISION_AUTO
                          ? pace_isa_has_fast_bf16(setup->isa) && settings->batch >= LEAST_BF16_BATCH
                          : setup->precision == PACE_PRECISION_BF16;

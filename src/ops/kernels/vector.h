@@ -59,7 +59,7 @@ INLINE vector choose(integers mask, vector yes, vector no) {
 #if LANES == 16
 
 INLINE __mmask16 first_lanes(int64_t count) {
-    return count >= LANES ? 0xFFFF : (__mmask16)((1U << count) - 1);
+    return (__mmask16)(count >= LANES ? 0xFFFF : (1U << count) - 1);
 }
 
 INLINE vector load_first(const float *from, int64_t count) {

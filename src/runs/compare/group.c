@@ -89,7 +89,7 @@ static bool find_traits(placed_run *run, pace_pool *pool) {
     if (!to_target)
         json_object_del(run->traits, "metric"); /* watching a metric does not change the work */
     if (!to_target ||
-        strcmp(pace_text_or_empty(pace_json_text_at(run->traits, "direction")), "falling"))
+        strcmp(pace_text_or_empty(pace_json_text_at(run->traits, "direction")), "falling") != 0)
         json_object_del(run->traits, "direction");
     run->kin = key_of(pool, run->traits);
     const double samples =

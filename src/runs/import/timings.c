@@ -8,9 +8,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <utf8proc.h>
+
 static const char failure_words[] =
     "failed fail failure error oom dnf crashed crash timeout killed "
     "aborted interrupted diverged void";
+
+static const char sum_words[] = "total sum average avg mean median geomean";
 
 typedef struct timing_reader {
     pace_collection *collection;
@@ -18,7 +22,8 @@ typedef struct timing_reader {
     pace_table *table;
     pace_timing_layout layout;
     double numbers[PACE_TIMING_ROLES]; /* of the row at hand */
-    int64_t blanks;
+    json_t *spellings;                 /* the first of each name, by its folded form */
+    int64_t blanks, sums, respelled;
     int64_t times, whole_minutes; /* times, and those of them such as 19:32:00 */
 } timing_reader;
 
@@ -40,6 +45,22 @@ static pace_status read_numbers(timing_reader *reader, pace_error *error) {
             *number = NAN; /* a price of 0 is unknown, not free */
     }
     return PACE_OK;
+}
+
+/* Takes over `name`. One that differs from an earlier one only in letter case, or in how its
+ * characters are composed, is that one. */
+static json_t *first_spelling(timing_reader *reader, json_t *name) {
+    if (!json_is_string(name))
+        return name;
+    char *folded =
+        (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)json_string_value(name));
+    json_t *first = folded ? json_incref(json_object_get(reader->spellings, folded)) : NULL;
+    reader->respelled += first && !json_equal(first, name);
+    if (folded && !first && json_object_set(reader->spellings, folded, name) == 0)
+        first = json_incref(name);
+    free(folded);
+    json_decref(name);
+    return first;
 }
 
 /* "bert/sst2, epochs 3": all that makes one piece of work differ from another. */
@@ -90,15 +111,16 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
     return pace_cell_of(slash ? slash + 1 : reader->table->name);
 }
 
-static json_t *record_of(const timing_reader *reader, int64_t time, const char *status,
-                         double seconds) {
+static json_t *record_of(timing_reader *reader, int64_t time, const char *status, double seconds) {
     const double *numbers = reader->numbers;
     return json_pack(
-        "{si ss s{so} so s{so so so so so} s{so} so so so so}",                           //
-        "format", PACE_RECORD_FORMAT, "status", status,                                   //
-        "workload", "name", workload_name(reader, name_for(reader, PACE_WORKLOAD, time)), //
-        "settings", settings_of(reader),                                                  //
-        "system", "name", pace_json_cell(name_for(reader, PACE_SYSTEM, time)), "chip",
+        "{si ss s{so} so s{so so so so so} s{so} so so so so}", //
+        "format", PACE_RECORD_FORMAT, "status", status,         //
+        "workload", "name",
+        first_spelling(reader, workload_name(reader, name_for(reader, PACE_WORKLOAD, time))), //
+        "settings", settings_of(reader),                                                      //
+        "system", "name",
+        first_spelling(reader, pace_json_cell(name_for(reader, PACE_SYSTEM, time))), "chip",
         pace_json_cell(cell_of(reader, PACE_CHIP)), "chips", pace_json_number(numbers[PACE_CHIPS]),
         "hosts", pace_json_number(numbers[PACE_HOSTS]), "dollars_per_hour",
         pace_json_measured(numbers[PACE_PRICE]),                            //
@@ -136,7 +158,7 @@ static pace_status read_time(timing_reader *reader, int64_t column, pace_error *
         if (role != PACE_WORKLOAD_PART && name_for(reader, role, column).length == 0)
             return PACE_BAD_CELL(
                 table, reader->layout.first_of[role] < 0 ? column : reader->layout.first_of[role],
-                error, "has no name");
+                error, "is blank; every row needs its names");
     const char *status = missed ? "missed" : failed ? "failed" : "finished";
     return pace_collection_add(reader->collection, record_of(reader, column, status, seconds),
                                "table", reader->path, error);
@@ -147,6 +169,11 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
         PACE_TRY(pace_table_next(reader->table, error));
         if (!reader->table->cells)
             return PACE_OK;
+        if (pace_cell_is_one_of(cell_of(reader, PACE_WORKLOAD), sum_words) ||
+            pace_cell_is_one_of(cell_of(reader, PACE_SYSTEM), sum_words)) {
+            reader->sums++;
+            continue;
+        }
         PACE_TRY(read_numbers(reader, error));
         for (int64_t i = 0; i < reader->table->column_count; i++)
             if (reader->layout.columns[i].role == PACE_TIME)
@@ -193,6 +220,11 @@ static void tell_layout(const timing_reader *reader) {
     if (reader->blanks > 0)
         pace_note(monitor, "%s: blank times, which count as no run: %s", table->name,
                   pace_grouped(reader->blanks).text);
+    if (reader->sums > 0)
+        pace_note(monitor, "%s: rows of totals or means are left out", table->name);
+    if (reader->respelled > 0)
+        pace_note(monitor, "%s: names that differ only in letter case or encoding count as one",
+                  table->name);
     if (reader->times > 2 && reader->whole_minutes > 2 && 2 * reader->whole_minutes > reader->times)
         pace_note(monitor,
                   "%s: times such as 19:32:00 are read as hours, minutes and seconds; a "
@@ -206,6 +238,7 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
     const size_t first = json_array_size(collection->records);
     pace_table_options options = {.monitor = named ? collection->monitor : NULL};
     PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
+    reader.spellings = json_object();
     pace_status status = pace_table_open(&reader.table, path, &options, error);
     if (status == PACE_OK)
         status = pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named,
@@ -221,6 +254,7 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
                            "%s only sums up MLPerf logs that were read themselves", path);
     if (status == PACE_OK)
         tell_layout(&reader);
+    json_decref(reader.spellings);
     free(reader.layout.columns);
     pace_table_free(reader.table);
     return status;

@@ -24,10 +24,11 @@ static const char workload_parts[] = "benchmark model task dataset data_set data
                                      "target epochs steps samples";
 static const char time_words[] = "time times duration elapsed runtime walltime wall wallclock";
 static const char result_words[] =
-    "accuracy acc loss score ap auc speedup speed cost price dollars "
-    "usd energy watts power memory rank timestamp date epoch step";
-static const char incidental_words[] = "run runs seed repeat trial rep id index note notes comment "
-                                       "comments label source user unnamed failed missed estimated";
+    "accuracy acc loss score ap auc speedup speed ratio total average mean cost price dollars usd "
+    "energy watts power memory rank timestamp date epoch step";
+static const char incidental_words[] =
+    "run runs seed repeat trial rep id index note notes comment comments remark remarks "
+    "description author label source user unnamed failed missed estimated";
 static const char fractional_settings[] = "lr learning_rate dropout momentum weight_decay";
 
 static bool is_named(const pace_table *table, int64_t column, const char *slugs) {
@@ -181,7 +182,10 @@ static pace_status find_time(int64_t *time, const pace_timing_layout *layout,
     }
     const bool has_both =
         layout->first_of[PACE_WORKLOAD] >= 0 && layout->first_of[PACE_SYSTEM] >= 0;
-    if (!has_both && (best < 2 || (rival >= 0 && best < 4)))
+    /* Else "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
+    const bool says_time = best >= 4 || (*time >= 0 && rival < 0 &&
+                                         pace_cell_has_word(table->names[*time], time_words));
+    if (!has_both && !says_time)
         *time = -1;
     if (*time >= 0 && rival >= 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,

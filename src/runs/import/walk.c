@@ -170,7 +170,8 @@ static pace_status take_folder(pace_collection *collection, const char *path, in
     /* Folders come first, so that a table can be held against the logs below it. */
     for (int i = 0; i < 2 * count && status == PACE_OK; i++) {
         pace_path entry;
-        status = pace_path_format(&entry, error, "%s%s%s", path, slash, entries[i % count]->d_name);
+        status = pace_path_format(&entry, error, "%s%s%s", path, slash,
+                                  entries[i < count ? i : i - count]->d_name);
         if (status == PACE_OK)
             status = take_entry(collection, entry.text, kind, i < count, depth, error);
     }

@@ -83,7 +83,8 @@ class Log:
         self.by_pair = Index(self.pair(source, destination), events, self.count)
 
     def pair(self, one: Integers, other: Integers) -> Integers:
-        return np.minimum(one, other) * self.nodes + np.maximum(one, other)
+        keys: Integers = np.minimum(one, other) * self.nodes + np.maximum(one, other)
+        return keys
 
     def partner(self, events: Integers, nodes: Integers) -> Integers:
         return self.source[events] + self.destination[events] - nodes
