@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { ROWS_TO_SHOW_A_REPEAT = 100 };
+
 static pace_status claimed_twice(const pace_loader *loader, int64_t column, const char *flag,
                                  pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s", flag,
@@ -169,6 +171,48 @@ static pace_status take_by_position(pace_loader *loader, pace_role role, pace_er
                      is_source ? "--src" : "--dst");
 }
 
+static bool never_repeats(const pace_table *table, int64_t column) {
+    for (int64_t row = 1; row < table->sample_count; row++)
+        for (int64_t above = 0; above < row; above++)
+            if (pace_cell_equals(pace_table_sample(table, row, column),
+                                 pace_table_sample(table, above, column)))
+                return false;
+    return table->sample_count >= ROWS_TO_SHOW_A_REPEAT;
+}
+
+/* Position is a poor guide to a column that looks like a receipt's number, or whose header names
+ * the other end. Without a header the order is a convention, and a sparse log may not repeat. */
+static pace_status check_position(const pace_loader *loader, pace_role role, pace_error *error) {
+    const pace_table *table = loader->table;
+    const bool is_source = role == PACE_ROLE_SOURCE;
+    const int64_t column = is_source ? loader->source : loader->destination;
+    int64_t rival = 0;
+    while (rival < table->column_count && !could_hold_ids(&loader->columns[rival]))
+        rival++;
+    if (!table->has_header || rival == table->column_count)
+        return PACE_OK;
+    const char *doubt = NULL;
+    if (never_repeats(table, column))
+        doubt = "repeats no value in the first rows, so it may be a row id and not";
+    else if (!is_source && loader->columns[column].hint == PACE_HINT_USER)
+        doubt = "could be the source or";
+    if (!doubt)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: column %s %s the %s; name the two ends with --src and --dst", table->name,
+                     pace_table_label(table, column).text, doubt,
+                     is_source ? "source" : "destination");
+}
+
+static pace_status find_ids_by_position(pace_loader *loader, pace_error *error) {
+    const bool has_source = loader->source >= 0, has_destination = loader->destination >= 0;
+    PACE_TRY(take_by_position(loader, PACE_ROLE_SOURCE, error));
+    PACE_TRY(take_by_position(loader, PACE_ROLE_DESTINATION, error));
+    if (!has_source)
+        PACE_TRY(check_position(loader, PACE_ROLE_SOURCE, error));
+    return has_destination ? PACE_OK : check_position(loader, PACE_ROLE_DESTINATION, error);
+}
+
 /* Leaves open the columns that may become features. */
 static void settle_the_rest(pace_loader *loader) {
     for (int64_t i = 0; i < loader->table->column_count; i++) {
@@ -205,8 +249,7 @@ pace_status pace_roles_assign(pace_loader *loader, pace_error *error) {
     mark_labels_and_row_ids(loader);
     PACE_TRY(find_ids_by_name(loader, error));
     PACE_TRY(pace_time_column_find(loader, error));
-    PACE_TRY(take_by_position(loader, PACE_ROLE_SOURCE, error));
-    PACE_TRY(take_by_position(loader, PACE_ROLE_DESTINATION, error));
+    PACE_TRY(find_ids_by_position(loader, error));
     settle_the_rest(loader);
 
     const pace_hint from = loader->columns[loader->source].hint;

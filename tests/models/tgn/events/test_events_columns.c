@@ -75,6 +75,30 @@ static void flags_settle_what_could_be_read_two_ways(void **state) {
     refuse("user,item,page,t\n1,2,3,4\n2,3,4,5\n", "could both be the destination");
 }
 
+static void write_numbered_payment(FILE *file, int row) {
+    fprintf(file, "P%d,%d,%d,%d", row * 7 % 200, row % 7, row % 5, 1706659200 + row);
+}
+
+static void write_sparse_row(FILE *file, int row) {
+    fprintf(file, "P%d,%d,%d", row, row % 5, 1706659200 + row);
+}
+
+static void a_doubtful_column_is_not_taken_by_position(void **state) {
+    (void)state;
+    const char *path = write_log("reference,account,party,date", 200, write_numbered_payment);
+    assert_load_fails(path, NULL, PACE_ERROR_INPUT, "\"reference\" repeats no value");
+    assert_load_fails(path, OPTIONS(.source = "account"), PACE_ERROR_INPUT, "not the destination");
+    assert_int_equal(load_file(path, OPTIONS(.source = "2", .destination = "3"))->node_count, 7);
+    assert_int_equal(load_file(path, OPTIONS(.ignore = "reference"))->node_count, 7);
+    assert_int_equal(load_file(write_log("", 200, write_numbered_payment), NULL)->node_count, 207);
+    assert_int_equal(load_file(write_log("a,b,t", 200, write_sparse_row), NULL)->node_count, 205);
+
+    refuse("user_id,url,source,ts\n1,/a,ad,1\n2,/b,mail,2\n1,/b,ad,3\n",
+           "column \"user_id\" could be the source or the destination");
+    load_text("user_id,sender,ts\n1,2,1\n2,3,2\n1,3,3\n", NULL);
+    assert_contains(last_notes(), "source \"sender\", destination \"user_id\"");
+}
+
 static void write_month_first_row(FILE *file, int row) {
     fprintf(file, "%d,%d,1/%d/2024 1:00 +02:00", row % 7, row % 5, 1 + row / 200);
 }
@@ -251,6 +275,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_gives_the_same_events),
         cmocka_unit_test(flags_settle_what_could_be_read_two_ways),
+        cmocka_unit_test(a_doubtful_column_is_not_taken_by_position),
         cmocka_unit_test(a_late_row_settles_the_order_of_all_dates),
         cmocka_unit_test(a_time_chosen_for_rising_must_keep_rising),
         cmocka_unit_test(ticks_grow_only_when_they_must),
