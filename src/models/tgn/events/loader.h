@@ -104,6 +104,9 @@ pace_status pace_time_column_find(pace_loader *loader, pace_error *error);
 /* Whether the sample shows dates in the form 20240131, or the like with a time of day. */
 bool pace_column_has_compact_dates(const pace_loader *loader, int64_t column);
 
+/* Whether it shows dates in any form, or Unix times under a header that speaks of time. */
+bool pace_column_has_times(const pace_loader *loader, int64_t column);
+
 /* Each `read` takes the table's current row as event number `events->count`. */
 pace_status pace_times_begin(pace_loader *loader, pace_error *error);
 pace_status pace_times_read(pace_loader *loader, int64_t *ticks, pace_error *error);

@@ -226,7 +226,7 @@ static void settle_the_rest(pace_loader *loader) {
             column->role = PACE_ROLE_IGNORED;
         else if (pace_cell_is_one_of(loader->table->names[i], "target"))
             column->role = PACE_ROLE_LABEL;
-        else if (column->profile.dates * 2 > column->profile.present)
+        else if (pace_column_has_times(loader, i))
             column->role = PACE_ROLE_OTHER_DATE;
     }
 }

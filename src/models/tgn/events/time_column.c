@@ -63,6 +63,13 @@ static bool is_named_and_looks_so(const pace_loader *loader, int64_t column) {
     return loader->columns[column].hint == PACE_HINT_SOME_TIME && looks_like_time(loader, column);
 }
 
+bool pace_column_has_times(const pace_loader *loader, int64_t column) {
+    const pace_hint hint = loader->columns[column].hint;
+    return holds_dates(loader, column) ||
+           ((hint == PACE_HINT_TIME || hint == PACE_HINT_SOME_TIME) &&
+            looks_like_time(loader, column));
+}
+
 static bool is_named_and_rising(const pace_loader *loader, int64_t column) {
     return loader->columns[column].hint == PACE_HINT_SOME_TIME && is_rising(loader, column);
 }

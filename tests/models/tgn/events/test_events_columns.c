@@ -63,6 +63,12 @@ static void flags_settle_what_could_be_read_two_ways(void **state) {
     assert_triangle(load_text(text, OPTIONS(.time = "Sent")), january_31, text);
     assert_contains(last_notes(), "left out: \"read\" (another date)");
 
+    text = "src,dst,ts,settled_at,due_date\na,b,1706659200,1706900000,20240301\n"
+           "b,c,1706745600,1706800000,20240207\na,c,1706832000,1706850000,20240209\n";
+    assert_triangle(load_text(text, NULL), january_31, text);
+    assert_contains(last_notes(), "left out: \"settled_at\", \"due_date\" (another date)");
+    assert_int_equal(load_text(text, OPTIONS(.features = "settled_at"))->feature_count, 1);
+
     text = "src,dst,date\na,b,45322\nb,c,45323\na,c,45324\n";
     refuse(text, "--time-unit days");
     assert_triangle(load_text(text, OPTIONS(.time_unit = "days")), 45322 * day, text);
