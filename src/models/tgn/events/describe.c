@@ -88,8 +88,10 @@ static int64_t list_columns(const pace_loader *loader, note *line, pace_role rol
 static void note_main_columns(const pace_loader *loader) {
     const pace_times_reader *times = &loader->times;
     note line = {.monitor = loader->monitor, .heading = "columns"};
-    add(&line, "source %s, destination %s, time %s", name_column(loader, loader->source).text,
-        name_column(loader, loader->destination).text, name_column(loader, loader->time).text);
+    add(&line, "source %s, destination %s%s, time %s", name_column(loader, loader->source).text,
+        name_column(loader, loader->destination).text,
+        loader->ids_by_position ? " (by position; else set --src and --dst)" : "",
+        name_column(loader, loader->time).text);
     if (loader->time_of_day >= 0)
         add(&line, " with %s", name_column(loader, loader->time_of_day).text);
     if (times->unit)

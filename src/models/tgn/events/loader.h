@@ -84,6 +84,7 @@ typedef struct pace_loader {
     int64_t destination;
     int64_t time;
     int64_t time_of_day;
+    bool ids_by_position;
     bool time_must_rise; /* since it was chosen for rising in the sample */
 
     pace_times_reader times;

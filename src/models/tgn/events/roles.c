@@ -206,6 +206,7 @@ static pace_status check_position(const pace_loader *loader, pace_role role, pac
 
 static pace_status find_ids_by_position(pace_loader *loader, pace_error *error) {
     const bool has_source = loader->source >= 0, has_destination = loader->destination >= 0;
+    loader->ids_by_position = !has_source || !has_destination;
     PACE_TRY(take_by_position(loader, PACE_ROLE_SOURCE, error));
     PACE_TRY(take_by_position(loader, PACE_ROLE_DESTINATION, error));
     if (!has_source)
@@ -233,6 +234,12 @@ static void settle_the_rest(pace_loader *loader) {
 
 pace_status pace_roles_assign(pace_loader *loader, pace_error *error) {
     const pace_table *table = loader->table;
+    const pace_cell first = pace_table_sample(table, 0, 0);
+    if (table->column_count == 1 && memmem(first.text, (size_t)first.length, "::", 2))
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT,
+            "%s is separated by \"::\"; pipe it through sed 's/::/,/g' and give - as DATA",
+            table->name);
     if (table->column_count < 3)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s has %" PRId64 " column%s, and events need three: a source, a "
