@@ -24,9 +24,10 @@ if(PACELINE_SANITIZE)
 endif()
 
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-                  jansson libarchive libcrypto libutf8proc hwloc)
+                  jansson libarchive libcrypto libutf8proc hwloc libpcre2-8)
 
 add_subdirectory(src)
 if(PACELINE_TESTS)

@@ -1,10 +1,11 @@
 # Tests link the objects, to reach private functions; everything else links the shared library.
 add_library(paceline_objects OBJECT)
 target_include_directories(paceline_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(paceline_objects PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m)
+target_link_libraries(paceline_objects PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m
+                      Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(paceline_objects PRIVATE PACE_VERSION="${PROJECT_VERSION}")
 
-foreach(folder base io ops nn models meter runs train report)
+foreach(folder base io ops nn models meter runs measure train report)
     add_subdirectory(${folder})
 endforeach()
 

@@ -3,6 +3,7 @@
 #define PACELINE_PACELINE_H
 
 #include <paceline/data.h>
+#include <paceline/measure.h>
 #include <paceline/run.h>
 #include <paceline/status.h>
 #include <paceline/train.h>

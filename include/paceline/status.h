@@ -21,6 +21,7 @@ typedef enum pace_status {
     PACE_ERROR_DIVERGED = 5, /* the loss blew up */
     PACE_MISSED = 6,         /* the run finished short of its target */
     PACE_INTERRUPTED = 7,    /* the progress callback asked to stop */
+    PACE_ERROR_COMMAND = 8,  /* a measured command failed */
 } pace_status;
 
 /* Filled in by a call that does not return PACE_OK: one line that says what, where and what to

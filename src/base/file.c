@@ -73,6 +73,18 @@ pace_status pace_writer_flush(pace_writer *writer, pace_error *error) {
     return cannot_write(writer->path.text, writer->failure, error);
 }
 
+pace_status pace_writer_stage_text(pace_writer *writer, const char *folder, const char *name,
+                                   const char *text, pace_error *error) {
+    if (!text)
+        return PACE_OUT_OF_MEMORY(error);
+    pace_path path;
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
+    PACE_TRY(pace_writer_open(writer, path.text, error));
+    pace_writer_write(writer, text, strlen(text));
+    pace_writer_write(writer, "\n", 1);
+    return pace_writer_flush(writer, error);
+}
+
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error) {
     PACE_TRY(pace_writer_flush(writer, error));
     const bool closed = fclose(writer->stream) == 0;

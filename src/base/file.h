@@ -35,6 +35,11 @@ void pace_writer_write(pace_writer *writer, const void *bytes, size_t size);
  * After a failure the writer has ended. */
 pace_status pace_writer_flush(pace_writer *writer, pace_error *error);
 
+/* Opens `folder`/`name`, writes `text` and a line end, and flushes. A NULL `text` is one for which
+ * memory ran out. */
+pace_status pace_writer_stage_text(pace_writer *writer, const char *folder, const char *name,
+                                   const char *text, pace_error *error);
+
 /* Either one ends the writer. */
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error);
 void pace_writer_discard(pace_writer *writer);

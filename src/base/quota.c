@@ -38,6 +38,15 @@ int64_t pace_system_number(const char *folder, const char *name, const char *key
     return end == rest ? -1 : number;
 }
 
+bool pace_system_text(char *text, size_t size, const char *folder, const char *name,
+                      const char *key) {
+    char rest[LINE_SIZE];
+    const bool found = find_line(folder, name, key, true, rest);
+    snprintf(text, size, "%s", found ? rest + strspn(rest, " \t") : "");
+    pace_text_make_printable(text);
+    return *text != '\0';
+}
+
 /* The file cache counts as used, but the kernel gives it back on demand. */
 static int64_t memory_of_group(const char *folder) {
     static const struct {

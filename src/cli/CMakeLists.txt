@@ -1,5 +1,5 @@
 # The command sees only the public headers and the shared library.
-add_executable(paceline_command main.c console.c data.c flags.c train.c)
+add_executable(paceline_command main.c console.c data.c flags.c measure.c train.c)
 target_link_libraries(paceline_command PRIVATE paceline m)
 set_target_properties(paceline_command PROPERTIES OUTPUT_NAME paceline
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -10,6 +10,7 @@ typedef struct command_line {
 } command_line;
 
 int train_tgn(command_line line);
+int measure(command_line line);
 int generate_events(command_line line);
 
 #endif

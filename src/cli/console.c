@@ -140,6 +140,20 @@ void complain(const char *format, ...) {
     va_end(arguments);
 }
 
+bool print_run(const pace_run *run, bool json) {
+    if (json)
+        return puts(pace_run_json(run)) >= 0;
+    char *summary = NULL;
+    pace_error error;
+    if (pace_run_summary(&summary, run, &error) != PACE_OK) {
+        complain("%s", error.message);
+        return false;
+    }
+    fputs(summary, stdout);
+    pace_text_free(summary);
+    return true;
+}
+
 void print_shell_word(const char *word) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";

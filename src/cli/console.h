@@ -25,6 +25,9 @@ int console_close(console_state *console, pace_status status, const pace_error *
 
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Writes the record, or else its summary, to standard output. */
+bool print_run(const pace_run *run, bool json);
+
 /* Writes a word so that a shell reads it back as it is. */
 void print_shell_word(const char *word);
 

@@ -44,9 +44,12 @@ void consider(suggestion *best, const char *typed, const char *known) {
 }
 
 static void print_help(const command_form *form) {
-    printf("Usage: %s %s%s%s [flags]\n\n%s\n\nExample:\n  %s\n", form->name,
-           form->optional ? "[" : "", form->operand, form->optional ? "]" : "", form->about,
-           form->example);
+    if (form->takes_rest)
+        printf("Usage: %s [flags] -- %s\n", form->name, form->operand);
+    else
+        printf("Usage: %s %s%s%s [flags]\n", form->name, form->optional ? "[" : "", form->operand,
+               form->optional ? "]" : "");
+    printf("\n%s\n\nExample:\n  %s\n", form->about, form->example);
     for (size_t i = 0; i < form->flag_count; i++) {
         const flag_form *flag = &form->flags[i];
         if (flag->kind == FLAG_HEADING) {
@@ -66,6 +69,12 @@ static bool read_whole(const char *text, int64_t *value) {
     const int64_t unit = *end == 'k' ? 1000 : *end == 'M' ? 1000000 : *end == 'G' ? 1000000000 : 1;
     return end != text && errno == 0 && end[unit > 1] == '\0' && *value >= 0 &&
            !__builtin_mul_overflow(*value, unit, value);
+}
+
+static bool read_number(const char *text, double *value) {
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return end != text && !*end && isfinite(*value);
 }
 
 static bool read_choice(const char *text, const char *choices, int *place) {
@@ -99,10 +108,11 @@ static const char *store(const flag_form *flag, const char *text) {
     }
     if (flag->kind == FLAG_CHOICE)
         return read_choice(text, flag->value, flag->target) ? NULL : flag->value;
+    if (flag->kind == FLAG_ANY_NUMBER)
+        return read_number(text, flag->target) ? NULL : "a number";
     if (flag->kind == FLAG_NUMBER || flag->kind == FLAG_NUMBER_OR_OFF) {
-        char *end = NULL;
-        const double value = strtod(text, &end);
-        if (end == text || *end || !isfinite(value) || value < 0 || (value == 0 && !off))
+        double value = 0;
+        if (!read_number(text, &value) || value < 0 || (value == 0 && !off))
             return off ? "a number from 0" : "a number above 0";
         *(double *)flag->target = value == 0 ? PACE_OFF : value;
         return NULL;

@@ -19,7 +19,8 @@ typedef enum flag_kind {
     FLAG_COUNT_OR_OFF, /* like FLAG_COUNT, and 0 gives PACE_OFF */
     FLAG_NUMBER,       /* double above 0 */
     FLAG_NUMBER_OR_OFF,
-    FLAG_LIST, /* word_list: the flag may be given many times */
+    FLAG_ANY_NUMBER, /* double */
+    FLAG_LIST,       /* word_list: the flag may be given many times */
 } flag_kind;
 
 /* Words of the command line. `words` is NULL or ends with NULL; release it with free(). */

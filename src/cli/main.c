@@ -18,6 +18,7 @@ static const struct command {
      "train tgn DATA",
      "train a temporal graph network on an event log",
      train_tgn},
+    {{"measure"}, "measure -- COMMAND", "record the time, memory and energy of any job", measure},
     {{"data", "generate", "events"},
      "data generate events [FILE]",
      "write a generated event log",

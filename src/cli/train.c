@@ -22,22 +22,6 @@ static void print_resume_command(command_line line, const char *unnamed_folder) 
     fputc('\n', stderr);
 }
 
-static bool print_run(const pace_run *run, pace_status status, bool json) {
-    if (json)
-        return puts(pace_run_json(run)) >= 0;
-    if (status != PACE_OK && status != PACE_MISSED)
-        return true;
-    char *summary = NULL;
-    pace_error error;
-    if (pace_run_summary(&summary, run, &error) != PACE_OK) {
-        complain("%s", error.message);
-        return false;
-    }
-    fputs(summary, stdout);
-    pace_text_free(summary);
-    return true;
-}
-
 typedef struct train_request {
     const char *data;
     pace_train_options train;
@@ -128,7 +112,8 @@ int train_tgn(command_line line) {
     exit_status = console_close(&console, status, &error);
     if (run && status == PACE_INTERRUPTED)
         print_resume_command(line, request.train.out ? NULL : pace_run_folder(run));
-    if (run && !print_run(run, status, request.json))
+    const bool finished = status == PACE_OK || status == PACE_MISSED;
+    if (run && (finished || request.json) && !print_run(run, request.json))
         exit_status = EXIT_FAILED;
     pace_run_free(run);
     return exit_status;

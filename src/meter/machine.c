@@ -4,6 +4,7 @@
 #include "base/quota.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <hwloc.h>
 #include <omp.h>
@@ -16,6 +17,14 @@ static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_
     return count;
 }
 
+static uint64_t packages_within(hwloc_topology_t topology, hwloc_bitmap_t allowed) {
+    uint64_t packages = 0;
+    for (hwloc_obj_t package = NULL; (package = hwloc_get_next_obj_covering_cpuset_by_type(
+                                          topology, allowed, HWLOC_OBJ_PACKAGE, package));)
+        packages |= UINT64_C(1) << package->logical_index % 64;
+    return packages ? packages : 1;
+}
+
 static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
     /* With OMP_PROC_BIND, OpenMP has already narrowed this thread's mask to one place. */
@@ -25,9 +34,13 @@ static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
     const int cores = allowed ? count_within(topology, HWLOC_OBJ_CORE, allowed) : 0;
     if (cores > 0) {
         machine->cores = (int)pace_min(machine->cores, cores);
-        machine->chips = (int)pace_max(1, count_within(topology, HWLOC_OBJ_PACKAGE, allowed));
+        machine->packages = packages_within(topology, allowed);
+        machine->chips = __builtin_popcountll(machine->packages);
     }
     hwloc_bitmap_free(allowed);
+    machine->all_chips = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE);
+    machine->all_cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+    machine->all_threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
 
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
@@ -40,15 +53,22 @@ pace_machine pace_machine_describe(void) {
     pace_machine machine = {
         .chip = "unknown processor",
         .chips = 1,
+        .packages = 1,
         .cores = (int)pace_min(omp_get_max_threads(), pace_quota_processors("")),
     };
     hwloc_topology_t topology = NULL;
     if (hwloc_topology_init(&topology) != 0)
         return machine;
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     if (hwloc_topology_load(topology) == 0)
         read_topology(&machine, topology);
     hwloc_topology_destroy(topology);
     return machine;
+}
+
+const char *pace_machine_root(void) {
+    const char *root = getenv("PACELINE_SYS_ROOT");
+    return root ? root : "";
 }
 
 /* Not getrusage: its figure includes the program that started this one. */

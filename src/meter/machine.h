@@ -5,13 +5,18 @@
 #include <stdint.h>
 
 typedef struct pace_machine {
-    char chip[128]; /* the processor's model */
-    int chips;      /* processor packages */
-    int cores;      /* physical ones, within the affinity mask, quota and OMP_NUM_THREADS */
+    char chip[128];    /* the processor's model */
+    int chips;         /* processor packages */
+    uint64_t packages; /* the same, a bit each */
+    int cores;         /* physical ones, within the affinity mask, quota and OMP_NUM_THREADS */
+    int all_chips, all_cores, all_threads; /* whoever may use them; 0 when unknown */
 } pace_machine;
 
 /* Never fails: what cannot be found out is "unknown processor", or 1. */
 pace_machine pace_machine_describe(void);
+
+/* What stands before /sys for energy counters and accelerators: $PACELINE_SYS_ROOT, or "". */
+const char *pace_machine_root(void);
 
 /* The most memory that this process has held at once; -1 when unknown. */
 int64_t pace_peak_bytes(void);

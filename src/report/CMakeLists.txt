@@ -1,1 +1,1 @@
-target_sources(paceline_objects PRIVATE summary.c)
+target_sources(paceline_objects PRIVATE measured.c summary.c)

@@ -1,6 +1,6 @@
 /* A run's record as a few lines for a person. */
 #include "base/label.h"
-#include "runs/record.h"
+#include "report/measured.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -59,13 +59,16 @@ static void print_costs(FILE *out, const pace_run *run) {
             text(run, "system.name"), count(run, "settings.batch").text,
             text(run, "settings.precision"), count(run, "system.threads").text,
             pace_run_number(run, "system.threads") == 1 ? "" : "s");
-    if (!isnan(pace_run_number(run, "peak_bytes")))
-        fprintf(out, "  memory  %s at the peak\n",
-                pace_bytes_label(pace_run_number(run, "peak_bytes")).text);
-    const double dollars = pace_run_number(run, "dollars");
-    if (dollars > 0)
-        fprintf(out, "  cost    %s at $%g an hour\n", pace_dollars_label(dollars).text,
-                pace_run_number(run, "system.dollars_per_hour"));
+    pace_print_resources(out, run->record);
+}
+
+static void print_trained(FILE *out, const pace_run *run) {
+    print_heading(out, run);
+    if (pace_run_is_finished(run))
+        print_scores(out, run);
+    else
+        fprintf(out, "\n  status  %s\n", text(run, "reason"));
+    print_costs(out, run);
 }
 
 pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *error) {
@@ -74,12 +77,10 @@ pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *er
     FILE *out = open_memstream(summary, &size);
     if (!out)
         return PACE_OUT_OF_MEMORY(error);
-    print_heading(out, run);
-    if (pace_run_is_finished(run))
-        print_scores(out, run);
+    if (pace_run_field(run, "command") || pace_run_field(run, "runs"))
+        pace_print_measured(out, run->record);
     else
-        fprintf(out, "\n  status  %s\n", text(run, "reason"));
-    print_costs(out, run);
+        print_trained(out, run);
     pace_path folder = run->folder;
     pace_text_make_printable(folder.text);
     fprintf(out, "  folder  %s\n", folder.text);

@@ -70,12 +70,56 @@ static bool holds_finished_record(const char *folder) {
     return finished;
 }
 
+pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
+                               const char *name, pace_error *error) {
+    return pace_path_format(path, error, "%s/%03lld-%s", folder->path.text, (long long)place, name);
+}
+
+/* Finds the next subfolder with a member's name and a record that `measure` wrote. */
+static bool next_member(DIR *listing, const char *folder, pace_path *member) {
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        const size_t digits = strspn(entry->d_name, "0123456789");
+        pace_run *run = NULL;
+        const bool found =
+            digits >= 3 && entry->d_name[digits] == '-' &&
+            pace_path_format(member, NULL, "%s/%s", folder, entry->d_name) == PACE_OK &&
+            pace_run_read(&run, member->text, NULL) == PACE_OK &&
+            pace_run_field(run, "command.place");
+        pace_run_free(run);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+static bool holds_finished_member(const char *folder) {
+    DIR *listing = opendir(folder);
+    bool finished = false;
+    for (pace_path member; !finished && next_member(listing, folder, &member);)
+        finished = holds_finished_record(member.text);
+    if (listing)
+        closedir(listing);
+    return finished;
+}
+
+void pace_folder_clear_records(const pace_folder *folder) {
+    DIR *listing = opendir(folder->path.text);
+    for (pace_path member, record; next_member(listing, folder->path.text, &member);) {
+        if (pace_path_format(&record, NULL, "%s/" PACE_RECORD_FILE, member.text) == PACE_OK)
+            unlink(record.text);
+        rmdir(member.text);
+    }
+    if (listing)
+        closedir(listing);
+    unlinkat(folder->lock, PACE_RECORD_FILE, 0);
+}
+
 static pace_status check_content(const char *path, const pace_folder_request *request,
                                  pace_error *error) {
     const bool checkpoint = pace_checkpoint_latest(path) >= 0;
     if (request->overwrite || (request->resume && checkpoint))
         return PACE_OK;
-    if (holds_finished_record(path))
+    if (holds_finished_record(path) || holds_finished_member(path))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a finished run%s; choose another --out, or add --overwrite",
                          path, request->resume ? " but no checkpoint to resume from" : "");
@@ -107,7 +151,7 @@ static pace_status claim_path(pace_folder *folder, const pace_folder_request *re
     /* Some network file systems have no locks, which is no reason to refuse to train. */
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "another process is training in %s", path);
-    folder->holds_results = holds_finished_record(path);
+    folder->holds_results = holds_finished_record(path) || holds_finished_member(path);
     return check_content(path, request, error);
 }
 

@@ -28,6 +28,13 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
                               pace_error *error);
 void pace_folder_release(pace_folder *folder);
 
+/* Several runs of one call lie in subfolders that start with their place, as in "003-NAME". */
+pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
+                               const char *name, pace_error *error);
+
+/* Removes the folder's record and those of its members, and the members that this leaves empty. */
+void pace_folder_clear_records(const pace_folder *folder);
+
 pace_status pace_checkpoint_path(pace_path *path, const pace_folder *folder, int64_t step,
                                  pace_error *error);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
 static char *to_text(const json_t *value) {
@@ -60,24 +61,64 @@ bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *v
     return equal;
 }
 
-const json_t *pace_run_field(const pace_run *run, const char *path) {
-    const json_t *value = run->record;
+json_t *pace_record_field(const json_t *record, const char *path) {
+    json_t *value = NULL;
     for (size_t length = 0; *path; path += length + (path[length] == '.')) {
         length = strcspn(path, ".");
         char key[64];
         snprintf(key, sizeof key, "%.*s", (int)length, path);
-        value = json_object_get(value, key);
+        record = value = json_object_get(record, key);
     }
     return value;
 }
 
-double pace_run_number(const pace_run *run, const char *path) {
-    const json_t *value = pace_run_field(run, path);
+double pace_record_number(const json_t *record, const char *path) {
+    const json_t *value = pace_record_field(record, path);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+const char *pace_record_text(const json_t *record, const char *path) {
+    return json_string_value(pace_record_field(record, path));
+}
+
+const json_t *pace_run_field(const pace_run *run, const char *path) {
+    return pace_record_field(run->record, path);
+}
+
+double pace_run_number(const pace_run *run, const char *path) {
+    return pace_record_number(run->record, path);
+}
+
 const char *pace_run_text(const pace_run *run, const char *path) {
-    return json_string_value(pace_run_field(run, path));
+    return pace_record_text(run->record, path);
+}
+
+json_t *pace_record_begin(const char *status, const char *reason) {
+    char now[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){time(NULL)}, &parts))
+        strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return json_pack("{si ss ss* ss ss}", "format", PACE_RECORD_FORMAT, "status", status, "reason",
+                     reason, "paceline", pace_version(), "ended", now);
+}
+
+pace_status pace_run_write(const pace_run *run, pace_error *error) {
+    pace_writer file;
+    PACE_TRY(pace_writer_stage_text(&file, run->folder.text, PACE_RECORD_FILE, run->text, error));
+    return pace_writer_commit(&file, error);
+}
+
+json_t *pace_json_printable(const char *text) {
+    char *copy = strdup(text);
+    if (copy)
+        pace_text_make_printable(copy);
+    json_t *value = json_string(copy);
+    free(copy);
+    return value;
+}
+
+json_t *pace_json_count(int64_t count) {
+    return count > 0 ? json_integer(count) : json_null();
 }
 
 json_t *pace_json_measured(double value) {

@@ -36,6 +36,24 @@ const json_t *pace_run_field(const pace_run *run, const char *path);
 double pace_run_number(const pace_run *run, const char *path);
 const char *pace_run_text(const pace_run *run, const char *path);
 
+/* The same three for a record in the making, or any part of one. */
+json_t *pace_record_field(const json_t *record, const char *path);
+double pace_record_number(const json_t *record, const char *path);
+const char *pace_record_text(const json_t *record, const char *path);
+
+/* A record's first fields: its format and status, `reason` unless that is NULL, this release and
+ * the time. NULL when memory runs out. */
+json_t *pace_record_begin(const char *status, const char *reason);
+
+/* Writes run.json into the run's folder, whole or not at all. */
+pace_status pace_run_write(const pace_run *run, pace_error *error);
+
+/* Any bytes as a JSON string, made printable. */
+json_t *pace_json_printable(const char *text);
+
+/* A whole number, or null unless it is above 0. */
+json_t *pace_json_count(int64_t count);
+
 /* A number, or null for NaN: what was not measured is never 0. */
 json_t *pace_json_measured(double value);
 

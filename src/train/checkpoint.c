@@ -47,14 +47,17 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
 
 static json_t *metadata_of(const pace_job *job) {
     const pace_position *at = &job->at;
+    pace_energy energy;
+    pace_job_energy(job, &energy);
     json_t *state =
-        json_pack("{si so sI sI sI sf sI sf sI sO sf sf sI}", "format", CHECKPOINT_FORMAT,
+        json_pack("{si so sI sI sI sf sI sf sI sO sf sf sI so si}", "format", CHECKPOINT_FORMAT,
                   "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
                   (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples,
                   "epoch_loss_sum", at->losses.sum, "best_step", (json_int_t)at->best_step,
                   "best_score", at->best_score, "stale", (json_int_t)at->stale, "history",
                   at->history, "train_seconds", at->train_seconds, "seconds", pace_job_seconds(job),
-                  "peak_bytes", (json_int_t)pace_max(at->earlier_peak_bytes, pace_peak_bytes()));
+                  "peak_bytes", (json_int_t)pace_max(at->earlier_peak_bytes, pace_peak_bytes()),
+                  "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts);
     char *text = json_dumps(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
@@ -132,6 +135,8 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     at->best_step = counts[3];
     at->stale = counts[4];
     at->earlier_peak_bytes = counts[5];
+    at->earlier_joules = pace_record_number(state, "joules"); /* which older checkpoints lack */
+    at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }
 

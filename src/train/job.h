@@ -3,6 +3,7 @@
 #define PACE_TRAIN_JOB_H
 
 #include "meter/machine.h"
+#include "meter/meter.h"
 #include "models/model.h"
 #include "runs/folder.h"
 
@@ -18,12 +19,16 @@ typedef struct pace_position {
     double train_seconds;
     double earlier_seconds; /* in all, of the parts before this call */
     int64_t earlier_peak_bytes;
+    double earlier_joules;  /* NaN when unknown */
+    unsigned earlier_parts; /* of the machine, that those cover */
 } pace_position;
 
 typedef struct pace_job {
     pace_train_options options; /* with the defaults filled in, once the model is open */
     char workload[256];         /* "tgn/CollegeMsg" */
     pace_machine machine;
+    pace_gpus *gpus; /* for an APU, whose GPU measures the processor */
+    pace_meter *meter;
     pace_isa isa;
     pace_model *model;
     pace_folder folder;
@@ -38,6 +43,9 @@ int64_t pace_job_epoch_steps(const pace_job *job);
 
 /* Seconds since the run began, over all its parts. */
 double pace_job_seconds(const pace_job *job);
+
+/* Its energy likewise, which is unknown unless the same counters covered every part. */
+void pace_job_energy(const pace_job *job, pace_energy *energy);
 
 /* Trains until a limit, the target or a stop, then scores the best epoch and leaves its weights in
  * the model. */

@@ -19,6 +19,16 @@ double pace_job_seconds(const pace_job *job) {
     return job->at.earlier_seconds + pace_clock() - job->started;
 }
 
+void pace_job_energy(const pace_job *job, pace_energy *energy) {
+    pace_meter_read(job->meter, energy);
+    if (job->at.earlier_seconds == 0 || energy->reason)
+        return;
+    energy->joules += job->at.earlier_joules;
+    if (isnan(energy->joules) || energy->parts != job->at.earlier_parts)
+        *energy = (pace_energy){.joules = NAN,
+                                .reason = "an earlier part of the run had other counters, or none"};
+}
+
 static int64_t last_step(const pace_job *job) {
     const int64_t by_epochs = pace_times(job->options.epochs, pace_job_epoch_steps(job));
     return job->options.steps ? pace_min(job->options.steps, by_epochs) : by_epochs;

@@ -79,6 +79,12 @@ static pace_status open_model(pace_job *job, const model_kind *kind, const char 
     return PACE_OK;
 }
 
+static pace_status start_meter(pace_job *job, pace_error *error) {
+    const char *root = pace_machine_root();
+    PACE_TRY(pace_gpus_open(&job->gpus, root, false, error));
+    return pace_meter_start(&job->meter, &(pace_meter_setup){root, job->gpus}, error);
+}
+
 /* Nothing is made or removed on the disk until the data has been read and the model built. */
 static pace_status prepare(pace_job *job, const model_kind *kind, const char *data,
                            pace_error *error) {
@@ -92,6 +98,7 @@ static pace_status prepare(pace_job *job, const model_kind *kind, const char *da
     PACE_TRY(pace_isa_choose(&job->isa, error));
     PACE_TRY(check_options(options, job->isa, error));
     PACE_TRY(pace_folder_check(&request, error));
+    PACE_TRY(start_meter(job, error));
     PACE_TRY(open_model(job, kind, data, error));
     PACE_TRY(pace_folder_claim(&job->folder, &request, error));
 
@@ -171,6 +178,8 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
         status = run_job(out, &job, error);
 
     pace_folder_release(&job.folder);
+    pace_meter_free(job.meter);
+    pace_gpus_free(job.gpus);
     if (job.model)
         job.model->calls->free(job.model);
     json_decref(job.at.history);

@@ -1,0 +1,42 @@
+/* The meters that mpirun or srun starts, one for each rank. They meet in a folder that all of them
+ * see, where each leaves its record for rank 0 to merge. */
+#ifndef PACE_MEASURE_LAUNCH_H
+#define PACE_MEASURE_LAUNCH_H
+
+#include "base/file.h"
+
+#include <jansson.h>
+
+typedef struct pace_launch {
+    const char *launcher; /* NULL when this meter is the only one */
+    int64_t rank, size;
+    pace_path folder;
+    double beaten_at;
+} pace_launch;
+
+/* Reads the launcher's environment variables. */
+pace_launch pace_launch_find(void);
+
+/* Makes a meeting place within `folder`, and shows that this rank is at work. */
+pace_status pace_launch_join(pace_launch *launch, const char *folder, pace_error *error);
+
+/* Shows that again, now and then. Call it several times a second. */
+void pace_launch_beat(pace_launch *launch);
+
+/* One rank's command may be stopped on purpose, and the others' then break. These tell them. */
+void pace_launch_announce_stop(const pace_launch *launch);
+bool pace_launch_was_stopped(const pace_launch *launch);
+
+pace_status pace_launch_hand_in(const pace_launch *launch, const json_t *record, pace_error *error);
+
+typedef struct pace_patience {
+    double seconds;               /* for a sign of life from any rank that is still missing */
+    bool (*is_up)(void *context); /* whether the wait has been interrupted */
+    void *context;
+} pace_patience;
+
+/* For rank 0: waits for the records, and removes the meeting place. The array has one for each
+ * rank, or null. NULL when memory runs out. */
+json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patience patience);
+
+#endif

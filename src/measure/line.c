@@ -1,0 +1,48 @@
+#include "measure/line.h"
+
+enum { BELL = 7, ESCAPE = 27, DELETE = 127 };
+enum { IN_TEXT, AFTER_ESCAPE, IN_CONTROL, IN_STRING };
+
+static void take_in_escape(pace_line *line, unsigned char byte) {
+    if (line->escape == IN_STRING) { /* a window's title, or a link */
+        line->escape = byte == BELL ? IN_TEXT : IN_STRING;
+    } else if (byte < '0' || (line->escape == IN_CONTROL && byte < '@')) {
+        return; /* a parameter */
+    } else if (line->escape == IN_CONTROL) {
+        line->escape = IN_TEXT;
+        line->whole = strchr("ABDEFGHfu", byte) != NULL; /* the cursor leaves the line's end */
+    } else {
+        line->escape = byte == '[' ? IN_CONTROL : byte == ']' ? IN_STRING : IN_TEXT;
+    }
+}
+
+void pace_line_fill(pace_line *line, pace_cell *bytes, double seconds) {
+    const char *at = bytes->text, *end = at + bytes->length;
+    while (at < end && !line->whole && line->length < PACE_LONGEST_LINE) {
+        const unsigned char byte = *at++;
+        if (byte == '\n' || byte == '\r' || byte == '\b') {
+            line->whole = true;
+            line->escape = IN_TEXT;
+        } else if (byte == ESCAPE) {
+            line->escape = AFTER_ESCAPE;
+        } else if (line->escape != IN_TEXT) {
+            take_in_escape(line, byte);
+        } else {
+            const bool unseen = (byte < ' ' && byte != '\t') || byte == DELETE;
+            line->text[line->length++] = (char)(unseen ? ' ' : byte);
+            line->seconds = seconds;
+        }
+    }
+    *bytes = (pace_cell){at, end - at};
+}
+
+int64_t pace_line_make_room(pace_line *line) {
+    if (!line->whole && line->length < PACE_LONGEST_LINE)
+        return 0;
+    const int64_t dropped = line->whole ? line->length : line->length / 2;
+    line->length -= dropped;
+    memmove(line->text, line->text + dropped, line->length);
+    line->beheaded = !line->whole;
+    line->whole = false;
+    return dropped;
+}

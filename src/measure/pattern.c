@@ -1,0 +1,104 @@
+#include "measure/pattern.h"
+
+#include "base/memory.h"
+#include "io/table/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct pace_pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+};
+
+pace_status pace_pattern_compile(pace_pattern **out, const char *text, const char *flag,
+                                 pace_error *error) {
+    pace_pattern *pattern = *out = pace_allocate(1, sizeof *pattern, "a pattern", error);
+    if (!pattern)
+        return PACE_ERROR_MEMORY;
+    int problem = 0;
+    PCRE2_SIZE place = 0;
+    pattern->code =
+        pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, &problem, &place, NULL);
+    if (!pattern->code) {
+        PCRE2_UCHAR message[128];
+        pcre2_get_error_message(problem, message, sizeof message);
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s '%s': %s, at character %zu", flag, text,
+                         (const char *)message, place);
+    }
+    uint32_t groups = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
+    if (groups == 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s '%s' needs a group round the number, as in 'name: ([0-9.]+)'", flag,
+                         text);
+    if (groups > 1)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s '%s' has %u groups; keep the number's, and write the others (?:...)",
+                         flag, text, groups);
+    pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD); /* if it can */
+    pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+    return pattern->match ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+void pace_pattern_free(pace_pattern *pattern) {
+    if (!pattern)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}
+
+/* Where a number really ends when a group stops within it, as ([0-9.]+) does in 9.5e-01. The
+ * line's length if more bytes could still add to it. */
+static int64_t end_of_number(const pace_line *line, int64_t end) {
+    const char *text = line->text;
+    for (;; end++) {
+        int64_t next = end;
+        if (next < line->length && (text[next] == '.' || pace_lower(text[next]) == 'e'))
+            next++;
+        if (next > end && next < line->length && text[end] != '.' && strchr("+-", text[next]))
+            next++;
+        if (next == line->length)
+            return line->whole ? end : next;
+        if (!pace_is_digit(text[next]))
+            return end;
+        end = next;
+    }
+}
+
+static double value_of(pace_cell text) {
+    text = pace_cell_trim(text);
+    while (text.length > 0 && strchr(".,;%", text.text[text.length - 1]))
+        text.length--;
+    double value = NAN;
+    return text.length > 0 && pace_number_parse(text, '.', &value) && isfinite(value) ? value : NAN;
+}
+
+bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *from, double *value) {
+    const uint32_t options = PCRE2_NOTEMPTY | (line->whole ? 0 : PCRE2_PARTIAL_HARD) |
+                             (line->beheaded ? PCRE2_NOTBOL : 0);
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
+    while (*from < line->length) {
+        const int found = pcre2_match(pattern->code, (PCRE2_SPTR)line->text, line->length, *from,
+                                      options, pattern->match, NULL);
+        if (found < 0) {
+            *from = found == PCRE2_ERROR_PARTIAL ? (int64_t)bounds[0] : line->length;
+            return false;
+        }
+        const bool captured = found > 1 && bounds[3] > bounds[2];
+        const int64_t start = (int64_t)bounds[2];
+        const int64_t end = captured ? end_of_number(line, (int64_t)bounds[3]) : 0;
+        if (end == line->length && !line->whole)
+            return false;
+        *from = pace_max(pace_max(*from + 1, (int64_t)bounds[1]), end);
+        if (captured) {
+            *value = value_of((pace_cell){line->text + start, end - start});
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,19 @@
+/* Finding numbers in a command's output by the user's regular expression. */
+#ifndef PACE_MEASURE_PATTERN_H
+#define PACE_MEASURE_PATTERN_H
+
+#include "measure/line.h"
+
+typedef struct pace_pattern pace_pattern;
+
+/* `text` must have one group, round the number. `flag` names it in messages. */
+pace_status pace_pattern_compile(pace_pattern **out, const char *text, const char *flag,
+                                 pace_error *error);
+void pace_pattern_free(pace_pattern *pattern);
+
+/* Finds the next reading at or after `*from`, and moves that on. In a line that is not whole, only
+ * a reading that no further bytes can change is found. `*value` is NaN if it is no finite number.
+ */
+bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *from, double *value);
+
+#endif

@@ -1,0 +1,264 @@
+#include "measure/results.h"
+
+#include "base/memory.h"
+#include "measure/verdict.h"
+#include "runs/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+/* The copies of a trial together. A lone command is a group of one. */
+typedef struct group {
+    const pace_trial *trial;
+    const pace_request *request;
+    pace_verdict *verdicts;
+    const pace_copy *worst; /* which gives the group its status, and stands for its quality */
+    const pace_verdict *verdict;
+    pace_verdict mean;
+    double user_seconds, system_seconds, paused_seconds; /* of the mean copy */
+    double longest, longest_measured;
+    int64_t peak_bytes;
+} group;
+
+static void judge_all(group *all) {
+    const pace_trial *trial = all->trial;
+    const double share = 1.0 / trial->count;
+    for (int i = 0; i < trial->count; i++) {
+        const pace_copy *copy = &trial->copies[i];
+        const pace_verdict verdict = all->verdicts[i] = pace_judge(trial->session, copy);
+        if (i == 0 || verdict.outcome > all->verdict->outcome) {
+            all->worst = copy;
+            all->verdict = &all->verdicts[i];
+        }
+        all->mean.seconds += share * verdict.seconds;
+        all->mean.measured_seconds += share * verdict.measured_seconds;
+        all->mean.to_target += share * verdict.to_target;
+        all->mean.samples += verdict.samples; /* divided below, so that whole stays whole */
+        all->mean.rate += share * verdict.rate;
+        all->user_seconds += share * copy->child.usage.user_seconds;
+        all->system_seconds += share * copy->child.usage.system_seconds;
+        all->paused_seconds += share * copy->child.paused_seconds;
+        all->longest = fmax(all->longest, verdict.seconds);
+        all->longest_measured = fmax(all->longest_measured, verdict.measured_seconds);
+        all->peak_bytes = pace_max(
+            all->peak_bytes, pace_max(copy->footprint.peak_bytes, copy->child.usage.largest_bytes));
+    }
+    all->mean.samples /= trial->count;
+}
+
+static bool is_projected(const group *all) {
+    return all->verdict->outcome == PACE_OUTCOME_PROJECTED;
+}
+
+static json_t *amount_json(double amount) {
+    return amount == floor(amount) && fabs(amount) < 0x1p53 ? json_integer((json_int_t)amount)
+                                                            : pace_json_measured(amount);
+}
+
+/* NULL for a run without one. */
+static json_t *metric_json(const group *all) {
+    const pace_measure_options *options = &all->request->options;
+    const pace_watch *watch = &all->worst->watch;
+    if (!options->metric && !options->has_target && watch->readings.seen == 0)
+        return NULL;
+    return pace_json_printable(options->metric_name ? options->metric_name
+                               : options->metric    ? "quality"
+                                                    : "eval_accuracy");
+}
+
+static json_t *workload_json(const group *all, const char *name) {
+    const pace_watch *watch = &all->worst->watch;
+    json_t *metric = metric_json(all);
+    const char *direction = !metric ? NULL : watch->setup.falling ? "falling" : "rising";
+    const double target = pace_log_decides(watch) ? watch->mlperf.target : watch->setup.target;
+    return json_pack("{ss sn so? so ss? so}", "name", name, "data_sha256", "metric", metric,
+                     "target", pace_json_measured(target), "direction", direction, "unit",
+                     pace_json_printable(all->request->options.unit));
+}
+
+static json_t *command_json(const group *all, int64_t place) {
+    static const char *const stops[] = {NULL, "target", "duration", "interrupted"};
+    const pace_copy *copy = all->worst;
+    const int status = copy->child.wait_status;
+    json_t *words = json_array();
+    for (char **word = copy->words; *word; word++) {
+        json_t *exact = json_string(*word);
+        json_array_append_new(words, exact ? exact : pace_json_printable(*word));
+    }
+    return json_pack("{so sI sI so? so ss?}", "words", words, "place", (json_int_t)place, "run",
+                     (json_int_t)all->trial->run, "exit_status",
+                     WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : NULL, "signal",
+                     pace_json_count(WIFSIGNALED(status) ? WTERMSIG(status) : 0), "stopped",
+                     stops[copy->stop]);
+}
+
+static json_t *seconds_json(const group *all) {
+    /* Beside a projected total, the processor time of a part would mislead. */
+    const double whole = is_projected(all) ? NAN : 1;
+    return json_pack("{sf sn so so so so sf}", "total",
+                     is_projected(all) ? all->mean.seconds : all->mean.measured_seconds, "train",
+                     "to_target", pace_json_measured(all->mean.to_target), "cpu",
+                     pace_json_measured(whole * (all->user_seconds + all->system_seconds)), "user",
+                     pace_json_measured(whole * all->user_seconds), "system",
+                     pace_json_measured(whole * all->system_seconds), "suspended",
+                     all->paused_seconds);
+}
+
+/* A projection goes on at the power of its steady part, not that of its start-up. */
+static double joules_of(const group *all) {
+    const pace_trial *trial = all->trial;
+    double joules = trial->energy.joules;
+    if (is_projected(all)) {
+        const double watts = pace_series_rate_since(&trial->joules, all->verdict->steady.since);
+        joules += (isnan(watts) ? joules / all->longest_measured : watts) *
+                  (all->longest - all->longest_measured);
+    }
+    return joules / trial->count;
+}
+
+static json_t *energy_json(const pace_trial *trial) {
+    json_t *energy = pace_energy_json(&trial->energy);
+    if (trial->energy.rough)
+        json_object_set_new(energy, "rough", json_true());
+    return energy;
+}
+
+static json_t *quality_json(const group *all) {
+    json_t *metric = metric_json(all), *val = NULL;
+    if (all->worst->watch.readings.seen > 0)
+        val = json_pack("{sf}", json_string_value(metric), all->worst->watch.best.value);
+    json_decref(metric);
+    return json_pack("{so? sn}", "val", val, "test");
+}
+
+static int by_time(const void *a, const void *b) {
+    const pace_point *first = a, *second = b;
+    return first->seconds != second->seconds
+               ? (first->seconds > second->seconds) * 2 - 1
+               : (first->order > second->order) - (first->order < second->order);
+}
+
+/* However far the readings were thinned, the best one and the first at the target are there. */
+static json_t *history_json(const pace_watch *watch) {
+    pace_point points[PACE_MOST_POINTS + 2];
+    int count = watch->readings.count;
+    memcpy(points, watch->readings.points, count * sizeof *points);
+    if (count > 0)
+        points[count++] = watch->best;
+    if (!isnan(watch->crossing.seconds))
+        points[count++] = watch->crossing;
+    qsort(points, count, sizeof *points, by_time);
+    json_t *history = json_array();
+    for (int i = 0; i < count; i++)
+        if (i == 0 || points[i].order != points[i - 1].order)
+            json_array_append_new(
+                history,
+                json_pack("{sf sf so*}", "seconds", points[i].seconds, "val", points[i].value,
+                          "samples",
+                          isnan(points[i].samples) ? NULL : amount_json(points[i].samples)));
+    return history;
+}
+
+static json_t *projection_json(const group *all) {
+    if (!is_projected(all))
+        return NULL;
+    const pace_series *counts = &all->worst->watch.counts;
+    const pace_point last = counts->points[counts->count - 1];
+    const pace_steady steady = all->verdict->steady;
+    return json_pack(
+        "{sf so so so sf sf so}",                                                             //
+        "measured_seconds", all->mean.measured_seconds,                                       //
+        "measured_samples", amount_json(last.value),                                          //
+        "measured_cpu_seconds", pace_json_measured(all->user_seconds + all->system_seconds),  //
+        "measured_joules", pace_json_measured(all->trial->energy.joules / all->trial->count), //
+        "startup_seconds", fmax(0, last.seconds - last.value / steady.rate),                  //
+        "steady_seconds", last.seconds - steady.since,                                        //
+        "drift", pace_json_measured(steady.drift));
+}
+
+static json_t *jobs_json(const group *all, double solo) {
+    const int count = all->trial->count;
+    if (count == 1)
+        return NULL;
+    json_t *copies = json_array();
+    for (const pace_verdict *verdict = all->verdicts; verdict < all->verdicts + count; verdict++) {
+        const bool whole = verdict->outcome <= PACE_OUTCOME_PROJECTED;
+        json_array_append_new(
+            copies,
+            json_pack("{ss sf so so}", "status", pace_outcome_name(verdict->outcome), "seconds",
+                      verdict->seconds, "to_target", pace_json_measured(verdict->to_target),
+                      "slowdown", pace_json_measured(whole ? verdict->seconds / solo : NAN)));
+    }
+    const bool whole = all->verdict->outcome <= PACE_OUTCOME_PROJECTED;
+    const double a_second = whole ? count / all->longest : NAN;
+    return json_pack("{si sf so so so so so sf so}",                                         //
+                     "count", count,                                                         //
+                     "seconds", all->longest,                                                //
+                     "solo_seconds", pace_json_measured(solo),                               //
+                     "slowdown", pace_json_measured(whole ? all->mean.seconds / solo : NAN), //
+                     "throughput", pace_json_measured(a_second * solo),                      //
+                     "runs_per_hour", pace_json_measured(a_second * 3600),                   //
+                     "samples_per_second", pace_json_measured(a_second * all->mean.samples), //
+                     "share", 1.0 / count,                                                   //
+                     "copies", copies);
+}
+
+static json_t *mlperf_json(const pace_watched_mlperf *log) {
+    if (isnan(log->started))
+        return NULL;
+    return json_pack("{ss? so sb}", "benchmark", *log->benchmark ? log->benchmark : NULL, "seconds",
+                     pace_json_measured(log->stopped - log->started), "succeeded", log->succeeded);
+}
+
+/* As far as this meter sees. pace_results_finish completes it. */
+static json_t *system_json(const pace_machine *machine) {
+    return json_pack("{si si si sI}", "chips", machine->chips, "hosts", 1, "ranks", 1, "packages",
+                     (json_int_t)machine->packages);
+}
+
+static json_t *record_of(const group *all, pace_results_setup setup) {
+    const pace_trial *trial = all->trial;
+    json_t *warnings = json_array();
+    for (int i = 0; i < trial->count; i++)
+        pace_warn_of_copy(warnings, all->request, &trial->copies[i], &all->verdicts[i]);
+    const char *reason = all->verdict->reason.message;
+    json_t *record =
+        pace_record_begin(pace_outcome_name(all->verdict->outcome), *reason ? reason : NULL);
+    json_t *rest = json_pack("{so sO so sO so so so so so so so sn s[] so sO so* so* so* so so}", //
+                             "workload", workload_json(all, setup.workload),                      //
+                             "settings", trial->variant->settings,                                //
+                             "system", system_json(&all->request->machine),                       //
+                             "machine", all->request->description,                                //
+                             "command", command_json(all, setup.place),                           //
+                             "samples", amount_json(all->mean.samples),                           //
+                             "seconds", seconds_json(all),                                        //
+                             "samples_per_second", pace_json_measured(all->mean.rate),            //
+                             "peak_bytes", pace_json_count(all->peak_bytes),                      //
+                             "joules", pace_json_measured(joules_of(all)),                        //
+                             "energy", energy_json(trial),                                        //
+                             "dollars", "estimated",                                              //
+                             "warnings", warnings,                                                //
+                             "gpus", trial->gpus,                                                 //
+                             "projection", projection_json(all),                                  //
+                             "jobs", jobs_json(all, setup.solo_seconds),                          //
+                             "mlperf", mlperf_json(&all->worst->watch.mlperf),                    //
+                             "quality", quality_json(all),                                        //
+                             "history", history_json(&all->worst->watch));
+    if (json_object_update_new(record, rest) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+json_t *pace_results_measured(const pace_trial *trial, pace_results_setup setup) {
+    group all = {.trial = trial,
+                 .request = &trial->session->request,
+                 .verdicts = calloc(trial->count, sizeof *all.verdicts)};
+    if (!all.verdicts)
+        return NULL;
+    judge_all(&all);
+    json_t *record = all.verdict ? record_of(&all, setup) : NULL;
+    free(all.verdicts);
+    return record;
+}

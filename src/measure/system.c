@@ -1,0 +1,116 @@
+/* The last step of a record: what follows from the measurements and the flags together. */
+#include "measure/results.h"
+#include "measure/verdict.h"
+#include "runs/record.h"
+
+#include <math.h>
+
+static int64_t count_at(const json_t *record, const char *path) {
+    return json_integer_value(pace_record_field(record, path));
+}
+
+static json_t *chip_json(const json_t *record, const pace_request *request) {
+    const json_t *gpus = json_object_get(record, "gpus");
+    const char *first = pace_record_text(json_array_get(gpus, 0), "name");
+    if (request->options.chip || !first)
+        return pace_json_printable(request->options.chip ? request->options.chip
+                                                         : request->machine.chip);
+    for (size_t i = 1; i < json_array_size(gpus); i++)
+        if (!json_equal(json_object_get(json_array_get(gpus, 0), "name"),
+                        json_object_get(json_array_get(gpus, i), "name")))
+            return json_sprintf("%s and others", first);
+    return json_string(first);
+}
+
+/* 0 when unknown: chips on other hosts, and those of a kind that has no meter, cannot be counted.
+ */
+static int64_t chips_used(const json_t *record, const pace_measure_options *options, bool unseen) {
+    const int64_t gpus = (int64_t)json_array_size(json_object_get(record, "gpus"));
+    if (options->chips || unseen)
+        return options->chips;
+    return gpus ? gpus : options->chip ? 0 : count_at(record, "system.chips");
+}
+
+static json_t *system_json(const json_t *record, const pace_request *request, bool unseen) {
+    const pace_measure_options *options = &request->options;
+    const int64_t chips = chips_used(record, options, unseen);
+    const int64_t ranks = count_at(record, "system.ranks");
+    json_t *chip = chip_json(record, request);
+    json_t *name = options->system ? pace_json_printable(options->system) : json_incref(chip);
+    return json_pack(
+        "{so so so so* so so sn so}", "name", name, "chip", chip, "chips", pace_json_count(chips),
+        "chips_occupied",
+        options->chips_occupied > chips ? json_integer(options->chips_occupied) : NULL, "hosts",
+        pace_json_count(unseen ? options->hosts : count_at(record, "system.hosts")), "ranks",
+        pace_json_count(unseen && ranks == 1 ? 0 : ranks), "threads", "dollars_per_hour",
+        pace_json_measured(options->price > 0 ? options->price : NAN));
+}
+
+/* What was measured on some hosts is no figure for the run. */
+static void forget_local_figures(json_t *record) {
+    static const char *const times[] = {"cpu", "user", "system"};
+    for (size_t i = 0; i < PACE_COUNT(times); i++)
+        json_object_set_new(json_object_get(record, "seconds"), times[i], json_null());
+    json_object_set_new(record, "peak_bytes", json_null());
+    json_object_set_new(record, "joules", json_null());
+    json_object_set_new(record, "energy",
+                        json_pack("{sn ss s[]}", "covers", "reason",
+                                  "the run spans hosts that had no meter", "sources"));
+}
+
+static void warn_of_gpus(json_t *record) {
+    json_t *warnings = json_object_get(record, "warnings"), *gpu = NULL;
+    size_t index = 0;
+    json_array_foreach(json_object_get(record, "gpus"), index, gpu) {
+        const char *found_by = pace_record_text(gpu, "found_by");
+        if (json_is_true(json_object_get(gpu, "shared")))
+            pace_warn(warnings, "another process used a GPU too, and its energy is counted in");
+        if (found_by && strcmp(found_by, "memory") == 0)
+            pace_warn(warnings, "a GPU counts as used since its memory grew; --gpus settles that");
+    }
+}
+
+static void mark_if_known(json_t *record, const char *path) {
+    if (!isnan(pace_record_number(record, path)))
+        json_array_append_new(json_object_get(record, "estimated"), json_string(path));
+}
+
+pace_status pace_results_finish(json_t *record, const pace_request *request, pace_error *error) {
+    const pace_measure_options *options = &request->options;
+    const bool unseen = options->hosts > count_at(record, "system.hosts") ||
+                        json_array_size(pace_record_field(record, "launch.missing")) > 0;
+    if (unseen)
+        forget_local_figures(record);
+    if (unseen && !options->chip && !json_array_size(json_object_get(record, "gpus")))
+        pace_warn(json_object_get(record, "warnings"),
+                  "the chip is taken to be this host's processor; --chip names another");
+    warn_of_gpus(record);
+    if (json_object_set_new(record, "system", system_json(record, request, unseen)) != 0)
+        return PACE_OUT_OF_MEMORY(error);
+
+    /* A group occupies the machine until its last copy ends, and each copy bears a share. */
+    const double seconds =
+        json_object_get(record, "jobs")
+            ? pace_record_number(record, "jobs.seconds") * pace_record_number(record, "jobs.share")
+            : pace_record_number(record, "seconds.total");
+    json_t *energy = json_object_get(record, "energy");
+    const bool by_watts = options->watts > 0 && isnan(pace_record_number(record, "joules"));
+    if (by_watts) {
+        json_object_set_new(record, "joules", json_real(options->watts * seconds));
+        json_object_set_new(energy, "covers", json_string("machine"));
+        json_object_set_new(energy, "watts", json_real(options->watts));
+    }
+    if (options->price > 0)
+        json_object_set_new(record, "dollars", json_real(options->price * seconds / 3600));
+
+    const bool inferred = json_object_get(record, "projection") ||
+                          pace_record_number(record, "seconds.suspended") > 0;
+    if (inferred) {
+        mark_if_known(record, "seconds.total");
+        mark_if_known(record, "seconds.to_target");
+        mark_if_known(record, "dollars");
+    }
+    if (inferred || by_watts || json_object_get(energy, "rough"))
+        mark_if_known(record, "joules");
+    return PACE_OK;
+}

@@ -1,0 +1,183 @@
+#include "meter/child.h"
+
+#include "base/file.h"
+#include "base/monitor.h"
+#include "meter/supervisor.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <omp.h>
+
+/* 0, or the errno that running it would give. */
+static int obstacle(const char *path) {
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return errno;
+    return S_ISDIR(found.st_mode) ? EISDIR : access(path, X_OK) == 0 ? 0 : errno;
+}
+
+pace_status pace_child_check(const char *program, pace_error *error) {
+    if (strchr(program, '/')) {
+        const int failure = obstacle(program);
+        return failure ? PACE_FAIL(error, PACE_ERROR_INPUT, "cannot run %s: %s", program,
+                                   strerror(failure))
+                       : PACE_OK;
+    }
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        const int length = (int)strcspn(at, ":");
+        pace_path path;
+        if (pace_path_format(&path, NULL, "%.*s%s%s", length, at, length ? "/" : "", program) ==
+                PACE_OK &&
+            obstacle(path.text) == 0)
+            return PACE_OK;
+        if (!*(at += length))
+            break;
+    }
+    const char *hint = strchr(program, ' ')   ? "; give its words apart, or put sh -c before it"
+                       : strchr(program, '=') ? "; put env before it to set a variable"
+                       : pace_path_exists(program) ? "; put ./ or its interpreter before it"
+                                                   : "";
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot run \"%s\": it is not in $PATH%s", program,
+                     hint);
+}
+
+/* With OMP_PROC_BIND, OpenMP has tied this thread to one place, which the command would inherit. */
+static bool find_all_places(cpu_set_t *processors) {
+    CPU_ZERO(processors);
+    if (omp_get_proc_bind() == omp_proc_bind_false)
+        return false;
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int ids[CPU_SETSIZE];
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            return false;
+        omp_get_place_proc_ids(place, ids);
+        for (int i = 0; i < count; i++)
+            CPU_SET(ids[i], processors);
+    }
+    return CPU_COUNT(processors) > 0;
+}
+
+static void end_pause(pace_child *child, double time) {
+    if (child->paused_at > 0)
+        child->paused_seconds += time - child->paused_at;
+    child->paused_at = 0;
+}
+
+static void take_in(pace_child *child, const pace_news *news) {
+    switch (news->kind) {
+    case PACE_NEWS_STARTED:
+        child->started = news->time;
+        break;
+    case PACE_NEWS_CANNOT_RUN:
+        child->failure = news->value;
+        break;
+    case PACE_NEWS_PAUSED:
+        end_pause(child, news->time);
+        child->paused_at = news->time;
+        break;
+    case PACE_NEWS_CONTINUED:
+        end_pause(child, news->time);
+        break;
+    case PACE_NEWS_ENDED:
+        end_pause(child, news->time);
+        child->ended_at = news->time;
+        child->wait_status = news->value;
+        break;
+    case PACE_NEWS_DONE:
+        child->usage = news->usage;
+        child->done = true;
+        break;
+    }
+}
+
+/* False when there is no news. */
+static bool receive(pace_child *child, int flags) {
+    pace_news news;
+    const ssize_t size = recv(child->socket, &news, sizeof news, flags);
+    if (size < 0 && errno == EAGAIN)
+        return false;
+    /* An order that came too late to be read shows as a reset, before the last news. */
+    if (size < 0 && (errno == EINTR || errno == ECONNRESET))
+        return true;
+    if (size == sizeof news) {
+        take_in(child, &news);
+        return true;
+    }
+    /* The supervisor was killed, and the kernel has killed the command with it. */
+    if (child->ended_at == 0)
+        take_in(child, &(pace_news){PACE_NEWS_ENDED, SIGKILL, pace_clock()});
+    take_in(child, &(pace_news){PACE_NEWS_DONE, .usage = {NAN, NAN, .survivors = true}});
+    return false;
+}
+
+static pace_status cannot_start(const pace_child_setup *setup, int failure, pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start %s: %s", setup->words[0],
+                     strerror(failure));
+}
+
+pace_status pace_child_start(pace_child *child, const pace_child_setup *setup, pace_error *error) {
+    *child = (pace_child){0};
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+        return cannot_start(setup, errno, error);
+    pace_supervision supervision = {.setup = setup, .socket = sockets[1]};
+    supervision.sets_processors = find_all_places(&supervision.processors);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &supervision.mask);
+    const pid_t supervisor = fork();
+    if (supervisor == 0)
+        pace_supervise(&supervision);
+    const int failure = errno;
+    pthread_sigmask(SIG_SETMASK, &supervision.mask, NULL);
+    close(sockets[1]);
+    if (supervisor < 0) {
+        close(sockets[0]);
+        return cannot_start(setup, failure, error);
+    }
+    child->supervisor = supervisor;
+    child->socket = sockets[0];
+    while (child->started == 0 && !child->done)
+        receive(child, 0);
+    return child->started > 0
+               ? PACE_OK
+               : cannot_start(setup, child->failure ? child->failure : ECHILD, error);
+}
+
+void pace_child_update(pace_child *child) {
+    while (!child->done && receive(child, MSG_DONTWAIT))
+        ;
+}
+
+double pace_child_seconds(const pace_child *child) {
+    const double until = child->ended_at > 0    ? child->ended_at
+                         : child->paused_at > 0 ? child->paused_at
+                                                : pace_clock();
+    return until - child->started - child->paused_seconds;
+}
+
+void pace_child_signal(const pace_child *child, int number, bool ends, bool group_has_it) {
+    const pace_order order = {number, ends, group_has_it};
+    if (!child->done)
+        send(child->socket, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void pace_child_release(pace_child *child) {
+    if (child->supervisor <= 0)
+        return;
+    shutdown(child->socket, SHUT_RDWR); /* which a fork of ours that holds it cannot delay */
+    close(child->socket);
+    while (waitpid(child->supervisor, NULL, 0) < 0 && errno == EINTR)
+        ;
+    child->supervisor = 0;
+}

@@ -1,0 +1,246 @@
+#include "meter/meter.h"
+
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "meter/process.h"
+#include "meter/rapl.h"
+#include "meter/tally.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Readings come as often as this share of a processor pays for, within these bounds in seconds. */
+static const double budget = 0.002, shortest_interval = 0.1, longest_interval = 1;
+
+/* A training framework takes more of a GPU than this just to start. */
+static const double context_bytes = 128 << 20;
+
+typedef struct gpu_use {
+    pace_tally energy;
+    pace_tally busy; /* its integral is the seconds at work */
+    double first_bytes;
+    double own_peak;   /* of the run's processes */
+    double grown_peak; /* over first_bytes, while no process on it was known here */
+    bool listed;       /* a process of the run was on it */
+    bool shared;       /* so was one of something else */
+} gpu_use;
+
+struct pace_meter {
+    pace_meter_setup setup;
+    pthread_t thread;
+    bool has_thread;
+    pthread_cond_t wake;
+
+    pthread_mutex_t lock; /* over all below */
+    bool ending;
+    double started, read_at;
+    pid_t *ancestors;
+    int64_t ancestor_count, ancestor_capacity;
+    int zone_count;
+    pace_rapl_zone zones[PACE_MOST_ZONES];
+    pace_tally zone_energy[PACE_MOST_ZONES];
+    gpu_use gpus[PACE_MOST_GPUS];
+};
+
+static bool is_followed(const pace_meter *meter, pid_t id) {
+    for (int64_t i = 0; i < meter->ancestor_count; i++)
+        if (pace_process_descends(id, meter->ancestors[i]))
+            return true;
+    return false;
+}
+
+static void attribute(const pace_meter *meter, gpu_use *use, const pace_gpu_reading *reading) {
+    double own_bytes = 0;
+    bool strangers = false;
+    for (int i = 0; i < reading->process_count; i++) {
+        pace_process process;
+        if (is_followed(meter, reading->processes[i].id)) {
+            use->listed = true;
+            own_bytes += reading->processes[i].bytes;
+        } else {
+            strangers |= pace_process_read(reading->processes[i].id, &process);
+        }
+    }
+    use->shared |= strangers;
+    use->own_peak = fmax(use->own_peak, own_bytes);
+    if (!strangers || !meter->setup.find_gpus)
+        use->grown_peak = fmax(use->grown_peak, reading->bytes - use->first_bytes);
+}
+
+static void take_reading(pace_meter *meter) {
+    const bool first = meter->read_at == 0;
+    const double now = meter->read_at = pace_clock();
+    for (int i = 0; i < meter->zone_count; i++)
+        pace_tally_count(&meter->zone_energy[i], pace_rapl_read(&meter->zones[i]),
+                         meter->zones[i].range, now);
+    const pace_gpus *gpus = meter->setup.gpus;
+    for (int i = 0; i < gpus->count; i++) {
+        if (!meter->setup.find_gpus && !(meter->setup.chosen_gpus >> i & 1) &&
+            !gpus->list[i].holds_processor)
+            continue;
+        gpu_use *use = &meter->gpus[i];
+        pace_gpu_reading reading;
+        pace_gpu_read(gpus, i, &reading);
+        if (gpus->list[i].counts_energy)
+            pace_tally_count(&use->energy, reading.joules, 0, now);
+        else
+            pace_tally_integrate(&use->energy, reading.watts, now);
+        pace_tally_integrate(&use->busy, reading.busy, now);
+        if (first)
+            use->first_bytes = reading.bytes;
+        attribute(meter, use, &reading);
+    }
+}
+
+static void *keep_reading(void *context) {
+    pace_meter *meter = context;
+    pthread_mutex_lock(&meter->lock);
+    for (double interval = shortest_interval; !meter->ending;) {
+        const double due = pace_clock() + interval;
+        const struct timespec until = {(time_t)due, (long)(1e9 * (due - floor(due)))};
+        if (pthread_cond_timedwait(&meter->wake, &meter->lock, &until) == 0)
+            continue;
+        const double before = pace_thread_seconds();
+        take_reading(meter);
+        const double affordable = (pace_thread_seconds() - before) / budget;
+        interval = fmin(longest_interval, fmax(shortest_interval, affordable));
+    }
+    pthread_mutex_unlock(&meter->lock);
+    return NULL;
+}
+
+/* The thread takes none of the program's signals. */
+static pace_status start_thread(pace_meter *meter, pace_error *error) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int failure = pthread_create(&meter->thread, NULL, keep_reading, meter);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    meter->has_thread = failure == 0;
+    return failure ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start the energy meter: %s",
+                               strerror(failure))
+                   : PACE_OK;
+}
+
+pace_status pace_meter_start(pace_meter **out, const pace_meter_setup *setup, pace_error *error) {
+    pace_meter *meter = *out = pace_allocate(1, sizeof *meter, "the energy meter", error);
+    if (!meter)
+        return PACE_ERROR_MEMORY;
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&meter->wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&meter->lock, NULL);
+
+    meter->setup = *setup;
+    meter->zone_count = pace_rapl_find(meter->zones, setup->root);
+    take_reading(meter);
+    meter->started = meter->read_at;
+    bool readable = setup->gpus->count > 0;
+    for (int i = 0; i < meter->zone_count; i++)
+        readable |= meter->zone_energy[i].begun;
+    return readable ? start_thread(meter, error) : PACE_OK;
+}
+
+pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *error) {
+    pthread_mutex_lock(&meter->lock);
+    const pace_status status =
+        pace_reserve(&meter->ancestors, &meter->ancestor_capacity, meter->ancestor_count + 1,
+                     sizeof ancestor, "the energy meter", error);
+    if (status == PACE_OK)
+        meter->ancestors[meter->ancestor_count++] = ancestor;
+    pthread_mutex_unlock(&meter->lock);
+    return status;
+}
+
+/* How it is known that the run used this GPU; NULL if it did not. CUDA_VISIBLE_DEVICES is no
+ * guide: it numbers the GPUs in another order, and a command need not use what it sees. */
+static const char *evidence(const pace_meter *meter, int index) {
+    if (!meter->setup.find_gpus)
+        return meter->setup.chosen_gpus >> index & 1 ? "flag" : NULL;
+    const gpu_use *use = &meter->gpus[index];
+    if (use->listed)
+        return "process";
+    for (int i = 0; i < meter->setup.gpus->count; i++)
+        if (meter->gpus[i].listed) /* so the driver's process ids are ours, and can be trusted */
+            return NULL;
+    const bool idle = use->busy.begun && use->busy.sum == 0;
+    return use->grown_peak >= context_bytes && !idle ? "memory" : NULL;
+}
+
+static void list_sources(const pace_meter *meter, pace_energy *energy) {
+    for (int i = 0; i < meter->zone_count; i++) {
+        pace_energy_source *source = &energy->sources[energy->source_count++];
+        *source = (pace_energy_source){.counter = "rapl",
+                                       .part = meter->zones[i].part,
+                                       .joules = pace_tally_joules(&meter->zone_energy[i])};
+        snprintf(source->name, sizeof source->name, "%s", meter->zones[i].name);
+        energy->forbidden |= !meter->zone_energy[i].begun;
+    }
+    for (int i = 0; i < meter->setup.gpus->count; i++) {
+        const pace_gpu *gpu = &meter->setup.gpus->list[i];
+        if (!gpu->holds_processor && !evidence(meter, i))
+            continue;
+        pace_energy_source *source = &energy->sources[energy->source_count++];
+        *source =
+            (pace_energy_source){.counter = gpu->counts_energy ? "nvml energy"
+                                            : gpu->nvml_device ? "nvml power"
+                                                               : "hwmon power",
+                                 .part = gpu->holds_processor ? PACE_PART_PROCESSOR : PACE_PART_GPU,
+                                 .apu = gpu->holds_processor,
+                                 .joules = pace_tally_joules(&meter->gpus[i].energy)};
+        snprintf(source->name, sizeof source->name, "%s", gpu->id);
+    }
+}
+
+void pace_meter_read(pace_meter *meter, pace_energy *energy) {
+    pthread_mutex_lock(&meter->lock);
+    take_reading(meter);
+    *energy = (pace_energy){.seconds = meter->read_at - meter->started};
+    list_sources(meter, energy);
+    pthread_mutex_unlock(&meter->lock);
+    pace_energy_add_up(energy);
+}
+
+json_t *pace_meter_gpus_json(pace_meter *meter) {
+    json_t *list = json_array();
+    pthread_mutex_lock(&meter->lock);
+    for (int i = 0; i < meter->setup.gpus->count; i++) {
+        const pace_gpu *gpu = &meter->setup.gpus->list[i];
+        const gpu_use *use = &meter->gpus[i];
+        const char *found_by = evidence(meter, i);
+        if (!found_by)
+            continue;
+        const double busy = use->busy.begun && !use->busy.lost
+                                ? use->busy.sum / (use->busy.last_at - meter->started)
+                                : NAN;
+        const double peak = use->own_peak > 0 ? use->own_peak : use->grown_peak;
+        json_array_append_new(list,
+                              json_pack("{ss ss ss so? so? sb}", "name", gpu->name, "id", gpu->id,
+                                        "found_by", found_by, "busy", json_real(busy), "peak_bytes",
+                                        peak > 0 ? json_integer((json_int_t)peak) : NULL, "shared",
+                                        use->shared && meter->setup.find_gpus));
+    }
+    pthread_mutex_unlock(&meter->lock);
+    return list;
+}
+
+void pace_meter_free(pace_meter *meter) {
+    if (!meter)
+        return;
+    if (meter->has_thread) {
+        pthread_mutex_lock(&meter->lock);
+        meter->ending = true;
+        pthread_cond_signal(&meter->wake);
+        pthread_mutex_unlock(&meter->lock);
+        pthread_join(meter->thread, NULL);
+    }
+    pthread_cond_destroy(&meter->wake);
+    pthread_mutex_destroy(&meter->lock);
+    free(meter->ancestors);
+    free(meter);
+}

@@ -1,0 +1,31 @@
+/* Follows the energy counters and the GPUs through a run, on a thread of its own. A machine with
+ * neither gets no thread. */
+#ifndef PACE_METER_METER_H
+#define PACE_METER_METER_H
+
+#include "meter/energy.h"
+
+typedef struct pace_meter pace_meter;
+
+typedef struct pace_meter_setup {
+    const char *root;
+    const pace_gpus *gpus; /* borrowed until the meter is freed */
+    bool find_gpus;        /* count those that the followed processes are seen to use, */
+    uint64_t chosen_gpus;  /* or else these, a bit each */
+} pace_meter_setup;
+
+/* Takes the first reading. */
+pace_status pace_meter_start(pace_meter **out, const pace_meter_setup *setup, pace_error *error);
+
+/* The descendants of `ancestor` are part of the run. */
+pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *error);
+
+/* Takes a reading, and gives the energy since the first. */
+void pace_meter_read(pace_meter *meter, pace_energy *energy);
+
+/* The record's "gpus": how much the run has used of each GPU that it used. */
+json_t *pace_meter_gpus_json(pace_meter *meter);
+
+void pace_meter_free(pace_meter *meter);
+
+#endif

@@ -1,0 +1,207 @@
+/* All of this runs in the fork of a program that may have threads: it must not allocate or lock. */
+#include "meter/supervisor.h"
+
+#include "base/monitor.h"
+#include "meter/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Seconds: for helpers such as tee to end by themselves after the command; of grace once the meter
+ * is gone; between rounds of SIGKILL; and before giving up on what outlives those. */
+static const double settling = 0.2, orphaned_grace = 1, killing_interval = 0.02, hopeless = 10;
+
+typedef struct supervisor {
+    int socket; /* -1 once the meter is gone */
+    double grace;
+    pid_t command; /* 0 once it is reaped */
+    pid_t meter_group;
+    pid_t terminated_group; /* which has had its SIGTERM */
+    double sweep_at, kill_at;
+    int left_behind;
+} supervisor;
+
+static void tell(int socket, pace_news news) {
+    news.time = pace_clock();
+    send(socket, &news, sizeof news, MSG_NOSIGNAL);
+}
+
+/* What the caller ignores stays ignored, as under nohup, but for two signals that programs ignore
+ * for their own sake. */
+static void reset_signals(const sigset_t *mask) {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 &&
+            (action.sa_handler != SIG_IGN || number == SIGPIPE || number == SIGXFSZ))
+            signal(number, SIG_DFL);
+    }
+    sigprocmask(SIG_SETMASK, mask, NULL);
+}
+
+static _Noreturn void become_command(const pace_supervision *supervision, pid_t parent) {
+    const pace_child_setup *setup = supervision->setup;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(127);
+    int streams[3]; /* moved first, since one of them may have the number of another */
+    for (int i = 0; i < 3; i++)
+        streams[i] = setup->streams[i] < 0 ? -1 : fcntl(setup->streams[i], F_DUPFD_CLOEXEC, 3);
+    const int socket = fcntl(supervision->socket, F_DUPFD_CLOEXEC, 3);
+    for (int i = 0; i < 3; i++)
+        if (streams[i] >= 0)
+            dup2(streams[i], i);
+    if (supervision->sets_processors)
+        sched_setaffinity(0, sizeof supervision->processors, &supervision->processors);
+    tell(socket, (pace_news){PACE_NEWS_STARTED});
+    reset_signals(&supervision->mask);
+    execvpe(setup->words[0], setup->words, setup->environment);
+    tell(socket, (pace_news){PACE_NEWS_CANNOT_RUN, errno});
+    _exit(127);
+}
+
+/* Leaves only the socket open, as descriptor 0: a pipe or lock held here would outlive its use. */
+static int keep_only(int socket) {
+    dup2(socket, 0);
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, 1, ~0U, 0) == 0)
+        return 0;
+#endif
+    struct rlimit limit = {1024, 1024};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (rlim_t file = 1; file < limit.rlim_cur && file < 1 << 16; file++)
+        close((int)file);
+    return 0;
+}
+
+/* False once no descendant is left. */
+static bool reap(supervisor *self) {
+    for (;;) {
+        int status = 0;
+        const pid_t id = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL);
+        if (id <= 0)
+            return id == 0;
+        if (id != self->command)
+            continue;
+        if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+            tell(self->socket,
+                 (pace_news){WIFSTOPPED(status) ? PACE_NEWS_PAUSED : PACE_NEWS_CONTINUED});
+            continue;
+        }
+        tell(self->socket, (pace_news){PACE_NEWS_ENDED, status});
+        self->command = 0;
+        self->sweep_at = pace_clock() + settling;
+    }
+}
+
+/* A signal to end goes where a terminal would send it: to the command's process group, as far as
+ * that is ours. A launcher such as torchrun passes it on to its workers in its own way. */
+static void obey(supervisor *self, pace_order order) {
+    if (order.ends)
+        self->kill_at =
+            fmin(self->kill_at, pace_clock() + (order.signal == SIGKILL ? 0 : self->grace));
+    const pid_t group = self->command ? getpgid(self->command) : -1;
+    if (group <= 0)
+        return;
+    const bool has_it = order.group_has_it && group == self->meter_group;
+    if (!has_it && (!order.ends || pace_signal_descendants(order.signal, group) == 0))
+        kill(self->command, order.signal);
+    if (order.ends)
+        pace_signal_descendants(SIGCONT, group);
+    if (order.signal == SIGTERM)
+        self->terminated_group = group;
+}
+
+static void take_order(supervisor *self) {
+    pace_order order;
+    if (recv(self->socket, &order, sizeof order, 0) != sizeof order) {
+        self->socket = -1;
+        self->grace = fmin(self->grace, orphaned_grace);
+        order = (pace_order){.signal = SIGTERM, .ends = true};
+    }
+    obey(self, order);
+}
+
+/* Returns when to come back, or NaN to give up. */
+static double end_what_is_due(supervisor *self) {
+    const double now = pace_clock();
+    if (now >= self->sweep_at) {
+        self->left_behind = pace_signal_descendants(SIGCONT, 0);
+        pace_signal_descendants(SIGTERM, -self->terminated_group);
+        self->sweep_at = INFINITY;
+        self->kill_at = fmin(self->kill_at, now + self->grace);
+    }
+    if (now < self->kill_at)
+        return fmin(self->sweep_at, self->kill_at);
+    if (self->command)
+        kill(self->command, SIGKILL);
+    pace_signal_descendants(SIGKILL, 0);
+    return !self->command && now > self->kill_at + hopeless ? NAN : now + killing_interval;
+}
+
+static void watch(supervisor *self) {
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    const int changes = signalfd(-1, &children, SFD_NONBLOCK);
+    for (double due; reap(self) && !isnan(due = end_what_is_due(self));) {
+        struct pollfd files[] = {{self->socket, POLLIN}, {changes, POLLIN}};
+        const double longest = changes < 0 ? killing_interval : 3600;
+        poll(files, 2, (int)ceil(1000 * fmax(0, fmin(longest, due - pace_clock()))));
+        struct signalfd_siginfo change;
+        if (files[1].revents && read(changes, &change, sizeof change) < 0)
+            continue;
+        if (files[0].revents)
+            take_order(self);
+    }
+}
+
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+}
+
+static pace_child_usage usage_of(supervisor *self) {
+    const bool survivors = reap(self);
+    struct rusage tree, own;
+    getrusage(RUSAGE_CHILDREN, &tree);
+    getrusage(RUSAGE_SELF, &own);
+    /* The kernel's mark includes what the command held as a fork of ours, before its exec. */
+    const bool inherited = tree.ru_maxrss <= own.ru_maxrss + 1024;
+    return (pace_child_usage){.user_seconds = seconds_of(tree.ru_utime),
+                              .system_seconds = seconds_of(tree.ru_stime),
+                              .largest_bytes = inherited ? 0 : 1024 * (int64_t)tree.ru_maxrss,
+                              .left_behind = self->left_behind,
+                              .survivors = survivors};
+}
+
+void pace_supervise(const pace_supervision *supervision) {
+    supervisor self = {.grace = supervision->setup->grace,
+                       .meter_group = getpgrp(),
+                       .sweep_at = INFINITY,
+                       .kill_at = INFINITY};
+    const pid_t id = getpid();
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "pace-supervisor");
+    self.command = fork();
+    if (self.command == 0)
+        become_command(supervision, id);
+    if (self.command < 0) {
+        tell(supervision->socket, (pace_news){PACE_NEWS_CANNOT_RUN, errno});
+        _exit(1);
+    }
+    /* The command stays in the meter's process group, where the terminal reaches it. Outside that
+     * group, this process outlives a SIGKILL to it and sees it stopped. */
+    setpgid(0, 0);
+    self.socket = keep_only(supervision->socket);
+    watch(&self);
+    tell(self.socket, (pace_news){PACE_NEWS_DONE, .usage = usage_of(&self)});
+    _exit(0);
+}
