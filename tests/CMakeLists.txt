@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/support.c support/training.c)
+add_library(test_support STATIC support/replay.c support/support.c support/training.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC paceline_objects PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -14,6 +14,6 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(folder base io ops nn models/tgn train cli)
+foreach(folder base io ops nn models/tgn meter measure train cli)
     add_subdirectory(${folder})
 endforeach()

@@ -49,8 +49,8 @@ static uint64_t identity_of(const pace_launch *launch) {
     static const char *const variables[] = {"PMIX_NAMESPACE",
                                             "OMPI_MCA_orte_precondition_transports", "PMI_JOBID",
                                             "SLURM_JOB_ID", "SLURM_STEP_ID"};
-    /* Under mpirun, only the ranks on other hosts are in a step of Slurm's. */
-    const size_t count = PACE_COUNT(variables) - (strcmp(launch->launcher, "Open MPI") == 0);
+    /* Under mpirun, only some of the ranks may be in a step of Slurm's. */
+    const size_t count = PACE_COUNT(variables) - (strcmp(launch->launcher, "Slurm") != 0);
     uint64_t hash = (uint64_t)launch->size;
     for (size_t i = 0; i < count; i++) {
         const char *text = getenv(variables[i]);
@@ -177,7 +177,7 @@ json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patienc
         const double now = pace_clock();
         heard_at = beat > seen ? now : heard_at;
         seen = beat;
-        if (patience.is_up(patience.context))
+        if (patience.hurried || patience.is_interrupted(patience.context))
             deadline = fmin(deadline, now + last_call);
         if (now > fmin(deadline, heard_at + patience.seconds + (seen > 0 ? beat_interval : 0)))
             break;

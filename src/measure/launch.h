@@ -30,8 +30,9 @@ bool pace_launch_was_stopped(const pace_launch *launch);
 pace_status pace_launch_hand_in(const pace_launch *launch, const json_t *record, pace_error *error);
 
 typedef struct pace_patience {
-    double seconds;               /* for a sign of life from any rank that is still missing */
-    bool (*is_up)(void *context); /* whether the wait has been interrupted */
+    double seconds; /* for a sign of life from any rank that is still missing */
+    bool hurried;   /* take only what comes at once, */
+    bool (*is_interrupted)(void *context); /* as after an interruption */
     void *context;
 } pace_patience;
 

@@ -28,12 +28,17 @@ static void make_file_name(char *text) {
 static pace_status check_launch(measurement *all, pace_error *error) {
     const pace_measure_options *options = &all->session.request.options;
     all->session.launch = options->alone ? (pace_launch){.size = 1} : pace_launch_find();
-    if (!all->session.launch.launcher || (all->planned == 1 && options->warmups == 0))
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_USAGE,
-                     "under %s each launch is one run: repeat the launcher with another --out, or "
-                     "add --alone if the ranks are separate jobs",
-                     all->session.launch.launcher);
+    const pace_launch *launch = &all->session.launch;
+    if (launch->launcher && (all->planned > 1 || options->warmups > 0))
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "under %s each launch is one run: repeat the launcher with another --out, or "
+            "add --alone if the ranks are separate jobs",
+            launch->launcher);
+    if (launch->launcher && launch->rank == 0)
+        pace_note(options->monitor, "%s started %lld ranks, whose meters will make one record",
+                  launch->launcher, (long long)launch->size);
+    return PACE_OK;
 }
 
 static pace_status claim_folder(measurement *all, pace_error *error) {
@@ -68,6 +73,15 @@ static bool is_interrupted(void *session) {
     return pace_session_heed(session, NULL);
 }
 
+static bool has_status(const json_t *record, pace_outcome outcome) {
+    return strcmp(pace_record_text(record, "status"), pace_outcome_name(outcome)) == 0;
+}
+
+/* And not because it was stopped. */
+static bool command_failed(const json_t *record) {
+    return has_status(record, PACE_OUTCOME_FAILED) && !pace_record_text(record, "command.stopped");
+}
+
 /* Rank 0 exchanges its record for that of all ranks. */
 static pace_status merge_ranks(pace_session *session, json_t **record, pace_error *error) {
     const pace_launch *launch = &session->launch;
@@ -75,8 +89,11 @@ static pace_status merge_ranks(pace_session *session, json_t **record, pace_erro
         return PACE_OK;
     if (launch->rank > 0)
         return pace_launch_hand_in(launch, *record, error);
-    json_t *records = pace_launch_collect(
-        launch, *record, (pace_patience){session->request.wait, is_interrupted, session});
+    /* After a failure the others may wait for this rank for ever, until the launcher learns of it.
+     */
+    const pace_patience patience = {session->request.wait, command_failed(*record), is_interrupted,
+                                    session};
+    json_t *records = pace_launch_collect(launch, *record, patience);
     json_decref(*record);
     *record = records ? pace_results_merge(records, launch->launcher) : NULL;
     json_decref(records);
@@ -110,10 +127,6 @@ static pace_status save(measurement *all, json_t *record, const pace_variant *va
     }
     pace_run_free(run);
     return status;
-}
-
-static bool has_status(const json_t *record, pace_outcome outcome) {
-    return strcmp(pace_record_text(record, "status"), pace_outcome_name(outcome)) == 0;
 }
 
 static pace_status record_trial(measurement *all, const pace_trial *trial, pace_error *error) {
@@ -181,7 +194,7 @@ static pace_status outcome_of(const measurement *all, pace_error *error) {
                  {PACE_OUTCOME_MISSED, PACE_MISSED}};
     const json_t *first = json_array_get(all->records, 0);
     if (all->session.launch.rank > 0 && !has_status(first, PACE_OUTCOME_INTERRUPTED) &&
-        (!has_status(first, PACE_OUTCOME_FAILED) || pace_record_text(first, "command.stopped")))
+        !command_failed(first))
         return PACE_OK;
     for (size_t kind = 0; kind < PACE_COUNT(kinds); kind++) {
         for (size_t i = 0; i < json_array_size(all->records); i++) {

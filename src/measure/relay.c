@@ -60,9 +60,15 @@ pace_status pace_relay_open(pace_relay *relay, int *inlet, int destination, bool
     return PACE_OK;
 }
 
-void pace_relay_close(pace_relay *relay) {
-    if (relay->queue && relay->source >= 0)
+void pace_relay_end(pace_relay *relay) {
+    if (relay->source >= 0)
         close(relay->source);
+    relay->source = -1;
+}
+
+void pace_relay_close(pace_relay *relay) {
+    if (relay->queue)
+        pace_relay_end(relay);
     free(relay->queue);
     relay->queue = NULL;
 }
@@ -90,10 +96,8 @@ pace_cell pace_relay_read(pace_relay *relay) {
     while (length < LONGEST_READ &&
            (size = read(relay->source, room + length, LONGEST_READ - length)) > 0)
         length += size;
-    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) { /* a terminal's is EIO */
-        close(relay->source);
-        relay->source = -1;
-    }
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) /* a terminal's end is EIO */
+        pace_relay_end(relay);
     if (relay->destination >= 0)
         relay->end += length;
     return (pace_cell){room, length};

@@ -26,6 +26,9 @@ void pace_relay_copy_size(const pace_relay *relay);
 /* Queues and returns what the command has written, without waiting. Valid until the next call. */
 pace_cell pace_relay_read(pace_relay *relay);
 
+/* Reads no more. The queue can still be written. */
+void pace_relay_end(pace_relay *relay);
+
 /* Writes as much of the queue as the destination takes without waiting. */
 void pace_relay_write(pace_relay *relay);
 

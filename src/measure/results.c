@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+enum { USEFUL_BOUND = 16 << 20 };
+
 /* The copies of a trial together. A lone command is a group of one. */
 typedef struct group {
     const pace_trial *trial;
@@ -19,7 +21,20 @@ typedef struct group {
     double user_seconds, system_seconds, paused_seconds; /* of the mean copy */
     double longest, longest_measured;
     int64_t peak_bytes;
+    bool peak_is_a_bound;
 } group;
+
+/* A command that ends before the first look leaves only the kernel's mark. Where that is inherited
+ * it is a bound from above, which is worth giving while it is small. */
+static void take_peak(group *all, const pace_copy *copy) {
+    const pace_child_usage *usage = &copy->child.usage;
+    const bool bounds =
+        usage->inherited && copy->footprint.peak_bytes == 0 && usage->largest_bytes < USEFUL_BOUND;
+    all->peak_bytes = pace_max(all->peak_bytes, copy->footprint.peak_bytes);
+    if (bounds || !usage->inherited)
+        all->peak_bytes = pace_max(all->peak_bytes, usage->largest_bytes);
+    all->peak_is_a_bound |= bounds;
+}
 
 static void judge_all(group *all) {
     const pace_trial *trial = all->trial;
@@ -41,8 +56,7 @@ static void judge_all(group *all) {
         all->paused_seconds += share * copy->child.paused_seconds;
         all->longest = fmax(all->longest, verdict.seconds);
         all->longest_measured = fmax(all->longest_measured, verdict.measured_seconds);
-        all->peak_bytes = pace_max(
-            all->peak_bytes, pace_max(copy->footprint.peak_bytes, copy->child.usage.largest_bytes));
+        take_peak(all, copy);
     }
     all->mean.samples /= trial->count;
 }
@@ -222,29 +236,34 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
     json_t *warnings = json_array();
     for (int i = 0; i < trial->count; i++)
         pace_warn_of_copy(warnings, all->request, &trial->copies[i], &all->verdicts[i]);
+    if (json_array_size(trial->gpus) == 0 && pace_meter_saw_stranger_start(trial->meter))
+        pace_warn(warnings, "a process outside the command took up a GPU; if it works for the "
+                            "command, as one that Docker starts does, add --gpus");
     const char *reason = all->verdict->reason.message;
     json_t *record =
         pace_record_begin(pace_outcome_name(all->verdict->outcome), *reason ? reason : NULL);
-    json_t *rest = json_pack("{so sO so sO so so so so so so so sn s[] so sO so* so* so* so so}", //
-                             "workload", workload_json(all, setup.workload),                      //
-                             "settings", trial->variant->settings,                                //
-                             "system", system_json(&all->request->machine),                       //
-                             "machine", all->request->description,                                //
-                             "command", command_json(all, setup.place),                           //
-                             "samples", amount_json(all->mean.samples),                           //
-                             "seconds", seconds_json(all),                                        //
-                             "samples_per_second", pace_json_measured(all->mean.rate),            //
-                             "peak_bytes", pace_json_count(all->peak_bytes),                      //
-                             "joules", pace_json_measured(joules_of(all)),                        //
-                             "energy", energy_json(trial),                                        //
-                             "dollars", "estimated",                                              //
-                             "warnings", warnings,                                                //
-                             "gpus", trial->gpus,                                                 //
-                             "projection", projection_json(all),                                  //
-                             "jobs", jobs_json(all, setup.solo_seconds),                          //
-                             "mlperf", mlperf_json(&all->worst->watch.mlperf),                    //
-                             "quality", quality_json(all),                                        //
-                             "history", history_json(&all->worst->watch));
+    json_t *rest = json_pack(
+        "{so sO so sO so so so so so so so sn so so sO so* so* so* so so}",                //
+        "workload", workload_json(all, setup.workload),                                    //
+        "settings", trial->variant->settings,                                              //
+        "system", system_json(&all->request->machine),                                     //
+        "machine", all->request->description,                                              //
+        "command", command_json(all, setup.place),                                         //
+        "samples", amount_json(all->mean.samples),                                         //
+        "seconds", seconds_json(all),                                                      //
+        "samples_per_second", pace_json_measured(all->mean.rate),                          //
+        "peak_bytes", pace_json_count(all->peak_bytes),                                    //
+        "joules", pace_json_measured(joules_of(all)),                                      //
+        "energy", energy_json(trial),                                                      //
+        "dollars",                                                                         //
+        "estimated", all->peak_is_a_bound ? json_pack("[s]", "peak_bytes") : json_array(), //
+        "warnings", warnings,                                                              //
+        "gpus", trial->gpus,                                                               //
+        "projection", projection_json(all),                                                //
+        "jobs", jobs_json(all, setup.solo_seconds),                                        //
+        "mlperf", mlperf_json(&all->worst->watch.mlperf),                                  //
+        "quality", quality_json(all),                                                      //
+        "history", history_json(&all->worst->watch));
     if (json_object_update_new(record, rest) == 0)
         return record;
     json_decref(record);

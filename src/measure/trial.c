@@ -118,26 +118,34 @@ static pace_status start_copy(pace_trial *trial, pace_copy *copy, pace_error *er
     free(environment);
     PACE_TRY(status);
     copy->running = true;
-    copy->footprint = (pace_footprint){copy->child.supervisor, footprint_budget / trial->count};
+    copy->footprint = pace_footprint_begin(copy->child.supervisor, footprint_budget / trial->count);
     return pace_meter_follow(trial->meter, copy->child.supervisor, error);
 }
 
 /* Returns how many bytes came. */
 static int64_t relay_output(pace_trial *trial, pace_copy *copy, double since_last_turn) {
     int64_t count = 0;
-    if (copy->running &&
-        (pace_relay_is_full(&copy->relays[0]) || pace_relay_is_full(&copy->relays[1])))
-        copy->held_seconds += since_last_turn;
+    bool held = false;
     for (int i = 0; i < 2; i++) {
         pace_relay *relay = &copy->relays[i];
+        const bool full = pace_relay_is_full(relay);
         const pace_cell bytes = pace_relay_read(relay);
+        /* A process out of our reach may hold the other end open for good. */
+        if (copy->child.done && !full && (bytes.length == 0 || copy->child.usage.survivors))
+            pace_relay_end(relay);
         pace_watch_feed(&copy->watch, i, bytes, pace_child_seconds(&copy->child));
-        count += bytes.length;
         pace_relay_write(relay);
         if (relay->failure == EPIPE && !*trial->session->interruption)
             interrupt(trial->session, trial, SIGTERM, "interrupted: the output's reader has gone");
+        count += bytes.length;
+        held |= full;
     }
+    copy->held_seconds += held && copy->running ? since_last_turn : 0;
     return count;
+}
+
+static bool has_output_left(const pace_relay *relay) {
+    return relay->source >= 0 || !pace_relay_is_empty(relay);
 }
 
 /* A command that ends just after another rank's was stopped has ended because of that. */
@@ -201,18 +209,15 @@ static bool take_turn(pace_trial *trial, schedule *due) {
         pace_child_update(&trial->copies[i].child);
     const bool interrupted = pace_session_heed(trial->session, trial);
     int64_t bytes = 0;
-    bool working = false, queued = false;
+    bool working = false, relaying = false;
     for (pace_copy *copy = trial->copies; copy < trial->copies + trial->count; copy++) {
-        const bool full =
-            pace_relay_is_full(&copy->relays[0]) || pace_relay_is_full(&copy->relays[1]);
         bytes += relay_output(trial, copy, now - due->turned);
         stop_if_due(trial, copy, with_chores);
         copy->running = copy->child.ended_at == 0;
         if (copy->running && now >= copy->footprint.due)
             pace_footprint_look(&copy->footprint);
         working |= !copy->child.done;
-        queued |= full || !pace_relay_is_empty(&copy->relays[0]) ||
-                  !pace_relay_is_empty(&copy->relays[1]);
+        relaying |= has_output_left(&copy->relays[0]) || has_output_left(&copy->relays[1]);
     }
     follow_energy(trial, due, now);
     if (with_chores) {
@@ -221,11 +226,9 @@ static bool take_turn(pace_trial *trial, schedule *due) {
     }
     if (bytes > 0)
         plan_nap(due, now, bytes);
-    if (!working && (bytes > 0 || !queued))
-        due->chores = fmin(due->chores, now); /* there is no more news to wait for */
     due->turned = now;
     const bool patient = !interrupted || now < trial->session->interrupted_at + impatience;
-    return working || ((bytes > 0 || queued) && patient);
+    return working || (relaying && patient);
 }
 
 static void wait_for_turn(const pace_trial *trial, const schedule *due) {

@@ -16,7 +16,8 @@ typedef struct pace_child_setup {
 /* Of the command and all its descendants. */
 typedef struct pace_child_usage {
     double user_seconds, system_seconds;
-    int64_t largest_bytes; /* the peak of the largest process; 0 when unknown */
+    int64_t largest_bytes; /* the peak of the largest process */
+    bool inherited;        /* or else what the command held as a fork of ours, which is more */
     int left_behind;       /* processes that outlived the command, and were ended */
     bool survivors;        /* some could not be ended */
 } pace_child_usage;

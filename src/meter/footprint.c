@@ -125,6 +125,11 @@ static double next_due(const pace_footprint *footprint, double due, double now, 
     return fmax(due, now - advance) + seconds / (footprint->budget / 2);
 }
 
+pace_footprint pace_footprint_begin(pid_t ancestor, double budget) {
+    return (pace_footprint){ancestor, budget, .due = pace_clock() + first_interval,
+                            .interval = first_interval};
+}
+
 void pace_footprint_look(pace_footprint *footprint) {
     const double now = pace_clock(), began = pace_thread_seconds();
     update_known(footprint);
@@ -138,7 +143,7 @@ void pace_footprint_look(pace_footprint *footprint) {
     }
     const double looked = pace_thread_seconds();
     footprint->looking_due = next_due(footprint, footprint->looking_due, now, looked - began);
-    footprint->interval = fmin(usual_interval, fmax(first_interval, 2 * footprint->interval));
+    footprint->interval = fmin(usual_interval, 2 * footprint->interval);
     footprint->due = fmax(footprint->looking_due, now + footprint->interval);
     if (living < 2 || now < footprint->weighing_due)
         return;

@@ -10,7 +10,6 @@ typedef struct pace_known_processes {
     int64_t count, capacity;
 } pace_known_processes;
 
-/* Set the first two, and leave the rest zero. */
 typedef struct pace_footprint {
     pid_t ancestor; /* which is not counted itself */
     double budget;  /* the share of a processor that looking may take */
@@ -22,6 +21,7 @@ typedef struct pace_footprint {
     pace_known_processes known, spare;
 } pace_footprint;
 
+pace_footprint pace_footprint_begin(pid_t ancestor, double budget);
 void pace_footprint_look(pace_footprint *footprint);
 void pace_footprint_release(pace_footprint *footprint);
 

@@ -36,6 +36,7 @@ struct pace_meter {
 
     pthread_mutex_t lock; /* over all below */
     bool ending;
+    bool stranger_started;
     double started, read_at;
     pid_t *ancestors;
     int64_t ancestor_count, ancestor_capacity;
@@ -52,7 +53,7 @@ static bool is_followed(const pace_meter *meter, pid_t id) {
     return false;
 }
 
-static void attribute(const pace_meter *meter, gpu_use *use, const pace_gpu_reading *reading) {
+static void attribute(pace_meter *meter, gpu_use *use, const pace_gpu_reading *reading) {
     double own_bytes = 0;
     bool strangers = false;
     for (int i = 0; i < reading->process_count; i++) {
@@ -66,8 +67,11 @@ static void attribute(const pace_meter *meter, gpu_use *use, const pace_gpu_read
     }
     use->shared |= strangers;
     use->own_peak = fmax(use->own_peak, own_bytes);
-    if (!strangers || !meter->setup.find_gpus)
-        use->grown_peak = fmax(use->grown_peak, reading->bytes - use->first_bytes);
+    const double growth = reading->bytes - use->first_bytes;
+    if (strangers && meter->setup.find_gpus)
+        meter->stranger_started |= growth >= context_bytes;
+    else
+        use->grown_peak = fmax(use->grown_peak, growth);
 }
 
 static void take_reading(pace_meter *meter) {
@@ -227,6 +231,13 @@ json_t *pace_meter_gpus_json(pace_meter *meter) {
     }
     pthread_mutex_unlock(&meter->lock);
     return list;
+}
+
+bool pace_meter_saw_stranger_start(pace_meter *meter) {
+    pthread_mutex_lock(&meter->lock);
+    const bool started = meter->stranger_started;
+    pthread_mutex_unlock(&meter->lock);
+    return started;
 }
 
 void pace_meter_free(pace_meter *meter) {

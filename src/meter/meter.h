@@ -26,6 +26,9 @@ void pace_meter_read(pace_meter *meter, pace_energy *energy);
 /* The record's "gpus": how much the run has used of each GPU that it used. */
 json_t *pace_meter_gpus_json(pace_meter *meter);
 
+/* Whether a GPU's memory grew under a process that is not followed. */
+bool pace_meter_saw_stranger_start(pace_meter *meter);
+
 void pace_meter_free(pace_meter *meter);
 
 #endif

@@ -20,6 +20,9 @@
  * is gone; between rounds of SIGKILL; and before giving up on what outlives those. */
 static const double settling = 0.2, orphaned_grace = 1, killing_interval = 0.02, hopeless = 10;
 
+/* What a fork of this process may touch on its way to exec. */
+enum { EXEC_KIBIBYTES = 1024 };
+
 typedef struct supervisor {
     int socket; /* -1 once the meter is gone */
     double grace;
@@ -172,11 +175,10 @@ static pace_child_usage usage_of(supervisor *self) {
     struct rusage tree, own;
     getrusage(RUSAGE_CHILDREN, &tree);
     getrusage(RUSAGE_SELF, &own);
-    /* The kernel's mark includes what the command held as a fork of ours, before its exec. */
-    const bool inherited = tree.ru_maxrss <= own.ru_maxrss + 1024;
     return (pace_child_usage){.user_seconds = seconds_of(tree.ru_utime),
                               .system_seconds = seconds_of(tree.ru_stime),
-                              .largest_bytes = inherited ? 0 : 1024 * (int64_t)tree.ru_maxrss,
+                              .largest_bytes = 1024 * (int64_t)tree.ru_maxrss,
+                              .inherited = tree.ru_maxrss <= own.ru_maxrss + EXEC_KIBIBYTES,
                               .left_behind = self->left_behind,
                               .survivors = survivors};
 }

@@ -40,7 +40,8 @@ static bool has(const json_t *record, const char *path) {
 
 void pace_print_resources(FILE *out, const json_t *record) {
     if (has(record, "peak_bytes"))
-        fprintf(out, "  memory  %s at the peak\n",
+        fprintf(out, "  memory  %s%s at the peak\n",
+                is_estimated(record, "peak_bytes") ? "at most " : "",
                 pace_bytes_label(pace_record_number(record, "peak_bytes")).text);
     if (has(record, "joules")) {
         fprintf(out, "  energy  %s%s for the %s", about(record, "joules"),

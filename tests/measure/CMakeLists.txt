@@ -1,0 +1,5 @@
+paceline_test(watch)
+paceline_test(merge)
+paceline_meter_test(measure measuring.c)
+paceline_meter_test(processes measuring.c)
+paceline_meter_test(terminal measuring.c)

@@ -1,0 +1,253 @@
+/* Reading quality and progress from a command's output, and projecting from them. */
+#include "support/support.h"
+
+#include "measure/verdict.h"
+
+static pace_session session;
+static pace_copy copy;
+static pace_watch *const watch = &copy.watch;
+
+static int forget(void **state) {
+    (void)state;
+    pace_request_release(&session.request);
+    memset(&session, 0, sizeof session);
+    memset(&copy, 0, sizeof copy);
+    return 0;
+}
+
+static void begin(pace_measure_options options) {
+    pace_error error;
+    forget(NULL);
+    options.size = sizeof options;
+    assert_ok(pace_request_prepare(&session.request, &options, &error));
+    pace_watch_begin(watch, session.request.watch);
+}
+
+static void feed(const char *text, double seconds) {
+    pace_watch_feed(watch, 0, pace_cell_of(text), seconds);
+}
+
+/* The same readings must come however the bytes are cut. */
+static void assert_reads(const char *pattern, const char *output, const double *values, int count) {
+    const int64_t length = (int64_t)strlen(output);
+    for (int64_t piece = 1; piece <= length; piece++) {
+        pace_error error;
+        pace_watch_setup setup = {.target = NAN};
+        assert_ok(pace_pattern_compile(&setup.metric, pattern, "--metric", &error));
+        pace_watch_begin(watch, setup);
+        for (int64_t at = 0; at < length; at += piece)
+            pace_watch_feed(watch, 0,
+                            (pace_cell){output + at, at + piece < length ? piece : length - at}, 1);
+        pace_pattern_free(setup.metric);
+        assert_int_equal(watch->readings.count, count);
+        for (int i = 0; i < count; i++)
+            assert_near(watch->readings.points[i].value, values[i], 0);
+    }
+}
+
+#define READS(pattern, output, ...) \
+    assert_reads(pattern, output, (double[]){__VA_ARGS__}, PACE_COUNT(((double[]){__VA_ARGS__})))
+
+static void numbers_are_read_whole_however_they_are_cut(void **state) {
+    (void)state;
+    READS("acc ([0-9.]+)", "acc 0.123\nacc 0.95.\r\nacc 1 acc 22 end\n", 0.123, 0.95, 1, 22);
+    READS("loss=([0-9.]+)", "loss=9.5e-01, loss=1e-05]loss=3.e loss=2E+2\n", 0.95, 1e-5, 3, 200);
+    READS("acc (\\d)", "acc 0.75\n", 0.75);
+    READS("^(\\S+) done$", "-1.5 done\n2 done not\n1,200 done\n97.5% done\n", -1.5, 1200, 97.5);
+    READS("(?:top1|acc)=(\\S+)", "\xff\xfe top1=3 \xc3\nacc=4\n", 3, 4);
+}
+
+static void redrawn_bars_and_colours_are_read_as_seen(void **state) {
+    (void)state;
+    READS("acc=([0-9.]+)", "\r 1/9 [acc=0.5]\r 2/9 [acc=0.6]", 0.5, 0.6);
+    READS("acc: ([0-9.]+)", "\033[1macc\033[0m: \033[38;5;2m0.\033(B7\033[0m\033[K\n", 0.7);
+    READS("acc ([0-9.]+)", "acc 0.1\b\b\b7/9 acc 0.2\033[1G8/9 acc 0.3\033[A9\n", 0.1, 0.2, 0.3);
+    READS("acc ([0-9.]+)", "\033]0;acc 9\a\033]8;;x\033\\acc 1\n", 1);
+}
+
+static void a_reading_has_the_time_at_which_it_was_written(void **state) {
+    (void)state;
+    begin((pace_measure_options){.metric = "acc ([0-9.]+)", .has_target = true, .target = 0.9});
+    feed("\racc 0.5", 1);
+    feed("\racc 0.95", 2);
+    pace_watch_feed(watch, 1, pace_cell_of("77 from the other stream\n"), 3);
+    assert_true(isnan(watch->crossing.seconds)); /* more digits could follow */
+    feed("\racc 0.99\nacc 0.7\n", 60);
+    assert_near(watch->crossing.seconds, 2, 0);
+    assert_near(watch->crossing.value, 0.95, 0);
+    assert_near(watch->best.value, 0.99, 0);
+}
+
+static void what_is_no_number_meets_no_target(void **state) {
+    (void)state;
+    begin((pace_measure_options){.metric = "loss (\\S+)", .has_target = true, .target = 0.1});
+    feed("loss nan\nloss -inf\nloss -1e999\nloss n/a\nloss 0,05\n", 1);
+    assert_int_equal(watch->unreadable, 5);
+    assert_contains(pace_judge(&session, &copy).reason.message, "no reading was a finite number");
+}
+
+static void the_direction_follows_the_name_unless_it_is_given(void **state) {
+    (void)state;
+    const struct {
+        pace_measure_options options;
+        bool falling;
+    } cases[] = {
+        {{.metric = "val_loss=(\\S+)"}, true},
+        {{.metric = "loss \\S+ acc (\\S+) error"}, false},
+        {{.metric = "acc \\d+\\sloss (\\S+)"}, true},
+        {{.metric = "(\\S+) perplexity"}, true},
+        {{.metric = "glossary (\\S+)"}, false},
+        {{.metric = "x (\\S+)", .metric_name = "RMSE"}, true},
+        {{.metric = "loss (\\S+)", .direction = PACE_DIRECTION_RISING}, false},
+    };
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        begin(cases[i].options);
+        require(watch->setup.falling == cases[i].falling, "%s", cases[i].options.metric);
+    }
+}
+
+static void endless_lines_and_readings_take_bounded_memory(void **state) {
+    (void)state;
+    begin((pace_measure_options){.metric = "acc ([0-9.]+)"});
+    for (int i = 1; i <= 100000; i++) {
+        char text[32];
+        snprintf(text, sizeof text, "acc %d ", i);
+        feed(text, i);
+    }
+    const pace_series *readings = &watch->readings;
+    assert_int_equal(readings->seen, 100000);
+    assert_in_range(readings->count, PACE_MOST_POINTS / 2, PACE_MOST_POINTS);
+    for (int i = 0; i + 1 < readings->count; i++)
+        assert_near(readings->points[i].value, 1 + (i << readings->halvings), 0);
+    assert_near(readings->points[readings->count - 1].value, 100000, 0);
+}
+
+static void feed_event(const char *key, const char *value, const char *metadata, double seconds) {
+    char line[256];
+    snprintf(
+        line, sizeof line,
+        "0: :::MLLOG {\"time_ms\": %.0f, \"key\": \"%s\", \"value\": %s, \"metadata\": {%s}}\n",
+        1000 * (1.7e9 + seconds), key, value, metadata);
+    feed(line, seconds);
+}
+
+static pace_verdict judge_at(double seconds) {
+    copy.child = (pace_child){.started = 1000, .ended_at = 1000 + seconds};
+    copy.stopped_at = seconds;
+    return pace_judge(&session, &copy);
+}
+
+static void mlperf_logs_need_no_pattern(void **state) {
+    (void)state;
+    for (int kind = 0; kind < 3; kind++) {
+        begin((pace_measure_options){.has_target = kind == 2, .target = 0.95});
+        feed_event("submission_benchmark", "\"llama2_70b_lora\"", "", 1);
+        feed_event("run_start", "null", "", 200);
+        feed_event("eval_accuracy", "1.2", "", 220);
+        feed_event("eval_accuracy", "0.94", "", 250);
+        feed_event("eval_accuracy", "0.92", "", 276);
+        feed_event("run_stop", "null", kind ? "\"status\": \"aborted\"" : "\"status\": \"success\"",
+                   277);
+        const pace_verdict verdict = judge_at(280);
+        assert_near(watch->best.value, 0.92, 0);
+        assert_int_equal(verdict.outcome, kind == 1 ? PACE_OUTCOME_MISSED : PACE_OUTCOME_REACHED);
+        if (kind != 1)
+            assert_near(verdict.to_target, kind == 0 ? 77 : 250, 1e-6);
+    }
+}
+
+static void a_published_log_gives_its_own_time(void **state) {
+    (void)state;
+    const char *path = public_data("mlperf/v0.6/Google/results/tpu-v3-1024/resnet/result_0.txt");
+    if (!path) {
+        skip();
+        return;
+    }
+    char *log = read_bytes(path, NULL);
+    begin((pace_measure_options){0});
+    feed(log, 1);
+    free(log);
+    assert_near(judge_at(200).to_target, 1558660087.930 - 1558659951.246, 1e-5);
+    assert_true(watch->best.value >= 0.759);
+}
+
+static void feed_step(int step, double seconds) {
+    char line[32];
+    snprintf(line, sizeof line, "step %d\n", step);
+    feed(line, seconds);
+}
+
+static char *warnings_of(const pace_verdict *verdict) {
+    static char text[1024];
+    json_t *warnings = json_array();
+    pace_warn_of_copy(warnings, &session.request, &copy, verdict);
+    text[json_dumpb(warnings, text, sizeof text - 1, 0)] = '\0';
+    json_decref(warnings);
+    return text;
+}
+
+static const pace_measure_options projecting = {
+    .progress = "step (\\d+)", .total = 1000000, .duration = "10m"};
+
+static void start_up_and_warm_up_do_not_slow_the_projected_rate(void **state) {
+    (void)state;
+    begin(projecting);
+    copy.stop = PACE_STOP_DURATION;
+    for (int step = 1; step <= 4100;
+         step++) /* 100 s of start-up, 100 slow steps, then 10 a second */
+        feed_step(step, step <= 100 ? 100 + step : 200 + (step - 100) / 10.0);
+    const pace_verdict verdict = judge_at(600.05);
+    assert_int_equal(verdict.outcome, PACE_OUTCOME_PROJECTED);
+    assert_near(verdict.rate, 10, 1e-9);
+    assert_near(verdict.seconds, 200 + (1000000 - 100) / 10.0, 1e-3);
+    assert_string_equal(warnings_of(&verdict), "[]");
+}
+
+static void a_doubtful_projection_says_so_and_a_baseless_one_fails(void **state) {
+    (void)state;
+    begin(projecting);
+    copy.stop = PACE_STOP_DURATION;
+    for (int step = 1; step <= 20; step++)
+        feed_step(step, step * step);
+    pace_verdict verdict = judge_at(600);
+    assert_contains(warnings_of(&verdict), "not steady");
+    assert_contains(warnings_of(&verdict), "no progress in the last 3 min 20 s");
+    feed_step(2000000, 600);
+    assert_contains(judge_at(600).reason.message, "more than --total");
+
+    begin(projecting);
+    copy.stop = PACE_STOP_DURATION;
+    for (int step = 1; step <= 500; step++) /* out of a buffer */
+        feed_step(step, 599 + step * 1e-5);
+    verdict = judge_at(600);
+    assert_int_equal(verdict.outcome, PACE_OUTCOME_FAILED);
+    assert_contains(verdict.reason.message, "cannot project");
+}
+
+static void counts_add_up_over_laps_and_check_the_total(void **state) {
+    (void)state;
+    begin((pace_measure_options){.progress = "step (\\d+)", .total = 95});
+    feed("step 10\nstep 20\nstep 19\nstep 30\nstep 0\nstep 10\nstep 20\nstep 30\n", 1);
+    pace_verdict verdict = judge_at(2);
+    assert_near(verdict.samples, 60, 0);
+    assert_contains(warnings_of(&verdict), "ended at 60, not at --total 95");
+    feed("step 10\nstep 20\nstep 30\n", 2);
+    assert_near(judge_at(2).samples, 95, 0); /* the last steps were too few for a line */
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_read_whole_however_they_are_cut),
+        cmocka_unit_test(redrawn_bars_and_colours_are_read_as_seen),
+        cmocka_unit_test(a_reading_has_the_time_at_which_it_was_written),
+        cmocka_unit_test(what_is_no_number_meets_no_target),
+        cmocka_unit_test(the_direction_follows_the_name_unless_it_is_given),
+        cmocka_unit_test(endless_lines_and_readings_take_bounded_memory),
+        cmocka_unit_test(mlperf_logs_need_no_pattern),
+        cmocka_unit_test(a_published_log_gives_its_own_time),
+        cmocka_unit_test(start_up_and_warm_up_do_not_slow_the_projected_rate),
+        cmocka_unit_test(a_doubtful_projection_says_so_and_a_baseless_one_fails),
+        cmocka_unit_test(counts_add_up_over_laps_and_check_the_total),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget);
+}

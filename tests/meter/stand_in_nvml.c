@@ -1,0 +1,100 @@
+/* Stands in for libnvidia-ml.so.1. GPU number N is the folder nvml/N in the working directory, with
+ * a number in each of the files millijoules, milliwatts, percent, bytes, process and process_bytes.
+ * A call whose file is absent is not supported. Without the folder nvml, no driver is loaded. */
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
+
+typedef struct process {
+    unsigned id;
+    unsigned long long bytes;
+} process;
+
+static int fetch(const unsigned *device, const char *name, unsigned long long *value) {
+    char path[64];
+    snprintf(path, sizeof path, "nvml/%u/%s", *device, name);
+    FILE *file = fopen(path, "re");
+    const int status = file && fscanf(file, "%llu", value) == 1 ? SUCCESS : NOT_SUPPORTED;
+    if (file)
+        fclose(file);
+    return status;
+}
+
+static int fetch_small(const unsigned *device, const char *name, unsigned *value) {
+    unsigned long long wide = 0;
+    const int status = fetch(device, name, &wide);
+    *value = (unsigned)wide;
+    return status;
+}
+
+int nvmlInit_v2(void) {
+    return access("nvml", F_OK) == 0 ? SUCCESS : DRIVER_NOT_LOADED;
+}
+
+int nvmlShutdown(void) {
+    return SUCCESS;
+}
+
+int nvmlSystemGetDriverVersion(char *text, unsigned size) {
+    snprintf(text, size, "550.54.15");
+    return SUCCESS;
+}
+
+int nvmlSystemGetCudaDriverVersion(int *version) {
+    *version = 12040;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count) {
+    *count = 4;
+    return SUCCESS;
+}
+
+/* A GPU without a folder is one that this job may not use. */
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, const unsigned **device) {
+    static const unsigned devices[] = {0, 1, 2, 3};
+    char path[32];
+    snprintf(path, sizeof path, "nvml/%u", index);
+    *device = &devices[index];
+    return access(path, F_OK) == 0 ? SUCCESS : NO_PERMISSION;
+}
+
+int nvmlDeviceGetName(const unsigned *device, char *text, unsigned size) {
+    snprintf(text, size, "Stand-in %s", *device == 0 ? "small" : "large");
+    return SUCCESS;
+}
+
+int nvmlDeviceGetUUID(const unsigned *device, char *text, unsigned size) {
+    snprintf(text, size, "GPU-%u0c0ffee", *device);
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMemoryInfo(const unsigned *device, unsigned long long total_free_used[3]) {
+    total_free_used[0] = UINT64_C(80) << 30;
+    total_free_used[2] = 0;
+    fetch(device, "bytes", &total_free_used[2]);
+    total_free_used[1] = total_free_used[0] - total_free_used[2];
+    return SUCCESS;
+}
+
+int nvmlDeviceGetUtilizationRates(const unsigned *device, unsigned gpu_memory[2]) {
+    gpu_memory[1] = 0;
+    return fetch_small(device, "percent", &gpu_memory[0]);
+}
+
+int nvmlDeviceGetPowerUsage(const unsigned *device, unsigned *milliwatts) {
+    return fetch_small(device, "milliwatts", milliwatts);
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(const unsigned *device, unsigned long long *millijoules) {
+    return fetch(device, "millijoules", millijoules);
+}
+
+int nvmlDeviceGetComputeRunningProcesses(const unsigned *device, unsigned *count, process *list) {
+    list->bytes = UINT64_MAX;
+    fetch(device, "process_bytes", &list->bytes);
+    *count = fetch_small(device, "process", &list->id) == SUCCESS;
+    return SUCCESS;
+}
