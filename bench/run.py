@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from harness import DATA, THREADS, WIKIPEDIA, Bench, peer, probe
+from overhead import overhead
 
 
 def speed(bench: Bench) -> None:
@@ -115,7 +116,8 @@ def kernels(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, target, reading, size, quality, kernels)}
+    every = (speed, target, reading, size, quality, kernels, overhead)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)

@@ -19,6 +19,9 @@ enum { MOST_RANKS = 1 << 20 };
  * follow with SIGKILL within as little as a second. */
 static const double beat_interval = 1, last_call = 0.5;
 
+/* Seconds between looks at the meeting place. */
+static const double shortest_pause = 0.01, longest_pause = 0.25;
+
 static int64_t number_in(const char *variable) {
     const char *text = getenv(variable);
     char *end = NULL;
@@ -81,6 +84,7 @@ pace_status pace_launch_join(pace_launch *launch, const char *folder, pace_error
     PACE_TRY(pace_folder_make(launch->folder.text, error));
     /* These may be left from a launch that was killed, if the launcher gives no identity. */
     unlink(file_of(launch, launch->rank, "json").text);
+    unlink(file_of(launch, launch->rank, "folder").text);
     unlink(file_of(launch, 0, "stop").text);
     if (touch(file_of(launch, launch->rank, "alive").text))
         return PACE_OK;
@@ -114,15 +118,59 @@ bool pace_launch_was_stopped(const pace_launch *launch) {
     return pace_path_exists(file_of(launch, 0, "stop").text);
 }
 
+static pace_status leave_text(const pace_launch *launch, const char *ending, const char *text,
+                              pace_error *error) {
+    char name[32];
+    snprintf(name, sizeof name, "%lld.%s", (long long)launch->rank, ending);
+    pace_writer file;
+    PACE_TRY(pace_writer_stage_text(&file, launch->folder.text, name, text, error));
+    return pace_writer_commit(&file, error);
+}
+
+pace_status pace_launch_offer_folder(const pace_launch *launch, const char *folder,
+                                     pace_error *error) {
+    return leave_text(launch, "folder", folder, error);
+}
+
+bool pace_launch_take_folder(const pace_launch *launch, pace_path *folder) {
+    refresh(launch);
+    const pace_path offer = file_of(launch, 0, "folder");
+    FILE *file = fopen(offer.text, "re");
+    if (!file)
+        return false;
+    const size_t length = fread(folder->text, 1, sizeof folder->text, file);
+    fclose(file);
+    folder->text[length > 0 ? length - 1 : 0] = '\0';
+    return length > 1 && unlink(offer.text) == 0;
+}
+
+json_t *pace_launch_alone(const pace_launch *launch, json_t *own) {
+    json_t *records = json_array();
+    for (int64_t rank = 0; rank < launch->size; rank++) {
+        if (json_array_append(records, rank == launch->rank ? own : json_null()) != 0) {
+            json_decref(records);
+            return NULL;
+        }
+    }
+    return records;
+}
+
+static void pause_for(double seconds) {
+    nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
+}
+
+void pace_launch_linger(const pace_launch *launch) {
+    const double end = pace_clock() + 4 * last_call;
+    while (pace_clock() < end && pace_path_exists(launch->folder.text))
+        pause_for(shortest_pause);
+}
+
 pace_status pace_launch_hand_in(const pace_launch *launch, const json_t *record,
                                 pace_error *error) {
-    char name[32], *text = json_dumps(record, JSON_COMPACT);
-    snprintf(name, sizeof name, "%lld.json", (long long)launch->rank);
-    pace_writer file;
-    const pace_status status =
-        pace_writer_stage_text(&file, launch->folder.text, name, text, error);
+    char *text = json_dumps(record, JSON_COMPACT);
+    const pace_status status = leave_text(launch, "json", text, error);
     free(text);
-    return status == PACE_OK ? pace_writer_commit(&file, error) : status;
+    return status;
 }
 
 /* When the rank last showed life, on the file server's clock; 0 if it never did. */
@@ -154,23 +202,22 @@ static double gather(const pace_launch *launch, json_t *records) {
     return latest;
 }
 
-static void remove_meeting_place(const pace_launch *launch) {
+void pace_launch_leave(const pace_launch *launch) {
+    if (!launch->launcher || launch->rank > 0 || !*launch->folder.text)
+        return;
     for (int64_t rank = 0; rank < launch->size; rank++) {
         unlink(file_of(launch, rank, "json").text);
         unlink(file_of(launch, rank, "alive").text);
     }
     unlink(file_of(launch, 0, "stop").text);
+    unlink(file_of(launch, 0, "folder").text);
     rmdir(launch->folder.text);
 }
 
 json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patience patience) {
-    json_t *records = json_array();
-    for (int64_t rank = 0; rank < launch->size; rank++) {
-        if (json_array_append(records, rank == 0 ? own : json_null()) != 0) {
-            json_decref(records);
-            return NULL;
-        }
-    }
+    json_t *records = pace_launch_alone(launch, own);
+    if (!records)
+        return NULL;
     const double began = pace_clock();
     double seen = 0, heard_at = began, deadline = INFINITY;
     for (double beat; (beat = gather(launch, records)) >= 0;) {
@@ -181,9 +228,8 @@ json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patienc
             deadline = fmin(deadline, now + last_call);
         if (now > fmin(deadline, heard_at + patience.seconds + (seen > 0 ? beat_interval : 0)))
             break;
-        const double pause = fmin(0.25, 0.01 + (now - began) / 10);
-        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * pause)}, NULL);
+        pause_for(fmin(longest_pause, shortest_pause + (now - began) / 10));
     }
-    remove_meeting_place(launch);
+    unlink(file_of(launch, 0, "folder").text);
     return records;
 }

@@ -27,6 +27,18 @@ void pace_launch_beat(pace_launch *launch);
 void pace_launch_announce_stop(const pace_launch *launch);
 bool pace_launch_was_stopped(const pace_launch *launch);
 
+/* mpirun kills all ranks once one has failed, before rank 0 can write the record. So rank 0 offers
+ * its folder, and the first rank to fail takes the offer and writes a record there. */
+pace_status pace_launch_offer_folder(const pace_launch *launch, const char *folder,
+                                     pace_error *error);
+bool pace_launch_take_folder(const pace_launch *launch, pace_path *folder);
+
+/* An array with `own` in this rank's place, and null in all others. NULL when memory runs out. */
+json_t *pace_launch_alone(const pace_launch *launch, json_t *own);
+
+/* Waits a little for rank 0 to finish, since mpirun kills it as soon as another rank exits. */
+void pace_launch_linger(const pace_launch *launch);
+
 pace_status pace_launch_hand_in(const pace_launch *launch, const json_t *record, pace_error *error);
 
 typedef struct pace_patience {
@@ -36,8 +48,11 @@ typedef struct pace_patience {
     void *context;
 } pace_patience;
 
-/* For rank 0: waits for the records, and removes the meeting place. The array has one for each
- * rank, or null. NULL when memory runs out. */
+/* For rank 0: waits for the records, and gives one for each rank, or null. NULL when memory runs
+ * out. */
 json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patience patience);
+
+/* Rank 0 removes the meeting place. */
+void pace_launch_leave(const pace_launch *launch);
 
 #endif

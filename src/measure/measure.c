@@ -51,8 +51,12 @@ static pace_status claim_folder(measurement *all, pace_error *error) {
     PACE_TRY(pace_folder_check(&request, error));
     if (launch->rank == 0)
         PACE_TRY(pace_folder_claim(&all->folder, &request, error));
-    return launch->launcher ? pace_launch_join(launch, options->out ? options->out : "runs", error)
-                            : PACE_OK;
+    if (!launch->launcher)
+        return PACE_OK;
+    PACE_TRY(pace_launch_join(launch, options->out ? options->out : "runs", error));
+    return launch->rank == 0 && !all->folder.holds_results
+               ? pace_launch_offer_folder(launch, all->folder.path.text, error)
+               : PACE_OK;
 }
 
 static pace_status prepare(measurement *all, const char *const *const *commands,
@@ -82,13 +86,38 @@ static bool command_failed(const json_t *record) {
     return has_status(record, PACE_OUTCOME_FAILED) && !pace_record_text(record, "command.stopped");
 }
 
+/* It stands unless rank 0 lives to replace it. A failure here must not hide the command's. */
+static void record_own_failure(const pace_session *session, json_t *own) {
+    pace_path folder;
+    if (!pace_launch_take_folder(&session->launch, &folder))
+        return;
+    json_t *records = pace_launch_alone(&session->launch, own);
+    json_t *merged = records ? pace_results_merge(records, session->launch.launcher) : NULL;
+    pace_run *run = NULL;
+    if (merged && pace_results_finish(merged, &session->request, NULL) == PACE_OK &&
+        pace_run_make(&run, json_incref(merged), folder.text, NULL) == PACE_OK)
+        pace_run_write(run, NULL);
+    pace_run_free(run);
+    json_decref(merged);
+    json_decref(records);
+}
+
+static pace_status hand_in(const pace_session *session, json_t *record, pace_error *error) {
+    if (command_failed(record))
+        record_own_failure(session, record);
+    PACE_TRY(pace_launch_hand_in(&session->launch, record, error));
+    if (*session->interruption)
+        pace_launch_linger(&session->launch);
+    return PACE_OK;
+}
+
 /* Rank 0 exchanges its record for that of all ranks. */
 static pace_status merge_ranks(pace_session *session, json_t **record, pace_error *error) {
     const pace_launch *launch = &session->launch;
     if (!launch->launcher)
         return PACE_OK;
     if (launch->rank > 0)
-        return pace_launch_hand_in(launch, *record, error);
+        return hand_in(session, *record, error);
     /* After a failure the others may wait for this rank for ever, until the launcher learns of it.
      */
     const pace_patience patience = {session->request.wait, command_failed(*record), is_interrupted,
@@ -234,6 +263,7 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
     if (hand_over(out, &all, error) != PACE_OK)
         status = PACE_ERROR_MEMORY;
 
+    pace_launch_leave(&all.session.launch);
     pace_folder_release(&all.folder);
     pace_plan_release(&all.plan);
     pace_request_release(&all.session.request);

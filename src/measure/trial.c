@@ -16,11 +16,11 @@
 static const double chore_interval = 0.25, impatience = 1;
 
 /* The share of a processor for following memory. */
-static const double footprint_budget = 0.004;
+static const double footprint_budget = 0.003;
 
 /* Waking for each line of a chatty command would cost more than all else, so its output gathers:
  * for at most so many seconds, this share of the time so far, and about so many bytes. */
-static const double longest_nap = 0.02, nap_share = 0.005, nap_bytes = 4096;
+static const double longest_nap = 0.05, nap_share = 0.01, nap_bytes = 4096;
 
 enum { ENERGY_POINTS = 64 };
 
@@ -204,7 +204,7 @@ static void plan_nap(schedule *due, double now, int64_t bytes) {
 /* Does whatever is due. False once all processes have ended, and all their output has gone on. */
 static bool take_turn(pace_trial *trial, schedule *due) {
     const double now = pace_clock();
-    const bool with_chores = now >= due->chores;
+    const bool with_chores = now >= due->chores - chore_interval / 2; /* to save a waking */
     for (int i = 0; i < trial->count; i++)
         pace_child_update(&trial->copies[i].child);
     const bool interrupted = pace_session_heed(trial->session, trial);

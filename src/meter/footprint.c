@@ -1,10 +1,12 @@
-/* The peak is the largest of three figures, none of which can exceed the truth:
+/* The peak is the largest of four figures, each of which is a bound from below:
  *
  *   - one process's high-water mark, which the kernel keeps, so that no spike is missed;
- *   - the sum of the processes' proportional shares (PSS) at one weighing;
- *   - a mark that rose between two weighings, plus what the others kept to themselves at both.
+ *   - at each look, the sum of the memory that is surely each process's own;
+ *   - a mark that rose between two looks, plus what the others owned at both;
+ *   - at a weighing, the sum of the processes' proportional shares (PSS).
  *
- * Weighing walks the page tables, so it is done only for several processes, and within a budget. */
+ * Only a weighing sees the pages that forks have copied on writing. It walks the page tables, at
+ * some 10 ms a GiB, so it waits until that could matter and the budget allows. */
 #include "meter/footprint.h"
 
 #include "base/memory.h"
@@ -15,35 +17,51 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Seconds between looks, which start close together for the sake of short commands. */
-static const double first_interval = 0.01, usual_interval = 0.1;
+static const double first_interval = 0.01, usual_interval = 0.2;
 
 /* So many seconds of the budget can be spent ahead of time. */
 static const double advance = 2;
 
-typedef struct weight {
-    int64_t mark, own; /* the high-water mark, and the pages that no other process maps */
-} weight;
+/* A weighing must be able to raise the peak by this share. */
+static const double worth_weighing = 0.02;
+
+/* In bytes, and all 0 for a process that has ended. */
+typedef struct holding {
+    int64_t mark;
+    int64_t anonymous;
+    int64_t mapped; /* of files and shared memory */
+} holding;
 
 typedef struct pace_known_process {
     pid_t id;
     uint64_t inode;
     bool ours;
-    bool borrows; /* perhaps: after vfork it shows its parent's memory as its own */
-    int64_t mark; /* 0 once it has ended */
-    weight weighed, before;
+    bool met;          /* at an earlier look */
+    int64_t inherited; /* the most that it can share with the process that forked it */
+    int64_t faults;
+    holding held;
+    int64_t own; /* of the anonymous memory, what is not inherited */
 } known_process;
 
-static bool read_file(pid_t id, const char *name, char *text, size_t size) {
+/* Over the processes of one look. */
+typedef struct totals {
+    int64_t count;
+    int64_t resident; /* with shared pages counted many times: a bound from above */
+    int64_t own, most_mapped;
+    int64_t kept, spike; /* owned at this look and the last; the most that one can add to that */
+    int64_t faults;
+} totals;
+
+static void read_file(pid_t id, const char *name, char *text, size_t size) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", (int)id, name);
     FILE *file = fopen(path, "re");
-    const size_t length = file ? fread(text, 1, size - 1, file) : 0;
+    text[file ? fread(text, 1, size - 1, file) : 0] = '\0';
     if (file)
         fclose(file);
-    text[length] = '\0';
-    return length > 0;
 }
 
 static int64_t bytes_after(const char *text, const char *key) {
@@ -51,17 +69,11 @@ static int64_t bytes_after(const char *text, const char *key) {
     return found ? 1024 * strtoll(found + strlen(key), NULL, 10) : 0;
 }
 
-static int64_t read_mark(pid_t id) {
-    char text[4096];
+static holding read_holding(pid_t id) {
+    char text[8192];
     read_file(id, "status", text, sizeof text);
-    return bytes_after(text, "\nVmHWM:");
-}
-
-static known_process meet(pid_t id, uint64_t inode, pid_t ancestor) {
-    known_process met = {.id = id, .inode = inode, .ours = pace_process_descends(id, ancestor)};
-    pace_process process;
-    met.borrows = met.ours && (!pace_process_read(id, &process) || process.only_forked);
-    return met;
+    return (holding){bytes_after(text, "\nVmHWM:"), bytes_after(text, "\nRssAnon:"),
+                     bytes_after(text, "\nRssFile:") + bytes_after(text, "\nRssShmem:")};
 }
 
 /* Only new processes are traced, so that a crowded machine costs little. */
@@ -79,45 +91,64 @@ static void update_known(pace_footprint *footprint) {
         if (pace_reserve(&new.list, &new.capacity, new.count + 1, sizeof *new.list, "processes",
                          NULL) != PACE_OK)
             continue;
-        known_process *process = &new.list[new.count++];
-        if (at < old.count && old.list[at].id == id && old.list[at].inode == inode) {
-            *process = old.list[at];
-            process->borrows = false;
-        } else {
-            *process = meet(id, inode, footprint->ancestor);
-        }
+        const bool known = at < old.count && old.list[at].id == id && old.list[at].inode == inode;
+        new.list[new.count++] =
+            known ? old.list[at]
+                  : (known_process){id, inode, pace_process_descends(id, footprint->ancestor)};
     }
     footprint->known = new;
     footprint->spare = old;
 }
 
-static int64_t sum_of_shares(pace_known_processes known) {
+/* No more than the fork has now, nor than its parent has ever had. */
+static int64_t most_inherited(const pace_footprint *footprint, holding fork, pid_t parent) {
+    const holding above = parent == footprint->ancestor ? (holding){0} : read_holding(parent);
+    return above.mark > 0 ? pace_min(fork.anonymous, above.mark - above.mapped) : fork.anonymous;
+}
+
+static void look_at(pace_footprint *footprint, known_process *process, totals *sums) {
+    const known_process before = *process;
+    pace_process status = {0};
+    process->held =
+        pace_process_read(process->id, &status) ? read_holding(process->id) : (holding){0};
+    process->met = true;
+    if (!status.only_forked) {
+        process->inherited = 0;
+    } else if (!before.met) {
+        process->inherited = most_inherited(footprint, process->held, status.parent);
+        process->held = (holding){0}; /* after vfork, these figures are its parent's */
+        return;
+    }
+    const holding held = process->held;
+    process->own = pace_max(0, held.anonymous - process->inherited);
+    process->faults = status.faults;
+    if (held.mark == 0)
+        return;
+    const int64_t kept = pace_min(before.own, process->own);
+    sums->count++;
+    sums->resident += held.anonymous + held.mapped;
+    sums->own += process->own;
+    sums->most_mapped = pace_max(sums->most_mapped, held.mapped);
+    sums->kept += kept;
+    if (held.mark > before.held.mark)
+        sums->spike = pace_max(sums->spike, held.mark - process->inherited - kept);
+    sums->faults += process->faults - before.faults;
+    footprint->peak_bytes = pace_max(footprint->peak_bytes, held.mark);
+}
+
+static int64_t weigh(pace_known_processes known) {
     int64_t shares = 0;
-    for (known_process *process = known.list; process < known.list + known.count; process++) {
+    for (const known_process *process = known.list; process < known.list + known.count; process++) {
         char text[2048] = "";
-        if (process->mark > 0)
+        if (process->held.mark > 0)
             read_file(process->id, "smaps_rollup", text, sizeof text);
         shares += bytes_after(text, "\nPss:");
-        process->before = process->weighed;
-        process->weighed = (weight){process->mark, bytes_after(text, "\nPrivate_Clean:") +
-                                                       bytes_after(text, "\nPrivate_Dirty:")};
     }
     /* The share of one that ended meanwhile has passed to others, and may be in the sum twice. */
     for (const known_process *process = known.list; process < known.list + known.count; process++)
-        if (process->mark > 0 && read_mark(process->id) == 0)
+        if (process->held.mark > 0 && read_holding(process->id).mark == 0)
             return 0;
     return shares;
-}
-
-static int64_t largest_spike(pace_known_processes known) {
-    int64_t kept = 0, spike = 0;
-    for (const known_process *process = known.list; process < known.list + known.count; process++) {
-        const int64_t own = pace_min(process->before.own, process->weighed.own);
-        kept += own;
-        if (process->weighed.mark > process->before.mark)
-            spike = pace_max(spike, process->weighed.mark - own);
-    }
-    return kept + spike;
 }
 
 /* When work that has just cost `seconds` can be afforded again, with half of the budget. */
@@ -133,22 +164,27 @@ pace_footprint pace_footprint_begin(pid_t ancestor, double budget) {
 void pace_footprint_look(pace_footprint *footprint) {
     const double now = pace_clock(), began = pace_thread_seconds();
     update_known(footprint);
-    const pace_known_processes known = footprint->known;
-    int64_t living = 0;
-    for (int64_t i = 0; i < known.count; i++) {
-        known_process *process = &known.list[i];
-        process->mark = process->ours && !process->borrows ? read_mark(process->id) : 0;
-        footprint->peak_bytes = pace_max(footprint->peak_bytes, process->mark);
-        living += process->mark > 0;
-    }
+    totals sums = {0};
+    for (int64_t i = 0; i < footprint->known.count; i++)
+        if (footprint->known.list[i].ours)
+            look_at(footprint, &footprint->known.list[i], &sums);
+    footprint->peak_bytes = pace_max(footprint->peak_bytes,
+                                     pace_max(sums.own + sums.most_mapped, sums.kept + sums.spike));
     const double looked = pace_thread_seconds();
     footprint->looking_due = next_due(footprint, footprint->looking_due, now, looked - began);
     footprint->interval = fmin(usual_interval, 2 * footprint->interval);
     footprint->due = fmax(footprint->looking_due, now + footprint->interval);
-    if (living < 2 || now < footprint->weighing_due)
+
+    /* No page is copied or mapped without a fault. */
+    footprint->unweighed_bytes += sums.count > 1 ? sums.faults * sysconf(_SC_PAGESIZE) : 0;
+    const int64_t possible =
+        pace_min(footprint->unweighed_bytes, sums.resident - footprint->peak_bytes);
+    if ((double)possible < worth_weighing * (double)footprint->peak_bytes || sums.count < 2 ||
+        now < footprint->weighing_due)
         return;
-    footprint->peak_bytes = pace_max(footprint->peak_bytes, sum_of_shares(known));
-    footprint->peak_bytes = pace_max(footprint->peak_bytes, largest_spike(known));
+    const int64_t shares = weigh(footprint->known);
+    footprint->peak_bytes = pace_max(footprint->peak_bytes, shares);
+    footprint->unweighed_bytes = shares > 0 ? 0 : footprint->unweighed_bytes;
     footprint->weighing_due =
         next_due(footprint, footprint->weighing_due, now, pace_thread_seconds() - looked);
 }

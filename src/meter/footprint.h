@@ -18,6 +18,7 @@ typedef struct pace_footprint {
     double due;                       /* on pace_clock: when to look again */
     double looking_due, weighing_due; /* as far as the budget goes */
     double interval;
+    int64_t unweighed_bytes; /* that page faults can have added since the last weighing */
     pace_known_processes known, spare;
 } pace_footprint;
 

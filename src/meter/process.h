@@ -10,6 +10,7 @@
 typedef struct pace_process {
     pid_t parent;
     pid_t group;
+    int64_t faults;   /* minor ones */
     bool ended;       /* and not yet reaped */
     bool only_forked; /* it has not started a program of its own */
 } pace_process;

@@ -55,6 +55,13 @@ launch "${slurm[@]}" --out failed sh -c 'test $RANK != 2'
 ends_with 101
 holds failed/run.json "rank 2 on"
 
+# A launcher may kill rank 0 as soon as another has failed, and the failure is on record by then.
+PMI_RANK=0 PMI_SIZE=2 paceline measure --out killed sh -c 'touch begun; exec sleep 60' 2>err &
+until [ -e begun ]; do sleep 0.01; done
+PMI_RANK=1 PMI_SIZE=2 exits 1 paceline measure --out killed false
+kill -KILL $! && wait $! 2>/dev/null || true
+holds killed/run.json "rank 1 on"
+
 # The others may be waiting for rank 0, so it does not wait for them after a failure.
 PMI_RANK=0 PMI_SIZE=2 exits 1 paceline measure --wait 1h --out first false
 holds first/run.json "rank 0 on"

@@ -20,8 +20,15 @@ static void a_spike_between_two_looks_is_not_missed(void **state) {
 static void processes_add_up_and_shared_pages_count_once(void **state) {
     (void)state;
     assert_ok(
-        measure(WORDS(ACTOR, "take", "24", "fork", "3", "take", "8", "rest", "2500"), OPTIONS(0)));
+        measure(WORDS(ACTOR, "take", "24", "fork", "3", "take", "8", "rest", "1500"), OPTIONS(0)));
     assert_peak(24 + 4 * 8);
+}
+
+static void pages_that_forks_copy_count_for_each(void **state) {
+    (void)state;
+    assert_ok(
+        measure(WORDS(ACTOR, "take", "16", "fork", "3", "rewrite", "rest", "3000"), OPTIONS(0)));
+    assert_peak(4 * 16);
 }
 
 static void processes_that_take_turns_do_not_add_up(void **state) {
@@ -111,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         MEASURING_TEST(a_spike_between_two_looks_is_not_missed),
         MEASURING_TEST(processes_add_up_and_shared_pages_count_once),
+        MEASURING_TEST(pages_that_forks_copy_count_for_each),
         MEASURING_TEST(processes_that_take_turns_do_not_add_up),
         MEASURING_TEST(the_callers_own_memory_is_not_the_commands),
         MEASURING_TEST(a_daemon_is_counted_and_ended_even_if_it_ignores_sigterm),

@@ -166,6 +166,7 @@ static void a_published_log_gives_its_own_time(void **state) {
     char *log = read_bytes(path, NULL);
     begin((pace_measure_options){0});
     feed(log, 1);
+    feed("\n", 1);
     free(log);
     assert_near(judge_at(200).to_target, 1558660087.930 - 1558659951.246, 1e-5);
     assert_true(watch->best.value >= 0.759);

@@ -1,6 +1,6 @@
 /* A command for the tests to measure. Each word is a step, and most are followed by a number:
  *
- *   take MIB   touch so much memory        drop      give the latest back
+ *   take MIB   touch so much memory        drop, rewrite   the latest of that
  *   fork N     N copies go on from here    leave     leave the session as a daemon
  *   burn MS    use so much processor time  rest MS   sleep
  *   say TEXT   print a line through stdio  hang      sleep for a minute
@@ -77,6 +77,8 @@ int main(int count, char **words) {
     for (int i = 1; i < count; i++) {
         if (strcmp(words[i], "drop") == 0) {
             munmap(block, block_size);
+        } else if (strcmp(words[i], "rewrite") == 0) {
+            memset(block, 2, block_size);
         } else if (strcmp(words[i], "hang") == 0) {
             rest(60000);
         } else if (strcmp(words[i], "leave") == 0) {
