@@ -157,7 +157,7 @@ static int run_request(measure_request *request, const char *const *const *comma
     return exit_status;
 }
 
-int measure(command_line line) {
+int measure_command(command_line line) {
     measure_request request = {.options = {.size = sizeof request.options, .target = NAN}};
     int exit_status = EXIT_DONE;
     if (read_request(&request, line, &exit_status)) {

@@ -4,6 +4,7 @@
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/folder.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -78,12 +79,12 @@ static bool is_interrupted(void *session) {
 }
 
 static bool has_status(const json_t *record, pace_outcome outcome) {
-    return strcmp(pace_record_text(record, "status"), pace_outcome_name(outcome)) == 0;
+    return strcmp(pace_json_text_at(record, "status"), pace_outcome_name(outcome)) == 0;
 }
 
 /* And not because it was stopped. */
 static bool command_failed(const json_t *record) {
-    return has_status(record, PACE_OUTCOME_FAILED) && !pace_record_text(record, "command.stopped");
+    return has_status(record, PACE_OUTCOME_FAILED) && !pace_json_text_at(record, "command.stopped");
 }
 
 /* It stands unless rank 0 lives to replace it. A failure here must not hide the command's. */
@@ -171,7 +172,7 @@ static pace_status record_trial(measurement *all, const pace_trial *trial, pace_
     if (status == PACE_OK && all->session.launch.rank == 0)
         status = save(all, record, trial->variant, error);
     all->solo_seconds =
-        json_object_get(record, "reason") ? NAN : pace_record_number(record, "seconds.total");
+        json_object_get(record, "reason") ? NAN : pace_json_number_at(record, "seconds.total");
     json_decref(record);
     return status;
 }
@@ -230,9 +231,9 @@ static pace_status outcome_of(const measurement *all, pace_error *error) {
             const json_t *record = json_array_get(all->records, i);
             if (!has_status(record, kinds[kind].outcome))
                 continue;
-            pace_error_set(error, "%s", pace_record_text(record, "reason"));
+            pace_error_set(error, "%s", pace_json_text_at(record, "reason"));
             if (all->planned > 1)
-                pace_error_set(error, "run %zu: %s", i + 1, pace_record_text(record, "reason"));
+                pace_error_set(error, "run %zu: %s", i + 1, pace_json_text_at(record, "reason"));
             return kinds[kind].status;
         }
     }

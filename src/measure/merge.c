@@ -3,11 +3,12 @@
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
+#include "io/json.h"
 
 #include <math.h>
 
 static const char *text_at(const json_t *record, const char *path) {
-    const char *text = pace_record_text(record, path);
+    const char *text = pace_json_text_at(record, path);
     return text ? text : "";
 }
 
@@ -27,7 +28,7 @@ static json_t *find_speaker(const json_t *records) {
             (says(record, "status", "reached") && says(record, "command.stopped", "target"));
         const int score = stopped_all ? 3
                           : json_array_size(json_object_get(record, "history")) ||
-                                  json_object_get(record, "mlperf")
+                                  json_object_get(record, "mllog")
                               ? 2
                               : json_is_number(json_object_get(record, "samples"));
         if (json_is_object(record) && score > best) {
@@ -76,14 +77,14 @@ static double combine(const json_t *records, const char *path, bool sum) {
     size_t rank = 0;
     json_array_foreach(records, rank, record) {
         if (json_is_object(record))
-            result = sum ? result + pace_record_number(record, path)
-                         : fmax(result, pace_record_number(record, path));
+            result = sum ? result + pace_json_number_at(record, path)
+                         : fmax(result, pace_json_number_at(record, path));
     }
     return result;
 }
 
 static double measured_seconds(const json_t *record) {
-    return pace_record_number(record, json_object_get(record, "projection")
+    return pace_json_number_at(record, json_object_get(record, "projection")
                                           ? "projection.measured_seconds"
                                           : "seconds.total");
 }
@@ -110,16 +111,16 @@ static void keep_each_once(json_t *kept, const json_t *record, const char *list,
                            const char *by) {
     json_t *item = NULL;
     size_t index = 0;
-    json_array_foreach(pace_record_field(record, list), index, item) {
+    json_array_foreach(pace_json_at(record, list), index, item) {
         if (json_is_false(json_object_get(item, "counted")))
             continue;
         char name[256];
         snprintf(name, sizeof name, "%s %s", text_at(record, "machine.host"), text_at(item, key));
         const json_t *earlier = json_object_get(kept, name);
-        if (earlier && !(pace_record_number(item, by) > pace_record_number(earlier, by)))
+        if (earlier && !(pace_json_number_at(item, by) > pace_json_number_at(earlier, by)))
             continue;
         json_t *copy = json_copy(item);
-        json_object_set(copy, "host", pace_record_field(record, "machine.host"));
+        json_object_set(copy, "host", pace_json_at(record, "machine.host"));
         if (json_object_get(copy, "shared")) /* the other ranks are no strangers */
             json_object_set_new(copy, "shared", json_null());
         json_object_set_new(kept, name, copy);
@@ -137,7 +138,7 @@ static unsigned parts_of(const json_t *sources) {
     unsigned parts = 0;
     for (size_t i = 0; i < json_array_size(sources); i++)
         if (json_is_true(json_object_get(json_array_get(sources, i), "counted")))
-            parts |= pace_energy_part(pace_record_text(json_array_get(sources, i), "part"));
+            parts |= pace_energy_part(pace_json_text_at(json_array_get(sources, i), "part"));
     return parts;
 }
 
@@ -147,7 +148,7 @@ static const char *energy_obstacle(const json_t *records, unsigned parts) {
     json_t *record = NULL;
     size_t rank = 0;
     json_array_foreach(records, rank, record) {
-        const unsigned own = parts_of(pace_record_field(record, "energy.sources"));
+        const unsigned own = parts_of(pace_json_at(record, "energy.sources"));
         if (!own && (parts != PACE_PART_GPU || json_array_size(json_object_get(record, "gpus"))))
             return text_at(record, "energy.reason");
         if ((own | PACE_PART_GPU) != (parts | PACE_PART_GPU) || !pace_energy_covers(parts))
@@ -163,13 +164,13 @@ static void merge_energy(json_t *merged, const json_t *records, json_t *sources)
     double joules = reason ? NAN : 0;
     bool rough = false;
     for (size_t i = 0; i < json_array_size(sources); i++)
-        joules += pace_record_number(json_array_get(sources, i), "joules");
+        joules += pace_json_number_at(json_array_get(sources, i), "joules");
     for (size_t i = 0; i < json_array_size(records); i++)
-        rough |= pace_record_field(json_array_get(records, i), "energy.rough") != NULL;
+        rough |= pace_json_at(json_array_get(records, i), "energy.rough") != NULL;
     json_t *projection = json_object_get(merged, "projection");
     if (projection) { /* all hosts go on as the one that projected does */
-        const double growth = pace_record_number(merged, "joules") /
-                              pace_record_number(projection, "measured_joules");
+        const double growth = pace_json_number_at(merged, "joules") /
+                              pace_json_number_at(projection, "measured_joules");
         json_object_set_new(projection, "measured_joules", pace_json_measured(joules));
         joules *= growth;
     }
@@ -208,7 +209,7 @@ static void gather(gathering *all, const json_t *record, size_t rank) {
     json_object_set_new(
         all->hosts, host,
         json_integer(json_integer_value(json_object_get(all->hosts, host)) |
-                     json_integer_value(pace_record_field(record, "system.packages"))));
+                     json_integer_value(pace_json_at(record, "system.packages"))));
     keep_each_once(all->sources, record, "energy.sources", "name", "joules");
     keep_each_once(all->gpus, record, "gpus", "id", "peak_bytes");
     all->longest = fmax(all->longest, measured_seconds(record));
@@ -216,7 +217,7 @@ static void gather(gathering *all, const json_t *record, size_t rank) {
         all->ranks, json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
                               "seconds", pace_json_measured(measured_seconds(record)), "peak_bytes",
                               json_object_get(record, "peak_bytes"), "exit_status",
-                              pace_record_field(record, "command.exit_status")));
+                              pace_json_at(record, "command.exit_status")));
     const json_t *warnings = json_object_get(record, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         if (json_is_string(json_array_get(warnings, i)))

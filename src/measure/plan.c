@@ -4,7 +4,7 @@
 #include "io/table/cell.h"
 #include "measure/words.h"
 #include "meter/child.h"
-#include "runs/record.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 
@@ -137,7 +137,7 @@ static pace_status add_command(pace_plan *plan, const char *const *words, const 
                           sizeof *plan->variants, "the runs", error));
     for (int64_t i = 0; i < choices * sizes; i++) {
         pace_variant *variant = &plan->variants[plan->count++];
-        json_t *command = name ? pace_json_printable(name) : pace_words_quote(words);
+        json_t *command = name ? pace_json_text(name) : pace_words_quote(words);
         *variant = (pace_variant){.words = words,
                                   .values = choose_values(sweeps, words, i / sizes, choices),
                                   .jobs = i % sizes ? jobs : 1,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,18 +66,13 @@ static bool is_projected(const group *all) {
     return all->verdict->outcome == PACE_OUTCOME_PROJECTED;
 }
 
-static json_t *amount_json(double amount) {
-    return amount == floor(amount) && fabs(amount) < 0x1p53 ? json_integer((json_int_t)amount)
-                                                            : pace_json_measured(amount);
-}
-
 /* NULL for a run without one. */
 static json_t *metric_json(const group *all) {
     const pace_measure_options *options = &all->request->options;
     const pace_watch *watch = &all->worst->watch;
     if (!options->metric && !options->has_target && watch->readings.seen == 0)
         return NULL;
-    return pace_json_printable(options->metric_name ? options->metric_name
+    return pace_json_text(options->metric_name ? options->metric_name
                                : options->metric    ? "quality"
                                                     : "eval_accuracy");
 }
@@ -88,7 +84,7 @@ static json_t *workload_json(const group *all, const char *name) {
     const double target = pace_log_decides(watch) ? watch->mlperf.target : watch->setup.target;
     return json_pack("{ss sn so? so ss? so}", "name", name, "data_sha256", "metric", metric,
                      "target", pace_json_measured(target), "direction", direction, "unit",
-                     pace_json_printable(all->request->options.unit));
+                     pace_json_text(all->request->options.unit));
 }
 
 static json_t *command_json(const group *all, int64_t place) {
@@ -98,7 +94,7 @@ static json_t *command_json(const group *all, int64_t place) {
     json_t *words = json_array();
     for (char **word = copy->words; *word; word++) {
         json_t *exact = json_string(*word);
-        json_array_append_new(words, exact ? exact : pace_json_printable(*word));
+        json_array_append_new(words, exact ? exact : pace_json_text(*word));
     }
     return json_pack("{so sI sI so? so ss?}", "words", words, "place", (json_int_t)place, "run",
                      (json_int_t)all->trial->run, "exit_status",
@@ -170,7 +166,7 @@ static json_t *history_json(const pace_watch *watch) {
                 history,
                 json_pack("{sf sf so*}", "seconds", points[i].seconds, "val", points[i].value,
                           "samples",
-                          isnan(points[i].samples) ? NULL : amount_json(points[i].samples)));
+                          isnan(points[i].samples) ? NULL : pace_json_number(points[i].samples)));
     return history;
 }
 
@@ -183,7 +179,7 @@ static json_t *projection_json(const group *all) {
     return json_pack(
         "{sf so so so sf sf so}",                                                             //
         "measured_seconds", all->mean.measured_seconds,                                       //
-        "measured_samples", amount_json(last.value),                                          //
+        "measured_samples", pace_json_number(last.value),                                          //
         "measured_cpu_seconds", pace_json_measured(all->user_seconds + all->system_seconds),  //
         "measured_joules", pace_json_measured(all->trial->energy.joules / all->trial->count), //
         "startup_seconds", fmax(0, last.seconds - last.value / steady.rate),                  //
@@ -249,7 +245,7 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "system", system_json(&all->request->machine),                                     //
         "machine", all->request->description,                                              //
         "command", command_json(all, setup.place),                                         //
-        "samples", amount_json(all->mean.samples),                                         //
+        "samples", pace_json_number(all->mean.samples),                                         //
         "seconds", seconds_json(all),                                                      //
         "samples_per_second", pace_json_measured(all->mean.rate),                          //
         "peak_bytes", pace_json_count(all->peak_bytes),                                    //
@@ -261,7 +257,7 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "gpus", trial->gpus,                                                               //
         "projection", projection_json(all),                                                //
         "jobs", jobs_json(all, setup.solo_seconds),                                        //
-        "mlperf", mlperf_json(&all->worst->watch.mlperf),                                  //
+        "mllog", mlperf_json(&all->worst->watch.mlperf),                                  //
         "quality", quality_json(all),                                                      //
         "history", history_json(&all->worst->watch));
     if (json_object_update_new(record, rest) == 0)

@@ -2,18 +2,19 @@
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
+#include "io/json.h"
 
 #include <math.h>
 
 static int64_t count_at(const json_t *record, const char *path) {
-    return json_integer_value(pace_record_field(record, path));
+    return json_integer_value(pace_json_at(record, path));
 }
 
 static json_t *chip_json(const json_t *record, const pace_request *request) {
     const json_t *gpus = json_object_get(record, "gpus");
-    const char *first = pace_record_text(json_array_get(gpus, 0), "name");
+    const char *first = pace_json_text_at(json_array_get(gpus, 0), "name");
     if (request->options.chip || !first)
-        return pace_json_printable(request->options.chip ? request->options.chip
+        return pace_json_text(request->options.chip ? request->options.chip
                                                          : request->machine.chip);
     for (size_t i = 1; i < json_array_size(gpus); i++)
         if (!json_equal(json_object_get(json_array_get(gpus, 0), "name"),
@@ -36,7 +37,7 @@ static json_t *system_json(const json_t *record, const pace_request *request, bo
     const int64_t chips = chips_used(record, options, unseen);
     const int64_t ranks = count_at(record, "system.ranks");
     json_t *chip = chip_json(record, request);
-    json_t *name = options->system ? pace_json_printable(options->system) : json_incref(chip);
+    json_t *name = options->system ? pace_json_text(options->system) : json_incref(chip);
     return json_pack(
         "{so so so so* so so sn so}", "name", name, "chip", chip, "chips", pace_json_count(chips),
         "chips_occupied",
@@ -62,7 +63,7 @@ static void warn_of_gpus(json_t *record) {
     json_t *warnings = json_object_get(record, "warnings"), *gpu = NULL;
     size_t index = 0;
     json_array_foreach(json_object_get(record, "gpus"), index, gpu) {
-        const char *found_by = pace_record_text(gpu, "found_by");
+        const char *found_by = pace_json_text_at(gpu, "found_by");
         if (json_is_true(json_object_get(gpu, "shared")))
             pace_warn(warnings, "another process used a GPU too, and its energy is counted in");
         if (found_by && strcmp(found_by, "memory") == 0)
@@ -71,14 +72,14 @@ static void warn_of_gpus(json_t *record) {
 }
 
 static void mark_if_known(json_t *record, const char *path) {
-    if (!isnan(pace_record_number(record, path)))
+    if (!isnan(pace_json_number_at(record, path)))
         json_array_append_new(json_object_get(record, "estimated"), json_string(path));
 }
 
 pace_status pace_results_finish(json_t *record, const pace_request *request, pace_error *error) {
     const pace_measure_options *options = &request->options;
     const bool unseen = options->hosts > count_at(record, "system.hosts") ||
-                        json_array_size(pace_record_field(record, "launch.missing")) > 0;
+                        json_array_size(pace_json_at(record, "launch.missing")) > 0;
     if (unseen)
         forget_local_figures(record);
     if (unseen && !options->chip && !json_array_size(json_object_get(record, "gpus")))
@@ -91,10 +92,10 @@ pace_status pace_results_finish(json_t *record, const pace_request *request, pac
     /* A group occupies the machine until its last copy ends, and each copy bears a share. */
     const double seconds =
         json_object_get(record, "jobs")
-            ? pace_record_number(record, "jobs.seconds") * pace_record_number(record, "jobs.share")
-            : pace_record_number(record, "seconds.total");
+            ? pace_json_number_at(record, "jobs.seconds") * pace_json_number_at(record, "jobs.share")
+            : pace_json_number_at(record, "seconds.total");
     json_t *energy = json_object_get(record, "energy");
-    const bool by_watts = options->watts > 0 && isnan(pace_record_number(record, "joules"));
+    const bool by_watts = options->watts > 0 && isnan(pace_json_number_at(record, "joules"));
     if (by_watts) {
         json_object_set_new(record, "joules", json_real(options->watts * seconds));
         json_object_set_new(energy, "covers", json_string("machine"));
@@ -104,7 +105,7 @@ pace_status pace_results_finish(json_t *record, const pace_request *request, pac
         json_object_set_new(record, "dollars", json_real(options->price * seconds / 3600));
 
     const bool inferred = json_object_get(record, "projection") ||
-                          pace_record_number(record, "seconds.suspended") > 0;
+                          pace_json_number_at(record, "seconds.suspended") > 0;
     if (inferred) {
         mark_if_known(record, "seconds.total");
         mark_if_known(record, "seconds.to_target");

@@ -1,7 +1,7 @@
 #include "measure/words.h"
 
 #include "io/table/cell.h"
-#include "runs/record.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 
@@ -90,7 +90,7 @@ json_t *pace_words_quote(const char *const *words) {
         quote_word(out, words[i]);
     }
     char *line = finish_text(out, &text);
-    json_t *quoted = line ? pace_json_printable(line) : NULL;
+    json_t *quoted = line ? pace_json_text(line) : NULL;
     free(line);
     return quoted;
 }

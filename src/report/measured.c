@@ -1,6 +1,7 @@
 #include "report/measured.h"
 
 #include "base/label.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 enum { LABEL_SIZE = 120, COMMAND_WIDTH = 60 };
 
 static const char *text(const json_t *record, const char *path) {
-    const char *value = pace_record_text(record, path);
+    const char *value = pace_json_text_at(record, path);
     return value ? value : "unknown";
 }
 
@@ -27,28 +28,28 @@ static const char *about(const json_t *record, const char *path) {
 }
 
 static pace_label seconds_at(const json_t *record, const char *path) {
-    return pace_seconds_label(pace_record_number(record, path));
+    return pace_seconds_label(pace_json_number_at(record, path));
 }
 
 static pace_label figure_at(const json_t *record, const char *path) {
-    return pace_figure_label(pace_record_number(record, path));
+    return pace_figure_label(pace_json_number_at(record, path));
 }
 
 static bool has(const json_t *record, const char *path) {
-    return !isnan(pace_record_number(record, path));
+    return !isnan(pace_json_number_at(record, path));
 }
 
 void pace_print_resources(FILE *out, const json_t *record) {
     if (has(record, "peak_bytes"))
         fprintf(out, "  memory  %s%s at the peak\n",
                 is_estimated(record, "peak_bytes") ? "at most " : "",
-                pace_bytes_label(pace_record_number(record, "peak_bytes")).text);
+                pace_bytes_label(pace_json_number_at(record, "peak_bytes")).text);
     if (has(record, "joules")) {
         fprintf(out, "  energy  %s%s for the %s", about(record, "joules"),
-                pace_joules_label(pace_record_number(record, "joules")).text,
+                pace_joules_label(pace_json_number_at(record, "joules")).text,
                 text(record, "energy.covers"));
         if (has(record, "energy.watts"))
-            fprintf(out, ", estimated from %g W", pace_record_number(record, "energy.watts"));
+            fprintf(out, ", estimated from %g W", pace_json_number_at(record, "energy.watts"));
         fputc('\n', out);
     } else if (json_object_get(record, "command")) {
         fprintf(out, "  energy  unknown: %s; --watts gives an estimate\n",
@@ -56,26 +57,26 @@ void pace_print_resources(FILE *out, const json_t *record) {
     }
     if (has(record, "dollars"))
         fprintf(out, "  cost    %s%s at $%g an hour\n", about(record, "dollars"),
-                pace_dollars_label(pace_record_number(record, "dollars")).text,
-                pace_record_number(record, "system.dollars_per_hour"));
+                pace_dollars_label(pace_json_number_at(record, "dollars")).text,
+                pace_json_number_at(record, "system.dollars_per_hour"));
 }
 
 static void print_heading(FILE *out, const json_t *record) {
-    const double chips = pace_record_number(record, "system.chips");
-    const double hosts = pace_record_number(record, "system.hosts");
+    const double chips = pace_json_number_at(record, "system.chips");
+    const double hosts = pace_json_number_at(record, "system.hosts");
     fprintf(out, "\n%s on %s", text(record, "workload.name"), text(record, "system.name"));
     if (chips > 1)
         fprintf(out, ", %.0f chips", chips);
     if (hosts > 1)
         fprintf(out, ", %.0f hosts", hosts);
-    if (pace_record_number(record, "system.ranks") > 1)
-        fprintf(out, ", %.0f ranks", pace_record_number(record, "system.ranks"));
+    if (pace_json_number_at(record, "system.ranks") > 1)
+        fprintf(out, ", %.0f ranks", pace_json_number_at(record, "system.ranks"));
     fputs("\n\n", out);
 }
 
 static void print_quality(FILE *out, const json_t *record) {
     const char *metric = text(record, "workload.metric");
-    const json_t *best = json_object_get(pace_record_field(record, "quality.val"), metric);
+    const json_t *best = json_object_get(pace_json_at(record, "quality.val"), metric);
     const bool falling = strcmp(text(record, "workload.direction"), "falling") == 0;
     if (best)
         fprintf(out, "  best    %s %g (%s is better)\n", metric, json_number_value(best),
@@ -84,9 +85,9 @@ static void print_quality(FILE *out, const json_t *record) {
         return;
     fputs("  target  ", out);
     if (has(record, "workload.target"))
-        fprintf(out, "%g ", pace_record_number(record, "workload.target"));
-    const bool by_log = pace_record_number(record, "mlperf.seconds") ==
-                        pace_record_number(record, "seconds.to_target");
+        fprintf(out, "%g ", pace_json_number_at(record, "workload.target"));
+    const bool by_log = pace_json_number_at(record, "mllog.seconds") ==
+                        pace_json_number_at(record, "seconds.to_target");
     fprintf(out, "reached after %s%s%s\n", about(record, "seconds.to_target"),
             seconds_at(record, "seconds.to_target").text, by_log ? " on MLPerf's clock" : "");
 }
@@ -96,15 +97,15 @@ static void print_time(FILE *out, const json_t *record) {
             seconds_at(record, "seconds.total").text);
     if (json_object_get(record, "projection"))
         fprintf(out, ", projected from %.3g%% of the work in %s; start-up took %s",
-                100 * pace_record_number(record, "projection.measured_samples") /
-                    pace_record_number(record, "samples"),
+                100 * pace_json_number_at(record, "projection.measured_samples") /
+                    pace_json_number_at(record, "samples"),
                 seconds_at(record, "projection.measured_seconds").text,
                 seconds_at(record, "projection.startup_seconds").text);
     if (has(record, "seconds.cpu"))
         fprintf(out, ", with %s of processor time (%.1f cores busy)",
                 seconds_at(record, "seconds.cpu").text,
-                pace_record_number(record, "seconds.cpu") /
-                    pace_record_number(record, "seconds.total"));
+                pace_json_number_at(record, "seconds.cpu") /
+                    pace_json_number_at(record, "seconds.total"));
     fputc('\n', out);
     if (has(record, "samples_per_second"))
         fprintf(out, "  speed   %s %s/s\n", figure_at(record, "samples_per_second").text,
@@ -116,10 +117,10 @@ static void print_gpus(FILE *out, const json_t *gpus) {
         const json_t *gpu = json_array_get(gpus, i);
         fprintf(out, "  GPU     %s", text(gpu, "name"));
         if (has(gpu, "busy"))
-            fprintf(out, ", %.0f%% busy", 100 * pace_record_number(gpu, "busy"));
+            fprintf(out, ", %.0f%% busy", 100 * pace_json_number_at(gpu, "busy"));
         if (has(gpu, "peak_bytes"))
             fprintf(out, ", %s at the peak",
-                    pace_bytes_label(pace_record_number(gpu, "peak_bytes")).text);
+                    pace_bytes_label(pace_json_number_at(gpu, "peak_bytes")).text);
         fputc('\n', out);
     }
 }
@@ -162,7 +163,7 @@ static spread spread_of(const json_t *runs, const json_t *first, const char *pat
         const json_t *run = json_array_get(runs, i);
         if (!are_repeats(run, first) || json_object_get(run, "reason") || !has(run, path))
             continue;
-        const double value = pace_record_number(run, path), step = value - found.mean;
+        const double value = pace_json_number_at(run, path), step = value - found.mean;
         found.mean += step / ++found.count;
         squares += step * (value - found.mean);
     }
@@ -193,12 +194,12 @@ static void print_group(FILE *out, const json_t *runs, const json_t *first) {
     fprintf(out,
             "    a copy takes %.2f times as long as alone; together, %.2f times the throughput\n",
             slowdown.mean, spread_of(runs, first, "jobs.throughput").mean);
-    const json_t *copies = pace_record_field(first, "jobs.copies");
+    const json_t *copies = pace_json_at(first, "jobs.copies");
     if (slowdown.count > 1 || !has(first, "jobs.slowdown"))
         return;
     fputs("    each copy's slowdown:", out);
     for (size_t i = 0; i < json_array_size(copies); i++)
-        fprintf(out, " %.2f", pace_record_number(json_array_get(copies, i), "slowdown"));
+        fprintf(out, " %.2f", pace_json_number_at(json_array_get(copies, i), "slowdown"));
     fputc('\n', out);
 }
 

@@ -1,6 +1,7 @@
 #include "train/checkpoint.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -135,7 +136,7 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     at->best_step = counts[3];
     at->stale = counts[4];
     at->earlier_peak_bytes = counts[5];
-    at->earlier_joules = pace_record_number(state, "joules"); /* which older checkpoints lack */
+    at->earlier_joules = pace_json_number_at(state, "joules"); /* which older checkpoints lack */
     at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }

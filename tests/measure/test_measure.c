@@ -1,6 +1,8 @@
 /* The records that pace_measure writes. */
 #include "measuring.h"
 
+#include "io/json.h"
+
 #include <glob.h>
 
 #define ZONE "machine/sys/class/powercap/intel-rapl:0"
@@ -86,7 +88,7 @@ static void a_thinned_history_keeps_the_best_and_the_crossing(void **state) {
     const json_t *history = pace_run_field(run, "history");
     int found = 0;
     for (size_t i = 0; i < json_array_size(history); i++) {
-        const double value = pace_record_number(json_array_get(history, i), "val");
+        const double value = pace_json_number_at(json_array_get(history, i), "val");
         found += value == 1234 || value == 5002;
     }
     assert_int_equal(found, 2);
@@ -154,14 +156,14 @@ static void rivals_run_in_turn_and_values_stay_words(void **state) {
                        "[1e-3][1{y}${x}][$(y) {run}][1{y}${x}][b]"
                        "[1e-3][2{y}${x}][$(y) {run}][2{y}${x}][b]");
     assert_int_equal(count_files("out/*/run.json"), 6);
-    assert_near(pace_record_number(run_at(0), "settings.x"), 0.001, 0);
-    assert_string_equal(pace_record_text(run_at(1), "settings.x"), "$(y) {run}");
-    assert_int_equal(json_object_size(pace_record_field(run_at(2), "settings")), 1);
+    assert_near(pace_json_number_at(run_at(0), "settings.x"), 0.001, 0);
+    assert_string_equal(pace_json_text_at(run_at(1), "settings.x"), "$(y) {run}");
+    assert_int_equal(json_object_size(pace_json_at(run_at(2), "settings")), 1);
     for (size_t i = 0; i < 3; i++) {
-        assert_true(json_equal(pace_record_field(run_at(i), "settings"),
-                               pace_record_field(run_at(i + 3), "settings")));
-        assert_true(json_equal(pace_record_field(run_at(i), "workload"),
-                               pace_record_field(run_at(0), "workload")));
+        assert_true(json_equal(pace_json_at(run_at(i), "settings"),
+                               pace_json_at(run_at(i + 3), "settings")));
+        assert_true(json_equal(pace_json_at(run_at(i), "workload"),
+                               pace_json_at(run_at(0), "workload")));
     }
 }
 
@@ -171,7 +173,7 @@ static void sweeps_multiply_and_go_on_after_a_failure(void **state) {
                          OPTIONS(.sweeps = WORDS("a=1,2", "b=x,y,z"))),
                  PACE_ERROR_COMMAND, "run 2: ");
     assert_file("log", "1x,1y,1z,2x,2y,2z,");
-    assert_string_equal(pace_record_text(run_at(5), "status"), "finished");
+    assert_string_equal(pace_json_text_at(run_at(5), "status"), "finished");
 }
 
 /* Past the solo run, each copy waits for all the others: so they do run at once. */
@@ -180,29 +182,29 @@ static void jobs_run_at_once_and_share_the_bill(void **state) {
     assert_ok(measure(SHELL("test -e solo || exec touch solo;"
                             "\"$ACTOR\" note {job} await 0 await 1 await 2 rest {job}0"),
                       OPTIONS(.jobs = 3, .price = 3600, .watts = 90, .total = 10)));
-    const json_t *group = run_at(1), *copies = pace_record_field(group, "jobs.copies");
-    const double solo = pace_record_number(run_at(0), "seconds.total");
+    const json_t *group = run_at(1), *copies = pace_json_at(group, "jobs.copies");
+    const double solo = pace_json_number_at(run_at(0), "seconds.total");
     double sum = 0, longest = 0;
     for (size_t i = 0; i < 3; i++) {
-        const double seconds = pace_record_number(json_array_get(copies, i), "seconds");
-        assert_near(pace_record_number(json_array_get(copies, i), "slowdown"), seconds / solo,
+        const double seconds = pace_json_number_at(json_array_get(copies, i), "seconds");
+        assert_near(pace_json_number_at(json_array_get(copies, i), "slowdown"), seconds / solo,
                     1e-9);
         sum += seconds;
         longest = fmax(longest, seconds);
     }
     assert_int_equal(count_files("[012]"), 3);
-    assert_near(pace_record_number(run_at(0), "settings.jobs"), 1, 0);
-    assert_near(pace_record_number(group, "settings.jobs"), 3, 0);
-    assert_near(pace_record_number(group, "seconds.total"), sum / 3, 1e-9);
-    assert_near(pace_record_number(group, "dollars"), longest / 3, 1e-9);
-    assert_near(pace_record_number(group, "joules"), 30 * longest, 1e-9);
-    assert_near(pace_record_number(group, "samples"), 10, 0);
-    assert_near(pace_record_number(group, "jobs.throughput"), 3 * solo / longest, 1e-9);
-    assert_near(pace_record_number(group, "jobs.samples_per_second"), 30 / longest, 1e-6);
+    assert_near(pace_json_number_at(run_at(0), "settings.jobs"), 1, 0);
+    assert_near(pace_json_number_at(group, "settings.jobs"), 3, 0);
+    assert_near(pace_json_number_at(group, "seconds.total"), sum / 3, 1e-9);
+    assert_near(pace_json_number_at(group, "dollars"), longest / 3, 1e-9);
+    assert_near(pace_json_number_at(group, "joules"), 30 * longest, 1e-9);
+    assert_near(pace_json_number_at(group, "samples"), 10, 0);
+    assert_near(pace_json_number_at(group, "jobs.throughput"), 3 * solo / longest, 1e-9);
+    assert_near(pace_json_number_at(group, "jobs.samples_per_second"), 30 / longest, 1e-6);
 
     assert_fails(measure(SHELL("test {job} != 1"), OPTIONS(.jobs = 2)), PACE_ERROR_COMMAND,
                  "run 2");
-    assert_true(json_is_null(pace_record_field(run_at(1), "jobs.throughput")));
+    assert_true(json_is_null(pace_json_at(run_at(1), "jobs.throughput")));
 }
 
 static void only_a_finished_run_replaces_finished_ones_and_only_when_asked(void **state) {

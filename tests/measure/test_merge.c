@@ -3,6 +3,7 @@
 
 #include "measure/results.h"
 #include "runs/record.h"
+#include "io/json.h"
 
 static json_t *records, *merged;
 
@@ -38,7 +39,7 @@ static json_t *add_rank(const char *host, int packages, double seconds, double j
 static void add_gpu(json_t *record, const char *id, double joules) {
     json_array_append_new(json_object_get(record, "gpus"),
                           json_pack("{ss ss}", "name", "H100", "id", id));
-    json_array_append_new(pace_record_field(record, "energy.sources"),
+    json_array_append_new(pace_json_at(record, "energy.sources"),
                           json_pack("{ss ss so sb}", "name", id, "part", "GPUs", "joules",
                                     pace_json_measured(joules), "counted", !isnan(joules)));
 }
@@ -54,9 +55,9 @@ static void merge(void) {
     assert_ok(pace_results_finish(merged, &(pace_request){.options.price = 36}, &error));
 }
 
-#define assert_number(path, value) assert_near(pace_record_number(merged, path), value, 1e-9)
-#define assert_text(path, part) assert_contains(pace_record_text(merged, path), part)
-#define assert_unknown(path) assert_true(json_is_null(pace_record_field(merged, path)))
+#define assert_number(path, value) assert_near(pace_json_number_at(merged, path), value, 1e-9)
+#define assert_text(path, part) assert_contains(pace_json_text_at(merged, path), part)
+#define assert_unknown(path) assert_true(json_is_null(pace_json_at(merged, path)))
 
 static void each_host_and_gpu_counts_once(void **state) {
     (void)state;

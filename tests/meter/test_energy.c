@@ -4,7 +4,7 @@
 #include "meter/description.h"
 #include "meter/meter.h"
 #include "meter/tally.h"
-#include "runs/record.h"
+#include "io/json.h"
 
 #include <unistd.h>
 
@@ -188,10 +188,10 @@ static void the_gpu_that_runs_the_process_counts_whatever_cuda_calls_it(void **s
 
     json_t *used = pace_meter_gpus_json(meter), *gpu = json_array_get(used, 0);
     assert_int_equal(json_array_size(used), 1);
-    assert_string_equal(pace_record_text(gpu, "id"), "GPU-20c0ffee");
-    assert_string_equal(pace_record_text(gpu, "found_by"), "process");
-    assert_near(pace_record_number(gpu, "busy"), 0.8, 1e-6);
-    assert_near(pace_record_number(gpu, "peak_bytes"), 2 * gibibyte, 0);
+    assert_string_equal(pace_json_text_at(gpu, "id"), "GPU-20c0ffee");
+    assert_string_equal(pace_json_text_at(gpu, "found_by"), "process");
+    assert_near(pace_json_number_at(gpu, "busy"), 0.8, 1e-6);
+    assert_near(pace_json_number_at(gpu, "peak_bytes"), 2 * gibibyte, 0);
     json_decref(used);
 }
 
@@ -204,8 +204,8 @@ static void in_a_container_a_gpu_is_found_by_its_memory(void **state) {
     replay_nvidia(1, 1300, 5 * gibibyte, INT32_MAX); /* the host's id, which is none here */
     assert_energy(300, "GPUs");
     json_t *used = pace_meter_gpus_json(meter);
-    assert_string_equal(pace_record_text(json_array_get(used, 0), "found_by"), "memory");
-    assert_near(pace_record_number(json_array_get(used, 0), "peak_bytes"), 4 * gibibyte, 0);
+    assert_string_equal(pace_json_text_at(json_array_get(used, 0), "found_by"), "memory");
+    assert_near(pace_json_number_at(json_array_get(used, 0), "peak_bytes"), 4 * gibibyte, 0);
     json_decref(used);
 }
 
@@ -298,12 +298,12 @@ static void the_description_lists_accelerators_and_their_drivers(void **state) {
     json_t *description = pace_machine_json(&machine, gpus, "cloud");
     const json_t *list = json_object_get(description, "accelerators");
     assert_int_equal(json_array_size(list), 2);
-    assert_string_equal(pace_record_text(json_array_get(list, 0), "driver"), "nvidia 550.54.15");
-    assert_string_equal(pace_record_text(json_array_get(list, 0), "cuda"), "12.4");
-    assert_string_equal(pace_record_text(json_array_get(list, 1), "name"),
+    assert_string_equal(pace_json_text_at(json_array_get(list, 0), "driver"), "nvidia 550.54.15");
+    assert_string_equal(pace_json_text_at(json_array_get(list, 0), "cuda"), "12.4");
+    assert_string_equal(pace_json_text_at(json_array_get(list, 1), "name"),
                         "Habana device 1DA3:1020");
-    assert_true(pace_record_number(description, "memory_bytes") > 1e6);
-    assert_true(pace_record_number(description, "cores") >= machine.cores);
+    assert_true(pace_json_number_at(description, "memory_bytes") > 1e6);
+    assert_true(pace_json_number_at(description, "cores") >= machine.cores);
     json_decref(description);
 }
 
