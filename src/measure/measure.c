@@ -1,10 +1,10 @@
 /* The public call: rounds of trials, and their records in a folder. */
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "io/json.h"
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/folder.h"
-#include "io/json.h"
 
 #include <math.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* One record from those of a launch's ranks. They come from files, so nothing in them is trusted to
  * be there. */
+#include "io/json.h"
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
-#include "io/json.h"
 
 #include <math.h>
 
@@ -85,8 +85,8 @@ static double combine(const json_t *records, const char *path, bool sum) {
 
 static double measured_seconds(const json_t *record) {
     return pace_json_number_at(record, json_object_get(record, "projection")
-                                          ? "projection.measured_seconds"
-                                          : "seconds.total");
+                                           ? "projection.measured_seconds"
+                                           : "seconds.total");
 }
 
 static void merge_usage(json_t *merged, const json_t *records, double longest) {
@@ -206,18 +206,17 @@ static void gather(gathering *all, const json_t *record, size_t rank) {
         return;
     }
     const char *host = text_at(record, "machine.host");
-    json_object_set_new(
-        all->hosts, host,
-        json_integer(json_integer_value(json_object_get(all->hosts, host)) |
-                     json_integer_value(pace_json_at(record, "system.packages"))));
+    json_object_set_new(all->hosts, host,
+                        json_integer(json_integer_value(json_object_get(all->hosts, host)) |
+                                     json_integer_value(pace_json_at(record, "system.packages"))));
     keep_each_once(all->sources, record, "energy.sources", "name", "joules");
     keep_each_once(all->gpus, record, "gpus", "id", "peak_bytes");
     all->longest = fmax(all->longest, measured_seconds(record));
-    json_array_append_new(
-        all->ranks, json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
-                              "seconds", pace_json_measured(measured_seconds(record)), "peak_bytes",
-                              json_object_get(record, "peak_bytes"), "exit_status",
-                              pace_json_at(record, "command.exit_status")));
+    json_array_append_new(all->ranks,
+                          json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
+                                    "seconds", pace_json_measured(measured_seconds(record)),
+                                    "peak_bytes", json_object_get(record, "peak_bytes"),
+                                    "exit_status", pace_json_at(record, "command.exit_status")));
     const json_t *warnings = json_object_get(record, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         if (json_is_string(json_array_get(warnings, i)))

@@ -1,10 +1,10 @@
 #include "measure/plan.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/table/cell.h"
 #include "measure/words.h"
 #include "meter/child.h"
-#include "io/json.h"
 
 #include <stdlib.h>
 

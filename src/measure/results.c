@@ -1,9 +1,9 @@
 #include "measure/results.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
-#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,8 +73,8 @@ static json_t *metric_json(const group *all) {
     if (!options->metric && !options->has_target && watch->readings.seen == 0)
         return NULL;
     return pace_json_text(options->metric_name ? options->metric_name
-                               : options->metric    ? "quality"
-                                                    : "eval_accuracy");
+                          : options->metric    ? "quality"
+                                               : "eval_accuracy");
 }
 
 static json_t *workload_json(const group *all, const char *name) {
@@ -179,7 +179,7 @@ static json_t *projection_json(const group *all) {
     return json_pack(
         "{sf so so so sf sf so}",                                                             //
         "measured_seconds", all->mean.measured_seconds,                                       //
-        "measured_samples", pace_json_number(last.value),                                          //
+        "measured_samples", pace_json_number(last.value),                                     //
         "measured_cpu_seconds", pace_json_measured(all->user_seconds + all->system_seconds),  //
         "measured_joules", pace_json_measured(all->trial->energy.joules / all->trial->count), //
         "startup_seconds", fmax(0, last.seconds - last.value / steady.rate),                  //
@@ -245,7 +245,7 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "system", system_json(&all->request->machine),                                     //
         "machine", all->request->description,                                              //
         "command", command_json(all, setup.place),                                         //
-        "samples", pace_json_number(all->mean.samples),                                         //
+        "samples", pace_json_number(all->mean.samples),                                    //
         "seconds", seconds_json(all),                                                      //
         "samples_per_second", pace_json_measured(all->mean.rate),                          //
         "peak_bytes", pace_json_count(all->peak_bytes),                                    //
@@ -257,7 +257,7 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "gpus", trial->gpus,                                                               //
         "projection", projection_json(all),                                                //
         "jobs", jobs_json(all, setup.solo_seconds),                                        //
-        "mllog", mlperf_json(&all->worst->watch.mlperf),                                  //
+        "mllog", mlperf_json(&all->worst->watch.mlperf),                                   //
         "quality", quality_json(all),                                                      //
         "history", history_json(&all->worst->watch));
     if (json_object_update_new(record, rest) == 0)

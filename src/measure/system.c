@@ -1,8 +1,8 @@
 /* The last step of a record: what follows from the measurements and the flags together. */
+#include "io/json.h"
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/record.h"
-#include "io/json.h"
 
 #include <math.h>
 
@@ -15,7 +15,7 @@ static json_t *chip_json(const json_t *record, const pace_request *request) {
     const char *first = pace_json_text_at(json_array_get(gpus, 0), "name");
     if (request->options.chip || !first)
         return pace_json_text(request->options.chip ? request->options.chip
-                                                         : request->machine.chip);
+                                                    : request->machine.chip);
     for (size_t i = 1; i < json_array_size(gpus); i++)
         if (!json_equal(json_object_get(json_array_get(gpus, 0), "name"),
                         json_object_get(json_array_get(gpus, i), "name")))
@@ -90,10 +90,10 @@ pace_status pace_results_finish(json_t *record, const pace_request *request, pac
         return PACE_OUT_OF_MEMORY(error);
 
     /* A group occupies the machine until its last copy ends, and each copy bears a share. */
-    const double seconds =
-        json_object_get(record, "jobs")
-            ? pace_json_number_at(record, "jobs.seconds") * pace_json_number_at(record, "jobs.share")
-            : pace_json_number_at(record, "seconds.total");
+    const double seconds = json_object_get(record, "jobs")
+                               ? pace_json_number_at(record, "jobs.seconds") *
+                                     pace_json_number_at(record, "jobs.share")
+                               : pace_json_number_at(record, "seconds.total");
     json_t *energy = json_object_get(record, "energy");
     const bool by_watts = options->watts > 0 && isnan(pace_json_number_at(record, "joules"));
     if (by_watts) {

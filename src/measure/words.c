@@ -1,7 +1,7 @@
 #include "measure/words.h"
 
-#include "io/table/cell.h"
 #include "io/json.h"
+#include "io/table/cell.h"
 
 #include <stdlib.h>
 

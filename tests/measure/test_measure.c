@@ -162,8 +162,8 @@ static void rivals_run_in_turn_and_values_stay_words(void **state) {
     for (size_t i = 0; i < 3; i++) {
         assert_true(json_equal(pace_json_at(run_at(i), "settings"),
                                pace_json_at(run_at(i + 3), "settings")));
-        assert_true(json_equal(pace_json_at(run_at(i), "workload"),
-                               pace_json_at(run_at(0), "workload")));
+        assert_true(
+            json_equal(pace_json_at(run_at(i), "workload"), pace_json_at(run_at(0), "workload")));
     }
 }
 

@@ -1,9 +1,9 @@
 /* Merging the records of ranks on several hosts. */
 #include "support/support.h"
 
+#include "io/json.h"
 #include "measure/results.h"
 #include "runs/record.h"
-#include "io/json.h"
 
 static json_t *records, *merged;
 

@@ -1,10 +1,10 @@
 /* Energy counters, on replayed /sys trees and a stand-in for NVML. */
 #include "support/replay.h"
 
+#include "io/json.h"
 #include "meter/description.h"
 #include "meter/meter.h"
 #include "meter/tally.h"
-#include "io/json.h"
 
 #include <unistd.h>
 
