@@ -52,7 +52,7 @@ typedef struct pace_measure_options {
     double watts;     /* of the same, for an estimate where no counter can be read */
 
     pace_output output;
-    bool pipes;        /* instead of pseudo-terminals, on which programs write line by line */
+    bool pipes;        /* never pseudo-terminals, on which programs write line by line */
     const char *grace; /* between a signal to end and SIGKILL; default 10 s */
     bool alone;        /* under mpirun or srun, do not merge with the other ranks */
     const char *wait;  /* for a sign of life from one of those; default 60 s */

@@ -23,8 +23,20 @@ pace_status pace_report_progress(const pace_monitor *monitor, pace_progress prog
     return PACE_FAIL(error, PACE_INTERRUPTED, "interrupted (%s)", progress.stage);
 }
 
-double pace_clock(void) {
+static double seconds_on(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double pace_clock(void) {
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+double pace_unix_time(void) {
+    return seconds_on(CLOCK_REALTIME);
+}
+
+double pace_thread_seconds(void) {
+    return seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -15,4 +15,9 @@ pace_status pace_report_progress(const pace_monitor *monitor, pace_progress prog
 /* Seconds on a clock that never goes back. */
 double pace_clock(void);
 
+double pace_unix_time(void);
+
+/* The processor time of the calling thread. */
+double pace_thread_seconds(void);
+
 #endif

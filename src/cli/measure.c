@@ -84,7 +84,7 @@ static bool read_request(measure_request *r, command_line line, int *exit_status
 
         {FLAG_HEADING, .help = "The command"},
         {FLAG_CHOICE, "--output", "pass|stderr|none", &o->output, "where its output goes (pass; stderr with --json)"},
-        {FLAG_SWITCH, "--pipes", NULL, &o->pipes, "give it pipes to write to, not pseudo-terminals"},
+        {FLAG_SWITCH, "--pipes", NULL, &o->pipes, "give it pipes to write to, never pseudo-terminals"},
         {FLAG_TEXT, "--grace", "TIME", &o->grace, "between a signal to end and SIGKILL (10s)"},
 
         {FLAG_HEADING, .help = "Output"},

@@ -35,13 +35,13 @@ static bool open_terminal(int ends[2]) {
     return false;
 }
 
-pace_status pace_relay_open(pace_relay *relay, int *inlet, int destination, bool pipe,
+pace_status pace_relay_open(pace_relay *relay, int *inlet, int destination, bool terminal,
                             pace_error *error) {
     int ends[2];
     char *queue = malloc(QUEUE_BYTES);
     if (!queue)
         return PACE_OUT_OF_MEMORY(error);
-    if ((pipe || !open_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0) {
+    if (!(terminal && open_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0) {
         free(queue);
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot make a pipe for the command: %s",
                          strerror(errno));

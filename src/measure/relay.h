@@ -1,5 +1,5 @@
 /* One of a command's output streams on its way through us, byte for byte. The command writes to a
- * pseudo-terminal, since programs hold back what they write to a pipe. */
+ * pipe, or to a pseudo-terminal, on which programs do not hold their lines back. */
 #ifndef PACE_MEASURE_RELAY_H
 #define PACE_MEASURE_RELAY_H
 
@@ -16,7 +16,7 @@ typedef struct pace_relay {
 
 /* `*inlet` is the command's end, which the caller closes. Where there are no pseudo-terminals, a
  * pipe stands in. */
-pace_status pace_relay_open(pace_relay *relay, int *inlet, int destination, bool pipe,
+pace_status pace_relay_open(pace_relay *relay, int *inlet, int destination, bool terminal,
                             pace_error *error);
 void pace_relay_close(pace_relay *relay);
 

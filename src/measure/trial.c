@@ -20,7 +20,7 @@ static const double footprint_budget = 0.003;
 
 /* Waking for each line of a chatty command would cost more than all else, so its output gathers:
  * for at most so many seconds, this share of the time so far, and about so many bytes. */
-static const double longest_nap = 0.05, nap_share = 0.01, nap_bytes = 4096;
+static const double longest_nap = 0.1, nap_share = 0.01, nap_bytes = 4096;
 
 enum { ENERGY_POINTS = 64 };
 
@@ -29,6 +29,7 @@ typedef struct schedule {
     double began, turned;
     double chores, energy;
     double read_at, nap_ends;
+    bool explained; /* why an interruption takes its time */
 } schedule;
 
 static void stop_copy(pace_copy *copy, pace_stop why) {
@@ -72,6 +73,11 @@ bool pace_session_heed(pace_session *session, pace_trial *trial) {
     return *session->interruption;
 }
 
+/* Whether it matters when each line comes out. */
+static bool times_lines(const pace_measure_options *options) {
+    return options->metric || options->progress || options->has_target;
+}
+
 /* Ours, with Python told not to buffer where that would make a reading late: it does so when it
  * writes to a pipe, also one within the command. */
 static char **environment_for(const pace_measure_options *options) {
@@ -82,8 +88,7 @@ static char **environment_for(const pace_measure_options *options) {
     char **environment = calloc(count + 2, sizeof *environment);
     for (size_t i = 0; environment && i < count; i++)
         environment[i] = environ[i];
-    if (environment && !getenv("PYTHONUNBUFFERED") &&
-        (options->metric || options->progress || options->has_target))
+    if (environment && !getenv("PYTHONUNBUFFERED") && times_lines(options))
         environment[count] = unbuffered;
     return environment;
 }
@@ -107,8 +112,11 @@ static pace_status start_copy(pace_trial *trial, pace_copy *copy, pace_error *er
         const int destination = output == PACE_OUTPUT_NONE     ? -1
                                 : output == PACE_OUTPUT_STDERR ? STDERR_FILENO
                                                                : STDOUT_FILENO + i;
-        status = pace_relay_open(&copy->relays[i], &setup.streams[1 + i], destination,
-                                 request->options.pipes, error);
+        /* A terminal costs more than a pipe, and makes programs draw in colour. */
+        const bool terminal =
+            !request->options.pipes && (times_lines(&request->options) || isatty(destination));
+        status =
+            pace_relay_open(&copy->relays[i], &setup.streams[1 + i], destination, terminal, error);
     }
     if (status == PACE_OK)
         status = pace_child_start(&copy->child, &setup, error);
@@ -118,6 +126,7 @@ static pace_status start_copy(pace_trial *trial, pace_copy *copy, pace_error *er
     free(environment);
     PACE_TRY(status);
     copy->running = true;
+    copy->watch.began = pace_unix_time() - pace_child_seconds(&copy->child);
     copy->footprint = pace_footprint_begin(copy->child.supervisor, footprint_budget / trial->count);
     return pace_meter_follow(trial->meter, copy->child.supervisor, error);
 }
@@ -228,6 +237,13 @@ static bool take_turn(pace_trial *trial, schedule *due) {
         plan_nap(due, now, bytes);
     due->turned = now;
     const bool patient = !interrupted || now < trial->session->interrupted_at + impatience;
+    if (working && !patient && !due->explained) {
+        const pace_request *request = &trial->session->request;
+        pace_note(request->options.monitor,
+                  "the command has %s to end (--grace); another signal kills it now",
+                  pace_seconds_label(request->grace).text);
+        due->explained = true;
+    }
     return working || (relaying && patient);
 }
 

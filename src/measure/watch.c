@@ -72,7 +72,10 @@ static void take_event(pace_watch *watch, const pace_mllog_event *event, double 
         mlperf->stopped = event->seconds;
         mlperf->succeeded = pace_mllog_succeeded(event);
     } else if (pace_mllog_is(event, "eval_accuracy") && !watch->setup.metric) {
-        take_reading(watch, pace_json_loose_number(event->value), seconds);
+        /* Without a target the line may have waited in a buffer, and its own stamp is better. */
+        const double stamped = event->seconds - watch->began;
+        const bool waited = isnan(watch->setup.target) && stamped > 0 && stamped < seconds;
+        take_reading(watch, pace_json_loose_number(event->value), waited ? stamped : seconds);
     }
 }
 

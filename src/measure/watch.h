@@ -27,6 +27,7 @@ typedef struct pace_watched_mlperf {
 
 typedef struct pace_watch {
     pace_watch_setup setup;
+    double began; /* Unix time */
     pace_watched_stream streams[2];
 
     pace_series readings;

@@ -101,6 +101,8 @@ static const char *last_part(const char *path) {
 }
 
 static pace_cell find_name(const char *const *words) {
+    if (!*words)
+        return pace_cell_of("");
     for (size_t i = 0; words[i]; i++) {
         const char *base = last_part(words[i]), *dot = strrchr(base, '.');
         if (i > 0 && strcmp(words[i - 1], "-m") == 0 && strncmp(last_part(*words), "py", 2) == 0)

@@ -36,26 +36,26 @@ typedef struct pace_nvml {
     int (*processes)(void *device, unsigned *count, nvml_process *processes);
 } pace_nvml;
 
-static bool bind(void *library, const char *name, void *function) {
+static bool look_up(void *library, const char *name, void *function) {
     void *symbol = dlsym(library, name);
     memcpy(function, &symbol, sizeof symbol);
     return symbol != NULL;
 }
 
-static bool bind_all(pace_nvml *nvml, void *library) {
-    bind(library, "nvmlSystemGetCudaDriverVersion", &nvml->cuda);
-    bind(library, "nvmlDeviceGetTotalEnergyConsumption", &nvml->energy);
-    bind(library, "nvmlDeviceGetComputeRunningProcesses", &nvml->processes);
-    return bind(library, "nvmlInit_v2", &nvml->start) &&
-           bind(library, "nvmlShutdown", &nvml->shut_down) &&
-           bind(library, "nvmlSystemGetDriverVersion", &nvml->driver) &&
-           bind(library, "nvmlDeviceGetCount_v2", &nvml->count) &&
-           bind(library, "nvmlDeviceGetHandleByIndex_v2", &nvml->device) &&
-           bind(library, "nvmlDeviceGetName", &nvml->name) &&
-           bind(library, "nvmlDeviceGetUUID", &nvml->uuid) &&
-           bind(library, "nvmlDeviceGetMemoryInfo", &nvml->memory) &&
-           bind(library, "nvmlDeviceGetUtilizationRates", &nvml->utilization) &&
-           bind(library, "nvmlDeviceGetPowerUsage", &nvml->power);
+static bool look_up_all(pace_nvml *nvml, void *library) {
+    look_up(library, "nvmlSystemGetCudaDriverVersion", &nvml->cuda);
+    look_up(library, "nvmlDeviceGetTotalEnergyConsumption", &nvml->energy);
+    look_up(library, "nvmlDeviceGetComputeRunningProcesses", &nvml->processes);
+    return look_up(library, "nvmlInit_v2", &nvml->start) &&
+           look_up(library, "nvmlShutdown", &nvml->shut_down) &&
+           look_up(library, "nvmlSystemGetDriverVersion", &nvml->driver) &&
+           look_up(library, "nvmlDeviceGetCount_v2", &nvml->count) &&
+           look_up(library, "nvmlDeviceGetHandleByIndex_v2", &nvml->device) &&
+           look_up(library, "nvmlDeviceGetName", &nvml->name) &&
+           look_up(library, "nvmlDeviceGetUUID", &nvml->uuid) &&
+           look_up(library, "nvmlDeviceGetMemoryInfo", &nvml->memory) &&
+           look_up(library, "nvmlDeviceGetUtilizationRates", &nvml->utilization) &&
+           look_up(library, "nvmlDeviceGetPowerUsage", &nvml->power);
 }
 
 static void describe(const pace_nvml *nvml, pace_gpu *gpu, unsigned index) {
@@ -78,7 +78,7 @@ void pace_nvml_find(pace_gpus *gpus) {
     /* Never closed: the host program may use it too, and it keeps threads of its own. */
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
     pace_nvml *nvml = library ? calloc(1, sizeof *nvml) : NULL;
-    if (!nvml || !bind_all(nvml, library) || nvml->start() != 0) {
+    if (!nvml || !look_up_all(nvml, library) || nvml->start() != 0) {
         free(nvml);
         return;
     }

@@ -39,7 +39,4 @@ pid_t pace_process_list_next(pace_process_list *list, uint64_t *inode);
  * how many living ones it reached. */
 int pace_signal_descendants(int number, pid_t group);
 
-/* The processor time of the calling thread. */
-double pace_thread_seconds(void);
-
 #endif

@@ -146,8 +146,20 @@ static void print_one(FILE *out, const json_t *record) {
     print_warnings(out, record, 0);
 }
 
+static bool differs_in_more_than_seed(json_t *settings, const json_t *other) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(settings, key, value) {
+        if (strcmp(key, "seed") != 0 && !json_equal(value, json_object_get(other, key)))
+            return true;
+    }
+    return false;
+}
+
+/* Runs of one command have the same keys. */
 static bool are_repeats(const json_t *a, const json_t *b) {
-    return json_equal(json_object_get(a, "settings"), json_object_get(b, "settings"));
+    return !differs_in_more_than_seed(json_object_get(a, "settings"),
+                                      json_object_get(b, "settings"));
 }
 
 typedef struct spread {
@@ -181,7 +193,7 @@ static void print_settings(FILE *out, const json_t *record) {
     json_object_foreach(json_object_get(record, "settings"), key, value) {
         char shown[LABEL_SIZE] = "";
         json_dumpb(value, shown, sizeof shown - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        if (strcmp(key, "command") != 0)
+        if (strcmp(key, "command") != 0 && strcmp(key, "seed") != 0)
             fprintf(out, "  %s=%s", key, shown);
     }
     fputc('\n', out);

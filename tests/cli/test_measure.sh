@@ -31,14 +31,15 @@ refuses 2 "--gpus" measure --gpus 99 true
 
 # Every byte passes, each stream by itself, also to a reader that is slow.
 head -c 2000000 /dev/urandom >bytes
-for flag in --quiet --pipes; do
+for flag in "--metric=no(ne)" --pipes; do
     paceline measure "$flag" sh -c 'cat bytes; printf "a\r\nb\n" >&2' 2>err |
         { sleep 0.3 && cat; } >out
     cmp -n 2000000 bytes out || fail "other bytes came out with $flag"
     printf 'a\r\nb\n' | cmp - err || fail "other bytes on standard error with $flag"
 done
-exits 0 paceline measure sh -c 'test -t 1 && test -t 2'
-exits 1 paceline measure --pipes test -t 1
+exits 0 paceline measure --metric '(1)' sh -c 'test -t 1 && test -t 2'
+exits 1 paceline measure --metric '(1)' --pipes test -t 1
+exits 1 paceline measure test -t 1
 
 exits 0 paceline measure --json --out json echo hello
 cmp out json/run.json || fail "--json is not the record"
@@ -79,3 +80,14 @@ for line in "good  jobs=2" "(2 runs)" "times the throughput" "exited with status
     holds out "$line"
 done
 holds err "run 8 of 8: bad jobs=2"
+
+# compare pools the repeats, keeps the values apart, and takes no watched log for a submission.
+exits 0 paceline measure --out swept --runs 2 --sweep n=1,2 --sweep seed=5,6 echo '{n}' '{seed}'
+holds out "(4 runs)"
+exits 0 paceline compare swept --json
+[ "$(grep -c '"runs": 4' out)" = 2 ] || fail "not two rows of four runs"
+exits 0 paceline measure --out logged printf ':::MLL %s\n' '100.0 run_start: {"value": null}' \
+    '100.5 run_stop: {"value": null, "metadata": {"status": "success"}}'
+holds out "0.500 s on MLPerf's clock"
+exits 0 paceline compare logged --json
+holds out '"seconds": 0.5'

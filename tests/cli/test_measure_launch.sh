@@ -45,7 +45,7 @@ ends_with 000
 [ "$(ls -A runs)" = job ] || fail "the ranks made other folders than runs/job"
 
 # Only one rank prints, and the others are stopped with it.
-launch "${slurm[@]}" --out target --metric 'acc (\S+)' --target 0.9 --stop-at-target \
+launch "${slurm[@]}" --out target --metric 'acc (\S+)' --target 0.9 --stop-at-target --grace 1 \
     sh -c 'touch up$RANK; until [ -e up0 ] && [ -e up1 ] && [ -e up2 ]; do sleep 0.01; done
     [ $RANK != 1 ] || echo acc 0.95; sleep 60; exit 1'
 ends_with 000
@@ -59,7 +59,8 @@ holds failed/run.json "rank 2 on"
 PMI_RANK=0 PMI_SIZE=2 paceline measure --out killed sh -c 'touch begun; exec sleep 60' 2>err &
 until [ -e begun ]; do sleep 0.01; done
 PMI_RANK=1 PMI_SIZE=2 exits 1 paceline measure --out killed false
-kill -KILL $! && wait $! 2>/dev/null || true
+kill -KILL $!
+wait $! 2>/dev/null || true
 holds killed/run.json "rank 1 on"
 
 # The others may be waiting for rank 0, so it does not wait for them after a failure.

@@ -5,6 +5,7 @@
 examples=$(realpath "$(dirname "$0")/../../examples/measure")
 PATH=$(realpath "$2"):$PATH
 source "$(dirname "$0")/../cli/common.sh"
+unset PYTHONUNBUFFERED
 stop=(--metric 'acc=([0-9.]+)' --target 0.9 --stop-at-target)
 
 # Each fails by itself unless its reading gets out, and it is stopped, while it still runs.

@@ -79,7 +79,7 @@ static void assert_signals(const char *expected) {
 
 static void the_command_reads_the_keyboard(void **state) {
     (void)state;
-    start("\"$ACTOR\" note ready; read -r a; read -r b </dev/tty; test \"$a$b\" = yesno");
+    start("\"$ACTOR\" note ready; read -r a; read -r b </dev/tty; test $a$b = yesno -a -t 1");
     type("yes\nno\n");
     assert_exits(0);
 }

@@ -156,6 +156,16 @@ static void mlperf_logs_need_no_pattern(void **state) {
     }
 }
 
+static void a_buffered_mlperf_line_has_the_time_of_its_stamp(void **state) {
+    (void)state;
+    begin((pace_measure_options){0});
+    watch->began = 1000;
+    feed(":::MLL 1020.5 eval_accuracy: {\"value\": 0.5}\n", 90);
+    feed(":::MLL 7.0 eval_accuracy: {\"value\": 0.6}\n", 91);
+    assert_near(watch->readings.points[0].seconds, 20.5, 0);
+    assert_near(watch->readings.points[1].seconds, 91, 0);
+}
+
 static void a_published_log_gives_its_own_time(void **state) {
     (void)state;
     const char *path = public_data("mlperf/v0.6/Google/results/tpu-v3-1024/resnet/result_0.txt");
@@ -245,6 +255,7 @@ int main(void) {
         cmocka_unit_test(the_direction_follows_the_name_unless_it_is_given),
         cmocka_unit_test(endless_lines_and_readings_take_bounded_memory),
         cmocka_unit_test(mlperf_logs_need_no_pattern),
+        cmocka_unit_test(a_buffered_mlperf_line_has_the_time_of_its_stamp),
         cmocka_unit_test(a_published_log_gives_its_own_time),
         cmocka_unit_test(start_up_and_warm_up_do_not_slow_the_projected_rate),
         cmocka_unit_test(a_doubtful_projection_says_so_and_a_baseless_one_fails),
