@@ -127,7 +127,7 @@ static pace_status start_copy(pace_trial *trial, pace_copy *copy, pace_error *er
     PACE_TRY(status);
     copy->running = true;
     copy->watch.began = pace_unix_time() - pace_child_seconds(&copy->child);
-    copy->footprint = pace_footprint_begin(copy->child.supervisor, footprint_budget / trial->count);
+    pace_footprint_follow(&copy->footprint, copy->child.supervisor);
     return pace_meter_follow(trial->meter, copy->child.supervisor, error);
 }
 
@@ -281,6 +281,7 @@ pace_status pace_trial_run(pace_trial *trial, pace_error *error) {
     for (int i = 0; i < trial->count; i++) {
         trial->copies[i].words = pace_variant_words(trial->variant, trial->run, i);
         pace_watch_begin(&trial->copies[i].watch, request->watch);
+        pace_footprint_prepare(&trial->copies[i].footprint, footprint_budget / trial->count);
     }
     PACE_TRY(pace_meter_start(&trial->meter, &request->meter, error));
     const double now = pace_clock();

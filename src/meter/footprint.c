@@ -23,7 +23,7 @@
 static const double first_interval = 0.01, usual_interval = 0.2;
 
 /* So many seconds of the budget can be spent ahead of time. */
-static const double advance = 2;
+static const double advance = 10;
 
 /* A weighing must be able to raise the peak by this share. */
 static const double worth_weighing = 0.02;
@@ -94,7 +94,9 @@ static void update_known(pace_footprint *footprint) {
         const bool known = at < old.count && old.list[at].id == id && old.list[at].inode == inode;
         new.list[new.count++] =
             known ? old.list[at]
-                  : (known_process){id, inode, pace_process_descends(id, footprint->ancestor)};
+                  : (known_process){id, inode,
+                                    footprint->ancestor > 0 &&
+                                        pace_process_descends(id, footprint->ancestor)};
     }
     footprint->known = new;
     footprint->spare = old;
@@ -156,9 +158,14 @@ static double next_due(const pace_footprint *footprint, double due, double now, 
     return fmax(due, now - advance) + seconds / (footprint->budget / 2);
 }
 
-pace_footprint pace_footprint_begin(pid_t ancestor, double budget) {
-    return (pace_footprint){ancestor, budget, .due = pace_clock() + first_interval,
-                            .interval = first_interval};
+void pace_footprint_prepare(pace_footprint *footprint, double budget) {
+    *footprint = (pace_footprint){.budget = budget, .interval = first_interval};
+    update_known(footprint);
+}
+
+void pace_footprint_follow(pace_footprint *footprint, pid_t ancestor) {
+    footprint->ancestor = ancestor;
+    footprint->due = pace_clock() + first_interval;
 }
 
 void pace_footprint_look(pace_footprint *footprint) {

@@ -22,7 +22,11 @@ typedef struct pace_footprint {
     pace_known_processes known, spare;
 } pace_footprint;
 
-pace_footprint pace_footprint_begin(pid_t ancestor, double budget);
+/* Call it before the tree starts: the processes that exist by then need never be traced. */
+void pace_footprint_prepare(pace_footprint *footprint, double budget);
+void pace_footprint_follow(pace_footprint *footprint, pid_t ancestor);
+
+/* Call it whenever that is due. */
 void pace_footprint_look(pace_footprint *footprint);
 void pace_footprint_release(pace_footprint *footprint);
 
