@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
+from overhead import overhead
 
 
 def speed(bench: Bench) -> None:
@@ -134,7 +135,7 @@ def results(bench: Bench) -> None:
 
 
 def main() -> None:
-    every = (speed, target, reading, size, quality, kernels, results)
+    every = (speed, target, reading, size, quality, kernels, results, overhead)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")

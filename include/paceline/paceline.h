@@ -4,6 +4,7 @@
 
 #include <paceline/compare.h>
 #include <paceline/data.h>
+#include <paceline/measure.h>
 #include <paceline/run.h>
 #include <paceline/status.h>
 #include <paceline/train.h>

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
 static char *to_text(const json_t *value) {
@@ -76,6 +77,25 @@ double pace_run_number(const pace_run *run, const char *path) {
 
 const char *pace_run_text(const pace_run *run, const char *path) {
     return pace_json_text_at(run->record, path);
+}
+
+json_t *pace_record_begin(const char *status, const char *reason) {
+    char now[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){time(NULL)}, &parts))
+        strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return json_pack("{si ss ss* ss ss}", "format", PACE_RECORD_FORMAT, "status", status, "reason",
+                     reason, "paceline", pace_version(), "ended", now);
+}
+
+pace_status pace_run_write(const pace_run *run, pace_error *error) {
+    pace_writer file;
+    PACE_TRY(pace_writer_stage_text(&file, run->folder.text, PACE_RECORD_FILE, run->text, error));
+    return pace_writer_commit(&file, error);
+}
+
+json_t *pace_json_count(int64_t count) {
+    return count > 0 ? json_integer(count) : json_null();
 }
 
 json_t *pace_json_measured(double value) {
