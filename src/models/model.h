@@ -63,6 +63,7 @@ struct pace_model {
     const pace_model_calls *calls;
     const char *unit;   /* of samples, in the plural */
     const char *metric; /* the score that picks the best epoch; higher is better */
+    double chance_loss; /* a sample, of a model that knows nothing */
     const char *data_sha256;
     int64_t epoch_samples;
     int64_t steps_per_turn; /* a fraction of a second's work */

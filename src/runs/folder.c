@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CHECKPOINT_PREFIX "checkpoint-"
 #define CHECKPOINT_SUFFIX ".safetensors"
+#define REPLACED_FOLDER ".replaced"
 
 /* The step in a file name that is the prefix, a number and `suffix`; otherwise -1. */
 static int64_t step_in_name(const char *name, const char *suffix) {
@@ -23,10 +25,10 @@ static int64_t step_in_name(const char *name, const char *suffix) {
     return strcmp(end, suffix) == 0 ? step : -1;
 }
 
-pace_status pace_checkpoint_path(pace_path *path, const pace_folder *folder, int64_t step,
+pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
                                  pace_error *error) {
-    return pace_path_format(path, error, "%s/" CHECKPOINT_PREFIX "%lld" CHECKPOINT_SUFFIX,
-                            folder->path.text, (long long)step);
+    return pace_path_format(path, error, "%s/" CHECKPOINT_PREFIX "%lld" CHECKPOINT_SUFFIX, folder,
+                            (long long)step);
 }
 
 int64_t pace_checkpoint_latest(const char *path) {
@@ -58,6 +60,49 @@ static bool holds(const char *folder, const char *name) {
     pace_path path;
     return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&
            pace_path_exists(path.text);
+}
+
+/* Moves the checkpoints between two open folders, or with a negative `to` removes them. */
+static void move_checkpoints(int from, int to) {
+    struct dirent **entries = NULL;
+    for (int count = scandirat(from, ".", &entries, NULL, versionsort); count > 0; count--) {
+        const char *name = entries[count - 1]->d_name;
+        if (step_in_name(name, CHECKPOINT_SUFFIX) >= 0 &&
+            (to < 0 || renameat(from, name, to, name) != 0))
+            unlinkat(from, name, 0);
+        free(entries[count - 1]);
+    }
+    free(entries);
+}
+
+bool pace_replacement_is_under_way(const char *path) {
+    return holds(path, REPLACED_FOLDER);
+}
+
+pace_status pace_replacement_begin(const pace_folder *folder, pace_error *error) {
+    if (pace_replacement_is_under_way(folder->path.text))
+        return PACE_OK;
+    const int aside =
+        mkdirat(folder->lock, REPLACED_FOLDER, 0777) == 0
+            ? openat(folder->lock, REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+            : -1;
+    if (aside < 0)
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write to %s: %s", folder->path.text,
+                         strerror(errno));
+    move_checkpoints(folder->lock, aside);
+    close(aside);
+    return PACE_OK;
+}
+
+void pace_replacement_end(const pace_folder *folder, bool keep_new) {
+    const int aside = openat(folder->lock, REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (aside < 0)
+        return;
+    if (!keep_new)
+        pace_checkpoint_prune(folder, -1, -1);
+    move_checkpoints(aside, keep_new ? -1 : folder->lock);
+    close(aside);
+    unlinkat(folder->lock, REPLACED_FOLDER, AT_REMOVEDIR);
 }
 
 /* A record that cannot be read counts as finished: it is not ours to replace. */
@@ -117,7 +162,8 @@ void pace_folder_clear_records(const pace_folder *folder) {
 static pace_status check_content(const char *path, const pace_folder_request *request,
                                  pace_error *error) {
     const bool checkpoint = pace_checkpoint_latest(path) >= 0;
-    if (request->overwrite || (request->resume && checkpoint))
+    if (request->overwrite ||
+        (request->resume && (checkpoint || pace_replacement_is_under_way(path))))
         return PACE_OK;
     if (holds_finished_record(path) || holds_finished_member(path))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -175,10 +221,16 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
         if (!pace_path_exists(next.text))
             break;
     }
+    for (int64_t earlier = number; latest && earlier > 0; earlier--) {
+        PACE_TRY(numbered(&folder->path, request->name, earlier, error));
+        if (!request->is_ours || request->is_ours(folder->path.text, request->context))
+            return claim_path(folder, request, error);
+    }
+    const pace_folder_request fresh = {.name = request->name};
     for (;; number++) {
         PACE_TRY(numbered(&folder->path, request->name, number, error));
-        const pace_status status = claim_path(folder, request, error);
-        if (latest || status != PACE_ERROR_USAGE)
+        const pace_status status = claim_path(folder, &fresh, error);
+        if (status != PACE_ERROR_USAGE)
             return status;
         pace_folder_release(folder);
     }

@@ -12,6 +12,9 @@ typedef struct pace_folder_request {
     const char *name;
     bool resume;
     bool overwrite;
+    /* Whether a folder under runs/ is one that may be resumed or replaced; NULL for any. */
+    bool (*is_ours)(const char *path, const void *context);
+    const void *context;
 } pace_folder_request;
 
 typedef struct pace_folder {
@@ -35,7 +38,7 @@ pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64
 /* Removes the folder's record and those of its members, and the members that this leaves empty. */
 void pace_folder_clear_records(const pace_folder *folder);
 
-pace_status pace_checkpoint_path(pace_path *path, const pace_folder *folder, int64_t step,
+pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
                                  pace_error *error);
 
 /* The step of the latest checkpoint in the folder at `path`; -1 when there is none. */
@@ -43,5 +46,12 @@ int64_t pace_checkpoint_latest(const char *path);
 
 /* Removes all checkpoints but those of two steps, and half-written ones. */
 void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too);
+
+/* While a new run replaces a finished one, the old checkpoints wait in a hidden folder, and the
+ * record and model are still the old run's. Ending that keeps one run's checkpoints or the other's.
+ */
+pace_status pace_replacement_begin(const pace_folder *folder, pace_error *error);
+bool pace_replacement_is_under_way(const char *path);
+void pace_replacement_end(const pace_folder *folder, bool keep_new);
 
 #endif

@@ -69,7 +69,7 @@ static json_t *metadata_of(const pace_job *job) {
 pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
     pace_path path;
     pace_writer file;
-    PACE_TRY(pace_checkpoint_path(&path, &job->folder, job->at.step, error));
+    PACE_TRY(pace_checkpoint_path(&path, job->folder.path.text, job->at.step, error));
     PACE_TRY(pace_writer_open(&file, path.text, error));
     const pace_status status = pace_model_write(&file, job->model, true, metadata_of(job), error);
     if (status != PACE_OK) {
@@ -141,10 +141,28 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }
 
+static json_t *state_of(const pace_tensor_file *file) {
+    const char *text = pace_tensor_file_metadata(file, state_key);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256) {
+    pace_path path;
+    pace_tensor_file *file = NULL;
+    if (pace_checkpoint_path(&path, folder, step, NULL) != PACE_OK ||
+        pace_tensor_file_open(&file, path.text, NULL) != PACE_OK)
+        return false;
+    json_t *state = state_of(file);
+    const char *saved = pace_json_text_at(state, "identity.data_sha256");
+    const bool same = saved && strcmp(saved, sha256) == 0;
+    json_decref(state);
+    pace_tensor_file_close(file);
+    return same;
+}
+
 static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
                                     int64_t step, pace_error *error) {
-    const char *text = pace_tensor_file_metadata(file, state_key);
-    json_t *state = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *state = state_of(file);
     json_t *identity = identity_of(job);
     const json_int_t format = json_integer_value(json_object_get(state, "format"));
     pace_status status = PACE_OK;
@@ -166,7 +184,7 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
 static pace_status load(pace_job *job, int64_t step, bool with_position, pace_error *error) {
     pace_path path;
     pace_tensor_file *file = NULL;
-    PACE_TRY(pace_checkpoint_path(&path, &job->folder, step, error));
+    PACE_TRY(pace_checkpoint_path(&path, job->folder.path.text, step, error));
     PACE_TRY(pace_tensor_file_open(&file, path.text, error));
     pace_status status =
         with_position ? restore_position(job, file, path.text, step, error) : PACE_OK;

@@ -20,4 +20,7 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
 /* The settings that decide the weights at each step. NULL when memory runs out. */
 json_t *pace_job_settings(const pace_job *job);
 
+/* Whether a checkpoint was trained on the data with this SHA-256. */
+bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256);
+
 #endif

@@ -35,11 +35,15 @@ typedef struct pace_job {
 
     pace_position at;
     double started;                 /* on pace_clock */
+    double validated_at;            /* when an earlier part did the validation that is due; or 0 */
     double to_target;               /* NaN until it is reached */
     json_t *val, *test, *baselines; /* scores of the best epoch */
 } pace_job;
 
 int64_t pace_job_epoch_steps(const pace_job *job);
+
+/* Where --epochs and --steps end the run. */
+int64_t pace_job_last_step(const pace_job *job);
 
 /* Seconds since the run began, over all its parts. */
 double pace_job_seconds(const pace_job *job);

@@ -8,8 +8,9 @@
 
 #include <math.h>
 
-/* A model that knows nothing loses ln(classes) a sample: under 12 even for 100,000 classes. */
-static const double diverged_loss = 1000;
+/* Losses that count as divergence, in multiples of what a model that knows nothing loses. A few
+ * steps may spike and recover; a whole epoch may not. */
+static const double diverged_turn = 1000, diverged_epoch = 20;
 
 int64_t pace_job_epoch_steps(const pace_job *job) {
     return pace_pieces(job->model->epoch_samples, job->model->batch);
@@ -29,13 +30,21 @@ void pace_job_energy(const pace_job *job, pace_energy *energy) {
                                 .reason = "an earlier part of the run had other counters, or none"};
 }
 
-static int64_t last_step(const pace_job *job) {
+int64_t pace_job_last_step(const pace_job *job) {
     const int64_t by_epochs = pace_times(job->options.epochs, pace_job_epoch_steps(job));
     return job->options.steps ? pace_min(job->options.steps, by_epochs) : by_epochs;
 }
 
 static double mean_loss(pace_losses losses) {
     return losses.sum / (double)losses.samples;
+}
+
+static pace_status check_loss(const pace_job *job, double loss, double limit, pace_error *error) {
+    if (loss < limit * job->model->chance_loss)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_DIVERGED,
+                     "training diverged: the loss is %.3g by step %s; try an --lr below %g",
+                     fabs(loss), pace_grouped(job->at.step).text, job->model->learning_rate);
 }
 
 static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
@@ -57,10 +66,9 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
 
     const double loss =
         mean_loss((pace_losses){at->losses.samples - before.samples, at->losses.sum - before.sum});
-    if (!(loss < diverged_loss))
-        return PACE_FAIL(error, PACE_ERROR_DIVERGED,
-                         "training diverged: the loss is %.3g by step %s; try an --lr below %g",
-                         fabs(loss), pace_grouped(at->step).text, model->learning_rate);
+    PACE_TRY(check_loss(job, loss, diverged_turn, error));
+    if (at->step == end)
+        PACE_TRY(check_loss(job, mean_loss(at->losses), diverged_epoch, error));
     char stage[32];
     snprintf(stage, sizeof stage, "epoch %lld", (long long)steps.epoch + 1);
     const int64_t total =
@@ -73,8 +81,8 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
 
 /* Trains to the end of the epoch, or to the last step, and saves a checkpoint there. */
 static pace_status train_epoch(pace_job *job, pace_error *error) {
-    const int64_t end =
-        pace_min(pace_round_up(job->at.step + 1, pace_job_epoch_steps(job)), last_step(job));
+    const int64_t end = pace_min(pace_round_up(job->at.step + 1, pace_job_epoch_steps(job)),
+                                 pace_job_last_step(job));
     double saved = pace_clock();
     while (job->at.step < end) {
         const pace_status status = take_turn(job, end, error);
@@ -95,7 +103,9 @@ static pace_status validate(pace_job *job, pace_error *error) {
     pace_position *at = &job->at;
     PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, job->val, error));
     const double score = json_number_value(json_object_get(job->val, model->metric));
-    const double seconds = pace_job_seconds(job), loss = mean_loss(at->losses);
+    const double seconds = job->validated_at > 0 ? job->validated_at : pace_job_seconds(job);
+    const double loss = mean_loss(at->losses);
+    job->validated_at = 0;
     const int64_t epoch = pace_pieces(at->step, pace_job_epoch_steps(job));
 
     const bool best = at->best_step < 0 || score > at->best_score;
@@ -126,7 +136,7 @@ static double seconds_to_target(const pace_job *job) {
 static bool is_done(pace_job *job) {
     if (job->options.target > 0)
         job->to_target = seconds_to_target(job);
-    return !isnan(job->to_target) || job->at.step >= last_step(job) ||
+    return !isnan(job->to_target) || job->at.step >= pace_job_last_step(job) ||
            (job->options.patience > 0 && job->at.stale >= job->options.patience);
 }
 
@@ -143,7 +153,7 @@ static pace_status score_best(pace_job *job, pace_error *error) {
 pace_status pace_job_train(pace_job *job, pace_error *error) {
     const int64_t step = job->at.step;
     const bool validation_is_due =
-        step > 0 && (step % pace_job_epoch_steps(job) == 0 || step >= last_step(job));
+        step > 0 && (step % pace_job_epoch_steps(job) == 0 || step >= pace_job_last_step(job));
     if (!validation_is_due)
         PACE_TRY(train_epoch(job, error));
     PACE_TRY(validate(job, error));

@@ -1,6 +1,7 @@
 #include "train/results.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 #include "meter/description.h"
 #include "train/checkpoint.h"
 
@@ -124,7 +125,9 @@ pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error) 
         else
             pace_writer_discard(&files[i]);
     }
-    if (status != PACE_OK) {
+    if (status == PACE_OK) {
+        pace_replacement_end(&job->folder, true);
+    } else {
         pace_run_free(*out);
         *out = NULL;
     }
@@ -143,9 +146,31 @@ pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status,
     return run;
 }
 
-pace_run *pace_results_find_finished(const pace_job *job) {
+/* The record that an earlier part of this run left; NULL if there is none. */
+static pace_run *earlier_record(const pace_job *job) {
     pace_run *run = NULL;
-    if (pace_run_read(&run, job->folder.path.text, NULL) != PACE_OK)
+    if (!pace_replacement_is_under_way(job->folder.path.text))
+        pace_run_read(&run, job->folder.path.text, NULL);
+    return run;
+}
+
+void pace_results_take_earlier_costs(pace_job *job) {
+    pace_position *at = &job->at;
+    pace_run *run = earlier_record(job);
+    if (run && pace_run_number(run, "seconds.total") > at->earlier_seconds) {
+        const json_t *history = pace_run_field(run, "history");
+        const json_t *last = json_array_get(history, json_array_size(history) - 1);
+        if (pace_json_number_at(last, "step") == (double)at->step)
+            job->validated_at = pace_json_number_at(last, "seconds");
+        at->earlier_seconds = pace_run_number(run, "seconds.total");
+        at->earlier_joules = pace_run_number(run, "joules");
+    }
+    pace_run_free(run);
+}
+
+pace_run *pace_results_find_finished(const pace_job *job) {
+    pace_run *run = earlier_record(job);
+    if (!run)
         return NULL;
     json_t *workload = workload_json(job), *settings = settings_json(job);
     const bool same = pace_run_is_finished(run) &&

@@ -13,4 +13,7 @@ pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status, 
 /* The folder's record, if it is what this job would write again; otherwise NULL. */
 pace_run *pace_results_find_finished(const pace_job *job);
 
+/* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
+void pace_results_take_earlier_costs(pace_job *job);
+
 #endif

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { CHECKPOINT_SECONDS = 600 };
 
@@ -85,6 +86,40 @@ static pace_status start_meter(pace_job *job, pace_error *error) {
     return pace_meter_start(&job->meter, &(pace_meter_setup){root, job->gpus}, error);
 }
 
+/* Two files of one name share a name under runs/, and must not take each other's folders. */
+static bool holds_no_other_data(const char *folder, const void *context) {
+    const char *sha256 = ((const pace_job *)context)->model->data_sha256;
+    const int64_t step = pace_checkpoint_latest(folder);
+    if (step >= 0)
+        return pace_checkpoint_is_of_data(folder, step, sha256);
+    pace_run *run = NULL;
+    pace_run_read(&run, folder, NULL);
+    const char *theirs = run ? pace_run_text(run, "workload.data_sha256") : sha256;
+    const bool same = theirs && strcmp(theirs, sha256) == 0;
+    pace_run_free(run);
+    return same;
+}
+
+static pace_status resume(pace_job *job, int64_t step, pace_error *error) {
+    PACE_TRY(pace_checkpoint_resume(job, step, error));
+    if (step > pace_job_last_step(job))
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
+            job->folder.path.text, pace_grouped(step).text);
+    pace_results_take_earlier_costs(job);
+    return PACE_OK;
+}
+
+static pace_status start_afresh(pace_job *job, pace_error *error) {
+    if (job->folder.holds_results)
+        PACE_TRY(pace_replacement_begin(&job->folder, error));
+    else
+        unlinkat(job->folder.lock, PACE_RECORD_FILE, 0);
+    pace_checkpoint_prune(&job->folder, -1, -1);
+    return PACE_OK;
+}
+
 /* Nothing is made or removed on the disk until the data has been read and the model built. */
 static pace_status prepare(pace_job *job, const model_kind *kind, const char *data,
                            pace_error *error) {
@@ -93,8 +128,8 @@ static pace_status prepare(pace_job *job, const model_kind *kind, const char *da
     name_data(data_name, sizeof data_name, data);
     snprintf(job->workload, sizeof job->workload, "%s/%s", kind->name, data_name);
     snprintf(folder_name, sizeof folder_name, "%s-%s", kind->name, data_name);
-    const pace_folder_request request = {options->out, folder_name, options->resume,
-                                         options->overwrite};
+    const pace_folder_request request = {options->out,       folder_name,         options->resume,
+                                         options->overwrite, holds_no_other_data, job};
     PACE_TRY(pace_isa_choose(&job->isa, error));
     PACE_TRY(check_options(options, job->isa, error));
     PACE_TRY(pace_folder_check(&request, error));
@@ -104,12 +139,11 @@ static pace_status prepare(pace_job *job, const model_kind *kind, const char *da
 
     const int64_t latest = pace_checkpoint_latest(job->folder.path.text);
     if (options->resume && latest >= 0)
-        return pace_checkpoint_resume(job, latest, error);
+        return resume(job, latest, error);
     if (options->resume)
         pace_note(options->monitor, "%s has no checkpoint yet; starting from the first step",
                   job->folder.path.text);
-    pace_checkpoint_prune(&job->folder, -1, -1);
-    return PACE_OK;
+    return start_afresh(job, error);
 }
 
 static pace_status outcome_of(const pace_run *run, pace_error *error) {
@@ -137,7 +171,8 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
     const char *folder = job->folder.path.text;
     if (job->options.resume && (*out = pace_results_find_finished(job))) {
         pace_note(job->options.monitor,
-                  "%s has finished already; raise --epochs, --patience or --target to go further",
+                  "%s has finished already, and keeps its record; raise --epochs, --patience or "
+                  "--target to go further",
                   folder);
         return outcome_of(*out, error);
     }
@@ -150,6 +185,8 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
     if (status == PACE_INTERRUPTED)
         pace_error_set(error, "interrupted; step %s is saved in %s",
                        pace_grouped(job->at.step).text, folder);
+    if (status == PACE_ERROR_DIVERGED || pace_checkpoint_latest(folder) < 0)
+        pace_replacement_end(&job->folder, false); /* there is nothing to go on from */
     *out = pace_results_save_unfinished(job, status, error->message);
     return status;
 }

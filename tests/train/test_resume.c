@@ -95,6 +95,71 @@ static void a_finished_run_is_left_alone_or_taken_further(void **state) {
     pace_run_free(run);
 }
 
+static void further_work_adds_to_all_of_the_earlier_time(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *first = NULL, *second = NULL;
+    pace_train_options options = {.out = "added", .epochs = 1, .resume = true};
+    assert_ok(train_small(&first, data, options, &error));
+    json_object_set_new(json_object_get(first->record, "seconds"), "total", json_real(500));
+    assert_int_equal(json_dump_file(first->record, "added/" PACE_RECORD_FILE, 0), 0);
+    options.target = 0.01;
+    assert_ok(train_small(&second, data, options, &error));
+    assert_true(number_at(second, "seconds.total") > 500);
+    assert_true(number_at(second, "seconds.to_target") < 500); /* as the first part saw it */
+    options.steps = 2;
+    assert_fails(train_small(NULL, data, options, &error), PACE_ERROR_USAGE, "beyond what");
+    pace_run_free(first);
+    pace_run_free(second);
+}
+
+static bool until_validation(void *context, const pace_progress *progress) {
+    (void)context;
+    return strcmp(progress->stage, "validating") != 0;
+}
+
+/* The two runs differ only in how they read the columns, which their records do not show. */
+static void a_replaced_run_is_not_taken_for_the_new_one(void **state) {
+    (void)state;
+    pace_error error;
+    const pace_events_options swapped = {.size = sizeof swapped, .source = "2", .destination = "1"};
+    const pace_tgn_options tgn = {.size = sizeof tgn, .memory_width = 4, .events = &swapped};
+    pace_train_options options = {.size = sizeof options, .out = "fresh", .epochs = 1};
+    pace_run *runs[4] = {0};
+    assert_ok(pace_train_tgn(&runs[0], data, &options, &tgn, &error));
+    options.out = "replaced";
+    assert_ok(pace_train_tgn(&runs[1], data, &options,
+                             &(pace_tgn_options){.size = sizeof tgn, .memory_width = 4}, &error));
+    pace_train_options stopping = options;
+    stopping.overwrite = true;
+    stopping.monitor = &(pace_monitor){.progress = until_validation};
+    assert_int_equal(pace_train_tgn(&runs[2], data, &stopping, &tgn, &error), PACE_INTERRUPTED);
+    options.resume = true;
+    assert_ok(pace_train_tgn(&runs[3], data, &options, &tgn, &error));
+    assert_true(same_file("fresh", "replaced", PACE_MODEL_FILE));
+    assert_false(pace_replacement_is_under_way("replaced"));
+    for (size_t i = 0; i < PACE_COUNT(runs); i++)
+        pace_run_free(runs[i]);
+}
+
+static void files_of_one_name_keep_their_own_folders(void **state) {
+    (void)state;
+    pace_error error;
+    const char *const logs[] = {"jan/log.csv", "feb/log.csv", "jan/log.csv", "mar/log.csv"};
+    const char *const folders[] = {"runs/tgn-log", "runs/tgn-log-2", "runs/tgn-log",
+                                   "runs/tgn-log-3"};
+    for (size_t i = 0; i < PACE_COUNT(logs); i++) {
+        pace_run *run = NULL;
+        generate(write_text(logs[i], ""), (pace_generate_options){.events = 300,
+                                                                  .seed = (uint64_t)logs[i][0],
+                                                                  .overwrite = true});
+        assert_ok(train_small(&run, logs[i], (pace_train_options){.epochs = 1, .overwrite = i > 1},
+                              &error));
+        assert_string_equal(pace_run_folder(run), folders[i]);
+        pace_run_free(run);
+    }
+}
+
 static void other_data_or_settings_are_refused(void **state) {
     (void)state;
     pace_error error;
@@ -164,6 +229,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(from_an_interruption_at_any_point),
         cmocka_unit_test(a_finished_run_is_left_alone_or_taken_further),
+        cmocka_unit_test(further_work_adds_to_all_of_the_earlier_time),
+        cmocka_unit_test(a_replaced_run_is_not_taken_for_the_new_one),
+        cmocka_unit_test(files_of_one_name_keep_their_own_folders),
         cmocka_unit_test(other_data_or_settings_are_refused),
         cmocka_unit_test(the_first_format_still_opens),
         cmocka_unit_test(newer_and_damaged_files_are_refused),

@@ -174,6 +174,7 @@ static void failures_leave_earlier_results_whole(void **state) {
     assert_true(json_is_null(pace_run_field(run, "quality.test")));
     assert_true(same_file("kept", "copy", PACE_MODEL_FILE));
     assert_true(same_file("kept", "copy", PACE_RECORD_FILE));
+    assert_int_equal(pace_checkpoint_latest("kept"), 9);
     pace_run_free(run);
 }
 

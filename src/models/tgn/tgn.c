@@ -138,6 +138,7 @@ static pace_status describe(tgn_model *tgn, pace_error *error) {
         .calls = &calls,
         .unit = "events",
         .metric = "ap",
+        .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
         .epoch_samples = events->train_end,
         .steps_per_turn = pace_pieces(EVENTS_PER_TURN, settings->batch),
