@@ -48,13 +48,13 @@ static json_t *interval_json(pace_estimate estimate) {
 
 static json_t *estimated_json(const pace_row *row) {
     const char *fields[5] = {0}, **next = fields;
-    if (row->projected && row->outcome == PACE_TIMED)
+    if (row->time_estimated && row->outcome == PACE_TIMED)
         *next++ = "seconds";
-    if (row->projected && !isnan(row->chip_hours))
+    if (row->time_estimated && !isnan(row->chip_hours))
         *next++ = "chip_hours";
-    if (row->joules_estimated || (row->projected && !isnan(row->joules)))
+    if (row->joules_estimated || (row->time_estimated && !isnan(row->joules)))
         *next++ = "joules";
-    if (row->projected && !isnan(row->dollars))
+    if (row->time_estimated && !isnan(row->dollars))
         *next = "dollars";
     return texts_json(fields);
 }

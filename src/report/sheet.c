@@ -72,7 +72,7 @@ static void drop_empty_columns(pace_sheet *sheet) {
 const char *pace_row_time_text(pace_pool *pool, const pace_row *row) {
     return row->outcome != PACE_TIMED
                ? ""
-               : pace_pool_format(pool, "%s%s", row->projected ? "~" : "",
+               : pace_pool_format(pool, "%s%s", row->time_estimated ? "~" : "",
                                   pace_seconds_label(row->seconds.value).text);
 }
 
@@ -104,16 +104,16 @@ static pace_label score_label(double score) {
 
 static void add_row(line_writer line, const pace_row *row, bool scored) {
     const pace_row *reference = row->workload->reference;
-    const char *about = row->projected ? "~" : "";
+    const char *about = row->time_estimated ? "~" : "";
     add_text(&line, "system", row->label);
     add_text(&line, "chips", row->size);
     add_plain(&line, "runs", (double)row->run_count, pace_count_label);
     add_figure(&line, "time", row->seconds.value, pace_row_time_text(line.pool, row));
     const double spread = 100 * row->deviation / row->seconds.value;
     add_figure(&line, "spread", spread, pace_pool_format(line.pool, "±%.1f%%", spread));
-    add_speedup(&line,
-                row->workload->row_count > 1 ? row->speedup.estimate : (pace_estimate){NAN, NAN},
-                row != reference && (row->projected || (reference && reference->projected)));
+    add_speedup(
+        &line, row->workload->row_count > 1 ? row->speedup.estimate : (pace_estimate){NAN, NAN},
+        row != reference && (row->time_estimated || (reference && reference->time_estimated)));
     add_plain(&line, "score", scored ? row->score_seconds : NAN, pace_seconds_label);
     add_plain(&line, *row->workload->metric ? row->workload->metric : "quality", row->quality,
               score_label);
@@ -183,7 +183,7 @@ static void add_scaling(pace_report *report, const pace_scaling *scaling) {
         const pace_scaling_point *point = &scaling->points[i];
         const pace_row *row = point->row;
         const char *about =
-            i > 0 && (row->projected || scaling->points[0].row->projected) ? "~" : "";
+            i > 0 && (row->time_estimated || scaling->points[0].row->time_estimated) ? "~" : "";
         line_writer line = start_line(pool, sheet, row);
         add_text(&line, "system", row->label);
         add_plain(&line, scaling->unit, point->size, pace_count_label);

@@ -144,8 +144,10 @@ static void scaling_is_strong_or_weak(void **state) {
 
 static void estimates_are_marked_and_never_pooled(void **state) {
     (void)state;
-    add_run("guess",
-            (run_form){"s", .seconds = 10, .more = "'joules': 5, 'estimated': ['joules'],"});
+    add_run(
+        "guess",
+        (run_form){"s", .seconds = 10,
+                   .more = "'joules': 5, 'estimated': ['joules'], 'warnings': ['it was hot'],"});
     add_run("guess", (run_form){"s", "projected", .seconds = 20});
     add_run("guess", (run_form){"s", "failed", .seconds = 1, .samples = 3});
     const json_t *report = compared(LIST("guess"), usual);
@@ -154,6 +156,7 @@ static void estimates_are_marked_and_never_pooled(void **state) {
     char *text = report_of(LIST("guess"), usual, PACE_FORMAT_TEXT);
     assert_contains(text, "~20.0 s");
     assert_contains(text, "~5.00 J");
+    assert_contains(text, "s on w: it was hot.");
     free(text);
 }
 

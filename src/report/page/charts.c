@@ -29,7 +29,7 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
             fprintf(
                 page->out,
                 "<rect class=\"%s\"%s x=\"1\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
-                row->projected ? "hollow" : "mark", pace_colour_of(page, row), top,
+                row->time_estimated ? "hollow" : "mark", pace_colour_of(page, row), top,
                 fmax(1, row->seconds.value * scale), BAR_HEIGHT);
         if (timed && (row->most - row->least) * scale >= 1)
             fprintf(page->out, "<path class=\"whisker\" d=\"M%.1f %.1fv7m0 -3.5H%.1fm0 -3.5v7\"/>",

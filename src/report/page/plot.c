@@ -159,8 +159,8 @@ static void draw_marker(const pace_page *page, const pace_series *series, pace_p
     fprintf(
         page->out,
         "<circle class=\"%s\"%s cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%s</title></circle>\n",
-        row->projected || row->outcome != PACE_TIMED ? "hollow" : "mark", pace_colour_of(page, row),
-        at.x, at.y, marker_radius,
+        row->time_estimated || row->outcome != PACE_TIMED ? "hollow" : "mark",
+        pace_colour_of(page, row), at.x, at.y, marker_radius,
         pace_escape(page, pace_pool_join(page->pool,
                                          pace_pool_join(page->pool, row->label, ", ", row->size),
                                          ": ", series->tip)));

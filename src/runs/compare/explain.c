@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stddef.h>
 
-enum { MOST_ASSUMPTIONS = 24, LISTED = 4 };
+enum { MOST_WARNINGS = 8, LISTED = 4 };
 
 static const char *with_size(pace_pool *pool, const char *label, const char *size) {
     return *size ? pace_pool_format(pool, "%s (%s)", label, size) : label;
@@ -46,11 +46,11 @@ static const char *workload_verdict(pace_pool *pool, const pace_workload *worklo
     const char *one = with_size(pool, first->label, alike ? "" : first->size);
     const char *other = with_size(pool, second->label, alike ? "" : second->size);
     const char *text =
-        lead.too_close
-            ? pace_pool_format(pool, "%s and %s are too close to call.", one, other)
-            : pace_pool_format(pool, "%s is the fastest%s, at %s× the speed of %s.", one,
-                               first->projected || second->projected ? " by projection" : "",
-                               pace_ratio_label(lead.estimate.value).text, other);
+        lead.too_close ? pace_pool_format(pool, "%s and %s are too close to call.", one, other)
+                       : pace_pool_format(
+                             pool, "%s is the fastest%s, at %s× the speed of %s.", one,
+                             first->time_estimated || second->time_estimated ? " by estimate" : "",
+                             pace_ratio_label(lead.estimate.value).text, other);
     text = pace_pool_join(pool, text, " ",
                           least_of(pool, workload, offsetof(pace_row, chip_hours),
                                    "Of those with a chip count, ", "takes the fewest chip-hours"));
@@ -143,7 +143,7 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
     facts->priced |= !isnan(row->dollars);
     facts->unpriced |= timed && isnan(row->dollars);
     facts->omits_startup |= row->dollars_omit_startup;
-    facts->projected |= row->projected;
+    facts->projected |= row->time_estimated;
     facts->energy_estimated |= row->joules_estimated;
     facts->shares |= pace_json_number_at(row->settings, "jobs") > 1;
     facts->crashes |= !mlperf && timed && row->failed > 0;
@@ -154,6 +154,29 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
         pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
     if (!isnan(row->joules) && !strstr(facts->covers, cover))
         facts->covers = pace_pool_join(pool, facts->covers, ", ", cover);
+}
+
+/* What the meter doubted: of each row, the first run that has any doubts. */
+static void list_warnings(pace_comparison *comparison, const char **out) {
+    pace_pool *pool = &comparison->pool;
+    int count = 0;
+    for (int64_t i = 0; i < comparison->row_count && count <= MOST_WARNINGS; i++) {
+        const pace_row *row = &comparison->rows[i];
+        const json_t *warnings = NULL;
+        for (int64_t j = 0; j < row->run_count && json_array_size(warnings) == 0; j++)
+            warnings = json_object_get(row->runs[j], "warnings");
+        const char *text = "";
+        for (size_t j = 0; j < json_array_size(warnings); j++)
+            text = pace_pool_join(
+                pool, text, "; ",
+                pace_pool_printable(pool, json_string_value(json_array_get(warnings, j))));
+        if (*text) {
+            out[count] = count < MOST_WARNINGS ? pace_pool_format(pool, "%s on %s: %s.", row->label,
+                                                                  row->workload->name, text)
+                                               : "More runs have warnings in their records.";
+            count++;
+        }
+    }
 }
 
 static void list_assumptions(pace_comparison *comparison, const pace_compare_options *options) {
@@ -193,8 +216,8 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
          "Runs that failed or were interrupted are counted, and left out of the means."},
         {has.misses, "A row with a run that missed the target has no time and is not ranked."},
         {has.projected || has.energy_estimated,
-         "A figure marked ~ is an estimate: a time projected from a part of the job, or energy "
-         "from stated watts."},
+         "A figure marked ~ is an estimate, such as a time projected from a part of the job, or "
+         "energy from stated watts."},
         {has.shares, "Copies that ran at once share the machine's chip-hours, joules and dollars."},
         {has.sized, "Chip-hours are the chips used times the time. Chips of different kinds differ "
                     "in price and power."},
@@ -213,12 +236,13 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
          "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},
         {has.priced && has.unpriced, "A blank cost is unknown, not free."},
     };
-    _Static_assert(PACE_COUNT(all) < MOST_ASSUMPTIONS, "room for all, and the NULL");
     const char **out = comparison->assumptions =
-        pace_pool_take(pool, MOST_ASSUMPTIONS, sizeof(char *));
+        pace_pool_take(pool, PACE_COUNT(all) + MOST_WARNINGS + 2, sizeof(char *));
     for (size_t i = 0; out && i < PACE_COUNT(all); i++)
         if (all[i].holds)
             *out++ = all[i].text;
+    if (out)
+        list_warnings(comparison, out);
 }
 
 pace_status pace_comparison_explain(pace_comparison *comparison,

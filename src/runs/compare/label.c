@@ -83,12 +83,16 @@ static const char *make_unique(pace_pool *pool, json_t *taken, const char *name)
     return unique;
 }
 
+static bool is_projected(const pace_row *row) {
+    return pace_status_is(row->runs[0], "projected");
+}
+
 static json_t *machine_traits(const pace_row *row) {
     return json_pack("{so so so so so so sb}", "chip", pace_json_text(row->chip), "chips",
                      pace_json_number(row->chips), "hosts", pace_json_number(row->hosts), "ranks",
                      pace_json_number(row->ranks), "threads", pace_json_number(row->threads), "isa",
                      pace_json_text(pace_json_text_at(row->runs[0], "system.isa")), "projected",
-                     row->projected);
+                     is_projected(row));
 }
 
 static bool is_same_system(const pace_row *a, const pace_row *b) {
@@ -125,9 +129,9 @@ static const char *variant_of(pace_pool *pool, const pace_row *row, json_t *cons
         }
     }
     const char *skipped =
-        !same_chips ? (row->projected ? "hosts ranks threads" : "hosts ranks threads projected")
-        : row->projected ? ""
-                         : "projected";
+        !same_chips ? (is_projected(row) ? "hosts ranks threads" : "hosts ranks threads projected")
+        : is_projected(row) ? ""
+                            : "projected";
     return pace_pool_join(
         pool, text, ", ",
         differences(pool, machines[row - workload->rows], rivals, own, false, skipped));

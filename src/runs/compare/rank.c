@@ -131,7 +131,7 @@ static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
             continue;
         }
         shared[i] = '+';
-        entrant->estimated |= own != theirs && (own->projected || theirs->projected);
+        entrant->estimated |= own != theirs && (own->time_estimated || theirs->time_estimated);
         pace_product_add(&entrant->own, own->seconds);
         pace_product_add(&entrant->theirs, theirs->seconds);
         if (own->speedup.estimate.value < 1 && !own->speedup.too_close)

@@ -82,7 +82,6 @@ static void describe(pace_row *row, pace_pool *pool) {
     row->ranks = count_at(run, "system.ranks");
     row->threads = count_at(run, "system.threads");
     row->size = size_of(row, pool);
-    row->projected = pace_status_is(run, "projected");
     row->global_batch = fmax(count_at(run, "global_batch"), count_at(run, "settings.global_batch"));
     if (isnan(row->global_batch))
         row->global_batch =
@@ -98,6 +97,8 @@ static double quality_of(const pace_row *row, run_span span) {
 
 static void take_means(pace_row *row, run_span kept, pace_pool *pool) {
     const double copies = fmax(1, pace_json_number_at(row->settings, "jobs"));
+    row->time_estimated =
+        pace_status_is(row->runs[0], "projected") || is_estimated(kept, "seconds.total");
     row->chip_hours = positive(row->chips * row->seconds.value / 3600 / copies);
     row->joules = positive(mean_of(kept, "joules"));
     row->joules_estimated = !isnan(row->joules) && is_estimated(kept, "joules");
