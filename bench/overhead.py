@@ -85,6 +85,7 @@ def overhead(bench: Bench) -> None:
     cases = {
         "nine processes that share 1 GiB": (1, 8, PATTERNS),
         "1,000 lines a second": (1000, 0, []),
+        "10 lines a second, two patterns": (10, 0, PATTERNS),
         "100 lines a second, two patterns": (100, 0, PATTERNS),
         "1,000 lines a second, two patterns, --pipes": (1000, 0, [*PATTERNS, "--pipes"]),
         "1,000 lines a second, two patterns": (1000, 0, PATTERNS),
@@ -96,7 +97,7 @@ def overhead(bench: Bench) -> None:
     for label, (rate, _, flags) in cases.items():
         print(f"  {label}")
         bench.show("  the meter (%)", [100 * r[label][0] for r in rounds], ".2f", most=1)
-        # A pseudo-terminal costs its writer by the line, which no reader can change.
-        most = None if rate > 100 and flags == PATTERNS else 1
+        # Writing each line at once costs the command by the line, which no reader can change.
+        most = None if rate > 10 and flags else 1
         totals = [100 * r[label][1] for r in rounds]
         bench.show("  with what writing costs the command (%)", totals, ".2f", most=most)

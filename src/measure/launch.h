@@ -48,8 +48,7 @@ typedef struct pace_patience {
     void *context;
 } pace_patience;
 
-/* For rank 0: waits for the records, and gives one for each rank, or null. NULL when memory runs
- * out. */
+/* For rank 0: waits, and gives each rank's record or null. NULL when memory runs out. */
 json_t *pace_launch_collect(const pace_launch *launch, json_t *own, pace_patience patience);
 
 /* Rank 0 removes the meeting place. */

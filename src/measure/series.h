@@ -34,8 +34,7 @@ typedef struct pace_steady {
     double longest_gap;
 } pace_steady;
 
-/* Leaves out the first point and the first fifth of the time, in which caches and compilers warm
- * up. */
+/* Leaves out the first point and the first fifth of the time, as a warm-up. */
 pace_steady pace_series_steady(const pace_series *series);
 
 #endif

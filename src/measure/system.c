@@ -52,6 +52,8 @@ static void forget_local_figures(json_t *record) {
     static const char *const times[] = {"cpu", "user", "system"};
     for (size_t i = 0; i < PACE_COUNT(times); i++)
         json_object_set_new(json_object_get(record, "seconds"), times[i], json_null());
+    json_object_set_new(json_object_get(record, "projection"), "measured_cpu_seconds", json_null());
+    json_object_set_new(json_object_get(record, "projection"), "measured_joules", json_null());
     json_object_set_new(record, "peak_bytes", json_null());
     json_object_set_new(record, "joules", json_null());
     json_object_set_new(record, "energy",

@@ -6,8 +6,7 @@
 /* A GPU updates its figures about ten times a second: over less than this, that is 5% or more. */
 static const double shortest_for_gpus = 2;
 
-/* Counts the sources of one kind if all are known, since half of the packages is no figure for the
- * processor. */
+/* Counts the sources of one kind only if all are known: half of the packages is no figure. */
 static bool count_all(pace_energy *energy, pace_part part, bool apu) {
     double joules = 0;
     for (int i = 0; i < energy->source_count; i++)

@@ -113,6 +113,19 @@ static void a_long_job_is_projected_and_marked(void **state) {
     assert_string_equal(text_at(run, "status"), "finished");
 }
 
+/* The power is 50 W during start-up, and 300 W from then on. */
+static void projected_energy_goes_on_at_the_steady_power(void **state) {
+    (void)state;
+    write_text("machine/sys/class/hwmon/hwmon0/name", "amdgpu");
+    write_number(50e6, "machine/sys/class/hwmon/hwmon0/power1_input");
+    assert_ok(measure(
+        SHELL("sleep 0.3; echo 300000000 >new; mv new machine/*/*/*/*/power1_input; sleep 0.3;"
+              "i=0; while :; do i=$((i+1)); echo step $i; sleep 0.01; done"),
+        OPTIONS(.progress = "step (\\d+)", .total = 1000000, .duration = "3s", .gpus = "all")));
+    assert_near(number_at(run, "joules") / number_at(run, "seconds.total"), 300, 1);
+    assert_contains(json_at("estimated"), "joules");
+}
+
 static void counters_come_before_watts_and_other_hosts_leave_energy_unknown(void **state) {
     (void)state;
     const char *const *spend = SHELL("echo 12000000 >" ZONE "/energy_uj");
@@ -279,6 +292,7 @@ int main(void) {
         MEASURING_TEST(a_buffering_command_is_stopped_at_its_target),
         MEASURING_TEST(a_thinned_history_keeps_the_best_and_the_crossing),
         MEASURING_TEST(a_long_job_is_projected_and_marked),
+        MEASURING_TEST(projected_energy_goes_on_at_the_steady_power),
         MEASURING_TEST(counters_come_before_watts_and_other_hosts_leave_energy_unknown),
         MEASURING_TEST(the_gpu_that_the_command_used_is_its_chip),
         MEASURING_TEST(rivals_run_in_turn_and_values_stay_words),
