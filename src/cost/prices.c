@@ -116,8 +116,10 @@ static pace_status price_record(json_t *record, json_t *prices, pace_error *erro
         rate = pace_json_number_at(best, "each") * chips_occupied(record);
     if (!(rate > 0))
         return PACE_OK;
-    /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share. */
-    double seconds = pace_json_number_at(record, "seconds.total");
+    /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
+     * time until the last ended. */
+    double seconds = fmax(pace_json_number_at(record, "seconds.total"),
+                          pace_json_number_at(record, "jobs.seconds"));
     seconds = isnan(seconds) ? pace_json_number_at(record, "seconds.to_target") : seconds;
     const double copies = fmax(1, pace_json_number_at(record, "settings.jobs"));
     if (json_object_set_new(json_object_get(record, "system"), "dollars_per_hour",

@@ -64,6 +64,8 @@ static const char *key_of(pace_pool *pool, const json_t *value) {
 
 static bool has_target(const json_t *record) {
     return json_object_get(record, "mlperf") || pace_status_is(record, "reached") ||
+           (json_is_object(json_object_get(record, "mllog")) &&
+            !pace_status_is(record, "finished projected")) ||
            !isnan(pace_json_number_at(record, "workload.target"));
 }
 
