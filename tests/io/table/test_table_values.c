@@ -177,7 +177,7 @@ static void faulty_dates_say_why(void **state) {
 
 static void unix_times_lose_no_digit(void **state) {
     (void)state;
-    char text[40];
+    char text[48];
     for (uint64_t i = 0; i < 20000; i++) {
         const int64_t instant = PACE_SECOND * PACE_SECOND + (int64_t)(pace_random_at(4, i) >> 2);
         const int places = 3 * (int)(i % 4);
