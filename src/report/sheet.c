@@ -241,6 +241,17 @@ static void add_summary(pace_report *report) {
     }
 }
 
+/* Means over one workload each would only repeat the tables. */
+static bool summary_adds_anything(const pace_comparison *comparison) {
+    for (int64_t i = 0; i < comparison->summary_count; i++) {
+        const pace_entrant *entrant = comparison->summary[i];
+        if (entrant != comparison->reference &&
+            entrant->own.count + (*entrant->missed_on != NULL) > 1)
+            return true;
+    }
+    return false;
+}
+
 void pace_report_lay_out(pace_report *report) {
     const pace_comparison *comparison = report->comparison;
     report->sheets =
@@ -252,7 +263,7 @@ void pace_report_lay_out(pace_report *report) {
         add_workload(report, &comparison->workloads[i]);
     for (int64_t i = 0; i < comparison->scaling_count; i++)
         add_scaling(report, &comparison->scalings[i]);
-    if (comparison->summary_count > 1 && comparison->reference->own.count > 1)
+    if (summary_adds_anything(comparison))
         add_summary(report);
     for (int64_t i = 0; i < report->sheet_count; i++)
         drop_empty_columns(&report->sheets[i]);

@@ -6,7 +6,14 @@
 #include <utf8proc.h>
 
 /* In pixels. Costs are what a label would rather move than suffer. */
-enum { HEIGHT = 16, STEP = 4, GAP = 8, CROSSED_LINE_COST = 14, CROSSED_LABEL_COST = 60 };
+enum {
+    HEIGHT = 16,
+    STEP = 4,
+    GAP = 8,
+    CROSSED_LINE_COST = 14,
+    CROSSED_LABEL_COST = 60,
+    WRONG_MARKER_COST = 40
+};
 
 static double character_width(const char *text, int *length) {
     utf8proc_int32_t character = 0;
@@ -82,6 +89,11 @@ static double cost_of(const pace_board *board, pace_point anchor, pace_box box, 
             return INFINITY;
         if ((edge.x != anchor.x || edge.y != anchor.y) && crosses(anchor, foot, other))
             cost += CROSSED_LABEL_COST;
+        const pace_point marker = {(other.left + other.right) / 2, (other.top + other.bottom) / 2};
+        const pace_point side = nearest(box, marker);
+        if (i < board->marker_count && hypot(marker.x - anchor.x, marker.y - anchor.y) > 1 &&
+            hypot(side.x - marker.x, side.y - marker.y) < fmin(reach + STEP, 3 * GAP))
+            cost += WRONG_MARKER_COST; /* it would read as that marker's label */
     }
     for (int64_t i = 0; i < board->line_count && cost < limit; i++)
         cost += crosses(board->lines[i][0], board->lines[i][1], box) ? CROSSED_LINE_COST : 0;

@@ -169,7 +169,7 @@ static void draw_marker(const pace_page *page, const pace_series *series, pace_p
 /* The size stands beside every name. */
 static bool draw_label(const pace_page *page, const pace_row *row, pace_point anchor,
                        pace_board *board) {
-    const char *name = pace_label_fit(page->pool, row->label, 260);
+    const char *name = pace_label_fit(page->pool, row->label, 320);
     const char *size = row->chips > 0 ? pace_pool_format(page->pool, "%s chip%s",
                                                          pace_count_label(row->chips).text,
                                                          row->chips == 1 ? "" : "s")
@@ -204,6 +204,7 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
             board->taken[board->taken_count++] =
                 (pace_box){at.x - reach, at.y - reach, at.x + reach, at.y + reach};
     }
+    board->marker_count = board->taken_count;
     for (int64_t i = 0; i < plot->series_count; i++)
         if (plot->series[i].row)
             unlabelled +=

@@ -69,9 +69,9 @@ const char *pace_label_fit(pace_pool *pool, const char *text, double width);
 /* Where labels can go. Positions are in pixels. */
 typedef struct pace_board {
     pace_box area;
-    pace_box *taken; /* by markers and labels, which no label may touch */
-    int64_t taken_count;
-    pace_point (*lines)[2]; /* which a label would rather not cross */
+    pace_box *taken;                   /* by markers and labels, which no label may touch */
+    int64_t taken_count, marker_count; /* markers come first */
+    pace_point (*lines)[2];            /* which a label would rather not cross */
     int64_t line_count;
 } pace_board;
 
