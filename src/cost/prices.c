@@ -17,8 +17,7 @@ static pace_status find_columns(price_columns *columns, const pace_table *table,
     *columns = (price_columns){
         .system = pace_table_match(table, "system system_name machine server instance name chip"),
         .chips = pace_table_match(table, "chips gpus accelerators"),
-        .whole = pace_table_match(table, "dollars_per_hour price_per_hour usd_per_hour "
-                                         "cost_per_hour dollars_hour usd_h usd_hr hourly_price"),
+        .whole = pace_table_match(table, PACE_PRICE_HEADERS),
         .each = pace_table_match(table, "dollars_per_chip_hour dollars_per_gpu_hour"),
     };
     if (!table->has_header && table->column_count == 2)
@@ -35,7 +34,7 @@ static pace_status read_amount(double *amount, pace_table *table, int64_t column
                                pace_error *error) {
     *amount = NAN;
     if (column >= 0)
-        PACE_TRY(pace_table_number(table, column, amount, error));
+        PACE_TRY(pace_table_dollars(table, column, amount, error));
     if (*amount < 0 || *amount > 1e12)
         return PACE_BAD_CELL(table, column, error, "is out of range");
     *amount = *amount > 0 ? *amount : NAN;

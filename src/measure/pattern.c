@@ -102,3 +102,20 @@ bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *fr
     }
     return false;
 }
+
+double pace_pattern_out_of(const pace_pattern *pattern, const pace_line *line) {
+    const char *text = line->text;
+    const int64_t after =
+        end_of_number(line, (int64_t)pcre2_get_ovector_pointer(pattern->match)[3]);
+    int64_t start = after;
+    while (start < line->length && text[start] && strchr(" /of", text[start]))
+        start++;
+    const pace_cell joint = pace_cell_trim((pace_cell){text + after, start - after});
+    const bool joined = joint.length > 0 && pace_cell_is_one_of(joint, "/ of");
+    int64_t end = start;
+    while (end < line->length && (pace_is_digit(text[end]) || text[end] == ','))
+        end++;
+    return joined && (end < line->length || line->whole)
+               ? value_of((pace_cell){text + start, end - start})
+               : NAN;
+}

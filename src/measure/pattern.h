@@ -16,4 +16,7 @@ void pace_pattern_free(pace_pattern *pattern);
  */
 bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *from, double *value);
 
+/* The 100 in "50/100" or "50 of 100", where 50 is the reading just found; NaN if there is none. */
+double pace_pattern_out_of(const pace_pattern *pattern, const pace_line *line);
+
 #endif

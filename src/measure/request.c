@@ -64,6 +64,7 @@ static pace_direction direction_named(const char *text) {
         pace_cell word = {at, 0};
         while (pace_is_letter(at[word.length]))
             word.length++;
+        word = pace_cell_take_word(&(pace_cell){at, word.length}); /* the val of valLoss */
         if (word.length > 0 && pace_cell_is_one_of(word, rising))
             direction = PACE_DIRECTION_RISING;
         if (word.length > 0 && pace_cell_is_one_of(word, falling))

@@ -84,7 +84,8 @@ static void project(pace_verdict *verdict, const pace_request *request, const pa
 static double samples_done(const pace_request *request, const pace_copy *copy) {
     const double total = (double)request->options.total, done = copy->watch.done;
     const bool whole = total > 0 && !copy->stop && copy->child.wait_status == 0;
-    return whole && !(fabs(total - done) > copy->watch.largest_step) ? total : done;
+    const double doubt = copy->watch.largest_step * (double)(1 + copy->watch.open_laps);
+    return whole && !(fabs(total - done) > doubt) ? total : done;
 }
 
 pace_verdict pace_judge(const pace_session *session, const pace_copy *copy) {
@@ -121,14 +122,19 @@ void pace_warn(json_t *warnings, const char *format, ...) {
     json_array_append_new(warnings, json_string(line));
 }
 
-static void warn_of_quality(json_t *warnings, const pace_watch *watch,
-                            const pace_verdict *verdict) {
+static void warn_of_quality(json_t *warnings, const pace_copy *copy, const pace_verdict *verdict) {
+    const pace_watch *watch = &copy->watch;
     if (watch->unreadable > 0)
         pace_warn(warnings, "readings that were no finite number, and were left out: %lld",
                   (long long)watch->unreadable);
-    if (watch->met_at_once && watch->readings.seen > 1)
-        pace_warn(warnings, "the first reading met the target already; is the metric %s?",
-                  watch->setup.falling ? "--rising" : "--falling");
+    if (watch->setup.metric && watch->readings.seen + watch->unreadable == 0 &&
+        isnan(watch->setup.target))
+        pace_warn(warnings, "--metric matched nothing in the output");
+    if (watch->met_at_once && (watch->readings.seen > 1 || copy->stop))
+        pace_warn(warnings,
+                  "the first reading met the target already, with %g; is the metric %s, or on "
+                  "another scale?",
+                  watch->crossing.value, watch->setup.falling ? "--rising" : "--falling");
     if (pace_log_decides(watch) && verdict->to_target > verdict->seconds + 1)
         pace_warn(warnings, "the MLPerf log's clock shows more time than the command took");
 }
@@ -137,8 +143,13 @@ static void warn_of_progress(json_t *warnings, const pace_request *request, cons
                              const pace_verdict *verdict) {
     const pace_watch *watch = &copy->watch;
     const double total = (double)request->options.total;
-    if (watch->restarts > 0)
-        pace_warn(warnings, "the progress count started again, and its laps were added up");
+    if (watch->open_laps > 0)
+        pace_warn(warnings,
+                  "the progress count started again without its lap's length, as in 50/100; the "
+                  "true work and speed may be up to %.0f%% more",
+                  100 * watch->largest_step * (double)watch->open_laps / watch->done);
+    if (watch->setup.progress && isnan(watch->done))
+        pace_warn(warnings, "--progress matched nothing in the output");
     if (verdict->outcome <= PACE_OUTCOME_REACHED && !copy->stop && total > 0 &&
         verdict->samples != total)
         pace_warn(warnings, "the progress count ended at %.15g, not at --total %.15g", watch->done,
@@ -148,6 +159,11 @@ static void warn_of_progress(json_t *warnings, const pace_request *request, cons
     if (fabs(verdict->steady.drift) > notable_drift)
         pace_warn(warnings, "the rate was not steady: it changed by %+.0f%%; raise --for",
                   100 * verdict->steady.drift);
+    const pace_point first = watch->counts.points[0];
+    if (first.value > 2 * verdict->steady.rate * (first.seconds + verdict->steady.longest_gap))
+        pace_warn(warnings,
+                  "the count began at %.15g, as if resumed; the time is that of the rest only",
+                  first.value);
     const double silence = copy->stopped_at - watch->counts.points[watch->counts.count - 1].seconds;
     if (silence > 3 * verdict->steady.longest_gap)
         pace_warn(warnings, "there was no progress in the last %s, which the projection ignores",
@@ -176,7 +192,7 @@ static void warn_of_processes(json_t *warnings, const pace_copy *copy, double se
 
 void pace_warn_of_copy(json_t *warnings, const pace_request *request, const pace_copy *copy,
                        const pace_verdict *verdict) {
-    warn_of_quality(warnings, &copy->watch, verdict);
+    warn_of_quality(warnings, copy, verdict);
     warn_of_progress(warnings, request, copy, verdict);
     warn_of_processes(warnings, copy, verdict->measured_seconds);
 }

@@ -35,15 +35,22 @@ static void take_reading(pace_watch *watch, double value, double seconds) {
 
 /* A count that drops to half or less has started again, as a bar for each epoch does. A smaller
  * drop is a worker that lags behind another. */
-static void take_count(pace_watch *watch, double count, double seconds) {
+static void take_count(pace_watch *watch, double count, double out_of, double seconds) {
     if (!(count >= 0))
         return;
+    double unseen = 0; /* of the lap before, after its last count */
     if (watch->lap > 0 && count <= watch->lap / 2) {
-        watch->restarts++;
+        unseen = watch->lap_length - watch->lap;
+        if (unseen < 0 || unseen > 2 * watch->largest_step) {
+            unseen = 0;
+            watch->open_laps++;
+        }
+        watch->done += unseen;
         watch->lap = 0;
     }
+    watch->lap_length = out_of >= count ? out_of : watch->lap_length;
     const bool first = isnan(watch->done);
-    if (!first && count <= watch->lap)
+    if (!first && count <= watch->lap && unseen == 0)
         return;
     const double step = count - watch->lap;
     watch->largest_step = fmax(watch->largest_step, step);
@@ -95,7 +102,7 @@ static void scan(pace_watch *watch, pace_watched_stream *stream) {
     pace_pattern *progress = watch->setup.progress, *metric = watch->setup.metric;
     double value = NAN;
     while (progress && pace_pattern_next(progress, line, &stream->progress_from, &value))
-        take_count(watch, value, line->seconds);
+        take_count(watch, value, pace_pattern_out_of(progress, line), line->seconds);
     while (metric && pace_pattern_next(metric, line, &stream->metric_from, &value))
         take_reading(watch, value, line->seconds);
     if (line->whole)

@@ -38,7 +38,8 @@ typedef struct pace_watch {
     pace_series counts; /* of the work done, which only rises */
     double done;        /* NaN until the first */
     double lap, largest_step;
-    int64_t restarts;
+    double lap_length; /* as the output gives it; 0 if it does not */
+    int64_t open_laps; /* whose ends are not known, and may have gone uncounted */
 
     pace_watched_mlperf mlperf;
 } pace_watch;

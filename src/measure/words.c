@@ -95,26 +95,54 @@ json_t *pace_words_quote(const char *const *words) {
     return quoted;
 }
 
-static const char *last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+enum { NAMING_WORDS = 64 };
+
+static pace_cell base_of(pace_cell path) {
+    const char *slash = memrchr(path.text, '/', path.length);
+    return slash ? (pace_cell){slash + 1, path.text + path.length - slash - 1} : path;
+}
+
+/* The first words of a command, with those of a shell's -c script taken apart. */
+static size_t split_words(pace_cell parts[NAMING_WORDS], const char *const *words) {
+    size_t count = 0;
+    for (size_t i = 0; words[i] && count < NAMING_WORDS; i++) {
+        const bool is_script =
+            i > 1 && strcmp(words[i - 1], "-c") == 0 &&
+            pace_cell_is_one_of(base_of(pace_cell_of(words[i - 2])), "sh bash dash zsh");
+        if (!is_script) {
+            parts[count++] = pace_cell_of(words[i]);
+            continue;
+        }
+        static const char gaps[] = " \t\n;&|<>()'\"";
+        count = 0;
+        for (const char *at = words[i]; *(at += strspn(at, gaps)) && count < NAMING_WORDS;
+             at += strcspn(at, gaps))
+            parts[count++] = (pace_cell){at, (int64_t)strcspn(at, gaps)};
+    }
+    return count;
 }
 
 static pace_cell find_name(const char *const *words) {
-    if (!*words)
-        return pace_cell_of("");
-    for (size_t i = 0; words[i]; i++) {
-        const char *base = last_part(words[i]), *dot = strrchr(base, '.');
-        if (i > 0 && strcmp(words[i - 1], "-m") == 0 && strncmp(last_part(*words), "py", 2) == 0)
-            return pace_cell_of(words[i]);
-        if (dot && dot > base && dot[1] && !strpbrk(words[i], " =") &&
-            pace_cell_is_one_of(pace_cell_of(dot + 1), "py ipynb sh r jl lua js"))
-            return (pace_cell){base, dot - base};
+    pace_cell parts[NAMING_WORDS];
+    const size_t count = split_words(parts, words);
+    bool is_python = false;
+    for (size_t i = 0; i < count; i++) {
+        const pace_cell base = base_of(parts[i]);
+        const char *dot = memrchr(base.text, '.', base.length), *end = base.text + base.length;
+        if (is_python && pace_cell_equals(parts[i - 1], pace_cell_of("-m")))
+            return parts[i];
+        if (dot && dot > base.text && dot + 1 < end &&
+            !memchr(parts[i].text, ' ', parts[i].length) &&
+            !memchr(parts[i].text, '=', parts[i].length) &&
+            pace_cell_is_one_of((pace_cell){dot + 1, end - dot - 1}, "py ipynb sh r jl lua js"))
+            return (pace_cell){base.text, dot - base.text};
+        is_python |= base.length > 1 && memcmp(base.text, "py", 2) == 0;
     }
-    const char *const *program = words;
-    while (program[1] && (strcmp(*program, "env") == 0 || strchr(*program, '=')))
+    size_t program = 0;
+    while (program + 1 < count && (pace_cell_is_one_of(parts[program], "env exec") ||
+                                   memchr(parts[program].text, '=', parts[program].length)))
         program++;
-    return pace_cell_of(last_part(*program));
+    return base_of(count > 0 ? parts[program] : pace_cell_of(*words ? *words : ""));
 }
 
 void pace_words_name(char *name, size_t size, const char *const *words) {

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A smaller relative difference would be shown as 1.000×. */
+static const double tie = 5e-4;
+
 /* P(|T| < t), where t = sqrt(degrees) · tan(angle). For whole degrees it is a finite series. */
 static double share_within(double angle, int64_t degrees) {
     const bool odd = degrees % 2;
@@ -69,7 +72,7 @@ pace_ratio pace_product_ratio(pace_product above, pace_product below) {
     const double count = (double)above.count, gap = (above.logs - below.logs) / count;
     const double margin = (sqrt(above.squared_margins) + sqrt(below.squared_margins)) / count;
     return (pace_ratio){{exp(gap), above.unsure || below.unsure ? NAN : margin},
-                        fabs(gap) <= margin};
+                        fabs(gap) <= fmax(margin, tie)};
 }
 
 pace_ratio pace_ratio_of(pace_estimate above, pace_estimate below) {

@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "measure/verdict.h"
+#include "measure/words.h"
 
 static pace_session session;
 static pace_copy copy;
@@ -242,8 +243,31 @@ static void counts_add_up_over_laps_and_check_the_total(void **state) {
     pace_verdict verdict = judge_at(2);
     assert_near(verdict.samples, 60, 0);
     assert_contains(warnings_of(&verdict), "ended at 60, not at --total 95");
+    assert_contains(warnings_of(&verdict), "up to 17% more");
     feed("step 10\nstep 20\nstep 30\n", 2);
     assert_near(judge_at(2).samples, 95, 0); /* the last steps were too few for a line */
+}
+
+static void the_unseen_end_of_a_lap_counts(void **state) {
+    (void)state;
+    begin((pace_measure_options){.progress = "step (\\d+)"});
+    feed("step 0/100\nstep 50/100\nstep 0 of 100\nstep 50 of 100\nstep 0/100\nstep 50/100\n", 1);
+    assert_near(judge_at(2).samples, 250, 0);
+}
+
+static void commands_are_named_by_their_script(void **state) {
+    (void)state;
+    const struct {
+        const char *words[6], *name;
+    } cases[] = {{{"python", "a/train.py", "--out=b.py"}, "train"},
+                 {{"env", "A=1", "python3", "-m", "timeit"}, "timeit"},
+                 {{"/bin/sh", "-c", "cd x && python 'fit.py' | tee log"}, "fit"},
+                 {{"bash", "-c", "exec ./trainer -m 4"}, "trainer"}};
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        char name[32];
+        pace_words_name(name, sizeof name, cases[i].words);
+        assert_string_equal(name, cases[i].name);
+    }
 }
 
 int main(void) {
@@ -260,6 +284,8 @@ int main(void) {
         cmocka_unit_test(start_up_and_warm_up_do_not_slow_the_projected_rate),
         cmocka_unit_test(a_doubtful_projection_says_so_and_a_baseless_one_fails),
         cmocka_unit_test(counts_add_up_over_laps_and_check_the_total),
+        cmocka_unit_test(the_unseen_end_of_a_lap_counts),
+        cmocka_unit_test(commands_are_named_by_their_script),
     };
     return cmocka_run_group_tests(tests, NULL, forget);
 }

@@ -100,6 +100,8 @@ static void a_miss_never_wins(void **state) {
     assert_field(entry_of(report, "rows", "steady", "w"), "seconds", 50, 0);
     assert_text(json_array_get(pace_json_at(report, "summary"), 0), "system", "steady");
     assert_contains(pace_json_text_at(report, "verdict"), "lucky has no time on w");
+    report = compared(LIST("miss"), (pace_compare_options){.reference = "lucky"});
+    assert_text(report, "verdict", "lucky has no time on w, and so cannot win.");
 }
 
 static void the_summary_is_a_geometric_mean_with_an_interval(void **state) {
@@ -126,11 +128,16 @@ static void the_summary_is_a_geometric_mean_with_an_interval(void **state) {
 
 static void scaling_is_strong_or_weak(void **state) {
     (void)state;
-    add_run("strong", (run_form){"one", .seconds = 100, .target = 0.9, .chips = 2});
-    add_run("strong", (run_form){"many", .seconds = 50, .target = 0.9, .chips = 8});
+    add_run("strong", (run_form){"one", .seconds = 100, .target = 0.9, .chips = 2,
+                                 .settings = "'command': 'python t.py', 'batch': 200, 'gpus': 2"});
+    add_run("strong",
+            (run_form){"many", .seconds = 50, .target = 0.9, .chips = 8,
+                       .settings = "'command': 'torchrun t.py', 'batch': 200, 'gpus': 8"});
     add_run("weak", (run_form){"s", .seconds = 10, .more = "'samples_per_second': 100,"});
     add_run("weak", (run_form){"s", .seconds = 11, .samples = 4000, .chips = 4,
                                .more = "'samples_per_second': 360,"});
+    add_run("strong", (run_form){"other", .seconds = 1, .target = 0.9, .chips = 4,
+                                 .settings = "'command': 'jax', 'batch': 200"});
     for (int weak = 0; weak < 2; weak++) {
         const json_t *report = compared(LIST(weak ? "weak" : "strong"), usual);
         assert_int_equal(count_of(report, "scaling"), 1);
@@ -186,6 +193,12 @@ static void the_gate_holds_like_against_like(void **state) {
     pace_compare_options gate = {.reference = "before", .gate = true, .slower_percent = 10};
     assert_true(json_is_true(pace_json_at(compared(both, gate), "gate.passed")));
     assert_refused(LIST("before=old"), gate, PACE_ERROR_USAGE, "nothing to judge");
+    add_run("more", (run_form){"before", .workload = "gone", .seconds = 1});
+    assert_refused(LIST("before=old", "after=new", "more"), gate, PACE_MISSED,
+                   "after has no run of gone");
+    add_run("crash", (run_form){"after", "failed", .seconds = 1});
+    assert_refused(LIST("before=old", "after=new", "crash"), gate, PACE_MISSED,
+                   "failed in 1 of 2 runs");
     write_quoted("new/cut/run.json", "{'format': 1, 'sta");
     assert_refused(both, gate, PACE_MISSED, "could not be read");
     gate.slower_percent = 9;

@@ -103,6 +103,9 @@ static void adds_up_hosts_and_switches(void **state) {
                  0.0, 0.0);
     assert_field(entry_of(compared(LIST("energy"), usual), "rows", "s", NULL), "score_joules",
                  ((100 + 3 * 200) / 4.0 * 0.9 + 50 * 0.8) * 20, 1e-9);
+    write_quoted("energy/v4.0/a/systems/s.json.gz", "{'number_of_nodes': 2}");
+    assert_true(
+        was_skipped(compared(LIST("energy"), usual), "power logs of 1 hosts, not of all 2"));
     write_quoted(node, POWER_LOG, 0.0, 0.0, 1e3, 4e3);
     const json_t *report = compared(LIST("energy"), usual);
     assert_unknown(entry_of(report, "rows", "s", NULL), "joules");

@@ -23,6 +23,10 @@ static void every_shape_gives_the_same_times(void **state) {
         "model,cpu,gpu (min)\nbert,1170,1.5\ngpt,3900,6\nTotal,5070,7.5\n",
         "workload,system,time,remarks\nbert,cpu,1170,a\nBERT,gpu,90,b\ngpt,CPU,3900,\ngpt,\uff47pu,"
         "360,c\n",
+        "model,system,time,unit\nbert,cpu,19.5,min\nbert,gpu,90,s\ngpt,cpu,65,min\ngpt,gpu,0.1,h\n",
+        "model,params,cpu (minutes; approx),gpu (min:sec)\nbert,110,19.5,1:30\ngpt,124,65,6:00\n",
+        "model,system,GPU hours,Time "
+        "(hours:minutes)\nbert,cpu,1,0:19.5\nbert,gpu,2,0:01.5\ngpt,cpu,3,1:05\ngpt,gpu,4,0:06\n",
         "system,bert,gpt\ncpu,19:30,65:00\ngpu,1:30,6:00\n",
         "workload;cpu;gpu;tpu\nbert;19,5 min;90 s;-\ngpt;3900;0,1 h;\n",
     };
@@ -64,6 +68,22 @@ static void doubt_and_bad_cells_are_named(void **state) {
                    PACE_ERROR_INPUT, "--decimal");
 }
 
+static void rates_are_no_times_and_misses_do_not_win(void **state) {
+    (void)state;
+    assert_refused(LIST(write_text("t.csv", "model,A100 (img/s),V100 (img/s)\nresnet,1000,400\n")),
+                   usual, PACE_ERROR_INPUT, "no column for the time");
+    assert_refused(LIST(write_text("t.csv", "model,system,gpus,GPU hours\nresnet,a,8,4\n")), usual,
+                   PACE_ERROR_INPUT, "no column for the time");
+    assert_refused(LIST(write_text("t.csv", "model,system,time,status\nm,a,8,unsure\n")), usual,
+                   PACE_ERROR_INPUT, "none of ok");
+    const json_t *report = of_table("model,system,time,status,accuracy,target\nm,a,1,Did not "
+                                    "converge,,0.9\nm,b,2,ok,0.7,0.9\nm,c,3,,0.95,0.9\n",
+                                    usual);
+    assert_text(entry_of(report, "rows", "a", NULL), "status", "missed");
+    assert_text(entry_of(report, "rows", "b", NULL), "status", "missed");
+    assert_field(entry_of(report, "rows", "c", NULL), "rank", 1, 0);
+}
+
 static void other_tables_in_a_folder_are_not_taken_for_times(void **state) {
     (void)state;
     write_text("folder/times.csv", "model,a,b\nbert,1:00,2:00\n");
@@ -90,6 +110,12 @@ static void prices_find_their_systems(void **state) {
     assert_unknown(entry_of(report, "rows", "free", NULL), "dollars");
     write_text("p.csv", "system,dollars_per_hour\nown,1\nown,2\n");
     assert_refused(LIST("t.csv"), priced, PACE_ERROR_INPUT, "p.csv:3");
+    write_text("p.csv", "system,$/hour\nown,€2\n");
+    assert_refused(LIST("t.csv"), priced, PACE_ERROR_INPUT, "not in dollars");
+    write_text("p.csv", "system,$/hour\npod,3\n");
+    char *text = report_of(LIST("t.csv"), priced, PACE_FORMAT_TEXT);
+    assert_contains(text, "pod has one hourly price");
+    free(text);
     write_text("p.csv", "system,price\nown,9000\n");
     assert_refused(LIST("t.csv"), priced, PACE_ERROR_INPUT, "dollars_per_hour");
 }
@@ -111,6 +137,7 @@ int main(void) {
         cmocka_unit_test(every_shape_gives_the_same_times),
         cmocka_unit_test(only_repeats_pool),
         cmocka_unit_test(doubt_and_bad_cells_are_named),
+        cmocka_unit_test(rates_are_no_times_and_misses_do_not_win),
         cmocka_unit_test(other_tables_in_a_folder_are_not_taken_for_times),
         cmocka_unit_test(prices_find_their_systems),
         cmocka_unit_test(gives_the_three_machines_their_speedups),

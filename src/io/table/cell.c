@@ -71,6 +71,8 @@ bool pace_cell_has_word(pace_cell cell, const char *words) {
 pace_excerpt pace_cell_slug(pace_cell cell) {
     pace_excerpt slug = {{0}};
     int64_t length = 0;
+    if (cell.length > 0 && cell.text[0] == '$')
+        length = snprintf(slug.text, sizeof slug.text, "usd");
     for (pace_cell word; (word = pace_cell_take_word(&cell)).length > 0 &&
                          length + word.length + 2 <= (int64_t)sizeof slug.text;) {
         if (length > 0)

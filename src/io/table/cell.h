@@ -53,7 +53,8 @@ typedef struct pace_excerpt {
     char text[80];
 } pace_excerpt;
 
-/* The cell's words in lower case, joined by underscores: "Time (min)" gives time_min. */
+/* The cell's words in lower case, joined by underscores: "Time (min)" gives time_min, and "$/h"
+ * usd_h. */
 pace_excerpt pace_cell_slug(pace_cell cell);
 
 /* The cell in quotes, cut short if it is long. */

@@ -81,6 +81,9 @@ pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *
 /* The same as a finite double, or NaN where the value is missing. */
 pace_status pace_table_number(pace_table *table, int64_t column, double *out, pace_error *error);
 
+/* The same for an amount that must be in dollars, if it shows a currency. */
+pace_status pace_table_dollars(pace_table *table, int64_t column, double *out, pace_error *error);
+
 /* The same for a length of time, in seconds. `unit` is the seconds in a plain number. */
 pace_status pace_table_duration(pace_table *table, int64_t column, double unit, double *out,
                                 pace_error *error);

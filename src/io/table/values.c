@@ -80,6 +80,16 @@ pace_status pace_table_number(pace_table *table, int64_t column, double *out, pa
     return read_unusual(table, column, out, error);
 }
 
+pace_status pace_table_dollars(pace_table *table, int64_t column, double *out, pace_error *error) {
+    static const char *const others[] = {"€", "£", "¥", "₹"};
+    const pace_cell cell = table->cells[column];
+    for (size_t i = 0; i < PACE_COUNT(others); i++)
+        if (memmem(cell.text, (size_t)cell.length, others[i], strlen(others[i])))
+            return PACE_BAD_CELL(table, column, error,
+                                 "is not in dollars; convert it, or drop the sign");
+    return pace_table_number(table, column, out, error);
+}
+
 pace_status pace_table_duration(pace_table *table, int64_t column, double unit, double *out,
                                 pace_error *error) {
     const pace_cell cell = table->cells[column];

@@ -158,6 +158,7 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
         return;
     pace_point least = {INFINITY, INFINITY}, most = {0, 0};
     int64_t corners = 0;
+    bool omits_startup = false;
     for (int64_t i = 0; i < workload->timed_count; i++) { /* from the fastest on */
         const pace_row *row = &workload->rows[i];
         const pace_point at = {row->seconds.value, row->dollars};
@@ -166,6 +167,7 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
         add_point(page, &plot, row, at,
                   pace_pool_format(page->pool, "%s, %s", pace_row_time_text(page->pool, row),
                                    pace_dollars_label(row->dollars).text));
+        omits_startup |= row->dollars_omit_startup;
         if (at.y < least.y && corners > 0)
             frontier[corners++] = (pace_point){at.x, least.y};
         if (at.y < least.y)
@@ -178,6 +180,8 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
     if (plot.series_count < workload->timed_count)
         plot.caption =
             pace_pool_format(page->pool, "%s Systems without a price are not shown.", plot.caption);
+    if (omits_startup)
+        plot.caption = pace_pool_format(page->pool, "%s Costs leave out start-up.", plot.caption);
     frontier[corners] = (pace_point){most.x, least.y};
     plot.series[plot.series_count++] = (pace_series){frontier, corners + 1, "frontier"};
     plot.x.logarithmic = most.x > 20 * least.x;
@@ -196,7 +200,9 @@ static int64_t take_readings(pace_point *points, const pace_row *row) {
     const int64_t stride = pace_max(1, pace_pieces(length, MOST_READINGS));
     for (int64_t i = (length - 1) % stride; i >= 0 && i < length; i += stride) {
         const json_t *entry = json_array_get(row->history, (size_t)i);
-        const pace_point at = {pace_json_number_at(entry, "seconds"),
+        const double seconds = pace_json_number_at(entry, "seconds"); /* which may be logged late */
+        const pace_point at = {ends && seconds > row->history_seconds ? row->history_seconds
+                                                                      : seconds,
                                pace_json_number_at(entry, "val")};
         if (at.x > 0 && !isnan(at.y))
             points[count++] = at;

@@ -100,6 +100,8 @@ static const char *tick_text(pace_pool *pool, const pace_axis *axis, double valu
     if (*sign && value >= 0.01 && value < 100 && fabs(100 * value - round(100 * value)) < 1e-6 &&
         fabs(value - round(value)) > 1e-6)
         return pace_pool_format(pool, "$%.2f", value);
+    if (value >= 1e-7 && value < 1e-4)
+        return pace_pool_format(pool, "%s%.*f", sign, 1 - (int)floor(log10(value * 1.0001)), value);
     return pace_pool_format(pool, "%s%.6g", sign, value);
 }
 
@@ -170,10 +172,13 @@ static void draw_marker(const pace_page *page, const pace_series *series, pace_p
 static bool draw_label(const pace_page *page, const pace_row *row, pace_point anchor,
                        pace_board *board) {
     const char *name = pace_label_fit(page->pool, row->label, 320);
-    const char *size = row->chips > 0 ? pace_pool_format(page->pool, "%s chip%s",
-                                                         pace_count_label(row->chips).text,
-                                                         row->chips == 1 ? "" : "s")
-                                      : pace_label_fit(page->pool, row->size, 150);
+    const char *size = pace_label_fit(page->pool, row->size, 150);
+    if (row->chips_occupied > row->chips && row->chips > 0)
+        size = pace_pool_format(page->pool, "%s of %s chips", pace_count_label(row->chips).text,
+                                pace_count_label(row->chips_occupied).text);
+    else if (row->chips > 0)
+        size = pace_pool_format(page->pool, "%s chip%s", pace_count_label(row->chips).text,
+                                row->chips == 1 ? "" : "s");
     const double width = pace_label_width(name) + (*size ? pace_label_width(size) + 8 : 0) + 4;
     pace_box box;
     pace_point foot;

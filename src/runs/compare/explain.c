@@ -27,10 +27,37 @@ static const char *least_of(pace_pool *pool, const pace_workload *workload, size
             continue;
         least = known++ == 0 || figure_of(row, offset) < figure_of(least, offset) ? row : least;
     }
+    for (int64_t i = 0; i < workload->timed_count; i++) {
+        const pace_row *row = &workload->rows[i];
+        const pace_estimate own = {figure_of(row, offset), row->seconds.margin};
+        if (row != least &&
+            pace_ratio_of(own, (pace_estimate){figure_of(least, offset), least->seconds.margin})
+                .too_close)
+            return "";
+    }
     if (known < 2 || least == &workload->rows[0])
         return "";
     return pace_pool_format(pool, "%s%s %s.", known < workload->timed_count ? among : "",
                             least->label, deed);
+}
+
+/* A run that trained on past its target costs more than the target does. */
+static bool runs_on(const pace_row *row) {
+    const json_t *last = json_array_get(row->history, json_array_size(row->history) - 1);
+    return row->workload->to_target && !isnan(row->dollars) &&
+           strcmp(row->source, "paceline") == 0 &&
+           pace_json_number_at(last, "seconds") > 1.05 * row->history_seconds;
+}
+
+/* A system that has one hourly price at several sizes; NULL if there is none. */
+static const char *flat_priced(const pace_comparison *comparison) {
+    for (const pace_row *a = comparison->rows; a < comparison->rows + comparison->row_count; a++)
+        for (const pace_row *b = a->workload->rows; b < a && !isnan(a->dollars_per_hour); b++)
+            if (a->dollars_per_hour == b->dollars_per_hour &&
+                fabs(a->chips_occupied - b->chips_occupied) > 0 &&
+                strcmp(a->system, b->system) == 0)
+                return a->system;
+    return NULL;
 }
 
 static const char *workload_verdict(pace_pool *pool, const pace_workload *workload) {
@@ -54,6 +81,9 @@ static const char *workload_verdict(pace_pool *pool, const pace_workload *worklo
     text = pace_pool_join(pool, text, " ",
                           least_of(pool, workload, offsetof(pace_row, chip_hours),
                                    "Of those with a chip count, ", "takes the fewest chip-hours"));
+    for (int64_t i = 0; i < workload->timed_count; i++)
+        if (runs_on(&workload->rows[i]))
+            return text;
     return pace_pool_join(pool, text, " ",
                           least_of(pool, workload, offsetof(pace_row, dollars),
                                    "Of those with a price, ", "costs the least"));
@@ -72,7 +102,8 @@ static const char *list_of(pace_pool *pool, const char *const *names) {
 /* Means over different workloads say nothing about each other, so they name no winner. */
 static const char *summary_verdict(pace_comparison *comparison) {
     pace_pool *pool = &comparison->pool;
-    if (comparison->summary_count < 2 || comparison->reference->own.count < 2)
+    if (comparison->summary_count < 2 ||
+        comparison->reference->own.count + (*comparison->reference->missed_on != NULL) < 2)
         return "";
     const pace_entrant *first = comparison->summary[0], *second = comparison->summary[1];
     const pace_entrant *reference = comparison->reference;
@@ -87,7 +118,7 @@ static const char *summary_verdict(pace_comparison *comparison) {
     }
     if (!alike) {
         text = "These means cover different workloads, so they do not rank the systems.";
-    } else if (shared) {
+    } else if (shared && !*second->missed_on) {
         const pace_entrant *rival = first == reference ? second : first;
         const pace_ratio lead =
             pace_product_ratio(second == reference ? rival->theirs : second->own,
@@ -122,7 +153,7 @@ typedef struct row_facts {
         sized;
     bool unsized, priced, unpriced, omits_startup, projected, energy_estimated, shares, crashes,
         misses;
-    bool generated, mixed;
+    bool generated, mixed, runs_on;
     const char *covers;
 } row_facts;
 
@@ -149,6 +180,7 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
     facts->crashes |= !mlperf && timed && row->failed > 0;
     facts->misses |= row->outcome == PACE_ROW_MISSED;
     facts->generated |= row->workload->generated;
+    facts->runs_on |= runs_on(row);
     facts->mixed |= row->workload->mixed;
     const char *cover =
         pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
@@ -184,6 +216,7 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
     row_facts has = {.covers = ""};
     for (int64_t i = 0; i < comparison->row_count; i++)
         take_facts(&has, &comparison->rows[i], pool);
+    const char *flat = flat_priced(comparison);
     const char *prices = options->prices ? pace_pool_printable(pool, options->prices) : NULL;
     const struct {
         bool holds;
@@ -232,6 +265,12 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
                                       "of all that a run occupies, from %s%s.",
                                       prices ? prices : "the results themselves",
                                       prices ? " or else from the result itself" : "")},
+        {has.runs_on,
+         "Some runs trained on past the target; their energy and cost cover the whole run."},
+        {flat != NULL, pace_pool_format(pool,
+                                        "%s has one hourly price at every size. If that is wrong, "
+                                        "give the prices a column for chips.",
+                                        pace_text_or_empty(flat))},
         {has.omits_startup,
          "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},
         {has.priced && has.unpriced, "A blank cost is unknown, not free."},

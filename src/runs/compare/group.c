@@ -23,6 +23,10 @@ static const char *const model_fields[] = {"workload.model",
                                            "settings.image_size",
                                            "parameters"};
 
+/* Where the samples were not counted, these stand for them. */
+static const char *const length_fields[] = {"settings.epochs", "settings.steps",
+                                            "settings.samples"};
+
 static const char *const system_fields[] = {
     "system.name",  "system.submitter", "system.chip", "system.chips",   "system.chips_occupied",
     "system.hosts", "system.ranks",     "system.isa",  "system.threads", "mlperf.folder"};
@@ -96,8 +100,11 @@ static bool find_traits(placed_run *run, pace_pool *pool) {
     run->kin = key_of(pool, run->traits);
     const double samples =
         to_target || !pace_status_is(record, "finished projected") ? NAN : samples_of(record);
-    return isnan(samples) ||
-           !json_object_set_new(run->traits, "samples", pace_json_number(samples));
+    if (isnan(samples))
+        return to_target || !pace_status_is(record, "finished projected") ||
+               copy_fields(run->traits, record, length_fields, PACE_COUNT(length_fields));
+    return !json_object_set_new(run->traits, "samples", pace_json_number(samples)) &&
+           copy_fields(run->traits, record, (const char *const[]){"workload.unit"}, 1);
 }
 
 static bool find_settings(placed_run *run) {
@@ -148,7 +155,8 @@ static void adopt(const grouping *group, placed_run *run) {
     const placed_run *kin = NULL;
     for (int64_t i = 0; i < group->run_count; i++) {
         const placed_run *other = &group->runs[i];
-        if (strcmp(other->kin, run->kin) == 0 && json_object_get(other->traits, "samples") &&
+        if (strcmp(other->kin, run->kin) == 0 &&
+            pace_status_is(other->record, "finished projected") &&
             (!kin || json_equal(other->settings, run->settings)))
             kin = other;
     }

@@ -66,6 +66,9 @@ static void name_workloads(pace_comparison *comparison, const json_t **rivals) {
             apart = pace_pool_join(
                 pool, apart, ", ",
                 pace_describe_trait(pool, "target", json_object_get(workload->traits, "target")));
+        const json_t *data = json_object_get(workload->traits, "data_sha256");
+        if (!*apart && data)
+            apart = pace_describe_trait(pool, "data_sha256", data);
         if (!*apart)
             apart = differences(pool, workload->traits, rivals, count, true, "to_target");
         if (*apart)

@@ -121,9 +121,12 @@ static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
     for (int64_t i = 0; i < comparison->workload_count && !pool->exhausted; i++) {
         const pace_workload *workload = &comparison->workloads[i];
         const pace_row *theirs = workload->reference;
-        const pace_row *own =
-            entrant == comparison->reference ? theirs : best_row(workload, entrant);
+        const pace_row *best = best_row(workload, entrant);
+        const pace_row *own = entrant == comparison->reference ? theirs : best;
         shared[i] = '-';
+        if (entrant == comparison->reference && best && best->outcome != PACE_TIMED &&
+            workload->timed_count > 0)
+            *missed++ = workload->name;
         if (!own || !theirs || theirs->entrant != comparison->reference)
             continue;
         if (own->outcome != PACE_TIMED) {

@@ -49,20 +49,56 @@ static const char *key_of(pace_pool *pool, const pace_row *row) {
         strcmp(row->source, "dawnbench") == 0 || pace_json_number_at(row->settings, "jobs") > 1)
         return NULL;
     const bool weak = !row->workload->to_target && !isnan(row->samples_per_second);
-    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s\n%s", weak ? 'w' : 's',
+    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s", weak ? 'w' : 's',
                             weak ? row->workload->kin : row->workload->name, row->submitter,
-                            row->chip, family_of(pool, row),
-                            pace_text_or_empty(pace_json_text_at(row->settings, "precision")));
+                            row->chip, family_of(pool, row));
 }
+
+enum { UNITS = 4 };
 
 static double size_in(const pace_row *row, size_t unit) {
     return (const double[]){row->chips, row->hosts, row->ranks, row->threads}[unit];
 }
 
+/* A command's script, or else its text without digits, which may hold the size. */
+static const char *gist_of(pace_pool *pool, const char *command) {
+    const char *end = strstr(command, ".py"), *start = end;
+    while (start && start > command && !strchr(" /'", start[-1]))
+        start--;
+    if (end)
+        return pace_pool_format(pool, "%.*s", (int)(end - start), start);
+    char *gist = pace_pool_take(pool, (int64_t)strlen(command) + 1, 1);
+    for (char *out = gist; gist && *command; command++)
+        if (!pace_is_digit(*command))
+            *out++ = *command;
+    return gist ? gist : "";
+}
+
+/* Whether the rows' settings differ only in what goes with their size. */
+static bool does_alike(pace_pool *pool, const pace_row *a, const pace_row *b) {
+    static const char sized[] = "batch global_batch lr learning_rate warmup steps epochs patience";
+    const char *key = NULL;
+    json_t *own = NULL;
+    json_object_foreach((json_t *)a->settings, key, own) {
+        const json_t *theirs = json_object_get(b->settings, key);
+        bool alike =
+            !theirs || json_equal(own, theirs) || pace_cell_is_one_of(pace_cell_of(key), sized);
+        for (size_t unit = 0; unit < UNITS && !alike; unit++)
+            alike = json_number_value(own) == size_in(a, unit) &&
+                    json_number_value(theirs) == size_in(b, unit);
+        if (!alike && strcmp(key, "command") == 0 && json_is_string(own) && json_is_string(theirs))
+            alike = strcmp(gist_of(pool, json_string_value(own)),
+                           gist_of(pool, json_string_value(theirs))) == 0;
+        if (!alike)
+            return false;
+    }
+    return true;
+}
+
 /* The first of the units in which the rows differ; false if there is none. */
 static bool take_sizes(pace_scaling *scaling) {
-    static const char *const units[] = {"chips", "hosts", "ranks", "threads"};
-    for (size_t unit = 0; unit < PACE_COUNT(units); unit++) {
+    static const char *const units[UNITS] = {"chips", "hosts", "ranks", "threads"};
+    for (size_t unit = 0; unit < UNITS; unit++) {
         bool known = true, differs = false;
         for (int64_t i = 0; i < scaling->point_count; i++) {
             scaling->points[i].size = size_in(scaling->points[i].row, unit);
@@ -126,7 +162,8 @@ pace_status pace_comparison_scale(pace_comparison *comparison, const pace_compar
         scaling.workload =
             scaling.weak ? pace_json_text_at(row->work, "name") : row->workload->name;
         for (int64_t j = i; j < count; j++) {
-            if (keys[j] && strcmp(keys[j], key) == 0) {
+            if (keys[j] && strcmp(keys[j], key) == 0 &&
+                does_alike(pool, row, &comparison->rows[j])) {
                 points[scaling.point_count++].row = &comparison->rows[j];
                 keys[j] = NULL;
             }

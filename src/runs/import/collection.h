@@ -10,6 +10,11 @@
 
 #include <paceline/compare.h>
 
+/* The slugs of the headers over hourly prices. */
+#define PACE_PRICE_HEADERS \
+    "dollars_per_hour price_per_hour usd_per_hour cost_per_hour hourly_price dollars_hour " \
+    "usd_hour usd_hr usd_h price_hour price_hr cost_hour cost_hr"
+
 typedef struct pace_collection {
     json_t *records;
     json_t *skipped;     /* [{path, reason, is_result}]; a reason names its file */

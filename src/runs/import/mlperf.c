@@ -114,7 +114,7 @@ static pace_status read_handicap(double *factor, const log_place *place, pace_er
     json_t *document = NULL;
     *factor = 1;
     PACE_TRY(pace_path_format(&path, error, "%s/scaling.json", place->folder.text));
-    if (!pace_path_exists(path.text))
+    if (!pace_mlperf_find(&path))
         return PACE_OK;
     *factor = NAN;
     PACE_TRY(pace_json_read(&document, path.text, error));
@@ -127,12 +127,12 @@ static pace_status read_handicap(double *factor, const log_place *place, pace_er
 }
 
 static pace_status read_joules(double *joules, const log_place *place, const char *path,
-                               double seconds, pace_error *error) {
+                               double seconds, double hosts, pace_error *error) {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     pace_path folder;
     PACE_TRY(pace_path_format(&folder, error, "%s/power/%.*s", place->folder.text,
                               (int)(strcasestr(name, ".txt") - name), name));
-    return pace_mlperf_joules(joules, folder.text, seconds, error);
+    return pace_mlperf_joules(joules, folder.text, seconds, hosts, error);
 }
 
 static json_t *workload_json(const log_place *place, const char *division) {
@@ -185,8 +185,9 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
                          error));
     PACE_TRY(excuse_once(collection, read_handicap(&handicap, &place, error), folder, error));
     if (reached)
-        PACE_TRY(excuse_once(collection, read_joules(&joules, &place, path, seconds, error), folder,
-                             error));
+        PACE_TRY(excuse_once(collection,
+                             read_joules(&joules, &place, path, seconds, system.hosts, error),
+                             folder, error));
     json_t *record = json_pack(
         "{si ss so so s{sn so so} so s{ss} so s{so si so} sO}", //
         "format", PACE_RECORD_FORMAT,                           //

@@ -17,11 +17,15 @@ typedef struct pace_mlperf_system {
 pace_status pace_mlperf_system_read(pace_mlperf_system *system, const char *folder,
                                     pace_error *error);
 
+/* Whether the file exists as it is named, or gzipped; then `path` is the one that does. */
+bool pace_mlperf_find(pace_path *path);
+
 /* Takes in what v0.6's "submission_entry" says, which is a Python dictionary as text. */
 void pace_mlperf_entry_read(pace_mlperf_system *system, const char *entry);
 
-/* The joules of a run of `seconds`, from the power logs in `folder`; NaN without any. */
-pace_status pace_mlperf_joules(double *joules, const char *folder, double seconds,
+/* The joules of a run of `seconds`, from the power logs in `folder`; NaN without any. There must
+ * be one for each of the `hosts`. */
+pace_status pace_mlperf_joules(double *joules, const char *folder, double seconds, double hosts,
                                pace_error *error);
 
 #endif

@@ -60,20 +60,25 @@ static int is_power_log(const struct dirent *entry) {
     return strncmp(entry->d_name, "node_", 5) == 0 || strncmp(entry->d_name, "sw_", 3) == 0;
 }
 
-pace_status pace_mlperf_joules(double *joules, const char *folder, double seconds,
+pace_status pace_mlperf_joules(double *joules, const char *folder, double seconds, double hosts,
                                pace_error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_power_log, versionsort);
-    const bool has_nodes = count > 0 && entries[0]->d_name[0] == 'n';
+    int nodes = 0;
     pace_status status = PACE_OK;
     *joules = 0;
     for (int i = 0; i < count; i++) {
         if (status == PACE_OK)
             status = add_file(joules, folder, entries[i]->d_name, seconds, error);
+        nodes += entries[i]->d_name[0] == 'n';
         free(entries[i]);
     }
     free(entries);
-    if (status != PACE_OK || !has_nodes)
+    if (status == PACE_OK && count > 0 && nodes < fmax(1, hosts))
+        status =
+            PACE_FAIL(error, PACE_ERROR_INPUT, "%s has power logs of %d hosts, not of all %.0f",
+                      folder, nodes, fmax(1, hosts));
+    if (status != PACE_OK || nodes == 0)
         *joules = NAN;
     return status;
 }

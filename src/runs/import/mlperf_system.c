@@ -122,6 +122,13 @@ static void find_submitter(pace_mlperf_system *system, const char *folder) {
     snprintf(system->submitter, sizeof system->submitter, "%.*s", (int)strcspn(start, "/"), start);
 }
 
+bool pace_mlperf_find(pace_path *path) {
+    const pace_path plain = *path;
+    return pace_path_exists(plain.text) ||
+           (pace_path_format(path, NULL, "%s.gz", plain.text) == PACE_OK &&
+            pace_path_exists(path->text));
+}
+
 pace_status pace_mlperf_system_read(pace_mlperf_system *system, const char *folder,
                                     pace_error *error) {
     *system = (pace_mlperf_system){.hosts = NAN, .chips_per_host = NAN};
@@ -131,8 +138,8 @@ pace_status pace_mlperf_system_read(pace_mlperf_system *system, const char *fold
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/../../systems/%s.json", folder, name));
     pace_path found;
-    if (realpath(path.text, found.text))
+    if (pace_mlperf_find(&path) && realpath(path.text, found.text))
         return read_file(system, found.text, error);
     PACE_TRY(pace_path_format(&path, error, "%s/entry.json", folder));
-    return pace_path_exists(path.text) ? read_file(system, path.text, error) : PACE_OK;
+    return pace_mlperf_find(&path) ? read_file(system, path.text, error) : PACE_OK;
 }

@@ -2,6 +2,7 @@
 #include "runs/import/timings.h"
 
 #include "base/monitor.h"
+#include "io/duration.h"
 #include "runs/import/importers.h"
 #include "runs/record.h"
 
@@ -12,7 +13,9 @@
 
 static const char failure_words[] =
     "failed fail failure error oom dnf crashed crash timeout killed "
-    "aborted interrupted diverged void";
+    "aborted interrupted diverged void cancelled canceled out_of_memory";
+static const char success_words[] =
+    "ok success succeeded finished done complete completed reached converged passed timed";
 
 static const char sum_words[] = "total sum average avg mean median geomean";
 
@@ -33,12 +36,13 @@ static pace_cell cell_of(const timing_reader *reader, pace_timing_role role) {
 }
 
 static pace_status read_numbers(timing_reader *reader, pace_error *error) {
-    for (int role = PACE_CHIPS; role < PACE_TIMING_ROLES; role++) {
+    for (int role = PACE_CHIPS; role < PACE_SCORE; role++) {
         const int64_t column = reader->layout.first_of[role];
         double *number = &reader->numbers[role];
         *number = NAN;
         if (column >= 0)
-            PACE_TRY(pace_table_number(reader->table, column, number, error));
+            PACE_TRY((role == PACE_PRICE ? pace_table_dollars : pace_table_number)(
+                reader->table, column, number, error));
         if (*number < 0)
             return PACE_BAD_CELL(reader->table, column, error, "is negative");
         if (*number == 0 && role != PACE_CHIPS)
@@ -136,16 +140,46 @@ static bool is_whole_minutes(pace_cell cell) {
     return colon && cell.text + cell.length - colon == 6 && memcmp(colon + 3, ":00", 3) == 0;
 }
 
+/* Whether a row with a "target" has a score below it. */
+static bool falls_short(const timing_reader *reader) {
+    const int64_t column = pace_table_match(reader->table, "target");
+    const char mark = reader->table->separator == ';' ? ',' : '.';
+    double score = NAN, target = NAN;
+    return column >= 0 && pace_number_parse(reader->table->cells[column], mark, &target) &&
+           pace_number_parse(cell_of(reader, PACE_SCORE), mark, &score) && score < target;
+}
+
+static pace_status read_status(const char **status, const timing_reader *reader, int64_t time,
+                               pace_error *error) {
+    const pace_excerpt slug = pace_cell_slug(cell_of(reader, PACE_STATUS));
+    const pace_cell stated = pace_cell_of(slug.text);
+    const bool good = !stated.length || pace_cell_is_one_of(stated, success_words);
+    if (pace_cell_has_word(reader->table->cells[time], failure_words) ||
+        (!good && pace_cell_is_one_of(stated, failure_words)))
+        *status = "failed";
+    else if (good)
+        *status = falls_short(reader) ? "missed" : "finished";
+    else if (pace_cell_is_one_of(stated, "missed not_reached not_converged did_not_converge"))
+        *status = "missed";
+    else
+        return PACE_BAD_CELL(reader->table, reader->layout.first_of[PACE_STATUS], error,
+                             "is none of ok, missed and failed");
+    return PACE_OK;
+}
+
 static pace_status read_time(timing_reader *reader, int64_t column, pace_error *error) {
     pace_table *table = reader->table;
-    const pace_cell cell = table->cells[column], outcome = cell_of(reader, PACE_STATUS);
-    const bool missed = pace_cell_has_word(outcome, "missed");
-    const bool failed =
-        pace_cell_has_word(cell, failure_words) || pace_cell_has_word(outcome, failure_words);
+    const pace_cell cell = table->cells[column], unit_name = cell_of(reader, PACE_UNIT);
+    const double unit =
+        unit_name.length ? pace_duration_unit(unit_name) : reader->layout.columns[column].unit;
+    const char *status = NULL;
     double seconds = NAN;
-    if (!failed && !missed) {
-        PACE_TRY(pace_table_duration(table, column, reader->layout.columns[column].unit, &seconds,
-                                     error));
+    PACE_TRY(read_status(&status, reader, column, error));
+    if (unit == 0)
+        return PACE_BAD_CELL(table, reader->layout.first_of[PACE_UNIT], error,
+                             "is no unit of time");
+    if (strcmp(status, "finished") == 0) {
+        PACE_TRY(pace_table_duration(table, column, unit, &seconds, error));
         reader->blanks += isnan(seconds) != 0;
         if (isnan(seconds))
             return PACE_OK;
@@ -159,7 +193,6 @@ static pace_status read_time(timing_reader *reader, int64_t column, pace_error *
             return PACE_BAD_CELL(
                 table, reader->layout.first_of[role] < 0 ? column : reader->layout.first_of[role],
                 error, "is blank; every row needs its names");
-    const char *status = missed ? "missed" : failed ? "failed" : "finished";
     return pace_collection_add(reader->collection, record_of(reader, column, status, seconds),
                                "table", reader->path, error);
 }
@@ -200,11 +233,12 @@ static bool repeats_logs(const pace_collection *collection, size_t first) {
 
 static void tell_layout(const timing_reader *reader) {
     static const char *const roles[PACE_TIMING_ROLES] = {
-        "left out",  "workload",    "part of the workload",
-        "system",    "time",        "setting",
-        "chip",      "status",      "chips",
-        "hosts",     "price",       "joules",
-        "samples/s", "global batch"};
+        "left out", "workload",  "part of the workload",
+        "system",   "time",      "setting",
+        "chip",     "status",    "unit",
+        "chips",    "hosts",     "price",
+        "joules",   "samples/s", "global batch",
+        "score"};
     const pace_table *table = reader->table;
     const pace_monitor *monitor = reader->collection->monitor;
     char line[1024] = "";

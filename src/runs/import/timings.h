@@ -14,14 +14,25 @@ typedef enum pace_timing_role {
     PACE_SETTING,
     PACE_CHIP,
     PACE_STATUS,
+    PACE_UNIT,
     PACE_CHIPS, /* from here on, numbers */
     PACE_HOSTS,
     PACE_PRICE,
     PACE_JOULES,
     PACE_THROUGHPUT,
     PACE_GLOBAL_BATCH,
+    PACE_SCORE,
     PACE_TIMING_ROLES
 } pace_timing_role;
+
+typedef struct pace_time_header {
+    double unit;     /* the seconds in a plain number; 0 if it names none */
+    pace_cell title; /* without the unit */
+    bool says_time, says_only_time;
+    bool is_no_time; /* but a rate, or chip-hours */
+} pace_time_header;
+
+pace_time_header pace_time_header_read(pace_cell header);
 
 typedef struct pace_timing_column {
     pace_timing_role role;

@@ -12,9 +12,11 @@ static const struct {
                   "device gpu accelerator"},
     {PACE_CHIP, "chip gpu gpu_model accelerator device hardware"},
     {PACE_STATUS, "status outcome"},
+    {PACE_UNIT, "unit units time_unit"},
+    {PACE_SCORE, "accuracy acc val_accuracy val_acc top_1 ap auc f_1 bleu"},
     {PACE_CHIPS, "chips gpus accelerators devices num_gpus n_gpus ngpus gpu_count chip_count"},
     {PACE_HOSTS, "hosts nodes machines num_nodes"},
-    {PACE_PRICE, "dollars_per_hour price_per_hour usd_per_hour cost_per_hour"},
+    {PACE_PRICE, PACE_PRICE_HEADERS},
     {PACE_JOULES, "joules energy_j energy_joules"},
     {PACE_THROUGHPUT, "samples_per_second samples_s samples_sec images_s images_sec throughput"},
     {PACE_GLOBAL_BATCH, "global_batch global_batch_size"},
@@ -22,10 +24,9 @@ static const struct {
 
 static const char workload_parts[] = "benchmark model task dataset data_set data round metric "
                                      "target epochs steps samples";
-static const char time_words[] = "time times duration elapsed runtime walltime wall wallclock";
 static const char result_words[] =
     "accuracy acc loss score ap auc speedup speed ratio total average mean cost price dollars usd "
-    "energy watts power memory rank timestamp date epoch step";
+    "energy watts power memory rank timestamp date epoch step params parameters";
 static const char incidental_words[] =
     "run runs seed repeat trial rep id index note notes comment comments remark remarks "
     "description author label source user unnamed failed missed estimated";
@@ -35,45 +36,10 @@ static bool is_named(const pace_table *table, int64_t column, const char *slugs)
     return pace_cell_is_one_of(pace_cell_of(pace_cell_slug(table->names[column]).text), slugs);
 }
 
-/* The unit that is the header's last word: "time_s", "V100 (min)". "tokens/s" has none. */
-static double unit_of(pace_cell header, pace_cell *title) {
-    pace_cell last = {header.text, 0}, before = last;
-    for (pace_cell rest = header, word; (word = pace_cell_take_word(&rest)).length > 0;) {
-        before = last;
-        last = word;
-    }
-    *title = header;
-    const char joint = (char)(last.text > header.text ? last.text[-1] : ' ');
-    const bool bracketed = joint == '(' || joint == '[';
-    if (joint == '/' || pace_cell_is_one_of(before, "per a") ||
-        (last.length == 1 && !bracketed && !pace_cell_has_word(header, time_words)))
-        return 0; /* nor has "DGX-2H" */
-    const double unit = pace_duration_unit(last);
-    if (unit > 0 && last.text > header.text)
-        *title = pace_cell_trim((pace_cell){header.text, last.text - 1 - header.text});
-    return unit;
-}
-
-/* A clock's pattern in the header: "time (h:mm)" is hours and minutes. */
-static double header_unit(pace_cell header, pace_cell *title) {
-    const pace_excerpt slug = pace_cell_slug(header);
-    const char *hours = strstr(slug.text, "h_mm");
-    const double unit = unit_of(header, title);
-    if (unit > 0)
-        return unit;
-    for (pace_cell rest = header, word; (word = pace_cell_take_word(&rest)).length > 0;)
-        if (word.length > 2 && pace_duration_unit(word) > 0 && word.text == header.text)
-            return pace_duration_unit(word); /* "minutes per epoch" */
-    return hours && !hours[4] ? 3600 : 0;
-}
-
 /* 2 for a header that says only "time", perhaps with a unit; 1 for one that could be a time. */
-static int time_likeness(pace_cell header) {
-    pace_cell title;
-    const double unit = header_unit(header, &title);
-    if (pace_duration_unit(header) > 0 || pace_cell_is_one_of(title, time_words))
-        return 2;
-    return pace_cell_has_word(header, time_words) || unit > 0;
+static int time_likeness(pace_cell name) {
+    const pace_time_header header = pace_time_header_read(name);
+    return header.is_no_time ? 0 : header.says_only_time ? 2 : header.says_time || header.unit > 0;
 }
 
 static bool holds_times(const pace_table *table, int64_t column) {
@@ -162,9 +128,10 @@ static void assign_positions(pace_timing_layout *layout, const pace_table *table
 }
 
 static bool could_be_time(const pace_timing_layout *layout, const pace_table *table, int64_t i) {
-    return is_open(layout, table, i) && (time_likeness(table->names[i]) > 0 ||
-                                         (!pace_cell_has_word(table->names[i], result_words) &&
-                                          !is_named(table, i, incidental_words)));
+    return is_open(layout, table, i) && !pace_time_header_read(table->names[i]).is_no_time &&
+           (time_likeness(table->names[i]) > 0 ||
+            (!pace_cell_has_word(table->names[i], result_words) &&
+             !is_named(table, i, incidental_words)));
 }
 
 /* The one time of a long table; -1 if no column is named like one. */
@@ -184,7 +151,7 @@ static pace_status find_time(int64_t *time, const pace_timing_layout *layout,
         layout->first_of[PACE_WORKLOAD] >= 0 && layout->first_of[PACE_SYSTEM] >= 0;
     /* Else "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
     const bool says_time = best >= 4 || (*time >= 0 && rival < 0 &&
-                                         pace_cell_has_word(table->names[*time], time_words));
+                                         pace_time_header_read(table->names[*time]).says_time);
     if (!has_both && !says_time)
         *time = -1;
     if (*time >= 0 && rival >= 0)
@@ -200,7 +167,8 @@ static void assign_settings(pace_timing_layout *layout, const pace_table *table)
         const pace_profile profile = pace_table_profile(table, i);
         const pace_cell name = table->names[i];
         const bool is_result = profile.whole_numbers < profile.numbers || profile.dates > 0 ||
-                               pace_cell_has_word(name, result_words) || time_likeness(name) > 0;
+                               pace_cell_has_word(name, result_words) || time_likeness(name) > 0 ||
+                               pace_time_header_read(name).is_no_time;
         if (is_open(layout, table, i) && name.length > 0 &&
             !pace_cell_has_word(name, incidental_words) &&
             (!is_result || is_named(table, i, fractional_settings)))
@@ -273,8 +241,9 @@ pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table
         options->time_unit ? pace_duration_unit(pace_cell_of(options->time_unit)) : 0;
     for (int64_t i = 0; i < table->column_count; i++) {
         pace_timing_column *column = &layout->columns[i];
-        const double unit = header_unit(table->names[i], &column->title);
-        column->unit = given > 0 ? given : unit > 0 ? unit : 1;
+        const pace_time_header header = pace_time_header_read(table->names[i]);
+        column->title = header.title;
+        column->unit = given > 0 ? given : header.unit > 0 ? header.unit : 1;
     }
     return PACE_OK;
 }

@@ -134,7 +134,8 @@ static bool is_wanted(folder_kind kind, const char *name, bool is_folder) {
         return kind != LOG_FOLDER || strcmp(name, "power") != 0;
     if (kind == RUN_FOLDER)
         return strcmp(name, PACE_RECORD_FILE) == 0;
-    return !MATCHES(name, "readme*", "license*", "*.md", "*.html", "entry.json", "scaling.json") &&
+    return !MATCHES(name, "readme*", "license*", "*.md", "*.html", "entry.json*",
+                    "scaling.json*") &&
            !(kind == LOG_FOLDER && MATCHES(name, "*.log"));
 }
 
