@@ -83,7 +83,8 @@ pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *er
         print_trained(out, run);
     pace_path folder = run->folder;
     pace_text_make_printable(folder.text);
-    fprintf(out, "  folder  %s\n", folder.text);
+    fprintf(out, "  folder  %s%s\n", folder.text,
+            pace_run_field(run, "runs") ? ", for paceline compare to rank" : "");
     if (fclose(out) == 0)
         return PACE_OK;
     free(*summary);
