@@ -36,8 +36,9 @@ def speed(bench: Bench) -> None:
         label = f"Paceline, default {usual['settings']['precision']} (events/s)"
         bench.show(label, [r["usual"] for r in rounds], ",.0f")
         bench.show("matrix ceiling, fp32 (GFLOP/s)", [r["ceiling"] for r in rounds], ".0f")
-        shares = [r["ours"] * operations / 1e9 / r["ceiling"] for r in rounds]
-        bench.show(f"share of it, at {operations / 1e6:.2f} MFLOP an event", shares, ".0%")
+        ceiling = max(r["ceiling"] for r in rounds)  # a disturbed round is no ceiling
+        shares = [r["ours"] * operations / 1e9 / ceiling for r in rounds]
+        bench.show(f"share of its best, at {operations / 1e6:.2f} MFLOP an event", shares, ".0%")
 
 
 def target(bench: Bench) -> None:
@@ -84,8 +85,12 @@ def size(bench: Bench) -> None:
         )
         ratios = []
         for _ in range(bench.rounds):
-            small, large = (bench.train(log, "--epochs", 1)["seconds"]["train"] for log in logs)
-            ratios.append(large / small)
+            # As much of the small log as of the large, and on both sides, so that drift cancels.
+            before, long, after = (
+                bench.train(log, "--epochs", epochs, "--patience", 0)["seconds"]["train"]
+                for log, epochs in ((logs[0], 5), (logs[1], 1), (logs[0], 5))
+            )
+            ratios.append(long / ((before + after) / 10))
         bench.show(f"4M over 400k generated events, {label}", ratios, ".1f", most=12)
         small, large = (
             probe("work", log, 200, steps)["operations"] * steps
