@@ -27,6 +27,7 @@ static void every_shape_gives_the_same_times(void **state) {
         "model,params,cpu (minutes; approx),gpu (min:sec)\nbert,110,19.5,1:30\ngpt,124,65,6:00\n",
         "model,system,GPU hours,Time "
         "(hours:minutes)\nbert,cpu,1,0:19.5\nbert,gpu,2,0:01.5\ngpt,cpu,3,1:05\ngpt,gpu,4,0:06\n",
+        "model,cpu（min）,gpu\u00a0(s)\nbert,19.5,90\ngpt,65,360\n",
         "system,bert,gpt\ncpu,19:30,65:00\ngpu,1:30,6:00\n",
         "workload;cpu;gpu;tpu\nbert;19,5 min;90 s;-\ngpt;3900;0,1 h;\n",
     };

@@ -40,8 +40,13 @@ bool pace_cell_is_missing(pace_cell cell) {
            pace_cell_is_one_of(cell, "na n/a nan -nan nat null none nil #n/a <na> \\n - ? .");
 }
 
-static bool is_in_word(char c) {
-    return pace_is_letter(c) || pace_is_digit(c) || (unsigned char)c >= 0x80;
+/* The bytes of the sign at `at`, such as a space or a bracket; 0 within a word. */
+static int sign_length(const char *at, const char *end) {
+    if ((unsigned char)*at < 0x80)
+        return !pace_is_letter(*at) && !pace_is_digit(*at);
+    if (end - at > 1 && is_no_break_space(at))
+        return 2;
+    return end - at > 2 && (memcmp(at, "（", 3) == 0 || memcmp(at, "）", 3) == 0) ? 3 : 0;
 }
 
 static bool starts_word(char before, char c) {
@@ -52,10 +57,10 @@ static bool starts_word(char before, char c) {
 pace_cell pace_cell_take_word(pace_cell *rest) {
     const char *start = rest->text;
     const char *end = start + rest->length;
-    while (start < end && !is_in_word(*start))
-        start++;
+    while (start < end && sign_length(start, end) > 0)
+        start += sign_length(start, end);
     const char *at = start;
-    while (at < end && is_in_word(*at) && (at == start || !starts_word(at[-1], *at)))
+    while (at < end && sign_length(at, end) == 0 && (at == start || !starts_word(at[-1], *at)))
         at++;
     *rest = (pace_cell){at, end - at};
     return (pace_cell){start, at - start};

@@ -9,6 +9,8 @@ static char joint_of(pace_cell header, pace_cell word) {
     const char *at = word.text;
     while (at > header.text && at[-1] == ' ')
         at--;
+    if (at - header.text >= 3 && memcmp(at - 3, "（", 3) == 0)
+        return '(';
     return (char)(at > header.text ? at[-1] : ' ');
 }
 
@@ -37,8 +39,9 @@ pace_time_header pace_time_header_read(pace_cell header) {
         parts += found.unit > 0 && joint == ':';
         if (unit > 0 && found.unit == 0) {
             found.unit = unit;
-            if (word.text > header.text)
-                found.title = pace_cell_trim((pace_cell){header.text, word.text - 1 - header.text});
+            const char *end = before.text + before.length;
+            if (end > header.text)
+                found.title.length = end - header.text + (*end == ')' || *end == ']');
         }
     }
     if (parts > 1)
