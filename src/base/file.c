@@ -22,6 +22,17 @@ bool pace_path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool pace_folder_holds(const char *folder, const char *name) {
+    pace_path path;
+    return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&
+           pace_path_exists(path.text);
+}
+
+const char *pace_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 pace_status pace_folder_make(const char *path, pace_error *error) {
     pace_path above;
     PACE_TRY(pace_path_format(&above, error, "%s/", path));

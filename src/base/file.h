@@ -14,6 +14,10 @@ typedef struct pace_path {
 pace_status pace_path_format(pace_path *path, pace_error *error, const char *format, ...)
     PACE_PRINTF(3);
 bool pace_path_exists(const char *path);
+bool pace_folder_holds(const char *folder, const char *name);
+
+/* What follows the last slash. */
+const char *pace_path_name(const char *path);
 
 /* Makes the folder and those above it. */
 pace_status pace_folder_make(const char *path, pace_error *error);

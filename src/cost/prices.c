@@ -89,11 +89,9 @@ static int closeness(const json_t *price, const json_t *record) {
     const char *chip = pace_json_text_at(record, "system.chip");
     const double chips = pace_json_number_at(price, "chips");
     const bool sized = !isnan(chips), per_chip = !isnan(pace_json_number_at(price, "each"));
-    const size_t length = submitter ? strlen(submitter) : 0;
     if (sized && chips != chips_occupied(record))
         return 0;
-    if (submitter && strncasecmp(name, submitter, length) == 0 && name[length] == '/' &&
-        strcasecmp(name + length + 1, system) == 0)
+    if (pace_is_full_name(name, submitter, system))
         return 8 + sized;
     if (strcasecmp(name, system) == 0)
         return (strcmp(name, system) == 0 ? 6 : 4) + sized;

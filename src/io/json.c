@@ -47,19 +47,24 @@ pace_status pace_text_read(char **text, const char *path, pace_error *error) {
     return status;
 }
 
-pace_status pace_json_read(json_t **out, const char *path, pace_error *error) {
-    char *text = NULL;
-    *out = NULL;
-    PACE_TRY(pace_text_read(&text, path, error));
+pace_status pace_json_parse(json_t **out, const char *text, const char *path, pace_error *error) {
     json_error_t problem;
     *out = json_loads(text, 0, &problem);
-    free(text);
     if (*out)
         return PACE_OK;
     if (json_error_code(&problem) == json_error_premature_end_of_input)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is cut off: its JSON has no end", path);
     return PACE_FAIL(error, PACE_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, problem.line,
                      problem.text);
+}
+
+pace_status pace_json_read(json_t **out, const char *path, pace_error *error) {
+    char *text = NULL;
+    *out = NULL;
+    PACE_TRY(pace_text_read(&text, path, error));
+    const pace_status status = pace_json_parse(out, text, path, error);
+    free(text);
+    return status;
 }
 
 json_t *pace_json_at(const json_t *value, const char *path) {

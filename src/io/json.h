@@ -11,6 +11,9 @@
 pace_status pace_text_read(char **text, const char *path, pace_error *error);
 pace_status pace_json_read(json_t **out, const char *path, pace_error *error);
 
+/* The second half of pace_json_read. `path` is for the message. */
+pace_status pace_json_parse(json_t **out, const char *text, const char *path, pace_error *error);
+
 /* The value at a path such as "quality.test.ap"; NULL when it is absent. */
 json_t *pace_json_at(const json_t *value, const char *path);
 

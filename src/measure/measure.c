@@ -79,7 +79,7 @@ static bool is_interrupted(void *session) {
 }
 
 static bool has_status(const json_t *record, pace_outcome outcome) {
-    return strcmp(pace_json_text_at(record, "status"), pace_outcome_name(outcome)) == 0;
+    return pace_status_is(record, pace_outcome_name(outcome));
 }
 
 /* And not because it was stopped. */

@@ -2,6 +2,7 @@
 
 #include "base/label.h"
 #include "io/json.h"
+#include "runs/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,18 +14,8 @@ static const char *text(const json_t *record, const char *path) {
     return value ? value : "unknown";
 }
 
-static bool is_estimated(const json_t *record, const char *path) {
-    const json_t *paths = json_object_get(record, "estimated");
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        const char *named = json_string_value(json_array_get(paths, i));
-        if (named && strcmp(named, path) == 0)
-            return true;
-    }
-    return false;
-}
-
 static const char *about(const json_t *record, const char *path) {
-    return is_estimated(record, path) ? "about " : "";
+    return pace_record_estimates(record, path) ? "about " : "";
 }
 
 static pace_label seconds_at(const json_t *record, const char *path) {
@@ -42,7 +33,7 @@ static bool has(const json_t *record, const char *path) {
 void pace_print_resources(FILE *out, const json_t *record) {
     if (has(record, "peak_bytes"))
         fprintf(out, "  memory  %s%s at the peak\n",
-                is_estimated(record, "peak_bytes") ? "at most " : "",
+                pace_record_estimates(record, "peak_bytes") ? "at most " : "",
                 pace_bytes_label(pace_json_number_at(record, "peak_bytes")).text);
     if (has(record, "joules")) {
         fprintf(out, "  energy  %s%s for the %s", about(record, "joules"),
@@ -226,7 +217,7 @@ static void print_repeats(FILE *out, const json_t *runs, const json_t *first) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
         count += are_repeats(run, first);
-        estimated |= are_repeats(run, first) && is_estimated(run, path);
+        estimated |= are_repeats(run, first) && pace_record_estimates(run, path);
     }
     print_settings(out, first);
     if (time.count == 0) {

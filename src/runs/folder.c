@@ -56,12 +56,6 @@ void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep
     free(entries);
 }
 
-static bool holds(const char *folder, const char *name) {
-    pace_path path;
-    return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&
-           pace_path_exists(path.text);
-}
-
 /* Moves the checkpoints between two open folders, or with a negative `to` removes them. */
 static void move_checkpoints(int from, int to) {
     struct dirent **entries = NULL;
@@ -76,7 +70,7 @@ static void move_checkpoints(int from, int to) {
 }
 
 bool pace_replacement_is_under_way(const char *path) {
-    return holds(path, REPLACED_FOLDER);
+    return pace_folder_holds(path, REPLACED_FOLDER);
 }
 
 pace_status pace_replacement_begin(const pace_folder *folder, pace_error *error) {
@@ -109,7 +103,7 @@ void pace_replacement_end(const pace_folder *folder, bool keep_new) {
 static bool holds_finished_record(const char *folder) {
     pace_run *run = NULL;
     const bool finished =
-        holds(folder, PACE_RECORD_FILE) &&
+        pace_folder_holds(folder, PACE_RECORD_FILE) &&
         (pace_run_read(&run, folder, NULL) != PACE_OK || pace_run_is_finished(run));
     pace_run_free(run);
     return finished;
@@ -172,7 +166,7 @@ static pace_status check_content(const char *path, const pace_folder_request *re
     if (checkpoint)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds an unfinished run; add --resume to go on, or --overwrite", path);
-    if (holds(path, PACE_MODEL_FILE) || holds(path, PACE_CONFIG_FILE))
+    if (pace_folder_holds(path, PACE_MODEL_FILE) || pace_folder_holds(path, PACE_CONFIG_FILE))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a model; choose another --out, or add --overwrite", path);
     return PACE_OK;

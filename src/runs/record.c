@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 /* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
@@ -39,6 +40,26 @@ pace_status pace_record_check(const json_t *record, const char *path, pace_error
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s is no run record: it lacks a format or status", path);
     return PACE_OK;
+}
+
+bool pace_status_is(const json_t *record, const char *words) {
+    return pace_cell_is_one_of(pace_cell_of(pace_json_text_at(record, "status")), words);
+}
+
+bool pace_record_estimates(const json_t *record, const char *path) {
+    const json_t *paths = json_object_get(record, "estimated");
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *named = json_string_value(json_array_get(paths, i));
+        if (named && strcmp(named, path) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool pace_is_full_name(const char *name, const char *submitter, const char *system) {
+    const size_t length = submitter ? strlen(submitter) : 0;
+    return length > 0 && strncasecmp(name, submitter, length) == 0 && name[length] == '/' &&
+           strcasecmp(name + length + 1, system) == 0;
 }
 
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error) {

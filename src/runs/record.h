@@ -23,6 +23,15 @@ pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pa
 /* Refuses what is no record, or one of a newer format. `path` is for the message. */
 pace_status pace_record_check(const json_t *record, const char *path, pace_error *error);
 
+/* Whether the status of a record that has one is among `words`, which spaces separate. */
+bool pace_status_is(const json_t *record, const char *words);
+
+/* Whether the record marks the field at `path` as an estimate. */
+bool pace_record_estimates(const json_t *record, const char *path);
+
+/* Whether `name`, in any letter case, is "submitter/system". `submitter` may be NULL. */
+bool pace_is_full_name(const char *name, const char *submitter, const char *system);
+
 /* Reads and checks the record in `folder`. */
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error);
 

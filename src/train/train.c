@@ -46,8 +46,7 @@ static pace_status check_options(const pace_train_options *o, pace_isa isa, pace
 /* "logs/CollegeMsg.txt.gz" gives "CollegeMsg". */
 static void name_data(char *name, size_t size, const char *path) {
     static const char *const endings[] = {".gz", ".zst", ".zip", ".csv", ".tsv", ".txt"};
-    const char *slash = strrchr(path, '/');
-    snprintf(name, size, "%s", strcmp(path, "-") == 0 ? "stdin" : slash ? slash + 1 : path);
+    snprintf(name, size, "%s", strcmp(path, "-") == 0 ? "stdin" : pace_path_name(path));
     for (size_t i = 0; i < PACE_COUNT(endings); i++) {
         char *dot = strrchr(name, '.');
         if (dot && dot != name && strcasecmp(dot, endings[i]) == 0)

@@ -47,43 +47,43 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
 
 /* Room for a point of each row, and for as many lines again twice. */
 static bool start_plot(const pace_page *page, pace_plot *plot, int64_t rows) {
-    plot->series = pace_pool_take(page->pool, 3 * rows + 1, sizeof(pace_series));
+    plot->series = pace_pool_take(page->pool, 3 * rows + 1, sizeof(pace_trace));
     return plot->series != NULL;
 }
 
-static pace_point *add_series(const pace_page *page, pace_plot *plot, pace_series series) {
-    pace_point *points = pace_pool_take(page->pool, series.count, sizeof *points);
+static pace_xy *add_series(const pace_page *page, pace_plot *plot, pace_trace series) {
+    pace_xy *points = pace_pool_take(page->pool, series.count, sizeof *points);
     series.points = points;
     if (points)
         plot->series[plot->series_count++] = series;
     return points;
 }
 
-static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_point at,
+static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_xy at,
                       const char *tip) {
-    pace_point *point = add_series(page, plot, (pace_series){.count = 1, .row = row, .tip = tip});
+    pace_xy *point = add_series(page, plot, (pace_trace){.count = 1, .row = row, .tip = tip});
     if (point)
         *point = at;
 }
 
-static pace_point scaling_point(const pace_scaling *scaling, int64_t index) {
+static pace_xy scaling_point(const pace_scaling *scaling, int64_t index) {
     const pace_scaling_point *point = &scaling->points[index];
-    return (pace_point){point->size,
-                        scaling->weak ? point->row->samples_per_second : point->row->seconds.value};
+    return (pace_xy){point->size,
+                     scaling->weak ? point->row->samples_per_second : point->row->seconds.value};
 }
 
 /* The line through a family's sizes, and the ideal one from its smallest. */
 static void add_family(const pace_page *page, pace_plot *plot, const pace_scaling *scaling) {
     const int64_t count = scaling->point_count;
-    pace_point *ideal = add_series(page, plot, (pace_series){.count = 2, .style = "ideal"});
-    pace_point *line = add_series(page, plot, (pace_series){.count = count, .style = "family"});
+    pace_xy *ideal = add_series(page, plot, (pace_trace){.count = 2, .style = "ideal"});
+    pace_xy *line = add_series(page, plot, (pace_trace){.count = count, .style = "family"});
     if (!ideal || !line)
         return;
     for (int64_t i = 0; i < count; i++)
         line[i] = scaling_point(scaling, i);
     const double growth = line[count - 1].x / line[0].x;
     ideal[0] = line[0];
-    ideal[1] = (pace_point){line[count - 1].x, line[0].y * (scaling->weak ? growth : 1 / growth)};
+    ideal[1] = (pace_xy){line[count - 1].x, line[0].y * (scaling->weak ? growth : 1 / growth)};
 }
 
 static const char scaling_caption[] = "A solid line joins one family of systems. The dashed line "
@@ -106,11 +106,11 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
             add_family(page, &plot, scaling);
     }
     const bool has_families = plot.series_count > 0;
-    pace_point smallest = {INFINITY, 0};
+    pace_xy smallest = {INFINITY, 0};
     double largest = 0;
     for (int64_t i = 0; i < workload->timed_count; i++) {
         const pace_row *row = &workload->rows[i];
-        const pace_point at = {row->chips, row->seconds.value};
+        const pace_xy at = {row->chips, row->seconds.value};
         if (!(row->chips > 0))
             continue;
         add_point(page, &plot, row, at, pace_row_time_text(page->pool, row));
@@ -119,11 +119,11 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
     }
     if (!(largest > smallest.x))
         return;
-    pace_point *ideal =
-        has_families ? NULL : add_series(page, &plot, (pace_series){.count = 2, .style = "ideal"});
+    pace_xy *ideal =
+        has_families ? NULL : add_series(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
     if (ideal) {
         ideal[0] = smallest;
-        ideal[1] = (pace_point){largest, smallest.y * smallest.x / largest};
+        ideal[1] = (pace_xy){largest, smallest.y * smallest.x / largest};
         plot.caption = "The dashed line is ideal scaling from the fastest of the smallest systems: "
                        "all points on it take the same chip-hours.";
     }
@@ -153,15 +153,15 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
         "The line is the frontier: no system is both faster and cheaper than one on it.",
         {"time", PACE_SECONDS},
         {"cost of a run", PACE_DOLLARS}};
-    pace_point *frontier = pace_pool_take(page->pool, 2 * workload->timed_count, sizeof *frontier);
+    pace_xy *frontier = pace_pool_take(page->pool, 2 * workload->timed_count, sizeof *frontier);
     if (!start_plot(page, &plot, workload->timed_count) || !frontier)
         return;
-    pace_point least = {INFINITY, INFINITY}, most = {0, 0};
+    pace_xy least = {INFINITY, INFINITY}, most = {0, 0};
     int64_t corners = 0;
     bool omits_startup = false;
     for (int64_t i = 0; i < workload->timed_count; i++) { /* from the fastest on */
         const pace_row *row = &workload->rows[i];
-        const pace_point at = {row->seconds.value, row->dollars};
+        const pace_xy at = {row->seconds.value, row->dollars};
         if (isnan(row->dollars))
             continue;
         add_point(page, &plot, row, at,
@@ -169,11 +169,11 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
                                    pace_dollars_label(row->dollars).text));
         omits_startup |= row->dollars_omit_startup;
         if (at.y < least.y && corners > 0)
-            frontier[corners++] = (pace_point){at.x, least.y};
+            frontier[corners++] = (pace_xy){at.x, least.y};
         if (at.y < least.y)
             frontier[corners++] = at;
-        least = (pace_point){fmin(least.x, at.x), fmin(least.y, at.y)};
-        most = (pace_point){fmax(most.x, at.x), fmax(most.y, at.y)};
+        least = (pace_xy){fmin(least.x, at.x), fmin(least.y, at.y)};
+        most = (pace_xy){fmax(most.x, at.x), fmax(most.y, at.y)};
     }
     if (plot.series_count < 2)
         return;
@@ -182,15 +182,15 @@ static void draw_costs(const pace_page *page, const pace_workload *workload) {
             pace_pool_format(page->pool, "%s Systems without a price are not shown.", plot.caption);
     if (omits_startup)
         plot.caption = pace_pool_format(page->pool, "%s Costs leave out start-up.", plot.caption);
-    frontier[corners] = (pace_point){most.x, least.y};
-    plot.series[plot.series_count++] = (pace_series){frontier, corners + 1, "frontier"};
+    frontier[corners] = (pace_xy){most.x, least.y};
+    plot.series[plot.series_count++] = (pace_trace){frontier, corners + 1, "frontier"};
     plot.x.logarithmic = most.x > 20 * least.x;
     plot.y.logarithmic = most.y > 20 * least.y;
     pace_plot_draw(page, &plot);
 }
 
 /* Keeps evenly spaced readings and the last one, up to where the row's time ends. */
-static int64_t take_readings(pace_point *points, const pace_row *row) {
+static int64_t take_readings(pace_xy *points, const pace_row *row) {
     const bool ends = row->workload->to_target && row->outcome == PACE_TIMED;
     int64_t count = 0, length = (int64_t)json_array_size(row->history);
     while (ends && length > 1 &&
@@ -201,9 +201,8 @@ static int64_t take_readings(pace_point *points, const pace_row *row) {
     for (int64_t i = (length - 1) % stride; i >= 0 && i < length; i += stride) {
         const json_t *entry = json_array_get(row->history, (size_t)i);
         const double seconds = pace_json_number_at(entry, "seconds"); /* which may be logged late */
-        const pace_point at = {ends && seconds > row->history_seconds ? row->history_seconds
-                                                                      : seconds,
-                               pace_json_number_at(entry, "val")};
+        const pace_xy at = {ends && seconds > row->history_seconds ? row->history_seconds : seconds,
+                            pace_json_number_at(entry, "val")};
         if (at.x > 0 && !isnan(at.y))
             points[count++] = at;
     }
@@ -221,13 +220,13 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     int64_t readings = 0;
     for (int64_t i = 0; i < workload->row_count; i++) {
         const pace_row *row = &workload->rows[i];
-        pace_point *points = pace_pool_take(page->pool, MOST_READINGS, sizeof *points);
+        pace_xy *points = pace_pool_take(page->pool, MOST_READINGS, sizeof *points);
         const int64_t count = points ? take_readings(points, row) : 0;
         if (count == 0 || !json_equal(pace_json_at(row->runs[0], "workload.metric"),
                                       pace_json_at(workload->rows[0].runs[0], "workload.metric")))
             continue;
-        const pace_point end = points[count - 1];
-        plot.series[plot.series_count++] = (pace_series){
+        const pace_xy end = points[count - 1];
+        plot.series[plot.series_count++] = (pace_trace){
             points, count, "curve", row,
             pace_pool_format(page->pool, "%.4g after %s", end.y, pace_seconds_label(end.x).text)};
         first = fmin(first, points[0].x);
@@ -238,12 +237,12 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     if (readings < 2)
         return;
     plot.x.logarithmic = last > 10 * soonest;
-    pace_point *target = isnan(workload->target)
-                             ? NULL
-                             : add_series(page, &plot, (pace_series){.count = 2, .style = "ideal"});
+    pace_xy *target = isnan(workload->target)
+                          ? NULL
+                          : add_series(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
     if (target) {
-        target[0] = (pace_point){plot.x.logarithmic ? first : 0, workload->target};
-        target[1] = (pace_point){last, workload->target};
+        target[0] = (pace_xy){plot.x.logarithmic ? first : 0, workload->target};
+        target[1] = (pace_xy){last, workload->target};
         plot.caption =
             pace_pool_format(page->pool, "%s The dashed line is the target.", plot.caption);
     }

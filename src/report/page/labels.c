@@ -63,34 +63,34 @@ static void clip(double start, double step, double low, double high, double *ent
     *leave = fmin(*leave, fmax(first, second));
 }
 
-static bool crosses(pace_point from, pace_point to, pace_box box) {
+static bool crosses(pace_xy from, pace_xy to, pace_box box) {
     double enter = 0, leave = 1;
     clip(from.x, to.x - from.x, box.left, box.right, &enter, &leave);
     clip(from.y, to.y - from.y, box.top, box.bottom, &enter, &leave);
     return enter < leave;
 }
 
-static pace_point nearest(pace_box box, pace_point point) {
-    return (pace_point){fmin(fmax(point.x, box.left), box.right),
-                        fmin(fmax(point.y, box.top), box.bottom)};
+static pace_xy nearest(pace_box box, pace_xy point) {
+    return (pace_xy){fmin(fmax(point.x, box.left), box.right),
+                     fmin(fmax(point.y, box.top), box.bottom)};
 }
 
 /* Infinite where the label cannot go. It stops counting at `limit`. */
-static double cost_of(const pace_board *board, pace_point anchor, pace_box box, double limit) {
-    const pace_point foot = nearest(box, anchor);
+static double cost_of(const pace_board *board, pace_xy anchor, pace_box box, double limit) {
+    const pace_xy foot = nearest(box, anchor);
     const double reach = hypot(foot.x - anchor.x, foot.y - anchor.y);
     /* A label reads as a point's when one of its ends is level with it. */
     const double from_end = fmin(fabs(box.left - anchor.x), fabs(box.right - anchor.x));
     double cost = reach + 0.2 * fabs((box.top + box.bottom) / 2 - anchor.y) + 0.15 * from_end;
     for (int64_t i = 0; i < board->taken_count && cost < limit; i++) {
         const pace_box other = board->taken[i];
-        const pace_point edge = nearest(other, anchor);
+        const pace_xy edge = nearest(other, anchor);
         if (overlap(box, other))
             return INFINITY;
         if ((edge.x != anchor.x || edge.y != anchor.y) && crosses(anchor, foot, other))
             cost += CROSSED_LABEL_COST;
-        const pace_point marker = {(other.left + other.right) / 2, (other.top + other.bottom) / 2};
-        const pace_point side = nearest(box, marker);
+        const pace_xy marker = {(other.left + other.right) / 2, (other.top + other.bottom) / 2};
+        const pace_xy side = nearest(box, marker);
         if (i < board->marker_count && hypot(marker.x - anchor.x, marker.y - anchor.y) > 1 &&
             hypot(side.x - marker.x, side.y - marker.y) < fmin(reach + STEP, 3 * GAP))
             cost += WRONG_MARKER_COST; /* it would read as that marker's label */
@@ -100,8 +100,8 @@ static double cost_of(const pace_board *board, pace_point anchor, pace_box box, 
     return reach < GAP ? INFINITY : cost;
 }
 
-bool pace_board_place(pace_board *board, pace_point anchor, double width, pace_box *place,
-                      pace_point *foot) {
+bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box *place,
+                      pace_xy *foot) {
     const pace_box area = board->area;
     const int rows = (int)((area.bottom - area.top - HEIGHT) / STEP);
     const int columns = (int)((area.right - area.left - width) / STEP);

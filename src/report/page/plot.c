@@ -24,8 +24,8 @@ static double pixel_of(const pace_axis *axis, double value) {
     return axis->start + (axis->end - axis->start) * (warped(axis, value) - least) / (most - least);
 }
 
-static pace_point place_of(const pace_plot *plot, pace_point point) {
-    return (pace_point){pixel_of(&plot->x, point.x), pixel_of(&plot->y, point.y)};
+static pace_xy place_of(const pace_plot *plot, pace_xy point) {
+    return (pace_xy){pixel_of(&plot->x, point.x), pixel_of(&plot->y, point.y)};
 }
 
 /* Leaves a margin round the data, in which labels find room. */
@@ -48,7 +48,7 @@ static void settle_axes(pace_plot *plot, double height) {
     plot->x.most = plot->y.most = -INFINITY;
     for (int64_t i = 0; i < plot->series_count; i++) {
         for (int64_t j = 0; j < plot->series[i].count; j++) {
-            const pace_point point = plot->series[i].points[j];
+            const pace_xy point = plot->series[i].points[j];
             plot->x.least = fmin(plot->x.least, point.x);
             plot->x.most = fmax(plot->x.most, point.x);
             plot->y.least = fmin(plot->y.least, point.y);
@@ -135,14 +135,14 @@ static void draw_axis(const pace_page *page, const pace_plot *plot, bool across)
             axis->logarithmic ? " (log scale)" : "");
 }
 
-static void draw_line(const pace_page *page, const pace_plot *plot, const pace_series *series,
+static void draw_line(const pace_page *page, const pace_plot *plot, const pace_trace *series,
                       pace_board *board) {
     if (series->count < 2)
         return;
     fprintf(page->out, "<path class=\"%s\"%s d=\"", series->style,
             series->row ? pace_colour_of(page, series->row) : "");
     for (int64_t i = 0; i < series->count; i++) {
-        const pace_point at = place_of(plot, series->points[i]);
+        const pace_xy at = place_of(plot, series->points[i]);
         fprintf(page->out, "%c%.1f %.1f", i ? 'L' : 'M', at.x, at.y);
         if (i > 0) {
             board->lines[board->line_count][0] = place_of(plot, series->points[i - 1]);
@@ -152,11 +152,11 @@ static void draw_line(const pace_page *page, const pace_plot *plot, const pace_s
     fputs("\"/>\n", page->out);
 }
 
-static pace_point end_of(const pace_plot *plot, const pace_series *series) {
+static pace_xy end_of(const pace_plot *plot, const pace_trace *series) {
     return place_of(plot, series->points[series->count - 1]);
 }
 
-static void draw_marker(const pace_page *page, const pace_series *series, pace_point at) {
+static void draw_marker(const pace_page *page, const pace_trace *series, pace_xy at) {
     const pace_row *row = series->row;
     fprintf(
         page->out,
@@ -169,7 +169,7 @@ static void draw_marker(const pace_page *page, const pace_series *series, pace_p
 }
 
 /* The size stands beside every name. */
-static bool draw_label(const pace_page *page, const pace_row *row, pace_point anchor,
+static bool draw_label(const pace_page *page, const pace_row *row, pace_xy anchor,
                        pace_board *board) {
     const char *name = pace_label_fit(page->pool, row->label, 320);
     const char *size = pace_label_fit(page->pool, row->size, 150);
@@ -181,7 +181,7 @@ static bool draw_label(const pace_page *page, const pace_row *row, pace_point an
                                 row->chips == 1 ? "" : "s");
     const double width = pace_label_width(name) + (*size ? pace_label_width(size) + 8 : 0) + 4;
     pace_box box;
-    pace_point foot;
+    pace_xy foot;
     if (!pace_board_place(board, anchor, width, &box, &foot))
         return false;
     /* The text keeps to the end of its box that is near the point, as it is often narrower. */
@@ -203,7 +203,7 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
     int64_t labels = 0, unlabelled = 0;
     for (int64_t i = 0; i < plot->series_count; i++) {
         draw_line(page, plot, &plot->series[i], board);
-        const pace_point at = end_of(plot, &plot->series[i]);
+        const pace_xy at = end_of(plot, &plot->series[i]);
         const double reach = marker_radius + 2;
         if (plot->series[i].row)
             board->taken[board->taken_count++] =

@@ -6,9 +6,9 @@
 
 enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12 };
 
-typedef struct pace_point {
+typedef struct pace_xy {
     double x, y;
-} pace_point;
+} pace_xy;
 
 typedef struct pace_box {
     double left, top, right, bottom;
@@ -26,18 +26,18 @@ typedef struct pace_axis {
 } pace_axis;
 
 /* A line through `points`, in the axes' units. With a `row`, its last point is marked and named. */
-typedef struct pace_series {
-    const pace_point *points;
+typedef struct pace_trace {
+    const pace_xy *points;
     int64_t count;
     const char *style; /* a class of page.css */
     const pace_row *row;
     const char *tip;
-} pace_series;
+} pace_trace;
 
 typedef struct pace_plot {
     const char *title, *caption;
     pace_axis x, y;
-    pace_series *series;
+    pace_trace *series;
     int64_t series_count;
 } pace_plot;
 
@@ -71,14 +71,14 @@ typedef struct pace_board {
     pace_box area;
     pace_box *taken;                   /* by markers and labels, which no label may touch */
     int64_t taken_count, marker_count; /* markers come first */
-    pace_point (*lines)[2];            /* which a label would rather not cross */
+    pace_xy (*lines)[2];               /* which a label would rather not cross */
     int64_t line_count;
 } pace_board;
 
 /* Finds the best free place for a label of `anchor`, and takes it; false if there is none. `taken`
  * and `lines` must each have room for one more. `*foot` is where a leader meets the label. */
-bool pace_board_place(pace_board *board, pace_point anchor, double width, pace_box *place,
-                      pace_point *foot);
+bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box *place,
+                      pace_xy *foot);
 
 /* The charts of a sheet. */
 void pace_charts_draw(const pace_page *page, const pace_sheet *sheet);

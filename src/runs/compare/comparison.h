@@ -6,14 +6,15 @@
 
 #include "base/pool.h"
 #include "runs/import/collection.h"
+#include "runs/record.h"
 #include "runs/statistics.h"
 
-typedef enum pace_outcome {
+typedef enum pace_row_outcome {
     PACE_TIMED,      /* only such rows are ranked */
     PACE_ROW_MISSED, /* a run fell short of the target */
     PACE_ROW_FAILED, /* no run finished */
     PACE_ROW_VOID,   /* more failures than MLPerf's rule allows */
-} pace_outcome;
+} pace_row_outcome;
 
 /* One system, at one size and with one set of settings, on one workload. */
 typedef struct pace_row {
@@ -21,7 +22,7 @@ typedef struct pace_row {
     const json_t **runs;
     int64_t run_count;
     int64_t failed, missed; /* runs without a time, and those of them that ran to their end */
-    pace_outcome outcome;
+    pace_row_outcome outcome;
 
     const char *system, *submitter, *chip, *hardware, *source;
     double chips, chips_occupied, hosts, ranks, threads;
@@ -127,16 +128,8 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
 /* Fills in a row's figures from its runs. */
 pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
 
-/* Whether `name`, in any letter case, is the row's system, with or without its submitter. */
-bool pace_row_is_of(const pace_row *row, const char *name);
-
 /* A setting or a trait as a person would say it: "batch 10". */
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);
-
-/* Whether the record's status is among `words`, which spaces separate. */
-static inline bool pace_status_is(const json_t *record, const char *words) {
-    return pace_cell_is_one_of(pace_cell_of(pace_json_text_at(record, "status")), words);
-}
 
 static inline const char *pace_text_or_empty(const char *text) {
     return text ? text : "";

@@ -98,11 +98,11 @@ static bool find_traits(placed_run *run, pace_pool *pool) {
         strcmp(pace_text_or_empty(pace_json_text_at(run->traits, "direction")), "falling") != 0)
         json_object_del(run->traits, "direction");
     run->kin = key_of(pool, run->traits);
-    const double samples =
-        to_target || !pace_status_is(record, "finished projected") ? NAN : samples_of(record);
+    if (to_target || !pace_status_is(record, "finished projected"))
+        return true;
+    const double samples = samples_of(record);
     if (isnan(samples))
-        return to_target || !pace_status_is(record, "finished projected") ||
-               copy_fields(run->traits, record, length_fields, PACE_COUNT(length_fields));
+        return copy_fields(run->traits, record, length_fields, PACE_COUNT(length_fields));
     return !json_object_set_new(run->traits, "samples", pace_json_number(samples)) &&
            copy_fields(run->traits, record, (const char *const[]){"workload.unit"}, 1);
 }

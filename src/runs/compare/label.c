@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value) {
     const char *name = pace_pool_printable(pool, key);
@@ -210,13 +209,6 @@ static int by_time(const void *one, const void *other) {
     if (a->outcome == PACE_TIMED && a->seconds.value != b->seconds.value)
         return a->seconds.value < b->seconds.value ? -1 : 1;
     return (a->runs > b->runs) - (a->runs < b->runs);
-}
-
-bool pace_row_is_of(const pace_row *row, const char *name) {
-    const size_t length = strlen(row->submitter);
-    return strcasecmp(name, row->system) == 0 ||
-           (length > 0 && strncasecmp(name, row->submitter, length) == 0 && name[length] == '/' &&
-            strcasecmp(name + length + 1, row->system) == 0);
 }
 
 pace_status pace_comparison_label(pace_comparison *comparison, const pace_compare_options *options,

@@ -29,7 +29,7 @@ static likeness likeness_of(const pace_row *row, const char *name) {
         return BY_ENTRANT;
     if (strcmp(name, row->label) == 0)
         return BY_LABEL;
-    if (pace_row_is_of(row, name))
+    if (strcasecmp(name, row->system) == 0 || pace_is_full_name(name, row->submitter, row->system))
         return BY_SYSTEM_IN_ANY_CASE;
     return *name && is_variant(name, row->variant) ? BY_VARIANT : UNLIKE;
 }

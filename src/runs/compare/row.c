@@ -39,13 +39,9 @@ static double positive(double number) {
 }
 
 static bool is_estimated(run_span span, const char *field) {
-    for (int64_t i = 0; i < span.count; i++) {
-        const json_t *fields = json_object_get(span.runs[i], "estimated");
-        for (size_t j = 0; j < json_array_size(fields); j++)
-            if (strcmp(pace_text_or_empty(json_string_value(json_array_get(fields, j))), field) ==
-                0)
-                return true;
-    }
+    for (int64_t i = 0; i < span.count; i++)
+        if (pace_record_estimates(span.runs[i], field))
+            return true;
     return false;
 }
 

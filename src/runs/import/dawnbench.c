@@ -140,7 +140,7 @@ static json_t *record_of(const dawn_run *run, const json_t *entry, pace_cell nam
 
 pace_status pace_import_dawnbench(pace_collection *collection, const json_t *entry,
                                   const char *path, pace_error *error) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = pace_path_name(path);
     const char *ending = strcasestr(name, ".json");
     pace_path table_path;
     if (json_object_get(entry, "latency") || json_object_get(entry, "cost"))

@@ -99,7 +99,7 @@ static pace_status find_place(log_place *place, const run_log *log, const char *
     place->system_folder = above(place->folder);
     const pace_path results = above(place->system_folder);
     const bool in_tree = strcmp(strrchr(results.text, '/'), "/results") == 0;
-    place->benchmark = strrchr(place->folder.text, '/') + 1;
+    place->benchmark = pace_path_name(place->folder.text);
     if (!in_tree && *log->benchmark && strcmp(log->benchmark, place->benchmark) != 0) {
         place->benchmark = log->benchmark; /* loose logs, in a folder named for their system */
         place->system_folder = place->folder;
@@ -128,7 +128,7 @@ static pace_status read_handicap(double *factor, const log_place *place, pace_er
 
 static pace_status read_joules(double *joules, const log_place *place, const char *path,
                                double seconds, double hosts, pace_error *error) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = pace_path_name(path);
     pace_path folder;
     PACE_TRY(pace_path_format(&folder, error, "%s/power/%.*s", place->folder.text,
                               (int)(strcasestr(name, ".txt") - name), name));

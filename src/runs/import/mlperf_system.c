@@ -92,11 +92,11 @@ static pace_status read_file(pace_mlperf_system *system, const char *path, pace_
     char *text = NULL;
     json_t *file = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
-    const bool has_lines = read_lines(system, text);
+    const pace_status status =
+        read_lines(system, text) ? PACE_OK : pace_json_parse(&file, text, path, error);
     free(text);
-    if (has_lines)
-        return PACE_OK;
-    PACE_TRY(pace_json_read(&file, path, error));
+    if (!file)
+        return status;
     SET_TEXT(system->framework, pace_json_text_at(file, "framework"));
     SET_TEXT(system->division, pace_json_text_at(file, "division"));
     if (json_array_size(json_object_get(file, "nodes")) > 0)
@@ -132,7 +132,7 @@ bool pace_mlperf_find(pace_path *path) {
 pace_status pace_mlperf_system_read(pace_mlperf_system *system, const char *folder,
                                     pace_error *error) {
     *system = (pace_mlperf_system){.hosts = NAN, .chips_per_host = NAN};
-    const char *name = strrchr(folder, '/') + 1;
+    const char *name = pace_path_name(folder);
     SET_TEXT(system->name, *name ? name : "/");
     find_submitter(system, folder);
     pace_path path;

@@ -5,19 +5,18 @@
 #include <math.h>
 
 static const char *fault_of(const json_t *record) {
-    const pace_cell status = pace_cell_of(pace_json_text_at(record, "status"));
     const char *workload = pace_json_text_at(record, "workload.name");
     const char *system = pace_json_text_at(record, "system.name");
-    if (!pace_cell_is_one_of(status, "reached finished projected missed failed interrupted"))
+    if (!pace_status_is(record, "reached finished projected missed failed interrupted"))
         return "a status that this release knows";
     if (!workload || !*workload)
         return "workload.name";
     if (!system || !*system)
         return "system.name";
-    if (pace_cell_is_one_of(status, "reached") &&
+    if (pace_status_is(record, "reached") &&
         !(pace_json_number_at(record, "seconds.to_target") > 0))
         return "a positive seconds.to_target";
-    if (pace_cell_is_one_of(status, "finished projected") &&
+    if (pace_status_is(record, "finished projected") &&
         !(pace_json_number_at(record, "seconds.total") > 0))
         return "a positive seconds.total";
     return NULL;

@@ -111,8 +111,7 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
         return cell_of(reader, role);
     if (reader->layout.wide)
         return reader->layout.columns[time].title;
-    const char *slash = strrchr(reader->table->name, '/');
-    return pace_cell_of(slash ? slash + 1 : reader->table->name);
+    return pace_cell_of(pace_path_name(reader->table->name));
 }
 
 static json_t *record_of(timing_reader *reader, int64_t time, const char *status, double seconds) {

@@ -12,11 +12,6 @@
 
 enum { DEEPEST = 64 };
 
-static const char *name_of(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* `patterns` ends with NULL. */
 static bool matches(const char *name, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
@@ -28,12 +23,6 @@ static bool matches(const char *name, const char *const *patterns) {
 
 static bool has_mlperf_name(const char *name) {
     return MATCHES(name, "result_*.txt", "result_*.txt.*");
-}
-
-static bool holds(const char *folder, const char *name) {
-    pace_path path;
-    return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&
-           pace_path_exists(path.text);
 }
 
 /* The JSON file that a table of DAWNBench's belongs to. */
@@ -92,7 +81,7 @@ static pace_status take_file(pace_collection *collection, const char *path, bool
     const file_start start = start_of(path);
     if ((!named && is_our_export(&start)) || !pace_collection_visit(collection, path))
         return PACE_OK;
-    const char *name = name_of(path);
+    const char *name = pace_path_name(path);
     const size_t first = json_array_size(collection->records);
     collection->expects_result = named || has_mlperf_name(name) || MATCHES(name, PACE_RECORD_FILE);
     pace_status status = PACE_OK;
@@ -115,9 +104,10 @@ static pace_status take_file(pace_collection *collection, const char *path, bool
 typedef enum folder_kind { ANY_FOLDER, RUN_FOLDER, SUBMITTER_FOLDER, LOG_FOLDER } folder_kind;
 
 static folder_kind kind_of(const char *path, struct dirent **entries, int count) {
-    if (holds(path, PACE_RECORD_FILE))
+    if (pace_folder_holds(path, PACE_RECORD_FILE))
         return RUN_FOLDER;
-    if (holds(path, "results") && (holds(path, "systems") || holds(path, "code")))
+    if (pace_folder_holds(path, "results") &&
+        (pace_folder_holds(path, "systems") || pace_folder_holds(path, "code")))
         return SUBMITTER_FOLDER;
     for (int i = 0; i < count; i++)
         if (has_mlperf_name(entries[i]->d_name))
@@ -146,7 +136,7 @@ static pace_status take_entry(pace_collection *collection, const char *path, fol
                               bool folders, int depth, pace_error *error) {
     struct stat found;
     const bool exists = stat(path, &found) == 0, is_folder = exists && S_ISDIR(found.st_mode);
-    if (is_folder != folders || !is_wanted(kind, name_of(path), is_folder))
+    if (is_folder != folders || !is_wanted(kind, pace_path_name(path), is_folder))
         return PACE_OK;
     if (is_folder)
         return take_folder(collection, path, depth + 1, error);
