@@ -5,6 +5,7 @@
 #include <paceline/compare.h>
 #include <paceline/data.h>
 #include <paceline/measure.h>
+#include <paceline/ring.h>
 #include <paceline/run.h>
 #include <paceline/status.h>
 #include <paceline/train.h>

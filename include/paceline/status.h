@@ -22,6 +22,8 @@ typedef enum pace_status {
     PACE_MISSED = 6,         /* the run finished short of its target */
     PACE_INTERRUPTED = 7,    /* the progress callback asked to stop */
     PACE_ERROR_COMMAND = 8,  /* a measured command failed */
+    PACE_ERROR_MISMATCH = 9, /* the ranks made different calls */
+    PACE_ERROR_STALLED = 10, /* another rank stalled or left, and the ring is dead */
 } pace_status;
 
 /* Filled in by a call that does not return PACE_OK: one line that says what, where and what to

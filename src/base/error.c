@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <utf8proc.h>
-
 const char *pace_version(void) {
     return PACE_VERSION;
 }
@@ -15,18 +13,33 @@ void pace_text_free(char *text) {
     free(text);
 }
 
+/* The character at `text`, with its length; -1 for a byte that begins none. This is not left to
+ * utf8proc, so that the ring library needs nothing but MPI. */
+static int32_t decode(const unsigned char *text, int *length) {
+    static const int32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *length = 1;
+    if (*text < 0x80)
+        return *text;
+    const int needed = *text >= 0xF0 ? 4 : *text >= 0xE0 ? 3 : 2;
+    int32_t character = *text & (0x7F >> needed);
+    for (int i = 1; i < needed; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return -1;
+        character = character << 6 | (text[i] & 0x3F);
+    }
+    const bool surrogate = character >= 0xD800 && character < 0xE000;
+    if (*text < 0xC0 || *text > 0xF4 || character < least[needed] || character > 0x10FFFF ||
+        surrogate)
+        return -1;
+    *length = needed;
+    return character;
+}
+
 void pace_text_make_printable(char *text) {
-    utf8proc_uint8_t *at = (utf8proc_uint8_t *)text;
-    utf8proc_ssize_t left = (utf8proc_ssize_t)strlen(text);
-    while (left > 0) {
-        utf8proc_int32_t character = 0;
-        utf8proc_ssize_t length = utf8proc_iterate(at, left, &character);
-        if (length < 1 || utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
-            length = length < 1 ? 1 : length;
-            memset(at, '?', (size_t)length);
-        }
-        at += length;
-        left -= length;
+    for (int length = 0; *text; text += length) {
+        const int32_t character = decode((const unsigned char *)text, &length);
+        if (character < ' ' || (character >= 0x7F && character < 0xA0))
+            memset(text, '?', (size_t)length);
     }
 }
 

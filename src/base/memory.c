@@ -27,7 +27,7 @@ static pace_status refuse(int64_t bytes, const char *what, pace_error *error) {
                      what, pace_bytes_label((double)bytes).text);
 }
 
-static pace_status check_available(int64_t bytes, const char *what, pace_error *error) {
+pace_status pace_memory_check(int64_t bytes, const char *what, pace_error *error) {
     const int64_t available = bytes < WORTH_CHECKING ? bytes : pace_quota_memory("");
     if (bytes <= available && bytes < INT64_MAX)
         return PACE_OK;
@@ -38,7 +38,7 @@ static pace_status check_available(int64_t bytes, const char *what, pace_error *
 
 void *pace_allocate(int64_t count, size_t element_size, const char *what, pace_error *error) {
     const int64_t bytes = pace_times(count, (int64_t)element_size);
-    if (check_available(bytes, what, error) != PACE_OK)
+    if (pace_memory_check(bytes, what, error) != PACE_OK)
         return NULL;
     void *memory = calloc((size_t)pace_max(bytes, 1), 1);
     if (!memory)
@@ -53,7 +53,7 @@ pace_status pace_reserve(void *array, int64_t *capacity, int64_t needed, size_t 
     const int64_t grown = pace_max(pace_max(needed, 16), *capacity + *capacity / 2);
     const int64_t bytes = pace_times(grown, (int64_t)element_size);
     const int64_t held = *capacity * (int64_t)element_size;
-    PACE_TRY(check_available(bytes == INT64_MAX ? bytes : bytes - held, what, error));
+    PACE_TRY(pace_memory_check(bytes == INT64_MAX ? bytes : bytes - held, what, error));
     void *memory = NULL;
     memcpy(&memory, array, sizeof memory);
     memory = realloc(memory, (size_t)pace_max(bytes, 1));
@@ -79,7 +79,7 @@ void *pace_arena_take(pace_arena *arena, int64_t count, size_t element_size) {
 }
 
 pace_status pace_arena_commit(pace_arena *arena, const char *what, pace_error *error) {
-    PACE_TRY(check_available(arena->used, what, error));
+    PACE_TRY(pace_memory_check(arena->used, what, error));
     const int64_t size = pace_round_up(arena->used + 1, HUGE_PAGE);
     char *base =
         mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -28,6 +28,8 @@ static inline int64_t pace_times(int64_t a, int64_t b) {
     return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+pace_status pace_memory_check(int64_t bytes, const char *what, pace_error *error);
+
 /* `count` zeroed elements, to be released with free(); NULL and a message on failure. */
 void *pace_allocate(int64_t count, size_t element_size, const char *what, pace_error *error);
 

@@ -12,6 +12,8 @@ typedef struct command_line {
 int train_tgn(command_line line);
 int measure_command(command_line line);
 int compare_results(command_line line);
+int ring_probe(command_line line);
+int ring_bench(command_line line);
 int generate_events(command_line line);
 
 #endif

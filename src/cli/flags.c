@@ -44,7 +44,9 @@ void consider(suggestion *best, const char *typed, const char *known) {
 }
 
 static void print_help(const command_form *form) {
-    if (form->takes_rest)
+    if (!form->operand)
+        printf("Usage: %s [flags]\n", form->name);
+    else if (form->takes_rest)
         printf("Usage: %s [flags] -- %s\n", form->name, form->operand);
     else
         printf("Usage: %s %s%s%s [flags]\n", form->name, form->optional ? "[" : "", form->operand,
@@ -186,6 +188,10 @@ bool parse_flags_and_list(const command_form *form, command_line line, word_list
             return false;
         }
     }
+    if (!form->operand && operands->count > 0)
+        complain("%s takes only flags, not \"%s\"", form->name, operands->words[0]);
+    if (!form->operand)
+        return operands->count == 0;
     if (operands->count == 0 && !form->optional)
         complain("%s is missing, as in: %s", form->operand, form->example);
     return operands->count > 0 || form->optional;
@@ -198,7 +204,8 @@ bool parse_flags(const command_form *form, command_line line, const char **opera
     if (parsed && operands.count > 1)
         complain("%s takes one %s, but got both \"%s\" and \"%s\"", form->name, form->operand,
                  operands.words[0], operands.words[1]);
-    *operand = operands.count > 0 ? operands.words[0] : NULL;
+    if (operand)
+        *operand = operands.count > 0 ? operands.words[0] : NULL;
     free(operands.words);
     return parsed && operands.count <= 1;
 }

@@ -39,7 +39,7 @@ typedef struct flag_form {
 
 typedef struct command_form {
     const char *name;    /* "paceline train tgn" */
-    const char *operand; /* the name of its operand */
+    const char *operand; /* the name of its operand; NULL if it takes none */
     bool optional;       /* whether that may be left out */
     bool takes_rest;     /* whether the first operand ends the flags, as a command to run does */
     const char *about;

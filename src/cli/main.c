@@ -26,6 +26,8 @@ static const struct command {
      "compare PATH...",
      "compare systems in time, energy and dollars",
      compare_results},
+    {{"ring", "probe"}, "ring probe", "under mpirun: find and draw the network", ring_probe},
+    {{"ring", "bench"}, "ring bench", "under mpirun: time the allreduce beside MPI's", ring_bench},
     {{"data", "generate", "events"},
      "data generate events [FILE]",
      "write a generated event log",

@@ -1,5 +1,6 @@
 #include "measure/launch.h"
 
+#include "base/launcher.h"
 #include "base/monitor.h"
 #include "base/random.h"
 
@@ -13,8 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 1 << 20 };
-
 /* Seconds: between signs of life; and for records to come after an interruption, which launchers
  * follow with SIGKILL within as little as a second. */
 static const double beat_interval = 1, last_call = 0.5;
@@ -22,29 +21,9 @@ static const double beat_interval = 1, last_call = 0.5;
 /* Seconds between looks at the meeting place. */
 static const double shortest_pause = 0.01, longest_pause = 0.25;
 
-static int64_t number_in(const char *variable) {
-    const char *text = getenv(variable);
-    char *end = NULL;
-    const int64_t number = text ? strtoll(text, &end, 10) : -1;
-    return text && end != text && !*end ? number : -1;
-}
-
 pace_launch pace_launch_find(void) {
-    /* mpirun comes first, since it may run under Slurm. A batch script has SLURM_PROCID too, but
-     * only a step that srun started has SLURM_STEP_NUM_TASKS. */
-    static const struct {
-        const char *name, *rank, *size;
-    } launchers[] = {
-        {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-        {"PMI", "PMI_RANK", "PMI_SIZE"},
-        {"Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    };
-    for (size_t i = 0; i < PACE_COUNT(launchers); i++) {
-        const int64_t rank = number_in(launchers[i].rank), size = number_in(launchers[i].size);
-        if (rank >= 0 && rank < size && size <= MOST_RANKS)
-            return (pace_launch){size > 1 ? launchers[i].name : NULL, rank, size};
-    }
-    return (pace_launch){.size = 1};
+    const pace_launcher found = pace_launcher_find();
+    return (pace_launch){found.size > 1 ? found.name : NULL, found.rank, found.size};
 }
 
 /* The same for all ranks of one launch, and as far as the launcher tells, for no other. */

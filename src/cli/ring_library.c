@@ -1,0 +1,31 @@
+#include "ring_library.h"
+
+#include "console.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FIND(name) (*(void **)&library->name = dlsym(handle, "pace_ring_" #name))
+
+/* It stands beside libpaceline. */
+static void *open_library(void) {
+    static const char name[] = "libpaceline-ring.so.0";
+    char path[4096] = "";
+    Dl_info found;
+    const char *slash = dladdr(pace_version(), &found) ? strrchr(found.dli_fname, '/') : NULL;
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - found.dli_fname) : 0,
+             slash ? found.dli_fname : "", name);
+    return dlopen(path, RTLD_NOW | RTLD_GLOBAL); /* MPI's plug-ins need its symbols */
+}
+
+bool ring_library_load(ring_library *library) {
+    void *handle = open_library();
+    if (handle && FIND(open) && FIND(close) && FIND(rank) && FIND(size) && FIND(describe) &&
+        FIND(save) && FIND(time))
+        return true;
+    complain("cannot load the ring library (%s); install MPI, such as libopenmpi-dev, and build "
+             "Paceline again",
+             dlerror());
+    return false;
+}

@@ -1,0 +1,50 @@
+#include "ring_session.h"
+
+#include "commands.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* For when there is no ring to ask. */
+static bool is_first_rank(void) {
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    rank = rank ? rank : getenv("PMI_RANK");
+    return !rank || strcmp(rank, "0") == 0;
+}
+
+int run_ring_session(ring_session *session, pace_status (*work)(ring_session *, const void *),
+                     const void *request) {
+    if (!ring_library_load(&session->library))
+        return EXIT_FAILED;
+    console_state console;
+    console_open(&console, session->quiet);
+    signal(SIGINT, SIG_DFL); /* there is nothing to save */
+    signal(SIGTERM, SIG_DFL);
+    session->options.size = sizeof session->options;
+    session->options.measure = true;
+    session->options.no_thread = true; /* threads would slow MPI's own small calls */
+    session->options.monitor = &console.monitor;
+    pace_status status = session->library.open(&session->ring, &session->options, &session->error);
+    session->prints =
+        status == PACE_OK ? session->library.rank(session->ring) == 0 : is_first_rank();
+    if (status == PACE_OK)
+        status = work(session, request);
+    fflush(stdout);
+    /* The launcher kills all ranks once one fails. So only one fails, unless it may be stalled. */
+    const bool speaks = session->prints || status == PACE_ERROR_STALLED;
+    const int exit_status = console_close(&console, speaks ? status : PACE_OK, &session->error);
+    session->library.close(session->ring);
+    return exit_status;
+}
+
+pace_status print_ring(ring_session *session, pace_ring_view view) {
+    char *text = NULL;
+    const pace_status status =
+        session->prints ? session->library.describe(&text, session->ring, view, &session->error)
+                        : PACE_OK;
+    fputs(text ? text : "", stdout);
+    pace_text_free(text);
+    return status;
+}

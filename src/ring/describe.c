@@ -1,0 +1,77 @@
+/* What a ring tells of its network. */
+#include "base/file.h"
+#include "base/label.h"
+#include "ring/handle.h"
+#include "ring/shape/view.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void draw(FILE *out, const pace_ring *ring, int *ranks) {
+    pace_tree_draw(out, &ring->tree, ranks);
+    fprintf(out, "\n%d rank%s on %d host%s", ring->place.ranks, ring->place.ranks > 1 ? "s" : "",
+            ring->place.hosts, ring->place.hosts > 1 ? "s" : "");
+    if (strcmp(ring->origin, "file") == 0)
+        fputs(", with switches as the file states them", out);
+    if (ring->probe_rounds > 0)
+        fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe_seconds).text,
+                ring->probe_rounds);
+    fputs(".\n", out);
+}
+
+static void write_json(FILE *out, const pace_ring *ring) {
+    fprintf(out,
+            "{\"format\": 1, \"ranks\": %d, \"hosts\": %d, \"origin\": \"%s\", \"rounds\": %d, "
+            "\"seconds\": %.6g, \"tree\": ",
+            ring->place.ranks, ring->place.hosts, ring->origin, ring->probe_rounds,
+            ring->probe_seconds);
+    pace_tree_write_json(out, &ring->tree);
+    fputs("}\n", out);
+}
+
+pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_view view,
+                               pace_error *error) {
+    *text = NULL;
+    if ((unsigned)view > PACE_RING_JSON)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%d is no pace_ring_view", view);
+    size_t size = 0;
+    int *ranks = pace_allocate(ring->place.ranks, sizeof *ranks, "the description", error);
+    FILE *out = ranks ? open_memstream(text, &size) : NULL;
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), before = uselocale(plain);
+    if (out && view == PACE_RING_DRAWING)
+        draw(out, ring, ranks);
+    else if (out && view == PACE_RING_FILE)
+        pace_tree_write(out, &ring->tree);
+    else if (out)
+        write_json(out, ring);
+    uselocale(before);
+    freelocale(plain);
+    free(ranks);
+    if (out && (ferror(out) | fclose(out)) == 0)
+        return PACE_OK;
+    free(*text);
+    *text = NULL;
+    return PACE_OUT_OF_MEMORY(error);
+}
+
+pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *error) {
+    char *text = NULL;
+    PACE_TRY(pace_ring_describe(&text, ring, PACE_RING_FILE, error));
+    pace_writer file;
+    pace_status status = pace_writer_open(&file, path, error);
+    if (status == PACE_OK) {
+        pace_writer_write(&file, text, strlen(text));
+        status = pace_writer_commit(&file, error);
+    }
+    free(text);
+    return status;
+}
+
+double pace_ring_predict(const pace_ring *ring, size_t count, pace_ring_type type) {
+    const int64_t bytes = pace_times((int64_t)count, (int64_t)pace_element_size(type));
+    if ((unsigned)type > PACE_RING_BYTE || bytes > INT64_MAX / 64)
+        return NAN;
+    return pace_planner_predict(&ring->planner, &ring->tree, ring->settings.shared, bytes);
+}

@@ -1,0 +1,33 @@
+/* The arithmetic of reductions. kernels.c is compiled once for each instruction set, and all of
+ * them give the same bits. */
+#ifndef PACE_RING_ENGINE_KERNELS_H
+#define PACE_RING_ENGINE_KERNELS_H
+
+#include <paceline/ring.h>
+
+/* A pace_ring_type, or the one more that means of int64 travel in. */
+typedef int pace_element;
+enum { PACE_RING_INT128 = PACE_RING_BYTE + 1 };
+
+/* The reduction over `ranks` ranks so far. For a mean it is their sum; in fp16, that sum over the
+ * next power of two from `ranks`, so that it cannot overflow. */
+typedef struct pace_partial {
+    const void *values;
+    int ranks;
+} pace_partial;
+
+typedef struct pace_ring_kernels {
+    /* `out` may be either operand. Bytes are joined by OR. */
+    void (*merge)(void *out, pace_partial left, pace_partial right, size_t count, pace_element type,
+                  pace_ring_op op);
+    /* Turns the partial of all `ranks` into their mean. */
+    void (*divide)(void *values, int ranks, size_t count, pace_element type);
+    /* Between fp32 and bf16, int32 and int64, or int64 and int128. */
+    void (*convert)(void *to, pace_element to_type, const void *from, pace_element from_type,
+                    size_t count);
+} pace_ring_kernels;
+
+extern const pace_ring_kernels pace_ring_kernels_baseline, pace_ring_kernels_avx2,
+    pace_ring_kernels_avx512;
+
+#endif

@@ -1,0 +1,222 @@
+/* A slot's gate holds the serial number of its piece and a phase. Among L ranks, a phase below L
+ * counts those that have added their part. L means that the slot holds the result, each rank that
+ * is done with it adds one, and at 2L the slot is free. */
+#include "ring/engine/pipeline.h"
+
+#include <string.h>
+
+enum { PHASE_BITS = 16, UP = 0, DOWN = 1 };
+
+void pace_pipeline_take_memory(pace_pipeline *pipeline, pace_arena *arena, int64_t slot_bytes) {
+    pipeline->order = pace_arena_take(arena, pipeline->ranks, sizeof *pipeline->order);
+    pipeline->lanes = pace_arena_take(arena, PACE_MOST_WINDOW, sizeof *pipeline->lanes);
+    pipeline->scratch = pace_arena_take(arena, slot_bytes, 1);
+}
+
+static uint64_t gate_value(const pace_pipeline *pipeline, int64_t piece, int phase) {
+    return (pipeline->serial + (uint64_t)piece) << PHASE_BITS | (uint64_t)phase;
+}
+
+static _Atomic uint64_t *gate(const pace_pipeline *pipeline, const pace_lane *lane) {
+    return &pipeline->island->gates[lane->index].state;
+}
+
+static void set_phase(const pace_pipeline *pipeline, const pace_lane *lane, int phase) {
+    atomic_store_explicit(gate(pipeline, lane), gate_value(pipeline, lane->piece.index, phase),
+                          memory_order_release);
+}
+
+static bool has_reached(const pace_pipeline *pipeline, const pace_lane *lane, int64_t piece,
+                        int phase) {
+    const uint64_t state = atomic_load_explicit(gate(pipeline, lane), memory_order_acquire);
+    return (int64_t)(state - gate_value(pipeline, piece, phase)) >= 0;
+}
+
+static char *slot_of(const pace_pipeline *pipeline, const pace_lane *lane) {
+    return pipeline->island->slots + lane->index * pipeline->cut.piece_bytes;
+}
+
+static char *scratch_of(const pace_pipeline *pipeline, const pace_lane *lane) {
+    return pipeline->scratch + lane->index * pipeline->cut.piece_bytes;
+}
+
+static void send_slot(pace_pipeline *pipeline, pace_lane *lane, int rank, int way) {
+    pace_wire_send(pipeline->wire, slot_of(pipeline, lane),
+                   lane->count * pipeline->task.carried_size, rank,
+                   PACE_TAG_LANES + 2 * lane->index + way, &lane->messages);
+}
+
+static void receive(pace_pipeline *pipeline, pace_lane *lane, int rank, int way) {
+    pace_wire_receive(pipeline->wire,
+                      way == UP ? scratch_of(pipeline, lane) : slot_of(pipeline, lane),
+                      lane->count * pipeline->task.carried_size, rank,
+                      PACE_TAG_LANES + 2 * lane->index + way, &lane->messages);
+}
+
+static bool is_carrier(const pace_pipeline *pipeline, const pace_lane *lane) {
+    return lane->route.turn == pipeline->island->size - 1;
+}
+
+static void take_piece(pace_pipeline *pipeline, pace_lane *lane, int64_t index) {
+    const pace_task *task = &pipeline->task;
+    if (index >= pipeline->cut.pieces) {
+        lane->stage = PACE_LANE_DONE;
+        pipeline->busy--;
+        return;
+    }
+    const size_t most = (size_t)pipeline->cut.piece_bytes / task->carried_size;
+    const size_t offset = (size_t)(index / task->blocks) * most;
+    const int block = task->blocks > 1 ? pipeline->order[index % task->blocks] : 0;
+    const int root = task->reduces ? -1 : task->signature.root;
+    lane->piece = (pace_piece_key){index, task->blocks > 1 ? block : root};
+    lane->count = task->count - offset < most ? task->count - offset : most;
+    lane->input_offset = offset + (task->reduces ? (size_t)block * task->count : 0);
+    lane->output_offset = offset + (task->reduces ? 0 : (size_t)block * task->count);
+    pace_route_find(&lane->route, pipeline->tree, lane->piece, pipeline->rank, pipeline->shared);
+    lane->stage =
+        task->reduces || is_carrier(pipeline, lane) ? PACE_LANE_ENTERING : PACE_LANE_READING;
+    lane->source = 0;
+    if (task->reduces && lane->route.source_count > 0)
+        receive(pipeline, lane, lane->route.sources[0].rank, UP);
+}
+
+static void leave(pace_pipeline *pipeline, pace_lane *lane) {
+    take_piece(pipeline, lane, lane->piece.index + pipeline->cut.window);
+}
+
+/* The slot holds the result. The highest tier gets it first, since it has the farthest to go. */
+static void spread(pace_pipeline *pipeline, pace_lane *lane) {
+    const pace_task *task = &pipeline->task;
+    if (task->spreads)
+        set_phase(pipeline, lane, pipeline->island->size);
+    for (int i = lane->route.sink_count - 1; i >= 0 && task->spreads; i--)
+        send_slot(pipeline, lane, lane->route.sinks[i], DOWN);
+    if (task->signature.collective != PACE_RING_BROADCAST || lane->route.feeder >= 0)
+        pace_task_get(task, lane->output_offset, slot_of(pipeline, lane), lane->count);
+    lane->stage = PACE_LANE_SPREADING;
+}
+
+static void await_result(pace_pipeline *pipeline, pace_lane *lane) {
+    if (pipeline->task.spreads)
+        receive(pipeline, lane, lane->route.feeder, DOWN);
+    lane->stage = pipeline->task.spreads ? PACE_LANE_FALLING : PACE_LANE_SPREADING;
+}
+
+static bool enter(pace_pipeline *pipeline, pace_lane *lane) {
+    const pace_task *task = &pipeline->task;
+    const int turn = task->reduces ? lane->route.turn : 0;
+    const int64_t before = lane->piece.index - pipeline->cut.window;
+    if (turn > 0 ? !has_reached(pipeline, lane, lane->piece.index, turn)
+                 : before >= 0 && !has_reached(pipeline, lane, before, 2 * pipeline->island->size))
+        return false;
+    if (turn > 0)
+        pace_task_add(task, slot_of(pipeline, lane), turn, lane->input_offset, lane->count);
+    else if (task->reduces || lane->route.feeder < 0)
+        pace_task_put(task, slot_of(pipeline, lane), lane->input_offset, lane->count);
+    lane->weight = turn + 1;
+
+    if (!task->reduces) {
+        (lane->route.feeder < 0 ? spread : await_result)(pipeline, lane);
+    } else if (is_carrier(pipeline, lane)) {
+        lane->stage = PACE_LANE_SUMMING;
+    } else {
+        set_phase(pipeline, lane, turn + 1);
+        lane->stage = PACE_LANE_READING;
+        if (!task->spreads)
+            leave(pipeline, lane);
+    }
+    return true;
+}
+
+static void sum(pace_pipeline *pipeline, pace_lane *lane) {
+    const pace_task *task = &pipeline->task;
+    const pace_route *route = &lane->route;
+    char *slot = slot_of(pipeline, lane);
+    if (lane->source < route->source_count) {
+        const pace_partial theirs = {scratch_of(pipeline, lane),
+                                     route->sources[lane->source].weight};
+        task->kernels->merge(slot, theirs, (pace_partial){slot, lane->weight}, lane->count,
+                             task->carried, task->signature.op);
+        lane->weight += theirs.ranks;
+        if (++lane->source < route->source_count)
+            receive(pipeline, lane, route->sources[lane->source].rank, UP);
+    } else if (route->target >= 0) {
+        send_slot(pipeline, lane, route->target, UP);
+        lane->stage = PACE_LANE_RISING;
+    } else {
+        pace_task_finish(task, slot, pipeline->ranks, lane->count);
+        spread(pipeline, lane);
+    }
+}
+
+static void release(pace_pipeline *pipeline, pace_lane *lane) {
+    if (pipeline->task.spreads)
+        atomic_fetch_add_explicit(gate(pipeline, lane), 1, memory_order_release);
+    else
+        set_phase(pipeline, lane, 2 * pipeline->island->size);
+    leave(pipeline, lane);
+}
+
+static bool step(pace_pipeline *pipeline, pace_lane *lane) {
+    if (lane->stage == PACE_LANE_ENTERING)
+        return enter(pipeline, lane);
+    if (lane->stage == PACE_LANE_DONE || lane->messages > 0)
+        return false;
+    if (lane->stage == PACE_LANE_READING) {
+        if (!has_reached(pipeline, lane, lane->piece.index, pipeline->island->size))
+            return false;
+        pace_task_get(&pipeline->task, lane->output_offset, slot_of(pipeline, lane), lane->count);
+    }
+    if (lane->stage == PACE_LANE_SUMMING)
+        sum(pipeline, lane);
+    else if (lane->stage == PACE_LANE_RISING)
+        await_result(pipeline, lane);
+    else if (lane->stage == PACE_LANE_FALLING)
+        spread(pipeline, lane);
+    else
+        release(pipeline, lane);
+    return true;
+}
+
+/* In place, a rank's block stands at the front of the buffer, where rank 0's belongs. The work is
+ * done with it in its own place. */
+static void make_room(pace_pipeline *pipeline) {
+    pace_task *task = &pipeline->task;
+    const size_t block = task->count * task->size;
+    pipeline->front = NULL;
+    if (task->blocks == 1 || task->input != task->output || pipeline->rank == 0)
+        return;
+    char *own = task->output + (size_t)pipeline->rank * block;
+    if (task->reduces) {
+        pipeline->front = task->output;
+        task->output = own;
+    } else {
+        task->input = memcpy(own, task->input, block);
+    }
+}
+
+void pace_pipeline_begin(pace_pipeline *pipeline, const pace_task *task, const pace_tree *tree,
+                         pace_cut cut) {
+    pipeline->serial += (uint64_t)pipeline->cut.pieces + 1;
+    pipeline->task = *task;
+    pipeline->tree = tree;
+    pipeline->cut = cut;
+    pipeline->busy = cut.window;
+    make_room(pipeline);
+    for (int i = 0; i < cut.window; i++) {
+        pipeline->lanes[i].index = i;
+        take_piece(pipeline, &pipeline->lanes[i], i);
+    }
+}
+
+pace_progress_made pace_pipeline_advance(pace_pipeline *pipeline) {
+    bool moved = false;
+    for (int i = 0; i < pipeline->cut.window; i++)
+        while (step(pipeline, &pipeline->lanes[i]))
+            moved = true;
+    if (pipeline->busy > 0)
+        return moved ? PACE_MOVED : PACE_IDLE;
+    if (pipeline->front)
+        memcpy(pipeline->front, pipeline->task.output, pipeline->task.count * pipeline->task.size);
+    return PACE_DONE;
+}

@@ -1,0 +1,181 @@
+#include "ring/shape/discover.h"
+
+#include "base/memory.h"
+#include "ring/shape/sorter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { CONFIRMING_ROUNDS = 2, GAUGING_ROUNDS = 2 };
+
+/* Pairs across groups must be below this share of pairs within them, or there are no groups. */
+static const double clearly_slower = 0.8;
+
+/* Rounds between the nodes of a tree, each of which stands for the hosts below it. */
+typedef struct testbed {
+    pace_tree *tree;
+    pace_prober prober;
+    pace_arena arena;
+    int hosts;
+    int *numbers;      /* by rank: of the host that it is first on */
+    int *partners;     /* by host */
+    pace_flow *flows;  /* by host */
+    int *left, *right; /* room for two nodes' hosts */
+    int *pairing;      /* by child of the top */
+    double host_rate;  /* the best of any host */
+} testbed;
+
+static void take_memory(testbed *bed) {
+    bed->numbers = pace_arena_take(&bed->arena, bed->tree->nodes[0].ranks, sizeof(int));
+    bed->flows = pace_arena_take(&bed->arena, bed->hosts, sizeof *bed->flows);
+    int **lists[] = {&bed->partners, &bed->left, &bed->right, &bed->pairing};
+    for (size_t i = 0; i < PACE_COUNT(lists); i++)
+        *lists[i] = pace_arena_take(&bed->arena, bed->hosts, sizeof(int));
+}
+
+static pace_status open_testbed(testbed *bed, pace_tree *tree, pace_prober prober,
+                                pace_error *error) {
+    *bed = (testbed){tree, prober, .hosts = tree->nodes[0].hosts};
+    take_memory(bed);
+    PACE_TRY(pace_arena_commit(&bed->arena, "the probe", error));
+    take_memory(bed);
+    for (int rank = 0, host = 0; rank < tree->nodes[0].ranks; rank++)
+        bed->numbers[rank] = pace_tree_host(tree, rank)->rank == rank ? host++ : -1;
+    return PACE_OK;
+}
+
+static int list_hosts(const testbed *bed, int node, int *hosts) {
+    const int count = pace_tree_list(bed->tree, node, PACE_NODE_HOST, hosts);
+    for (int i = 0; i < count; i++)
+        hosts[i] = bed->numbers[bed->tree->nodes[hosts[i]].rank];
+    return count;
+}
+
+static void clear_pairs(testbed *bed) {
+    for (int host = 0; host < bed->hosts; host++)
+        bed->partners[host] = -1;
+}
+
+static void pair_nodes(testbed *bed, int a, int b) {
+    const int64_t width = pace_min(list_hosts(bed, a, bed->left), list_hosts(bed, b, bed->right));
+    for (int i = 0; i < width; i++) {
+        bed->partners[bed->left[i]] = bed->right[i];
+        bed->partners[bed->right[i]] = bed->left[i];
+    }
+}
+
+/* What came into all of a node's hosts in the last round, and their least latency. */
+static pace_flow flow_into(testbed *bed, int node) {
+    pace_flow sum = {0, INFINITY};
+    for (int i = 0, count = list_hosts(bed, node, bed->left); i < count; i++) {
+        if (bed->partners[bed->left[i]] < 0)
+            continue;
+        sum.rate += bed->flows[bed->left[i]].rate;
+        sum.latency = fmin(sum.latency, bed->flows[bed->left[i]].latency);
+    }
+    return sum;
+}
+
+/* Runs the pairs of the top's children that `pairing` holds, and tells the sorter. */
+static void run_pairing(testbed *bed, pace_sorter *sorter) {
+    const pace_node *nodes = bed->tree->nodes;
+    const int first = nodes[0].first;
+    clear_pairs(bed);
+    for (int i = 0; i < nodes[0].count; i++)
+        if (bed->pairing[i] > i)
+            pair_nodes(bed, first + i, first + bed->pairing[i]);
+    bed->prober.round(bed->prober.context, bed->partners, bed->flows);
+    for (int i = 0; i < nodes[0].count; i++) {
+        const int other = bed->pairing[i];
+        if (other <= i)
+            continue;
+        const double rate =
+            (flow_into(bed, first + i).rate + flow_into(bed, first + other).rate) / 2;
+        const int64_t width = pace_min(nodes[first + i].hosts, nodes[first + other].hosts);
+        bed->host_rate = fmax(bed->host_rate, rate / (double)width);
+        pace_sorter_record(sorter, i, other, rate,
+                           nodes[0].height > 2 ? bed->host_rate * (double)width : INFINITY);
+    }
+}
+
+/* The mean share of their due that pairs get when all keep within their groups, or all leave. */
+static double typical_share(testbed *bed, pace_sorter *sorter, bool across) {
+    pace_sorter_pair_by_group(sorter, bed->pairing, across);
+    run_pairing(bed, sorter);
+    return pace_sorter_last_share(sorter);
+}
+
+/* Noise only ever slows a round, so the best of each kind is compared. */
+static bool confirm(testbed *bed, pace_sorter *sorter) {
+    if (sorter->group_count == 1 || sorter->group_count == sorter->units)
+        return false;
+    double within = 0, across = 0;
+    for (int i = 0; i < CONFIRMING_ROUNDS; i++) {
+        within = fmax(within, typical_share(bed, sorter, false));
+        across = fmax(across, typical_share(bed, sorter, true));
+    }
+    return across < clearly_slower * within;
+}
+
+static pace_status add_tier(pace_tree *tree, const pace_sorter *sorter, pace_error *error) {
+    static const char *const kinds[] = {"rack", "pod", "hall"};
+    const size_t tier = (size_t)tree->nodes[0].height - 2;
+    const int first_added = tree->count;
+    for (int group = 0; group < sorter->group_count; group++) {
+        pace_node node = {PACE_NODE_SWITCH, 0};
+        if (tier < PACE_COUNT(kinds))
+            snprintf(node.name, sizeof node.name, "%s%d", kinds[tier], group + 1);
+        else
+            snprintf(node.name, sizeof node.name, "tier%zu-%d", tier + 1, group + 1);
+        pace_tree_add(tree, node);
+    }
+    for (int i = 0; i < sorter->units && !tree->exhausted; i++)
+        tree->nodes[tree->nodes[0].first + i].parent = first_added + sorter->groups[i];
+    return pace_tree_settle(tree, error);
+}
+
+pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error) {
+    testbed bed;
+    pace_status status = open_testbed(&bed, tree, prober, error);
+    for (bool found = true; found && status == PACE_OK && tree->nodes[0].count > 2;) {
+        pace_sorter sorter;
+        status = pace_sorter_open(&sorter, tree->nodes[0].count, 2 * CONFIRMING_ROUNDS, error);
+        while (status == PACE_OK && pace_sorter_next(&sorter, bed.pairing))
+            run_pairing(&bed, &sorter);
+        found =
+            status == PACE_OK && tree->nodes[0].height < PACE_MOST_TIERS && confirm(&bed, &sorter);
+        status = found ? add_tier(tree, &sorter, error) : status;
+        pace_sorter_close(&sorter);
+    }
+    pace_arena_free(&bed.arena);
+    return status;
+}
+
+/* The children of all switches of one height stream to their neighbours: `shift` says which. */
+static void gauge_round(testbed *bed, int height, int shift) {
+    pace_node *nodes = bed->tree->nodes, *end = nodes + bed->tree->count;
+    clear_pairs(bed);
+    for (const pace_node *node = nodes; node < end; node++)
+        for (int i = shift; node->height == height && i + 1 < node->count + shift; i += 2)
+            pair_nodes(bed, node->first + i, node->first + (i + 1) % node->count);
+    bed->prober.round(bed->prober.context, bed->partners, bed->flows);
+    for (pace_node *node = nodes + 1; node < end; node++) {
+        pace_node *parent = &nodes[node->parent];
+        if (parent->height != height)
+            continue;
+        const pace_flow flow = flow_into(bed, (int)(node - nodes));
+        node->rate = fmax(shift > 0 ? node->rate : 0, flow.rate);
+        if (flow.latency < parent->latency || (shift == 0 && node == nodes + parent->first))
+            parent->latency = flow.latency;
+    }
+}
+
+pace_status pace_gauge(pace_tree *tree, pace_prober prober, pace_error *error) {
+    testbed bed;
+    const pace_status status = open_testbed(&bed, tree, prober, error);
+    for (int height = 2; status == PACE_OK && height <= tree->nodes[0].height; height++)
+        for (int shift = 0; shift < GAUGING_ROUNDS; shift++)
+            gauge_round(&bed, height, shift);
+    pace_arena_free(&bed.arena);
+    return status;
+}

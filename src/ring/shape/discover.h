@@ -1,0 +1,28 @@
+/* What the probe asks of the network, and what it concludes.
+ *
+ * In a round all hosts stream in pairs at once. Pairs within a rack keep their links' rate, while
+ * pairs that cross an uplink share it, even one that a single pair could not fill. Racks are found
+ * among hosts, then groups of racks among racks, and so on. */
+#ifndef PACE_RING_SHAPE_DISCOVER_H
+#define PACE_RING_SHAPE_DISCOVER_H
+
+#include "ring/shape/tree.h"
+
+typedef struct pace_flow {
+    double rate;    /* bytes a second into the host */
+    double latency; /* one way, before the streams begin */
+} pace_flow;
+
+/* Hosts are numbered in the order of their lowest ranks. A partner of -1 sits out. */
+typedef struct pace_prober {
+    void (*round)(void *context, const int *partners, pace_flow *flows);
+    void *context;
+} pace_prober;
+
+/* Adds switches to a tree in which all hosts hang from the top. */
+pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error);
+
+/* Sets the rate of every link above a host, and the latency of every switch. */
+pace_status pace_gauge(pace_tree *tree, pace_prober prober, pace_error *error);
+
+#endif

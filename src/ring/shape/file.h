@@ -1,0 +1,13 @@
+/* The topology file: Slurm's topology.conf, with optional rates. docs/topology.md describes it. */
+#ifndef PACE_RING_SHAPE_FILE_H
+#define PACE_RING_SHAPE_FILE_H
+
+#include "ring/shape/tree.h"
+
+enum { PACE_TOPOLOGY_FORMAT = 1 };
+
+/* Adds the file's switches and rates to a tree in which all hosts hang from the top. Hosts of the
+ * file that the tree lacks are passed over; a host that the file lacks is an error. */
+pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error);
+
+#endif

@@ -1,0 +1,140 @@
+#include "ring/shape/plan.h"
+
+#include "base/memory.h"
+#include "ring/shape/route.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    CHAIN = PACE_LAYOUTS - 1,
+    SMALLEST_PIECE = 256,
+    MOST_SLOT_BYTES = 16 << 20,
+};
+#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+#define NETWORK_PIECE KNOB("NP", 128 << 10)
+#define NETWORK_FLIGHT KNOB("NF", 1 << 20)
+#define HOST_PIECE KNOB("HP", 32 << 10)
+#define HOST_FLIGHT KNOB("HF", 256 << 10)
+
+/* The sum of the rings' sizes on the longest way up from below `node`. */
+static int stations(const pace_tree *tree, const pace_node *node) {
+    int below = 0;
+    for (int i = 0; i < node->count; i++)
+        below = (int)pace_max(below, stations(tree, &tree->nodes[node->first + i]));
+    return below + node->count;
+}
+
+static bool is_one_host(const pace_planner *planner) {
+    return planner->layouts[0].tree.nodes[0].hosts == 1;
+}
+
+static int64_t flight_bytes(const pace_planner *planner) {
+    return is_one_host(planner) ? HOST_FLIGHT : NETWORK_FLIGHT;
+}
+
+static int64_t largest_piece(const pace_planner *planner, const pace_layout *layout) {
+    int64_t bytes = is_one_host(planner) ? HOST_PIECE : NETWORK_PIECE;
+    while (bytes * layout->window > MOST_SLOT_BYTES)
+        bytes /= 2;
+    return bytes;
+}
+
+pace_status pace_planner_make(pace_planner *planner, const pace_tree *tree, pace_error *error) {
+    static const int widths[PACE_LAYOUTS] = {16, 4, 2, 0};
+    *planner = (pace_planner){0};
+    for (int i = 0; i < PACE_LAYOUTS; i++) {
+        pace_layout *layout = &planner->layouts[i];
+        PACE_TRY(pace_tree_regroup(&layout->tree, tree, widths[i], error));
+        layout->balance = 1;
+        for (int node = 0; node < layout->tree.count; node++) {
+            const int size = (int)pace_max(layout->tree.nodes[node].count, 1);
+            layout->widest = (int)pace_max(layout->widest, size);
+            layout->balance = pace_min(pace_common_multiple(layout->balance, size), INT32_MAX);
+        }
+        layout->window =
+            (int)pace_min(2 * stations(&layout->tree, layout->tree.nodes), PACE_MOST_WINDOW);
+        planner->slot_bytes = pace_max(pace_max(planner->slot_bytes, flight_bytes(planner)),
+                                       layout->window * largest_piece(planner, layout));
+    }
+    return PACE_OK;
+}
+
+void pace_planner_free(pace_planner *planner) {
+    for (int i = 0; i < PACE_LAYOUTS; i++)
+        pace_tree_free(&planner->layouts[i].tree);
+}
+
+pace_cut pace_planner_cut(const pace_planner *planner, pace_choice choice, int64_t bytes,
+                          int blocks) {
+    const pace_layout *layout = choice.layout;
+    int64_t parts = pace_pieces(bytes, choice.piece_bytes);
+    if (blocks == 1 && 2 * parts > layout->widest)
+        parts =
+            pace_round_up(parts, 2 * parts > layout->balance ? layout->balance : layout->widest);
+    pace_cut cut = {.piece_bytes = pace_round_up(pace_pieces(bytes, parts), PACE_LINE)};
+    cut.pieces = pace_pieces(bytes, cut.piece_bytes) * blocks;
+    const int64_t window = pace_max(layout->window, flight_bytes(planner) / cut.piece_bytes);
+    cut.window = (int)pace_min(pace_min(window, PACE_MOST_WINDOW), cut.pieces);
+    return cut;
+}
+
+static double time_of(const pace_planner *planner, pace_model_network network, pace_choice choice,
+                      int64_t bytes) {
+    if (!choice.layout)
+        return pace_model_short(network, bytes);
+    const double agreeing = pace_model_short(network, 0);
+    network.tree = &choice.layout->tree;
+    return agreeing + pace_model_rings(network, pace_planner_cut(planner, choice, bytes, 1));
+}
+
+static int size_class(int64_t bytes) {
+    return bytes <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)bytes - 1);
+}
+
+/* Among near equals, wide rings and large pieces win: they send the fewest messages. */
+static pace_choice best_choice(const pace_planner *planner, int64_t bytes) {
+    const pace_model_network network = {&planner->layouts[0].tree, true, true};
+    pace_choice best = {NULL, PACE_SHORT_BYTES};
+    double least = bytes <= PACE_SHORT_BYTES ? time_of(planner, network, best, bytes) : INFINITY;
+    for (const pace_layout *layout = planner->layouts; layout < planner->layouts + CHAIN;
+         layout++) {
+        for (int64_t size = largest_piece(planner, layout); size >= SMALLEST_PIECE; size /= 2) {
+            const double time = time_of(planner, network, (pace_choice){layout, size}, bytes);
+            if (time < 0.97 * least) {
+                least = time;
+                best = (pace_choice){layout, size};
+            }
+        }
+    }
+    return best;
+}
+
+static pace_choice choice_for(const pace_planner *planner, int size_class) {
+    return best_choice(planner, (int64_t)1 << pace_min(size_class, 40));
+}
+
+pace_choice pace_planner_choose(pace_planner *planner, int64_t bytes) {
+    pace_choice *choice = &planner->choices[size_class(bytes)];
+    if (choice->piece_bytes == 0)
+        *choice = choice_for(planner, size_class(bytes));
+    return *choice;
+}
+
+/* In a tree the root sends the buffer once for each tier; along a chain, once. A chain pays when
+ * there are enough pieces to fill it. */
+pace_choice pace_planner_choose_broadcast(pace_planner *planner, int64_t bytes) {
+    const pace_layout *chain = &planner->layouts[CHAIN];
+    const pace_choice choice = pace_planner_choose(planner, bytes);
+    const int64_t piece = bytes / (4 * chain->widest);
+    if (!choice.layout || piece < PACE_SHORT_BYTES / 2)
+        return choice;
+    return (pace_choice){chain,
+                         pace_min(pace_round_up(piece, PACE_LINE), largest_piece(planner, chain))};
+}
+
+double pace_planner_predict(const pace_planner *planner, const pace_tree *tree, bool shared,
+                            int64_t bytes) {
+    return time_of(planner, (pace_model_network){tree, shared, false},
+                   choice_for(planner, size_class(bytes)), bytes);
+}

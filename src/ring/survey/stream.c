@@ -1,0 +1,154 @@
+#include "ring/survey/stream.h"
+
+#include "base/monitor.h"
+#include "base/order.h"
+#include "ring/engine/wire.h"
+#include "ring/runtime.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    DEPTH = 4, /* messages under way. Equal amounts get equal shares of a full link's queue. */
+    SMALLEST_MESSAGE = 8 << 10,
+    FIRST_MESSAGE = 32 << 10,
+    LARGEST_MESSAGE = 1 << 20,
+    MESSAGES = 128, /* in a round, at the best rate */
+    MOST_LAPS = 256,
+    PINGS = 9,
+    OVER = -2,
+};
+
+/* A round moves `enough_bytes` at the best rate, within these seconds. Its start is left out, while
+ * connections speed up and token buckets run dry. */
+static const double enough_bytes = 4 << 20, shortest_round = 0.02, longest_round = 0.12;
+static const double warm_up = 0.3;
+
+/* The mean of the middle half, which a pause or a burst does not move. */
+static double typical(double *values, int count) {
+    pace_sort_numbers(values, count);
+    double sum = 0;
+    for (int i = count / 4; i < count - count / 4; i++)
+        sum += values[i];
+    const int kept = count - count / 4 * 2;
+    return sum / kept;
+}
+
+static double latency_to(const pace_streams *streams, int partner) {
+    double seconds[PINGS];
+    char mark = 0;
+    for (int i = 0; i < PINGS; i++) {
+        const double began = pace_clock();
+        if (streams->host < partner)
+            MPI_Send(&mark, 1, MPI_BYTE, partner, PACE_TAG_PROBE, streams->comm);
+        MPI_Recv(&mark, 1, MPI_BYTE, partner, PACE_TAG_PROBE, streams->comm, MPI_STATUS_IGNORE);
+        if (streams->host > partner)
+            MPI_Send(&mark, 1, MPI_BYTE, partner, PACE_TAG_PROBE, streams->comm);
+        seconds[i] = (pace_clock() - began) / 2;
+    }
+    return typical(seconds, PINGS);
+}
+
+static char *buffer_of(const pace_streams *streams, int64_t message, bool incoming) {
+    return streams->buffers + (2 * (message % DEPTH) + incoming) * LARGEST_MESSAGE;
+}
+
+/* A message's first byte says whether its sender's time is up. */
+static void post(const pace_streams *streams, pace_stream_order order, int64_t message, bool last,
+                 MPI_Request *requests) {
+    *buffer_of(streams, message, false) = (char)last;
+    MPI_Irecv(buffer_of(streams, message, true), order.message_bytes, MPI_BYTE, order.partner,
+              PACE_TAG_PROBE, streams->comm, &requests[0]);
+    MPI_Isend(buffer_of(streams, message, false), order.message_bytes, MPI_BYTE, order.partner,
+              PACE_TAG_PROBE, streams->comm, &requests[1]);
+}
+
+/* Each message that has gone both ways sets off another, until one says to stop. Both ends see the
+ * same messages, so they stop at the same one. */
+static double rate_with(const pace_streams *streams, pace_stream_order order) {
+    MPI_Request requests[DEPTH][2];
+    MPI_Status statuses[2];
+    double laps[MOST_LAPS], now = 0, lap_began = 0;
+    int lap_count = 0;
+    int64_t posted = 0;
+    const double began = pace_clock();
+    for (; posted < DEPTH; posted++)
+        post(streams, order, posted, false, requests[posted]);
+    bool ending = false;
+    for (int64_t message = 0; message < posted; message++) {
+        MPI_Waitall(2, requests[message % DEPTH], statuses);
+        now = pace_clock() - began;
+        if (message % DEPTH == DEPTH - 1) {
+            if (lap_began > warm_up * order.seconds && lap_began < order.seconds)
+                laps[lap_count++ % MOST_LAPS] = now - lap_began;
+            lap_began = now;
+        }
+        ending =
+            ending || *buffer_of(streams, message, false) || *buffer_of(streams, message, true);
+        if (!ending)
+            post(streams, order, posted++, now > order.seconds, requests[message % DEPTH]);
+    }
+    if (lap_count == 0)
+        return (double)posted * order.message_bytes / now;
+    return (double)DEPTH * order.message_bytes / typical(laps, (int)pace_min(lap_count, MOST_LAPS));
+}
+
+/* Gives false when the probe is over. Only rank 0 has `flows`. */
+static bool take_part(pace_streams *streams, pace_flow *flows) {
+    pace_stream_order order;
+    MPI_Scatter(streams->orders, sizeof order, MPI_BYTE, &order, sizeof order, MPI_BYTE, 0,
+                streams->comm);
+    if (order.partner == OVER)
+        return false;
+    pace_flow flow = {.latency = order.partner >= 0 ? latency_to(streams, order.partner) : 0};
+    MPI_Barrier(streams->comm);
+    flow.rate = order.partner >= 0 ? rate_with(streams, order) : 0;
+    MPI_Gather(&flow, sizeof flow, MPI_BYTE, flows, sizeof flow, MPI_BYTE, 0, streams->comm);
+    streams->rounds++;
+    return true;
+}
+
+static void lead(pace_streams *streams, const int *partners, pace_flow *flows) {
+    pace_stream_order order = {.message_bytes = FIRST_MESSAGE, .seconds = shortest_round};
+    if (streams->best_rate > 0) {
+        order.seconds =
+            fmin(fmax(enough_bytes / streams->best_rate, shortest_round), longest_round);
+        const double bytes = streams->best_rate * order.seconds / MESSAGES;
+        order.message_bytes = (int)fmin(fmax(bytes, SMALLEST_MESSAGE), LARGEST_MESSAGE);
+    }
+    for (int host = 0; host < streams->hosts; host++) {
+        order.partner = partners[host];
+        streams->orders[host] = order;
+    }
+    take_part(streams, flows);
+    for (int host = 0; host < streams->hosts; host++)
+        streams->best_rate = fmax(streams->best_rate, flows[host].rate);
+}
+
+void pace_streams_round(void *context, const int *partners, pace_flow *flows) {
+    pace_streams *streams = context;
+    if (streams->rounds == 0) /* only to learn how fast the links are */
+        lead(streams, partners, flows);
+    lead(streams, partners, flows);
+}
+
+pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error) {
+    *streams = (pace_streams){MPI_COMM_NULL};
+    MPI_Comm_rank(comm, &streams->host);
+    MPI_Comm_size(comm, &streams->hosts);
+    streams->buffers = pace_allocate(2 * DEPTH, LARGEST_MESSAGE, "the probe", error);
+    streams->orders = pace_allocate(streams->hosts, sizeof *streams->orders, "the probe", error);
+    const pace_status status = streams->buffers && streams->orders ? PACE_OK : PACE_ERROR_MEMORY;
+    PACE_TRY(pace_runtime_agree(comm, status, error));
+    streams->comm = comm;
+    return PACE_OK;
+}
+
+void pace_streams_serve(pace_streams *streams) {
+    for (int host = 0; streams->comm != MPI_COMM_NULL && host < streams->hosts; host++)
+        streams->orders[host].partner = OVER;
+    while (streams->comm != MPI_COMM_NULL && take_part(streams, NULL))
+        continue;
+    free(streams->buffers);
+    free(streams->orders);
+}

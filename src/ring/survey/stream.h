@@ -1,0 +1,32 @@
+/* The probe's traffic: pairs of hosts that stream to each other, all at the same time. */
+#ifndef PACE_RING_SURVEY_STREAM_H
+#define PACE_RING_SURVEY_STREAM_H
+
+#include "ring/shape/discover.h"
+
+#include <mpi.h>
+
+typedef struct pace_stream_order {
+    int partner; /* -1 to sit out, -2 when the probe is over */
+    int message_bytes;
+    double seconds;
+} pace_stream_order;
+
+typedef struct pace_streams {
+    MPI_Comm comm; /* one rank a host; MPI_COMM_NULL after a failure to open */
+    int host, hosts, rounds;
+    double best_rate;
+    char *buffers;
+    pace_stream_order *orders;
+} pace_streams;
+
+/* Collective. Whatever it gives, all ranks then call pace_streams_serve. */
+pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error);
+
+/* The `round` of a pace_prober, for rank 0. */
+void pace_streams_round(void *streams, const int *partners, pace_flow *flows);
+
+/* The other ranks take part in rounds until rank 0 calls this too. It frees the streams. */
+void pace_streams_serve(pace_streams *streams);
+
+#endif
