@@ -2,8 +2,8 @@
 set(PACELINE_ISAS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND PACELINE_ISAS avx2 avx512)
-    set(PACELINE_FLAGS_avx2 -mavx2 -mfma)
-    set(PACELINE_FLAGS_avx512 -mfma -mprfchw -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+    set(PACELINE_FLAGS_avx2 -mavx2 -mfma -mprfchw)
+    set(PACELINE_FLAGS_avx512 ${PACELINE_FLAGS_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
     set(PACELINE_FLAGS_bf16 ${PACELINE_FLAGS_avx512} -mavx512bf16)
 endif()
 

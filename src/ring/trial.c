@@ -47,7 +47,7 @@ static int value_of(const contest *match, int rank, int i) {
     return 1 + (int)(pace_random_at((uint64_t)rank, (uint64_t)i) % 7);
 }
 
-static void store(char *values, int i, int value, pace_ring_type type) {
+static void store(const contest *match, char *values, int i, int value) {
     const float single = (float)value;
     uint32_t bits = 0;
     memcpy(&bits, &single, sizeof bits);
@@ -63,7 +63,7 @@ static void store(char *values, int i, int value, pace_ring_type type) {
                  [PACE_RING_FP16].half = (uint16_t)(value ? (bits - (112U << 23)) >> 13 : 0),
                  [PACE_RING_INT32].int32 = value,
                  [PACE_RING_INT64].int64 = value};
-    memcpy(values + (size_t)i * pace_element_size(type), &forms[type], pace_element_size(type));
+    memcpy(values + (size_t)i * match->size, &forms[match->trial.type], match->size);
 }
 
 static void make_values(contest *match) {
@@ -71,8 +71,8 @@ static void make_values(contest *match) {
         int sum = 0;
         for (int rank = 0; rank < match->ring->place.ranks; rank++)
             sum += value_of(match, rank, i);
-        store(match->own, i, value_of(match, match->ring->place.rank, i), match->trial.type);
-        store(match->expected, i, sum, match->trial.type);
+        store(match, match->own, i, value_of(match, match->ring->place.rank, i));
+        store(match, match->expected, i, sum);
     }
 }
 

@@ -16,7 +16,10 @@
      : (op) == PACE_RING_MAX ? (((a) > (b)) | ((a) != (a)) ? (a) : (b)) \
                              : (sum))
 
+enum { STRIDE = 128, AHEAD = 768 }; /* bytes */
+
 __extension__ typedef __int128 int128;
+typedef char chunk __attribute__((vector_size(__BIGGEST_ALIGNMENT__), aligned(1), may_alias));
 
 INLINE float float_of(uint32_t bits) {
     float value;
@@ -127,8 +130,8 @@ INLINE void merge_with(pace_ring_op op, void *out, const void *a, const void *b,
         merge_int64(out, a, b, count, op);
 }
 
-static void merge(void *out, pace_partial left, pace_partial right, size_t count, pace_element type,
-                  pace_ring_op op) {
+INLINE void merge_any(void *out, pace_partial left, pace_partial right, size_t count,
+                      pace_element type, pace_ring_op op) {
     const void *a = left.values, *b = right.values;
     if (type == PACE_RING_BYTE) {
         EACH(i, count) {
@@ -151,7 +154,7 @@ static void merge(void *out, pace_partial left, pace_partial right, size_t count
 }
 
 /* Rounding on the way must not lift a mean of finite values past the largest fp16. */
-static void divide_fp16(uint16_t *values, int ranks, size_t count) {
+INLINE void divide_fp16(uint16_t *values, int ranks, size_t count) {
     const float room = headroom(ranks), largest = 65504;
     EACH(i, count) {
         const float mean = from_fp16(values[i]) * room / (float)ranks, size = fabsf(mean);
@@ -159,7 +162,7 @@ static void divide_fp16(uint16_t *values, int ranks, size_t count) {
     }
 }
 
-static void divide(void *values, int ranks, size_t count, pace_element type) {
+INLINE void divide_any(void *values, int ranks, size_t count, pace_element type) {
     if (type == PACE_RING_FP32) {
         EACH(i, count) {
             ((float *)values)[i] /= (float)ranks;
@@ -183,9 +186,86 @@ static void divide(void *values, int ranks, size_t count, pace_element type) {
     }
 }
 
+static void merge(void *out, pace_partial left, pace_partial right, size_t count, pace_element type,
+                  pace_ring_op op) {
+    merge_any(out, left, right, count, type, op);
+}
+
+static void divide(void *values, int ranks, size_t count, pace_element type) {
+    divide_any(values, ranks, count, type);
+}
+
+/* The slot's lines lie in another core's cache. Asking for them to write saves a second trip. */
+INLINE void claim_ahead(const char *slot) {
+    __builtin_prefetch(slot + AHEAD, 1);
+    __builtin_prefetch(slot + AHEAD + STRIDE / 2, 1);
+}
+
+/* GCC would turn a memcpy of this size into moves of 16 bytes. */
+INLINE void copy_stride(char *to, const char *from) {
+    for (size_t at = 0; at < STRIDE; at += sizeof(chunk))
+        *(chunk *)(to + at) = *(const chunk *)(from + at);
+}
+
+/* Gives the elements done, which leaves less than a stride. */
+INLINE size_t conclude_strides(char *slot, int ranks, const char *own, char *result, size_t count,
+                               pace_element type, pace_ring_op op) {
+    const size_t step = STRIDE / pace_element_size(type);
+    for (size_t at = 0; at < count / step * STRIDE; at += STRIDE) {
+        _Alignas(STRIDE) char sum[STRIDE];
+        claim_ahead(slot + at);
+        merge_any(sum, (pace_partial){slot + at, ranks - 1}, (pace_partial){own + at, 1}, step,
+                  type, op);
+        if (op == PACE_RING_MEAN)
+            divide_any(sum, ranks, step, type);
+        copy_stride(slot + at, sum);
+        copy_stride(result + at, sum);
+    }
+    return count / step * step;
+}
+
+static void conclude(void *slot, int ranks, const void *own, void *result, size_t count,
+                     pace_element type, pace_ring_op op) {
+    size_t done = 0;
+    if (type == PACE_RING_FP32)
+        done = conclude_strides(slot, ranks, own, result, count, PACE_RING_FP32, op);
+    else if (type == PACE_RING_FP64)
+        done = conclude_strides(slot, ranks, own, result, count, PACE_RING_FP64, op);
+    else if (type == PACE_RING_BF16)
+        done = conclude_strides(slot, ranks, own, result, count, PACE_RING_BF16, op);
+    const size_t size = pace_element_size(type);
+    char *rest = (char *)slot + done * size;
+    merge(rest, (pace_partial){rest, ranks - 1}, (pace_partial){(const char *)own + done * size, 1},
+          count - done, type, op);
+    if (op == PACE_RING_MEAN)
+        divide(rest, ranks, count - done, type);
+    memcpy((char *)result + done * size, rest, (count - done) * size);
+}
+
+static void trade(void *result, void *slot, const void *own, size_t bytes) {
+    size_t at = 0;
+    for (; at + STRIDE <= bytes; at += STRIDE) {
+        claim_ahead((char *)slot + at);
+        copy_stride((char *)result + at, (char *)slot + at);
+        copy_stride((char *)slot + at, (const char *)own + at);
+    }
+    memcpy((char *)result + at, (char *)slot + at, bytes - at);
+    memcpy((char *)slot + at, (const char *)own + at, bytes - at);
+}
+
+/* glibc's memcpy is five times slower on Zen 3 between a page's start and malloc's 16 bytes in. */
+static void copy(char *to, const char *from, size_t bytes) {
+    size_t at = 0;
+    for (; at + STRIDE <= bytes; at += STRIDE)
+        copy_stride(to + at, from + at);
+    memcpy(to + at, from + at, bytes - at);
+}
+
 static void convert(void *to, pace_element to_type, const void *from, pace_element from_type,
                     size_t count) {
-    if (to_type == PACE_RING_BF16) {
+    if (to_type == from_type) {
+        copy(to, from, count * pace_element_size(to_type));
+    } else if (to_type == PACE_RING_BF16) {
         EACH(i, count) {
             ((uint16_t *)to)[i] = to_bf16(((const float *)from)[i]);
         }
@@ -210,4 +290,5 @@ static void convert(void *to, pace_element to_type, const void *from, pace_eleme
     }
 }
 
-const pace_ring_kernels FOR_ISA(pace_ring_kernels, KERNEL_ISA) = {merge, divide, convert};
+const pace_ring_kernels FOR_ISA(pace_ring_kernels, KERNEL_ISA) = {merge, divide, convert, conclude,
+                                                                  trade};

@@ -9,6 +9,12 @@
 typedef int pace_element;
 enum { PACE_RING_INT128 = PACE_RING_BYTE + 1 };
 
+/* 0 for what is no type. */
+static inline size_t pace_element_size(pace_element type) {
+    static const uint8_t sizes[] = {4, 8, 2, 2, 4, 8, 1, 16};
+    return (size_t)type < sizeof sizes ? sizes[type] : 0;
+}
+
 /* The reduction over `ranks` ranks so far. For a mean it is their sum; in fp16, that sum over the
  * next power of two from `ranks`, so that it cannot overflow. */
 typedef struct pace_partial {
@@ -22,9 +28,17 @@ typedef struct pace_ring_kernels {
                   pace_ring_op op);
     /* Turns the partial of all `ranks` into their mean. */
     void (*divide)(void *values, int ranks, size_t count, pace_element type);
-    /* Between fp32 and bf16, int32 and int64, or int64 and int128. */
+    /* Within a type, or between fp32 and bf16, int32 and int64, or int64 and int128. */
     void (*convert)(void *to, pace_element to_type, const void *from, pace_element from_type,
                     size_t count);
+
+    /* These two make one pass each where the above and memcpy make two. */
+
+    /* Merges the last of `ranks` into the slot, divides a mean, and writes `result` too. */
+    void (*conclude)(void *slot, int ranks, const void *own, void *result, size_t count,
+                     pace_element type, pace_ring_op op);
+    /* Moves the slot to `result`, and `own` to the slot. */
+    void (*trade)(void *result, void *slot, const void *own, size_t bytes);
 } pace_ring_kernels;
 
 extern const pace_ring_kernels pace_ring_kernels_baseline, pace_ring_kernels_avx2,

@@ -102,6 +102,35 @@ static void await_result(pace_pipeline *pipeline, pace_lane *lane) {
     lane->stage = pipeline->task.spreads ? PACE_LANE_FALLING : PACE_LANE_SPREADING;
 }
 
+/* This rank's part is in the slot. */
+static void move_on(pace_pipeline *pipeline, pace_lane *lane) {
+    lane->weight = lane->route.turn + 1;
+    if (!pipeline->task.reduces) {
+        (lane->route.feeder < 0 ? spread : await_result)(pipeline, lane);
+    } else if (is_carrier(pipeline, lane)) {
+        lane->stage = PACE_LANE_SUMMING;
+    } else {
+        set_phase(pipeline, lane, lane->weight);
+        lane->stage = PACE_LANE_READING;
+        if (!pipeline->task.spreads)
+            leave(pipeline, lane);
+    }
+}
+
+static bool is_plain_allreduce(const pace_task *task) {
+    return task->reduces && task->spreads && task->carried == task->type;
+}
+
+/* The last of all ranks to add its part has the result, and is done with the slot. */
+static void conclude(pace_pipeline *pipeline, pace_lane *lane) {
+    const pace_task *task = &pipeline->task;
+    const size_t offset = lane->input_offset * task->size;
+    task->kernels->conclude(slot_of(pipeline, lane), pipeline->ranks, task->input + offset,
+                            task->output + offset, lane->count, task->type, task->signature.op);
+    set_phase(pipeline, lane, pipeline->ranks + 1);
+    leave(pipeline, lane);
+}
+
 static bool enter(pace_pipeline *pipeline, pace_lane *lane) {
     const pace_task *task = &pipeline->task;
     const int turn = task->reduces ? lane->route.turn : 0;
@@ -109,21 +138,35 @@ static bool enter(pace_pipeline *pipeline, pace_lane *lane) {
     if (turn > 0 ? !has_reached(pipeline, lane, lane->piece.index, turn)
                  : before >= 0 && !has_reached(pipeline, lane, before, 2 * pipeline->island->size))
         return false;
+    if (turn > 0 && turn == pipeline->ranks - 1 && is_plain_allreduce(task)) {
+        conclude(pipeline, lane);
+        return true;
+    }
     if (turn > 0)
         pace_task_add(task, slot_of(pipeline, lane), turn, lane->input_offset, lane->count);
     else if (task->reduces || lane->route.feeder < 0)
         pace_task_put(task, slot_of(pipeline, lane), lane->input_offset, lane->count);
-    lane->weight = turn + 1;
+    move_on(pipeline, lane);
+    return true;
+}
 
-    if (!task->reduces) {
-        (lane->route.feeder < 0 ? spread : await_result)(pipeline, lane);
-    } else if (is_carrier(pipeline, lane)) {
-        lane->stage = PACE_LANE_SUMMING;
+/* A slot's last reader fills it again in the same pass, if the next piece begins with that rank. */
+static bool read_result(pace_pipeline *pipeline, pace_lane *lane) {
+    const pace_task *task = &pipeline->task;
+    const int ranks = pipeline->island->size;
+    if (!has_reached(pipeline, lane, lane->piece.index, ranks))
+        return false;
+    const bool last = has_reached(pipeline, lane, lane->piece.index, 2 * ranks - 1);
+    const size_t offset = lane->output_offset, count = lane->count;
+    leave(pipeline, lane);
+    if (last && is_plain_allreduce(task) && lane->stage == PACE_LANE_ENTERING &&
+        lane->route.turn == 0 && lane->count == count) {
+        task->kernels->trade(task->output + offset * task->size, slot_of(pipeline, lane),
+                             task->input + lane->input_offset * task->size, count * task->size);
+        move_on(pipeline, lane);
     } else {
-        set_phase(pipeline, lane, turn + 1);
-        lane->stage = PACE_LANE_READING;
-        if (!task->spreads)
-            leave(pipeline, lane);
+        pace_task_get(task, offset, slot_of(pipeline, lane), count);
+        atomic_fetch_add_explicit(gate(pipeline, lane), 1, memory_order_release);
     }
     return true;
 }
@@ -162,11 +205,8 @@ static bool step(pace_pipeline *pipeline, pace_lane *lane) {
         return enter(pipeline, lane);
     if (lane->stage == PACE_LANE_DONE || lane->messages > 0)
         return false;
-    if (lane->stage == PACE_LANE_READING) {
-        if (!has_reached(pipeline, lane, lane->piece.index, pipeline->island->size))
-            return false;
-        pace_task_get(&pipeline->task, lane->output_offset, slot_of(pipeline, lane), lane->count);
-    }
+    if (lane->stage == PACE_LANE_READING)
+        return read_result(pipeline, lane);
     if (lane->stage == PACE_LANE_SUMMING)
         sum(pipeline, lane);
     else if (lane->stage == PACE_LANE_RISING)

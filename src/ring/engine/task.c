@@ -3,17 +3,10 @@
 #include "base/label.h"
 #include "base/memory.h"
 
-#include <string.h>
-
 static const char *const collectives[] = {"allreduce", "reduce-scatter", "all-gather", "broadcast",
                                           "barrier"};
 static const char *const types[] = {"fp32", "fp64", "bf16", "fp16", "int32", "int64", "bytes"};
 static const char *const ops[] = {"sum", "mean", "min", "max"};
-
-size_t pace_element_size(pace_element type) {
-    static const uint8_t sizes[] = {4, 8, 2, 2, 4, 8, 1, 16};
-    return (size_t)type < PACE_COUNT(sizes) ? sizes[type] : 0;
-}
 
 static pace_status check_numbers(const pace_ring_call *call, int ranks, pace_error *error) {
     if ((size_t)call->collective >= PACE_COUNT(collectives))
@@ -111,11 +104,8 @@ pace_status pace_task_make(pace_task *task, const pace_ring_call *call,
 }
 
 void pace_task_put(const pace_task *task, void *carried, size_t offset, size_t count) {
-    const char *from = task->input + offset * task->size;
-    if (task->carried == task->type)
-        memcpy(carried, from, count * task->size);
-    else
-        task->kernels->convert(carried, task->carried, from, task->type, count);
+    task->kernels->convert(carried, task->carried, task->input + offset * task->size, task->type,
+                           count);
 }
 
 void pace_task_add(const pace_task *task, void *carried, int ranks, size_t offset, size_t count) {
@@ -142,11 +132,8 @@ void pace_task_finish(const pace_task *task, void *carried, int ranks, size_t co
 }
 
 void pace_task_get(const pace_task *task, size_t offset, const void *carried, size_t count) {
-    char *to = task->output + offset * task->size;
-    if (task->carried == task->type)
-        memcpy(to, carried, count * task->size);
-    else
-        task->kernels->convert(to, task->type, carried, task->carried, count);
+    task->kernels->convert(task->output + offset * task->size, task->type, carried, task->carried,
+                           count);
 }
 
 void pace_signature_print(FILE *out, const pace_signature *signature) {

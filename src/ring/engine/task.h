@@ -47,9 +47,6 @@ void pace_task_add(const pace_task *task, void *carried, int ranks, size_t offse
 void pace_task_finish(const pace_task *task, void *carried, int ranks, size_t count);
 void pace_task_get(const pace_task *task, size_t offset, const void *carried, size_t count);
 
-/* 0 for what is no type. */
-size_t pace_element_size(pace_element type);
-
 /* Writes what a rank did, as "called allreduce (sum) of 1,000 fp32". */
 void pace_signature_print(FILE *out, const pace_signature *signature);
 

@@ -84,7 +84,7 @@ static void run_pairing(testbed *bed, pace_sorter *sorter) {
     for (int i = 0; i < nodes[0].count; i++)
         if (bed->pairing[i] > i)
             pair_nodes(bed, first + i, first + bed->pairing[i]);
-    bed->prober.round(bed->prober.context, bed->partners, bed->flows);
+    bed->prober.round(bed->prober.context, bed->partners, false, bed->flows);
     for (int i = 0; i < nodes[0].count; i++) {
         const int other = bed->pairing[i];
         if (other <= i)
@@ -158,7 +158,7 @@ static void gauge_round(testbed *bed, int height, int shift) {
     for (const pace_node *node = nodes; node < end; node++)
         for (int i = shift; node->height == height && i + 1 < node->count + shift; i += 2)
             pair_nodes(bed, node->first + i, node->first + (i + 1) % node->count);
-    bed->prober.round(bed->prober.context, bed->partners, bed->flows);
+    bed->prober.round(bed->prober.context, bed->partners, true, bed->flows);
     for (pace_node *node = nodes + 1; node < end; node++) {
         pace_node *parent = &nodes[node->parent];
         if (parent->height != height)

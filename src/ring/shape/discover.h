@@ -13,9 +13,10 @@ typedef struct pace_flow {
     double latency; /* one way, before the streams begin */
 } pace_flow;
 
-/* Hosts are numbered in the order of their lowest ranks. A partner of -1 sits out. */
+/* Hosts are numbered in the order of their lowest ranks. A partner of -1 sits out. A `precise`
+ * round takes longer, so as to measure its slowest pair as well as its fastest. */
 typedef struct pace_prober {
-    void (*round)(void *context, const int *partners, pace_flow *flows);
+    void (*round)(void *context, const int *partners, bool precise, pace_flow *flows);
     void *context;
 } pace_prober;
 

@@ -72,7 +72,7 @@ static double doubling_time(pace_model_network network, const pace_node *node, i
         return 0;
     if (!network.shared)
         return node->count * latency + 2 * (node->count - 1) * copy;
-    return (node->count - 1) * copy + latency + (node->parent >= 0) * (copy + latency);
+    return node->count * copy + latency + (node->parent >= 0) * (copy + latency);
 }
 
 double pace_model_short(pace_model_network network, int64_t bytes) {

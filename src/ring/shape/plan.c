@@ -4,18 +4,17 @@
 #include "ring/shape/route.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+/* A piece between hosts stays below TCP's eager limit in Open MPI: a larger message begins with a
+ * handshake that waits behind the link's queue, which cost 7% to 20% on the test network. One host
+ * keeps its pieces in flight within the cores' own caches. */
 enum {
     CHAIN = PACE_LAYOUTS - 1,
     SMALLEST_PIECE = 256,
-    MOST_SLOT_BYTES = 16 << 20,
+    LARGEST_PIECE = 32 << 10,
+    NETWORK_FLIGHT = 1 << 20,
+    HOST_FLIGHT = 256 << 10,
 };
-#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-#define NETWORK_PIECE KNOB("NP", 128 << 10)
-#define NETWORK_FLIGHT KNOB("NF", 1 << 20)
-#define HOST_PIECE KNOB("HP", 32 << 10)
-#define HOST_FLIGHT KNOB("HF", 256 << 10)
 
 /* The sum of the rings' sizes on the longest way up from below `node`. */
 static int stations(const pace_tree *tree, const pace_node *node) {
@@ -25,19 +24,8 @@ static int stations(const pace_tree *tree, const pace_node *node) {
     return below + node->count;
 }
 
-static bool is_one_host(const pace_planner *planner) {
-    return planner->layouts[0].tree.nodes[0].hosts == 1;
-}
-
 static int64_t flight_bytes(const pace_planner *planner) {
-    return is_one_host(planner) ? HOST_FLIGHT : NETWORK_FLIGHT;
-}
-
-static int64_t largest_piece(const pace_planner *planner, const pace_layout *layout) {
-    int64_t bytes = is_one_host(planner) ? HOST_PIECE : NETWORK_PIECE;
-    while (bytes * layout->window > MOST_SLOT_BYTES)
-        bytes /= 2;
-    return bytes;
+    return planner->layouts[0].tree.nodes[0].hosts == 1 ? HOST_FLIGHT : NETWORK_FLIGHT;
 }
 
 pace_status pace_planner_make(pace_planner *planner, const pace_tree *tree, pace_error *error) {
@@ -55,7 +43,7 @@ pace_status pace_planner_make(pace_planner *planner, const pace_tree *tree, pace
         layout->window =
             (int)pace_min(2 * stations(&layout->tree, layout->tree.nodes), PACE_MOST_WINDOW);
         planner->slot_bytes = pace_max(pace_max(planner->slot_bytes, flight_bytes(planner)),
-                                       layout->window * largest_piece(planner, layout));
+                                       (int64_t)layout->window * LARGEST_PIECE);
     }
     return PACE_OK;
 }
@@ -99,7 +87,7 @@ static pace_choice best_choice(const pace_planner *planner, int64_t bytes) {
     double least = bytes <= PACE_SHORT_BYTES ? time_of(planner, network, best, bytes) : INFINITY;
     for (const pace_layout *layout = planner->layouts; layout < planner->layouts + CHAIN;
          layout++) {
-        for (int64_t size = largest_piece(planner, layout); size >= SMALLEST_PIECE; size /= 2) {
+        for (int64_t size = LARGEST_PIECE; size >= SMALLEST_PIECE; size /= 2) {
             const double time = time_of(planner, network, (pace_choice){layout, size}, bytes);
             if (time < 0.97 * least) {
                 least = time;
@@ -129,8 +117,7 @@ pace_choice pace_planner_choose_broadcast(pace_planner *planner, int64_t bytes) 
     const int64_t piece = bytes / (4 * chain->widest);
     if (!choice.layout || piece < PACE_SHORT_BYTES / 2)
         return choice;
-    return (pace_choice){chain,
-                         pace_min(pace_round_up(piece, PACE_LINE), largest_piece(planner, chain))};
+    return (pace_choice){chain, pace_min(pace_round_up(piece, PACE_LINE), LARGEST_PIECE)};
 }
 
 double pace_planner_predict(const pace_planner *planner, const pace_tree *tree, bool shared,

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLOATS = 1 << 20, TRIES = 4, BARRIERS = 20 };
+enum { FLOATS = 1 << 20, TRIES = 8, BARRIERS = 20 };
 
 typedef struct host_links {
     double rate, latency;

@@ -22,7 +22,7 @@ enum {
 /* A round moves `enough_bytes` at the best rate, within these seconds. Its start is left out, while
  * connections speed up and token buckets run dry. */
 static const double enough_bytes = 4 << 20, shortest_round = 0.02, longest_round = 0.12;
-static const double warm_up = 0.3;
+static const double longest_precise_round = 0.3, warm_up = 0.3;
 
 /* The mean of the middle half, which a pause or a burst does not move. */
 static double typical(double *values, int count) {
@@ -108,14 +108,14 @@ static bool take_part(pace_streams *streams, pace_flow *flows) {
     return true;
 }
 
-static void lead(pace_streams *streams, const int *partners, pace_flow *flows) {
-    pace_stream_order order = {.message_bytes = FIRST_MESSAGE, .seconds = shortest_round};
-    if (streams->best_rate > 0) {
-        order.seconds =
-            fmin(fmax(enough_bytes / streams->best_rate, shortest_round), longest_round);
-        const double bytes = streams->best_rate * order.seconds / MESSAGES;
-        order.message_bytes = (int)fmin(fmax(bytes, SMALLEST_MESSAGE), LARGEST_MESSAGE);
-    }
+static pace_stream_order order_for(double rate, double most_seconds) {
+    const double seconds = fmin(fmax(enough_bytes / rate, shortest_round), most_seconds);
+    const double bytes = fmin(fmax(rate * seconds / MESSAGES, SMALLEST_MESSAGE), LARGEST_MESSAGE);
+    return (pace_stream_order){.message_bytes = (int)bytes, .seconds = seconds};
+}
+
+static void lead(pace_streams *streams, pace_stream_order order, const int *partners,
+                 pace_flow *flows) {
     for (int host = 0; host < streams->hosts; host++) {
         order.partner = partners[host];
         streams->orders[host] = order;
@@ -125,11 +125,16 @@ static void lead(pace_streams *streams, const int *partners, pace_flow *flows) {
         streams->best_rate = fmax(streams->best_rate, flows[host].rate);
 }
 
-void pace_streams_round(void *context, const int *partners, pace_flow *flows) {
+void pace_streams_round(void *context, const int *partners, bool precise, pace_flow *flows) {
     pace_streams *streams = context;
-    if (streams->rounds == 0) /* only to learn how fast the links are */
-        lead(streams, partners, flows);
-    lead(streams, partners, flows);
+    const pace_stream_order glance = {.message_bytes = FIRST_MESSAGE, .seconds = shortest_round};
+    if (streams->rounds == 0 || precise) /* only to learn how fast the links are */
+        lead(streams, glance, partners, flows);
+    double slowest = streams->best_rate;
+    for (int host = 0; precise && host < streams->hosts; host++)
+        slowest = partners[host] >= 0 ? fmin(slowest, flows[host].rate) : slowest;
+    lead(streams, order_for(slowest, precise ? longest_precise_round : longest_round), partners,
+         flows);
 }
 
 pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error) {

@@ -24,7 +24,7 @@ typedef struct pace_streams {
 pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error);
 
 /* The `round` of a pace_prober, for rank 0. */
-void pace_streams_round(void *streams, const int *partners, pace_flow *flows);
+void pace_streams_round(void *streams, const int *partners, bool precise, pace_flow *flows);
 
 /* The other ranks take part in rounds until rank 0 calls this too. It frees the streams. */
 void pace_streams_serve(pace_streams *streams);
