@@ -12,3 +12,19 @@ find_library(SLEEF_LIBRARY sleef)
 if(DNNL_LIBRARY AND SLEEF_LIBRARY)
     paceline_probe(kernels ${DNNL_LIBRARY} ${SLEEF_LIBRARY})
 endif()
+
+# The ring's own sources once more, as smpicc would build them: with SimGrid's MPI and its clock.
+find_library(SIMGRID_LIBRARY simgrid)
+find_path(SMPI_INCLUDE smpi_helpers.h PATH_SUFFIXES smpi)
+if(SIMGRID_LIBRARY AND SMPI_INCLUDE AND MPI_FOUND AND NOT PACELINE_SANITIZE)
+    get_target_property(sources paceline_ring_objects SOURCES)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/ring/)
+    add_library(probe_simulated MODULE EXCLUDE_FROM_ALL probe_simulated.c ${sources}
+                ${PROJECT_SOURCE_DIR}/src/base/monitor.c)
+    target_include_directories(probe_simulated SYSTEM PRIVATE ${SMPI_INCLUDE})
+    target_compile_definitions(probe_simulated PRIVATE SMPI_NO_OVERRIDE_MALLOC)
+    target_compile_options(probe_simulated PRIVATE -include ${SMPI_INCLUDE}/smpi_helpers.h)
+    target_link_libraries(probe_simulated PRIVATE paceline_ring_core ${SIMGRID_LIBRARY})
+    set_target_properties(probe_simulated PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
+                          EXPORT_COMPILE_COMMANDS OFF)
+endif()

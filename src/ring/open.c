@@ -13,17 +13,6 @@ static const char *variable(const char *name) {
     return text && *text ? text : NULL;
 }
 
-static pace_status choose_kernels(const pace_ring_kernels **kernels, pace_error *error) {
-    pace_isa isa = PACE_ISA_BASELINE;
-    PACE_TRY(pace_isa_choose(&isa, error));
-    *kernels = &pace_ring_kernels_baseline;
-#ifdef __x86_64__
-    if (isa > PACE_ISA_BASELINE)
-        *kernels = isa == PACE_ISA_AVX2 ? &pace_ring_kernels_avx2 : &pace_ring_kernels_avx512;
-#endif
-    return PACE_OK;
-}
-
 static pace_status read_environment(pace_ring_options *options, pace_error *error) {
     const char *deadline = variable("PACELINE_DEADLINE"),
                *sharing = variable("PACELINE_SHARED_MEMORY");
@@ -62,7 +51,8 @@ static pace_status check_framework(int expected, MPI_Comm comm, pace_error *erro
 static pace_status settle(pace_ring_settings *settings, pace_ring_options *options, MPI_Comm comm,
                           pace_error *error) {
     pace_status status = read_environment(options, error);
-    status = status ? status : choose_kernels(&settings->kernels, error);
+    pace_isa isa = PACE_ISA_BASELINE;
+    status = status ? status : pace_isa_choose(&isa, error);
     status = status ? status : check_framework(options->expected_ranks, comm, error);
     PACE_TRY(pace_runtime_agree(comm, status, error));
     const double own[] = {options->deadline > 0 ? options->deadline : INFINITY,
@@ -72,6 +62,7 @@ static pace_status settle(pace_ring_settings *settings, pace_ring_options *optio
     int level = 0;
     MPI_Query_thread(&level);
     settings->deadline = isinf(least[0]) ? 0 : least[0];
+    settings->kernels = pace_ring_kernels_for(isa);
     settings->shared = least[1] != 0;
     settings->spare_cores = options->spare_cores;
     settings->thread = !options->no_thread && level == MPI_THREAD_MULTIPLE;

@@ -139,7 +139,8 @@ bool pace_drive(pace_ring *ring, pace_ring_request *request, pace_manner manner)
     pace_progress_made made = PACE_IDLE;
     while (!ring->dead) {
         made = advance(ring, request);
-        const bool arrived = made != PACE_DONE && pace_wire_poll(&ring->wire, block && !made);
+        const bool polls = made == PACE_IDLE || (made == PACE_MOVED && !block);
+        const bool arrived = polls && pace_wire_poll(&ring->wire, block);
         if (made != PACE_IDLE || arrived)
             ring->lull = (pace_lull){.last_listen = ring->lull.last_listen};
         if (made == PACE_DONE || (made == PACE_IDLE && !arrived && !idle(ring, manner)))

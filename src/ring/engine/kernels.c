@@ -253,7 +253,7 @@ static void trade(void *result, void *slot, const void *own, size_t bytes) {
     memcpy((char *)slot + at, (const char *)own + at, bytes - at);
 }
 
-/* glibc's memcpy is five times slower on Zen 3 between a page's start and malloc's 16 bytes in. */
+/* On Zen 3, memcpy is 20 times slower from a page's start to malloc's place, 16 bytes into one. */
 static void copy(char *to, const char *from, size_t bytes) {
     size_t at = 0;
     for (; at + STRIDE <= bytes; at += STRIDE)

@@ -3,6 +3,8 @@
 #ifndef PACE_RING_ENGINE_KERNELS_H
 #define PACE_RING_ENGINE_KERNELS_H
 
+#include "base/isa.h"
+
 #include <paceline/ring.h>
 
 /* A pace_ring_type, or the one more that means of int64 travel in. */
@@ -43,5 +45,14 @@ typedef struct pace_ring_kernels {
 
 extern const pace_ring_kernels pace_ring_kernels_baseline, pace_ring_kernels_avx2,
     pace_ring_kernels_avx512;
+
+static inline const pace_ring_kernels *pace_ring_kernels_for(pace_isa isa) {
+#ifdef __x86_64__
+    if (isa > PACE_ISA_BASELINE)
+        return isa == PACE_ISA_AVX2 ? &pace_ring_kernels_avx2 : &pace_ring_kernels_avx512;
+#endif
+    (void)isa;
+    return &pace_ring_kernels_baseline;
+}
 
 #endif

@@ -117,21 +117,31 @@ static bool confirm(testbed *bed, pace_sorter *sorter) {
     return across < clearly_slower * within;
 }
 
+/* Switches with nothing slow between them are parts of one that noise split, and become one. */
 static pace_status add_tier(pace_tree *tree, const pace_sorter *sorter, pace_error *error) {
-    static const char *const kinds[] = {"rack", "pod", "hall"};
-    const size_t tier = (size_t)tree->nodes[0].height - 2;
     const int first_added = tree->count;
-    for (int group = 0; group < sorter->group_count; group++) {
-        pace_node node = {PACE_NODE_SWITCH, 0};
-        if (tier < PACE_COUNT(kinds))
-            snprintf(node.name, sizeof node.name, "%s%d", kinds[tier], group + 1);
-        else
-            snprintf(node.name, sizeof node.name, "tier%zu-%d", tier + 1, group + 1);
-        pace_tree_add(tree, node);
+    for (int group = 0; group < sorter->group_count; group++)
+        pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, 0});
+    for (int i = 0; i < sorter->units && !tree->exhausted; i++) {
+        pace_node *unit = &tree->nodes[tree->nodes[0].first + i];
+        unit->parent = first_added + sorter->groups[i];
+        if (unit->kind == PACE_NODE_SWITCH && pace_sorter_is_unhindered(sorter, sorter->groups[i]))
+            for (int child = unit->first; child < unit->first + unit->count; child++)
+                tree->nodes[child].parent = unit->parent;
     }
-    for (int i = 0; i < sorter->units && !tree->exhausted; i++)
-        tree->nodes[tree->nodes[0].first + i].parent = first_added + sorter->groups[i];
     return pace_tree_settle(tree, error);
+}
+
+static void name_switches(pace_tree *tree) {
+    static const char *const kinds[] = {"rack", "pod", "hall"};
+    int counts[PACE_MOST_TIERS] = {0};
+    for (pace_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
+        const int tier = node->height - 2;
+        if (tier >= (int)PACE_COUNT(kinds))
+            snprintf(node->name, sizeof node->name, "tier%d-%d", tier + 1, ++counts[tier]);
+        else if (tier >= 0)
+            snprintf(node->name, sizeof node->name, "%s%d", kinds[tier], ++counts[tier]);
+    }
 }
 
 pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error) {
@@ -147,6 +157,8 @@ pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error
         status = found ? add_tier(tree, &sorter, error) : status;
         pace_sorter_close(&sorter);
     }
+    if (status == PACE_OK)
+        name_switches(tree);
     pace_arena_free(&bed.arena);
     return status;
 }

@@ -80,11 +80,18 @@ static int size_class(int64_t bytes) {
     return bytes <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)bytes - 1);
 }
 
+/* On the short path every host of a rack sends the whole buffer up the one uplink, which may be far
+ * slower than the reference's. */
+static int64_t most_short_bytes(const pace_tree *tree) {
+    return tree->nodes[0].height > 2 ? PACE_SHORT_BYTES / 4 : PACE_SHORT_BYTES;
+}
+
 /* Among near equals, wide rings and large pieces win: they send the fewest messages. */
 static pace_choice best_choice(const pace_planner *planner, int64_t bytes) {
     const pace_model_network network = {&planner->layouts[0].tree, true, true};
     pace_choice best = {NULL, PACE_SHORT_BYTES};
-    double least = bytes <= PACE_SHORT_BYTES ? time_of(planner, network, best, bytes) : INFINITY;
+    double least =
+        bytes <= most_short_bytes(network.tree) ? time_of(planner, network, best, bytes) : INFINITY;
     for (const pace_layout *layout = planner->layouts; layout < planner->layouts + CHAIN;
          layout++) {
         for (int64_t size = LARGEST_PIECE; size >= SMALLEST_PIECE; size /= 2) {

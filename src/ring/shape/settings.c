@@ -77,8 +77,11 @@ static pace_status split(pace_settings_line *line, char *text, pace_error *error
     for (char *sign = NULL; (sign = strchr(value ? value : text, '='));) {
         char *start = value ? value : text;
         *sign = '\0';
+        const bool spaced = value && *value == ' ';
         start = trim(start);
         char *gap = strrchr(start, ' ');
+        if (spaced && !gap) /* the value before is empty */
+            gap = start = value + strspn(value, " ") - 1;
         if (!*start || (gap != NULL) != (value != NULL) || line->count == PACE_MOST_SETTINGS)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "expected Key=value near \"%.60s=\"", start);
         if (gap) {

@@ -236,3 +236,16 @@ double pace_sorter_last_share(const pace_sorter *sorter) {
     }
     return sum / count;
 }
+
+bool pace_sorter_is_unhindered(const pace_sorter *sorter, int group) {
+    int unhindered = 0, pairs = 0;
+    for (int unit = 0; unit < sorter->units; unit++) {
+        for (int round = 0; sorter->groups[unit] == group && round < sorter->rounds; round++) {
+            const pace_sighting *seen = sighting(sorter, round, unit);
+            const bool within = seen->partner >= 0 && sorter->groups[seen->partner] == group;
+            pairs += within;
+            unhindered += within && seen->rate >= slow_share * seen->ceiling;
+        }
+    }
+    return 2 * unhindered > pairs;
+}

@@ -43,4 +43,7 @@ void pace_sorter_record(pace_sorter *sorter, int a, int b, double rate, double c
 /* What the last round's pairs got of the rate of an unhindered pair, on average. */
 double pace_sorter_last_share(const pace_sorter *sorter);
 
+/* Whether most pairs within the group got all that their hosts' links allow. */
+bool pace_sorter_is_unhindered(const pace_sorter *sorter, int group);
+
 #endif
