@@ -6,6 +6,9 @@ endfunction()
 
 paceline_probe(read)
 paceline_probe(work)
+if(MPI_FOUND)
+    paceline_probe(mpi MPI::MPI_C)
+endif()
 
 find_library(DNNL_LIBRARY dnnl)
 find_library(SLEEF_LIBRARY sleef)

@@ -24,9 +24,12 @@ def run_json(*command: object) -> Any:
     # Settings that pin OpenBLAS to older kernels would hold the peers back.
     environment = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
     environment["OMP_NUM_THREADS"] = str(THREADS)
+    environment["OMPI_ALLOW_RUN_AS_ROOT"] = environment["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1"
     environment["PYTHONPATH"] = str(ROOT / "tests" / "models" / "tgn")
     words = [str(word) for word in command]
-    result = subprocess.run(words, capture_output=True, text=True, env=environment, check=False)
+    result = subprocess.run(
+        words, input="", capture_output=True, text=True, env=environment, check=False
+    )
     if result.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
     return json.loads(result.stdout or "null")

@@ -1,11 +1,10 @@
-/* The ring under SimGrid's smpirun: probe_simulated measure|trust BYTES...
- * It finds the tree, and times sums beside the simulated MPI's. Every result is checked. */
+/* The ring under SimGrid's smpirun: probe_simulated [BYTES...]
+ * It opens a ring, and times sums beside the simulated MPI's. Every result is checked. */
 #include <paceline/ring.h>
 
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static pace_status time_sizes(pace_ring *ring, char **sizes, pace_error *error) {
     const bool prints = pace_ring_rank(ring) == 0;
@@ -32,14 +31,12 @@ static pace_status time_sizes(pace_ring *ring, char **sizes, pace_error *error) 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     /* SimGrid has no shared windows that cost time, so a host's ranks send messages. */
-    const pace_ring_options options = {sizeof options,
-                                       .measure = argc > 1 && strcmp(argv[1], "measure") == 0,
-                                       .no_thread = true, .no_shared_memory = true};
+    const pace_ring_options options = {sizeof options, .no_thread = true, .no_shared_memory = true};
     pace_ring *ring = NULL;
     pace_error error;
     pace_status status = pace_ring_open(&ring, &options, &error);
-    if (status == PACE_OK && argc > 1)
-        status = time_sizes(ring, argv + 2, &error);
+    if (status == PACE_OK)
+        status = time_sizes(ring, argv + 1, &error);
     if (status != PACE_OK)
         fprintf(stderr, "%s\n", error.message);
     pace_ring_close(ring);

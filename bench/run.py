@@ -8,6 +8,8 @@ from pathlib import Path
 
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
 from overhead import overhead
+from ring import networks, one_host
+from simulated import simulated, simulated_probe
 
 
 def speed(bench: Bench) -> None:
@@ -141,7 +143,8 @@ def results(bench: Bench) -> None:
 
 def main() -> None:
     every = (speed, target, reading, size, quality, kernels, results, overhead)
-    parts = {part.__name__: part for part in every}
+    rings = (networks, one_host, simulated, simulated_probe)
+    parts = {part.__name__: part for part in (*every, *rings)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)

@@ -43,8 +43,7 @@ static void links_carry_the_least_that_they_can(void **state) {
                                  "SwitchName=c Nodes=h[2,5,8,11]\n");
     for (int node = 1; node < tree.count; node++) {
         const int peers = tree.nodes[0].ranks / tree.nodes[node].ranks;
-        assert_near(load_above(&tree, node, tree.nodes[0].period), 2.0 * (peers - 1) / peers,
-                    1e-12);
+        assert_near(load_above(&tree, node, 24), 2.0 * (peers - 1) / peers, 1e-12);
     }
     pace_tree_free(&tree);
 }

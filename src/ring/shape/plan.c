@@ -28,20 +28,28 @@ static int64_t flight_bytes(const pace_planner *planner) {
     return planner->layouts[0].tree.nodes[0].hosts == 1 ? HOST_FLIGHT : NETWORK_FLIGHT;
 }
 
+static void size_up(pace_layout *layout) {
+    const pace_tree *tree = &layout->tree;
+    int64_t balance = tree->nodes[0].period <= PACE_MOST_WINDOW ? tree->nodes[0].period : 1;
+    for (int node = 0; node < tree->count; node++) {
+        const int size = (int)pace_max(tree->nodes[node].count, 1);
+        const int64_t multiple = pace_common_multiple(balance, size);
+        layout->widest = (int)pace_max(layout->widest, size);
+        balance = multiple <= PACE_MOST_WINDOW ? multiple : balance;
+    }
+    layout->balance = (int)balance;
+    const int64_t busy = pace_max(2 * stations(tree, tree->nodes), tree->nodes[0].period);
+    layout->window =
+        (int)pace_min(pace_round_up(busy, balance), PACE_MOST_WINDOW / balance * balance);
+}
+
 pace_status pace_planner_make(pace_planner *planner, const pace_tree *tree, pace_error *error) {
     static const int widths[PACE_LAYOUTS] = {16, 4, 2, 0};
     *planner = (pace_planner){0};
     for (int i = 0; i < PACE_LAYOUTS; i++) {
         pace_layout *layout = &planner->layouts[i];
         PACE_TRY(pace_tree_regroup(&layout->tree, tree, widths[i], error));
-        layout->balance = 1;
-        for (int node = 0; node < layout->tree.count; node++) {
-            const int size = (int)pace_max(layout->tree.nodes[node].count, 1);
-            layout->widest = (int)pace_max(layout->widest, size);
-            layout->balance = pace_min(pace_common_multiple(layout->balance, size), INT32_MAX);
-        }
-        layout->window =
-            (int)pace_min(2 * stations(&layout->tree, layout->tree.nodes), PACE_MOST_WINDOW);
+        size_up(layout);
         planner->slot_bytes = pace_max(pace_max(planner->slot_bytes, flight_bytes(planner)),
                                        (int64_t)layout->window * LARGEST_PIECE);
     }
@@ -59,11 +67,12 @@ pace_cut pace_planner_cut(const pace_planner *planner, pace_choice choice, int64
     int64_t parts = pace_pieces(bytes, choice.piece_bytes);
     if (blocks == 1 && 2 * parts > layout->widest)
         parts =
-            pace_round_up(parts, 2 * parts > layout->balance ? layout->balance : layout->widest);
+            pace_round_up(parts, 4 * parts >= layout->balance ? layout->balance : layout->widest);
     pace_cut cut = {.piece_bytes = pace_round_up(pace_pieces(bytes, parts), PACE_LINE)};
     cut.pieces = pace_pieces(bytes, cut.piece_bytes) * blocks;
-    const int64_t window = pace_max(layout->window, flight_bytes(planner) / cut.piece_bytes);
-    cut.window = (int)pace_min(pace_min(window, PACE_MOST_WINDOW), cut.pieces);
+    const int64_t flight = pace_min(flight_bytes(planner) / cut.piece_bytes, PACE_MOST_WINDOW);
+    const int64_t window = pace_max(layout->window, flight / layout->balance * layout->balance);
+    cut.window = (int)pace_min(window, cut.pieces);
     return cut;
 }
 

@@ -14,7 +14,7 @@ enum {
 
 typedef struct pace_layout {
     pace_tree tree;
-    int64_t balance; /* a multiple of every ring's size */
+    int balance; /* pieces that load all links alike */
     int widest;
     int window; /* pieces that keep every ring busy */
 } pace_layout;

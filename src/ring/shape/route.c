@@ -15,18 +15,20 @@ int64_t pace_common_multiple(int64_t a, int64_t b) {
 }
 
 /* The child at which the piece ends. It changes with every piece, and slips by one whenever it
- * would fall in step with the tiers below, so that a period has every combination once. */
+ * would fall in step with the tiers below, so that a period has every combination once. Links count
+ * for more than ranks, so a host's ring slips last of all. */
 static int last_child(const pace_tree *tree, int node, pace_piece_key piece) {
     const pace_node *at = &tree->nodes[node];
     for (int i = piece.pinned < 0 ? 0 : tree->leaves[piece.pinned]; i > node;
          i = tree->nodes[i].parent)
         if (tree->nodes[i].parent == node)
             return i - at->first;
-    if (at->period <= at->count)
+    const int64_t others =
+        at->kind == PACE_NODE_HOST ? tree->nodes[0].period : at->period / at->count;
+    if (others <= 1)
         return (int)(piece.index % at->count);
-    const int64_t cycle = pace_common_multiple(at->period / at->count, at->count);
-    const int64_t index = piece.index % at->period;
-    return (int)((index + index / cycle) % at->count);
+    const int64_t index = piece.index % (others * at->count);
+    return (int)((index + index / pace_common_multiple(others, at->count)) % at->count);
 }
 
 /* The rank that holds the piece for one child of `parent`; the number wraps around the ring. */

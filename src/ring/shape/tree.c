@@ -96,7 +96,9 @@ static void measure_upward(pace_tree *tree) {
         for (int child = node->first; child < node->first + node->count; child++) {
             const pace_node *below = &tree->nodes[child];
             node->height = (int)pace_max(node->height, below->height + 1);
-            node->period = pace_max(node->period, pace_min(below->period * node->count, INT32_MAX));
+            if (node->kind > PACE_NODE_HOST)
+                node->period =
+                    pace_max(node->period, pace_min(below->period * node->count, INT32_MAX));
         }
         if (node->kind == PACE_NODE_RANK)
             tree->leaves[node->rank] = i;

@@ -30,7 +30,7 @@ typedef struct pace_node {
     int first, count; /* its children. These fields are filled in by pace_tree_settle. */
     int ranks, hosts; /* below it */
     int height;       /* 0 for a rank, 1 for a host */
-    int64_t period;   /* pieces after which the routes below it repeat */
+    int64_t period;   /* pieces after which the routes between the hosts below it repeat */
 } pace_node;
 
 typedef struct pace_tree {
