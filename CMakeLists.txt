@@ -33,6 +33,9 @@ else()
     find_package(MPI 3 COMPONENTS C)
     find_package(OpenMP REQUIRED COMPONENTS C)
     find_package(PkgConfig REQUIRED)
+    # oneDNN's own CMake file asks for OpenCL's headers, which nothing here needs.
+    find_library(DNNL_LIBRARY dnnl REQUIRED)
+    find_path(DNNL_INCLUDE dnnl.h REQUIRED)
     pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
                       jansson libarchive libcrypto libutf8proc hwloc libpcre2-8)
 endif()

@@ -10,10 +10,9 @@ if(MPI_FOUND)
     paceline_probe(mpi MPI::MPI_C)
 endif()
 
-find_library(DNNL_LIBRARY dnnl)
 find_library(SLEEF_LIBRARY sleef)
-if(DNNL_LIBRARY AND SLEEF_LIBRARY)
-    paceline_probe(kernels ${DNNL_LIBRARY} ${SLEEF_LIBRARY})
+if(SLEEF_LIBRARY)
+    paceline_probe(kernels ${SLEEF_LIBRARY})
 endif()
 
 # The ring's own sources once more, as smpicc would build them: with SimGrid's MPI and its clock.

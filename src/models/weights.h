@@ -14,4 +14,14 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
 pace_status pace_weights_load(pace_parameters *parameters, bool optimiser, float *buffer,
                               const pace_tensor_file *file, pace_error *error);
 
+typedef struct pace_stored_tensor {
+    const pace_tensor *tensor;
+    pace_part part;
+    const char *name; /* in the file */
+} pace_stored_tensor;
+
+/* Reads one tensor, whose place must still be zero. */
+pace_status pace_weights_read(pace_parameters *parameters, pace_stored_tensor stored, float *buffer,
+                              const pace_tensor_file *file, pace_error *error);
+
 #endif

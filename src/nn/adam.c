@@ -18,13 +18,14 @@ void pace_adam_add(pace_adam *adam, pace_strip whole) {
     }
 }
 
-void pace_adam_begin_step(pace_adam *adam, double learning_rate, int64_t number) {
-    adam->step = (pace_adam_step){
+pace_adam_step pace_adam_step_for(double learning_rate, int64_t number) {
+    return (pace_adam_step){
         .rate = (float)(learning_rate / (1 - pow(beta1, (double)number))),
         .mean_share = (float)(1 - beta1),
         .square_share = (float)(1 - beta2),
         .square_correction = (float)(1 / sqrt(1 - pow(beta2, (double)number))),
         .epsilon = (float)epsilon,
+        .gradient_scale = 1,
     };
 }
 

@@ -34,7 +34,7 @@ typedef struct pace_adam {
 void pace_adam_add(pace_adam *adam, pace_strip whole);
 
 /* `number` counts steps from 1. */
-void pace_adam_begin_step(pace_adam *adam, double learning_rate, int64_t number);
+pace_adam_step pace_adam_step_for(double learning_rate, int64_t number);
 
 /* `scratch` is strip_height by widest. */
 void pace_adam_update(const pace_adam *adam, const pace_ops *ops, int64_t index,

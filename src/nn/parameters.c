@@ -3,10 +3,11 @@
 #include "base/random.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int64_t columns) {
-    const int64_t stride = pace_matrix_stride(columns);
+    const int64_t stride = parameters->dense ? pace_padded(columns) : pace_matrix_stride(columns);
     float *base = (float *)parameters->arena.base;
     const pace_matrix matrix = {.data = base ? base + parameters->taken : NULL,
                                 .rows = rows,
@@ -17,7 +18,26 @@ pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int6
 }
 
 void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor) {
-    parameters->tensors[parameters->tensor_count++] = tensor;
+    const int index = parameters->tensor_count++;
+    if (!parameters->tensors)
+        return;
+    snprintf(parameters->names[index], PACE_TENSOR_NAME_SIZE, "%s", tensor.name);
+    tensor.name = parameters->names[index];
+    parameters->tensors[index] = tensor;
+}
+
+pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights, pace_part part) {
+    const bool exists = weights.data && part <= parameters->last_part;
+    weights.data = exists ? weights.data + part * parameters->size : NULL;
+    return weights;
+}
+
+pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matrix weights) {
+    if (!parameters->rounded || !weights.data)
+        return weights;
+    const int64_t offset = weights.data - (float *)parameters->arena.base;
+    return (pace_matrix){parameters->rounded_weights + offset / 2, weights.rows, weights.columns,
+                         weights.stride / 2, true};
 }
 
 void pace_parameters_name_linear(pace_parameters *parameters, const char *weight, const char *bias,
@@ -34,12 +54,24 @@ void pace_parameters_name_linear(pace_parameters *parameters, const char *weight
                                                    .pieces = {{pace_rows(matrix, inputs, 1)}}});
 }
 
+static size_t bytes_per_weight(const pace_parameters *parameters) {
+    return (parameters->last_part + 1) * sizeof(float);
+}
+
+static void take_memory(pace_parameters *parameters) {
+    pace_arena *arena = &parameters->arena;
+    pace_arena_take(arena, parameters->size, bytes_per_weight(parameters));
+    parameters->rounded_weights = pace_arena_take(arena, parameters->size * parameters->rounded, 2);
+    parameters->tensors = pace_arena_take(arena, parameters->tensor_count, sizeof(pace_tensor));
+    parameters->names = pace_arena_take(arena, parameters->tensor_count, PACE_TENSOR_NAME_SIZE);
+}
+
 pace_status pace_parameters_commit(pace_parameters *parameters, pace_error *error) {
     parameters->size = parameters->taken;
-    parameters->taken = parameters->tensor_count = 0;
-    pace_arena_take(&parameters->arena, parameters->size, PACE_PART_COUNT * sizeof(float));
+    take_memory(parameters);
     PACE_TRY(pace_arena_commit(&parameters->arena, "the weights", error));
-    pace_arena_take(&parameters->arena, parameters->size, PACE_PART_COUNT * sizeof(float));
+    take_memory(parameters);
+    parameters->taken = parameters->tensor_count = 0;
     return PACE_OK;
 }
 
@@ -89,6 +121,24 @@ void pace_parameters_randomise(pace_parameters *parameters, uint64_t key) {
     }
 }
 
+void pace_tensor_draw(const pace_tensor *tensor, double deviation, uint64_t key) {
+    pace_random random = {key};
+    for (int64_t output = 0; output < tensor->outputs; output++) {
+        const weight_run run = locate(tensor, output);
+        for (int64_t i = 0; i < pace_max(tensor->inputs, 1); i++) { /* by Box and Muller's method */
+            const double radius = sqrt(-2 * log1p(-pace_random_unit(pace_random_next(&random))));
+            const double angle = 2 * M_PI * pace_random_unit(pace_random_next(&random));
+            run.first[i * run.step] = (float)(deviation * radius * cos(angle));
+        }
+    }
+}
+
+float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor, pace_part part) {
+    const pace_piece *piece = tensor->pieces;
+    const bool whole = piece->by_output && piece->place.rows == tensor->outputs && piece->place.stride == tensor->inputs;
+    return whole && parameters->dense ? pace_parameters_part(parameters, piece->place, part).data : NULL;
+}
+
 void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,
                             pace_part part, float *values) {
     for (int64_t output = 0; output < tensor->outputs; output++) {
@@ -108,5 +158,5 @@ void pace_parameters_import(pace_parameters *parameters, const pace_tensor *tens
 }
 
 void pace_parameters_clear(pace_parameters *parameters) {
-    memset(parameters->arena.base, 0, (size_t)parameters->size * PACE_PART_COUNT * sizeof(float));
+    memset(parameters->arena.base, 0, (size_t)parameters->size * bytes_per_weight(parameters));
 }

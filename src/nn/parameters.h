@@ -1,4 +1,4 @@
-/* A model's weights and their optimiser state: three flat blocks of one layout.
+/* A model's weights and their optimiser state: flat blocks of one layout.
  *
  * Layers keep weights as suits their products: transposed, joined, with the bias as one more row.
  * Named tensors map that layout to PyTorch's, for initialising, saving and loading. */
@@ -7,9 +7,10 @@
 
 #include "ops/matrix.h"
 
-enum { PACE_MOST_TENSORS = 32 };
+/* A model has the first few: the weights alone to predict, and gradients only if it stores them. */
+typedef enum pace_part { PACE_WEIGHTS, PACE_MEANS, PACE_SQUARES, PACE_GRADIENTS } pace_part;
 
-typedef enum pace_part { PACE_WEIGHTS, PACE_MEANS, PACE_SQUARES, PACE_PART_COUNT } pace_part;
+enum { PACE_TENSOR_NAME_SIZE = 96 };
 
 /* Some of a tensor's outputs, following those of the piece before. */
 typedef struct pace_piece {
@@ -24,21 +25,37 @@ typedef struct pace_tensor {
     int64_t inputs; /* 0 for a bias */
     int64_t fan_in; /* first values are uniform within ±1 / sqrt(fan_in) */
     pace_piece pieces[2];
+    int64_t head_width; /* if set, files have the last dimension as heads of this width */
+    bool decays;        /* under AdamW */
+    bool multiplies;    /* products read it, and the first of a step overwrites its gradient */
+    bool *used;         /* of a table that is looked up: the rows that ever had a gradient */
 } pace_tensor;
 
 /* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
 typedef struct pace_parameters {
+    pace_part last_part;
+    bool dense;   /* rows follow each other as closely as they can, as oneDNN likes them */
+    bool rounded; /* products read a bf16 copy of the weights */
+
     pace_arena arena;
     int64_t size; /* floats in each part */
     int64_t taken;
-    pace_tensor tensors[PACE_MOST_TENSORS];
+    pace_tensor *tensors;
+    char (*names)[PACE_TENSOR_NAME_SIZE];
+    float *rounded_weights;
     int tensor_count;
 } pace_parameters;
 
 pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int64_t columns);
-void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor);
+void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor); /* copies the name */
 pace_status pace_parameters_commit(pace_parameters *parameters, pace_error *error);
 void pace_parameters_free(pace_parameters *parameters);
+
+/* The same place as `weights` in another part; without data if the model lacks that part. */
+pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights, pace_part part);
+
+/* The same place in the copy that products read. */
+pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matrix weights);
 
 /* Names a linear layer whose matrix has a row for each input, and then one for the bias. */
 void pace_parameters_name_linear(pace_parameters *parameters, const char *weight, const char *bias,
@@ -52,6 +69,12 @@ static inline int64_t pace_tensor_size(const pace_tensor *tensor) {
 int64_t pace_parameters_count(const pace_parameters *parameters);
 
 void pace_parameters_randomise(pace_parameters *parameters, uint64_t key);
+
+/* Gives one tensor normal values around zero. */
+void pace_tensor_draw(const pace_tensor *tensor, double deviation, uint64_t key);
+
+/* Where the tensor lies as one block in PyTorch's layout; NULL if it does not. */
+float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor, pace_part part);
 
 /* `values` is [outputs][inputs]. Importing adds, so clear the parameters before the first. */
 void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,

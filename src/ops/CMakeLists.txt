@@ -1,9 +1,11 @@
-target_sources(paceline_objects PRIVATE ops.c team.c)
+target_sources(paceline_objects PRIVATE classes.c device.c ops.c products.c team.c)
 
 add_library(paceline_kernels STATIC)
-target_link_libraries(paceline_objects PUBLIC paceline_kernels)
+target_link_libraries(paceline_objects PUBLIC paceline_kernels ${DNNL_LIBRARY})
+target_include_directories(paceline_objects SYSTEM PUBLIC ${DNNL_INCLUDE})
 
-set(kernels adam.c attention.c gru.c link_head.c product.c rows.c table.c time_code.c)
+set(kernels activation.c adam.c attention.c gru.c link_head.c normalisation.c product.c rows.c
+            self_attention.c table.c time_code.c)
 list(TRANSFORM kernels PREPEND kernels/)
 paceline_kernels(paceline_kernels ISAS ${PACELINE_ISAS} SOURCES ${kernels})
 if(avx512 IN_LIST PACELINE_ISAS)

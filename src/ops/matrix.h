@@ -1,4 +1,4 @@
-/* A view of a row-major matrix of floats. Only ops read or write its elements. */
+/* A view of a row-major matrix. Only ops read or write its elements. */
 #ifndef PACE_OPS_MATRIX_H
 #define PACE_OPS_MATRIX_H
 
@@ -12,6 +12,7 @@ typedef struct pace_matrix {
     int64_t rows;
     int64_t columns;
     int64_t stride; /* floats from one row to the next */
+    bool bf16;      /* two elements to a float; only a device's calls take such a matrix */
 } pace_matrix;
 
 /* The rows or items [begin, end). */

@@ -6,7 +6,7 @@
 #define PACE_OPS_OPS_H
 
 #include "base/isa.h"
-#include "ops/matrix.h"
+#include "ops/layers.h"
 
 /* C = op(A) × op(B), or C += with PACE_ADD.
  * Without PACE_TRANSPOSE_B, the rows of B and C are taken to their padded length.
@@ -82,11 +82,6 @@ typedef struct pace_attention {
     pace_matrix weights, kept_weights, score_gradients; /* a row a root and head; a column a slot */
 } pace_attention;
 
-typedef struct pace_dropout {
-    float rate;
-    uint64_t key;
-} pace_dropout;
-
 /* logit = [relu(source + candidate) | 1] · weights, for two candidates a source: the true one,
  * then a negative. With a gradient scale, also the binary cross-entropy and its gradients. */
 typedef struct pace_link_head {
@@ -104,14 +99,18 @@ typedef struct pace_adam_step {
     float mean_share, square_share; /* 1 - beta1 and 1 - beta2 */
     float square_correction;        /* 1 / sqrt(1 - beta2^step) */
     float epsilon;
+    float gradient_scale;
 } pace_adam_step;
 
-/* Rows are taken to their padded length. `means` and `squares` are laid out like `weights`. */
+/* Rows are taken to their padded length. `means` and `squares` are laid out like `weights`; without
+ * them the weights only decay. */
 typedef struct pace_adam_block {
     pace_matrix weights;
     float *means;
     float *squares;
     const float *column_rates; /* factors on the learning rate; may be NULL */
+    float decay;               /* the share of the weights that is taken away first */
+    pace_matrix rounded;       /* if it has data, it gets the new weights */
 } pace_adam_block;
 
 typedef struct pace_ops {
@@ -142,6 +141,15 @@ typedef struct pace_ops {
 
     void (*score_links)(const pace_link_head *head);
     void (*adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
+    double (*sum_squares)(pace_matrix matrix);
+
+    /* A backward kernel adds what `rows` give to its parameters' gradients to `sums`, a row each. */
+    void (*activate)(const pace_activation *activation, pace_range rows);
+    void (*activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums);
+    void (*normalise)(const pace_normalisation *norm, pace_range rows);
+    void (*normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums);
+    void (*self_attend)(const pace_self_attention *attention, const pace_head_task *task);
+    void (*self_attend_backward)(const pace_self_attention *attention, const pace_head_task *task);
 } pace_ops;
 
 /* With `bf16`, which needs pace_isa_has_bf16, `multiply` rounds its factors and sums in fp32. */

@@ -105,6 +105,7 @@ pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_events *
 
     const pace_plan_limits limits = pace_plan_limits_of(&network->stream);
     build(network, limits);
+    network->parameters.last_part = PACE_SQUARES;
     PACE_TRY(pace_parameters_commit(&network->parameters, error));
     /* Touching the weights now makes the next check of free memory count them. */
     pace_parameters_clear(&network->parameters);

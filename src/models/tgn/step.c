@@ -136,7 +136,7 @@ static void prepare_update(const step_view *step) {
     network->attention.root_count = plan->graph.root_count;
     network->decoder.event_count = plan->events.end - plan->events.begin;
     network->decoder.candidate_count = 2 * network->decoder.event_count;
-    pace_adam_begin_step(&network->adam, step->pass->learning_rate, step->number);
+    network->adam.step = pace_adam_step_for(step->pass->learning_rate, step->number);
 }
 
 static void embed_backward(const step_view *step, pace_range roots) {

@@ -1,16 +1,26 @@
-/* Adam, as PyTorch defines it. */
-#include "ops/kernels/kernels.h"
-#include "ops/kernels/vector.h"
+/* Adam and AdamW, as PyTorch defines them. */
+#include "ops/kernels/elements.h"
+
+static void decay(pace_matrix weights, float kept) {
+    for (int64_t row = 0; row < weights.rows && kept < 1; row++)
+        for (int64_t i = 0; i < weights.columns; i += LANES)
+            store(row_of(weights, row) + i, load(row_of(weights, row) + i) * kept);
+}
 
 void KERNEL(adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step) {
     const pace_adam_step s = *step;
     const pace_adam_block b = *block;
+    const float kept = 1 - b.decay;
+    if (!b.means) {
+        decay(b.weights, kept);
+        return;
+    }
     for (int64_t row = 0; row < b.weights.rows; row++) {
         const int64_t start = row * b.weights.stride;
         float *weights = b.weights.data + start, *means = b.means + start;
         float *squares = b.squares + start;
         for (int64_t i = 0; i < b.weights.columns; i += LANES) {
-            const vector gradient = load(row_of(gradients, row) + i);
+            const vector gradient = load(row_of(gradients, row) + i) * s.gradient_scale;
             vector mean = load(means + i), square = load(squares + i);
             mean = multiply_add(gradient - mean, splat(s.mean_share), mean);
             square = multiply_add(multiply_add(gradient, gradient, -square), splat(s.square_share),
@@ -20,7 +30,23 @@ void KERNEL(adam)(const pace_adam_block *block, pace_matrix gradients, const pac
             const vector rate = b.column_rates ? load(b.column_rates + i) * s.rate : splat(s.rate);
             store(means + i, mean);
             store(squares + i, square);
-            store(weights + i, load(weights + i) - rate * mean / spread);
+            const vector weight = load(weights + i) * kept - rate * mean / spread;
+            store(weights + i, weight);
+            if (b.rounded.data)
+                store_at(b.rounded, row, i, weight);
         }
     }
+}
+
+double KERNEL(sum_squares)(pace_matrix matrix) {
+    double total = 0;
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        vector sum = splat(0);
+        for (int64_t i = 0; i < matrix.columns; i += LANES) {
+            const vector value = load(row_of(matrix, row) + i);
+            sum = multiply_add(value, value, sum);
+        }
+        total += sum_lanes(sum);
+    }
+    return total;
 }

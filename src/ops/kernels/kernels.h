@@ -24,6 +24,13 @@ void KERNEL(attend_collect)(const pace_attention *attention, const pace_neighbou
                             pace_range nodes);
 void KERNEL(score_links)(const pace_link_head *head);
 void KERNEL(adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
+double KERNEL(sum_squares)(pace_matrix matrix);
+void KERNEL(activate)(const pace_activation *activation, pace_range rows);
+void KERNEL(activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums);
+void KERNEL(normalise)(const pace_normalisation *norm, pace_range rows);
+void KERNEL(normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums);
+void KERNEL(self_attend)(const pace_self_attention *attention, const pace_head_task *task);
+void KERNEL(self_attend_backward)(const pace_self_attention *attention, const pace_head_task *task);
 
 static inline float *row_of(pace_matrix matrix, int64_t row) {
     return matrix.data + row * matrix.stride;

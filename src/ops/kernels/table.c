@@ -14,4 +14,11 @@ const pace_ops KERNEL(table) = {
     .attend_collect = KERNEL(attend_collect),
     .score_links = KERNEL(score_links),
     .adam = KERNEL(adam),
+    .sum_squares = KERNEL(sum_squares),
+    .activate = KERNEL(activate),
+    .activate_backward = KERNEL(activate_backward),
+    .normalise = KERNEL(normalise),
+    .normalise_backward = KERNEL(normalise_backward),
+    .self_attend = KERNEL(self_attend),
+    .self_attend_backward = KERNEL(self_attend_backward),
 };

@@ -1,0 +1,192 @@
+#include "nn/encoder.h"
+
+enum { WEIGHTS, ATTENTION, INNER, OUTPUT, LAST, DROPOUT_SITES };
+
+pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t width) {
+    pace_norm norm;
+    name.ending = ".weight";
+    norm.gain = pace_learnt_take(parameters, name, (pace_tensor){.outputs = width});
+    name.ending = ".bias";
+    norm.shift = pace_learnt_take(parameters, name, (pace_tensor){.outputs = width});
+    return norm;
+}
+
+pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows, int64_t width) {
+    const pace_matrix normalised = pace_device_take_factor(device, arena, rows, width);
+    return (pace_norm_record){normalised, pace_arena_take(arena, rows, sizeof(float))};
+}
+
+static int64_t distance_count(const pace_encoder_shape *shape, int64_t longest) {
+    return shape->relative ? 2 * longest - 1 : 0;
+}
+
+pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_arena *arena,
+                                             const pace_encoder_shape *shape, pace_encoder_room room, bool last) {
+    const int64_t width = shape->width, queries = last ? room.sequences : room.tokens;
+    pace_encoder_record record;
+    record.input = pace_device_take_factor(device, arena, room.tokens, width);
+    record.queries = pace_device_take_factor(device, arena, queries, width);
+    record.keys = pace_device_take_factor(device, arena, room.tokens, width);
+    record.values = pace_device_take_factor(device, arena, room.tokens, width);
+    record.positions = pace_device_take_factor(device, arena, distance_count(shape, room.longest), width);
+    record.context = pace_device_take_factor(device, arena, queries, width);
+    record.middle = pace_device_take_factor(device, arena, queries, width);
+    record.inner = pace_device_take_factor(device, arena, queries, shape->inner_width);
+    record.attention_norm = pace_norm_record_take(device, arena, queries, width);
+    record.output_norm = pace_norm_record_take(device, arena, queries, width);
+    return record;
+}
+
+pace_encoder_flow pace_encoder_flow_take(const pace_device *device, pace_arena *arena,
+                                         const pace_encoder_shape *shape, pace_encoder_room room) {
+    const int64_t width = shape->width, distances = distance_count(shape, room.longest);
+    pace_encoder_flow flow = {shape};
+    flow.sequences.starts = pace_arena_take(arena, room.sequences + 1, sizeof(int64_t));
+    flow.sequences.types = pace_arena_take(arena, room.tokens, sizeof(int64_t));
+    flow.labels = pace_arena_take(arena, room.tokens, sizeof(int64_t));
+    flow.chosen = pace_arena_take(arena, room.sequences, sizeof(int64_t));
+    flow.chosen_labels = pace_arena_take(arena, room.sequences, sizeof(int64_t));
+    flow.stream = pace_device_take(arena, room.tokens, width);
+    flow.branch = pace_device_take(arena, room.tokens, width);
+    flow.chosen_stream = pace_device_take(arena, room.sequences, width);
+    flow.chosen_input = pace_device_take_factor(device, arena, room.sequences, width);
+    flow.distances = pace_device_take_factor(device, arena, distances, width);
+    flow.position_gradients = pace_device_take_factor(device, arena, distances, width);
+    flow.activated = pace_device_take_factor(device, arena, room.tokens, shape->inner_width);
+    flow.inner_gradients = pace_device_take_factor(device, arena, room.tokens, shape->inner_width);
+    pace_matrix *gradients[] = {&flow.branch_gradients, &flow.context_gradients, &flow.query_gradients,
+                                &flow.key_gradients, &flow.value_gradients};
+    for (size_t i = 0; i < PACE_COUNT(gradients); i++)
+        *gradients[i] = pace_device_take_factor(device, arena, room.tokens, width);
+    return flow;
+}
+
+/* A layer's operations on the rows at hand, which both directions run. */
+typedef struct operations {
+    pace_matrix input, stream; /* of all tokens */
+    pace_matrix asking;        /* the input of those that have a query */
+    pace_matrix distances;
+    pace_self_attention attention;
+    pace_normalisation attention_norm, output_norm;
+    pace_activation activation;
+} operations;
+
+static pace_self_attention describe_attention(const pace_encoder_layer *layer, const pace_encoder_flow *flow,
+                                              int64_t queries, int64_t tokens) {
+    const pace_encoder_record *record = &layer->record;
+    const int64_t distances = distance_count(flow->shape, flow->sequences.longest);
+    return (pace_self_attention){
+        .sequences = &flow->sequences,
+        .heads = flow->shape->heads,
+        .terms = flow->shape->relative ? PACE_TERMS : 1,
+        .queries = pace_rows(record->queries, 0, queries),
+        .keys = pace_rows(record->keys, 0, tokens),
+        .values = pace_rows(record->values, 0, tokens),
+        .context = pace_rows(record->context, 0, queries),
+        .positions = pace_rows(record->positions, 0, distances),
+        .query_gradients = pace_rows(flow->query_gradients, 0, queries),
+        .key_gradients = pace_rows(flow->key_gradients, 0, tokens),
+        .value_gradients = pace_rows(flow->value_gradients, 0, tokens),
+        .context_gradients = pace_rows(flow->context_gradients, 0, queries),
+        .position_gradients = pace_rows(flow->position_gradients, 0, distances),
+        .query_biases = {layer->query.bias, layer->position_bias, layer->segment_bias},
+        .key_bias = layer->key.bias,
+        .value_bias = layer->value.bias,
+        .segments = layer->segments,
+    };
+}
+
+static pace_normalisation describe_norm(pace_normalisation common, const pace_norm *norm,
+                                        const pace_norm_record *record, const pace_linear *before) {
+    common.gain = norm->gain;
+    common.shift = norm->shift;
+    common.bias = before->bias;
+    common.normalised = record->normalised;
+    common.scales = record->scales;
+    return common;
+}
+
+static operations describe(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
+                           pace_matrix branch, bool last) {
+    const pace_encoder_shape *shape = flow->shape;
+    const pace_encoder_record *record = &layer->record;
+    const int64_t tokens = flow->sequences.starts[flow->sequences.count];
+    const int64_t queries = last ? flow->sequences.count : tokens;
+    const int64_t *labels = last ? flow->chosen_labels : flow->labels;
+    const int sites = layer->index * DROPOUT_SITES;
+    const pace_normalisation norm = {pace_rows(last ? flow->chosen_stream : flow->stream, 0, queries),
+                                     pace_rows(branch, 0, queries), pace_rows(record->middle, 0, queries),
+                                     .epsilon = (float)shape->epsilon};
+    operations all = {
+        .input = pace_rows(record->input, 0, tokens),
+        .stream = pace_rows(flow->stream, 0, tokens),
+        .asking = pace_rows(last ? flow->chosen_input : record->input, 0, queries),
+        .attention = describe_attention(layer, flow, queries, tokens),
+        .attention_norm = describe_norm(norm, &layer->attention_norm, &record->attention_norm, &layer->output),
+        .output_norm = describe_norm(norm, &layer->output_norm, &record->output_norm, &layer->contract),
+        .activation = {shape->function, pace_rows(record->inner, 0, queries), pace_rows(flow->activated, 0, queries),
+                       pace_rows(flow->inner_gradients, 0, queries), layer->expand.bias,
+                       pace_pass_dropout(pass, sites + INNER, shape->inner_dropout, labels)},
+    };
+    all.distances = pace_rows(flow->distances, 0, all.attention.positions.rows);
+    all.attention.chosen = last ? flow->chosen : NULL;
+    all.attention.dropout = pace_pass_dropout(pass, sites + WEIGHTS, shape->weight_dropout, labels);
+    all.attention_norm.before = pace_pass_dropout(pass, sites + ATTENTION, shape->attention_dropout, labels);
+    all.output_norm.before = pace_pass_dropout(pass, sites + OUTPUT, shape->output_dropout, labels);
+    all.output_norm.after = pace_pass_dropout(pass, sites + LAST, last ? flow->last_dropout : 0, labels);
+    return all;
+}
+
+void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
+                          pace_matrix output, bool last) {
+    pace_device *device = pass->device;
+    operations all = describe(pass, layer, flow, flow->branch, last);
+    const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
+    if (last) {
+        device->ops.copy_rows(&(pace_row_copy){stream, NULL, all.stream, flow->chosen, stream.rows});
+        pace_device_convert(device, all.asking, stream);
+    }
+    pace_linear_forward(pass, &layer->query, all.attention.queries, all.asking);
+    pace_linear_forward(pass, &layer->key, all.attention.keys, all.input);
+    pace_linear_forward(pass, &layer->value, all.attention.values, all.input);
+    if (flow->shape->relative)
+        pace_linear_forward(pass, &layer->position, all.attention.positions, all.distances);
+    pace_device_attend(device, &all.attention, false);
+    pace_linear_forward(pass, &layer->output, branch, all.attention.context);
+    pace_device_normalise(device, &all.attention_norm, false);
+
+    pace_linear_forward(pass, &layer->expand, all.activation.input, all.attention_norm.output);
+    pace_device_activate(device, &all.activation, false);
+    pace_linear_forward(pass, &layer->contract, branch, all.activation.output);
+    all.output_norm.output = output;
+    pace_device_normalise(device, &all.output_norm, false);
+}
+
+void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
+                           bool last) {
+    pace_device *device = pass->device;
+    const operations all = describe(pass, layer, flow, flow->branch_gradients, last);
+    const pace_self_attention *attention = &all.attention;
+    const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
+    pace_device_normalise(device, &all.output_norm, true);
+    pace_linear_pass_back(pass, &layer->contract, all.activation.gradients, branch, false);
+    pace_device_activate(device, &all.activation, true);
+    pace_linear_learn(pass, &layer->contract, branch, all.activation.output);
+    pace_linear_learn(pass, &layer->expand, all.activation.gradients, all.attention_norm.output);
+    pace_linear_pass_back(pass, &layer->expand, stream, all.activation.gradients, true);
+
+    pace_device_normalise(device, &all.attention_norm, true);
+    pace_linear_learn(pass, &layer->output, branch, attention->context);
+    pace_linear_pass_back(pass, &layer->output, attention->context_gradients, branch, false);
+    pace_device_attend(device, attention, true);
+    if (flow->shape->relative)
+        pace_linear_learn(pass, &layer->position, attention->position_gradients, all.distances);
+    pace_linear_learn(pass, &layer->query, attention->query_gradients, all.asking);
+    pace_linear_learn(pass, &layer->key, attention->key_gradients, all.input);
+    pace_linear_learn(pass, &layer->value, attention->value_gradients, all.input);
+    pace_linear_pass_back(pass, &layer->query, stream, attention->query_gradients, true);
+    pace_linear_pass_back(pass, &layer->key, all.stream, attention->key_gradients, !last);
+    pace_linear_pass_back(pass, &layer->value, all.stream, attention->value_gradients, true);
+    if (last)
+        device->ops.copy_rows(&(pace_row_copy){all.stream, flow->chosen, stream, NULL, stream.rows, true});
+}

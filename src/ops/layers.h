@@ -1,0 +1,97 @@
+/* What the kernels of a transformer are given. Any matrix here that is not marked fp32 may be bf16.
+ * Rows are taken to their padded length, and the padding stays zero. */
+#ifndef PACE_OPS_LAYERS_H
+#define PACE_OPS_LAYERS_H
+
+#include "ops/matrix.h"
+
+/* A mask is never stored. It follows from the key, the row's label and the column, so it is the
+ * same in the backward pass, and however rows are divided among passes and threads. */
+typedef struct pace_dropout {
+    float rate;
+    uint64_t key;
+    const int64_t *labels; /* by row */
+} pace_dropout;
+
+/* A parameter in fp32, and where its gradient is added. Both are without data if there is none. */
+typedef struct pace_learnt {
+    pace_matrix values, gradients;
+} pace_learnt;
+
+typedef enum pace_function {
+    PACE_IDENTITY,
+    PACE_GELU,
+    PACE_GELU_BY_TANH,
+    PACE_RELU,
+    PACE_TANH,
+} pace_function;
+
+/* output = dropout(function(input + bias)). The backward kernel turns the output's `gradients` into
+ * the input's, and writes `output` again, so that it need not be kept. */
+typedef struct pace_activation {
+    pace_function function;
+    pace_matrix input, output, gradients;
+    pace_learnt bias;
+    pace_dropout dropout;
+} pace_activation;
+
+/* stream = output = after(LayerNorm(stream + before(branch + bias))); the branch is optional.
+ * Backward, `stream` holds its own gradient, and `branch` gets the branch's. */
+typedef struct pace_normalisation {
+    pace_matrix stream; /* fp32 */
+    pace_matrix branch, output;
+    pace_learnt gain, shift, bias;
+    float epsilon;
+    pace_dropout before, after;
+    pace_matrix normalised; /* these two are kept for the backward pass */
+    float *scales;
+} pace_normalisation;
+
+/* Sequences that lie one after another, with no padding. */
+typedef struct pace_sequences {
+    int64_t count, longest;
+    int64_t *starts; /* [count + 1] rows */
+    int64_t *types;  /* by row: which of two texts a token is of */
+} pace_sequences;
+
+/* A score is a sum of terms (query + bias) · key. BERT has the first alone. */
+typedef enum pace_term { PACE_CONTENT, PACE_POSITION, PACE_SEGMENT, PACE_TERMS } pace_term;
+
+/* Softmax attention of all heads. The backward kernel finds the probabilities again. */
+typedef struct pace_self_attention {
+    const pace_sequences *sequences;
+    const int64_t *chosen; /* if set, a sequence's only query is of this row, and has its index */
+    int64_t heads;
+    int terms;
+    pace_matrix queries, keys, values, context;
+    pace_matrix positions; /* the keys of the distances from longest - 1 down to 1 - longest */
+    pace_matrix query_gradients, key_gradients, value_gradients, context_gradients, position_gradients;
+    pace_learnt query_biases[PACE_TERMS], key_bias, value_bias;
+    pace_learnt segments; /* the keys of a token of the same text, and of another */
+    pace_dropout dropout; /* with a label for each query */
+} pace_self_attention;
+
+enum {
+    PACE_QUERY_BLOCK = 48,
+    PACE_KEY_SUMS = PACE_TERMS, /* the rows of `sums`, after those of the query biases */
+    PACE_VALUE_SUMS,
+    PACE_SEGMENT_SUMS,
+    PACE_ATTENTION_SUMS = PACE_SEGMENT_SUMS + 2,
+};
+
+/* A thread's copy of one head, in fp32. */
+typedef struct pace_head_scratch {
+    pace_matrix keys[PACE_TERMS], key_gradients[PACE_TERMS], values, value_gradients;
+    pace_matrix queries[PACE_TERMS], scores[PACE_TERMS]; /* from here on, of a block of queries */
+    pace_matrix probabilities, mixed, query_gradients;
+} pace_head_scratch;
+
+/* One head of some sequences; of all of them, if there are positions. */
+typedef struct pace_head_task {
+    int64_t head;
+    pace_range sequences;
+    const pace_head_scratch *scratch;
+    pace_matrix sums;
+} pace_head_task;
+
+#endif

@@ -1,0 +1,17 @@
+/* Large matrix products, by oneDNN on all threads. */
+#ifndef PACE_OPS_PRODUCTS_H
+#define PACE_OPS_PRODUCTS_H
+
+#include "ops/ops.h"
+
+typedef struct pace_products pace_products;
+
+pace_status pace_products_open(pace_products **out, pace_isa isa, int threads, pace_error *error);
+void pace_products_free(pace_products *products);
+
+/* As pace_ops' `multiply`, but for the padding, which it does not touch. A and B are of one
+ * precision. A new shape is prepared when it is first met, and kept. */
+pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
+                                   unsigned flags, pace_error *error);
+
+#endif
