@@ -6,10 +6,12 @@
 
 #include <jansson.h>
 
-/* A vector has no columns. */
+/* The dimensions from the outermost on; 0 for those that are absent. A vector has only rows. */
 typedef struct pace_tensor_shape {
     int64_t rows;
     int64_t columns;
+    int64_t depth;
+    int64_t breadth;
 } pace_tensor_shape;
 
 typedef struct pace_tensor_writer pace_tensor_writer;
@@ -27,12 +29,24 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
 typedef struct pace_tensor_file pace_tensor_file;
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error);
+
+/* Opens the weights of a Hugging Face model: model.safetensors, or the shards that
+ * model.safetensors.index.json lists, as one file. Other formats get advice on converting. */
+pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *folder,
+                                        pace_error *error);
 void pace_tensor_file_close(pace_tensor_file *file);
 
 /* NULL when the key is absent. */
 const char *pace_tensor_file_metadata(const pace_tensor_file *file, const char *key);
 
-/* Reads an fp32 tensor, which must have this shape. */
+bool pace_tensor_file_has(const pace_tensor_file *file, const char *name);
+
+/* A tensor's bytes are known to lie within the file, so its shape is safe to allocate by. */
+pace_status pace_tensor_file_shape(const pace_tensor_file *file, const char *name,
+                                   pace_tensor_shape *shape, pace_error *error);
+
+/* Reads a tensor of F32, F16, BF16 or F64, which must have this shape, as fp32. Several threads
+ * may read at once. */
 pace_status pace_tensor_file_read(const pace_tensor_file *file, const char *name,
                                   pace_tensor_shape shape, float *values, pace_error *error);
 

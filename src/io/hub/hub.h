@@ -1,0 +1,14 @@
+/* Pretrained models by name, through the cache that huggingface_hub uses. See docs/models.md. */
+#ifndef PACE_IO_HUB_HUB_H
+#define PACE_IO_HUB_HUB_H
+
+#include "base/file.h"
+
+/* Gives the folder that holds a model. `name` is a folder, which is returned as it is, or a name
+ * on the hub: "owner/model" or "model", perhaps with "@revision". Of a model on the hub, the folder
+ * holds config.json, the safetensors weights, and those of `files` that the repository has.
+ * `files` ends with NULL, and may itself be NULL. */
+pace_status pace_hub_find(pace_path *folder, const char *name, const char *const *files,
+                          const pace_monitor *monitor, pace_error *error);
+
+#endif

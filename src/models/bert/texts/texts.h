@@ -1,0 +1,50 @@
+/* Labelled text from a table. docs/texts.md says how columns and classes are found. */
+#ifndef PACE_MODELS_BERT_TEXTS_TEXTS_H
+#define PACE_MODELS_BERT_TEXTS_TEXTS_H
+
+#include "base/pool.h"
+#include "io/table/cell.h"
+
+/* Rows keep the file's order. */
+typedef struct pace_texts {
+    int64_t count;
+    int width;        /* 1 or 2 text columns */
+    pace_cell *cells; /* [count][width]; a text may be empty */
+    int32_t *labels;  /* [count] class numbers; NULL when unlabelled */
+    int64_t class_count;
+    const char **classes;      /* [class_count] */
+    const char **column_names; /* [width] headers of the text columns; NULL without a header */
+    char sha256[65];           /* of the file as stored */
+
+    pace_pool storage;
+} pace_texts;
+
+typedef struct pace_texts_request {
+    const char *path;
+    const char *text;  /* --text COLS: one or two, in the order that the model gets them */
+    const char *label; /* --label COL */
+
+    /* For predicting: no labels are read, and a label column is never taken for text. */
+    bool unlabelled;
+
+    /* For a validation file: it takes the classes and the width of these texts. */
+    const pace_texts *like;
+
+    /* For predicting: what the model was trained on; 0 and NULL when unknown. */
+    int width;
+    const char *const *column_names; /* [width] */
+
+    const pace_monitor *monitor;
+} pace_texts_request;
+
+/* After a failure `texts` is empty. It borrows nothing from the request. */
+pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
+                            pace_error *error);
+void pace_texts_free(pace_texts *texts);
+
+/* Marks about `share` of each class in held_out[count]. Identical texts stay on one side, and every
+ * class stays in training. The order of the rows does not change which are chosen. */
+pace_status pace_texts_split(const pace_texts *texts, double share, uint64_t seed, bool *held_out,
+                             pace_error *error);
+
+#endif
