@@ -14,6 +14,12 @@ typedef struct pace_tensor_shape {
     int64_t breadth;
 } pace_tensor_shape;
 
+/* How many values it holds; INT64_MAX on overflow. */
+int64_t pace_tensor_shape_count(pace_tensor_shape shape);
+
+/* The list of dimensions, as a header has it. */
+json_t *pace_tensor_shape_json(pace_tensor_shape shape);
+
 typedef struct pace_tensor_writer pace_tensor_writer;
 
 /* Declares an fp32 tensor. When this returns true, its values must follow, in any pieces. */

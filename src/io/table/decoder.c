@@ -1,6 +1,7 @@
 #include "io/table/decoder.h"
 
 #include "base/memory.h"
+#include "io/signature.h"
 
 #include <string.h>
 
@@ -30,32 +31,9 @@ static bool looks_binary(const pass *work) {
 }
 
 static const char *foreign_format(const pass *work) {
-    static const struct {
-        const char *magic;
-        const char *name;
-    } formats[] = {
-        {"PAR1\x15", "a Parquet file"},
-        {"ARROW1", "an Arrow (Feather) file"},
-        {"\xD0\xCF\x11\xE0", "an Excel workbook (xls)"},
-        {"SQLite format 3", "an SQLite database"},
-        {"\x93NUMPY", "a NumPy array"},
-        {"\x89HDF", "an HDF5 file"},
-        {"\x80\x04\x95", "a Python pickle"},
-        {"\x80\x05\x95", "a Python pickle"},
-        {"%PDF-", "a PDF document"},
-        {"<!DOCTYPE", "a web page"},
-        {"<!doctype", "a web page"},
-        {"<html", "a web page"},
-        {"<?xml", "an XML document"},
-        {"{\"", "JSON"},
-        {"[{", "JSON"},
-        {"{\n", "JSON"},
-        {"[\n", "JSON"},
-        {"version https://git-lfs", "a Git LFS pointer"},
-    };
-    for (size_t i = 0; i < PACE_COUNT(formats); i++)
-        if (has_bytes(work, 0, formats[i].magic))
-            return formats[i].name;
+    const char *name = pace_signature_name(work->at, work->end - work->at);
+    if (name)
+        return name;
     if (!looks_binary(work))
         return NULL;
     if (has_bytes(work, 0, "PAR1"))

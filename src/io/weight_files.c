@@ -1,0 +1,78 @@
+#include "io/weight_files.h"
+
+#include "io/json.h"
+
+bool pace_path_is_plain(const char *path) {
+    char before = '/';
+    for (; *path; before = *path++) {
+        const bool is_word = pace_is_letter(*path) || pace_is_digit(*path) || strchr("_-+", *path);
+        if (!is_word && (before == '/' || !strchr("./", *path)))
+            return false;
+    }
+    return before != '/';
+}
+
+static bool is_shard_name(const char *name) {
+    const char *ending = name ? strrchr(name, '.') : NULL;
+    return ending && strcmp(ending, ".safetensors") == 0 && pace_path_is_plain(name);
+}
+
+static pace_status collect_shards(json_t *shards, json_t *map, const char *path,
+                                  pace_error *error) {
+    if (json_object_size(map) == 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s lists no shards under \"weight_map\"", path);
+    const char *tensor = NULL;
+    json_t *shard = NULL;
+    json_object_foreach(map, tensor, shard) {
+        if (!is_shard_name(json_string_value(shard)))
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s: the shard of %s is no safetensors file within the model's folder",
+                             path, pace_cell_quote(pace_cell_of(tensor)).text);
+        if (json_object_set_new(shards, json_string_value(shard), json_null()) != 0)
+            return PACE_OUT_OF_MEMORY(error);
+    }
+    return PACE_OK;
+}
+
+pace_status pace_shards_list(json_t **out, const char *folder, pace_error *error) {
+    *out = NULL;
+    pace_path path;
+    json_t *index = NULL;
+    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_INDEX, folder));
+    PACE_TRY(pace_json_read(&index, path.text, error));
+    json_t *shards = json_object();
+    const pace_status status =
+        collect_shards(shards, json_object_get(index, "weight_map"), path.text, error);
+    json_decref(index);
+    if (status == PACE_OK)
+        *out = shards;
+    else
+        json_decref(shards);
+    return status;
+}
+
+void pace_weights_explain(const char *model, bool (*has)(void *context, const char *file),
+                          void *context, pace_error *error) {
+    static const struct {
+        const char *file, *kind, *tool, *argument;
+    } others[] = {
+        {"pytorch_model.bin", "a pickle", "Transformers", ""},
+        {"pytorch_model.bin.index.json", "a pickle in shards", "Transformers", ""},
+        {"tf_model.h5", "TensorFlow's", "Transformers 4", ", from_tf=True"},
+        {"flax_model.msgpack", "Flax's", "Transformers 4", ", from_flax=True"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(others); i++) {
+        if (!has(context, others[i].file))
+            continue;
+        pace_error_set(error,
+                       "%s has its weights only as %s (%s), and only safetensors is read; convert "
+                       "it with %s, and name the folder \"converted\" instead: python -c \"import "
+                       "transformers as t; m = '%s'; t.AutoModelForSequenceClassification"
+                       ".from_pretrained(m%s).save_pretrained('converted'); "
+                       "t.AutoTokenizer.from_pretrained(m).save_pretrained('converted')\"",
+                       model, others[i].file, others[i].kind, others[i].tool, model,
+                       others[i].argument);
+        return;
+    }
+    pace_error_set(error, "%s has no " PACE_WEIGHTS_FILE ", nor an index of its shards", model);
+}

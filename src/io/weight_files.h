@@ -1,0 +1,25 @@
+/* The names under which a Hugging Face model keeps its weights, in a folder or on the hub. */
+#ifndef PACE_IO_WEIGHT_FILES_H
+#define PACE_IO_WEIGHT_FILES_H
+
+#include "base/file.h"
+
+#include <jansson.h>
+
+#define PACE_WEIGHTS_FILE "model.safetensors"
+#define PACE_WEIGHTS_INDEX "model.safetensors.index.json"
+
+/* Whether a relative path stays below its folder and is harmless in a URL: parts of letters,
+ * digits and "._-+", none of which starts with a dot. */
+bool pace_path_is_plain(const char *path);
+
+/* An object whose keys are the plain names of the shards that the folder's index lists. The caller
+ * releases it. */
+pace_status pace_shards_list(json_t **out, const char *folder, pace_error *error);
+
+/* Sets the message for a model without safetensors weights: how to convert those that it has.
+ * `has` tells whether the model has a file. */
+void pace_weights_explain(const char *model, bool (*has)(void *context, const char *file),
+                          void *context, pace_error *error);
+
+#endif
