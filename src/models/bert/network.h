@@ -1,0 +1,75 @@
+/* A classifier of the BERT family: embeddings, encoder layers, and a head on one token. */
+#ifndef PACE_MODELS_BERT_NETWORK_H
+#define PACE_MODELS_BERT_NETWORK_H
+
+#include "models/bert/config.h"
+#include "ops/classes.h"
+
+typedef struct pace_bert_setup {
+    pace_isa isa;
+    int threads;
+    bool bf16;
+    bool learns;
+    pace_encoder_room room;
+} pace_bert_setup;
+
+/* An embedding table, and the row that each token of the pass takes from it. */
+typedef struct pace_bert_table {
+    pace_learnt rows;
+    int64_t *taken;
+    bool *used;     /* for the optimiser */
+    int64_t frozen; /* the padding's row, which does not learn; or -1 */
+} pace_bert_table;
+
+enum { PACE_WORDS, PACE_POSITIONS, PACE_TYPES, PACE_BERT_TABLES };
+
+typedef struct pace_bert_network {
+    pace_bert_config config;
+    pace_bert_setup setup;
+    pace_device device;
+
+    pace_parameters parameters;
+    pace_bert_table tables[PACE_BERT_TABLES];
+    pace_norm embedding_norm;
+    pace_encoder_layer *layers;
+    pace_linear pooler, classifier;
+    int pooler_tensor, classifier_tensor; /* the index of each one's first */
+    float *tensor_buffer;
+
+    pace_arena arena;
+    pace_encoder_flow flow;
+    pace_norm_record embedding_record;
+    pace_matrix distance_codes; /* XLNet's, from the longest on */
+    int64_t *distance_labels;
+    pace_matrix summary, pooled_sum, pooled, pooled_gradients, logits, logit_gradients;
+    int32_t *labels;            /* by sequence */
+    pace_class_choice *choices; /* by sequence */
+} pace_bert_network;
+
+/* The weights are zero. The network must not move, and is to be freed even after a failure. */
+pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_config *config, pace_bert_setup setup,
+                                   pace_error *error);
+void pace_bert_network_free(pace_bert_network *network);
+
+/* Call this when the weights have been loaded. */
+void pace_bert_network_round(pace_bert_network *network);
+
+typedef struct pace_bert_sequence {
+    const int32_t *ids;
+    const uint8_t *types;
+    int64_t length;
+    int32_t label;
+    int64_t number; /* within its step, for dropout */
+} pace_bert_sequence;
+
+/* Empties the pass; and adds to it, unless it is full. */
+void pace_bert_clear(pace_bert_network *network);
+bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence);
+
+/* Gives the logits. */
+pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass);
+
+/* Once pace_classify has turned the logits into their gradients. */
+void pace_bert_backward(pace_bert_network *network, const pace_pass *pass);
+
+#endif

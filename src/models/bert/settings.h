@@ -1,0 +1,24 @@
+/* The options of a fine-tuning run, checked and with their defaults filled in. */
+#ifndef PACE_MODELS_BERT_SETTINGS_H
+#define PACE_MODELS_BERT_SETTINGS_H
+
+#include "models/model.h"
+
+typedef struct pace_bert_settings {
+    const char *model;
+    int64_t batch, accumulate; /* a step has their product of rows */
+    int64_t max_length;        /* 0 until the model is known */
+    double learning_rate, weight_decay, warm_up, clip, val_fraction;
+    double dropout; /* NaN for the model's own */
+    uint64_t seed;
+} pace_bert_settings;
+
+pace_status pace_bert_settle(pace_bert_settings *settings, const pace_model_setup *setup,
+                             const pace_bert_options *options, pace_error *error);
+json_t *pace_bert_settings_json(const pace_bert_settings *settings);
+
+typedef enum pace_bert_draws { PACE_DRAW_HEAD, PACE_DRAW_SPLIT, PACE_DRAW_ORDER, PACE_DRAW_MASKS } pace_bert_draws;
+
+uint64_t pace_bert_key_for(const pace_bert_settings *settings, pace_bert_draws draws, int64_t number);
+
+#endif

@@ -1,0 +1,20 @@
+#include "models/options.h"
+
+#include <paceline/train.h>
+
+pace_status pace_settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual, int64_t most,
+                              pace_error *error) {
+    *setting = given ? given : usual;
+    if (*setting < 1 || *setting > most)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %lld; it can be from 1 to %lld", name, (long long)given,
+                         (long long)most);
+    return PACE_OK;
+}
+
+pace_status pace_settle_number(double *setting, const char *name, double given, double usual, double limit,
+                               pace_error *error) {
+    *setting = given == 0 ? usual : given == PACE_OFF ? 0 : given;
+    if (given != 0 && !(*setting >= 0 && (float)*setting < limit))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %g; it must be from 0 to below %g", name, given, limit);
+    return PACE_OK;
+}
