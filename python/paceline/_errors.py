@@ -1,0 +1,38 @@
+"""The statuses of paceline/status.h as exceptions."""
+
+import ctypes
+from collections.abc import Callable
+
+
+class Error(RuntimeError):
+    """Paceline could not do what was asked. The message says why."""
+
+    __module__ = "paceline"
+
+
+class MismatchError(Error):
+    """The ranks made different calls. Nothing was written, and the ring can be used again."""
+
+    __module__ = "paceline"
+
+
+class StallError(Error):
+    """Another rank stalled or left, and the ring is dead: end the job."""
+
+    __module__ = "paceline"
+
+
+_MESSAGE_BYTES = 1024
+_BY_STATUS: dict[int, type[Exception]] = {
+    1: ValueError,
+    4: MemoryError,
+    9: MismatchError,
+    10: StallError,
+}
+
+
+def checked(function: Callable[..., int], *arguments: object) -> None:
+    """Calls a C function whose last parameter is a pace_error, and raises what it reports."""
+    message = ctypes.create_string_buffer(_MESSAGE_BYTES)
+    if status := function(*arguments, message):
+        raise _BY_STATUS.get(status, Error)(message.value.decode(errors="replace"))
