@@ -1,0 +1,13 @@
+"""The ring in PyTorch: a communication hook for DDP, and a back end for torch.distributed.
+
+Importing this registers the back end "paceline", and lets `init_process_group` of any back end take
+its ranks from MPI when the environment does not say where to meet.
+"""
+
+from paceline.torch import _backend, _launch
+from paceline.torch._hook import register_hook
+
+__all__ = ["register_hook"]
+
+_backend.register()
+_launch.register()
