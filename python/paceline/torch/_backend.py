@@ -87,11 +87,14 @@ class Group(dist.ProcessGroup):
             self._ring.start_reduce_scatter(source, op, out=stage.array), stage, outputs
         )
 
-    def _allgather_base(self, output: Tensor, input: Tensor, opts: Any = None) -> Work:
+    def all_gather_single(self, output: Tensor, input: Tensor, opts: Any = None) -> Work:
         return self.allgather([[output]], [input], opts)
 
-    def _reduce_scatter_base(self, output: Tensor, input: Tensor, opts: Any = None) -> Work:
+    def reduce_scatter_single(self, output: Tensor, input: Tensor, opts: Any = None) -> Work:
         return self.reduce_scatter([output], [[input]], opts)
+
+    # Their names in older releases of PyTorch.
+    _allgather_base, _reduce_scatter_base = all_gather_single, reduce_scatter_single
 
     def barrier(self, opts: Any = None) -> Work:
         return self._work(self._ring.start_barrier(), None, [])
@@ -122,11 +125,13 @@ class Group(dist.ProcessGroup):
     send = _unsupported("send")
     recv = recv_anysource = _unsupported("recv")
     alltoall = _unsupported("all_to_all")
-    alltoall_base = _unsupported("all_to_all_single")
+    alltoall_base = all_to_all_single = _unsupported("all_to_all_single")
     allreduce_coalesced = _unsupported("all_reduce_coalesced")
     allgather_coalesced = _unsupported("all_gather_coalesced")
-    allgather_into_tensor_coalesced = _unsupported("all_gather_into_tensor_coalesced")
-    reduce_scatter_tensor_coalesced = _unsupported("reduce_scatter_tensor_coalesced")
+    allgather_into_tensor_coalesced = all_gather_single_coalesced = allgather_coalesced
+    reduce_scatter_tensor_coalesced = _unsupported("reduce_scatter_coalesced")
+    reduce_scatter_single_coalesced = reduce_scatter_tensor_coalesced
+    gather_single = _unsupported("gather_single")
     _start_coalescing = _unsupported("coalescing of calls")
 
     def shutdown(self) -> None:
