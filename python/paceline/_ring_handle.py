@@ -81,7 +81,6 @@ class Request(Generic[_Result]):
             checked(library().pace_ring_wait, pointer)
         except (Error, ValueError, MemoryError) as error:
             self._error = error
-        self._source = None
         self._handle.pending.discard(self)
 
 
@@ -96,8 +95,8 @@ class Handle:
         self.local_size: int = library().pace_ring_local_size(pointer)
         self._pointer = pointer
         self._lock = threading.Lock()
-        self._closing = False
-        self._closed = threading.Event()
+        self._closer: threading.Thread | None = None
+        self._last_requests: list[Request[object]] = []
         _open_handles.add(self)
 
     @classmethod
@@ -131,27 +130,29 @@ class Handle:
         if _mpi_process != os.getpid():
             return
         with self._lock:
-            was_closing, self._closing = self._closing, True
-        if was_closing:
-            return
-        try:
-            threading.Thread(target=self._close, name="paceline-close", daemon=True).start()
-        except RuntimeError:  # some releases of Python 3.12 start no thread at exit
-            self._close()
+            if self._closer:
+                return
+            # Held here: a thread that frees a tensor as the interpreter ends aborts the process.
+            self._last_requests = list(self.pending)
+            self._closer = threading.Thread(target=self._close, name="paceline-close", daemon=True)
+            try:
+                self._closer.start()
+            except RuntimeError:  # some releases of Python 3.12 start no thread at exit
+                self._close()
 
     def await_closing(self) -> None:
-        if _mpi_process == os.getpid():
-            self._closed.wait()
+        if self._closer and self._closer.is_alive():
+            self._closer.join()
+        self._last_requests = []
+        _open_handles.discard(self)
 
     def _close(self) -> None:
-        for request in list(self.pending):
+        for request in self._last_requests:
             request._finish()
         library().pace_ring_close(self._pointer)
-        _open_handles.discard(self)
-        self._closed.set()
 
     def _refuse_closed(self) -> None:
-        if self._closing:
+        if self._closer:
             raise ValueError("the ring is closed")
 
 

@@ -28,6 +28,7 @@ passes 2 test_ddp.py
 learns train_torch.py
 learns train_torch.py --hook
 
+exits 0 on 2 "$tests/end_torch.py" forgets
 exits 1 on 2 "$tests/end_torch.py" raises
 holds err "KeyError: 'on purpose'"
 exits 1 on 2 "$tests/end_torch.py" misnumbered
