@@ -66,7 +66,8 @@ struct pace_ring {
     double *answers;            /* by rank, in a roll call */
     int *named;                 /* room for a list of ranks */
 
-    bool dead;
+    int leaving_key;
+    bool has_left, dead;
     pace_error epitaph;
 };
 

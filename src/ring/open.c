@@ -107,6 +107,16 @@ static void release(pace_ring *ring) {
     free(ring);
 }
 
+/* Runs when the ring's attribute of MPI_COMM_SELF is deleted, as MPI_Finalize does first of all.
+ * So a rank that ends early without closing does not leave the others waiting. */
+static int take_leave(MPI_Comm comm, int key, void *value, void *unused) {
+    (void)comm, (void)key, (void)unused;
+    pace_ring *ring = value;
+    pace_queue_close(ring);
+    ring->has_left = true;
+    return MPI_SUCCESS;
+}
+
 pace_status pace_ring_assemble(pace_ring **out, MPI_Comm comm, pace_tree *tree,
                                pace_ring_settings settings, pace_error *error) {
     pace_ring *ring = pace_allocate(1, sizeof *ring, "the ring", error);
@@ -127,10 +137,14 @@ pace_status pace_ring_assemble(pace_ring **out, MPI_Comm comm, pace_tree *tree,
                                   ring->planner.slot_bytes, error);
         status = pace_runtime_agree(comm, status ? status : prepare(ring, error), error);
     }
-    if (status != PACE_OK)
+    if (status != PACE_OK) {
         release(ring);
-    *out = status == PACE_OK ? ring : NULL;
-    return status;
+        return status;
+    }
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, take_leave, &ring->leaving_key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, ring->leaving_key, ring);
+    *out = ring;
+    return PACE_OK;
 }
 
 static pace_status open_on(pace_ring **out, pace_ring_options options, pace_error *error) {
@@ -230,7 +244,10 @@ void pace_ring_close(pace_ring *ring) {
     if (!ring)
         return;
     ring->dead |= !pace_runtime_is_running();
-    pace_queue_close(ring);
+    if (!ring->has_left) {
+        MPI_Comm_delete_attr(MPI_COMM_SELF, ring->leaving_key);
+        MPI_Comm_free_keyval(&ring->leaving_key);
+    }
     release(ring);
 }
 

@@ -137,6 +137,10 @@ int main(int argc, char **argv) {
         subsets();
         memset(output, 0, sizeof output);
         disagree();
+    } else if (strcmp(scene, "leave") == 0) {
+        if (rank == VICTIM)
+            return MPI_Finalize();
+        expect_failure(sum(LARGE), PACE_ERROR_STALLED, "closed the ring");
     } else {
         strike(strcmp(scene, "stop") == 0 ? SIGSTOP : SIGKILL);
     }
