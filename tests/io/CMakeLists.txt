@@ -1,4 +1,5 @@
 paceline_test(safetensors)
 add_subdirectory(table)
+add_subdirectory(tokenizer)
 paceline_test(duration)
 paceline_test(mllog)

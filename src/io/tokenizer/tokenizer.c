@@ -1,0 +1,191 @@
+#include "io/tokenizer/tokenizer.h"
+
+#include "io/tokenizer/added.h"
+#include "io/tokenizer/folder.h"
+#include "io/tokenizer/pre_tokenizer.h"
+#include "io/tokenizer/template.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_TEXT = 256 << 20 };
+
+struct pace_tokenizer {
+    pace_added_tokens added;
+    pace_normalizer normalizer;
+    pace_pre_tokenizer pre_tokenizer;
+    pace_subwords subwords;
+    pace_template templates[2]; /* for one text, and for a pair */
+    bool cuts_left;
+};
+
+static pace_status read_parts(pace_tokenizer *tokenizer, json_t *whole, pace_error *error) {
+    json_t *added = NULL, *normalizer = NULL, *pre_tokenizer = NULL, *model = NULL, *post = NULL;
+    pace_cell version = pace_cell_of("1.0");
+    PACE_TRY(pace_settings_read(
+        whole, "the tokenizer",
+        PACE_SETTINGS(
+            {"version", .text = &version}, {"added_tokens", .list = &added},
+            {"normalizer", .object = &normalizer}, {"pre_tokenizer", .object = &pre_tokenizer},
+            {"model", .object = &model, .required = true}, {"post_processor", .object = &post},
+            {"truncation"}, {"padding"}, {"decoder"}),
+        error));
+    if (!pace_cell_is_one_of(version, "1.0"))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the version %s is not supported",
+                         pace_cell_quote(version).text);
+    tokenizer->cuts_left =
+        pace_cell_is_one_of(pace_setting_text(pace_json_at(whole, "truncation.direction")), "left");
+    PACE_TRY(pace_normalizer_read(&tokenizer->normalizer, normalizer, error));
+    PACE_TRY(pace_pre_tokenizer_read(&tokenizer->pre_tokenizer, pre_tokenizer, error));
+    PACE_TRY(pace_subwords_read(&tokenizer->subwords, model, error));
+    PACE_TRY(pace_added_tokens_read(&tokenizer->added, added, &tokenizer->normalizer,
+                                    &tokenizer->subwords, error));
+    return pace_templates_read(tokenizer->templates, post, (int32_t)pace_tokenizer_size(tokenizer),
+                               error);
+}
+
+pace_status pace_tokenizer_open(pace_tokenizer **out, const char *folder, pace_error *error) {
+    json_t *whole = NULL;
+    pace_path source;
+    pace_error fault;
+    pace_tokenizer *tokenizer = pace_allocate(1, sizeof *tokenizer, "a tokenizer", error);
+    pace_status status =
+        tokenizer ? pace_tokenizer_describe(&whole, &source, folder, error) : PACE_ERROR_MEMORY;
+    if (status == PACE_OK) {
+        status = read_parts(tokenizer, whole, &fault);
+        if (status != PACE_OK)
+            pace_error_set(error, "%s: %s", source.text, fault.message);
+    }
+    json_decref(whole);
+    if (status != PACE_OK)
+        pace_tokenizer_free(tokenizer);
+    *out = status == PACE_OK ? tokenizer : NULL;
+    return status;
+}
+
+void pace_tokenizer_free(pace_tokenizer *tokenizer) {
+    if (!tokenizer)
+        return;
+    pace_added_tokens_free(&tokenizer->added);
+    pace_normalizer_free(&tokenizer->normalizer);
+    pace_subwords_free(&tokenizer->subwords);
+    free(tokenizer);
+}
+
+int64_t pace_tokenizer_size(const pace_tokenizer *tokenizer) {
+    return pace_max(tokenizer->subwords.size, tokenizer->added.size);
+}
+
+int64_t pace_tokenizer_special_count(const pace_tokenizer *tokenizer, bool pair) {
+    return tokenizer->templates[pair].count - (pair ? 2 : 1);
+}
+
+/* Added tokens are sought twice: in the text as it came, and then in each normalized piece between
+ * those found. `first` says that `text` starts the caller's. */
+static pace_status add_tokens(const pace_tokenizer *tokenizer, pace_cell text, bool normalized,
+                              bool first, pace_tokenizer_scratch *scratch, pace_error *error) {
+    for (pace_added_search search = {text, normalized};; first = false) {
+        pace_cell piece;
+        const int32_t id = pace_added_tokens_next(&tokenizer->added, &search, &piece);
+        if (normalized) {
+            PACE_TRY(pace_pre_tokenize(&tokenizer->pre_tokenizer, &tokenizer->subwords, piece,
+                                       first, scratch, error));
+        } else {
+            PACE_TRY(pace_normalize(&tokenizer->normalizer, &piece, scratch, error));
+            PACE_TRY(add_tokens(tokenizer, piece, true, first, scratch, error));
+        }
+        if (id == PACE_NO_TOKEN)
+            return PACE_OK;
+        PACE_TRY(pace_scratch_expect(scratch, 1, error));
+        pace_scratch_add_token(scratch, id);
+    }
+}
+
+static pace_status add_text(const pace_tokenizer *tokenizer, pace_cell text,
+                            pace_tokenizer_scratch *scratch, pace_error *error) {
+    if (text.length == 0)
+        return PACE_OK;
+    if (text.length > LONGEST_TEXT)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "a text is longer than %d MiB",
+                         LONGEST_TEXT >> 20);
+    if (!pace_is_ascii(text) && !pace_is_utf8(text)) {
+        pace_draft_start(&scratch->repaired, text.length, error);
+        for (int64_t at = 0; at < text.length;)
+            pace_draft_add_character(&scratch->repaired, pace_character_next(text, &at));
+        PACE_TRY(scratch->repaired.status);
+        text = pace_draft_text(&scratch->repaired);
+    }
+    return add_tokens(tokenizer, text, false, true, scratch, error);
+}
+
+/* Tokens of one text, in the scratch space. */
+typedef struct span {
+    int64_t start, count;
+} span;
+
+/* The shorter text keeps up to half of the room, and the longer gets the rest. Of equals, the
+ * second counts as the longer. */
+static void cut_to_fit(span spans[2], int64_t room, bool cuts_left) {
+    const int shorter = spans[0].count > spans[1].count;
+    int64_t kept[2];
+    kept[shorter] = pace_min(spans[shorter].count, room / 2);
+    kept[!shorter] = room - kept[shorter];
+    for (int i = 0; i < 2; i++)
+        spans[i] = (span){spans[i].start + (cuts_left ? spans[i].count - kept[i] : 0), kept[i]};
+}
+
+static pace_status fill_template(const pace_template *template, const span spans[2],
+                                 pace_encoding *encoding, pace_error *error) {
+    pace_tokenizer_scratch *scratch = encoding->scratch;
+    const int64_t most = template->count + spans[0].count + spans[1].count;
+    PACE_TRY(pace_room_reserve(&scratch->ids, most, sizeof *encoding->ids, error));
+    encoding->ids = scratch->ids.items;
+    PACE_TRY(pace_room_reserve(&scratch->types, most, sizeof *encoding->types, error));
+    encoding->types = scratch->types.items;
+    const int32_t *tokens = scratch->tokens.items;
+    for (int i = 0; i < template->count; i++) {
+        const pace_template_item item = template->items[i];
+        const span text = spans[item.id == PACE_TEMPLATE_B];
+        for (int64_t at = 0; at < (item.id < 0 ? text.count : 1); at++) {
+            encoding->ids[encoding->count] = item.id < 0 ? tokens[text.start + at] : item.id;
+            encoding->types[encoding->count++] = item.type;
+        }
+    }
+    return PACE_OK;
+}
+
+pace_status pace_tokenizer_encode(const pace_tokenizer *tokenizer, pace_encoding *encoding,
+                                  const pace_cell *texts, int text_count, int64_t max_length,
+                                  pace_error *error) {
+    encoding->count = 0;
+    if (text_count != 1 && text_count != 2)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "a tokenizer takes one text or two, not %d",
+                         text_count);
+    const int64_t specials = pace_tokenizer_special_count(tokenizer, text_count == 2);
+    if (max_length < specials)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "a length of %lld leaves no room for the %lld special tokens",
+                         (long long)max_length, (long long)specials);
+    if (!encoding->scratch)
+        encoding->scratch = pace_allocate(1, sizeof *encoding->scratch, "an encoding", error);
+    pace_tokenizer_scratch *scratch = encoding->scratch;
+    if (!scratch)
+        return PACE_ERROR_MEMORY;
+    span spans[2] = {{0}};
+    scratch->token_count = 0;
+    for (int i = 0; i < text_count; i++) {
+        spans[i].start = scratch->token_count;
+        PACE_TRY(add_text(tokenizer, texts[i], scratch, error));
+        spans[i].count = scratch->token_count - spans[i].start;
+    }
+    encoding->cut = scratch->token_count > max_length - specials;
+    if (encoding->cut)
+        cut_to_fit(spans, max_length - specials, tokenizer->cuts_left);
+    return fill_template(&tokenizer->templates[text_count == 2], spans, encoding, error);
+}
+
+void pace_encoding_free(pace_encoding *encoding) {
+    if (!encoding)
+        return;
+    pace_scratch_free(encoding->scratch);
+    *encoding = (pace_encoding){0};
+}
