@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -46,6 +48,23 @@ pace_status pace_folder_make(const char *path, pace_error *error) {
         *slash = '/';
     }
     return PACE_OK;
+}
+
+pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_error *error) {
+    struct stat info;
+    *bytes = NULL;
+    FILE *in = fopen(path, "rbe");
+    if (!in && errno == ENOENT)
+        return PACE_OK;
+    const bool opened = in && fstat(fileno(in), &info) == 0;
+    *size = opened ? (size_t)info.st_size : 0;
+    *bytes = opened ? pace_allocate(info.st_size, 1, path, error) : NULL;
+    pace_status status = opened && !*bytes ? PACE_ERROR_MEMORY : PACE_OK;
+    if (!opened || (*bytes && fread(*bytes, 1, *size, in) != *size))
+        status = PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (in)
+        fclose(in);
+    return status;
 }
 
 static pace_status cannot_write(const char *path, int failure, pace_error *error) {

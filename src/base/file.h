@@ -19,6 +19,9 @@ bool pace_folder_holds(const char *folder, const char *name);
 /* What follows the last slash. */
 const char *pace_path_name(const char *path);
 
+/* A whole file as it is stored, for the caller to free. One that does not exist gives NULL. */
+pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_error *error);
+
 /* Makes the folder and those above it. */
 pace_status pace_folder_make(const char *path, pace_error *error);
 

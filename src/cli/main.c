@@ -18,6 +18,8 @@ static const struct command {
      "train tgn DATA",
      "train a temporal graph network on an event log",
      train_tgn},
+    {{"train", "bert"}, "train bert DATA", "fine-tune a text classifier of the BERT family", train_bert},
+    {{"predict"}, "predict MODEL DATA", "classify texts with a run or a Hugging Face model", predict},
     {{"measure"},
      "measure -- COMMAND",
      "record the time, memory and energy of any job",
@@ -68,17 +70,18 @@ static int explain(char **words, int known) {
         return EXIT_USAGE;
     }
     suggestion best = {0};
-    const char *usage = NULL;
+    char usage[256] = "";
     for (size_t i = 0; i < COUNT(commands); i++) {
         if (matching_words(&commands[i], words) != known)
             continue;
-        usage = commands[i].usage;
+        const size_t length = strlen(usage);
+        snprintf(usage + length, sizeof usage - length, "%spaceline %s", length ? ", or " : "", commands[i].usage);
         consider(&best, word ? word : "", commands[i].words[known]);
     }
     if (best.word)
         complain("there is no command \"%s\"; did you mean \"%s\"?", word, best.word);
     else if (known > 0)
-        complain("the command goes: paceline %s", usage);
+        complain("the command goes: %s", usage);
     else
         complain("there is no command \"%s\"; see paceline --help", word);
     return EXIT_USAGE;

@@ -1,2 +1,2 @@
-target_sources(paceline_objects PRIVATE weights.c)
+target_sources(paceline_objects PRIVATE options.c weights.c)
 add_subdirectory(tgn)

@@ -33,19 +33,36 @@ typedef struct pace_losses {
     double sum; /* over the samples */
 } pace_losses;
 
+/* With decay, the rate rises from nothing over the first `warm_up` of the steps, and falls back to
+ * nothing over the rest. It changes from turn to turn. */
+typedef struct pace_schedule {
+    enum { PACE_CONSTANT, PACE_LINEAR_DECAY } shape;
+    double warm_up;
+} pace_schedule;
+
+/* A file that goes beside the weights. One without bytes is removed, if an earlier run left it. */
+typedef struct pace_companion {
+    const char *name;
+    char *bytes;
+    size_t size;
+} pace_companion;
+
+enum { PACE_MOST_COMPANIONS = 12 };
+
 typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
 
 typedef struct pace_model pace_model;
 
 typedef struct pace_model_calls {
     /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. */
-    void (*advance)(pace_model *model, pace_steps steps, pace_losses *losses);
+    pace_status (*advance)(pace_model *model, pace_steps steps, pace_losses *losses, pace_error *error);
 
-    /* Sets a number in `scores` for each metric. The test follows a validation; after either, only
-     * the start of an epoch or a load lets training go on. */
+    /* Sets a number in `scores` for each metric, or none if there is no such split. The test
+     * follows a validation; after either, only the start of an epoch or a load lets training go on. */
     pace_status (*evaluate)(pace_model *model, pace_split split, json_t *scores, pace_error *error);
 
-    /* Sets an object of test scores in `baselines` for each rule that needs no training. */
+    /* Sets an object of scores in `baselines` for each rule that needs no training: on the test,
+     * or without one, on the validation. */
     pace_status (*score_baselines)(pace_model *model, json_t *baselines, pace_error *error);
 
     /* The weights; with `checkpoint`, also all that training needs to go on. */
@@ -70,6 +87,7 @@ struct pace_model {
 
     int64_t batch;
     double learning_rate;
+    pace_schedule schedule;
     bool bf16;
     int threads;
     int64_t epochs, patience; /* defaults */
@@ -78,6 +96,7 @@ struct pace_model {
     json_t *settings; /* the model's own, for the record */
     json_t *data;     /* for the record */
     json_t *config;   /* for config.json: with the weights, all that defines the model */
+    const pace_companion *companions; /* ends with one without a name; may be NULL */
 };
 
 #endif

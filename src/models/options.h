@@ -2,7 +2,11 @@
 #ifndef PACE_MODELS_OPTIONS_H
 #define PACE_MODELS_OPTIONS_H
 
-#include "base/error.h"
+#include "base/isa.h"
+
+#include <paceline/train.h>
+
+pace_status pace_check_hardware(int64_t threads, pace_precision precision, pace_isa isa, pace_error *error);
 
 /* From 1 to `most`. */
 pace_status pace_settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual, int64_t most,

@@ -1,4 +1,4 @@
-target_sources(paceline_objects PRIVATE classes.c device.c ops.c products.c team.c)
+target_sources(paceline_objects PRIVATE classes.c device.c distances.c ops.c products.c team.c)
 
 add_library(paceline_kernels STATIC)
 target_link_libraries(paceline_objects PUBLIC paceline_kernels ${DNNL_LIBRARY})

@@ -55,4 +55,12 @@ static inline pace_matrix pace_columns(pace_matrix matrix, int64_t first, int64_
     return matrix;
 }
 
+static inline bool pace_matrix_is_zero(pace_matrix matrix) {
+    for (int64_t row = 0; row < matrix.rows; row++)
+        for (int64_t column = 0; column < matrix.columns; column++)
+            if (matrix.data[row * matrix.stride + column] != 0)
+                return false;
+    return true;
+}
+
 #endif

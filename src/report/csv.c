@@ -1,25 +1,12 @@
 /* A comparison's rows as CSV, with the fields of the JSON report. An interval is two columns. */
+#include "report/csv_text.h"
 #include "report/sheet.h"
 
-/* Whether a spreadsheet would run the text as a formula, or turn it into a number or a date that
- * reads otherwise. */
-static bool needs_apostrophe(const char *text) {
-    const char *first = text + strspn(text, " ");
+/* Whether a spreadsheet would turn the text into a number or a date that reads otherwise. */
+static bool would_be_converted(const char *text) {
     const size_t length = strlen(text);
     const bool plain_number = *text != '0' && length <= 11 && strspn(text, "0123456789") == length;
-    return (*first && strchr("=+-@", *first)) || (pace_is_digit(*first) && !plain_number &&
-                                                  strspn(text, "0123456789eE+-./:,% ") == length);
-}
-
-static void print_text(FILE *out, const char *text) {
-    const bool guarded = needs_apostrophe(text), quoted = guarded || strpbrk(text, ",;\"");
-    fputs(guarded ? "\"'" : quoted ? "\"" : "", out);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', out);
-        fputc(*text, out);
-    }
-    fputs(quoted ? "\"" : "", out);
+    return pace_is_digit(text[strspn(text, " ")]) && !plain_number && strspn(text, "0123456789eE+-./:,% ") == length;
 }
 
 static void print_value(FILE *out, pace_pool *pool, json_t *value) {
@@ -34,7 +21,8 @@ static void print_value(FILE *out, pace_pool *pool, json_t *value) {
     json_object_foreach(value, key, item) {
         text = pace_pool_join(pool, text, ", ", pace_describe_trait(pool, key, item));
     }
-    print_text(out, json_is_string(value) ? json_string_value(value) : text);
+    text = json_is_string(value) ? json_string_value(value) : text;
+    pace_csv_print(out, text, pace_is_formula(text) || would_be_converted(text));
 }
 
 static void print_row(FILE *out, pace_pool *pool, const pace_row *row, bool header) {

@@ -16,31 +16,49 @@ static const char *text(const pace_run *run, const char *path) {
     return value ? value : "unknown";
 }
 
-static void print_heading(FILE *out, const pace_run *run) {
-    fprintf(out, "%s%s: %s %s among %s nodes\n", text(run, "workload.name"),
-            json_is_true(pace_run_field(run, "data.generated")) ? " (generated data)" : "",
-            count(run, "data.rows").text, text(run, "workload.unit"),
-            count(run, "data.nodes").text);
+static bool is_classifier(const pace_run *run) {
+    return pace_run_field(run, "data.classes") != NULL;
 }
 
+static void print_heading(FILE *out, const pace_run *run) {
+    fprintf(out, "%s%s: %s %s ", text(run, "workload.name"),
+            json_is_true(pace_run_field(run, "data.generated")) ? " (generated data)" : "",
+            count(run, "data.rows").text, text(run, "workload.unit"));
+    if (is_classifier(run))
+        fprintf(out, "in %s classes, from %s\n", count(run, "data.classes").text, text(run, "settings.model"));
+    else
+        fprintf(out, "among %s nodes\n", count(run, "data.nodes").text);
+}
+
+typedef struct score_table {
+    const char *metric; /* that picks the epoch */
+    struct {
+        const char *label, *key;
+    } columns[2], rows[3];
+} score_table;
+
+static const score_table link_scores = {"AP",
+                                        {{"test AP", "ap"}, {"test AUC", "auc"}},
+                                        {{"model", "quality.test"},
+                                         {"pair seen before", "quality.baselines.pair_seen"},
+                                         {"pair's latest meeting", "quality.baselines.latest_meeting"}}};
+static const score_table class_scores = {
+    "accuracy",
+    {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}},
+    {{"model", "quality.val"}, {"the commonest class", "quality.baselines.commonest_class"}}};
+
 static void print_scores(FILE *out, const pace_run *run) {
-    static const struct {
-        const char *label, *path;
-    } rows[] = {
-        {"model", "quality.test"},
-        {"pair seen before", "quality.baselines.pair_seen"},
-        {"pair's latest meeting", "quality.baselines.latest_meeting"},
-    };
-    fprintf(out, "\n  %-23s %8s %8s\n", "", "test AP", "test AUC");
-    for (size_t i = 0; i < PACE_COUNT(rows); i++) {
-        const json_t *scores = pace_run_field(run, rows[i].path);
-        fprintf(out, "  %-23s %8.4f %8.4f\n", rows[i].label,
-                json_number_value(json_object_get(scores, "ap")),
-                json_number_value(json_object_get(scores, "auc")));
+    const score_table *table = is_classifier(run) ? &class_scores : &link_scores;
+    fprintf(out, "\n  %-23s %8s %8s\n", "", table->columns[0].label, table->columns[1].label);
+    for (size_t i = 0; i < PACE_COUNT(table->rows) && table->rows[i].label; i++) {
+        const json_t *scores = pace_run_field(run, table->rows[i].key);
+        fprintf(out, "  %-23s %8.4f %8.4f\n", table->rows[i].label,
+                json_number_value(json_object_get(scores, table->columns[0].key)),
+                json_number_value(json_object_get(scores, table->columns[1].key)));
     }
-    fprintf(out, "\n  kept    epoch %s of %zu, with validation AP %.4f\n",
-            count(run, "quality.best_epoch").text, json_array_size(pace_run_field(run, "history")),
-            pace_run_number(run, "quality.val.ap"));
+    fprintf(out, "\n  kept    epoch %s of %zu, with validation %s %.4f\n", count(run, "quality.best_epoch").text,
+            json_array_size(pace_run_field(run, "history")), table->metric,
+            json_number_value(json_object_get(pace_run_field(run, "quality.val"), table->columns[0].key)));
 
     const double target = pace_run_number(run, "workload.target");
     const double to_target = pace_run_number(run, "seconds.to_target");
@@ -54,8 +72,11 @@ static void print_costs(FILE *out, const pace_run *run) {
     fprintf(out, "  time    %s, of which %s training\n",
             pace_seconds_label(pace_run_number(run, "seconds.total")).text,
             pace_seconds_label(pace_run_number(run, "seconds.train")).text);
-    fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n",
-            count(run, "samples_per_second").text, text(run, "workload.unit"),
+    const double speed = pace_run_number(run, "samples_per_second");
+    pace_label rate = count(run, "samples_per_second");
+    if (speed < 100)
+        snprintf(rate.text, sizeof rate.text, "%.3g", speed);
+    fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n", rate.text, text(run, "workload.unit"),
             text(run, "system.name"), count(run, "settings.batch").text,
             text(run, "settings.precision"), count(run, "system.threads").text,
             pace_run_number(run, "system.threads") == 1 ? "" : "s");

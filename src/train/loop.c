@@ -47,6 +47,15 @@ static pace_status check_loss(const pace_job *job, double loss, double limit, pa
                      fabs(loss), pace_grouped(job->at.step).text, job->model->learning_rate);
 }
 
+static double learning_rate(const pace_job *job) {
+    const pace_model *model = job->model;
+    if (model->schedule.shape == PACE_CONSTANT)
+        return model->learning_rate;
+    const double step = (double)job->at.step, total = (double)pace_job_last_step(job);
+    const double rising = floor(model->schedule.warm_up * total);
+    return model->learning_rate * (step < rising ? (step + 1) / (rising + 1) : (total - step) / (total - rising));
+}
+
 static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
     pace_model *model = job->model;
     pace_position *at = &job->at;
@@ -54,12 +63,12 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
     const pace_steps steps = {.epoch = at->step / epoch_steps,
                               .first = at->step % epoch_steps,
                               .count = pace_min(model->steps_per_turn, end - at->step),
-                              .learning_rate = model->learning_rate};
+                              .learning_rate = learning_rate(job)};
     if (steps.first == 0)
         at->losses = (pace_losses){0};
     const pace_losses before = at->losses;
     const double start = pace_clock();
-    model->calls->advance(model, steps, &at->losses);
+    PACE_TRY(model->calls->advance(model, steps, &at->losses, error));
     at->train_seconds += pace_clock() - start;
     at->step += steps.count;
     at->samples += at->losses.samples - before.samples;

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static json_t *workload_json(const pace_job *job) {
     const double target = job->options.target > 0 ? job->options.target : NAN;
@@ -41,7 +42,7 @@ static json_t *quality_json(const pace_job *job, bool finished) {
     if (!finished)
         return json_pack("{sn sn}", "val", "test");
     const int64_t best_epoch = pace_pieces(job->at.best_step, pace_job_epoch_steps(job));
-    return json_pack("{sO sO sO sI}", "val", job->val, "test", job->test, "baselines",
+    return json_pack("{sO sO? sO sI}", "val", job->val, "test", json_object_size(job->test) ? job->test : NULL, "baselines",
                      job->baselines, "best_epoch", (json_int_t)best_epoch);
 }
 
@@ -90,7 +91,21 @@ static json_t *record_json(const pace_job *job, const char *status, const char *
     return NULL;
 }
 
-enum { MODEL, CONFIG, RECORD, FILE_COUNT };
+/* The record comes last, since it says that the others are there. */
+enum { MODEL, CONFIG, COMPANIONS, RECORD = COMPANIONS + PACE_MOST_COMPANIONS, FILE_COUNT };
+
+static pace_status stage_companions(const pace_job *job, pace_writer *files, pace_error *error) {
+    for (const pace_companion *file = job->model->companions; file && file->name; file++, files++) {
+        if (!file->bytes)
+            continue;
+        pace_path path;
+        PACE_TRY(pace_path_format(&path, error, "%s/%s", job->folder.path.text, file->name));
+        PACE_TRY(pace_writer_open(files, path.text, error));
+        pace_writer_write(files, file->bytes, file->size);
+        PACE_TRY(pace_writer_flush(files, error));
+    }
+    return PACE_OK;
+}
 
 static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FILE_COUNT],
                              pace_error *error) {
@@ -108,6 +123,7 @@ static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FI
         pace_writer_stage_text(&files[CONFIG], folder, PACE_CONFIG_FILE, config, error);
     free(config);
     PACE_TRY(status);
+    PACE_TRY(stage_companions(job, files + COMPANIONS, error));
 
     const char *outcome = job->options.target == 0 ? "finished"
                           : isnan(job->to_target)  ? "missed"
@@ -120,12 +136,15 @@ pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error) 
     pace_writer files[FILE_COUNT] = {{0}};
     pace_status status = stage_all(out, job, files, error);
     for (int i = 0; i < FILE_COUNT; i++) {
-        if (status == PACE_OK)
+        if (status == PACE_OK && files[i].stream)
             status = pace_writer_commit(&files[i], error);
         else
             pace_writer_discard(&files[i]);
     }
     if (status == PACE_OK) {
+        for (const pace_companion *file = job->model->companions; file && file->name; file++)
+            if (!file->bytes)
+                unlinkat(job->folder.lock, file->name, 0);
         pace_replacement_end(&job->folder, true);
     } else {
         pace_run_free(*out);

@@ -1,5 +1,7 @@
 /* The public calls that train: options in, a record out. */
 #include "base/monitor.h"
+#include "models/bert/bert.h"
+#include "models/options.h"
 #include "models/tgn/tgn.h"
 #include "ops/team.h"
 #include "train/checkpoint.h"
@@ -30,17 +32,13 @@ static pace_status check_options(const pace_train_options *o, pace_isa isa, pace
         {o->target >= 0 && o->target <= 1, "--target is a score from 0 to 1, such as 0.95"},
         {o->learning_rate >= 0 && isfinite(o->learning_rate), "--lr must be a positive number"},
         {o->seed <= INT64_MAX, "--seed must be below 2^63"},
-        {o->threads >= 0 && o->threads <= PACE_MOST_THREADS, "--threads can be from 1 to 256"},
         {o->checkpoint_seconds >= 0, "--checkpoint-seconds must be positive"},
         {o->price >= 0 && isfinite(o->price), "--price must be a positive number"},
-        {(unsigned)o->precision <= PACE_PRECISION_BF16, "--precision can be auto, fp32 or bf16"},
-        {o->precision != PACE_PRECISION_BF16 || pace_isa_has_bf16(isa),
-         "--precision bf16 needs the AVX-512 BF16 instructions, which are not at hand; use fp32"},
     };
     for (size_t i = 0; i < PACE_COUNT(rules); i++)
         if (!rules[i].holds)
             return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
-    return PACE_OK;
+    return pace_check_hardware(o->threads, o->precision, isa, error);
 }
 
 /* "logs/CollegeMsg.txt.gz" gives "CollegeMsg". */
@@ -228,4 +226,9 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
 pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_options *options,
                            const pace_tgn_options *tgn, pace_error *error) {
     return train(out, data, options, &(model_kind){"tgn", pace_tgn_open, tgn}, error);
+}
+
+pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
+                            const pace_bert_options *bert, pace_error *error) {
+    return train(out, data, options, &(model_kind){"bert", pace_bert_open, bert}, error);
 }

@@ -21,6 +21,7 @@ typedef struct bert_model {
     pace_examples examples;
     int64_t shuffled_for; /* an epoch, or -1 */
     pace_pretrained source;
+    pace_companion tokenizer_files[PACE_MOST_COMPANIONS];
     pace_bert_network network;
     pace_adamw adamw;
     pace_class_choice *choices; /* by validation row */
@@ -100,6 +101,8 @@ static void free_bert(pace_model *model) {
     json_decref(model->settings);
     json_decref(model->data);
     json_decref(model->config);
+    for (int i = 0; i < PACE_MOST_COMPANIONS; i++)
+        free(bert->tokenizer_files[i].bytes);
     free(bert->choices);
     free(bert->tallies);
     pace_adamw_free(&bert->adamw);
@@ -147,8 +150,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .settings = pace_bert_settings_json(settings),
         .data = pace_examples_json(&bert->examples),
         .config = config_json(bert),
-        .companion_folder = bert->source.folder.text,
-        .companions = pace_bert_tokenizer_files,
+        .companions = bert->tokenizer_files,
     };
     return bert->model.settings && bert->model.data && bert->model.config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
@@ -189,6 +191,18 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     return bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
+/* They are read now, since the model's folder may be gone by the time that training ends. */
+static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
+    for (int i = 0; pace_bert_tokenizer_files[i]; i++) {
+        pace_companion *file = &bert->tokenizer_files[i];
+        pace_path path;
+        file->name = pace_bert_tokenizer_files[i];
+        PACE_TRY(pace_path_format(&path, error, "%s/%s", bert->source.folder.text, file->name));
+        PACE_TRY(pace_file_read(&file->bytes, &file->size, path.text, error));
+    }
+    return PACE_OK;
+}
+
 static pace_status build(bert_model *bert, const pace_model_setup *setup, const void *given, pace_error *error) {
     pace_bert_options options;
     pace_bert_settings *settings = &bert->settings;
@@ -202,6 +216,7 @@ static pace_status build(bert_model *bert, const pace_model_setup *setup, const 
                                     error));
     PACE_TRY(pace_examples_tokenize(&bert->examples, &bert->source, settings->max_length, setup->monitor, error));
     PACE_TRY(build_network(bert, setup, error));
+    PACE_TRY(keep_tokenizer_files(bert, error));
     return describe(bert, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "models/options.h"
 
 #include <math.h>
 
@@ -14,34 +15,22 @@ enum {
     EVENTS_PER_THREAD = 16,
 };
 
-static pace_status settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual,
-                                int64_t most, pace_error *error) {
-    *setting = given ? given : usual;
-    if (*setting < 1 || *setting > most)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %lld; it can be from 1 to %lld", name,
-                         (long long)given, (long long)most);
-    return PACE_OK;
-}
-
 static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *options,
                                 pace_error *error) {
-    PACE_TRY(settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
+    PACE_TRY(pace_settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
                           MOST_WIDTH, error));
     PACE_TRY(
-        settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH, error));
-    PACE_TRY(settle_count(&s->embedding_width, "--embedding-width", options->embedding_width, 100,
+        pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH, error));
+    PACE_TRY(pace_settle_count(&s->embedding_width, "--embedding-width", options->embedding_width, 100,
                           MOST_WIDTH, error));
-    PACE_TRY(settle_count(&s->neighbours, "--neighbours", options->neighbours, 10, MOST_NEIGHBOURS,
+    PACE_TRY(pace_settle_count(&s->neighbours, "--neighbours", options->neighbours, 10, MOST_NEIGHBOURS,
                           error));
-    PACE_TRY(settle_count(&s->heads, "--heads", options->heads, 2, MOST_WIDTH, error));
+    PACE_TRY(pace_settle_count(&s->heads, "--heads", options->heads, 2, MOST_WIDTH, error));
     if (s->embedding_width % s->heads != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--embedding-width (%lld) must be a multiple of --heads (%lld)",
                          (long long)s->embedding_width, (long long)s->heads);
-    s->dropout = options->dropout == 0 ? 0.1 : options->dropout == PACE_OFF ? 0 : options->dropout;
-    if (!(s->dropout >= 0 && (float)s->dropout < 1))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "--dropout is %g; it must be from 0 to below 1",
-                         options->dropout);
+    PACE_TRY(pace_settle_number(&s->dropout, "--dropout", options->dropout, 0.1, 1, error));
     s->pair_history = !options->no_pair_history;
     return PACE_OK;
 }
@@ -51,7 +40,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->isa};
     PACE_TRY(settle_model(settings, options, error));
     PACE_TRY(
-        settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
+        pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
     const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));

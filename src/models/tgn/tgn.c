@@ -19,7 +19,8 @@ typedef struct tgn_model {
     pace_tgn_network network;
 } tgn_model;
 
-static void advance(pace_model *model, pace_steps steps, pace_losses *losses) {
+static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses, pace_error *error) {
+    (void)error;
     pace_tgn_network *network = &((tgn_model *)model)->network;
     if (steps.first == 0)
         pace_tgn_network_rewind(network);
@@ -32,6 +33,7 @@ static void advance(pace_model *model, pace_steps steps, pace_losses *losses) {
         .losses = losses,
     };
     pace_tgn_run(network, &pass);
+    return PACE_OK;
 }
 
 static uint64_t test_key(const tgn_model *tgn) {

@@ -1,0 +1,50 @@
+/* Classifying with a trained model.
+ *
+ * In every options struct, set `size` to its sizeof and leave zero what should keep its default.
+ * NULL stands for all the defaults. */
+#ifndef PACELINE_PREDICT_H
+#define PACELINE_PREDICT_H
+
+#include <paceline/train.h>
+
+/* One thread at a time may use a predictor. */
+typedef struct pace_predictor pace_predictor;
+
+typedef struct pace_predictor_options {
+    size_t size;
+    int64_t max_length; /* tokens a row; default: as in training, else up to 512 */
+    int64_t threads;    /* default: the cores at hand */
+    pace_precision precision;
+    const pace_monitor *monitor; /* must outlive the predictor */
+} pace_predictor_options;
+
+/* `model` is a run's folder, or a fine-tuned Hugging Face model by folder or by name. The caller
+ * frees `*out`. */
+PACE_API pace_status pace_predictor_open(pace_predictor **out, const char *model,
+                                         const pace_predictor_options *options, pace_error *error);
+
+/* Safe on NULL. */
+PACE_API void pace_predictor_free(pace_predictor *predictor);
+
+typedef struct pace_prediction {
+    const char *label; /* borrowed from the predictor */
+    double probability;
+} pace_prediction;
+
+/* Writes a prediction for each of `count` texts in UTF-8. `seconds` is NULL, or has the second text
+ * of each pair. */
+PACE_API pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *predictor,
+                                        const char *const *texts, const char *const *seconds, size_t count,
+                                        pace_error *error);
+
+typedef struct pace_predict_options {
+    size_t size;
+    const char *text; /* one column or two; default: those of training, else they are found */
+    bool json;        /* instead of CSV */
+} pace_predict_options;
+
+/* What `paceline predict` prints for the table at `data`. Free `*text` with pace_text_free. */
+PACE_API pace_status pace_predict_table(char **text, pace_predictor *predictor, const char *data,
+                                        const pace_predict_options *options, pace_error *error);
+
+#endif

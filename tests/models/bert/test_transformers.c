@@ -1,0 +1,293 @@
+/* The network against what Transformers computed: test_transformers [FOLDER...].
+ * make_reference.py writes such folders; by default those under references/ are taken. */
+#include "support/support.h"
+
+#include "io/json.h"
+#include "models/bert/corpus.h"
+#include "nn/adamw.h"
+
+enum { STEPS = 10, MOST_ROWS = 16, MOST_TOKENS = 256 };
+
+typedef struct subject {
+    pace_pretrained model;
+    pace_tensor_file *reference;
+    pace_bert_network network;
+    pace_corpus corpus;
+    pace_corpus_rows rows;
+    int64_t starts[MOST_ROWS + 1];
+    int32_t ids[MOST_TOKENS], labels[MOST_ROWS];
+    uint8_t types[MOST_TOKENS];
+} subject;
+
+static const char *folder;
+static bool is_small;
+static pace_error error;
+
+static float *stored(const subject *s, const char *prefix, const char *name, int64_t *count) {
+    char key[200];
+    pace_tensor_shape shape;
+    snprintf(key, sizeof key, "%s%s", prefix, name);
+    assert_ok(pace_tensor_file_shape(s->reference, key, &shape, &error));
+    float *values = calloc((size_t)pace_tensor_shape_count(shape), sizeof *values);
+    assert_ok(pace_tensor_file_read(s->reference, key, shape, values, &error));
+    if (count)
+        *count = pace_tensor_shape_count(shape);
+    return values;
+}
+
+static void read_batch(subject *s) {
+    pace_corpus *corpus = &s->corpus;
+    *corpus = (pace_corpus){.starts = s->starts, .labels = s->labels, .ids = s->ids, .types = s->types};
+    float *ids = stored(s, "", "ids", &corpus->tokens), *types = stored(s, "", "types", NULL);
+    float *lengths = stored(s, "", "lengths", &corpus->count), *labels = stored(s, "", "labels", NULL);
+    for (int64_t i = 0; i < corpus->tokens; i++) {
+        s->ids[i] = (int32_t)ids[i];
+        s->types[i] = (uint8_t)types[i];
+    }
+    for (int64_t i = 0; i < corpus->count; i++) {
+        s->starts[i + 1] = s->starts[i] + (int64_t)lengths[i];
+        s->labels[i] = (int32_t)labels[i];
+        corpus->longest = pace_max(corpus->longest, (int64_t)lengths[i]);
+    }
+    s->rows = (pace_corpus_rows){corpus, NULL, corpus->count};
+    free(ids), free(types), free(lengths), free(labels);
+}
+
+static float element(pace_matrix matrix, int64_t row, int64_t column) {
+    const float *values = pace_rows(matrix, row, 1).data;
+    uint32_t bits = 0;
+    if (!matrix.bf16)
+        return values[column];
+    memcpy((char *)&bits + 2, (const char *)values + 2 * column, 2);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Stands in for oneDNN's bf16 product on processors that lack the instructions. */
+static pace_status plain_product(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
+                                 pace_error *unused) {
+    (void)products, (void)unused;
+    const bool turn_a = flags & PACE_TRANSPOSE_A, turn_b = flags & PACE_TRANSPOSE_B;
+    assert_true(a.bf16 && b.bf16 && !(c.bf16 && flags & PACE_ADD));
+    assert_int_equal(turn_a ? a.rows : a.columns, turn_b ? b.columns : b.rows);
+    for (int64_t i = 0; i < c.rows; i++) {
+        for (int64_t j = 0; j < c.columns; j++) {
+            float sum = flags & PACE_ADD ? element(c, i, j) : 0;
+            for (int64_t k = 0; k < (turn_a ? a.rows : a.columns); k++)
+                sum += element(a, turn_a ? k : i, turn_a ? i : k) * element(b, turn_b ? j : k, turn_b ? k : j);
+            uint32_t bits;
+            memcpy(&bits, &sum, sizeof bits);
+            const uint16_t half = (uint16_t)((bits + 0x8000) >> 16);
+            if (c.bf16)
+                memcpy((char *)pace_rows(c, i, 1).data + 2 * j, &half, 2);
+            else
+                pace_rows(c, i, 1).data[j] = sum;
+        }
+    }
+    return PACE_OK;
+}
+
+typedef struct variation {
+    pace_isa isa;
+    int threads;
+    bool bf16, split; /* into several passes */
+    double dropout;
+} variation;
+
+static subject *open_subject(variation how) {
+    subject *s = calloc(1, sizeof *s);
+    pace_path path;
+    require(s, "out of memory");
+    assert_ok(pace_path_format(&path, &error, "%s/config.json", folder));
+    assert_ok(pace_json_read(&s->model.json, path.text, &error));
+    assert_ok(pace_bert_config_read(&s->model.config, s->model.json, path.text, &error));
+    pace_bert_config_set_dropout(&s->model.config, how.dropout);
+    assert_ok(pace_tensor_file_open_model(&s->model.weights, folder, &error));
+    assert_ok(pace_path_format(&path, &error, "%s/reference.safetensors", folder));
+    assert_ok(pace_tensor_file_open(&s->reference, path.text, &error));
+    read_batch(s);
+    const pace_encoder_room room = {how.split ? s->corpus.longest : MOST_TOKENS, MOST_ROWS, s->corpus.longest};
+    assert_ok(pace_bert_network_open(&s->network, &s->model.config,
+                                     (pace_bert_setup){how.isa, how.threads, how.bf16, true, room}, &error));
+    if (how.bf16 && !pace_isa_has_bf16(how.isa))
+        s->network.device.multiply = plain_product;
+    assert_ok(pace_pretrained_load(&s->network, &s->model, (pace_head_plan){0}, &error));
+    return s;
+}
+
+static void close_subject(subject *s) {
+    assert_ok(pace_device_status(&s->network.device, &error));
+    pace_bert_network_free(&s->network);
+    pace_tensor_file_close(s->reference);
+    pace_pretrained_free(&s->model);
+    free(s);
+}
+
+static float *exported(const subject *s, int index, pace_part part) {
+    const pace_tensor *tensor = &s->network.parameters.tensors[index];
+    float *values = calloc((size_t)pace_tensor_size(tensor), sizeof *values);
+    pace_parameters_export(&s->network.parameters, tensor, part, values);
+    return values;
+}
+
+/* With `b` NULL, the norm of `a`. */
+static double distance(const float *a, const float *b, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += ((double)a[i] - (b ? b[i] : 0)) * ((double)a[i] - (b ? b[i] : 0));
+    return sqrt(sum);
+}
+
+/* Softmax ignores a key's bias, so its gradient is rounding error alone. */
+static bool is_noise(const char *name) {
+    return strstr(name, "key.bias") || strstr(name, "k_lin.bias");
+}
+
+static double gradient_error(variation how) {
+    subject *s = open_subject(how);
+    pace_corpus_learn(&s->network, s->rows, 0);
+    double worst = 0;
+    for (int i = 0; i < s->network.parameters.tensor_count; i++) {
+        const char *name = s->network.parameters.tensors[i].name;
+        int64_t count = 0;
+        float *ours = exported(s, i, PACE_GRADIENTS), *theirs = stored(s, "gradient.", name, &count);
+        const double miss = distance(ours, theirs, count) / (is_noise(name) ? 1 : distance(theirs, NULL, count));
+        require(miss < (how.bf16 ? 0.2 : 1e-3), "the gradient of %s is off by %g of its norm", name, miss);
+        worst = fmax(worst, miss);
+        free(ours), free(theirs);
+    }
+    close_subject(s);
+    return worst;
+}
+
+static void logits_match(void **state) {
+    (void)state;
+    subject *s = open_subject((variation){pace_isa_best(), 2});
+    pace_bert_clear(&s->network);
+    for (int64_t i = 0; i < s->corpus.count; i++)
+        assert_true(pace_bert_add(&s->network, (pace_bert_sequence){s->ids + s->starts[i], s->types + s->starts[i],
+                                                                    s->starts[i + 1] - s->starts[i]}));
+    const pace_matrix logits = pace_bert_forward(&s->network, &(pace_pass){&s->network.device});
+    float *expected = stored(s, "", "logits", NULL);
+    double worst = 0;
+    for (int64_t i = 0; i < logits.rows * logits.columns; i++) {
+        assert_near(element(logits, i / logits.columns, i % logits.columns), expected[i], 2e-5);
+        worst = fmax(worst, fabsf(element(logits, i / logits.columns, i % logits.columns) - expected[i]));
+    }
+    print_message("logits differ by up to %.1e\n", worst);
+    free(expected);
+    close_subject(s);
+}
+
+static void gradients_match(void **state) {
+    (void)state;
+    for (pace_isa isa = pace_isa_best(); (int)isa >= (int)(is_small ? PACE_ISA_BASELINE : pace_isa_best()); isa--)
+        print_message("%s: gradients differ by up to %.1e of their norm\n", pace_isa_name(isa),
+                      gradient_error((variation){isa, 3, .split = isa != pace_isa_best()}));
+}
+
+static void ten_steps_match_in(bool bf16) {
+    subject *s = open_subject((variation){pace_isa_best(), 2, bf16, .split = true});
+    pace_adamw adamw = {.weight_decay = 0.1, .clip = 1};
+    assert_ok(pace_adamw_open(&adamw, &s->network.parameters, &s->network.device, &error));
+    float *losses = stored(s, "", "losses", NULL), *rate = stored(s, "", "rate", NULL);
+    const int tensors = s->network.parameters.tensor_count;
+    float **before = calloc((size_t)tensors, sizeof *before);
+    for (int i = 0; i < tensors; i++)
+        before[i] = exported(s, i, PACE_WEIGHTS);
+    for (int step = 0; step < STEPS; step++) {
+        assert_near(pace_corpus_learn(&s->network, s->rows, 0) / (double)s->rows.count, losses[step], bf16 ? 0.02 : 1e-4);
+        pace_adamw_step(&adamw, *rate, step + 1);
+    }
+    double worst = 0;
+    for (int i = 0; i < tensors; i++) {
+        const char *name = s->network.parameters.tensors[i].name;
+        int64_t count = 0;
+        float *ours = exported(s, i, PACE_WEIGHTS), *theirs = stored(s, "after.", name, &count);
+        const double miss = is_noise(name) ? 0 : distance(ours, theirs, count) / distance(before[i], theirs, count);
+        require(miss < (bf16 ? 0.6 : 0.02), "%s is off by %g of the way that it moved", name, miss);
+        worst = fmax(worst, miss);
+        free(ours), free(theirs), free(before[i]);
+    }
+    print_message("weights differ by up to %.1e of the way that they moved\n", worst);
+    free(before), free(losses), free(rate);
+    pace_adamw_free(&adamw);
+    close_subject(s);
+}
+
+static void ten_steps_match(void **state) {
+    (void)state;
+    ten_steps_match_in(false);
+}
+
+static void bf16_is_near(void **state) {
+    (void)state;
+    if (!is_small)
+        skip();
+    if (!pace_isa_has_bf16(pace_isa_best()))
+        print_message("this processor lacks bf16, so a plain loop stands in for oneDNN's product\n");
+    const double miss = gradient_error((variation){pace_isa_best(), 2, true});
+    assert_true(miss > 1e-3); /* or nothing was rounded */
+    ten_steps_match_in(true);
+}
+
+/* Moves one tensor along its gradient, whose norm must then be the slope of the loss. */
+static double slope_along(subject *s, const pace_tensor *tensor, float *gradient, double norm) {
+    const double reach = 0.01;
+    const int64_t count = pace_tensor_size(tensor);
+    float *move = calloc((size_t)count, sizeof *move);
+    double losses[3];
+    for (int side = 0; side < 3; side++) { /* forth, back twice as far, and home */
+        for (int64_t i = 0; i < count; i++)
+            move[i] = (float)(gradient[i] / norm * reach * (side == 1 ? -2 : 1));
+        pace_parameters_import(&s->network.parameters, tensor, PACE_WEIGHTS, move);
+        losses[side] = side < 2 ? pace_corpus_learn(&s->network, s->rows, 7) / (double)s->rows.count : 0;
+    }
+    free(move);
+    return (losses[0] - losses[1]) / (2 * reach);
+}
+
+static void dropout_has_the_right_gradient_however_rows_are_divided(void **state) {
+    (void)state;
+    if (!is_small)
+        skip();
+    subject *whole = open_subject((variation){pace_isa_best(), 1, .dropout = 0.2});
+    subject *split = open_subject((variation){pace_isa_best(), 2, .split = true, .dropout = 0.2});
+    const double loss = pace_corpus_learn(&whole->network, whole->rows, 7);
+    float *plain = stored(whole, "", "losses", NULL);
+    assert_near(pace_corpus_learn(&split->network, split->rows, 7), loss, 1e-4);
+    assert_true(fabs(loss / (double)whole->rows.count - *plain) > 1e-3);
+    assert_true(fabs(pace_corpus_learn(&split->network, split->rows, 8) - loss) > 1e-3);
+    for (int i = 0; i < whole->network.parameters.tensor_count; i++) {
+        const pace_tensor *tensor = &split->network.parameters.tensors[i];
+        float *gradient = exported(whole, i, PACE_GRADIENTS);
+        const double norm = distance(gradient, NULL, pace_tensor_size(tensor));
+        const double slope = is_noise(tensor->name) ? norm : slope_along(split, tensor, gradient, norm);
+        require(fabs(slope - norm) < 0.03 * norm + 3e-5, "%s: the slope is %g, and the gradient %g", tensor->name, slope,
+                norm);
+        free(gradient);
+    }
+    free(plain);
+    close_subject(whole);
+    close_subject(split);
+}
+
+int main(int count, char **arguments) {
+#define SMALL(name) (SOURCE_DIR "/tests/models/bert/references/" name)
+    const char *const small[] = {SMALL("bert"), SMALL("roberta"), SMALL("xlm-roberta"), SMALL("distilbert"), SMALL("xlnet"), NULL};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(logits_match),
+        cmocka_unit_test(gradients_match),
+        cmocka_unit_test(ten_steps_match),
+        cmocka_unit_test(bf16_is_near),
+        cmocka_unit_test(dropout_has_the_right_gradient_however_rows_are_divided),
+    };
+    int failures = 0;
+    is_small = count == 1;
+    for (const char *const *at = is_small ? small : (const char *const *)arguments + 1; *at; at++) {
+        print_message("%s\n", folder = *at);
+        failures += cmocka_run_group_tests(tests, NULL, NULL);
+    }
+    return failures;
+}
