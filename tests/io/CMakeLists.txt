@@ -1,4 +1,5 @@
 paceline_test(safetensors)
+add_subdirectory(hub)
 add_subdirectory(table)
 paceline_test(duration)
 paceline_test(mllog)

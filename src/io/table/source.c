@@ -2,18 +2,17 @@
 
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "io/digest.h"
 #include "io/table/cell.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <openssl/evp.h>
 #include <zlib.h>
 
 enum { BLOCK_BYTES = 128 << 10, BYTES_PER_REPORT = 1 << 20 };
@@ -25,8 +24,8 @@ struct pace_source {
     bool owns_descriptor;
     int64_t size; /* 0 for a pipe */
     int64_t done;
-    EVP_MD_CTX *hash;
-    char sha256[65];
+    pace_digest hash;
+    char sha256[PACE_DIGEST_TEXT];
     bool drained; /* the last stored byte is read */
     bool ended;   /* the last unpacked byte is handed out */
 
@@ -51,10 +50,6 @@ static pace_status report(const pace_source *source, pace_error *error) {
     return pace_report_progress(source->monitor, progress, error);
 }
 
-static pace_status cannot_hash(pace_error *error) {
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "libcrypto cannot compute SHA-256");
-}
-
 static pace_status cannot_read(const pace_source *source, pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", source->name, strerror(errno));
 }
@@ -74,8 +69,7 @@ static pace_status fill_block(pace_source *source, pace_error *error) {
         source->end += pace_max(count, 0);
         source->drained = count == 0;
     }
-    if (!EVP_DigestUpdate(source->hash, source->block, (size_t)source->end))
-        return cannot_hash(error);
+    PACE_TRY(pace_digest_add(&source->hash, source->block, source->end, error));
     source->done += source->end;
     return source->drained || source->done % BYTES_PER_REPORT == 0 ? report(source, error)
                                                                    : PACE_OK;
@@ -86,11 +80,7 @@ static pace_status finish(pace_source *source, pace_error *error) {
         source->start = source->end;
         PACE_TRY(fill_block(source, error));
     }
-    unsigned char digest[32];
-    if (!EVP_DigestFinal_ex(source->hash, digest, NULL))
-        return cannot_hash(error);
-    for (size_t i = 0; i < sizeof digest; i++)
-        snprintf(source->sha256 + 2 * i, 3, "%02x", digest[i]);
+    PACE_TRY(pace_digest_end(&source->hash, source->sha256, error));
     source->ended = true;
     return PACE_OK;
 }
@@ -250,9 +240,7 @@ pace_status pace_source_open(pace_source **out, const char *path, const char *na
     if (source->descriptor < 0 || fstat(source->descriptor, &found) != 0)
         return cannot_read(source, error);
     source->size = S_ISREG(found.st_mode) ? found.st_size : 0;
-    source->hash = EVP_MD_CTX_new();
-    if (!source->hash || !EVP_DigestInit_ex(source->hash, EVP_sha256(), NULL))
-        return cannot_hash(error);
+    PACE_TRY(pace_digest_begin(&source->hash, "SHA256", error));
     PACE_TRY(fill_block(source, error));
     return choose_unpacking(source, error);
 }
@@ -281,7 +269,7 @@ void pace_source_close(pace_source *source) {
     if (source->is_gzip)
         inflateEnd(&source->gzip);
     archive_read_free(source->archive);
-    EVP_MD_CTX_free(source->hash);
+    pace_digest_free(&source->hash);
     if (source->owns_descriptor)
         close(source->descriptor);
     free(source);

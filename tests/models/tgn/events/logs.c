@@ -1,19 +1,14 @@
 #include "logs.h"
 
-static pace_events *last;
-static char notes[4096];
+#include "support/notes.h"
 
-static void add_note(void *context, const char *line) {
-    (void)context;
-    snprintf(notes + strlen(notes), sizeof notes - strlen(notes), "%s\n", line);
-}
+static pace_events *last;
+static heard_notes heard;
 
 const pace_events *load_file(const char *path, const pace_events_options *options) {
     pace_error error;
-    const pace_monitor monitor = {.note = add_note};
-    notes[0] = '\0';
     pace_events_free(last);
-    assert_ok(pace_events_load(&last, path, options, &monitor, &error));
+    assert_ok(pace_events_load(&last, path, options, listen_for_notes(&heard), &error));
     return last;
 }
 
@@ -22,7 +17,7 @@ const pace_events *load_text(const char *text, const pace_events_options *option
 }
 
 const char *last_notes(void) {
-    return notes;
+    return heard.text;
 }
 
 const char *write_log(const char *header, int rows, void (*write_row)(FILE *file, int row)) {

@@ -1,0 +1,21 @@
+/* Hashes of bytes that come in pieces. */
+#ifndef PACE_IO_DIGEST_H
+#define PACE_IO_DIGEST_H
+
+#include "base/error.h"
+
+enum { PACE_DIGEST_TEXT = 65 }; /* the longest in hexadecimal, with its NUL */
+
+typedef struct pace_digest {
+    struct evp_md_ctx_st *context;
+    const char *kind;
+} pace_digest;
+
+/* `kind` is "SHA256" or "SHA1". The caller frees the digest, even after a failure. */
+pace_status pace_digest_begin(pace_digest *digest, const char *kind, pace_error *error);
+pace_status pace_digest_add(pace_digest *digest, const void *bytes, int64_t size,
+                            pace_error *error);
+pace_status pace_digest_end(pace_digest *digest, char text[PACE_DIGEST_TEXT], pace_error *error);
+void pace_digest_free(pace_digest *digest);
+
+#endif

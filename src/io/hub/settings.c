@@ -1,0 +1,140 @@
+/* A model's name and the environment, read as huggingface_hub reads them. */
+#include "base/memory.h"
+#include "io/hub/state.h"
+#include "io/json.h"
+#include "io/table/number.h"
+#include "io/weight_files.h"
+
+#include <math.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { LONGEST_PART = 96, USUAL_PATIENCE = 10 /* seconds */ };
+
+/* The first of two variables that is set and not empty; or NULL. */
+static const char *variable(const char *name, const char *older_name) {
+    const char *value = getenv(name);
+    if ((!value || !*value) && older_name)
+        value = getenv(older_name);
+    return value && *value ? value : NULL;
+}
+
+/* "--" is ruled out because it stands for the slash in the cache. */
+static bool is_repository(const char *name) {
+    const char *slash = strchr(name, '/'), *model = pace_path_name(name);
+    return pace_path_is_plain(name) && !strchr(name, '+') && !strstr(name, "--") &&
+           !strstr(name, "..") && strlen(model) <= LONGEST_PART &&
+           (!slash || (slash + 1 == model && slash - name <= LONGEST_PART));
+}
+
+static pace_status read_name(pace_hub *hub, pace_error *error) {
+    const char *name = hub->name, *at = strchrnul(name, '@'), *revision = *at ? at + 1 : "main";
+    snprintf(hub->repository, sizeof hub->repository, "%.*s", (int)(at - name), name);
+    if (strstr(name, "://"))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "a model is a folder or a name such as owner/model, not a URL");
+    if (!is_repository(hub->repository))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "there is no folder \"%s\", and a name on the hub looks like owner/model",
+                         name);
+    if (!pace_path_is_plain(revision) || strlen(revision) >= sizeof hub->revision)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: after @ comes a branch, a tag or a commit",
+                         name);
+    snprintf(hub->revision, sizeof hub->revision, "%s", revision);
+    const char *model = pace_path_name(hub->repository);
+    const int owner = (int)pace_max(model - hub->repository - 1, 0);
+    snprintf(hub->folder, sizeof hub->folder, "models--%.*s%s%s", owner, hub->repository,
+             owner ? "--" : "", model);
+    return PACE_OK;
+}
+
+/* `base` and then `rest`, with the user's home for a leading "~". */
+static pace_status expand(pace_path *path, const char *base, const char *rest, pace_error *error) {
+    if (base[0] != '~' || (base[1] && base[1] != '/'))
+        return pace_path_format(path, error, "%s%s", base, rest);
+    const char *home = variable("HOME", NULL);
+    char room[4096];
+    struct passwd user, *found = NULL;
+    if (!home && getpwuid_r(getuid(), &user, room, sizeof room, &found) == 0 && found)
+        home = found->pw_dir;
+    if (!home)
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "there is no home folder; set HF_HOME");
+    return pace_path_format(path, error, "%s%s%s", home, base + 1, rest);
+}
+
+static pace_status read_folders(pace_hub *hub, pace_error *error) {
+    const char *own = variable("HF_HOME", NULL), *caches = variable("XDG_CACHE_HOME", NULL);
+    const char *cache = variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE");
+    const char *token_file = variable("HF_TOKEN_PATH", NULL);
+    pace_path home;
+    PACE_TRY(own ? expand(&home, own, "", error)
+                 : expand(&home, caches ? caches : "~/.cache", "/huggingface", error));
+    PACE_TRY(cache ? expand(&hub->cache, cache, "", error)
+                   : expand(&hub->cache, home.text, "/hub", error));
+    return token_file ? expand(&hub->token_file, token_file, "", error)
+                      : expand(&hub->token_file, home.text, "/token", error);
+}
+
+static pace_status read_endpoint(pace_hub *hub, pace_error *error) {
+    const char *endpoint = variable("HF_ENDPOINT", NULL);
+    if (!endpoint)
+        endpoint = "https://huggingface.co";
+    size_t length = strlen(endpoint);
+    if ((strncmp(endpoint, "https://", 8) != 0 && strncmp(endpoint, "http://", 7) != 0) ||
+        length >= sizeof hub->endpoint)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "HF_ENDPOINT must be a URL that starts with https:// or http://");
+    while (endpoint[length - 1] == '/')
+        length--;
+    snprintf(hub->endpoint, sizeof hub->endpoint, "%.*s", (int)length, endpoint);
+    const char *at = strrchr(hub->endpoint, '@');
+    snprintf(hub->shown_endpoint, sizeof hub->shown_endpoint, "%s", at ? at + 1 : hub->endpoint);
+    return PACE_OK;
+}
+
+static double read_patience(const char *name) {
+    const char *value = variable(name, NULL);
+    double seconds = NAN;
+    return value && pace_number_parse(pace_cell_of(value), '.', &seconds) && seconds > 0
+               ? seconds
+               : USUAL_PATIENCE;
+}
+
+pace_status pace_hub_set_up(pace_hub *hub, pace_error *error) {
+    const char *offline = variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE");
+    hub->offline = offline && pace_cell_is_one_of(pace_cell_of(offline), "1 on yes true");
+    hub->lookup_patience = read_patience("HF_HUB_ETAG_TIMEOUT");
+    hub->download_patience = read_patience("HF_HUB_DOWNLOAD_TIMEOUT");
+    PACE_TRY(read_name(hub, error));
+    PACE_TRY(read_folders(hub, error));
+    return read_endpoint(hub, error);
+}
+
+/* A line break within a token would start a header of its own. */
+static pace_status keep_token(pace_hub *hub, const char *text, const char *source,
+                              pace_error *error) {
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    size_t length = 0;
+    while (text[length] > ' ' && text[length] < 0x7F)
+        length++;
+    if (length >= sizeof hub->token || text[length + strspn(text + length, blanks)])
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s holds something other than one token",
+                         source);
+    snprintf(hub->token, sizeof hub->token, "%.*s", (int)length, text);
+    return PACE_OK;
+}
+
+pace_status pace_hub_read_token(pace_hub *hub, pace_error *error) {
+    const char *given = variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
+    if (given)
+        return keep_token(hub, given, "HF_TOKEN", error);
+    if (access(hub->token_file.text, R_OK) != 0)
+        return PACE_OK;
+    char *text = NULL;
+    PACE_TRY(pace_text_read(&text, hub->token_file.text, error));
+    const pace_status status = keep_token(hub, text, hub->token_file.text, error);
+    free(text);
+    return status;
+}
