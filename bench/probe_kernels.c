@@ -1,9 +1,8 @@
-/* probe_kernels ceiling: GFLOP/s in fp32 on two threads, of oneDNN and of our product, each on a
- *                        shape that suits it.
- * probe_kernels rivals:  on one thread, our kernels beside oneDNN's and SLEEF's on a TGN's shapes.
- */
+/* probe_kernels ceiling [fp32|bf16]: GFLOP/s on two threads, of oneDNN and of our product, each on a
+ *     shape that suits it.
+ * probe_kernels rivals: on one thread, our kernels beside oneDNN's and SLEEF's on a TGN's shapes. */
 #include "base/monitor.h"
-#include "ops/ops.h"
+#include "ops/products.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -52,9 +51,27 @@ static double gigaflops(const pace_ops *ops, product_case shape, bool onednn) {
     return 2e-9 * calls * (double)(shape.m * shape.n * shape.k) / seconds;
 }
 
-static void print_ceiling(const pace_ops *ops) {
+static double large_gigaflops(const pace_ops *ops, bool bf16) {
+    enum { SIZE = 2048 };
+    pace_matrix a = filled(ops, SIZE, SIZE), c = filled(ops, SIZE, SIZE);
+    a = (pace_matrix){a.data, SIZE, SIZE, bf16 ? SIZE / 2 : SIZE, bf16};
+    c.stride = SIZE;
+    pace_products *products = NULL;
+    double least = INFINITY;
+    pace_status status = pace_products_open(&products, pace_isa_best(), 2, NULL);
+    for (int call = 0; call < 5 && status == PACE_OK; call++) {
+        const double start = pace_clock();
+        status = pace_products_multiply(products, c, a, a, 0, NULL);
+        least = fmin(least, pace_clock() - start);
+    }
+    pace_products_free(products);
+    free(a.data), free(c.data);
+    return status == PACE_OK ? 2e-9 * SIZE * SIZE * SIZE / least : NAN;
+}
+
+static void print_ceiling(const pace_ops *ops, bool bf16) {
     omp_set_num_threads(2);
-    double onednn = 0, ours = 0;
+    double onednn = large_gigaflops(ops, bf16), ours = 0;
     for (int trial = 0; trial < 3; trial++) {
         double both = 0;
 #pragma omp parallel reduction(+ : both)
@@ -132,9 +149,10 @@ static void print_rivals(const pace_ops *ops) {
 }
 
 int main(int count, char **arguments) {
-    const pace_ops ops = pace_ops_for(pace_isa_best(), false);
-    if (count == 2 && strcmp(arguments[1], "ceiling") == 0)
-        print_ceiling(&ops);
+    const bool bf16 = count == 3 && strcmp(arguments[2], "bf16") == 0;
+    const pace_ops ops = pace_ops_for(pace_isa_best(), bf16);
+    if (count >= 2 && strcmp(arguments[1], "ceiling") == 0)
+        print_ceiling(&ops, bf16);
     else if (count == 2 && strcmp(arguments[1], "rivals") == 0)
         print_rivals(&ops);
     else

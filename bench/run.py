@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from bert import bert_full, bert_quality, bert_sst2
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
 from overhead import overhead
 from ring import networks, one_host
@@ -144,7 +145,7 @@ def results(bench: Bench) -> None:
 def main() -> None:
     every = (speed, target, reading, size, quality, kernels, results, overhead)
     rings = (networks, one_host, simulated, simulated_probe)
-    parts = {part.__name__: part for part in (*every, *rings)}
+    parts = {part.__name__: part for part in (*every, bert_full, bert_sst2, bert_quality, *rings)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)
