@@ -1,6 +1,6 @@
-/* probe_kernels ceiling [fp32|bf16]: GFLOP/s on two threads, of oneDNN and of our product, each on a
- *     shape that suits it.
- * probe_kernels rivals: on one thread, our kernels beside oneDNN's and SLEEF's on a TGN's shapes. */
+/* probe_kernels ceiling [fp32|bf16]: GFLOP/s on two threads, of oneDNN and of our product, each on
+ * a shape that suits it. probe_kernels rivals: on one thread, our kernels beside oneDNN's and
+ * SLEEF's on a TGN's shapes. */
 #include "base/monitor.h"
 #include "ops/products.h"
 

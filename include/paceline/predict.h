@@ -34,8 +34,8 @@ typedef struct pace_prediction {
 /* Writes a prediction for each of `count` texts in UTF-8. `seconds` is NULL, or has the second text
  * of each pair. */
 PACE_API pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *predictor,
-                                        const char *const *texts, const char *const *seconds, size_t count,
-                                        pace_error *error);
+                                        const char *const *texts, const char *const *seconds,
+                                        size_t count, pace_error *error);
 
 typedef struct pace_predict_options {
     size_t size;

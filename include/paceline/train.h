@@ -61,8 +61,9 @@ PACE_API pace_status pace_train_tgn(pace_run **out, const char *data,
 /* A column is named by its header, or by its number from 1. */
 typedef struct pace_bert_options {
     size_t size;
-    const char *model;   /* a folder or a name on the hub; default distilbert/distilbert-base-uncased */
-    const char *text;    /* one column, or two with a comma between; by default they are found */
+    const char
+        *model; /* a folder or a name on the hub; default distilbert/distilbert-base-uncased */
+    const char *text; /* one column, or two with a comma between; by default they are found */
     const char *label;
     const char *val;     /* a file to validate on; default: rows held out of `data` */
     double val_fraction; /* the share of those; default a tenth, up to 2,000 rows */
@@ -75,7 +76,8 @@ typedef struct pace_bert_options {
 } pace_bert_options;
 
 /* Fine-tunes a model of the BERT family to classify the texts at `data`. `*out` is as above. */
-PACE_API pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
+PACE_API pace_status pace_train_bert(pace_run **out, const char *data,
+                                     const pace_train_options *options,
                                      const pace_bert_options *bert, pace_error *error);
 
 #endif

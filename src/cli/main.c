@@ -18,8 +18,14 @@ static const struct command {
      "train tgn DATA",
      "train a temporal graph network on an event log",
      train_tgn},
-    {{"train", "bert"}, "train bert DATA", "fine-tune a text classifier of the BERT family", train_bert},
-    {{"predict"}, "predict MODEL DATA", "classify texts with a run or a Hugging Face model", predict},
+    {{"train", "bert"},
+     "train bert DATA",
+     "fine-tune a text classifier of the BERT family",
+     train_bert},
+    {{"predict"},
+     "predict MODEL DATA",
+     "classify texts with a run or a Hugging Face model",
+     predict},
     {{"measure"},
      "measure -- COMMAND",
      "record the time, memory and energy of any job",
@@ -75,7 +81,8 @@ static int explain(char **words, int known) {
         if (matching_words(&commands[i], words) != known)
             continue;
         const size_t length = strlen(usage);
-        snprintf(usage + length, sizeof usage - length, "%spaceline %s", length ? ", or " : "", commands[i].usage);
+        snprintf(usage + length, sizeof usage - length, "%spaceline %s", length ? ", or " : "",
+                 commands[i].usage);
         consider(&best, word ? word : "", commands[i].words[known]);
     }
     if (best.word)

@@ -29,7 +29,8 @@ static int run(predict_request request, const char *model, const char *data) {
 }
 
 int predict(command_line line) {
-    predict_request request = {.predictor.size = sizeof request.predictor, .table.size = sizeof request.table};
+    predict_request request = {.predictor.size = sizeof request.predictor,
+                               .table.size = sizeof request.table};
     /* clang-format off */
     const flag_form flags[] = {
         {FLAG_HEADING, .help = "Flags"},
@@ -44,7 +45,8 @@ int predict(command_line line) {
     const command_form form = {
         .name = "paceline predict",
         .operand = "MODEL DATA",
-        .about = "Prints a label and its probability for each row of DATA, in order. MODEL is a run's folder, or a\n"
+        .about = "Prints a label and its probability for each row of DATA, in order. MODEL is a "
+                 "run's folder, or a\n"
                  "fine-tuned Hugging Face model by folder or name. - is standard input.",
         .example = "paceline predict runs/bert-reviews new.csv > labels.csv",
         .flags = flags,
@@ -55,7 +57,8 @@ int predict(command_line line) {
     if (parse_flags_and_list(&form, line, &operands, &exit_status)) {
         if (operands.count != 2)
             complain("the command goes: paceline predict MODEL DATA");
-        exit_status = operands.count == 2 ? run(request, operands.words[0], operands.words[1]) : EXIT_USAGE;
+        exit_status =
+            operands.count == 2 ? run(request, operands.words[0], operands.words[1]) : EXIT_USAGE;
     }
     free(operands.words);
     return exit_status;

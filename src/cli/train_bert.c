@@ -37,9 +37,12 @@ int train_bert(command_line line) {
     const command_form form = {
         .name = "paceline train bert",
         .operand = "DATA",
-        .about = "Fine-tunes BERT, RoBERTa, XLM-RoBERTa, DistilBERT or XLNet to classify texts. DATA is a table\n"
-                 "with a text and a label in each row. Hugging Face Transformers loads the result as it is.",
-        .example = "paceline train bert reviews.csv --model distilbert/distilbert-base-uncased --epochs 1",
+        .about = "Fine-tunes BERT, RoBERTa, XLM-RoBERTa, DistilBERT or XLNet to classify texts. "
+                 "DATA is a table\n"
+                 "with a text and a label in each row. Hugging Face Transformers loads the result "
+                 "as it is.",
+        .example =
+            "paceline train bert reviews.csv --model distilbert/distilbert-base-uncased --epochs 1",
         .flags = flags,
         .flag_count = COUNT(flags),
     };

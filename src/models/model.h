@@ -55,10 +55,12 @@ typedef struct pace_model pace_model;
 
 typedef struct pace_model_calls {
     /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. */
-    pace_status (*advance)(pace_model *model, pace_steps steps, pace_losses *losses, pace_error *error);
+    pace_status (*advance)(pace_model *model, pace_steps steps, pace_losses *losses,
+                           pace_error *error);
 
     /* Sets a number in `scores` for each metric, or none if there is no such split. The test
-     * follows a validation; after either, only the start of an epoch or a load lets training go on. */
+     * follows a validation; after either, only the start of an epoch or a load lets training go on.
+     */
     pace_status (*evaluate)(pace_model *model, pace_split split, json_t *scores, pace_error *error);
 
     /* Sets an object of scores in `baselines` for each rule that needs no training: on the test,

@@ -6,14 +6,15 @@
 
 #include <paceline/train.h>
 
-pace_status pace_check_hardware(int64_t threads, pace_precision precision, pace_isa isa, pace_error *error);
+pace_status pace_check_hardware(int64_t threads, pace_precision precision, pace_isa isa,
+                                pace_error *error);
 
 /* From 1 to `most`. */
-pace_status pace_settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual, int64_t most,
-                              pace_error *error);
+pace_status pace_settle_count(int64_t *setting, const char *name, int64_t given, int64_t usual,
+                              int64_t most, pace_error *error);
 
 /* From 0, which is given as PACE_OFF, to below `limit`. */
-pace_status pace_settle_number(double *setting, const char *name, double given, double usual, double limit,
-                               pace_error *error);
+pace_status pace_settle_number(double *setting, const char *name, double given, double usual,
+                               double limit, pace_error *error);
 
 #endif

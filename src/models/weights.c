@@ -46,7 +46,8 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
 pace_status pace_weights_read(pace_parameters *parameters, pace_stored_tensor stored, float *buffer,
                               const pace_tensor_file *file, pace_error *error) {
     float *block = pace_parameters_block(parameters, stored.tensor, stored.part);
-    PACE_TRY(pace_tensor_file_read(file, stored.name, shape_of(stored.tensor), block ? block : buffer, error));
+    PACE_TRY(pace_tensor_file_read(file, stored.name, shape_of(stored.tensor),
+                                   block ? block : buffer, error));
     if (!block)
         pace_parameters_import(parameters, stored.tensor, stored.part, buffer);
     return PACE_OK;
@@ -59,7 +60,9 @@ pace_status pace_weights_load(pace_parameters *parameters, bool optimiser, float
         for (int i = 0; i < parameters->tensor_count; i++) {
             const pace_tensor *tensor = &parameters->tensors[i];
             const stored_name name = name_of(tensor, part);
-            PACE_TRY(pace_weights_read(parameters, (pace_stored_tensor){tensor, (pace_part)part, name.text}, buffer, file, error));
+            PACE_TRY(pace_weights_read(parameters,
+                                       (pace_stored_tensor){tensor, (pace_part)part, name.text},
+                                       buffer, file, error));
         }
     }
     return PACE_OK;

@@ -7,28 +7,41 @@
 
 enum { CHUNK_FLOATS = 1 << 16 };
 
-pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters, const pace_device *device,
-                            pace_error *error) {
+static pace_matrix part_of(const pace_adamw *adamw, const pace_tensor *tensor, pace_range rows,
+                           pace_part part) {
+    return pace_parameters_part(adamw->parameters, pace_rows_in(tensor->pieces[0].place, rows),
+                                part);
+}
+
+/* The system makes memory when it is first written, which should not be counted as a step's time.
+ * Tables are left out, since most of a large one may never be used. */
+static void touch(void *context, int64_t index) {
+    const pace_adamw *adamw = context;
+    const pace_adamw_chunk *chunk = &adamw->chunks[index];
+    for (pace_part part = PACE_MEANS; part <= PACE_GRADIENTS && !chunk->tensor->used; part++)
+        adamw->device->ops.fill(part_of(adamw, chunk->tensor, chunk->rows, part), 0);
+}
+
+pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters,
+                            const pace_device *device, pace_error *error) {
     adamw->parameters = parameters;
     adamw->device = device;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_matrix place = parameters->tensors[i].pieces[0].place;
-        for (int64_t row = 0, height = pace_pieces(CHUNK_FLOATS, place.stride); row < place.rows; row += height) {
-            PACE_TRY(pace_reserve(&adamw->chunks, &adamw->capacity, adamw->chunk_count + 1, sizeof *adamw->chunks,
-                                  "the optimiser", error));
-            adamw->chunks[adamw->chunk_count++] =
-                (pace_adamw_chunk){&parameters->tensors[i], {row, pace_min(row + height, place.rows)}};
+        for (int64_t row = 0, height = pace_pieces(CHUNK_FLOATS, place.stride); row < place.rows;
+             row += height) {
+            PACE_TRY(pace_reserve(&adamw->chunks, &adamw->capacity, adamw->chunk_count + 1,
+                                  sizeof *adamw->chunks, "the optimiser", error));
+            adamw->chunks[adamw->chunk_count++] = (pace_adamw_chunk){
+                &parameters->tensors[i], {row, pace_min(row + height, place.rows)}};
         }
     }
+    pace_device_each(device, adamw->chunk_count, touch, adamw);
     return PACE_OK;
 }
 
 void pace_adamw_free(pace_adamw *adamw) {
     free(adamw->chunks);
-}
-
-static pace_matrix part_of(const pace_adamw *adamw, const pace_tensor *tensor, pace_range rows, pace_part part) {
-    return pace_parameters_part(adamw->parameters, pace_rows_in(tensor->pieces[0].place, rows), part);
 }
 
 static bool is_used(const pace_tensor *tensor, int64_t row) {
@@ -39,7 +52,8 @@ static bool is_used(const pace_tensor *tensor, int64_t row) {
  * their gradient and state, so most of a large vocabulary is never read. */
 static pace_range run_from(const pace_adamw_chunk *chunk, int64_t begin) {
     pace_range run = {begin, begin};
-    while (run.end < chunk->rows.end && is_used(chunk->tensor, run.end) == is_used(chunk->tensor, begin))
+    while (run.end < chunk->rows.end &&
+           is_used(chunk->tensor, run.end) == is_used(chunk->tensor, begin))
         run.end++;
     return run;
 }
@@ -48,18 +62,22 @@ static void measure(void *context, int64_t index) {
     const pace_adamw *adamw = context;
     pace_adamw_chunk *chunk = &adamw->chunks[index];
     chunk->square_sum = 0;
-    for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end; run = run_from(chunk, run.end))
+    for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end;
+         run = run_from(chunk, run.end))
         if (is_used(chunk->tensor, run.begin))
-            chunk->square_sum += adamw->device->ops.sum_squares(part_of(adamw, chunk->tensor, run, PACE_GRADIENTS));
+            chunk->square_sum +=
+                adamw->device->ops.sum_squares(part_of(adamw, chunk->tensor, run, PACE_GRADIENTS));
 }
 
 static void update(void *context, int64_t index) {
     const pace_adamw *adamw = context;
     const pace_adamw_chunk *chunk = &adamw->chunks[index];
     const pace_tensor *tensor = chunk->tensor;
-    for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end; run = run_from(chunk, run.end)) {
+    for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end;
+         run = run_from(chunk, run.end)) {
         const pace_matrix gradients = part_of(adamw, tensor, run, PACE_GRADIENTS);
-        pace_adam_block block = {part_of(adamw, tensor, run, PACE_WEIGHTS), .decay = tensor->decays ? adamw->decay : 0};
+        pace_adam_block block = {part_of(adamw, tensor, run, PACE_WEIGHTS),
+                                 .decay = tensor->decays ? adamw->decay : 0};
         if (is_used(tensor, run.begin)) {
             block.means = part_of(adamw, tensor, run, PACE_MEANS).data;
             block.squares = part_of(adamw, tensor, run, PACE_SQUARES).data;
@@ -91,9 +109,11 @@ void pace_adamw_resume(pace_adamw *adamw) {
     for (int i = 0; i < adamw->parameters->tensor_count; i++) {
         const pace_tensor *tensor = &adamw->parameters->tensors[i];
         for (int64_t row = 0; tensor->used && row < tensor->outputs; row++) {
-            const pace_matrix squares = part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_SQUARES);
+            const pace_matrix squares =
+                part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_SQUARES);
             tensor->used[row] = !pace_matrix_is_zero(squares) ||
-                                !pace_matrix_is_zero(part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_MEANS));
+                                !pace_matrix_is_zero(
+                                    part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_MEANS));
         }
     }
 }

@@ -25,8 +25,8 @@ typedef struct pace_adamw {
 } pace_adamw;
 
 /* Set the first two fields before. */
-pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters, const pace_device *device,
-                            pace_error *error);
+pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters,
+                            const pace_device *device, pace_error *error);
 void pace_adamw_free(pace_adamw *adamw);
 
 /* After the optimiser's state was loaded: finds the rows of tables that have any. */

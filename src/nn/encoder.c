@@ -11,7 +11,8 @@ pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t wi
     return norm;
 }
 
-pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows, int64_t width) {
+pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows,
+                                       int64_t width) {
     const pace_matrix normalised = pace_device_take_factor(device, arena, rows, width);
     return (pace_norm_record){normalised, pace_arena_take(arena, rows, sizeof(float))};
 }
@@ -21,14 +22,16 @@ static int64_t distance_count(const pace_encoder_shape *shape, int64_t longest) 
 }
 
 pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_arena *arena,
-                                             const pace_encoder_shape *shape, pace_encoder_room room, bool last) {
+                                             const pace_encoder_shape *shape,
+                                             pace_encoder_room room, bool last) {
     const int64_t width = shape->width, queries = last ? room.sequences : room.tokens;
     pace_encoder_record record;
     record.input = pace_device_take_factor(device, arena, room.tokens, width);
     record.queries = pace_device_take_factor(device, arena, queries, width);
     record.keys = pace_device_take_factor(device, arena, room.tokens, width);
     record.values = pace_device_take_factor(device, arena, room.tokens, width);
-    record.positions = pace_device_take_factor(device, arena, distance_count(shape, room.longest), width);
+    record.positions =
+        pace_device_take_factor(device, arena, distance_count(shape, room.longest), width);
     record.context = pace_device_take_factor(device, arena, queries, width);
     record.middle = pace_device_take_factor(device, arena, queries, width);
     record.inner = pace_device_take_factor(device, arena, queries, shape->inner_width);
@@ -54,8 +57,8 @@ pace_encoder_flow pace_encoder_flow_take(const pace_device *device, pace_arena *
     flow.position_gradients = pace_device_take_factor(device, arena, distances, width);
     flow.activated = pace_device_take_factor(device, arena, room.tokens, shape->inner_width);
     flow.inner_gradients = pace_device_take_factor(device, arena, room.tokens, shape->inner_width);
-    pace_matrix *gradients[] = {&flow.branch_gradients, &flow.context_gradients, &flow.query_gradients,
-                                &flow.key_gradients, &flow.value_gradients};
+    pace_matrix *gradients[] = {&flow.branch_gradients, &flow.context_gradients,
+                                &flow.query_gradients, &flow.key_gradients, &flow.value_gradients};
     for (size_t i = 0; i < PACE_COUNT(gradients); i++)
         *gradients[i] = pace_device_take_factor(device, arena, room.tokens, width);
     return flow;
@@ -71,8 +74,9 @@ typedef struct operations {
     pace_activation activation;
 } operations;
 
-static pace_self_attention describe_attention(const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                                              int64_t queries, int64_t tokens) {
+static pace_self_attention describe_attention(const pace_encoder_layer *layer,
+                                              const pace_encoder_flow *flow, int64_t queries,
+                                              int64_t tokens) {
     const pace_encoder_record *record = &layer->record;
     const int64_t distances = distance_count(flow->shape, flow->sequences.longest);
     return (pace_self_attention){
@@ -106,44 +110,51 @@ static pace_normalisation describe_norm(pace_normalisation common, const pace_no
     return common;
 }
 
-static operations describe(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                           pace_matrix branch, bool last) {
+static operations describe(const pace_pass *pass, const pace_encoder_layer *layer,
+                           const pace_encoder_flow *flow, pace_matrix branch, bool last) {
     const pace_encoder_shape *shape = flow->shape;
     const pace_encoder_record *record = &layer->record;
     const int64_t tokens = flow->sequences.starts[flow->sequences.count];
     const int64_t queries = last ? flow->sequences.count : tokens;
     const int64_t *labels = last ? flow->chosen_labels : flow->labels;
     const int sites = layer->index * DROPOUT_SITES;
-    const pace_normalisation norm = {pace_rows(last ? flow->chosen_stream : flow->stream, 0, queries),
-                                     pace_rows(branch, 0, queries), pace_rows(record->middle, 0, queries),
-                                     .epsilon = (float)shape->epsilon};
+    const pace_normalisation norm = {
+        pace_rows(last ? flow->chosen_stream : flow->stream, 0, queries),
+        pace_rows(branch, 0, queries), pace_rows(record->middle, 0, queries),
+        .epsilon = (float)shape->epsilon};
     operations all = {
         .input = pace_rows(record->input, 0, tokens),
         .stream = pace_rows(flow->stream, 0, tokens),
         .asking = pace_rows(last ? flow->chosen_input : record->input, 0, queries),
         .attention = describe_attention(layer, flow, queries, tokens),
-        .attention_norm = describe_norm(norm, &layer->attention_norm, &record->attention_norm, &layer->output),
-        .output_norm = describe_norm(norm, &layer->output_norm, &record->output_norm, &layer->contract),
-        .activation = {shape->function, pace_rows(record->inner, 0, queries), pace_rows(flow->activated, 0, queries),
+        .attention_norm =
+            describe_norm(norm, &layer->attention_norm, &record->attention_norm, &layer->output),
+        .output_norm =
+            describe_norm(norm, &layer->output_norm, &record->output_norm, &layer->contract),
+        .activation = {shape->function, pace_rows(record->inner, 0, queries),
+                       pace_rows(flow->activated, 0, queries),
                        pace_rows(flow->inner_gradients, 0, queries), layer->expand.bias,
                        pace_pass_dropout(pass, sites + INNER, shape->inner_dropout, labels)},
     };
     all.distances = pace_rows(flow->distances, 0, all.attention.positions.rows);
     all.attention.chosen = last ? flow->chosen : NULL;
     all.attention.dropout = pace_pass_dropout(pass, sites + WEIGHTS, shape->weight_dropout, labels);
-    all.attention_norm.before = pace_pass_dropout(pass, sites + ATTENTION, shape->attention_dropout, labels);
+    all.attention_norm.before =
+        pace_pass_dropout(pass, sites + ATTENTION, shape->attention_dropout, labels);
     all.output_norm.before = pace_pass_dropout(pass, sites + OUTPUT, shape->output_dropout, labels);
-    all.output_norm.after = pace_pass_dropout(pass, sites + LAST, last ? flow->last_dropout : 0, labels);
+    all.output_norm.after =
+        pace_pass_dropout(pass, sites + LAST, last ? flow->last_dropout : 0, labels);
     return all;
 }
 
-void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                          pace_matrix output, bool last) {
+void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer,
+                          const pace_encoder_flow *flow, pace_matrix output, bool last) {
     pace_device *device = pass->device;
     operations all = describe(pass, layer, flow, flow->branch, last);
     const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
     if (last) {
-        device->ops.copy_rows(&(pace_row_copy){stream, NULL, all.stream, flow->chosen, stream.rows});
+        device->ops.copy_rows(
+            &(pace_row_copy){stream, NULL, all.stream, flow->chosen, stream.rows});
         pace_device_convert(device, all.asking, stream);
     }
     pace_linear_forward(pass, &layer->query, all.attention.queries, all.asking);
@@ -162,8 +173,8 @@ void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer
     pace_device_normalise(device, &all.output_norm, false);
 }
 
-void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                           bool last) {
+void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer,
+                           const pace_encoder_flow *flow, bool last) {
     pace_device *device = pass->device;
     const operations all = describe(pass, layer, flow, flow->branch_gradients, last);
     const pace_self_attention *attention = &all.attention;
@@ -188,5 +199,6 @@ void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *laye
     pace_linear_pass_back(pass, &layer->key, all.stream, attention->key_gradients, !last);
     pace_linear_pass_back(pass, &layer->value, all.stream, attention->value_gradients, true);
     if (last)
-        device->ops.copy_rows(&(pace_row_copy){all.stream, flow->chosen, stream, NULL, stream.rows, true});
+        device->ops.copy_rows(
+            &(pace_row_copy){all.stream, flow->chosen, stream, NULL, stream.rows, true});
 }

@@ -39,7 +39,8 @@ typedef struct pace_encoder_layer {
     pace_encoder_record record;
 } pace_encoder_layer;
 
-/* What all layers share. The streams hold the tokens going forward, and their gradients going back. */
+/* What all layers share. The streams hold the tokens going forward, and their gradients going back.
+ */
 typedef struct pace_encoder_flow {
     const pace_encoder_shape *shape;
     pace_sequences sequences;
@@ -65,17 +66,19 @@ typedef struct pace_encoder_room {
 /* Names NAME.weight and NAME.bias. */
 pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t width);
 
-pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows, int64_t width);
+pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows,
+                                       int64_t width);
 pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_arena *arena,
-                                             const pace_encoder_shape *shape, pace_encoder_room room, bool last);
+                                             const pace_encoder_shape *shape,
+                                             pace_encoder_room room, bool last);
 pace_encoder_flow pace_encoder_flow_take(const pace_device *device, pace_arena *arena,
                                          const pace_encoder_shape *shape, pace_encoder_room room);
 
 /* The layer's input is in the stream and in its record. Its output goes to the stream, which for
  * the last layer is the chosen one, and to `output`. */
-void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                          pace_matrix output, bool last);
-void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer, const pace_encoder_flow *flow,
-                           bool last);
+void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer,
+                          const pace_encoder_flow *flow, pace_matrix output, bool last);
+void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer,
+                           const pace_encoder_flow *flow, bool last);
 
 #endif

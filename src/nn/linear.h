@@ -21,7 +21,8 @@ typedef struct pace_linear {
 } pace_linear;
 
 /* Names NAME.weight and NAME.bias. */
-pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_t inputs, int64_t outputs);
+pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_t inputs,
+                             int64_t outputs);
 
 /* What one pass through a model runs on. */
 typedef struct pace_pass {
@@ -34,12 +35,13 @@ typedef struct pace_pass {
 /* `site` tells apart the places in a model that drop. */
 pace_dropout pace_pass_dropout(const pace_pass *pass, int site, double rate, const int64_t *labels);
 
-void pace_linear_forward(const pace_pass *pass, const pace_linear *linear, pace_matrix output, pace_matrix input);
+void pace_linear_forward(const pace_pass *pass, const pace_linear *linear, pace_matrix output,
+                         pace_matrix input);
 
 /* The two halves of the backward pass. */
-void pace_linear_learn(const pace_pass *pass, const pace_linear *linear, pace_matrix output_gradients,
-                       pace_matrix input);
-void pace_linear_pass_back(const pace_pass *pass, const pace_linear *linear, pace_matrix input_gradients,
-                           pace_matrix output_gradients, bool add);
+void pace_linear_learn(const pace_pass *pass, const pace_linear *linear,
+                       pace_matrix output_gradients, pace_matrix input);
+void pace_linear_pass_back(const pace_pass *pass, const pace_linear *linear,
+                           pace_matrix input_gradients, pace_matrix output_gradients, bool add);
 
 #endif

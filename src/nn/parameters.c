@@ -26,7 +26,8 @@ void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor) {
     parameters->tensors[index] = tensor;
 }
 
-pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights, pace_part part) {
+pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights,
+                                 pace_part part) {
     const bool exists = weights.data && part <= parameters->last_part;
     weights.data = exists ? weights.data + part * parameters->size : NULL;
     return weights;
@@ -133,10 +134,13 @@ void pace_tensor_draw(const pace_tensor *tensor, double deviation, uint64_t key)
     }
 }
 
-float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor, pace_part part) {
+float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor,
+                             pace_part part) {
     const pace_piece *piece = tensor->pieces;
-    const bool whole = piece->by_output && piece->place.rows == tensor->outputs && piece->place.stride == tensor->inputs;
-    return whole && parameters->dense ? pace_parameters_part(parameters, piece->place, part).data : NULL;
+    const bool whole = piece->by_output && piece->place.rows == tensor->outputs &&
+                       piece->place.stride == tensor->inputs;
+    return whole && parameters->dense ? pace_parameters_part(parameters, piece->place, part).data
+                                      : NULL;
 }
 
 void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,

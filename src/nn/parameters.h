@@ -52,7 +52,8 @@ pace_status pace_parameters_commit(pace_parameters *parameters, pace_error *erro
 void pace_parameters_free(pace_parameters *parameters);
 
 /* The same place as `weights` in another part; without data if the model lacks that part. */
-pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights, pace_part part);
+pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights,
+                                 pace_part part);
 
 /* The same place in the copy that products read. */
 pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matrix weights);
@@ -74,7 +75,8 @@ void pace_parameters_randomise(pace_parameters *parameters, uint64_t key);
 void pace_tensor_draw(const pace_tensor *tensor, double deviation, uint64_t key);
 
 /* Where the tensor lies as one block in PyTorch's layout; NULL if it does not. */
-float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor, pace_part part);
+float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor,
+                             pace_part part);
 
 /* `values` is [outputs][inputs]. Importing adds, so clear the parameters before the first. */
 void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels, double scale) {
+void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels,
+                   double scale) {
     for (int64_t row = 0; row < logits.rows; row++) {
         float *values = pace_rows(logits, row, 1).data;
         int32_t best = 0;

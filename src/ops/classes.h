@@ -12,6 +12,7 @@ typedef struct pace_class_choice {
 
 /* Chooses for each row of `logits`. With `labels`, the logits then become the gradient of the
  * losses' sum, times `scale`. */
-void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels, double scale);
+void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels,
+                   double scale);
 
 #endif

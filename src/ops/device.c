@@ -30,14 +30,16 @@ static void take_memory(pace_device *device) {
     device->sums = pace_matrix_take(&device->arena, MOST_PARTS * MOST_SUMS, setup->widest);
     device->heads = pace_arena_take(&device->arena, setup->threads, sizeof *device->heads);
     for (int thread = 0; thread < setup->threads; thread++) {
-        const pace_head_scratch scratch = take_head(&device->arena, setup->longest, setup->head_width);
+        const pace_head_scratch scratch =
+            take_head(&device->arena, setup->longest, setup->head_width);
         if (device->heads)
             device->heads[thread] = scratch;
     }
 }
 
 pace_status pace_device_open(pace_device *device, pace_device_setup setup, pace_error *error) {
-    *device = (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply};
+    *device =
+        (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply};
     take_memory(device);
     PACE_TRY(pace_arena_commit(&device->arena, "the threads' scratch space", error));
     take_memory(device);
@@ -71,17 +73,20 @@ pace_matrix pace_device_take(pace_arena *arena, int64_t rows, int64_t columns) {
     return take(arena, rows, columns, false);
 }
 
-pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena, int64_t rows, int64_t columns) {
+pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena, int64_t rows,
+                                    int64_t columns) {
     return take(arena, rows, columns, device->setup.bf16);
 }
 
 static pace_matrix with_zero_rows(const pace_device *device, pace_matrix matrix) {
     const int64_t rows = rounded(matrix.rows);
-    device->ops.fill(pace_columns(pace_rows(matrix, matrix.rows, rows - matrix.rows), 0, matrix.stride), 0);
+    device->ops.fill(
+        pace_columns(pace_rows(matrix, matrix.rows, rows - matrix.rows), 0, matrix.stride), 0);
     return pace_rows(matrix, 0, rows);
 }
 
-void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
+void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pace_matrix b,
+                          unsigned flags) {
     a = with_zero_rows(device, a);
     if (flags & PACE_TRANSPOSE_A)
         b = with_zero_rows(device, b);
@@ -102,8 +107,8 @@ static void share_tasks(pace_member *member, void *context) {
     pace_team_share(member, tasks->count, tasks->run, tasks->context);
 }
 
-void pace_device_each(const pace_device *device, int64_t tasks, void (*run)(void *context, int64_t task),
-                      void *context) {
+void pace_device_each(const pace_device *device, int64_t tasks,
+                      void (*run)(void *context, int64_t task), void *context) {
     pace_team_run(device->setup.threads, share_tasks, &(task_list){tasks, run, context});
 }
 
@@ -125,10 +130,12 @@ static void run_part(void *context, int64_t task) {
     const operation *work = context;
     const pace_ops *ops = &work->device->ops;
     const int64_t part = task % work->parts;
-    const pace_range items = {work->items * part / work->parts, work->items * (part + 1) / work->parts};
+    const pace_range items = {work->items * part / work->parts,
+                              work->items * (part + 1) / work->parts};
     const pace_matrix sums = sums_of(work->device, part);
     if (work->attention) {
-        const pace_head_task head = {task / work->parts, items, &work->device->heads[omp_get_thread_num()], sums};
+        const pace_head_task head = {task / work->parts, items,
+                                     &work->device->heads[omp_get_thread_num()], sums};
         (work->backward ? ops->self_attend_backward : ops->self_attend)(work->attention, &head);
     } else if (work->norm && work->backward) {
         ops->normalise_backward(work->norm, items, sums);
@@ -145,16 +152,19 @@ static void run_part(void *context, int64_t task) {
 static void collect(const operation *work, const pace_matrix *gradients, int count, int64_t width) {
     const pace_ops *ops = &work->device->ops;
     for (int64_t part = 0; part < work->parts && work->backward; part++) {
-        const pace_matrix sums = pace_columns(pace_rows(sums_of(work->device, part), 0, count), 0, pace_padded(width));
+        const pace_matrix sums =
+            pace_columns(pace_rows(sums_of(work->device, part), 0, count), 0, pace_padded(width));
         for (int i = 0; i < count; i++)
             if (gradients[i].data)
-                ops->copy_rows(&(pace_row_copy){gradients[i], .from = pace_rows(sums, i, 1), .count = 1, .add = true});
+                ops->copy_rows(&(pace_row_copy){gradients[i], .from = pace_rows(sums, i, 1),
+                                                .count = 1, .add = true});
         ops->fill(sums, 0);
     }
 }
 
 static operation over_rows(const pace_device *device, int64_t rows, bool backward) {
-    return (operation){device, backward, rows, pace_min(pace_pieces(rows, FEWEST_ROWS), MOST_PARTS)};
+    return (operation){device, backward, rows,
+                       pace_min(pace_pieces(rows, FEWEST_ROWS), MOST_PARTS)};
 }
 
 void pace_device_activate(pace_device *device, const pace_activation *activation, bool backward) {
@@ -172,19 +182,24 @@ void pace_device_normalise(pace_device *device, const pace_normalisation *norm, 
     operation work = over_rows(device, norm->stream.rows, backward);
     work.norm = norm;
     pace_device_each(device, work.parts, run_part, &work);
-    const pace_matrix gradients[] = {norm->gain.gradients, norm->shift.gradients, norm->bias.gradients};
+    const pace_matrix gradients[] = {norm->gain.gradients, norm->shift.gradients,
+                                     norm->bias.gradients};
     collect(&work, gradients, PACE_COUNT(gradients), norm->stream.columns);
 }
 
 void pace_device_attend(pace_device *device, const pace_self_attention *attention, bool backward) {
     const int64_t sequences = attention->sequences->count;
-    const int64_t parts = attention->terms > 1 && backward ? 1 : pace_min(sequences, MOST_PARTS / 4);
+    const int64_t parts =
+        attention->terms > 1 && backward ? 1 : pace_min(sequences, MOST_PARTS / 4);
     operation work = {device, backward, sequences, parts, .attention = attention};
     pace_device_each(device, parts * attention->heads, run_part, &work);
     const pace_learnt *biases = attention->query_biases;
-    const pace_matrix gradients[] = {biases[PACE_CONTENT].gradients, biases[PACE_POSITION].gradients,
-                                     biases[PACE_SEGMENT].gradients, attention->key_bias.gradients,
-                                     attention->value_bias.gradients, attention->segments.gradients,
+    const pace_matrix gradients[] = {biases[PACE_CONTENT].gradients,
+                                     biases[PACE_POSITION].gradients,
+                                     biases[PACE_SEGMENT].gradients,
+                                     attention->key_bias.gradients,
+                                     attention->value_bias.gradients,
+                                     attention->segments.gradients,
                                      pace_rows(attention->segments.gradients, 1, 1)};
     collect(&work, gradients, PACE_COUNT(gradients), attention->keys.columns);
 }

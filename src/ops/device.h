@@ -37,14 +37,17 @@ pace_status pace_device_status(const pace_device *device, pace_error *error);
 /* A matrix with a row a token. The first kind is fp32, and the second is what products read. Both
  * have spare rows, since a product rounds its row count up to one of a few sizes. */
 pace_matrix pace_device_take(pace_arena *arena, int64_t rows, int64_t columns);
-pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena, int64_t rows, int64_t columns);
+pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena, int64_t rows,
+                                    int64_t columns);
 
-/* Matrices of tokens must be the first rows of such a one: A and C, or with PACE_TRANSPOSE_A, A and B. */
-void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags);
+/* Matrices of tokens must be the first rows of such a one: A and C, or with PACE_TRANSPOSE_A, A and
+ * B. */
+void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pace_matrix b,
+                          unsigned flags);
 
 /* Runs each task once, on any thread. */
-void pace_device_each(const pace_device *device, int64_t tasks, void (*run)(void *context, int64_t task),
-                      void *context);
+void pace_device_each(const pace_device *device, int64_t tasks,
+                      void (*run)(void *context, int64_t task), void *context);
 
 /* Copies between precisions. */
 void pace_device_convert(pace_device *device, pace_matrix to, pace_matrix from);

@@ -65,7 +65,8 @@ typedef struct pace_self_attention {
     int terms;
     pace_matrix queries, keys, values, context;
     pace_matrix positions; /* the keys of the distances from longest - 1 down to 1 - longest */
-    pace_matrix query_gradients, key_gradients, value_gradients, context_gradients, position_gradients;
+    pace_matrix query_gradients, key_gradients, value_gradients, context_gradients,
+        position_gradients;
     pace_learnt query_biases[PACE_TERMS], key_bias, value_bias;
     pace_learnt segments; /* the keys of a token of the same text, and of another */
     pace_dropout dropout; /* with a label for each query */

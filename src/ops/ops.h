@@ -143,7 +143,8 @@ typedef struct pace_ops {
     void (*adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
     double (*sum_squares)(pace_matrix matrix);
 
-    /* A backward kernel adds what `rows` give to its parameters' gradients to `sums`, a row each. */
+    /* A backward kernel adds what `rows` give to its parameters' gradients to `sums`, a row each.
+     */
     void (*activate)(const pace_activation *activation, pace_range rows);
     void (*activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums);
     void (*normalise)(const pace_normalisation *norm, pace_range rows);

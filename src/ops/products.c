@@ -9,7 +9,8 @@ enum { A, B, C, SCRATCH, OPERANDS };
 
 typedef struct product_shape {
     struct {
-        dnnl_dim_t sizes[2], strides[2], bf16;
+        dnnl_dims_t sizes, strides;
+        int64_t bf16;
     } operands[SCRATCH];
     int64_t add;
 } product_shape;
@@ -49,10 +50,12 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *out, const product_shape *s
     dnnl_memory_desc_t layouts[SCRATCH] = {0};
     dnnl_status_t status = dnnl_success;
     for (int i = 0; i < SCRATCH && status == dnnl_success; i++)
-        status = dnnl_memory_desc_create_with_strides(&layouts[i], 2, shape->operands[i].sizes, type_of(shape, i),
-                                                      shape->operands[i].strides);
+        status =
+            dnnl_memory_desc_create_with_strides(&layouts[i], 2, shape->operands[i].sizes,
+                                                 type_of(shape, i), shape->operands[i].strides);
     if (status == dnnl_success)
-        status = dnnl_matmul_primitive_desc_create(out, engine, layouts[A], layouts[B], NULL, layouts[C], attributes);
+        status = dnnl_matmul_primitive_desc_create(out, engine, layouts[A], layouts[B], NULL,
+                                                   layouts[C], attributes);
     for (int i = 0; i < SCRATCH; i++)
         dnnl_memory_desc_destroy(layouts[i]);
     return status;
@@ -69,8 +72,8 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *out, const product_shape *s
     dnnl_memory_desc_t layouts[SCRATCH];
     dnnl_matmul_desc_t product;
     for (int i = 0; i < SCRATCH; i++)
-        DNNL_TRY(dnnl_memory_desc_init_by_strides(&layouts[i], 2, shape->operands[i].sizes, type_of(shape, i),
-                                                  shape->operands[i].strides));
+        DNNL_TRY(dnnl_memory_desc_init_by_strides(&layouts[i], 2, shape->operands[i].sizes,
+                                                  type_of(shape, i), shape->operands[i].strides));
     DNNL_TRY(dnnl_matmul_desc_init(&product, &layouts[A], &layouts[B], NULL, &layouts[C]));
     return dnnl_primitive_desc_create(out, &product, attributes, engine, NULL);
 }
@@ -81,27 +84,33 @@ static dnnl_status_t append_sum(dnnl_post_ops_t after) {
 
 #endif
 
-static dnnl_status_t choose(dnnl_primitive_desc_t *out, const product_shape *shape, dnnl_engine_t engine) {
+static dnnl_status_t choose(dnnl_primitive_desc_t *out, const product_shape *shape,
+                            dnnl_engine_t engine) {
     dnnl_primitive_attr_t attributes = NULL;
     dnnl_post_ops_t after = NULL;
     dnnl_status_t status = dnnl_primitive_attr_create(&attributes);
     status = status ? status : dnnl_post_ops_create(&after);
     status = status || !shape->add ? status : append_sum(after);
     status = status ? status : dnnl_primitive_attr_set_post_ops(attributes, after);
-    status = status ? status : dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
+    status = status
+                 ? status
+                 : dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
     status = status ? status : describe(out, shape, attributes, engine);
     dnnl_post_ops_destroy(after);
     dnnl_primitive_attr_destroy(attributes);
     return status;
 }
 
-static dnnl_status_t build(pace_products *products, prepared *product, dnnl_primitive_desc_t choice) {
-    static const dnnl_query_t queries[] = {dnnl_query_src_md, dnnl_query_weights_md, dnnl_query_dst_md,
-                                           dnnl_query_scratchpad_md};
+static dnnl_status_t build(pace_products *products, prepared *product,
+                           dnnl_primitive_desc_t choice) {
+    static const dnnl_query_t queries[] = {dnnl_query_src_md, dnnl_query_weights_md,
+                                           dnnl_query_dst_md, dnnl_query_scratchpad_md};
     for (int i = 0; i < OPERANDS; i++)
-        DNNL_TRY(dnnl_memory_create(&product->memories[i], dnnl_primitive_desc_query_md(choice, queries[i], 0),
+        DNNL_TRY(dnnl_memory_create(&product->memories[i],
+                                    dnnl_primitive_desc_query_md(choice, queries[i], 0),
                                     products->engine, DNNL_MEMORY_NONE));
-    const size_t size = dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(choice, queries[SCRATCH], 0));
+    const size_t size =
+        dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(choice, queries[SCRATCH], 0));
     if (size > products->scratch_size) {
         void *larger = aligned_alloc(4096, (size_t)pace_round_up((int64_t)size, 4096));
         if (!larger)
@@ -119,11 +128,13 @@ static void discard(prepared *product) {
         dnnl_memory_destroy(product->memories[i]);
 }
 
-static dnnl_status_t find(const prepared **out, pace_products *products, const product_shape *shape) {
+static dnnl_status_t find(const prepared **out, pace_products *products,
+                          const product_shape *shape) {
     for (*out = products->known; *out < products->known + products->count; ++*out)
         if (memcmp(&(*out)->shape, shape, sizeof *shape) == 0)
             return dnnl_success;
-    if (pace_reserve(&products->known, &products->capacity, products->count + 1, sizeof **out, "", NULL))
+    if (pace_reserve(&products->known, &products->capacity, products->count + 1, sizeof **out, "",
+                     NULL))
         return dnnl_out_of_memory;
     prepared product = {*shape};
     dnnl_primitive_desc_t choice = NULL;
@@ -143,7 +154,8 @@ static dnnl_status_t run(pace_products *products, const pace_matrix *matrices, u
     static const int roles[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
     product_shape shape = {.add = flags & PACE_ADD};
     for (int i = 0; i < SCRATCH; i++) {
-        const bool turned = (i == A && flags & PACE_TRANSPOSE_A) || (i == B && flags & PACE_TRANSPOSE_B);
+        const bool turned =
+            (i == A && flags & PACE_TRANSPOSE_A) || (i == B && flags & PACE_TRANSPOSE_B);
         shape.operands[i].sizes[turned] = matrices[i].rows;
         shape.operands[i].sizes[!turned] = matrices[i].columns;
         shape.operands[i].strides[turned] = matrices[i].stride * (matrices[i].bf16 ? 2 : 1);
@@ -154,7 +166,8 @@ static dnnl_status_t run(pace_products *products, const pace_matrix *matrices, u
     DNNL_TRY(find(&product, products, &shape));
     dnnl_exec_arg_t arguments[OPERANDS];
     for (int i = 0; i < OPERANDS; i++) {
-        DNNL_TRY(dnnl_memory_set_data_handle(product->memories[i], i < SCRATCH ? matrices[i].data : products->scratch));
+        DNNL_TRY(dnnl_memory_set_data_handle(product->memories[i],
+                                             i < SCRATCH ? matrices[i].data : products->scratch));
         arguments[i] = (dnnl_exec_arg_t){roles[i], product->memories[i]};
     }
     DNNL_TRY(dnnl_primitive_execute(product->primitive, products->stream, OPERANDS, arguments));
@@ -166,12 +179,13 @@ static pace_status explain(dnnl_status_t status, pace_error *error) {
         return PACE_OK;
     if (status == dnnl_out_of_memory)
         return PACE_OUT_OF_MEMORY(error);
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "oneDNN %d.%d cannot make a matrix product (status %d)",
-                     dnnl_version()->major, dnnl_version()->minor, status);
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
+                     "oneDNN %d.%d cannot make a matrix product (status %d)", dnnl_version()->major,
+                     dnnl_version()->minor, status);
 }
 
-pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
-                                   unsigned flags, pace_error *error) {
+pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
+                                   pace_matrix b, unsigned flags, pace_error *error) {
     const int callers = omp_get_max_threads(); /* oneDNN takes its count from the calling thread */
     omp_set_num_threads(products->threads);
     const dnnl_status_t status = run(products, (const pace_matrix[]){a, b, c}, flags);
@@ -184,11 +198,13 @@ pace_status pace_products_open(pace_products **out, pace_isa isa, int threads, p
     if (!products)
         return PACE_ERROR_MEMORY;
     products->threads = threads;
-    PACE_TRY(pace_reserve(&products->known, &products->capacity, 1, sizeof *products->known, "oneDNN", error));
+    PACE_TRY(pace_reserve(&products->known, &products->capacity, 1, sizeof *products->known,
+                          "oneDNN", error));
     if (isa < pace_isa_best()) /* this holds for the process, and only before its first product */
         dnnl_set_max_cpu_isa(isa == PACE_ISA_AVX2 ? dnnl_cpu_isa_avx2 : dnnl_cpu_isa_sse41);
     PACE_TRY(explain(dnnl_engine_create(&products->engine, dnnl_cpu, 0), error));
-    return explain(dnnl_stream_create(&products->stream, products->engine, dnnl_stream_default_flags), error);
+    return explain(
+        dnnl_stream_create(&products->stream, products->engine, dnnl_stream_default_flags), error);
 }
 
 void pace_products_free(pace_products *products) {

@@ -11,7 +11,7 @@ void pace_products_free(pace_products *products);
 
 /* As pace_ops' `multiply`, but for the padding, which it does not touch. A and B are of one
  * precision. A new shape is prepared when it is first met, and kept. */
-pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
-                                   unsigned flags, pace_error *error);
+pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
+                                   pace_matrix b, unsigned flags, pace_error *error);
 
 #endif

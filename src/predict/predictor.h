@@ -14,7 +14,7 @@ struct pace_predictor {
     pace_pool names; /* of classes that config.json leaves unnamed */
 };
 
-pace_status pace_predictor_run(pace_prediction *predictions, pace_predictor *predictor, const pace_texts *texts,
-                               pace_error *error);
+pace_status pace_predictor_run(pace_prediction *predictions, pace_predictor *predictor,
+                               const pace_texts *texts, pace_error *error);
 
 #endif

@@ -18,7 +18,8 @@ static bool print_csv(FILE *out, const pace_prediction *predictions, int64_t cou
     fputs("label,probability\n", out);
     for (int64_t i = 0; i < count; i++) {
         const char *label = predictions[i].label;
-        pace_csv_print(out, label, pace_is_formula(label) && !pace_cell_is_number(pace_cell_of(label)));
+        pace_csv_print(out, label,
+                       pace_is_formula(label) && !pace_cell_is_number(pace_cell_of(label)));
         fputc(',', out);
         print_probability(out, predictions[i].probability);
         fputc('\n', out);
@@ -42,16 +43,18 @@ static bool print_json(FILE *out, const pace_prediction *predictions, int64_t co
     return whole;
 }
 
-static pace_status read_rows(pace_texts *texts, const pace_predictor *predictor, const char *data, const char *columns,
-                             pace_error *error) {
+static pace_status read_rows(pace_texts *texts, const pace_predictor *predictor, const char *data,
+                             const char *columns, pace_error *error) {
     const json_t *trained = pace_json_at(predictor->source.json, "paceline.text_columns");
-    const char *names[] = {json_string_value(json_array_get(trained, 0)), json_string_value(json_array_get(trained, 1))};
+    const char *names[] = {json_string_value(json_array_get(trained, 0)),
+                           json_string_value(json_array_get(trained, 1))};
     const int width = (int)pace_min((int64_t)json_array_size(trained), 2);
     const pace_texts_request request = {data,
                                         columns,
                                         .unlabelled = true,
                                         .width = width,
-                                        .column_names = names[0] && (width == 1 || names[1]) ? names : NULL,
+                                        .column_names =
+                                            names[0] && (width == 1 || names[1]) ? names : NULL,
                                         .monitor = predictor->monitor};
     return pace_texts_load(texts, &request, error);
 }
@@ -59,18 +62,23 @@ static pace_status read_rows(pace_texts *texts, const pace_predictor *predictor,
 pace_status pace_predict_table(char **text, pace_predictor *predictor, const char *data,
                                const pace_predict_options *options, pace_error *error) {
     if (!text || !predictor || !data)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`text`, `predictor` and `data` must not be NULL");
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "`text`, `predictor` and `data` must not be NULL");
     pace_predict_options own;
     pace_texts texts;
     *text = NULL;
     PACE_TRY(pace_options_copy(&own, sizeof own, options, error));
     PACE_TRY(read_rows(&texts, predictor, data, own.text, error));
-    pace_prediction *predictions = pace_allocate(texts.count, sizeof *predictions, "the predictions", error);
-    pace_status status = predictions ? pace_predictor_run(predictions, predictor, &texts, error) : PACE_ERROR_MEMORY;
+    pace_prediction *predictions =
+        pace_allocate(texts.count, sizeof *predictions, "the predictions", error);
+    pace_status status =
+        predictions ? pace_predictor_run(predictions, predictor, &texts, error) : PACE_ERROR_MEMORY;
     if (status == PACE_OK) {
         size_t size = 0;
         FILE *out = open_memstream(text, &size);
-        const bool whole = out && (own.json ? print_json : print_csv)(out, predictions, texts.count) && !ferror(out);
+        const bool whole = out &&
+                           (own.json ? print_json : print_csv)(out, predictions, texts.count) &&
+                           !ferror(out);
         status = out && fclose(out) == 0 && whole ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     }
     if (status != PACE_OK) {

@@ -6,7 +6,8 @@
 static bool would_be_converted(const char *text) {
     const size_t length = strlen(text);
     const bool plain_number = *text != '0' && length <= 11 && strspn(text, "0123456789") == length;
-    return pace_is_digit(text[strspn(text, " ")]) && !plain_number && strspn(text, "0123456789eE+-./:,% ") == length;
+    return pace_is_digit(text[strspn(text, " ")]) && !plain_number &&
+           strspn(text, "0123456789eE+-./:,% ") == length;
 }
 
 static void print_value(FILE *out, pace_pool *pool, json_t *value) {

@@ -25,7 +25,8 @@ static void print_heading(FILE *out, const pace_run *run) {
             json_is_true(pace_run_field(run, "data.generated")) ? " (generated data)" : "",
             count(run, "data.rows").text, text(run, "workload.unit"));
     if (is_classifier(run))
-        fprintf(out, "in %s classes, from %s\n", count(run, "data.classes").text, text(run, "settings.model"));
+        fprintf(out, "in %s classes, from %s\n", count(run, "data.classes").text,
+                text(run, "settings.model"));
     else
         fprintf(out, "among %s nodes\n", count(run, "data.nodes").text);
 }
@@ -37,11 +38,12 @@ typedef struct score_table {
     } columns[2], rows[3];
 } score_table;
 
-static const score_table link_scores = {"AP",
-                                        {{"test AP", "ap"}, {"test AUC", "auc"}},
-                                        {{"model", "quality.test"},
-                                         {"pair seen before", "quality.baselines.pair_seen"},
-                                         {"pair's latest meeting", "quality.baselines.latest_meeting"}}};
+static const score_table link_scores = {
+    "AP",
+    {{"test AP", "ap"}, {"test AUC", "auc"}},
+    {{"model", "quality.test"},
+     {"pair seen before", "quality.baselines.pair_seen"},
+     {"pair's latest meeting", "quality.baselines.latest_meeting"}}};
 static const score_table class_scores = {
     "accuracy",
     {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}},
@@ -56,9 +58,11 @@ static void print_scores(FILE *out, const pace_run *run) {
                 json_number_value(json_object_get(scores, table->columns[0].key)),
                 json_number_value(json_object_get(scores, table->columns[1].key)));
     }
-    fprintf(out, "\n  kept    epoch %s of %zu, with validation %s %.4f\n", count(run, "quality.best_epoch").text,
-            json_array_size(pace_run_field(run, "history")), table->metric,
-            json_number_value(json_object_get(pace_run_field(run, "quality.val"), table->columns[0].key)));
+    fprintf(out, "\n  kept    epoch %s of %zu, with validation %s %.4f\n",
+            count(run, "quality.best_epoch").text, json_array_size(pace_run_field(run, "history")),
+            table->metric,
+            json_number_value(
+                json_object_get(pace_run_field(run, "quality.val"), table->columns[0].key)));
 
     const double target = pace_run_number(run, "workload.target");
     const double to_target = pace_run_number(run, "seconds.to_target");
@@ -76,8 +80,8 @@ static void print_costs(FILE *out, const pace_run *run) {
     pace_label rate = count(run, "samples_per_second");
     if (speed < 100)
         snprintf(rate.text, sizeof rate.text, "%.3g", speed);
-    fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n", rate.text, text(run, "workload.unit"),
-            text(run, "system.name"), count(run, "settings.batch").text,
+    fprintf(out, "  speed   %s %s/s on %s (batch %s, %s, %s thread%s)\n", rate.text,
+            text(run, "workload.unit"), text(run, "system.name"), count(run, "settings.batch").text,
             text(run, "settings.precision"), count(run, "system.threads").text,
             pace_run_number(run, "system.threads") == 1 ? "" : "s");
     pace_print_resources(out, run->record);

@@ -53,7 +53,8 @@ static double learning_rate(const pace_job *job) {
         return model->learning_rate;
     const double step = (double)job->at.step, total = (double)pace_job_last_step(job);
     const double rising = floor(model->schedule.warm_up * total);
-    return model->learning_rate * (step < rising ? (step + 1) / (rising + 1) : (total - step) / (total - rising));
+    return model->learning_rate *
+           (step < rising ? (step + 1) / (rising + 1) : (total - step) / (total - rising));
 }
 
 static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {

@@ -42,8 +42,9 @@ static json_t *quality_json(const pace_job *job, bool finished) {
     if (!finished)
         return json_pack("{sn sn}", "val", "test");
     const int64_t best_epoch = pace_pieces(job->at.best_step, pace_job_epoch_steps(job));
-    return json_pack("{sO sO? sO sI}", "val", job->val, "test", json_object_size(job->test) ? job->test : NULL, "baselines",
-                     job->baselines, "best_epoch", (json_int_t)best_epoch);
+    return json_pack("{sO sO? sO sI}", "val", job->val, "test",
+                     json_object_size(job->test) ? job->test : NULL, "baselines", job->baselines,
+                     "best_epoch", (json_int_t)best_epoch);
 }
 
 static json_t *machine_json(const pace_job *job) {

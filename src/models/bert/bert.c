@@ -28,45 +28,54 @@ typedef struct bert_model {
     pace_class_tally *tallies;
 } bert_model;
 
-static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses, pace_error *error) {
+static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
+                           pace_error *error) {
     bert_model *bert = (bert_model *)model;
     pace_examples *examples = &bert->examples;
     if (bert->shuffled_for != steps.epoch)
-        pace_examples_shuffle(examples, pace_bert_key_for(&bert->settings, PACE_DRAW_ORDER, steps.epoch));
+        pace_examples_shuffle(examples,
+                              pace_bert_key_for(&bert->settings, PACE_DRAW_ORDER, steps.epoch));
     bert->shuffled_for = steps.epoch;
     for (int64_t step = steps.first; step < steps.first + steps.count; step++) {
-        const int64_t number = steps.epoch * pace_pieces(model->epoch_samples, model->batch) + step + 1;
-        const pace_corpus_rows rows = {&examples->corpus, examples->order + step * model->batch,
-                                       pace_min(model->batch, examples->train_count - step * model->batch)};
-        const double loss =
-            pace_corpus_learn(&bert->network, rows, pace_bert_key_for(&bert->settings, PACE_DRAW_MASKS, number));
+        const int64_t number =
+            steps.epoch * pace_pieces(model->epoch_samples, model->batch) + step + 1;
+        const pace_corpus_rows rows = {
+            &examples->corpus, examples->order + step * model->batch,
+            pace_min(model->batch, examples->train_count - step * model->batch)};
+        const double loss = pace_corpus_learn(
+            &bert->network, rows, pace_bert_key_for(&bert->settings, PACE_DRAW_MASKS, number));
         PACE_TRY(pace_device_status(&bert->network.device, error));
-        losses->sum += isfinite(pace_adamw_step(&bert->adamw, steps.learning_rate, number)) ? loss : NAN;
+        losses->sum +=
+            isfinite(pace_adamw_step(&bert->adamw, steps.learning_rate, number)) ? loss : NAN;
         losses->samples += rows.count;
     }
     return PACE_OK;
 }
 
 static pace_corpus_rows val_rows(const pace_examples *examples) {
-    return (pace_corpus_rows){&examples->corpus, examples->rows + examples->train_count, examples->val_count};
+    return (pace_corpus_rows){&examples->corpus, examples->rows + examples->train_count,
+                              examples->val_count};
 }
 
 /* Of the model's choices, or unless it is -1, of choosing `constant` every time. */
 static json_t *scores_json(bert_model *bert, int32_t constant) {
     const pace_corpus_rows rows = val_rows(&bert->examples);
     for (int64_t i = 0; i < rows.count; i++)
-        pace_class_count(bert->tallies, rows.corpus->labels[rows.list[i]], constant < 0 ? bert->choices[i].best : constant);
+        pace_class_count(bert->tallies, rows.corpus->labels[rows.list[i]],
+                         constant < 0 ? bert->choices[i].best : constant);
     const pace_class_scores scores = pace_class_score(bert->tallies, bert->network.config.classes);
     return json_pack("{sf sf}", "accuracy", scores.accuracy, "macro_f1", scores.macro_f1);
 }
 
-static pace_status evaluate(pace_model *model, pace_split split, json_t *scores, pace_error *error) {
+static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
+                            pace_error *error) {
     bert_model *bert = (bert_model *)model;
     if (split == PACE_TEST)
         return PACE_OK;
-    PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, val_rows(&bert->examples), "validating", bert->monitor,
-                                  error));
-    return json_object_update_new(scores, scores_json(bert, -1)) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, val_rows(&bert->examples),
+                                  "validating", bert->monitor, error));
+    return json_object_update_new(scores, scores_json(bert, -1)) ? PACE_OUT_OF_MEMORY(error)
+                                                                 : PACE_OK;
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
@@ -75,11 +84,13 @@ static pace_status score_baselines(pace_model *model, json_t *baselines, pace_er
     int32_t commonest = 0;
     for (int64_t i = 0; i < examples->train_count; i++) {
         const int32_t label = examples->corpus.labels[examples->rows[i]];
-        commonest = ++bert->tallies[label].labelled > bert->tallies[commonest].labelled ? label : commonest;
+        commonest =
+            ++bert->tallies[label].labelled > bert->tallies[commonest].labelled ? label : commonest;
     }
     memset(bert->tallies, 0, (size_t)examples->texts.class_count * sizeof *bert->tallies);
-    return json_object_set_new(baselines, "commonest_class", scores_json(bert, commonest)) ? PACE_OUT_OF_MEMORY(error)
-                                                                                           : PACE_OK;
+    return json_object_set_new(baselines, "commonest_class", scores_json(bert, commonest))
+               ? PACE_OUT_OF_MEMORY(error)
+               : PACE_OK;
 }
 
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
@@ -87,10 +98,12 @@ static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer)
     pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
 }
 
-static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps, pace_error *error) {
+static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
+                        pace_error *error) {
     (void)steps;
     bert_model *bert = (bert_model *)model;
-    PACE_TRY(pace_weights_load(&bert->network.parameters, true, bert->network.tensor_buffer, file, error));
+    PACE_TRY(pace_weights_load(&bert->network.parameters, true, bert->network.tensor_buffer, file,
+                               error));
     pace_bert_network_round(&bert->network);
     pace_adamw_resume(&bert->adamw);
     return PACE_OK;
@@ -115,13 +128,17 @@ static void free_bert(pace_model *model) {
 /* Transformers' configuration, with what `predict` needs under a key of our own. */
 static json_t *config_json(const bert_model *bert) {
     const pace_texts *texts = &bert->examples.texts;
-    json_t *config = pace_bert_config_for(bert->source.json, bert->source.config.family, texts->classes, texts->class_count);
+    json_t *config = pace_bert_config_for(bert->source.json, bert->source.config.family,
+                                          texts->classes, texts->class_count);
     json_t *columns = json_array();
     int failed = 0;
     for (int i = 0; i < texts->width; i++)
-        failed |= json_array_append_new(columns, pace_json_text(texts->column_names ? texts->column_names[i] : NULL));
-    failed |= json_object_set_new(config, "paceline", json_pack("{si sI so}", "format", PACE_BERT_FORMAT, "max_length",
-                                                                (json_int_t)bert->settings.max_length, "text_columns", columns));
+        failed |= json_array_append_new(
+            columns, pace_json_text(texts->column_names ? texts->column_names[i] : NULL));
+    failed |= json_object_set_new(config, "paceline",
+                                  json_pack("{si sI so}", "format", PACE_BERT_FORMAT, "max_length",
+                                            (json_int_t)bert->settings.max_length, "text_columns",
+                                            columns));
     if (!failed)
         return config;
     json_decref(config);
@@ -129,7 +146,8 @@ static json_t *config_json(const bert_model *bert) {
 }
 
 static pace_status describe(bert_model *bert, pace_error *error) {
-    static const pace_model_calls calls = {advance, evaluate, score_baselines, save, load, free_bert};
+    static const pace_model_calls calls = {advance, evaluate, score_baselines,
+                                           save,    load,     free_bert};
     const pace_bert_settings *settings = &bert->settings;
     bert->model = (pace_model){
         .calls = &calls,
@@ -152,7 +170,9 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .config = config_json(bert),
         .companions = bert->tokenizer_files,
     };
-    return bert->model.settings && bert->model.data && bert->model.config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    return bert->model.settings && bert->model.data && bert->model.config
+               ? PACE_OK
+               : PACE_OUT_OF_MEMORY(error);
 }
 
 /* A head of as many classes is trained on, unless it has one of ours in another place. */
@@ -162,13 +182,15 @@ static bool head_fits(const pace_pretrained *source, const pace_texts *texts) {
     for (int64_t theirs = 0; theirs < texts->class_count; theirs++) {
         const char *name = pace_bert_class_name(source->json, theirs);
         for (int64_t ours = 0; name && ours < texts->class_count; ours++)
-            if (ours != theirs && strcasecmp(name, texts->classes[ours]) == 0 && strcmp(name, texts->classes[theirs]) != 0)
+            if (ours != theirs && strcasecmp(name, texts->classes[ours]) == 0 &&
+                strcmp(name, texts->classes[theirs]) != 0)
                 return false;
     }
     return true;
 }
 
-static pace_status build_network(bert_model *bert, const pace_model_setup *setup, pace_error *error) {
+static pace_status build_network(bert_model *bert, const pace_model_setup *setup,
+                                 pace_error *error) {
     const pace_bert_settings *settings = &bert->settings;
     pace_bert_config config = bert->source.config;
     config.classes = bert->examples.texts.class_count;
@@ -180,13 +202,16 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     const pace_head_plan head = {!head_fits(&bert->source, &bert->examples.texts),
                                  pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
     if (pace_pretrained_has_head(&bert->source))
-        pace_note(setup->monitor, head.fresh ? "the model's classes are not these, so its classifier starts afresh"
-                                             : "training goes on from the model's own classifier");
+        pace_note(setup->monitor,
+                  head.fresh ? "the model's classes are not these, so its classifier starts afresh"
+                             : "training goes on from the model's own classifier");
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
     bert->adamw = (pace_adamw){settings->weight_decay, settings->clip};
-    PACE_TRY(pace_adamw_open(&bert->adamw, &bert->network.parameters, &bert->network.device, error));
-    bert->choices = pace_allocate(bert->examples.val_count, sizeof *bert->choices, "the validation", error);
+    PACE_TRY(
+        pace_adamw_open(&bert->adamw, &bert->network.parameters, &bert->network.device, error));
+    bert->choices =
+        pace_allocate(bert->examples.val_count, sizeof *bert->choices, "the validation", error);
     bert->tallies = pace_allocate(config.classes, sizeof *bert->tallies, "the validation", error);
     return bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
 }
@@ -203,7 +228,8 @@ static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status build(bert_model *bert, const pace_model_setup *setup, const void *given, pace_error *error) {
+static pace_status build(bert_model *bert, const pace_model_setup *setup, const void *given,
+                         pace_error *error) {
     pace_bert_options options;
     pace_bert_settings *settings = &bert->settings;
     bert->monitor = setup->monitor;
@@ -212,15 +238,17 @@ static pace_status build(bert_model *bert, const pace_model_setup *setup, const 
     PACE_TRY(pace_bert_settle(settings, setup, &options, error));
     PACE_TRY(pace_examples_read(&bert->examples, setup, &options, settings, error));
     PACE_TRY(pace_pretrained_open(&bert->source, settings->model, setup->monitor, error));
-    PACE_TRY(pace_pretrained_length(&settings->max_length, &bert->source, options.max_length, bert->examples.texts.width,
-                                    error));
-    PACE_TRY(pace_examples_tokenize(&bert->examples, &bert->source, settings->max_length, setup->monitor, error));
+    PACE_TRY(pace_pretrained_length(&settings->max_length, &bert->source, options.max_length,
+                                    bert->examples.texts.width, error));
+    PACE_TRY(pace_examples_tokenize(&bert->examples, &bert->source, settings->max_length,
+                                    setup->monitor, error));
     PACE_TRY(build_network(bert, setup, error));
     PACE_TRY(keep_tokenizer_files(bert, error));
     return describe(bert, error);
 }
 
-pace_status pace_bert_open(pace_model **out, const pace_model_setup *setup, const void *options, pace_error *error) {
+pace_status pace_bert_open(pace_model **out, const pace_model_setup *setup, const void *options,
+                           pace_error *error) {
     bert_model *bert = pace_allocate(1, sizeof *bert, "the model", error);
     const pace_status status = bert ? build(bert, setup, options, error) : PACE_ERROR_MEMORY;
     *out = status == PACE_OK ? &bert->model : NULL;

@@ -4,6 +4,7 @@
 #include "models/model.h"
 
 /* `options` is a pace_bert_options, or NULL. */
-pace_status pace_bert_open(pace_model **out, const pace_model_setup *setup, const void *options, pace_error *error);
+pace_status pace_bert_open(pace_model **out, const pace_model_setup *setup, const void *options,
+                           pace_error *error);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct reader {
 
 static void refuse(reader *from, const char *key, const char *rule) {
     char value[64] = "";
-    json_dumpb(json_object_get(from->json, key), value, sizeof value - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    json_dumpb(json_object_get(from->json, key), value, sizeof value - 1,
+               JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     if (from->status == PACE_OK)
         from->status = PACE_FAIL(from->error, PACE_ERROR_INPUT, "%s: %s is %s; %s", from->path, key,
                                  *value ? value : "absent or too long", rule);
@@ -31,7 +32,8 @@ static json_t *value_of(const reader *from, const char *key) {
 static int64_t count_of(reader *from, pace_bert_key key, int64_t least, int64_t most) {
     const json_t *value = value_of(from, key.name);
     const double number = value ? json_number_value(value) : key.usual;
-    if (!value || (json_is_number(value) && number >= (double)least && number <= (double)most && number == floor(number)))
+    if (!value || (json_is_number(value) && number >= (double)least && number <= (double)most &&
+                   number == floor(number)))
         return (int64_t)number;
     char rule[80];
     snprintf(rule, sizeof rule, "it can be from %lld to %lld", (long long)least, (long long)most);
@@ -83,7 +85,8 @@ static void check_fixed(reader *from) {
     };
     for (size_t i = 0; i < PACE_COUNT(fixed); i++) {
         const json_t *value = value_of(from, fixed[i][0]);
-        if (!value || (fixed[i][2] && strcmp(fixed[i][2], pace_json_text_at(from->json, "model_type")) != 0))
+        if (!value ||
+            (fixed[i][2] && strcmp(fixed[i][2], pace_json_text_at(from->json, "model_type")) != 0))
             continue;
         char text[64] = "", rule[64];
         json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
@@ -103,11 +106,13 @@ static void read_sizes(reader *from, pace_bert_config *config) {
     config->vocabulary = count_of(from, keys->vocabulary, 1, MOST_ROWS);
     config->positions = count_of(from, keys->positions, 1, MOST_ROWS);
     config->types = count_of(from, keys->types, 1, UINT8_MAX);
-    config->pad = count_of(from, keys->pad, family->positions_follow_pad ? 0 : -1, config->vocabulary - 1);
+    config->pad =
+        count_of(from, keys->pad, family->positions_follow_pad ? 0 : -1, config->vocabulary - 1);
     config->longest = config->positions - (family->positions_follow_pad ? config->pad + 1 : 0);
     config->longest = family->relative ? MOST_TOKENS : pace_min(config->longest, MOST_TOKENS);
     if (family->relative)
-        config->farthest = pace_max(count_of(from, (pace_bert_key){"clamp_len", -1}, -1, MOST_ROWS), 0);
+        config->farthest =
+            pace_max(count_of(from, (pace_bert_key){"clamp_len", -1}, -1, MOST_ROWS), 0);
     if (config->shape.width % config->shape.heads != 0)
         refuse(from, keys->heads.name, "the width must be a multiple of it");
     if (family->relative && config->shape.width % 2 != 0)
@@ -118,7 +123,8 @@ static void read_sizes(reader *from, pace_bert_config *config) {
 
 static void read_dropouts(reader *from, pace_bert_config *config) {
     const pace_bert_family *family = config->family;
-    const double usual = share_of(from, family->keys->dropout), head = share_of(from, family->keys->head_dropout);
+    const double usual = share_of(from, family->keys->dropout),
+                 head = share_of(from, family->keys->head_dropout);
     pace_bert_config_set_dropout(config, usual);
     config->shape.weight_dropout = share_of(from, family->keys->weight_dropout);
     config->head_dropout = head < 0 ? usual : head;
@@ -136,19 +142,22 @@ void pace_bert_config_set_dropout(pace_bert_config *config, double rate) {
 }
 
 static int64_t classes_of(reader *from) {
-    const char *architecture = json_string_value(json_array_get(value_of(from, "architectures"), 0));
+    const char *architecture =
+        json_string_value(json_array_get(value_of(from, "architectures"), 0));
     if (architecture && !strstr(architecture, "ForSequenceClassification"))
         return 0;
     const int64_t named = (int64_t)json_object_size(value_of(from, "id2label"));
     return named ? named : count_of(from, (pace_bert_key){"num_labels", 2}, 0, MOST_ROWS);
 }
 
-pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path, pace_error *error) {
+pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path,
+                                  pace_error *error) {
     reader from = {json, path, PACE_OK, error};
     const char *type = pace_json_text_at(json, "model_type");
     *config = (pace_bert_config){type ? pace_bert_family_find(type) : NULL};
     if (!config->family) {
-        refuse(&from, "model_type", "Paceline has bert, roberta, xlm-roberta, distilbert and xlnet");
+        refuse(&from, "model_type",
+               "Paceline has bert, roberta, xlm-roberta, distilbert and xlnet");
         return PACE_ERROR_INPUT;
     }
     check_fixed(&from);
@@ -168,10 +177,11 @@ const char *pace_bert_class_name(const json_t *json, int64_t index) {
     return json_string_value(json_object_get(json_object_get(json, "id2label"), key));
 }
 
-json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family, const char *const *classes,
-                             int64_t count) {
-    static const char *const outdated[] = {"_name_or_path", "num_labels", "_num_labels", "finetuning_task",
-                                           "transformers_version", "torch_dtype", "dtype"};
+json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,
+                             const char *const *classes, int64_t count) {
+    static const char *const outdated[] = {
+        "_name_or_path",        "num_labels",  "_num_labels", "finetuning_task",
+        "transformers_version", "torch_dtype", "dtype"};
     json_t *copy = json_deep_copy(json), *names = json_object(), *numbers = json_object();
     int failed = 0;
     for (size_t i = 0; i < PACE_COUNT(outdated); i++)
@@ -182,9 +192,9 @@ json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,
         failed |= json_object_set_new(names, key, json_string(classes[i]));
         failed |= json_object_set_new(numbers, classes[i], json_integer(i));
     }
-    failed |= json_object_update_new(copy, json_pack("{s[s] ss so so}", "architectures", family->architecture,
-                                                     "problem_type", "single_label_classification", "id2label",
-                                                     names, "label2id", numbers));
+    failed |= json_object_update_new(
+        copy, json_pack("{s[s] ss so so}", "architectures", family->architecture, "problem_type",
+                        "single_label_classification", "id2label", names, "label2id", numbers));
     if (!failed)
         return copy;
     json_decref(copy);

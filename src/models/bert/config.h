@@ -20,8 +20,10 @@ typedef struct pace_bert_config {
     int64_t classes;  /* of its head; 0 if it is no classifier */
 } pace_bert_config;
 
-/* `path` is for messages. A setting that would change the result and is not supported is refused. */
-pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path, pace_error *error);
+/* `path` is for messages. A setting that would change the result and is not supported is refused.
+ */
+pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path,
+                                  pace_error *error);
 
 /* One rate for every dropout. */
 void pace_bert_config_set_dropout(pace_bert_config *config, double rate);
@@ -30,7 +32,7 @@ void pace_bert_config_set_dropout(pace_bert_config *config, double rate);
 const char *pace_bert_class_name(const json_t *json, int64_t index);
 
 /* A copy of `json` for a classifier of these classes in fp32. NULL if memory runs out. */
-json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family, const char *const *classes,
-                             int64_t count);
+json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,
+                             const char *const *classes, int64_t count);
 
 #endif

@@ -17,8 +17,9 @@ typedef struct pace_corpus {
 } pace_corpus;
 
 /* Appends all rows of `texts`. */
-pace_status pace_corpus_add(pace_corpus *corpus, const pace_texts *texts, const pace_pretrained *model,
-                            int64_t max_length, const pace_monitor *monitor, pace_error *error);
+pace_status pace_corpus_add(pace_corpus *corpus, const pace_texts *texts,
+                            const pace_pretrained *model, int64_t max_length,
+                            const pace_monitor *monitor, pace_error *error);
 void pace_corpus_free(pace_corpus *corpus);
 
 /* Room for passes of up to `sequences` sequences of up to `longest` tokens. */
@@ -31,11 +32,13 @@ typedef struct pace_corpus_rows {
     int64_t count;
 } pace_corpus_rows;
 
-/* Adds the gradients of the rows' mean loss, in as many passes as they need. Gives the losses' sum. */
+/* Adds the gradients of the rows' mean loss, in as many passes as they need. Gives the losses' sum.
+ */
 double pace_corpus_learn(pace_bert_network *network, pace_corpus_rows rows, uint64_t dropout_key);
 
 /* Writes a choice for each row. `stage` names the work for the monitor. */
-pace_status pace_corpus_classify(pace_class_choice *choices, pace_bert_network *network, pace_corpus_rows rows,
-                                 const char *stage, const pace_monitor *monitor, pace_error *error);
+pace_status pace_corpus_classify(pace_class_choice *choices, pace_bert_network *network,
+                                 pace_corpus_rows rows, const char *stage,
+                                 const pace_monitor *monitor, pace_error *error);
 
 #endif

@@ -9,14 +9,16 @@
 /* By default a tenth is held out, up to this many rows, which tell accuracy to about a point. */
 enum { ENOUGH_VAL_ROWS = 2000 };
 
-static pace_status list_rows(pace_examples *examples, bool *held_out, const pace_bert_settings *settings,
-                             pace_error *error) {
+static pace_status list_rows(pace_examples *examples, bool *held_out,
+                             const pace_bert_settings *settings, pace_error *error) {
     const pace_texts *texts = &examples->texts;
     const int64_t total = texts->count + examples->val_texts.count;
-    const double share =
-        settings->val_fraction > 0 ? settings->val_fraction : fmin(0.1, ENOUGH_VAL_ROWS / (double)texts->count);
+    const double share = settings->val_fraction > 0
+                             ? settings->val_fraction
+                             : fmin(0.1, ENOUGH_VAL_ROWS / (double)texts->count);
     if (total == texts->count)
-        PACE_TRY(pace_texts_split(texts, share, pace_bert_key_for(settings, PACE_DRAW_SPLIT, 0), held_out, error));
+        PACE_TRY(pace_texts_split(texts, share, pace_bert_key_for(settings, PACE_DRAW_SPLIT, 0),
+                                  held_out, error));
     for (int64_t row = 0; row < texts->count; row++)
         if (!held_out[row])
             examples->rows[examples->train_count++] = row;
@@ -26,9 +28,11 @@ static pace_status list_rows(pace_examples *examples, bool *held_out, const pace
     return PACE_OK;
 }
 
-pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup, const pace_bert_options *options,
-                               const pace_bert_settings *settings, pace_error *error) {
-    pace_texts_request request = {setup->data, options->text, options->label, .monitor = setup->monitor};
+pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup,
+                               const pace_bert_options *options, const pace_bert_settings *settings,
+                               pace_error *error) {
+    pace_texts_request request = {setup->data, options->text, options->label,
+                                  .monitor = setup->monitor};
     PACE_TRY(pace_texts_load(&examples->texts, &request, error));
     request.path = options->val;
     request.like = &examples->texts;
@@ -49,10 +53,13 @@ pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *
     return status;
 }
 
-pace_status pace_examples_tokenize(pace_examples *examples, const pace_pretrained *model, int64_t max_length,
-                                   const pace_monitor *monitor, pace_error *error) {
-    PACE_TRY(pace_corpus_add(&examples->corpus, &examples->texts, model, max_length, monitor, error));
-    return pace_corpus_add(&examples->corpus, &examples->val_texts, model, max_length, monitor, error);
+pace_status pace_examples_tokenize(pace_examples *examples, const pace_pretrained *model,
+                                   int64_t max_length, const pace_monitor *monitor,
+                                   pace_error *error) {
+    PACE_TRY(
+        pace_corpus_add(&examples->corpus, &examples->texts, model, max_length, monitor, error));
+    return pace_corpus_add(&examples->corpus, &examples->val_texts, model, max_length, monitor,
+                           error);
 }
 
 void pace_examples_free(pace_examples *examples) {
@@ -74,8 +81,10 @@ void pace_examples_shuffle(pace_examples *examples, uint64_t key) {
 json_t *pace_examples_json(const pace_examples *examples) {
     const pace_texts *texts = &examples->texts;
     return json_pack("{sI sI sI sI si sI sI ss?}", "rows", (json_int_t)texts->count, "classes",
-                     (json_int_t)texts->class_count, "train_rows", (json_int_t)examples->train_count, "val_rows",
-                     (json_int_t)examples->val_count, "text_columns", texts->width, "tokens",
-                     (json_int_t)examples->corpus.starts[texts->count], "cut_rows", (json_int_t)examples->corpus.cut,
-                     "val_sha256", examples->val_texts.count ? examples->val_texts.sha256 : NULL);
+                     (json_int_t)texts->class_count, "train_rows",
+                     (json_int_t)examples->train_count, "val_rows", (json_int_t)examples->val_count,
+                     "text_columns", texts->width, "tokens",
+                     (json_int_t)examples->corpus.starts[texts->count], "cut_rows",
+                     (json_int_t)examples->corpus.cut, "val_sha256",
+                     examples->val_texts.count ? examples->val_texts.sha256 : NULL);
 }

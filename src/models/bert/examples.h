@@ -15,10 +15,12 @@ typedef struct pace_examples {
 } pace_examples;
 
 /* These are apart so that a fault in the files shows before a model is downloaded. */
-pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup, const pace_bert_options *options,
-                               const pace_bert_settings *settings, pace_error *error);
-pace_status pace_examples_tokenize(pace_examples *examples, const pace_pretrained *model, int64_t max_length,
-                                   const pace_monitor *monitor, pace_error *error);
+pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup,
+                               const pace_bert_options *options, const pace_bert_settings *settings,
+                               pace_error *error);
+pace_status pace_examples_tokenize(pace_examples *examples, const pace_pretrained *model,
+                                   int64_t max_length, const pace_monitor *monitor,
+                                   pace_error *error);
 void pace_examples_free(pace_examples *examples);
 
 void pace_examples_shuffle(pace_examples *examples, uint64_t key);

@@ -84,18 +84,19 @@ static const pace_bert_names xlnet_names = {
 };
 
 static const pace_bert_family families[] = {
-    {"bert", "BertForSequenceClassification", &bert_keys, &bert_names, "bert.", "bert.pooler.dense", "classifier",
-     PACE_TANH, .drops_attention = true},
-    {"roberta", "RobertaForSequenceClassification", &roberta_keys, &bert_names, "roberta.", "classifier.dense",
-     "classifier.out_proj", PACE_TANH, .positions_follow_pad = true, .drops_attention = true,
-     .drops_before_pooling = true},
-    {"xlm-roberta", "XLMRobertaForSequenceClassification", &roberta_keys, &bert_names, "roberta.", "classifier.dense",
-     "classifier.out_proj", PACE_TANH, .positions_follow_pad = true, .drops_attention = true,
-     .drops_before_pooling = true},
-    {"distilbert", "DistilBertForSequenceClassification", &distilbert_keys, &distilbert_names, "distilbert.",
-     "pre_classifier", "classifier", PACE_RELU},
-    {"xlnet", "XLNetForSequenceClassification", &xlnet_keys, &xlnet_names, "transformer.", "sequence_summary.summary",
-     "logits_proj", PACE_TANH, .drops_attention = true, .relative = true},
+    {"bert", "BertForSequenceClassification", &bert_keys, &bert_names, "bert.", "bert.pooler.dense",
+     "classifier", PACE_TANH, .drops_attention = true},
+    {"roberta", "RobertaForSequenceClassification", &roberta_keys, &bert_names, "roberta.",
+     "classifier.dense", "classifier.out_proj", PACE_TANH, .positions_follow_pad = true,
+     .drops_attention = true, .drops_before_pooling = true},
+    {"xlm-roberta", "XLMRobertaForSequenceClassification", &roberta_keys, &bert_names, "roberta.",
+     "classifier.dense", "classifier.out_proj", PACE_TANH, .positions_follow_pad = true,
+     .drops_attention = true, .drops_before_pooling = true},
+    {"distilbert", "DistilBertForSequenceClassification", &distilbert_keys, &distilbert_names,
+     "distilbert.", "pre_classifier", "classifier", PACE_RELU},
+    {"xlnet", "XLNetForSequenceClassification", &xlnet_keys, &xlnet_names, "transformer.",
+     "sequence_summary.summary", "logits_proj", PACE_TANH, .drops_attention = true,
+     .relative = true},
 };
 
 const pace_bert_family *pace_bert_family_find(const char *model_type) {

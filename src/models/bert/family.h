@@ -4,7 +4,8 @@
 
 #include "ops/layers.h"
 
-/* A key of config.json, with what Transformers takes when it is absent. Without a key, only that. */
+/* A key of config.json, with what Transformers takes when it is absent. Without a key, only that.
+ */
 typedef struct pace_bert_key {
     const char *name;
     double usual;

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 /* XLNet's attention has bare tensors of [inputs][heads][head width], and no biases. */
-static pace_learnt take_by_heads(pace_bert_network *network, pace_name name, int64_t rows, bool multiplies) {
+static pace_learnt take_by_heads(pace_bert_network *network, pace_name name, int64_t rows,
+                                 bool multiplies) {
     const pace_encoder_shape *shape = &network->config.shape;
     const pace_tensor tensor = {.outputs = rows ? rows : shape->width,
                                 .inputs = rows ? shape->width : 0,
@@ -23,7 +24,8 @@ static pace_linear take_projection(pace_bert_network *network, pace_name name, b
     if (!network->config.shape.relative)
         return pace_linear_take(&network->parameters, name, width, width);
     const pace_learnt weights = take_by_heads(network, name, width, true);
-    return (pace_linear){weights, .factor = pace_parameters_factor(&network->parameters, weights.values),
+    return (pace_linear){weights,
+                         .factor = pace_parameters_factor(&network->parameters, weights.values),
                          .by_input = by_input};
 }
 
@@ -41,14 +43,20 @@ static void take_layer(pace_bert_network *network, pace_encoder_layer *layer, in
     layer->output = take_projection(network, (pace_name){scope, names->output}, false);
     if (family->relative) {
         layer->position = take_projection(network, (pace_name){scope, "rel_attn.r"}, true);
-        layer->query.bias = take_by_heads(network, (pace_name){scope, "rel_attn.r_w_bias"}, 0, false);
-        layer->position_bias = take_by_heads(network, (pace_name){scope, "rel_attn.r_r_bias"}, 0, false);
-        layer->segment_bias = take_by_heads(network, (pace_name){scope, "rel_attn.r_s_bias"}, 0, false);
-        layer->segments = take_by_heads(network, (pace_name){scope, "rel_attn.seg_embed"}, 2, false);
+        layer->query.bias =
+            take_by_heads(network, (pace_name){scope, "rel_attn.r_w_bias"}, 0, false);
+        layer->position_bias =
+            take_by_heads(network, (pace_name){scope, "rel_attn.r_r_bias"}, 0, false);
+        layer->segment_bias =
+            take_by_heads(network, (pace_name){scope, "rel_attn.r_s_bias"}, 0, false);
+        layer->segments =
+            take_by_heads(network, (pace_name){scope, "rel_attn.seg_embed"}, 2, false);
     }
-    layer->attention_norm = pace_norm_take(parameters, (pace_name){scope, names->attention_norm}, width);
+    layer->attention_norm =
+        pace_norm_take(parameters, (pace_name){scope, names->attention_norm}, width);
     layer->expand = pace_linear_take(parameters, (pace_name){scope, names->expand}, width, inner);
-    layer->contract = pace_linear_take(parameters, (pace_name){scope, names->contract}, inner, width);
+    layer->contract =
+        pace_linear_take(parameters, (pace_name){scope, names->contract}, inner, width);
     layer->output_norm = pace_norm_take(parameters, (pace_name){scope, names->output_norm}, width);
 }
 
@@ -60,38 +68,44 @@ static void take_parameters(pace_bert_network *network) {
     const pace_bert_config *config = &network->config;
     const pace_bert_family *family = config->family;
     const int64_t width = config->shape.width;
-    const char *names[] = {family->names->words, "embeddings.position_embeddings", "embeddings.token_type_embeddings"};
+    const char *names[] = {family->names->words, "embeddings.position_embeddings",
+                           "embeddings.token_type_embeddings"};
     const int64_t frozen[] = {config->pad, family->positions_follow_pad ? config->pad : -1, -1};
     pace_parameters *parameters = &network->parameters;
     for (int i = 0; i < PACE_BERT_TABLES && table_rows(config, i) > 0; i++) {
         pace_bert_table *table = &network->tables[i];
-        const pace_tensor tensor = {.outputs = table_rows(config, i), .inputs = width, .decays = true, .used = table->used};
-        table->rows = pace_learnt_take(parameters, (pace_name){family->prefix, names[i], ".weight"}, tensor);
+        const pace_tensor tensor = {
+            .outputs = table_rows(config, i), .inputs = width, .decays = true, .used = table->used};
+        table->rows =
+            pace_learnt_take(parameters, (pace_name){family->prefix, names[i], ".weight"}, tensor);
         table->frozen = frozen[i];
     }
     if (!family->relative)
-        network->embedding_norm = pace_norm_take(parameters, (pace_name){family->prefix, "embeddings.LayerNorm"}, width);
+        network->embedding_norm =
+            pace_norm_take(parameters, (pace_name){family->prefix, "embeddings.LayerNorm"}, width);
     for (int i = 0; i < config->layers; i++)
         take_layer(network, &network->layers[i], i);
     network->pooler_tensor = parameters->tensor_count;
     network->pooler = pace_linear_take(parameters, (pace_name){"", family->pooler}, width, width);
     network->classifier_tensor = parameters->tensor_count;
-    network->classifier = pace_linear_take(parameters, (pace_name){"", family->classifier}, width, config->classes);
+    network->classifier =
+        pace_linear_take(parameters, (pace_name){"", family->classifier}, width, config->classes);
 }
 
 static void take_buffers(pace_bert_network *network) {
     const pace_bert_config *config = &network->config;
     const pace_encoder_room room = network->setup.room;
     const pace_device *device = &network->device;
-    const int64_t width = config->shape.width, distances = config->shape.relative ? 2 * room.longest - 1 : 0;
+    const int64_t width = config->shape.width,
+                  distances = config->shape.relative ? 2 * room.longest - 1 : 0;
     pace_arena *arena = &network->arena;
     network->flow = pace_encoder_flow_take(device, arena, &config->shape, room);
     network->flow.last_dropout = config->pooling_dropout;
     for (int i = 0; i < config->layers; i++)
-        network->layers[i].record =
-            i > 0 && !network->setup.learns
-                ? network->layers[0].record
-                : pace_encoder_record_take(device, arena, &config->shape, room, i == config->layers - 1);
+        network->layers[i].record = i > 0 && !network->setup.learns
+                                        ? network->layers[0].record
+                                        : pace_encoder_record_take(device, arena, &config->shape,
+                                                                   room, i == config->layers - 1);
     for (int i = 0; i < PACE_BERT_TABLES; i++) {
         network->tables[i].taken = pace_arena_take(arena, room.tokens, sizeof(int64_t));
         network->tables[i].used = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
@@ -99,24 +113,29 @@ static void take_buffers(pace_bert_network *network) {
     network->embedding_record = pace_norm_record_take(device, arena, room.tokens, width);
     network->distance_codes = pace_device_take(arena, distances, width);
     network->distance_labels = pace_arena_take(arena, distances, sizeof(int64_t));
-    pace_matrix *head[] = {&network->summary, &network->pooled_sum, &network->pooled, &network->pooled_gradients};
+    pace_matrix *head[] = {&network->summary, &network->pooled_sum, &network->pooled,
+                           &network->pooled_gradients};
     for (size_t i = 0; i < PACE_COUNT(head); i++)
         *head[i] = pace_device_take_factor(device, arena, room.sequences, width);
     network->logits = pace_device_take(arena, room.sequences, config->classes);
-    network->logit_gradients = pace_device_take_factor(device, arena, room.sequences, config->classes);
+    network->logit_gradients =
+        pace_device_take_factor(device, arena, room.sequences, config->classes);
     network->labels = pace_arena_take(arena, room.sequences, sizeof *network->labels);
     network->choices = pace_arena_take(arena, room.sequences, sizeof *network->choices);
 }
 
-pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_config *config, pace_bert_setup setup,
-                                   pace_error *error) {
+pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_config *config,
+                                   pace_bert_setup setup, pace_error *error) {
     const pace_encoder_shape *shape = &config->shape;
     *network = (pace_bert_network){
         *config, setup,
-        .parameters = {.last_part = setup.learns ? PACE_GRADIENTS : PACE_WEIGHTS, .dense = true, .rounded = setup.bf16}};
-    const pace_device_setup device = {setup.isa, setup.threads, setup.bf16,
-                                      pace_max(pace_max(shape->width, shape->inner_width), config->classes),
-                                      setup.room.longest, shape->width / shape->heads};
+        .parameters = {.last_part = setup.learns ? PACE_GRADIENTS : PACE_WEIGHTS,
+                       .dense = true,
+                       .rounded = setup.bf16}};
+    const pace_device_setup device = {
+        setup.isa,          setup.threads,
+        setup.bf16,         pace_max(pace_max(shape->width, shape->inner_width), config->classes),
+        setup.room.longest, shape->width / shape->heads};
     PACE_TRY(pace_device_open(&network->device, device, error));
     network->layers = pace_allocate(config->layers, sizeof *network->layers, "the layers", error);
     if (!network->layers)
@@ -130,8 +149,8 @@ pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_c
     pace_encode_distances(network->distance_codes, config->farthest);
     for (int64_t i = 0; i < network->distance_codes.rows; i++)
         network->distance_labels[i] = i - setup.room.longest;
-    network->tensor_buffer =
-        pace_allocate(pace_weights_buffer_size(&network->parameters), sizeof(float), "the weights", error);
+    network->tensor_buffer = pace_allocate(pace_weights_buffer_size(&network->parameters),
+                                           sizeof(float), "the weights", error);
     return network->tensor_buffer ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
@@ -148,6 +167,7 @@ void pace_bert_network_round(pace_bert_network *network) {
     for (int i = 0; i < parameters->tensor_count && parameters->rounded; i++) {
         const pace_matrix weights = parameters->tensors[i].pieces[0].place;
         if (parameters->tensors[i].multiplies)
-            pace_device_convert(&network->device, pace_parameters_factor(parameters, weights), weights);
+            pace_device_convert(&network->device, pace_parameters_factor(parameters, weights),
+                                weights);
     }
 }

@@ -47,8 +47,8 @@ typedef struct pace_bert_network {
 } pace_bert_network;
 
 /* The weights are zero. The network must not move, and is to be freed even after a failure. */
-pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_config *config, pace_bert_setup setup,
-                                   pace_error *error);
+pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_config *config,
+                                   pace_bert_setup setup, pace_error *error);
 void pace_bert_network_free(pace_bert_network *network);
 
 /* Call this when the weights have been loaded. */

@@ -16,14 +16,16 @@ bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence) {
     const pace_bert_config *config = &network->config;
     pace_encoder_flow *flow = &network->flow;
     const int64_t start = token_count(network), index = flow->sequences.count;
-    if (index == network->setup.room.sequences || start + sequence.length > network->setup.room.tokens)
+    if (index == network->setup.room.sequences ||
+        start + sequence.length > network->setup.room.tokens)
         return false;
     const bool after_pad = config->family->positions_follow_pad;
     for (int64_t i = 0, position = after_pad ? config->pad + 1 : 0; i < sequence.length; i++) {
         network->tables[PACE_WORDS].taken[start + i] = sequence.ids[i];
         network->tables[PACE_POSITIONS].taken[start + i] =
             after_pad && sequence.ids[i] == config->pad ? config->pad : position++;
-        network->tables[PACE_TYPES].taken[start + i] = flow->sequences.types[start + i] = sequence.types[i];
+        network->tables[PACE_TYPES].taken[start + i] = flow->sequences.types[start + i] =
+            sequence.types[i];
         flow->labels[start + i] = sequence.number * config->longest + i;
     }
     flow->chosen[index] = start + (config->family->relative ? sequence.length - 1 : 0);
@@ -38,10 +40,12 @@ bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence) {
 static void finish_embedding(pace_bert_network *network, const pace_pass *pass, bool backward) {
     const pace_matrix stream = pace_rows(network->flow.stream, 0, token_count(network));
     const pace_matrix output = network->layers[0].record.input;
-    const pace_dropout dropout =
-        pace_pass_dropout(pass, EMBEDDING_SITE, network->config.embedding_dropout, network->flow.labels);
+    const pace_dropout dropout = pace_pass_dropout(
+        pass, EMBEDDING_SITE, network->config.embedding_dropout, network->flow.labels);
     if (network->config.family->relative) { /* a mask is its own backward pass */
-        pace_device_activate(pass->device, &(pace_activation){PACE_IDENTITY, stream, stream, .dropout = dropout}, false);
+        pace_device_activate(pass->device,
+                             &(pace_activation){PACE_IDENTITY, stream, stream, .dropout = dropout},
+                             false);
         if (!backward)
             pace_device_convert(pass->device, output, stream);
         return;
@@ -61,15 +65,16 @@ static void embed(pace_bert_network *network, const pace_pass *pass) {
     const pace_encoder_flow *flow = &network->flow;
     for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
         const pace_bert_table *table = &network->tables[i];
-        pass->device->ops.copy_rows(
-            &(pace_row_copy){flow->stream, NULL, table->rows.values, table->taken, token_count(network), i > 0});
+        pass->device->ops.copy_rows(&(pace_row_copy){flow->stream, NULL, table->rows.values,
+                                                     table->taken, token_count(network), i > 0});
     }
     finish_embedding(network, pass, false);
     if (!network->config.family->relative)
         return;
     const int64_t skipped = network->setup.room.longest - flow->sequences.longest;
     const pace_activation codes = {
-        PACE_IDENTITY, pace_rows(network->distance_codes, skipped, 2 * flow->sequences.longest - 1), flow->distances,
+        PACE_IDENTITY, pace_rows(network->distance_codes, skipped, 2 * flow->sequences.longest - 1),
+        flow->distances,
         .dropout = pace_pass_dropout(pass, DISTANCE_SITE, network->config.embedding_dropout,
                                      network->distance_labels + skipped)};
     pace_device_activate(pass->device, &codes, false);
@@ -81,7 +86,8 @@ static void embed_backward(pace_bert_network *network, const pace_pass *pass) {
     finish_embedding(network, pass, true);
     for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
         const pace_bert_table *table = &network->tables[i];
-        ops->copy_rows(&(pace_row_copy){table->rows.gradients, table->taken, network->flow.stream, NULL, tokens, true});
+        ops->copy_rows(&(pace_row_copy){table->rows.gradients, table->taken, network->flow.stream,
+                                        NULL, tokens, true});
         if (table->frozen >= 0)
             ops->fill(pace_rows(table->rows.gradients, table->frozen, 1), 0);
         for (int64_t token = 0; token < tokens; token++)
@@ -91,15 +97,19 @@ static void embed_backward(pace_bert_network *network, const pace_pass *pass) {
 
 static pace_activation pooling_of(const pace_bert_network *network, const pace_pass *pass) {
     const int64_t count = network->flow.sequences.count;
-    return (pace_activation){
-        network->config.family->pooling, pace_rows(network->pooled_sum, 0, count), pace_rows(network->pooled, 0, count),
-        pace_rows(network->pooled_gradients, 0, count), network->pooler.bias,
-        pace_pass_dropout(pass, HEAD_SITE, network->config.head_dropout, network->flow.chosen_labels)};
+    return (pace_activation){network->config.family->pooling,
+                             pace_rows(network->pooled_sum, 0, count),
+                             pace_rows(network->pooled, 0, count),
+                             pace_rows(network->pooled_gradients, 0, count),
+                             network->pooler.bias,
+                             pace_pass_dropout(pass, HEAD_SITE, network->config.head_dropout,
+                                               network->flow.chosen_labels)};
 }
 
 pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass) {
     const int64_t count = network->flow.sequences.count, last = network->config.layers - 1;
-    const pace_matrix summary = pace_rows(network->summary, 0, count), logits = pace_rows(network->logits, 0, count);
+    const pace_matrix summary = pace_rows(network->summary, 0, count),
+                      logits = pace_rows(network->logits, 0, count);
     const pace_activation pooling = pooling_of(network, pass);
     embed(network, pass);
     for (int64_t i = 0; i <= last; i++)
@@ -108,8 +118,9 @@ pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass)
     pace_linear_forward(pass, &network->pooler, pooling.input, summary);
     pace_device_activate(pass->device, &pooling, false);
     pace_linear_forward(pass, &network->classifier, logits, pooling.output);
-    pace_device_activate(pass->device, &(pace_activation){PACE_IDENTITY, logits, logits, .bias = network->classifier.bias},
-                         false);
+    pace_device_activate(
+        pass->device,
+        &(pace_activation){PACE_IDENTITY, logits, logits, .bias = network->classifier.bias}, false);
     return logits;
 }
 
@@ -119,14 +130,16 @@ void pace_bert_backward(pace_bert_network *network, const pace_pass *pass) {
     const pace_matrix gradients = pace_rows(network->logit_gradients, 0, count);
     const pace_activation pooling = pooling_of(network, pass);
     pace_device_convert(pass->device, gradients, logits);
-    pace_device_activate(pass->device, &(pace_activation){PACE_IDENTITY, logits, logits, logits, network->classifier.bias},
-                         true);
+    pace_device_activate(
+        pass->device,
+        &(pace_activation){PACE_IDENTITY, logits, logits, logits, network->classifier.bias}, true);
     pace_linear_learn(pass, &network->classifier, gradients, pooling.output);
     pace_linear_pass_back(pass, &network->classifier, pooling.gradients, gradients, false);
     pace_device_activate(pass->device, &pooling, true);
-    pace_linear_learn(pass, &network->pooler, pooling.gradients, pace_rows(network->summary, 0, count));
-    pace_linear_pass_back(pass, &network->pooler, pace_rows(network->flow.chosen_stream, 0, count), pooling.gradients,
-                          false);
+    pace_linear_learn(pass, &network->pooler, pooling.gradients,
+                      pace_rows(network->summary, 0, count));
+    pace_linear_pass_back(pass, &network->pooler, pace_rows(network->flow.chosen_stream, 0, count),
+                          pooling.gradients, false);
     for (int64_t i = last; i >= 0; i--)
         pace_encoder_backward(pass, &network->layers[i], &network->flow, i == last);
     embed_backward(network, pass);

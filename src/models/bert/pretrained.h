@@ -20,23 +20,24 @@ typedef struct pace_pretrained {
 } pace_pretrained;
 
 /* `name` is a folder, or a name on the hub. Free the result even after a failure. */
-pace_status pace_pretrained_open(pace_pretrained *model, const char *name, const pace_monitor *monitor,
-                                 pace_error *error);
+pace_status pace_pretrained_open(pace_pretrained *model, const char *name,
+                                 const pace_monitor *monitor, pace_error *error);
 void pace_pretrained_free(pace_pretrained *model);
 
 /* `given` is 0 for the default. */
-pace_status pace_pretrained_length(int64_t *length, const pace_pretrained *model, int64_t given, int texts,
-                                   pace_error *error);
+pace_status pace_pretrained_length(int64_t *length, const pace_pretrained *model, int64_t given,
+                                   int texts, pace_error *error);
 
-/* What becomes of the head. A new one starts from `seed`, and keeps the file's pooler if it has one. */
+/* What becomes of the head. A new one starts from `seed`, and keeps the file's pooler if it has
+ * one. */
 typedef struct pace_head_plan {
     bool fresh;
     uint64_t seed;
 } pace_head_plan;
 
 /* Reads the weights into a network that has just been opened. */
-pace_status pace_pretrained_load(pace_bert_network *network, const pace_pretrained *model, pace_head_plan head,
-                                 pace_error *error);
+pace_status pace_pretrained_load(pace_bert_network *network, const pace_pretrained *model,
+                                 pace_head_plan head, pace_error *error);
 
 /* Whether the file holds a classifier of `model->config.classes` classes. */
 bool pace_pretrained_has_head(const pace_pretrained *model);

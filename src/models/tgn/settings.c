@@ -18,13 +18,13 @@ enum {
 static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *options,
                                 pace_error *error) {
     PACE_TRY(pace_settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
-                          MOST_WIDTH, error));
-    PACE_TRY(
-        pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH, error));
-    PACE_TRY(pace_settle_count(&s->embedding_width, "--embedding-width", options->embedding_width, 100,
-                          MOST_WIDTH, error));
-    PACE_TRY(pace_settle_count(&s->neighbours, "--neighbours", options->neighbours, 10, MOST_NEIGHBOURS,
-                          error));
+                               MOST_WIDTH, error));
+    PACE_TRY(pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH,
+                               error));
+    PACE_TRY(pace_settle_count(&s->embedding_width, "--embedding-width", options->embedding_width,
+                               100, MOST_WIDTH, error));
+    PACE_TRY(pace_settle_count(&s->neighbours, "--neighbours", options->neighbours, 10,
+                               MOST_NEIGHBOURS, error));
     PACE_TRY(pace_settle_count(&s->heads, "--heads", options->heads, 2, MOST_WIDTH, error));
     if (s->embedding_width % s->heads != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -39,8 +39,8 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
                             const pace_tgn_options *options, pace_error *error) {
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->isa};
     PACE_TRY(settle_model(settings, options, error));
-    PACE_TRY(
-        pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
+    PACE_TRY(pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH,
+                               error));
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
     const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));

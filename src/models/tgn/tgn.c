@@ -19,7 +19,8 @@ typedef struct tgn_model {
     pace_tgn_network network;
 } tgn_model;
 
-static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses, pace_error *error) {
+static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
+                           pace_error *error) {
     (void)error;
     pace_tgn_network *network = &((tgn_model *)model)->network;
     if (steps.first == 0)

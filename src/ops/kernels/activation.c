@@ -8,9 +8,11 @@ typedef struct point {
 
 /* x Φ(x), with the normal tail by Abramowitz and Stegun's 26.2.17, which is good to 1e-7. */
 INLINE point gelu(vector x) {
-    static const float series[] = {0, 0.319381530F, -0.356563782F, 1.781477937F, -1.821255978F, 1.330274429F};
+    static const float series[] = {
+        0, 0.319381530F, -0.356563782F, 1.781477937F, -1.821255978F, 1.330274429F};
     const vector size = choose(x < 0.F, -x, x), density = exponential(x * x * -0.5F) * 0.39894228F;
-    const vector tail = density * polynomial(1.F / multiply_add(size, splat(0.2316419F), splat(1)), series, 6);
+    const vector tail =
+        density * polynomial(1.F / multiply_add(size, splat(0.2316419F), splat(1)), series, 6);
     const vector share = choose(x < 0.F, tail, 1.F - tail);
     return (point){x * share, multiply_add(x, density, share)};
 }
@@ -45,12 +47,14 @@ void KERNEL(activate)(const pace_activation *activation, pace_range rows) {
     }
 }
 
-void KERNEL(activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums) {
+void KERNEL(activate_backward)(const pace_activation *activation, pace_range rows,
+                               pace_matrix sums) {
     const pace_activation a = *activation;
     for (int64_t row = rows.begin; row < rows.end; row++) {
         const row_mask mask = mask_of(a.dropout, row);
         for (int64_t i = 0; i < a.input.columns; i += LANES) {
-            const point at = evaluate(a.function, load_at(a.input, row, i) + bias_at(a.bias.values, i));
+            const point at =
+                evaluate(a.function, load_at(a.input, row, i) + bias_at(a.bias.values, i));
             const vector factor = dropped(splat(1), mask, i);
             const vector gradient = load_at(a.gradients, row, i) * at.slope * factor;
             store_at(a.output, row, i, at.value * factor);

@@ -33,13 +33,15 @@ INLINE vector load_some(pace_matrix matrix, int64_t row, int64_t column, int64_t
     return (vector)(__builtin_convertvector(bits, words) << 16);
 }
 
-INLINE void store_some(pace_matrix matrix, int64_t row, int64_t column, vector value, int64_t count) {
+INLINE void store_some(pace_matrix matrix, int64_t row, int64_t column, vector value,
+                       int64_t count) {
     if (!matrix.bf16) {
         store_first(row_of(matrix, row) + column, value, count);
         return;
     }
     uint16_t *to = (uint16_t *)row_of(matrix, row) + column;
-    const words nearest = ((words)value + 0x7FFF + ((words)value >> 16 & 1)) >> 16; /* ties to even */
+    const words nearest =
+        ((words)value + 0x7FFF + ((words)value >> 16 & 1)) >> 16; /* ties to even */
     const halves bits = __builtin_convertvector(nearest, halves);
     if (count >= LANES)
         memcpy(to, &bits, sizeof bits);

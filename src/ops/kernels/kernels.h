@@ -26,7 +26,8 @@ void KERNEL(score_links)(const pace_link_head *head);
 void KERNEL(adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
 double KERNEL(sum_squares)(pace_matrix matrix);
 void KERNEL(activate)(const pace_activation *activation, pace_range rows);
-void KERNEL(activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums);
+void KERNEL(activate_backward)(const pace_activation *activation, pace_range rows,
+                               pace_matrix sums);
 void KERNEL(normalise)(const pace_normalisation *norm, pace_range rows);
 void KERNEL(normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums);
 void KERNEL(self_attend)(const pace_self_attention *attention, const pace_head_task *task);

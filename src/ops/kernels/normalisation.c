@@ -27,12 +27,14 @@ void KERNEL(normalise)(const pace_normalisation *norm, pace_range rows) {
             const vector centred = first_of(load(stream + i) - mean, width - i);
             squares = multiply_add(centred, centred, squares);
         }
-        const float scale = n.scales[row] = 1 / sqrtf(sum_lanes(squares) / (float)width + n.epsilon);
+        const float scale = n.scales[row] =
+            1 / sqrtf(sum_lanes(squares) / (float)width + n.epsilon);
         const row_mask mask = mask_of(n.after, row);
         for (int64_t i = 0; i < width; i += LANES) {
             const vector normalised = first_of((load(stream + i) - mean) * scale, width - i);
-            const vector output = dropped(
-                multiply_add(normalised, load(n.gain.values.data + i), load(n.shift.values.data + i)), mask, i);
+            const vector output = dropped(multiply_add(normalised, load(n.gain.values.data + i),
+                                                       load(n.shift.values.data + i)),
+                                          mask, i);
             store_at(n.normalised, row, i, normalised);
             store_at(n.output, row, i, output);
             store(stream + i, output);
@@ -40,7 +42,8 @@ void KERNEL(normalise)(const pace_normalisation *norm, pace_range rows) {
     }
 }
 
-/* With g the gradient of the normalised row x, that of the sum is scale (g - mean(g) - x mean(gx)). */
+/* With g the gradient of the normalised row x, that of the sum is scale (g - mean(g) - x mean(gx)).
+ */
 void KERNEL(normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums) {
     enum { GAIN, SHIFT, BIAS };
     const pace_normalisation n = *norm;
@@ -50,7 +53,8 @@ void KERNEL(normalise_backward)(const pace_normalisation *norm, pace_range rows,
         float *stream = row_of(n.stream, row);
         vector total = splat(0), along = splat(0);
         for (int64_t i = 0; i < width; i += LANES) {
-            const vector outer = dropped(load(stream + i), after, i), x = load_at(n.normalised, row, i);
+            const vector outer = dropped(load(stream + i), after, i),
+                         x = load_at(n.normalised, row, i);
             const vector inner = outer * load(n.gain.values.data + i);
             add_at(sums, GAIN, i, outer * x);
             add_at(sums, SHIFT, i, outer);

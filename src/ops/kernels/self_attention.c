@@ -20,11 +20,14 @@ static pace_matrix corner(pace_matrix matrix, int64_t rows, int64_t columns) {
 }
 
 /* Copies the head's columns of as many rows as `to` has, from `row` on. */
-static void take_in(const block *at, pace_matrix to, pace_matrix from, int64_t row, pace_matrix bias) {
+static void take_in(const block *at, pace_matrix to, pace_matrix from, int64_t row,
+                    pace_matrix bias) {
     for (int64_t i = 0; i < at->width; i += LANES) {
-        const vector added = bias.data ? load_some(bias, 0, at->column + i, at->width - i) : splat(0);
+        const vector added =
+            bias.data ? load_some(bias, 0, at->column + i, at->width - i) : splat(0);
         for (int64_t j = 0; j < to.rows; j++)
-            store(row_of(to, j) + i, load_some(from, row + j, at->column + i, at->width - i) + added);
+            store(row_of(to, j) + i,
+                  load_some(from, row + j, at->column + i, at->width - i) + added);
     }
 }
 
@@ -68,7 +71,8 @@ static void softmax(float *probabilities, float *scores, int64_t length, float s
     vector highest = splat(scores[0]), sum = splat(0);
     for (int64_t i = 0; i < length; i += LANES) {
         const vector score = load(scores + i);
-        highest = choose((score > highest) & (lane_numbers() < (int32_t)(length - i)), score, highest);
+        highest =
+            choose((score > highest) & (lane_numbers() < (int32_t)(length - i)), score, highest);
     }
     float top = highest[0];
     for (int lane = 1; lane < LANES; lane++)
@@ -96,8 +100,9 @@ static pace_matrix weigh(const block *at) {
     for (int term = 0; term < attention->terms; term++) {
         const pace_matrix queries = pace_rows(scratch->queries[term], 0, at->count);
         take_in(at, queries, attention->queries, at->row, attention->query_biases[term].values);
-        KERNEL(multiply)(scores_of(at, term), queries, pace_rows_in(scratch->keys[term], at->keys[term]),
-                         PACE_TRANSPOSE_B);
+        KERNEL(multiply)
+        (scores_of(at, term), queries, pace_rows_in(scratch->keys[term], at->keys[term]),
+         PACE_TRANSPOSE_B);
     }
     if (attention->terms > 1)
         relate(at, false);
@@ -142,7 +147,9 @@ static void backward(const block *at) {
     const pace_matrix mixed = pace_rows(scratch->mixed, 0, at->count), scores = weigh(at);
     const pace_matrix total = pace_rows(scratch->query_gradients, 0, at->count);
     take_in(at, mixed, attention->context_gradients, at->row, (pace_matrix){0});
-    KERNEL(multiply)(pace_rows(scratch->value_gradients, 0, at->length), scores, mixed, PACE_TRANSPOSE_A | PACE_ADD);
+    KERNEL(multiply)
+    (pace_rows(scratch->value_gradients, 0, at->length), scores, mixed,
+     PACE_TRANSPOSE_A | PACE_ADD);
     KERNEL(multiply)(scores, mixed, pace_rows(scratch->values, 0, at->length), PACE_TRANSPOSE_B);
     softmax_backward(at, scores);
     for (int term = PACE_POSITION; term < attention->terms; term++)
@@ -151,12 +158,15 @@ static void backward(const block *at) {
         relate(at, true);
     for (int term = 0; term < attention->terms; term++) {
         const pace_matrix part = term == PACE_CONTENT ? total : mixed;
-        KERNEL(multiply)(part, scores_of(at, term), pace_rows_in(scratch->keys[term], at->keys[term]), 0);
-        KERNEL(multiply)(pace_rows_in(scratch->key_gradients[term], at->keys[term]), scores_of(at, term),
-                         pace_rows(scratch->queries[term], 0, at->count), PACE_TRANSPOSE_A | PACE_ADD);
+        KERNEL(multiply)
+        (part, scores_of(at, term), pace_rows_in(scratch->keys[term], at->keys[term]), 0);
+        KERNEL(multiply)
+        (pace_rows_in(scratch->key_gradients[term], at->keys[term]), scores_of(at, term),
+         pace_rows(scratch->queries[term], 0, at->count), PACE_TRANSPOSE_A | PACE_ADD);
         add_to_sums(at, term, part);
         if (term != PACE_CONTENT)
-            KERNEL(copy_rows)(&(pace_row_copy){total, .from = part, .count = at->count, .add = true});
+            KERNEL(copy_rows)
+        (&(pace_row_copy){total, .from = part, .count = at->count, .add = true});
     }
     give_out(at, attention->query_gradients, at->row, total);
 }
@@ -164,9 +174,11 @@ static void backward(const block *at) {
 static block begin_head(const pace_self_attention *attention, const pace_head_task *task) {
     const int64_t width = attention->keys.columns / attention->heads;
     const block at = {attention, task->scratch, task->sums, task->head, task->head * width, width};
-    const pace_matrix shared[] = {[PACE_POSITION] = attention->positions, attention->segments.values};
+    const pace_matrix shared[] = {[PACE_POSITION] = attention->positions,
+                                  attention->segments.values};
     for (int term = PACE_POSITION; term < attention->terms; term++)
-        take_in(&at, pace_rows(at.scratch->keys[term], 0, shared[term].rows), shared[term], 0, (pace_matrix){0});
+        take_in(&at, pace_rows(at.scratch->keys[term], 0, shared[term].rows), shared[term], 0,
+                (pace_matrix){0});
     return at;
 }
 
@@ -175,8 +187,8 @@ static void each_block(block *at, int64_t sequence, void (*work)(const block *at
     const int64_t *chosen = attention->chosen;
     at->start = attention->sequences->starts[sequence];
     at->length = attention->sequences->starts[sequence + 1] - at->start;
-    take_in(at, pace_rows(at->scratch->keys[PACE_CONTENT], 0, at->length), attention->keys, at->start,
-            attention->key_bias.values);
+    take_in(at, pace_rows(at->scratch->keys[PACE_CONTENT], 0, at->length), attention->keys,
+            at->start, attention->key_bias.values);
     take_in(at, pace_rows(at->scratch->values, 0, at->length), attention->values, at->start,
             attention->value_bias.values);
     for (int64_t done = 0, queries = chosen ? 1 : at->length; done < queries; done += at->count) {
@@ -197,15 +209,18 @@ void KERNEL(self_attend)(const pace_self_attention *attention, const pace_head_t
         each_block(&at, sequence, forward);
 }
 
-void KERNEL(self_attend_backward)(const pace_self_attention *attention, const pace_head_task *task) {
+void KERNEL(self_attend_backward)(const pace_self_attention *attention,
+                                  const pace_head_task *task) {
     block at = begin_head(attention, task);
     const pace_head_scratch *scratch = task->scratch;
-    const pace_matrix by_position = pace_rows(scratch->key_gradients[PACE_POSITION], 0, attention->positions.rows);
+    const pace_matrix by_position =
+        pace_rows(scratch->key_gradients[PACE_POSITION], 0, attention->positions.rows);
     const pace_matrix by_segment = scratch->key_gradients[PACE_SEGMENT];
     KERNEL(fill)(by_position, 0);
     KERNEL(fill)(by_segment, 0);
     for (int64_t sequence = task->sequences.begin; sequence < task->sequences.end; sequence++) {
-        const int64_t *starts = attention->sequences->starts + sequence, length = starts[1] - starts[0];
+        const int64_t *starts = attention->sequences->starts + sequence,
+                      length = starts[1] - starts[0];
         const pace_matrix keys = pace_rows(scratch->key_gradients[PACE_CONTENT], 0, length);
         const pace_matrix values = pace_rows(scratch->value_gradients, 0, length);
         KERNEL(fill)(keys, 0);

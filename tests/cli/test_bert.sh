@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# paceline train bert and paceline predict.
+bert=$(realpath "$(dirname "$0")/../models/bert")
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+export HF_HUB_OFFLINE=1 HF_HUB_CACHE=$scratch/cache
+
+exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 3 --out run
+holds out "bert/rows: 160 rows in 3 classes"
+holds out "the commonest class"
+exits 0 paceline compare run
+holds out "bert/rows"
+
+printf 'id,review\n1,"bad, very bad"\n2,a good film\n3,plain plot\n' >new.csv
+exits 0 paceline predict run new.csv
+[ "$(sed 's/,[01]\.[0-9]\{6\}$//' out | tr '\n' '|')" = "label,probability|-1|\"'=good\"|\"so, so\"|" ] ||
+    fail "other predictions"
+exits 0 paceline predict run - --json <new.csv
+holds out '{"label": "=good", "probability": '
+
+printf 'text,label\ngood,a\nbad,\n' >empty.csv
+printf 'text,label\ngood,a\nbad,a\n' >single.csv
+refuses 2 "empty.csv:3" train bert empty.csv --quiet
+refuses 2 "single.csv" train bert single.csv --quiet
+refuses 2 "HF_HUB_OFFLINE" train bert "$bert/task/rows.csv" --quiet
+refuses 2 "not both" train bert new.csv --val new.csv --val-fraction 0.2
+refuses 2 "--warm-up is 100" train bert new.csv --warm-up 100
+refuses 2 "paceline predict MODEL DATA" predict run

@@ -1,0 +1,4 @@
+add_subdirectory(texts)
+paceline_test(transformers)
+paceline_test(fine_tuning tiny.c)
+paceline_test(pretrained tiny.c)
