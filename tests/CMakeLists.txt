@@ -15,6 +15,6 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(folder base io ops nn models/tgn ring meter runs measure train report cli)
+foreach(folder base io ops nn models/bert/texts models/tgn ring meter runs measure train report cli)
     add_subdirectory(${folder})
 endforeach()

@@ -1,2 +1,3 @@
 target_sources(paceline_objects PRIVATE weights.c)
+add_subdirectory(bert)
 add_subdirectory(tgn)

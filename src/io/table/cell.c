@@ -73,6 +73,24 @@ bool pace_cell_has_word(pace_cell cell, const char *words) {
     return false;
 }
 
+bool pace_cell_means(pace_cell cell, const char *heads, const char *companions) {
+    bool has_head = false;
+    for (pace_cell word; (word = pace_cell_take_word(&cell)).length > 0;) {
+        const bool is_head = pace_cell_is_one_of(word, heads);
+        if (!is_head && !pace_cell_is_one_of(word, companions))
+            return false;
+        has_head |= is_head;
+    }
+    return has_head;
+}
+
+pace_cell pace_cell_last_word(pace_cell cell) {
+    pace_cell last = {"", 0};
+    for (pace_cell word; (word = pace_cell_take_word(&cell)).length > 0;)
+        last = word;
+    return last;
+}
+
 pace_excerpt pace_cell_slug(pace_cell cell) {
     pace_excerpt slug = {{0}};
     int64_t length = 0;

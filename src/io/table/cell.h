@@ -48,6 +48,11 @@ pace_cell pace_cell_take_word(pace_cell *rest);
 /* Whether any of the cell's words is among `words`. */
 bool pace_cell_has_word(pace_cell cell, const char *words);
 
+/* Whether one of its words is among `heads`, and all others are among those or `companions`. */
+bool pace_cell_means(pace_cell cell, const char *heads, const char *companions);
+
+pace_cell pace_cell_last_word(pace_cell cell);
+
 /* Short text for a message, returned by value. */
 typedef struct pace_excerpt {
     char text[80];

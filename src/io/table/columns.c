@@ -14,6 +14,12 @@ pace_excerpt pace_table_label(const pace_table *table, int64_t column) {
     return label;
 }
 
+void pace_table_blame_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
+                         const char *fault, pace_error *error) {
+    pace_error_set(error, "%s:%" PRId64 ": column %s: %s %s", table->name, line,
+                   pace_table_label(table, column).text, pace_cell_quote(cell).text, fault);
+}
+
 void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
                       const char *format, ...) {
     char fault[512];
@@ -21,20 +27,18 @@ void pace_table_blame(const pace_table *table, int64_t column, pace_error *error
     va_start(arguments, format);
     vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
-    pace_error_set(error, "%s:%" PRId64 ": column %s: %s %s", table->name, table->line,
-                   pace_table_label(table, column).text, pace_cell_quote(table->cells[column]).text,
-                   fault);
+    pace_table_blame_at(table, table->line, column, table->cells[column], fault, error);
 }
 
 static char fold(char c) {
     return (char)(c == ' ' || c == '-' ? '_' : pace_lower(c));
 }
 
-static bool equals_loosely(pace_cell a, pace_cell b) {
-    for (int64_t i = 0; a.length == b.length && i < a.length; i++)
-        if (fold(a.text[i]) != fold(b.text[i]))
+bool pace_header_is_named(pace_cell header, pace_cell name) {
+    for (int64_t i = 0; header.length == name.length && i < name.length; i++)
+        if (fold(header.text[i]) != fold(name.text[i]))
             return false;
-    return a.length == b.length;
+    return header.length == name.length;
 }
 
 /* How many headers match; an exact match hides those in another letter case. */
@@ -42,7 +46,7 @@ static int64_t match_headers(const pace_table *table, pace_cell name, int64_t *c
     int64_t count = 0;
     for (int exact = 1; exact >= 0 && count == 0 && name.length > 0; exact--) {
         for (int64_t i = 0; i < table->column_count; i++) {
-            if ((exact ? pace_cell_equals : equals_loosely)(table->names[i], name)) {
+            if ((exact ? pace_cell_equals : pace_header_is_named)(table->names[i], name)) {
                 *column = i;
                 count++;
             }

@@ -11,6 +11,7 @@ enum { JUDGED_COLUMNS = 256, JUDGED_ROWS = 32, MOST_TITLES = 100 };
 
 typedef struct layout {
     const pace_head *head;
+    const pace_prose *prose;
     char separator;
     int64_t width; /* of the usual row, empty cells at its end included */
     int64_t judged;
@@ -88,9 +89,29 @@ static bool recurs_below(const layout *table, int64_t index) {
     return false;
 }
 
+/* Among sentences, a row of expected names is a header even if a text below is one of them. */
+static bool has_only_expected_names(const layout *table, int64_t index) {
+    const pace_head_row *row = &table->head->rows[index];
+    const pace_naming naming = pace_prose_judge(table->prose, row->cells, row->count);
+    const bool is_title =
+        naming.expected == 1 && index + 1 < table->head->count && row[1].filled > row->filled;
+    return naming.expected > 0 && naming.others == 0 && !is_title;
+}
+
+/* Where no column of numbers shows it, a header must look like one, or a text would be lost. */
+static bool may_be_text(const layout *table, const pace_head_row *row) {
+    const pace_naming naming = pace_prose_judge(table->prose, row->cells, row->count);
+    return table->width == 1 ||
+           (table->value_columns == 0 && naming.sentences > 0 && naming.expected == 0);
+}
+
 /* How good a header the row would make: its count of distinct names, or 0 if it is none. */
 static int64_t count_names(const layout *table, int64_t index) {
     const pace_head_row *row = &table->head->rows[index];
+    if (table->prose && (index == 0 || table->width > 1) && has_only_expected_names(table, index))
+        return row->filled;
+    if (table->prose && may_be_text(table, row))
+        return 0;
     const int64_t named = count_before_numbering(row);
     const tally found = tally_cells(table, row, named);
     const bool is_short = row->count < table->width;
@@ -114,7 +135,7 @@ static bool is_data(const layout *table, int64_t index) {
     const pace_head_row *row = &table->head->rows[index];
     if (count_names(table, index) > 0)
         return false;
-    if (table->value_columns == 0)
+    if (table->value_columns == 0 || (table->prose && table->width == 1))
         return row->filled > 1 || table->width == 1;
     /* Details of an export ("Rows,120") fill two cells at most, and those with a word first. */
     const tally found = tally_cells(table, row, row->filled);
@@ -175,6 +196,8 @@ static pace_status read_commented_header(pace_table_state *state, const layout *
     for (int64_t i = 0; i < splitter->count; i++)
         if (pace_cell_is_value(splitter->cells[i]))
             return PACE_OK;
+    if (table->prose && pace_prose_judge(table->prose, splitter->cells, splitter->count).others > 0)
+        return PACE_OK;
     *header = (pace_head_row){.cells = splitter->cells,
                               .count = splitter->count,
                               .filled = pace_cells_filled(splitter->cells, splitter->count)};
@@ -185,7 +208,11 @@ static pace_status read_commented_header(pace_table_state *state, const layout *
  * but ends in a name for all the remaining columns. */
 static bool lacks_index_name(const layout *table, const pace_head_row *header, int64_t first_row,
                              int64_t filled) {
-    if (header->count == 0 || header->count != table->width - 1 || filled != table->width)
+    if (header->count == 0 || header->count != table->width - 1 || filled != table->width ||
+        first_row == table->head->count)
+        return false;
+    const pace_cell first = table->head->rows[first_row].cells[0];
+    if (table->prose && memchr(first.text, ' ', (size_t)first.length))
         return false;
     pace_cell rest = header->cells[header->count - 1];
     while (rest.length > 0)
@@ -222,6 +249,7 @@ static pace_status take_names(pace_table *out, const layout *table, const pace_h
 pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *error) {
     pace_table_state *state = table->state;
     layout found = {.head = &state->head,
+                    .prose = state->options.prose,
                     .separator = table->separator,
                     .width = state->splitter.width,
                     .judged = pace_min(state->splitter.width, JUDGED_COLUMNS)};

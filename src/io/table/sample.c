@@ -37,7 +37,7 @@ pace_status pace_head_read(pace_table *table, pace_error *error) {
             return pace_row_refuse(table, result, text.line, error);
         if (cells - head->cells + splitter->count > room)
             break;
-        if (pace_cells_filled(splitter->cells, splitter->count) == 0)
+        if (pace_row_is_blank(table, from.at))
             continue;
         head->rows[head->count].from = from;
         copy_row(&head->rows[head->count++], splitter, &cells, &copy);

@@ -5,6 +5,8 @@
 
 enum { TRIED_ROWS = 200, TRIED_CELLS = 16 };
 
+static const char candidates[] = "\t;|,"; /* the rarer in ordinary text, the earlier */
+
 /* How the first rows come out under one separator. */
 typedef struct trial {
     int64_t width;    /* the commonest count of cells above one */
@@ -14,6 +16,10 @@ typedef struct trial {
     int64_t titles;   /* rows above the first that fits */
     int64_t rows;
     bool has_header; /* the first row that fits holds no values */
+
+    /* Of a table of sentences only: */
+    pace_naming top, header; /* the first row if it was cut, and the first that fits */
+    int64_t tight;           /* rows with a separator that is no punctuation */
 } trial;
 
 bool pace_cell_is_value(pace_cell cell) {
@@ -37,25 +43,44 @@ static int64_t commonest_width(const int64_t *widths, int64_t count) {
     return best;
 }
 
-static trial try_separator(pace_splitter *splitter, pace_text text, char separator) {
+/* In a sentence, a comma has a space after it or stands within a number. */
+static bool has_tight_separator(const char *start, const char *end, char separator) {
+    for (const char *at = start; at + 1 < end; at++)
+        if (*at == separator && !strchr(" \r\n", at[1]) &&
+            !(at > start && pace_is_digit(at[-1]) && pace_is_digit(at[1])))
+            return true;
+    return false;
+}
+
+static trial try_separator(pace_splitter *splitter, pace_text text, char separator,
+                           const pace_prose *prose) {
     int64_t widths[TRIED_ROWS], values[TRIED_ROWS];
+    pace_naming namings[TRIED_ROWS] = {{0}};
     trial result = {0};
     pace_splitter_use(splitter, separator);
-    while (result.rows < TRIED_ROWS && pace_split_row(splitter, &text) == PACE_SPLIT_ROW) {
+    for (const char *from = text.at;
+         result.rows < TRIED_ROWS && pace_split_row(splitter, &text) == PACE_SPLIT_ROW;
+         from = text.at) {
         if (pace_cells_filled(splitter->cells, splitter->count) == 0)
             continue;
         widths[result.rows] = splitter->count;
         values[result.rows] = 0;
         for (int64_t i = 0; i < splitter->count && i < TRIED_CELLS; i++)
             values[result.rows] += pace_cell_is_value(splitter->cells[i]);
+        if (prose && splitter->count > 1) {
+            namings[result.rows] = pace_prose_judge(prose, splitter->cells, splitter->count);
+            result.tight += has_tight_separator(from, text.at, separator);
+        }
         result.rows++;
     }
+    result.top = namings[0];
     result.width = commonest_width(widths, result.rows);
     for (int64_t i = 0; i < result.rows && result.width > 1; i++) {
         if (widths[i] != result.width)
             continue;
         if (result.fitting++ == 0) {
             result.titles = i;
+            result.header = namings[i];
             result.has_header = values[i] == 0;
         }
         result.values += values[i];
@@ -71,12 +96,39 @@ static bool fits(const trial *result, int64_t percent) {
            result->fitting * 100 >= (result->rows - result->titles) * percent;
 }
 
-char pace_separator_guess(pace_splitter *splitter, pace_text text) {
-    static const char candidates[] = "\t;|,"; /* the rarer in ordinary text, the earlier */
+/* Lines of text may all happen to hold one comma, so an even cut alone makes no table of them. */
+static bool is_more_than_lines(const trial *result, char separator) {
+    const bool has_values = result->fitting > 1 && result->values >= result->fitting;
+    return result->fitting * 10 >= result->rows * 9 &&
+           (separator == '\t' || result->tight * 2 > result->rows || has_values);
+}
+
+static char guess_for_prose(pace_splitter *splitter, pace_text text, const pace_prose *prose) {
+    char best = '\n';
+    int64_t most = 0;
+    for (const char *candidate = candidates; *candidate; candidate++) {
+        const trial result = try_separator(splitter, text, *candidate, prose);
+        if ((result.top.expected > 0 && result.top.others == 0) ||
+            (result.header.expected > 0 && result.header.sentences == 0 && result.fitting > 1 &&
+             fits(&result, 90)))
+            return *candidate;
+        if (fits(&result, 40) && result.fitting + result.values > most &&
+            (!prose->may_be_lines || is_more_than_lines(&result, *candidate))) {
+            best = *candidate;
+            most = result.fitting + result.values;
+        }
+    }
+    return (char)(prose->may_be_lines && pace_prose_has_lone_name(prose, splitter, text) ? '\n'
+                                                                                         : best);
+}
+
+char pace_separator_guess(pace_splitter *splitter, pace_text text, const pace_prose *prose) {
+    if (prose)
+        return guess_for_prose(splitter, text, prose);
     char best = '\n';
     trial leader = {0};
     for (const char *candidate = candidates; *candidate; candidate++) {
-        const trial result = try_separator(splitter, text, *candidate);
+        const trial result = try_separator(splitter, text, *candidate, NULL);
         if (!fits(&result, 40) || result.fitting + result.values <= leader.fitting + leader.values)
             continue;
         best = *candidate;
@@ -86,7 +138,7 @@ char pace_separator_guess(pace_splitter *splitter, pace_text text) {
     }
     /* Spaces are everywhere, so they beat a true separator only by leaving nothing but values,
      * or where they and tabs take turns. */
-    const trial spaced = try_separator(splitter, text, ' ');
+    const trial spaced = try_separator(splitter, text, ' ', NULL);
     const bool is_cleaner = spaced.values == spaced.examined && spaced.values > leader.values &&
                             leader.values < leader.examined;
     const bool is_mixed = best == '\t' && !fits(&leader, 90) && spaced.fitting > leader.fitting &&
@@ -95,5 +147,5 @@ char pace_separator_guess(pace_splitter *splitter, pace_text text) {
 }
 
 int64_t pace_separator_width(pace_splitter *splitter, pace_text text, char separator) {
-    return try_separator(splitter, text, separator).width;
+    return try_separator(splitter, text, separator, NULL).width;
 }

@@ -68,7 +68,8 @@ static quoting take_quoted(const pace_splitter *splitter, const pace_text *text,
         tabs += *at == '\t';
         doubled += *at == '"';
         at += *at == '"';
-        if (lenient && breaks && tabs >= pace_max(splitter->width - 1, splitter->separator == '\t'))
+        if (lenient && breaks && !splitter->joins_lines &&
+            tabs >= pace_max(splitter->width - 1, splitter->separator == '\t'))
             return STRAY;
     }
     if (at == text->end)

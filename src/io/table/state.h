@@ -37,6 +37,8 @@ typedef struct pace_table_state {
     char *commented_header;
     int64_t inner_comments;
     int64_t first_inner_comment; /* its line */
+    bool holds_lines;            /* of text, in one column */
+    int64_t blank_lines;         /* between those */
 
     pace_head head;
     pace_cell *names;
@@ -52,8 +54,27 @@ static inline bool pace_is_comment_marker(char c) {
 bool pace_cell_is_value(pace_cell cell);
 
 /* The separator that cuts `text` most evenly, and the usual number of cells under a separator. */
-char pace_separator_guess(pace_splitter *splitter, pace_text text);
+char pace_separator_guess(pace_splitter *splitter, pace_text text, const pace_prose *prose);
 int64_t pace_separator_width(pace_splitter *splitter, pace_text text, char separator);
+
+/* What the cells of one row of a table of sentences look like. */
+typedef struct pace_naming {
+    int64_t expected;  /* headers that the caller knows, */
+    int64_t others;    /* and the cells that are neither those nor empty, */
+    int64_t sentences; /* of which these are too long for a header */
+} pace_naming;
+
+pace_naming pace_prose_judge(const pace_prose *prose, const pace_cell *cells, int64_t count);
+
+/* Whether the first line, as a whole, is an expected header. */
+bool pace_prose_has_lone_name(const pace_prose *prose, pace_splitter *splitter, pace_text text);
+
+/* Whether the row that was just cut from `from` holds nothing. */
+static inline bool pace_row_is_blank(const pace_table *table, const char *from) {
+    const pace_splitter *row = &table->state->splitter;
+    return pace_cells_filled(row->cells, row->count) == 0 &&
+           !(table->state->holds_lines && *from == '"'); /* "" is how an empty text is written */
+}
 
 /* Fills in the head from the buffered text. */
 pace_status pace_head_read(pace_table *table, pace_error *error);

@@ -98,21 +98,39 @@ static void skip_preamble(pace_table *table) {
     }
 }
 
+/* In plain lines of text, nothing is a comment. Under a header they are a CSV file's one column. */
+static void prepare_lines(pace_table_state *state, pace_text top) {
+    state->holds_lines = true;
+    state->splitter.joins_lines =
+        pace_prose_has_lone_name(state->options.prose, &state->splitter, state->text);
+    if (!state->splitter.joins_lines)
+        state->text = top;
+}
+
 static pace_status find_layout(pace_table *table, pace_error *error) {
     pace_table_state *state = table->state;
+    const pace_prose *prose = state->options.prose;
     PACE_TRY(buffer_head(table, error));
+    pace_text top = state->text;
     skip_preamble(table);
     while (!state->text.is_last && state->text.end - state->text.at < HEAD_BYTES / 2) {
         state->last_comment.length = 0; /* comments filled the buffer, and will be overwritten */
         PACE_TRY(buffer_head(table, error));
+        top = state->text;
         skip_preamble(table);
     }
     if (!table->separator)
-        table->separator = pace_separator_guess(&state->splitter, state->text);
+        table->separator = pace_separator_guess(&state->splitter, state->text, prose);
+    if (prose && table->separator == '\n')
+        prepare_lines(state, top);
     state->splitter.width = pace_separator_width(&state->splitter, state->text, table->separator);
     PACE_TRY(pace_head_read(table, error));
     int64_t first_row = 0;
     PACE_TRY(pace_header_find(table, &first_row, error));
+    if (prose && !state->holds_lines && !table->has_header && state->first_comment[0])
+        pace_note(state->options.monitor,
+                  "%s: what stands above line %" PRId64 " is taken as comments", table->name,
+                  state->text.line);
     PACE_TRY(pace_sample_take(table, first_row, error));
     state->text = state->head.rows[first_row].from;
     state->marks = pace_allocate(table->column_count, 1, "reading", error);
@@ -189,10 +207,13 @@ pace_status pace_row_check_width(const pace_table *table, const pace_cell *cells
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s:%" PRId64 ": the row that starts with %s has %" PRId64
-                     " cell%s, and the table %" PRId64 " column%s",
+                     " cell%s, and the table %" PRId64 " column%s%s",
                      table->name, line, pace_cell_quote(cells[0]).text, count,
                      count == 1 ? "" : "s", table->column_count,
-                     table->column_count == 1 ? "" : "s");
+                     table->column_count == 1 ? "" : "s",
+                     table->state->options.prose
+                         ? "; a text that holds a separator or a line break needs quotes round it"
+                         : "");
 }
 
 static void finish(pace_table *table) {
@@ -202,14 +223,19 @@ static void finish(pace_table *table) {
                   "%s: passed over %s comment line%s among the rows, the first at line %" PRId64,
                   table->name, pace_grouped(state->inner_comments).text,
                   state->inner_comments == 1 ? "" : "s", state->first_inner_comment);
-    state->inner_comments = 0;
+    if (state->blank_lines > 0)
+        pace_note(state->options.monitor, "%s: passed over %s blank line%s between the texts",
+                  table->name, pace_grouped(state->blank_lines).text,
+                  state->blank_lines == 1 ? "" : "s");
+    state->inner_comments = state->blank_lines = 0;
     table->cells = NULL;
 }
 
 pace_status pace_table_next(pace_table *table, pace_error *error) {
     pace_table_state *state = table->state;
     const pace_splitter *row = &state->splitter;
-    for (;;) {
+    for (int64_t blanks = 0;;) {
+        const char *from = state->text.at;
         table->line = state->text.line;
         const pace_split result = pace_split_row(&state->splitter, &state->text);
         if (result == PACE_SPLIT_END && state->text.is_last) {
@@ -220,9 +246,10 @@ pace_status pace_table_next(pace_table *table, pace_error *error) {
             PACE_TRY(read_more(table, error));
         } else if (result != PACE_SPLIT_ROW) {
             return pace_row_refuse(table, result, table->line, error);
-        } else if (pace_cells_filled(row->cells, row->count) == 0) {
-            continue;
+        } else if (pace_row_is_blank(table, from)) {
+            blanks += state->holds_lines;
         } else if (!pace_row_is_comment(table, row->cells, row->count)) {
+            state->blank_lines += blanks;
             table->cells = row->cells;
             return pace_row_check_width(table, row->cells, row->count, table->line, error);
         } else if (state->inner_comments++ == 0) {

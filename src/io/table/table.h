@@ -6,11 +6,20 @@
 
 typedef enum pace_header { PACE_HEADER_GUESS, PACE_HEADER_PRESENT, PACE_HEADER_ABSENT } pace_header;
 
+/* For a table whose cells are sentences. Spaces then separate nothing, and a sentence is never
+ * taken for a header. */
+typedef struct pace_prose {
+    bool (*is_name)(const void *context, pace_cell cell); /* whether it is an expected header */
+    const void *context;
+    bool may_be_lines; /* the file may be plain lines of text, whose commas are part of them */
+} pace_prose;
+
 /* What is left zero is found from the file. */
 typedef struct pace_table_options {
     char separator; /* ' ' for runs of spaces; '\n' for one column */
     char decimal_mark;
     pace_header header;
+    const pace_prose *prose;     /* must outlive the table */
     const pace_monitor *monitor; /* hears of progress, and of lines that are passed over */
 } pace_table_options;
 
@@ -57,6 +66,9 @@ static inline pace_cell pace_table_sample(const pace_table *table, int64_t row, 
 pace_status pace_table_find(const pace_table *table, const char *name, const char *flag,
                             int64_t *column, pace_error *error);
 
+/* Whether `name` is this header, in any letter case and with a space, "-" and "_" alike. */
+bool pace_header_is_named(pace_cell header, pace_cell name);
+
 /* The column whose header, as a slug, comes earliest among `slugs`, which spaces separate; or -1.
  */
 int64_t pace_table_match(const pace_table *table, const char *slugs);
@@ -73,6 +85,10 @@ pace_excerpt pace_table_label(const pace_table *table, int64_t column);
     (pace_table_blame(table, column, error, __VA_ARGS__), PACE_ERROR_INPUT)
 void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
                       const char *format, ...) PACE_PRINTF(4);
+
+/* The same message for a cell of an earlier row. */
+void pace_table_blame_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
+                         const char *fault, pace_error *error);
 
 /* A cell of the current row as an exact number, under its column's decimal mark. */
 pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *out,

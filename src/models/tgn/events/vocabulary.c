@@ -37,38 +37,20 @@ static const meaning meanings[] = {
     {PACE_HINT_QUANTITY, "amount weight rating value price score count quantity size duration", ""},
 };
 
-static bool means(pace_cell header, const meaning *candidate) {
-    bool has_head = false;
-    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;) {
-        const bool is_head = pace_cell_is_one_of(word, candidate->heads);
-        if (!is_head && !pace_cell_is_one_of(word, candidate->companions))
-            return false;
-        has_head |= is_head;
-    }
-    return has_head;
-}
-
-static pace_cell last_word(pace_cell header) {
-    pace_cell last = {"", 0};
-    for (pace_cell word; (word = pace_cell_take_word(&header)).length > 0;)
-        last = word;
-    return last;
-}
-
 pace_hint pace_hint_of(pace_cell header) {
     for (size_t i = 0; i < PACE_COUNT(meanings); i++)
-        if (means(header, &meanings[i]))
+        if (pace_cell_means(header, meanings[i].heads, meanings[i].companions))
             return meanings[i].hint;
     if (pace_cell_has_word(header, time_words) || pace_header_unit(header) ||
-        pace_cell_is_one_of(last_word(header), "at created step"))
+        pace_cell_is_one_of(pace_cell_last_word(header), "at created step"))
         return PACE_HINT_SOME_TIME;
-    if (pace_cell_is_one_of(last_word(header), "label"))
+    if (pace_cell_is_one_of(pace_cell_last_word(header), "label"))
         return PACE_HINT_LABEL;
-    return pace_cell_is_one_of(last_word(header), "id code zip postcode type category")
+    return pace_cell_is_one_of(pace_cell_last_word(header), "id code zip postcode type category")
                ? PACE_HINT_CODE
                : PACE_HINT_NONE;
 }
 
 const pace_time_unit *pace_header_unit(pace_cell header) {
-    return pace_time_unit_named(last_word(header));
+    return pace_time_unit_named(pace_cell_last_word(header));
 }

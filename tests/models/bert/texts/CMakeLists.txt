@@ -1,0 +1,2 @@
+paceline_test(texts)
+paceline_test(texts_split)
