@@ -14,21 +14,20 @@
 
 enum { MOST_REDIRECTS = 10, BUFFER_BYTES = 256 << 10 };
 
-#define CALL(name) __typeof__(curl_##name) *(name)
 #define FIND(name) (*(void **)&http->name = dlsym(library, "curl_" #name))
 
 struct pace_http {
-    CALL(easy_init);
-    CALL(easy_cleanup);
-    CALL(easy_setopt);
-    CALL(easy_getinfo);
-    CALL(easy_perform);
-    CALL(easy_strerror);
-    CALL(url);
-    CALL(url_set);
-    CALL(url_get);
-    CALL(url_cleanup);
-    CALL(free);
+    __typeof__(curl_easy_init) *easy_init;
+    __typeof__(curl_easy_cleanup) *easy_cleanup;
+    __typeof__(curl_easy_setopt) *easy_setopt;
+    __typeof__(curl_easy_getinfo) *easy_getinfo;
+    __typeof__(curl_easy_perform) *easy_perform;
+    __typeof__(curl_easy_strerror) *easy_strerror;
+    __typeof__(curl_url) *url;
+    __typeof__(curl_url_set) *url_set;
+    __typeof__(curl_url_get) *url_get;
+    __typeof__(curl_url_cleanup) *url_cleanup;
+    __typeof__(curl_free) *free;
     CURL *handle;
 
     const pace_http_request *request;

@@ -98,18 +98,19 @@ static bool has_only_expected_names(const layout *table, int64_t index) {
     return naming.expected > 0 && naming.others == 0 && !is_title;
 }
 
-/* Where no column of numbers shows it, a header must look like one, or a text would be lost. */
+/* A header must look like one, or a text would be lost. A word above numbers is proof enough only
+ * where no labels are read, since one odd label gives the same picture. */
 static bool may_be_text(const layout *table, const pace_head_row *row) {
     const pace_naming naming = pace_prose_judge(table->prose, row->cells, row->count);
-    return table->width == 1 ||
-           (table->value_columns == 0 && naming.sentences > 0 && naming.expected == 0);
+    const bool is_proven = table->value_columns > 0 && table->prose->may_be_lines;
+    return table->width == 1 || (!is_proven && naming.sentences > 0 && naming.expected == 0);
 }
 
 /* How good a header the row would make: its count of distinct names, or 0 if it is none. */
 static int64_t count_names(const layout *table, int64_t index) {
     const pace_head_row *row = &table->head->rows[index];
     if (table->prose && (index == 0 || table->width > 1) && has_only_expected_names(table, index))
-        return row->filled;
+        return row->filled + 1; /* beats a row of group names above it */
     if (table->prose && may_be_text(table, row))
         return 0;
     const int64_t named = count_before_numbering(row);
@@ -144,6 +145,14 @@ static bool is_data(const layout *table, int64_t index) {
     return found.values > found.words && row->count >= table->width - 1;
 }
 
+static bool stands_above_names(const layout *table, int64_t index) {
+    return table->prose && table->width > 1 && index + 1 < table->head->count &&
+           has_only_expected_names(table, index + 1) &&
+           pace_prose_judge(table->prose, table->head->rows[index].cells,
+                            table->head->rows[index].count)
+                   .expected == 0;
+}
+
 /* The best header above the data, or -1. Of equals the first wins, so that a row of units or of
  * faulty data below it is reported and not lost; but a title stands apart by a blank line. */
 static int64_t choose_header(const layout *table) {
@@ -156,7 +165,8 @@ static int64_t choose_header(const layout *table) {
             best = i;
             most = names;
         }
-        if (table->value_columns == 0 && best == i && rows[i].filled >= table->width)
+        if (table->value_columns == 0 && best == i && rows[i].filled >= table->width &&
+            !stands_above_names(table, i))
             break; /* in a table of text, every row below would pass for a header too */
     }
     return best;

@@ -181,6 +181,57 @@ static pace_status match_classes(classing *job, const pace_texts *like, pace_err
     return PACE_OK;
 }
 
+/* A class of one row is often a slip, a total or a header. */
+static pace_status check_strays(const classing *job, const int64_t *rows, pace_error *error) {
+    const pace_text_loader *loader = job->loader;
+    const spelling *first = NULL;
+    int64_t strays = 0, words = 0;
+    for (const spelling *label = job->spellings; label < job->spellings + job->count; label++) {
+        const bool is_stray = rows[job->classes[label->number]] == 1;
+        if (is_stray && (!first || label->number < first->number))
+            first = label;
+        strays += is_stray;
+        words += isnan(label->value) != 0;
+    }
+    if (!first || loader->texts->count < ROWS_TO_RECUR)
+        return PACE_OK;
+    if (!loader->table->has_header && first->number == 0 && words == 1 && isnan(first->value))
+        return blame(job, first,
+                     "is the only label that is no number; correct it, or if the row is a "
+                     "header, give its names to --text and --label",
+                     error);
+    pace_note(loader->request.monitor, "%s: %s class%s only one row, the first %s at line %" PRId64,
+              loader->table->name, pace_grouped(strays).text, strays == 1 ? " has" : "es have",
+              pace_cell_quote(pace_cell_of(first->text)).text, loader->first_lines[first->number]);
+    return PACE_OK;
+}
+
+/* Tells of the first two classes that are alike but for letter case or a closing full stop. */
+static pace_status note_look_alikes(classing *job, pace_error *error) {
+    const pace_texts *texts = job->loader->texts;
+    pace_interner seen = {0};
+    pace_status status = PACE_OK;
+    for (uint32_t i = 0, twin = 0; i < texts->class_count && status == PACE_OK; i++) {
+        const pace_cell name = pace_cell_of(texts->classes[i]);
+        char *folded = pace_pool_take(&job->words, name.length, 1);
+        for (int64_t at = 0; folded && at < name.length; at++)
+            folded[at] = pace_lower(name.text[at]);
+        const int64_t length = name.length - (name.length > 1 && name.text[name.length - 1] == '.');
+        status = folded ? pace_interner_add(&seen, (pace_cell){folded, length}, &twin, error)
+                        : PACE_OUT_OF_MEMORY(error);
+        if (status == PACE_OK && twin != i) {
+            pace_note(job->loader->request.monitor,
+                      "%s: %s and %s are two classes; spell them alike if they are one",
+                      job->loader->table->name,
+                      pace_cell_quote(pace_cell_of(texts->classes[twin])).text,
+                      pace_cell_quote(name).text);
+            break;
+        }
+    }
+    pace_interner_free(&seen);
+    return status;
+}
+
 static pace_status renumber(classing *job, pace_error *error) {
     const pace_text_loader *loader = job->loader;
     pace_texts *texts = loader->texts;
@@ -192,12 +243,10 @@ static pace_status renumber(classing *job, pace_error *error) {
     pace_note(loader->request.monitor, "texts: %s in %s classes: %s",
               pace_grouped(texts->count).text, pace_grouped(texts->class_count).text,
               list_classes(job, rows));
-    if (!loader->table->has_header && rows[texts->labels[0]] == 1 && texts->count >= ROWS_TO_RECUR)
-        pace_note(loader->request.monitor,
-                  "%s:%" PRId64 ": this row is read as data, though no other has its label; if it "
-                  "is a header, name its columns with --text and --label",
-                  loader->table->name, loader->first_lines[0]);
-    return PACE_OK;
+    if (loader->request.like)
+        return PACE_OK;
+    PACE_TRY(check_strays(job, rows, error));
+    return note_look_alikes(job, error);
 }
 
 static pace_status make(classing *job, pace_error *error) {

@@ -21,6 +21,11 @@ static pace_status add_label(pace_text_loader *loader, rows *read, pace_error *e
     if (label.length == 0)
         return PACE_BAD_CELL(table, loader->label_column, error,
                              "is an empty label; fill it in, or remove the row");
+    if (pace_cell_equals(label, table->names[loader->label_column]) &&
+        pace_cell_equals(table->cells[loader->text_columns[0]],
+                         table->names[loader->text_columns[0]]))
+        return PACE_BAD_CELL(table, loader->label_column, error,
+                             "is the header again; remove the row");
     const int64_t known = loader->spellings.count;
     uint32_t number = 0;
     PACE_TRY(pace_interner_add(&loader->spellings, label, &number, error));

@@ -48,11 +48,9 @@ static void usual_layouts_need_no_flags(void **state) {
         "A fine film\t1\nA dull film\t0\n",
         "1,A fine film\n0,A dull film\n",
         ",text,label\n0,A fine film,1.0\n1,A dull film,0.0\n",
-        "Film survey\n\nid,author,comment,sentiment\n7,Ann Lee,A fine film,1\n9,Bo Yu,A dull "
-        "film,0\n",
+        "Survey\n\nid,by,comment,class\n7,Ann Lee,A fine film,1\n9,Bo Yu,A dull film,0\n",
         "text,label,label_text\nA fine film,1,good\nA dull film,0,bad\n",
-        "tweet_id,airline_sentiment,airline_sentiment_confidence,text\n5,1,0.6,A fine "
-        "film\n6,0,0.7,A dull film\n",
+        "user_sentiment,sentiment_confidence,text\n1,0.6,A fine film\n0,0.7,A dull film\n",
         "Inhalt,Klasse\nA fine film,1\nA dull film,0\n",
         "# text,label\nA fine film,1\nA dull film,0\n",
     };
@@ -153,6 +151,40 @@ static void bad_labels_are_located(void **state) {
     assert_contains(heard.text, "kept 2 empty texts, the first at line 3");
 }
 
+static const char *around_many_rows(const char *above, const char *below) {
+    FILE *file = fopen("many.csv", "w");
+    require(file, "writing many.csv");
+    fputs(above, file);
+    for (int i = 0; i < 30; i++)
+        fprintf(file, "This is text %d,%d\n", i, i % 2);
+    fputs(below, file);
+    fclose(file);
+    return "many.csv";
+}
+
+static void stray_rows_are_pointed_out(void **state) {
+    (void)state;
+    pace_texts texts;
+    pace_texts_request request = {.path = around_many_rows("What did you think?,Note\n", "")};
+    assert_refused(NULL, request,
+                   "many.csv:1: column 2: \"Note\" is the only label that is no number");
+    request.label = "note";
+    assert_ok(load(&texts, NULL, request));
+    assert_int_equal(texts.count, 30);
+    pace_texts_free(&texts);
+
+    request = (pace_texts_request){.path = around_many_rows("text,label\n", "Total,15\n")};
+    assert_ok(load(&texts, NULL, request));
+    assert_contains(heard.text, "1 class has only one row, the first \"15\" at line 32");
+    pace_texts_free(&texts);
+    assert_refused("text,label\na,x\ntext,label\nb,y\n", plain,
+                   "t.csv:3: column \"label\": \"label\" is the header again");
+    assert_classes("text,label\na,good\nb,bad\nc,Good.\n",
+                   "\"Good.\" and \"good\" are two classes");
+    assert_reads("Given,Found\ntext,label\na,1\nb,0\n", plain, "a=1|b=0|");
+    assert_reads("Given,Found\ntext,label\na,x\nb,y\n", plain, "a=x|b=y|");
+}
+
 static void a_validation_file_follows_training(void **state) {
     (void)state;
     pace_texts training, texts;
@@ -236,6 +268,7 @@ int main(void) {
         cmocka_unit_test(two_readings_ask_for_a_flag),
         cmocka_unit_test(classes_have_one_order),
         cmocka_unit_test(bad_labels_are_located),
+        cmocka_unit_test(stray_rows_are_pointed_out),
         cmocka_unit_test(a_validation_file_follows_training),
         cmocka_unit_test(predicting_takes_plain_lines),
         cmocka_unit_test(public_sets_load_whole),
