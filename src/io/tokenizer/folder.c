@@ -3,6 +3,21 @@
 #include "io/tokenizer/bare.h"
 #include "io/tokenizer/config.h"
 
+#include <stdlib.h>
+
+static const char config_name[] = "tokenizer_config.json";
+
+/* Transformers writes a model_max_length of 10^30 for "none", which no integer of jansson's holds.
+ * No whole number is needed from that file. */
+static pace_status read_with_reals(json_t **out, const char *path, pace_error *error) {
+    char *text = NULL;
+    PACE_TRY(pace_text_read(&text, path, error));
+    *out = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
+    const pace_status status = *out ? PACE_OK : pace_json_parse(out, text, path, error);
+    free(text);
+    return status;
+}
+
 /* `*out` stays NULL where the folder has no such file. */
 static pace_status read_object(json_t **out, const char *folder, const char *name,
                                pace_error *error) {
@@ -10,7 +25,8 @@ static pace_status read_object(json_t **out, const char *folder, const char *nam
     PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
     if (!pace_path_exists(path.text))
         return PACE_OK;
-    PACE_TRY(pace_json_read(out, path.text, error));
+    PACE_TRY(strcmp(name, config_name) == 0 ? read_with_reals(out, path.text, error)
+                                            : pace_json_read(out, path.text, error));
     return json_is_object(*out)
                ? PACE_OK
                : PACE_FAIL(error, PACE_ERROR_INPUT, "%s must hold a JSON object", path.text);
@@ -86,7 +102,7 @@ static pace_status describe_bare(json_t **out, pace_path *source, const char *fo
 static pace_status describe(json_t **out, pace_path *source, const char *folder, json_t **config,
                             pace_error *error) {
     PACE_TRY(pace_path_format(source, error, "%s/tokenizer.json", folder));
-    PACE_TRY(read_object(config, folder, "tokenizer_config.json", error));
+    PACE_TRY(read_object(config, folder, config_name, error));
     PACE_TRY(read_object(out, folder, "tokenizer.json", error));
     const bool bare = !*out;
     if (!bare && !*config)
@@ -99,7 +115,7 @@ static pace_status describe(json_t **out, pace_path *source, const char *folder,
     pace_error fault;
     const pace_status status = pace_config_apply(*out, *config, &fault);
     if (status != PACE_OK)
-        pace_error_set(error, "%s/tokenizer_config.json: %s", folder, fault.message);
+        pace_error_set(error, "%s/%s: %s", folder, config_name, fault.message);
     return status;
 }
 

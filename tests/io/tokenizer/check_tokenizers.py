@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from array import array
+from base64 import b64decode
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
@@ -63,8 +64,11 @@ def public_texts():
 
 
 def awkward_texts(count):
+    """Runs of one sign come first: Unigram can cut them in several ways of nearly equal score."""
     draw = random.Random(0)
-    return ["".join(draw.choices(FRAGMENTS, k=draw.randrange(12))) for _ in range(count)]
+    runs = [start + sign * n for start in ("", "x") for sign in ".-_*!019ao哈" for n in range(40)]
+    mixed = ("".join(draw.choices(FRAGMENTS, k=draw.randrange(12))) for _ in range(count))
+    return [*runs, *mixed][:count]
 
 
 def code_point_texts(every):
@@ -143,18 +147,20 @@ def check_model(checker, model, public, every):
     peer = library(Tokenizer.from_file(str(folder / "tokenizer.json")))
     if public:
         rows = [text for texts in public.values() for text in texts]
-        checker.compare(f"{model}, public rows", folder, peer, rows, (UNCUT, 24))
-    checker.compare(f"{model}, awkward texts", folder, peer, awkward_texts(2000), (UNCUT, 9, 12))
+        if not every:
+            checker.compare(f"{model}, public rows alone", folder, peer, rows, widths=[1])
+            rows = rows[::25]
+        checker.compare(f"{model}, public rows, paired and cut", folder, peer, rows, (UNCUT, 24))
+    awkward = awkward_texts(20000 if every else 2000)
+    checker.compare(f"{model}, awkward texts", folder, peer, awkward, (UNCUT, 9, 12))
     checker.compare(f"{model}, code points", folder, peer, code_point_texts(every), widths=[1])
-    if "sst2/train.tsv" in public:
+    if every and "sst2/train.tsv" in public:
         *_, opening, encoding = checker.encode(folder, public["sst2/train.tsv"], 1, [128])
         print(f"{model}: opens in {opening / 1e6:.2f} s, encodes SST-2 in {encoding / 1e6:.2f} s")
 
 
 def make_xlnet(checker):
     """XLNet's steps as Transformers builds them, on a part of XLM-RoBERTa's vocabulary."""
-    from base64 import b64decode
-
     from transformers import XLNetTokenizer
 
     source = json.loads(Path(hf_hub_download(XLM_ROBERTA, "tokenizer.json")).read_bytes())
@@ -236,7 +242,7 @@ def check_xlnet(checker, public, every):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver", help="the program encode_texts")
-    parser.add_argument("--every", action="store_true", help="every code point, in four settings")
+    parser.add_argument("--every", action="store_true", help="all pairs, cuts and code points")
     parser.add_argument("--only", nargs="+", default=[*MODELS, "xlnet"], metavar="MODEL")
     arguments = parser.parse_args()
     gc.disable()  # with millions of small lists, collecting takes longer than encoding
