@@ -96,11 +96,19 @@ static void rewrite_cluster(const pace_charsmap *map, pace_cell cluster, pace_dr
     }
 }
 
+/* A mark that is newer than utf8proc joins its cluster as an old one does. */
+static int32_t stand_in(int32_t character) {
+    enum { GRAVE_ACCENT = 0x300 };
+    const bool new_mark = utf8proc_category(character) == UTF8PROC_CATEGORY_CN &&
+                          pace_character_traits(character) == PACE_TRAIT_WORD;
+    return new_mark ? GRAVE_ACCENT : character;
+}
+
 static int64_t end_of_cluster(pace_cell text, int64_t at) {
     utf8proc_int32_t state = 0;
     int32_t previous = pace_character_next(text, &at);
     for (int64_t next = at; at < text.length; at = next) {
-        const int32_t character = pace_character_next(text, &next);
+        const int32_t character = stand_in(pace_character_next(text, &next));
         if (utf8proc_grapheme_break_stateful(previous, character, &state))
             break;
         previous = character;

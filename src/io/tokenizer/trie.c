@@ -1,24 +1,21 @@
 #include "io/tokenizer/trie.h"
 
-#include "base/memory.h"
 #include "base/monitor.h"
-
-#include <stdlib.h>
 
 /* A search from each byte of a text goes this deep at most, which keeps its time linear. */
 enum { LONGEST_TOKEN = 1024 };
 
 static pace_status grow(pace_links *links, pace_error *error) {
-    pace_links grown = {.slot_count = pace_max(links->slot_count * 2, 256),
+    pace_links grown = {.slot_count = pace_max(links->slot_count * 2, 4096),
                         .count = links->count,
                         .seed = links->slots ? links->seed : (uint64_t)(pace_clock() * 1e9)};
-    grown.slots = pace_allocate(grown.slot_count, sizeof *grown.slots, "the vocabulary", error);
-    if (!grown.slots)
-        return PACE_ERROR_MEMORY;
+    pace_arena_take(&grown.arena, grown.slot_count, sizeof *grown.slots);
+    PACE_TRY(pace_arena_commit(&grown.arena, "the vocabulary", error));
+    grown.slots = pace_arena_take(&grown.arena, grown.slot_count, sizeof *grown.slots);
     for (int64_t i = 0; links->slots && i < links->slot_count; i++)
         if (links->slots[i].order)
             *pace_links_slot(&grown, links->slots[i].from, links->slots[i].by) = links->slots[i];
-    free(links->slots);
+    pace_arena_free(&links->arena);
     *links = grown;
     return PACE_OK;
 }
@@ -34,7 +31,7 @@ pace_status pace_links_add(pace_links *links, int32_t from, int32_t by, pace_lin
 }
 
 void pace_links_free(pace_links *links) {
-    free(links->slots);
+    pace_arena_free(&links->arena);
     *links = (pace_links){0};
 }
 

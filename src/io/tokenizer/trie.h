@@ -2,6 +2,7 @@
 #ifndef PACE_IO_TOKENIZER_TRIE_H
 #define PACE_IO_TOKENIZER_TRIE_H
 
+#include "base/memory.h"
 #include "base/random.h"
 #include "io/table/cell.h"
 
@@ -16,6 +17,7 @@ typedef struct pace_link {
 } pace_link;
 
 typedef struct pace_links {
+    pace_arena arena; /* for its huge pages, since look-ups land anywhere */
     pace_link *slots;
     int64_t slot_count; /* a power of two */
     int64_t count;
