@@ -36,11 +36,14 @@ MODELS = [
     XLM_ROBERTA,
 ]
 UNCUT = 1 << 30
+WORDS = """
+the The Hello world un aff able 1 11 2024 3.14 . ... ! - _ ' 's 're 'LL `` '' ## @
+[CLS] [SEP] [MASK] [UNK] <s> </s> <mask> <unk> <sep> <cls> <eop> NEW new both
+café ÅNGSTRÖM İstanbul ΟΔΟΣ Straße Ǆ ﬁ ½ ™ ㍿ ﷺ Việt привет مَرْحَبًا שָׁלוֹם नमस्ते สวัสดี
+中文 日本語 が ｶﾞ 한국어 𠮷 。 😀 👍🏽 🇩🇪 ❤️ 🫠 ▁ Ġ
+"""
 FRAGMENTS = [
-    *"the The Hello world un aff able 1 11 2024 3.14 . ... ! - _ ' 's 're 'LL `` '' ## @".split(),
-    *"[CLS] [SEP] [MASK] [UNK] <s> </s> <mask> <unk> <sep> <cls> <eop> NEW new both".split(),
-    *"café ÅNGSTRÖM İstanbul ΟΔΟΣ Straße Ǆ ﬁ ½ ™ ㍿ ﷺ Việt привет مَرْحَبًا שָׁלוֹם नमस्ते สวัสดี".split(),
-    *"中文 日本語 が ｶﾞ 한국어 𠮷 。 😀 👍🏽 🇩🇪 ❤️ 🫠 ▁ Ġ".split(),
+    *WORDS.split(),
     *["👩\u200d👩\u200d👧", "e\u0301", "\u1112\u1161\u11ab", "a" * 101, "  ", "\r\n"],
     *" " * 20,
     *"\0\x01\t\n\v\f\r\x1c\x7f\x85\xa0\xad\u0301\u0323\u0345\u0600\u11a7\u180e",
@@ -74,8 +77,10 @@ def awkward_texts(count):
 def code_point_texts(every):
     """Without `every`, the planes that are empty or all ideographs give one code point in 64."""
     codes = [*range(0xD800), *range(0xE000, 0x20000), *range(0x20000, 0x110000, 1 if every else 64)]
-    shape = "A{0}b {0} 1{0} \xb2{0}\u0323 " if every else "A{0}b "
-    return ["".join(map(shape.format, map(chr, codes[at : at + 8]))) for at in range(0, len(codes), 8)]
+    shape = "A{0}b 1{0}\u0323 \xb2{0} " if every else "A{0}b "
+    return [
+        "".join(map(shape.format, map(chr, codes[at : at + 8]))) for at in range(0, len(codes), 8)
+    ]
 
 
 class Checker:
@@ -113,7 +118,9 @@ class Checker:
                     if got != [len(ids), size > length, *ids, *types]:
                         wrong += 1
                         if wrong <= 3:
-                            print(f"  {row!a} in {length}\n    ours {got[2:]}\n    peer {ids + types}")
+                            print(
+                                f"  {row!a} in {length}\n    ours {got[2:]}\n    peer {ids + types}"
+                            )
                 count += len(rows)
         print(f"{label}: {wrong:,} of {count:,} differ", flush=True)
         self.failures += wrong > 0 or count == 0
@@ -164,7 +171,7 @@ def make_xlnet(checker):
     from transformers import XLNetTokenizer
 
     source = json.loads(Path(hf_hub_download(XLM_ROBERTA, "tokenizer.json")).read_bytes())
-    specials = "<unk> <s> </s> <cls> <sep> <pad> <mask> <eod> <eop>".split()
+    specials = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>", "<eod>", "<eop>"]
     pieces = source["model"]["vocab"]
     folder = checker.folder()
     XLNetTokenizer(

@@ -84,7 +84,8 @@ static void the_configuration_overrides_xlnet(void **state) {
                "{" TINY_WORDPIECE ", 'normalizer': {'type': 'Sequence', 'normalizers': ["
                "{'type': 'Replace', 'pattern': {'String': '``'}, 'content': 'b'}]}}");
     assert_folder("xlnet", "A``", "8 6");
-    write_json("xlnet/tokenizer_config.json", "{'do_lower_case': true, 'model_max_length': 1000000000000000019884624838656}");
+    write_json("xlnet/tokenizer_config.json",
+               "{'do_lower_case': true, 'model_max_length': 1000000000000000019884624838656}");
     assert_folder("xlnet", "A``", "5");
 }
 
