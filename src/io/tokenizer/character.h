@@ -18,6 +18,7 @@ typedef enum pace_trait {
     PACE_TRAIT_NUMBER = 64,
     PACE_TRAIT_WORD = 128,  /* \w */
     PACE_TRAIT_INERT = 256, /* the normal forms leave it alone, though utf8proc would not */
+    PACE_TRAIT_JOINS = 512, /* it joins the cluster before it, though utf8proc would part them */
 } pace_trait;
 
 unsigned pace_character_traits(int32_t character);

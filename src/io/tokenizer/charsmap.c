@@ -99,9 +99,7 @@ static void rewrite_cluster(const pace_charsmap *map, pace_cell cluster, pace_dr
 /* A mark that is newer than utf8proc joins its cluster as an old one does. */
 static int32_t stand_in(int32_t character) {
     enum { GRAVE_ACCENT = 0x300 };
-    const bool new_mark = utf8proc_category(character) == UTF8PROC_CATEGORY_CN &&
-                          pace_character_traits(character) == PACE_TRAIT_WORD;
-    return new_mark ? GRAVE_ACCENT : character;
+    return pace_character_traits(character) & PACE_TRAIT_JOINS ? GRAVE_ACCENT : character;
 }
 
 static int64_t end_of_cluster(pace_cell text, int64_t at) {

@@ -7,13 +7,15 @@ does to the character.
 import ctypes
 import ctypes.util
 import itertools
+import struct
 from pathlib import Path
 
 import tokenizers
 from tokenizers import normalizers, pre_tokenizers
 
 TARGET = Path(__file__).resolve().parents[3] / "src/io/tokenizer/corrections.inc"
-SPACE, CONTROL, PUNCTUATION, ACCENT, MARK, LETTER, NUMBER, WORD, INERT = (1 << n for n in range(9))
+SPACE, CONTROL, PUNCTUATION, ACCENT, MARK = 1, 2, 4, 8, 16
+LETTER, NUMBER, WORD, INERT, JOINS = 32, 64, 128, 256, 512
 
 # As traits_of_category in character.c.
 CATEGORIES = {
@@ -30,7 +32,18 @@ CATEGORIES = {
 utf8proc = ctypes.CDLL(ctypes.util.find_library("utf8proc"))
 for function in "category_string", "unicode_version", "NFKD":
     getattr(utf8proc, f"utf8proc_{function}").restype = ctypes.c_char_p
+utf8proc.utf8proc_grapheme_break.restype = ctypes.c_bool
 
+
+def charsmap_of_one_entry():
+    """It turns a into b, and so a whole short cluster that starts with a."""
+    units = [0] * 256
+    units[ord("a")] = (ord("a") ^ 1) << 10 | 1 << 8 | ord("a")  # has a leaf, which is unit 1
+    units[1] = 1 << 31
+    return struct.pack("<257I", 4 * len(units), *units) + b"b\0"
+
+
+replace_cluster = normalizers.Precompiled(charsmap_of_one_entry()).normalize_str
 clean = normalizers.BertNormalizer(True, False, False, False).normalize_str
 strip_accents = normalizers.BertNormalizer(False, False, True, False).normalize_str
 strip_marks = normalizers.StripAccents().normalize_str
@@ -56,6 +69,8 @@ def traits_in_library(character, ours):
         WORD: len(split_words(f"a{character}a")) == 1,
         INERT: nfkd(between_marks) == between_marks
         and utf8proc.utf8proc_NFKD(between_marks.encode()) != between_marks.encode(),
+        JOINS: replace_cluster(f"a{character}") == "b"
+        and utf8proc.utf8proc_grapheme_break(ord("a"), ord(character)),
     }
     return sum(trait for trait, has in found.items() if has)
 

@@ -169,6 +169,7 @@ static void precompiled_replaces_clusters(void **state) {
     assert_normalizes(json, "xa ay", "xé éy");
     assert_normalizes(json, "a\u0301", "é");
     assert_normalizes(json, "a\u0301\u0301\u0301", "é\u0301\u0301\u0301");
+    assert_normalizes(json, "a\u1AD8", "é"); /* a mark of Unicode 17 */
     free(json);
 }
 
