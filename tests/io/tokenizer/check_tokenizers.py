@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from array import array
+from base64 import b64decode
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
@@ -35,11 +36,14 @@ MODELS = [
     XLM_ROBERTA,
 ]
 UNCUT = 1 << 30
+WORDS = """
+the The Hello world un aff able 1 11 2024 3.14 . ... ! - _ ' 's 're 'LL `` '' ## @
+[CLS] [SEP] [MASK] [UNK] <s> </s> <mask> <unk> <sep> <cls> <eop> NEW new both
+café ÅNGSTRÖM İstanbul ΟΔΟΣ Straße Ǆ ﬁ ½ ™ ㍿ ﷺ Việt привет مَرْحَبًا שָׁלוֹם नमस्ते สวัสดี
+中文 日本語 が ｶﾞ 한국어 𠮷 。 😀 👍🏽 🇩🇪 ❤️ 🫠 ▁ Ġ
+"""
 FRAGMENTS = [
-    *"the The Hello world un aff able 1 11 2024 3.14 . ... ! - _ ' 's 're 'LL `` '' ## @".split(),
-    *"[CLS] [SEP] [MASK] [UNK] <s> </s> <mask> <unk> <sep> <cls> <eop> NEW new both".split(),
-    *"café ÅNGSTRÖM İstanbul ΟΔΟΣ Straße Ǆ ﬁ ½ ™ ㍿ ﷺ Việt привет مَرْحَبًا שָׁלוֹם नमस्ते สวัสดี".split(),
-    *"中文 日本語 が ｶﾞ 한국어 𠮷 。 😀 👍🏽 🇩🇪 ❤️ 🫠 ▁ Ġ".split(),
+    *WORDS.split(),
     *["👩\u200d👩\u200d👧", "e\u0301", "\u1112\u1161\u11ab", "a" * 101, "  ", "\r\n"],
     *" " * 20,
     *"\0\x01\t\n\v\f\r\x1c\x7f\x85\xa0\xad\u0301\u0323\u0345\u0600\u11a7\u180e",
@@ -63,15 +67,20 @@ def public_texts():
 
 
 def awkward_texts(count):
+    """Runs of one sign come first: Unigram can cut them in several ways of nearly equal score."""
     draw = random.Random(0)
-    return ["".join(draw.choices(FRAGMENTS, k=draw.randrange(12))) for _ in range(count)]
+    runs = [start + sign * n for start in ("", "x") for sign in ".-_*!019ao哈" for n in range(40)]
+    mixed = ("".join(draw.choices(FRAGMENTS, k=draw.randrange(12))) for _ in range(count))
+    return [*runs, *mixed][:count]
 
 
 def code_point_texts(every):
     """Without `every`, the planes that are empty or all ideographs give one code point in 64."""
     codes = [*range(0xD800), *range(0xE000, 0x20000), *range(0x20000, 0x110000, 1 if every else 64)]
-    shape = "A{0}b {0} 1{0} \xb2{0}\u0323 " if every else "A{0}b "
-    return ["".join(map(shape.format, map(chr, codes[at : at + 8]))) for at in range(0, len(codes), 8)]
+    shape = "A{0}b 1{0}\u0323 \xb2{0} " if every else "A{0}b "
+    return [
+        "".join(map(shape.format, map(chr, codes[at : at + 8]))) for at in range(0, len(codes), 8)
+    ]
 
 
 class Checker:
@@ -109,7 +118,9 @@ class Checker:
                     if got != [len(ids), size > length, *ids, *types]:
                         wrong += 1
                         if wrong <= 3:
-                            print(f"  {row!a} in {length}\n    ours {got[2:]}\n    peer {ids + types}")
+                            print(
+                                f"  {row!a} in {length}\n    ours {got[2:]}\n    peer {ids + types}"
+                            )
                 count += len(rows)
         print(f"{label}: {wrong:,} of {count:,} differ", flush=True)
         self.failures += wrong > 0 or count == 0
@@ -143,22 +154,24 @@ def check_model(checker, model, public, every):
     peer = library(Tokenizer.from_file(str(folder / "tokenizer.json")))
     if public:
         rows = [text for texts in public.values() for text in texts]
-        checker.compare(f"{model}, public rows", folder, peer, rows, (UNCUT, 24))
-    checker.compare(f"{model}, awkward texts", folder, peer, awkward_texts(2000), (UNCUT, 9, 12))
+        if not every:
+            checker.compare(f"{model}, public rows alone", folder, peer, rows, widths=[1])
+            rows = rows[::25]
+        checker.compare(f"{model}, public rows, paired and cut", folder, peer, rows, (UNCUT, 24))
+    awkward = awkward_texts(20000 if every else 2000)
+    checker.compare(f"{model}, awkward texts", folder, peer, awkward, (UNCUT, 9, 12))
     checker.compare(f"{model}, code points", folder, peer, code_point_texts(every), widths=[1])
-    if "sst2/train.tsv" in public:
+    if every and "sst2/train.tsv" in public:
         *_, opening, encoding = checker.encode(folder, public["sst2/train.tsv"], 1, [128])
         print(f"{model}: opens in {opening / 1e6:.2f} s, encodes SST-2 in {encoding / 1e6:.2f} s")
 
 
 def make_xlnet(checker):
     """XLNet's steps as Transformers builds them, on a part of XLM-RoBERTa's vocabulary."""
-    from base64 import b64decode
-
     from transformers import XLNetTokenizer
 
     source = json.loads(Path(hf_hub_download(XLM_ROBERTA, "tokenizer.json")).read_bytes())
-    specials = "<unk> <s> </s> <cls> <sep> <pad> <mask> <eod> <eop>".split()
+    specials = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>", "<eod>", "<eop>"]
     pieces = source["model"]["vocab"]
     folder = checker.folder()
     XLNetTokenizer(
@@ -236,7 +249,7 @@ def check_xlnet(checker, public, every):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver", help="the program encode_texts")
-    parser.add_argument("--every", action="store_true", help="every code point, in four settings")
+    parser.add_argument("--every", action="store_true", help="all pairs, cuts and code points")
     parser.add_argument("--only", nargs="+", default=[*MODELS, "xlnet"], metavar="MODEL")
     arguments = parser.parse_args()
     gc.disable()  # with millions of small lists, collecting takes longer than encoding
