@@ -9,7 +9,7 @@ if(NOT MPI_FOUND)
     return()
 endif()
 
-add_library(paceline_ring_objects OBJECT calls.c describe.c open.c runtime.c trial.c
+add_library(paceline_ring_objects OBJECT calls.c describe.c leaving.c open.c runtime.c trial.c
             engine/blame.c engine/driver.c engine/island.c engine/pipeline.c engine/queue.c
             engine/short.c engine/task.c engine/wire.c
             survey/memory_rate.c survey/stream.c survey/survey.c)

@@ -66,6 +66,8 @@ struct pace_ring {
     double *answers;            /* by rank, in a roll call */
     int *named;                 /* room for a list of ranks */
 
+    pace_ring *next_open; /* in this process */
+    pace_ring_request farewell;
     int leaving_key;
     bool has_left, dead;
     pace_error epitaph;

@@ -1,6 +1,7 @@
 /* Opening and closing a ring. */
 #include "base/isa.h"
 #include "ring/engine/queue.h"
+#include "ring/leaving.h"
 #include "ring/runtime.h"
 #include "ring/survey/survey.h"
 
@@ -107,16 +108,6 @@ static void release(pace_ring *ring) {
     free(ring);
 }
 
-/* Runs when the ring's attribute of MPI_COMM_SELF is deleted, as MPI_Finalize does first of all.
- * So a rank that ends early without closing does not leave the others waiting. */
-static int take_leave(MPI_Comm comm, int key, void *value, void *unused) {
-    (void)comm, (void)key, (void)unused;
-    pace_ring *ring = value;
-    pace_queue_close(ring);
-    ring->has_left = true;
-    return MPI_SUCCESS;
-}
-
 pace_status pace_ring_assemble(pace_ring **out, MPI_Comm comm, pace_tree *tree,
                                pace_ring_settings settings, pace_error *error) {
     pace_ring *ring = pace_allocate(1, sizeof *ring, "the ring", error);
@@ -141,8 +132,7 @@ pace_status pace_ring_assemble(pace_ring **out, MPI_Comm comm, pace_tree *tree,
         release(ring);
         return status;
     }
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, take_leave, &ring->leaving_key, NULL);
-    MPI_Comm_set_attr(MPI_COMM_SELF, ring->leaving_key, ring);
+    pace_leaving_arrange(ring);
     *out = ring;
     return PACE_OK;
 }
@@ -243,11 +233,9 @@ pace_status pace_ring_open_subset(pace_ring **out, const pace_ring *parent, cons
 void pace_ring_close(pace_ring *ring) {
     if (!ring)
         return;
+    if (!ring->has_left)
+        pace_leave(ring);
     ring->dead |= !pace_runtime_is_running();
-    if (!ring->has_left) {
-        MPI_Comm_delete_attr(MPI_COMM_SELF, ring->leaving_key);
-        MPI_Comm_free_keyval(&ring->leaving_key);
-    }
     release(ring);
 }
 

@@ -46,7 +46,8 @@ pace_status pace_dispute_end(pace_ring *ring, pace_error *error) {
     FILE *out = fmemopen(text.message, sizeof text.message - 1, "w");
     bool closed = false;
     for (int rank = 0, parties = 0; rank < ring->place.ranks; rank++) {
-        closed |= ring->signatures[rank].collective == PACE_RING_CLOSING;
+        const int called = ring->signatures[rank].collective;
+        closed |= called == PACE_RING_CLOSING || called == PACE_RING_ENDING;
         const int count = out && parties <= MOST_PARTIES ? list_party(ring, rank) : 0;
         if (count > 0 && parties++ == MOST_PARTIES) {
             fputs("; and more", out);

@@ -170,13 +170,15 @@ pace_status pace_ring_wait(pace_ring_request *request, pace_error *error) {
     return status;
 }
 
+void pace_queue_begin_closing(pace_ring *ring, uint8_t reason) {
+    prepare(&ring->farewell, ring, &(pace_ring_call){sizeof(pace_ring_call), PACE_RING_BARRIER});
+    ring->farewell.task.signature.collective = reason;
+    enqueue(ring, &ring->farewell, true);
+}
+
 void pace_queue_close(pace_ring *ring) {
     pace_queue *queue = &ring->queue;
-    pace_ring_request request;
-    prepare(&request, ring, &(pace_ring_call){sizeof(pace_ring_call), PACE_RING_BARRIER});
-    request.task.signature.collective = PACE_RING_CLOSING;
-    enqueue(ring, &request, true);
-    finish(&request, NULL);
+    finish(&ring->farewell, NULL);
     pthread_mutex_lock(&queue->lock);
     queue->stopping = true;
     pthread_cond_signal(&queue->changed);

@@ -6,7 +6,11 @@
 
 void pace_queue_init(pace_queue *queue);
 
-/* Finishes all calls, tells the other ranks that there are no more, and ends the thread. */
+/* Queues `ring->farewell`, which tells the other ranks that there are no more calls. `reason` is
+ * PACE_RING_CLOSING or PACE_RING_ENDING. */
+void pace_queue_begin_closing(pace_ring *ring, uint8_t reason);
+
+/* Finishes all calls and the farewell, and ends the thread. */
 void pace_queue_close(pace_ring *ring);
 
 void pace_queue_free(pace_queue *queue);

@@ -7,6 +7,8 @@ static const char *const collectives[] = {"allreduce", "reduce-scatter", "all-ga
                                           "barrier"};
 static const char *const types[] = {"fp32", "fp64", "bf16", "fp16", "int32", "int64", "bytes"};
 static const char *const ops[] = {"sum", "mean", "min", "max"};
+static const char *const excuses[] = {"closed the ring", "ended",
+                                      "made a call with a wrong argument"};
 
 static pace_status check_numbers(const pace_ring_call *call, int ranks, pace_error *error) {
     if ((size_t)call->collective >= PACE_COUNT(collectives))
@@ -138,9 +140,7 @@ void pace_task_get(const pace_task *task, size_t offset, const void *carried, si
 
 void pace_signature_print(FILE *out, const pace_signature *signature) {
     if (signature->collective > PACE_RING_BARRIER) {
-        fputs(signature->collective == PACE_RING_CLOSING ? "closed the ring"
-                                                         : "made a call with a wrong argument",
-              out);
+        fputs(excuses[signature->collective - PACE_RING_CLOSING], out);
         return;
     }
     fprintf(out, "called %s", collectives[signature->collective]);

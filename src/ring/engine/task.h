@@ -10,6 +10,7 @@
 /* Beside the public collectives: what a rank announces when it has no call to make. */
 enum {
     PACE_RING_CLOSING = PACE_RING_BARRIER + 1,
+    PACE_RING_ENDING,   /* it finalises MPI with the ring open, and so will free nothing */
     PACE_RING_REFUSING, /* its arguments were wrong */
 };
 

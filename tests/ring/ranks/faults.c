@@ -96,6 +96,12 @@ static void subsets(void) {
     pace_ring_close(half);
 }
 
+/* It stays open, and is younger than the ring on which the calls are made. */
+static void open_another(void) {
+    static pace_ring *another;
+    expect_ok(pace_ring_open_subset(&another, ring, (int[]){0, 1, 2, 3}, RANKS, &error));
+}
+
 static void meet_fate(int number) {
     (void)number;
     raise(fate);
@@ -137,10 +143,16 @@ int main(int argc, char **argv) {
         subsets();
         memset(output, 0, sizeof output);
         disagree();
-    } else if (strcmp(scene, "leave") == 0) {
+    } else if (strcmp(scene, "forget") == 0) {
+        expect_ok(sum(LARGE));
+        expect_all(10);
         if (rank == VICTIM)
             return MPI_Finalize();
-        expect_failure(sum(LARGE), PACE_ERROR_STALLED, "closed the ring");
+    } else if (strcmp(scene, "leave") == 0) {
+        open_another();
+        if (rank == VICTIM)
+            return MPI_Finalize();
+        expect_failure(sum(LARGE), PACE_ERROR_STALLED, "rank 2 (on h0) ended");
     } else {
         strike(strcmp(scene, "stop") == 0 ? SIGSTOP : SIGKILL);
     }
