@@ -4,6 +4,9 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum { SECOND = 1000000000, LOOKING_INTERVAL = SECOND / 1000 }; /* nanoseconds */
 
 void pace_queue_init(pace_queue *queue) {
     pthread_mutex_init(&queue->lock, NULL);
@@ -98,12 +101,27 @@ static void enqueue(pace_ring *ring, pace_ring_request *request, bool awaited) {
     pthread_mutex_unlock(&queue->lock);
 }
 
+/* Takes `driving`, unless the request is done first. Whoever holds it may finish this request and
+ * go on to a later one, which the other ranks may not join until this caller has returned. */
+static bool take_over(pace_queue *queue, const pace_ring_request *request) {
+    while (!is_done(request)) {
+        if (pthread_mutex_trylock(&queue->driving) == 0)
+            return true;
+        struct timespec limit;
+        clock_gettime(CLOCK_REALTIME, &limit);
+        limit.tv_sec += (limit.tv_nsec + LOOKING_INTERVAL) / SECOND;
+        limit.tv_nsec = (limit.tv_nsec + LOOKING_INTERVAL) % SECOND;
+        if (pthread_mutex_timedlock(&queue->driving, &limit) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The caller is counted among the waiting. */
 static pace_status finish(pace_ring_request *request, pace_error *error) {
     pace_ring *ring = request->ring;
     pace_queue *queue = &ring->queue;
-    if (!is_done(request)) {
-        pthread_mutex_lock(&queue->driving);
+    if (take_over(queue, request)) {
         while (!is_done(request))
             drive_first(ring, first_of(queue), PACE_UNTIL_DONE);
         pthread_mutex_unlock(&queue->driving);

@@ -3,6 +3,7 @@
 
 #include <paceline/ring.h>
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -96,6 +97,34 @@ static void subsets(void) {
     pace_ring_close(half);
 }
 
+static void *await(void *request) {
+    expect(pace_ring_wait(request, NULL) == PACE_OK, "a started call failed");
+    return NULL;
+}
+
+/* One thread drives both calls. The other must get the first while the second is still open, since
+ * the other ranks join that only after hearing from it. */
+static void two_waiters(void) {
+    pace_ring_request *requests[2];
+    const pace_ring_call call = {sizeof call, .input = input, .output = output, .count = LARGE};
+    if (rank == VICTIM) {
+        pthread_t thread;
+        for (int i = 0; i < 2; i++)
+            expect_ok(pace_ring_start(&requests[i], ring, &call, &error));
+        pthread_create(&thread, NULL, await, requests[1]);
+        rest(0.1);
+        await(requests[0]);
+        MPI_Barrier(MPI_COMM_WORLD);
+        pthread_join(thread, NULL);
+    } else {
+        rest(0.3);
+        expect_ok(sum(LARGE));
+        MPI_Barrier(MPI_COMM_WORLD);
+        expect_ok(sum(LARGE));
+    }
+    expect_all(10);
+}
+
 /* It stays open, and is younger than the ring on which the calls are made. */
 static void open_another(void) {
     static pace_ring *another;
@@ -141,6 +170,7 @@ int main(int argc, char **argv) {
     if (strcmp(scene, "calls") == 0) {
         overlap();
         subsets();
+        two_waiters();
         memset(output, 0, sizeof output);
         disagree();
     } else if (strcmp(scene, "forget") == 0) {
