@@ -18,6 +18,9 @@ static void every_spelling_gives_the_same_racks(void **state) {
         ("SwitchName=a Level=0 LinkSpeed=1 Nodes=h[0-1]\nSwitchName=b Level=0 LinkSpeed=1 "
          "Nodes=h[2-3]\n"
          "SwitchName=t Level=1 LinkSpeed=1 Nodes=h[0-3] Switches=a,b\n"),
+        ("BlockName=a BlockIndex=0 Nodes=h[0-1] BlockSize=2\n"
+         "BlockName=b BlockIndex=1 Nodes=h[2-3] BlockSize=2\n"
+         "AggregatedBlock=a,b BlockIndex=2 Nodes=h[0-3] BlockSize=4\n"),
         /* a fat tree, and a rack that the job does not use */
         ("SwitchName=a Nodes=h[0-1]\nSwitchName=b Nodes=h[2-3]\nSwitchName=c Nodes=g[01-16]\n"
          "SwitchName=s1 Switches=a,b,c\nSwitchName=s2 Switches=a,b,c\n"),
@@ -54,6 +57,18 @@ static void rates_keep_bits_and_bytes_apart(void **state) {
         assert_near(pace_tree_host(&tree, 1)->latency, 2e-6, 1e-15);
         pace_tree_free(&tree);
     }
+}
+
+static void a_later_line_changes_only_what_it_states(void **state) {
+    (void)state;
+    pace_tree tree = stated_tree(2, 2,
+                                 "NodeName=h[0-1] Uplink=3GB/s Latency=2us RankLink=9GB/s\n"
+                                 "NodeName=h1 Uplink=1GB/s\n");
+    assert_near(pace_tree_host(&tree, 0)->rate, 3e9, 1e-3);
+    assert_near(pace_tree_host(&tree, 3)->rate, 1e9, 1e-3);
+    assert_near(pace_tree_host(&tree, 3)->latency, 2e-6, 1e-15);
+    assert_near(tree.nodes[tree.leaves[3]].rate, 9e9, 1e-3);
+    pace_tree_free(&tree);
 }
 
 static void faults_are_named_with_their_line(void **state) {
@@ -108,6 +123,7 @@ int main(void) {
         cmocka_unit_test(every_spelling_gives_the_same_racks),
         cmocka_unit_test(utf16_is_read),
         cmocka_unit_test(rates_keep_bits_and_bytes_apart),
+        cmocka_unit_test(a_later_line_changes_only_what_it_states),
         cmocka_unit_test(faults_are_named_with_their_line),
         cmocka_unit_test(a_saved_file_opens_whole),
     };

@@ -79,9 +79,9 @@ static pace_status visit_host(void *context, const char *name, pace_error *error
         host->parent = state->parent > host->parent ? state->parent : host->parent;
         if (state->parent >= 0)
             continue;
-        host->rate = state->rate;
-        host->latency = state->latency;
-        for (int i = 0; i < host->count; i++)
+        host->rate = state->rate > 0 ? state->rate : host->rate;
+        host->latency = state->latency > 0 ? state->latency : host->latency;
+        for (int i = 0; i < host->count && state->rank_rate > 0; i++)
             nodes[host->first + i].rate = state->rank_rate;
     }
     return PACE_OK;
@@ -102,9 +102,10 @@ static pace_status visit_switch(void *context, const char *name, pace_error *err
 }
 
 static pace_status check_keys(const pace_settings_line *line, pace_error *error) {
-    static const char *const known[] = {"Format",   "SwitchName", "BlockName", "NodeName",
-                                        "Nodes",    "Switches",   "Uplink",    "Latency",
-                                        "RankLink", "LinkSpeed",  "Level",     "BlockSizes"};
+    static const char *const known[] = {"Format",    "SwitchName", "BlockName",      "NodeName",
+                                        "Nodes",     "Switches",   "Uplink",         "Latency",
+                                        "RankLink",  "LinkSpeed",  "Level",          "BlockSizes",
+                                        "BlockSize", "BlockIndex", "AggregatedBlock"};
     const char *format = pace_settings_find(line, "Format");
     if (format && strcmp(format, "1") != 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -135,6 +136,8 @@ static bool switch_name(char *name, const pace_settings_line *line) {
 
 static pace_status declare(reader *state, const pace_settings_line *line, pace_error *error) {
     PACE_TRY(check_keys(line, error));
+    if (pace_settings_find(line, "AggregatedBlock")) /* it repeats the hosts of several blocks */
+        return PACE_OK;
     pace_node node = {PACE_NODE_SWITCH, -1};
     if (!switch_name(node.name, line)) {
         if (pace_settings_find(line, "Nodes") || pace_settings_find(line, "Switches"))
