@@ -66,10 +66,11 @@ struct pace_ring {
     double *answers;            /* by rank, in a roll call */
     int *named;                 /* room for a list of ranks */
 
+    uint64_t serial;
     pace_ring *next_open; /* in this process */
     pace_ring_request farewell;
     int leaving_key;
-    bool has_left, dead;
+    bool has_attribute, has_left, dead;
     pace_error epitaph;
 };
 

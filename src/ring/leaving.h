@@ -4,7 +4,7 @@
 
 #include "ring/handle.h"
 
-/* Makes MPI_Finalize leave the ring, if it is still open then. */
+/* Makes MPI_Finalize leave the ring, if it is still open then. Collective. */
 void pace_leaving_arrange(pace_ring *ring);
 
 /* Finishes the ring's calls, and waits for the other ranks. The ring is dead unless all of them

@@ -235,7 +235,6 @@ void pace_ring_close(pace_ring *ring) {
         return;
     if (!ring->has_left)
         pace_leave(ring);
-    ring->dead |= !pace_runtime_is_running();
     release(ring);
 }
 

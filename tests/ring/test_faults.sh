@@ -17,10 +17,10 @@ for hosts in 1 2 4; do
     job_fails on 4 "$programs/ring_faults" kill $hosts
     counts out 0 "returned"
 done
-for scene in leave forget; do
-    exits 0 on 4 "$programs/ring_faults" $scene 2
-    counts out 3 "is done"
-done
+exits 0 on 4 "$programs/ring_faults" leave 2
+counts out 3 "is done"
+exits 0 on 4 "$programs/ring_faults" forget 1
+counts out 3 "is done"
 
 RANK=0 WORLD_SIZE=4 exits 1 "$build/examples/example_ring"
 holds err "torchrun started 4 ranks, but MPI has 1"

@@ -60,7 +60,7 @@ static bool take(int *result, pace_ring_call *call, MPI_Comm comm) {
     stand_in->offered++;
     if (!stand_in->ring)
         consider_opening(stand_in, on_device);
-    if (!stand_in->ring)
+    if (!stand_in->ring || stand_in->ring->has_left)
         return false;
     if (on_device)
         call->output = NULL; /* which the ring refuses, and tells the others */

@@ -10,7 +10,7 @@ static struct {
     pthread_once_t once;
     pthread_mutex_t lock;
     int key;
-    pace_stand_in *opened; /* in the order of opening, which no two ranks can have differently */
+    pace_stand_in *opened;
     pace_ring *_Atomic world;
 } process = {PTHREAD_ONCE_INIT, PTHREAD_MUTEX_INITIALIZER};
 

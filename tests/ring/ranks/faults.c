@@ -131,6 +131,18 @@ static void open_another(void) {
     expect_ok(pace_ring_open_subset(&another, ring, (int[]){0, 1, 2, 3}, RANKS, &error));
 }
 
+/* Rank 0 has a gap among its windows, so MPI numbers the last two differently on ranks 0 and 2. */
+static void leave_pairs_open(void) {
+    static pace_ring *brief, *pairs[2];
+    if (rank == 0 || rank == 1)
+        expect_ok(pace_ring_open_subset(&brief, ring, (int[]){0, 1}, 2, &error));
+    for (int i = 0; i < 2; i++) {
+        if (rank == 0 || rank == 2)
+            expect_ok(pace_ring_open_subset(&pairs[i], ring, (int[]){0, 2}, 2, &error));
+        pace_ring_close(i == 0 ? brief : NULL);
+    }
+}
+
 static void meet_fate(int number) {
     (void)number;
     raise(fate);
@@ -174,6 +186,7 @@ int main(int argc, char **argv) {
         memset(output, 0, sizeof output);
         disagree();
     } else if (strcmp(scene, "forget") == 0) {
+        leave_pairs_open();
         expect_ok(sum(LARGE));
         expect_all(10);
         if (rank == VICTIM)
