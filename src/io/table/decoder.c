@@ -102,7 +102,7 @@ static bool may_be_cut(const pace_decoder *decoder, const pass *work, const unsi
 }
 
 /* By the majority, so that one damaged byte does not garble all the accents of a UTF-8 file. */
-static pace_encoding guess_encoding(const pace_decoder *decoder, const pass *work) {
+static pace_charset guess_encoding(const pace_decoder *decoder, const pass *work) {
     int64_t wide = 0, strays = 0;
     for (const unsigned char *at = work->at;; at++, strays++) {
         at = skip_utf8(at, work->end, &wide);

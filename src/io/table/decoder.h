@@ -9,20 +9,20 @@ enum {
     PACE_DECODER_ROOM = 3 * PACE_DECODER_BYTES, /* is the most that they become */
 };
 
-typedef enum pace_encoding {
+typedef enum pace_charset {
     PACE_ASCII_SO_FAR,
     PACE_UTF8,
     PACE_WINDOWS_1252,
     PACE_UTF16_LITTLE,
     PACE_UTF16_BIG,
-} pace_encoding;
+} pace_charset;
 
 /* Set `source`, `name` and perhaps `takes_json`, and leave the rest zero. */
 typedef struct pace_decoder {
     pace_source *source;
     const char *name;
     bool takes_json; /* else the text is to be a table */
-    pace_encoding encoding;
+    pace_charset encoding;
     bool started;
     bool ended;
     const char *fault; /* what is wrong right after the text given; the caller knows the line */

@@ -1,7 +1,7 @@
 #include "ring/shape/file.h"
 
+#include "ring/shape/conf.h"
 #include "ring/shape/names.h"
-#include "ring/shape/settings.h"
 
 #include <locale.h>
 #include <math.h>
@@ -28,9 +28,9 @@ typedef struct reader {
     double rate, latency, rank_rate; /* on that line; 0 where it has none */
 } reader;
 
-static pace_status read_quantity(double *value, const pace_settings_line *line, const char *key,
+static pace_status read_quantity(double *value, const pace_conf_line *line, const char *key,
                                  const unit *units, pace_error *error) {
-    const char *text = pace_settings_find(line, key);
+    const char *text = pace_conf_find(line, key);
     *value = 0;
     if (!text)
         return PACE_OK;
@@ -101,17 +101,17 @@ static pace_status visit_switch(void *context, const char *name, pace_error *err
     return PACE_OK;
 }
 
-static pace_status check_keys(const pace_settings_line *line, pace_error *error) {
+static pace_status check_keys(const pace_conf_line *line, pace_error *error) {
     static const char *const known[] = {"Format",    "SwitchName", "BlockName",      "NodeName",
                                         "Nodes",     "Switches",   "Uplink",         "Latency",
                                         "RankLink",  "LinkSpeed",  "Level",          "BlockSizes",
                                         "BlockSize", "BlockIndex", "AggregatedBlock"};
-    const char *format = pace_settings_find(line, "Format");
+    const char *format = pace_conf_find(line, "Format");
     if (format && strcmp(format, "1") != 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the format is \"%.20s\", and this release reads %d; upgrade Paceline",
                          format, PACE_TOPOLOGY_FORMAT);
-    for (const pace_setting *at = line->settings; at < line->settings + line->count; at++) {
+    for (const pace_conf_entry *at = line->settings; at < line->settings + line->count; at++) {
         size_t i = 0;
         while (i < PACE_COUNT(known) && strcasecmp(at->key, known[i]) != 0)
             i++;
@@ -121,26 +121,26 @@ static pace_status check_keys(const pace_settings_line *line, pace_error *error)
                 "there is no key \"%.60s\"; a line has SwitchName with Nodes or Switches, "
                 "or NodeName, and may have Uplink and Latency",
                 at->key);
-        if (pace_settings_find(line, at->key) != at->value)
+        if (pace_conf_find(line, at->key) != at->value)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s stands twice on the line", at->key);
     }
     return PACE_OK;
 }
 
-static bool switch_name(char *name, const pace_settings_line *line) {
-    const char *text = pace_settings_find(line, "SwitchName");
-    text = text ? text : pace_settings_find(line, "BlockName");
+static bool switch_name(char *name, const pace_conf_line *line) {
+    const char *text = pace_conf_find(line, "SwitchName");
+    text = text ? text : pace_conf_find(line, "BlockName");
     pace_name_set(name, text ? text : "", text ? strlen(text) : 0);
     return *name;
 }
 
-static pace_status declare(reader *state, const pace_settings_line *line, pace_error *error) {
+static pace_status declare(reader *state, const pace_conf_line *line, pace_error *error) {
     PACE_TRY(check_keys(line, error));
-    if (pace_settings_find(line, "AggregatedBlock")) /* it repeats the hosts of several blocks */
+    if (pace_conf_find(line, "AggregatedBlock")) /* it repeats the hosts of several blocks */
         return PACE_OK;
     pace_node node = {PACE_NODE_SWITCH, -1};
     if (!switch_name(node.name, line)) {
-        if (pace_settings_find(line, "Nodes") || pace_settings_find(line, "Switches"))
+        if (pace_conf_find(line, "Nodes") || pace_conf_find(line, "Switches"))
             return PACE_FAIL(error, PACE_ERROR_INPUT, "the line lacks its SwitchName");
         return PACE_OK;
     }
@@ -152,12 +152,12 @@ static pace_status declare(reader *state, const pace_settings_line *line, pace_e
 }
 
 /* `scontrol show topology` repeats all hosts at every level, and writes (null) for none. */
-static pace_status connect(reader *state, const pace_settings_line *line, pace_error *error) {
+static pace_status connect(reader *state, const pace_conf_line *line, pace_error *error) {
     char name[PACE_NAME_SIZE];
     state->parent = switch_name(name, line) ? find_switch(state, name) : -1;
-    const char *hosts = pace_settings_find(line, state->parent < 0 ? "NodeName" : "Nodes");
-    const char *switches = pace_settings_find(line, "Switches");
-    const char *level = pace_settings_find(line, "Level");
+    const char *hosts = pace_conf_find(line, state->parent < 0 ? "NodeName" : "Nodes");
+    const char *switches = pace_conf_find(line, "Switches");
+    const char *level = pace_conf_find(line, "Level");
     PACE_TRY(read_quantity(&state->rate, line, "Uplink", rate_units, error));
     PACE_TRY(read_quantity(&state->latency, line, "Latency", time_units, error));
     PACE_TRY(read_quantity(&state->rank_rate, line, "RankLink", rate_units, error));
@@ -192,10 +192,10 @@ static pace_status check_hosts(const reader *state, const char *path, pace_error
     return PACE_OK;
 }
 
-static pace_status read_lines(reader *state, const pace_settings_file *file, const char *path,
+static pace_status read_lines(reader *state, const pace_conf_file *file, const char *path,
                               pace_error *error) {
     for (int64_t i = 0; i < 2 * file->count; i++) { /* a switch may be used above its own line */
-        const pace_settings_line *line = &file->lines[i % file->count];
+        const pace_conf_line *line = &file->lines[i % file->count];
         pace_error cause;
         const pace_status status = (i < file->count ? declare : connect)(state, line, &cause);
         if (status != PACE_OK)
@@ -209,9 +209,9 @@ pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error)
     for (int i = 0; i < tree->count; i++)
         tree->nodes[i].parent =
             tree->nodes[i].kind == PACE_NODE_HOST ? UNNAMED : tree->nodes[i].parent;
-    pace_settings_file file;
-    pace_status status = pace_settings_read(&file, path, error);
+    pace_conf_file file;
+    pace_status status = pace_conf_read(&file, path, error);
     status = status ? status : read_lines(&state, &file, path, error);
-    pace_settings_free(&file);
+    pace_conf_free(&file);
     return status ? status : pace_tree_settle(tree, error);
 }

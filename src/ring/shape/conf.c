@@ -1,4 +1,4 @@
-#include "ring/shape/settings.h"
+#include "ring/shape/conf.h"
 
 #include "base/memory.h"
 
@@ -72,7 +72,7 @@ static char *take_line(char **at, int *number) {
 }
 
 /* A key is the word before an equals sign. */
-static pace_status split(pace_settings_line *line, char *text, pace_error *error) {
+static pace_status split(pace_conf_line *line, char *text, pace_error *error) {
     char *value = NULL;
     for (char *sign = NULL; (sign = strchr(value ? value : text, '='));) {
         char *start = value ? value : text;
@@ -82,7 +82,7 @@ static pace_status split(pace_settings_line *line, char *text, pace_error *error
         char *gap = strrchr(start, ' ');
         if (spaced && !gap) /* the value before is empty */
             gap = start = value + strspn(value, " ") - 1;
-        if (!*start || (gap != NULL) != (value != NULL) || line->count == PACE_MOST_SETTINGS)
+        if (!*start || (gap != NULL) != (value != NULL) || line->count == PACE_MOST_ENTRIES)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "expected Key=value near \"%.60s=\"", start);
         if (gap) {
             *gap = '\0';
@@ -99,9 +99,9 @@ static pace_status split(pace_settings_line *line, char *text, pace_error *error
     return PACE_OK;
 }
 
-pace_status pace_settings_read(pace_settings_file *file, const char *path, pace_error *error) {
+pace_status pace_conf_read(pace_conf_file *file, const char *path, pace_error *error) {
     static const char *const spaces[] = {"\xEF\xBB\xBF", "\xC2\xA0", "\t", "\"", "'"};
-    *file = (pace_settings_file){0};
+    *file = (pace_conf_file){0};
     size_t size = 0;
     PACE_TRY(read_all(&file->text, &size, path, error));
     if (narrow(file->text, size) != strlen(file->text))
@@ -110,7 +110,7 @@ pace_status pace_settings_read(pace_settings_file *file, const char *path, pace_
         blank(file->text, spaces[i]);
     int number = 1;
     for (char *at = file->text; *at;) {
-        pace_settings_line line = {number};
+        pace_conf_line line = {number};
         char *text = take_line(&at, &number);
         if (!*text)
             continue;
@@ -125,12 +125,12 @@ pace_status pace_settings_read(pace_settings_file *file, const char *path, pace_
     return PACE_OK;
 }
 
-void pace_settings_free(pace_settings_file *file) {
+void pace_conf_free(pace_conf_file *file) {
     free(file->text);
     free(file->lines);
 }
 
-const char *pace_settings_find(const pace_settings_line *line, const char *key) {
+const char *pace_conf_find(const pace_conf_line *line, const char *key) {
     for (int i = 0; i < line->count; i++)
         if (strcasecmp(line->settings[i].key, key) == 0)
             return line->settings[i].value;
