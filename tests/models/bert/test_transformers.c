@@ -212,18 +212,20 @@ static void ten_steps_match_in(bool bf16) {
                     losses[step], bf16 ? 0.02 : 1e-4);
         pace_adamw_step(&adamw, *rate, step + 1);
     }
-    double worst = 0;
+    double missed = 0, moved = 0;
     for (int i = 0; i < tensors; i++) {
         const char *name = s->network.parameters.tensors[i].name;
         int64_t count = 0;
         float *ours = exported(s, i, PACE_WEIGHTS), *theirs = stored(s, "after.", name, &count);
-        const double miss =
-            is_noise(name) ? 0 : distance(ours, theirs, count) / distance(before[i], theirs, count);
-        require(miss < (bf16 ? 0.8 : 0.05), "%s is off by %g of the way that it moved", name, miss);
-        worst = fmax(worst, miss);
+        const double miss = distance(ours, theirs, count), way = distance(before[i], theirs, count);
+        require(bf16 || is_noise(name) || miss < 0.05 * way,
+                "%s is off by %g of the way that it moved", name, miss / way);
+        missed = hypot(missed, miss);
+        moved = hypot(moved, way);
         free(ours), free(theirs), free(before[i]);
     }
-    print_message("weights differ by up to %.1e of the way that they moved\n", worst);
+    print_message("weights differ by %.1e of the way that they moved\n", missed / moved);
+    assert_true(missed < (bf16 ? 0.3 : 0.01) * moved);
     free(before), free(losses), free(rate);
     pace_adamw_free(&adamw);
     close_subject(s);
@@ -242,6 +244,7 @@ static void bf16_is_near(void **state) {
         print_message(
             "this processor lacks bf16, so a plain loop stands in for oneDNN's product\n");
     const double miss = gradient_error((variation){pace_isa_best(), 2, true});
+    print_message("gradients differ by up to %.1e of their norm\n", miss);
     assert_true(miss > 1e-3); /* or nothing was rounded */
     ten_steps_match_in(true);
 }
