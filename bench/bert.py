@@ -40,13 +40,29 @@ def operations(length: int) -> int:
     return 6 * (weights + 2 * asking * length * WIDTH)
 
 
-def contest(bench: Bench, data: Path, flags: tuple[object, ...], precision: str) -> dict[str, list[float]]:
+def contest(
+    bench: Bench, data: Path, flags: tuple[object, ...], precision: str
+) -> dict[str, list[float]]:
     """Rounds of both. A trial of each form of the peer first finds the faster."""
-    flags = (*flags, "--model", MODEL, "--max-length", 128, "--threads", THREADS, "--precision", precision)
+    flags = (
+        *flags,
+        "--model",
+        MODEL,
+        "--max-length",
+        128,
+        "--threads",
+        THREADS,
+        "--precision",
+        precision,
+    )
     forms = {"eager": (), "compiled": ("--compile",)}
-    trials = {name: peer("transformers_peer.py", data, *flags, *form) for name, form in forms.items()}
+    trials = {
+        name: peer("transformers_peer.py", data, *flags, *form) for name, form in forms.items()
+    }
     for name, trial in trials.items():
-        bench.show(f"Transformers, {name}, in a trial (rows/s)", [trial["samples_per_second"]], ".2f")
+        bench.show(
+            f"Transformers, {name}, in a trial (rows/s)", [trial["samples_per_second"]], ".2f"
+        )
     best = max(trials, key=lambda name: trials[name]["samples_per_second"])
     ours, theirs, ceilings = [], [], []
     for _ in range(bench.rounds):
@@ -60,7 +76,11 @@ def contest(bench: Bench, data: Path, flags: tuple[object, ...], precision: str)
     their_peak = min(run["peak_bytes"] for run in (*theirs, *trials.values()))
     label = f"peak memory, {our_peak / 2**30:.2f} of {their_peak / 2**30:.2f} GiB"
     bench.show(label, [our_peak / their_peak], ".0%", most=0.7)
-    return {"ours": speeds[0], "ratios": [a / b for a, b in zip(*speeds, strict=True)], "ceilings": ceilings}
+    return {
+        "ours": speeds[0],
+        "ratios": [a / b for a, b in zip(*speeds, strict=True)],
+        "ceilings": ceilings,
+    }
 
 
 def bert_full(bench: Bench) -> None:
@@ -73,7 +93,9 @@ def bert_full(bench: Bench) -> None:
         shares = [speed * operations(128) / 1e9 / ceiling for speed in result["ours"]]
         bench.show("matrix ceiling (GFLOP/s)", result["ceilings"], ".0f")
         bench.show("Paceline's share of its best", shares, ".0%")
-        bench.show("speed-up", result["ratios"], ".2f", least=1 if statistics.median(shares) >= 0.65 else 2)
+        bench.show(
+            "speed-up", result["ratios"], ".2f", least=1 if statistics.median(shares) >= 0.65 else 2
+        )
 
 
 def bert_sst2(bench: Bench) -> None:
@@ -86,8 +108,19 @@ def bert_sst2(bench: Bench) -> None:
         flags = ("--batch", 32, "--steps", 8)
         result = contest(bench, SST2 / "train.tsv", flags, precision)
         bench.show("speed-up", result["ratios"], ".2f", least=2.5)
-        same = ("--model", MODEL, "--max-length", 128, "--threads", THREADS, "--precision", precision)
-        grouped = peer("transformers_peer.py", SST2 / "train.tsv", *flags, *same, "--group")["samples_per_second"]
+        same = (
+            "--model",
+            MODEL,
+            "--max-length",
+            128,
+            "--threads",
+            THREADS,
+            "--precision",
+            precision,
+        )
+        grouped = peer("transformers_peer.py", SST2 / "train.tsv", *flags, *same, "--group")[
+            "samples_per_second"
+        ]
         bench.show("Transformers, eager, grouped by length (rows/s)", [grouped], ".2f")
         bench.show("speed-up over that", [speed / grouped for speed in result["ours"]], ".2f")
 
@@ -103,5 +136,10 @@ def bert_quality(bench: Bench) -> None:
         out = ("--out", bench.scratch / "sst2", "--overwrite", "--json")
         record = run_json(BUILD / "paceline", "train", "bert", SST2 / "train.tsv", *flags, *out)
         accuracy = record["quality"]["val"]["accuracy"]
-        bench.show(f"{precision}, in {record['seconds']['total']:,.0f} s: dev accuracy", [accuracy], ".4f", least=floor)
+        bench.show(
+            f"{precision}, in {record['seconds']['total']:,.0f} s: dev accuracy",
+            [accuracy],
+            ".4f",
+            least=floor,
+        )
         floor = round(accuracy - 0.01, 4)

@@ -29,7 +29,9 @@ def rivals(bench: Bench, launch: Launch, size: int, calls: int) -> dict[str, lis
     def open_mpi(flags: Sequence[object], count: int) -> list[float]:
         return list(launch(*flags, BUILD / "bench" / "probe_mpi", size, count))
 
-    trials = {n: min(open_mpi(forced(n), max(calls // 5, 1))) for n in range(1, len(ALGORITHMS) + 1)}
+    trials = {
+        n: min(open_mpi(forced(n), max(calls // 5, 1))) for n in range(1, len(ALGORITHMS) + 1)
+    }
     best = min(trials, key=trials.__getitem__)
     gloo = (sys.executable, ROOT / "bench" / "gloo_peer.py", bench.scratch / uuid.uuid4().hex)
     return {
@@ -86,12 +88,18 @@ def one_host(bench: Bench) -> None:
     runs = [ring_bench(launch, "--sizes", "4..64M,100M")["rows"] for _ in range(bench.rounds)]
     for rows in zip(*runs, strict=True):
         size = rows[0]["bytes"]
-        ours, copy = (statistics.median(row[key] for row in rows) for key in ("seconds", "bound_seconds"))
+        ours, copy = (
+            statistics.median(row[key] for row in rows) for key in ("seconds", "bound_seconds")
+        )
         label = f"{size:,} B in {1e6 * ours:,.2f} us, {ours / copy:.1f} copies: speed-up"
         ratios = [row["mpi_seconds"] / row["seconds"] for row in rows]
         bench.show(label, ratios, ".2f", least=2 if size in (MIB, 100 * MIB) else round(1 / 1.2, 3))
     for size, calls in ((MIB, 500), (100 * MIB, 5)):
         print(f"  {size // MIB} MiB, one launch each")
-        bench.show("Paceline (us)", [1e6 * ring_bench(launch, "--sizes", size)["rows"][0]["seconds"]], ",.0f")
+        bench.show(
+            "Paceline (us)",
+            [1e6 * ring_bench(launch, "--sizes", size)["rows"][0]["seconds"]],
+            ",.0f",
+        )
         for name, times in rivals(bench, launch, size, calls).items():
             bench.show(f"{name} (us)", [1e6 * statistics.median(times)], ",.0f")

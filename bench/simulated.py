@@ -38,7 +38,9 @@ class Cluster:
             )
 
         def route(start: str, end: str, name: str) -> str:
-            return f'<route src="{start}" dst="{end}"><link_ctn id="{name}" direction="UP"/></route>'
+            return (
+                f'<route src="{start}" dst="{end}"><link_ctn id="{name}" direction="UP"/></route>'
+            )
 
         nodes, links, routes = ['<router id="top"/>'], [], []
         for rack in (f"r{number}" for number in range(self.racks)):

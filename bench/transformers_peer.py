@@ -25,7 +25,9 @@ def make_batches(options: argparse.Namespace) -> list[Any]:
     size, count = options.batch, options.steps + WARM_UP_STEPS
     order = list(range(size * count))
     if options.group:  # as Trainer's sampler does it, among 50 batches at a time
-        lengths = [len(ids) for ids in tokenizer([row[0] for row in rows[: 50 * size]], **cut)["input_ids"]]
+        lengths = [
+            len(ids) for ids in tokenizer([row[0] for row in rows[: 50 * size]], **cut)["input_ids"]
+        ]
         order = get_length_grouped_indices(lengths, size, 50)
     starts = range(0, len(order), size)
     timed = [starts[(2 * i + 1) * len(starts) // (2 * options.steps)] for i in range(options.steps)]

@@ -9,8 +9,9 @@ import tempfile
 from pathlib import Path
 
 import torch
-from tiny_models import tiny_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, XLNetTokenizer, logging
+
+from tiny_models import tiny_model
 
 TEXT = Path(os.environ.get("PACELINE_DATA", Path(__file__).parents[4] / "shared" / "data")) / "text"
 TASK = Path(__file__).parent / "task" / "rows.csv"
@@ -28,7 +29,9 @@ def paceline(*arguments):
 
 
 def compare(label, name, data, columns, max_length=512):
-    model, report = AutoModelForSequenceClassification.from_pretrained(name, output_loading_info=True)
+    model, report = AutoModelForSequenceClassification.from_pretrained(
+        name, output_loading_info=True
+    )
     assert not report["missing_keys"] and not report["mismatched_keys"], report
     assert model.dtype == torch.float32
     tokenizer = AutoTokenizer.from_pretrained(name)
@@ -69,14 +72,18 @@ def check_round_trips(scratch):
     data = scratch / "pairs.csv"
     with data.open("w", encoding="utf-8") as file:
         labels = [row[1] for row in rows]
-        csv.writer(file).writerows([("sentence1", "sentence2", "label"), *zip(*columns, labels, strict=True)])
+        csv.writer(file).writerows(
+            [("sentence1", "sentence2", "label"), *zip(*columns, labels, strict=True)]
+        )
     for number, kind in enumerate([*TOKENIZERS, "xlnet"]):
         base, run = scratch / kind, scratch / f"{kind}-run"
         tokenizer = tokenizer_for(kind, rows)
         tokenizer.save_pretrained(base)
         encoder = tiny_model(kind, vocab_size=len(tokenizer)).base_model
         encoder.to((torch.float16, torch.bfloat16)[number % 2]).save_pretrained(base)
-        paceline("train", "bert", data, "--model", base, "--out", run, "--lr", 0.02, "--max-length", 18)
+        paceline(
+            "train", "bert", data, "--model", base, "--out", run, "--lr", 0.02, "--max-length", 18
+        )
         compare(f"a small {kind} that Paceline trained", run, data, columns, 18)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
-from tiny_models import SIZES, tiny_model
 from transformers import AutoModelForSequenceClassification
+
+from tiny_models import SIZES, tiny_model
 
 STEPS = 10
 
