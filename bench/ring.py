@@ -80,7 +80,7 @@ def networks(bench: Bench) -> None:
 
 
 def one_host(bench: Bench) -> None:
-    """Sums of fp32 on two ranks of one host. The ring and MPI's default take turns, call by call."""
+    """Sums of fp32 on two ranks of one host. The ring and MPI's default take turns."""
 
     def launch(*command: object) -> Any:
         return run_json("mpirun", "-n", 2, *command)

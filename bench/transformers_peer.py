@@ -6,6 +6,7 @@ import json
 import random
 import resource
 import time
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,7 +18,7 @@ WARM_UP_STEPS = 2
 
 def make_batches(options: argparse.Namespace) -> list[Any]:
     """Tokenized and padded ahead of time, so that none of that is timed."""
-    with open(options.data, newline="", encoding="utf-8") as file:
+    with options.data.open(newline="", encoding="utf-8") as file:
         rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
     random.Random(0).shuffle(rows)
     tokenizer = AutoTokenizer.from_pretrained(options.model)
@@ -41,7 +42,7 @@ def make_batches(options: argparse.Namespace) -> list[Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
+    parser.add_argument("data", type=Path)
     parser.add_argument("--model", required=True)
     for name in ("--batch", "--steps", "--threads", "--max-length"):
         parser.add_argument(name, type=int, required=True)

@@ -154,12 +154,12 @@ typedef struct pace_ring_trial {
     bool without_mpi; /* do not time MPI_Allreduce */
     int rounds;       /* default: five, and more while they fit in a third of a second */
 
-    pace_ring_spread seconds; /* results: of a call, on the slowest rank */
+    int rounds_made;          /* results from here on */
+    pace_ring_spread seconds; /* of a call, on the slowest rank */
     pace_ring_spread mpi_seconds;
     double bound_seconds; /* what the links allow; on one host, a copy of the buffer */
     double model_seconds;
     const char *path; /* "short" or "rings" */
-    int rounds_made;
 } pace_ring_trial;
 
 /* Times sums by the ring and by MPI_Allreduce in turn, and checks every result: a wrong one gives

@@ -157,7 +157,7 @@ static pace_status run_trials(ring_session *session, const void *context) {
     if (table)
         printf("\n%11s %6s %9s %9s %11s %9s %9s %9s %9s\n", "size", "path", "median", "best",
                "bus rate", "MPI", "speed-up", "bound", "model");
-    pace_ring_trial trials[MOST_SIZES];
+    pace_ring_trial trials[MOST_SIZES] = {{0}};
     const size_t size = types[request->trial.type].size;
     for (size_t i = 0; i < request->size_count && status == PACE_OK; i++) {
         trials[i] = request->trial;

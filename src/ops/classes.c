@@ -5,7 +5,7 @@
 void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels,
                    double scale) {
     for (int64_t row = 0; row < logits.rows; row++) {
-        float *values = pace_rows(logits, row, 1).data;
+        float *values = logits.data + row * logits.stride;
         int32_t best = 0;
         for (int32_t i = 1; i < logits.columns; i++)
             best = values[i] > values[best] ? i : best;

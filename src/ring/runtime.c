@@ -97,4 +97,5 @@ void pace_runtime_await(MPI_Comm comm, void *bytes, size_t size) {
     MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, comm, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
         pace_nap(0.005);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* it is done; this is for static analysis */
 }

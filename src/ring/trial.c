@@ -111,7 +111,7 @@ static pace_status call_once(const contest *match, int contender, size_t offset,
     if (contender == RIVAL) /* by its profiling name, which no preloaded library takes over */
         PMPI_Allreduce(trial->in_place ? MPI_IN_PLACE : input, output, (int)trial->count,
                        match->datatype, MPI_SUM, match->ring->comm);
-    else
+    else if (match->input)
         memcpy(output, input, match->bytes);
     return PACE_OK;
 }

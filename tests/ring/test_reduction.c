@@ -73,9 +73,8 @@ static void fused_passes_equal_their_parts(void **state) {
         const pace_ring_op op = (pace_ring_op)(trial % 4);
         const size_t count = BYTES / pace_element_size(type);
         for (int i = 0; i < BYTES; i++) { /* no byte makes an exponent of all ones */
-            expected[i] = slot[i] =
-                (uint8_t)pace_random_at(1, (uint64_t)(trial * BYTES + i)) & 0xBF;
-            own[i] = (uint8_t)pace_random_at(2, (uint64_t)(trial * BYTES + i)) & 0xBF;
+            expected[i] = slot[i] = (uint8_t)pace_random_at(1, (uint64_t)trial * BYTES + i) & 0xBF;
+            own[i] = (uint8_t)pace_random_at(2, (uint64_t)trial * BYTES + i) & 0xBF;
         }
         pace_ring_kernels_baseline.merge(expected, (pace_partial){expected, 2},
                                          (pace_partial){own, 1}, count, type, op);

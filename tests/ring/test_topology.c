@@ -9,8 +9,8 @@ static void every_spelling_gives_the_same_racks(void **state) {
     static const char *const texts[] = {
         "SwitchName=a Nodes=h0,h1\nSwitchName=b Nodes=h2,h3\n",
         "SwitchName=t Switches=s[1-2]\nSwitchName=s2 Nodes=h[2-3]\nSwitchName=s1 Nodes=h[0,1]",
-        "\xEF\xBB\xBF# racks\r\n\r\nswitchname = a\tnodes = \"H0, H1\" # left\r\nSWITCHNAME=b "
-        "NODES=h[2-9]\r\n",
+        ("\xEF\xBB\xBF# racks\r\n\r\nswitchname = a\tnodes = \"H0, H1\" # left\r\nSWITCHNAME=b "
+         "NODES=h[2-9]\r\n"),
         "SwitchName=a Nodes=h0.example.org,\\\n  h1.example.org\rSwitchName=b Nodes=h2;h3\r",
         "SwitchName=a Switches= Nodes=h0,h1\nSwitchName=b Nodes=h2,h3 Switches=\n",
         "BlockName=a Nodes=h[0-1]\nBlockName=b Nodes=h[2-3]\nBlockSizes=2,4\n",

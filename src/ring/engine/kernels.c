@@ -12,8 +12,8 @@
 
 /* The expression for one element of a floating or an integer type. NaN wins in min and max. */
 #define COMBINE(op, a, b, sum) \
-    ((op) == PACE_RING_MIN   ? (((a) < (b)) | ((a) != (a)) ? (a) : (b)) \
-     : (op) == PACE_RING_MAX ? (((a) > (b)) | ((a) != (a)) ? (a) : (b)) \
+    ((op) == PACE_RING_MIN   ? ((((a) < (b)) | ((a) != (a))) ? (a) : (b)) \
+     : (op) == PACE_RING_MAX ? ((((a) > (b)) | ((a) != (a))) ? (a) : (b)) \
                              : (sum))
 
 enum { STRIDE = 128, AHEAD = 768 }; /* bytes */
@@ -158,7 +158,8 @@ INLINE void divide_fp16(uint16_t *values, int ranks, size_t count) {
     const float room = headroom(ranks), largest = 65504;
     EACH(i, count) {
         const float mean = from_fp16(values[i]) * room / (float)ranks, size = fabsf(mean);
-        values[i] = to_fp16((size > largest) & (size < INFINITY) ? copysignf(largest, mean) : mean);
+        values[i] =
+            to_fp16(((size > largest) & (size < INFINITY)) ? copysignf(largest, mean) : mean);
     }
 }
 

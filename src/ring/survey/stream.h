@@ -23,8 +23,8 @@ typedef struct pace_streams {
 /* Collective. Whatever it gives, all ranks then call pace_streams_serve. */
 pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error);
 
-/* The `round` of a pace_prober, for rank 0. */
-void pace_streams_round(void *streams, const int *partners, bool precise, pace_flow *flows);
+/* The `round` of a pace_prober, for rank 0, with the streams as its context. */
+void pace_streams_round(void *context, const int *partners, bool precise, pace_flow *flows);
 
 /* The other ranks take part in rounds until rank 0 calls this too. It frees the streams. */
 void pace_streams_serve(pace_streams *streams);

@@ -56,7 +56,7 @@ static void read_batch(subject *s) {
 }
 
 static float element(pace_matrix matrix, int64_t row, int64_t column) {
-    const float *values = pace_rows(matrix, row, 1).data;
+    const float *values = matrix.data + row * matrix.stride;
     uint32_t bits = 0;
     if (!matrix.bf16)
         return values[column];
@@ -83,9 +83,9 @@ static pace_status plain_product(pace_products *products, pace_matrix c, pace_ma
             memcpy(&bits, &sum, sizeof bits);
             const uint16_t half = (uint16_t)((bits + 0x8000) >> 16);
             if (c.bf16)
-                memcpy((char *)pace_rows(c, i, 1).data + 2 * j, &half, 2);
+                memcpy((char *)(c.data + i * c.stride) + 2 * j, &half, 2);
             else
-                pace_rows(c, i, 1).data[j] = sum;
+                c.data[i * c.stride + j] = sum;
         }
     }
     return PACE_OK;
@@ -250,7 +250,8 @@ static void bf16_is_near(void **state) {
 }
 
 /* Moves one tensor along its gradient, whose norm must then be the slope of the loss. */
-static double slope_along(subject *s, const pace_tensor *tensor, float *gradient, double norm) {
+static double slope_along(subject *s, const pace_tensor *tensor, const float *gradient,
+                          double norm) {
     const double reach = 0.01;
     const int64_t count = pace_tensor_size(tensor);
     float *move = calloc((size_t)count, sizeof *move);

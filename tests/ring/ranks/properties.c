@@ -99,6 +99,8 @@ static pace_ring_call draw_call(setting *at) {
 }
 
 static void check_elements(const setting *at, pace_ring_call call, uint64_t seed, size_t count) {
+    if (call.count == 0)
+        return;
     const size_t size = pace_element_size(call.type);
     call.bf16_wire &= call.type == PACE_RING_FP32 && at->hosts > 1;
     /* Where all ranks have the same bits, each checks a part. */
