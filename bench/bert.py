@@ -12,7 +12,11 @@ SST2 = DATA.parent / "text" / "sst2"
 WIDTH, LAYERS = 768, 12
 
 
-def precisions() -> list[str]:
+def precisions(data: Path) -> list[str]:
+    """Those that can be measured here."""
+    if not data.exists():
+        print(f"  skipped: {data} is absent")
+        return []
     if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
         return ["fp32", "bf16"]
     print("  skipped in bf16: this processor lacks AVX-512 BF16")
@@ -86,7 +90,7 @@ def contest(
 def bert_full(bench: Bench) -> None:
     """bert-base on batches of 8 GENERATED rows of 128 tokens."""
     data = generated_rows(bench.scratch / "full.tsv", 200, 126)
-    for precision in precisions():
+    for precision in precisions(data):
         print(f"  {precision}")
         result = contest(bench, data, ("--batch", 8, "--steps", 4), precision)
         ceiling = max(result["ceilings"])  # a disturbed round is no ceiling
@@ -100,10 +104,7 @@ def bert_full(bench: Bench) -> None:
 
 def bert_sst2(bench: Bench) -> None:
     """bert-base on shuffled SST-2, in batches of 32."""
-    if not SST2.exists():
-        print(f"  skipped: {SST2} is absent")
-        return
-    for precision in precisions():
+    for precision in precisions(SST2):
         print(f"  {precision}")
         flags = ("--batch", 32, "--steps", 8)
         result = contest(bench, SST2 / "train.tsv", flags, precision)
@@ -127,11 +128,8 @@ def bert_sst2(bench: Bench) -> None:
 
 def bert_quality(bench: Bench) -> None:
     """DistilBERT, one epoch of SST-2 with default flags: about half an hour on two cores."""
-    if not SST2.exists():
-        print(f"  skipped: {SST2} is absent")
-        return
     floor = 0.89
-    for precision in precisions():
+    for precision in precisions(SST2):
         flags = ("--val", SST2 / "dev.tsv", "--epochs", 1, "--precision", precision)
         out = ("--out", bench.scratch / "sst2", "--overwrite", "--json")
         record = run_json(BUILD / "paceline", "train", "bert", SST2 / "train.tsv", *flags, *out)

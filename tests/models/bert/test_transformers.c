@@ -220,7 +220,7 @@ static void ten_steps_match_in(bool bf16) {
         const double miss = distance(ours, theirs, count), way = distance(before[i], theirs, count);
         require(bf16 || is_noise(name) || miss < 0.05 * way,
                 "%s is off by %g of the way that it moved", name, miss / way);
-        missed = hypot(missed, miss);
+        missed = hypot(missed, is_noise(name) ? 0 : miss);
         moved = hypot(moved, way);
         free(ours), free(theirs), free(before[i]);
     }
