@@ -21,11 +21,7 @@ static pace_tensor_shape shape_of(const pace_tensor *tensor) {
 }
 
 int64_t pace_weights_buffer_size(const pace_parameters *parameters) {
-    int64_t most = 0;
-    for (int i = 0; i < parameters->tensor_count; i++)
-        if (!pace_parameters_block(parameters, &parameters->tensors[i], PACE_WEIGHTS))
-            most = pace_max(most, pace_tensor_size(&parameters->tensors[i]));
-    return most;
+    return parameters->largest_scattered;
 }
 
 void pace_weights_save(const pace_parameters *parameters, bool optimiser, float *buffer,

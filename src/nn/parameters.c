@@ -17,8 +17,17 @@ pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int6
     return matrix;
 }
 
+static bool is_one_block(const pace_parameters *parameters, const pace_tensor *tensor) {
+    const pace_piece *piece = tensor->pieces;
+    return parameters->dense && piece->by_output && piece->place.rows == tensor->outputs &&
+           piece->place.stride == tensor->inputs;
+}
+
 void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor) {
     const int index = parameters->tensor_count++;
+    if (!is_one_block(parameters, &tensor))
+        parameters->largest_scattered =
+            pace_max(parameters->largest_scattered, pace_tensor_size(&tensor));
     if (!parameters->tensors)
         return;
     snprintf(parameters->names[index], PACE_TENSOR_NAME_SIZE, "%s", tensor.name);
@@ -136,11 +145,9 @@ void pace_tensor_draw(const pace_tensor *tensor, double deviation, uint64_t key)
 
 float *pace_parameters_block(const pace_parameters *parameters, const pace_tensor *tensor,
                              pace_part part) {
-    const pace_piece *piece = tensor->pieces;
-    const bool whole = piece->by_output && piece->place.rows == tensor->outputs &&
-                       piece->place.stride == tensor->inputs;
-    return whole && parameters->dense ? pace_parameters_part(parameters, piece->place, part).data
-                                      : NULL;
+    if (!is_one_block(parameters, tensor))
+        return NULL;
+    return pace_parameters_part(parameters, tensor->pieces[0].place, part).data;
 }
 
 void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,

@@ -44,6 +44,7 @@ typedef struct pace_parameters {
     char (*names)[PACE_TENSOR_NAME_SIZE];
     float *rounded_weights;
     int tensor_count;
+    int64_t largest_scattered; /* the size of the largest tensor that is not one block */
 } pace_parameters;
 
 pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int64_t columns);
