@@ -184,12 +184,23 @@ static pace_status explain(dnnl_status_t status, pace_error *error) {
                      dnnl_version()->minor, status);
 }
 
+/* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
+ * that OpenMP withholds. */
+static int threads_granted(int wanted) {
+    return omp_get_active_level() >= omp_get_max_active_levels()
+               ? 1
+               : (int)pace_min(wanted, omp_get_thread_limit());
+}
+
 pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
                                    pace_matrix b, unsigned flags, pace_error *error) {
     const int callers = omp_get_max_threads(); /* oneDNN takes its count from the calling thread */
-    omp_set_num_threads(products->threads);
+    const int dynamic = omp_get_dynamic();
+    omp_set_dynamic(0);
+    omp_set_num_threads(threads_granted(products->threads));
     const dnnl_status_t status = run(products, (const pace_matrix[]){a, b, c}, flags);
     omp_set_num_threads(callers);
+    omp_set_dynamic(dynamic);
     return explain(status, error);
 }
 
