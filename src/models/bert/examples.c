@@ -78,12 +78,19 @@ void pace_examples_shuffle(pace_examples *examples, uint64_t key) {
     }
 }
 
+/* Two columns of labels may have the same classes, and only this tells their runs apart. */
+static json_t *columns_json(const pace_texts *texts) {
+    const int64_t *columns = texts->columns;
+    return json_pack(texts->width == 2 ? "[III]" : "[II]", (json_int_t)columns[0],
+                     (json_int_t)columns[1], (json_int_t)columns[2]);
+}
+
 json_t *pace_examples_json(const pace_examples *examples) {
     const pace_texts *texts = &examples->texts;
-    return json_pack("{sI sI sI sI si sI sI ss?}", "rows", (json_int_t)texts->count, "classes",
+    return json_pack("{sI sI sI sI si so sI sI ss?}", "rows", (json_int_t)texts->count, "classes",
                      (json_int_t)texts->class_count, "train_rows",
                      (json_int_t)examples->train_count, "val_rows", (json_int_t)examples->val_count,
-                     "text_columns", texts->width, "tokens",
+                     "text_columns", texts->width, "columns", columns_json(texts), "tokens",
                      (json_int_t)examples->corpus.starts[texts->count], "cut_rows",
                      (json_int_t)examples->corpus.cut, "val_sha256",
                      examples->val_texts.count ? examples->val_texts.sha256 : NULL);

@@ -128,6 +128,19 @@ static void a_resumed_run_ends_with_the_same_bits(void **state) {
     }
 }
 
+static void another_column_of_labels_is_not_resumed(void **state) {
+    (void)state;
+    write_text("two.csv", "text,toxic,rude\ngood film,0,1\nbad film,1,0\nplain plot,0,0\n");
+    const pace_train_options options = {sizeof options, "two", .steps = 1, .resume = true};
+    pace_bert_options bert = {sizeof bert, "base", .label = "toxic", .val = "two.csv"};
+    pace_run *run = NULL;
+    assert_ok(pace_train_bert(&run, "two.csv", &options, &bert, &error));
+    pace_run_free(run);
+    bert.label = "rude";
+    assert_fails(pace_train_bert(&run, "two.csv", &options, &bert, &error), PACE_ERROR_USAGE,
+                 "it has columns [1, 2], not [1, 3]");
+}
+
 static void long_rows_are_counted_and_old_tokenizers_removed(void **state) {
     (void)state;
     heard_notes heard;
@@ -174,6 +187,7 @@ int main(void) {
         cmocka_unit_test(the_rate_rises_and_falls),
         cmocka_unit_test(accumulating_equals_a_larger_batch),
         cmocka_unit_test(a_resumed_run_ends_with_the_same_bits),
+        cmocka_unit_test(another_column_of_labels_is_not_resumed),
         cmocka_unit_test(long_rows_are_counted_and_old_tokenizers_removed),
         cmocka_unit_test(divergence_is_reported),
         cmocka_unit_test(the_first_format_still_opens),

@@ -93,6 +93,9 @@ static void keep_names(const pace_text_loader *loader) {
     for (int i = 0; texts->column_names && i < texts->width; i++)
         texts->column_names[i] =
             pace_pool_cell(&texts->storage, loader->table->names[loader->text_columns[i]]);
+    for (int i = 0; i < texts->width; i++)
+        texts->columns[i] = loader->text_columns[i] + 1;
+    texts->columns[texts->width] = loader->label_column + 1;
     snprintf(texts->sha256, sizeof texts->sha256, "%s", pace_table_sha256(loader->table));
 }
 

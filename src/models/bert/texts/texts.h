@@ -15,6 +15,7 @@ typedef struct pace_texts {
     const char **classes;      /* [class_count] */
     const char **column_names; /* [width] headers of the text columns; NULL without a header */
     char sha256[65];           /* of the file as stored */
+    int64_t columns[3];        /* [width + 1] the texts' and then the label's, from 1; or 0 */
 
     pace_pool storage;
 } pace_texts;
