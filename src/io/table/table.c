@@ -247,7 +247,7 @@ pace_status pace_table_next(pace_table *table, pace_error *error) {
         } else if (result != PACE_SPLIT_ROW) {
             return pace_row_refuse(table, result, table->line, error);
         } else if (pace_row_is_blank(table, from)) {
-            blanks += state->holds_lines;
+            blanks += state->options.prose && state->options.prose->may_be_lines;
         } else if (!pace_row_is_comment(table, row->cells, row->count)) {
             state->blank_lines += blanks;
             table->cells = row->cells;

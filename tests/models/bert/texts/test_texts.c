@@ -228,6 +228,8 @@ static void predicting_takes_plain_lines(void **state) {
         assert_reads(cases[i][0], to_predict, cases[i][1]);
     assert_reads("One\n\nTwo\n\n", to_predict, "One|Two|");
     assert_contains(heard.text, "passed over 1 blank line between");
+    assert_reads("text,shop\nOne,a\n,\n,\nTwo,b\n", to_predict, "One|Two|");
+    assert_contains(heard.text, "passed over 2 blank lines between");
     assert_refused("label\npos\nneg\n", to_predict, "no column looks like text");
 
     pace_texts_request trained = {.unlabelled = true, .label = "kind", .width = 1};
