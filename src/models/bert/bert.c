@@ -96,6 +96,13 @@ static pace_status score_baselines(pace_model *model, json_t *baselines, pace_er
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
     const pace_bert_network *network = &((bert_model *)model)->network;
     pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
+    /* No classifier reads this one, but Transformers warns that a model without it needs training.
+     */
+    const int64_t width = network->config.shape.width;
+    if (!checkpoint && network->config.family->relative &&
+        pace_tensor_begin(writer, "transformer.mask_emb", (pace_tensor_shape){1, 1, width}))
+        for (int64_t i = 0; i < width; i++)
+            pace_tensor_append(writer, &(float){0}, 1);
 }
 
 static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
@@ -216,14 +223,45 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     return bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
+/* Transformers 5 gives a model its token types only if the tokenizer's class or its settings ask
+ * for them, and XLNet's class does not. The text is added to, not parsed, since it may hold
+ * integers that jansson cannot. */
+static pace_status ask_for_token_types(pace_companion *file, const char *path, pace_error *error) {
+    static const char names[] =
+        "\n  \"model_input_names\": [\"input_ids\", \"token_type_ids\", \"attention_mask\"]\n}\n";
+    char *old = NULL, *text = NULL;
+    if (file->bytes)
+        PACE_TRY(pace_text_read(&old, path, error));
+    const char *start = old && strchr(old, ':') ? old : "{}", *end = strrchr(start, '}');
+    int size = 0;
+    if (end && !strstr(start, "\"token_type_ids\"")) {
+        while (end > start && strchr(" \t\r\n", end[-1]))
+            end--;
+        size =
+            asprintf(&text, "%.*s%s%s", (int)(end - start), start, start == old ? "," : "", names);
+    }
+    if (size > 0) {
+        free(file->bytes);
+        *file = (pace_companion){file->name, text, (size_t)size};
+    }
+    free(old);
+    return size < 0 ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
 /* They are read now, since the model's folder may be gone by the time that training ends. */
 static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
+    const pace_bert_config *config = &bert->source.config;
+    const bool typed_pairs = config->types > 1 && bert->examples.texts.width == 2;
     for (int i = 0; pace_bert_tokenizer_files[i]; i++) {
         pace_companion *file = &bert->tokenizer_files[i];
         pace_path path;
         file->name = pace_bert_tokenizer_files[i];
         PACE_TRY(pace_path_format(&path, error, "%s/%s", bert->source.folder.text, file->name));
         PACE_TRY(pace_file_read(&file->bytes, &file->size, path.text, error));
+        /* A BERT without settings must not gain any: they would put its text in lower case. */
+        if (strcmp(file->name, "tokenizer_config.json") == 0 &&
+            (config->family->relative || (typed_pairs && file->bytes)))
+            PACE_TRY(ask_for_token_types(file, path.text, error));
     }
     return PACE_OK;
 }

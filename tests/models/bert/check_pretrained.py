@@ -41,12 +41,7 @@ def compare(label, name, data, columns, max_length=512):
     for start in range(0, len(ours), 16):
         texts = [column[start : start + 16] for column in columns]
         batch = tokenizer(
-            *texts,
-            padding=True,
-            truncation=True,
-            max_length=max_length,
-            return_tensors="pt",
-            return_token_type_ids=model.config.model_type in ("bert", "xlnet"),
+            *texts, padding=True, truncation=True, max_length=max_length, return_tensors="pt"
         )
         with torch.no_grad():
             best = model(**batch).logits.softmax(-1).max(-1)

@@ -2,6 +2,7 @@
 #include "tiny.h"
 
 #include "io/json.h"
+#include "io/safetensors.h"
 #include "runs/folder.h"
 
 static pace_error error;
@@ -52,6 +53,37 @@ static void a_head_is_kept_only_if_it_fits(void **state) {
     assert_ok(one_step("headless", "new", NULL));
     assert_true(same_file("fresh", "new", PACE_MODEL_FILE));
     assert_false(same_file("kept", "new", PACE_MODEL_FILE));
+}
+
+static void assert_settings_become(const char *model, const char *expected) {
+    assert_ok(one_step(model, "typed", NULL));
+    char *settings = read_bytes("typed/tokenizer_config.json", NULL);
+    assert_string_equal(settings, expected);
+    free(settings);
+    assert_ok(open_predictor("typed"));
+}
+
+static void xlnet_is_saved_as_transformers_needs_it(void **state) {
+    (void)state;
+#define NAMES \
+    "\n  \"model_input_names\": [\"input_ids\", \"token_type_ids\", \"attention_mask\"]\n}\n"
+#define NO_LIMIT "{\"model_max_length\": 1000000000000000019884624838656"
+    copy_folder("base", "xlnet");
+    copy_folder(BERT_TESTS "/references/xlnet", "xlnet");
+    assert_settings_become("xlnet", "{" NAMES);
+    write_text("xlnet/tokenizer_config.json", "{ }");
+    assert_settings_become("xlnet", "{" NAMES);
+    write_text("xlnet/tokenizer_config.json", NO_LIMIT "\n}\n");
+    assert_settings_become("xlnet", NO_LIMIT "," NAMES);
+    assert_settings_become("typed", NO_LIMIT "," NAMES);
+    pace_tensor_file *file = NULL;
+    float unused[18];
+    assert_ok(pace_tensor_file_open_model(&file, "typed", &error));
+    assert_ok(pace_tensor_file_read(file, "transformer.mask_emb", (pace_tensor_shape){1, 1, 18},
+                                    unused, &error));
+    pace_tensor_file_close(file);
+    assert_ok(one_step("base", "typed", NULL));
+    assert_false(pace_path_exists("typed/tokenizer_config.json"));
 }
 
 static void faulty_settings_are_named(void **state) {
@@ -115,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_and_bare_names_give_the_same_model),
         cmocka_unit_test(a_head_is_kept_only_if_it_fits),
+        cmocka_unit_test(xlnet_is_saved_as_transformers_needs_it),
         cmocka_unit_test(faulty_settings_are_named),
         cmocka_unit_test(faulty_files_are_named),
     };
