@@ -84,7 +84,10 @@ static void check_fixed(reader *from) {
         {"summary_proj_to_labels", "false", "xlnet"},
     };
     for (size_t i = 0; i < PACE_COUNT(fixed); i++) {
-        const json_t *value = value_of(from, fixed[i][0]);
+        /* To Transformers, a null turns a part of XLNet off. */
+        const json_t *value = fixed[i][2] && strcmp(fixed[i][1], "false") != 0
+                                  ? json_object_get(from->json, fixed[i][0])
+                                  : value_of(from, fixed[i][0]);
         if (!value ||
             (fixed[i][2] && strcmp(fixed[i][2], pace_json_text_at(from->json, "model_type")) != 0))
             continue;
@@ -130,6 +133,9 @@ static void read_dropouts(reader *from, pace_bert_config *config) {
     config->head_dropout = head < 0 ? usual : head;
     if (family->drops_before_pooling)
         config->pooling_dropout = config->head_dropout;
+    if (family->relative) /* two masks in a row are one of a higher rate */
+        config->pooling_dropout +=
+            (1 - usual) * share_of(from, (pace_bert_key){"summary_first_dropout", 0});
 }
 
 void pace_bert_config_set_dropout(pace_bert_config *config, double rate) {

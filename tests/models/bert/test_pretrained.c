@@ -3,6 +3,7 @@
 
 #include "io/json.h"
 #include "io/safetensors.h"
+#include "models/bert/config.h"
 #include "runs/folder.h"
 
 static pace_error error;
@@ -117,6 +118,19 @@ static void faulty_settings_are_named(void **state) {
     assert_false(pace_path_exists("never"));
 }
 
+static void the_summary_of_xlnet_follows_its_settings(void **state) {
+    (void)state;
+    pace_bert_config config;
+    json_t *json = json_pack("{ss sf sf}", "model_type", "xlnet", "dropout", 0.2,
+                             "summary_first_dropout", 0.5);
+    assert_ok(pace_bert_config_read(&config, json, "config.json", &error));
+    assert_near(config.pooling_dropout, 0.6, 1e-12);
+    json_object_set_new(json, "summary_activation", json_null());
+    assert_fails(pace_bert_config_read(&config, json, "config.json", &error), PACE_ERROR_INPUT,
+                 "summary_activation is null");
+    json_decref(json);
+}
+
 static void faulty_files_are_named(void **state) {
     (void)state;
     copy_folder("base", "wordy");
@@ -149,6 +163,7 @@ int main(void) {
         cmocka_unit_test(a_head_is_kept_only_if_it_fits),
         cmocka_unit_test(xlnet_is_saved_as_transformers_needs_it),
         cmocka_unit_test(faulty_settings_are_named),
+        cmocka_unit_test(the_summary_of_xlnet_follows_its_settings),
         cmocka_unit_test(faulty_files_are_named),
     };
     return cmocka_run_group_tests(tests, enter_with_model, leave_scratch);
