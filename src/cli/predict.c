@@ -37,7 +37,7 @@ int predict(command_line line) {
         {FLAG_TEXT, "--text", "COLS", &request.table.text, "one column or two, by header or by number from 1"},
         {FLAG_COUNT, "--max-length", "N", &request.predictor.max_length, "tokens a row (as in training, else 512)"},
         {FLAG_COUNT, "--threads", "N", &request.predictor.threads, "default: all cores"},
-        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &request.predictor.precision, "auto takes bf16 where it was measured faster"},
+        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &request.predictor.precision, "auto is fp32"},
         {FLAG_SWITCH, "--json", NULL, &request.json, "print JSON instead of CSV"},
         {FLAG_SWITCH, "--quiet", NULL, &request.quiet, "print no notes or progress"},
     };
