@@ -96,8 +96,7 @@ static pace_status score_baselines(pace_model *model, json_t *baselines, pace_er
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
     const pace_bert_network *network = &((bert_model *)model)->network;
     pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
-    /* No classifier reads this one, but Transformers warns that a model without it needs training.
-     */
+    /* No classifier reads this, but without it Transformers warns that the model is untrained. */
     const int64_t width = network->config.shape.width;
     if (!checkpoint && network->config.family->relative &&
         pace_tensor_begin(writer, "transformer.mask_emb", (pace_tensor_shape){1, 1, width}))
