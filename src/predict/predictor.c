@@ -87,6 +87,9 @@ void pace_predictor_free(pace_predictor *predictor) {
 pace_status pace_predictor_run(pace_prediction *predictions, pace_predictor *predictor,
                                const pace_texts *texts, pace_error *error) {
     pace_corpus corpus = {0};
+    PACE_TRY(pace_pretrained_length(&predictor->max_length, &predictor->source,
+                                    predictor->max_length, texts->width,
+                                    error)); /* a pair needs more */
     pace_class_choice *choices =
         pace_allocate(texts->count, sizeof *choices, "the predictions", error);
     if (!choices)

@@ -25,4 +25,5 @@ refuses 2 "single.csv" train bert single.csv --quiet
 refuses 2 "HF_HUB_OFFLINE" train bert "$bert/task/rows.csv" --quiet
 refuses 2 "not both" train bert new.csv --val new.csv --val-fraction 0.2
 refuses 2 "--warm-up is 100" train bert new.csv --warm-up 100
+refuses 2 "it can be from 3 to 66" predict "$bert/format-1" new.csv --max-length 2 --quiet
 refuses 2 "paceline predict MODEL DATA" predict run

@@ -157,6 +157,19 @@ static void faulty_files_are_named(void **state) {
         PACE_ERROR_USAGE, "it can be from 3 to 66");
 }
 
+static void a_pair_needs_room_for_both_texts(void **state) {
+    (void)state;
+    const pace_predictor_options options = {sizeof options, .max_length = 4};
+    const char *const texts[] = {"good"};
+    pace_predictor *predictor = NULL;
+    pace_prediction prediction;
+    assert_ok(pace_predictor_open(&predictor, "base", &options, &error));
+    assert_ok(pace_predict_texts(&prediction, predictor, texts, NULL, 1, &error));
+    assert_fails(pace_predict_texts(&prediction, predictor, texts, texts, 1, &error),
+                 PACE_ERROR_USAGE, "from 5 to 66");
+    pace_predictor_free(predictor);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_and_bare_names_give_the_same_model),
@@ -165,6 +178,7 @@ int main(void) {
         cmocka_unit_test(faulty_settings_are_named),
         cmocka_unit_test(the_summary_of_xlnet_follows_its_settings),
         cmocka_unit_test(faulty_files_are_named),
+        cmocka_unit_test(a_pair_needs_room_for_both_texts),
     };
     return cmocka_run_group_tests(tests, enter_with_model, leave_scratch);
 }
