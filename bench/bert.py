@@ -44,21 +44,15 @@ def operations(length: int) -> int:
     return 6 * (weights + 2 * asking * length * WIDTH)
 
 
+def equal_terms(precision: str) -> tuple[object, ...]:
+    return ("--model", MODEL, "--max-length", 128, "--threads", THREADS, "--precision", precision)
+
+
 def contest(
     bench: Bench, data: Path, flags: tuple[object, ...], precision: str
 ) -> dict[str, list[float]]:
     """Rounds of both. A trial of each form of the peer first finds the faster."""
-    flags = (
-        *flags,
-        "--model",
-        MODEL,
-        "--max-length",
-        128,
-        "--threads",
-        THREADS,
-        "--precision",
-        precision,
-    )
+    flags = (*flags, *equal_terms(precision))
     forms = {"eager": (), "compiled": ("--compile",)}
     trials = {
         name: peer("transformers_peer.py", data, *flags, *form) for name, form in forms.items()
@@ -109,16 +103,7 @@ def bert_sst2(bench: Bench) -> None:
         flags = ("--batch", 32, "--steps", 8)
         result = contest(bench, SST2 / "train.tsv", flags, precision)
         bench.show("speed-up", result["ratios"], ".2f", least=2.5)
-        same = (
-            "--model",
-            MODEL,
-            "--max-length",
-            128,
-            "--threads",
-            THREADS,
-            "--precision",
-            precision,
-        )
+        same = equal_terms(precision)
         grouped = peer("transformers_peer.py", SST2 / "train.tsv", *flags, *same, "--group")[
             "samples_per_second"
         ]

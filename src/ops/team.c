@@ -1,5 +1,7 @@
 #include "ops/team.h"
 
+#include "base/spin.h"
+
 #include <omp.h>
 #include <sched.h>
 #include <stdalign.h>
@@ -32,10 +34,6 @@ static uint64_t float_mode(void) {
 static void set_float_mode(uint64_t mode) {
     _mm_setcsr((unsigned)mode);
 }
-
-static void relax(void) {
-    _mm_pause();
-}
 #else
 static const uint64_t flush_denormals = 0; /* other processors take denormals at full speed */
 
@@ -45,9 +43,6 @@ static uint64_t float_mode(void) {
 
 static void set_float_mode(uint64_t mode) {
     (void)mode;
-}
-
-static void relax(void) {
 }
 #endif
 
@@ -71,7 +66,7 @@ static void wait_for_all(pace_member *member) {
     for (int spins = 0; (int)(atomic_load_explicit(arrivals, memory_order_acquire) - goal) < 0;) {
         if (spins < SPINS) {
             spins++;
-            relax();
+            pace_relax();
         } else {
             sched_yield();
         }

@@ -1,6 +1,7 @@
 #include "ring/engine/driver.h"
 
 #include "base/monitor.h"
+#include "base/spin.h"
 #include "ring/engine/blame.h"
 #include "ring/runtime.h"
 
@@ -33,14 +34,6 @@ static uint64_t swap_float_mode(uint64_t mode) {
         __asm__ volatile("msr fpcr, %0" : : "r"(mode));
 #endif
     return before;
-}
-
-static void relax(void) {
-#if defined(__x86_64__)
-    _mm_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
 }
 
 static int64_t block_bytes(const pace_task *task) {
@@ -122,7 +115,7 @@ void pace_rest(double seconds) {
 static bool idle(pace_ring *ring, pace_manner manner) {
     if (manner == PACE_UNTIL_DONE && ring->wire.count == 0 && ring->lull.polls < QUICK_POLLS) {
         ring->lull.polls++;
-        relax();
+        pace_relax();
         return true;
     }
     keep_watch(ring);
