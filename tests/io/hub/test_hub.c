@@ -111,7 +111,8 @@ static void names_take_every_form(void **state) {
     (void)state;
     assert_ok(find("served"));
     assert_string_equal(folder.text, "served");
-    static const char *const paths[] = {"./sevred", "/no/where", "a/b/c", "../x", "a--b", "a/", ""};
+    static const char *const paths[] = {
+        "./sevred", "/no/where", "a/b/c", "../paceline-absent-folder", "a--b", "a/", ""};
     for (size_t i = 0; i < PACE_COUNT(paths); i++)
         assert_fails(find(paths[i]), PACE_ERROR_INPUT, "there is no folder");
     assert_fails(find("served/config.json"), PACE_ERROR_INPUT, "is a file");
