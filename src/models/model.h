@@ -4,13 +4,15 @@
 
 #include "base/isa.h"
 #include "io/safetensors.h"
+#include "models/ranks.h"
 
 #include <paceline/train.h>
 
 /* What the loop has settled before the model opens. Zero leaves a choice to the model. */
 typedef struct pace_model_setup {
     const char *data;
-    int64_t batch;
+    int64_t batch;        /* a rank's */
+    int64_t global_batch; /* of the run that is resumed, which is kept whatever the ranks */
     double learning_rate;
     uint64_t seed;
     pace_precision precision;
@@ -18,6 +20,7 @@ typedef struct pace_model_setup {
     int threads;
     int cores; /* that this process may use */
     const pace_monitor *monitor;
+    pace_ranks *ranks;
 } pace_model_setup;
 
 /* Some steps within one epoch. Step 0 starts the epoch afresh. */
@@ -28,9 +31,11 @@ typedef struct pace_steps {
     double learning_rate;
 } pace_steps;
 
+/* A model counts its own rank's samples, and the loop sums over the ranks. */
 typedef struct pace_losses {
     int64_t samples;
-    double sum; /* over the samples */
+    double sum;    /* over the samples */
+    double waited; /* seconds, for them to be read */
 } pace_losses;
 
 /* With decay, the rate rises from nothing over the first `warm_up` of the steps, and falls back to
@@ -87,7 +92,7 @@ struct pace_model {
     int64_t epoch_samples;
     int64_t steps_per_turn; /* a fraction of a second's work */
 
-    int64_t batch;
+    int64_t batch; /* samples a step, over all ranks */
     double learning_rate;
     pace_schedule schedule;
     bool bf16;

@@ -1,0 +1,31 @@
+/* The ranks that train one model together, as the model sees them. NULL stands for one rank alone.
+ *
+ * Every rank makes the same calls in the same order, also one that has no samples in a step. No
+ * call returns a failure: the first one stays, for pace_ranks_status. */
+#ifndef PACE_MODELS_RANKS_H
+#define PACE_MODELS_RANKS_H
+
+#include "nn/parameters.h"
+
+typedef struct pace_ranks pace_ranks;
+
+int pace_ranks_count(const pace_ranks *ranks);
+
+/* This rank's part of `items`. The parts follow each other, and differ by at most one item. */
+pace_range pace_ranks_share(const pace_ranks *ranks, pace_range items);
+
+/* Says that the step's gradients are final from `weights` to the end of the parameters, so that the
+ * buckets there can be summed while the backward pass goes on. */
+void pace_ranks_offer(pace_ranks *ranks, const pace_parameters *parameters, pace_matrix weights);
+
+/* Offers the rest, and waits. All ranks then hold the same sums of gradients. */
+void pace_ranks_sum_gradients(pace_ranks *ranks, const pace_parameters *parameters);
+
+void pace_ranks_sum_counts(pace_ranks *ranks, int64_t *counts, int64_t count);
+
+/* Makes each flag true that is true on any rank. */
+void pace_ranks_join_flags(pace_ranks *ranks, bool *flags, int64_t count);
+
+pace_status pace_ranks_status(const pace_ranks *ranks, pace_error *error);
+
+#endif
