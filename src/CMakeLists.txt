@@ -8,7 +8,7 @@ if(PACELINE_RING_ONLY)
 endif()
 
 # Tests link the objects, to reach private functions; everything else links the shared library.
-add_library(paceline_objects OBJECT)
+add_library(paceline_objects OBJECT ring/library.c)
 target_link_libraries(paceline_objects PUBLIC paceline_base PkgConfig::DEPENDENCIES OpenMP::OpenMP_C
                       Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -57,6 +57,10 @@ PACE_API pace_status pace_ring_open_subset(pace_ring **out, const pace_ring *par
  * their ring. Safe on NULL. */
 PACE_API void pace_ring_close(pace_ring *ring);
 
+/* The same for ranks that have agreed to fail. MPI is then finalised whatever the exit status, so
+ * that the launcher ends no rank before all have said what they have to say. */
+PACE_API void pace_ring_close_after_failure(pace_ring *ring);
+
 PACE_API int pace_ring_rank(const pace_ring *ring);
 PACE_API int pace_ring_size(const pace_ring *ring);
 

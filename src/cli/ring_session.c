@@ -16,8 +16,10 @@ static bool is_first_rank(void) {
 
 int run_ring_session(ring_session *session, pace_status (*work)(ring_session *, const void *),
                      const void *request) {
-    if (!ring_library_load(&session->library))
+    if (pace_ring_library_load(&session->library, &session->error) != PACE_OK) {
+        complain("%s", session->error.message);
         return EXIT_FAILED;
+    }
     console_state console;
     console_open(&console, session->quiet);
     signal(SIGINT, SIG_DFL); /* there is nothing to save */

@@ -2,13 +2,13 @@
 #ifndef PACE_CLI_RING_SESSION_H
 #define PACE_CLI_RING_SESSION_H
 
+#include "../ring/library.h"
 #include "console.h"
-#include "ring_library.h"
 
 typedef struct ring_session {
     pace_ring_options options;
     bool json, quiet;
-    ring_library library;
+    pace_ring_library library;
     pace_ring *ring;
     bool prints;
     pace_error error;

@@ -1,3 +1,3 @@
-target_sources(paceline_objects PRIVATE options.c weights.c)
+target_sources(paceline_objects PRIVATE buckets.c options.c ranks.c weights.c)
 add_subdirectory(bert)
 add_subdirectory(tgn)

@@ -1,12 +1,14 @@
 /* The ranks that train one model together, as the model sees them. NULL stands for one rank alone.
  *
  * Every rank makes the same calls in the same order, also one that has no samples in a step. No
- * call returns a failure: the first one stays, for pace_ranks_status. */
+ * call returns a failure: the first one stays, for pace_ranks_status, and later calls do nothing.
+ * A rank that fails by itself simply returns to the loop, which tells the others. */
 #ifndef PACE_MODELS_RANKS_H
 #define PACE_MODELS_RANKS_H
 
-#include "nn/parameters.h"
+#include "ops/matrix.h"
 
+typedef struct pace_parameters pace_parameters;
 typedef struct pace_ranks pace_ranks;
 
 int pace_ranks_count(const pace_ranks *ranks);
@@ -20,6 +22,14 @@ void pace_ranks_offer(pace_ranks *ranks, const pace_parameters *parameters, pace
 
 /* Offers the rest, and waits. All ranks then hold the same sums of gradients. */
 void pace_ranks_sum_gradients(pace_ranks *ranks, const pace_parameters *parameters);
+
+/* The same for the gradients from `weights` on. */
+void pace_ranks_sum_gradients_from(pace_ranks *ranks, const pace_parameters *parameters,
+                                   pace_matrix weights);
+
+/* Sums a table's gradients, which are zero but in the rows that are `touched`, and joins those
+ * flags. Only rows that some rank has touched travel. */
+void pace_ranks_sum_rows(pace_ranks *ranks, pace_matrix gradients, bool *touched);
 
 void pace_ranks_sum_counts(pace_ranks *ranks, int64_t *counts, int64_t count);
 

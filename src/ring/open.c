@@ -238,6 +238,12 @@ void pace_ring_close(pace_ring *ring) {
     release(ring);
 }
 
+void pace_ring_close_after_failure(pace_ring *ring) {
+    if (ring && !ring->dead)
+        pace_runtime_fail_together();
+    pace_ring_close(ring);
+}
+
 int pace_ring_rank(const pace_ring *ring) {
     return ring->place.rank;
 }

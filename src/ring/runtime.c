@@ -9,10 +9,14 @@
 #include <unistd.h>
 
 /* MPI belongs to the process, and so does this. */
-static atomic_bool abandoned;
+static atomic_bool abandoned, failing_together;
 
 void pace_runtime_abandon(void) {
     abandoned = true;
+}
+
+void pace_runtime_fail_together(void) {
+    failing_together = true;
 }
 
 bool pace_runtime_is_running(void) {
@@ -22,9 +26,9 @@ bool pace_runtime_is_running(void) {
     return started && !ended;
 }
 
-/* A rank that fails must not wait for the others in MPI_Finalize, nor must a forked child. */
+/* A rank that fails alone must not wait for the others in MPI_Finalize, nor must a forked child. */
 static void finalize(int exit_status, void *process) {
-    if (exit_status == 0 && !abandoned && (intptr_t)process == getpid() &&
+    if ((exit_status == 0 || failing_together) && !abandoned && (intptr_t)process == getpid() &&
         pace_runtime_is_running())
         MPI_Finalize();
 }

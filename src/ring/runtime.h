@@ -12,6 +12,9 @@ pace_status pace_runtime_start(bool threads, pace_error *error);
 /* A rank has stalled, so MPI_Finalize would wait for ever. Leaving it out ends the job. */
 void pace_runtime_abandon(void);
 
+/* All ranks are about to exit with a failure, so none would wait for ever in MPI_Finalize. */
+void pace_runtime_fail_together(void);
+
 bool pace_runtime_is_running(void);
 
 /* A copy of `comm` on which a failure of MPI ends the job, so that none goes unnoticed. */

@@ -1,6 +1,4 @@
-#include "ring_library.h"
-
-#include "console.h"
+#include "library.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -19,13 +17,15 @@ static void *open_library(void) {
     return dlopen(path, RTLD_NOW | RTLD_GLOBAL); /* MPI's plug-ins need its symbols */
 }
 
-bool ring_library_load(ring_library *library) {
+pace_status pace_ring_library_load(pace_ring_library *library, pace_error *error) {
     void *handle = open_library();
-    if (handle && FIND(open) && FIND(close) && FIND(rank) && FIND(size) && FIND(describe) &&
-        FIND(save) && FIND(time))
-        return true;
-    complain("cannot load the ring library (%s); install MPI, such as libopenmpi-dev, and build "
+    if (handle && FIND(open) && FIND(close) && FIND(close_after_failure) && FIND(rank) &&
+        FIND(size) && FIND(run) && FIND(start) && FIND(wait) && FIND(describe) && FIND(save) &&
+        FIND(time))
+        return PACE_OK;
+    snprintf(error->message, sizeof error->message,
+             "cannot load the ring library (%s); install MPI, such as libopenmpi-dev, and build "
              "Paceline again",
              dlerror());
-    return false;
+    return PACE_ERROR_SYSTEM;
 }

@@ -1,0 +1,228 @@
+/* Meeting the other ranks, the small calls among them, and agreeing on an outcome. */
+#include "models/ranks_state.h"
+
+#include "base/launcher.h"
+#include "base/monitor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A host that freezes or drops off the network tells nobody. PyTorch waits as long. */
+enum { DEADLINE_SECONDS = 1800 };
+
+static const char *variable(const char *name) {
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}
+
+static pace_status read_switch(bool *on, const char *name, pace_error *error) {
+    const char *text = variable(name);
+    *on = !text || strcmp(text, "1") == 0;
+    if (*on || strcmp(text, "0") == 0)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is \"%s\"; it can be 0 or 1", name, text);
+}
+
+static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
+    if (variable("PACELINE_HOST"))
+        snprintf(ranks->host, sizeof ranks->host, "%s", variable("PACELINE_HOST"));
+    else
+        gethostname(ranks->host, sizeof ranks->host - 1);
+    pace_text_make_printable(ranks->host);
+    PACE_TRY(read_switch(&ranks->exchanges, "PACELINE_EXCHANGE", error));
+    ranks->staging = pace_allocate(PACE_BUCKET_FLOATS, sizeof(float), "the exchange", error);
+    if (!ranks->staging)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(pace_ring_library_load(&ranks->library, error));
+    const pace_ring_options options = {
+        sizeof options, .deadline = variable("PACELINE_DEADLINE") ? 0 : DEADLINE_SECONDS,
+        .spare_cores = true, .monitor = monitor};
+    PACE_TRY(ranks->library.open(&ranks->ring, &options, error));
+    ranks->own = ranks->library.rank(ranks->ring);
+    ranks->count = ranks->library.size(ranks->ring);
+    return PACE_OK;
+}
+
+pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_error *error) {
+    bool together = true;
+    *out = NULL;
+    PACE_TRY(read_switch(&together, "PACELINE_TOGETHER", error));
+    if (!together || pace_launcher_find().size == 1)
+        return PACE_OK;
+    pace_ranks *ranks = pace_allocate(1, sizeof *ranks, "the ranks", error);
+    const pace_status status = ranks ? meet(ranks, monitor, error) : PACE_ERROR_MEMORY;
+    if (status == PACE_OK)
+        *out = ranks;
+    else
+        pace_ranks_close(ranks, status);
+    return status;
+}
+
+void pace_ranks_close(pace_ranks *ranks, pace_status agreed) {
+    if (!ranks)
+        return;
+    if (ranks->ring)
+        (agreed == PACE_OK ? ranks->library.close
+                           : ranks->library.close_after_failure)(ranks->ring);
+    free(ranks->requests);
+    free(ranks->staging);
+    free(ranks);
+}
+
+int pace_ranks_count(const pace_ranks *ranks) {
+    return ranks ? ranks->count : 1;
+}
+
+int pace_ranks_own(const pace_ranks *ranks) {
+    return ranks ? ranks->own : 0;
+}
+
+pace_range pace_ranks_share(const pace_ranks *ranks, pace_range items) {
+    const int64_t own = pace_ranks_own(ranks), count = pace_ranks_count(ranks);
+    const int64_t each = (items.end - items.begin) / count,
+                  over = (items.end - items.begin) % count;
+    const int64_t begin = items.begin + own * each + pace_min(own, over);
+    return (pace_range){begin, begin + each + (own < over)};
+}
+
+pace_status pace_ranks_status(const pace_ranks *ranks, pace_error *error) {
+    if (!ranks || ranks->status == PACE_OK)
+        return PACE_OK;
+    return PACE_FAIL(error, ranks->status, "%s", ranks->error.message);
+}
+
+void pace_ranks_start(pace_ranks *ranks, pace_ring_call call) {
+    call.size = sizeof call;
+    if (ranks->status == PACE_OK)
+        ranks->status =
+            pace_reserve(&ranks->requests, &ranks->request_capacity, ranks->request_count + 1,
+                         sizeof(pace_ring_request *), "the exchange", &ranks->error);
+    if (ranks->status == PACE_OK)
+        ranks->status = ranks->library.start(&ranks->requests[ranks->request_count], ranks->ring,
+                                             &call, &ranks->error);
+    ranks->request_count += ranks->status == PACE_OK;
+}
+
+void pace_ranks_wait(pace_ranks *ranks) {
+    const double start = pace_clock();
+    /* The last first, so that this thread carries them all out and the ring's own can sleep. */
+    while (ranks->request_count > 0) {
+        pace_error error;
+        const pace_status status =
+            ranks->library.wait(ranks->requests[--ranks->request_count], &error);
+        if (status != PACE_OK && ranks->status != PACE_ERROR_STALLED) {
+            ranks->status = status;
+            ranks->error = error;
+        }
+    }
+    ranks->waited += pace_clock() - start;
+}
+
+static void run(pace_ranks *ranks, pace_ring_call call) {
+    if (!ranks || ranks->status != PACE_OK)
+        return;
+    const double start = pace_clock();
+    call.size = sizeof call;
+    ranks->status = ranks->library.run(ranks->ring, &call, &ranks->error);
+    ranks->waited += pace_clock() - start;
+}
+
+static void reduce(pace_ranks *ranks, void *values, int64_t count, pace_ring_type type,
+                   pace_ring_op op) {
+    run(ranks, (pace_ring_call){.collective = PACE_RING_ALLREDUCE,
+                                .type = type,
+                                .op = op,
+                                .input = values,
+                                .output = values,
+                                .count = (size_t)count});
+}
+
+void pace_ranks_sum(pace_ranks *ranks, double *values, int64_t count) {
+    reduce(ranks, values, count, PACE_RING_FP64, PACE_RING_SUM);
+}
+
+void pace_ranks_sum_counts(pace_ranks *ranks, int64_t *counts, int64_t count) {
+    reduce(ranks, counts, count, PACE_RING_INT64, PACE_RING_SUM);
+}
+
+void pace_ranks_join_flags(pace_ranks *ranks, bool *flags, int64_t count) {
+    for (int64_t first = 0; ranks && first < count; first += PACE_BUCKET_FLOATS) {
+        const int64_t length = pace_min(PACE_BUCKET_FLOATS, count - first);
+        int32_t *numbers = ranks->staging;
+        for (int64_t i = 0; i < length; i++)
+            numbers[i] = flags[first + i];
+        reduce(ranks, numbers, length, PACE_RING_INT32, PACE_RING_MAX);
+        for (int64_t i = 0; i < length; i++)
+            flags[first + i] = numbers[i] != 0;
+    }
+}
+
+static void broadcast_from(pace_ranks *ranks, int root, void *bytes, size_t size) {
+    run(ranks, (pace_ring_call){.collective = PACE_RING_BROADCAST,
+                                .type = PACE_RING_BYTE,
+                                .root = root,
+                                .output = bytes,
+                                .count = size});
+}
+
+void pace_ranks_broadcast(pace_ranks *ranks, void *bytes, size_t size) {
+    broadcast_from(ranks, 0, bytes, size);
+}
+
+void pace_ranks_gather(pace_ranks *ranks, void *all, const void *own, size_t size) {
+    if (!ranks)
+        memcpy(all, own, size);
+    run(ranks, (pace_ring_call){.collective = PACE_RING_ALLGATHER,
+                                .type = PACE_RING_BYTE,
+                                .input = own,
+                                .output = all,
+                                .count = size});
+}
+
+/* Whose outcome holds: a failure before a wish to stop, and both before the failed calls that they
+ * caused on other ranks. */
+typedef enum standing { FAILED, STOPPED, LEFT_BEHIND, WELL } standing;
+
+static standing standing_of(const pace_ranks *ranks, pace_status status) {
+    if (ranks->status == PACE_ERROR_MISMATCH)
+        return LEFT_BEHIND;
+    return status == PACE_OK ? WELL : status == PACE_INTERRUPTED ? STOPPED : FAILED;
+}
+
+/* No other call takes a minimum, so the ring refuses this one until it is every rank's. */
+static int64_t least_of_all(pace_ranks *ranks, int64_t own) {
+    do {
+        ranks->status = PACE_OK;
+        reduce(ranks, &own, 1, PACE_RING_INT64, PACE_RING_MIN);
+    } while (ranks->status == PACE_ERROR_MISMATCH);
+    return own;
+}
+
+pace_status pace_ranks_agree(pace_ranks *ranks, pace_status status, pace_error *error) {
+    if (!ranks)
+        return status;
+    pace_ranks_wait(ranks);
+    ranks->offered = 0;
+    if (ranks->status != PACE_OK)
+        status = pace_ranks_status(ranks, error);
+    const int64_t first =
+        least_of_all(ranks, (int64_t)standing_of(ranks, status) * ranks->count + ranks->own);
+    PACE_TRY(pace_ranks_status(ranks, error));
+    if (first / ranks->count == WELL)
+        return PACE_OK;
+
+    const int speaker = (int)(first % ranks->count);
+    struct {
+        pace_status status;
+        pace_error error;
+    } outcome = {status};
+    if (ranks->own == speaker && speaker == 0)
+        pace_error_set(&outcome.error, "%s", error->message);
+    else if (ranks->own == speaker)
+        pace_error_set(&outcome.error, "rank %d (on %s): %s", speaker, ranks->host, error->message);
+    broadcast_from(ranks, speaker, &outcome, sizeof outcome);
+    PACE_TRY(pace_ranks_status(ranks, error));
+    return PACE_FAIL(error, outcome.status, "%s", outcome.error.message);
+}

@@ -1,0 +1,51 @@
+/* The ranks as the training loop sees them. As in ranks.h, NULL stands for one rank alone. */
+#ifndef PACE_MODELS_RANKS_STATE_H
+#define PACE_MODELS_RANKS_STATE_H
+
+#include "models/ranks.h"
+#include "ring/library.h"
+
+enum { PACE_HOST_NAME_SIZE = 64, PACE_BUCKET_FLOATS = 1 << 20 };
+
+struct pace_ranks {
+    pace_ring_library library;
+    pace_ring *ring;
+    int own, count;
+    char host[PACE_HOST_NAME_SIZE];
+    bool exchanges; /* false leaves each rank's gradients as they are */
+    double waited;  /* seconds in calls, for the links and for slower ranks */
+    pace_status status;
+    pace_error error;
+
+    int64_t offered; /* floats at the end of the gradients */
+    pace_ring_request **requests;
+    int64_t request_count, request_capacity;
+    void *staging; /* a bucket's size */
+};
+
+/* `*out` is NULL unless a launcher started several ranks. */
+pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_error *error);
+
+/* `agreed` is the job's outcome. */
+void pace_ranks_close(pace_ranks *ranks, pace_status agreed);
+
+/* 0 is the rank that prints and writes. */
+int pace_ranks_own(const pace_ranks *ranks);
+
+/* Gives all ranks one outcome: the status and message of the first that failed. A rank may come
+ * here past calls that the others are still making, which then fail until they come here too. */
+pace_status pace_ranks_agree(pace_ranks *ranks, pace_status status, pace_error *error);
+
+void pace_ranks_sum(pace_ranks *ranks, double *values, int64_t count);
+
+/* From rank 0. */
+void pace_ranks_broadcast(pace_ranks *ranks, void *bytes, size_t size);
+
+/* `all` gets `size` bytes from each rank. */
+void pace_ranks_gather(pace_ranks *ranks, void *all, const void *own, size_t size);
+
+/* Queues a call, and waits for all that are queued. */
+void pace_ranks_start(pace_ranks *ranks, pace_ring_call call);
+void pace_ranks_wait(pace_ranks *ranks);
+
+#endif
