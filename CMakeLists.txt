@@ -37,7 +37,7 @@ else()
     find_library(DNNL_LIBRARY dnnl REQUIRED)
     find_path(DNNL_INCLUDE dnnl.h REQUIRED)
     pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-                      jansson libarchive libcrypto libutf8proc hwloc libpcre2-8)
+                      jansson libarchive libcrypto libutf8proc hwloc libpcre2-8 libjpeg libpng)
 endif()
 if(NOT MPI_FOUND)
     message(WARNING "No MPI was found, so the ring library is not built.")

@@ -1,4 +1,5 @@
 add_subdirectory(hub)
+add_subdirectory(image)
 add_subdirectory(table)
 target_sources(paceline_objects PRIVATE digest.c duration.c json.c mllog.c safetensors.c
                safetensors_read.c signature.c weight_files.c)

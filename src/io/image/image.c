@@ -1,0 +1,183 @@
+#include "io/image/format.h"
+
+#include "base/label.h"
+#include "io/signature.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEAD_BYTES = 32, MOST_FILE_BYTES = 1 << 30 };
+
+/* How the stored image is walked to see it upright, by EXIF's orientation. */
+static const struct turn {
+    bool transposed, from_right, from_bottom;
+} turns[] = {
+    [2] = {.from_right = true},
+    [3] = {.from_right = true, .from_bottom = true},
+    [4] = {.from_bottom = true},
+    [5] = {.transposed = true},
+    [6] = {.transposed = true, .from_bottom = true},
+    [7] = {.transposed = true, .from_right = true, .from_bottom = true},
+    [8] = {.transposed = true, .from_right = true},
+};
+
+static const pace_image_format *format_of(const uint8_t head[HEAD_BYTES]) {
+    const pace_image_format *const formats[] = {&pace_jpeg_format, &pace_png_format};
+    for (size_t i = 0; i < PACE_COUNT(formats); i++)
+        if (memcmp(head, formats[i]->magic, strlen(formats[i]->magic)) == 0)
+            return formats[i];
+    return NULL;
+}
+
+static pace_status refuse_format(const uint8_t head[HEAD_BYTES], int64_t size, pace_error *error) {
+    static const struct {
+        int offset;
+        const char *magic, *name;
+    } others[] = {
+        {8, "WEBP", "a WebP"},    {0, "GIF8", "a GIF"},       {0, "BM", "a BMP"},
+        {0, "II*", "a TIFF"},     {0, "MM", "a TIFF"},        {4, "ftypavi", "an AVIF"},
+        {4, "ftyphe", "an HEIC"}, {4, "ftypmif1", "an HEIC"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(others); i++)
+        if (memcmp(head + others[i].offset, others[i].magic, strlen(others[i].magic)) == 0)
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "it is %s image, which is not read; convert it to JPEG or PNG",
+                             others[i].name);
+    const char *name = size == 0 ? "empty" : pace_signature_name(head, pace_min(size, HEAD_BYTES));
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "it is %s", name ? name : "neither JPEG nor PNG");
+}
+
+/* A process that is out of descriptors would otherwise find every file damaged. */
+static pace_status cannot_read(pace_error *error) {
+    const bool exhausted = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    return PACE_FAIL(error, exhausted ? PACE_ERROR_SYSTEM : PACE_ERROR_INPUT,
+                     "it cannot be read (%s)", strerror(errno));
+}
+
+/* Opening a named pipe would block. */
+static int open_file(const char *path) {
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool pace_file_is_image(const char *path) {
+    uint8_t head[HEAD_BYTES] = {0};
+    const int file = open_file(path);
+    if (file < 0)
+        return false;
+    const bool is_image = pread(file, head, sizeof head, 0) > 0 && format_of(head);
+    close(file);
+    return is_image;
+}
+
+static pace_status load(pace_image_reader *reader, int file, pace_error *error) {
+    struct stat found;
+    uint8_t head[HEAD_BYTES] = {0};
+    if (fstat(file, &found) != 0 || pread(file, head, sizeof head, 0) < 0)
+        return cannot_read(error);
+    reader->format = format_of(head);
+    if (!reader->format)
+        return refuse_format(head, found.st_size, error);
+    if (found.st_size > MOST_FILE_BYTES)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "it is larger than %s",
+                         pace_bytes_label(MOST_FILE_BYTES).text);
+    PACE_TRY(pace_reserve(&reader->bytes, &reader->capacity, found.st_size, 1, "an image", error));
+    for (reader->size = 0; reader->size < found.st_size;) {
+        const ssize_t count =
+            read(file, reader->bytes + reader->size, (size_t)(found.st_size - reader->size));
+        if (count < 0 && errno != EINTR)
+            return cannot_read(error);
+        if (count == 0)
+            break;
+        reader->size += pace_max(count, 0);
+    }
+    return PACE_OK;
+}
+
+static pace_status read_header(pace_image_reader *reader, pace_error *error) {
+    reader->orientation = 1;
+    PACE_TRY(reader->format->read_header(reader, error));
+    const pace_image_shape shape = reader->stored;
+    const int64_t pixels = pace_times(shape.height, shape.width);
+    if (pixels > PACE_MOST_PIXELS)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "it claims %s x %s pixels, and the limit is %s",
+                         pace_grouped(shape.width).text, pace_grouped(shape.height).text,
+                         pace_grouped(PACE_MOST_PIXELS).text);
+    if (pixels > reader->size * reader->format->most_pixels_a_byte)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "it claims %s x %s pixels, which its %s bytes cannot hold",
+                         pace_grouped(shape.width).text, pace_grouped(shape.height).text,
+                         pace_grouped(reader->size).text);
+    return PACE_OK;
+}
+
+static pace_status with_path(const pace_image_reader *reader, pace_status status,
+                             pace_error *error) {
+    if (status != PACE_OK && error)
+        pace_error_set(error, "%s: %s", reader->path, error->message);
+    return status;
+}
+
+static pace_image_shape turned(pace_image_shape shape, struct turn turn) {
+    return turn.transposed ? (pace_image_shape){shape.width, shape.height, shape.channels} : shape;
+}
+
+pace_status pace_image_open(pace_image_reader *reader, const char *path, pace_image_shape *shape,
+                            pace_error *error) {
+    reader->path = path;
+    const int file = open_file(path);
+    pace_status status = file < 0 ? cannot_read(error) : load(reader, file, error);
+    if (file >= 0)
+        close(file);
+    if (status == PACE_OK)
+        status = read_header(reader, error);
+    if (status == PACE_OK)
+        *shape = turned(reader->stored, turns[reader->orientation]);
+    return with_path(reader, status, error);
+}
+
+static pace_box stored_box(pace_box box, pace_image_shape stored, struct turn turn) {
+    if (turn.transposed)
+        box = (pace_box){box.left, box.top, box.width, box.height};
+    if (turn.from_right)
+        box.left = stored.width - box.left - box.width;
+    if (turn.from_bottom)
+        box.top = stored.height - box.top - box.height;
+    return box;
+}
+
+static pace_status turn_upright(pace_canvas *canvas, struct turn turn, pace_picture *picture,
+                                pace_error *error) {
+    const pace_picture stored = *picture;
+    const pace_image_shape shape = {stored.height, stored.width, stored.channels};
+    PACE_TRY(pace_canvas_take(canvas, turned(shape, turn), picture, error));
+    const uint8_t *corner = pace_picture_row(stored, turn.from_bottom ? stored.height - 1 : 0) +
+                            (turn.from_right ? stored.width - 1 : 0) * stored.channels;
+    const int64_t down = turn.from_bottom ? -stored.stride : stored.stride;
+    const int64_t across = turn.from_right ? -stored.channels : stored.channels;
+    pace_picture_gather(*picture, (pace_pixel_order){.first = corner,
+                                                     .row = turn.transposed ? across : down,
+                                                     .column = turn.transposed ? down : across,
+                                                     .channel = 1});
+    return PACE_OK;
+}
+
+pace_status pace_image_decode(pace_image_reader *reader, pace_box box, int64_t least_side,
+                              pace_picture *picture, pace_error *error) {
+    const struct turn turn = turns[reader->orientation];
+    pace_status status = reader->format->decode(reader, stored_box(box, reader->stored, turn),
+                                                least_side, picture, error);
+    if (status == PACE_OK && reader->orientation != 1)
+        status = turn_upright(&reader->upright, turn, picture, error);
+    return with_path(reader, status, error);
+}
+
+void pace_image_reader_free(pace_image_reader *reader) {
+    free(reader->bytes);
+    pace_canvas_free(&reader->decoded);
+    pace_canvas_free(&reader->upright);
+    *reader = (pace_image_reader){0};
+}

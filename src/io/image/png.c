@@ -1,0 +1,119 @@
+#include "io/image/format.h"
+
+#include <string.h>
+
+#include <png.h>
+
+enum {
+    SIGNATURE_BYTES = 8,
+    CHUNK_FRAME = 12, /* length and name before the data, and a checksum after them */
+    HEADER_BYTES = 13,
+    BACKGROUND = 255,
+};
+
+typedef struct session {
+    pace_image_reader *reader;
+    int64_t position;
+    pace_picture picture;
+    pace_status status;
+    pace_error *error;
+} session;
+
+/* libpng would show an orientation that follows the pixels only after decoding them. */
+static pace_status read_header(pace_image_reader *reader, pace_error *error) {
+    for (int64_t at = SIGNATURE_BYTES; at + CHUNK_FRAME <= reader->size;) {
+        const int64_t length = png_get_uint_32(reader->bytes + at);
+        const uint8_t *name = reader->bytes + at + 4, *data = name + 4;
+        if (at + CHUNK_FRAME + length > reader->size)
+            break;
+        if (at == SIGNATURE_BYTES) {
+            if (memcmp(name, "IHDR", 4) != 0 || length != HEADER_BYTES ||
+                png_get_uint_32(data) == 0 || png_get_uint_32(data + 4) == 0)
+                return PACE_FAIL(error, PACE_ERROR_INPUT, "the PNG has no valid header");
+            reader->stored = (pace_image_shape){png_get_uint_32(data + 4), png_get_uint_32(data),
+                                                data[9] & PNG_COLOR_MASK_COLOR ? 3 : 1};
+        }
+        if (memcmp(name, "eXIf", 4) == 0)
+            reader->orientation = pace_exif_orientation(data, length);
+        if (memcmp(name, "IEND", 4) == 0)
+            return PACE_OK;
+        at += CHUNK_FRAME + length;
+    }
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "the PNG is cut off");
+}
+
+static _Noreturn void give_up(png_structp png, const char *reason) {
+    session *self = png_get_error_ptr(png);
+    self->status =
+        PACE_FAIL(self->error, PACE_ERROR_INPUT, "the PNG cannot be decoded (%s)", reason);
+    png_longjmp(png, 1);
+}
+
+static void ignore_warning(png_structp png, const char *reason) {
+    (void)png, (void)reason;
+}
+
+static void supply(png_structp png, png_bytep bytes, size_t count) {
+    session *self = png_get_io_ptr(png);
+    if ((int64_t)count > self->reader->size - self->position)
+        png_error(png, "it ends early");
+    memcpy(bytes, self->reader->bytes + self->position, count);
+    self->position += (int64_t)count;
+}
+
+static pace_status read_pixels(session *self, png_structp png, png_infop info) {
+    png_set_read_fn(png, self, supply);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* all extras but tRNS */
+    png_read_info(png, info);
+    png_set_expand(png);
+    png_set_strip_16(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    pace_image_shape shape = self->reader->stored;
+    shape.channels = png_get_channels(png, info);
+    PACE_TRY(pace_canvas_take(&self->reader->decoded, shape, &self->picture, self->error));
+    for (int pass = 0; pass < passes; pass++)
+        for (int64_t y = 0; y < shape.height; y++)
+            png_read_row(png, pace_picture_row(self->picture, y), NULL);
+    return PACE_OK;
+}
+
+static pace_status run(session *self) {
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, self, give_up, ignore_warning);
+    png_infop info = png_create_info_struct(png);
+    if (!info)
+        self->status = PACE_OUT_OF_MEMORY(self->error);
+    else if (setjmp(png_jmpbuf(png)) == 0)
+        self->status = read_pixels(self, png, info);
+    png_destroy_read_struct(&png, &info, NULL);
+    return self->status;
+}
+
+/* In place. */
+static void lay_on_background(pace_picture *picture) {
+    const int64_t colours = picture->channels - 1;
+    for (int64_t y = 0; y < picture->height; y++) {
+        uint8_t *out = pace_picture_row(*picture, y);
+        const uint8_t *in = out;
+        for (int64_t x = 0; x < picture->width; x++, in += colours + 1) {
+            const int alpha = in[colours];
+            for (int64_t channel = 0; channel < colours; channel++)
+                *out++ = (uint8_t)((in[channel] * alpha + BACKGROUND * (255 - alpha) + 127) / 255);
+        }
+    }
+    picture->channels = colours;
+}
+
+static pace_status decode(pace_image_reader *reader, pace_box box, int64_t least_side,
+                          pace_picture *picture, pace_error *error) {
+    (void)least_side;
+    session self = {.reader = reader, .error = error};
+    PACE_TRY(run(&self));
+    *picture = pace_picture_crop(self.picture, box);
+    if (picture->channels > reader->stored.channels)
+        lay_on_background(picture);
+    return PACE_OK;
+}
+
+/* Deflate packs up to 1,032 bytes into one, and a byte holds up to 8 pixels. */
+const pace_image_format pace_png_format = {"\x89PNG\r\n\x1A\n", 1032 * 8, read_header, decode};

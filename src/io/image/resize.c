@@ -1,0 +1,137 @@
+/* Rows are filtered first and columns second, in fixed point, with bytes between the two. */
+#include "io/image/resize.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Leaves 8 bits of an int32_t for a pixel, and 2 for its sign and the overshoot of the cubic. */
+enum { FRACTION_BITS = 22, HALF = 1 << (FRACTION_BITS - 1) };
+
+/* Along one axis, pixel i of the result is a weighted sum of counts[i] pixels from firsts[i] on. */
+typedef struct filter {
+    int64_t inputs, offset, outputs;
+    double scale;   /* input pixels to one of the result */
+    double stretch; /* of the kernel: shrinking widens it, which is the antialiasing */
+    double reach;
+    bool bicubic;
+    int64_t most_taps;
+    int32_t *firsts, *counts;
+    int32_t *weights; /* [outputs][most_taps] */
+} filter;
+
+static filter plan_filter(int64_t inputs, int64_t resized, int64_t offset, int64_t outputs,
+                          bool bicubic) {
+    filter plan = {.inputs = inputs, .offset = offset, .outputs = outputs, .bicubic = bicubic};
+    plan.scale = (double)inputs / (double)resized;
+    plan.stretch = fmax(plan.scale, 1);
+    plan.reach = (bicubic ? 2 : 1) * plan.stretch;
+    plan.most_taps = 2 * (int64_t)ceil(plan.reach) + 1;
+    return plan;
+}
+
+static int64_t numbers_of(const filter *plan) {
+    return plan->outputs * (2 + plan->most_taps);
+}
+
+/* The cubic is Keys's, with a = -1/2. */
+static double kernel(const filter *plan, int64_t input, double centre) {
+    const double x = fabs(((double)input - centre + 0.5) * (1 / plan->stretch));
+    if (!plan->bicubic)
+        return x < 1 ? 1 - x : 0;
+    if (x < 1)
+        return (1.5 * x - 2.5) * x * x + 1;
+    return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+}
+
+static void compute_weights(filter *plan, int32_t *numbers) {
+    plan->firsts = numbers;
+    plan->counts = plan->firsts + plan->outputs;
+    plan->weights = plan->counts + plan->outputs;
+    for (int64_t i = 0; i < plan->outputs; i++) {
+        const double centre = ((double)(plan->offset + i) + 0.5) * plan->scale;
+        const int64_t first = pace_max((int64_t)(centre - plan->reach + 0.5), 0);
+        const int64_t end = pace_min((int64_t)(centre + plan->reach + 0.5), plan->inputs);
+        double total = 0;
+        for (int64_t input = first; input < end; input++)
+            total += kernel(plan, input, centre);
+        for (int64_t input = first; input < end; input++) {
+            const double weight = kernel(plan, input, centre) / total * (1 << FRACTION_BITS);
+            plan->weights[i * plan->most_taps + input - first] =
+                (int32_t)(weight + copysign(0.5, weight));
+        }
+        plan->firsts[i] = (int32_t)first;
+        plan->counts[i] = (int32_t)(end - first);
+    }
+}
+
+static inline uint8_t to_byte(int32_t sum) {
+    const int32_t level = sum >> FRACTION_BITS;
+    return (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
+}
+
+/* Inlined with a constant `channels`, which keeps the sums in registers. */
+static inline void filter_row(uint8_t *restrict out, const uint8_t *row, const filter *across,
+                              int channels) {
+    for (int64_t x = 0; x < across->outputs; x++) {
+        const uint8_t *in = row + across->firsts[x] * channels;
+        const int32_t *weights = across->weights + x * across->most_taps;
+        int32_t sums[3] = {HALF, HALF, HALF};
+        for (int32_t tap = 0; tap < across->counts[x]; tap++, in += channels)
+            for (int channel = 0; channel < channels; channel++)
+                sums[channel] += in[channel] * weights[tap];
+        for (int channel = 0; channel < channels; channel++)
+            *out++ = to_byte(sums[channel]);
+    }
+}
+
+static void mix_rows(uint8_t *restrict out, pace_picture rows, const int32_t *weights,
+                     int32_t *restrict sums) {
+    const int64_t length = rows.width * rows.channels;
+    for (int64_t i = 0; i < length; i++)
+        sums[i] = HALF;
+    for (int64_t tap = 0; tap < rows.height; tap++) {
+        const uint8_t *in = pace_picture_row(rows, tap);
+        for (int64_t i = 0; i < length; i++)
+            sums[i] += in[i] * weights[tap];
+    }
+    for (int64_t i = 0; i < length; i++)
+        out[i] = to_byte(sums[i]);
+}
+
+pace_status pace_resize(pace_resizer *resizer, pace_picture to, pace_picture from,
+                        pace_resizing resizing, pace_error *error) {
+    filter across =
+        plan_filter(from.width, resizing.width, resizing.left, to.width, resizing.bicubic);
+    filter down =
+        plan_filter(from.height, resizing.height, resizing.top, to.height, resizing.bicubic);
+    PACE_TRY(pace_reserve(&resizer->numbers, &resizer->capacity,
+                          numbers_of(&across) + numbers_of(&down) + to.width * to.channels,
+                          sizeof *resizer->numbers, "resizing an image", error));
+    compute_weights(&across, resizer->numbers);
+    compute_weights(&down, resizer->numbers + numbers_of(&across));
+    int32_t *sums = resizer->numbers + numbers_of(&across) + numbers_of(&down);
+
+    const int64_t top = down.firsts[0];
+    const int64_t bottom = down.firsts[to.height - 1] + down.counts[to.height - 1];
+    pace_picture between;
+    PACE_TRY(pace_canvas_take(&resizer->between,
+                              (pace_image_shape){bottom - top, to.width, to.channels}, &between,
+                              error));
+    for (int64_t y = 0; y < between.height; y++)
+        if (to.channels == 1)
+            filter_row(pace_picture_row(between, y), pace_picture_row(from, top + y), &across, 1);
+        else
+            filter_row(pace_picture_row(between, y), pace_picture_row(from, top + y), &across, 3);
+    for (int64_t y = 0; y < to.height; y++) {
+        const pace_box taps = {down.firsts[y] - top, 0, down.counts[y], to.width};
+        mix_rows(pace_picture_row(to, y), pace_picture_crop(between, taps),
+                 down.weights + y * down.most_taps, sums);
+    }
+    return PACE_OK;
+}
+
+void pace_resizer_free(pace_resizer *resizer) {
+    free(resizer->numbers);
+    pace_canvas_free(&resizer->between);
+    *resizer = (pace_resizer){0};
+}
