@@ -1,3 +1,4 @@
 target_sources(paceline_objects PRIVATE buckets.c options.c ranks.c weights.c)
 add_subdirectory(bert)
+add_subdirectory(resnet)
 add_subdirectory(tgn)
