@@ -1,7 +1,10 @@
 /* Training a model.
  *
  * In every options struct, set `size` to its sizeof and leave zero what should keep its default.
- * NULL stands for all the defaults. */
+ * NULL stands for all the defaults.
+ *
+ * When mpirun or srun has started several ranks, all make the same call and train one model
+ * together. They get the same status and message; rank 0 alone gets notes and the record. */
 #ifndef PACELINE_TRAIN_H
 #define PACELINE_TRAIN_H
 
@@ -20,21 +23,22 @@ typedef enum pace_precision {
 typedef struct pace_train_options {
     size_t size;
     const char *out;  /* the run's folder; default: a new one under runs/ */
-    int64_t batch;    /* samples a step */
+    int64_t batch;    /* a rank's samples a step */
     int64_t epochs;   /* at most this many */
     int64_t steps;    /* at most this many, over all epochs */
     int64_t patience; /* stop after this many epochs without a better validation; or PACE_OFF */
     double target;    /* stop once the validation score reaches this */
     double learning_rate;
     uint64_t seed;   /* below 2^63 */
-    int64_t threads; /* default: the cores at hand, as far as the batch keeps them busy */
+    int64_t threads; /* a rank's; default: its cores, as far as the batch keeps them busy */
     pace_precision precision;
     bool resume;               /* go on from the folder's checkpoint, if it has one */
     bool overwrite;            /* replace the run in the folder */
     double checkpoint_seconds; /* between checkpoints within an epoch; default 600 */
     const char *system;        /* the machine's name in the record; default: its processor */
-    double price;              /* of the machine, in dollars an hour */
+    double price;              /* of all hosts together, in dollars an hour */
     const pace_monitor *monitor;
+    int *rank; /* if set, gets this process's rank once the ranks have met */
 } pace_train_options;
 
 typedef struct pace_tgn_options {

@@ -100,8 +100,8 @@ static bool on_progress(void *context, const pace_progress *progress) {
         snprintf(console->stage, sizeof console->stage, "%s", progress->stage);
         console->stage_done = progress->done;
         console->stage_began = time;
-    } else if (time - console->last_shown >=
-               (console->terminal ? terminal_interval : plain_interval)) {
+    } else if (console->rank == 0 && time - console->last_shown >=
+                                         (console->terminal ? terminal_interval : plain_interval)) {
         console->last_shown = time;
         show(console, progress,
              (double)(progress->done - console->stage_done) / (time - console->stage_began));
@@ -127,7 +127,8 @@ int console_close(console_state *console, pace_status status, const pace_error *
     clear_bar(console);
     if (status == PACE_OK)
         return EXIT_DONE;
-    complain("%s", error->message);
+    if (console->rank == 0 || status == PACE_ERROR_STALLED)
+        complain("%s", error->message);
     return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
 }
 

@@ -9,6 +9,7 @@ typedef struct console_state {
     bool terminal;
     bool colour;
     bool bar_shown;
+    int rank; /* only rank 0 shows progress, and failures that all ranks have */
 
     char stage[32];
     int64_t stage_done; /* when the stage was first seen */

@@ -30,7 +30,7 @@ static bool read_request(train_request *r, command_form form, command_line line,
     /* clang-format off */
     const flag_form shared[] = {
         {FLAG_WHOLE, "--seed", "N", &train->seed, "for all that is random (0)"},
-        {FLAG_COUNT, "--threads", "N", &train->threads, "default: the cores that the work keeps busy"},
+        {FLAG_COUNT, "--threads", "N", &train->threads, "of a rank (default: its cores, if the work keeps them busy)"},
         {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &train->precision, "auto takes bf16 where it was measured faster"},
 
         {FLAG_HEADING, .help = "Output"},
@@ -39,7 +39,7 @@ static bool read_request(train_request *r, command_form form, command_line line,
         {FLAG_SWITCH, "--overwrite", NULL, &train->overwrite, "replace the run in the folder"},
         {FLAG_NUMBER, "--checkpoint-seconds", "X", &train->checkpoint_seconds, "between checkpoints within an epoch (600)"},
         {FLAG_TEXT, "--system", "NAME", &train->system, "this machine's name in the record"},
-        {FLAG_NUMBER, "--price", "DOLLARS_PER_HOUR", &train->price, "of this machine, to give the run's cost"},
+        {FLAG_NUMBER, "--price", "DOLLARS_PER_HOUR", &train->price, "of all hosts together, to give the run's cost"},
         {FLAG_SWITCH, "--json", NULL, &r->json, "print the run record instead of a summary"},
         {FLAG_SWITCH, "--quiet", NULL, &r->quiet, "print no notes or progress"},
     };
@@ -61,16 +61,19 @@ int run_training(train_request *request, command_form form, command_line line) {
     console_state console;
     console_open(&console, request->quiet);
     request->train.monitor = &console.monitor;
+    request->train.rank = &console.rank;
     pace_run *run = NULL;
     pace_error error;
     const pace_status status = request->call(&run, request, &error);
     request->train.monitor = NULL;
+    request->train.rank = NULL;
     exit_status = console_close(&console, status, &error);
     if (run && status == PACE_INTERRUPTED)
         print_resume_command(line, request->train.out ? NULL : pace_run_folder(run));
     const bool finished = status == PACE_OK || status == PACE_MISSED;
     if (run && (finished || request->json) && !print_run(run, request->json))
         exit_status = EXIT_FAILED;
+    fflush(stdout); /* the launcher may end this rank as soon as MPI has been finalised */
     pace_run_free(run);
     return exit_status;
 }

@@ -22,7 +22,7 @@ int train_bert(command_line line) {
         {FLAG_NUMBER_OR_OFF, "--dropout", "X", &bert.dropout, "everywhere (default: the model's own)"},
 
         {FLAG_HEADING, .help = "Training"},
-        {FLAG_COUNT, "--batch", "N", &request.train.batch, "rows a batch (32)"},
+        {FLAG_COUNT, "--batch", "N", &request.train.batch, "rows a batch, on each rank (32)"},
         {FLAG_COUNT, "--accumulate", "N", &bert.accumulate, "batches a step (1)"},
         {FLAG_COUNT, "--epochs", "N", &request.train.epochs, "at most (3)"},
         {FLAG_COUNT, "--steps", "N", &request.train.steps, "at most, over all epochs"},

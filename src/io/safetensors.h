@@ -36,6 +36,17 @@ typedef struct pace_tensor_file pace_tensor_file;
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error);
 
+/* Lets one process read a file for several, which all make the same calls, from one thread. */
+typedef struct pace_tensor_relay {
+    bool reads;
+    bool (*pass_on)(void *context, void *bytes, int64_t size); /* from the reader to the others */
+    void *context;
+} pace_tensor_relay;
+
+/* `relay` is borrowed until the file is closed. */
+pace_status pace_tensor_file_open_relayed(pace_tensor_file **out, const char *path,
+                                          const pace_tensor_relay *relay, pace_error *error);
+
 /* Opens the weights of a Hugging Face model: model.safetensors, or the shards that
  * model.safetensors.index.json lists, as one file. Other formats get advice on converting. */
 pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *folder,

@@ -22,7 +22,8 @@ enum {
 static const char metadata_key[] = "__metadata__";
 
 typedef struct shard {
-    int descriptor;
+    int descriptor; /* -1 where another process reads */
+    const pace_tensor_relay *relay;
     pace_path path;
     json_t *header;
     int64_t start; /* of the tensors' bytes */
@@ -30,7 +31,8 @@ typedef struct shard {
 } shard;
 
 struct pace_tensor_file {
-    pace_path name; /* of the file, or of the folder of shards */
+    pace_path name;                 /* of the file, or of the folder of shards */
+    const pace_tensor_relay *relay; /* or NULL */
     shard *shards;
     int64_t count, capacity;
 };
@@ -51,15 +53,19 @@ typedef struct entry {
     json_int_t begin, end;
 } entry;
 
+static bool pass_on(const shard *part, void *bytes, int64_t size) {
+    return !part->relay || part->relay->pass_on(part->relay->context, bytes, size);
+}
+
 static bool read_at(const shard *part, void *bytes, int64_t size, int64_t offset) {
-    for (int64_t done = 0; done < size;) {
+    for (int64_t done = 0; done < size && part->descriptor >= 0;) {
         const ssize_t count =
             pread(part->descriptor, (char *)bytes + done, (size_t)(size - done), offset + done);
         if (count == 0 || (count < 0 && errno != EINTR))
             return false;
         done += pace_max(count, 0);
     }
-    return true;
+    return pass_on(part, bytes, size);
 }
 
 static pace_status damaged(const shard *part, const char *why, pace_error *error) {
@@ -128,19 +134,30 @@ static pace_status read_header(shard *part, int64_t file_size, pace_error *error
     return PACE_OK;
 }
 
+static pace_status open_shard(shard *part, int64_t *file_size, pace_error *error) {
+    const char *path = part->path.text;
+    /* Without O_NONBLOCK, a named pipe would never open. */
+    part->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+    if (part->descriptor < 0 || fstat(part->descriptor, &info) != 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    *file_size = info.st_size;
+    return S_ISREG(info.st_mode) ? PACE_OK
+                                 : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not a file", path);
+}
+
 static pace_status add_shard(pace_tensor_file *file, const char *path, pace_error *error) {
     PACE_TRY(pace_reserve(&file->shards, &file->capacity, file->count + 1, sizeof(shard),
                           "a model's shards", error));
     shard *part = &file->shards[file->count++];
-    /* Without O_NONBLOCK, a named pipe would never open. */
-    *part = (shard){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    struct stat info;
-    if (part->descriptor < 0 || fstat(part->descriptor, &info) != 0)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (!S_ISREG(info.st_mode))
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not a file", path);
+    *part = (shard){.descriptor = -1, .relay = file->relay};
+    int64_t file_size = 0;
     PACE_TRY(pace_path_format(&part->path, error, "%s", path));
-    return read_header(part, info.st_size, error);
+    if (!part->relay || part->relay->reads)
+        PACE_TRY(open_shard(part, &file_size, error));
+    if (!pass_on(part, &file_size, sizeof file_size))
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "%s was not passed on", path);
+    return read_header(part, file_size, error);
 }
 
 static pace_status add_listed_shards(pace_tensor_file *file, const char *folder,
@@ -160,8 +177,10 @@ static pace_status add_listed_shards(pace_tensor_file *file, const char *folder,
 
 static pace_status open_with(pace_tensor_file **out, const char *name,
                              pace_status (*add)(pace_tensor_file *, const char *, pace_error *),
-                             pace_error *error) {
+                             const pace_tensor_relay *relay, pace_error *error) {
     pace_tensor_file *file = calloc(1, sizeof *file);
+    if (file)
+        file->relay = relay;
     pace_status status =
         file ? pace_path_format(&file->name, error, "%s", name) : PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
@@ -173,7 +192,12 @@ static pace_status open_with(pace_tensor_file **out, const char *name,
 }
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error) {
-    return open_with(out, path, add_shard, error);
+    return open_with(out, path, add_shard, NULL, error);
+}
+
+pace_status pace_tensor_file_open_relayed(pace_tensor_file **out, const char *path,
+                                          const pace_tensor_relay *relay, pace_error *error) {
+    return open_with(out, path, add_shard, relay, error);
 }
 
 static bool folder_has(void *folder, const char *file) {
@@ -186,9 +210,9 @@ pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *fold
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_FILE, folder));
     if (pace_path_exists(path.text))
-        return open_with(out, path.text, add_shard, error);
+        return open_with(out, path.text, add_shard, NULL, error);
     if (pace_folder_holds(folder, PACE_WEIGHTS_INDEX))
-        return open_with(out, folder, add_listed_shards, error);
+        return open_with(out, folder, add_listed_shards, NULL, error);
     pace_weights_explain(folder, folder_has, (void *)folder, error);
     return PACE_ERROR_INPUT;
 }

@@ -9,7 +9,8 @@
 #include <hwloc.h>
 #include <omp.h>
 
-static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_bitmap_t allowed) {
+static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type,
+                        hwloc_const_bitmap_t allowed) {
     int count = 0;
     for (hwloc_obj_t object = NULL;
          (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));)
@@ -17,12 +18,11 @@ static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_
     return count;
 }
 
-static uint64_t packages_within(hwloc_topology_t topology, hwloc_bitmap_t allowed) {
-    uint64_t packages = 0;
-    for (hwloc_obj_t package = NULL; (package = hwloc_get_next_obj_covering_cpuset_by_type(
-                                          topology, allowed, HWLOC_OBJ_PACKAGE, package));)
-        packages |= UINT64_C(1) << package->logical_index % 64;
-    return packages ? packages : 1;
+static void mark_within(uint64_t *bits, unsigned words, hwloc_topology_t topology,
+                        hwloc_obj_type_t type, hwloc_bitmap_t allowed) {
+    for (hwloc_obj_t object = NULL;
+         (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));)
+        bits[object->logical_index / 64 % words] |= UINT64_C(1) << object->logical_index % 64;
 }
 
 static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
@@ -34,10 +34,15 @@ static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
     const int cores = allowed ? count_within(topology, HWLOC_OBJ_CORE, allowed) : 0;
     if (cores > 0) {
         machine->cores = (int)pace_min(machine->cores, cores);
-        machine->packages = packages_within(topology, allowed);
+        uint64_t packages = 0;
+        mark_within(&packages, 1, topology, HWLOC_OBJ_PACKAGE, allowed);
+        mark_within(machine->bound, PACE_CORE_WORDS, topology, HWLOC_OBJ_CORE, allowed);
+        machine->packages = packages ? packages : 1;
         machine->chips = __builtin_popcountll(machine->packages);
     }
     hwloc_bitmap_free(allowed);
+    machine->granted_cores =
+        count_within(topology, HWLOC_OBJ_CORE, hwloc_topology_get_allowed_cpuset(topology));
     machine->all_chips = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE);
     machine->all_cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
     machine->all_threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);

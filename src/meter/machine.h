@@ -4,12 +4,16 @@
 
 #include <stdint.h>
 
+enum { PACE_CORE_WORDS = 16 };
+
 typedef struct pace_machine {
     char chip[128];    /* the processor's model */
     int chips;         /* processor packages */
     uint64_t packages; /* the same, a bit each */
     int cores;         /* physical ones, within the affinity mask, quota and OMP_NUM_THREADS */
     int all_chips, all_cores, all_threads; /* whoever may use them; 0 when unknown */
+    int granted_cores;                     /* within its control group; 0 when unknown */
+    uint64_t bound[PACE_CORE_WORDS];       /* the cores within its affinity mask, a bit each */
 } pace_machine;
 
 /* Never fails: what cannot be found out is "unknown processor", or 1. */

@@ -18,7 +18,7 @@ typedef struct pace_model_setup {
     pace_precision precision;
     pace_isa isa;
     int threads;
-    int cores; /* that this process may use */
+    int cores; /* that this rank has to itself */
     const pace_monitor *monitor;
     pace_ranks *ranks;
 } pace_model_setup;
@@ -59,7 +59,8 @@ typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
 typedef struct pace_model pace_model;
 
 typedef struct pace_model_calls {
-    /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. */
+    /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. It
+     * reports no progress, so that a run stops only between turns. */
     pace_status (*advance)(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error);
 
@@ -75,7 +76,8 @@ typedef struct pace_model_calls {
     /* The weights; with `checkpoint`, also all that training needs to go on. */
     void (*save)(pace_model *model, bool checkpoint, pace_tensor_writer *writer);
 
-    /* From a checkpoint that was saved after `steps` steps of its epoch. */
+    /* From a checkpoint that was saved after `steps` steps of its epoch. Only the calling thread
+     * reads the file, since rank 0 passes each read on to the others. */
     pace_status (*load)(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error);
 

@@ -25,12 +25,17 @@ static pace_status read_switch(bool *on, const char *name, pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is \"%s\"; it can be 0 or 1", name, text);
 }
 
-static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
+pace_host_name pace_own_host(void) {
+    pace_host_name name = {""};
     if (variable("PACELINE_HOST"))
-        snprintf(ranks->host, sizeof ranks->host, "%s", variable("PACELINE_HOST"));
+        snprintf(name.text, sizeof name.text, "%s", variable("PACELINE_HOST"));
     else
-        gethostname(ranks->host, sizeof ranks->host - 1);
-    pace_text_make_printable(ranks->host);
+        gethostname(name.text, sizeof name.text - 1);
+    pace_text_make_printable(name.text);
+    return name;
+}
+
+static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
     PACE_TRY(read_switch(&ranks->exchanges, "PACELINE_EXCHANGE", error));
     ranks->staging = pace_allocate(PACE_BUCKET_FLOATS, sizeof(float), "the exchange", error);
     if (!ranks->staging)
@@ -77,6 +82,14 @@ int pace_ranks_count(const pace_ranks *ranks) {
 
 int pace_ranks_own(const pace_ranks *ranks) {
     return ranks ? ranks->own : 0;
+}
+
+bool pace_ranks_skip_exchange(const pace_ranks *ranks) {
+    return ranks && !ranks->exchanges;
+}
+
+double pace_ranks_waited(const pace_ranks *ranks) {
+    return ranks ? ranks->waited : 0;
 }
 
 pace_range pace_ranks_share(const pace_ranks *ranks, pace_range items) {
@@ -221,7 +234,8 @@ pace_status pace_ranks_agree(pace_ranks *ranks, pace_status status, pace_error *
     if (ranks->own == speaker && speaker == 0)
         pace_error_set(&outcome.error, "%s", error->message);
     else if (ranks->own == speaker)
-        pace_error_set(&outcome.error, "rank %d (on %s): %s", speaker, ranks->host, error->message);
+        pace_error_set(&outcome.error, "rank %d (on %s): %s", speaker, pace_own_host().text,
+                       error->message);
     broadcast_from(ranks, speaker, &outcome, sizeof outcome);
     PACE_TRY(pace_ranks_status(ranks, error));
     return PACE_FAIL(error, outcome.status, "%s", outcome.error.message);

@@ -5,13 +5,16 @@
 #include "models/ranks.h"
 #include "ring/library.h"
 
-enum { PACE_HOST_NAME_SIZE = 64, PACE_BUCKET_FLOATS = 1 << 20 };
+enum { PACE_BUCKET_FLOATS = 1 << 20 };
+
+typedef struct pace_host_name {
+    char text[72];
+} pace_host_name;
 
 struct pace_ranks {
     pace_ring_library library;
     pace_ring *ring;
     int own, count;
-    char host[PACE_HOST_NAME_SIZE];
     bool exchanges; /* false leaves each rank's gradients as they are */
     double waited;  /* seconds in calls, for the links and for slower ranks */
     pace_status status;
@@ -31,6 +34,12 @@ void pace_ranks_close(pace_ranks *ranks, pace_status agreed);
 
 /* 0 is the rank that prints and writes. */
 int pace_ranks_own(const pace_ranks *ranks);
+
+/* As the ring knows it. */
+pace_host_name pace_own_host(void);
+
+bool pace_ranks_skip_exchange(const pace_ranks *ranks);
+double pace_ranks_waited(const pace_ranks *ranks);
 
 /* Gives all ranks one outcome: the status and message of the first that failed. A rank may come
  * here past calls that the others are still making, which then fail until they come here too. */

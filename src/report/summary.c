@@ -72,6 +72,31 @@ static void print_scores(FILE *out, const pace_run *run) {
         fprintf(out, "  target  %g missed\n", target);
 }
 
+static void print_step(FILE *out, const pace_run *run) {
+    const double compute = pace_run_number(run, "step_seconds.compute"),
+                 exchange = pace_run_number(run, "step_seconds.exchange"),
+                 data = pace_run_number(run, "step_seconds.data"), step = compute + exchange + data;
+    if (!(step > 0) || step == compute)
+        return;
+    fprintf(out, "  step    %s: %.1f%% compute, ", pace_seconds_label(step).text,
+            100 * compute / step);
+    if (exchange > 0)
+        fprintf(out, "%.1f%% exposed exchange, ", 100 * exchange / step);
+    fprintf(out, "%.1f%% waiting for data\n", 100 * data / step);
+}
+
+static void print_ranks(FILE *out, const pace_run *run) {
+    if (!(pace_run_number(run, "system.ranks") > 1))
+        return;
+    fprintf(out, "  ranks   %s on %s host%s, with a global batch of %s",
+            count(run, "system.ranks").text, count(run, "system.hosts").text,
+            pace_run_number(run, "system.hosts") == 1 ? "" : "s", count(run, "global_batch").text);
+    if (pace_run_text(run, "slowest_rank.host"))
+        fprintf(out, "; the slowest is rank %s, on %s", count(run, "slowest_rank.rank").text,
+                text(run, "slowest_rank.host"));
+    fputc('\n', out);
+}
+
 static void print_costs(FILE *out, const pace_run *run) {
     fprintf(out, "  time    %s, of which %s training\n",
             pace_seconds_label(pace_run_number(run, "seconds.total")).text,
@@ -84,15 +109,19 @@ static void print_costs(FILE *out, const pace_run *run) {
             text(run, "workload.unit"), text(run, "system.name"), count(run, "settings.batch").text,
             text(run, "settings.precision"), count(run, "system.threads").text,
             pace_run_number(run, "system.threads") == 1 ? "" : "s");
+    print_step(out, run);
+    print_ranks(out, run);
     pace_print_resources(out, run->record);
 }
 
 static void print_trained(FILE *out, const pace_run *run) {
     print_heading(out, run);
-    if (pace_run_is_finished(run))
-        print_scores(out, run);
-    else
+    if (!pace_run_is_finished(run))
         fprintf(out, "\n  status  %s\n", text(run, "reason"));
+    else if (json_is_null(pace_run_field(run, "quality.val")))
+        fputs("\n  status  only timed: the ranks exchanged nothing, and saved no model\n", out);
+    else
+        print_scores(out, run);
     print_costs(out, run);
 }
 

@@ -1,1 +1,2 @@
-target_sources(paceline_objects PRIVATE checkpoint.c loop.c results.c train.c)
+target_sources(paceline_objects PRIVATE alike.c checkpoint.c loop.c prepare.c results.c roster.c
+               train.c usage.c)

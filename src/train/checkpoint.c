@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "io/json.h"
+#include "train/alike.h"
+#include "train/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,16 +51,16 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
 static json_t *metadata_of(const pace_job *job) {
     const pace_position *at = &job->at;
     pace_energy energy;
-    pace_job_energy(job, &energy);
-    json_t *state =
-        json_pack("{si so sI sI sI sf sI sf sI sO sf sf sI so si}", "format", CHECKPOINT_FORMAT,
-                  "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
-                  (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples,
-                  "epoch_loss_sum", at->losses.sum, "best_step", (json_int_t)at->best_step,
-                  "best_score", at->best_score, "stale", (json_int_t)at->stale, "history",
-                  at->history, "train_seconds", at->train_seconds, "seconds", pace_job_seconds(job),
-                  "peak_bytes", (json_int_t)pace_max(at->earlier_peak_bytes, pace_peak_bytes()),
-                  "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts);
+    pace_usage_energy(job, &energy);
+    json_t *state = json_pack(
+        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO}", "format", CHECKPOINT_FORMAT,
+        "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
+        (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples, "epoch_loss_sum",
+        at->losses.sum, "best_step", (json_int_t)at->best_step, "best_score", at->best_score,
+        "stale", (json_int_t)at->stale, "history", at->history, "train_seconds", at->train_seconds,
+        "seconds", pace_job_seconds(job), "peak_bytes", (json_int_t)pace_usage_peak_bytes(job),
+        "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
+        at->sizes);
     char *text = json_dumps(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
@@ -84,21 +86,12 @@ pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
 /* Names the first setting or fact of the data in which the two differ. */
 static pace_status compare_fields(json_t *saved, const json_t *now, const char *folder,
                                   pace_error *error) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(saved, key, value) {
-        if (json_equal(value, json_object_get(now, key)))
-            continue;
-        char was[48] = "", is[48] = "";
-        const size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-        json_dumpb(value, was, sizeof was - 1, flags);
-        json_dumpb(json_object_get(now, key), is, sizeof is - 1, flags);
-        return PACE_FAIL(
-            error, PACE_ERROR_USAGE,
-            "cannot resume %s: it has %s %s, not %s; give the flags that it began with", folder,
-            key, was, is);
-    }
-    return PACE_OK;
+    const pace_difference found = pace_first_difference(saved, now);
+    if (!found.key)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "cannot resume %s: it has %s %s, not %s; give the flags that it began with",
+                     folder, found.key, found.first, found.second);
 }
 
 static pace_status compare_identities(const json_t *saved, const json_t *now, const char *folder,
@@ -121,6 +114,28 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
     return PACE_OK;
 }
 
+/* A checkpoint without sizes is from one rank. */
+static int64_t first_ranks_of(const json_t *sizes) {
+    return pace_max(1, json_integer_value(json_object_get(json_array_get(sizes, 0), "ranks")));
+}
+
+int64_t pace_job_first_ranks(const pace_job *job) {
+    return first_ranks_of(job->at.sizes);
+}
+
+static int add_size(json_t *sizes, int ranks, int hosts) {
+    json_t *size = json_pack("{si si}", "ranks", ranks, "hosts", hosts);
+    const bool known = json_equal(size, json_array_get(sizes, json_array_size(sizes) - 1));
+    const int failed = known ? 0 : json_array_append(sizes, size);
+    json_decref(size);
+    return failed;
+}
+
+pace_status pace_job_note_size(pace_job *job, pace_error *error) {
+    return add_size(job->at.sizes, job->roster.count, job->roster.hosts) ? PACE_OUT_OF_MEMORY(error)
+                                                                         : PACE_OK;
+}
+
 static bool read_position(pace_position *at, json_t *state, int64_t step) {
     json_int_t counts[6] = {0};
     json_t *history = NULL;
@@ -138,6 +153,9 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     at->earlier_peak_bytes = counts[5];
     at->earlier_joules = pace_json_number_at(state, "joules"); /* which older checkpoints lack */
     at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
+    json_t *sizes = json_object_get(state, "sizes");
+    if (sizes ? json_array_extend(at->sizes, sizes) : add_size(at->sizes, 1, 1))
+        return false;
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }
 
@@ -146,18 +164,33 @@ static json_t *state_of(const pace_tensor_file *file) {
     return text ? json_loads(text, 0, NULL) : NULL;
 }
 
-bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256) {
+/* NULL if there is no such checkpoint. */
+static json_t *state_in(const char *folder, int64_t step) {
     pace_path path;
     pace_tensor_file *file = NULL;
     if (pace_checkpoint_path(&path, folder, step, NULL) != PACE_OK ||
         pace_tensor_file_open(&file, path.text, NULL) != PACE_OK)
-        return false;
+        return NULL;
     json_t *state = state_of(file);
+    pace_tensor_file_close(file);
+    return state;
+}
+
+bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256) {
+    json_t *state = state_in(folder, step);
     const char *saved = pace_json_text_at(state, "identity.data_sha256");
     const bool same = saved && strcmp(saved, sha256) == 0;
     json_decref(state);
-    pace_tensor_file_close(file);
     return same;
+}
+
+int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks) {
+    json_t *state = state_in(folder, step);
+    const int64_t batch = first_ranks_of(json_object_get(state, "sizes")) == ranks
+                              ? 0
+                              : json_integer_value(pace_json_at(state, "identity.settings.batch"));
+    json_decref(state);
+    return pace_max(batch, 0);
 }
 
 static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
@@ -181,11 +214,17 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
     return status;
 }
 
+static bool broadcast(void *ranks, void *bytes, int64_t size) {
+    pace_ranks_broadcast(ranks, bytes, (size_t)size);
+    return pace_ranks_status(ranks, NULL) == PACE_OK;
+}
+
 static pace_status load(pace_job *job, int64_t step, bool with_position, pace_error *error) {
     pace_path path;
     pace_tensor_file *file = NULL;
     PACE_TRY(pace_checkpoint_path(&path, job->folder.path.text, step, error));
-    PACE_TRY(pace_tensor_file_open(&file, path.text, error));
+    const pace_tensor_relay relay = {pace_job_leads(job), broadcast, job->ranks};
+    PACE_TRY(pace_tensor_file_open_relayed(&file, path.text, &relay, error));
     pace_status status =
         with_position ? restore_position(job, file, path.text, step, error) : PACE_OK;
     /* At the end of an epoch, the model is saved as the validation will find it. */

@@ -7,7 +7,9 @@
 /* Saves the present step, and then removes the checkpoints that are neither it nor the best. */
 pace_status pace_checkpoint_save(pace_job *job, pace_error *error);
 
-/* Puts the job where it was at `step`. A checkpoint of other data or settings is refused. */
+/* Rank 0 reads for all ranks in these two.
+ *
+ * Puts the job where it was at `step`. A checkpoint of other data or settings is refused. */
 pace_status pace_checkpoint_resume(pace_job *job, int64_t step, pace_error *error);
 
 /* Puts only the model back. */
@@ -19,6 +21,16 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
 
 /* The settings that decide the weights at each step. NULL when memory runs out. */
 json_t *pace_job_settings(const pace_job *job);
+
+/* The samples a step that a job on `ranks` ranks must take over from a checkpoint, since its run
+ * began on another number; otherwise 0. */
+int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks);
+
+/* The ranks that the run began on. */
+int64_t pace_job_first_ranks(const pace_job *job);
+
+/* Adds this call's ranks and hosts to the run's sizes, if they are a change. */
+pace_status pace_job_note_size(pace_job *job, pace_error *error);
 
 /* Whether a checkpoint was trained on the data with this SHA-256. */
 bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256);

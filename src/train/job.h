@@ -2,10 +2,10 @@
 #ifndef PACE_TRAIN_JOB_H
 #define PACE_TRAIN_JOB_H
 
-#include "meter/machine.h"
 #include "meter/meter.h"
 #include "models/model.h"
 #include "runs/folder.h"
+#include "train/roster.h"
 
 /* All of the loop's state that a checkpoint keeps. */
 typedef struct pace_position {
@@ -21,24 +21,51 @@ typedef struct pace_position {
     int64_t earlier_peak_bytes;
     double earlier_joules;  /* NaN when unknown */
     unsigned earlier_parts; /* of the machine, that those cover */
+    json_t *sizes;          /* the ranks and hosts that it began on, and each change since */
 } pace_position;
+
+/* Where a rank's training time went, in this call. */
+typedef struct pace_time_split {
+    double compute, exchange, data;
+} pace_time_split;
+
+/* What a rank has used, in this call. */
+typedef struct pace_usage {
+    int threads;
+    pace_time_split seconds;
+    int64_t peak_bytes;
+    double joules; /* of its machine */
+    unsigned energy_parts;
+} pace_usage;
 
 typedef struct pace_job {
     pace_train_options options; /* with the defaults filled in, once the model is open */
     char workload[256];         /* "tgn/CollegeMsg" */
-    pace_machine machine;
-    pace_gpus *gpus; /* for an APU, whose GPU measures the processor */
+    pace_ranks *ranks;
+    pace_roster roster;
+    pace_monitor monitor; /* for the ranks that print nothing: the caller's, without notes */
+    pace_gpus *gpus;      /* for an APU, whose GPU measures the processor */
     pace_meter *meter;
     pace_isa isa;
     pace_model *model;
-    pace_folder folder;
+    pace_folder folder; /* only rank 0 claims it */
 
     pace_position at;
-    double started;                 /* on pace_clock */
+    double started;     /* on pace_clock */
+    int64_t first_step; /* of this call */
+    pace_time_split split;
+    pace_usage *usages; /* by rank, when stock was last taken */
+    double saved_at;    /* on pace_clock */
+    bool checkpoint_is_due;
     double validated_at;            /* when an earlier part did the validation that is due; or 0 */
     double to_target;               /* NaN until it is reached */
     json_t *val, *test, *baselines; /* scores of the best epoch */
 } pace_job;
+
+/* Whether this is the rank that prints and writes. */
+static inline bool pace_job_leads(const pace_job *job) {
+    return pace_ranks_own(job->ranks) == 0;
+}
 
 int64_t pace_job_epoch_steps(const pace_job *job);
 
@@ -48,11 +75,8 @@ int64_t pace_job_last_step(const pace_job *job);
 /* Seconds since the run began, over all its parts. */
 double pace_job_seconds(const pace_job *job);
 
-/* Its energy likewise, which is unknown unless the same counters covered every part. */
-void pace_job_energy(const pace_job *job, pace_energy *energy);
-
 /* Trains until a limit, the target or a stop, then scores the best epoch and leaves its weights in
- * the model. */
+ * the model. All ranks get the same outcome. */
 pace_status pace_job_train(pace_job *job, pace_error *error);
 
 #endif

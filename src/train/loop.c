@@ -1,10 +1,14 @@
 /* The training loop that all models share.
  *
  * A checkpoint is saved just before each validation. It serves both to resume, which repeats that
- * validation, and to bring the best epoch back at the end. */
+ * validation, and to bring the best epoch back at the end.
+ *
+ * Whatever may fail on one rank alone is followed by an agreement, so all ranks take one path. */
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "train/alike.h"
 #include "train/checkpoint.h"
+#include "train/usage.h"
 
 #include <math.h>
 
@@ -18,16 +22,6 @@ int64_t pace_job_epoch_steps(const pace_job *job) {
 
 double pace_job_seconds(const pace_job *job) {
     return job->at.earlier_seconds + pace_clock() - job->started;
-}
-
-void pace_job_energy(const pace_job *job, pace_energy *energy) {
-    pace_meter_read(job->meter, energy);
-    if (job->at.earlier_seconds == 0 || energy->reason)
-        return;
-    energy->joules += job->at.earlier_joules;
-    if (isnan(energy->joules) || energy->parts != job->at.earlier_parts)
-        *energy = (pace_energy){.joules = NAN,
-                                .reason = "an earlier part of the run had other counters, or none"};
 }
 
 int64_t pace_job_last_step(const pace_job *job) {
@@ -57,6 +51,28 @@ static double learning_rate(const pace_job *job) {
            (step < rising ? (step + 1) / (rising + 1) : (total - step) / (total - rising));
 }
 
+/* Rank 0 carries the epoch's sums, and the others bring only this turn's. */
+static pace_status advance_all(pace_job *job, pace_steps steps, pace_error *error) {
+    pace_losses *losses = &job->at.losses;
+    pace_losses own = pace_job_leads(job) ? *losses : (pace_losses){0};
+    PACE_TRY(job->model->calls->advance(job->model, steps, &own, error));
+    double sums[] = {(double)own.samples, own.sum,
+                     pace_clock() - job->saved_at >= job->options.checkpoint_seconds};
+    pace_ranks_sum(job->ranks, sums, PACE_COUNT(sums));
+    PACE_TRY(pace_ranks_status(job->ranks, error));
+    *losses = (pace_losses){(int64_t)sums[0], sums[1]};
+    job->checkpoint_is_due = sums[2] > 0;
+    job->split.data += own.waited;
+    job->split.compute -= own.waited;
+    return PACE_OK;
+}
+
+static void count_time(pace_job *job, double seconds, double exchange) {
+    job->at.train_seconds += seconds;
+    job->split.exchange += exchange;
+    job->split.compute += seconds - exchange;
+}
+
 static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
     pace_model *model = job->model;
     pace_position *at = &job->at;
@@ -68,9 +84,9 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
     if (steps.first == 0)
         at->losses = (pace_losses){0};
     const pace_losses before = at->losses;
-    const double start = pace_clock();
-    PACE_TRY(model->calls->advance(model, steps, &at->losses, error));
-    at->train_seconds += pace_clock() - start;
+    const double start = pace_clock(), waited = pace_ranks_waited(job->ranks);
+    PACE_TRY(advance_all(job, steps, error));
+    count_time(job, pace_clock() - start, pace_ranks_waited(job->ranks) - waited);
     at->step += steps.count;
     at->samples += at->losses.samples - before.samples;
 
@@ -89,20 +105,35 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
         error);
 }
 
+static pace_status agree_on_turn(pace_job *job, pace_status own, pace_error *error) {
+    const double before = pace_ranks_waited(job->ranks);
+    const pace_status status = pace_ranks_agree(job->ranks, own, error);
+    const double waited = pace_ranks_waited(job->ranks) - before;
+    count_time(job, waited, waited);
+    return status;
+}
+
+static pace_status save_checkpoint(pace_job *job, pace_error *error) {
+    if (pace_ranks_skip_exchange(job->ranks))
+        return PACE_OK;
+    pace_usage_gather(job);
+    const pace_status own = pace_job_leads(job) ? pace_checkpoint_save(job, error) : PACE_OK;
+    PACE_TRY(pace_ranks_agree(job->ranks, own, error));
+    job->saved_at = pace_clock();
+    return PACE_OK;
+}
+
 /* Trains to the end of the epoch, or to the last step, and saves a checkpoint there. */
 static pace_status train_epoch(pace_job *job, pace_error *error) {
     const int64_t end = pace_min(pace_round_up(job->at.step + 1, pace_job_epoch_steps(job)),
                                  pace_job_last_step(job));
-    double saved = pace_clock();
+    job->saved_at = pace_clock();
     while (job->at.step < end) {
-        const pace_status status = take_turn(job, end, error);
+        const pace_status status = agree_on_turn(job, take_turn(job, end, error), error);
         if (status != PACE_OK && status != PACE_INTERRUPTED)
             return status;
-        if (status == PACE_INTERRUPTED || job->at.step == end ||
-            pace_clock() - saved >= job->options.checkpoint_seconds) {
-            PACE_TRY(pace_checkpoint_save(job, error));
-            saved = pace_clock();
-        }
+        if (status == PACE_INTERRUPTED || job->at.step == end || job->checkpoint_is_due)
+            PACE_TRY(save_checkpoint(job, error));
         PACE_TRY(status);
     }
     return PACE_OK;
@@ -112,6 +143,7 @@ static pace_status validate(pace_job *job, pace_error *error) {
     pace_model *model = job->model;
     pace_position *at = &job->at;
     PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, job->val, error));
+    PACE_TRY(pace_ranks_status(job->ranks, error));
     const double score = json_number_value(json_object_get(job->val, model->metric));
     const double seconds = job->validated_at > 0 ? job->validated_at : pace_job_seconds(job);
     const double loss = mean_loss(at->losses);
@@ -160,16 +192,25 @@ static pace_status score_best(pace_job *job, pace_error *error) {
     return model->calls->score_baselines(model, job->baselines, error);
 }
 
+/* Ranks that exchange nothing have no one model to validate. */
+static pace_status take_steps_only(pace_job *job, pace_error *error) {
+    while (job->at.step < pace_job_last_step(job))
+        PACE_TRY(train_epoch(job, error));
+    return PACE_OK;
+}
+
 pace_status pace_job_train(pace_job *job, pace_error *error) {
-    const int64_t step = job->at.step;
-    const bool validation_is_due =
+    if (pace_ranks_skip_exchange(job->ranks))
+        return take_steps_only(job, error);
+    const int64_t step = job->first_step = job->at.step;
+    bool validation_is_due =
         step > 0 && (step % pace_job_epoch_steps(job) == 0 || step >= pace_job_last_step(job));
-    if (!validation_is_due)
-        PACE_TRY(train_epoch(job, error));
-    PACE_TRY(validate(job, error));
-    while (!is_done(job)) {
-        PACE_TRY(train_epoch(job, error));
-        PACE_TRY(validate(job, error));
-    }
-    return score_best(job, error);
+    do {
+        if (!validation_is_due)
+            PACE_TRY(train_epoch(job, error));
+        validation_is_due = false;
+        PACE_TRY(pace_ranks_agree(job->ranks, validate(job, error), error));
+    } while (!is_done(job));
+    PACE_TRY(pace_ranks_agree(job->ranks, pace_job_check_weights(job, error), error));
+    return pace_ranks_agree(job->ranks, score_best(job, error), error);
 }

@@ -4,6 +4,7 @@
 #include "io/json.h"
 #include "meter/description.h"
 #include "train/checkpoint.h"
+#include "train/usage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +20,9 @@ static json_t *workload_json(const pace_job *job) {
 
 static json_t *settings_json(const pace_job *job) {
     json_t *settings = pace_job_settings(job);
-    if (json_object_set_new(settings, "epochs", pace_json_count(job->options.epochs)) == 0 &&
+    const int64_t rank_batch = job->model->batch / pace_job_first_ranks(job);
+    if (json_object_set_new(settings, "batch", json_integer(rank_batch)) == 0 &&
+        json_object_set_new(settings, "epochs", pace_json_count(job->options.epochs)) == 0 &&
         json_object_set_new(settings, "steps", pace_json_count(job->options.steps)) == 0 &&
         json_object_set_new(settings, "patience", pace_json_count(job->options.patience)) == 0)
         return settings;
@@ -27,19 +30,31 @@ static json_t *settings_json(const pace_job *job) {
     return NULL;
 }
 
+/* One price cannot stand for parts that ran on different numbers of hosts. */
+static double dollars_per_hour(const pace_job *job) {
+    size_t index = 0;
+    json_t *size = NULL;
+    json_array_foreach(job->at.sizes, index, size) {
+        if (pace_json_number_at(size, "hosts") != job->roster.hosts)
+            return NAN;
+    }
+    return job->options.price > 0 ? job->options.price : NAN;
+}
+
 static json_t *system_json(const pace_job *job) {
-    const pace_train_options *options = &job->options;
+    const pace_roster *roster = &job->roster;
     char name[256];
-    snprintf(name, sizeof name, "%s", options->system ? options->system : job->machine.chip);
+    snprintf(name, sizeof name, "%s", job->options.system ? job->options.system : roster->chip);
     pace_text_make_printable(name);
-    return json_pack("{ss ss si si si si ss so}", "name", name, "chip", job->machine.chip, "chips",
-                     job->machine.chips, "hosts", 1, "ranks", 1, "threads", job->model->threads,
-                     "isa", pace_isa_name(job->isa), "dollars_per_hour",
-                     pace_json_measured(options->price > 0 ? options->price : NAN));
+    return json_pack("{ss ss si si si so ss so sO*}", "name", name, "chip", roster->chip, "chips",
+                     roster->chips, "hosts", roster->hosts, "ranks", roster->count, "threads",
+                     pace_json_count(pace_usage_threads(job)), "isa", pace_isa_name(job->isa),
+                     "dollars_per_hour", pace_json_measured(dollars_per_hour(job)), "sizes",
+                     json_array_size(job->at.sizes) > 1 ? job->at.sizes : NULL);
 }
 
 static json_t *quality_json(const pace_job *job, bool finished) {
-    if (!finished)
+    if (!finished || pace_ranks_skip_exchange(job->ranks))
         return json_pack("{sn sn}", "val", "test");
     const int64_t best_epoch = pace_pieces(job->at.best_step, pace_job_epoch_steps(job));
     return json_pack("{sO sO? sO sI}", "val", job->val, "test",
@@ -51,7 +66,7 @@ static json_t *machine_json(const pace_job *job) {
     pace_gpus *gpus = NULL;
     const char *root = pace_machine_root();
     json_t *machine = pace_gpus_open(&gpus, root, true, NULL) == PACE_OK
-                          ? pace_machine_json(&job->machine, gpus, root)
+                          ? pace_machine_json(&job->roster.seats[0].machine, gpus, root)
                           : NULL;
     pace_gpus_free(gpus);
     return machine;
@@ -61,25 +76,27 @@ static json_t *machine_json(const pace_job *job) {
 static json_t *record_json(const pace_job *job, const char *status, const char *reason) {
     const pace_position *at = &job->at;
     const double total = pace_job_seconds(job);
-    const double dollars = job->options.price > 0 ? job->options.price * total / 3600 : NAN;
-    const int64_t peak_bytes = pace_max(at->earlier_peak_bytes, pace_peak_bytes());
+    const double dollars = dollars_per_hour(job) * total / 3600;
     pace_energy energy;
-    pace_job_energy(job, &energy);
+    pace_usage_energy(job, &energy);
     json_t *record = pace_record_begin(status, reason);
     json_t *rest = json_pack(
-        "{so so so so sO sI sI sI s{sf sf so} so so so so so so so sO}", //
-        "workload", workload_json(job),                                  //
-        "settings", settings_json(job),                                  //
-        "system", system_json(job),                                      //
-        "machine", machine_json(job),                                    //
-        "data", job->model->data,                                        //
-        "parameters", (json_int_t)job->model->parameter_count,           //
-        "steps", (json_int_t)at->step,                                   //
-        "samples", (json_int_t)at->samples,                              //
+        "{so so so so sO sI sI sI sI s{sf sf so} so so so so so so so so so sO}", //
+        "workload", workload_json(job),                                           //
+        "settings", settings_json(job),                                           //
+        "system", system_json(job),                                               //
+        "machine", machine_json(job),                                             //
+        "data", job->model->data,                                                 //
+        "parameters", (json_int_t)job->model->parameter_count,                    //
+        "global_batch", (json_int_t)job->model->batch,                            //
+        "steps", (json_int_t)at->step,                                            //
+        "samples", (json_int_t)at->samples,                                       //
         "seconds", "total", total, "train", at->train_seconds, "to_target",
         pace_json_measured(job->to_target),                                                //
         "samples_per_second", pace_json_measured((double)at->samples / at->train_seconds), //
-        "peak_bytes", pace_json_count(peak_bytes),                                         //
+        "step_seconds", pace_usage_step_json(job),                                         //
+        "slowest_rank", pace_usage_slowest_json(job),                                      //
+        "peak_bytes", pace_json_count(pace_usage_peak_bytes(job)),                         //
         "joules", pace_json_measured(energy.joules),                                       //
         "energy", pace_energy_json(&energy),                                               //
         "dollars", pace_json_measured(dollars),                                            //
@@ -108,8 +125,7 @@ static pace_status stage_companions(const pace_job *job, pace_writer *files, pac
     return PACE_OK;
 }
 
-static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FILE_COUNT],
-                             pace_error *error) {
+static pace_status stage_model(pace_job *job, pace_writer files[FILE_COUNT], pace_error *error) {
     const char *folder = job->folder.path.text;
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_MODEL_FILE, folder));
@@ -124,8 +140,16 @@ static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FI
         pace_writer_stage_text(&files[CONFIG], folder, PACE_CONFIG_FILE, config, error);
     free(config);
     PACE_TRY(status);
-    PACE_TRY(stage_companions(job, files + COMPANIONS, error));
+    return stage_companions(job, files + COMPANIONS, error);
+}
 
+static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FILE_COUNT],
+                             pace_error *error) {
+    const char *folder = job->folder.path.text;
+    if (pace_ranks_skip_exchange(job->ranks))
+        unlinkat(job->folder.lock, PACE_MODEL_FILE, 0); /* of a run that this one replaces */
+    else
+        PACE_TRY(stage_model(job, files, error));
     const char *outcome = job->options.target == 0 ? "finished"
                           : isnan(job->to_target)  ? "missed"
                                                    : "reached";

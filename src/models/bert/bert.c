@@ -17,6 +17,7 @@ enum { EPOCHS = 3 };
 typedef struct bert_model {
     pace_model model;
     const pace_monitor *monitor;
+    pace_ranks *ranks;
     pace_bert_settings settings;
     pace_examples examples;
     int64_t shuffled_for; /* an epoch, or -1 */
@@ -24,7 +25,7 @@ typedef struct bert_model {
     pace_companion tokenizer_files[PACE_MOST_COMPANIONS];
     pace_bert_network network;
     pace_adamw adamw;
-    pace_class_choice *choices; /* by validation row */
+    pace_class_choice *choices; /* by validation row of this rank's */
     pace_class_tally *tallies;
 } bert_model;
 
@@ -47,23 +48,29 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         PACE_TRY(pace_device_status(&bert->network.device, error));
         losses->sum +=
             isfinite(pace_adamw_step(&bert->adamw, steps.learning_rate, number)) ? loss : NAN;
-        losses->samples += rows.count;
+        const pace_range own = pace_ranks_share(bert->ranks, (pace_range){0, rows.count});
+        losses->samples += own.end - own.begin;
     }
     return PACE_OK;
 }
 
-static pace_corpus_rows val_rows(const pace_examples *examples) {
-    return (pace_corpus_rows){&examples->corpus, examples->rows + examples->train_count,
-                              examples->val_count};
+static pace_corpus_rows own_val_rows(const bert_model *bert) {
+    const pace_examples *examples = &bert->examples;
+    const pace_range own = pace_ranks_share(bert->ranks, (pace_range){0, examples->val_count});
+    return (pace_corpus_rows){&examples->corpus, examples->rows + examples->train_count + own.begin,
+                              own.end - own.begin};
 }
 
 /* Of the model's choices, or unless it is -1, of choosing `constant` every time. */
 static json_t *scores_json(bert_model *bert, int32_t constant) {
-    const pace_corpus_rows rows = val_rows(&bert->examples);
+    const pace_corpus_rows rows = own_val_rows(bert);
     for (int64_t i = 0; i < rows.count; i++)
         pace_class_count(bert->tallies, rows.corpus->labels[rows.list[i]],
                          constant < 0 ? bert->choices[i].best : constant);
-    const pace_class_scores scores = pace_class_score(bert->tallies, bert->network.config.classes);
+    const int64_t classes = bert->network.config.classes;
+    pace_ranks_sum_counts(bert->ranks, &bert->tallies->labelled,
+                          classes * (int64_t)(sizeof *bert->tallies / sizeof(int64_t)));
+    const pace_class_scores scores = pace_class_score(bert->tallies, classes);
     return json_pack("{sf sf}", "accuracy", scores.accuracy, "macro_f1", scores.macro_f1);
 }
 
@@ -72,8 +79,8 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     bert_model *bert = (bert_model *)model;
     if (split == PACE_TEST)
         return PACE_OK;
-    PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, val_rows(&bert->examples),
-                                  "validating", bert->monitor, error));
+    PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, own_val_rows(bert), "validating",
+                                  bert->monitor, error));
     return json_object_update_new(scores, scores_json(bert, -1)) ? PACE_OUT_OF_MEMORY(error)
                                                                  : PACE_OK;
 }
@@ -163,7 +170,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .data_sha256 = bert->examples.texts.sha256,
         .epoch_samples = bert->examples.train_count,
         .steps_per_turn = 1,
-        .batch = settings->batch * settings->accumulate,
+        .batch = settings->global_batch,
         .learning_rate = settings->learning_rate,
         .schedule = {PACE_LINEAR_DECAY, settings->warm_up},
         .bf16 = bert->network.setup.bf16,
@@ -202,9 +209,12 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     config.classes = bert->examples.texts.class_count;
     if (!isnan(settings->dropout))
         pace_bert_config_set_dropout(&config, settings->dropout);
-    const pace_bert_setup own = {setup->isa, setup->threads ? setup->threads : setup->cores,
-                                 setup->precision == PACE_PRECISION_BF16, true,
-                                 pace_corpus_room(settings->batch, bert->examples.corpus.longest)};
+    const pace_bert_setup own = {setup->isa,
+                                 setup->threads ? setup->threads : setup->cores,
+                                 setup->precision == PACE_PRECISION_BF16,
+                                 true,
+                                 pace_corpus_room(settings->batch, bert->examples.corpus.longest),
+                                 setup->ranks};
     const pace_head_plan head = {!head_fits(&bert->source, &bert->examples.texts),
                                  pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
     if (pace_pretrained_has_head(&bert->source))
@@ -270,6 +280,7 @@ static pace_status build(bert_model *bert, const pace_model_setup *setup, const 
     pace_bert_options options;
     pace_bert_settings *settings = &bert->settings;
     bert->monitor = setup->monitor;
+    bert->ranks = setup->ranks;
     bert->shuffled_for = -1;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_bert_settle(settings, setup, &options, error));

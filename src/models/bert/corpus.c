@@ -105,16 +105,21 @@ static int64_t fill_pass(pace_bert_network *network, pace_corpus_rows rows, int6
 }
 
 double pace_corpus_learn(pace_bert_network *network, pace_corpus_rows rows, uint64_t dropout_key) {
+    const pace_range own = pace_ranks_share(network->setup.ranks, (pace_range){0, rows.count});
+    const pace_corpus_rows up_to_own = {rows.corpus, rows.list, own.end};
     double loss = 0;
-    for (int64_t done = 0, count = 0; done < rows.count; done += count) {
-        const pace_pass pass = {&network->device, true, dropout_key, done == 0};
-        count = fill_pass(network, rows, done);
+    if (own.begin == own.end)
+        pace_bert_skip(network);
+    for (int64_t done = own.begin, count = 0; done < own.end; done += count) {
+        const pace_pass pass = {&network->device, true, dropout_key, done == own.begin};
+        count = fill_pass(network, up_to_own, done);
         pace_classify(network->choices, pace_bert_forward(network, &pass), network->labels,
                       1 / (double)rows.count);
-        pace_bert_backward(network, &pass);
+        pace_bert_backward(network, &pass, done + count == own.end);
         for (int64_t i = 0; i < count; i++)
             loss += network->choices[i].loss;
     }
+    pace_bert_sum_gradients(network);
     return loss;
 }
 

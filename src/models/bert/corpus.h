@@ -32,8 +32,8 @@ typedef struct pace_corpus_rows {
     int64_t count;
 } pace_corpus_rows;
 
-/* Adds the gradients of the rows' mean loss, in as many passes as they need. Gives the losses' sum.
- */
+/* Finds the gradients of the rows' mean loss. Each rank takes its share of the rows, in as many
+ * passes as it needs, and gives the sum of their losses. */
 double pace_corpus_learn(pace_bert_network *network, pace_corpus_rows rows, uint64_t dropout_key);
 
 /* Writes a choice for each row. `stage` names the work for the monitor. */

@@ -108,6 +108,7 @@ static void take_buffers(pace_bert_network *network) {
                                                                    room, i == config->layers - 1);
     for (int i = 0; i < PACE_BERT_TABLES; i++) {
         network->tables[i].taken = pace_arena_take(arena, room.tokens, sizeof(int64_t));
+        network->tables[i].touched = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
         network->tables[i].used = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
     }
     network->embedding_record = pace_norm_record_take(device, arena, room.tokens, width);

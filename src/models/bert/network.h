@@ -3,6 +3,7 @@
 #define PACE_MODELS_BERT_NETWORK_H
 
 #include "models/bert/config.h"
+#include "models/ranks.h"
 #include "ops/classes.h"
 
 typedef struct pace_bert_setup {
@@ -11,13 +12,15 @@ typedef struct pace_bert_setup {
     bool bf16;
     bool learns;
     pace_encoder_room room;
+    pace_ranks *ranks;
 } pace_bert_setup;
 
 /* An embedding table, and the row that each token of the pass takes from it. */
 typedef struct pace_bert_table {
     pace_learnt rows;
     int64_t *taken;
-    bool *used;     /* for the optimiser */
+    bool *touched;  /* by row: in the step at hand */
+    bool *used;     /* in any step, for the optimiser */
     int64_t frozen; /* the padding's row, which does not learn; or -1 */
 } pace_bert_table;
 
@@ -69,7 +72,14 @@ bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence);
 /* Gives the logits. */
 pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass);
 
-/* Once pace_classify has turned the logits into their gradients. */
-void pace_bert_backward(pace_bert_network *network, const pace_pass *pass);
+/* Once pace_classify has turned the logits into their gradients. In a step's `last` pass, each
+ * layer's gradients are offered to the other ranks. */
+void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool last);
+
+/* Stands in for the passes of a step in which this rank has no rows. */
+void pace_bert_skip(pace_bert_network *network);
+
+/* Ends a step's passes: all ranks then have the sums of their gradients. */
+void pace_bert_sum_gradients(pace_bert_network *network);
 
 #endif

@@ -91,7 +91,7 @@ static void embed_backward(pace_bert_network *network, const pace_pass *pass) {
         if (table->frozen >= 0)
             ops->fill(pace_rows(table->rows.gradients, table->frozen, 1), 0);
         for (int64_t token = 0; token < tokens; token++)
-            table->used[table->taken[token]] = true;
+            table->touched[table->taken[token]] = true;
     }
 }
 
@@ -124,8 +124,8 @@ pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass)
     return logits;
 }
 
-void pace_bert_backward(pace_bert_network *network, const pace_pass *pass) {
-    const int64_t count = network->flow.sequences.count, last = network->config.layers - 1;
+void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool last) {
+    const int64_t count = network->flow.sequences.count, top = network->config.layers - 1;
     const pace_matrix logits = pace_rows(network->logits, 0, count);
     const pace_matrix gradients = pace_rows(network->logit_gradients, 0, count);
     const pace_activation pooling = pooling_of(network, pass);
@@ -140,7 +140,39 @@ void pace_bert_backward(pace_bert_network *network, const pace_pass *pass) {
                       pace_rows(network->summary, 0, count));
     pace_linear_pass_back(pass, &network->pooler, pace_rows(network->flow.chosen_stream, 0, count),
                           pooling.gradients, false);
-    for (int64_t i = last; i >= 0; i--)
-        pace_encoder_backward(pass, &network->layers[i], &network->flow, i == last);
+    for (int64_t i = top; i >= 0; i--) {
+        pace_encoder_backward(pass, &network->layers[i], &network->flow, i == top);
+        if (last)
+            pace_ranks_offer(network->setup.ranks, &network->parameters,
+                             network->layers[i].query.weights.values);
+    }
     embed_backward(network, pass);
+}
+
+/* The optimiser has cleared the gradients that passes add to. */
+void pace_bert_skip(pace_bert_network *network) {
+    const pace_parameters *parameters = &network->parameters;
+    for (int i = 0; i < parameters->tensor_count; i++)
+        if (parameters->tensors[i].multiplies)
+            network->device.ops.fill(pace_parameters_part(parameters,
+                                                          parameters->tensors[i].pieces[0].place,
+                                                          PACE_GRADIENTS),
+                                     0);
+}
+
+/* The tables come first in the parameters, and a step touches few of their rows. */
+void pace_bert_sum_gradients(pace_bert_network *network) {
+    pace_ranks *ranks = network->setup.ranks;
+    pace_ranks_sum_gradients_from(ranks, &network->parameters,
+                                  network->config.family->relative
+                                      ? network->layers[0].query.weights.values
+                                      : network->embedding_norm.gain.values);
+    for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
+        const pace_bert_table *table = &network->tables[i];
+        pace_ranks_sum_rows(ranks, table->rows.gradients, table->touched);
+        for (int64_t row = 0; row < table->rows.values.rows; row++) {
+            table->used[row] |= table->touched[row];
+            table->touched[row] = false;
+        }
+    }
 }

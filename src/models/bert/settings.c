@@ -20,6 +20,9 @@ pace_status pace_bert_settle(pace_bert_settings *settings, const pace_model_setu
     PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
     PACE_TRY(pace_settle_count(&s->accumulate, "--accumulate", options->accumulate, 1, MOST_BATCH,
                                error));
+    s->global_batch = setup->global_batch
+                          ? setup->global_batch
+                          : s->batch * s->accumulate * pace_ranks_count(setup->ranks);
     PACE_TRY(pace_settle_number(&s->weight_decay, "--weight-decay", options->weight_decay, 0.01,
                                 1000, error));
     PACE_TRY(pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, 0.06, 1, error));

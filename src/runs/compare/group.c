@@ -28,8 +28,9 @@ static const char *const length_fields[] = {"settings.epochs", "settings.steps",
                                             "settings.samples"};
 
 static const char *const system_fields[] = {
-    "system.name",  "system.submitter", "system.chip", "system.chips",   "system.chips_occupied",
-    "system.hosts", "system.ranks",     "system.isa",  "system.threads", "mlperf.folder"};
+    "system.name",           "system.submitter", "system.chip",  "system.chips",
+    "system.chips_occupied", "system.hosts",     "system.ranks", "system.isa",
+    "system.threads",        "system.sizes",     "mlperf.folder"};
 
 typedef struct placed_run {
     const json_t *record;

@@ -43,10 +43,12 @@ static const char *family_of(pace_pool *pool, const pace_row *row) {
     return *row->chip && !*row->submitter ? row->chip : stem_of(pool, row->system);
 }
 
-/* Rows with one key scale along one line. DAWNBench's entries each train another model. */
+/* Rows with one key scale along one line. DAWNBench's entries each train another model, and
+ * a run that changed its size on the way belongs to none. */
 static const char *key_of(pace_pool *pool, const pace_row *row) {
     if (row->outcome != PACE_TIMED || row->workload->mixed ||
-        strcmp(row->source, "dawnbench") == 0 || pace_json_number_at(row->settings, "jobs") > 1)
+        strcmp(row->source, "dawnbench") == 0 || pace_json_number_at(row->settings, "jobs") > 1 ||
+        pace_json_at(row->runs[0], "system.sizes"))
         return NULL;
     const bool weak = !row->workload->to_target && !isnan(row->samples_per_second);
     return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s", weak ? 'w' : 's',

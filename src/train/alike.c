@@ -1,0 +1,117 @@
+#include "train/alike.h"
+
+#include "io/digest.h"
+#include "train/checkpoint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void show(char *text, size_t size, const json_t *value) {
+    char *whole = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    snprintf(text, size, "%s", whole ? whole : "none");
+    free(whole);
+}
+
+pace_difference pace_first_difference(json_t *first, const json_t *second) {
+    pace_difference found = {NULL};
+    json_t *value = NULL;
+    json_object_foreach(first, found.key, value) {
+        if (json_equal(value, json_object_get(second, found.key)))
+            continue;
+        show(found.first, sizeof found.first, value);
+        show(found.second, sizeof found.second, json_object_get(second, found.key));
+        break;
+    }
+    return found;
+}
+
+static ssize_t add_to_digest(void *digest, const char *bytes, size_t size) {
+    return pace_digest_add(digest, bytes, (int64_t)size, NULL) == PACE_OK ? (ssize_t)size : 0;
+}
+
+/* The SHA-256 of the file that the model would be saved as. */
+static pace_status digest_weights(char text[PACE_DIGEST_TEXT], pace_model *model,
+                                  pace_error *error) {
+    pace_digest digest = {0};
+    pace_writer file = {fopencookie(&digest, "w", (cookie_io_functions_t){.write = add_to_digest})};
+    if (!file.stream)
+        return PACE_OUT_OF_MEMORY(error);
+    pace_status status = pace_digest_begin(&digest, "SHA256", error);
+    status = status ? status : pace_model_write(&file, model, false, json_object(), error);
+    if ((fclose(file.stream) != 0 || file.failure) && status == PACE_OK)
+        status = PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot hash the weights");
+    status = status ? status : pace_digest_end(&digest, text, error);
+    pace_digest_free(&digest);
+    return status;
+}
+
+/* Fails with `status` and `complaint` unless the weights are rank 0's. */
+static pace_status compare_weights(pace_job *job, pace_status status, const char *complaint,
+                                   pace_error *error) {
+    char own[PACE_DIGEST_TEXT] = "", first[PACE_DIGEST_TEXT];
+    PACE_TRY(digest_weights(own, job->model, error));
+    memcpy(first, own, sizeof own);
+    pace_ranks_broadcast(job->ranks, first, sizeof first);
+    return strcmp(own, first) == 0 ? PACE_OK : PACE_FAIL(error, status, "%s", complaint);
+}
+
+pace_status pace_job_check_weights(pace_job *job, pace_error *error) {
+    if (!job->ranks)
+        return PACE_OK;
+    return compare_weights(job, PACE_ERROR_SYSTEM,
+                           "its weights have drifted from rank 0's, which points to faulty memory "
+                           "or to another build of Paceline; --resume goes on from rank 0's",
+                           error);
+}
+
+/* All that decides which calls a rank makes, and the bits of its update. */
+static json_t *facts_of(const pace_job *job) {
+    const pace_train_options *options = &job->options;
+    json_t *facts = json_pack(
+        "{ss ss ss sb sb sI sI sI sf}", "the release", pace_version(), "data_sha256",
+        job->model->data_sha256, "PACELINE_ISA", pace_isa_name(job->isa), "PACELINE_EXCHANGE",
+        !pace_ranks_skip_exchange(job->ranks), "--resume", options->resume, "--epochs",
+        (json_int_t)options->epochs, "--steps", (json_int_t)options->steps, "--patience",
+        (json_int_t)options->patience, "--target", options->target);
+    if (json_object_update_new(facts, pace_job_settings(job)) == 0 &&
+        json_object_update(facts, job->model->data) == 0 &&
+        json_object_update_missing(facts, job->model->config) == 0)
+        return facts;
+    json_decref(facts);
+    return NULL;
+}
+
+/* Rank 0's `facts`; NULL after a failure. */
+static json_t *first_facts(pace_job *job, const json_t *facts) {
+    size_t size = json_dumpb(facts, NULL, 0, JSON_COMPACT);
+    pace_ranks_broadcast(job->ranks, &size, sizeof size);
+    char *text = pace_allocate((int64_t)size, 1, "the settings", NULL);
+    if (!text)
+        return NULL;
+    if (pace_job_leads(job))
+        json_dumpb(facts, text, size, JSON_COMPACT);
+    pace_ranks_broadcast(job->ranks, text, size);
+    json_t *first = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
+    free(text);
+    return first;
+}
+
+pace_status pace_job_check_alike(pace_job *job, pace_error *error) {
+    if (!job->ranks)
+        return PACE_OK;
+    json_t *own = facts_of(job), *first = own ? first_facts(job, own) : NULL;
+    const pace_difference found = pace_first_difference(first, own);
+    pace_status status = first ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    if (found.key)
+        status = PACE_FAIL(error, PACE_ERROR_USAGE,
+                           "it has %s %s, and rank 0 has %s; all ranks need the same data and "
+                           "settings",
+                           found.key, found.second, found.first);
+    json_decref(own);
+    json_decref(first);
+    PACE_TRY(status);
+    return compare_weights(job, PACE_ERROR_INPUT,
+                           "its first weights are not rank 0's; give all hosts the same copy of "
+                           "the model",
+                           error);
+}

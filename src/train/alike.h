@@ -1,0 +1,21 @@
+/* Making sure that the ranks train one and the same model. */
+#ifndef PACE_TRAIN_ALIKE_H
+#define PACE_TRAIN_ALIKE_H
+
+#include "train/job.h"
+
+/* Fails on a rank whose data, settings or weights are not rank 0's. */
+pace_status pace_job_check_alike(pace_job *job, pace_error *error);
+
+/* Fails on a rank whose weights have come to differ from rank 0's in any bit. */
+pace_status pace_job_check_weights(pace_job *job, pace_error *error);
+
+typedef struct pace_difference {
+    const char *key;            /* NULL for none */
+    char first[48], second[48]; /* the start of each value */
+} pace_difference;
+
+/* The first field of one object that another does not share. */
+pace_difference pace_first_difference(json_t *first, const json_t *second);
+
+#endif

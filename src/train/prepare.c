@@ -1,0 +1,212 @@
+/* From the options to a job that is ready for its first step. */
+#include "train/prepare.h"
+
+#include "base/monitor.h"
+#include "models/options.h"
+#include "ops/team.h"
+#include "train/alike.h"
+#include "train/checkpoint.h"
+#include "train/results.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { CHECKPOINT_SECONDS = 600 };
+
+static pace_status check_options(const pace_train_options *o, pace_isa isa, pace_error *error) {
+    const struct {
+        bool holds;
+        const char *rule;
+    } rules[] = {
+        {o->epochs >= 0, "--epochs must be positive"},
+        {o->steps >= 0, "--steps must be positive"},
+        {o->patience >= PACE_OFF, "--patience must not be negative"},
+        {o->target >= 0 && o->target <= 1, "--target is a score from 0 to 1, such as 0.95"},
+        {o->learning_rate >= 0 && isfinite(o->learning_rate), "--lr must be a positive number"},
+        {o->seed <= INT64_MAX, "--seed must be below 2^63"},
+        {o->checkpoint_seconds >= 0, "--checkpoint-seconds must be positive"},
+        {o->price >= 0 && isfinite(o->price), "--price must be a positive number"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(rules); i++)
+        if (!rules[i].holds)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
+    return pace_check_hardware(o->threads, o->precision, isa, error);
+}
+
+static pace_status check_ranks(const pace_job *job, const pace_model_kind *kind, const char *data,
+                               pace_error *error) {
+    const int ranks = pace_ranks_count(job->ranks);
+    if (ranks > 1 && kind->why_alone)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s, so it cannot train on %d ranks; start it without the launcher, or "
+                         "set PACELINE_TOGETHER=0 to make each rank a run of its own",
+                         kind->why_alone, ranks);
+    if (ranks > 1 && strcmp(data, "-") == 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "each of the %d ranks reads the data, so it cannot come from standard "
+                         "input; save it to a file",
+                         ranks);
+    if (pace_ranks_skip_exchange(job->ranks) && (job->options.resume || job->options.target > 0))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "PACELINE_EXCHANGE=0 only times steps; leave out --resume and --target");
+    return PACE_OK;
+}
+
+/* "logs/CollegeMsg.txt.gz" gives "CollegeMsg". */
+static void name_data(char *name, size_t size, const char *path) {
+    static const char *const endings[] = {".gz", ".zst", ".zip", ".csv", ".tsv", ".txt"};
+    snprintf(name, size, "%s", strcmp(path, "-") == 0 ? "stdin" : pace_path_name(path));
+    for (size_t i = 0; i < PACE_COUNT(endings); i++) {
+        char *dot = strrchr(name, '.');
+        if (dot && dot != name && strcasecmp(dot, endings[i]) == 0)
+            *dot = '\0';
+    }
+    pace_text_make_printable(name);
+}
+
+static pace_status open_model(pace_job *job, const pace_model_kind *kind, const char *data,
+                              int64_t global_batch, pace_error *error) {
+    const pace_train_options *options = &job->options;
+    const pace_model_setup setup = {.data = data,
+                                    .batch = options->batch,
+                                    .global_batch = global_batch,
+                                    .learning_rate = options->learning_rate,
+                                    .seed = options->seed,
+                                    .precision = options->precision,
+                                    .isa = job->isa,
+                                    .threads = (int)options->threads,
+                                    .cores = (int)pace_min(job->roster.cores, PACE_MOST_THREADS),
+                                    .monitor = options->monitor,
+                                    .ranks = job->ranks};
+    if (job->model)
+        job->model->calls->free(job->model);
+    job->model = NULL;
+    return kind->open(&job->model, &setup, kind->options, error);
+}
+
+static void fill_in_defaults(pace_job *job) {
+    pace_train_options *options = &job->options;
+    if (options->epochs == 0)
+        options->epochs =
+            pace_max(job->model->epochs, options->steps / pace_job_epoch_steps(job) + 1);
+    if (options->patience == 0)
+        options->patience = job->model->patience;
+    if (options->checkpoint_seconds == 0)
+        options->checkpoint_seconds = CHECKPOINT_SECONDS;
+}
+
+static pace_status start_meter(pace_job *job, pace_error *error) {
+    const char *root = pace_machine_root();
+    PACE_TRY(pace_gpus_open(&job->gpus, root, false, error));
+    return pace_meter_start(&job->meter, &(pace_meter_setup){root, job->gpus}, error);
+}
+
+/* Two files of one name share a name under runs/, and must not take each other's folders. */
+static bool holds_no_other_data(const char *folder, const void *context) {
+    const char *sha256 = ((const pace_job *)context)->model->data_sha256;
+    const int64_t step = pace_checkpoint_latest(folder);
+    if (step >= 0)
+        return pace_checkpoint_is_of_data(folder, step, sha256);
+    pace_run *run = NULL;
+    pace_run_read(&run, folder, NULL);
+    const char *theirs = run ? pace_run_text(run, "workload.data_sha256") : sha256;
+    const bool same = theirs && strcmp(theirs, sha256) == 0;
+    pace_run_free(run);
+    return same;
+}
+
+static pace_status resume(pace_job *job, int64_t step, pace_error *error) {
+    PACE_TRY(pace_checkpoint_resume(job, step, error));
+    if (step > pace_job_last_step(job))
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
+            job->folder.path.text, pace_grouped(step).text);
+    if (pace_job_leads(job))
+        pace_results_take_earlier_costs(job);
+    return PACE_OK;
+}
+
+static pace_status start_afresh(pace_job *job, pace_error *error) {
+    if (job->options.resume)
+        pace_note(job->options.monitor, "%s has no checkpoint yet; starting from the first step",
+                  job->folder.path.text);
+    if (job->folder.holds_results)
+        PACE_TRY(pace_replacement_begin(&job->folder, error));
+    else
+        unlinkat(job->folder.lock, PACE_RECORD_FILE, 0);
+    pace_checkpoint_prune(&job->folder, -1, -1);
+    return PACE_OK;
+}
+
+typedef struct resumption {
+    int64_t step;         /* -1 to start afresh */
+    int64_t global_batch; /* 0 to go by the options */
+} resumption;
+
+/* Rank 0 looks in `folder` for all. */
+static pace_status find_resumption(resumption *found, const pace_job *job, const char *folder,
+                                   pace_error *error) {
+    *found = (resumption){.step = -1};
+    if (job->options.resume && folder && pace_job_leads(job))
+        found->step = pace_checkpoint_latest(folder);
+    if (found->step >= 0)
+        found->global_batch =
+            pace_checkpoint_batch_to_keep(folder, found->step, pace_ranks_count(job->ranks));
+    pace_ranks_broadcast(job->ranks, found, sizeof *found);
+    return pace_ranks_status(job->ranks, error);
+}
+
+static pace_status build(pace_job *job, const pace_model_kind *kind, const char *data,
+                         const pace_folder_request *request, pace_error *error) {
+    PACE_TRY(pace_isa_choose(&job->isa, error));
+    PACE_TRY(check_options(&job->options, job->isa, error));
+    PACE_TRY(check_ranks(job, kind, data, error));
+    if (pace_job_leads(job))
+        PACE_TRY(pace_folder_check(request, error));
+    PACE_TRY(pace_roster_take(&job->roster, job->ranks, error));
+    if (job->options.threads == 0)
+        pace_roster_hint(&job->roster, job->options.monitor);
+    job->usages = pace_allocate(job->roster.count, sizeof *job->usages, "the ranks", error);
+    if (!job->usages)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(start_meter(job, error));
+    resumption found;
+    PACE_TRY(find_resumption(&found, job, request->path, error));
+    PACE_TRY(open_model(job, kind, data, found.global_batch, error));
+    return pace_job_check_alike(job, error);
+}
+
+static pace_status move_in(pace_job *job, const pace_model_kind *kind, const char *data,
+                           const pace_folder_request *request, pace_error *error) {
+    if (pace_job_leads(job))
+        PACE_TRY(pace_folder_claim(&job->folder, request, error));
+    pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
+    resumption found;
+    PACE_TRY(find_resumption(&found, job, job->folder.path.text, error));
+    /* Without --out, only the data tells which folder this is, and so which batch it keeps. */
+    if (found.global_batch > 0 && found.global_batch != job->model->batch)
+        PACE_TRY(open_model(job, kind, data, found.global_batch, error));
+    fill_in_defaults(job);
+    if (found.step >= 0)
+        PACE_TRY(resume(job, found.step, error));
+    else if (pace_job_leads(job))
+        PACE_TRY(start_afresh(job, error));
+    return pace_job_note_size(job, error);
+}
+
+pace_status pace_job_prepare(pace_job *job, const pace_model_kind *kind, const char *data,
+                             pace_error *error) {
+    const pace_train_options *options = &job->options;
+    char data_name[200], folder_name[sizeof job->workload];
+    name_data(data_name, sizeof data_name, data);
+    snprintf(job->workload, sizeof job->workload, "%s/%s%s", kind->name, data_name,
+             pace_ranks_skip_exchange(job->ranks) ? " (no exchange)" : "");
+    snprintf(folder_name, sizeof folder_name, "%s-%s", kind->name, data_name);
+    const pace_folder_request request = {options->out,       folder_name,         options->resume,
+                                         options->overwrite, holds_no_other_data, job};
+    PACE_TRY(pace_ranks_agree(job->ranks, build(job, kind, data, &request, error), error));
+    return pace_ranks_agree(job->ranks, move_in(job, kind, data, &request, error), error);
+}
