@@ -173,7 +173,7 @@ static void add_scaling(pace_report *report, const pace_scaling *scaling) {
                     (pace_sheet){pace_pool_format(pool, "%s scaling of %s on %s",
                                                   scaling->weak ? "Weak" : "Strong",
                                                   scaling->family, scaling->workload),
-                                 scaling->weak ? "samples a second, against the smallest size"
+                                 scaling->by_rate ? "samples a second, against the smallest size"
                                  : scaling->points[0].row->workload->to_target
                                      ? "time to the same target, against the smallest size"
                                      : "time for the same work, against the smallest size",
@@ -188,11 +188,11 @@ static void add_scaling(pace_report *report, const pace_scaling *scaling) {
         add_text(&line, "system", row->label);
         add_plain(&line, scaling->unit, point->size, pace_count_label);
         add_figure(&line, "global batch",
-                   scaling->weak ? fmax(0, row->global_batch) : row->global_batch,
+                   scaling->by_rate ? fmax(0, row->global_batch) : row->global_batch,
                    row->global_batch > 0
                        ? pace_pool_format(pool, "%s", pace_count_label(row->global_batch).text)
                        : "unknown");
-        if (scaling->weak)
+        if (scaling->by_rate)
             add_plain(&line, "samples/s", row->samples_per_second, pace_figure_label);
         else
             add_figure(&line, "time", row->seconds.value, pace_row_time_text(pool, row));

@@ -1,2 +1,27 @@
 paceline_test(train)
 paceline_test(resume)
+
+if(NOT MPI_FOUND)
+    add_test(NAME ranks COMMAND sh -c "echo 'skipped: no MPI was found'; exit 77")
+    set_tests_properties(ranks PROPERTIES SKIP_RETURN_CODE 77)
+    return()
+endif()
+
+# It looks for the ring library beside itself.
+add_executable(ranks_exchange ranks_exchange.c)
+target_include_directories(ranks_exchange PRIVATE ..)
+target_link_libraries(ranks_exchange PRIVATE paceline_objects MPI::MPI_C)
+set_target_properties(ranks_exchange PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src)
+add_dependencies(ranks_exchange paceline_command paceline-ring)
+
+function(ranks_test name script)
+    add_test(NAME ranks_${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks_${script}.sh
+                                        $<TARGET_FILE:paceline_command> ${name})
+    set_tests_properties(ranks_${name} PROPERTIES TIMEOUT 600 RUN_SERIAL ON
+                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endfunction()
+
+ranks_test(job job)
+foreach(model bert xlnet) # the cases of choose_model in ranks.sh
+    ranks_test(${model} model)
+endforeach()

@@ -69,7 +69,7 @@ static void add_point(const pace_page *page, pace_plot *plot, const pace_row *ro
 static pace_xy scaling_point(const pace_scaling *scaling, int64_t index) {
     const pace_scaling_point *point = &scaling->points[index];
     return (pace_xy){point->size,
-                     scaling->weak ? point->row->samples_per_second : point->row->seconds.value};
+                     scaling->by_rate ? point->row->samples_per_second : point->row->seconds.value};
 }
 
 /* The line through a family's sizes, and the ideal one from its smallest. */
@@ -83,14 +83,14 @@ static void add_family(const pace_page *page, pace_plot *plot, const pace_scalin
         line[i] = scaling_point(scaling, i);
     const double growth = line[count - 1].x / line[0].x;
     ideal[0] = line[0];
-    ideal[1] = (pace_xy){line[count - 1].x, line[0].y * (scaling->weak ? growth : 1 / growth)};
+    ideal[1] = (pace_xy){line[count - 1].x, line[0].y * (scaling->by_rate ? growth : 1 / growth)};
 }
 
 static const char scaling_caption[] = "A solid line joins one family of systems. The dashed line "
                                       "is ideal scaling from its smallest size.";
 
 static bool is_by_chips(const pace_scaling *scaling) {
-    return !scaling->weak && strcmp(scaling->unit, "chips") == 0;
+    return !scaling->by_rate && strcmp(scaling->unit, "chips") == 0;
 }
 
 static void draw_chips(const pace_page *page, const pace_workload *workload) {
@@ -132,11 +132,11 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
 
 static void draw_scaling(const pace_page *page, const pace_scaling *scaling) {
     pace_plot plot = {pace_pool_format(page->pool, "%s against %s",
-                                       scaling->weak ? "Speed" : "Time", scaling->unit),
+                                       scaling->by_rate ? "Speed" : "Time", scaling->unit),
                       scaling_caption,
                       {scaling->unit, PACE_COUNTS, true},
-                      {scaling->weak ? "samples a second" : "time",
-                       scaling->weak ? PACE_PLAIN : PACE_SECONDS, true}};
+                      {scaling->by_rate ? "samples a second" : "time",
+                       scaling->by_rate ? PACE_PLAIN : PACE_SECONDS, true}};
     if (!start_plot(page, &plot, scaling->point_count))
         return;
     add_family(page, &plot, scaling);

@@ -81,7 +81,8 @@ typedef struct pace_scaling_point {
 typedef struct pace_scaling {
     const char *workload, *family;
     const char *unit; /* of the sizes: "chips", "hosts", "ranks" or "threads" */
-    bool weak;        /* by samples a second, or else by the time for the same work */
+    bool by_rate;     /* by samples a second, or else by the time for the same work */
+    bool weak;        /* by rate, and not at one global batch */
     pace_scaling_point *points;
     int64_t point_count;
 } pace_scaling;

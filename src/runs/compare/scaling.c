@@ -50,9 +50,9 @@ static const char *key_of(pace_pool *pool, const pace_row *row) {
         strcmp(row->source, "dawnbench") == 0 || pace_json_number_at(row->settings, "jobs") > 1 ||
         pace_json_at(row->runs[0], "system.sizes"))
         return NULL;
-    const bool weak = !row->workload->to_target && !isnan(row->samples_per_second);
-    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s", weak ? 'w' : 's',
-                            weak ? row->workload->kin : row->workload->name, row->submitter,
+    const bool by_rate = !row->workload->to_target && !isnan(row->samples_per_second);
+    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',
+                            by_rate ? row->workload->kin : row->workload->name, row->submitter,
                             row->chip, family_of(pool, row));
 }
 
@@ -127,7 +127,7 @@ static void take_efficiencies(pace_scaling *scaling) {
     pace_scaling_point *points = scaling->points;
     for (int64_t i = 0; i < scaling->point_count; i++)
         points[i].speedup =
-            scaling->weak ? points[i].row->samples_per_second : 1 / points[i].row->seconds.value;
+            scaling->by_rate ? points[i].row->samples_per_second : 1 / points[i].row->seconds.value;
     qsort(points, (size_t)scaling->point_count, sizeof *points, by_size_then_speed);
     const pace_scaling_point first = points[0];
     int64_t count = 0;
@@ -138,6 +138,7 @@ static void take_efficiencies(pace_scaling *scaling) {
         point.speedup /= first.speedup;
         point.efficiency = point.speedup * first.size / point.size;
         points[count++] = point;
+        scaling->weak |= scaling->by_rate && point.row->global_batch != first.row->global_batch;
     }
     scaling->point_count = count;
 }
@@ -160,9 +161,9 @@ pace_status pace_comparison_scale(pace_comparison *comparison, const pace_compar
         if (!key)
             continue;
         pace_scaling scaling = {
-            .family = family_of(pool, row), .weak = *key == 'w', .points = points};
+            .family = family_of(pool, row), .by_rate = *key == 'r', .points = points};
         scaling.workload =
-            scaling.weak ? pace_json_text_at(row->work, "name") : row->workload->name;
+            scaling.by_rate ? pace_json_text_at(row->work, "name") : row->workload->name;
         for (int64_t j = i; j < count; j++) {
             if (keys[j] && strcmp(keys[j], key) == 0 &&
                 does_alike(pool, row, &comparison->rows[j])) {
