@@ -19,6 +19,10 @@ enum { QUICK_POLLS = 64 };
 static const double longest_gap = 0.1, listening_interval = 0.005;
 static const double restless = 30e-6, shortest_rest = 50e-6, longest_rest = 500e-6;
 
+/* Nobody is waiting for the ring's own thread, and each time it wakes it may interrupt the
+ * program's arithmetic. */
+static const double longest_rest_aside = 5e-3;
+
 /* Frameworks flush subnormals on some threads, and which thread drives is a matter of timing. So
  * the ring computes in IEEE's default mode. This sets a mode, and gives the one before. */
 static uint64_t swap_float_mode(uint64_t mode) {
@@ -99,9 +103,10 @@ static void keep_watch(pace_ring *ring) {
         pace_roll_call(ring);
 }
 
-double pace_rest_seconds(const pace_ring *ring) {
+double pace_rest_seconds(const pace_ring *ring, pace_manner manner) {
     const double idle = ring->lull.seconds;
-    return idle < restless ? 0 : fmin(fmax(idle / 4, shortest_rest), longest_rest);
+    const double longest = manner == PACE_UNTIL_DONE ? longest_rest : longest_rest_aside;
+    return idle < restless ? 0 : fmin(fmax(idle / 4, shortest_rest), longest);
 }
 
 void pace_rest(double seconds) {
@@ -120,7 +125,7 @@ static bool idle(pace_ring *ring, pace_manner manner) {
     }
     keep_watch(ring);
     if (manner == PACE_UNTIL_DONE)
-        pace_rest(ring->settings.spare_cores ? pace_rest_seconds(ring) : 0);
+        pace_rest(ring->settings.spare_cores ? pace_rest_seconds(ring, manner) : 0);
     return manner == PACE_UNTIL_DONE;
 }
 

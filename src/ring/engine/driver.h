@@ -10,7 +10,7 @@ typedef enum pace_manner { PACE_UNTIL_IDLE, PACE_UNTIL_DONE } pace_manner;
 bool pace_drive(pace_ring *ring, pace_ring_request *request, pace_manner manner);
 
 /* How long to sleep when nothing moves and the core has other work; 0 to try again at once. */
-double pace_rest_seconds(const pace_ring *ring);
+double pace_rest_seconds(const pace_ring *ring, pace_manner manner);
 void pace_rest(double seconds);
 
 #endif

@@ -53,7 +53,7 @@ static double drive_a_while(pace_ring *ring) {
         return 0;
     pace_ring_request *first = first_of(queue);
     const bool stuck = first && !drive_first(ring, first, PACE_UNTIL_IDLE);
-    const double rest = stuck ? pace_rest_seconds(ring) : 0;
+    const double rest = stuck ? pace_rest_seconds(ring, PACE_UNTIL_IDLE) : 0;
     pthread_mutex_unlock(&queue->driving);
     return rest;
 }
