@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -36,6 +37,10 @@ static void on_signal(int number) {
         signal(number, SIG_DFL);
         raise(number);
     }
+}
+
+static void stop_on(int number) {
+    sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 }
 
 static void clear_bar(console_state *console) {
@@ -117,10 +122,32 @@ void console_open(console_state *console, bool quiet) {
         .colour = !no_colour || !*no_colour,
         .last_shown = now(),
     };
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    stop_on(SIGINT);
+    stop_on(SIGTERM);
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+}
+
+static void *take_signals(void *unused) {
+    while (pause() < 0)
+        continue;
+    return unused;
+}
+
+/* oneDNN 2.6's AVX2 products keep data below the stack pointer, where a handler would write. So
+ * one idle thread takes the signals, and all that are made from here on block them. */
+void console_open_for_model(console_state *console, bool quiet) {
+    console_open(console, quiet);
+    stop_on(SIGUSR1);
+    pthread_t listener;
+    if (pthread_create(&listener, NULL, take_signals, NULL) != 0)
+        return;
+    pthread_detach(listener);
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGINT);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
 }
 
 int console_close(console_state *console, pace_status status, const pace_error *error) {

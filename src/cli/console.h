@@ -21,6 +21,10 @@ typedef struct console_state {
  * the process at once. */
 void console_open(console_state *console, bool quiet);
 
+/* The same for a command that runs a model. SIGUSR1 stops it too, since launchers pass that on
+ * without ending the job. */
+void console_open_for_model(console_state *console, bool quiet);
+
 /* Takes the bar away, and turns a call's outcome into a message and an exit status. */
 int console_close(console_state *console, pace_status status, const pace_error *error);
 

@@ -13,7 +13,7 @@ typedef struct predict_request {
 
 static int run(predict_request request, const char *model, const char *data) {
     console_state console;
-    console_open(&console, request.quiet);
+    console_open_for_model(&console, request.quiet);
     request.predictor.monitor = &console.monitor;
     request.table.json = request.json;
     pace_predictor *predictor = NULL;

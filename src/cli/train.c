@@ -59,7 +59,7 @@ int run_training(train_request *request, command_form form, command_line line) {
         return exit_status;
 
     console_state console;
-    console_open(&console, request->quiet);
+    console_open_for_model(&console, request->quiet);
     request->train.monitor = &console.monitor;
     request->train.rank = &console.rank;
     pace_run *run = NULL;
