@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/monitor.h"
+#include "base/places.h"
 #include "meter/supervisor.h"
 
 #include <errno.h>
@@ -13,8 +14,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <omp.h>
 
 /* 0, or the errno that running it would give. */
 static int obstacle(const char *path) {
@@ -48,23 +47,6 @@ pace_status pace_child_check(const char *program, pace_error *error) {
                                                    : "";
     return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot run \"%s\": it is not in $PATH%s", program,
                      hint);
-}
-
-/* With OMP_PROC_BIND, OpenMP has tied this thread to one place, which the command would inherit. */
-static bool find_all_places(cpu_set_t *processors) {
-    CPU_ZERO(processors);
-    if (omp_get_proc_bind() == omp_proc_bind_false)
-        return false;
-    for (int place = 0; place < omp_get_num_places(); place++) {
-        int ids[CPU_SETSIZE];
-        const int count = omp_get_place_num_procs(place);
-        if (count > CPU_SETSIZE)
-            return false;
-        omp_get_place_proc_ids(place, ids);
-        for (int i = 0; i < count; i++)
-            CPU_SET(ids[i], processors);
-    }
-    return CPU_COUNT(processors) > 0;
 }
 
 static void end_pause(pace_child *child, double time) {
@@ -131,7 +113,7 @@ pace_status pace_child_start(pace_child *child, const pace_child_setup *setup, p
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return cannot_start(setup, errno, error);
     pace_supervision supervision = {.setup = setup, .socket = sockets[1]};
-    supervision.sets_processors = find_all_places(&supervision.processors);
+    supervision.sets_processors = pace_find_all_places(&supervision.processors);
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &supervision.mask);

@@ -3,6 +3,7 @@
 #include "models/resnet/images/framer.h"
 
 #include "base/monitor.h"
+#include "base/places.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -98,7 +99,7 @@ static void *work(void *argument) {
 }
 
 /* With the lock held. */
-static void await(pace_feed *feed, int64_t position) {
+static void wait_until(pace_feed *feed, int64_t position) {
     feed->awaited = position;
     while (feed->finished < position)
         pthread_cond_wait(&feed->has_images, &feed->lock);
@@ -130,6 +131,8 @@ static pace_status start_workers(pace_feed *feed, pace_error *error) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    cpu_set_t processors;
+    const bool tied = pace_find_all_places(&processors);
     int failure = 0;
     while (!failure && feed->started < count_workers(&feed->setup)) {
         worker *next = &feed->workers[feed->started];
@@ -137,6 +140,8 @@ static pace_status start_workers(pace_feed *feed, pace_error *error) {
         next->framer.framing = feed->setup.framing;
         next->framer.fetcher.images = feed->setup.images;
         failure = pthread_create(&next->thread, NULL, work, next);
+        if (!failure && tied)
+            pthread_setaffinity_np(next->thread, sizeof processors, &processors);
         feed->started += !failure;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -208,7 +213,7 @@ void pace_feed_free(pace_feed *feed) {
 void pace_feed_start(pace_feed *feed, pace_feed_plan plan) {
     pthread_mutex_lock(&feed->lock);
     feed->plan.count = feed->claimed;
-    await(feed, feed->claimed);
+    wait_until(feed, feed->claimed);
     feed->plan = plan;
     feed->taken = feed->finished = feed->claimed = 0;
     pthread_mutex_unlock(&feed->lock);
@@ -262,7 +267,7 @@ pace_status pace_feed_next(pace_feed *feed, int64_t count, pace_image_batch *bat
                          pace_grouped(count).text);
     const int64_t end = feed->taken + count;
     pthread_mutex_lock(&feed->lock);
-    await(feed, end);
+    wait_until(feed, end);
     pthread_mutex_unlock(&feed->lock);
 
     pace_status status = PACE_OK;
