@@ -1,4 +1,4 @@
-/* Rows are filtered first and columns second, in fixed point, with bytes between the two. */
+/* One axis is filtered after the other, in fixed point, with bytes between the two. */
 #include "io/image/resize.h"
 
 #include <math.h>
@@ -7,14 +7,15 @@
 /* Leaves 8 bits of an int32_t for a pixel, and 2 for its sign and the overshoot of the cubic. */
 enum { FRACTION_BITS = 22, HALF = 1 << (FRACTION_BITS - 1) };
 
-/* Along one axis, pixel i of the result is a weighted sum of counts[i] pixels from firsts[i] on. */
+/* Along one axis, pixel i of the result is a weighted sum of counts[i] pixels from firsts[i] on.
+ * Only the `span` input pixels from `start` on are used, and `firsts` counts from there. */
 typedef struct filter {
     int64_t inputs, offset, outputs;
     double scale;   /* input pixels to one of the result */
     double stretch; /* of the kernel: shrinking widens it, which is the antialiasing */
     double reach;
     bool bicubic;
-    int64_t most_taps;
+    int64_t most_taps, start, span;
     int32_t *firsts, *counts;
     int32_t *weights; /* [outputs][most_taps] */
 } filter;
@@ -59,7 +60,10 @@ static void compute_weights(filter *plan, int32_t *numbers) {
             plan->weights[i * plan->most_taps + input - first] =
                 (int32_t)(weight + copysign(0.5, weight));
         }
-        plan->firsts[i] = (int32_t)first;
+        if (i == 0)
+            plan->start = first;
+        plan->span = end - plan->start;
+        plan->firsts[i] = (int32_t)(first - plan->start);
         plan->counts[i] = (int32_t)(end - first);
     }
 }
@@ -84,18 +88,36 @@ static inline void filter_row(uint8_t *restrict out, const uint8_t *row, const f
     }
 }
 
-static void mix_rows(uint8_t *restrict out, pace_picture rows, const int32_t *weights,
-                     int32_t *restrict sums) {
-    const int64_t length = rows.width * rows.channels;
-    for (int64_t i = 0; i < length; i++)
-        sums[i] = HALF;
-    for (int64_t tap = 0; tap < rows.height; tap++) {
-        const uint8_t *in = pace_picture_row(rows, tap);
+static void filter_across(pace_picture to, pace_picture from, const filter *across) {
+    for (int64_t y = 0; y < to.height; y++)
+        if (to.channels == 1)
+            filter_row(pace_picture_row(to, y), pace_picture_row(from, y), across, 1);
+        else
+            filter_row(pace_picture_row(to, y), pace_picture_row(from, y), across, 3);
+}
+
+/* `sums` has room for a row. */
+static void filter_down(pace_picture to, pace_picture from, const filter *down,
+                        int32_t *restrict sums) {
+    const int64_t length = to.width * to.channels;
+    for (int64_t y = 0; y < to.height; y++) {
         for (int64_t i = 0; i < length; i++)
-            sums[i] += in[i] * weights[tap];
+            sums[i] = HALF;
+        for (int32_t tap = 0; tap < down->counts[y]; tap++) {
+            const uint8_t *in = pace_picture_row(from, down->firsts[y] + tap);
+            const int32_t weight = down->weights[y * down->most_taps + tap];
+            for (int64_t i = 0; i < length; i++)
+                sums[i] += in[i] * weight;
+        }
+        uint8_t *out = pace_picture_row(to, y);
+        for (int64_t i = 0; i < length; i++)
+            out[i] = to_byte(sums[i]);
     }
-    for (int64_t i = 0; i < length; i++)
-        out[i] = to_byte(sums[i]);
+}
+
+/* The order shows in the rounding, so it is Pillow's. */
+static bool goes_down_first(pace_picture from, pace_resizing resizing) {
+    return from.height - resizing.height > 2 * pace_max(from.width - resizing.width, 0);
 }
 
 pace_status pace_resize(pace_resizer *resizer, pace_picture to, pace_picture from,
@@ -104,28 +126,27 @@ pace_status pace_resize(pace_resizer *resizer, pace_picture to, pace_picture fro
         plan_filter(from.width, resizing.width, resizing.left, to.width, resizing.bicubic);
     filter down =
         plan_filter(from.height, resizing.height, resizing.top, to.height, resizing.bicubic);
+    const int64_t longest_row = pace_max(to.width, from.width) * to.channels;
     PACE_TRY(pace_reserve(&resizer->numbers, &resizer->capacity,
-                          numbers_of(&across) + numbers_of(&down) + to.width * to.channels,
+                          numbers_of(&across) + numbers_of(&down) + longest_row,
                           sizeof *resizer->numbers, "resizing an image", error));
     compute_weights(&across, resizer->numbers);
     compute_weights(&down, resizer->numbers + numbers_of(&across));
     int32_t *sums = resizer->numbers + numbers_of(&across) + numbers_of(&down);
 
-    const int64_t top = down.firsts[0];
-    const int64_t bottom = down.firsts[to.height - 1] + down.counts[to.height - 1];
+    const pace_picture used =
+        pace_picture_crop(from, (pace_box){down.start, across.start, down.span, across.span});
+    const bool down_first = goes_down_first(from, resizing);
+    const pace_image_shape shape = {down_first ? to.height : used.height,
+                                    down_first ? used.width : to.width, to.channels};
     pace_picture between;
-    PACE_TRY(pace_canvas_take(&resizer->between,
-                              (pace_image_shape){bottom - top, to.width, to.channels}, &between,
-                              error));
-    for (int64_t y = 0; y < between.height; y++)
-        if (to.channels == 1)
-            filter_row(pace_picture_row(between, y), pace_picture_row(from, top + y), &across, 1);
-        else
-            filter_row(pace_picture_row(between, y), pace_picture_row(from, top + y), &across, 3);
-    for (int64_t y = 0; y < to.height; y++) {
-        const pace_box taps = {down.firsts[y] - top, 0, down.counts[y], to.width};
-        mix_rows(pace_picture_row(to, y), pace_picture_crop(between, taps),
-                 down.weights + y * down.most_taps, sums);
+    PACE_TRY(pace_canvas_take(&resizer->between, shape, &between, error));
+    if (down_first) {
+        filter_down(between, used, &down, sums);
+        filter_across(to, between, &across);
+    } else {
+        filter_across(between, used, &across);
+        filter_down(to, between, &down, sums);
     }
     return PACE_OK;
 }
