@@ -35,15 +35,15 @@ static const pace_image_format *format_of(const uint8_t head[HEAD_BYTES]) {
 
 static pace_status refuse_format(const uint8_t head[HEAD_BYTES], int64_t size, pace_error *error) {
     static const struct {
-        int offset;
+        size_t offset, length;
         const char *magic, *name;
     } others[] = {
-        {8, "WEBP", "a WebP"},    {0, "GIF8", "a GIF"},       {0, "BM", "a BMP"},
-        {0, "II*", "a TIFF"},     {0, "MM", "a TIFF"},        {4, "ftypavi", "an AVIF"},
-        {4, "ftyphe", "an HEIC"}, {4, "ftypmif1", "an HEIC"},
+        {8, 4, "WEBP", "a WebP"},    {0, 4, "GIF8", "a GIF"},       {0, 2, "BM", "a BMP"},
+        {0, 4, "II*\0", "a TIFF"},   {0, 4, "MM\0*", "a TIFF"},     {4, 7, "ftypavi", "an AVIF"},
+        {4, 6, "ftyphe", "an HEIC"}, {4, 8, "ftypmif1", "an HEIC"},
     };
     for (size_t i = 0; i < PACE_COUNT(others); i++)
-        if (memcmp(head + others[i].offset, others[i].magic, strlen(others[i].magic)) == 0)
+        if (memcmp(head + others[i].offset, others[i].magic, others[i].length) == 0)
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "it is %s image, which is not read; convert it to JPEG or PNG",
                              others[i].name);

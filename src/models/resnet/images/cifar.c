@@ -2,7 +2,6 @@
  */
 #include "models/resnet/images/loader.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,12 +22,8 @@ static const version versions[] = {
      "cifar-100-binary.tar.gz", 2, 100},
 };
 
-static bool matches(const char *path, const char *pattern) {
-    return fnmatch(pattern, pace_path_name(path), FNM_CASEFOLD) == 0;
-}
-
 bool pace_is_cifar_file(const char *path) {
-    return (matches(path, "*.bin") || matches(path, "*.bin.gz")) && !pace_file_is_image(path);
+    return pace_name_matches(path, "*.bin") && !pace_file_is_image(path);
 }
 
 /* The file as it is named or with gzip's ending; NULL if neither is there. */
@@ -60,9 +55,9 @@ static pace_status find(pace_image_loader *loader, const pace_listing *folder, c
     return PACE_OK;
 }
 
-/* The usual names settle it, since a file may be cut off at a multiple of the other's records. */
+/* By the usual name, or else by the length of the records. */
 static const version *version_of(const pace_pack *pack) {
-    if (matches(pack->path, "*_batch*"))
+    if (pace_name_matches(pack->path, "*_batch*"))
         return &versions[0];
     const bool fits_only_ten =
         pack->size % (PIXEL_BYTES + 1) == 0 && pack->size % (PIXEL_BYTES + 2) != 0;

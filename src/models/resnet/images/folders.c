@@ -11,10 +11,6 @@ typedef struct level {
     const struct level *above;
 } level;
 
-static bool is_one_of(const char *name, const char *words) {
-    return pace_cell_is_one_of(pace_cell_of(name), words);
-}
-
 static const char *path_of(pace_image_loader *loader, const pace_listing *folder, int64_t entry) {
     return pace_pool_format(&loader->store->texts, "%s%s", folder->prefix,
                             pace_listing_name(folder, entry));
@@ -26,7 +22,7 @@ static bool is_image(const pace_listing *folder, int64_t entry) {
     if (folder->entries[entry].is_folder)
         return false;
     if (dot)
-        return is_one_of(dot + 1, "jpg jpeg jpe jfif png");
+        return pace_cell_is_one_of(pace_cell_of(dot + 1), "jpg jpeg jpe jfif png");
     pace_path path;
     return pace_path_format(&path, NULL, "%s%s", folder->prefix, name) == PACE_OK &&
            pace_file_is_image(path.text);
@@ -84,21 +80,27 @@ static pace_status descend(pace_image_loader *loader, const level *above, int64_
 
 static pace_status add_classes(pace_image_loader *loader, const level *top) {
     const pace_listing *folder = &top->listing;
+    const char *first_empty = NULL;
+    int64_t empty = 0;
     for (int64_t i = 0; i < folder->count; i++) {
         const char *name = pace_listing_name(folder, i);
-        const int64_t first = loader->store->count, unread = loader->unread;
-        if (folder->entries[i].is_folder)
-            PACE_TRY(descend(loader, top, i));
-        if (loader->store->count == first) {
-            if (loader->unread == unread)
-                pace_loader_pass_over(loader, folder->prefix, name);
+        if (!folder->entries[i].is_folder) {
+            pace_loader_pass_over(loader, folder->prefix, name);
             continue;
         }
+        const int64_t first = loader->store->count;
         int32_t label = 0;
-        PACE_TRY(pace_loader_class(loader, name, folder->path, &label));
+        PACE_TRY(descend(loader, top, i));
+        if (loader->store->count > first)
+            PACE_TRY(pace_loader_class(loader, name, folder->path, &label));
+        else if (empty++ == 0)
+            first_empty = name;
         for (int64_t image = first; image < loader->store->count; image++)
             loader->images->labels[image] = label;
     }
+    if (empty > 0 && loader->part == PACE_TRAIN_IMAGES)
+        pace_note(loader->monitor, "no class, for want of training images: %s%s%s", folder->prefix,
+                  first_empty, pace_and_more(empty).text);
     return PACE_OK;
 }
 
@@ -152,12 +154,16 @@ static pace_status add(pace_image_loader *loader, const char *path) {
     return status;
 }
 
+/* Also "training_set", "TestData" and "val images". */
 static pace_image_part part_named(const pace_listing *folder, int64_t entry) {
-    static const char *const names[] = {"train training", "val valid validation", "test testing"};
-    pace_image_part part = folder->entries[entry].is_folder ? 0 : PACE_IMAGE_PARTS;
-    while (part < PACE_IMAGE_PARTS && !is_one_of(pace_listing_name(folder, entry), names[part]))
-        part++;
-    return part;
+    static const char *const patterns[] = {"train?(ing)", "val?(id|idation)", "test?(ing)"};
+    for (int part = 0; part < PACE_IMAGE_PARTS && folder->entries[entry].is_folder; part++) {
+        char pattern[64];
+        snprintf(pattern, sizeof pattern, "%s?(?([-_ ])@(set|data|images))", patterns[part]);
+        if (pace_name_matches(pace_listing_name(folder, entry), pattern))
+            return (pace_image_part)part;
+    }
+    return PACE_IMAGE_PARTS;
 }
 
 /* Beside bus/ and car/, a folder train/ with images of its own is a class. */

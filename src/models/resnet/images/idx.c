@@ -14,11 +14,14 @@ typedef struct header {
     int64_t bytes;
 } header;
 
+bool pace_is_idx_file(const char *path) {
+    return pace_name_matches(path, "*@(ubyte|idx?([1-4]))");
+}
+
 /* The length of the stem; -1 if the name is not that of an IDX file of this kind. */
 static int stem_length(const char *name, const char *kind) {
     const char *found = strcasestr(name, kind);
-    return found && (strcasestr(found, "idx") || strcasestr(found, "ubyte")) ? (int)(found - name)
-                                                                             : -1;
+    return found && pace_is_idx_file(name) ? (int)(found - name) : -1;
 }
 
 /* A plain file sorts before its gzip copy. */
@@ -80,11 +83,6 @@ static pace_status find(pace_image_loader *loader, const pace_listing *folder, c
     sources->parts[PACE_TRAIN_IMAGES] = file ? file : find_file(loader, folder, stem, "images");
     sources->parts[PACE_TEST_IMAGES] = find_test_images(loader, folder, stem);
     return PACE_OK;
-}
-
-bool pace_is_idx_file(const char *path) {
-    const char *name = pace_path_name(path);
-    return (strcasestr(name, "idx") || strcasestr(name, "ubyte")) && !pace_file_is_image(path);
 }
 
 static pace_status read_header(const pace_pack *file, header *head, pace_error *error) {

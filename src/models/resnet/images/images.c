@@ -76,6 +76,22 @@ static pace_status add_given_val(pace_image_loader *loader, const char *path) {
     return PACE_OK;
 }
 
+/* seg_train/ and seg_test/ pass for two classes with subfolders. */
+static void note_parts_as_classes(const pace_image_loader *loader) {
+    const pace_images *images = loader->images;
+    const char *train = NULL, *other = NULL;
+    for (int64_t i = 0; i < images->class_count && images->class_count <= PACE_IMAGE_PARTS; i++)
+        if (pace_name_matches(images->classes[i], "*train*"))
+            train = images->classes[i];
+        else if (pace_name_matches(images->classes[i], "*@(val|test)*"))
+            other = images->classes[i];
+    if (train && other)
+        pace_note(loader->monitor,
+                  "\"%s\" and \"%s\" are taken as classes; if they are parts of the set, give the "
+                  "first as the data and the second with --val",
+                  train, other);
+}
+
 static pace_status add_parts(pace_image_loader *loader, const pace_images_request *request) {
     pace_images *images = loader->images;
     const pace_set_format *format = NULL;
@@ -95,6 +111,7 @@ static pace_status add_parts(pace_image_loader *loader, const pace_images_reques
                          format == &pace_folders_format
                              ? "; if the classes lie within that folder, give it instead"
                              : "");
+    note_parts_as_classes(loader);
     PACE_TRY(request->val
                  ? add_given_val(loader, request->val)
                  : add_part(loader, PACE_VAL_IMAGES, format, sources.parts[PACE_VAL_IMAGES]));
@@ -149,11 +166,9 @@ static pace_status end(pace_image_loader *loader, pace_status status) {
     if (status == PACE_OK)
         status = pace_digest_end(&loader->digest, loader->images->sha256, loader->error);
     if (status == PACE_OK && loader->unread > 0)
-        pace_note(loader->monitor, "left out, as no JPEG or PNG image%s: %s%s%s%s",
+        pace_note(loader->monitor, "left out, as no JPEG or PNG image%s: %s%s",
                   loader->labelled ? " in a class folder" : "", loader->first_unread,
-                  loader->unread > 1 ? " and " : "",
-                  loader->unread > 1 ? pace_grouped(loader->unread - 1).text : "",
-                  loader->unread > 1 ? " more" : "");
+                  pace_and_more(loader->unread).text);
     pace_digest_free(&loader->digest);
     if (status != PACE_OK)
         pace_images_free(loader->images);

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,6 +92,15 @@ pace_status pace_listing_read_around(pace_listing *listing, const char *file, pa
 void pace_listing_free(pace_listing *listing) {
     free(listing->entries);
     *listing = (pace_listing){0};
+}
+
+bool pace_name_matches(const char *path, const char *pattern) {
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s", pace_path_name(path));
+    char *ending = strrchr(name, '.');
+    if (ending && strcasecmp(ending, ".gz") == 0)
+        *ending = '\0';
+    return fnmatch(pattern, name, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
 bool pace_listing_has_file(const pace_listing *listing, const char *name) {

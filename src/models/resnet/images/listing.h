@@ -35,6 +35,9 @@ static inline const char *pace_listing_name(const pace_listing *listing, int64_t
     return listing->names + listing->entries[entry].name;
 }
 
+/* Whether the last name of `path`, in any letter case and without ".gz", fits ksh's pattern. */
+bool pace_name_matches(const char *path, const char *pattern);
+
 bool pace_listing_has_file(const pace_listing *listing, const char *name);
 
 #endif

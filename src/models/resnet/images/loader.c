@@ -13,13 +13,8 @@ enum {
 pace_status pace_loader_add_origin(pace_image_loader *loader, pace_image_origin origin,
                                    uint32_t *number) {
     pace_image_store *store = loader->store;
-    const pace_status status =
-        pace_reserve(&store->origins, &loader->origin_capacity, store->origin_count + 1,
-                     sizeof origin, "the list of images", loader->error);
-    if (status != PACE_OK) {
-        pace_pack_free(origin.pack);
-        return status;
-    }
+    PACE_TRY(pace_reserve(&store->origins, &loader->origin_capacity, store->origin_count + 1,
+                          sizeof origin, "the list of images", loader->error));
     *number = (uint32_t)store->origin_count;
     store->origins[store->origin_count++] = origin;
     return PACE_OK;
@@ -91,6 +86,13 @@ pace_status pace_loader_hash(pace_image_loader *loader, const char *text, int64_
 void pace_loader_pass_over(pace_image_loader *loader, const char *prefix, const char *name) {
     if (loader->unread++ == 0)
         loader->first_unread = pace_pool_format(&loader->store->texts, "%s%s", prefix, name);
+}
+
+pace_label pace_and_more(int64_t count) {
+    pace_label label = {0};
+    if (count > 1)
+        snprintf(label.text, sizeof label.text, " and %.20s more", pace_grouped(count - 1).text);
+    return label;
 }
 
 pace_status pace_loader_open_pack(pace_image_loader *loader, const char *path, pace_pack **pack) {

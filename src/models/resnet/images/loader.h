@@ -44,11 +44,10 @@ typedef struct pace_set_format {
 
 extern const pace_set_format pace_cifar_format, pace_idx_format, pace_folders_format;
 
-/* Whether a file that is named outright is one of the format's. */
+/* By their endings. */
 bool pace_is_cifar_file(const char *path);
 bool pace_is_idx_file(const char *path);
 
-/* The loader takes over the origin's pack, even when it fails. */
 pace_status pace_loader_add_origin(pace_image_loader *loader, pace_image_origin origin,
                                    uint32_t *number);
 pace_status pace_loader_add_image(pace_image_loader *loader, pace_image_address address,
@@ -78,7 +77,11 @@ pace_status pace_loader_name_labels(pace_image_loader *loader, int64_t first, co
 /* Adds a text and a number to what identifies the set. */
 pace_status pace_loader_hash(pace_image_loader *loader, const char *text, int64_t number);
 
+/* Counts a file or folder for the note on what is not read. */
 void pace_loader_pass_over(pace_image_loader *loader, const char *prefix, const char *name);
+
+/* What follows the first of `count` names: " and 12 more", or nothing. */
+pace_label pace_and_more(int64_t count);
 
 /* Moves `share` of each class from training to validation, which is empty. */
 pace_status pace_images_hold_out(pace_images *images, double share, uint64_t seed,
