@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/comparing.c support/replay.c support/support.c
-            support/training.c)
+add_library(test_support STATIC support/comparing.c support/pictures.c support/replay.c
+            support/support.c support/training.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC paceline_objects PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -15,6 +15,7 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(folder base io ops nn models/bert models/tgn ring meter runs measure train report cli)
+foreach(folder base io ops nn models/bert models/resnet models/tgn ring meter runs measure train
+        report cli)
     add_subdirectory(${folder})
 endforeach()

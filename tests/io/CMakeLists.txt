@@ -1,5 +1,6 @@
 paceline_test(safetensors)
 add_subdirectory(hub)
+add_subdirectory(image)
 add_subdirectory(table)
 add_subdirectory(tokenizer)
 paceline_test(duration)

@@ -1,0 +1,3 @@
+paceline_test(image_formats)
+paceline_test(image_damage)
+paceline_test(image_resize)

@@ -1,0 +1,7 @@
+foreach(name image_folders image_packs framing feed)
+    paceline_test(${name} sets.c)
+endforeach()
+
+# For check_framing.py.
+add_executable(frame_images frame_images.c)
+target_link_libraries(frame_images PRIVATE paceline_objects)

@@ -1,0 +1,89 @@
+"""Decoded and framed pixels against Pillow's, through timm's and Transformers' own transforms."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+from timm.data import create_transform
+from transformers import ConvNextImageProcessorPil
+
+SIDES = [(500, 375), (333, 500), (224, 224), (259, 256), (31, 17), (1, 1), (900, 45), (1203, 801)]
+FORMS = [
+    ("RGB", "jpg", {}),
+    ("RGB", "jpg", {"progressive": True, "subsampling": 1}),
+    ("L", "jpg", {}),
+    ("CMYK", "jpg", {}),
+    ("RGB", "png", {}),
+    ("RGBA", "png", {}),
+    ("LA", "png", {}),
+    ("P", "png", {"transparency": 3}),
+    ("1", "png", {}),
+]
+FRAMINGS = [
+    (224, 0.95, "bicubic", "timm"),
+    (224, 0.875, "bilinear", "timm"),
+    (33, 1.0, "bicubic", "timm"),
+    (224, 0.875, "bicubic", "transformers"),
+    (384, 0.875, "bilinear", "transformers"),
+]
+
+
+def write_images(folder):
+    random = np.random.default_rng(0)
+    for number in range(4 * len(FORMS)):
+        width, height = SIDES[number % len(SIDES)]
+        mode, ending, options = FORMS[number % len(FORMS)]
+        noise = random.integers(0, 256, (height // 3 + 1, width // 3 + 1, 4), np.uint8)
+        image = Image.frombytes("CMYK" if mode == "CMYK" else "RGBA", noise.shape[1::-1], noise)
+        image = image.resize((width, height), Image.Resampling.NEAREST)
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = int(random.integers(1, 9))
+        image = (image.convert("RGB") if mode == "P" else image).convert(mode)
+        image.save(folder / f"{number:02}.{ending}", exif=exif, **options)
+
+
+def read_upright_on_white(path):
+    image = ImageOps.exif_transpose(Image.open(path))
+    if not image.has_transparency_data:
+        return image.convert("RGB")
+    image = image.convert("RGBA")
+    white = Image.new("RGB", image.size, "white")
+    white.paste(image, mask=image)
+    return white
+
+
+def frame(images, size, share, kernel, library):
+    if library == "timm":
+        transform = create_transform(size, crop_pct=share, interpolation=kernel, normalize=False)
+        return np.stack([transform(image).numpy() for image in images])
+    processor = ConvNextImageProcessorPil(
+        size={"shortest_edge": size},
+        crop_pct=share,
+        resample=Image.Resampling[kernel.upper()],
+        do_rescale=False,
+        do_normalize=False,
+    )
+    return np.stack(processor(images)["pixel_values"])
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        write_images(Path(folder))
+        paths = sorted(Path(folder).iterdir())
+        images = [read_upright_on_white(path) for path in paths]
+        for framing in FRAMINGS:
+            theirs = frame(images, *framing).transpose(0, 2, 3, 1)
+            output = subprocess.check_output([sys.argv[1], folder, *map(str, framing)])
+            ours = np.frombuffer(output, np.uint8).reshape(theirs.shape)
+            wrong = [
+                path.name for path, a, b in zip(paths, ours, theirs, strict=True) if (a != b).any()
+            ]
+            assert not wrong, f"{framing}: {wrong} differ"
+    print(f"{len(paths)} images in {len(FRAMINGS)} framings have the same bytes as with Pillow")
+
+
+if __name__ == "__main__":
+    main()
