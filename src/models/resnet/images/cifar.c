@@ -2,8 +2,9 @@
  */
 #include "models/resnet/images/loader.h"
 
+#include "io/table/cell.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 enum { SIDE = 32, PIXEL_BYTES = 3 * SIDE * SIDE, BATCHES = 5 };
 
@@ -77,9 +78,10 @@ static pace_status read_class_names(pace_image_loader *loader, const char *pack,
     for (size_t start = 0, end = 0; status == PACE_OK && start < size; start = ++end) {
         while (end < size && bytes[end] != '\n' && bytes[end] != '\r')
             end++;
-        if (end > start && count++ < kind->classes)
+        const pace_cell name = pace_cell_trim((pace_cell){bytes + start, (int64_t)(end - start)});
+        if (name.length > 0 && count++ < kind->classes)
             loader->label_names[count - 1] =
-                pace_pool_format(texts, "%.*s", (int)(end - start), bytes + start);
+                pace_pool_format(texts, "%.*s", (int)name.length, name.text);
     }
     const bool present = bytes != NULL;
     free(bytes);

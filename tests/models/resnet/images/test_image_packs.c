@@ -154,7 +154,7 @@ static void both_cifars_are_read(void **state) {
     write_cifar("ten/data_batch_5.bin", 1, 1);
     write_text("ten/batches.meta.txt", "a\nb\nc\n");
     assert_fails(open_set("ten"), PACE_ERROR_INPUT, "names 3 classes, where CIFAR-10 has 10");
-    write_text("ten/batches.meta.txt", "a\nb\nc\nd\ne\nf\ng\nh\r\nship\r\ntruck\n\n");
+    write_text("ten/batches.meta.txt", "a\nb\nc\nd\ne\nf\ng\nh\r\nship \r\ntruck\n \n");
     assert_ok(open_set("ten"));
     assert_parts(27, 3, 2);
     assert_cifar("ship");
