@@ -38,7 +38,8 @@ typedef struct pace_train_options {
     const char *system;        /* the machine's name in the record; default: its processor */
     double price;              /* of all hosts together, in dollars an hour */
     const pace_monitor *monitor;
-    int *rank; /* if set, gets this process's rank once the ranks have met */
+    bool alone; /* under a launcher, make each rank a run of its own */
+    int *rank;  /* if set, gets this process's rank once several have met */
 } pace_train_options;
 
 typedef struct pace_tgn_options {

@@ -23,6 +23,7 @@ static const double terminal_interval = 0.1, plain_interval = 10; /* seconds */
 static const double impatience = 1;
 
 static _Atomic double stop_asked_at;
+static int rank = -1; /* unless there are several */
 
 static double now(void) {
     struct timespec time;
@@ -105,8 +106,8 @@ static bool on_progress(void *context, const pace_progress *progress) {
         snprintf(console->stage, sizeof console->stage, "%s", progress->stage);
         console->stage_done = progress->done;
         console->stage_began = time;
-    } else if (console->rank == 0 && time - console->last_shown >=
-                                         (console->terminal ? terminal_interval : plain_interval)) {
+    } else if (rank <= 0 && time - console->last_shown >=
+                                (console->terminal ? terminal_interval : plain_interval)) {
         console->last_shown = time;
         show(console, progress,
              (double)(progress->done - console->stage_done) / (time - console->stage_began));
@@ -127,7 +128,13 @@ void console_open(console_state *console, bool quiet) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
 }
 
+/* A launcher that has lost a rank signals the others, which can then never end their step. */
 static void *take_signals(void *unused) {
+    pause();
+    if (rank == 0)
+        fputs("Stopping after this step. If a rank was lost, or the launcher does not wait, "
+              "--resume goes on from the last checkpoint.\n",
+              stderr);
     while (pause() < 0)
         continue;
     return unused;
@@ -150,11 +157,15 @@ void console_open_for_model(console_state *console, bool quiet) {
     pthread_sigmask(SIG_BLOCK, &stopping, NULL);
 }
 
+int *console_rank(void) {
+    return &rank;
+}
+
 int console_close(console_state *console, pace_status status, const pace_error *error) {
     clear_bar(console);
     if (status == PACE_OK)
         return EXIT_DONE;
-    if (console->rank == 0 || status == PACE_ERROR_STALLED)
+    if (rank <= 0 || status == PACE_ERROR_STALLED)
         complain("%s", error->message);
     return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
 }

@@ -9,7 +9,6 @@ typedef struct console_state {
     bool terminal;
     bool colour;
     bool bar_shown;
-    int rank; /* only rank 0 shows progress, and failures that all ranks have */
 
     char stage[32];
     int64_t stage_done; /* when the stage was first seen */
@@ -24,6 +23,10 @@ void console_open(console_state *console, bool quiet);
 /* The same for a command that runs a model. SIGUSR1 stops it too, since launchers pass that on
  * without ending the job. */
 void console_open_for_model(console_state *console, bool quiet);
+
+/* Where a call is to put this process's rank. Other ranks than 0 then show no progress, and leave
+ * to it the failures that all have. */
+int *console_rank(void);
 
 /* Takes the bar away, and turns a call's outcome into a message and an exit status. */
 int console_close(console_state *console, pace_status status, const pace_error *error);

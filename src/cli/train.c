@@ -32,6 +32,7 @@ static bool read_request(train_request *r, command_form form, command_line line,
         {FLAG_WHOLE, "--seed", "N", &train->seed, "for all that is random (0)"},
         {FLAG_COUNT, "--threads", "N", &train->threads, "of a rank (default: its cores, if the work keeps them busy)"},
         {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &train->precision, "auto takes bf16 where it was measured faster"},
+        {FLAG_SWITCH, "--alone", NULL, &train->alone, "under mpirun or srun, make each rank a run of its own"},
 
         {FLAG_HEADING, .help = "Output"},
         {FLAG_TEXT, "--out", "DIR", &train->out, "the run's folder (a new one under runs/)"},
@@ -61,12 +62,11 @@ int run_training(train_request *request, command_form form, command_line line) {
     console_state console;
     console_open_for_model(&console, request->quiet);
     request->train.monitor = &console.monitor;
-    request->train.rank = &console.rank;
+    request->train.rank = console_rank();
     pace_run *run = NULL;
     pace_error error;
     const pace_status status = request->call(&run, request, &error);
     request->train.monitor = NULL;
-    request->train.rank = NULL;
     exit_status = console_close(&console, status, &error);
     if (run && status == PACE_INTERRUPTED)
         print_resume_command(line, request->train.out ? NULL : pace_run_folder(run));

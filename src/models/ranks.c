@@ -17,14 +17,6 @@ static const char *variable(const char *name) {
     return text && *text ? text : NULL;
 }
 
-static pace_status read_switch(bool *on, const char *name, pace_error *error) {
-    const char *text = variable(name);
-    *on = !text || strcmp(text, "1") == 0;
-    if (*on || strcmp(text, "0") == 0)
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is \"%s\"; it can be 0 or 1", name, text);
-}
-
 pace_host_name pace_own_host(void) {
     pace_host_name name = {""};
     if (variable("PACELINE_HOST"))
@@ -36,7 +28,11 @@ pace_host_name pace_own_host(void) {
 }
 
 static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
-    PACE_TRY(read_switch(&ranks->exchanges, "PACELINE_EXCHANGE", error));
+    const char *exchange = variable("PACELINE_EXCHANGE");
+    ranks->exchanges = !exchange || strcmp(exchange, "1") == 0;
+    if (!ranks->exchanges && strcmp(exchange, "0") != 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "PACELINE_EXCHANGE is \"%s\"; it can be 0 or 1",
+                         exchange);
     ranks->staging = pace_allocate(PACE_BUCKET_FLOATS, sizeof(float), "the exchange", error);
     if (!ranks->staging)
         return PACE_ERROR_MEMORY;
@@ -51,10 +47,8 @@ static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_err
 }
 
 pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_error *error) {
-    bool together = true;
     *out = NULL;
-    PACE_TRY(read_switch(&together, "PACELINE_TOGETHER", error));
-    if (!together || pace_launcher_find().size == 1)
+    if (pace_launcher_find().size == 1)
         return PACE_OK;
     pace_ranks *ranks = pace_allocate(1, sizeof *ranks, "the ranks", error);
     const pace_status status = ranks ? meet(ranks, monitor, error) : PACE_ERROR_MEMORY;

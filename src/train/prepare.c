@@ -41,7 +41,7 @@ static pace_status check_ranks(const pace_job *job, const pace_model_kind *kind,
     if (ranks > 1 && kind->why_alone)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s, so it cannot train on %d ranks; start it without the launcher, or "
-                         "set PACELINE_TOGETHER=0 to make each rank a run of its own",
+                         "add --alone to make each rank a run of its own",
                          kind->why_alone, ranks);
     if (ranks > 1 && strcmp(data, "-") == 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,

@@ -45,11 +45,11 @@ static int own_cores(const pace_roster *roster, const pace_seat *own) {
         on_host += share_host(own, other);
     }
     const int64_t share = pace_min((bound ? bound : own->machine.cores) / pace_max(on_cores, 1),
-                                   pace_quota_processors("") / pace_max(on_host, 1));
+                                   own->quota / pace_max(on_host, 1));
     return (int)pace_max(1, pace_min(own->machine.cores, share));
 }
 
-static void count_hardware(pace_roster *roster) {
+void pace_roster_settle(pace_roster *roster, int own) {
     const char *chip = roster->seats[0].machine.chip;
     bool mixed = false;
     for (pace_seat *seat = roster->seats; seat < roster->seats + roster->count; seat++) {
@@ -65,10 +65,13 @@ static void count_hardware(pace_roster *roster) {
         mixed |= strcmp(seat->machine.chip, chip) != 0;
     }
     snprintf(roster->chip, sizeof roster->chip, "%s%s", chip, mixed ? " and others" : "");
+    roster->cores = own_cores(roster, &roster->seats[own]);
 }
 
 pace_status pace_roster_take(pace_roster *roster, pace_ranks *ranks, pace_error *error) {
-    pace_seat own = {.host = pace_own_host(), .machine = pace_machine_describe()};
+    pace_seat own = {.host = pace_own_host(),
+                     .machine = pace_machine_describe(),
+                     .quota = pace_quota_processors("")};
     if (!pace_system_text(own.boot.text, sizeof own.boot.text, "/proc/sys/kernel/random", "boot_id",
                           ""))
         own.boot = own.host;
@@ -78,8 +81,7 @@ pace_status pace_roster_take(pace_roster *roster, pace_ranks *ranks, pace_error 
         return PACE_ERROR_MEMORY;
     pace_ranks_gather(ranks, roster->seats, &own, sizeof own);
     PACE_TRY(pace_ranks_status(ranks, error));
-    count_hardware(roster);
-    roster->cores = own_cores(roster, &own);
+    pace_roster_settle(roster, pace_ranks_own(ranks));
     return PACE_OK;
 }
 
@@ -91,14 +93,15 @@ static const char *unbinding_flag(const char *launcher) {
 
 void pace_roster_hint(const pace_roster *roster, const pace_monitor *monitor) {
     const pace_launcher launcher = pace_launcher_find();
-    for (int rank = 0; rank < roster->count && launcher.size == roster->count && launcher.name;
-         rank++) {
+    if (!launcher.name || launcher.size != roster->count)
+        return;
+    for (int rank = 0; rank < roster->count; rank++) {
         const pace_seat *seat = &roster->seats[rank];
         if (!seat->first_on_machine)
             continue;
         const pace_machine joined = joined_machine(roster, seat);
         const int used = common_cores(&joined, &joined);
-        if (used > 0 && used < pace_min(joined.granted_cores, pace_quota_processors(""))) {
+        if (used > 0 && used < pace_min(joined.granted_cores, seat->quota)) {
             pace_note(monitor,
                       "the ranks on %s are bound to %d of its %d cores; %s gives them the rest",
                       seat->host.text, used, joined.granted_cores, unbinding_flag(launcher.name));

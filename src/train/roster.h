@@ -10,6 +10,7 @@ typedef struct pace_seat {
     /* The kernel's boot id. Containers are hosts that share one machine's cores and counters. */
     pace_host_name boot;
     pace_machine machine;
+    int64_t quota; /* processors' worth of time */
     bool first_on_machine;
 } pace_seat;
 
@@ -21,6 +22,9 @@ typedef struct pace_roster {
 } pace_roster;
 
 pace_status pace_roster_take(pace_roster *roster, pace_ranks *ranks, pace_error *error);
+
+/* Its second half: fills in the rest from the seats, for rank `own`. */
+void pace_roster_settle(pace_roster *roster, int own);
 
 /* Notes the first host on which a launcher has bound the ranks to fewer cores than it could. */
 void pace_roster_hint(const pace_roster *roster, const pace_monitor *monitor);

@@ -72,8 +72,9 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
 
 static pace_status meet_ranks(pace_job *job, pace_error *error) {
     pace_train_options *options = &job->options;
-    PACE_TRY(pace_ranks_open(&job->ranks, options->monitor, error));
-    if (options->rank)
+    if (!options->alone)
+        PACE_TRY(pace_ranks_open(&job->ranks, options->monitor, error));
+    if (options->rank && job->ranks)
         *options->rank = pace_ranks_own(job->ranks);
     if (options->monitor && !pace_job_leads(job)) {
         job->monitor = (pace_monitor){NULL, options->monitor->progress, options->monitor->context};

@@ -1,5 +1,6 @@
 paceline_test(train)
 paceline_test(resume)
+paceline_test(hosts)
 
 if(NOT MPI_FOUND)
     add_test(NAME ranks COMMAND sh -c "echo 'skipped: no MPI was found'; exit 77")

@@ -64,10 +64,12 @@ until_saved() {
     fail "$1 has no checkpoint"
 }
 
-# Each rank of a job that starts with these words notes its process, and its exit status.
+# Each rank of a job that starts with these words notes its process. With the second it notes its
+# exit status too, and keeps that from the launcher.
 # shellcheck disable=SC2016
-watched=(bash -c 'rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}
-    "$@" <&0 & echo $! >process.$rank; wait $!; status=$?; echo $status >status.$rank' --)
+noted=(bash -c 'echo $$ >process.${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; exec "$@"' --)
+# shellcheck disable=SC2016
+watched=(bash -c '"$@"; echo $? >status.$$' -- "${noted[@]}")
 
 # all_exit STATUS MESSAGE RANKS ARGUMENTS...: every rank has that status, and one says why.
 all_exit() {

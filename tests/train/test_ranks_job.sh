@@ -11,17 +11,16 @@ exits 0 on 3 "$build/src/ranks_exchange"
 mkdir elsewhere
 cp -r model rows.csv val.csv elsewhere
 apart() {
-    on 1 "${watched[@]}" "$@" : -n 1 "${watched[@]}" env -C elsewhere PACELINE_HOST=far "$@"
+    on 1 "$@" : -n 1 env -C elsewhere PACELINE_HOST=far "$@"
 }
-long=("${train[@]}" --epochs 30)
+long=("${train[@]}" --epochs 60)
 exits 0 on 2 "${long[@]}" --out unbroken
-[ "$(field unbroken best_epoch)" -lt 30 ] || fail "the best epoch need not be brought back"
-# shellcheck disable=SC2016
-job_fails on 2 bash -c 'echo $$ >process.${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; exec "$@"' -- \
-    "${long[@]}" --checkpoint-seconds 1e-9 &
+[ "$(field unbroken best_epoch)" -lt 60 ] || fail "the best epoch need not be brought back"
+OMPI_MCA_odls_base_sigkill_timeout=1 job_fails on 2 "${noted[@]}" "${long[@]}" --checkpoint-seconds 1e-9 &
 until_saved runs/bert-rows
 kill -KILL "$(cat process.1)"
 wait $!
+holds err "If a rank was lost"
 cp -r runs/bert-rows killed
 exits 0 apart "${long[@]}" --resume
 holds err "resuming runs/bert-rows"
@@ -36,6 +35,15 @@ has runs/bert-rows global_batch 6
 holds runs/bert-rows/run.json '"sizes"'
 exits 0 on 3 "${long[@]}" --resume
 counts err 1 "has finished already"
+
+# A rank that freezes is named by the others.
+job_fails on 2 "${noted[@]}" env PACELINE_DEADLINE=2 "${train[@]}" --epochs 9999 --out frozen &
+until_saved frozen
+kill -STOP "$(cat process.1)"
+wait $!
+holds err "paceline: rank 1 stalled"
+has frozen status '"failed"'
+has frozen peak_bytes null
 
 # Failures of one rank, and of all.
 refused() {
@@ -63,7 +71,7 @@ mkdir bare
 cp -P "$build"/src/libpaceline.so* bare
 exits 1 env LD_LIBRARY_PATH=bare PMI_RANK=1 PMI_SIZE=2 "${train[@]}"
 holds err "cannot load the ring library"
-exits 0 env LD_LIBRARY_PATH=bare PMI_RANK=1 PMI_SIZE=2 PACELINE_TOGETHER=0 "${train[@]}" --out own
+exits 0 env LD_LIBRARY_PATH=bare PMI_RANK=1 PMI_SIZE=2 "${train[@]}" --alone --out own
 has own ranks 1
 
 # Scaling curves, at one batch a rank and at one global batch. A run that exchanged nothing, or that
