@@ -62,7 +62,7 @@ static void stage_rows(pace_ranks *ranks, pace_matrix rows, const bool *touched,
     for (int64_t i = 0; i < rows.rows; i++) {
         if (!touched[i])
             continue;
-        float *row = pace_rows(rows, i, 1).data;
+        float *row = rows.data + i * rows.stride;
         memcpy(back ? row : copy, back ? copy : row, (size_t)rows.stride * sizeof *row);
         copy += rows.stride;
     }

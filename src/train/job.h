@@ -31,7 +31,7 @@ typedef struct pace_time_split {
 
 /* What a rank has used, in this call. */
 typedef struct pace_usage {
-    int threads;
+    int64_t threads;
     pace_time_split seconds;
     int64_t peak_bytes;
     double joules; /* of its machine */

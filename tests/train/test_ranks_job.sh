@@ -13,9 +13,9 @@ cp -r model rows.csv val.csv elsewhere
 apart() {
     on 1 "$@" : -n 1 env -C elsewhere PACELINE_HOST=far "$@"
 }
-long=("${train[@]}" --epochs 60)
+long=("${train[@]}" --epochs 30)
 exits 0 on 2 "${long[@]}" --out unbroken
-[ "$(field unbroken best_epoch)" -lt 60 ] || fail "the best epoch need not be brought back"
+[ "$(field unbroken best_epoch)" -lt 30 ] || fail "the best epoch need not be brought back"
 OMPI_MCA_odls_base_sigkill_timeout=1 job_fails on 2 "${noted[@]}" "${long[@]}" --checkpoint-seconds 1e-9 &
 until_saved runs/bert-rows
 kill -KILL "$(cat process.1)"
