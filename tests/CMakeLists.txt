@@ -1,7 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/comparing.c support/pictures.c support/replay.c
-            support/support.c support/training.c)
+add_library(test_support STATIC support/comparing.c support/pictures.c
+            support/plain_convolution.c support/reference.c support/replay.c support/support.c
+            support/training.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC paceline_objects PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")

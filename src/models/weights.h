@@ -8,7 +8,8 @@
 /* How many floats the `buffer` of the calls below must hold. */
 int64_t pace_weights_buffer_size(const pace_parameters *parameters);
 
-/* With `optimiser`, each tensor NAME comes with adam.mean.NAME and adam.square.NAME. */
+/* With `optimiser`, each tensor NAME comes with adam.mean.NAME and adam.square.NAME, or with
+ * sgd.velocity.NAME. */
 void pace_weights_save(const pace_parameters *parameters, bool optimiser, float *buffer,
                        pace_tensor_writer *writer);
 pace_status pace_weights_load(pace_parameters *parameters, bool optimiser, float *buffer,

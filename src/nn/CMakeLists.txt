@@ -1,1 +1,2 @@
-target_sources(paceline_objects PRIVATE adam.c adamw.c encoder.c linear.c graph_attention.c gru.c link_decoder.c parameters.c ranking.c)
+target_sources(paceline_objects PRIVATE adam.c adamw.c chunks.c encoder.c linear.c graph_attention.c gru.c link_decoder.c parameters.c ranking.c
+               residual.c sgd.c)

@@ -35,10 +35,14 @@ void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor) {
     parameters->tensors[index] = tensor;
 }
 
+static int64_t slot_of(const pace_parameters *parameters, pace_part part) {
+    return part - (parameters->sgd && part > PACE_SQUARES);
+}
+
 pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights,
                                  pace_part part) {
     const bool exists = weights.data && part <= parameters->last_part;
-    weights.data = exists ? weights.data + part * parameters->size : NULL;
+    weights.data = exists ? weights.data + slot_of(parameters, part) * parameters->size : NULL;
     return weights;
 }
 
@@ -65,7 +69,7 @@ void pace_parameters_name_linear(pace_parameters *parameters, const char *weight
 }
 
 static size_t bytes_per_weight(const pace_parameters *parameters) {
-    return (parameters->last_part + 1) * sizeof(float);
+    return (size_t)(slot_of(parameters, parameters->last_part) + 1) * sizeof(float);
 }
 
 static void take_memory(pace_parameters *parameters) {
@@ -92,7 +96,7 @@ void pace_parameters_free(pace_parameters *parameters) {
 int64_t pace_parameters_count(const pace_parameters *parameters) {
     int64_t count = 0;
     for (int i = 0; i < parameters->tensor_count; i++)
-        count += pace_tensor_size(&parameters->tensors[i]);
+        count += parameters->tensors[i].running ? 0 : pace_tensor_size(&parameters->tensors[i]);
     return count;
 }
 
@@ -150,22 +154,32 @@ float *pace_parameters_block(const pace_parameters *parameters, const pace_tenso
     return pace_parameters_part(parameters, tensor->pieces[0].place, part).data;
 }
 
-void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,
-                            pace_part part, float *values) {
+/* Values go in a file's order: each channel's taps, of which a plain layer has one. */
+static void transfer(const pace_parameters *parameters, const pace_tensor *tensor, pace_part part,
+                     float *exported, const float *imported) {
+    const int64_t taps = pace_max(tensor->window * tensor->window, 1);
+    const int64_t channels = pace_max(tensor->inputs, 1) / taps;
     for (int64_t output = 0; output < tensor->outputs; output++) {
         const weight_run run = locate(tensor, output);
-        for (int64_t i = 0; i < pace_max(tensor->inputs, 1); i++)
-            *values++ = run.shared ? 0 : run.first[part * parameters->size + i * run.step];
+        float *first = run.first + slot_of(parameters, part) * parameters->size;
+        for (int64_t channel = 0; channel < channels; channel++)
+            for (int64_t i = channel; i < taps * channels; i += channels) {
+                if (imported)
+                    first[i * run.step] += *imported++;
+                else
+                    *exported++ = run.shared ? 0 : first[i * run.step];
+            }
     }
+}
+
+void pace_parameters_export(const pace_parameters *parameters, const pace_tensor *tensor,
+                            pace_part part, float *values) {
+    transfer(parameters, tensor, part, values, NULL);
 }
 
 void pace_parameters_import(pace_parameters *parameters, const pace_tensor *tensor, pace_part part,
                             const float *values) {
-    for (int64_t output = 0; output < tensor->outputs; output++) {
-        const weight_run run = locate(tensor, output);
-        for (int64_t i = 0; i < pace_max(tensor->inputs, 1); i++)
-            run.first[part * parameters->size + i * run.step] += *values++;
-    }
+    transfer(parameters, tensor, part, NULL, values);
 }
 
 void pace_parameters_clear(pace_parameters *parameters) {

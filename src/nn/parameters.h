@@ -26,7 +26,9 @@ typedef struct pace_tensor {
     int64_t fan_in; /* first values are uniform within ±1 / sqrt(fan_in) */
     pace_piece pieces[2];
     int64_t head_width; /* if set, files have the last dimension as heads of this width */
-    bool decays;        /* under AdamW */
+    int64_t window;     /* if set, the inputs are [y][x][channel], and in files [channel][y][x] */
+    bool running;       /* a batch norm's statistic, which is averaged and not learnt */
+    bool decays;
     bool multiplies;    /* products read it, and the first of a step overwrites its gradient */
     bool *used;         /* of a table that is looked up: the rows that ever had a gradient */
 } pace_tensor;
@@ -34,6 +36,7 @@ typedef struct pace_tensor {
 /* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
 typedef struct pace_parameters {
     pace_part last_part;
+    bool sgd; /* PACE_MEANS are its velocities, and PACE_SQUARES takes no room */
     bool dense;   /* rows follow each other as closely as they can, as oneDNN likes them */
     bool rounded; /* products read a bf16 copy of the weights */
 
@@ -67,7 +70,7 @@ static inline int64_t pace_tensor_size(const pace_tensor *tensor) {
     return tensor->outputs * pace_max(tensor->inputs, 1);
 }
 
-/* How many numbers the named tensors hold. */
+/* How many numbers the named tensors learn. */
 int64_t pace_parameters_count(const pace_parameters *parameters);
 
 void pace_parameters_randomise(pace_parameters *parameters, uint64_t key);

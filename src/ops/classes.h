@@ -10,9 +10,14 @@ typedef struct pace_class_choice {
     float loss; /* if the row has a label */
 } pace_class_choice;
 
-/* Chooses for each row of `logits`. With `labels`, the logits then become the gradient of the
- * losses' sum, times `scale`. */
-void pace_classify(pace_class_choice *choices, pace_matrix logits, const int32_t *labels,
-                   double scale);
+typedef struct pace_class_targets {
+    const int32_t *labels; /* by row; may be NULL */
+    double scale;          /* of the gradient */
+    double smoothing;      /* the share of each target that is spread over all classes */
+} pace_class_targets;
+
+/* Chooses for each row of `logits`. With labels, the logits then become the gradient of the losses'
+ * sum. */
+void pace_classify(pace_class_choice *choices, pace_matrix logits, pace_class_targets targets);
 
 #endif

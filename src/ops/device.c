@@ -28,8 +28,9 @@ static pace_head_scratch take_head(pace_arena *arena, int64_t longest, int64_t w
 static void take_memory(pace_device *device) {
     const pace_device_setup *setup = &device->setup;
     device->sums = pace_matrix_take(&device->arena, MOST_PARTS * MOST_SUMS, setup->widest);
+    device->zeros = pace_arena_take(&device->arena, setup->widest, sizeof(float));
     device->heads = pace_arena_take(&device->arena, setup->threads, sizeof *device->heads);
-    for (int thread = 0; thread < setup->threads; thread++) {
+    for (int thread = 0; thread < setup->threads && setup->head_width > 0; thread++) {
         const pace_head_scratch scratch =
             take_head(&device->arena, setup->longest, setup->head_width);
         if (device->heads)
@@ -39,7 +40,7 @@ static void take_memory(pace_device *device) {
 
 pace_status pace_device_open(pace_device *device, pace_device_setup setup, pace_error *error) {
     *device =
-        (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply};
+        (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply, pace_products_convolve};
     take_memory(device);
     PACE_TRY(pace_arena_commit(&device->arena, "the threads' scratch space", error));
     take_memory(device);
@@ -49,6 +50,14 @@ pace_status pace_device_open(pace_device *device, pace_device_setup setup, pace_
 void pace_device_free(pace_device *device) {
     pace_products_free(device->products);
     pace_arena_free(&device->arena);
+    pace_arena_free(&device->scratch.arena);
+}
+
+float *pace_device_scratch(pace_device *device, int64_t floats) {
+    if (device->status == PACE_OK)
+        device->status = pace_workspace_reserve(&device->scratch, pace_times(floats, sizeof(float)),
+                                              &device->error);
+    return device->status == PACE_OK ? (float *)device->scratch.arena.base : NULL;
 }
 
 pace_status pace_device_status(const pace_device *device, pace_error *error) {

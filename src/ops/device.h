@@ -5,25 +5,30 @@
 #define PACE_OPS_DEVICE_H
 
 #include "ops/products.h"
+#include "ops/workspace.h"
 
 typedef struct pace_device_setup {
     pace_isa isa;
     int threads;
     bool bf16;
-    int64_t widest;     /* of the matrices whose columns are summed */
+    int64_t widest;     /* of the maps, and the matrices whose columns are summed */
     int64_t longest;    /* of the sequences */
-    int64_t head_width; /* of attention */
+    int64_t head_width; /* of attention; 0 without it */
 } pace_device_setup;
 
 typedef struct pace_device {
     pace_device_setup setup;
     pace_ops ops;
     pace_products *products;
-    /* pace_products_multiply, unless a test stands in for bf16 instructions */
+    /* The products' own two calls, unless a test stands in for bf16 instructions. */
     pace_status (*multiply)(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
                             unsigned flags, pace_error *error);
+    pace_status (*convolve)(pace_products *products, const pace_convolution *convolution,
+                            pace_error *error);
     pace_arena arena;
+    pace_workspace scratch;
     pace_matrix sums;
+    const float *zeros; /* `widest` of them */
     pace_head_scratch *heads; /* by thread */
     pace_status status;
     pace_error error;
@@ -49,11 +54,26 @@ void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pac
 void pace_device_each(const pace_device *device, int64_t tasks,
                       void (*run)(void *context, int64_t task), void *context);
 
+/* Room for one operation's use; NULL after a failure. */
+float *pace_device_scratch(pace_device *device, int64_t floats);
+
 /* Copies between precisions. */
 void pace_device_convert(pace_device *device, pace_matrix to, pace_matrix from);
 
 void pace_device_activate(pace_device *device, const pace_activation *activation, bool backward);
 void pace_device_normalise(pace_device *device, const pace_normalisation *norm, bool backward);
 void pace_device_attend(pace_device *device, const pace_self_attention *attention, bool backward);
+
+void pace_device_scale_pixels(pace_device *device, const pace_pixel_scaling *scaling);
+void pace_device_convolve(pace_device *device, const pace_convolution *convolution);
+void pace_device_pool_maxima(pace_device *device, const pace_max_pool *pool, bool backward);
+void pace_device_pool_means(pace_device *device, pace_matrix means, pace_maps maps, bool backward);
+
+/* A batch norm's terms come from its running statistics, or from its input, which is `share` of the
+ * step's images. */
+void pace_device_recall_norm(const pace_batch_norm *norm);
+void pace_device_measure_norm(pace_device *device, const pace_batch_norm *norm, double share);
+void pace_device_apply_norm(pace_device *device, const pace_norm_forward *forward);
+void pace_device_norm_backward(pace_device *device, const pace_norm_backward *backward);
 
 #endif

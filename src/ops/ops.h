@@ -6,7 +6,7 @@
 #define PACE_OPS_OPS_H
 
 #include "base/isa.h"
-#include "ops/layers.h"
+#include "ops/convolution/parts.h"
 
 /* C = op(A) × op(B), or C += with PACE_ADD.
  * Without PACE_TRANSPOSE_B, the rows of B and C are taken to their padded length.
@@ -151,6 +151,24 @@ typedef struct pace_ops {
     void (*normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums);
     void (*self_attend)(const pace_self_attention *attention, const pace_head_task *task);
     void (*self_attend_backward)(const pace_self_attention *attention, const pace_head_task *task);
+
+    /* A batch norm's two sums: of x - MEAN and its square, and backward, of the gradient and its
+     * product with x - MEAN. */
+    void (*measure_maps)(const pace_batch_norm *norm, pace_range rows, pace_matrix sums);
+    void (*measure_map_gradients)(const pace_norm_backward *backward, pace_range rows,
+                                  pace_matrix sums);
+    void (*normalise_maps)(const pace_norm_forward *forward, pace_range rows);
+    void (*normalise_maps_backward)(const pace_norm_backward *backward, pace_range rows);
+
+    /* `line` counts the rows of pixels, over all images, of the maps that are written. */
+    void (*scale_pixels)(const pace_pixel_scaling *scaling, int64_t image);
+    void (*pool_maxima)(const pace_max_pool *pool, int64_t line);
+    void (*pool_maxima_backward)(const pace_max_pool *pool, int64_t line);
+    void (*pool_means)(pace_matrix means, pace_maps maps, int64_t image, bool backward);
+
+    void (*sgd)(pace_matrix weights, pace_matrix velocities, pace_matrix gradients,
+                const pace_sgd_step *step);
+    const pace_convolution_kernels *convolution;
 } pace_ops;
 
 /* With `bf16`, which needs pace_isa_has_bf16, `multiply` rounds its factors and sums in fp32. */

@@ -1,24 +1,48 @@
 #include "ops/products.h"
 
-#include <dnnl.h>
+#include "ops/onednn.h"
+#include "ops/workspace.h"
+
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { A, B, C, SCRATCH, OPERANDS };
+enum { SCRATCH = PACE_OPERANDS, ARGUMENTS, PAGE = 4096 };
 
-typedef struct product_shape {
-    struct {
-        dnnl_dims_t sizes, strides;
-        int64_t bf16;
-    } operands[SCRATCH];
-    int64_t add;
-} product_shape;
+/* How oneDNN names the arguments, by direction. */
+static const struct {
+    int role;
+    dnnl_query_t query;
+} names[][ARGUMENTS] = {
+    {{DNNL_ARG_SRC, dnnl_query_src_md},
+     {DNNL_ARG_WEIGHTS, dnnl_query_weights_md},
+     {DNNL_ARG_DST, dnnl_query_dst_md},
+     {DNNL_ARG_SCRATCHPAD, dnnl_query_scratchpad_md}},
+    {{DNNL_ARG_DIFF_SRC, dnnl_query_diff_src_md},
+     {DNNL_ARG_WEIGHTS, dnnl_query_weights_md},
+     {DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md},
+     {DNNL_ARG_SCRATCHPAD, dnnl_query_scratchpad_md}},
+    {{DNNL_ARG_SRC, dnnl_query_src_md},
+     {DNNL_ARG_DIFF_WEIGHTS, dnnl_query_diff_weights_md},
+     {DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md},
+     {DNNL_ARG_SCRATCHPAD, dnnl_query_scratchpad_md}},
+};
+
+static const int written[] = {PACE_RESULT, PACE_SOURCE, PACE_FACTOR};
+
+/* An operand that the primitive cannot use in place is staged: a reorder copies it between the
+ * caller's memory and ours. */
+typedef struct argument {
+    dnnl_memory_t memory, callers;
+    dnnl_primitive_t reorder;
+    int64_t offset; /* in the scratch space */
+} argument;
 
 typedef struct prepared {
-    product_shape shape;
+    pace_dnnl_task task;
     dnnl_primitive_t primitive;
-    dnnl_memory_t memories[OPERANDS];
+    argument arguments[ARGUMENTS];
+    int64_t scratch_bytes;
 } prepared;
 
 struct pace_products {
@@ -27,8 +51,7 @@ struct pace_products {
     int threads;
     prepared *known;
     int64_t count, capacity;
-    void *scratch;
-    size_t scratch_size;
+    pace_workspace scratch;
 };
 
 #define DNNL_TRY(call) \
@@ -38,139 +61,102 @@ struct pace_products {
             return outcome; \
     } while (0)
 
-static dnnl_data_type_t type_of(const product_shape *shape, int operand) {
-    return shape->operands[operand].bf16 ? dnnl_bf16 : dnnl_f32;
+/* A convolution wants its weights in a layout of its own, and most cannot add to their result. */
+static bool is_staged(const pace_dnnl_task *task, int operand) {
+    return task->window.size > 0 &&
+           (operand == PACE_FACTOR || (task->add && operand == written[task->direction]));
 }
 
-/* All that differs between oneDNN 2 and 3. */
-#if DNNL_VERSION_MAJOR >= 3
-
-static dnnl_status_t describe(dnnl_primitive_desc_t *out, const product_shape *shape,
-                              dnnl_primitive_attr_t attributes, dnnl_engine_t engine) {
-    dnnl_memory_desc_t layouts[SCRATCH] = {0};
-    dnnl_status_t status = dnnl_success;
-    for (int i = 0; i < SCRATCH && status == dnnl_success; i++)
-        status =
-            dnnl_memory_desc_create_with_strides(&layouts[i], 2, shape->operands[i].sizes,
-                                                 type_of(shape, i), shape->operands[i].strides);
-    if (status == dnnl_success)
-        status = dnnl_matmul_primitive_desc_create(out, engine, layouts[A], layouts[B], NULL,
-                                                   layouts[C], attributes);
-    for (int i = 0; i < SCRATCH; i++)
-        dnnl_memory_desc_destroy(layouts[i]);
-    return status;
+static pace_dnnl_task as_staged(pace_dnnl_task task) {
+    if (task.window.size == 0)
+        return task;
+    pace_dnnl_layout *weights = &task.operands[PACE_FACTOR];
+    memset(weights->strides, 0, sizeof weights->strides);
+    weights->bf16 = task.direction != PACE_TO_WEIGHTS && task.operands[PACE_SOURCE].bf16;
+    task.add = false;
+    return task;
 }
 
-static dnnl_status_t append_sum(dnnl_post_ops_t after) {
-    return dnnl_post_ops_append_sum(after, 1, 0, dnnl_data_type_undef);
-}
-
-#else
-
-static dnnl_status_t describe(dnnl_primitive_desc_t *out, const product_shape *shape,
-                              dnnl_primitive_attr_t attributes, dnnl_engine_t engine) {
-    dnnl_memory_desc_t layouts[SCRATCH];
-    dnnl_matmul_desc_t product;
-    for (int i = 0; i < SCRATCH; i++)
-        DNNL_TRY(dnnl_memory_desc_init_by_strides(&layouts[i], 2, shape->operands[i].sizes,
-                                                  type_of(shape, i), shape->operands[i].strides));
-    DNNL_TRY(dnnl_matmul_desc_init(&product, &layouts[A], &layouts[B], NULL, &layouts[C]));
-    return dnnl_primitive_desc_create(out, &product, attributes, engine, NULL);
-}
-
-static dnnl_status_t append_sum(dnnl_post_ops_t after) {
-    return dnnl_post_ops_append_sum(after, 1);
-}
-
-#endif
-
-static dnnl_status_t choose(dnnl_primitive_desc_t *out, const product_shape *shape,
-                            dnnl_engine_t engine) {
-    dnnl_primitive_attr_t attributes = NULL;
-    dnnl_post_ops_t after = NULL;
-    dnnl_status_t status = dnnl_primitive_attr_create(&attributes);
-    status = status ? status : dnnl_post_ops_create(&after);
-    status = status || !shape->add ? status : append_sum(after);
-    status = status ? status : dnnl_primitive_attr_set_post_ops(attributes, after);
-    status = status
-                 ? status
-                 : dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
-    status = status ? status : describe(out, shape, attributes, engine);
-    dnnl_post_ops_destroy(after);
-    dnnl_primitive_attr_destroy(attributes);
-    return status;
-}
-
-static dnnl_status_t build(pace_products *products, prepared *product,
-                           dnnl_primitive_desc_t choice) {
-    static const dnnl_query_t queries[] = {dnnl_query_src_md, dnnl_query_weights_md,
-                                           dnnl_query_dst_md, dnnl_query_scratchpad_md};
-    for (int i = 0; i < OPERANDS; i++)
-        DNNL_TRY(dnnl_memory_create(&product->memories[i],
-                                    dnnl_primitive_desc_query_md(choice, queries[i], 0),
-                                    products->engine, DNNL_MEMORY_NONE));
-    const size_t size =
-        dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(choice, queries[SCRATCH], 0));
-    if (size > products->scratch_size) {
-        void *larger = aligned_alloc(4096, (size_t)pace_round_up((int64_t)size, 4096));
-        if (!larger)
-            return dnnl_out_of_memory;
-        free(products->scratch);
-        products->scratch = larger;
-        products->scratch_size = size;
+static dnnl_status_t build(prepared *work, dnnl_primitive_desc_t choice, dnnl_engine_t engine) {
+    const pace_dnnl_task *task = &work->task;
+    for (int i = 0; i < ARGUMENTS; i++) {
+        argument *a = &work->arguments[i];
+        const dnnl_query_t query = names[task->direction][i].query;
+        DNNL_TRY(dnnl_memory_create(&a->memory, dnnl_primitive_desc_query_md(choice, query, 0),
+                                    engine, DNNL_MEMORY_NONE));
+        if (i < SCRATCH && !is_staged(task, i))
+            continue;
+        a->offset = work->scratch_bytes;
+        work->scratch_bytes += pace_round_up(
+            (int64_t)dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(choice, query, 0)),
+            PAGE);
+        if (i == SCRATCH)
+            break;
+        DNNL_TRY(pace_dnnl_memory(&a->callers, &task->operands[i], engine));
+        DNNL_TRY(i == written[task->direction]
+                     ? pace_dnnl_reorder(&a->reorder, a->callers, a->memory, task->add, engine)
+                     : pace_dnnl_reorder(&a->reorder, a->memory, a->callers, false, engine));
     }
-    return dnnl_primitive_create(&product->primitive, choice);
+    return dnnl_primitive_create(&work->primitive, choice);
 }
 
-static void discard(prepared *product) {
-    dnnl_primitive_destroy(product->primitive);
-    for (int i = 0; i < OPERANDS; i++)
-        dnnl_memory_destroy(product->memories[i]);
+static void discard(prepared *work) {
+    dnnl_primitive_destroy(work->primitive);
+    for (int i = 0; i < ARGUMENTS; i++) {
+        dnnl_memory_destroy(work->arguments[i].memory);
+        dnnl_memory_destroy(work->arguments[i].callers);
+        dnnl_primitive_destroy(work->arguments[i].reorder);
+    }
 }
 
 static dnnl_status_t find(const prepared **out, pace_products *products,
-                          const product_shape *shape) {
+                          const pace_dnnl_task *task) {
     for (*out = products->known; *out < products->known + products->count; ++*out)
-        if (memcmp(&(*out)->shape, shape, sizeof *shape) == 0)
+        if (memcmp(&(*out)->task, task, sizeof *task) == 0)
             return dnnl_success;
     if (pace_reserve(&products->known, &products->capacity, products->count + 1, sizeof **out, "",
                      NULL))
         return dnnl_out_of_memory;
-    prepared product = {*shape};
+    prepared work = {*task};
+    const pace_dnnl_task staged = as_staged(*task);
     dnnl_primitive_desc_t choice = NULL;
-    dnnl_status_t status = choose(&choice, shape, products->engine);
-    status = status ? status : build(products, &product, choice);
+    dnnl_status_t status = pace_dnnl_choose(&choice, &staged, products->engine);
+    status = status ? status : build(&work, choice, products->engine);
     dnnl_primitive_desc_destroy(choice);
     if (status != dnnl_success) {
-        discard(&product);
+        discard(&work);
         return status;
     }
-    products->known[products->count] = product;
+    products->known[products->count] = work;
     *out = &products->known[products->count++];
     return dnnl_success;
 }
 
-static dnnl_status_t run(pace_products *products, const pace_matrix *matrices, unsigned flags) {
-    static const int roles[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
-    product_shape shape = {.add = flags & PACE_ADD};
-    for (int i = 0; i < SCRATCH; i++) {
-        const bool turned =
-            (i == A && flags & PACE_TRANSPOSE_A) || (i == B && flags & PACE_TRANSPOSE_B);
-        shape.operands[i].sizes[turned] = matrices[i].rows;
-        shape.operands[i].sizes[!turned] = matrices[i].columns;
-        shape.operands[i].strides[turned] = matrices[i].stride * (matrices[i].bf16 ? 2 : 1);
-        shape.operands[i].strides[!turned] = 1;
-        shape.operands[i].bf16 = matrices[i].bf16;
+static dnnl_status_t reorder(const pace_products *products, const argument *a, bool back) {
+    const dnnl_exec_arg_t ends[] = {{DNNL_ARG_FROM, back ? a->memory : a->callers},
+                                    {DNNL_ARG_TO, back ? a->callers : a->memory}};
+    return a->reorder ? dnnl_primitive_execute(a->reorder, products->stream, 2, ends)
+                      : dnnl_success;
+}
+
+static dnnl_status_t run(pace_products *products, const pace_dnnl_task *task, float *const *data) {
+    const prepared *work = NULL;
+    DNNL_TRY(find(&work, products, task));
+    if (pace_workspace_reserve(&products->scratch, work->scratch_bytes, NULL) != PACE_OK)
+        return dnnl_out_of_memory;
+    dnnl_exec_arg_t arguments[ARGUMENTS];
+    for (int i = 0; i < ARGUMENTS; i++) {
+        const argument *a = &work->arguments[i];
+        if (i < SCRATCH)
+            DNNL_TRY(dnnl_memory_set_data_handle(a->callers ? a->callers : a->memory, data[i]));
+        if (i == SCRATCH || a->callers)
+            DNNL_TRY(dnnl_memory_set_data_handle(a->memory, products->scratch.arena.base + a->offset));
+        if (i != written[task->direction])
+            DNNL_TRY(reorder(products, a, false));
+        arguments[i] = (dnnl_exec_arg_t){names[task->direction][i].role, a->memory};
     }
-    const prepared *product = NULL;
-    DNNL_TRY(find(&product, products, &shape));
-    dnnl_exec_arg_t arguments[OPERANDS];
-    for (int i = 0; i < OPERANDS; i++) {
-        DNNL_TRY(dnnl_memory_set_data_handle(product->memories[i],
-                                             i < SCRATCH ? matrices[i].data : products->scratch));
-        arguments[i] = (dnnl_exec_arg_t){roles[i], product->memories[i]};
-    }
-    DNNL_TRY(dnnl_primitive_execute(product->primitive, products->stream, OPERANDS, arguments));
+    DNNL_TRY(dnnl_primitive_execute(work->primitive, products->stream, ARGUMENTS, arguments));
+    DNNL_TRY(reorder(products, &work->arguments[written[task->direction]], true));
     return dnnl_stream_wait(products->stream);
 }
 
@@ -180,7 +166,7 @@ static pace_status explain(dnnl_status_t status, pace_error *error) {
     if (status == dnnl_out_of_memory)
         return PACE_OUT_OF_MEMORY(error);
     return PACE_FAIL(error, PACE_ERROR_SYSTEM,
-                     "oneDNN %d.%d cannot make a matrix product (status %d)", dnnl_version()->major,
+                     "oneDNN %d.%d cannot make a product or convolution (status %d)", dnnl_version()->major,
                      dnnl_version()->minor, status);
 }
 
@@ -192,16 +178,56 @@ static int threads_granted(int wanted) {
                : (int)pace_min(wanted, omp_get_thread_limit());
 }
 
-pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
-                                   pace_matrix b, unsigned flags, pace_error *error) {
+static pace_status run_on_team(pace_products *products, const pace_dnnl_task *task,
+                               float *const *data, pace_error *error) {
     const int callers = omp_get_max_threads(); /* oneDNN takes its count from the calling thread */
     const int dynamic = omp_get_dynamic();
     omp_set_dynamic(0);
     omp_set_num_threads(threads_granted(products->threads));
-    const dnnl_status_t status = run(products, (const pace_matrix[]){a, b, c}, flags);
+    const dnnl_status_t status = run(products, task, data);
     omp_set_num_threads(callers);
     omp_set_dynamic(dynamic);
     return explain(status, error);
+}
+
+static pace_dnnl_layout matrix_layout(pace_matrix matrix, bool turned) {
+    pace_dnnl_layout layout = {2, .bf16 = matrix.bf16};
+    layout.sizes[turned] = matrix.rows;
+    layout.sizes[!turned] = matrix.columns;
+    layout.strides[turned] = matrix.stride * (matrix.bf16 ? 2 : 1);
+    layout.strides[!turned] = 1;
+    return layout;
+}
+
+pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
+                                   pace_matrix b, unsigned flags, pace_error *error) {
+    const pace_dnnl_task task = {{matrix_layout(a, flags & PACE_TRANSPOSE_A),
+                                  matrix_layout(b, flags & PACE_TRANSPOSE_B),
+                                  matrix_layout(c, false)},
+                                 .add = flags & PACE_ADD};
+    return run_on_team(products, &task, (float *[]){a.data, b.data, c.data}, error);
+}
+
+static pace_dnnl_layout maps_layout(pace_maps maps) {
+    const int64_t line = maps.side * maps.channels;
+    return (pace_dnnl_layout){4,
+                              {maps.images, maps.channels, maps.side, maps.side},
+                              {maps.side * line, 1, line, maps.channels},
+                              maps.bf16};
+}
+
+pace_status pace_products_convolve(pace_products *products, const pace_convolution *convolution,
+                                   pace_error *error) {
+    const pace_maps input = convolution->input, output = convolution->output;
+    const int64_t size = convolution->window.size, tap = input.channels * output.channels;
+    const pace_dnnl_layout weights = {
+        4, {output.channels, input.channels, size, size}, {1, output.channels, size * tap, tap}};
+    const pace_dnnl_task task = {{maps_layout(input), weights, maps_layout(output)},
+                                 convolution->window,
+                                 convolution->direction,
+                                 convolution->add};
+    return run_on_team(products, &task,
+                       (float *[]){input.data, convolution->weights.data, output.data}, error);
 }
 
 pace_status pace_products_open(pace_products **out, pace_isa isa, int threads, pace_error *error) {
@@ -227,6 +253,6 @@ void pace_products_free(pace_products *products) {
     if (products->engine)
         dnnl_engine_destroy(products->engine);
     free(products->known);
-    free(products->scratch);
+    pace_arena_free(&products->scratch.arena);
     free(products);
 }

@@ -1,4 +1,5 @@
-/* Large matrix products, by oneDNN on all threads. */
+/* Large matrix products and convolutions, by oneDNN on all threads. A new shape is prepared when it
+ * is first met, and kept. */
 #ifndef PACE_OPS_PRODUCTS_H
 #define PACE_OPS_PRODUCTS_H
 
@@ -10,8 +11,12 @@ pace_status pace_products_open(pace_products **out, pace_isa isa, int threads, p
 void pace_products_free(pace_products *products);
 
 /* As pace_ops' `multiply`, but for the padding, which it does not touch. A and B are of one
- * precision. A new shape is prepared when it is first met, and kept. */
+ * precision. */
 pace_status pace_products_multiply(pace_products *products, pace_matrix c, pace_matrix a,
                                    pace_matrix b, unsigned flags, pace_error *error);
+
+/* Both maps are of one precision, to which the weights are rounded. */
+pace_status pace_products_convolve(pace_products *products, const pace_convolution *convolution,
+                                   pace_error *error);
 
 #endif

@@ -1,4 +1,5 @@
 paceline_test(kernels)
+paceline_test(convolution)
 paceline_test(team)
 paceline_test(products)
 add_test(NAME products_with_a_thread_limit COMMAND test_products)

@@ -32,6 +32,27 @@ void KERNEL(normalise)(const pace_normalisation *norm, pace_range rows);
 void KERNEL(normalise_backward)(const pace_normalisation *norm, pace_range rows, pace_matrix sums);
 void KERNEL(self_attend)(const pace_self_attention *attention, const pace_head_task *task);
 void KERNEL(self_attend_backward)(const pace_self_attention *attention, const pace_head_task *task);
+void KERNEL(measure_maps)(const pace_batch_norm *norm, pace_range rows, pace_matrix sums);
+void KERNEL(measure_map_gradients)(const pace_norm_backward *backward, pace_range rows,
+                                   pace_matrix sums);
+void KERNEL(normalise_maps)(const pace_norm_forward *forward, pace_range rows);
+void KERNEL(normalise_maps_backward)(const pace_norm_backward *backward, pace_range rows);
+void KERNEL(scale_pixels)(const pace_pixel_scaling *scaling, int64_t image);
+void KERNEL(pool_maxima)(const pace_max_pool *pool, int64_t line);
+void KERNEL(pool_maxima_backward)(const pace_max_pool *pool, int64_t line);
+void KERNEL(pool_means)(pace_matrix means, pace_maps maps, int64_t image, bool backward);
+void KERNEL(sgd)(pace_matrix weights, pace_matrix velocities, pace_matrix gradients,
+                 const pace_sgd_step *step);
+
+extern const pace_convolution_kernels KERNEL(convolution);
+void KERNEL(spread_patches)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                            const float *zeros);
+void KERNEL(spread_tiles)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                          const float *zeros);
+void KERNEL(collect_tiles)(pace_maps to, const pace_panels *from, pace_range tiles, int64_t first,
+                           bool add);
+void KERNEL(spread_weights)(const pace_panels *to, const float *panel, int64_t column, bool flipped);
+void KERNEL(collect_weights)(pace_matrix to, const pace_panels *from, pace_range rows, bool add);
 
 static inline float *row_of(pace_matrix matrix, int64_t row) {
     return matrix.data + row * matrix.stride;

@@ -1,0 +1,44 @@
+/* Chooses who makes a convolution, and holds what our two drivers share. */
+#include "ops/convolution/drivers.h"
+
+pace_panels pace_panels_for(const pace_device *device, int64_t rows, int64_t columns) {
+    const int64_t width = pace_min(columns, device->ops.convolution->panel_width);
+    const int64_t panel = pace_matrix_stride(rows * width);
+    return (pace_panels){NULL,  rows,  columns, width,
+                         width, panel, pace_matrix_stride(columns / width * panel)};
+}
+
+typedef struct addition {
+    const pace_ops *ops;
+    pace_matrix total, parts;
+    int64_t tasks;
+} addition;
+
+static void add_rows(void *context, int64_t task) {
+    const addition *work = context;
+    const pace_range rows = pace_part_of(work->total.rows, 1, task, work->tasks);
+    for (int64_t first = 0; first < work->parts.rows; first += work->total.rows)
+        work->ops->copy_rows(
+            &(pace_row_copy){pace_rows_in(work->total, rows),
+                             .from = pace_rows_in(pace_rows(work->parts, first, 0), rows),
+                             .count = rows.end - rows.begin, .add = true});
+}
+
+void pace_add_parts(pace_device *device, pace_matrix total, float *parts, int64_t count) {
+    addition work = {&device->ops, total, total, device->setup.threads};
+    work.parts.data = parts;
+    work.parts.rows *= count;
+    if (count > 0)
+        pace_device_each(device, work.tasks, add_rows, &work);
+}
+
+void pace_device_convolve(pace_device *device, const pace_convolution *convolution) {
+    if (device->status != PACE_OK)
+        return;
+    if (convolution->input.bf16)
+        device->status = device->convolve(device->products, convolution, &device->error);
+    else if (pace_winograd_pays(convolution))
+        pace_convolve_by_winograd(device, convolution);
+    else
+        pace_convolve_directly(device, convolution);
+}

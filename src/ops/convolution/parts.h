@@ -1,0 +1,81 @@
+/* The pieces of our own fp32 convolutions, as their drivers hand them to the kernels. */
+#ifndef PACE_OPS_CONVOLUTION_PARTS_H
+#define PACE_OPS_CONVOLUTION_PARTS_H
+
+#include "ops/maps.h"
+
+enum {
+    PACE_PANEL_ROWS = 6, /* of a register tile */
+    PACE_MOST_TAPS = 9,
+    PACE_WINOGRAD_TILE = 4,   /* output pixels a side */
+    PACE_WINOGRAD_POINTS = 36 /* products that stand in for a tile's 16 x 9 */
+};
+
+/* Matrices whose columns are cut into panels as wide as a register tile. */
+typedef struct pace_panels {
+    float *data;
+    int64_t rows, columns;
+    int64_t width;                    /* of a panel */
+    int64_t row_stride, panel_stride; /* in floats */
+    int64_t plane_stride;             /* from one matrix to the next, if there are several */
+} pace_panels;
+
+/* Which source pixels each pixel of a grid is made from. A convolution is one walk. The way back to
+ * its input is one for each class of pixels that the same taps reach. */
+typedef struct pace_walk {
+    pace_maps source, target;
+    int64_t height, width; /* of the grid on each image */
+    int64_t source_step, target_step, target_y, target_x;
+    struct pace_tap {
+        int64_t y, x;
+        int64_t row; /* the first of its weights */
+    } taps[PACE_MOST_TAPS];
+    int tap_count;
+    int64_t run;        /* floats a tap: a pixel's, or without padding a whole window row's */
+    const float *zeros; /* `run` of them */
+    bool add;
+} pace_walk;
+
+/* A block of a weight gradient, over some pixels of a walk whose target holds gradients. */
+typedef struct pace_weight_block {
+    pace_range pixels, rows, columns;
+    pace_matrix sums; /* the whole gradient */
+    bool add;
+    float *scratch;
+} pace_weight_block;
+
+enum { PACE_BLOCK_PIXELS = 128 }; /* that are copied to scratch space at a time */
+
+typedef struct pace_convolution_kernels {
+    int64_t panel_width; /* the most */
+
+    /* C (+)= A × B, or with `turned`, Aᵀ × B. */
+    void (*multiply)(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add);
+
+    /* One panel of weights for a walk: to the input, each tap's matrix is transposed. */
+    void (*pack)(float *panel, const pace_convolution *convolution, pace_range columns);
+    void (*walk)(const pace_walk *walk, const pace_panels *weights, pace_range pixels,
+                 pace_range columns);
+    void (*learn)(const pace_walk *walk, const pace_weight_block *block);
+
+    /* Winograd's transforms, to and from a matrix for each point. Tile `first + i` is row i. */
+    void (*spread_patches)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                           const float *zeros);
+    void (*spread_tiles)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                         const float *zeros);
+    void (*collect_tiles)(pace_maps to, const pace_panels *from, pace_range tiles, int64_t first,
+                          bool add);
+    void (*spread_weights)(const pace_panels *to, const float *panel, int64_t column, bool flipped);
+    void (*collect_weights)(pace_matrix to, const pace_panels *from, pace_range rows, bool add);
+} pace_convolution_kernels;
+
+static inline pace_panels pace_panels_plane(pace_panels panels, int64_t plane) {
+    panels.data += plane * panels.plane_stride;
+    return panels;
+}
+
+static inline int64_t pace_tiles_a_side(pace_maps maps) {
+    return pace_pieces(maps.side, PACE_WINOGRAD_TILE);
+}
+
+#endif

@@ -1,0 +1,203 @@
+/* A 3x3 convolution by Winograd's method, which multiplies a quarter as much.
+ *
+ * Tiles go through three stages a slab at a time: they are spread over 36 points, multiplied at each
+ * point, and collected. With few channels each thread has slabs of its own, which stay in its cache.
+ * With many, the weights are the larger operand, so all threads share one tall slab. */
+#include "ops/convolution/drivers.h"
+
+#include <omp.h>
+
+enum {
+    POINTS = PACE_WINOGRAD_POINTS,
+    FEW_CHANNELS = 64,
+    OWN_TILES = 24,
+    OWN_LEARNING_TILES = 48,
+    SHARED_TILES = 132,
+};
+
+typedef struct winograd_work {
+    pace_device *device;
+    const pace_convolution *convolution;
+    bool learning, shared;
+    pace_maps source, target; /* when learning, the target holds gradients and is read */
+    int64_t tiles, parts;
+    pace_panels patches, products, weights; /* of the first thread */
+    int64_t thread_floats;
+    float *panels; /* room for each thread to pack one of the weights */
+    float *partial_sums;
+} winograd_work;
+
+typedef struct slab {
+    const winograd_work *work;
+    pace_panels patches, products, weights;
+    pace_range tiles;
+    int64_t parts; /* into which a stage cuts the tiles or the weights' rows */
+    bool add;
+    pace_matrix sums;
+} slab;
+
+static pace_matrix matrix_at(const pace_panels *planes, int64_t point, int64_t rows) {
+    return (pace_matrix){pace_panels_plane(*planes, point).data, rows, planes->columns,
+                         planes->row_stride};
+}
+
+static pace_range tiles_of(const slab *s, int64_t part) {
+    const pace_range own = pace_part_of(s->tiles.end - s->tiles.begin, 1, part, s->parts);
+    return (pace_range){s->tiles.begin + own.begin, s->tiles.begin + own.end};
+}
+
+static void spread(void *context, int64_t part) {
+    const slab *s = context;
+    const pace_device *device = s->work->device;
+    device->ops.convolution->spread_patches(&s->patches, s->work->source, tiles_of(s, part),
+                                            s->tiles.begin, device->zeros);
+    if (s->work->learning)
+        device->ops.convolution->spread_tiles(&s->products, s->work->target, tiles_of(s, part),
+                                              s->tiles.begin, device->zeros);
+}
+
+static void multiply(void *context, int64_t point) {
+    const slab *s = context;
+    const pace_convolution_kernels *kernels = s->work->device->ops.convolution;
+    const int64_t tiles = s->tiles.end - s->tiles.begin;
+    const pace_matrix patches = matrix_at(&s->patches, point, tiles);
+    pace_panels right = pace_panels_plane(s->work->learning ? s->products : s->weights, point);
+    if (s->work->learning) {
+        right.rows = tiles;
+        kernels->multiply(matrix_at(&s->weights, point, s->weights.rows), patches, true, &right,
+                          s->add);
+    } else {
+        kernels->multiply(matrix_at(&s->products, point, tiles), patches, false, &right, false);
+    }
+}
+
+static void collect(void *context, int64_t part) {
+    const slab *s = context;
+    s->work->device->ops.convolution->collect_tiles(s->work->target, &s->products, tiles_of(s, part),
+                                                    s->tiles.begin, s->work->convolution->add);
+}
+
+static void collect_weights(void *context, int64_t part) {
+    const slab *s = context;
+    s->work->device->ops.convolution->collect_weights(
+        s->sums, &s->weights, pace_part_of(s->weights.rows, 1, part, s->parts), s->add);
+}
+
+static void run_stage(slab *s, int64_t tasks, void (*stage)(void *context, int64_t task)) {
+    if (s->work->shared)
+        pace_device_each(s->work->device, tasks, stage, s);
+    for (int64_t task = 0; task < tasks && !s->work->shared; task++)
+        stage(s, task);
+}
+
+static void run_part(void *context, int64_t part) {
+    const winograd_work *work = context;
+    const int64_t offset = work->shared ? 0 : omp_get_thread_num() * work->thread_floats;
+    slab s = {work, work->patches, work->products, work->weights,
+              .parts = work->shared ? PACE_TASKS_A_THREAD * work->device->setup.threads : 1};
+    s.patches.data += offset;
+    s.products.data += offset;
+    s.weights.data += work->learning ? offset : 0;
+    const pace_range tiles = pace_part_of(work->tiles, PACE_PANEL_ROWS, part, work->parts);
+    for (int64_t first = tiles.begin; first < tiles.end; first = s.tiles.end, s.add = true) {
+        s.tiles = (pace_range){first, pace_min(first + s.patches.rows, tiles.end)};
+        run_stage(&s, s.parts, spread);
+        run_stage(&s, POINTS, multiply);
+        if (!work->learning)
+            run_stage(&s, s.parts, collect);
+    }
+    if (!work->learning)
+        return;
+    s.sums = work->convolution->weights;
+    s.add = work->convolution->add && part == 0;
+    if (part > 0)
+        s.sums.data = work->partial_sums + (part - 1) * s.sums.rows * s.sums.stride;
+    run_stage(&s, s.parts, collect_weights);
+}
+
+static void spread_weights(void *context, int64_t index) {
+    const winograd_work *work = context;
+    const pace_convolution_kernels *kernels = work->device->ops.convolution;
+    const int64_t width = work->weights.width;
+    float *panel = work->panels + omp_get_thread_num() * 9 * work->weights.rows * width;
+    kernels->pack(panel, work->convolution, (pace_range){index * width, (index + 1) * width});
+    kernels->spread_weights(&work->weights, panel, index * width,
+                            work->convolution->direction == PACE_TO_INPUT);
+}
+
+/* Plain matrices, one for each point. */
+static pace_panels planes_for(int64_t rows, int64_t columns) {
+    const int64_t stride = pace_matrix_stride(columns);
+    return (pace_panels){NULL, rows, columns, columns, stride, 0, pace_matrix_stride(rows * stride)};
+}
+
+static int64_t slab_tiles(const winograd_work *work) {
+    const int64_t threads = work->device->setup.threads;
+    const int64_t most = !work->shared ? work->learning ? OWN_LEARNING_TILES : OWN_TILES
+                         : work->learning ? SHARED_TILES
+                                          : SHARED_TILES * pace_pieces(threads, 4);
+    const int64_t tiles = pace_pieces(work->tiles, work->parts);
+    return pace_round_up(pace_pieces(tiles, pace_pieces(tiles, most)), PACE_PANEL_ROWS);
+}
+
+static bool take_scratch(winograd_work *work) {
+    pace_device *device = work->device;
+    const int64_t threads = device->setup.threads, tiles = slab_tiles(work);
+    const int64_t inputs = work->source.channels, outputs = work->target.channels;
+    work->patches = planes_for(tiles, inputs);
+    work->products =
+        work->learning ? pace_panels_for(device, tiles, outputs) : planes_for(tiles, outputs);
+    work->weights =
+        work->learning ? planes_for(inputs, outputs) : pace_panels_for(device, inputs, outputs);
+    const int64_t maps = POINTS * (work->patches.plane_stride + work->products.plane_stride);
+    const int64_t weights = POINTS * work->weights.plane_stride;
+    work->thread_floats = maps + (work->learning ? weights : 0);
+    const int64_t slabs = (work->shared ? 1 : threads) * work->thread_floats;
+    const int64_t rest = work->learning ? (work->parts - 1) * 9 * inputs * outputs
+                                        : weights + threads * 9 * inputs * work->weights.width;
+    float *scratch = pace_device_scratch(device, slabs + rest);
+    if (!scratch)
+        return false;
+    work->patches.data = scratch;
+    work->products.data = scratch + POINTS * work->patches.plane_stride;
+    work->weights.data = scratch + (work->learning ? maps : slabs);
+    work->panels = work->learning ? NULL : scratch + slabs + weights;
+    work->partial_sums = scratch + slabs;
+    return true;
+}
+
+static int64_t tile_count(pace_maps maps) {
+    return maps.images * pace_tiles_a_side(maps) * pace_tiles_a_side(maps);
+}
+
+/* Transforming the weights costs about as much as 12 tiles do. */
+bool pace_winograd_pays(const pace_convolution *convolution) {
+    const pace_window window = convolution->window;
+    return window.size == 3 && window.stride == 1 && window.padding == 1 &&
+           POINTS * (tile_count(convolution->input) + 12) <
+               6 * pace_maps_pixels(convolution->input);
+}
+
+void pace_convolve_by_winograd(pace_device *device, const pace_convolution *convolution) {
+    const bool back = convolution->direction == PACE_TO_INPUT;
+    winograd_work work = {device,
+                          convolution,
+                          convolution->direction == PACE_TO_WEIGHTS,
+                          convolution->input.channels > FEW_CHANNELS,
+                          back ? convolution->output : convolution->input,
+                          back ? convolution->input : convolution->output,
+                          tile_count(convolution->input)};
+    /* Each part of a weight gradient is collected by itself, so those are few. */
+    const int64_t parts = device->setup.threads * (work.learning ? 1 : PACE_TASKS_A_THREAD);
+    work.parts = work.shared ? 1 : pace_min(parts, pace_pieces(work.tiles, OWN_TILES));
+    if (!take_scratch(&work))
+        return;
+    if (!work.learning)
+        pace_device_each(device, work.weights.columns / work.weights.width, spread_weights, &work);
+    if (work.shared)
+        run_part(&work, 0);
+    else
+        pace_device_each(device, work.parts, run_part, &work);
+    if (work.learning)
+        pace_add_parts(device, convolution->weights, work.partial_sums, work.parts - 1);
+}
