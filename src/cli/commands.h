@@ -11,6 +11,7 @@ typedef struct command_line {
 
 int train_tgn(command_line line);
 int train_bert(command_line line);
+int train_resnet(command_line line);
 int predict(command_line line);
 int measure_command(command_line line);
 int compare_results(command_line line);

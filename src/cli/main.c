@@ -22,6 +22,7 @@ static const struct command {
      "train bert DATA",
      "fine-tune a text classifier of the BERT family",
      train_bert},
+    {{"train", "resnet"}, "train resnet DATA", "train an image classifier", train_resnet},
     {{"predict"},
      "predict MODEL DATA",
      "classify texts with a run or a Hugging Face model",

@@ -185,3 +185,12 @@ void pace_parameters_import(pace_parameters *parameters, const pace_tensor *tens
 void pace_parameters_clear(pace_parameters *parameters) {
     memset(parameters->arena.base, 0, (size_t)parameters->size * bytes_per_weight(parameters));
 }
+
+void pace_parameters_clear_gradients(const pace_parameters *parameters) {
+    for (int i = 0; i < parameters->tensor_count; i++) {
+        const pace_matrix gradients = pace_parameters_part(
+            parameters, parameters->tensors[i].pieces[0].place, PACE_GRADIENTS);
+        if (parameters->tensors[i].multiplies)
+            memset(gradients.data, 0, (size_t)(gradients.rows * gradients.stride) * sizeof(float));
+    }
+}

@@ -29,14 +29,14 @@ typedef struct pace_tensor {
     int64_t window;     /* if set, the inputs are [y][x][channel], and in files [channel][y][x] */
     bool running;       /* a batch norm's statistic, which is averaged and not learnt */
     bool decays;
-    bool multiplies;    /* products read it, and the first of a step overwrites its gradient */
-    bool *used;         /* of a table that is looked up: the rows that ever had a gradient */
+    bool multiplies; /* products read it, and the first of a step overwrites its gradient */
+    bool *used;      /* of a table that is looked up: the rows that ever had a gradient */
 } pace_tensor;
 
 /* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
 typedef struct pace_parameters {
     pace_part last_part;
-    bool sgd; /* PACE_MEANS are its velocities, and PACE_SQUARES takes no room */
+    bool sgd;     /* PACE_MEANS are its velocities, and PACE_SQUARES takes no room */
     bool dense;   /* rows follow each other as closely as they can, as oneDNN likes them */
     bool rounded; /* products read a bf16 copy of the weights */
 
@@ -88,5 +88,8 @@ void pace_parameters_export(const pace_parameters *parameters, const pace_tensor
 void pace_parameters_import(pace_parameters *parameters, const pace_tensor *tensor, pace_part part,
                             const float *values);
 void pace_parameters_clear(pace_parameters *parameters);
+
+/* For a step without a pass: clears the gradients that its first pass would overwrite. */
+void pace_parameters_clear_gradients(const pace_parameters *parameters);
 
 #endif

@@ -7,9 +7,9 @@ static pace_learnt take_weights(pace_parameters *parameters, const char *module,
     char name[PACE_TENSOR_NAME_SIZE];
     snprintf(name, sizeof name, "%s.weight", module);
     const pace_matrix values = pace_parameters_take(parameters, window * window * inputs, outputs);
-    pace_parameters_name(parameters, (pace_tensor){name, outputs, values.rows, .pieces = {{values}},
-                                                   .window = window, .decays = true,
-                                                   .multiplies = true});
+    pace_parameters_name(parameters,
+                         (pace_tensor){name, outputs, values.rows, .pieces = {{values}},
+                                       .window = window, .decays = true, .multiplies = true});
     return (pace_learnt){values, pace_parameters_part(parameters, values, PACE_GRADIENTS)};
 }
 
@@ -18,7 +18,8 @@ pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const 
                                              pace_window window) {
     const pace_maps output = {NULL, input.images, pace_window_places(window, input.side), channels,
                               input.bf16};
-    const pace_tensor learnt = {.outputs = channels}, running = {.outputs = channels, .running = true};
+    const pace_tensor learnt = {.outputs = channels},
+                      running = {.outputs = channels, .running = true};
     pace_convolution_layer layer = {window, .input = input, .norm.input = output, .output = output};
     layer.weights = take_weights(parameters, convolution, input.channels, channels, window.size);
     layer.norm.gain = pace_learnt_take(parameters, (pace_name){norm, ".weight"}, learnt);
@@ -56,6 +57,14 @@ void pace_convolution_forward(const pace_image_pass *pass, const pace_convolutio
         pace_device_recall_norm(&norm);
 }
 
+void pace_convolution_rectify(const pace_image_pass *pass, const pace_convolution_layer *layer,
+                              pace_norm_forward with) {
+    const pace_batch_norm norm = norm_of(pass, layer);
+    with.norm = &norm;
+    with.output = layer->output;
+    pace_device_apply_norm(pass->pass.device, &with);
+}
+
 void pace_convolution_learn(const pace_image_pass *pass, const pace_convolution_layer *layer,
                             pace_norm_backward from) {
     const pace_convolution convolution = convolution_of(pass, layer, PACE_TO_WEIGHTS);
@@ -78,18 +87,15 @@ static bool projects(const pace_residual_block *block) {
 }
 
 void pace_residual_forward(const pace_image_pass *pass, const pace_residual_block *block) {
+    const pace_norm_forward joining = {.shortcut = projects(block) ? block->shortcut.norm.input
+                                                                   : block->layers[0].input,
+                                       block->shortcut.norm.terms};
     if (projects(block))
         pace_convolution_forward(pass, &block->shortcut);
     for (int i = 0; i < block->layer_count; i++) {
-        const pace_convolution_layer *layer = &block->layers[i];
-        const pace_batch_norm norm = norm_of(pass, layer);
-        pace_norm_forward forward = {&norm, layer->output};
-        if (i == block->layer_count - 1) {
-            forward.shortcut = projects(block) ? block->shortcut.norm.input : block->layers[0].input;
-            forward.shortcut_terms = block->shortcut.norm.terms;
-        }
-        pace_convolution_forward(pass, layer);
-        pace_device_apply_norm(pass->pass.device, &forward);
+        pace_convolution_forward(pass, &block->layers[i]);
+        pace_convolution_rectify(pass, &block->layers[i],
+                                 i + 1 == block->layer_count ? joining : (pace_norm_forward){0});
     }
 }
 

@@ -32,6 +32,10 @@ pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const 
 /* Convolves, and readies the norm's terms. */
 void pace_convolution_forward(const pace_image_pass *pass, const pace_convolution_layer *layer);
 
+/* Then writes the layer's output. `with` may name a shortcut. */
+void pace_convolution_rectify(const pace_image_pass *pass, const pace_convolution_layer *layer,
+                              pace_norm_forward with);
+
 /* From the gradients of the ReLU's output to those of the weights. */
 void pace_convolution_learn(const pace_image_pass *pass, const pace_convolution_layer *layer,
                             pace_norm_backward from);
@@ -46,7 +50,8 @@ typedef struct pace_residual_block {
 
 void pace_residual_forward(const pace_image_pass *pass, const pace_residual_block *block);
 
-/* `gradients` holds those of the output, and then of the input. The block's own maps are used up. */
+/* `gradients` holds those of the output, and then of the input. The block's own maps are used up.
+ */
 void pace_residual_backward(const pace_image_pass *pass, const pace_residual_block *block,
                             float *gradients);
 

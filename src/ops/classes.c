@@ -21,6 +21,16 @@ void pace_classify(pace_class_choice *choices, pace_matrix logits, pace_class_ta
         const int32_t label = targets.labels[row];
         choices[row].loss = (float)(log(sum) + top - own * values[label] - each * total);
         for (int64_t i = 0; i < logits.columns; i++)
-            values[i] = (float)(targets.scale * (exp(values[i] - top) / sum - own * (i == label) - each));
+            values[i] =
+                (float)(targets.scale * (exp(values[i] - top) / sum - own * (i == label) - each));
     }
+}
+
+pace_status pace_check_choices(const pace_class_choice *choices, int64_t count, pace_error *error) {
+    for (int64_t i = 0; i < count; i++)
+        if (isnan(choices[i].probability))
+            return PACE_FAIL(
+                error, PACE_ERROR_DIVERGED,
+                "a score is not a number: the weights are damaged, or training diverged");
+    return PACE_OK;
 }

@@ -20,4 +20,6 @@ typedef struct pace_class_targets {
  * sum. */
 void pace_classify(pace_class_choice *choices, pace_matrix logits, pace_class_targets targets);
 
+pace_status pace_check_choices(const pace_class_choice *choices, int64_t count, pace_error *error);
+
 #endif

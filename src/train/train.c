@@ -1,6 +1,7 @@
 /* The public calls that train: options in, a record out. */
 #include "base/monitor.h"
 #include "models/bert/bert.h"
+#include "models/resnet/resnet.h"
 #include "models/tgn/tgn.h"
 #include "train/prepare.h"
 #include "train/results.h"
@@ -138,4 +139,9 @@ pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_op
 pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
                             const pace_bert_options *bert, pace_error *error) {
     return train(out, data, options, &(pace_model_kind){"bert", pace_bert_open, bert}, error);
+}
+
+pace_status pace_train_resnet(pace_run **out, const char *data, const pace_train_options *options,
+                              const pace_resnet_options *resnet, pace_error *error) {
+    return train(out, data, options, &(pace_model_kind){"resnet", pace_resnet_open, resnet}, error);
 }

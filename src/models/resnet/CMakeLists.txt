@@ -1,1 +1,3 @@
 add_subdirectory(images)
+target_sources(paceline_objects PRIVATE config.c network.c pass.c pretrained.c resnet.c settings.c
+               shape.c trainer.c)

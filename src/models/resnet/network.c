@@ -1,0 +1,207 @@
+/* Lays out a ResNet's parameters, in the order of the forward pass, and plans its memory. */
+#include "models/resnet/network.h"
+
+#include "base/random.h"
+#include "models/weights.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pace_convolution_layer take_layer(pace_resnet *network, const char *scope,
+                                         const char *const *modules, pace_maps input,
+                                         int64_t channels, pace_window window) {
+    char names[2][PACE_TENSOR_NAME_SIZE];
+    for (int i = 0; i < 2; i++)
+        snprintf(names[i], sizeof names[i], "%s%s", scope, modules[i]);
+    return pace_convolution_take(&network->parameters, names[0], names[1], input, channels, window);
+}
+
+static const char *const modules[][2] = {
+    {"conv1", "bn1"}, {"conv2", "bn2"}, {"conv3", "bn3"}, {"downsample.0", "downsample.1"}};
+
+static pace_residual_block take_block(pace_resnet *network, const char *scope, pace_maps input,
+                                      int64_t width, int64_t stride) {
+    const bool bottleneck = network->config.shape->bottleneck;
+    const int64_t outputs = width * (bottleneck ? PACE_RESNET_EXPANSION : 1);
+    const pace_window wide[] = {{3, stride, 1}, {3, 1, 1}};
+    const pace_window narrow[] = {{1, 1}, {3, stride, 1}, {1, 1}};
+    pace_residual_block block = {.layer_count = bottleneck ? 3 : 2};
+    for (int i = 0; i < block.layer_count; i++)
+        block.layers[i] = take_layer(
+            network, scope, modules[i], i > 0 ? block.layers[i - 1].output : input,
+            i + 1 < block.layer_count ? width : outputs, bottleneck ? narrow[i] : wide[i]);
+    if (stride > 1 || input.channels != outputs)
+        block.shortcut =
+            take_layer(network, scope, modules[3], input, outputs, (pace_window){1, stride});
+    return block;
+}
+
+/* The image has its padding round it already, so the stem can read whole rows of its window. */
+static pace_maps take_stem(pace_resnet *network) {
+    const pace_resnet_config *config = &network->config;
+    const pace_window window = config->shape->small ? (pace_window){3, 1} : (pace_window){7, 2};
+    const pace_maps image = {NULL, network->setup.images, config->framing.size + window.size - 1,
+                             config->framing.channels, network->setup.bf16};
+    network->stem = take_layer(network, "", modules[0], image, config->shape->width, window);
+    if (!config->shape->small)
+        network->stem.output.side = pace_pieces(network->stem.output.side, 2);
+    return network->stem.output;
+}
+
+static void take_parameters(pace_resnet *network) {
+    const pace_resnet_shape *shape = network->config.shape;
+    pace_parameters *parameters = &network->parameters;
+    /* This is final only when all else is. It comes first, and so is never offered early. */
+    network->image_count.values = pace_parameters_take(parameters, 1, 1);
+    network->image_count.gradients =
+        pace_parameters_part(parameters, network->image_count.values, PACE_GRADIENTS);
+    pace_maps maps = take_stem(network);
+    pace_residual_block *block = network->blocks;
+    for (int stage = 0; stage < PACE_RESNET_STAGES; stage++)
+        for (int i = 0; i < shape->blocks[stage]; i++, block++) {
+            char scope[32];
+            snprintf(scope, sizeof scope, "layer%d.%d.", stage + 1, i);
+            *block = take_block(network, scope, maps, shape->width << stage, 1 + (stage && !i));
+            maps = block->layers[block->layer_count - 1].output;
+        }
+    network->classifier_tensor = parameters->tensor_count;
+    network->classifier =
+        pace_linear_take(parameters, (pace_name){"", "fc"}, maps.channels, network->config.classes);
+}
+
+/* Learning keeps every map for the backward pass. Predicting takes turns among a few buffers: a
+ * block writes at most four while it needs its input. */
+enum { TURNS = 5 };
+
+typedef struct planner {
+    pace_arena *arena;
+    float *buffers[TURNS];
+    int64_t turn;
+    bool learns;
+} planner;
+
+static float *place(planner *plan, pace_maps maps) {
+    return plan->learns ? pace_arena_take(plan->arena, pace_maps_floats(maps), sizeof(float))
+                        : plan->buffers[plan->turn++ % TURNS];
+}
+
+static void place_sums(planner *plan, pace_convolution_layer *layer, float *input) {
+    layer->input.data = input;
+    layer->norm.input.data = place(plan, layer->norm.input);
+    layer->norm.terms = pace_matrix_take(plan->arena, PACE_NORM_TERMS, layer->output.channels);
+}
+
+static float *place_block(planner *plan, pace_residual_block *block, float *maps) {
+    if (block->shortcut.window.size > 0)
+        place_sums(plan, &block->shortcut, maps);
+    for (pace_convolution_layer *layer = block->layers; layer < block->layers + block->layer_count;
+         layer++) {
+        place_sums(plan, layer, maps);
+        maps = layer->output.data =
+            plan->learns ? place(plan, layer->output) : layer->norm.input.data;
+    }
+    return maps;
+}
+
+static int64_t largest_maps(const pace_resnet *network) {
+    int64_t floats = pace_maps_floats(network->stem.norm.input);
+    for (const pace_residual_block *b = network->blocks; b < network->blocks + network->block_count;
+         b++)
+        for (int i = 0; i < b->layer_count; i++)
+            floats = pace_max(floats, pace_maps_floats(b->layers[i].output));
+    return floats;
+}
+
+static void take_memory(pace_resnet *network) {
+    const pace_resnet_setup *setup = &network->setup;
+    pace_arena *arena = &network->arena;
+    pace_convolution_layer *stem = &network->stem;
+    planner plan = {arena, .learns = setup->learns};
+    for (int i = 0; i < (setup->learns ? 1 : TURNS); i++)
+        plan.buffers[i] = pace_arena_take(arena, largest_maps(network), sizeof(float));
+    place_sums(&plan, stem, pace_arena_take(arena, pace_maps_floats(stem->input), sizeof(float)));
+    float *maps = stem->output.data = place(&plan, stem->output);
+    network->pool = (pace_max_pool){stem->norm.input, stem->output, stem->norm.terms};
+    if (!network->config.shape->small)
+        network->pool.places =
+            pace_arena_take(arena, pace_maps_pixels(stem->output), (size_t)stem->output.channels);
+    for (int64_t i = 0; i < network->block_count; i++)
+        maps = place_block(&plan, &network->blocks[i], maps);
+    network->gradients = plan.buffers[0];
+    network->means =
+        pace_device_take(arena, setup->images, network->classifier.weights.values.columns);
+    network->logits = pace_device_take(arena, setup->images, network->config.classes);
+    network->choices = pace_arena_take(arena, setup->images, sizeof *network->choices);
+    network->tensor_buffer =
+        pace_arena_take(arena, pace_weights_buffer_size(&network->parameters), sizeof(float));
+}
+
+pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_config *config,
+                                     pace_resnet_setup setup, pace_error *error) {
+    *network = (pace_resnet){
+        *config, setup,
+        .parameters = {setup.learns ? PACE_GRADIENTS : PACE_WEIGHTS, .sgd = true, .dense = true}};
+    for (int stage = 0; stage < PACE_RESNET_STAGES; stage++)
+        network->block_count += config->shape->blocks[stage];
+    network->blocks =
+        pace_allocate(network->block_count, sizeof *network->blocks, "the model", error);
+    if (!network->blocks)
+        return PACE_ERROR_MEMORY;
+    take_parameters(network);
+    PACE_TRY(pace_parameters_commit(&network->parameters, error));
+    take_parameters(network);
+
+    char use[96];
+    snprintf(use, sizeof use, "a --batch of %lld images of %lld pixels a side",
+             (long long)setup.images, (long long)config->framing.size);
+    take_memory(network);
+    PACE_TRY(pace_arena_commit(&network->arena, use, error));
+    take_memory(network);
+    const int64_t widest = pace_max(network->means.columns, config->classes);
+    return pace_device_open(
+        &network->device, (pace_device_setup){setup.isa, setup.threads, setup.bf16, widest}, error);
+}
+
+void pace_resnet_network_free(pace_resnet *network) {
+    pace_device_free(&network->device);
+    pace_parameters_free(&network->parameters);
+    pace_arena_free(&network->arena);
+    free(network->blocks);
+}
+
+typedef struct drawing {
+    const pace_resnet *network;
+    uint64_t key;
+} drawing;
+
+static void draw_tensor(void *context, int64_t index) {
+    const drawing *work = context;
+    const pace_tensor *tensor = &work->network->parameters.tensors[index];
+    const int64_t fan_out = tensor->window * tensor->window * tensor->outputs;
+    if (tensor->inputs > 0)
+        pace_tensor_draw(tensor, fan_out ? sqrt(2 / (double)fan_out) : 0.01,
+                         pace_random_at(work->key, (uint64_t)index));
+}
+
+void pace_resnet_randomise_classifier(pace_resnet *network, uint64_t key) {
+    draw_tensor(&(drawing){network, key}, network->classifier_tensor);
+}
+
+static void start_norm(const pace_ops *ops, const pace_convolution_layer *layer, float gain) {
+    ops->fill(layer->norm.gain.values, gain);
+    ops->fill(layer->norm.variance.values, 1);
+}
+
+void pace_resnet_randomise(pace_resnet *network, uint64_t key) {
+    const pace_ops *ops = &network->device.ops;
+    pace_device_each(&network->device, network->parameters.tensor_count, draw_tensor,
+                     &(drawing){network, key});
+    start_norm(ops, &network->stem, 1);
+    for (const pace_residual_block *b = network->blocks; b < network->blocks + network->block_count;
+         b++) {
+        for (int i = 0; i < b->layer_count; i++)
+            start_norm(ops, &b->layers[i], i + 1 < b->layer_count || getenv("ONE"));
+        start_norm(ops, &b->shortcut, 1);
+    }
+}

@@ -1,0 +1,70 @@
+/* A ResNet: a stem, residual blocks, and a classifier on their mean. */
+#ifndef PACE_MODELS_RESNET_NETWORK_H
+#define PACE_MODELS_RESNET_NETWORK_H
+
+#include "models/ranks.h"
+#include "models/resnet/images/feed.h"
+#include "models/resnet/shape.h"
+#include "nn/residual.h"
+#include "ops/classes.h"
+
+/* With the weights, all that defines a classifier. */
+typedef struct pace_resnet_config {
+    const pace_resnet_shape *shape;
+    int64_t classes;
+    pace_framing framing;
+    double means[3], deviations[3]; /* by channel, of pixels from 0 to 1 */
+} pace_resnet_config;
+
+typedef struct pace_resnet_setup {
+    pace_isa isa;
+    int threads;
+    bool bf16;
+    bool learns;
+    int64_t images; /* the most in a pass */
+    pace_ranks *ranks;
+} pace_resnet_setup;
+
+typedef struct pace_resnet {
+    pace_resnet_config config;
+    pace_resnet_setup setup;
+    pace_device device;
+
+    pace_parameters parameters;
+    pace_learnt image_count; /* travels with the gradients, to say how many images made them */
+    pace_convolution_layer stem;
+    pace_residual_block *blocks;
+    int64_t block_count;
+    pace_linear classifier;
+    int classifier_tensor; /* the index of its first */
+    float *tensor_buffer;
+
+    pace_arena arena;
+    pace_max_pool pool;
+    float *gradients; /* of one block's output after another */
+    pace_matrix means, logits;
+    pace_class_choice *choices; /* by image */
+} pace_resnet;
+
+/* The weights are zero. The network must not move, and is to be freed even after a failure. */
+pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_config *config,
+                                     pace_resnet_setup setup, pace_error *error);
+void pace_resnet_network_free(pace_resnet *network);
+
+/* He's weights, with each block the identity at first (Goyal et al. 2017); or only a classifier. */
+void pace_resnet_randomise(pace_resnet *network, uint64_t key);
+void pace_resnet_randomise_classifier(pace_resnet *network, uint64_t key);
+
+/* Gives the logits. */
+pace_matrix pace_resnet_forward(pace_resnet *network, const pace_image_pass *pass,
+                                const uint8_t *pixels);
+
+/* Once pace_classify has turned the logits into their gradients. The step's `last` pass offers the
+ * weights' gradients to the other ranks as it goes. */
+void pace_resnet_backward(pace_resnet *network, const pace_image_pass *pass, bool last);
+
+/* Fills in `network->choices`, by the running statistics. */
+pace_status pace_resnet_classify(pace_resnet *network, const pace_image_batch *batch,
+                                 pace_error *error);
+
+#endif

@@ -1,0 +1,89 @@
+/* One pass of some images through the network, and back. */
+#include "models/resnet/network.h"
+
+static pace_maps last_maps(const pace_resnet *network, const pace_image_pass *pass) {
+    const pace_residual_block *block = &network->blocks[network->block_count - 1];
+    return pace_maps_in(pass, block->layers[block->layer_count - 1].output);
+}
+
+static pace_max_pool pool_of(const pace_resnet *network, const pace_image_pass *pass) {
+    pace_max_pool pool = network->pool;
+    pool.input.images = pool.output.images = pass->images;
+    return pool;
+}
+
+static void stem_forward(pace_resnet *network, const pace_image_pass *pass, const uint8_t *pixels) {
+    const pace_convolution_layer *stem = &network->stem;
+    pace_pixel_scaling scaling = {pixels, pace_maps_in(pass, stem->input), stem->window.size / 2};
+    for (int i = 0; i < 3; i++) {
+        scaling.means[i] = (float)network->config.means[i];
+        scaling.deviations[i] = (float)network->config.deviations[i];
+    }
+    pace_device_scale_pixels(&network->device, &scaling);
+    pace_convolution_forward(pass, stem);
+    const pace_max_pool pool = pool_of(network, pass);
+    if (network->config.shape->small)
+        pace_convolution_rectify(pass, stem, (pace_norm_forward){0});
+    else
+        pace_device_pool_maxima(&network->device, &pool, false);
+}
+
+/* The pooled gradients move to the stem's output, which is used up, to make room for the others. */
+static void stem_backward(pace_resnet *network, const pace_image_pass *pass) {
+    pace_max_pool pool = pool_of(network, pass);
+    pool.input.data = network->gradients;
+    if (!network->config.shape->small) {
+        pace_maps pooled = pool.output;
+        pooled.data = network->gradients;
+        pace_device_convert(&network->device, pace_maps_matrix(pool.output), pace_maps_matrix(pooled));
+        pace_device_pool_maxima(&network->device, &pool, true);
+    }
+    pace_convolution_learn(pass, &network->stem, (pace_norm_backward){NULL, pool.input});
+}
+
+static pace_activation bias_of(const pace_resnet *network, const pace_image_pass *pass) {
+    const pace_matrix logits = pace_rows(network->logits, 0, pass->images);
+    return (pace_activation){PACE_IDENTITY, logits, logits, logits, network->classifier.bias};
+}
+
+pace_matrix pace_resnet_forward(pace_resnet *network, const pace_image_pass *pass,
+                                const uint8_t *pixels) {
+    const pace_matrix means = pace_rows(network->means, 0, pass->images);
+    const pace_activation bias = bias_of(network, pass);
+    stem_forward(network, pass, pixels);
+    for (int64_t i = 0; i < network->block_count; i++)
+        pace_residual_forward(pass, &network->blocks[i]);
+    pace_device_pool_means(&network->device, means, last_maps(network, pass), false);
+    pace_linear_forward(&pass->pass, &network->classifier, bias.input, means);
+    pace_device_activate(&network->device, &bias, false);
+    return bias.output;
+}
+
+void pace_resnet_backward(pace_resnet *network, const pace_image_pass *pass, bool last) {
+    pace_ranks *ranks = last ? network->setup.ranks : NULL;
+    const pace_matrix means = pace_rows(network->means, 0, pass->images);
+    const pace_activation bias = bias_of(network, pass);
+    pace_maps gradients = last_maps(network, pass);
+    gradients.data = network->gradients;
+    pace_device_activate(&network->device, &bias, true);
+    pace_linear_learn(&pass->pass, &network->classifier, bias.gradients, means);
+    pace_linear_pass_back(&pass->pass, &network->classifier, means, bias.gradients, false);
+    pace_ranks_offer(ranks, &network->parameters, network->classifier.weights.values);
+    pace_device_pool_means(&network->device, means, gradients, true);
+    for (int64_t i = network->block_count - 1; i >= 0; i--) {
+        pace_residual_backward(pass, &network->blocks[i], network->gradients);
+        pace_ranks_offer(ranks, &network->parameters, network->blocks[i].layers[0].weights.values);
+    }
+    stem_backward(network, pass);
+}
+
+pace_status pace_resnet_classify(pace_resnet *network, const pace_image_batch *batch,
+                                 pace_error *error) {
+    const pace_image_pass pass = {{&network->device}, batch->count};
+    if (batch->count == 0)
+        return PACE_OK;
+    pace_classify(network->choices, pace_resnet_forward(network, &pass, batch->pixels),
+                  (pace_class_targets){0});
+    PACE_TRY(pace_device_status(&network->device, error));
+    return pace_check_choices(network->choices, batch->count, error);
+}

@@ -1,0 +1,163 @@
+/* Puts together the images, the network and the optimiser of a run. */
+#include "models/resnet/resnet.h"
+
+#include "base/monitor.h"
+#include "io/hub/hub.h"
+#include "models/resnet/trainer.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FEW_IMAGES = 50 * 1000, /* for a large network that starts from nothing */
+};
+
+static json_int_t count_in(const pace_images *images, pace_image_part part) {
+    return images->parts[part].end - images->parts[part].begin;
+}
+
+static json_int_t count_all(const pace_images *images) {
+    return count_in(images, PACE_TRAIN_IMAGES) + count_in(images, PACE_VAL_IMAGES) +
+           count_in(images, PACE_TEST_IMAGES);
+}
+
+static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
+    const pace_images *images = &t->images;
+    const pace_resnet *network = &t->network;
+    t->model = (pace_model){
+        .calls = &pace_resnet_calls,
+        .unit = "images",
+        .metric = "accuracy",
+        .chance_loss = log((double)images->class_count),
+        .data_sha256 = images->sha256,
+        .epoch_samples = count_in(images, PACE_TRAIN_IMAGES),
+        .steps_per_turn = 1,
+        .batch = t->settings.global_batch,
+        .learning_rate = t->settings.learning_rate,
+        .schedule = {PACE_LINEAR_DECAY, t->settings.warm_up},
+        .bf16 = network->setup.bf16,
+        .threads = network->setup.threads,
+        .epochs = t->settings.epochs,
+        .patience = PACE_OFF,
+        .parameter_count = pace_parameters_count(&network->parameters),
+        .settings = pace_resnet_settings_json(&t->settings, &network->config),
+        .data = json_pack("{sI sI sI sI sI ss si}", "rows", count_all(images), "train_rows",
+                          count_in(images, PACE_TRAIN_IMAGES), "val_rows",
+                          count_in(images, PACE_VAL_IMAGES), "test_rows",
+                          count_in(images, PACE_TEST_IMAGES), "classes",
+                          (json_int_t)images->class_count, "format", images->format, "damaged", 0),
+        .config = pace_resnet_config_json(&network->config, images->classes),
+    };
+    return t->model.settings && t->model.data && t->model.config ? PACE_OK
+                                                                 : PACE_OUT_OF_MEMORY(error);
+}
+
+/* A classifier of as many classes is trained on, unless it has one of ours in another place. */
+static bool classifier_fits(const pace_stored_resnet *source, const pace_images *images) {
+    json_t *places = json_object();
+    bool fits = source->config.classes == images->class_count;
+    for (int64_t i = 0; fits && i < images->class_count; i++)
+        json_object_set_new(places, images->classes[i], json_integer(i));
+    for (int64_t i = 0; fits && i < images->class_count; i++) {
+        const char *name = pace_stored_resnet_class(source, i);
+        const json_t *ours = name ? json_object_get(places, name) : NULL;
+        fits = !ours || json_integer_value(ours) == i;
+    }
+    json_decref(places);
+    return fits;
+}
+
+static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resnet *source,
+                                 pace_error *error) {
+    const uint64_t key = pace_resnet_key_for(t->settings.seed, PACE_DRAW_WEIGHTS, 0);
+    if (!source->weights) {
+        pace_resnet_randomise(&t->network, key);
+        return PACE_OK;
+    }
+    const bool fits = classifier_fits(source, &t->images);
+    pace_note(t->monitor, fits ? "training goes on from the model's own classifier"
+                               : "the model's classes are not these, so its classifier starts afresh");
+    if (!fits)
+        pace_resnet_randomise_classifier(&t->network, key);
+    return pace_stored_resnet_load(&t->network, source, fits, error);
+}
+
+/* A bare name such as resnet51 is far more likely a slip than a model on the hub. */
+static pace_status open_source(pace_stored_resnet *source, const char *name,
+                               const pace_monitor *monitor, pace_error *error) {
+    pace_path folder;
+    if (!name || pace_resnet_shape_find(name))
+        return PACE_OK;
+    if (!strchr(name, '/') && access(name, F_OK) != 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--model %s is no folder, and none of " PACE_RESNET_NAMES
+                         "; a name on the hub has an owner, as in timm/resnet50.a1_in1k",
+                         name);
+    PACE_TRY(pace_hub_find(&folder, name, pace_resnet_files, monitor, error));
+    return pace_stored_resnet_open(source, folder.text, error);
+}
+
+static pace_status open_feed(pace_resnet_trainer *t, pace_error *error) {
+    const pace_resnet_setup *setup = &t->network.setup;
+    const int64_t count = count_all(&t->images);
+    t->order = pace_allocate(count, sizeof *t->order, "the images' order", error);
+    t->damaged = pace_allocate(count, sizeof *t->damaged, "the images' order", error);
+    t->tallies = pace_allocate(t->images.class_count, sizeof *t->tallies, "the validation", error);
+    if (!t->order || !t->damaged || !t->tallies)
+        return PACE_ERROR_MEMORY;
+    return pace_feed_open(&t->feed,
+                          &(pace_feed_setup){&t->images, t->network.config.framing, setup->images,
+                                             setup->threads, t->monitor},
+                          error);
+}
+
+static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
+                         const pace_model_setup *setup, const void *given, pace_error *error) {
+    pace_resnet_options options;
+    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
+    PACE_TRY(pace_resnet_check(&options, error));
+    const pace_images_request request = {setup->data, options.val, fmax(options.val_fraction, 0),
+                                         pace_resnet_key_for(setup->seed, PACE_DRAW_HELD_OUT, 0),
+                                         setup->monitor};
+    PACE_TRY(pace_images_open(&t->images, &request, error));
+    PACE_TRY(open_source(source, options.model, setup->monitor, error));
+    pace_resnet_config config =
+        source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
+    config.classes = t->images.class_count;
+    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, error));
+    if (!options.model && !config.shape->small && count_all(&t->images) < FEW_IMAGES)
+        pace_note(t->monitor, "this starts from random weights; so few images teach far more to "
+                              "--model timm/resnet18.a1_in1k");
+
+    const int64_t most = pace_max(count_in(&t->images, PACE_TRAIN_IMAGES), 1);
+    const pace_resnet_setup own = {setup->isa,
+                                   setup->threads ? setup->threads : setup->cores,
+                                   setup->precision == PACE_PRECISION_BF16,
+                                   true,
+                                   pace_min(t->settings.batch, most),
+                                   setup->ranks};
+    PACE_TRY(pace_resnet_network_open(&t->network, &config, own, error));
+    PACE_TRY(start_weights(t, source, error));
+    t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
+    PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));
+    PACE_TRY(open_feed(t, error));
+    return describe(t, error);
+}
+
+pace_status pace_resnet_open(pace_model **out, const pace_model_setup *setup, const void *options,
+                             pace_error *error) {
+    pace_resnet_trainer *t = pace_allocate(1, sizeof *t, "the model", error);
+    *out = NULL;
+    if (!t)
+        return PACE_ERROR_MEMORY;
+    *t = (pace_resnet_trainer){.monitor = setup->monitor, setup->ranks, .planned.epoch = -1};
+    pace_stored_resnet source = {0};
+    const pace_status status = build(t, &source, setup, options, error);
+    pace_stored_resnet_free(&source);
+    if (status == PACE_OK)
+        *out = &t->model;
+    else
+        pace_resnet_calls.free(&t->model);
+    return status;
+}

@@ -1,0 +1,230 @@
+#include "models/resnet/trainer.h"
+
+#include "base/monitor.h"
+#include "models/weights.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t count_of(pace_range range) {
+    return range.end - range.begin;
+}
+
+/* The places of a step's images in its epoch's order. */
+static pace_range images_of(const pace_model *model, int64_t step) {
+    return (pace_range){step * model->batch,
+                        pace_min((step + 1) * model->batch, model->epoch_samples)};
+}
+
+/* All ranks shuffle alike, and each keeps its share of every step from `steps.first` on. */
+static void plan_epoch(pace_resnet_trainer *t, pace_steps steps) {
+    const uint64_t seed = t->settings.seed;
+    const int64_t count = t->model.epoch_samples;
+    pace_feed_start(t->feed, (pace_feed_plan){0}); /* it must let go of the old order first */
+    for (int64_t i = 0; i < count; i++)
+        t->order[i] = t->images.parts[PACE_TRAIN_IMAGES].begin + i;
+    pace_shuffle(t->order, count, pace_resnet_key_for(seed, PACE_DRAW_IMAGE_ORDER, steps.epoch));
+    int64_t kept = 0;
+    for (int64_t step = steps.first; step * t->model.batch < count; step++) {
+        const pace_range own = pace_ranks_share(t->ranks, images_of(&t->model, step));
+        memmove(t->order + kept, t->order + own.begin, (size_t)count_of(own) * sizeof *t->order);
+        kept += count_of(own);
+    }
+    pace_feed_start(t->feed,
+                    (pace_feed_plan){t->order, kept, t->settings.augmentation,
+                                     pace_resnet_key_for(seed, PACE_DRAW_CROPS, steps.epoch)});
+    t->planned = steps;
+}
+
+static int64_t image_count(const pace_resnet_trainer *t) {
+    int64_t count = 0;
+    for (int part = 0; part < PACE_IMAGE_PARTS; part++)
+        count = pace_max(count, t->images.parts[part].end);
+    return count;
+}
+
+static int64_t count_damaged(pace_resnet_trainer *t) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < image_count(t); i++)
+        count += t->damaged[i];
+    json_integer_set(json_object_get(t->model.data, "damaged"), count);
+    return count;
+}
+
+static void gather_damaged(pace_resnet_trainer *t) {
+    const bool *found = pace_feed_damaged(t->feed);
+    for (int64_t i = 0; i < image_count(t); i++)
+        t->damaged[i] |= found[i];
+    pace_ranks_join_flags(t->ranks, t->damaged, image_count(t));
+    count_damaged(t);
+}
+
+/* Every image weighs the same, so a step that is short of some moves the weights less. */
+static double weight_of_an_image(const pace_model *model) {
+    return 1 / (double)pace_min(model->batch, model->epoch_samples);
+}
+
+/* This rank's images of a step, in passes of equal size. */
+static pace_status learn(pace_resnet_trainer *t, int64_t images, pace_losses *losses,
+                         pace_error *error) {
+    pace_resnet *network = &t->network;
+    const double weight = weight_of_an_image(&t->model);
+    int64_t learnt = 0;
+    for (int64_t passes = pace_pieces(images, network->setup.images); passes > 0; passes--) {
+        pace_image_batch batch;
+        PACE_TRY(pace_feed_next(t->feed, pace_pieces(images, passes), &batch, error));
+        images -= pace_pieces(images, passes);
+        losses->waited += batch.waited;
+        if (batch.count == 0)
+            continue;
+        const pace_image_pass pass = {
+            {&network->device, .first = learnt == 0}, batch.count, weight * (double)batch.count};
+        learnt += batch.count;
+        pace_classify(network->choices, pace_resnet_forward(network, &pass, batch.pixels),
+                      (pace_class_targets){batch.labels, weight, t->settings.smoothing});
+        pace_resnet_backward(network, &pass, passes == 1);
+        for (int64_t i = 0; i < batch.count; i++)
+            losses->sum += network->choices[i].loss;
+    }
+    network->device.ops.fill(network->image_count.gradients, (float)learnt);
+    if (learnt == 0)
+        pace_parameters_clear_gradients(&network->parameters);
+    losses->samples += learnt;
+    return pace_device_status(&network->device, error);
+}
+
+static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
+                           pace_error *error) {
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    if (t->planned.epoch != steps.epoch || t->planned.first != steps.first)
+        plan_epoch(t, steps);
+    for (; t->planned.first < steps.first + steps.count; t->planned.first++) {
+        const pace_range all = images_of(model, t->planned.first);
+        PACE_TRY(learn(t, count_of(pace_ranks_share(t->ranks, all)), losses, error));
+        pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
+        PACE_TRY(pace_ranks_status(t->ranks, error));
+        const double learnt = t->network.image_count.gradients.data[0];
+        if (learnt < (double)count_of(all))
+            gather_damaged(t);
+        pace_sgd_update(&t->sgd, steps.learning_rate, learnt * weight_of_an_image(model));
+    }
+    return PACE_OK;
+}
+
+static pace_status tally_part(pace_resnet_trainer *t, pace_range own, const char *stage,
+                              pace_error *error) {
+    pace_resnet *network = &t->network;
+    pace_feed_start(t->feed, (pace_feed_plan){0});
+    t->planned.epoch = -1;
+    for (int64_t i = 0; i < count_of(own); i++)
+        t->order[i] = own.begin + i;
+    pace_feed_start(t->feed, (pace_feed_plan){t->order, count_of(own)});
+    for (int64_t done = 0; done < count_of(own); done += network->setup.images) {
+        pace_image_batch batch;
+        PACE_TRY(pace_report_progress(
+            t->monitor, (pace_progress){stage, "images", done, count_of(own), NAN}, error));
+        PACE_TRY(pace_feed_next(t->feed, pace_min(network->setup.images, count_of(own) - done),
+                                &batch, error));
+        PACE_TRY(pace_resnet_classify(network, &batch, error));
+        for (int64_t i = 0; i < batch.count; i++)
+            pace_class_count(t->tallies, batch.labels[i], network->choices[i].best);
+    }
+    return PACE_OK;
+}
+
+static bool has_a_whole_image(const pace_resnet_trainer *t, pace_range part) {
+    return memchr(t->damaged + part.begin, false, (size_t)count_of(part)) != NULL;
+}
+
+static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
+                            pace_error *error) {
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    const bool testing = split == PACE_TEST;
+    const pace_range part = t->images.parts[testing ? PACE_TEST_IMAGES : PACE_VAL_IMAGES];
+    if (count_of(part) == 0)
+        return PACE_OK;
+    PACE_TRY(
+        tally_part(t, pace_ranks_share(t->ranks, part), testing ? "testing" : "validating", error));
+    gather_damaged(t);
+    if (!has_a_whole_image(t, part))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "every image of the %s is damaged",
+                         testing ? "test" : "validation");
+    return pace_tallies_score(scores, t->tallies, t->images.class_count, t->ranks, error);
+}
+
+static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    const pace_range *parts = t->images.parts;
+    for (int64_t i = parts[PACE_TRAIN_IMAGES].begin; i < parts[PACE_TRAIN_IMAGES].end; i++)
+        t->tallies[t->images.labels[i]].labelled++;
+    const int32_t commonest = pace_tallies_commonest(t->tallies, t->images.class_count);
+    const pace_range scored =
+        parts[count_of(parts[PACE_TEST_IMAGES]) ? PACE_TEST_IMAGES : PACE_VAL_IMAGES];
+    for (int64_t i = scored.begin; i < scored.end; i++)
+        if (!t->damaged[i])
+            pace_class_count(t->tallies, t->images.labels[i], commonest);
+    return pace_tallies_score_baseline(baselines, t->tallies, t->images.class_count, NULL, error);
+}
+
+/* A checkpoint lists the damaged images, each number as two floats that hold it exactly. */
+static const char damaged_tensor[] = "damaged";
+enum { LOW_BITS = 20 };
+
+static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    pace_weights_save(&t->network.parameters, checkpoint, t->network.tensor_buffer, writer);
+    const int64_t count = checkpoint ? count_damaged(t) : 0;
+    if (count == 0 || !pace_tensor_begin(writer, damaged_tensor, (pace_tensor_shape){count, 2}))
+        return;
+    for (int64_t i = 0; i < image_count(t); i++)
+        if (t->damaged[i])
+            pace_tensor_append(writer,
+                               (float[]){(float)(i >> LOW_BITS), (float)(i % (1 << LOW_BITS))}, 2);
+}
+
+static pace_status load_damaged(pace_resnet_trainer *t, const pace_tensor_file *file,
+                                pace_error *error) {
+    pace_tensor_shape shape;
+    PACE_TRY(pace_tensor_file_shape(file, damaged_tensor, &shape, error));
+    float(*halves)[2] = pace_allocate(shape.rows, sizeof *halves, "the damaged images", error);
+    const pace_status status =
+        halves ? pace_tensor_file_read(file, damaged_tensor, (pace_tensor_shape){shape.rows, 2},
+                                       *halves, error)
+               : PACE_ERROR_MEMORY;
+    for (int64_t i = 0; status == PACE_OK && i < shape.rows; i++) {
+        const double image = ldexp(halves[i][0], LOW_BITS) + halves[i][1];
+        if (image >= 0 && image < (double)image_count(t))
+            t->damaged[(int64_t)image] = true;
+    }
+    free(halves);
+    count_damaged(t);
+    return status;
+}
+
+static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
+                        pace_error *error) {
+    (void)steps;
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    PACE_TRY(
+        pace_weights_load(&t->network.parameters, true, t->network.tensor_buffer, file, error));
+    return pace_tensor_file_has(file, damaged_tensor) ? load_damaged(t, file, error) : PACE_OK;
+}
+
+static void free_trainer(pace_model *model) {
+    pace_resnet_trainer *t = (pace_resnet_trainer *)model;
+    json_decref(model->settings);
+    json_decref(model->data);
+    json_decref(model->config);
+    pace_feed_free(t->feed);
+    free(t->order);
+    free(t->damaged);
+    free(t->tallies);
+    pace_chunks_free(&t->sgd.chunks);
+    pace_resnet_network_free(&t->network);
+    pace_images_free(&t->images);
+    free(t);
+}
+
+const pace_model_calls pace_resnet_calls = {advance, evaluate, score_baselines,
+                                            save,    load,     free_trainer};
