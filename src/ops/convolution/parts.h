@@ -46,11 +46,27 @@ typedef struct pace_weight_block {
 
 enum { PACE_BLOCK_PIXELS = 128 }; /* that are copied to scratch space at a time */
 
+/* Memory that will soon be needed. Each register tile of a product fetches a few lines of it, so
+ * that the product and the wait for memory overlap. */
+typedef struct pace_ahead {
+    const float *row;
+    int64_t column, columns, stride;
+    int64_t lines; /* a tile */
+} pace_ahead;
+
+enum { PACE_AHEAD = 2 }; /* regions at once */
+
+static inline pace_ahead pace_ahead_over(pace_matrix region, int64_t tiles) {
+    return (pace_ahead){region.data, 0, region.columns, region.stride,
+                        pace_pieces(region.rows * region.columns, PACE_LINE_FLOATS * tiles)};
+}
+
 typedef struct pace_convolution_kernels {
     int64_t panel_width; /* the most */
 
     /* C (+)= A × B, or with `turned`, Aᵀ × B. */
-    void (*multiply)(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add);
+    void (*multiply)(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add,
+ pace_ahead *ahead);
 
     /* One panel of weights for a walk: to the input, each tap's matrix is transposed. */
     void (*pack)(float *panel, const pace_convolution *convolution, pace_range columns);

@@ -34,6 +34,7 @@ typedef struct slab {
     int64_t parts; /* into which a stage cuts the tiles or the weights' rows */
     bool add;
     pace_matrix sums;
+    pace_ahead ahead[PACE_AHEAD];
 } slab;
 
 static pace_matrix matrix_at(const pace_panels *planes, int64_t point, int64_t rows) {
@@ -57,7 +58,8 @@ static void spread(void *context, int64_t part) {
 }
 
 static void multiply(void *context, int64_t point) {
-    const slab *s = context;
+    slab *s = context;
+    pace_ahead none[PACE_AHEAD] = {{0}}, *ahead = s->work->shared ? none : s->ahead;
     const pace_convolution_kernels *kernels = s->work->device->ops.convolution;
     const int64_t tiles = s->tiles.end - s->tiles.begin;
     const pace_matrix patches = matrix_at(&s->patches, point, tiles);
@@ -65,9 +67,9 @@ static void multiply(void *context, int64_t point) {
     if (s->work->learning) {
         right.rows = tiles;
         kernels->multiply(matrix_at(&s->weights, point, s->weights.rows), patches, true, &right,
-                          s->add);
+                          s->add, ahead);
     } else {
-        kernels->multiply(matrix_at(&s->products, point, tiles), patches, false, &right, false);
+        kernels->multiply(matrix_at(&s->products, point, tiles), patches, false, &right, false, ahead);
     }
 }
 
@@ -90,6 +92,24 @@ static void run_stage(slab *s, int64_t tasks, void (*stage)(void *context, int64
         stage(s, task);
 }
 
+/* The lines of pixels that are new to `tiles`, once those before them are done. */
+static pace_matrix pixels_of(pace_maps maps, pace_range tiles, int64_t margin) {
+    const int64_t across = pace_tiles_a_side(maps);
+    int64_t lines[] = {pace_pieces(tiles.begin, across), pace_pieces(tiles.end, across)};
+    for (int i = 0; i < 2; i++)
+        lines[i] = lines[i] / across * maps.side + lines[i] % across * PACE_WINOGRAD_TILE + margin;
+    return pace_rows_in(pace_maps_matrix(maps), (pace_range){lines[0] * maps.side, lines[1] * maps.side});
+}
+
+static void look_ahead(slab *s) {
+    const winograd_work *work = s->work;
+    const int64_t count = s->tiles.end - s->tiles.begin;
+    const pace_range next = {s->tiles.end, pace_min(s->tiles.end + count, work->tiles)};
+    const int64_t register_tiles = POINTS * pace_pieces(work->learning ? s->weights.rows : count, PACE_PANEL_ROWS) * pace_pieces(work->target.channels, work->device->ops.convolution->panel_width);
+    s->ahead[0] = pace_ahead_over(pixels_of(work->source, next, 1), register_tiles);
+    s->ahead[1] = pace_ahead_over(pixels_of(work->target, work->learning ? next : s->tiles, 0), register_tiles);
+}
+
 static void run_part(void *context, int64_t part) {
     const winograd_work *work = context;
     const int64_t offset = work->shared ? 0 : omp_get_thread_num() * work->thread_floats;
@@ -102,6 +122,7 @@ static void run_part(void *context, int64_t part) {
     for (int64_t first = tiles.begin; first < tiles.end; first = s.tiles.end, s.add = true) {
         s.tiles = (pace_range){first, pace_min(first + s.patches.rows, tiles.end)};
         run_stage(&s, s.parts, spread);
+        look_ahead(&s);
         run_stage(&s, POINTS, multiply);
         if (!work->learning)
             run_stage(&s, s.parts, collect);

@@ -54,9 +54,24 @@ INLINE void finish(const tile *t, float *const *rows, int64_t column, int vector
     }
 }
 
+INLINE void fetch(pace_ahead *ahead) {
+    const float *row = ahead->row;
+    int64_t column = ahead->column;
+    for (int64_t lines = ahead->lines; lines > 0; lines--) {
+        __builtin_prefetch(row + column, 0, 2);
+        column += PACE_LINE_FLOATS;
+        if (column >= ahead->columns) {
+            column = 0;
+            row += ahead->stride;
+        }
+    }
+    ahead->row = row;
+    ahead->column = column;
+}
+
 /* A tile's rows past the last one repeat it, and so store the same values again. */
 INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_t step,
-                           const pace_panels *b, bool add, int vectors) {
+                           const pace_panels *b, bool add, pace_ahead *ahead, int vectors) {
     for (int64_t first = 0; first < c.rows; first += ROWS) {
         const float *from[ROWS], *panel = b->data;
         float *to[ROWS];
@@ -67,6 +82,9 @@ INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_
         }
         for (int64_t column = 0; column < c.columns; column += vectors * LANES) {
             tile t;
+            UNROLL for (int i = 0; i < PACE_AHEAD; i++) {
+                fetch(&ahead[i]);
+            }
             begin(&t, to, column, add, vectors);
             accumulate(&t, from, step, panel, b->rows, vectors);
             finish(&t, to, column, vectors);
@@ -75,11 +93,11 @@ INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_
     }
 }
 
-static void multiply(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add) {
+static void multiply(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add, pace_ahead *ahead) {
     if (turned)
-        FOR_WIDTH(b->width, multiply_tiles, c, a.data, 1, a.stride, b, add);
+        FOR_WIDTH(b->width, multiply_tiles, c, a.data, 1, a.stride, b, add, ahead);
     else
-        FOR_WIDTH(b->width, multiply_tiles, c, a.data, a.stride, 1, b, add);
+        FOR_WIDTH(b->width, multiply_tiles, c, a.data, a.stride, 1, b, add, ahead);
 }
 
 static void pack(float *panel, const pace_convolution *convolution, pace_range columns) {
@@ -138,6 +156,7 @@ INLINE float *target_of(const pace_walk *walk, place at) {
 INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_range pixels,
                        pace_range columns, int vectors) {
     const int64_t width = vectors * LANES;
+    const int64_t source_lines = walk->tap_count == 1 && walk->run <= 8 * (columns.end - columns.begin) ? pace_pieces(ROWS * walk->run * width, (columns.end - columns.begin) * PACE_LINE_FLOATS) : 0;
     place at = place_of(walk, pixels.begin);
     for (int64_t first = pixels.begin; first < pixels.end; first += ROWS) {
         const float *from[PACE_MOST_TAPS][ROWS];
@@ -149,8 +168,14 @@ INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_r
             at = first + i + 1 < pixels.end ? after(walk, at) : at;
         }
         const float *panel = weights->data + columns.begin / width * weights->panel_stride;
+        pace_ahead ahead[PACE_AHEAD] = {
+            {source_of(walk, at, walk->tap_count / 2), 0, walk->source.channels, walk->source.channels * walk->source_step, source_lines},
+            {target_of(walk, at) + columns.begin, 0, columns.end - columns.begin, walk->target.channels * walk->target_step, ROWS * pace_pieces(width, PACE_LINE_FLOATS)}};
         for (int64_t column = columns.begin; column < columns.end; column += width) {
             tile t;
+            UNROLL for (int i = 0; i < PACE_AHEAD; i++) {
+                fetch(&ahead[i]);
+            }
             begin(&t, to, column, walk->add, vectors);
             for (int tap = 0; tap < walk->tap_count; tap++)
                 accumulate(&t, from[tap], 1, panel + walk->taps[tap].row * width, walk->run,
@@ -171,8 +196,10 @@ INLINE void gather_window(float *to, const pace_walk *walk, place at, pace_range
     for (int tap = 0; tap < walk->tap_count; tap++) {
         const int64_t start = walk->taps[tap].row, first = pace_max(start, rows.begin);
         const int64_t count = pace_min(start + walk->run, rows.end) - first;
-        if (count > 0)
-            copy_floats(to + first - rows.begin, source_of(walk, at, tap) + first - start, count);
+        const float *from = source_of(walk, at, tap) + first - start;
+        /* What is stored past the end is overwritten by the next tap, or falls between rows. */
+        for (int64_t i = 0; i < count; i += LANES)
+            store(to + first - rows.begin + i, load_first(from + i, count - i));
     }
 }
 
@@ -183,7 +210,7 @@ static void learn(const pace_walk *walk, const pace_weight_block *block) {
                                           block->columns.begin,
                                           block->columns.end - block->columns.begin);
     const int64_t width = pace_min(sums.columns, VECTORS * LANES);
-    pace_matrix windows = {block->scratch, 0, sums.rows, pace_matrix_stride(sums.rows)};
+    pace_matrix windows = {block->scratch, 0, sums.rows, pace_matrix_stride(sums.rows + LANES)};
     pace_panels gradients = {row_of(windows, PACE_BLOCK_PIXELS), 0, sums.columns, width, width,
                              (PACE_BLOCK_PIXELS + 1) * width};
     place at = place_of(walk, block->pixels.begin);
@@ -198,7 +225,11 @@ static void learn(const pace_walk *walk, const pace_weight_block *block) {
                 for (int64_t j = 0; j < width; j += LANES)
                     store(to + j, load(from + i + j));
         }
-        multiply(sums, windows, true, &gradients, block->add || done > block->pixels.begin);
+        const int64_t tiles = pace_pieces(sums.rows, ROWS) * sums.columns / width;
+        pace_ahead ahead[PACE_AHEAD] = {pace_ahead_over((pace_matrix){target_of(walk, at) + block->columns.begin, gradients.rows, sums.columns, walk->target.channels}, tiles)};
+        if (walk->tap_count == 1)
+            ahead[1] = pace_ahead_over((pace_matrix){(float *)source_of(walk, at, 0) + block->rows.begin, gradients.rows, sums.rows, walk->run * walk->source_step}, tiles);
+        multiply(sums, windows, true, &gradients, block->add || done > block->pixels.begin, ahead);
     }
 }
 
