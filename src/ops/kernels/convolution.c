@@ -24,7 +24,7 @@ typedef struct tile {
 INLINE void begin(tile *t, float *const *rows, int64_t column, bool add, int vectors) {
     UNROLL for (int i = 0; i < ROWS; i++) {
         UNROLL for (int j = 0; j < vectors; j++) {
-            t->sums[i][j] = add ? load(rows[i] + column + j * LANES) : splat(0);
+            t->sums[i][j] = add ? held(load(rows[i] + column + j * LANES)) : splat(0);
         }
     }
 }
@@ -49,7 +49,7 @@ INLINE void accumulate(tile *t, const float *const *rows, int64_t step, const fl
 INLINE void finish(const tile *t, float *const *rows, int64_t column, int vectors) {
     UNROLL for (int i = 0; i < ROWS; i++) {
         UNROLL for (int j = 0; j < vectors; j++) {
-            store(rows[i] + column + j * LANES, t->sums[i][j]);
+            store(rows[i] + column + j * LANES, held(t->sums[i][j]));
         }
     }
 }
@@ -93,7 +93,8 @@ INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_
     }
 }
 
-static void multiply(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add, pace_ahead *ahead) {
+static void multiply(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add,
+                     pace_ahead *ahead) {
     if (turned)
         FOR_WIDTH(b->width, multiply_tiles, c, a.data, 1, a.stride, b, add, ahead);
     else
@@ -156,7 +157,11 @@ INLINE float *target_of(const pace_walk *walk, place at) {
 INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_range pixels,
                        pace_range columns, int vectors) {
     const int64_t width = vectors * LANES;
-    const int64_t source_lines = walk->tap_count == 1 && walk->run <= 8 * (columns.end - columns.begin) ? pace_pieces(ROWS * walk->run * width, (columns.end - columns.begin) * PACE_LINE_FLOATS) : 0;
+    const int64_t source_lines =
+        walk->tap_count == 1 && walk->run <= 8 * (columns.end - columns.begin)
+            ? pace_pieces(ROWS * walk->run * width,
+                          (columns.end - columns.begin) * PACE_LINE_FLOATS)
+            : 0;
     place at = place_of(walk, pixels.begin);
     for (int64_t first = pixels.begin; first < pixels.end; first += ROWS) {
         const float *from[PACE_MOST_TAPS][ROWS];
@@ -169,8 +174,11 @@ INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_r
         }
         const float *panel = weights->data + columns.begin / width * weights->panel_stride;
         pace_ahead ahead[PACE_AHEAD] = {
-            {source_of(walk, at, walk->tap_count / 2), 0, walk->source.channels, walk->source.channels * walk->source_step, source_lines},
-            {target_of(walk, at) + columns.begin, 0, columns.end - columns.begin, walk->target.channels * walk->target_step, ROWS * pace_pieces(width, PACE_LINE_FLOATS)}};
+            {source_of(walk, at, walk->tap_count / 2), 0, walk->source.channels,
+             walk->source.channels * walk->source_step, source_lines},
+            {target_of(walk, at) + columns.begin, 0, columns.end - columns.begin,
+             walk->target.channels * walk->target_step,
+             ROWS * pace_pieces(width, PACE_LINE_FLOATS)}};
         for (int64_t column = columns.begin; column < columns.end; column += width) {
             tile t;
             UNROLL for (int i = 0; i < PACE_AHEAD; i++) {
@@ -206,9 +214,9 @@ INLINE void gather_window(float *to, const pace_walk *walk, place at, pace_range
 /* Here the product runs down the columns of both maps, whose rows lie a power of two apart and
  * would all fall into one set of the cache. So both are copied first. */
 static void learn(const pace_walk *walk, const pace_weight_block *block) {
-    const pace_matrix sums = pace_columns(pace_rows_in(block->sums, block->rows),
-                                          block->columns.begin,
-                                          block->columns.end - block->columns.begin);
+    const pace_matrix sums =
+        pace_columns(pace_rows_in(block->sums, block->rows), block->columns.begin,
+                     block->columns.end - block->columns.begin);
     const int64_t width = pace_min(sums.columns, VECTORS * LANES);
     pace_matrix windows = {block->scratch, 0, sums.rows, pace_matrix_stride(sums.rows + LANES)};
     pace_panels gradients = {row_of(windows, PACE_BLOCK_PIXELS), 0, sums.columns, width, width,
@@ -226,9 +234,15 @@ static void learn(const pace_walk *walk, const pace_weight_block *block) {
                     store(to + j, load(from + i + j));
         }
         const int64_t tiles = pace_pieces(sums.rows, ROWS) * sums.columns / width;
-        pace_ahead ahead[PACE_AHEAD] = {pace_ahead_over((pace_matrix){target_of(walk, at) + block->columns.begin, gradients.rows, sums.columns, walk->target.channels}, tiles)};
+        pace_ahead ahead[PACE_AHEAD] = {
+            pace_ahead_over((pace_matrix){target_of(walk, at) + block->columns.begin,
+                                          gradients.rows, sums.columns, walk->target.channels},
+                            tiles)};
         if (walk->tap_count == 1)
-            ahead[1] = pace_ahead_over((pace_matrix){(float *)source_of(walk, at, 0) + block->rows.begin, gradients.rows, sums.rows, walk->run * walk->source_step}, tiles);
+            ahead[1] = pace_ahead_over(
+                (pace_matrix){(float *)source_of(walk, at, 0) + block->rows.begin, gradients.rows,
+                              sums.rows, walk->run * walk->source_step},
+                tiles);
         multiply(sums, windows, true, &gradients, block->add || done > block->pixels.begin, ahead);
     }
 }
