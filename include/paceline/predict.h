@@ -18,8 +18,8 @@ typedef struct pace_predictor_options {
     const pace_monitor *monitor; /* must outlive the predictor */
 } pace_predictor_options;
 
-/* `model` is a run's folder, or a fine-tuned Hugging Face model by folder or by name. The caller
- * frees `*out`. */
+/* `model` is a run's folder, or a Hugging Face classifier of texts or images by folder or by name.
+ * The caller frees `*out`. */
 PACE_API pace_status pace_predictor_open(pace_predictor **out, const char *model,
                                          const pace_predictor_options *options, pace_error *error);
 
@@ -37,13 +37,19 @@ PACE_API pace_status pace_predict_texts(pace_prediction *predictions, pace_predi
                                         const char *const *texts, const char *const *seconds,
                                         size_t count, pace_error *error);
 
+/* The same for JPEG and PNG files. A damaged one gets a NULL label, and a note. */
+PACE_API pace_status pace_predict_images(pace_prediction *predictions, pace_predictor *predictor,
+                                         const char *const *files, size_t count, pace_error *error);
+
 typedef struct pace_predict_options {
     size_t size;
     const char *text; /* one column or two; default: those of training, else they are found */
     bool json;        /* instead of CSV */
+    const char *const *more; /* images or folders that follow `data`; ends with NULL */
 } pace_predict_options;
 
-/* What `paceline predict` prints for the table at `data`. Free `*text` with pace_text_free. */
+/* What `paceline predict` prints for the table, image or folder at `data`. Free `*text` with
+ * pace_text_free. */
 PACE_API pace_status pace_predict_table(char **text, pace_predictor *predictor, const char *data,
                                         const pace_predict_options *options, pace_error *error);
 

@@ -11,11 +11,13 @@ typedef struct predict_request {
     bool json, quiet;
 } predict_request;
 
-static int run(predict_request request, const char *model, const char *data) {
+static int run(predict_request request, const char *const *operands) {
+    const char *model = operands[0], *data = operands[1];
     console_state console;
     console_open_for_model(&console, request.quiet);
     request.predictor.monitor = &console.monitor;
     request.table.json = request.json;
+    request.table.more = operands + 2;
     pace_predictor *predictor = NULL;
     pace_error error;
     char *text = NULL;
@@ -45,9 +47,12 @@ int predict(command_line line) {
     const command_form form = {
         .name = "paceline predict",
         .operand = "MODEL DATA",
-        .about = "Prints a label and its probability for each row of DATA, in order. MODEL is a "
-                 "run's folder, or a\n"
-                 "fine-tuned Hugging Face model by folder or name. - is standard input.",
+        .about =
+            "Prints a label and its probability for each row or image of DATA, in order. MODEL "
+            "is a run's\n"
+            "folder, or a Hugging Face classifier by folder or name. DATA is a table of texts "
+            "(- is standard\n"
+            "input), or any number of images and folders.",
         .example = "paceline predict runs/bert-reviews new.csv > labels.csv",
         .flags = flags,
         .flag_count = COUNT(flags),
@@ -55,10 +60,9 @@ int predict(command_line line) {
     word_list operands = {0};
     int exit_status = EXIT_USAGE;
     if (parse_flags_and_list(&form, line, &operands, &exit_status)) {
-        if (operands.count != 2)
+        if (operands.count < 2)
             complain("the command goes: paceline predict MODEL DATA");
-        exit_status =
-            operands.count == 2 ? run(request, operands.words[0], operands.words[1]) : EXIT_USAGE;
+        exit_status = operands.count >= 2 ? run(request, operands.words) : EXIT_USAGE;
     }
     free(operands.words);
     return exit_status;

@@ -29,6 +29,8 @@ static void print_heading(FILE *out, const pace_run *run) {
                 text(run, "settings.model"));
     else
         fprintf(out, "among %s nodes\n", count(run, "data.nodes").text);
+    if (pace_run_number(run, "data.damaged") > 0)
+        fprintf(out, "  %s found damaged, and skipped\n", count(run, "data.damaged").text);
 }
 
 typedef struct score_table {
@@ -48,9 +50,17 @@ static const score_table class_scores = {
     "accuracy",
     {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}},
     {{"model", "quality.val"}, {"the commonest class", "quality.baselines.commonest_class"}}};
+static const score_table tested_class_scores = {
+    "accuracy",
+    {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}},
+    {{"model, on the test", "quality.test"},
+     {"the commonest class", "quality.baselines.commonest_class"}}};
 
 static void print_scores(FILE *out, const pace_run *run) {
-    const score_table *table = is_classifier(run) ? &class_scores : &link_scores;
+    const score_table *table = !is_classifier(run) ? &link_scores
+                               : json_is_object(pace_run_field(run, "quality.test"))
+                                   ? &tested_class_scores
+                                   : &class_scores;
     fprintf(out, "\n  %-23s %8s %8s\n", "", table->columns[0].label, table->columns[1].label);
     for (size_t i = 0; i < PACE_COUNT(table->rows) && table->rows[i].label; i++) {
         const json_t *scores = pace_run_field(run, table->rows[i].key);

@@ -8,13 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PILLOW_BILINEAR = 2, PILLOW_BICUBIC = 3, UNCROPPED_SIZE = 384 };
+enum { PILLOW_BILINEAR = 2, PILLOW_BICUBIC = 3 };
 
 const char *const pace_resnet_files[] = {"preprocessor_config.json", NULL};
 
 pace_resnet_config pace_resnet_usual_config(const pace_resnet_shape *shape) {
-    return (pace_resnet_config){shape, .framing = {224, 3, 0.875}, {0.485, 0.456, 0.406},
-                                {0.229, 0.224, 0.225}};
+    return (pace_resnet_config){
+        shape, .framing = {224, 3, 0.875}, {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
 }
 
 bool pace_is_image_config(const json_t *json) {
@@ -30,8 +30,9 @@ static void read_channels(pace_config_reader *from, const char *key, double *val
         const json_t *value = json_is_array(list) ? json_array_get(list, (size_t)i) : list;
         values[i] = json_number_value(value);
         if (!json_is_number(value) || values[i] <= above)
-            pace_config_refuse(from, key, above < 0 ? "it needs a number for each channel"
-                                                    : "it needs a positive number for each channel");
+            pace_config_refuse(from, key,
+                               above < 0 ? "it needs a number for each channel"
+                                         : "it needs a positive number for each channel");
     }
 }
 
@@ -102,9 +103,10 @@ static void read_transformers(pace_config_reader *from, pace_resnet_config *conf
 }
 
 static void read_processor(pace_config_reader *from, pace_resnet_config *config) {
-    const char *size = json_is_object(pace_config_value(from, "size")) ? "size.shortest_edge" : "size";
+    const char *size =
+        json_is_object(pace_config_value(from, "size")) ? "size.shortest_edge" : "size";
     pace_framing *framing = &config->framing;
-    framing->size = pace_config_count(from, (pace_config_key){size, 0}, 1, UNCROPPED_SIZE - 1);
+    framing->size = pace_config_count(from, (pace_config_key){size, 0}, 1, PACE_MOST_IMAGE_SIZE);
     if (framing->size == 0)
         pace_config_refuse(from, "size", "Paceline needs the length of the shortest edge");
     framing->bicubic = pace_config_count(from, (pace_config_key){"resample", PILLOW_BICUBIC},
@@ -178,8 +180,8 @@ json_t *pace_resnet_config_json(const pace_resnet_config *config, const char *co
         "center", "mean", channels_json(config->means, channels), "std",
         channels_json(config->deviations, channels), "num_classes", (json_int_t)config->classes,
         "first_conv", "conv1", "classifier", "fc");
-    return json_pack("{ss sI s{sI} so so s{si}}", "architecture", config->shape->name, "num_classes",
-                     (json_int_t)config->classes, "model_args", "in_chans", channels,
+    return json_pack("{ss sI s{sI} so so s{si}}", "architecture", config->shape->name,
+                     "num_classes", (json_int_t)config->classes, "model_args", "in_chans", channels,
                      "pretrained_cfg", inputs, "label_names", names, "paceline", "format",
                      PACE_RESNET_FORMAT);
 }

@@ -1,1 +1,2 @@
 add_subdirectory(images)
+paceline_test(pytorch)
