@@ -4,18 +4,26 @@ import json
 import os
 import sys
 import time
+from typing import TextIO
 
 import torch
 import torch.distributed as dist
 
 
-def main() -> None:
-    store, size, calls = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+def join(store: str) -> TextIO:
+    """Starts Gloo, and gives the real standard output, on which Gloo would greet."""
     rank, ranks = (int(os.environ[f"OMPI_COMM_WORLD_{name}"]) for name in ("RANK", "SIZE"))
-    torch.set_num_threads(1)
     results = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Gloo greets on standard output
+    os.dup2(2, 1)
     dist.init_process_group("gloo", f"file://{store}", rank=rank, world_size=ranks)
+    return results
+
+
+def main() -> None:
+    size, calls = int(sys.argv[2]), int(sys.argv[3])
+    torch.set_num_threads(1)
+    results = join(sys.argv[1])
+    rank, ranks = dist.get_rank(), dist.get_world_size()
     seconds = torch.zeros(calls + 1, dtype=torch.float64)
     for call in range(calls + 1):
         values = torch.ones(size // 4)

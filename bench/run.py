@@ -9,6 +9,7 @@ from pathlib import Path
 from bert import bert_full, bert_quality, bert_sst2
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
 from overhead import overhead
+from resnet import resnet_quality, resnet_speed, scaling
 from ring import networks, one_host
 from simulated import simulated, simulated_probe
 
@@ -145,7 +146,8 @@ def results(bench: Bench) -> None:
 def main() -> None:
     every = (speed, target, reading, size, quality, kernels, results, overhead)
     rings = (networks, one_host, simulated, simulated_probe)
-    parts = {part.__name__: part for part in (*every, bert_full, bert_sst2, bert_quality, *rings)}
+    classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)
+    parts = {part.__name__: part for part in (*every, *classifiers, *rings)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)

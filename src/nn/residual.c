@@ -31,7 +31,7 @@ pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const 
 
 static pace_convolution convolution_of(const pace_image_pass *pass,
                                        const pace_convolution_layer *layer,
-                                       pace_direction direction) {
+                                       pace_convolution_direction direction) {
     const bool learning = direction == PACE_TO_WEIGHTS;
     return (pace_convolution){direction,
                               learning && !pass->pass.first,

@@ -37,11 +37,15 @@ static inline int64_t pace_window_places(pace_window window, int64_t side) {
 
 /* Which operand of a convolution is written: the output, or the gradient of one of the other two.
  * For those, `output` holds its own gradient. */
-typedef enum pace_direction { PACE_TO_OUTPUT, PACE_TO_INPUT, PACE_TO_WEIGHTS } pace_direction;
+typedef enum pace_convolution_direction {
+    PACE_TO_OUTPUT,
+    PACE_TO_INPUT,
+    PACE_TO_WEIGHTS
+} pace_convolution_direction;
 
 /* A window with padding is at most 3 wide, and one without at most 9. */
 typedef struct pace_convolution {
-    pace_direction direction;
+    pace_convolution_direction direction;
     bool add; /* to what is there */
     pace_window window;
     pace_maps input, output;

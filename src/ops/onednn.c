@@ -27,7 +27,7 @@ static dnnl_status_t append_sum(dnnl_post_ops_t after) {
 }
 
 static dnnl_status_t describe(dnnl_primitive_desc_t *out, const description *d,
-                              pace_direction direction, const held_layout *l,
+                              pace_convolution_direction direction, const held_layout *l,
                               dnnl_primitive_desc_t forward) {
     if (d->task->window.size == 0)
         return dnnl_matmul_primitive_desc_create(out, d->engine, l[0], l[1], NULL, l[2],
@@ -38,7 +38,8 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *out, const description *d,
             d->strides, NULL, d->padding, d->padding, d->attributes);
     if (direction == PACE_TO_INPUT)
         return dnnl_convolution_backward_data_primitive_desc_create(
-            out, d->engine, dnnl_convolution_direct, l[0], l[1], l[2], d->strides, NULL, d->padding, d->padding, forward, d->attributes);
+            out, d->engine, dnnl_convolution_direct, l[0], l[1], l[2], d->strides, NULL, d->padding,
+            d->padding, forward, d->attributes);
     return dnnl_convolution_backward_weights_primitive_desc_create(
         out, d->engine, dnnl_convolution_direct, l[0], l[1], NULL, l[2], d->strides, NULL,
         d->padding, d->padding, forward, d->attributes);
@@ -61,7 +62,7 @@ static dnnl_status_t append_sum(dnnl_post_ops_t after) {
 }
 
 static dnnl_status_t describe(dnnl_primitive_desc_t *out, const description *d,
-                              pace_direction direction, const held_layout *l,
+                              pace_convolution_direction direction, const held_layout *l,
                               dnnl_primitive_desc_t forward) {
     union {
         dnnl_matmul_desc_t product;
@@ -75,9 +76,9 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *out, const description *d,
                                                     dnnl_convolution_direct, &l[0], &l[1], NULL,
                                                     &l[2], d->strides, d->padding, d->padding);
     else if (direction == PACE_TO_INPUT)
-        status = dnnl_convolution_backward_data_desc_init(&work.convolution,
-                                                          dnnl_convolution_direct, &l[0], &l[1],
-                                                          &l[2], d->strides, d->padding, d->padding);
+        status = dnnl_convolution_backward_data_desc_init(
+            &work.convolution, dnnl_convolution_direct, &l[0], &l[1], &l[2], d->strides, d->padding,
+            d->padding);
     else
         status = dnnl_convolution_backward_weights_desc_init(
             &work.convolution, dnnl_convolution_direct, &l[0], &l[1], NULL, &l[2], d->strides,
@@ -120,11 +121,8 @@ static dnnl_status_t choose_forward(dnnl_primitive_desc_t *out, const pace_dnnl_
 dnnl_status_t pace_dnnl_choose(dnnl_primitive_desc_t *out, const pace_dnnl_task *task,
                                dnnl_engine_t engine) {
     const pace_window window = task->window;
-    description d = {task,
-                     engine,
-                     NULL,
-                     {window.stride, window.stride},
-                     {window.padding, window.padding}};
+    description d = {
+        task, engine, NULL, {window.stride, window.stride}, {window.padding, window.padding}};
     held_layout layouts[PACE_OPERANDS] = {0};
     dnnl_primitive_desc_t forward = NULL;
     dnnl_status_t status = make_attributes(&d.attributes, task->add);
@@ -134,7 +132,9 @@ dnnl_status_t pace_dnnl_choose(dnnl_primitive_desc_t *out, const pace_dnnl_task 
         status = make_layout(&layouts[i], &task->operands[i]);
     if (status == dnnl_success && task->direction != PACE_TO_OUTPUT)
         status = choose_forward(&forward, task, engine);
-    status = status ? status : describe(out, &d, (pace_direction)task->direction, layouts, forward);
+    status = status
+                 ? status
+                 : describe(out, &d, (pace_convolution_direction)task->direction, layouts, forward);
     for (int i = 0; i < PACE_OPERANDS; i++)
         drop_layout(&layouts[i]);
     dnnl_primitive_desc_destroy(forward);

@@ -24,11 +24,11 @@ static const shape shapes[] = {
 
 /* An arena poisons what lies between its blocks, so the sanitizer sees any overrun. */
 static pace_convolution take_operands(pace_arena *arena, shape s, uint64_t key) {
-    pace_convolution c = {.window = s.window,
-                          .input = {NULL, s.images, s.side, s.inputs},
-                          .output = {NULL, s.images, pace_window_places(s.window, s.side), s.outputs},
-                          .weights = {NULL, s.window.size * s.window.size * s.inputs, s.outputs,
-                                      s.outputs}};
+    pace_convolution c = {
+        .window = s.window,
+        .input = {NULL, s.images, s.side, s.inputs},
+        .output = {NULL, s.images, pace_window_places(s.window, s.side), s.outputs},
+        .weights = {NULL, s.window.size * s.window.size * s.inputs, s.outputs, s.outputs}};
     float **data[] = {&c.output.data, &c.input.data, &c.weights.data};
     const int64_t sizes[] = {pace_maps_floats(c.output), pace_maps_floats(c.input),
                              c.weights.rows * s.outputs};
@@ -45,7 +45,7 @@ static pace_convolution operands_for(pace_arena *arena, shape s, int direction, 
     take_operands(arena, s, 0);
     assert_ok(pace_arena_commit(arena, "the test", &error));
     pace_convolution c = take_operands(arena, s, 7);
-    c.direction = (pace_direction)direction;
+    c.direction = (pace_convolution_direction)direction;
     c.add = add;
     return c;
 }
@@ -68,8 +68,9 @@ static void check(void (*convolve)(pace_device *, const pace_convolution *), sha
         pace_device device;
         pace_arena arena;
         const pace_convolution c = operands_for(&arena, s, wanted->direction, wanted->add);
-        assert_ok(pace_device_open(&device, (pace_device_setup){pace_isa_best(), 1 + (isa + 1) % 3,
-                                                                .widest = 512}, &error));
+        assert_ok(pace_device_open(
+            &device, (pace_device_setup){pace_isa_best(), 1 + (isa + 1) % 3, .widest = 512},
+            &error));
         device.ops = pace_ops_for(isa, false);
         convolve(&device, &c);
         assert_ok(pace_device_status(&device, &error));

@@ -23,6 +23,7 @@ function(ranks_test name script)
 endfunction()
 
 ranks_test(job job)
+ranks_test(resnet resnet)
 foreach(model bert xlnet) # the cases of choose_model in ranks.sh
     ranks_test(${model} model)
 endforeach()

@@ -1,2 +1,3 @@
 add_subdirectory(images)
 paceline_test(pytorch)
+paceline_test(classifying)

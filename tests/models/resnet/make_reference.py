@@ -82,10 +82,15 @@ def main():
     pixels[:, :4] = 0  # a plain background gives the pooling ties
     labels = torch.randint(CLASSES, shape[:1])
     exact, rough = (train(model, pixels, labels, kind) for kind in (torch.float64, torch.float32))
-    misses = [largest_miss(rough, exact, "gradient.", {}), largest_miss(rough, exact, "after.", start)]
+    misses = [
+        largest_miss(rough, exact, "gradient.", {}),
+        largest_miss(rough, exact, "after.", start),
+    ]
     stored = {name: values.flatten().float() for name, values in exact.items()}
     stored.update({name: values.half() for name, values in start.items()})
-    stored.update(pixels=pixels.half(), labels=labels.float(), fp32_misses=torch.tensor(misses).float())
+    stored.update(
+        pixels=pixels.half(), labels=labels.float(), fp32_misses=torch.tensor(misses).float()
+    )
     save_file(stored, options.out, {"model": options.model})
 
 

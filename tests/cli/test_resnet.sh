@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# paceline train resnet and paceline predict.
+resnet=$(realpath "$(dirname "$0")/../models/resnet")
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+export HF_HUB_OFFLINE=1 HF_HUB_CACHE=$scratch/cache
+cp -r "$resnet/task" task
+
+exits 0 paceline train resnet task --model ResNet-18 --steps 1 --batch 4 --out run
+holds out "resnet/task: 35 images in 3 classes, from resnet18"
+holds out "model, on the test"
+exits 0 paceline compare run
+holds out "resnet/task"
+
+# A run as the first release stored it, with the model that it began from. Most of its weights are
+# zero, to keep it small. It must never be made anew.
+tar -xzf "$resnet/format-1.tar.gz"
+predicts_the_task() {
+    exits 0 paceline predict old task/t10k-images-idx3-ubyte
+    [ "$(cut -d, -f2 out | tr '\n' ' ')" = "label 0 1 2 0 1 2 0 " ] || fail "other predictions"
+}
+predicts_the_task
+exits 0 paceline train resnet task --model start --batch 25 --lr 0.1 --epochs 41 --precision fp32 \
+    --out old --resume
+holds err "resuming old after step 40"
+predicts_the_task
+
+echo "no image" >'=cut, off.jpg'
+exits 0 paceline predict old '=cut, off.jpg' task/t10k-images-idx3-ubyte
+holds out "\"'=cut, off.jpg\",,"
+holds out "task/t10k-images-idx3-ubyte#6,0,0."
+exits 0 paceline predict old '=cut, off.jpg' task/t10k-images-idx3-ubyte --json
+holds out '{"file": "=cut, off.jpg", "label": null, "probability": null}'
+
+refuses 2 "no image that can be read" predict old '=cut, off.jpg' --quiet
+refuses 2 "--text is for texts" predict old task --text 1
+refuses 2 "resnet51 is no folder, and none of" train resnet task --model resnet51
+refuses 2 "HF_HUB_OFFLINE" train resnet task --model timm/resnet18.a1_in1k
+refuses 2 "not both" train resnet task --crop 0.5 --shift 2
+refuses 2 "--image-size" train resnet task --image-size 100000
+refuses 2 "--momentum is 1" train resnet task --momentum 1

@@ -1,0 +1,221 @@
+/* Training ResNets and predicting with them, through the public API. */
+#include "support/training.h"
+
+#include "io/json.h"
+#include "models/resnet/pretrained.h"
+#include "runs/folder.h"
+#include "support/notes.h"
+#include "support/pictures.h"
+
+static pace_error error;
+
+static int enter_with_images(void **state) {
+    const int failed = enter_scratch(state);
+    write_class_folders("small/train", 3, 14, (pace_image_shape){8, 8, 3});
+    write_class_folders("small/val", 3, 3, (pace_image_shape){8, 8, 3});
+    write_class_folders("small/test", 3, 4, (pace_image_shape){8, 8, 3});
+    return failed;
+}
+
+/* `out` may be NULL. */
+static pace_status train(pace_run **out, const char *data, pace_train_options options,
+                         pace_resnet_options resnet) {
+    pace_run *run = NULL;
+    options.size = sizeof options;
+    resnet.size = sizeof resnet;
+    const pace_status status = pace_train_resnet(&run, data, &options, &resnet, &error);
+    if (out)
+        *out = run;
+    else
+        pace_run_free(run);
+    return status;
+}
+
+static void a_task_is_learnt_and_predicted(void **state) {
+    (void)state;
+    pace_run *run = NULL;
+    assert_ok(train(&run, "small", (pace_train_options){.out = "learnt", .batch = 14, .epochs = 15},
+                    (pace_resnet_options){0}));
+    assert_string_equal(text_at(run, "settings.model"), "resnet20");
+    assert_near(number_at(run, "settings.image_size"), 8, 0);
+    assert_near(number_at(run, "data.rows"), 63, 0);
+    assert_near(number_at(run, "samples"), 15 * 42, 0);
+    assert_near(number_at(run, "quality.val.accuracy"), 1, 0);
+    assert_near(number_at(run, "quality.test.macro_f1"), 1, 0);
+    assert_near(number_at(run, "quality.baselines.commonest_class.accuracy"), 1.0 / 3, 1e-9);
+    pace_run_free(run);
+
+    const char *const files[] = {"small/test/class2/0.png", write_text("broken.png", "no image"),
+                                 "small/test/class0/1.png"};
+    pace_predictor *predictor = NULL;
+    pace_prediction all[3], alone;
+    assert_ok(pace_predictor_open(&predictor, "learnt", NULL, &error));
+    assert_ok(pace_predict_images(all, predictor, files, 3, &error));
+    assert_string_equal(all[0].label, "class2");
+    assert_null(all[1].label);
+    assert_string_equal(all[2].label, "class0");
+    assert_ok(pace_predict_images(&alone, predictor, files + 2, 1, &error));
+    assert_near(alone.probability, all[2].probability, 1e-5);
+    assert_fails(pace_predict_images(all, predictor, (const char *[]){"small"}, 1, &error),
+                 PACE_ERROR_USAGE, "one image");
+    assert_fails(pace_predict_texts(all, predictor, files, NULL, 1, &error), PACE_ERROR_USAGE,
+                 "classifies images");
+    pace_predictor_free(predictor);
+}
+
+static void a_classifier_is_kept_only_for_its_own_classes(void **state) {
+    (void)state;
+    heard_notes heard;
+    pace_run *run = NULL;
+    const pace_resnet_options from = {.model = "learnt"};
+    pace_train_options options = {
+        .out = "again", .steps = 1, .learning_rate = 1e-9, .monitor = listen_for_notes(&heard)};
+    assert_ok(train(&run, "small", options, from));
+    assert_contains(heard.text, "goes on from the model's own classifier");
+    assert_near(number_at(run, "quality.test.accuracy"), 1, 0);
+    pace_run_free(run);
+
+    write_class_folders("moved", 3, 3, (pace_image_shape){8, 8, 3});
+    assert_int_equal(rename("moved/class0", "moved/last"), 0);
+    options.out = "afresh";
+    assert_ok(train(NULL, "moved", options, from));
+    assert_contains(heard.text, "starts afresh");
+}
+
+static void each_architecture_has_its_published_size(void **state) {
+    (void)state;
+    static const int64_t weights[] = {11689512, 21797672, 25557032, 44549160, 60192808, 336824};
+    for (int i = 0; pace_resnet_shapes[i].name; i++) {
+        pace_resnet network;
+        pace_resnet_config config = pace_resnet_usual_config(&pace_resnet_shapes[i]);
+        config.classes = 1000;
+        assert_ok(pace_resnet_network_open(&network, &config,
+                                           (pace_resnet_setup){.threads = 1, .images = 1}, &error));
+        assert_int_equal(pace_parameters_count(&network.parameters), weights[i]);
+        pace_resnet_network_free(&network);
+    }
+}
+
+static void the_rate_follows_the_batch(void **state) {
+    (void)state;
+    double rates[2];
+    for (int i = 0; i < 2; i++) {
+        pace_run *run = NULL;
+        const pace_train_options options = {
+            .out = "rate", .overwrite = true, .steps = 1, .batch = 2 + 4 * i};
+        assert_ok(train(&run, "small", options, (pace_resnet_options){0}));
+        rates[i] = number_at(run, "settings.lr");
+        pace_run_free(run);
+    }
+    assert_near(rates[1] / rates[0], 3, 1e-9);
+}
+
+static bool count_down(void *context, const pace_progress *progress) {
+    return strncmp(progress->stage, "epoch", 5) != 0 || --*(int *)context > 0;
+}
+
+/* With batch 1, the damaged image's step has no image at all. */
+static void damage_is_counted_and_a_resumed_run_has_the_same_bits(void **state) {
+    (void)state;
+    write_class_folders("flawed/train", 2, 3, (pace_image_shape){6, 6, 1});
+    write_class_folders("flawed/val", 2, 1, (pace_image_shape){6, 6, 1});
+    write_text("flawed/train/class1/cut.png", "\x89PNG\r\n\x1a\n");
+    for (int batch = 1; batch <= 3; batch += 2) {
+        heard_notes heard;
+        pace_train_options options = {.out = "unbroken",
+                                      .overwrite = true,
+                                      .epochs = 2,
+                                      .batch = batch,
+                                      .monitor = listen_for_notes(&heard)};
+        assert_ok(train(NULL, "flawed", options, (pace_resnet_options){0}));
+        assert_contains(heard.text, "class1/cut.png");
+        for (int calls = 1; calls <= 14 / batch; calls += 3) {
+            char folder[32];
+            pace_run *run = NULL;
+            snprintf(folder, sizeof folder, "stopped-%d-%d", batch, calls);
+            options = (pace_train_options){
+                .out = folder,
+                .resume = true,
+                .epochs = 2,
+                .batch = batch,
+                .monitor = &(pace_monitor){.progress = count_down, .context = &(int){calls}}};
+            assert_fails(train(NULL, "flawed", options, (pace_resnet_options){0}), PACE_INTERRUPTED,
+                         "is saved");
+            options.monitor = NULL;
+            assert_ok(train(&run, "flawed", options, (pace_resnet_options){0}));
+            assert_true(same_file("unbroken", folder, PACE_MODEL_FILE));
+            assert_near(number_at(run, "data.damaged"), 1, 0);
+            assert_near(number_at(run, "samples"), 12, 0);
+            pace_run_free(run);
+        }
+    }
+}
+
+static void divergence_is_reported(void **state) {
+    (void)state;
+    assert_fails(train(NULL, "small", (pace_train_options){.out = "wild", .learning_rate = 1e30},
+                       (pace_resnet_options){0}),
+                 PACE_ERROR_DIVERGED, "diverged");
+}
+
+static pace_status read_config(pace_stored_resnet *model, const char *text, const char *processor) {
+    remove("config/preprocessor_config.json");
+    write_text("config/config.json", text);
+    if (processor)
+        write_text("config/preprocessor_config.json", processor);
+    *model = (pace_stored_resnet){0};
+    const pace_status status = pace_resnet_config_read(model, "config", &error);
+    json_decref(model->json);
+    return status;
+}
+
+static void configurations_are_read_or_refused_by_name(void **state) {
+    (void)state;
+    pace_stored_resnet model;
+    static const char transformers[] = "{\"model_type\": \"resnet\"}";
+    assert_ok(read_config(&model,
+                          "{\"architecture\": \"resnet34\", \"input_size\": [3, 160, 160], "
+                          "\"interpolation\": \"bilinear\", \"std\": [1, 2, 3]}",
+                          NULL));
+    assert_string_equal(model.config.shape->name, "resnet34");
+    assert_int_equal(model.config.framing.size, 160);
+    assert_false(model.config.framing.bicubic);
+    assert_near(model.config.deviations[2], 3, 0);
+    assert_ok(read_config(&model,
+                          "{\"model_type\": \"resnet\", \"layer_type\": \"basic\", "
+                          "\"hidden_sizes\": [64, 128, 256, 512]}",
+                          "{\"size\": {\"shortest_edge\": 96}, \"resample\": 2}"));
+    assert_string_equal(model.config.shape->name, "resnet34");
+    assert_int_equal(model.config.framing.size, 96);
+    assert_near(model.config.means[1], 0.5, 0);
+
+    static const char *const refused[][3] = {
+        {"architecture is \"resnet50d\"", "{\"architecture\": \"resnet50d\"}"},
+        {"model_args", "{\"architecture\": \"resnet50\", \"model_args\": {\"avg_down\": true}}"},
+        {"input_size", "{\"architecture\": \"resnet18\", \"input_size\": [3, 1e9, 1e9]}"},
+        {"std", "{\"architecture\": \"resnet18\", \"pretrained_cfg\": {\"std\": [1, 0, 1]}}"},
+        {"upgrade", "{\"architecture\": \"resnet18\", \"paceline\": {\"format\": 2}}"},
+        {"no ResNet", "{\"model_type\": \"bert\"}"},
+        {"depths", "{\"model_type\": \"resnet\", \"depths\": [1, 1, 1, 1]}"},
+        {"downsample_in_bottleneck",
+         "{\"model_type\": \"resnet\", \"downsample_in_bottleneck\": true}"},
+        {"do_normalize", transformers, "{\"size\": 224, \"do_normalize\": false}"},
+        {"shortest edge", transformers, "{\"size\": {\"height\": 224, \"width\": 224}}"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(refused); i++)
+        assert_fails(read_config(&model, refused[i][1], refused[i][2]), PACE_ERROR_INPUT,
+                     refused[i][0]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_task_is_learnt_and_predicted),
+        cmocka_unit_test(a_classifier_is_kept_only_for_its_own_classes),
+        cmocka_unit_test(each_architecture_has_its_published_size),
+        cmocka_unit_test(the_rate_follows_the_batch),
+        cmocka_unit_test(damage_is_counted_and_a_resumed_run_has_the_same_bits),
+        cmocka_unit_test(divergence_is_reported),
+        cmocka_unit_test(configurations_are_read_or_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, enter_with_images, leave_scratch);
+}
