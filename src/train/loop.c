@@ -33,8 +33,11 @@ static double mean_loss(pace_losses losses) {
     return losses.sum / (double)losses.samples;
 }
 
-static pace_status check_loss(const pace_job *job, double loss, double limit, pace_error *error) {
-    if (loss < limit * job->model->chance_loss)
+/* There may be no samples, if all were damaged. */
+static pace_status check_loss(const pace_job *job, pace_losses losses, double limit,
+                              pace_error *error) {
+    const double loss = mean_loss(losses);
+    if (losses.samples == 0 || loss < limit * job->model->chance_loss)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                      "training diverged: the loss is %.3g by step %s; try an --lr below %g",
@@ -90,11 +93,10 @@ static pace_status take_turn(pace_job *job, int64_t end, pace_error *error) {
     at->step += steps.count;
     at->samples += at->losses.samples - before.samples;
 
-    const double loss =
-        mean_loss((pace_losses){at->losses.samples - before.samples, at->losses.sum - before.sum});
-    PACE_TRY(check_loss(job, loss, diverged_turn, error));
+    const pace_losses turn = {at->losses.samples - before.samples, at->losses.sum - before.sum};
+    PACE_TRY(check_loss(job, turn, diverged_turn, error));
     if (at->step == end)
-        PACE_TRY(check_loss(job, mean_loss(at->losses), diverged_epoch, error));
+        PACE_TRY(check_loss(job, at->losses, diverged_epoch, error));
     char stage[32];
     snprintf(stage, sizeof stage, "epoch %lld", (long long)steps.epoch + 1);
     const int64_t total =
@@ -158,9 +160,10 @@ static pace_status validate(pace_job *job, pace_error *error) {
     }
     pace_note(job->options.monitor, "epoch %-3lld loss %.4f  validation %s %.4f  %6.1f s%s",
               (long long)epoch, loss, model->metric, score, seconds, best ? "  best" : "");
-    json_t *entry = json_pack("{sI sI sf sI sf sf}", "epoch", (json_int_t)epoch, "step",
-                              (json_int_t)at->step, "seconds", seconds, "samples",
-                              (json_int_t)at->samples, "loss", loss, "val", score);
+    json_t *entry =
+        json_pack("{sI sI sf sI so sf}", "epoch", (json_int_t)epoch, "step", (json_int_t)at->step,
+                  "seconds", seconds, "samples", (json_int_t)at->samples, "loss",
+                  isnan(loss) ? json_null() : json_real(loss), "val", score);
     return json_array_append_new(at->history, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 

@@ -21,7 +21,7 @@ predicts_the_task() {
 }
 predicts_the_task
 exits 0 paceline train resnet task --model start --batch 25 --lr 0.1 --epochs 41 --precision fp32 \
-    --out old --resume
+    --warm-up 0.1 --weight-decay 1e-4 --shift 0 --out old --resume
 holds err "resuming old after step 40"
 predicts_the_task
 
