@@ -89,10 +89,12 @@ struct pace_model {
     const pace_model_calls *calls;
     const char *unit;   /* of samples, in the plural */
     const char *metric; /* the score that picks the best epoch; higher is better */
+    bool later_wins_ties;
     double chance_loss; /* a sample, of a model that knows nothing */
     const char *data_sha256;
     int64_t epoch_samples;
-    int64_t steps_per_turn; /* a fraction of a second's work */
+    int64_t damaged_samples; /* found so far, in all splits and by all ranks */
+    int64_t steps_per_turn;  /* a fraction of a second's work */
 
     int64_t batch; /* samples a step, over all ranks */
     double learning_rate;

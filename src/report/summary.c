@@ -29,8 +29,8 @@ static void print_heading(FILE *out, const pace_run *run) {
                 text(run, "settings.model"));
     else
         fprintf(out, "among %s nodes\n", count(run, "data.nodes").text);
-    if (pace_run_number(run, "data.damaged") > 0)
-        fprintf(out, "  %s found damaged, and skipped\n", count(run, "data.damaged").text);
+    if (pace_run_number(run, "damaged_samples") > 0)
+        fprintf(out, "  %s found damaged, and skipped\n", count(run, "damaged_samples").text);
 }
 
 typedef struct score_table {

@@ -152,8 +152,9 @@ static pace_status validate(pace_job *job, pace_error *error) {
     job->validated_at = 0;
     const int64_t epoch = pace_pieces(at->step, pace_job_epoch_steps(job));
 
-    const bool best = at->best_step < 0 || score > at->best_score;
-    at->stale = best ? 0 : at->stale + 1;
+    const bool better = at->best_step < 0 || score > at->best_score;
+    const bool best = better || (score == at->best_score && model->later_wins_ties);
+    at->stale = better ? 0 : at->stale + 1;
     if (best) {
         at->best_step = at->step;
         at->best_score = score;

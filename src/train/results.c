@@ -81,16 +81,17 @@ static json_t *record_json(const pace_job *job, const char *status, const char *
     pace_usage_energy(job, &energy);
     json_t *record = pace_record_begin(status, reason);
     json_t *rest = json_pack(
-        "{so so so so sO sI sI sI sI s{sf sf so} so so so so so so so so so sO}", //
-        "workload", workload_json(job),                                           //
-        "settings", settings_json(job),                                           //
-        "system", system_json(job),                                               //
-        "machine", machine_json(job),                                             //
-        "data", job->model->data,                                                 //
-        "parameters", (json_int_t)job->model->parameter_count,                    //
-        "global_batch", (json_int_t)job->model->batch,                            //
-        "steps", (json_int_t)at->step,                                            //
-        "samples", (json_int_t)at->samples,                                       //
+        "{so so so so sO sI sI sI sI sI s{sf sf so} so so so so so so so so so sO}", //
+        "workload", workload_json(job),                                              //
+        "settings", settings_json(job),                                              //
+        "system", system_json(job),                                                  //
+        "machine", machine_json(job),                                                //
+        "data", job->model->data,                                                    //
+        "parameters", (json_int_t)job->model->parameter_count,                       //
+        "global_batch", (json_int_t)job->model->batch,                               //
+        "steps", (json_int_t)at->step,                                               //
+        "samples", (json_int_t)at->samples,                                          //
+        "damaged_samples", (json_int_t)job->model->damaged_samples,                  //
         "seconds", "total", total, "train", at->train_seconds, "to_target",
         pace_json_measured(job->to_target),                                                //
         "samples_per_second", pace_json_measured((double)at->samples / at->train_seconds), //

@@ -29,6 +29,7 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
         .calls = &pace_resnet_calls,
         .unit = "images",
         .metric = "accuracy",
+        .later_wins_ties = true, /* a small validation is soon all right, while the model is not */
         .chance_loss = log((double)images->class_count),
         .data_sha256 = images->sha256,
         .epoch_samples = count_in(images, PACE_TRAIN_IMAGES),
@@ -42,11 +43,11 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
         .patience = PACE_OFF,
         .parameter_count = pace_parameters_count(&network->parameters),
         .settings = pace_resnet_settings_json(&t->settings, &network->config),
-        .data = json_pack("{sI sI sI sI sI ss si}", "rows", count_all(images), "train_rows",
+        .data = json_pack("{sI sI sI sI sI ss}", "rows", count_all(images), "train_rows",
                           count_in(images, PACE_TRAIN_IMAGES), "val_rows",
                           count_in(images, PACE_VAL_IMAGES), "test_rows",
                           count_in(images, PACE_TEST_IMAGES), "classes",
-                          (json_int_t)images->class_count, "format", images->format, "damaged", 0),
+                          (json_int_t)images->class_count, "format", images->format),
         .config = pace_resnet_config_json(&network->config, images->classes),
     };
     return t->model.settings && t->model.data && t->model.config ? PACE_OK
@@ -76,8 +77,9 @@ static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resne
         return PACE_OK;
     }
     const bool fits = classifier_fits(source, &t->images);
-    pace_note(t->monitor, fits ? "training goes on from the model's own classifier"
-                               : "the model's classes are not these, so its classifier starts afresh");
+    pace_note(t->monitor,
+              fits ? "training goes on from the model's own classifier"
+                   : "the model's classes are not these, so its classifier starts afresh");
     if (!fits)
         pace_resnet_randomise_classifier(&t->network, key);
     return pace_stored_resnet_load(&t->network, source, fits, error);

@@ -44,12 +44,10 @@ static int64_t image_count(const pace_resnet_trainer *t) {
     return count;
 }
 
-static int64_t count_damaged(pace_resnet_trainer *t) {
-    int64_t count = 0;
+static void count_damaged(pace_resnet_trainer *t) {
+    t->model.damaged_samples = 0;
     for (int64_t i = 0; i < image_count(t); i++)
-        count += t->damaged[i];
-    json_integer_set(json_object_get(t->model.data, "damaged"), count);
-    return count;
+        t->model.damaged_samples += t->damaged[i];
 }
 
 static void gather_damaged(pace_resnet_trainer *t) {
@@ -174,7 +172,7 @@ enum { LOW_BITS = 20 };
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
     pace_resnet_trainer *t = (pace_resnet_trainer *)model;
     pace_weights_save(&t->network.parameters, checkpoint, t->network.tensor_buffer, writer);
-    const int64_t count = checkpoint ? count_damaged(t) : 0;
+    const int64_t count = checkpoint ? model->damaged_samples : 0;
     if (count == 0 || !pace_tensor_begin(writer, damaged_tensor, (pace_tensor_shape){count, 2}))
         return;
     for (int64_t i = 0; i < image_count(t); i++)

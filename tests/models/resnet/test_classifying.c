@@ -144,7 +144,7 @@ static void damage_is_counted_and_a_resumed_run_has_the_same_bits(void **state) 
             options.monitor = NULL;
             assert_ok(train(&run, "flawed", options, (pace_resnet_options){0}));
             assert_true(same_file("unbroken", folder, PACE_MODEL_FILE));
-            assert_near(number_at(run, "data.damaged"), 1, 0);
+            assert_near(number_at(run, "damaged_samples"), 1, 0);
             assert_near(number_at(run, "samples"), 12, 0);
             pace_run_free(run);
         }
