@@ -19,7 +19,7 @@ typedef struct pace_config_reader {
 } pace_config_reader;
 
 typedef struct pace_config_key {
-    const char *name; /* may be NULL */
+    const char *name; /* NULL for a setting that always has its usual value */
     double usual;     /* when it is absent */
 } pace_config_key;
 
@@ -28,7 +28,8 @@ void pace_config_refuse(pace_config_reader *from, const char *key, const char *r
 /* NULL when it is absent or null. */
 json_t *pace_config_value(const pace_config_reader *from, const char *key);
 
-int64_t pace_config_count(pace_config_reader *from, pace_config_key key, int64_t least, int64_t most);
+int64_t pace_config_count(pace_config_reader *from, pace_config_key key, int64_t least,
+                          int64_t most);
 
 /* Refuses any value but the one that is written `only`. */
 void pace_config_require(pace_config_reader *from, const char *key, const char *only);

@@ -3,45 +3,10 @@
 #include "nn/adam.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-enum { CHUNK_FLOATS = 1 << 16 };
 
 static pace_matrix part_of(const pace_adamw *adamw, const pace_tensor *tensor, pace_range rows,
                            pace_part part) {
-    return pace_parameters_part(adamw->parameters, pace_rows_in(tensor->pieces[0].place, rows),
-                                part);
-}
-
-/* The system makes memory when it is first written, which should not be counted as a step's time.
- * Tables are left out, since most of a large one may never be used. */
-static void touch(void *context, int64_t index) {
-    const pace_adamw *adamw = context;
-    const pace_adamw_chunk *chunk = &adamw->chunks[index];
-    for (pace_part part = PACE_MEANS; part <= PACE_GRADIENTS && !chunk->tensor->used; part++)
-        adamw->device->ops.fill(part_of(adamw, chunk->tensor, chunk->rows, part), 0);
-}
-
-pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters,
-                            const pace_device *device, pace_error *error) {
-    adamw->parameters = parameters;
-    adamw->device = device;
-    for (int i = 0; i < parameters->tensor_count; i++) {
-        const pace_matrix place = parameters->tensors[i].pieces[0].place;
-        for (int64_t row = 0, height = pace_pieces(CHUNK_FLOATS, place.stride); row < place.rows;
-             row += height) {
-            PACE_TRY(pace_reserve(&adamw->chunks, &adamw->capacity, adamw->chunk_count + 1,
-                                  sizeof *adamw->chunks, "the optimiser", error));
-            adamw->chunks[adamw->chunk_count++] = (pace_adamw_chunk){
-                &parameters->tensors[i], {row, pace_min(row + height, place.rows)}};
-        }
-    }
-    pace_device_each(device, adamw->chunk_count, touch, adamw);
-    return PACE_OK;
-}
-
-void pace_adamw_free(pace_adamw *adamw) {
-    free(adamw->chunks);
+    return pace_chunks_part(&adamw->chunks, tensor, rows, part);
 }
 
 static bool is_used(const pace_tensor *tensor, int64_t row) {
@@ -50,7 +15,7 @@ static bool is_used(const pace_tensor *tensor, int64_t row) {
 
 /* The chunk's rows from `begin` on that are all used, or all not. Those that are not have zero for
  * their gradient and state, so most of a large vocabulary is never read. */
-static pace_range run_from(const pace_adamw_chunk *chunk, int64_t begin) {
+static pace_range run_from(const pace_chunk *chunk, int64_t begin) {
     pace_range run = {begin, begin};
     while (run.end < chunk->rows.end &&
            is_used(chunk->tensor, run.end) == is_used(chunk->tensor, begin))
@@ -60,18 +25,18 @@ static pace_range run_from(const pace_adamw_chunk *chunk, int64_t begin) {
 
 static void measure(void *context, int64_t index) {
     const pace_adamw *adamw = context;
-    pace_adamw_chunk *chunk = &adamw->chunks[index];
+    pace_chunk *chunk = &adamw->chunks.list[index];
     chunk->square_sum = 0;
     for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end;
          run = run_from(chunk, run.end))
         if (is_used(chunk->tensor, run.begin))
-            chunk->square_sum +=
-                adamw->device->ops.sum_squares(part_of(adamw, chunk->tensor, run, PACE_GRADIENTS));
+            chunk->square_sum += adamw->chunks.device->ops.sum_squares(
+                part_of(adamw, chunk->tensor, run, PACE_GRADIENTS));
 }
 
 static void update(void *context, int64_t index) {
     const pace_adamw *adamw = context;
-    const pace_adamw_chunk *chunk = &adamw->chunks[index];
+    const pace_chunk *chunk = &adamw->chunks.list[index];
     const pace_tensor *tensor = chunk->tensor;
     for (pace_range run = run_from(chunk, chunk->rows.begin); run.begin < run.end;
          run = run_from(chunk, run.end)) {
@@ -82,32 +47,32 @@ static void update(void *context, int64_t index) {
             block.means = part_of(adamw, tensor, run, PACE_MEANS).data;
             block.squares = part_of(adamw, tensor, run, PACE_SQUARES).data;
         }
-        if (tensor->multiplies && adamw->parameters->rounded)
-            block.rounded = pace_parameters_factor(adamw->parameters, block.weights);
-        adamw->device->ops.adam(&block, gradients, &adamw->step);
+        if (tensor->multiplies && adamw->chunks.parameters->rounded)
+            block.rounded = pace_parameters_factor(adamw->chunks.parameters, block.weights);
+        adamw->chunks.device->ops.adam(&block, gradients, &adamw->step);
         if (block.means && !tensor->multiplies)
-            adamw->device->ops.fill(gradients, 0);
+            adamw->chunks.device->ops.fill(gradients, 0);
     }
 }
 
 double pace_adamw_step(pace_adamw *adamw, double learning_rate, int64_t number) {
-    pace_device_each(adamw->device, adamw->chunk_count, measure, adamw);
+    pace_device_each(adamw->chunks.device, adamw->chunks.count, measure, adamw);
     double square_sum = 0;
-    for (int64_t i = 0; i < adamw->chunk_count; i++)
-        square_sum += adamw->chunks[i].square_sum;
+    for (int64_t i = 0; i < adamw->chunks.count; i++)
+        square_sum += adamw->chunks.list[i].square_sum;
     const double norm = sqrt(square_sum);
     adamw->step = pace_adam_step_for(learning_rate, number);
     adamw->decay = (float)(learning_rate * adamw->weight_decay);
     if (adamw->clip > 0) /* as torch.nn.utils.clip_grad_norm_ has it */
         adamw->step.gradient_scale = (float)fmin(1, adamw->clip / (norm + 1e-6));
     if (isfinite(norm))
-        pace_device_each(adamw->device, adamw->chunk_count, update, adamw);
+        pace_device_each(adamw->chunks.device, adamw->chunks.count, update, adamw);
     return norm;
 }
 
 void pace_adamw_resume(pace_adamw *adamw) {
-    for (int i = 0; i < adamw->parameters->tensor_count; i++) {
-        const pace_tensor *tensor = &adamw->parameters->tensors[i];
+    for (int i = 0; i < adamw->chunks.parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &adamw->chunks.parameters->tensors[i];
         for (int64_t row = 0; tensor->used && row < tensor->outputs; row++) {
             const pace_matrix squares =
                 part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_SQUARES);

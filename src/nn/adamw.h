@@ -3,31 +3,17 @@
 #ifndef PACE_NN_ADAMW_H
 #define PACE_NN_ADAMW_H
 
-#include "nn/parameters.h"
-#include "ops/device.h"
+#include "nn/chunks.h"
 
-typedef struct pace_adamw_chunk {
-    const pace_tensor *tensor;
-    pace_range rows;
-    double square_sum;
-} pace_adamw_chunk;
-
+/* Set the first two fields, and open the chunks. */
 typedef struct pace_adamw {
     double weight_decay;
     double clip; /* the most that the gradients' norm may be; 0 for no limit */
 
-    const pace_parameters *parameters;
-    const pace_device *device;
-    pace_adamw_chunk *chunks;
-    int64_t chunk_count, capacity;
+    pace_chunks chunks;
     pace_adam_step step;
     float decay;
 } pace_adamw;
-
-/* Set the first two fields before. */
-pace_status pace_adamw_open(pace_adamw *adamw, const pace_parameters *parameters,
-                            const pace_device *device, pace_error *error);
-void pace_adamw_free(pace_adamw *adamw);
 
 /* After the optimiser's state was loaded: finds the rows of tables that have any. */
 void pace_adamw_resume(pace_adamw *adamw);

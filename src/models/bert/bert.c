@@ -4,9 +4,9 @@
 #include "base/monitor.h"
 #include "io/json.h"
 #include "models/bert/examples.h"
+#include "models/classifier.h"
 #include "models/weights.h"
 #include "nn/adamw.h"
-#include "nn/tally.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,16 +62,11 @@ static pace_corpus_rows own_val_rows(const bert_model *bert) {
 }
 
 /* Of the model's choices, or unless it is -1, of choosing `constant` every time. */
-static json_t *scores_json(bert_model *bert, int32_t constant) {
+static void tally(bert_model *bert, int32_t constant) {
     const pace_corpus_rows rows = own_val_rows(bert);
     for (int64_t i = 0; i < rows.count; i++)
         pace_class_count(bert->tallies, rows.corpus->labels[rows.list[i]],
                          constant < 0 ? bert->choices[i].best : constant);
-    const int64_t classes = bert->network.config.classes;
-    pace_ranks_sum_counts(bert->ranks, &bert->tallies->labelled,
-                          classes * (int64_t)(sizeof *bert->tallies / sizeof(int64_t)));
-    const pace_class_scores scores = pace_class_score(bert->tallies, classes);
-    return json_pack("{sf sf}", "accuracy", scores.accuracy, "macro_f1", scores.macro_f1);
 }
 
 static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
@@ -81,23 +76,19 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
         return PACE_OK;
     PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, own_val_rows(bert), "validating",
                                   bert->monitor, error));
-    return json_object_update_new(scores, scores_json(bert, -1)) ? PACE_OUT_OF_MEMORY(error)
-                                                                 : PACE_OK;
+    tally(bert, -1);
+    return pace_tallies_score(scores, bert->tallies, bert->network.config.classes, bert->ranks,
+                              error);
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
     bert_model *bert = (bert_model *)model;
     const pace_examples *examples = &bert->examples;
-    int32_t commonest = 0;
-    for (int64_t i = 0; i < examples->train_count; i++) {
-        const int32_t label = examples->corpus.labels[examples->rows[i]];
-        commonest =
-            ++bert->tallies[label].labelled > bert->tallies[commonest].labelled ? label : commonest;
-    }
-    memset(bert->tallies, 0, (size_t)examples->texts.class_count * sizeof *bert->tallies);
-    return json_object_set_new(baselines, "commonest_class", scores_json(bert, commonest))
-               ? PACE_OUT_OF_MEMORY(error)
-               : PACE_OK;
+    const int64_t classes = examples->texts.class_count;
+    for (int64_t i = 0; i < examples->train_count; i++)
+        bert->tallies[examples->corpus.labels[examples->rows[i]]].labelled++;
+    tally(bert, pace_tallies_commonest(bert->tallies, classes));
+    return pace_tallies_score_baseline(baselines, bert->tallies, classes, bert->ranks, error);
 }
 
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
@@ -131,7 +122,7 @@ static void free_bert(pace_model *model) {
         free(bert->tokenizer_files[i].bytes);
     free(bert->choices);
     free(bert->tallies);
-    pace_adamw_free(&bert->adamw);
+    pace_chunks_free(&bert->adamw.chunks);
     pace_bert_network_free(&bert->network);
     pace_pretrained_free(&bert->source);
     pace_examples_free(&bert->examples);
@@ -193,7 +184,7 @@ static bool head_fits(const pace_pretrained *source, const pace_texts *texts) {
     if (source->config.classes != texts->class_count || !pace_pretrained_has_head(source))
         return false;
     for (int64_t theirs = 0; theirs < texts->class_count; theirs++) {
-        const char *name = pace_bert_class_name(source->json, theirs);
+        const char *name = pace_config_class_name(source->json, theirs);
         for (int64_t ours = 0; name && ours < texts->class_count; ours++)
             if (ours != theirs && strcasecmp(name, texts->classes[ours]) == 0 &&
                 strcmp(name, texts->classes[theirs]) != 0)
@@ -224,8 +215,8 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
     bert->adamw = (pace_adamw){settings->weight_decay, settings->clip};
-    PACE_TRY(
-        pace_adamw_open(&bert->adamw, &bert->network.parameters, &bert->network.device, error));
+    PACE_TRY(pace_chunks_open(&bert->adamw.chunks, &bert->network.parameters, &bert->network.device,
+                              error));
     bert->choices =
         pace_allocate(bert->examples.val_count, sizeof *bert->choices, "the validation", error);
     bert->tallies = pace_allocate(config.classes, sizeof *bert->tallies, "the validation", error);

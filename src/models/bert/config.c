@@ -7,49 +7,15 @@
 
 enum { MOST_LAYERS = 1024, MOST_WIDTH = 1 << 16, MOST_ROWS = 1 << 24, MOST_TOKENS = 1 << 14 };
 
-/* The first failure is kept, and later values are then of no account. */
-typedef struct reader {
-    const json_t *json;
-    const char *path;
-    pace_status status;
-    pace_error *error;
-} reader;
-
-static void refuse(reader *from, const char *key, const char *rule) {
-    char value[64] = "";
-    json_dumpb(json_object_get(from->json, key), value, sizeof value - 1,
-               JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
-    if (from->status == PACE_OK)
-        from->status = PACE_FAIL(from->error, PACE_ERROR_INPUT, "%s: %s is %s; %s", from->path, key,
-                                 *value ? value : "absent or too long", rule);
-}
-
-static json_t *value_of(const reader *from, const char *key) {
-    json_t *value = key ? json_object_get(from->json, key) : NULL;
-    return json_is_null(value) ? NULL : value;
-}
-
-static int64_t count_of(reader *from, pace_bert_key key, int64_t least, int64_t most) {
-    const json_t *value = value_of(from, key.name);
-    const double number = value ? json_number_value(value) : key.usual;
-    if (!value || (json_is_number(value) && number >= (double)least && number <= (double)most &&
-                   number == floor(number)))
-        return (int64_t)number;
-    char rule[80];
-    snprintf(rule, sizeof rule, "it can be from %lld to %lld", (long long)least, (long long)most);
-    refuse(from, key.name, rule);
-    return 1;
-}
-
-static double share_of(reader *from, pace_bert_key key) {
-    const json_t *value = value_of(from, key.name);
+static double share_of(pace_config_reader *from, pace_config_key key) {
+    const json_t *value = pace_config_value(from, key.name);
     const double number = value ? json_number_value(value) : key.usual;
     if (value && !(json_is_number(value) && number >= 0 && (float)number < 1))
-        refuse(from, key.name, "it must be from 0 to below 1");
+        pace_config_refuse(from, key.name, "it must be from 0 to below 1");
     return number;
 }
 
-static pace_function function_of(reader *from, const char *key) {
+static pace_function function_of(pace_config_reader *from, const char *key) {
     static const struct {
         const char *name;
         pace_function function;
@@ -59,15 +25,16 @@ static pace_function function_of(reader *from, const char *key) {
                  {"gelu_fast", PACE_GELU_BY_TANH},
                  {"gelu_pytorch_tanh", PACE_GELU_BY_TANH},
                  {"relu", PACE_RELU}};
-    const char *name = value_of(from, key) ? json_string_value(value_of(from, key)) : "gelu";
+    const char *name =
+        pace_config_value(from, key) ? json_string_value(pace_config_value(from, key)) : "gelu";
     for (size_t i = 0; name && i < PACE_COUNT(known); i++)
         if (strcmp(name, known[i].name) == 0)
             return known[i].function;
-    refuse(from, key, "Paceline has gelu, gelu_new and relu");
+    pace_config_refuse(from, key, "Paceline has gelu, gelu_new and relu");
     return PACE_GELU;
 }
 
-static void check_fixed(reader *from) {
+static void check_fixed(pace_config_reader *from) {
     static const char *const fixed[][3] = {
         /* the key, its one value, and the family for which it holds */
         {"position_embedding_type", "\"absolute\""},
@@ -87,7 +54,7 @@ static void check_fixed(reader *from) {
         /* To Transformers, a null turns a part of XLNet off. */
         const json_t *value = fixed[i][2] && strcmp(fixed[i][1], "false") != 0
                                   ? json_object_get(from->json, fixed[i][0])
-                                  : value_of(from, fixed[i][0]);
+                                  : pace_config_value(from, fixed[i][0]);
         if (!value ||
             (fixed[i][2] && strcmp(fixed[i][2], pace_json_text_at(from->json, "model_type")) != 0))
             continue;
@@ -95,36 +62,36 @@ static void check_fixed(reader *from) {
         json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
         snprintf(rule, sizeof rule, "Paceline supports only %s", fixed[i][1]);
         if (strcmp(text, fixed[i][1]) != 0)
-            refuse(from, fixed[i][0], rule);
+            pace_config_refuse(from, fixed[i][0], rule);
     }
 }
 
-static void read_sizes(reader *from, pace_bert_config *config) {
+static void read_sizes(pace_config_reader *from, pace_bert_config *config) {
     const pace_bert_family *family = config->family;
     const pace_bert_keys *keys = family->keys;
-    config->shape.width = count_of(from, keys->width, 2, MOST_WIDTH);
-    config->shape.inner_width = count_of(from, keys->inner_width, 1, MOST_WIDTH);
-    config->shape.heads = count_of(from, keys->heads, 1, MOST_WIDTH);
-    config->layers = count_of(from, keys->layers, 1, MOST_LAYERS);
-    config->vocabulary = count_of(from, keys->vocabulary, 1, MOST_ROWS);
-    config->positions = count_of(from, keys->positions, 1, MOST_ROWS);
-    config->types = count_of(from, keys->types, 1, UINT8_MAX);
-    config->pad =
-        count_of(from, keys->pad, family->positions_follow_pad ? 0 : -1, config->vocabulary - 1);
+    config->shape.width = pace_config_count(from, keys->width, 2, MOST_WIDTH);
+    config->shape.inner_width = pace_config_count(from, keys->inner_width, 1, MOST_WIDTH);
+    config->shape.heads = pace_config_count(from, keys->heads, 1, MOST_WIDTH);
+    config->layers = pace_config_count(from, keys->layers, 1, MOST_LAYERS);
+    config->vocabulary = pace_config_count(from, keys->vocabulary, 1, MOST_ROWS);
+    config->positions = pace_config_count(from, keys->positions, 1, MOST_ROWS);
+    config->types = pace_config_count(from, keys->types, 1, UINT8_MAX);
+    config->pad = pace_config_count(from, keys->pad, family->positions_follow_pad ? 0 : -1,
+                                    config->vocabulary - 1);
     config->longest = config->positions - (family->positions_follow_pad ? config->pad + 1 : 0);
     config->longest = family->relative ? MOST_TOKENS : pace_min(config->longest, MOST_TOKENS);
     if (family->relative)
         config->farthest =
-            pace_max(count_of(from, (pace_bert_key){"clamp_len", -1}, -1, MOST_ROWS), 0);
+            pace_max(pace_config_count(from, (pace_config_key){"clamp_len", -1}, -1, MOST_ROWS), 0);
     if (config->shape.width % config->shape.heads != 0)
-        refuse(from, keys->heads.name, "the width must be a multiple of it");
+        pace_config_refuse(from, keys->heads.name, "the width must be a multiple of it");
     if (family->relative && config->shape.width % 2 != 0)
-        refuse(from, keys->width.name, "it must be even");
+        pace_config_refuse(from, keys->width.name, "it must be even");
     if (config->longest < 1)
-        refuse(from, keys->positions.name, "positions begin after the pad token's id");
+        pace_config_refuse(from, keys->positions.name, "positions begin after the pad token's id");
 }
 
-static void read_dropouts(reader *from, pace_bert_config *config) {
+static void read_dropouts(pace_config_reader *from, pace_bert_config *config) {
     const pace_bert_family *family = config->family;
     const double usual = share_of(from, family->keys->dropout),
                  head = share_of(from, family->keys->head_dropout);
@@ -135,7 +102,7 @@ static void read_dropouts(reader *from, pace_bert_config *config) {
         config->pooling_dropout = config->head_dropout;
     if (family->relative) /* two masks in a row are one of a higher rate */
         config->pooling_dropout +=
-            (1 - usual) * share_of(from, (pace_bert_key){"summary_first_dropout", 0});
+            (1 - usual) * share_of(from, (pace_config_key){"summary_first_dropout", 0});
 }
 
 void pace_bert_config_set_dropout(pace_bert_config *config, double rate) {
@@ -147,23 +114,24 @@ void pace_bert_config_set_dropout(pace_bert_config *config, double rate) {
     config->pooling_dropout = family->drops_before_pooling || family->relative ? rate : 0;
 }
 
-static int64_t classes_of(reader *from) {
+static int64_t classes_of(pace_config_reader *from) {
     const char *architecture =
-        json_string_value(json_array_get(value_of(from, "architectures"), 0));
+        json_string_value(json_array_get(pace_config_value(from, "architectures"), 0));
     if (architecture && !strstr(architecture, "ForSequenceClassification"))
         return 0;
-    const int64_t named = (int64_t)json_object_size(value_of(from, "id2label"));
-    return named ? named : count_of(from, (pace_bert_key){"num_labels", 2}, 0, MOST_ROWS);
+    const int64_t named = (int64_t)json_object_size(pace_config_value(from, "id2label"));
+    return named ? named
+                 : pace_config_count(from, (pace_config_key){"num_labels", 2}, 0, MOST_ROWS);
 }
 
 pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path,
                                   pace_error *error) {
-    reader from = {json, path, PACE_OK, error};
+    pace_config_reader from = {json, path, PACE_OK, error};
     const char *type = pace_json_text_at(json, "model_type");
     *config = (pace_bert_config){type ? pace_bert_family_find(type) : NULL};
     if (!config->family) {
-        refuse(&from, "model_type",
-               "Paceline has bert, roberta, xlm-roberta, distilbert and xlnet");
+        pace_config_refuse(&from, "model_type",
+                           "Paceline has bert, roberta, xlm-roberta, distilbert and xlnet");
         return PACE_ERROR_INPUT;
     }
     check_fixed(&from);
@@ -172,15 +140,9 @@ pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, 
     config->shape.relative = config->family->relative;
     config->shape.function = function_of(&from, config->family->keys->function);
     config->shape.epsilon = share_of(&from, config->family->keys->epsilon);
-    config->deviation = share_of(&from, (pace_bert_key){"initializer_range", 0.02});
+    config->deviation = share_of(&from, (pace_config_key){"initializer_range", 0.02});
     config->classes = classes_of(&from);
     return from.status;
-}
-
-const char *pace_bert_class_name(const json_t *json, int64_t index) {
-    char key[24];
-    snprintf(key, sizeof key, "%lld", (long long)index);
-    return json_string_value(json_object_get(json_object_get(json, "id2label"), key));
 }
 
 json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,

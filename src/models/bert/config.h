@@ -28,9 +28,6 @@ pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, 
 /* One rate for every dropout. */
 void pace_bert_config_set_dropout(pace_bert_config *config, double rate);
 
-/* The name that config.json gives a class; NULL if it has none. */
-const char *pace_bert_class_name(const json_t *json, int64_t index);
-
 /* A copy of `json` for a classifier of these classes in fp32. NULL if memory runs out. */
 json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,
                              const char *const *classes, int64_t count);

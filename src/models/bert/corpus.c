@@ -109,11 +109,12 @@ double pace_corpus_learn(pace_bert_network *network, pace_corpus_rows rows, uint
     const pace_corpus_rows up_to_own = {rows.corpus, rows.list, own.end};
     double loss = 0;
     if (own.begin == own.end)
-        pace_bert_skip(network);
+        pace_parameters_clear_gradients(&network->parameters);
     for (int64_t done = own.begin, count = 0; done < own.end; done += count) {
         const pace_pass pass = {&network->device, true, dropout_key, done == own.begin};
         count = fill_pass(network, up_to_own, done);
-        pace_classify(network->choices, pace_bert_forward(network, &pass), (pace_class_targets){network->labels, 1 / (double)rows.count});
+        pace_classify(network->choices, pace_bert_forward(network, &pass),
+                      (pace_class_targets){network->labels, 1 / (double)rows.count});
         pace_bert_backward(network, &pass, done + count == own.end);
         for (int64_t i = 0; i < count; i++)
             loss += network->choices[i].loss;
@@ -130,13 +131,10 @@ pace_status pace_corpus_classify(pace_class_choice *choices, pace_bert_network *
         PACE_TRY(pace_report_progress(
             monitor, (pace_progress){stage, "rows", done, rows.count, NAN}, error));
         count = fill_pass(network, rows, done);
-        pace_classify(choices + done, pace_bert_forward(network, &pass), (pace_class_targets){network->labels});
+        pace_classify(choices + done, pace_bert_forward(network, &pass),
+                      (pace_class_targets){network->labels});
         PACE_TRY(pace_device_status(&network->device, error));
-        for (int64_t i = done; i < done + count; i++)
-            if (isnan(choices[i].probability))
-                return PACE_FAIL(
-                    error, PACE_ERROR_DIVERGED,
-                    "a score is not a number: the weights are damaged, or training diverged");
+        PACE_TRY(pace_check_choices(choices + done, count, error));
     }
     return PACE_OK;
 }

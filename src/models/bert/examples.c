@@ -1,10 +1,11 @@
 #include "models/bert/examples.h"
 
 #include "base/monitor.h"
-#include "base/random.h"
+#include "models/classifier.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* By default a tenth is held out, up to this many rows, which tell accuracy to about a point. */
 enum { ENOUGH_VAL_ROWS = 2000 };
@@ -71,11 +72,8 @@ void pace_examples_free(pace_examples *examples) {
 }
 
 void pace_examples_shuffle(pace_examples *examples, uint64_t key) {
-    for (int64_t i = 0; i < examples->train_count; i++) {
-        const int64_t place = pace_random_below(pace_random_at(key, (uint64_t)i), i + 1);
-        examples->order[i] = examples->order[place];
-        examples->order[place] = examples->rows[i];
-    }
+    memcpy(examples->order, examples->rows, (size_t)examples->train_count * sizeof *examples->rows);
+    pace_shuffle(examples->order, examples->train_count, key);
 }
 
 /* Two columns of labels may have the same classes, and only this tells their runs apart. */

@@ -2,19 +2,14 @@
 #ifndef PACE_MODELS_BERT_FAMILY_H
 #define PACE_MODELS_BERT_FAMILY_H
 
+#include "models/config_reader.h"
 #include "ops/layers.h"
 
-/* A key of config.json, with what Transformers takes when it is absent. Without a key, only that.
- */
-typedef struct pace_bert_key {
-    const char *name;
-    double usual;
-} pace_bert_key;
-
+/* Each comes with what Transformers takes when it is absent. */
 typedef struct pace_bert_keys {
-    pace_bert_key vocabulary, width, layers, heads, inner_width, positions, types, epsilon, pad;
-    pace_bert_key dropout, weight_dropout;
-    pace_bert_key head_dropout; /* below 0 for the same as `dropout` */
+    pace_config_key vocabulary, width, layers, heads, inner_width, positions, types, epsilon, pad;
+    pace_config_key dropout, weight_dropout;
+    pace_config_key head_dropout; /* below 0 for the same as `dropout` */
     const char *function;
 } pace_bert_keys;
 

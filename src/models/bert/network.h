@@ -76,9 +76,6 @@ pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass)
  * layer's gradients are offered to the other ranks. */
 void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool last);
 
-/* Stands in for the passes of a step in which this rank has no rows. */
-void pace_bert_skip(pace_bert_network *network);
-
 /* Ends a step's passes: all ranks then have the sums of their gradients. */
 void pace_bert_sum_gradients(pace_bert_network *network);
 

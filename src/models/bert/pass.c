@@ -150,16 +150,6 @@ void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool 
 }
 
 /* The optimiser has cleared the gradients that passes add to. */
-void pace_bert_skip(pace_bert_network *network) {
-    const pace_parameters *parameters = &network->parameters;
-    for (int i = 0; i < parameters->tensor_count; i++)
-        if (parameters->tensors[i].multiplies)
-            network->device.ops.fill(pace_parameters_part(parameters,
-                                                          parameters->tensors[i].pieces[0].place,
-                                                          PACE_GRADIENTS),
-                                     0);
-}
-
 /* The tables come first in the parameters, and a step touches few of their rows. */
 void pace_bert_sum_gradients(pace_bert_network *network) {
     pace_ranks *ranks = network->setup.ranks;

@@ -3,7 +3,6 @@
 #include "base/label.h"
 #include "base/random.h"
 #include "io/hub/hub.h"
-#include "io/json.h"
 #include "models/weights.h"
 
 #include <string.h>
@@ -76,13 +75,7 @@ pace_status pace_pretrained_open(pace_pretrained *model, const char *name,
     pace_path path;
     *model = (pace_pretrained){0};
     PACE_TRY(pace_hub_find(&model->folder, name, pace_bert_tokenizer_files, monitor, error));
-    PACE_TRY(pace_path_format(&path, error, "%s/config.json", model->folder.text));
-    PACE_TRY(pace_json_read(&model->json, path.text, error));
-    const double format = pace_json_number_at(model->json, "paceline.format");
-    if (format > PACE_BERT_FORMAT)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s has format %g, and this release reads up to %d; upgrade Paceline",
-                         path.text, format, PACE_BERT_FORMAT);
+    PACE_TRY(pace_config_open(&model->json, &path, model->folder.text, PACE_BERT_FORMAT, error));
     PACE_TRY(pace_bert_config_read(&model->config, model->json, path.text, error));
     PACE_TRY(pace_tensor_file_open_model(&model->weights, model->folder.text, error));
     PACE_TRY(pace_tokenizer_open(&model->tokenizer, model->folder.text, error));

@@ -201,7 +201,7 @@ void pace_resnet_randomise(pace_resnet *network, uint64_t key) {
     for (const pace_residual_block *b = network->blocks; b < network->blocks + network->block_count;
          b++) {
         for (int i = 0; i < b->layer_count; i++)
-            start_norm(ops, &b->layers[i], i + 1 < b->layer_count || getenv("ONE"));
+            start_norm(ops, &b->layers[i], i + 1 < b->layer_count);
         start_norm(ops, &b->shortcut, 1);
     }
 }

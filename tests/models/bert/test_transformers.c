@@ -5,6 +5,7 @@
 #include "io/json.h"
 #include "models/bert/corpus.h"
 #include "nn/adamw.h"
+#include "support/reference.h"
 
 enum { STEPS = 10, MOST_ROWS = 16, MOST_TOKENS = 256 };
 
@@ -23,25 +24,14 @@ static const char *folder;
 static bool is_small;
 static pace_error error;
 
-static float *stored(const subject *s, const char *prefix, const char *name, int64_t *count) {
-    char key[200];
-    pace_tensor_shape shape;
-    snprintf(key, sizeof key, "%s%s", prefix, name);
-    assert_ok(pace_tensor_file_shape(s->reference, key, &shape, &error));
-    float *values = calloc((size_t)pace_tensor_shape_count(shape), sizeof *values);
-    assert_ok(pace_tensor_file_read(s->reference, key, shape, values, &error));
-    if (count)
-        *count = pace_tensor_shape_count(shape);
-    return values;
-}
-
 static void read_batch(subject *s) {
     pace_corpus *corpus = &s->corpus;
     *corpus =
         (pace_corpus){.starts = s->starts, .labels = s->labels, .ids = s->ids, .types = s->types};
-    float *ids = stored(s, "", "ids", &corpus->tokens), *types = stored(s, "", "types", NULL);
-    float *lengths = stored(s, "", "lengths", &corpus->count),
-          *labels = stored(s, "", "labels", NULL);
+    float *ids = reference_values(s->reference, "", "ids", &corpus->tokens),
+          *types = reference_values(s->reference, "", "types", NULL);
+    float *lengths = reference_values(s->reference, "", "lengths", &corpus->count),
+          *labels = reference_values(s->reference, "", "labels", NULL);
     for (int64_t i = 0; i < corpus->tokens; i++) {
         s->ids[i] = (int32_t)ids[i];
         s->types[i] = (uint8_t)types[i];
@@ -129,21 +119,6 @@ static void close_subject(subject *s) {
     free(s);
 }
 
-static float *exported(const subject *s, int index, pace_part part) {
-    const pace_tensor *tensor = &s->network.parameters.tensors[index];
-    float *values = calloc((size_t)pace_tensor_size(tensor), sizeof *values);
-    pace_parameters_export(&s->network.parameters, tensor, part, values);
-    return values;
-}
-
-/* With `b` NULL, the norm of `a`. */
-static double distance(const float *a, const float *b, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += ((double)a[i] - (b ? b[i] : 0)) * ((double)a[i] - (b ? b[i] : 0));
-    return sqrt(sum);
-}
-
 /* Softmax ignores a key's bias, so its gradient is rounding error alone. */
 static bool is_noise(const char *name) {
     return strstr(name, "key.bias") || strstr(name, "k_lin.bias");
@@ -156,8 +131,8 @@ static double gradient_error(variation how) {
     for (int i = 0; i < s->network.parameters.tensor_count; i++) {
         const char *name = s->network.parameters.tensors[i].name;
         int64_t count = 0;
-        float *ours = exported(s, i, PACE_GRADIENTS),
-              *theirs = stored(s, "gradient.", name, &count);
+        float *ours = exported_values(&s->network.parameters, i, PACE_GRADIENTS),
+              *theirs = reference_values(s->reference, "gradient.", name, &count);
         const double miss =
             distance(ours, theirs, count) / (is_noise(name) ? 1 : distance(theirs, NULL, count));
         require(miss < (how.bf16 ? 0.2 : 1e-3), "the gradient of %s is off by %g of its norm", name,
@@ -178,7 +153,7 @@ static void logits_match(void **state) {
             &s->network, (pace_bert_sequence){s->ids + s->starts[i], s->types + s->starts[i],
                                               s->starts[i + 1] - s->starts[i]}));
     const pace_matrix logits = pace_bert_forward(&s->network, &(pace_pass){&s->network.device});
-    float *expected = stored(s, "", "logits", NULL);
+    float *expected = reference_values(s->reference, "", "logits", NULL);
     double worst = 0;
     for (int64_t i = 0; i < logits.rows * logits.columns; i++) {
         assert_near(element(logits, i / logits.columns, i % logits.columns), expected[i], 2e-5);
@@ -201,12 +176,13 @@ static void gradients_match(void **state) {
 static void ten_steps_match_in(bool bf16) {
     subject *s = open_subject((variation){pace_isa_best(), 2, bf16, .split = true});
     pace_adamw adamw = {.weight_decay = 0.1, .clip = 1};
-    assert_ok(pace_adamw_open(&adamw, &s->network.parameters, &s->network.device, &error));
-    float *losses = stored(s, "", "losses", NULL), *rate = stored(s, "", "rate", NULL);
+    assert_ok(pace_chunks_open(&adamw.chunks, &s->network.parameters, &s->network.device, &error));
+    float *losses = reference_values(s->reference, "", "losses", NULL),
+          *rate = reference_values(s->reference, "", "rate", NULL);
     const int tensors = s->network.parameters.tensor_count;
     float **before = calloc((size_t)tensors, sizeof *before);
     for (int i = 0; i < tensors; i++)
-        before[i] = exported(s, i, PACE_WEIGHTS);
+        before[i] = exported_values(&s->network.parameters, i, PACE_WEIGHTS);
     for (int step = 0; step < STEPS; step++) {
         assert_near(pace_corpus_learn(&s->network, s->rows, 0) / (double)s->rows.count,
                     losses[step], bf16 ? 0.02 : 1e-4);
@@ -216,7 +192,8 @@ static void ten_steps_match_in(bool bf16) {
     for (int i = 0; i < tensors; i++) {
         const char *name = s->network.parameters.tensors[i].name;
         int64_t count = 0;
-        float *ours = exported(s, i, PACE_WEIGHTS), *theirs = stored(s, "after.", name, &count);
+        float *ours = exported_values(&s->network.parameters, i, PACE_WEIGHTS),
+              *theirs = reference_values(s->reference, "after.", name, &count);
         const double miss = distance(ours, theirs, count), way = distance(before[i], theirs, count);
         require(bf16 || is_noise(name) || miss < 0.05 * way,
                 "%s is off by %g of the way that it moved", name, miss / way);
@@ -227,7 +204,7 @@ static void ten_steps_match_in(bool bf16) {
     print_message("weights differ by %.1e of the way that they moved\n", missed / moved);
     assert_true(missed < (bf16 ? 0.3 : 0.01) * moved);
     free(before), free(losses), free(rate);
-    pace_adamw_free(&adamw);
+    pace_chunks_free(&adamw.chunks);
     close_subject(s);
 }
 
@@ -274,13 +251,13 @@ static void dropout_has_the_right_gradient_however_rows_are_divided(void **state
     subject *whole = open_subject((variation){pace_isa_best(), 1, .dropout = 0.2});
     subject *split = open_subject((variation){pace_isa_best(), 2, .split = true, .dropout = 0.2});
     const double loss = pace_corpus_learn(&whole->network, whole->rows, 7);
-    float *plain = stored(whole, "", "losses", NULL);
+    float *plain = reference_values(whole->reference, "", "losses", NULL);
     assert_near(pace_corpus_learn(&split->network, split->rows, 7), loss, 1e-4);
     assert_true(fabs(loss / (double)whole->rows.count - *plain) > 1e-3);
     assert_true(fabs(pace_corpus_learn(&split->network, split->rows, 8) - loss) > 1e-3);
     for (int i = 0; i < whole->network.parameters.tensor_count; i++) {
         const pace_tensor *tensor = &split->network.parameters.tensors[i];
-        float *gradient = exported(whole, i, PACE_GRADIENTS);
+        float *gradient = exported_values(&whole->network.parameters, i, PACE_GRADIENTS);
         const double norm = distance(gradient, NULL, pace_tensor_size(tensor));
         const double slope =
             is_noise(tensor->name) ? norm : slope_along(split, tensor, gradient, norm);
