@@ -78,6 +78,7 @@ def resnet_quality(bench: Bench) -> None:
     """Fashion-MNIST with default flags, on two threads."""
     record = run_json(*command(FASHION, bench.scratch / "fashion", "--threads", THREADS))
     bench.show("test accuracy", [record["quality"]["test"]["accuracy"]], ".4f", least=0.92)
+    bench.show("validation accuracy", [record["quality"]["val"]["accuracy"]], ".4f")
     bench.show("start to exit (s)", [record["seconds"]["total"]], ".0f", most=300)
     bench.show(
         f"speed in {record['settings']['precision']} (images/s)",

@@ -15,7 +15,7 @@ int train_resnet(command_line line) {
         {FLAG_NUMBER, "--val-fraction", "X", &resnet.val_fraction, "share to hold out (0.1, up to 2,000 images)"},
         {FLAG_COUNT, "--image-size", "N", &resnet.image_size, "pixels a side (224, or their own if that is up to 64)"},
         {FLAG_NUMBER_OR_OFF, "--crop", "X", &resnet.crop, "least share of an image in a random crop (0.35 if large)"},
-        {FLAG_COUNT_OR_OFF, "--shift", "N", &resnet.shift, "or move it by up to N pixels (an eighth if small)"},
+        {FLAG_COUNT_OR_OFF, "--shift", "N", &resnet.shift, "or move it by up to N pixels (an eighth if small and in colour)"},
         {FLAG_SWITCH, "--no-flip", NULL, &resnet.no_flip, "never mirror an image, as for digits and letters"},
 
         {FLAG_HEADING, .help = "Model"},
@@ -23,7 +23,7 @@ int train_resnet(command_line line) {
 
         {FLAG_HEADING, .help = "Training"},
         {FLAG_COUNT, "--batch", "N", &request.train.batch, "images a step on each rank (32; resnet20: 64)"},
-        {FLAG_COUNT, "--epochs", "N", &request.train.epochs, "at most (30; 5 if pretrained, or small and grey)"},
+        {FLAG_COUNT, "--epochs", "N", &request.train.epochs, "at most (30; 5 if pretrained; 4 if small and grey)"},
         {FLAG_COUNT, "--steps", "N", &request.train.steps, "at most, over all epochs"},
         {FLAG_COUNT_OR_OFF, "--patience", "N", &request.train.patience, "epochs without a gain before stopping (never)"},
         {FLAG_NUMBER, "--target", "X", &request.train.target, "stop at this validation accuracy; fail if it is missed"},
@@ -37,10 +37,11 @@ int train_resnet(command_line line) {
     const command_form form = {
         .name = "paceline train resnet",
         .operand = "DATA",
-        .about = "Trains a ResNet to classify images. DATA has a folder of JPEG or PNG files for "
-                 "each class, or IDX\n"
-                 "or CIFAR files. The default model is resnet18, or resnet20 for images of up to 64 "
-                 "pixels.",
+        .about =
+            "Trains a ResNet to classify images. DATA has a folder of JPEG or PNG files for "
+            "each class, or IDX\n"
+            "or CIFAR files. The default model is resnet18, or resnet20 for images of up to 64 "
+            "pixels.",
         .example = "paceline train resnet photos/ --model timm/resnet18.a1_in1k",
         .flags = flags,
         .flag_count = COUNT(flags),

@@ -193,7 +193,10 @@ static void start_norm(const pace_ops *ops, const pace_convolution_layer *layer,
     ops->fill(layer->norm.variance.values, 1);
 }
 
+/* Blocks that begin as the identity keep a deep network stable at a high rate (Goyal et al. 2017).
+ * The small one does not need that, and learns sooner without. */
 void pace_resnet_randomise(pace_resnet *network, uint64_t key) {
+    const float last_gain = network->config.shape->small ? 1 : 0;
     const pace_ops *ops = &network->device.ops;
     pace_device_each(&network->device, network->parameters.tensor_count, draw_tensor,
                      &(drawing){network, key});
@@ -201,7 +204,7 @@ void pace_resnet_randomise(pace_resnet *network, uint64_t key) {
     for (const pace_residual_block *b = network->blocks; b < network->blocks + network->block_count;
          b++) {
         for (int i = 0; i < b->layer_count; i++)
-            start_norm(ops, &b->layers[i], i + 1 < b->layer_count);
+            start_norm(ops, &b->layers[i], i + 1 < b->layer_count ? 1 : last_gain);
         start_norm(ops, &b->shortcut, 1);
     }
 }

@@ -51,7 +51,7 @@ pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_con
                                      pace_resnet_setup setup, pace_error *error);
 void pace_resnet_network_free(pace_resnet *network);
 
-/* He's weights, with each block the identity at first (Goyal et al. 2017); or only a classifier. */
+/* All weights as He et al. draw them; or only the classifier's. */
 void pace_resnet_randomise(pace_resnet *network, uint64_t key);
 void pace_resnet_randomise_classifier(pace_resnet *network, uint64_t key);
 

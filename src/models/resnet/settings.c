@@ -13,7 +13,7 @@ typedef struct recipe {
 } recipe;
 
 static const recipe fine_tuning = {32, 5, 0.1, 1e-4, 0.1}, large = {32, 30, 0.2, 1e-4, 0.05},
-                    small_colour = {64, 30, 0.4, 5e-4, 0.2}, small_grey = {64, 5, 0.4, 5e-4, 0.2};
+                    small_colour = {64, 30, 0.4, 5e-4, 0.2}, small_grey = {64, 4, 0.4, 5e-4, 0.2};
 
 pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *error) {
     double share = 0;
@@ -28,7 +28,8 @@ pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *er
 pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *images) {
     const int64_t size = pace_max(images->height, images->width);
     const char *usual = size <= SMALL_SIZE ? "resnet20" : "resnet18";
-    pace_resnet_config config = pace_resnet_usual_config(pace_resnet_shape_find(name ? name : usual));
+    pace_resnet_config config =
+        pace_resnet_usual_config(pace_resnet_shape_find(name ? name : usual));
     if (size <= SMALL_SIZE || config.shape->small)
         config.framing = (pace_framing){size <= SMALL_SIZE ? size : SMALL_SIZE / 2, 3, 1};
     if (config.shape->small && images->grey) {
@@ -38,13 +39,15 @@ pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *i
     return config;
 }
 
-/* Large images are cropped, and small ones, which have no pixels to spare, are shifted. */
+/* Large images are cropped, and small ones, which have no pixels to spare, are shifted. Grey ones
+ * train for too few epochs to gain by that. */
 static pace_status settle_augmentation(pace_augmentation *a, const pace_framing *framing,
                                        const pace_resnet_options *options, pace_error *error) {
     const bool crops = framing->size > SMALL_SIZE && options->shift <= 0;
     *a = (pace_augmentation){.flip = !options->no_flip};
-    PACE_TRY(pace_settle_number(&a->least_area, "--crop", options->crop, crops ? 0.35 : 0, 1, error));
-    const int64_t usual = framing->size / (framing->channels == 1 ? 16 : 8);
+    PACE_TRY(
+        pace_settle_number(&a->least_area, "--crop", options->crop, crops ? 0.35 : 0, 1, error));
+    const int64_t usual = framing->channels == 1 ? 0 : framing->size / 8;
     if (options->shift == 0 && framing->size <= SMALL_SIZE && a->least_area == 0)
         a->shift = usual;
     else if (options->shift != 0 && options->shift != PACE_OFF)
@@ -74,9 +77,10 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
     PACE_TRY(pace_settle_number(&s->momentum, "--momentum", options->momentum, 0.9, 1, error));
     PACE_TRY(pace_settle_number(&s->weight_decay, "--weight-decay", options->weight_decay,
                                 usual.weight_decay, 1, error));
-    PACE_TRY(pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, usual.warm_up, 1, error));
-    PACE_TRY(pace_settle_number(&s->smoothing, "--label-smoothing", options->label_smoothing, 0.1, 1,
-                                error));
+    PACE_TRY(
+        pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, usual.warm_up, 1, error));
+    PACE_TRY(pace_settle_number(&s->smoothing, "--label-smoothing", options->label_smoothing, 0.1,
+                                1, error));
     return settle_augmentation(&s->augmentation, &config->framing, options, error);
 }
 
