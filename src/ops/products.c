@@ -216,6 +216,14 @@ static pace_dnnl_layout maps_layout(pace_maps maps) {
                               maps.bf16};
 }
 
+/* A window that covers its padded input never moves. Given a stride there, oneDNN's bf16 gradient
+ * of the weights reads scratch space that it has not written (2.6 and 3.13). */
+static pace_window without_idle_stride(pace_window window, int64_t side) {
+    if (side + 2 * window.padding == window.size)
+        window.stride = 1;
+    return window;
+}
+
 pace_status pace_products_convolve(pace_products *products, const pace_convolution *convolution,
                                    pace_error *error) {
     const pace_maps input = convolution->input, output = convolution->output;
@@ -223,7 +231,7 @@ pace_status pace_products_convolve(pace_products *products, const pace_convoluti
     const pace_dnnl_layout weights = {
         4, {output.channels, input.channels, size, size}, {1, output.channels, size * tap, tap}};
     const pace_dnnl_task task = {{maps_layout(input), weights, maps_layout(output)},
-                                 convolution->window,
+                                 without_idle_stride(convolution->window, input.side),
                                  convolution->direction,
                                  convolution->add};
     return run_on_team(products, &task,
