@@ -9,6 +9,7 @@
 #include "train/results.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -54,10 +55,22 @@ static pace_status check_ranks(const pace_job *job, const pace_model_kind *kind,
     return PACE_OK;
 }
 
-/* "logs/CollegeMsg.txt.gz" gives "CollegeMsg". */
+/* The path without closing slashes, and with a name in place of a last "." or "..". */
+static pace_path named_path(const char *path) {
+    pace_path named, resolved;
+    snprintf(named.text, sizeof named.text, "%s", path);
+    for (size_t end = strlen(named.text); end > 1 && named.text[end - 1] == '/'; end--)
+        named.text[end - 1] = '\0';
+    const char *last = pace_path_name(named.text);
+    const bool dots = strcmp(last, ".") == 0 || strcmp(last, "..") == 0;
+    return dots && realpath(path, resolved.text) ? resolved : named;
+}
+
+/* "logs/CollegeMsg.txt.gz" gives "CollegeMsg", and "sets/photos/" gives "photos". */
 static void name_data(char *name, size_t size, const char *path) {
     static const char *const endings[] = {".gz", ".zst", ".zip", ".csv", ".tsv", ".txt"};
-    snprintf(name, size, "%s", strcmp(path, "-") == 0 ? "stdin" : pace_path_name(path));
+    const pace_path named = named_path(path);
+    snprintf(name, size, "%s", strcmp(path, "-") == 0 ? "stdin" : pace_path_name(named.text));
     for (size_t i = 0; i < PACE_COUNT(endings); i++) {
         char *dot = strrchr(name, '.');
         if (dot && dot != name && strcasecmp(dot, endings[i]) == 0)

@@ -12,6 +12,13 @@ holds out "model, on the test"
 exits 0 paceline compare run
 holds out "resnet/task"
 
+# However the folder is written, its name is the workload's and the run's.
+for data in task/ task/. "$PWD/task//"; do
+    exits 0 paceline train resnet "$data" --steps 1 --batch 4 --threads 1
+    holds out "resnet/task: "
+    holds out "runs/resnet-task"
+done
+
 # A run as the first release stored it, with the model that it began from. Most of its weights are
 # zero, to keep it small. It must never be made anew.
 tar -xzf "$resnet/format-1.tar.gz"
