@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <utf8proc.h>
+
 enum { MOST_HELD_OUT = 2000, SAMPLED_IMAGES = 64 };
 
 static pace_status look_up(const char *path, struct stat *found, pace_error *error) {
@@ -118,6 +120,20 @@ static pace_status add_parts(pace_image_loader *loader, const pace_images_reques
     return add_part(loader, PACE_TEST_IMAGES, format, sources.parts[PACE_TEST_IMAGES]);
 }
 
+/* JSON takes only UTF-8, so any other byte is written as in a URL, which keeps the names apart. */
+static const char *in_utf8(pace_pool *texts, const char *name) {
+    utf8proc_int32_t character = 0;
+    for (ptrdiff_t at = 0, length = 0; name[at]; at += pace_max(length, 0)) {
+        length = utf8proc_iterate((const uint8_t *)name + at, -1, &character);
+        if (length < 0)
+            name = pace_pool_format(texts, "%.*s%%%02X%s", (int)at, name, (uint8_t)name[at],
+                                    name + at + 1);
+        if (texts->exhausted)
+            break;
+    }
+    return name;
+}
+
 /* The usual image has the median sides of a sample, and is grey only if all of the sample is. */
 static pace_status find_usual_image(pace_image_loader *loader, int64_t count) {
     pace_images *images = loader->images;
@@ -182,8 +198,13 @@ static pace_status open_set(pace_image_loader *loader, const pace_images_request
                          "the share held out for validation must lie between 0 and 1, not %g",
                          request->val_fraction);
     PACE_TRY(add_parts(loader, request));
+    for (int64_t i = 0; i < loader->images->class_count; i++)
+        loader->images->classes[i] = in_utf8(&loader->store->texts, loader->images->classes[i]);
     const pace_range val = loader->images->parts[PACE_VAL_IMAGES];
     PACE_TRY(find_usual_image(loader, val.begin));
+    if (val.end > val.begin && request->val_fraction > 0)
+        pace_note(loader->monitor, "--val-fraction is not used, since %s has its own validation",
+                  request->path);
     if (val.end > val.begin)
         return PACE_OK;
     const double share = request->val_fraction > 0 ? request->val_fraction

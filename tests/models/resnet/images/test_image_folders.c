@@ -48,6 +48,16 @@ static void classes_are_folders_in_the_order_of_bytes(void **state) {
         "left out, as no JPEG or PNG image in a class folder: wild/b/README and 4 more\n");
 }
 
+static void names_of_another_encoding_stay_apart(void **state) {
+    (void)state;
+    assert_ok(open_set(write_images("legacy", "train/caf\xE8/1.png|train/caf\xE9/1.png|"
+                                              "train/é\xC3/1.png|val/caf\xE9/2.png")));
+    assert_string_equal(images.classes[0], "caf%E8");
+    assert_string_equal(images.classes[1], "caf%E9");
+    assert_string_equal(images.classes[2], "é%C3");
+    assert_int_equal(images.labels[images.parts[PACE_VAL_IMAGES].begin], 1);
+}
+
 static void the_usual_image_is_found(void **state) {
     (void)state;
     write_images(write_class_folders("colour", 2, 3, small), "class0/odd.png");
@@ -66,6 +76,8 @@ static void a_sets_own_parts_are_taken(void **state) {
     assert_parts(3, 2, 1);
     assert_labels_follow_paths();
     assert_contains(notes.text, "own/extra\n");
+    assert_ok(open_request((pace_images_request){"own", .val_fraction = 0.5}));
+    assert_contains(notes.text, "--val-fraction is not used");
 
     assert_ok(open_set(write_images("sets", "training_set/a/1.png|training_set/a/2.png|"
                                             "training_set/b/1.png|Test Data/a/1.png")));
@@ -199,6 +211,7 @@ static void lists_keep_the_order_given(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(classes_are_folders_in_the_order_of_bytes),
+        cmocka_unit_test(names_of_another_encoding_stay_apart),
         cmocka_unit_test(the_usual_image_is_found),
         cmocka_unit_test(a_sets_own_parts_are_taken),
         cmocka_unit_test(a_train_may_be_a_vehicle),
