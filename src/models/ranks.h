@@ -13,6 +13,9 @@ typedef struct pace_ranks pace_ranks;
 
 int pace_ranks_count(const pace_ranks *ranks);
 
+/* Whether the run only times its steps, and so leaves each rank's gradients as they are. */
+bool pace_ranks_skip_exchange(const pace_ranks *ranks);
+
 /* This rank's part of `items`. The parts follow each other, and differ by at most one item. */
 pace_range pace_ranks_share(const pace_ranks *ranks, pace_range items);
 

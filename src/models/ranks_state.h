@@ -38,7 +38,6 @@ int pace_ranks_own(const pace_ranks *ranks);
 /* As the ring knows it. */
 pace_host_name pace_own_host(void);
 
-bool pace_ranks_skip_exchange(const pace_ranks *ranks);
 double pace_ranks_waited(const pace_ranks *ranks);
 
 /* Gives all ranks one outcome: the status and message of the first that failed. A rank may come

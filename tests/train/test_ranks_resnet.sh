@@ -21,3 +21,22 @@ exits 0 on 2 "${train[@]:0:8}" --batch 4 --steps 1 --out two
 exits 0 "${train[@]:0:8}" --batch 8 --steps 1 --out joined
 close "the rates" <(field two lr) <(field joined lr)
 has two samples 8
+
+# Ranks that exchange nothing make the same calls, also in a step in which only one has an image.
+exits 0 on 2 env PACELINE_EXCHANGE=0 "${train[@]}" --epochs 1 --out idle
+has idle samples 25
+
+# Damage is named, and counts against the set, whichever rank finds it.
+mkdir -p photos/{train,val}/{a,b}
+base64 -d >dot.png <<<iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==
+for image in photos/{train,val}/{a,b}/{1,2,3}.png; do
+    cp dot.png "$image"
+done
+train=(paceline train resnet photos --threads 1 --batch 3 --epochs 2 --image-size 8)
+: >photos/val/b/2.png
+: >photos/val/b/3.png
+exits 0 on 2 "${train[@]}" --out flawed
+counts err 1 "skipped photos/val/b/2.png: it is empty"
+has flawed damaged_samples 2
+: >photos/val/a/1.png
+all_exit 2 "too many images are damaged (3 of 12)" 2 "${watched[@]}" "${train[@]}" --out broken

@@ -50,12 +50,18 @@ static void count_damaged(pace_resnet_trainer *t) {
         t->model.damaged_samples += t->damaged[i];
 }
 
-static void gather_damaged(pace_resnet_trainer *t) {
+/* Each feed learns what the others have found, since only one rank prints. */
+static pace_status gather_damaged(pace_resnet_trainer *t, pace_error *error) {
     const bool *found = pace_feed_damaged(t->feed);
     for (int64_t i = 0; i < image_count(t); i++)
         t->damaged[i] |= found[i];
     pace_ranks_join_flags(t->ranks, t->damaged, image_count(t));
+    PACE_TRY(pace_ranks_status(t->ranks, error));
     count_damaged(t);
+    for (int64_t i = 0; i < image_count(t); i++)
+        if (t->damaged[i])
+            PACE_TRY(pace_feed_add_damaged(t->feed, i, error));
+    return PACE_OK;
 }
 
 /* Every image weighs the same, so a step that is short of some moves the weights less. */
@@ -103,8 +109,8 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
         PACE_TRY(pace_ranks_status(t->ranks, error));
         const double learnt = t->network.image_count.gradients.data[0];
-        if (learnt < (double)count_of(all))
-            gather_damaged(t);
+        if (learnt < (double)count_of(all) && !pace_ranks_skip_exchange(t->ranks))
+            PACE_TRY(gather_damaged(t, error));
         pace_sgd_update(&t->sgd, steps.learning_rate, learnt * weight_of_an_image(model));
     }
     return PACE_OK;
@@ -144,7 +150,7 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
         return PACE_OK;
     PACE_TRY(
         tally_part(t, pace_ranks_share(t->ranks, part), testing ? "testing" : "validating", error));
-    gather_damaged(t);
+    PACE_TRY(gather_damaged(t, error));
     if (!has_a_whole_image(t, part))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "every image of the %s is damaged",
                          testing ? "test" : "validation");

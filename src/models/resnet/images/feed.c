@@ -57,7 +57,7 @@ struct pace_feed {
     int64_t *images;
     int32_t *labels;
     bool *damaged;
-    int64_t read_count, damaged_count;
+    int64_t read_count, found_damaged, known_damaged;
 };
 
 static slot *slot_at(const pace_feed *feed, int64_t position) {
@@ -220,23 +220,25 @@ void pace_feed_start(pace_feed *feed, pace_feed_plan plan) {
     pthread_cond_broadcast(&feed->has_room);
 }
 
-static pace_status skip_damaged(pace_feed *feed, const slot *from, pace_error *error) {
-    if (feed->damaged[from->image])
+/* `own` is whether this feed came upon the image itself. */
+static pace_status count_damaged(pace_feed *feed, int64_t image, bool own, const char *reason,
+                                 pace_error *error) {
+    if (feed->damaged[image])
         return PACE_OK;
-    feed->damaged[from->image] = true;
-    const int64_t count = ++feed->damaged_count;
-    pace_note(feed->setup.monitor, "skipped %s", from->error.message);
+    feed->damaged[image] = true;
+    const int64_t known = ++feed->known_damaged, found = feed->found_damaged += own;
+    pace_note(feed->setup.monitor, "skipped %s", reason);
     const pace_images *images = feed->setup.images;
-    const bool of_set = count > FEW_DAMAGED && count * SET_PER_DAMAGED > images->store->count;
-    const bool of_read = count >= EARLY_DAMAGED && count * READ_PER_DAMAGED > feed->read_count;
+    const bool of_set = known > FEW_DAMAGED && known * SET_PER_DAMAGED > images->store->count;
+    const bool of_read = found >= EARLY_DAMAGED && found * READ_PER_DAMAGED > feed->read_count;
     if (!images->labels || !(of_set || of_read))
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "too many images are damaged (%s of %s%s); repair or remove them. The last "
                      "is %s",
-                     pace_grouped(count).text,
+                     pace_grouped(of_set ? known : found).text,
                      pace_grouped(of_set ? images->store->count : feed->read_count).text,
-                     of_set ? "" : " read so far", from->error.message);
+                     of_set ? "" : " read so far", reason);
 }
 
 static pace_status take(pace_feed *feed, int64_t position, pace_image_batch *batch,
@@ -244,7 +246,7 @@ static pace_status take(pace_feed *feed, int64_t position, pace_image_batch *bat
     const slot *from = slot_at(feed, position);
     feed->read_count++;
     if (from->status == PACE_ERROR_INPUT)
-        return skip_damaged(feed, from, error);
+        return count_damaged(feed, from->image, true, from->error.message, error);
     if (from->status != PACE_OK)
         return PACE_FAIL(error, from->status, "%s", from->error.message);
     memcpy(feed->pixels + batch->count * feed->image_bytes, pixels_at(feed, position),
@@ -284,4 +286,18 @@ pace_status pace_feed_next(pace_feed *feed, int64_t count, pace_image_batch *bat
 
 const bool *pace_feed_damaged(const pace_feed *feed) {
     return feed->damaged;
+}
+
+/* The image is read once more, to learn what is wrong with it. */
+pace_status pace_feed_add_damaged(pace_feed *feed, int64_t image, pace_error *error) {
+    if (feed->damaged[image])
+        return PACE_OK;
+    pace_framer framer = {feed->setup.framing, .fetcher.images = feed->setup.images};
+    pace_error reason;
+    if (pace_frame(&framer, image, (pace_augmentation){0}, 0, feed->pixels, &reason) !=
+        PACE_ERROR_INPUT)
+        pace_error_set(&reason, "%s: it could not be read on another rank, or before resuming",
+                       framer.fetcher.path.text);
+    pace_framer_free(&framer);
+    return count_damaged(feed, image, false, reason.message, error);
 }

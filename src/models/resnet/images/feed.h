@@ -61,4 +61,7 @@ pace_status pace_feed_next(pace_feed *feed, int64_t count, pace_image_batch *bat
 /* By image: whether it has been found damaged. */
 const bool *pace_feed_damaged(const pace_feed *feed);
 
+/* Names and counts an image that was found damaged elsewhere, as pace_feed_next would. */
+pace_status pace_feed_add_damaged(pace_feed *feed, int64_t image, pace_error *error);
+
 #endif
