@@ -46,3 +46,4 @@ refuses 2 "HF_HUB_OFFLINE" train resnet task --model timm/resnet18.a1_in1k
 refuses 2 "not both" train resnet task --crop 0.5 --shift 2
 refuses 2 "--image-size" train resnet task --image-size 100000
 refuses 2 "--momentum is 1" train resnet task --momentum 1
+refuses 2 "a --batch of 2 or more" train resnet task --model resnet18 --batch 1

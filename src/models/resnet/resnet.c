@@ -100,6 +100,16 @@ static pace_status open_source(pace_stored_resnet *source, const char *name,
     return pace_stored_resnet_open(source, folder.text, error);
 }
 
+/* A batch norm turns a single value into a constant, through which nothing is learnt. */
+static pace_status check_norms(const pace_resnet *network, pace_error *error) {
+    if (pace_maps_pixels(network->blocks[network->block_count - 1].layers[1].output) > 1)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "at --image-size %lld, the last batch norms of %s see one value an image, so "
+                     "they need a --batch of 2 or more",
+                     (long long)network->config.framing.size, network->config.shape->name);
+}
+
 static pace_status open_feed(pace_resnet_trainer *t, pace_error *error) {
     const pace_resnet_setup *setup = &t->network.setup;
     const int64_t count = count_all(&t->images);
@@ -127,19 +137,20 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     pace_resnet_config config =
         source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
     config.classes = t->images.class_count;
-    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, error));
+    const int64_t train_images = count_in(&t->images, PACE_TRAIN_IMAGES);
+    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, train_images, error));
     if (!options.model && !config.shape->small && count_all(&t->images) < FEW_IMAGES)
         pace_note(t->monitor, "this starts from random weights; so few images teach far more to "
                               "--model timm/resnet18.a1_in1k");
 
-    const int64_t most = pace_max(count_in(&t->images, PACE_TRAIN_IMAGES), 1);
     const pace_resnet_setup own = {setup->isa,
                                    setup->threads ? setup->threads : setup->cores,
                                    setup->precision == PACE_PRECISION_BF16,
                                    true,
-                                   pace_min(t->settings.batch, most),
+                                   pace_min(t->settings.batch, train_images),
                                    setup->ranks};
     PACE_TRY(pace_resnet_network_open(&t->network, &config, own, error));
+    PACE_TRY(check_norms(&t->network, error));
     PACE_TRY(start_weights(t, source, error));
     t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
     PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));

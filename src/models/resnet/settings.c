@@ -57,7 +57,7 @@ static pace_status settle_augmentation(pace_augmentation *a, const pace_framing 
 
 pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_config *config,
                                const pace_model_setup *setup, const pace_resnet_options *options,
-                               pace_error *error) {
+                               int64_t train_images, pace_error *error) {
     pace_resnet_settings *s = settings;
     const bool pretrained = options->model && !pace_resnet_shape_find(options->model);
     const recipe usual = pretrained                      ? fine_tuning
@@ -72,8 +72,9 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
     PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MOST_BATCH, error));
     s->global_batch =
         setup->global_batch ? setup->global_batch : s->batch * pace_ranks_count(setup->ranks);
-    s->learning_rate = setup->learning_rate > 0 ? setup->learning_rate
-                                                : usual.rate * (double)s->global_batch / RATE_BATCH;
+    const double step_images = (double)pace_min(s->global_batch, train_images);
+    s->learning_rate =
+        setup->learning_rate > 0 ? setup->learning_rate : usual.rate * step_images / RATE_BATCH;
     PACE_TRY(pace_settle_number(&s->momentum, "--momentum", options->momentum, 0.9, 1, error));
     PACE_TRY(pace_settle_number(&s->weight_decay, "--weight-decay", options->weight_decay,
                                 usual.weight_decay, 1, error));

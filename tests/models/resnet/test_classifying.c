@@ -98,16 +98,18 @@ static void each_architecture_has_its_published_size(void **state) {
 
 static void the_rate_follows_the_batch(void **state) {
     (void)state;
-    double rates[2];
-    for (int i = 0; i < 2; i++) {
+    const int64_t batches[] = {2, 6, 1000}; /* 42 images train */
+    double rates[PACE_COUNT(batches)];
+    for (size_t i = 0; i < PACE_COUNT(batches); i++) {
         pace_run *run = NULL;
         const pace_train_options options = {
-            .out = "rate", .overwrite = true, .steps = 1, .batch = 2 + 4 * i};
+            .out = "rate", .overwrite = true, .steps = 1, .batch = batches[i]};
         assert_ok(train(&run, "small", options, (pace_resnet_options){0}));
         rates[i] = number_at(run, "settings.lr");
         pace_run_free(run);
     }
     assert_near(rates[1] / rates[0], 3, 1e-9);
+    assert_near(rates[2] / rates[0], 21, 1e-9);
 }
 
 static bool count_down(void *context, const pace_progress *progress) {
