@@ -4,6 +4,7 @@ function(paceline_probe name)
     target_link_libraries(probe_${name} PRIVATE paceline_objects ${ARGN})
 endfunction()
 
+paceline_probe(convolutions)
 paceline_probe(read)
 paceline_probe(work)
 if(MPI_FOUND)

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from contest import contest, precisions
-from harness import BUILD, ROOT, THREADS, Bench, run_json
+from harness import BUILD, ROOT, THREADS, Bench, probe, run_json
 from ring import on_network
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -72,6 +72,9 @@ def resnet_speed(bench: Bench) -> None:
             most_memory=1,
         )
         result.show_against_ceiling(bench, OPERATIONS, 1.4)
+    seconds = probe("convolutions")
+    gain = seconds["onednn"] / seconds["ours"]
+    bench.show("our fp32 convolutions over oneDNN's, in a whole pass", [gain], ".2f")
 
 
 def resnet_quality(bench: Bench) -> None:
@@ -126,7 +129,9 @@ def scale(bench: Bench, model: str) -> None:
     single = run_json(*script)["samples_per_second"]
     bench.show("DDP's efficiency against one rank", [gloo["samples_per_second"] / single], ".1%")
     bench.show(
-        "speed-up over DDP", [statistics.median(two) / 2 / gloo["samples_per_second"]], ".2f"
+        "speed-up over DDP, which is eager",
+        [statistics.median(two) / 2 / gloo["samples_per_second"]],
+        ".2f",
     )
     page = BUILD / f"scaling-{model}.html"
     run_json(

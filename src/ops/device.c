@@ -40,7 +40,8 @@ static void take_memory(pace_device *device) {
 
 pace_status pace_device_open(pace_device *device, pace_device_setup setup, pace_error *error) {
     *device =
-        (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply, pace_products_convolve};
+        (pace_device){setup, pace_ops_for(setup.isa, false), .multiply = pace_products_multiply,
+                      setup.bf16 ? pace_products_convolve : NULL};
     take_memory(device);
     PACE_TRY(pace_arena_commit(&device->arena, "the threads' scratch space", error));
     take_memory(device);
@@ -56,7 +57,7 @@ void pace_device_free(pace_device *device) {
 float *pace_device_scratch(pace_device *device, int64_t floats) {
     if (device->status == PACE_OK)
         device->status = pace_workspace_reserve(&device->scratch, pace_times(floats, sizeof(float)),
-                                              &device->error);
+                                                &device->error);
     return device->status == PACE_OK ? (float *)device->scratch.arena.base : NULL;
 }
 

@@ -20,7 +20,8 @@ typedef struct pace_device {
     pace_device_setup setup;
     pace_ops ops;
     pace_products *products;
-    /* The products' own two calls, unless a test stands in for bf16 instructions. */
+    /* The products' own two calls, unless a test stands in for bf16 instructions. Without
+     * `convolve`, our own fp32 kernels do that. */
     pace_status (*multiply)(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
                             unsigned flags, pace_error *error);
     pace_status (*convolve)(pace_products *products, const pace_convolution *convolution,
@@ -28,7 +29,7 @@ typedef struct pace_device {
     pace_arena arena;
     pace_workspace scratch;
     pace_matrix sums;
-    const float *zeros; /* `widest` of them */
+    const float *zeros;       /* `widest` of them */
     pace_head_scratch *heads; /* by thread */
     pace_status status;
     pace_error error;

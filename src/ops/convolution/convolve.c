@@ -4,8 +4,8 @@
 pace_panels pace_panels_for(const pace_device *device, int64_t rows, int64_t columns) {
     const int64_t width = pace_min(columns, device->ops.convolution->panel_width);
     const int64_t panel = pace_matrix_stride(rows * width);
-    return (pace_panels){NULL,  rows,  columns, width,
-                         width, panel, pace_matrix_stride(columns / width * panel)};
+    return (pace_panels){
+        NULL, rows, columns, width, width, panel, pace_matrix_stride(columns / width * panel)};
 }
 
 typedef struct addition {
@@ -35,7 +35,7 @@ void pace_add_parts(pace_device *device, pace_matrix total, float *parts, int64_
 void pace_device_convolve(pace_device *device, const pace_convolution *convolution) {
     if (device->status != PACE_OK)
         return;
-    if (convolution->input.bf16)
+    if (device->convolve)
         device->status = device->convolve(device->products, convolution, &device->error);
     else if (pace_winograd_pays(convolution))
         pace_convolve_by_winograd(device, convolution);
