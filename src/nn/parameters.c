@@ -166,7 +166,7 @@ static void transfer(const pace_parameters *parameters, const pace_tensor *tenso
             for (int64_t i = channel; i < taps * channels; i += channels) {
                 if (imported)
                     first[i * run.step] += *imported++;
-                else
+                else if (exported)
                     *exported++ = run.shared ? 0 : first[i * run.step];
             }
     }
@@ -190,7 +190,7 @@ void pace_parameters_clear_gradients(const pace_parameters *parameters) {
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_matrix gradients = pace_parameters_part(
             parameters, parameters->tensors[i].pieces[0].place, PACE_GRADIENTS);
-        if (parameters->tensors[i].multiplies)
+        if (parameters->tensors[i].multiplies && gradients.data)
             memset(gradients.data, 0, (size_t)(gradients.rows * gradients.stride) * sizeof(float));
     }
 }
