@@ -5,16 +5,18 @@
 source "$(dirname "$0")/ranks.sh"
 tolerance=1e-4 noisy=0
 
-# 25 images train, so an epoch's last step has one, and two ranks have none of it.
+# 24 images train. In a set of 25, at a batch of 1, a last step leaves ranks without any.
 train=(paceline train resnet "$root/tests/models/resnet/task" --threads 1 --precision fp32 --batch 4
-    --lr 0.01)
+    --lr 0.01 --val-fraction 0.15)
 exits 0 on 3 "${train[@]}" --epochs 1 --out three
 has three global_batch 12
-has three samples 25
+has three samples 24
 cp -r three one
 exits 0 on 3 "${train[@]}" --epochs 3 --out three --resume
 exits 0 "${train[@]}" --epochs 3 --out one --resume
 matches one three
+exits 0 on 3 "${train[@]:0:8}" --batch 1 --epochs 1 --out uneven
+has uneven samples 25
 
 # The default rate follows the global batch.
 exits 0 on 2 "${train[@]:0:8}" --batch 4 --steps 1 --out two
@@ -23,7 +25,7 @@ close "the rates" <(field two lr) <(field joined lr)
 has two samples 8
 
 # Ranks that exchange nothing make the same calls, also in a step in which only one has an image.
-exits 0 on 2 env PACELINE_EXCHANGE=0 "${train[@]}" --epochs 1 --out idle
+exits 0 on 2 env PACELINE_EXCHANGE=0 "${train[@]:0:8}" --batch 2 --epochs 1 --out idle
 has idle samples 25
 
 # Damage is named, and counts against the set, whichever rank finds it.

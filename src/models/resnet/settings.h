@@ -16,7 +16,8 @@ typedef struct pace_resnet_settings {
 /* What no image or model bears on. */
 pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *error);
 
-/* For training from scratch: the network that `name`, which may be NULL, and the images call for. */
+/* For training from scratch: the network that `name`, which may be NULL, and the images call for.
+ */
 pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *images);
 
 /* `config` is where training starts from, and becomes what it trains. */

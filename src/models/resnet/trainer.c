@@ -11,10 +11,18 @@ static int64_t count_of(pace_range range) {
     return range.end - range.begin;
 }
 
+/* Batch norm over very few images gives wild gradients, so a last step of less than a quarter of a
+ * batch shares evenly with the one before it. */
+static int64_t start_of(const pace_model *model, int64_t step) {
+    const int64_t start = step * model->batch, left = model->epoch_samples - start;
+    if (step > 0 && left > 0 && 4 * left < model->batch)
+        return model->epoch_samples - (model->batch + left) / 2;
+    return pace_min(start, model->epoch_samples);
+}
+
 /* The places of a step's images in its epoch's order. */
 static pace_range images_of(const pace_model *model, int64_t step) {
-    return (pace_range){step * model->batch,
-                        pace_min((step + 1) * model->batch, model->epoch_samples)};
+    return (pace_range){start_of(model, step), start_of(model, step + 1)};
 }
 
 /* All ranks shuffle alike, and each keeps its share of every step from `steps.first` on. */

@@ -28,14 +28,16 @@ void KERNEL(scale_pixels)(const pace_pixel_scaling *scaling, int64_t image) {
         for (int64_t i = 0; i < length; i += LANES) {
             const vector values = __builtin_convertvector(load_bytes(from + i, length - i), vector);
             store_some(all, 0, to + i,
-                       multiply_add(values, load(scales + i % 3), load(shifts + i % 3)), length - i);
+                       multiply_add(values, load(scales + i % 3), load(shifts + i % 3)),
+                       length - i);
         }
     }
 }
 
 /* Of equal values the first counts, as in PyTorch. */
 INLINE void pool_window(const pace_max_pool *pool, int64_t image, int64_t y, int64_t x) {
-    const pace_matrix input = pace_maps_matrix(pool->input), output = pace_maps_matrix(pool->output);
+    const pace_matrix input = pace_maps_matrix(pool->input),
+                      output = pace_maps_matrix(pool->output);
     const int64_t side = pool->input.side;
     const int64_t pixel = (image * pool->output.side + y) * pool->output.side + x;
     for (int64_t i = 0; i < input.columns; i += LANES) {
@@ -47,12 +49,13 @@ INLINE void pool_window(const pace_max_pool *pool, int64_t image, int64_t y, int
             for (int32_t across = x == 0; across < 3 && 2 * x + across <= side; across++) {
                 const int64_t row = (image * side + 2 * y + down - 1) * side + 2 * x + across - 1;
                 const vector value = multiply_add(load_at(input, row, i), scale, shift);
-                const integers better = value > best;
+                const integers better = ~(value <= best); /* NaN too, so that a divergence shows */
                 best = choose(better, value, best);
                 places = (better & (down * 3 + across)) | (~better & places);
             }
         store_at(output, pixel, i, best);
-        const bytes narrow = __builtin_convertvector(__builtin_convertvector(places, halves), bytes);
+        const bytes narrow =
+            __builtin_convertvector(__builtin_convertvector(places, halves), bytes);
         memcpy(pool->places + pixel * output.columns + i, &narrow, sizeof narrow);
     }
 }
@@ -65,7 +68,8 @@ void KERNEL(pool_maxima)(const pace_max_pool *pool, int64_t line) {
 
 /* A window without a positive value names its first place. The ReLU then stops that gradient. */
 void KERNEL(pool_maxima_backward)(const pace_max_pool *pool, int64_t line) {
-    const pace_matrix input = pace_maps_matrix(pool->input), output = pace_maps_matrix(pool->output);
+    const pace_matrix input = pace_maps_matrix(pool->input),
+                      output = pace_maps_matrix(pool->output);
     const int64_t side = pool->input.side, fewer = pool->output.side;
     const int64_t image = line / side, y = line % side;
     const uint8_t *places = pool->places;

@@ -112,6 +112,24 @@ static void the_rate_follows_the_batch(void **state) {
     assert_near(rates[2] / rates[0], 21, 1e-9);
 }
 
+static bool note_steps(void *context, const pace_progress *progress) {
+    if (strncmp(progress->stage, "epoch", 5) == 0)
+        snprintf((char *)context + strlen(context), 8, "%d ", (int)progress->done);
+    return true;
+}
+
+static void no_step_is_tiny(void **state) {
+    (void)state;
+    char done[64] = "";
+    const pace_train_options options = {
+        .out = "even",
+        .epochs = 1,
+        .batch = 20,
+        .monitor = &(pace_monitor){.progress = note_steps, .context = done}};
+    assert_ok(train(NULL, "small", options, (pace_resnet_options){0}));
+    assert_string_equal(done, "20 31 42 ");
+}
+
 static bool count_down(void *context, const pace_progress *progress) {
     return strncmp(progress->stage, "epoch", 5) != 0 || --*(int *)context > 0;
 }
@@ -216,6 +234,7 @@ int main(void) {
         cmocka_unit_test(each_architecture_has_its_published_size),
         cmocka_unit_test(the_rate_follows_the_batch),
         cmocka_unit_test(damage_is_counted_and_a_resumed_run_has_the_same_bits),
+        cmocka_unit_test(no_step_is_tiny),
         cmocka_unit_test(divergence_is_reported),
         cmocka_unit_test(configurations_are_read_or_refused_by_name),
     };

@@ -118,14 +118,16 @@ static bool has_loose_images(const pace_listing *folder) {
     return false;
 }
 
-/* Competitions put their unlabelled images into test/, or into a folder such as test/unknown/. */
+/* Competitions put their unlabelled images into test/, or into a folder such as test/unknown/. Tiny
+ * ImageNet has val/images/, with the labels in a table. Any other stranger in val/ is a mistake. */
 static bool has_classes(pace_image_loader *loader, const pace_listing *folder) {
-    if (loader->part != PACE_TEST_IMAGES)
-        return count_folders(folder) > 0;
-    for (int64_t i = 0; i < folder->count; i++)
+    for (int64_t i = 0; i < folder->count; i++) {
+        const char *name = pace_listing_name(folder, i);
         if (folder->entries[i].is_folder &&
-            pace_loader_find_class(loader, pace_listing_name(folder, i)) >= 0)
+            (pace_loader_find_class(loader, name) >= 0 ||
+             (loader->part == PACE_VAL_IMAGES && strcmp(name, "images") != 0)))
             return true;
+    }
     return false;
 }
 
@@ -192,6 +194,10 @@ static pace_status find(pace_image_loader *loader, const pace_listing *folder, c
     }
     bool split = false;
     PACE_TRY(is_split(loader, folder, sources, &split));
+    for (int part = PACE_VAL_IMAGES; part < PACE_IMAGE_PARTS && !split; part++)
+        if (sources->parts[part])
+            pace_note(loader->monitor, "%s counts as a class, since there is no train/ beside it",
+                      sources->parts[part]);
     if (!split)
         *sources = (pace_image_sources){{folder->path}};
     for (int64_t i = 0; split && i < folder->count; i++) {

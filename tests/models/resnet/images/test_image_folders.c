@@ -89,6 +89,11 @@ static void a_sets_own_parts_are_taken(void **state) {
     assert_parts(2, 1, 0);
     assert_string_equal(notes.text, "contest/val is left out: it has no class folders\n"
                                     "contest/test is left out: it has no class folders\n");
+    assert_ok(open_set(
+        write_images("tiny", "train/a/1.png|train/a/2.png|train/b/1.png|val/images/1.png")));
+    assert_string_equal(notes.text, "tiny/val is left out: it has no class folders\n");
+    assert_ok(open_set(write_images("beside", "a/1.png|a/2.png|b/1.png|val/a/1.png")));
+    assert_contains(notes.text, "beside/val counts as a class");
 }
 
 static void a_train_may_be_a_vehicle(void **state) {
