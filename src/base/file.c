@@ -24,6 +24,11 @@ bool pace_path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool pace_path_is_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
 bool pace_folder_holds(const char *folder, const char *name) {
     pace_path path;
     return pace_path_format(&path, NULL, "%s/%s", folder, name) == PACE_OK &&

@@ -14,6 +14,7 @@ typedef struct pace_path {
 pace_status pace_path_format(pace_path *path, pace_error *error, const char *format, ...)
     PACE_PRINTF(3);
 bool pace_path_exists(const char *path);
+bool pace_path_is_file(const char *path); /* a regular one: no folder, pipe or device */
 bool pace_folder_holds(const char *folder, const char *name);
 
 /* What follows the last slash. */

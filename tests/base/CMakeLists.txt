@@ -1,1 +1,2 @@
 paceline_test(base)
+paceline_test(store)
