@@ -1,5 +1,6 @@
 /* probe_work FILE BATCH STEPS: the floating-point operations an event that the default network's
  * matrix products take. Attention's own sums, the gates and Adam are not counted. */
+#include "models/tgn/state.h"
 #include "models/tgn/step.h"
 
 #include <stdio.h>
@@ -22,25 +23,29 @@ static void count_gradient(pace_matrix c, pace_matrix a, pace_matrix b, unsigned
 
 int main(int count, char **arguments) {
     pace_error error = {"usage: probe_work FILE BATCH STEPS"};
-    pace_events *events = NULL;
     pace_tgn_settings settings;
-    static pace_tgn_network network;
+    static pace_tgn_state state;
+    static pace_trainer trainer;
     const pace_model_setup setup = {
         .batch = count == 4 ? atoll(arguments[2]) : 0, .isa = pace_isa_best(), .threads = 1};
+    const pace_log_request request = {.events.path = arguments[1], .settings = &settings};
     if (count != 4 || pace_tgn_settle(&settings, &setup, &(pace_tgn_options){0}, &error) ||
-        pace_events_load(&events, arguments[1], NULL, NULL, &error) ||
-        pace_tgn_network_open(&network, events, &settings, &error)) {
+        pace_state_load_log(&state, &request, &error) ||
+        pace_trainer_open(&trainer, &state.graph, &settings, &error)) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    network.ops.multiply = count_product;
-    network.ops.multiply_for = count_gradient;
+    trainer.network.ops.multiply = count_product;
+    trainer.network.ops.multiply_for = count_gradient;
     pace_losses losses = {0};
-    pace_tgn_run(
-        &network,
-        &(pace_tgn_pass){.purpose = PACE_LEARN, .batches = atoll(arguments[3]), .losses = &losses});
+    const pace_events *events = state.events;
+    pace_tgn_run(&trainer,
+                 &(pace_tgn_pass){.purpose = PACE_LEARN,
+                                  .batches = atoll(arguments[3]),
+                                  .negatives = {events->destinations, events->destination_count},
+                                  .losses = &losses});
     printf("{\"operations\": %g}\n", operations / (double)losses.samples);
-    pace_tgn_network_free(&network);
-    pace_events_free(events);
+    pace_trainer_free(&trainer);
+    pace_state_free(&state);
     return 0;
 }

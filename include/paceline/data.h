@@ -17,7 +17,7 @@ typedef struct pace_events_options {
     const char *date_order; /* of dates such as 01/02/2024: "dmy" or "mdy" */
     const char *features;   /* a list, or "none"; by default all that hold no label or row id */
     const char *ignore;     /* a list of columns to leave out */
-    const char *label;      /* a column that holds labels, and so is no feature */
+    const char *label;      /* a column of two values, for a second head to learn */
     bool bipartite;         /* sources and destinations are different nodes even under one id */
     bool shared_ids;        /* one id is one node, whatever the header suggests */
     double val_fraction;    /* of the events, cut at a time quantile; default 0.15 */

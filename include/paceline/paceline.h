@@ -4,6 +4,7 @@
 
 #include <paceline/compare.h>
 #include <paceline/data.h>
+#include <paceline/live.h>
 #include <paceline/measure.h>
 #include <paceline/predict.h>
 #include <paceline/ring.h>

@@ -42,6 +42,19 @@ typedef struct pace_train_options {
     int *rank;  /* if set, gets this process's rank once several have met */
 } pace_train_options;
 
+/* What a node's memory takes in when several of its events share a time. */
+typedef enum pace_messages {
+    PACE_MESSAGES_AUTO = 0,
+    PACE_MESSAGES_MEAN = 1,
+    PACE_MESSAGES_LAST = 2,
+} pace_messages;
+
+/* How a TGN is trained and scored. DyGLib's way is that of most published figures. */
+typedef enum pace_protocol {
+    PACE_PROTOCOL_PACELINE = 0,
+    PACE_PROTOCOL_DYGLIB = 1,
+} pace_protocol;
+
 typedef struct pace_tgn_options {
     size_t size;
     int64_t memory_width;    /* default 100 */
@@ -52,6 +65,13 @@ typedef struct pace_tgn_options {
     double dropout;          /* on attention weights; default 0.1, or PACE_OFF */
     bool no_pair_history;
     const pace_events_options *events;
+    const char *node_features; /* a table with a row for each node */
+    const char *from;          /* a run whose weights and graph to go on from, on newer events */
+    pace_messages messages;
+    pace_protocol protocol;
+    const char *cache;     /* a file for the parsed log, which later runs map */
+    const char *state_dir; /* a folder for events and node state that outgrow memory */
+    bool no_scores;        /* leaves out the run's scores.csv */
 } pace_tgn_options;
 
 /* Trains a temporal graph network on the event log at `data` ("-" is standard input).

@@ -161,6 +161,10 @@ int *console_rank(void) {
     return &rank;
 }
 
+bool console_should_stop(void) {
+    return stop_asked_at != 0;
+}
+
 int console_close(console_state *console, pace_status status, const pace_error *error) {
     clear_bar(console);
     if (status == PACE_OK)

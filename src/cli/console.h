@@ -28,6 +28,9 @@ void console_open_for_model(console_state *console, bool quiet);
  * to it the failures that all have. */
 int *console_rank(void);
 
+/* Whether one of those signals has come. */
+bool console_should_stop(void);
+
 /* Takes the bar away, and turns a call's outcome into a message and an exit status. */
 int console_close(console_state *console, pace_status status, const pace_error *error);
 

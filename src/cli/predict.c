@@ -1,6 +1,6 @@
 /* paceline predict */
 #include "console.h"
-#include "flags.h"
+#include "live.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +31,8 @@ static int run(predict_request request, const char *const *operands) {
 }
 
 int predict(command_line line) {
+    if (names_tgn_run(line))
+        return predict_events(line);
     predict_request request = {.predictor.size = sizeof request.predictor,
                                .table.size = sizeof request.table};
     /* clang-format off */
@@ -52,7 +54,8 @@ int predict(command_line line) {
             "is a run's\n"
             "folder, or a Hugging Face classifier by folder or name. DATA is a table of texts "
             "(- is standard\n"
-            "input), or any number of images and folders.",
+            "input), or any number of images and folders.\n"
+            "A TGN scores events, and has flags of its own: see paceline predict RUN --help.",
         .example = "paceline predict runs/bert-reviews new.csv > labels.csv",
         .flags = flags,
         .flag_count = COUNT(flags),

@@ -51,6 +51,15 @@ void pace_tensor_append(pace_tensor_writer *writer, const float *values, int64_t
     pace_writer_write(writer->file, values, (size_t)count * sizeof *values);
 }
 
+void pace_safetensors_write_header(pace_writer *file, const char *header, int64_t alignment) {
+    const int64_t length = (int64_t)strlen(header), lead = sizeof length;
+    const int64_t padded = pace_round_up(lead + length, alignment) - lead;
+    pace_writer_write(file, &padded, sizeof padded);
+    pace_writer_write(file, header, (size_t)length);
+    for (int64_t written = length; written < padded; written++)
+        pace_writer_write(file, " ", 1);
+}
+
 pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
                                    void (*list)(pace_tensor_writer *writer, void *context),
                                    void *context, pace_error *error) {
@@ -61,11 +70,7 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
     if (!header)
         return PACE_OUT_OF_MEMORY(error);
 
-    const size_t length = strlen(header);
-    const int64_t padded = pace_round_up((int64_t)length, 8); /* aligns the tensors */
-    pace_writer_write(file, &padded, sizeof padded);
-    pace_writer_write(file, header, length);
-    pace_writer_write(file, "       ", (size_t)padded - length);
+    pace_safetensors_write_header(file, header, 8);
     free(header);
     list(&(pace_tensor_writer){.file = file}, context);
     return PACE_OK;

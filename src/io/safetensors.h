@@ -32,6 +32,10 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
                                    void (*list)(pace_tensor_writer *writer, void *context),
                                    void *context, pace_error *error);
 
+/* The length and text of a header, padded so that the tensors begin at a multiple of `alignment`.
+ */
+void pace_safetensors_write_header(pace_writer *file, const char *header, int64_t alignment);
+
 typedef struct pace_tensor_file pace_tensor_file;
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error);
@@ -61,6 +65,16 @@ bool pace_tensor_file_has(const pace_tensor_file *file, const char *name);
 /* A tensor's bytes are known to lie within the file, so its shape is safe to allocate by. */
 pace_status pace_tensor_file_shape(const pace_tensor_file *file, const char *name,
                                    pace_tensor_shape *shape, pace_error *error);
+
+/* Where the bytes of a tensor of any type lie, while its file is open. */
+typedef struct pace_tensor_place {
+    int descriptor;
+    int64_t offset, size;
+} pace_tensor_place;
+
+bool pace_tensor_file_locate(const pace_tensor_file *file, const char *name,
+                             pace_tensor_place *place);
+bool pace_tensor_place_read(pace_tensor_place place, void *bytes);
 
 /* Reads a tensor of F32, F16, BF16 or F64, which must have this shape, as fp32. Several threads
  * may read at once. */

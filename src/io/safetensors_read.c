@@ -57,15 +57,21 @@ static bool pass_on(const shard *part, void *bytes, int64_t size) {
     return !part->relay || part->relay->pass_on(part->relay->context, bytes, size);
 }
 
-static bool read_at(const shard *part, void *bytes, int64_t size, int64_t offset) {
-    for (int64_t done = 0; done < size && part->descriptor >= 0;) {
-        const ssize_t count =
-            pread(part->descriptor, (char *)bytes + done, (size_t)(size - done), offset + done);
+bool pace_tensor_place_read(pace_tensor_place place, void *bytes) {
+    for (int64_t done = 0; done < place.size;) {
+        const ssize_t count = pread(place.descriptor, (char *)bytes + done,
+                                    (size_t)(place.size - done), place.offset + done);
         if (count == 0 || (count < 0 && errno != EINTR))
             return false;
         done += pace_max(count, 0);
     }
-    return pass_on(part, bytes, size);
+    return true;
+}
+
+static bool read_at(const shard *part, void *bytes, int64_t size, int64_t offset) {
+    const pace_tensor_place place = {part->descriptor, offset, size};
+    return (part->descriptor < 0 || pace_tensor_place_read(place, bytes)) &&
+           pass_on(part, bytes, size);
 }
 
 static pace_status damaged(const shard *part, const char *why, pace_error *error) {
@@ -243,6 +249,17 @@ static const shard *home_of(const pace_tensor_file *file, const char *name) {
 
 bool pace_tensor_file_has(const pace_tensor_file *file, const char *name) {
     return home_of(file, name) != NULL;
+}
+
+bool pace_tensor_file_locate(const pace_tensor_file *file, const char *name,
+                             pace_tensor_place *place) {
+    const shard *part = home_of(file, name);
+    entry tensor;
+    if (!part || read_entry(&tensor, part, name, NULL) != PACE_OK)
+        return false;
+    *place = (pace_tensor_place){part->descriptor, part->start + tensor.begin,
+                                 tensor.end - tensor.begin};
+    return true;
 }
 
 static pace_status find_entry(entry *tensor, const pace_tensor_file *file, const char *name,

@@ -14,6 +14,7 @@ typedef struct pace_model_setup {
     int64_t batch;        /* a rank's */
     int64_t global_batch; /* of the run that is resumed, which is kept whatever the ranks */
     double learning_rate;
+    bool has_target;
     uint64_t seed;
     pace_precision precision;
     pace_isa isa;
@@ -45,18 +46,20 @@ typedef struct pace_schedule {
     double warm_up;
 } pace_schedule;
 
-/* A file that goes beside the weights. One without bytes is removed, if an earlier run left it. */
+typedef struct pace_model pace_model;
+
+/* A file that goes beside the weights. One with neither bytes nor a way to write them is removed,
+ * if an earlier run left it. */
 typedef struct pace_companion {
     const char *name;
     char *bytes;
     size_t size;
+    pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
 } pace_companion;
 
 enum { PACE_MOST_COMPANIONS = 12 };
 
 typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
-
-typedef struct pace_model pace_model;
 
 typedef struct pace_model_calls {
     /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. It
@@ -82,6 +85,10 @@ typedef struct pace_model_calls {
                         pace_error *error);
 
     void (*free)(pace_model *model);
+
+    /* Optional: sees the config of the run that is resumed, before that is held against its own, to
+     * become the model that an earlier release made of the same options. */
+    pace_status (*adopt)(pace_model *model, const json_t *config, pace_error *error);
 } pace_model_calls;
 
 /* The first member of each model's own struct. */

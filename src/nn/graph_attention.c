@@ -134,18 +134,22 @@ static pace_range roots_of(const pace_neighbourhoods *graph, pace_range nodes) {
     return (pace_range){graph->first_root[nodes.begin], graph->first_root[nodes.end]};
 }
 
-void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_ops *ops,
-                                  const pace_neighbourhoods *graph, pace_range nodes,
-                                  pace_dropout dropout, pace_matrix scratch) {
+void pace_graph_attention_probe(const pace_graph_attention *layer, const pace_ops *ops,
+                                pace_range nodes) {
     const pace_attention *core = &layer->core;
-    const pace_range roots = roots_of(graph, nodes);
     const pace_matrix own = pace_rows_in(layer->own, nodes);
-    const pace_matrix embeddings = pace_rows_in(layer->embeddings, roots);
-
     ops->multiply(own, pace_rows_in(core->nodes, nodes), layer->own_weights, 0);
     for (int64_t head = 0; head < core->heads; head++)
         ops->multiply(head_of(layer, pace_rows_in(core->probes, nodes), head),
                       head_of(layer, queries_of(own), head), key_map(layer, head), 0);
+}
+
+void pace_graph_attention_attend(const pace_graph_attention *layer, const pace_ops *ops,
+                                 const pace_neighbourhoods *graph, pace_range nodes,
+                                 pace_dropout dropout, pace_matrix scratch) {
+    const pace_attention *core = &layer->core;
+    const pace_range roots = roots_of(graph, nodes);
+    const pace_matrix embeddings = pace_rows_in(layer->embeddings, roots);
     const pace_attention own_core = with_scratch(layer, scratch);
     ops->attend_forward(&own_core, graph, nodes, dropout);
     ops->copy_rows(&(pace_row_copy){.to = embeddings,
@@ -156,6 +160,13 @@ void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_
         ops->multiply(head_of(layer, embeddings, head),
                       head_of(layer, pace_rows_in(core->mixes, roots), head),
                       value_map(layer, head), PACE_TRANSPOSE_B | PACE_ADD);
+}
+
+void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_ops *ops,
+                                  const pace_neighbourhoods *graph, pace_range nodes,
+                                  pace_dropout dropout, pace_matrix scratch) {
+    pace_graph_attention_probe(layer, ops, nodes);
+    pace_graph_attention_attend(layer, ops, graph, nodes, dropout, scratch);
 }
 
 void pace_graph_attention_backward(const pace_graph_attention *layer, const pace_ops *ops,

@@ -35,6 +35,14 @@ void pace_graph_attention_build(pace_graph_attention *layer, const pace_builder 
 /* Each thread needs its own. */
 pace_matrix pace_graph_attention_scratch(const pace_graph_attention *layer, pace_arena *arena);
 
+/* The two halves of the forward pass. Probes depend on the nodes alone, so they can be kept while
+ * the roots' times move on. */
+void pace_graph_attention_probe(const pace_graph_attention *layer, const pace_ops *ops,
+                                pace_range nodes);
+void pace_graph_attention_attend(const pace_graph_attention *layer, const pace_ops *ops,
+                                 const pace_neighbourhoods *graph, pace_range nodes,
+                                 pace_dropout dropout, pace_matrix scratch);
+
 /* For the roots of `nodes`. The backward pass gives those nodes their gradient as roots; once it
  * has covered all of them, `attend_collect` adds what every node gets as a neighbour. */
 void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_ops *ops,

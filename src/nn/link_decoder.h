@@ -2,31 +2,48 @@
  *
  *   logit = Logit relu(Source source + Candidate [destination | what is known of the pair])
  *
- * Each event has one source and two candidates: its true destination, then a negative. */
+ * A source has a fixed number of candidates: in training its true destination, then a negative. */
 #ifndef PACE_NN_LINK_DECODER_H
 #define PACE_NN_LINK_DECODER_H
 
 #include "nn/layer.h"
 
+typedef struct pace_link_decoder_shape {
+    const char *scope; /* begins its tensors' names */
+    int64_t width;     /* of the embeddings and the hidden layer */
+    int64_t context_width, pair_width, feature_width;
+    int64_t fan;
+    int64_t most_sources;
+} pace_link_decoder_shape;
+
 typedef struct pace_link_decoder {
     pace_matrix source_weights, candidate_weights;
-    pace_matrix sources;                               /* [embedding] */
-    pace_matrix candidates;                            /* [embedding | pair | 1] */
+    pace_matrix sources;    /* [embedding] */
+    pace_matrix candidates; /* [embedding | context | pair | features | 1] */
     pace_matrix source_gradients, candidate_gradients; /* of the embeddings */
     pace_link_head head;
-    int64_t event_count, candidate_count; /* of this step; set before the update */
+    int64_t source_count, candidate_count; /* of this step; set before the update */
 } pace_link_decoder;
 
-void pace_link_decoder_build(pace_link_decoder *decoder, const pace_builder *builder, int64_t width,
-                             int64_t pair_width, int64_t most_events);
+void pace_link_decoder_build(pace_link_decoder *decoder, const pace_builder *builder,
+                             const pace_link_decoder_shape *shape);
 
-static inline pace_range pace_candidates_of(pace_range events) {
-    return (pace_range){2 * events.begin, 2 * events.end};
+static inline pace_range pace_candidates_of(const pace_link_decoder *decoder, pace_range sources) {
+    return (pace_range){decoder->head.fan * sources.begin, decoder->head.fan * sources.end};
 }
 
 /* Fills in `head.logits`. With a gradient scale (the weight of one candidate in the loss) also
- * `head.losses` and the embeddings' gradients. */
-void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops, pace_range events,
-                           float gradient_scale);
+ * `head.losses` and the embeddings' gradients. `truths` is the head's, for all candidates. */
+void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops,
+                           pace_range sources, const int8_t *truths, float gradient_scale);
+
+/* The first source against many candidates, of whose inputs many are zero. Prepare the source once.
+ * Then add the candidates' columns that count, starting with column 0 and leaving out the 1, and
+ * finish them, which fills in their `head.logits`. */
+void pace_link_decoder_prepare(const pace_link_decoder *decoder, const pace_ops *ops);
+void pace_link_decoder_add(const pace_link_decoder *decoder, const pace_ops *ops,
+                           pace_range candidates, pace_range columns);
+void pace_link_decoder_finish(const pace_link_decoder *decoder, const pace_ops *ops,
+                              pace_range candidates);
 
 #endif

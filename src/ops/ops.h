@@ -82,9 +82,11 @@ typedef struct pace_attention {
     pace_matrix weights, kept_weights, score_gradients; /* a row a root and head; a column a slot */
 } pace_attention;
 
-/* logit = [relu(source + candidate) | 1] · weights, for two candidates a source: the true one,
- * then a negative. With a gradient scale, also the binary cross-entropy and its gradients. */
+/* logit = [relu(source + candidate) | 1] · weights, for `fan` candidates a source. With a gradient
+ * scale, also the binary cross-entropy and its gradients. */
 typedef struct pace_link_head {
+    int64_t fan;
+    const int8_t *truths; /* 1, 0, or -1 for no loss; NULL if just each source's first is true */
     pace_matrix sources, source_gradients;
     pace_matrix candidates, candidate_gradients; /* `candidates` becomes [relu(...) | 1] */
     pace_matrix weights;
@@ -123,6 +125,9 @@ typedef struct pace_ops {
 
     void (*fill)(pace_matrix matrix, float value);
     void (*copy_rows)(const pace_row_copy *copy);
+
+    /* The first row of `to` becomes the mean of `count` rows, or zero if there are none. */
+    void (*average_rows)(pace_matrix to, pace_matrix from, const int64_t *rows, int64_t count);
 
     /* A row for each of `seconds`; a negative number stands for "never" and gives zeros. */
     void (*encode_times)(pace_matrix codes, const double *seconds, pace_time_code code);

@@ -112,3 +112,21 @@ pace_range pace_tile(pace_range range, int64_t index, int64_t count) {
     return (pace_range){range.begin + tile_start(rows, index, count),
                         range.begin + tile_start(rows, index + 1, count)};
 }
+
+typedef struct tiling {
+    pace_range rows;
+    int64_t tiles;
+    void (*work)(const void *context, pace_range tile);
+    const void *context;
+} tiling;
+
+static void run_tile(void *context, int64_t task) {
+    const tiling *phase = context;
+    phase->work(phase->context, pace_tile(phase->rows, task, phase->tiles));
+}
+
+void pace_team_share_rows(pace_member *member, pace_range rows, int64_t height,
+                          void (*work)(const void *context, pace_range tile), const void *context) {
+    tiling phase = {rows, pace_tile_count(member, rows, height), work, context};
+    pace_team_share(member, phase.tiles, run_tile, &phase);
+}

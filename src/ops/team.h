@@ -32,4 +32,8 @@ int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t hei
 /* Tile `index` of `count`. */
 pace_range pace_tile(pace_range range, int64_t index, int64_t count);
 
+/* One phase whose tasks are the tiles of `rows`. */
+void pace_team_share_rows(pace_member *member, pace_range rows, int64_t height,
+                          void (*work)(const void *context, pace_range tile), const void *context);
+
 #endif

@@ -1,8 +1,7 @@
 /* Predictions as a table, in CSV or JSON. */
+#include "io/csv_text.h"
 #include "io/json.h"
-#include "io/table/number.h"
 #include "predict/predictor.h"
-#include "report/csv_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,9 +18,8 @@ static pace_path file_of(const pace_predicted_rows *rows, int64_t row) {
     return name;
 }
 
-/* A label such as -1 is a number, and must come out as it went in. */
 static void print_cell(FILE *out, const char *text) {
-    pace_csv_print(out, text, pace_is_formula(text) && !pace_cell_is_number(pace_cell_of(text)));
+    pace_csv_print_cell(out, text);
     fputc(',', out);
 }
 

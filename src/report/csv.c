@@ -1,5 +1,5 @@
 /* A comparison's rows as CSV, with the fields of the JSON report. An interval is two columns. */
-#include "report/csv_text.h"
+#include "io/csv_text.h"
 #include "report/sheet.h"
 
 /* Whether a spreadsheet would turn the text into a number or a date that reads otherwise. */

@@ -37,7 +37,7 @@ typedef struct score_table {
     const char *metric; /* that picks the epoch */
     struct {
         const char *label, *key;
-    } columns[2], rows[3];
+    } columns[2], rows[4];
 } score_table;
 
 static const score_table link_scores = {
@@ -45,7 +45,8 @@ static const score_table link_scores = {
     {{"test AP", "ap"}, {"test AUC", "auc"}},
     {{"model", "quality.test"},
      {"pair seen before", "quality.baselines.pair_seen"},
-     {"pair's latest meeting", "quality.baselines.latest_meeting"}}};
+     {"pair's latest meeting", "quality.baselines.latest_meeting"},
+     {"EdgeBank", "quality.baselines.edgebank"}}};
 static const score_table class_scores = {
     "accuracy",
     {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}},
@@ -56,6 +57,19 @@ static const score_table tested_class_scores = {
     {{"model, on the test", "quality.test"},
      {"the commonest class", "quality.baselines.commonest_class"}}};
 
+static void print_label(FILE *out, const pace_run *run) {
+    const double auc = pace_run_number(run, "quality.test.label_auc");
+    if (!isnan(auc))
+        fprintf(
+            out,
+            "  label   test AUC %.4f, AP %.4f at a base rate of %.4f; recall %.4f at 1%% alerts\n",
+            auc, pace_run_number(run, "quality.test.label_ap"),
+            pace_run_number(run, "quality.test.label_base_rate"),
+            pace_run_number(run, "quality.test.label_recall_at_1_percent"));
+    else if (pace_run_field(run, "quality.test.label_auc"))
+        fputs("  label   not scored, since the test lacks one of its two values\n", out);
+}
+
 static void print_scores(FILE *out, const pace_run *run) {
     const score_table *table = !is_classifier(run) ? &link_scores
                                : json_is_object(pace_run_field(run, "quality.test"))
@@ -64,15 +78,23 @@ static void print_scores(FILE *out, const pace_run *run) {
     fprintf(out, "\n  %-23s %8s %8s\n", "", table->columns[0].label, table->columns[1].label);
     for (size_t i = 0; i < PACE_COUNT(table->rows) && table->rows[i].label; i++) {
         const json_t *scores = pace_run_field(run, table->rows[i].key);
+        if (!scores)
+            continue;
         fprintf(out, "  %-23s %8.4f %8.4f\n", table->rows[i].label,
                 json_number_value(json_object_get(scores, table->columns[0].key)),
                 json_number_value(json_object_get(scores, table->columns[1].key)));
     }
-    fprintf(out, "\n  kept    epoch %s of %zu, with validation %s %.4f\n",
+    const bool is_mean = strcmp(text(run, "workload.metric"), "mean_ap") == 0;
+    fputc('\n', out);
+    print_label(out, run);
+    fprintf(out, "  kept    epoch %s of %zu, with validation %s %.4f\n",
             count(run, "quality.best_epoch").text, json_array_size(pace_run_field(run, "history")),
-            table->metric,
-            json_number_value(
-                json_object_get(pace_run_field(run, "quality.val"), table->columns[0].key)));
+            is_mean ? "mean AP of links and label" : table->metric,
+            json_number_value(json_object_get(pace_run_field(run, "quality.val"),
+                                              is_mean ? "mean_ap" : table->columns[0].key)));
+    if (strcmp(text(run, "settings.protocol"), "dyglib") == 0)
+        fputs("  scored  by DyGLib's protocol; paceline eval adds new nodes and harder negatives\n",
+              out);
 
     const double target = pace_run_number(run, "workload.target");
     const double to_target = pace_run_number(run, "seconds.to_target");

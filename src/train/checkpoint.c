@@ -114,6 +114,15 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
     return PACE_OK;
 }
 
+static pace_status take_identity(pace_job *job, const json_t *saved, pace_error *error) {
+    if (job->model->calls->adopt)
+        PACE_TRY(job->model->calls->adopt(job->model, json_object_get(saved, "config"), error));
+    json_t *identity = identity_of(job);
+    const pace_status status = compare_identities(saved, identity, job->folder.path.text, error);
+    json_decref(identity);
+    return status;
+}
+
 /* A checkpoint without sizes is from one rank. */
 static int64_t first_ranks_of(const json_t *sizes) {
     return pace_max(1, json_integer_value(json_object_get(json_array_get(sizes, 0), "ranks")));
@@ -196,7 +205,6 @@ int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int rank
 static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
                                     int64_t step, pace_error *error) {
     json_t *state = state_of(file);
-    json_t *identity = identity_of(job);
     const json_int_t format = json_integer_value(json_object_get(state, "format"));
     pace_status status = PACE_OK;
     if (format > CHECKPOINT_FORMAT)
@@ -207,9 +215,7 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
                            (long long)step);
     else
-        status = compare_identities(json_object_get(state, "identity"), identity,
-                                    job->folder.path.text, error);
-    json_decref(identity);
+        status = take_identity(job, json_object_get(state, "identity"), error);
     json_decref(state);
     return status;
 }

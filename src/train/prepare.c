@@ -86,6 +86,7 @@ static pace_status open_model(pace_job *job, const pace_model_kind *kind, const 
                                     .batch = options->batch,
                                     .global_batch = global_batch,
                                     .learning_rate = options->learning_rate,
+                                    .has_target = options->target > 0,
                                     .seed = options->seed,
                                     .precision = options->precision,
                                     .isa = job->isa,

@@ -115,12 +115,14 @@ enum { MODEL, CONFIG, COMPANIONS, RECORD = COMPANIONS + PACE_MOST_COMPANIONS, FI
 
 static pace_status stage_companions(const pace_job *job, pace_writer *files, pace_error *error) {
     for (const pace_companion *file = job->model->companions; file && file->name; file++, files++) {
-        if (!file->bytes)
+        if (!file->bytes && !file->write)
             continue;
         pace_path path;
         PACE_TRY(pace_path_format(&path, error, "%s/%s", job->folder.path.text, file->name));
         PACE_TRY(pace_writer_open(files, path.text, error));
         pace_writer_write(files, file->bytes, file->size);
+        if (file->write)
+            PACE_TRY(file->write(job->model, files, error));
         PACE_TRY(pace_writer_flush(files, error));
     }
     return PACE_OK;
@@ -169,7 +171,7 @@ pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error) 
     }
     if (status == PACE_OK) {
         for (const pace_companion *file = job->model->companions; file && file->name; file++)
-            if (!file->bytes)
+            if (!file->bytes && !file->write)
                 unlinkat(job->folder.lock, file->name, 0);
         pace_replacement_end(&job->folder, true);
     } else {

@@ -42,9 +42,23 @@ static void agrees_with_the_definitions_under_ties(void **state) {
     }
 }
 
+/* The three highest are a positive, a negative, and one of a tie of two positives and a negative.
+ */
+static void rare_positives_and_their_recall(void **state) {
+    (void)state;
+    const pace_scored scored = {(double[]){5, 9, 5, 1}, (double[]){7, 5, 2, 0, 0}, 4, 5};
+    const pace_ranking ranking = pace_rank_scored(scored);
+    assert_near(ranking.auc, (5 + 3.5 + 3.5 + 2) / 20, 1e-12);
+    assert_near(ranking.average_precision, (1 + 2 * 3. / 5 + 4. / 7) / 4, 1e-12);
+    assert_near(pace_recall_among(scored, 2), 0.25, 1e-12);
+    assert_near(pace_recall_among(scored, 3), (1 + 2. / 3) / 4, 1e-12);
+    assert_near(pace_recall_among(scored, 9), 1, 1e-12);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_worked_example),
+        cmocka_unit_test(rare_positives_and_their_recall),
         cmocka_unit_test(equal_scores_earn_nothing),
         cmocka_unit_test(agrees_with_the_definitions_under_ties),
     };

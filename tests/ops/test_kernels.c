@@ -145,6 +145,12 @@ static void rows_are_gathered_and_added(void **state) {
             assert_near(*at(to, 0, i), *at(from, 2, i), 0);
             assert_near(*at(to, 1, i), 1 + *at(from, 3, i) + *at(from, 0, i), 0);
         }
+        ops.average_rows(to, from, (int64_t[]){3, 0}, 2);
+        ops.average_rows(pace_rows(to, 1, 1), from, NULL, 0);
+        for (int i = 0; i < 19; i++) {
+            assert_near(*at(to, 0, i), (*at(from, 3, i) + *at(from, 0, i)) / 2, 0);
+            assert_near(*at(to, 1, i), 0, 0);
+        }
         assert_padding_is_whole(to);
         free(from.data), free(to.data);
     }

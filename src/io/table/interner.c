@@ -139,6 +139,17 @@ pace_status pace_interner_add(pace_interner *interner, pace_cell text, uint32_t 
     return status;
 }
 
+pace_status pace_interner_find(pace_interner *interner, pace_cell text, uint32_t *number,
+                               pace_error *error) {
+    const int64_t limit = interner->limit;
+    *number = PACE_NOT_INTERNED;
+    interner->limit = interner->count;
+    const pace_status status =
+        interner->count > 0 ? pace_interner_add(interner, text, number, error) : PACE_OK;
+    interner->limit = limit;
+    return status;
+}
+
 void pace_interner_prefetch(const pace_interner *interner, pace_cell text) {
     enum { CACHED_SLOTS = 1 << 15 };
     if (interner->slot_count > CACHED_SLOTS)

@@ -22,6 +22,10 @@ typedef struct pace_interner {
 pace_status pace_interner_add(pace_interner *interner, pace_cell text, uint32_t *number,
                               pace_error *error);
 
+/* The same without adding: an absent text gives PACE_NOT_INTERNED. */
+pace_status pace_interner_find(pace_interner *interner, pace_cell text, uint32_t *number,
+                               pace_error *error);
+
 /* Starts fetching what adding `text` will read, so that other work can hide the wait. */
 void pace_interner_prefetch(const pace_interner *interner, pace_cell text);
 

@@ -1,8 +1,11 @@
 #include "models/tgn/network.h"
 
+#include "models/tgn/context.h"
 #include "models/weights.h"
 
 #include <math.h>
+
+#include <zlib.h>
 
 /* Tall strips reread a large batch's gradients less often; short ones share out better. */
 static int64_t strip_height(const pace_tgn_settings *settings) {
@@ -19,28 +22,45 @@ static pace_time_code take_time_code(pace_arena *arena, int64_t width) {
     return (pace_time_code){.frequencies = frequencies, .width = width};
 }
 
-static void build_layers(pace_tgn_network *network, pace_plan_limits limits) {
+static void build_decoders(pace_tgn_network *network, const pace_builder *builder,
+                           const pace_events *events) {
     const pace_tgn_settings *settings = &network->settings;
-    const pace_events *events = network->stream.events;
+    pace_link_decoder_shape shape = {
+        .scope = "",
+        .width = settings->embedding_width,
+        .context_width = settings->pair_context ? PACE_CONTEXT_WIDTH : 0,
+        .pair_width = settings->pair_history ? PACE_PAIR_COUNTS + settings->time_width : 0,
+        .fan = network->limits.fan,
+        .most_sources = network->limits.sources,
+    };
+    pace_link_decoder_build(&network->decoder, builder, &shape);
+    shape.scope = "label.";
+    shape.feature_width = events->feature_count;
+    shape.fan = 1;
+    if (settings->label)
+        pace_link_decoder_build(&network->label_decoder, builder, &shape);
+}
+
+static void build_layers(pace_tgn_network *network, const pace_events *events) {
+    const pace_tgn_settings *settings = &network->settings;
     const pace_builder builder = {&network->ops, &network->arena, &network->parameters,
                                   &network->adam};
     const int64_t message_width =
         2 * settings->memory_width + events->feature_count + settings->time_width;
     const pace_graph_attention_shape shape = {
-        .node_width = settings->memory_width,
+        .node_width = settings->memory_width + events->node_feature_count,
         .width = settings->embedding_width,
         .heads = settings->heads,
         .slots = settings->neighbours,
-        .features = {events->features, events->count, events->feature_count, events->feature_count},
+        .features = pace_event_features(events),
         .code = take_time_code(&network->arena, settings->time_width),
-        .most_nodes = limits.rows,
-        .most_roots = 3 * limits.events,
+        .most_nodes = network->limits.rows,
+        .most_roots = network->limits.roots,
     };
     pace_gru_build(&network->cell, &builder, settings->memory_width, message_width,
-                   limits.read_rows);
+                   network->limits.learning_rows);
     pace_graph_attention_build(&network->attention, &builder, &shape);
-    pace_link_decoder_build(&network->decoder, &builder, settings->embedding_width,
-                            settings->pair_history ? 2 + settings->time_width : 0, limits.events);
+    build_decoders(network, &builder, events);
 }
 
 static void take_scratch(pace_tgn_network *network) {
@@ -48,7 +68,7 @@ static void take_scratch(pace_tgn_network *network) {
     network->scratch = pace_arena_take(arena, network->settings.threads, sizeof *network->scratch);
     for (int thread = 0; thread < network->settings.threads; thread++) {
         pace_tgn_scratch scratch;
-        scratch.cell = pace_gru_rows_take(&network->cell, arena, PACE_CELL_TILE);
+        scratch.cell = pace_gru_rows_take(&network->cell, arena, PACE_CELL_ROWS + PACE_TILE_SLACK);
         scratch.attention = pace_graph_attention_scratch(&network->attention, arena);
         scratch.gradient =
             pace_matrix_take(arena, network->adam.strip_height, network->adam.widest);
@@ -58,71 +78,67 @@ static void take_scratch(pace_tgn_network *network) {
 }
 
 /* Runs twice: to measure the arena and the parameters, and to divide them up. */
-static void build(pace_tgn_network *network, pace_plan_limits limits) {
+static void build(pace_tgn_network *network, const pace_events *events) {
     pace_arena *arena = &network->arena;
-    pace_stream *stream = &network->stream;
-    const pace_events *events = stream->events;
-    const int64_t width = network->settings.memory_width;
-
     const int64_t strips = network->adam.strip_count; /* as the first run counted them */
     network->adam = (pace_adam){.parameters = &network->parameters,
                                 .strip_height = strip_height(&network->settings),
                                 .strips = pace_arena_take(arena, strips, sizeof(pace_strip))};
-    build_layers(network, limits);
+    build_layers(network, events);
     if (!arena->base)
         pace_arena_take(arena, network->adam.strip_count, sizeof(pace_strip));
     take_scratch(network);
-    pace_plan_take(&network->plans[0], arena, limits, stream->slots);
-    pace_plan_take(&network->plans[1], arena, limits, stream->slots);
-
-    /* Memory is the one matrix that grows with the graph, so its rows are not padded. */
-    network->memory = (pace_matrix){
-        .data = pace_arena_take(arena, events->node_count * width, sizeof(float)),
-        .rows = events->node_count,
-        .columns = width,
-        .stride = width,
-    };
-    stream->nodes = pace_arena_take(arena, events->node_count, sizeof *stream->nodes);
-    stream->rings = pace_arena_take(arena, events->node_count * stream->slots, sizeof(int64_t));
-
-    const int64_t scored =
-        pace_max(events->val_end - events->train_end, events->count - events->val_end);
-    network->positives = pace_arena_take(arena, scored, sizeof(double));
-    network->negatives = pace_arena_take(arena, scored, sizeof(double));
+    for (int i = 0; i <= (network->limits.learning_rows > 0); i++)
+        pace_lookup_take(&network->lookups[i], arena, network->limits, &network->settings);
     network->tensor_buffer =
         pace_arena_take(arena, pace_weights_buffer_size(&network->parameters), sizeof(float));
 }
 
-pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_events *events,
-                                  const pace_tgn_settings *settings, pace_error *error) {
+pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_tgn_settings *settings,
+                                  const pace_events *events, pace_lookup_limits limits,
+                                  pace_error *error) {
     network->settings = *settings;
+    network->limits = limits;
     network->ops = pace_ops_for(settings->isa, settings->bf16);
-    network->stream = (pace_stream){.events = events,
-                                    .batch = settings->batch,
-                                    .slots = settings->neighbours,
-                                    .pairs = settings->pair_history ? &network->pairs : NULL};
-    PACE_TRY(pace_pairs_open(&network->pairs, events, error)); /* the baselines need it always */
-
-    const pace_plan_limits limits = pace_plan_limits_of(&network->stream);
-    build(network, limits);
-    network->parameters.last_part = PACE_SQUARES;
+    build(network, events);
+    network->parameters.last_part = limits.learning_rows > 0 ? PACE_SQUARES : PACE_WEIGHTS;
     PACE_TRY(pace_parameters_commit(&network->parameters, error));
     /* Touching the weights now makes the next check of free memory count them. */
     pace_parameters_clear(&network->parameters);
-    PACE_TRY(pace_arena_commit(
-        &network->arena, "the nodes' memory and one batch (try smaller widths or --batch)", error));
-    build(network, limits);
+    PACE_TRY(
+        pace_arena_commit(&network->arena, "one batch (try smaller widths or --batch)", error));
+    build(network, events);
     pace_parameters_randomise(&network->parameters, pace_tgn_key(settings, PACE_DRAW_WEIGHTS, 0));
     return PACE_OK;
 }
 
 void pace_tgn_network_free(pace_tgn_network *network) {
-    pace_pairs_free(&network->pairs);
     pace_parameters_free(&network->parameters);
     pace_arena_free(&network->arena);
+    *network = (pace_tgn_network){0};
 }
 
-void pace_tgn_network_rewind(pace_tgn_network *network) {
-    pace_stream_rewind(&network->stream);
-    network->ops.fill(network->memory, 0);
+pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder,
+                                  pace_error *error) {
+    pace_tensor_file *file = NULL;
+    PACE_TRY(pace_tensor_file_open_model(&file, folder, error));
+    const pace_status status =
+        pace_weights_load(&network->parameters, false, network->tensor_buffer, file, error);
+    pace_tensor_file_close(file);
+    return status;
+}
+
+/* Of the tensors as files have them. Adding 0 turns -0 into 0, as loading them does. */
+uint32_t pace_tgn_network_checksum(const pace_tgn_network *network) {
+    const pace_parameters *parameters = &network->parameters;
+    float *values = network->tensor_buffer;
+    uLong checksum = 0;
+    for (int i = 0; i < parameters->tensor_count; i++) {
+        const int64_t count = pace_tensor_size(&parameters->tensors[i]);
+        pace_parameters_export(parameters, &parameters->tensors[i], PACE_WEIGHTS, values);
+        for (int64_t at = 0; at < count; at++)
+            values[at] += 0.F;
+        checksum = crc32_z(checksum, (const Bytef *)values, (size_t)count * sizeof *values);
+    }
+    return (uint32_t)checksum;
 }

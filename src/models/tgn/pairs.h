@@ -4,30 +4,51 @@
 
 #include "models/tgn/events/events.h"
 
+/* States store the table as it is, so its layout and its hash are part of their format. */
 typedef struct pace_pair {
     uint64_t key; /* 0 in a free slot */
-    int64_t meetings;
     int64_t last_time;
+    uint32_t
+        meetings[2]; /* with the lower node as the source, and with the higher; they saturate */
 } pace_pair;
 
 typedef struct pace_pairs {
-    pace_pair *slots;
+    pace_pair *slots; /* a store */
     int64_t capacity;
+    int64_t count;
 } pace_pairs;
 
-/* Gives every pair of the log a slot, with no meetings yet, so the table never grows in a step. */
-pace_status pace_pairs_open(pace_pairs *pairs, const pace_events *events, pace_error *error);
+/* Makes room for `more` new pairs, so that meetings cannot fail. */
+pace_status pace_pairs_reserve(pace_pairs *pairs, int64_t more, const char *folder,
+                               pace_error *error);
+
+/* A little more than the number of distinct pairs in the log. */
+pace_status pace_pairs_estimate(int64_t *count, const pace_events *events, pace_error *error);
+
+/* The bytes that a table for this many takes. */
+int64_t pace_pairs_size(int64_t count);
+
+void pace_pairs_forget(pace_pairs *pairs);
 void pace_pairs_free(pace_pairs *pairs);
 
-/* Back to no meetings. */
-void pace_pairs_forget(pace_pairs *pairs);
-
-/* `event` is one of the log's. */
 void pace_pairs_meet(pace_pairs *pairs, pace_event event);
 
-void pace_pairs_prefetch(const pace_pairs *pairs, uint32_t one, uint32_t other);
+/* Never NULL: strangers get a free slot, which has no meetings. */
+pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other);
 
-/* Never NULL: strangers have no meetings. */
-const pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other);
+/* Whether the link's source has gone to its destination. */
+bool pace_pairs_have(const pace_pairs *pairs, pace_event link);
+
+/* Where that search begins. */
+const pace_pair *pace_pairs_home(const pace_pairs *pairs, uint32_t one, uint32_t other);
+
+/* How often `source` has gone to `destination`, of the pair that these two are. */
+static inline int64_t pace_pair_sent(const pace_pair *pair, uint32_t source, uint32_t destination) {
+    return pair->meetings[source > destination];
+}
+
+static inline int64_t pace_pair_meetings(const pace_pair *pair) {
+    return (int64_t)pair->meetings[0] + pair->meetings[1];
+}
 
 #endif

@@ -31,7 +31,27 @@ static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *op
                          "--embedding-width (%lld) must be a multiple of --heads (%lld)",
                          (long long)s->embedding_width, (long long)s->heads);
     PACE_TRY(pace_settle_number(&s->dropout, "--dropout", options->dropout, 0.1, 1, error));
-    s->pair_history = !options->no_pair_history;
+    s->pair_history = s->pair_context = !options->no_pair_history;
+    if ((unsigned)options->messages > PACE_MESSAGES_LAST)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--messages can be mean or last");
+    s->mean_messages = options->messages != PACE_MESSAGES_LAST;
+    return PACE_OK;
+}
+
+static pace_status settle_protocol(pace_tgn_settings *settings, const pace_tgn_options *options,
+                                   pace_error *error) {
+    pace_events_options events;
+    PACE_TRY(pace_options_copy(&events, sizeof events, options->events, error));
+    settings->protocol = options->protocol;
+    if ((unsigned)options->protocol > PACE_PROTOCOL_DYGLIB)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--protocol can be paceline or dyglib");
+    if (options->protocol == PACE_PROTOCOL_DYGLIB &&
+        (settings->batch != PACE_DYGLIB_BATCH || events.val_fraction != 0 ||
+         events.test_fraction != 0 || options->from))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--protocol dyglib fixes the batch and the split, so it takes no other "
+                         "--batch than %d, no --val-fraction or --test-fraction, and no --from",
+                         PACE_DYGLIB_BATCH);
     return PACE_OK;
 }
 
@@ -41,6 +61,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
     PACE_TRY(settle_model(settings, options, error));
     PACE_TRY(pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH,
                                error));
+    PACE_TRY(settle_protocol(settings, options, error));
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
     const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
@@ -54,11 +75,26 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
 }
 
 json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
-    return json_pack("{sI sI sI sI sI sf sb}", "memory_width", (json_int_t)settings->memory_width,
-                     "time_width", (json_int_t)settings->time_width, "embedding_width",
-                     (json_int_t)settings->embedding_width, "neighbours",
-                     (json_int_t)settings->neighbours, "heads", (json_int_t)settings->heads,
-                     "dropout", settings->dropout, "pair_history", settings->pair_history);
+    json_t *all = json_pack(
+        "{sI sI sI sI sI sf sb}", "memory_width", (json_int_t)settings->memory_width, "time_width",
+        (json_int_t)settings->time_width, "embedding_width", (json_int_t)settings->embedding_width,
+        "neighbours", (json_int_t)settings->neighbours, "heads", (json_int_t)settings->heads,
+        "dropout", settings->dropout, "pair_history", settings->pair_history);
+    if (settings->is_first_format)
+        return all;
+    json_t *later =
+        json_pack("{sb ss sb ss}", "pair_context", settings->pair_context, "messages",
+                  settings->mean_messages ? "mean" : "last", "label", settings->label, "protocol",
+                  settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline");
+    if (json_object_update_new(all, later) == 0)
+        return all;
+    json_decref(all);
+    return NULL;
+}
+
+void pace_tgn_settings_revert(pace_tgn_settings *settings) {
+    settings->is_first_format = true;
+    settings->pair_context = settings->mean_messages = settings->label = false;
 }
 
 uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, int64_t number) {

@@ -4,11 +4,17 @@
 
 #include "models/model.h"
 
+enum { PACE_DYGLIB_BATCH = 200 };
+
 typedef struct pace_tgn_settings {
     int64_t memory_width, time_width, embedding_width;
     int64_t neighbours, heads;
     double dropout;
-    bool pair_history;
+    bool pair_history, pair_context;
+    bool mean_messages;
+    bool label;
+    pace_protocol protocol;
+    bool is_first_format; /* which had none of the last four, and no names for them */
 
     int64_t batch;
     double learning_rate;
@@ -24,12 +30,16 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
 /* The settings that shape the model. NULL when memory runs out. */
 json_t *pace_tgn_settings_json(const pace_tgn_settings *settings);
 
+/* Back to the model of the first release. */
+void pace_tgn_settings_revert(pace_tgn_settings *settings);
+
 /* The independent streams of random numbers that a seed gives. */
 typedef enum pace_tgn_draws {
     PACE_DRAW_WEIGHTS,
     PACE_DRAW_TEST_NEGATIVES, /* for validation too, and the same in every epoch */
     PACE_DRAW_NEGATIVES,
     PACE_DRAW_DROPOUT,
+    PACE_DRAW_OTHER_NEGATIVES, /* those of `paceline eval` */
 } pace_tgn_draws;
 
 uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, int64_t number);

@@ -2,81 +2,35 @@
  * locks and no sums across threads. The last phase also plans the next batch. */
 #include "models/tgn/step.h"
 
-#include "ops/team.h"
-
-enum {
-    CELL_ROWS = PACE_CELL_TILE - PACE_TILE_SLACK,
-    ROOT_ROWS = 48,
-    EVENT_ROWS = 30,
-};
+#include <math.h>
 
 /* One thread's view of the step at hand. */
 typedef struct step_view {
+    pace_trainer *trainer;
     pace_tgn_network *network;
     const pace_ops *ops;
     const pace_tgn_pass *pass;
     const pace_tgn_scratch *scratch;
     pace_member *member;
-    const pace_plan *plan;
-    pace_plan *next_plan; /* NULL in the pass's last step */
-    int64_t number;       /* counts learning steps from 1 */
-
-    /* The phase's rows, and what to do with a tile of them. */
-    pace_range rows;
-    int64_t tiles;
-    void (*work)(const struct step_view *step, pace_range tile);
+    pace_tgn_view view;
+    const pace_neighbourhoods *roots;
+    const pace_tgn_batch *batch;
+    pace_tgn_batch *next_batch; /* NULL in the pass's last step */
+    int64_t number;             /* counts learning steps from 1 */
 } step_view;
 
-static void run_tile(void *context, int64_t task) {
+static void update_states(const void *context, pace_range tile) {
     const step_view *step = context;
-    step->work(step, pace_tile(step->rows, task, step->tiles));
-}
-
-static void share_rows(step_view *step, pace_range rows, int64_t height,
-                       void (*work)(const struct step_view *step, pace_range tile)) {
-    step->rows = rows;
-    step->tiles = pace_tile_count(step->member, rows, height);
-    step->work = work;
-    pace_team_share(step->member, step->tiles, run_tile, step);
-}
-
-static void gather(const step_view *step, pace_matrix to, pace_matrix from, const int64_t *rows) {
-    step->ops->copy_rows(
-        &(pace_row_copy){.to = to, .from = from, .from_rows = rows, .count = to.rows});
-}
-
-static void scatter(const step_view *step, pace_matrix to, const int64_t *rows, pace_matrix from) {
-    step->ops->copy_rows(
-        &(pace_row_copy){.to = to, .to_rows = rows, .from = from, .count = from.rows});
-}
-
-/* state = GRU([memory | the partner's memory | features | time code], memory) */
-static void apply_messages(const step_view *step, pace_range tile, pace_gru_rows rows) {
-    const pace_tgn_network *network = step->network;
-    const pace_attention *core = &network->attention.core;
-    const pace_plan *plan = step->plan;
-    const int64_t width = network->memory.columns, features = core->features.columns;
-    const pace_matrix inputs = pace_gru_inputs(step->ops, rows);
-
-    gather(step, pace_columns(inputs, 0, width), network->memory, plan->node + tile.begin);
-    gather(step, pace_columns(inputs, width, width), network->memory, plan->partner + tile.begin);
-    gather(step, pace_columns(inputs, 2 * width, features), core->features,
-           plan->message + tile.begin);
-    step->ops->encode_times(pace_columns(inputs, 2 * width + features, core->code.width),
-                            plan->gap + tile.begin, core->code);
-    pace_gru_forward(&network->cell, step->ops, rows, pace_rows_in(core->nodes, tile));
-}
-
-static void update_states(const step_view *step, pace_range tile) {
     const pace_gru *cell = &step->network->cell;
-    const int64_t learning = step->pass->purpose == PACE_LEARN ? step->plan->graph.node_count : 0;
+    const int64_t learning = step->pass->purpose == PACE_LEARN ? step->roots->node_count : 0;
     const int64_t cut = pace_max(tile.begin, pace_min(learning, tile.end));
     const pace_range kept = {tile.begin, cut}, passing = {cut, tile.end};
     if (kept.end > kept.begin)
-        apply_messages(step, kept, pace_gru_rows_in(cell->kept, kept));
+        pace_tgn_apply_messages(step->view, kept, pace_gru_rows_in(cell->kept, kept));
     if (passing.end > passing.begin)
-        apply_messages(step, passing,
-                       pace_gru_rows_in(step->scratch->cell, (pace_range){0, tile.end - cut}));
+        pace_tgn_apply_messages(
+            step->view, passing,
+            pace_gru_rows_in(step->scratch->cell, (pace_range){0, tile.end - cut}));
 }
 
 /* Work is shared out by roots, but a node's roots stay together. */
@@ -86,88 +40,85 @@ static pace_range nodes_of(const pace_neighbourhoods *graph, pace_range roots) {
                                                        : graph->root_node[roots.end]};
 }
 
-static void embed(const step_view *step, pace_range roots) {
+static void embed(const void *context, pace_range roots) {
+    const step_view *step = context;
     const pace_tgn_settings *settings = &step->network->settings;
     const pace_dropout dropout = {
         .rate = step->pass->purpose == PACE_LEARN ? (float)settings->dropout : 0,
         .key = pace_tgn_key(settings, PACE_DRAW_DROPOUT, step->number)};
-    pace_graph_attention_forward(&step->network->attention, step->ops, &step->plan->graph,
-                                 nodes_of(&step->plan->graph, roots), dropout,
-                                 step->scratch->attention);
+    pace_graph_attention_forward(&step->network->attention, step->ops, step->roots,
+                                 nodes_of(step->roots, roots), dropout, step->scratch->attention);
 }
 
-static void decode(const step_view *step, pace_range events) {
-    const pace_link_decoder *decoder = &step->network->decoder;
-    const pace_graph_attention *attention = &step->network->attention;
-    const pace_plan *plan = step->plan;
-    const pace_range candidates = pace_candidates_of(events);
-    const int64_t *source_roots = plan->source_root + events.begin;
-    const int64_t *candidate_roots = plan->candidate_root + candidates.begin;
-    const pace_matrix inputs = pace_rows_in(decoder->candidates, candidates);
-    const int64_t width = attention->embeddings.columns;
-
-    gather(step, pace_rows_in(decoder->sources, events), attention->embeddings, source_roots);
-    gather(step, pace_columns(inputs, 0, width), attention->embeddings, candidate_roots);
-    if (step->network->settings.pair_history) {
-        const pace_time_code code = attention->core.code;
-        gather(step, pace_columns(inputs, width, 2), pace_rows_in(plan->pair_counts, candidates),
-               NULL);
-        step->ops->encode_times(pace_columns(inputs, width + 2, code.width),
-                                plan->pair_gap + candidates.begin, code);
-    }
-    if (step->pass->purpose != PACE_LEARN) {
-        pace_link_decoder_run(decoder, step->ops, events, 0);
-        return;
-    }
-    pace_link_decoder_run(decoder, step->ops, events,
-                          0.5F / (float)(plan->events.end - plan->events.begin));
-    scatter(step, attention->embedding_gradients, source_roots,
-            pace_rows_in(decoder->source_gradients, events));
-    scatter(step, attention->embedding_gradients, candidate_roots,
-            pace_rows_in(decoder->candidate_gradients, candidates));
+static void decode(const void *context, pace_range sources) {
+    const step_view *step = context;
+    const pace_events *events = step->view.graph->events;
+    const pace_range batch = step->batch->events;
+    const bool learns = step->pass->purpose == PACE_LEARN;
+    const pace_decoding decoding = {
+        .sources = sources,
+        .features = pace_rows_in(pace_event_features(events), batch),
+        .labels = events->labels ? events->labels + batch.begin : NULL,
+        .gradient_scale = learns ? 1 / (float)(batch.end - batch.begin) : 0,
+    };
+    pace_tgn_decode(step->view, &decoding);
 }
 
 /* Tells the optimiser how many rows of each layer this step has filled. */
 static void prepare_update(const step_view *step) {
     pace_tgn_network *network = step->network;
-    const pace_plan *plan = step->plan;
-    network->cell.kept_count = plan->graph.node_count;
-    network->attention.root_node_count = plan->graph.root_node_count;
-    network->attention.root_count = plan->graph.root_count;
-    network->decoder.event_count = plan->events.end - plan->events.begin;
-    network->decoder.candidate_count = 2 * network->decoder.event_count;
+    const int64_t events = step->batch->events.end - step->batch->events.begin;
+    network->cell.kept_count = step->roots->node_count;
+    network->attention.root_node_count = step->roots->root_node_count;
+    network->attention.root_count = step->roots->root_count;
+    network->decoder.source_count = network->label_decoder.source_count = events;
+    network->decoder.candidate_count = 2 * events;
+    network->label_decoder.candidate_count = events;
     network->adam.step = pace_adam_step_for(step->pass->learning_rate, step->number);
 }
 
-static void embed_backward(const step_view *step, pace_range roots) {
+static void embed_backward(const void *context, pace_range roots) {
+    const step_view *step = context;
     if (roots.begin == 0)
         prepare_update(step);
-    pace_graph_attention_backward(&step->network->attention, step->ops, &step->plan->graph,
-                                  nodes_of(&step->plan->graph, roots), step->scratch->attention);
+    pace_graph_attention_backward(&step->network->attention, step->ops, step->roots,
+                                  nodes_of(step->roots, roots), step->scratch->attention);
 }
 
-static void update_states_backward(const step_view *step, pace_range tile) {
+static void update_states_backward(const void *context, pace_range tile) {
+    const step_view *step = context;
     const pace_gru *cell = &step->network->cell;
     const pace_attention *core = &step->network->attention.core;
-    step->ops->attend_collect(core, &step->plan->graph, tile);
+    step->ops->attend_collect(core, step->roots, tile);
     pace_gru_backward(cell, step->ops, pace_gru_rows_in(cell->kept, tile),
                       pace_rows_in(core->node_gradients, tile));
 }
 
 static void report(const step_view *step) {
-    const pace_tgn_network *network = step->network;
-    const pace_link_head *head = &network->decoder.head;
-    const pace_range events = step->plan->events;
+    const pace_link_head *head = &step->network->decoder.head;
+    const float *label_logits = step->network->label_decoder.head.logits;
+    const double *gaps = step->batch->lookup->pair_gap;
+    const pace_range events = step->batch->events;
     for (int64_t i = 0; i < events.end - events.begin; i++) {
         if (step->pass->purpose == PACE_LEARN) {
             step->pass->losses->sum += ((double)head->losses[2 * i] + head->losses[2 * i + 1]) / 2;
             step->pass->losses->samples++;
         } else {
-            const int64_t place = events.begin + i - step->pass->first_scored;
-            network->positives[place] = head->logits[2 * i];
-            network->negatives[place] = head->logits[2 * i + 1];
+            step->pass->scores[events.begin + i - step->pass->first_scored] = (pace_link_scores){
+                .logits = {head->logits[2 * i], head->logits[2 * i + 1]},
+                .gaps = {(float)gaps[2 * i], (float)gaps[2 * i + 1]},
+                .label_logit = label_logits ? label_logits[i] : 0,
+            };
         }
     }
+}
+
+static void plan(pace_trainer *trainer, pace_tgn_batch *batch, const pace_tgn_pass *pass) {
+    batch->events =
+        pace_tgn_batch_at(trainer->graph->events, trainer->next, trainer->network.settings.batch);
+    trainer->next = batch->events.end;
+    pace_tgn_batch_plan(batch, trainer->graph, pass->purpose, pass->negatives);
+    trainer->state_count += batch->lookup->states.count - 1;
 }
 
 enum { PLAN_TASK, STORE_TASK, FIRST_STRIP_TASK };
@@ -179,34 +130,33 @@ static void finish(void *context, int64_t task) {
         pace_adam_update(&network->adam, step->ops, task - FIRST_STRIP_TASK,
                          step->scratch->gradient);
     } else if (task == STORE_TASK) {
-        step->ops->copy_rows(&(pace_row_copy){.to = network->memory,
-                                              .to_rows = step->plan->store_node,
+        step->ops->copy_rows(&(pace_row_copy){.to = step->trainer->graph->memory,
+                                              .to_rows = step->batch->store_node,
                                               .from = network->attention.core.nodes,
-                                              .from_rows = step->plan->store_row,
-                                              .count = step->plan->store_count});
+                                              .from_rows = step->batch->store_row,
+                                              .count = step->batch->store_count});
         if (step->pass->purpose != PACE_REMEMBER)
             report(step);
-    } else if (step->next_plan) {
-        pace_plan_batch(step->next_plan, &network->stream, step->pass->purpose,
-                        step->pass->negative_key);
+    } else if (step->next_batch) {
+        plan(step->trainer, step->next_batch, step->pass);
     }
 }
 
 static void run_step(step_view *step) {
-    const pace_plan *plan = step->plan;
     const pace_purpose purpose = step->pass->purpose;
-    const pace_range roots = {0, plan->graph.root_count};
-    const pace_range events = {0, plan->events.end - plan->events.begin};
+    const pace_range roots = {0, step->roots->root_count};
+    const pace_range events = {0, step->batch->events.end - step->batch->events.begin};
 
-    share_rows(step, (pace_range){1, plan->row_count}, CELL_ROWS, update_states);
+    pace_team_share_rows(step->member, (pace_range){1, step->batch->lookup->states.count},
+                         PACE_CELL_ROWS, update_states, step);
     if (purpose != PACE_REMEMBER) {
-        share_rows(step, roots, ROOT_ROWS, embed);
-        share_rows(step, events, EVENT_ROWS, decode);
+        pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed, step);
+        pace_team_share_rows(step->member, events, PACE_LINK_ROWS, decode, step);
     }
     if (purpose == PACE_LEARN) {
-        share_rows(step, roots, ROOT_ROWS, embed_backward);
-        share_rows(step, (pace_range){1, plan->graph.node_count}, CELL_ROWS,
-                   update_states_backward);
+        pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed_backward, step);
+        pace_team_share_rows(step->member, (pace_range){1, step->roots->node_count}, PACE_CELL_ROWS,
+                             update_states_backward, step);
     }
     const int64_t strips = purpose == PACE_LEARN ? step->network->adam.strip_count : 0;
     pace_team_share(step->member, FIRST_STRIP_TASK + strips, finish, step);
@@ -214,19 +164,72 @@ static void run_step(step_view *step) {
 
 static void run_steps(pace_member *member, void *context) {
     step_view step = *(const step_view *)context;
+    pace_tgn_batch *batches = step.trainer->batches;
     step.member = member;
     step.scratch = &step.network->scratch[member->index];
-    for (int64_t batch = 0; batch < step.pass->batches; batch++) {
-        step.plan = &step.network->plans[batch % 2];
-        step.next_plan =
-            batch + 1 < step.pass->batches ? &step.network->plans[(batch + 1) % 2] : NULL;
-        step.number = step.pass->steps_before + batch + 1;
+    for (int64_t i = 0; i < step.pass->batches; i++) {
+        step.batch = &batches[i % 2];
+        step.next_batch = i + 1 < step.pass->batches ? &batches[(i + 1) % 2] : NULL;
+        step.view = (pace_tgn_view){step.network, step.trainer->graph, step.batch->lookup};
+        step.roots = &step.batch->lookup->graph;
+        step.number = step.pass->steps_before + i + 1;
         run_step(&step);
     }
 }
 
-void pace_tgn_run(pace_tgn_network *network, const pace_tgn_pass *pass) {
-    pace_plan_batch(&network->plans[0], &network->stream, pass->purpose, pass->negative_key);
-    step_view shared = {.network = network, .ops = &network->ops, .pass = pass};
+void pace_tgn_run(pace_trainer *trainer, const pace_tgn_pass *pass) {
+    pace_tgn_network *network = &trainer->network;
+    plan(trainer, &trainer->batches[0], pass);
+    step_view shared = {.trainer = trainer, .network = network, .ops = &network->ops, .pass = pass};
     pace_team_run(network->settings.threads, run_steps, &shared);
+}
+
+int64_t pace_tgn_skip(pace_graph *graph, int64_t batches, int64_t size) {
+    const pace_events *events = graph->events;
+    pace_range batch = {.end = events->begin};
+    for (int64_t i = 0; i < batches; i++) {
+        batch = pace_tgn_batch_at(events, batch.end, size);
+        pace_graph_post_all(graph, pace_tgn_batch_intake(graph, batch));
+    }
+    if (batch.end < events->count)
+        pace_graph_see_until(graph, events->list[batch.end].time);
+    return batch.end;
+}
+
+static void take_batches(pace_trainer *trainer) {
+    for (size_t i = 0; i < PACE_COUNT(trainer->batches); i++) {
+        trainer->batches[i].lookup = &trainer->network.lookups[i];
+        pace_tgn_batch_take(&trainer->batches[i], &trainer->arena, trainer->network.limits);
+    }
+}
+
+/* Adam moves a weight by about its rate in a step, so a bias would take thousands of steps to
+ * reach the odds of a rare label. */
+static void start_at_base_rate(const pace_tgn_network *network, const pace_events *events) {
+    double counts[2] = {1, 1};
+    for (int64_t i = events->begin; i < events->train_end; i++)
+        if (events->labels[i] != PACE_UNLABELLED)
+            counts[events->labels[i] != 0]++;
+    const pace_matrix weights = network->label_decoder.head.weights;
+    network->ops.fill(pace_columns(weights, weights.columns - 1, 1),
+                      (float)log(counts[1] / counts[0]));
+}
+
+pace_status pace_trainer_open(pace_trainer *trainer, pace_graph *graph,
+                              const pace_tgn_settings *settings, pace_error *error) {
+    trainer->graph = graph;
+    trainer->next = graph->events->begin;
+    PACE_TRY(pace_tgn_network_open(&trainer->network, settings, graph->events,
+                                   pace_tgn_batch_limits(graph, settings->batch), error));
+    if (settings->label)
+        start_at_base_rate(&trainer->network, graph->events);
+    take_batches(trainer);
+    PACE_TRY(pace_arena_commit(&trainer->arena, "one batch", error));
+    take_batches(trainer);
+    return PACE_OK;
+}
+
+void pace_trainer_free(pace_trainer *trainer) {
+    pace_tgn_network_free(&trainer->network);
+    pace_arena_free(&trainer->arena);
 }

@@ -1,124 +1,169 @@
 #include "models/tgn/tgn.h"
 
 #include "base/monitor.h"
-#include "models/tgn/baselines.h"
-#include "models/tgn/step.h"
+#include "models/tgn/config.h"
+#include "models/tgn/scores.h"
 #include "models/weights.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { CONFIG_FORMAT = 1, EPOCHS = 50, PATIENCE = 3, EVENTS_PER_TURN = 4000 };
-
-static const char memory_tensor[] = "state.memory";
+enum { EPOCHS = 50, PATIENCE = 3, EVENTS_PER_TURN = 4000 };
 
 typedef struct tgn_model {
     pace_model model;
     const pace_monitor *monitor;
-    pace_events *events;
-    pace_tgn_network network;
+    pace_tgn_settings settings;
+    bool has_target;
+    json_t *earlier_config; /* of the run that this one goes on from */
+    pace_tgn_state state;
+    pace_trainer trainer;
+    pace_link_scores *scores; /* a store: of validation and test */
+    pace_companion companions[3];
 } tgn_model;
+
+static pace_negatives negatives_of(const tgn_model *tgn, pace_tgn_draws draws, int64_t epoch) {
+    const pace_events *events = tgn->state.events;
+    const pace_hiding *hiding = &tgn->state.hiding;
+    const uint64_t key = pace_tgn_key(&tgn->settings, draws, epoch);
+    if (draws == PACE_DRAW_NEGATIVES && hiding->order)
+        return (pace_negatives){hiding->destinations, hiding->destination_count, key};
+    return (pace_negatives){events->destinations, events->destination_count, key};
+}
 
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error) {
-    (void)error;
-    pace_tgn_network *network = &((tgn_model *)model)->network;
-    if (steps.first == 0)
-        pace_tgn_network_rewind(network);
+    tgn_model *tgn = (tgn_model *)model;
+    if (steps.first == 0) {
+        PACE_TRY(pace_state_rewind(&tgn->state, error));
+        tgn->trainer.next = tgn->state.events->begin;
+    }
     const pace_tgn_pass pass = {
         .purpose = PACE_LEARN,
         .batches = steps.count,
-        .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_NEGATIVES, steps.epoch),
+        .negatives = negatives_of(tgn, PACE_DRAW_NEGATIVES, steps.epoch),
         .steps_before = steps.epoch * pace_pieces(model->epoch_samples, model->batch) + steps.first,
         .learning_rate = steps.learning_rate,
         .losses = losses,
     };
-    pace_tgn_run(network, &pass);
+    pace_tgn_run(&tgn->trainer, &pass);
     return PACE_OK;
 }
 
-static uint64_t test_key(const tgn_model *tgn) {
-    return pace_tgn_key(&tgn->network.settings, PACE_DRAW_TEST_NEGATIVES, 0);
-}
-
-/* Runs the stream on to `end`, the end of the split that it is in. */
+/* Runs the log on to `end`, the end of the split that it is in. */
 static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, const char *stage,
                              pace_error *error) {
-    const pace_stream *stream = &tgn->network.stream;
-    const int64_t begin = stream->next;
-    while (stream->next < end) {
-        const pace_progress progress = {stage, "events", stream->next - begin, end - begin, NAN};
+    pace_trainer *trainer = &tgn->trainer;
+    for (const int64_t begin = trainer->next; trainer->next < end;) {
+        const pace_progress progress = {stage, "events", trainer->next - begin, end - begin, NAN};
         PACE_TRY(pace_report_progress(tgn->monitor, progress, error));
-        const int64_t left = pace_pieces(end - stream->next, stream->batch);
-        pace_tgn_run(&tgn->network, &(pace_tgn_pass){
-                                        .purpose = purpose,
-                                        .batches = pace_min(left, tgn->model.steps_per_turn),
-                                        .negative_key = test_key(tgn),
-                                        .first_scored = begin,
-                                    });
+        const int64_t left = pace_pieces(end - trainer->next, tgn->settings.batch);
+        pace_tgn_run(trainer, &(pace_tgn_pass){
+                                  .purpose = purpose,
+                                  .batches = pace_min(left, tgn->model.steps_per_turn),
+                                  .negatives = negatives_of(tgn, PACE_DRAW_TEST_NEGATIVES, 0),
+                                  .scores = tgn->scores,
+                                  .first_scored = tgn->state.events->train_end,
+                              });
     }
     return PACE_OK;
 }
 
-static json_t *ranking_json(pace_ranking ranking) {
-    return json_pack("{sf sf}", "ap", ranking.average_precision, "auc", ranking.auc);
+static pace_split_scores scores_of(const tgn_model *tgn, int64_t begin, int64_t end) {
+    const pace_events *events = tgn->state.events;
+    return (pace_split_scores){events,
+                               {begin, end},
+                               tgn->scores + begin - events->train_end,
+                               negatives_of(tgn, PACE_DRAW_TEST_NEGATIVES, 0),
+                               tgn->settings.protocol};
+}
+
+static pace_status judge_labels(json_t *scores, const pace_split_scores *split, pace_error *error) {
+    PACE_TRY(pace_judge_labels(scores, split, error));
+    const json_t *links = json_object_get(scores, "ap"),
+                 *labels = json_object_get(scores, "label_ap");
+    const double mean =
+        (json_number_value(links) + json_number_value(json_is_number(labels) ? labels : links)) / 2;
+    return json_object_set_new(scores, "mean_ap", json_real(mean)) ? PACE_OUT_OF_MEMORY(error)
+                                                                   : PACE_OK;
 }
 
 static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
                             pace_error *error) {
     tgn_model *tgn = (tgn_model *)model;
-    const pace_events *events = tgn->events;
-    const pace_tgn_network *network = &tgn->network;
+    const pace_events *events = tgn->state.events;
     const bool test = split == PACE_TEST;
     const int64_t begin = test ? events->val_end : events->train_end;
     const int64_t end = test ? events->count : events->val_end;
 
     /* A run that stops within an epoch has training events left for memory to take in. */
     PACE_TRY(run_until(tgn, begin, PACE_REMEMBER, "catching up", error));
+    if (!test && tgn->state.hiding.order)
+        pace_graph_reveal(&tgn->state.graph, &tgn->state.hiding);
     PACE_TRY(run_until(tgn, end, PACE_SCORE, test ? "testing" : "validating", error));
-    for (int64_t i = 0; i < end - begin; i++)
-        if (!isfinite(network->positives[i]) || !isfinite(network->negatives[i]))
+    const pace_split_scores scored = scores_of(tgn, begin, end);
+    for (const pace_link_scores *one = scored.scores; one < scored.scores + (end - begin); one++)
+        if (!isfinite(one->logits[0]) || !isfinite(one->logits[1]) || !isfinite(one->label_logit))
             return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                              "training diverged: a score is not a number; try a lower --lr");
-    json_t *ranking = ranking_json(pace_rank(network->positives, network->negatives, end - begin));
-    const int failed = json_object_update(scores, ranking);
-    json_decref(ranking);
-    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    PACE_TRY(pace_judge_split(scores, &scored, PACE_BY_MODEL, error));
+    return tgn->settings.label ? judge_labels(scores, &scored, error) : PACE_OK;
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
-    tgn_model *tgn = (tgn_model *)model;
-    pace_tgn_network *network = &tgn->network;
-    const pace_baselines scores = pace_baselines_score(tgn->events, &network->pairs, test_key(tgn),
-                                                       network->positives, network->negatives);
-    if (json_object_set_new(baselines, "pair_seen", ranking_json(scores.pair_seen)) ||
-        json_object_set_new(baselines, "latest_meeting", ranking_json(scores.latest_meeting)))
-        return PACE_OUT_OF_MEMORY(error);
+    const tgn_model *tgn = (tgn_model *)model;
+    const pace_split_scores test =
+        scores_of(tgn, tgn->state.events->val_end, tgn->state.events->count);
+    for (pace_judge judge = PACE_BY_PAIR_SEEN; judge < pace_judges_under(test.protocol); judge++) {
+        json_t *quality = json_object();
+        if (json_object_set_new(baselines, pace_judge_name(judge), quality))
+            return PACE_OUT_OF_MEMORY(error);
+        PACE_TRY(pace_judge_split(quality, &test, judge, error));
+    }
     return PACE_OK;
 }
 
-static pace_tensor_shape memory_shape(const pace_tgn_network *network) {
-    return (pace_tensor_shape){network->memory.rows, network->memory.columns};
-}
-
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
-    const pace_tgn_network *network = &((tgn_model *)model)->network;
+    const tgn_model *tgn = (tgn_model *)model;
+    const pace_tgn_network *network = &tgn->trainer.network;
+    const pace_matrix memory = tgn->state.graph.memory;
     pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
-    if (checkpoint && pace_tensor_begin(writer, memory_tensor, memory_shape(network)))
-        pace_tensor_append(writer, network->memory.data,
-                           network->memory.rows * network->memory.columns);
+    pace_graph_sweep(&tgn->state.graph, true);
+    if (checkpoint && pace_tensor_begin(writer, PACE_MEMORY_TENSOR,
+                                        (pace_tensor_shape){memory.rows, memory.columns}))
+        pace_tensor_append(writer, memory.data, memory.rows * memory.columns);
+    pace_graph_sweep(&tgn->state.graph, false);
 }
 
 static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error) {
-    pace_tgn_network *network = &((tgn_model *)model)->network;
+    tgn_model *tgn = (tgn_model *)model;
+    pace_tgn_network *network = &tgn->trainer.network;
+    pace_graph *graph = &tgn->state.graph;
     PACE_TRY(pace_weights_load(&network->parameters, true, network->tensor_buffer, file, error));
-    PACE_TRY(pace_tensor_file_read(file, memory_tensor, memory_shape(network), network->memory.data,
-                                   error));
-    pace_stream_rewind(&network->stream);
-    for (int64_t step = 0; step < steps; step++)
-        pace_stream_pass_batch(&network->stream);
+    PACE_TRY(pace_state_rewind(&tgn->state, error));
+    tgn->trainer.next = pace_tgn_skip(graph, steps, tgn->settings.batch);
+    return pace_tensor_file_read(file, PACE_MEMORY_TENSOR,
+                                 (pace_tensor_shape){graph->memory.rows, graph->memory.columns},
+                                 graph->memory.data, error);
+}
+
+static pace_status write_scores(pace_model *model, pace_writer *file, pace_error *error) {
+    (void)error;
+    const tgn_model *tgn = (tgn_model *)model;
+    const pace_split_scores both =
+        scores_of(tgn, tgn->state.events->train_end, tgn->state.events->count);
+    pace_scores_write(file, &both, tgn->state.clock);
     return PACE_OK;
+}
+
+/* This comes last, since it leaves only the events that the state needs. */
+static pace_status write_state(pace_model *model, pace_writer *file, pace_error *error) {
+    tgn_model *tgn = (tgn_model *)model;
+    pace_store_free(tgn->scores);
+    tgn->scores = NULL;
+    return pace_state_write(&tgn->state, pace_tgn_network_checksum(&tgn->trainer.network), file,
+                            error);
 }
 
 static void free_tgn(pace_model *model) {
@@ -126,24 +171,79 @@ static void free_tgn(pace_model *model) {
     json_decref(model->settings);
     json_decref(model->data);
     json_decref(model->config);
-    pace_tgn_network_free(&tgn->network);
-    pace_events_free(tgn->events);
+    json_decref(tgn->earlier_config);
+    pace_store_free(tgn->scores);
+    pace_trainer_free(&tgn->trainer);
+    pace_state_free(&tgn->state);
     free(tgn);
 }
 
-static pace_status describe(tgn_model *tgn, pace_error *error) {
-    static const pace_model_calls calls = {advance, evaluate, score_baselines,
-                                           save,    load,     free_tgn};
-    const pace_events *events = tgn->events;
-    const pace_tgn_settings *settings = &tgn->network.settings;
+/* Builds the network of the settings, and describes it. */
+static pace_status build_network(tgn_model *tgn, pace_error *error) {
     pace_model *model = &tgn->model;
-    *model = (pace_model){
+    PACE_TRY(pace_trainer_open(&tgn->trainer, &tgn->state.graph, &tgn->settings, error));
+    model->parameter_count = pace_parameters_count(&tgn->trainer.network.parameters);
+    model->metric = tgn->settings.label && !tgn->has_target ? "mean_ap" : "ap";
+    model->settings = pace_tgn_settings_json(&tgn->settings);
+    model->config = pace_tgn_config_json(&tgn->settings, tgn->state.events);
+    return model->settings && model->config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+/* A run of the first format goes on as the model that it began as. */
+static pace_status adopt(pace_model *model, const json_t *config, pace_error *error) {
+    tgn_model *tgn = (tgn_model *)model;
+    pace_events *events = tgn->state.events;
+    if (!pace_tgn_config_is_first(config) || tgn->earlier_config || tgn->state.hiding.order)
+        return PACE_OK;
+    pace_tgn_settings_revert(&tgn->settings);
+    tgn->state.graph.averages = tgn->state.graph.anchors = false;
+    pace_store_free(events->labels);
+    events->labels = NULL;
+    json_decref(model->settings);
+    json_decref(model->config);
+    model->settings = model->config = NULL;
+    pace_trainer_free(&tgn->trainer);
+    return build_network(tgn, error);
+}
+
+static json_t *data_json(const pace_tgn_state *state) {
+    const pace_events *events = state->events;
+    const int64_t hidden = state->hiding.order ? events->begin : 0;
+    const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
+    return json_pack("{sI sI sI sb sI sI sI sb so* so* ss*}", "rows",
+                     (json_int_t)events->count - events->begin + hidden, "nodes",
+                     (json_int_t)events->node_count, "features", (json_int_t)events->feature_count,
+                     "bipartite", events->bipartite, "train_rows",
+                     (json_int_t)events->train_end - events->begin, "val_rows",
+                     (json_int_t)events->val_end - events->train_end, "test_rows",
+                     (json_int_t)events->count - events->val_end, "generated", events->generated,
+                     "hidden_rows", state->hiding.order ? json_integer(hidden) : NULL,
+                     "earlier_rows", earlier > 0 ? json_integer(earlier) : NULL, "nodes_sha256",
+                     *events->nodes_sha256 ? events->nodes_sha256 : NULL);
+}
+
+/* Where `paceline eval` will look for a file; NULL for a pipe, or a name that is no UTF-8. */
+static json_t *place_json(const char *path) {
+    char place[PATH_MAX];
+    const bool lasts = path && strcmp(path, "-") != 0 && realpath(path, place);
+    return lasts ? json_string(place) : NULL;
+}
+
+static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_options *options,
+                            pace_error *error) {
+    static const pace_model_calls calls = {advance, evaluate, score_baselines, save,
+                                           load,    free_tgn, .adopt = adopt};
+    const pace_events *events = tgn->state.events;
+    const pace_tgn_settings *settings = &tgn->settings;
+    tgn->companions[0] =
+        (pace_companion){PACE_SCORES_FILE, .write = options->no_scores ? NULL : write_scores};
+    tgn->companions[1] = (pace_companion){PACE_STATE_FILE, .write = write_state};
+    tgn->model = (pace_model){
         .calls = &calls,
         .unit = "events",
-        .metric = "ap",
         .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
-        .epoch_samples = events->train_end,
+        .epoch_samples = events->train_end - events->begin,
         .steps_per_turn = pace_pieces(EVENTS_PER_TURN, settings->batch),
         .batch = settings->batch,
         .learning_rate = settings->learning_rate,
@@ -151,31 +251,61 @@ static pace_status describe(tgn_model *tgn, pace_error *error) {
         .threads = settings->threads,
         .epochs = EPOCHS,
         .patience = PATIENCE,
-        .parameter_count = pace_parameters_count(&tgn->network.parameters),
-        .settings = pace_tgn_settings_json(settings),
+        .data = data_json(&tgn->state),
+        .companions = tgn->companions,
     };
-    model->data =
-        json_pack("{sI sI sI sb sI sI sI sb}", "rows", (json_int_t)events->count, "nodes",
-                  (json_int_t)events->node_count, "features", (json_int_t)events->feature_count,
-                  "bipartite", events->bipartite, "train_rows", (json_int_t)events->train_end,
-                  "val_rows", (json_int_t)(events->val_end - events->train_end), "test_rows",
-                  (json_int_t)(events->count - events->val_end), "generated", events->generated);
-    model->config = json_pack("{si ss sO sI sO}", "format", CONFIG_FORMAT, "model_type", "tgn",
-                              "network", model->settings, "features",
-                              (json_int_t)events->feature_count, "table", events->schema);
-    return model->data && model->config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    json_decref(tgn->state.sources);
+    tgn->state.sources = json_pack(
+        "{so* so* so*}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
+        "node_features", place_json(options->node_features), "from", place_json(options->from));
+    return tgn->model.data && tgn->state.sources ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+static pace_status settle_from(tgn_model *tgn, const pace_model_setup *setup,
+                               const pace_tgn_options *options, pace_error *error) {
+    pace_events_options columns;
+    PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
+    PACE_TRY(pace_tgn_config_read(&tgn->earlier_config, options->from, error));
+    PACE_TRY(pace_tgn_settle_as(&tgn->settings, tgn->earlier_config, *setup, *options, error));
+    if (columns.label && !tgn->settings.label)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s learnt no label, so --from takes no --label",
+                         options->from);
+    if (options->cache)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--from takes no --cache");
+    if (columns.features || columns.ignore || columns.bipartite || columns.shared_ids)
+        pace_note(setup->monitor, "features and kinds of node are as in %s, whatever the flags say",
+                  options->from);
+    return PACE_OK;
 }
 
 static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const void *given,
                          pace_error *error) {
     pace_tgn_options options;
-    pace_tgn_settings settings;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    PACE_TRY(pace_tgn_settle(&settings, setup, &options, error));
-    PACE_TRY(pace_events_load(&tgn->events, setup->data, options.events, setup->monitor, error));
-    PACE_TRY(pace_tgn_network_open(&tgn->network, tgn->events, &settings, error));
+    PACE_TRY(options.from ? settle_from(tgn, setup, &options, error)
+                          : pace_tgn_settle(&tgn->settings, setup, &options, error));
+    const pace_log_request request = {
+        .events = {setup->data, options.events, setup->monitor, options.state_dir,
+                   .config = tgn->earlier_config},
+        .cache = options.cache,
+        .node_features = options.node_features,
+        .from = options.from,
+        .settings = &tgn->settings,
+    };
+    PACE_TRY(pace_state_load_log(&tgn->state, &request, error));
+    const pace_events *events = tgn->state.events;
+    tgn->settings.label = events->labels != NULL;
     tgn->monitor = setup->monitor;
-    return describe(tgn, error);
+    tgn->has_target = setup->has_target;
+    PACE_TRY(PACE_STORE_RESERVE(tgn->scores, events->count - events->train_end,
+                                pace_events_room(events, "the scores"), error));
+    PACE_TRY(describe(tgn, setup->data, &options, error));
+    PACE_TRY(build_network(tgn, error));
+    if (!options.from)
+        return PACE_OK;
+    PACE_TRY(pace_tgn_network_load(&tgn->trainer.network, options.from, error));
+    return pace_state_check_weights(&tgn->state, pace_tgn_network_checksum(&tgn->trainer.network),
+                                    error);
 }
 
 pace_status pace_tgn_open(pace_model **out, const pace_model_setup *setup, const void *options,

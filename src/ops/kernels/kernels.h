@@ -13,6 +13,7 @@ void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned 
                           const pace_adam_block *target);
 void KERNEL(fill)(pace_matrix matrix, float value);
 void KERNEL(copy_rows)(const pace_row_copy *copy);
+void KERNEL(average_rows)(pace_matrix to, pace_matrix from, const int64_t *rows, int64_t count);
 void KERNEL(encode_times)(pace_matrix codes, const double *seconds, pace_time_code code);
 void KERNEL(gru_forward)(const pace_gru_gates *gru);
 void KERNEL(gru_backward)(const pace_gru_gates *gru);
@@ -51,7 +52,8 @@ void KERNEL(spread_tiles)(const pace_panels *to, pace_maps from, pace_range tile
                           const float *zeros);
 void KERNEL(collect_tiles)(pace_maps to, const pace_panels *from, pace_range tiles, int64_t first,
                            bool add);
-void KERNEL(spread_weights)(const pace_panels *to, const float *panel, int64_t column, bool flipped);
+void KERNEL(spread_weights)(const pace_panels *to, const float *panel, int64_t column,
+                            bool flipped);
 void KERNEL(collect_weights)(pace_matrix to, const pace_panels *from, pace_range rows, bool add);
 
 static inline float *row_of(pace_matrix matrix, int64_t row) {

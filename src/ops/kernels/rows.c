@@ -28,3 +28,12 @@ void KERNEL(copy_rows)(const pace_row_copy *copy) {
                         width - i);
     }
 }
+
+void KERNEL(average_rows)(pace_matrix to, pace_matrix from, const int64_t *rows, int64_t count) {
+    for (int64_t i = 0; i < to.columns; i += LANES) {
+        vector sum = splat(0);
+        for (int64_t row = 0; row < count; row++)
+            sum += load_first(row_of(from, rows[row]) + i, to.columns - i);
+        store_first(to.data + i, sum / (float)pace_max(count, 1), to.columns - i);
+    }
+}

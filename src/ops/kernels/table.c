@@ -6,6 +6,7 @@ const pace_ops KERNEL(table) = {
     .multiply_for = KERNEL(multiply_for),
     .fill = KERNEL(fill),
     .copy_rows = KERNEL(copy_rows),
+    .average_rows = KERNEL(average_rows),
     .encode_times = KERNEL(encode_times),
     .gru_forward = KERNEL(gru_forward),
     .gru_backward = KERNEL(gru_backward),

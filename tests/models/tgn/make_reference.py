@@ -1,11 +1,11 @@
 """Writes what the twin computes in float64 on a generated log, for test_twin.c to hold C against.
 
-Run without flags, it rewrites reference.safetensors beside it.
+Without --out, the cases "small" and "full" rewrite their files beside it.
 """
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +17,16 @@ from twin import Log, Settings, Twin
 STEPS = 10
 
 # No width is a multiple of a vector in "small", and all are in "aligned". "usual" is the default.
+# "small" is the model of the first release, and "full" has all that came after it.
+SMALL = Settings(17, 7, 18, 3, 3, dropout=0.25, batch=9, lr=0.01, seed=5)
+PLAIN = {"pair_history": False, "pair_context": False}
 CASES = {
-    "small": (Settings(17, 7, 18, 3, 3, dropout=0.25, batch=9, lr=0.01, seed=5), 3, 23),
-    "aligned": (Settings(32, 16, 64, 20, 1, pair_history=False, batch=64, seed=6), 0, 90),
+    "small": (replace(SMALL, pair_context=False, messages="last"), 3, 23),
+    "full": (Settings(5, 4, 6, 4, 2, dropout=0.25, label=True, batch=9, lr=0.01, seed=8), 2, 14),
+    "aligned": (Settings(32, 16, 64, 20, 1, **PLAIN, batch=64, seed=6), 0, 90),
     "usual": (Settings(seed=7), 172, 900),
 }
+STORED = {"small": "reference.safetensors", "full": "reference-full.safetensors"}
 
 
 def generate_log(batch, features, nodes):
@@ -38,13 +43,25 @@ def generate_log(batch, features, nodes):
     return log
 
 
+def add_labels_and_node_features(log):
+    """Some events have no label, and some nodes no features."""
+    random = np.random.default_rng(2)
+    log.labels = random.integers(-1, 2, log.count)
+    values = np.c_[random.standard_normal((log.nodes, 2)), np.ones(log.nodes)]
+    log.node_features = (
+        torch.from_numpy(values * (random.random((log.nodes, 1)) < 0.7)).float().double()
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", choices=CASES, default="small")
-    parser.add_argument("--out", default=Path(__file__).with_name("reference.safetensors"))
+    parser.add_argument("--out")
     arguments = parser.parse_args()
     settings, features, nodes = CASES[arguments.case]
     log = generate_log(settings.batch, features, nodes)
+    if settings.label:
+        add_labels_and_node_features(log)
     torch.manual_seed(settings.seed)
     model = Twin(settings, log)
 
@@ -58,16 +75,19 @@ def main():
     tensors["stored"] = model.stored
     if features:
         tensors["features"] = log.features
+    if settings.label:
+        tensors["labels"], tensors["node_features"] = torch.tensor(log.labels), log.node_features
 
     case = asdict(settings) | {
         "events": np.c_[log.source, log.destination, log.time].tolist(),
         "features": features,
+        "node_features": log.node_features.shape[1],
         "train_end": log.train_end,
         "val_end": log.val_end,
     }
     save_file(
         {name: tensor.float().contiguous() for name, tensor in tensors.items()},
-        arguments.out,
+        arguments.out or Path(__file__).with_name(STORED[arguments.case]),
         {"case": json.dumps(case, separators=(",", ":"))},
     )
 

@@ -1,8 +1,7 @@
 /* An event is scored from strictly earlier events alone. */
 #include "support/training.h"
 
-#include "models/tgn/baselines.h"
-#include "models/tgn/step.h"
+#include "models/tgn/quality.h"
 
 enum { NODES = 12, COUNT = 240, FEATURES = 2 };
 
@@ -19,26 +18,46 @@ static void draw_event(small_log *log, int64_t index, pace_random *random) {
         log->features[index][i] = (float)pace_random_unit(pace_random_next(random));
 }
 
+static pace_negatives negatives_of(const pace_events *events) {
+    return (pace_negatives){events->destinations, events->destination_count};
+}
+
+static void score_all(const pace_events *events, int64_t batch, pace_link_scores *scores) {
+    const pace_tgn_settings settings = {8,
+                                        8,
+                                        8,
+                                        4,
+                                        2,
+                                        .pair_history = true,
+                                        .pair_context = true,
+                                        .mean_messages = true,
+                                        .batch = batch,
+                                        .isa = pace_isa_best(),
+                                        .threads = 1};
+    pace_error error;
+    pace_graph graph = pace_graph_of(events, &settings);
+    pace_trainer trainer = {0};
+    assert_ok(pace_graph_reserve_all(&graph, &error));
+    assert_ok(pace_trainer_open(&trainer, &graph, &settings, &error));
+    pace_tgn_run(&trainer, &(pace_tgn_pass){PACE_SCORE, pace_pieces(events->count, batch),
+                                            negatives_of(events), scores});
+    pace_trainer_free(&trainer);
+    pace_graph_free(&graph);
+}
+
 static double score_of(small_log *log, int64_t event, int64_t batch) {
     const pace_events events = {.list = log->list,
                                 .count = COUNT,
                                 .train_end = COUNT,
-                                .val_end = 0, /* makes room for every event's score */
                                 .seconds_per_tick = 1,
                                 .node_count = NODES,
                                 .destinations = log->destinations,
                                 .destination_count = NODES,
                                 .features = log->features[0],
                                 .feature_count = FEATURES};
-    const pace_tgn_settings settings = {
-        8, 8, 8, 4, 2, .pair_history = true, .batch = batch, .isa = pace_isa_best(), .threads = 1};
-    pace_error error;
-    pace_tgn_network network = {0};
-    assert_ok(pace_tgn_network_open(&network, &events, &settings, &error));
-    pace_tgn_run(&network, &(pace_tgn_pass){.purpose = PACE_SCORE, .batches = event / batch + 1});
-    const double score = network.positives[event];
-    pace_tgn_network_free(&network);
-    return score;
+    static pace_link_scores scores[COUNT];
+    score_all(&events, batch, scores);
+    return scores[event].logits[0];
 }
 
 static void a_score_ignores_all_that_is_not_earlier(void **state) {
@@ -122,19 +141,23 @@ static void baselines_by_hand(void **state) {
     pace_event list[] = {{0, 1, 0}, {0, 2, 5}, {3, 0, 10}, {0, 1, 10}, {0, 3, 10}, {1, 0, 12}};
     const pace_events events = {.list = list,
                                 .count = 6,
-                                .val_end = 3,
+                                .train_end = 6,
+                                .node_count = 4,
                                 .seconds_per_tick = 1,
                                 .destinations = (uint32_t[]){2},
                                 .destination_count = 1};
     pace_error error;
-    pace_pairs pairs = {0};
-    double positives[3], negatives[3];
-    assert_ok(pace_pairs_open(&pairs, &events, &error));
-    const pace_baselines scores = pace_baselines_score(&events, &pairs, 0, positives, negatives);
-    assert_near(scores.pair_seen.average_precision, 0.5, 1e-12);
-    assert_near(scores.latest_meeting.average_precision, (1 + 0.5 + 0.5) / 3, 1e-12);
-    assert_near(scores.latest_meeting.auc, (3 + 1 + 0.5) / 9, 1e-12);
-    pace_pairs_free(&pairs);
+    pace_link_scores scores[6];
+    score_all(&events, 2, scores);
+    const pace_split_scores test = {&events, {3, 6}, scores + 3, negatives_of(&events)};
+    json_t *seen = json_object(), *latest = json_object();
+    assert_ok(pace_judge_split(seen, &test, PACE_BY_PAIR_SEEN, &error));
+    assert_ok(pace_judge_split(latest, &test, PACE_BY_LATEST_MEETING, &error));
+    assert_near(json_number_value(json_object_get(seen, "ap")), 0.5, 1e-12);
+    assert_near(json_number_value(json_object_get(latest, "ap")), (1 + 0.5 + 0.5) / 3, 1e-12);
+    assert_near(json_number_value(json_object_get(latest, "auc")), (3 + 1 + 0.5) / 9, 1e-12);
+    json_decref(seen);
+    json_decref(latest);
 }
 
 int main(void) {

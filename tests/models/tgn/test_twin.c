@@ -54,11 +54,28 @@ static void read_events(pace_events *events, const json_t *rows) {
     }
 }
 
+static void read_labels_and_node_features(pace_events *events, const pace_tensor_file *file) {
+    float *labels = read_tensor(file, "", "labels", (pace_tensor_shape){events->count});
+    events->labels = pace_allocate(events->count, 1, "", NULL);
+    for (int64_t i = 0; i < events->count; i++)
+        events->labels[i] = (int8_t)labels[i];
+    free(labels);
+    events->node_features =
+        read_tensor(file, "", "node_features",
+                    (pace_tensor_shape){events->node_count, events->node_feature_count});
+}
+
+static pace_negatives negatives_of(const reference_case *reference, pace_tgn_draws draws) {
+    return (pace_negatives){reference->events.destinations, reference->events.destination_count,
+                            pace_tgn_key(&reference->settings, draws, 0)};
+}
+
 static int open_reference(void **state) {
     static reference_case reference;
     pace_error error;
     assert_ok(pace_tensor_file_open(&reference.file, reference_path, &error));
     json_t *given = json_loads(pace_tensor_file_metadata(reference.file, "case"), 0, NULL);
+    const char *messages = json_string_value(json_object_get(given, "messages"));
     reference.settings = (pace_tgn_settings){
         .memory_width = integer(given, "memory_width"),
         .time_width = integer(given, "time_width"),
@@ -67,6 +84,9 @@ static int open_reference(void **state) {
         .heads = integer(given, "heads"),
         .dropout = json_number_value(json_object_get(given, "dropout")),
         .pair_history = json_is_true(json_object_get(given, "pair_history")),
+        .pair_context = json_is_true(json_object_get(given, "pair_context")),
+        .mean_messages = messages && strcmp(messages, "mean") == 0,
+        .label = json_is_true(json_object_get(given, "label")),
         .batch = integer(given, "batch"),
         .learning_rate = json_number_value(json_object_get(given, "lr")),
         .seed = integer(given, "seed"),
@@ -80,6 +100,9 @@ static int open_reference(void **state) {
     if (events->feature_count)
         events->features = read_tensor(reference.file, "", "features",
                                        (pace_tensor_shape){events->count, events->feature_count});
+    events->node_feature_count = integer(given, "node_features");
+    if (reference.settings.label)
+        read_labels_and_node_features(events, reference.file);
     json_decref(given);
     *state = &reference;
     return 0;
@@ -91,6 +114,8 @@ static int close_reference(void **state) {
     free(reference->events.list);
     free(reference->events.destinations);
     free(reference->events.features);
+    free(reference->events.node_features);
+    free(reference->events.labels);
     return 0;
 }
 
@@ -134,7 +159,8 @@ static float *as_ours(const reference_case *reference, pace_parameters *paramete
 }
 
 /* Returns the last step's gradient, which is what it added to Adam's mean. */
-static float *train(const reference_case *reference, pace_tgn_network *network, double tolerance) {
+static float *train(const reference_case *reference, pace_trainer *trainer, double tolerance) {
+    pace_tgn_network *network = &trainer->network;
     float *losses = read_tensor(reference->file, "", "losses", (pace_tensor_shape){STEPS, 0});
     float *earlier_means = NULL;
     for (int step = 0; step < STEPS; step++) {
@@ -144,15 +170,14 @@ static float *train(const reference_case *reference, pace_tgn_network *network, 
         if (last)
             earlier_means = export_all(&network->parameters, PACE_MEANS);
         pace_losses sum = {0};
-        pace_tgn_run(network,
-                     &(pace_tgn_pass){
-                         .purpose = PACE_LEARN,
-                         .batches = 1,
-                         .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_NEGATIVES, 0),
-                         .steps_before = step,
-                         .learning_rate = network->settings.learning_rate,
-                         .losses = &sum,
-                     });
+        pace_tgn_run(trainer, &(pace_tgn_pass){
+                                  .purpose = PACE_LEARN,
+                                  .batches = 1,
+                                  .negatives = negatives_of(reference, PACE_DRAW_NEGATIVES),
+                                  .steps_before = step,
+                                  .learning_rate = network->settings.learning_rate,
+                                  .losses = &sum,
+                              });
         assert_near(sum.sum / (double)sum.samples, losses[step], tolerance / 50);
     }
     float *gradients = export_all(&network->parameters, PACE_MEANS);
@@ -163,23 +188,27 @@ static float *train(const reference_case *reference, pace_tgn_network *network, 
     return gradients;
 }
 
-static void check_validation(const reference_case *reference, pace_tgn_network *network,
+static void check_validation(const reference_case *reference, pace_trainer *trainer,
                              double tolerance) {
     const int64_t first = reference->events.train_end, count = reference->events.val_end - first;
-    pace_tgn_run(network,
-                 &(pace_tgn_pass){
-                     .purpose = PACE_SCORE,
-                     .batches = pace_pieces(count, network->settings.batch),
-                     .negative_key = pace_tgn_key(&network->settings, PACE_DRAW_TEST_NEGATIVES, 0),
-                     .first_scored = first,
-                 });
-    float *expected = read_tensor(reference->file, "", "logits", (pace_tensor_shape){count, 2});
-    float *logits = pace_allocate(2 * count, sizeof *logits, "", NULL);
-    for (int64_t i = 0; i < 2 * count; i++)
-        logits[i] = (float)(i % 2 ? network->negatives : network->positives)[i / 2];
-    assert_close("the logits", logits, expected, NULL, 2 * count, tolerance);
+    const int64_t width = 2 + reference->settings.label;
+    pace_link_scores *scores = pace_allocate(count, sizeof *scores, "", NULL);
+    pace_tgn_run(trainer, &(pace_tgn_pass){
+                              .purpose = PACE_SCORE,
+                              .batches = pace_pieces(count, reference->settings.batch),
+                              .negatives = negatives_of(reference, PACE_DRAW_TEST_NEGATIVES),
+                              .scores = scores,
+                              .first_scored = first,
+                          });
+    float *expected = read_tensor(reference->file, "", "logits", (pace_tensor_shape){count, width});
+    float *logits = pace_allocate(width * count, sizeof *logits, "", NULL);
+    for (int64_t i = 0; i < width * count; i++)
+        logits[i] =
+            i % width < 2 ? scores[i / width].logits[i % width] : scores[i / width].label_logit;
+    assert_close("the logits", logits, expected, NULL, width * count, tolerance);
+    free(scores);
 
-    const pace_matrix memory = network->memory;
+    const pace_matrix memory = trainer->graph->memory;
     float *stored = read_tensor(reference->file, "", "stored",
                                 (pace_tensor_shape){memory.rows, memory.columns});
     assert_close("the memory", memory.data, stored, NULL, memory.rows * memory.columns, tolerance);
@@ -196,17 +225,21 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
     settings.isa = isa;
     settings.bf16 = bf16;
     pace_error error;
-    pace_tgn_network network = {0};
-    pace_parameters *parameters = &network.parameters;
-    assert_ok(pace_tgn_network_open(&network, &reference->events, &settings, &error));
+    pace_graph graph = pace_graph_of(&reference->events, &settings);
+    pace_trainer trainer = {0};
+    pace_parameters *parameters = &trainer.network.parameters;
+    assert_ok(pace_graph_reserve_all(&graph, &error));
+    assert_ok(pace_trainer_open(&trainer, &graph, &settings, &error));
     float *expected_gradients = as_ours(reference, parameters, "gradient.");
     float *expected_weights = as_ours(reference, parameters, "final.");
-    assert_ok(pace_weights_load(parameters, false, network.tensor_buffer, reference->file, &error));
+    assert_ok(pace_weights_load(parameters, false, trainer.network.tensor_buffer, reference->file,
+                                &error));
     float *first_weights = export_all(parameters, PACE_WEIGHTS);
 
-    float *gradients = train(reference, &network, tolerance);
+    float *gradients = train(reference, &trainer, tolerance);
     float *weights = export_all(parameters, PACE_WEIGHTS);
-    assert_int_equal(parameters->tensor_count, 17 + settings.pair_history);
+    assert_int_equal(parameters->tensor_count,
+                     settings.label ? 27 : 17 + settings.pair_history + settings.pair_context);
     /* Rounding may flip a ReLU, which swamps a small tensor: bf16 is judged as a whole. */
     for (int64_t i = 0, at = 0; at < pace_parameters_count(parameters); i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
@@ -217,12 +250,13 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
                      tolerance);
         at += size;
     }
-    check_validation(reference, &network, tolerance);
+    check_validation(reference, &trainer, tolerance);
 
     float *arrays[] = {expected_gradients, expected_weights, first_weights, gradients, weights};
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
         free(arrays[i]);
-    pace_tgn_network_free(&network);
+    pace_trainer_free(&trainer);
+    pace_graph_free(&graph);
 }
 
 static void matches_on_baseline(void **state) {

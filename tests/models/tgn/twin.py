@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
 TEST_NEGATIVES, NEGATIVES, DROPOUT = 1, 2, 3
+CONTEXT_WIDTH, OUTLOOK_EVENTS, MOST_TIED = 24, 16, 64
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Settings:
     heads: int = 2
     dropout: float = 0.1
     pair_history: bool = True
+    pair_context: bool = True
+    messages: str = "mean"
+    label: bool = False
+    protocol: str = "paceline"
     batch: int = 200
     lr: float = 1e-3
     seed: int = 0
@@ -81,6 +87,11 @@ class Log:
         events = np.arange(self.count)
         self.by_node = Index(np.r_[source, destination], np.r_[events, events], self.count)
         self.by_pair = Index(self.pair(source, destination), events, self.count)
+        self.by_link = Index(source * self.nodes + destination, events, self.count)
+        ends = np.r_[source, destination] * self.count + np.r_[self.earlier, self.earlier]
+        self.most_tied = min(int(np.unique(ends, return_counts=True)[1].max()), MOST_TIED)
+        self.node_features = features.new_zeros(self.nodes, 0)  # the last says that there are any
+        self.labels = np.full(self.count, -1)
 
     def pair(self, one: Integers, other: Integers) -> Integers:
         keys: Integers = np.minimum(one, other) * self.nodes + np.maximum(one, other)
@@ -90,6 +101,69 @@ class Log:
         return self.source[events] + self.destination[events] - nodes
 
 
+def log_seconds(seconds: Integers) -> Reals:
+    logs: Reals = np.log1p(seconds) / 3 - 3
+    return logs
+
+
+class Outlook:
+    """Some nodes' latest events before some events, the latest first."""
+
+    def __init__(self, log: Log, nodes: Integers, events: Integers, most: int) -> None:
+        self.degree, past = log.by_node.latest(nodes, log.earlier[events], most)
+        self.present, self.count = past >= 0, (past >= 0).sum(1)
+        self.partners = log.partner(past, nodes[:, None])
+        self.ages = log.time[events][:, None] - log.time[past]
+        self.directions = np.where(log.source[past] == nodes[:, None], 1, -1)
+        self.rows = np.arange(len(nodes))
+
+    def beside(self, others: Integers, theirs: "Outlook", meetings: Integers) -> list[Reals]:
+        together = self.present & (self.partners == others[:, None])
+        alike = self.partners[:, :, None] == theirs.partners[:, None]
+        shared = self.present & (alike & theirs.present[:, None]).any(2)
+        met_at = self.ages[self.rows, together.argmax(1)]
+        later = (self.present & (self.ages < met_at[:, None])).sum(1)
+        is_active, count = self.count > 0, self.count.clip(min=1)
+        return [
+            is_active * log_seconds(self.ages[:, 0] * is_active),
+            is_active * log_seconds(self.ages[self.rows, count - 1] * is_active),
+            np.log1p(self.degree) / 2,
+            is_active * self.directions[:, 0],
+            2.0 * (together.any(1) & (later == 0)),
+            together.any(1) * 2 / (1 + later),
+            2 * together.sum(1) / count,
+            2 * meetings / self.degree.clip(min=1),
+            2 * shared.sum(1) / count,
+            shared.any(1) * 2 / (1 + shared.argmax(1)),
+        ]
+
+    def direction_with(self, others: Integers) -> Reals:
+        together = self.present & (self.partners == others[:, None])
+        directions: Reals = together.any(1) * self.directions[self.rows, together.argmax(1)]
+        return directions
+
+
+def add_decoder(module: nn.Module, settings: Settings, features: int) -> None:
+    width = settings.embedding_width
+    inputs = {
+        "source": width,
+        "destination": width,
+        "pair": settings.pair_history * (2 + settings.time_width),
+        "context": settings.pair_context * CONTEXT_WIDTH,
+        "features": features,
+    }
+    for name, count in inputs.items():
+        if count:
+            module.add_module(name, nn.Linear(count, width, bias=name == "destination"))
+    module.add_module("logit", nn.Linear(width, 1))
+
+
+def decode(module: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
+    hidden = sum(getattr(module, name)(x) for name, x in inputs.items() if x.shape[-1])
+    logits: Tensor = module.get_submodule("logit")(torch.relu(hidden)).squeeze(-1)
+    return logits
+
+
 class Twin(nn.Module):
     def __init__(self, settings: Settings, log: Log) -> None:
         super().__init__()
@@ -97,14 +171,14 @@ class Twin(nn.Module):
         node, width, time = settings.memory_width, settings.embedding_width, settings.time_width
         edge = log.features.shape[1] + time
         self.memory = nn.GRUCell(2 * node + edge, node)
-        self.query, self.value, self.skip = (nn.Linear(node, width) for _ in range(3))
-        self.key = nn.Linear(node, width, bias=False)
+        state = node + log.node_features.shape[1]
+        self.query, self.value, self.skip = (nn.Linear(state, width) for _ in range(3))
+        self.key = nn.Linear(state, width, bias=False)
         self.edge = nn.Linear(edge, width, bias=False)
-        self.source = nn.Linear(width, width, bias=False)
-        self.destination = nn.Linear(width, width)
-        if settings.pair_history:
-            self.pair = nn.Linear(2 + time, width, bias=False)
-        self.logit = nn.Linear(width, 1)
+        add_decoder(self, settings, 0)
+        if settings.label:
+            self.label = nn.Module()
+            add_decoder(self.label, settings, log.features.shape[1])
         self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64)
         self.to(log.features.dtype)
         self.rewind()
@@ -119,20 +193,33 @@ class Twin(nn.Module):
         angles = torch.from_numpy(seconds).double().unsqueeze(-1) * self.frequencies
         return angles.cos().to(self.stored.dtype)
 
+    def heard(self, nodes: Integers) -> Tensor:
+        """The mean of the partner's memory and the features over each node's message."""
+        log, latest = self.log, self.message[nodes]
+        most = log.most_tied if self.settings.messages == "mean" else 1
+        _, past = log.by_node.latest(nodes, latest + 1, most)
+        rows, places = np.nonzero((past >= 0) & (log.time[past] == log.time[latest][:, None]))
+        events = past[rows, places]
+        parts = torch.cat([self.stored[log.partner(events, nodes[rows])], log.features[events]], 1)
+        sums = parts.new_zeros(len(nodes), parts.shape[1]).index_add_(
+            0, torch.from_numpy(rows), parts
+        )
+        return sums / torch.from_numpy(np.bincount(rows, minlength=len(nodes)).clip(min=1))[:, None]
+
     def state(self, nodes: Integers) -> Tensor:
-        """Each node's memory with its pending message applied."""
-        events = self.message[nodes]
-        own = self.stored[nodes]
-        partners = np.where(events >= 0, self.log.partner(events, nodes), 0)
-        code = self.code(self.log.time[events] - self.stored_time[nodes])
-        message = torch.cat([own, self.stored[partners], self.log.features[events], code], 1)
-        return torch.where(torch.from_numpy(events >= 0)[:, None], self.memory(message, own), own)
+        """Each node's memory with its pending message applied; with features, an empty one."""
+        events, own = self.message[nodes], self.stored[nodes]
+        has_message = torch.from_numpy(events >= 0)[:, None]
+        code = self.code(self.log.time[events] - self.stored_time[nodes]) * has_message
+        applied = self.memory(torch.cat([own, self.heard(nodes), code], 1), own)
+        has_features = self.log.node_features[nodes, -1:].any(1, keepdim=True)
+        return torch.where(has_message | has_features, applied, own)
 
     @torch.no_grad()
     def take_in(self, following: int) -> None:
         """Takes in the events that are earlier than event number `following`."""
         log = self.log
-        end = int(log.earlier[following]) if following < log.count else log.count
+        end = int(log.earlier[following]) if following < log.count else self.taken
         events = np.arange(self.taken, end)
         touched = np.r_[log.source[events], log.destination[events]]
         nodes = np.unique(touched)
@@ -148,10 +235,11 @@ class Twin(nn.Module):
         partners = np.where(past >= 0, log.partner(past, roots[:, None]), roots[:, None])
         nodes, rows = np.unique(np.c_[roots, partners], return_inverse=True)
         rows = rows.reshape(len(roots), -1)
-        states = self.state(nodes)
+        states = torch.cat([self.state(nodes), log.node_features[nodes]], 1)
         own = states[rows[:, 0]]
 
-        code = self.code(log.time[events][:, None] - log.time[past])
+        now = log.time[past[:, 0] if settings.pair_context else events]
+        code = self.code(now[:, None] - log.time[past])
         edges = self.edge(torch.cat([log.features[past], code], 2))
         shape = (len(roots), settings.neighbours, settings.heads, -1)
         keys = (self.key(states)[rows[:, 1:]] + edges).view(shape)
@@ -174,20 +262,44 @@ class Twin(nn.Module):
         code = self.code(log.time[events] - log.time[last[:, 0]])
         return torch.cat([torch.ones_like(meetings), meetings.log1p(), code], 1) * (meetings > 0)
 
+    def pair_context(self, sources: Integers, candidates: Integers, events: Integers) -> Tensor:
+        log, before = self.log, self.log.earlier[events]
+        meetings, last = log.by_pair.latest(log.pair(sources, candidates), before, 1)
+        sent, _ = log.by_link.latest(sources * log.nodes + candidates, before, 1)
+        most = min(self.settings.neighbours, OUTLOOK_EVENTS)
+        source, candidate = (Outlook(log, nodes, events, most) for nodes in (sources, candidates))
+        gaps = (log.time[events] - log.time[last[:, 0]]) * (meetings > 0)
+        values = [
+            *source.beside(candidates, candidate, meetings),
+            *candidate.beside(sources, source, meetings),
+            (meetings > 0) * log_seconds(gaps),
+            np.log1p(sent) / 2,
+            np.log1p(meetings - sent) / 2,
+            source.direction_with(candidates),
+        ]
+        return torch.from_numpy(np.stack(values, 1)).to(self.stored.dtype)
+
     def forward(self, events: Integers, epoch: int | None, step: int | None) -> Tensor:
-        """Logits [event, (true, negative)]. Without `epoch` and `step`, as for validation."""
+        """Logits [event, (true, negative, perhaps label)]; without `epoch`, for validation."""
         log = self.log
         stream, number = (TEST_NEGATIVES, 0) if epoch is None else (NEGATIVES, epoch)
         places = uniform(self.settings.seed, stream, number, events) * len(log.destinations)
         negatives = log.destinations[places.astype(np.int64)]
         roots = np.c_[log.source[events], log.destination[events], negatives]
         embeddings = self.embed(roots.ravel(), events.repeat(3), step).view(len(events), 3, -1)
-        hidden = self.source(embeddings[:, :1]) + self.destination(embeddings[:, 1:])
+        inputs = {"source": embeddings[:, :1], "destination": embeddings[:, 1:]}
+        links = (roots[:, 0].repeat(2), roots[:, 1:].ravel(), events.repeat(2))
         if self.settings.pair_history:
-            pairs = self.pair_history(roots[:, 0].repeat(2), roots[:, 1:].ravel(), events.repeat(2))
-            hidden = hidden + self.pair(pairs).view(hidden.shape)
-        logits: Tensor = self.logit(hidden.relu()).squeeze(2)
-        return logits
+            inputs["pair"] = self.pair_history(*links).view(len(events), 2, -1)
+        if self.settings.pair_context:
+            inputs["context"] = self.pair_context(*links).view(len(events), 2, -1)
+        logits = decode(self, inputs)
+        if not self.settings.label:
+            return logits
+        true = {name: x[:, :1] for name, x in inputs.items()}
+        return torch.cat(
+            [logits, decode(self.label, true | {"features": log.features[events, None]})], 1
+        )
 
     def batches(self, begin: int, end: int) -> Iterator[Integers]:
         for first in range(begin, end, self.settings.batch):
@@ -200,9 +312,11 @@ class Twin(nn.Module):
         for step, events in enumerate(batches, 1 + epoch * len(batches)):
             optimiser.zero_grad()
             logits = self(events, epoch, step)
-            labels = logits.new_tensor([1, 0]).expand_as(logits)
-            loss = nn.functional.binary_cross_entropy_with_logits(logits, labels)
-            loss.backward()
+            entropy = nn.functional.binary_cross_entropy_with_logits
+            loss = entropy(logits[:, :2], logits.new_tensor([1, 0]).expand(len(events), 2))
+            labels = logits.new_tensor(self.log.labels[events])
+            label_loss = entropy(logits[:, 2], labels, labels >= 0) if self.settings.label else 0
+            (loss + label_loss).backward()
             self.take_in(int(events[-1]) + 1)
             optimiser.step()
             yield loss.item()
@@ -218,7 +332,7 @@ class Twin(nn.Module):
 
 def average_precision(logits: Tensor) -> float:
     """The mean, over true events, of the precision among all that score as high or higher."""
-    positives, negatives = np.sort(logits.numpy(), axis=0).T
+    positives, negatives = np.sort(logits[:, :2].numpy(), axis=0).T
     right = len(positives) - np.searchsorted(positives, positives)
     wrong = len(negatives) - np.searchsorted(negatives, positives)
     return float(np.mean(right / (right + wrong)))

@@ -27,6 +27,14 @@ static const struct {
     [PACE_ROLE_EMPTY] = {"empty", "empty"},
 };
 
+pace_role pace_role_of(const json_t *column) {
+    const char *key = json_string_value(json_object_get(column, "role"));
+    for (size_t role = PACE_ROLE_SOURCE; key && role < PACE_COUNT(roles); role++)
+        if (strcmp(roles[role].key, key) == 0)
+            return (pace_role)role;
+    return PACE_ROLE_OPEN;
+}
+
 /* A note that is built in parts. Parts that would make it too long go on in another note. */
 typedef struct note {
     const pace_monitor *monitor;
@@ -96,7 +104,9 @@ static void note_main_columns(const pace_loader *loader) {
         add(&line, " with %s", name_column(loader, loader->time_of_day).text);
     if (times->unit)
         add(&line, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
-            times->is_unix || loader->options.time_unit ? "" : "; else set --time-unit");
+            times->is_unix || loader->options.time_unit || loader->request.config
+                ? ""
+                : "; else set --time-unit");
     else
         add(&line, " (dates%s, UTC unless they say otherwise",
             times->order == PACE_DAY_FIRST     ? ", day first"
@@ -109,8 +119,8 @@ static void note_main_columns(const pace_loader *loader) {
     send(&line);
 }
 
-static void note_features(const pace_loader *loader) {
-    note line = {.monitor = loader->monitor, .heading = "features"};
+static void note_features(const pace_loader *loader, const char *heading) {
+    note line = {.monitor = loader->monitor, .heading = heading};
     int64_t logged = 0, flagged = 0;
     for (int64_t i = 0; i < loader->raw_width; i++) {
         logged += loader->features[i].log_unit > 0;
@@ -147,19 +157,18 @@ static void note_left_out(const pace_loader *loader) {
     send(&line);
 }
 
-static void note_counts(const pace_loader *loader) {
-    const pace_events *events = loader->events;
+void pace_events_note_counts(const pace_events *events, const pace_monitor *monitor) {
     if (events->bipartite)
-        pace_note(loader->monitor,
+        pace_note(monitor,
                   "nodes: %s sources and %s destinations, separate even under one id (else set "
                   "--shared-ids)",
                   pace_grouped(events->node_count - events->destination_count).text,
                   pace_grouped(events->destination_count).text);
     else
-        pace_note(loader->monitor,
+        pace_note(monitor,
                   "nodes: %s; an id is the same node in both columns (else set --bipartite)",
                   pace_grouped(events->node_count).text);
-    pace_note(loader->monitor, "events: %s%s; %s for training, %s for validation, %s for test",
+    pace_note(monitor, "events: %s%s; %s for training, %s for validation, %s for test",
               pace_grouped(events->count).text, events->generated ? ", generated" : "",
               pace_grouped(events->train_end).text,
               pace_grouped(events->val_end - events->train_end).text,
@@ -219,9 +228,11 @@ static json_t *columns_json(const pace_loader *loader) {
 
 pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
     note_main_columns(loader);
-    note_features(loader);
+    if (loader->request.config)
+        return PACE_OK;
+    note_features(loader, "features");
     note_left_out(loader);
-    note_counts(loader);
+    pace_events_note_counts(loader->events, loader->monitor);
     static const char *const orders[] = {[PACE_DAY_FIRST] = "dmy", [PACE_MONTH_FIRST] = "mdy"};
     const pace_times_reader *times = &loader->times;
     pace_events *events = loader->events;
@@ -231,4 +242,13 @@ pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
         "seconds_per_tick", events->seconds_per_tick, "feature_count",
         (json_int_t)events->feature_count, "columns", columns_json(loader));
     return events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+pace_status pace_node_table_describe(pace_loader *loader, pace_error *error) {
+    pace_events *table = loader->events;
+    note_features(loader, "node features");
+    note_left_out(loader);
+    table->schema = json_pack("{s:i, s:I, s:o}", "format", 1, "feature_count",
+                              (json_int_t)table->feature_count, "columns", columns_json(loader));
+    return table->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }

@@ -85,7 +85,8 @@ static pace_role judge(const pace_loader *loader, int64_t index, const moments *
     const bool is_number = feature->role == PACE_ROLE_NUMBER;
     if (feature->role == PACE_ROLE_OPEN || (!is_number && feature->values.count == 0))
         return PACE_ROLE_EMPTY;
-    if (is_number ? holds_only_zero_and_one(loader, index) : holds_only_yes_and_no(feature))
+    if (!loader->keeps_binary &&
+        (is_number ? holds_only_zero_and_one(loader, index) : holds_only_yes_and_no(feature)))
         return PACE_ROLE_BINARY;
     if (is_number && is_row_id(feature, loader->events->count))
         return PACE_ROLE_ROW_ID;
@@ -156,15 +157,16 @@ static double choose_log_unit(const pace_loader *loader, int64_t index) {
     return exponents < 0 ? ldexp(1, (int)round(exponents / count)) : 1;
 }
 
+static void take_row_logs(const pace_feature *features, int64_t count, float *raw) {
+    for (int64_t i = 0; i < count; i++)
+        if (features[i].log_unit > 0)
+            raw[i] = copysignf((float)log(1 + fabsf(raw[i]) / features[i].log_unit), raw[i]);
+}
+
 static void take_logs(pace_loader *loader) {
-    float *raw = loader->events->features;
-    for (int64_t row = 0; row < loader->events->count; row++, raw += loader->raw_width) {
-        for (int64_t i = 0; i < loader->raw_width; i++) {
-            const double unit = loader->features[i].log_unit;
-            if (unit > 0)
-                raw[i] = copysignf((float)log(1 + fabsf(raw[i]) / unit), raw[i]);
-        }
-    }
+    for (int64_t row = 0; row < loader->events->count; row++)
+        take_row_logs(loader->features, loader->raw_width,
+                      loader->events->features + row * loader->raw_width);
 }
 
 static pace_status fit(pace_loader *loader, moments *trained, pace_error *error) {
@@ -200,9 +202,9 @@ static pace_status fit(pace_loader *loader, moments *trained, pace_error *error)
     return PACE_OK;
 }
 
-static void encode_row(const pace_loader *loader, const float *raw, float *out) {
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        const pace_feature *feature = &loader->features[i];
+static void encode_row(const pace_feature *features, int64_t count, const float *raw, float *out) {
+    for (const pace_feature *feature = features; feature < features + count; feature++) {
+        const int64_t i = feature - features;
         if (feature->role == PACE_ROLE_NUMBER) {
             double value = (raw[i] - feature->mean) * feature->scale;
             if (!(fabs(value) <= most_deviations))
@@ -219,26 +221,28 @@ static void encode_row(const pace_loader *loader, const float *raw, float *out) 
     }
 }
 
+void pace_features_encode_row(const pace_feature *features, int64_t count, float *raw, float *out) {
+    take_row_logs(features, count, raw);
+    encode_row(features, count, raw, out);
+}
+
 /* Rows that grow are encoded from the last, so that none overwrites one that is still raw. */
 static pace_status encode(pace_loader *loader, float *raw, pace_error *error) {
     pace_events *events = loader->events;
     const int64_t width = events->feature_count;
-    int64_t capacity = loader->raw_capacity * loader->raw_width;
-    PACE_TRY(pace_reserve(&events->features, &capacity, pace_times(events->count, width),
-                          sizeof(float), "the features", error));
+    PACE_TRY(PACE_STORE_RESERVE(events->features, pace_times(events->count, width),
+                                pace_events_room(events, "the features"), error));
     for (int64_t step = 0; step < events->count && width > 0; step++) {
         const int64_t row = width > loader->raw_width ? events->count - 1 - step : step;
         memcpy(raw, events->features + row * loader->raw_width,
                (size_t)loader->raw_width * sizeof *raw);
-        encode_row(loader, raw, events->features + row * width);
+        encode_row(loader->features, loader->raw_width, raw, events->features + row * width);
     }
+    pace_store_trim(events->features, events->count * width * (int64_t)sizeof(float));
     if (width == 0) {
-        free(events->features);
+        pace_store_free(events->features);
         events->features = NULL;
-        return PACE_OK;
     }
-    float *trimmed = realloc(events->features, (size_t)(events->count * width) * sizeof(float));
-    events->features = trimmed ? trimmed : events->features;
     return PACE_OK;
 }
 
@@ -247,7 +251,11 @@ pace_status pace_features_encode(pace_loader *loader, pace_error *error) {
         return PACE_OK;
     moments *trained = pace_allocate(loader->raw_width, sizeof *trained, "the features", error);
     float *row = pace_allocate(loader->raw_width, sizeof *row, "the features", error);
-    pace_status status = trained && row ? fit(loader, trained, error) : PACE_ERROR_MEMORY;
+    pace_status status = trained && row ? PACE_OK : PACE_ERROR_MEMORY;
+    if (status == PACE_OK && loader->request.config)
+        take_logs(loader);
+    else if (status == PACE_OK)
+        status = fit(loader, trained, error);
     if (status == PACE_OK)
         status = encode(loader, row, error);
     free(trained);

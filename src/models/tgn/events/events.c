@@ -24,21 +24,29 @@ static pace_status check_options(pace_events_options *options, pace_error *error
 
 static pace_status read_event(pace_loader *loader, pace_error *error) {
     pace_events *events = loader->events;
-    if (events->count == loader->list_capacity)
-        PACE_TRY(pace_reserve(&events->list, &loader->list_capacity, events->count + 1,
-                              sizeof(pace_event), "the events", error));
+    if (events->count == loader->list_capacity) {
+        PACE_TRY(PACE_STORE_RESERVE(events->list, events->count + 1,
+                                    pace_events_room(events, "the events"), error));
+        loader->list_capacity = pace_store_size(events->list) / (int64_t)sizeof(pace_event);
+    }
     pace_event *event = &events->list[events->count];
     PACE_TRY(pace_times_read(loader, &event->time, error));
     if (loader->raw_width > 0)
         PACE_TRY(pace_features_read(loader, error));
     PACE_TRY(pace_ids_read(loader, event, error));
+    if (loader->label >= 0)
+        PACE_TRY(pace_labels_read(loader, error));
+    if (loader->request.echo)
+        PACE_TRY(pace_echo_read(loader, error));
     events->count++;
     return PACE_OK;
 }
 
 static pace_status read_rows(pace_loader *loader, pace_error *error) {
     PACE_TRY(pace_times_begin(loader, error));
-    PACE_TRY(pace_features_begin(loader, error));
+    PACE_TRY(pace_labels_begin(loader, error));
+    if (loader->request.echo)
+        PACE_TRY(pace_echo_begin(loader, error));
     for (;;) {
         PACE_TRY(pace_table_next(loader->table, error));
         if (!loader->table->cells)
@@ -47,63 +55,92 @@ static pace_status read_rows(pace_loader *loader, pace_error *error) {
     }
 }
 
-static pace_status load(pace_loader *loader, const char *path, pace_error *error) {
+pace_status pace_loader_open(pace_loader *loader, pace_error *error) {
+    const pace_events_request *request = &loader->request;
+    loader->monitor = request->monitor;
+    loader->source = loader->destination = loader->time = loader->time_of_day = loader->label = -1;
+    PACE_TRY(pace_options_copy(&loader->options, sizeof loader->options, request->options, error));
     PACE_TRY(check_options(&loader->options, error));
+    if (!request->path)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "name the file of events");
     pace_table_options table_options = {.monitor = loader->monitor};
     PACE_TRY(pace_decimal_mark_named(&table_options.decimal_mark, loader->options.decimal, error));
-    PACE_TRY(pace_table_open(&loader->table, path, &table_options, error));
-    PACE_TRY(pace_roles_assign(loader, error));
-    PACE_TRY(read_rows(loader, error));
+    PACE_TRY(pace_table_open(&loader->table, request->path, &table_options, error));
 
-    pace_events *events = loader->events;
-    events->generated =
-        strncmp(loader->table->comment, PACE_GENERATED_LABEL, strlen(PACE_GENERATED_LABEL)) == 0;
-    snprintf(events->sha256, sizeof events->sha256, "%s", pace_table_sha256(loader->table));
-
-    PACE_TRY(pace_ids_end(loader, error));
-    PACE_TRY(pace_events_sort(loader, error));
-    PACE_TRY(pace_events_split(loader, error));
-    PACE_TRY(pace_nodes_number(loader, error));
-    PACE_TRY(pace_features_encode(loader, error));
-    return pace_events_describe(loader, error);
+    const pace_table *table = loader->table;
+    loader->events = pace_allocate(1, sizeof *loader->events, "the events", error);
+    loader->columns = pace_allocate(table->column_count, sizeof(pace_column), "the columns", error);
+    if (!loader->events || !loader->columns)
+        return PACE_ERROR_MEMORY;
+    loader->events->folder = request->folder;
+    for (int64_t i = 0; i < table->column_count; i++)
+        loader->columns[i] = (pace_column){.hint = pace_hint_of(table->names[i]),
+                                           .profile = pace_table_profile(table, i)};
+    return PACE_OK;
 }
 
-static void free_loader(pace_loader *loader) {
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        pace_interner_free(&loader->features[i].values);
-        free(loader->features[i].places);
-    }
-    free(loader->features);
+void pace_loader_free(pace_loader *loader) {
+    pace_features_free(loader->features, loader->raw_width);
     free(loader->columns);
     free(loader->times.swap_days);
     pace_interner_free(&loader->ids);
+    pace_interner_free(&loader->sparse_numbers);
+    pace_interner_free(&loader->label_values);
     pace_table_free(loader->table);
+    pace_events_free(loader->events);
+}
+
+static pace_status load(pace_loader *loader, pace_error *error) {
+    const json_t *schema = json_object_get(loader->request.config, "table");
+    PACE_TRY(pace_loader_open(loader, error));
+    PACE_TRY(schema ? pace_roles_follow(loader, schema, error) : pace_roles_assign(loader, error));
+    PACE_TRY(schema ? pace_features_follow(loader, schema, error)
+                    : pace_features_begin(loader, error));
+    PACE_TRY(read_rows(loader, error));
+
+    pace_events *events = loader->events;
+    pace_store_trim(events->list, events->count * (int64_t)sizeof *events->list);
+    events->generated =
+        strncmp(loader->table->comment, PACE_GENERATED_LABEL, strlen(PACE_GENERATED_LABEL)) == 0;
+    snprintf(events->sha256, sizeof events->sha256, "%s", pace_table_sha256(loader->table));
+    events->train_end = events->val_end = events->count;
+
+    PACE_TRY(pace_ids_end(loader, error));
+    PACE_TRY(pace_events_sort(loader, error));
+    if (!loader->request.is_unsplit)
+        PACE_TRY(pace_events_split(loader, error));
+    PACE_TRY(pace_nodes_number(loader, error));
+    PACE_TRY(pace_features_encode(loader, error));
+    PACE_TRY(pace_events_describe(loader, error));
+    return pace_labels_end(loader, error);
+}
+
+pace_status pace_events_read(pace_events **out, const pace_events_request *request,
+                             pace_error *error) {
+    pace_loader loader = {.request = *request};
+    const pace_status status = load(&loader, error);
+    *out = status == PACE_OK ? loader.events : NULL;
+    loader.events = *out ? NULL : loader.events;
+    pace_loader_free(&loader);
+    return status;
 }
 
 pace_status pace_events_load(pace_events **out, const char *path,
                              const pace_events_options *options, const pace_monitor *monitor,
                              pace_error *error) {
-    *out = NULL;
-    pace_loader loader = {.monitor = monitor};
-    PACE_TRY(pace_options_copy(&loader.options, sizeof loader.options, options, error));
-    if (!path)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "name the file of events");
-    loader.events = pace_allocate(1, sizeof *loader.events, "the events", error);
-    const pace_status status = loader.events ? load(&loader, path, error) : PACE_ERROR_MEMORY;
-    free_loader(&loader);
-    if (status == PACE_OK)
-        *out = loader.events;
-    else
-        pace_events_free(loader.events);
-    return status;
+    return pace_events_read(out, &(pace_events_request){path, options, monitor}, error);
 }
 
 void pace_events_free(pace_events *events) {
     if (!events)
         return;
-    free(events->list);
-    free(events->destinations);
-    free(events->features);
+    void *const stores[] = {events->list,     events->rows,          events->destinations,
+                            events->features, events->node_features, events->labels};
+    for (size_t i = 0; i < PACE_COUNT(stores); i++)
+        pace_store_free(stores[i]);
+    pace_ids_free(&events->ids);
     json_decref(events->schema);
+    json_decref(events->label_schema);
+    json_decref(events->node_schema);
     free(events);
 }

@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
 
@@ -79,9 +80,11 @@ static pace_status read_other(pace_table *table, pace_feature *feature, float *r
 pace_status pace_features_read(pace_loader *loader, pace_error *error) {
     pace_events *events = loader->events;
     const int64_t width = loader->raw_width;
-    if (events->count == loader->raw_capacity)
-        PACE_TRY(pace_reserve(&events->features, &loader->raw_capacity, events->count + 1,
-                              (size_t)width * sizeof(float), "the features", error));
+    if (events->count == loader->raw_capacity) {
+        PACE_TRY(PACE_STORE_RESERVE(events->features, (events->count + 1) * width,
+                                    pace_events_room(events, "the features"), error));
+        loader->raw_capacity = pace_store_size(events->features) / (int64_t)sizeof(float) / width;
+    }
     float *row = events->features + events->count * width;
     for (int64_t i = 0; i < width; i++) {
         pace_feature *feature = &loader->features[i];
@@ -90,4 +93,12 @@ pace_status pace_features_read(pace_loader *loader, pace_error *error) {
                      : read_other(loader->table, feature, &row[i], error));
     }
     return PACE_OK;
+}
+
+void pace_features_free(pace_feature *features, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        pace_interner_free(&features[i].values);
+        free(features[i].places);
+    }
+    free(features);
 }

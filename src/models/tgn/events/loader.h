@@ -73,9 +73,11 @@ typedef struct pace_times_reader {
     int64_t swap_capacity;
     pace_error doubt; /* about the first date that can be read two ways */
     pace_instant nanoseconds_per_tick;
+    bool is_tick_fixed; /* by an earlier log */
 } pace_times_reader;
 
 typedef struct pace_loader {
+    pace_events_request request;
     pace_events_options options;
     const pace_monitor *monitor;
     pace_table *table;
@@ -84,13 +86,16 @@ typedef struct pace_loader {
     int64_t destination;
     int64_t time;
     int64_t time_of_day;
+    int64_t label; /* that is to be learnt */
     bool ids_by_position;
     bool time_must_rise; /* since it was chosen for rising in the sample */
 
     pace_times_reader times;
-    pace_interner ids; /* those that are not small whole numbers */
-    int64_t text_id_count;
-    int64_t number_ids_end; /* above those that are */
+    pace_interner ids;            /* those that are not small whole numbers */
+    int64_t number_ids_end;       /* above those that are */
+    pace_interner sparse_numbers; /* where those lie too far apart to stand for themselves */
+    pace_interner label_values;
+    bool keeps_binary; /* columns of 0 and 1, which in a log may be labels */
     pace_feature *features;
     int64_t raw_width; /* of `features`, and of the events' feature rows until they are encoded */
     int64_t raw_capacity;
@@ -101,6 +106,11 @@ typedef struct pace_loader {
 /* Gives each column a role by flags, headers and the sample, or leaves it open as a feature. */
 pace_status pace_roles_assign(pace_loader *loader, pace_error *error);
 pace_status pace_time_column_find(pace_loader *loader, pace_error *error);
+
+/* The same, and the features with all that was fitted, from the schema of an earlier file. */
+pace_status pace_roles_follow(pace_loader *loader, const json_t *schema, pace_error *error);
+pace_status pace_features_follow(pace_loader *loader, const json_t *schema, pace_error *error);
+pace_status pace_time_of_day_find(pace_loader *loader, pace_error *error);
 
 /* Whether the sample shows dates in the form 20240131, or the like with a time of day. */
 bool pace_column_has_compact_dates(const pace_loader *loader, int64_t column);
@@ -116,17 +126,52 @@ pace_status pace_features_begin(pace_loader *loader, pace_error *error);
 pace_status pace_features_read(pace_loader *loader, pace_error *error);
 pace_status pace_ids_read(pace_loader *loader, pace_event *event, pace_error *error);
 pace_status pace_ids_end(pace_loader *loader, pace_error *error);
+pace_status pace_labels_begin(pace_loader *loader, pace_error *error);
+pace_status pace_labels_read(pace_loader *loader, pace_error *error);
+pace_status pace_echo_begin(pace_loader *loader, pace_error *error);
+pace_status pace_echo_read(pace_loader *loader, pace_error *error);
 
 pace_status pace_events_sort(pace_loader *loader, pace_error *error);
+
+/* Gives event i the features and the label that event order[i] had. */
+pace_status pace_events_follow_order(pace_events *events, int64_t *order, int64_t feature_width,
+                                     pace_error *error);
 pace_status pace_events_split(pace_loader *loader, pace_error *error);
 
 /* Replaces the events' ids by nodes, numbered in time order, and lists the destinations. */
 pace_status pace_nodes_number(pace_loader *loader, pace_error *error);
 
-/* Fits each feature on the training events, and encodes all rows in place. */
+/* Decides which value counts as 1, or that the labels cannot be learnt. */
+pace_status pace_labels_end(pace_loader *loader, pace_error *error);
+
+/* Fits each feature on the training events, unless a schema has, and encodes all rows in place. */
 pace_status pace_features_encode(pace_loader *loader, pace_error *error);
+
+/* One row's raw values, which this overwrites, to its features. */
+void pace_features_encode_row(const pace_feature *features, int64_t count, float *raw, float *out);
+void pace_features_free(pace_feature *features, int64_t count);
+
+/* Sets up the features that a schema describes, with `column` as the schema has it. Gives how many
+ * values they encode to in `*width`. The caller frees `*out` also after a failure. */
+pace_status pace_features_of_schema(pace_feature **out, int64_t *count, int64_t *width,
+                                    const json_t *schema, pace_error *error);
 
 /* Tells the monitor what was made of the file, and writes the same into the schema. */
 pace_status pace_events_describe(pace_loader *loader, pace_error *error);
+pace_status pace_node_table_describe(pace_loader *loader, pace_error *error);
+
+/* The role that a schema's column has. */
+pace_role pace_role_of(const json_t *column);
+
+/* The header that a role had; empty if it had none. Its text ends with NUL. */
+pace_cell pace_schema_header(const json_t *schema, pace_role role);
+
+/* Whether a header names the source, the destination or the time: as the schema does, or by a word
+ * of that meaning. */
+bool pace_header_names(pace_cell header, const json_t *schema, pace_role role);
+
+/* Opens the request's table, and profiles its columns. Free the loader also after a failure. */
+pace_status pace_loader_open(pace_loader *loader, pace_error *error);
+void pace_loader_free(pace_loader *loader);
 
 #endif

@@ -5,35 +5,13 @@
 #include "models/tgn/events/loader.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* With the 10^9 small numbers, and two nodes an id, this many still fit 32 bits. */
-enum { MOST_TEXT_IDS = 1000000000 };
+enum { MOST_TEXT_IDS = 1000000000, MOST_DIGITS = 10 };
 
 /* Marks an id's number in the interner; what lacks it is the id itself. */
 static const uint32_t text_bit = UINT32_C(1) << 31;
-
-/* A data frame writes the id 12 as "12.0" or "1.2e+01" once its column has held a blank, and may do
- * so in one column and not in the other. `spare` holds the result where the cell cannot. */
-static pace_cell whole_number_id(pace_cell id, pace_label *spare) {
-    int64_t digits = 0;
-    while (digits < id.length && pace_is_digit(id.text[digits]))
-        digits++;
-    if (digits == 0 || digits == id.length)
-        return id;
-    const pace_cell rest = {id.text + digits, id.length - digits};
-    if (pace_cell_is_one_of(rest, ".0 .00 ,0 ,00"))
-        return (pace_cell){id.text, digits};
-    pace_decimal number;
-    if (!memchr(rest.text, '+', (size_t)rest.length) || !pace_decimal_parse(id, '.', &number))
-        return id;
-    const double value = pace_decimal_value(&number, id);
-    if (value >= 0x1p53 || value != (double)(int64_t)value)
-        return id;
-    snprintf(spare->text, sizeof spare->text, "%" PRId64, (int64_t)value);
-    return pace_cell_of(spare->text);
-}
 
 /* "007" is not the id "7", so a number with a leading zero stays text. */
 static inline bool take_small_number(pace_loader *loader, pace_cell id, uint32_t *code) {
@@ -54,7 +32,7 @@ static pace_status read_text_id(pace_loader *loader, int64_t column, uint32_t *c
                                 pace_error *error) {
     const pace_table *table = loader->table;
     pace_label spare;
-    const pace_cell id = whole_number_id(table->cells[column], &spare);
+    const pace_cell id = pace_id_plain(table->cells[column], &spare);
     if (take_small_number(loader, id, code))
         return PACE_OK;
     const int64_t known = loader->ids.count;
@@ -110,14 +88,11 @@ static pace_status intern_numbers(pace_events *events, pace_interner *numbers, p
 }
 
 pace_status pace_ids_end(pace_loader *loader, pace_error *error) {
-    loader->text_id_count = loader->ids.count;
-    pace_interner_free(&loader->ids);
     if (loader->number_ids_end <= 2 * loader->events->count + (1 << 20))
         return PACE_OK;
     /* The numbers lie too far apart for a table with a place for each. */
-    const pace_status status = intern_numbers(loader->events, &loader->ids, error);
-    loader->number_ids_end = loader->ids.count;
-    pace_interner_free(&loader->ids);
+    const pace_status status = intern_numbers(loader->events, &loader->sparse_numbers, error);
+    loader->number_ids_end = loader->sparse_numbers.count;
     return status;
 }
 
@@ -125,47 +100,60 @@ static inline int64_t place_of(const pace_loader *loader, uint32_t code) {
     return code & text_bit ? loader->number_ids_end + (code & ~text_bit) : code;
 }
 
-static pace_status number_nodes(pace_loader *loader, pace_error *error) {
+/* `digits` holds the result where no interner does. */
+static pace_cell id_of(const pace_loader *loader, uint32_t code, char digits[MOST_DIGITS]) {
+    if (code & text_bit)
+        return pace_interner_text(&loader->ids, code & ~text_bit);
+    uint32_t number = code;
+    if (loader->sparse_numbers.count > 0) {
+        const pace_cell key = pace_interner_text(&loader->sparse_numbers, code);
+        number = 0;
+        for (int i = 0; i < key.length; i++)
+            number |= (uint32_t)key.text[i] << 7 * i;
+    }
+    char *first = digits + MOST_DIGITS;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return (pace_cell){first, digits + MOST_DIGITS - first};
+}
+
+/* `nodes` has a place for each id and side. It holds the node plus one, and 0 for a new id. */
+static pace_status number_nodes(pace_loader *loader, uint32_t *nodes, int64_t places,
+                                pace_error *error) {
     enum { AHEAD = 32 };
     pace_events *events = loader->events;
-    const int64_t places = loader->number_ids_end + loader->text_id_count;
-    uint32_t *sources = /* their nodes plus one, so that 0 is an id not seen yet */
-        pace_allocate(places * (1 + events->bipartite), sizeof *sources, "the nodes", error);
-    if (!sources)
-        return PACE_ERROR_MEMORY;
-    uint32_t *destinations = sources + places * events->bipartite;
-    uint32_t count = 0;
+    uint32_t *const sides[] = {nodes, nodes + places * events->bipartite};
     for (int64_t i = 0; i < events->count; i++) {
         const pace_event *coming = &events->list[pace_min(i + AHEAD, events->count - 1)];
-        __builtin_prefetch(&sources[place_of(loader, coming->source)]);
-        __builtin_prefetch(&destinations[place_of(loader, coming->destination)]);
-        pace_event *event = &events->list[i];
-        uint32_t *source = &sources[place_of(loader, event->source)];
-        uint32_t *destination = &destinations[place_of(loader, event->destination)];
-        if (!*source)
-            *source = ++count;
-        if (!*destination)
-            *destination = ++count;
-        event->source = *source - 1;
-        event->destination = *destination - 1;
+        __builtin_prefetch(&sides[0][place_of(loader, coming->source)]);
+        __builtin_prefetch(&sides[1][place_of(loader, coming->destination)]);
+        uint32_t *const ends[] = {&events->list[i].source, &events->list[i].destination};
+        for (int end = 0; end < 2; end++) {
+            uint32_t *node = &sides[end][place_of(loader, *ends[end])];
+            if (!*node) {
+                char digits[MOST_DIGITS];
+                const pace_id id = {id_of(loader, *ends[end], digits), end && events->bipartite};
+                PACE_TRY(pace_ids_append(&events->ids, id, events->folder, error));
+                *node = (uint32_t)++events->node_count;
+            }
+            *ends[end] = *node - 1;
+        }
     }
-    events->node_count = count;
-    free(sources);
     return PACE_OK;
 }
 
 static pace_status list_destinations(pace_loader *loader, pace_error *error) {
     pace_events *events = loader->events;
-    uint32_t *list = pace_allocate(events->node_count, sizeof *list, "the nodes", error);
-    if (!list)
-        return PACE_ERROR_MEMORY;
-    events->destinations = list;
+    PACE_TRY(PACE_STORE_RESERVE(events->destinations, events->node_count,
+                                pace_events_room(events, "the nodes"), error));
+    uint32_t *list = events->destinations;
     for (int64_t i = 0; i < events->count; i++)
         list[events->list[i].destination] = 1;
     for (int64_t node = 0; node < events->node_count; node++)
         if (list[node])
             list[events->destination_count++] = (uint32_t)node;
-    if (events->destination_count > 1)
+    if (events->destination_count > 1 || loader->request.config)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s has only one %s, so there is nothing to predict; if column %s is not the "
@@ -175,6 +163,11 @@ static pace_status list_destinations(pace_loader *loader, pace_error *error) {
 }
 
 pace_status pace_nodes_number(pace_loader *loader, pace_error *error) {
-    PACE_TRY(number_nodes(loader, error));
-    return list_destinations(loader, error);
+    const int64_t places = loader->number_ids_end + loader->ids.count;
+    uint32_t *nodes = NULL;
+    PACE_TRY(PACE_STORE_RESERVE(nodes, places * (1 + loader->events->bipartite),
+                                pace_events_room(loader->events, "the nodes"), error));
+    const pace_status status = number_nodes(loader, nodes, places, error);
+    pace_store_free(nodes);
+    return status == PACE_OK ? list_destinations(loader, error) : status;
 }

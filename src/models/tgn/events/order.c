@@ -71,20 +71,34 @@ static void sort(span part) {
     }
 }
 
-/* Row i takes what was row rows[i], cycle by cycle, with `spare` as the only copy. */
-static void move_features(const pace_loader *loader, int64_t *rows, float *spare) {
-    float *features = loader->events->features;
-    const int64_t width = loader->raw_width;
-    const size_t bytes = (size_t)width * sizeof *features;
-    for (int64_t start = 0; start < loader->events->count; start++) {
-        if (rows[start] == start)
+/* Row i of `table` takes what was row rows[i], cycle by cycle, with `spare` as the only copy.
+ * Meanwhile the rows that are done are marked by their complement. */
+static void move_rows(char *table, size_t size, span order, char *spare) {
+    int64_t *rows = order.rows;
+    for (int64_t start = 0; table && start < order.count; start++) {
+        if (rows[start] < 0)
             continue;
-        memcpy(spare, features + start * width, bytes);
-        for (int64_t at = start, from = rows[at]; from != at; at = from, from = rows[at]) {
-            memcpy(features + at * width, from == start ? spare : features + from * width, bytes);
-            rows[at] = at;
+        memcpy(spare, table + start * size, size);
+        for (int64_t at = start; rows[at] >= 0; at = ~rows[at]) {
+            memcpy(table + at * size, rows[at] == start ? spare : table + rows[at] * size, size);
+            rows[at] = ~rows[at];
         }
     }
+    for (int64_t i = 0; table && i < order.count; i++)
+        rows[i] = ~rows[i];
+}
+
+pace_status pace_events_follow_order(pace_events *events, int64_t *order, int64_t feature_width,
+                                     pace_error *error) {
+    const size_t size = (size_t)feature_width * sizeof(float);
+    char *spare = pace_allocate((int64_t)size + 1, 1, "ordering the events", error);
+    if (!spare)
+        return PACE_ERROR_MEMORY;
+    const span all = {.rows = order, .count = events->count};
+    move_rows((char *)events->features, size, all, spare);
+    move_rows((char *)events->labels, sizeof *events->labels, all, spare);
+    free(spare);
+    return PACE_OK;
 }
 
 pace_status pace_events_sort(pace_loader *loader, pace_error *error) {
@@ -99,21 +113,14 @@ pace_status pace_events_sort(pace_loader *loader, pace_error *error) {
             error, PACE_ERROR_INPUT,
             "%s: column %s rises like a time only in the first rows; name the time with --time",
             loader->table->name, pace_table_label(loader->table, loader->time).text);
-    int64_t *rows = pace_allocate(events->count, sizeof *rows, "sorting the events", error);
-    float *spare = pace_allocate(loader->raw_width, sizeof *spare, "sorting the events", error);
-    const bool has_memory = rows && spare;
-    if (has_memory) {
-        for (int64_t i = 0; i < events->count; i++)
-            rows[i] = i;
-        sort((span){events->list, rows, events->count});
-        if (loader->raw_width > 0)
-            move_features(loader, rows, spare);
-        pace_note(loader->monitor, "sorted by time: %s row%s earlier than the row above",
-                  pace_grouped(steps_back).text, steps_back == 1 ? " was" : "s were");
-    }
-    free(rows);
-    free(spare);
-    return has_memory ? PACE_OK : PACE_ERROR_MEMORY;
+    PACE_TRY(PACE_STORE_RESERVE(events->rows, events->count,
+                                pace_events_room(events, "sorting the events"), error));
+    for (int64_t i = 0; i < events->count; i++)
+        events->rows[i] = i;
+    sort((span){events->list, events->rows, events->count});
+    pace_note(loader->monitor, "sorted by time: %s row%s earlier than the row above",
+              pace_grouped(steps_back).text, steps_back == 1 ? " was" : "s were");
+    return pace_events_follow_order(events, events->rows, loader->raw_width, error);
 }
 
 /* The first event at the time of event `index`, and the one after the last. */

@@ -45,12 +45,11 @@ static pace_status claim_list(pace_loader *loader, const char *list, const char 
 /* A column that --features names is held as a number for now, so that nothing else takes it. */
 static pace_status follow_flags(pace_loader *loader, pace_error *error) {
     const pace_events_options *options = &loader->options;
-    int64_t label = -1;
     PACE_TRY(claim(loader, options->source, "--src", PACE_ROLE_SOURCE, &loader->source, error));
     PACE_TRY(claim(loader, options->destination, "--dst", PACE_ROLE_DESTINATION,
                    &loader->destination, error));
     PACE_TRY(claim(loader, options->time, "--time", PACE_ROLE_TIME, &loader->time, error));
-    PACE_TRY(claim(loader, options->label, "--label", PACE_ROLE_LABEL, &label, error));
+    PACE_TRY(claim(loader, options->label, "--label", PACE_ROLE_LABEL, &loader->label, error));
     if (options->ignore)
         PACE_TRY(claim_list(loader, options->ignore, "--ignore", PACE_ROLE_IGNORED, error));
     if (options->features && !pace_cell_is_one_of(pace_cell_of(options->features), "none"))
@@ -245,13 +244,6 @@ pace_status pace_roles_assign(pace_loader *loader, pace_error *error) {
                          "%s has %" PRId64 " column%s, and events need three: a source, a "
                          "destination and a time",
                          table->name, table->column_count, table->column_count == 1 ? "" : "s");
-    loader->columns = pace_allocate(table->column_count, sizeof(pace_column), "the columns", error);
-    if (!loader->columns)
-        return PACE_ERROR_MEMORY;
-    for (int64_t i = 0; i < table->column_count; i++)
-        loader->columns[i] = (pace_column){.hint = pace_hint_of(table->names[i]),
-                                           .profile = pace_table_profile(table, i)};
-    loader->time_of_day = -1;
     PACE_TRY(follow_flags(loader, error));
     mark_labels_and_row_ids(loader);
     PACE_TRY(find_ids_by_name(loader, error));

@@ -163,7 +163,7 @@ static pace_status check_clock_is_whole(const pace_loader *loader, pace_error *e
 }
 
 /* A date and its time of day often stand in two columns; a space between them does that too. */
-static pace_status find_time_of_day(pace_loader *loader, pace_error *error) {
+pace_status pace_time_of_day_find(pace_loader *loader, pace_error *error) {
     const int64_t time = loader->time;
     if (!holds_dates(loader, time) && !pace_column_has_compact_dates(loader, time))
         return PACE_OK;
@@ -205,5 +205,5 @@ pace_status pace_time_column_find(pace_loader *loader, pace_error *error) {
         loader->time_must_rise = found.by_order_alone;
         loader->columns[found.first].role = PACE_ROLE_TIME;
     }
-    return find_time_of_day(loader, error);
+    return pace_time_of_day_find(loader, error);
 }

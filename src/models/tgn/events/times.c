@@ -1,6 +1,7 @@
 /* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
  * every later row is held to that choice. */
 #include "base/memory.h"
+#include "models/tgn/events/clock.h"
 #include "models/tgn/events/loader.h"
 
 #include <math.h>
@@ -61,17 +62,45 @@ static pace_status guess_unit(pace_loader *loader, pace_error *error) {
     return PACE_OK;
 }
 
+/* Dates and Unix times can stand for each other, but not for a count from some other start. */
+static pace_status follow_schema(pace_loader *loader, const json_t *schema, bool has_dates,
+                                 pace_error *error) {
+    pace_times_reader *times = &loader->times;
+    pace_clock_form form;
+    PACE_TRY(pace_clock_form_of(&form, schema, error));
+    times->nanoseconds_per_tick = form.nanoseconds_per_tick;
+    times->is_tick_fixed = true;
+    times->order = times->order ? times->order : form.order;
+    if (!form.unit || loader->request.is_unix)
+        return PACE_OK;
+    if (has_dates)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: column %s holds dates, and the run's times were plain %s",
+                         loader->table->name, pace_table_label(loader->table, loader->time).text,
+                         form.unit->name);
+    times->unit = times->unit ? times->unit : form.unit;
+    return PACE_OK;
+}
+
 pace_status pace_times_begin(pace_loader *loader, pace_error *error) {
     pace_times_reader *times = &loader->times;
     const pace_profile *profile = &loader->columns[loader->time].profile;
     times->nanoseconds_per_tick = 1;
     PACE_TRY(read_flags(loader, error));
-    if (profile->numbers * 2 < profile->present) {
+    const bool has_dates = profile->numbers * 2 < profile->present;
+    const json_t *schema = json_object_get(loader->request.config, "table");
+    if (schema)
+        PACE_TRY(follow_schema(loader, schema, has_dates, error));
+    if (has_dates) {
         times->unit = NULL;
         return PACE_OK;
     }
     if (times->unit || pace_column_has_compact_dates(loader, loader->time))
         return PACE_OK;
+    if (schema && !commonest_unix_unit(loader))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: column %s holds neither dates nor Unix times, as the run's log did",
+                         loader->table->name, pace_table_label(loader->table, loader->time).text);
     return guess_unit(loader, error);
 }
 
@@ -129,21 +158,17 @@ static pace_status read_date(pace_loader *loader, pace_instant *out, pace_error 
     return date.swap_days ? keep_both_readings(loader, date.swap_days, error) : PACE_OK;
 }
 
-/* Rounds down, so that dividing in two steps gives what dividing in one does. */
-static pace_instant divide(pace_instant value, pace_instant divisor) {
-    return (value < 0 ? value - (divisor - 1) : value) / divisor;
-}
-
 /* Makes ticks ten times longer, for the events so far as well, until the instant fits. A year is
  * kept free at both ends, for dates whose day and month may yet be swapped. */
 static int64_t fit(pace_loader *loader, pace_instant instant) {
     pace_instant *tick = &loader->times.nanoseconds_per_tick;
     const int64_t most = INT64_MAX - (loader->times.unit ? 0 : 366 * PACE_DAY);
-    pace_instant ticks = *tick == 1 ? instant : divide(instant, *tick);
-    for (; ticks > most || ticks < -most; ticks = divide(ticks, 10)) {
+    pace_instant ticks = *tick == 1 ? instant : pace_instant_divide(instant, *tick);
+    for (; ticks > most || ticks < -most; ticks = pace_instant_divide(ticks, 10)) {
         *tick *= 10;
         for (int64_t i = 0; i < loader->events->count; i++)
-            loader->events->list[i].time = (int64_t)divide(loader->events->list[i].time, 10);
+            loader->events->list[i].time =
+                (int64_t)pace_instant_divide(loader->events->list[i].time, 10);
     }
     return (int64_t)ticks;
 }
@@ -155,7 +180,10 @@ pace_status pace_times_read(pace_loader *loader, int64_t *ticks, pace_error *err
     pace_instant instant = 0;
     PACE_TRY(loader->times.unit ? read_number(loader, &instant, error)
                                 : read_date(loader, &instant, error));
-    *ticks = fit(loader, instant);
+    if (!loader->times.is_tick_fixed)
+        *ticks = fit(loader, instant);
+    else if (!pace_ticks_of(ticks, instant, loader->times.nanoseconds_per_tick))
+        return PACE_BAD_CELL(loader->table, loader->time, error, "is too far from the run's times");
     return PACE_OK;
 }
 

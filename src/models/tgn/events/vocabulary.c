@@ -51,6 +51,10 @@ pace_hint pace_hint_of(pace_cell header) {
                : PACE_HINT_NONE;
 }
 
+bool pace_header_names_nodes(pace_cell header) {
+    return pace_cell_means(header, "id ids node nodes nodeid account user customer", "");
+}
+
 const pace_time_unit *pace_header_unit(pace_cell header) {
     return pace_time_unit_named(pace_cell_last_word(header));
 }

@@ -20,6 +20,9 @@ typedef enum pace_hint {
 
 pace_hint pace_hint_of(pace_cell header);
 
+/* Whether it heads nodes of any kind: id, node, account. */
+bool pace_header_names_nodes(pace_cell header);
+
 /* The unit that ends a header such as "time (ms)"; NULL if there is none. */
 const pace_time_unit *pace_header_unit(pace_cell header);
 

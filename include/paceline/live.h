@@ -1,0 +1,127 @@
+/* Putting a trained TGN to work: scoring new events, recommending, embedding and evaluating.
+ *
+ * In every options struct, set `size` to its sizeof and leave zero what should keep its default.
+ * NULL stands for all the defaults. */
+#ifndef PACELINE_LIVE_H
+#define PACELINE_LIVE_H
+
+#include <paceline/train.h>
+
+/* A run's model with a state: what it knows of the graph, up to some event. One thread at a time
+ * may use it. */
+typedef struct pace_live pace_live;
+
+typedef struct pace_live_options {
+    size_t size;
+    const char *state;           /* a file to start from; default the run's own */
+    bool fresh;                  /* start from an empty graph instead */
+    const char *save_to;         /* where pace_live_save writes by default; else as `state` */
+    const char *node_features;   /* a table of new or changed nodes */
+    int64_t batch;               /* events between changes of the memory; default as in training */
+    int64_t threads;             /* default: the cores at hand */
+    pace_precision precision;    /* auto is fp32 */
+    const char *state_dir;       /* a folder for a state that outgrows memory */
+    const pace_monitor *monitor; /* must outlive the handle */
+} pace_live_options;
+
+/* Whether `path` is the folder of a TGN's run. */
+PACE_API bool pace_is_tgn_run(const char *path);
+
+/* The caller frees `*out`. */
+PACE_API pace_status pace_live_open(pace_live **out, const char *run,
+                                    const pace_live_options *options, pace_error *error);
+
+/* Safe on NULL. It saves nothing. */
+PACE_API void pace_live_free(pace_live *live);
+
+/* Writes the state, whole or not at all. `path` may be NULL. It replaces no file but a state, and
+ * not one that another process has written since this handle read it. */
+PACE_API pace_status pace_live_save(pace_live *live, const char *path, pace_error *error);
+
+/* The answer to one of the three calls below: in each row some texts, and then some numbers. */
+typedef struct pace_live_table {
+    int64_t rows;
+    int64_t text_columns;
+    int64_t number_columns;
+    int64_t whole_columns;    /* the first so many of the numbers are counts */
+    const char *const *names; /* of all columns */
+    const char *const *texts; /* [rows][text_columns] */
+    const float *numbers;     /* [rows][number_columns] */
+} pace_live_table;
+
+typedef enum pace_node_kind {
+    PACE_NODE_ANY = 0,
+    PACE_NODE_SOURCE = 1,
+    PACE_NODE_DESTINATION = 2,
+} pace_node_kind;
+
+typedef struct pace_live_request {
+    size_t size;
+    const char *data;                  /* the path of a table; "-" is standard input */
+    const pace_events_options *events; /* for columns under other names than in training */
+    bool no_update;                    /* to predict: score the events, and take none in */
+
+    /* To recommend and embed. */
+    const char *const *nodes; /* ids in UTF-8, instead of `data` */
+    size_t node_count;
+    const char *at; /* a time as in the log; default that of the row, or just after the state's */
+    int64_t top;    /* destinations a source; default 10 */
+    bool unmet;     /* only those that it has not met */
+    pace_node_kind kind; /* which nodes of a bipartite graph to embed */
+} pace_live_request;
+
+/* Scores each event and then takes it in: a row for each, in the table's order, with its ids, its
+ * `probability` and perhaps its `label_probability`. Bad input leaves the state as it was. After
+ * any other failure the state holds the earliest events, and the message says how many. */
+PACE_API pace_status pace_live_predict(pace_live_table **out, pace_live *live,
+                                       const pace_live_request *request, pace_error *error);
+
+/* `source`, `destination`, `rank` and `probability`: the likeliest destinations of each source. */
+PACE_API pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
+                                         const pace_live_request *request, pace_error *error);
+
+/* `node`, in a bipartite graph `kind`, and the embedding: of the given nodes, or else of all. */
+PACE_API pace_status pace_live_embed(pace_live_table **out, pace_live *live,
+                                     const pace_live_request *request, pace_error *error);
+
+typedef enum pace_live_format {
+    PACE_LIVE_CSV = 0,
+    PACE_LIVE_JSON = 1,
+    PACE_LIVE_NPY = 2,   /* the numbers alone, as NumPy stores them */
+    PACE_LIVE_TEXTS = 3, /* the texts alone, as CSV */
+} pace_live_format;
+
+/* The file appears whole or not at all; "-" is standard output. */
+PACE_API pace_status pace_live_table_write(const pace_live_table *table, const char *path,
+                                           pace_live_format format, pace_error *error);
+
+/* Safe on NULL. */
+PACE_API void pace_live_table_free(pace_live_table *table);
+
+/* Answers one line of `paceline serve`. A line that cannot be carried out changes nothing and gets
+ * a reply that says why, which is no failure of the call. `*reply` is one line of JSON without its
+ * end, borrowed until the next call. */
+PACE_API pace_status pace_live_reply(const char **reply, pace_live *live, const char *line,
+                                     size_t length, pace_error *error);
+
+/* How many events the state has taken in, those of training included. */
+PACE_API int64_t pace_live_events(const pace_live *live);
+
+typedef struct pace_evaluate_options {
+    size_t size;
+    const char *data;          /* the log that the run was trained on; default where it was then */
+    const char *node_features; /* likewise */
+    bool validation;           /* score that split, to choose among runs, instead of the test */
+    int64_t ranked;  /* events to rank against all destinations; default all, up to 10^8 links; or
+                        PACE_OFF */
+    int64_t threads; /* default: the cores at hand */
+    const char *state_dir;
+    bool json; /* instead of a table */
+    const pace_monitor *monitor;
+} pace_evaluate_options;
+
+/* What `paceline eval` prints for a TGN's run. Free `*text` with pace_text_free. */
+PACE_API pace_status pace_evaluate_tgn(char **text, const char *run,
+                                       const pace_evaluate_options *options, pace_error *error);
+
+#endif

@@ -1,0 +1,149 @@
+#include "live/line.h"
+
+#include "io/json.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const json_t *columns_of(const pace_line_reader *reader) {
+    return json_object_get(reader->schema, "columns");
+}
+
+pace_status pace_line_reader_open(pace_line_reader *reader, const json_t *schema,
+                                  pace_error *error) {
+    int64_t width = 0;
+    reader->schema = schema;
+    for (size_t role = PACE_ROLE_SOURCE; role < PACE_COUNT(reader->headers); role++) {
+        const pace_cell header = pace_schema_header(schema, (pace_role)role);
+        reader->headers[role] = header.length > 0 ? header.text : NULL;
+    }
+    PACE_TRY(
+        pace_features_of_schema(&reader->features, &reader->feature_count, &width, schema, error));
+    reader->raw = pace_allocate(reader->feature_count, sizeof(float), "the features", error);
+    reader->encoded = pace_allocate(width, sizeof(float), "the features", error);
+    return reader->raw && reader->encoded ? PACE_OK : PACE_ERROR_MEMORY;
+}
+
+void pace_line_reader_free(pace_line_reader *reader) {
+    pace_features_free(reader->features, reader->feature_count);
+    free(reader->raw);
+    free(reader->encoded);
+}
+
+/* The fewest digits that give the same double are those that its writer most likely meant. */
+static void spell_real(const json_t *value, pace_spelling *spare) {
+    double again = NAN;
+    for (size_t digits = DBL_DIG; digits <= DBL_DECIMAL_DIG && again != json_real_value(value);
+         digits++) {
+        const size_t length = json_dumpb(value, spare->text, sizeof spare->text - 1,
+                                         JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        spare->text[length] = '\0';
+        pace_number_parse(pace_cell_of(spare->text), '.', &again);
+    }
+}
+
+pace_status pace_line_text(const char **text, const json_t *value, const char *what,
+                           pace_spelling *spare, pace_error *error) {
+    *text = json_is_string(value) ? json_string_value(value) : spare->text;
+    if (json_is_integer(value))
+        snprintf(spare->text, sizeof spare->text, "%lld", json_integer_value(value));
+    else if (json_is_real(value))
+        spell_real(value, spare);
+    else if (!json_is_string(value))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         value ? "\"%s\" must be a string or a number" : "the line has no \"%s\"",
+                         what);
+    return PACE_OK;
+}
+
+const json_t *pace_line_field(const pace_line_reader *reader, const json_t *line, pace_role role) {
+    static const char *const usual[PACE_COUNT(reader->headers)][2] = {
+        [PACE_ROLE_SOURCE] = {"source", "src"},
+        [PACE_ROLE_DESTINATION] = {"destination", "dst"},
+        [PACE_ROLE_TIME] = {"time", "timestamp"},
+        [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", "time_of_day"}};
+    const json_t *value =
+        reader->headers[role] ? json_object_get(line, reader->headers[role]) : NULL;
+    for (size_t i = 0; !value && i < PACE_COUNT(usual[role]); i++)
+        value = json_object_get(line, usual[role][i]);
+    return value;
+}
+
+pace_status pace_line_time(const char **text, const pace_line_reader *reader, const json_t *line,
+                           pace_spelling *spare, pace_error *error) {
+    const json_t *time = pace_line_field(reader, line, PACE_ROLE_TIME);
+    const json_t *clock = pace_line_field(reader, line, PACE_ROLE_TIME_OF_DAY);
+    *text = NULL;
+    if (!time)
+        return PACE_OK;
+    if (!json_is_string(clock) || clock == time)
+        return pace_line_text(text, time, "time", spare, error);
+    pace_spelling date;
+    PACE_TRY(pace_line_text(text, time, "time", &date, error));
+    snprintf(spare->text, sizeof spare->text, "%.60s %.60s", *text, json_string_value(clock));
+    *text = spare->text;
+    return PACE_OK;
+}
+
+/* The spelling of a category that JSON holds as true or false, or as a whole number with a point.
+ */
+static pace_status find_category(pace_feature *feature, const json_t *value, pace_cell cell,
+                                 uint32_t *number, pace_error *error) {
+    pace_label spare;
+    PACE_TRY(pace_interner_find(&feature->values, cell, number, error));
+    if (*number == PACE_NOT_INTERNED && json_is_real(value))
+        return pace_interner_find(&feature->values, pace_id_plain(cell, &spare), number, error);
+    for (int64_t i = 0; json_is_boolean(value) && i < feature->values.count; i++)
+        if (pace_cell_is_one_of(pace_interner_text(&feature->values, i),
+                                json_is_true(value) ? "true yes y" : "false no n"))
+            *number = (uint32_t)i;
+    return PACE_OK;
+}
+
+static pace_status read_raw(pace_feature *feature, const json_t *value, const char *name,
+                            float *raw, pace_error *error) {
+    const bool is_number = feature->role == PACE_ROLE_NUMBER;
+    const char *text = json_is_true(value) ? "1" : json_is_false(value) ? "0" : "";
+    double number = json_number_value(value);
+    pace_spelling spare;
+    if (!json_is_null(value) && !json_is_boolean(value) && !(is_number && json_is_number(value)))
+        PACE_TRY(pace_line_text(&text, value, name, &spare, error));
+    const pace_cell cell = pace_cell_trim(pace_cell_of(text));
+    *raw = NAN;
+    if (!is_number) {
+        uint32_t category = 0;
+        PACE_TRY(find_category(feature, value, cell, &category, error));
+        *raw = cell.length == 0 ? NAN : category == PACE_NOT_INTERNED ? -1.F : (float)category;
+        return PACE_OK;
+    }
+    if (!json_is_number(value) && pace_cell_is_missing(cell))
+        return PACE_OK;
+    if (!json_is_number(value) && !pace_number_parse(cell, '.', &number))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is %s, which is not a number", name,
+                         pace_cell_quote(cell).text);
+    if (!(fabs(number - feature->offset) <= FLT_MAX))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is too large for a feature", name);
+    *raw = (float)(number - feature->offset);
+    return PACE_OK;
+}
+
+pace_status pace_line_features(pace_line_reader *reader, const json_t *line, pace_error *error) {
+    const json_t *given = json_object_get(line, "features");
+    const json_t *columns = columns_of(reader), *named = json_is_object(given) ? given : line;
+    if (json_is_array(given) && (int64_t)json_array_size(given) != reader->feature_count)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "\"features\" has %zu values, and the run has %lld",
+                         json_array_size(given), (long long)reader->feature_count);
+    for (int64_t i = 0; i < reader->feature_count; i++) {
+        pace_feature *feature = &reader->features[i];
+        const char *name = json_string_value(
+            json_object_get(json_array_get(columns, (size_t)feature->column), "name"));
+        name = name && *name ? name : "features";
+        const json_t *value =
+            json_is_array(given) ? json_array_get(given, (size_t)i) : json_object_get(named, name);
+        PACE_TRY(read_raw(feature, value, name, &reader->raw[i], error));
+    }
+    pace_features_encode_row(reader->features, reader->feature_count, reader->raw, reader->encoded);
+    return PACE_OK;
+}

@@ -1,0 +1,97 @@
+/* The handle of paceline/live.h, and the two ways in which it meets the graph: taking events in,
+ * and looking at the graph as a later event would find it. */
+#ifndef PACE_LIVE_LIVE_H
+#define PACE_LIVE_LIVE_H
+
+#include "base/pool.h"
+#include "live/trained.h"
+#include "models/tgn/scorer.h"
+#include "models/tgn/state.h"
+
+#include <paceline/live.h>
+
+#include <sys/stat.h>
+
+/* The last events wait for a later one before rings, pairs and memory get them, since more may come
+ * at their time. A question lets them in on trial. */
+typedef struct pace_glance {
+    enum { PACE_NO_GLANCE, PACE_AT_LAST_EVENT, PACE_AFTER_LAST_EVENT } kind;
+    pace_journal journal;
+    int64_t seen, taken; /* of the graph, before it */
+} pace_glance;
+
+struct pace_live {
+    pace_trained run;
+    const pace_monitor *monitor;
+    pace_path state_dir;
+    pace_tgn_state state;
+    pace_scorer scorer;
+    uint32_t checksum;    /* of the weights */
+    bool *is_destination; /* a store: [node] */
+    int64_t compact_at;   /* a count of events */
+    pace_glance glance;
+
+    pace_path save_to;
+    struct stat read_from;        /* the state's file when it was read or last saved; or zero */
+    struct pace_replier *replier; /* made for the first line */
+};
+
+/* The time of the last event; INT64_MIN without one. */
+int64_t pace_live_now(const pace_live *live);
+
+/* Where the next event may be expected: as far after the last time as that was after the one
+ * before. With daily data that is the next day. */
+int64_t pace_live_soon(const pace_live *live);
+
+/* Refuses a time before the last event. `what` begins the message. */
+pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
+                                 pace_error *error);
+pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,
+                                 int64_t *time, pace_error *error);
+
+/* Readies the graph for questions at `time`, which is not before the last event. */
+pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error);
+
+/* Undoes that. Call it before adding nodes. */
+void pace_live_settle(pace_live *live);
+
+/* How many numbers an event's scores are: its probability, and perhaps its label's. */
+static inline int64_t pace_live_score_count(const pace_live *live) {
+    return 1 + live->run.settings.label;
+}
+
+/* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
+ * came from. With `takes_in`, each is then taken in. */
+pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
+                            pace_error *error);
+
+/* Some nodes, each at a time. */
+typedef struct pace_asked_node {
+    uint32_t node;
+    bool is_second_kind;
+    int64_t time;
+    int64_t id; /* where in `ids` it is, as it was given */
+} pace_asked_node;
+
+typedef struct pace_asked {
+    pace_asked_node *nodes;
+    int64_t count, capacity;
+    char *ids;
+    int64_t ids_size, ids_capacity;
+} pace_asked;
+
+/* The nodes that a request names, or else all of its kind. Free `asked` also after a failure. */
+pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_request *request,
+                            pace_error *error);
+
+/* Gives `ids` to the pool. */
+const char *pace_asked_hand_over(pace_asked *asked, pace_pool *pool);
+void pace_asked_free(pace_asked *asked);
+
+/* The beginning of the three calls that make a table. */
+pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
+                            const pace_live_request *given, pace_error *error);
+
+void pace_replier_free(struct pace_replier *replier);
+
+#endif

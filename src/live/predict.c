@@ -1,0 +1,85 @@
+/* Scores for a table of events. */
+#include "base/monitor.h"
+#include "live/live.h"
+#include "live/table.h"
+#include "models/tgn/events/grow.h"
+
+#include <stdlib.h>
+
+/* Takes over the echo's text. */
+static pace_status draft_rows(pace_table_draft **out, const pace_live *live, int64_t rows,
+                              pace_echo *echo, pace_error *error) {
+    static const char *const scores[] = {"probability", "label_probability"};
+    const int64_t columns = echo->column_count;
+    const pace_live_table shape = {rows, columns, pace_live_score_count(live)};
+    PACE_TRY(pace_table_draft_open(out, shape, live->state.events->folder, error));
+    pace_table_draft *draft = *out;
+    const char *cell = pace_pool_keep(&draft->pool, echo->text);
+    echo->text = NULL;
+    if (draft->pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    for (int64_t i = -columns; i < rows * columns; i++, cell += strlen(cell) + 1)
+        *(i < 0 ? &draft->names[i + columns] : &draft->texts[i]) = cell;
+    memcpy(draft->names + columns, scores, (size_t)shape.number_columns * sizeof *scores);
+    return PACE_OK;
+}
+
+static void note_strangers(const pace_live *live, const pace_events *later, int64_t known) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < later->count; i++)
+        count += later->list[i].source >= known || later->list[i].destination >= known;
+    pace_note(live->monitor, "events: %s, of which %s with a node that is new to the state",
+              pace_grouped(later->count).text, pace_grouped(count).text);
+}
+
+static pace_status score(pace_live *live, pace_events *later, bool takes_in, float *scores,
+                         pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    const int64_t known = state->events->node_count, before = pace_live_events(live);
+    if (takes_in)
+        pace_live_settle(live);
+    PACE_TRY(pace_events_translate(later, state->events, takes_in, error));
+    note_strangers(live, later, known);
+    const pace_status status = pace_live_score(live, later, takes_in, scores, error);
+    const int64_t taken = pace_live_events(live) - before;
+    if (taken == 0)
+        return status;
+    json_decref(state->last_id);
+    state->last_id = NULL;
+    memcpy(state->events->sha256, later->sha256, sizeof later->sha256);
+    if (status != PACE_OK)
+        return PACE_FAIL(error, status, "%s, after scoring the earliest %s events",
+                         error ? error->message : "", pace_grouped(taken).text);
+    return PACE_OK;
+}
+
+pace_status pace_live_predict(pace_live_table **out, pace_live *live,
+                              const pace_live_request *request, pace_error *error) {
+    pace_live_request own;
+    PACE_TRY(pace_live_begin(out, live, &own, request, error));
+    pace_echo echo = {0};
+    const pace_events_request table = {
+        .path = own.data,
+        .options = own.events,
+        .monitor = live->monitor,
+        .folder = live->state.events->folder,
+        .ignores_label = true,
+        .config = live->run.config,
+        .is_unix = pace_state_is_unix(&live->state),
+        .is_unsplit = true,
+        .skips_features = own.no_update && !live->run.settings.label,
+        .echo = &echo,
+    };
+    pace_events *later = NULL;
+    pace_table_draft *draft = NULL;
+    pace_status status = pace_events_read(&later, &table, error);
+    if (status == PACE_OK)
+        status = pace_state_check_later(&live->state, later, own.data, !own.no_update, error);
+    if (status == PACE_OK)
+        status = draft_rows(&draft, live, later->count, &echo, error);
+    if (status == PACE_OK)
+        status = score(live, later, !own.no_update, draft->numbers, error);
+    free(echo.text);
+    pace_events_free(later);
+    return pace_table_draft_end(out, draft, status, error);
+}

@@ -1,0 +1,145 @@
+#include "models/tgn/batch.h"
+
+enum { ROOTS_PER_EVENT = 3, CANDIDATES = 2 };
+
+static int64_t longest_tie(const pace_events *events) {
+    int64_t longest = 1;
+    for (int64_t i = events->begin + 1, run = 1; i < events->count; i++) {
+        run = events->list[i].time == events->list[i - 1].time ? run + 1 : 1;
+        longest = pace_max(longest, run);
+    }
+    return longest;
+}
+
+pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph, int64_t size) {
+    const pace_events *events = graph->events;
+    const int64_t count = pace_min(size, events->count - events->begin);
+    const int64_t read = ROOTS_PER_EVENT * count * (1 + graph->slots);
+    const int64_t waiting = 2 * (longest_tie(events) + pace_max(0, events->begin - graph->taken));
+    return (pace_lookup_limits){.sources = count,
+                                .fan = CANDIDATES,
+                                .roots = ROOTS_PER_EVENT * count,
+                                .learning_rows = 1 + pace_min(read, events->node_count),
+                                .rows = 1 + pace_min(read + waiting, events->node_count)};
+}
+
+void pace_tgn_batch_take(pace_tgn_batch *batch, pace_arena *arena, pace_lookup_limits limits) {
+    batch->ids = pace_arena_take(arena, limits.roots, sizeof *batch->ids);
+    batch->store_node = pace_arena_take(arena, limits.rows, sizeof *batch->store_node);
+    batch->store_row = pace_arena_take(arena, limits.rows, sizeof *batch->store_row);
+}
+
+pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t size) {
+    const int64_t split_end = next < events->train_end ? events->train_end
+                              : next < events->val_end ? events->val_end
+                                                       : events->count;
+    return (pace_range){next, pace_min(next + size, split_end)};
+}
+
+pace_range pace_tgn_batch_intake(const pace_graph *graph, pace_range events) {
+    if (events.end == graph->events->count)
+        return (pace_range){graph->taken, graph->taken};
+    return pace_graph_intake(graph, graph->events->list[events.end].time);
+}
+
+/* A counting sort's middle step. `first[key + 2]` comes in as the count of each key; taking
+ * `first[key + 1]++` for every item then leaves `first[key]` at the key's first place. */
+static void sum_counts(int64_t *first, int64_t keys) {
+    for (int64_t key = 0; key < keys; key++)
+        first[key + 2] += first[key + 1];
+}
+
+/* Gives the roots' nodes the first rows, and counts each row's roots. */
+static void choose_roots(pace_tgn_batch *batch, pace_graph *graph, pace_negatives negatives) {
+    pace_neighbourhoods *roots = &batch->lookup->graph;
+    roots->root_count = ROOTS_PER_EVENT * (batch->events.end - batch->events.begin);
+    memset(roots->first_root, 0, (size_t)(roots->root_count + 3) * sizeof *roots->first_root);
+    uint32_t *id = batch->ids;
+    for (int64_t event = batch->events.begin; event < batch->events.end; event++) {
+        *id++ = graph->events->list[event].source;
+        *id++ = graph->events->list[event].destination;
+        *id++ = pace_negative(negatives, event);
+    }
+    for (const uint32_t *ends = batch->ids; ends < id; ends += ROOTS_PER_EVENT)
+        for (int which = 1; which <= CANDIDATES; which++)
+            pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ends[0], ends[which]),
+                             2 * sizeof(pace_pair));
+    pace_lookup_fetch(graph, batch->ids, roots->root_count);
+    for (int64_t label = 0; label < roots->root_count; label++)
+        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->ids[label]) + 2]++;
+    roots->root_node_count = batch->lookup->states.count;
+    sum_counts(roots->first_root, roots->root_node_count);
+}
+
+/* Places a root among those of its node, lists its neighbours, and returns its place. */
+static int64_t place_root(pace_tgn_batch *batch, pace_graph *graph, int64_t label, int64_t time) {
+    pace_neighbourhoods *roots = &batch->lookup->graph;
+    const int64_t row = graph->nodes[batch->ids[label]].row;
+    const int64_t root = roots->first_root[row + 1]++;
+    roots->root_node[root] = row;
+    roots->root_label[root] = label;
+    pace_lookup_root(batch->lookup, graph, root, batch->ids[label], time);
+    return root;
+}
+
+/* Each event looks things up at its own time, so it sees earlier events of the same batch. */
+static void look_up(pace_tgn_batch *batch, pace_graph *graph) {
+    pace_lookup *lookup = batch->lookup;
+    for (int64_t i = 0; i < batch->events.end - batch->events.begin; i++) {
+        pace_event link = graph->events->list[batch->events.begin + i];
+        pace_graph_see_until(graph, link.time);
+        lookup->source_root[i] = place_root(batch, graph, ROOTS_PER_EVENT * i, link.time);
+        for (int64_t which = 0; which < CANDIDATES; which++) {
+            const int64_t label = ROOTS_PER_EVENT * i + 1 + which;
+            lookup->candidate_root[CANDIDATES * i + which] =
+                place_root(batch, graph, label, link.time);
+            link.destination = batch->ids[label];
+            pace_lookup_pair(lookup, graph, CANDIDATES * i + which, link);
+        }
+    }
+}
+
+static void list_uses(pace_neighbourhoods *graph, int64_t slots) {
+    memset(graph->first_use, 0, (size_t)(graph->node_count + 2) * sizeof *graph->first_use);
+    for (int64_t root = 0; root < graph->root_count; root++)
+        for (int64_t slot = 0; slot < graph->neighbour_count[root]; slot++)
+            graph->first_use[graph->neighbours[root * slots + slot].node + 2]++;
+    sum_counts(graph->first_use, graph->node_count);
+    for (int32_t root = 0; root < graph->root_count; root++)
+        for (int32_t slot = 0; slot < graph->neighbour_count[root]; slot++)
+            graph->uses[graph->first_use[graph->neighbours[root * slots + slot].node + 1]++] =
+                (struct pace_use){.root = root, .slot = slot};
+}
+
+static void list_stores(pace_tgn_batch *batch, pace_graph *graph) {
+    const pace_states *states = &batch->lookup->states;
+    const pace_range intake = pace_tgn_batch_intake(graph, batch->events);
+    for (int64_t event = intake.begin; event < intake.end; event++) {
+        pace_lookup_row(batch->lookup, graph, graph->events->list[event].source);
+        pace_lookup_row(batch->lookup, graph, graph->events->list[event].destination);
+    }
+    pace_graph_post_all(graph, intake);
+    batch->store_count = 0;
+    for (int64_t row = 1; row < states->count; row++) {
+        pace_node *node = &graph->nodes[states->node[row]];
+        node->row = 0;
+        if (node->message > intake.begin) {
+            batch->store_node[batch->store_count] = states->node[row];
+            batch->store_row[batch->store_count++] = row;
+        }
+    }
+}
+
+void pace_tgn_batch_plan(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
+                         pace_negatives negatives) {
+    pace_lookup *lookup = batch->lookup;
+    lookup->states.count = 1;
+    if (purpose != PACE_REMEMBER) {
+        choose_roots(batch, graph, negatives);
+        look_up(batch, graph);
+    }
+    lookup->graph.node_count = lookup->states.count;
+    if (purpose == PACE_LEARN)
+        list_uses(&lookup->graph, graph->slots);
+    list_stores(batch, graph);
+}

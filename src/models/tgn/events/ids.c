@@ -1,0 +1,99 @@
+#include "models/tgn/events/ids.h"
+
+#include "io/table/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A data frame writes the id 12 as "12.0" or "1.2e+01" once its column has held a blank, and may do
+ * so in one column and not in the other. */
+pace_cell pace_id_plain(pace_cell id, pace_label *spare) {
+    int64_t digits = 0;
+    while (digits < id.length && pace_is_digit(id.text[digits]))
+        digits++;
+    if (digits == 0 || digits == id.length)
+        return id;
+    const pace_cell rest = {id.text + digits, id.length - digits};
+    if (pace_cell_is_one_of(rest, ".0 .00 ,0 ,00"))
+        return (pace_cell){id.text, digits};
+    pace_decimal number;
+    if (!memchr(rest.text, '+', (size_t)rest.length) || !pace_decimal_parse(id, '.', &number))
+        return id;
+    const double value = pace_decimal_value(&number, id);
+    if (value >= 0x1p53 || value != (double)(int64_t)value)
+        return id;
+    snprintf(spare->text, sizeof spare->text, "%" PRId64, (int64_t)value);
+    return pace_cell_of(spare->text);
+}
+
+static void write_key(char *key, pace_id id) {
+    key[0] = id.is_second_kind ? '1' : '0';
+    memcpy(key + 1, id.text.text, (size_t)id.text.length);
+    key[1 + id.text.length] = '\0';
+}
+
+pace_status pace_ids_append(pace_ids *ids, pace_id id, const char *folder, pace_error *error) {
+    const pace_room room = {folder, "the nodes' ids"};
+    const int64_t size = id.text.length + 2;
+    if (ids->count == PACE_NOBODY - 1)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "a graph can have up to %s nodes",
+                         pace_grouped(ids->count).text);
+    PACE_TRY(PACE_STORE_RESERVE(ids->keys, ids->keys_size + size, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(ids->starts, ids->count + 1, room, error));
+    write_key(ids->keys + ids->keys_size, id);
+    ids->starts[ids->count++] = ids->keys_size;
+    ids->keys_size += size;
+    return PACE_OK;
+}
+
+static pace_cell key_at(const pace_ids *ids, int64_t node) {
+    return pace_cell_of(ids->keys + ids->starts[node]);
+}
+
+static pace_status complete_index(pace_ids *ids, pace_error *error) {
+    enum { AHEAD = 8 };
+    for (int64_t node = ids->index.count; node < ids->count; node++) {
+        uint32_t number = 0;
+        pace_interner_prefetch(&ids->index, key_at(ids, pace_min(node + AHEAD, ids->count - 1)));
+        PACE_TRY(pace_interner_add(&ids->index, key_at(ids, node), &number, error));
+        if (number != node)
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "two nodes have the id %s",
+                             pace_cell_quote(pace_ids_at(ids, node).text).text);
+    }
+    return PACE_OK;
+}
+
+pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error) {
+    pace_label spare;
+    id.text = pace_id_plain(id.text, &spare);
+    PACE_TRY(complete_index(ids, error));
+    PACE_TRY(pace_reserve(&ids->key, &ids->key_capacity, id.text.length + 2, 1, "an id", error));
+    write_key(ids->key, id);
+    return pace_interner_find(&ids->index, (pace_cell){ids->key, id.text.length + 1}, node, error);
+}
+
+pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t *node,
+                         pace_error *error) {
+    PACE_TRY(pace_ids_find(ids, id, node, error));
+    if (*node != PACE_NOBODY)
+        return PACE_OK;
+    *node = (uint32_t)ids->count;
+    id.text = pace_cell_of(ids->key + 1);
+    return pace_ids_append(ids, id, folder, error);
+}
+
+bool pace_ids_are_sound(const pace_ids *ids) {
+    for (int64_t node = 0; node < ids->count; node++)
+        if (ids->starts[node] < 0 || ids->starts[node] >= ids->keys_size - 1)
+            return false;
+    return ids->count == 0 || ids->keys[ids->keys_size - 1] == '\0';
+}
+
+void pace_ids_free(pace_ids *ids) {
+    pace_store_free(ids->keys);
+    pace_store_free(ids->starts);
+    pace_interner_free(&ids->index);
+    free(ids->key);
+    *ids = (pace_ids){0};
+}

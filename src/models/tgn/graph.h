@@ -1,0 +1,131 @@
+/* What is known of the graph at a point in its log: each node's memory, latest events and pending
+ * message, and each pair's history. Only the memory depends on the weights, so the rest can run a
+ * batch ahead of the network, and a checkpoint need not hold it. */
+#ifndef PACE_MODELS_TGN_GRAPH_H
+#define PACE_MODELS_TGN_GRAPH_H
+
+#include "base/journal.h"
+#include "base/random.h"
+#include "models/tgn/events/hide.h"
+#include "models/tgn/pairs.h"
+#include "models/tgn/settings.h"
+#include "ops/matrix.h"
+
+enum { PACE_MOST_TIED = 64 }; /* events of one time that a message stands for */
+
+/* States store this as it is. */
+typedef struct pace_node {
+    int64_t message;     /* 1 + the latest event that memory has taken in; 0 for none */
+    int64_t memory_time; /* of the message before that one, or else the graph's origin */
+    int64_t degree;      /* how many events its ring has seen */
+    int32_t row;         /* among the states that are being worked out; 0 for none */
+    uint16_t latest;     /* where in its ring its latest event is */
+    uint16_t tied;       /* how many events the message stands for */
+} pace_node;
+
+/* Where the graph is likely to be, which decides how far ahead it is fetched. */
+typedef enum pace_reach { PACE_IN_CACHE, PACE_IN_MEMORY, PACE_ON_DISK } pace_reach;
+
+/* All arrays are stores. */
+typedef struct pace_graph {
+    const pace_events *events;
+    int64_t slots;
+    bool averages; /* a node's events of one time make one message; else the last stands for all */
+    bool anchors; /* ages count from a node's latest event, not from the time that is asked about */
+    pace_reach reach;
+    int64_t origin; /* the time of the first event ever */
+
+    pace_node *nodes;
+    int64_t *rings;     /* [node][slots] events */
+    pace_matrix memory; /* a row a node, before its pending message; not padded */
+    uint32_t *ties; /* [event][end] back to that node's event before, if it shares the message */
+    pace_pairs pairs;
+
+    int64_t seen;    /* rings and pairs hold the events before this one */
+    int64_t taken;   /* messages hold the events before this one */
+    int64_t covered; /* there is room for the events before this one */
+
+    pace_journal *journal; /* if set, changes go there first; the caller makes room in it */
+} pace_graph;
+
+/* An empty graph without room. It borrows `events`. */
+pace_graph pace_graph_of(const pace_events *events, const pace_tgn_settings *settings);
+
+/* Makes room for the nodes and events that the log has by now, and for `pairs` new pairs. */
+pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *error);
+
+/* The same for a whole log at once, which is refused if it would not fit. */
+pace_status pace_graph_reserve_all(pace_graph *graph, pace_error *error);
+void pace_graph_free(pace_graph *graph);
+
+/* In bytes, with its events. */
+int64_t pace_graph_size(const pace_graph *graph);
+
+/* Says whether it is about to be read from end to end, which a disk does better when told. */
+void pace_graph_sweep(const pace_graph *graph, bool sweeps);
+
+/* Decides `reach` from the graph's size and the memory that is free. */
+void pace_graph_choose_reach(pace_graph *graph);
+
+/* Back to before the log's first event. */
+void pace_graph_rewind(pace_graph *graph);
+
+/* Lets rings and pairs see the events that are strictly earlier than `time`. */
+void pace_graph_see_until(pace_graph *graph, int64_t time);
+
+/* Lets them see all training events afresh, the hidden ones among them. */
+void pace_graph_reveal(pace_graph *graph, const pace_hiding *hiding);
+
+/* The events that messages do not hold yet, and that are strictly earlier than `time`. */
+pace_range pace_graph_intake(const pace_graph *graph, int64_t time);
+
+/* Makes an event of the intake its nodes' message. Move `taken` on after the last. */
+void pace_graph_post(pace_graph *graph, int64_t event);
+void pace_graph_post_all(pace_graph *graph, pace_range intake);
+
+/* The slots of a node's ring that hold events. A ring fills from its second slot. */
+static inline pace_range pace_ring_in_use(const pace_graph *graph, const pace_node *node) {
+    return node->degree < graph->slots ? (pace_range){1, 1 + node->degree}
+                                       : (pace_range){0, graph->slots};
+}
+
+/* Whether no event of the intake has been posted to the node yet. */
+static inline bool pace_graph_awaits(const pace_graph *graph, uint32_t id) {
+    return graph->nodes[id].message <= graph->taken;
+}
+
+/* The node's event before `event`, of those that share a message. */
+static inline int64_t pace_graph_tied_before(const pace_graph *graph, uint32_t id, int64_t event) {
+    return event - graph->ties[2 * event + (graph->events->list[event].source != id)];
+}
+
+/* Asks for some bytes of the graph or its log ahead of their use. */
+static inline void pace_graph_fetch(const pace_graph *graph, const void *address, int64_t size) {
+    if (graph->reach == PACE_ON_DISK) {
+        pace_store_fetch(address, size);
+    } else {
+        __builtin_prefetch(address);
+        __builtin_prefetch((const char *)address + size - 1);
+    }
+}
+
+/* Room in a journal for seeing and posting one event, but for the memory. */
+enum { PACE_CHANGES_PER_EVENT = 8, PACE_LARGEST_CHANGE = sizeof(pace_node) };
+
+static inline uint32_t pace_partner(pace_event event, uint32_t node) {
+    return event.source == node ? event.destination : event.source;
+}
+
+/* Where negatives come from: any of the destinations, each as likely as another. */
+typedef struct pace_negatives {
+    const uint32_t *destinations;
+    int64_t count;
+    uint64_t key;
+} pace_negatives;
+
+static inline uint32_t pace_negative(pace_negatives negatives, int64_t event) {
+    return negatives
+        .destinations[pace_random_below(pace_random_at(negatives.key, event), negatives.count)];
+}
+
+#endif

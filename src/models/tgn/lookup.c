@@ -1,0 +1,149 @@
+#include "models/tgn/lookup.h"
+
+#include "models/tgn/context.h"
+
+#define TAKE(array, count) (array) = pace_arena_take(arena, count, sizeof *(array))
+
+void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits limits,
+                      const pace_tgn_settings *settings) {
+    const int64_t candidates = limits.sources * limits.fan, slots = settings->neighbours;
+    TAKE(lookup->states.node, limits.rows);
+    TAKE(lookup->states.message, limits.rows);
+    TAKE(lookup->states.tied, limits.rows);
+    TAKE(lookup->states.partner, limits.rows);
+    TAKE(lookup->states.gap, limits.rows);
+    TAKE(lookup->graph.first_root, limits.roots + 3);
+    TAKE(lookup->graph.root_node, limits.roots);
+    TAKE(lookup->graph.root_label, limits.roots);
+    TAKE(lookup->graph.neighbour_count, limits.roots);
+    TAKE(lookup->graph.neighbours, limits.roots * slots);
+    TAKE(lookup->graph.elapsed, limits.roots * slots);
+    TAKE(lookup->graph.first_use, limits.learning_rows + 2);
+    TAKE(lookup->graph.uses, limits.learning_rows > 0 ? limits.roots * slots : 0);
+    TAKE(lookup->root_id, limits.roots);
+    TAKE(lookup->root_degree, limits.roots);
+    TAKE(lookup->root_time, limits.roots);
+    TAKE(lookup->source_root, limits.sources);
+    TAKE(lookup->candidate_root, candidates);
+    TAKE(lookup->pair, candidates);
+    TAKE(lookup->pair_gap, candidates);
+    lookup->facts = pace_matrix_take(arena, candidates, pace_fact_count(settings));
+}
+
+static bool has_features(const pace_events *events, uint32_t id) {
+    const int64_t width = events->node_feature_count;
+    return width > 0 && events->node_features[(id + 1L) * width - 1] != 0;
+}
+
+static inline int64_t row_for(pace_states *states, pace_graph *graph, uint32_t id) {
+    const pace_events *events = graph->events;
+    pace_node *node = &graph->nodes[id];
+    if (node->row != 0 || (node->message == 0 && !has_features(events, id)))
+        return node->row;
+    const int64_t row = states->count++;
+    states->node[row] = states->partner[row] = id;
+    states->message[row] = pace_max(0, node->message - 1);
+    states->tied[row] = node->tied;
+    states->gap[row] = -1;
+    if (node->message != 0) {
+        const pace_event event = events->list[node->message - 1];
+        states->partner[row] = pace_partner(event, id);
+        states->gap[row] = pace_events_elapsed(events, node->memory_time, event.time);
+    }
+    return node->row = (int32_t)row;
+}
+
+int64_t pace_lookup_row(pace_lookup *lookup, pace_graph *graph, uint32_t id) {
+    return id == PACE_NOBODY ? 0 : row_for(&lookup->states, graph, id);
+}
+
+void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint32_t id,
+                      int64_t time) {
+    const pace_node node = id == PACE_NOBODY ? (pace_node){0} : graph->nodes[id];
+    const int64_t slots = graph->slots, count = pace_min(node.degree, slots);
+    lookup->root_id[root] = id;
+    lookup->root_degree[root] = node.degree;
+    lookup->root_time[root] = time;
+    lookup->graph.neighbour_count[root] = count;
+    for (int64_t slot = 0, at = node.latest; slot < count; slot++) {
+        const int64_t index = graph->rings[id * slots + at];
+        const pace_event event = graph->events->list[index];
+        time = slot == 0 && graph->anchors ? event.time : time;
+        lookup->graph.neighbours[root * slots + slot] = (pace_neighbour){
+            .node = row_for(&lookup->states, graph, pace_partner(event, id)), .event = index};
+        lookup->graph.elapsed[root * slots + slot] =
+            pace_events_elapsed(graph->events, event.time, time);
+        at = (at == 0 ? slots : at) - 1;
+    }
+}
+
+void pace_lookup_pair(const pace_lookup *lookup, const pace_graph *graph, int64_t candidate,
+                      pace_event link) {
+    const pace_pair pair = *pace_pairs_find(&graph->pairs, link.source, link.destination);
+    lookup->pair[candidate] = pair;
+    lookup->pair_gap[candidate] =
+        pair.key ? pace_events_elapsed(graph->events, pair.last_time, link.time) : -1;
+}
+
+/* A look-up is a chain of misses. Each link is asked for on behalf of all roots before the next,
+ * so that the misses overlap. */
+typedef enum chain_link { NODE, MESSAGE, ROWS, CHAIN_LINKS } chain_link;
+
+static void fetch_state(const pace_graph *graph, uint32_t id, chain_link link) {
+    const pace_events *events = graph->events;
+    const pace_node *node = &graph->nodes[id];
+    if (link == NODE) {
+        pace_graph_fetch(graph, node, sizeof *node);
+    } else if (link == MESSAGE && node->message != 0) {
+        pace_graph_fetch(graph, &events->list[node->message - 1], sizeof(pace_event));
+    } else if (node->message != 0) {
+        const pace_matrix memory = graph->memory;
+        const int64_t size = memory.columns * (int64_t)sizeof(float);
+        const uint32_t partner = pace_partner(events->list[node->message - 1], id);
+        pace_graph_fetch(graph, memory.data + id * memory.stride, size);
+        pace_graph_fetch(graph, memory.data + partner * memory.stride, size);
+        if (events->feature_count > 0)
+            pace_graph_fetch(graph, events->features + (node->message - 1) * events->feature_count,
+                             events->feature_count * (int64_t)sizeof(float));
+    }
+}
+
+static void fetch_events(const pace_graph *graph, uint32_t id) {
+    const pace_events *events = graph->events;
+    const pace_node *node = &graph->nodes[id];
+    const int64_t *ring = &graph->rings[id * graph->slots];
+    const pace_range used = pace_ring_in_use(graph, node);
+    for (int64_t slot = used.begin; slot < used.end; slot++) {
+        pace_graph_fetch(graph, &events->list[ring[slot]], sizeof(pace_event));
+        if (events->feature_count > 0 && graph->reach == PACE_ON_DISK)
+            pace_graph_fetch(graph, events->features + ring[slot] * events->feature_count,
+                             events->feature_count * (int64_t)sizeof(float));
+    }
+}
+
+static void fetch_neighbours(const pace_graph *graph, uint32_t id, chain_link link) {
+    const pace_node *node = &graph->nodes[id];
+    const int64_t *ring = &graph->rings[id * graph->slots];
+    const pace_range used = pace_ring_in_use(graph, node);
+    for (int64_t slot = used.begin; slot < used.end; slot++)
+        fetch_state(graph, pace_partner(graph->events->list[ring[slot]], id), link);
+}
+
+void pace_lookup_fetch(const pace_graph *graph, const uint32_t *ids, int64_t count) {
+    /* In memory, the kernel that copies the rows fetches them itself. */
+    static const chain_link ends[] = {
+        [PACE_IN_CACHE] = NODE, [PACE_IN_MEMORY] = ROWS, [PACE_ON_DISK] = CHAIN_LINKS};
+    for (int64_t i = 0; i < count; i++) {
+        fetch_state(graph, ids[i], NODE);
+        pace_graph_fetch(graph, &graph->rings[ids[i] * graph->slots],
+                         graph->slots * (int64_t)sizeof(int64_t));
+    }
+    for (int64_t i = 0; i < count; i++)
+        fetch_events(graph, ids[i]);
+    for (chain_link link = NODE; link < ends[graph->reach]; link++) {
+        for (int64_t i = 0; i < count; i++) {
+            fetch_state(graph, ids[i], link);
+            fetch_neighbours(graph, ids[i], link);
+        }
+    }
+}

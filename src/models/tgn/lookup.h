@@ -1,0 +1,58 @@
+/* What the network reads of the graph for some links, as the lists that its products need. */
+#ifndef PACE_MODELS_TGN_LOOKUP_H
+#define PACE_MODELS_TGN_LOOKUP_H
+
+#include "models/tgn/graph.h"
+#include "ops/ops.h"
+
+typedef struct pace_lookup_limits {
+    int64_t sources; /* of links, each with `fan` candidates */
+    int64_t fan;
+    int64_t roots;
+    int64_t learning_rows; /* of states that get a gradient; 0 if the network only scores */
+    int64_t rows;
+} pace_lookup_limits;
+
+/* A row for each distinct node: its memory with its message applied. Row 0 stands for all nodes
+ * with neither a message nor features, whose state is 0. */
+typedef struct pace_states {
+    int64_t count;
+    int64_t *node;
+    int64_t *message; /* an event; 0 if there is none */
+    int64_t *tied;    /* how many events it stands for */
+    int64_t *partner; /* the message's other node */
+    double *gap;      /* seconds from the memory's last update to the message */
+} pace_states;
+
+typedef struct pace_lookup {
+    pace_states states;
+
+    pace_neighbourhoods graph;
+    uint32_t *root_id;
+    int64_t *root_degree;
+    int64_t *root_time;
+
+    int64_t *source_root;    /* [source] */
+    int64_t *candidate_root; /* [source · fan] and the rest likewise */
+    pace_pair *pair;         /* as it was at the link's time */
+    double *pair_gap;        /* seconds since it last met; -1 for never */
+    pace_matrix facts;       /* room for what the decoder is told of it */
+} pace_lookup;
+
+void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits limits,
+                      const pace_tgn_settings *settings);
+
+/* The node's row, which it gets now if it has none and needs one. `id` may be PACE_NOBODY. */
+int64_t pace_lookup_row(pace_lookup *lookup, pace_graph *graph, uint32_t id);
+
+/* Lists the latest events of a root, and their ages. */
+void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint32_t id,
+                      int64_t time);
+
+void pace_lookup_pair(const pace_lookup *lookup, const pace_graph *graph, int64_t candidate,
+                      pace_event link);
+
+/* Asks ahead for all that looking up these nodes, and then their states, will read. */
+void pace_lookup_fetch(const pace_graph *graph, const uint32_t *ids, int64_t count);
+
+#endif

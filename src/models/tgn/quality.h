@@ -1,0 +1,56 @@
+/* Scores as figures of quality. */
+#ifndef PACE_MODELS_TGN_QUALITY_H
+#define PACE_MODELS_TGN_QUALITY_H
+
+#include "models/tgn/step.h"
+#include "nn/ranking.h"
+
+/* The model, and the rules that need no training. */
+typedef enum pace_judge {
+    PACE_BY_MODEL,
+    PACE_BY_PAIR_SEEN,      /* whether the pair has met before */
+    PACE_BY_LATEST_MEETING, /* how recently it met */
+    PACE_BY_EDGEBANK, /* whether the source went to the destination before this batch of 200 */
+    PACE_JUDGES,
+} pace_judge;
+
+/* As in records. */
+const char *pace_judge_name(pace_judge judge);
+
+/* EdgeBank is a judge only under DyGLib's protocol. */
+static inline pace_judge pace_judges_under(pace_protocol protocol) {
+    return protocol == PACE_PROTOCOL_DYGLIB ? PACE_JUDGES : PACE_BY_EDGEBANK;
+}
+
+/* What the first three make of a link. `gap` is -1 for a pair that has never met. */
+double pace_judge_link(pace_judge judge, double logit, double gap);
+
+/* EdgeBank knows the log's events before `next`, but for the hidden ones. */
+typedef struct pace_edge_bank {
+    const pace_events *events;
+    pace_pairs pairs;
+    int64_t next;
+} pace_edge_bank;
+
+pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *error);
+
+/* {"ap", "auc"} of `count` links of each kind, which this sorts: over them all, or under DyGLib's
+ * protocol as the mean over batches. NULL when memory runs out. */
+json_t *pace_link_quality(double *positives, double *negatives, int64_t count,
+                          pace_protocol protocol);
+
+/* The scores of one split. */
+typedef struct pace_split_scores {
+    const pace_events *events;
+    pace_range range;
+    const pace_link_scores *scores; /* from the range's first event on */
+    pace_negatives negatives;
+    pace_protocol protocol;
+} pace_split_scores;
+
+/* Both add their figures to `quality`. Those of a label are null without both of its values. */
+pace_status pace_judge_split(json_t *quality, const pace_split_scores *split, pace_judge judge,
+                             pace_error *error);
+pace_status pace_judge_labels(json_t *quality, const pace_split_scores *split, pace_error *error);
+
+#endif

@@ -1,0 +1,313 @@
+#include "models/tgn/scorer.h"
+
+enum {
+    USUAL_STATES = 22528, /* that one round may need */
+    FEWEST_ROOTS = 32,
+    FEWEST_TO_SHARE = 16, /* below this many rows, waking other threads costs more than it saves */
+};
+
+static int64_t first_state(const pace_scorer *scorer) {
+    return 1 + scorer->network.limits.roots;
+}
+
+pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
+                             const pace_tgn_settings *settings, const char *folder,
+                             int64_t candidates, pace_error *error) {
+    const int64_t reads = 1 + settings->neighbours;
+    const int64_t roots = pace_max(pace_max(USUAL_STATES / reads, FEWEST_ROOTS), 1 + candidates);
+    const pace_lookup_limits limits = {
+        .sources = roots, .fan = 1, .roots = roots, .rows = 1 + roots + 2 * roots * reads};
+    scorer->graph = graph;
+    PACE_TRY(pace_tgn_network_open(&scorer->network, settings, graph->events, limits, error));
+    scorer->lookup = &scorer->network.lookups[0];
+    scorer->known = scorer->lookup->states.count = first_state(scorer);
+    for (int64_t root = 0; root < roots; root++) {
+        scorer->lookup->graph.root_node[root] = root + 1;
+        scorer->lookup->graph.first_root[root + 2] = root + 1;
+    }
+    PACE_TRY(
+        PACE_STORE_RESERVE(scorer->is_placed_anew, roots, ((pace_room){.what = "ranking"}), error));
+    return pace_tgn_network_load(&scorer->network, folder, error);
+}
+
+void pace_scorer_free(pace_scorer *scorer) {
+    pace_tgn_network_free(&scorer->network);
+    pace_store_free(scorer->is_placed_anew);
+    pace_store_free(scorer->waiting_rows);
+    pace_store_free(scorer->waiting_nodes);
+    pace_store_free(scorer->waiting_states);
+    *scorer = (pace_scorer){0};
+}
+
+void pace_scorer_forget(pace_scorer *scorer) {
+    pace_states *states = &scorer->lookup->states;
+    for (int64_t row = first_state(scorer); row < states->count; row++)
+        scorer->graph->nodes[states->node[row]].row = 0;
+    scorer->known = states->count = first_state(scorer);
+    scorer->ranked_count = 0;
+}
+
+int64_t pace_scorer_link_room(const pace_scorer *scorer) {
+    return scorer->network.limits.roots / 2;
+}
+
+int64_t pace_scorer_node_room(const pace_scorer *scorer) {
+    return scorer->network.limits.roots - 1;
+}
+
+static bool has_room(const pace_scorer *scorer, int64_t states) {
+    return scorer->lookup->states.count + states <= scorer->network.limits.rows;
+}
+
+static void make_room_for_roots(pace_scorer *scorer) {
+    if (!has_room(scorer, scorer->network.limits.roots * (1 + scorer->graph->slots)))
+        pace_scorer_forget(scorer);
+}
+
+/* A root's label is the row of its state, since nothing is dropped out. */
+static void place_root(pace_scorer *scorer, int64_t root, uint32_t id, int64_t time) {
+    scorer->lookup->graph.root_label[root] = pace_lookup_row(scorer->lookup, scorer->graph, id);
+    pace_lookup_root(scorer->lookup, scorer->graph, root, id, time);
+}
+
+/* What one call works out, in this order, as one thread sees it. */
+typedef struct scoring {
+    pace_tgn_view view;
+    pace_range states, roots, links, candidates;
+    pace_matrix features;
+    int64_t time; /* of a ranking, */
+    bool probes;  /* and whether its candidates are others than before */
+    const bool *is_placed_anew;
+    const pace_tgn_scratch *scratch;
+} scoring;
+
+static void work_out_states(const void *context, pace_range tile) {
+    const scoring *work = context;
+    pace_tgn_apply_messages(
+        work->view, tile,
+        pace_gru_rows_in(work->scratch->cell, (pace_range){0, tile.end - tile.begin}));
+}
+
+static pace_range rows_of(pace_range roots) {
+    return (pace_range){roots.begin + 1, roots.end + 1};
+}
+
+static void probe(const scoring *work, pace_range roots) {
+    const pace_tgn_network *network = work->view.network;
+    const pace_matrix nodes = network->attention.core.nodes;
+    network->ops.copy_rows(&(pace_row_copy){
+        .to = pace_columns(pace_rows_in(nodes, rows_of(roots)), 0, nodes.columns - 1),
+        .from = nodes,
+        .from_rows = work->view.lookup->graph.root_label + roots.begin,
+        .count = roots.end - roots.begin});
+    pace_graph_attention_probe(&network->attention, &network->ops, rows_of(roots));
+}
+
+static void attend(const scoring *work, pace_range roots) {
+    const pace_tgn_network *network = work->view.network;
+    pace_graph_attention_attend(&network->attention, &network->ops, &work->view.lookup->graph,
+                                rows_of(roots), (pace_dropout){0}, work->scratch->attention);
+}
+
+static void embed(const void *context, pace_range roots) {
+    probe(context, roots);
+    attend(context, roots);
+}
+
+static void decode(const void *context, pace_range links) {
+    const scoring *work = context;
+    pace_tgn_decode(work->view, &(pace_decoding){links, work->features});
+}
+
+static void prepare_source(const void *context, pace_range root) {
+    const pace_tgn_network *network = ((const scoring *)context)->view.network;
+    embed(context, root);
+    network->ops.copy_rows(&(pace_row_copy){
+        .to = network->decoder.sources, .from = network->attention.embeddings, .count = 1});
+    pace_link_decoder_prepare(&network->decoder, &network->ops);
+}
+
+/* Embeds each run of candidates whose neighbours or ages have changed. */
+static void attend_anew(const scoring *work, pace_range candidates) {
+    for (pace_range run = {candidates.begin, candidates.begin}; run.end < candidates.end;
+         run.begin = ++run.end) {
+        while (run.end < candidates.end && work->is_placed_anew[run.end])
+            run.end++;
+        if (run.end > run.begin)
+            attend(work, rows_of(run));
+    }
+}
+
+/* The source is root 0, and candidate c is root c + 1. Most are strangers to the source, and their
+ * time codes, which are zero, are left out of the product. */
+static void rank(const void *context, pace_range candidates) {
+    const scoring *work = context;
+    const pace_tgn_network *network = work->view.network;
+    const pace_link_decoder *decoder = &network->decoder;
+    const pace_lookup *lookup = work->view.lookup;
+    if (work->probes)
+        probe(work, rows_of(candidates));
+    attend_anew(work, candidates);
+    for (int64_t i = candidates.begin; i < candidates.end; i++)
+        pace_lookup_pair(lookup, work->view.graph, i,
+                         (pace_event){lookup->root_id[0], lookup->root_id[i + 1], work->time});
+    pace_tgn_fill_candidates(work->view, 0, candidates);
+    const pace_range code = {decoder->sources.columns + lookup->facts.columns,
+                             decoder->candidates.columns - 1};
+    pace_link_decoder_add(decoder, &network->ops, candidates, (pace_range){0, code.begin});
+    for (int64_t i = candidates.begin; i < candidates.end && code.end > code.begin; i++) {
+        if (lookup->pair_gap[i] < 0)
+            continue;
+        network->ops.encode_times(
+            pace_columns(pace_rows(decoder->candidates, i, 1), code.begin, code.end - code.begin),
+            &lookup->pair_gap[i], network->attention.core.code);
+        pace_link_decoder_add(decoder, &network->ops, (pace_range){i, i + 1}, code);
+    }
+    pace_link_decoder_finish(decoder, &network->ops, candidates);
+}
+
+static void run_phases(pace_member *member, void *context) {
+    scoring work = *(const scoring *)context;
+    work.scratch = &work.view.network->scratch[member->index];
+    pace_team_share_rows(member, work.states, PACE_CELL_ROWS, work_out_states, &work);
+    if (work.candidates.end > 0) {
+        pace_team_share_rows(member, (pace_range){0, 1}, 1, prepare_source, &work);
+        pace_team_share_rows(member, work.candidates, PACE_ROOT_ROWS, rank, &work);
+    } else {
+        pace_team_share_rows(member, work.roots, PACE_ROOT_ROWS, embed, &work);
+        pace_team_share_rows(member, work.links, PACE_LINK_ROWS, decode, &work);
+    }
+}
+
+static pace_answers run(pace_scorer *scorer, scoring work) {
+    pace_tgn_network *network = &scorer->network;
+    work.view = (pace_tgn_view){network, scorer->graph, scorer->lookup};
+    work.states = (pace_range){scorer->known, scorer->lookup->states.count};
+    scorer->known = work.states.end;
+    network->attention.core.features = pace_event_features(scorer->graph->events);
+    const bool is_small = work.roots.end + work.candidates.end < FEWEST_TO_SHARE &&
+                          work.states.end - work.states.begin < PACE_CELL_ROWS;
+    pace_team_run(is_small ? 1 : network->settings.threads, run_phases, &work);
+    return (pace_answers){network->decoder.head.logits, network->label_decoder.head.logits,
+                          scorer->lookup->pair_gap};
+}
+
+void pace_scorer_ask(pace_scorer *scorer, pace_event link) {
+    const int64_t index = scorer->link_count++;
+    if (index == 0)
+        make_room_for_roots(scorer);
+    scorer->ranked_count = 0;
+    scorer->lookup->source_root[index] = 2 * index;
+    scorer->lookup->candidate_root[index] = 2 * index + 1;
+    place_root(scorer, 2 * index, link.source, link.time);
+    place_root(scorer, 2 * index + 1, link.destination, link.time);
+    pace_lookup_pair(scorer->lookup, scorer->graph, index, link);
+}
+
+pace_answers pace_scorer_answer(pace_scorer *scorer, pace_matrix features) {
+    const int64_t count = scorer->link_count;
+    scorer->link_count = 0;
+    return run(scorer,
+               (scoring){.roots = {0, 2 * count}, .links = {0, count}, .features = features});
+}
+
+pace_matrix pace_scorer_embed(pace_scorer *scorer, pace_node_list list, int64_t time) {
+    make_room_for_roots(scorer);
+    scorer->ranked_count = 0;
+    for (int64_t root = 0; root < list.count; root++)
+        place_root(scorer, root, list.nodes[root], time);
+    run(scorer, (scoring){.roots = {0, list.count}});
+    return pace_rows(scorer->network.attention.embeddings, 0, list.count);
+}
+
+pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time,
+                              pace_node_list candidates) {
+    const pace_lookup *lookup = scorer->lookup;
+    make_room_for_roots(scorer);
+    const bool probes = scorer->ranked_count != candidates.count ||
+                        memcmp(lookup->root_id + 1, candidates.nodes,
+                               (size_t)candidates.count * sizeof *candidates.nodes) != 0;
+    place_root(scorer, 0, source, time);
+    for (int64_t i = 0, root = 1; i < candidates.count; i++, root++) {
+        const uint32_t id = candidates.nodes[i];
+        scorer->is_placed_anew[i] = probes ||
+                                    scorer->graph->nodes[id].degree != lookup->root_degree[root] ||
+                                    (!scorer->graph->anchors && time != lookup->root_time[root]);
+        if (scorer->is_placed_anew[i])
+            place_root(scorer, root, id, time);
+        lookup->root_time[root] = time;
+        lookup->candidate_root[i] = root;
+    }
+    scorer->ranked_count = candidates.count;
+    return run(scorer, (scoring){.candidates = {0, candidates.count},
+                                 .time = time,
+                                 .probes = probes,
+                                 .is_placed_anew = scorer->is_placed_anew});
+}
+
+/* Works out the states of the waiting nodes from `*done` on, and sets them aside. */
+static void set_aside(pace_scorer *scorer, int64_t *done, int64_t count) {
+    const pace_matrix memory = scorer->graph->memory;
+    run(scorer, (scoring){0});
+    scorer->network.ops.copy_rows(&(pace_row_copy){
+        .to = {scorer->waiting_rows + *done * memory.stride, count, memory.columns, memory.stride},
+        .from = scorer->network.attention.core.nodes,
+        .from_rows = scorer->waiting_states + *done,
+        .count = count - *done});
+    *done = count;
+    pace_scorer_forget(scorer);
+}
+
+static pace_status make_room_to_wait(pace_scorer *scorer, int64_t events, pace_error *error) {
+    const pace_graph *graph = scorer->graph;
+    const pace_room room = pace_events_room(graph->events, "taking events into memory");
+    const int64_t nodes = pace_min(2 * events, graph->events->node_count);
+    const int64_t row_size = graph->memory.stride * (int64_t)sizeof(float);
+    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_rows, nodes * graph->memory.stride, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_nodes, nodes, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_states, nodes, room, error));
+    if (!graph->journal)
+        return PACE_OK;
+    return pace_journal_reserve(graph->journal, 2 * events,
+                                PACE_LARGEST_CHANGE + row_size + PACE_JOURNAL_OVERHEAD, error);
+}
+
+pace_status pace_scorer_take_in(pace_scorer *scorer, int64_t time, const bool *only,
+                                pace_error *error) {
+    pace_graph *graph = scorer->graph;
+    const pace_range intake = pace_graph_intake(graph, time);
+    if (intake.end == intake.begin)
+        return PACE_OK;
+    PACE_TRY(make_room_to_wait(scorer, intake.end - intake.begin, error));
+    int64_t count = 0, done = 0;
+    for (int64_t index = intake.begin; index < intake.end; index++) {
+        const pace_event event = graph->events->list[index];
+        const uint32_t ends[] = {event.source, event.destination};
+        if (only && !only[ends[0]] && !only[ends[1]])
+            continue;
+        if (!has_room(scorer, 2))
+            set_aside(scorer, &done, count);
+        for (int end = ends[0] == ends[1]; end < 2; end++) {
+            const int64_t row = pace_graph_awaits(graph, ends[end])
+                                    ? pace_lookup_row(scorer->lookup, graph, ends[end])
+                                    : 0;
+            if (row != 0) {
+                scorer->waiting_nodes[count] = ends[end];
+                scorer->waiting_states[count++] = row;
+            }
+        }
+        pace_graph_post(graph, index);
+    }
+    set_aside(scorer, &done, count);
+    const pace_matrix memory = graph->memory;
+    for (int64_t i = 0; i < count && graph->journal; i++)
+        pace_journal_keep(graph->journal, memory.data + scorer->waiting_nodes[i] * memory.stride,
+                          memory.columns * (int64_t)sizeof(float));
+    scorer->network.ops.copy_rows(
+        &(pace_row_copy){.to = memory,
+                         .to_rows = scorer->waiting_nodes,
+                         .from = {scorer->waiting_rows, count, memory.columns, memory.stride},
+                         .count = count});
+    graph->taken = intake.end;
+    return PACE_OK;
+}

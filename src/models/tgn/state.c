@@ -1,0 +1,217 @@
+/* Reading and writing states. */
+#include "models/tgn/state.h"
+
+#include "io/json.h"
+#include "models/tgn/config.h"
+#include "models/tgn/events/cache.h"
+
+static const pace_arrays_kind state_kind = {"paceline_state", "a TGN's state", 1};
+
+enum { GRAPH_ARRAYS = 5 };
+
+/* How many of each the arrays hold. */
+typedef struct graph_counts {
+    int64_t nodes, ties;
+} graph_counts;
+
+static void list_arrays(pace_graph *graph, graph_counts counts, pace_array arrays[GRAPH_ARRAYS]) {
+    const pace_array all[GRAPH_ARRAYS] = {
+        PACE_ARRAY("nodes", graph->nodes, counts.nodes),
+        PACE_ARRAY("rings", graph->rings, pace_times(counts.nodes, graph->slots)),
+        PACE_ARRAY("pairs", graph->pairs.slots, graph->pairs.capacity),
+        PACE_ARRAY("ties", graph->ties, counts.ties),
+        PACE_ARRAY("memory", graph->memory.data, pace_times(counts.nodes, graph->memory.stride)),
+    };
+    memcpy(arrays, all, sizeof all);
+}
+
+pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
+                             const pace_tgn_settings *settings, const char *folder,
+                             pace_error *error) {
+    PACE_TRY(pace_tgn_config_events(&state->events, config, folder, error));
+    PACE_TRY(pace_clock_form_of(&state->clock, state->events->schema, error));
+    state->graph = pace_graph_of(state->events, settings);
+    return pace_graph_reserve(&state->graph, 0, error);
+}
+
+void pace_state_free(pace_tgn_state *state) {
+    pace_graph_free(&state->graph);
+    pace_hiding_free(&state->hiding);
+    pace_events_free(state->events);
+    json_decref(state->last_id);
+    json_decref(state->sources);
+    pace_arrays_close(&state->file);
+    *state = (pace_tgn_state){0};
+}
+
+pace_status pace_state_reread(pace_tgn_state *state, pace_error *error) {
+    const pace_arrays *file = &state->file;
+    pace_graph *graph = &state->graph;
+    pace_pairs_free(&graph->pairs);
+    graph->pairs.capacity = pace_arrays_number(file, "pair_slots");
+    graph->pairs.count = pace_arrays_number(file, "pairs");
+    graph->seen = pace_arrays_number(file, "seen");
+    graph->taken = pace_arrays_number(file, "begin");
+    graph->origin = json_integer_value(json_object_get(file->description, "origin"));
+    pace_array arrays[GRAPH_ARRAYS];
+    list_arrays(graph,
+                (graph_counts){pace_arrays_number(file, "nodes"), pace_arrays_number(file, "ties")},
+                arrays);
+    for (size_t i = 0; i < PACE_COUNT(arrays); i++)
+        PACE_TRY(pace_arrays_read(file, arrays[i], state->events->folder, error));
+    return PACE_OK;
+}
+
+static bool is_sound_node(const pace_graph *graph, uint32_t id) {
+    const pace_node *node = &graph->nodes[id];
+    if (node->row != 0 || node->degree < 0 || node->latest >= graph->slots || node->message < 0 ||
+        (node->degree < graph->slots && node->latest != node->degree) ||
+        node->message > graph->taken || (node->message > 0) != (node->tied > 0) ||
+        node->tied > (graph->ties ? PACE_MOST_TIED : 1))
+        return false;
+    const pace_range used = pace_ring_in_use(graph, node);
+    for (int64_t slot = used.begin; slot < used.end; slot++)
+        if ((uint64_t)graph->rings[id * graph->slots + slot] >= (uint64_t)graph->seen)
+            return false;
+    for (int64_t i = 1, event = node->message - 1; i < node->tied; i++)
+        if ((event = pace_graph_tied_before(graph, id, event)) < 0)
+            return false;
+    return true;
+}
+
+static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
+    const pace_graph *graph = &state->graph;
+    const int64_t count = state->events->count, ties = pace_arrays_number(&state->file, "ties");
+    int64_t pairs = 0;
+    for (int64_t slot = 0; slot < graph->pairs.capacity; slot++)
+        pairs += graph->pairs.slots[slot].key != 0;
+    if (pairs != graph->pairs.count || pairs >= graph->pairs.capacity)
+        return pace_arrays_refuse(&state->file, "pairs", error);
+    if (graph->seen < graph->taken || graph->seen > count || (ties != 0 && ties != 2 * count) ||
+        state->dropped < 0 || state->dropped > INT64_MAX / 2 || state->batch_fill < 0)
+        return pace_arrays_refuse(&state->file, "description", error);
+    for (uint32_t id = 0; id < state->events->node_count; id++)
+        if (!is_sound_node(graph, id))
+            return pace_arrays_refuse(&state->file, "nodes", error);
+    return PACE_OK;
+}
+
+static pace_status of_other_run(const pace_tgn_state *state, pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s is the state of another model, and only that one can go on from it",
+                     state->file.path.text);
+}
+
+static pace_status read_events(pace_tgn_state *state, pace_error *error) {
+    const pace_arrays *file = &state->file;
+    pace_events *events = state->events;
+    if (pace_arrays_number(file, "features") != events->feature_count ||
+        pace_arrays_number(file, "node_features") != events->node_feature_count ||
+        pace_arrays_number(file, "neighbours") != state->graph.slots ||
+        pace_arrays_number(file, "memory_width") != state->graph.memory.columns)
+        return of_other_run(state, error);
+    pace_events_take_counts(events, file);
+    pace_array arrays[PACE_EVENT_ARRAYS];
+    pace_events_list_arrays(events, file, arrays);
+    for (size_t i = 0; i < PACE_COUNT(arrays); i++)
+        PACE_TRY(pace_arrays_read(file, arrays[i], events->folder, error));
+    const char *sha256 = pace_json_text_at(file->description, "last_file_sha256");
+    snprintf(events->sha256, sizeof events->sha256, "%s", sha256 ? sha256 : "");
+    return pace_events_check(events, file, error);
+}
+
+pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *request,
+                            pace_error *error) {
+    pace_path own;
+    PACE_TRY(pace_path_format(&own, error, "%s/" PACE_STATE_FILE, request->run));
+    if (!request->path && !pace_path_exists(own.text))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has no " PACE_STATE_FILE
+                         "%s; make it from the log that it was trained "
+                         "on: paceline predict %s LOG --fresh --save >/dev/null",
+                         request->run,
+                         pace_tgn_config_is_first(request->config)
+                             ? ", since it was saved before runs kept their graph"
+                             : "",
+                         request->run);
+    PACE_TRY(pace_state_begin(state, request->config, request->settings, request->folder, error));
+    PACE_TRY(pace_arrays_open(&state->file, request->path ? request->path : own.text, &state_kind,
+                              error));
+    const json_t *description = state->file.description;
+    PACE_TRY(read_events(state, error));
+    PACE_TRY(pace_state_reread(state, error));
+    state->dropped = pace_arrays_number(&state->file, "dropped");
+    state->batch_fill = pace_arrays_number(&state->file, "batch_fill");
+    state->last_id = json_incref(pace_json_at(description, "last.id"));
+    state->sources = json_incref(json_object_get(description, "sources"));
+    PACE_TRY(check_graph(state, error));
+    return pace_graph_reserve(&state->graph, 0, error);
+}
+
+pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t checksum,
+                                     pace_error *error) {
+    if (state->file.description && pace_arrays_number(&state->file, "weights") != checksum)
+        return of_other_run(state, error);
+    return PACE_OK;
+}
+
+bool pace_state_is_at(const char *path) {
+    return pace_arrays_are_at(path, &state_kind);
+}
+
+json_t *pace_state_sources(const char *run) {
+    pace_path path;
+    pace_arrays file = {0};
+    if (pace_path_format(&path, NULL, "%s/" PACE_STATE_FILE, run) == PACE_OK)
+        pace_arrays_open(&file, path.text, &state_kind, NULL);
+    json_t *sources = json_incref(json_object_get(file.description, "sources"));
+    pace_arrays_close(&file);
+    return sources;
+}
+
+json_t *pace_state_position(const pace_tgn_state *state) {
+    const pace_events *events = state->events;
+    json_t *last = json_null();
+    if (events->count > 0) {
+        const pace_event event = events->list[events->count - 1];
+        last =
+            json_pack("{ss ss ss sO*}", "source", pace_ids_at(&events->ids, event.source).text.text,
+                      "destination", pace_ids_at(&events->ids, event.destination).text.text, "time",
+                      pace_time_format(event.time, state->clock).text, "id", state->last_id);
+    }
+    return json_pack("{sI so}", "events", (json_int_t)state->dropped + events->count, "last", last);
+}
+
+static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_counts counts) {
+    const pace_graph *graph = &state->graph;
+    json_t *description = pace_state_position(state);
+    json_t *rest = json_pack(
+        "{sI sI sI sI sI sI sI sI sI sI ss sO*}", "weights", (json_int_t)weights, "neighbours",
+        (json_int_t)graph->slots, "memory_width", (json_int_t)graph->memory.columns, "pair_slots",
+        (json_int_t)graph->pairs.capacity, "pairs", (json_int_t)graph->pairs.count, "ties",
+        (json_int_t)counts.ties, "seen", (json_int_t)graph->seen, "origin",
+        (json_int_t)graph->origin, "dropped", (json_int_t)state->dropped, "batch_fill",
+        (json_int_t)state->batch_fill, "last_file_sha256", state->events->sha256, "sources",
+        state->sources);
+    int failed = json_object_update_new(description, pace_events_counts(state->events));
+    failed |= json_object_update_new(description, rest);
+    if (failed)
+        json_decref(description);
+    return failed ? NULL : description;
+}
+
+pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_writer *file,
+                             pace_error *error) {
+    PACE_TRY(pace_graph_reserve(&state->graph, 0, error));
+    pace_graph_sweep(&state->graph, true);
+    PACE_TRY(pace_state_compact(state, error));
+    const graph_counts counts = {state->events->node_count,
+                                 state->graph.ties ? 2 * state->events->count : 0};
+    pace_array arrays[GRAPH_ARRAYS + PACE_EVENT_ARRAYS];
+    list_arrays(&state->graph, counts, arrays);
+    pace_events_list_arrays(state->events, NULL, arrays + GRAPH_ARRAYS);
+    const pace_status status = pace_arrays_write(
+        file, &state_kind, describe(state, weights, counts), arrays, PACE_COUNT(arrays), error);
+    pace_graph_sweep(&state->graph, false);
+    return status;
+}

@@ -1,0 +1,86 @@
+/* A graph with the events that it refers to: what a run keeps, to go on from its last event. */
+#ifndef PACE_MODELS_TGN_STATE_H
+#define PACE_MODELS_TGN_STATE_H
+
+#include "io/arrays.h"
+#include "models/tgn/events/clock.h"
+#include "models/tgn/graph.h"
+
+#define PACE_STATE_FILE "state.safetensors"
+
+typedef struct pace_tgn_state {
+    pace_events *events;
+    pace_graph graph;
+    pace_hiding hiding;
+    pace_clock_form clock;
+
+    int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
+    int64_t batch_fill; /* events since memory last changed; 0 if the next one begins a batch */
+    json_t *last_id;    /* that came with the last event; may be NULL */
+    json_t *sources;    /* the paths that the run was trained from; may be NULL */
+    pace_arrays file;   /* that it was read from; closed if there is none */
+} pace_tgn_state;
+
+/* These three take a zeroed state; free it also after a failure. This one has no events. */
+pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
+                             const pace_tgn_settings *settings, const char *folder,
+                             pace_error *error);
+
+/* `path` is NULL for the run's own state. */
+typedef struct pace_state_request {
+    const char *run, *path;
+    const json_t *config;
+    const pace_tgn_settings *settings;
+    const char *folder; /* for the stores */
+} pace_state_request;
+
+pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *request,
+                            pace_error *error);
+
+/* A log to train or evaluate on, and an empty graph with room for it. */
+typedef struct pace_log_request {
+    pace_events_request events;
+    const char *cache, *node_features; /* may be NULL */
+    const char *from; /* a run, of `events.config`, whose state comes before the log */
+    const pace_tgn_settings *settings;
+    int64_t val_count, test_count; /* 0 to split by the options */
+} pace_log_request;
+
+pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *request,
+                                pace_error *error);
+void pace_state_free(pace_tgn_state *state);
+
+/* Back to before that log's first event. */
+pace_status pace_state_rewind(pace_tgn_state *state, pace_error *error);
+
+/* Reads the graph of `file` once more, over the first of the nodes. */
+pace_status pace_state_reread(pace_tgn_state *state, pace_error *error);
+
+/* Refuses a state that was read from a file which other weights wrote. */
+pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t checksum,
+                                     pace_error *error);
+
+/* Whether times that are numbers tell their unit by their size. */
+bool pace_state_is_unix(const pace_tgn_state *state);
+
+/* Refuses events of the file `name` that are older than the state. With `takes_in`, also the file
+ * that it took in last, which that would miss if all of its events share a time. */
+pace_status pace_state_check_later(const pace_tgn_state *state, const pace_events *later,
+                                   const char *name, bool takes_in, pace_error *error);
+
+/* How many events it has taken in, and the last of them. NULL when memory runs out. */
+json_t *pace_state_position(const pace_tgn_state *state);
+
+/* Drops the events that nothing refers to, with all labels and rows. No node may have a row among
+ * the states. On failure the state stays as it was. */
+pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);
+
+/* Compacts it first. */
+pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_writer *file,
+                             pace_error *error);
+bool pace_state_is_at(const char *path);
+
+/* The `sources` of a run's own state, for the caller to free; NULL if there are none. */
+json_t *pace_state_sources(const char *run);
+
+#endif

@@ -1,0 +1,279 @@
+/* Scoring tables, recommending and embedding. */
+#include "payments.h"
+
+#include "io/json.h"
+
+#include <stdio.h>
+
+enum { LATER = 400, END = TRAINED + LATER, SCORES = 2 };
+
+#define REQUEST(...) (&(pace_live_request){.size = sizeof(pace_live_request), __VA_ARGS__})
+
+static void assert_same_rows(const pace_live_table *part, const pace_live_table *whole,
+                             int64_t row) {
+    assert_memory_equal(part->numbers, whole->numbers + SCORES * row,
+                        (size_t)part->rows * SCORES * sizeof(float));
+}
+
+/* The cut falls within a batch and within a time. */
+static void one_call_two_calls_and_lines_agree(void **state) {
+    (void)state;
+    pace_error error;
+    static const int64_t batches[] = {0, 1, 13, 1000}, cut = TRAINED + 123;
+    write_payments("later.csv", TRAINED, END);
+    for (size_t i = 0; i < PACE_COUNT(batches); i++) {
+        pace_live *live = open_live("run", (pace_live_options){.batch = batches[i], .threads = 2});
+        pace_live_table *whole = predict(live, "later.csv", false);
+        pace_live_free(live);
+
+        for (int half = 0; half < 2; half++) {
+            live = open_live(
+                "run", (pace_live_options){.batch = batches[i], .state = half ? "half" : NULL});
+            pace_live_table *part = predict(
+                live, write_payments("part.csv", half ? cut : TRAINED, half ? END : cut), false);
+            assert_same_rows(part, whole, half ? cut - TRAINED : 0);
+            assert_ok(pace_live_save(live, "half", &error));
+            pace_live_table_free(part);
+            pace_live_free(live);
+        }
+
+        live = open_live("run", (pace_live_options){.batch = batches[i]});
+        for (int64_t row = 0; row < LATER; row++) {
+            if (row % 3 == 0) /* questions leave no trace */
+                assert_null(json_object_get(
+                    reply_to(live, "{\"op\": \"recommend\", \"source\": \"n1\"}"), "error"));
+            const json_t *reply = reply_to(live, payment_line(TRAINED + row));
+            assert_near(pace_json_number_at(reply, "probability"), whole->numbers[SCORES * row],
+                        6e-8);
+            assert_near(pace_json_number_at(reply, "label_probability"),
+                        whole->numbers[SCORES * row + 1], 6e-8);
+        }
+        pace_live_table_free(whole);
+        pace_live_free(live);
+    }
+    reply_to(NULL, NULL);
+}
+
+/* A model that learns nothing has the memory that a replay gives, so its own test scores are what
+ * the live path must find; the two share their layers, but not their look-ups or their batching. */
+static void live_scores_are_those_of_training(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *run = NULL;
+    const pace_train_options still = {sizeof still,
+                                      "still",
+                                      .batch = 35,
+                                      .steps = 1,
+                                      .learning_rate = 1e-30,
+                                      .precision = PACE_PRECISION_FP32};
+    const pace_tgn_options tgn = {sizeof tgn, 6, 6, 8, 3};
+    assert_ok(pace_train_tgn(&run, "trained.csv", &still, &tgn, &error));
+    const int64_t first = (int64_t)number_at(run, "data.train_rows");
+    assert_int_equal(first % 35, 0);
+    pace_live *live = open_live("still", (pace_live_options){.fresh = true});
+    pace_live_table *table = predict(live, "trained.csv", false);
+    char *text = read_bytes("still/scores.csv", NULL), *line = strchr(text, '\n') + 1;
+    for (int64_t row = first; row < first + (int64_t)number_at(run, "data.val_rows"); row++) {
+        char expected[128];
+        const payment p = payment_at(row);
+        snprintf(expected, sizeof expected, "val,%lld,n%d,n%d,%lld,%.7f,", (long long)row + 1,
+                 p.payer, p.payee, (long long)p.time, table->numbers[row]);
+        require(strncmp(line, expected, strlen(expected)) == 0, "%.60s is not %s", line, expected);
+        line = strchr(line, '\n') + 1;
+    }
+    free(text);
+    pace_live_table_free(table);
+    pace_live_free(live);
+    pace_run_free(run);
+}
+
+static void rows_keep_their_order_and_ids(void **state) {
+    (void)state;
+    pace_error error;
+    static const char *const rows[] = {"web,9,2030-01-03,\"=a,b\",n2,x1\n",
+                                       "web,9,2030-01-01,n1,007,x2\n",
+                                       "fax,,2030-01-02,n1,\"=a,b\",x3\n"};
+    pace_live_table *tables[2];
+    for (int sorted = 0; sorted < 2; sorted++) {
+        char text[256];
+        snprintf(text, sizeof text, "Channel,amount,time,payer,payee,id\n%s%s%s", rows[sorted],
+                 rows[1 + sorted], rows[sorted ? 0 : 2]);
+        pace_live *live = open_live("run", (pace_live_options){0});
+        tables[sorted] = predict(live, write_text("odd.csv", text), false);
+        assert_int_equal(pace_live_events(live), TRAINED + 3);
+        pace_live_free(live);
+    }
+    for (int row = 0; row < 3; row++)
+        assert_near(tables[0]->numbers[SCORES * row], tables[1]->numbers[SCORES * ((row + 2) % 3)],
+                    0);
+    assert_ok(pace_live_table_write(tables[0], "scored.csv", PACE_LIVE_CSV, &error));
+    char *text = read_bytes("scored.csv", NULL);
+    assert_contains(
+        text, "time,payer,payee,id,probability,label_probability\n2030-01-03,\"'=a,b\",n2,x1,0.");
+    assert_contains(text, "\n2030-01-01,n1,007,x2,0.");
+    free(text);
+    pace_live_table_free(tables[0]);
+    pace_live_table_free(tables[1]);
+}
+
+static void scoring_without_taking_in_changes_nothing(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    write_payments("later.csv", TRAINED, END);
+    assert_ok(pace_live_save(live, "before.state", &error));
+    pace_live_table *alone = predict(live, "later.csv", true);
+    assert_ok(pace_live_save(live, "after.state", &error));
+    size_t size = 0, after_size = 0;
+    char *before = read_bytes("before.state", &size),
+         *after = read_bytes("after.state", &after_size);
+    assert_true(size == after_size && memcmp(before, after, size) == 0);
+    free(before), free(after);
+    pace_live_free(live);
+
+    /* Each row gets what it would as the next event: at the state's last time, later, and new. */
+    for (int64_t row = 0; row < LATER; row += row < 4 ? 1 : 33) {
+        live = open_live("run", (pace_live_options){0});
+        pace_live_table *next =
+            predict(live, write_payments("one.csv", TRAINED + row, TRAINED + row + 1), false);
+        assert_same_rows(next, alone, row);
+        pace_live_table_free(next);
+        pace_live_free(live);
+    }
+    pace_live_table_free(alone);
+}
+
+static void bad_tables_are_refused_whole(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"payer,payee,time,amount,channel\na,b,1800000000,1,web\na,b,1700000060,1,web\n",
+         "1 of 2 events is older than the state, which knows their future: row 2 is at 1700000060"},
+        {"payer,payee,time,amount,channel\na,b,46000,1,web\n", "neither dates nor Unix times"},
+        {"payer,payee,time,channel\na,b,1800000000,web\n", "no column \"amount\""},
+        {"who,payee,time,amount,channel\na,b,1800000000,1,web\n", "name that with --src"},
+        {"payer,payee,time,amount,channel\na,b,1800000000,1,web\nc,d,1800000001,x,web\n",
+         "bad.csv:3: column \"amount\""},
+        {"payer,payee,time,amount,channel\na,b,9999-01-01,1,web\n", "too far from the run's times"},
+    };
+    pace_error error;
+    pace_live_table *table = NULL;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        assert_fails(
+            pace_live_predict(&table, live, REQUEST(write_text("bad.csv", cases[i][0])), &error),
+            PACE_ERROR_INPUT, cases[i][1]);
+        assert_null(table);
+    }
+    assert_int_equal(pace_live_events(live), TRAINED);
+    write_text("day.csv", "payer,payee,time,amount,channel\na,b,2030-01-01,1,web\n");
+    pace_live_table_free(predict(live, "day.csv", false));
+    assert_fails(pace_live_predict(&table, live, REQUEST("day.csv"), &error), PACE_ERROR_INPUT,
+                 "these very events");
+    pace_live_free(live);
+}
+
+static void recommendations_are_the_likeliest_links(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live_table *all = NULL, *top = NULL, *unmet = NULL;
+    pace_live *live = open_live("run", (pace_live_options){.threads = 2});
+    const char *const sources[] = {"n5", "stranger"};
+    assert_ok(pace_live_recommend(
+        &all, live, REQUEST(.nodes = sources, .node_count = 2, .top = 99, .at = "1700020000"),
+        &error));
+    assert_int_equal(all->rows, 46 + 47); /* n5 has never paid itself */
+    FILE *file = fopen("links.csv", "w");
+    fputs("payer,payee,time,amount,channel\n", file);
+    for (int64_t row = 0; row < all->rows; row++)
+        fprintf(file, "%s,%s,1700020000,1,web\n", all->texts[2 * row], all->texts[2 * row + 1]);
+    fclose(file);
+    pace_live_table *links = predict(live, "links.csv", true);
+    for (int64_t row = 0; row < all->rows; row++) {
+        assert_near(all->numbers[2 * row + 1], links->numbers[SCORES * row], 1e-6);
+        assert_true(all->numbers[2 * row] == 1 ||
+                    all->numbers[2 * row + 1] <= all->numbers[2 * row - 1]);
+    }
+
+    write_text("sources.csv", "note,payer,time\nfirst one,n5,1700020000\n");
+    assert_ok(pace_live_recommend(&top, live, REQUEST("sources.csv", .top = 5), &error));
+    assert_ok(pace_live_recommend(&unmet, live, REQUEST("sources.csv", .top = 99, .unmet = true),
+                                  &error));
+    assert_int_equal(top->rows, 5);
+    assert_memory_equal(top->numbers, all->numbers, 10 * sizeof(float));
+    assert_in_range(unmet->rows, 30, 42);
+    for (int64_t row = 0; row < unmet->rows; row++)
+        assert_string_not_equal(unmet->texts[2 * row + 1], "n15");
+    pace_live_table *const tables[] = {all, links, top, unmet};
+    for (size_t i = 0; i < PACE_COUNT(tables); i++)
+        pace_live_table_free(tables[i]);
+    assert_fails(
+        pace_live_recommend(&top, live, REQUEST("sources.csv", .at = "1600000000"), &error),
+        PACE_ERROR_INPUT, "older than the state");
+    pace_live_free(live);
+}
+
+/* More destinations than one page holds, and more nodes in one intake than there are states. */
+static void large_graphs_go_in_pieces(void **state) {
+    (void)state;
+    enum { PAIRS = 40000 };
+    pace_error error;
+    FILE *file = fopen("wide.csv", "w");
+    fputs("payer,payee,time,amount,channel\n", file);
+    for (int i = 0; i < 3 * PAIRS; i++)
+        fprintf(file, "a%d,b%d,%d,5,web\n", i % PAIRS, i % PAIRS, 1800000000 + i / PAIRS);
+    fclose(file);
+    pace_live *live = open_live("run", (pace_live_options){.batch = PAIRS});
+    pace_live_table *table = predict(live, "wide.csv", false);
+    for (int i = 0; i < 3 * PAIRS; i++) /* all pairs live the same life */
+        assert_near(table->numbers[SCORES * i], table->numbers[SCORES * (i - i % PAIRS)], 0);
+    pace_live_table_free(table);
+    const char *const source = "a39000";
+    assert_ok(pace_live_recommend(&table, live,
+                                  REQUEST(.nodes = &source, .node_count = 1, .top = 1), &error));
+    assert_string_equal(table->texts[1], "b39000");
+    assert_int_equal(pace_live_events(live), TRAINED + 3 * PAIRS);
+    pace_live_table_free(table);
+    pace_live_free(live);
+}
+
+static void embeddings_are_written_as_csv_and_npy(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live_table *all = NULL, *some = NULL;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    assert_ok(pace_live_embed(&all, live, NULL, &error));
+    char ids[64];
+    snprintf(ids, sizeof ids, "%s\nAnn Lee\n", all->texts[3]);
+    assert_ok(pace_live_embed(&some, live, REQUEST(write_text("ids.txt", ids)), &error));
+    assert_int_equal(some->rows, 2);
+    assert_string_equal(some->texts[1], "Ann Lee");
+    assert_memory_equal(some->numbers, all->numbers + 3 * 8, 8 * sizeof(float));
+    assert_memory_not_equal(some->numbers, some->numbers + 8, 8 * sizeof(float));
+
+    size_t size = 0;
+    assert_ok(pace_live_table_write(some, "some.npy", PACE_LIVE_NPY, &error));
+    char *bytes = read_bytes("some.npy", &size);
+    assert_int_equal(size, 128 + 2 * 8 * sizeof(float));
+    assert_memory_equal(bytes, "\x93NUMPY\x01\x00\x76\x00{'descr': '<f4'", 25);
+    assert_contains(bytes + 10, "'shape': (2, 8)");
+    assert_int_equal(bytes[127], '\n');
+    assert_memory_equal(bytes + 128, some->numbers, size - 128);
+    free(bytes);
+    pace_live_table_free(all);
+    pace_live_table_free(some);
+    pace_live_free(live);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_call_two_calls_and_lines_agree),
+        cmocka_unit_test(live_scores_are_those_of_training),
+        cmocka_unit_test(rows_keep_their_order_and_ids),
+        cmocka_unit_test(scoring_without_taking_in_changes_nothing),
+        cmocka_unit_test(bad_tables_are_refused_whole),
+        cmocka_unit_test(recommendations_are_the_likeliest_links),
+        cmocka_unit_test(large_graphs_go_in_pieces),
+        cmocka_unit_test(embeddings_are_written_as_csv_and_npy),
+    };
+    return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
+}

@@ -1,0 +1,112 @@
+/* The lines of `paceline serve`. */
+#include "payments.h"
+
+#include "io/json.h"
+
+#include <stdio.h>
+
+#define REST "\"amount\": 5, \"channel\": \"web\"}"
+
+static void bad_lines_get_a_reason_and_change_nothing(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"{\"payer\": ", "bad", "no JSON"},
+        {"\xFF\"", "bad", "no JSON"},
+        {"[1]", "bad", "no JSON object"},
+        {"{\"op\": \"sing\"}", "bad", "\"op\" can be"},
+        {"{\"payer\": \"x\", \"payee\": \"y\", " REST, "bad", "no \"time\""},
+        {"{\"payer\": \"x\", \"time\": 1800000000, " REST, "bad", "no \"destination\""},
+        {"{\"payer\": \"x\", \"payee\": \" \", \"time\": 1800000000, " REST, "bad", "is blank"},
+        {"{\"payer\": \"x\", \"payee\": [], \"time\": 1800000000, " REST, "bad",
+         "string or a number"},
+        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": \"soon\", " REST, "bad", "\"soon\""},
+        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": \"01/02/2030\", " REST, "bad",
+         "month first"},
+        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": 1700000000, " REST, "late", "older"},
+        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": 1800000000}", "bad", "no \"amount\""},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [1]}", "bad",
+         "has 1 values"},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [\"a\", 1]}", "bad",
+         "not a number"},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [1e99, 1]}", "bad",
+         "too large"},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"update\": 0, " REST, "bad",
+         "true or false"},
+        {"{\"op\": \"recommend\", \"source\": \"n1\", \"top\": 0}", "bad", "\"top\""},
+        {"{\"op\": \"recommend\", \"source\": \"n1\", \"time\": 1700000000}", "late", "older"},
+        {"{\"op\": \"embed\"}", "bad", "no \"source\" or \"node\""},
+    };
+    pace_live *live = open_live("run", (pace_live_options){0});
+    const double nodes = pace_json_number_at(reply_to(live, "{\"op\": \"status\"}"), "nodes");
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        const json_t *reply = reply_to(live, cases[i][0]);
+        require(json_object_get(reply, "error"), "%s was taken", cases[i][0]);
+        assert_contains(pace_json_text_at(reply, "error"), cases[i][2]);
+        assert_string_equal(pace_json_text_at(reply, "kind"), cases[i][1]);
+        assert_near(pace_json_number_at(reply, "events"), TRAINED, 0);
+    }
+    assert_near(pace_json_number_at(reply_to(live, "{\"op\": \"status\"}"), "nodes"), nodes, 0);
+    assert_near(pace_json_number_at(reply_to(live, payment_line(TRAINED)), "events"), TRAINED + 1,
+                0);
+    pace_live_free(live);
+}
+
+static void an_event_may_be_spelled_in_many_ways(void **state) {
+    (void)state;
+    static const char *const spellings[] = {
+        "\"payer\": \"n1\", \"payee\": \"12\", \"time\": 1800000000.25, " REST,
+        "\"source\": \"n1\", \"destination\": 12, \"time\": 1800000000250, \"features\": [5.0, "
+        "\"web\"]}",
+        "\"src\": \" n1\", \"dst\": 12.0, \"timestamp\": \"2027-01-15T09:00:00.25+01:00\", "
+        "\"features\": {\"channel\": \"web\", \"amount\": \"5\"}}\r",
+    };
+    pace_live *live = open_live("run", (pace_live_options){0});
+    reply_to(live, "{\"src\": 12, \"dst\": \"n1\", \"time\": 1799999999, " REST);
+    double first = 0;
+    for (size_t i = 0; i < PACE_COUNT(spellings); i++) {
+        char line[256];
+        snprintf(line, sizeof line, "%s{\"id\": [\"a\", 1], \"update\": false, %s",
+                 i == 1 ? "\xEF\xBB\xBF" : "", spellings[i]);
+        const json_t *reply = reply_to(live, line);
+        const double score = pace_json_number_at(reply, "probability") +
+                             pace_json_number_at(reply, "label_probability");
+        first = i == 0 ? score : first;
+        assert_near(score, first, 0);
+        assert_int_equal(json_array_size(json_object_get(reply, "id")), 2);
+    }
+    assert_int_equal(pace_live_events(live), TRAINED + 1);
+    pace_live_free(live);
+}
+
+static void a_snapshot_says_which_event_it_holds_last(void **state) {
+    (void)state;
+    pace_live *live = open_live("run", (pace_live_options){.save_to = "snapshot"});
+    reply_to(live,
+             "{\"id\": \"k9\", \"src\": \"a\\\"b\", \"dst\": 7, \"time\": 1800000000.5, " REST);
+    assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"save\"}"), "saved"),
+                        "snapshot");
+    pace_live_free(live);
+
+    live = open_live("run", (pace_live_options){.state = "snapshot", .save_to = "absent/state"});
+    const json_t *status = reply_to(live, "{\"op\": \"status\"}");
+    assert_near(pace_json_number_at(status, "events"), TRAINED + 1, 0);
+    assert_string_equal(pace_json_text_at(status, "last.id"), "k9");
+    assert_string_equal(pace_json_text_at(status, "last.source"), "a\"b");
+    assert_string_equal(pace_json_text_at(status, "last.time"), "1800000000.5");
+    assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"save\"}"), "kind"), "failed");
+    const json_t *reply = reply_to(live, "{\"op\": \"recommend\", \"payer\": \"n1\", \"top\": 3}");
+    assert_int_equal(json_array_size(json_object_get(reply, "recommendations")), 3);
+    reply = reply_to(live, "{\"op\": \"embed\", \"node\": 7}");
+    assert_int_equal(json_array_size(json_object_get(reply, "embedding")), 8);
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_lines_get_a_reason_and_change_nothing),
+        cmocka_unit_test(an_event_may_be_spelled_in_many_ways),
+        cmocka_unit_test(a_snapshot_says_which_event_it_holds_last),
+    };
+    return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
+}
