@@ -10,6 +10,18 @@ class Error(RuntimeError):
     __module__ = "paceline"
 
 
+class InputError(Error, ValueError):
+    """A file or a table is missing, damaged or ambiguous, or its events are too old."""
+
+    __module__ = "paceline"
+
+
+class MissedError(Error):
+    """Training finished short of its target."""
+
+    __module__ = "paceline"
+
+
 class MismatchError(Error):
     """The ranks made different calls. Nothing was written, and the ring can be used again."""
 
@@ -25,7 +37,9 @@ class StallError(Error):
 _MESSAGE_BYTES = 1024
 _BY_STATUS: dict[int, type[Exception]] = {
     1: ValueError,
+    2: InputError,
     4: MemoryError,
+    6: MissedError,
     9: MismatchError,
     10: StallError,
 }

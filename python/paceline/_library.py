@@ -24,7 +24,8 @@ def load(name: str) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(_locate(f"lib{name}.so.0"))
     except OSError as error:
+        needs = "install MPI, " if name.endswith("ring") else ""
         raise Error(
-            f"cannot load lib{name} ({error}); install MPI, build Paceline, and set {_VARIABLE} "
+            f"cannot load lib{name} ({error}); {needs}build Paceline, and set {_VARIABLE} "
             "to the folder that holds the library"
         ) from None

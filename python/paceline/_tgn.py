@@ -1,0 +1,416 @@
+"""A temporal graph network with the feel of scikit-learn."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import re
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paceline import _tgn_header as c
+from paceline._errors import Error, MissedError
+from paceline._tables import Table, cells, events_file, nodes_file
+
+Floats: TypeAlias = NDArray[np.float32]
+Columns: TypeAlias = str | Sequence[str] | None
+Kind: TypeAlias = Literal["any", "source", "destination"]
+
+_STATE = "state.safetensors"
+_RUN_FILES = (
+    "checkpoint-*.safetensors",
+    "scores.csv",
+    "model.safetensors",
+    "config.json",
+    "run.json",
+)
+
+
+class Recommendations(NamedTuple):
+    """A row for each source, the likeliest first. A short row ends in None and NaN."""
+
+    destinations: NDArray[Any]
+    probabilities: Floats
+
+
+def _place(name: str, value: str, choices: Sequence[str]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} can be {', '.join(choices)}; not {value!r}")
+    return choices.index(value)
+
+
+def _or_off(value: float | None) -> float | None:
+    return c.OFF if value == 0 else value
+
+
+def _listed(columns: Columns) -> str | None:
+    return columns if columns is None or isinstance(columns, str) else ",".join(columns) or "none"
+
+
+def _path(path: str | os.PathLike[str] | None) -> str | None:
+    return None if path is None else os.fsdecode(path)
+
+
+def _one_or_many(nodes: object) -> list[object]:
+    if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
+        return list(nodes)
+    return [nodes]
+
+
+def _ids(nodes: object) -> list[str]:
+    ids = [cells([node])[0].strip(" \t\xa0") for node in _one_or_many(nodes)]
+    if any("\0" in text for text in ids):
+        raise ValueError("an id cannot hold a NUL")
+    return ids
+
+
+def _are_whole(ids: Iterable[str]) -> bool:
+    return all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in ids)
+
+
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="paceline-")
+
+
+class _Live:
+    """An open run. `scratch` holds it if nobody has saved it yet."""
+
+    def __init__(self, folder: Path, scratch: str | None = None, **options: Any) -> None:
+        self.folder, self.call, self.handle = folder.absolute(), c.Caller(), ctypes.c_void_p()
+        if scratch:
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        weakref.finalize(self, c.library().pace_live_free, self.handle)
+        opening = c.LiveOptions(monitor=self.call.monitor, **options)
+        self.call("live_open", ctypes.byref(self.handle), os.fsencode(self.folder), opening)
+        self.columns = json.loads((folder / "config.json").read_bytes())["table"]["columns"]
+
+    def ask(self, what: str, **request: Any) -> tuple[list[list[str]], Floats]:
+        """The answer's columns of text, and its numbers."""
+        answer = ctypes.POINTER(c.Table)()
+        try:
+            self.call(f"live_{what}", ctypes.byref(answer), self.handle, c.Request(**request))
+            table = answer.contents
+            width = 0 if what == "predict" else table.text_columns
+            texts = [text.decode() for text in table.texts[: table.rows * width]]
+            numbers = np.ctypeslib.as_array(table.numbers, (table.rows, table.number_columns))
+            return [texts[column::width] for column in range(width)], numbers.copy()
+        finally:
+            c.library().pace_live_table_free(answer)
+
+    def ask_about(
+        self, what: str, ids: list[str] | None, at: object, **request: Any
+    ) -> tuple[list[list[str]], Floats]:
+        if ids is not None:
+            nodes = (ctypes.c_char_p * (len(ids) + 1))(*(text.encode() for text in ids))
+            request |= {"nodes": nodes, "node_count": len(ids)}
+        return self.ask(what, at=None if at is None else cells([at])[0], **request)
+
+    def copy_to(self, folder: Path) -> None:
+        for pattern in _RUN_FILES:
+            for file in self.folder.glob(pattern):
+                shutil.copyfile(file, folder / file.name)
+        self.call("live_save", self.handle, os.fsencode(folder / _STATE))
+
+
+@dataclass(kw_only=True, eq=False)
+class TGN:
+    """Learns how likely two nodes are to interact at a given time, and follows their graph.
+
+    The parameters are the flags of `paceline train tgn`, and None keeps a default. Events are a
+    path, a pandas frame, a dict of columns, an array with a row for each event, or a tuple
+    `(sources, destinations, times)` with perhaps a matrix of features after them. Notes go to the
+    logger "paceline". Calls release the GIL, and Ctrl-C ends them.
+    """
+
+    __module__ = "paceline"
+
+    memory_width: int | None = None
+    time_width: int | None = None
+    embedding_width: int | None = None
+    neighbours: int | None = None
+    heads: int | None = None
+    dropout: float | None = None
+    pair_history: bool = True
+    messages: Literal["auto", "mean", "last"] = "auto"
+    protocol: Literal["paceline", "dyglib"] = "paceline"
+    batch: int | None = None
+    epochs: int | None = None
+    steps: int | None = None
+    patience: int | None = None
+    target: float | None = None
+    lr: float | None = None
+    seed: int = 0
+    threads: int | None = None
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    state_dir: str | os.PathLike[str] | None = None
+    _live: _Live | None = field(default=None, init=False, repr=False)
+
+    def fit(
+        self,
+        events: Table,
+        *,
+        source: str | None = None,
+        destination: str | None = None,
+        time: str | None = None,
+        label: str | None = None,
+        features: Columns = None,
+        ignore: Columns = None,
+        node_features: Table | None = None,
+        bipartite: bool | None = None,
+        time_unit: str | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
+        val_fraction: float | None = None,
+        test_fraction: float | None = None,
+    ) -> TGN:
+        """Trains anew. Afterwards the model knows all of the events, the test's included.
+
+        A missed `target` raises MissedError, and still leaves the model trained.
+        """
+        columns = c.EventsOptions(
+            source=source,
+            destination=destination,
+            time=time,
+            label=label,
+            features=_listed(features),
+            ignore=_listed(ignore or None),
+            bipartite=bipartite is True,
+            shared_ids=bipartite is False,
+            time_unit=time_unit,
+            date_order=date_order,
+            decimal=decimal,
+            val_fraction=val_fraction,
+            test_fraction=test_fraction,
+        )
+        return self._train(events, node_features, columns, None)
+
+    def partial_fit(
+        self,
+        events: Table,
+        *,
+        node_features: Table | None = None,
+        val_fraction: float | None = None,
+        test_fraction: float | None = None,
+    ) -> TGN:
+        """Goes on from the weights and the graph as they are, on newer events."""
+        columns = c.EventsOptions(val_fraction=val_fraction, test_fraction=test_fraction)
+        return self._train(events, node_features, columns, self._open)
+
+    @overload
+    def predict(
+        self, events: Table, *, update: bool = ..., return_label: Literal[False] = ...
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self, events: Table, *, update: bool = ..., return_label: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, events: Table, *, update: bool = True, return_label: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """Each event's probability, in the rows' order, and with `return_label` its label's too.
+
+        With `update`, each event is taken in once it has been scored. After Ctrl-C the model
+        holds the earliest ones; `events_` counts them.
+        """
+        live = self._open
+        if return_label and "label" not in json.loads((live.folder / "config.json").read_bytes()):
+            raise ValueError("the model has learnt no label; give fit a `label` of two values")
+        with _scratch() as scratch:
+            data = events_file(events, Path(scratch, "events.csv"), live.columns)
+            _, scores = live.ask("predict", data=data, no_update=not update)
+        return (scores[:, 0].copy(), scores[:, 1].copy()) if return_label else scores[:, 0].copy()
+
+    def recommend(
+        self, sources: object, top: int = 10, *, at: object = None, unmet: bool = False
+    ) -> Recommendations:
+        """The likeliest destinations of one source or of many, just after the last event or `at`.
+
+        Ids come back as `int` if the sources and all of them are whole numbers, and else as `str`.
+        """
+        if top < 1:
+            raise ValueError(f"top must be 1 or more, not {top}")
+        sources = _one_or_many(sources)
+        ids = _ids(sources)
+        (whose, found), numbers = self._open.ask_about("recommend", ids, at, top=top, unmet=unmet)
+        as_numbers = not any(isinstance(source, str) for source in sources) and _are_whole(found)
+        width = int(numbers[:, 0].max(initial=0))
+        destinations = np.full((len(ids), width), None)
+        probabilities = np.full((len(ids), width), np.nan, np.float32)
+        row = -1
+        for source, destination, (rank, probability) in zip(whose, found, numbers, strict=True):
+            row = ids.index(source, row + 1) if rank == 1 else row
+            destinations[row, int(rank) - 1] = int(destination) if as_numbers else destination
+            probabilities[row, int(rank) - 1] = probability
+        return Recommendations(destinations, probabilities)
+
+    def embed(self, nodes: object = None, *, kind: Kind = "any", at: object = None) -> Floats:
+        """A row for each of `nodes`, or for each of `self.nodes(kind)`."""
+        ids = None if nodes is None else _ids(nodes)
+        return self._open.ask_about("embed", ids, at, kind=_place("kind", kind, c.KINDS))[1]
+
+    def nodes(self, kind: Kind = "any") -> list[str]:
+        """The ids that the model knows. `kind` picks one side of a bipartite graph."""
+        return self._open.ask_about("embed", None, None, kind=_place("kind", kind, c.KINDS))[0][0]
+
+    def evaluate(
+        self,
+        events: Table | None = None,
+        *,
+        node_features: Table | None = None,
+        split: Literal["test", "val"] = "test",
+        ranked: int | None = None,
+    ) -> dict[str, Any]:
+        """What `paceline eval --json` gives. Give training's tables if they have moved."""
+        live, text = self._open, ctypes.c_void_p()
+        with _scratch() as scratch:
+            data = Path(scratch, "events.csv")
+            options = c.EvaluateOptions(
+                data=None if events is None else events_file(events, data, live.columns),
+                node_features=nodes_file(node_features, Path(scratch, "nodes.csv")),
+                validation=_place("split", split, ("test", "val")),
+                ranked=_or_off(ranked),
+                threads=self.threads,
+                state_dir=_path(self.state_dir),
+                json=True,
+                monitor=live.call.monitor,
+            )
+            try:
+                live.call("evaluate_tgn", ctypes.byref(text), os.fsencode(live.folder), options)
+                return dict(json.loads(ctypes.string_at(text)))
+            finally:
+                c.library().pace_text_free(text)
+
+    @property
+    def record_(self) -> dict[str, Any]:
+        """The run's record, with its scores under "quality"."""
+        return dict(json.loads((self._open.folder / "run.json").read_bytes()))
+
+    @property
+    def events_(self) -> int:
+        """How many events the model has taken in."""
+        return int(c.library().pace_live_events(self._open.handle))
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes a run, with the graph as it is now, for `load` and for the commands.
+
+        The folder that the model was loaded from just gets the new state. Another TGN's run is
+        replaced only with `overwrite`, and no other folder that holds anything is.
+        """
+        live, target = self._open, Path(folder).absolute()
+        if target.exists() and target.samefile(live.folder):
+            return live.call("live_save", live.handle, None)
+        if target.exists() and any(target.iterdir()):
+            if not c.library().pace_is_tgn_run(os.fsencode(target)):
+                raise FileExistsError(f"{target} is neither empty nor the run of a TGN")
+            if not overwrite:
+                raise FileExistsError(f"{target} holds a run; set overwrite=True to replace it")
+        target.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".saving-", dir=target) as staged:
+            live.copy_to(Path(staged))
+            for pattern in _STATE, *_RUN_FILES:
+                stale = set(target.glob(pattern))
+                stale -= {file.replace(target / file.name) for file in Path(staged).glob(pattern)}
+                for file in stale:
+                    file.unlink()
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        state: str | os.PathLike[str] | None = None,
+        fresh: bool = False,
+        node_features: Table | None = None,
+        batch: int | None = None,
+        threads: int | None = None,
+        state_dir: str | os.PathLike[str] | None = None,
+    ) -> TGN:
+        """Opens a run of `save` or of `paceline train tgn`; with `fresh`, on an empty graph."""
+        model = cls(batch=batch, threads=threads, state_dir=state_dir)
+        with _scratch() as scratch:
+            model._live = _Live(
+                Path(folder),
+                state=_path(state),
+                fresh=fresh,
+                save_to=str(Path(folder).absolute() / _STATE),
+                node_features=nodes_file(node_features, Path(scratch, "nodes.csv")),
+                batch=batch,
+                threads=threads,
+                state_dir=_path(state_dir),
+            )
+        return model
+
+    @property
+    def _open(self) -> _Live:
+        if self._live is None:
+            raise Error("the model is not trained yet; call fit, or TGN.load")
+        return self._live
+
+    def _train(
+        self, events: Table, nodes: Table | None, columns: c.EventsOptions, earlier: _Live | None
+    ) -> TGN:
+        scratch, run, missed = Path(tempfile.mkdtemp(prefix="paceline-")), ctypes.c_void_p(), None
+        call = c.Caller()
+        try:
+            if earlier:
+                (scratch / "earlier").mkdir()
+                earlier.copy_to(scratch / "earlier")
+            data = events_file(events, scratch / "events.csv", earlier.columns if earlier else ())
+            model = self._model_options(
+                events=columns,
+                node_features=nodes_file(nodes, scratch / "nodes.csv"),
+                earlier_run=str(scratch / "earlier") if earlier else None,
+            )
+            training = self._train_options(out=str(scratch / "run"), monitor=call.monitor)
+            call("train_tgn", ctypes.byref(run), os.fsencode(data), training, model)
+        except MissedError as error:
+            missed = error
+        except BaseException:
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise
+        finally:
+            c.library().pace_run_free(run)
+        self._live = _Live(
+            scratch / "run", str(scratch), threads=self.threads, state_dir=_path(self.state_dir)
+        )
+        if missed:
+            raise missed
+        return self
+
+    def _model_options(self, **others: Any) -> c.TgnOptions:
+        return c.TgnOptions(
+            memory_width=self.memory_width,
+            time_width=self.time_width,
+            embedding_width=self.embedding_width,
+            neighbours=self.neighbours,
+            heads=self.heads,
+            dropout=_or_off(self.dropout),
+            no_pair_history=not self.pair_history,
+            messages=_place("messages", self.messages, c.MESSAGES),
+            protocol=_place("protocol", self.protocol, c.PROTOCOLS),
+            state_dir=_path(self.state_dir),
+            **others,
+        )
+
+    def _train_options(self, **others: Any) -> c.TrainOptions:
+        return c.TrainOptions(
+            batch=self.batch,
+            epochs=self.epochs,
+            steps=self.steps,
+            patience=_or_off(self.patience),
+            target=self.target,
+            learning_rate=self.lr,
+            seed=self.seed,
+            threads=self.threads,
+            precision=_place("precision", self.precision, c.PRECISIONS),
+            **others,
+        )

@@ -1,0 +1,215 @@
+"""The declarations of paceline/train.h and paceline/live.h that the TGN uses."""
+
+import ctypes
+import functools
+import logging
+import threading
+from ctypes import (
+    POINTER,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
+from typing import Any
+
+from paceline import _library
+from paceline._errors import checked
+
+OFF = -1
+PRECISIONS = ("auto", "fp32", "bf16")
+MESSAGES = ("auto", "mean", "last")
+PROTOCOLS = ("paceline", "dyglib")
+KINDS = ("any", "source", "destination")
+
+_Note = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+_Progress = ctypes.CFUNCTYPE(c_bool, c_void_p, c_void_p)
+
+
+class Monitor(ctypes.Structure):
+    _fields_ = (("note", _Note), ("progress", _Progress), ("context", c_void_p))
+
+
+class Options(ctypes.Structure):
+    """Knows its own size, takes text as `str`, and leaves at its default what is None."""
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(size=ctypes.sizeof(self))
+        for name, value in values.items():
+            if isinstance(value, ctypes.Structure):
+                setattr(self, name, ctypes.pointer(value))
+            elif isinstance(value, str):
+                setattr(self, name, value.encode(errors="surrogateescape"))
+            elif value is not None:
+                setattr(self, name, value)
+
+
+def _all(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class EventsOptions(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        *_all(c_char_p, "source destination time time_unit date_order features ignore label"),
+        *_all(c_bool, "bipartite shared_ids"),
+        *_all(c_double, "val_fraction test_fraction"),
+        ("decimal", c_char_p),
+    )
+
+
+class TrainOptions(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        ("out", c_char_p),
+        *_all(c_int64, "batch epochs steps patience"),
+        *_all(c_double, "target learning_rate"),
+        ("seed", c_uint64),
+        ("threads", c_int64),
+        ("precision", c_int),
+        *_all(c_bool, "resume overwrite"),
+        ("checkpoint_seconds", c_double),
+        ("system", c_char_p),
+        ("price", c_double),
+        ("monitor", POINTER(Monitor)),
+    )
+
+
+class TgnOptions(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        *_all(c_int64, "memory_width time_width embedding_width neighbours heads"),
+        ("dropout", c_double),
+        ("no_pair_history", c_bool),
+        ("events", POINTER(EventsOptions)),
+        *_all(c_char_p, "node_features earlier_run"),
+        *_all(c_int, "messages protocol"),
+        *_all(c_char_p, "cache state_dir"),
+        ("no_scores", c_bool),
+    )
+
+
+class LiveOptions(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        ("state", c_char_p),
+        ("fresh", c_bool),
+        *_all(c_char_p, "save_to node_features"),
+        *_all(c_int64, "batch threads"),
+        ("precision", c_int),
+        ("state_dir", c_char_p),
+        ("monitor", POINTER(Monitor)),
+    )
+
+
+class Request(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        ("data", c_char_p),
+        ("events", POINTER(EventsOptions)),
+        ("no_update", c_bool),
+        ("nodes", POINTER(c_char_p)),
+        ("node_count", c_size_t),
+        ("at", c_char_p),
+        ("top", c_int64),
+        ("unmet", c_bool),
+        ("kind", c_int),
+    )
+
+
+class EvaluateOptions(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        *_all(c_char_p, "data node_features"),
+        ("validation", c_bool),
+        *_all(c_int64, "ranked threads"),
+        ("state_dir", c_char_p),
+        ("json", c_bool),
+        ("monitor", POINTER(Monitor)),
+    )
+
+
+class Table(ctypes.Structure):
+    _fields_ = (
+        *_all(c_int64, "rows text_columns number_columns whole_columns"),
+        *_all(POINTER(c_char_p), "names texts"),
+        ("numbers", POINTER(c_float)),
+    )
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    loaded = _library.load("paceline")
+    out, handle, text = POINTER(c_void_p), c_void_p, c_char_p
+    answer = (c_int, POINTER(POINTER(Table)), handle, POINTER(Request), text)
+    for name, (result, *parameters) in {
+        "train_tgn": (c_int, out, text, POINTER(TrainOptions), POINTER(TgnOptions), text),
+        "run_free": (None, handle),
+        "text_free": (None, handle),
+        "is_tgn_run": (c_bool, text),
+        "live_open": (c_int, out, text, POINTER(LiveOptions), text),
+        "live_free": (None, handle),
+        "live_save": (c_int, handle, text, text),
+        "live_events": (c_int64, handle),
+        "live_predict": answer,
+        "live_recommend": answer,
+        "live_embed": answer,
+        "live_table_free": (None, POINTER(Table)),
+        "evaluate_tgn": (c_int, out, text, POINTER(EvaluateOptions), text),
+    }.items():
+        function = getattr(loaded, f"pace_{name}")
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+class Caller:
+    """Makes one call at a time, on a thread of its own.
+
+    Python handles Ctrl-C only between the instructions of its main thread. That thread therefore
+    only waits, and has the progress callback end the call.
+    """
+
+    def __init__(self) -> None:
+        stop = self._stop = threading.Event()
+        self._turn = threading.Lock()
+        log = logging.getLogger("paceline")
+        self.monitor = Monitor(
+            _Note(lambda _, line: log.info("%s", line.decode(errors="replace"))),
+            _Progress(lambda _, progress: not stop.is_set()),
+        )
+
+    def __call__(self, name: str, *arguments: object) -> None:
+        function = getattr(library(), f"pace_{name}")
+        failures: list[Exception] = []
+        done = threading.Event()
+
+        def work() -> None:
+            try:
+                checked(function, *arguments)
+            except Exception as failure:
+                failures.append(failure)
+            finally:
+                done.set()
+
+        with self._turn:
+            self._stop.clear()
+            threading.Thread(target=work, name="paceline").start()
+            interruption = self._wait(done)
+        if interruption or failures:
+            raise interruption or failures[0]
+
+    def _wait(self, done: threading.Event) -> BaseException | None:
+        """Outlasts the call whatever happens, since the call uses memory that the caller owns."""
+        interruption = None
+        while not done.is_set():
+            try:
+                done.wait(0.1)
+            except BaseException as caught:
+                interruption = caught
+                self._stop.set()
+        return interruption

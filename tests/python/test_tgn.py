@@ -1,0 +1,142 @@
+"""paceline.TGN beside the command, from paths, arrays and frames."""
+
+import io
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import unittest
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import paceline
+
+COMMAND = Path(__file__).resolve().parents[2] / "build" / "release" / "paceline"
+SMALL = {"memory_width": 6, "time_width": 6, "embedding_width": 8, "neighbours": 3, "threads": 1}
+
+
+def run(*words):
+    words = [str(word) for word in (COMMAND, *words, "--quiet")]
+    return subprocess.run(words, check=True, capture_output=True, text=True).stdout
+
+
+def small(**options):
+    return paceline.TGN(**SMALL | {"epochs": 2, "lr": 0.01} | options)
+
+
+class Tests(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        log = run("data", "generate", "events", "--events", 4000, "--features", 2)
+        self.all = pd.read_csv(io.StringIO(log), comment="#")
+        self.first, self.later = self.all[:3000], self.all[3000:]
+
+    def file(self, frame, name):
+        frame.to_csv(self.folder / name, index=False)
+        return self.folder / name
+
+    def test_every_form_gives_the_same_scores(self):
+        forms = [
+            lambda f: self.file(f, "events.csv"),
+            lambda f: f,
+            lambda f: f.to_numpy(),
+            lambda f: f.to_records(index=False),
+            lambda f: f.to_dict("list"),
+            lambda f: f.convert_dtypes(),
+            lambda f: pd.DataFrame(f.to_numpy()),
+            lambda f: (f.src, list(f.dst), f.timestamp.to_numpy(), f[["f1", "f2"]].to_numpy()),
+            lambda f: f.assign(timestamp=pd.to_datetime(f.timestamp, unit="ms")),
+            lambda f: f.assign(timestamp=pd.to_datetime(f.timestamp, unit="ms", utc=True)),
+            lambda f: f.assign(src="n, " + f.src.astype(str), dst="n, " + f.dst.astype(str)),
+        ]
+        scores = [small().fit(form(self.first)).predict(form(self.later)) for form in forms]
+        for other in scores[1:]:
+            assert_array_equal(other, scores[0])
+        assert_array_equal(small().fit(self.first).predict(self.later.to_numpy()), scores[0])
+
+    def test_a_saved_model_is_the_commands_run(self):
+        model = small().fit(self.first)
+        model.predict(self.later[:333])
+        model.save(self.folder / "run")
+        rest = self.later[333:]
+        printed = run("predict", self.folder / "run", self.file(rest, "rest.csv"))
+        loaded = paceline.TGN.load(self.folder / "run")
+        run("embed", self.folder / "run", "--out", self.folder / "nodes.npy")
+        assert_array_equal(np.load(self.folder / "nodes.npy"), loaded.embed())
+        ids = pd.read_csv(self.folder / "nodes.ids.csv").node
+        assert_array_equal(loaded.embed(ids), model.embed(model.nodes()))
+        scores = model.predict(rest)
+        assert_array_equal(loaded.predict(rest), scores)
+        assert_allclose(pd.read_csv(io.StringIO(printed)).probability, scores, atol=1e-7)
+
+        loaded.save(self.folder / "run")
+        self.assertEqual(paceline.TGN.load(self.folder / "run").events_, 4000)
+        self.assertRaises(FileExistsError, model.save, self.folder / "run")
+        self.assertRaises(FileExistsError, model.save, self.folder, overwrite=True)
+        small(epochs=1).fit(self.first).save(self.folder / "run", overwrite=True)
+        self.assertEqual(paceline.TGN.load(self.folder / "run").events_, 3000)
+        self.assertEqual(len(list((self.folder / "run").glob("checkpoint-*"))), 1)
+
+    def test_recommendations_are_scores(self):
+        model, at = small().fit(self.first), self.later.timestamp.iloc[0]
+        destinations, probabilities = model.recommend([0, 1, 0], top=4, at=at)
+        self.assertEqual(destinations.shape, (3, 4))
+        self.assertIsInstance(destinations[0, 0], int)
+        links = (np.repeat([0, 1, 0], 4), destinations.ravel(), np.full(12, at))
+        assert_allclose(model.predict(links, update=False), probabilities.ravel(), atol=1e-6)
+        self.assertIsInstance(model.recommend("a stranger").destinations[0, 9], str)
+        self.assertEqual(model.recommend([]).probabilities.size, 0)
+
+    def test_reported_figures_are_scikit_learns(self):
+        log = self.all.assign(fraud=self.all.f2 > 1.5)
+        ages = pd.DataFrame({"age": np.arange(50) % 7}).rename_axis("id")
+        model = small(batch=20).fit(log[:3000], label="fraud", node_features=ages)
+        model.save(self.folder / "run")
+        scores = pd.read_csv(self.folder / "run" / "scores.csv").query("split == 'test'")
+        assert_array_equal(scores.label, log.fraud[scores.row - 1])
+        truths = np.repeat([1, 0], len(scores))
+        both = np.r_[scores.probability, scores.negative_probability]
+        quality = model.record_["quality"]["test"]
+        assert_allclose(quality["ap"], average_precision_score(truths, both), atol=1e-4)
+        assert_allclose(
+            quality["label_auc"], roc_auc_score(scores.label, scores.label_probability), atol=1e-3
+        )
+        assert_allclose(model.evaluate()["random"]["model"]["ap"], quality["ap"], atol=1e-4)
+        model.partial_fit(log[3000:3600])
+        _, labels = model.predict(self.all[3600:], return_label=True)
+        self.assertGreater(roc_auc_score(log.fraud[3600:], labels), 0.98)
+
+    def test_errors_are_exceptions(self):
+        self.assertRaisesRegex(paceline.Error, "not trained", small().predict, self.later)
+        self.assertRaisesRegex(ValueError, "multiple of", small(heads=3).fit, self.first)
+        self.assertRaisesRegex(TypeError, "not this int", small().fit, 7)
+        self.assertRaisesRegex(ValueError, "one length", small().fit, ([1], [2], [3, 4]))
+        self.assertRaisesRegex(paceline.InputError, "absent", paceline.TGN.load, "absent")
+        model = small(target=0.9999)
+        self.assertRaises(paceline.MissedError, model.fit, self.first)
+        self.assertRaisesRegex(paceline.InputError, "older", model.predict, self.first)
+        gap = self.later.astype({"dst": "Int64"})
+        gap.iloc[5, 1] = pd.NA
+        self.assertRaisesRegex(paceline.InputError, '"dst".* is blank', model.predict, gap)
+        self.assertRaisesRegex(ValueError, "no label", model.predict, gap, return_label=True)
+        self.assertEqual(model.events_, 3000)
+
+    def test_ctrl_c_ends_training_that_would_not_end(self):
+        """The signal comes from a Python thread, which runs only if the GIL is free."""
+        model = small(epochs=10**9, patience=0)
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.assertRaises(KeyboardInterrupt, model.fit, self.first)
+        model.epochs = 1
+        self.assertEqual(model.fit(self.first).events_, 3000)
+
+
+if __name__ == "__main__":
+    unittest.main()
