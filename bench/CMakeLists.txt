@@ -6,6 +6,7 @@ endfunction()
 
 paceline_probe(convolutions)
 paceline_probe(read)
+paceline_probe(scale)
 paceline_probe(work)
 if(MPI_FOUND)
     paceline_probe(mpi MPI::MPI_C)

@@ -108,7 +108,8 @@ class Bench:
             line += f"  ({min(values):{form}} to {max(values):{form}})"
         if least is not None or most is not None:
             met = (least is None or median >= least) and (most is None or median <= most)
-            bound = f"at least {least:g}" if least is not None else f"at most {most:g}"
+            bounds = (("at least", least), ("at most", most))
+            bound = " and ".join(f"{word} {limit:g}" for word, limit in bounds if limit is not None)
             line += f"  {bound}: {'met' if met else 'MISSED'}"
             self.shortfalls += not met
         print(line, flush=True)

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from bert import bert_full, bert_quality, bert_sst2
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
+from live import dyglib, messages, ranking, serving
 from overhead import overhead
 from resnet import resnet_quality, resnet_speed, scaling
 from ring import networks, one_host
+from scale import largest, scale, state_dir
 from simulated import simulated, simulated_probe
 
 
@@ -145,9 +147,10 @@ def results(bench: Bench) -> None:
 
 def main() -> None:
     every = (speed, target, reading, size, quality, kernels, results, overhead)
+    live = (dyglib, messages, ranking, serving, scale, state_dir, largest)
     rings = (networks, one_host, simulated, simulated_probe)
     classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)
-    parts = {part.__name__: part for part in (*every, *classifiers, *rings)}
+    parts = {part.__name__: part for part in (*every, *live, *classifiers, *rings)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=5)
