@@ -7,7 +7,9 @@ typedef struct stored_name {
 static stored_name name_of(const pace_parameters *parameters, const pace_tensor *tensor, int part) {
     static const char *const prefixes[] = {"", "adam.mean.", "adam.square."};
     stored_name name;
-    snprintf(name.text, sizeof name.text, "%s%s", parameters->sgd && part == PACE_MEANS ? "sgd.velocity." : prefixes[part], tensor->name);
+    snprintf(name.text, sizeof name.text, "%s%s",
+             parameters->sgd && part == PACE_MEANS ? "sgd.velocity." : prefixes[part],
+             tensor->name);
     return name;
 }
 
@@ -18,7 +20,8 @@ static int last_stored(const pace_parameters *parameters, bool optimiser) {
 static pace_tensor_shape shape_of(const pace_tensor *tensor) {
     const int64_t width = tensor->head_width, window = tensor->window;
     if (window > 0)
-        return (pace_tensor_shape){tensor->outputs, tensor->inputs / window / window, window, window};
+        return (pace_tensor_shape){tensor->outputs, tensor->inputs / window / window, window,
+                                   window};
     if (width == 0)
         return (pace_tensor_shape){tensor->outputs, tensor->inputs};
     if (tensor->inputs == 0)
@@ -35,7 +38,8 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
     for (int part = 0; part <= last_stored(parameters, optimiser); part++) {
         for (int i = 0; i < parameters->tensor_count; i++) {
             const pace_tensor *tensor = &parameters->tensors[i];
-            if (!pace_tensor_begin(writer, name_of(parameters, tensor, part).text, shape_of(tensor)))
+            if (!pace_tensor_begin(writer, name_of(parameters, tensor, part).text,
+                                   shape_of(tensor)))
                 continue;
             const float *block = pace_parameters_block(parameters, tensor, (pace_part)part);
             if (!block)

@@ -141,7 +141,8 @@ static void run_image_task(void *context, int64_t task) {
     if (work->scaling)
         work->ops->scale_pixels(work->scaling, task);
     else if (work->pool)
-        (work->backward ? work->ops->pool_maxima_backward : work->ops->pool_maxima)(work->pool, task);
+        (work->backward ? work->ops->pool_maxima_backward : work->ops->pool_maxima)(work->pool,
+                                                                                    task);
     else
         work->ops->pool_means(work->means, work->maps, task, work->backward);
 }

@@ -150,7 +150,8 @@ static dnnl_status_t run(pace_products *products, const pace_dnnl_task *task, fl
         if (i < SCRATCH)
             DNNL_TRY(dnnl_memory_set_data_handle(a->callers ? a->callers : a->memory, data[i]));
         if (i == SCRATCH || a->callers)
-            DNNL_TRY(dnnl_memory_set_data_handle(a->memory, products->scratch.arena.base + a->offset));
+            DNNL_TRY(
+                dnnl_memory_set_data_handle(a->memory, products->scratch.arena.base + a->offset));
         if (i != written[task->direction])
             DNNL_TRY(reorder(products, a, false));
         arguments[i] = (dnnl_exec_arg_t){names[task->direction][i].role, a->memory};
@@ -166,8 +167,8 @@ static pace_status explain(dnnl_status_t status, pace_error *error) {
     if (status == dnnl_out_of_memory)
         return PACE_OUT_OF_MEMORY(error);
     return PACE_FAIL(error, PACE_ERROR_SYSTEM,
-                     "oneDNN %d.%d cannot make a product or convolution (status %d)", dnnl_version()->major,
-                     dnnl_version()->minor, status);
+                     "oneDNN %d.%d cannot make a product or convolution (status %d)",
+                     dnnl_version()->major, dnnl_version()->minor, status);
 }
 
 /* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any

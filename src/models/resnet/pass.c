@@ -35,7 +35,8 @@ static void stem_backward(pace_resnet *network, const pace_image_pass *pass) {
     if (!network->config.shape->small) {
         pace_maps pooled = pool.output;
         pooled.data = network->gradients;
-        pace_device_convert(&network->device, pace_maps_matrix(pool.output), pace_maps_matrix(pooled));
+        pace_device_convert(&network->device, pace_maps_matrix(pool.output),
+                            pace_maps_matrix(pooled));
         pace_device_pool_maxima(&network->device, &pool, true);
     }
     pace_convolution_learn(pass, &network->stem, (pace_norm_backward){NULL, pool.input});

@@ -19,7 +19,8 @@ static stored_name transformers_name(const char *prefix, const char *name) {
     if (strncmp(name, "fc.", 3) == 0) {
         snprintf(theirs.text, sizeof theirs.text, "classifier.1%s", ending);
     } else if (strncmp(name, "layer", 5) != 0) {
-        snprintf(theirs.text, sizeof theirs.text, "%sembedder.embedder.%s%s", prefix, module, ending);
+        snprintf(theirs.text, sizeof theirs.text, "%sembedder.embedder.%s%s", prefix, module,
+                 ending);
     } else {
         char layer[] = "layer.0", *rest = NULL;
         const long stage = strtol(name + 5, &rest, 10), block = strtol(rest + 1, NULL, 10);
@@ -30,8 +31,7 @@ static stored_name transformers_name(const char *prefix, const char *name) {
     return theirs;
 }
 
-/* Transformers puts a prefix before a classifier's names, and another before a wrapped timm model's.
- */
+/* Transformers has a prefix for a classifier's names, and another for a wrapped timm model's. */
 static stored_name name_in(const pace_stored_resnet *model, const char *name) {
     stored_name stored;
     for (int usual = 0; usual < 2; usual++) { /* the usual name comes last, to stand in a message */
@@ -70,7 +70,8 @@ pace_status pace_stored_resnet_load(pace_resnet *network, const pace_stored_resn
          i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
         const stored_name name = name_in(model, tensor->name);
-        PACE_TRY(pace_weights_read(parameters, (pace_stored_tensor){tensor, PACE_WEIGHTS, name.text},
+        PACE_TRY(pace_weights_read(parameters,
+                                   (pace_stored_tensor){tensor, PACE_WEIGHTS, name.text},
                                    network->tensor_buffer, model->weights, error));
     }
     return PACE_OK;

@@ -137,9 +137,11 @@ static void learn(pace_device *device, direct_work *work, const float *zeros) {
     work->row_parts = pace_pieces(sums.rows, BLOCK_ROWS);
     work->column_parts = pace_pieces(sums.columns, BLOCK_COLUMNS);
     const int64_t blocks = work->row_parts * work->column_parts;
-    work->pixel_parts = pace_min(pace_pieces(work->pixels, 4 * PACE_BLOCK_PIXELS),
-                                 pace_pieces(threads > 1 ? threads * PACE_TASKS_A_THREAD : 1, blocks));
-    work->thread_floats = (PACE_BLOCK_PIXELS + 1) * (pace_matrix_stride(BLOCK_ROWS + PACE_LINE_FLOATS) + BLOCK_COLUMNS);
+    work->pixel_parts =
+        pace_min(pace_pieces(work->pixels, 4 * PACE_BLOCK_PIXELS),
+                 pace_pieces(threads > 1 ? threads * PACE_TASKS_A_THREAD : 1, blocks));
+    work->thread_floats = (PACE_BLOCK_PIXELS + 1) *
+                          (pace_matrix_stride(BLOCK_ROWS + PACE_LINE_FLOATS) + BLOCK_COLUMNS);
     work->scratch = pace_device_scratch(
         device, threads * work->thread_floats + (work->pixel_parts - 1) * sums.rows * sums.stride);
     if (!work->scratch)

@@ -66,7 +66,7 @@ typedef struct pace_convolution_kernels {
 
     /* C (+)= A × B, or with `turned`, Aᵀ × B. */
     void (*multiply)(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add,
- pace_ahead *ahead);
+                     pace_ahead *ahead);
 
     /* One panel of weights for a walk: to the input, each tap's matrix is transposed. */
     void (*pack)(float *panel, const pace_convolution *convolution, pace_range columns);

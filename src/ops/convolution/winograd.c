@@ -1,8 +1,8 @@
 /* A 3x3 convolution by Winograd's method, which multiplies a quarter as much.
  *
- * Tiles go through three stages a slab at a time: they are spread over 36 points, multiplied at each
- * point, and collected. With few channels each thread has slabs of its own, which stay in its cache.
- * With many, the weights are the larger operand, so all threads share one tall slab. */
+ * Tiles go through three stages a slab at a time: they are spread over 36 points, multiplied at
+ * each point, and collected. With few channels each thread has slabs of its own, which stay in its
+ * cache. With many, the weights are the larger operand, so all threads share one tall slab. */
 #include "ops/convolution/drivers.h"
 
 #include <omp.h>
@@ -69,14 +69,16 @@ static void multiply(void *context, int64_t point) {
         kernels->multiply(matrix_at(&s->weights, point, s->weights.rows), patches, true, &right,
                           s->add, ahead);
     } else {
-        kernels->multiply(matrix_at(&s->products, point, tiles), patches, false, &right, false, ahead);
+        kernels->multiply(matrix_at(&s->products, point, tiles), patches, false, &right, false,
+                          ahead);
     }
 }
 
 static void collect(void *context, int64_t part) {
     const slab *s = context;
-    s->work->device->ops.convolution->collect_tiles(s->work->target, &s->products, tiles_of(s, part),
-                                                    s->tiles.begin, s->work->convolution->add);
+    s->work->device->ops.convolution->collect_tiles(s->work->target, &s->products,
+                                                    tiles_of(s, part), s->tiles.begin,
+                                                    s->work->convolution->add);
 }
 
 static void collect_weights(void *context, int64_t part) {
@@ -98,16 +100,21 @@ static pace_matrix pixels_of(pace_maps maps, pace_range tiles, int64_t margin) {
     int64_t lines[] = {pace_pieces(tiles.begin, across), pace_pieces(tiles.end, across)};
     for (int i = 0; i < 2; i++)
         lines[i] = lines[i] / across * maps.side + lines[i] % across * PACE_WINOGRAD_TILE + margin;
-    return pace_rows_in(pace_maps_matrix(maps), (pace_range){lines[0] * maps.side, lines[1] * maps.side});
+    return pace_rows_in(pace_maps_matrix(maps),
+                        (pace_range){lines[0] * maps.side, lines[1] * maps.side});
 }
 
 static void look_ahead(slab *s) {
     const winograd_work *work = s->work;
     const int64_t count = s->tiles.end - s->tiles.begin;
     const pace_range next = {s->tiles.end, pace_min(s->tiles.end + count, work->tiles)};
-    const int64_t register_tiles = POINTS * pace_pieces(work->learning ? s->weights.rows : count, PACE_PANEL_ROWS) * pace_pieces(work->target.channels, work->device->ops.convolution->panel_width);
+    const int64_t rows = work->learning ? s->weights.rows : count;
+    const int64_t panels =
+        pace_pieces(work->target.channels, work->device->ops.convolution->panel_width);
+    const int64_t register_tiles = POINTS * pace_pieces(rows, PACE_PANEL_ROWS) * panels;
     s->ahead[0] = pace_ahead_over(pixels_of(work->source, next, 1), register_tiles);
-    s->ahead[1] = pace_ahead_over(pixels_of(work->target, work->learning ? next : s->tiles, 0), register_tiles);
+    s->ahead[1] = pace_ahead_over(pixels_of(work->target, work->learning ? next : s->tiles, 0),
+                                  register_tiles);
 }
 
 static void run_part(void *context, int64_t part) {
@@ -149,14 +156,15 @@ static void spread_weights(void *context, int64_t index) {
 /* Plain matrices, one for each point. */
 static pace_panels planes_for(int64_t rows, int64_t columns) {
     const int64_t stride = pace_matrix_stride(columns);
-    return (pace_panels){NULL, rows, columns, columns, stride, 0, pace_matrix_stride(rows * stride)};
+    return (pace_panels){
+        NULL, rows, columns, columns, stride, 0, pace_matrix_stride(rows * stride)};
 }
 
 static int64_t slab_tiles(const winograd_work *work) {
     const int64_t threads = work->device->setup.threads;
-    const int64_t most = !work->shared ? work->learning ? OWN_LEARNING_TILES : OWN_TILES
-                         : work->learning ? SHARED_TILES
-                                          : SHARED_TILES * pace_pieces(threads, 4);
+    const int64_t own = work->learning ? OWN_LEARNING_TILES : OWN_TILES;
+    const int64_t shared = SHARED_TILES * (work->learning ? 1 : pace_pieces(threads, 4));
+    const int64_t most = work->shared ? shared : own;
     const int64_t tiles = pace_pieces(work->tiles, work->parts);
     return pace_round_up(pace_pieces(tiles, pace_pieces(tiles, most)), PACE_PANEL_ROWS);
 }

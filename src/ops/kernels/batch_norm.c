@@ -118,7 +118,8 @@ INLINE void apply_back(const pace_norm_backward *backward, pace_range rows, bool
                 gradient = where_positive(normalised(x, terms, i), gradient);
             const vector common =
                 multiply_add(x, term(terms, PACE_NORM_SLOPE, i), term(terms, PACE_NORM_OFFSET, i));
-            store_at(input, row, i, multiply_add(gradient, term(terms, PACE_NORM_SCALE, i), common));
+            store_at(input, row, i,
+                     multiply_add(gradient, term(terms, PACE_NORM_SCALE, i), common));
         }
 }
 

@@ -46,9 +46,11 @@ static subject *open_subject(variation how) {
         pace_resnet_usual_config(shape_named(pace_tensor_file_metadata(s->reference, "model")));
     config.classes = CLASSES;
     config.framing = (pace_framing){batch.columns, batch.breadth};
-    const pace_resnet_setup setup = {pace_isa_best(), how.threads, how.bf16, !how.predicts_only, MOST_IMAGES};
+    const pace_resnet_setup setup = {pace_isa_best(), how.threads, how.bf16, !how.predicts_only,
+                                     MOST_IMAGES};
     assert_ok(pace_resnet_network_open(&s->network, &config, setup, &error));
-    assert_ok(pace_weights_load(&s->network.parameters, false, s->network.tensor_buffer, s->reference, &error));
+    assert_ok(pace_weights_load(&s->network.parameters, false, s->network.tensor_buffer,
+                                s->reference, &error));
     s->network.device.ops = pace_ops_for(how.isa, false);
     if (how.bf16 && !pace_isa_has_bf16(pace_isa_best()))
         s->network.device.convolve = plain_convolution;
@@ -77,7 +79,8 @@ static void close_subject(subject *s) {
     free(s);
 }
 
-static void assert_logits(const subject *s, pace_matrix logits, const char *name, double tolerance) {
+static void assert_logits(const subject *s, pace_matrix logits, const char *name,
+                          double tolerance) {
     float *theirs = reference_values(s->reference, "", name, NULL);
     for (int64_t i = 0; i < logits.rows; i++)
         assert_near(distance(logits.data + i * logits.stride, theirs + i * CLASSES, CLASSES), 0,
@@ -106,7 +109,8 @@ static double largest_miss(const subject *s, pace_part part) {
             continue;
         int64_t count = 0;
         float *ours = exported_values(parameters, i, part);
-        float *theirs = reference_values(s->reference, part ? "gradient." : "after.", tensor->name, &count);
+        float *theirs =
+            reference_values(s->reference, part ? "gradient." : "after.", tensor->name, &count);
         float *start = part ? NULL : reference_values(s->reference, "", tensor->name, NULL);
         assert_int_equal(count, pace_tensor_size(tensor));
         const double miss = distance(ours, theirs, count) / distance(theirs, start, count);
@@ -130,7 +134,8 @@ static void logits_and_gradients_match(void **state) {
         assert_logits(s, logits, "logits", 2e-5);
         learn(s, logits);
         const double miss = largest_miss(s, PACE_GRADIENTS);
-        print_message("gradients differ by up to %.1e; PyTorch's fp32 by %.1e\n", miss, s->misses[0]);
+        print_message("gradients differ by up to %.1e; PyTorch's fp32 by %.1e\n", miss,
+                      s->misses[0]);
         assert_true(miss < allowed(s, 0));
         close_subject(s);
     }
@@ -193,7 +198,8 @@ static void shared_buffers_predict_the_same(void **state) {
         both[i]->pass.share = 0;
         logits[i] = pace_resnet_forward(&both[i]->network, &both[i]->pass, both[i]->pixels);
     }
-    assert_memory_equal(logits[0].data, logits[1].data, logits[0].rows * logits[0].stride * sizeof(float));
+    assert_memory_equal(logits[0].data, logits[1].data,
+                        logits[0].rows * logits[0].stride * sizeof(float));
     close_subject(both[0]);
     close_subject(both[1]);
 }
@@ -205,8 +211,9 @@ int main(int count, char **words) {
         cmocka_unit_test(bf16_stays_close),
         cmocka_unit_test(shared_buffers_predict_the_same),
     };
-    static const char *const tiny[] = {SOURCE_DIR "/tests/models/resnet/references/basic.safetensors",
-                                       SOURCE_DIR "/tests/models/resnet/references/bottleneck.safetensors"};
+    static const char *const tiny[] = {
+        SOURCE_DIR "/tests/models/resnet/references/basic.safetensors",
+        SOURCE_DIR "/tests/models/resnet/references/bottleneck.safetensors"};
     int failures = 0;
     is_tiny = count == 1;
     for (int i = 0; i < (is_tiny ? 2 : count - 1); i++) {
