@@ -55,6 +55,7 @@ typedef struct pace_companion {
     char *bytes;
     size_t size;
     pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
+    const char *opening; /* if set, a file of its name that begins otherwise is the user's own */
 } pace_companion;
 
 enum { PACE_MOST_COMPANIONS = 12 };

@@ -195,8 +195,10 @@ static pace_status build(pace_job *job, const pace_model_kind *kind, const char 
 
 static pace_status move_in(pace_job *job, const pace_model_kind *kind, const char *data,
                            const pace_folder_request *request, pace_error *error) {
-    if (pace_job_leads(job))
+    if (pace_job_leads(job)) {
         PACE_TRY(pace_folder_claim(&job->folder, request, error));
+        PACE_TRY(pace_results_check_folder(job, error));
+    }
     pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
     resumption found;
     PACE_TRY(find_resumption(&found, job, job->folder.path.text, error));

@@ -113,6 +113,30 @@ static json_t *record_json(const pace_job *job, const char *status, const char *
 /* The record comes last, since it says that the others are there. */
 enum { MODEL, CONFIG, COMPANIONS, RECORD = COMPANIONS + PACE_MOST_COMPANIONS, FILE_COUNT };
 
+static bool is_users_own(const pace_job *job, const pace_companion *file) {
+    pace_path path;
+    if (!file->opening ||
+        pace_path_format(&path, NULL, "%s/%s", job->folder.path.text, file->name) != PACE_OK ||
+        !pace_path_exists(path.text))
+        return false;
+    FILE *in = pace_path_is_file(path.text) ? fopen(path.text, "rbe") : NULL;
+    const char *expected = file->opening;
+    while (in && *expected && fgetc(in) == *expected)
+        expected++;
+    if (in)
+        fclose(in);
+    return *expected != '\0';
+}
+
+pace_status pace_results_check_folder(const pace_job *job, pace_error *error) {
+    for (const pace_companion *file = job->model->companions; file && file->name; file++)
+        if (file->write && is_users_own(job, file))
+            return PACE_FAIL(error, PACE_ERROR_USAGE,
+                             "%s holds a %s that no run wrote; move it, or choose another --out",
+                             job->folder.path.text, file->name);
+    return PACE_OK;
+}
+
 static pace_status stage_companions(const pace_job *job, pace_writer *files, pace_error *error) {
     for (const pace_companion *file = job->model->companions; file && file->name; file++, files++) {
         if (!file->bytes && !file->write)
@@ -171,7 +195,7 @@ pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error) 
     }
     if (status == PACE_OK) {
         for (const pace_companion *file = job->model->companions; file && file->name; file++)
-            if (!file->bytes && !file->write)
+            if (!file->bytes && !file->write && !is_users_own(job, file))
                 unlinkat(job->folder.lock, file->name, 0);
         pace_replacement_end(&job->folder, true);
     } else {

@@ -16,4 +16,7 @@ pace_run *pace_results_find_finished(const pace_job *job);
 /* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
 void pace_results_take_earlier_costs(pace_job *job);
 
+/* Refuses a folder in which the results would replace a file of the user's. */
+pace_status pace_results_check_folder(const pace_job *job, pace_error *error);
+
 #endif

@@ -163,12 +163,27 @@ static void files_and_a_cache_change_no_bit(void **state) {
                  PACE_ERROR_SYSTEM, "a file has that name");
 }
 
+static void a_users_own_scores_are_kept(void **state) {
+    (void)state;
+    pace_error error;
+    assert_ok(pace_folder_make("games", &error));
+    write_payments("games/scores.csv", 0, 500);
+    const pace_train_options train = {.out = "games", .overwrite = true, .steps = 1};
+    assert_fails(train_narrow(NULL, "games/scores.csv", train, TGN(0), &error), PACE_ERROR_USAGE,
+                 "a scores.csv that no run wrote");
+    assert_ok(train_narrow(NULL, "games/scores.csv", train, TGN(.no_scores = true), &error));
+    char *text = read_bytes("games/scores.csv", NULL);
+    assert_contains(text, "id,payer,payee");
+    free(text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_label_is_learnt_only_if_it_can_be),
         cmocka_unit_test(node_features_tell_of_new_nodes),
         cmocka_unit_test(training_goes_on_from_a_run),
         cmocka_unit_test(files_and_a_cache_change_no_bit),
+        cmocka_unit_test(a_users_own_scores_are_kept),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

@@ -18,8 +18,7 @@ static void print_probability(FILE *out, float logit) {
 void pace_scores_write(pace_writer *file, const pace_split_scores *scored, pace_clock_form clock) {
     const pace_events *events = scored->events;
     FILE *out = file->stream;
-    fprintf(out, "split,row,source,destination,time,probability,negative,negative_probability%s\n",
-            events->labels ? ",label,label_probability" : "");
+    fprintf(out, PACE_SCORES_HEADER "%s\n", events->labels ? ",label,label_probability" : "");
     for (int64_t i = scored->range.begin; i < scored->range.end && !ferror(out); i++) {
         const pace_link_scores *scores = &scored->scores[i - scored->range.begin];
         fprintf(out, "%s,%" PRId64, i < events->val_end ? "val" : "test",

@@ -236,7 +236,8 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
     const pace_events *events = tgn->state.events;
     const pace_tgn_settings *settings = &tgn->settings;
     tgn->companions[0] =
-        (pace_companion){PACE_SCORES_FILE, .write = options->no_scores ? NULL : write_scores};
+        (pace_companion){PACE_SCORES_FILE, .write = options->no_scores ? NULL : write_scores,
+                         .opening = PACE_SCORES_HEADER};
     tgn->companions[1] = (pace_companion){PACE_STATE_FILE, .write = write_state};
     tgn->model = (pace_model){
         .calls = &calls,
