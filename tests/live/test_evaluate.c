@@ -213,6 +213,21 @@ static void the_log_must_be_the_runs_own(void **state) {
     pace_text_free(text);
 }
 
+static void a_cache_must_have_the_runs_columns(void **state) {
+    (void)state;
+    pace_error error;
+    char *text = NULL;
+    const pace_train_options train = {.out = "caching", .overwrite = true, .steps = 1};
+    const pace_evaluate_options options = {sizeof options, "log.cache", .threads = 1};
+    pace_tgn_options tgn = {.cache = "log.cache", .events = COLUMNS(.label = "fraud")};
+    assert_ok(train_narrow(NULL, "trained.csv", train, tgn, &error));
+    json_decref(figures_of("run", options));
+    tgn.events = COLUMNS(.source = "payee", .destination = "payer", .label = "fraud");
+    assert_ok(train_narrow(NULL, "trained.csv", train, tgn, &error));
+    assert_fails(pace_evaluate_tgn(&text, "run", &options, &error), PACE_ERROR_INPUT,
+                 "other flags");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_negatives_give_the_records_scores),
@@ -222,6 +237,7 @@ int main(void) {
         cmocka_unit_test(hidden_nodes_come_back_as_neighbours),
         cmocka_unit_test(edge_bank_meets_its_published_scores),
         cmocka_unit_test(the_log_must_be_the_runs_own),
+        cmocka_unit_test(a_cache_must_have_the_runs_columns),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

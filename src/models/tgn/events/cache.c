@@ -190,6 +190,12 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
                              "%s is a cache whose columns were read with other flags; leave them "
                              "out, or give the table itself",
                              request->path);
+        if (request->config && !json_equal(json_object_get(file->description, "table"),
+                                           json_object_get(request->config, "table")))
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s is a cache of another log than the run's, or was written with "
+                             "other flags; give the table itself",
+                             request->path);
         return map_cache(out, request, file, error);
     }
     if (!cache)
