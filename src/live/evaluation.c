@@ -34,13 +34,25 @@ static pace_status check_same(const char *sha256, const pace_run *record, const 
                      path);
 }
 
+/* The flags that tell how the log is written, which the schema does not. */
+static pace_events_options spelling_of(const json_t *sources) {
+    return (pace_events_options){.size = sizeof(pace_events_options),
+                                 .source = pace_json_text_at(sources, "options.source"),
+                                 .destination = pace_json_text_at(sources, "options.destination"),
+                                 .time = pace_json_text_at(sources, "options.time"),
+                                 .time_unit = pace_json_text_at(sources, "options.time_unit"),
+                                 .date_order = pace_json_text_at(sources, "options.date_order"),
+                                 .decimal = pace_json_text_at(sources, "options.decimal")};
+}
+
 static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, pace_error *error) {
     const pace_evaluate_options *options = &evaluation->options;
     const pace_trained *run = &evaluation->run;
     const int64_t earlier = pace_trained_number(run, "data.earlier_rows");
+    const pace_events_options spelling = spelling_of(sources);
     pace_log_request request = {
-        .events = {options->data, NULL, options->monitor, options->state_dir, .ignores_label = true,
-                   .config = run->config, .is_unsplit = true},
+        .events = {options->data, &spelling, options->monitor, options->state_dir,
+                   .ignores_label = true, .config = run->config, .is_unsplit = true},
         .node_features = options->node_features,
         .settings = &run->settings,
         .val_count = pace_trained_number(run, "data.val_rows"),

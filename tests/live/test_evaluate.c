@@ -228,6 +228,29 @@ static void a_cache_must_have_the_runs_columns(void **state) {
                  "other flags");
 }
 
+static void the_log_is_read_with_trainings_flags(void **state) {
+    (void)state;
+    pace_error error;
+    const char *const headers[] = {"src,dst,time,amount", "buyer,seller,when,amount"};
+    const pace_tgn_options kinds[] = {{.events = COLUMNS(.decimal = "comma")},
+                                      {.events = COLUMNS(.decimal = "comma", .source = "seller",
+                                                         .destination = "buyer", .time = "when"),
+                                       .from = "commas"}};
+    for (int kind = 0; kind < 2; kind++) {
+        FILE *file = fopen("commas.csv", "w");
+        fprintf(file, "%s\n", headers[kind]);
+        for (int i = 500 * kind; i < 500 * (kind + 1); i++)
+            fprintf(file, "%d,%d,%d,\"%d,%03d\"\n", payment_at(i).payer, payment_at(i).payee, i,
+                    1 + i % 9, i);
+        fclose(file);
+        pace_run *run = NULL;
+        assert_ok(train_narrow(&run, "commas.csv", TRAIN(.out = kind ? "renamed" : "commas"),
+                               kinds[kind], &error));
+        assert_record_is_met(run);
+        pace_run_free(run);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_negatives_give_the_records_scores),
@@ -238,6 +261,7 @@ int main(void) {
         cmocka_unit_test(edge_bank_meets_its_published_scores),
         cmocka_unit_test(the_log_must_be_the_runs_own),
         cmocka_unit_test(a_cache_must_have_the_runs_columns),
+        cmocka_unit_test(the_log_is_read_with_trainings_flags),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

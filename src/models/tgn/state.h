@@ -17,7 +17,7 @@ typedef struct pace_tgn_state {
     int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
     int64_t batch_fill; /* events since memory last changed; 0 if the next one begins a batch */
     json_t *last_id;    /* that came with the last event; may be NULL */
-    json_t *sources;    /* the paths that the run was trained from; may be NULL */
+    json_t *sources;    /* the paths and column flags of its training; may be NULL */
     pace_arrays file;   /* that it was read from; closed if there is none */
 } pace_tgn_state;
 

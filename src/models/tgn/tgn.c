@@ -2,6 +2,7 @@
 
 #include "base/monitor.h"
 #include "models/tgn/config.h"
+#include "models/tgn/events/cache.h"
 #include "models/tgn/scores.h"
 #include "models/weights.h"
 
@@ -255,10 +256,13 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
         .data = data_json(&tgn->state),
         .companions = tgn->companions,
     };
+    pace_events_options columns;
+    PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
     json_decref(tgn->state.sources);
     tgn->state.sources = json_pack(
-        "{so* so* so*}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
-        "node_features", place_json(options->node_features), "from", place_json(options->from));
+        "{so* so* so* so*}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
+        "node_features", place_json(options->node_features), "from", place_json(options->from),
+        "options", pace_events_options_json(&columns));
     return tgn->model.data && tgn->state.sources ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 

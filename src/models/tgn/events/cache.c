@@ -108,8 +108,7 @@ static pace_status map_cache(pace_events **out, const pace_events_request *reque
     return PACE_OK;
 }
 
-/* Only those that are set, so that later options leave a cache valid. */
-static json_t *options_json(const pace_events_options *o) {
+json_t *pace_events_options_json(const pace_events_options *o) {
     return json_pack("{ss* ss* ss* ss* ss* ss* ss* ss* ss* so* so* so* so*}", "source", o->source,
                      "destination", o->destination, "time", o->time, "time_unit", o->time_unit,
                      "date_order", o->date_order, "features", o->features, "ignore", o->ignore,
@@ -218,7 +217,7 @@ pace_status pace_events_read_cached(pace_events **out, const pace_events_request
     pace_arrays file = {0};
     *out = NULL;
     PACE_TRY(pace_options_copy(&options, sizeof options, request->options, error));
-    const origin now = {options_json(&options), stamp_of(request->path)};
+    const origin now = {pace_events_options_json(&options), stamp_of(request->path)};
     const pace_status status = read_through(out, request, cache, now, &file, error);
     if (status != PACE_OK) {
         pace_events_free(*out);

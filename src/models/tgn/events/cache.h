@@ -10,6 +10,9 @@
 pace_status pace_events_read_cached(pace_events **out, const pace_events_request *request,
                                     const char *cache, pace_error *error);
 
+/* Only those that are set, so that later options leave a cache valid. */
+json_t *pace_events_options_json(const pace_events_options *o);
+
 enum { PACE_EVENT_ARRAYS = 8 };
 
 /* What a cache and a state both store of a log: its counts, which go first, and then its arrays.
