@@ -22,6 +22,7 @@ typedef struct pace_live_options {
     pace_precision precision;    /* auto is fp32 */
     const char *state_dir;       /* a folder for a state that outgrows memory */
     const pace_monitor *monitor; /* must outlive the handle */
+    bool will_save;              /* fail at once where pace_live_save later would */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */

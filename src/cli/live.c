@@ -21,7 +21,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
         {FLAG_TEXT, "--node-features", "FILE", &options->node_features, "a table of new or changed nodes"},
         {FLAG_COUNT, "--batch", "N", &options->batch, "events between changes of the memory (as in training)"},
         {FLAG_TEXT, "--state-dir", "DIR", &options->state_dir, "hold it in files there, not in memory"},
-        {FLAG_SWITCH, "--save", NULL, &r->save, "replace it by the new one"},
+        {FLAG_SWITCH, "--save", NULL, &options->will_save, "replace it by the new one"},
         {FLAG_TEXT, "--save-to", "FILE", &options->save_to, "save the new one there instead"},
     };
     const flag_form running[] = {
@@ -40,7 +40,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
     form.flags = flags;
     if (!parse_flags_and_list(&form, line, operands, exit_status))
         return false;
-    r->save |= options->save_to != NULL;
+    options->will_save |= options->save_to != NULL;
     const size_t most = strchr(form.operand, ' ') ? 2 : 1;
     const bool fits =
         operands->count == most || (operands->count == 1 && strchr(form.operand, '['));

@@ -10,7 +10,7 @@ typedef struct live_request {
     pace_live_options options;
     pace_live_request call;
     pace_events_options events;
-    bool save, json, quiet;
+    bool json, quiet;
 } live_request;
 
 /* Adds the flags that choose the state, and with `saves` those that keep it. Unless this gives

@@ -28,7 +28,7 @@ static int run(live_request *request, const char *folder) {
     if (status == PACE_OK)
         status = pace_live_table_write(table, "-", request->json ? PACE_LIVE_JSON : PACE_LIVE_CSV,
                                        &error);
-    if (status == PACE_OK && request->save)
+    if (status == PACE_OK && request->options.will_save)
         status = pace_live_save(live, NULL, &error);
     pace_live_table_free(table);
     pace_live_free(live);
@@ -38,7 +38,7 @@ static int run(live_request *request, const char *folder) {
 
 static bool flags_agree(const live_request *request) {
     const pace_live_request *call = &request->call;
-    if (request->save && (call->no_update || call->top))
+    if (request->options.will_save && (call->no_update || call->top))
         complain("%s takes no event in, so there is no new state to save",
                  call->top ? "--top" : "--no-update");
     else if (!call->top && (call->at || call->unmet))

@@ -108,7 +108,7 @@ static int run(server *s, const char *folder) {
     if (!s->request.quiet)
         fprintf(stderr, "ready after event %lld\n", (long long)s->tried);
     status = serve(s);
-    if (status == PACE_OK && s->request.save && s->saved != pace_live_events(s->live))
+    if (status == PACE_OK && s->request.options.will_save && s->saved != pace_live_events(s->live))
         status = snapshot(s);
     pace_live_free(s->live);
     return console_close(&console, status, &s->error);
@@ -148,7 +148,7 @@ int serve_events(command_line line) {
     word_list operands = {0};
     int exit_status = EXIT_USAGE;
     if (read_live_request(&s->request, form, true, line, &operands, &exit_status)) {
-        s->request.save |= s->snapshot_events > 0;
+        s->request.options.will_save |= s->snapshot_events > 0;
         exit_status = run(s, operands.words[0]);
     }
     free(operands.words);

@@ -60,6 +60,8 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
     if (options.node_features && !json_object_get(live->run.config, "nodes"))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features", run);
     PACE_TRY(open_state(live, &options, error));
+    if (options.will_save)
+        PACE_TRY(pace_live_check_saving(live, error));
     PACE_TRY(pace_scorer_open(&live->scorer, &state->graph, &live->run.settings, run, 0, error));
     live->checksum = pace_tgn_network_checksum(&live->scorer.network);
     PACE_TRY(pace_state_check_weights(state, live->checksum, error));

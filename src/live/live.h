@@ -36,6 +36,9 @@ struct pace_live {
     struct pace_replier *replier; /* made for the first line */
 };
 
+/* Refuses a `save_to` that could not be written or replaced. */
+pace_status pace_live_check_saving(const pace_live *live, pace_error *error);
+
 /* The time of the last event; INT64_MIN without one. */
 int64_t pace_live_now(const pace_live *live);
 

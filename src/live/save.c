@@ -25,6 +25,16 @@ static pace_status check_target(const pace_live *live, const char *path, pace_er
     return PACE_OK;
 }
 
+pace_status pace_live_check_saving(const pace_live *live, pace_error *error) {
+    const char *path = live->save_to.text;
+    pace_path folder;
+    PACE_TRY(check_target(live, path, error));
+    PACE_TRY(pace_path_format(&folder, error, "%.*s.", (int)(pace_path_name(path) - path), path));
+    if (access(folder.text, W_OK) != 0)
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+    return PACE_OK;
+}
+
 static pace_status write_state(pace_live *live, const char *path, pace_error *error) {
     pace_writer file;
     PACE_TRY(check_target(live, path, error));

@@ -20,6 +20,8 @@ refuses 2 "no new state to save" predict run later.csv --no-update --save
 refuses 2 "go with --top" predict run later.csv --unmet
 refuses 2 "paceline predict RUN DATA" predict run
 refuses 2 "does not exist" serve absent
+refuses 1 "cannot write absent/state" serve run --save-to absent/state <later.jsonl
+refuses 2 "is no whole state" serve run --save-to first.csv <later.jsonl
 printf '0\n1\n' >sources.txt
 exits 0 paceline predict run - --top 2 <sources.txt
 [ "$(cut -d, -f1,3 out | tr '\n' ' ')" = "source,rank 0,1 0,2 1,1 1,2 " ] || fail "other rows"
