@@ -102,11 +102,30 @@ static void a_snapshot_says_which_event_it_holds_last(void **state) {
     reply_to(NULL, NULL);
 }
 
+static void an_empty_graph_of_dates_takes_unix_times(void **state) {
+    (void)state;
+    pace_error error;
+    FILE *file = fopen("dated.csv", "w");
+    fputs("src,dst,time\n", file);
+    for (int i = 0; i < 28; i++)
+        fprintf(file, "%d,%d,2024-01-%02d\n", i % 3, i % 5, 1 + i);
+    fclose(file);
+    assert_ok(train_narrow(NULL, "dated.csv", TRAIN(.out = "dated"), TGN(0), &error));
+    pace_live *live = open_live("dated", (pace_live_options){.fresh = true});
+    assert_null(
+        json_object_get(reply_to(live, "{\"src\": 1, \"dst\": 2, \"time\": 1709251200}"), "error"));
+    assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"status\"}"), "last.time"),
+                        "2024-03-01T00:00:00Z");
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_lines_get_a_reason_and_change_nothing),
         cmocka_unit_test(an_event_may_be_spelled_in_many_ways),
         cmocka_unit_test(a_snapshot_says_which_event_it_holds_last),
+        cmocka_unit_test(an_empty_graph_of_dates_takes_unix_times),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

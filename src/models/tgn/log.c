@@ -8,8 +8,8 @@
 
 bool pace_state_is_unix(const pace_tgn_state *state) {
     const pace_events *events = state->events;
-    return events->count > 0 &&
-           pace_clock_is_unix(state->clock, events->list[events->count - 1].time);
+    return pace_clock_is_unix(state->clock,
+                              events->count > 0 ? events->list[events->count - 1].time : 0);
 }
 
 pace_status pace_state_check_later(const pace_tgn_state *state, const pace_events *later,
