@@ -2,6 +2,7 @@
 #include "payments.h"
 
 #include "io/json.h"
+#include "support/notes.h"
 
 #include <stdio.h>
 
@@ -264,6 +265,17 @@ static void embeddings_are_written_as_csv_and_npy(void **state) {
     pace_live_free(live);
 }
 
+static void unknown_categories_are_noted(void **state) {
+    (void)state;
+    heard_notes heard;
+    pace_live *live = open_live("run", (pace_live_options){.monitor = listen_for_notes(&heard)});
+    write_text("case.csv", "payer,payee,time,amount,channel\na,b,1800000000,1,web\n"
+                           "a,b,1800000001,1,Web\na,b,1800000002,1,\n");
+    pace_live_table_free(predict(live, "case.csv", true));
+    assert_contains(heard.text, "column \"channel\": 1 of 3 rows hold none");
+    pace_live_free(live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_call_two_calls_and_lines_agree),
@@ -274,6 +286,7 @@ int main(void) {
         cmocka_unit_test(recommendations_are_the_likeliest_links),
         cmocka_unit_test(large_graphs_go_in_pieces),
         cmocka_unit_test(embeddings_are_written_as_csv_and_npy),
+        cmocka_unit_test(unknown_categories_are_noted),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

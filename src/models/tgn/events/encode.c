@@ -1,6 +1,7 @@
 /* Fits the features on the training events and encodes every row in place. The passes go along
  * the rows, since going down each column would read the whole matrix once a column. */
 #include "base/memory.h"
+#include "base/monitor.h"
 #include "models/tgn/events/loader.h"
 
 #include <math.h>
@@ -246,16 +247,34 @@ static pace_status encode(pace_loader *loader, float *raw, pace_error *error) {
     return PACE_OK;
 }
 
+/* A later file that spells its categories otherwise would get other scores without a word. */
+static void note_unknown_categories(const pace_loader *loader) {
+    for (int64_t i = 0; i < loader->raw_width; i++) {
+        const pace_feature *feature = &loader->features[i];
+        if (feature->role != PACE_ROLE_CATEGORY)
+            continue;
+        int64_t unknown = 0;
+        for (int64_t row = 0; row < loader->events->count; row++)
+            unknown += raw_at(loader, row, i) < 0;
+        if (unknown > 0)
+            pace_note(loader->monitor, "column %s: %s of %s rows hold none of the run's categories",
+                      pace_table_label(loader->table, feature->column).text,
+                      pace_grouped(unknown).text, pace_grouped(loader->events->count).text);
+    }
+}
+
 pace_status pace_features_encode(pace_loader *loader, pace_error *error) {
     if (loader->raw_width == 0)
         return PACE_OK;
     moments *trained = pace_allocate(loader->raw_width, sizeof *trained, "the features", error);
     float *row = pace_allocate(loader->raw_width, sizeof *row, "the features", error);
     pace_status status = trained && row ? PACE_OK : PACE_ERROR_MEMORY;
-    if (status == PACE_OK && loader->request.config)
+    if (status == PACE_OK && loader->request.config) {
+        note_unknown_categories(loader);
         take_logs(loader);
-    else if (status == PACE_OK)
+    } else if (status == PACE_OK) {
         status = fit(loader, trained, error);
+    }
     if (status == PACE_OK)
         status = encode(loader, row, error);
     free(trained);
