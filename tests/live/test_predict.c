@@ -276,6 +276,22 @@ static void unknown_categories_are_noted(void **state) {
     pace_live_free(live);
 }
 
+static void bare_links_need_no_header(void **state) {
+    (void)state;
+    pace_error error;
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "plain", .steps = 1), TGN(0), &error));
+    pace_live *live = open_live("plain", (pace_live_options){0});
+    pace_live_table *headed =
+        predict(live, write_text("links.csv", "payer,payee,time\nn1,n4,1800000000\n"), true);
+    pace_live_table *bare = predict(live, write_text("links.csv", "n1,n4,1800000000\n"), true);
+    assert_near(bare->numbers[0], headed->numbers[0], 0);
+    pace_live_table_free(headed);
+    pace_live_table_free(bare);
+    assert_fails(pace_live_predict(&bare, live, REQUEST("links.csv"), &error), PACE_ERROR_INPUT,
+                 "as a feature");
+    pace_live_free(live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_call_two_calls_and_lines_agree),
@@ -287,6 +303,7 @@ int main(void) {
         cmocka_unit_test(large_graphs_go_in_pieces),
         cmocka_unit_test(embeddings_are_written_as_csv_and_npy),
         cmocka_unit_test(unknown_categories_are_noted),
+        cmocka_unit_test(bare_links_need_no_header),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

@@ -82,13 +82,15 @@ pace_status pace_features_of_schema(pace_feature **out, int64_t *count, int64_t 
 }
 
 /* A column's place in a file that has all of the schema's columns, or all but its labels, or only
- * those that the model reads; -1 if the file's width fits none of these. */
+ * those that the model reads, or only the ends and the time; -1 if the file's width fits none of
+ * these. */
 static int64_t match_by_position(const pace_table *table, const json_t *schema, int64_t index) {
-    enum { ALL, UNLABELLED, READ, LAYOUTS };
+    enum { ALL, UNLABELLED, READ, BARE, LAYOUTS };
     int64_t widths[LAYOUTS] = {0}, places[LAYOUTS] = {0};
     for (int64_t i = 0; i < columns_in(schema); i++) {
         const pace_role role = pace_role_of(column_in(schema, i));
-        const bool is_in[LAYOUTS] = {true, role != PACE_ROLE_LABEL, role < PACE_ROLE_LABEL};
+        const bool is_in[LAYOUTS] = {true, role != PACE_ROLE_LABEL, role < PACE_ROLE_LABEL,
+                                     role < PACE_ROLE_NUMBER};
         for (int layout = 0; layout < LAYOUTS; layout++) {
             if (i == index)
                 places[layout] = is_in[layout] ? widths[layout] : -1;
