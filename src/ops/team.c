@@ -101,7 +101,7 @@ int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t hei
 }
 
 static int64_t tile_start(int64_t rows, int64_t index, int64_t count) {
-    const int64_t even = rows * index / count;
+    const int64_t even = rows * index / pace_max(count, 1);
     if (index == count || rows < 4 * PACE_TILE_SLACK * count)
         return even;
     return (even + PACE_TILE_SLACK / 2) / PACE_TILE_SLACK * PACE_TILE_SLACK;

@@ -94,7 +94,8 @@ pace_status pace_events_follow_order(pace_events *events, int64_t *order, int64_
     char *spare = pace_allocate((int64_t)size + 1, 1, "ordering the events", error);
     if (!spare)
         return PACE_ERROR_MEMORY;
-    const span all = {.rows = order, .count = events->count};
+    span all = {.count = events->count};
+    all.rows = order;
     move_rows((char *)events->features, size, all, spare);
     move_rows((char *)events->labels, sizeof *events->labels, all, spare);
     free(spare);
