@@ -90,6 +90,9 @@ typedef struct pace_model_calls {
     /* Optional: sees the config of the run that is resumed, before that is held against its own, to
      * become the model that an earlier release made of the same options. */
     pace_status (*adopt)(pace_model *model, const json_t *config, pace_error *error);
+
+    /* Optional: refuses to take a run further if that would replace what a user has added to it. */
+    pace_status (*check_resumed)(pace_model *model, const char *folder, pace_error *error);
 } pace_model_calls;
 
 /* The first member of each model's own struct. */

@@ -65,6 +65,8 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
                   job->folder.path.text);
         return leads ? outcome_of(*out, error) : PACE_OK;
     }
+    if (job->options.resume && job->model->calls->check_resumed)
+        PACE_TRY(job->model->calls->check_resumed(job->model, job->folder.path.text, error));
     announce(job);
     const pace_status status = pace_job_train(job, error);
     pace_usage_gather(job);

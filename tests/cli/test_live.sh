@@ -55,3 +55,11 @@ kill -TERM "$pid"
 wait "$pid" || fail "a signal is no failure"
 exits 0 paceline serve run <<<'{"op": "status"}'
 holds out '"events": 1001}'
+
+# Training further must not lose the events that were saved into a run.
+further=(train tgn first.csv "${small[@]}" --protocol dyglib --out further --resume --quiet)
+exits 0 paceline "${further[@]}" --epochs 1
+exits 0 paceline "${further[@]}" --epochs 2
+exits 0 paceline predict further later.csv --save
+exits 0 paceline "${further[@]}" --epochs 2
+refuses 2 "events since its training" "${further[@]}" --epochs 3

@@ -159,14 +159,14 @@ bool pace_state_is_at(const char *path) {
     return pace_arrays_are_at(path, &state_kind);
 }
 
-json_t *pace_state_sources(const char *run) {
+json_t *pace_state_fact(const char *run, const char *key) {
     pace_path path;
     pace_arrays file = {0};
     if (pace_path_format(&path, NULL, "%s/" PACE_STATE_FILE, run) == PACE_OK)
         pace_arrays_open(&file, path.text, &state_kind, NULL);
-    json_t *sources = json_incref(json_object_get(file.description, "sources"));
+    json_t *fact = json_incref(json_object_get(file.description, key));
     pace_arrays_close(&file);
-    return sources;
+    return fact;
 }
 
 json_t *pace_state_position(const pace_tgn_state *state) {

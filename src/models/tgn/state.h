@@ -80,7 +80,7 @@ pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_write
                              pace_error *error);
 bool pace_state_is_at(const char *path);
 
-/* The `sources` of a run's own state, for the caller to free; NULL if there are none. */
-json_t *pace_state_sources(const char *run);
+/* From the description of a run's own state, for the caller to free; NULL if it is absent. */
+json_t *pace_state_fact(const char *run, const char *key);
 
 #endif

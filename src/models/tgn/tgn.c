@@ -167,6 +167,19 @@ static pace_status write_state(pace_model *model, pace_writer *file, pace_error 
                             error);
 }
 
+static pace_status check_resumed(pace_model *model, const char *folder, pace_error *error) {
+    const pace_tgn_state *state = &((tgn_model *)model)->state;
+    json_t *saved = pace_state_fact(folder, "events");
+    const int64_t later = json_integer_value(saved) - state->dropped - state->events->count;
+    json_decref(saved);
+    if (later > 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s has taken in %s events since its training, which going further would "
+                         "lose; move its " PACE_STATE_FILE " away first, or train with --from",
+                         folder, pace_grouped(later).text);
+    return PACE_OK;
+}
+
 static void free_tgn(pace_model *model) {
     tgn_model *tgn = (tgn_model *)model;
     json_decref(model->settings);
@@ -233,7 +246,7 @@ static json_t *place_json(const char *path) {
 static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_options *options,
                             pace_error *error) {
     static const pace_model_calls calls = {advance, evaluate, score_baselines, save,
-                                           load,    free_tgn, .adopt = adopt};
+                                           load,    free_tgn, .adopt = adopt,  check_resumed};
     const pace_events *events = tgn->state.events;
     const pace_tgn_settings *settings = &tgn->settings;
     tgn->companions[0] =
