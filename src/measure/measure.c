@@ -12,7 +12,7 @@
 
 typedef struct measurement {
     pace_session session;
-    pace_plan plan;
+    pace_agenda agenda;
     pace_folder folder;
     int64_t planned; /* runs with a record */
     json_t *records;
@@ -45,8 +45,8 @@ static pace_status check_launch(measurement *all, pace_error *error) {
 static pace_status claim_folder(measurement *all, pace_error *error) {
     const pace_measure_options *options = &all->session.request.options;
     pace_launch *launch = &all->session.launch;
-    char name[sizeof all->plan.workload];
-    memcpy(name, all->plan.workload, sizeof name);
+    char name[sizeof all->agenda.workload];
+    memcpy(name, all->agenda.workload, sizeof name);
     make_file_name(name);
     const pace_folder_request request = {options->out, name, .overwrite = options->overwrite};
     PACE_TRY(pace_folder_check(&request, error));
@@ -64,8 +64,8 @@ static pace_status prepare(measurement *all, const char *const *const *commands,
                            const pace_measure_options *given, pace_error *error) {
     const pace_measure_options *options = &all->session.request.options;
     PACE_TRY(pace_request_prepare(&all->session.request, given, error));
-    PACE_TRY(pace_plan_make(&all->plan, commands, options, error));
-    all->planned = pace_times(all->plan.count, options->runs);
+    PACE_TRY(pace_agenda_make(&all->agenda, commands, options, error));
+    all->planned = pace_times(all->agenda.count, options->runs);
     struct stat input;
     const bool rereads = (all->planned > 1 || options->warmups > 0) &&
                          fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
@@ -161,7 +161,7 @@ static pace_status save(measurement *all, json_t *record, const pace_variant *va
 
 static pace_status record_trial(measurement *all, const pace_trial *trial, pace_error *error) {
     const pace_results_setup setup = {
-        all->plan.workload, (int64_t)json_array_size(all->records) + 1, all->solo_seconds};
+        all->agenda.workload, (int64_t)json_array_size(all->records) + 1, all->solo_seconds};
     json_t *record = pace_results_measured(trial, setup);
     pace_status status =
         record ? merge_ranks(&all->session, &record, error) : PACE_OUT_OF_MEMORY(error);
@@ -203,8 +203,8 @@ static pace_status run_variant(measurement *all, const pace_variant *variant, in
 static pace_status run_rounds(measurement *all, pace_error *error) {
     const pace_measure_options *options = &all->session.request.options;
     for (int64_t round = -options->warmups; round < options->runs; round++) {
-        for (int64_t i = 0; i < all->plan.count; i++) {
-            const pace_variant *variant = &all->plan.variants[i];
+        for (int64_t i = 0; i < all->agenda.count; i++) {
+            const pace_variant *variant = &all->agenda.variants[i];
             if (is_interrupted(&all->session))
                 return PACE_FAIL(error, PACE_INTERRUPTED, "%s", all->session.interruption);
             if (round >= 0 || variant->jobs == 1)
@@ -266,7 +266,7 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
 
     pace_launch_leave(&all.session.launch);
     pace_folder_release(&all.folder);
-    pace_plan_release(&all.plan);
+    pace_agenda_release(&all.agenda);
     pace_request_release(&all.session.request);
     json_decref(all.records);
     return status;

@@ -2,8 +2,8 @@
 #ifndef PACE_MEASURE_TRIAL_H
 #define PACE_MEASURE_TRIAL_H
 
+#include "measure/agenda.h"
 #include "measure/launch.h"
-#include "measure/plan.h"
 #include "measure/relay.h"
 #include "measure/request.h"
 #include "meter/child.h"

@@ -1,6 +1,6 @@
 /* What to run: each command, with each choice of its swept values, alone and in a group. */
-#ifndef PACE_MEASURE_PLAN_H
-#define PACE_MEASURE_PLAN_H
+#ifndef PACE_MEASURE_AGENDA_H
+#define PACE_MEASURE_AGENDA_H
 
 #include <paceline/measure.h>
 
@@ -15,16 +15,16 @@ typedef struct pace_variant {
 } pace_variant;
 
 /* Starts as zeros. */
-typedef struct pace_plan {
+typedef struct pace_agenda {
     char workload[128];
     pace_variant *variants;
     int64_t count, capacity;
-} pace_plan;
+} pace_agenda;
 
-/* Also refuses a program that cannot be run. Release the plan also after a failure. */
-pace_status pace_plan_make(pace_plan *plan, const char *const *const *commands,
-                           const pace_measure_options *options, pace_error *error);
-void pace_plan_release(pace_plan *plan);
+/* Also refuses a program that cannot be run. Release the agenda also after a failure. */
+pace_status pace_agenda_make(pace_agenda *agenda, const char *const *const *commands,
+                             const pace_measure_options *options, pace_error *error);
+void pace_agenda_release(pace_agenda *agenda);
 
 /* The words to run, with {run} counting repeats from 1 and {job} copies from 0. Free them with
  * pace_words_free. NULL when memory runs out. */

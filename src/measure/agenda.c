@@ -1,4 +1,4 @@
-#include "measure/plan.h"
+#include "measure/agenda.h"
 
 #include "base/memory.h"
 #include "io/json.h"
@@ -127,16 +127,16 @@ static pace_status check_program(const pace_variant *variant, pace_error *error)
     return status;
 }
 
-static pace_status add_command(pace_plan *plan, const char *const *words, const char *name,
+static pace_status add_command(pace_agenda *agenda, const char *const *words, const char *name,
                                json_t *sweeps, int jobs, pace_error *error) {
     const int64_t choices = count_choices(sweeps, words), sizes = jobs > 1 ? 2 : 1;
-    if (choices > (MOST_VARIANTS - plan->count) / sizes)
+    if (choices > (MOST_VARIANTS - agenda->count) / sizes)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "the sweeps make over %d different runs",
                          MOST_VARIANTS);
-    PACE_TRY(pace_reserve(&plan->variants, &plan->capacity, plan->count + choices * sizes,
-                          sizeof *plan->variants, "the runs", error));
+    PACE_TRY(pace_reserve(&agenda->variants, &agenda->capacity, agenda->count + choices * sizes,
+                          sizeof *agenda->variants, "the runs", error));
     for (int64_t i = 0; i < choices * sizes; i++) {
-        pace_variant *variant = &plan->variants[plan->count++];
+        pace_variant *variant = &agenda->variants[agenda->count++];
         json_t *command = name ? pace_json_text(name) : pace_words_quote(words);
         *variant = (pace_variant){.words = words,
                                   .values = choose_values(sweeps, words, i / sizes, choices),
@@ -174,14 +174,14 @@ static pace_status check_lists(const char *const *const *commands, const char *c
     return PACE_OK;
 }
 
-pace_status pace_plan_make(pace_plan *plan, const char *const *const *commands,
-                           const pace_measure_options *options, pace_error *error) {
+pace_status pace_agenda_make(pace_agenda *agenda, const char *const *const *commands,
+                             const pace_measure_options *options, pace_error *error) {
     PACE_TRY(check_lists(commands, options->names, error));
     if (options->workload)
-        snprintf(plan->workload, sizeof plan->workload, "%s", options->workload);
+        snprintf(agenda->workload, sizeof agenda->workload, "%s", options->workload);
     else
-        pace_words_name(plan->workload, sizeof plan->workload, commands[0]);
-    pace_text_make_printable(plan->workload);
+        pace_words_name(agenda->workload, sizeof agenda->workload, commands[0]);
+    pace_text_make_printable(agenda->workload);
 
     json_t *sweeps = json_object();
     pace_status status = PACE_OK;
@@ -189,16 +189,16 @@ pace_status pace_plan_make(pace_plan *plan, const char *const *const *commands,
         status = read_sweep(sweeps, options->sweeps[i], commands, error);
     const bool named = options->names && options->names[0];
     for (size_t i = 0; status == PACE_OK && commands[i]; i++)
-        status = add_command(plan, commands[i], named ? options->names[i] : NULL, sweeps,
+        status = add_command(agenda, commands[i], named ? options->names[i] : NULL, sweeps,
                              (int)options->jobs, error);
     json_decref(sweeps);
     return status;
 }
 
-void pace_plan_release(pace_plan *plan) {
-    for (int64_t i = 0; i < plan->count; i++) {
-        json_decref(plan->variants[i].values);
-        json_decref(plan->variants[i].settings);
+void pace_agenda_release(pace_agenda *agenda) {
+    for (int64_t i = 0; i < agenda->count; i++) {
+        json_decref(agenda->variants[i].values);
+        json_decref(agenda->variants[i].settings);
     }
-    free(plan->variants);
+    free(agenda->variants);
 }
