@@ -18,8 +18,12 @@ int embed_nodes(command_line line);
 int serve_events(command_line line);
 int measure_command(command_line line);
 int compare_results(command_line line);
+int bench_machine(command_line line);
+int plan_purchase(command_line line);
 int ring_probe(command_line line);
 int ring_bench(command_line line);
+int list_datasets(command_line line);
+int fetch_datasets(command_line line);
 int generate_events(command_line line);
 
 #endif

@@ -1,1 +1,2 @@
 target_sources(paceline_objects PRIVATE prices.c)
+add_subdirectory(forecast)

@@ -1,0 +1,6 @@
+#ifndef PACELINE_BENCH_H
+#define PACELINE_BENCH_H
+
+#include <paceline/status.h>
+
+#endif

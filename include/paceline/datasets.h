@@ -1,0 +1,26 @@
+/* Public data sets: which there are, and getting them.
+ *
+ * In the options, set `size` to their sizeof and leave zero what should keep its default. */
+#ifndef PACELINE_DATASETS_H
+#define PACELINE_DATASETS_H
+
+#include <paceline/status.h>
+
+typedef struct pace_datasets_options {
+    size_t size;
+    const char *folder; /* default: $PACELINE_DATA, else paceline/data in the user's cache */
+    const char *mirror; /* an address with the same file names; default: $PACELINE_DATA_MIRROR */
+    const pace_monitor *monitor;
+} pace_datasets_options;
+
+/* A JSON document of the sets, with their credit, their terms and whether the folder has them. Free
+ * `*json` with pace_text_free. */
+PACE_API pace_status pace_datasets_list(char **json, const pace_datasets_options *options,
+                                        pace_error *error);
+
+/* Downloads what the folder lacks of a set, resuming an earlier try, and checks every file against
+ * its checksum. `*path` is what to train on; free it with pace_text_free. */
+PACE_API pace_status pace_datasets_fetch(char **path, const char *name,
+                                         const pace_datasets_options *options, pace_error *error);
+
+#endif

@@ -1,0 +1,6 @@
+#include "commands.h"
+
+int bench_machine(command_line line) {
+    (void)line;
+    return EXIT_FAILED;
+}

@@ -1,0 +1,36 @@
+/* Times at sizes that were not measured. docs/forecasts.md gives the methods. */
+#ifndef PACE_COST_FORECAST_FORECAST_H
+#define PACE_COST_FORECAST_FORECAST_H
+
+#include "runs/compare/comparison.h"
+
+#include <paceline/forecast.h>
+
+typedef struct pace_forecast {
+    const pace_row *row; /* the measured row that it goes on from, whose workload it has */
+    const char *family;  /* the system's name without its size */
+    const char *method;  /* "fit" or "network" */
+    const char *basis;   /* in a line: "fitted to 6 sizes from 16 to 1,024 chips" */
+
+    const char *unit; /* of `size`: "chips", or where those do not vary "hosts" or "ranks" */
+    double size;
+    double scale;        /* times as many machines as `row`: of its price, watts and memory */
+    double chips, hosts; /* NaN when the row's are unknown */
+
+    double seconds, least, most; /* in the sense of the row's seconds; and their range */
+    double efficiency;           /* the speed-up over `row`, divided by `scale` */
+    double step_seconds;         /* NaN for a fit */
+} pace_forecast;
+
+typedef struct pace_forecasts {
+    pace_forecast *items;
+    int64_t count;
+    const char **notes; /* assumptions, and why a system has no forecast; ends with NULL */
+} pace_forecasts;
+
+/* All that `*out` points to is in `pool` or the comparison. NULL options give no forecasts. */
+pace_status pace_forecasts_make(pace_forecasts *out, const pace_comparison *comparison,
+                                const pace_forecast_options *options, pace_pool *pool,
+                                pace_error *error);
+
+#endif
