@@ -1,5 +1,6 @@
 # What needs no MPI: the tree, routes, the time model, the probe's reasoning, and the kernels.
-set(shape conf.c discover.c file.c model.c names.c plan.c route.c sorter.c tree.c view.c)
+set(shape conf.c discover.c file.c model.c names.c plan.c quantity.c route.c sorter.c tree.c
+          view.c)
 list(TRANSFORM shape PREPEND shape/)
 add_library(paceline_ring_core STATIC ${shape})
 target_link_libraries(paceline_ring_core PUBLIC paceline_base)

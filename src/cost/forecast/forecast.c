@@ -1,9 +1,103 @@
-#include "cost/forecast/forecast.h"
+#include "cost/forecast/forecaster.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_SIZE = 1 << 24 };
+
+void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast, pace_bracket slowing,
+                         double share) {
+    const pace_row *row = forecast.row;
+    forecast.chips = row->chips > 0 ? round(row->chips * forecast.scale) : NAN;
+
+    const double scaling = row->seconds.value * share, fixed = row->seconds.value - scaling;
+    forecast.seconds = fixed + scaling * slowing.value;
+    forecast.least = fixed + scaling * slowing.least;
+    forecast.most = fixed + scaling * slowing.most;
+    forecast.efficiency = 1 / (slowing.value * forecast.scale);
+    forecaster->out->items[forecaster->out->count++] = forecast;
+}
+
+void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    const char *note = pace_pool_keep(forecaster->pool, length < 0 ? NULL : text);
+    for (int64_t i = 0; i < forecaster->note_count; i++)
+        if (strcmp(forecaster->out->notes[i], note) == 0)
+            return;
+    if (forecaster->note_count < forecaster->note_capacity)
+        forecaster->out->notes[forecaster->note_count++] = note;
+}
+
+double pace_training_share(const pace_row *row) {
+    const char *whole = row->workload->to_target ? "seconds.to_target" : "seconds.total";
+    double training = 0, all = 0;
+    for (int64_t i = 0; i < row->run_count - row->failed; i++) {
+        training += pace_json_number_at(row->runs[i], "seconds.train");
+        all += pace_json_number_at(row->runs[i], whole);
+    }
+    return training > 0 && training < all ? training / all : 1;
+}
+
+static pace_status add_size(pace_forecaster *forecaster, double size, pace_error *error) {
+    int place = 0;
+    while (place < forecaster->size_count && forecaster->sizes[place] < size)
+        place++;
+    if (place < forecaster->size_count && forecaster->sizes[place] == size)
+        return PACE_OK;
+    if (forecaster->size_count == PACE_MOST_SIZES)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--sizes has over %d sizes", PACE_MOST_SIZES);
+    for (int i = forecaster->size_count++; i > place; i--)
+        forecaster->sizes[i] = forecaster->sizes[i - 1];
+    forecaster->sizes[place] = size;
+    return PACE_OK;
+}
+
+/* A zero in front shows a comma between thousands, as in "1,024". */
+static pace_status read_sizes(pace_forecaster *forecaster, const char *list, pace_error *error) {
+    const char *const gaps = ", ";
+    const char *at = list + strspn(list, gaps);
+    do {
+        char *end = NULL;
+        const long size = strtol(at, &end, 10);
+        if (*at < '1' || *at > '9' || !strchr(gaps, *end) || size > LARGEST_SIZE)
+            return PACE_FAIL(error, PACE_ERROR_USAGE,
+                             "--sizes is \"%.60s\"; give whole numbers of chips up to %d, as in "
+                             "64,256,1024",
+                             list, LARGEST_SIZE);
+        PACE_TRY(add_size(forecaster, (double)size, error));
+        at = end + strspn(end, gaps);
+    } while (*at);
+    return PACE_OK;
+}
 
 pace_status pace_forecasts_make(pace_forecasts *out, const pace_comparison *comparison,
                                 const pace_forecast_options *options, pace_pool *pool,
                                 pace_error *error) {
-    (void)comparison, (void)options;
-    *out = (pace_forecasts){.notes = pace_pool_take(pool, 1, sizeof(char *))};
-    return out->notes ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    pace_forecaster forecaster = {.comparison = comparison, .pool = pool, .out = out};
+    *out = (pace_forecasts){0};
+    PACE_TRY(pace_options_copy(&forecaster.options, sizeof forecaster.options, options, error));
+    if (forecaster.options.sizes)
+        PACE_TRY(read_sizes(&forecaster, forecaster.options.sizes, error));
+
+    /* Each curve or row gives a forecast or a note for each size, and few notes are about all. */
+    const int64_t most =
+        (comparison->scaling_count + comparison->row_count) * forecaster.size_count;
+    forecaster.note_capacity = most + 8;
+    out->items = pace_pool_take(pool, most + 1, sizeof *out->items);
+    out->notes = pace_pool_take(pool, forecaster.note_capacity + 1, sizeof *out->notes);
+    if (!out->items || !out->notes)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_forecast_by_fit(&forecaster, error));
+    PACE_TRY(pace_forecast_by_network(&forecaster, error));
+    if (forecaster.size_count > 0 && out->count == 0 && forecaster.note_count == 0)
+        pace_forecaster_note(
+            &forecaster, "Nothing is forecast: that takes runs of one system at three sizes, or "
+                         "a run on one machine and a network (--link or --topology).");
+    return pool->exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

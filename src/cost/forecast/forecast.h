@@ -12,13 +12,13 @@ typedef struct pace_forecast {
     const char *method;  /* "fit" or "network" */
     const char *basis;   /* in a line: "fitted to 6 sizes from 16 to 1,024 chips" */
 
-    const char *unit; /* of `size`: "chips", or where those do not vary "hosts" or "ranks" */
+    const char *unit; /* of `size`: "chips", or where those say nothing "hosts" */
     double size;
     double scale;        /* times as many machines as `row`: of its price, watts and memory */
     double chips, hosts; /* NaN when the row's are unknown */
 
     double seconds, least, most; /* in the sense of the row's seconds; and their range */
-    double efficiency;           /* the speed-up over `row`, divided by `scale` */
+    double efficiency;           /* the speed-up of what scales over `row`, divided by `scale` */
     double step_seconds;         /* NaN for a fit */
 } pace_forecast;
 

@@ -2,24 +2,12 @@
 
 #include "ring/shape/conf.h"
 #include "ring/shape/names.h"
+#include "ring/shape/quantity.h"
 
-#include <locale.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A host's parent until some line names it; -1 then hangs it from the top. */
 enum { UNNAMED = -2 };
-
-typedef struct unit {
-    const char *name;
-    double size;
-} unit;
-
-static const unit rate_units[] = {{"bit/s", 0.125}, {"bit", 0.125}, {"bps", 0.125},
-                                  {"b/s", 0.125},   {"B/s", 1},     {NULL}};
-static const unit time_units[] = {{"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6},
-                                  {"ms", 1e-3}, {"s", 1},     {NULL}};
 
 typedef struct reader {
     pace_tree *tree;
@@ -29,28 +17,8 @@ typedef struct reader {
 } reader;
 
 static pace_status read_quantity(double *value, const pace_conf_line *line, const char *key,
-                                 const unit *units, pace_error *error) {
-    const char *text = pace_conf_find(line, key);
-    *value = 0;
-    if (!text)
-        return PACE_OK;
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    char *end = NULL;
-    double number = strtod_l(text, &end, plain);
-    freelocale(plain);
-    end += strspn(end, " ");
-    const char *const prefixes = "kKmMgGtT", *prefix = *end ? strchr(prefixes, *end) : NULL;
-    if (units == rate_units && prefix) {
-        const int64_t thousands = (prefix - prefixes) / 2 + 1;
-        number *= pow(1000, (double)thousands);
-        end++;
-    }
-    for (const unit *known = units; known->name; known++)
-        *value = strcmp(end, known->name) == 0 ? number * known->size : *value;
-    if (*value > 0 && isfinite(*value))
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is \"%.60s\"; write it as %s", key, text,
-                     units == rate_units ? "25Gbit/s or 3.1GB/s" : "20us or 1.5ms");
+                                 pace_quantity kind, pace_error *error) {
+    return pace_quantity_read(value, kind, pace_conf_find(line, key), key, error);
 }
 
 /* A name with its domain is also the name without. */
@@ -146,22 +114,29 @@ static pace_status declare(reader *state, const pace_conf_line *line, pace_error
     }
     if (find_switch(state, node.name) >= 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "there are two switches named %s", node.name);
-    PACE_TRY(read_quantity(&node.rate, line, "Uplink", rate_units, error));
-    PACE_TRY(read_quantity(&node.latency, line, "Latency", time_units, error));
+    PACE_TRY(read_quantity(&node.rate, line, "Uplink", PACE_QUANTITY_RATE, error));
+    PACE_TRY(read_quantity(&node.latency, line, "Latency", PACE_QUANTITY_TIME, error));
     return pace_tree_add(state->tree, node) < 0 ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-/* `scontrol show topology` repeats all hosts at every level, and writes (null) for none. */
+/* `scontrol show topology` repeats all hosts at every level. */
+static const char *hosts_of(const pace_conf_line *line, bool is_switch) {
+    const char *level = pace_conf_find(line, "Level");
+    if (level && strcmp(level, "0") != 0)
+        return NULL;
+    return pace_conf_find(line, is_switch ? "Nodes" : "NodeName");
+}
+
+/* `scontrol show topology` writes (null) for no switches. */
 static pace_status connect(reader *state, const pace_conf_line *line, pace_error *error) {
     char name[PACE_NAME_SIZE];
     state->parent = switch_name(name, line) ? find_switch(state, name) : -1;
-    const char *hosts = pace_conf_find(line, state->parent < 0 ? "NodeName" : "Nodes");
+    const char *hosts = hosts_of(line, state->parent >= 0);
     const char *switches = pace_conf_find(line, "Switches");
-    const char *level = pace_conf_find(line, "Level");
-    PACE_TRY(read_quantity(&state->rate, line, "Uplink", rate_units, error));
-    PACE_TRY(read_quantity(&state->latency, line, "Latency", time_units, error));
-    PACE_TRY(read_quantity(&state->rank_rate, line, "RankLink", rate_units, error));
-    if (hosts && (!level || strcmp(level, "0") == 0))
+    PACE_TRY(read_quantity(&state->rate, line, "Uplink", PACE_QUANTITY_RATE, error));
+    PACE_TRY(read_quantity(&state->latency, line, "Latency", PACE_QUANTITY_TIME, error));
+    PACE_TRY(read_quantity(&state->rank_rate, line, "RankLink", PACE_QUANTITY_RATE, error));
+    if (hosts)
         PACE_TRY(pace_names_visit(hosts, visit_host, state, error));
     if (switches && strcmp(switches, "(null)") != 0)
         PACE_TRY(pace_names_visit(switches, visit_switch, state, error));
@@ -214,4 +189,52 @@ pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error)
     status = status ? status : read_lines(&state, &file, path, error);
     pace_conf_free(&file);
     return status ? status : pace_tree_settle(tree, error);
+}
+
+typedef struct census {
+    pace_tree *tree;
+    int wanted, hosts;
+} census;
+
+static pace_status enrol_host(void *context, const char *name, pace_error *error) {
+    census *found = context;
+    (void)error;
+    for (int i = 1; found->hosts < found->wanted && i < found->tree->count; i++)
+        if (is_same_host(found->tree->nodes[i].name, name))
+            return PACE_OK;
+    if (found->hosts < found->wanted) {
+        pace_node host = {PACE_NODE_HOST, 0};
+        pace_name_set(host.name, name, strlen(name));
+        const int parent = pace_tree_add(found->tree, host);
+        pace_tree_add(found->tree, (pace_node){PACE_NODE_RANK, parent, found->hosts++});
+    }
+    return PACE_OK;
+}
+
+/* Switches come first, so that the hosts fill one rack after another. */
+static pace_status take_census(census *found, const pace_conf_file *file, const char *path,
+                               pace_error *error) {
+    for (int64_t i = 0; i < 2 * file->count; i++) {
+        const pace_conf_line *line = &file->lines[i % file->count];
+        const char *hosts = hosts_of(line, i < file->count);
+        pace_error cause;
+        const pace_status status =
+            hosts ? pace_names_visit(hosts, enrol_host, found, &cause) : PACE_OK;
+        if (status != PACE_OK)
+            return PACE_FAIL(error, status, "%s:%d: %s", path, line->number, cause.message);
+    }
+    if (found->hosts < found->wanted)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has %d hosts, and %d are needed", path,
+                         found->hosts, found->wanted);
+    return pace_tree_settle(found->tree, error);
+}
+
+pace_status pace_tree_read_first(pace_tree *tree, const char *path, int hosts, pace_error *error) {
+    *tree = (pace_tree){0};
+    pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1});
+    pace_conf_file file;
+    pace_status status = pace_conf_read(&file, path, error);
+    status = status ? status : take_census(&(census){tree, hosts}, &file, path, error);
+    pace_conf_free(&file);
+    return status ? status : pace_tree_read(tree, path, error);
 }

@@ -10,4 +10,7 @@ enum { PACE_TOPOLOGY_FORMAT = 1 };
  * file that the tree lacks are passed over; a host that the file lacks is an error. */
 pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error);
 
+/* A tree of the file's first `hosts` hosts, with a rank each. Free it also after a failure. */
+pace_status pace_tree_read_first(pace_tree *tree, const char *path, int hosts, pace_error *error);
+
 #endif

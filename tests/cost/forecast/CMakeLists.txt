@@ -1,0 +1,2 @@
+paceline_test(curve)
+paceline_test(forecast)

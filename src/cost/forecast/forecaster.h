@@ -1,0 +1,35 @@
+/* What the two methods of forecasting share. */
+#ifndef PACE_COST_FORECAST_FORECASTER_H
+#define PACE_COST_FORECAST_FORECASTER_H
+
+#include "cost/forecast/curve.h"
+#include "cost/forecast/forecast.h"
+
+enum { PACE_MOST_SIZES = 64 };
+
+typedef struct pace_forecaster {
+    const pace_comparison *comparison;
+    pace_forecast_options options;
+    double sizes[PACE_MOST_SIZES];
+    int size_count;
+
+    pace_pool *pool;
+    pace_forecasts *out;
+    int64_t note_count, note_capacity;
+} pace_forecaster;
+
+/* Takes a forecast that has its row, names, size, scale and hosts. `slowing` is the time of the
+ * same work there over the row's, and `share` how much of the row's seconds it applies to. */
+void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast, pace_bracket slowing,
+                         double share);
+
+/* A note that was made before is not made again. */
+void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) PACE_PRINTF(2);
+
+/* The share of a row's seconds that went to training steps; 1 if its records do not say. */
+double pace_training_share(const pace_row *row);
+
+pace_status pace_forecast_by_fit(pace_forecaster *forecaster, pace_error *error);
+pace_status pace_forecast_by_network(pace_forecaster *forecaster, pace_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+#include "cost/forecast/step.h"
+
+#include "ring/shape/file.h"
+#include "ring/shape/plan.h"
+
+#include <math.h>
+
+/* The backward pass has two products for each of the forward's. */
+static const double backward_share = 2.0 / 3;
+
+/* Assumed for the top of the range: the deviation of a host's step from the mean. */
+static const double host_deviation = 0.03;
+
+static pace_status grow_tree(pace_tree *tree, const pace_fabric *fabric, int hosts,
+                             pace_error *error) {
+    const int64_t rack_hosts = fabric->rack_hosts > 0 ? fabric->rack_hosts : hosts;
+    const double uplink = fabric->uplink > 0 ? fabric->uplink : fabric->link * (double)rack_hosts;
+    const int top =
+        pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1, .latency = fabric->latency});
+    for (int rank = 0, rack = top; rank < hosts; rank++) {
+        if (rank % rack_hosts == 0)
+            rack = pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, top, .rate = uplink,
+                                                   .latency = fabric->latency});
+        const int host =
+            pace_tree_add(tree, (pace_node){PACE_NODE_HOST, rack, .rate = fabric->link});
+        pace_tree_add(tree, (pace_node){PACE_NODE_RANK, host, rank});
+    }
+    return pace_tree_settle(tree, error);
+}
+
+/* A host counts as one rank, since what its own ranks exchange is in its measured step. */
+pace_status pace_exchange_time(pace_exchange *out, const pace_fabric *fabric, int hosts,
+                               double gradient_bytes, pace_error *error) {
+    pace_tree tree = {0};
+    pace_planner planner = {0};
+    pace_status status = fabric->topology
+                             ? pace_tree_read_first(&tree, fabric->topology, hosts, error)
+                             : grow_tree(&tree, fabric, hosts, error);
+    status = status ? status : pace_planner_make(&planner, &tree, error);
+    if (status == PACE_OK) {
+        out->buckets = ceil(gradient_bytes / PACE_FORECAST_BUCKET_BYTES);
+        const int64_t bytes = (int64_t)ceil(gradient_bytes / out->buckets);
+        out->seconds = out->buckets * pace_planner_predict(&planner, &tree, true, bytes);
+        if (isnan(out->seconds))
+            status = PACE_FAIL(error, PACE_ERROR_INPUT,
+                               "%s lacks the rate of a link; give every host and rack an Uplink, "
+                               "or make the file with paceline ring probe --save",
+                               fabric->topology);
+    }
+    pace_planner_free(&planner);
+    pace_tree_free(&tree);
+    return status;
+}
+
+/* Buckets come ready evenly through the backward pass. Either the links keep up, and only the last
+ * bucket is waited for, or they are busy from the first bucket on. */
+pace_bracket pace_step_time(double alone, pace_exchange exchange, int hosts) {
+    const double first_ready = alone * (1 - backward_share + backward_share / exchange.buckets);
+    const double slowest = alone * (1 + host_deviation * sqrt(2 * log(hosts)));
+    return (pace_bracket){
+        .value = fmax(alone + exchange.seconds / exchange.buckets, first_ready + exchange.seconds),
+        .least = fmax(alone, alone * (1 - backward_share) + exchange.seconds),
+        .most = slowest + exchange.seconds};
+}

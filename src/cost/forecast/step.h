@@ -1,0 +1,29 @@
+/* A data-parallel step on several hosts, from one host's and the ring's time model. */
+#ifndef PACE_COST_FORECAST_STEP_H
+#define PACE_COST_FORECAST_STEP_H
+
+#include "base/error.h"
+#include "cost/forecast/curve.h"
+
+enum { PACE_MOST_FORECAST_HOSTS = 16384, PACE_FORECAST_BUCKET_BYTES = 4 << 20 };
+
+/* A topology file, or else a regular network. Rates are in bytes a second. */
+typedef struct pace_fabric {
+    const char *topology;
+    double link, uplink, latency;
+    int64_t rack_hosts; /* 0 for one switch */
+} pace_fabric;
+
+/* The seconds that the ring needs for a step's gradients, in buckets one after another. */
+typedef struct pace_exchange {
+    double seconds;
+    double buckets;
+} pace_exchange;
+
+pace_status pace_exchange_time(pace_exchange *out, const pace_fabric *fabric, int hosts,
+                               double gradient_bytes, pace_error *error);
+
+/* `alone` is one host's step. */
+pace_bracket pace_step_time(double alone, pace_exchange exchange, int hosts);
+
+#endif
