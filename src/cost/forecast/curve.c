@@ -6,7 +6,7 @@
 enum { EXPONENT_STEPS = 100, ALL_TERMS = 0x7, WITHOUT_LOGARITHM = 0x3 };
 
 /* Three points fit a law exactly, which is no evidence that a fourth would. */
-static const double least_wander = 0.07;
+static const double least_wander = 0.1;
 static const double normal_90 = 1.645;
 
 static double term_of(int term, double exponent, double ratio) {

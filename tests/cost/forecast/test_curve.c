@@ -23,7 +23,7 @@ static void amdahls_law_is_found_again(void **state) {
     }
     assert_near(pace_curve_at(&curve, 1).value, 810, 1e-6);
     assert_near(pace_curve_at(&curve, 16).value, 60, 1e-6);
-    assert_near(pace_curve_at(&curve, 16).most, 60 * exp(1.645 * 0.07 * sqrt(0.5)), 1e-6);
+    assert_near(pace_curve_at(&curve, 16).most, 60 * exp(1.645 * 0.1 * sqrt(0.5)), 1e-6);
 }
 
 static void a_time_that_turns_upward_goes_on_rising(void **state) {
