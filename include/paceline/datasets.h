@@ -4,7 +4,7 @@
 #ifndef PACELINE_DATASETS_H
 #define PACELINE_DATASETS_H
 
-#include <paceline/status.h>
+#include <paceline/compare.h>
 
 typedef struct pace_datasets_options {
     size_t size;
@@ -13,10 +13,10 @@ typedef struct pace_datasets_options {
     const pace_monitor *monitor;
 } pace_datasets_options;
 
-/* A JSON document of the sets, with their credit, their terms and whether the folder has them. Free
- * `*json` with pace_text_free. */
-PACE_API pace_status pace_datasets_list(char **json, const pace_datasets_options *options,
-                                        pace_error *error);
+/* The sets, with their credit, their terms and whether the folder has them, as text or JSON. Free
+ * `*text` with pace_text_free. */
+PACE_API pace_status pace_datasets_list(char **text, pace_format format,
+                                        const pace_datasets_options *options, pace_error *error);
 
 /* Downloads what the folder lacks of a set, resuming an earlier try, and checks every file against
  * its checksum. `*path` is what to train on; free it with pace_text_free. */

@@ -1,0 +1,1 @@
+target_sources(paceline_objects PRIVATE catalog.c fetch.c list.c unpack.c)

@@ -1,12 +1,11 @@
 /* The cache on the disk, in huggingface_hub's layout and under its locks. docs/models.md draws it.
  * Every name that reaches a path here has been checked. */
-#include "base/monitor.h"
+#include "io/hub/download.h"
 #include "io/hub/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,11 +21,14 @@ static pace_status path_in_commit(pace_path *path, const pace_hub *hub, const ch
     return pace_path_format(path, error, "%s/%s", folder.text, file);
 }
 
-static pace_status make_folder_of(pace_path path, pace_error *error) {
-    const pace_status status = pace_folder_make(dirname(path.text), error);
-    if (status != PACE_OK && error)
+static pace_status with_advice(pace_status status, pace_error *error) {
+    if (status == PACE_ERROR_SYSTEM && error)
         pace_error_set(error, "%s; HF_HOME moves the cache", error->message);
     return status;
+}
+
+static pace_status make_folder_of(pace_path path, pace_error *error) {
+    return with_advice(pace_folder_make(dirname(path.text), error), error);
 }
 
 static pace_status cannot_make(const pace_path *path, pace_error *error) {
@@ -43,26 +45,14 @@ bool pace_cache_holds(const pace_hub *hub, const char *part, const char *file) {
     return path_in_commit(&path, hub, part, file, NULL) == PACE_OK && pace_path_exists(path.text);
 }
 
-/* The lock lasts until `*descriptor` is closed. A file system without locks does without. */
 static pace_status lock(int *descriptor, const pace_hub *hub, const char *name, const char *what,
                         pace_error *error) {
     pace_path path;
     PACE_TRY(
         pace_path_format(&path, error, "%s/.locks/%s/%s.lock", hub->cache.text, hub->folder, name));
     PACE_TRY(make_folder_of(path, error));
-    for (bool is_first = true;; is_first = false) {
-        *descriptor = open(path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0664);
-        if (*descriptor < 0)
-            return cannot_make(&path, error);
-        const bool is_busy = flock(*descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-        struct stat info; /* Python's filelock may remove the file as it lets go */
-        if (!is_busy && (fstat(*descriptor, &info) != 0 || info.st_nlink > 0))
-            return PACE_OK;
-        close(*descriptor);
-        if (is_first && what)
-            pace_note(hub->monitor, "waiting for another process, which is downloading %s", what);
-        PACE_TRY(pace_hub_wait(hub, 0.05, error));
-    }
+    const pace_status status = pace_download_lock(descriptor, path.text, what, hub->monitor, error);
+    return with_advice(status, error);
 }
 
 bool pace_cache_recall(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]) {

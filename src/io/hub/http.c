@@ -93,9 +93,7 @@ static void take_header(pace_reply *reply, pace_cell name, const char *value) {
         reply->range_start = leading_count(value + strcspn(value, "0123456789"));
 }
 
-static size_t on_header(const char *bytes, size_t one, size_t size, void *context) {
-    pace_http *http = context;
-    pace_reply *reply = http->reply;
+void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size) {
     char line[256];
     snprintf(line, sizeof line, "%.*s", (int)size, bytes);
     line[strcspn(line, "\r\n")] = '\0';
@@ -107,6 +105,16 @@ static size_t on_header(const char *bytes, size_t one, size_t size, void *contex
     } else if (colon) {
         take_header(reply, (pace_cell){line, colon - line}, colon + 1 + strspn(colon + 1, " \t"));
     }
+}
+
+const char *pace_reply_fault(const pace_reply *reply, pace_label *room) {
+    snprintf(room->text, sizeof room->text, "HTTP %ld", reply->status);
+    return reply->status ? room->text : reply->fault;
+}
+
+static size_t on_header(const char *bytes, size_t one, size_t size, void *context) {
+    pace_http *http = context;
+    pace_reply_take_line(http->reply, bytes, size);
     http->heard_at = pace_clock();
     return one * size;
 }

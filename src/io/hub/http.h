@@ -3,6 +3,7 @@
 #define PACE_IO_HUB_HTTP_H
 
 #include "base/error.h"
+#include "base/label.h"
 
 enum { PACE_TOKEN_BYTES = 4096 };
 
@@ -16,6 +17,12 @@ typedef struct pace_reply {
     char commit[48], etag[136], linked_etag[136], error_code[32];
     int64_t length, linked_size, range_start, retry_after; /* -1 when absent */
 } pace_reply;
+
+/* Takes in one line of an answer's head. */
+void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size);
+
+/* What went wrong with a request, in `room` or in the reply. */
+const char *pace_reply_fault(const pace_reply *reply, pace_label *room);
 
 typedef struct pace_http_request {
     const char *url;

@@ -1,24 +1,16 @@
-/* Asks the hub about a file, and makes sense of its refusals. No message quotes a server, which
+/* Asks the hub for a file, and makes sense of its refusals. No message quotes a server, which
  * could echo the token. */
-#include "base/monitor.h"
+#include "io/digest.h"
+#include "io/hub/download.h"
 #include "io/hub/state.h"
 #include "io/weight_files.h"
 
-#include <math.h>
-#include <poll.h>
+enum { SHA256_DIGITS = 64, SHA1_DIGITS = 40 };
 
-enum { LONGEST_PAUSE = 60 /* seconds */, NAP_MILLISECONDS = 50 };
-
-static const pace_progress waiting = {
-    .stage = "waiting for the model", .unit = "files", .loss = NAN};
-
-pace_status pace_hub_wait(const pace_hub *hub, double seconds, pace_error *error) {
-    for (const double end = pace_clock() + seconds; pace_clock() < end;) {
-        PACE_TRY(pace_report_progress(hub->monitor, waiting, error));
-        poll(NULL, 0, NAP_MILLISECONDS);
-    }
-    return PACE_OK;
-}
+typedef struct errand {
+    const pace_hub *hub;
+    const pace_remote_file *file;
+} errand;
 
 pace_status pace_remote_url(pace_path *url, const pace_hub *hub, const char *revision,
                             const char *file, pace_error *error) {
@@ -33,8 +25,9 @@ static bool has_code(const pace_reply *reply, const char *code) {
     return strcmp(reply->error_code, code) == 0;
 }
 
-static pace_status refuse(const pace_hub *hub, const char *file, const pace_reply *reply,
-                          const char *why, pace_error *error) {
+static pace_status refuse(const void *context, const pace_reply *reply, pace_error *error) {
+    const pace_hub *hub = ((const errand *)context)->hub;
+    pace_label room;
     const char *access = hub->token[0] ? "check that your token is valid and may read it"
                                        : "set HF_TOKEN to a token that may read it";
     if (has_code(reply, "GatedRepo"))
@@ -48,25 +41,50 @@ static pace_status refuse(const pace_hub *hub, const char *file, const pace_repl
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "\"%s\" is no folder here, and no model that %s offers (%s); check the "
                          "spelling, or if it is private, %s",
-                         hub->name, hub->shown_endpoint, why, access);
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot get %s of %s from %s: %s", file, hub->name,
-                     hub->shown_endpoint, why);
+                         hub->name, hub->shown_endpoint, pace_reply_fault(reply, &room), access);
+    return PACE_OK;
 }
 
-pace_status pace_remote_retry(const pace_hub *hub, const char *file, const pace_reply *reply,
-                              int failures, pace_error *error) {
-    char code[32];
-    snprintf(code, sizeof code, "HTTP %ld", reply->status);
-    const char *why = reply->status ? code : reply->fault;
-    const bool may_pass =
-        reply->status == 0 ? !reply->is_lasting
-                           : reply->status == 408 || reply->status == 429 || reply->status >= 500;
-    if (!may_pass || failures >= hub->tries)
-        return refuse(hub, file, reply, why, error);
-    const double pause = reply->retry_after >= 0 ? fmin((double)reply->retry_after, LONGEST_PAUSE)
-                                                 : ldexp(0.25, failures - 1);
-    pace_note(hub->monitor, "%s: %s; trying again", file, why);
-    return pace_hub_wait(hub, pause, error);
+/* The etag of a large file is its SHA-256, and of a small one its name in Git. */
+static pace_status check_hash(const void *context, const char *path, bool *is_right,
+                              pace_error *error) {
+    const errand *task = context;
+    const char *etag = task->file->etag;
+    const bool as_git = pace_is_hash(etag, SHA1_DIGITS);
+    *is_right = true;
+    if (!as_git && !pace_is_hash(etag, SHA256_DIGITS))
+        return PACE_OK;
+    char text[PACE_DIGEST_TEXT] = "";
+    PACE_TRY(pace_digest_file(text, path, as_git, task->hub->monitor, error));
+    *is_right = strcmp(text, etag) == 0;
+    return PACE_OK;
+}
+
+static pace_download download_of(const errand *task, const char *url) {
+    const pace_hub *hub = task->hub;
+    return (pace_download){.http = hub->http,
+                           .url = url,
+                           .token = hub->token,
+                           .file = task->file->name,
+                           .owner = hub->name,
+                           .server = hub->shown_endpoint,
+                           .size = task->file->size,
+                           .most = INT64_MAX,
+                           .patience = hub->download_patience,
+                           .tries = hub->tries,
+                           .monitor = hub->monitor,
+                           .check = check_hash,
+                           .refuse = refuse,
+                           .context = task};
+}
+
+pace_status pace_remote_download(const pace_hub *hub, const pace_remote_file *file,
+                                 const char *partial, pace_error *error) {
+    pace_path url;
+    PACE_TRY(pace_remote_url(&url, hub, hub->commit, file->name, error));
+    const errand task = {hub, file};
+    const pace_download download = download_of(&task, url.text);
+    return pace_download_run(&download, partial, error);
 }
 
 /* An etag names a blob. It may hold no dot, so that it cannot name a partial one. */
@@ -100,7 +118,7 @@ typedef struct lookup {
 static bool keep_waiting(void *context) {
     lookup *asking = context;
     if (asking->status == PACE_OK)
-        asking->status = pace_report_progress(asking->monitor, waiting, asking->error);
+        asking->status = pace_report_waiting(asking->monitor, asking->error);
     return asking->status == PACE_OK;
 }
 
@@ -109,6 +127,8 @@ pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, co
     *found = (pace_remote_file){.name = file};
     pace_path url;
     PACE_TRY(pace_remote_url(&url, hub, revision, file, error));
+    const errand task = {hub, found};
+    const pace_download download = download_of(&task, url.text);
     lookup asking = {hub->monitor, error, PACE_OK};
     const pace_http_request request = {.url = url.text,
                                        .token = hub->token,
@@ -124,6 +144,6 @@ pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, co
         found->is_surely_absent = has_code(&reply, "EntryNotFound");
         if (found->is_surely_absent || (reply.status == 404 && !reply.error_code[0]))
             return PACE_OK;
-        PACE_TRY(pace_remote_retry(hub, file, &reply, failures, error));
+        PACE_TRY(pace_download_retry(&download, &reply, failures, error));
     }
 }

@@ -1,24 +1,16 @@
 /* A model's name and the environment, read as huggingface_hub reads them. */
 #include "base/memory.h"
 #include "io/hub/state.h"
+#include "io/hub/user.h"
 #include "io/json.h"
 #include "io/table/number.h"
 #include "io/weight_files.h"
 
 #include <math.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { LONGEST_PART = 96, USUAL_PATIENCE = 10 /* seconds */ };
-
-/* The first of two variables that is set and not empty; or NULL. */
-static const char *variable(const char *name, const char *older_name) {
-    const char *value = getenv(name);
-    if ((!value || !*value) && older_name)
-        value = getenv(older_name);
-    return value && *value ? value : NULL;
-}
 
 /* "--" is ruled out because it stands for the slash in the cache. */
 static bool is_repository(const char *name) {
@@ -49,35 +41,21 @@ static pace_status read_name(pace_hub *hub, pace_error *error) {
     return PACE_OK;
 }
 
-/* `base` and then `rest`, with the user's home for a leading "~". */
-static pace_status expand(pace_path *path, const char *base, const char *rest, pace_error *error) {
-    if (base[0] != '~' || (base[1] && base[1] != '/'))
-        return pace_path_format(path, error, "%s%s", base, rest);
-    const char *home = variable("HOME", NULL);
-    char room[4096];
-    struct passwd user, *found = NULL;
-    if (!home && getpwuid_r(getuid(), &user, room, sizeof room, &found) == 0 && found)
-        home = found->pw_dir;
-    if (!home)
-        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "there is no home folder; set HF_HOME");
-    return pace_path_format(path, error, "%s%s%s", home, base + 1, rest);
-}
-
 static pace_status read_folders(pace_hub *hub, pace_error *error) {
-    const char *own = variable("HF_HOME", NULL), *caches = variable("XDG_CACHE_HOME", NULL);
-    const char *cache = variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE");
-    const char *token_file = variable("HF_TOKEN_PATH", NULL);
+    const char *own = pace_variable("HF_HOME", NULL);
+    const char *cache = pace_variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE");
+    const char *token_file = pace_variable("HF_TOKEN_PATH", NULL);
     pace_path home;
-    PACE_TRY(own ? expand(&home, own, "", error)
-                 : expand(&home, caches ? caches : "~/.cache", "/huggingface", error));
-    PACE_TRY(cache ? expand(&hub->cache, cache, "", error)
-                   : expand(&hub->cache, home.text, "/hub", error));
-    return token_file ? expand(&hub->token_file, token_file, "", error)
-                      : expand(&hub->token_file, home.text, "/token", error);
+    PACE_TRY(own ? pace_path_expand(&home, own, "", error)
+                 : pace_path_in_caches(&home, "/huggingface", error));
+    PACE_TRY(cache ? pace_path_expand(&hub->cache, cache, "", error)
+                   : pace_path_expand(&hub->cache, home.text, "/hub", error));
+    return token_file ? pace_path_expand(&hub->token_file, token_file, "", error)
+                      : pace_path_expand(&hub->token_file, home.text, "/token", error);
 }
 
 static pace_status read_endpoint(pace_hub *hub, pace_error *error) {
-    const char *endpoint = variable("HF_ENDPOINT", NULL);
+    const char *endpoint = pace_variable("HF_ENDPOINT", NULL);
     if (!endpoint)
         endpoint = "https://huggingface.co";
     size_t length = strlen(endpoint);
@@ -94,7 +72,7 @@ static pace_status read_endpoint(pace_hub *hub, pace_error *error) {
 }
 
 static double read_patience(const char *name) {
-    const char *value = variable(name, NULL);
+    const char *value = pace_variable(name, NULL);
     double seconds = NAN;
     return value && pace_number_parse(pace_cell_of(value), '.', &seconds) && seconds > 0
                ? seconds
@@ -102,7 +80,7 @@ static double read_patience(const char *name) {
 }
 
 pace_status pace_hub_set_up(pace_hub *hub, pace_error *error) {
-    const char *offline = variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE");
+    const char *offline = pace_variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE");
     hub->offline = offline && pace_cell_is_one_of(pace_cell_of(offline), "1 on yes true");
     hub->lookup_patience = read_patience("HF_HUB_ETAG_TIMEOUT");
     hub->download_patience = read_patience("HF_HUB_DOWNLOAD_TIMEOUT");
@@ -127,7 +105,7 @@ static pace_status keep_token(pace_hub *hub, const char *text, const char *sourc
 }
 
 pace_status pace_hub_read_token(pace_hub *hub, pace_error *error) {
-    const char *given = variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
+    const char *given = pace_variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
     if (given)
         return keep_token(hub, given, "HF_TOKEN", error);
     if (access(hub->token_file.text, R_OK) != 0)

@@ -59,15 +59,6 @@ pace_status pace_remote_url(pace_path *url, const pace_hub *hub, const char *rev
 pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, const char *revision,
                                 const char *file, pace_error *error);
 
-/* After a request's `failures`-th failure: waits if another try may help, and else says why not. */
-pace_status pace_remote_retry(const pace_hub *hub, const char *file, const pace_reply *reply,
-                              int failures, pace_error *error);
-
-/* Sleeps, unless the monitor says to stop. */
-pace_status pace_hub_wait(const pace_hub *hub, double seconds, pace_error *error);
-
-/* download.c */
-
 /* Completes `partial` and checks it. What a failure leaves there is worth resuming. */
 pace_status pace_remote_download(const pace_hub *hub, const pace_remote_file *file,
                                  const char *partial, pace_error *error);

@@ -77,6 +77,10 @@ static void send_body(const exchange *call, const char *bytes, int64_t size) {
 static void send_from_storage(const exchange *call, char *bytes, int64_t size) {
     hub_server *server = call->server;
     const long long from = server->ignores_ranges ? 0 : call->from, rest = size - from;
+    if (from > 0 && rest <= 0) {
+        answer(call, 416, "Content-Length: 0");
+        return;
+    }
     answer(call, from ? 206 : 200, "Content-Length: %lld\r\nContent-Range: bytes %lld-%lld/%lld",
            rest + server->surplus, from, (long long)size - 1, (long long)size);
     if (server->stalls > 0) {
