@@ -18,6 +18,16 @@ exits 0 paceline predict run new.csv
 exits 0 paceline predict run - --json <new.csv
 holds out '{"label": "=good", "probability": '
 
+mkdir glue
+refuses 2 "glue is a folder without train.tsv" train bert glue --quiet
+cp "$bert/task/rows.csv" glue/train.csv
+head -n 31 glue/train.csv | gzip >glue/dev.csv.gz
+exits 0 paceline train bert glue/ --model "$bert/format-1" --steps 1 --out split
+holds err "160 rows to train on and 30 to validate on"
+holds out "bert/glue: "
+touch glue/val.tsv
+refuses 2 "has both dev.csv.gz and val.tsv" train bert glue --quiet
+
 printf 'text,label\ngood,a\nbad,\n' >empty.csv
 printf 'text,label\ngood,a\nbad,a\n' >single.csv
 refuses 2 "empty.csv:3" train bert empty.csv --quiet

@@ -1,5 +1,6 @@
 #include "models/bert/examples.h"
 
+#include "base/file.h"
 #include "base/monitor.h"
 #include "models/classifier.h"
 
@@ -29,15 +30,59 @@ static pace_status list_rows(pace_examples *examples, bool *held_out,
     return PACE_OK;
 }
 
+/* The one table in `folder` that is named one of `stems`; empty if there is none. */
+static pace_status find_split(pace_path *found, const char *folder, const char *const *stems,
+                              pace_error *error) {
+    static const char *const endings[] = {"tsv", "csv", "tsv.gz", "csv.gz"};
+    found->text[0] = '\0';
+    for (; *stems; stems++) {
+        for (size_t i = 0; i < PACE_COUNT(endings); i++) {
+            pace_path path;
+            PACE_TRY(pace_path_format(&path, error, "%s/%s.%s", folder, *stems, endings[i]));
+            if (!pace_path_is_file(path.text))
+                continue;
+            if (found->text[0])
+                return PACE_FAIL(error, PACE_ERROR_INPUT,
+                                 "%s has both %s and %s; name the files, as in FILE --val FILE",
+                                 folder, pace_path_name(found->text), pace_path_name(path.text));
+            *found = path;
+        }
+    }
+    return PACE_OK;
+}
+
+/* A folder stands for its splits, as GLUE lays them out. `val` is left empty without one. */
+static pace_status find_files(pace_path *train, pace_path *val, const pace_model_setup *setup,
+                              const pace_bert_options *options, pace_error *error) {
+    PACE_TRY(pace_path_format(val, error, "%s", options->val ? options->val : ""));
+    if (!pace_folder_holds(setup->data, "."))
+        return pace_path_format(train, error, "%s", setup->data);
+    PACE_TRY(find_split(train, setup->data, (const char *const[]){"train", NULL}, error));
+    if (!train->text[0])
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT,
+            "%s is a folder without train.tsv or train.csv; name a file of labelled text",
+            setup->data);
+    if (!options->val && options->val_fraction == 0)
+        PACE_TRY(find_split(val, setup->data,
+                            (const char *const[]){"dev", "val", "valid", "validation", NULL},
+                            error));
+    pace_note(setup->monitor, "training on %s%s%s", train->text,
+              val->text[0] ? ", and validating on " : "", val->text);
+    return PACE_OK;
+}
+
 pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup,
                                const pace_bert_options *options, const pace_bert_settings *settings,
                                pace_error *error) {
-    pace_texts_request request = {setup->data, options->text, options->label,
+    pace_path train, val;
+    PACE_TRY(find_files(&train, &val, setup, options, error));
+    pace_texts_request request = {train.text, options->text, options->label,
                                   .monitor = setup->monitor};
     PACE_TRY(pace_texts_load(&examples->texts, &request, error));
-    request.path = options->val;
+    request.path = val.text;
     request.like = &examples->texts;
-    if (options->val)
+    if (options->val || val.text[0])
         PACE_TRY(pace_texts_load(&examples->val_texts, &request, error));
     const int64_t total = examples->texts.count + examples->val_texts.count;
     examples->rows = pace_allocate(total, sizeof *examples->rows, "the rows", error);
