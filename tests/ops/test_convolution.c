@@ -51,9 +51,9 @@ static pace_convolution operands_for(pace_arena *arena, shape s, int direction, 
 }
 
 static void assert_close(const float *ours, const float *wanted, int64_t count) {
-    double largest = 0;
+    float largest = 0;
     for (int64_t i = 0; i < count; i++)
-        largest = fmax(largest, fabsf(wanted[i]));
+        largest = fmaxf(largest, fabsf(wanted[i]));
     for (int64_t i = 0; i < count; i++)
         assert_near(ours[i], wanted[i], 1e-5 * largest);
 }
