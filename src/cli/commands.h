@@ -4,10 +4,23 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
+enum { MOST_COMMAND_WORDS = 3 };
+
+struct command_form;
+
 typedef struct command_line {
     char **words; /* ends with NULL */
     int first;    /* the first word after the command's name */
+    /* If set, the command only shows its form to this, and does nothing. */
+    void (*inspect)(const struct command_form *form, char **words);
 } command_line;
+
+typedef struct command_entry {
+    const char *words[MOST_COMMAND_WORDS + 1];
+    const char *usage;
+    const char *about;
+    int (*run)(command_line line);
+} command_entry;
 
 int train_tgn(command_line line);
 int train_bert(command_line line);

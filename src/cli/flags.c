@@ -43,15 +43,21 @@ void consider(suggestion *best, const char *typed, const char *known) {
         *best = (suggestion){known, distance};
 }
 
-static void print_help(const command_form *form) {
+usage_line usage_of(const command_form *form) {
+    usage_line usage;
     if (!form->operand)
-        printf("Usage: %s [flags]\n", form->name);
+        snprintf(usage.text, sizeof usage.text, "%s [flags]", form->name);
     else if (form->takes_rest)
-        printf("Usage: %s [flags] -- %s\n", form->name, form->operand);
+        snprintf(usage.text, sizeof usage.text, "%s [flags] -- %s", form->name, form->operand);
     else
-        printf("Usage: %s %s%s%s [flags]\n", form->name, form->optional ? "[" : "", form->operand,
-               form->optional ? "]" : "");
-    printf("\n%s\n\nExample:\n  %s\n", form->about, form->example);
+        snprintf(usage.text, sizeof usage.text, "%s %s%s%s [flags]", form->name,
+                 form->optional ? "[" : "", form->operand, form->optional ? "]" : "");
+    return usage;
+}
+
+static void print_help(const command_form *form) {
+    const usage_line usage = usage_of(form);
+    printf("Usage: %s\n\n%s\n\nExample:\n  %s\n", usage.text, form->about, form->example);
     for (size_t i = 0; i < form->flag_count; i++) {
         const flag_form *flag = &form->flags[i];
         if (flag->kind == FLAG_HEADING) {
@@ -126,29 +132,35 @@ static const char *store(const flag_form *flag, const char *text) {
     return NULL;
 }
 
-static const flag_form *find_flag(const command_form *form, const char *word) {
+const flag_form *find_flag(const command_form *form, const char *word) {
     const size_t length = strcspn(word, "=");
-    suggestion best = {0};
     for (size_t i = 0; i < form->flag_count; i++) {
         const char *name = form->flags[i].name;
-        if (!name)
-            continue;
-        if (strlen(name) == length && strncmp(word, name, length) == 0)
+        if (name && strlen(name) == length && strncmp(word, name, length) == 0)
             return &form->flags[i];
-        consider(&best, word, name);
     }
-    if (best.word)
-        complain("there is no flag %.*s; did you mean %s?", (int)length, word, best.word);
-    else
-        complain("there is no flag %.*s; see %s --help", (int)length, word, form->name);
     return NULL;
+}
+
+static void refuse_flag(const command_form *form, const char *word) {
+    const int length = (int)strcspn(word, "=");
+    suggestion best = {0};
+    for (size_t i = 0; i < form->flag_count; i++)
+        if (form->flags[i].name)
+            consider(&best, word, form->flags[i].name);
+    if (best.word)
+        complain("there is no flag %.*s; did you mean %s?", length, word, best.word);
+    else
+        complain("there is no flag %.*s; see %s --help", length, word, form->name);
 }
 
 /* Takes the flag at `*word`, and moves on to its value if that is a word of its own. */
 static bool take_flag(const command_form *form, char ***word) {
     const flag_form *flag = find_flag(form, **word);
-    if (!flag)
+    if (!flag) {
+        refuse_flag(form, **word);
         return false;
+    }
     const char *equals = strchr(**word, '=');
     if (flag->kind == FLAG_SWITCH) {
         if (equals)
@@ -171,6 +183,11 @@ static bool take_flag(const command_form *form, char ***word) {
 
 bool parse_flags_and_list(const command_form *form, command_line line, word_list *operands,
                           int *exit_status) {
+    if (line.inspect) {
+        line.inspect(form, line.words + line.first);
+        *exit_status = EXIT_DONE;
+        return false;
+    }
     *exit_status = EXIT_USAGE;
     bool flags_ended = false;
     for (char **word = line.words + line.first; *word; word++) {

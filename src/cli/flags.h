@@ -1,4 +1,5 @@
-/* Reading a command line from a table of flags, which also gives the help. */
+/* Reading a command line from a table of flags, which also gives the help, the manual page and the
+ * shells' completions. */
 #ifndef PACE_CLI_FLAGS_H
 #define PACE_CLI_FLAGS_H
 
@@ -47,6 +48,15 @@ typedef struct command_form {
     const flag_form *flags;
     size_t flag_count;
 } command_form;
+
+typedef struct usage_line {
+    char text[128]; /* "paceline train tgn DATA [flags]" */
+} usage_line;
+
+usage_line usage_of(const command_form *form);
+
+/* The flag that `word` names, as --flag or --flag=value, or NULL. */
+const flag_form *find_flag(const command_form *form, const char *word);
 
 /* False when the command is over, with `*exit_status`: the help or a complaint was printed. */
 bool parse_flags(const command_form *form, command_line line, const char **operand,

@@ -1,19 +1,14 @@
 /* Finds the command that the first words name. */
+#include "completion.h"
 #include "console.h"
-#include "flags.h"
+#include "live.h"
+#include "manual.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_WORDS = 3 };
-
-static const struct command {
-    const char *words[MOST_WORDS + 1];
-    const char *usage;
-    const char *about;
-    int (*run)(command_line line);
-} commands[] = {
+static const command_entry commands[] = {
     {{"train", "tgn"},
      "train tgn DATA",
      "train a temporal graph network on an event log",
@@ -23,7 +18,9 @@ static const struct command {
      "fine-tune a text classifier of the BERT family",
      train_bert},
     {{"train", "resnet"}, "train resnet DATA", "train an image classifier", train_resnet},
-    {{"predict"}, "predict MODEL DATA", "score events, or classify texts or images", predict},
+    {{"predict"}, "predict MODEL DATA", "classify texts or images", predict},
+    /* Listed for its flags: `predict` hands over to it. */
+    {{"predict"}, "predict RUN DATA", "score events with a TGN", predict_events},
     {{"eval"}, "eval RUN", "test a TGN under the papers' protocols", evaluate_run},
     {{"embed"}, "embed RUN", "write a TGN's node embeddings", embed_nodes},
     {{"serve"}, "serve RUN", "score a stream of events in JSON lines", serve_events},
@@ -53,11 +50,12 @@ static void print_help(FILE *out) {
     for (size_t i = 0; i < COUNT(commands); i++)
         fprintf(out, "  paceline %-28s %s\n", commands[i].usage, commands[i].about);
     fputs("\nExample:\n  paceline train tgn events.csv\n\n"
-          "Add --help to a command for its flags. --version prints the release.\n",
+          "Add --help to a command for its flags. --version prints the release, and --manual a man "
+          "page.\n",
           out);
 }
 
-static int matching_words(const struct command *command, char **words) {
+static int matching_words(const command_entry *command, char **words) {
     int count = 0;
     while (command->words[count] && words[count] &&
            strcmp(command->words[count], words[count]) == 0)
@@ -99,7 +97,35 @@ static int explain(char **words, int known) {
     return EXIT_USAGE;
 }
 
+/* The last of `words` is being typed, so it is no part of a command's name yet. */
+static int complete(char **words) {
+    int typed = 0;
+    while (words[typed] && words[typed + 1])
+        typed++;
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const int count = matching_words(&commands[i], words);
+        if (!commands[i].words[count] && count <= typed)
+            return commands[i].run((command_line){words, count, complete_arguments});
+    }
+    puts("words");
+    const char *last = "";
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const char *const *name = commands[i].words;
+        if (matching_words(&commands[i], words) < typed || strcmp(name[typed], last) == 0)
+            continue;
+        last = name[typed];
+        offer(last, name[typed + 1] ? "" : commands[i].about);
+    }
+    if (typed == 0)
+        puts("--help\tlist the commands\n--version\tprint the release");
+    return EXIT_DONE;
+}
+
 static int dispatch(char **words) {
+    if (words[1] && strcmp(words[1], "--complete") == 0)
+        return complete(words + 2);
+    if (words[1] && strcmp(words[1], "--manual") == 0)
+        return print_manual(commands, COUNT(commands));
     int known = 0;
     for (size_t i = 0; i < COUNT(commands); i++) {
         const int count = matching_words(&commands[i], words + 1);

@@ -1,0 +1,75 @@
+#include "completion.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+void offer(const char *word, const char *meaning) {
+    printf("%s\t%s\n", word, meaning);
+}
+
+static bool names_files(const char *value) {
+    static const char *const names[] = {"FILE", "PATH", "DATA", "RUN", "MODEL"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strstr(value, names[i]))
+            return true;
+    return false;
+}
+
+/* In a value's name, as in "COLS|none", capitals stand for something and the rest is typed so. */
+static void complete_value(const char *value) {
+    if (names_files(value) || strstr(value, "DIR")) {
+        puts(names_files(value) ? "files" : "folders");
+        return;
+    }
+    puts("words");
+    while (*value) {
+        const int length = (int)strcspn(value, "|");
+        if (!isupper((unsigned char)*value))
+            printf("%.*s\t\n", length, value);
+        value += length + (value[length] == '|');
+    }
+}
+
+static void complete_flag(const command_form *form) {
+    puts("words");
+    for (size_t i = 0; i < form->flag_count; i++)
+        if (form->flags[i].name)
+            offer(form->flags[i].name, form->flags[i].help);
+    offer("--help", "print the flags and an example");
+}
+
+static void complete_command(char **words) {
+    int count = 0;
+    while (words[count])
+        count++;
+    printf("command %d\n", count);
+}
+
+static const char *value_of(const command_form *form, const char *word) {
+    const flag_form *flag = find_flag(form, word);
+    return flag ? flag->value : NULL;
+}
+
+void complete_arguments(const command_form *form, char **words) {
+    const char *awaited = NULL; /* the value of the flag just before */
+    bool flags_ended = false;
+    for (; words[1]; words++) {
+        if (form->takes_rest && !awaited && (flags_ended || **words != '-'))
+            break;
+        flags_ended |= strcmp(*words, "--") == 0;
+        awaited = awaited || flags_ended || strchr(*words, '=') ? NULL : value_of(form, *words);
+    }
+    const bool is_flag = !flags_ended && **words == '-';
+    if (is_flag && strchr(*words, '='))
+        awaited = value_of(form, *words);
+
+    if (awaited)
+        complete_value(awaited);
+    else if (is_flag || !form->operand)
+        complete_flag(form);
+    else if (form->takes_rest)
+        complete_command(words);
+    else
+        complete_value(form->operand);
+}
