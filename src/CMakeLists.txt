@@ -2,7 +2,6 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(base)
 add_subdirectory(ring)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/paceline TYPE INCLUDE)
 if(PACELINE_RING_ONLY)
     return()
 endif()
@@ -16,12 +15,6 @@ foreach(folder io ops nn models meter runs measure train cost report predict liv
     add_subdirectory(${folder})
 endforeach()
 
-add_library(paceline SHARED)
-target_link_libraries(paceline PRIVATE paceline_objects)
-target_include_directories(paceline PUBLIC ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(paceline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+paceline_public_library(paceline paceline_objects)
 
 add_subdirectory(cli)
-
-set_target_properties(paceline_command PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-install(TARGETS paceline paceline_command)

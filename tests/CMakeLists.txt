@@ -17,6 +17,6 @@ function(paceline_test name)
 endfunction()
 
 foreach(folder base io ops nn models/bert models/resnet models/tgn ring meter runs measure train
-        report live cost datasets suite cli fuzz allocation)
+        report live cost datasets suite cli package fuzz allocation)
     add_subdirectory(${folder})
 endforeach()

@@ -4,6 +4,7 @@ import ctypes
 import os
 from pathlib import Path
 
+import paceline
 from paceline._errors import Error
 
 _VARIABLE = "PACELINE_LIBRARY_DIR"
@@ -12,8 +13,9 @@ _VARIABLE = "PACELINE_LIBRARY_DIR"
 def _locate(file: str) -> str:
     if folder := os.environ.get(_VARIABLE):
         return str(Path(folder, file).absolute())
-    package = Path(__file__).resolve().parent
-    for path in package / file, package.parent.parent / "build/release/src" / file:
+    # An editable install has two folders: the source's, and one with what was built.
+    installed = [Path(folder, "lib", file) for folder in paceline.__path__]
+    for path in *installed, Path(__file__).resolve().parents[2] / "build/release/src" / file:
         if path.exists():
             return str(path)
     return file
@@ -24,8 +26,8 @@ def load(name: str) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(_locate(f"lib{name}.so.0"))
     except OSError as error:
-        needs = "install MPI, " if name.endswith("ring") else ""
+        needs = "the MPI" if name.endswith("ring") else "the libraries"
         raise Error(
-            f"cannot load lib{name} ({error}); {needs}build Paceline, and set {_VARIABLE} "
-            "to the folder that holds the library"
+            f"cannot load lib{name} ({error}); install {needs} that it was built with, or build "
+            f"Paceline here with pip, or set {_VARIABLE} to the folder of another build"
         ) from None

@@ -17,17 +17,13 @@ add_library(paceline_ring_objects OBJECT calls.c describe.c leaving.c open.c run
 target_link_libraries(paceline_ring_objects PUBLIC paceline_ring_core MPI::MPI_C Threads::Threads)
 
 # It cannot be unloaded, since it finalises MPI at exit.
-add_library(paceline-ring SHARED)
-target_link_libraries(paceline-ring PRIVATE paceline_ring_objects)
-target_include_directories(paceline-ring PUBLIC ${PROJECT_SOURCE_DIR}/include)
+paceline_public_library(paceline-ring paceline_ring_objects)
 target_link_options(paceline-ring PRIVATE LINKER:-z,nodelete)
-set_target_properties(paceline-ring PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(paceline-ring PROPERTIES EXPORT_NAME ring)
 
 # One file to preload, with a ring of its own inside.
 add_library(paceline-pmpi SHARED pmpi/allreduce.c pmpi/device.c pmpi/rings.c)
 target_link_libraries(paceline-pmpi PRIVATE paceline_ring_objects ${CMAKE_DL_LIBS})
 target_link_options(paceline-pmpi PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/exports.map)
-
-set_target_properties(paceline-ring paceline-pmpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS paceline-ring paceline-pmpi)
+set_target_properties(paceline-pmpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -24,8 +24,8 @@ pace_status pace_ring_library_load(pace_ring_library *library, pace_error *error
         FIND(time))
         return PACE_OK;
     snprintf(error->message, sizeof error->message,
-             "cannot load the ring library (%s); install MPI, such as libopenmpi-dev, and build "
-             "Paceline again",
+             "cannot load the ring library (%s); install the MPI that Paceline was built with, "
+             "such as openmpi-bin, or build Paceline again with yours",
              dlerror());
     return PACE_ERROR_SYSTEM;
 }

@@ -1,0 +1,73 @@
+# What `cmake --install` gives. Its files find each other by relative paths, so it may be moved.
+# In a wheel (SKBUILD) the prefix is the Python package's folder, and nothing serves C programs.
+include(CMakePackageConfigHelpers)
+
+# install_library(NAME DESCRIPTION), with its files for pkg-config and for find_package.
+function(install_library name description)
+    if(SKBUILD)
+        install(TARGETS ${name} LIBRARY NAMELINK_SKIP)
+        return()
+    endif()
+    set(made ${PROJECT_BINARY_DIR}/${name})
+    set(package ${CMAKE_INSTALL_LIBDIR}/cmake/${name})
+    install(TARGETS ${name} EXPORT ${name} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT ${name} NAMESPACE paceline:: FILE ${name}Config.cmake DESTINATION ${package})
+    write_basic_package_version_file(${made}ConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+    install(FILES ${made}ConfigVersion.cmake DESTINATION ${package})
+
+    file(RELATIVE_PATH library_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX})
+    file(RELATIVE_PATH library_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/library.pc.in ${made}.pc @ONLY)
+    install(FILES ${made}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+# The command writes its own page. A cross build runs it under the emulator, or runs another build.
+function(install_manual folder)
+    set(PACELINE_HOST_COMMAND "" CACHE FILEPATH
+        "For a cross build's manual page: a paceline of this version that runs here")
+    if(PACELINE_HOST_COMMAND)
+        set(writer ${PACELINE_HOST_COMMAND})
+    elseif(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+        set(writer paceline_command)
+    else()
+        message(WARNING "The manual page is left out, since the command cannot run here. "
+                        "Set CMAKE_CROSSCOMPILING_EMULATOR or PACELINE_HOST_COMMAND.")
+        return()
+    endif()
+    add_custom_command(OUTPUT paceline.1 COMMAND ${writer} --manual > paceline.1 DEPENDS ${writer})
+    add_custom_target(manual ALL DEPENDS paceline.1)
+    install(FILES ${PROJECT_BINARY_DIR}/paceline.1 DESTINATION ${folder}/man1)
+endfunction()
+
+function(install_command)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(paceline_command PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+    install(TARGETS paceline_command)
+
+    set(share ${CMAKE_INSTALL_DATADIR})
+    if(SKBUILD) # the environment's, where man and the shells look
+        set(share ${SKBUILD_DATA_DIR}/share)
+        set(CMAKE_INSTALL_MANDIR ${share}/man)
+    endif()
+    install_manual(${CMAKE_INSTALL_MANDIR})
+    set(PACELINE_ZSH_FOLDER zsh/site-functions CACHE STRING "Zsh's completions, under share/")
+    set(script ${PROJECT_SOURCE_DIR}/src/cli/completions/paceline)
+    install(FILES ${script}.bash DESTINATION ${share}/bash-completion/completions RENAME paceline)
+    install(FILES ${script}.zsh DESTINATION ${share}/${PACELINE_ZSH_FOLDER} RENAME _paceline)
+    install(FILES ${script}.fish DESTINATION ${share}/fish/vendor_completions.d)
+endfunction()
+
+if(TARGET paceline)
+    install_library(paceline "${PROJECT_DESCRIPTION}")
+    install_command()
+endif()
+if(TARGET paceline-ring)
+    install_library(paceline-ring "Collectives over MPI that follow the network's shape")
+    install(TARGETS paceline-pmpi)
+endif()
+if(NOT SKBUILD)
+    install(DIRECTORY include/paceline TYPE INCLUDE)
+    install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+    install(FILES README.md LICENSE TYPE DOC)
+    include(cmake/deb/package.cmake)
+endif()
