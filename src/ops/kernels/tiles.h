@@ -13,8 +13,9 @@
 enum {
     TILE_ROWS = 6,
     TILE_VECTORS = LANES == 16 ? 4 : 2,
-    DOT_ROWS = LANES == 16 ? 6 : 2,
+    DOT_ROWS = LANES == 16 ? 6 : 3,
     DOT_COLUMNS = 4,
+    DOT_BAND = 12, /* rows of A that stay in the first-level cache while B passes */
 };
 
 typedef struct product_block {
@@ -122,14 +123,14 @@ INLINE void dot_tile(const product_block *block, int64_t row, int64_t column, in
 
     vector sums[DOT_ROWS][DOT_COLUMNS] = {{{0}}};
     for (int64_t k = 0; k < depth; k += LANES) {
-        vector across[DOT_COLUMNS];
-        UNROLL for (int j = 0; j < DOT_COLUMNS; j++) {
-            across[j] = held(load(b[j] + k));
-        }
+        vector down[DOT_ROWS];
         UNROLL for (int i = 0; i < rows; i++) {
-            const vector down = held(load(a + i * a_stride + k));
-            UNROLL for (int j = 0; j < DOT_COLUMNS; j++) {
-                sums[i][j] = accumulate(down, across[j], sums[i][j]);
+            down[i] = held(load(a + i * a_stride + k));
+        }
+        UNROLL for (int j = 0; j < DOT_COLUMNS; j++) {
+            const vector across = held(load(b[j] + k));
+            UNROLL for (int i = 0; i < rows; i++) {
+                sums[i][j] = accumulate(down[i], across, sums[i][j]);
             }
         }
     }
@@ -151,16 +152,21 @@ INLINE void dot_tile(const product_block *block, int64_t row, int64_t column, in
     }
 }
 
+INLINE void dot_band(const product_block *block, pace_range band, int64_t column) {
+    int64_t row = band.begin;
+    for (; row + DOT_ROWS <= band.end; row += DOT_ROWS)
+        dot_tile(block, row, column, DOT_ROWS);
+    UNROLL for (int rows = 1; rows < DOT_ROWS; rows++) {
+        if (rows == band.end - row)
+            dot_tile(block, row, column, rows);
+    }
+}
+
 /* `depth` is a whole number of vectors. */
 static void dot_block(const product_block *block) {
-    for (int64_t row = 0; row < block->rows; row += DOT_ROWS) {
-        const int64_t height = pace_min(DOT_ROWS, block->rows - row);
-        UNROLL for (int rows = 1; rows <= DOT_ROWS; rows++) {
-            if (rows == height)
-                for (int64_t column = 0; column < block->columns; column += DOT_COLUMNS)
-                    dot_tile(block, row, column, rows);
-        }
-    }
+    for (int64_t row = 0; row < block->rows; row += DOT_BAND)
+        for (int64_t column = 0; column < block->columns; column += DOT_COLUMNS)
+            dot_band(block, (pace_range){row, pace_min(row + DOT_BAND, block->rows)}, column);
 }
 
 #endif
