@@ -4,7 +4,7 @@
 #include "ops/kernels/kernels.h"
 
 /* Two heads by this many neighbours fill the registers. */
-enum { HEADS = 2, BLOCK = LANES == 16 ? 10 : 4 };
+enum { HEADS = 2, BLOCK = LANES == 16 ? 10 : 5 };
 
 /* One part of a block of neighbours. A short block repeats its last neighbour. */
 typedef struct segment {
@@ -88,8 +88,9 @@ static void dot_neighbours(pace_matrix dots, pace_matrix heads, head_layout layo
         float *first = row_of(dots, head) + block->first,
               *second = row_of(dots, other) + block->first;
         UNROLL for (int slot = 0; slot < BLOCK; slot += 2) {
+            const int after = slot + 1 < BLOCK ? slot + 1 : slot;
             const quartet four =
-                sum_each(sums[0][slot], sums[0][slot + 1], sums[1][slot], sums[1][slot + 1]);
+                sum_each(sums[0][slot], sums[0][after], sums[1][slot], sums[1][after]);
             UNROLL for (int next = 0; next < 2; next++) {
                 if (slot + next < block->count) {
                     first[slot + next] = four[next];

@@ -105,9 +105,12 @@ INLINE vector load_first(const float *from, int64_t count) {
     return count >= LANES ? load(from) : (vector)_mm256_maskload_ps(from, first_lanes(count));
 }
 
+/* A masked store takes AMD's processors dozens of operations, so half a vector goes without. */
 INLINE void store_first(float *to, vector value, int64_t count) {
     if (count >= LANES)
         store(to, value);
+    else if (count == LANES / 2)
+        _mm_storeu_ps(to, _mm256_castps256_ps128(value));
     else
         _mm256_maskstore_ps(to, first_lanes(count), value);
 }
