@@ -1,158 +1,238 @@
+/* Reading the user's tables of prices. lookup.c finds a system's rows. */
 #include "cost/prices.h"
 
+#include "base/memory.h"
 #include "base/monitor.h"
-#include "io/table/table.h"
-#include "runs/record.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
-typedef struct price_columns {
-    int64_t system, chips, whole, each; /* -1 where absent */
-} price_columns;
+/* The columns that hold no amount follow those that do. */
+enum { INSTANCE = PACE_TIE, SYSTEM, CHIPS, KILOWATTS, REGION, DATE, SOURCE, ROLES };
 
-static pace_status find_columns(price_columns *columns, const pace_table *table,
-                                pace_error *error) {
-    *columns = (price_columns){
-        .system = pace_table_match(table, "system system_name machine server instance name chip"),
-        .chips = pace_table_match(table, "chips gpus accelerators"),
-        .whole = pace_table_match(table, PACE_PRICE_HEADERS),
-        .each = pace_table_match(table, "dollars_per_chip_hour dollars_per_gpu_hour"),
-    };
-    if (!table->has_header && table->column_count == 2)
-        *columns = (price_columns){.system = 0, .chips = -1, .whole = 1, .each = -1};
-    if (columns->system < 0 || (columns->whole < 0 && columns->each < 0))
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s is no table of prices: it has no column \"%s\"", table->name,
-                         columns->system < 0 ? "system" : "dollars_per_hour");
-    return PACE_OK;
-}
+static const char *const headers[ROLES] = {
+    [PACE_HOURLY] = PACE_PRICE_HEADERS,
+    [PACE_CHIP_HOURLY] = "dollars_per_chip_hour dollars_per_gpu_hour",
+    [PACE_SPOT_HOURLY] = "spot_dollars_per_hour spot_price_per_hour spot_per_hour spot_price spot",
+    [PACE_SPOT_CHIP_HOURLY] = "spot_dollars_per_chip_hour spot_dollars_per_gpu_hour",
+    [PACE_PURCHASE_PRICE] = "purchase_price purchase_dollars purchase_cost purchase_usd purchase "
+                            "purchase_price_usd buy_price",
+    [PACE_YEARLY_UPKEEP] = "upkeep_per_year upkeep_dollars_per_year maintenance_per_year upkeep",
+    [PACE_WATTS] = "watts power_watts power_w",
+    [PACE_LIFE_YEARS] = "life_years lifetime_years life lifetime years",
+    [PACE_MEMORY_GIB] = "memory_gib memory_gi_b memory_gb host_memory_gib host_memory_gb ram_gib "
+                        "ram_gb ram memory",
+    [PACE_CHIP_MEMORY_GIB] = "chip_memory_gib chip_memory_gb gpu_memory_gib gpu_memory_gi_b "
+                             "gpu_memory_gb gpu_memory vram_gb vram",
+    [INSTANCE] = "instance_type instance",
+    [SYSTEM] = "system system_name machine server instance name chip instance_type",
+    [CHIPS] = "chips gpus accelerators",
+    [KILOWATTS] = "kilowatts kw k_w power_kw power_k_w",
+    [REGION] = "zone region",
+    [DATE] = "date as_of",
+    [SOURCE] = "source vendor provider",
+};
 
-/* A blank or a zero is unknown, never free. */
-static pace_status read_amount(double *amount, pace_table *table, int64_t column,
-                               pace_error *error) {
-    *amount = NAN;
-    if (column >= 0)
-        PACE_TRY(pace_table_dollars(table, column, amount, error));
-    if (*amount < 0 || *amount > 1e12)
-        return PACE_BAD_CELL(table, column, error, "is out of range");
-    *amount = *amount > 0 ? *amount : NAN;
-    return PACE_OK;
-}
+typedef struct price_reader {
+    pace_prices *prices;
+    pace_table *table;
+    pace_origin origin; /* of rows that state none */
+    const char *file;
+    int64_t columns[ROLES]; /* -1 where absent */
+} price_reader;
 
-static pace_status add_price(json_t *prices, pace_table *table, price_columns columns,
-                             pace_error *error) {
-    double chips = NAN, whole = NAN, each = NAN;
-    PACE_TRY(read_amount(&chips, table, columns.chips, error));
-    PACE_TRY(read_amount(&whole, table, columns.whole, error));
-    PACE_TRY(read_amount(&each, table, columns.each, error));
-    if (table->cells[columns.system].length == 0)
-        return PACE_BAD_CELL(table, columns.system, error, "names no system");
-    json_t *price = json_pack(
-        "{so so so so}", "system", pace_json_cell(table->cells[columns.system]), "chips",
-        pace_json_number(chips), "whole", pace_json_number(whole), "each", pace_json_number(each));
-    for (size_t i = 0; price && i < json_array_size(prices); i++) {
-        const json_t *earlier = json_array_get(prices, i);
-        if (json_equal(json_object_get(earlier, "system"), json_object_get(price, "system")) &&
-            json_equal(json_object_get(earlier, "chips"), json_object_get(price, "chips")) &&
-            !json_equal(earlier, price)) {
-            json_decref(price);
-            return PACE_BAD_CELL(table, columns.system, error,
-                                 "has another price in an earlier row");
-        }
+static pace_status find_columns(int64_t *columns, const pace_table *table, pace_error *error) {
+    for (int role = 0; role < ROLES; role++)
+        columns[role] = pace_table_match(table, headers[role]);
+    if (columns[INSTANCE] == columns[SYSTEM])
+        columns[INSTANCE] = -1;
+    if (!table->has_header && table->column_count == 2) {
+        columns[SYSTEM] = 0;
+        columns[PACE_HOURLY] = 1;
     }
-    return json_array_append_new(prices, price) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-}
-
-static pace_status read_prices(json_t *prices, pace_table *table, pace_error *error) {
-    price_columns columns;
-    PACE_TRY(find_columns(&columns, table, error));
-    for (;;) {
-        PACE_TRY(pace_table_next(table, error));
-        if (!table->cells)
-            return PACE_OK;
-        PACE_TRY(add_price(prices, table, columns, error));
-    }
-}
-
-static double chips_occupied(const json_t *record) {
-    return fmax(pace_json_number_at(record, "system.chips"),
-                pace_json_number_at(record, "system.chips_occupied"));
-}
-
-/* 0 if the price is not this record's; the more exactly it names it, the higher. */
-static int closeness(const json_t *price, const json_t *record) {
-    const char *name = pace_json_text_at(price, "system");
-    const char *system = pace_json_text_at(record, "system.name");
-    const char *submitter = pace_json_text_at(record, "system.submitter");
-    const char *chip = pace_json_text_at(record, "system.chip");
-    const double chips = pace_json_number_at(price, "chips");
-    const bool sized = !isnan(chips), per_chip = !isnan(pace_json_number_at(price, "each"));
-    if (sized && chips != chips_occupied(record))
-        return 0;
-    if (pace_is_full_name(name, submitter, system))
-        return 8 + sized;
-    if (strcasecmp(name, system) == 0)
-        return (strcmp(name, system) == 0 ? 6 : 4) + sized;
-    return chip && strcasecmp(name, chip) == 0 && (sized || per_chip) ? 2 + sized : 0;
-}
-
-static pace_status price_record(json_t *record, json_t *prices, pace_error *error) {
-    json_t *best = NULL;
-    int closest = 0;
-    for (size_t i = 0; i < json_array_size(prices); i++) {
-        const int close = closeness(json_array_get(prices, i), record);
-        if (close > 0 && json_object_set_new(json_array_get(prices, i), "used", json_true()))
-            return PACE_OUT_OF_MEMORY(error);
-        best = close > closest ? json_array_get(prices, i) : best;
-        closest = close > closest ? close : closest;
-    }
-    double rate = pace_json_number_at(best, "whole");
-    if (isnan(rate))
-        rate = pace_json_number_at(best, "each") * chips_occupied(record);
-    if (!(rate > 0))
+    bool priced = columns[INSTANCE] >= 0;
+    for (int role = 0; role <= PACE_PURCHASE_PRICE; role++)
+        priced |= columns[role] >= 0;
+    if (columns[SYSTEM] >= 0 && priced)
         return PACE_OK;
-    /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
-     * time until the last ended. */
-    double seconds = fmax(pace_json_number_at(record, "seconds.total"),
-                          pace_json_number_at(record, "jobs.seconds"));
-    seconds = isnan(seconds) ? pace_json_number_at(record, "seconds.to_target") : seconds;
-    const double copies = fmax(1, pace_json_number_at(record, "settings.jobs"));
-    if (json_object_set_new(json_object_get(record, "system"), "dollars_per_hour",
-                            json_real(rate)) ||
-        json_object_set_new(record, "dollars", pace_json_measured(rate * seconds / 3600 / copies)))
+    return PACE_FAIL(
+        error, PACE_ERROR_INPUT, "%s is no table of prices: it has no column %s", table->name,
+        columns[SYSTEM] < 0 ? "\"system\""
+                            : "\"dollars_per_hour\", \"purchase_price\" or \"instance_type\"");
+}
+
+/* A misspelt header would otherwise turn a stated figure into a default. */
+static void tell_unread(const price_reader *reader, const pace_monitor *monitor) {
+    const pace_table *table = reader->table;
+    for (int64_t column = 0; column < table->column_count; column++) {
+        bool known = table->names[column].length == 0 ||
+                     pace_cell_has_word(table->names[column], "note notes comment comments");
+        for (int role = 0; role < ROLES; role++)
+            known |= reader->columns[role] == column;
+        if (!known)
+            pace_note(monitor, "%s: column %s is not one of a table of prices, and is left out",
+                      table->name, pace_table_label(table, column).text);
+    }
+}
+
+/* Rows for one system may complete each other, but not disagree. */
+static bool contradicts(const pace_price *a, const pace_price *b) {
+    if (strcmp(a->system, b->system) != 0 || !a->file != !b->file ||
+        !(a->chips == b->chips || (isnan(a->chips) && isnan(b->chips))))
+        return false;
+    for (int amount = 0; amount < PACE_AMOUNTS; amount++)
+        if (fabs(a->amounts[amount] - b->amounts[amount]) > 0)
+            return true;
+    return *a->instance && *b->instance && strcmp(a->instance, b->instance) != 0;
+}
+
+static bool is_contradicted(const pace_prices *prices, const pace_price *price) {
+    for (int64_t i = 0; i < prices->row_count; i++)
+        if (contradicts(&prices->rows[i], price))
+            return true;
+    return false;
+}
+
+static pace_status add_row(pace_prices *prices, const pace_price *price, pace_error *error) {
+    if (prices->pool.exhausted)
         return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_reserve(&prices->rows, &prices->row_capacity, prices->row_count + 1,
+                          sizeof *price, "prices", error));
+    prices->rows[prices->row_count++] = *price;
     return PACE_OK;
 }
 
-static void tell_unused(const json_t *prices, const char *path, const pace_monitor *monitor) {
-    const char *first = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(prices); i++) {
-        const json_t *price = json_array_get(prices, i);
-        if (!json_object_get(price, "used") && count++ == 0)
-            first = pace_json_text_at(price, "system");
-    }
-    if (count > 0)
-        pace_note(monitor, "%s: no result is of \"%s\"%s", path, first,
-                  count > 1 ? ", nor of some other systems there" : "");
+static pace_status read_amounts(pace_price *price, const price_reader *reader, pace_error *error) {
+    pace_table *table = reader->table;
+    const int64_t *columns = reader->columns, upkeep = columns[PACE_YEARLY_UPKEEP];
+    double kilowatts = NAN, *amounts = price->amounts;
+    for (int amount = 0; amount < PACE_AMOUNTS; amount++)
+        PACE_TRY(pace_price_amount(&amounts[amount], table, columns[amount], error));
+    PACE_TRY(pace_price_amount(&price->chips, table, columns[CHIPS], error));
+    PACE_TRY(pace_price_amount(&kilowatts, table, columns[KILOWATTS], error));
+    if (isnan(amounts[PACE_WATTS]))
+        amounts[PACE_WATTS] = 1000 * kilowatts;
+    if (upkeep >= 0 && !pace_cell_is_missing(table->cells[upkeep])) /* which alone may be 0 */
+        amounts[PACE_YEARLY_UPKEEP] = fmax(0, amounts[PACE_YEARLY_UPKEEP]);
+    return PACE_OK;
 }
 
-pace_status pace_prices_apply(pace_collection *collection, const char *path, pace_error *error) {
-    pace_table_options options = {.monitor = collection->monitor};
-    PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
-    pace_table *table = NULL;
-    json_t *prices = json_array();
-    pace_status status =
-        prices ? pace_table_open(&table, path, &options, error) : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = read_prices(prices, table, error);
-    for (size_t i = 0; status == PACE_OK && i < json_array_size(collection->records); i++)
-        status = price_record(json_array_get(collection->records, i), prices, error);
-    if (status == PACE_OK)
-        tell_unused(prices, table->name, collection->monitor);
-    pace_table_free(table);
-    json_decref(prices);
-    return status;
+static pace_status read_row(const price_reader *reader, pace_error *error) {
+    pace_pool *pool = &reader->prices->pool;
+    const pace_table *table = reader->table;
+    const int64_t *columns = reader->columns;
+    const pace_cell name = table->cells[columns[SYSTEM]];
+    pace_price price = {
+        .system =
+            pace_pool_printable(pool, pace_pool_format(pool, "%.*s", (int)name.length, name.text)),
+        .instance = pace_price_text(pool, table, columns[INSTANCE], ""),
+        .origin = {pace_price_text(pool, table, columns[SOURCE], reader->origin.source),
+                   pace_price_text(pool, table, columns[DATE], reader->origin.date),
+                   pace_price_text(pool, table, columns[REGION], "")},
+        .file = reader->file};
+    PACE_TRY(read_amounts(&price, reader, error));
+    if (name.length == 0)
+        return PACE_BAD_CELL(table, columns[SYSTEM], error, "names no system");
+    if (!pool->exhausted && is_contradicted(reader->prices, &price))
+        return PACE_BAD_CELL(table, columns[SYSTEM], error, "has another price in an earlier row");
+    return add_row(reader->prices, &price, error);
+}
+
+static pace_status read_table(price_reader *reader, const pace_monitor *monitor,
+                              pace_error *error) {
+    PACE_TRY(find_columns(reader->columns, reader->table, error));
+    tell_unread(reader, monitor);
+    for (;;) {
+        PACE_TRY(pace_table_next(reader->table, error));
+        if (!reader->table->cells)
+            return PACE_OK;
+        PACE_TRY(read_row(reader, error));
+    }
+}
+
+/* Whether `text` begins as `form` does, in which 0 stands for any digit, and no digit follows. */
+static bool has_form(const char *text, const char *form) {
+    for (; *form; text++, form++)
+        if (*form == '0' ? !pace_is_digit(*text) : *text != *form)
+            return false;
+    return !pace_is_digit(*text);
+}
+
+/* A file's own time is that of its copying, so only its name can date it: "aws-2021-11.csv". */
+static const char *date_in(pace_pool *pool, const char *name) {
+    for (const char *at = name; *at; at++) {
+        if ((at > name && pace_is_digit(at[-1])) || !has_form(at, "2000-00"))
+            continue;
+        const long month = strtol(at + 5, NULL, 10);
+        if (month >= 1 && month <= 12)
+            return pace_pool_format(pool, "%.*s", has_form(at, "2000-00-00") ? 10 : 7, at);
+    }
+    return "";
+}
+
+/* SkyPilot calls each catalog vms.csv, in a folder with its cloud's name. */
+static const char *short_name(const char *path) {
+    const char *name = pace_path_name(path);
+    if (name > path && strncmp(name, "vms.", 4) == 0)
+        for (name--; name > path && name[-1] != '/';)
+            name--;
+    return name;
+}
+
+static pace_status read_file(pace_prices *prices, const char *path,
+                             const pace_table_options *options, const char *const *regions,
+                             pace_error *error) {
+    pace_pool *pool = &prices->pool;
+    price_reader reader = {.prices = prices};
+    PACE_TRY(pace_table_open(&reader.table, path, options, error));
+    reader.file = pace_pool_printable(pool, reader.table->name);
+    reader.origin =
+        (pace_origin){short_name(reader.file), date_in(pool, short_name(reader.file)), ""};
+    const bool catalog = pace_table_is_catalog(reader.table);
+    const char **list = catalog ? &prices->catalogs : &prices->tables;
+    *list = pace_pool_join(pool, *list ? *list : "", ", ", reader.file);
+    const pace_status status = catalog ? pace_catalog_read(&prices->offers, reader.table,
+                                                           reader.origin, regions, pool, error)
+                                       : read_table(&reader, options->monitor, error);
+    pace_table_free(reader.table);
+    return status == PACE_OK && pool->exhausted ? PACE_OUT_OF_MEMORY(error) : status;
+}
+
+pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
+                             const pace_compare_options *options, const char *const *regions,
+                             pace_error *error) {
+    pace_timings_options timings;
+    pace_table_options form = {.monitor = options->monitor};
+    PACE_TRY(pace_options_copy(&timings, sizeof timings, options->timings, error));
+    PACE_TRY(pace_decimal_mark_named(&form.decimal_mark, timings.decimal, error));
+    for (; *paths; paths++)
+        PACE_TRY(read_file(prices, *paths, &form, regions, error));
+    return PACE_OK;
+}
+
+pace_status pace_prices_tie(pace_prices *prices, const char *tie, pace_error *error) {
+    pace_pool *pool = &prices->pool;
+    const char *equals = strrchr(tie, '=');
+    if (!equals || equals == tie || !equals[1])
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--instance takes SYSTEM=TYPE, such as server=p3.16xlarge, not \"%s\"",
+                         tie);
+    pace_price price = {.system = pace_pool_printable(
+                            pool, pace_pool_format(pool, "%.*s", (int)(equals - tie), tie)),
+                        .instance = pace_pool_printable(pool, equals + 1),
+                        .chips = NAN,
+                        .origin = {"", "", ""}};
+    for (int amount = 0; amount < PACE_AMOUNTS; amount++)
+        price.amounts[amount] = NAN;
+    if (!pool->exhausted && is_contradicted(prices, &price))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--instance ties \"%s\" to two types",
+                         price.system);
+    return add_row(prices, &price, error);
+}
+
+void pace_prices_free(pace_prices *prices) {
+    pace_pool_free(&prices->pool);
+    free(prices->rows);
+    free(prices->offers.items);
+    *prices = (pace_prices){0};
 }

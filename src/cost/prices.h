@@ -1,11 +1,72 @@
-/* The user's table of prices. */
+/* All the prices that were given: the user's tables, and clouds' catalogs. */
 #ifndef PACE_COST_PRICES_H
 #define PACE_COST_PRICES_H
 
+#include "cost/catalog.h"
 #include "runs/import/collection.h"
 
-/* Sets system.dollars_per_hour and dollars in each record that the table at `path` has a price
- * for, in place of the record's own. */
-pace_status pace_prices_apply(pace_collection *collection, const char *path, pace_error *error);
+/* What a row of the user's table can state. */
+typedef enum pace_amount {
+    PACE_HOURLY, /* dollars */
+    PACE_CHIP_HOURLY,
+    PACE_SPOT_HOURLY,
+    PACE_SPOT_CHIP_HOURLY,
+    PACE_PURCHASE_PRICE,
+    PACE_YEARLY_UPKEEP,
+    PACE_WATTS,
+    PACE_LIFE_YEARS,
+    PACE_MEMORY_GIB, /* of each host */
+    PACE_CHIP_MEMORY_GIB,
+    PACE_AMOUNTS,
+    PACE_TIE = PACE_AMOUNTS, /* to an instance type */
+} pace_amount;
+
+/* A row of the user's table. A number that is not known is NaN, and such text is empty. */
+typedef struct pace_price {
+    const char *system, *instance;
+    double chips; /* it holds for this many only */
+    double amounts[PACE_AMOUNTS];
+    pace_origin origin;
+    const char *file; /* NULL for a tie from the options, which goes before the tables' prices */
+    bool used;
+} pace_price;
+
+/* Start it zeroed, and free it also after a failure. */
+typedef struct pace_prices {
+    pace_pool pool;
+    pace_price *rows;
+    int64_t row_count, row_capacity;
+    pace_offers offers;
+    const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
+} pace_prices;
+
+/* Adds each file, be it a table or a catalog. The lists end with NULL, and `regions` may be NULL.
+ * Of the options it heeds the monitor and the decimal mark. */
+pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
+                             const pace_compare_options *options, const char *const *regions,
+                             pace_error *error);
+
+/* Adds "SYSTEM=TYPE". */
+pace_status pace_prices_tie(pace_prices *prices, const char *tie, pace_error *error);
+
+void pace_prices_free(pace_prices *prices);
+
+/* What a row is looked up by. `submitter` and `chip` may be NULL. */
+typedef struct pace_system_key {
+    const char *name, *submitter, *chip;
+    double chips; /* occupied */
+} pace_system_key;
+
+/* Of the rows that state `amount`, the one that names the system most exactly; or NULL. */
+const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
+                                   pace_amount amount);
+
+/* The same for dollars an hour of the whole system, which go to `*rate`. */
+const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key system, bool spot,
+                                   double *rate);
+
+/* Sets system.dollars_per_hour and dollars in each record that a table has a price for, in place
+ * of the record's own. Rows that no record has use for get a note. */
+pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, pace_error *error);
 
 #endif

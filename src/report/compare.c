@@ -5,7 +5,6 @@
 #include "io/table/table.h"
 #include "report/sheet.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -40,9 +39,9 @@ static void tell_skipped(const pace_collection *collection) {
 }
 
 static pace_status collect(pace_collection *collection, const char *const *paths,
-                           const char *prices, pace_error *error) {
-    if (prices)
-        pace_collection_visit(collection, prices);
+                           const char *const *price_files, pace_error *error) {
+    for (; *price_files; price_files++)
+        pace_collection_visit(collection, *price_files);
     for (; *paths; paths++)
         PACE_TRY(pace_collect(collection, *paths, error));
     const bool empty = json_array_size(collection->records) == 0;
@@ -50,13 +49,12 @@ static pace_status collect(pace_collection *collection, const char *const *paths
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s",
                          pace_json_text_at(json_array_get(collection->skipped, 0), "reason"));
     tell_skipped(collection);
-    if (empty)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "there are no results to compare");
-    return prices ? pace_prices_apply(collection, prices, error) : PACE_OK;
+    return empty ? PACE_FAIL(error, PACE_ERROR_INPUT, "there are no results to compare") : PACE_OK;
 }
 
 static pace_status compare(pace_comparison *comparison, const char *const *paths,
-                           const pace_compare_options *given, pace_error *error) {
+                           const pace_compare_options *given, pace_prices *prices,
+                           const char *const *files, pace_error *error) {
     static pace_status (*const steps[])(pace_comparison *, const pace_compare_options *,
                                         pace_error *) = {
         pace_comparison_filter, pace_comparison_group, pace_comparison_label,
@@ -68,7 +66,9 @@ static pace_status compare(pace_comparison *comparison, const char *const *paths
     PACE_TRY(pace_options_copy(&timings, sizeof timings, options.timings, error));
     PACE_TRY(check_options(&options, &timings, error));
     PACE_TRY(pace_collection_open(&comparison->collection, &timings, options.monitor, error));
-    PACE_TRY(collect(&comparison->collection, paths, options.prices, error));
+    PACE_TRY(collect(&comparison->collection, paths, files, error));
+    PACE_TRY(pace_prices_apply(prices, &comparison->collection, error));
+    options.prices = prices->tables;
     for (size_t i = 0; i < PACE_COUNT(steps); i++) {
         PACE_TRY(steps[i](comparison, &options, error));
         if (comparison->pool.exhausted)
@@ -83,18 +83,15 @@ static pace_status compare(pace_comparison *comparison, const char *const *paths
                      options.slower_percent);
 }
 
-pace_status pace_compare(pace_comparison **out, const char *const *paths,
-                         const pace_compare_options *options, pace_error *error) {
-    pace_error unread;
-    error = error ? error : &unread;
-    if (out)
-        *out = NULL;
+pace_status pace_compare_priced(pace_comparison **out, const char *const *paths,
+                                const pace_compare_options *options, pace_prices *prices,
+                                const char *const *files, pace_error *error) {
     if (!out || !paths || !*paths)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `paths` must not be NULL or empty");
     pace_comparison *comparison = calloc(1, sizeof *comparison);
     if (!comparison)
         return PACE_OUT_OF_MEMORY(error);
-    const pace_status status = compare(comparison, paths, options, error);
+    const pace_status status = compare(comparison, paths, options, prices, files, error);
     comparison->collection.timings = NULL;
     comparison->collection.monitor = NULL;
     if (status == PACE_OK || status == PACE_MISSED)
@@ -104,59 +101,37 @@ pace_status pace_compare(pace_comparison **out, const char *const *paths,
     return status;
 }
 
-/* A program that has set a locale with a decimal comma must still get valid SVG and CSV. */
-static bool write_report(FILE *out, const pace_comparison *comparison, pace_format format) {
-    static void (*const writers[])(FILE *, const pace_report *) = {
-        pace_report_terminal, pace_report_json, pace_report_csv, pace_report_markdown,
-        pace_report_page};
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
-    const locale_t theirs = uselocale(plain);
-    pace_pool pool = {0};
-    pace_report report = {.comparison = comparison, .pool = &pool};
-    pace_report_lay_out(&report);
-    if (!pool.exhausted)
-        writers[format](out, &report);
-    const bool whole = !pool.exhausted && !ferror(out);
-    pace_pool_free(&pool);
-    uselocale(theirs);
-    freelocale(plain);
-    return whole;
+pace_status pace_compare(pace_comparison **out, const char *const *paths,
+                         const pace_compare_options *given, pace_error *error) {
+    pace_error unread;
+    error = error ? error : &unread;
+    if (out)
+        *out = NULL;
+    pace_compare_options options;
+    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
+    const char *const files[] = {options.prices, NULL};
+    pace_prices prices = {0};
+    pace_status status = pace_prices_read(&prices, files, &options, NULL, error);
+    if (status == PACE_OK && prices.catalogs)
+        status =
+            PACE_FAIL(error, PACE_ERROR_USAGE,
+                      "%s is a cloud's catalog, and compare takes a table of your own systems; "
+                      "paceline plan takes the same arguments, and matches systems to instances",
+                      prices.catalogs);
+    if (status == PACE_OK)
+        status = pace_compare_priced(out, paths, given, &prices, files, error);
+    pace_prices_free(&prices);
+    return status;
 }
 
 pace_status pace_comparison_text(char **text, const pace_comparison *comparison, pace_format format,
                                  pace_error *error) {
-    size_t size = 0;
-    *text = NULL;
-    if ((unsigned)format > PACE_FORMAT_HTML)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "there is no format %d", (int)format);
-    FILE *out = open_memstream(text, &size);
-    if (!out)
-        return PACE_OUT_OF_MEMORY(error);
-    const bool whole = write_report(out, comparison, format);
-    if (fclose(out) == 0 && whole)
-        return PACE_OK;
-    free(*text);
-    *text = NULL;
-    return PACE_OUT_OF_MEMORY(error);
+    return pace_report_text(text, comparison, NULL, format, error);
 }
 
 pace_status pace_comparison_save(const pace_comparison *comparison, pace_format format,
                                  const char *path, pace_error *error) {
-    if (pace_collection_has_visited(&comparison->collection, path))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is among the inputs, and is not replaced",
-                         path);
-    char *text = NULL;
-    pace_writer writer;
-    PACE_TRY(pace_comparison_text(&text, comparison, format, error));
-    pace_status status = pace_writer_open(&writer, path, error);
-    if (status == PACE_OK) {
-        pace_writer_write(&writer, text, strlen(text));
-        status = pace_writer_commit(&writer, error);
-    }
-    free(text);
-    return status;
+    return pace_report_save(comparison, NULL, format, path, error);
 }
 
 void pace_comparison_free(pace_comparison *comparison) {

@@ -1,6 +1,6 @@
-/* A comparison's rows as CSV, with the fields of the JSON report. An interval is two columns. */
+/* A report's rows as CSV, with the fields of the JSON report. An interval is two columns. */
 #include "io/csv_text.h"
-#include "report/sheet.h"
+#include "report/json.h"
 
 /* Whether a spreadsheet would turn the text into a number or a date that reads otherwise. */
 static bool would_be_converted(const char *text) {
@@ -26,10 +26,9 @@ static void print_value(FILE *out, pace_pool *pool, json_t *value) {
     pace_csv_print(out, text, pace_is_formula(text) || would_be_converted(text));
 }
 
-static void print_row(FILE *out, pace_pool *pool, const pace_row *row, bool header) {
-    json_t *fields = pace_row_json(row), *value = NULL;
+static void print_row(FILE *out, pace_pool *pool, json_t *fields, bool header) {
+    json_t *value = NULL;
     const char *key = NULL, *comma = "";
-    pool->exhausted |= !fields;
     json_object_del(fields, "paths");
     json_object_foreach(fields, key, value) {
         const char *interval = strstr(key, "_interval");
@@ -44,12 +43,14 @@ static void print_row(FILE *out, pace_pool *pool, const pace_row *row, bool head
         }
     }
     fputc('\n', out);
-    json_decref(fields);
 }
 
 void pace_report_csv(FILE *out, const pace_report *report) {
-    const pace_comparison *comparison = report->comparison;
-    print_row(out, report->pool, &comparison->rows[0], true);
-    for (int64_t i = 0; i < comparison->row_count; i++)
-        print_row(out, report->pool, &comparison->rows[i], false);
+    json_t *rows = report->plan ? pace_plan_rows_json(report->plan)
+                                : pace_comparison_rows_json(report->comparison);
+    report->pool->exhausted |= !rows;
+    print_row(out, report->pool, json_array_get(rows, 0), true);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        print_row(out, report->pool, json_array_get(rows, i), false);
+    json_decref(rows);
 }

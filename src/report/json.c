@@ -1,17 +1,11 @@
 /* A comparison as one JSON document. docs/compare.md lists its fields. */
-#include "report/sheet.h"
+#include "report/json.h"
 
 #include <math.h>
 
 enum { COMPARISON_FORMAT = 1 };
 
-typedef struct json_field {
-    const char *key;
-    json_t *value;
-} json_field;
-
-/* Takes over the values. NULL if any is, or if memory runs out. */
-static json_t *object_of(const json_field *fields, size_t count) {
+json_t *pace_json_object(const pace_json_field *fields, size_t count) {
     json_t *object = json_object();
     bool whole = true;
     for (size_t i = 0; i < count; i++)
@@ -22,20 +16,17 @@ static json_t *object_of(const json_field *fields, size_t count) {
     return NULL;
 }
 
-#define OBJECT(fields) object_of(fields, PACE_COUNT(fields))
-
-/* Takes over both, and gives NULL if either is. */
-static json_t *appended(json_t *array, json_t *value) {
+json_t *pace_json_appended(json_t *array, json_t *value) {
     if (json_array_append_new(array, value) == 0)
         return array;
     json_decref(array);
     return NULL;
 }
 
-static json_t *texts_json(const char *const *texts) {
+json_t *pace_json_texts(const char *const *texts) {
     json_t *array = json_array();
     for (; *texts; texts++)
-        array = appended(array, json_string(*texts));
+        array = pace_json_appended(array, json_string(*texts));
     return array;
 }
 
@@ -56,7 +47,7 @@ static json_t *estimated_json(const pace_row *row) {
         *next++ = "joules";
     if (row->time_estimated && !isnan(row->dollars))
         *next = "dollars";
-    return texts_json(fields);
+    return pace_json_texts(fields);
 }
 
 static json_t *paths_json(const pace_row *row) {
@@ -64,16 +55,16 @@ static json_t *paths_json(const pace_row *row) {
     for (int64_t i = 0; i < row->run_count; i++) {
         json_t *path = pace_json_at(row->runs[i], "source.path");
         if (!json_equal(path, last))
-            paths = appended(paths, json_incref(path));
+            paths = pace_json_appended(paths, json_incref(path));
         last = path;
     }
     return paths;
 }
 
-json_t *pace_row_json(const pace_row *row) {
+static json_t *row_json(const pace_row *row) {
     static const char *const outcomes[] = {"timed", "missed", "failed", "void"};
     const bool timed = row->outcome == PACE_TIMED;
-    const json_field fields[] = {
+    const pace_json_field fields[] = {
         {"workload", json_string(row->workload->name)},
         {"system", json_string(row->system)},
         {"label", json_string(row->label)},
@@ -114,11 +105,11 @@ json_t *pace_row_json(const pace_row *row) {
         {"source", json_string(row->source)},
         {"paths", paths_json(row)},
     };
-    return OBJECT(fields);
+    return PACE_JSON_OBJECT(fields);
 }
 
 static json_t *entrant_json(const pace_entrant *entrant) {
-    const json_field fields[] = {
+    const pace_json_field fields[] = {
         {"system", json_string(entrant->system)},
         {"label", json_string(entrant->label)},
         {"size", pace_json_text(entrant->size)},
@@ -127,28 +118,29 @@ static json_t *entrant_json(const pace_entrant *entrant) {
         {"too_close", json_boolean(entrant->speedup.too_close)},
         {"estimated", json_boolean(entrant->estimated)},
         {"workloads", json_integer(entrant->own.count)},
-        {"slower_on", texts_json(entrant->slower_on)},
-        {"missed_on", texts_json(entrant->missed_on)},
+        {"slower_on", pace_json_texts(entrant->slower_on)},
+        {"missed_on", pace_json_texts(entrant->missed_on)},
     };
-    return OBJECT(fields);
+    return PACE_JSON_OBJECT(fields);
 }
 
 static json_t *workload_json(const pace_workload *workload) {
-    const json_field fields[] = {
+    const pace_json_field fields[] = {
         {"name", json_string(workload->name)},
         {"metric", pace_json_text(workload->metric)},
         {"target", pace_json_number(workload->target)},
         {"clock", json_string(workload->to_target ? "to_target" : "total")},
         {"mixed", json_boolean(workload->mixed)},
+        {"ceiling", json_boolean(workload->ceiling)},
         {"generated", json_boolean(workload->generated)},
         {"reference", pace_json_text(workload->reference ? workload->reference->label : NULL)},
         {"verdict", pace_json_text(workload->verdict)},
     };
-    return OBJECT(fields);
+    return PACE_JSON_OBJECT(fields);
 }
 
 static json_t *point_json(const pace_scaling_point *point) {
-    const json_field fields[] = {
+    const pace_json_field fields[] = {
         {"system", json_string(point->row->system)},
         {"label", json_string(point->row->label)},
         {"size", pace_json_number(point->size)},
@@ -158,13 +150,13 @@ static json_t *point_json(const pace_scaling_point *point) {
         {"speedup", pace_json_number(point->speedup)},
         {"efficiency", pace_json_number(point->efficiency)},
     };
-    return OBJECT(fields);
+    return PACE_JSON_OBJECT(fields);
 }
 
 static json_t *scaling_json(const pace_scaling *scaling) {
     json_t *points = json_array();
     for (int64_t i = 0; i < scaling->point_count; i++)
-        points = appended(points, point_json(&scaling->points[i]));
+        points = pace_json_appended(points, point_json(&scaling->points[i]));
     return json_pack("{ss ss ss ss so}", "workload", scaling->workload, "family", scaling->family,
                      "kind", scaling->weak ? "weak" : "strong", "unit", scaling->unit, "points",
                      points);
@@ -175,34 +167,43 @@ static json_t *gate_json(const pace_comparison *comparison) {
         return json_null();
     return json_pack("{so sb so}", "percent", pace_json_number(comparison->slower_percent),
                      "passed", !*comparison->regressions, "failures",
-                     texts_json(comparison->regressions));
+                     pace_json_texts(comparison->regressions));
 }
 
-void pace_report_json(FILE *out, const pace_report *report) {
-    const pace_comparison *comparison = report->comparison;
-    json_t *rows = json_array(), *summary = json_array();
-    json_t *workloads = json_array(), *scalings = json_array();
+json_t *pace_comparison_rows_json(const pace_comparison *comparison) {
+    json_t *rows = json_array();
     for (int64_t i = 0; i < comparison->row_count; i++)
-        rows = appended(rows, pace_row_json(&comparison->rows[i]));
+        rows = pace_json_appended(rows, row_json(&comparison->rows[i]));
+    return rows;
+}
+
+static json_t *comparison_json(const pace_comparison *comparison) {
+    json_t *summary = json_array();
+    json_t *workloads = json_array(), *scalings = json_array();
     for (int64_t i = 0; i < comparison->summary_count; i++)
-        summary = appended(summary, entrant_json(comparison->summary[i]));
+        summary = pace_json_appended(summary, entrant_json(comparison->summary[i]));
     for (int64_t i = 0; i < comparison->workload_count; i++)
-        workloads = appended(workloads, workload_json(&comparison->workloads[i]));
+        workloads = pace_json_appended(workloads, workload_json(&comparison->workloads[i]));
     for (int64_t i = 0; i < comparison->scaling_count; i++)
-        scalings = appended(scalings, scaling_json(&comparison->scalings[i]));
-    const json_field fields[] = {
+        scalings = pace_json_appended(scalings, scaling_json(&comparison->scalings[i]));
+    const pace_json_field fields[] = {
         {"format", json_integer(COMPARISON_FORMAT)},
-        {"rows", rows},
+        {"rows", pace_comparison_rows_json(comparison)},
         {"summary", summary},
         {"reference", pace_json_text(comparison->reference_label)},
         {"verdict", pace_json_text(comparison->verdict)},
         {"workloads", workloads},
         {"scaling", scalings},
         {"gate", gate_json(comparison)},
-        {"assumptions", texts_json(comparison->assumptions)},
+        {"assumptions", pace_json_texts(comparison->assumptions)},
         {"skipped", json_incref(comparison->collection.skipped)},
     };
-    json_t *document = OBJECT(fields);
+    return PACE_JSON_OBJECT(fields);
+}
+
+void pace_report_json(FILE *out, const pace_report *report) {
+    json_t *document =
+        report->plan ? pace_plan_json(report->plan) : comparison_json(report->comparison);
     report->pool->exhausted |=
         json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0;
     fputc('\n', out);

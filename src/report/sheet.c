@@ -1,72 +1,16 @@
-#include "report/sheet.h"
-
-#include "base/label.h"
+/* A comparison's sheets. */
+#include "report/lines.h"
 
 #include <math.h>
 
-/* Cells are added from left to right, each with its column's title. */
-typedef struct line_writer {
-    pace_pool *pool;
-    pace_sheet *sheet;
-    pace_sheet_line *line;
-    int column;
-} line_writer;
-
-static line_writer start_line(pace_pool *pool, pace_sheet *sheet, const pace_row *row) {
-    pace_sheet_line *line = &sheet->lines[sheet->line_count++];
-    line->row = row;
-    return (line_writer){pool, sheet, line, 0};
-}
-
-static void add_cell(line_writer *writer, pace_sheet_column column, pace_sheet_cell cell) {
-    writer->sheet->columns[writer->column] = column;
-    writer->line->cells[writer->column++] = cell;
-    writer->sheet->column_count = writer->column;
-}
-
-static void add_text(line_writer *writer, const char *title, const char *text) {
-    add_cell(writer, (pace_sheet_column){title, false}, (pace_sheet_cell){text, NAN});
-}
-
-static void add_figure(line_writer *writer, const char *title, double value, const char *text) {
-    add_cell(writer, (pace_sheet_column){title, true},
-             (pace_sheet_cell){isnan(value) ? "" : text, value});
-}
-
-static void add_marked(line_writer *writer, const char *title, double value,
-                       pace_label (*label)(double), const char *before, const char *after) {
-    add_figure(writer, title, value,
-               isnan(value)
-                   ? ""
-                   : pace_pool_format(writer->pool, "%s%s%s", before, label(value).text, after));
-}
-
-static void add_plain(line_writer *writer, const char *title, double value,
-                      pace_label (*label)(double)) {
-    add_marked(writer, title, value, label, "", "");
-}
-
-static void add_speedup(line_writer *writer, pace_estimate speedup, bool estimated) {
-    add_marked(writer, "speed-up", speedup.value, pace_ratio_label, estimated ? "~" : "", "×");
+static void add_speedup(pace_sheet_writer *writer, pace_estimate speedup, bool estimated) {
+    pace_sheet_marked(writer, "speed-up", speedup.value, pace_ratio_label, estimated ? "~" : "",
+                      "×");
     const double factor = exp(speedup.margin);
-    add_figure(writer, "95% interval", speedup.value / factor,
-               pace_pool_format(writer->pool, "%s to %s",
-                                pace_figure_label(speedup.value / factor).text,
-                                pace_figure_label(speedup.value * factor).text));
-}
-
-static void drop_empty_columns(pace_sheet *sheet) {
-    int kept = 0;
-    for (int column = 0; column < sheet->column_count; column++) {
-        bool filled = false;
-        for (int64_t i = 0; i < sheet->line_count; i++) {
-            filled |= *sheet->lines[i].cells[column].text != '\0';
-            sheet->lines[i].cells[kept] = sheet->lines[i].cells[column];
-        }
-        sheet->columns[kept] = sheet->columns[column];
-        kept += filled;
-    }
-    sheet->column_count = kept;
+    pace_sheet_figure(writer, "95% interval", speedup.value / factor,
+                      pace_pool_format(writer->pool, "%s to %s",
+                                       pace_figure_label(speedup.value / factor).text,
+                                       pace_figure_label(speedup.value * factor).text));
 }
 
 const char *pace_row_time_text(pace_pool *pool, const pace_row *row) {
@@ -102,27 +46,27 @@ static pace_label score_label(double score) {
     return label;
 }
 
-static void add_row(line_writer line, const pace_row *row, bool scored) {
+static void add_row(pace_sheet_writer line, const pace_row *row, bool scored) {
     const pace_row *reference = row->workload->reference;
     const char *about = row->time_estimated ? "~" : "";
-    add_text(&line, "system", row->label);
-    add_text(&line, "chips", row->size);
-    add_plain(&line, "runs", (double)row->run_count, pace_count_label);
-    add_figure(&line, "time", row->seconds.value, pace_row_time_text(line.pool, row));
+    pace_sheet_text(&line, "system", row->label);
+    pace_sheet_text(&line, "chips", row->size);
+    pace_sheet_plain(&line, "runs", (double)row->run_count, pace_count_label);
+    pace_sheet_figure(&line, "time", row->seconds.value, pace_row_time_text(line.pool, row));
     const double spread = 100 * row->deviation / row->seconds.value;
-    add_figure(&line, "spread", spread, pace_pool_format(line.pool, "±%.1f%%", spread));
+    pace_sheet_figure(&line, "spread", spread, pace_pool_format(line.pool, "±%.1f%%", spread));
     add_speedup(
         &line, row->workload->row_count > 1 ? row->speedup.estimate : (pace_estimate){NAN, NAN},
         row != reference && (row->time_estimated || (reference && reference->time_estimated)));
-    add_plain(&line, "score", scored ? row->score_seconds : NAN, pace_seconds_label);
-    add_plain(&line, *row->workload->metric ? row->workload->metric : "quality", row->quality,
-              score_label);
-    add_marked(&line, "chip-hours", row->chip_hours, pace_figure_label, about, "");
-    add_marked(&line, "energy", row->joules, pace_joules_label, row->joules_estimated ? "~" : about,
-               "");
-    add_marked(&line, "cost", row->dollars, pace_dollars_label, about,
-               row->dollars_omit_startup ? "+" : "");
-    add_text(&line, "", remarks_of(line.pool, row));
+    pace_sheet_plain(&line, "score", scored ? row->score_seconds : NAN, pace_seconds_label);
+    pace_sheet_plain(&line, *row->workload->metric ? row->workload->metric : "quality",
+                     row->quality, score_label);
+    pace_sheet_marked(&line, "chip-hours", row->chip_hours, pace_figure_label, about, "");
+    pace_sheet_marked(&line, "energy", row->joules, pace_joules_label,
+                      row->joules_estimated ? "~" : about, "");
+    pace_sheet_marked(&line, "cost", row->dollars, pace_dollars_label, about,
+                      row->dollars_omit_startup ? "+" : "");
+    pace_sheet_text(&line, "", remarks_of(line.pool, row));
 }
 
 static const char *subtitle_of(const pace_report *report, const pace_workload *workload) {
@@ -147,14 +91,8 @@ static const char *subtitle_of(const pace_report *report, const pace_workload *w
     return text;
 }
 
-static pace_sheet *start_sheet(pace_report *report, pace_sheet sheet, int64_t lines) {
-    sheet.lines = pace_pool_take(report->pool, lines, sizeof(pace_sheet_line));
-    report->sheets[report->sheet_count] = sheet;
-    return sheet.lines ? &report->sheets[report->sheet_count++] : NULL;
-}
-
 static void add_workload(pace_report *report, const pace_workload *workload) {
-    pace_sheet *sheet = start_sheet(
+    pace_sheet *sheet = pace_sheet_start(
         report,
         (pace_sheet){workload->name, subtitle_of(report, workload), workload->verdict, workload},
         workload->row_count);
@@ -162,43 +100,44 @@ static void add_workload(pace_report *report, const pace_workload *workload) {
     for (int64_t i = 0; i < workload->row_count; i++)
         handicapped |= workload->rows[i].score_seconds > workload->rows[i].seconds.value;
     for (int64_t i = 0; sheet && i < workload->row_count; i++)
-        add_row(start_line(report->pool, sheet, &workload->rows[i]), &workload->rows[i],
+        add_row(pace_sheet_add_line(report->pool, sheet, &workload->rows[i]), &workload->rows[i],
                 handicapped);
 }
 
 static void add_scaling(pace_report *report, const pace_scaling *scaling) {
     pace_pool *pool = report->pool;
-    pace_sheet *sheet =
-        start_sheet(report,
-                    (pace_sheet){pace_pool_format(pool, "%s scaling of %s on %s",
-                                                  scaling->weak ? "Weak" : "Strong",
-                                                  scaling->family, scaling->workload),
-                                 scaling->by_rate ? "samples a second, against the smallest size"
-                                 : scaling->points[0].row->workload->to_target
-                                     ? "time to the same target, against the smallest size"
-                                     : "time for the same work, against the smallest size",
-                                 "", .scaling = scaling},
-                    scaling->point_count);
+    pace_sheet *sheet = pace_sheet_start(
+        report,
+        (pace_sheet){pace_pool_format(pool, "%s scaling of %s on %s",
+                                      scaling->weak ? "Weak" : "Strong", scaling->family,
+                                      scaling->workload),
+                     scaling->by_rate ? "samples a second, against the smallest size"
+                     : scaling->points[0].row->workload->to_target
+                         ? "time to the same target, against the smallest size"
+                         : "time for the same work, against the smallest size",
+                     "", .scaling = scaling},
+        scaling->point_count);
     for (int64_t i = 0; sheet && i < scaling->point_count; i++) {
         const pace_scaling_point *point = &scaling->points[i];
         const pace_row *row = point->row;
         const char *about =
             i > 0 && (row->time_estimated || scaling->points[0].row->time_estimated) ? "~" : "";
-        line_writer line = start_line(pool, sheet, row);
-        add_text(&line, "system", row->label);
-        add_plain(&line, scaling->unit, point->size, pace_count_label);
-        add_figure(&line, "global batch",
-                   scaling->by_rate ? fmax(0, row->global_batch) : row->global_batch,
-                   row->global_batch > 0
-                       ? pace_pool_format(pool, "%s", pace_count_label(row->global_batch).text)
-                       : "unknown");
+        pace_sheet_writer line = pace_sheet_add_line(pool, sheet, row);
+        pace_sheet_text(&line, "system", row->label);
+        pace_sheet_plain(&line, scaling->unit, point->size, pace_count_label);
+        pace_sheet_figure(
+            &line, "global batch",
+            scaling->by_rate ? fmax(0, row->global_batch) : row->global_batch,
+            row->global_batch > 0
+                ? pace_pool_format(pool, "%s", pace_count_label(row->global_batch).text)
+                : "unknown");
         if (scaling->by_rate)
-            add_plain(&line, "samples/s", row->samples_per_second, pace_figure_label);
+            pace_sheet_plain(&line, "samples/s", row->samples_per_second, pace_figure_label);
         else
-            add_figure(&line, "time", row->seconds.value, pace_row_time_text(pool, row));
-        add_marked(&line, "speed-up", point->speedup, pace_ratio_label, about, "×");
-        add_figure(&line, "efficiency", point->efficiency,
-                   pace_pool_format(pool, "%s%.1f%%", about, 100 * point->efficiency));
+            pace_sheet_figure(&line, "time", row->seconds.value, pace_row_time_text(pool, row));
+        pace_sheet_marked(&line, "speed-up", point->speedup, pace_ratio_label, about, "×");
+        pace_sheet_figure(&line, "efficiency", point->efficiency,
+                          pace_pool_format(pool, "%s%.1f%%", about, 100 * point->efficiency));
     }
 }
 
@@ -214,7 +153,7 @@ static const char *counted(pace_pool *pool, const char *deed, const char *const 
 static void add_summary(pace_report *report) {
     const pace_comparison *comparison = report->comparison;
     pace_pool *pool = report->pool;
-    pace_sheet *sheet = start_sheet(
+    pace_sheet *sheet = pace_sheet_start(
         report,
         (pace_sheet){"Summary",
                      pace_pool_format(
@@ -232,12 +171,12 @@ static void add_summary(pace_report *report) {
             pace_pool_join(pool, remarks, "; ", counted(pool, "slower on", entrant->slower_on));
         remarks =
             pace_pool_join(pool, remarks, "; ", counted(pool, "no time on", entrant->missed_on));
-        line_writer line = start_line(pool, sheet, entrant->example);
-        add_text(&line, "system", entrant->label);
-        add_text(&line, "chips", entrant->size);
-        add_plain(&line, "workloads", (double)entrant->own.count, pace_count_label);
+        pace_sheet_writer line = pace_sheet_add_line(pool, sheet, entrant->example);
+        pace_sheet_text(&line, "system", entrant->label);
+        pace_sheet_text(&line, "chips", entrant->size);
+        pace_sheet_plain(&line, "workloads", (double)entrant->own.count, pace_count_label);
         add_speedup(&line, entrant->speedup.estimate, entrant->estimated);
-        add_text(&line, "", remarks);
+        pace_sheet_text(&line, "", remarks);
     }
 }
 
@@ -252,19 +191,12 @@ static bool summary_adds_anything(const pace_comparison *comparison) {
     return false;
 }
 
-void pace_report_lay_out(pace_report *report) {
+void pace_comparison_lay_out(pace_report *report) {
     const pace_comparison *comparison = report->comparison;
-    report->sheets =
-        pace_pool_take(report->pool, comparison->workload_count + comparison->scaling_count + 1,
-                       sizeof(pace_sheet));
-    if (!report->sheets)
-        return;
     for (int64_t i = 0; i < comparison->workload_count; i++)
         add_workload(report, &comparison->workloads[i]);
     for (int64_t i = 0; i < comparison->scaling_count; i++)
         add_scaling(report, &comparison->scalings[i]);
     if (summary_adds_anything(comparison))
         add_summary(report);
-    for (int64_t i = 0; i < report->sheet_count; i++)
-        drop_empty_columns(&report->sheets[i]);
 }

@@ -1,9 +1,9 @@
-/* A comparison laid out as sections with tables of finished text, which the terminal, Markdown
- * and the page all show alike. */
+/* A comparison or a plan laid out as sections with tables of finished text, which the terminal,
+ * Markdown and the page all show alike. */
 #ifndef PACE_REPORT_SHEET_H
 #define PACE_REPORT_SHEET_H
 
-#include "runs/compare/comparison.h"
+#include "cost/plan/plan.h"
 
 enum { PACE_MOST_SHEET_COLUMNS = 16 };
 
@@ -25,8 +25,9 @@ typedef struct pace_sheet_column {
 /* It has no column that is empty throughout. */
 typedef struct pace_sheet {
     const char *title, *subtitle, *verdict;
-    const pace_workload *workload; /* what it shows; neither for the summary */
+    const pace_workload *workload; /* what it shows, if it is one of these */
     const pace_scaling *scaling;
+    const pace_job_plan *job;
     pace_sheet_column columns[PACE_MOST_SHEET_COLUMNS];
     int column_count;
     pace_sheet_line *lines;
@@ -36,13 +37,24 @@ typedef struct pace_sheet {
 /* What a format is written from. */
 typedef struct pace_report {
     const pace_comparison *comparison;
+    const pace_plan *plan;                           /* or NULL */
+    const char *const *assumptions, *const *closing; /* lists that end with NULL */
     pace_pool *pool;
     pace_sheet *sheets; /* workloads, then scalings, then the summary if it says anything */
     int64_t sheet_count;
+    int64_t first_of_plan; /* a plan's sheets follow those; only its page has both */
 } pace_report;
 
-/* Sets `exhausted` in the pool if memory runs out. */
-void pace_report_lay_out(pace_report *report);
+/* What the public calls of both do. `plan` is NULL, or the one that holds `comparison`. */
+pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,
+                             pace_format format, pace_error *error);
+pace_status pace_report_save(const pace_comparison *comparison, const pace_plan *plan,
+                             pace_format format, const char *path, pace_error *error);
+
+/* pace_compare with prices that have been read, from `files`, in place of those of the options. */
+pace_status pace_compare_priced(pace_comparison **out, const char *const *paths,
+                                const pace_compare_options *options, pace_prices *prices,
+                                const char *const *files, pace_error *error);
 
 /* A row's time, with ~ before an estimate. */
 const char *pace_row_time_text(pace_pool *pool, const pace_row *row);
@@ -52,8 +64,5 @@ void pace_report_markdown(FILE *out, const pace_report *report);
 void pace_report_page(FILE *out, const pace_report *report);
 void pace_report_json(FILE *out, const pace_report *report);
 void pace_report_csv(FILE *out, const pace_report *report);
-
-/* A row as in the JSON report, which the CSV follows; NULL when memory runs out. */
-json_t *pace_row_json(const pace_row *row);
 
 #endif

@@ -1,4 +1,4 @@
-target_sources(paceline_objects PRIVATE charts.c labels.c page.c plot.c)
+target_sources(paceline_objects PRIVATE charts.c costs.c labels.c page.c plot.c)
 
 # The page's style and script become the bytes of C arrays.
 foreach(asset page.css page.js)

@@ -45,23 +45,9 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
                                : "Shorter is better.");
 }
 
-/* Room for a point of each row, and for as many lines again twice. */
-static bool start_plot(const pace_page *page, pace_plot *plot, int64_t rows) {
-    plot->series = pace_pool_take(page->pool, 3 * rows + 1, sizeof(pace_trace));
-    return plot->series != NULL;
-}
-
-static pace_xy *add_series(const pace_page *page, pace_plot *plot, pace_trace series) {
-    pace_xy *points = pace_pool_take(page->pool, series.count, sizeof *points);
-    series.points = points;
-    if (points)
-        plot->series[plot->series_count++] = series;
-    return points;
-}
-
 static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_xy at,
                       const char *tip) {
-    pace_xy *point = add_series(page, plot, (pace_trace){.count = 1, .row = row, .tip = tip});
+    pace_xy *point = pace_plot_add(page, plot, (pace_trace){.count = 1, .row = row, .tip = tip});
     if (point)
         *point = at;
 }
@@ -75,8 +61,8 @@ static pace_xy scaling_point(const pace_scaling *scaling, int64_t index) {
 /* The line through a family's sizes, and the ideal one from its smallest. */
 static void add_family(const pace_page *page, pace_plot *plot, const pace_scaling *scaling) {
     const int64_t count = scaling->point_count;
-    pace_xy *ideal = add_series(page, plot, (pace_trace){.count = 2, .style = "ideal"});
-    pace_xy *line = add_series(page, plot, (pace_trace){.count = count, .style = "family"});
+    pace_xy *ideal = pace_plot_add(page, plot, (pace_trace){.count = 2, .style = "ideal"});
+    pace_xy *line = pace_plot_add(page, plot, (pace_trace){.count = count, .style = "family"});
     if (!ideal || !line)
         return;
     for (int64_t i = 0; i < count; i++)
@@ -98,7 +84,7 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
                       scaling_caption,
                       {"chips", PACE_COUNTS, true},
                       {"time", PACE_SECONDS, true}};
-    if (!start_plot(page, &plot, workload->timed_count))
+    if (!pace_plot_start(page, &plot, workload->timed_count))
         return;
     for (int64_t i = 0; i < page->comparison->scaling_count; i++) {
         const pace_scaling *scaling = &page->comparison->scalings[i];
@@ -119,8 +105,9 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
     }
     if (!(largest > smallest.x))
         return;
-    pace_xy *ideal =
-        has_families ? NULL : add_series(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
+    pace_xy *ideal = has_families
+                         ? NULL
+                         : pace_plot_add(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
     if (ideal) {
         ideal[0] = smallest;
         ideal[1] = (pace_xy){largest, smallest.y * smallest.x / largest};
@@ -137,7 +124,7 @@ static void draw_scaling(const pace_page *page, const pace_scaling *scaling) {
                       {scaling->unit, PACE_COUNTS, true},
                       {scaling->by_rate ? "samples a second" : "time",
                        scaling->by_rate ? PACE_PLAIN : PACE_SECONDS, true}};
-    if (!start_plot(page, &plot, scaling->point_count))
+    if (!pace_plot_start(page, &plot, scaling->point_count))
         return;
     add_family(page, &plot, scaling);
     for (int64_t i = 0; i < scaling->point_count; i++)
@@ -148,45 +135,15 @@ static void draw_scaling(const pace_page *page, const pace_scaling *scaling) {
 }
 
 static void draw_costs(const pace_page *page, const pace_workload *workload) {
-    pace_plot plot = {
-        "Cost against time",
-        "The line is the frontier: no system is both faster and cheaper than one on it.",
-        {"time", PACE_SECONDS},
-        {"cost of a run", PACE_DOLLARS}};
-    pace_xy *frontier = pace_pool_take(page->pool, 2 * workload->timed_count, sizeof *frontier);
-    if (!start_plot(page, &plot, workload->timed_count) || !frontier)
+    pace_cost_point *points = pace_pool_take(page->pool, workload->timed_count, sizeof *points);
+    if (!points)
         return;
-    pace_xy least = {INFINITY, INFINITY}, most = {0, 0};
-    int64_t corners = 0;
-    bool omits_startup = false;
-    for (int64_t i = 0; i < workload->timed_count; i++) { /* from the fastest on */
+    for (int64_t i = 0; i < workload->timed_count; i++) {
         const pace_row *row = &workload->rows[i];
         const pace_xy at = {row->seconds.value, row->dollars};
-        if (isnan(row->dollars))
-            continue;
-        add_point(page, &plot, row, at,
-                  pace_pool_format(page->pool, "%s, %s", pace_row_time_text(page->pool, row),
-                                   pace_dollars_label(row->dollars).text));
-        omits_startup |= row->dollars_omit_startup;
-        if (at.y < least.y && corners > 0)
-            frontier[corners++] = (pace_xy){at.x, least.y};
-        if (at.y < least.y)
-            frontier[corners++] = at;
-        least = (pace_xy){fmin(least.x, at.x), fmin(least.y, at.y)};
-        most = (pace_xy){fmax(most.x, at.x), fmax(most.y, at.y)};
+        points[i] = (pace_cost_point){row, NULL, at, at, at, row->dollars_omit_startup};
     }
-    if (plot.series_count < 2)
-        return;
-    if (plot.series_count < workload->timed_count)
-        plot.caption =
-            pace_pool_format(page->pool, "%s Systems without a price are not shown.", plot.caption);
-    if (omits_startup)
-        plot.caption = pace_pool_format(page->pool, "%s Costs leave out start-up.", plot.caption);
-    frontier[corners] = (pace_xy){most.x, least.y};
-    plot.series[plot.series_count++] = (pace_trace){frontier, corners + 1, "frontier"};
-    plot.x.logarithmic = most.x > 20 * least.x;
-    plot.y.logarithmic = most.y > 20 * least.y;
-    pace_plot_draw(page, &plot);
+    pace_costs_draw(page, points, workload->timed_count, (pace_xy){NAN, NAN});
 }
 
 /* Keeps evenly spaced readings and the last one, up to where the row's time ends. */
@@ -214,7 +171,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
                       "Each line is a system's middle run, as it reported its score.",
                       {"time", PACE_SECONDS},
                       {*workload->metric ? workload->metric : "score", PACE_PLAIN}};
-    if (workload->mixed || !start_plot(page, &plot, workload->row_count))
+    if (workload->mixed || !pace_plot_start(page, &plot, workload->row_count))
         return;
     double first = INFINITY, soonest = INFINITY, last = 0;
     int64_t readings = 0;
@@ -239,7 +196,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     plot.x.logarithmic = last > 10 * soonest;
     pace_xy *target = isnan(workload->target)
                           ? NULL
-                          : add_series(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
+                          : pace_plot_add(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
     if (target) {
         target[0] = (pace_xy){plot.x.logarithmic ? first : 0, workload->target};
         target[1] = (pace_xy){last, workload->target};
@@ -257,6 +214,7 @@ void pace_charts_draw(const pace_page *page, const pace_sheet *sheet) {
     if (sheet->workload->timed_count > 0 && sheet->workload->row_count > 1)
         draw_bars(page, sheet->workload);
     draw_chips(page, sheet->workload);
-    draw_costs(page, sheet->workload);
+    if (!page->plan) /* which has its own */
+        draw_costs(page, sheet->workload);
     draw_quality(page, sheet->workload);
 }

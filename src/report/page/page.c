@@ -1,4 +1,4 @@
-/* A comparison as one HTML page that needs nothing else. */
+/* A report as one HTML page that needs nothing else. */
 #include "report/page/plot.h"
 
 #include <math.h>
@@ -50,7 +50,7 @@ void pace_figure_close(const pace_page *page, const char *caption) {
 
 static void print_line(const pace_page *page, const pace_sheet *sheet,
                        const pace_sheet_line *line) {
-    const bool coloured = sheet->workload || sheet->scaling;
+    const bool coloured = sheet->workload || sheet->scaling || sheet->job;
     fprintf(page->out, "<tr><th scope=\"row\"%s%s>%s</th>", coloured ? " class=\"keyed\"" : "",
             coloured ? pace_colour_of(page, line->row) : "",
             pace_escape(page, line->cells[0].text));
@@ -88,7 +88,10 @@ static void print_section(const pace_page *page, const pace_report *report, int6
         fprintf(page->out, "<p class=\"verdict\">%s</p>\n", pace_escape(page, sheet->verdict));
     fputs("</header>", page->out);
     print_table(page, sheet);
-    pace_charts_draw(page, sheet);
+    if (sheet->job)
+        pace_plan_charts_draw(page, sheet->job);
+    else
+        pace_charts_draw(page, sheet);
     fputs("</section>\n", page->out);
 }
 
@@ -98,18 +101,22 @@ static const char *counted(pace_pool *pool, int64_t count, const char *noun) {
 
 static void print_head(const pace_page *page, const pace_report *report) {
     const pace_comparison *comparison = report->comparison;
-    fprintf(
-        page->out,
-        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-        "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-        "<title>Training time, energy and cost</title>\n<style>\n%s</style></head>\n<body><main>\n"
-        "<h1>Training time, energy and cost</h1>\n<p class=\"subtitle\">%s on %s, from %s. "
-        "Read with the <a href=\"#assumptions\">assumptions</a>.</p>\n",
-        style, counted(page->pool, comparison->entrant_count, "system"),
-        counted(page->pool, comparison->workload_count, "workload"),
-        counted(page->pool, (int64_t)json_array_size(comparison->collection.records), "run"));
+    const char *title = report->plan ? "What to rent or buy" : "Training time, energy and cost";
+    fprintf(page->out,
+            "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+            "<title>%s</title>\n<style>\n%s</style></head>\n<body><main>\n"
+            "<h1>%s</h1>\n<p class=\"subtitle\">%s on %s, from %s. "
+            "Read with the <a href=\"#assumptions\">assumptions</a>.</p>\n",
+            title, style, title, counted(page->pool, comparison->entrant_count, "system"),
+            counted(page->pool, comparison->workload_count, "workload"),
+            counted(page->pool, (int64_t)json_array_size(comparison->collection.records), "run"));
+}
+
+static void print_contents(const pace_page *page, const pace_report *report) {
+    const pace_comparison *comparison = report->comparison;
     if (comparison->workload_count < LEAST_FOR_CONTENTS)
         return;
     fputs("<nav>", page->out);
@@ -119,11 +126,34 @@ static void print_head(const pace_page *page, const pace_report *report) {
     fputs("</nav>\n", page->out);
 }
 
-static void print_foot(const pace_page *page) {
+/* The recommendation leads, with the job that it is for. */
+static void print_plan(const pace_page *page, const pace_report *report) {
+    const pace_job_plan *main_job = report->plan->main_job;
+    fputs("<section><header><h2>Recommendation</h2></header>\n", page->out);
+    for (const char *const *text = report->closing; *text; text++)
+        fprintf(page->out, "<p class=\"verdict\">%s</p>\n", pace_escape(page, *text));
+    fputs("</section>\n", page->out);
+    for (int leading = 1; leading >= 0; leading--)
+        for (int64_t i = report->first_of_plan; i < report->sheet_count; i++)
+            if ((main_job && report->sheets[i].job == main_job) == leading)
+                print_section(page, report, i);
+    fputs("<section><h1>The measurements</h1></section>\n", page->out);
+}
+
+static bool is_among(const char *text, const char *const *list) {
+    while (*list && strcmp(*list, text) != 0)
+        list++;
+    return *list != NULL;
+}
+
+static void print_foot(const pace_page *page, const pace_report *report) {
     const json_t *skipped = page->comparison->collection.skipped;
     fputs("<section id=\"assumptions\"><header><h2>Assumptions</h2></header><ul>\n", page->out);
-    for (const char **text = page->comparison->assumptions; *text; text++)
+    for (const char *const *text = report->assumptions; *text; text++)
         fprintf(page->out, "<li>%s</li>\n", pace_escape(page, *text));
+    for (const char **text = page->comparison->assumptions; *text; text++)
+        if (!is_among(*text, report->assumptions))
+            fprintf(page->out, "<li>In the measurements: %s</li>\n", pace_escape(page, *text));
     for (size_t i = 0; i < json_array_size(skipped); i++)
         if (json_is_true(json_object_get(json_array_get(skipped, i), "is_result")))
             fprintf(page->out, "<li>Left out: %s</li>\n",
@@ -136,11 +166,14 @@ static void print_foot(const pace_page *page) {
 
 /* The summary leads, and each workload is followed by its scaling. */
 void pace_report_page(FILE *out, const pace_report *report) {
-    const pace_page page = {out, report->pool, report->comparison, json_object()};
+    const pace_page page = {out, report->pool, report->comparison, report->plan, json_object()};
     const int64_t workloads = report->comparison->workload_count;
     const int64_t summary = workloads + report->comparison->scaling_count;
     print_head(&page, report);
-    if (summary < report->sheet_count)
+    if (report->plan)
+        print_plan(&page, report);
+    print_contents(&page, report);
+    if (summary < report->first_of_plan)
         print_section(&page, report, summary);
     for (int64_t i = 0; i < workloads; i++) {
         print_section(&page, report, i);
@@ -148,6 +181,6 @@ void pace_report_page(FILE *out, const pace_report *report) {
             if (report->sheets[j].scaling->points[0].row->workload == report->sheets[i].workload)
                 print_section(&page, report, j);
     }
-    print_foot(&page);
+    print_foot(&page, report);
     json_decref(page.colours);
 }

@@ -15,6 +15,28 @@ typedef struct tick_list {
     double unit; /* of seconds, in which they are shown */
 } tick_list;
 
+bool pace_plot_start(const pace_page *page, pace_plot *plot, int64_t rows) {
+    plot->series = pace_pool_take(page->pool, 3 * rows + 4, sizeof(pace_trace));
+    return plot->series != NULL;
+}
+
+pace_xy *pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace) {
+    pace_xy *points = pace_pool_take(page->pool, trace.count, sizeof *points);
+    trace.points = points;
+    if (points)
+        plot->series[plot->series_count++] = trace;
+    return points;
+}
+
+void pace_plot_add_line(const pace_page *page, pace_plot *plot, const char *style, pace_xy from,
+                        pace_xy to) {
+    pace_xy *ends = pace_plot_add(page, plot, (pace_trace){.count = 2, .style = style});
+    if (ends) {
+        ends[0] = from;
+        ends[1] = to;
+    }
+}
+
 static double warped(const pace_axis *axis, double value) {
     return axis->logarithmic ? log(value) : value;
 }
@@ -40,7 +62,9 @@ static void settle_range(pace_axis *axis) {
     const double span = axis->most - (from_zero ? 0 : axis->least);
     const double margin = 0.1 * (span > 0 ? span : fmax(fabs(axis->most), 1e-3));
     axis->least = from_zero ? 0 : axis->least - margin;
-    axis->most += from_zero ? margin : 2 * margin; /* curves end along the top */
+    axis->most += axis->quantity == PACE_PERCENT ? margin / 5
+                  : from_zero                    ? margin
+                                                 : 2 * margin; /* curves end along the top */
 }
 
 static void settle_axes(pace_plot *plot, double height) {
@@ -94,6 +118,8 @@ static tick_list ticks_of(const pace_axis *axis) {
 }
 
 static const char *tick_text(pace_pool *pool, const pace_axis *axis, double value) {
+    if (axis->quantity == PACE_PERCENT)
+        return pace_pool_format(pool, "%g%%", value);
     const char *sign = axis->quantity == PACE_DOLLARS ? "$" : "";
     if (value >= 1000 && value < 1e8 && value == round(value))
         return pace_pool_format(pool, "%s%s", sign, pace_count_label(value).text);
@@ -169,8 +195,9 @@ static void draw_marker(const pace_page *page, const pace_trace *series, pace_xy
 }
 
 /* The size stands beside every name. */
-static bool draw_label(const pace_page *page, const pace_row *row, pace_xy anchor,
+static bool draw_label(const pace_page *page, const pace_trace *series, pace_xy anchor,
                        pace_board *board) {
+    const pace_row *row = series->row;
     const char *name = pace_label_fit(page->pool, row->label, 320);
     const char *size = pace_label_fit(page->pool, row->size, 150);
     if (row->chips_occupied > row->chips && row->chips > 0)
@@ -179,6 +206,7 @@ static bool draw_label(const pace_page *page, const pace_row *row, pace_xy ancho
     else if (row->chips > 0)
         size = pace_pool_format(page->pool, "%s chip%s", pace_count_label(row->chips).text,
                                 row->chips == 1 ? "" : "s");
+    size = pace_pool_join(page->pool, size, ", ", pace_text_or_empty(series->aside));
     const double width = pace_label_width(name) + (*size ? pace_label_width(size) + 8 : 0) + 4;
     pace_box box;
     pace_xy foot;
@@ -214,7 +242,7 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
         if (plot->series[i].row)
             unlabelled +=
                 ++labels > MOST_LABELS ||
-                !draw_label(page, plot->series[i].row, end_of(plot, &plot->series[i]), board);
+                !draw_label(page, &plot->series[i], end_of(plot, &plot->series[i]), board);
     for (int64_t i = 0; i < plot->series_count; i++)
         if (plot->series[i].row)
             draw_marker(page, &plot->series[i], end_of(plot, &plot->series[i]));

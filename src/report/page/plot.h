@@ -14,7 +14,13 @@ typedef struct pace_box {
     double left, top, right, bottom;
 } pace_box;
 
-typedef enum pace_quantity { PACE_PLAIN, PACE_COUNTS, PACE_SECONDS, PACE_DOLLARS } pace_quantity;
+typedef enum pace_quantity {
+    PACE_PLAIN,
+    PACE_COUNTS,
+    PACE_SECONDS,
+    PACE_DOLLARS,
+    PACE_PERCENT
+} pace_quantity;
 
 /* Set the first three; pace_plot_draw does the rest. */
 typedef struct pace_axis {
@@ -32,6 +38,7 @@ typedef struct pace_trace {
     const char *style; /* a class of page.css */
     const pace_row *row;
     const char *tip;
+    const char *aside; /* follows the row's size in its label; or NULL */
 } pace_trace;
 
 typedef struct pace_plot {
@@ -45,8 +52,17 @@ typedef struct pace_page {
     FILE *out;
     pace_pool *pool;
     const pace_comparison *comparison;
-    json_t *colours; /* a number for each label that has been shown */
+    const pace_plan *plan; /* or NULL */
+    json_t *colours;       /* a number for each label that has been shown */
 } pace_page;
+
+/* Makes room for a point of each row, and for as many lines again twice, and a few more. */
+bool pace_plot_start(const pace_page *page, pace_plot *plot, int64_t rows);
+
+/* Gives the trace's points, to be filled in; NULL when memory runs out. */
+pace_xy *pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace);
+void pace_plot_add_line(const pace_page *page, pace_plot *plot, const char *style, pace_xy from,
+                        pace_xy to);
 
 void pace_plot_draw(const pace_page *page, pace_plot *plot);
 
@@ -80,7 +96,20 @@ typedef struct pace_board {
 bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box *place,
                       pace_xy *foot);
 
+/* A run's time and cost, and for a forecast the two ends of their range. */
+typedef struct pace_cost_point {
+    const pace_row *row;
+    const char *aside;
+    pace_xy at, least, most;
+    bool omits_startup;
+} pace_cost_point;
+
+/* Cost against time, of points from the fastest on. A cost or a limit may be NaN. */
+void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64_t count,
+                     pace_xy limits);
+
 /* The charts of a sheet. */
 void pace_charts_draw(const pace_page *page, const pace_sheet *sheet);
+void pace_plan_charts_draw(const pace_page *page, const pace_job_plan *job);
 
 #endif

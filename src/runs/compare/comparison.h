@@ -35,6 +35,7 @@ typedef struct pace_row {
 
     pace_estimate seconds;
     double deviation, least, most; /* of the seconds of the runs that finished */
+    double total_seconds;          /* from start to exit, of the last copy if there are several */
     double chip_hours, joules, dollars, dollars_per_hour, startup_seconds;
     double score_seconds, score_joules;
     double samples_per_second, global_batch, peak_bytes, quality;
@@ -55,6 +56,7 @@ typedef struct pace_workload {
     double target;
     bool to_target; /* whether time runs to a target, or from start to exit */
     bool falling, generated, mixed;
+    bool ceiling; /* a test of the machine beside workloads that train, which alone are summed up */
 
     pace_row *rows; /* the timed ones first, from the fastest on */
     int64_t row_count, timed_count;
@@ -105,9 +107,17 @@ struct pace_comparison {
     bool reference_is_row; /* one of a system's variants was named, not the system */
     const char *verdict;
     const char **assumptions; /* ends with NULL */
+    const char **caveats;     /* likewise: those of them that hold for any use of the times */
     const char **regressions; /* likewise; NULL without a gate */
     double slower_percent;
 };
+
+/* An assumption, which is listed if it holds. */
+typedef struct pace_statement {
+    bool holds;
+    const char *text;
+    bool is_caveat;
+} pace_statement;
 
 /* The steps of a comparison, in their order. Text may run out of memory unnoticed, so the caller
  * checks the pool after each. */

@@ -153,7 +153,7 @@ typedef struct row_facts {
         sized;
     bool unsized, priced, unpriced, omits_startup, projected, energy_estimated, shares, crashes,
         misses;
-    bool generated, mixed, runs_on;
+    bool generated, mixed, runs_on, ceilings;
     const char *covers;
 } row_facts;
 
@@ -180,6 +180,7 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
     facts->crashes |= !mlperf && timed && row->failed > 0;
     facts->misses |= row->outcome == PACE_ROW_MISSED;
     facts->generated |= row->workload->generated;
+    facts->ceilings |= row->workload->ceiling;
     facts->runs_on |= runs_on(row);
     facts->mixed |= row->workload->mixed;
     const char *cover =
@@ -218,40 +219,44 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
         take_facts(&has, &comparison->rows[i], pool);
     const char *flat = flat_priced(comparison);
     const char *prices = options->prices ? pace_pool_printable(pool, options->prices) : NULL;
-    const struct {
-        bool holds;
-        const char *text;
-    } all[] = {
-        {has.mixed, "Unlike work is ranked together, as asked: a speed-up may reflect the work, "
-                    "not the system."},
+    const pace_statement all[] = {
+        {has.mixed,
+         "Unlike work is ranked together, as asked: a speed-up may reflect the work, "
+         "not the system.",
+         true},
         {comparison->has_unlike_work,
          "Workloads of one name that differ in data, metric, target, model or samples are kept "
          "apart; --mix ranks them together."},
         {has.unknown_round, "Some MLPerf logs have no round such as v4.0 in their path, so they "
                             "are ranked only within their own tree."},
-        {has.generated, "Some runs trained on generated data."},
+        {has.generated, "Some runs trained on generated data.", true},
+        {has.ceilings, "A machine's ceilings are no training, and count in no summary or plan.",
+         true},
         {has.to_target,
          "Where there is a target, time runs to the first validation that meets it."},
         {has.total, "Without a target, time runs from start to exit, and quality is not compared."},
         {has.table,
-         "Times from tables are taken as given: one name is taken to be one piece of work."},
-        {has.mlperf, "MLPerf times leave out start-up, and are means without the fastest and the "
-                     "slowest run. A score adds MLPerf's handicap; speed-ups and costs do not. "
-                     "These are recomputed from logs, not verified by MLCommons."},
+         "Times from tables are taken as given: one name is taken to be one piece of work.", true},
+        {has.mlperf,
+         "MLPerf times leave out start-up, and are means without the fastest and the "
+         "slowest run. A score adds MLPerf's handicap; speed-ups and costs do not. "
+         "These are recomputed from logs, not verified by MLCommons.",
+         true},
         {has.unscored,
          "MLPerf results with too few logs for that rule have a plain mean and no score."},
         {has.dawnbench,
-         "DAWNBench entries choose their own model, and carry the prices of their day."},
+         "DAWNBench entries choose their own model, and carry the prices of their day.", true},
         {has.repeats, "Spread is one standard deviation. Intervals are 95% confidence intervals, "
                       "and where they overlap the result is too close to call."},
-        {has.single, "A single run has no spread, so a small difference may be noise."},
+        {has.single, "A single run has no spread, so a small difference may be noise.", true},
         {has.crashes,
-         "Runs that failed or were interrupted are counted, and left out of the means."},
+         "Runs that failed or were interrupted are counted, and left out of the means.", true},
         {has.misses, "A row with a run that missed the target has no time and is not ranked."},
         {has.projected || has.energy_estimated,
          "A figure marked ~ is an estimate, such as a time projected from a part of the job, or "
          "energy from stated watts."},
-        {has.shares, "Copies that ran at once share the machine's chip-hours, joules and dollars."},
+        {has.shares, "Copies that ran at once share the machine's chip-hours, joules and dollars.",
+         true},
         {has.sized, "Chip-hours are the chips used times the time. Chips of different kinds differ "
                     "in price and power."},
         {has.unsized,
@@ -277,11 +282,19 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
     };
     const char **out = comparison->assumptions =
         pace_pool_take(pool, PACE_COUNT(all) + MOST_WARNINGS + 2, sizeof(char *));
-    for (size_t i = 0; out && i < PACE_COUNT(all); i++)
+    const char **caveats = comparison->caveats =
+        pace_pool_take(pool, PACE_COUNT(all) + MOST_WARNINGS + 2, sizeof(char *));
+    if (!out || !caveats)
+        return;
+    for (size_t i = 0; i < PACE_COUNT(all); i++) {
         if (all[i].holds)
             *out++ = all[i].text;
-    if (out)
-        list_warnings(comparison, out);
+        if (all[i].holds && all[i].is_caveat)
+            *caveats++ = all[i].text;
+    }
+    list_warnings(comparison, out);
+    while (*out)
+        *caveats++ = *out++;
 }
 
 pace_status pace_comparison_explain(pace_comparison *comparison,

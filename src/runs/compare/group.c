@@ -205,6 +205,7 @@ static void start_workload(pace_workload *workload, const placed_run *run, pace_
         .to_target = has_target(run->record),
         .falling = direction && strcmp(direction, "falling") == 0,
         .generated = json_is_true(pace_json_at(run->record, "data.generated")),
+        .ceiling = json_is_true(pace_json_at(run->record, "workload.ceiling")),
         .rows = rows,
         .verdict = "",
     };
@@ -243,6 +244,15 @@ static bool build(grouping *group) {
     return !pool->exhausted;
 }
 
+/* Where nothing trains, the ceilings are all that there is to sum up. */
+static void heed_lone_ceilings(pace_comparison *comparison) {
+    bool trains = false;
+    for (int64_t i = 0; i < comparison->workload_count; i++)
+        trains |= !comparison->workloads[i].ceiling;
+    for (int64_t i = 0; i < comparison->workload_count; i++)
+        comparison->workloads[i].ceiling &= trains;
+}
+
 pace_status pace_comparison_group(pace_comparison *comparison, const pace_compare_options *options,
                                   pace_error *error) {
     grouping group = {.comparison = comparison,
@@ -259,6 +269,7 @@ pace_status pace_comparison_group(pace_comparison *comparison, const pace_compar
     json_decref(group.indices);
     if (!built)
         return PACE_OUT_OF_MEMORY(error);
+    heed_lone_ceilings(comparison);
     for (int64_t i = 0; i < comparison->row_count; i++)
         PACE_TRY(pace_row_measure(&comparison->rows[i], &comparison->pool, error));
     return PACE_OK;

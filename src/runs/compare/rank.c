@@ -124,6 +124,8 @@ static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
         const pace_row *best = best_row(workload, entrant);
         const pace_row *own = entrant == comparison->reference ? theirs : best;
         shared[i] = '-';
+        if (workload->ceiling)
+            continue;
         if (entrant == comparison->reference && best && best->outcome != PACE_TIMED &&
             workload->timed_count > 0)
             *missed++ = workload->name;

@@ -108,6 +108,7 @@ static void take_means(pace_row *row, run_span kept, pace_pool *pool) {
     row->dollars = positive(mean_of(kept, "dollars"));
     row->dollars_per_hour = positive(mean_of(kept, "system.dollars_per_hour"));
     row->dollars_omit_startup = !isnan(row->dollars) && isnan(mean_of(kept, "seconds.total"));
+    row->total_seconds = fmax(mean_of(kept, "seconds.total"), mean_of(kept, "jobs.seconds"));
     row->startup_seconds = positive(mean_of(kept, "seconds.startup"));
     row->samples_per_second = positive(mean_of(kept, "samples_per_second"));
     row->peak_bytes = positive(mean_of(kept, "peak_bytes"));

@@ -1,0 +1,63 @@
+/* Clouds' catalogs in SkyPilot's format, as lists of whole machines that can be rented.
+ *
+ * A number that is not known is NaN, and such text is empty. */
+#ifndef PACE_COST_CATALOG_H
+#define PACE_COST_CATALOG_H
+
+#include "base/pool.h"
+#include "cost/models.h"
+#include "io/table/table.h"
+
+#define PACE_GIB 1073741824.0
+
+/* Where a price comes from. */
+typedef struct pace_origin {
+    const char *source, *date;
+    const char *region; /* a zone, where there is one */
+} pace_origin;
+
+typedef enum pace_offer_kind {
+    PACE_INSTANCE,
+    PACE_SLICE,       /* of TPUs, with their hosts */
+    PACE_ATTACHED,    /* GCP's accelerators on a general host of the usual size, */
+    PACE_ATTACHED_ODD /* or of another, which is taken only when asked for */
+} pace_offer_kind;
+
+typedef struct pace_offer {
+    pace_offer_kind kind;
+    const char *instance, *accelerator;
+    double chips; /* may be a fraction; 0 without accelerators */
+    double vcpus, host_bytes, chip_bytes;
+    bool arm, shared_cores;
+    bool lacks_host;   /* an accelerator whose zone has no priced host for it */
+    double dollars[2]; /* an hour: on demand, and on spot */
+    pace_billing billing;
+    pace_origin origin;
+} pace_offer;
+
+typedef struct pace_offers {
+    pace_offer *items; /* release with free() */
+    int64_t count, capacity;
+} pace_offers;
+
+pace_status pace_offers_add(pace_offers *offers, pace_offer offer, pace_error *error);
+
+bool pace_table_is_catalog(const pace_table *table);
+
+/* Adds the table's offers in `regions`, or with NULL all of them. `file` is their origin, as far
+ * as the rows do not give it. */
+pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origin file,
+                              const char *const *regions, pace_pool *pool, pace_error *error);
+
+/* Adds `rows` to `offers`, with each accelerator that is priced alone joined to the hosts of its
+ * zone that can carry it. `rows` may be reordered. */
+pace_status pace_gcp_join(pace_offers *offers, pace_offers *rows, pace_error *error);
+
+/* A cell of the current row; `column` may be -1. A blank or a zero is unknown, never free. */
+pace_status pace_price_amount(double *amount, pace_table *table, int64_t column, pace_error *error);
+
+/* The same for text, which is `fallback` where it is missing. */
+const char *pace_price_text(pace_pool *pool, const pace_table *table, int64_t column,
+                            const char *fallback);
+
+#endif

@@ -1,0 +1,106 @@
+/* GCP prices a GPU and its host apart, and neither can be rented alone. */
+#include "cost/catalog.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* A general host gets this many vCPUs for each accelerator, unless the user names another. */
+enum { VCPUS_A_CHIP = 8 };
+
+/* Hosts that come with their accelerators. Without `chips`, the name ends in the count: "-8g". */
+static const struct {
+    const char *pattern, *accelerator;
+    int chips;
+} fixed_hosts[] = {
+    {"a2-highgpu-*", "A100"},    {"a2-megagpu-*", "A100"},    {"a2-ultragpu-*", "A100-80GB"},
+    {"a3-highgpu-*", "H100"},    {"a3-edgegpu-*", "H100"},    {"a3-megagpu-*", "H100-MEGA"},
+    {"a3-ultragpu-*", "H200"},   {"a4-highgpu-*", "B200"},    {"g2-standard-24", "L4", 2},
+    {"g2-standard-48", "L4", 4}, {"g2-standard-96", "L4", 8}, {"g2-standard-*", "L4", 1},
+};
+
+static bool has_family(const pace_offer *host, const char *families) {
+    const size_t length = strcspn(host->instance, "-");
+    return host->chips == 0 && host->instance[length] &&
+           pace_cell_is_one_of((pace_cell){host->instance, (int64_t)length}, families);
+}
+
+static bool is_made_for_gpus(const pace_offer *host) {
+    return has_family(host, "a2 a3 a4 a4x g2 g4");
+}
+
+static bool comes_with(const pace_offer *host, const pace_offer *accelerator) {
+    for (size_t i = 0; is_made_for_gpus(host) && i < PACE_COUNT(fixed_hosts); i++) {
+        if (fnmatch(fixed_hosts[i].pattern, host->instance, FNM_CASEFOLD) != 0)
+            continue;
+        const char *count = host->instance + strlen(fixed_hosts[i].pattern) - 1;
+        const long chips = fixed_hosts[i].chips ? fixed_hosts[i].chips : strtol(count, NULL, 10);
+        return strcasecmp(fixed_hosts[i].accelerator, accelerator->accelerator) == 0 &&
+               accelerator->chips == (double)chips;
+    }
+    return false;
+}
+
+static bool can_attach(const pace_offer *host, const pace_offer *accelerator) {
+    return has_family(host, "n1") &&
+           pace_cell_is_one_of(pace_cell_of(accelerator->accelerator), "k80 p4 p100 v100 t4");
+}
+
+static pace_offer joined(const pace_offer *host, const pace_offer *accelerator, bool attached) {
+    const bool usual =
+        host->vcpus == VCPUS_A_CHIP * accelerator->chips &&
+        (strstr(host->instance, "-standard-") || strstr(host->instance, "-highmem-"));
+    pace_offer offer = *host;
+    offer.kind = !attached ? PACE_INSTANCE : usual ? PACE_ATTACHED : PACE_ATTACHED_ODD;
+    offer.accelerator = accelerator->accelerator;
+    offer.chips = accelerator->chips;
+    offer.chip_bytes = accelerator->chip_bytes;
+    offer.lacks_host = isnan(host->dollars[0]);
+    for (int spot = 0; spot < 2; spot++)
+        offer.dollars[spot] += accelerator->dollars[spot];
+    return offer;
+}
+
+/* One that finds no host is kept without a price, so that the report can say why it has none. */
+static pace_status add_accelerator(pace_offers *offers, const pace_offer *accelerator,
+                                   const pace_offer *zone, int64_t count, pace_error *error) {
+    bool hosted = false;
+    for (const pace_offer *host = zone; host < zone + count; host++) {
+        const bool attached = can_attach(host, accelerator);
+        if (!attached && !comes_with(host, accelerator))
+            continue;
+        const pace_offer offer = joined(host, accelerator, attached);
+        hosted |= offer.kind != PACE_ATTACHED_ODD;
+        PACE_TRY(pace_offers_add(offers, offer, error));
+    }
+    pace_offer alone = *accelerator;
+    alone.kind = PACE_ATTACHED;
+    alone.lacks_host = true;
+    alone.dollars[0] = alone.dollars[1] = NAN;
+    return hosted ? PACE_OK : pace_offers_add(offers, alone, error);
+}
+
+static int by_zone(const void *one, const void *other) {
+    const pace_offer *a = one, *b = other;
+    const int order = strcmp(a->origin.region, b->origin.region);
+    return order != 0 ? order : strcmp(a->instance, b->instance);
+}
+
+pace_status pace_gcp_join(pace_offers *offers, pace_offers *rows, pace_error *error) {
+    if (rows->count > 0)
+        qsort(rows->items, (size_t)rows->count, sizeof *rows->items, by_zone);
+    for (int64_t first = 0, end = 0; first < rows->count; first = end) {
+        const pace_offer *zone = &rows->items[first];
+        while (end < rows->count &&
+               strcmp(rows->items[end].origin.region, zone->origin.region) == 0)
+            end++;
+        for (const pace_offer *row = zone; row < rows->items + end; row++) {
+            if (!*row->instance)
+                PACE_TRY(add_accelerator(offers, row, zone, end - first, error));
+            else if (!is_made_for_gpus(row))
+                PACE_TRY(pace_offers_add(offers, *row, error));
+        }
+    }
+    return PACE_OK;
+}

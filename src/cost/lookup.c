@@ -1,0 +1,111 @@
+/* Finding a system's rows in the user's tables of prices. */
+#include "base/monitor.h"
+#include "cost/prices.h"
+#include "runs/record.h"
+
+#include <math.h>
+#include <strings.h>
+
+static bool states(const pace_price *price, pace_amount amount) {
+    return amount == PACE_TIE ? *price->instance != '\0' : !isnan(price->amounts[amount]);
+}
+
+/* Whether a row that names only a chip can say it of any number of them. */
+static bool suits_any_size(pace_amount amount) {
+    return amount == PACE_CHIP_HOURLY || amount == PACE_SPOT_CHIP_HOURLY ||
+           amount == PACE_CHIP_MEMORY_GIB || amount == PACE_TIE;
+}
+
+/* 0 if the row is not this system's; the more exactly it names it, the higher. */
+static int closeness(const pace_price *price, pace_system_key system, bool any_size) {
+    const bool sized = !isnan(price->chips);
+    const int bonus = sized + (price->file ? 0 : 10);
+    if (sized && price->chips != system.chips)
+        return 0;
+    if (pace_is_full_name(price->system, system.submitter, system.name))
+        return 8 + bonus;
+    if (strcasecmp(price->system, system.name) == 0)
+        return (strcmp(price->system, system.name) == 0 ? 6 : 4) + bonus;
+    return system.chip && strcasecmp(price->system, system.chip) == 0 && (sized || any_size)
+               ? 2 + bonus
+               : 0;
+}
+
+const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
+                                   pace_amount amount) {
+    const pace_price *best = NULL;
+    int closest = 0;
+    for (int64_t i = 0; i < prices->row_count; i++) {
+        const pace_price *price = &prices->rows[i];
+        const int close =
+            states(price, amount) ? closeness(price, system, suits_any_size(amount)) : 0;
+        best = close > closest ? price : best;
+        closest = close > closest ? close : closest;
+    }
+    return best;
+}
+
+const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key system, bool spot,
+                                   double *rate) {
+    const pace_amount of_whole = spot ? PACE_SPOT_HOURLY : PACE_HOURLY;
+    const pace_amount of_each = spot ? PACE_SPOT_CHIP_HOURLY : PACE_CHIP_HOURLY;
+    const pace_price *whole = pace_prices_find(prices, system, of_whole);
+    const pace_price *each = system.chips > 0 ? pace_prices_find(prices, system, of_each) : NULL;
+    if (each && (!whole || closeness(each, system, true) > closeness(whole, system, true))) {
+        *rate = each->amounts[of_each] * system.chips;
+        return each;
+    }
+    *rate = whole ? whole->amounts[of_whole] : NAN;
+    return whole;
+}
+
+static pace_status price_record(pace_prices *prices, json_t *record, pace_error *error) {
+    const pace_system_key system = {pace_json_text_at(record, "system.name"),
+                                    pace_json_text_at(record, "system.submitter"),
+                                    pace_json_text_at(record, "system.chip"),
+                                    fmax(pace_json_number_at(record, "system.chips"),
+                                         pace_json_number_at(record, "system.chips_occupied"))};
+    for (int64_t i = 0; i < prices->row_count; i++)
+        for (pace_amount amount = 0; amount <= PACE_TIE && !prices->rows[i].used; amount++)
+            prices->rows[i].used =
+                closeness(&prices->rows[i], system,
+                          suits_any_size(amount) && states(&prices->rows[i], amount)) > 0;
+    double rate = NAN;
+    if (!pace_prices_rate(prices, system, false, &rate) || !isfinite(rate))
+        return PACE_OK;
+    /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
+     * time until the last ended. */
+    double seconds = fmax(pace_json_number_at(record, "seconds.total"),
+                          pace_json_number_at(record, "jobs.seconds"));
+    seconds = isnan(seconds) ? pace_json_number_at(record, "seconds.to_target") : seconds;
+    const double copies = fmax(1, pace_json_number_at(record, "settings.jobs"));
+    if (json_object_set_new(json_object_get(record, "system"), "dollars_per_hour",
+                            json_real(rate)) ||
+        json_object_set_new(record, "dollars", pace_json_measured(rate * seconds / 3600 / copies)))
+        return PACE_OUT_OF_MEMORY(error);
+    return PACE_OK;
+}
+
+static pace_status tell_unused(const pace_prices *prices, const pace_monitor *monitor,
+                               pace_error *error) {
+    const pace_price *first = NULL;
+    int64_t count = 0;
+    for (int64_t i = 0; i < prices->row_count; i++) {
+        const pace_price *price = &prices->rows[i];
+        if (!price->used && !price->file)
+            return PACE_FAIL(error, PACE_ERROR_USAGE,
+                             "--instance: no result is of a system or chip \"%s\"", price->system);
+        if (!price->used && count++ == 0)
+            first = price;
+    }
+    if (first)
+        pace_note(monitor, "%s: no result is of \"%s\"%s", first->file, first->system,
+                  count > 1 ? ", nor of some other systems there" : "");
+    return PACE_OK;
+}
+
+pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, pace_error *error) {
+    for (size_t i = 0; i < json_array_size(collection->records); i++)
+        PACE_TRY(price_record(prices, json_array_get(collection->records, i), error));
+    return tell_unused(prices, collection->monitor, error);
+}

@@ -1,0 +1,42 @@
+#include "cost/models.h"
+
+#include <math.h>
+
+double pace_billed_seconds(pace_billing billing, double seconds) {
+    if (billing.step > 0) /* a time that is whole but for rounding begins no further step */
+        seconds = billing.step * ceil(seconds / billing.step - 1e-9);
+    return seconds < billing.minimum ? billing.minimum : seconds;
+}
+
+double pace_spot_interval(pace_spot spot) {
+    return sqrt(2 * spot.checkpoint * spot.between);
+}
+
+/* The mean time until `length` passes unbroken, with a restore after each interruption. */
+static double unbroken(pace_spot spot, double length) {
+    return spot.between * exp(spot.restore / spot.between) * expm1(length / spot.between);
+}
+
+double pace_spot_seconds(pace_spot spot, double work) {
+    const double interval = pace_spot_interval(spot);
+    if (work <= interval) /* it ends before its first checkpoint */
+        return unbroken(spot, work);
+    return work / interval * unbroken(spot, interval + spot.checkpoint);
+}
+
+double pace_owned_power_rate(pace_ownership owned) {
+    return owned.watts / 1000 * owned.pue * owned.electricity;
+}
+
+double pace_owned_fixed_rate(pace_ownership owned) {
+    return (owned.price / owned.years + owned.upkeep) / PACE_HOURS_A_YEAR;
+}
+
+double pace_owned_rate(pace_ownership owned, double use) {
+    return pace_owned_fixed_rate(owned) / use + pace_owned_power_rate(owned);
+}
+
+double pace_break_even_use(pace_ownership owned, double rate) {
+    const double saved = rate - pace_owned_power_rate(owned);
+    return saved <= 0 ? INFINITY : pace_owned_fixed_rate(owned) / saved;
+}

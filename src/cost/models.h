@@ -1,0 +1,42 @@
+/* What time on a machine costs: rented, interrupted and owned. docs/plan.md has the formulas. */
+#ifndef PACE_COST_MODELS_H
+#define PACE_COST_MODELS_H
+
+/* In seconds. Zeros bill the time as it is. */
+typedef struct pace_billing {
+    double minimum, step;
+} pace_billing;
+
+double pace_billed_seconds(pace_billing billing, double seconds);
+
+/* In seconds. Interruptions come at random, `between` apart on average over all the machines. */
+typedef struct pace_spot {
+    double between, checkpoint, restore;
+} pace_spot;
+
+/* The work between two checkpoints. */
+double pace_spot_interval(pace_spot spot);
+
+/* The mean time that `work` takes; infinite if it would hardly ever end. */
+double pace_spot_seconds(pace_spot spot, double work);
+
+typedef struct pace_ownership {
+    double price, years;
+    double upkeep;      /* dollars a year, busy or not */
+    double watts, pue;  /* while busy */
+    double electricity; /* dollars a kWh */
+} pace_ownership;
+
+enum { PACE_HOURS_A_YEAR = 8760 };
+
+/* Dollars an hour: for the power while busy, and for having the machine at all. */
+double pace_owned_power_rate(pace_ownership owned);
+double pace_owned_fixed_rate(pace_ownership owned);
+
+/* Dollars for a busy hour, if the machine is busy for the share `use` of its life. */
+double pace_owned_rate(pace_ownership owned, double use);
+
+/* The use above which that is less than `rate`. It may be over 1, or infinite. */
+double pace_break_even_use(pace_ownership owned, double rate);
+
+#endif

@@ -1,0 +1,354 @@
+/* A plan's conclusions in words. */
+#include "base/label.h"
+#include "cost/plan/plan.h"
+
+#include <math.h>
+
+enum { LISTED = 4 };
+
+typedef struct adviser {
+    pace_pool *pool;
+    const pace_terms *terms;
+    const pace_job_plan *job;
+} adviser;
+
+#define SAY(...) pace_pool_format(by->pool, __VA_ARGS__)
+
+const char *pace_percent_text(pace_pool *pool, double share) {
+    const double percent = 100 * share;
+    if (percent >= 0.1 && percent < 1000 && fabs(percent - round(percent)) > 1e-6)
+        return pace_pool_format(pool, "%.1f%%", percent);
+    return pace_pool_format(pool, "%s%%",
+                            pace_count_label(percent < 0.1 ? percent : round(percent)).text);
+}
+
+static const char *and_then(const adviser *by, const char *text, const char *sentence) {
+    return pace_pool_join(by->pool, text, " ", sentence);
+}
+
+static const char *label_of(const pace_option *option) {
+    return option->contender->shown->label;
+}
+
+static const char *deed_of(const adviser *by, const pace_option *option) {
+    static const char *const ends[] = {" on demand", " on spot", ""};
+    return SAY("%s %s%s", option->way == PACE_OWNED ? "buying" : "renting", label_of(option),
+               ends[option->way]);
+}
+
+static const char *time_of(const adviser *by, const pace_option *option) {
+    const pace_range seconds = option->seconds;
+    if (option->contender->forecast)
+        return SAY("~%s (%s to %s)", pace_seconds_label(seconds.value).text,
+                   pace_seconds_label(seconds.least).text, pace_seconds_label(seconds.most).text);
+    return SAY("%s%s", option->contender->estimated ? "~" : "",
+               pace_seconds_label(seconds.value).text);
+}
+
+static const char *outlay_of(const adviser *by, const pace_option *option) {
+    const pace_range dollars = option->dollars;
+    const char *text =
+        SAY("%s and %s%s%s", time_of(by, option), option->contender->estimated ? "~" : "",
+            pace_dollars_label(dollars.value).text, option->contender->omits_startup ? "+" : "");
+    if (option->contender->forecast && dollars.most > dollars.least)
+        text = SAY("%s (%s to %s)", text, pace_dollars_label(dollars.least).text,
+                   pace_dollars_label(dollars.most).text);
+    return option->waiting > 0
+               ? SAY("%s, with %s of waiting", text, pace_dollars_label(option->waiting).text)
+               : text;
+}
+
+/* What is rented, unless that differs among the workloads. */
+static const char *rental_of(const adviser *by, const pace_option *option) {
+    const pace_contender *contender = option->contender;
+    const pace_rental *rental = &contender->parts[0]->rentals[option->way];
+    for (int64_t i = 1; i < contender->part_count; i++)
+        if (strcmp(contender->parts[i]->rentals[option->way].instance, rental->instance) != 0)
+            return ", as the instances listed under Prices";
+    const char *count =
+        rental->machines > 1 ? SAY("%s × ", pace_count_label(rental->machines).text) : "";
+    return SAY("%s%s%s", *rental->instance ? SAY(", as %s%s", count, rental->instance) : "",
+               *rental->origin.region ? " in " : "", rental->origin.region);
+}
+
+static const char *order_of(const adviser *by, const pace_option *choice) {
+    const pace_row *shown = choice->contender->shown;
+    const char *name =
+        *shown->size && !choice->contender->forecast && !strstr(shown->label, shown->size)
+            ? SAY("%s (%s)", shown->label, shown->size)
+            : shown->label;
+    const char *deed =
+        choice->way == PACE_OWNED
+            ? SAY("Buy %s for %s", name,
+                  pace_dollars_label(choice->contender->parts[0]->purchase.owned.price).text)
+            : SAY("Rent %s on %s%s", name, choice->way == PACE_ON_SPOT ? "spot" : "demand",
+                  rental_of(by, choice));
+    return SAY("%s: %s %s.", deed, by->job->workload ? "a run takes" : "one run of each takes",
+               outlay_of(by, choice));
+}
+
+static const char *limits_of(const adviser *by) {
+    const pace_terms *terms = by->terms;
+    return pace_pool_join(
+        by->pool,
+        terms->deadline > 0 ? SAY("the deadline of %s", pace_seconds_label(terms->deadline).text)
+                            : "",
+        " and ",
+        terms->budget > 0 ? SAY("the budget of %s", pace_dollars_label(terms->budget).text) : "");
+}
+
+static double total_of(const pace_option *option) {
+    return option->total;
+}
+
+static double longest_of(const pace_option *option) {
+    return option->longest;
+}
+
+static double dearest_of(const pace_option *option) {
+    return option->dearest;
+}
+
+/* Of the options with this standing but for `skipped`, the one with the least figure; or NULL. */
+static const pace_option *least_of(const pace_job_plan *job, pace_standing standing,
+                                   double (*figure)(const pace_option *),
+                                   const pace_option *skipped) {
+    const pace_option *least = NULL;
+    for (int64_t i = 0; i < job->contender_count; i++) {
+        for (pace_way way = 0; way < PACE_WAYS; way++) {
+            const pace_option *option = &job->contenders[i].options[way];
+            const bool offered =
+                isfinite(option->total) || option == pace_contender_best(option->contender);
+            if (offered && option->standing == standing &&
+                !(skipped && pace_option_is(option, skipped)) &&
+                (!least || figure(option) < figure(least)))
+                least = option;
+        }
+    }
+    return least;
+}
+
+static const char *reason_of(const adviser *by) {
+    const pace_job_plan *job = by->job;
+    const char *limits = limits_of(by), *within = *limits ? SAY(" within %s", limits) : "";
+    const pace_option *next = least_of(job, PACE_OPEN, total_of, &job->choice);
+    if (!next)
+        return SAY("It is the only choice with a known price%s.", within);
+    if (pace_terms_want_speed(by->terms))
+        return pace_option_is(&job->cheapest, &job->choice)
+                   ? SAY("It is the fastest%s, and also the cheapest.", within)
+                   : SAY("It is the fastest%s. The cheapest is %s, at %s.", within,
+                         deed_of(by, &job->cheapest), outlay_of(by, &job->cheapest));
+    const char *text = SAY("It is the cheapest%s%s; next comes %s, at %s.", within,
+                           job->choice.waiting > 0 ? ", counting the waiting" : "",
+                           deed_of(by, next), outlay_of(by, next));
+    if (job->fastest.seconds.value < job->choice.seconds.value &&
+        !pace_option_is(&job->fastest, next) && job->fastest.contender != job->choice.contender)
+        text = SAY("%s The fastest%s is %s, at %s.", text,
+                   by->terms->budget > 0 ? " within the budget" : "", deed_of(by, &job->fastest),
+                   outlay_of(by, &job->fastest));
+    return text;
+}
+
+static const char *rent_or_buy(const adviser *by) {
+    const pace_job_plan *job = by->job;
+    const pace_contender *bought = job->choice.way == PACE_OWNED ? job->choice.contender : NULL;
+    for (int64_t i = 0; job->choice.way != PACE_OWNED && i < job->contender_count; i++) {
+        const pace_contender *other = &job->contenders[i];
+        if (!isnan(other->break_even_use) &&
+            (!bought || other->break_even_use < bought->break_even_use))
+            bought = other;
+    }
+    if (!bought)
+        return "";
+    const char *use = pace_percent_text(by->pool, by->terms->use);
+    if (isnan(bought->break_even_use))
+        return SAY("That cost holds if it is busy %s of the time.", use);
+    if (bought->break_even_use > 1)
+        return job->choice.way == PACE_OWNED
+                   ? "Renting costs less at any use."
+                   : "Buying does not pay off, even for a machine that is always busy.";
+    return SAY("Buying %s beats %s if it is busy over %s of the time; this plan takes %s.",
+               bought->shown->label, deed_of(by, &job->best_rental),
+               pace_percent_text(by->pool, bought->break_even_use), use);
+}
+
+static const char *those_with(const adviser *by, pace_standing standing, const char *fault) {
+    const char *list = "";
+    int count = 0;
+    for (int64_t i = 0; i < by->job->contender_count; i++)
+        if (pace_contender_best(&by->job->contenders[i])->standing == standing && count++ < LISTED)
+            list = pace_pool_join(by->pool, list, "; ", by->job->contenders[i].shown->label);
+    return count == 0 ? ""
+                      : SAY("%s: %s%s.", fault, list,
+                            count > LISTED ? SAY(" and %d more", count - LISTED) : "");
+}
+
+static const char *reservations_of(const adviser *by) {
+    const pace_option *choice = &by->job->choice;
+    const pace_candidate *part = choice->contender->parts[0];
+    const pace_rental *rental = choice->way == PACE_OWNED ? NULL : &part->rentals[choice->way];
+    const char *text = "";
+    if (choice->contender->forecast)
+        text =
+            "This rests on a forecast, not on a measurement: time a short run at that size first.";
+    if (rental && pace_rental_is_assumed(rental))
+        text = and_then(
+            by, text,
+            SAY("It assumes that %s is as fast as what was measured, though only the %s.",
+                rental->instance,
+                rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
+    if (choice->way == PACE_ON_SPOT)
+        text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
+    if (choice->way == PACE_OWNED && part->purchase.owned.watts == 0)
+        text = and_then(by, text, "Its watts are unknown, so electricity is left out.");
+    text = and_then(by, text, those_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"));
+    return and_then(by, text, those_with(by, PACE_UNPRICED, "Not ranked, for want of a price"));
+}
+
+static const char *value_text(const adviser *by, pace_input input, double value) {
+    switch (input) {
+    case PACE_INPUT_USE:
+        return pace_percent_text(by->pool, value);
+    case PACE_INPUT_LIFE:
+        return SAY("%.3g years", value);
+    case PACE_INPUT_PUE:
+        return SAY("%.3g", value);
+    case PACE_INPUT_ELECTRICITY:
+    case PACE_INPUT_HOURLY_COST:
+    case PACE_INPUT_BUDGET:
+        return SAY("%s", pace_dollars_label(value).text);
+    default:
+        return SAY("%s", pace_seconds_label(value).text);
+    }
+}
+
+static const char *lever_text(const adviser *by, const pace_lever *lever) {
+    static const char *const names[PACE_INPUTS] = {
+        [PACE_INPUT_USE] = "the use of an owned machine",
+        [PACE_INPUT_LIFE] = "the life of an owned machine",
+        [PACE_INPUT_ELECTRICITY] = "the price of electricity",
+        [PACE_INPUT_PUE] = "the PUE",
+        [PACE_INPUT_UPKEEP] = "the upkeep",
+        [PACE_INPUT_HOURLY_COST] = "the cost of a person's hour",
+        [PACE_INPUT_INTERRUPT_EVERY] = "the time between interruptions",
+        [PACE_INPUT_CHECKPOINT] = "the time to save a checkpoint",
+        [PACE_INPUT_RESTORE] = "the time to restore",
+        [PACE_INPUT_DEADLINE] = "the deadline",
+        [PACE_INPUT_BUDGET] = "the budget",
+        [PACE_INPUT_PRICE] = "the hourly price of ",
+        [PACE_INPUT_SPOT_PRICE] = "the spot price of ",
+        [PACE_INPUT_PURCHASE_PRICE] = "the purchase price of ",
+        [PACE_INPUT_WATTS] = "the power of ",
+        [PACE_INPUT_TIME] = "the time of ",
+    };
+    const pace_nudge *nudge = &lever->nudge;
+    const double change = fabs(nudge->factor - 1);
+    const char *values = isnan(lever->value)
+                             ? ""
+                             : SAY(" (%s in place of %s)",
+                                   value_text(by, nudge->input, lever->value * nudge->factor),
+                                   value_text(by, nudge->input, lever->value));
+    return SAY("%s%s were %s %s%s, %s", names[nudge->input], nudge->subject,
+               change < 1e-3 ? "at all" : pace_percent_text(by->pool, change),
+               nudge->factor > 1 ? "higher" : "lower", change < 1e-3 ? "" : values,
+               lever->choice.contender ? SAY("%s would win", deed_of(by, &lever->choice))
+                                       : "nothing with a price would be within the limits");
+}
+
+static const char *overturn_of(const adviser *by) {
+    if (by->job->lever_count == 0)
+        return SAY("No one assumption overturns this, even if it is wrong by a factor of %d.",
+                   PACE_LEVER_REACH);
+    return SAY("What would most easily overturn this: if %s.", lever_text(by, by->job->levers));
+}
+
+/* Why nothing is chosen, beginning with those that came nearest. */
+static const char *refusal_of(const adviser *by, bool *missed) {
+    const pace_job_plan *job = by->job;
+    const char *run = job->workload ? "" : " for its longest run";
+    const pace_option *nearest = least_of(job, PACE_OVER_BUDGET, dearest_of, NULL);
+    *missed = true;
+    if (nearest)
+        return SAY("Nothing with a price is within %s: the cheapest%s, %s, costs %s%s%s.",
+                   limits_of(by), by->terms->deadline > 0 ? " that is in time" : "",
+                   deed_of(by, nearest), nearest->contender->forecast ? "up to " : "",
+                   pace_dollars_label(nearest->dearest).text, run);
+    if ((nearest = least_of(job, PACE_UNPRICED, longest_of, NULL))) {
+        *missed = by->terms->budget > 0;
+        return SAY(
+            "No price is known for any system%s, so none is recommended; --prices gives them. "
+            "The fastest%s is %s, at %s.",
+            by->terms->deadline > 0 ? " that meets the deadline" : "",
+            least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
+            label_of(nearest), time_of(by, nearest));
+    }
+    if ((nearest = least_of(job, PACE_LATE, longest_of, NULL)))
+        return SAY("Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
+                   pace_seconds_label(by->terms->deadline).text,
+                   least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory"
+                                                                         : "",
+                   label_of(nearest), nearest->contender->forecast ? "up to " : "",
+                   pace_seconds_label(nearest->longest).text, run);
+    if (least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL))
+        return "Every system is ruled out, for too little memory.";
+    *missed = by->terms->deadline > 0 || by->terms->budget > 0;
+    return SAY("No system has a time: %s %s.", job->contenders->shown->label,
+               job->contenders->untimed);
+}
+
+static void advise(pace_plan *plan, pace_job_plan *job) {
+    const adviser *by = &(adviser){&plan->pool, &plan->terms, job};
+    job->overturn = "";
+    if (!job->choice.contender) {
+        job->recommendation = job->verdict = refusal_of(by, &job->missed);
+        return;
+    }
+    job->verdict = order_of(by, &job->choice);
+    const char *text = and_then(by, and_then(by, job->verdict, reason_of(by)), rent_or_buy(by));
+    job->recommendation = and_then(by, text, reservations_of(by));
+    job->overturn = overturn_of(by);
+}
+
+static bool is_same_deed(const pace_option *a, const pace_option *b) {
+    return a->way == b->way && a->contender->forecast == b->contender->forecast &&
+           a->contender->parts[0]->row->entrant == b->contender->parts[0]->row->entrant &&
+           strcmp(a->contender->parts[0]->shown.size, b->contender->parts[0]->shown.size) == 0;
+}
+
+/* The workloads that, taken alone, call for something else than all of them together. */
+static const char *dissent_of(pace_plan *plan) {
+    const adviser *by = &(adviser){&plan->pool, &plan->terms, plan->main_job};
+    const char *list = "";
+    int count = 0;
+    for (const pace_job_plan *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+        if (job->choice.contender && by->job->choice.contender &&
+            !is_same_deed(&job->choice, &by->job->choice) && count++ < LISTED)
+            list = pace_pool_join(by->pool, list, "; ",
+                                  SAY("for %s, %s", job->name, deed_of(by, &job->choice)));
+    return count == 0 ? ""
+                      : SAY("Taken alone, some workloads call for another choice: %s%s.", list,
+                            count > LISTED ? SAY("; and %d more", count - LISTED) : "");
+}
+
+void pace_plan_advise(pace_plan *plan) {
+    pace_pool *pool = &plan->pool;
+    for (int64_t i = 0; i < plan->job_count; i++)
+        advise(plan, &plan->jobs[i]);
+    const char **out = plan->closing = pace_pool_take(pool, plan->job_count + 4, sizeof(char *));
+    const pace_job_plan *main_job = plan->main_job;
+    for (int64_t i = 0; out && !main_job && i < plan->job_count; i++)
+        *out++ = pace_pool_format(
+            pool, "%s: %s", plan->jobs[i].name,
+            pace_pool_join(pool, plan->jobs[i].recommendation, " ", plan->jobs[i].overturn));
+    if (!out || !main_job)
+        return;
+    const char *paragraphs[] = {
+        plan->job_count == 1
+            ? main_job->recommendation
+            : pace_pool_format(pool, "%s: %s", main_job->name, main_job->recommendation),
+        dissent_of(plan), main_job->overturn};
+    for (size_t i = 0; i < PACE_COUNT(paragraphs); i++)
+        if (*paragraphs[i])
+            *out++ = paragraphs[i];
+}

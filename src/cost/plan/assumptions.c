@@ -1,0 +1,186 @@
+/* What a plan rests on, with each default that the user did not state marked as assumed. */
+#include "base/label.h"
+#include "cost/plan/plan.h"
+
+#include <math.h>
+
+typedef struct plan_facts {
+    bool by_chip, by_cores, listed, by_second, by_minute, undated, spot, unpriced;
+    bool for_sale, usual_life, usual_upkeep, measured_watts, no_watts;
+    bool forecast, estimated, omits_startup, runs_on, peaks, no_peaks;
+} plan_facts;
+
+static void take_facts(plan_facts *has, const pace_candidate *candidate) {
+    if (*candidate->untimed)
+        return;
+    for (const pace_rental *rental = candidate->rentals; rental < candidate->rentals + 2;
+         rental++) {
+        if (!(rental->dollars > 0))
+            continue;
+        has->by_chip |= rental->basis == PACE_BY_CHIP;
+        has->by_cores |= rental->basis == PACE_BY_CORES;
+        has->listed |= rental->basis >= PACE_BY_TIE;
+        has->by_second |= rental->billing.step == 1;
+        has->by_minute |= rental->billing.step == 60;
+        has->undated |= !*rental->origin.date;
+    }
+    const pace_purchase *purchase = &candidate->purchase;
+    const bool for_sale = purchase->owned.price > 0;
+    const bool peak = candidate->needs.host_bytes > 0 || candidate->needs.chip_bytes > 0;
+    has->spot |= candidate->rentals[PACE_ON_SPOT].dollars > 0;
+    has->unpriced |= !(candidate->rentals[PACE_ON_DEMAND].dollars > 0);
+    has->for_sale |= for_sale;
+    has->undated |= for_sale && !*purchase->origin.date;
+    has->usual_life |= for_sale && !purchase->life_stated;
+    has->usual_upkeep |= for_sale && !purchase->upkeep_stated;
+    has->measured_watts |= for_sale && !purchase->watts_stated && purchase->owned.watts > 0;
+    has->no_watts |= for_sale && purchase->owned.watts == 0;
+    has->forecast |= candidate->forecast != NULL;
+    has->estimated |= candidate->shown.time_estimated;
+    has->omits_startup |= candidate->omits_startup;
+    has->runs_on |= candidate->row->workload->to_target &&
+                    candidate->row->total_seconds > 1.05 * candidate->row->seconds.value;
+    has->peaks |= peak;
+    has->no_peaks |= !peak;
+}
+
+#define SAY(...) pace_pool_format(pool, __VA_ARGS__)
+
+static const char *marked(pace_pool *pool, const char *text, bool stated, const char *flag) {
+    return stated ? text : SAY("%s (assumed; %s)", text, flag);
+}
+
+static const char *owning_text(pace_pool *pool, const pace_terms *terms,
+                               const pace_plan_options *options, const plan_facts *has) {
+    const char *text = SAY("An owned machine is busy %s, and draws power only then. Electricity "
+                           "costs %s, at a PUE of %s.",
+                           marked(pool, SAY("%s of the time", pace_percent_text(pool, terms->use)),
+                                  options->use_percent > 0, "--use"),
+                           marked(pool, SAY("$%g a kWh", terms->electricity),
+                                  options->electricity != 0, "--electricity"),
+                           marked(pool, SAY("%g", terms->pue), options->pue > 0, "--pue"));
+    if (has->usual_life)
+        text = SAY(
+            "%s It lasts %s.", text,
+            marked(pool, SAY("%g years", terms->life_years), options->life_years > 0, "--life"));
+    if (has->usual_upkeep)
+        text =
+            SAY("%s Its upkeep is %s.", text,
+                marked(pool, SAY("%s of its price a year", pace_percent_text(pool, terms->upkeep)),
+                       options->upkeep_percent != 0, "--upkeep"));
+    return SAY("%s Interest, tax and resale are left out.", text);
+}
+
+static const char *spot_text(pace_pool *pool, const pace_terms *terms,
+                             const pace_plan_options *options) {
+    if (isnan(terms->interrupt_every))
+        return "Spot is not ranked, since no catalog says how often a machine is taken away. State "
+               "that with --interrupt-every, such as 4h.";
+    return SAY("Each spot machine is taken away every %s on average, at random, and that stops the "
+               "whole run. A checkpoint takes %s, and a restore %s. A machine can always be had "
+               "again at once, and times on spot are means.",
+               pace_seconds_label(terms->interrupt_every).text,
+               marked(pool, SAY("%g s", terms->checkpoint), options->checkpoint, "--checkpoint"),
+               marked(pool, SAY("%g s", terms->restore), options->restore, "--restore"));
+}
+
+static const char *day_text(pace_pool *pool, const pace_terms *terms,
+                            const pace_plan_options *options) {
+    const char *day = SAY(
+        "Runs a day follow each other through a working day of %s.",
+        marked(pool, SAY("%g hours", terms->day / 3600), options->day_hours > 0, "--day-hours"));
+    if (terms->people == 0)
+        return SAY("%s Waiting costs nothing (assumed; --people).", day);
+    return SAY(
+        "%s %s for the whole of each run, at %s.", day,
+        marked(pool, terms->people == 1 ? "One person waits" : SAY("%g people wait", terms->people),
+               options->people > 0, "--people"),
+        marked(pool, SAY("%s an hour each", pace_dollars_label(terms->hourly_cost).text),
+               options->hourly_cost > 0, "--hourly-cost"));
+}
+
+static const char *job_text(pace_pool *pool, const pace_terms *terms) {
+    if (terms->samples > 0)
+        return SAY("A run trains on %s samples at the measured speed, and spends as long outside "
+                   "training as the measured one did.",
+                   pace_count_label(terms->samples * terms->scale).text);
+    if (terms->scale != 1)
+        return SAY("A run takes %g times as long as the measured one, its start-up included.",
+                   terms->scale);
+    return "A run is as long as the measured one; --samples or --scale make it your own job's.";
+}
+
+static const char *memory_text(pace_pool *pool, const pace_terms *terms, const plan_facts *has) {
+    if (!has->peaks)
+        return "No run measured its memory, so none is ruled out for it; --memory and "
+               "--chip-memory "
+               "state a need.";
+    return SAY("A run needs %s on each host and %s on each accelerator%s. A system whose memory is "
+               "unknown is not ruled out.",
+               terms->host_bytes > 0 ? SAY("%s", pace_bytes_label(terms->host_bytes).text)
+                                     : "its measured peak",
+               terms->chip_bytes > 0 ? SAY("%s", pace_bytes_label(terms->chip_bytes).text)
+                                     : "its measured peak",
+               has->no_peaks ? ", where that is known" : "");
+}
+
+static int64_t length_of(const char *const *list) {
+    int64_t length = 0;
+    while (list[length])
+        length++;
+    return length;
+}
+
+void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *options) {
+    pace_pool *pool = &plan->pool;
+    const pace_terms *terms = &plan->terms;
+    plan_facts has = {0};
+    for (int64_t i = 0; i < plan->candidate_count; i++)
+        take_facts(&has, &plan->candidates[i]);
+    const bool limited = terms->deadline > 0 || terms->budget > 0;
+    const pace_statement all[] = {
+        {true, job_text(pool, terms)},
+        {has.runs_on,
+         "A plan takes the time from start to exit, also where the target came sooner."},
+        {has.estimated, "A figure marked ~ is an estimate or a forecast."},
+        {has.omits_startup,
+         "Costs marked + leave out start-up, and so do their times: MLPerf keeps "
+         "it off the clock, though a cloud bills it."},
+        {limited,
+         "The deadline and the budget are for one run, and the budget for its machines only."},
+        {limited && has.forecast, "A forecast is within a limit only if all of its range is."},
+        {has.by_chip, "A system that is matched by chip and count is assumed to be as fast on that "
+                      "instance, whose host and network may differ; --instance names another."},
+        {has.by_cores,
+         "A system that is matched by cores is assumed to be as fast on an instance with "
+         "as many, whatever their kind. Measure there to know; --instance names another."},
+        {has.listed,
+         SAY("Instances are rented whole, each in its cheapest %s, without storage, "
+             "traffic or discounts.",
+             options->regions && *options->regions ? "zone of those asked for"
+                                                   : "zone in the world (assumed; --region)")},
+        {has.by_second, "A catalog's instances are billed by the second, with a minimum of 60."},
+        {has.by_minute, "Lambda's instances are billed by the minute."},
+        {has.undated,
+         "A price is dated by a column \"date\" or by its file's name; some have neither."},
+        {has.unpriced, "An unknown price is not free: such a choice is never ranked."},
+        {has.spot, spot_text(pool, terms, options)},
+        {has.for_sale, owning_text(pool, terms, options, &has)},
+        {has.measured_watts,
+         "Watts marked ~ are the run's measured energy over its time, and may cover only a "
+         "part of the machine."},
+        {has.no_watts, "Where watts are unknown, owning leaves out electricity."},
+        {true, day_text(pool, terms, options)},
+        {true, memory_text(pool, terms, &has)},
+    };
+    const char *const *notes = plan->forecasts.notes, *const *caveats = plan->comparison->caveats;
+    const char **out = plan->assumptions = pace_pool_take(
+        pool, (int64_t)PACE_COUNT(all) + length_of(notes) + length_of(caveats) + 1, sizeof(char *));
+    for (size_t i = 0; out && i < PACE_COUNT(all); i++)
+        if (all[i].holds)
+            *out++ = all[i].text;
+    while (out && *notes)
+        *out++ = *notes++;
+    while (out && *caveats)
+        *out++ = *caveats++;
+}

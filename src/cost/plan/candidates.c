@@ -1,0 +1,296 @@
+/* Each row and each forecast, with its time for the job, what it needs, and its prices. */
+#include "base/label.h"
+#include "cost/plan/plan.h"
+
+#include <math.h>
+#include <strings.h>
+
+/* A system with more chips than this on one "host" is a pod, which comes in any size. */
+enum { MOST_HOST_CHIPS = 16 };
+
+static double number_of(const pace_row *row, const char *path) {
+    const double number = pace_json_number_at(row->runs[0], path);
+    return number > 0 ? number : NAN;
+}
+
+static double hosts_of(const pace_row *row) {
+    return fmax(1, row->hosts);
+}
+
+/* A time as the part that grows with the samples and shrinks with the machines, and the rest. */
+typedef struct split_time {
+    double fixed, training;
+} split_time;
+
+static split_time time_for_samples(const pace_row *row, double total, double samples) {
+    const double measured = number_of(row, "samples");
+    const double rate = isnan(row->samples_per_second) ? measured / total : row->samples_per_second;
+    return (split_time){fmax(0, total - measured / rate), samples / rate};
+}
+
+/* The forecast's range, as multiples of the time that the row's training takes. */
+static pace_range slowing_of(const pace_forecast *forecast) {
+    const double slowing = 1 / (forecast->efficiency * forecast->scale);
+    const double measured = forecast->row->seconds.value;
+    const double training =
+        fabs(1 - slowing) > 1e-6 ? (measured - forecast->seconds) / (1 - slowing) : measured;
+    return (pace_range){slowing, slowing + (forecast->least - forecast->seconds) / training,
+                        slowing + (forecast->most - forecast->seconds) / training};
+}
+
+static pace_range seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
+    const pace_row *row = candidate->row;
+    const pace_forecast *forecast = candidate->forecast;
+    const double total = fmax(row->total_seconds, row->seconds.value);
+    if (terms->samples > 0) {
+        const split_time time = time_for_samples(row, total, terms->samples * terms->scale);
+        const pace_range slowing = forecast ? slowing_of(forecast) : (pace_range){1, 1, 1};
+        return (pace_range){time.fixed + time.training * slowing.value,
+                            time.fixed + time.training * slowing.least,
+                            time.fixed + time.training * slowing.most};
+    }
+    const double beyond = total - row->seconds.value, scale = terms->scale;
+    return forecast
+               ? (pace_range){scale * (beyond + forecast->seconds),
+                              scale * (beyond + forecast->least), scale * (beyond + forecast->most)}
+               : (pace_range){scale * total, scale * total, scale * total};
+}
+
+static void take_time(pace_candidate *candidate, const pace_terms *terms) {
+    static const char *const outcomes[] = {"", "missed the target", "did not finish", "void"};
+    const pace_row *row = candidate->row;
+    candidate->seconds = seconds_of(candidate, terms);
+    candidate->untimed = outcomes[row->outcome];
+    if (!*candidate->untimed && !isfinite(candidate->seconds.most))
+        candidate->untimed = "has no samples a second";
+    if (*candidate->untimed)
+        candidate->seconds = (pace_range){NAN, NAN, NAN};
+    candidate->copies = fmax(1, pace_json_number_at(row->settings, "jobs"));
+    candidate->omits_startup = !*candidate->untimed && isnan(row->total_seconds);
+    candidate->shown.time_estimated |= candidate->forecast || terms->samples > 0;
+}
+
+static double host_peak_of(const pace_row *row) {
+    double peak = NAN;
+    for (int64_t i = 0; i < row->run_count - row->failed; i++)
+        peak = fmax(peak, pace_json_number_at(row->runs[i], "peak_bytes"));
+    return peak * fmax(1, pace_json_number_at(row->settings, "jobs")) / hosts_of(row);
+}
+
+static double chip_peak_of(const pace_row *row) {
+    double peak = NAN;
+    for (int64_t i = 0; i < row->run_count - row->failed; i++) {
+        const json_t *gpus = json_object_get(row->runs[i], "gpus");
+        for (size_t j = 0; j < json_array_size(gpus); j++)
+            peak = fmax(peak, pace_json_number_at(json_array_get(gpus, j), "peak_bytes"));
+    }
+    return peak;
+}
+
+/* A row that measured none, as in a table of times, takes the least of its like. */
+static double peak_of(const pace_row *row, double (*measured)(const pace_row *)) {
+    double least = measured(row);
+    if (!isnan(least) || json_object_get(row->runs[0], "machine"))
+        return least;
+    const pace_workload *workload = row->workload;
+    for (const pace_row *other = workload->rows; other < workload->rows + workload->timed_count;
+         other++)
+        if (hosts_of(other) == hosts_of(row))
+            least = fmin(least, measured(other));
+    return least;
+}
+
+static bool is_processor(const pace_row *row) {
+    const json_t *processor = pace_json_at(row->runs[0], "machine.processor");
+    return row->chips == 0 || json_equal(processor, pace_json_at(row->runs[0], "system.chip")) ||
+           (!processor && pace_json_text_at(row->runs[0], "system.isa"));
+}
+
+/* A cloud's vCPU is a hardware thread, and a run's threads each had a core. */
+static double vcpus_of(const pace_row *row) {
+    const double all = number_of(row, "machine.hardware_threads");
+    const double cores =
+        row->threads > 0 ? row->threads / hosts_of(row) : number_of(row, "machine.usable_cores");
+    const double vcpus = ceil(cores * fmax(1, all / number_of(row, "machine.cores")));
+    return vcpus > all ? all : vcpus;
+}
+
+static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *terms) {
+    const pace_row *row = candidate->row;
+    const pace_forecast *forecast = candidate->forecast;
+    const char *architecture = pace_json_text_at(row->runs[0], "machine.architecture");
+    const bool processor = is_processor(row);
+    pace_needs needs = {.chip = row->chip,
+                        .chips = forecast ? forecast->chips : row->chips_occupied,
+                        .hosts = forecast ? forecast->hosts : row->hosts,
+                        .processor = processor,
+                        .arm = architecture && strcmp(architecture, "aarch64") == 0,
+                        .vcpus = vcpus_of(row),
+                        .host_bytes =
+                            terms->host_bytes > 0 ? terms->host_bytes : peak_of(row, host_peak_of),
+                        .chip_bytes = processor               ? NAN
+                                      : terms->chip_bytes > 0 ? terms->chip_bytes
+                                                              : peak_of(row, chip_peak_of)};
+    needs.machines = ceil(needs.hosts > 0 ? needs.hosts : forecast ? forecast->scale : 1);
+    return needs;
+}
+
+/* How many times the measured system a candidate is, in whole hosts. */
+static double multiple_of(const pace_candidate *candidate) {
+    const pace_row *row = candidate->row;
+    if (!candidate->forecast)
+        return 1;
+    const double by_chips = candidate->forecast->chips / row->chips_occupied;
+    const double multiple = isfinite(by_chips) ? by_chips : candidate->forecast->scale;
+    return row->hosts > 0 && !(row->chips_occupied > MOST_HOST_CHIPS * row->hosts)
+               ? ceil(multiple * row->hosts - 1e-9) / row->hosts
+               : multiple;
+}
+
+static pace_system_key key_of(const pace_row *row) {
+    return (pace_system_key){row->system, row->submitter, row->chip, row->chips_occupied};
+}
+
+static double stated(const pace_plan *plan, const pace_row *row, pace_amount amount) {
+    const pace_price *price = pace_prices_find(&plan->prices, key_of(row), amount);
+    return price ? price->amounts[amount] : NAN;
+}
+
+/* Of the system itself. It held its own peak, so its record counts only against a stated need. */
+static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate) {
+    const pace_row *row = candidate->row;
+    const json_t *chip = json_array_get(pace_json_at(row->runs[0], "machine.accelerators"), 0);
+    double host_bytes = PACE_GIB * stated(plan, row, PACE_MEMORY_GIB);
+    double chip_bytes = PACE_GIB * stated(plan, row, PACE_CHIP_MEMORY_GIB);
+    if (isnan(host_bytes) && plan->terms.host_bytes > 0)
+        host_bytes = number_of(row, "machine.memory_bytes");
+    if (isnan(chip_bytes) && plan->terms.chip_bytes > 0)
+        chip_bytes = pace_json_number_at(chip, "memory_bytes");
+    return pace_memory_shortage(&candidate->needs, host_bytes, chip_bytes, &plan->pool);
+}
+
+static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate, bool spot) {
+    pace_rental rental = pace_rental_unknown("");
+    pace_system_key key = key_of(candidate->row);
+    key.chips = candidate->needs.chips;
+    const pace_price *price = pace_prices_rate(&plan->prices, key, spot, &rental.dollars);
+    if (candidate->forecast && !(price && price->chips > 0)) { /* no row is for this very size */
+        price = pace_prices_rate(&plan->prices, key_of(candidate->row), spot, &rental.dollars);
+        rental.dollars *= multiple_of(candidate);
+    }
+    if (!price)
+        return pace_rental_unknown("");
+    rental.basis = PACE_BY_TABLE;
+    rental.subject = price->system;
+    rental.instance = price->instance;
+    rental.origin = price->origin;
+    return rental;
+}
+
+static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidate) {
+    const pace_row *row = candidate->row;
+    const char *ended = pace_pool_printable(&plan->pool, pace_json_text_at(row->runs[0], "ended"));
+    pace_rental rental = pace_rental_unknown("");
+    rental.basis = PACE_BY_RESULT;
+    rental.dollars = row->dollars_per_hour * multiple_of(candidate);
+    rental.subject = row->system;
+    rental.origin.source = "the result";
+    rental.origin.date = pace_pool_format(&plan->pool, "%.*s", (int)strcspn(ended, "T"), ended);
+    return rental;
+}
+
+/* What the user said of a system goes before what its result says, and that before a match. */
+static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, bool spot) {
+    const pace_offers *offers = &plan->prices.offers;
+    const pace_row *row = candidate->row;
+    const pace_price *tie = pace_prices_find(&plan->prices, key_of(row), PACE_TIE);
+    const char *type = tie ? tie->instance : NULL;
+    if (!type && strcasecmp(row->system, row->chip) != 0 && pace_offers_have(offers, row->system))
+        type = row->system;
+    pace_rental own =
+        tie && !tie->file ? pace_rental_unknown("") : table_rental(plan, candidate, spot);
+    const pace_rental listed = pace_rental_find(offers, &candidate->needs, type, spot, &plan->pool);
+    if (!own.basis && !spot && row->dollars_per_hour > 0 && !(type && listed.basis))
+        own = result_rental(plan, candidate);
+    if (!own.basis) {
+        const pace_basis on_demand = candidate->rentals[PACE_ON_DEMAND].basis;
+        const bool other_machine =
+            !type && (on_demand == PACE_BY_TABLE || on_demand == PACE_BY_RESULT);
+        return other_machine ? pace_rental_unknown("") : listed;
+    }
+    own.machines = type && listed.basis ? listed.machines : candidate->needs.machines;
+    own.shortage = own_shortage(plan, candidate);
+    if (type && !*own.shortage)
+        own.shortage = listed.shortage;
+    return own;
+}
+
+static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidate) {
+    const pace_row *row = candidate->row;
+    const pace_terms *terms = &plan->terms;
+    const pace_price *sale = pace_prices_find(&plan->prices, key_of(row), PACE_PURCHASE_PRICE);
+    const double multiple = multiple_of(candidate), price = stated(plan, row, PACE_PURCHASE_PRICE);
+    const double years = stated(plan, row, PACE_LIFE_YEARS), watts = stated(plan, row, PACE_WATTS);
+    const double upkeep = stated(plan, row, PACE_YEARLY_UPKEEP);
+    const double measured_watts =
+        fmax(0, row->joules * candidate->copies / fmax(row->total_seconds, row->seconds.value));
+    return (pace_purchase){
+        .owned = {.price = multiple * price,
+                  .years = isnan(years) ? terms->life_years : years,
+                  .upkeep = multiple * (isnan(upkeep) ? terms->upkeep * price : upkeep),
+                  .watts = multiple * (isnan(watts) ? measured_watts : watts),
+                  .pue = terms->pue,
+                  .electricity = terms->electricity},
+        .subject = sale ? sale->system : "",
+        .origin = sale ? sale->origin : (pace_origin){"", "", ""},
+        .life_stated = !isnan(years),
+        .upkeep_stated = !isnan(upkeep),
+        .watts_stated = !isnan(watts),
+        .shortage = own_shortage(plan, candidate)};
+}
+
+static void name_forecast(pace_row *shown, const pace_forecast *forecast, pace_pool *pool) {
+    const char *size =
+        pace_pool_format(pool, "%s %s", pace_count_label(forecast->size).text, forecast->unit);
+    shown->label =
+        pace_pool_format(pool, "%s, %s forecast for %s", forecast->family,
+                         strcmp(forecast->method, "fit") == 0 ? "fitted" : "network", size);
+    shown->size =
+        *shown->chip && forecast->chips > 0
+            ? pace_pool_format(pool, "%s × %s", pace_count_label(forecast->chips).text, shown->chip)
+            : size;
+    shown->chips = shown->chips_occupied = forecast->chips;
+    shown->hosts = forecast->hosts;
+}
+
+static void add_candidate(pace_plan *plan, const pace_row *row, const pace_forecast *forecast) {
+    pace_candidate *candidate = &plan->candidates[plan->candidate_count++];
+    *candidate = (pace_candidate){.row = row, .forecast = forecast, .shown = *row};
+    if (forecast)
+        name_forecast(&candidate->shown, forecast, &plan->pool);
+    take_time(candidate, &plan->terms);
+    candidate->needs = needs_of(candidate, &plan->terms);
+    candidate->purchase = purchase_of(plan, candidate);
+    for (int spot = 0; spot < 2; spot++)
+        candidate->rentals[spot] = rental_of(plan, candidate, spot);
+    pace_rental *on_demand = &candidate->rentals[PACE_ON_DEMAND];
+    if (!on_demand->basis)
+        on_demand->shortage = candidate->purchase.shortage;
+}
+
+void pace_plan_list_candidates(pace_plan *plan) {
+    const pace_comparison *comparison = plan->comparison;
+    const pace_forecasts *forecasts = &plan->forecasts;
+    plan->candidates = pace_pool_take(&plan->pool, comparison->row_count + forecasts->count,
+                                      sizeof(pace_candidate));
+    for (int64_t i = 0; plan->candidates && i < comparison->workload_count; i++) {
+        const pace_workload *workload = &comparison->workloads[i];
+        if (workload->ceiling)
+            continue;
+        for (int64_t j = 0; j < workload->row_count; j++)
+            add_candidate(plan, &workload->rows[j], NULL);
+        for (int64_t j = 0; j < forecasts->count; j++)
+            if (forecasts->items[j].row->workload == workload)
+                add_candidate(plan, forecasts->items[j].row, &forecasts->items[j]);
+    }
+}

@@ -1,0 +1,195 @@
+/* What each option costs, and which is the best. */
+#include "cost/plan/plan.h"
+
+#include <math.h>
+
+const char *pace_subject_of(const pace_candidate *candidate, pace_input input) {
+    switch (input) {
+    case PACE_INPUT_PRICE:
+        return candidate->rentals[PACE_ON_DEMAND].subject;
+    case PACE_INPUT_SPOT_PRICE:
+        return candidate->rentals[PACE_ON_SPOT].subject;
+    case PACE_INPUT_PURCHASE_PRICE:
+    case PACE_INPUT_WATTS:
+        return candidate->purchase.subject;
+    case PACE_INPUT_TIME:
+        return candidate->forecast ? candidate->shown.label : candidate->row->label;
+    default:
+        return "";
+    }
+}
+
+typedef struct costing {
+    const pace_candidate *candidate;
+    const pace_terms *terms;
+    const pace_nudge *nudge;
+} costing;
+
+static double nudged(const costing *of, pace_input input, double value) {
+    const bool applies = of->nudge && of->nudge->input == input &&
+                         strcmp(of->nudge->subject, pace_subject_of(of->candidate, input)) == 0;
+    return applies ? value * of->nudge->factor : value;
+}
+
+static pace_ownership ownership_of(const costing *of) {
+    const pace_purchase *purchase = &of->candidate->purchase;
+    pace_ownership owned = purchase->owned;
+    owned.price = nudged(of, PACE_INPUT_PURCHASE_PRICE, owned.price);
+    owned.years = nudged(of, PACE_INPUT_LIFE, owned.years);
+    owned.upkeep = nudged(of, PACE_INPUT_UPKEEP, owned.upkeep);
+    if (!purchase->upkeep_stated) /* it is a share of the price */
+        owned.upkeep = nudged(of, PACE_INPUT_PURCHASE_PRICE, owned.upkeep);
+    owned.watts = nudged(of, PACE_INPUT_WATTS, owned.watts);
+    owned.pue = nudged(of, PACE_INPUT_PUE, owned.pue);
+    owned.electricity = nudged(of, PACE_INPUT_ELECTRICITY, owned.electricity);
+    return owned;
+}
+
+static double seconds_for(const costing *of, pace_way way, double work) {
+    work = nudged(of, PACE_INPUT_TIME, work);
+    if (way != PACE_ON_SPOT)
+        return work;
+    const pace_rental *rental = &of->candidate->rentals[way];
+    const pace_spot spot = {nudged(of, PACE_INPUT_INTERRUPT_EVERY, of->terms->interrupt_every) /
+                                rental->machines,
+                            nudged(of, PACE_INPUT_CHECKPOINT, of->terms->checkpoint),
+                            nudged(of, PACE_INPUT_RESTORE, of->terms->restore)};
+    const double seconds = rental->dollars > 0 ? pace_spot_seconds(spot, work) : NAN;
+    return seconds < 1e15 ? seconds : NAN;
+}
+
+static double dollars_for(const costing *of, pace_way way, double seconds) {
+    double rate = NAN;
+    if (way == PACE_OWNED) {
+        rate = pace_owned_rate(ownership_of(of), nudged(of, PACE_INPUT_USE, of->terms->use));
+    } else {
+        const pace_rental *rental = &of->candidate->rentals[way];
+        rate = nudged(of, way == PACE_ON_SPOT ? PACE_INPUT_SPOT_PRICE : PACE_INPUT_PRICE,
+                      rental->dollars);
+        seconds = pace_billed_seconds(rental->billing, seconds);
+    }
+    return rate * seconds / 3600 / of->candidate->copies;
+}
+
+static void add_to(pace_range *sum, pace_range part) {
+    *sum = (pace_range){sum->value + part.value, sum->least + part.least, sum->most + part.most};
+}
+
+/* A forecast is within a limit only if all of its range is. */
+static pace_standing standing_of(const pace_option *option, const costing *of, bool lacks_memory) {
+    const double slack = 1 + 1e-12; /* for rounding, where a limit is met exactly */
+    if (isnan(option->seconds.value))
+        return PACE_UNTIMED;
+    if (lacks_memory)
+        return PACE_SHORT_OF_MEMORY;
+    if (option->longest > slack * nudged(of, PACE_INPUT_DEADLINE, of->terms->deadline))
+        return PACE_LATE;
+    if (!isfinite(option->total))
+        return PACE_UNPRICED;
+    return option->dearest > slack * nudged(of, PACE_INPUT_BUDGET, of->terms->budget)
+               ? PACE_OVER_BUDGET
+               : PACE_OPEN;
+}
+
+pace_option pace_option_of(const pace_contender *contender, pace_way way, const pace_terms *terms,
+                           const pace_nudge *nudge) {
+    pace_option option = {.contender = contender, .way = way};
+    costing of = {.candidate = contender->parts[0], .terms = terms, .nudge = nudge};
+    double seconds_a_run = 0;
+    bool lacks_memory = false;
+    for (int64_t i = 0; i < contender->part_count; i++) {
+        const pace_candidate *part = of.candidate = contender->parts[i];
+        const pace_range work = *contender->untimed ? (pace_range){NAN, NAN, NAN} : part->seconds;
+        const pace_range seconds = {seconds_for(&of, way, work.value),
+                                    seconds_for(&of, way, work.least),
+                                    seconds_for(&of, way, work.most)};
+        const pace_range dollars = {dollars_for(&of, way, seconds.value),
+                                    dollars_for(&of, way, seconds.least),
+                                    dollars_for(&of, way, seconds.most)};
+        add_to(&option.seconds, seconds);
+        add_to(&option.dollars, dollars);
+        option.longest = fmax(option.longest, isnan(seconds.most) ? INFINITY : seconds.most);
+        option.dearest = fmax(option.dearest, isnan(dollars.most) ? INFINITY : dollars.most);
+        seconds_a_run += seconds.value / part->copies;
+        lacks_memory |= *pace_shortage_of(part, way) != '\0';
+    }
+    option.runs_a_day = terms->day / seconds_a_run;
+    option.waiting = terms->people * nudged(&of, PACE_INPUT_HOURLY_COST, terms->hourly_cost) *
+                     seconds_a_run / 3600;
+    option.total = option.dollars.value + option.waiting;
+    option.standing = standing_of(&option, &of, lacks_memory);
+    return option;
+}
+
+/* Of two that are alike, the one that came first stays. */
+static void keep_better(pace_option *best, const pace_option *option, bool by_speed) {
+    const double cheaper = best->total - option->total;
+    const double faster = best->seconds.value - option->seconds.value;
+    const double first = by_speed ? faster : cheaper, second = by_speed ? cheaper : faster;
+    if (option->standing == PACE_OPEN &&
+        (!best->contender || first > 0 || (first == 0 && second > 0)))
+        *best = *option;
+}
+
+const pace_option *pace_contender_best(const pace_contender *contender) {
+    const pace_option *best = contender->options;
+    for (const pace_option *option = best + 1; option < contender->options + PACE_WAYS; option++)
+        if (isfinite(option->total) &&
+            (isnan(best->total) || option->standing < best->standing ||
+             (option->standing == best->standing && option->total < best->total)))
+            best = option;
+    return best;
+}
+
+static bool is_touched(const pace_contender *contender, const pace_nudge *nudge) {
+    for (int64_t i = 0; i < contender->part_count; i++)
+        if (strcmp(nudge->subject, pace_subject_of(contender->parts[i], nudge->input)) == 0)
+            return true;
+    return false;
+}
+
+pace_option pace_job_choice(const pace_job_plan *job, const pace_terms *terms,
+                            const pace_nudge *nudge) {
+    pace_option best = {0};
+    for (int64_t i = 0; i < job->contender_count; i++) {
+        const pace_contender *contender = &job->contenders[i];
+        const bool touched = is_touched(contender, nudge);
+        for (pace_way way = 0; way < PACE_WAYS; way++) {
+            const pace_option option =
+                touched ? pace_option_of(contender, way, terms, nudge) : contender->options[way];
+            keep_better(&best, &option, pace_terms_want_speed(terms));
+        }
+    }
+    return best;
+}
+
+/* An owned run costs a part that use divides, and a part that it does not. */
+static double break_even_use(const pace_contender *contender, const pace_option *rental) {
+    const pace_option *owned = &contender->options[PACE_OWNED];
+    if (!rental->contender || owned->standing > PACE_OVER_BUDGET)
+        return NAN;
+    double fixed = 0, saved = rental->total - owned->waiting;
+    for (int64_t i = 0; i < contender->part_count; i++) {
+        const pace_candidate *part = contender->parts[i];
+        const double hours = part->seconds.value / 3600 / part->copies;
+        fixed += hours * pace_owned_fixed_rate(part->purchase.owned);
+        saved -= hours * pace_owned_power_rate(part->purchase.owned);
+    }
+    return saved > 0 ? fixed / saved : INFINITY;
+}
+
+void pace_job_decide(pace_job_plan *job, const pace_terms *terms) {
+    for (int64_t i = 0; i < job->contender_count; i++) {
+        for (pace_way way = 0; way < PACE_WAYS; way++) {
+            pace_option *option = &job->contenders[i].options[way];
+            *option = pace_option_of(&job->contenders[i], way, terms, NULL);
+            keep_better(&job->cheapest, option, false);
+            keep_better(&job->fastest, option, true);
+            if (way != PACE_OWNED)
+                keep_better(&job->best_rental, option, false);
+        }
+    }
+    job->choice = pace_terms_want_speed(terms) ? job->fastest : job->cheapest;
+    for (int64_t i = 0; i < job->contender_count; i++)
+        job->contenders[i].break_even_use = break_even_use(&job->contenders[i], &job->best_rental);
+}

@@ -1,0 +1,173 @@
+#include "cost/rental.h"
+
+#include "base/label.h"
+#include "cost/chips.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { USUAL_HOST_CHIPS = 8, MOST_HOST_CHIPS = 16, LEAST_POD_CHIPS = 256 };
+
+pace_rental pace_rental_unknown(const char *why) {
+    return (pace_rental){.dollars = NAN,
+                         .machines = NAN,
+                         .instance = "",
+                         .subject = "",
+                         .origin = {"", "", ""},
+                         .remark = why,
+                         .shortage = ""};
+}
+
+static bool is_named(const char *name, const char *text, const char *end) {
+    return strlen(name) == (size_t)(end - text) && strncasecmp(name, text, strlen(name)) == 0;
+}
+
+static bool is_of_type(const pace_offer *offer, const char *type) {
+    const char *plus = strchr(type, '+'), *colon = strrchr(type, ':');
+    const char *end = type + strlen(type), *accelerator = plus ? plus + 1 : type;
+    if (offer->kind < PACE_ATTACHED && is_named(offer->instance, type, end))
+        return true;
+    if (plus ? !is_named(offer->instance, type, plus) : offer->kind == PACE_ATTACHED_ODD)
+        return false;
+    double chips = 1;
+    if (colon && (colon < accelerator || !pace_number_parse(pace_cell_of(colon + 1), '.', &chips)))
+        return false;
+    return offer->chips == chips && is_named(offer->accelerator, accelerator, colon ? colon : end);
+}
+
+bool pace_offers_have(const pace_offers *offers, const char *type) {
+    for (int64_t i = 0; i < offers->count; i++)
+        if (is_of_type(&offers->items[i], type))
+            return true;
+    return false;
+}
+
+/* How many of the run's chips share a host, or for TPUs a slice. */
+static double together(const pace_offer *offer, const pace_needs *needs) {
+    if (offer->kind == PACE_SLICE)
+        return needs->chips;
+    return needs->hosts > 0 ? fmin(needs->chips / needs->hosts, MOST_HOST_CHIPS)
+                            : fmin(needs->chips, USUAL_HOST_CHIPS);
+}
+
+/* Eight hosts with a GPU each are not one with eight, and two halves of a GPU are not a whole. */
+static bool has_the_chips(const pace_offer *offer, const pace_needs *needs) {
+    if (offer->kind == PACE_ATTACHED_ODD || !(offer->chips > 0 && needs->chips > 0))
+        return false;
+    const double least = offer->kind == PACE_SLICE ? fmin(needs->chips, LEAST_POD_CHIPS)
+                                                   : together(offer, needs) / 2;
+    return offer->chips >= fmax(least, fmin(1, needs->chips)) &&
+           pace_chip_is(needs->chip, offer->accelerator) &&
+           !(offer->chip_bytes < 0.9 * PACE_GIB * pace_chip_gib(needs->chip)) &&
+           !(strcasestr(needs->chip, "sxm") && strcasestr(offer->instance, "pcie"));
+}
+
+static bool has_the_cores(const pace_offer *offer, const pace_needs *needs) {
+    return offer->chips == 0 && !offer->shared_cores && offer->arm == needs->arm &&
+           offer->vcpus >= needs->vcpus;
+}
+
+typedef struct fitting {
+    const pace_offer *offer;
+    double instances, dollars;
+    double kept_together; /* chips, as far as the run had them so */
+    double host_bytes;    /* for each of the run's hosts */
+    bool roomy;
+} fitting;
+
+static fitting fit(const pace_offer *offer, const pace_needs *needs, bool tied, bool spot) {
+    const bool by_chips = !needs->processor && offer->chips > 0 && needs->chips > 0;
+    fitting fitted = {offer,
+                      ceil(by_chips ? needs->chips / fmax(1, offer->chips) : needs->machines)};
+    fitted.dollars = fitted.instances * offer->dollars[spot];
+    fitted.kept_together = by_chips && !tied ? fmin(offer->chips, together(offer, needs)) : 0;
+    fitted.host_bytes = offer->host_bytes * fitted.instances / needs->machines;
+    fitted.roomy =
+        !(fitted.host_bytes < needs->host_bytes || offer->chip_bytes < needs->chip_bytes);
+    return fitted;
+}
+
+static bool is_better(const fitting *a, const fitting *b) {
+    if (a->kept_together != b->kept_together)
+        return a->kept_together > b->kept_together;
+    if (!isnan(a->dollars) != !isnan(b->dollars))
+        return !isnan(a->dollars);
+    if (a->roomy != b->roomy)
+        return a->roomy;
+    if (!a->roomy && a->host_bytes > b->host_bytes) /* the one that comes nearest */
+        return true;
+    if (!a->roomy && a->host_bytes < b->host_bytes)
+        return false;
+    return a->dollars < b->dollars || (a->dollars == b->dollars && a->instances < b->instances);
+}
+
+const char *pace_memory_shortage(const pace_needs *needs, double host_bytes, double chip_bytes,
+                                 pace_pool *pool) {
+    const bool of_chip = chip_bytes < needs->chip_bytes;
+    if (!of_chip && !(host_bytes < needs->host_bytes))
+        return "";
+    return pace_pool_format(pool, "%s of %s memory, and the run needs %s",
+                            pace_bytes_label(of_chip ? chip_bytes : host_bytes).text,
+                            of_chip ? "accelerator" : "host",
+                            pace_bytes_label(of_chip ? needs->chip_bytes : needs->host_bytes).text);
+}
+
+static const char *name_of(const pace_offer *offer, pace_pool *pool) {
+    if (offer->kind < PACE_ATTACHED)
+        return offer->instance;
+    return pace_pool_join(
+        pool, offer->instance, "+",
+        pace_pool_format(pool, "%s:%s", offer->accelerator, pace_count_label(offer->chips).text));
+}
+
+static const char *remark_on(const fitting *fitted, const pace_needs *needs, pace_pool *pool) {
+    const pace_offer *offer = fitted->offer;
+    const double chips = fitted->instances * offer->chips;
+    if (isnan(fitted->dollars))
+        return offer->lacks_host ? "the catalog has no price for its host"
+                                 : "listed without a price";
+    if (needs->processor)
+        return "";
+    if (*needs->chip && !pace_chip_is(needs->chip, offer->accelerator))
+        return pace_pool_format(pool, "it has %s, not the chip that was measured",
+                                *offer->accelerator ? offer->accelerator : "no accelerator");
+    if (chips > needs->chips && needs->chips > 0)
+        return pace_pool_format(pool, "pays for %s chips to use %s", pace_count_label(chips).text,
+                                pace_count_label(needs->chips).text);
+    if (offer->kind != PACE_SLICE && offer->chips > 0 && fitted->instances > needs->hosts)
+        return "on more hosts than were measured";
+    return "";
+}
+
+pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
+                             bool spot, pace_pool *pool) {
+    fitting best = {0};
+    for (int64_t i = 0; i < offers->count; i++) {
+        const pace_offer *offer = &offers->items[i];
+        if (!(type               ? is_of_type(offer, type)
+              : needs->processor ? has_the_cores(offer, needs)
+                                 : has_the_chips(offer, needs)))
+            continue;
+        const fitting fitted = fit(offer, needs, type != NULL, spot);
+        if (!best.offer || is_better(&fitted, &best))
+            best = fitted;
+    }
+    if (!best.offer)
+        return pace_rental_unknown(type ? pace_pool_format(pool, "no catalog lists %s", type)
+                                   : offers->count > 0 ? "no instance matches; --instance names one"
+                                                       : "");
+    const char *name = name_of(best.offer, pool);
+    return (pace_rental){
+        .basis = type               ? PACE_BY_TIE
+                 : needs->processor ? PACE_BY_CORES
+                                    : PACE_BY_CHIP,
+        .dollars = best.dollars,
+        .machines = best.instances,
+        .instance = name,
+        .subject = name,
+        .billing = best.offer->billing,
+        .origin = best.offer->origin,
+        .remark = remark_on(&best, needs, pool),
+        .shortage = pace_memory_shortage(needs, best.host_bytes, best.offer->chip_bytes, pool)};
+}

@@ -1,0 +1,58 @@
+/* What a system would be rented as, and for how much.
+ *
+ * A number that is not known is NaN, and such text is empty. */
+#ifndef PACE_COST_RENTAL_H
+#define PACE_COST_RENTAL_H
+
+#include "cost/prices.h"
+
+/* What a run asks of the machines. */
+typedef struct pace_needs {
+    const char *chip;
+    double chips, hosts;
+    double machines;               /* the hosts, or where those are unknown the likeliest number */
+    bool processor, arm;           /* whether no accelerator did the work; and on what */
+    double vcpus;                  /* on each host */
+    double host_bytes, chip_bytes; /* the peak on each */
+} pace_needs;
+
+typedef enum pace_basis {
+    PACE_BY_NOTHING,
+    PACE_BY_TABLE,
+    PACE_BY_RESULT, /* the price that the result carries */
+    PACE_BY_TIE,    /* the user named the instance type */
+    PACE_BY_CHIP,   /* this and the next are assumptions */
+    PACE_BY_CORES,
+} pace_basis;
+
+typedef struct pace_rental {
+    pace_basis basis;
+    double dollars;       /* an hour, for all of it */
+    double machines;      /* that can each be interrupted */
+    const char *instance; /* "p3.16xlarge", "n1-standard-8+V100:1" */
+    const char *subject;  /* whose price it is; rentals that share a price share this */
+    pace_billing billing;
+    pace_origin origin;
+    const char *remark;   /* how it differs from what was measured, or why it has no price */
+    const char *shortage; /* of memory, which rules it out */
+} pace_rental;
+
+pace_rental pace_rental_unknown(const char *why);
+
+static inline bool pace_rental_is_assumed(const pace_rental *rental) {
+    return rental->basis >= PACE_BY_CHIP && rental->dollars > 0;
+}
+
+/* Whether a catalog has `type`: an instance type, "V100:8" or "n1-highmem-8+V100:1". */
+bool pace_offers_have(const pace_offers *offers, const char *type);
+
+/* The cheapest whole instances that can do the run, of `type` unless that is NULL. Where all
+ * lack memory or a price, it is one of those. */
+pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
+                             bool spot, pace_pool *pool);
+
+/* Why hosts and accelerators with this much memory each cannot do the run; empty if they can. */
+const char *pace_memory_shortage(const pace_needs *needs, double host_bytes, double chip_bytes,
+                                 pace_pool *pool);
+
+#endif

@@ -1,0 +1,196 @@
+/* The charts of dollars: cost against time, and rent against buy. */
+#include "base/label.h"
+#include "report/page/plot.h"
+
+#include <math.h>
+
+enum { CURVE_POINTS = 64, MOST_CURVES = 12 };
+
+static void add_to_caption(const pace_page *page, pace_plot *plot, bool holds, const char *text) {
+    if (holds)
+        plot->caption = pace_pool_join(page->pool, plot->caption, " ", text);
+}
+
+static void add_cost(const pace_page *page, pace_plot *plot, const pace_cost_point *point) {
+    const char *tip = pace_pool_format(
+        page->pool, "%s%s, %s", point->row->time_estimated ? "~" : "",
+        pace_seconds_label(point->at.x).text, pace_dollars_label(point->at.y).text);
+    if (point->most.x > point->least.x)
+        pace_plot_add_line(page, plot, "range", point->least, point->most);
+    pace_xy *at = pace_plot_add(
+        page, plot, (pace_trace){.count = 1, .row = point->row, .tip = tip, .aside = point->aside});
+    if (at)
+        *at = point->at;
+}
+
+/* One that is far off would squeeze the points into a corner. */
+static void add_limits(const pace_page *page, pace_plot *plot, pace_xy limits, pace_xy least,
+                       pace_xy most) {
+    const bool deadline = limits.x > least.x / 3 && limits.x < 3 * most.x;
+    const bool budget = limits.y > least.y / 3 && limits.y < 3 * most.y;
+    const pace_xy from = {plot->x.logarithmic ? least.x : 0, plot->y.logarithmic ? least.y : 0};
+    if (deadline)
+        pace_plot_add_line(page, plot, "ideal", (pace_xy){limits.x, from.y},
+                           (pace_xy){limits.x, most.y});
+    if (budget)
+        pace_plot_add_line(page, plot, "ideal", (pace_xy){from.x, limits.y},
+                           (pace_xy){most.x, limits.y});
+    add_to_caption(page, plot, deadline, "The upright dashed line is the deadline.");
+    add_to_caption(page, plot, budget, "The level dashed line is the budget.");
+}
+
+void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64_t count,
+                     pace_xy limits) {
+    pace_plot plot = {
+        "Cost against time",
+        "The line is the frontier: no system is both faster and cheaper than one on it.",
+        {"time", PACE_SECONDS},
+        {"cost of a run", PACE_DOLLARS}};
+    pace_xy *frontier = pace_pool_take(page->pool, 2 * count, sizeof *frontier);
+    if (!pace_plot_start(page, &plot, count) || !frontier)
+        return;
+    pace_xy least = {INFINITY, INFINITY}, most = {0, 0};
+    int64_t corners = 0, priced = 0;
+    bool omits_startup = false, ranges = false;
+    for (int64_t i = 0; i < count; i++) {
+        const pace_xy at = points[i].at;
+        if (!(at.y > 0))
+            continue;
+        add_cost(page, &plot, &points[i]);
+        priced++;
+        omits_startup |= points[i].omits_startup;
+        ranges |= points[i].most.x > points[i].least.x;
+        if (at.y < least.y && corners > 0)
+            frontier[corners++] = (pace_xy){at.x, least.y};
+        if (at.y < least.y)
+            frontier[corners++] = at;
+        least = (pace_xy){fmin(least.x, at.x), fmin(least.y, at.y)};
+        most = (pace_xy){fmax(most.x, at.x), fmax(most.y, at.y)};
+    }
+    if (priced < (page->plan ? 1 : 2))
+        return;
+    add_to_caption(page, &plot, page->plan,
+                   "Each system is shown in its best way, without the waiting.");
+    add_to_caption(page, &plot, ranges, "A hollow point on a band is a forecast with its range.");
+    add_to_caption(page, &plot, priced < count,
+                   page->plan ? "Systems without a price or enough memory are not shown."
+                              : "Systems without a price are not shown.");
+    add_to_caption(page, &plot, omits_startup, "Costs leave out start-up.");
+    frontier[corners] = (pace_xy){most.x, least.y};
+    plot.series[plot.series_count++] = (pace_trace){frontier, corners + 1, "frontier"};
+    plot.x.logarithmic = most.x > 20 * least.x;
+    plot.y.logarithmic = most.y > 20 * least.y;
+    add_limits(page, &plot, limits, least, most);
+    pace_plot_draw(page, &plot);
+}
+
+static const char *way_of(const pace_option *option) {
+    static const char *const names[] = {"on demand", "on spot", "owned"};
+    return names[option->way];
+}
+
+static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
+    const pace_terms *terms = &page->plan->terms;
+    pace_cost_point *points = pace_pool_take(page->pool, job->contender_count, sizeof *points);
+    int64_t count = 0;
+    for (int64_t i = 0; points && i < job->contender_count && !*job->contenders[i].untimed; i++) {
+        const pace_contender *contender = &job->contenders[i];
+        const pace_option *best =
+            contender == job->choice.contender ? &job->choice : pace_contender_best(contender);
+        const pace_range seconds = best->seconds, dollars = best->dollars;
+        const bool shown = best->standing < PACE_SHORT_OF_MEMORY && isfinite(dollars.most);
+        int64_t place = count++; /* spot may have changed the order */
+        for (; place > 0 && points[place - 1].at.x > seconds.value; place--)
+            points[place] = points[place - 1];
+        points[place] = (pace_cost_point){contender->shown,
+                                          way_of(best),
+                                          {seconds.value, shown ? dollars.value : NAN},
+                                          {seconds.least, dollars.least},
+                                          {seconds.most, dollars.most},
+                                          contender->omits_startup};
+    }
+    pace_costs_draw(page, points, count,
+                    job->workload ? (pace_xy){terms->deadline, terms->budget}
+                                  : (pace_xy){NAN, NAN});
+}
+
+/* The cost of a run on an owned machine, from the share `first` of use on. Gives its greatest. */
+static double add_owned(const pace_page *page, pace_plot *plot, const pace_contender *contender,
+                        double first) {
+    const double use = contender->break_even_use;
+    const char *aside = isnan(use) ? "owned"
+                        : use > 1  ? "owned: never pays off"
+                                   : pace_pool_format(page->pool, "owned: pays off above %s",
+                                                      pace_percent_text(page->pool, use));
+    pace_xy *curve = pace_plot_add(
+        page, plot, (pace_trace){NULL, CURVE_POINTS, "curve", contender->shown, aside, aside});
+    pace_terms terms = page->plan->terms;
+    for (int i = 0; curve && i < CURVE_POINTS; i++) {
+        terms.use = pow(first, 1 - (double)i / (CURVE_POINTS - 1));
+        curve[i] =
+            (pace_xy){100 * terms.use, pace_option_of(contender, PACE_OWNED, &terms, NULL).total};
+    }
+    return curve ? curve->y : NAN;
+}
+
+static bool can_be_owned(const pace_contender *contender) {
+    return contender->options[PACE_OWNED].standing <= PACE_OVER_BUDGET;
+}
+
+static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *rental) {
+    pace_row *row = pace_pool_take(page->pool, 1, sizeof *row);
+    if (!row)
+        return;
+    *row = *rental->contender->shown;
+    row->label = pace_pool_format(page->pool, "renting %s", row->label);
+    pace_xy *ends = pace_plot_add(
+        page, plot, (pace_trace){NULL, 2, "curve", row, way_of(rental), way_of(rental)});
+    for (int i = 0; ends && i < 2; i++)
+        ends[i] = (pace_xy){100 * i, rental->total};
+}
+
+static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *job) {
+    const pace_terms *terms = &page->plan->terms;
+    const pace_option *rental = &job->best_rental;
+    pace_plot plot = {"Rent against buy",
+                      "The more an owned machine is used, the less each run costs.",
+                      {"share of its life that an owned machine is busy", PACE_PERCENT},
+                      {terms->people > 0 ? "cost of a run, with the waiting" : "cost of a run",
+                       PACE_DOLLARS, true}};
+    if (!pace_plot_start(page, &plot, MOST_CURVES))
+        return;
+    double first = fmin(0.1, terms->use), least = rental->contender ? rental->total : INFINITY,
+           most = 0;
+    int64_t owned = 0;
+    for (int64_t i = 0; i < job->contender_count; i++)
+        first = fmin(first, fmax(0.01, job->contenders[i].break_even_use < 1
+                                           ? job->contenders[i].break_even_use / 2
+                                           : 1));
+    for (int64_t i = 0; i < job->contender_count; i++) {
+        const pace_contender *contender = &job->contenders[i];
+        if (!can_be_owned(contender) ||
+            (owned++ >= MOST_CURVES && contender != job->choice.contender))
+            continue;
+        most = fmax(most, add_owned(page, &plot, contender, first));
+        least = fmin(least, contender->options[PACE_OWNED].total);
+    }
+    if (owned == 0)
+        return;
+    if (rental->contender) {
+        add_rent(page, &plot, rental);
+        most = fmax(most, rental->total);
+    }
+    pace_plot_add_line(page, &plot, "ideal", (pace_xy){100 * terms->use, least / 1.3},
+                       (pace_xy){100 * terms->use, most});
+    add_to_caption(page, &plot, rental->contender,
+                   "It pays off where its curve is below the level line of the best rental.");
+    add_to_caption(page, &plot, true, "The dashed line is the use that this plan takes.");
+    add_to_caption(page, &plot, owned > MOST_CURVES, "Only the fastest systems are shown.");
+    pace_plot_draw(page, &plot);
+}
+
+void pace_plan_charts_draw(const pace_page *page, const pace_job_plan *job) {
+    draw_job_costs(page, job);
+    if (!page->plan->main_job || job == page->plan->main_job)
+        draw_rent_against_buy(page, job);
+}
