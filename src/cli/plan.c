@@ -9,7 +9,18 @@ typedef struct plan_request {
     pace_plan_options options;
     pace_forecast_options forecast;
     int64_t samples;
+    const char *use;
 } plan_request;
+
+/* With or without its sign. */
+static bool read_use(const char *text, double *percent) {
+    char *end = NULL;
+    *percent = strtod(text, &end);
+    const bool valid = *percent > 0 && !end[*end == '%'];
+    if (!valid)
+        complain("--use takes a percentage above 0 and up to 100, not \"%s\"", text);
+    return valid;
+}
 
 static bool read_request(plan_request *r, command_line line, int *exit_status) {
     pace_plan_options *o = &r->options;
@@ -42,7 +53,7 @@ static bool read_request(plan_request *r, command_line line, int *exit_status) {
         {FLAG_TEXT, "--restore", "TIME", &o->restore, "from an interruption until work goes on (default 120s)"},
 
         {FLAG_HEADING, .help = "Owned machines (purchase_price and watts are columns of your table)"},
-        {FLAG_NUMBER, "--use", "PERCENT", &o->use_percent, "of its life that one is busy (default 50)"},
+        {FLAG_TEXT, "--use", "PERCENT", &r->use, "of its life that one is busy (default 50)"},
         {FLAG_NUMBER, "--life", "YEARS", &o->life_years, "where the table has none (default 3)"},
         {FLAG_NUMBER_OR_OFF, "--electricity", "DOLLARS", &o->electricity, "a kWh (default 0.11)"},
         {FLAG_NUMBER, "--pue", "X", &o->pue, "the building's power over the machines' (default 1)"},
@@ -74,7 +85,8 @@ static bool read_request(plan_request *r, command_line line, int *exit_status) {
         .flags = flags,
         .flag_count = COUNT(flags),
     };
-    return read_compare_request(&r->results, &form, line, exit_status);
+    return read_compare_request(&r->results, &form, line, exit_status) &&
+           (!r->use || read_use(r->use, &o->use_percent));
 }
 
 static int run_request(const plan_request *request) {

@@ -14,10 +14,10 @@ static const struct {
     const char *pattern, *accelerator;
     int chips;
 } fixed_hosts[] = {
-    {"a2-highgpu-*", "A100"},    {"a2-megagpu-*", "A100"},    {"a2-ultragpu-*", "A100-80GB"},
-    {"a3-highgpu-*", "H100"},    {"a3-edgegpu-*", "H100"},    {"a3-megagpu-*", "H100-MEGA"},
-    {"a3-ultragpu-*", "H200"},   {"a4-highgpu-*", "B200"},    {"g2-standard-24", "L4", 2},
-    {"g2-standard-48", "L4", 4}, {"g2-standard-96", "L4", 8}, {"g2-standard-*", "L4", 1},
+    {"a2-highgpu-*", "A100"},    {"a2-megagpu-*", "A100"},      {"a2-ultragpu-*", "A100-80GB"},
+    {"a3-highgpu-*", "H100"},    {"a3-megagpu-*", "H100-MEGA"}, {"a3-ultragpu-*", "H200"},
+    {"a4-highgpu-*", "B200"},    {"g2-standard-24", "L4", 2},   {"g2-standard-48", "L4", 4},
+    {"g2-standard-96", "L4", 8}, {"g2-standard-*", "L4", 1},
 };
 
 static bool has_family(const pace_offer *host, const char *families) {

@@ -43,6 +43,14 @@ bool pace_offers_have(const pace_offers *offers, const char *type) {
     return false;
 }
 
+bool pace_offers_have_instance(const pace_offers *offers, const char *name) {
+    for (int64_t i = 0; i < offers->count; i++)
+        if (offers->items[i].kind < PACE_ATTACHED &&
+            strcasecmp(offers->items[i].instance, name) == 0)
+            return true;
+    return false;
+}
+
 /* How many of the run's chips share a host, or for TPUs a slice. */
 static double together(const pace_offer *offer, const pace_needs *needs) {
     if (offer->kind == PACE_SLICE)
@@ -135,7 +143,9 @@ static const char *remark_on(const fitting *fitted, const pace_needs *needs, pac
     if (chips > needs->chips && needs->chips > 0)
         return pace_pool_format(pool, "pays for %s chips to use %s", pace_count_label(chips).text,
                                 pace_count_label(needs->chips).text);
-    if (offer->kind != PACE_SLICE && offer->chips > 0 && fitted->instances > needs->hosts)
+    if (offer->kind == PACE_SLICE)
+        return fitted->instances > 1 ? "in several slices" : "";
+    if (offer->chips > 0 && fitted->instances > needs->hosts)
         return "on more hosts than were measured";
     return "";
 }

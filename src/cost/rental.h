@@ -46,6 +46,9 @@ static inline bool pace_rental_is_assumed(const pace_rental *rental) {
 /* Whether a catalog has `type`: an instance type, "V100:8" or "n1-highmem-8+V100:1". */
 bool pace_offers_have(const pace_offers *offers, const char *type);
 
+/* The same for an instance type alone. */
+bool pace_offers_have_instance(const pace_offers *offers, const char *name);
+
 /* The cheapest whole instances that can do the run, of `type` unless that is NULL. Where all
  * lack memory or a price, it is one of those. */
 pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,

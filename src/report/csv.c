@@ -14,7 +14,7 @@ static void print_value(FILE *out, pace_pool *pool, json_t *value) {
     const char *text = "", *key = NULL;
     json_t *item = NULL;
     if (json_is_number(value) || json_is_boolean(value)) {
-        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        pool->exhausted |= json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)) != 0;
         return;
     }
     for (size_t i = 0; i < json_array_size(value); i++)

@@ -7,11 +7,8 @@
 enum { OTHER_SHEETS = 4 }; /* the summary; prices, owning and forecasts */
 
 static void lay_out(pace_report *report, pace_format format) {
-    static const char *const nothing[] = {NULL};
     const pace_comparison *comparison = report->comparison;
     const pace_plan *plan = report->plan;
-    report->assumptions = plan ? plan->assumptions : comparison->assumptions;
-    report->closing = plan ? plan->closing : nothing;
     report->sheets = pace_pool_take(report->pool,
                                     comparison->workload_count + comparison->scaling_count +
                                         (plan ? plan->job_count : 0) + OTHER_SHEETS,

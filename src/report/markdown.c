@@ -53,12 +53,13 @@ void pace_report_markdown(FILE *out, const pace_report *report) {
     for (int64_t i = 0; i < report->sheet_count; i++)
         print_sheet(out, &report->sheets[i]);
     fputs("## Assumptions\n\n", out);
-    for (const char *const *text = report->assumptions; *text; text++)
+    for (const char *const *text = pace_report_assumptions(report); *text; text++)
         print_text(out, "- ", *text, "\n");
     const json_t *skipped = report->comparison->collection.skipped;
     for (size_t i = 0; i < json_array_size(skipped); i++)
         print_text(out, i ? "- " : "\n## Left out\n\n- ",
                    pace_json_text_at(json_array_get(skipped, i), "reason"), "\n");
-    for (const char *const *text = report->closing; *text; text++)
-        print_text(out, text == report->closing ? "\n## Recommendation\n\n" : "\n", *text, "\n");
+    for (const char *const *text = pace_report_closing(report); *text; text++)
+        print_text(out, text == pace_report_closing(report) ? "\n## Recommendation\n\n" : "\n",
+                   *text, "\n");
 }

@@ -125,7 +125,7 @@ static void add_purchase(const pace_report *report, pace_sheet *sheet,
     pace_sheet_plain(&line, "years", owned.years, pace_count_label);
     pace_sheet_marked(&line, "watts", watts, pace_count_label, purchase->watts_stated ? "" : "~",
                       "");
-    pace_sheet_plain(&line, "power a year", yearly, pace_dollars_label);
+    pace_sheet_plain(&line, "electricity a year", yearly, pace_dollars_label);
     pace_sheet_plain(&line, "in its life", yearly * owned.years, pace_dollars_label);
     pace_sheet_plain(&line, "upkeep a year", owned.upkeep > 0 ? owned.upkeep : NAN,
                      pace_dollars_label);
@@ -167,7 +167,9 @@ static void add_forecasts(pace_report *report) {
         const pace_forecast *forecast = plan->candidates[i].forecast;
         if (forecast && !sheet)
             sheet = pace_sheet_start(
-                report, (pace_sheet){"Forecasts", "not measured; for the work that was", ""},
+                report,
+                (pace_sheet){"Forecasts", "of the measured work, at sizes that were not measured",
+                             ""},
                 plan->forecasts.count);
         if (!forecast || !sheet)
             continue;
@@ -194,45 +196,55 @@ static const char *shortage_of(const pace_contender *contender, pace_way way) {
     return shortage;
 }
 
-static const char *fault_of(pace_pool *pool, const pace_option *option) {
-    const bool on_top = option->contender->forecast;
+/* Whether the range that takes a forecast past a limit may also reach below it. */
+static bool straddles(const pace_option *option, pace_range range, double limit) {
+    return option->contender->forecast &&
+           (option->contender->part_count > 1 || range.least <= limit);
+}
+
+static const char *fault_of(const pace_report *report, const pace_option *option) {
+    const pace_terms *terms = &report->plan->terms;
     switch (option->standing) {
     case PACE_SHORT_OF_MEMORY:
-        return SAY("ruled out: %s", shortage_of(option->contender, option->way));
+        return pace_pool_format(report->pool, "ruled out: %s",
+                                shortage_of(option->contender, option->way));
     case PACE_LATE:
-        return on_top ? "may miss the deadline" : "misses the deadline";
+        return straddles(option, option->seconds, terms->deadline) ? "may miss the deadline"
+                                                                   : "misses the deadline";
     case PACE_OVER_BUDGET:
-        return on_top ? "may be over budget" : "over budget";
+        return straddles(option, option->dollars, terms->budget) ? "may be over budget"
+                                                                 : "over budget";
     default:
         return "";
     }
 }
 
 /* A fault is said once if all the ways that are on offer have it. */
-static const char *remarks_on(pace_pool *pool, const pace_job_plan *job,
+static const char *remarks_on(const pace_report *report, const pace_job_plan *job,
                               const pace_contender *contender) {
+    pace_pool *pool = report->pool;
     const char *text = "", *shared = NULL, *faults = "";
     bool alike = true;
     for (pace_way way = 0; way < PACE_WAYS; way++) {
         const pace_option *option = &contender->options[way];
         if (pace_option_is(option, &job->choice))
-            text = SAY("best: %s", way_names[way]);
+            text = SAY("chosen: %s", way_names[way]);
         if (isnan(option->dollars.value))
             continue;
-        const char *fault = fault_of(pool, option);
+        const char *fault = fault_of(report, option);
         alike &= !shared || strcmp(shared, fault) == 0;
         shared = fault;
         faults =
             pace_pool_join(pool, faults, "; ", *fault ? SAY("%s %s", way_names[way], fault) : "");
     }
     text = pace_pool_join(pool, text, "; ",
-                          !shared ? fault_of(pool, contender->options)
+                          !shared ? fault_of(report, contender->options)
                           : alike ? shared
                                   : faults);
     const pace_range seconds = contender->options[PACE_ON_DEMAND].seconds;
     if (contender->forecast && !*contender->untimed)
         text = pace_pool_join(pool, text, "; ",
-                              SAY("forecast: %s", range_of(pool, seconds.least, seconds.most)));
+                              SAY("range: %s", range_of(pool, seconds.least, seconds.most)));
     return pace_pool_join(pool, text, "; ", contender->untimed);
 }
 
@@ -244,8 +256,9 @@ static pace_label spot_time_label(double seconds) {
     return label;
 }
 
-static void add_contender(pace_sheet_writer line, const pace_job_plan *job,
-                          const pace_contender *contender, const bool *expected) {
+static void add_contender(const pace_report *report, pace_sheet_writer line,
+                          const pace_job_plan *job, const pace_contender *contender,
+                          const bool *expected) {
     const pace_option *options = contender->options, *best = pace_contender_best(contender);
     const char *about = contender->estimated ? "~" : "",
                *more = contender->omits_startup ? "+" : "";
@@ -265,7 +278,7 @@ static void add_contender(pace_sheet_writer line, const pace_job_plan *job,
     pace_sheet_marked(&line, "waiting", waits ? best->waiting : NAN, pace_dollars_label, about, "");
     pace_sheet_marked(&line, "best in all", waits ? best->total : NAN, pace_dollars_label, about,
                       more);
-    pace_sheet_text(&line, "", remarks_on(line.pool, job, contender));
+    pace_sheet_text(&line, "", remarks_on(report, job, contender));
 }
 
 static void add_job(pace_report *report, const pace_job_plan *job) {
@@ -283,7 +296,7 @@ static void add_job(pace_report *report, const pace_job_plan *job) {
         for (pace_way way = 0; way < PACE_WAYS; way++)
             expected[way] |= !isnan(job->contenders[i].options[way].dollars.value);
     for (int64_t i = 0; sheet && i < job->contender_count; i++)
-        add_contender(pace_sheet_add_line(pool, sheet, job->contenders[i].shown), job,
+        add_contender(report, pace_sheet_add_line(pool, sheet, job->contenders[i].shown), job,
                       &job->contenders[i], expected);
 }
 

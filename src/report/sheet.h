@@ -37,13 +37,22 @@ typedef struct pace_sheet {
 /* What a format is written from. */
 typedef struct pace_report {
     const pace_comparison *comparison;
-    const pace_plan *plan;                           /* or NULL */
-    const char *const *assumptions, *const *closing; /* lists that end with NULL */
+    const pace_plan *plan; /* or NULL */
     pace_pool *pool;
     pace_sheet *sheets; /* workloads, then scalings, then the summary if it says anything */
     int64_t sheet_count;
     int64_t first_of_plan; /* a plan's sheets follow those; only its page has both */
 } pace_report;
+
+/* Both lists end with NULL. Only a plan has closing paragraphs. */
+static inline const char *const *pace_report_assumptions(const pace_report *report) {
+    return report->plan ? report->plan->assumptions : report->comparison->assumptions;
+}
+
+static inline const char *const *pace_report_closing(const pace_report *report) {
+    static const char *const nothing[] = {NULL};
+    return report->plan ? report->plan->closing : nothing;
+}
 
 /* What the public calls of both do. `plan` is NULL, or the one that holds `comparison`. */
 pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,

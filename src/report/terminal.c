@@ -77,10 +77,10 @@ void pace_report_terminal(FILE *out, const pace_report *report) {
     for (int64_t i = 0; i < report->sheet_count; i++)
         print_sheet(out, &report->sheets[i]);
     fputs("Assumptions\n", out);
-    for (const char *const *text = report->assumptions; *text; text++)
+    for (const char *const *text = pace_report_assumptions(report); *text; text++)
         print_prose(out, "  - ", *text);
-    for (const char *const *text = report->closing; *text; text++) {
-        fputs(text == report->closing ? "\nRecommendation\n" : "\n", out);
+    for (const char *const *text = pace_report_closing(report); *text; text++) {
+        fputs(text == pace_report_closing(report) ? "\nRecommendation\n" : "\n", out);
         print_prose(out, "  ", *text);
     }
 }

@@ -1,4 +1,4 @@
-"""Opens pages from `paceline compare --html` in Chromium: check_page.py PACELINE"""
+"""Opens pages from `paceline compare --html` and `plan --html` in Chromium: check_page.py PACELINE"""
 
 import csv
 import html
@@ -42,9 +42,9 @@ def inspect(page, *flags):
     return found
 
 
-def compare(scratch, *arguments):
+def page_of(scratch, *arguments):
     page = scratch / "page.html"
-    command = [sys.argv[1], "compare", *arguments, "--html", page]
+    command = [sys.argv[1], *arguments, "--html", page]
     subprocess.run(command, check=True, capture_output=True)
     return page
 
@@ -60,7 +60,7 @@ def check_crowded(scratch):
             out.writerow(["many", name, 2 ** draw.randrange(12), draw.lognormvariate(6, 3), 9])
             if index < 12:
                 out.writerow(["alike", name, 1 + (index == 0), 100, 1])
-    page = compare(scratch, table)
+    page = page_of(scratch, "compare", table)
     light = inspect(page, "--window-size=1200,900")
     assert set(ODD_NAMES) <= set(light["names"])
     assert not {"img", "i", "script"} & set(light["elements"])
@@ -72,13 +72,35 @@ def check_public(scratch):
     if not (DATA / "mlperf").exists():
         print(f"skipped: {DATA / 'mlperf'} is absent")
         return
-    page = compare(scratch, DATA / "mlperf", DATA / "dawnbench", DATA / "timings")
+    page = page_of(scratch, "compare", DATA / "mlperf", DATA / "dawnbench", DATA / "timings")
     charts = inspect(page, "--window-size=1200,900")["charts"]
     wanted = {"Time by system", "Time against chips", "Cost against time", "Quality against time"}
     assert wanted <= set(charts), charts
 
 
+def check_plan(scratch):
+    """Generated times and prices: all ways, forecasts, limits, and a system without a price."""
+    times, prices = scratch / "times.csv", scratch / "prices.csv"
+    with times.open("w", newline="") as one, prices.open("w", newline="") as other:
+        timed, priced = csv.writer(one), csv.writer(other)
+        timed.writerow(["workload", "system", "gpu", "gpus", "time"])
+        priced.writerow(["system", "dollars_per_gpu_hour", "spot_price", "purchase_price", "source"])
+        for index, name in enumerate(ODD_NAMES):
+            timed.writerow(["job", name, "X", 1, 9000 + 2000 * index])
+            priced.writerow([name, index, index / 3, 20000 * index, name])
+        timed.writerows(["job", "pod", "Y", chips, 40000 / chips + 300] for chips in (4, 8, 16))
+        priced.writerow(["Y", 2, "", "", ""])
+    flags = ["--sizes", "32,64", "--deadline", "4h", "--budget", "30", "--interrupt-every", "3h"]
+    page = page_of(scratch, "plan", times, "--prices", prices, *flags)
+    for size in ("1200,900", "500,900"):
+        found = inspect(page, f"--window-size={size}")
+        assert {"Rent against buy", "Cost against time", "Time by system"} <= set(found["charts"])
+        assert {*ODD_NAMES, "Y at 64 chips (forecast)"} <= set(found["names"])
+        assert not {"img", "i", "script"} & set(found["elements"])
+
+
 with tempfile.TemporaryDirectory() as folder:
     check_crowded(Path(folder))
     check_public(Path(folder))
+    check_plan(Path(folder))
 print("the page: no label overlaps, tables sort, text stays text")

@@ -346,7 +346,7 @@ void pace_plan_advise(pace_plan *plan) {
     const char *paragraphs[] = {
         plan->job_count == 1
             ? main_job->recommendation
-            : pace_pool_format(pool, "%s: %s", main_job->name, main_job->recommendation),
+            : pace_pool_format(pool, "%s. %s", main_job->name, main_job->recommendation),
         dissent_of(plan), main_job->overturn};
     for (size_t i = 0; i < PACE_COUNT(paragraphs); i++)
         if (*paragraphs[i])

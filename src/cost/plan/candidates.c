@@ -1,9 +1,9 @@
 /* Each row and each forecast, with its time for the job, what it needs, and its prices. */
 #include "base/label.h"
+#include "cost/chips.h"
 #include "cost/plan/plan.h"
 
 #include <math.h>
-#include <strings.h>
 
 /* A system with more chips than this on one "host" is a pod, which comes in any size. */
 enum { MOST_HOST_CHIPS = 16 };
@@ -205,8 +205,10 @@ static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, b
     const pace_row *row = candidate->row;
     const pace_price *tie = pace_prices_find(&plan->prices, key_of(row), PACE_TIE);
     const char *type = tie ? tie->instance : NULL;
-    if (!type && strcasecmp(row->system, row->chip) != 0 && pace_offers_have(offers, row->system))
+    if (!type && pace_offers_have_instance(offers, row->system))
         type = row->system;
+    if (type && candidate->forecast && *row->chip && !isnan(pace_slice_chips(type)))
+        type = NULL; /* another size is another slice */
     pace_rental own =
         tie && !tie->file ? pace_rental_unknown("") : table_rental(plan, candidate, spot);
     const pace_rental listed = pace_rental_find(offers, &candidate->needs, type, spot, &plan->pool);
@@ -252,9 +254,8 @@ static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidat
 static void name_forecast(pace_row *shown, const pace_forecast *forecast, pace_pool *pool) {
     const char *size =
         pace_pool_format(pool, "%s %s", pace_count_label(forecast->size).text, forecast->unit);
-    shown->label =
-        pace_pool_format(pool, "%s, %s forecast for %s", forecast->family,
-                         strcmp(forecast->method, "fit") == 0 ? "fitted" : "network", size);
+    shown->label = pace_pool_format(pool, "%s at %s (%sforecast)", forecast->family, size,
+                                    strcmp(forecast->method, "fit") == 0 ? "" : "network ");
     shown->size =
         *shown->chip && forecast->chips > 0
             ? pace_pool_format(pool, "%s × %s", pace_count_label(forecast->chips).text, shown->chip)

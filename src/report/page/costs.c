@@ -15,8 +15,11 @@ static void add_cost(const pace_page *page, pace_plot *plot, const pace_cost_poi
     const char *tip = pace_pool_format(
         page->pool, "%s%s, %s", point->row->time_estimated ? "~" : "",
         pace_seconds_label(point->at.x).text, pace_dollars_label(point->at.y).text);
-    if (point->most.x > point->least.x)
-        pace_plot_add_line(page, plot, "range", point->least, point->most);
+    if (point->most.x > point->least.x) {
+        pace_xy *band = pace_plot_add(page, plot, (pace_trace){.count = 3, .style = "range"});
+        if (band)
+            memcpy(band, (pace_xy[]){point->least, point->at, point->most}, 3 * sizeof *band);
+    }
     pace_xy *at = pace_plot_add(
         page, plot, (pace_trace){.count = 1, .row = point->row, .tip = tip, .aside = point->aside});
     if (at)
@@ -70,7 +73,7 @@ void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64
     if (priced < (page->plan ? 1 : 2))
         return;
     add_to_caption(page, &plot, page->plan,
-                   "Each system is shown in its best way, without the waiting.");
+                   "A system is rented on demand, unless it is marked otherwise.");
     add_to_caption(page, &plot, ranges, "A hollow point on a band is a forecast with its range.");
     add_to_caption(page, &plot, priced < count,
                    page->plan ? "Systems without a price or enough memory are not shown."
@@ -103,7 +106,7 @@ static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
         for (; place > 0 && points[place - 1].at.x > seconds.value; place--)
             points[place] = points[place - 1];
         points[place] = (pace_cost_point){contender->shown,
-                                          way_of(best),
+                                          best->way == PACE_ON_DEMAND ? NULL : way_of(best),
                                           {seconds.value, shown ? dollars.value : NAN},
                                           {seconds.least, dollars.least},
                                           {seconds.most, dollars.most},
@@ -114,9 +117,10 @@ static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
                                   : (pace_xy){NAN, NAN});
 }
 
-/* The cost of a run on an owned machine, from the share `first` of use on. Gives its greatest. */
+/* The cost of a run on an owned machine, less `shared`, from the share `first` of use on. Gives its
+ * greatest. */
 static double add_owned(const pace_page *page, pace_plot *plot, const pace_contender *contender,
-                        double first) {
+                        double first, double shared) {
     const double use = contender->break_even_use;
     const char *aside = isnan(use) ? "owned"
                         : use > 1  ? "owned: never pays off"
@@ -127,8 +131,8 @@ static double add_owned(const pace_page *page, pace_plot *plot, const pace_conte
     pace_terms terms = page->plan->terms;
     for (int i = 0; curve && i < CURVE_POINTS; i++) {
         terms.use = pow(first, 1 - (double)i / (CURVE_POINTS - 1));
-        curve[i] =
-            (pace_xy){100 * terms.use, pace_option_of(contender, PACE_OWNED, &terms, NULL).total};
+        curve[i] = (pace_xy){100 * terms.use,
+                             pace_option_of(contender, PACE_OWNED, &terms, NULL).total - shared};
     }
     return curve ? curve->y : NAN;
 }
@@ -137,7 +141,8 @@ static bool can_be_owned(const pace_contender *contender) {
     return contender->options[PACE_OWNED].standing <= PACE_OVER_BUDGET;
 }
 
-static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *rental) {
+static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *rental,
+                     double shared) {
     pace_row *row = pace_pool_take(page->pool, 1, sizeof *row);
     if (!row)
         return;
@@ -146,7 +151,25 @@ static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *
     pace_xy *ends = pace_plot_add(
         page, plot, (pace_trace){NULL, 2, "curve", row, way_of(rental), way_of(rental)});
     for (int i = 0; ends && i < 2; i++)
-        ends[i] = (pace_xy){100 * i, rental->total};
+        ends[i] = (pace_xy){100 * i, rental->total - shared};
+}
+
+/* The waiting that every choice in the chart has would flatten all its curves. */
+static double shared_waiting(const pace_job_plan *job) {
+    double least = job->best_rental.contender ? job->best_rental.waiting : INFINITY;
+    for (int64_t i = 0; i < job->contender_count; i++)
+        if (can_be_owned(&job->contenders[i]))
+            least = fmin(least, job->contenders[i].options[PACE_OWNED].waiting);
+    return least;
+}
+
+/* The curves begin before the first of them crosses the rent. */
+static double first_use(const pace_job_plan *job, double use) {
+    double first = fmin(0.1, use);
+    for (int64_t i = 0; i < job->contender_count; i++)
+        if (job->contenders[i].break_even_use < 1)
+            first = fmin(first, fmax(0.01, job->contenders[i].break_even_use / 2));
+    return first;
 }
 
 static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *job) {
@@ -155,30 +178,27 @@ static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *jo
     pace_plot plot = {"Rent against buy",
                       "The more an owned machine is used, the less each run costs.",
                       {"share of its life that an owned machine is busy", PACE_PERCENT},
-                      {terms->people > 0 ? "cost of a run, with the waiting" : "cost of a run",
+                      {terms->people > 0 ? "cost of a run, with any waiting beyond the fastest's"
+                                         : "cost of a run",
                        PACE_DOLLARS, true}};
     if (!pace_plot_start(page, &plot, MOST_CURVES))
         return;
-    double first = fmin(0.1, terms->use), least = rental->contender ? rental->total : INFINITY,
-           most = 0;
+    const double first = first_use(job, terms->use), shared = shared_waiting(job);
+    double least = rental->contender ? rental->total - shared : INFINITY, most = 0;
     int64_t owned = 0;
-    for (int64_t i = 0; i < job->contender_count; i++)
-        first = fmin(first, fmax(0.01, job->contenders[i].break_even_use < 1
-                                           ? job->contenders[i].break_even_use / 2
-                                           : 1));
     for (int64_t i = 0; i < job->contender_count; i++) {
         const pace_contender *contender = &job->contenders[i];
         if (!can_be_owned(contender) ||
             (owned++ >= MOST_CURVES && contender != job->choice.contender))
             continue;
-        most = fmax(most, add_owned(page, &plot, contender, first));
-        least = fmin(least, contender->options[PACE_OWNED].total);
+        most = fmax(most, add_owned(page, &plot, contender, first, shared));
+        least = fmin(least, contender->options[PACE_OWNED].total - shared);
     }
     if (owned == 0)
         return;
     if (rental->contender) {
-        add_rent(page, &plot, rental);
-        most = fmax(most, rental->total);
+        add_rent(page, &plot, rental, shared);
+        most = fmax(most, rental->total - shared);
     }
     pace_plot_add_line(page, &plot, "ideal", (pace_xy){100 * terms->use, least / 1.3},
                        (pace_xy){100 * terms->use, most});

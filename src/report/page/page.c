@@ -130,7 +130,7 @@ static void print_contents(const pace_page *page, const pace_report *report) {
 static void print_plan(const pace_page *page, const pace_report *report) {
     const pace_job_plan *main_job = report->plan->main_job;
     fputs("<section><header><h2>Recommendation</h2></header>\n", page->out);
-    for (const char *const *text = report->closing; *text; text++)
+    for (const char *const *text = pace_report_closing(report); *text; text++)
         fprintf(page->out, "<p class=\"verdict\">%s</p>\n", pace_escape(page, *text));
     fputs("</section>\n", page->out);
     for (int leading = 1; leading >= 0; leading--)
@@ -149,10 +149,10 @@ static bool is_among(const char *text, const char *const *list) {
 static void print_foot(const pace_page *page, const pace_report *report) {
     const json_t *skipped = page->comparison->collection.skipped;
     fputs("<section id=\"assumptions\"><header><h2>Assumptions</h2></header><ul>\n", page->out);
-    for (const char *const *text = report->assumptions; *text; text++)
+    for (const char *const *text = pace_report_assumptions(report); *text; text++)
         fprintf(page->out, "<li>%s</li>\n", pace_escape(page, *text));
     for (const char **text = page->comparison->assumptions; *text; text++)
-        if (!is_among(*text, report->assumptions))
+        if (!is_among(*text, pace_report_assumptions(report)))
             fprintf(page->out, "<li>In the measurements: %s</li>\n", pace_escape(page, *text));
     for (size_t i = 0; i < json_array_size(skipped); i++)
         if (json_is_true(json_object_get(json_array_get(skipped, i), "is_result")))

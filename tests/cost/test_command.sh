@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# paceline plan, from flags to figures and exit status.
+# shellcheck source-path=SCRIPTDIR disable=SC2016
+source "$(dirname "$0")/../cli/common.sh"
+
+printf 'workload,system,time\njob,server,10h\n' >times.csv
+printf 'system,dollars_per_hour,spot_dollars_per_hour,purchase_price,watts\n' >prices.csv
+printf 'server,48.96,20,399000,10000\n' >>prices.csv
+exits 0 paceline plan times.csv --prices prices.csv --use 100% --life 3 --electricity 0.11 \
+    --interrupt-every 4h --checkpoint 60s --restore 2min --html page.html
+for text in '$9,636' '$28,908' '$16.28' '31.7%' '1,315 s' '11.06 h' 'Buy server for $399,000'; do
+    holds out "$text"
+    holds page.html "$text"
+done
+tail -n 2 out >last
+holds last "What would most easily overturn this"
+holds page.html "Rent against buy"
+holds page.html "Cost against time"
+exits 0 paceline plan times.csv --prices prices.csv --use 30 --electricity 0 --upkeep 0
+holds out "Rent server on demand"
+
+exits 1 paceline plan times.csv --prices prices.csv --deadline 9h --json
+holds err "Nothing meets the deadline of 9 h 0 min: the fastest, server, takes 10 h 0 min"
+holds out '"missed": true'
+
+# A run on this processor is matched by its cores, and by the memory that it measured.
+exits 0 paceline data generate events events.csv --events 2k
+exits 0 paceline train tgn events.csv "${small[@]}" --epochs 1 --threads 1 --out run
+printf 'InstanceType,vCPUs,MemoryGiB,Price,Arch\n' >cloud.csv
+printf '%s\n' tiny,16,0.001,0.1,x86_64 tiny,16,0.001,0.1,arm64 big,16,64,1,x86_64 big,16,64,1,arm64 >>cloud.csv
+exits 0 paceline plan run --prices cloud.csv --samples 1G
+holds out "assumed: matched by cores"
+grep -q "on demand  *big " out || fail "the instance with enough memory was not taken"
+
+refuses 2 "cannot be over 100" plan times.csv --use 150
+refuses 2 "--use takes a percentage" plan times.csv --use half
+refuses 2 "--budget takes a number above 0" plan times.csv --budget -5
+refuses 2 "paceline plan takes the same arguments" compare times.csv --prices cloud.csv
