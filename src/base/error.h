@@ -21,6 +21,12 @@
 
 void pace_error_set(pace_error *error, const char *format, ...) PACE_PRINTF(2);
 
+/* For a call that only looks whether something is there. Its failure means no, unless memory ran
+ * out. */
+static inline pace_status pace_only_memory(pace_status status, pace_error *error) {
+    return status == PACE_ERROR_MEMORY ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
 /* Makes `text` one line of valid UTF-8 that is safe on a terminal: control characters and bytes
  * of no character become '?'. */
 void pace_text_make_printable(char *text);

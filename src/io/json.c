@@ -4,6 +4,7 @@
 #include "io/table/decoder.h"
 #include "io/table/number.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,9 +48,25 @@ pace_status pace_text_read(char **text, const char *path, pace_error *error) {
     return status;
 }
 
+pace_status pace_json_load(json_t **out, pace_cell text, size_t flags, json_error_t *problem,
+                           pace_error *error) {
+    errno = 0;
+    *out = json_loadb(text.text, (size_t)text.length, flags, problem);
+    return !*out && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
+char *pace_json_dump(const json_t *value, size_t flags) {
+    const size_t size = json_dumpb(value, NULL, 0, flags);
+    char *text = size > 0 ? calloc(size + 1, 1) : NULL;
+    if (text && json_dumpb(value, text, size, flags) == size)
+        return text;
+    free(text);
+    return NULL;
+}
+
 pace_status pace_json_parse(json_t **out, const char *text, const char *path, pace_error *error) {
     json_error_t problem;
-    *out = json_loads(text, 0, &problem);
+    PACE_TRY(pace_json_load(out, pace_cell_of(text), 0, &problem, error));
     if (*out)
         return PACE_OK;
     if (json_error_code(&problem) == json_error_premature_end_of_input)
@@ -120,4 +137,33 @@ json_t *pace_json_number(double number) {
         return json_null();
     return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
                                                             : json_real(number);
+}
+
+json_t *pace_json_exact(const char *text) {
+    errno = 0;
+    json_t *value = json_string(text);
+    return value || errno == ENOMEM ? value : json_null();
+}
+
+json_t *pace_json_name(const char *text) {
+    json_t *exact = pace_json_exact(text);
+    return json_is_null(exact) ? pace_json_text(text) : exact;
+}
+
+json_t *pace_json_omit(json_t *object, const char *keys) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(object, next, key, value) {
+        if (json_is_null(value) && (!keys || pace_cell_is_one_of(pace_cell_of(key), keys)))
+            json_object_del(object, key);
+    }
+    return object;
+}
+
+json_t *pace_json_append(json_t *list, json_t *item) {
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
 }

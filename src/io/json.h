@@ -14,6 +14,14 @@ pace_status pace_json_read(json_t **out, const char *path, pace_error *error);
 /* The second half of pace_json_read. `path` is for the message. */
 pace_status pace_json_parse(json_t **out, const char *text, const char *path, pace_error *error);
 
+/* jansson does not tell text that is no JSON from memory that ran out, and this does. `*out` is
+ * NULL with PACE_OK for the first, and then `problem`, unless it is NULL, says what is wrong. */
+pace_status pace_json_load(json_t **out, pace_cell text, size_t flags, json_error_t *problem,
+                           pace_error *error);
+
+/* As json_dumps, which may leave out a key when memory runs out. This then gives NULL. */
+char *pace_json_dump(const json_t *value, size_t flags);
+
 /* The value at a path such as "quality.test.ap"; NULL when it is absent. */
 json_t *pace_json_at(const json_t *value, const char *path);
 
@@ -28,5 +36,19 @@ double pace_json_loose_number(const json_t *value);
 json_t *pace_json_text(const char *text);
 json_t *pace_json_cell(pace_cell cell);
 json_t *pace_json_number(double number); /* an integer, if it is whole */
+
+/* Text as it is; null for NULL, and for text that is not UTF-8. */
+json_t *pace_json_exact(const char *text);
+
+/* The same, but such text is made printable. */
+json_t *pace_json_name(const char *text);
+
+/* In these calls and all above, NULL means that memory ran out. json_pack's "o*", "o?" and "s*"
+ * would pass over that, so an optional member is packed as null and then dropped by this. Spaces
+ * separate the `keys`, and NULL stands for all. Gives `object`. */
+json_t *pace_json_omit(json_t *object, const char *keys);
+
+/* Takes over both, and gives the list. */
+json_t *pace_json_append(json_t *list, json_t *item);
 
 #endif
