@@ -3,7 +3,9 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-paceline data generate events "it's data.csv" --events 20k --quiet
+events=20k # enough for a signal to come during training
+[ -z "${QEMU_LD_PREFIX:-}" ] || events=600
+paceline data generate events "it's data.csv" --events $events --quiet
 train=(paceline train tgn "it's data.csv" "${small[@]}" --batch 50 --epochs 20 --patience 0)
 exits 0 "${train[@]}" --out unbroken
 

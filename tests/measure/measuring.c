@@ -2,6 +2,7 @@
 
 #include "meter/process.h"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 pace_run *run;
@@ -60,4 +61,12 @@ void assert_ends(pid_t process) {
     pace_process found;
     for (int rounds = 0; pace_process_read(process, &found) && !found.ended;)
         keep_waiting(&rounds);
+}
+
+void need_adoption(void) {
+    int adopts = 0;
+    if (prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0) {
+        print_message("skipped: this system has no PR_SET_CHILD_SUBREAPER\n");
+        skip();
+    }
 }

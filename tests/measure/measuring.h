@@ -33,6 +33,9 @@ pid_t noted_process(const char *path);
 /* Waits for that, for as long as a busy machine may take. */
 void assert_ends(pid_t process);
 
+/* Skips the test where a process cannot adopt orphans, as under qemu-user 7. */
+void need_adoption(void);
+
 /* For loops that wait: sleeps a moment, and fails once that has been done for half a minute. */
 void keep_waiting(int *rounds);
 

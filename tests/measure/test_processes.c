@@ -8,6 +8,10 @@
 
 /* Programs and their libraries come on top of what the actor takes. */
 static void assert_peak(double mebibytes) {
+    if (getenv("QEMU_LD_PREFIX")) {
+        print_message("skipped: the emulator's own memory is measured too\n");
+        skip();
+    }
     assert_near(number_at(run, "peak_bytes") / (1 << 20), mebibytes + 7, 9);
 }
 
@@ -51,6 +55,7 @@ static void the_callers_own_memory_is_not_the_commands(void **state) {
 
 static void a_daemon_is_counted_and_ended_even_if_it_ignores_sigterm(void **state) {
     (void)state;
+    need_adoption();
     assert_ok(measure(SHELL("\"$ACTOR\" leave tally signals burn 100 note daemon hang;"
                             "\"$ACTOR\" await daemon"),
                       OPTIONS(.grace = "0.3")));

@@ -137,6 +137,7 @@ static void signals_to_the_meter_alone_are_passed_on(void **state) {
 
 static void a_hang_up_ends_the_whole_tree(void **state) {
     (void)state;
+    need_adoption();
     const pid_t daemon = start("\"$ACTOR\" leave note ready hang; \"$ACTOR\" hang; true");
     kill(job, SIGHUP);
     assert_exits(1);
@@ -146,6 +147,7 @@ static void a_hang_up_ends_the_whole_tree(void **state) {
 
 static void nothing_outlives_a_sigkill_to_the_whole_job(void **state) {
     (void)state;
+    need_adoption();
     const pid_t daemon = start("\"$ACTOR\" leave tally signals note ready hang; \"$ACTOR\" hang");
     kill(-job, SIGKILL);
     assert_exits(128 + SIGKILL);

@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 compiler=${MPIEXEC/mpiexec/mpifort}
 [ "$SANITIZE" != ON ] || skip "the Fortran example is not built with the sanitizers"
+[ -z "${QEMU_LD_PREFIX:-}" ] || skip "$compiler does not build for the emulated processor"
 "$compiler" --version >/dev/null 2>&1 || skip "there is no $compiler; install gfortran"
 cp "$root/examples/ring/unchanged.f90" f08.f90
 sed 's/use mpi_f08/use mpi/' f08.f90 >module.f90
