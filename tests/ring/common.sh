@@ -18,6 +18,10 @@ on() {
     timeout 300 "${MPIEXEC:-mpirun}" -n "$@" </dev/null
 }
 
+is_open_mpi() {
+    [[ $("${MPIEXEC:-mpirun}" --version) == *open-mpi.org* ]]
+}
+
 # A launcher's status for a rank that failed differs from MPI to MPI; timeout's is a hang.
 job_fails() {
     local status=0

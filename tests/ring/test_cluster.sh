@@ -3,6 +3,7 @@
 # shellcheck source=tests/ring/common.sh
 source "$(dirname "$0")/common.sh"
 
+is_open_mpi || skip "the test network starts its ranks with Open MPI"
 cluster=("$root/tools/cluster.sh")
 exits 2 "${cluster[@]}" racks --link fast -- true
 holds err '"fast" is no rate'

@@ -20,7 +20,7 @@ OMPI_MCA_odls_base_sigkill_timeout=1 job_fails on 2 "${noted[@]}" "${long[@]}" -
 until_saved runs/bert-rows
 kill -KILL "$(cat process.1)"
 wait $!
-holds err "If a rank was lost"
+! is_open_mpi || holds err "If a rank was lost" # MPICH kills the others without warning
 cp -r runs/bert-rows killed
 exits 0 apart "${long[@]}" --resume
 holds err "resuming runs/bert-rows"
