@@ -14,7 +14,8 @@ paceline --help | sed -n '/^Commands/,/^$/ s/^  paceline \([a-z]\+\( [a-z]\+\)*\
     uniq >commands
 holds commands "data generate events"
 while read -ra words; do
-    paceline "${words[@]}" --help | grep -oE '^  --[a-z0-9-]+' | xargs -n 1 >flags
+    exits 0 paceline "${words[@]}" --help
+    grep -oE '^  --[a-z0-9-]+' out | xargs -n 1 >flags
     offers "words $(xargs <flags) --help" "${words[@]}" --
     awk -v title=".SS paceline ${words[*]} " '/^\.S[SH]/ { on = !seen && index($0, title) == 1
         seen += on } on' page | grep -oP '^\\fB\K--[a-z0-9-]+' >listed
