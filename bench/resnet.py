@@ -90,6 +90,27 @@ def resnet_quality(bench: Bench) -> None:
     )
 
 
+def forecast_step(run: Path, *flags: object) -> float:
+    """The step that `plan` foresees for two such hosts. TCP's headers leave 956 of 1,000 Mbit/s."""
+    network = ("--sizes", 2, "--link", "956Mbit/s")
+    plan = run_json(BUILD / "paceline", "plan", run, *network, *flags, "--json")
+    return float(plan["forecasts"][0]["step_seconds"])
+
+
+def check_forecast(bench: Bench, runs: Path, records: dict[str, list[Any]]) -> None:
+    """The two hosts share a processor, so a host's step is also taken beside a busy neighbour."""
+    two, idle = (
+        [r["global_batch"] / r["samples_per_second"] for r in records[name]]
+        for name in ("two", "idle")
+    )
+    alone = [forecast_step(runs / f"one-{i}") / step for i, step in enumerate(two)]
+    beside = [
+        forecast_step(runs / "one-0", "--step", a) / b for a, b in zip(idle, two, strict=True)
+    ]
+    bench.show("forecast step over measured, from one rank", alone, ".3f", least=0.9, most=1.1)
+    bench.show("  from a rank beside a busy neighbour", beside, ".3f", least=0.9, most=1.1)
+
+
 def scale(bench: Bench, model: str) -> None:
     launch = on_network("flat", "--hosts", "2", "--slots", "1", "--link", "1gbit")
     flags = ("--model", model, "--batch", 32, "--steps", 2, "--threads", 1, "--precision", "fp32")
@@ -121,6 +142,7 @@ def scale(bench: Bench, model: str) -> None:
         [s["exchange"] / sum(s.values()) for s in steps],
         ".1%",
     )
+    check_forecast(bench, runs, records)
 
     script = (sys.executable, ROOT / "bench" / "torchvision_peer.py", *flags, "--classes", CLASSES)
     gloo = launch(*script, "--store", bench.scratch / uuid.uuid4().hex)
