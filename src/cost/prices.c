@@ -188,6 +188,7 @@ static pace_status read_file(pace_prices *prices, const char *path,
     reader.file = pace_pool_printable(pool, reader.table->name);
     reader.origin =
         (pace_origin){short_name(reader.file), date_in(pool, short_name(reader.file)), ""};
+    const int64_t earlier_offers = prices->offers.count;
     const bool catalog = pace_table_is_catalog(reader.table);
     const char **list = catalog ? &prices->catalogs : &prices->tables;
     *list = pace_pool_join(pool, *list ? *list : "", ", ", reader.file);
@@ -195,6 +196,8 @@ static pace_status read_file(pace_prices *prices, const char *path,
                                                            reader.origin, regions, pool, error)
                                        : read_table(&reader, options->monitor, error);
     pace_table_free(reader.table);
+    if (status == PACE_OK && catalog && regions && prices->offers.count == earlier_offers)
+        pace_note(options->monitor, "%s has nothing within --region", reader.file);
     return status == PACE_OK && pool->exhausted ? PACE_OUT_OF_MEMORY(error) : status;
 }
 

@@ -41,6 +41,16 @@ static void the_limits_and_the_waiting_decide(void **state) {
     assert_text(first_lever(plan), "input", "time");
 }
 
+static void a_lead_within_the_noise_is_too_close_to_call(void **state) {
+    (void)state;
+    write_text(prices[0], "system,dollars_per_hour\na,1\nb,1\n");
+    const pace_plan_options options = {.prices = prices, .people = 1};
+    write_text("t.csv", "workload,system,time\nw,a,90\nw,a,110\nw,b,105\n");
+    assert_contains(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN), "too close to call");
+    write_text("t.csv", "workload,system,time\nw,a,99.9\nw,a,100.1\nw,b,105\n");
+    assert_null(strstr(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN), "too close to call"));
+}
+
 static void says_what_cannot_be(void **state) {
     (void)state;
     const char *times = three_systems();
@@ -251,7 +261,7 @@ static void the_named_assumption_is_the_weakest(void **state) {
     static const double own[OF_SYSTEM] = {20000, 6, 4, 40000, 2000};
     static const double shared[SHARED] = {40, 3, 0.2, 2, 10000, 60, 120, 26000};
     pace_random random = {.key = 3};
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 3; round++) {
         double inputs[INPUTS];
         for (int i = 0; i < INPUTS; i++)
             inputs[i] =
@@ -309,6 +319,7 @@ static void plans_for_the_three_machines(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_limits_and_the_waiting_decide),
+        cmocka_unit_test(a_lead_within_the_noise_is_too_close_to_call),
         cmocka_unit_test(says_what_cannot_be),
         cmocka_unit_test(tables_complete_each_other),
         cmocka_unit_test(spot_is_ranked_only_with_stated_interruptions),

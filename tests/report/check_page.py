@@ -1,4 +1,4 @@
-"""Opens pages from `paceline compare --html` and `plan --html` in Chromium: check_page.py PACELINE"""
+"""Opens pages from `paceline compare` and `plan` in Chromium: check_page.py PACELINE"""
 
 import csv
 import html
@@ -84,7 +84,9 @@ def check_plan(scratch):
     with times.open("w", newline="") as one, prices.open("w", newline="") as other:
         timed, priced = csv.writer(one), csv.writer(other)
         timed.writerow(["workload", "system", "gpu", "gpus", "time"])
-        priced.writerow(["system", "dollars_per_gpu_hour", "spot_price", "purchase_price", "source"])
+        priced.writerow(
+            ["system", "dollars_per_gpu_hour", "spot_price", "purchase_price", "source"]
+        )
         for index, name in enumerate(ODD_NAMES):
             timed.writerow(["job", name, "X", 1, 9000 + 2000 * index])
             priced.writerow([name, index, index / 3, 20000 * index, name])

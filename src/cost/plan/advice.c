@@ -130,7 +130,9 @@ static const pace_option *least_of(const pace_job_plan *job, pace_standing stand
 
 static const char *reason_of(const adviser *by) {
     const pace_job_plan *job = by->job;
-    const char *limits = limits_of(by), *within = *limits ? SAY(" within %s", limits) : "";
+    const char *limits = limits_of(by),
+               *within =
+                   *limits ? SAY(" within %s%s", limits, job->workload ? "" : " for each run") : "";
     const pace_option *next = least_of(job, PACE_OPEN, total_of, &job->choice);
     if (!next)
         return SAY("It is the only choice with a known price%s.", within);
@@ -200,6 +202,9 @@ static const char *reservations_of(const adviser *by) {
                 rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
     if (choice->way == PACE_ON_SPOT)
         text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
+    if (choice->way == PACE_OWNED && by->terms->budget > 0)
+        text =
+            and_then(by, text, "The budget covers a run's share of the price, not the purchase.");
     if (choice->way == PACE_OWNED && part->purchase.owned.watts == 0)
         text = and_then(by, text, "Its watts are unknown, so electricity is left out.");
     text = and_then(by, text, those_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"));
@@ -256,11 +261,32 @@ static const char *lever_text(const adviser *by, const pace_lever *lever) {
                                        : "nothing with a price would be within the limits");
 }
 
+/* Whether a lever moves a time no further than its repeats leave open. */
+static bool is_within_noise(const pace_job_plan *job, const pace_nudge *nudge) {
+    for (int64_t i = 0; job->workload && i < job->contender_count; i++) {
+        const pace_candidate *part = job->contenders[i].parts[0];
+        if (strcmp(pace_subject_of(part, PACE_INPUT_TIME), nudge->subject) == 0)
+            return !part->forecast && fabs(log(nudge->factor)) < part->row->seconds.margin;
+    }
+    return false;
+}
+
+/* A time was measured, so the weakest of what was not is named beside it. */
 static const char *overturn_of(const adviser *by) {
-    if (by->job->lever_count == 0)
+    const pace_job_plan *job = by->job;
+    if (job->lever_count == 0)
         return SAY("No one assumption overturns this, even if it is wrong by a factor of %d.",
                    PACE_LEVER_REACH);
-    return SAY("What would most easily overturn this: if %s.", lever_text(by, by->job->levers));
+    const char *text =
+        SAY("What would most easily overturn this: if %s.", lever_text(by, job->levers));
+    if (job->levers->nudge.input != PACE_INPUT_TIME)
+        return text;
+    if (is_within_noise(job, &job->levers->nudge))
+        text = and_then(by, text, "That is within its 95% interval, so this is too close to call.");
+    for (int i = 1; i < job->lever_count; i++)
+        if (job->levers[i].nudge.input != PACE_INPUT_TIME)
+            return SAY("%s Apart from times: if %s.", text, lever_text(by, &job->levers[i]));
+    return text;
 }
 
 /* Why nothing is chosen, beginning with those that came nearest. */

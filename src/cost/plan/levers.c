@@ -91,7 +91,7 @@ static void try_contender(pace_job_plan *job, const pace_terms *terms,
     for (int64_t i = 0; i < contender->part_count; i++) {
         const char *subject = pace_subject_of(contender->parts[i], input);
         if (*subject &&
-            (i == 0 || strcmp(subject, pace_subject_of(contender->parts[i - 1], input))))
+            (i == 0 || strcmp(subject, pace_subject_of(contender->parts[i - 1], input)) != 0))
             try_input(job, terms, input, subject);
     }
 }

@@ -113,6 +113,7 @@ struct pace_comparison {
 };
 
 /* An assumption, which is listed if it holds. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables leave the last field out */
 typedef struct pace_statement {
     bool holds;
     const char *text;
