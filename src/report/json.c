@@ -204,8 +204,8 @@ static json_t *comparison_json(const pace_comparison *comparison) {
 void pace_report_json(FILE *out, const pace_report *report) {
     json_t *document =
         report->plan ? pace_plan_json(report->plan) : comparison_json(report->comparison);
-    report->pool->exhausted |=
-        json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0;
+    const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
+    fputs(pace_pool_keep(report->pool, document ? pace_json_dump(document, flags) : NULL), out);
     fputc('\n', out);
     json_decref(document);
 }

@@ -64,7 +64,7 @@ static bool copy_fields(json_t *to, const json_t *record, const char *const *fie
 }
 
 static const char *key_of(pace_pool *pool, const json_t *value) {
-    return pace_pool_keep(pool, json_dumps(value, JSON_SORT_KEYS | JSON_COMPACT));
+    return pace_pool_keep(pool, pace_json_dump(value, JSON_SORT_KEYS | JSON_COMPACT));
 }
 
 static bool has_target(const json_t *record) {

@@ -13,10 +13,11 @@ const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *
         return json_is_true(value) ? name : pace_pool_format(pool, "no %s", name);
     if (json_is_integer(value) && strcmp(key, "samples") == 0)
         return pace_pool_format(pool, "%s samples", pace_grouped(json_integer_value(value)).text);
-    const char *text = json_is_string(value)
-                           ? json_string_value(value)
-                           : pace_pool_keep(pool, json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT |
-                                                                        JSON_REAL_PRECISION(9)));
+    const char *text =
+        json_is_string(value)
+            ? json_string_value(value)
+            : pace_pool_keep(pool, pace_json_dump(value, JSON_ENCODE_ANY | JSON_COMPACT |
+                                                             JSON_REAL_PRECISION(9)));
     text = pace_pool_printable(pool, text);
     if (strcmp(key, "data_sha256") == 0)
         return pace_pool_format(pool, "data %s",
