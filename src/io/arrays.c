@@ -1,5 +1,7 @@
 #include "io/arrays.h"
 
+#include "io/json.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +41,9 @@ static char *make_header(const pace_arrays_kind *kind, json_t *description,
         offset += size_of(*array);
     }
     failed |= json_object_set_new(description, "crc32", checksums);
-    char *described = json_dumps(description, JSON_COMPACT);
+    char *described = pace_json_dump(description, JSON_COMPACT);
     failed |= json_object_set_new(header, "__metadata__", json_pack("{ss}", kind->key, described));
-    char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
+    char *text = failed ? NULL : pace_json_dump(header, JSON_COMPACT);
     free(described);
     json_decref(header);
     return text;
@@ -66,7 +68,7 @@ pace_status pace_arrays_open(pace_arrays *arrays, const char *path, const pace_a
     PACE_TRY(pace_path_format(&arrays->path, error, "%s", path));
     PACE_TRY(pace_tensor_file_open(&arrays->file, path, error));
     const char *text = pace_tensor_file_metadata(arrays->file, kind->key);
-    arrays->description = text ? json_loads(text, 0, NULL) : NULL;
+    PACE_TRY(pace_json_load(&arrays->description, pace_cell_of(text ? text : ""), 0, NULL, error));
     const int64_t format = pace_arrays_number(arrays, "format");
     if (format < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not %s", path, kind->name);
@@ -83,13 +85,14 @@ void pace_arrays_close(pace_arrays *arrays) {
     *arrays = (pace_arrays){0};
 }
 
-bool pace_arrays_are_at(const char *path, const pace_arrays_kind *kind) {
+pace_status pace_arrays_are_at(bool *found, const char *path, const pace_arrays_kind *kind,
+                               pace_error *error) {
     pace_tensor_file *file = NULL;
-    const bool found = pace_path_is_file(path) &&
-                       pace_tensor_file_open(&file, path, NULL) == PACE_OK &&
-                       pace_tensor_file_metadata(file, kind->key);
+    const pace_status status =
+        pace_path_is_file(path) ? pace_tensor_file_open(&file, path, NULL) : PACE_ERROR_INPUT;
+    *found = status == PACE_OK && pace_tensor_file_metadata(file, kind->key);
     pace_tensor_file_close(file);
-    return found;
+    return pace_only_memory(status, error);
 }
 
 int64_t pace_arrays_number(const pace_arrays *arrays, const char *key) {

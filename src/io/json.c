@@ -139,6 +139,10 @@ json_t *pace_json_number(double number) {
                                                             : json_real(number);
 }
 
+json_t *pace_json_measured(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
 json_t *pace_json_exact(const char *text) {
     errno = 0;
     json_t *value = json_string(text);

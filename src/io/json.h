@@ -37,6 +37,9 @@ json_t *pace_json_text(const char *text);
 json_t *pace_json_cell(pace_cell cell);
 json_t *pace_json_number(double number); /* an integer, if it is whole */
 
+/* A number, or null for NaN: what was not measured is never 0. */
+json_t *pace_json_measured(double value);
+
 /* Text as it is; null for NULL, and for text that is not UTF-8. */
 json_t *pace_json_exact(const char *text);
 

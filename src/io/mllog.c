@@ -77,17 +77,17 @@ bool pace_mllog_next(pace_cell *text, pace_mllog_event *event) {
     return false;
 }
 
-static json_t *load(const char *text, size_t length) {
-    return json_loadb(text, length,
-                      JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL);
+static bool load(json_t **document, pace_cell text) {
+    const size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL;
+    return pace_json_load(document, text, flags, NULL, NULL) == PACE_OK;
 }
 
 /* Python writes NaN and Infinity, which JSON lacks. They are read as null. */
-static json_t *load_mended(pace_cell payload) {
+static bool load_mended(json_t **document, pace_cell payload) {
     static const char *const words[] = {": NaN", ": Infinity", ": -Infinity"};
     char *text = strndup(payload.text, payload.length);
     if (!text)
-        return NULL;
+        return false;
     for (size_t i = 0; i < PACE_COUNT(words); i++) {
         for (char *at = text; (at = strstr(at, words[i]));) {
             memset(at, ' ', strlen(words[i]));
@@ -95,16 +95,18 @@ static json_t *load_mended(pace_cell payload) {
                 *at++ = *letter;
         }
     }
-    json_t *document = load(text, strlen(text));
+    const bool had_memory = load(document, pace_cell_of(text));
     free(text);
-    return document;
+    return had_memory;
 }
 
 bool pace_mllog_decode(pace_mllog_event *event) {
     if (event->dialect == PACE_MLLOG_V05 && event->payload.length == 0)
         return true;
-    json_t *document = load(event->payload.text, event->payload.length);
-    event->document = document = document ? document : load_mended(event->payload);
+    json_t *document = NULL;
+    event->exhausted =
+        !load(&document, event->payload) || (!document && !load_mended(&document, event->payload));
+    event->document = document;
     event->value = json_is_object(document) ? json_object_get(document, "value") : document;
     event->metadata =
         event->dialect == PACE_MLLOG_V05 ? document : json_object_get(document, "metadata");
@@ -143,6 +145,7 @@ static bool take_events(const event_reader *reader, pace_cell text) {
             taken = reader->take(reader->context, &event);
             pace_mllog_release(&event);
         }
+        taken &= !event.exhausted;
     }
     return taken;
 }

@@ -22,6 +22,7 @@ typedef struct pace_mllog_event {
     pace_cell payload; /* the JSON text */
     double seconds;    /* Unix time; NaN until the event is decoded */
 
+    bool exhausted;         /* memory ran out while it was decoded */
     json_t *document;       /* NULL until the event is decoded */
     const json_t *value;    /* NULL where there is none */
     const json_t *metadata; /* likewise */
@@ -34,7 +35,7 @@ static inline bool pace_mllog_is(const pace_mllog_event *event, const char *key)
     return pace_cell_equals(event->key, pace_cell_of(key));
 }
 
-/* False for an event that is cut off or garbled. After true, release the event. */
+/* False for an event that is cut off or garbled, or `exhausted`. After true, release the event. */
 bool pace_mllog_decode(pace_mllog_event *event);
 void pace_mllog_release(pace_mllog_event *event);
 

@@ -2,6 +2,7 @@
 #include "io/safetensors.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,7 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
                                    void *context, pace_error *error) {
     pace_tensor_writer writer = {.header = json_pack("{sO}", "__metadata__", metadata)};
     list(&writer, context);
-    char *header = writer.failed ? NULL : json_dumps(writer.header, JSON_COMPACT);
+    char *header = writer.failed ? NULL : pace_json_dump(writer.header, JSON_COMPACT);
     json_decref(writer.header);
     if (!header)
         return PACE_OUT_OF_MEMORY(error);

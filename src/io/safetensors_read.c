@@ -2,6 +2,7 @@
 #include "io/safetensors.h"
 
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/signature.h"
 #include "io/weight_files.h"
 
@@ -88,11 +89,16 @@ static pace_status damaged_entry(const entry *tensor, const char *why, pace_erro
 static pace_status read_entry(entry *tensor, const shard *part, const char *name,
                               pace_error *error) {
     *tensor = (entry){.home = part, .name = name};
-    if (json_unpack(json_object_get(part->header, name), "{ss so s[II!]}", "dtype",
-                    &tensor->type_name, "shape", &tensor->shape, "data_offsets", &tensor->begin,
-                    &tensor->end) != 0 ||
-        !json_is_array(tensor->shape))
+    const json_t *fields = json_object_get(part->header, name);
+    const json_t *offsets = json_object_get(fields, "data_offsets");
+    tensor->type_name = pace_json_text_at(fields, "dtype");
+    tensor->shape = json_object_get(fields, "shape");
+    if (!tensor->type_name || !json_is_array(tensor->shape) || json_array_size(offsets) != 2 ||
+        !json_is_integer(json_array_get(offsets, 0)) ||
+        !json_is_integer(json_array_get(offsets, 1)))
         return damaged_entry(tensor, "lacks a type, a shape or offsets", error);
+    tensor->begin = json_integer_value(json_array_get(offsets, 0));
+    tensor->end = json_integer_value(json_array_get(offsets, 1));
     if (tensor->begin < 0 || tensor->end < tensor->begin || tensor->end > part->size)
         return damaged_entry(tensor, "has bytes that lie outside the file", error);
     while (tensor->type < UNREAD && strcmp(elements[tensor->type].name, tensor->type_name) != 0)
@@ -124,9 +130,11 @@ static pace_status read_header(shard *part, int64_t file_size, pace_error *error
     char *text = pace_allocate(length, 1, "a file's header", error);
     if (!text)
         return PACE_ERROR_MEMORY;
-    if (read_at(part, text, length, sizeof length))
-        part->header = json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, NULL);
+    const pace_cell header = {text, read_at(part, text, length, sizeof length) ? length : 0};
+    const pace_status status =
+        pace_json_load(&part->header, header, JSON_REJECT_DUPLICATES, NULL, error);
     free(text);
+    PACE_TRY(status);
     if (!json_is_object(part->header))
         return damaged(part, "its header is no JSON object", error);
     part->start = length + (int64_t)sizeof length;

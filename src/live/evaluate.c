@@ -256,11 +256,13 @@ static json_t *begin_figures(const pace_evaluation *evaluation) {
 static pace_status print(char **text, const json_t *figures, bool as_json, pace_error *error) {
     size_t size = 0;
     FILE *out = open_memstream(text, &size);
-    if (out && !as_json)
+    bool is_whole = out != NULL;
+    if (out && as_json)
+        is_whole = json_dumpf(figures, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) == 0 &&
+                   fputc('\n', out) != EOF;
+    else if (out)
         pace_print_figures(out, figures);
-    else if (out && json_dumpf(figures, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) == 0)
-        fputc('\n', out);
-    const bool is_whole = out && !ferror(out);
+    is_whole = is_whole && !ferror(out);
     if (out && fclose(out) == 0 && is_whole)
         return PACE_OK;
     free(*text);

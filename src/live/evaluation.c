@@ -116,7 +116,8 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
     const char *protocol = pace_json_text_at(trained->config, "network.protocol");
     if (protocol && strcmp(protocol, "dyglib") == 0)
         trained->settings.protocol = PACE_PROTOCOL_DYGLIB;
-    json_t *sources = pace_state_fact(run, "sources");
+    json_t *sources = NULL;
+    PACE_TRY(pace_state_fact(&sources, run, "sources", error));
     const pace_status status = load_log(evaluation, sources, error);
     json_decref(sources);
     PACE_TRY(status);

@@ -32,15 +32,18 @@ void pace_line_reader_free(pace_line_reader *reader) {
 }
 
 /* The fewest digits that give the same double are those that its writer most likely meant. */
-static void spell_real(const json_t *value, pace_spelling *spare) {
+static bool spell_real(const json_t *value, pace_spelling *spare) {
     double again = NAN;
     for (size_t digits = DBL_DIG; digits <= DBL_DECIMAL_DIG && again != json_real_value(value);
          digits++) {
         const size_t length = json_dumpb(value, spare->text, sizeof spare->text - 1,
                                          JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        if (length == 0)
+            return false;
         spare->text[length] = '\0';
         pace_number_parse(pace_cell_of(spare->text), '.', &again);
     }
+    return true;
 }
 
 pace_status pace_line_text(const char **text, const json_t *value, const char *what,
@@ -49,7 +52,7 @@ pace_status pace_line_text(const char **text, const json_t *value, const char *w
     if (json_is_integer(value))
         snprintf(spare->text, sizeof spare->text, "%lld", json_integer_value(value));
     else if (json_is_real(value))
-        spell_real(value, spare);
+        return spell_real(value, spare) ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     else if (!json_is_string(value))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          value ? "\"%s\" must be a string or a number" : "the line has no \"%s\"",

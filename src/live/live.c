@@ -45,7 +45,7 @@ static pace_status open_state(pace_live *live, const pace_live_options *options,
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s reads a table of nodes, so --fresh needs --node-features",
                          request.run);
-    state->sources = pace_state_fact(request.run, "sources");
+    PACE_TRY(pace_state_fact(&state->sources, request.run, "sources", error));
     return pace_state_begin(state, request.config, request.settings, request.folder, error);
 }
 

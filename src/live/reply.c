@@ -174,20 +174,23 @@ static pace_status embed(pace_live *live, const json_t *line, pace_error *error)
     return PACE_OK;
 }
 
-static void print_value(FILE *out, const char *key, const json_t *value) {
-    fprintf(out, "\"%s\": ", key);
-    json_dumpf(value, out, JSON_ENCODE_ANY);
-    fputs(", ", out);
+static pace_status print_value(FILE *out, const char *key, const json_t *value, pace_error *error) {
+    char *text = pace_json_dump(value, JSON_ENCODE_ANY);
+    if (!text)
+        return PACE_OUT_OF_MEMORY(error);
+    fprintf(out, "\"%s\": %s, ", key, text);
+    free(text);
+    return PACE_OK;
 }
 
 static pace_status report(pace_live *live, const json_t *line, pace_error *error) {
     (void)line;
     json_t *position = pace_state_position(&live->state);
-    if (!position)
-        return PACE_OUT_OF_MEMORY(error);
-    print_value(live->replier->out, "last", json_object_get(position, "last"));
-    fprintf(live->replier->out, "\"nodes\": %lld, ", (long long)live->state.events->node_count);
+    const pace_status status =
+        print_value(live->replier->out, "last", json_object_get(position, "last"), error);
     json_decref(position);
+    PACE_TRY(status);
+    fprintf(live->replier->out, "\"nodes\": %lld, ", (long long)live->state.events->node_count);
     return PACE_OK;
 }
 
@@ -235,6 +238,20 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
                      "\"op\" can be score, recommend, embed, status or save");
 }
 
+static pace_status answer(pace_live *live, pace_cell line, pace_error *error) {
+    json_error_t fault;
+    json_t *request = NULL;
+    PACE_TRY(pace_json_load(&request, line, JSON_REJECT_DUPLICATES, &fault, error));
+    if (!request)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON: %s", fault.text);
+    const json_t *id = json_object_get(request, "id");
+    pace_status status = id ? print_value(live->replier->out, "id", id, error) : PACE_OK;
+    if (status == PACE_OK)
+        status = carry_out(live, request, error);
+    json_decref(request);
+    return status;
+}
+
 pace_status pace_live_reply(const char **reply, pace_live *live, const char *line, size_t length,
                             pace_error *error) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -245,18 +262,12 @@ pace_status pace_live_reply(const char **reply, pace_live *live, const char *lin
     pace_replier *replier = live->replier;
     FILE *out = replier->out;
     const size_t mark = length >= 3 && memcmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
-    json_error_t fault;
-    json_t *request = json_loadb(line + mark, length - mark, JSON_REJECT_DUPLICATES, &fault);
     rewind(out);
     fputc('{', out);
-    if (json_object_get(request, "id"))
-        print_value(out, "id", json_object_get(request, "id"));
     pace_error refusal;
     replier->is_late = false;
     const pace_status status =
-        request ? carry_out(live, request, &refusal)
-                : PACE_FAIL(&refusal, PACE_ERROR_INPUT, "the line is no JSON: %s", fault.text);
-    json_decref(request);
+        answer(live, (pace_cell){line + mark, (int64_t)(length - mark)}, &refusal);
     if (status != PACE_OK) {
         const bool is_bad = status == PACE_ERROR_INPUT || status == PACE_ERROR_USAGE;
         pace_text_make_printable(refusal.message);

@@ -16,7 +16,9 @@ static pace_status check_target(const pace_live *live, const char *path, pace_er
     struct stat found;
     if (stat(path, &found) != 0)
         return PACE_OK;
-    if (!pace_state_is_at(path))
+    bool is_state = false;
+    PACE_TRY(pace_state_is_at(&is_state, path, error));
+    if (!is_state)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s exists and is no whole state, so it is not replaced", path);
     if (strcmp(path, live->save_to.text) == 0 && !is_same_version(&found, &live->read_from))

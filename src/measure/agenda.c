@@ -6,6 +6,7 @@
 #include "measure/words.h"
 #include "meter/child.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { MOST_VARIANTS = 10000, LONGEST_NAME = 40 };
@@ -23,10 +24,13 @@ char **pace_variant_words(const pace_variant *variant, int64_t run, int job) {
 static pace_status read_values(json_t *values, const char *sweep, pace_error *error) {
     for (const char *at = strchr(sweep, '='); *at;) {
         const size_t length = strcspn(++at, ",");
+        errno = 0;
         json_t *value = length > 0 ? json_stringn(at, length) : NULL;
         if (json_array_append_new(values, value) != 0)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "--sweep %s has a value that is %s", sweep,
-                             length > 0 ? "not UTF-8" : "empty");
+            return errno == ENOMEM
+                       ? PACE_OUT_OF_MEMORY(error)
+                       : PACE_FAIL(error, PACE_ERROR_USAGE, "--sweep %s has a value that is %s",
+                                   sweep, length > 0 ? "not UTF-8" : "empty");
         for (size_t i = 0; i + 1 < json_array_size(values); i++)
             if (json_equal(json_array_get(values, i), value))
                 return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -66,8 +70,10 @@ static pace_status read_sweep(json_t *sweeps, const char *sweep, const char *con
 }
 
 static json_t *number_or_text(json_t *text) {
-    json_t *value = json_loads(json_string_value(text), JSON_DECODE_ANY, NULL);
-    if (json_is_number(value))
+    json_t *value = NULL;
+    const pace_cell cell = pace_cell_of(json_string_value(text));
+    if (pace_json_load(&value, cell, JSON_DECODE_ANY, NULL, NULL) != PACE_OK ||
+        json_is_number(value))
         return value;
     json_decref(value);
     return json_incref(text);
@@ -102,7 +108,10 @@ static json_t *choose_values(json_t *sweeps, const char *const *words, int64_t c
         if (!pace_words_use(words, name))
             continue;
         choices /= (int64_t)json_array_size(values);
-        json_object_set(chosen, name, json_array_get(values, choice / choices));
+        if (json_object_set(chosen, name, json_array_get(values, choice / choices)) != 0) {
+            json_decref(chosen);
+            return NULL;
+        }
         choice %= choices;
     }
     return chosen;

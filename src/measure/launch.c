@@ -3,6 +3,7 @@
 #include "base/launcher.h"
 #include "base/monitor.h"
 #include "base/random.h"
+#include "io/json.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -146,7 +147,7 @@ void pace_launch_linger(const pace_launch *launch) {
 
 pace_status pace_launch_hand_in(const pace_launch *launch, const json_t *record,
                                 pace_error *error) {
-    char *text = json_dumps(record, JSON_COMPACT);
+    char *text = pace_json_dump(record, JSON_COMPACT);
     const pace_status status = leave_text(launch, "json", text, error);
     free(text);
     return status;

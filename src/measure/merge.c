@@ -40,7 +40,7 @@ static json_t *find_speaker(const json_t *records) {
 }
 
 /* A failure comes before the interruptions that it caused, and both before a missing rank. */
-static void merge_status(json_t *merged, const json_t *records, const json_t *missing) {
+static int merge_status(json_t *merged, const json_t *records, const json_t *missing) {
     const char *status = NULL;
     json_t *reason = NULL, *record = NULL;
     size_t rank = 0;
@@ -64,10 +64,9 @@ static void merge_status(json_t *merged, const json_t *records, const json_t *mi
                          json_integer_value(json_array_get(missing, 0)));
     }
     if (!status)
-        return;
-    json_object_set_new(merged, "status", json_string(status));
-    json_object_set_new(merged, "reason", reason);
+        return 0;
     json_object_del(merged, "projection");
+    return json_object_update_new(merged, json_pack("{ss so}", "status", status, "reason", reason));
 }
 
 /* Of the ranks that came: the sum, which is NaN if one lacks the number, or the largest. */
@@ -89,28 +88,32 @@ static double measured_seconds(const json_t *record) {
                                            : "seconds.total");
 }
 
-static void merge_usage(json_t *merged, const json_t *records, double longest) {
+static int merge_usage(json_t *merged, const json_t *records, double longest) {
     static const char *const sums[] = {"seconds.cpu", "seconds.user", "seconds.system"};
     json_t *seconds = json_object_get(merged, "seconds");
     json_t *projection = json_object_get(merged, "projection");
+    int failed = 0;
     for (size_t i = 0; i < PACE_COUNT(sums); i++)
-        json_object_set_new(seconds, strchr(sums[i], '.') + 1,
-                            pace_json_measured(combine(records, sums[i], true)));
-    json_object_set_new(seconds, "suspended",
-                        json_real(combine(records, "seconds.suspended", false)));
+        failed |= json_object_set_new(seconds, strchr(sums[i], '.') + 1,
+                                      pace_json_measured(combine(records, sums[i], true)));
+    failed |= json_object_set_new(seconds, "suspended",
+                                  json_real(combine(records, "seconds.suspended", false)));
     if (projection)
-        json_object_set_new(projection, "measured_cpu_seconds", json_null());
+        failed |= json_object_set_new(projection, "measured_cpu_seconds", json_null());
     else
-        json_object_set_new(seconds, "total", json_real(longest));
+        failed |= json_object_set_new(seconds, "total", json_real(longest));
     const double peak = combine(records, "peak_bytes", true);
-    json_object_set_new(merged, "peak_bytes", pace_json_count(peak < 0x1p62 ? (int64_t)peak : 0));
+    failed |= json_object_set_new(merged, "peak_bytes",
+                                  pace_json_count(peak < 0x1p62 ? (int64_t)peak : 0));
+    return failed;
 }
 
 /* Meters on one host see the same counters and GPUs. Of each, the view with the most `by` stays. */
-static void keep_each_once(json_t *kept, const json_t *record, const char *list, const char *key,
-                           const char *by) {
+static int keep_each_once(json_t *kept, const json_t *record, const char *list, const char *key,
+                          const char *by) {
     json_t *item = NULL;
     size_t index = 0;
+    int failed = 0;
     json_array_foreach(pace_json_at(record, list), index, item) {
         if (json_is_false(json_object_get(item, "counted")))
             continue;
@@ -120,17 +123,20 @@ static void keep_each_once(json_t *kept, const json_t *record, const char *list,
         if (earlier && !(pace_json_number_at(item, by) > pace_json_number_at(earlier, by)))
             continue;
         json_t *copy = json_copy(item);
-        json_object_set(copy, "host", pace_json_at(record, "machine.host"));
+        failed |= json_object_set_new(copy, "host", json_string(text_at(record, "machine.host")));
         if (json_object_get(copy, "shared")) /* the other ranks are no strangers */
-            json_object_set_new(copy, "shared", json_null());
-        json_object_set_new(kept, name, copy);
+            failed |= json_object_set_new(copy, "shared", json_null());
+        failed |= json_object_set_new(kept, name, copy);
     }
+    return failed;
 }
 
 static json_t *values_of(json_t *object) {
     json_t *values = json_array(), *value = NULL;
     const char *key = NULL;
-    json_object_foreach(object, key, value) json_array_append(values, value);
+    json_object_foreach(object, key, value) {
+        values = pace_json_append(values, json_incref(value));
+    }
     return values;
 }
 
@@ -158,11 +164,12 @@ static const char *energy_obstacle(const json_t *records, unsigned parts) {
 }
 
 /* Takes over `sources`. */
-static void merge_energy(json_t *merged, const json_t *records, json_t *sources) {
+static int merge_energy(json_t *merged, const json_t *records, json_t *sources) {
     const unsigned parts = parts_of(sources);
     const char *reason = energy_obstacle(records, parts);
     double joules = reason ? NAN : 0;
     bool rough = false;
+    int failed = 0;
     for (size_t i = 0; i < json_array_size(sources); i++)
         joules += pace_json_number_at(json_array_get(sources, i), "joules");
     for (size_t i = 0; i < json_array_size(records); i++)
@@ -171,14 +178,14 @@ static void merge_energy(json_t *merged, const json_t *records, json_t *sources)
     if (projection) { /* all hosts go on as the one that projected does */
         const double growth = pace_json_number_at(merged, "joules") /
                               pace_json_number_at(projection, "measured_joules");
-        json_object_set_new(projection, "measured_joules", pace_json_measured(joules));
+        failed |= json_object_set_new(projection, "measured_joules", pace_json_measured(joules));
         joules *= growth;
     }
-    json_object_set_new(merged, "joules", pace_json_measured(joules));
-    json_object_set_new(merged, "energy",
-                        json_pack("{ss? ss* so so*}", "covers",
-                                  reason ? NULL : pace_energy_covers(parts), "reason", reason,
-                                  "sources", sources, "rough", rough ? json_true() : NULL));
+    failed |= json_object_set_new(merged, "joules", pace_json_measured(joules));
+    json_t *energy =
+        json_pack("{ss? ss? so so}", "covers", reason ? NULL : pace_energy_covers(parts), "reason",
+                  reason, "sources", sources, "rough", rough ? json_true() : json_null());
+    return failed | json_object_set_new(merged, "energy", pace_json_omit(energy, "reason rough"));
 }
 
 /* `hosts` has the processor packages that each host's ranks may use, a bit each. */
@@ -200,38 +207,40 @@ typedef struct gathering {
     double longest;
 } gathering;
 
-static void gather(gathering *all, const json_t *record, size_t rank) {
-    if (!json_is_object(record)) {
-        json_array_append_new(all->missing, json_integer((json_int_t)rank));
-        return;
-    }
+static int gather(gathering *all, const json_t *record, size_t rank) {
+    if (!json_is_object(record))
+        return json_array_append_new(all->missing, json_integer((json_int_t)rank));
     const char *host = text_at(record, "machine.host");
-    json_object_set_new(all->hosts, host,
-                        json_integer(json_integer_value(json_object_get(all->hosts, host)) |
-                                     json_integer_value(pace_json_at(record, "system.packages"))));
-    keep_each_once(all->sources, record, "energy.sources", "name", "joules");
-    keep_each_once(all->gpus, record, "gpus", "id", "peak_bytes");
+    int failed = json_object_set_new(
+        all->hosts, host,
+        json_integer(json_integer_value(json_object_get(all->hosts, host)) |
+                     json_integer_value(pace_json_at(record, "system.packages"))));
+    failed |= keep_each_once(all->sources, record, "energy.sources", "name", "joules");
+    failed |= keep_each_once(all->gpus, record, "gpus", "id", "peak_bytes");
     all->longest = fmax(all->longest, measured_seconds(record));
-    json_array_append_new(all->ranks,
-                          json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
-                                    "seconds", pace_json_measured(measured_seconds(record)),
-                                    "peak_bytes", json_object_get(record, "peak_bytes"),
-                                    "exit_status", pace_json_at(record, "command.exit_status")));
+    failed |= json_array_append_new(
+        all->ranks, json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
+                              "seconds", pace_json_measured(measured_seconds(record)), "peak_bytes",
+                              json_object_get(record, "peak_bytes"), "exit_status",
+                              pace_json_at(record, "command.exit_status")));
     const json_t *warnings = json_object_get(record, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         if (json_is_string(json_array_get(warnings, i)))
             pace_warn(all->warnings, "%s", json_string_value(json_array_get(warnings, i)));
+    return failed;
 }
 
 json_t *pace_results_merge(const json_t *records, const char *launcher) {
     gathering all = {json_object(), json_object(), json_object(),
                      json_array(),  json_array(),  json_array()};
+    int failed = !all.sources || !all.gpus;
     for (size_t rank = 0; rank < json_array_size(records); rank++)
-        gather(&all, json_array_get(records, rank), rank);
+        failed |= gather(&all, json_array_get(records, rank), rank);
+    failed |= pace_warnings_are_lost(all.warnings);
     json_t *merged = json_deep_copy(find_speaker(records));
-    merge_status(merged, records, all.missing);
-    merge_usage(merged, records, all.longest);
-    merge_energy(merged, records, values_of(all.sources));
+    failed |= merge_status(merged, records, all.missing);
+    failed |= merge_usage(merged, records, all.longest);
+    failed |= merge_energy(merged, records, values_of(all.sources));
     json_t *rest = json_pack("{so so so s{ss so so}}", "system",
                              system_json(all.hosts, json_array_size(records)), "gpus",
                              values_of(all.gpus), "warnings", all.warnings, "launch", "launcher",
@@ -239,7 +248,7 @@ json_t *pace_results_merge(const json_t *records, const char *launcher) {
     json_decref(all.hosts);
     json_decref(all.sources);
     json_decref(all.gpus);
-    if (json_object_update_new(merged, rest) == 0)
+    if (json_object_update_new(merged, rest) == 0 && !failed)
         return merged;
     json_decref(merged);
     return NULL;

@@ -66,12 +66,12 @@ static bool is_projected(const group *all) {
     return all->verdict->outcome == PACE_OUTCOME_PROJECTED;
 }
 
-/* NULL for a run without one. */
+/* Null for a run without one. */
 static json_t *metric_json(const group *all) {
     const pace_measure_options *options = &all->request->options;
     const pace_watch *watch = &all->worst->watch;
     if (!options->metric && !options->has_target && watch->readings.seen == 0)
-        return NULL;
+        return json_null();
     return pace_json_text(options->metric_name ? options->metric_name
                           : options->metric    ? "quality"
                                                : "eval_accuracy");
@@ -80,9 +80,11 @@ static json_t *metric_json(const group *all) {
 static json_t *workload_json(const group *all, const char *name) {
     const pace_watch *watch = &all->worst->watch;
     json_t *metric = metric_json(all);
-    const char *direction = !metric ? NULL : watch->setup.falling ? "falling" : "rising";
+    const char *direction = json_is_null(metric)   ? NULL
+                            : watch->setup.falling ? "falling"
+                                                   : "rising";
     const double target = pace_log_decides(watch) ? watch->mlperf.target : watch->setup.target;
-    return json_pack("{ss sn so? so ss? so}", "name", name, "data_sha256", "metric", metric,
+    return json_pack("{ss sn so so ss? so}", "name", name, "data_sha256", "metric", metric,
                      "target", pace_json_measured(target), "direction", direction, "unit",
                      pace_json_text(all->request->options.unit));
 }
@@ -92,13 +94,11 @@ static json_t *command_json(const group *all, int64_t place) {
     const pace_copy *copy = all->worst;
     const int status = copy->child.wait_status;
     json_t *words = json_array();
-    for (char **word = copy->words; *word; word++) {
-        json_t *exact = json_string(*word);
-        json_array_append_new(words, exact ? exact : pace_json_text(*word));
-    }
-    return json_pack("{so sI sI so? so ss?}", "words", words, "place", (json_int_t)place, "run",
+    for (char **word = copy->words; *word; word++)
+        words = pace_json_append(words, pace_json_name(*word));
+    return json_pack("{so sI sI so so ss?}", "words", words, "place", (json_int_t)place, "run",
                      (json_int_t)all->trial->run, "exit_status",
-                     WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : NULL, "signal",
+                     WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
                      pace_json_count(WIFSIGNALED(status) ? WTERMSIG(status) : 0), "stopped",
                      stops[copy->stop]);
 }
@@ -129,17 +129,18 @@ static double joules_of(const group *all) {
 
 static json_t *energy_json(const pace_trial *trial) {
     json_t *energy = pace_energy_json(&trial->energy);
-    if (trial->energy.rough)
-        json_object_set_new(energy, "rough", json_true());
-    return energy;
+    if (!trial->energy.rough || json_object_set_new(energy, "rough", json_true()) == 0)
+        return energy;
+    json_decref(energy);
+    return NULL;
 }
 
 static json_t *quality_json(const group *all) {
-    json_t *metric = metric_json(all), *val = NULL;
+    json_t *metric = metric_json(all), *val = json_null();
     if (all->worst->watch.readings.seen > 0)
         val = json_pack("{sf}", json_string_value(metric), all->worst->watch.best.value);
     json_decref(metric);
-    return json_pack("{so? sn}", "val", val, "test");
+    return json_pack("{so sn}", "val", val, "test");
 }
 
 static int by_time(const void *a, const void *b) {
@@ -147,6 +148,12 @@ static int by_time(const void *a, const void *b) {
     return first->seconds != second->seconds
                ? (first->seconds > second->seconds) * 2 - 1
                : (first->order > second->order) - (first->order < second->order);
+}
+
+static json_t *point_json(pace_point point) {
+    return pace_json_omit(json_pack("{sf sf so}", "seconds", point.seconds, "val", point.value,
+                                    "samples", pace_json_number(point.samples)),
+                          "samples");
 }
 
 /* However far the readings were thinned, the best one and the first at the target are there. */
@@ -162,17 +169,13 @@ static json_t *history_json(const pace_watch *watch) {
     json_t *history = json_array();
     for (int i = 0; i < count; i++)
         if (i == 0 || points[i].order != points[i - 1].order)
-            json_array_append_new(
-                history,
-                json_pack("{sf sf so*}", "seconds", points[i].seconds, "val", points[i].value,
-                          "samples",
-                          isnan(points[i].samples) ? NULL : pace_json_number(points[i].samples)));
+            history = pace_json_append(history, point_json(points[i]));
     return history;
 }
 
 static json_t *projection_json(const group *all) {
     if (!is_projected(all))
-        return NULL;
+        return json_null();
     const pace_series *counts = &all->worst->watch.counts;
     const pace_point last = counts->points[counts->count - 1];
     const pace_steady steady = all->verdict->steady;
@@ -190,11 +193,11 @@ static json_t *projection_json(const group *all) {
 static json_t *jobs_json(const group *all, double solo) {
     const int count = all->trial->count;
     if (count == 1)
-        return NULL;
+        return json_null();
     json_t *copies = json_array();
     for (const pace_verdict *verdict = all->verdicts; verdict < all->verdicts + count; verdict++) {
         const bool whole = verdict->outcome <= PACE_OUTCOME_PROJECTED;
-        json_array_append_new(
+        copies = pace_json_append(
             copies,
             json_pack("{ss sf so so}", "status", pace_outcome_name(verdict->outcome), "seconds",
                       verdict->seconds, "to_target", pace_json_measured(verdict->to_target),
@@ -216,7 +219,7 @@ static json_t *jobs_json(const group *all, double solo) {
 
 static json_t *mlperf_json(const pace_watched_mlperf *log) {
     if (isnan(log->started))
-        return NULL;
+        return json_null();
     return json_pack("{ss? so sb}", "benchmark", *log->benchmark ? log->benchmark : NULL, "seconds",
                      pace_json_measured(log->stopped - log->started), "succeeded", log->succeeded);
 }
@@ -225,6 +228,13 @@ static json_t *mlperf_json(const pace_watched_mlperf *log) {
 static json_t *system_json(const pace_machine *machine) {
     return json_pack("{si si si sI}", "chips", machine->chips, "hosts", 1, "ranks", 1, "packages",
                      (json_int_t)machine->packages);
+}
+
+static bool has_lost_events(const pace_trial *trial) {
+    bool lost = false;
+    for (int i = 0; i < trial->count; i++)
+        lost |= trial->copies[i].watch.exhausted;
+    return lost;
 }
 
 static json_t *record_of(const group *all, pace_results_setup setup) {
@@ -239,7 +249,7 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
     json_t *record =
         pace_record_begin(pace_outcome_name(all->verdict->outcome), *reason ? reason : NULL);
     json_t *rest = json_pack(
-        "{so sO so sO so so so so so so so sn so so sO so* so* so* so so}",                //
+        "{so sO so sO so so so so so so so sn so so sO so so so so so}",                   //
         "workload", workload_json(all, setup.workload),                                    //
         "settings", trial->variant->settings,                                              //
         "system", system_json(&all->request->machine),                                     //
@@ -260,7 +270,8 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "mllog", mlperf_json(&all->worst->watch.mlperf),                                   //
         "quality", quality_json(all),                                                      //
         "history", history_json(&all->worst->watch));
-    if (json_object_update_new(record, rest) == 0)
+    pace_json_omit(rest, "projection jobs mllog");
+    if (json_object_update_new(record, rest) == 0 && !has_lost_events(trial))
         return record;
     json_decref(record);
     return NULL;

@@ -38,27 +38,33 @@ static json_t *system_json(const json_t *record, const pace_request *request, bo
     const int64_t ranks = count_at(record, "system.ranks");
     json_t *chip = chip_json(record, request);
     json_t *name = options->system ? pace_json_text(options->system) : json_incref(chip);
-    return json_pack(
-        "{so so so so* so so sn so}", "name", name, "chip", chip, "chips", pace_json_count(chips),
+    json_t *system = json_pack(
+        "{so so so so so so sn so}", "name", name, "chip", chip, "chips", pace_json_count(chips),
         "chips_occupied",
-        options->chips_occupied > chips ? json_integer(options->chips_occupied) : NULL, "hosts",
-        pace_json_count(unseen ? options->hosts : count_at(record, "system.hosts")), "ranks",
-        pace_json_count(unseen && ranks == 1 ? 0 : ranks), "threads", "dollars_per_hour",
+        options->chips_occupied > chips ? json_integer(options->chips_occupied) : json_null(),
+        "hosts", pace_json_count(unseen ? options->hosts : count_at(record, "system.hosts")),
+        "ranks", pace_json_count(unseen && ranks == 1 ? 0 : ranks), "threads", "dollars_per_hour",
         pace_json_measured(options->price > 0 ? options->price : NAN));
+    return pace_json_omit(system, "chips_occupied");
 }
 
 /* What was measured on some hosts is no figure for the run. */
-static void forget_local_figures(json_t *record) {
+static int forget_local_figures(json_t *record) {
     static const char *const times[] = {"cpu", "user", "system"};
+    json_t *projection = json_object_get(record, "projection");
+    int failed = 0;
     for (size_t i = 0; i < PACE_COUNT(times); i++)
-        json_object_set_new(json_object_get(record, "seconds"), times[i], json_null());
-    json_object_set_new(json_object_get(record, "projection"), "measured_cpu_seconds", json_null());
-    json_object_set_new(json_object_get(record, "projection"), "measured_joules", json_null());
-    json_object_set_new(record, "peak_bytes", json_null());
-    json_object_set_new(record, "joules", json_null());
-    json_object_set_new(record, "energy",
-                        json_pack("{sn ss s[]}", "covers", "reason",
-                                  "the run spans hosts that had no meter", "sources"));
+        failed |= json_object_set_new(json_object_get(record, "seconds"), times[i], json_null());
+    if (projection) {
+        failed |= json_object_set_new(projection, "measured_cpu_seconds", json_null());
+        failed |= json_object_set_new(projection, "measured_joules", json_null());
+    }
+    failed |= json_object_set_new(record, "peak_bytes", json_null());
+    failed |= json_object_set_new(record, "joules", json_null());
+    failed |= json_object_set_new(record, "energy",
+                                  json_pack("{sn ss s[]}", "covers", "reason",
+                                            "the run spans hosts that had no meter", "sources"));
+    return failed;
 }
 
 static void warn_of_gpus(json_t *record) {
@@ -73,23 +79,23 @@ static void warn_of_gpus(json_t *record) {
     }
 }
 
-static void mark_if_known(json_t *record, const char *path) {
-    if (!isnan(pace_json_number_at(record, path)))
-        json_array_append_new(json_object_get(record, "estimated"), json_string(path));
+static int mark_if_known(json_t *record, const char *path) {
+    if (isnan(pace_json_number_at(record, path)))
+        return 0;
+    return json_array_append_new(json_object_get(record, "estimated"), json_string(path));
 }
 
 pace_status pace_results_finish(json_t *record, const pace_request *request, pace_error *error) {
     const pace_measure_options *options = &request->options;
     const bool unseen = options->hosts > count_at(record, "system.hosts") ||
                         json_array_size(pace_json_at(record, "launch.missing")) > 0;
-    if (unseen)
-        forget_local_figures(record);
+    int failed = unseen ? forget_local_figures(record) : 0;
     if (unseen && !options->chip && !json_array_size(json_object_get(record, "gpus")))
         pace_warn(json_object_get(record, "warnings"),
                   "the chip is taken to be this host's processor; --chip names another");
     warn_of_gpus(record);
-    if (json_object_set_new(record, "system", system_json(record, request, unseen)) != 0)
-        return PACE_OUT_OF_MEMORY(error);
+    failed |= pace_warnings_are_lost(json_object_get(record, "warnings"));
+    failed |= json_object_set_new(record, "system", system_json(record, request, unseen));
 
     /* A group occupies the machine until its last copy ends, and each copy bears a share. */
     const double seconds = json_object_get(record, "jobs")
@@ -99,21 +105,23 @@ pace_status pace_results_finish(json_t *record, const pace_request *request, pac
     json_t *energy = json_object_get(record, "energy");
     const bool by_watts = options->watts > 0 && isnan(pace_json_number_at(record, "joules"));
     if (by_watts) {
-        json_object_set_new(record, "joules", json_real(options->watts * seconds));
-        json_object_set_new(energy, "covers", json_string("machine"));
-        json_object_set_new(energy, "watts", json_real(options->watts));
+        failed |=
+            json_object_set_new(record, "joules", pace_json_measured(options->watts * seconds));
+        failed |= json_object_set_new(energy, "covers", json_string("machine"));
+        failed |= json_object_set_new(energy, "watts", json_real(options->watts));
     }
     if (options->price > 0)
-        json_object_set_new(record, "dollars", json_real(options->price * seconds / 3600));
+        failed |= json_object_set_new(record, "dollars",
+                                      pace_json_measured(options->price * seconds / 3600));
 
     const bool inferred = json_object_get(record, "projection") ||
                           pace_json_number_at(record, "seconds.suspended") > 0;
     if (inferred) {
-        mark_if_known(record, "seconds.total");
-        mark_if_known(record, "seconds.to_target");
-        mark_if_known(record, "dollars");
+        failed |= mark_if_known(record, "seconds.total");
+        failed |= mark_if_known(record, "seconds.to_target");
+        failed |= mark_if_known(record, "dollars");
     }
     if (inferred || by_watts || json_object_get(energy, "rough"))
-        mark_if_known(record, "joules");
-    return PACE_OK;
+        failed |= mark_if_known(record, "joules");
+    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

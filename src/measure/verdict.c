@@ -116,10 +116,19 @@ void pace_warn(json_t *warnings, const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     pace_text_make_printable(line);
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (strcmp(json_string_value(json_array_get(warnings, i)), line) == 0)
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *known = json_string_value(json_array_get(warnings, i));
+        if (!known || strcmp(known, line) == 0)
             return;
-    json_array_append_new(warnings, json_string(line));
+    }
+    if (json_array_append_new(warnings, json_string(line)) != 0) {
+        json_array_clear(warnings); /* which leaves room for the mark */
+        json_array_append_new(warnings, json_null());
+    }
+}
+
+bool pace_warnings_are_lost(const json_t *warnings) {
+    return json_is_null(json_array_get(warnings, 0));
 }
 
 static void warn_of_quality(json_t *warnings, const pace_copy *copy, const pace_verdict *verdict) {

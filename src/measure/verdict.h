@@ -35,6 +35,9 @@ bool pace_log_decides(const pace_watch *watch);
 /* Adds a line to the record's "warnings", unless it is there. */
 void pace_warn(json_t *warnings, const char *format, ...) PACE_PRINTF(2);
 
+/* Whether memory ran out while one was added. */
+bool pace_warnings_are_lost(const json_t *warnings);
+
 void pace_warn_of_copy(json_t *warnings, const pace_request *request, const pace_copy *copy,
                        const pace_verdict *verdict);
 

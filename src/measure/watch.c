@@ -36,7 +36,7 @@ static void take_reading(pace_watch *watch, double value, double seconds) {
 /* A count that drops to half or less has started again, as a bar for each epoch does. A smaller
  * drop is a worker that lags behind another. */
 static void take_count(pace_watch *watch, double count, double out_of, double seconds) {
-    if (!(count >= 0))
+    if (!(count >= 0 && count < 0x1p63))
         return;
     double unseen = 0; /* of the lap before, after its last count */
     if (watch->lap > 0 && count <= watch->lap / 2) {
@@ -94,6 +94,7 @@ static void scan_events(pace_watch *watch, const pace_line *line) {
             take_event(watch, &event, line->seconds);
             pace_mllog_release(&event);
         }
+        watch->exhausted |= event.exhausted;
     }
 }
 

@@ -42,6 +42,7 @@ typedef struct pace_watch {
     int64_t open_laps; /* whose ends are not known, and may have gone uncounted */
 
     pace_watched_mlperf mlperf;
+    bool exhausted; /* an event was lost, since memory ran out */
 } pace_watch;
 
 void pace_watch_begin(pace_watch *watch, pace_watch_setup setup);

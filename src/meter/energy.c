@@ -1,5 +1,7 @@
 #include "meter/energy.h"
 
+#include "io/json.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -75,11 +77,12 @@ json_t *pace_energy_json(const pace_energy *energy) {
     json_t *sources = json_array();
     for (int i = 0; i < energy->source_count; i++) {
         const pace_energy_source *source = &energy->sources[i];
-        json_array_append_new(
-            sources, json_pack("{ss ss ss so? sb}", "name", source->name, "counter",
-                               source->counter, "part", pace_energy_covers(source->part), "joules",
-                               json_real(source->joules), "counted", source->counted));
+        sources = pace_json_append(
+            sources, json_pack("{ss ss ss so sb}", "name", source->name, "counter", source->counter,
+                               "part", pace_energy_covers(source->part), "joules",
+                               pace_json_measured(source->joules), "counted", source->counted));
     }
-    return json_pack("{ss? ss* so}", "covers", pace_energy_covers(energy->parts), "reason",
-                     energy->reason, "sources", sources);
+    json_t *all = json_pack("{ss? ss? so}", "covers", pace_energy_covers(energy->parts), "reason",
+                            energy->reason, "sources", sources);
+    return pace_json_omit(all, "reason");
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "io/json.h"
 #include "meter/process.h"
 #include "meter/rapl.h"
 #include "meter/tally.h"
@@ -223,11 +224,11 @@ json_t *pace_meter_gpus_json(pace_meter *meter) {
                                 ? use->busy.sum / (use->busy.last_at - meter->started)
                                 : NAN;
         const double peak = use->own_peak > 0 ? use->own_peak : use->grown_peak;
-        json_array_append_new(list,
-                              json_pack("{ss ss ss so? so? sb}", "name", gpu->name, "id", gpu->id,
-                                        "found_by", found_by, "busy", json_real(busy), "peak_bytes",
-                                        peak > 0 ? json_integer((json_int_t)peak) : NULL, "shared",
-                                        use->shared && meter->setup.find_gpus));
+        list = pace_json_append(
+            list, json_pack("{ss ss ss so so sb}", "name", gpu->name, "id", gpu->id, "found_by",
+                            found_by, "busy", pace_json_measured(busy), "peak_bytes",
+                            peak > 0 ? json_integer((json_int_t)peak) : json_null(), "shared",
+                            use->shared && meter->setup.find_gpus));
     }
     pthread_mutex_unlock(&meter->lock);
     return list;

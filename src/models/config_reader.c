@@ -44,12 +44,20 @@ int64_t pace_config_count(pace_config_reader *from, pace_config_key key, int64_t
     return 1;
 }
 
-void pace_config_require(pace_config_reader *from, const char *key, const char *only) {
+void pace_config_require_of(pace_config_reader *from, const char *key, const json_t *value,
+                            const char *only) {
     char text[64] = "", rule[64];
-    json_dumpb(pace_config_value(from, key), text, sizeof text - 1, JSON_ENCODE_ANY);
     snprintf(rule, sizeof rule, "Paceline supports only %s", only);
-    if (pace_config_value(from, key) && strcmp(text, only) != 0)
+    if (!value || from->status != PACE_OK)
+        return;
+    if (json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY) == 0)
+        from->status = PACE_OUT_OF_MEMORY(from->error);
+    else if (strcmp(text, only) != 0)
         pace_config_refuse(from, key, rule);
+}
+
+void pace_config_require(pace_config_reader *from, const char *key, const char *only) {
+    pace_config_require_of(from, key, pace_config_value(from, key), only);
 }
 
 const char *pace_config_class_name(const json_t *json, int64_t index) {

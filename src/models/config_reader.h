@@ -34,6 +34,10 @@ int64_t pace_config_count(pace_config_reader *from, pace_config_key key, int64_t
 /* Refuses any value but the one that is written `only`. */
 void pace_config_require(pace_config_reader *from, const char *key, const char *only);
 
+/* The same for the key's `value`, which may be null. */
+void pace_config_require_of(pace_config_reader *from, const char *key, const json_t *value,
+                            const char *only);
+
 /* From Transformers' id2label; NULL if the class has no name. */
 const char *pace_config_class_name(const json_t *json, int64_t index);
 

@@ -46,12 +46,6 @@ static bool print_member(FILE *out, const char *key, json_t *value) {
     return whole;
 }
 
-/* A name that is not UTF-8 is made so. */
-static json_t *file_json(const char *name) {
-    json_t *exact = json_string(name);
-    return exact ? exact : pace_json_text(name);
-}
-
 static bool print_json(FILE *out, const pace_predicted_rows *rows) {
     bool whole = true;
     fputs("{\"format\": 1, \"rows\": [", out);
@@ -59,7 +53,7 @@ static bool print_json(FILE *out, const pace_predicted_rows *rows) {
         const pace_prediction *row = &rows->predictions[i];
         fputs(i > 0 ? ",\n{" : "\n{", out);
         if (rows->images.store)
-            whole &= print_member(out, "file", file_json(file_of(rows, i).text));
+            whole &= print_member(out, "file", pace_json_name(file_of(rows, i).text));
         whole &= print_member(out, "label", row->label ? json_string(row->label) : json_null());
         fputs(row->label ? "\"probability\": " : "\"probability\": null", out);
         if (row->label)

@@ -38,8 +38,8 @@ pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_vie
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%d is no pace_ring_view", view);
     size_t size = 0;
     int *ranks = pace_allocate(ring->place.ranks, sizeof *ranks, "the description", error);
-    FILE *out = ranks ? open_memstream(text, &size) : NULL;
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), before = uselocale(plain);
+    FILE *out = ranks && plain ? open_memstream(text, &size) : NULL;
     if (out && view == PACE_RING_DRAWING)
         draw(out, ring, ranks);
     else if (out && view == PACE_RING_FILE)
@@ -47,7 +47,8 @@ pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_vie
     else if (out)
         write_json(out, ring);
     uselocale(before);
-    freelocale(plain);
+    if (plain)
+        freelocale(plain);
     free(ranks);
     if (out && (ferror(out) | fclose(out)) == 0)
         return PACE_OK;

@@ -42,10 +42,14 @@ int64_t pace_checkpoint_latest(const char *path) {
     return latest;
 }
 
-void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too) {
+pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
+                                  pace_error *error) {
     /* Latest first: if this is cut short, what is left is still a checkpoint with its best. */
     struct dirent **entries = NULL;
-    for (int count = scandir(folder->path.text, &entries, NULL, versionsort); count > 0; count--) {
+    int count = scandir(folder->path.text, &entries, NULL, versionsort);
+    if (count < 0 && errno == ENOMEM)
+        return PACE_OUT_OF_MEMORY(error);
+    for (; count > 0; count--) {
         const char *name = entries[count - 1]->d_name;
         const int64_t step = step_in_name(name, CHECKPOINT_SUFFIX);
         if ((step >= 0 && step != keep && step != keep_too) ||
@@ -54,6 +58,7 @@ void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep
         free(entries[count - 1]);
     }
     free(entries);
+    return PACE_OK;
 }
 
 /* Moves the checkpoints between two open folders, or with a negative `to` removes them. */
@@ -93,7 +98,7 @@ void pace_replacement_end(const pace_folder *folder, bool keep_new) {
     if (aside < 0)
         return;
     if (!keep_new)
-        pace_checkpoint_prune(folder, -1, -1);
+        pace_checkpoint_prune(folder, -1, -1, NULL);
     move_checkpoints(aside, keep_new ? -1 : folder->lock);
     close(aside);
     unlinkat(folder->lock, REPLACED_FOLDER, AT_REMOVEDIR);

@@ -45,7 +45,8 @@ pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t st
 int64_t pace_checkpoint_latest(const char *path);
 
 /* Removes all checkpoints but those of two steps, and half-written ones. */
-void pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too);
+pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
+                                  pace_error *error);
 
 /* While a new run replaces a finished one, the old checkpoints wait in a hidden folder, and the
  * record and model are still the old run's. Ending that keeps one run's checkpoints or the other's.

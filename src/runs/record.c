@@ -10,7 +10,7 @@
 
 /* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
 static char *to_text(const json_t *value) {
-    return json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+    return pace_json_dump(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
 }
 
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error) {
@@ -105,8 +105,9 @@ json_t *pace_record_begin(const char *status, const char *reason) {
     struct tm parts;
     if (gmtime_r(&(time_t){time(NULL)}, &parts))
         strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return json_pack("{si ss ss* ss ss}", "format", PACE_RECORD_FORMAT, "status", status, "reason",
-                     reason, "paceline", pace_version(), "ended", now);
+    json_t *record = json_pack("{si ss ss? ss ss}", "format", PACE_RECORD_FORMAT, "status", status,
+                               "reason", reason, "paceline", pace_version(), "ended", now);
+    return pace_json_omit(record, "reason");
 }
 
 pace_status pace_run_write(const pace_run *run, pace_error *error) {
@@ -117,10 +118,6 @@ pace_status pace_run_write(const pace_run *run, pace_error *error) {
 
 json_t *pace_json_count(int64_t count) {
     return count > 0 ? json_integer(count) : json_null();
-}
-
-json_t *pace_json_measured(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
 }
 
 const char *pace_run_json(const pace_run *run) {

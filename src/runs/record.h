@@ -3,10 +3,9 @@
 #define PACE_RUNS_RECORD_H
 
 #include "base/file.h"
+#include "io/json.h"
 
 #include <paceline/run.h>
-
-#include <jansson.h>
 
 enum { PACE_RECORD_FORMAT = 1 };
 #define PACE_RECORD_FILE "run.json"
@@ -57,8 +56,5 @@ pace_status pace_run_write(const pace_run *run, pace_error *error);
 
 /* A whole number, or null unless it is above 0. */
 json_t *pace_json_count(int64_t count);
-
-/* A number, or null for NaN: what was not measured is never 0. */
-json_t *pace_json_measured(double value);
 
 #endif

@@ -5,6 +5,7 @@
 #include "train/alike.h"
 #include "train/usage.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,7 +62,7 @@ static json_t *metadata_of(const pace_job *job) {
         "seconds", pace_job_seconds(job), "peak_bytes", (json_int_t)pace_usage_peak_bytes(job),
         "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
         at->sizes);
-    char *text = json_dumps(state, JSON_COMPACT);
+    char *text = pace_json_dump(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
     json_decref(state);
@@ -79,8 +80,7 @@ pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
         return status;
     }
     PACE_TRY(pace_writer_commit(&file, error));
-    pace_checkpoint_prune(&job->folder, job->at.step, job->at.best_step);
-    return PACE_OK;
+    return pace_checkpoint_prune(&job->folder, job->at.step, job->at.best_step, error);
 }
 
 /* Names the first setting or fact of the data in which the two differ. */
@@ -168,9 +168,9 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }
 
-static json_t *state_of(const pace_tensor_file *file) {
+static pace_status state_of(json_t **state, const pace_tensor_file *file, pace_error *error) {
     const char *text = pace_tensor_file_metadata(file, state_key);
-    return text ? json_loads(text, 0, NULL) : NULL;
+    return pace_json_load(state, pace_cell_of(text ? text : ""), 0, NULL, error);
 }
 
 /* NULL if there is no such checkpoint. */
@@ -180,7 +180,8 @@ static json_t *state_in(const char *folder, int64_t step) {
     if (pace_checkpoint_path(&path, folder, step, NULL) != PACE_OK ||
         pace_tensor_file_open(&file, path.text, NULL) != PACE_OK)
         return NULL;
-    json_t *state = state_of(file);
+    json_t *state = NULL;
+    state_of(&state, file, NULL);
     pace_tensor_file_close(file);
     return state;
 }
@@ -204,7 +205,9 @@ int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int rank
 
 static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
                                     int64_t step, pace_error *error) {
-    json_t *state = state_of(file);
+    json_t *state = NULL;
+    PACE_TRY(state_of(&state, file, error));
+    errno = 0;
     const json_int_t format = json_integer_value(json_object_get(state, "format"));
     pace_status status = PACE_OK;
     if (format > CHECKPOINT_FORMAT)
@@ -212,8 +215,10 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
                            "%s has format %lld, and this release reads up to %d; upgrade Paceline",
                            path, format, CHECKPOINT_FORMAT);
     else if (format < 1 || !read_position(&job->at, state, step))
-        status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
-                           (long long)step);
+        status = errno == ENOMEM
+                     ? PACE_OUT_OF_MEMORY(error)
+                     : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
+                                 (long long)step);
     else
         status = take_identity(job, json_object_get(state, "identity"), error);
     json_decref(state);

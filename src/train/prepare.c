@@ -124,7 +124,8 @@ static bool holds_no_other_data(const char *folder, const void *context) {
     if (step >= 0)
         return pace_checkpoint_is_of_data(folder, step, sha256);
     pace_run *run = NULL;
-    pace_run_read(&run, folder, NULL);
+    if (pace_run_read(&run, folder, NULL) == PACE_ERROR_MEMORY)
+        return false;
     const char *theirs = run ? pace_run_text(run, "workload.data_sha256") : sha256;
     const bool same = theirs && strcmp(theirs, sha256) == 0;
     pace_run_free(run);
@@ -138,9 +139,7 @@ static pace_status resume(pace_job *job, int64_t step, pace_error *error) {
             error, PACE_ERROR_USAGE,
             "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
             job->folder.path.text, pace_grouped(step).text);
-    if (pace_job_leads(job))
-        pace_results_take_earlier_costs(job);
-    return PACE_OK;
+    return pace_job_leads(job) ? pace_results_take_earlier_costs(job, error) : PACE_OK;
 }
 
 static pace_status start_afresh(pace_job *job, pace_error *error) {
@@ -151,8 +150,7 @@ static pace_status start_afresh(pace_job *job, pace_error *error) {
         PACE_TRY(pace_replacement_begin(&job->folder, error));
     else
         unlinkat(job->folder.lock, PACE_RECORD_FILE, 0);
-    pace_checkpoint_prune(&job->folder, -1, -1);
-    return PACE_OK;
+    return pace_checkpoint_prune(&job->folder, -1, -1, error);
 }
 
 typedef struct resumption {

@@ -6,6 +6,7 @@
 #include "train/checkpoint.h"
 #include "train/usage.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,7 +163,7 @@ static pace_status stage_model(pace_job *job, pace_writer files[FILE_COUNT], pac
     PACE_TRY(pace_model_write(&files[MODEL], job->model, false, metadata, error));
     PACE_TRY(pace_writer_flush(&files[MODEL], error));
 
-    char *config = json_dumps(job->model->config, JSON_INDENT(2));
+    char *config = pace_json_dump(job->model->config, JSON_INDENT(2));
     const pace_status status =
         pace_writer_stage_text(&files[CONFIG], folder, PACE_CONFIG_FILE, config, error);
     free(config);
@@ -218,16 +219,17 @@ pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status,
 }
 
 /* The record that an earlier part of this run left; NULL if there is none. */
-static pace_run *earlier_record(const pace_job *job) {
-    pace_run *run = NULL;
-    if (!pace_replacement_is_under_way(job->folder.path.text))
-        pace_run_read(&run, job->folder.path.text, NULL);
-    return run;
+static pace_status earlier_record(pace_run **out, const pace_job *job, pace_error *error) {
+    *out = NULL;
+    if (pace_replacement_is_under_way(job->folder.path.text))
+        return PACE_OK;
+    return pace_only_memory(pace_run_read(out, job->folder.path.text, NULL), error);
 }
 
-void pace_results_take_earlier_costs(pace_job *job) {
+pace_status pace_results_take_earlier_costs(pace_job *job, pace_error *error) {
     pace_position *at = &job->at;
-    pace_run *run = earlier_record(job);
+    pace_run *run = NULL;
+    PACE_TRY(earlier_record(&run, job, error));
     if (run && pace_run_number(run, "seconds.total") > at->earlier_seconds) {
         const json_t *history = pace_run_field(run, "history");
         const json_t *last = json_array_get(history, json_array_size(history) - 1);
@@ -237,22 +239,27 @@ void pace_results_take_earlier_costs(pace_job *job) {
         at->earlier_joules = pace_run_number(run, "joules");
     }
     pace_run_free(run);
+    return PACE_OK;
 }
 
-pace_run *pace_results_find_finished(const pace_job *job) {
-    pace_run *run = earlier_record(job);
+pace_status pace_results_find_finished(pace_run **out, const pace_job *job, pace_error *error) {
+    pace_run *run = *out = NULL;
+    PACE_TRY(earlier_record(&run, job, error));
     if (!run)
-        return NULL;
+        return PACE_OK;
+    errno = 0;
     json_t *workload = workload_json(job), *settings = settings_json(job);
     const bool same = pace_run_is_finished(run) &&
                       json_integer_value(pace_run_field(run, "steps")) == job->at.step &&
                       pace_run_field_equals(run, "workload", workload) &&
                       pace_run_field_equals(run, "settings", settings) &&
                       pace_run_field_equals(run, "data", job->model->data);
+    const bool is_unknown = !same && errno == ENOMEM;
     json_decref(workload);
     json_decref(settings);
     if (same)
-        return run;
-    pace_run_free(run);
-    return NULL;
+        *out = run;
+    else
+        pace_run_free(run);
+    return is_unknown ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

@@ -11,10 +11,10 @@ pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error);
 pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status, const char *reason);
 
 /* The folder's record, if it is what this job would write again; otherwise NULL. */
-pace_run *pace_results_find_finished(const pace_job *job);
+pace_status pace_results_find_finished(pace_run **out, const pace_job *job, pace_error *error);
 
 /* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
-void pace_results_take_earlier_costs(pace_job *job);
+pace_status pace_results_take_earlier_costs(pace_job *job, pace_error *error);
 
 /* Refuses a folder in which the results would replace a file of the user's. */
 pace_status pace_results_check_folder(const pace_job *job, pace_error *error);

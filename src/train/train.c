@@ -56,7 +56,10 @@ static pace_status conclude(pace_run **out, pace_job *job, pace_status status, p
 
 static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
     const bool leads = pace_job_leads(job);
-    bool finished = leads && job->options.resume && (*out = pace_results_find_finished(job));
+    if (job->options.resume)
+        PACE_TRY(pace_ranks_agree(
+            job->ranks, leads ? pace_results_find_finished(out, job, error) : PACE_OK, error));
+    bool finished = *out != NULL;
     pace_ranks_broadcast(job->ranks, &finished, sizeof finished);
     if (finished) {
         pace_note(job->options.monitor,

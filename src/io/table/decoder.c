@@ -57,7 +57,8 @@ static pace_status start(pace_decoder *decoder, pass *work, pace_error *error) {
     const bool little = has_bytes(work, 0, "\xFF\xFE");
     const bool big = has_bytes(work, 0, "\xFE\xFF");
     if (little || big || looks_like_utf16(work, 0) || looks_like_utf16(work, 1)) {
-        decoder->encoding = big || looks_like_utf16(work, 0) ? PACE_UTF16_BIG : PACE_UTF16_LITTLE;
+        const bool is_big = big || (!little && looks_like_utf16(work, 0));
+        decoder->encoding = is_big ? PACE_UTF16_BIG : PACE_UTF16_LITTLE;
         work->at += little || big ? 2 : 0;
         return PACE_OK;
     }

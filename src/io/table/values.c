@@ -96,7 +96,7 @@ pace_status pace_table_duration(pace_table *table, int64_t column, double unit, 
     if (pace_cell_is_missing(cell) || pace_cell_is_number(cell)) {
         PACE_TRY(pace_table_number(table, column, out, error));
         *out *= unit;
-        return PACE_OK;
+        return isinf(*out) ? PACE_BAD_CELL(table, column, error, "is too long a time") : PACE_OK;
     }
     double by_point = NAN, by_comma = NAN;
     const bool point = pace_duration_parse(cell, '.', unit, &by_point);

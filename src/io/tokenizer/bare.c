@@ -28,7 +28,12 @@ static pace_status read_lines(json_t **out, const char *path, pace_error *error)
 /* Other classes read the same files by other rules. `defaults` is taken over. */
 static pace_status join_family(json_t *config, const char *classes, json_t *defaults,
                                const char *path, pace_error *error) {
-    const bool failed = json_object_update_missing(config, defaults) != 0;
+    const char *key = NULL;
+    json_t *value = NULL;
+    bool failed = !defaults;
+    json_object_foreach(defaults, key, value) { /* json_object_update_missing reports no failure */
+        failed |= !json_object_get(config, key) && json_object_set(config, key, value) != 0;
+    }
     json_decref(defaults);
     if (failed)
         return PACE_OUT_OF_MEMORY(error);

@@ -12,8 +12,10 @@ static const char config_name[] = "tokenizer_config.json";
 static pace_status read_with_reals(json_t **out, const char *path, pace_error *error) {
     char *text = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
-    *out = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
-    const pace_status status = *out ? PACE_OK : pace_json_parse(out, text, path, error);
+    pace_status status =
+        pace_json_load(out, pace_cell_of(text), JSON_DECODE_INT_AS_REAL, NULL, error);
+    if (status == PACE_OK && !*out)
+        status = pace_json_parse(out, text, path, error);
     free(text);
     return status;
 }

@@ -58,11 +58,7 @@ static void check_fixed(pace_config_reader *from) {
         if (!value ||
             (fixed[i][2] && strcmp(fixed[i][2], pace_json_text_at(from->json, "model_type")) != 0))
             continue;
-        char text[64] = "", rule[64];
-        json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
-        snprintf(rule, sizeof rule, "Paceline supports only %s", fixed[i][1]);
-        if (strcmp(text, fixed[i][1]) != 0)
-            pace_config_refuse(from, fixed[i][0], rule);
+        pace_config_require_of(from, fixed[i][0], value, fixed[i][1]);
     }
 }
 

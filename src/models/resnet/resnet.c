@@ -55,18 +55,20 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
 }
 
 /* A classifier of as many classes is trained on, unless it has one of ours in another place. */
-static bool classifier_fits(const pace_stored_resnet *source, const pace_images *images) {
+static pace_status classifier_fits(bool *fits, const pace_stored_resnet *source,
+                                   const pace_images *images, pace_error *error) {
     json_t *places = json_object();
-    bool fits = source->config.classes == images->class_count;
-    for (int64_t i = 0; fits && i < images->class_count; i++)
-        json_object_set_new(places, images->classes[i], json_integer(i));
-    for (int64_t i = 0; fits && i < images->class_count; i++) {
+    int failed = 0;
+    *fits = source->config.classes == images->class_count;
+    for (int64_t i = 0; *fits && i < images->class_count; i++)
+        failed |= json_object_set_new(places, images->classes[i], json_integer(i));
+    for (int64_t i = 0; *fits && i < images->class_count; i++) {
         const char *name = pace_stored_resnet_class(source, i);
         const json_t *ours = name ? json_object_get(places, name) : NULL;
-        fits = !ours || json_integer_value(ours) == i;
+        *fits = !ours || json_integer_value(ours) == i;
     }
     json_decref(places);
-    return fits;
+    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resnet *source,
@@ -76,7 +78,8 @@ static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resne
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;
     }
-    const bool fits = classifier_fits(source, &t->images);
+    bool fits = false;
+    PACE_TRY(classifier_fits(&fits, source, &t->images, error));
     pace_note(t->monitor,
               fits ? "training goes on from the model's own classifier"
                    : "the model's classes are not these, so its classifier starts afresh");

@@ -6,12 +6,13 @@ enum { FIRST_FORMAT = 1, CONFIG_FORMAT = 2 };
 
 json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_events *events) {
     const bool is_first = settings->is_first_format;
-    return json_pack("{si ss so so* sI sO sO* sO*}", "format",
-                     is_first ? FIRST_FORMAT : CONFIG_FORMAT, "model_type", "tgn", "network",
-                     pace_tgn_settings_json(settings), "batch",
-                     is_first ? NULL : json_integer(settings->batch), "features",
-                     (json_int_t)events->feature_count, "table", events->schema, "label",
-                     settings->label ? events->label_schema : NULL, "nodes", events->node_schema);
+    json_t *config =
+        json_pack("{si ss so so sI sO sO* sO*}", "format", is_first ? FIRST_FORMAT : CONFIG_FORMAT,
+                  "model_type", "tgn", "network", pace_tgn_settings_json(settings), "batch",
+                  is_first ? json_null() : json_integer(settings->batch), "features",
+                  (json_int_t)events->feature_count, "table", events->schema, "label",
+                  settings->label ? events->label_schema : NULL, "nodes", events->node_schema);
+    return pace_json_omit(config, "batch");
 }
 
 static int64_t integer_at(const json_t *config, const char *path) {

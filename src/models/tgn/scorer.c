@@ -1,7 +1,11 @@
 #include "models/tgn/scorer.h"
 
+/* How many states one round may need. The fuzzer takes fewer, since it opens a scorer each time. */
+#ifndef USUAL_STATES
+#define USUAL_STATES 22528
+#endif
+
 enum {
-    USUAL_STATES = 22528, /* that one round may need */
     FEWEST_ROOTS = 32,
     FEWEST_TO_SHARE = 16, /* below this many rows, waking other threads costs more than it saves */
 };

@@ -155,18 +155,19 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
     return PACE_OK;
 }
 
-bool pace_state_is_at(const char *path) {
-    return pace_arrays_are_at(path, &state_kind);
+pace_status pace_state_is_at(bool *found, const char *path, pace_error *error) {
+    return pace_arrays_are_at(found, path, &state_kind, error);
 }
 
-json_t *pace_state_fact(const char *run, const char *key) {
+pace_status pace_state_fact(json_t **fact, const char *run, const char *key, pace_error *error) {
     pace_path path;
     pace_arrays file = {0};
-    if (pace_path_format(&path, NULL, "%s/" PACE_STATE_FILE, run) == PACE_OK)
-        pace_arrays_open(&file, path.text, &state_kind, NULL);
-    json_t *fact = json_incref(json_object_get(file.description, key));
+    pace_status status = pace_path_format(&path, NULL, "%s/" PACE_STATE_FILE, run);
+    if (status == PACE_OK)
+        status = pace_arrays_open(&file, path.text, &state_kind, NULL);
+    *fact = json_incref(json_object_get(file.description, key));
     pace_arrays_close(&file);
-    return fact;
+    return pace_only_memory(status, error);
 }
 
 json_t *pace_state_position(const pace_tgn_state *state) {

@@ -78,9 +78,9 @@ pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);
 /* Compacts it first. */
 pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_writer *file,
                              pace_error *error);
-bool pace_state_is_at(const char *path);
+pace_status pace_state_is_at(bool *found, const char *path, pace_error *error);
 
 /* From the description of a run's own state, for the caller to free; NULL if it is absent. */
-json_t *pace_state_fact(const char *run, const char *key);
+pace_status pace_state_fact(json_t **fact, const char *run, const char *key, pace_error *error);
 
 #endif

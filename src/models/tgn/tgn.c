@@ -1,6 +1,7 @@
 #include "models/tgn/tgn.h"
 
 #include "base/monitor.h"
+#include "io/json.h"
 #include "models/tgn/config.h"
 #include "models/tgn/events/cache.h"
 #include "models/tgn/scores.h"
@@ -169,7 +170,8 @@ static pace_status write_state(pace_model *model, pace_writer *file, pace_error 
 
 static pace_status check_resumed(pace_model *model, const char *folder, pace_error *error) {
     const pace_tgn_state *state = &((tgn_model *)model)->state;
-    json_t *saved = pace_state_fact(folder, "events");
+    json_t *saved = NULL;
+    PACE_TRY(pace_state_fact(&saved, folder, "events", error));
     const int64_t later = json_integer_value(saved) - state->dropped - state->events->count;
     json_decref(saved);
     if (later > 0)
@@ -224,23 +226,24 @@ static json_t *data_json(const pace_tgn_state *state) {
     const pace_events *events = state->events;
     const int64_t hidden = state->hiding.order ? events->begin : 0;
     const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
-    return json_pack("{sI sI sI sb sI sI sI sb so* so* ss*}", "rows",
-                     (json_int_t)events->count - events->begin + hidden, "nodes",
-                     (json_int_t)events->node_count, "features", (json_int_t)events->feature_count,
-                     "bipartite", events->bipartite, "train_rows",
-                     (json_int_t)events->train_end - events->begin, "val_rows",
-                     (json_int_t)events->val_end - events->train_end, "test_rows",
-                     (json_int_t)events->count - events->val_end, "generated", events->generated,
-                     "hidden_rows", state->hiding.order ? json_integer(hidden) : NULL,
-                     "earlier_rows", earlier > 0 ? json_integer(earlier) : NULL, "nodes_sha256",
-                     *events->nodes_sha256 ? events->nodes_sha256 : NULL);
+    json_t *data = json_pack(
+        "{sI sI sI sb sI sI sI sb so so ss?}", "rows",
+        (json_int_t)events->count - events->begin + hidden, "nodes", (json_int_t)events->node_count,
+        "features", (json_int_t)events->feature_count, "bipartite", events->bipartite, "train_rows",
+        (json_int_t)events->train_end - events->begin, "val_rows",
+        (json_int_t)events->val_end - events->train_end, "test_rows",
+        (json_int_t)events->count - events->val_end, "generated", events->generated, "hidden_rows",
+        state->hiding.order ? json_integer(hidden) : json_null(), "earlier_rows",
+        earlier > 0 ? json_integer(earlier) : json_null(), "nodes_sha256",
+        *events->nodes_sha256 ? events->nodes_sha256 : NULL);
+    return pace_json_omit(data, NULL);
 }
 
-/* Where `paceline eval` will look for a file; NULL for a pipe, or a name that is no UTF-8. */
+/* Where `paceline eval` will look for a file; null for a pipe, or a name that is no UTF-8. */
 static json_t *place_json(const char *path) {
     char place[PATH_MAX];
     const bool lasts = path && strcmp(path, "-") != 0 && realpath(path, place);
-    return lasts ? json_string(place) : NULL;
+    return pace_json_exact(lasts ? place : NULL);
 }
 
 static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_options *options,
@@ -273,9 +276,10 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
     PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
     json_decref(tgn->state.sources);
     tgn->state.sources = json_pack(
-        "{so* so* so* so*}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
+        "{so so so so}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
         "node_features", place_json(options->node_features), "from", place_json(options->from),
         "options", pace_events_options_json(&columns));
+    pace_json_omit(tgn->state.sources, NULL);
     return tgn->model.data && tgn->state.sources ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 

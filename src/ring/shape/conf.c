@@ -15,7 +15,7 @@ static pace_status read_all(char **text, size_t *size, const char *path, pace_er
     FILE *in = fopen(path, "re");
     if (!in)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    *text = pace_allocate(MOST_BYTES + 2, 1, use, error);
+    *text = malloc(MOST_BYTES + 2);
     *size = *text ? fread(*text, 1, MOST_BYTES + 1, in) : 0;
     const int failure = ferror(in) ? errno : 0;
     fclose(in);
@@ -23,7 +23,10 @@ static pace_status read_all(char **text, size_t *size, const char *path, pace_er
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(failure));
     if (*size > MOST_BYTES)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is over 16 MiB: it is no topology", path);
-    return *text ? PACE_OK : PACE_ERROR_MEMORY;
+    if (!*text)
+        return PACE_OUT_OF_MEMORY(error);
+    memset(*text + *size, 0, 2); /* as many as a mark has */
+    return PACE_OK;
 }
 
 /* Host names are ASCII, so of UTF-16 nothing else is kept. Gives the new size. */

@@ -41,7 +41,10 @@ bool pace_collection_visit(pace_collection *collection, const char *path) {
         return true; /* reading it will say what is wrong */
     if (json_object_get(collection->visited, identity.text))
         return false;
-    json_object_set_new(collection->visited, identity.text, json_true());
+    if (json_object_set_new(collection->visited, identity.text, json_true()) != 0) {
+        json_decref(collection->visited);
+        collection->visited = NULL; /* which pace_collect reports */
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "runs/import/mlperf.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -64,6 +65,8 @@ pace_status pace_mlperf_joules(double *joules, const char *folder, double second
                                pace_error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_power_log, versionsort);
+    if (count < 0 && errno == ENOMEM)
+        return PACE_OUT_OF_MEMORY(error);
     int nodes = 0;
     pace_status status = PACE_OK;
     *joules = 0;

@@ -78,22 +78,29 @@ static void read_oldest(pace_mlperf_system *system, const json_t *file) {
 }
 
 /* NVIDIA's for v0.6 are lines of `key: {json}`. */
-static bool read_lines(pace_mlperf_system *system, const char *text) {
+static pace_status read_lines(bool *found, pace_mlperf_system *system, const char *text,
+                              pace_error *error) {
     const char *line = strstr(text, "entry: {");
-    json_t *entry = line ? json_loads(strchr(line, '{'), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    json_t *entry = NULL;
+    if (line)
+        PACE_TRY(pace_json_load(&entry, pace_cell_of(strchr(line, '{')), JSON_DISABLE_EOF_CHECK,
+                                NULL, error));
     const char *value = pace_json_text_at(entry, "value");
     if (value)
         pace_mlperf_entry_read(system, value);
+    *found = value != NULL;
     json_decref(entry);
-    return value != NULL;
+    return PACE_OK;
 }
 
 static pace_status read_file(pace_mlperf_system *system, const char *path, pace_error *error) {
     char *text = NULL;
     json_t *file = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
-    const pace_status status =
-        read_lines(system, text) ? PACE_OK : pace_json_parse(&file, text, path, error);
+    bool has_lines = false;
+    pace_status status = read_lines(&has_lines, system, text, error);
+    if (status == PACE_OK && !has_lines)
+        status = pace_json_parse(&file, text, path, error);
     free(text);
     if (!file)
         return status;

@@ -25,15 +25,16 @@ static bool has_mlperf_name(const char *name) {
     return MATCHES(name, "result_*.txt", "result_*.txt.*");
 }
 
-/* The JSON file that a table of DAWNBench's belongs to. */
-static bool find_entry(pace_path *path, const char *table) {
+/* Turns the path of a table of DAWNBench's into that of the JSON file that it belongs to. */
+static pace_status find_entry(const char **path, pace_path *entry, pace_error *error) {
     json_t *document = NULL;
-    const bool found =
-        MATCHES(table, "*.tsv") &&
-        pace_path_format(path, NULL, "%.*sjson", (int)strlen(table) - 3, table) == PACE_OK &&
-        pace_json_read(&document, path->text, NULL) == PACE_OK && pace_is_dawnbench(document);
+    if (MATCHES(*path, "*.tsv") &&
+        pace_path_format(entry, NULL, "%.*sjson", (int)strlen(*path) - 3, *path) == PACE_OK)
+        PACE_TRY(pace_only_memory(pace_json_read(&document, entry->text, NULL), error));
+    if (pace_is_dawnbench(document))
+        *path = entry->text;
     json_decref(document);
-    return found;
+    return PACE_OK;
 }
 
 /* A record, the list of them that `measure --json` prints, or a DAWNBench entry. */
@@ -77,7 +78,7 @@ static bool is_our_export(const file_start *start) {
 static pace_status take_file(pace_collection *collection, const char *path, bool named,
                              pace_error *error) {
     pace_path entry;
-    path = find_entry(&entry, path) ? entry.text : path;
+    PACE_TRY(find_entry(&path, &entry, error));
     const file_start start = start_of(path);
     if ((!named && is_our_export(&start)) || !pace_collection_visit(collection, path))
         return PACE_OK;
@@ -150,6 +151,8 @@ static pace_status take_folder(pace_collection *collection, const char *path, in
         return PACE_OK;
     struct dirent **entries = NULL;
     const int count = depth < DEEPEST ? scandir(path, &entries, NULL, versionsort) : -1;
+    if (count < 0 && depth < DEEPEST && errno == ENOMEM)
+        return PACE_OUT_OF_MEMORY(error);
     if (count < 0) {
         pace_error_set(error, "cannot read %s: %s", path,
                        depth < DEEPEST ? strerror(errno) : "folders are nested too deeply");
@@ -206,6 +209,8 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
     }
     PACE_TRY(S_ISDIR(found.st_mode) ? take_folder(collection, path, 0, error)
                                     : take_file(collection, path, true, error));
+    if (!collection->visited)
+        return PACE_OUT_OF_MEMORY(error);
     if (S_ISDIR(found.st_mode) && first == json_array_size(collection->records) &&
         skipped == json_array_size(collection->skipped)) {
         pace_error_set(error, "%s holds no results that were not read already", path);

@@ -5,6 +5,7 @@
 #include "io/json.h"
 #include "models/tgn/events/loader.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 static const pace_arrays_kind cache_kind = {"paceline_events", "a cache of events", 1};
@@ -58,6 +59,12 @@ pace_status pace_events_check(const pace_events *events, const pace_arrays *file
                    (i <= events->begin || events->list[i].time >= events->list[i - 1].time);
     if (!is_sound)
         return pace_arrays_refuse(file, "events", error);
+    for (int64_t i = 0; events->rows && i < events->count; i++)
+        if (events->rows[i] < 0 || events->rows[i] >= events->count)
+            return pace_arrays_refuse(file, "rows", error);
+    for (int64_t i = 0; events->labels && i < events->count; i++)
+        if (events->labels[i] < PACE_UNLABELLED || events->labels[i] > 1)
+            return pace_arrays_refuse(file, "labels", error);
     for (int64_t i = 0; i < events->destination_count; i++)
         if (events->destinations[i] >= events->node_count)
             return pace_arrays_refuse(file, "destinations", error);
@@ -108,22 +115,28 @@ static pace_status map_cache(pace_events **out, const pace_events_request *reque
     return PACE_OK;
 }
 
-json_t *pace_events_options_json(const pace_events_options *o) {
-    return json_pack("{ss* ss* ss* ss* ss* ss* ss* ss* ss* so* so* so* so*}", "source", o->source,
-                     "destination", o->destination, "time", o->time, "time_unit", o->time_unit,
-                     "date_order", o->date_order, "features", o->features, "ignore", o->ignore,
-                     "label", o->label, "decimal", o->decimal, "bipartite",
-                     o->bipartite ? json_true() : NULL, "shared_ids",
-                     o->shared_ids ? json_true() : NULL, "val_fraction",
-                     o->val_fraction != 0 ? json_real(o->val_fraction) : NULL, "test_fraction",
-                     o->test_fraction != 0 ? json_real(o->test_fraction) : NULL);
+static json_t *share_json(double share) {
+    return share != 0 && isfinite(share) ? json_real(share) : json_null();
 }
 
-/* What changes whenever a file's bytes do; NULL for a pipe. */
+json_t *pace_events_options_json(const pace_events_options *o) {
+    json_t *options = json_pack(
+        "{so so so so so so so so so so so so so}", "source", pace_json_exact(o->source),
+        "destination", pace_json_exact(o->destination), "time", pace_json_exact(o->time),
+        "time_unit", pace_json_exact(o->time_unit), "date_order", pace_json_exact(o->date_order),
+        "features", pace_json_exact(o->features), "ignore", pace_json_exact(o->ignore), "label",
+        pace_json_exact(o->label), "decimal", pace_json_exact(o->decimal), "bipartite",
+        o->bipartite ? json_true() : json_null(), "shared_ids",
+        o->shared_ids ? json_true() : json_null(), "val_fraction", share_json(o->val_fraction),
+        "test_fraction", share_json(o->test_fraction));
+    return pace_json_omit(options, NULL);
+}
+
+/* What changes whenever a file's bytes do; null for a pipe. */
 static json_t *stamp_of(const char *path) {
     struct stat info;
     if (strcmp(path, "-") == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return NULL;
+        return json_null();
     return json_pack("[IIII]", (json_int_t)info.st_size, (json_int_t)info.st_ino,
                      (json_int_t)info.st_ctim.tv_sec, (json_int_t)info.st_ctim.tv_nsec);
 }
@@ -149,7 +162,8 @@ typedef struct origin {
 
 static bool is_current(const pace_arrays *file, const char *path, origin now) {
     const json_t *stored = file->description;
-    return now.stamp && json_equal(json_object_get(stored, "options"), now.options) &&
+    return !json_is_null(now.stamp) &&
+           json_equal(json_object_get(stored, "options"), now.options) &&
            (json_equal(json_object_get(stored, "stamp"), now.stamp) ||
             has_sha256(path, pace_json_text_at(stored, "sha256")));
 }
@@ -158,14 +172,14 @@ static pace_status write_cache(pace_events *events, const char *path, origin now
                                pace_error *error) {
     json_t *description = pace_events_counts(events);
     json_t *rest =
-        json_pack("{sI sI sb ss sO sO* sO sO*}", "train_end", (json_int_t)events->train_end,
+        json_pack("{sI sI sb ss sO sO* sO sO}", "train_end", (json_int_t)events->train_end,
                   "val_end", (json_int_t)events->val_end, "generated", events->generated, "sha256",
                   events->sha256, "table", events->schema, "label", events->label_schema, "options",
                   now.options, "stamp", now.stamp);
     pace_array arrays[PACE_EVENT_ARRAYS];
     pace_events_list_arrays(events, NULL, arrays);
     pace_writer file = {0};
-    pace_status status = json_object_update_new(description, rest) == 0
+    pace_status status = json_object_update_new(description, pace_json_omit(rest, "stamp")) == 0
                              ? pace_writer_open(&file, path, error)
                              : PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
@@ -181,7 +195,12 @@ static pace_status write_cache(pace_events *events, const char *path, origin now
 static pace_status read_through(pace_events **out, const pace_events_request *request,
                                 const char *cache, origin now, pace_arrays *file,
                                 pace_error *error) {
-    if (strcmp(request->path, "-") != 0 && pace_arrays_are_at(request->path, &cache_kind)) {
+    bool is_cache = false;
+    if (!now.options || !now.stamp)
+        return PACE_OUT_OF_MEMORY(error);
+    if (strcmp(request->path, "-") != 0)
+        PACE_TRY(pace_arrays_are_at(&is_cache, request->path, &cache_kind, error));
+    if (is_cache) {
         PACE_TRY(pace_arrays_open(file, request->path, &cache_kind, error));
         if (!request->config && json_object_size(now.options) > 0 &&
             !json_equal(json_object_get(file->description, "options"), now.options))
@@ -199,7 +218,8 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
     }
     if (!cache)
         return pace_events_read(out, request, error);
-    if (pace_path_exists(cache) && !pace_arrays_are_at(cache, &cache_kind))
+    PACE_TRY(pace_arrays_are_at(&is_cache, cache, &cache_kind, error));
+    if (pace_path_exists(cache) && !is_cache)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--cache %s exists, and is no whole cache of events; remove it or name "
                          "another file",

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <utf8proc.h>
+
 /* A data frame writes the id 12 as "12.0" or "1.2e+01" once its column has held a blank, and may do
  * so in one column and not in the other. */
 pace_cell pace_id_plain(pace_cell id, pace_label *spare) {
@@ -84,9 +86,19 @@ pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t
 }
 
 bool pace_ids_are_sound(const pace_ids *ids) {
-    for (int64_t node = 0; node < ids->count; node++)
-        if (ids->starts[node] < 0 || ids->starts[node] >= ids->keys_size - 1)
+    for (int64_t node = 0; node < ids->count; node++) {
+        const int64_t start = ids->starts[node];
+        if (start < 0 || start >= ids->keys_size - 1 ||
+            (ids->keys[start] != '0' && ids->keys[start] != '1'))
             return false;
+    }
+    for (int64_t at = 0, length = 1; at < ids->keys_size; at += length) {
+        const uint8_t *bytes = (const uint8_t *)ids->keys + at;
+        int32_t character = 0;
+        length = *bytes < 0x80 ? 1 : utf8proc_iterate(bytes, ids->keys_size - at, &character);
+        if (length < 1)
+            return false;
+    }
     return ids->count == 0 || ids->keys[ids->keys_size - 1] == '\0';
 }
 

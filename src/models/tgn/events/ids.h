@@ -44,7 +44,7 @@ static inline pace_id pace_ids_at(const pace_ids *ids, int64_t node) {
     return (pace_id){pace_cell_of(key + 1), key[0] == '1'};
 }
 
-/* Whether ids that were read from a file lie within their keys. */
+/* Whether ids that were read from a file are UTF-8, and lie within their keys. */
 bool pace_ids_are_sound(const pace_ids *ids);
 
 void pace_ids_free(pace_ids *ids);
