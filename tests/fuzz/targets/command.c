@@ -1,0 +1,182 @@
+/* What reaches the command as words and streams: "flags"; the "words" and "sweeps" of a command to
+ * measure, which is never run, its "output" and the records of its "ranks"; a model's name on the
+ * hub, and the "headers" of an answer, though no server is asked. */
+#include "fuzz/fuzz.h"
+
+#include "cli/console.h"
+#include "cli/flags.h"
+#include "io/hub/state.h"
+#include "io/json.h"
+#include "measure/agenda.h"
+#include "measure/results.h"
+#include "measure/watch.h"
+#include "measure/words.h"
+
+enum { MOST_WORDS = 80, MOST_SWEEPS = 4 };
+
+static int complaints;
+
+void complain(const char *format, ...) {
+    (void)format;
+    complaints++;
+}
+
+static void check_flags(void) {
+    struct {
+        bool on;
+        const char *text;
+        int choice;
+        int64_t count, whole, count_or_off;
+        double number, number_or_off, any;
+        word_list list, operands;
+    } got = {.count = 1, .number = 1};
+    const flag_form flags[] = {
+        {FLAG_HEADING, .help = "Flags"},
+        {FLAG_SWITCH, "--resume", NULL, &got.on, ""},
+        {FLAG_TEXT, "--out", "DIR", &got.text, ""},
+        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &got.choice, ""},
+        {FLAG_COUNT, "--batch", "N", &got.count, ""},
+        {FLAG_WHOLE, "--seed", "N", &got.whole, ""},
+        {FLAG_COUNT_OR_OFF, "--patience", "N", &got.count_or_off, ""},
+        {FLAG_NUMBER, "--lr", "X", &got.number, ""},
+        {FLAG_NUMBER_OR_OFF, "--dropout", "X", &got.number_or_off, ""},
+        {FLAG_ANY_NUMBER, "--target", "X", &got.any, ""},
+        {FLAG_LIST, "--sweep", "LIST", &got.list, ""},
+    };
+    const command_form form = {.name = "paceline",
+                               .operand = option("alone") ? NULL : "PATH",
+                               .optional = option("optional"),
+                               .takes_rest = option("rest"),
+                               .about = "",
+                               .example = "",
+                               .flags = flags,
+                               .flag_count = COUNT(flags)};
+    const command_line line = {lines_of("flags", MOST_WORDS)};
+    const char *operand = NULL;
+    int status = 0;
+    complaints = 0;
+    if (option("one") ? parse_flags(&form, line, &operand, &status)
+                      : parse_flags_and_list(&form, line, &got.operands, &status)) {
+        expect(complaints == 0 && got.choice <= 2 && got.count > 0 && got.whole >= 0);
+        expect(got.number > 0 && isfinite(got.number) && isfinite(got.any));
+        expect(got.count_or_off >= PACE_OFF && got.number_or_off >= PACE_OFF);
+    } else {
+        expect(complaints == (status == EXIT_USAGE));
+    }
+    free(got.list.words);
+    free(got.operands.words);
+}
+
+static void check_words(void) {
+    const char **words = (const char **)lines_of("words", MOST_WORDS);
+    char name[32];
+    pace_words_name(name, sizeof name, words);
+    expect(is_printable(name));
+    if (!words[0])
+        return;
+    words[0] = "/bin/sh"; /* the agenda looks for its program */
+    const char *const *const commands[] = {words, option("twice") ? words : NULL, NULL};
+    const pace_measure_options options = {sizeof options, .workload = option("workload"),
+                                          .sweeps = (const char **)lines_of("sweeps", MOST_SWEEPS),
+                                          .jobs = option_number("jobs", 0, 4)};
+    pace_agenda agenda = {0};
+    if (accepts(pace_agenda_make(&agenda, commands, &options, &fuzz_error))) {
+        const pace_variant *last = &agenda.variants[agenda.count - 1];
+        char **filled = pace_variant_words(last, 1, 0);
+        expect(filled && is_printable(last->label) && is_printable(agenda.workload));
+        for (size_t i = 0; words[i] || filled[i]; i++)
+            expect(words[i] && filled[i] &&
+                   (strchr(words[i], '{') || !strcmp(words[i], filled[i])));
+        pace_words_free(filled);
+    }
+    pace_agenda_release(&agenda);
+}
+
+static pace_pattern *compile(const char *key) {
+    pace_pattern *pattern = NULL;
+    if (option(key) && accepts(pace_pattern_compile(&pattern, option(key), key, &fuzz_error)))
+        return pattern;
+    pace_pattern_free(pattern);
+    return NULL;
+}
+
+static void watch_in_pieces(pace_watch *watch, pace_watch_setup setup, int64_t piece) {
+    const pace_cell output = contents_of("output");
+    pace_watch_begin(watch, setup);
+    for (int64_t at = 0; at < output.length; at += piece)
+        pace_watch_feed(watch, 0,
+                        (pace_cell){output.text + at, pace_min(piece, output.length - at)},
+                        (double)at);
+    pace_watch_feed(watch, 0, pace_cell_of("\n"), (double)output.length);
+    expect(watch->readings.seen == 0 || isfinite(watch->best.value));
+    expect(is_printable(watch->mlperf.benchmark) && !isinf(watch->done));
+    for (int i = 1; i < watch->counts.count; i++)
+        expect(watch->counts.points[i].value >= watch->counts.points[i - 1].value);
+    expect(!(pace_series_steady(&watch->counts).rate < 0));
+}
+
+/* The readings do not depend on where a pipe cuts the output. That is asked only of a usual
+ * pattern, since verbs and look-behinds have rules of their own for a partial match. */
+static void check_output(void) {
+    static pace_watch whole, cut;
+    const pace_watch_setup setup = {compile("metric"), compile("progress"),
+                                    option("target") ? 0.5 : NAN, option("falling")};
+    const int64_t length = contents_of("output").length;
+    watch_in_pieces(&whole, setup, length);
+    watch_in_pieces(&cut, setup, option_number("piece", 1 + length / 256, 4096));
+    const bool is_usual = !setup.metric || strcmp(option("metric"), "acc[=: ]+([0-9.]+)") == 0;
+    if (is_usual && length < PACE_LONGEST_LINE) {
+        expect(whole.readings.seen == cut.readings.seen && whole.unreadable == cut.unreadable);
+        expect(whole.readings.seen == 0 || whole.best.value == cut.best.value);
+    }
+    pace_pattern_free(setup.metric);
+    pace_pattern_free(setup.progress);
+}
+
+static void check_model_name(void) {
+    pace_hub hub = {.name = option("model")};
+    expect(setenv("HF_HOME", ".", 1) == 0);
+    if (accepts(pace_hub_set_up(&hub, &fuzz_error)))
+        expect(!strchr(hub.folder, '/') && !strstr(hub.revision, "/.") && hub.revision[0] != '.');
+}
+
+static void check_headers(void) {
+    pace_reply reply = {0};
+    for (char **line = lines_of("headers", MOST_WORDS); *line; line++) {
+        const pace_cell bytes = exact_copy(*line);
+        pace_reply_take_line(&reply, bytes.text, (size_t)bytes.length);
+        expect(reply.length >= -1 && reply.linked_size >= -1 && reply.range_start >= -1);
+        expect(strlen(reply.etag) < sizeof reply.etag &&
+               strlen(reply.commit) < sizeof reply.commit);
+    }
+}
+
+/* Rank 0's record is always there, and is its own. */
+static void check_ranks(void) {
+    json_t *records = json_loads(contents_of("ranks").text, 0, NULL);
+    json_t *own = json_pack("{ss s{sf}}", "status", "finished", "seconds", "total", 1.0);
+    if (json_array_insert_new(records, 0, own) == 0) {
+        json_t *merged = pace_results_merge(records, "mpirun");
+        if (merged)
+            expect(json_array_size(pace_json_at(merged, "launch.ranks")) +
+                       json_array_size(pace_json_at(merged, "launch.missing")) ==
+                   json_array_size(records));
+        json_decref(merged);
+    }
+    json_decref(records);
+}
+
+void fuzz_command(void) {
+    if (pace_path_is_file("flags"))
+        check_flags();
+    if (pace_path_is_file("words"))
+        check_words();
+    if (pace_path_is_file("output"))
+        check_output();
+    if (pace_path_is_file("ranks"))
+        check_ranks();
+    if (pace_path_is_file("headers"))
+        check_headers();
+    if (option("model"))
+        check_model_name();
+}
