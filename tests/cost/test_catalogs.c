@@ -123,6 +123,20 @@ static void memory_picks_the_instance_or_rules_it_out(void **state) {
     assert_choice(planned("runs", options), "cpu", "on_demand");
 }
 
+static void copies_share_a_machine_but_not_the_wait(void **state) {
+    (void)state;
+    write_text("c.csv", HEADER "two,,,2,64,,r,,1,\neight,,,8,64,,r,,4,\n");
+    write_run("four/run.json", "{'name': 'cpu', 'chip': 'Zen', 'chips': 1, 'threads': 2}",
+              "'settings': {'jobs': 4}, 'machine': {'processor': 'Zen', 'cores': 16, "
+              "'hardware_threads': 16}");
+    const json_t *option = on_demand(
+        planned("four", (pace_plan_options){.prices = LIST("c.csv"), .people = 1}), "cpu, jobs 4");
+    assert_rented(option, "eight", 1, 4);
+    assert_field(option, "dollars", 1, 1e-9);
+    assert_field(option, "waiting_dollars", 100, 1e-9);
+    assert_field(option, "runs_a_day", 32, 1e-9);
+}
+
 static void a_bad_catalog_is_refused_at_its_cell(void **state) {
     (void)state;
     const pace_plan_options options = {.prices = LIST("bad.csv")};
@@ -198,6 +212,7 @@ int main(void) {
         cmocka_unit_test(reads_the_older_aws_catalog),
         cmocka_unit_test(reads_lambdas_catalog),
         cmocka_unit_test(reads_gcps_catalogs),
+        cmocka_unit_test(copies_share_a_machine_but_not_the_wait),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -106,11 +106,11 @@ static bool is_processor(const pace_row *row) {
            (!processor && pace_json_text_at(row->runs[0], "system.isa"));
 }
 
-/* A cloud's vCPU is a hardware thread, and a run's threads each had a core. */
-static double vcpus_of(const pace_row *row) {
+/* A cloud's vCPU is a hardware thread, and the threads of all copies each had a core. */
+static double vcpus_of(const pace_row *row, double copies) {
     const double all = number_of(row, "machine.hardware_threads");
-    const double cores =
-        row->threads > 0 ? row->threads / hosts_of(row) : number_of(row, "machine.usable_cores");
+    const double cores = row->threads > 0 ? copies * row->threads / hosts_of(row)
+                                          : number_of(row, "machine.usable_cores");
     const double vcpus = ceil(cores * fmax(1, all / number_of(row, "machine.cores")));
     return vcpus > all ? all : vcpus;
 }
@@ -125,7 +125,7 @@ static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *te
                         .hosts = forecast ? forecast->hosts : row->hosts,
                         .processor = processor,
                         .arm = architecture && strcmp(architecture, "aarch64") == 0,
-                        .vcpus = vcpus_of(row),
+                        .vcpus = vcpus_of(row, candidate->copies),
                         .host_bytes =
                             terms->host_bytes > 0 ? terms->host_bytes : peak_of(row, host_peak_of),
                         .chip_bytes = processor               ? NAN

@@ -115,7 +115,7 @@ pace_option pace_option_of(const pace_contender *contender, pace_way way, const 
     }
     option.runs_a_day = terms->day / seconds_a_run;
     option.waiting = terms->people * nudged(&of, PACE_INPUT_HOURLY_COST, terms->hourly_cost) *
-                     seconds_a_run / 3600;
+                     option.seconds.value / 3600;
     option.total = option.dollars.value + option.waiting;
     option.standing = standing_of(&option, &of, lacks_memory);
     return option;

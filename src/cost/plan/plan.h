@@ -40,7 +40,7 @@ typedef struct pace_candidate {
     pace_row shown;                /* the row, with a forecast's label and size */
     const char *untimed;           /* why it has no time */
     pace_range seconds;            /* from start to exit */
-    double copies;                 /* that run at once, and share all costs */
+    double copies;                 /* that run at once, and share the machines */
     bool omits_startup;
     pace_needs needs;
     pace_rental rentals[PACE_OWNED];
