@@ -132,10 +132,17 @@ static json_t *job_json(const pace_job_plan *job) {
     for (int i = 0; i < job->lever_count; i++)
         levers = pace_json_appended(levers, lever_json(&job->levers[i]));
     const pace_json_field fields[] = {
-        {"name", json_string(job->name)},      {"workloads", json_integer(job->workload_count)},
-        {"choice", pick_json(&job->choice)},   {"cheapest", pick_json(&job->cheapest)},
-        {"fastest", pick_json(&job->fastest)}, {"overturned_by", levers},
-        {"missed", json_boolean(job->missed)}, {"verdict", json_string(job->recommendation)},
+        {"name", json_string(job->name)},
+        {"workloads", json_integer(job->workload_count)},
+        {"choice", pick_json(&job->choice)},
+        {"cheapest", pick_json(&job->cheapest)},
+        {"fastest", pick_json(&job->fastest)},
+        {"overturned_by", levers},
+        {"weakest_assumption",
+         job->assumption.nudge.factor > 0 ? lever_json(&job->assumption) : json_null()},
+        {"too_close", json_boolean(job->too_close)},
+        {"missed", json_boolean(job->missed)},
+        {"verdict", json_string(job->recommendation)},
     };
     return PACE_JSON_OBJECT(fields);
 }

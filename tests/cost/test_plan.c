@@ -44,11 +44,29 @@ static void the_limits_and_the_waiting_decide(void **state) {
 static void a_lead_within_the_noise_is_too_close_to_call(void **state) {
     (void)state;
     write_text(prices[0], "system,dollars_per_hour\na,1\nb,1\n");
-    const pace_plan_options options = {.prices = prices, .people = 1};
+    const pace_plan_options options = {.prices = prices};
+    write_text("t.csv", "workload,system,time\nw,a,99\nw,a,101\nw,b,101\nv,a,9\nv,b,9\n");
+    assert_true(json_is_true(pace_json_at(planned("t.csv", options), "decision.too_close")));
     write_text("t.csv", "workload,system,time\nw,a,90\nw,a,110\nw,b,105\n");
     assert_contains(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN), "too close to call");
     write_text("t.csv", "workload,system,time\nw,a,99.9\nw,a,100.1\nw,b,105\n");
     assert_null(strstr(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN), "too close to call"));
+}
+
+static void an_assumption_is_named_however_many_times_are_closer(void **state) {
+    (void)state;
+    write_text("t.csv", "workload,system,time\nw,a,60m\nw,b,63m\nw,c,66m\n");
+    write_text(prices[0], "system,dollars_per_hour,purchase_price\na,4,26280\nb,4,\nc,4,\n");
+    const pace_plan_options options = {.prices = prices, .people = 1};
+    const json_t *plan = planned("t.csv", options);
+    assert_text(plan, "decision.weakest_assumption.input", "use");
+    assert_field(plan, "decision.weakest_assumption.factor", 0.5, 1e-6);
+    assert_contains(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN),
+                    "Apart from times: if the use");
+
+    write_text(prices[0], "system,dollars_per_hour\na,4\n");
+    assert_contains(plan_text("t.csv", options, PACE_FORMAT_MARKDOWN),
+                    "An unknown price could overturn");
 }
 
 static void says_what_cannot_be(void **state) {
@@ -328,6 +346,7 @@ int main(void) {
         cmocka_unit_test(the_named_assumption_is_the_weakest),
         cmocka_unit_test(a_saved_plan_keeps_text_as_text_and_harms_no_input),
         cmocka_unit_test(plans_for_the_three_machines),
+        cmocka_unit_test(an_assumption_is_named_however_many_times_are_closer),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -30,10 +30,10 @@ static const char *label_of(const pace_option *option) {
     return option->contender->shown->label;
 }
 
-static const char *deed_of(const adviser *by, const pace_option *option) {
+const char *pace_deed_text(pace_pool *pool, const pace_option *option) {
     static const char *const ends[] = {" on demand", " on spot", ""};
-    return SAY("%s %s%s", option->way == PACE_OWNED ? "buying" : "renting", label_of(option),
-               ends[option->way]);
+    return pace_pool_format(pool, "%s %s%s", option->way == PACE_OWNED ? "buying" : "renting",
+                            label_of(option), ends[option->way]);
 }
 
 static const char *time_of(const adviser *by, const pace_option *option) {
@@ -140,15 +140,15 @@ static const char *reason_of(const adviser *by) {
         return pace_option_is(&job->cheapest, &job->choice)
                    ? SAY("It is the fastest%s, and also the cheapest.", within)
                    : SAY("It is the fastest%s. The cheapest is %s, at %s.", within,
-                         deed_of(by, &job->cheapest), outlay_of(by, &job->cheapest));
+                         pace_deed_text(by->pool, &job->cheapest), outlay_of(by, &job->cheapest));
     const char *text = SAY("It is the cheapest%s%s; next comes %s, at %s.", within,
                            job->choice.waiting > 0 ? ", counting the waiting" : "",
-                           deed_of(by, next), outlay_of(by, next));
+                           pace_deed_text(by->pool, next), outlay_of(by, next));
     if (job->fastest.seconds.value < job->choice.seconds.value &&
         !pace_option_is(&job->fastest, next) && job->fastest.contender != job->choice.contender)
         text = SAY("%s The fastest%s is %s, at %s.", text,
-                   by->terms->budget > 0 ? " within the budget" : "", deed_of(by, &job->fastest),
-                   outlay_of(by, &job->fastest));
+                   by->terms->budget > 0 ? " within the budget" : "",
+                   pace_deed_text(by->pool, &job->fastest), outlay_of(by, &job->fastest));
     return text;
 }
 
@@ -171,7 +171,7 @@ static const char *rent_or_buy(const adviser *by) {
                    ? "Renting costs less at any use."
                    : "Buying does not pay off, even for a machine that is always busy.";
     return SAY("Buying %s beats %s if it is busy over %s of the time; this plan takes %s.",
-               bought->shown->label, deed_of(by, &job->best_rental),
+               bought->shown->label, pace_deed_text(by->pool, &job->best_rental),
                pace_percent_text(by->pool, bought->break_even_use), use);
 }
 
@@ -211,84 +211,6 @@ static const char *reservations_of(const adviser *by) {
     return and_then(by, text, those_with(by, PACE_UNPRICED, "Not ranked, for want of a price"));
 }
 
-static const char *value_text(const adviser *by, pace_input input, double value) {
-    switch (input) {
-    case PACE_INPUT_USE:
-        return pace_percent_text(by->pool, value);
-    case PACE_INPUT_LIFE:
-        return SAY("%.3g years", value);
-    case PACE_INPUT_PUE:
-        return SAY("%.3g", value);
-    case PACE_INPUT_ELECTRICITY:
-    case PACE_INPUT_HOURLY_COST:
-    case PACE_INPUT_BUDGET:
-        return SAY("%s", pace_dollars_label(value).text);
-    default:
-        return SAY("%s", pace_seconds_label(value).text);
-    }
-}
-
-static const char *lever_text(const adviser *by, const pace_lever *lever) {
-    static const char *const names[PACE_INPUTS] = {
-        [PACE_INPUT_USE] = "the use of an owned machine",
-        [PACE_INPUT_LIFE] = "the life of an owned machine",
-        [PACE_INPUT_ELECTRICITY] = "the price of electricity",
-        [PACE_INPUT_PUE] = "the PUE",
-        [PACE_INPUT_UPKEEP] = "the upkeep",
-        [PACE_INPUT_HOURLY_COST] = "the cost of a person's hour",
-        [PACE_INPUT_INTERRUPT_EVERY] = "the time between interruptions",
-        [PACE_INPUT_CHECKPOINT] = "the time to save a checkpoint",
-        [PACE_INPUT_RESTORE] = "the time to restore",
-        [PACE_INPUT_DEADLINE] = "the deadline",
-        [PACE_INPUT_BUDGET] = "the budget",
-        [PACE_INPUT_PRICE] = "the hourly price of ",
-        [PACE_INPUT_SPOT_PRICE] = "the spot price of ",
-        [PACE_INPUT_PURCHASE_PRICE] = "the purchase price of ",
-        [PACE_INPUT_WATTS] = "the power of ",
-        [PACE_INPUT_TIME] = "the time of ",
-    };
-    const pace_nudge *nudge = &lever->nudge;
-    const double change = fabs(nudge->factor - 1);
-    const char *values = isnan(lever->value)
-                             ? ""
-                             : SAY(" (%s in place of %s)",
-                                   value_text(by, nudge->input, lever->value * nudge->factor),
-                                   value_text(by, nudge->input, lever->value));
-    return SAY("%s%s were %s %s%s, %s", names[nudge->input], nudge->subject,
-               change < 1e-3 ? "at all" : pace_percent_text(by->pool, change),
-               nudge->factor > 1 ? "higher" : "lower", change < 1e-3 ? "" : values,
-               lever->choice.contender ? SAY("%s would win", deed_of(by, &lever->choice))
-                                       : "nothing with a price would be within the limits");
-}
-
-/* Whether a lever moves a time no further than its repeats leave open. */
-static bool is_within_noise(const pace_job_plan *job, const pace_nudge *nudge) {
-    for (int64_t i = 0; job->workload && i < job->contender_count; i++) {
-        const pace_candidate *part = job->contenders[i].parts[0];
-        if (strcmp(pace_subject_of(part, PACE_INPUT_TIME), nudge->subject) == 0)
-            return !part->forecast && fabs(log(nudge->factor)) < part->row->seconds.margin;
-    }
-    return false;
-}
-
-/* A time was measured, so the weakest of what was not is named beside it. */
-static const char *overturn_of(const adviser *by) {
-    const pace_job_plan *job = by->job;
-    if (job->lever_count == 0)
-        return SAY("No one assumption overturns this, even if it is wrong by a factor of %d.",
-                   PACE_LEVER_REACH);
-    const char *text =
-        SAY("What would most easily overturn this: if %s.", lever_text(by, job->levers));
-    if (job->levers->nudge.input != PACE_INPUT_TIME)
-        return text;
-    if (is_within_noise(job, &job->levers->nudge))
-        text = and_then(by, text, "That is within its 95% interval, so this is too close to call.");
-    for (int i = 1; i < job->lever_count; i++)
-        if (job->levers[i].nudge.input != PACE_INPUT_TIME)
-            return SAY("%s Apart from times: if %s.", text, lever_text(by, &job->levers[i]));
-    return text;
-}
-
 /* Why nothing is chosen, beginning with those that came nearest. */
 static const char *refusal_of(const adviser *by, bool *missed) {
     const pace_job_plan *job = by->job;
@@ -298,7 +220,7 @@ static const char *refusal_of(const adviser *by, bool *missed) {
     if (nearest)
         return SAY("Nothing with a price is within %s: the cheapest%s, %s, costs %s%s%s.",
                    limits_of(by), by->terms->deadline > 0 ? " that is in time" : "",
-                   deed_of(by, nearest), nearest->contender->forecast ? "up to " : "",
+                   pace_deed_text(by->pool, nearest), nearest->contender->forecast ? "up to " : "",
                    pace_dollars_label(nearest->dearest).text, run);
     if ((nearest = least_of(job, PACE_UNPRICED, longest_of, NULL))) {
         *missed = by->terms->budget > 0;
@@ -333,7 +255,7 @@ static void advise(pace_plan *plan, pace_job_plan *job) {
     job->verdict = order_of(by, &job->choice);
     const char *text = and_then(by, and_then(by, job->verdict, reason_of(by)), rent_or_buy(by));
     job->recommendation = and_then(by, text, reservations_of(by));
-    job->overturn = overturn_of(by);
+    job->overturn = pace_overturn_text(by->pool, job);
 }
 
 static bool is_same_deed(const pace_option *a, const pace_option *b) {
@@ -350,8 +272,9 @@ static const char *dissent_of(pace_plan *plan) {
     for (const pace_job_plan *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
         if (job->choice.contender && by->job->choice.contender &&
             !is_same_deed(&job->choice, &by->job->choice) && count++ < LISTED)
-            list = pace_pool_join(by->pool, list, "; ",
-                                  SAY("for %s, %s", job->name, deed_of(by, &job->choice)));
+            list = pace_pool_join(
+                by->pool, list, "; ",
+                SAY("for %s, %s", job->name, pace_deed_text(by->pool, &job->choice)));
     return count == 0 ? ""
                       : SAY("Taken alone, some workloads call for another choice: %s%s.", list,
                             count > LISTED ? SAY("; and %d more", count - LISTED) : "");

@@ -96,6 +96,29 @@ static void try_contender(pace_job_plan *job, const pace_terms *terms,
     }
 }
 
+/* The margin of a sum of times is at most the mean of theirs, weighted by time. */
+static bool is_within_noise(const pace_job_plan *job, const pace_terms *terms,
+                            const pace_contender *contender) {
+    for (int64_t i = 0; i < contender->part_count; i++) {
+        pace_lever lever = {
+            {PACE_INPUT_TIME, pace_subject_of(contender->parts[i], PACE_INPUT_TIME)}};
+        double seconds = 0, doubt = 0;
+        for (int64_t j = 0; j < contender->part_count; j++) {
+            const pace_candidate *part = contender->parts[j];
+            if (strcmp(pace_subject_of(part, PACE_INPUT_TIME), lever.nudge.subject) != 0)
+                continue;
+            seconds += part->seconds.value;
+            doubt +=
+                part->seconds.value * (part->forecast ? 0 : fmax(0, part->row->seconds.margin));
+        }
+        const double margin = fmin(doubt / seconds, log(PACE_LEVER_REACH));
+        if (doubt > 0 &&
+            (overturns(&lever, job, terms, margin) || overturns(&lever, job, terms, -margin)))
+            return true;
+    }
+    return false;
+}
+
 /* Among equal changes, what was assumed goes before what was measured, and the choice's own before
  * a rival's. */
 void pace_job_find_levers(pace_job_plan *job, const pace_terms *terms) {
@@ -104,9 +127,13 @@ void pace_job_find_levers(pace_job_plan *job, const pace_terms *terms) {
             try_input(job, terms, input, "");
             continue;
         }
+        if (input == PACE_INPUT_TIME) /* which is the last */
+            job->assumption = job->levers[0];
         try_contender(job, terms, job->choice.contender, input);
         for (int64_t i = 0; i < job->contender_count; i++)
             if (&job->contenders[i] != job->choice.contender)
                 try_contender(job, terms, &job->contenders[i], input);
     }
+    for (int64_t i = 0; job->lever_count > 0 && !job->too_close && i < job->contender_count; i++)
+        job->too_close = is_within_noise(job, terms, &job->contenders[i]);
 }

@@ -128,6 +128,8 @@ typedef struct pace_job_plan {
     pace_option best_rental;
     pace_lever levers[PACE_MOST_LEVERS]; /* from the least change on */
     int lever_count;
+    pace_lever assumption; /* the least that is not of a time; its factor is 0 if there is none */
+    bool too_close;        /* a time within its confidence interval would change the choice */
 
     const char *verdict;        /* in a sentence */
     const char *recommendation; /* the same, with its reasons and reservations */
@@ -189,6 +191,11 @@ static inline bool pace_terms_want_speed(const pace_terms *terms) {
 static inline bool pace_option_is(const pace_option *a, const pace_option *b) {
     return a->contender == b->contender && (!a->contender || a->way == b->way);
 }
+
+/* "renting big on spot" */
+const char *pace_deed_text(pace_pool *pool, const pace_option *option);
+
+const char *pace_overturn_text(pace_pool *pool, const pace_job_plan *job);
 
 /* "31.7%", "50%" */
 const char *pace_percent_text(pace_pool *pool, double share);
