@@ -137,6 +137,14 @@ static void copies_share_a_machine_but_not_the_wait(void **state) {
     assert_field(option, "runs_a_day", 32, 1e-9);
 }
 
+static void each_workloads_instance_is_named(void **state) {
+    (void)state;
+    write_text("c.csv", HEADER "one,X1,1,4,16,,r,,1,\neight,X1,8,4,16,,r,,8,\n");
+    write_text("t.csv", TIMES "u,a,X1,1,1,1h\nv,a,X1,8,1,1h\nw,a,X1,1,1,1h\n");
+    const json_t *plan = planned("t.csv", (pace_plan_options){.prices = LIST("c.csv")});
+    assert_contains(pace_json_text_at(plan, "decision.verdict"), "as one or eight by workload");
+}
+
 static void a_bad_catalog_is_refused_at_its_cell(void **state) {
     (void)state;
     const pace_plan_options options = {.prices = LIST("bad.csv")};
@@ -213,6 +221,7 @@ int main(void) {
         cmocka_unit_test(reads_lambdas_catalog),
         cmocka_unit_test(reads_gcps_catalogs),
         cmocka_unit_test(copies_share_a_machine_but_not_the_wait),
+        cmocka_unit_test(each_workloads_instance_is_named),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

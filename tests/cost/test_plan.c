@@ -125,6 +125,8 @@ static void tables_complete_each_other(void **state) {
     assert_field(option_of(plan, "slow", "owned"), "dollars_per_hour", 4 * 1.3, 1e-9);
     assert_text(option_of(plan, "slow", "on_demand"), "status", "short_of_memory");
     assert_choice(plan, "quick", "owned");
+    assert_contains(pace_json_text_at(plan, "decision.verdict"),
+                    "25% of the time (1,095 runs a year)");
     assert_contains(heard.text, "column \"wats\" is not one of a table of prices");
     const char *text = plan_text(times, options, PACE_FORMAT_MARKDOWN);
     assert_contains(text, "busy 25% of the time, and");
@@ -137,6 +139,8 @@ static void spot_is_ranked_only_with_stated_interruptions(void **state) {
     write_text(prices[0], "system,dollars_per_hour,spot_price\na,10,4\n");
     pace_plan_options options = {.prices = prices};
     assert_choice(planned("t.csv", options), "a", "on_demand");
+    assert_contains(pace_json_text_at(planned("t.csv", options), "decision.verdict"),
+                    "renting a on spot would win, at 10 h 0 min and $40.00");
     options.interrupt_every = "8h";
     const json_t *plan = planned("t.csv", options);
     assert_choice(plan, "a", "spot");

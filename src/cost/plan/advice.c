@@ -58,13 +58,26 @@ static const char *outlay_of(const adviser *by, const pace_option *option) {
                : text;
 }
 
-/* What is rented, unless that differs among the workloads. */
+/* Each workload gets the cheapest instance that holds it. */
+static const char *instances_of(const adviser *by, const pace_option *option) {
+    const pace_candidate **parts = option->contender->parts;
+    const char *names = "";
+    for (int64_t i = 0; i < option->contender->part_count; i++) {
+        const char *name = parts[i]->rentals[option->way].instance;
+        int64_t first = 0;
+        while (strcmp(parts[first]->rentals[option->way].instance, name) != 0)
+            first++;
+        names = pace_pool_join(by->pool, names, " or ", first == i ? name : "");
+    }
+    return names;
+}
+
 static const char *rental_of(const adviser *by, const pace_option *option) {
     const pace_contender *contender = option->contender;
     const pace_rental *rental = &contender->parts[0]->rentals[option->way];
-    for (int64_t i = 1; i < contender->part_count; i++)
-        if (strcmp(contender->parts[i]->rentals[option->way].instance, rental->instance) != 0)
-            return ", as the instances listed under Prices";
+    const char *names = instances_of(by, option);
+    if (strcmp(names, rental->instance) != 0)
+        return SAY(", as %s by workload", names);
     const char *count =
         rental->machines > 1 ? SAY("%s × ", pace_count_label(rental->machines).text) : "";
     return SAY("%s%s%s", *rental->instance ? SAY(", as %s%s", count, rental->instance) : "",
@@ -152,6 +165,14 @@ static const char *reason_of(const adviser *by) {
     return text;
 }
 
+/* The same share of the time is far more work for a fast machine than for a slow one. */
+static const char *use_of(const adviser *by, const pace_contender *bought, double use) {
+    const double runs =
+        use * PACE_HOURS_A_YEAR * 3600 / by->terms->day * bought->options[PACE_OWNED].runs_a_day;
+    return SAY("%s of the time (%s runs%s a year)", pace_percent_text(by->pool, use),
+               pace_figure_label(runs).text, by->job->workload ? "" : " of each");
+}
+
 static const char *rent_or_buy(const adviser *by) {
     const pace_job_plan *job = by->job;
     const pace_contender *bought = job->choice.way == PACE_OWNED ? job->choice.contender : NULL;
@@ -163,16 +184,31 @@ static const char *rent_or_buy(const adviser *by) {
     }
     if (!bought)
         return "";
-    const char *use = pace_percent_text(by->pool, by->terms->use);
+    const char *use = use_of(by, bought, by->terms->use);
     if (isnan(bought->break_even_use))
-        return SAY("That cost holds if it is busy %s of the time.", use);
+        return SAY("That cost holds if it is busy %s.", use);
     if (bought->break_even_use > 1)
         return job->choice.way == PACE_OWNED
-                   ? "Renting costs less at any use."
+                   ? SAY("That cost holds if it is busy %s. Renting costs less at any use.", use)
                    : "Buying does not pay off, even for a machine that is always busy.";
-    return SAY("Buying %s beats %s if it is busy over %s of the time; this plan takes %s.",
+    return SAY("Buying %s beats %s if it is busy over %s; this plan takes %s.",
                bought->shown->label, pace_deed_text(by->pool, &job->best_rental),
                pace_percent_text(by->pool, bought->break_even_use), use);
+}
+
+/* Spot is not ranked without its interruptions, but its prices may show that it could win. */
+static const char *unranked_spot(const adviser *by) {
+    if (by->terms->interrupt_every > 0)
+        return "";
+    pace_terms undisturbed = *by->terms;
+    undisturbed.interrupt_every = 1e30;
+    const pace_option best =
+        pace_job_choice(by->job, &undisturbed, &(pace_nudge){PACE_INPUT_INTERRUPT_EVERY, "", 1});
+    return best.contender && best.way == PACE_ON_SPOT
+               ? SAY("Spot is ranked only with --interrupt-every; with no interruptions, %s would "
+                     "win, at %s.",
+                     pace_deed_text(by->pool, &best), outlay_of(by, &best))
+               : "";
 }
 
 static const char *those_with(const adviser *by, pace_standing standing, const char *fault) {
@@ -198,7 +234,7 @@ static const char *reservations_of(const adviser *by) {
         text = and_then(
             by, text,
             SAY("It assumes that %s is as fast as what was measured, though only the %s.",
-                rental->instance,
+                instances_of(by, choice),
                 rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
     if (choice->way == PACE_ON_SPOT)
         text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
@@ -249,12 +285,13 @@ static void advise(pace_plan *plan, pace_job_plan *job) {
     const adviser *by = &(adviser){&plan->pool, &plan->terms, job};
     job->overturn = "";
     if (!job->choice.contender) {
-        job->recommendation = job->verdict = refusal_of(by, &job->missed);
+        job->verdict = refusal_of(by, &job->missed);
+        job->recommendation = and_then(by, job->verdict, unranked_spot(by));
         return;
     }
     job->verdict = order_of(by, &job->choice);
     const char *text = and_then(by, and_then(by, job->verdict, reason_of(by)), rent_or_buy(by));
-    job->recommendation = and_then(by, text, reservations_of(by));
+    job->recommendation = and_then(by, and_then(by, text, reservations_of(by)), unranked_spot(by));
     job->overturn = pace_overturn_text(by->pool, job);
 }
 
