@@ -16,16 +16,27 @@ static bool suits_any_size(pace_amount amount) {
            amount == PACE_CHIP_MEMORY_GIB || amount == PACE_TIE;
 }
 
-/* 0 if the row is not this system's; the more exactly it names it, the higher. */
-static int closeness(const pace_price *price, pace_system_key system, bool any_size) {
-    const bool sized = !isnan(price->chips);
-    const int bonus = sized + (price->file ? 0 : 10);
-    if (sized && price->chips != system.chips)
+static bool has_other_sizes(const pace_prices *prices, const pace_price *price) {
+    for (const pace_price *row = prices->rows; row < prices->rows + prices->row_count; row++)
+        if (row->chips > 0 && row->chips != price->chips && !strcasecmp(row->system, price->system))
+            return true;
+    return false;
+}
+
+/* 0 if the row is not this system's; the more exactly it names it, the higher. A system whose
+ * result does not count its chips has those that the table gives it, if that is one number. */
+static int closeness(const pace_prices *prices, const pace_price *price, pace_system_key system,
+                     bool any_size) {
+    const bool sized = !isnan(price->chips), fits = price->chips == system.chips;
+    const int bonus = (fits ? 1 : sized ? -1 : 0) + (price->file ? 0 : 10);
+    const int by_name = pace_is_full_name(price->system, system.submitter, system.name) ? 8
+                        : strcmp(price->system, system.name) == 0                       ? 6
+                        : strcasecmp(price->system, system.name) == 0                   ? 4
+                                                                                        : 0;
+    if (sized && !fits && (!by_name || !isnan(system.chips) || has_other_sizes(prices, price)))
         return 0;
-    if (pace_is_full_name(price->system, system.submitter, system.name))
-        return 8 + bonus;
-    if (strcasecmp(price->system, system.name) == 0)
-        return (strcmp(price->system, system.name) == 0 ? 6 : 4) + bonus;
+    if (by_name)
+        return by_name + bonus;
     return system.chip && strcasecmp(price->system, system.chip) == 0 && (sized || any_size)
                ? 2 + bonus
                : 0;
@@ -38,7 +49,7 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
     for (int64_t i = 0; i < prices->row_count; i++) {
         const pace_price *price = &prices->rows[i];
         const int close =
-            states(price, amount) ? closeness(price, system, suits_any_size(amount)) : 0;
+            states(price, amount) ? closeness(prices, price, system, suits_any_size(amount)) : 0;
         best = close > closest ? price : best;
         closest = close > closest ? close : closest;
     }
@@ -50,9 +61,11 @@ const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key sy
     const pace_amount of_whole = spot ? PACE_SPOT_HOURLY : PACE_HOURLY;
     const pace_amount of_each = spot ? PACE_SPOT_CHIP_HOURLY : PACE_CHIP_HOURLY;
     const pace_price *whole = pace_prices_find(prices, system, of_whole);
-    const pace_price *each = system.chips > 0 ? pace_prices_find(prices, system, of_each) : NULL;
-    if (each && (!whole || closeness(each, system, true) > closeness(whole, system, true))) {
-        *rate = each->amounts[of_each] * system.chips;
+    const pace_price *each = pace_prices_find(prices, system, of_each);
+    const double chips = each ? fmax(system.chips, each->chips) : NAN;
+    if (chips > 0 && (!whole || closeness(prices, each, system, true) >
+                                    closeness(prices, whole, system, true))) {
+        *rate = each->amounts[of_each] * chips;
         return each;
     }
     *rate = whole ? whole->amounts[of_whole] : NAN;
@@ -68,10 +81,12 @@ static pace_status price_record(pace_prices *prices, json_t *record, pace_error 
     for (int64_t i = 0; i < prices->row_count; i++)
         for (pace_amount amount = 0; amount <= PACE_TIE && !prices->rows[i].used; amount++)
             prices->rows[i].used =
-                closeness(&prices->rows[i], system,
+                closeness(prices, &prices->rows[i], system,
                           suits_any_size(amount) && states(&prices->rows[i], amount)) > 0;
     double rate = NAN;
-    if (!pace_prices_rate(prices, system, false, &rate) || !isfinite(rate))
+    if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
+        prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
+    if (!isfinite(rate))
         return PACE_OK;
     /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
      * time until the last ended. */
@@ -99,8 +114,13 @@ static pace_status tell_unused(const pace_prices *prices, const pace_monitor *mo
             first = price;
     }
     if (first)
-        pace_note(monitor, "%s: no result is of \"%s\"%s", first->file, first->system,
+        pace_note(monitor, "%s: no result is of \"%s\"%s%s", first->file, first->system,
+                  first->chips > 0 ? " with that number of chips" : "",
                   count > 1 ? ", nor of some other systems there" : "");
+    if (prices->uncounted)
+        pace_note(
+            monitor,
+            "a price by the chip is left out where no column \"chips\" says how many a system has");
     return PACE_OK;
 }
 

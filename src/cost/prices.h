@@ -36,6 +36,7 @@ typedef struct pace_prices {
     pace_pool pool;
     pace_price *rows;
     int64_t row_count, row_capacity;
+    bool uncounted; /* a result has a price by the chip, and no number of chips */
     pace_offers offers;
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;

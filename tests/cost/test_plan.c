@@ -133,6 +133,22 @@ static void tables_complete_each_other(void **state) {
     assert_contains(text, "It lasts 3 years (assumed; --life)");
 }
 
+static void a_table_may_count_the_chips_that_a_result_does_not(void **state) {
+    (void)state;
+    heard_notes heard;
+    const pace_compare_options compare = {sizeof compare, .monitor = listen_for_notes(&heard)};
+    const char *times = three_systems();
+    write_text(prices[0],
+               "System,GPUs,Price per hour,dollars_per_gpu_hour\nslow,1,$3,\nquick,4,,2\n"
+               "rocket,8,10,\nrocket,16,20,\nfree,,,1\n");
+    const json_t *plan = planned(times, (pace_plan_options){.compare = &compare, .prices = prices});
+    assert_field(option_of(plan, "slow", "on_demand"), "dollars", 24, 1e-9);
+    assert_field(option_of(plan, "quick", "on_demand"), "dollars", 16, 1e-9);
+    assert_unknown(option_of(plan, "rocket", "on_demand"), "dollars");
+    assert_contains(heard.text, "\"rocket\" with that number of chips");
+    assert_contains(heard.text, "a price by the chip is left out");
+}
+
 static void spot_is_ranked_only_with_stated_interruptions(void **state) {
     (void)state;
     write_text("t.csv", "workload,system,hosts,time\nw,a,2,10h\n");
@@ -351,6 +367,7 @@ int main(void) {
         cmocka_unit_test(a_saved_plan_keeps_text_as_text_and_harms_no_input),
         cmocka_unit_test(plans_for_the_three_machines),
         cmocka_unit_test(an_assumption_is_named_however_many_times_are_closer),
+        cmocka_unit_test(a_table_may_count_the_chips_that_a_result_does_not),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -151,6 +151,16 @@ static pace_system_key key_of(const pace_row *row) {
     return (pace_system_key){row->system, row->submitter, row->chip, row->chips_occupied};
 }
 
+static pace_system_key sized_key_of(const pace_candidate *candidate) {
+    pace_system_key key = key_of(candidate->row);
+    key.chips = candidate->needs.chips;
+    return key;
+}
+
+static bool is_for_its_size(const pace_price *price, const pace_candidate *candidate) {
+    return price && price->chips == candidate->needs.chips;
+}
+
 static double stated(const pace_plan *plan, const pace_row *row, pace_amount amount) {
     const pace_price *price = pace_prices_find(&plan->prices, key_of(row), amount);
     return price ? price->amounts[amount] : NAN;
@@ -171,10 +181,9 @@ static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate
 
 static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate, bool spot) {
     pace_rental rental = pace_rental_unknown("");
-    pace_system_key key = key_of(candidate->row);
-    key.chips = candidate->needs.chips;
-    const pace_price *price = pace_prices_rate(&plan->prices, key, spot, &rental.dollars);
-    if (candidate->forecast && !(price && price->chips > 0)) { /* no row is for this very size */
+    const pace_price *price =
+        pace_prices_rate(&plan->prices, sized_key_of(candidate), spot, &rental.dollars);
+    if (candidate->forecast && !is_for_its_size(price, candidate)) {
         price = pace_prices_rate(&plan->prices, key_of(candidate->row), spot, &rental.dollars);
         rental.dollars *= multiple_of(candidate);
     }
