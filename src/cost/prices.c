@@ -11,7 +11,7 @@
 enum { INSTANCE = PACE_TIE, SYSTEM, CHIPS, KILOWATTS, REGION, DATE, SOURCE, ROLES };
 
 static const char *const headers[ROLES] = {
-    [PACE_HOURLY] = PACE_PRICE_HEADERS,
+    [PACE_HOURLY] = PACE_PRICE_HEADERS " hourly_rate hourly_cost on_demand on_demand_price",
     [PACE_CHIP_HOURLY] = "dollars_per_chip_hour dollars_per_gpu_hour",
     [PACE_SPOT_HOURLY] = "spot_dollars_per_hour spot_price_per_hour spot_per_hour spot_price spot",
     [PACE_SPOT_CHIP_HOURLY] = "spot_dollars_per_chip_hour spot_dollars_per_gpu_hour",
@@ -102,14 +102,59 @@ static pace_status add_row(pace_prices *prices, const pace_price *price, pace_er
     return PACE_OK;
 }
 
-static pace_status read_amounts(pace_price *price, const price_reader *reader, pace_error *error) {
+/* What may follow a figure, and its worth in the column's own unit. */
+static double unit_worth(int role, pace_cell unit) {
+    static const struct {
+        int first, last; /* roles */
+        const char *names;
+        double worth;
+    } units[] = {
+        {PACE_HOURLY, PACE_SPOT_CHIP_HOURLY, "/h /hr /hour", 1},
+        {PACE_YEARLY_UPKEEP, PACE_YEARLY_UPKEEP, "/yr /year", 1},
+        {PACE_WATTS, PACE_WATTS, "w watts", 1},
+        {PACE_WATTS, PACE_WATTS, "kw", 1000},
+        {KILOWATTS, KILOWATTS, "kw", 1},
+        {PACE_LIFE_YEARS, PACE_LIFE_YEARS, "y yr yrs year years", 1},
+        {PACE_LIFE_YEARS, PACE_LIFE_YEARS, "months", 1.0 / 12},
+        {PACE_MEMORY_GIB, PACE_CHIP_MEMORY_GIB, "gb gib", 1},
+        {PACE_MEMORY_GIB, PACE_CHIP_MEMORY_GIB, "tb tib", 1024},
+    };
+    for (size_t i = 0; i < PACE_COUNT(units); i++)
+        if (role >= units[i].first && role <= units[i].last &&
+            pace_cell_is_one_of(unit, units[i].names))
+            return units[i].worth;
+    return NAN;
+}
+
+/* Beside a unit, as in "1.2 kW", a figure is taken only if it can be read one way. */
+static pace_status read_amount(double *amount, const price_reader *reader, int role,
+                               pace_error *error) {
     pace_table *table = reader->table;
-    const int64_t *columns = reader->columns, upkeep = columns[PACE_YEARLY_UPKEEP];
+    const int64_t column = reader->columns[role];
+    const pace_cell cell = column < 0 ? pace_cell_of("") : table->cells[column];
+    int64_t end = cell.length;
+    while (end > 0 && (pace_is_letter(cell.text[end - 1]) || cell.text[end - 1] == '/'))
+        end--;
+    const double worth = unit_worth(role, (pace_cell){cell.text + end, cell.length - end});
+    const pace_cell figure = pace_cell_trim((pace_cell){cell.text, end});
+    if (isnan(worth) || figure.length == 0 ||
+        !(*figure.text == '$' || pace_is_digit(*figure.text)) ||
+        !pace_is_digit(figure.text[figure.length - 1]) ||
+        !pace_number_parse(figure, table->separator == ',' ? '.' : 0, amount) ||
+        !(*amount > 1e-12 && *amount < 1e12))
+        return pace_price_amount(amount, table, column, error);
+    *amount *= worth;
+    return PACE_OK;
+}
+
+static pace_status read_amounts(pace_price *price, const price_reader *reader, pace_error *error) {
+    const pace_table *table = reader->table;
+    const int64_t upkeep = reader->columns[PACE_YEARLY_UPKEEP];
     double kilowatts = NAN, *amounts = price->amounts;
     for (int amount = 0; amount < PACE_AMOUNTS; amount++)
-        PACE_TRY(pace_price_amount(&amounts[amount], table, columns[amount], error));
-    PACE_TRY(pace_price_amount(&price->chips, table, columns[CHIPS], error));
-    PACE_TRY(pace_price_amount(&kilowatts, table, columns[KILOWATTS], error));
+        PACE_TRY(read_amount(&amounts[amount], reader, amount, error));
+    PACE_TRY(read_amount(&price->chips, reader, CHIPS, error));
+    PACE_TRY(read_amount(&kilowatts, reader, KILOWATTS, error));
     if (isnan(amounts[PACE_WATTS]))
         amounts[PACE_WATTS] = 1000 * kilowatts;
     if (upkeep >= 0 && !pace_cell_is_missing(table->cells[upkeep])) /* which alone may be 0 */

@@ -149,6 +149,29 @@ static void a_table_may_count_the_chips_that_a_result_does_not(void **state) {
     assert_contains(heard.text, "a price by the chip is left out");
 }
 
+static void figures_may_carry_their_units(void **state) {
+    (void)state;
+    const char *times = three_systems();
+    write_text(prices[0], "Machine,Hourly rate,Purchase price ($),Power (W),Lifetime,RAM\n"
+                          "slow,$3.06/hr,\"$25,000\",\"1,200 W\",5 years,256GB\n"
+                          "quick,N/A,30000,1.5 kW,18 months,1 TB\n");
+    const pace_plan_options options = {.prices = prices, .memory_gib = 1000};
+    const json_t *plan = planned(times, options);
+    assert_field(option_of(plan, "slow", "on_demand"), "dollars_per_hour", 3.06, 1e-12);
+    assert_text(option_of(plan, "slow", "on_demand"), "status", "short_of_memory");
+    assert_field(option_of(plan, "slow", "owned"), "dollars_per_hour", 5000 / 4380.0 + 0.132, 1e-9);
+    assert_field(option_of(plan, "quick", "owned"), "dollars_per_hour", 20000 / 4380.0 + 0.165,
+                 1e-9);
+    assert_choice(plan, "quick", "owned");
+    const char *const refused[] = {"$70/month", "€3/h", "3€/h", "-3/h", "3 kW", "/h"};
+    for (size_t i = 0; i < PACE_COUNT(refused); i++) {
+        char table[64];
+        snprintf(table, sizeof table, "system,dollars_per_hour\nquick,1\nslow,%s\n", refused[i]);
+        write_text(prices[0], table);
+        assert_plan_gives(times, options, PACE_ERROR_INPUT, "p.csv:3");
+    }
+}
+
 static void spot_is_ranked_only_with_stated_interruptions(void **state) {
     (void)state;
     write_text("t.csv", "workload,system,hosts,time\nw,a,2,10h\n");
@@ -368,6 +391,7 @@ int main(void) {
         cmocka_unit_test(plans_for_the_three_machines),
         cmocka_unit_test(an_assumption_is_named_however_many_times_are_closer),
         cmocka_unit_test(a_table_may_count_the_chips_that_a_result_does_not),
+        cmocka_unit_test(figures_may_carry_their_units),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
