@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { USUAL_HOST_CHIPS = 8, MOST_HOST_CHIPS = 16, LEAST_POD_CHIPS = 256 };
+enum { USUAL_HOST_CHIPS = 8, LEAST_POD_CHIPS = 256 };
 
 pace_rental pace_rental_unknown(const char *why) {
     return (pace_rental){.dollars = NAN,
@@ -55,8 +55,13 @@ bool pace_offers_have_instance(const pace_offers *offers, const char *name) {
 static double together(const pace_offer *offer, const pace_needs *needs) {
     if (offer->kind == PACE_SLICE)
         return needs->chips;
-    return needs->hosts > 0 ? fmin(needs->chips / needs->hosts, MOST_HOST_CHIPS)
+    return needs->hosts > 0 ? fmin(needs->chips / needs->hosts, PACE_MOST_HOST_CHIPS)
                             : fmin(needs->chips, USUAL_HOST_CHIPS);
+}
+
+/* The driver calls the SXM kind of H100 "H100 80GB HBM3". */
+static bool is_sxm(const char *chip) {
+    return strcasestr(chip, "sxm") || strcasestr(chip, "hbm3");
 }
 
 /* Eight hosts with a GPU each are not one with eight, and two halves of a GPU are not a whole. */
@@ -68,7 +73,7 @@ static bool has_the_chips(const pace_offer *offer, const pace_needs *needs) {
     return offer->chips >= fmax(least, fmin(1, needs->chips)) &&
            pace_chip_is(needs->chip, offer->accelerator) &&
            !(offer->chip_bytes < 0.9 * PACE_GIB * pace_chip_gib(needs->chip)) &&
-           !(strcasestr(needs->chip, "sxm") && strcasestr(offer->instance, "pcie"));
+           !(is_sxm(needs->chip) && strcasestr(offer->instance, "pcie"));
 }
 
 static bool has_the_cores(const pace_offer *offer, const pace_needs *needs) {
@@ -135,6 +140,8 @@ static const char *remark_on(const fitting *fitted, const pace_needs *needs, pac
     if (isnan(fitted->dollars))
         return offer->lacks_host ? "the catalog has no price for its host"
                                  : "listed without a price";
+    if (isnan(needs->hosts) && !(needs->chips > 0) && fitted->instances == 1)
+        return "assumed to be one machine, since the result does not say";
     if (needs->processor)
         return "";
     if (*needs->chip && !pace_chip_is(needs->chip, offer->accelerator))
@@ -146,7 +153,9 @@ static const char *remark_on(const fitting *fitted, const pace_needs *needs, pac
     if (offer->kind == PACE_SLICE)
         return fitted->instances > 1 ? "in several slices" : "";
     if (offer->chips > 0 && fitted->instances > needs->hosts)
-        return "on more hosts than were measured";
+        return "on more hosts than its time is for";
+    if (offer->chips > 0 && fitted->instances < needs->hosts)
+        return "on fewer hosts than its time is for";
     return "";
 }
 

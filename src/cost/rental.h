@@ -6,6 +6,9 @@
 
 #include "cost/prices.h"
 
+/* A system with more chips than this on one "host" is a pod, which comes in any size. */
+enum { PACE_MOST_HOST_CHIPS = 16 };
+
 /* What a run asks of the machines. */
 typedef struct pace_needs {
     const char *chip;

@@ -81,6 +81,8 @@ static void an_accelerator_and_its_host_come_from_one_zone(void **state) {
     assert_rented(on_demand(plan, "a3-highgpu-8g"), "a3-highgpu-8g", 1, 40);
     assert_rented(on_demand(plan, "v"), "n1-standard-8+V100:1", 1, 2.4);
     assert_rented(on_demand(plan, "small"), "n1-standard-2+V100:1", 1, 2.1);
+    assert_contains(pace_json_text_at(on_demand(plan, "small"), "remark"),
+                    "assumed to be one machine");
     assert_unknown(on_demand(plan, "t"), "dollars");
     assert_text(on_demand(plan, "t"), "remark", "the catalog has no price for its host");
 }
@@ -166,7 +168,7 @@ static const json_t *with_public(const char *catalog, const char *region) {
                TIMES "w,dgx1,Tesla V100-SXM2-16GB,8,1,61s\nw,dgx2,Tesla V100-SXM3-32GB,16,1,1h\n"
                      "w,h100,NVIDIA H100-SXM5-80GB,8,1,1h\nw,sxm,NVIDIA H100-SXM5-80GB,1,1,1h\n"
                      "w,a100,NVIDIA A100-SXM4-80GB,8,1,1h\nw,pod,tpu-v3,1024,,1h\n"
-                     "w,v6e,TPU v6e,256,,1h\n");
+                     "w,v6e,TPU v6e,256,,1h\nw,nvml,NVIDIA H100 80GB HBM3,1,1,1h\n");
     return planned("t.csv", (pace_plan_options){.prices = LIST(path),
                                                 .regions = region ? LIST(region) : NULL});
 }
@@ -187,6 +189,7 @@ static void reads_lambdas_catalog(void **state) {
     const json_t *plan = with_public("prices/lambda-2026-05.csv", NULL);
     assert_field(on_demand(plan, "dgx1"), "dollars", 6.32 * 2 / 60, 1e-9);
     assert_rented(on_demand(plan, "sxm"), "gpu_1x_h100_sxm5", 1, 4.29);
+    assert_rented(on_demand(plan, "nvml"), "gpu_1x_h100_sxm5", 1, 4.29);
     assert_rented(on_demand(plan, "a100"), "gpu_8x_a100_80gb_sxm4", 1, 22.32);
 }
 

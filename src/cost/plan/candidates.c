@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* A system with more chips than this on one "host" is a pod, which comes in any size. */
-enum { MOST_HOST_CHIPS = 16 };
-
 static double number_of(const pace_row *row, const char *path) {
     const double number = pace_json_number_at(row->runs[0], path);
     return number > 0 ? number : NAN;
@@ -142,7 +139,7 @@ static double multiple_of(const pace_candidate *candidate) {
         return 1;
     const double by_chips = candidate->forecast->chips / row->chips_occupied;
     const double multiple = isfinite(by_chips) ? by_chips : candidate->forecast->scale;
-    return row->hosts > 0 && !(row->chips_occupied > MOST_HOST_CHIPS * row->hosts)
+    return row->hosts > 0 && !(row->chips_occupied > PACE_MOST_HOST_CHIPS * row->hosts)
                ? ceil(multiple * row->hosts - 1e-9) / row->hosts
                : multiple;
 }
