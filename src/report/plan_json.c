@@ -7,7 +7,7 @@ enum { PLAN_FORMAT = 1 };
 
 static const char *const way_names[] = {"on_demand", "spot", "owned"};
 
-static json_t *range_json(pace_range range, bool forecast) {
+static json_t *range_json(pace_bracket range, bool forecast) {
     return forecast && isfinite(range.least + range.most)
                ? json_pack("[ff]", range.least, range.most)
                : json_null();
@@ -184,7 +184,7 @@ static json_t *forecast_json(const pace_candidate *candidate) {
         {"chips", pace_json_number(forecast->chips)},
         {"hosts", pace_json_number(forecast->hosts)},
         {"seconds", pace_json_number(forecast->seconds)},
-        {"seconds_interval", range_json((pace_range){0, forecast->least, forecast->most}, true)},
+        {"seconds_interval", range_json((pace_bracket){0, forecast->least, forecast->most}, true)},
         {"efficiency", pace_json_number(forecast->efficiency)},
         {"step_seconds", pace_json_number(forecast->step_seconds)},
     };

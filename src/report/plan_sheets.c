@@ -197,7 +197,7 @@ static const char *shortage_of(const pace_contender *contender, pace_way way) {
 }
 
 /* Whether the range that takes a forecast past a limit may also reach below it. */
-static bool straddles(const pace_option *option, pace_range range, double limit) {
+static bool straddles(const pace_option *option, pace_bracket range, double limit) {
     return option->contender->forecast &&
            (option->contender->part_count > 1 || range.least <= limit);
 }
@@ -241,7 +241,7 @@ static const char *remarks_on(const pace_report *report, const pace_job_plan *jo
                           !shared ? fault_of(report, contender->options)
                           : alike ? shared
                                   : faults);
-    const pace_range seconds = contender->options[PACE_ON_DEMAND].seconds;
+    const pace_bracket seconds = contender->options[PACE_ON_DEMAND].seconds;
     if (contender->forecast && !*contender->untimed)
         text = pace_pool_join(pool, text, "; ",
                               SAY("range: %s", range_of(pool, seconds.least, seconds.most)));

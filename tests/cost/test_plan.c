@@ -258,6 +258,19 @@ static void a_forecast_must_fit_with_all_of_its_range(void **state) {
     assert_contains(pace_json_text_at(plan, "decision.verdict"), "rests on a forecast");
 }
 
+static void a_forecast_takes_the_quote_for_its_size_and_the_jobs_length(void **state) {
+    (void)state;
+    const pace_forecast_options forecast = {sizeof forecast, .sizes = "64,128"};
+    write_text("t.csv",
+               "workload,system,gpu,gpus,time\nw,pod,X,8,4100\nw,pod,X,16,2100\nw,pod,X,32,1100\n");
+    write_text(prices[0], "system,chips,purchase_price\npod,32,131400\npod,64,197100\n");
+    const json_t *plan =
+        planned("t.csv", (pace_plan_options){.forecast = &forecast, .prices = prices, .scale = 6});
+    assert_field(option_of(plan, "X at 64 chips (forecast)", "owned"), "dollars", 15, 1e-4);
+    assert_field(option_of(plan, "X at 128 chips (forecast)", "owned"), "dollars_per_hour", 40,
+                 1e-9);
+}
+
 enum { SYSTEMS = 3, OF_SYSTEM = 5, SHARED = 8, INPUTS = SYSTEMS * OF_SYSTEM + SHARED };
 
 static const char *const own_inputs[OF_SYSTEM] = {"time", "price", "spot_price", "purchase_price",
@@ -392,6 +405,7 @@ int main(void) {
         cmocka_unit_test(an_assumption_is_named_however_many_times_are_closer),
         cmocka_unit_test(a_table_may_count_the_chips_that_a_result_does_not),
         cmocka_unit_test(figures_may_carry_their_units),
+        cmocka_unit_test(a_forecast_takes_the_quote_for_its_size_and_the_jobs_length),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

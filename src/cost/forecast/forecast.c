@@ -16,6 +16,7 @@ void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast, pa
     forecast.seconds = fixed + scaling * slowing.value;
     forecast.least = fixed + scaling * slowing.least;
     forecast.most = fixed + scaling * slowing.most;
+    forecast.slowing = slowing;
     forecast.efficiency = 1 / (slowing.value * forecast.scale);
     forecaster->out->items[forecaster->out->count++] = forecast;
 }

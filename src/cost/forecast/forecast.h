@@ -2,6 +2,7 @@
 #ifndef PACE_COST_FORECAST_FORECAST_H
 #define PACE_COST_FORECAST_FORECAST_H
 
+#include "cost/forecast/curve.h"
 #include "runs/compare/comparison.h"
 
 #include <paceline/forecast.h>
@@ -18,6 +19,7 @@ typedef struct pace_forecast {
     double chips, hosts; /* NaN when the row's are unknown */
 
     double seconds, least, most; /* in the sense of the row's seconds; and their range */
+    pace_bracket slowing;        /* the time of what scales, over the row's */
     double efficiency;           /* the speed-up of what scales over `row`, divided by `scale` */
     double step_seconds;         /* NaN for a fit */
 } pace_forecast;

@@ -2,7 +2,6 @@
 #ifndef PACE_COST_FORECAST_FORECASTER_H
 #define PACE_COST_FORECAST_FORECASTER_H
 
-#include "cost/forecast/curve.h"
 #include "cost/forecast/forecast.h"
 
 enum { PACE_MOST_SIZES = 64 };

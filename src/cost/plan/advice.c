@@ -37,7 +37,7 @@ const char *pace_deed_text(pace_pool *pool, const pace_option *option) {
 }
 
 static const char *time_of(const adviser *by, const pace_option *option) {
-    const pace_range seconds = option->seconds;
+    const pace_bracket seconds = option->seconds;
     if (option->contender->forecast)
         return SAY("~%s (%s to %s)", pace_seconds_label(seconds.value).text,
                    pace_seconds_label(seconds.least).text, pace_seconds_label(seconds.most).text);
@@ -46,7 +46,7 @@ static const char *time_of(const adviser *by, const pace_option *option) {
 }
 
 static const char *outlay_of(const adviser *by, const pace_option *option) {
-    const pace_range dollars = option->dollars;
+    const pace_bracket dollars = option->dollars;
     const char *text =
         SAY("%s and %s%s%s", time_of(by, option), option->contender->estimated ? "~" : "",
             pace_dollars_label(dollars.value).text, option->contender->omits_startup ? "+" : "");

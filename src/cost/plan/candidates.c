@@ -25,32 +25,22 @@ static split_time time_for_samples(const pace_row *row, double total, double sam
     return (split_time){fmax(0, total - measured / rate), samples / rate};
 }
 
-/* The forecast's range, as multiples of the time that the row's training takes. */
-static pace_range slowing_of(const pace_forecast *forecast) {
-    const double slowing = 1 / (forecast->efficiency * forecast->scale);
-    const double measured = forecast->row->seconds.value;
-    const double training =
-        fabs(1 - slowing) > 1e-6 ? (measured - forecast->seconds) / (1 - slowing) : measured;
-    return (pace_range){slowing, slowing + (forecast->least - forecast->seconds) / training,
-                        slowing + (forecast->most - forecast->seconds) / training};
-}
-
-static pace_range seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
+static pace_bracket seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
     const pace_row *row = candidate->row;
     const pace_forecast *forecast = candidate->forecast;
     const double total = fmax(row->total_seconds, row->seconds.value);
     if (terms->samples > 0) {
         const split_time time = time_for_samples(row, total, terms->samples * terms->scale);
-        const pace_range slowing = forecast ? slowing_of(forecast) : (pace_range){1, 1, 1};
-        return (pace_range){time.fixed + time.training * slowing.value,
-                            time.fixed + time.training * slowing.least,
-                            time.fixed + time.training * slowing.most};
+        const pace_bracket slowing = forecast ? forecast->slowing : (pace_bracket){1, 1, 1};
+        return (pace_bracket){time.fixed + time.training * slowing.value,
+                              time.fixed + time.training * slowing.least,
+                              time.fixed + time.training * slowing.most};
     }
     const double beyond = total - row->seconds.value, scale = terms->scale;
-    return forecast
-               ? (pace_range){scale * (beyond + forecast->seconds),
-                              scale * (beyond + forecast->least), scale * (beyond + forecast->most)}
-               : (pace_range){scale * total, scale * total, scale * total};
+    return forecast ? (pace_bracket){scale * (beyond + forecast->seconds),
+                                     scale * (beyond + forecast->least),
+                                     scale * (beyond + forecast->most)}
+                    : (pace_bracket){scale * total, scale * total, scale * total};
 }
 
 static void take_time(pace_candidate *candidate, const pace_terms *terms) {
@@ -61,7 +51,7 @@ static void take_time(pace_candidate *candidate, const pace_terms *terms) {
     if (!*candidate->untimed && !isfinite(candidate->seconds.most))
         candidate->untimed = "has no samples a second";
     if (*candidate->untimed)
-        candidate->seconds = (pace_range){NAN, NAN, NAN};
+        candidate->seconds = (pace_bracket){NAN, NAN, NAN};
     candidate->copies = fmax(1, pace_json_number_at(row->settings, "jobs"));
     candidate->omits_startup = !*candidate->untimed && isnan(row->total_seconds);
     candidate->shown.time_estimated |= candidate->forecast || terms->samples > 0;
@@ -233,20 +223,31 @@ static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, b
     return own;
 }
 
+/* An amount of the whole system: from a row for this very size, or grown from the measured one. */
+static const pace_price *find_whole(const pace_plan *plan, const pace_candidate *candidate,
+                                    pace_amount amount, double *whole) {
+    const pace_price *price = pace_prices_find(&plan->prices, sized_key_of(candidate), amount);
+    const bool exact = is_for_its_size(price, candidate);
+    price = exact ? price : pace_prices_find(&plan->prices, key_of(candidate->row), amount);
+    *whole = price ? price->amounts[amount] * (exact ? 1 : multiple_of(candidate)) : NAN;
+    return price;
+}
+
 static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const pace_terms *terms = &plan->terms;
-    const pace_price *sale = pace_prices_find(&plan->prices, key_of(row), PACE_PURCHASE_PRICE);
-    const double multiple = multiple_of(candidate), price = stated(plan, row, PACE_PURCHASE_PRICE);
-    const double years = stated(plan, row, PACE_LIFE_YEARS), watts = stated(plan, row, PACE_WATTS);
-    const double upkeep = stated(plan, row, PACE_YEARLY_UPKEEP);
+    double price = NAN, watts = NAN, upkeep = NAN;
+    const pace_price *sale = find_whole(plan, candidate, PACE_PURCHASE_PRICE, &price);
+    find_whole(plan, candidate, PACE_WATTS, &watts);
+    find_whole(plan, candidate, PACE_YEARLY_UPKEEP, &upkeep);
+    const double years = stated(plan, row, PACE_LIFE_YEARS);
     const double measured_watts =
         fmax(0, row->joules * candidate->copies / fmax(row->total_seconds, row->seconds.value));
     return (pace_purchase){
-        .owned = {.price = multiple * price,
+        .owned = {.price = price,
                   .years = isnan(years) ? terms->life_years : years,
-                  .upkeep = multiple * (isnan(upkeep) ? terms->upkeep * price : upkeep),
-                  .watts = multiple * (isnan(watts) ? measured_watts : watts),
+                  .upkeep = isnan(upkeep) ? terms->upkeep * price : upkeep,
+                  .watts = isnan(watts) ? multiple_of(candidate) * measured_watts : watts,
                   .pue = terms->pue,
                   .electricity = terms->electricity},
         .subject = sale ? sale->system : "",

@@ -71,8 +71,8 @@ static double dollars_for(const costing *of, pace_way way, double seconds) {
     return rate * seconds / 3600 / of->candidate->copies;
 }
 
-static void add_to(pace_range *sum, pace_range part) {
-    *sum = (pace_range){sum->value + part.value, sum->least + part.least, sum->most + part.most};
+static void add_to(pace_bracket *sum, pace_bracket part) {
+    *sum = (pace_bracket){sum->value + part.value, sum->least + part.least, sum->most + part.most};
 }
 
 /* A forecast is within a limit only if all of its range is. */
@@ -99,13 +99,14 @@ pace_option pace_option_of(const pace_contender *contender, pace_way way, const 
     bool lacks_memory = false;
     for (int64_t i = 0; i < contender->part_count; i++) {
         const pace_candidate *part = of.candidate = contender->parts[i];
-        const pace_range work = *contender->untimed ? (pace_range){NAN, NAN, NAN} : part->seconds;
-        const pace_range seconds = {seconds_for(&of, way, work.value),
-                                    seconds_for(&of, way, work.least),
-                                    seconds_for(&of, way, work.most)};
-        const pace_range dollars = {dollars_for(&of, way, seconds.value),
-                                    dollars_for(&of, way, seconds.least),
-                                    dollars_for(&of, way, seconds.most)};
+        const pace_bracket work =
+            *contender->untimed ? (pace_bracket){NAN, NAN, NAN} : part->seconds;
+        const pace_bracket seconds = {seconds_for(&of, way, work.value),
+                                      seconds_for(&of, way, work.least),
+                                      seconds_for(&of, way, work.most)};
+        const pace_bracket dollars = {dollars_for(&of, way, seconds.value),
+                                      dollars_for(&of, way, seconds.least),
+                                      dollars_for(&of, way, seconds.most)};
         add_to(&option.seconds, seconds);
         add_to(&option.dollars, dollars);
         option.longest = fmax(option.longest, isnan(seconds.most) ? INFINITY : seconds.most);

@@ -19,10 +19,6 @@ typedef struct pace_terms {
 
 typedef enum pace_way { PACE_ON_DEMAND, PACE_ON_SPOT, PACE_OWNED, PACE_WAYS } pace_way;
 
-typedef struct pace_range {
-    double value, least, most; /* alike, but for a forecast */
-} pace_range;
-
 /* A system for sale. Its `price` is NaN if it is not. */
 typedef struct pace_purchase {
     pace_ownership owned;
@@ -39,7 +35,7 @@ typedef struct pace_candidate {
     const pace_forecast *forecast; /* or NULL */
     pace_row shown;                /* the row, with a forecast's label and size */
     const char *untimed;           /* why it has no time */
-    pace_range seconds;            /* from start to exit */
+    pace_bracket seconds;          /* from start to exit */
     double copies;                 /* that run at once, and share the machines */
     bool omits_startup;
     pace_needs needs;
@@ -62,7 +58,7 @@ typedef struct pace_option {
     const struct pace_contender *contender; /* NULL where nothing is chosen */
     pace_way way;
     pace_standing standing;
-    pace_range seconds, dollars;
+    pace_bracket seconds, dollars;
     double longest, dearest; /* the top of the range of a single run, which the limits are for */
     double waiting;          /* dollars for the people; 0 without any */
     double total;            /* dollars and waiting */

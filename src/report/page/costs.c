@@ -100,7 +100,7 @@ static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
         const pace_contender *contender = &job->contenders[i];
         const pace_option *best =
             contender == job->choice.contender ? &job->choice : pace_contender_best(contender);
-        const pace_range seconds = best->seconds, dollars = best->dollars;
+        const pace_bracket seconds = best->seconds, dollars = best->dollars;
         const bool shown = best->standing < PACE_SHORT_OF_MEMORY && isfinite(dollars.most);
         int64_t place = count++; /* spot may have changed the order */
         for (; place > 0 && points[place - 1].at.x > seconds.value; place--)
