@@ -32,6 +32,10 @@ double pace_owned_fixed_rate(pace_ownership owned) {
     return (owned.price / owned.years + owned.upkeep) / PACE_HOURS_A_YEAR;
 }
 
+double pace_owned_yearly_power(pace_ownership owned, double use) {
+    return owned.watts > 0 ? pace_owned_power_rate(owned) * use * PACE_HOURS_A_YEAR : NAN;
+}
+
 double pace_owned_rate(pace_ownership owned, double use) {
     return pace_owned_fixed_rate(owned) / use + pace_owned_power_rate(owned);
 }

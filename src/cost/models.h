@@ -33,6 +33,9 @@ enum { PACE_HOURS_A_YEAR = 8760 };
 double pace_owned_power_rate(pace_ownership owned);
 double pace_owned_fixed_rate(pace_ownership owned);
 
+/* Dollars a year for the power, at the share `use`; NaN without watts. */
+double pace_owned_yearly_power(pace_ownership owned, double use);
+
 /* Dollars for a busy hour, if the machine is busy for the share `use` of its life. */
 double pace_owned_rate(pace_ownership owned, double use);
 

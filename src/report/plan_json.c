@@ -150,8 +150,7 @@ static json_t *job_json(const pace_job_plan *job) {
 static json_t *purchase_json(const pace_candidate *candidate, const pace_terms *terms) {
     const pace_ownership owned = candidate->purchase.owned;
     const double watts = owned.watts > 0 ? owned.watts : NAN;
-    const double yearly =
-        isnan(watts) ? NAN : pace_owned_power_rate(owned) * terms->use * PACE_HOURS_A_YEAR;
+    const double yearly = pace_owned_yearly_power(owned, terms->use);
     const double rent = candidate->rentals[PACE_ON_DEMAND].dollars;
     const pace_json_field fields[] = {
         {"workload", json_string(candidate->row->workload->name)},

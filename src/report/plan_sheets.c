@@ -118,8 +118,7 @@ static void add_purchase(const pace_report *report, pace_sheet *sheet,
     const pace_purchase *purchase = &candidate->purchase;
     const pace_ownership owned = purchase->owned;
     const double use = report->plan->terms.use, watts = owned.watts > 0 ? owned.watts : NAN;
-    const double yearly =
-        isnan(watts) ? NAN : pace_owned_power_rate(owned) * use * PACE_HOURS_A_YEAR;
+    const double yearly = pace_owned_yearly_power(owned, use);
     pace_sheet_writer line = start_system(report->pool, sheet, candidate);
     pace_sheet_plain(&line, "price", owned.price, pace_dollars_label);
     pace_sheet_plain(&line, "years", owned.years, pace_count_label);
@@ -281,9 +280,25 @@ static void add_contender(const pace_report *report, pace_sheet_writer line,
     pace_sheet_text(&line, "", remarks_on(report, job, contender));
 }
 
+/* " of 100,000 rows", where that is known and the same on every system. */
+static const char *length_of(const pace_report *report, const pace_job_plan *job) {
+    const pace_terms *terms = &report->plan->terms;
+    const json_t *run = job->workload->rows->runs[0];
+    const char *unit = pace_json_text_at(run, "workload.unit");
+    const double measured = job->workload->to_target || job->workload->mixed
+                                ? NAN
+                                : pace_json_number_at(run, "samples");
+    const double samples = terms->scale * (terms->samples > 0 ? terms->samples : measured);
+    return samples > 0
+               ? pace_pool_format(report->pool, " of %s %s", pace_count_label(samples).text,
+                                  pace_pool_printable(report->pool, unit ? unit : "samples"))
+               : "";
+}
+
 static void add_job(pace_report *report, const pace_job_plan *job) {
     pace_pool *pool = report->pool;
-    const char *subtitle = job->workload ? "the cost of a run" : "the cost of one run of each";
+    const char *subtitle = job->workload ? SAY("the cost of a run%s", length_of(report, job))
+                                         : "the cost of one run of each";
     if (job->workload && job->workload->generated)
         subtitle = SAY("%s; generated data", subtitle);
     pace_sheet *sheet = pace_sheet_start(

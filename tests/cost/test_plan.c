@@ -221,6 +221,8 @@ static void workloads_add_up_and_scale_to_the_job(void **state) {
                  1e-9);
     assert_field(planned("runs", (pace_plan_options){.samples = 5000, .scale = 2}),
                  "decision.choice.seconds", 720, 1e-9);
+    assert_contains(plan_text("runs", (pace_plan_options){.scale = 3}, PACE_FORMAT_TEXT),
+                    "a run of 3,000 samples");
     assert_choice(planned("runs", (pace_plan_options){.deadline = "60s"}), "b",
                   "on_demand"); /* for each run */
     assert_field(entry_of(compared(LIST("runs"), (pace_compare_options){.reference = "a"}),

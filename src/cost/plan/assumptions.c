@@ -107,14 +107,13 @@ static const char *job_text(pace_pool *pool, const pace_terms *terms) {
     if (terms->scale != 1)
         return SAY("A run takes %g times as long as the measured one, its start-up included.",
                    terms->scale);
-    return "A run is as long as the measured one; --samples or --scale make it your own job's.";
+    return "A run is as long as its result says; --samples or --scale make it your own job's.";
 }
 
 static const char *memory_text(pace_pool *pool, const pace_terms *terms, const plan_facts *has) {
     if (!has->peaks)
         return "No run measured its memory, so none is ruled out for it; --memory and "
-               "--chip-memory "
-               "state a need.";
+               "--chip-memory state a need.";
     return SAY("A run needs %s on each host and %s on each accelerator%s. A system whose memory is "
                "unknown is not ruled out.",
                terms->host_bytes > 0 ? SAY("%s", pace_bytes_label(terms->host_bytes).text)
