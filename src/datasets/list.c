@@ -75,7 +75,8 @@ pace_status pace_datasets_list(char **text, pace_format format,
     json_t *listing = json_pack("{sos[]}", "folder", pace_json_text(root.text), "datasets");
     const pace_status status = add_sets(listing, &own, error);
     if (status == PACE_OK)
-        *text = format == PACE_FORMAT_JSON ? json_dumps(listing, JSON_INDENT(2)) : as_text(listing);
+        *text =
+            format == PACE_FORMAT_JSON ? pace_json_dump(listing, JSON_INDENT(2)) : as_text(listing);
     json_decref(listing);
     return status || *text ? status : PACE_OUT_OF_MEMORY(error);
 }
