@@ -25,7 +25,7 @@ def run_json(*command: object) -> Any:
     environment = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
     environment["OMP_NUM_THREADS"] = str(THREADS)
     environment["OMPI_ALLOW_RUN_AS_ROOT"] = environment["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1"
-    environment["PYTHONPATH"] = str(ROOT / "tests" / "models" / "tgn")
+    environment["PYTHONPATH"] = str(ROOT / "python")
     words = [str(word) for word in command]
     result = subprocess.run(
         words, input="", capture_output=True, text=True, env=environment, check=False

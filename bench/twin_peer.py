@@ -8,7 +8,7 @@ import time
 import numpy as np
 import torch
 
-from twin import Log, Settings, Twin, average_precision
+from paceline.twins.tgn import Log, Settings, Twin, average_precision
 
 
 def main() -> None:

@@ -13,8 +13,8 @@ from safetensors.torch import save_file
 from timm.models.resnet import Bottleneck
 from torch import nn
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "examples"))
-from resnet20 import resnet20
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
+from paceline.twins.resnet import resnet20
 
 STEPS, CLASSES, RATE = 10, 19, 0.002
 MEANS, DEVIATIONS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -13,7 +13,8 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-from twin import Log, Settings, Twin, average_precision
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
+from paceline.twins.tgn import Log, Settings, Twin, average_precision
 
 
 def read_log(path):

@@ -5,6 +5,7 @@ Without --out, the cases "small" and "full" rewrite their files beside it.
 
 import argparse
 import json
+import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from twin import Log, Settings, Twin
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
+from paceline.twins.tgn import Log, Settings, Twin
 
 STEPS = 10
 

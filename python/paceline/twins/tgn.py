@@ -2,18 +2,21 @@
 
 It shares no code and no shortcut with the C model, and finds neighbours by sorted search rather
 than by streaming. Only the random draws are the same, so that the two can be compared step by step.
-Its state dict has the names and shapes of a run's model.safetensors.
+Look-ups run on the host, and arithmetic where the log's features lie. Its state dict has
+the names and shapes of a run's model.safetensors.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-Integers = NDArray[np.int64]
+from paceline.twins._draws import Integers, uniform
+
 Reals = NDArray[np.float64]
 TEST_NEGATIVES, NEGATIVES, DROPOUT = 1, 2, 3
 CONTEXT_WIDTH, OUTLOOK_EVENTS, MOST_TIED = 24, 16, 64
@@ -35,19 +38,6 @@ class Settings:
     batch: int = 200
     lr: float = 1e-3
     seed: int = 0
-
-
-def draw(key: int, index: Integers) -> NDArray[np.uint64]:
-    """SplitMix64's outputs number `index` from the state `key`."""
-    bits = np.uint64(key) + (index.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-def uniform(seed: int, stream: int, number: int, index: Integers) -> NDArray[np.float64]:
-    key = int(draw(int(draw(seed, np.array([stream]))[0]), np.array([number]))[0])
-    return (draw(key, index) >> np.uint64(11)).astype(np.float64) / 2.0**53
 
 
 class Index:
@@ -179,9 +169,12 @@ class Twin(nn.Module):
         if settings.label:
             self.label = nn.Module()
             add_decoder(self.label, settings, log.features.shape[1])
-        self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64)
-        self.to(log.features.dtype)
+        self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64).to(log.features.device)
+        self.to(log.features)
         self.rewind()
+
+    def placed(self, values: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(values).to(self.log.features.device)
 
     def rewind(self) -> None:
         self.stored = self.log.features.new_zeros(self.log.nodes, self.settings.memory_width)
@@ -190,7 +183,7 @@ class Twin(nn.Module):
         self.taken = 0
 
     def code(self, seconds: Integers) -> Tensor:
-        angles = torch.from_numpy(seconds).double().unsqueeze(-1) * self.frequencies
+        angles = self.placed(seconds).double().unsqueeze(-1) * self.frequencies
         return angles.cos().to(self.stored.dtype)
 
     def heard(self, nodes: Integers) -> Tensor:
@@ -201,15 +194,13 @@ class Twin(nn.Module):
         rows, places = np.nonzero((past >= 0) & (log.time[past] == log.time[latest][:, None]))
         events = past[rows, places]
         parts = torch.cat([self.stored[log.partner(events, nodes[rows])], log.features[events]], 1)
-        sums = parts.new_zeros(len(nodes), parts.shape[1]).index_add_(
-            0, torch.from_numpy(rows), parts
-        )
-        return sums / torch.from_numpy(np.bincount(rows, minlength=len(nodes)).clip(min=1))[:, None]
+        sums = parts.new_zeros(len(nodes), parts.shape[1]).index_add_(0, self.placed(rows), parts)
+        return sums / self.placed(np.bincount(rows, minlength=len(nodes)).clip(min=1))[:, None]
 
     def state(self, nodes: Integers) -> Tensor:
         """Each node's memory with its pending message applied; with features, an empty one."""
         events, own = self.message[nodes], self.stored[nodes]
-        has_message = torch.from_numpy(events >= 0)[:, None]
+        has_message = self.placed(events >= 0)[:, None]
         code = self.code(self.log.time[events] - self.stored_time[nodes]) * has_message
         applied = self.memory(torch.cat([own, self.heard(nodes), code], 1), own)
         has_features = self.log.node_features[nodes, -1:].any(1, keepdim=True)
@@ -223,7 +214,7 @@ class Twin(nn.Module):
         events = np.arange(self.taken, end)
         touched = np.r_[log.source[events], log.destination[events]]
         nodes = np.unique(touched)
-        self.stored[nodes] = self.state(nodes)
+        self.stored[nodes] = self.state(nodes).to(self.stored.dtype)
         self.stored_time[nodes] = log.time[self.message[nodes].clip(min=0)]
         np.maximum.at(self.message, touched, np.r_[events, events])
         self.taken = end
@@ -231,7 +222,7 @@ class Twin(nn.Module):
     def embed(self, roots: Integers, events: Integers, step: int | None) -> Tensor:
         log, settings = self.log, self.settings
         _, past = log.by_node.latest(roots, log.earlier[events], settings.neighbours)
-        present = torch.from_numpy(past >= 0)
+        present = self.placed(past >= 0)
         partners = np.where(past >= 0, log.partner(past, roots[:, None]), roots[:, None])
         nodes, rows = np.unique(np.c_[roots, partners], return_inverse=True)
         rows = rows.reshape(len(roots), -1)
@@ -249,7 +240,7 @@ class Twin(nn.Module):
         weights = scores.masked_fill(~present[:, None], -1e30).softmax(2) * present[:, None]
         if step is not None:
             draws = uniform(settings.seed, DROPOUT, step, np.arange(weights.numel()))
-            kept = torch.from_numpy(draws >= np.float32(settings.dropout)).view(weights.shape)
+            kept = self.placed(draws >= np.float32(settings.dropout)).view(weights.shape)
             weights = weights * kept / (1 - settings.dropout)
         attended = (weights.transpose(1, 2).unsqueeze(3) * values).sum(1).flatten(1)
         embeddings: Tensor = attended + self.skip(own)
@@ -258,7 +249,7 @@ class Twin(nn.Module):
     def pair_history(self, sources: Integers, candidates: Integers, events: Integers) -> Tensor:
         log = self.log
         count, last = log.by_pair.latest(log.pair(sources, candidates), log.earlier[events], 1)
-        meetings = torch.from_numpy(count).to(self.stored.dtype)[:, None]
+        meetings = self.placed(count).to(self.stored.dtype)[:, None]
         code = self.code(log.time[events] - log.time[last[:, 0]])
         return torch.cat([torch.ones_like(meetings), meetings.log1p(), code], 1) * (meetings > 0)
 
@@ -277,7 +268,7 @@ class Twin(nn.Module):
             np.log1p(meetings - sent) / 2,
             source.direction_with(candidates),
         ]
-        return torch.from_numpy(np.stack(values, 1)).to(self.stored.dtype)
+        return self.placed(np.stack(values, 1)).to(self.stored.dtype)
 
     def forward(self, events: Integers, epoch: int | None, step: int | None) -> Tensor:
         """Logits [event, (true, negative, perhaps label)]; without `epoch`, for validation."""
@@ -305,17 +296,23 @@ class Twin(nn.Module):
         for first in range(begin, end, self.settings.batch):
             yield np.arange(first, min(first + self.settings.batch, end))
 
+    def losses(self, events: Integers, epoch: int, step: int) -> tuple[Tensor, Tensor | int]:
+        """Of the links and of the labels, at a step that counts from 1 over all epochs."""
+        logits = self(events, epoch, step).to(self.stored.dtype)
+        entropy = nn.functional.binary_cross_entropy_with_logits
+        loss = entropy(logits[:, :2], logits.new_tensor([1, 0]).expand(len(events), 2))
+        if not self.settings.label:
+            return loss, 0
+        labels = logits.new_tensor(self.log.labels[events])
+        return loss, entropy(logits[:, 2], labels, labels >= 0)
+
     def train_epoch(self, optimiser: torch.optim.Optimizer, epoch: int) -> Iterator[float]:
         """Yields the loss after each step."""
         self.rewind()
         batches = list(self.batches(0, self.log.train_end))
         for step, events in enumerate(batches, 1 + epoch * len(batches)):
             optimiser.zero_grad()
-            logits = self(events, epoch, step)
-            entropy = nn.functional.binary_cross_entropy_with_logits
-            loss = entropy(logits[:, :2], logits.new_tensor([1, 0]).expand(len(events), 2))
-            labels = logits.new_tensor(self.log.labels[events])
-            label_loss = entropy(logits[:, 2], labels, labels >= 0) if self.settings.label else 0
+            loss, label_loss = self.losses(events, epoch, step)
             (loss + label_loss).backward()
             self.take_in(int(events[-1]) + 1)
             optimiser.step()
@@ -332,7 +329,7 @@ class Twin(nn.Module):
 
 def average_precision(logits: Tensor) -> float:
     """The mean, over true events, of the precision among all that score as high or higher."""
-    positives, negatives = np.sort(logits[:, :2].numpy(), axis=0).T
+    positives, negatives = np.sort(logits[:, :2].double().cpu().numpy(), axis=0).T
     right = len(positives) - np.searchsorted(positives, positives)
     wrong = len(negatives) - np.searchsorted(negatives, positives)
     return float(np.mean(right / (right + wrong)))
