@@ -2,7 +2,8 @@
  * a shape that suits it. probe_kernels rivals: on one thread, our kernels beside oneDNN's and
  * SLEEF's on a TGN's shapes. */
 #include "base/monitor.h"
-#include "ops/products.h"
+#include "ops/ops.h"
+#include "suite/runner.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -51,27 +52,30 @@ static double gigaflops(const pace_ops *ops, product_case shape, bool onednn) {
     return 2e-9 * calls * (double)(shape.m * shape.n * shape.k) / seconds;
 }
 
-static double large_gigaflops(const pace_ops *ops, bool bf16) {
-    enum { SIZE = 2048 };
-    pace_matrix a = filled(ops, SIZE, SIZE), c = filled(ops, SIZE, SIZE);
-    a = (pace_matrix){a.data, SIZE, SIZE, bf16 ? SIZE / 2 : SIZE, bf16};
-    c.stride = SIZE;
-    pace_products *products = NULL;
-    double least = INFINITY;
-    pace_status status = pace_products_open(&products, pace_isa_best(), 2, NULL);
+/* The suite's own ceiling, at its best of a few smaller products. */
+static double large_gigaflops(bool bf16) {
+    const pace_benchmark matrix = {.kind = PACE_BENCH_MATRIX, .size = 2048};
+    const pace_runner_setup setup = {
+        &matrix, .model = {.precision = bf16 ? PACE_PRECISION_BF16 : PACE_PRECISION_FP32,
+                           .isa = pace_isa_best(),
+                           .threads = 2}};
+    pace_runner *runner = NULL;
+    double best = 0;
+    pace_status status = pace_matrix_open(&runner, &setup, NULL);
     for (int call = 0; call < 5 && status == PACE_OK; call++) {
+        pace_work work = {0};
         const double start = pace_clock();
-        status = pace_products_multiply(products, c, a, a, 0, NULL);
-        least = fmin(least, pace_clock() - start);
+        status = runner->advance(runner, (pace_range){call, call + 1}, &work, NULL);
+        best = fmax(best, work.samples / (pace_clock() - start));
     }
-    pace_products_free(products);
-    free(a.data), free(c.data);
-    return status == PACE_OK ? 2e-9 * SIZE * SIZE * SIZE / least : NAN;
+    if (runner)
+        runner->free(runner);
+    return status == PACE_OK ? best : NAN;
 }
 
 static void print_ceiling(const pace_ops *ops, bool bf16) {
     omp_set_num_threads(2);
-    double onednn = large_gigaflops(ops, bf16), ours = 0;
+    double onednn = large_gigaflops(bf16), ours = 0;
     for (int trial = 0; trial < 3; trial++) {
         double both = 0;
 #pragma omp parallel reduction(+ : both)

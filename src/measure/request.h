@@ -5,10 +5,9 @@
 #include "measure/watch.h"
 #include "meter/machine.h"
 #include "meter/meter.h"
+#include "runs/jobs.h"
 
 #include <paceline/measure.h>
-
-enum { PACE_MOST_JOBS = 256 };
 
 /* Starts as zeros. */
 typedef struct pace_request {

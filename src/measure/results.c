@@ -194,27 +194,14 @@ static json_t *jobs_json(const group *all, double solo) {
     const int count = all->trial->count;
     if (count == 1)
         return json_null();
-    json_t *copies = json_array();
-    for (const pace_verdict *verdict = all->verdicts; verdict < all->verdicts + count; verdict++) {
-        const bool whole = verdict->outcome <= PACE_OUTCOME_PROJECTED;
-        copies = pace_json_append(
-            copies,
-            json_pack("{ss sf so so}", "status", pace_outcome_name(verdict->outcome), "seconds",
-                      verdict->seconds, "to_target", pace_json_measured(verdict->to_target),
-                      "slowdown", pace_json_measured(whole ? verdict->seconds / solo : NAN)));
+    pace_job_copy copies[PACE_MOST_JOBS];
+    for (int i = 0; i < count; i++) {
+        const pace_verdict *verdict = &all->verdicts[i];
+        copies[i] = (pace_job_copy){pace_outcome_name(verdict->outcome),
+                                    verdict->outcome <= PACE_OUTCOME_PROJECTED, verdict->seconds,
+                                    verdict->to_target};
     }
-    const bool whole = all->verdict->outcome <= PACE_OUTCOME_PROJECTED;
-    const double a_second = whole ? count / all->longest : NAN;
-    return json_pack("{si sf so so so so so sf so}",                                         //
-                     "count", count,                                                         //
-                     "seconds", all->longest,                                                //
-                     "solo_seconds", pace_json_measured(solo),                               //
-                     "slowdown", pace_json_measured(whole ? all->mean.seconds / solo : NAN), //
-                     "throughput", pace_json_measured(a_second * solo),                      //
-                     "runs_per_hour", pace_json_measured(a_second * 3600),                   //
-                     "samples_per_second", pace_json_measured(a_second * all->mean.samples), //
-                     "share", 1.0 / count,                                                   //
-                     "copies", copies);
+    return pace_jobs_json(copies, count, solo, all->mean.samples);
 }
 
 static json_t *mlperf_json(const pace_watched_mlperf *log) {

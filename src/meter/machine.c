@@ -3,8 +3,11 @@
 #include "base/memory.h"
 #include "base/quota.h"
 
+#include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <hwloc.h>
 #include <omp.h>
@@ -80,4 +83,15 @@ const char *pace_machine_root(void) {
 int64_t pace_peak_bytes(void) {
     const int64_t kibibytes = pace_system_number("/proc/self", "status", "VmHWM:");
     return kibibytes < 0 ? -1 : kibibytes * 1024;
+}
+
+bool pace_peak_bytes_reset(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    const int file = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+    const bool reset = file >= 0 && write(file, "5", 1) == 1;
+    if (file >= 0)
+        close(file);
+    return reset;
 }

@@ -2,6 +2,7 @@
 #ifndef PACE_METER_MACHINE_H
 #define PACE_METER_MACHINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { PACE_CORE_WORDS = 16 };
@@ -24,5 +25,8 @@ const char *pace_machine_root(void);
 
 /* The most memory that this process has held at once; -1 when unknown. */
 int64_t pace_peak_bytes(void);
+
+/* Makes that start again from what the process holds now; false if the system does not allow it. */
+bool pace_peak_bytes_reset(void);
 
 #endif

@@ -46,6 +46,9 @@ typedef struct pace_schedule {
     double warm_up;
 } pace_schedule;
 
+/* The share of the full rate at `step` of `total`. */
+double pace_schedule_share(pace_schedule schedule, int64_t step, int64_t total);
+
 typedef struct pace_model pace_model;
 
 /* A file that goes beside the weights. One with neither bytes nor a way to write them is removed,
@@ -69,7 +72,7 @@ typedef struct pace_model_calls {
                            pace_error *error);
 
     /* Sets a number in `scores` for each metric, or none if there is no such split. The test
-     * follows a validation; after either, only the start of an epoch or a load lets training go on.
+     * follows a validation; after either, a TGN goes on only from the start of an epoch or a load.
      */
     pace_status (*evaluate)(pace_model *model, pace_split split, json_t *scores, pace_error *error);
 

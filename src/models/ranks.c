@@ -59,6 +59,18 @@ pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_
     return status;
 }
 
+pace_status pace_ranks_meet(pace_ranks **out, const pace_monitor **monitor, pace_monitor *quiet,
+                            int *rank, pace_error *error) {
+    PACE_TRY(pace_ranks_open(out, *monitor, error));
+    if (rank && *out)
+        *rank = pace_ranks_own(*out);
+    if (*monitor && pace_ranks_own(*out) > 0) {
+        *quiet = (pace_monitor){NULL, (*monitor)->progress, (*monitor)->context};
+        *monitor = quiet;
+    }
+    return PACE_OK;
+}
+
 void pace_ranks_close(pace_ranks *ranks, pace_status agreed) {
     if (!ranks)
         return;

@@ -29,6 +29,11 @@ struct pace_ranks {
 /* `*out` is NULL unless a launcher started several ranks. */
 pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_error *error);
 
+/* The same for a public call. `*rank`, if there is one, gets this process's among several, and on
+ * all but the first `*monitor` becomes `quiet`: the caller's, without notes. */
+pace_status pace_ranks_meet(pace_ranks **out, const pace_monitor **monitor, pace_monitor *quiet,
+                            int *rank, pace_error *error);
+
 /* `agreed` is the job's outcome. */
 void pace_ranks_close(pace_ranks *ranks, pace_status agreed);
 

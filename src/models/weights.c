@@ -17,7 +17,7 @@ static int last_stored(const pace_parameters *parameters, bool optimiser) {
     return !optimiser ? PACE_WEIGHTS : parameters->sgd ? PACE_MEANS : PACE_SQUARES;
 }
 
-static pace_tensor_shape shape_of(const pace_tensor *tensor) {
+pace_tensor_shape pace_weights_shape(const pace_tensor *tensor) {
     const int64_t width = tensor->head_width, window = tensor->window;
     if (window > 0)
         return (pace_tensor_shape){tensor->outputs, tensor->inputs / window / window, window,
@@ -39,7 +39,7 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
         for (int i = 0; i < parameters->tensor_count; i++) {
             const pace_tensor *tensor = &parameters->tensors[i];
             if (!pace_tensor_begin(writer, name_of(parameters, tensor, part).text,
-                                   shape_of(tensor)))
+                                   pace_weights_shape(tensor)))
                 continue;
             const float *block = pace_parameters_block(parameters, tensor, (pace_part)part);
             if (!block)
@@ -52,7 +52,7 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
 pace_status pace_weights_read(pace_parameters *parameters, pace_stored_tensor stored, float *buffer,
                               const pace_tensor_file *file, pace_error *error) {
     float *block = pace_parameters_block(parameters, stored.tensor, stored.part);
-    PACE_TRY(pace_tensor_file_read(file, stored.name, shape_of(stored.tensor),
+    PACE_TRY(pace_tensor_file_read(file, stored.name, pace_weights_shape(stored.tensor),
                                    block ? block : buffer, error));
     if (!block)
         pace_parameters_import(parameters, stored.tensor, stored.part, buffer);

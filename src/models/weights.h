@@ -25,4 +25,7 @@ typedef struct pace_stored_tensor {
 pace_status pace_weights_read(pace_parameters *parameters, pace_stored_tensor stored, float *buffer,
                               const pace_tensor_file *file, pace_error *error);
 
+/* As files have it. */
+pace_tensor_shape pace_weights_shape(const pace_tensor *tensor);
+
 #endif

@@ -119,7 +119,7 @@ pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64
     return pace_path_format(path, error, "%s/%03lld-%s", folder->path.text, (long long)place, name);
 }
 
-/* Finds the next subfolder with a member's name and a record that `measure` wrote. */
+/* Finds the next subfolder with a member's name and a record that `measure` or `bench` wrote. */
 static bool next_member(DIR *listing, const char *folder, pace_path *member) {
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const size_t digits = strspn(entry->d_name, "0123456789");
@@ -128,7 +128,7 @@ static bool next_member(DIR *listing, const char *folder, pace_path *member) {
             digits >= 3 && entry->d_name[digits] == '-' &&
             pace_path_format(member, NULL, "%s/%s", folder, entry->d_name) == PACE_OK &&
             pace_run_read(&run, member->text, NULL) == PACE_OK &&
-            pace_run_field(run, "command.place");
+            (pace_run_field(run, "command.place") || pace_run_field(run, "bench.place"));
         pace_run_free(run);
         if (found)
             return true;

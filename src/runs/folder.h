@@ -7,6 +7,10 @@
 #define PACE_MODEL_FILE "model.safetensors"
 #define PACE_CONFIG_FILE "config.json"
 
+/* Marks a folder whose results are also among the records beside it, and so are read only when it
+ * is named. */
+#define PACE_RETOLD_FILE ".retold"
+
 typedef struct pace_folder_request {
     const char *path; /* NULL for runs/NAME, runs/NAME-2 and so on: a new one, or the latest */
     const char *name;

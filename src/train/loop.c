@@ -45,13 +45,8 @@ static pace_status check_loss(const pace_job *job, pace_losses losses, double li
 }
 
 static double learning_rate(const pace_job *job) {
-    const pace_model *model = job->model;
-    if (model->schedule.shape == PACE_CONSTANT)
-        return model->learning_rate;
-    const double step = (double)job->at.step, total = (double)pace_job_last_step(job);
-    const double rising = floor(model->schedule.warm_up * total);
-    return model->learning_rate *
-           (step < rising ? (step + 1) / (rising + 1) : (total - step) / (total - rising));
+    return job->model->learning_rate *
+           pace_schedule_share(job->model->schedule, job->at.step, pace_job_last_step(job));
 }
 
 /* Rank 0 carries the epoch's sums, and the others bring only this turn's. */

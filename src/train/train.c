@@ -76,19 +76,6 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
     return leads ? conclude(out, job, status, error) : status;
 }
 
-static pace_status meet_ranks(pace_job *job, pace_error *error) {
-    pace_train_options *options = &job->options;
-    if (!options->alone)
-        PACE_TRY(pace_ranks_open(&job->ranks, options->monitor, error));
-    if (options->rank && job->ranks)
-        *options->rank = pace_ranks_own(job->ranks);
-    if (options->monitor && !pace_job_leads(job)) {
-        job->monitor = (pace_monitor){NULL, options->monitor->progress, options->monitor->context};
-        options->monitor = &job->monitor;
-    }
-    return PACE_OK;
-}
-
 static void free_job(pace_job *job) {
     pace_folder_release(&job->folder);
     pace_meter_free(job->meter);
@@ -122,8 +109,9 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
     pace_status status = job.at.history && job.at.sizes && job.val && job.test && job.baselines
                              ? pace_options_copy(&job.options, sizeof job.options, options, error)
                              : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = meet_ranks(&job, error);
+    if (status == PACE_OK && !job.options.alone)
+        status = pace_ranks_meet(&job.ranks, &job.options.monitor, &job.monitor, job.options.rank,
+                                 error);
     if (status == PACE_OK)
         status = pace_job_prepare(&job, kind, data, error);
     if (status == PACE_OK)

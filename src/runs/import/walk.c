@@ -1,7 +1,7 @@
 /* Finds the results in files and folders, and hands each to its importer. */
 #include "base/monitor.h"
+#include "runs/folder.h"
 #include "runs/import/importers.h"
-#include "runs/record.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -140,7 +140,9 @@ static pace_status take_entry(pace_collection *collection, const char *path, fol
     if (is_folder != folders || !is_wanted(kind, pace_path_name(path), is_folder))
         return PACE_OK;
     if (is_folder)
-        return take_folder(collection, path, depth + 1, error);
+        return pace_folder_holds(path, PACE_RETOLD_FILE)
+                   ? PACE_OK
+                   : take_folder(collection, path, depth + 1, error);
     /* Opening a pipe that nobody writes to would wait for ever. */
     return !exists || S_ISREG(found.st_mode) ? take_file(collection, path, false, error) : PACE_OK;
 }

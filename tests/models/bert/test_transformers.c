@@ -5,6 +5,7 @@
 #include "io/json.h"
 #include "models/bert/corpus.h"
 #include "nn/adamw.h"
+#include "support/plain_product.h"
 #include "support/reference.h"
 
 enum { STEPS = 10, MOST_ROWS = 16, MOST_TOKENS = 256 };
@@ -43,42 +44,6 @@ static void read_batch(subject *s) {
     }
     s->rows = (pace_corpus_rows){corpus, NULL, corpus->count};
     free(ids), free(types), free(lengths), free(labels);
-}
-
-static float element(pace_matrix matrix, int64_t row, int64_t column) {
-    const float *values = matrix.data + row * matrix.stride;
-    uint32_t bits = 0;
-    if (!matrix.bf16)
-        return values[column];
-    memcpy((char *)&bits + 2, (const char *)values + 2 * column, 2);
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* Stands in for oneDNN's bf16 product on processors that lack the instructions. */
-static pace_status plain_product(pace_products *products, pace_matrix c, pace_matrix a,
-                                 pace_matrix b, unsigned flags, pace_error *unused) {
-    (void)products, (void)unused;
-    const bool turn_a = flags & PACE_TRANSPOSE_A, turn_b = flags & PACE_TRANSPOSE_B;
-    assert_true(a.bf16 && b.bf16 && !(c.bf16 && flags & PACE_ADD));
-    assert_int_equal(turn_a ? a.rows : a.columns, turn_b ? b.columns : b.rows);
-    for (int64_t i = 0; i < c.rows; i++) {
-        for (int64_t j = 0; j < c.columns; j++) {
-            float sum = flags & PACE_ADD ? element(c, i, j) : 0;
-            for (int64_t k = 0; k < (turn_a ? a.rows : a.columns); k++)
-                sum += element(a, turn_a ? k : i, turn_a ? i : k) *
-                       element(b, turn_b ? j : k, turn_b ? k : j);
-            uint32_t bits;
-            memcpy(&bits, &sum, sizeof bits);
-            const uint16_t half = (uint16_t)((bits + 0x8000) >> 16);
-            if (c.bf16)
-                memcpy((char *)(c.data + i * c.stride) + 2 * j, &half, 2);
-            else
-                c.data[i * c.stride + j] = sum;
-        }
-    }
-    return PACE_OK;
 }
 
 typedef struct variation {
@@ -156,9 +121,10 @@ static void logits_match(void **state) {
     float *expected = reference_values(s->reference, "", "logits", NULL);
     double worst = 0;
     for (int64_t i = 0; i < logits.rows * logits.columns; i++) {
-        assert_near(element(logits, i / logits.columns, i % logits.columns), expected[i], 2e-5);
-        worst = fmax(worst,
-                     fabsf(element(logits, i / logits.columns, i % logits.columns) - expected[i]));
+        assert_near(plain_element(logits, i / logits.columns, i % logits.columns), expected[i],
+                    2e-5);
+        worst = fmax(worst, fabsf(plain_element(logits, i / logits.columns, i % logits.columns) -
+                                  expected[i]));
     }
     print_message("logits differ by up to %.1e\n", worst);
     free(expected);

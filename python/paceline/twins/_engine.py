@@ -1,0 +1,155 @@
+"""Runs one workload after another on one device."""
+
+import contextlib
+import ctypes
+import gc
+import importlib
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from paceline.twins._workload import Setup, Workload
+
+Answer = dict[str, Any]
+
+WORKLOADS = {
+    "tgn": ("_tgn_training", "Training"),
+    "bert": ("bert", "Training"),
+    "resnet": ("resnet", "Training"),
+    "matrix": ("_ceilings", "Matrix"),
+    "memory": ("_ceilings", "Memory"),
+}
+
+
+class UsageError(Exception):
+    """The options ask for what this machine cannot do."""
+
+
+def workload_class(kind: str) -> Any:
+    module, name = WORKLOADS[kind]
+    return getattr(importlib.import_module(f"paceline.twins.{module}"), name)
+
+
+def find_device(name: str, copy: int) -> torch.device:
+    """Copies take turns among the GPUs, unless `name` numbers one."""
+    kind, _, number = name.partition(":")
+    if name == "cpu":
+        return torch.device("cpu")
+    if kind != "cuda" or not (name == kind or number.isdecimal()):
+        raise UsageError(f'--device is "{name}"; it can be cuda, cuda:N or cpu')
+    if not torch.cuda.is_available():
+        built = torch.version.cuda or torch.version.hip
+        why = "finds no GPU or no driver" if built else "was built without CUDA"
+        raise UsageError(
+            f"--device {name}: PyTorch {torch.__version__} {why}; --device cpu needs none"
+        )
+    count = torch.cuda.device_count()
+    if number and int(number) >= count:
+        raise UsageError(f"--device {name}: PyTorch sees only cuda:0 to cuda:{count - 1}")
+    return torch.device("cuda", int(number) if number else copy % count)
+
+
+def host_peak_bytes() -> int:
+    with contextlib.suppress(OSError, IndexError):
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return 0
+
+
+def reset_host_peak() -> bool:
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    with contextlib.suppress(OSError):
+        return Path("/proc/self/clear_refs").write_text("5") == 1
+    return False
+
+
+def finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
+
+
+class Engine:
+    """Each public method answers the request of its name."""
+
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        self.device = find_device(request["device"], request["copy"])
+        self.on_gpu = self.device.type == "cuda"
+        self.workload: Workload | None = None
+        self.peak_is_ours = False
+        if self.on_gpu:
+            torch.cuda.set_device(self.device)
+            torch.zeros(1, device=self.device).item()  # starts CUDA off every clock
+            torch.backends.cudnn.benchmark = True
+            # TF32 keeps 10 bits of a factor, and would be reported as fp32.
+            torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+
+    def facts(self) -> Answer:
+        facts = {"device": str(self.device), "framework": f"PyTorch {torch.__version__}"}
+        if not self.on_gpu:
+            return facts | {"chip": "cpu"}
+        gpu = torch.cuda.get_device_properties(self.device)
+        uuid = str(getattr(gpu, "uuid", "")).removeprefix("GPU-")
+        return facts | {"chip": gpu.name, "id": f"GPU-{uuid}" if uuid else None}
+
+    def peaks(self) -> Answer:
+        return {
+            "host_bytes": host_peak_bytes() if self.peak_is_ours else 0,
+            "device_bytes": torch.cuda.max_memory_allocated(self.device) if self.on_gpu else 0,
+        }
+
+    def uses_bf16(self, kind: str, precision: str) -> bool:
+        """A TGN's products are too small to gain by it."""
+        has_it = self.on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+        if precision == "bf16" and self.on_gpu and not has_it:
+            raise UsageError(f"--precision bf16: {self.facts()['chip']} has no bf16 arithmetic")
+        return precision == "bf16" or (precision == "auto" and has_it and kind != "tgn")
+
+    def load(self, request: Mapping[str, Any]) -> Answer:
+        """Imports take seconds, and are no part of a run."""
+        workload_class(request["kind"])
+        return {}
+
+    def open(self, request: Mapping[str, Any]) -> Answer:
+        self.peak_is_ours = reset_host_peak()
+        if self.on_gpu:
+            torch.cuda.reset_peak_memory_stats(self.device)
+        torch.set_num_threads(request["threads"])
+        torch.manual_seed(request["seed"])
+        bf16 = self.uses_bf16(request["kind"], request["precision"])
+        setup = Setup.of(request, device=self.device, bf16=bf16)
+        self.workload = workload = workload_class(request["kind"])(setup)
+        self.wait()
+        weights = workload.model.parameters() if workload.model is not None else []
+        return {
+            "epoch_steps": workload.epoch_steps,
+            "parameters": sum(tensor.numel() for tensor in weights),
+            "threads": torch.get_num_threads(),
+            "bf16": bf16,
+        }
+
+    def wait(self) -> None:
+        if self.on_gpu:
+            torch.cuda.synchronize(self.device)
+
+    def advance(self, request: Mapping[str, Any]) -> Answer:
+        """The host runs ahead of the device, and waits for it only after the last step."""
+        assert self.workload is not None
+        numbered = enumerate(request["rates"], request["first"])
+        steps = [self.workload.step(number, rate) for number, rate in numbered]
+        losses = [loss for _, loss in steps if loss is not None]
+        loss = torch.stack(losses).double().sum().item() if losses else 0.0
+        self.wait()
+        return {"samples": sum(samples for samples, _ in steps), "loss": finite(loss)}
+
+    def validate(self, _: Mapping[str, Any]) -> Answer:
+        assert self.workload is not None
+        return {"score": finite(self.workload.validate())}
+
+    def close(self, _: Mapping[str, Any]) -> Answer:
+        self.workload = None
+        gc.collect()
+        if self.on_gpu:
+            torch.cuda.empty_cache()
+        return {}

@@ -1,0 +1,143 @@
+/* Runs to a target as logs in MLPerf's format, laid out as a submitter's tree:
+ * mlperf/results/SYSTEM/WORKLOAD/result_N.txt and mlperf/systems/SYSTEM.json. They are written from
+ * the record once the clock has stopped. */
+#include "io/json.h"
+#include "suite/course.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LOGS "mlperf"
+
+static bool is_ours(const pace_path *tree) {
+    return pace_folder_holds(tree->text, PACE_RETOLD_FILE);
+}
+
+pace_status pace_logs_check(const char *folder, pace_error *error) {
+    pace_path tree;
+    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
+    if (pace_path_exists(tree.text) && !is_ours(&tree))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s was not written by paceline bench; move it, or choose another --out",
+                         tree.text);
+    return PACE_OK;
+}
+
+void pace_logs_clear(const char *folder) {
+    pace_path tree;
+    if (pace_path_format(&tree, NULL, "%s/" LOGS, folder) == PACE_OK && is_ours(&tree))
+        pace_remove_tree(tree.text);
+}
+
+typedef struct file_name {
+    char text[128];
+} file_name;
+
+/* A system's or a workload's name as one harmless part of a path. */
+static file_name name_for(const char *text) {
+    file_name name = {""};
+    snprintf(name.text, sizeof name.text, "%s", text);
+    for (char *at = name.text; *at; at++)
+        if (!pace_is_letter(*at) && !pace_is_digit(*at) && *at != '-')
+            *at = '_';
+    return name;
+}
+
+static pace_status write_text(const char *folder, const char *name, const char *text,
+                              pace_error *error) {
+    pace_writer file;
+    PACE_TRY(pace_folder_make(folder, error));
+    PACE_TRY(pace_writer_stage_text(&file, folder, name, text, error));
+    return pace_writer_commit(&file, error);
+}
+
+static pace_status write_system(const char *tree, const json_t *record, pace_error *error) {
+    const size_t gpus = json_array_size(json_object_get(record, "gpus"));
+    const char *chip = pace_json_text_at(record, "system.chip");
+    const char *system = pace_json_text_at(record, "system.name");
+    const char *framework = pace_json_text_at(record, "system.framework");
+    pace_path folder, name;
+    PACE_TRY(pace_path_format(&folder, error, "%s/systems", tree));
+    PACE_TRY(pace_path_format(&name, error, "%s.json", name_for(system).text));
+    json_t *description = json_pack(
+        "{ss si ss? ss si ss}", "system_name", system, "number_of_nodes", 1,
+        "host_processor_model_name", gpus ? pace_json_text_at(record, "machine.processor") : chip,
+        "accelerator_model_name", gpus ? chip : "N/A", "accelerators_per_node", (int)gpus,
+        "framework", framework ? framework : "Paceline");
+    char *text = description ? pace_json_dump(description, JSON_INDENT(2)) : NULL;
+    json_decref(description);
+    const pace_status status = write_text(folder.text, name.text, text, error);
+    free(text);
+    return status;
+}
+
+typedef struct event_log {
+    pace_writer file;
+    double began; /* in whole milliseconds, so that a length of time is rounded once */
+    bool exhausted;
+} event_log;
+
+/* Takes over `value` and `metadata`. */
+static void log_event(event_log *log, double seconds, const char *key, json_t *value,
+                      json_t *metadata) {
+    const char *type = strcmp(key, "run_start") == 0  ? "INTERVAL_START"
+                       : strcmp(key, "run_stop") == 0 ? "INTERVAL_END"
+                                                      : "POINT_IN_TIME";
+    json_t *event = json_pack("{ss sI ss ss so so}", "namespace", "", "time_ms",
+                              (json_int_t)llround(log->began + 1000 * seconds), "event_type", type,
+                              "key", key, "value", value, "metadata", metadata);
+    char *text = event ? pace_json_dump(event, JSON_REAL_PRECISION(15)) : NULL;
+    json_decref(event);
+    log->exhausted |= !text;
+    const char *const pieces[] = {":::MLLOG ", text, "\n"};
+    for (size_t i = 0; text && i < PACE_COUNT(pieces); i++)
+        pace_writer_write(&log->file, pieces[i], strlen(pieces[i]));
+    free(text);
+}
+
+static void log_run(event_log *log, const json_t *record, const char *benchmark) {
+    static const char *const facts[][2] = {{"submission_platform", "system.name"},
+                                           {"seed", "settings.seed"},
+                                           {"global_batch_size", "global_batch"},
+                                           {"opt_base_learning_rate", "settings.lr"},
+                                           {"eval_target", "workload.target"}};
+    log_event(log, 0, "submission_benchmark", json_string(benchmark), json_object());
+    for (size_t i = 0; i < PACE_COUNT(facts); i++)
+        log_event(log, 0, facts[i][0], json_incref(pace_json_at(record, facts[i][1])),
+                  json_object());
+    log_event(log, 0, "run_start", json_null(), json_object());
+    const json_t *history = json_object_get(record, "history"), *entry = NULL;
+    double seconds = 0;
+    for (size_t i = 0; (entry = json_array_get(history, i)); i++) {
+        seconds = pace_json_number_at(entry, "seconds");
+        log_event(log, seconds, "eval_accuracy", json_incref(json_object_get(entry, "val")),
+                  json_pack("{sO}", "samples_count", json_object_get(entry, "samples")));
+    }
+    log_event(
+        log, fmax(seconds, 1e-3), "run_stop", json_null(),
+        json_pack("{ss}", "status", pace_status_is(record, "reached") ? "success" : "aborted"));
+}
+
+pace_status pace_logs_write(const pace_course *course, const json_t *record, double began,
+                            pace_error *error) {
+    const file_name benchmark = name_for(pace_json_text_at(record, "workload.name"));
+    pace_path tree, folder, path;
+    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, course->folder.path.text));
+    PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE,
+                        "These logs tell the same runs as the records beside this folder.", error));
+    PACE_TRY(write_system(tree.text, record, error));
+    PACE_TRY(pace_path_format(&folder, error, "%s/results/%s/%s", tree.text,
+                              name_for(pace_json_text_at(record, "system.name")).text,
+                              benchmark.text));
+    PACE_TRY(pace_folder_make(folder.text, error));
+    PACE_TRY(pace_path_format(&path, error, "%s/result_%.0f.txt", folder.text,
+                              pace_json_number_at(record, "bench.run") - 1));
+    event_log log = {.began = round(1000 * began)};
+    PACE_TRY(pace_writer_open(&log.file, path.text, error));
+    log_run(&log, record, benchmark.text);
+    if (!log.exhausted)
+        return pace_writer_commit(&log.file, error);
+    pace_writer_discard(&log.file);
+    return PACE_OUT_OF_MEMORY(error);
+}

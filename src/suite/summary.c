@@ -1,0 +1,163 @@
+/* A result, and the list of suites, for a person to read. */
+#include "suite/summary.h"
+#include "base/memory.h"
+#include "report/lines.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *job_of(pace_pool *pool, const json_t *score) {
+    const double job = pace_json_number_at(score, "job");
+    const double target = pace_json_number_at(score, "target");
+    if (!isnan(job))
+        return pace_pool_format(pool, "%s %s", pace_count_label(job).text,
+                                pace_json_text_at(score, "unit"));
+    return isnan(target)
+               ? ""
+               : pace_pool_format(pool, "to %s %g", pace_json_text_at(score, "metric"), target);
+}
+
+static void add_line(pace_sheet *sheet, pace_pool *pool, const json_t *score) {
+    static const struct {
+        const char *title, *key;
+        pace_label (*label)(double);
+        bool scales; /* with the job */
+    } costs[] = {{"memory", "peak_bytes", pace_bytes_label},
+                 {"on the device", "device_bytes", pace_bytes_label},
+                 {"energy", "joules", pace_joules_label, true},
+                 {"cost", "dollars", pace_dollars_label, true}};
+    const double jobs = pace_json_number_at(score, "jobs");
+    const double speed = pace_json_number_at(score, "samples_per_second");
+    const double seconds = pace_json_number_at(score, "seconds");
+    const double spread = pace_json_number_at(score, "deviation") / seconds;
+    const double quality = pace_json_number_at(score, "quality");
+    const char *mark = isnan(pace_json_number_at(score, "job")) ? "" : "~";
+    pace_sheet_writer line = pace_sheet_add_line(pool, sheet, NULL);
+    pace_sheet_text(&line, "workload",
+                    jobs > 1 ? pace_pool_format(pool, "  each of %.0f at once", jobs)
+                             : pace_json_text_at(score, "name"));
+    pace_sheet_figure(&line, "speed", 0,
+                      isnan(seconds) ? "no score"
+                                     : pace_pool_printable(pool, pace_figure_label(speed).text));
+    pace_sheet_text(
+        &line, "",
+        isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));
+    pace_sheet_figure(&line, "spread", spread, pace_pool_format(pool, "%.1f%%", 100 * spread));
+    pace_sheet_text(&line, "precision", pace_text_or_empty(pace_json_text_at(score, "precision")));
+    pace_sheet_text(&line, "job", job_of(pool, score));
+    pace_sheet_marked(&line, "time", seconds, pace_seconds_label, mark, "");
+    pace_sheet_figure(&line, "quality", quality, pace_pool_format(pool, "%.4f", quality));
+    for (size_t i = 0; i < PACE_COUNT(costs); i++)
+        pace_sheet_marked(&line, costs[i].title, pace_json_number_at(score, costs[i].key),
+                          costs[i].label, costs[i].scales ? mark : "", "");
+}
+
+static const char *verdict_of(pace_pool *pool, const json_t *result) {
+    const json_t *scores = json_object_get(result, "scores"), *score = NULL;
+    const char *text = "";
+    for (size_t i = 0; (score = json_array_get(scores, i)); i++)
+        if (pace_json_text_at(score, "reason"))
+            text = pace_pool_format(pool, "%s%s has no score: %s. ", text,
+                                    pace_json_text_at(score, "name"),
+                                    pace_json_text_at(score, "reason"));
+    if (!*text)
+        text = "Every result passed its check. ";
+    if (json_array_size(json_object_get(result, "runs")) == 0)
+        return text;
+    return pace_pool_format(pool,
+                            "%sThe records are in %s, for paceline compare and paceline plan.",
+                            text, pace_json_text_at(result, "folder"));
+}
+
+enum { MOST_ASSUMPTIONS = 6 };
+
+static void list_assumptions(const char **list, pace_pool *pool, const json_t *result) {
+    const json_t *scores = json_object_get(result, "scores"), *score = NULL;
+    bool generated = false, scaled = false, by_rule = false;
+    for (size_t i = 0; (score = json_array_get(scores, i)); i++) {
+        generated |= json_is_true(json_object_get(score, "generated"));
+        scaled |= !isnan(pace_json_number_at(score, "job"));
+        by_rule |= !isnan(pace_json_number_at(score, "score_seconds"));
+    }
+    const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
+    if (warning)
+        *list++ = pace_pool_format(pool, "Note that %s.", warning);
+    if (generated)
+        *list++ = "The models trained on generated data.";
+    if (scaled)
+        *list++ = "A figure marked ~ is for the whole job, at the speed measured after a warm-up.";
+    if (by_rule)
+        *list++ = "A time to a target is the mean without the fastest and the slowest run, as in "
+                  "MLPerf. The logs are in the subfolder mlperf.";
+    *list = "Spread is one standard deviation of the runs' times.";
+}
+
+static const char *subtitle_of(pace_pool *pool, const json_t *system) {
+    const char *framework = pace_json_text_at(system, "framework");
+    const double ranks = pace_json_number_at(system, "ranks");
+    const double hosts = pace_json_number_at(system, "hosts");
+    return pace_pool_format(pool, "%s, %s", pace_json_text_at(system, "name"),
+                            ranks > 1   ? pace_pool_format(pool, "%.0f ranks on %.0f host%s", ranks,
+                                                           hosts, hosts > 1 ? "s" : "")
+                            : framework ? pace_pool_printable(pool, framework)
+                                        : pace_json_text_at(system, "isa"));
+}
+
+/* Gives the text without its last line end. */
+static char *finish(FILE *out, char **text, const size_t *size, bool whole) {
+    whole &= !ferror(out);
+    if (fclose(out) == 0 && whole && *text && *size > 0) {
+        (*text)[*size - 1] = '\0';
+        return *text;
+    }
+    free(*text);
+    return NULL;
+}
+
+char *pace_summarise_result(const json_t *result) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    pace_pool pool = {0};
+    const char *assumptions[MOST_ASSUMPTIONS] = {NULL};
+    pace_sheet sheet = {
+        pace_pool_format(&pool, "%s, the %s suite", pace_json_text_at(result, "version"),
+                         pace_json_text_at(result, "suite")),
+        subtitle_of(&pool, json_object_get(result, "system")), verdict_of(&pool, result)};
+    const json_t *scores = json_object_get(result, "scores");
+    sheet.lines = pace_pool_take(&pool, (int64_t)json_array_size(scores), sizeof *sheet.lines);
+    for (size_t i = 0; sheet.lines && i < json_array_size(scores); i++)
+        add_line(&sheet, &pool, json_array_get(scores, i));
+    pace_sheet_drop_empty_columns(&sheet);
+    list_assumptions(assumptions, &pool, result);
+    const pace_comparison comparison = {.assumptions = assumptions};
+    pace_report_terminal(
+        out, &(pace_report){
+                 .comparison = &comparison, .pool = &pool, .sheets = &sheet, .sheet_count = 1});
+    const bool whole = !pool.exhausted;
+    pace_pool_free(&pool);
+    return finish(out, &text, &size, whole);
+}
+
+char *pace_summarise_suites(const json_t *list) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    const json_t *suites = json_object_get(list, "suites"), *suite = NULL, *workload = NULL;
+    for (size_t i = 0; (suite = json_array_get(suites, i)); i++) {
+        fprintf(out, "%s--suite %s: %s\n", i ? "\n" : "", pace_json_text_at(suite, "name"),
+                pace_json_text_at(suite, "about"));
+        const json_t *workloads = json_object_get(suite, "workloads");
+        int width = 0;
+        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++)
+            width = (int)pace_max(width, (int64_t)strlen(pace_json_text_at(workload, "name")));
+        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++)
+            fprintf(out, "  %-*s  %s\n", width, pace_json_text_at(workload, "name"),
+                    pace_json_text_at(workload, "about"));
+    }
+    return finish(out, &text, &size, true);
+}

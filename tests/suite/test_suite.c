@@ -1,0 +1,233 @@
+/* The suite through its public API: records, scores, logs, folders and accelerators. */
+#include "benching.h"
+
+#include "runs/record.h"
+#include "suite/inputs.h"
+#include "support/notes.h"
+#include "support/replay.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+static size_t count_files(const char *pattern) {
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+static const json_t *row_of(const json_t *report, size_t index) {
+    return json_array_get(json_object_get(report, "rows"), index);
+}
+
+static void two_machines_rank_on_the_same_work(void **state) {
+    (void)state;
+    bench_well((pace_bench_options){.out = "a", .system = "A", .threads = 1, .runs = 1});
+    const benched *b = bench_well((pace_bench_options){.out = "b", .system = "B", .price = 3.6});
+    assert_int_equal(json_array_size(b->runs), 10);
+    assert_int_equal(count_files("b/*/*"), 10);
+    assert_int_equal(count_files("b/*/run.json"), 10);
+    assert_int_equal(count_files("paceline-bench-*"), 0);
+    assert_contains(b->summary, "generated data");
+
+    /* One epoch is timed, without the warm-up, and stands for the job of 1,000 events. */
+    const json_t *run = json_array_get(b->runs, 0);
+    const double total = pace_json_number_at(run, "seconds.total");
+    assert_text(run, "workload.name", "bench-test/tgn-10");
+    assert_true(json_is_true(pace_json_at(run, "data.generated")));
+    assert_field(run, "projection.measured_samples", 280, 0);
+    assert_field(run, "projection.measured_seconds", total * 0.28, 1e-9);
+    assert_field(run, "samples_per_second", 1000 / total, 1e-6 / total);
+    assert_field(run, "dollars", total / 1000, 1e-12);
+    assert_true(pace_record_estimates(run, "seconds.total") &&
+                pace_record_estimates(run, "dollars"));
+
+    const json_t *report = compared(LIST("a", "b"), (pace_compare_options){.reference = "A"});
+    assert_int_equal(count_of(report, "rows"), 10);
+    for (size_t i = 0; i < 5; i++) {
+        const json_t *score = json_array_get(b->scores, i);
+        const char *name = pace_json_text_at(json_array_get(b->runs, 2 * i), "workload.name");
+        const json_t *row = entry_of(report, "rows", "B", name);
+        const double seconds = pace_json_number_at(score, "seconds");
+        const double ratio =
+            pace_json_number_at(entry_of(report, "rows", "A", name), "seconds") / seconds;
+        assert_field(row, "runs", 2, 0);
+        assert_field(row, "seconds", seconds, 1e-8 * seconds);
+        assert_field(row, "speedup", ratio, 1e-8 * ratio);
+    }
+}
+
+static void mlperfs_rule_gives_one_score_from_records_and_logs(void **state) {
+    (void)state;
+    const benched *outcome = bench_well((pace_bench_options){
+        .suite = "test-full", .only = "tgn-to-target", .out = "full", .system = "../a b"});
+    double sum = 0, least = INFINITY, most = 0;
+    for (size_t i = 0; i < 5; i++) {
+        const json_t *run = json_array_get(outcome->runs, i);
+        const double seconds = pace_json_number_at(run, "seconds.to_target");
+        assert_field(run, "settings.seed", i + 1, 0);
+        assert_true(pace_json_number_at(run, "quality.val.ap") >= 0.85);
+        sum += seconds, least = fmin(least, seconds), most = fmax(most, seconds);
+    }
+    const double score = (sum - least - most) / 3;
+    assert_field(json_array_get(outcome->scores, 0), "score_seconds", score, 1e-9);
+    assert_int_equal(count_files("full/mlperf/results/___a_b/*/result_[0-4].txt"), 5);
+
+    static const char *const folders[] = {"full", "full/mlperf"};
+    for (int i = 0; i < 2; i++) {
+        const json_t *report = compared(LIST(folders[i]), (pace_compare_options){0});
+        assert_int_equal(count_of(report, "rows"), 1);
+        assert_int_equal(count_of(report, "skipped"), 0);
+        assert_field(row_of(report, 0), "runs", 5, 0);
+        assert_field(row_of(report, 0), "score_seconds", score, i ? 1e-3 : 1e-8);
+    }
+    bench_well((pace_bench_options){.only = "memory", .out = "full", .overwrite = true});
+    assert_int_equal(count_files("full/*"), 2);
+}
+
+static void every_model_trains_to_its_end_or_target(void **state) {
+    (void)state;
+    const benched *outcome = bench_well((pace_bench_options){
+        .suite = "test-full", .only = "bert-to-target, resnet*,*-end", .runs = 1});
+    assert_text(json_array_get(outcome->runs, 0), "status", "reached");
+    assert_text(json_array_get(outcome->runs, 1), "status", "reached");
+    const json_t *whole = json_array_get(outcome->runs, 2);
+    assert_text(whole, "status", "finished");
+    assert_field(whole, "samples", 2 * 420, 0);
+    assert_int_equal(json_array_size(json_object_get(whole, "history")), 2);
+    assert_false(pace_record_estimates(whole, "seconds.total"));
+}
+
+static void copies_share_the_machine(void **state) {
+    (void)state;
+    const benched *outcome = bench_well(
+        (pace_bench_options){.only = "resnet", .runs = 1, .jobs = 3, .price = 3600, .out = "jobs"});
+    const json_t *solo = json_array_get(outcome->runs, 0),
+                 *group = json_array_get(outcome->runs, 1);
+    const double total = pace_json_number_at(group, "seconds.total");
+    assert_null(json_object_get(solo, "jobs"));
+    assert_field(group, "settings.jobs", 3, 0);
+    assert_int_equal(json_array_size(pace_json_at(group, "jobs.copies")), 3);
+    assert_field(group, "jobs.slowdown", total / pace_json_number_at(solo, "seconds.total"), 1e-6);
+    assert_field(group, "dollars", total / 3, 1e-9);
+    assert_int_equal(count_of(compared(LIST("jobs"), (pace_compare_options){0}), "rows"), 2);
+}
+
+static bool stop_in_second_workload(void *context, const pace_progress *progress) {
+    (void)context;
+    return strcmp(progress->unit, "rows") != 0 || strcmp(progress->stage, "run 2 of 2") != 0;
+}
+
+static bool stop_at_once(void *context, const pace_progress *progress) {
+    (void)context, (void)progress;
+    return false;
+}
+
+static void records_are_replaced_only_when_asked_and_once_there_are_new_ones(void **state) {
+    (void)state;
+    pace_bench_options options = {.out = "kept",
+                                  .monitor = &(pace_monitor){.progress = stop_in_second_workload}};
+    assert_int_equal(bench(options)->status, PACE_INTERRUPTED);
+    assert_int_equal(count_files("kept/*/run.json"), 2);
+    assert_int_equal(count_files("paceline-bench-*"), 0);
+    assert_contains(bench(options)->error.message, "--overwrite");
+
+    write_text("kept/001-tgn-10/notes.txt", "mine");
+    options.overwrite = true;
+    options.monitor = &(pace_monitor){.progress = stop_at_once};
+    assert_int_equal(bench(options)->status, PACE_INTERRUPTED);
+    assert_int_equal(count_files("kept/*-tgn-10/run.json"), 2);
+    bench_well((pace_bench_options){.only = "memory", .runs = 1, .out = "kept", .overwrite = true});
+    assert_int_equal(count_files("kept/*/run.json"), 1);
+    assert_int_equal(count_files("kept/*/notes.txt"), 1);
+
+    write_text("kept/mlperf/result_0.txt", "mine");
+    assert_contains(bench(options)->error.message, "was not written by paceline bench");
+    write_text("trained/run.json", "{}");
+    options.out = "trained";
+    assert_contains(bench(options)->error.message, "a run of another command");
+}
+
+/* A stand-in for the twins on two GPUs, which computes nothing. */
+static const char worker[] =
+    "#!/bin/sh\n"
+    "while read -r line; do case $line in\n"
+    "*start*) n=${line##*:}; n=$((${n%?} % 2))\n"
+    "  echo 'a greeting from sitecustomize'\n"
+    "  echo \"{'device': 'cuda:$n', 'chip': 'Test GPU', 'id': 'GPU-${n}0'}\" ;;\n"
+    "*open*tgn*) echo \"{'error': 'CUDA out of memory', 'cause': 'memory'}\" ;;\n"
+    "*open*bert*) echo 'Segmentation fault' >&2; exit 3 ;;\n"
+    "*) echo \"{'threads': 1, 'bf16': true, 'loss': 0, 'score': 1, 'device_bytes': 1000}\" ;;\n"
+    "esac | tr \"'\" '\"'; case $line in *open*bert*) exit 3 ;; esac; done\n";
+
+static void accelerators_are_noticed_and_measured(void **state) {
+    (void)state;
+    for (int gpu = 0; gpu < 2; gpu++) {
+        write_number(100e3 * (1 + gpu), "nvml/%d/milliwatts", gpu);
+        write_number(0, "nvml/%d/percent", gpu);
+    }
+    replay_nvml(STAND_IN_NVML);
+    heard_notes heard;
+    const benched *outcome =
+        bench_well((pace_bench_options){.only = "memory", .monitor = listen_for_notes(&heard)});
+    assert_contains(heard.text, "an idle");
+    assert_contains(outcome->summary, "measures only the processor");
+    assert_int_equal(json_array_size(pace_json_at(json_array_get(outcome->runs, 0), "warnings")),
+                     1);
+
+    assert_int_equal(chmod(write_text("python", worker), 0700), 0);
+    outcome = bench((pace_bench_options){.only = "tgn-10,bert,matrix",
+                                         .runs = 1,
+                                         .jobs = 3,
+                                         .engine = PACE_ENGINE_TORCH,
+                                         .python = "./python"});
+    assert_int_equal(outcome->status, PACE_ERROR_MEMORY);
+    assert_text(json_array_get(outcome->runs, 0), "reason", "CUDA out of memory");
+    assert_contains(pace_json_text_at(json_array_get(outcome->runs, 1), "reason"),
+                    "status 3, and gave no answer: Segmentation fault");
+    const json_t *solo = json_array_get(outcome->runs, 2),
+                 *group = json_array_get(outcome->runs, 3);
+    assert_int_equal(json_array_size(json_object_get(solo, "warnings")), 0);
+    assert_text(solo, "system.chip", "Test GPU");
+    assert_field(solo, "system.chips", 1, 0);
+    assert_text(solo, "energy.covers", "GPUs");
+    assert_near(pace_json_number_at(solo, "joules") / pace_json_number_at(solo, "seconds.total"),
+                100, 1e-3);
+    assert_field(group, "system.chips", 2, 0);
+    assert_near(pace_json_number_at(group, "joules") / pace_json_number_at(group, "seconds.total"),
+                300 / 3.0, 1e-3);
+    assert_field(json_array_get(json_object_get(group, "gpus"), 0), "peak_bytes", 2000, 0);
+}
+
+/* A change to a generator would give the released suite other work under the same name. */
+static void the_default_suite_has_its_pinned_data(void **state) {
+    (void)state;
+    static pace_inputs inputs;
+    pace_error error;
+    for (const pace_benchmark *b = pace_suites->benchmarks + 1; b->reference; b++) {
+        pace_benchmark data_alone = *b;
+        data_alone.model = NULL;
+        assert_ok(pace_inputs_prepare(&inputs, &data_alone, NULL, &error));
+        pace_inputs_discard(&inputs);
+        assert_string_equal(inputs.sha256, b->reference->data_sha256);
+    }
+}
+
+static int set_up(void **state) {
+    return enter_scratch(state) || setenv("TMPDIR", ".", 1) ||
+           setenv("PACELINE_SYS_ROOT", "none", 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_machines_rank_on_the_same_work),
+        cmocka_unit_test(mlperfs_rule_gives_one_score_from_records_and_logs),
+        cmocka_unit_test(every_model_trains_to_its_end_or_target),
+        cmocka_unit_test(copies_share_the_machine),
+        cmocka_unit_test(records_are_replaced_only_when_asked_and_once_there_are_new_ones),
+        cmocka_unit_test(accelerators_are_noticed_and_measured),
+        cmocka_unit_test(the_default_suite_has_its_pinned_data),
+    };
+    return cmocka_run_group_tests(tests, set_up, leave_scratch);
+}
