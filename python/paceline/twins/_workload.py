@@ -31,7 +31,8 @@ class Setup:
     def of(request: Mapping[str, Any], **rest: Any) -> "Setup":
         paths = {key: Path(os.fsdecode(bytes(request[key]))) for key in ("data", "val", "model")}
         numbers = {key: request[key] for key in ("size", "batch", "weight_decay", "seed")}
-        return Setup(**paths, **numbers, **rest)
+        fields: dict[str, Any] = {**paths, **numbers, **rest}
+        return Setup(**fields)
 
     def autocast(self) -> Any:
         kind = "cuda" if self.device.type == "cuda" else "cpu"
