@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import torch
@@ -53,6 +54,7 @@ def check_messages():
 
 
 def check_another_device():
+    warnings.filterwarnings("ignore", ".*to a meta parameter")
     for name in "tgn-10", "resnet", "bert", "matrix", "memory":
         words = [PACELINE.parent / "tests/suite/write_inputs", "test", name]
         with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as inputs:
