@@ -63,8 +63,9 @@ const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key sy
     const pace_price *whole = pace_prices_find(prices, system, of_whole);
     const pace_price *each = pace_prices_find(prices, system, of_each);
     const double chips = each ? fmax(system.chips, each->chips) : NAN;
-    if (chips > 0 && (!whole || closeness(prices, each, system, true) >
-                                    closeness(prices, whole, system, true))) {
+    if (each && chips > 0 &&
+        (!whole ||
+         closeness(prices, each, system, true) > closeness(prices, whole, system, true))) {
         *rate = each->amounts[of_each] * chips;
         return each;
     }
