@@ -12,7 +12,7 @@ static const double placeholder_price = 700;
 
 typedef struct catalog_columns {
     int64_t instance, accelerator, count, price, spot, region, zone, date; /* -1 where absent */
-    int64_t vcpus, memory, gpu_info, processor;
+    int64_t vcpus, memory, gpu_info, processor, current;
     int64_t vcpu_info, memory_info; /* the older AWS file's, which hold Python dictionaries */
 } catalog_columns;
 
@@ -40,6 +40,7 @@ static catalog_columns find_columns(const pace_table *table) {
         .memory = column_of(table, "memorygib"),
         .gpu_info = column_of(table, "gpuinfo"),
         .processor = column_of(table, "arch processorinfo"),
+        .current = column_of(table, "currentgeneration"),
         .vcpu_info = column_of(table, "vcpuinfo"),
         .memory_info = column_of(table, "memoryinfo"),
     };
@@ -178,6 +179,7 @@ static pace_status read_rows(pace_offers *rows, pace_table *table, pace_origin f
         pace_offer offer = {.instance = pace_price_text(pool, table, columns.instance, ""),
                             .accelerator = pace_price_text(pool, table, columns.accelerator, ""),
                             .arm = after(table, columns.processor, "arm64") != NULL,
+                            .superseded = after(table, columns.current, "False") != NULL,
                             .origin = {file.source,
                                        pace_price_text(pool, table, columns.date, file.date),
                                        pace_price_text(pool, table, columns.zone, region)}};

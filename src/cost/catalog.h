@@ -28,7 +28,7 @@ typedef struct pace_offer {
     const char *instance, *accelerator;
     double chips; /* may be a fraction; 0 without accelerators */
     double vcpus, host_bytes, chip_bytes;
-    bool arm, shared_cores;
+    bool arm, shared_cores, superseded;
     bool lacks_host;   /* an accelerator whose zone has no priced host for it */
     double dollars[2]; /* an hour: on demand, and on spot */
     pace_billing billing;

@@ -77,8 +77,8 @@ static bool has_the_chips(const pace_offer *offer, const pace_needs *needs) {
 }
 
 static bool has_the_cores(const pace_offer *offer, const pace_needs *needs) {
-    return offer->chips == 0 && !offer->shared_cores && offer->arm == needs->arm &&
-           offer->vcpus >= needs->vcpus;
+    return offer->chips == 0 && !offer->shared_cores && !offer->superseded &&
+           offer->arm == needs->arm && offer->vcpus >= needs->vcpus;
 }
 
 typedef struct fitting {

@@ -182,6 +182,12 @@ static void reads_the_older_aws_catalog(void **state) {
     assert_rented(on_demand(plan, "dgx2"), "p3dn.24xlarge", 2, 2 * 31.212);
     assert_unknown(on_demand(plan, "a100"), "dollars"); /* it lists only the one with 40 GB */
     assert_null(find_option(plan, "dgx1", "spot"));
+
+    write_run("one/run.json", "{'name': 'cpu', 'chip': 'Zen', 'chips': 1, 'threads': 1}",
+              "'machine': {'processor': 'Zen'}");
+    plan = planned("one",
+                   (pace_plan_options){.prices = LIST(public_data("prices/aws-2021-11.csv.gz"))});
+    assert_rented(on_demand(plan, "cpu"), "c5a.large", 1, 0.077); /* and not an m1.small */
 }
 
 static void reads_lambdas_catalog(void **state) {
