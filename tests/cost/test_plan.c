@@ -273,6 +273,20 @@ static void a_forecast_takes_the_quote_for_its_size_and_the_jobs_length(void **s
                  1e-9);
 }
 
+static void a_choice_that_learnt_less_says_so(void **state) {
+    (void)state;
+    const char *form =
+        "{'format': 1, 'status': 'finished', 'workload': {'name': 'w', 'metric': 'ap'}, "
+        "'system': {'name': 'a', 'dollars_per_hour': 1}, 'settings': {'batch': %d}, "
+        "'seconds': {'total': %d}, 'quality': {'val': {'ap': %g}}}";
+    write_quoted("sweep/large/run.json", form, 5000, 10, 0.8);
+    write_quoted("sweep/small/run.json", form, 10, 50, 0.9);
+    assert_contains(pace_json_text_at(planned("sweep", (pace_plan_options){0}), "decision.verdict"),
+                    "a, batch 10 reached ap 0.9000, and a, batch 5000 only 0.8000");
+    write_quoted("sweep/large/run.json", form, 5000, 10, 0.95);
+    assert_null(strstr(plan_text("sweep", (pace_plan_options){0}, PACE_FORMAT_JSON), "Quality"));
+}
+
 enum { SYSTEMS = 3, OF_SYSTEM = 5, SHARED = 8, INPUTS = SYSTEMS * OF_SYSTEM + SHARED };
 
 static const char *const own_inputs[OF_SYSTEM] = {"time", "price", "spot_price", "purchase_price",
@@ -408,6 +422,7 @@ int main(void) {
         cmocka_unit_test(a_table_may_count_the_chips_that_a_result_does_not),
         cmocka_unit_test(figures_may_carry_their_units),
         cmocka_unit_test(a_forecast_takes_the_quote_for_its_size_and_the_jobs_length),
+        cmocka_unit_test(a_choice_that_learnt_less_says_so),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -222,6 +222,22 @@ static const char *those_with(const adviser *by, pace_standing standing, const c
                             count > LISTED ? SAY(" and %d more", count - LISTED) : "");
 }
 
+/* Without a target, other settings may have been slower only because they learnt more. */
+static const char *lesser_quality(const adviser *by, const pace_row *row) {
+    const pace_workload *workload = row->workload;
+    const double sign = workload->falling ? -1 : 1;
+    const pace_row *best = row;
+    for (const pace_row *other = workload->rows; other < workload->rows + workload->timed_count;
+         other++)
+        if (!json_equal(other->settings, row->settings) &&
+            sign * (other->quality - best->quality) > 1e-4)
+            best = other;
+    return best == row || workload->to_target
+               ? ""
+               : SAY("Quality is not ranked: %s reached %s %.4f, and %s only %.4f.", best->label,
+                     workload->metric, best->quality, row->label, row->quality);
+}
+
 static const char *reservations_of(const adviser *by) {
     const pace_option *choice = &by->job->choice;
     const pace_candidate *part = choice->contender->parts[0];
@@ -236,6 +252,8 @@ static const char *reservations_of(const adviser *by) {
             SAY("It assumes that %s is as fast as what was measured, though only the %s.",
                 instances_of(by, choice),
                 rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
+    for (int64_t i = 0; i < choice->contender->part_count; i++)
+        text = and_then(by, text, lesser_quality(by, choice->contender->parts[i]->row));
     if (choice->way == PACE_ON_SPOT)
         text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
     if (choice->way == PACE_OWNED && by->terms->budget > 0)
