@@ -1,5 +1,6 @@
 paceline_test(cost_models)
 paceline_test(catalogs planning.c)
+paceline_test(price_tables planning.c)
 paceline_test(plan planning.c)
 add_test(NAME cli_plan COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_command.sh
                                $<TARGET_FILE:paceline_command>)

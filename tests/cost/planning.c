@@ -46,3 +46,9 @@ const json_t *option_of(const json_t *plan, const char *label, const char *way) 
     require(row, "no \"%s\", %s, in %s", label, way, json_dumps(json_object_get(plan, "rows"), 0));
     return row;
 }
+
+const char *three_systems(void) {
+    write_text("p.csv", "system,dollars_per_hour\nslow,1\nquick,5\nrocket,40\nfree,0\n");
+    return write_text("t.csv",
+                      "workload,system,time\nw,slow,8h\nw,quick,2h\nw,rocket,30m\nw,free,1m\n");
+}

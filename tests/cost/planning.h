@@ -21,6 +21,9 @@ void assert_plan_gives(const char *path, pace_plan_options options, pace_status 
 const json_t *find_option(const json_t *plan, const char *label, const char *way);
 const json_t *option_of(const json_t *plan, const char *label, const char *way);
 
+/* Writes the times of slow, quick, rocket and the unpriced free, and their prices as p.csv. */
+const char *three_systems(void);
+
 #define assert_choice(plan, label, way) \
     do { \
         const json_t *choice = pace_json_at(plan, "decision.choice"); \
