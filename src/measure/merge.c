@@ -122,7 +122,7 @@ static int keep_each_once(json_t *kept, const json_t *record, const char *list, 
         const json_t *earlier = json_object_get(kept, name);
         if (earlier && !(pace_json_number_at(item, by) > pace_json_number_at(earlier, by)))
             continue;
-        json_t *copy = json_copy(item);
+        json_t *copy = json_deep_copy(item);
         failed |= json_object_set_new(copy, "host", json_string(text_at(record, "machine.host")));
         if (json_object_get(copy, "shared")) /* the other ranks are no strangers */
             failed |= json_object_set_new(copy, "shared", json_null());

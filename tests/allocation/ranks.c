@@ -18,7 +18,7 @@ static pace_status sum_up(pace_ring *ring, pace_error *error) {
     PACE_TRY(
         pace_ring_allreduce(ring, values, values, COUNT, PACE_RING_FP32, PACE_RING_SUM, error));
     for (int i = 0; i < COUNT; i++)
-        expect(values[i] == (float)(RANKS * i + RANKS * (RANKS - 1) / 2));
+        expect(values[i] == RANKS * ((float)i + (RANKS - 1) / 2.F));
     return PACE_OK;
 }
 

@@ -1,14 +1,12 @@
 /* The entry for libFuzzer. $FUZZ_TARGET names the target.
  *
- * The readers take buffers of up to 16 MiB, which AddressSanitizer would map and clear anew for each
- * input, at several times the cost of all else. So the linker sends our calls here, and large
+ * The readers take buffers of up to 16 MiB, which AddressSanitizer would map and clear anew for
+ * each input, at several times the cost of all else. So the linker sends our calls here, and large
  * blocks are used again. They keep their guards, and their start is poisoned while they rest. */
 #include "fuzz/fuzz.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>
-
-#include <sanitizer/asan_interface.h>
 
 enum { LARGE = 100 << 10, LARGEST = 32 << 20, KEPT_BLOCKS = 48 };
 
@@ -24,6 +22,10 @@ void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, siz
 void *__real_realloc(void *bytes, size_t size), *__wrap_realloc(void *bytes, size_t size);
 void __real_free(void *bytes), __wrap_free(void *bytes);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* Their header comes with clang's runtime, which linting does without. */
+void __asan_poison_memory_region(const volatile void *bytes, size_t size);
+void __asan_unpoison_memory_region(const volatile void *bytes, size_t size);
 
 /* A resting block of this size, or else a new one in the place of some other; or NULL. */
 static void *take_large(size_t size) {
@@ -42,7 +44,7 @@ static void *take_large(size_t size) {
         }
     if (block) {
         block->is_used = true;
-        ASAN_UNPOISON_MEMORY_REGION(block->bytes, LARGE);
+        __asan_unpoison_memory_region(block->bytes, LARGE);
     }
     pthread_mutex_unlock(&lock);
     return block ? block->bytes : NULL;
@@ -72,7 +74,7 @@ void __wrap_free(void *bytes) {
         return;
     }
     expect(block->is_used);
-    ASAN_POISON_MEMORY_REGION(bytes, LARGE);
+    __asan_poison_memory_region(bytes, LARGE);
     block->is_used = false;
 }
 
@@ -82,7 +84,7 @@ void *__wrap_realloc(void *bytes, size_t size) {
         return __real_realloc(bytes, size);
     void *moved = __wrap_malloc(size);
     if (moved && block) {
-        memcpy(moved, bytes, size < block->size ? size : block->size);
+        memcpy(moved, block->bytes, size < block->size ? size : block->size);
         __wrap_free(bytes);
     }
     return moved;

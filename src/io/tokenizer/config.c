@@ -118,7 +118,8 @@ static int add_special(json_t *added, json_t *known, json_t *token) {
     const pace_cell content = pace_config_content(token);
     if (content.length == 0 || json_object_get(known, content.text))
         return 0;
-    json_t *entry = json_is_object(token) ? json_copy(token) : json_pack("{sO}", "content", token);
+    json_t *entry =
+        json_is_object(token) ? json_deep_copy(token) : json_pack("{sO}", "content", token);
     const int result = json_object_set(entry, "special", json_true()) |
                        json_object_set(known, content.text, json_true());
     return result | json_array_append_new(added, entry);
