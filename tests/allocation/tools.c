@@ -1,4 +1,4 @@
-/* The calls that need no model. */
+/* The calls around the models. */
 #include "allocation/scenarios.h"
 
 #include "datasets/unpack.h"
@@ -82,6 +82,21 @@ static pace_status merge_ranks(pace_error *error) {
     return status;
 }
 
+static pace_status keep_bench(pace_status status, pace_bench_result *const *result) {
+    if (status == PACE_OK)
+        keep_record(pace_bench_json(*result));
+    pace_bench_free(*result);
+    return status;
+}
+
+static pace_status bench(pace_error *error) {
+    const pace_bench_options options = {sizeof options, "test",       "tgn-10",
+                                        .runs = 1,      .threads = 1, .out = "out"};
+    pace_bench_result *result = NULL;
+    PACE_TRY(keep_bench(pace_bench_list(&result, error), &result));
+    return keep_bench(pace_bench(&result, &options, error), &result);
+}
+
 static void pack_note(void) {
     gzFile file = gzopen("note.gz", "wb");
     expect(file && gzputs(file, "hello") > 0 && gzclose(file) == Z_OK);
@@ -111,6 +126,7 @@ const scenario tool_scenarios[] = {
     {"tools.measure", measure},
     {"tools.merge", merge_ranks, "command/ranks"},
     {"tools.data-set", get_data_set, .prepare = pack_note},
+    {"bench.tgn", bench},
     {"plan.owning", plan, "prices/owning"},
     {"plan.catalog", plan, "prices/hosts-apart"},
     {"plan.fit", plan, "prices/fit"},
