@@ -29,7 +29,14 @@ static pace_status run_whole(pace_lane *lane, pace_error *error) {
     while (lane->step < last && isnan(lane->timing.to_target))
         PACE_TRY(train_and_validate(lane, pace_min(lane->step + between, last), start, error));
     lane->timing.total = pace_clock() - start;
-    PACE_TRY(pace_lane_check(lane, error));
+    return pace_lane_check(lane, error);
+}
+
+/* What only a process's first run pays for: lazy imports, loading and tuning kernels, and weights
+ * that are not yet in the page cache. Nothing that this step learns is kept. */
+static pace_status rehearse(pace_lane *lane, pace_error *error) {
+    PACE_TRY(pace_lane_open(lane, error));
+    PACE_TRY(pace_lane_turn(lane, 1, NULL, error));
     pace_lane_close(lane);
     return PACE_OK;
 }
@@ -38,7 +45,10 @@ static pace_status run_whole(pace_lane *lane, pace_error *error) {
 static pace_status time_run(pace_crew *crew, json_t **records, pace_error *error) {
     const pace_bench_options *options = &crew->course->options;
     const pace_timing *timing = &crew->lanes->timing;
-    PACE_TRY(pace_crew_time(crew, run_whole, error));
+    const pace_status status = pace_crew_time(crew, run_whole, error);
+    for (int i = 0; i < crew->count; i++)
+        pace_lane_close(&crew->lanes[i]); /* off the meter, as it is off the clock */
+    PACE_TRY(status);
     pace_note(options->monitor, "  run %lld of %lld: %s %.4f after %s", (long long)crew->run,
               (long long)options->runs, pace_benchmark_metric(crew->benchmark), timing->score,
               pace_seconds_label(timing->total).text);
@@ -65,10 +75,10 @@ static pace_status time_to_target(pace_crew *crew, pace_error *error) {
 }
 
 pace_status pace_time_quality(pace_crew *crew, pace_error *error) {
-    if (crew->benchmark->target > 0)
+    pace_status status = pace_crew_each(crew, "warming up", rehearse, error);
+    if (status == PACE_OK && crew->benchmark->target > 0)
         return time_to_target(crew, error);
     json_t *records = json_array();
-    pace_status status = PACE_OK;
     for (int64_t run = 1; run <= crew->course->options.runs && status == PACE_OK; run++) {
         crew->run = run;
         status = time_run(crew, &records, error);

@@ -200,6 +200,36 @@ static void accelerators_are_noticed_and_measured(void **state) {
     assert_field(json_array_get(json_object_get(group, "gpus"), 0), "peak_bytes", 2000, 0);
 }
 
+/* A stand-in whose GPU takes a joule a step, and far more to start for the first time or to close.
+ */
+static const char metered_worker[] =
+    "#!/bin/sh\n"
+    "used=0 starting=500000\n"
+    "while read -r line; do\n"
+    "  case $line in\n"
+    "  *open*) used=$((used + starting)) starting=0 ;;\n"
+    "  *advance*) used=$((used + 1000)) ;;\n"
+    "  *close*) used=$((used + 70000)) ;;\n"
+    "  esac\n"
+    "  echo $used >next && mv next nvml/0/millijoules\n"
+    "  echo \"{'device': 'cuda:0', 'chip': 'Test GPU', 'id': 'GPU-00', 'epoch_steps': 1,\""
+    " \"'samples': 1, 'loss': 0, 'score': 1}\" | tr \"'\" '\"'\n"
+    "done\n";
+
+static void a_whole_run_pays_for_neither_the_first_start_nor_the_end(void **state) {
+    (void)state;
+    write_number(0, "nvml/0/millijoules");
+    replay_nvml(STAND_IN_NVML);
+    assert_int_equal(chmod(write_text("metered", metered_worker), 0700), 0);
+    const benched *outcome = bench_well((pace_bench_options){.suite = "test-full",
+                                                             .only = "tgn-to-end",
+                                                             .runs = 2,
+                                                             .engine = PACE_ENGINE_TORCH,
+                                                             .python = "./metered"});
+    for (size_t i = 0; i < 2; i++)
+        assert_field(json_array_get(outcome->runs, i), "joules", 2, 1e-9);
+}
+
 /* A change to a generator would give the released suite other work under the same name. */
 static void the_default_suite_has_its_pinned_data(void **state) {
     (void)state;
@@ -227,6 +257,7 @@ int main(void) {
         cmocka_unit_test(copies_share_the_machine),
         cmocka_unit_test(records_are_replaced_only_when_asked_and_once_there_are_new_ones),
         cmocka_unit_test(accelerators_are_noticed_and_measured),
+        cmocka_unit_test(a_whole_run_pays_for_neither_the_first_start_nor_the_end),
         cmocka_unit_test(the_default_suite_has_its_pinned_data),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);
