@@ -28,7 +28,7 @@ typedef struct pace_bench_options {
 
     const char *out;    /* the folder; default: a new one under runs/ */
     bool overwrite;     /* replace the records in it */
-    const char *system; /* the machine's name in the records; default: the chip */
+    const char *system; /* the machine's name in the records; default: its chip and cores */
     double price;       /* in dollars an hour, of all that the runs occupy */
     const pace_monitor *monitor;
     int *rank; /* if set, gets this process's rank once several have met */

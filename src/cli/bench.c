@@ -32,7 +32,7 @@ static bool read_request(bench_request *r, command_line line, int *exit_status) 
         {FLAG_HEADING, .help = "Output"},
         {FLAG_TEXT, "--out", "DIR", &o->out, "the folder for the records (a new one under runs/)"},
         {FLAG_SWITCH, "--overwrite", NULL, &o->overwrite, "replace the records in it"},
-        {FLAG_TEXT, "--system", "NAME", &o->system, "this machine's name in the records (the chip)"},
+        {FLAG_TEXT, "--system", "NAME", &o->system, "this machine's name in the records (its chip and cores)"},
         {FLAG_NUMBER, "--price", "DOLLARS_PER_HOUR", &o->price, "of all that the runs occupy"},
         {FLAG_SWITCH, "--json", NULL, &r->json, "print the scores and records instead of a summary"},
         {FLAG_SWITCH, "--quiet", NULL, &r->quiet, "print no notes or progress"},

@@ -21,6 +21,10 @@ mv out saved.json
 exits 0 paceline compare saved.json runs/bench-test
 holds out bench-test/matrix
 
+# Two sizes of one chip are two systems.
+OMP_NUM_THREADS=1 exits 0 paceline bench --suite test --only memory --runs 1 --out small --json
+holds out ' (1 core)"'
+
 refuses 2 "holds a finished run" bench --out runs/bench-test
 refuses 2 "is none of default, full, bert-models, tgn-sweep" bench --suite ful
 refuses 2 "is none of the default suite's tgn-10, tgn-200" bench --only tgn-10,bert

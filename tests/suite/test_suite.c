@@ -190,6 +190,9 @@ static void accelerators_are_noticed_and_measured(void **state) {
                  *group = json_array_get(outcome->runs, 3);
     assert_int_equal(json_array_size(json_object_get(solo, "warnings")), 0);
     assert_text(solo, "system.chip", "Test GPU");
+    assert_contains(pace_json_text_at(solo, "system.name"), "Test GPU (");
+    assert_contains(pace_json_text_at(solo, "system.name"),
+                    pace_json_text_at(solo, "machine.processor"));
     assert_field(solo, "system.chips", 1, 0);
     assert_text(solo, "energy.covers", "GPUs");
     assert_near(pace_json_number_at(solo, "joules") / pace_json_number_at(solo, "seconds.total"),
