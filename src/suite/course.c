@@ -219,6 +219,18 @@ static double mean_total(const json_t *records, size_t first) {
     return sum / (double)(json_array_size(records) - first);
 }
 
+/* Native copies share this process. Each would find room for itself before any had touched its
+ * memory, and the system would then kill the whole suite. The last record is of one alone. */
+static pace_status check_room(const pace_course *course, int copies, pace_error *error) {
+    const json_t *alone = json_array_get(course->records, json_array_size(course->records) - 1);
+    if (copies == 1 || course->workers)
+        return PACE_OK;
+    char what[32];
+    snprintf(what, sizeof what, "%d copies at once", copies);
+    return pace_memory_check(
+        pace_times(copies, json_integer_value(json_object_get(alone, "peak_bytes"))), what, error);
+}
+
 /* `*seconds` comes with a lone run's time if `copies` are several, and gets this one's. */
 static pace_status run_workload(pace_course *course, const pace_benchmark *benchmark, int copies,
                                 double *seconds, pace_error *error) {
@@ -233,6 +245,7 @@ static pace_status run_workload(pace_course *course, const pace_benchmark *bench
                   benchmark->about);
     pace_status status = pace_ranks_agree(
         course->ranks, pace_crew_open(crew, course, benchmark, copies, error), error);
+    status = status ? status : check_room(course, copies, error);
     crew->solo_seconds = *seconds;
     if (status == PACE_OK)
         status = (benchmark->kind == PACE_BENCH_ALLREDUCE ? pace_time_allreduce

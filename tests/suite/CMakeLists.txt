@@ -2,7 +2,7 @@ paceline_meter_test(suite benching.c)
 paceline_test(suite_checks benching.c)
 # Its faults stand between the suite and these.
 foreach(name pace_ops_for pace_products_multiply pace_products_convolve pace_isa_has_bf16
-        pace_arena_commit)
+        pace_arena_commit pace_quota_memory)
     target_link_options(test_suite_checks PRIVATE LINKER:--wrap=${name})
 endforeach()
 

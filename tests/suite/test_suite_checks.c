@@ -2,6 +2,7 @@
  * linker puts the wrappers below between the suite and its kernels. */
 #include "benching.h"
 
+#include "base/quota.h"
 #include "support/plain_convolution.h"
 #include "support/plain_product.h"
 
@@ -15,6 +16,7 @@ static enum fault {
     NO_UPDATE,
     NOT_A_NUMBER,
     FLIPPED_BIT, /* in memory, between two passes */
+    LITTLE_MEMORY,
 } fault;
 
 static pace_ops sound;
@@ -26,6 +28,7 @@ __typeof__(pace_products_multiply) __real_pace_products_multiply, __wrap_pace_pr
 __typeof__(pace_products_convolve) __real_pace_products_convolve, __wrap_pace_products_convolve;
 __typeof__(pace_isa_has_bf16) __real_pace_isa_has_bf16, __wrap_pace_isa_has_bf16;
 __typeof__(pace_arena_commit) __real_pace_arena_commit, __wrap_pace_arena_commit;
+__typeof__(pace_quota_memory) __real_pace_quota_memory, __wrap_pace_quota_memory;
 
 static void multiply(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags) {
     if (fault == LOST_TERM && !(flags & (PACE_TRANSPOSE_A | PACE_TRANSPOSE_B)))
@@ -94,6 +97,10 @@ pace_status __wrap_pace_arena_commit(pace_arena *arena, const char *what, pace_e
     PACE_TRY(__real_pace_arena_commit(arena, what, error));
     last_arena = arena->base;
     return PACE_OK;
+}
+
+int64_t __wrap_pace_quota_memory(const char *root) {
+    return fault == LITTLE_MEMORY ? 64 << 20 : __real_pace_quota_memory(root);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -169,6 +176,19 @@ static void a_faulty_workload_leaves_the_others_their_scores(void **state) {
     assert_true(json_is_true(pace_json_at(json_array_get(outcome->scores, 1), "scored")));
 }
 
+static void copies_that_would_not_fit_are_refused(void **state) {
+    (void)state;
+    fault = LITTLE_MEMORY;
+    const benched *outcome = bench((pace_bench_options){.only = "memory", .runs = 1, .jobs = 64});
+    fault = NONE;
+    if (isnan(pace_json_number_at(json_array_get(outcome->runs, 0), "peak_bytes")))
+        skip(); /* this kernel cannot reset a process's peak */
+    assert_int_equal(outcome->status, PACE_ERROR_MEMORY);
+    assert_contains(outcome->error.message, "64 copies at once");
+    assert_int_equal(json_array_size(outcome->runs), 1);
+    assert_text(json_array_get(outcome->runs, 0), "status", "finished");
+}
+
 static void any_threads_pass(void **state) {
     (void)state;
     for (int threads = 1; threads <= 5; threads += 2)
@@ -189,6 +209,7 @@ int main(void) {
         cmocka_unit_test(wrong_arithmetic_gets_no_score),
         cmocka_unit_test(a_model_that_learns_nothing_gets_no_score),
         cmocka_unit_test(a_faulty_workload_leaves_the_others_their_scores),
+        cmocka_unit_test(copies_that_would_not_fit_are_refused),
         cmocka_unit_test(any_threads_pass),
         cmocka_unit_test(bf16_passes),
     };
