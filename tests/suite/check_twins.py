@@ -11,12 +11,13 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import torch
 
 PACKAGE = Path(__file__).resolve().parents[2] / "python"
 sys.path.insert(0, str(PACKAGE))
-from paceline.twins._engine import workload_class  # noqa: E402
+from paceline.twins._engine import Engine, workload_class  # noqa: E402
 from paceline.twins._workload import Setup  # noqa: E402
 
 PACELINE = Path(sys.argv[1]).resolve()
@@ -67,6 +68,21 @@ def check_another_device():
     print("every twin steps on a device that is not the host")
 
 
+def check_device_peak():
+    """With a stand-in for CUDA: a first step borrows 900 bytes, and later ones 50."""
+    held = [0]
+    cuda = mock.Mock(
+        max_memory_allocated=lambda _: max(held), reset_peak_memory_stats=lambda _: held.clear()
+    )
+    engine = Engine({"device": "cpu", "copy": 0})
+    engine.on_gpu = True
+    engine.workload = mock.Mock(step=lambda number, _: (1, held.append(50 if number else 900)))
+    with mock.patch("torch.cuda", cuda):
+        for first in range(2):
+            engine.advance({"first": first, "rates": [0.1]})
+        assert engine.peaks()["device_bytes"] == 50
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
@@ -74,3 +90,4 @@ if __name__ == "__main__":
         check_records("test-full")
         check_messages()
         check_another_device()
+        check_device_peak()

@@ -82,6 +82,8 @@ class Engine:
             torch.cuda.set_device(self.device)
             torch.zeros(1, device=self.device).item()  # starts CUDA off every clock
             torch.backends.cudnn.benchmark = True
+            # cuDNN's attention compiles anew for each length of a batch, which would be timed.
+            torch.backends.cuda.enable_cudnn_sdp(False)
             # TF32 keeps 10 bits of a factor, and would be reported as fp32.
             torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
 
@@ -141,6 +143,9 @@ class Engine:
         losses = [loss for _, loss in steps if loss is not None]
         loss = torch.stack(losses).double().sum().item() if losses else 0.0
         self.wait()
+        if self.on_gpu and request["first"] == 0:
+            # cuDNN has tried its algorithms in as much room as the GPU had, which no run needs.
+            torch.cuda.reset_peak_memory_stats(self.device)
         return {"samples": sum(samples for samples, _ in steps), "loss": finite(loss)}
 
     def validate(self, _: Mapping[str, Any]) -> Answer:
