@@ -15,7 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HOW_TO_INSTALL "pip install 'paceline[twins]', or name another Python with --python"
+#define HOW_TO_INSTALL \
+    "run pip install '.[twins]' in Paceline's source, or name another Python with --python"
 
 enum { PROTOCOL = 1, LONGEST_ANSWER = 4096, POLL_MILLISECONDS = 200, LAST_WORDS = 400 };
 

@@ -49,7 +49,7 @@ def check_messages():
     assert "--device cpu needs none" in paceline("bench", *TORCH, status=2)
     Path("torch.py").write_text("import absent_torch")
     missing = paceline("bench", *TORCH, status=2, path=f"{Path.cwd()}:{PACKAGE}")
-    assert "absent_torch" in missing and "paceline[twins]" in missing, missing
+    assert "absent_torch" in missing and ".[twins]" in missing, missing
     Path("torch.py").unlink()
     assert not Path("runs").exists()
 

@@ -35,7 +35,7 @@ refuses 2 "--jobs" bench --jobs 1000
 refuses 2 "needs Python" bench --engine torch --python no-such-python
 printf '#!/bin/sh\necho "python: No module named paceline" >&2\nexit 1\n' >bare
 chmod +x bare
-PACELINE_PYTHON=./bare refuses 2 "pip install 'paceline[twins]'" bench --engine torch
+PACELINE_PYTHON=./bare refuses 2 "pip install '.[twins]'" bench --engine torch
 [ "$(echo runs/*)" = "runs/bench-test runs/bench-test-2" ] || fail "a refusal left a folder"
 TMPDIR=missing exits 1 paceline bench --suite test --only bert,memory
 holds err "set TMPDIR"
