@@ -13,7 +13,7 @@ enum { LONGEST_TEXT = 256 << 20 };
 
 static pace_status decode_all(char **text, pace_decoder *decoder, pace_error *error) {
     int64_t length = 0, capacity = 0;
-    while (!decoder->ended) {
+    do {
         int64_t added = 0;
         if (length > LONGEST_TEXT)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is longer than %d MiB", decoder->name,
@@ -25,7 +25,7 @@ static pace_status decode_all(char **text, pace_decoder *decoder, pace_error *er
                              decoder->fault);
         length += added;
         (*text)[length] = '\0';
-    }
+    } while (!decoder->ended);
     return PACE_OK;
 }
 
