@@ -81,13 +81,23 @@ static pace_status find_data(pace_inputs *inputs, const pace_benchmark *benchmar
     return PACE_OK;
 }
 
+/* No flag names a workload's model, so one that the hub cannot give has to lie under its name. */
+static pace_status find_pretrained(pace_path *folder, const char *name, const pace_monitor *monitor,
+                                   pace_error *error) {
+    pace_error cause;
+    const pace_status status =
+        pace_hub_find(folder, name, pace_bert_tokenizer_files, monitor, &cause);
+    return status ? PACE_FAIL(error, status, "%s; bench also takes the model from a folder ./%s",
+                              cause.message, name)
+                  : PACE_OK;
+}
+
 static pace_status find_model(pace_inputs *inputs, const pace_benchmark *benchmark,
                               const pace_monitor *monitor, pace_error *error) {
     if (!benchmark->model)
         return PACE_OK;
     if (strchr(benchmark->model, '/'))
-        return pace_hub_find(&inputs->model, benchmark->model, pace_bert_tokenizer_files, monitor,
-                             error);
+        return find_pretrained(&inputs->model, benchmark->model, monitor, error);
     if (benchmark->kind == PACE_BENCH_RESNET && !benchmark->reference)
         return pace_path_format(&inputs->model, error, "%s", benchmark->model);
     PACE_TRY(pace_path_format(&inputs->model, error, "%s/model", inputs->scratch.text));

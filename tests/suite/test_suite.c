@@ -247,6 +247,22 @@ static void the_default_suite_has_its_pinned_data(void **state) {
     }
 }
 
+static void a_model_that_the_hub_lacks_comes_from_a_folder(void **state) {
+    (void)state;
+    static pace_inputs inputs;
+    const pace_benchmark benchmark = {"b",       "",       PACE_BENCH_BERT, .model = "owner/absent",
+                                      .rows = 8, .size = 8};
+    pace_error error;
+    assert_int_equal(setenv("HF_HUB_OFFLINE", "1", 1), 0);
+    assert_int_not_equal(pace_inputs_prepare(&inputs, &benchmark, NULL, &error), PACE_OK);
+    pace_inputs_discard(&inputs);
+    assert_contains(error.message, "from a folder ./owner/absent");
+    write_text("owner/absent/config.json", "{}");
+    assert_ok(pace_inputs_prepare(&inputs, &benchmark, NULL, &error));
+    pace_inputs_discard(&inputs);
+    assert_string_equal(inputs.model.text, "owner/absent");
+}
+
 static int set_up(void **state) {
     return enter_scratch(state) || setenv("TMPDIR", ".", 1) ||
            setenv("PACELINE_SYS_ROOT", "none", 1);
@@ -262,6 +278,7 @@ int main(void) {
         cmocka_unit_test(accelerators_are_noticed_and_measured),
         cmocka_unit_test(a_whole_run_pays_for_neither_the_first_start_nor_the_end),
         cmocka_unit_test(the_default_suite_has_its_pinned_data),
+        cmocka_unit_test(a_model_that_the_hub_lacks_comes_from_a_folder),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);
 }
