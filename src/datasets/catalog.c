@@ -1,6 +1,6 @@
 #include "datasets/catalog.h"
 
-#include "io/hub/user.h"
+#include "io/net/user.h"
 
 #include <sys/stat.h>
 

@@ -2,8 +2,8 @@
 #include "base/monitor.h"
 #include "datasets/unpack.h"
 #include "io/digest.h"
-#include "io/hub/download.h"
-#include "io/hub/user.h"
+#include "io/net/download.h"
+#include "io/net/user.h"
 
 #include <errno.h>
 #include <string.h>

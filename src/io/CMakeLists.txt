@@ -1,5 +1,6 @@
 add_subdirectory(hub)
 add_subdirectory(image)
+add_subdirectory(net)
 add_subdirectory(table)
 target_sources(paceline_objects PRIVATE arrays.c csv_text.c digest.c duration.c json.c mllog.c safetensors.c
                safetensors_read.c signature.c weight_files.c)

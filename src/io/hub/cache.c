@@ -1,7 +1,7 @@
 /* The cache on the disk, in huggingface_hub's layout and under its locks. docs/models.md draws it.
  * Every name that reaches a path here has been checked. */
-#include "io/hub/download.h"
 #include "io/hub/state.h"
+#include "io/net/download.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Asks the hub for a file, and makes sense of its refusals. No message quotes a server, which
  * could echo the token. */
 #include "io/digest.h"
-#include "io/hub/download.h"
 #include "io/hub/state.h"
+#include "io/net/download.h"
 #include "io/weight_files.h"
 
 enum { SHA256_DIGITS = 64, SHA1_DIGITS = 40 };

@@ -1,8 +1,8 @@
 /* A model's name and the environment, read as huggingface_hub reads them. */
 #include "base/memory.h"
 #include "io/hub/state.h"
-#include "io/hub/user.h"
 #include "io/json.h"
+#include "io/net/user.h"
 #include "io/table/number.h"
 #include "io/weight_files.h"
 

@@ -3,7 +3,7 @@
 #define PACE_IO_HUB_STATE_H
 
 #include "base/file.h"
-#include "io/hub/http.h"
+#include "io/net/http.h"
 
 #include <string.h>
 

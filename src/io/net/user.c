@@ -1,4 +1,4 @@
-#include "io/hub/user.h"
+#include "io/net/user.h"
 
 #include <pwd.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* libcurl brings some thirty libraries with it, so it is loaded only when a model is fetched.
  * Redirects are followed here, because which of them get the token differs among its versions. */
-#include "io/hub/http.h"
+#include "io/net/http.h"
 
 #include "base/monitor.h"
 #include "io/table/cell.h"

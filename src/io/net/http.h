@@ -1,6 +1,6 @@
 /* One HTTP request at a time, through libcurl. */
-#ifndef PACE_IO_HUB_HTTP_H
-#define PACE_IO_HUB_HTTP_H
+#ifndef PACE_IO_NET_HTTP_H
+#define PACE_IO_NET_HTTP_H
 
 #include "base/error.h"
 #include "base/label.h"

@@ -1,6 +1,6 @@
 /* The user's environment and folders. */
-#ifndef PACE_IO_HUB_USER_H
-#define PACE_IO_HUB_USER_H
+#ifndef PACE_IO_NET_USER_H
+#define PACE_IO_NET_USER_H
 
 #include "base/file.h"
 

@@ -1,4 +1,4 @@
-#include "io/hub/download.h"
+#include "io/net/download.h"
 
 #include "base/memory.h"
 #include "base/monitor.h"

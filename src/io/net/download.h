@@ -1,8 +1,8 @@
 /* Bringing one file to the disk: resuming after a break, trying again, and checking it. */
-#ifndef PACE_IO_HUB_DOWNLOAD_H
-#define PACE_IO_HUB_DOWNLOAD_H
+#ifndef PACE_IO_NET_DOWNLOAD_H
+#define PACE_IO_NET_DOWNLOAD_H
 
-#include "io/hub/http.h"
+#include "io/net/http.h"
 
 typedef struct pace_download {
     pace_http *http;
