@@ -1,5 +1,6 @@
 #include "models/classifier.h"
 
+#include "base/monitor.h"
 #include "base/random.h"
 
 #include <string.h>
@@ -26,6 +27,25 @@ int32_t pace_tallies_commonest(pace_class_tally *tallies, int64_t classes) {
         commonest = tallies[i].labelled > tallies[commonest].labelled ? i : commonest;
     memset(tallies, 0, (size_t)classes * sizeof *tallies);
     return commonest;
+}
+
+static bool is_misplaced(const char *name, int64_t place, const char *const *ours, int64_t count) {
+    if (!name || strcmp(name, ours[place]) == 0)
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        if (i != place && strcasecmp(name, ours[i]) == 0)
+            return true;
+    return false;
+}
+
+bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours, int64_t count,
+                             const pace_monitor *monitor) {
+    bool fits = theirs.count == count;
+    for (int64_t i = 0; fits && i < count; i++)
+        fits = !is_misplaced(theirs.name(theirs.source, i), i, ours, count);
+    pace_note(monitor, fits ? "training goes on from the model's own classifier"
+                            : "the model's classes are not these, so its classifier starts afresh");
+    return fits;
 }
 
 void pace_shuffle(int64_t *items, int64_t count, uint64_t key) {

@@ -18,6 +18,18 @@ pace_status pace_tallies_score_baseline(json_t *baselines, pace_class_tally *tal
 /* The class with the most labelled samples, which leaves the tallies zero. */
 int32_t pace_tallies_commonest(pace_class_tally *tallies, int64_t classes);
 
+/* The classes of a stored classifier. `name` may give NULL. */
+typedef struct pace_stored_classes {
+    int64_t count;
+    const char *(*name)(const void *source, int64_t index);
+    const void *source;
+} pace_stored_classes;
+
+/* Whether training goes on from that classifier, which it notes: it has as many classes, and none
+ * of ours, in any letter case, in another place. */
+bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours, int64_t count,
+                             const pace_monitor *monitor);
+
 /* Puts `items` in the order that `key` draws. */
 void pace_shuffle(int64_t *items, int64_t count, uint64_t key);
 

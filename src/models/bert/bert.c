@@ -179,18 +179,15 @@ static pace_status describe(bert_model *bert, pace_error *error) {
                : PACE_OUT_OF_MEMORY(error);
 }
 
-/* A head of as many classes is trained on, unless it has one of ours in another place. */
-static bool head_fits(const pace_pretrained *source, const pace_texts *texts) {
-    if (source->config.classes != texts->class_count || !pace_pretrained_has_head(source))
-        return false;
-    for (int64_t theirs = 0; theirs < texts->class_count; theirs++) {
-        const char *name = pace_config_class_name(source->json, theirs);
-        for (int64_t ours = 0; name && ours < texts->class_count; ours++)
-            if (ours != theirs && strcasecmp(name, texts->classes[ours]) == 0 &&
-                strcmp(name, texts->classes[theirs]) != 0)
-                return false;
-    }
-    return true;
+static const char *class_name(const void *json, int64_t index) {
+    return pace_config_class_name(json, index);
+}
+
+static bool keeps_head(const pace_pretrained *source, const pace_texts *texts,
+                       const pace_monitor *monitor) {
+    const pace_stored_classes theirs = {source->config.classes, class_name, source->json};
+    return pace_pretrained_has_head(source) &&
+           pace_classifier_is_kept(theirs, texts->classes, texts->class_count, monitor);
 }
 
 static pace_status build_network(bert_model *bert, const pace_model_setup *setup,
@@ -206,12 +203,8 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  true,
                                  pace_corpus_room(settings->batch, bert->examples.corpus.longest),
                                  setup->ranks};
-    const pace_head_plan head = {!head_fits(&bert->source, &bert->examples.texts),
+    const pace_head_plan head = {!keeps_head(&bert->source, &bert->examples.texts, setup->monitor),
                                  pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
-    if (pace_pretrained_has_head(&bert->source))
-        pace_note(setup->monitor,
-                  head.fresh ? "the model's classes are not these, so its classifier starts afresh"
-                             : "training goes on from the model's own classifier");
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
     bert->adamw = (pace_adamw){settings->weight_decay, settings->clip};

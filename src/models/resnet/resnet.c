@@ -54,21 +54,8 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
                                                                  : PACE_OUT_OF_MEMORY(error);
 }
 
-/* A classifier of as many classes is trained on, unless it has one of ours in another place. */
-static pace_status classifier_fits(bool *fits, const pace_stored_resnet *source,
-                                   const pace_images *images, pace_error *error) {
-    json_t *places = json_object();
-    int failed = 0;
-    *fits = source->config.classes == images->class_count;
-    for (int64_t i = 0; *fits && i < images->class_count; i++)
-        failed |= json_object_set_new(places, images->classes[i], json_integer(i));
-    for (int64_t i = 0; *fits && i < images->class_count; i++) {
-        const char *name = pace_stored_resnet_class(source, i);
-        const json_t *ours = name ? json_object_get(places, name) : NULL;
-        *fits = !ours || json_integer_value(ours) == i;
-    }
-    json_decref(places);
-    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+static const char *class_name(const void *source, int64_t index) {
+    return pace_stored_resnet_class(source, index);
 }
 
 static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resnet *source,
@@ -78,11 +65,9 @@ static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resne
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;
     }
-    bool fits = false;
-    PACE_TRY(classifier_fits(&fits, source, &t->images, error));
-    pace_note(t->monitor,
-              fits ? "training goes on from the model's own classifier"
-                   : "the model's classes are not these, so its classifier starts afresh");
+    const pace_stored_classes theirs = {source->config.classes, class_name, source};
+    const bool fits =
+        pace_classifier_is_kept(theirs, t->images.classes, t->images.class_count, t->monitor);
     if (!fits)
         pace_resnet_randomise_classifier(&t->network, key);
     return pace_stored_resnet_load(&t->network, source, fits, error);

@@ -80,6 +80,15 @@ static void a_classifier_is_kept_only_for_its_own_classes(void **state) {
     options.out = "afresh";
     assert_ok(train(NULL, "moved", options, from));
     assert_contains(heard.text, "starts afresh");
+
+    write_class_folders("capital", 3, 3, (pace_image_shape){8, 8, 3});
+    assert_int_equal(rename("capital/class0", "capital/other"), 0);
+    assert_int_equal(rename("capital/class1", "capital/CLASS1"), 0);
+    assert_int_equal(rename("capital/class2", "capital/CLASS2"), 0);
+    options.out = "capitals";
+    options.monitor = listen_for_notes(&heard);
+    assert_ok(train(NULL, "capital", options, from));
+    assert_contains(heard.text, "starts afresh");
 }
 
 static void each_architecture_has_its_published_size(void **state) {
