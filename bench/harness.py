@@ -5,7 +5,9 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +20,7 @@ BUILD = ROOT / "build" / "release"
 DATA = Path(os.environ.get("PACELINE_DATA", ROOT.parent / "shared" / "data")) / "events"
 WIKIPEDIA = DATA / "wikipedia_nofeat.csv"
 THREADS = 2
+MUCH_STOLEN = 0.05
 
 
 def run_json(*command: object) -> Any:
@@ -33,6 +36,24 @@ def run_json(*command: object) -> Any:
     if result.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
     return json.loads(result.stdout or "null")
+
+
+def ticks() -> tuple[int, int]:
+    """Clock ticks since boot in which the processors had work, and those a hypervisor took."""
+    counts = map(int, Path("/proc/stat").read_text().split()[1:9])
+    user, nice, system, _, _, hard, soft, stolen = counts
+    return user + nice + system + hard + soft + stolen, stolen
+
+
+@contextmanager
+def watched() -> Iterator[None]:
+    """Ends a part with its length, and with how quiet the machine was."""
+    start, before = time.perf_counter(), ticks()
+    yield
+    wanted, stolen = (now - then for now, then in zip(ticks(), before, strict=True))
+    share = stolen / max(wanted, 100)
+    doubt = ": NOT QUIET, so measure times again" if share >= MUCH_STOLEN else ""
+    print(f"  {time.perf_counter() - start:,.0f} s, of which a hypervisor took {share:.1%}{doubt}")
 
 
 def probe(name: str, *arguments: object) -> Any:
@@ -87,9 +108,9 @@ class Bench:
             header=",".join(["u", "i", "ts", *(f"f{i}" for i in range(count))]),
             comments="",
         )
-        source, destination, time = events.T.copy()
+        source, destination, when = events.T.copy()
         np.savez(
-            arrays, source=source, destination=destination, time=time, features=features.astype("f")
+            arrays, source=source, destination=destination, time=when, features=features.astype("f")
         )
         return table, arrays
 

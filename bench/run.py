@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from bert import bert_full, bert_quality, bert_sst2
-from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json
+from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json, watched
 from live import dyglib, messages, ranking, serving
 from overhead import overhead
 from resnet import resnet_quality, resnet_speed, scaling
@@ -161,7 +161,8 @@ def main() -> None:
         bench = Bench(Path(scratch), arguments.rounds)
         for name in arguments.parts or parts:
             print(f"\n{name}: {parts[name].__doc__}", flush=True)
-            parts[name](bench)
+            with watched():
+                parts[name](bench)
     sys.exit(1 if bench.shortfalls else 0)
 
 

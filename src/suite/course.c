@@ -176,20 +176,22 @@ static pace_status measure_row(pace_row *row, pace_pool *pool, const json_t *rec
 
 static json_t *figures_json(const pace_row *row) {
     const json_t *run = row->runs[0];
-    double device_bytes = NAN;
+    double device_bytes = NAN, stolen = NAN;
+    for (int64_t i = 0; i < row->run_count; i++)
+        stolen = fmax(stolen, pace_json_number_at(row->runs[i], "bench.stolen"));
     for (size_t i = 0; i < json_array_size(json_object_get(run, "gpus")); i++)
         device_bytes =
             fmax(device_bytes, pace_json_number_at(json_array_get(json_object_get(run, "gpus"), i),
                                                    "peak_bytes"));
     return json_pack(
-        "{sI sI sf so so so so so so so so sO?}", "runs", (json_int_t)row->run_count, "missed",
+        "{sI sI sf so so so so so so so so so sO?}", "runs", (json_int_t)row->run_count, "missed",
         (json_int_t)row->failed, "seconds", row->seconds.value, "score_seconds",
         pace_json_measured(row->score_seconds), "deviation", pace_json_measured(row->deviation),
         "samples_per_second", pace_json_measured(row->samples_per_second), "quality",
         pace_json_measured(row->quality), "peak_bytes", pace_json_number(round(row->peak_bytes)),
         "device_bytes", pace_json_number(device_bytes), "joules", pace_json_measured(row->joules),
-        "dollars", pace_json_measured(row->dollars), "precision",
-        pace_json_at(run, "settings.precision"));
+        "dollars", pace_json_measured(row->dollars), "stolen", pace_json_measured(stolen),
+        "precision", pace_json_at(run, "settings.precision"));
 }
 
 /* Adds the workload's entry to the scores, and passes on its `status` unless that was good. */

@@ -2,6 +2,7 @@
 
 #include "base/monitor.h"
 #include "io/json.h"
+#include "meter/stolen.h"
 #include "ops/team.h"
 
 #include <math.h>
@@ -34,7 +35,7 @@ static pace_status load_twin(pace_lane *lane, pace_error *error) {
 
 pace_status pace_crew_open(pace_crew *crew, pace_course *course, const pace_benchmark *benchmark,
                            int count, pace_error *error) {
-    *crew = (pace_crew){course, benchmark, .solo_seconds = NAN, .run = 1};
+    *crew = (pace_crew){course, benchmark, .solo_seconds = NAN, .run = 1, .stolen = NAN};
     crew->lanes = pace_allocate(count, sizeof *crew->lanes, "the jobs", error);
     if (!crew->lanes)
         return PACE_ERROR_MEMORY;
@@ -137,7 +138,9 @@ pace_status pace_crew_time(pace_crew *crew,
                                     .chosen_gpus = gpus_in_use(crew)};
     pace_meter *meter = NULL;
     pace_status status = pace_meter_start(&meter, &setup, error);
+    const pace_ticks before = pace_ticks_read(pace_machine_root());
     status = status ? status : pace_crew_each(crew, stage, phase, error);
+    crew->stolen = pace_stolen_share(before, pace_ticks_read(pace_machine_root()));
     if (status == PACE_OK)
         pace_meter_read(meter, &crew->energy);
     pace_meter_free(meter);

@@ -48,6 +48,7 @@ typedef struct pace_crew {
 
     bool peak_is_ours;
     pace_energy energy; /* of the last metered phase */
+    double stolen;      /* the share of it that a hypervisor took; NaN when unknown */
 } pace_crew;
 
 /* Free the crew also after a failure. It must not move. */

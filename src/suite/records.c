@@ -1,5 +1,6 @@
 /* The record of a run. Both engines get theirs here, so all that names the work is the same. */
 #include "io/json.h"
+#include "meter/stolen.h"
 #include "runs/jobs.h"
 #include "suite/crew.h"
 
@@ -146,13 +147,24 @@ static json_t *settings_json(const pace_crew *crew) {
                      b->model, "jobs", pace_json_count(crew->count > 1 ? crew->count : 0));
 }
 
+static json_t *warnings_json(const pace_crew *crew) {
+    json_t *list = json_copy(crew->course->warnings);
+    if (!(crew->stolen >= PACE_MUCH_STOLEN))
+        return list;
+    char text[128];
+    snprintf(text, sizeof text,
+             "a hypervisor took %.0f%% of the processors' time, so a quieter host would be faster",
+             100 * crew->stolen);
+    return pace_json_append(list, json_string(text));
+}
+
 /* What a run has, however it ended. */
 static json_t *identity_json(const pace_crew *crew, const totals *all) {
     const pace_course *course = crew->course;
     const pace_benchmark *b = crew->benchmark;
     const int64_t parameters =
         b->reference ? b->reference->parameters : crew->lanes->facts.parameters;
-    return json_pack("{so so so sO s{ss? sb} so so s{ss ss sI so} sO}",                           //
+    return json_pack("{so so so sO s{ss? sb} so so s{ss ss sI so so} so}",                        //
                      "workload", workload_json(crew),                                             //
                      "settings", settings_json(crew),                                             //
                      "system", pace_system_json(course, crew->count, all->threads / crew->count), //
@@ -162,7 +174,8 @@ static json_t *identity_json(const pace_crew *crew, const totals *all) {
                      "global_batch", pace_json_count(b->batch),                                   //
                      "bench", "suite", course->suite->name, "name", b->name, "run",
                      (json_int_t)crew->run, "check", pace_lane_check_json(all->worst), //
-                     "warnings", course->warnings);
+                     "stolen", pace_json_measured(crew->stolen),                       //
+                     "warnings", warnings_json(crew));
 }
 
 static json_t *estimated_json(const pace_crew *crew, double joules, double dollars) {

@@ -1,6 +1,7 @@
 /* A result, and the list of suites, for a person to read. */
 #include "suite/summary.h"
 #include "base/memory.h"
+#include "meter/stolen.h"
 #include "report/lines.h"
 
 #include <math.h>
@@ -31,6 +32,7 @@ static void add_line(pace_sheet *sheet, pace_pool *pool, const json_t *score) {
     const double seconds = pace_json_number_at(score, "seconds");
     const double spread = pace_json_number_at(score, "deviation") / seconds;
     const double quality = pace_json_number_at(score, "quality");
+    const double stolen = pace_json_number_at(score, "stolen");
     const char *mark = isnan(pace_json_number_at(score, "job")) ? "" : "~";
     pace_sheet_writer line = pace_sheet_add_line(pool, sheet, NULL);
     pace_sheet_text(&line, "workload",
@@ -43,6 +45,8 @@ static void add_line(pace_sheet *sheet, pace_pool *pool, const json_t *score) {
         &line, "",
         isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));
     pace_sheet_figure(&line, "spread", spread, pace_pool_format(pool, "%.1f%%", 100 * spread));
+    pace_sheet_figure(&line, "stolen", stolen >= PACE_MUCH_STOLEN ? stolen : NAN,
+                      pace_pool_format(pool, "%.0f%%", 100 * stolen));
     pace_sheet_text(&line, "precision", pace_text_or_empty(pace_json_text_at(score, "precision")));
     pace_sheet_text(&line, "job", job_of(pool, score));
     pace_sheet_marked(&line, "time", seconds, pace_seconds_label, mark, "");
@@ -69,19 +73,23 @@ static const char *verdict_of(pace_pool *pool, const json_t *result) {
                             text, pace_json_text_at(result, "folder"));
 }
 
-enum { MOST_ASSUMPTIONS = 6 };
+enum { MOST_ASSUMPTIONS = 7 };
 
 static void list_assumptions(const char **list, pace_pool *pool, const json_t *result) {
     const json_t *scores = json_object_get(result, "scores"), *score = NULL;
-    bool generated = false, scaled = false, by_rule = false;
+    bool generated = false, scaled = false, by_rule = false, stolen = false;
     for (size_t i = 0; (score = json_array_get(scores, i)); i++) {
         generated |= json_is_true(json_object_get(score, "generated"));
         scaled |= !isnan(pace_json_number_at(score, "job"));
         by_rule |= !isnan(pace_json_number_at(score, "score_seconds"));
+        stolen |= pace_json_number_at(score, "stolen") >= PACE_MUCH_STOLEN;
     }
     const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
     if (warning)
         *list++ = pace_pool_format(pool, "Note that %s.", warning);
+    if (stolen)
+        *list++ = "Stolen is the share of the processors' time that a hypervisor took in the worst "
+                  "run. A quieter host would be faster; measure again before you decide.";
     if (generated)
         *list++ = "The models trained on generated data.";
     if (scaled)

@@ -233,6 +233,48 @@ static void a_whole_run_pays_for_neither_the_first_start_nor_the_end(void **stat
         assert_field(json_array_get(outcome->runs, i), "joules", 2, 1e-9);
 }
 
+/* A stand-in on whose every turn the processors work 300 ticks, idle 900 and lose $STOLEN. */
+static const char crowded_worker[] =
+    "#!/bin/sh\n"
+    "n=1\n"
+    "while read -r line; do\n"
+    "  case $line in *advance*) n=$((n + 1)) ;; esac\n"
+    "  echo \"cpu  $((200 * n)) 0 $((100 * n)) $((900 * n)) $n 0 0 $((STOLEN * n)) 0 0\" "
+    ">none/proc/stat\n"
+    "  echo \"{'device': 'cuda:0', 'chip': 'Test GPU', 'epoch_steps': 1,\""
+    " \"'samples': 1, 'loss': 0, 'score': 1}\" |"
+    " tr \"'\" '\"'\n"
+    "done\n";
+
+static void a_crowded_host_is_told_of(void **state) {
+    (void)state;
+    const pace_bench_options options = {.suite = "test-full",
+                                        .only = "tgn-to-end",
+                                        .runs = 1,
+                                        .engine = PACE_ENGINE_TORCH,
+                                        .python = "./crowded"};
+    write_text("none/proc/stat", "");
+    assert_int_equal(chmod(write_text("crowded", crowded_worker), 0700), 0);
+    assert_int_equal(setenv("STOLEN", "100", 1), 0);
+    const benched *outcome = bench_well(options);
+    assert_field(json_array_get(outcome->runs, 0), "bench.stolen", 0.25, 1e-12);
+    assert_field(json_array_get(outcome->scores, 0), "stolen", 0.25, 1e-12);
+    assert_contains(outcome->summary, "25%");
+    assert_contains(outcome->summary, "hypervisor");
+    char *report = report_of(LIST(pace_json_text_at(outcome->json, "folder")),
+                             (pace_compare_options){0}, PACE_FORMAT_JSON);
+    assert_contains(report, "a hypervisor took 25%");
+    free(report);
+
+    assert_int_equal(setenv("STOLEN", "12", 1), 0);
+    outcome = bench_well(options);
+    assert_field(json_array_get(outcome->runs, 0), "bench.stolen", 12.0 / 312, 1e-12);
+    assert_null(strstr(outcome->summary, "tolen"));
+    assert_int_equal(json_array_size(pace_json_at(json_array_get(outcome->runs, 0), "warnings")),
+                     0);
+    assert_int_equal(unlink("none/proc/stat"), 0);
+}
+
 /* A change to a generator would give the released suite other work under the same name. */
 static void the_default_suite_has_its_pinned_data(void **state) {
     (void)state;
@@ -277,6 +319,7 @@ int main(void) {
         cmocka_unit_test(records_are_replaced_only_when_asked_and_once_there_are_new_ones),
         cmocka_unit_test(accelerators_are_noticed_and_measured),
         cmocka_unit_test(a_whole_run_pays_for_neither_the_first_start_nor_the_end),
+        cmocka_unit_test(a_crowded_host_is_told_of),
         cmocka_unit_test(the_default_suite_has_its_pinned_data),
         cmocka_unit_test(a_model_that_the_hub_lacks_comes_from_a_folder),
     };
