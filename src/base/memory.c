@@ -22,7 +22,6 @@ enum { GUARD_BYTES = 0 };
 
 enum {
     CACHE_LINE = 64,
-    HUGE_PAGE = 2 << 20,
     WORTH_CHECKING = 16 << 20, /* asking the system takes several file reads */
 };
 
@@ -84,7 +83,7 @@ void *pace_arena_take(pace_arena *arena, int64_t count, size_t element_size) {
 
 pace_status pace_arena_commit(pace_arena *arena, const char *what, pace_error *error) {
     PACE_TRY(pace_memory_check(arena->used, what, error));
-    const int64_t size = pace_round_up(arena->used + 1, HUGE_PAGE);
+    const int64_t size = pace_round_up(arena->used + 1, PACE_HUGE_PAGE);
     char *base =
         mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED)
@@ -93,6 +92,14 @@ pace_status pace_arena_commit(pace_arena *arena, const char *what, pace_error *e
     ASAN_POISON_MEMORY_REGION(base, (size_t)size);
     *arena = (pace_arena){.base = base, .size = size};
     return PACE_OK;
+}
+
+void pace_arena_populate(pace_arena *arena, int64_t offset, int64_t bytes) {
+#ifdef MADV_POPULATE_WRITE /* Linux before 5.14 refuses it, and makes the pages on demand */
+    madvise(arena->base + offset, (size_t)bytes, MADV_POPULATE_WRITE);
+#else
+    (void)arena, (void)offset, (void)bytes;
+#endif
 }
 
 void pace_arena_free(pace_arena *arena) {

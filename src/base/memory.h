@@ -38,6 +38,8 @@ void *pace_allocate(int64_t count, size_t element_size, const char *what, pace_e
 pace_status pace_reserve(void *array, int64_t *capacity, int64_t needed, size_t element_size,
                          const char *what, pace_error *error);
 
+enum { PACE_HUGE_PAGE = 2 << 20 }; /* bytes; an arena takes whole ones */
+
 /* One zeroed block for all of a job's buffers. Run the code that takes them twice: before
  * pace_arena_commit it only measures and gets NULL, afterwards it gets the memory. */
 typedef struct pace_arena {
@@ -49,6 +51,10 @@ typedef struct pace_arena {
 /* The result is aligned to a cache line. */
 void *pace_arena_take(pace_arena *arena, int64_t count, size_t element_size);
 pace_status pace_arena_commit(pace_arena *arena, const char *what, pace_error *error);
+
+/* Asks for the pages of these bytes ahead of their first use. It changes no contents. */
+void pace_arena_populate(pace_arena *arena, int64_t offset, int64_t bytes);
+
 void pace_arena_free(pace_arena *arena);
 
 #endif

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20, WORTH_HUGE_PAGES = 2 * HUGE_PAGE, IN_MEMORY = -1, BORROWED = -2 };
+enum { WORTH_HUGE_PAGES = 2 * PACE_HUGE_PAGE, IN_MEMORY = -1, BORROWED = -2 };
 
 /* In the page before the one in which the elements begin. */
 typedef struct header {
@@ -81,7 +81,7 @@ pace_status pace_store_reserve(void *array, int64_t count, size_t element_size, 
     if (!old && room.folder && file < 0)
         return refuse(room, size, errno, error);
     /* The system aligns a mapping for huge pages only if it is a whole number of them. */
-    const int64_t unit = size >= WORTH_HUGE_PAGES ? HUGE_PAGE : page_size();
+    const int64_t unit = size >= WORTH_HUGE_PAGES ? PACE_HUGE_PAGE : page_size();
     header *head = map(old, file, pace_round_up(page_size() + size + 1, unit));
     if (!head) {
         const int failure = errno;

@@ -122,6 +122,14 @@ void pace_device_each(const pace_device *device, int64_t tasks,
     pace_team_run(device->setup.threads, share_tasks, &(task_list){tasks, run, context});
 }
 
+static void populate_piece(void *arena, int64_t piece) {
+    pace_arena_populate(arena, piece * PACE_HUGE_PAGE, PACE_HUGE_PAGE);
+}
+
+void pace_device_populate(const pace_device *device, pace_arena *arena) {
+    pace_device_each(device, arena->size / PACE_HUGE_PAGE, populate_piece, arena);
+}
+
 /* One of the three operations, over rows or sequences. */
 typedef struct operation {
     const pace_device *device;

@@ -55,6 +55,9 @@ void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pac
 void pace_device_each(const pace_device *device, int64_t tasks,
                       void (*run)(void *context, int64_t task), void *context);
 
+/* Has the system make an arena's pages now, and not within the time of the first step. */
+void pace_device_populate(const pace_device *device, pace_arena *arena);
+
 /* Room for one operation's use; NULL after a failure. */
 float *pace_device_scratch(pace_device *device, int64_t floats);
 

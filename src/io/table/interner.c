@@ -48,11 +48,10 @@ static inline int64_t home_of(uint64_t key, uint32_t length, int64_t slot_count)
 
 /* Look-ups land anywhere, so with small pages most of them would miss the address cache too. */
 static void ask_for_huge_pages(slot *slots, int64_t count) {
-    enum { HUGE_PAGE = 2 << 20 };
-    const int64_t before = (int64_t)(-(uintptr_t)slots % HUGE_PAGE);
-    const int64_t pages = (count * (int64_t)sizeof *slots - before) / HUGE_PAGE;
+    const int64_t before = (int64_t)(-(uintptr_t)slots % PACE_HUGE_PAGE);
+    const int64_t pages = (count * (int64_t)sizeof *slots - before) / PACE_HUGE_PAGE;
     if (pages > 0)
-        madvise((char *)slots + before, (size_t)pages * HUGE_PAGE, MADV_HUGEPAGE);
+        madvise((char *)slots + before, (size_t)pages * PACE_HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 static pace_status grow(pace_interner *interner, pace_error *error) {

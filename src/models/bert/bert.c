@@ -207,6 +207,7 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
+    pace_device_populate(&bert->network.device, &bert->network.arena);
     bert->adamw = (pace_adamw){settings->weight_decay, settings->clip};
     PACE_TRY(pace_chunks_open(&bert->adamw.chunks, &bert->network.parameters, &bert->network.device,
                               error));
