@@ -27,7 +27,7 @@ static bool read_request(bench_request *r, command_line line, int *exit_status) 
         {FLAG_TEXT, "--device", "NAME", &o->device, "of the twins: cuda, cuda:N or cpu (cuda)"},
         {FLAG_TEXT, "--python", "PATH", &o->python, "that has the twins ($PACELINE_PYTHON, else python3)"},
         {FLAG_COUNT, "--threads", "N", &o->threads, "of a copy (its share of the cores)"},
-        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &o->precision, "auto takes bf16 where it is known to be faster"},
+        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &o->precision, "auto is as in train, and bf16 on a GPU but for the TGN"},
 
         {FLAG_HEADING, .help = "Output"},
         {FLAG_TEXT, "--out", "DIR", &o->out, "the folder for the records (a new one under runs/)"},

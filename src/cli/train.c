@@ -31,7 +31,7 @@ static bool read_request(train_request *r, command_form form, command_line line,
     const flag_form shared[] = {
         {FLAG_WHOLE, "--seed", "N", &train->seed, "for all that is random (0)"},
         {FLAG_COUNT, "--threads", "N", &train->threads, "of a rank (default: its cores, if the work keeps them busy)"},
-        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &train->precision, "auto takes bf16 where it was measured faster"},
+        {FLAG_CHOICE, "--precision", "auto|fp32|bf16", &train->precision, "auto is fp32, or for a TGN bf16 where that was measured faster"},
         {FLAG_SWITCH, "--alone", NULL, &train->alone, "under mpirun or srun, make each rank a run of its own"},
 
         {FLAG_HEADING, .help = "Output"},
