@@ -48,6 +48,7 @@ static pace_status embed(pace_live *live, const pace_asked *asked, float *number
             .to = {numbers + first * width, count, width, width},
             .from = pace_scorer_embed(&live->scorer, (pace_node_list){nodes, count}, time),
             .count = count});
+        PACE_TRY(pace_live_check_answers(numbers + first * width, count * width, error));
     }
     return PACE_OK;
 }

@@ -230,8 +230,17 @@ static pace_range next_round(const pace_live *live, const pace_events *later, in
     return range;
 }
 
-static void score_round(pace_live *live, const pace_events *later, pace_range range, bool takes_in,
-                        float *scores) {
+pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error) {
+    for (int64_t i = 0; i < count; i++)
+        if (!isfinite(answers[i]))
+            return PACE_FAIL(error, PACE_ERROR_DIVERGED,
+                             "the model's answer is not a number, so its state or its weights are "
+                             "damaged; go back to an earlier state, or make one with --fresh");
+    return PACE_OK;
+}
+
+static pace_status score_round(pace_live *live, const pace_events *later, pace_range range,
+                               bool takes_in, float *scores, pace_error *error) {
     for (int64_t i = range.begin; i < range.end; i++) {
         if (takes_in)
             pace_graph_see_until(&live->state.graph, later->list[i].time);
@@ -244,7 +253,9 @@ static void score_round(pace_live *live, const pace_events *later, pace_range ra
         row[0] = pace_probability_of(answers.logits[i]);
         if (live->run.settings.label)
             row[1] = pace_probability_of(answers.label_logits[i]);
+        PACE_TRY(pace_live_check_answers(row, pace_live_score_count(live), error));
     }
+    return PACE_OK;
 }
 
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
@@ -258,7 +269,7 @@ pace_status pace_live_score(pace_live *live, const pace_events *later, bool take
         range = next_round(live, later, range.end, takes_in);
         PACE_TRY(takes_in ? admit(live, later, range, error)
                           : pace_live_glance(live, later->list[range.begin].time, error));
-        score_round(live, later, range, takes_in, scores);
+        PACE_TRY(score_round(live, later, range, takes_in, scores, error));
     }
     return PACE_OK;
 }

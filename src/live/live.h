@@ -63,6 +63,9 @@ static inline int64_t pace_live_score_count(const pace_live *live) {
     return 1 + live->run.settings.label;
 }
 
+/* Fails unless the model's answers are finite. A state is too large to search beforehand. */
+pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error);
+
 /* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
  * came from. With `takes_in`, each is then taken in. */
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,

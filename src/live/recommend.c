@@ -66,6 +66,7 @@ static pace_status choose(pace_live *live, const pace_asked *asked, const shortl
             const pace_node_list page = {events->destinations + first, count};
             const pace_answers answers =
                 pace_scorer_rank(&live->scorer, source.node, source.time, page);
+            PACE_TRY(pace_live_check_answers(answers.logits, count, error));
             for (int64_t i = 0; i < count; i++)
                 if (answers.gaps[i] >= 0 ? !lists->unmet : page.nodes[i] != source.node)
                     offer(lists->choices + row * lists->top, &lists->counts[row], lists->top,

@@ -20,6 +20,11 @@ static pace_live *open_live(void) {
     return accepts(pace_live_open(&live, ".", &options, &fuzz_error)) ? live : NULL;
 }
 
+/* A damaged state shows only in an event's score, once that event has been taken in. */
+static bool is_lost(const char *message) {
+    return strstr(message, "the model's answer is not a number") != NULL;
+}
+
 /* NULL if the run cannot answer at all. */
 static const char *reply_to(pace_live *live, const char *text) {
     const pace_cell line = exact_copy(text);
@@ -34,7 +39,7 @@ static const char *reply_to(pace_live *live, const char *text) {
     const int64_t added = pace_live_events(live) - before;
     const double probability = pace_json_number_at(answer, "probability");
     expect(json_integer_value(json_object_get(answer, "events")) == pace_live_events(live));
-    expect(added == 0 || (added == 1 && !json_object_get(answer, "error")));
+    expect(added == 0 || (added == 1 && (!json_object_get(answer, "error") || is_lost(reply))));
     expect(!(probability < 0 || probability > 1));
     json_decref(answer);
     return reply;
@@ -58,7 +63,8 @@ static void check_table(pace_live *live, table_call *call, const char *path) {
     const pace_live_request request = {sizeof request, path, .no_update = option("ask"),
                                        .at = option("at"), .unmet = option("unmet")};
     if (!pace_path_exists(path) || !accepts(call(&table, live, &request, &fuzz_error))) {
-        expect(pace_live_events(live) == before);
+        expect(pace_live_events(live) == before ||
+               (pace_path_exists(path) && is_lost(fuzz_error.message)));
         return;
     }
     for (int64_t i = 0; i < table->rows * table->number_columns; i++)
