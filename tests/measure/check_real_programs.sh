@@ -40,7 +40,16 @@ for rank in 0 2; do
         sh -c 'sleep 1; [ "$OMPI_COMM_WORLD_RANK" != $0 ] || exit 3; sleep 600' $rank
     holds "failed-$rank/run.json" "the command exited with status 3"
 done
-exits 124 timeout 3 "${mpirun[@]}" paceline measure --out interrupted sleep 600
+# The signal waits for all three commands, which a busy machine may be slow to start.
+"${mpirun[@]}" paceline measure --out interrupted \
+    sh -c 'touch "began-$OMPI_COMM_WORLD_RANK"; exec sleep 600' >out 2>err &
+launcher=$!
+until [ -e began-0 ] && [ -e began-1 ] && [ -e began-2 ]; do
+    kill -0 $launcher || fail "mpirun ended by itself"
+    sleep 0.1
+done
+kill $launcher
+wait $launcher || true
 holds interrupted/run.json '"status": "interrupted"'
 exits 0 paceline measure --out outside "${mpirun[@]}" true
 
