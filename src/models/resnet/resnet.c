@@ -139,8 +139,9 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
                                    setup->ranks};
     PACE_TRY(pace_resnet_network_open(&t->network, &config, own, error));
     PACE_TRY(check_norms(&t->network, error));
-    PACE_TRY(start_weights(t, source, error));
+    pace_device_populate(&t->network.device, &t->network.parameters.arena);
     pace_device_populate(&t->network.device, &t->network.arena);
+    PACE_TRY(start_weights(t, source, error));
     t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
     PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));
     PACE_TRY(open_feed(t, error));

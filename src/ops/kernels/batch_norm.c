@@ -1,12 +1,22 @@
 /* Batch normalisation, fused with the ReLU and the residual sum that follow it. */
 #include "ops/kernels/elements.h"
 
-enum { GROUP = 4 }; /* rows that are summed in registers */
+enum {
+    GROUP = 4, /* rows that are summed in registers */
+    AHEAD_FLOATS = 512,
+};
 
 /* With the precision as a constant, so that each loop is compiled for both. */
 INLINE pace_matrix rows_of(pace_maps maps, bool bf16) {
     maps.bf16 = bf16;
     return pace_maps_matrix(maps);
+}
+
+/* Maps lie row after row, so this asks for what a later group will read. The processor does not
+ * foresee that itself, since a group is read by columns. */
+INLINE void prefetch_ahead(pace_matrix maps, int64_t row, int64_t column) {
+    const int64_t ahead = pace_max(GROUP * maps.stride, AHEAD_FLOATS);
+    __builtin_prefetch(row_of(maps, row) + (maps.bf16 ? column / 2 : column) + ahead, 0, 2);
 }
 
 INLINE vector term(pace_matrix terms, pace_norm_term row, int64_t column) {
@@ -35,6 +45,7 @@ INLINE void measure(const pace_batch_norm *norm, pace_range rows, pace_matrix su
             vector sum = splat(0), squares = splat(0);
             UNROLL for (int64_t row = first; row < first + GROUP; row++) {
                 const vector x = row < rows.end ? load_at(input, row, i) - guess : splat(0);
+                prefetch_ahead(input, row, i);
                 sum += x;
                 squares = multiply_add(x, x, squares);
             }
@@ -84,7 +95,10 @@ INLINE void measure_back(const pace_norm_backward *backward, pace_range rows, pa
             for (int64_t row = first; row < pace_min(first + GROUP, rows.end); row++) {
                 const vector x = load_at(input, row, i);
                 vector gradient = load_at(gradients, row, i);
+                prefetch_ahead(input, row, i);
+                prefetch_ahead(gradients, row, i);
                 if (output.data) {
+                    prefetch_ahead(output, row, i);
                     gradient = where_positive(load_at(output, row, i), gradient);
                     store_at(gradients, row, i, gradient);
                 } else if (!linear) {
