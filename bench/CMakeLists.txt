@@ -12,6 +12,9 @@ if(MPI_FOUND)
     paceline_probe(mpi MPI::MPI_C)
 endif()
 
+add_library(mkl_any_vendor MODULE mkl_any_vendor.c)
+set_target_properties(mkl_any_vendor PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+
 find_library(SLEEF_LIBRARY sleef)
 if(SLEEF_LIBRARY)
     paceline_probe(kernels ${SLEEF_LIBRARY})

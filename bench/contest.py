@@ -47,6 +47,8 @@ def contest(
             f"the peer, {name}, in a trial (samples/s)", [trial["samples_per_second"]], ".2f"
         )
     best = max(trials, key=lambda name: trials[name]["samples_per_second"])
+    untuned = peer(script, *flags, *forms[best], tuned=False)
+    bench.show(f"the peer, {best}, as installed (samples/s)", [untuned["samples_per_second"]], ".2f")
     ours, theirs, ceilings = [], [], []
     for _ in range(bench.rounds):
         ours.append(run_json(*command))
@@ -56,7 +58,7 @@ def contest(
     bench.show("Paceline (samples/s)", speeds[0], ".2f")
     bench.show(f"the peer, {best} (samples/s)", speeds[1], ".2f")
     our_peak = max(run["peak_bytes"] for run in ours)
-    their_peak = min(run["peak_bytes"] for run in (*theirs, *trials.values()))
+    their_peak = min(run["peak_bytes"] for run in (*theirs, *trials.values(), untuned))
     label = f"peak memory, {our_peak / 2**30:.2f} of {their_peak / 2**30:.2f} GiB"
     bench.show(label, [our_peak / their_peak], ".0%", most=most_memory)
     return Outcome(speeds[0], [a / b for a, b in zip(*speeds, strict=True)], ceilings)

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from ctypes.util import find_library
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,8 +61,19 @@ def probe(name: str, *arguments: object) -> Any:
     return run_json(BUILD / "bench" / f"probe_{name}", *arguments)
 
 
-def peer(script: str, *arguments: object) -> Any:
-    return run_json(sys.executable, ROOT / "bench" / script, *arguments)
+def peer_command(script: str, tuned: bool = True) -> tuple[object, ...]:
+    """Tuned, PyTorch has MKL's best kernels on any maker's processor, and keeps what it frees."""
+    command = (sys.executable, ROOT / "bench" / script)
+    if not tuned:
+        return command
+    allocator, vendor = find_library("tcmalloc_minimal"), BUILD / "bench" / "mkl_any_vendor.so"
+    if not allocator or not vendor.exists():  # the loader would go on without them
+        sys.exit(f"the peers need tcmalloc and {vendor}: run them with ./dev bench")
+    return ("env", f"LD_PRELOAD={allocator}:{vendor}", *command)
+
+
+def peer(script: str, *arguments: object, tuned: bool = True) -> Any:
+    return run_json(*peer_command(script, tuned), *arguments)
 
 
 @dataclass

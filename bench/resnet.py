@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import sys
 import uuid
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from contest import contest, precisions
-from harness import BUILD, ROOT, THREADS, Bench, probe, run_json
+from harness import BUILD, THREADS, Bench, peer_command, probe, run_json
 from ring import on_network
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -144,7 +143,7 @@ def scale(bench: Bench, model: str) -> None:
     )
     check_forecast(bench, runs, records)
 
-    script = (sys.executable, ROOT / "bench" / "torchvision_peer.py", *flags, "--classes", CLASSES)
+    script = (*peer_command("torchvision_peer.py"), *flags, "--classes", CLASSES)
     gloo = launch(*script, "--store", bench.scratch / uuid.uuid4().hex)
     bench.show("DDP on Gloo, two ranks (images/s)", [2 * gloo["samples_per_second"]], ".2f")
     bench.show("DDP keeps, of two that exchange nothing", gloo["kept"], ".1%")

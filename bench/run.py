@@ -39,6 +39,9 @@ def speed(bench: Bench) -> None:
         bench.show("Paceline, fp32 (events/s)", [r["ours"] for r in rounds], ",.0f")
         bench.show("PyTorch Geometric, fp32 (events/s)", [r["peer"] for r in rounds], ",.0f")
         bench.show("speed-up", [r["ours"] / r["peer"] for r in rounds], ".1f", least=floor)
+        untuned = peer("pyg_peer.py", arrays, *flags, tuned=False)
+        rate = untuned["events"] / untuned["seconds"]
+        bench.show("PyTorch Geometric, as installed (events/s)", [rate], ",.0f")
         label = f"Paceline, default {usual['settings']['precision']} (events/s)"
         bench.show(label, [r["usual"] for r in rounds], ",.0f")
         bench.show("matrix ceiling, fp32 (GFLOP/s)", [r["ceiling"] for r in rounds], ".0f")
