@@ -48,7 +48,8 @@ def contest(
         )
     best = max(trials, key=lambda name: trials[name]["samples_per_second"])
     untuned = peer(script, *flags, *forms[best], tuned=False)
-    bench.show(f"the peer, {best}, as installed (samples/s)", [untuned["samples_per_second"]], ".2f")
+    label = f"the peer, {best}, as installed (samples/s)"
+    bench.show(label, [untuned["samples_per_second"]], ".2f")
     ours, theirs, ceilings = [], [], []
     for _ in range(bench.rounds):
         ours.append(run_json(*command))
