@@ -272,7 +272,7 @@ static void a_crowded_host_is_told_of(void **state) {
     assert_null(strstr(outcome->summary, "tolen"));
     assert_int_equal(json_array_size(pace_json_at(json_array_get(outcome->runs, 0), "warnings")),
                      0);
-    assert_int_equal(unlink("none/proc/stat"), 0);
+    assert_int_equal(remove("none/proc/stat"), 0);
 }
 
 /* A change to a generator would give the released suite other work under the same name. */
