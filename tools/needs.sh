@@ -66,7 +66,7 @@ install_requirements() {
     fi
     need "${python_packages[@]}"
     say "installing requirements/$1.txt into $home"
-    python3 -m venv "$home"
+    python3 -m venv --clear "$home" # an interrupted install may have left half of one
     # Few of these modules are ever imported, and Python compiles those when they are.
     "$home/bin/pip" install --quiet --no-compile --requirement "$wanted" >&2
     cp "$wanted" "$home/installed.txt"
