@@ -71,6 +71,27 @@ static void a_later_line_changes_only_what_it_states(void **state) {
     pace_tree_free(&tree);
 }
 
+static void a_list_takes_the_longest_name(void **state) {
+    (void)state;
+    char text[400];
+    static const char form[] = "SwitchName=%0*d1 Nodes=h0,h2\nSwitchName=b Nodes=h1,h3\n"
+                               "SwitchName=t Switches=b,%0*d%s\n";
+    static const char *const endings[] = {"1", "[1]"};
+    for (size_t i = 0; i < PACE_COUNT(endings); i++) {
+        snprintf(text, sizeof text, form, 78, 0, 78, 0, endings[i]);
+        pace_tree tree = stated_tree(4, 2, text);
+        assert_string_equal(shape_of(&tree), "((h0 h2) (h1 h3))");
+        pace_tree_free(&tree);
+
+        snprintf(text, sizeof text, form, 79, 0, 79, 0, endings[i]);
+        tree = flat_tree(4, 2);
+        pace_error error;
+        assert_fails(pace_tree_read(&tree, write_text("long.conf", text), &error), PACE_ERROR_INPUT,
+                     "is too long a name");
+        pace_tree_free(&tree);
+    }
+}
+
 static void faults_are_named_with_their_line(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -124,6 +145,7 @@ int main(void) {
         cmocka_unit_test(utf16_is_read),
         cmocka_unit_test(rates_keep_bits_and_bytes_apart),
         cmocka_unit_test(a_later_line_changes_only_what_it_states),
+        cmocka_unit_test(a_list_takes_the_longest_name),
         cmocka_unit_test(faults_are_named_with_their_line),
         cmocka_unit_test(a_saved_file_opens_whole),
     };

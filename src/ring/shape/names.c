@@ -12,7 +12,7 @@ typedef struct expansion {
     void *context;
     const char *start, *end; /* of the pattern */
     int names;
-    char name[PACE_NAME_SIZE];
+    char name[PACE_NAME_SIZE + MOST_DIGITS]; /* a number is added before the length is checked */
 } expansion;
 
 static pace_status refuse(const expansion *state, const char *reason, pace_error *error) {
@@ -33,9 +33,9 @@ static int read_number(const char **at, long *number) {
 /* Makes every name that has the first `length` characters of `name`, and then the pattern's rest.
  */
 static pace_status expand(expansion *state, size_t length, const char *at, pace_error *error) {
-    for (; at < state->end && *at != '[' && length + MOST_DIGITS + 1 < PACE_NAME_SIZE; at++)
+    for (; at < state->end && *at != '[' && length < PACE_NAME_SIZE; at++)
         state->name[length++] = *at;
-    if (length + MOST_DIGITS + 1 >= PACE_NAME_SIZE && at < state->end)
+    if (length >= PACE_NAME_SIZE)
         return refuse(state, "is too long a name", error);
     if (at == state->end) {
         char name[PACE_NAME_SIZE];
