@@ -50,6 +50,13 @@ def on_network(*shape: str) -> Launch:
     return lambda *command: run_json(ROOT / "tools" / "cluster.sh", *shape, "--", *command)
 
 
+def shape_of(node: Any) -> str:
+    """A probed tree's hosts, with each switch as a pair of brackets."""
+    if node["kind"] == "host":
+        return str(node["name"])
+    return f"({' '.join(map(shape_of, node['children']))})"
+
+
 def networks(bench: Bench) -> None:
     """8 MiB of fp32 on 8 ranks of the test network, with the topology not given."""
     if os.geteuid() != 0:
@@ -67,6 +74,7 @@ def networks(bench: Bench) -> None:
         launch = on_network(*shape)
         print(f"  {' '.join(shape)}: the bound is {1e3 * bound:.0f} ms")
         result = ring_bench(launch, "--sizes", "8M", "--no-mpi", "--rounds", bench.rounds)
+        print(f"  the probe found {shape_of(result['network']['tree'])}")
         row = result["rows"][0]
         ours = [row["least_seconds"], row["seconds"], row["most_seconds"]]
         bench.show("Paceline (ms)", [1e3 * seconds for seconds in ours], ",.0f")
