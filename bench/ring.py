@@ -73,18 +73,22 @@ def networks(bench: Bench) -> None:
     for shape, bound, floor in cases:
         launch = on_network(*shape)
         print(f"  {' '.join(shape)}: the bound is {1e3 * bound:.0f} ms")
-        result = ring_bench(launch, "--sizes", "8M", "--no-mpi", "--rounds", bench.rounds)
-        print(f"  the probe found {shape_of(result['network']['tree'])}")
-        row = result["rows"][0]
-        ours = [row["least_seconds"], row["seconds"], row["most_seconds"]]
-        bench.show("Paceline (ms)", [1e3 * seconds for seconds in ours], ",.0f")
+        # One launch is so brief that a hypervisor can stall most of it, as it takes back the memory
+        # that Gloo's ranks have just freed.
+        flags = ("--sizes", "8M", "--no-mpi", "--rounds", bench.rounds)
+        results = [ring_bench(launch, *flags) for _ in range(bench.rounds)]
+        probes = [result["network"] for result in results]
+        print("  the probe found", " or ".join(sorted({shape_of(net["tree"]) for net in probes})))
+        launches = [result["rows"][0]["seconds"] for result in results]
+        ours = statistics.median(launches)
+        bench.show("Paceline (ms)", [1e3 * seconds for seconds in launches], ",.0f")
         others = rivals(bench, launch, 8 * MIB, bench.rounds)
         for name, times in others.items():
             bench.show(f"{name} (ms)", [1e3 * seconds for seconds in times], ",.0f")
         best = min(statistics.median(times) for times in others.values())
-        bench.show("over the bound", [row["seconds"] / bound], ".3f", most=1.1)
-        bench.show("speed-up over the best rival", [best / row["seconds"]], ".2f", least=floor)
-        bench.show("the probe, with every rate (s)", [result["network"]["seconds"]], ".1f", most=5)
+        bench.show("over the bound", [ours / bound], ".3f", most=1.1)
+        bench.show("speed-up over the best rival", [best / ours], ".2f", least=floor)
+        bench.show("the probe, with every rate (s)", [net["seconds"] for net in probes], ".1f", most=5)
 
 
 def one_host(bench: Bench) -> None:
