@@ -11,6 +11,7 @@ typedef struct simulation {
     double noise; /* the most by which a flow is slowed; one in fifty is halved besides */
     pace_random random;
     int rounds;
+    int stalled_round; /* from 1; in it every flow all but stops */
 } simulation;
 
 /* Lists the links between two hosts. Parents come before their children. */
@@ -64,6 +65,8 @@ static void simulate(void *context, const int *partners, bool precise, pace_flow
         flows[host].rate *= draw < 0.02 ? 0.5 : 1 - world->noise * draw;
     }
     world->rounds++;
+    for (int host = 0; host < hosts && world->rounds == world->stalled_round; host++)
+        flows[host].rate /= 20;
 }
 
 /* Host i is in rack i modulo `racks`, so neighbours in rank are never neighbours in fact. */
@@ -81,17 +84,20 @@ static pace_tree racks_of(int hosts, int racks, double uplink) {
 }
 
 /* Frees the truth, and gives the rounds taken. */
-static int assert_found(pace_tree truth, double noise, uint64_t seed) {
-    simulation world = {truth, noise, {seed}};
-    pace_tree tree = flat_tree(truth.nodes[0].hosts, 1);
+static int assert_found_in(simulation world) {
+    pace_tree tree = flat_tree(world.truth.nodes[0].hosts, 1);
     pace_error error;
     assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &error));
     char *found = strdup(shape_of(&tree));
-    assert_string_equal(found, shape_of(&truth));
+    assert_string_equal(found, shape_of(&world.truth));
     free(found);
     pace_tree_free(&tree);
-    pace_tree_free(&truth);
+    pace_tree_free(&world.truth);
     return world.rounds;
+}
+
+static int assert_found(pace_tree truth, double noise, uint64_t seed) {
+    return assert_found_in((simulation){truth, noise, {seed}});
 }
 
 static void racks_are_found_behind_slow_uplinks(void **state) {
@@ -124,6 +130,15 @@ static void noise_makes_no_racks_and_a_slow_host_is_set_apart(void **state) {
     assert_string_equal(shape_of(&tree), "((h0 h1 h3 h4 h5 h6 h7) h2)");
     pace_tree_free(&tree);
     pace_tree_free(&truth);
+}
+
+static void one_stalled_round_changes_nothing(void **state) {
+    (void)state;
+    static const int sizes[][2] = {{4, 1}, {4, 2}, {5, 2}, {8, 2}, {9, 3}, {16, 4}};
+    for (size_t i = 0; i < PACE_COUNT(sizes); i++)
+        for (int round = 1, rounds = 1; round <= rounds; round++)
+            rounds = assert_found_in(
+                (simulation){racks_of(sizes[i][0], sizes[i][1], 0.25), .stalled_round = round});
 }
 
 static void tiers_above_racks_are_found(void **state) {
@@ -164,6 +179,7 @@ int main(void) {
         cmocka_unit_test(racks_are_found_behind_slow_uplinks),
         cmocka_unit_test(an_uplink_as_fast_as_a_host_is_found_by_sharing),
         cmocka_unit_test(noise_makes_no_racks_and_a_slow_host_is_set_apart),
+        cmocka_unit_test(one_stalled_round_changes_nothing),
         cmocka_unit_test(tiers_above_racks_are_found),
         cmocka_unit_test(rounds_grow_far_slower_than_pairs),
         cmocka_unit_test(every_link_is_gauged),
