@@ -60,7 +60,7 @@ static void describe_pace(char *text, size_t size, const pace_progress *progress
     const double unit = rate >= 1e6 ? 1e6 : rate >= 1e3 ? 1e3 : 1;
     const char *prefix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
     char left[48] = "", loss[32] = "";
-    if (progress->total > 0 && rate > 0) {
+    if (progress->total > 0) {
         const long long seconds = llround((double)(progress->total - progress->done) / rate);
         snprintf(left, sizeof left, ", %lld:%02lld left", seconds / 60, seconds % 60);
     }
@@ -71,8 +71,9 @@ static void describe_pace(char *text, size_t size, const pace_progress *progress
 }
 
 static void show(console_state *console, const pace_progress *progress, double rate) {
-    char pace[128], share[BAR_WIDTH + 16] = "", line[256];
-    describe_pace(pace, sizeof pace, progress, rate);
+    char pace[128] = "", share[BAR_WIDTH + 16] = "", line[256];
+    if (rate > 0) /* none is known until the stage's first step has ended */
+        describe_pace(pace, sizeof pace, progress, rate);
     if (progress->total > 0) {
         const double part = fmin(1, (double)progress->done / (double)progress->total);
         char bar[BAR_WIDTH + 1] = "";
@@ -82,7 +83,7 @@ static void show(console_state *console, const pace_progress *progress, double r
         else
             snprintf(share, sizeof share, " at %.0f%%", 100 * part);
     }
-    snprintf(line, sizeof line, "%s%s  %s", progress->stage, share, pace);
+    snprintf(line, sizeof line, "%s%s%s%s", progress->stage, share, *pace ? "  " : "", pace);
     if (!console->terminal) {
         fprintf(stderr, "%s\n", line);
         return;
