@@ -88,7 +88,8 @@ def networks(bench: Bench) -> None:
         best = min(statistics.median(times) for times in others.values())
         bench.show("over the bound", [ours / bound], ".3f", most=1.1)
         bench.show("speed-up over the best rival", [best / ours], ".2f", least=floor)
-        bench.show("the probe, with every rate (s)", [net["seconds"] for net in probes], ".1f", most=5)
+        probing = [net["seconds"] for net in probes]
+        bench.show("the probe, with every rate (s)", probing, ".1f", most=5)
 
 
 def one_host(bench: Bench) -> None:
