@@ -3,6 +3,7 @@
 
 #include "io/json.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,7 +58,9 @@ static pace_status classify(pace_prediction *predictions, pace_predictor *predic
                                       predictor->monitor, error);
     for (int64_t i = 0; i < texts->count && status == PACE_OK; i++)
         predictions[i] =
-            (pace_prediction){predictor->classes[choices[i].best], choices[i].probability};
+            texts->blank && texts->blank[i]
+                ? (pace_prediction){NULL, NAN}
+                : (pace_prediction){predictor->classes[choices[i].best], choices[i].probability};
     pace_corpus_free(&corpus);
     free(choices);
     return status;

@@ -17,6 +17,9 @@ exits 0 paceline predict run new.csv
     fail "other predictions"
 exits 0 paceline predict run - --json <new.csv
 holds out '{"label": "=good", "probability": '
+exits 0 paceline predict run - <<<$'a good film\n\nplain plot'
+[ "$(sed 's/,[01]\.[0-9]\{6\}$//' out | tr '\n' '|')" = "label,probability|\"'=good\"|,|\"so, so\"|" ] ||
+    fail "the rows do not line up"
 
 mkdir glue
 refuses 2 "glue is a folder without train.tsv" train bert glue --quiet

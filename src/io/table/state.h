@@ -33,12 +33,12 @@ typedef struct pace_table_state {
     pace_decoder decoder;
 
     pace_cell last_comment; /* above the table, in `buffer`; it may hold the header */
+    pace_text below_preamble;
     char first_comment[256];
     char *commented_header;
     int64_t inner_comments;
     int64_t first_inner_comment; /* its line */
     bool holds_lines;            /* of text, in one column */
-    int64_t blank_lines;         /* between those */
 
     pace_head head;
     pace_cell *names;

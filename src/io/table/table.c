@@ -81,7 +81,7 @@ static bool is_plain_comment(pace_cell line) {
 /* Passes blank lines, comments and Excel's "sep=;". */
 static void skip_preamble(pace_table *table) {
     pace_table_state *state = table->state;
-    pace_text rest = state->text;
+    pace_text rest = state->below_preamble = state->text;
     for (pace_cell whole; pace_split_line(&rest, &whole); state->text = rest) {
         const pace_cell line = pace_cell_trim(whole);
         if (whole.length >= 5 && pace_cell_is_one_of((pace_cell){whole.text, 4}, "sep=") &&
@@ -95,6 +95,8 @@ static void skip_preamble(pace_table *table) {
         } else if (line.length > 0) {
             break;
         }
+        if (line.length > 0)
+            state->below_preamble = rest;
     }
 }
 
@@ -104,7 +106,19 @@ static void prepare_lines(pace_table_state *state, pace_text top) {
     state->splitter.joins_lines =
         pace_prose_has_lone_name(state->options.prose, &state->splitter, state->text);
     if (!state->splitter.joins_lines)
-        state->text = top;
+        state->text = state->below_preamble = top;
+}
+
+/* The head has no blank rows, so those above its first row of data are found from the row before.
+ */
+static pace_text start_of_rows(pace_table_state *state, int64_t first_row) {
+    if (!state->options.keeps_blank_rows)
+        return state->head.rows[first_row].from;
+    if (first_row == 0)
+        return state->below_preamble;
+    pace_text text = state->head.rows[first_row - 1].from;
+    pace_split_row(&state->splitter, &text);
+    return text;
 }
 
 static pace_status find_layout(pace_table *table, pace_error *error) {
@@ -132,7 +146,7 @@ static pace_status find_layout(pace_table *table, pace_error *error) {
                   "%s: what stands above line %" PRId64 " is taken as comments", table->name,
                   state->text.line);
     PACE_TRY(pace_sample_take(table, first_row, error));
-    state->text = state->head.rows[first_row].from;
+    state->text = start_of_rows(state, first_row);
     state->marks = pace_allocate(table->column_count, 1, "reading", error);
     if (!state->marks)
         return PACE_ERROR_MEMORY;
@@ -223,18 +237,23 @@ static void finish(pace_table *table) {
                   "%s: passed over %s comment line%s among the rows, the first at line %" PRId64,
                   table->name, pace_grouped(state->inner_comments).text,
                   state->inner_comments == 1 ? "" : "s", state->first_inner_comment);
-    if (state->blank_lines > 0)
-        pace_note(state->options.monitor, "%s: passed over %s blank line%s between the texts",
-                  table->name, pace_grouped(state->blank_lines).text,
-                  state->blank_lines == 1 ? "" : "s");
-    state->inner_comments = state->blank_lines = 0;
+    state->inner_comments = 0;
     table->cells = NULL;
+}
+
+static pace_status keep_blank_row(pace_table *table) {
+    pace_cell *cells = table->state->splitter.cells;
+    for (int64_t i = 0; i < table->column_count; i++)
+        cells[i] = (pace_cell){"", 0};
+    table->cells = cells;
+    table->is_blank = true;
+    return PACE_OK;
 }
 
 pace_status pace_table_next(pace_table *table, pace_error *error) {
     pace_table_state *state = table->state;
     const pace_splitter *row = &state->splitter;
-    for (int64_t blanks = 0;;) {
+    for (table->is_blank = false;;) {
         const char *from = state->text.at;
         table->line = state->text.line;
         const pace_split result = pace_split_row(&state->splitter, &state->text);
@@ -247,9 +266,9 @@ pace_status pace_table_next(pace_table *table, pace_error *error) {
         } else if (result != PACE_SPLIT_ROW) {
             return pace_row_refuse(table, result, table->line, error);
         } else if (pace_row_is_blank(table, from)) {
-            blanks += state->options.prose && state->options.prose->may_be_lines;
+            if (state->options.keeps_blank_rows)
+                return keep_blank_row(table);
         } else if (!pace_row_is_comment(table, row->cells, row->count)) {
-            state->blank_lines += blanks;
             table->cells = row->cells;
             return pace_row_check_width(table, row->cells, row->count, table->line, error);
         } else if (state->inner_comments++ == 0) {

@@ -21,6 +21,7 @@ typedef struct pace_table_options {
     pace_header header;
     const pace_prose *prose;     /* must outlive the table */
     const pace_monitor *monitor; /* hears of progress, and of lines that are passed over */
+    bool keeps_blank_rows;       /* for output that lines up with the input, row by row */
 } pace_table_options;
 
 /* The mark that "point" or "comma" stands for; 0 for NULL. */
@@ -42,6 +43,7 @@ typedef struct pace_table {
 
     const pace_cell *cells; /* the current row, valid until the next; NULL after the last */
     int64_t line;           /* where it starts */
+    bool is_blank;          /* it is a blank row that was kept, and all its cells are empty */
 
     struct pace_table_state *state;
 } pace_table;
@@ -51,7 +53,7 @@ pace_status pace_table_open(pace_table **out, const char *path, const pace_table
                             pace_error *error);
 void pace_table_free(pace_table *table);
 
-/* Moves `cells` to the next row that is not blank. */
+/* Moves `cells` to the next row. Blank ones are passed over, unless the options keep them. */
 pace_status pace_table_next(pace_table *table, pace_error *error);
 
 /* Of the file's bytes as stored, in hexadecimal; known after the last row. */

@@ -11,6 +11,7 @@
 typedef struct rows {
     char *bytes;
     int64_t byte_count, bytes_capacity, cells_capacity, labels_capacity, lines_capacity;
+    int64_t blank_capacity;
     int64_t empty_texts, first_empty_line;
 } rows;
 
@@ -46,6 +47,14 @@ static pace_status add_label(pace_text_loader *loader, rows *read, pace_error *e
     return PACE_OK;
 }
 
+static pace_status mark_blank(pace_text_loader *loader, rows *read, pace_error *error) {
+    pace_texts *texts = loader->texts;
+    PACE_TRY(pace_reserve(&texts->blank, &read->blank_capacity, texts->count + 1,
+                          sizeof *texts->blank, "the texts", error));
+    texts->blank[texts->count] = loader->table->is_blank;
+    return PACE_OK;
+}
+
 static pace_status add_row(pace_text_loader *loader, rows *read, pace_error *error) {
     pace_texts *texts = loader->texts;
     PACE_TRY(pace_reserve(&texts->cells, &read->cells_capacity, (texts->count + 1) * texts->width,
@@ -57,11 +66,10 @@ static pace_status add_row(pace_text_loader *loader, rows *read, pace_error *err
         memcpy(read->bytes + read->byte_count, cell.text, (size_t)cell.length);
         read->byte_count += cell.length;
         texts->cells[texts->count * texts->width + i].length = cell.length;
-        if (cell.length == 0 && read->empty_texts++ == 0)
+        if (cell.length == 0 && !loader->table->is_blank && read->empty_texts++ == 0)
             read->first_empty_line = loader->table->line;
     }
-    if (loader->label_column >= 0)
-        PACE_TRY(add_label(loader, read, error));
+    PACE_TRY((loader->request.unlabelled ? mark_blank : add_label)(loader, read, error));
     texts->count++;
     return PACE_OK;
 }
@@ -108,7 +116,8 @@ static pace_status load(pace_text_loader *loader, const pace_prose *prose, pace_
     if (request->width < 0 || request->width > PACE_MOST_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a model reads one text or two, not %d",
                          request->width);
-    const pace_table_options options = {.prose = prose, .monitor = request->monitor};
+    const pace_table_options options = {
+        .prose = prose, .monitor = request->monitor, .keeps_blank_rows = request->unlabelled};
     PACE_TRY(pace_table_open(&loader->table, request->path, &options, error));
     PACE_TRY(pace_text_columns_find(loader, error));
     PACE_TRY(read_rows(loader, error));
@@ -140,6 +149,7 @@ void pace_texts_free(pace_texts *texts) {
         return;
     free(texts->cells);
     free(texts->labels);
+    free(texts->blank);
     pace_pool_free(&texts->storage);
     *texts = (pace_texts){0};
 }

@@ -11,6 +11,7 @@ typedef struct pace_texts {
     int width;        /* 1 or 2 text columns */
     pace_cell *cells; /* [count][width]; a text may be empty */
     int32_t *labels;  /* [count] class numbers; NULL when unlabelled */
+    bool *blank;      /* [count] rows that hold nothing at all; only unlabelled texts keep them */
     int64_t class_count;
     const char **classes;      /* [class_count] */
     const char **column_names; /* [width] headers of the text columns; NULL without a header */

@@ -23,6 +23,7 @@ static void assert_reads(const char *content, pace_texts_request request, const 
             const pace_cell cell = texts.cells[row * texts.width + i];
             fprintf(stream, "%s%.*s", i ? "+" : "", (int)cell.length, cell.text);
         }
+        fputs(texts.blank && texts.blank[row] ? "(blank)" : "", stream);
         fprintf(stream, "%s%s|", texts.labels ? "=" : "",
                 texts.labels ? texts.classes[texts.labels[row]] : "");
     }
@@ -226,10 +227,6 @@ static void predicting_takes_plain_lines(void **state) {
     };
     for (size_t i = 0; i < PACE_COUNT(cases); i++)
         assert_reads(cases[i][0], to_predict, cases[i][1]);
-    assert_reads("One\n\nTwo\n\n", to_predict, "One|Two|");
-    assert_contains(heard.text, "passed over 1 blank line between");
-    assert_reads("text,shop\nOne,a\n,\n,\nTwo,b\n", to_predict, "One|Two|");
-    assert_contains(heard.text, "passed over 2 blank lines between");
     assert_refused("label\npos\nneg\n", to_predict, "no column looks like text");
 
     pace_texts_request trained = {.unlabelled = true, .label = "kind", .width = 1};
@@ -237,6 +234,19 @@ static void predicting_takes_plain_lines(void **state) {
     trained.column_names = (const char *[]){"Blurb"};
     assert_reads("blurb\nA b\n", trained, "A b|");
     assert_reads("text,blurb\nA b,C d\n", trained, "C d|");
+}
+
+static void predicting_keeps_blank_rows(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\nOne\n \nTwo\n\n", "(blank)|One|(blank)|Two|(blank)|"},
+        {"\ntext\r\n\r\nOne\r\n\"\"\r\n", "(blank)|One||"},
+        {"Survey\n\ntext,shop\n,\nOne,a\n\n,b\nTwo,b\n,", "(blank)|One|(blank)||Two|(blank)|"},
+        {"# by Ann\n\t\nA fine film\t1\nA dull film\t0\n", "(blank)|A fine film|A dull film|"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(cases); i++)
+        assert_reads(cases[i][0], to_predict, cases[i][1]);
+    assert_reads("text,label\n\nOne,1\n,\nTwo,0\n", plain, "One=1|Two=0|");
 }
 
 static void public_sets_load_whole(void **state) {
@@ -273,6 +283,7 @@ int main(void) {
         cmocka_unit_test(stray_rows_are_pointed_out),
         cmocka_unit_test(a_validation_file_follows_training),
         cmocka_unit_test(predicting_takes_plain_lines),
+        cmocka_unit_test(predicting_keeps_blank_rows),
         cmocka_unit_test(public_sets_load_whole),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
