@@ -8,7 +8,7 @@
 #include <paceline/run.h>
 
 typedef enum pace_direction {
-    PACE_DIRECTION_AUTO = 0, /* falling for what is called a loss or an error, else rising */
+    PACE_DIRECTION_AUTO = 0, /* by the metric's name; an error if that does not tell */
     PACE_DIRECTION_RISING = 1,
     PACE_DIRECTION_FALLING = 2,
 } pace_direction;

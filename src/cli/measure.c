@@ -53,7 +53,7 @@ static bool read_request(measure_request *r, command_line line, int *exit_status
         {FLAG_TEXT, "--metric", "REGEX", &o->metric, "its one group is a reading: 'accuracy ([0-9.]+)'"},
         {FLAG_TEXT, "--metric-name", "NAME", &o->metric_name, "in the record (quality)"},
         {FLAG_ANY_NUMBER, "--target", "X", &o->target, "time the first reading this good; fail without one"},
-        {FLAG_SWITCH, "--rising", NULL, &r->rising, "higher is better"},
+        {FLAG_SWITCH, "--rising", NULL, &r->rising, "higher is better (default for accuracy, F1 and the like)"},
         {FLAG_SWITCH, "--falling", NULL, &r->falling, "lower is better (default for a loss or an error)"},
         {FLAG_SWITCH, "--stop-at-target", NULL, &o->stop_at_target, "end the command there"},
 

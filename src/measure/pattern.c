@@ -4,6 +4,7 @@
 #include "io/table/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -50,6 +51,63 @@ void pace_pattern_free(pace_pattern *pattern) {
     pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
     free(pattern);
+}
+
+static bool is_name_character(char c) {
+    return pace_is_letter(c) || pace_is_digit(c) || (c && strchr("_-/@", c));
+}
+
+/* Takes a name, an escape, a class, or else one character. */
+static pace_cell take_piece(const char **at) {
+    const char *start = *at, *end = start + 1;
+    if (*start == '\\' && *end)
+        end++;
+    else if (*start == '[' || *start == '{')
+        end = strchrnul(end, *start == '[' ? ']' : '}');
+    while (is_name_character(*start) && is_name_character(*end))
+        end++;
+    *at = end;
+    return (pace_cell){start, end - start};
+}
+
+static bool may_match_digits(pace_cell piece) {
+    return strchr("\\[", *piece.text) && (memmem(piece.text, piece.length, "\\d", 2) ||
+                                          memmem(piece.text, piece.length, "\\S", 2) ||
+                                          memmem(piece.text, piece.length, "0-9", 3));
+}
+
+/* "(", "(?P<name>" or "(?<name>". */
+static bool opens_capture(const char *at) {
+    return *at == '(' && (at[1] != '?' || at[2] == 'P' || (at[2] == '<' && pace_is_letter(at[3])));
+}
+
+/* The words before the group name it, back to the last other number, comma or wildcard. If they do
+ * not tell, the word right after it may, as in "(\S+)% accuracy". */
+pace_direction pace_pattern_direction(const char *text) {
+    char name[256] = "";
+    const char *at = text;
+    bool parted = false;
+    while (*at && !opens_capture(at)) {
+        const bool in_name = at > text && is_name_character(at[-1]); /* as in recall@\d+ */
+        const pace_cell piece = take_piece(&at);
+        if ((may_match_digits(piece) && !in_name) || (parted && pace_is_letter(*piece.text))) {
+            *name = '\0';
+            parted = false;
+        }
+        parted |= *piece.text == ',' || (*piece.text == '.' && (*at == '*' || *at == '+'));
+        const size_t used = strlen(name);
+        if (is_name_character(*piece.text))
+            snprintf(name + used, sizeof name - used, " %.*s", (int)piece.length, piece.text);
+    }
+    const pace_direction before = pace_metric_direction(pace_cell_of(name));
+    for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')')) > 0;)
+        take_piece(&at);
+    while (*at && (strchr(") %+*?", *at) || strncmp(at, "\\s", 2) == 0))
+        take_piece(&at);
+    if (before || !pace_is_letter(*at))
+        return before;
+    const pace_cell after = take_piece(&at);
+    return *at == '=' || *at == ':' ? PACE_DIRECTION_AUTO : pace_metric_direction(after);
 }
 
 /* Where a number really ends when a group stops within it, as ([0-9.]+) does in 9.5e-01. The

@@ -3,6 +3,7 @@
 #define PACE_MEASURE_PATTERN_H
 
 #include "measure/line.h"
+#include "runs/metric.h"
 
 typedef struct pace_pattern pace_pattern;
 
@@ -10,6 +11,9 @@ typedef struct pace_pattern pace_pattern;
 pace_status pace_pattern_compile(pace_pattern **out, const char *text, const char *flag,
                                  pace_error *error);
 void pace_pattern_free(pace_pattern *pattern);
+
+/* By what the pattern calls the number in its group, and not by the names of other numbers. */
+pace_direction pace_pattern_direction(const char *text);
 
 /* Finds the next reading at or after `*from`, and moves that on. In a line that is not whole, only
  * a reading that no further bytes can change is found. `*value` is NaN if it is no finite number.

@@ -54,41 +54,25 @@ static pace_status read_seconds(double *seconds, const char *text, double usual,
                      "%s takes a length of time such as 90s, 10m or 2h, not \"%s\"", flag, text);
 }
 
-/* By the last word that tells, of those before the pattern's group or else the first after it. */
-static pace_direction direction_named(const char *text) {
-    static const char rising[] = "acc accuracy auc ap map bleu f iou precision recall reward score";
-    static const char falling[] = "loss err error perplexity ppl mse rmse mae wer cer nll fid";
-    pace_direction direction = PACE_DIRECTION_AUTO;
-    bool past_group = false;
-    for (const char *at = text ? text : ""; *at && !(past_group && direction);) {
-        pace_cell word = {at, 0};
-        while (pace_is_letter(at[word.length]))
-            word.length++;
-        word = pace_cell_take_word(&(pace_cell){at, word.length}); /* the val of valLoss */
-        if (word.length > 0 && pace_cell_is_one_of(word, rising))
-            direction = PACE_DIRECTION_RISING;
-        if (word.length > 0 && pace_cell_is_one_of(word, falling))
-            direction = PACE_DIRECTION_FALLING;
-        past_group |= at[0] == '(' && at[1] != '?';
-        at += word.length > 0 ? word.length : at[0] == '\\' && at[1] ? 2 : 1;
-    }
-    return direction;
-}
-
 static pace_status prepare_watch(pace_watch_setup *watch, const pace_measure_options *options,
                                  pace_error *error) {
-    pace_direction direction = options->direction;
-    if (!direction)
-        direction = direction_named(options->metric_name);
-    if (!direction)
-        direction = direction_named(options->metric);
-    watch->direction_is_given = direction != PACE_DIRECTION_AUTO;
-    watch->falling = direction == PACE_DIRECTION_FALLING;
-    watch->target = options->has_target ? options->target : NAN;
     if (options->metric)
         PACE_TRY(pace_pattern_compile(&watch->metric, options->metric, "--metric", error));
     if (options->progress)
         PACE_TRY(pace_pattern_compile(&watch->progress, options->progress, "--progress", error));
+    pace_direction direction = options->direction;
+    if (!direction && options->metric_name)
+        direction = pace_metric_direction(pace_cell_of(options->metric_name));
+    if (!direction && options->metric)
+        direction = pace_pattern_direction(options->metric);
+    if (!direction && options->metric)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--metric '%s' does not tell whether higher or lower is better; add "
+                         "--rising or --falling",
+                         options->metric);
+    watch->direction_is_given = direction != PACE_DIRECTION_AUTO;
+    watch->falling = direction == PACE_DIRECTION_FALLING;
+    watch->target = options->has_target ? options->target : NAN;
     return PACE_OK;
 }
 

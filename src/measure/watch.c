@@ -6,8 +6,9 @@
 #include <math.h>
 #include <stdio.h>
 
-/* MLPerf calls every metric eval_accuracy, but theirs is a loss or an error rate. */
-static const char falling_benchmarks[] = "rnnt gpt3 llama2_70b_lora llama31_405b llama31_8b flux1";
+/* MLPerf calls every metric eval_accuracy, but theirs is a loss or an error rate. Each word
+ * stands for a family: llama for llama2_70b_lora, llama31_8b and those to come. */
+static const char falling_benchmarks[] = "rnnt gpt llama flux deepseek deepseekv";
 
 void pace_watch_begin(pace_watch *watch, pace_watch_setup setup) {
     memset(watch, 0, sizeof *watch);
@@ -63,8 +64,7 @@ static void take_benchmark(pace_watch *watch, const char *name) {
     snprintf(watch->mlperf.benchmark, sizeof watch->mlperf.benchmark, "%s", name ? name : "");
     pace_text_make_printable(watch->mlperf.benchmark);
     if (!watch->setup.direction_is_given && !watch->setup.metric && watch->readings.seen == 0)
-        watch->setup.falling |=
-            name && *name && pace_cell_is_one_of(pace_cell_of(name), falling_benchmarks);
+        watch->setup.falling |= name && pace_cell_has_word(pace_cell_of(name), falling_benchmarks);
 }
 
 static void take_event(pace_watch *watch, const pace_mllog_event *event, double seconds) {

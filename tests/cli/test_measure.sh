@@ -37,8 +37,8 @@ for flag in "--metric=no(ne)" --pipes; do
     cmp -n 2000000 bytes out || fail "other bytes came out with $flag"
     printf 'a\r\nb\n' | cmp - err || fail "other bytes on standard error with $flag"
 done
-exits 0 paceline measure --metric '(1)' sh -c 'test -t 1 && test -t 2'
-exits 1 paceline measure --metric '(1)' --pipes test -t 1
+exits 0 paceline measure --metric 'acc (1)' sh -c 'test -t 1 && test -t 2'
+exits 1 paceline measure --metric 'acc (1)' --pipes test -t 1
 exits 1 paceline measure test -t 1
 
 exits 0 paceline measure --json --out json echo hello

@@ -84,7 +84,8 @@ static void a_buffering_command_is_stopped_at_its_target(void **state) {
 static void a_thinned_history_keeps_the_best_and_the_crossing(void **state) {
     (void)state;
     assert_ok(measure(SHELL("seq 5002; seq 4000"),
-                      OPTIONS(.metric = "(\\d+)", .has_target = true, .target = 1234)));
+                      OPTIONS(.metric = "(\\d+)", .direction = PACE_DIRECTION_RISING,
+                              .has_target = true, .target = 1234)));
     const json_t *history = pace_run_field(run, "history");
     int found = 0;
     for (size_t i = 0; i < json_array_size(history); i++) {

@@ -76,8 +76,8 @@ static void the_callers_children_are_neither_reaped_nor_ended(void **state) {
         }
     }
     assert_ok(measure(SHELL("\"$ACTOR\" say 1 hang & \"$ACTOR\" hang"),
-                      OPTIONS(.metric = "(1)", .has_target = true, .target = 1,
-                              .stop_at_target = true, .grace = "1")));
+                      OPTIONS(.metric = "(1)", .metric_name = "accuracy", .has_target = true,
+                              .target = 1, .stop_at_target = true, .grace = "1")));
     write_text("end", "");
     for (int i = 0; i < 2; i++) {
         int status = -1;

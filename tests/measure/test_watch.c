@@ -97,13 +97,34 @@ static void the_direction_follows_the_name_unless_it_is_given(void **state) {
         {{.metric = "loss \\S+ acc (\\S+) error"}, false},
         {{.metric = "acc \\d+\\sloss (\\S+)"}, true},
         {{.metric = "(\\S+) perplexity"}, true},
-        {{.metric = "glossary (\\S+)"}, false},
+        {{.metric = "loss_dice[=: ]+(?<value>[0-9.]+)"}, true},
+        {{.metric = "FID score: (\\S+)"}, true},
+        {{.metric = "(?i)loss on the test set.*?([0-9.]+)"}, true},
+        {{.metric = "loss [0-9.]+ top-1 (\\S+)"}, false},
+        {{.metric = "recall@\\d+ (\\S+)"}, false},
+        {{.metric = "got (\\d+(?:\\.\\d+)?)% accuracy"}, false},
+        {{.metric = "macro_f1=(\\S+)"}, false},
+        {{.metric = "glossary (\\S+)", .direction = PACE_DIRECTION_FALLING}, true},
         {{.metric = "x (\\S+)", .metric_name = "RMSE"}, true},
         {{.metric = "loss (\\S+)", .direction = PACE_DIRECTION_RISING}, false},
     };
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         begin(cases[i].options);
         require(watch->setup.falling == cases[i].falling, "%s", cases[i].options.metric);
+    }
+}
+
+static void a_metric_of_unknown_direction_is_refused(void **state) {
+    static const char *const patterns[] = {
+        "glossary (\\S+)",    "(\\d+)",         "acc \\S+ cost (\\S+)", "loss [0-9.]+ ([0-9.]+)",
+        "acc.*energy (\\S+)", "kl=(\\S+) acc=", "neg_log_loss: (\\S+)", "x ([0-9a-f]+)"};
+    for (size_t i = 0; i < PACE_COUNT(patterns); i++) {
+        pace_error error;
+        forget(state);
+        const pace_measure_options options = {sizeof options, .metric = patterns[i]};
+        require(pace_request_prepare(&session.request, &options, &error) == PACE_ERROR_USAGE, "%s",
+                patterns[i]);
+        assert_contains(error.message, "add --rising or --falling");
     }
 }
 
@@ -277,6 +298,7 @@ int main(void) {
         cmocka_unit_test(a_reading_has_the_time_at_which_it_was_written),
         cmocka_unit_test(what_is_no_number_meets_no_target),
         cmocka_unit_test(the_direction_follows_the_name_unless_it_is_given),
+        cmocka_unit_test(a_metric_of_unknown_direction_is_refused),
         cmocka_unit_test(endless_lines_and_readings_take_bounded_memory),
         cmocka_unit_test(mlperf_logs_need_no_pattern),
         cmocka_unit_test(a_buffered_mlperf_line_has_the_time_of_its_stamp),
