@@ -4,9 +4,11 @@
 #include "base/launcher.h"
 #include "base/monitor.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* A host that freezes or drops off the network tells nobody. PyTorch waits as long. */
@@ -27,6 +29,15 @@ pace_host_name pace_own_host(void) {
     return name;
 }
 
+static pace_status open_ring(pace_ring **out, const pace_ranks *ranks, const char *topology,
+                             const pace_monitor *monitor, pace_error *error) {
+    const pace_ring_options options = {sizeof options, .topology = topology,
+                                       .deadline =
+                                           variable("PACELINE_DEADLINE") ? 0 : DEADLINE_SECONDS,
+                                       .spare_cores = true, .monitor = monitor};
+    return ranks->library.open(out, &options, error);
+}
+
 static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
     const char *exchange = variable("PACELINE_EXCHANGE");
     ranks->exchanges = !exchange || strcmp(exchange, "1") == 0;
@@ -37,10 +48,7 @@ static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_err
     if (!ranks->staging)
         return PACE_ERROR_MEMORY;
     PACE_TRY(pace_ring_library_load(&ranks->library, error));
-    const pace_ring_options options = {
-        sizeof options, .deadline = variable("PACELINE_DEADLINE") ? 0 : DEADLINE_SECONDS,
-        .spare_cores = true, .monitor = monitor};
-    PACE_TRY(ranks->library.open(&ranks->ring, &options, error));
+    PACE_TRY(open_ring(&ranks->ring, ranks, NULL, monitor, error));
     ranks->own = ranks->library.rank(ranks->ring);
     ranks->count = ranks->library.size(ranks->ring);
     return PACE_OK;
@@ -79,7 +87,57 @@ void pace_ranks_close(pace_ranks *ranks, pace_status agreed) {
                            : ranks->library.close_after_failure)(ranks->ring);
     free(ranks->requests);
     free(ranks->staging);
+    free(ranks->earlier_topology);
     free(ranks);
+}
+
+pace_status pace_ranks_topology(char **text, const pace_ranks *ranks, pace_error *error) {
+    *text = NULL;
+    return ranks ? ranks->library.describe(text, ranks->ring, PACE_RING_FILE, error) : PACE_OK;
+}
+
+/* Only rank 0 reads topologies, and a file that the user names comes first. */
+pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace_error *error) {
+    if (!ranks || !text || ranks->own > 0 || variable("PACELINE_TOPOLOGY"))
+        return PACE_OK;
+    ranks->earlier_topology = strdup(text);
+    return ranks->earlier_topology ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+/* The ring takes a topology by its path, so the text is given one, in memory. */
+static pace_status hold_as_file(int *file, const char *text, pace_error *error) {
+    *file = memfd_create("topology", MFD_CLOEXEC);
+    if (*file >= 0 && write(*file, text, strlen(text)) == (ssize_t)strlen(text))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot restore the checkpoint's topology: %s",
+                     strerror(errno));
+}
+
+static pace_status reopen(pace_ranks *ranks, int file, pace_error *error) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    pace_ring *ring = NULL;
+    const pace_status status = open_ring(&ring, ranks, file >= 0 ? path : NULL, NULL, error);
+    if (status != PACE_OK) /* bad input means other hosts, of which the probe knows better */
+        return status == PACE_ERROR_INPUT ? PACE_OK : status;
+    ranks->library.close(ranks->ring);
+    ranks->ring = ring;
+    return PACE_OK;
+}
+
+pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error) {
+    bool recalled = ranks && ranks->earlier_topology;
+    pace_ranks_broadcast(ranks, &recalled, sizeof recalled);
+    if (!ranks || !recalled)
+        return pace_ranks_status(ranks, error);
+    int file = -1;
+    pace_status status = pace_ranks_agree(
+        ranks, ranks->own == 0 ? hold_as_file(&file, ranks->earlier_topology, error) : PACE_OK,
+        error);
+    status = status ? status : reopen(ranks, file, error);
+    if (file >= 0)
+        close(file);
+    return status;
 }
 
 int pace_ranks_count(const pace_ranks *ranks) {

@@ -23,7 +23,8 @@ struct pace_ranks {
     int64_t offered; /* floats at the end of the gradients */
     pace_ring_request **requests;
     int64_t request_count, request_capacity;
-    void *staging; /* a bucket's size */
+    void *staging;          /* a bucket's size */
+    char *earlier_topology; /* of the run that is resumed, or NULL */
 };
 
 /* `*out` is NULL unless a launcher started several ranks. */
@@ -36,6 +37,16 @@ pace_status pace_ranks_meet(pace_ranks **out, const pace_monitor **monitor, pace
 
 /* `agreed` is the job's outcome. */
 void pace_ranks_close(pace_ranks *ranks, pace_status agreed);
+
+/* The ring's topology file, which decides the order of sums; NULL for one rank. Free `*text`. */
+pace_status pace_ranks_topology(char **text, const pace_ranks *ranks, pace_error *error);
+
+/* Keeps such a text, or NULL, for the next call. */
+pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace_error *error);
+
+/* Gives the ring the recalled shape in place of the probe's, if that has all of the hosts. All
+ * ranks call this together, and get one outcome. */
+pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error);
 
 /* 0 is the rank that prints and writes. */
 int pace_ranks_own(const pace_ranks *ranks);

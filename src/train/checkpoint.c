@@ -1,6 +1,7 @@
 #include "train/checkpoint.h"
 
 #include "base/memory.h"
+#include "base/monitor.h"
 #include "io/json.h"
 #include "train/alike.h"
 #include "train/usage.h"
@@ -49,19 +50,27 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
     return status;
 }
 
+static json_t *topology_of(const pace_job *job) {
+    char *text = NULL;
+    json_t *topology =
+        pace_ranks_topology(&text, job->ranks, NULL) == PACE_OK ? pace_json_exact(text) : NULL;
+    free(text);
+    return topology;
+}
+
 static json_t *metadata_of(const pace_job *job) {
     const pace_position *at = &job->at;
     pace_energy energy;
     pace_usage_energy(job, &energy);
     json_t *state = json_pack(
-        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO}", "format", CHECKPOINT_FORMAT,
+        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so}", "format", CHECKPOINT_FORMAT,
         "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
         (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples, "epoch_loss_sum",
         at->losses.sum, "best_step", (json_int_t)at->best_step, "best_score", at->best_score,
         "stale", (json_int_t)at->stale, "history", at->history, "train_seconds", at->train_seconds,
         "seconds", pace_job_seconds(job), "peak_bytes", (json_int_t)pace_usage_peak_bytes(job),
         "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
-        at->sizes);
+        at->sizes, "bf16_steps", (json_int_t)at->bf16_steps, "topology", topology_of(job));
     char *text = pace_json_dump(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
@@ -114,7 +123,28 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
     return PACE_OK;
 }
 
+/* Weights and the optimiser's state are in fp32 either way, so a run can go on without bf16. */
+static pace_status leave_bf16(pace_job *job, const json_t *saved, pace_error *error) {
+    if (job->at.step < pace_job_last_step(job))
+        pace_note(job->options.monitor, "%s has trained in bf16, which this processor lacks",
+                  job->folder.path.text);
+    job->at.bf16_steps = job->at.step;
+    return json_string_set(pace_json_at(saved, "settings.precision"), "fp32")
+               ? PACE_OUT_OF_MEMORY(error)
+               : PACE_OK;
+}
+
+const char *pace_job_precision(const pace_job *job) {
+    if (job->at.bf16_steps == 0)
+        return job->model->bf16 ? "bf16" : "fp32";
+    return job->at.bf16_steps < job->at.step ? "bf16+fp32" : "bf16";
+}
+
 static pace_status take_identity(pace_job *job, const json_t *saved, pace_error *error) {
+    const char *precision = pace_json_text_at(saved, "settings.precision");
+    const bool was_bf16 = precision && strcmp(precision, "bf16") == 0;
+    if (was_bf16 && !pace_isa_has_bf16(job->isa))
+        PACE_TRY(leave_bf16(job, saved, error));
     if (job->model->calls->adopt)
         PACE_TRY(job->model->calls->adopt(job->model, json_object_get(saved, "config"), error));
     json_t *identity = identity_of(job);
@@ -132,17 +162,27 @@ int64_t pace_job_first_ranks(const pace_job *job) {
     return first_ranks_of(job->at.sizes);
 }
 
-static int add_size(json_t *sizes, int ranks, int hosts) {
-    json_t *size = json_pack("{si si}", "ranks", ranks, "hosts", hosts);
-    const bool known = json_equal(size, json_array_get(sizes, json_array_size(sizes) - 1));
-    const int failed = known ? 0 : json_array_append(sizes, size);
+pace_status pace_job_note_size(pace_job *job, pace_error *error) {
+    const pace_roster *roster = &job->roster;
+    json_t *sizes = job->at.sizes, *last = json_array_get(sizes, json_array_size(sizes) - 1);
+    json_t *size = json_pack("{si si ss}", "ranks", roster->count, "hosts", roster->hosts, "chip",
+                             roster->chip);
+    /* Older checkpoints name no chip. */
+    const bool failed = (json_is_object(last) && json_object_update_missing(last, size)) ||
+                        (!json_equal(size, last) && json_array_append(sizes, size));
     json_decref(size);
-    return failed;
+    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-pace_status pace_job_note_size(pace_job *job, pace_error *error) {
-    return add_size(job->at.sizes, job->roster.count, job->roster.hosts) ? PACE_OUT_OF_MEMORY(error)
-                                                                         : PACE_OK;
+bool pace_job_has_changed(const pace_job *job, const char *fact) {
+    const json_t *first = json_object_get(json_array_get(job->at.sizes, 0), fact);
+    for (size_t i = 1; i < json_array_size(job->at.sizes); i++) {
+        const json_t *later = json_object_get(json_array_get(job->at.sizes, i), fact);
+        if (first && !json_equal(first, later))
+            return true;
+        first = later;
+    }
+    return false;
 }
 
 static bool read_position(pace_position *at, json_t *state, int64_t step) {
@@ -162,8 +202,10 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     at->earlier_peak_bytes = counts[5];
     at->earlier_joules = pace_json_number_at(state, "joules"); /* which older checkpoints lack */
     at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
+    at->bf16_steps = json_integer_value(json_object_get(state, "bf16_steps"));
     json_t *sizes = json_object_get(state, "sizes");
-    if (sizes ? json_array_extend(at->sizes, sizes) : add_size(at->sizes, 1, 1))
+    if (sizes ? json_array_extend(at->sizes, sizes)
+              : json_array_append_new(at->sizes, json_pack("{si si}", "ranks", 1, "hosts", 1)))
         return false;
     return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
 }
@@ -221,6 +263,9 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
                                  (long long)step);
     else
         status = take_identity(job, json_object_get(state, "identity"), error);
+    if (status == PACE_OK)
+        status =
+            pace_ranks_recall_topology(job->ranks, pace_json_text_at(state, "topology"), error);
     json_decref(state);
     return status;
 }

@@ -29,8 +29,14 @@ int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int rank
 /* The ranks that the run began on. */
 int64_t pace_job_first_ranks(const pace_job *job);
 
-/* Adds this call's ranks and hosts to the run's sizes, if they are a change. */
+/* Adds this call's ranks, hosts and chip to the run's sizes, if they are a change. */
 pace_status pace_job_note_size(pace_job *job, pace_error *error);
+
+/* Whether the parts of the run differ in their "hosts" or their "chip". */
+bool pace_job_has_changed(const pace_job *job, const char *fact);
+
+/* That of all steps so far: "fp32", "bf16" or "bf16+fp32". */
+const char *pace_job_precision(const pace_job *job);
 
 /* Whether a checkpoint was trained on the data with this SHA-256. */
 bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256);

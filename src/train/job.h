@@ -21,7 +21,8 @@ typedef struct pace_position {
     int64_t earlier_peak_bytes;
     double earlier_joules;  /* NaN when unknown */
     unsigned earlier_parts; /* of the machine, that those cover */
-    json_t *sizes;          /* the ranks and hosts that it began on, and each change since */
+    json_t *sizes;          /* the ranks, hosts and chip that it began on, and each change since */
+    int64_t bf16_steps;     /* that it took before it came to a processor without bf16 */
 } pace_position;
 
 /* Where a rank's training time went, in this call. */

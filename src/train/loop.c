@@ -201,6 +201,8 @@ static pace_status take_steps_only(pace_job *job, pace_error *error) {
 pace_status pace_job_train(pace_job *job, pace_error *error) {
     if (pace_ranks_skip_exchange(job->ranks))
         return take_steps_only(job, error);
+    if (job->roster.hosts > 2) /* fewer have only one shape */
+        PACE_TRY(pace_ranks_restore_topology(job->ranks, error));
     const int64_t step = job->first_step = job->at.step;
     bool validation_is_due =
         step > 0 && (step % pace_job_epoch_steps(job) == 0 || step >= pace_job_last_step(job));

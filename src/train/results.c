@@ -23,6 +23,7 @@ static json_t *settings_json(const pace_job *job) {
     json_t *settings = pace_job_settings(job);
     const int64_t rank_batch = job->model->batch / pace_job_first_ranks(job);
     if (json_object_set_new(settings, "batch", json_integer(rank_batch)) == 0 &&
+        json_object_set_new(settings, "precision", json_string(pace_job_precision(job))) == 0 &&
         json_object_set_new(settings, "epochs", pace_json_count(job->options.epochs)) == 0 &&
         json_object_set_new(settings, "steps", pace_json_count(job->options.steps)) == 0 &&
         json_object_set_new(settings, "patience", pace_json_count(job->options.patience)) == 0)
@@ -31,23 +32,20 @@ static json_t *settings_json(const pace_job *job) {
     return NULL;
 }
 
-/* One price cannot stand for parts that ran on different numbers of hosts. */
+/* One price cannot stand for parts that ran on different chips or numbers of hosts. */
 static double dollars_per_hour(const pace_job *job) {
-    size_t index = 0;
-    json_t *size = NULL;
-    json_array_foreach(job->at.sizes, index, size) {
-        if (pace_json_number_at(size, "hosts") != job->roster.hosts)
-            return NAN;
-    }
-    return job->options.price > 0 ? job->options.price : NAN;
+    const bool moved = pace_job_has_changed(job, "hosts") || pace_job_has_changed(job, "chip");
+    return job->options.price > 0 && !moved ? job->options.price : NAN;
 }
 
 static json_t *system_json(const pace_job *job) {
     const pace_roster *roster = &job->roster;
-    char name[256];
-    snprintf(name, sizeof name, "%s", job->options.system ? job->options.system : roster->chip);
+    char chip[sizeof roster->chip + sizeof PACE_OTHER_CHIPS], name[256];
+    const bool moved = pace_job_has_changed(job, "chip") && !strstr(roster->chip, PACE_OTHER_CHIPS);
+    snprintf(chip, sizeof chip, "%s%s", roster->chip, moved ? PACE_OTHER_CHIPS : "");
+    snprintf(name, sizeof name, "%s", job->options.system ? job->options.system : chip);
     pace_text_make_printable(name);
-    return json_pack("{ss ss si si si so ss so sO*}", "name", name, "chip", roster->chip, "chips",
+    return json_pack("{ss ss si si si so ss so sO*}", "name", name, "chip", chip, "chips",
                      roster->chips, "hosts", roster->hosts, "ranks", roster->count, "threads",
                      pace_json_count(pace_usage_threads(job)), "isa", pace_isa_name(job->isa),
                      "dollars_per_hour", pace_json_measured(dollars_per_hour(job)), "sizes",

@@ -64,7 +64,7 @@ void pace_roster_settle(pace_roster *roster, int own) {
             roster->chips += __builtin_popcountll(joined_machine(roster, seat).packages);
         mixed |= strcmp(seat->machine.chip, chip) != 0;
     }
-    snprintf(roster->chip, sizeof roster->chip, "%s%s", chip, mixed ? " and others" : "");
+    snprintf(roster->chip, sizeof roster->chip, "%s%s", chip, mixed ? PACE_OTHER_CHIPS : "");
     roster->cores = own_cores(roster, &roster->seats[own]);
 }
 

@@ -5,6 +5,9 @@
 #include "meter/machine.h"
 #include "models/ranks_state.h"
 
+/* Follows the name of a chip that did only part of the work. */
+#define PACE_OTHER_CHIPS " and others"
+
 typedef struct pace_seat {
     pace_host_name host;
     /* The kernel's boot id. Containers are hosts that share one machine's cores and counters. */

@@ -24,6 +24,7 @@ endfunction()
 
 ranks_test(job job)
 ranks_test(resnet resnet)
+ranks_test(topology topology)
 foreach(model bert xlnet) # the cases of choose_model in ranks.sh
     ranks_test(${model} model)
 endforeach()

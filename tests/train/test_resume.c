@@ -202,6 +202,58 @@ static void the_first_format_still_opens(void **state) {
     pace_run_free(run);
 }
 
+/* Writes `text` over what follows `key` in the header of a checkpoint. */
+static void rewrite(const char *path, const char *key, const char *text) {
+    size_t size = 0;
+    char *bytes = read_bytes(path, &size), *found = memmem(bytes, size, key, strlen(key));
+    require(found, "%s lacks %s", path, key);
+    for (found += strlen(key); *text; text++)
+        *found++ = *text;
+    write_bytes(path, bytes, size);
+    free(bytes);
+}
+
+static void assert_resumes_in(const char *precision, pace_train_options options) {
+    pace_error error;
+    pace_run *run = NULL;
+    options.resume = true;
+    options.batch = 20;
+    assert_ok(train_small(&run, SOURCE_DIR "/tests/train/format-1/events.csv", options, &error));
+    assert_string_equal(text_at(run, "settings.precision"), precision);
+    assert_near(number_at(run, "steps"), 7 * options.epochs, 0);
+    pace_run_free(run);
+}
+
+static void a_run_in_bf16_goes_on_without_it(void **state) {
+    (void)state;
+    copy_stored("checkpoint-7.safetensors", "moved");
+    rewrite("moved/checkpoint-7.safetensors", "precision\\\":\\\"", "bf16");
+    setenv("PACELINE_ISA", "baseline", 1);
+    assert_resumes_in("bf16", (pace_train_options){.out = "moved", .epochs = 1});
+    assert_resumes_in("bf16+fp32", (pace_train_options){.out = "moved", .epochs = 2});
+    unsetenv("PACELINE_ISA");
+    assert_resumes_in(
+        "bf16+fp32",
+        (pace_train_options){.out = "moved", .epochs = 3, .precision = PACE_PRECISION_FP32});
+}
+
+static void a_run_on_two_chips_is_credited_to_neither(void **state) {
+    (void)state;
+    pace_error error;
+    pace_train_options options = {.out = "chips", .resume = true, .price = 1};
+    for (int i = 0; i < 3; i++) {
+        pace_run *run = NULL;
+        if (i == 2)
+            rewrite("chips/checkpoint-2.safetensors", "chip\\\":\\\"", "?");
+        options.steps++;
+        assert_ok(train_small(&run, data, options, &error));
+        assert_int_equal(strstr(text_at(run, "system.name"), "and others") != NULL, i == 2);
+        assert_int_equal(json_is_null(pace_run_field(run, "dollars")), i == 2);
+        assert_int_equal(json_array_size(pace_run_field(run, "system.sizes")), i == 2 ? 2 : 0);
+        pace_run_free(run);
+    }
+}
+
 static void newer_and_damaged_files_are_refused(void **state) {
     (void)state;
     pace_error error;
@@ -211,11 +263,7 @@ static void newer_and_damaged_files_are_refused(void **state) {
     assert_fails(train_small(NULL, data, into("cut", true), &error), PACE_ERROR_INPUT,
                  "not a whole");
 
-    static const char version[] = "format\\\":1";
-    char *found = memmem(bytes, size, version, strlen(version));
-    require(found, "the checkpoint has no version");
-    found[strlen(version) - 1] = '9';
-    write_bytes("new/checkpoint-7.safetensors", bytes, size);
+    rewrite(write_bytes("new/checkpoint-7.safetensors", bytes, size), "format\\\":", "9");
     assert_fails(train_small(NULL, data, into("new", true), &error), PACE_ERROR_INPUT,
                  "has format 9");
     free(bytes);
@@ -234,6 +282,8 @@ int main(void) {
         cmocka_unit_test(files_of_one_name_keep_their_own_folders),
         cmocka_unit_test(other_data_or_settings_are_refused),
         cmocka_unit_test(the_first_format_still_opens),
+        cmocka_unit_test(a_run_in_bf16_goes_on_without_it),
+        cmocka_unit_test(a_run_on_two_chips_is_credited_to_neither),
         cmocka_unit_test(newer_and_damaged_files_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);

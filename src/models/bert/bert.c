@@ -198,8 +198,8 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     if (!isnan(settings->dropout))
         pace_bert_config_set_dropout(&config, settings->dropout);
     if (setup->precision == PACE_PRECISION_AUTO && pace_isa_has_fast_bf16(setup->isa))
-        pace_note(setup->monitor, "this trains in fp32; --precision bf16 is faster on this "
-                                  "processor, but resumes only on one that has bf16");
+        pace_note(setup->monitor,
+                  "this trains in fp32; --precision bf16 is faster on this processor");
     const pace_bert_setup own = {setup->isa,
                                  setup->threads ? setup->threads : setup->cores,
                                  setup->precision == PACE_PRECISION_BF16,
