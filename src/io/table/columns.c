@@ -109,8 +109,8 @@ int64_t pace_table_match(const pace_table *table, const char *slugs) {
     return -1;
 }
 
-static pace_status select_item(const pace_table *table, pace_cell item, const char *flag,
-                               bool *chosen, pace_error *error) {
+pace_status pace_table_select_item(const pace_table *table, pace_cell item, const char *flag,
+                                   bool *chosen, pace_error *error) {
     int64_t first = -1, last = -1;
     const char *dash = memchr(item.text, '-', (size_t)item.length);
     if (dash) {
@@ -130,7 +130,7 @@ pace_status pace_table_select(const pace_table *table, const char *list, const c
                               bool *chosen, pace_error *error) {
     for (;; list++) {
         const pace_cell item = {list, (int64_t)strcspn(list, ",")};
-        PACE_TRY(select_item(table, pace_cell_trim(item), flag, chosen, error));
+        PACE_TRY(pace_table_select_item(table, pace_cell_trim(item), flag, chosen, error));
         list += item.length;
         if (!*list)
             return PACE_OK;

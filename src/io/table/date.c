@@ -6,6 +6,7 @@ static const char no_year[] = "has no year";
 typedef struct scanner {
     const char *at;
     const char *end;
+    pace_zone zone; /* of the time of day that it has taken */
 } scanner;
 
 typedef struct calendar_day {
@@ -180,7 +181,7 @@ static bool take_clock(scanner *text, bool compact, int64_t *out) {
 /* Moves `*clock` to UTC. Names such as CST stand for several zones, and so are not taken. */
 static bool take_zone(scanner *text, int64_t *clock) {
     skip_spaces(text);
-    take_word(text, "z utc gmt");
+    text->zone = take_word(text, "z utc gmt") ? PACE_ZONE_UTC : PACE_NO_ZONE;
     const bool west = take(text, '-');
     if (!west && !take(text, '+'))
         return true;
@@ -190,6 +191,7 @@ static bool take_zone(scanner *text, int64_t *clock) {
     if (!hour_digits || (has_minutes && take_number(text, 2, &minutes) != 2))
         return false;
     *clock += (west ? 60 : -60) * PACE_SECOND * (hours * 60 + minutes);
+    text->zone = hours + minutes > 0 ? PACE_ZONE_OTHER : PACE_ZONE_UTC;
     return hours < 24 && minutes < 60;
 }
 
@@ -239,7 +241,7 @@ const char *pace_date_parse(pace_cell cell, pace_date_order order, pace_date *ou
         date.either_order && count_days(date.year, date.day, date.month, &swapped_days);
     if (!straight && !swapped)
         return "is no day of the calendar";
-    *out = (pace_date){0};
+    *out = (pace_date){.zone = text.zone};
     if (date.either_order) {
         if (order == PACE_DAY_FIRST && !straight)
             return "has the month first, and the column the day";
@@ -262,6 +264,12 @@ bool pace_cell_is_date(pace_cell cell) {
 bool pace_clock_parse(pace_cell cell, int64_t *out) {
     scanner text = {cell.text, cell.text + cell.length};
     return take_clock(&text, false, out) && take_zone(&text, out) && text.at == text.end;
+}
+
+pace_zone pace_clock_zone(pace_cell cell) {
+    scanner text = {cell.text, cell.text + cell.length};
+    int64_t clock = 0;
+    return take_clock(&text, false, &clock) && take_zone(&text, &clock) ? text.zone : PACE_NO_CLOCK;
 }
 
 static const pace_time_unit units[] = {

@@ -16,10 +16,18 @@ typedef enum pace_date_order {
     PACE_MONTH_FIRST,
 } pace_date_order;
 
+typedef enum pace_zone {
+    PACE_NO_CLOCK, /* a day alone */
+    PACE_NO_ZONE,
+    PACE_ZONE_UTC,
+    PACE_ZONE_OTHER,
+} pace_zone;
+
 typedef struct pace_date {
     pace_instant instant;
     pace_date_order order; /* of 31/01/2024 or 01/31/2024; unknown where the cell does not tell */
     int16_t swap_days;     /* 01/02/2024 is read day first; month first is this many days later */
+    pace_zone zone;
 } pace_date;
 
 /* Gives NULL, or what is wrong in words that follow the value: "has no year". A known `order` is
@@ -31,6 +39,7 @@ bool pace_cell_is_date(pace_cell cell);
 
 /* A time of day without a date, as nanoseconds from midnight UTC. */
 bool pace_clock_parse(pace_cell cell, int64_t *out);
+pace_zone pace_clock_zone(pace_cell cell);
 
 typedef struct pace_time_unit {
     const char *name;

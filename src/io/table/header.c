@@ -267,7 +267,9 @@ pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *
     const pace_header wanted = state->options.header;
     int64_t index = wanted == PACE_HEADER_ABSENT ? -1 : choose_header(&found);
     const int64_t titles = index >= 0 ? index : count_titles(&found);
-    if (wanted == PACE_HEADER_PRESENT)
+    const bool is_below_search = wanted == PACE_HEADER_GUESS && index < 0 &&
+                                 titles >= MOST_TITLES && count_names(&found, titles) > 0;
+    if (wanted == PACE_HEADER_PRESENT || is_below_search)
         index = titles;
     pace_head_row header = index >= 0 ? state->head.rows[index] : (pace_head_row){0};
     if (index < 0 && wanted == PACE_HEADER_GUESS)

@@ -7,9 +7,8 @@
 #define RARE __attribute__((noinline))
 
 enum {
-    LONGEST_NUMBER = 400, /* characters: room for the largest double written out in full */
-    EXACT_DIGITS = 19,    /* fit 64 bits */
-    EXACT_POWERS = 27,    /* 5^27 fits 63 bits */
+    EXACT_DIGITS = 19, /* fit 64 bits */
+    EXACT_POWERS = 27, /* 5^27 fits 63 bits */
 };
 
 /* Adds the digits at `at` to `*digits`, which wraps if there are too many. */
@@ -141,7 +140,7 @@ RARE static bool parse_dressed(pace_cell cell, char mark, pace_decimal *out) {
     bool negative = strip_minus(&cell);
     strip_currency(&cell);
     negative = negative || strip_minus(&cell);
-    char plain[LONGEST_NUMBER];
+    char plain[PACE_LONGEST_NUMBER];
     int64_t length = move_digits(&cell, plain);
     if (length == 0)
         return false;
@@ -158,7 +157,7 @@ RARE static bool parse_dressed(pace_cell cell, char mark, pace_decimal *out) {
 }
 
 bool pace_decimal_parse(pace_cell cell, char mark, pace_decimal *out) {
-    if (cell.length == 0 || cell.length > LONGEST_NUMBER)
+    if (cell.length == 0 || cell.length > PACE_LONGEST_NUMBER)
         return false;
     if (parse_plain(cell.text, cell.text + cell.length, mark, out))
         return true;
@@ -170,7 +169,7 @@ bool pace_decimal_parse(pace_cell cell, char mark, pace_decimal *out) {
 
 /* strtod rounds any number correctly, and without a decimal mark the locale has no say in it. */
 RARE static double convert_by_library(pace_cell cell, int exponent) {
-    char text[LONGEST_NUMBER + 16];
+    char text[PACE_LONGEST_NUMBER + 16];
     size_t length = 0;
     for (int64_t i = 0; i < cell.length && pace_lower(cell.text[i]) != 'e'; i++)
         if (pace_is_digit(cell.text[i]))

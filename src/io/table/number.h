@@ -4,6 +4,8 @@
 
 #include "io/table/cell.h"
 
+enum { PACE_LONGEST_NUMBER = 400 }; /* characters: room for the largest double in full */
+
 /* digits × 10^exponent, exact for up to 19 significant digits. */
 typedef struct pace_decimal {
     uint64_t digits;

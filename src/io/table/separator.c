@@ -15,7 +15,8 @@ typedef struct trial {
     int64_t examined; /* those first cells */
     int64_t titles;   /* rows above the first that fits */
     int64_t rows;
-    bool has_header; /* the first row that fits holds no values */
+    bool has_header;  /* the first row that fits holds no values */
+    bool is_too_wide; /* the trial ended at a row with more cells than a table may have */
 
     /* Of a table of sentences only: */
     pace_naming top, header; /* the first row if it was cut, and the first that fits */
@@ -58,9 +59,11 @@ static trial try_separator(pace_splitter *splitter, pace_text text, char separat
     pace_naming namings[TRIED_ROWS] = {{0}};
     trial result = {0};
     pace_splitter_use(splitter, separator);
-    for (const char *from = text.at;
-         result.rows < TRIED_ROWS && pace_split_row(splitter, &text) == PACE_SPLIT_ROW;
-         from = text.at) {
+    for (const char *from = text.at; result.rows < TRIED_ROWS; from = text.at) {
+        const pace_split split = pace_split_row(splitter, &text);
+        result.is_too_wide = split == PACE_SPLIT_TOO_WIDE;
+        if (split != PACE_SPLIT_ROW)
+            break;
         if (pace_cells_filled(splitter->cells, splitter->count) == 0)
             continue;
         widths[result.rows] = splitter->count;
@@ -125,10 +128,12 @@ static char guess_for_prose(pace_splitter *splitter, pace_text text, const pace_
 char pace_separator_guess(pace_splitter *splitter, pace_text text, const pace_prose *prose) {
     if (prose)
         return guess_for_prose(splitter, text, prose);
-    char best = '\n';
+    char best = '\n', too_wide = 0;
     trial leader = {0};
     for (const char *candidate = candidates; *candidate; candidate++) {
         const trial result = try_separator(splitter, text, *candidate, NULL);
+        if (result.is_too_wide)
+            too_wide = *candidate;
         if (!fits(&result, 40) || result.fitting + result.values <= leader.fitting + leader.values)
             continue;
         best = *candidate;
@@ -139,6 +144,8 @@ char pace_separator_guess(pace_splitter *splitter, pace_text text, const pace_pr
     /* Spaces are everywhere, so they beat a true separator only by leaving nothing but values,
      * or where they and tabs take turns. */
     const trial spaced = try_separator(splitter, text, ' ', NULL);
+    if (best == '\n' && (too_wide || spaced.is_too_wide))
+        return (char)(too_wide ? too_wide : ' '); /* so that reading names the limit */
     const bool is_cleaner = spaced.values == spaced.examined && spaced.values > leader.values &&
                             leader.values < leader.examined;
     const bool is_mixed = best == '\t' && !fits(&leader, 90) && spaced.fitting > leader.fitting &&

@@ -43,7 +43,9 @@ typedef struct pace_table_state {
     pace_head head;
     pace_cell *names;
     pace_cell *sample;
-    char *marks; /* [column_count] decimal marks; 0 until a cell needs one */
+    char *marks;         /* [column_count] decimal marks; 0 until a cell needs one */
+    char *earlier_marks; /* [column_count] after those: see pace_table_expect_mark */
+    char earlier_separator;
 } pace_table_state;
 
 static inline bool pace_is_comment_marker(char c) {

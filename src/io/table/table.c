@@ -25,7 +25,8 @@ static int64_t count_lines(pace_text text, int64_t most) {
 pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,
                             pace_error *error) {
     if (result == PACE_SPLIT_TOO_WIDE)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s:%" PRId64 ": more than %s columns",
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s:%" PRId64 ": more than %s columns, which is the limit; leave some out",
                          table->name, line, pace_grouped(PACE_MOST_COLUMNS).text);
     if (result == PACE_SPLIT_OPEN_QUOTE)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -147,9 +148,10 @@ static pace_status find_layout(pace_table *table, pace_error *error) {
                   state->text.line);
     PACE_TRY(pace_sample_take(table, first_row, error));
     state->text = start_of_rows(state, first_row);
-    state->marks = pace_allocate(table->column_count, 1, "reading", error);
+    state->marks = pace_allocate(table->column_count, 2, "reading", error);
     if (!state->marks)
         return PACE_ERROR_MEMORY;
+    state->earlier_marks = state->marks + table->column_count;
     memset(state->marks, state->options.decimal_mark, (size_t)table->column_count);
     return PACE_OK;
 }

@@ -79,6 +79,10 @@ int64_t pace_table_match(const pace_table *table, const char *slugs);
 pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
                               bool *chosen, pace_error *error);
 
+/* The same for one item of such a list. */
+pace_status pace_table_select_item(const pace_table *table, pace_cell item, const char *flag,
+                                   bool *chosen, pace_error *error);
+
 /* The column's header in quotes, or its number from 1. */
 pace_excerpt pace_table_label(const pace_table *table, int64_t column);
 
@@ -91,6 +95,13 @@ void pace_table_blame(const pace_table *table, int64_t column, pace_error *error
 /* The same message for a cell of an earlier row. */
 void pace_table_blame_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
                          const char *fault, pace_error *error);
+
+/* The column's decimal mark; 0 until --decimal or one of its cells has settled it. */
+char pace_table_mark(const pace_table *table, int64_t column);
+
+/* Tells which mark the column had in an earlier file, and what separated that file's cells. It
+ * counts for a cell such as "1,234", where the column itself does not tell. */
+void pace_table_expect_mark(pace_table *table, int64_t column, char mark, char separator);
 
 /* A cell of the current row as an exact number, under its column's decimal mark. */
 pace_status pace_table_decimal(pace_table *table, int64_t column, pace_decimal *out,

@@ -29,11 +29,27 @@ static char find_mark(const pace_table *table, int64_t column, pace_cell cell) {
     char mark = sampled_mark(table, column, column + 1);
     if (!mark)
         mark = pace_cell_decimal_mark(cell);
-    if (!mark)
-        mark = sampled_mark(table, 0, table->column_count);
-    if (!mark)
-        mark = usual_mark(table->separator, cell);
-    return mark;
+    if (mark)
+        return mark;
+    const char others = sampled_mark(table, 0, table->column_count);
+    const char own = (char)(others ? others : usual_mark(table->separator, cell));
+    const char earlier = table->state->earlier_marks[column];
+    if (!earlier || earlier == own)
+        return own;
+    /* The two disagree. A file that is separated alike and shows no mark is written alike, and one
+     * that differs in both is written otherwise. Anything between is in doubt. */
+    if (table->separator != table->state->earlier_separator)
+        return others;
+    return (char)(others ? 0 : earlier);
+}
+
+char pace_table_mark(const pace_table *table, int64_t column) {
+    return table->state->marks[column];
+}
+
+void pace_table_expect_mark(pace_table *table, int64_t column, char mark, char separator) {
+    table->state->earlier_marks[column] = mark;
+    table->state->earlier_separator = separator;
 }
 
 static pace_status parse_doubtful(pace_table *table, int64_t column, pace_decimal *out,
@@ -42,6 +58,9 @@ static pace_status parse_doubtful(pace_table *table, int64_t column, pace_decima
     char *mark = &table->state->marks[column];
     if (pace_cell_is_one_of(cell, "inf +inf -inf infinity +infinity -infinity"))
         return PACE_BAD_CELL(table, column, error, "is infinite");
+    if (cell.length > PACE_LONGEST_NUMBER)
+        return PACE_BAD_CELL(table, column, error, "is not a number of up to %d characters",
+                             PACE_LONGEST_NUMBER);
     if (!pace_cell_is_number(cell))
         return PACE_BAD_CELL(table, column, error, "is not a number");
     if (!*mark)

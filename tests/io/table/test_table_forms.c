@@ -125,7 +125,26 @@ static void input_past_the_limits_is_refused(void **state) {
     for (size_t i = 0; i < 8; i++)
         text[i] = "a,b\n1,2\n"[i];
     assert_refused(write_bytes("t.csv", text, 70000), "t.csv:3: more than 65,536 columns");
+    for (const char *separator = ",;\t "; *separator; separator++) {
+        for (size_t i = 0; i < 280000; i += 2) {
+            text[i] = i < 140000 ? 'c' : '1';
+            text[i + 1] = (char)((i + 2) % 140000 ? *separator : '\n');
+        }
+        assert_refused(write_bytes("t.csv", text, 280000), "t.csv:1: more than 65,536 columns");
+    }
     free(text);
+}
+
+static void a_header_is_found_below_many_titles(void **state) {
+    (void)state;
+    char text[2048] = "", *end = text;
+    for (int i = 0; i < 110 + 1 + 120; i++)
+        end = stpcpy(end, i < 110 ? "A title\n" : i == 110 ? "a,b,c\n" : "1,2,3\n");
+    pace_table *table = NULL;
+    pace_error error;
+    assert_ok(pace_table_open(&table, write_text("t.csv", text), NULL, &error));
+    assert_true(table->has_header && table->sample_count == 120);
+    pace_table_free(table);
 }
 
 static void remember_note(void *context, const char *line) {
@@ -235,6 +254,7 @@ int main(void) {
         cmocka_unit_test(quotes_hold_anything_and_stray_ones_lose_no_row),
         cmocka_unit_test(faulty_rows_are_named_by_line),
         cmocka_unit_test(input_past_the_limits_is_refused),
+        cmocka_unit_test(a_header_is_found_below_many_titles),
         cmocka_unit_test(lines_that_are_passed_over_are_noted),
         cmocka_unit_test(columns_are_found_by_name_number_and_range),
         cmocka_unit_test(rows_survive_every_buffer_boundary),
