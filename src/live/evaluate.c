@@ -18,6 +18,7 @@ typedef struct trial {
     bool *is_new;     /* [node] */
     uint32_t *places; /* [node] */
     pace_edge_bank bank;
+    pace_current_pairs current;
 } trial;
 
 static double *scores_of(const trial *work, pace_judge judge, int which) {
@@ -170,18 +171,19 @@ static pace_status score_destinations(trial *work, int64_t index, pace_error *er
 }
 
 /* The source's other destinations at the same time are just as true, so they are no rivals. */
-static void drop_rivals(const trial *work, int64_t index) {
+static pace_status drop_rivals(trial *work, int64_t index, pace_error *error) {
     const pace_events *events = work->evaluation->state.events;
+    const int64_t all = events->destination_count;
     const pace_event event = events->list[index];
-    while (events->list[index - 1].time == event.time)
-        index--;
-    for (; index < events->count && events->list[index].time == event.time; index++) {
-        const pace_event other = events->list[index];
-        for (pace_judge judge = 0; other.source == event.source &&
-                                   other.destination != event.destination && judge < PACE_JUDGES;
-             judge++)
-            work->scores[judge * events->destination_count + work->places[other.destination]] = NAN;
+    PACE_TRY(
+        pace_current_pairs_move(&work->current, events, (pace_range){index, index + 1}, error));
+    for (int64_t i = 0; i < all && work->current.events.end > work->current.events.begin + 1; i++) {
+        const pace_event other = {event.source, events->destinations[i]};
+        if (other.destination != event.destination && pace_pairs_have(&work->current.pairs, other))
+            for (pace_judge judge = 0; judge < PACE_JUDGES; judge++)
+                work->scores[judge * all + i] = NAN;
     }
+    return PACE_OK;
 }
 
 /* A tie counts half. */
@@ -208,7 +210,7 @@ static pace_status judge_ranks(json_t *figures, trial *work, pace_error *error) 
         const pace_progress progress = {"ranking", "events", i, count, NAN};
         PACE_TRY(pace_report_progress(evaluation->options.monitor, progress, error));
         PACE_TRY(score_destinations(work, index, error));
-        drop_rivals(work, index);
+        PACE_TRY(drop_rivals(work, index, error));
         for (pace_judge judge = 0; judge < PACE_JUDGES; judge++) {
             const double rank = rank_of(work->scores + judge * all, all,
                                         work->places[events->list[index].destination]);
@@ -290,6 +292,7 @@ pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_
     for (size_t i = 0; i < PACE_COUNT(stores); i++)
         pace_store_free(stores[i]);
     pace_pairs_free(&work.bank.pairs);
+    pace_pairs_free(&work.current.pairs);
     json_decref(figures);
     pace_evaluation_free(&evaluation);
     return status;

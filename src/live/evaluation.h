@@ -32,6 +32,16 @@ pace_status pace_evaluation_rewind(pace_evaluation *evaluation, pace_error *erro
 /* Readies the memory for the batch that `event` is in. */
 pace_status pace_evaluation_reach(pace_evaluation *evaluation, int64_t event, pace_error *error);
 
+/* The pairs that meet at the times of some events. A zeroed one is ready; free its `pairs`. */
+typedef struct pace_current_pairs {
+    pace_pairs pairs;
+    pace_range events; /* all at those times */
+} pace_current_pairs;
+
+/* Costs nothing while the times stay the same, however many events share them. */
+pace_status pace_current_pairs_move(pace_current_pairs *current, const pace_events *events,
+                                    pace_range some, pace_error *error);
+
 /* For each event of the split, a pair that has met before its batch of 200 and does not within it;
  * with `inductive`, one that first met within the split. Random pairs make up for too few. */
 pace_status pace_draw_old_pairs(pace_event *negatives, const pace_evaluation *evaluation,

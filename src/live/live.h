@@ -13,12 +13,18 @@
 #include <sys/stat.h>
 
 /* The last events wait for a later one before rings, pairs and memory get them, since more may come
- * at their time. A question lets them in on trial. */
+ * at their time. Questions see them through overlays, which grow as they come. */
 typedef struct pace_glance {
-    enum { PACE_NO_GLANCE, PACE_AT_LAST_EVENT, PACE_AFTER_LAST_EVENT } kind;
-    pace_journal journal;
-    int64_t seen, taken; /* of the graph, before it */
+    pace_overlay rings;
+    pace_overlay memory[2]; /* as a batch would find it that began at the last time, and later */
 } pace_glance;
+
+/* What the state was before the call that is changing it. */
+typedef struct pace_change {
+    pace_overlay rings, memory;
+    int64_t node_count, event_count, destination_count, batch_fill;
+    int64_t origin, seen, taken; /* of the graph */
+} pace_change;
 
 struct pace_live {
     pace_trained run;
@@ -30,6 +36,7 @@ struct pace_live {
     bool *is_destination; /* a store: [node] */
     int64_t compact_at;   /* a count of events */
     pace_glance glance;
+    pace_change change;
 
     pace_path save_to;
     struct stat read_from;        /* the state's file when it was read or last saved; or zero */
@@ -55,8 +62,17 @@ pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const ch
 /* Readies the graph for questions at `time`, which is not before the last event. */
 pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error);
 
-/* Undoes that. Call it before adding nodes. */
+/* Drops the overlays of that. Call it before the events are renumbered. */
 void pace_live_settle(pace_live *live);
+
+/* Nodes and events are added between these two. The second returns `status`, and if that is a
+ * failure, puts the state back as it was. */
+pace_status pace_live_begin_change(pace_live *live, pace_error *error);
+pace_status pace_live_end_change(pace_live *live, pace_status status);
+
+/* For all nodes to become destinations. */
+pace_status pace_live_make_room(pace_live *live, pace_error *error);
+void pace_live_plan_compaction(pace_live *live);
 
 /* How many numbers an event's scores are: its probability, and perhaps its label's. */
 static inline int64_t pace_live_score_count(const pace_live *live) {
@@ -67,7 +83,7 @@ static inline int64_t pace_live_score_count(const pace_live *live) {
 pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error);
 
 /* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
- * came from. With `takes_in`, each is then taken in. */
+ * came from. With `takes_in`, each is then taken in, as part of a change. */
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
                             pace_error *error);
 

@@ -34,22 +34,19 @@ static void note_strangers(const pace_live *live, const pace_events *later, int6
 
 static pace_status score(pace_live *live, pace_events *later, bool takes_in, float *scores,
                          pace_error *error) {
-    pace_tgn_state *state = &live->state;
-    const int64_t known = state->events->node_count, before = pace_live_events(live);
-    if (takes_in)
-        pace_live_settle(live);
-    PACE_TRY(pace_events_translate(later, state->events, takes_in, error));
+    const int64_t known = live->state.events->node_count;
+    PACE_TRY(pace_events_translate(later, live->state.events, takes_in, error));
     note_strangers(live, later, known);
-    const pace_status status = pace_live_score(live, later, takes_in, scores, error);
-    const int64_t taken = pace_live_events(live) - before;
-    if (taken == 0)
-        return status;
+    return pace_live_score(live, later, takes_in, scores, error);
+}
+
+static pace_status take_in(pace_live *live, pace_events *later, float *scores, pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    PACE_TRY(pace_live_begin_change(live, error));
+    PACE_TRY(pace_live_end_change(live, score(live, later, true, scores, error)));
     json_decref(state->last_id);
     state->last_id = NULL;
     memcpy(state->events->sha256, later->sha256, sizeof later->sha256);
-    if (status != PACE_OK)
-        return PACE_FAIL(error, status, "%s, after scoring the earliest %s events",
-                         error ? error->message : "", pace_grouped(taken).text);
     return PACE_OK;
 }
 
@@ -78,7 +75,8 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
     if (status == PACE_OK)
         status = draft_rows(&draft, live, later->count, &echo, error);
     if (status == PACE_OK)
-        status = score(live, later, !own.no_update, draft->numbers, error);
+        status = own.no_update ? score(live, later, false, draft->numbers, error)
+                               : take_in(live, later, draft->numbers, error);
     free(echo.text);
     pace_events_free(later);
     return pace_table_draft_end(out, draft, status, error);

@@ -57,51 +57,57 @@ static pace_status read_time(pace_live *live, const char *text, int64_t *time, p
     return pace_live_check_time(live, *time, "the time", error);
 }
 
-/* Nothing is added until both are known to be ids. */
-static pace_status read_ends(pace_live *live, const json_t *line, bool adds, pace_event *event,
-                             pace_error *error) {
+static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2],
+                             pace_spelling spare[2], pace_error *error) {
     static const char *const names[] = {"source", "destination"};
-    pace_events *events = live->state.events;
-    pace_spelling spare[2];
-    pace_id ids[2];
     for (int end = 0; end < 2; end++) {
         const json_t *value = pace_line_field(&live->replier->reader, line, PACE_ROLE_SOURCE + end);
         const char *text = NULL;
         PACE_TRY(pace_line_text(&text, value, names[end], &spare[end], error));
-        ids[end] = (pace_id){pace_cell_trim(pace_cell_of(text)), end && events->bipartite};
+        ids[end] =
+            (pace_id){pace_cell_trim(pace_cell_of(text)), end && live->state.events->bipartite};
         if (ids[end].text.length == 0)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "the %s is blank", names[end]);
     }
-    if (adds)
-        pace_live_settle(live);
-    uint32_t *const nodes[] = {&event->source, &event->destination};
-    for (int end = 0; end < 2; end++)
-        PACE_TRY(adds ? pace_events_add_node(events, ids[end], nodes[end], error)
-                      : pace_ids_find(&events->ids, ids[end], nodes[end], error));
     return PACE_OK;
+}
+
+static pace_status score_link(pace_live *live, const pace_id ids[2], int64_t time, bool takes_in,
+                              float scores[2], pace_error *error) {
+    pace_events *events = live->state.events;
+    pace_event event = {.time = time};
+    uint32_t *const nodes[] = {&event.source, &event.destination};
+    for (int end = 0; end < 2; end++)
+        PACE_TRY(takes_in ? pace_events_add_node(events, ids[end], nodes[end], error)
+                          : pace_ids_find(&events->ids, ids[end], nodes[end], error));
+    const pace_events one = {.list = &event,
+                             .count = 1,
+                             .features = live->replier->reader.encoded,
+                             .feature_count = events->feature_count};
+    return pace_live_score(live, &one, takes_in, scores, error);
 }
 
 static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
     pace_line_reader *reader = &live->replier->reader;
-    pace_event event;
-    pace_spelling spare;
-    const char *time = NULL;
+    pace_id ids[2];
+    pace_spelling spare[2];
+    const char *text = NULL;
+    int64_t time = 0;
     bool takes_in = true;
     PACE_TRY(read_switch(line, "update", &takes_in, error));
-    PACE_TRY(pace_line_time(&time, reader, line, &spare, error));
-    if (!time && takes_in)
+    PACE_TRY(pace_line_time(&text, reader, line, &spare[0], error));
+    if (!text && takes_in)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
     if (takes_in || live->run.settings.label)
         PACE_TRY(pace_line_features(reader, line, error));
-    PACE_TRY(read_time(live, time, &event.time, error));
-    PACE_TRY(read_ends(live, line, takes_in, &event, error));
+    PACE_TRY(read_time(live, text, &time, error));
+    PACE_TRY(read_ends(live, line, ids, spare, error));
 
-    const pace_events one = {.list = &event,
-                             .count = 1,
-                             .features = reader->encoded,
-                             .feature_count = live->state.events->feature_count};
     float scores[2];
-    PACE_TRY(pace_live_score(live, &one, takes_in, scores, error));
+    if (takes_in)
+        PACE_TRY(pace_live_begin_change(live, error));
+    const pace_status status = score_link(live, ids, time, takes_in, scores, error);
+    PACE_TRY(takes_in ? pace_live_end_change(live, status) : status);
     if (takes_in) {
         json_decref(live->state.last_id);
         live->state.last_id = json_incref(json_object_get(line, "id"));

@@ -41,6 +41,16 @@ pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *err
     return pace_pairs_reserve(&graph->pairs, pairs, events->folder, error);
 }
 
+void pace_graph_drop_nodes(pace_graph *graph, int64_t count) {
+    const int64_t slots = graph->slots, stride = graph->memory.stride;
+    for (; graph->memory.rows > count; graph->memory.rows--) {
+        const int64_t id = graph->memory.rows - 1;
+        graph->nodes[id] = (pace_node){0};
+        memset(graph->rings + id * slots, 0, (size_t)slots * sizeof *graph->rings);
+        memset(graph->memory.data + id * stride, 0, (size_t)stride * sizeof(float));
+    }
+}
+
 static int64_t size_of_nodes(const pace_graph *graph) {
     return pace_times(graph->events->node_count, (int64_t)sizeof(pace_node) +
                                                      graph->slots * (int64_t)sizeof(int64_t) +
@@ -108,30 +118,8 @@ void pace_graph_rewind(pace_graph *graph) {
     graph->seen = graph->taken = begin;
 }
 
-static inline void keep(const pace_graph *graph, void *place, int64_t size) {
-    if (graph->journal)
-        pace_journal_keep(graph->journal, place, size);
-}
-
-/* Without its row, which belongs to whoever is working out states when the change is undone. */
-static inline void keep_node(const pace_graph *graph, pace_node *node) {
-    if (!graph->journal)
-        return;
-    const int32_t row = node->row;
-    node->row = 0;
-    pace_journal_keep(graph->journal, node, sizeof *node);
-    node->row = row;
-}
-
 static void remember(pace_graph *graph, uint32_t id, int64_t event) {
-    pace_node *node = &graph->nodes[id];
-    const uint16_t latest = (uint16_t)(node->latest + 1 == graph->slots ? 0 : node->latest + 1);
-    int64_t *slot = &graph->rings[id * graph->slots + latest];
-    keep_node(graph, node);
-    keep(graph, slot, sizeof *slot);
-    node->latest = latest;
-    node->degree++;
-    *slot = event;
+    pace_ring_add(graph, &graph->nodes[id], graph->rings + id * graph->slots, event);
 }
 
 static void see(pace_graph *graph, int64_t index) {
@@ -139,11 +127,6 @@ static void see(pace_graph *graph, int64_t index) {
     remember(graph, event.source, index);
     if (event.destination != event.source)
         remember(graph, event.destination, index);
-    if (graph->journal) {
-        keep(graph, pace_pairs_find(&graph->pairs, event.source, event.destination),
-             sizeof(pace_pair));
-        keep(graph, &graph->pairs.count, sizeof graph->pairs.count);
-    }
     pace_pairs_meet(&graph->pairs, event);
 }
 
@@ -180,21 +163,19 @@ void pace_graph_reveal(pace_graph *graph, const pace_hiding *hiding) {
         see(graph, pace_hiding_event(hiding, events, graph->seen));
 }
 
-pace_range pace_graph_intake(const pace_graph *graph, int64_t time) {
+pace_range pace_graph_events_until(const pace_graph *graph, int64_t first, int64_t time) {
     const pace_events *events = graph->events;
-    pace_range intake = {graph->taken, graph->taken};
-    while (intake.end < events->count && events->list[intake.end].time < time)
-        intake.end++;
-    return intake;
+    pace_range range = {first, first};
+    while (range.end < events->count && events->list[range.end].time < time)
+        range.end++;
+    return range;
 }
 
-static void post(pace_graph *graph, uint32_t id, int64_t event, int end) {
+void pace_graph_post(const pace_graph *graph, pace_node *node, int64_t event, int end) {
     const pace_event *list = graph->events->list;
-    pace_node *node = &graph->nodes[id];
     const int64_t before = node->message - 1;
-    keep_node(graph, node);
     /* Only a message from before this intake has reached the memory; later ones are replaced. */
-    const bool is_first = pace_graph_awaits(graph, id);
+    const bool is_first = node->message <= graph->taken;
     if (is_first)
         node->memory_time = before < 0 ? graph->origin : list[before].time;
     const bool joins = graph->averages && !is_first && list[before].time == list[event].time &&
@@ -205,18 +186,14 @@ static void post(pace_graph *graph, uint32_t id, int64_t event, int end) {
     node->message = event + 1;
 }
 
-void pace_graph_post(pace_graph *graph, int64_t event) {
-    const pace_event ends = graph->events->list[event];
-    post(graph, ends.source, event, 0);
-    if (ends.destination != ends.source)
-        post(graph, ends.destination, event, 1);
-}
-
 void pace_graph_post_all(pace_graph *graph, pace_range intake) {
     for (int64_t event = intake.begin; event < intake.end; event++) {
         if (graph->reach != PACE_IN_CACHE && event + EVENTS_AHEAD < graph->events->count)
             fetch_ends(graph, graph->events->list[event + EVENTS_AHEAD], false);
-        pace_graph_post(graph, event);
+        const pace_event ends = graph->events->list[event];
+        pace_graph_post(graph, &graph->nodes[ends.source], event, 0);
+        if (ends.destination != ends.source)
+            pace_graph_post(graph, &graph->nodes[ends.destination], event, 1);
     }
     graph->taken = intake.end;
 }

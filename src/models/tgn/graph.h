@@ -4,7 +4,6 @@
 #ifndef PACE_MODELS_TGN_GRAPH_H
 #define PACE_MODELS_TGN_GRAPH_H
 
-#include "base/journal.h"
 #include "base/random.h"
 #include "models/tgn/events/hide.h"
 #include "models/tgn/pairs.h"
@@ -44,8 +43,6 @@ typedef struct pace_graph {
     int64_t seen;    /* rings and pairs hold the events before this one */
     int64_t taken;   /* messages hold the events before this one */
     int64_t covered; /* there is room for the events before this one */
-
-    pace_journal *journal; /* if set, changes go there first; the caller makes room in it */
 } pace_graph;
 
 /* An empty graph without room. It borrows `events`. */
@@ -57,6 +54,9 @@ pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *err
 /* The same for a whole log at once, which is refused if it would not fit. */
 pace_status pace_graph_reserve_all(pace_graph *graph, pace_error *error);
 void pace_graph_free(pace_graph *graph);
+
+/* Blanks the nodes from `count` on, so that others can take their places. */
+void pace_graph_drop_nodes(pace_graph *graph, int64_t count);
 
 /* In bytes, with its events. */
 int64_t pace_graph_size(const pace_graph *graph);
@@ -76,22 +76,30 @@ void pace_graph_see_until(pace_graph *graph, int64_t time);
 /* Lets them see all training events afresh, the hidden ones among them. */
 void pace_graph_reveal(pace_graph *graph, const pace_hiding *hiding);
 
-/* The events that messages do not hold yet, and that are strictly earlier than `time`. */
-pace_range pace_graph_intake(const pace_graph *graph, int64_t time);
+/* The events from `first` on that are strictly earlier than `time`. */
+pace_range pace_graph_events_until(const pace_graph *graph, int64_t first, int64_t time);
 
-/* Makes an event of the intake its nodes' message. Move `taken` on after the last. */
-void pace_graph_post(pace_graph *graph, int64_t event);
+/* Those of them that messages do not hold yet. */
+static inline pace_range pace_graph_intake(const pace_graph *graph, int64_t time) {
+    return pace_graph_events_until(graph, graph->taken, time);
+}
+
+/* Makes an event of the intake the message of `node`, which is its source (`end` 0) or its
+ * destination, or a copy of that. */
+void pace_graph_post(const pace_graph *graph, pace_node *node, int64_t event, int end);
 void pace_graph_post_all(pace_graph *graph, pace_range intake);
+
+static inline void pace_ring_add(const pace_graph *graph, pace_node *node, int64_t *ring,
+                                 int64_t event) {
+    node->latest = (uint16_t)(node->latest + 1 == graph->slots ? 0 : node->latest + 1);
+    node->degree++;
+    ring[node->latest] = event;
+}
 
 /* The slots of a node's ring that hold events. A ring fills from its second slot. */
 static inline pace_range pace_ring_in_use(const pace_graph *graph, const pace_node *node) {
     return node->degree < graph->slots ? (pace_range){1, 1 + node->degree}
                                        : (pace_range){0, graph->slots};
-}
-
-/* Whether no event of the intake has been posted to the node yet. */
-static inline bool pace_graph_awaits(const pace_graph *graph, uint32_t id) {
-    return graph->nodes[id].message <= graph->taken;
 }
 
 /* The node's event before `event`, of those that share a message. */
@@ -108,9 +116,6 @@ static inline void pace_graph_fetch(const pace_graph *graph, const void *address
         __builtin_prefetch((const char *)address + size - 1);
     }
 }
-
-/* Room in a journal for seeing and posting one event, but for the memory. */
-enum { PACE_CHANGES_PER_EVENT = 8, PACE_LARGEST_CHANGE = sizeof(pace_node) };
 
 static inline uint32_t pace_partner(pace_event event, uint32_t node) {
     return event.source == node ? event.destination : event.source;

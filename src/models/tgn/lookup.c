@@ -35,11 +35,12 @@ static bool has_features(const pace_events *events, uint32_t id) {
     return width > 0 && events->node_features[(id + 1L) * width - 1] != 0;
 }
 
-static inline int64_t row_for(pace_states *states, pace_graph *graph, uint32_t id) {
+static inline int64_t row_for(pace_lookup *lookup, pace_graph *graph, uint32_t id) {
     const pace_events *events = graph->events;
-    pace_node *node = &graph->nodes[id];
-    if (node->row != 0 || (node->message == 0 && !has_features(events, id)))
-        return node->row;
+    const pace_node *node = pace_overlay_node(lookup->messages, graph, id);
+    pace_states *states = &lookup->states;
+    if (graph->nodes[id].row != 0 || (node->message == 0 && !has_features(events, id)))
+        return graph->nodes[id].row;
     const int64_t row = states->count++;
     states->node[row] = states->partner[row] = id;
     states->message[row] = pace_max(0, node->message - 1);
@@ -50,27 +51,29 @@ static inline int64_t row_for(pace_states *states, pace_graph *graph, uint32_t i
         states->partner[row] = pace_partner(event, id);
         states->gap[row] = pace_events_elapsed(events, node->memory_time, event.time);
     }
-    return node->row = (int32_t)row;
+    return graph->nodes[id].row = (int32_t)row;
 }
 
 int64_t pace_lookup_row(pace_lookup *lookup, pace_graph *graph, uint32_t id) {
-    return id == PACE_NOBODY ? 0 : row_for(&lookup->states, graph, id);
+    return id == PACE_NOBODY ? 0 : row_for(lookup, graph, id);
 }
 
 void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint32_t id,
                       int64_t time) {
-    const pace_node node = id == PACE_NOBODY ? (pace_node){0} : graph->nodes[id];
+    const pace_node node =
+        id == PACE_NOBODY ? (pace_node){0} : *pace_overlay_node(lookup->rings, graph, id);
     const int64_t slots = graph->slots, count = pace_min(node.degree, slots);
+    const int64_t *ring = count > 0 ? pace_overlay_ring(lookup->rings, graph, id) : NULL;
     lookup->root_id[root] = id;
     lookup->root_degree[root] = node.degree;
     lookup->root_time[root] = time;
     lookup->graph.neighbour_count[root] = count;
     for (int64_t slot = 0, at = node.latest; slot < count; slot++) {
-        const int64_t index = graph->rings[id * slots + at];
+        const int64_t index = ring[at];
         const pace_event event = graph->events->list[index];
         time = slot == 0 && graph->anchors ? event.time : time;
         lookup->graph.neighbours[root * slots + slot] = (pace_neighbour){
-            .node = row_for(&lookup->states, graph, pace_partner(event, id)), .event = index};
+            .node = row_for(lookup, graph, pace_partner(event, id)), .event = index};
         lookup->graph.elapsed[root * slots + slot] =
             pace_events_elapsed(graph->events, event.time, time);
         at = (at == 0 ? slots : at) - 1;
@@ -79,7 +82,7 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
 
 void pace_lookup_pair(const pace_lookup *lookup, const pace_graph *graph, int64_t candidate,
                       pace_event link) {
-    const pace_pair pair = *pace_pairs_find(&graph->pairs, link.source, link.destination);
+    const pace_pair pair = *pace_overlay_pair(lookup->rings, graph, link);
     lookup->pair[candidate] = pair;
     lookup->pair_gap[candidate] =
         pair.key ? pace_events_elapsed(graph->events, pair.last_time, link.time) : -1;

@@ -2,7 +2,7 @@
 #ifndef PACE_MODELS_TGN_LOOKUP_H
 #define PACE_MODELS_TGN_LOOKUP_H
 
-#include "models/tgn/graph.h"
+#include "models/tgn/overlay.h"
 #include "ops/ops.h"
 
 typedef struct pace_lookup_limits {
@@ -25,6 +25,7 @@ typedef struct pace_states {
 } pace_states;
 
 typedef struct pace_lookup {
+    pace_overlay *rings, *messages; /* that the graph is read through; may be NULL */
     pace_states states;
 
     pace_neighbourhoods graph;

@@ -19,11 +19,15 @@ static pace_pair *home_of(const pace_pairs *pairs, uint64_t key) {
     return &pairs->slots[place_among(pace_random_at(key, 0), pairs->capacity)];
 }
 
+static pace_pair *next_slot(const pace_pairs *pairs, pace_pair *slot) {
+    return slot + 1 == pairs->slots + pairs->capacity ? pairs->slots : slot + 1;
+}
+
 /* The key's slot, or the free one where it would go. */
 static pace_pair *slot_of(const pace_pairs *pairs, uint64_t key) {
     pace_pair *slot = home_of(pairs, key);
     while (slot->key != key && slot->key != 0)
-        slot = slot + 1 == pairs->slots + pairs->capacity ? pairs->slots : slot + 1;
+        slot = next_slot(pairs, slot);
     return slot;
 }
 
@@ -85,6 +89,52 @@ void pace_pairs_forget(pace_pairs *pairs) {
     if (pairs->count > 0)
         pace_store_clear(pairs->slots);
     pairs->count = 0;
+}
+
+void pace_pairs_reset(pace_pairs *pairs) {
+    enum { SPARE_FACTOR = 8, ALWAYS_KEPT = 128 };
+    if (pairs->count == 0)
+        return;
+    if (pairs->capacity > SPARE_FACTOR * pairs->count + ALWAYS_KEPT)
+        pace_pairs_free(pairs);
+    else
+        memset(pairs->slots, 0, (size_t)pairs->capacity * sizeof *pairs->slots);
+    pairs->count = 0;
+}
+
+pace_status pace_pairs_copy(pace_pairs *copies, const pace_pairs *pairs, pace_event link,
+                            const char *folder, pace_error *error) {
+    PACE_TRY(pace_pairs_reserve(copies, 1, folder, error));
+    const uint64_t key = key_of(link.source, link.destination);
+    pace_pair *copy = slot_of(copies, key);
+    if (copy->key == 0) {
+        *copy = *slot_of(pairs, key);
+        copy->key = key;
+        copies->count++;
+    }
+    return PACE_OK;
+}
+
+/* A search ends at a free slot, so the pairs that follow this one are placed anew. */
+static void remove_pair(pace_pairs *pairs, pace_pair *slot) {
+    *slot = (pace_pair){0};
+    pairs->count--;
+    while ((slot = next_slot(pairs, slot))->key != 0) {
+        const pace_pair moved = *slot;
+        *slot = (pace_pair){0};
+        *slot_of(pairs, moved.key) = moved;
+    }
+}
+
+void pace_pairs_restore(pace_pairs *pairs, const pace_pairs *copies) {
+    for (int64_t i = 0; i < copies->capacity; i++) {
+        const pace_pair *copy = &copies->slots[i];
+        pace_pair *slot = copy->key != 0 ? slot_of(pairs, copy->key) : NULL;
+        if (slot && pace_pair_meetings(copy) > 0)
+            *slot = *copy;
+        else if (slot && slot->key != 0)
+            remove_pair(pairs, slot);
+    }
 }
 
 void pace_pairs_meet(pace_pairs *pairs, pace_event event) {

@@ -28,10 +28,20 @@ pace_status pace_pairs_estimate(int64_t *count, const pace_events *events, pace_
 /* The bytes that a table for this many takes. */
 int64_t pace_pairs_size(int64_t count);
 
+/* The first keeps the room. The second gives up what is far beyond the last use, so that it costs
+ * no more than filling the table did. */
 void pace_pairs_forget(pace_pairs *pairs);
+void pace_pairs_reset(pace_pairs *pairs);
 void pace_pairs_free(pace_pairs *pairs);
 
 void pace_pairs_meet(pace_pairs *pairs, pace_event event);
+
+/* Copies the link's pair unless `copies` has it already; strangers get one without meetings. */
+pace_status pace_pairs_copy(pace_pairs *copies, const pace_pairs *pairs, pace_event link,
+                            const char *folder, pace_error *error);
+
+/* Makes each of those pairs again what it was when it was copied. */
+void pace_pairs_restore(pace_pairs *pairs, const pace_pairs *copies);
 
 /* Never NULL: strangers get a free slot, which has no meetings. */
 pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other);

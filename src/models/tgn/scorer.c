@@ -22,6 +22,7 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
     const pace_lookup_limits limits = {
         .sources = roots, .fan = 1, .roots = roots, .rows = 1 + roots + 2 * roots * reads};
     scorer->graph = graph;
+    scorer->intake.holds_memory = true;
     PACE_TRY(pace_tgn_network_open(&scorer->network, settings, graph->events, limits, error));
     scorer->lookup = &scorer->network.lookups[0];
     scorer->known = scorer->lookup->states.count = first_state(scorer);
@@ -37,8 +38,7 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
 void pace_scorer_free(pace_scorer *scorer) {
     pace_tgn_network_free(&scorer->network);
     pace_store_free(scorer->is_placed_anew);
-    pace_store_free(scorer->waiting_rows);
-    pace_store_free(scorer->waiting_nodes);
+    pace_overlay_free(&scorer->intake);
     pace_store_free(scorer->waiting_states);
     *scorer = (pace_scorer){0};
 }
@@ -49,6 +49,13 @@ void pace_scorer_forget(pace_scorer *scorer) {
         scorer->graph->nodes[states->node[row]].row = 0;
     scorer->known = states->count = first_state(scorer);
     scorer->ranked_count = 0;
+}
+
+void pace_scorer_view(pace_scorer *scorer, pace_overlay *rings, pace_overlay *messages) {
+    if (messages != scorer->lookup->messages)
+        pace_scorer_forget(scorer);
+    scorer->lookup->rings = rings;
+    scorer->lookup->messages = messages;
 }
 
 int64_t pace_scorer_link_room(const pace_scorer *scorer) {
@@ -183,6 +190,23 @@ static void run_phases(pace_member *member, void *context) {
     }
 }
 
+/* The kernels read memory from one matrix, so the overlay's rows that these states need are swapped
+ * into the graph's for that long. */
+static void swap_memory(pace_scorer *scorer, pace_range rows, bool is_swapped) {
+    const pace_states *states = &scorer->lookup->states;
+    pace_overlay *overlay = scorer->lookup->messages;
+    pace_graph *graph = scorer->graph;
+    for (int64_t row = rows.begin; overlay && row < rows.end; row++) {
+        const uint32_t id = (uint32_t)states->node[row];
+        pace_overlay_swap(overlay, graph, id, is_swapped);
+        for (int64_t i = 0, event = states->message[row]; i < states->tied[row]; i++) {
+            event = i > 0 ? pace_graph_tied_before(graph, id, event) : event;
+            pace_overlay_swap(overlay, graph, pace_partner(graph->events->list[event], id),
+                              is_swapped);
+        }
+    }
+}
+
 static pace_answers run(pace_scorer *scorer, scoring work) {
     pace_tgn_network *network = &scorer->network;
     work.view = (pace_tgn_view){network, scorer->graph, scorer->lookup};
@@ -191,7 +215,9 @@ static pace_answers run(pace_scorer *scorer, scoring work) {
     network->attention.core.features = pace_event_features(scorer->graph->events);
     const bool is_small = work.roots.end + work.candidates.end < FEWEST_TO_SHARE &&
                           work.states.end - work.states.begin < PACE_CELL_ROWS;
+    swap_memory(scorer, work.states, true);
     pace_team_run(is_small ? 1 : network->settings.threads, run_phases, &work);
+    swap_memory(scorer, work.states, false);
     return (pace_answers){network->decoder.head.logits, network->label_decoder.head.logits,
                           scorer->lookup->pair_gap};
 }
@@ -234,8 +260,8 @@ pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time
     place_root(scorer, 0, source, time);
     for (int64_t i = 0, root = 1; i < candidates.count; i++, root++) {
         const uint32_t id = candidates.nodes[i];
-        scorer->is_placed_anew[i] = probes ||
-                                    scorer->graph->nodes[id].degree != lookup->root_degree[root] ||
+        const int64_t degree = pace_overlay_node(lookup->rings, scorer->graph, id)->degree;
+        scorer->is_placed_anew[i] = probes || degree != lookup->root_degree[root] ||
                                     (!scorer->graph->anchors && time != lookup->root_time[root]);
         if (scorer->is_placed_anew[i])
             place_root(scorer, root, id, time);
@@ -249,69 +275,58 @@ pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time
                                  .is_placed_anew = scorer->is_placed_anew});
 }
 
-/* Works out the states of the waiting nodes from `*done` on, and sets them aside. */
-static void set_aside(pace_scorer *scorer, int64_t *done, int64_t count) {
+/* The memory of the copies from `first` on becomes their nodes' states in the graph. */
+static void renew_memory(pace_scorer *scorer, pace_overlay *overlay, int64_t first) {
     const pace_matrix memory = scorer->graph->memory;
-    run(scorer, (scoring){0});
-    scorer->network.ops.copy_rows(&(pace_row_copy){
-        .to = {scorer->waiting_rows + *done * memory.stride, count, memory.columns, memory.stride},
-        .from = scorer->network.attention.core.nodes,
-        .from_rows = scorer->waiting_states + *done,
-        .count = count - *done});
-    *done = count;
-    pace_scorer_forget(scorer);
+    for (int64_t count = 0; first < overlay->count; first += count) {
+        if (!has_room(scorer, 1))
+            pace_scorer_forget(scorer);
+        for (count = 0; first + count < overlay->count && has_room(scorer, 1); count++)
+            scorer->waiting_states[count] =
+                pace_lookup_row(scorer->lookup, scorer->graph, overlay->copies[first + count].id);
+        run(scorer, (scoring){0});
+        float *rows = (float *)overlay->rows + first * memory.stride;
+        scorer->network.ops.copy_rows(
+            &(pace_row_copy){.to = {rows, count, memory.columns, memory.stride},
+                             .from = scorer->network.attention.core.nodes,
+                             .from_rows = scorer->waiting_states,
+                             .count = count});
+    }
 }
 
-static pace_status make_room_to_wait(pace_scorer *scorer, int64_t events, pace_error *error) {
+pace_status pace_scorer_take_into(pace_scorer *scorer, pace_overlay *overlay, int64_t time,
+                                  const bool *only, pace_error *error) {
     const pace_graph *graph = scorer->graph;
-    const pace_room room = pace_events_room(graph->events, "taking events into memory");
-    const int64_t nodes = pace_min(2 * events, graph->events->node_count);
-    const int64_t row_size = graph->memory.stride * (int64_t)sizeof(float);
-    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_rows, nodes * graph->memory.stride, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_nodes, nodes, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(scorer->waiting_states, nodes, room, error));
-    if (!graph->journal)
+    const pace_range intake = pace_overlay_lacking(overlay, graph, time);
+    const int64_t first = overlay->count, count = intake.end - intake.begin;
+    PACE_TRY(pace_overlay_reserve(overlay, graph, count, error));
+    if (count == 0)
         return PACE_OK;
-    return pace_journal_reserve(graph->journal, 2 * events,
-                                PACE_LARGEST_CHANGE + row_size + PACE_JOURNAL_OVERHEAD, error);
-}
-
-pace_status pace_scorer_take_in(pace_scorer *scorer, int64_t time, const bool *only,
-                                pace_error *error) {
-    pace_graph *graph = scorer->graph;
-    const pace_range intake = pace_graph_intake(graph, time);
-    if (intake.end == intake.begin)
-        return PACE_OK;
-    PACE_TRY(make_room_to_wait(scorer, intake.end - intake.begin, error));
-    int64_t count = 0, done = 0;
+    PACE_TRY(
+        PACE_STORE_RESERVE(scorer->waiting_states, pace_min(2 * count, graph->events->node_count),
+                           pace_events_room(graph->events, "taking events into memory"), error));
     for (int64_t index = intake.begin; index < intake.end; index++) {
         const pace_event event = graph->events->list[index];
         const uint32_t ends[] = {event.source, event.destination};
         if (only && !only[ends[0]] && !only[ends[1]])
             continue;
-        if (!has_room(scorer, 2))
-            set_aside(scorer, &done, count);
-        for (int end = ends[0] == ends[1]; end < 2; end++) {
-            const int64_t row = pace_graph_awaits(graph, ends[end])
-                                    ? pace_lookup_row(scorer->lookup, graph, ends[end])
-                                    : 0;
-            if (row != 0) {
-                scorer->waiting_nodes[count] = ends[end];
-                scorer->waiting_states[count++] = row;
-            }
-        }
-        pace_graph_post(graph, index);
+        for (int end = 0; end < 1 + (ends[0] != ends[1]); end++)
+            pace_graph_post(graph, pace_overlay_copy(overlay, graph, ends[end]), index, end);
     }
-    set_aside(scorer, &done, count);
-    const pace_matrix memory = graph->memory;
-    for (int64_t i = 0; i < count && graph->journal; i++)
-        pace_journal_keep(graph->journal, memory.data + scorer->waiting_nodes[i] * memory.stride,
-                          memory.columns * (int64_t)sizeof(float));
-    scorer->network.ops.copy_rows(
-        &(pace_row_copy){.to = memory,
-                         .to_rows = scorer->waiting_nodes,
-                         .from = {scorer->waiting_rows, count, memory.columns, memory.stride},
-                         .count = count});
-    graph->taken = intake.end;
+    overlay->events.end = intake.end;
+    pace_scorer_view(scorer, NULL, NULL);
+    renew_memory(scorer, overlay, first);
+    return PACE_OK;
+}
+
+pace_status pace_scorer_take_in(pace_scorer *scorer, int64_t time, const bool *only,
+                                pace_error *error) {
+    pace_overlay *intake = &scorer->intake;
+    PACE_TRY(pace_scorer_take_into(scorer, intake, time, only, error));
+    if (intake->events.end > intake->events.begin)
+        pace_scorer_forget(scorer);
+    pace_overlay_apply(intake, scorer->graph);
+    scorer->graph->taken = intake->events.end;
+    pace_overlay_clear(intake);
     return PACE_OK;
 }

@@ -16,9 +16,8 @@ typedef struct pace_scorer {
     int64_t ranked_count; /* how many roots still hold the candidates of the last ranking */
     bool *is_placed_anew; /* a store: [candidate] */
 
-    /* Stores: new memory, which waits until the old has been read for all nodes of an intake. */
-    float *waiting_rows;
-    int64_t *waiting_nodes, *waiting_states;
+    pace_overlay intake;     /* new memory waits here until the old has been read for all nodes */
+    int64_t *waiting_states; /* a store */
 } pace_scorer;
 
 /* `scorer` starts zeroed and must not move; free it also after a failure. It borrows `graph`, loads
@@ -36,6 +35,14 @@ void pace_scorer_forget(pace_scorer *scorer);
  * node that it marks. On failure nothing has changed. */
 pace_status pace_scorer_take_in(pace_scorer *scorer, int64_t time, const bool *only,
                                 pace_error *error);
+
+/* The same in an overlay of memory, which may hold the earliest of those events already. Choose the
+ * view after it. */
+pace_status pace_scorer_take_into(pace_scorer *scorer, pace_overlay *overlay, int64_t time,
+                                  const bool *only, pace_error *error);
+
+/* From now on the graph is read through these overlays, each of which may be NULL. */
+void pace_scorer_view(pace_scorer *scorer, pace_overlay *rings, pace_overlay *messages);
 
 /* How many links one answer covers, and how many nodes one embedding or ranking does. */
 int64_t pace_scorer_link_room(const pace_scorer *scorer);

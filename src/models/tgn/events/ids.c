@@ -85,6 +85,15 @@ pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t
     return pace_ids_append(ids, id, folder, error);
 }
 
+/* An index cannot forget, so the next look-up builds it anew. */
+void pace_ids_truncate(pace_ids *ids, int64_t count) {
+    if (ids->count > count)
+        ids->keys_size = ids->starts[count];
+    if (ids->index.count > count)
+        pace_interner_free(&ids->index);
+    ids->count = count;
+}
+
 bool pace_ids_are_sound(const pace_ids *ids) {
     for (int64_t node = 0; node < ids->count; node++) {
         const int64_t start = ids->starts[node];

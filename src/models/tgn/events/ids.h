@@ -38,6 +38,9 @@ pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error 
 pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t *node,
                          pace_error *error);
 
+/* Takes back the ids from node `count` on. */
+void pace_ids_truncate(pace_ids *ids, int64_t count);
+
 /* Its text ends with NUL, and is valid until the next addition. */
 static inline pace_id pace_ids_at(const pace_ids *ids, int64_t node) {
     const char *key = ids->keys + ids->starts[node];
