@@ -33,7 +33,7 @@ typedef struct pace_generate_options {
     uint64_t seed;
     bool bipartite;           /* users and items instead of one kind of node */
     bool random_destinations; /* uniform, so that there is nothing to learn: a check for leaks */
-    bool overwrite;           /* replace a file that exists */
+    bool overwrite;           /* replace the file even if it is no generated log */
     const pace_monitor *monitor;
 } pace_generate_options;
 

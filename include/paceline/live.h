@@ -22,7 +22,9 @@ typedef struct pace_live_options {
     pace_precision precision;    /* auto is fp32 */
     const char *state_dir;       /* a folder for a state that outgrows memory */
     const pace_monitor *monitor; /* must outlive the handle */
-    bool will_save;              /* fail at once where pace_live_save later would */
+    bool will_save; /* fail at once where pace_live_save later would, and keep training out of the
+                       run */
+    bool overwrite; /* replace a file named for saving even if Paceline did not write it */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */
@@ -35,8 +37,9 @@ PACE_API pace_status pace_live_open(pace_live **out, const char *run,
 /* Safe on NULL. It saves nothing. */
 PACE_API void pace_live_free(pace_live *live);
 
-/* Writes the state, whole or not at all. `path` may be NULL. It replaces no file but a state, and
- * not one that another process has written since this handle read it. */
+/* Writes the state, whole or not at all. `path` may be NULL. It never replaces another model's
+ * state, one that another process has saved since this handle was opened, or that of a run which is
+ * being trained. */
 PACE_API pace_status pace_live_save(pace_live *live, const char *path, pace_error *error);
 
 /* The answer to one of the three calls below: in each row some texts, and then some numbers. */
@@ -92,9 +95,15 @@ typedef enum pace_live_format {
     PACE_LIVE_TEXTS = 3, /* the texts alone, as CSV */
 } pace_live_format;
 
-/* The file appears whole or not at all; "-" is standard output. */
+/* The file appears whole or not at all, and replaces only an earlier table of the same kind. "-" is
+ * standard output. */
 PACE_API pace_status pace_live_table_write(const pace_live_table *table, const char *path,
                                            pace_live_format format, pace_error *error);
+
+/* pace_live_embed into a file, which is checked first. NAME.npy gets NAME.ids.csv beside it. */
+PACE_API pace_status pace_live_embed_save(pace_live *live, const pace_live_request *request,
+                                          const char *path, pace_live_format format,
+                                          pace_error *error);
 
 /* Safe on NULL. */
 PACE_API void pace_live_table_free(pace_live_table *table);

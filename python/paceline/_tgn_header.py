@@ -104,6 +104,7 @@ class LiveOptions(Options):
         ("precision", c_int),
         ("state_dir", c_char_p),
         ("monitor", POINTER(Monitor)),
+        *_all(c_bool, "will_save overwrite"),
     )
 
 

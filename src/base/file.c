@@ -3,12 +3,13 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
+#include <ftw.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { OPEN_FOLDERS = 8, MOST_LINKS = 40 };
 
 pace_status pace_path_format(pace_path *path, pace_error *error, const char *format, ...) {
     va_list arguments;
@@ -72,71 +73,41 @@ pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_er
     return status;
 }
 
-static pace_status cannot_write(const char *path, int failure, pace_error *error) {
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(failure));
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place) {
+    (void)found, (void)kind, (void)place;
+    remove(path);
+    return 0;
 }
 
-pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *error) {
-    writer->stream = NULL;
-    writer->failure = 0;
-    PACE_TRY(pace_path_format(&writer->path, error, "%s", path));
-    PACE_TRY(pace_path_format(&writer->partial, error, "%s.partial", path));
-    writer->stream = fopen(writer->partial.text, "wbe");
-    return writer->stream ? PACE_OK : cannot_write(path, errno, error);
+void pace_remove_tree(const char *path) {
+    if (remove(path) != 0 && errno != ENOENT)
+        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-void pace_writer_write(pace_writer *writer, const void *bytes, size_t size) {
-    if (!writer->failure && size > 0 && fwrite(bytes, 1, size, writer->stream) != size)
-        writer->failure = errno;
-}
-
-/* Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail. */
-static void sync_folder_of(pace_path path) {
-    const int folder = open(dirname(path.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
+pace_status pace_path_follow(pace_path *target, const char *path, pace_error *error) {
+    PACE_TRY(pace_path_format(target, error, "%s", path));
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char text[PATH_MAX];
+        const ssize_t length = readlink(target->text, text, sizeof text);
+        if (length <= 0)
+            return PACE_OK;
+        const pace_path link = *target;
+        const int folder = *text == '/' ? 0 : (int)(pace_path_name(link.text) - link.text);
+        PACE_TRY(pace_path_format(target, error, "%.*s%.*s", folder, link.text, (int)length, text));
     }
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(ELOOP));
 }
 
-pace_status pace_writer_flush(pace_writer *writer, pace_error *error) {
-    if (!writer->failure && (fflush(writer->stream) != 0 || fsync(fileno(writer->stream)) != 0))
-        writer->failure = errno;
-    if (!writer->failure)
-        return PACE_OK;
-    pace_writer_discard(writer);
-    return cannot_write(writer->path.text, writer->failure, error);
+pace_path pace_path_folder(const char *path) {
+    pace_path folder = {"."};
+    const int length = (int)(pace_path_name(path) - path);
+    if (length > 0)
+        snprintf(folder.text, sizeof folder.text, "%.*s", length - (length > 1), path);
+    return folder;
 }
 
-pace_status pace_writer_stage_text(pace_writer *writer, const char *folder, const char *name,
-                                   const char *text, pace_error *error) {
-    if (!text)
-        return PACE_OUT_OF_MEMORY(error);
-    pace_path path;
-    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
-    PACE_TRY(pace_writer_open(writer, path.text, error));
-    pace_writer_write(writer, text, strlen(text));
-    pace_writer_write(writer, "\n", 1);
-    return pace_writer_flush(writer, error);
-}
-
-pace_status pace_writer_commit(pace_writer *writer, pace_error *error) {
-    PACE_TRY(pace_writer_flush(writer, error));
-    const bool closed = fclose(writer->stream) == 0;
-    writer->stream = NULL;
-    if (!closed || rename(writer->partial.text, writer->path.text) != 0) {
-        const int failure = errno;
-        unlink(writer->partial.text);
-        return cannot_write(writer->path.text, failure, error);
-    }
-    sync_folder_of(writer->path);
-    return PACE_OK;
-}
-
-void pace_writer_discard(pace_writer *writer) {
-    if (!writer->stream)
-        return;
-    fclose(writer->stream);
-    writer->stream = NULL;
-    unlink(writer->partial.text);
+bool pace_path_is_same(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }

@@ -1,4 +1,4 @@
-/* Files that appear whole or not at all. */
+/* Paths, and files that appear whole or not at all. */
 #ifndef PACE_BASE_FILE_H
 #define PACE_BASE_FILE_H
 
@@ -26,12 +26,31 @@ pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_er
 /* Makes the folder and those above it. */
 pace_status pace_folder_make(const char *path, pace_error *error);
 
-/* Writes go to "PATH.partial", which takes the place of PATH once it is safely on the disk. */
+/* Removes a file, or a folder with all in it. Symbolic links are not followed. */
+void pace_remove_tree(const char *path);
+
+/* Where a write to `path` would land: its last part with symbolic links followed. The file need not
+ * exist. */
+pace_status pace_path_follow(pace_path *target, const char *path, pace_error *error);
+
+/* The folder that holds `path`. */
+pace_path pace_path_folder(const char *path);
+
+/* Whether both exist and are one file or folder, under whatever names. */
+bool pace_path_is_same(const char *one, const char *other);
+
+/* Writes go to a hidden temporary file, which takes the target's place and permissions once it is
+ * safely on the disk. A device, a pipe and standard output ("-") are written through.
+ *
+ * This is only the means. Outside our own scratch folders and caches, base/output.h says whether a
+ * file may be replaced. */
 typedef struct pace_writer {
     FILE *stream;
-    int failure; /* the errno of the first write that failed */
-    pace_path path;
-    pace_path partial;
+    int failure;       /* the errno of the first write that failed */
+    bool must_be_new;  /* set it to make the commit fail if the target exists by then */
+    pace_path path;    /* as it was given */
+    pace_path target;  /* with symbolic links followed */
+    pace_path partial; /* empty if it is written through */
 } pace_writer;
 
 pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *error);
@@ -39,7 +58,7 @@ pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *
 /* A failure shows in `failure` at once, and is reported by pace_writer_commit. */
 void pace_writer_write(pace_writer *writer, const void *bytes, size_t size);
 
-/* Puts the bytes on the disk without replacing PATH yet, for files that must change together.
+/* Puts the bytes on the disk without replacing the target yet, for files that must change together.
  * After a failure the writer has ended. */
 pace_status pace_writer_flush(pace_writer *writer, pace_error *error);
 
@@ -48,8 +67,10 @@ pace_status pace_writer_flush(pace_writer *writer, pace_error *error);
 pace_status pace_writer_stage_text(pace_writer *writer, const char *folder, const char *name,
                                    const char *text, pace_error *error);
 
-/* Either one ends the writer. */
+/* Each of these ends the writer. The last commits if `status` is PACE_OK, and else gives it back.
+ */
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error);
 void pace_writer_discard(pace_writer *writer);
+pace_status pace_writer_end(pace_writer *writer, pace_status status, pace_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include "../base/terminal.h"
 #include "commands.h"
 
 #include <math.h>
@@ -44,9 +45,27 @@ static void stop_on(int number) {
     sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 }
 
+static bool guard(FILE **stream, int descriptor, int buffering) {
+    FILE *guarded = isatty(descriptor) ? pace_terminal_open(descriptor) : *stream;
+    if (guarded && guarded != *stream) {
+        setvbuf(guarded, NULL, buffering, 0);
+        *stream = guarded;
+    }
+    return guarded != NULL;
+}
+
+bool console_guard_terminals(void) {
+    return guard(&stdout, STDOUT_FILENO, _IOLBF) && guard(&stderr, STDERR_FILENO, _IONBF);
+}
+
+/* Our own escape codes go past the guard. */
+static void control(const char *codes) {
+    dprintf(STDERR_FILENO, "%s", codes);
+}
+
 static void clear_bar(console_state *console) {
     if (console->bar_shown)
-        fputs("\r\033[K", stderr);
+        control("\r\033[K");
     console->bar_shown = false;
 }
 
@@ -90,8 +109,9 @@ static void show(console_state *console, const pace_progress *progress, double r
     }
     struct winsize window = {0};
     const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    fprintf(stderr, "\r%s%.*s%s\033[K", console->colour ? "\033[36m" : "",
-            sized ? window.ws_col - 1 : 79, line, console->colour ? "\033[0m" : "");
+    control(console->colour ? "\r\033[36m" : "\r");
+    fprintf(stderr, "%.*s", sized ? window.ws_col - 1 : 79, line);
+    control(console->colour ? "\033[0m\033[K" : "\033[K");
     console->bar_shown = true;
 }
 
@@ -113,6 +133,8 @@ static bool on_progress(void *context, const pace_progress *progress) {
         show(console, progress,
              (double)(progress->done - console->stage_done) / (time - console->stage_began));
     }
+    if (progress->total > 0 && progress->done >= progress->total)
+        clear_bar(console);
     return stop_asked_at == 0;
 }
 

@@ -16,6 +16,10 @@ typedef struct console_state {
     double last_shown;
 } console_state;
 
+/* Puts standard output and standard error, where they are terminals, behind base/terminal.h. False
+ * if memory ran out. */
+bool console_guard_terminals(void);
+
 /* From here on, SIGINT and SIGTERM make the progress callback ask for a stop. A second one ends
  * the process at once. */
 void console_open(console_state *console, bool quiet);

@@ -18,7 +18,7 @@ int generate_events(command_line line) {
         {FLAG_SWITCH, "--bipartite", NULL, &options.bipartite, "users and items, not one kind of node"},
         {FLAG_SWITCH, "--random-destinations", NULL, &options.random_destinations, "nothing to learn: a check for leaks"},
         {FLAG_TEXT, "--out", "FILE", &out, "another way to give FILE"},
-        {FLAG_SWITCH, "--overwrite", NULL, &options.overwrite, "replace FILE if it exists"},
+        {FLAG_SWITCH, "--overwrite", NULL, &options.overwrite, "replace FILE even if it is no generated log"},
         {FLAG_SWITCH, "--quiet", NULL, &quiet, "print no notes or progress"},
     };
     /* clang-format on */

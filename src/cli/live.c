@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_FLAGS = 32, SAVING_FLAGS = 2 };
+enum { MOST_FLAGS = 32, SAVING_FLAGS = 3 };
 
 bool read_live_request(live_request *r, command_form form, bool saves, command_line line,
                        word_list *operands, int *exit_status) {
@@ -23,6 +23,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
         {FLAG_TEXT, "--state-dir", "DIR", &options->state_dir, "hold it in files there, not in memory"},
         {FLAG_SWITCH, "--save", NULL, &options->will_save, "replace it by the new one"},
         {FLAG_TEXT, "--save-to", "FILE", &options->save_to, "save the new one there instead"},
+        {FLAG_SWITCH, "--overwrite", NULL, &options->overwrite, "replace that FILE even if it is no state"},
     };
     const flag_form running[] = {
         {FLAG_HEADING, .help = "Running"},

@@ -137,6 +137,10 @@ static int dispatch(char **words) {
 }
 
 int main(int count, char **words) {
+    if (!console_guard_terminals()) {
+        complain("out of memory");
+        return EXIT_FAILED;
+    }
     const int status = count > 0 ? dispatch(words) : EXIT_USAGE;
     if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
         complain("cannot write to standard output: %s", strerror(errno));

@@ -15,13 +15,7 @@ static pace_status open_state(pace_live *live, const pace_live_options *options,
         PACE_TRY(pace_path_format(&live->state_dir, error, "%s", options->state_dir));
         PACE_TRY(pace_folder_make(options->state_dir, error));
     }
-    pace_path path;
-    PACE_TRY(options->state ? pace_path_format(&path, error, "%s", options->state)
-                            : pace_path_format(&path, error, "%s/" PACE_STATE_FILE, request.run));
-    PACE_TRY(pace_path_format(&live->save_to, error, "%s",
-                              options->save_to ? options->save_to : path.text));
-    if (stat(live->save_to.text, &live->read_from) != 0)
-        live->read_from = (struct stat){0};
+    PACE_TRY(pace_saver_open(&live->saver, request.run, options, error));
     if (!options->fresh)
         return pace_state_read(state, &request, error);
     if (json_object_get(live->run.config, "nodes") && !options->node_features)
@@ -43,12 +37,12 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
     if (options.node_features && !json_object_get(live->run.config, "nodes"))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features", run);
     PACE_TRY(open_state(live, &options, error));
-    if (options.will_save)
-        PACE_TRY(pace_live_check_saving(live, error));
     PACE_TRY(pace_scorer_open(&live->scorer, &state->graph, &live->run.settings, run, 0, error));
     live->checksum = pace_tgn_network_checksum(&live->scorer.network);
     PACE_TRY(pace_state_check_weights(state, live->checksum, error));
     pace_arrays_close(&state->file);
+    if (options.will_save)
+        PACE_TRY(pace_live_check_saving(live, error));
     if (options.node_features)
         PACE_TRY(pace_events_add_node_table(state->events, options.node_features, NULL,
                                             live->monitor, error));
@@ -87,6 +81,7 @@ void pace_live_free(pace_live *live) {
                                       &live->change.memory};
     for (size_t i = 0; i < PACE_COUNT(overlays); i++)
         pace_overlay_free(overlays[i]);
+    pace_saver_free(&live->saver);
     pace_store_free(live->is_destination);
     pace_scorer_free(&live->scorer);
     pace_state_free(&live->state);

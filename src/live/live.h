@@ -4,13 +4,12 @@
 #define PACE_LIVE_LIVE_H
 
 #include "base/pool.h"
+#include "live/save.h"
 #include "live/trained.h"
 #include "models/tgn/scorer.h"
 #include "models/tgn/state.h"
 
 #include <paceline/live.h>
-
-#include <sys/stat.h>
 
 /* The last events wait for a later one before rings, pairs and memory get them, since more may come
  * at their time. Questions see them through overlays, which grow as they come. */
@@ -38,13 +37,15 @@ struct pace_live {
     pace_glance glance;
     pace_change change;
 
-    pace_path save_to;
-    struct stat read_from;        /* the state's file when it was read or last saved; or zero */
+    pace_saver saver;
     struct pace_replier *replier; /* made for the first line */
 };
 
 /* Refuses a `save_to` that could not be written or replaced. */
 pace_status pace_live_check_saving(const pace_live *live, pace_error *error);
+
+/* Writes the state as it is now, and flushes. */
+pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error);
 
 /* The time of the last event; INT64_MIN without one. */
 int64_t pace_live_now(const pace_live *live);

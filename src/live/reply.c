@@ -202,7 +202,7 @@ static pace_status report(pace_live *live, const json_t *line, pace_error *error
 
 static pace_status save(pace_live *live, const json_t *line, pace_error *error) {
     PACE_TRY(pace_live_save(live, NULL, error));
-    pace_path path = live->save_to;
+    pace_path path = live->saver.to.path;
     pace_text_make_printable(path.text);
     fputs("\"saved\": ", live->replier->out);
     pace_print_json_text(live->replier->out, path.text);

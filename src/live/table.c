@@ -1,11 +1,16 @@
 #include "live/table.h"
 
-#include "base/file.h"
 #include "io/csv_text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define JSON_OPENING "{\"format\": 1, \"rows\": ["
+
+/* Version 1.0, and the header's length. NumPy would pad a matrix's header to 128 bytes in all, so
+ * the 192 here tell our files from the user's. */
+#define NPY_OPENING "\x93NUMPY\x01\x00\xB6\x00"
+enum { NPY_HEADER = 0xB6 };
 
 pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape, const char *folder,
                                   pace_error *error) {
@@ -51,11 +56,15 @@ static void print_number(FILE *out, const pace_live_table *table, int64_t row, i
         pace_print_decimals(out, number);
 }
 
-static void print_csv(FILE *out, const pace_live_table *table, int64_t number_columns) {
-    for (int64_t column = 0; column < table->text_columns + number_columns; column++) {
+static void print_names(FILE *out, const pace_live_table *table, int64_t count) {
+    for (int64_t column = 0; column < count; column++) {
         fputs(column > 0 ? "," : "", out);
         pace_csv_print_cell(out, table->names[column]);
     }
+}
+
+static void print_csv(FILE *out, const pace_live_table *table, int64_t number_columns) {
+    print_names(out, table, table->text_columns + number_columns);
     fputc('\n', out);
     for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
         for (int64_t column = 0; column < table->text_columns; column++) {
@@ -97,7 +106,7 @@ void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, i
 }
 
 static void print_json(FILE *out, const pace_live_table *table) {
-    fputs("{\"format\": 1, \"rows\": [", out);
+    fputs(JSON_OPENING, out);
     for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
         fputs(row > 0 ? ",\n" : "\n", out);
         pace_print_json_row(out, table, row, 0);
@@ -105,48 +114,82 @@ static void print_json(FILE *out, const pace_live_table *table) {
     fputs("\n]}\n", out);
 }
 
-/* Version 1.0: a signature, the header's length, and a header that spaces and a line end pad so
- * that the values are aligned. */
 static void print_npy(FILE *out, const pace_live_table *table) {
-    enum { SIGNATURE = 8, LENGTH = 2, WHOLE = 128, HEADER = WHOLE - SIGNATURE - LENGTH };
-    char header[HEADER];
+    char header[NPY_HEADER];
     snprintf(header, sizeof header,
              "{'descr': '<f4', 'fortran_order': False, 'shape': (%lld, %lld), }",
              (long long)table->rows, (long long)table->number_columns);
-    fwrite("\x93NUMPY\x01\x00", 1, SIGNATURE, out);
-    fwrite(&(uint16_t){HEADER}, 1, LENGTH, out);
-    fprintf(out, "%-*s\n", HEADER - 1, header);
+    fwrite(NPY_OPENING, 1, sizeof NPY_OPENING - 1, out);
+    fprintf(out, "%-*s\n", NPY_HEADER - 1, header);
     fwrite(table->numbers, sizeof(float), (size_t)(table->rows * table->number_columns), out);
 }
 
-/* Gives the errno of a write that failed. */
-static int print(FILE *out, const pace_live_table *table, pace_live_format format) {
+/* Whether the file's header is the first `count` names, as far as its head reaches. */
+static pace_status has_names(bool *is_ours, const pace_file_head *head,
+                             const pace_live_table *table, int64_t count, pace_error *error) {
+    char *line = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&line, &size);
+    if (!out)
+        return PACE_OUT_OF_MEMORY(error);
+    print_names(out, table, count);
+    fputc('\n', out);
+    const bool is_whole = (ferror(out) | fclose(out)) == 0 && line;
+    *is_ours = is_whole && strncmp(head->bytes, line,
+                                   size < sizeof head->bytes ? size : sizeof head->bytes - 1) == 0;
+    free(line);
+    return is_whole ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+static pace_status is_our_csv(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
+    const pace_live_table *table = context;
+    return has_names(is_ours, head, table, table->text_columns + table->number_columns, error);
+}
+
+static pace_status is_our_texts(bool *is_ours, const pace_file_head *head, const void *context,
+                                pace_error *error) {
+    const pace_live_table *table = context;
+    return has_names(is_ours, head, table, table->text_columns, error);
+}
+
+static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
+    static const char opening[] = NPY_OPENING "{'descr': '<f4', ";
+    (void)context, (void)error;
+    *is_ours =
+        head->size >= sizeof opening && memcmp(head->bytes, opening, sizeof opening - 1) == 0;
+    return PACE_OK;
+}
+
+pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format) {
+    const pace_file_kind kinds[] = {
+        [PACE_LIVE_CSV] = {"a table of these columns", .recognise = is_our_csv, table},
+        [PACE_LIVE_JSON] = {"a table in JSON", JSON_OPENING "\n"},
+        [PACE_LIVE_NPY] = {"an array", .recognise = is_our_npy},
+        [PACE_LIVE_TEXTS] = {"a list of ids", .recognise = is_our_texts, table},
+    };
+    return kinds[format];
+}
+
+pace_status pace_table_stage(pace_writer *file, pace_output output, const pace_live_table *table,
+                             pace_live_format format, pace_error *error) {
+    PACE_TRY(pace_output_open(file, output, error));
     if (format == PACE_LIVE_JSON)
-        print_json(out, table);
+        print_json(file->stream, table);
     else if (format == PACE_LIVE_NPY)
-        print_npy(out, table);
+        print_npy(file->stream, table);
     else
-        print_csv(out, table, format == PACE_LIVE_TEXTS ? 0 : table->number_columns);
-    return fflush(out) == 0 && !ferror(out) ? 0 : errno ? errno : EIO;
+        print_csv(file->stream, table, format == PACE_LIVE_TEXTS ? 0 : table->number_columns);
+    return pace_writer_flush(file, error);
 }
 
 pace_status pace_live_table_write(const pace_live_table *table, const char *path,
                                   pace_live_format format, pace_error *error) {
     if (!table || !path || (unsigned)format > PACE_LIVE_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a table, a path and a known format");
-    const bool is_standard = strcmp(path, "-") == 0;
-    if (!is_standard && (pace_path_is_file(path) || !pace_path_exists(path))) {
-        pace_writer file;
-        PACE_TRY(pace_writer_open(&file, path, error));
-        file.failure = print(file.stream, table, format);
-        return pace_writer_commit(&file, error);
-    }
-    FILE *out = is_standard ? stdout : fopen(path, "wbe"); /* a pipe or a device */
-    const int failure = out ? print(out, table, format) : errno;
-    if (out && !is_standard)
-        fclose(out);
-    if (failure)
-        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s",
-                         is_standard ? "standard output" : path, strerror(failure));
-    return PACE_OK;
+    pace_writer file;
+    const pace_output output = {path, pace_table_file_kind(table, format)};
+    PACE_TRY(pace_table_stage(&file, output, table, format, error));
+    return pace_writer_commit(&file, error);
 }

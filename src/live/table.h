@@ -2,6 +2,7 @@
 #ifndef PACE_LIVE_TABLE_H
 #define PACE_LIVE_TABLE_H
 
+#include "base/output.h"
 #include "base/pool.h"
 #include "base/store.h"
 
@@ -24,6 +25,13 @@ pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape,
 /* Hands the table over if all went well, and otherwise frees it. `draft` may be NULL. */
 pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft, pace_status status,
                                  pace_error *error);
+
+/* An earlier file of such a table, which needs only its names and must outlive the result. */
+pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format);
+
+/* Opens the file, writes the table and flushes. */
+pace_status pace_table_stage(pace_writer *file, pace_output output, const pace_live_table *table,
+                             pace_live_format format, pace_error *error);
 
 /* One row as a JSON object, without the columns before `first`. */
 void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first);

@@ -1,6 +1,7 @@
 #include "runs/folder.h"
 
 #include "base/memory.h"
+#include "base/partial.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -36,8 +37,11 @@ int64_t pace_checkpoint_latest(const char *path) {
     DIR *listing = opendir(path);
     if (!listing)
         return latest;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        latest = pace_max(latest, step_in_name(entry->d_name, CHECKPOINT_SUFFIX));
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const int64_t step = step_in_name(entry->d_name, CHECKPOINT_SUFFIX);
+        if (step > latest && pace_folder_holds(path, entry->d_name))
+            latest = step;
+    }
     closedir(listing);
     return latest;
 }
@@ -52,12 +56,12 @@ pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64
     for (; count > 0; count--) {
         const char *name = entries[count - 1]->d_name;
         const int64_t step = step_in_name(name, CHECKPOINT_SUFFIX);
-        if ((step >= 0 && step != keep && step != keep_too) ||
-            step_in_name(name, CHECKPOINT_SUFFIX ".partial") >= 0)
+        if (step >= 0 && step != keep && step != keep_too)
             unlinkat(folder->lock, name, 0);
         free(entries[count - 1]);
     }
     free(entries);
+    pace_partials_sweep(folder->path.text, 0);
     return PACE_OK;
 }
 
@@ -195,7 +199,8 @@ static pace_status claim_path(pace_folder *folder, const pace_folder_request *re
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write to %s: %s", path, strerror(errno));
     /* Some network file systems have no locks, which is no reason to refuse to train. */
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "another process is training in %s", path);
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "another process is training or saving in %s; wait for it to end", path);
     folder->holds_results = holds_finished_record(path) || holds_finished_member(path);
     return check_content(path, request, error);
 }
@@ -233,6 +238,18 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
             return status;
         pace_folder_release(folder);
     }
+}
+
+pace_status pace_folder_share(int *lock, const char *path, pace_error *error) {
+    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0 || flock(*lock, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return PACE_OK;
+    close(*lock);
+    *lock = -1;
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "another process is training in %s, and will replace its state; wait for it "
+                     "to end, or save elsewhere",
+                     path);
 }
 
 void pace_folder_release(pace_folder *folder) {

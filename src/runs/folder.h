@@ -35,6 +35,10 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
                               pace_error *error);
 void pace_folder_release(pace_folder *folder);
 
+/* Keeps pace_folder_claim out of the folder at `path` until `*lock` is closed, or refuses if it is
+ * claimed. `*lock` is -1 if there is no such folder. */
+pace_status pace_folder_share(int *lock, const char *path, pace_error *error);
+
 /* Several runs of one call lie in subfolders that start with their place, as in "003-NAME". */
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
                                const char *name, pace_error *error);

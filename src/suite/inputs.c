@@ -7,11 +7,10 @@
 #include <paceline/datasets.h>
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { EVENTS_PER_NODE = 10, OPEN_FOLDERS = 8 };
+enum { EVENTS_PER_NODE = 10 };
 
 pace_status pace_writer_open_in(pace_writer *file, const char *folder, const char *name,
                                 pace_error *error) {
@@ -115,16 +114,6 @@ pace_status pace_inputs_prepare(pace_inputs *inputs, const pace_benchmark *bench
     PACE_TRY(find_data(inputs, benchmark, monitor, error));
     PACE_TRY(pace_digest_file(inputs->sha256, inputs->data.text, false, monitor, error));
     return find_model(inputs, benchmark, monitor, error);
-}
-
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place) {
-    (void)found, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-void pace_remove_tree(const char *folder) {
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 void pace_inputs_discard(pace_inputs *inputs) {

@@ -28,9 +28,6 @@ pace_status pace_inputs_prepare(pace_inputs *inputs, const pace_benchmark *bench
 /* Removes the temporary folder. It may be called again. */
 void pace_inputs_discard(pace_inputs *inputs);
 
-/* Removes a folder with all that is in it, and follows no link. */
-void pace_remove_tree(const char *folder);
-
 /* Each writes into `folder`, with the same bytes on every machine. */
 pace_status pace_generate_texts(const char *folder, const pace_benchmark *benchmark,
                                 pace_error *error);

@@ -50,13 +50,6 @@ static void free_twin(pace_runner *runner) {
     free(runner);
 }
 
-static pace_status commit(pace_writer *file, pace_status status, pace_error *error) {
-    if (status == PACE_OK)
-        return pace_writer_commit(file, error);
-    pace_writer_discard(file);
-    return status;
-}
-
 static pace_status write_events(const char *path, pace_events *events, pace_error *error) {
     static const pace_arrays_kind kind = {"paceline_twin_events", "a twin's events", 1};
     const pace_array arrays[] = {
@@ -67,9 +60,9 @@ static pace_status write_events(const char *path, pace_events *events, pace_erro
     json_t *description =
         json_pack("{sf sI sI}", "seconds_per_tick", events->seconds_per_tick, "train_end",
                   (json_int_t)events->train_end, "val_end", (json_int_t)events->val_end);
-    return commit(&file,
-                  pace_arrays_write(&file, &kind, description, arrays, PACE_COUNT(arrays), error),
-                  error);
+    return pace_writer_end(
+        &file, pace_arrays_write(&file, &kind, description, arrays, PACE_COUNT(arrays), error),
+        error);
 }
 
 /* The twin gets the log as our reader has numbered, split and scaled it. */
@@ -90,7 +83,8 @@ static pace_status hand_over_weights(const char *path, pace_runner_setup setup, 
     PACE_TRY(pace_native_model(&model, &setup, error));
     pace_status status = pace_writer_open(&file, path, error);
     if (status == PACE_OK)
-        status = commit(&file, pace_model_write(&file, model, false, json_object(), error), error);
+        status = pace_writer_end(&file, pace_model_write(&file, model, false, json_object(), error),
+                                 error);
     model->calls->free(model);
     return status;
 }

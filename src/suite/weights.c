@@ -70,10 +70,7 @@ static pace_status write_model(const char *folder, const json_t *config,
     status = metadata ? pace_safetensors_write(&file, metadata, list_tensors, parameters, error)
                       : PACE_OUT_OF_MEMORY(error);
     json_decref(metadata);
-    if (status == PACE_OK)
-        return pace_writer_commit(&file, error);
-    pace_writer_discard(&file);
-    return status;
+    return pace_writer_end(&file, status, error);
 }
 
 static pace_status write_vocabulary(const char *folder, int64_t count, pace_error *error) {

@@ -6,6 +6,7 @@
 #include "base/monitor.h"
 #include "base/quota.h"
 #include "base/random.h"
+#include "support/partials.h"
 
 static void messages_are_one_printable_line(void **state) {
     (void)state;
@@ -118,7 +119,7 @@ static void a_file_changes_only_on_commit(void **state) {
     assert_ok(pace_writer_flush(&writer, &error));
     assert_holds("file", "old");
     pace_writer_discard(&writer);
-    assert_false(pace_path_exists("file.partial"));
+    assert_false(holds_partial("."));
 
     assert_ok(pace_writer_open(&writer, "file", &error));
     pace_writer_write(&writer, "new", 3);

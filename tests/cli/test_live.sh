@@ -21,7 +21,7 @@ refuses 2 "go with --top" predict run later.csv --unmet
 refuses 2 "paceline predict RUN DATA" predict run
 refuses 2 "does not exist" serve absent
 refuses 1 "cannot write absent/state" serve run --save-to absent/state <later.jsonl
-refuses 2 "is no whole state" serve run --save-to first.csv <later.jsonl
+refuses 2 "is not a TGN's state" serve run --save-to first.csv <later.jsonl
 printf '0\n1\n' >sources.txt
 exits 0 paceline predict run - --top 2 <sources.txt
 [ "$(cut -d, -f1,3 out | tr '\n' ' ')" = "source,rank 0,1 0,2 1,1 1,2 " ] || fail "other rows"
@@ -29,7 +29,7 @@ exits 0 paceline predict run - --top 2 <sources.txt
 refuses 2 "both a source and a destination" embed run sources.txt --quiet
 exits 0 paceline embed run sources.txt --kind destination --out items.npy
 [ "$(tr '\n' ' ' <items.ids.csv)" = "node,kind 0,destination 1,destination " ] || fail "other ids"
-refuses 2 "set --overwrite" embed run --out items.npy
+exits 0 paceline embed run --out items.npy
 
 # Bad, blank and endless lines among the events, and a last line without its end.
 {

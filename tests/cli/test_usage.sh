@@ -20,7 +20,8 @@ refuses 2 "--out needs a value" train tgn x --out --json
 PACELINE_ISA=baseline refuses 2 "use fp32" train tgn x --precision bf16
 
 exits 0 paceline data generate events events.csv --events 3k --features 2
-refuses 2 "--overwrite" data generate events events.csv
+echo mine >mine.csv
+refuses 2 "--overwrite" data generate events mine.csv
 exits 0 paceline data generate events --events=3000 --features=2
 cmp out events.csv || fail "the same seed gave another file"
 

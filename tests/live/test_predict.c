@@ -254,11 +254,11 @@ static void embeddings_are_written_as_csv_and_npy(void **state) {
     size_t size = 0;
     assert_ok(pace_live_table_write(some, "some.npy", PACE_LIVE_NPY, &error));
     char *bytes = read_bytes("some.npy", &size);
-    assert_int_equal(size, 128 + 2 * 8 * sizeof(float));
-    assert_memory_equal(bytes, "\x93NUMPY\x01\x00\x76\x00{'descr': '<f4'", 25);
+    assert_int_equal(size, 192 + 2 * 8 * sizeof(float));
+    assert_memory_equal(bytes, "\x93NUMPY\x01\x00\xB6\x00{'descr': '<f4'", 25);
     assert_contains(bytes + 10, "'shape': (2, 8)");
-    assert_int_equal(bytes[127], '\n');
-    assert_memory_equal(bytes + 128, some->numbers, size - 128);
+    assert_int_equal(bytes[191], '\n');
+    assert_memory_equal(bytes + 192, some->numbers, size - 192);
     free(bytes);
     pace_live_table_free(all);
     pace_live_table_free(some);

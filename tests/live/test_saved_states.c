@@ -2,6 +2,7 @@
 #include "payments.h"
 
 #include "base/file.h"
+#include "support/partials.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -121,7 +122,7 @@ static void saving_loses_nothing(void **state) {
     pace_error error;
     pace_live *one = open_live("run", (pace_live_options){.save_to = "shared"});
     pace_live *other = open_live("run", (pace_live_options){.save_to = "shared"});
-    assert_fails(pace_live_save(one, "trained.csv", &error), PACE_ERROR_USAGE, "no whole state");
+    assert_fails(pace_live_save(one, "trained.csv", &error), PACE_ERROR_USAGE, "not a TGN's state");
     assert_ok(pace_live_save(one, NULL, &error));
     assert_ok(pace_live_save(one, NULL, &error));
     assert_fails(pace_live_save(other, NULL, &error), PACE_ERROR_SYSTEM,
@@ -135,7 +136,7 @@ static void saving_loses_nothing(void **state) {
     const pace_status on_full_disk = pace_live_save(one, NULL, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
     assert_fails(on_full_disk, PACE_ERROR_SYSTEM, "cannot write shared");
-    assert_false(pace_path_exists("shared.partial"));
+    assert_false(holds_partial("."));
     pace_live_free(other);
     other = open_live("run", (pace_live_options){.state = "shared"});
     assert_int_equal(pace_live_events(other), TRAINED);

@@ -158,7 +158,7 @@ static void files_and_a_cache_change_no_bit(void **state) {
     }
     assert_false(pace_path_exists("filed/scores.csv"));
     assert_fails(train_narrow(NULL, "short.csv", train, TGN(.cache = "trained.csv"), &error),
-                 PACE_ERROR_USAGE, "no whole cache");
+                 PACE_ERROR_USAGE, "not a cache");
     assert_fails(train_narrow(NULL, "short.csv", train, TGN(.state_dir = "short.csv"), &error),
                  PACE_ERROR_SYSTEM, "a file has that name");
 }

@@ -58,7 +58,8 @@ sed -i '$d' elsewhere/rows.csv
 refused 2 "it has data_sha256"
 rm elsewhere/rows.csv
 refused 2 "rank 1 (on far): cannot"
-mkdir -p full/checkpoint-8.safetensors.partial
+mkdir full
+ln -s absent/folder full/checkpoint-8.safetensors
 all_exit 1 "full/checkpoint-8" 2 "${watched[@]}" "${train[@]}" --out full
 has full status '"failed"'
 all_exit 1 diverged 2 "${watched[@]}" "${train[@]}" --lr 1e9 --out diverged

@@ -1,6 +1,7 @@
 #include "models/tgn/events/cache.h"
 
 #include "base/monitor.h"
+#include "base/output.h"
 #include "io/digest.h"
 #include "io/json.h"
 #include "models/tgn/events/loader.h"
@@ -168,6 +169,11 @@ static bool is_current(const pace_arrays *file, const char *path, origin now) {
             has_sha256(path, pace_json_text_at(stored, "sha256")));
 }
 
+/* Train's --overwrite speaks of the run, so it does not reach this file. */
+static pace_output cache_output(const char *path) {
+    return (pace_output){path, {cache_kind.name, .mark = PACE_METADATA_MARK("paceline_events")}};
+}
+
 static pace_status write_cache(pace_events *events, const char *path, origin now,
                                pace_error *error) {
     json_t *description = pace_events_counts(events);
@@ -180,16 +186,13 @@ static pace_status write_cache(pace_events *events, const char *path, origin now
     pace_events_list_arrays(events, NULL, arrays);
     pace_writer file = {0};
     pace_status status = json_object_update_new(description, pace_json_omit(rest, "stamp")) == 0
-                             ? pace_writer_open(&file, path, error)
+                             ? pace_output_open(&file, cache_output(path), error)
                              : PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
         status = pace_arrays_write(&file, &cache_kind, json_incref(description), arrays,
                                    PACE_COUNT(arrays), error);
     json_decref(description);
-    if (status == PACE_OK)
-        return pace_writer_commit(&file, error);
-    pace_writer_discard(&file);
-    return status;
+    return pace_writer_end(&file, status, error);
 }
 
 static pace_status read_through(pace_events **out, const pace_events_request *request,
@@ -199,7 +202,7 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
     if (!now.options || !now.stamp)
         return PACE_OUT_OF_MEMORY(error);
     if (strcmp(request->path, "-") != 0)
-        PACE_TRY(pace_arrays_are_at(&is_cache, request->path, &cache_kind, error));
+        PACE_TRY(pace_file_is(&is_cache, request->path, cache_output(NULL).kind, error));
     if (is_cache) {
         PACE_TRY(pace_arrays_open(file, request->path, &cache_kind, error));
         if (!request->config && json_object_size(now.options) > 0 &&
@@ -218,15 +221,10 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
     }
     if (!cache)
         return pace_events_read(out, request, error);
-    PACE_TRY(pace_arrays_are_at(&is_cache, cache, &cache_kind, error));
-    if (pace_path_exists(cache) && !is_cache)
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--cache %s exists, and is no whole cache of events; remove it or name "
-                         "another file",
-                         cache);
-    if (pace_arrays_open(file, cache, &cache_kind, NULL) == PACE_OK &&
+    if (pace_path_is_file(cache) && pace_arrays_open(file, cache, &cache_kind, NULL) == PACE_OK &&
         is_current(file, request->path, now) && map_cache(out, request, file, NULL) == PACE_OK)
         return PACE_OK;
+    PACE_TRY(pace_output_check(cache_output(cache), error));
     PACE_TRY(pace_events_read(out, request, error));
     return write_cache(*out, cache, now, error);
 }

@@ -1,16 +1,14 @@
 /* Writes a made-up event log. A node's community and partners are hashes of its number, and only
  * the latest events are remembered, so memory depends on neither the events nor the nodes. */
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "base/output.h"
 #include "base/random.h"
 #include "io/table/splitter.h"
 #include "models/tgn/events/loader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 enum {
     DEFAULT_EVENTS = 100000,
@@ -206,37 +204,14 @@ static pace_status plan(generator *log, pace_error *error) {
     return PACE_OK;
 }
 
-/* Standard output, a pipe or a device, none of which a finished file could be renamed over. */
-static pace_status write_stream(generator *log, const char *path, pace_error *error) {
-    const bool is_standard = strcmp(path, "-") == 0;
-    FILE *stream = log->writer.stream = is_standard ? stdout : fopen(path, "wbe");
-    const pace_status status = stream ? put_log(log, error) : PACE_OK;
-    int failure = stream ? log->writer.failure : errno;
-    if (stream && (is_standard ? fflush(stream) : fclose(stream)) != 0 && !failure)
-        failure = errno;
-    if (status != PACE_OK || !failure)
-        return status;
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s",
-                     is_standard ? "standard output" : path, strerror(failure));
-}
-
 pace_status pace_generate_events(const char *path, const pace_generate_options *options,
                                  pace_error *error) {
     generator log = {0};
     PACE_TRY(pace_options_copy(&log.options, sizeof log.options, options, error));
     PACE_TRY(plan(&log, error));
-    if (!path)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "name the file to write");
-    struct stat found;
-    const bool exists = stat(path, &found) == 0;
-    if (strcmp(path, "-") == 0 || (exists && !S_ISREG(found.st_mode)))
-        return write_stream(&log, path, error);
-    if (exists && !log.options.overwrite)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s exists; set --overwrite to replace it", path);
-    PACE_TRY(pace_writer_open(&log.writer, path, error));
-    const pace_status status = put_log(&log, error);
-    if (status == PACE_OK)
-        return pace_writer_commit(&log.writer, error);
-    pace_writer_discard(&log.writer);
-    return status;
+    const pace_output output = {path,
+                                {"a generated log", "# " PACE_GENERATED_LABEL ", "},
+                                pace_named(log.options.overwrite)};
+    PACE_TRY(pace_output_open(&log.writer, output, error));
+    return pace_writer_end(&log.writer, put_log(&log, error), error);
 }

@@ -2,6 +2,7 @@
 #include "logs.h"
 
 #include "base/file.h"
+#include "support/partials.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -97,7 +98,7 @@ static void a_failure_leaves_the_earlier_file_whole(void **state) {
     char *kept = read_bytes(path, NULL);
     assert_string_equal(kept, "earlier");
     free(kept);
-    assert_false(pace_path_exists("kept.csv.partial"));
+    assert_false(holds_partial("."));
     assert_fails(pace_generate_events("absent/made.csv", NULL, &error), PACE_ERROR_SYSTEM,
                  "cannot write absent/made.csv");
     assert_fails(pace_generate_events("x", SETTINGS(.events = -1), &error), PACE_ERROR_USAGE,

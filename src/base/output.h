@@ -1,0 +1,64 @@
+/* The one rule for all that Paceline writes or deletes among a user's files.
+ *
+ * A file that Paceline made for the same purpose, as told by its content, may be replaced. Any
+ * other is refused, unless the user named that very file and asked to overwrite it. An input is
+ * never replaced. Nothing is lost with an empty file, a character device or a pipe. */
+#ifndef PACE_BASE_OUTPUT_H
+#define PACE_BASE_OUTPUT_H
+
+#include "base/file.h"
+
+/* How a regular file begins. A zero follows the bytes. */
+typedef struct pace_file_head {
+    const char *path;
+    size_t size;
+    char bytes[4096];
+} pace_file_head;
+
+/* A purpose, and how a file made for it is told. All that is set must hold, and something must be.
+ */
+typedef struct pace_file_kind {
+    const char *name;    /* in messages: "a cache of events" */
+    const char *opening; /* its first bytes */
+    const char *mark;    /* somewhere in its head */
+    pace_status (*recognise)(bool *is_ours, const pace_file_head *head, const void *context,
+                             pace_error *error);
+    const void *context;
+} pace_file_kind;
+
+/* The mark of a safetensors file whose metadata begins with `key`. */
+#define PACE_METADATA_MARK(key) "\"__metadata__\":{\"" key "\":"
+
+typedef enum pace_consent {
+    PACE_UNNAMED,   /* we chose the name, as in a run's folder, or the command has no --overwrite */
+    PACE_NAMED,     /* the user did */
+    PACE_OVERWRITE, /* and added --overwrite */
+} pace_consent;
+
+static inline pace_consent pace_named(bool overwrite) {
+    return overwrite ? PACE_OVERWRITE : PACE_NAMED;
+}
+
+typedef struct pace_output {
+    const char *path;
+    pace_file_kind kind;
+    pace_consent consent;
+    bool is_input; /* of the same command */
+} pace_output;
+
+/* Whether `path` is a regular file of this kind. */
+pace_status pace_file_is(bool *is_ours, const char *path, pace_file_kind kind, pace_error *error);
+
+/* Refuses by the rule, or if the file could not be written. Call it before the work starts. */
+pace_status pace_output_check(pace_output output, pace_error *error);
+
+/* Checks again, and opens. The writer can be discarded also after a failure. */
+pace_status pace_output_open(pace_writer *writer, pace_output output, pace_error *error);
+
+/* Checks, and writes a whole file. */
+pace_status pace_output_write(pace_output output, const char *text, pace_error *error);
+
+/* Removes `path` if it is of this kind. A symbolic link goes, and its target stays. */
+pace_status pace_output_remove(const char *path, pace_file_kind kind, pace_error *error);
+
+#endif
