@@ -31,7 +31,7 @@ refuses 2 "--gpus" measure --gpus 99 true
 
 # Every byte passes, each stream by itself, also to a reader that is slow.
 head -c 2000000 /dev/urandom >bytes
-for flag in "--metric=no(ne)" --pipes; do
+for flag in "--metric=no loss(es)" --pipes; do
     paceline measure "$flag" sh -c 'cat bytes; printf "a\r\nb\n" >&2' 2>err |
         { sleep 0.3 && cat; } >out
     cmp -n 2000000 bytes out || fail "other bytes came out with $flag"
