@@ -1,13 +1,12 @@
 #include "live/evaluation.h"
 
 #include "base/monitor.h"
+#include "base/quota.h"
 #include "io/json.h"
 #include "models/tgn/tgn.h"
 #include "runs/folder.h"
 
 #include <math.h>
-
-enum { MOST_CANDIDATES = 1 << 16 }; /* that are kept embedded from one event to the next */
 
 static pace_status find_source(const char **path, const json_t *sources, const char *key,
                                const char *advice, pace_error *error) {
@@ -106,6 +105,21 @@ static pace_status open_checkpoint(pace_evaluation *evaluation, pace_error *erro
     return pace_tensor_file_open(&evaluation->checkpoint, path.text, error);
 }
 
+/* Destinations stay embedded from one ranked event to the next only if all fit at once. If they do
+ * not, a smaller page is as fast. */
+static int64_t candidates_at_once(const pace_evaluation *evaluation) {
+    enum { PAGE = 1 << 16, BYTES_PER_WIDTH = 128, SHARE_OF_MEMORY = 4 };
+    const pace_tgn_settings *settings = &evaluation->run.settings;
+    const pace_events *events = evaluation->state.events;
+    const int64_t all = evaluation->options.ranked == PACE_OFF ? 1 : events->destination_count;
+    const int64_t width = settings->memory_width + settings->time_width +
+                          settings->embedding_width + settings->neighbours + events->feature_count +
+                          events->node_feature_count;
+    const bool fits = all <= PAGE || pace_times(all, BYTES_PER_WIDTH * width) <=
+                                         pace_quota_memory("") / SHARE_OF_MEMORY;
+    return fits ? all : PAGE;
+}
+
 pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, pace_error *error) {
     pace_trained *trained = &evaluation->run;
     PACE_TRY(
@@ -130,7 +144,7 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
     evaluation->judges = evaluation->state.file.description ? PACE_BY_EDGEBANK : PACE_JUDGES;
     PACE_TRY(open_checkpoint(evaluation, error));
     return pace_scorer_open(&evaluation->scorer, &evaluation->state.graph, &trained->settings, run,
-                            pace_min(events->destination_count, MOST_CANDIDATES), error);
+                            candidates_at_once(evaluation), error);
 }
 
 void pace_evaluation_free(pace_evaluation *evaluation) {

@@ -19,8 +19,10 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
                              int64_t candidates, pace_error *error) {
     const int64_t reads = 1 + settings->neighbours;
     const int64_t roots = pace_max(pace_max(USUAL_STATES / reads, FEWEST_ROOTS), 1 + candidates);
+    const int64_t states =
+        pace_min(2 * roots * reads, candidates > 0 ? graph->events->node_count : INT64_MAX);
     const pace_lookup_limits limits = {
-        .sources = roots, .fan = 1, .roots = roots, .rows = 1 + roots + 2 * roots * reads};
+        .sources = roots, .fan = 1, .roots = roots, .rows = 1 + roots + states};
     scorer->graph = graph;
     scorer->intake.holds_memory = true;
     PACE_TRY(pace_tgn_network_open(&scorer->network, settings, graph->events, limits, error));
@@ -66,8 +68,11 @@ int64_t pace_scorer_node_room(const pace_scorer *scorer) {
     return scorer->network.limits.roots - 1;
 }
 
+/* No node has two states. */
 static bool has_room(const pace_scorer *scorer, int64_t states) {
-    return scorer->lookup->states.count + states <= scorer->network.limits.rows;
+    return pace_min(scorer->lookup->states.count + states,
+                    first_state(scorer) + scorer->graph->events->node_count) <=
+           scorer->network.limits.rows;
 }
 
 static void make_room_for_roots(pace_scorer *scorer) {
