@@ -4,9 +4,10 @@
 
 pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
                                  const pace_monitor *monitor, pace_error *error) {
-    *collection =
-        (pace_collection){json_array(), json_array(), json_object(), true, timings, monitor};
-    return collection->records && collection->skipped && collection->visited
+    *collection = (pace_collection){json_array(),  json_array(), json_object(), json_object(),
+                                    json_object(), true,         timings,       monitor};
+    return collection->records && collection->skipped && collection->visited &&
+                   collection->logged && collection->excused
                ? PACE_OK
                : PACE_OUT_OF_MEMORY(error);
 }
@@ -15,6 +16,8 @@ void pace_collection_free(pace_collection *collection) {
     json_decref(collection->records);
     json_decref(collection->skipped);
     json_decref(collection->visited);
+    json_decref(collection->logged);
+    json_decref(collection->excused);
 }
 
 typedef struct file_identity {

@@ -19,6 +19,8 @@ typedef struct pace_collection {
     json_t *records;
     json_t *skipped;     /* [{path, reason, is_result}]; a reason names its file */
     json_t *visited;     /* the identities of the files and folders seen so far, as keys */
+    json_t *logged;      /* likewise the systems that MLPerf logs are of, */
+    json_t *excused;     /* and the faults of the files beside those logs */
     bool expects_result; /* of the file at hand, which else may be a stray one */
     const pace_timings_options *timings;
     const pace_monitor *monitor;

@@ -164,10 +164,10 @@ static json_t *system_json(const pace_mlperf_system *system, const pace_mlperf_s
 /* A fault in a file beside the logs is named once, and leaves unknown only what that file holds. */
 static pace_status excuse_once(pace_collection *collection, pace_status status, const char *path,
                                pace_error *error) {
-    for (size_t i = 0; status != PACE_OK && i < json_array_size(collection->skipped); i++)
-        if (strcmp(pace_json_text_at(json_array_get(collection->skipped, i), "reason"),
-                   error->message) == 0)
-            return PACE_OK;
+    if (status == PACE_OK || json_object_get(collection->excused, error->message))
+        return PACE_OK;
+    if (json_object_set_new_nocheck(collection->excused, error->message, json_true()))
+        return PACE_OUT_OF_MEMORY(error);
     return pace_collection_excuse(collection, status, path, error);
 }
 
@@ -188,6 +188,8 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
         PACE_TRY(excuse_once(collection,
                              read_joules(&joules, &place, path, seconds, system.hosts, error),
                              folder, error));
+    if (json_object_set_new_nocheck(collection->logged, system.name, json_true()))
+        return PACE_OUT_OF_MEMORY(error);
     json_t *record = json_pack(
         "{si ss so so s{sn so so} so s{ss} so s{so si so} sO}", //
         "format", PACE_RECORD_FORMAT,                           //

@@ -4,6 +4,7 @@
 #include "base/monitor.h"
 #include "io/duration.h"
 #include "runs/import/importers.h"
+#include "runs/metric.h"
 #include "runs/record.h"
 
 #include <math.h>
@@ -25,6 +26,9 @@ typedef struct timing_reader {
     pace_table *table;
     pace_timing_layout layout;
     double numbers[PACE_TIMING_ROLES]; /* of the row at hand */
+    char parts[1024];                  /* likewise: what follows its workload's name, */
+    json_t *settings;                  /* its settings, */
+    bool falls_short;                  /* and whether its score misses its target */
     json_t *spellings;                 /* the first of each name, by its folded form */
     int64_t blanks, sums, respelled;
     int64_t times, whole_minutes; /* times, and those of them such as 19:32:00 */
@@ -67,21 +71,27 @@ static json_t *first_spelling(timing_reader *reader, json_t *name) {
     return first;
 }
 
-/* "bert/sst2, epochs 3": all that makes one piece of work differ from another. */
-static json_t *workload_name(const timing_reader *reader, pace_cell name) {
+/* The rest of "bert/sst2, epochs 3": all that makes one piece of work differ from another. */
+static void read_parts(timing_reader *reader) {
     const pace_table *table = reader->table;
-    char text[1024];
-    int length = snprintf(text, sizeof text, "%.*s", (int)name.length, name.text);
-    for (int64_t i = 0; i < table->column_count && length < (int)sizeof text; i++) {
+    char *text = reader->parts;
+    size_t length = 0;
+    *text = '\0';
+    for (int64_t i = 0; i < table->column_count && length < sizeof reader->parts; i++) {
         const pace_cell cell = table->cells[i];
         if (reader->layout.columns[i].role != PACE_WORKLOAD_PART || cell.length == 0)
             continue;
         const bool is_number = pace_cell_is_number(cell);
-        length +=
-            snprintf(text + length, sizeof text - (size_t)length, "%s%s%s%.*s",
-                     is_number ? ", " : "/", is_number ? pace_cell_slug(table->names[i]).text : "",
-                     is_number ? " " : "", (int)cell.length, cell.text);
+        length += (size_t)snprintf(text + length, sizeof reader->parts - length, "%s%s%s%.*s",
+                                   is_number ? ", " : "/",
+                                   is_number ? pace_cell_slug(table->names[i]).text : "",
+                                   is_number ? " " : "", (int)cell.length, cell.text);
     }
+}
+
+static json_t *workload_name(const timing_reader *reader, pace_cell name) {
+    char text[2 * sizeof reader->parts];
+    snprintf(text, sizeof text, "%.*s%s", (int)name.length, name.text, reader->parts);
     return pace_json_text(text);
 }
 
@@ -117,11 +127,11 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
 static json_t *record_of(timing_reader *reader, int64_t time, const char *status, double seconds) {
     const double *numbers = reader->numbers;
     return json_pack(
-        "{si ss s{so} so s{so so so so so} s{so} so so so so}", //
+        "{si ss s{so} sO s{so so so so so} s{so} so so so so}", //
         "format", PACE_RECORD_FORMAT, "status", status,         //
         "workload", "name",
         first_spelling(reader, workload_name(reader, name_for(reader, PACE_WORKLOAD, time))), //
-        "settings", settings_of(reader),                                                      //
+        "settings", reader->settings,                                                         //
         "system", "name",
         first_spelling(reader, pace_json_cell(name_for(reader, PACE_SYSTEM, time))), "chip",
         pace_json_cell(cell_of(reader, PACE_CHIP)), "chips", pace_json_number(numbers[PACE_CHIPS]),
@@ -139,13 +149,53 @@ static bool is_whole_minutes(pace_cell cell) {
     return colon && cell.text + cell.length - colon == 6 && memcmp(colon + 3, ":00", 3) == 0;
 }
 
-/* Whether a row with a "target" has a score below it. */
-static bool falls_short(const timing_reader *reader) {
-    const int64_t column = pace_table_match(reader->table, "target");
-    const char mark = reader->table->separator == ';' ? ',' : '.';
+/* The column that the row's `metric` names; else an accuracy or its like, or the only score. */
+static pace_status find_score(int64_t *score, const timing_reader *reader, pace_cell metric,
+                              pace_error *error) {
+    const pace_table *table = reader->table;
+    const pace_excerpt slug = pace_cell_slug(metric);
+    *score = *slug.text ? pace_table_match(table, slug.text) : -1;
+    if (*score >= 0 && reader->layout.columns[*score].role != PACE_TIME)
+        return PACE_OK;
+    *score = reader->layout.first_of[PACE_SCORE];
+    for (int64_t i = *score + 1; !reader->layout.has_accuracy && i < table->column_count; i++)
+        if (reader->layout.columns[i].role == PACE_SCORE)
+            return PACE_BAD_CELL(table, reader->layout.target, error,
+                                 "could be for %s or for %s; name one in a column \"metric\"",
+                                 pace_table_label(table, *score).text,
+                                 pace_table_label(table, i).text);
+    return PACE_OK;
+}
+
+/* What cannot be told from the score is an error, unless the row has a status. */
+static pace_status judge_score(timing_reader *reader, pace_error *error) {
+    const pace_table *table = reader->table;
+    const pace_timing_layout *layout = &reader->layout;
+    const pace_cell metric = layout->metric < 0 ? pace_cell_of("") : table->cells[layout->metric];
+    const bool has_status = cell_of(reader, PACE_STATUS).length > 0;
+    const char mark = table->separator == ';' ? ',' : '.';
     double score = NAN, target = NAN;
-    return column >= 0 && pace_number_parse(reader->table->cells[column], mark, &target) &&
-           pace_number_parse(cell_of(reader, PACE_SCORE), mark, &score) && score < target;
+    int64_t column = -1;
+    reader->falls_short = false;
+    if (layout->target < 0 || !pace_number_parse(table->cells[layout->target], mark, &target))
+        return PACE_OK;
+    const pace_status found = find_score(&column, reader, metric, error);
+    if (found != PACE_OK)
+        return has_status ? PACE_OK : found;
+    if (column < 0 || !pace_number_parse(table->cells[column], mark, &score))
+        return PACE_OK;
+    const pace_direction named = pace_metric_direction(metric);
+    const pace_direction direction = metric.length > 0 && pace_timing_is_any_score(table, column)
+                                         ? named
+                                         : pace_metric_direction(table->names[column]);
+    if (direction == PACE_DIRECTION_AUTO && !has_status)
+        return PACE_BAD_CELL(table, column, error,
+                             "cannot be held against the target, as the metric's name does not "
+                             "tell whether higher or lower is better; add a column \"status\" "
+                             "with ok or missed");
+    if (direction != PACE_DIRECTION_AUTO && (named == PACE_DIRECTION_AUTO || named == direction))
+        reader->falls_short = direction == PACE_DIRECTION_FALLING ? score > target : score < target;
+    return PACE_OK;
 }
 
 static pace_status read_status(const char **status, const timing_reader *reader, int64_t time,
@@ -157,7 +207,7 @@ static pace_status read_status(const char **status, const timing_reader *reader,
         (!good && pace_cell_is_one_of(stated, failure_words)))
         *status = "failed";
     else if (good)
-        *status = falls_short(reader) ? "missed" : "finished";
+        *status = reader->falls_short ? "missed" : "finished";
     else if (pace_cell_is_one_of(stated, "missed not_reached not_converged did_not_converge"))
         *status = "missed";
     else
@@ -207,6 +257,11 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
             continue;
         }
         PACE_TRY(read_numbers(reader, error));
+        PACE_TRY(judge_score(reader, error));
+        read_parts(reader);
+        json_decref(reader->settings);
+        if (!(reader->settings = settings_of(reader)))
+            return PACE_OUT_OF_MEMORY(error);
         for (int64_t i = 0; i < reader->table->column_count; i++)
             if (reader->layout.columns[i].role == PACE_TIME)
                 PACE_TRY(read_time(reader, i, error));
@@ -216,17 +271,10 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
 /* Whether the records from `first` on are all of systems whose MLPerf logs came before. */
 static bool repeats_logs(const pace_collection *collection, size_t first) {
     const json_t *records = collection->records;
-    for (size_t i = first; i < json_array_size(records); i++) {
-        const json_t *system = pace_json_at(json_array_get(records, i), "system.name");
-        bool known = false;
-        for (size_t j = 0; j < first && !known; j++) {
-            const json_t *earlier = json_array_get(records, j);
-            known = json_object_get(earlier, "mlperf") &&
-                    json_equal(system, pace_json_at(earlier, "system.name"));
-        }
-        if (!known)
+    for (size_t i = first; i < json_array_size(records); i++)
+        if (!json_object_get(collection->logged,
+                             pace_json_text_at(json_array_get(records, i), "system.name")))
             return false;
-    }
     return true;
 }
 
@@ -288,6 +336,7 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
     if (status == PACE_OK)
         tell_layout(&reader);
     json_decref(reader.spellings);
+    json_decref(reader.settings);
     free(reader.layout.columns);
     pace_table_free(reader.table);
     return status;

@@ -44,8 +44,13 @@ typedef struct pace_timing_column {
 typedef struct pace_timing_layout {
     pace_timing_column *columns;
     int64_t first_of[PACE_TIMING_ROLES]; /* a column, or -1 */
+    int64_t target, metric;              /* likewise; both are parts of the workload */
+    bool has_accuracy;                   /* or another usual score, which goes before the rest */
     bool wide;
 } pace_timing_layout;
+
+/* Whether a column of scores leaves it to the column "metric" to say what they are. */
+bool pace_timing_is_any_score(const pace_table *table, int64_t column);
 
 /* The caller frees `columns`, also after a failure. */
 pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table *table,

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "io/duration.h"
 #include "runs/import/timings.h"
+#include "runs/metric.h"
 
 static const struct {
     pace_timing_role role;
@@ -30,7 +31,9 @@ static const char result_words[] =
 static const char incidental_words[] =
     "run runs seed repeat trial rep id index note notes comment comments remark remarks "
     "description author label source user unnamed failed missed estimated";
-static const char fractional_settings[] = "lr learning_rate dropout momentum weight_decay";
+static const char fractional_settings[] =
+    "lr learning_rate dropout momentum weight_decay warmup warm_up warmup_ratio label_smoothing "
+    "clip grad_clip max_grad_norm";
 
 static bool is_named(const pace_table *table, int64_t column, const char *slugs) {
     return pace_cell_is_one_of(pace_cell_of(pace_cell_slug(table->names[column]).text), slugs);
@@ -104,6 +107,22 @@ static void assign_names(pace_timing_layout *layout, const pace_table *table) {
     for (int64_t i = 0; i < table->column_count; i++)
         if (is_named(table, i, workload_parts))
             assign(layout, i, PACE_WORKLOAD_PART);
+}
+
+bool pace_timing_is_any_score(const pace_table *table, int64_t column) {
+    return is_named(table, column, "score quality metric_value");
+}
+
+/* Beside a target, any metric may be the one that it is for. "precision" is taken for a setting. */
+static void assign_scores(pace_timing_layout *layout, const pace_table *table) {
+    layout->has_accuracy = layout->first_of[PACE_SCORE] >= 0;
+    layout->target = pace_table_match(table, "target");
+    layout->metric = pace_table_match(table, "metric");
+    for (int64_t i = 0; layout->target >= 0 && i < table->column_count; i++)
+        if ((pace_metric_direction(table->names[i]) || pace_timing_is_any_score(table, i)) &&
+            !is_named(table, i, "precision") && time_likeness(table->names[i]) == 0 &&
+            pace_table_profile(table, i).numbers > 0)
+            assign(layout, i, PACE_SCORE);
 }
 
 /* Columns of text, in their order, are the workload and the system. */
@@ -222,6 +241,7 @@ pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table
         layout->first_of[role] = -1;
     PACE_TRY(assign_flags(layout, table, options, error));
     assign_names(layout, table);
+    assign_scores(layout, table);
     const int64_t *first_of = layout->first_of;
     if (named || first_of[PACE_WORKLOAD] >= 0 || first_of[PACE_SYSTEM] >= 0) {
         assign_positions(layout, table);
