@@ -206,3 +206,23 @@ pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origi
     free(rows.items);
     return status;
 }
+
+/* "n1-highmem-8+V100:1" and "V100:8" are found by their first part. */
+static pace_excerpt name_key(const char *name) {
+    return pace_squeezed((pace_cell){name, (int64_t)strcspn(name, "+:")});
+}
+
+void pace_offers_index(pace_offers *offers, pace_pool *pool) {
+    for (int64_t i = 0; i < offers->count; i++) {
+        const pace_offer *offer = &offers->items[i];
+        const char *instance = pace_pool_format(pool, "%s", name_key(offer->instance).text);
+        pace_index_add(pool, &offers->by_name, instance, offer);
+        if (*offer->accelerator)
+            pace_index_add(pool, &offers->by_name,
+                           pace_pool_format(pool, "%s", name_key(offer->accelerator).text), offer);
+    }
+}
+
+pace_list pace_offers_named(const pace_offers *offers, const char *type) {
+    return pace_index_find(&offers->by_name, name_key(type).text);
+}

@@ -4,7 +4,7 @@
 #ifndef PACE_COST_CATALOG_H
 #define PACE_COST_CATALOG_H
 
-#include "base/pool.h"
+#include "base/index.h"
 #include "cost/models.h"
 #include "io/table/table.h"
 
@@ -38,9 +38,16 @@ typedef struct pace_offer {
 typedef struct pace_offers {
     pace_offer *items; /* release with free() */
     int64_t count, capacity;
+    pace_index by_name; /* of instance and of accelerator, once pace_offers_index has run */
 } pace_offers;
 
 pace_status pace_offers_add(pace_offers *offers, pace_offer offer, pace_error *error);
+
+/* After the last offer was added. */
+void pace_offers_index(pace_offers *offers, pace_pool *pool);
+
+/* All offers that `type` may name, and perhaps some more. */
+pace_list pace_offers_named(const pace_offers *offers, const char *type);
 
 bool pace_table_is_catalog(const pace_table *table);
 

@@ -4,6 +4,7 @@
 #include "runs/record.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 static bool states(const pace_price *price, pace_amount amount) {
@@ -16,24 +17,77 @@ static bool suits_any_size(pace_amount amount) {
            amount == PACE_CHIP_MEMORY_GIB || amount == PACE_TIE;
 }
 
-static bool has_other_sizes(const pace_prices *prices, const pace_price *price) {
-    for (const pace_price *row = prices->rows; row < prices->rows + prices->row_count; row++)
-        if (row->chips > 0 && row->chips != price->chips && !strcasecmp(row->system, price->system))
-            return true;
-    return false;
+/* 0 for a row that holds for any number of chips. */
+static double size_of(const pace_price *price) {
+    return fmax(0, price->chips);
 }
 
-/* 0 if the row is not this system's; the more exactly it names it, the higher. A system whose
- * result does not count its chips has those that the table gives it, if that is one number. */
-static int closeness(const pace_prices *prices, const pace_price *price, pace_system_key system,
-                     bool any_size) {
+static int order_of(const pace_price *price, const char *name, double size) {
+    const int order = strcasecmp(price->system, name);
+    return order != 0 ? order : (size_of(price) > size) - (size_of(price) < size);
+}
+
+static int by_system(const void *one, const void *other) {
+    const pace_price *b = *(pace_price *const *)other;
+    return order_of(*(pace_price *const *)one, b->system, size_of(b));
+}
+
+/* The first of the sorted rows that comes after this name and size; or also at them, if `at`. */
+static pace_price **bound_of(const pace_prices *prices, const char *name, double size, bool at) {
+    int64_t low = 0, high = prices->row_count;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (order_of(prices->sorted[middle], name, size) < !at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return prices->sorted + low;
+}
+
+enum { NAMES = 3, SPANS = 2 * NAMES };
+
+typedef struct row_spans {
+    pace_price **first[SPANS], **end[SPANS];
+} row_spans;
+
+/* The rows that may be a system's: by each of its names, those for any size and those for its own.
+ * A system whose result does not count its chips has those that the table gives it, if that is one
+ * number. */
+static row_spans rows_of(const pace_prices *prices, pace_system_key system) {
+    char full[1024] = "";
+    if (system.submitter)
+        snprintf(full, sizeof full, "%s/%s", system.submitter, system.name);
+    const char *const names[NAMES] = {full, system.name, system.chip};
+    row_spans spans = {{0}, {0}};
+    for (int i = 0; i < NAMES; i++) {
+        if (!names[i] || !*names[i])
+            continue;
+        pace_price **sized = bound_of(prices, names[i], 0, false);
+        pace_price **end = bound_of(prices, names[i], INFINITY, false);
+        spans.first[i] = bound_of(prices, names[i], 0, true);
+        spans.end[i] = sized;
+        if (system.chips > 0) {
+            sized = bound_of(prices, names[i], system.chips, true);
+            end = bound_of(prices, names[i], system.chips, false);
+        }
+        if (sized < end && (*sized)->chips == end[-1]->chips) {
+            spans.first[NAMES + i] = sized;
+            spans.end[NAMES + i] = end;
+        }
+    }
+    return spans;
+}
+
+/* 0 if one of those rows is not this system's; the more exactly it names it, the higher. */
+static int closeness(const pace_price *price, pace_system_key system, bool any_size) {
     const bool sized = !isnan(price->chips), fits = price->chips == system.chips;
     const int bonus = (fits ? 1 : sized ? -1 : 0) + (price->file ? 0 : 10);
     const int by_name = pace_is_full_name(price->system, system.submitter, system.name) ? 8
                         : strcmp(price->system, system.name) == 0                       ? 6
                         : strcasecmp(price->system, system.name) == 0                   ? 4
                                                                                         : 0;
-    if (sized && !fits && (!by_name || !isnan(system.chips) || has_other_sizes(prices, price)))
+    if (sized && !fits && (!by_name || !isnan(system.chips)))
         return 0;
     if (by_name)
         return by_name + bonus;
@@ -46,12 +100,16 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
                                    pace_amount amount) {
     const pace_price *best = NULL;
     int closest = 0;
-    for (int64_t i = 0; i < prices->row_count; i++) {
-        const pace_price *price = &prices->rows[i];
-        const int close =
-            states(price, amount) ? closeness(prices, price, system, suits_any_size(amount)) : 0;
-        best = close > closest ? price : best;
-        closest = close > closest ? close : closest;
+    const row_spans spans = rows_of(prices, system);
+    for (int i = 0; i < SPANS; i++) {
+        for (pace_price **row = spans.first[i]; row != spans.end[i]; row++) {
+            const int close =
+                states(*row, amount) ? closeness(*row, system, suits_any_size(amount)) : 0;
+            if (close > closest || (best && close == closest && *row < best)) {
+                best = *row;
+                closest = close;
+            }
+        }
     }
     return best;
 }
@@ -64,8 +122,7 @@ const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key sy
     const pace_price *each = pace_prices_find(prices, system, of_each);
     const double chips = each ? fmax(system.chips, each->chips) : NAN;
     if (each && chips > 0 &&
-        (!whole ||
-         closeness(prices, each, system, true) > closeness(prices, whole, system, true))) {
+        (!whole || closeness(each, system, true) > closeness(whole, system, true))) {
         *rate = each->amounts[of_each] * chips;
         return each;
     }
@@ -79,11 +136,12 @@ static pace_status price_record(pace_prices *prices, json_t *record, pace_error 
                                     pace_json_text_at(record, "system.chip"),
                                     fmax(pace_json_number_at(record, "system.chips"),
                                          pace_json_number_at(record, "system.chips_occupied"))};
-    for (int64_t i = 0; i < prices->row_count; i++)
-        for (pace_amount amount = 0; amount <= PACE_TIE && !prices->rows[i].used; amount++)
-            prices->rows[i].used =
-                closeness(prices, &prices->rows[i], system,
-                          suits_any_size(amount) && states(&prices->rows[i], amount)) > 0;
+    const row_spans spans = rows_of(prices, system);
+    for (int i = 0; i < SPANS; i++)
+        for (pace_price **row = spans.first[i]; row != spans.end[i]; row++)
+            for (pace_amount amount = 0; amount <= PACE_TIE && !(*row)->used; amount++)
+                (*row)->used =
+                    closeness(*row, system, suits_any_size(amount) && states(*row, amount)) > 0;
     double rate = NAN;
     if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
         prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
@@ -126,6 +184,12 @@ static pace_status tell_unused(const pace_prices *prices, const pace_monitor *mo
 }
 
 pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, pace_error *error) {
+    prices->sorted = pace_pool_take(&prices->pool, prices->row_count, sizeof(pace_price *));
+    if (!prices->sorted)
+        return PACE_OUT_OF_MEMORY(error);
+    for (int64_t i = 0; i < prices->row_count; i++)
+        prices->sorted[i] = &prices->rows[i];
+    qsort(prices->sorted, (size_t)prices->row_count, sizeof(pace_price *), by_system);
     for (size_t i = 0; i < json_array_size(collection->records); i++)
         PACE_TRY(price_record(prices, json_array_get(collection->records, i), error));
     return tell_unused(prices, collection->monitor, error);

@@ -76,21 +76,25 @@ static void tell_unread(const price_reader *reader, const pace_monitor *monitor)
 }
 
 /* Rows for one system may complete each other, but not disagree. */
-static bool contradicts(const pace_price *a, const pace_price *b) {
-    if (strcmp(a->system, b->system) != 0 || !a->file != !b->file ||
-        !(a->chips == b->chips || (isnan(a->chips) && isnan(b->chips))))
+static bool is_contradicted(pace_prices *prices, const pace_price *price) {
+    pace_pool *pool = &prices->pool;
+    const char *key =
+        pace_pool_format(pool, "%d %a %s", !price->file, fmax(0, price->chips), price->system);
+    const pace_list earlier = pace_index_find(&prices->stated, key);
+    pace_price *all = earlier.count > 0 ? earlier.items[0] : pace_pool_take(pool, 1, sizeof *all);
+    if (!all)
         return false;
-    for (int amount = 0; amount < PACE_AMOUNTS; amount++)
-        if (fabs(a->amounts[amount] - b->amounts[amount]) > 0)
+    if (earlier.count == 0) {
+        *all = *price;
+        pace_index_add(pool, &prices->stated, key, all);
+    }
+    for (int amount = 0; amount < PACE_AMOUNTS; amount++) {
+        if (fabs(all->amounts[amount] - price->amounts[amount]) > 0)
             return true;
-    return *a->instance && *b->instance && strcmp(a->instance, b->instance) != 0;
-}
-
-static bool is_contradicted(const pace_prices *prices, const pace_price *price) {
-    for (int64_t i = 0; i < prices->row_count; i++)
-        if (contradicts(&prices->rows[i], price))
-            return true;
-    return false;
+        all->amounts[amount] = fmax(all->amounts[amount], price->amounts[amount]);
+    }
+    all->instance = *all->instance ? all->instance : price->instance;
+    return *price->instance && strcmp(all->instance, price->instance) != 0;
 }
 
 static pace_status add_row(pace_prices *prices, const pace_price *price, pace_error *error) {
@@ -255,7 +259,8 @@ pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
     PACE_TRY(pace_decimal_mark_named(&form.decimal_mark, timings.decimal, error));
     for (; *paths; paths++)
         PACE_TRY(read_file(prices, *paths, &form, regions, error));
-    return PACE_OK;
+    pace_offers_index(&prices->offers, &prices->pool);
+    return prices->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 pace_status pace_prices_tie(pace_prices *prices, const char *tie, pace_error *error) {

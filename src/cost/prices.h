@@ -36,7 +36,9 @@ typedef struct pace_prices {
     pace_pool pool;
     pace_price *rows;
     int64_t row_count, row_capacity;
-    bool uncounted; /* a result has a price by the chip, and no number of chips */
+    pace_index stated;   /* for each system and size, a pace_price with all that its rows state */
+    pace_price **sorted; /* by system and chips, from pace_prices_apply on */
+    bool uncounted;      /* a result has a price by the chip, and no number of chips */
     pace_offers offers;
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;
@@ -58,7 +60,8 @@ typedef struct pace_system_key {
     double chips; /* occupied */
 } pace_system_key;
 
-/* Of the rows that state `amount`, the one that names the system most exactly; or NULL. */
+/* After pace_prices_apply: of the rows that state `amount`, the one that names the system most
+ * exactly; or NULL. */
 const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
                                    pace_amount amount);
 

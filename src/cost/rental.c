@@ -37,17 +37,20 @@ static bool is_of_type(const pace_offer *offer, const char *type) {
 }
 
 bool pace_offers_have(const pace_offers *offers, const char *type) {
-    for (int64_t i = 0; i < offers->count; i++)
-        if (is_of_type(&offers->items[i], type))
+    const pace_list named = pace_offers_named(offers, type);
+    for (int64_t i = 0; i < named.count; i++)
+        if (is_of_type(named.items[i], type))
             return true;
     return false;
 }
 
 bool pace_offers_have_instance(const pace_offers *offers, const char *name) {
-    for (int64_t i = 0; i < offers->count; i++)
-        if (offers->items[i].kind < PACE_ATTACHED &&
-            strcasecmp(offers->items[i].instance, name) == 0)
+    const pace_list named = pace_offers_named(offers, name);
+    for (int64_t i = 0; i < named.count; i++) {
+        const pace_offer *offer = named.items[i];
+        if (offer->kind < PACE_ATTACHED && strcasecmp(offer->instance, name) == 0)
             return true;
+    }
     return false;
 }
 
@@ -162,8 +165,9 @@ static const char *remark_on(const fitting *fitted, const pace_needs *needs, pac
 pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
                              bool spot, pace_pool *pool) {
     fitting best = {0};
-    for (int64_t i = 0; i < offers->count; i++) {
-        const pace_offer *offer = &offers->items[i];
+    const pace_list named = type ? pace_offers_named(offers, type) : (pace_list){0};
+    for (int64_t i = 0; i < (type ? named.count : offers->count); i++) {
+        const pace_offer *offer = type ? named.items[i] : &offers->items[i];
         if (!(type               ? is_of_type(offer, type)
               : needs->processor ? has_the_cores(offer, needs)
                                  : has_the_chips(offer, needs)))

@@ -8,18 +8,13 @@
 static const char *const way_names[] = {"on demand", "spot", "owned"};
 
 /* A system has the same prices on most workloads, and they are shown once. */
-static void drop_repeated_line(pace_sheet *sheet) {
+static void drop_repeated_line(pace_pool *pool, pace_sheet *sheet, pace_index *shown) {
     const pace_sheet_line *last = &sheet->lines[sheet->line_count - 1];
-    for (const pace_sheet_line *line = sheet->lines; line < last; line++) {
-        int column = 0;
-        while (column < sheet->column_count &&
-               !strcmp(line->cells[column].text, last->cells[column].text))
-            column++;
-        if (column == sheet->column_count) {
-            sheet->line_count--;
-            return;
-        }
-    }
+    pace_list cells = {0};
+    for (int column = 0; column < sheet->column_count; column++)
+        pace_list_add(pool, &cells, *last->cells[column].text ? last->cells[column].text : " ");
+    if (pace_index_add(pool, shown, pace_list_join(pool, cells, "\n"), last).count > 1)
+        sheet->line_count--;
 }
 
 /* Without the settings, which have no bearing on a price. */
@@ -29,9 +24,10 @@ static pace_sheet_writer start_system(pace_pool *pool, pace_sheet *sheet,
     const char *label = shown->entrant->label;
     pace_sheet_writer line = pace_sheet_add_line(pool, sheet, shown);
     pace_sheet_text(&line, "system",
-                    candidate->forecast                          ? shown->label
-                    : strstr(label, shown->size) && *shown->size ? shown->system
-                                                                 : label);
+                    candidate->forecast ? shown->label
+                    : strstr(label, shown->size) && *shown->size
+                        ? pace_pool_join(pool, shown->system, ", ", shown->machine_label)
+                        : label);
     pace_sheet_text(&line, "chips", shown->size);
     return line;
 }
@@ -72,7 +68,7 @@ static const char *remarks_on_rental(const pace_report *report, const pace_candi
                                 SAY("checkpoint every %s s", pace_figure_label(interval).text));
 }
 
-static void add_rental(const pace_report *report, pace_sheet *sheet,
+static void add_rental(const pace_report *report, pace_sheet *sheet, pace_index *shown,
                        const pace_candidate *candidate, pace_way way) {
     pace_pool *pool = report->pool;
     const pace_rental *rental = &candidate->rentals[way];
@@ -85,7 +81,7 @@ static void add_rental(const pace_report *report, pace_sheet *sheet,
     add_cost(&line, "an hour", rental->dollars, true, "", "");
     add_origin(&line, rental->origin);
     pace_sheet_text(&line, "", remarks_on_rental(report, candidate, way));
-    drop_repeated_line(sheet);
+    drop_repeated_line(pool, sheet, shown);
 }
 
 static void add_prices(pace_report *report) {
@@ -98,11 +94,12 @@ static void add_prices(pace_report *report) {
         any ? pace_sheet_start(report, (pace_sheet){"Prices", "of the whole system", ""},
                                2 * plan->candidate_count)
             : NULL;
+    pace_index shown = {0};
     for (int64_t i = 0; sheet && i < plan->candidate_count; i++) {
         const pace_candidate *candidate = &plan->candidates[i];
-        add_rental(report, sheet, candidate, PACE_ON_DEMAND);
+        add_rental(report, sheet, &shown, candidate, PACE_ON_DEMAND);
         if (candidate->rentals[PACE_ON_SPOT].dollars > 0)
-            add_rental(report, sheet, candidate, PACE_ON_SPOT);
+            add_rental(report, sheet, &shown, candidate, PACE_ON_SPOT);
     }
 }
 
@@ -113,7 +110,7 @@ static void add_break_even(pace_sheet_writer *line, const char *title, double us
                                    : pace_percent_text(line->pool, use));
 }
 
-static void add_purchase(const pace_report *report, pace_sheet *sheet,
+static void add_purchase(const pace_report *report, pace_sheet *sheet, pace_index *shown,
                          const pace_candidate *candidate) {
     const pace_purchase *purchase = &candidate->purchase;
     const pace_ownership owned = purchase->owned;
@@ -132,13 +129,14 @@ static void add_purchase(const pace_report *report, pace_sheet *sheet,
     add_break_even(&line, "beats its rent above",
                    pace_break_even_use(owned, candidate->rentals[PACE_ON_DEMAND].dollars));
     add_origin(&line, purchase->origin);
-    drop_repeated_line(sheet);
+    drop_repeated_line(report->pool, sheet, shown);
 }
 
 static void add_owning(pace_report *report) {
     const pace_plan *plan = report->plan;
     pace_pool *pool = report->pool;
     pace_sheet *sheet = NULL;
+    pace_index shown = {0};
     for (int64_t i = 0; i < plan->candidate_count && !pool->exhausted; i++) {
         if (!(plan->candidates[i].purchase.owned.price > 0))
             continue;
@@ -150,7 +148,7 @@ static void add_owning(pace_report *report) {
                              ""},
                 plan->candidate_count);
         if (sheet)
-            add_purchase(report, sheet, &plan->candidates[i]);
+            add_purchase(report, sheet, &shown, &plan->candidates[i]);
     }
 }
 

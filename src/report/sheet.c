@@ -70,6 +70,9 @@ static void add_row(pace_sheet_writer line, const pace_row *row, bool scored) {
 }
 
 static const char *subtitle_of(const pace_report *report, const pace_workload *workload) {
+    static const char *const signs[] = {[PACE_DIRECTION_AUTO] = "of",
+                                        [PACE_DIRECTION_RISING] = "≥",
+                                        [PACE_DIRECTION_FALLING] = "≤"};
     pace_pool *pool = report->pool;
     const char *text = "";
     if (workload->mixed)
@@ -77,7 +80,7 @@ static const char *subtitle_of(const pace_report *report, const pace_workload *w
     else if (!isnan(workload->target))
         text = pace_pool_format(pool, "time to %s %s %g",
                                 *workload->metric ? workload->metric : "a score",
-                                workload->falling ? "≤" : "≥", workload->target);
+                                signs[workload->direction], workload->target);
     else if (workload->to_target)
         text = "time to the benchmark's target";
     else if (strcmp(workload->rows[0].source, "table") != 0)

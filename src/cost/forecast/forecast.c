@@ -28,10 +28,8 @@ void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) 
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     const char *note = pace_pool_keep(forecaster->pool, length < 0 ? NULL : text);
-    for (int64_t i = 0; i < forecaster->note_count; i++)
-        if (strcmp(forecaster->out->notes[i], note) == 0)
-            return;
-    if (forecaster->note_count < forecaster->note_capacity)
+    if (pace_index_add(forecaster->pool, &forecaster->noted, note, note).count == 1 &&
+        forecaster->note_count < forecaster->note_capacity)
         forecaster->out->notes[forecaster->note_count++] = note;
 }
 

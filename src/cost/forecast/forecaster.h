@@ -15,6 +15,7 @@ typedef struct pace_forecaster {
     pace_pool *pool;
     pace_forecasts *out;
     int64_t note_count, note_capacity;
+    pace_index noted;
 } pace_forecaster;
 
 /* Takes a forecast that has its row, names, size, scale and hosts. `slowing` is the time of the

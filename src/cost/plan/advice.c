@@ -61,15 +61,14 @@ static const char *outlay_of(const adviser *by, const pace_option *option) {
 /* Each workload gets the cheapest instance that holds it. */
 static const char *instances_of(const adviser *by, const pace_option *option) {
     const pace_candidate **parts = option->contender->parts;
-    const char *names = "";
+    pace_index seen = {0};
+    pace_list names = {0};
     for (int64_t i = 0; i < option->contender->part_count; i++) {
         const char *name = parts[i]->rentals[option->way].instance;
-        int64_t first = 0;
-        while (strcmp(parts[first]->rentals[option->way].instance, name) != 0)
-            first++;
-        names = pace_pool_join(by->pool, names, " or ", first == i ? name : "");
+        if (pace_index_add(by->pool, &seen, name, name).count == 1)
+            pace_list_add(by->pool, &names, name);
     }
-    return names;
+    return pace_list_join(by->pool, names, " or ");
 }
 
 static const char *rental_of(const adviser *by, const pace_option *option) {
@@ -225,7 +224,9 @@ static const char *those_with(const adviser *by, pace_standing standing, const c
 /* Without a target, other settings may have been slower only because they learnt more. */
 static const char *lesser_quality(const adviser *by, const pace_row *row) {
     const pace_workload *workload = row->workload;
-    const double sign = workload->falling ? -1 : 1;
+    if (workload->direction == PACE_DIRECTION_AUTO)
+        return ""; /* nothing says which score is the better */
+    const double sign = workload->direction == PACE_DIRECTION_FALLING ? -1 : 1;
     const pace_row *best = row;
     for (const pace_row *other = workload->rows; other < workload->rows + workload->timed_count;
          other++)
@@ -252,8 +253,10 @@ static const char *reservations_of(const adviser *by) {
             SAY("It assumes that %s is as fast as what was measured, though only the %s.",
                 instances_of(by, choice),
                 rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
+    pace_list qualities = {0};
     for (int64_t i = 0; i < choice->contender->part_count; i++)
-        text = and_then(by, text, lesser_quality(by, choice->contender->parts[i]->row));
+        pace_list_add(by->pool, &qualities, lesser_quality(by, choice->contender->parts[i]->row));
+    text = and_then(by, text, pace_list_join(by->pool, qualities, " "));
     if (choice->way == PACE_ON_SPOT)
         text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
     if (choice->way == PACE_OWNED && by->terms->budget > 0)

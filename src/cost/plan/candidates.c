@@ -74,17 +74,40 @@ static double chip_peak_of(const pace_row *row) {
     return peak;
 }
 
+typedef struct peaks {
+    double host_bytes, chip_bytes;
+} peaks;
+
+static const char *hosts_key(pace_pool *pool, const pace_row *row) {
+    return pace_pool_format(pool, "%a", hosts_of(row));
+}
+
+/* The least peaks that were measured for a workload, by the number of hosts. */
+static pace_index least_peaks(pace_pool *pool, const pace_workload *workload) {
+    pace_index index = {0};
+    for (const pace_row *row = workload->rows; row < workload->rows + workload->timed_count;
+         row++) {
+        peaks *own = pace_pool_take(pool, 1, sizeof *own);
+        const pace_list alike = pace_index_add(pool, &index, hosts_key(pool, row), own);
+        if (!own || alike.count == 0)
+            break;
+        *own = (peaks){host_peak_of(row), chip_peak_of(row)};
+        peaks *least = alike.items[0];
+        *least = (peaks){fmin(least->host_bytes, own->host_bytes),
+                         fmin(least->chip_bytes, own->chip_bytes)};
+    }
+    return index;
+}
+
 /* A row that measured none, as in a table of times, takes the least of its like. */
-static double peak_of(const pace_row *row, double (*measured)(const pace_row *)) {
-    double least = measured(row);
-    if (!isnan(least) || json_object_get(row->runs[0], "machine"))
-        return least;
-    const pace_workload *workload = row->workload;
-    for (const pace_row *other = workload->rows; other < workload->rows + workload->timed_count;
-         other++)
-        if (hosts_of(other) == hosts_of(row))
-            least = fmin(least, measured(other));
-    return least;
+static peaks peaks_of(pace_pool *pool, const pace_row *row, const pace_index *least) {
+    const peaks own = {host_peak_of(row), chip_peak_of(row)};
+    const pace_list alike = pace_index_find(least, hosts_key(pool, row));
+    if (alike.count == 0 || json_object_get(row->runs[0], "machine"))
+        return own;
+    const peaks *theirs = alike.items[0];
+    return (peaks){isnan(own.host_bytes) ? theirs->host_bytes : own.host_bytes,
+                   isnan(own.chip_bytes) ? theirs->chip_bytes : own.chip_bytes};
 }
 
 static bool is_processor(const pace_row *row) {
@@ -102,7 +125,7 @@ static double vcpus_of(const pace_row *row, double copies) {
     return vcpus > all ? all : vcpus;
 }
 
-static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *terms) {
+static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *terms, peaks peak) {
     const pace_row *row = candidate->row;
     const pace_forecast *forecast = candidate->forecast;
     const char *architecture = pace_json_text_at(row->runs[0], "machine.architecture");
@@ -113,11 +136,10 @@ static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *te
                         .processor = processor,
                         .arm = architecture && strcmp(architecture, "aarch64") == 0,
                         .vcpus = vcpus_of(row, candidate->copies),
-                        .host_bytes =
-                            terms->host_bytes > 0 ? terms->host_bytes : peak_of(row, host_peak_of),
+                        .host_bytes = terms->host_bytes > 0 ? terms->host_bytes : peak.host_bytes,
                         .chip_bytes = processor               ? NAN
                                       : terms->chip_bytes > 0 ? terms->chip_bytes
-                                                              : peak_of(row, chip_peak_of)};
+                                                              : peak.chip_bytes};
     needs.machines = ceil(needs.hosts > 0 ? needs.hosts : forecast ? forecast->scale : 1);
     return needs;
 }
@@ -271,13 +293,14 @@ static void name_forecast(pace_row *shown, const pace_forecast *forecast, pace_p
     shown->hosts = forecast->hosts;
 }
 
-static void add_candidate(pace_plan *plan, const pace_row *row, const pace_forecast *forecast) {
+static void add_candidate(pace_plan *plan, const pace_row *row, const pace_forecast *forecast,
+                          const pace_index *least) {
     pace_candidate *candidate = &plan->candidates[plan->candidate_count++];
     *candidate = (pace_candidate){.row = row, .forecast = forecast, .shown = *row};
     if (forecast)
         name_forecast(&candidate->shown, forecast, &plan->pool);
     take_time(candidate, &plan->terms);
-    candidate->needs = needs_of(candidate, &plan->terms);
+    candidate->needs = needs_of(candidate, &plan->terms, peaks_of(&plan->pool, row, least));
     candidate->purchase = purchase_of(plan, candidate);
     for (int spot = 0; spot < 2; spot++)
         candidate->rentals[spot] = rental_of(plan, candidate, spot);
@@ -291,14 +314,21 @@ void pace_plan_list_candidates(pace_plan *plan) {
     const pace_forecasts *forecasts = &plan->forecasts;
     plan->candidates = pace_pool_take(&plan->pool, comparison->row_count + forecasts->count,
                                       sizeof(pace_candidate));
+    pace_index by_workload = {0};
+    for (int64_t i = 0; i < forecasts->count; i++)
+        pace_index_add(&plan->pool, &by_workload, forecasts->items[i].row->workload->name,
+                       &forecasts->items[i]);
     for (int64_t i = 0; plan->candidates && i < comparison->workload_count; i++) {
         const pace_workload *workload = &comparison->workloads[i];
         if (workload->ceiling)
             continue;
+        const pace_index least = least_peaks(&plan->pool, workload);
         for (int64_t j = 0; j < workload->row_count; j++)
-            add_candidate(plan, &workload->rows[j], NULL);
-        for (int64_t j = 0; j < forecasts->count; j++)
-            if (forecasts->items[j].row->workload == workload)
-                add_candidate(plan, forecasts->items[j].row, &forecasts->items[j]);
+            add_candidate(plan, &workload->rows[j], NULL, &least);
+        const pace_list own = pace_index_find(&by_workload, workload->name);
+        for (int64_t j = 0; j < own.count; j++) {
+            const pace_forecast *forecast = own.items[j];
+            add_candidate(plan, forecast->row, forecast, &least);
+        }
     }
 }

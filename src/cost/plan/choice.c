@@ -122,13 +122,46 @@ pace_option pace_option_of(const pace_contender *contender, pace_way way, const 
     return option;
 }
 
-/* Of two that are alike, the one that came first stays. */
-static void keep_better(pace_option *best, const pace_option *option, bool by_speed) {
-    const double cheaper = best->total - option->total;
-    const double faster = best->seconds.value - option->seconds.value;
+static void replace_in(pace_bracket *sum, pace_bracket old, pace_bracket new) {
+    add_to(sum, (pace_bracket){new.value - old.value, new.least - old.least, new.most - old.most});
+}
+
+pace_option pace_option_nudged(const pace_contender *contender, const pace_contender *touched,
+                               pace_way way, const pace_terms *terms, const pace_nudge *nudge) {
+    pace_option option = contender->options[way];
+    const pace_option *old = &touched->options[way];
+    if (touched->part_count == contender->part_count)
+        return pace_option_of(contender, way, terms, nudge);
+    if (!isfinite(option.total) || option.standing >= PACE_SHORT_OF_MEMORY)
+        return option; /* no factor gives it a price, a time or memory */
+    /* If the run that breaks a limit the most is touched, the others' may still break it. */
+    if ((option.longest > terms->deadline && old->longest == option.longest) ||
+        (option.dearest > terms->budget && old->dearest == option.dearest))
+        return pace_option_of(contender, way, terms, nudge);
+    const pace_option new = pace_option_of(touched, way, terms, nudge);
+    replace_in(&option.seconds, old->seconds, new.seconds);
+    replace_in(&option.dollars, old->dollars, new.dollars);
+    option.waiting += new.waiting - old->waiting;
+    option.total = option.dollars.value + option.waiting;
+    option.standing = new.standing > option.standing ? new.standing : option.standing;
+    return option;
+}
+
+/* Of two that are alike, the faster contender wins, and then the earlier way. */
+bool pace_option_beats(const pace_option *option, const pace_option *other, bool by_speed) {
+    if (option->standing != PACE_OPEN || !other->contender)
+        return option->standing == PACE_OPEN;
+    const double cheaper = other->total - option->total;
+    const double faster = other->seconds.value - option->seconds.value;
     const double first = by_speed ? faster : cheaper, second = by_speed ? cheaper : faster;
-    if (option->standing == PACE_OPEN &&
-        (!best->contender || first > 0 || (first == 0 && second > 0)))
+    if (first != 0 || second != 0)
+        return first > 0 || (first == 0 && second > 0);
+    return option->contender != other->contender ? option->contender < other->contender
+                                                 : option->way < other->way;
+}
+
+static void keep_better(pace_option *best, const pace_option *option, bool by_speed) {
+    if (pace_option_beats(option, best, by_speed))
         *best = *option;
 }
 
@@ -142,22 +175,12 @@ const pace_option *pace_contender_best(const pace_contender *contender) {
     return best;
 }
 
-static bool is_touched(const pace_contender *contender, const pace_nudge *nudge) {
-    for (int64_t i = 0; i < contender->part_count; i++)
-        if (strcmp(nudge->subject, pace_subject_of(contender->parts[i], nudge->input)) == 0)
-            return true;
-    return false;
-}
-
 pace_option pace_job_choice(const pace_job_plan *job, const pace_terms *terms,
                             const pace_nudge *nudge) {
     pace_option best = {0};
     for (int64_t i = 0; i < job->contender_count; i++) {
-        const pace_contender *contender = &job->contenders[i];
-        const bool touched = is_touched(contender, nudge);
         for (pace_way way = 0; way < PACE_WAYS; way++) {
-            const pace_option option =
-                touched ? pace_option_of(contender, way, terms, nudge) : contender->options[way];
+            const pace_option option = pace_option_of(&job->contenders[i], way, terms, nudge);
             keep_better(&best, &option, pace_terms_want_speed(terms));
         }
     }

@@ -28,7 +28,7 @@ static void add_part(pace_contender *contender, const pace_candidate *part) {
 static void settle(pace_plan *plan, pace_job_plan *job) {
     qsort(job->contenders, (size_t)job->contender_count, sizeof *job->contenders, by_time);
     pace_job_decide(job, &plan->terms);
-    pace_job_find_levers(job, &plan->terms);
+    pace_job_find_levers(job, &plan->terms, &plan->pool);
     plan->job_count++;
 }
 
@@ -48,24 +48,27 @@ static void add_workload(pace_plan *plan, const pace_candidate *candidates, int6
     settle(plan, job);
 }
 
-static bool is_same_system(const pace_candidate *a, const pace_candidate *b) {
-    if (a->forecast || b->forecast)
-        return a->forecast && b->forecast && strcmp(a->shown.label, b->shown.label) == 0;
-    return a->row->entrant == b->row->entrant;
+/* What the candidates of one system share, over all workloads. */
+static const char *system_of(pace_plan *plan, const pace_candidate *candidate) {
+    return candidate->forecast
+               ? pace_pool_format(&plan->pool, "forecast %s", candidate->shown.label)
+               : pace_pool_format(&plan->pool, "%td",
+                                  candidate->row->entrant - plan->comparison->entrants);
 }
 
-/* A system's fastest candidate that memory does not rule out, or else its fastest; or NULL. */
-static const pace_candidate *part_of(const pace_job_plan *job, const pace_candidate *example) {
-    const pace_candidate *first = NULL;
-    for (int64_t i = 0; i < job->contender_count; i++) {
-        const pace_contender *contender = &job->contenders[i];
-        if (!is_same_system(contender->parts[0], example))
-            continue;
-        if (pace_contender_best(contender)->standing < PACE_SHORT_OF_MEMORY)
-            return contender->parts[0];
-        first = first ? first : contender->parts[0];
-    }
-    return first;
+static const pace_workload *workload_of(const pace_contender *contender) {
+    return contender->parts[0]->row->workload;
+}
+
+/* Takes a system's contenders on one workload from the front of `own`. Gives the fastest that
+ * memory does not rule out, or else the fastest. */
+static const pace_candidate *take_part(pace_list *own) {
+    const pace_contender *first = *own->items, *roomy = NULL;
+    for (; own->count > 0 && workload_of(*own->items) == workload_of(first);
+         own->items++, own->count--)
+        if (!roomy && pace_contender_best(*own->items)->standing < PACE_SHORT_OF_MEMORY)
+            roomy = *own->items;
+    return (roomy ? roomy : first)->parts[0];
 }
 
 /* A workload that only one of several systems ran says nothing about which to take. */
@@ -77,11 +80,13 @@ static bool is_contested(const pace_job_plan *job, int64_t system_count) {
     return system_count == 1;
 }
 
+/* `own` are the contenders of the system in those `jobs`, in their order. */
 static pace_contender across_workloads(pace_plan *plan, const pace_candidate *example,
-                                       const pace_job_plan *const *jobs, int64_t count) {
+                                       pace_list own, const pace_job_plan *const *jobs,
+                                       int64_t count) {
     pace_row *shown = pace_pool_take(&plan->pool, 1, sizeof *shown);
-    pace_contender contender = {shown, pace_pool_take(&plan->pool, count, sizeof(pace_candidate *)),
-                                .untimed = ""};
+    pace_contender contender = {
+        shown, pace_pool_take(&plan->pool, own.count, sizeof(pace_candidate *)), .untimed = ""};
     if (!shown || !contender.parts)
         return (pace_contender){0};
     *shown = example->shown;
@@ -89,21 +94,15 @@ static pace_contender across_workloads(pace_plan *plan, const pace_candidate *ex
         shown->label = example->row->entrant->label;
         shown->size = example->row->entrant->size;
     }
-    for (int64_t i = 0; i < count; i++) {
-        const pace_candidate *part = part_of(jobs[i], example);
-        if (part)
-            add_part(&contender, part);
-        if ((!part || *part->untimed) && !*contender.untimed)
-            contender.untimed = pace_pool_format(&plan->pool, "has no time on %s", jobs[i]->name);
-    }
+    while (own.count > 0)
+        add_part(&contender, take_part(&own));
+    int64_t timed = 0;
+    while (timed < contender.part_count && !*contender.parts[timed]->untimed &&
+           contender.parts[timed]->row->workload == jobs[timed]->workload)
+        timed++;
+    if (timed < count)
+        contender.untimed = pace_pool_format(&plan->pool, "has no time on %s", jobs[timed]->name);
     return contender;
-}
-
-static bool has_system(const pace_job_plan *job, const pace_candidate *candidate) {
-    for (int64_t i = 0; i < job->contender_count; i++)
-        if (is_same_system(job->contenders[i].parts[0], candidate))
-            return true;
-    return false;
 }
 
 /* It takes two systems with a time on all contested workloads, or the only system. */
@@ -119,10 +118,17 @@ static void add_all_workloads(pace_plan *plan) {
             jobs[count++] = &plan->jobs[i];
     if (count == 1)
         plan->main_job = jobs[0];
+    pace_index by_system = {0}, seen = {0};
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t j = 0; j < jobs[i]->contender_count; j++)
+            pace_index_add(pool, &by_system, system_of(plan, jobs[i]->contenders[j].parts[0]),
+                           &jobs[i]->contenders[j]);
     for (int64_t i = 0; count > 1 && !pool->exhausted && i < plan->candidate_count; i++) {
-        if (has_system(all, &plan->candidates[i]))
+        const char *system = system_of(plan, &plan->candidates[i]);
+        if (pace_index_add(pool, &seen, system, system).count != 1)
             continue;
-        const pace_contender contender = across_workloads(plan, &plan->candidates[i], jobs, count);
+        const pace_contender contender = across_workloads(
+            plan, &plan->candidates[i], pace_index_find(&by_system, system), jobs, count);
         if (contender.part_count == 0 || (contender.forecast && *contender.untimed))
             continue;
         all->contenders[all->contender_count++] = contender;

@@ -161,13 +161,21 @@ void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *option
 pace_option pace_option_of(const pace_contender *contender, pace_way way, const pace_terms *terms,
                            const pace_nudge *nudge);
 
-/* The option that would be chosen after the nudge. */
+/* The same as pace_option_of, in a time that grows only with the parts that the nudge touches.
+ * `touched` is a contender of just those parts, with its options. */
+pace_option pace_option_nudged(const pace_contender *contender, const pace_contender *touched,
+                               pace_way way, const pace_terms *terms, const pace_nudge *nudge);
+
+/* Whether `option` would be chosen rather than `other`, which may be of no contender. */
+bool pace_option_beats(const pace_option *option, const pace_option *other, bool by_speed);
+
+/* The option that would be chosen on other terms, or after a nudge that is of no subject. */
 pace_option pace_job_choice(const pace_job_plan *job, const pace_terms *terms,
                             const pace_nudge *nudge);
 
 /* Costs the job's options, and picks among them. */
 void pace_job_decide(pace_job_plan *job, const pace_terms *terms);
-void pace_job_find_levers(pace_job_plan *job, const pace_terms *terms);
+void pace_job_find_levers(pace_job_plan *job, const pace_terms *terms, pace_pool *pool);
 
 /* Its cheapest option among those with the best standing; on demand if none has a price. */
 const pace_option *pace_contender_best(const pace_contender *contender);

@@ -86,9 +86,9 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
                       {"time", PACE_SECONDS, true}};
     if (!pace_plot_start(page, &plot, workload->timed_count))
         return;
-    for (int64_t i = 0; i < page->comparison->scaling_count; i++) {
-        const pace_scaling *scaling = &page->comparison->scalings[i];
-        if (is_by_chips(scaling) && scaling->points[0].row->workload == workload)
+    for (int64_t i = 0; i < workload->scalings.count; i++) {
+        const pace_scaling *scaling = workload->scalings.items[i];
+        if (is_by_chips(scaling))
             add_family(page, &plot, scaling);
     }
     const bool has_families = plot.series_count > 0;
@@ -179,8 +179,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
         const pace_row *row = &workload->rows[i];
         pace_xy *points = pace_pool_take(page->pool, MOST_READINGS, sizeof *points);
         const int64_t count = points ? take_readings(points, row) : 0;
-        if (count == 0 || !json_equal(pace_json_at(row->runs[0], "workload.metric"),
-                                      pace_json_at(workload->rows[0].runs[0], "workload.metric")))
+        if (count == 0 || !pace_has_metric_of(workload, row->runs[0]))
             continue;
         const pace_xy end = points[count - 1];
         plot.series[plot.series_count++] = (pace_trace){

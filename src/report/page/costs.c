@@ -3,6 +3,7 @@
 #include "report/page/plot.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { CURVE_POINTS = 64, MOST_CURVES = 12 };
 
@@ -92,6 +93,13 @@ static const char *way_of(const pace_option *option) {
     return names[option->way];
 }
 
+/* Of equal ones, the order of their rows. */
+static int by_time(const void *one, const void *other) {
+    const pace_cost_point *a = one, *b = other;
+    return a->at.x != b->at.x ? (a->at.x > b->at.x) - (a->at.x < b->at.x)
+                              : (a->row > b->row) - (a->row < b->row);
+}
+
 static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
     const pace_terms *terms = &page->plan->terms;
     pace_cost_point *points = pace_pool_take(page->pool, job->contender_count, sizeof *points);
@@ -102,16 +110,15 @@ static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
             contender == job->choice.contender ? &job->choice : pace_contender_best(contender);
         const pace_bracket seconds = best->seconds, dollars = best->dollars;
         const bool shown = best->standing < PACE_SHORT_OF_MEMORY && isfinite(dollars.most);
-        int64_t place = count++; /* spot may have changed the order */
-        for (; place > 0 && points[place - 1].at.x > seconds.value; place--)
-            points[place] = points[place - 1];
-        points[place] = (pace_cost_point){contender->shown,
-                                          best->way == PACE_ON_DEMAND ? NULL : way_of(best),
-                                          {seconds.value, shown ? dollars.value : NAN},
-                                          {seconds.least, dollars.least},
-                                          {seconds.most, dollars.most},
-                                          contender->omits_startup};
+        points[count++] = (pace_cost_point){contender->shown,
+                                            best->way == PACE_ON_DEMAND ? NULL : way_of(best),
+                                            {seconds.value, shown ? dollars.value : NAN},
+                                            {seconds.least, dollars.least},
+                                            {seconds.most, dollars.most},
+                                            contender->omits_startup};
     }
+    if (count > 0) /* spot may have changed the order */
+        qsort(points, (size_t)count, sizeof *points, by_time);
     pace_costs_draw(page, points, count,
                     job->workload ? (pace_xy){terms->deadline, terms->budget}
                                   : (pace_xy){NAN, NAN});

@@ -177,9 +177,11 @@ void pace_report_page(FILE *out, const pace_report *report) {
         print_section(&page, report, summary);
     for (int64_t i = 0; i < workloads; i++) {
         print_section(&page, report, i);
-        for (int64_t j = workloads; j < summary; j++)
-            if (report->sheets[j].scaling->points[0].row->workload == report->sheets[i].workload)
-                print_section(&page, report, j);
+        const pace_list scalings = report->sheets[i].workload->scalings;
+        for (int64_t j = 0; j < scalings.count; j++)
+            print_section(&page, report,
+                          workloads +
+                              ((pace_scaling *)scalings.items[j] - page.comparison->scalings));
     }
     print_foot(&page, report);
     json_decref(page.colours);

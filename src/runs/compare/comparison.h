@@ -4,8 +4,10 @@
 #ifndef PACE_RUNS_COMPARE_COMPARISON_H
 #define PACE_RUNS_COMPARE_COMPARISON_H
 
-#include "base/pool.h"
+#include "runs/compare/census.h"
+#include "runs/compare/machine.h"
 #include "runs/import/collection.h"
+#include "runs/metric.h"
 #include "runs/record.h"
 #include "runs/statistics.h"
 
@@ -16,7 +18,7 @@ typedef enum pace_row_outcome {
     PACE_ROW_VOID,   /* more failures than MLPerf's rule allows */
 } pace_row_outcome;
 
-/* One system, at one size and with one set of settings, on one workload. */
+/* One system, on one type of machine, at one size and with one set of settings, on one workload. */
 typedef struct pace_row {
     struct pace_workload *workload;
     const json_t **runs;
@@ -26,11 +28,14 @@ typedef struct pace_row {
 
     const char *system, *submitter, *chip, *hardware, *source;
     double chips, chips_occupied, hosts, ranks, threads;
-    const json_t *settings; /* without the seed */
-    const json_t *work;     /* its workload's traits, unless that is mixed */
-    const char *size;       /* "1,024 × tpu-v3" */
-    const char *variant;    /* what sets it apart from its rivals: "batch 10" */
-    const char *label;      /* system and variant */
+    const pace_machine_type *machine;
+    const char *machine_label; /* "64 cores", if its system's name stands for several machines */
+    const json_t *setup;       /* how the machine was used: chips, threads and the like */
+    const json_t *settings;    /* without the seed, and with the software's version */
+    const json_t *work;        /* its workload's traits, unless that is mixed */
+    const char *size;          /* "1,024 × tpu-v3" */
+    const char *variant;       /* what sets it apart from its rivals: "batch 10" */
+    const char *label;         /* system, machine and variant */
     struct pace_entrant *entrant;
 
     pace_estimate seconds;
@@ -52,27 +57,31 @@ typedef struct pace_workload {
     const char *name; /* with what tells it from others of that name */
     const char *kin;  /* shared by workloads that differ only in their number of samples */
     const json_t *traits;
-    const char *metric;
+    const char *metric;       /* of its first run that has one; rows with another have no quality */
+    pace_direction direction; /* of that metric; PACE_DIRECTION_AUTO if it is unknown */
     double target;
     bool to_target; /* whether time runs to a target, or from start to exit */
-    bool falling, generated, mixed;
+    bool generated, mixed;
     bool ceiling; /* a test of the machine beside workloads that train, which alone are summed up */
 
     pace_row *rows; /* the timed ones first, from the fastest on */
     int64_t row_count, timed_count;
     const pace_row *reference; /* NULL if it has no time here */
+    pace_list scalings;        /* those whose smallest size is one of its rows */
     const char *verdict;
 } pace_workload;
 
 /* One system over all workloads, with its best row in each. */
 typedef struct pace_entrant {
     const char *system, *label, *size;
+    pace_list rows; /* that best one of each workload that it has, in their order */
     const pace_row *example;
+    bool is_reference;
     pace_product own, theirs; /* its times and the reference's, where both have one */
     pace_ratio speedup;
     bool estimated;
     const char **slower_on, **missed_on; /* lists of workloads, ending with NULL */
-    const char *shared;                  /* tells one set of shared workloads from another */
+    pace_list shared;                    /* the workloads that its mean covers */
 } pace_entrant;
 
 typedef struct pace_scaling_point {
@@ -92,7 +101,7 @@ typedef struct pace_scaling {
 struct pace_comparison {
     pace_collection collection;
     pace_pool pool;
-    json_t *kept; /* the traits and settings that rows point to */
+    json_t *kept; /* the traits, setups and settings that rows point to */
     bool has_unlike_work;
 
     pace_workload *workloads;
@@ -140,8 +149,19 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
 /* Fills in a row's figures from its runs. */
 pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
 
+/* The direction that a record states for its metric, or else the one that its name has. */
+pace_direction pace_record_direction(const json_t *record);
+
+/* Whether a run was scored by the metric of a workload. */
+bool pace_has_metric_of(const pace_workload *workload, const json_t *record);
+
 /* A setting or a trait as a person would say it: "batch 10". */
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);
+
+/* What the rows of one system share, on whatever machines and at whatever sizes. */
+static inline const char *pace_system_key_of(pace_pool *pool, const pace_row *row) {
+    return pace_pool_format(pool, "%s\n%s", row->submitter, row->system);
+}
 
 static inline const char *pace_text_or_empty(const char *text) {
     return text ? text : "";

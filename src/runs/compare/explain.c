@@ -49,14 +49,21 @@ static bool runs_on(const pace_row *row) {
            pace_json_number_at(last, "seconds") > 1.05 * row->history_seconds;
 }
 
-/* A system that has one hourly price at several sizes; NULL if there is none. */
-static const char *flat_priced(const pace_comparison *comparison) {
-    for (const pace_row *a = comparison->rows; a < comparison->rows + comparison->row_count; a++)
-        for (const pace_row *b = a->workload->rows; b < a && !isnan(a->dollars_per_hour); b++)
-            if (a->dollars_per_hour == b->dollars_per_hour &&
-                fabs(a->chips_occupied - b->chips_occupied) > 0 &&
-                strcmp(a->system, b->system) == 0)
-                return a->system;
+/* A system that has one hourly price at several sizes or on several machines; else NULL. */
+static const char *flat_priced(pace_comparison *comparison) {
+    pace_index prices = {0};
+    for (const pace_row *a = comparison->rows; a < comparison->rows + comparison->row_count; a++) {
+        if (isnan(a->dollars_per_hour))
+            continue;
+        const pace_list alike = pace_index_add(
+            &comparison->pool, &prices,
+            pace_pool_format(&comparison->pool, "%s\n%s\n%a %d", a->workload->name, a->system,
+                             a->dollars_per_hour, isnan(a->chips_occupied) != 0),
+            a);
+        const pace_row *b = alike.count > 0 ? alike.items[0] : a;
+        if (fabs(a->chips_occupied - b->chips_occupied) > 0 || a->machine != b->machine)
+            return a->system;
+    }
     return NULL;
 }
 
@@ -99,6 +106,22 @@ static const char *list_of(pace_pool *pool, const char *const *names) {
                           : list;
 }
 
+static const char *reservation_of(pace_comparison *comparison, const pace_entrant *entrant) {
+    pace_pool *pool = &comparison->pool;
+    if (*entrant->missed_on)
+        return pace_pool_format(pool, "%s has no time on %s, and so cannot win.", entrant->label,
+                                list_of(pool, entrant->missed_on));
+    if (*entrant->slower_on && entrant->speedup.estimate.value > 1)
+        return pace_pool_format(pool, "%s is slower than %s on %s.", entrant->label,
+                                comparison->reference_label, list_of(pool, entrant->slower_on));
+    return "";
+}
+
+static bool is_same_list(pace_list a, pace_list b) {
+    return a.count == b.count &&
+           (a.count == 0 || memcmp(a.items, b.items, (size_t)a.count * sizeof *a.items) == 0);
+}
+
 /* Means over different workloads say nothing about each other, so they name no winner. */
 static const char *summary_verdict(pace_comparison *comparison) {
     pace_pool *pool = &comparison->pool;
@@ -107,14 +130,15 @@ static const char *summary_verdict(pace_comparison *comparison) {
         return "";
     const pace_entrant *first = comparison->summary[0], *second = comparison->summary[1];
     const pace_entrant *reference = comparison->reference;
-    const char *text = "", *shared = NULL;
+    const char *text = "";
+    const pace_list *shared = NULL;
     bool alike = true;
     for (int64_t i = 0; i < comparison->summary_count; i++) {
         const pace_entrant *entrant = comparison->summary[i];
         if (entrant == reference || *entrant->missed_on)
             continue;
-        alike &= !shared || strcmp(shared, entrant->shared) == 0;
-        shared = entrant->shared;
+        alike &= !shared || is_same_list(*shared, entrant->shared);
+        shared = &entrant->shared;
     }
     if (!alike) {
         text = "These means cover different workloads, so they do not rank the systems.";
@@ -132,20 +156,11 @@ static const char *summary_verdict(pace_comparison *comparison) {
                       first->label, (int)rival->own.count, rival->own.count == 1 ? "" : "s",
                       pace_ratio_label(lead.estimate.value).text, second->label);
     }
-    for (int64_t i = 0; i < comparison->summary_count; i++) {
-        const pace_entrant *entrant = comparison->summary[i];
-        if (*entrant->missed_on)
-            text =
-                pace_pool_join(pool, text, " ",
-                               pace_pool_format(pool, "%s has no time on %s, and so cannot win.",
-                                                entrant->label, list_of(pool, entrant->missed_on)));
-        else if (*entrant->slower_on && entrant->speedup.estimate.value > 1)
-            text = pace_pool_join(pool, text, " ",
-                                  pace_pool_format(pool, "%s is slower than %s on %s.",
-                                                   entrant->label, comparison->reference_label,
-                                                   list_of(pool, entrant->slower_on)));
-    }
-    return text;
+    pace_list sentences = {0};
+    pace_list_add(pool, &sentences, text);
+    for (int64_t i = 0; i < comparison->summary_count; i++)
+        pace_list_add(pool, &sentences, reservation_of(comparison, comparison->summary[i]));
+    return pace_list_join(pool, sentences, " ");
 }
 
 typedef struct row_facts {
@@ -225,8 +240,8 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
          "not the system.",
          true},
         {comparison->has_unlike_work,
-         "Workloads of one name that differ in data, metric, target, model or samples are kept "
-         "apart; --mix ranks them together."},
+         "Workloads of one name that differ in data, split, metric, target, model or samples are "
+         "kept apart; --mix ranks them together."},
         {has.unknown_round, "Some MLPerf logs have no round such as v4.0 in their path, so they "
                             "are ranked only within their own tree."},
         {has.generated, "Some runs trained on generated data.", true},
@@ -274,7 +289,8 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
          "Some runs trained on past the target; their energy and cost cover the whole run."},
         {flat != NULL, pace_pool_format(pool,
                                         "%s has one hourly price at every size. If that is wrong, "
-                                        "give the prices a column for chips.",
+                                        "give the prices a column for chips, or each machine a "
+                                        "name with NAME=PATH.",
                                         pace_text_or_empty(flat))},
         {has.omits_startup,
          "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},

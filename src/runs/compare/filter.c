@@ -82,9 +82,11 @@ static pace_status apply(pace_comparison *comparison, const filter_kind *kind,
         return PACE_OUT_OF_MEMORY(error);
     for (; *patterns; patterns++)
         PACE_TRY(mark_all(kept, comparison, kind, *patterns, error));
-    for (size_t i = json_array_size(records); i-- > 0;)
-        if (!kept[i] && !(spared && fits(json_array_get(records, i), kind, spared, true)))
-            json_array_remove(records, i);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (kept[i] || (spared && fits(json_array_get(records, i), kind, spared, true)))
+            json_array_set(records, count++, json_array_get(records, i));
+    pace_collection_drop(&comparison->collection, count);
     return PACE_OK;
 }
 

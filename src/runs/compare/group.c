@@ -1,14 +1,20 @@
 /* Sorts runs into workloads and rows. Runs are the same work when their workloads' traits are
- * equal, and repeats of each other when their systems and settings are equal too. */
+ * equal, and repeats of each other when their systems, machines and settings are equal too. */
 #include "base/monitor.h"
 #include "runs/compare/comparison.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+/* A seed that draws the held-out rows is not among them: its runs are repeats. */
 static const char *const work_fields[] = {
-    "workload.origin",    "workload.data_sha256", "workload.metric", "workload.target",
-    "workload.direction", "data.nodes",           "data.val_rows",   "data.test_rows"};
+    "workload.origin",    "workload.data_sha256", "workload.metric",   "workload.target",
+    "workload.direction", "data.val_sha256",      "data.val_fraction", "data.split_version",
+    "data.columns",       "data.nodes",           "data.nodes_sha256", "data.features",
+    "data.earlier_rows",  "data.val_rows",        "data.test_rows"};
+
+/* These settings decide what a TGN is scored on. */
+static const char *const event_fields[] = {"settings.protocol", "settings.label"};
 
 /* Without a target these say how much work there is. With one, they are the contestant's choice. */
 static const char *const model_fields[] = {"workload.model",
@@ -28,21 +34,26 @@ static const char *const length_fields[] = {"settings.epochs", "settings.steps",
                                             "settings.samples"};
 
 static const char *const system_fields[] = {
-    "system.name",           "system.submitter", "system.chip",  "system.chips",
-    "system.chips_occupied", "system.hosts",     "system.ranks", "system.isa",
-    "system.threads",        "system.sizes",     "mlperf.folder"};
+    "system.name",      "system.submitter", "system.chips_occupied", "system.hardware",
+    "system.framework", "system.sizes",     "mlperf.folder"};
+
+static const char *const setup_fields[] = {"system.chip",  "system.chips",   "system.hosts",
+                                           "system.ranks", "system.threads", "system.isa"};
 
 typedef struct placed_run {
     const json_t *record;
-    json_t *traits, *settings;
+    json_t *traits, *settings, *setup;
+    const pace_machine_type *machine;
     const char *kin;
-    int64_t order, workload, row;
+    int64_t order, workload, row; /* the last two as the order of their first runs */
 } placed_run;
 
 typedef struct grouping {
     pace_comparison *comparison;
     bool mix;
-    json_t *indices; /* of the workloads and rows, by their keys */
+    pace_index workloads, rows; /* their runs */
+    pace_index finished;        /* runs, by their kin; and by that with their settings */
+    pace_index lengths;         /* records, by their kin and their epochs or steps */
     placed_run *runs;
     int64_t run_count;
 } grouping;
@@ -63,8 +74,8 @@ static bool copy_fields(json_t *to, const json_t *record, const char *const *fie
     return true;
 }
 
-static const char *key_of(pace_pool *pool, const json_t *value) {
-    return pace_pool_keep(pool, pace_json_dump(value, JSON_SORT_KEYS | JSON_COMPACT));
+static bool says(const json_t *object, const char *path, const char *text) {
+    return strcmp(pace_text_or_empty(pace_json_text_at(object, path)), text) == 0;
 }
 
 static bool has_target(const json_t *record) {
@@ -83,8 +94,26 @@ static double samples_of(const json_t *record) {
     return samples > 0 ? samples : NAN;
 }
 
+/* Seeds may leave a few rows more or fewer to train on. Runs of as many epochs, or of as many
+ * steps, then count with the samples of the first. */
+static double samples_over_seeds(grouping *group, const placed_run *run) {
+    pace_pool *pool = &group->comparison->pool;
+    const double samples = samples_of(run->record);
+    const double epochs = samples / pace_json_number_at(run->record, "data.train_rows");
+    if (!json_object_get(run->traits, "val_fraction") || !(epochs >= 1))
+        return samples;
+    const char *length = epochs == floor(epochs)
+                             ? pace_pool_format(pool, "%s%a", run->kin, epochs)
+                             : pace_pool_format(pool, "%s%a of %a", run->kin,
+                                                pace_json_number_at(run->record, "steps"),
+                                                pace_json_number_at(run->record, "global_batch"));
+    const pace_list alike = pace_index_add(pool, &group->lengths, length, run->record);
+    return alike.count > 0 ? samples_of(alike.items[0]) : samples;
+}
+
 /* The traits of the run's work, and its kin: a key of all of them but the number of samples. */
-static bool find_traits(placed_run *run, pace_pool *pool) {
+static bool find_traits(grouping *group, placed_run *run) {
+    pace_pool *pool = &group->comparison->pool;
     const json_t *record = run->record;
     const bool to_target = has_target(record);
     run->traits =
@@ -95,13 +124,22 @@ static bool find_traits(placed_run *run, pace_pool *pool) {
         return false;
     if (!to_target)
         json_object_del(run->traits, "metric"); /* watching a metric does not change the work */
-    if (!to_target ||
-        strcmp(pace_text_or_empty(pace_json_text_at(run->traits, "direction")), "falling") != 0)
+    if (!copy_fields(run->traits, record, event_fields,
+                     pace_json_at(record, "data.nodes") ? PACE_COUNT(event_fields) : 0))
+        return false;
+    if (json_object_get(run->traits, "val_fraction"))
+        json_object_del(run->traits, "val_rows"); /* duplicates make them vary with the seed */
+    /* What is usual goes unsaid, as in the records from before it was a choice. */
+    if (!to_target || !says(run->traits, "direction", "falling"))
         json_object_del(run->traits, "direction");
-    run->kin = key_of(pool, run->traits);
+    if (says(run->traits, "protocol", "paceline"))
+        json_object_del(run->traits, "protocol");
+    if (json_is_false(json_object_get(run->traits, "label")))
+        json_object_del(run->traits, "label");
+    run->kin = pace_key_of_json(pool, run->traits);
     if (to_target || !pace_status_is(record, "finished projected"))
         return true;
-    const double samples = samples_of(record);
+    const double samples = samples_over_seeds(group, run);
     if (isnan(samples))
         return copy_fields(run->traits, record, length_fields, PACE_COUNT(length_fields));
     return !json_object_set_new(run->traits, "samples", pace_json_number(samples)) &&
@@ -117,7 +155,25 @@ static bool find_settings(placed_run *run) {
             json_object_set_new(run->settings, key, plain_value(value)))
             return false;
     }
-    return run->settings != NULL;
+    /* Another release of what did the training is no repeat. `measure` only watched it. */
+    const char *const software[] = {
+        pace_json_at(run->record, "system.framework") ? "system.framework" : "paceline"};
+    return run->settings && (!says(run->record, "source.kind", "paceline") ||
+                             json_object_get(run->record, "command") ||
+                             copy_fields(run->settings, run->record, software, 1));
+}
+
+static bool find_setup(placed_run *run) {
+    const json_t *record = run->record;
+    const char *const limit[] = {"machine.usable_cores"}, *const batch[] = {"global_batch"};
+    const bool limited =
+        pace_json_number_at(record, *limit) < pace_json_number_at(record, "machine.cores");
+    run->setup = json_object();
+    return run->setup && copy_fields(run->setup, record, setup_fields, PACE_COUNT(setup_fields)) &&
+           copy_fields(run->setup, record, limit, limited) &&
+           copy_fields(run->setup, record, batch, says(record, "source.kind", "table")) &&
+           (!pace_status_is(record, "projected") ||
+            json_object_set_new(run->setup, "projected", json_true()) == 0);
 }
 
 static const char *mixed_name(const json_t *record) {
@@ -125,46 +181,43 @@ static const char *mixed_name(const json_t *record) {
     return benchmark ? benchmark : pace_json_text_at(record, "workload.name");
 }
 
-/* The index that `key` has been given, or else the next; -1 when memory runs out. */
-static int64_t index_of(grouping *group, const char *key, int64_t *count) {
-    const json_t *known = json_object_get(group->indices, key);
-    if (known)
-        return json_integer_value(known);
-    return json_object_set_new(group->indices, key, json_integer(*count)) ? -1 : (*count)++;
+/* The order of the first run that has `key`. */
+static int64_t first_with(pace_pool *pool, pace_index *index, const char *key, placed_run *run) {
+    const pace_list runs = pace_index_add(pool, index, key, run);
+    return runs.count > 0 ? ((const placed_run *)runs.items[0])->order : 0;
 }
 
 static bool place(grouping *group, placed_run *run) {
-    pace_comparison *comparison = group->comparison;
-    pace_pool *pool = &comparison->pool;
-    const char *work = key_of(pool, run->traits);
-    json_t *row = json_pack("{ss sO sb}", "work", work, "settings", run->settings, "projected",
-                            pace_status_is(run->record, "projected"));
+    pace_pool *pool = &group->comparison->pool;
+    const char *work = pace_key_of_json(pool, run->traits);
+    json_t *row = json_pack("{ss sO sO ss}", "work", work, "settings", run->settings, "setup",
+                            run->setup, "machine", run->machine->key);
     const bool made =
         row && copy_fields(row, run->record, system_fields, PACE_COUNT(system_fields));
     if (made) {
         if (group->mix)
             work = pace_pool_format(pool, "mixed %s", mixed_name(run->record));
-        run->workload = index_of(group, work, &comparison->workload_count);
-        run->row = index_of(group, key_of(pool, row), &comparison->row_count);
+        run->workload = first_with(pool, &group->workloads, work, run);
+        run->row = first_with(pool, &group->rows, pace_key_of_json(pool, row), run);
     }
     json_decref(row);
-    return made && run->workload >= 0 && run->row >= 0;
+    return made && !pool->exhausted;
+}
+
+static const char *kin_with_settings(pace_pool *pool, const placed_run *run) {
+    return pace_pool_format(pool, "%s%s", run->kin, pace_key_of_json(pool, run->settings));
 }
 
 /* A run that broke off did not do all its samples; it belongs with the work that it was to do. */
-static void adopt(const grouping *group, placed_run *run) {
-    const placed_run *kin = NULL;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const placed_run *other = &group->runs[i];
-        if (strcmp(other->kin, run->kin) == 0 &&
-            pace_status_is(other->record, "finished projected") &&
-            (!kin || json_equal(other->settings, run->settings)))
-            kin = other;
-    }
-    if (kin) {
-        json_decref(run->traits);
-        run->traits = json_incref(kin->traits);
-    }
+static void adopt(grouping *group, placed_run *run) {
+    pace_pool *pool = &group->comparison->pool;
+    const pace_list kin = pace_index_find(&group->finished, run->kin);
+    const pace_list twins = pace_index_find(&group->finished, kin_with_settings(pool, run));
+    if (kin.count == 0)
+        return;
+    const placed_run *like = twins.count > 0 ? twins.items[twins.count - 1] : kin.items[0];
+    json_decref(run->traits);
+    run->traits = json_incref(like->traits);
 }
 
 static int by_place(const void *one, const void *other) {
@@ -176,12 +229,20 @@ static int by_place(const void *one, const void *other) {
 }
 
 static bool place_all(grouping *group) {
-    const json_t *records = group->comparison->collection.records;
+    pace_comparison *comparison = group->comparison;
+    pace_pool *pool = &comparison->pool;
+    const json_t *records = comparison->collection.records;
+    const pace_machine_type **machines = pace_machine_types(pool, records);
     for (int64_t i = 0; i < group->run_count; i++) {
         placed_run *run = &group->runs[i];
         *run = (placed_run){.record = json_array_get(records, (size_t)i), .order = i};
-        if (!find_traits(run, &group->comparison->pool) || !find_settings(run))
+        if (!machines || !find_traits(group, run) || !find_settings(run) || !find_setup(run))
             return false;
+        run->machine = machines[i];
+        if (pace_status_is(run->record, "finished projected")) {
+            pace_index_add(pool, &group->finished, run->kin, run);
+            pace_index_add(pool, &group->finished, kin_with_settings(pool, run), run);
+        }
     }
     for (int64_t i = 0; i < group->run_count; i++) {
         if (pace_status_is(group->runs[i].record, "failed interrupted"))
@@ -189,21 +250,20 @@ static bool place_all(grouping *group) {
         if (!place(group, &group->runs[i]))
             return false;
     }
+    comparison->workload_count = group->workloads.count;
+    comparison->row_count = group->rows.count;
     qsort(group->runs, (size_t)group->run_count, sizeof *group->runs, by_place);
     return true;
 }
 
-static void start_workload(pace_workload *workload, const placed_run *run, pace_row *rows,
-                           pace_pool *pool) {
-    const char *direction = pace_json_text_at(run->record, "workload.direction");
+static void start_workload(pace_workload *workload, const placed_run *run, pace_row *rows) {
     *workload = (pace_workload){
         .name = pace_json_text_at(run->traits, "name"),
         .kin = run->kin,
         .traits = run->traits,
-        .metric = pace_pool_printable(pool, pace_json_text_at(run->record, "workload.metric")),
+        .metric = "",
         .target = pace_json_number_at(run->record, "workload.target"),
         .to_target = has_target(run->record),
-        .falling = direction && strcmp(direction, "falling") == 0,
         .generated = json_is_true(pace_json_at(run->record, "data.generated")),
         .ceiling = json_is_true(pace_json_at(run->record, "workload.ceiling")),
         .rows = rows,
@@ -217,17 +277,20 @@ static bool build(grouping *group) {
     const json_t **runs = pace_pool_take(pool, group->run_count, sizeof(json_t *));
     comparison->rows = pace_pool_take(pool, comparison->row_count, sizeof(pace_row));
     comparison->workloads = pace_pool_take(pool, comparison->workload_count, sizeof(pace_workload));
-    for (int64_t i = 0, row = -1; i < group->run_count && !pool->exhausted; i++) {
+    for (int64_t i = 0, row = -1, work = -1; i < group->run_count && !pool->exhausted; i++) {
         const placed_run *run = &group->runs[i];
-        pace_workload *workload = &comparison->workloads[run->workload];
+        work += i == 0 || run->workload != run[-1].workload;
+        pace_workload *workload = &comparison->workloads[work];
         if (i == 0 || run->row != run[-1].row) {
             pace_row *next = &comparison->rows[++row];
             *next = (pace_row){.workload = workload,
                                .runs = &runs[i],
+                               .machine = run->machine,
+                               .setup = run->setup,
                                .settings = run->settings,
                                .work = run->traits};
             if (workload->row_count == 0)
-                start_workload(workload, run, next, pool);
+                start_workload(workload, run, next);
             workload->row_count++;
         }
         if (!json_equal(workload->traits, run->traits)) {
@@ -235,9 +298,15 @@ static bool build(grouping *group) {
             workload->name = pace_pool_printable(pool, mixed_name(run->record));
             workload->target = NAN;
         }
+        if (!*workload->metric) {
+            workload->metric =
+                pace_pool_printable(pool, pace_json_text_at(run->record, "workload.metric"));
+            workload->direction = pace_record_direction(run->record);
+        }
         runs[i] = run->record;
         comparison->rows[row].run_count++;
         if (json_array_append(comparison->kept, run->traits) ||
+            json_array_append(comparison->kept, run->setup) ||
             json_array_append(comparison->kept, run->settings))
             return false;
     }
@@ -257,16 +326,15 @@ pace_status pace_comparison_group(pace_comparison *comparison, const pace_compar
                                   pace_error *error) {
     grouping group = {.comparison = comparison,
                       .mix = options->mix,
-                      .indices = json_object(),
                       .run_count = (int64_t)json_array_size(comparison->collection.records)};
     comparison->kept = json_array();
     group.runs = pace_pool_take(&comparison->pool, group.run_count, sizeof *group.runs);
-    const bool built = group.indices && group.runs && place_all(&group) && build(&group);
+    const bool built = group.runs && place_all(&group) && build(&group);
     for (int64_t i = 0; group.runs && i < group.run_count; i++) {
         json_decref(group.runs[i].traits);
         json_decref(group.runs[i].settings);
+        json_decref(group.runs[i].setup);
     }
-    json_decref(group.indices);
     if (!built)
         return PACE_OUT_OF_MEMORY(error);
     heed_lone_ceilings(comparison);

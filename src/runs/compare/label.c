@@ -19,187 +19,224 @@ const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *
             : pace_pool_keep(pool, pace_json_dump(value, JSON_ENCODE_ANY | JSON_COMPACT |
                                                              JSON_REAL_PRECISION(9)));
     text = pace_pool_printable(pool, text);
-    if (strcmp(key, "data_sha256") == 0)
-        return pace_pool_format(pool, "data %s",
+    const char *hash = strstr(name, "_sha256");
+    if (hash)
+        return pace_pool_format(pool, "%.*s %s", (int)(hash - name), name,
                                 pace_pool_printable(pool, pace_pool_format(pool, "%.8s", text)));
-    if (pace_cell_is_one_of(pace_cell_of(key), "command precision isa name chip submitter origin"))
+    if (pace_cell_is_one_of(pace_cell_of(key),
+                            "command precision isa name chip submitter origin framework"))
         return text;
     return pace_pool_format(pool, "%s %s", name, text);
 }
 
-/* Says those of its `traits` in which any of the `count` rivals differs. A rival that lacks a trait
- * counts as different only if `strictly`. Keys among `skipped` are left unsaid. */
-static const char *differences(pace_pool *pool, const json_t *traits, const json_t *const *rivals,
-                               int64_t count, bool strictly, const char *skipped) {
-    const char *text = "", *key = NULL;
+/* Their absence says something too: held-out rows in place of a file, or all of the cores. */
+static const char optional_traits[] =
+    "data_sha256 val_sha256 split_version nodes_sha256 earlier_rows protocol label usable_cores "
+    "projected";
+
+typedef enum strictness { IF_STATED, IF_OPTIONAL, ALWAYS } strictness;
+
+/* Says those of its `traits` in which any of the `rivals` differs. `lacking` is when a rival that
+ * lacks a trait counts as different. Keys among `skipped` are left unsaid. */
+static const char *differences(pace_pool *pool, const json_t *traits, const pace_census *rivals,
+                               strictness lacking, const char *skipped) {
+    pace_list texts = {0};
+    const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach((json_t *)traits, key, value) {
-        bool differs = false;
-        for (int64_t i = 0; i < count && !differs; i++) {
-            const json_t *theirs = json_object_get(rivals[i], key);
-            differs = theirs ? !json_equal(value, theirs) : strictly;
-        }
-        if (differs && !pace_cell_is_one_of(pace_cell_of(key), skipped))
-            text = pace_pool_join(pool, text, ", ", pace_describe_trait(pool, key, value));
+        const pace_cell name = pace_cell_of(key);
+        const bool strictly = lacking == ALWAYS || (lacking == IF_OPTIONAL &&
+                                                    pace_cell_is_one_of(name, optional_traits));
+        if ((pace_census_varies(rivals, key) || (strictly && pace_census_some_lack(rivals, key))) &&
+            !pace_cell_is_one_of(name, skipped))
+            pace_list_add(pool, &texts, pace_describe_trait(pool, key, value));
     }
-    return text;
+    return pace_list_join(pool, texts, ", ");
 }
 
-static void name_workloads(pace_comparison *comparison, const json_t **rivals) {
-    pace_pool *pool = &comparison->pool;
-    for (int64_t i = 0; i < comparison->workload_count; i++) {
-        pace_workload *workload = &comparison->workloads[i];
-        const json_t *name = json_object_get(workload->traits, "name");
-        int64_t count = 0;
-        for (int64_t j = 0; j < comparison->workload_count && !workload->mixed; j++)
-            if (json_equal(name, json_object_get(comparison->workloads[j].traits, "name")))
-                rivals[count++] = comparison->workloads[j].traits;
-        if (count < 2)
+static void name_namesakes(pace_pool *pool, pace_list workloads) {
+    pace_census rivals = {0};
+    for (int64_t i = 0; i < workloads.count; i++)
+        pace_census_add(pool, &rivals, ((const pace_workload *)workloads.items[i])->traits);
+    for (int64_t i = 0; i < workloads.count; i++) {
+        pace_workload *workload = workloads.items[i];
+        if (workload->mixed)
             continue;
         const char *apart =
-            differences(pool, workload->traits, rivals, count, false, "to_target nodes parameters");
-        bool same_kind = true;
-        for (int64_t j = 0; j < count; j++)
-            same_kind &=
-                json_is_true(json_object_get(rivals[j], "to_target")) == workload->to_target;
-        if (!same_kind && !strstr(apart, "target "))
+            differences(pool, workload->traits, &rivals, IF_OPTIONAL, "to_target nodes parameters");
+        if (pace_census_varies(&rivals, "to_target") && !strstr(apart, "target "))
             apart = pace_pool_join(
                 pool, apart, ", ",
                 pace_describe_trait(pool, "target", json_object_get(workload->traits, "target")));
-        const json_t *data = json_object_get(workload->traits, "data_sha256");
-        if (!*apart && data)
-            apart = pace_describe_trait(pool, "data_sha256", data);
         if (!*apart)
-            apart = differences(pool, workload->traits, rivals, count, true, "to_target");
+            apart = differences(pool, workload->traits, &rivals, ALWAYS, "to_target");
         if (*apart)
             workload->name = pace_pool_format(pool, "%s (%s)", workload->name, apart);
-        comparison->has_unlike_work = true;
+    }
+}
+
+static void name_workloads(pace_comparison *comparison) {
+    pace_index names = {0};
+    for (int64_t i = 0; i < comparison->workload_count; i++) {
+        const pace_workload *workload = &comparison->workloads[i];
+        pace_index_add(&comparison->pool, &names, pace_json_text_at(workload->traits, "name"),
+                       workload);
+    }
+    for (int64_t i = 0; i < names.count; i++) {
+        if (names.groups[i].members.count > 1) {
+            name_namesakes(&comparison->pool, names.groups[i].members);
+            comparison->has_unlike_work = true;
+        }
     }
 }
 
 /* Adds "#2" and so on to all but the first of equal names, which nothing else told apart. */
-static const char *make_unique(pace_pool *pool, json_t *taken, const char *name) {
+static const char *make_unique(pace_pool *pool, pace_index *taken, const char *name) {
     const char *unique = name;
-    for (int number = 2; json_object_get(taken, unique) && !pool->exhausted; number++)
-        unique = pace_pool_format(pool, "%s #%d", name, number);
-    pool->exhausted |= json_object_set_new(taken, unique, json_true()) != 0;
+    for (int64_t uses; (uses = pace_index_add(pool, taken, unique, name).count) > 1;)
+        unique = pace_pool_format(pool, "%s #%lld", unique, (long long)uses);
     return unique;
 }
 
-static bool is_projected(const pace_row *row) {
-    return pace_status_is(row->runs[0], "projected");
-}
-
-static json_t *machine_traits(const pace_row *row) {
-    return json_pack("{so so so so so so sb}", "chip", pace_json_text(row->chip), "chips",
-                     pace_json_number(row->chips), "hosts", pace_json_number(row->hosts), "ranks",
-                     pace_json_number(row->ranks), "threads", pace_json_number(row->threads), "isa",
-                     pace_json_text(pace_json_text_at(row->runs[0], "system.isa")), "projected",
-                     is_projected(row));
-}
-
-static bool is_same_system(const pace_row *a, const pace_row *b) {
-    return strcmp(a->system, b->system) == 0 && strcmp(a->submitter, b->submitter) == 0;
-}
-
-/* Settings are held against all rivals, since they matter to every comparison; the machine's
- * traits only against the system's own rows. What follows from another trait is left unsaid. */
-static const char *variant_of(pace_pool *pool, const pace_row *row, json_t *const *machines,
-                              const json_t **rivals) {
-    const pace_workload *workload = row->workload;
-    const int64_t count = workload->row_count;
-    for (int64_t i = 0; i < count; i++)
-        rivals[i] = workload->rows[i].work;
-    const char *text = differences(pool, row->work, rivals, count, true, "to_target parameters");
-    for (int64_t i = 0; i < count; i++)
-        rivals[i] = workload->rows[i].settings;
-    const bool same_batch = !*differences(pool, row->settings, rivals, count, false, "lr");
-    const char *settings =
-        differences(pool, row->settings, rivals, count, false, same_batch ? "jobs" : "lr jobs");
-    text = pace_pool_join(pool, text, ", ", settings);
-    if (pace_json_number_at(row->settings, "jobs") > 1)
-        text = pace_pool_join(
-            pool, text, ", ",
-            pace_describe_trait(pool, "jobs", json_object_get(row->settings, "jobs")));
-
-    int64_t own = 0;
-    bool same_chips = true;
-    for (int64_t i = 0; i < count; i++) {
-        if (is_same_system(row, &workload->rows[i])) {
-            rivals[own++] = machines[i];
-            same_chips &=
-                !(row->chips < workload->rows[i].chips || row->chips > workload->rows[i].chips);
-        }
+/* Settings are held against all rivals, since they matter to every comparison. What follows from
+ * another trait is left unsaid, here and for the setup. */
+static void describe_settings(pace_pool *pool, pace_workload *workload) {
+    pace_census work = {0}, settings = {0};
+    for (int64_t i = 0; workload->row_count > 1 && i < workload->row_count; i++) {
+        if (workload->mixed)
+            pace_census_add(pool, &work, workload->rows[i].work);
+        pace_census_add(pool, &settings, workload->rows[i].settings);
     }
-    const char *skipped =
-        !same_chips ? (is_projected(row) ? "hosts ranks threads" : "hosts ranks threads projected")
-        : is_projected(row) ? ""
-                            : "projected";
-    return pace_pool_join(
-        pool, text, ", ",
-        differences(pool, machines[row - workload->rows], rivals, own, false, skipped));
-}
-
-/* With its submitter, if another submitter uses the name too. */
-static const char *system_label(pace_comparison *comparison, const pace_row *row) {
-    for (int64_t i = 0; *row->submitter && i < comparison->row_count; i++) {
-        const pace_row *other = &comparison->rows[i];
-        if (strcmp(row->system, other->system) == 0 && !is_same_system(row, other))
-            return pace_pool_format(&comparison->pool, "%s/%s", row->submitter, row->system);
+    for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++) {
+        const bool same_batch = !*differences(pool, row->settings, &settings, IF_STATED, "lr");
+        row->variant = pace_pool_join(
+            pool, differences(pool, row->work, &work, ALWAYS, "to_target parameters"), ", ",
+            differences(pool, row->settings, &settings, IF_STATED,
+                        same_batch ? "jobs" : "lr jobs"));
+        if (pace_json_number_at(row->settings, "jobs") > 1)
+            row->variant = pace_pool_join(
+                pool, row->variant, ", ",
+                pace_describe_trait(pool, "jobs", json_object_get(row->settings, "jobs")));
     }
-    return row->system;
 }
 
-static void label_rows(pace_comparison *comparison, pace_workload *workload,
-                       const json_t **rivals) {
+/* A setup is held only against the `rows` of the system itself. */
+static void describe_setups(pace_pool *pool, pace_list rows) {
+    pace_census own = {0};
+    for (int64_t i = 0; rows.count > 1 && i < rows.count; i++)
+        pace_census_add(pool, &own, ((const pace_row *)rows.items[i])->setup);
+    const char *skipped = pace_census_varies(&own, "chips")
+                              ? "hosts ranks threads usable_cores global_batch"
+                          : pace_census_varies(&own, "threads") ? "usable_cores"
+                                                                : "";
+    for (int64_t i = 0; i < rows.count; i++) {
+        pace_row *row = rows.items[i];
+        row->variant = pace_pool_join(pool, row->variant, ", ",
+                                      differences(pool, row->setup, &own, IF_OPTIONAL, skipped));
+    }
+}
+
+static void describe_variants(pace_pool *pool, pace_workload *workload) {
+    describe_settings(pool, workload);
+    pace_index systems = {0};
+    for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++)
+        pace_index_add(pool, &systems, pace_system_key_of(pool, row), row);
+    for (int64_t i = 0; i < systems.count; i++)
+        describe_setups(pool, systems.groups[i].members);
+}
+
+/* Labels the `rows` of one system and size, if they were run on several types of machine. A name
+ * that the user gave may stand for another machine on each workload; a chip's name may not. */
+static void tell_machines_apart(pace_pool *pool, pace_list rows) {
+    pace_index machines = {0};
+    bool meets_itself = false;
+    for (int64_t i = 0; i < rows.count; i++) {
+        const pace_row *row = rows.items[i], *last = rows.items[i > 0 ? i - 1 : 0];
+        meets_itself |= row->workload == last->workload && row->machine != last->machine;
+        pace_index_add(pool, &machines, row->machine->key, row);
+    }
+    const pace_row *first = rows.items[0];
+    const int64_t known = machines.count - (pace_index_find(&machines, "").count > 0);
+    if (!meets_itself && (known < 2 || strcmp(first->system, first->chip) != 0))
+        return;
+    pace_list types = {0};
+    for (int64_t i = 0; i < machines.count; i++)
+        pace_list_add(pool, &types, ((const pace_row *)*machines.groups[i].members.items)->machine);
+    const char **labels = pace_machine_labels(pool, types);
+    for (int64_t i = 0; !pool->exhausted && i < machines.count; i++)
+        for (int64_t j = 0; j < machines.groups[i].members.count; j++)
+            ((pace_row *)machines.groups[i].members.items[j])->machine_label = labels[i];
+}
+
+/* Labels the `rows` of one system, and makes its entrants: one for each type of machine, and for
+ * each size if it meets itself at another. */
+static void label_system(pace_comparison *comparison, pace_list rows, const char *name,
+                         pace_index *entrants) {
     pace_pool *pool = &comparison->pool;
-    json_t *taken = json_object();
-    json_t **machines = pace_pool_take(pool, workload->row_count, sizeof(json_t *));
-    for (int64_t i = 0; machines && i < workload->row_count; i++)
-        pool->exhausted |= !(machines[i] = machine_traits(&workload->rows[i]));
-    for (int64_t i = 0; machines && !pool->exhausted && i < workload->row_count; i++) {
-        pace_row *row = &workload->rows[i];
-        row->variant = variant_of(pool, row, machines, rivals);
-        row->label = make_unique(
-            pool, taken, pace_pool_join(pool, system_label(comparison, row), ", ", row->variant));
+    pace_index sizes = {0};
+    bool sized = false;
+    for (int64_t i = 0; i < rows.count; i++) {
+        pace_row *row = rows.items[i];
+        const pace_row *last = rows.items[i > 0 ? i - 1 : 0];
+        sized |= row->workload == last->workload && strcmp(row->size, last->size) != 0;
+        row->machine_label = "";
+        if (rows.count > 1)
+            pace_index_add(pool, &sizes, row->size, row);
     }
-    for (int64_t i = 0; machines && i < workload->row_count; i++)
-        json_decref(machines[i]);
-    json_decref(taken);
+    for (int64_t i = 0; i < sizes.count; i++)
+        tell_machines_apart(pool, sizes.groups[i].members);
+    for (int64_t i = 0; i < rows.count; i++) {
+        pace_row *row = rows.items[i];
+        const char *machine = pace_pool_join(pool, name, ", ", row->machine_label);
+        const char *label = sized ? pace_pool_join(pool, machine, ", ", row->size) : machine;
+        row->label = pace_pool_join(pool, machine, ", ", row->variant);
+        pace_index_add(pool, entrants,
+                       pace_pool_format(pool, "%s\n%s", pace_system_key_of(pool, row), label), row);
+    }
 }
 
-/* Whether the system meets itself at another size, which makes each size an entrant. */
-static bool has_sizes(const pace_comparison *comparison, const pace_row *row) {
-    const pace_row *last = NULL;
-    for (int64_t i = 0; i < comparison->row_count; i++) {
-        const pace_row *other = &comparison->rows[i];
-        if (!is_same_system(row, other))
-            continue;
-        if (last && last->workload == other->workload && strcmp(last->size, other->size) != 0)
-            return true;
-        last = other;
+/* A name comes with its submitter if another submitter uses it too. Gives the entrants' rows, by
+ * keys whose last line is their label. */
+static pace_index label_systems(pace_comparison *comparison) {
+    pace_pool *pool = &comparison->pool;
+    pace_index systems = {0}, names = {0}, entrants = {0};
+    for (pace_row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
+        if (pace_index_add(pool, &systems, pace_system_key_of(pool, row), row).count == 1)
+            pace_index_add(pool, &names, row->system, row);
+    for (int64_t i = 0; i < systems.count; i++) {
+        const pace_row *row = *systems.groups[i].members.items;
+        const bool shared = *row->submitter && pace_index_find(&names, row->system).count > 1;
+        label_system(comparison, systems.groups[i].members,
+                     shared ? pace_pool_format(pool, "%s/%s", row->submitter, row->system)
+                            : row->system,
+                     &entrants);
     }
-    return false;
+    return entrants;
 }
 
-static void enter(pace_comparison *comparison, pace_row *row) {
-    const bool sized = has_sizes(comparison, row);
-    for (int64_t i = 0; i < comparison->entrant_count && !row->entrant; i++) {
-        const pace_row *example = comparison->entrants[i].example;
-        if (is_same_system(row, example) && (!sized || strcmp(row->size, example->size) == 0))
-            row->entrant = &comparison->entrants[i];
+static void enter(pace_comparison *comparison, const pace_index_group *group) {
+    const pace_row *example = group->members.items[0];
+    pace_entrant *entrant = &comparison->entrants[comparison->entrant_count++];
+    *entrant = (pace_entrant){.system = example->system,
+                              .label = strrchr(group->key, '\n') + 1,
+                              .size = example->size,
+                              .example = example};
+    const pace_workload *last = NULL;
+    for (int64_t i = 0; i < group->members.count; i++) {
+        pace_row *row = group->members.items[i];
+        row->entrant = entrant;
+        if (row->workload != last)
+            pace_list_add(&comparison->pool, &entrant->rows, row);
+        last = row->workload;
+        if (strcmp(entrant->size, row->size) != 0)
+            entrant->size = "varies by workload";
     }
-    if (!row->entrant) {
-        row->entrant = &comparison->entrants[comparison->entrant_count++];
-        const char *label = system_label(comparison, row);
-        *row->entrant = (pace_entrant){
-            .system = row->system,
-            .label = sized ? pace_pool_join(&comparison->pool, label, ", ", row->size) : label,
-            .size = row->size,
-            .example = row};
-    }
-    if (strcmp(row->entrant->size, row->size) != 0)
-        row->entrant->size = "varies by workload";
+}
+
+static int by_first_row(const void *one, const void *other) {
+    const pace_row *a = *((const pace_index_group *)one)->members.items;
+    const pace_row *b = *((const pace_index_group *)other)->members.items;
+    return (a > b) - (a < b);
 }
 
 /* Timed rows first; of equal ones, the order of the input. */
@@ -216,23 +253,29 @@ pace_status pace_comparison_label(pace_comparison *comparison, const pace_compar
                                   pace_error *error) {
     (void)options;
     pace_pool *pool = &comparison->pool;
-    const json_t **rivals = pace_pool_take(pool, comparison->row_count, sizeof(json_t *));
-    comparison->entrants = pace_pool_take(pool, comparison->row_count, sizeof(pace_entrant));
-    if (!rivals || !comparison->entrants)
-        return PACE_OUT_OF_MEMORY(error);
-    name_workloads(comparison, rivals);
-    json_t *taken = json_object();
+    name_workloads(comparison);
+    pace_index names = {0};
     for (int64_t i = 0; i < comparison->workload_count; i++) {
         pace_workload *workload = &comparison->workloads[i];
-        workload->name = make_unique(pool, taken, workload->name);
+        workload->name = make_unique(pool, &names, workload->name);
         qsort(workload->rows, (size_t)workload->row_count, sizeof(pace_row), by_time);
         while (workload->timed_count < workload->row_count &&
                workload->rows[workload->timed_count].outcome == PACE_TIMED)
             workload->timed_count++;
-        label_rows(comparison, workload, rivals);
+        describe_variants(pool, workload);
     }
-    json_decref(taken);
-    for (int64_t i = 0; i < comparison->row_count; i++)
-        enter(comparison, &comparison->rows[i]);
+    const pace_index entrants = label_systems(comparison);
+    comparison->entrants = pace_pool_take(pool, entrants.count, sizeof(pace_entrant));
+    if (pool->exhausted || entrants.count == 0)
+        return PACE_OUT_OF_MEMORY(error);
+    qsort(entrants.groups, (size_t)entrants.count, sizeof *entrants.groups, by_first_row);
+    for (int64_t i = 0; i < entrants.count; i++)
+        enter(comparison, &entrants.groups[i]);
+    for (int64_t i = 0; i < comparison->workload_count; i++) {
+        const pace_workload *workload = &comparison->workloads[i];
+        pace_index labels = {0};
+        for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++)
+            row->label = make_unique(pool, &labels, row->label);
+    }
     return PACE_OK;
 }

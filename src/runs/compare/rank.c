@@ -48,7 +48,8 @@ static pace_status refuse_reference(pace_comparison *comparison, const char *nam
                      least == UNLIKE ? "is none of" : "could be any of", list);
 }
 
-static pace_status take_named_reference(pace_comparison *comparison, const char *name,
+/* A gate holds each machine and size against its like, so its reference may have several. */
+static pace_status take_named_reference(pace_comparison *comparison, const char *name, bool gate,
                                         pace_error *error) {
     likeness best = UNLIKE;
     for (int64_t i = 0; i < comparison->row_count; i++) {
@@ -59,12 +60,18 @@ static pace_status take_named_reference(pace_comparison *comparison, const char 
         const pace_row *row = &comparison->rows[i];
         if (likeness_of(row, name) != best)
             continue;
-        if (comparison->reference && comparison->reference != row->entrant)
+        if (!comparison->reference) {
+            comparison->reference = row->entrant;
+            comparison->reference_is_row = best == BY_LABEL || best == BY_VARIANT;
+            comparison->reference_label =
+                comparison->reference_is_row ? row->label : row->entrant->label;
+        }
+        const pace_row *first = comparison->reference->example;
+        if (comparison->reference != row->entrant &&
+            !(gate && best == BY_SYSTEM_IN_ANY_CASE && strcmp(row->system, first->system) == 0 &&
+              strcmp(row->submitter, first->submitter) == 0))
             return refuse_reference(comparison, name, best, error);
-        comparison->reference = row->entrant;
-        comparison->reference_is_row = best == BY_LABEL || best == BY_VARIANT;
-        comparison->reference_label =
-            comparison->reference_is_row ? row->label : row->entrant->label;
+        row->entrant->is_reference = true;
         if (!row->workload->reference && row->outcome == PACE_TIMED)
             row->workload->reference = row;
     }
@@ -77,10 +84,10 @@ static const pace_entrant *usual_reference(const pace_comparison *comparison) {
     double most_met = -1, most_lag = 0;
     for (int64_t i = 0; i < comparison->entrant_count; i++) {
         double met = 0, lag = 0;
-        for (int64_t j = 0; j < comparison->workload_count; j++) {
-            const pace_workload *workload = &comparison->workloads[j];
-            const pace_row *row = best_row(workload, &comparison->entrants[i]);
-            if (row && row->outcome == PACE_TIMED) {
+        for (int64_t j = 0; j < comparison->entrants[i].rows.count; j++) {
+            const pace_row *row = comparison->entrants[i].rows.items[j];
+            const pace_workload *workload = row->workload;
+            if (row->outcome == PACE_TIMED) {
                 met += (double)workload->timed_count;
                 lag += log(row->seconds.value / workload->rows[0].seconds.value);
             }
@@ -113,20 +120,17 @@ static void take_usual_reference(pace_comparison *comparison) {
 
 static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
     pace_pool *pool = &comparison->pool;
-    const int64_t room = comparison->workload_count + 1;
+    const int64_t room = entrant->rows.count + 1;
     const char **slower = entrant->slower_on = pace_pool_take(pool, room, sizeof(char *));
     const char **missed = entrant->missed_on = pace_pool_take(pool, room, sizeof(char *));
-    char *shared = pace_pool_take(pool, room, 1);
-    entrant->shared = shared;
-    for (int64_t i = 0; i < comparison->workload_count && !pool->exhausted; i++) {
-        const pace_workload *workload = &comparison->workloads[i];
+    for (int64_t i = 0; i < entrant->rows.count && !pool->exhausted; i++) {
+        const pace_row *best = entrant->rows.items[i];
+        const pace_workload *workload = best->workload;
         const pace_row *theirs = workload->reference;
-        const pace_row *best = best_row(workload, entrant);
         const pace_row *own = entrant == comparison->reference ? theirs : best;
-        shared[i] = '-';
         if (workload->ceiling)
             continue;
-        if (entrant == comparison->reference && best && best->outcome != PACE_TIMED &&
+        if (entrant == comparison->reference && best->outcome != PACE_TIMED &&
             workload->timed_count > 0)
             *missed++ = workload->name;
         if (!own || !theirs || theirs->entrant != comparison->reference)
@@ -135,7 +139,7 @@ static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
             *missed++ = workload->name;
             continue;
         }
-        shared[i] = '+';
+        pace_list_add(pool, &entrant->shared, workload);
         entrant->estimated |= own != theirs && (own->time_estimated || theirs->time_estimated);
         pace_product_add(&entrant->own, own->seconds);
         pace_product_add(&entrant->theirs, theirs->seconds);
@@ -162,7 +166,7 @@ static int by_speedup(const void *one, const void *other) {
 pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare_options *options,
                                  pace_error *error) {
     if (options->reference)
-        PACE_TRY(take_named_reference(comparison, options->reference, error));
+        PACE_TRY(take_named_reference(comparison, options->reference, options->gate, error));
     else
         take_usual_reference(comparison);
     for (int64_t i = 0; i < comparison->row_count; i++) {

@@ -84,10 +84,28 @@ static void describe(pace_row *row, pace_pool *pool) {
             count_at(run, "settings.batch") * (row->chips > 1 ? row->ranks : fmax(1, row->ranks));
 }
 
+pace_direction pace_record_direction(const json_t *record) {
+    const char *stated = pace_text_or_empty(pace_json_text_at(record, "workload.direction"));
+    const pace_cell metric =
+        pace_cell_of(pace_text_or_empty(pace_json_text_at(record, "workload.metric")));
+    return strcmp(stated, "falling") == 0  ? PACE_DIRECTION_FALLING
+           : strcmp(stated, "rising") == 0 ? PACE_DIRECTION_RISING
+                                           : pace_metric_direction(metric);
+}
+
+bool pace_has_metric_of(const pace_workload *workload, const json_t *record) {
+    return strcmp(workload->metric,
+                  pace_text_or_empty(pace_json_text_at(record, "workload.metric"))) == 0 &&
+           pace_record_direction(record) == workload->direction;
+}
+
+/* Runs without a target may each watch another metric, and a loss is no accuracy. */
 static double quality_of(const pace_row *row, run_span span) {
+    for (int64_t i = 0; i < span.count; i++)
+        if (!pace_has_metric_of(row->workload, span.runs[i]))
+            return NAN;
     char field[128];
-    snprintf(field, sizeof field, "quality.val.%s",
-             pace_text_or_empty(pace_json_text_at(row->runs[0], "workload.metric")));
+    snprintf(field, sizeof field, "quality.val.%s", row->workload->metric);
     return mean_of(span, field);
 }
 

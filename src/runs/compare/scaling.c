@@ -51,9 +51,10 @@ static const char *key_of(pace_pool *pool, const pace_row *row) {
         pace_json_at(row->runs[0], "system.sizes"))
         return NULL;
     const bool by_rate = !row->workload->to_target && !isnan(row->samples_per_second);
-    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',
+    return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',
                             by_rate ? row->workload->kin : row->workload->name, row->submitter,
-                            row->chip, family_of(pool, row));
+                            row->chip, family_of(pool, row),
+                            pace_text_or_empty(pace_json_text_at(row->setup, "isa")));
 }
 
 enum { UNITS = 4 };
@@ -76,25 +77,42 @@ static const char *gist_of(pace_pool *pool, const char *command) {
     return gist ? gist : "";
 }
 
-/* Whether the rows' settings differ only in what goes with their size. */
-static bool does_alike(pace_pool *pool, const pace_row *a, const pace_row *b) {
+/* Whether a setting follows from the size, as one that is the number of chips in all `rows` does.
+ */
+static bool goes_with_size(pace_list rows, const char *key) {
     static const char sized[] = "batch global_batch lr learning_rate warmup steps epochs patience";
-    const char *key = NULL;
-    json_t *own = NULL;
-    json_object_foreach((json_t *)a->settings, key, own) {
-        const json_t *theirs = json_object_get(b->settings, key);
-        bool alike =
-            !theirs || json_equal(own, theirs) || pace_cell_is_one_of(pace_cell_of(key), sized);
-        for (size_t unit = 0; unit < UNITS && !alike; unit++)
-            alike = json_number_value(own) == size_in(a, unit) &&
-                    json_number_value(theirs) == size_in(b, unit);
-        if (!alike && strcmp(key, "command") == 0 && json_is_string(own) && json_is_string(theirs))
-            alike = strcmp(gist_of(pool, json_string_value(own)),
-                           gist_of(pool, json_string_value(theirs))) == 0;
-        if (!alike)
-            return false;
+    bool follows = pace_cell_is_one_of(pace_cell_of(key), sized);
+    for (size_t unit = 0; unit < UNITS && !follows; unit++) {
+        follows = true;
+        for (int64_t i = 0; i < rows.count && follows; i++) {
+            const pace_row *row = rows.items[i];
+            const json_t *value = json_object_get(row->settings, key);
+            follows = !value || json_number_value(value) == size_in(row, unit);
+        }
     }
-    return true;
+    return follows;
+}
+
+/* Adds to the `keys` of a family's rows the settings in which they differ, but for their size. */
+static void add_settings(pace_comparison *comparison, const char **keys, pace_list rows) {
+    pace_pool *pool = &comparison->pool;
+    pace_census census = {0};
+    for (int64_t i = 0; rows.count > 1 && i < rows.count; i++)
+        pace_census_add(pool, &census, ((const pace_row *)rows.items[i])->settings);
+    for (int64_t i = 0; i < census.varying.count; i++) {
+        const char *setting = census.varying.groups[i].key;
+        if (goes_with_size(rows, setting))
+            continue;
+        for (int64_t j = 0; j < rows.count; j++) {
+            const pace_row *row = rows.items[j];
+            const json_t *value = json_object_get(row->settings, setting);
+            const char *text = value ? pace_key_of_json(pool, value) : "";
+            if (json_is_string(value) && strcmp(setting, "command") == 0)
+                text = gist_of(pool, json_string_value(value));
+            const char **key = &keys[row - comparison->rows];
+            *key = pace_pool_format(pool, "%s\n%s", *key, text);
+        }
+    }
 }
 
 /* The first of the units in which the rows differ; false if there is none. */
@@ -143,39 +161,81 @@ static void take_efficiencies(pace_scaling *scaling) {
     scaling->point_count = count;
 }
 
+/* False if the `rows` have one size. */
+static bool start_scaling(pace_scaling *scaling, pace_pool *pool, pace_list rows, bool by_rate) {
+    const pace_row *first = rows.items[0];
+    *scaling = (pace_scaling){
+        .workload = by_rate ? pace_json_text_at(first->work, "name") : first->workload->name,
+        .family = family_of(pool, first),
+        .by_rate = by_rate,
+        .points = pace_pool_take(pool, rows.count, sizeof(pace_scaling_point))};
+    for (int64_t i = 0; scaling->points && i < rows.count; i++)
+        scaling->points[scaling->point_count++].row = rows.items[i];
+    return take_sizes(scaling);
+}
+
+static void keep_scaling(pace_comparison *comparison, pace_scaling scaling) {
+    pace_scaling *kept = &comparison->scalings[comparison->scaling_count++];
+    *kept = scaling;
+    take_efficiencies(kept);
+    pace_list_add(&comparison->pool, &kept->points[0].row->workload->scalings, kept);
+}
+
+/* Processors of one name differ in their cores, so two of one kind are not twice one of another,
+ * and each type of machine scales alone. A row on each of a cloud's sizes does scale by threads. */
+static void add_scalings(pace_comparison *comparison, pace_list rows, bool by_rate) {
+    pace_pool *pool = &comparison->pool;
+    pace_scaling scaling;
+    if (rows.count < 2 || !start_scaling(&scaling, pool, rows, by_rate))
+        return;
+    pace_index machines = {0};
+    bool one_size_each = strcmp(scaling.unit, "threads") == 0;
+    for (int64_t i = 0; i < rows.count; i++) {
+        const pace_row *row = rows.items[i];
+        const bool on_processor = json_equal(pace_json_at(row->runs[0], "machine.processor"),
+                                             json_object_get(row->setup, "chip"));
+        const pace_list alike =
+            pace_index_add(pool, &machines, on_processor ? row->machine->key : "", row);
+        one_size_each &=
+            alike.count > 0 && ((const pace_row *)*alike.items)->threads == row->threads;
+    }
+    if (machines.count == 1 || one_size_each) {
+        keep_scaling(comparison, scaling);
+        return;
+    }
+    for (int64_t i = 0; i < machines.count; i++) {
+        if (!start_scaling(&scaling, pool, machines.groups[i].members, by_rate))
+            continue;
+        const char *machine = scaling.points[0].row->machine_label;
+        if (*machine)
+            scaling.family = pace_pool_format(pool, "%s (%s)", scaling.family, machine);
+        keep_scaling(comparison, scaling);
+    }
+}
+
+static pace_index rows_by_key(pace_comparison *comparison, const char *const *keys) {
+    pace_index index = {0};
+    for (int64_t i = 0; i < comparison->row_count; i++)
+        if (keys[i])
+            pace_index_add(&comparison->pool, &index, keys[i], &comparison->rows[i]);
+    return index;
+}
+
 pace_status pace_comparison_scale(pace_comparison *comparison, const pace_compare_options *options,
                                   pace_error *error) {
     (void)options;
     pace_pool *pool = &comparison->pool;
-    const int64_t count = comparison->row_count;
-    const char **keys = pace_pool_take(pool, count, sizeof(char *));
-    pace_scaling_point *points = pace_pool_take(pool, count, sizeof *points);
-    comparison->scalings = pace_pool_take(pool, count, sizeof(pace_scaling));
-    if (!keys || !points || !comparison->scalings)
+    const char **keys = pace_pool_take(pool, comparison->row_count, sizeof(char *));
+    comparison->scalings = pace_pool_take(pool, comparison->row_count, sizeof(pace_scaling));
+    if (!keys || !comparison->scalings)
         return PACE_OUT_OF_MEMORY(error);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < comparison->row_count; i++)
         keys[i] = key_of(pool, &comparison->rows[i]);
-    for (int64_t i = 0; i < count; i++) {
-        const pace_row *row = &comparison->rows[i];
-        const char *key = keys[i];
-        if (!key)
-            continue;
-        pace_scaling scaling = {
-            .family = family_of(pool, row), .by_rate = *key == 'r', .points = points};
-        scaling.workload =
-            scaling.by_rate ? pace_json_text_at(row->work, "name") : row->workload->name;
-        for (int64_t j = i; j < count; j++) {
-            if (keys[j] && strcmp(keys[j], key) == 0 &&
-                does_alike(pool, row, &comparison->rows[j])) {
-                points[scaling.point_count++].row = &comparison->rows[j];
-                keys[j] = NULL;
-            }
-        }
-        points += scaling.point_count;
-        if (take_sizes(&scaling)) {
-            take_efficiencies(&scaling);
-            comparison->scalings[comparison->scaling_count++] = scaling;
-        }
-    }
+    const pace_index families = rows_by_key(comparison, keys);
+    for (int64_t i = 0; i < families.count; i++)
+        add_settings(comparison, keys, families.groups[i].members);
+    const pace_index lines = rows_by_key(comparison, keys);
+    for (int64_t i = 0; i < lines.count; i++)
+        add_scalings(comparison, lines.groups[i].members, *lines.groups[i].key == 'r');
     return PACE_OK;
 }
