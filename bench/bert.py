@@ -38,7 +38,7 @@ def equal_terms(precision: str) -> tuple[object, ...]:
 
 
 def beside_transformers(bench: Bench, data: Path, *flags: object) -> Outcome:
-    val = generated_rows(bench.scratch / "val.tsv", 2, 1)
+    val = generated_rows(bench.scratch / "val.tsv", 2, 4)
     out = ("--val", val, "--out", bench.scratch / "bert", "--overwrite", "--json")
     return contest(
         bench,

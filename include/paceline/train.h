@@ -110,15 +110,16 @@ typedef struct pace_resnet_options {
     size_t size;
     const char *model; /* "resnet50" and the like to start from nothing; or a folder or hub name */
     const char *val;   /* images to validate on; default: the set's own, or some held out */
-    double val_fraction; /* the share of those; default a tenth, up to 2,000 images */
-    int64_t image_size;  /* pixels a side */
-    double crop;         /* the least share of an image in a random crop; or PACE_OFF */
-    int64_t shift;       /* instead, the most pixels that an image is moved by; or PACE_OFF */
-    bool no_flip;
+    double val_fraction;    /* the share of those; default a tenth, up to 2,000 images */
+    int64_t image_size;     /* pixels a side */
+    double crop;            /* the least share of an image in a random crop; or PACE_OFF */
+    int64_t shift;          /* instead, the most pixels that an image is moved by; or PACE_OFF */
+    bool no_flip;           /* not even CIFAR */
     double warm_up;         /* the share of the steps; or PACE_OFF */
     double momentum;        /* default 0.9, or PACE_OFF */
     double weight_decay;    /* or PACE_OFF */
     double label_smoothing; /* default 0.1, or PACE_OFF */
+    bool flip;              /* random horizontal flips; default: only for CIFAR-10 and CIFAR-100 */
 } pace_resnet_options;
 
 /* Trains a ResNet to classify the images at `data`. `*out` is as above. */

@@ -16,7 +16,8 @@ int train_resnet(command_line line) {
         {FLAG_COUNT, "--image-size", "N", &resnet.image_size, "pixels a side (224, or their own if that is up to 64)"},
         {FLAG_NUMBER_OR_OFF, "--crop", "X", &resnet.crop, "least share of an image in a random crop (0.35 if large)"},
         {FLAG_COUNT_OR_OFF, "--shift", "N", &resnet.shift, "or move it by up to N pixels (an eighth if small and in colour)"},
-        {FLAG_SWITCH, "--no-flip", NULL, &resnet.no_flip, "never mirror an image, as for digits and letters"},
+        {FLAG_SWITCH, "--flip", NULL, &resnet.flip, "random horizontal flips, for photos whose class a mirror keeps"},
+        {FLAG_SWITCH, "--no-flip", NULL, &resnet.no_flip, "no flips: the default, except for CIFAR"},
 
         {FLAG_HEADING, .help = "Model"},
         {FLAG_TEXT, "--model", "NAME|DIR", &resnet.model, "resnet18, 34, 50, 101, 152 or 20, or a pretrained one"},

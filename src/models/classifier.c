@@ -48,6 +48,12 @@ bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours
     return fits;
 }
 
+size_t pace_class_name_length(const char *name) {
+    const char *digits = name + (*name == '-'), *end = digits + strspn(digits, "0123456789");
+    const bool has_zeros = end > digits && *end == '.' && end[1] && !end[1 + strspn(end + 1, "0")];
+    return has_zeros ? (size_t)(end - name) : strlen(name);
+}
+
 void pace_shuffle(int64_t *items, int64_t count, uint64_t key) {
     for (int64_t i = 0; i < count; i++) {
         const int64_t place = pace_random_below(pace_random_at(key, (uint64_t)i), i + 1);

@@ -22,6 +22,10 @@ typedef struct pace_model_setup {
     int cores; /* that this rank has to itself */
     const pace_monitor *monitor;
     pace_ranks *ranks;
+
+    /* Texts and images are split without a look for duplicates, as in the first release: for a run
+     * that began so, and for the suite, whose inputs are fixed. */
+    bool split_v1;
 } pace_model_setup;
 
 /* Some steps within one epoch. Step 0 starts the epoch afresh. */
@@ -106,6 +110,8 @@ struct pace_model {
     bool later_wins_ties;
     double chance_loss; /* a sample, of a model that knows nothing */
     const char *data_sha256;
+    const char *split_v1_sha256; /* what `split_v1` would make that; NULL if that is set, or does
+                                    not apply */
     int64_t epoch_samples;
     int64_t damaged_samples; /* found so far, in all splits and by all ranks */
     int64_t steps_per_turn;  /* a fraction of a second's work */

@@ -81,7 +81,7 @@ pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *pre
     for (int64_t i = 0; status == PACE_OK && i < rows.count * rows.width; i++) {
         const char *text = (seconds && i % 2 ? seconds : texts)[i / rows.width];
         if (text)
-            rows.cells[i] = pace_cell_of(text);
+            rows.cells[i] = pace_cell_trim(pace_cell_of(text)); /* as a table's cells are */
         else
             status = PACE_FAIL(error, PACE_ERROR_USAGE, "text %lld is NULL",
                                (long long)(i / rows.width));
@@ -97,13 +97,18 @@ static pace_status read_rows(pace_texts *texts, const pace_predictor *predictor,
     const char *names[] = {json_string_value(json_array_get(trained, 0)),
                            json_string_value(json_array_get(trained, 1))};
     const int width = (int)pace_min((int64_t)json_array_size(trained), 2);
-    const pace_texts_request request = {data,
-                                        columns,
-                                        .unlabelled = true,
-                                        .width = width,
-                                        .column_names =
-                                            names[0] && (width == 1 || names[1]) ? names : NULL,
-                                        .monitor = predictor->monitor};
+    pace_texts_request request = {data,
+                                  columns,
+                                  .unlabelled = true,
+                                  .width = width,
+                                  .column_names =
+                                      names[0] && (width == 1 || names[1]) ? names : NULL,
+                                  .monitor = predictor->monitor};
+    const json_t *layout = pace_json_at(predictor->text.source.json, "paceline.layout");
+    request.column_count = pace_max(json_integer_value(json_object_get(layout, "column_count")), 0);
+    for (size_t i = 0; i < PACE_COUNT(request.columns); i++)
+        request.columns[i] =
+            json_integer_value(json_array_get(json_object_get(layout, "columns"), i));
     return pace_texts_load(texts, &request, error);
 }
 

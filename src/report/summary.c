@@ -31,6 +31,12 @@ static void print_heading(FILE *out, const pace_run *run) {
         fprintf(out, "among %s nodes\n", count(run, "data.nodes").text);
     if (pace_run_number(run, "damaged_samples") > 0)
         fprintf(out, "  %s found damaged, and skipped\n", count(run, "damaged_samples").text);
+    static const char *const leaks[][2] = {{"data.leaked_val_rows", "validation"},
+                                           {"data.leaked_test_rows", "test"}};
+    for (size_t i = 0; i < PACE_COUNT(leaks); i++)
+        if (pace_run_number(run, leaks[i][0]) > 0)
+            fprintf(out, "  left out of the %s score, as duplicates of training %s: %s\n",
+                    leaks[i][1], text(run, "workload.unit"), count(run, leaks[i][0]).text);
 }
 
 typedef struct score_table {

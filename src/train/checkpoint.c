@@ -236,6 +236,14 @@ bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sh
     return same;
 }
 
+bool pace_checkpoint_has_split_v1(const char *folder, int64_t step) {
+    json_t *state = state_in(folder, step);
+    const bool has = pace_json_at(state, "identity.data.classes") &&
+                     !pace_json_at(state, "identity.data.split_version");
+    json_decref(state);
+    return has;
+}
+
 int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks) {
     json_t *state = state_in(folder, step);
     const int64_t batch = first_ranks_of(json_object_get(state, "sizes")) == ranks

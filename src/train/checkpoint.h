@@ -26,6 +26,9 @@ json_t *pace_job_settings(const pace_job *job);
  * began on another number; otherwise 0. */
 int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks);
 
+/* Whether its run split texts or images by version 1, and so goes on doing that. */
+bool pace_checkpoint_has_split_v1(const char *folder, int64_t step);
+
 /* The ranks that the run began on. */
 int64_t pace_job_first_ranks(const pace_job *job);
 

@@ -79,12 +79,18 @@ static void name_data(char *name, size_t size, const char *path) {
     pace_text_make_printable(name);
 }
 
+typedef struct resumption {
+    int64_t step;         /* -1 to start afresh */
+    int64_t global_batch; /* 0 to go by the options */
+    bool split_v1;
+} resumption;
+
 static pace_status open_model(pace_job *job, const pace_model_kind *kind, const char *data,
-                              int64_t global_batch, pace_error *error) {
+                              resumption found, pace_error *error) {
     const pace_train_options *options = &job->options;
     const pace_model_setup setup = {.data = data,
                                     .batch = options->batch,
-                                    .global_batch = global_batch,
+                                    .global_batch = found.global_batch,
                                     .learning_rate = options->learning_rate,
                                     .has_target = options->target > 0,
                                     .seed = options->seed,
@@ -93,7 +99,8 @@ static pace_status open_model(pace_job *job, const pace_model_kind *kind, const 
                                     .threads = (int)options->threads,
                                     .cores = (int)pace_min(job->roster.cores, PACE_MOST_THREADS),
                                     .monitor = options->monitor,
-                                    .ranks = job->ranks};
+                                    .ranks = job->ranks,
+                                    .split_v1 = found.split_v1};
     if (job->model)
         job->model->calls->free(job->model);
     job->model = NULL;
@@ -117,9 +124,7 @@ static pace_status start_meter(pace_job *job, pace_error *error) {
     return pace_meter_start(&job->meter, &(pace_meter_setup){root, job->gpus}, error);
 }
 
-/* Two files of one name share a name under runs/, and must not take each other's folders. */
-static bool holds_no_other_data(const char *folder, const void *context) {
-    const char *sha256 = ((const pace_job *)context)->model->data_sha256;
+static bool holds_only(const char *folder, const char *sha256) {
     const int64_t step = pace_checkpoint_latest(folder);
     if (step >= 0)
         return pace_checkpoint_is_of_data(folder, step, sha256);
@@ -130,6 +135,13 @@ static bool holds_no_other_data(const char *folder, const void *context) {
     const bool same = theirs && strcmp(theirs, sha256) == 0;
     pace_run_free(run);
     return same;
+}
+
+/* Two files of one name share a name under runs/, and must not take each other's folders. */
+static bool holds_no_other_data(const char *folder, const void *context) {
+    const pace_model *model = ((const pace_job *)context)->model;
+    return holds_only(folder, model->data_sha256) ||
+           (model->split_v1_sha256 && holds_only(folder, model->split_v1_sha256));
 }
 
 static pace_status resume(pace_job *job, int64_t step, pace_error *error) {
@@ -153,20 +165,17 @@ static pace_status start_afresh(pace_job *job, pace_error *error) {
     return pace_checkpoint_prune(&job->folder, -1, -1, error);
 }
 
-typedef struct resumption {
-    int64_t step;         /* -1 to start afresh */
-    int64_t global_batch; /* 0 to go by the options */
-} resumption;
-
 /* Rank 0 looks in `folder` for all. */
 static pace_status find_resumption(resumption *found, const pace_job *job, const char *folder,
                                    pace_error *error) {
     *found = (resumption){.step = -1};
     if (job->options.resume && folder && pace_job_leads(job))
         found->step = pace_checkpoint_latest(folder);
-    if (found->step >= 0)
+    if (found->step >= 0) {
         found->global_batch =
             pace_checkpoint_batch_to_keep(folder, found->step, pace_ranks_count(job->ranks));
+        found->split_v1 = pace_checkpoint_has_split_v1(folder, found->step);
+    }
     pace_ranks_broadcast(job->ranks, found, sizeof *found);
     return pace_ranks_status(job->ranks, error);
 }
@@ -187,7 +196,7 @@ static pace_status build(pace_job *job, const pace_model_kind *kind, const char 
     PACE_TRY(start_meter(job, error));
     resumption found;
     PACE_TRY(find_resumption(&found, job, request->path, error));
-    PACE_TRY(open_model(job, kind, data, found.global_batch, error));
+    PACE_TRY(open_model(job, kind, data, found, error));
     return pace_job_check_alike(job, error);
 }
 
@@ -200,9 +209,10 @@ static pace_status move_in(pace_job *job, const pace_model_kind *kind, const cha
     pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
     resumption found;
     PACE_TRY(find_resumption(&found, job, job->folder.path.text, error));
-    /* Without --out, only the data tells which folder this is, and so which batch it keeps. */
-    if (found.global_batch > 0 && found.global_batch != job->model->batch)
-        PACE_TRY(open_model(job, kind, data, found.global_batch, error));
+    /* Without --out, only the data tells which folder this is, and so what it keeps. */
+    if ((found.global_batch > 0 && found.global_batch != job->model->batch) ||
+        (found.split_v1 && job->model->split_v1_sha256))
+        PACE_TRY(open_model(job, kind, data, found, error));
     fill_in_defaults(job);
     if (found.step >= 0)
         PACE_TRY(resume(job, found.step, error));

@@ -21,12 +21,19 @@ exits 0 paceline predict run - <<<$'a good film\n\nplain plot'
 [ "$(sed 's/,[01]\.[0-9]\{6\}$//' out | tr '\n' '|')" = "label,probability|\"'=good\"|,|\"so, so\"|" ] ||
     fail "the rows do not line up"
 
+# Without a header, a pair is read in the order that it was trained in.
+for i in 1 2 3; do printf '%s\n' "1,a good film,the plot $(yes was | head -n $i | xargs)" "0,a bad film,and $(yes a | head -n $i | xargs)"; done >pairs.csv
+exits 0 paceline train bert pairs.csv --text 3,2 --label 1 --model "$bert/format-1" --steps 1 --out pairs
+exits 0 paceline predict pairs - <<<$'a good film\tthe plot was\na bad film\tand a'
+holds err "columns: text 2 and 1"
+
 mkdir glue
 refuses 2 "glue is a folder without train.tsv" train bert glue --quiet
 cp "$bert/task/rows.csv" glue/train.csv
-head -n 31 glue/train.csv | gzip >glue/dev.csv.gz
+{ head -n 31 glue/train.csv && echo "the plot was rather bad,-1"; } | gzip >glue/dev.csv.gz
 exits 0 paceline train bert glue/ --model "$bert/format-1" --steps 1 --out split
-holds err "160 rows to train on and 30 to validate on"
+holds err "160 rows to train on and 1 to validate on"
+holds out "left out of the validation score, as duplicates of training rows: 30"
 holds out "bert/glue: "
 touch glue/val.tsv
 refuses 2 "has both dev.csv.gz and val.tsv" train bert glue --quiet

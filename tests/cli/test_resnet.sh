@@ -27,9 +27,12 @@ predicts_the_task() {
     [ "$(cut -d, -f2 out | tr '\n' ' ')" = "label 0 1 2 0 1 2 0 " ] || fail "other predictions"
 }
 predicts_the_task
+rm -r runs/*
+mv old runs/resnet-task # where it is found by its data alone
 exits 0 paceline train resnet task --model start --batch 25 --lr 0.1 --epochs 41 --precision fp32 \
-    --warm-up 0.1 --weight-decay 1e-4 --shift 0 --out old --resume
-holds err "resuming old after step 40"
+    --warm-up 0.1 --weight-decay 1e-4 --shift 0 --resume
+holds err "resuming runs/resnet-task after step 40"
+mv runs/resnet-task old
 predicts_the_task
 
 echo "no image" >'=cut, off.jpg'

@@ -156,6 +156,8 @@ const char *write_png(const char *path, pace_picture picture, png_form form) {
 const char *write_class_folders(const char *folder, int classes, int each, pace_image_shape shape) {
     const pace_picture picture = new_picture(shape);
     pace_random random = {0};
+    for (const char *at = folder; *at; at++) /* so that no two folders share an image */
+        random.key = pace_random_at(random.key, (uint8_t)*at);
     for (int label = 0; label < classes; label++)
         for (int image = 0; image < each; image++) {
             for (int64_t i = 0; i < pace_shape_bytes(shape); i++)

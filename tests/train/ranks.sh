@@ -14,7 +14,7 @@ choose_model() {
         cp "$root/tests/models/bert/references/$1"/{config.json,model.safetensors} model
         cp "$root/tests/models/bert/task/vocab.txt" model
         head -n 44 "$root/tests/models/bert/task/rows.csv" >rows.csv
-        printf 'review,verdict\ngood film,=good\nbad plot,-1\n' >val.csv
+        printf 'review,verdict\nthe film was good,=good\nthe plot was bad,-1\n' >val.csv
         train=(paceline train bert rows.csv --val val.csv --model model --lr 1e-3)
         # Softmax ignores the keys' biases, and XLNet's segments in a single text. Their gradients
         # are rounding errors, which Adam scales up.

@@ -30,10 +30,10 @@ has idle samples 25
 
 # Damage is named, and counts against the set, whichever rank finds it.
 mkdir -p photos/{train,val}/{a,b}
-base64 -d >dot.png <<<iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==
-for image in photos/{train,val}/{a,b}/{1,2,3}.png; do
-    cp dot.png "$image"
-done
+base64 -d <<<iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg== |
+    tee photos/train/{a,b}/{1,2,3}.png >/dev/null
+base64 -d <<<iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg== |
+    tee photos/val/{a,b}/{1,2,3}.png >/dev/null
 train=(paceline train resnet photos --threads 1 --batch 3 --epochs 2 --image-size 8)
 : >photos/val/b/2.png
 : >photos/val/b/3.png

@@ -30,6 +30,9 @@ pace_status pace_image_open(pace_image_reader *reader, const char *path, pace_im
 pace_status pace_image_decode(pace_image_reader *reader, pace_box box, int64_t least_side,
                               pace_picture *picture, pace_error *error);
 
+/* Whether the first rows of the open image can be decoded without the rest. */
+bool pace_image_has_quick_top(const pace_image_reader *reader);
+
 void pace_image_reader_free(pace_image_reader *reader);
 
 #endif

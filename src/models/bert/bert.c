@@ -143,6 +143,12 @@ static json_t *config_json(const bert_model *bert) {
                                   json_pack("{si sI so}", "format", PACE_BERT_FORMAT, "max_length",
                                             (json_int_t)bert->settings.max_length, "text_columns",
                                             columns));
+    if (!bert->examples.split_v1) /* whose checkpoints hold the config without this */
+        failed |= json_object_set_new(
+            json_object_get(config, "paceline"), "layout",
+            json_pack("{sI s[III]}", "column_count", (json_int_t)texts->column_count, "columns",
+                      (json_int_t)texts->columns[0], (json_int_t)texts->columns[1],
+                      (json_int_t)texts->columns[2]));
     if (!failed)
         return config;
     json_decref(config);
@@ -159,6 +165,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .metric = "accuracy",
         .chance_loss = log((double)bert->examples.texts.class_count),
         .data_sha256 = bert->examples.texts.sha256,
+        .split_v1_sha256 = bert->examples.split_v1 ? NULL : bert->examples.texts.sha256,
         .epoch_samples = bert->examples.train_count,
         .steps_per_turn = 1,
         .batch = settings->global_batch,
@@ -272,12 +279,11 @@ static pace_status build(bert_model *bert, const pace_model_setup *setup, const 
     bert->shuffled_for = -1;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_bert_settle(settings, setup, &options, error));
-    PACE_TRY(pace_examples_read(&bert->examples, setup, &options, settings, error));
+    PACE_TRY(pace_examples_read(&bert->examples, setup, &options, error));
     PACE_TRY(pace_pretrained_open(&bert->source, settings->model, setup->monitor, error));
     PACE_TRY(pace_pretrained_length(&settings->max_length, &bert->source, options.max_length,
                                     bert->examples.texts.width, error));
-    PACE_TRY(pace_examples_tokenize(&bert->examples, &bert->source, settings->max_length,
-                                    setup->monitor, error));
+    PACE_TRY(pace_examples_split(&bert->examples, &bert->source, settings, setup->monitor, error));
     PACE_TRY(build_network(bert, setup, error));
     PACE_TRY(keep_tokenizer_files(bert, error));
     return describe(bert, error);

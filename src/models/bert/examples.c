@@ -4,31 +4,8 @@
 #include "base/monitor.h"
 #include "models/classifier.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* By default a tenth is held out, up to this many rows, which tell accuracy to about a point. */
-enum { ENOUGH_VAL_ROWS = 2000 };
-
-static pace_status list_rows(pace_examples *examples, bool *held_out,
-                             const pace_bert_settings *settings, pace_error *error) {
-    const pace_texts *texts = &examples->texts;
-    const int64_t total = texts->count + examples->val_texts.count;
-    const double share = settings->val_fraction > 0
-                             ? settings->val_fraction
-                             : fmin(0.1, ENOUGH_VAL_ROWS / (double)texts->count);
-    if (total == texts->count)
-        PACE_TRY(pace_texts_split(texts, share, pace_bert_key_for(settings, PACE_DRAW_SPLIT, 0),
-                                  held_out, error));
-    for (int64_t row = 0; row < texts->count; row++)
-        if (!held_out[row])
-            examples->rows[examples->train_count++] = row;
-    for (int64_t row = 0; row < total; row++)
-        if (row >= texts->count || held_out[row])
-            examples->rows[examples->train_count + examples->val_count++] = row;
-    return PACE_OK;
-}
 
 /* The one table in `folder` that is named one of `stems`; empty if there is none. */
 static pace_status find_split(pace_path *found, const char *folder, const char *const *stems,
@@ -73,46 +50,78 @@ static pace_status find_files(pace_path *train, pace_path *val, const pace_model
 }
 
 pace_status pace_examples_read(pace_examples *examples, const pace_model_setup *setup,
-                               const pace_bert_options *options, const pace_bert_settings *settings,
-                               pace_error *error) {
+                               const pace_bert_options *options, pace_error *error) {
     pace_path train, val;
     PACE_TRY(find_files(&train, &val, setup, options, error));
     pace_texts_request request = {train.text, options->text, options->label,
-                                  .monitor = setup->monitor};
+                                  .monitor = setup->monitor, .split_v1 = setup->split_v1};
+    examples->split_v1 = setup->split_v1;
     PACE_TRY(pace_texts_load(&examples->texts, &request, error));
     request.path = val.text;
     request.like = &examples->texts;
     if (options->val || val.text[0])
         PACE_TRY(pace_texts_load(&examples->val_texts, &request, error));
-    const int64_t total = examples->texts.count + examples->val_texts.count;
-    examples->rows = pace_allocate(total, sizeof *examples->rows, "the rows", error);
-    examples->order = pace_allocate(total, sizeof *examples->order, "the rows", error);
-    bool *held_out = pace_allocate(total, sizeof *held_out, "the rows", error);
-    const pace_status status = examples->rows && examples->order && held_out
-                                   ? list_rows(examples, held_out, settings, error)
-                                   : PACE_ERROR_MEMORY;
-    free(held_out);
-    if (status == PACE_OK)
-        pace_note(setup->monitor, "%s rows to train on and %s to validate on, in %s classes",
-                  pace_grouped(examples->train_count).text, pace_grouped(examples->val_count).text,
-                  pace_grouped(examples->texts.class_count).text);
-    return status;
+    return PACE_OK;
 }
 
-pace_status pace_examples_tokenize(pace_examples *examples, const pace_pretrained *model,
-                                   int64_t max_length, const pace_monitor *monitor,
-                                   pace_error *error) {
-    PACE_TRY(
-        pace_corpus_add(&examples->corpus, &examples->texts, model, max_length, monitor, error));
-    return pace_corpus_add(&examples->corpus, &examples->val_texts, model, max_length, monitor,
-                           error);
+static void take_fingerprints(pace_fingerprint *fingerprints, const pace_examples *examples,
+                              uint64_t seed) {
+    const pace_texts *texts = &examples->texts;
+    const pace_corpus *corpus = &examples->corpus;
+    for (int64_t row = 0; row < corpus->count; row++) {
+        uint64_t stored = seed;
+        for (int i = 0; i < texts->width && row < texts->count; i++) {
+            const pace_cell cell = texts->cells[row * texts->width + i];
+            stored = pace_hash_bytes(stored, cell.text, cell.length);
+        }
+        const int64_t start = corpus->starts[row], tokens = corpus->starts[row + 1] - start;
+        const uint64_t seen =
+            pace_hash_bytes(pace_hash_bytes(0, corpus->types + start, tokens), corpus->ids + start,
+                            tokens * (int64_t)sizeof *corpus->ids);
+        fingerprints[row] = (pace_fingerprint){stored, examples->split_v1 ? stored : seen};
+    }
+}
+
+pace_status pace_examples_split(pace_examples *examples, const pace_pretrained *model,
+                                const pace_bert_settings *settings, const pace_monitor *monitor,
+                                pace_error *error) {
+    const pace_texts *texts = &examples->texts, *val = &examples->val_texts;
+    pace_corpus *corpus = &examples->corpus;
+    PACE_TRY(pace_corpus_add(corpus, texts, model, settings->max_length, monitor, error));
+    PACE_TRY(pace_corpus_add(corpus, val, model, settings->max_length, monitor, error));
+    examples->order = pace_allocate(texts->count, sizeof *examples->order, "the rows", error);
+    pace_fingerprint *fingerprints =
+        examples->order ? pace_allocate(corpus->count, sizeof *fingerprints, "the split", error)
+                        : NULL;
+    if (!fingerprints)
+        return PACE_ERROR_MEMORY;
+    take_fingerprints(fingerprints, examples, pace_bert_key_for(settings, PACE_DRAW_SPLIT, 0));
+    const pace_partition_request request = {{texts->count, val->count},
+                                            fingerprints,
+                                            corpus->labels,
+                                            texts->class_count,
+                                            settings->val_fraction,
+                                            examples->split_v1,
+                                            "rows",
+                                            "tokens",
+                                            monitor};
+    const pace_status status = pace_partition_make(&examples->partition, &request, error);
+    free(fingerprints);
+    PACE_TRY(status);
+    examples->rows = examples->partition.samples;
+    examples->train_count = examples->partition.counts[PACE_TRAIN_SET];
+    examples->val_count = examples->partition.counts[PACE_VAL_SET];
+    pace_note(monitor, "%s rows to train on and %s to validate on, in %s classes",
+              pace_grouped(examples->train_count).text, pace_grouped(examples->val_count).text,
+              pace_grouped(texts->class_count).text);
+    return PACE_OK;
 }
 
 void pace_examples_free(pace_examples *examples) {
     pace_texts_free(&examples->texts);
     pace_texts_free(&examples->val_texts);
     pace_corpus_free(&examples->corpus);
-    free(examples->rows);
+    free(examples->partition.samples);
     free(examples->order);
 }
 
@@ -130,11 +139,14 @@ static json_t *columns_json(const pace_texts *texts) {
 
 json_t *pace_examples_json(const pace_examples *examples) {
     const pace_texts *texts = &examples->texts;
-    return json_pack("{sI sI sI sI si so sI sI ss?}", "rows", (json_int_t)texts->count, "classes",
-                     (json_int_t)texts->class_count, "train_rows",
-                     (json_int_t)examples->train_count, "val_rows", (json_int_t)examples->val_count,
-                     "text_columns", texts->width, "columns", columns_json(texts), "tokens",
-                     (json_int_t)examples->corpus.starts[texts->count], "cut_rows",
-                     (json_int_t)examples->corpus.cut, "val_sha256",
-                     examples->val_texts.count ? examples->val_texts.sha256 : NULL);
+    json_t *data = json_pack(
+        "{sI sI sI sI si so sI sI ss?}", "rows", (json_int_t)texts->count, "classes",
+        (json_int_t)texts->class_count, "train_rows", (json_int_t)examples->train_count, "val_rows",
+        (json_int_t)examples->val_count, "text_columns", texts->width, "columns",
+        columns_json(texts), "tokens", (json_int_t)examples->corpus.starts[texts->count],
+        "cut_rows", (json_int_t)examples->corpus.cut, "val_sha256",
+        examples->val_texts.count ? examples->val_texts.sha256 : NULL);
+    return examples->split_v1
+               ? data
+               : pace_partition_describe(&examples->partition, examples->val_texts.sha256, data);
 }

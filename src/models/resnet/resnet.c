@@ -13,16 +13,28 @@ enum {
     FEW_IMAGES = 50 * 1000, /* for a large network that starts from nothing */
 };
 
-static json_int_t count_in(const pace_images *images, pace_image_part part) {
+static json_int_t count_in(const pace_images *images, pace_subset part) {
     return images->parts[part].end - images->parts[part].begin;
 }
 
 static json_int_t count_all(const pace_images *images) {
-    return count_in(images, PACE_TRAIN_IMAGES) + count_in(images, PACE_VAL_IMAGES) +
-           count_in(images, PACE_TEST_IMAGES);
+    return count_in(images, PACE_TRAIN_SET) + count_in(images, PACE_VAL_SET) +
+           count_in(images, PACE_TEST_SET);
 }
 
-static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
+static json_t *data_json(const pace_images *images, bool split_v1) {
+    const int64_t *leaked = images->partition.leaked;
+    json_t *data =
+        json_pack("{sI sI sI sI sI ss}", "rows",
+                  count_all(images) + leaked[PACE_VAL_SET] + leaked[PACE_TEST_SET], "train_rows",
+                  count_in(images, PACE_TRAIN_SET), "val_rows", count_in(images, PACE_VAL_SET),
+                  "test_rows", count_in(images, PACE_TEST_SET), "classes",
+                  (json_int_t)images->class_count, "format", images->format);
+    return split_v1 ? data : pace_partition_describe(&images->partition, images->val_sha256, data);
+}
+
+static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setup,
+                            pace_error *error) {
     const pace_images *images = &t->images;
     const pace_resnet *network = &t->network;
     t->model = (pace_model){
@@ -32,7 +44,8 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
         .later_wins_ties = true, /* a small validation is soon all right, while the model is not */
         .chance_loss = log((double)images->class_count),
         .data_sha256 = images->sha256,
-        .epoch_samples = count_in(images, PACE_TRAIN_IMAGES),
+        .split_v1_sha256 = setup->split_v1 ? NULL : images->listing_sha256,
+        .epoch_samples = count_in(images, PACE_TRAIN_SET),
         .steps_per_turn = 1,
         .batch = t->settings.global_batch,
         .learning_rate = t->settings.learning_rate,
@@ -43,11 +56,7 @@ static pace_status describe(pace_resnet_trainer *t, pace_error *error) {
         .patience = PACE_OFF,
         .parameter_count = pace_parameters_count(&network->parameters),
         .settings = pace_resnet_settings_json(&t->settings, &network->config),
-        .data = json_pack("{sI sI sI sI sI ss}", "rows", count_all(images), "train_rows",
-                          count_in(images, PACE_TRAIN_IMAGES), "val_rows",
-                          count_in(images, PACE_VAL_IMAGES), "test_rows",
-                          count_in(images, PACE_TEST_IMAGES), "classes",
-                          (json_int_t)images->class_count, "format", images->format),
+        .data = data_json(images, setup->split_v1),
         .config = pace_resnet_config_json(&network->config, images->classes),
     };
     return t->model.settings && t->model.data && t->model.config ? PACE_OK
@@ -117,22 +126,27 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     pace_resnet_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_resnet_check(&options, error));
-    const pace_images_request request = {setup->data, options.val, fmax(options.val_fraction, 0),
+    const int threads = setup->threads ? setup->threads : setup->cores;
+    const pace_images_request request = {setup->data,
+                                         options.val,
+                                         fmax(options.val_fraction, 0),
                                          pace_resnet_key_for(setup->seed, PACE_DRAW_HELD_OUT, 0),
-                                         setup->monitor};
+                                         setup->monitor,
+                                         threads,
+                                         setup->split_v1};
     PACE_TRY(pace_images_open(&t->images, &request, error));
     PACE_TRY(open_source(source, options.model, setup->monitor, error));
     pace_resnet_config config =
         source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
     config.classes = t->images.class_count;
-    const int64_t train_images = count_in(&t->images, PACE_TRAIN_IMAGES);
-    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, train_images, error));
+    const int64_t train_images = count_in(&t->images, PACE_TRAIN_SET);
+    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, &t->images, error));
     if (!options.model && !config.shape->small && count_all(&t->images) < FEW_IMAGES)
         pace_note(t->monitor, "this starts from random weights; so few images teach far more to "
                               "--model timm/resnet18.a1_in1k");
 
     const pace_resnet_setup own = {setup->isa,
-                                   setup->threads ? setup->threads : setup->cores,
+                                   threads,
                                    setup->precision == PACE_PRECISION_BF16,
                                    true,
                                    pace_min(t->settings.batch, train_images),
@@ -145,7 +159,7 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
     PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));
     PACE_TRY(open_feed(t, error));
-    return describe(t, error);
+    return describe(t, setup, error);
 }
 
 pace_status pace_resnet_open(pace_model **out, const pace_model_setup *setup, const void *options,

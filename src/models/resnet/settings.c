@@ -4,7 +4,9 @@
 #include "io/json.h"
 #include "models/options.h"
 
-enum { SMALL_SIZE = 64, MOST_BATCH = 1000 * 1000, RATE_BATCH = 256 };
+#include <string.h>
+
+enum { SMALL_SIZE = 64, MOST_BATCH = 1000 * 1000, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
 
 /* The defaults. A rate is for a global batch of RATE_BATCH. */
 typedef struct recipe {
@@ -22,6 +24,8 @@ pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *er
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give --val or --val-fraction, not both");
     if (options->crop > 0 && options->shift > 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give --crop or --shift, not both");
+    if (options->flip && options->no_flip)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --flip or --no-flip, not both");
     return PACE_OK;
 }
 
@@ -39,12 +43,22 @@ pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *i
     return config;
 }
 
+/* Whether a mirror changes an image's class cannot be told from its pixels: it does for photos of
+ * signs, hands and shoes. So only the sets that are known are flipped by default. */
+static bool is_cifar(const pace_images *images) {
+    const pace_range val = images->parts[PACE_VAL_SET];
+    const bool is_named =
+        (images->class_count == 10 && strcmp(images->classes[0], "airplane") == 0) ||
+        (images->class_count == 100 && strcmp(images->classes[0], "apple") == 0);
+    return is_named && strcmp(images->format, "cifar") == 0 &&
+           (*images->val_sha256 ? val.begin : val.end) == CIFAR_IMAGES;
+}
+
 /* Large images are cropped, and small ones, which have no pixels to spare, are shifted. Grey ones
  * train for too few epochs to gain by that. */
 static pace_status settle_augmentation(pace_augmentation *a, const pace_framing *framing,
                                        const pace_resnet_options *options, pace_error *error) {
     const bool crops = framing->size > SMALL_SIZE && options->shift <= 0;
-    *a = (pace_augmentation){.flip = !options->no_flip};
     PACE_TRY(
         pace_settle_number(&a->least_area, "--crop", options->crop, crops ? 0.35 : 0, 1, error));
     const int64_t usual = framing->channels == 1 ? 0 : framing->size / 8;
@@ -57,7 +71,7 @@ static pace_status settle_augmentation(pace_augmentation *a, const pace_framing 
 
 pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_config *config,
                                const pace_model_setup *setup, const pace_resnet_options *options,
-                               int64_t train_images, pace_error *error) {
+                               const pace_images *images, pace_error *error) {
     pace_resnet_settings *s = settings;
     const bool pretrained = options->model && !pace_resnet_shape_find(options->model);
     const recipe usual = pretrained                      ? fine_tuning
@@ -72,7 +86,7 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
     PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MOST_BATCH, error));
     s->global_batch =
         setup->global_batch ? setup->global_batch : s->batch * pace_ranks_count(setup->ranks);
-    const double step_images = (double)pace_min(s->global_batch, train_images);
+    const double step_images = (double)pace_min(s->global_batch, images->parts[PACE_TRAIN_SET].end);
     s->learning_rate =
         setup->learning_rate > 0 ? setup->learning_rate : usual.rate * step_images / RATE_BATCH;
     PACE_TRY(pace_settle_number(&s->momentum, "--momentum", options->momentum, 0.9, 1, error));
@@ -82,6 +96,9 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
         pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, usual.warm_up, 1, error));
     PACE_TRY(pace_settle_number(&s->smoothing, "--label-smoothing", options->label_smoothing, 0.1,
                                 1, error));
+    /* Runs of split version 1 began when flipping was the default. */
+    s->augmentation.flip =
+        options->flip || (!options->no_flip && (setup->split_v1 || is_cifar(images)));
     return settle_augmentation(&s->augmentation, &config->framing, options, error);
 }
 

@@ -23,7 +23,7 @@ pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *i
 /* `config` is where training starts from, and becomes what it trains. */
 pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_config *config,
                                const pace_model_setup *setup, const pace_resnet_options *options,
-                               int64_t train_images, pace_error *error);
+                               const pace_images *images, pace_error *error);
 json_t *pace_resnet_settings_json(const pace_resnet_settings *settings,
                                   const pace_resnet_config *config);
 

@@ -31,7 +31,7 @@ static void plan_epoch(pace_resnet_trainer *t, pace_steps steps) {
     const int64_t count = t->model.epoch_samples;
     pace_feed_start(t->feed, (pace_feed_plan){0}); /* it must let go of the old order first */
     for (int64_t i = 0; i < count; i++)
-        t->order[i] = t->images.parts[PACE_TRAIN_IMAGES].begin + i;
+        t->order[i] = t->images.parts[PACE_TRAIN_SET].begin + i;
     pace_shuffle(t->order, count, pace_resnet_key_for(seed, PACE_DRAW_IMAGE_ORDER, steps.epoch));
     int64_t kept = 0;
     for (int64_t step = steps.first; step * t->model.batch < count; step++) {
@@ -47,7 +47,7 @@ static void plan_epoch(pace_resnet_trainer *t, pace_steps steps) {
 
 static int64_t image_count(const pace_resnet_trainer *t) {
     int64_t count = 0;
-    for (int part = 0; part < PACE_IMAGE_PARTS; part++)
+    for (int part = 0; part < PACE_SUBSETS; part++)
         count = pace_max(count, t->images.parts[part].end);
     return count;
 }
@@ -153,7 +153,7 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
                             pace_error *error) {
     pace_resnet_trainer *t = (pace_resnet_trainer *)model;
     const bool testing = split == PACE_TEST;
-    const pace_range part = t->images.parts[testing ? PACE_TEST_IMAGES : PACE_VAL_IMAGES];
+    const pace_range part = t->images.parts[testing ? PACE_TEST_SET : PACE_VAL_SET];
     if (count_of(part) == 0)
         return PACE_OK;
     PACE_TRY(
@@ -168,11 +168,10 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
     pace_resnet_trainer *t = (pace_resnet_trainer *)model;
     const pace_range *parts = t->images.parts;
-    for (int64_t i = parts[PACE_TRAIN_IMAGES].begin; i < parts[PACE_TRAIN_IMAGES].end; i++)
+    for (int64_t i = parts[PACE_TRAIN_SET].begin; i < parts[PACE_TRAIN_SET].end; i++)
         t->tallies[t->images.labels[i]].labelled++;
     const int32_t commonest = pace_tallies_commonest(t->tallies, t->images.class_count);
-    const pace_range scored =
-        parts[count_of(parts[PACE_TEST_IMAGES]) ? PACE_TEST_IMAGES : PACE_VAL_IMAGES];
+    const pace_range scored = parts[count_of(parts[PACE_TEST_SET]) ? PACE_TEST_SET : PACE_VAL_SET];
     for (int64_t i = scored.begin; i < scored.end; i++)
         if (!t->damaged[i])
             pace_class_count(t->tallies, t->images.labels[i], commonest);

@@ -111,10 +111,10 @@ static void check_set(void) {
                      : pace_images_open(&images, &request, &fuzz_error)))
         return;
     const int64_t count = images.store->count;
-    for (int part = 0; part < PACE_IMAGE_PARTS; part++) {
+    for (int part = 0; part < PACE_SUBSETS; part++) {
         const pace_range range = images.parts[part];
         expect(0 <= range.begin && range.begin <= range.end && range.end <= count);
-        expect(range.begin < range.end || !images.labels || part == PACE_TEST_IMAGES);
+        expect(range.begin < range.end || !images.labels || part == PACE_TEST_SET);
         for (int64_t i = range.begin; images.labels && i < range.end; i++)
             expect(images.labels[i] >= 0 && images.labels[i] < images.class_count);
     }

@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "models/bert/texts/texts.h"
+#include "models/partition.h"
 
 static void check_texts(const pace_texts *texts) {
     expect(texts->count > 0 && (texts->width == 1 || texts->width == 2));
@@ -18,15 +19,25 @@ static void check_texts(const pace_texts *texts) {
 
 /* Every class stays in training. */
 static void check_split(const pace_texts *texts) {
-    bool *held_out = for_this_input((size_t)texts->count);
+    pace_fingerprint *hashes = for_this_input((size_t)texts->count * sizeof *hashes);
     bool *is_trained = for_this_input((size_t)texts->class_count);
+    for (int64_t i = 0; i < texts->count; i++) {
+        const pace_cell cell = texts->cells[i * texts->width];
+        hashes[i] = (pace_fingerprint){pace_hash_bytes(1, cell.text, cell.length),
+                                       pace_hash_bytes(0, cell.text, pace_min(cell.length, 9))};
+    }
     const double share = (double)option_number("percent", 10, 90) / 100;
-    if (!accepts(pace_texts_split(texts, share, 1, held_out, &fuzz_error)))
-        return;
-    for (int64_t i = 0; i < texts->count; i++)
-        is_trained[texts->labels[i]] |= !held_out[i];
-    for (int64_t i = 0; i < texts->count; i++)
-        expect(is_trained[texts->labels[i]]);
+    const pace_partition_request request = {
+        {texts->count}, hashes, texts->labels, texts->class_count, share,
+        false,          "rows", "tokens",      &fuzz_monitor};
+    pace_partition split;
+    if (accepts(pace_partition_make(&split, &request, &fuzz_error))) {
+        for (int64_t i = 0; i < split.counts[PACE_TRAIN_SET]; i++)
+            is_trained[texts->labels[split.samples[i]]] = true;
+        for (int64_t i = 0; i < texts->count; i++)
+            expect(is_trained[texts->labels[i]]);
+    }
+    free(split.samples);
 }
 
 static bool load(pace_texts *texts, pace_texts_request request) {

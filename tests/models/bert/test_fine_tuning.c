@@ -24,27 +24,31 @@ static void assert_predicts_the_task(const char *model) {
     pace_predictor_free(predictor);
 }
 
+/* The last two rows are in rows.csv, in other letters or with another label. */
+static const char *write_val(void) {
+    return write_text("val.csv", "review,verdict\nthe film was very good,=good\n"
+                                 "the plot was rather bad,-1\nthe acting was quite dull,-1\n"
+                                 "the film was quite plain,\"so, so\"\n"
+                                 "Plot  FINE,=good\nvery and today dull,=good\n");
+}
+
 static void a_task_is_learnt_and_recorded(void **state) {
     (void)state;
     pace_run *run = NULL;
     const pace_train_options options = {
         .out = "learnt", .epochs = 30, .batch = 16, .learning_rate = 0.01, .target = 1};
     assert_ok(
-        fine_tune(&run, options, (pace_bert_options){.val = "rows.csv", .dropout = 0.02}, &error));
+        fine_tune(&run, options, (pace_bert_options){.val = write_val(), .dropout = 0.02}, &error));
     assert_string_equal(text_at(run, "status"), "reached");
     assert_string_equal(text_at(run, "workload.metric"), "accuracy");
     assert_near(number_at(run, "data.rows"), 160, 0);
     assert_near(number_at(run, "quality.val.macro_f1"), 1, 0);
     assert_true(json_is_null(pace_run_field(run, "quality.test")));
 
-    char *rows = read_bytes("rows.csv", NULL);
-    double commonest = 0;
-    for (const char *at = rows; (at = strstr(at + 1, "=good"));)
-        commonest += 1.0 / 160;
-    assert_near(number_at(run, "quality.baselines.commonest_class.accuracy"), commonest, 1e-9);
-    assert_near(number_at(run, "quality.baselines.commonest_class.macro_f1"),
-                2 * commonest / (1 + commonest) / 3, 1e-9);
-    free(rows);
+    assert_near(number_at(run, "data.val_rows"), 4, 0);
+    assert_near(number_at(run, "data.leaked_val_rows"), 2, 0);
+    assert_near(number_at(run, "quality.baselines.commonest_class.accuracy"), 0.25, 1e-9);
+    assert_near(number_at(run, "quality.baselines.commonest_class.macro_f1"), 0.4 / 3, 1e-9);
     pace_run_free(run);
 }
 
@@ -67,7 +71,7 @@ static void the_rate_rises_and_falls(void **state) {
                         (pace_bert_options){0}, &error));
     pace_run *run = NULL;
     const pace_bert_options bert = {
-        .model = "start", .val = "rows.csv", .warm_up = 0.2, .dropout = PACE_OFF};
+        .model = "start", .val = write_val(), .warm_up = 0.2, .dropout = PACE_OFF};
     assert_ok(fine_tune(&run, options, bert, &error));
     const double rates[] = {1.0 / 3, 2.0 / 3, 1,       7.0 / 8, 6.0 / 8,
                             5.0 / 8, 4.0 / 8, 3.0 / 8, 2.0 / 8, 1.0 / 8};
@@ -131,8 +135,9 @@ static void a_resumed_run_ends_with_the_same_bits(void **state) {
 static void another_column_of_labels_is_not_resumed(void **state) {
     (void)state;
     write_text("two.csv", "text,toxic,rude\ngood film,0,1\nbad film,1,0\nplain plot,0,0\n");
+    write_text("other.csv", "text,toxic,rude\ndull film,0,1\n");
     const pace_train_options options = {sizeof options, "two", .steps = 1, .resume = true};
-    pace_bert_options bert = {sizeof bert, "base", .label = "toxic", .val = "two.csv"};
+    pace_bert_options bert = {sizeof bert, "base", .label = "toxic", .val = "other.csv"};
     pace_run *run = NULL;
     assert_ok(pace_train_bert(&run, "two.csv", &options, &bert, &error));
     pace_run_free(run);
@@ -151,6 +156,7 @@ static void long_rows_are_counted_and_old_tokenizers_removed(void **state) {
     assert_ok(fine_tune(&run, options, (pace_bert_options){.max_length = 3}, &error));
     assert_contains(heard.text, "cut 160 of 160 rows to --max-length, 3 tokens");
     assert_near(number_at(run, "data.tokens"), 3 * 160, 0);
+    assert_contains(heard.text, "with the same tokens, stay on one side"); /* once they are cut */
     assert_false(pace_folder_holds("cut", "tokenizer.json"));
     assert_true(same_file("base", "cut", "vocab.txt"));
     pace_run_free(run);
@@ -177,6 +183,7 @@ static void the_first_format_still_opens(void **state) {
                                         .precision = PACE_PRECISION_FP32};
     assert_ok(fine_tune(&run, options, (pace_bert_options){0}, &error));
     assert_int_equal(json_array_size(pace_run_field(run, "history")), 41);
+    assert_null(pace_run_field(run, "data.split_version"));
     assert_predicts_the_task("old");
     pace_run_free(run);
 }

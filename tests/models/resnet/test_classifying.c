@@ -2,7 +2,7 @@
 #include "support/training.h"
 
 #include "io/json.h"
-#include "models/resnet/pretrained.h"
+#include "models/resnet/settings.h"
 #include "runs/folder.h"
 #include "support/notes.h"
 #include "support/pictures.h"
@@ -180,6 +180,33 @@ static void damage_is_counted_and_a_resumed_run_has_the_same_bits(void **state) 
     }
 }
 
+static void nothing_is_mirrored_unless_asked_for(void **state) {
+    (void)state;
+    for (int flip = 0; flip < 2; flip++) {
+        pace_run *run = NULL;
+        const pace_train_options options = {.out = flip ? "flipped" : "plain", .steps = 1};
+        assert_ok(train(&run, "small", options, (pace_resnet_options){.flip = flip}));
+        assert_int_equal(json_is_true(pace_run_field(run, "settings.flip")), flip);
+        assert_int_equal(strlen(text_at(run, "data.val_sha256")), 64);
+        pace_run_free(run);
+    }
+    assert_false(same_file("plain", "flipped", PACE_MODEL_FILE));
+
+    for (int64_t count = 49999; count <= 50000; count++) {
+        const pace_images cifar = {{{0, 48000}, {48000, count}},
+                                   .class_count = 10,
+                                   (const char *[]){"airplane"},
+                                   32,
+                                   32,
+                                   .format = "cifar"};
+        pace_resnet_config config = pace_resnet_config_for(NULL, &cifar);
+        pace_resnet_settings settings;
+        assert_ok(pace_resnet_settle(&settings, &config, &(pace_model_setup){0},
+                                     &(pace_resnet_options){0}, &cifar, &error));
+        assert_int_equal(settings.augmentation.flip, count == 50000);
+    }
+}
+
 static void divergence_is_reported(void **state) {
     (void)state;
     assert_fails(train(NULL, "small", (pace_train_options){.out = "wild", .learning_rate = 1e30},
@@ -244,6 +271,7 @@ int main(void) {
         cmocka_unit_test(the_rate_follows_the_batch),
         cmocka_unit_test(damage_is_counted_and_a_resumed_run_has_the_same_bits),
         cmocka_unit_test(no_step_is_tiny),
+        cmocka_unit_test(nothing_is_mirrored_unless_asked_for),
         cmocka_unit_test(divergence_is_reported),
         cmocka_unit_test(configurations_are_read_or_refused_by_name),
     };

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "models/bert/texts/loader.h"
+#include "models/classifier.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -257,6 +258,9 @@ static pace_status make(classing *job, pace_error *error) {
         return PACE_OUT_OF_MEMORY(error);
     for (uint32_t i = 0; i < job->count; i++) {
         const char *text = pace_pool_cell(&job->words, pace_interner_text(&loader->spellings, i));
+        if (!loader->request.split_v1)
+            text = pace_pool_cell(&job->words,
+                                  (pace_cell){text, (int64_t)pace_class_name_length(text)});
         job->spellings[i] = (spelling){text, value_of(text), i};
     }
     if (job->words.exhausted)

@@ -240,6 +240,24 @@ static pace_status find_texts_by_name(search *job, pace_error *error) {
     return take_marked_texts(job, error);
 }
 
+/* A file without a header that is laid out as the training file, with or without its label, has
+ * its texts where that had them. False unless they are among the marked columns. */
+static bool find_training_places(const search *job, int64_t *places) {
+    const pace_texts_request *request = &job->loader->request;
+    const int64_t missing = request->column_count - job->table->column_count;
+    if (job->table->has_header || request->width == 0 || missing < 0 || missing > 1)
+        return false;
+    for (int i = 0; i < request->width; i++) {
+        const int64_t place = request->columns[i];
+        if (place < 1)
+            return false;
+        places[i] = place - 1 - (missing && request->columns[request->width] < place);
+        if (places[i] < 0 || places[i] >= job->table->column_count || !job->marked[places[i]])
+            return false;
+    }
+    return true;
+}
+
 /* Without a header, two columns of prose are a pair by convention. Under a header that gives no
  * hint, one may as well be an author or a product. */
 static pace_status find_texts_by_content(search *job, pace_error *error) {
@@ -252,6 +270,11 @@ static pace_status find_texts_by_content(search *job, pace_error *error) {
                          wanted == 2
                              ? "the model reads pairs, and no two columns look like text; name them"
                              : "no column looks like text; name it");
+    int64_t places[PACE_MOST_TEXTS] = {0};
+    if (find_training_places(job, places)) {
+        PACE_TRY(take_text(job, places[0], error));
+        return wanted == 2 ? take_text(job, places[1], error) : PACE_OK;
+    }
     bool is_pair = count == 2 && !job->table->has_header;
     for (int64_t i = 0; i < job->table->column_count; i++)
         is_pair &= !job->marked[i] || job->columns[i].is_prose;

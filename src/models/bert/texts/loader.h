@@ -43,6 +43,9 @@ pace_status pace_text_columns_find(pace_text_loader *loader, pace_error *error);
 /* Orders the classes, renumbers the labels by them, and says what they are. */
 pace_status pace_classes_make(pace_text_loader *loader, pace_error *error);
 
+/* Fails if one of the chosen text columns tells the label by itself. */
+pace_status pace_texts_check_giveaway(const pace_text_loader *loader, pace_error *error);
+
 static inline const char *pace_pool_cell(pace_pool *pool, pace_cell cell) {
     return pace_pool_format(pool, "%.*s", (int)cell.length, cell.text);
 }

@@ -104,6 +104,7 @@ static void keep_names(const pace_text_loader *loader) {
     for (int i = 0; i < texts->width; i++)
         texts->columns[i] = loader->text_columns[i] + 1;
     texts->columns[texts->width] = loader->label_column + 1;
+    texts->column_count = loader->table->column_count;
     snprintf(texts->sha256, sizeof texts->sha256, "%s", pace_table_sha256(loader->table));
 }
 
@@ -112,6 +113,8 @@ static pace_status load(pace_text_loader *loader, const pace_prose *prose, pace_
     if (request->like) {
         request->width = request->like->width;
         request->column_names = request->like->column_names;
+        request->column_count = request->like->column_count;
+        memcpy(request->columns, request->like->columns, sizeof request->columns);
     }
     if (request->width < 0 || request->width > PACE_MOST_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a model reads one text or two, not %d",
@@ -123,6 +126,8 @@ static pace_status load(pace_text_loader *loader, const pace_prose *prose, pace_
     PACE_TRY(read_rows(loader, error));
     if (!request->unlabelled)
         PACE_TRY(pace_classes_make(loader, error));
+    if (!request->unlabelled && !request->like && !request->text && !request->split_v1)
+        PACE_TRY(pace_texts_check_giveaway(loader, error));
     keep_names(loader);
     return loader->texts->storage.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

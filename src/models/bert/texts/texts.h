@@ -17,6 +17,7 @@ typedef struct pace_texts {
     const char **column_names; /* [width] headers of the text columns; NULL without a header */
     char sha256[65];           /* of the file as stored */
     int64_t columns[3];        /* [width + 1] the texts' and then the label's, from 1; or 0 */
+    int64_t column_count;
 
     pace_pool storage;
 } pace_texts;
@@ -34,19 +35,16 @@ typedef struct pace_texts_request {
 
     /* For predicting: what the model was trained on; 0 and NULL when unknown. */
     int width;
-    const char *const *column_names; /* [width] */
+    const char *const *column_names;  /* [width] */
+    int64_t columns[3], column_count; /* as in pace_texts */
 
     const pace_monitor *monitor;
+    bool split_v1; /* as in pace_model_setup: the classes are those of the first release */
 } pace_texts_request;
 
 /* After a failure `texts` is empty. It borrows nothing from the request. */
 pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
                             pace_error *error);
 void pace_texts_free(pace_texts *texts);
-
-/* Marks about `share` of each class in held_out[count]. Identical texts stay on one side, and every
- * class stays in training. The order of the rows does not change which are chosen. */
-pace_status pace_texts_split(const pace_texts *texts, double share, uint64_t seed, bool *held_out,
-                             pace_error *error);
 
 #endif

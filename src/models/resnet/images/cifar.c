@@ -38,13 +38,13 @@ static const char *find_file(pace_image_loader *loader, const char *prefix, cons
 static pace_status find(pace_image_loader *loader, const pace_listing *folder, const char *file,
                         pace_image_sources *sources) {
     if (file && pace_is_cifar_file(file))
-        sources->parts[PACE_TRAIN_IMAGES] = file;
-    for (size_t i = 0; i < PACE_COUNT(versions) && !sources->parts[PACE_TRAIN_IMAGES]; i++) {
+        sources->parts[PACE_TRAIN_SET] = file;
+    for (size_t i = 0; i < PACE_COUNT(versions) && !sources->parts[PACE_TRAIN_SET]; i++) {
         const version *kind = &versions[i];
         const char *train = file ? NULL : find_file(loader, folder->prefix, kind->train);
         if (train) {
-            sources->parts[PACE_TRAIN_IMAGES] = kind->label_bytes == 1 ? folder->prefix : train;
-            sources->parts[PACE_TEST_IMAGES] = find_file(loader, folder->prefix, kind->test);
+            sources->parts[PACE_TRAIN_SET] = kind->label_bytes == 1 ? folder->prefix : train;
+            sources->parts[PACE_TEST_SET] = find_file(loader, folder->prefix, kind->test);
         } else if (pace_listing_has_file(folder, kind->pickle) &&
                    (kind->label_bytes == 1 || pace_listing_has_file(folder, "train"))) {
             return PACE_FAIL(loader->error, PACE_ERROR_INPUT,

@@ -28,6 +28,12 @@ static bool is_image(const pace_listing *folder, int64_t entry) {
            pace_file_is_image(path.text);
 }
 
+/* Predicting gives it a row, as it does a damaged image. */
+static bool is_unreadable_image(const pace_listing *folder, int64_t entry) {
+    return pace_name_matches(pace_listing_name(folder, entry),
+                             "*.@(webp|gif|bmp|tif|tiff|heic|heif|avif)");
+}
+
 static bool is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -50,7 +56,7 @@ static pace_status add_tree(pace_image_loader *loader, const level *here) {
         const pace_entry entry = folder->entries[i];
         if (entry.is_folder) {
             PACE_TRY(descend(loader, here, i));
-        } else if (is_image(folder, i)) {
+        } else if (is_image(folder, i) || (!loader->labelled && is_unreadable_image(folder, i))) {
             PACE_TRY(pace_loader_hash(loader, pace_listing_name(folder, i), entry.size));
             PACE_TRY(pace_loader_add_image(loader, (pace_image_address){origin, entry.name}, 0));
         } else {
@@ -98,7 +104,7 @@ static pace_status add_classes(pace_image_loader *loader, const level *top) {
         for (int64_t image = first; image < loader->store->count; image++)
             loader->images->labels[image] = label;
     }
-    if (empty > 0 && loader->part == PACE_TRAIN_IMAGES)
+    if (empty > 0 && loader->part == PACE_TRAIN_SET)
         pace_note(loader->monitor, "no class, for want of training images: %s%s%s", folder->prefix,
                   first_empty, pace_and_more(empty).text);
     return PACE_OK;
@@ -125,7 +131,7 @@ static bool has_classes(pace_image_loader *loader, const pace_listing *folder) {
         const char *name = pace_listing_name(folder, i);
         if (folder->entries[i].is_folder &&
             (pace_loader_find_class(loader, name) >= 0 ||
-             (loader->part == PACE_VAL_IMAGES && strcmp(name, "images") != 0)))
+             (loader->part == PACE_VAL_SET && strcmp(name, "images") != 0)))
             return true;
     }
     return false;
@@ -135,12 +141,12 @@ static pace_status add_top(pace_image_loader *loader, const level *top) {
     const pace_listing *folder = &top->listing;
     if (!loader->labelled)
         return add_tree(loader, top);
-    if (loader->part == PACE_TRAIN_IMAGES && !count_folders(folder) && has_loose_images(folder))
+    if (loader->part == PACE_TRAIN_SET && !count_folders(folder) && has_loose_images(folder))
         return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
                          "%s has images but no class folders; put the images of each class into a "
                          "folder of its name",
                          folder->path);
-    if (loader->part == PACE_TRAIN_IMAGES || has_classes(loader, folder))
+    if (loader->part == PACE_TRAIN_SET || has_classes(loader, folder))
         return add_classes(loader, top);
     pace_note(loader->monitor, "%s is left out: it has no class folders", folder->path);
     return PACE_OK;
@@ -157,29 +163,84 @@ static pace_status add(pace_image_loader *loader, const char *path) {
 }
 
 /* Also "training_set", "TestData" and "val images". */
-static pace_image_part part_named(const pace_listing *folder, int64_t entry) {
+static pace_subset part_named(const pace_listing *folder, int64_t entry) {
     static const char *const patterns[] = {"train?(ing)", "val?(id|idation)", "test?(ing)"};
-    for (int part = 0; part < PACE_IMAGE_PARTS && folder->entries[entry].is_folder; part++) {
+    for (int part = 0; part < PACE_SUBSETS && folder->entries[entry].is_folder; part++) {
         char pattern[64];
         snprintf(pattern, sizeof pattern, "%s?(?([-_ ])@(set|data|images))", patterns[part]);
         if (pace_name_matches(pace_listing_name(folder, entry), pattern))
-            return (pace_image_part)part;
+            return (pace_subset)part;
     }
-    return PACE_IMAGE_PARTS;
+    return PACE_SUBSETS;
 }
 
 /* Beside bus/ and car/, a folder train/ with images of its own is a class. */
 static pace_status is_split(pace_image_loader *loader, const pace_listing *folder,
                             const pace_image_sources *found, bool *split) {
-    *split = found->parts[PACE_TRAIN_IMAGES] != NULL;
-    if (!*split || found->parts[PACE_VAL_IMAGES] || found->parts[PACE_TEST_IMAGES] ||
+    *split = found->parts[PACE_TRAIN_SET] != NULL;
+    if (!*split || found->parts[PACE_VAL_SET] || found->parts[PACE_TEST_SET] ||
         count_folders(folder) == 1)
         return PACE_OK;
     pace_listing train;
-    const pace_status status = pace_listing_read(&train, found->parts[PACE_TRAIN_IMAGES],
+    const pace_status status = pace_listing_read(&train, found->parts[PACE_TRAIN_SET],
                                                  &loader->store->texts, loader->error);
     *split = status == PACE_OK && count_folders(&train) > 1 && !has_loose_images(&train);
     pace_listing_free(&train);
+    return status;
+}
+
+/* Whether `inner` has a folder of a name that a folder of `other` has, too. */
+static bool shares_a_folder(const pace_listing *inner, const pace_listing *other) {
+    for (int64_t i = 0; i < inner->count; i++)
+        for (int64_t j = 0; inner->entries[i].is_folder && j < other->count; j++)
+            if (other->entries[j].is_folder &&
+                strcmp(pace_listing_name(inner, i), pace_listing_name(other, j)) == 0)
+                return true;
+    return false;
+}
+
+/* Whether the folders within `inner` are the classes of `top`, or of a seg_train/ in it. */
+static pace_status holds_classes(pace_image_loader *loader, const pace_listing *inner,
+                                 const pace_listing *top, bool *holds) {
+    *holds = shares_a_folder(inner, top);
+    pace_status status = PACE_OK;
+    for (int64_t i = 0; i < top->count && !*holds && status == PACE_OK; i++) {
+        if (!top->entries[i].is_folder || count_folders(top) > PACE_SUBSETS ||
+            !pace_name_matches(pace_listing_name(top, i), "*train*"))
+            continue;
+        pace_listing train;
+        status = pace_listing_read(&train, path_of(loader, top, i), &loader->store->texts,
+                                   loader->error);
+        *holds = status == PACE_OK && !is_same(&train.identity, &inner->identity) &&
+                 shares_a_folder(inner, &train);
+        pace_listing_free(&train);
+    }
+    return status;
+}
+
+/* A part of the set, such as val/ beside the classes or seg_test/ beside seg_train/, would pass for
+ * a class with subfolders. */
+static pace_status check_class(pace_image_loader *loader, const pace_listing *folder,
+                               int64_t entry) {
+    if (!folder->entries[entry].is_folder ||
+        !pace_name_matches(pace_listing_name(folder, entry), "?(*[-_ ])@(val|test)*"))
+        return PACE_OK;
+    const char *path = path_of(loader, folder, entry);
+    pace_listing inner;
+    bool is_part = false;
+    pace_status status = pace_listing_read(&inner, path, &loader->store->texts, loader->error);
+    const bool is_val = status == PACE_OK && is_same(&inner.identity, &loader->val);
+    if (status == PACE_OK && !is_val)
+        status = holds_classes(loader, &inner, folder, &is_part);
+    pace_listing_free(&inner);
+    if (status == PACE_OK && is_part)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                         "%s has class folders, so it is a part of the set and no class; give the "
+                         "folder of the training classes as the data, and this one with --val",
+                         path);
+    if (status == PACE_OK && !is_val && part_named(folder, entry) < PACE_SUBSETS)
+        pace_note(loader->monitor, "%s counts as a class, since there is no train/ beside it",
+                  path);
     return status;
 }
 
@@ -188,22 +249,20 @@ static pace_status find(pace_image_loader *loader, const pace_listing *folder, c
     if (file)
         return PACE_OK;
     for (int64_t i = 0; i < folder->count; i++) {
-        const pace_image_part part = part_named(folder, i);
-        if (part < PACE_IMAGE_PARTS && !sources->parts[part])
+        const pace_subset part = part_named(folder, i);
+        if (part < PACE_SUBSETS && !sources->parts[part])
             sources->parts[part] = path_of(loader, folder, i);
     }
     bool split = false;
     PACE_TRY(is_split(loader, folder, sources, &split));
-    for (int part = PACE_VAL_IMAGES; part < PACE_IMAGE_PARTS && !split; part++)
-        if (sources->parts[part])
-            pace_note(loader->monitor, "%s counts as a class, since there is no train/ beside it",
-                      sources->parts[part]);
+    for (int64_t i = 0; i < folder->count && !split && !loader->split_v1; i++)
+        PACE_TRY(check_class(loader, folder, i));
     if (!split)
         *sources = (pace_image_sources){{folder->path}};
     for (int64_t i = 0; split && i < folder->count; i++) {
-        const pace_image_part part = part_named(folder, i);
+        const pace_subset part = part_named(folder, i);
         const char *name = pace_listing_name(folder, i);
-        if (part == PACE_IMAGE_PARTS)
+        if (part == PACE_SUBSETS)
             pace_loader_pass_over(loader, folder->prefix, name);
         else if (strcmp(name, pace_path_name(sources->parts[part])) != 0)
             return PACE_FAIL(loader->error, PACE_ERROR_INPUT,

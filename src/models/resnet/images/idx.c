@@ -80,8 +80,8 @@ static pace_status find(pace_image_loader *loader, const pace_listing *folder, c
         PACE_TRY(choose_stem(loader, folder, &stem));
     if (file ? !pace_is_idx_file(file) : !stem)
         return PACE_OK;
-    sources->parts[PACE_TRAIN_IMAGES] = file ? file : find_file(loader, folder, stem, "images");
-    sources->parts[PACE_TEST_IMAGES] = find_test_images(loader, folder, stem);
+    sources->parts[PACE_TRAIN_SET] = file ? file : find_file(loader, folder, stem, "images");
+    sources->parts[PACE_TEST_SET] = find_test_images(loader, folder, stem);
     return PACE_OK;
 }
 

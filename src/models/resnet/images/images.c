@@ -3,12 +3,11 @@
 #include "base/order.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 
 #include <utf8proc.h>
 
-enum { MOST_HELD_OUT = 2000, SAMPLED_IMAGES = 64 };
+enum { SAMPLED_IMAGES = 64 };
 
 static pace_status look_up(const char *path, struct stat *found, pace_error *error) {
     if (stat(path, found) != 0)
@@ -28,12 +27,12 @@ static pace_status find_set(pace_image_loader *loader, const char *path,
         &folder, path, &loader->store->texts, loader->error);
     *sources = (pace_image_sources){0};
     for (size_t i = 0; i < PACE_COUNT(formats); i++)
-        if (status == PACE_OK && !sources->parts[PACE_TRAIN_IMAGES]) {
+        if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET]) {
             *format = formats[i];
             status = formats[i]->find(loader, &folder, file, sources);
         }
     pace_listing_free(&folder);
-    if (status == PACE_OK && !sources->parts[PACE_TRAIN_IMAGES])
+    if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET])
         return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
                          "%s is %s; give a folder with a folder for each class, or an IDX or CIFAR "
                          "file",
@@ -44,7 +43,7 @@ static pace_status find_set(pace_image_loader *loader, const char *path,
     return status;
 }
 
-static pace_status add_part(pace_image_loader *loader, pace_image_part part,
+static pace_status add_part(pace_image_loader *loader, pace_subset part,
                             const pace_set_format *format, const char *path) {
     const int64_t first = loader->store->count;
     loader->part = part;
@@ -67,31 +66,15 @@ static pace_status add_given_val(pace_image_loader *loader, const char *path) {
     const pace_set_format *format = NULL;
     pace_image_sources sources;
     PACE_TRY(find_set(loader, path, &format, &sources));
-    pace_image_part part = sources.parts[PACE_VAL_IMAGES] ? PACE_VAL_IMAGES : PACE_TEST_IMAGES;
+    pace_subset part = sources.parts[PACE_VAL_SET] ? PACE_VAL_SET : PACE_TEST_SET;
     if (!sources.parts[part] || !S_ISDIR(loader->val.st_mode))
-        part = PACE_TRAIN_IMAGES;
+        part = PACE_TRAIN_SET;
     const int64_t first = loader->store->count;
-    PACE_TRY(add_part(loader, PACE_VAL_IMAGES, format, sources.parts[part]));
+    PACE_TRY(add_part(loader, PACE_VAL_SET, format, sources.parts[part]));
     if (loader->store->count == first)
         return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
                          "--val %s holds no JPEG or PNG images in class folders", path);
     return PACE_OK;
-}
-
-/* seg_train/ and seg_test/ pass for two classes with subfolders. */
-static void note_parts_as_classes(const pace_image_loader *loader) {
-    const pace_images *images = loader->images;
-    const char *train = NULL, *other = NULL;
-    for (int64_t i = 0; i < images->class_count && images->class_count <= PACE_IMAGE_PARTS; i++)
-        if (pace_name_matches(images->classes[i], "*train*"))
-            train = images->classes[i];
-        else if (pace_name_matches(images->classes[i], "*@(val|test)*"))
-            other = images->classes[i];
-    if (train && other)
-        pace_note(loader->monitor,
-                  "\"%s\" and \"%s\" are taken as classes; if they are parts of the set, give the "
-                  "first as the data and the second with --val",
-                  train, other);
 }
 
 static pace_status add_parts(pace_image_loader *loader, const pace_images_request *request) {
@@ -102,8 +85,8 @@ static pace_status add_parts(pace_image_loader *loader, const pace_images_reques
         PACE_TRY(look_up(request->val, &loader->val, loader->error));
     PACE_TRY(find_set(loader, request->path, &format, &sources));
     images->format = format->name;
-    const char *train = sources.parts[PACE_TRAIN_IMAGES];
-    PACE_TRY(add_part(loader, PACE_TRAIN_IMAGES, format, train));
+    const char *train = sources.parts[PACE_TRAIN_SET];
+    PACE_TRY(add_part(loader, PACE_TRAIN_SET, format, train));
     if (images->class_count == 0)
         return no_images(loader, train);
     if (images->class_count == 1)
@@ -113,11 +96,9 @@ static pace_status add_parts(pace_image_loader *loader, const pace_images_reques
                          format == &pace_folders_format
                              ? "; if the classes lie within that folder, give it instead"
                              : "");
-    note_parts_as_classes(loader);
-    PACE_TRY(request->val
-                 ? add_given_val(loader, request->val)
-                 : add_part(loader, PACE_VAL_IMAGES, format, sources.parts[PACE_VAL_IMAGES]));
-    return add_part(loader, PACE_TEST_IMAGES, format, sources.parts[PACE_TEST_IMAGES]);
+    PACE_TRY(request->val ? add_given_val(loader, request->val)
+                          : add_part(loader, PACE_VAL_SET, format, sources.parts[PACE_VAL_SET]));
+    return add_part(loader, PACE_TEST_SET, format, sources.parts[PACE_TEST_SET]);
 }
 
 /* JSON takes only UTF-8, so any other byte is written as in a URL, which keeps the names apart. */
@@ -179,8 +160,6 @@ static pace_status begin(pace_image_loader *loader) {
 static pace_status end(pace_image_loader *loader, pace_status status) {
     if (loader->store && loader->store->texts.exhausted)
         status = PACE_OUT_OF_MEMORY(loader->error);
-    if (status == PACE_OK)
-        status = pace_digest_end(&loader->digest, loader->images->sha256, loader->error);
     if (status == PACE_OK && loader->unread > 0)
         pace_note(loader->monitor, "left out, as no JPEG or PNG image%s: %s%s",
                   loader->labelled ? " in a class folder" : "", loader->first_unread,
@@ -200,22 +179,24 @@ static pace_status open_set(pace_image_loader *loader, const pace_images_request
     PACE_TRY(add_parts(loader, request));
     for (int64_t i = 0; i < loader->images->class_count; i++)
         loader->images->classes[i] = in_utf8(&loader->store->texts, loader->images->classes[i]);
-    const pace_range val = loader->images->parts[PACE_VAL_IMAGES];
+    const pace_range val = loader->images->parts[PACE_VAL_SET];
     PACE_TRY(find_usual_image(loader, val.begin));
     if (val.end > val.begin && request->val_fraction > 0)
-        pace_note(loader->monitor, "--val-fraction is not used, since %s has its own validation",
-                  request->path);
-    if (val.end > val.begin)
-        return PACE_OK;
-    const double share = request->val_fraction > 0 ? request->val_fraction
-                                                   : fmin(0.1, MOST_HELD_OUT / (double)val.begin);
-    return pace_images_hold_out(loader->images, share, request->seed, loader->error);
+        return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
+                         "%s has its own validation; leave out --val-fraction, or give its "
+                         "training folder alone",
+                         request->path);
+    PACE_TRY(pace_digest_end(&loader->digest, loader->images->listing_sha256, loader->error));
+    return loader->store->texts.exhausted ? PACE_ERROR_MEMORY : pace_images_split(loader, request);
 }
 
 pace_status pace_images_open(pace_images *images, const pace_images_request *request,
                              pace_error *error) {
-    pace_image_loader loader = {
-        .images = images, .monitor = request->monitor, .error = error, .labelled = true};
+    pace_image_loader loader = {.images = images,
+                                .monitor = request->monitor,
+                                .error = error,
+                                .labelled = true,
+                                .split_v1 = request->split_v1};
     return end(&loader, open_set(&loader, request));
 }
 
@@ -243,13 +224,13 @@ static pace_status list_paths(pace_image_loader *loader, const char *const *path
         return PACE_FAIL(loader->error, PACE_ERROR_USAGE, "no images are named");
     for (int64_t i = 0; i < count; i++)
         PACE_TRY(list_path(loader, paths[i]));
-    loader->images->parts[PACE_TEST_IMAGES].end = loader->store->count;
+    loader->images->parts[PACE_TEST_SET].end = loader->store->count;
     return find_usual_image(loader, loader->store->count);
 }
 
 pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,
                              const pace_monitor *monitor, pace_error *error) {
     pace_image_loader loader = {
-        .images = images, .monitor = monitor, .error = error, .part = PACE_TEST_IMAGES};
+        .images = images, .monitor = monitor, .error = error, .part = PACE_TEST_SET};
     return end(&loader, list_paths(&loader, paths, count));
 }

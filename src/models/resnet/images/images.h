@@ -2,25 +2,22 @@
 #ifndef PACE_MODELS_RESNET_IMAGES_IMAGES_H
 #define PACE_MODELS_RESNET_IMAGES_IMAGES_H
 
+#include "models/partition.h"
 #include "ops/matrix.h"
-
-typedef enum pace_image_part {
-    PACE_TRAIN_IMAGES,
-    PACE_VAL_IMAGES,
-    PACE_TEST_IMAGES, /* may be empty */
-    PACE_IMAGE_PARTS
-} pace_image_part;
 
 /* An image is known by its number. The numbers follow from the set alone, so all ranks agree. */
 typedef struct pace_images {
-    pace_range parts[PACE_IMAGE_PARTS];
-    int32_t *labels; /* by image; NULL when unlabelled */
+    pace_range parts[PACE_SUBSETS]; /* the test may be empty */
+    int32_t *labels;                /* by image; NULL when unlabelled */
     int64_t class_count;
     const char **classes;
     int64_t height, width; /* of a usual image */
     bool grey;             /* the usual image has one channel */
     const char *format;    /* "folders", "idx" or "cifar" */
     char sha256[65];
+    char listing_sha256[65]; /* of names and sizes, and of a pack's labels and some of its pixels */
+    char val_sha256[65];     /* empty unless the validation was given */
+    pace_partition partition; /* without its list, since the numbers follow it */
 
     struct pace_image_store *store;
 } pace_images;
@@ -31,6 +28,8 @@ typedef struct pace_images_request {
     double val_fraction; /* the share of those; 0 for a tenth, up to 2,000 images */
     uint64_t seed;       /* chooses them */
     const pace_monitor *monitor;
+    int threads;   /* that hash the images */
+    bool split_v1; /* as in pace_model_setup */
 } pace_images_request;
 
 /* After a failure `images` is empty. It borrows nothing from the request. */

@@ -1,5 +1,7 @@
 #include "models/resnet/images/loader.h"
 
+#include "models/classifier.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -46,12 +48,18 @@ pace_status pace_loader_add_file(pace_image_loader *loader, const char *path) {
     return pace_loader_add_image(loader, address, 0);
 }
 
+static bool is_same_class(const pace_image_loader *loader, const char *a, const char *b) {
+    const size_t length = pace_class_name_length(a);
+    return loader->split_v1 ? strcmp(a, b) == 0
+                            : length == pace_class_name_length(b) && strncmp(a, b, length) == 0;
+}
+
 /* The parts name their classes in the same order, so the search seldom takes a second step. */
 int32_t pace_loader_find_class(pace_image_loader *loader, const char *name) {
     const pace_images *images = loader->images;
     for (int64_t step = 0; step < images->class_count; step++) {
         const int64_t label = (loader->class_found + step) % images->class_count;
-        if (strcmp(images->classes[label], name) == 0) {
+        if (is_same_class(loader, images->classes[label], name)) {
             loader->class_found = label;
             return (int32_t)label;
         }
@@ -62,13 +70,16 @@ int32_t pace_loader_find_class(pace_image_loader *loader, const char *name) {
 pace_status pace_loader_class(pace_image_loader *loader, const char *name, const char *path,
                               int32_t *label) {
     pace_images *images = loader->images;
-    if (loader->part != PACE_TRAIN_IMAGES) {
+    if (loader->part != PACE_TRAIN_SET) {
         *label = pace_loader_find_class(loader, name);
         if (*label < 0)
             return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
                              "%s has the class \"%s\", which the training images lack", path, name);
         return PACE_OK;
     }
+    /* "1.0" sorts after "1". */
+    if (name[pace_class_name_length(name)] && (*label = pace_loader_find_class(loader, name)) >= 0)
+        return PACE_OK;
     PACE_TRY(pace_reserve(&images->classes, &loader->class_capacity, images->class_count + 1,
                           sizeof name, "the classes", loader->error));
     *label = (int32_t)images->class_count;

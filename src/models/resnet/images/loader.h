@@ -15,7 +15,8 @@ typedef struct pace_image_loader {
     const pace_monitor *monitor;
     pace_error *error;
     bool labelled;
-    pace_image_part part; /* the one that is being added */
+    bool split_v1;
+    pace_subset part; /* the one that is being added */
     pace_digest digest;
     int64_t origin_capacity, address_capacity, label_capacity, class_capacity;
     int64_t class_found; /* where the next search begins */
@@ -29,7 +30,7 @@ typedef struct pace_image_loader {
 
 /* What a path gives to each part: NULL, or a path for the format's `add`. */
 typedef struct pace_image_sources {
-    const char *parts[PACE_IMAGE_PARTS];
+    const char *parts[PACE_SUBSETS];
 } pace_image_sources;
 
 typedef struct pace_set_format {
@@ -83,8 +84,12 @@ void pace_loader_pass_over(pace_image_loader *loader, const char *prefix, const 
 /* What follows the first of `count` names: " and 12 more", or nothing. */
 pace_label pace_and_more(int64_t count);
 
-/* Moves `share` of each class from training to validation, which is empty. */
-pace_status pace_images_hold_out(pace_images *images, double share, uint64_t seed,
-                                 pace_error *error);
+/* Fills in fingerprints[image] for all images. */
+pace_status pace_images_fingerprint(pace_fingerprint *fingerprints, const pace_image_loader *loader,
+                                    int threads);
+
+/* Once all parts are added: holds out a validation if there is none, drops what leaks, and sets the
+ * digests that follow from the listing's. */
+pace_status pace_images_split(pace_image_loader *loader, const pace_images_request *request);
 
 #endif

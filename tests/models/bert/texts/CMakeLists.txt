@@ -1,2 +1,1 @@
 paceline_test(texts)
-paceline_test(texts_split)

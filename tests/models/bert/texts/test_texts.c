@@ -129,6 +129,8 @@ static void classes_have_one_order(void **state) {
     (void)state;
     assert_classes("text,label\na,10\nb,1.0\nc,-2\nd,01\ne,1\nf,9\ng,-0\nh,0\n",
                    "8 in 5 classes: \"-2\" (1), \"0\" (2), \"1\" (3), \"9\" (1), \"10\" (1)");
+    assert_classes("text,label\na,1\nb,1.0\nc,other\nd,1.10\ne,1.1\n",
+                   "4 classes: \"1\" (2), \"1.1\" (1), \"1.10\" (1), \"other\" (1)");
     assert_classes("text;label\na;1,50\nb;0,5\nc;1.5\nd;,5\n", "\"0.5\" (2), \"1.5\" (2)");
     assert_classes("text,label\na,none\nb,9\nc,10\nd,few\ne,9\n",
                    "\"10\" (1), \"9\" (2), \"few\" (1), \"none\" (1)");
@@ -186,6 +188,32 @@ static void stray_rows_are_pointed_out(void **state) {
     assert_reads("Given,Found\ntext,label\na,x\nb,y\n", plain, "a=x|b=y|");
 }
 
+/* Forty rows, whose second column has `values` values. The label follows from it, or not at all. */
+static pace_status load_beside(const char *header, int values, bool tells, const char *text) {
+    FILE *file = fopen("beside.csv", "w");
+    require(file, "writing beside.csv");
+    fputs(header, file);
+    for (int i = 0; i < 40; i++)
+        fprintf(file, "text%d,a sentence that is long enough for a text: %d,%d\n", i, i % values,
+                (tells ? i : i / values) % 2);
+    fclose(file);
+    pace_texts texts;
+    const pace_status status = load(&texts, NULL, (pace_texts_request){"beside.csv", text});
+    pace_texts_free(&texts);
+    return status;
+}
+
+static void a_column_that_gives_the_label_away_needs_a_flag(void **state) {
+    (void)state;
+    static const char fault[] = "column \"summary\" alone gives the label away";
+    assert_fails(load_beside("text,summary,label\n", 20, true, NULL), PACE_ERROR_INPUT, fault);
+    assert_fails(load_beside("Inhalt,summary,label\n", 4, true, NULL), PACE_ERROR_INPUT, fault);
+    assert_ok(load_beside("text,summary,label\n", 20, true, "text,summary"));
+    assert_ok(load_beside("text,summary,label\n", 20, false, NULL));
+    assert_ok(load_beside("text,summary,label\n", 40, true, NULL));
+    assert_ok(load_beside("id,summary,label\n", 20, true, NULL)); /* mere duplicates */
+}
+
 static void a_validation_file_follows_training(void **state) {
     (void)state;
     pace_texts training, texts;
@@ -198,6 +226,7 @@ static void a_validation_file_follows_training(void **state) {
                    "\"2\", \"10\"");
     assert_refused("left,right,label\na b,c d,two\n", like, "\"two\" is no label");
     assert_refused("text,label\na b,2\n", like, "reads pairs");
+    assert_reads("a b,c d,10\n", like, "c d+a b=10|");
     assert_ok(load(&texts, "10,a b,c d\n", like));
     pace_texts_free(&training);
     assert_true(texts.class_count == 2 && texts.labels[0] == 1 && !texts.column_names);
@@ -281,6 +310,7 @@ int main(void) {
         cmocka_unit_test(classes_have_one_order),
         cmocka_unit_test(bad_labels_are_located),
         cmocka_unit_test(stray_rows_are_pointed_out),
+        cmocka_unit_test(a_column_that_gives_the_label_away_needs_a_flag),
         cmocka_unit_test(a_validation_file_follows_training),
         cmocka_unit_test(predicting_takes_plain_lines),
         cmocka_unit_test(predicting_keeps_blank_rows),

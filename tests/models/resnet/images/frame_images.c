@@ -7,7 +7,7 @@
 
 static pace_status write_all(pace_framer *framer, pace_error *error) {
     const int64_t size = framer->framing.size * framer->framing.size * framer->framing.channels;
-    const int64_t count = framer->fetcher.images->parts[PACE_TEST_IMAGES].end;
+    const int64_t count = framer->fetcher.images->parts[PACE_TEST_SET].end;
     uint8_t *pixels = pace_allocate(size, 1, "an image", error);
     pace_status status = pixels ? PACE_OK : PACE_ERROR_MEMORY;
     for (int64_t image = 0; image < count && status == PACE_OK; image++) {

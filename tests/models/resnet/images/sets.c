@@ -42,8 +42,8 @@ pace_picture pixels_of(int64_t image) {
 }
 
 void assert_parts(int64_t train, int64_t val, int64_t test) {
-    const int64_t sizes[PACE_IMAGE_PARTS] = {train, val, test};
-    for (int64_t part = 0, begin = 0; part < PACE_IMAGE_PARTS; begin += sizes[part++]) {
+    const int64_t sizes[PACE_SUBSETS] = {train, val, test};
+    for (int64_t part = 0, begin = 0; part < PACE_SUBSETS; begin += sizes[part++]) {
         assert_int_equal(images.parts[part].begin, begin);
         assert_int_equal(images.parts[part].end, begin + sizes[part]);
     }

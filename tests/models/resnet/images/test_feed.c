@@ -22,7 +22,7 @@ static void use_set(const char *folder, int count) {
 static pace_feed_plan plan_of(int64_t count, uint64_t key) {
     static int64_t order[MOST_PLANNED];
     for (int64_t i = 0; i < count; i++)
-        order[i] = i * 7 % images.parts[PACE_TEST_IMAGES].end;
+        order[i] = i * 7 % images.parts[PACE_TEST_SET].end;
     return (pace_feed_plan){order, count, {.least_area = 0.3, .flip = true}, key};
 }
 

@@ -4,21 +4,21 @@
 
 static const pace_image_shape small = {4, 6, 3};
 
-/* Writes a small image at each of the paths below `root`, which bars separate. */
+/* Writes a small image of its own at each of the paths below `root`, which bars separate. */
 static const char *write_images(const char *root, const char *paths) {
-    uint8_t pixel = 9;
     while (*paths) {
         const int length = (int)strcspn(paths, "|");
+        uint64_t pixels = pace_hash_bytes(0, paths, length);
         pace_path path;
         pace_path_format(&path, NULL, "%s/%.*s", root, length, paths);
-        write_png(path.text, (pace_picture){&pixel, 1, 1, 1, 1}, (png_form){0});
+        write_png(path.text, (pace_picture){(uint8_t *)&pixels, 1, 8, 1, 8}, (png_form){0});
         paths += length + (paths[length] == '|');
     }
     return root;
 }
 
 static void assert_labels_follow_paths(void) {
-    for (int64_t image = 0; image < images.parts[PACE_TEST_IMAGES].end; image++) {
+    for (int64_t image = 0; image < images.parts[PACE_TEST_SET].end; image++) {
         char folder[NAME_MAX + 3];
         snprintf(folder, sizeof folder, "/%s/", images.classes[images.labels[image]]);
         assert_contains(name_of(image), folder);
@@ -45,6 +45,7 @@ static void classes_are_folders_in_the_order_of_bytes(void **state) {
     assert_string_equal(
         notes.text,
         "no class, for want of training images: wild/notes\n"
+        "duplicates, with the same pixels, stay on one side of the split: 1 of 8 images\n"
         "left out, as no JPEG or PNG image in a class folder: wild/b/README and 4 more\n");
 }
 
@@ -55,7 +56,15 @@ static void names_of_another_encoding_stay_apart(void **state) {
     assert_string_equal(images.classes[0], "caf%E8");
     assert_string_equal(images.classes[1], "caf%E9");
     assert_string_equal(images.classes[2], "é%C3");
-    assert_int_equal(images.labels[images.parts[PACE_VAL_IMAGES].begin], 1);
+    assert_int_equal(images.labels[images.parts[PACE_VAL_SET].begin], 1);
+}
+
+static void a_whole_number_is_one_class(void **state) {
+    (void)state;
+    assert_ok(open_set(
+        write_images("grades", "train/1/a.png|train/1.0/b.png|train/1.5/c.png|val/1.00/d.png")));
+    assert_int_equal(images.class_count, 2);
+    assert_memory_equal(images.labels, ((int32_t[]){0, 0, 1, 0}), 4 * sizeof(int32_t));
 }
 
 static void the_usual_image_is_found(void **state) {
@@ -76,8 +85,8 @@ static void a_sets_own_parts_are_taken(void **state) {
     assert_parts(3, 2, 1);
     assert_labels_follow_paths();
     assert_contains(notes.text, "own/extra\n");
-    assert_ok(open_request((pace_images_request){"own", .val_fraction = 0.5}));
-    assert_contains(notes.text, "--val-fraction is not used");
+    assert_fails(open_request((pace_images_request){"own", .val_fraction = 0.5}), PACE_ERROR_USAGE,
+                 "own has its own validation; leave out --val-fraction");
 
     assert_ok(open_set(write_images("sets", "training_set/a/1.png|training_set/a/2.png|"
                                             "training_set/b/1.png|Test Data/a/1.png")));
@@ -92,17 +101,21 @@ static void a_sets_own_parts_are_taken(void **state) {
     assert_ok(open_set(
         write_images("tiny", "train/a/1.png|train/a/2.png|train/b/1.png|val/images/1.png")));
     assert_string_equal(notes.text, "tiny/val is left out: it has no class folders\n");
-    assert_ok(open_set(write_images("beside", "a/1.png|a/2.png|b/1.png|val/a/1.png")));
-    assert_contains(notes.text, "beside/val counts as a class");
+    assert_fails(open_set(write_images("beside", "a/1.png|a/2.png|b/1.png|val/a/1.png")),
+                 PACE_ERROR_INPUT, "beside/val has class folders");
+    assert_ok(open_request((pace_images_request){"beside", "beside/val"}));
+    assert_parts(3, 1, 0);
+    assert_ok(open_set(write_images("forms", "valid/2020/1.png|invalid/2020/1.png|invalid/2.png")));
+    assert_contains(notes.text, "forms/valid counts as a class");
 }
 
 static void a_train_may_be_a_vehicle(void **state) {
     (void)state;
     assert_ok(open_set(write_images("vehicles", "bus/1.png|bus/2.png|train/1.png")));
     assert_string_equal(images.classes[1], "train");
-    assert_ok(
-        open_set(write_images("seg", "seg_train/a/1.png|seg_train/b/1.png|seg_test/a/1.png")));
-    assert_contains(notes.text, "\"seg_train\" and \"seg_test\" are taken as classes");
+    assert_fails(
+        open_set(write_images("seg", "seg_train/a/1.png|seg_train/b/1.png|seg_test/a/1.png")),
+        PACE_ERROR_INPUT, "seg/seg_test has class folders");
 }
 
 static void val_may_be_given(void **state) {
@@ -127,7 +140,7 @@ static void unfit_sets_name_the_cause(void **state) {
         {"loose", "1.png|2.png", "loose has images but no class folders"},
         {"kaggle", "train/cat.1.png|test/1.png", "kaggle/train has images but no class folders"},
         {"wrapped", "pets/a/1.png|pets/b/1.png", "only the class \"pets\""},
-        {"few", "a/1.png|b/1.png", "each class has one image"},
+        {"few", "a/1.png|b/1.png", "are too few to hold any out"},
         {"new", "train/a/1.png|train/b/1.png|val/c/1.png", "new/val has the class \"c\", which"},
         {"later", "train/a/1.png|train/b/1.png|test/a/1.png|test/c/1.png", "has the class \"c\""},
         {"twice", "train/a/1.png|val/a/1.png|valid/a/1.png", "has both val and valid"},
@@ -153,8 +166,8 @@ static uint64_t hold_out(double share, uint64_t seed) {
     uint64_t sides[2] = {0};
     for (int64_t image = 0; image < 60; image++) {
         const long place = strtol(pace_path_name(name_of(image)), NULL, 10);
-        sides[image >= images.parts[PACE_VAL_IMAGES].begin] |=
-            UINT64_C(1) << (20 * images.labels[image] + place);
+        sides[image >= images.parts[PACE_VAL_SET].begin] |= UINT64_C(1)
+                                                            << (20 * images.labels[image] + place);
     }
     assert_int_equal(sides[0] ^ sides[1], (UINT64_C(1) << 60) - 1);
     return sides[1];
@@ -197,16 +210,16 @@ static void a_copy_has_the_same_digest(void **state) {
 
 static void lists_keep_the_order_given(void **state) {
     (void)state;
-    write_images("list", "z.png|d/2.png|d/10.png|d/1/x.jpg|d/y.gif|none/a.txt");
+    write_images("list", "z.png|d/2.png|d/10.png|d/1/x.jpg|d/y.gif|d/z.txt|none/a.txt");
     const char *const paths[] = {"list/z.png", "list/d", write_text("list/text.txt", "?")};
     assert_ok(list_paths(paths, 3));
-    assert_parts(0, 0, 5);
+    assert_parts(0, 0, 6);
     assert_null(images.labels);
-    const char *const names[] = {"list/z.png", "list/d/1/x.jpg", "list/d/10.png", "list/d/2.png",
-                                 "list/text.txt"};
-    for (int64_t image = 0; image < 5; image++)
+    const char *const names[] = {"list/z.png",   "list/d/1/x.jpg", "list/d/10.png",
+                                 "list/d/2.png", "list/d/y.gif",   "list/text.txt"};
+    for (int64_t image = 0; image < 6; image++)
         assert_string_equal(name_of(image), names[image]);
-    assert_string_equal(notes.text, "left out, as no JPEG or PNG image: list/d/y.gif\n");
+    assert_string_equal(notes.text, "left out, as no JPEG or PNG image: list/d/z.txt\n");
     assert_ok(list_paths(paths + 2, 1));
     assert_fails(list_paths((const char *[]){"list/z.png", "list/absent.png"}, 2), PACE_ERROR_INPUT,
                  "cannot read list/absent.png");
@@ -217,6 +230,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(classes_are_folders_in_the_order_of_bytes),
         cmocka_unit_test(names_of_another_encoding_stay_apart),
+        cmocka_unit_test(a_whole_number_is_one_class),
         cmocka_unit_test(the_usual_image_is_found),
         cmocka_unit_test(a_sets_own_parts_are_taken),
         cmocka_unit_test(a_train_may_be_a_vehicle),

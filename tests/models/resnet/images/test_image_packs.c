@@ -18,11 +18,12 @@ static const char *store(const char *path, const uint8_t *bytes, size_t size) {
     return path;
 }
 
-/* Images of 2 x 3 pixels, whose bytes count up through the file. */
+/* Images of 2 x 3 pixels, whose bytes count up through the file; but for the first of each image
+ * in a file of four, which so are new to training. */
 static const char *write_idx_images(const char *path, uint8_t count) {
     uint8_t bytes[256] = {0, 0, 8, 3, [7] = count, [11] = 2, [15] = 3};
     for (int i = 0; i < 6 * count; i++)
-        bytes[16 + i] = (uint8_t)i;
+        bytes[16 + i] = count == 4 && i % 6 == 0 ? 255 : (uint8_t)i;
     return store(path, bytes, 16 + 6 * (size_t)count);
 }
 
@@ -87,7 +88,7 @@ static void emnist_is_turned_upright(void **state) {
     (void)state;
     write_idx_set("emnist/emnist-digits-%s-%s-idx%d-ubyte", "test");
     assert_ok(open_set("emnist"));
-    assert_memory_equal(pixels_of(30).pixels, ((uint8_t[]){0, 2, 4, 1, 3, 5}), 6);
+    assert_memory_equal(pixels_of(30).pixels, ((uint8_t[]){255, 2, 4, 1, 3, 5}), 6);
     write_idx_set("emnist/emnist-letters-%s-%s-idx%d-ubyte", "test");
     assert_fails(open_set("emnist"), PACE_ERROR_INPUT, "several IDX sets");
 }
@@ -114,7 +115,8 @@ static void unfit_idx_names_the_cause(void **state) {
     assert_fails(open_set("cut-images.idx.gz"), PACE_ERROR_INPUT, "damaged or cut off");
 }
 
-/* Record i has the fine label i % 3 * 4, and its byte k is i + k / 5. */
+/* Record i has the fine label i % 3 * 4, and its byte k is i + k / 5, but for the last, which
+ * tells files of different lengths apart. */
 static const char *write_cifar(const char *path, int label_bytes, int count) {
     const size_t stride = (size_t)label_bytes + CIFAR_PIXELS;
     uint8_t *bytes = calloc((size_t)count, stride);
@@ -124,6 +126,7 @@ static const char *write_cifar(const char *path, int label_bytes, int count) {
         pixels[-1] = (uint8_t)(i % 3 * 4);
         for (int k = 0; k < CIFAR_PIXELS; k++)
             pixels[k] = (uint8_t)(i + k / 5);
+        pixels[CIFAR_PIXELS - 1] = (uint8_t)count;
     }
     store(path, bytes, count * stride);
     free(bytes);
@@ -134,7 +137,7 @@ static void assert_cifar(const char *last_class) {
     assert_true(images.height == 32 && !images.grey && strcmp(images.format, "cifar") == 0);
     assert_int_equal(images.class_count, 3);
     assert_string_equal(images.classes[2], last_class);
-    for (int64_t image = 0; image < images.parts[PACE_TEST_IMAGES].end; image++) {
+    for (int64_t image = 0; image < images.parts[PACE_TEST_SET].end; image++) {
         assert_int_equal(images.labels[image], place_of(image) % 3);
         const uint8_t *pixel = pace_picture_row(pixels_of(image), 2) + 3 * 7;
         for (int channel = 0; channel < 3; channel++)
@@ -226,7 +229,7 @@ static void corruption_is_read_or_refused(void **state) {
             *byte = before;
             const pace_status status = open_set(cases[k][0]);
             require(status == PACE_OK || status == PACE_ERROR_INPUT, "%s", error.message);
-            for (int64_t image = 0; image < images.parts[PACE_TEST_IMAGES].end; image++)
+            for (int64_t image = 0; image < images.parts[PACE_TEST_SET].end; image++)
                 assert_true(pixels_of(image).pixels && images.labels[image] < images.class_count);
         }
         write_bytes(cases[k][1], bytes, size);
