@@ -51,9 +51,14 @@ PACE_API pace_status pace_compare(pace_comparison **out, const char *const *path
 PACE_API pace_status pace_comparison_text(char **text, const pace_comparison *comparison,
                                           pace_format format, pace_error *error);
 
-/* The file appears whole or not at all. It may replace any file but one that was compared. */
+/* The file appears whole or not at all. It replaces only an earlier report in that format. */
 PACE_API pace_status pace_comparison_save(const pace_comparison *comparison, pace_format format,
                                           const char *path, pace_error *error);
+
+/* The same, but `overwrite` replaces any file that was not read. With a NULL `comparison` it only
+ * checks `path`, so that a refusal can come before the work. */
+PACE_API pace_status pace_comparison_export(const pace_comparison *comparison, pace_format format,
+                                            const char *path, bool overwrite, pace_error *error);
 
 /* Safe on NULL. */
 PACE_API void pace_comparison_free(pace_comparison *comparison);

@@ -53,9 +53,11 @@ PACE_API pace_status pace_plan_make(pace_plan **out, const char *const *paths,
 PACE_API pace_status pace_plan_text(char **text, const pace_plan *plan, pace_format format,
                                     pace_error *error);
 
-/* The file appears whole or not at all. It may replace any file but one that was read. */
+/* As pace_comparison_save and pace_comparison_export. */
 PACE_API pace_status pace_plan_save(const pace_plan *plan, pace_format format, const char *path,
                                     pace_error *error);
+PACE_API pace_status pace_plan_export(const pace_plan *plan, pace_format format, const char *path,
+                                      bool overwrite, pace_error *error);
 
 /* Safe on NULL. */
 PACE_API void pace_plan_free(pace_plan *plan);

@@ -137,8 +137,11 @@ typedef enum pace_ring_view {
 PACE_API pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_view view,
                                         pace_error *error);
 
-/* Writes the topology file, whole or not at all. One rank calls this. */
+/* Writes the topology file, whole or not at all. One rank calls this. Such files are edited by
+ * hand, so one that exists is replaced only by the second call, with `overwrite`. */
 PACE_API pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *error);
+PACE_API pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overwrite,
+                                      pace_error *error);
 
 /* The time model's seconds for an allreduce of `count` elements; NaN unless every link's rate is
  * known, through `measure` or the file. */

@@ -20,9 +20,13 @@ static bool read_head(pace_file_head *head, const char *path) {
     return size > 0;
 }
 
+static bool can_be_told(pace_file_kind kind) {
+    return kind.opening || kind.mark || kind.recognise;
+}
+
 pace_status pace_file_is(bool *is_ours, const char *path, pace_file_kind kind, pace_error *error) {
     pace_file_head head;
-    *is_ours = (kind.opening || kind.mark || kind.recognise) && read_head(&head, path) &&
+    *is_ours = can_be_told(kind) && read_head(&head, path) &&
                (!kind.opening || strncmp(head.bytes, kind.opening, strlen(kind.opening)) == 0) &&
                (!kind.mark || memmem(head.bytes, head.size, kind.mark, strlen(kind.mark)));
     return *is_ours && kind.recognise ? kind.recognise(is_ours, &head, kind.context, error)
@@ -43,11 +47,13 @@ static pace_status check_content(pace_output output, const struct stat *found, p
     PACE_TRY(pace_file_is(&is_ours, output.path, output.kind, error));
     if (is_ours)
         return PACE_OK;
+    const char *advice = output.consent == PACE_NAMED
+                             ? "name another file, or add --overwrite to replace it"
+                             : "move it away, or write elsewhere";
+    if (!can_be_told(output.kind))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s exists; %s", output.path, advice);
     return PACE_FAIL(error, PACE_ERROR_USAGE, "%s exists, and is not %s that Paceline wrote; %s",
-                     output.path, output.kind.name,
-                     output.consent == PACE_NAMED
-                         ? "name another file, or add --overwrite to replace it"
-                         : "move it away, or write elsewhere");
+                     output.path, output.kind.name, advice);
 }
 
 pace_status pace_output_check(pace_output output, pace_error *error) {

@@ -19,6 +19,26 @@ static bool settle_output(compare_request *request) {
     return printed <= 1;
 }
 
+static bool check_files(const compare_request *request, int *exit_status) {
+    for (pace_format format = 0; (int)format < FORMATS; format++) {
+        const char *path = request->files[format];
+        pace_error error;
+        const pace_status status =
+            path ? pace_comparison_export(NULL, format, path, request->overwrite, &error) : PACE_OK;
+        if (status != PACE_OK) {
+            *exit_status = console_close(&(console_state){0}, status, &error);
+            return false;
+        }
+        for (int other = 0; path && other < (int)format; other++) {
+            if (request->files[other] && strcmp(request->files[other], path) == 0) {
+                complain("%s is named for two formats; give each a file of its own", path);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool read_compare_request(compare_request *request, const command_form *form, command_line line,
                           int *exit_status) {
     if (!parse_flags_and_list(form, line, &request->paths, exit_status))
@@ -28,7 +48,7 @@ bool read_compare_request(compare_request *request, const command_form *form, co
     request->options.timings = &request->timings;
     request->options.workloads = request->workloads.words;
     request->options.systems = request->systems.words;
-    return settle_output(request);
+    return settle_output(request) && check_files(request, exit_status);
 }
 
 void free_compare_request(compare_request *request) {
@@ -81,8 +101,10 @@ static pace_status write_reports(const compare_request *request, report_source f
             fflush(stdout);
             pace_text_free(text);
         } else if (path) {
-            status = from.plan ? pace_plan_save(from.plan, format, path, error)
-                               : pace_comparison_save(from.comparison, format, path, error);
+            status = from.plan
+                         ? pace_plan_export(from.plan, format, path, request->overwrite, error)
+                         : pace_comparison_export(from.comparison, format, path, request->overwrite,
+                                                  error);
             snprintf(line, sizeof line, "wrote %s", path);
             if (status == PACE_OK && monitor->note)
                 monitor->note(monitor->context, line);

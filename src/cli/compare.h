@@ -14,7 +14,7 @@ typedef struct compare_request {
     pace_compare_options options;
     pace_timings_options timings;
     const char *files[FORMATS]; /* where each format goes; "-" is standard output */
-    bool json, quiet;
+    bool overwrite, json, quiet;
 } compare_request;
 
 /* clang-format off */
@@ -36,6 +36,7 @@ typedef struct compare_request {
     {FLAG_TEXT, "--html", "FILE", &(r)->files[PACE_FORMAT_HTML], "one page with tables and charts"}, \
     {FLAG_TEXT, "--csv", "FILE", &(r)->files[PACE_FORMAT_CSV], "the rows"}, \
     {FLAG_TEXT, "--markdown", "FILE", &(r)->files[PACE_FORMAT_MARKDOWN], "the tables"}, \
+    {FLAG_SWITCH, "--overwrite", NULL, &(r)->overwrite, "replace FILE even if it is no earlier report"}, \
     {FLAG_SWITCH, "--json", NULL, &(r)->json, "print JSON instead of tables"}, \
     {FLAG_SWITCH, "--quiet", NULL, &(r)->quiet, "print no notes or progress"}
 /* clang-format on */

@@ -3,7 +3,6 @@
 #include "ring_session.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 typedef struct probe_request {
     const char *save;
@@ -19,12 +18,8 @@ static pace_status show_and_save(ring_session *session, const void *context) {
         fputs("one rank has no network; start this as: mpirun -n 8 paceline ring probe\n", stderr);
     if (!request->save)
         return PACE_OK;
-    if (!request->overwrite && access(request->save, F_OK) == 0) {
-        snprintf(session->error.message, sizeof session->error.message,
-                 "%s exists; add --overwrite to replace it", request->save);
-        return PACE_ERROR_USAGE;
-    }
-    status = session->library.save(session->ring, request->save, &session->error);
+    status =
+        session->library.export(session->ring, request->save, request->overwrite, &session->error);
     if (status == PACE_OK && !session->quiet)
         fprintf(stderr, "wrote %s; name it in PACELINE_TOPOLOGY to skip the probe\n",
                 request->save);

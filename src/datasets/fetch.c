@@ -1,5 +1,6 @@
 /* Getting the files of a set that its folder lacks. */
 #include "base/monitor.h"
+#include "base/output.h"
 #include "datasets/unpack.h"
 #include "io/digest.h"
 #include "io/net/download.h"
@@ -79,10 +80,14 @@ static pace_status address_of(pace_path *url, const errand *task, pace_error *er
 static pace_status download_part(const errand *task, const char *url, pace_error *error) {
     const char *name = pace_path_name(task->part->url);
     const bool is_packed = task->part->packing != PACE_PACKING_NONE;
-    pace_path server, whole, partial;
+    pace_path server, named, whole, partial;
     PACE_TRY(server_of(&server, url, error));
-    PACE_TRY(pace_path_format(&whole, error, "%s/%s", task->folder, name));
-    PACE_TRY(pace_path_format(&partial, error, "%s.incomplete", whole.text));
+    PACE_TRY(pace_path_format(&named, error, "%s/%s", task->folder, name));
+    PACE_TRY(is_packed ? pace_path_format(&whole, error, "%s", named.text)
+                       : pace_path_follow(&whole, named.text, error));
+    /* What has arrived cannot be told by its content, so it gets a name that nobody else uses. */
+    PACE_TRY(pace_path_format(&partial, error, "%s/.paceline-%s.incomplete",
+                              pace_path_folder(whole.text).text, name));
     pace_download download = {.url = url,
                               .token = "",
                               .file = name,
@@ -102,6 +107,8 @@ static pace_status download_part(const errand *task, const char *url, pace_error
         pace_error_set(error, "%s. Without a network, %s %s into %s", error->message,
                        is_packed ? "unpack" : "copy", url, task->folder);
     PACE_TRY(status);
+    if (!is_packed)
+        PACE_TRY(pace_output_check((pace_output){whole.text, {"a data set"}}, error));
     if ((is_packed ? unlink(partial.text) : rename(partial.text, whole.text)) != 0)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot move %s: %s", partial.text,
                          strerror(errno));
@@ -118,7 +125,7 @@ static pace_status fetch_part(const errand *task, pace_error *error) {
     int held = -1;
     PACE_TRY(address_of(&url, task, error));
     PACE_TRY(pace_folder_make(task->folder, error));
-    PACE_TRY(pace_path_format(&lock, error, "%s/.%s.lock", task->folder, task->set->name));
+    PACE_TRY(pace_path_format(&lock, error, "%s/.paceline-%s.lock", task->folder, task->set->name));
     PACE_TRY(pace_download_lock(&held, lock.text, task->set->name, task->monitor, error));
     pace_status status = check_folder(&is_whole, task, error); /* the lock's last holder's work */
     if (status == PACE_OK && !is_whole)

@@ -131,7 +131,12 @@ pace_status pace_comparison_text(char **text, const pace_comparison *comparison,
 
 pace_status pace_comparison_save(const pace_comparison *comparison, pace_format format,
                                  const char *path, pace_error *error) {
-    return pace_report_save(comparison, NULL, format, path, error);
+    return pace_comparison_export(comparison, format, path, false, error);
+}
+
+pace_status pace_comparison_export(const pace_comparison *comparison, pace_format format,
+                                   const char *path, bool overwrite, pace_error *error) {
+    return pace_report_save(comparison, NULL, format, path, overwrite, error);
 }
 
 void pace_comparison_free(pace_comparison *comparison) {

@@ -1,10 +1,15 @@
 /* A comparison or a plan in any format, as text or in a file. */
+#include "base/output.h"
 #include "report/lines.h"
 
 #include <locale.h>
 #include <stdlib.h>
 
 enum { OTHER_SHEETS = 4 }; /* the summary; prices, owning and forecasts */
+
+/* Prose looks like anybody's, so a saved file begins with a line that tells it apart. */
+#define TEXT_HEADING "Made with Paceline.\n\n"
+#define MARKDOWN_HEADING "<!-- Made with Paceline. -->\n\n"
 
 static void lay_out(pace_report *report, pace_format format) {
     const pace_comparison *comparison = report->comparison;
@@ -45,12 +50,17 @@ static bool write_report(FILE *out, pace_report report, pace_format format) {
     return whole;
 }
 
+static pace_status check_format(pace_format format, pace_error *error) {
+    if ((unsigned)format > PACE_FORMAT_HTML)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "there is no format %d", (int)format);
+    return PACE_OK;
+}
+
 pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,
                              pace_format format, pace_error *error) {
     size_t size = 0;
     *text = NULL;
-    if ((unsigned)format > PACE_FORMAT_HTML)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "there is no format %d", (int)format);
+    PACE_TRY(check_format(format, error));
     FILE *out = open_memstream(text, &size);
     if (!out)
         return PACE_OUT_OF_MEMORY(error);
@@ -62,19 +72,51 @@ pace_status pace_report_text(char **text, const pace_comparison *comparison, con
     return PACE_OUT_OF_MEMORY(error);
 }
 
+/* A table whose header ends otherwise has been added to, or saved by a spreadsheet. */
+static pace_status has_our_last_column(bool *is_ours, const pace_file_head *head,
+                                       const void *context, pace_error *error) {
+    (void)context, (void)error;
+    const char *end = strchr(head->bytes, '\n');
+    const char *last = end ? memrchr(head->bytes, ',', (size_t)(end - head->bytes)) : NULL;
+    *is_ours = last && (strncmp(last, ",source\n", 8) == 0 || strncmp(last, ",remark\n", 8) == 0);
+    return PACE_OK;
+}
+
+static pace_status has_our_title(bool *is_ours, const pace_file_head *head, const void *context,
+                                 pace_error *error) {
+    (void)context, (void)error;
+    *is_ours = strstr(head->bytes, "<title>What to rent or buy</title>") ||
+               strstr(head->bytes, "<title>Training time, energy and cost</title>");
+    return PACE_OK;
+}
+
+static const pace_file_kind report_kinds[] = {
+    [PACE_FORMAT_TEXT] = {"a report", TEXT_HEADING},
+    [PACE_FORMAT_JSON] = {"a JSON report",
+                          "{\n  \"format\": ", "\n  \"rows\": [\n    {\n      \"workload\": "},
+    [PACE_FORMAT_CSV] = {"a CSV report", "workload,system,label,submitter,chip,",
+                         .recognise = has_our_last_column},
+    [PACE_FORMAT_MARKDOWN] = {"a Markdown report", MARKDOWN_HEADING},
+    [PACE_FORMAT_HTML] = {"an HTML report", "<!doctype html>\n", .recognise = has_our_title},
+};
+
 pace_status pace_report_save(const pace_comparison *comparison, const pace_plan *plan,
-                             pace_format format, const char *path, pace_error *error) {
-    if (pace_collection_has_visited(&comparison->collection, path))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is among the inputs, and is not replaced",
-                         path);
+                             pace_format format, const char *path, bool overwrite,
+                             pace_error *error) {
+    PACE_TRY(check_format(format, error));
+    const pace_output output = {path, report_kinds[format], pace_named(overwrite),
+                                comparison && path &&
+                                    pace_collection_has_visited(&comparison->collection, path)};
+    if (!comparison)
+        return pace_output_check(output, error);
     char *text = NULL;
     pace_writer writer;
-    PACE_TRY(pace_report_text(&text, comparison, plan, format, error));
-    pace_status status = pace_writer_open(&writer, path, error);
-    if (status == PACE_OK) {
+    PACE_TRY(pace_output_open(&writer, output, error));
+    const pace_status status = pace_report_text(&text, comparison, plan, format, error);
+    if (format == PACE_FORMAT_TEXT || format == PACE_FORMAT_MARKDOWN)
+        fputs(output.kind.opening, writer.stream);
+    if (status == PACE_OK)
         pace_writer_write(&writer, text, strlen(text));
-        status = pace_writer_commit(&writer, error);
-    }
     free(text);
-    return status;
+    return pace_writer_end(&writer, status, error);
 }

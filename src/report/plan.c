@@ -107,7 +107,12 @@ pace_status pace_plan_text(char **text, const pace_plan *plan, pace_format forma
 
 pace_status pace_plan_save(const pace_plan *plan, pace_format format, const char *path,
                            pace_error *error) {
-    return pace_report_save(plan->comparison, plan, format, path, error);
+    return pace_plan_export(plan, format, path, false, error);
+}
+
+pace_status pace_plan_export(const pace_plan *plan, pace_format format, const char *path,
+                             bool overwrite, pace_error *error) {
+    return pace_report_save(plan ? plan->comparison : NULL, plan, format, path, overwrite, error);
 }
 
 void pace_plan_free(pace_plan *plan) {

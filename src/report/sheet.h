@@ -58,7 +58,8 @@ static inline const char *const *pace_report_closing(const pace_report *report) 
 pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,
                              pace_format format, pace_error *error);
 pace_status pace_report_save(const pace_comparison *comparison, const pace_plan *plan,
-                             pace_format format, const char *path, pace_error *error);
+                             pace_format format, const char *path, bool overwrite,
+                             pace_error *error);
 
 /* pace_compare with prices that have been read, from `files`, in place of those of the options. */
 pace_status pace_compare_priced(pace_comparison **out, const char *const *paths,

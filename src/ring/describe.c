@@ -1,6 +1,6 @@
 /* What a ring tells of its network. */
-#include "base/file.h"
 #include "base/label.h"
+#include "base/output.h"
 #include "ring/handle.h"
 #include "ring/shape/view.h"
 
@@ -58,14 +58,15 @@ pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_vie
 }
 
 pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *error) {
+    return pace_ring_export(ring, path, false, error);
+}
+
+pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overwrite,
+                             pace_error *error) {
     char *text = NULL;
     PACE_TRY(pace_ring_describe(&text, ring, PACE_RING_FILE, error));
-    pace_writer file;
-    pace_status status = pace_writer_open(&file, path, error);
-    if (status == PACE_OK) {
-        pace_writer_write(&file, text, strlen(text));
-        status = pace_writer_commit(&file, error);
-    }
+    const pace_status status =
+        pace_output_write((pace_output){path, {"a topology"}, pace_named(overwrite)}, text, error);
     free(text);
     return status;
 }

@@ -20,7 +20,7 @@ static void *open_library(void) {
 pace_status pace_ring_library_load(pace_ring_library *library, pace_error *error) {
     void *handle = open_library();
     if (handle && FIND(open) && FIND(close) && FIND(close_after_failure) && FIND(rank) &&
-        FIND(size) && FIND(run) && FIND(start) && FIND(wait) && FIND(describe) && FIND(save) &&
+        FIND(size) && FIND(run) && FIND(start) && FIND(wait) && FIND(describe) && FIND(export) &&
         FIND(time))
         return PACE_OK;
     snprintf(error->message, sizeof error->message,

@@ -15,7 +15,7 @@ typedef struct pace_ring_library {
     __typeof__(pace_ring_start) *start;
     __typeof__(pace_ring_wait) *wait;
     __typeof__(pace_ring_describe) *describe;
-    __typeof__(pace_ring_save) *save;
+    __typeof__(pace_ring_export) *export;
     __typeof__(pace_ring_time) *time;
 } pace_ring_library;
 

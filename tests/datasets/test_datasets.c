@@ -153,19 +153,19 @@ static void what_an_earlier_try_left_is_checked(void **state) {
     (void)state;
     size_t size = 0;
     char *whole = read_bytes("served/all.zip", &size);
-    write_bytes("data/text/zipped/all.zip.incomplete", whole, size);
+    write_bytes("data/text/zipped/.paceline-all.zip.incomplete", whole, size);
     assert_ok(fetch(&zipped));
     assert_int_equal(server->bytes_sent, 0);
 
     unlink("data/text/zipped/log.bin");
     whole[size / 4] ^= 1;
-    write_bytes("data/text/zipped/all.zip.incomplete", whole, size / 2);
+    write_bytes("data/text/zipped/.paceline-all.zip.incomplete", whole, size / 2);
     free(whole);
     assert_ok(fetch(&zipped));
     assert_is_the_log("data/text/zipped/log.bin");
 
     server->ignores_ranges = 1;
-    write_bytes("data/events/log.bin.incomplete", bytes, 1000);
+    write_bytes("data/events/.paceline-log.bin.incomplete", bytes, 1000);
     assert_ok(fetch(&plain));
     assert_is_the_log(place.path.text);
 }

@@ -22,7 +22,7 @@ holds out "4 ranks on 3 hosts, with switches as the file states them"
 holds saved.conf "SwitchName=left Nodes=a,c Uplink="
 cp saved.conf before.conf
 exits 2 paceline ring probe --save saved.conf
-holds err "saved.conf exists; add --overwrite"
+holds err "saved.conf exists; name another file, or add --overwrite"
 cmp saved.conf before.conf
 
 job_fails on 2 paceline ring probe --topology saved.conf
