@@ -1,6 +1,7 @@
 #include "live/line.h"
 
 #include "io/json.h"
+#include "models/tgn/events/lone_time.h"
 
 #include <float.h>
 #include <math.h>
@@ -14,6 +15,7 @@ pace_status pace_line_reader_open(pace_line_reader *reader, const json_t *schema
                                   pace_error *error) {
     int64_t width = 0;
     reader->schema = schema;
+    reader->has_time_of_day = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY) >= 0;
     for (size_t role = PACE_ROLE_SOURCE; role < PACE_COUNT(reader->headers); role++) {
         const pace_cell header = pace_schema_header(schema, (pace_role)role);
         reader->headers[role] = header.length > 0 ? header.text : NULL;
@@ -42,6 +44,14 @@ static bool spell_real(const json_t *value, pace_spelling *spare) {
             return false;
         spare->text[length] = '\0';
         pace_number_parse(pace_cell_of(spare->text), '.', &again);
+    }
+    /* An id is known to have been a floating-point number by its "e+", which jansson leaves out. */
+    char *end = strchrnul(spare->text, 'e');
+    if (pace_is_digit(end[*end != '\0'])) {
+        memmove(end + 2, end + 1, strlen(end));
+        end[1] = '+';
+    } else if (!*end && fabs(again) >= 0x1p53) {
+        memcpy(end, "e+0", sizeof "e+0");
     }
     return true;
 }
@@ -73,35 +83,79 @@ const json_t *pace_line_field(const pace_line_reader *reader, const json_t *line
     return value;
 }
 
-pace_status pace_line_time(const char **text, const pace_line_reader *reader, const json_t *line,
-                           pace_spelling *spare, pace_error *error) {
-    const json_t *time = pace_line_field(reader, line, PACE_ROLE_TIME);
-    const json_t *clock = pace_line_field(reader, line, PACE_ROLE_TIME_OF_DAY);
-    *text = NULL;
-    if (!time)
-        return PACE_OK;
-    if (!json_is_string(clock) || clock == time)
-        return pace_line_text(text, time, "time", spare, error);
-    pace_spelling date;
-    PACE_TRY(pace_line_text(text, time, "time", &date, error));
-    snprintf(spare->text, sizeof spare->text, "%.60s %.60s", *text, json_string_value(clock));
-    *text = spare->text;
+/* The run's time under a key in another unit, such as "time (ms)" for "time (s)"; or NULL. */
+static const json_t *find_other_time(const pace_line_reader *reader, const json_t *line,
+                                     const pace_time_unit **unit) {
+    const char *own = reader->headers[PACE_ROLE_TIME], *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)line, key, value) {
+        const pace_cell header = pace_cell_of(key);
+        if (pace_schema_find_name(reader->schema, header) >= 0 ||
+            !(pace_headers_share_time(header, pace_cell_of(own ? own : "")) ||
+              pace_headers_share_time(header, pace_cell_of("time"))))
+            continue;
+        *unit = pace_schema_header_unit(reader->schema, header);
+        return value;
+    }
+    return NULL;
+}
+
+/* A day without its time would be read as midnight. */
+static pace_status add_time_of_day(const char **text, const pace_line_reader *reader,
+                                   const json_t *clock, pace_spelling *spare, pace_error *error) {
+    pace_date date;
+    if (json_is_string(clock)) {
+        pace_spelling both;
+        snprintf(both.text, sizeof both.text, "%.60s %.60s", *text, json_string_value(clock));
+        *spare = both;
+        *text = spare->text;
+    } else if (reader->has_time_of_day &&
+               !pace_date_parse(pace_cell_of(*text), PACE_ORDER_UNKNOWN, &date) &&
+               date.zone == PACE_NO_CLOCK) {
+        const char *key = reader->headers[PACE_ROLE_TIME_OF_DAY];
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has a day, and no \"%s\" such as 13:05",
+                         key ? key : "time_of_day");
+    }
     return PACE_OK;
 }
 
-/* The spelling of a category that JSON holds as true or false, or as a whole number with a point.
- */
-static pace_status find_category(pace_feature *feature, const json_t *value, pace_cell cell,
-                                 uint32_t *number, pace_error *error) {
-    pace_label spare;
-    PACE_TRY(pace_interner_find(&feature->values, cell, number, error));
-    if (*number == PACE_NOT_INTERNED && json_is_real(value))
-        return pace_interner_find(&feature->values, pace_id_plain(cell, &spare), number, error);
+pace_status pace_line_time(const char **text, const pace_line_reader *reader, const json_t *line,
+                           pace_spelling *spare, pace_error *error) {
+    pace_time_spelling spelling = {0};
+    const json_t *time = pace_line_field(reader, line, PACE_ROLE_TIME);
+    const json_t *clock = pace_line_field(reader, line, PACE_ROLE_TIME_OF_DAY);
+    *text = NULL;
+    if (!time && !(time = find_other_time(reader, line, &spelling.unit)))
+        return PACE_OK;
+    PACE_TRY(pace_line_text(text, time, "time", spare, error));
+    PACE_TRY(add_time_of_day(text, reader, clock == time ? NULL : clock, spare, error));
+    spelling.mark = json_is_number(time) ? '.' : 0;
+    pace_cell cell = pace_cell_trim(pace_cell_of(*text));
+    pace_time_text other;
+    const char *fault = pace_time_respell(&cell, spelling, reader->schema, &other);
+    if (fault)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
+                         fault);
+    if (cell.text == other.text)
+        *text = memcpy(spare->text, other.text, sizeof other.text);
+    return PACE_OK;
+}
+
+/* JSON's true and false stand for whatever words the run has for them. */
+static pace_status read_category(pace_feature *feature, const json_t *value, pace_cell cell,
+                                 float *raw, pace_error *error) {
+    PACE_TRY(pace_category_read(feature, cell, raw, error));
     for (int64_t i = 0; json_is_boolean(value) && i < feature->values.count; i++)
         if (pace_cell_is_one_of(pace_interner_text(&feature->values, i),
                                 json_is_true(value) ? "true yes y" : "false no n"))
-            *number = (uint32_t)i;
+            *raw = (float)i;
     return PACE_OK;
+}
+
+/* Text that is a number under both decimal marks is read by the run's. */
+static bool parse_number(const pace_feature *feature, pace_cell cell, double *number) {
+    const char own = pace_cell_decimal_mark(cell);
+    return pace_number_parse(cell, (char)(own ? own : feature->mark ? feature->mark : '.'), number);
 }
 
 static pace_status read_raw(pace_feature *feature, const json_t *value, const char *name,
@@ -114,15 +168,11 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
         PACE_TRY(pace_line_text(&text, value, name, &spare, error));
     const pace_cell cell = pace_cell_trim(pace_cell_of(text));
     *raw = NAN;
-    if (!is_number) {
-        uint32_t category = 0;
-        PACE_TRY(find_category(feature, value, cell, &category, error));
-        *raw = cell.length == 0 ? NAN : category == PACE_NOT_INTERNED ? -1.F : (float)category;
-        return PACE_OK;
-    }
+    if (!is_number)
+        return read_category(feature, value, cell, raw, error);
     if (!json_is_number(value) && pace_cell_is_missing(cell))
         return PACE_OK;
-    if (!json_is_number(value) && !pace_number_parse(cell, '.', &number))
+    if (!json_is_number(value) && !parse_number(feature, cell, &number))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is %s, which is not a number", name,
                          pace_cell_quote(cell).text);
     if (!(fabs(number - feature->offset) <= FLT_MAX))

@@ -9,6 +9,7 @@
 typedef struct pace_line_reader {
     const json_t *schema;
     const char *headers[PACE_ROLE_TIME_OF_DAY + 1]; /* by role; NULL where the run had none */
+    bool has_time_of_day;
     pace_feature *features;
     int64_t feature_count;
     float *raw, *encoded;

@@ -2,6 +2,7 @@
 #include "base/monitor.h"
 #include "live/live.h"
 #include "models/tgn/events/loader.h"
+#include "models/tgn/events/lone_time.h"
 
 #include <stdlib.h>
 
@@ -37,12 +38,19 @@ static pace_status add(pace_asked *asked, pace_events *events, pace_cell id, pac
     return append(asked, (pace_asked_node){other, true, time}, id, error);
 }
 
-static pace_status time_of(const pace_live *live, const char *at, int64_t *time,
-                           pace_error *error) {
+static pace_status time_of(const pace_live *live, const char *at, pace_time_spelling spelling,
+                           int64_t *time, pace_error *error) {
     *time = pace_live_soon(live);
     if (!at)
         return PACE_OK;
-    PACE_TRY(pace_live_parse_time(live, pace_cell_of(at), "the time", time, error));
+    pace_cell text = pace_cell_trim(pace_cell_of(at));
+    pace_time_text spare;
+    spelling.mark = '.'; /* as in any flag */
+    const char *fault = pace_time_respell(&text, spelling, live->state.events->schema, &spare);
+    if (fault)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(text).text,
+                         fault);
+    PACE_TRY(pace_live_parse_time(live, text, "the time", time, error));
     return pace_live_check_time(live, *time, "the time", error);
 }
 
@@ -83,6 +91,7 @@ static bool is_header(const void *schema, pace_cell cell) {
 typedef struct id_columns {
     int64_t id, time; /* the second may be -1 */
     pace_node_kind kind;
+    pace_time_spelling spelling;
 } id_columns;
 
 static pace_status find_columns(id_columns *found, const pace_table *table, const json_t *schema,
@@ -107,8 +116,20 @@ static pace_status find_columns(id_columns *found, const pace_table *table, cons
         PACE_TRY(pace_table_find(table, options->source, "--src", &found->id, error));
     if (found->kind == PACE_NODE_ANY && kind_named(table->names[found->id], schema) > 0)
         found->kind = (pace_node_kind)kind_named(table->names[found->id], schema);
-    return options->time ? pace_table_find(table, options->time, "--time", &found->time, error)
-                         : PACE_OK;
+    if (options->time)
+        PACE_TRY(pace_table_find(table, options->time, "--time", &found->time, error));
+    PACE_TRY(pace_time_spelling_of(&found->spelling, options, error));
+    if (found->time >= 0 && !found->spelling.unit)
+        found->spelling.unit = pace_schema_header_unit(schema, table->names[found->time]);
+    return PACE_OK;
+}
+
+/* Gives NULL, or what is wrong in words that follow the value. */
+static const char *parse_time(int64_t *time, const pace_tgn_state *state, pace_cell text,
+                              pace_time_spelling spelling) {
+    pace_time_text spare;
+    const char *fault = pace_time_respell(&text, spelling, state->events->schema, &spare);
+    return fault ? fault : pace_time_parse(time, text, state->clock, pace_state_is_unix(state));
 }
 
 static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *table,
@@ -123,9 +144,9 @@ static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *tab
         if (table->cells[columns.id].length == 0)
             return PACE_BAD_CELL(table, columns.id, error, "is blank, and should be an id");
         const char *fault =
-            columns.time < 0 ? NULL
-                             : pace_time_parse(&time, table->cells[columns.time], live->state.clock,
-                                               pace_state_is_unix(&live->state));
+            columns.time < 0
+                ? NULL
+                : parse_time(&time, &live->state, table->cells[columns.time], columns.spelling);
         if (fault || time < pace_live_now(live))
             return PACE_BAD_CELL(table, columns.time, error, "%s; correct it, or set --at",
                                  fault ? fault : "is older than the state");
@@ -181,7 +202,11 @@ pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_
     int64_t time = 0;
     if ((unsigned)request->kind > PACE_NODE_DESTINATION || (request->data && request->nodes))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a known `kind`, and `data` or `nodes`");
-    PACE_TRY(time_of(live, request->at, &time, error));
+    pace_events_options options;
+    pace_time_spelling spelling;
+    PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
+    PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
+    PACE_TRY(time_of(live, request->at, spelling, &time, error));
     if (request->data)
         return read_table(asked, live, request, time, error);
     return request->nodes ? read_list(asked, live, request, time, error)

@@ -12,7 +12,7 @@ payment payment_at(int64_t index) {
     made.payee = (3 * made.payer + (int)pace_random_below(pace_random_next(&random), 4)) % 47;
     made.amount = floor(100 * exp(8 * pace_random_unit(pace_random_next(&random)))) / 100;
     made.channel = channels[pace_random_below(pace_random_next(&random), 3)];
-    made.fraud = made.amount > 1500;
+    made.fraud = made.amount > (made.channel == channels[0] ? 1000 : 1500);
     made.luck = pace_random_below(pace_random_next(&random), 4) == 0;
     return made;
 }

@@ -1,7 +1,7 @@
 /* A generated log of payments, as a table and as JSON lines, and short ways into the live calls.
  *
  * Several events share each time, new payers keep arriving, and a payment is fraud when its amount
- * is large. `luck` is a label that nothing foretells. */
+ * is large for its channel. `luck` is a label that nothing foretells. */
 #ifndef PACE_TESTS_LIVE_PAYMENTS_H
 #define PACE_TESTS_LIVE_PAYMENTS_H
 

@@ -37,9 +37,13 @@ static void the_first_formats_still_open(void **state) {
     pace_live_table_free(table);
     pace_live_free(live);
 
-    assert_ok(train_narrow(NULL, STORED "/events.cache", TRAIN(.out = "mapped"), TGN(0), &error));
-    assert_ok(train_narrow(NULL, STORED "/events.csv", TRAIN(.out = "read"),
-                           TGN(.events = COLUMNS(.label = "fraud")), &error));
+    /* Its fraud is a large amount and nothing else, which the flag must own to. */
+    assert_fails(train_narrow(NULL, STORED "/events.cache", TRAIN(.out = "mapped"), TGN(0), &error),
+                 PACE_ERROR_INPUT, "--features amount,channel");
+    const pace_tgn_options named =
+        TGN(.events = COLUMNS(.features = "amount,channel", .label = "fraud"));
+    assert_ok(train_narrow(NULL, STORED "/events.cache", TRAIN(.out = "mapped"), named, &error));
+    assert_ok(train_narrow(NULL, STORED "/events.csv", TRAIN(.out = "read"), named, &error));
     assert_true(same_file("mapped", "read", "model.safetensors"));
 }
 

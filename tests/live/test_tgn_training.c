@@ -17,7 +17,7 @@ static void a_label_is_learnt_only_if_it_can_be(void **state) {
     assert_ok(train_narrow(&run, "many.csv", TRAIN(.out = "fraud"),
                            TGN(.events = COLUMNS(.label = "fraud")), &error));
     const double rate = number_at(run, "quality.test.label_base_rate");
-    assert_near(rate, 1 - log(1500) / 8, 0.02);
+    assert_near(rate, 1 - (log(1000) + 2 * log(1500)) / 24, 0.02);
     assert_true(number_at(run, "quality.test.label_auc") > 0.99);
     assert_true(number_at(run, "quality.test.label_ap") > 0.95);
     assert_near(number_at(run, "quality.test.label_recall_at_1_percent"), 0.01 / rate, 0.01);

@@ -97,7 +97,7 @@ class Tests(unittest.TestCase):
     def test_reported_figures_are_scikit_learns(self):
         log = self.all.assign(fraud=self.all.f2 > 1.5)
         ages = pd.DataFrame({"age": np.arange(50) % 7}).rename_axis("id")
-        model = small(batch=20).fit(log[:3000], label="fraud", node_features=ages)
+        model = small(batch=20).fit(log[:3000], label="fraud", features=["f1", "f2"], node_features=ages)
         model.save(self.folder / "run")
         scores = pd.read_csv(self.folder / "run" / "scores.csv").query("split == 'test'")
         assert_array_equal(scores.label, log.fraud[scores.row - 1])

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "models/options.h"
+#include "models/tgn/events/events.h"
 
 #include <math.h>
 
@@ -45,13 +46,16 @@ static pace_status settle_protocol(pace_tgn_settings *settings, const pace_tgn_o
     settings->protocol = options->protocol;
     if ((unsigned)options->protocol > PACE_PROTOCOL_DYGLIB)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--protocol can be paceline or dyglib");
+    const bool has_usual_split =
+        (events.val_fraction == 0 || events.val_fraction == PACE_USUAL_FRACTION) &&
+        (events.test_fraction == 0 || events.test_fraction == PACE_USUAL_FRACTION);
     if (options->protocol == PACE_PROTOCOL_DYGLIB &&
-        (settings->batch != PACE_DYGLIB_BATCH || events.val_fraction != 0 ||
-         events.test_fraction != 0 || options->from))
+        (settings->batch != PACE_DYGLIB_BATCH || !has_usual_split || options->from))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--protocol dyglib fixes the batch and the split, so it takes no other "
-                         "--batch than %d, no --val-fraction or --test-fraction, and no --from",
-                         PACE_DYGLIB_BATCH);
+                         "--batch than %d, no other --val-fraction or --test-fraction than %g, and "
+                         "no --from",
+                         PACE_DYGLIB_BATCH, PACE_USUAL_FRACTION);
     return PACE_OK;
 }
 

@@ -4,6 +4,8 @@
 #include "io/json.h"
 #include "models/tgn/config.h"
 #include "models/tgn/events/cache.h"
+#include "models/tgn/events/leaks.h"
+#include "models/tgn/events/schema.h"
 #include "models/tgn/scores.h"
 #include "models/weights.h"
 
@@ -18,6 +20,7 @@ typedef struct tgn_model {
     pace_tgn_settings settings;
     bool has_target;
     json_t *earlier_config; /* of the run that this one goes on from */
+    pace_log_request request;
     pace_tgn_state state;
     pace_trainer trainer;
     pace_link_scores *scores; /* a store: of validation and test */
@@ -205,29 +208,12 @@ static pace_status build_network(tgn_model *tgn, pace_error *error) {
     return model->settings && model->config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-/* A run of the first format goes on as the model that it began as. */
-static pace_status adopt(pace_model *model, const json_t *config, pace_error *error) {
-    tgn_model *tgn = (tgn_model *)model;
-    pace_events *events = tgn->state.events;
-    if (!pace_tgn_config_is_first(config) || tgn->earlier_config || tgn->state.hiding.order)
-        return PACE_OK;
-    pace_tgn_settings_revert(&tgn->settings);
-    tgn->state.graph.averages = tgn->state.graph.anchors = false;
-    pace_store_free(events->labels);
-    events->labels = NULL;
-    json_decref(model->settings);
-    json_decref(model->config);
-    model->settings = model->config = NULL;
-    pace_trainer_free(&tgn->trainer);
-    return build_network(tgn, error);
-}
-
 static json_t *data_json(const pace_tgn_state *state) {
     const pace_events *events = state->events;
     const int64_t hidden = state->hiding.order ? events->begin : 0;
     const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
     json_t *data = json_pack(
-        "{sI sI sI sb sI sI sI sb so so ss?}", "rows",
+        "{sI sI sI sb sI sI sI sb so so ss? so}", "rows",
         (json_int_t)events->count - events->begin + hidden, "nodes", (json_int_t)events->node_count,
         "features", (json_int_t)events->feature_count, "bipartite", events->bipartite, "train_rows",
         (json_int_t)events->train_end - events->begin, "val_rows",
@@ -235,8 +221,74 @@ static json_t *data_json(const pace_tgn_state *state) {
         (json_int_t)events->count - events->val_end, "generated", events->generated, "hidden_rows",
         state->hiding.order ? json_integer(hidden) : json_null(), "earlier_rows",
         earlier > 0 ? json_integer(earlier) : json_null(), "nodes_sha256",
-        *events->nodes_sha256 ? events->nodes_sha256 : NULL);
+        *events->nodes_sha256 ? events->nodes_sha256 : NULL, "columns",
+        pace_schema_columns_json(events->schema, events->labels ? events->label_schema : NULL,
+                                 events->node_schema));
     return pace_json_omit(data, NULL);
+}
+
+/* Whether the two differ only in that one of them read the log by a schema of the first format. */
+static bool differ_in_format(const json_t *saved, const json_t *own) {
+    bool differ = false;
+    for (const char *const *key = (const char *const[]){"table", "nodes", NULL}; *key; key++) {
+        const json_t *theirs = json_object_get(saved, *key), *ours = json_object_get(own, *key);
+        if (!pace_schemas_agree(theirs, ours))
+            return false;
+        differ |= pace_schema_is_first(theirs) != pace_schema_is_first(ours);
+    }
+    const json_t *theirs = pace_json_at(saved, "label.column");
+    const json_t *ours = pace_json_at(own, "label.column");
+    return differ &&
+           (pace_tgn_config_is_first(saved) || theirs == ours || json_equal(theirs, ours));
+}
+
+static void replace(json_t **own, const json_t *config, const char *key) {
+    json_decref(*own);
+    *own = json_incref(json_object_get(config, key));
+}
+
+/* Reads the log again as the run did. A pipe cannot be read twice, and keeps this reading. */
+static pace_status read_as_saved(tgn_model *tgn, const json_t *config, pace_error *error) {
+    pace_log_request request = tgn->request;
+    if (pace_path_is_file(request.events.path) &&
+        (!request.node_features || pace_path_is_file(request.node_features))) {
+        json_t *sources = json_incref(tgn->state.sources);
+        pace_state_free(&tgn->state);
+        tgn->state.sources = sources;
+        request.events.config = config;
+        request.cache = NULL;
+        PACE_TRY(pace_state_load_log(&tgn->state, &request, error));
+    }
+    pace_events *events = tgn->state.events;
+    replace(&events->schema, config, "table");
+    replace(&events->node_schema, config, "nodes");
+    replace(&events->label_schema, config, "label");
+    tgn->model.data_sha256 = events->sha256;
+    return PACE_OK;
+}
+
+/* A run of an earlier format goes on as the model that it began as. */
+static pace_status adopt(pace_model *model, const json_t *config, pace_error *error) {
+    tgn_model *tgn = (tgn_model *)model;
+    const bool is_first = pace_tgn_config_is_first(config) && !tgn->state.hiding.order;
+    const bool reads_anew = differ_in_format(config, model->config);
+    if (tgn->earlier_config || (!is_first && !reads_anew))
+        return PACE_OK;
+    pace_trainer_free(&tgn->trainer);
+    if (reads_anew)
+        PACE_TRY(read_as_saved(tgn, config, error));
+    if (is_first) {
+        pace_tgn_settings_revert(&tgn->settings);
+        tgn->state.graph.averages = tgn->state.graph.anchors = false;
+        pace_store_free(tgn->state.events->labels);
+        tgn->state.events->labels = NULL;
+    }
+    json_decref(model->settings);
+    json_decref(model->config);
+    json_decref(model->data);
+    model->settings = model->config = NULL;
+    model->data = data_json(&tgn->state);
+    return model->data ? build_network(tgn, error) : PACE_OUT_OF_MEMORY(error);
 }
 
 /* Where `paceline eval` will look for a file; null for a pipe, or a name that is no UTF-8. */
@@ -294,9 +346,6 @@ static pace_status settle_from(tgn_model *tgn, const pace_model_setup *setup,
                          options->from);
     if (options->cache)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--from takes no --cache");
-    if (columns.features || columns.ignore || columns.bipartite || columns.shared_ids)
-        pace_note(setup->monitor, "features and kinds of node are as in %s, whatever the flags say",
-                  options->from);
     return PACE_OK;
 }
 
@@ -306,16 +355,18 @@ static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const vo
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(options.from ? settle_from(tgn, setup, &options, error)
                           : pace_tgn_settle(&tgn->settings, setup, &options, error));
-    const pace_log_request request = {
+    tgn->request = (pace_log_request){
         .events = {setup->data, options.events, setup->monitor, options.state_dir,
-                   .config = tgn->earlier_config},
+                   .config = tgn->earlier_config, .has_node_table = options.node_features != NULL,
+                   .needs_usual_split = options.protocol == PACE_PROTOCOL_DYGLIB},
         .cache = options.cache,
         .node_features = options.node_features,
         .from = options.from,
         .settings = &tgn->settings,
     };
-    PACE_TRY(pace_state_load_log(&tgn->state, &request, error));
+    PACE_TRY(pace_state_load_log(&tgn->state, &tgn->request, error));
     const pace_events *events = tgn->state.events;
+    PACE_TRY(pace_labels_check(events, &tgn->request.events, error));
     tgn->settings.label = events->labels != NULL;
     tgn->monitor = setup->monitor;
     tgn->has_target = setup->has_target;

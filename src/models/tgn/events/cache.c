@@ -205,12 +205,11 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
         PACE_TRY(pace_file_is(&is_cache, request->path, cache_output(NULL).kind, error));
     if (is_cache) {
         PACE_TRY(pace_arrays_open(file, request->path, &cache_kind, error));
-        if (!request->config && json_object_size(now.options) > 0 &&
-            !json_equal(json_object_get(file->description, "options"), now.options))
-            return PACE_FAIL(error, PACE_ERROR_USAGE,
-                             "%s is a cache whose columns were read with other flags; leave them "
-                             "out, or give the table itself",
+        if (cache && strcmp(cache, request->path) != 0)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is a cache already; leave out --cache",
                              request->path);
+        if (!request->config)
+            PACE_TRY(pace_flags_check_cache(request, file->description, error));
         if (request->config && !json_equal(json_object_get(file->description, "table"),
                                            json_object_get(request->config, "table")))
             return PACE_FAIL(error, PACE_ERROR_INPUT,

@@ -7,33 +7,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const struct {
-    const char *key;    /* in the schema */
-    const char *reason; /* for leaving the column out */
-} roles[] = {
-    [PACE_ROLE_SOURCE] = {"source", NULL},
-    [PACE_ROLE_DESTINATION] = {"destination", NULL},
-    [PACE_ROLE_TIME] = {"time", NULL},
-    [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", NULL},
-    [PACE_ROLE_NUMBER] = {"number", NULL},
-    [PACE_ROLE_CATEGORY] = {"category", NULL},
-    [PACE_ROLE_LABEL] = {"label", "label"},
-    [PACE_ROLE_ROW_ID] = {"row_id", "row id"},
-    [PACE_ROLE_BINARY] = {"binary", "only 0 and 1 or yes and no, so perhaps a label"},
-    [PACE_ROLE_IGNORED] = {"ignored", "as asked"},
-    [PACE_ROLE_CONSTANT] = {"constant", "constant in training"},
-    [PACE_ROLE_FREE_TEXT] = {"free_text", "free text or ids: few values repeat"},
-    [PACE_ROLE_OTHER_DATE] = {"other_date", "another date"},
-    [PACE_ROLE_EMPTY] = {"empty", "empty"},
+static const char *const reasons_to_leave_out[] = {
+    [PACE_ROLE_LABEL] = "label",
+    [PACE_ROLE_ROW_ID] = "row id",
+    [PACE_ROLE_BINARY] = "only 0 and 1 or yes and no, so perhaps a label",
+    [PACE_ROLE_IGNORED] = "as asked",
+    [PACE_ROLE_CONSTANT] = "constant in training",
+    [PACE_ROLE_FREE_TEXT] = "free text or ids: few values repeat",
+    [PACE_ROLE_OTHER_DATE] = "another date",
+    [PACE_ROLE_EMPTY] = "empty",
 };
-
-pace_role pace_role_of(const json_t *column) {
-    const char *key = json_string_value(json_object_get(column, "role"));
-    for (size_t role = PACE_ROLE_SOURCE; key && role < PACE_COUNT(roles); role++)
-        if (strcmp(roles[role].key, key) == 0)
-            return (pace_role)role;
-    return PACE_ROLE_OPEN;
-}
 
 /* A note that is built in parts. Parts that would make it too long go on in another note. */
 typedef struct note {
@@ -140,7 +123,11 @@ static void note_features(const pace_loader *loader, const char *heading) {
         add(&line, "%s (", name_column(loader, feature->column).text);
         if (kept < feature->trained_values)
             add(&line, "the commonest %" PRId64 " of ", kept);
-        add(&line, "%s categories)", pace_grouped(feature->trained_values).text);
+        add(&line, "%s categories", pace_grouped(feature->trained_values).text);
+        if (feature->values.count == feature->values.limit)
+            add(&line, "; only the first %s distinct values are counted",
+                pace_grouped(feature->values.limit).text);
+        add(&line, ")");
     }
     if (flagged > 0)
         add(&line, "; blanks flagged in %" PRId64 " column%s", flagged, flagged == 1 ? "" : "s");
@@ -151,9 +138,9 @@ static void note_features(const pace_loader *loader, const char *heading) {
 
 static void note_left_out(const pace_loader *loader) {
     note line = {.monitor = loader->monitor, .heading = "left out"};
-    for (size_t role = PACE_ROLE_LABEL; role < PACE_COUNT(roles); role++)
+    for (size_t role = PACE_ROLE_LABEL; role < PACE_COUNT(reasons_to_leave_out); role++)
         if (list_columns(loader, &line, (pace_role)role) > 0)
-            add(&line, " (%s)", roles[role].reason);
+            add(&line, " (%s)", reasons_to_leave_out[role]);
     send(&line);
 }
 
@@ -212,18 +199,42 @@ static bool put_encoding(json_t *column, const pace_feature *feature) {
            put(column, "scale", json_real(feature->scale));
 }
 
-static json_t *columns_json(const pace_loader *loader) {
+static json_t *mark_json(char mark) {
+    return mark ? json_string(mark == '.' ? "point" : "comma") : json_null();
+}
+
+static json_t *columns_json(const pace_loader *loader, char first_mark) {
     json_t *list = json_array();
     bool is_whole = true;
     for (int64_t i = 0, next = 0; i < loader->table->column_count; i++) {
         const pace_cell name = loader->table->names[i];
         json_t *column = json_pack("{s:s%, s:s}", "name", name.text, (size_t)name.length, "role",
-                                   roles[loader->columns[i].role].key);
+                                   pace_role_key(loader->columns[i].role));
+        const char mark = pace_table_mark(loader->table, i);
+        if (mark && mark != first_mark && loader->columns[i].role < PACE_ROLE_LABEL)
+            is_whole &= put(column, "decimal", mark_json(mark));
         if (next < loader->raw_width && loader->features[next].column == i)
             is_whole &= put_encoding(column, &loader->features[next++]);
         is_whole &= json_array_append_new(list, column) == 0;
     }
     return finished(list, is_whole);
+}
+
+/* What a log and a table of nodes both record, after the members of `start`. */
+static pace_status write_schema(pace_loader *loader, json_t *start, pace_error *error) {
+    const pace_table *table = loader->table;
+    char mark = 0;
+    bool are_named = false;
+    for (int64_t i = 0; i < table->column_count; i++) {
+        mark = (char)(mark ? mark : pace_table_mark(table, i));
+        are_named |= loader->columns[i].is_asked_for;
+    }
+    json_t *rest =
+        json_pack("{s:s%, s:o, s:b, s:I, s:o}", "separator", &table->separator, (size_t)1,
+                  "decimal", mark_json(mark), "features_are_named", are_named, "feature_count",
+                  (json_int_t)loader->events->feature_count, "columns", columns_json(loader, mark));
+    loader->events->schema = finished(start, json_object_update_new(start, rest) == 0);
+    return loader->events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
 pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
@@ -235,20 +246,18 @@ pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
     pace_events_note_counts(loader->events, loader->monitor);
     static const char *const orders[] = {[PACE_DAY_FIRST] = "dmy", [PACE_MONTH_FIRST] = "mdy"};
     const pace_times_reader *times = &loader->times;
-    pace_events *events = loader->events;
-    events->schema = json_pack(
-        "{s:i, s:b, s:s?, s:s?, s:f, s:I, s:o}", "format", 1, "bipartite", events->bipartite,
-        "time_unit", times->unit ? times->unit->name : NULL, "date_order", orders[times->order],
-        "seconds_per_tick", events->seconds_per_tick, "feature_count",
-        (json_int_t)events->feature_count, "columns", columns_json(loader));
-    return events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    const bool has_offsets =
+        times->zones & 1U << PACE_ZONE_OTHER && !(times->zones & 1U << PACE_NO_ZONE);
+    json_t *start = json_pack("{s:i, s:b, s:s?, s:b, s:s?, s:b, s:f}", "format", PACE_SCHEMA_FORMAT,
+                              "bipartite", loader->events->bipartite, "time_unit",
+                              times->unit ? times->unit->name : NULL, "is_unix", times->is_unix,
+                              "date_order", orders[times->order], "has_offsets", has_offsets,
+                              "seconds_per_tick", loader->events->seconds_per_tick);
+    return write_schema(loader, start, error);
 }
 
 pace_status pace_node_table_describe(pace_loader *loader, pace_error *error) {
-    pace_events *table = loader->events;
     note_features(loader, "node features");
     note_left_out(loader);
-    table->schema = json_pack("{s:i, s:I, s:o}", "format", 1, "feature_count",
-                              (json_int_t)table->feature_count, "columns", columns_json(loader));
-    return table->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    return write_schema(loader, json_pack("{s:i}", "format", PACE_SCHEMA_FORMAT), error);
 }

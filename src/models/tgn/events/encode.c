@@ -197,6 +197,8 @@ static pace_status fit(pace_loader *loader, moments *trained, pace_error *error)
         feature->flags_blanks = is_used && trained[i].count < loader->events->train_end;
         feature->width += (feature->role == PACE_ROLE_NUMBER) + feature->flags_blanks;
         feature->width *= is_used;
+        if (feature->role == PACE_ROLE_CATEGORY)
+            pace_category_place_others(feature);
         loader->events->feature_count += feature->width;
         loader->columns[feature->column].role = feature->role;
     }
@@ -211,14 +213,17 @@ static void encode_row(const pace_feature *features, int64_t count, const float 
             if (!(fabs(value) <= most_deviations))
                 value = isnan(value) ? 0 : copysign(most_deviations, value);
             out[0] = (float)value;
+            if (feature->flags_blanks)
+                out[1] = isnan(raw[i]) ? 1.0F : 0.0F;
         } else if (feature->role == PACE_ROLE_CATEGORY) {
             memset(out, 0, (size_t)feature->width * sizeof *out);
-            if (raw[i] >= 0 && feature->places[(int64_t)raw[i]] >= 0)
-                out[feature->places[(int64_t)raw[i]]] = 1;
+            const int64_t place = raw[i] >= 0  ? feature->places[(int64_t)raw[i]]
+                                  : raw[i] < 0 ? -1
+                                               : feature->blank_place;
+            if (place >= 0)
+                out[place] = 1;
         }
         out += feature->width;
-        if (feature->flags_blanks)
-            out[-1] = isnan(raw[i]) ? 1.0F : 0.0F;
     }
 }
 
@@ -269,7 +274,7 @@ pace_status pace_features_encode(pace_loader *loader, pace_error *error) {
     moments *trained = pace_allocate(loader->raw_width, sizeof *trained, "the features", error);
     float *row = pace_allocate(loader->raw_width, sizeof *row, "the features", error);
     pace_status status = trained && row ? PACE_OK : PACE_ERROR_MEMORY;
-    if (status == PACE_OK && loader->request.config) {
+    if (status == PACE_OK && loader->schema) {
         note_unknown_categories(loader);
         take_logs(loader);
     } else if (status == PACE_OK) {

@@ -5,13 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const double default_fraction = 0.15;
-
 static pace_status check_options(pace_events_options *options, pace_error *error) {
     if (options->val_fraction == 0)
-        options->val_fraction = default_fraction;
+        options->val_fraction = PACE_USUAL_FRACTION;
     if (options->test_fraction == 0)
-        options->test_fraction = default_fraction;
+        options->test_fraction = PACE_USUAL_FRACTION;
     if (!(options->val_fraction > 0 && options->test_fraction > 0 &&
           options->val_fraction + options->test_fraction < 1))
         return PACE_FAIL(
@@ -58,6 +56,10 @@ static pace_status read_rows(pace_loader *loader, pace_error *error) {
 pace_status pace_loader_open(pace_loader *loader, pace_error *error) {
     const pace_events_request *request = &loader->request;
     loader->monitor = request->monitor;
+    loader->follows_first_format = pace_schema_is_first(loader->schema);
+    if (json_integer_value(json_object_get(loader->schema, "format")) > PACE_SCHEMA_FORMAT)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "a later release wrote how the run reads its columns; upgrade Paceline");
     loader->source = loader->destination = loader->time = loader->time_of_day = loader->label = -1;
     PACE_TRY(pace_options_copy(&loader->options, sizeof loader->options, request->options, error));
     PACE_TRY(check_options(&loader->options, error));
@@ -91,11 +93,13 @@ void pace_loader_free(pace_loader *loader) {
 }
 
 static pace_status load(pace_loader *loader, pace_error *error) {
-    const json_t *schema = json_object_get(loader->request.config, "table");
+    const json_t *schema = loader->schema = json_object_get(loader->request.config, "table");
     PACE_TRY(pace_loader_open(loader, error));
     PACE_TRY(schema ? pace_roles_follow(loader, schema, error) : pace_roles_assign(loader, error));
     PACE_TRY(schema ? pace_features_follow(loader, schema, error)
                     : pace_features_begin(loader, error));
+    if (schema)
+        PACE_TRY(pace_flags_check(loader, error));
     PACE_TRY(read_rows(loader, error));
 
     pace_events *events = loader->events;

@@ -16,6 +16,8 @@ typedef struct pace_event {
 
 enum { PACE_UNLABELLED = -1 };
 
+#define PACE_USUAL_FRACTION 0.15 /* of the events, for validation and for test */
+
 /* All arrays are stores. */
 typedef struct pace_events {
     pace_event *list; /* from `begin` on by time; equal times keep the file's order */
@@ -72,6 +74,8 @@ typedef struct pace_events_request {
     bool is_unsplit;     /* any number of events will do, and all count as training */
     bool skips_features; /* they are then zero, and their columns may be absent */
     pace_echo *echo;
+    bool has_node_table;    /* whose columns --features and --ignore may name too */
+    bool needs_usual_split; /* as a protocol does, so that a cache with another is refused */
 } pace_events_request;
 
 /* Reads every event of a table. The caller frees `*out`. */

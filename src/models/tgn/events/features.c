@@ -71,10 +71,7 @@ static pace_status read_other(pace_table *table, pace_feature *feature, float *r
         feature->role = pace_cell_is_number(cell) ? PACE_ROLE_NUMBER : PACE_ROLE_CATEGORY;
     if (feature->role == PACE_ROLE_NUMBER)
         return read_number(table, feature, raw, error);
-    uint32_t number = 0;
-    PACE_TRY(pace_interner_add(&feature->values, cell, &number, error));
-    *raw = number == PACE_NOT_INTERNED ? -1.0F : (float)number;
-    return PACE_OK;
+    return pace_category_read(feature, cell, raw, error);
 }
 
 pace_status pace_features_read(pace_loader *loader, pace_error *error) {

@@ -6,30 +6,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const json_t *column_in(const json_t *schema, int64_t index) {
-    return json_array_get(json_object_get(schema, "columns"), (size_t)index);
-}
-
-static int64_t columns_in(const json_t *schema) {
-    return (int64_t)json_array_size(json_object_get(schema, "columns"));
-}
-
-static pace_cell name_in(const json_t *schema, int64_t index) {
-    const char *name = pace_json_text_at(column_in(schema, index), "name");
-    return pace_cell_of(name ? name : "");
-}
-
-static bool is_feature(const json_t *column) {
-    return pace_role_of(column) == PACE_ROLE_NUMBER || pace_role_of(column) == PACE_ROLE_CATEGORY;
-}
-
 static pace_status damaged(pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "the run's config.json is damaged: it does not say how to read the columns");
 }
 
 static pace_status take_categories(pace_feature *feature, const json_t *values, pace_error *error) {
-    feature->width = feature->values.limit = (int64_t)json_array_size(values);
+    feature->width = (int64_t)json_array_size(values);
     feature->places = pace_allocate(feature->width + 1, 1, "categories", error);
     if (!feature->places)
         return PACE_ERROR_MEMORY;
@@ -40,16 +23,17 @@ static pace_status take_categories(pace_feature *feature, const json_t *values, 
             return damaged(error);
         PACE_TRY(pace_interner_add(&feature->values, pace_cell_of(value), &number, error));
         feature->places[number] = (int8_t)i;
+        feature->kept[i] = number;
     }
-    if (feature->width > 0)
-        return feature->values.count == feature->width ? PACE_OK : damaged(error);
-    feature->values.limit = 1; /* since 0 would be no limit */
-    feature->places[0] = -1;
-    return PACE_OK;
+    return feature->values.count == feature->width ? PACE_OK : damaged(error);
 }
 
-static pace_status take_feature(pace_feature *feature, const json_t *column, pace_error *error) {
-    feature->role = pace_role_of(column);
+static pace_status take_feature(pace_feature *feature, const json_t *schema, pace_error *error) {
+    const json_t *column = pace_schema_column(schema, feature->column);
+    feature->role = pace_schema_role(schema, feature->column);
+    feature->is_fitted = true;
+    feature->is_first_format = pace_schema_is_first(schema);
+    feature->mark = pace_schema_mark(schema, feature->column);
     feature->flags_blanks = json_is_true(json_object_get(column, "flags_blanks"));
     if (feature->role == PACE_ROLE_CATEGORY) {
         PACE_TRY(take_categories(feature, json_object_get(column, "categories"), error));
@@ -61,20 +45,22 @@ static pace_status take_feature(pace_feature *feature, const json_t *column, pac
         feature->scale = pace_json_number_at(column, "scale");
     }
     feature->width += feature->flags_blanks;
+    if (feature->role == PACE_ROLE_CATEGORY)
+        pace_category_place_others(feature);
     return isnan(feature->offset + feature->mean + feature->scale) ? damaged(error) : PACE_OK;
 }
 
 pace_status pace_features_of_schema(pace_feature **out, int64_t *count, int64_t *width,
                                     const json_t *schema, pace_error *error) {
     *count = *width = 0;
-    if (!(*out = pace_allocate(columns_in(schema), sizeof **out, "the columns", error)))
+    if (!(*out = pace_allocate(pace_schema_width(schema), sizeof **out, "the columns", error)))
         return PACE_ERROR_MEMORY;
-    for (int64_t i = 0; i < columns_in(schema); i++) {
-        if (!is_feature(column_in(schema, i)))
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        if (!pace_role_is_feature(pace_schema_role(schema, i)))
             continue;
         pace_feature *feature = &(*out)[(*count)++];
         feature->column = i;
-        PACE_TRY(take_feature(feature, column_in(schema, i), error));
+        PACE_TRY(take_feature(feature, schema, error));
         *width += feature->width;
     }
     return (double)*width == pace_json_number_at(schema, "feature_count") ? PACE_OK
@@ -87,8 +73,8 @@ pace_status pace_features_of_schema(pace_feature **out, int64_t *count, int64_t 
 static int64_t match_by_position(const pace_table *table, const json_t *schema, int64_t index) {
     enum { ALL, UNLABELLED, READ, BARE, LAYOUTS };
     int64_t widths[LAYOUTS] = {0}, places[LAYOUTS] = {0};
-    for (int64_t i = 0; i < columns_in(schema); i++) {
-        const pace_role role = pace_role_of(column_in(schema, i));
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        const pace_role role = pace_schema_role(schema, i);
         const bool is_in[LAYOUTS] = {true, role != PACE_ROLE_LABEL, role < PACE_ROLE_LABEL,
                                      role < PACE_ROLE_NUMBER};
         for (int layout = 0; layout < LAYOUTS; layout++) {
@@ -106,9 +92,9 @@ static int64_t match_by_position(const pace_table *table, const json_t *schema, 
 /* The open column that stands for the schema's column `index`; -1 if there is none. */
 static int64_t match(const pace_loader *loader, const json_t *schema, int64_t index) {
     const pace_table *table = loader->table;
-    const pace_cell name = name_in(schema, index);
+    const pace_cell name = pace_schema_name(schema, index);
     if (name.length == 0 || !table->has_header) {
-        const int64_t place = table->column_count == columns_in(schema)
+        const int64_t place = table->column_count == pace_schema_width(schema)
                                   ? index
                                   : match_by_position(table, schema, index);
         return place >= 0 && loader->columns[place].role == PACE_ROLE_OPEN ? place : -1;
@@ -119,7 +105,8 @@ static int64_t match(const pace_loader *loader, const json_t *schema, int64_t in
             continue;
         if (pace_cell_equals(table->names[column], name))
             return column;
-        if (alike < 0 && pace_header_is_named(table->names[column], name))
+        if (alike < 0 && pace_header_is_named(table->names[column], name) &&
+            !pace_headers_differ_in_scale(table->names[column], name))
             alike = column;
     }
     return alike;
@@ -128,36 +115,38 @@ static int64_t match(const pace_loader *loader, const json_t *schema, int64_t in
 static pace_status refuse_absent(const pace_loader *loader, const json_t *schema, int64_t index,
                                  const char *use, pace_error *error) {
     const pace_table *table = loader->table;
-    const pace_cell name = name_in(schema, index);
+    const pace_cell name = pace_schema_name(schema, index);
+    for (int64_t i = 0; i < table->column_count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+            pace_schema_role(schema, index) == PACE_ROLE_NUMBER &&
+            pace_headers_share_quantity(table->names[i], name))
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s has %s, and the run learnt from %s; give the column in the run's "
+                             "unit, under that header",
+                             table->name, pace_table_label(table, i).text,
+                             pace_cell_quote(name).text);
     if (name.length > 0 && table->has_header)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no column %s, which the run reads as %s",
                          table->name, pace_cell_quote(name).text, use);
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s has %" PRId64 " columns, and the run's file had %" PRId64
                      ", with column %" PRId64 " as %s",
-                     table->name, table->column_count, columns_in(schema), index + 1, use);
+                     table->name, table->column_count, pace_schema_width(schema), index + 1, use);
 }
 
-static int64_t index_of(const json_t *schema, pace_role role) {
-    for (int64_t i = 0; i < columns_in(schema); i++)
-        if (pace_role_of(column_in(schema, i)) == role)
+/* The open column of the run's time in another unit; -1 if there is none. */
+static int64_t match_time(const pace_loader *loader, pace_cell name) {
+    for (int64_t i = 0; i < loader->table->column_count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+            pace_headers_share_time(loader->table->names[i], name))
             return i;
     return -1;
 }
 
-pace_cell pace_schema_header(const json_t *schema, pace_role role) {
-    const int64_t index = index_of(schema, role);
-    return index < 0 ? pace_cell_of("") : name_in(schema, index);
-}
-
-bool pace_header_names(pace_cell header, const json_t *schema, pace_role role) {
-    static const pace_hint usual[] = {[PACE_ROLE_SOURCE] = PACE_HINT_SOURCE,
-                                      [PACE_ROLE_DESTINATION] = PACE_HINT_DESTINATION,
-                                      [PACE_ROLE_TIME] = PACE_HINT_TIME};
-    const pace_cell name = pace_schema_header(schema, role);
-    const pace_hint hint = pace_hint_of(header);
-    return (name.length > 0 && pace_header_is_named(header, name)) || hint == usual[role] ||
-           ((hint == PACE_HINT_USER || hint == PACE_HINT_ITEM) && hint == pace_hint_of(name));
+static void expect_mark(pace_loader *loader, const json_t *schema, int64_t index, int64_t column) {
+    const char *separator = pace_json_text_at(schema, "separator");
+    pace_table_expect_mark(loader->table, column, pace_schema_mark(schema, index),
+                           (char)(separator ? *separator : 0));
 }
 
 /* The one open column whose header has this hint; -1 if there is none, or several. */
@@ -182,11 +171,14 @@ typedef struct main_column {
 /* A flag comes first, then the run's header, then a usual one, then the run's position. */
 static pace_status find_main(pace_loader *loader, const json_t *schema, const main_column *wanted,
                              pace_error *error) {
-    const int64_t index = index_of(schema, wanted->role);
+    const int64_t index = pace_schema_find_role(schema, wanted->role);
     if (index < 0)
         return damaged(error);
-    const int64_t matched = match(loader, schema, index), usual = only_hinted(loader, wanted->hint);
-    const bool is_named = matched >= 0 && name_in(schema, index).length > 0;
+    int64_t matched = match(loader, schema, index);
+    if (matched < 0 && wanted->role == PACE_ROLE_TIME)
+        matched = match_time(loader, pace_schema_name(schema, index));
+    const int64_t usual = only_hinted(loader, wanted->hint);
+    const bool is_named = matched >= 0 && pace_schema_name(schema, index).length > 0;
     *wanted->column = is_named || usual < 0 ? matched : usual;
     return *wanted->column >= 0 ? PACE_OK
                                 : refuse_absent(loader, schema, index, wanted->use, error);
@@ -224,13 +216,17 @@ static pace_status find_label(pace_loader *loader, const json_t *schema, pace_er
     if (!column)
         return PACE_OK;
     const int64_t index = json_integer_value(column);
-    if (index < 0 || index >= columns_in(schema))
+    if (index < 0 || index >= pace_schema_width(schema))
         return damaged(error);
+    const int64_t own = loader->label = match(loader, schema, index);
     if (loader->options.label)
         PACE_TRY(pace_table_find(loader->table, loader->options.label, "--label", &loader->label,
                                  error));
-    else
-        loader->label = match(loader, schema, index);
+    if (own >= 0 && own != loader->label && loader->table->has_header)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--label: the run learnt %s, and cannot change to %s; train a new one",
+                         pace_table_label(loader->table, own).text,
+                         pace_table_label(loader->table, loader->label).text);
     if (loader->label >= 0 && loader->columns[loader->label].role == PACE_ROLE_OPEN)
         loader->columns[loader->label].role = PACE_ROLE_LABEL;
     else if (!loader->request.ignores_label)
@@ -238,18 +234,31 @@ static pace_status find_label(pace_loader *loader, const json_t *schema, pace_er
     return PACE_OK;
 }
 
+/* Days without their times would all be read as midnight. */
+static pace_status find_time_of_day(pace_loader *loader, const json_t *schema, pace_error *error) {
+    const int64_t index = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY);
+    if (index < 0 || !pace_time_column_lacks_clocks(loader))
+        return PACE_OK;
+    loader->time_of_day = loader->table->has_header ? match(loader, schema, index) : -1;
+    if (loader->time_of_day < 0)
+        PACE_TRY(pace_time_of_day_find(loader, error));
+    if (loader->time_of_day < 0)
+        return refuse_absent(loader, schema, index, "the time of day", error);
+    loader->columns[loader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
+    return PACE_OK;
+}
+
 pace_status pace_roles_follow(pace_loader *loader, const json_t *schema, pace_error *error) {
     loader->events->bipartite = json_is_true(json_object_get(schema, "bipartite"));
     PACE_TRY(find_all_main(loader, schema, error));
     PACE_TRY(find_label(loader, schema, error));
-    if (index_of(schema, PACE_ROLE_TIME_OF_DAY) >= 0)
-        return pace_time_of_day_find(loader, error);
-    return PACE_OK;
+    expect_mark(loader, schema, pace_schema_find_role(schema, PACE_ROLE_TIME), loader->time);
+    return find_time_of_day(loader, schema, error);
 }
 
 static void mark_row_ids(pace_loader *loader, const json_t *schema) {
-    for (int64_t i = 0; i < columns_in(schema); i++) {
-        const bool is_row_id = pace_role_of(column_in(schema, i)) == PACE_ROLE_ROW_ID;
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        const bool is_row_id = pace_schema_role(schema, i) == PACE_ROLE_ROW_ID;
         const int64_t column = is_row_id ? match(loader, schema, i) : -1;
         if (column >= 0)
             loader->columns[column].role = PACE_ROLE_ROW_ID;
@@ -271,6 +280,7 @@ pace_status pace_features_follow(pace_loader *loader, const json_t *schema, pace
         if (feature->column < 0)
             return refuse_absent(loader, schema, index, "a feature", error);
         loader->columns[feature->column].role = feature->role;
+        expect_mark(loader, schema, index, feature->column);
     }
     mark_row_ids(loader, schema);
     return PACE_OK;

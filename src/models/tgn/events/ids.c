@@ -3,30 +3,63 @@
 #include "io/table/number.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include <utf8proc.h>
 
+/* Where the digits end that begin the id, after any minus; 0 if there are none. */
+static int64_t end_of_digits(pace_cell id) {
+    const int64_t start = id.length > 0 && id.text[0] == '-';
+    int64_t end = start;
+    while (end < id.length && pace_is_digit(id.text[end]))
+        end++;
+    return end > start ? end : 0;
+}
+
+/* ".0" or ",00", but not three zeros, which may be thousands. */
+static bool is_zero_fraction(pace_cell rest) {
+    for (int64_t i = 1; i < rest.length; i++)
+        if (rest.text[i] != '0')
+            return false;
+    return (rest.text[0] == '.' || rest.text[0] == ',') && rest.length > 1 && rest.length != 4;
+}
+
+/* The value of an id such as "1.2e+01"; NaN for any other. */
+static double value_with_exponent(pace_cell id) {
+    double value = NAN;
+    if (end_of_digits(id) > 0 && memchr(id.text, '+', (size_t)id.length))
+        pace_number_parse(id, '.', &value);
+    return value;
+}
+
 /* A data frame writes the id 12 as "12.0" or "1.2e+01" once its column has held a blank, and may do
  * so in one column and not in the other. */
 pace_cell pace_id_plain(pace_cell id, pace_label *spare) {
-    int64_t digits = 0;
-    while (digits < id.length && pace_is_digit(id.text[digits]))
-        digits++;
+    const int64_t digits = end_of_digits(id);
     if (digits == 0 || digits == id.length)
         return id;
-    const pace_cell rest = {id.text + digits, id.length - digits};
-    if (pace_cell_is_one_of(rest, ".0 .00 ,0 ,00"))
+    if (is_zero_fraction((pace_cell){id.text + digits, id.length - digits}))
         return (pace_cell){id.text, digits};
-    pace_decimal number;
-    if (!memchr(rest.text, '+', (size_t)rest.length) || !pace_decimal_parse(id, '.', &number))
-        return id;
-    const double value = pace_decimal_value(&number, id);
-    if (value >= 0x1p53 || value != (double)(int64_t)value)
+    const double value = value_with_exponent(id);
+    if (!(fabs(value) < 0x1p53) || value != (double)(int64_t)value)
         return id;
     snprintf(spare->text, sizeof spare->text, "%" PRId64, (int64_t)value);
     return pace_cell_of(spare->text);
+}
+
+bool pace_id_was_kept_apart(pace_cell id) {
+    const int64_t digits = end_of_digits(id);
+    return digits > 0 && (id.text[0] == '-' ||
+                          (id.length - digits > 4 &&
+                           is_zero_fraction((pace_cell){id.text + digits, id.length - digits})));
+}
+
+const char *pace_id_fault(pace_cell id) {
+    return fabs(value_with_exponent(id)) >= 0x1p53
+               ? "has lost digits as a floating-point number; keep ids as integers or as text"
+               : NULL;
 }
 
 static void write_key(char *key, pace_id id) {
@@ -66,13 +99,20 @@ static pace_status complete_index(pace_ids *ids, pace_error *error) {
     return PACE_OK;
 }
 
-pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error) {
-    pace_label spare;
-    id.text = pace_id_plain(id.text, &spare);
-    PACE_TRY(complete_index(ids, error));
+static pace_status look_up(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error) {
     PACE_TRY(pace_reserve(&ids->key, &ids->key_capacity, id.text.length + 2, 1, "an id", error));
     write_key(ids->key, id);
     return pace_interner_find(&ids->index, (pace_cell){ids->key, id.text.length + 1}, node, error);
+}
+
+pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error) {
+    pace_label spare;
+    const pace_id plain = {pace_id_plain(id.text, &spare), id.is_second_kind};
+    PACE_TRY(complete_index(ids, error));
+    *node = PACE_NOBODY;
+    if (pace_id_was_kept_apart(id.text) && !pace_cell_equals(plain.text, id.text))
+        PACE_TRY(look_up(ids, id, node, error));
+    return *node == PACE_NOBODY ? look_up(ids, plain, node, error) : PACE_OK;
 }
 
 pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t *node,

@@ -25,8 +25,15 @@ typedef struct pace_ids {
     int64_t key_capacity;
 } pace_ids;
 
-/* An id in the one spelling that stands for all of its forms. `spare` may come to hold it. */
+/* An id, a category or a label in the one spelling that stands for all of its forms. `spare` may
+ * come to hold it. */
 pace_cell pace_id_plain(pace_cell id, pace_label *spare);
+
+/* Whether runs with a schema of the first format hold the id as it is spelled: "-12.0". */
+bool pace_id_was_kept_apart(pace_cell id);
+
+/* NULL, or why this cannot be an id, in words that follow it. */
+const char *pace_id_fault(pace_cell id);
 
 /* Gives the next node an id, which must be plain and new. */
 pace_status pace_ids_append(pace_ids *ids, pace_id id, const char *folder, pace_error *error);

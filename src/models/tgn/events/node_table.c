@@ -8,8 +8,13 @@
 
 typedef enum id_kind { FIRST_KIND, SECOND_KIND, EITHER_KIND } id_kind;
 
-/* The first column whose header says so, or else the first that is no data frame's index. */
+/* The column that is headed as in the run's table, or the first whose header says so, or else the
+ * first that is no data frame's index. */
 static int64_t find_ids(const pace_table *table, const pace_events *events) {
+    const pace_cell trained = pace_schema_header(events->node_schema, PACE_ROLE_SOURCE);
+    for (int64_t i = 0; i < table->column_count && trained.length > 0; i++)
+        if (pace_header_is_named(table->names[i], trained))
+            return i;
     for (int64_t i = 0; i < table->column_count; i++)
         if (pace_header_names_nodes(table->names[i]) ||
             pace_header_names(table->names[i], events->schema, PACE_ROLE_SOURCE) ||
@@ -27,15 +32,23 @@ static id_kind kind_of(pace_cell header, const pace_events *events) {
                                                                             : EITHER_KIND;
 }
 
-static pace_status plan_columns(pace_loader *loader, const json_t *schema, pace_error *error) {
+static pace_status plan_columns(pace_loader *loader, const json_t *log, pace_error *error) {
     loader->columns[loader->source].role = PACE_ROLE_SOURCE;
-    if (schema)
-        return pace_features_follow(loader, schema, error);
+    if (loader->schema)
+        return pace_features_follow(loader, loader->schema, error);
+    int64_t ignored = 0, named = 0;
+    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_IGNORED, &ignored, error));
+    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_NUMBER, &named, error));
     for (int64_t i = 0; i < loader->table->column_count; i++) {
         pace_column *column = &loader->columns[i];
-        if (column->role != PACE_ROLE_OPEN)
+        column->is_asked_for = column->role == PACE_ROLE_NUMBER;
+        if (column->is_asked_for)
+            column->role = PACE_ROLE_OPEN;
+        else if (column->role != PACE_ROLE_OPEN)
             continue;
-        if (pace_cell_has_word(loader->table->names[i], "label fraud isfraud outcome"))
+        else if (named > 0)
+            column->role = PACE_ROLE_IGNORED;
+        else if (pace_cell_has_word(loader->table->names[i], "label fraud isfraud outcome"))
             column->role = PACE_ROLE_LABEL;
         else if (pace_column_has_times(loader, i))
             column->role = PACE_ROLE_OTHER_DATE;
@@ -56,6 +69,9 @@ static pace_status read_rows(pace_loader *loader, pace_error *error) {
         uint32_t row = 0;
         if (id.text.length == 0)
             return PACE_BAD_CELL(table, loader->source, error, "is blank, and a node needs an id");
+        const char *fault = loader->follows_first_format ? NULL : pace_id_fault(id.text);
+        if (fault)
+            return PACE_BAD_CELL(table, loader->source, error, "%s", fault);
         PACE_TRY(pace_ids_add(&rows->ids, id, rows->folder, &row, error));
         if (row != rows->count)
             return PACE_BAD_CELL(table, loader->source, error,
@@ -103,7 +119,7 @@ static pace_status place_rows(const pace_loader *loader, pace_events *events, pa
         placed++;
     }
     const pace_excerpt column = pace_table_label(loader->table, loader->source);
-    if (matched == 0 && !loader->request.config)
+    if (matched == 0 && !loader->schema)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: no id in column %s is a node of the log; head the ids \"id\"",
                          loader->table->name, column.text);
@@ -120,13 +136,14 @@ static pace_status place_rows(const pace_loader *loader, pace_events *events, pa
 static pace_status load(pace_loader *loader, pace_events *events, pace_error *error) {
     PACE_TRY(pace_loader_open(loader, error));
     loader->source = find_ids(loader->table, events);
-    PACE_TRY(plan_columns(loader, events->node_schema, error));
+    PACE_TRY(plan_columns(loader, events->schema, error));
     PACE_TRY(read_rows(loader, error));
     PACE_TRY(pace_features_encode(loader, error));
     if (!events->node_schema)
         PACE_TRY(pace_node_table_describe(loader, error));
     if (loader->events->feature_count == 0)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no column that can be a node's feature",
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has no column that can be a node's feature; leave out --node-features",
                          loader->table->name);
     PACE_TRY(place_rows(loader, events, error));
     snprintf(events->nodes_sha256, sizeof events->nodes_sha256, "%s",
@@ -141,9 +158,10 @@ pace_status pace_events_add_node_table(pace_events *events, const char *path,
                                        const pace_monitor *monitor, pace_error *error) {
     pace_events_options given;
     PACE_TRY(pace_options_copy(&given, sizeof given, options, error));
-    const pace_events_options own = {sizeof own, .decimal = given.decimal};
-    pace_loader loader = {
-        .request = {path, &own, monitor, events->folder, .config = events->node_schema}};
+    const pace_events_options own = {sizeof own, .features = given.features, .ignore = given.ignore,
+                                     .decimal = given.decimal};
+    pace_loader loader = {.request = {path, &own, monitor, events->folder},
+                          .schema = events->node_schema};
     const pace_status status = load(&loader, events, error);
     pace_loader_free(&loader);
     return status;

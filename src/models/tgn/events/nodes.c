@@ -32,7 +32,10 @@ static pace_status read_text_id(pace_loader *loader, int64_t column, uint32_t *c
                                 pace_error *error) {
     const pace_table *table = loader->table;
     pace_label spare;
-    const pace_cell id = pace_id_plain(table->cells[column], &spare);
+    pace_cell id = table->cells[column];
+    const bool is_first = loader->follows_first_format;
+    if (!is_first || !pace_id_was_kept_apart(id))
+        id = pace_id_plain(id, &spare);
     if (take_small_number(loader, id, code))
         return PACE_OK;
     const int64_t known = loader->ids.count;
@@ -41,6 +44,9 @@ static pace_status read_text_id(pace_loader *loader, int64_t column, uint32_t *c
     if (*code == PACE_NOT_INTERNED)
         return PACE_BAD_CELL(table, column, error, "is one id more than the limit of %s",
                              pace_grouped(MOST_TEXT_IDS).text);
+    const char *fault = *code == known && !is_first ? pace_id_fault(id) : NULL;
+    if (fault)
+        return PACE_BAD_CELL(table, column, error, "%s", fault);
     if (*code == known && pace_cell_is_missing(id))
         pace_note(loader->monitor, "%s:%" PRId64 ": %s is taken as the id of a node", table->name,
                   table->line, pace_cell_quote(id).text);

@@ -1,17 +1,9 @@
 /* Gives the columns their roles: by flags, then by headers, then by position and content. */
-#include "base/memory.h"
 #include "models/tgn/events/loader.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { ROWS_TO_SHOW_A_REPEAT = 100 };
-
-static pace_status claimed_twice(const pace_loader *loader, int64_t column, const char *flag,
-                                 pace_error *error) {
-    return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s", flag,
-                     pace_table_label(loader->table, column).text);
-}
 
 static pace_status claim(pace_loader *loader, const char *name, const char *flag, pace_role role,
                          int64_t *column, pace_error *error) {
@@ -20,26 +12,10 @@ static pace_status claim(pace_loader *loader, const char *name, const char *flag
         return PACE_OK;
     PACE_TRY(pace_table_find(loader->table, name, flag, column, error));
     if (loader->columns[*column].role != PACE_ROLE_OPEN)
-        return claimed_twice(loader, *column, flag, error);
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s",
+                         flag, pace_table_label(loader->table, *column).text);
     loader->columns[*column].role = role;
     return PACE_OK;
-}
-
-static pace_status claim_list(pace_loader *loader, const char *list, const char *flag,
-                              pace_role role, pace_error *error) {
-    const int64_t count = loader->table->column_count;
-    bool *chosen = pace_allocate(count, sizeof *chosen, "the columns", error);
-    if (!chosen)
-        return PACE_ERROR_MEMORY;
-    pace_status status = pace_table_select(loader->table, list, flag, chosen, error);
-    for (int64_t i = 0; i < count && status == PACE_OK; i++) {
-        if (chosen[i] && loader->columns[i].role != PACE_ROLE_OPEN)
-            status = claimed_twice(loader, i, flag, error);
-        else if (chosen[i])
-            loader->columns[i].role = role;
-    }
-    free(chosen);
-    return status;
 }
 
 /* A column that --features names is held as a number for now, so that nothing else takes it. */
@@ -50,11 +26,9 @@ static pace_status follow_flags(pace_loader *loader, pace_error *error) {
                    &loader->destination, error));
     PACE_TRY(claim(loader, options->time, "--time", PACE_ROLE_TIME, &loader->time, error));
     PACE_TRY(claim(loader, options->label, "--label", PACE_ROLE_LABEL, &loader->label, error));
-    if (options->ignore)
-        PACE_TRY(claim_list(loader, options->ignore, "--ignore", PACE_ROLE_IGNORED, error));
-    if (options->features && !pace_cell_is_one_of(pace_cell_of(options->features), "none"))
-        PACE_TRY(claim_list(loader, options->features, "--features", PACE_ROLE_NUMBER, error));
-    return PACE_OK;
+    int64_t count = 0;
+    PACE_TRY(pace_flags_claim(loader, NULL, PACE_ROLE_IGNORED, &count, error));
+    return pace_flags_claim(loader, NULL, PACE_ROLE_NUMBER, &count, error);
 }
 
 /* How many open columns have the hint; `*first` is the first of them. */

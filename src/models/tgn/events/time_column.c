@@ -162,16 +162,25 @@ static pace_status check_clock_is_whole(const pace_loader *loader, pace_error *e
                      table->name, pace_cell_quote(cell).text, pace_table_label(table, next).text);
 }
 
+bool pace_time_column_lacks_clocks(const pace_loader *loader) {
+    const int64_t time = loader->time;
+    if (!holds_dates(loader, time) && !pace_column_has_compact_dates(loader, time))
+        return false;
+    for (int64_t row = 0; row < loader->table->sample_count; row++) {
+        const pace_cell cell = pace_table_sample(loader->table, row, time);
+        pace_date date;
+        if (memchr(cell.text, ':', (size_t)cell.length) ||
+            (!pace_date_parse(cell, PACE_ORDER_UNKNOWN, &date) && date.zone != PACE_NO_CLOCK))
+            return false;
+    }
+    return true;
+}
+
 /* A date and its time of day often stand in two columns; a space between them does that too. */
 pace_status pace_time_of_day_find(pace_loader *loader, pace_error *error) {
     const int64_t time = loader->time;
-    if (!holds_dates(loader, time) && !pace_column_has_compact_dates(loader, time))
+    if (!pace_time_column_lacks_clocks(loader))
         return PACE_OK;
-    for (int64_t row = 0; row < loader->table->sample_count; row++) {
-        const pace_cell cell = pace_table_sample(loader->table, row, time);
-        if (memchr(cell.text, ':', (size_t)cell.length))
-            return PACE_OK;
-    }
     matches found = search(loader, 0, holds_clocks);
     if (found.count > 1 && search(loader, time, holds_clocks).first != time + 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT,

@@ -1,25 +1,11 @@
 /* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
  * every later row is held to that choice. */
 #include "base/memory.h"
-#include "models/tgn/events/clock.h"
 #include "models/tgn/events/loader.h"
+#include "models/tgn/events/lone_time.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-static pace_status read_flags(pace_loader *loader, pace_error *error) {
-    const char *unit = loader->options.time_unit;
-    const char *order = loader->options.date_order;
-    loader->times.unit = unit ? pace_time_unit_named(pace_cell_of(unit)) : NULL;
-    if (unit && !loader->times.unit)
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--time-unit is ns, us, ms, s, min, h or days, not \"%s\"", unit);
-    if (order && !pace_cell_is_one_of(pace_cell_of(order), "dmy mdy"))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "--date-order is dmy or mdy, not \"%s\"", order);
-    if (order)
-        loader->times.order = pace_lower(order[0]) == 'd' ? PACE_DAY_FIRST : PACE_MONTH_FIRST;
-    return PACE_OK;
-}
 
 /* The unit of Unix time that most of the sample has; NULL if most of it is too small for one. */
 static const pace_time_unit *commonest_unix_unit(const pace_loader *loader) {
@@ -33,16 +19,23 @@ static const pace_time_unit *commonest_unix_unit(const pace_loader *loader) {
     return leader;
 }
 
+/* The unit that the header gives; NULL if it gives none. */
+static const pace_time_unit *header_unit(const pace_loader *loader) {
+    const pace_cell header = loader->table->names[loader->time];
+    const pace_time_unit *named =
+        loader->schema ? pace_schema_header_unit(loader->schema, header) : pace_header_unit(header);
+    /* A "day" may be Unix time. */
+    return named && (named->nanoseconds <= PACE_SECOND || !commonest_unix_unit(loader)) ? named
+                                                                                        : NULL;
+}
+
 static pace_status guess_unit(pace_loader *loader, pace_error *error) {
     pace_times_reader *times = &loader->times;
     const pace_profile *profile = &loader->columns[loader->time].profile;
     const pace_cell header = loader->table->names[loader->time];
-    const pace_time_unit *named = pace_header_unit(header);
     const pace_time_unit *by_size = commonest_unix_unit(loader);
-    if (named && (!by_size || named->nanoseconds <= PACE_SECOND)) { /* a "day" may be Unix time */
-        times->unit = named;
+    if ((times->unit = header_unit(loader)))
         return PACE_OK;
-    }
     if (by_size) {
         times->unit = by_size;
         const double per_second = (double)PACE_SECOND / (double)times->unit->nanoseconds;
@@ -71,13 +64,16 @@ static pace_status follow_schema(pace_loader *loader, const json_t *schema, bool
     times->nanoseconds_per_tick = form.nanoseconds_per_tick;
     times->is_tick_fixed = true;
     times->order = times->order ? times->order : form.order;
-    if (!form.unit || loader->request.is_unix)
+    times->needs_zone = json_is_true(json_object_get(schema, "has_offsets"));
+    if (!form.unit || loader->request.is_unix || json_is_true(json_object_get(schema, "is_unix")))
         return PACE_OK;
     if (has_dates)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s holds dates, and the run's times were plain %s",
                          loader->table->name, pace_table_label(loader->table, loader->time).text,
                          form.unit->name);
+    if (!times->unit)
+        times->unit = pace_schema_header_unit(schema, loader->table->names[loader->time]);
     times->unit = times->unit ? times->unit : form.unit;
     return PACE_OK;
 }
@@ -86,9 +82,12 @@ pace_status pace_times_begin(pace_loader *loader, pace_error *error) {
     pace_times_reader *times = &loader->times;
     const pace_profile *profile = &loader->columns[loader->time].profile;
     times->nanoseconds_per_tick = 1;
-    PACE_TRY(read_flags(loader, error));
+    pace_time_spelling given;
+    PACE_TRY(pace_time_spelling_of(&given, &loader->options, error));
+    times->unit = given.unit;
+    times->order = given.order;
     const bool has_dates = profile->numbers * 2 < profile->present;
-    const json_t *schema = json_object_get(loader->request.config, "table");
+    const json_t *schema = loader->schema;
     if (schema)
         PACE_TRY(follow_schema(loader, schema, has_dates, error));
     if (has_dates) {
@@ -154,6 +153,13 @@ static pace_status read_date(pace_loader *loader, pace_instant *out, pace_error 
     int64_t clock = 0;
     if (loader->time_of_day >= 0 && !pace_clock_parse(table->cells[loader->time_of_day], &clock))
         return PACE_BAD_CELL(table, loader->time_of_day, error, "is not a time of day");
+    const bool is_apart = loader->time_of_day >= 0;
+    const pace_zone zone =
+        is_apart ? pace_clock_zone(table->cells[loader->time_of_day]) : date.zone;
+    if (zone == PACE_NO_ZONE && loader->times.needs_zone)
+        return PACE_BAD_CELL(table, is_apart ? loader->time_of_day : loader->time, error,
+                             PACE_LACKS_ZONE);
+    loader->times.zones |= 1U << zone;
     *out = date.instant + clock;
     return date.swap_days ? keep_both_readings(loader, date.swap_days, error) : PACE_OK;
 }

@@ -26,4 +26,14 @@ bool pace_header_names_nodes(pace_cell header);
 /* The unit that ends a header such as "time (ms)"; NULL if there is none. */
 const pace_time_unit *pace_header_unit(pace_cell header);
 
+/* Whether two headers are alike but for their units of time: "paid (s)", "paid_ms" and "paid". */
+bool pace_headers_share_time(pace_cell a, pace_cell b);
+
+/* The same for any unit in brackets too. */
+bool pace_headers_share_quantity(pace_cell a, pace_cell b);
+
+/* Whether the letter case of two headers that are otherwise alike makes their units differ, as in
+ * "power (mW)" and "power (MW)", or Mb and MB. */
+bool pace_headers_differ_in_scale(pace_cell a, pace_cell b);
+
 #endif

@@ -99,7 +99,7 @@ static void some_columns_are_features_only_when_asked_for(void **state) {
     assert_roles(events, "number number ignored number number ignored ignored ignored ignored ");
     assert_near(events->features[1], -1, 1e-6);
     assert_near(events->features[3], 0, 0);
-    events = load_file(path, OPTIONS(.label = "city", .ignore = "shop_id"));
+    events = load_file(path, OPTIONS(.ignore = "city,shop_id"));
     assert_true(events->feature_count == 0 && !events->features);
     assert_int_equal(load_file(path, OPTIONS(.features = "none"))->feature_count, 0);
 }

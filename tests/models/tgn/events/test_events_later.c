@@ -32,8 +32,11 @@ static void labels_are_any_two_values(void **state) {
         assert_memory_equal(events->labels, ((int8_t[]){0, 1, 0, PACE_UNLABELLED, 1, 0}), 6);
     }
     const char *three = "src,dst,time,y\na,b,1,p\na,c,2,q\na,b,3,r\na,b,4,s\n";
-    assert_null(load_text(three, OPTIONS(.label = "y"))->labels);
-    assert_contains(last_notes(), "NOT learnt, since it has more than two values");
+    assert_load_fails(write_text("log.csv", three), OPTIONS(.label = "y"), PACE_ERROR_INPUT,
+                      "log.csv:4: column \"y\": \"r\" is a third value");
+    const char *spelled = "src,dst,time,y\na,b,1,2\na,c,2,-1.0\na,b,3,2.0\na,b,4,-1\na,b,5,2\n";
+    assert_memory_equal(load_text(spelled, OPTIONS(.label = "y"))->labels,
+                        ((int8_t[]){0, 1, 0, 1, 0}), 5);
     assert_null(load_text("src,dst,time,y\na,b,1,0\na,c,2,1\na,b,3,0\na,b,4,1\n", NULL)->labels);
 }
 
