@@ -25,6 +25,7 @@ typedef struct pace_live_options {
     bool will_save; /* fail at once where pace_live_save later would, and keep training out of the
                        run */
     bool overwrite; /* replace a file named for saving even if Paceline did not write it */
+    const char *max_gap; /* see pace_live_set_max_gap */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */
@@ -33,6 +34,10 @@ PACE_API bool pace_is_tgn_run(const char *path);
 /* The caller frees `*out`. */
 PACE_API pace_status pace_live_open(pace_live **out, const char *run,
                                     const pace_live_options *options, pace_error *error);
+
+/* A time more than this after the last event is refused, such as "4000d". NULL is the default: five
+ * years, or half the log's span if that is more. */
+PACE_API pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error);
 
 /* Safe on NULL. It saves nothing. */
 PACE_API void pace_live_free(pace_live *live);
@@ -72,11 +77,13 @@ typedef struct pace_live_request {
     int64_t top;    /* destinations a source; default 10 */
     bool unmet;     /* only those that it has not met */
     pace_node_kind kind; /* which nodes of a bipartite graph to embed */
+
+    bool allow_repeats; /* to predict: take the table in even if the state has the same events */
 } pace_live_request;
 
 /* Scores each event and then takes it in: a row for each, in the table's order, with its ids, its
- * `probability` and perhaps its `label_probability`. Bad input leaves the state as it was. After
- * any other failure the state holds the earliest events, and the message says how many. */
+ * `probability` and perhaps its `label_probability`. A blank row has empty texts and NaN. A call
+ * that fails or is interrupted leaves the state as it was. */
 PACE_API pace_status pace_live_predict(pace_live_table **out, pace_live *live,
                                        const pace_live_request *request, pace_error *error);
 

@@ -60,6 +60,10 @@ def _path(path: str | os.PathLike[str] | None) -> str | None:
     return None if path is None else os.fsdecode(path)
 
 
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
 def _one_or_many(nodes: object) -> list[object]:
     if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
         return list(nodes)
@@ -92,6 +96,12 @@ class _Live:
         opening = c.LiveOptions(monitor=self.call.monitor, **options)
         self.call("live_open", ctypes.byref(self.handle), os.fsencode(self.folder), opening)
         self.columns = json.loads((folder / "config.json").read_bytes())["table"]["columns"]
+        self._max_gap: str | None = None
+
+    def set_max_gap(self, max_gap: str | None) -> None:
+        if max_gap != self._max_gap:
+            self.call("live_set_max_gap", self.handle, max_gap.encode() if max_gap else None)
+            self._max_gap = max_gap
 
     def ask(self, what: str, **request: Any) -> tuple[list[list[str]], Floats]:
         """The answer's columns of text, and its numbers."""
@@ -152,6 +162,7 @@ class TGN:
     threads: int | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     state_dir: str | os.PathLike[str] | None = None
+    max_gap: str | float | None = None
     _live: _Live | None = field(default=None, init=False, repr=False)
 
     def fit(
@@ -207,26 +218,43 @@ class TGN:
 
     @overload
     def predict(
-        self, events: Table, *, update: bool = ..., return_label: Literal[False] = ...
+        self,
+        events: Table,
+        *,
+        update: bool = ...,
+        return_label: Literal[False] = ...,
+        allow_repeats: bool = ...,
     ) -> Floats: ...
     @overload
     def predict(
-        self, events: Table, *, update: bool = ..., return_label: Literal[True]
+        self,
+        events: Table,
+        *,
+        update: bool = ...,
+        return_label: Literal[True],
+        allow_repeats: bool = ...,
     ) -> tuple[Floats, Floats]: ...
     def predict(
-        self, events: Table, *, update: bool = True, return_label: bool = False
+        self,
+        events: Table,
+        *,
+        update: bool = True,
+        return_label: bool = False,
+        allow_repeats: bool = False,
     ) -> Floats | tuple[Floats, Floats]:
         """Each event's probability, in the rows' order, and with `return_label` its label's too.
 
-        With `update`, each event is taken in once it has been scored. After Ctrl-C the model
-        holds the earliest ones; `events_` counts them.
+        With `update`, each event is taken in once it has been scored. A call that fails or is
+        interrupted takes nothing in. Events that were taken in before need `allow_repeats`.
         """
         live = self._open
         if return_label and "label" not in json.loads((live.folder / "config.json").read_bytes()):
             raise ValueError("the model has learnt no label; give fit a `label` of two values")
         with _scratch() as scratch:
             data = events_file(events, Path(scratch, "events.csv"), live.columns)
-            _, scores = live.ask("predict", data=data, no_update=not update)
+            _, scores = live.ask(
+                "predict", data=data, no_update=not update, allow_repeats=allow_repeats
+            )
         return (scores[:, 0].copy(), scores[:, 1].copy()) if return_label else scores[:, 0].copy()
 
     def recommend(
@@ -333,9 +361,10 @@ class TGN:
         batch: int | None = None,
         threads: int | None = None,
         state_dir: str | os.PathLike[str] | None = None,
+        max_gap: str | float | None = None,
     ) -> TGN:
         """Opens a run of `save` or of `paceline train tgn`; with `fresh`, on an empty graph."""
-        model = cls(batch=batch, threads=threads, state_dir=state_dir)
+        model = cls(batch=batch, threads=threads, state_dir=state_dir, max_gap=max_gap)
         with _scratch() as scratch:
             model._live = _Live(
                 Path(folder),
@@ -353,6 +382,7 @@ class TGN:
     def _open(self) -> _Live:
         if self._live is None:
             raise Error("the model is not trained yet; call fit, or TGN.load")
+        self._live.set_max_gap(_text(self.max_gap))
         return self._live
 
     def _train(

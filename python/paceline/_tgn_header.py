@@ -105,6 +105,7 @@ class LiveOptions(Options):
         ("state_dir", c_char_p),
         ("monitor", POINTER(Monitor)),
         *_all(c_bool, "will_save overwrite"),
+        ("max_gap", c_char_p),
     )
 
 
@@ -120,6 +121,7 @@ class Request(Options):
         ("top", c_int64),
         ("unmet", c_bool),
         ("kind", c_int),
+        ("allow_repeats", c_bool),
     )
 
 
@@ -154,6 +156,7 @@ def library() -> ctypes.CDLL:
         "text_free": (None, handle),
         "is_tgn_run": (c_bool, text),
         "live_open": (c_int, out, text, POINTER(LiveOptions), text),
+        "live_set_max_gap": (c_int, handle, text, text),
         "live_free": (None, handle),
         "live_save": (c_int, handle, text, text),
         "live_events": (c_int64, handle),

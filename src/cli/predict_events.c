@@ -55,6 +55,7 @@ int predict_events(command_line line) {
     const flag_form flags[] = {
         {FLAG_HEADING, .help = "What to give"},
         {FLAG_SWITCH, "--no-update", NULL, &request.call.no_update, "score each row by itself, and take none in"},
+        {FLAG_SWITCH, "--allow-repeats", NULL, &request.call.allow_repeats, "take DATA in even if its events were taken in before"},
         {FLAG_COUNT, "--top", "K", &request.call.top, "the K likeliest destinations of each source in DATA"},
         {FLAG_TEXT, "--at", "TIME", &request.call.at, "of those (the row's, or just after the last event)"},
         {FLAG_SWITCH, "--unmet", NULL, &request.call.unmet, "only those that the source has not met"},

@@ -85,16 +85,6 @@ void pace_arrays_close(pace_arrays *arrays) {
     *arrays = (pace_arrays){0};
 }
 
-pace_status pace_arrays_are_at(bool *found, const char *path, const pace_arrays_kind *kind,
-                               pace_error *error) {
-    pace_tensor_file *file = NULL;
-    const pace_status status =
-        pace_path_is_file(path) ? pace_tensor_file_open(&file, path, NULL) : PACE_ERROR_INPUT;
-    *found = status == PACE_OK && pace_tensor_file_metadata(file, kind->key);
-    pace_tensor_file_close(file);
-    return pace_only_memory(status, error);
-}
-
 int64_t pace_arrays_number(const pace_arrays *arrays, const char *key) {
     const json_t *number = json_object_get(arrays->description, key);
     return json_is_integer(number) ? json_integer_value(number) : -1;

@@ -39,10 +39,6 @@ pace_status pace_arrays_open(pace_arrays *arrays, const char *path, const pace_a
                              pace_error *error);
 void pace_arrays_close(pace_arrays *arrays);
 
-/* Whether the file is of this kind, in any format. */
-pace_status pace_arrays_are_at(bool *found, const char *path, const pace_arrays_kind *kind,
-                               pace_error *error);
-
 /* A whole number in the description; -1, which no array's count matches, if it has none. */
 int64_t pace_arrays_number(const pace_arrays *arrays, const char *key);
 

@@ -56,6 +56,7 @@ static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, 
         .settings = &run->settings,
         .val_count = pace_trained_number(run, "data.val_rows"),
         .test_count = pace_trained_number(run, "data.test_rows"),
+        .is_trained_on = true,
     };
     PACE_TRY(find_source(&request.events.path, sources, "data",
                          "name the log: paceline eval RUN DATA", error));

@@ -32,6 +32,7 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
     pace_tgn_state *state = &live->state;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     live->monitor = options.monitor;
+    PACE_TRY(pace_live_set_max_gap(live, options.max_gap, error));
     const pace_model_setup setup = {.batch = options.batch, .precision = options.precision};
     PACE_TRY(pace_trained_open(&live->run, run, options.threads, setup, error));
     if (options.node_features && !json_object_get(live->run.config, "nodes"))
@@ -72,6 +73,12 @@ pace_status pace_live_open(pace_live **out, const char *run, const pace_live_opt
     return status;
 }
 
+pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error) {
+    if (!live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
+    return pace_max_gap_parse(&live->max_gap, max_gap, error);
+}
+
 void pace_live_free(pace_live *live) {
     if (!live)
         return;
@@ -109,6 +116,11 @@ int64_t pace_live_soon(const pace_live *live) {
 
 pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
                                  pace_error *error) {
+    const pace_past past = pace_state_past(&live->state, live->max_gap);
+    pace_gap_fault fault;
+    if (pace_gap_check(&past, time, &fault))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s %s %s", what,
+                         pace_time_format(time, live->state.clock).text, fault.text);
     if (time >= pace_live_now(live))
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,

@@ -34,6 +34,7 @@ struct pace_live {
     uint32_t checksum;    /* of the weights */
     bool *is_destination; /* a store: [node] */
     int64_t compact_at;   /* a count of events */
+    double max_gap;       /* seconds; 0 for the usual limit */
     pace_glance glance;
     pace_change change;
 
@@ -54,7 +55,7 @@ int64_t pace_live_now(const pace_live *live);
  * before. With daily data that is the next day. */
 int64_t pace_live_soon(const pace_live *live);
 
-/* Refuses a time before the last event. `what` begins the message. */
+/* Refuses a time before the last event, or far beyond it. `what` begins the message. */
 pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
                                  pace_error *error);
 pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,

@@ -40,13 +40,27 @@ static pace_status score(pace_live *live, pace_events *later, bool takes_in, flo
     return pace_live_score(live, later, takes_in, scores, error);
 }
 
-static pace_status take_in(pace_live *live, pace_events *later, float *scores, pace_error *error) {
+static pace_status score_and_keep(pace_live *live, pace_events *later, pace_fingerprint print,
+                                  float *scores, pace_error *error) {
+    PACE_TRY(score(live, later, true, scores, error));
+    return pace_fingerprints_add(&live->state.files, print, error);
+}
+
+static pace_status fill_rows(pace_table_draft *draft, pace_live *live, pace_events *later,
+                             const pace_live_request *request, pace_error *error) {
     pace_tgn_state *state = &live->state;
+    const pace_file_rows rows = {later};
+    const pace_leeway leeway = {live->max_gap, request->allow_repeats || request->no_update};
+    PACE_TRY(pace_state_check_later(state, rows, request->data, leeway, error));
+    if (state->events->count == 0)
+        PACE_TRY(pace_live_check_time(live, later->list[0].time, "the earliest time", error));
+    if (request->no_update)
+        return score(live, later, false, draft->numbers, error);
+    const pace_fingerprint print = pace_fingerprint_of(rows);
     PACE_TRY(pace_live_begin_change(live, error));
-    PACE_TRY(pace_live_end_change(live, score(live, later, true, scores, error)));
+    PACE_TRY(pace_live_end_change(live, score_and_keep(live, later, print, draft->numbers, error)));
     json_decref(state->last_id);
     state->last_id = NULL;
-    memcpy(state->events->sha256, later->sha256, sizeof later->sha256);
     return PACE_OK;
 }
 
@@ -71,12 +85,9 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
     pace_table_draft *draft = NULL;
     pace_status status = pace_events_read(&later, &table, error);
     if (status == PACE_OK)
-        status = pace_state_check_later(&live->state, later, own.data, !own.no_update, error);
-    if (status == PACE_OK)
         status = draft_rows(&draft, live, later->count, &echo, error);
     if (status == PACE_OK)
-        status = own.no_update ? score(live, later, false, draft->numbers, error)
-                               : take_in(live, later, draft->numbers, error);
+        status = fill_rows(draft, live, later, &own, error);
     free(echo.text);
     pace_events_free(later);
     return pace_table_draft_end(out, draft, status, error);

@@ -111,7 +111,6 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     if (takes_in) {
         json_decref(live->state.last_id);
         live->state.last_id = json_incref(json_object_get(line, "id"));
-        live->state.events->sha256[0] = '\0';
     }
     for (int64_t i = 0; i < pace_live_score_count(live); i++) {
         fputs(i == 0 ? "\"probability\": " : "\"label_probability\": ", live->replier->out);

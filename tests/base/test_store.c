@@ -1,7 +1,6 @@
-/* Stores, in memory and in files, and the journal. */
+/* Stores, in memory and in files. */
 #include "support/support.h"
 
-#include "base/journal.h"
 #include "base/store.h"
 
 #include <fcntl.h>
@@ -64,27 +63,11 @@ static void a_full_disk_leaves_the_store_whole(void **state) {
     pace_store_free(bytes);
 }
 
-static void a_journal_undoes_the_latest_change_first(void **state) {
-    (void)state;
-    pace_error error;
-    pace_journal journal = {0};
-    char text[] = "abcdef";
-    assert_ok(pace_journal_reserve(&journal, 2, 4, &error));
-    pace_journal_keep(&journal, text, 4);
-    memset(text, 'x', 4);
-    pace_journal_keep(&journal, text + 2, 3);
-    memset(text + 2, 'y', 3);
-    pace_journal_undo(&journal);
-    assert_string_equal(text, "abcdef");
-    pace_journal_free(&journal);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_grows_shrinks_and_clears),
         cmocka_unit_test(a_mapped_file_is_never_changed),
         cmocka_unit_test(a_full_disk_leaves_the_store_whole),
-        cmocka_unit_test(a_journal_undoes_the_latest_change_first),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -4,6 +4,7 @@
 #include "models/tgn/events/grow.h"
 #include "models/tgn/state.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 bool pace_state_is_unix(const pace_tgn_state *state) {
@@ -12,8 +13,16 @@ bool pace_state_is_unix(const pace_tgn_state *state) {
                               events->count > 0 ? events->list[events->count - 1].time : 0);
 }
 
-pace_status pace_state_check_later(const pace_tgn_state *state, const pace_events *later,
-                                   const char *name, bool takes_in, pace_error *error) {
+pace_past pace_state_past(const pace_tgn_state *state, double max_gap) {
+    return pace_past_of(state->events, state->events->count, state->clock, max_gap);
+}
+
+static const char *file_named(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static pace_status check_order(const pace_tgn_state *state, const pace_events *later,
+                               const char *name, pace_error *error) {
     const pace_events *events = state->events;
     if (events->count == 0)
         return PACE_OK;
@@ -21,7 +30,6 @@ pace_status pace_state_check_later(const pace_tgn_state *state, const pace_event
     int64_t older = 0;
     while (older < later->count && later->list[older].time < now)
         older++;
-    name = strcmp(name, "-") == 0 ? "standard input" : name;
     if (older > 0)
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
@@ -32,12 +40,27 @@ pace_status pace_state_check_later(const pace_tgn_state *state, const pace_event
             older == 1 ? "is" : "are", pace_grouped(pace_events_row(later, 0) + 1).text,
             pace_time_format(later->list[0].time, state->clock).text,
             pace_time_format(now, state->clock).text);
-    if (takes_in && strcmp(later->sha256, events->sha256) == 0)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s: the state has just taken in these very events; to score them again, "
-                         "set --no-update",
-                         name);
     return PACE_OK;
+}
+
+pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
+                                   const char *name, pace_leeway leeway, pace_error *error) {
+    name = file_named(name);
+    PACE_TRY(check_order(state, rows.events, name, error));
+    PACE_TRY(pace_gaps_check(pace_state_past(state, leeway.max_gap), rows.events, name, error));
+    const int64_t count = leeway.allows_repeats ? 0 : pace_fingerprints_match(&state->files, rows);
+    if (count == 0)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: the state has taken in these very events already: %s of %s, at %s; leave "
+                     "them out, or if they did happen again, set --allow-repeats; predict "
+                     "--no-update scores events without taking them in",
+                     name, pace_grouped(count).text, pace_grouped(rows.events->count).text,
+                     pace_time_format(state->files.time, state->clock).text);
+}
+
+static pace_leeway leeway_of(const pace_log_request *request) {
+    return request->is_trained_on ? (pace_leeway){INFINITY, true} : request->leeway;
 }
 
 static pace_status join_destinations(pace_events *events, pace_error *error) {
@@ -93,7 +116,8 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
     pace_events *later = NULL;
     table.is_unix = pace_state_is_unix(state);
     PACE_TRY(pace_events_read(&later, &table, error));
-    pace_status status = pace_state_check_later(state, later, table.path, true, error);
+    pace_status status = pace_state_check_later(state, (pace_file_rows){later}, table.path,
+                                                leeway_of(request), error);
     if (status == PACE_OK) {
         pace_events_note_counts(later, table.monitor);
         status = join(state->events, later, error);
@@ -113,7 +137,9 @@ static pace_status load_alone(pace_tgn_state *state, const pace_log_request *req
     if (!events->schema)
         events->schema = json_incref(json_object_get(config, "table"));
     events->node_schema = json_incref(json_object_get(config, "nodes"));
-    return pace_clock_form_of(&state->clock, events->schema, error);
+    PACE_TRY(pace_clock_form_of(&state->clock, events->schema, error));
+    return pace_gaps_check((pace_past){state->clock, leeway_of(request).max_gap}, events,
+                           file_named(request->events.path), error);
 }
 
 static pace_status split_by_counts(pace_events *events, const pace_log_request *request,
@@ -133,6 +159,8 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
         PACE_TRY(pace_folder_make(table->folder, error));
     PACE_TRY((request->from ? load_after : load_alone)(state, request, error));
     pace_events *events = state->events;
+    PACE_TRY(
+        pace_fingerprints_add(&state->files, pace_fingerprint_of((pace_file_rows){events}), error));
     if (request->test_count > 0)
         PACE_TRY(split_by_counts(events, request, error));
     if (request->node_features)

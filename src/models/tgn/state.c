@@ -40,6 +40,7 @@ void pace_state_free(pace_tgn_state *state) {
     pace_events_free(state->events);
     json_decref(state->last_id);
     json_decref(state->sources);
+    json_decref(state->files.set);
     pace_arrays_close(&state->file);
     *state = (pace_tgn_state){0};
 }
@@ -115,9 +116,26 @@ static pace_status read_events(pace_tgn_state *state, pace_error *error) {
     pace_events_list_arrays(events, file, arrays);
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
         PACE_TRY(pace_arrays_read(file, arrays[i], events->folder, error));
-    const char *sha256 = pace_json_text_at(file->description, "last_file_sha256");
-    snprintf(events->sha256, sizeof events->sha256, "%s", sha256 ? sha256 : "");
     return pace_events_check(events, file, error);
+}
+
+/* A state from before fingerprints has the SHA-256 of its last file. All the events of its last
+ * time may have come from that one. */
+static pace_status read_files(pace_tgn_state *state, pace_error *error) {
+    const pace_events *events = state->events;
+    json_t *set = json_object_get(state->file.description, "files");
+    const char *sha256 = pace_json_text_at(state->file.description, "last_file_sha256");
+    if (events->count == 0)
+        return PACE_OK;
+    if (json_is_object(set)) {
+        state->files = (pace_fingerprints){events->list[events->count - 1].time, json_incref(set)};
+        return PACE_OK;
+    }
+    PACE_TRY(
+        pace_fingerprints_add(&state->files, pace_fingerprint_of((pace_file_rows){events}), error));
+    return sha256 && json_object_set_new(state->files.set, sha256, json_true())
+               ? PACE_OUT_OF_MEMORY(error)
+               : PACE_OK;
 }
 
 pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *request,
@@ -145,6 +163,7 @@ pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *req
     state->last_id = json_incref(pace_json_at(description, "last.id"));
     state->sources = json_incref(json_object_get(description, "sources"));
     PACE_TRY(check_graph(state, error));
+    PACE_TRY(read_files(state, error));
     return pace_graph_reserve(&state->graph, 0, error);
 }
 
@@ -153,10 +172,6 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
     if (state->file.description && pace_arrays_number(&state->file, "weights") != checksum)
         return of_other_run(state, error);
     return PACE_OK;
-}
-
-pace_status pace_state_is_at(bool *found, const char *path, pace_error *error) {
-    return pace_arrays_are_at(found, path, &state_kind, error);
 }
 
 pace_status pace_state_fact(json_t **fact, const char *run, const char *key, pace_error *error) {
@@ -183,17 +198,23 @@ json_t *pace_state_position(const pace_tgn_state *state) {
     return json_pack("{sI so}", "events", (json_int_t)state->dropped + events->count, "last", last);
 }
 
+static json_t *files_json(const pace_tgn_state *state) {
+    const pace_events *events = state->events;
+    const bool are_current =
+        state->files.set && state->files.time == events->list[events->count - 1].time;
+    return are_current ? json_incref(state->files.set) : json_object();
+}
+
 static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_counts counts) {
     const pace_graph *graph = &state->graph;
     json_t *description = pace_state_position(state);
     json_t *rest = json_pack(
-        "{sI sI sI sI sI sI sI sI sI sI ss sO*}", "weights", (json_int_t)weights, "neighbours",
+        "{sI sI sI sI sI sI sI sI sI sI so sO*}", "weights", (json_int_t)weights, "neighbours",
         (json_int_t)graph->slots, "memory_width", (json_int_t)graph->memory.columns, "pair_slots",
         (json_int_t)graph->pairs.capacity, "pairs", (json_int_t)graph->pairs.count, "ties",
         (json_int_t)counts.ties, "seen", (json_int_t)graph->seen, "origin",
         (json_int_t)graph->origin, "dropped", (json_int_t)state->dropped, "batch_fill",
-        (json_int_t)state->batch_fill, "last_file_sha256", state->events->sha256, "sources",
-        state->sources);
+        (json_int_t)state->batch_fill, "files", files_json(state), "sources", state->sources);
     int failed = json_object_update_new(description, pace_events_counts(state->events));
     failed |= json_object_update_new(description, rest);
     if (failed)

@@ -3,8 +3,9 @@
 #define PACE_MODELS_TGN_STATE_H
 
 #include "io/arrays.h"
-#include "models/tgn/events/clock.h"
+#include "models/tgn/gaps.h"
 #include "models/tgn/graph.h"
+#include "models/tgn/repeats.h"
 
 #define PACE_STATE_FILE "state.safetensors"
 
@@ -19,7 +20,15 @@ typedef struct pace_tgn_state {
     json_t *last_id;    /* that came with the last event; may be NULL */
     json_t *sources;    /* the paths and column flags of its training; may be NULL */
     pace_arrays file;   /* that it was read from; closed if there is none */
+
+    pace_fingerprints files; /* that it has taken in */
 } pace_tgn_state;
+
+/* What the user allows of new events. */
+typedef struct pace_leeway {
+    double max_gap; /* seconds; 0 for the usual limit */
+    bool allows_repeats;
+} pace_leeway;
 
 /* These three take a zeroed state; free it also after a failure. This one has no events. */
 pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
@@ -44,6 +53,8 @@ typedef struct pace_log_request {
     const char *from; /* a run, of `events.config`, whose state comes before the log */
     const pace_tgn_settings *settings;
     int64_t val_count, test_count; /* 0 to split by the options */
+    pace_leeway leeway;
+    bool is_trained_on; /* by the run already, so that its gaps and repeats stand */
 } pace_log_request;
 
 pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *request,
@@ -63,10 +74,13 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
 /* Whether times that are numbers tell their unit by their size. */
 bool pace_state_is_unix(const pace_tgn_state *state);
 
-/* Refuses events of the file `name` that are older than the state. With `takes_in`, also the file
- * that it took in last, which that would miss if all of its events share a time. */
-pace_status pace_state_check_later(const pace_tgn_state *state, const pace_events *later,
-                                   const char *name, bool takes_in, pace_error *error);
+/* The state's events, to hold a later time against. */
+pace_past pace_state_past(const pace_tgn_state *state, double max_gap);
+
+/* Refuses the file `name` if an event is older than the state or far beyond it, or if the state has
+ * taken in that file. */
+pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
+                                   const char *name, pace_leeway leeway, pace_error *error);
 
 /* How many events it has taken in, and the last of them. NULL when memory runs out. */
 json_t *pace_state_position(const pace_tgn_state *state);
@@ -78,7 +92,6 @@ pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);
 /* Compacts it first. */
 pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_writer *file,
                              pace_error *error);
-pace_status pace_state_is_at(bool *found, const char *path, pace_error *error);
 
 /* From the description of a run's own state, for the caller to free; NULL if it is absent. */
 pace_status pace_state_fact(json_t **fact, const char *run, const char *key, pace_error *error);

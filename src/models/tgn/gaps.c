@@ -1,0 +1,100 @@
+#include "models/tgn/gaps.h"
+
+#include "io/duration.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+enum {
+    DAY = 86400,
+    USUAL_YEARS = 5,    /* a model may rest for some; a slip in the decade adds about ten */
+    UNIT_SLIP = 500,    /* milliseconds for seconds make a time a thousand times larger */
+    FEWEST_EVENTS = 20, /* that tell how large a log's times are */
+    FIRST_YEAR = 1800,
+    LAST_YEAR = 2100,
+};
+
+pace_status pace_max_gap_parse(double *seconds, const char *text, pace_error *error) {
+    double given = 0;
+    if (text && !(pace_duration_parse(pace_cell_of(text), '.', 1, &given) && given > 0))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--max-gap is a length of time above 0, such as 3600s or 4000d, not %s",
+                         pace_cell_quote(pace_cell_of(text)).text);
+    *seconds = given;
+    return PACE_OK;
+}
+
+/* The span starts a hundredth of the way in, so that a few stray early times do not stretch it. */
+pace_past pace_past_of(const pace_events *events, int64_t count, pace_clock_form clock,
+                       double max_gap) {
+    if (count == 0)
+        return (pace_past){clock, max_gap};
+    return (pace_past){clock, max_gap, count, events->list[count / 100].time,
+                       events->list[count - 1].time};
+}
+
+static double seconds_of(const pace_past *past, double ticks) {
+    return ticks * (double)past->clock.nanoseconds_per_tick / (double)PACE_SECOND;
+}
+
+static double gap_until(const pace_past *past, int64_t time) {
+    return time > past->last ? seconds_of(past, (double)((uint64_t)time - (uint64_t)past->last))
+                             : 0;
+}
+
+/* Plain numbers count from anywhere and may be no seconds at all, so their size counts too. */
+static double longest_gap(const pace_past *past) {
+    if (past->max_gap > 0)
+        return past->max_gap;
+    const double first = seconds_of(past, (double)past->first),
+                 last = seconds_of(past, (double)past->last);
+    const double span = last - first, size = fmax(span, fabs(last));
+    double usual = USUAL_YEARS * 366.0 * DAY;
+    if (!pace_clock_is_unix(past->clock, past->last) && past->count >= FEWEST_EVENTS && size > 0) {
+        const bool are_years = first >= FIRST_YEAR && last <= LAST_YEAR;
+        usual = are_years ? USUAL_YEARS : fmin(usual, UNIT_SLIP * size);
+    }
+    return fmax(usual, span / 2);
+}
+
+const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault *fault) {
+    pace_past own = *past;
+    if (own.count == 0) {
+        if (!pace_clock_is_unix(own.clock, ticks) ||
+            !pace_ticks_of(&own.last, (pace_instant)time(NULL) * PACE_SECOND,
+                           own.clock.nanoseconds_per_tick))
+            return NULL;
+        own.first = own.last;
+    }
+    const double gap = gap_until(&own, ticks);
+    if (gap <= longest_gap(&own))
+        return NULL;
+    const bool in_days = gap >= 10 * DAY;
+    snprintf(fault->text, sizeof fault->text,
+             "is too far after %s, %s; correct it, or if the gap is real, set --max-gap %.0f%s",
+             own.count > 0 ? "the time before it" : "the present",
+             pace_time_format(own.last, own.clock).text, floor(in_days ? gap / DAY : gap) + 1,
+             in_days ? "d" : "s");
+    return fault->text;
+}
+
+pace_status pace_gaps_check(pace_past past, const pace_events *later, const char *name,
+                            pace_error *error) {
+    const int64_t begin = past.count > 0 ? 0 : later->count / 2 + 1;
+    if (past.count == 0)
+        past = pace_past_of(later, begin, past.clock, past.max_gap);
+    double allowed = 0; /* the limit grows with the past, so it is worked out only when reached */
+    for (int64_t i = begin; i < later->count; past.last = later->list[i++].time, past.count++) {
+        const int64_t time = later->list[i].time;
+        pace_gap_fault fault;
+        if (gap_until(&past, time) <= allowed)
+            continue;
+        if (pace_gap_check(&past, time, &fault))
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s", name,
+                             pace_grouped(pace_events_row(later, i) + 1).text,
+                             pace_time_format(time, past.clock).text, fault.text);
+        allowed = past.count < FEWEST_EVENTS ? 0 : longest_gap(&past);
+    }
+    return PACE_OK;
+}

@@ -1,0 +1,40 @@
+/* Knowing a file again by its events, whatever its name, format and order of rows.
+ *
+ * Events before the state's last time are refused anyway. So all that is kept of a file is a
+ * fingerprint of its events at that time, and only until the time moves on. */
+#ifndef PACE_MODELS_TGN_REPEATS_H
+#define PACE_MODELS_TGN_REPEATS_H
+
+#include "models/tgn/events/events.h"
+
+/* Events in the nodes of their own `ids`, and the ids of their rows if the file has any. */
+typedef struct pace_file_rows {
+    const pace_events *events;
+    const char *const *ids; /* [row · stride] */
+    int64_t stride;
+} pace_file_rows;
+
+/* States store these, so the hash is part of their format. */
+typedef struct pace_fingerprint {
+    int64_t time;
+    uint64_t events;
+    uint64_t ids; /* 0 without any */
+} pace_fingerprint;
+
+/* Of the events at the last time. There must be one. */
+pace_fingerprint pace_fingerprint_of(pace_file_rows rows);
+
+/* A zeroed set is empty. */
+typedef struct pace_fingerprints {
+    int64_t time;
+    json_t *set; /* hashes of events, each with its hashes of ids; perhaps a file's SHA-256 too */
+} pace_fingerprints;
+
+/* One of another time replaces all. On failure nothing has changed. */
+pace_status pace_fingerprints_add(pace_fingerprints *known, pace_fingerprint print,
+                                  pace_error *error);
+
+/* How many of the file's first events are those of a known file; 0 if there is no such file. */
+int64_t pace_fingerprints_match(const pace_fingerprints *known, pace_file_rows rows);
+
+#endif
