@@ -26,6 +26,7 @@ typedef struct pace_model_setup {
     /* Texts and images are split without a look for duplicates, as in the first release: for a run
      * that began so, and for the suite, whose inputs are fixed. */
     bool split_v1;
+    bool resumes; /* from a checkpoint, which the data will be held against */
 } pace_model_setup;
 
 /* Some steps within one epoch. Step 0 starts the epoch afresh. */

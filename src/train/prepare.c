@@ -100,6 +100,7 @@ static pace_status open_model(pace_job *job, const pace_model_kind *kind, const 
                                     .cores = (int)pace_min(job->roster.cores, PACE_MOST_THREADS),
                                     .monitor = options->monitor,
                                     .ranks = job->ranks,
+                                    .resumes = found.step >= 0,
                                     .split_v1 = found.split_v1};
     if (job->model)
         job->model->calls->free(job->model);

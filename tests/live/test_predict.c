@@ -91,9 +91,9 @@ static void live_scores_are_those_of_training(void **state) {
 static void rows_keep_their_order_and_ids(void **state) {
     (void)state;
     pace_error error;
-    static const char *const rows[] = {"web,9,2030-01-03,\"=a,b\",n2,x1\n",
-                                       "web,9,2030-01-01,n1,007,x2\n",
-                                       "fax,,2030-01-02,n1,\"=a,b\",x3\n"};
+    static const char *const rows[] = {"web,9,2025-01-03,\"=a,b\",n2,x1\n",
+                                       "web,9,2025-01-01,n1,007,x2\n",
+                                       "fax,,2025-01-02,n1,\"=a,b\",x3\n"};
     pace_live_table *tables[2];
     for (int sorted = 0; sorted < 2; sorted++) {
         char text[256];
@@ -110,8 +110,8 @@ static void rows_keep_their_order_and_ids(void **state) {
     assert_ok(pace_live_table_write(tables[0], "scored.csv", PACE_LIVE_CSV, &error));
     char *text = read_bytes("scored.csv", NULL);
     assert_contains(
-        text, "time,payer,payee,id,probability,label_probability\n2030-01-03,\"'=a,b\",n2,x1,0.");
-    assert_contains(text, "\n2030-01-01,n1,007,x2,0.");
+        text, "time,payer,payee,id,probability,label_probability\n2025-01-03,\"'=a,b\",n2,x1,0.");
+    assert_contains(text, "\n2025-01-01,n1,007,x2,0.");
     free(text);
     pace_live_table_free(tables[0]);
     pace_live_table_free(tables[1]);
@@ -166,7 +166,7 @@ static void bad_tables_are_refused_whole(void **state) {
         assert_null(table);
     }
     assert_int_equal(pace_live_events(live), TRAINED);
-    write_text("day.csv", "payer,payee,time,amount,channel\na,b,2030-01-01,1,web\n");
+    write_text("day.csv", "payer,payee,time,amount,channel\na,b,2025-01-01,1,web\n");
     pace_live_table_free(predict(live, "day.csv", false));
     assert_fails(pace_live_predict(&table, live, REQUEST("day.csv"), &error), PACE_ERROR_INPUT,
                  "these very events");
