@@ -3,5 +3,5 @@ add_subdirectory(image)
 add_subdirectory(net)
 add_subdirectory(table)
 target_sources(paceline_objects PRIVATE arrays.c csv_text.c digest.c duration.c json.c mllog.c safetensors.c
-               safetensors_read.c signature.c weight_files.c)
+               safetensors_read.c secret_forms.c secrets.c shell.c signature.c weight_files.c)
 add_subdirectory(tokenizer)

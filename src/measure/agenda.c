@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "io/json.h"
+#include "io/secrets.h"
 #include "io/table/cell.h"
 #include "measure/words.h"
 #include "meter/child.h"
+#include "runs/masking.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,7 +23,9 @@ char **pace_variant_words(const pace_variant *variant, int64_t run, int job) {
     return words;
 }
 
-static pace_status read_values(json_t *values, const char *sweep, pace_error *error) {
+/* No message quotes a value, which may be a secret. */
+static pace_status read_values(json_t *values, const char *name, const char *sweep,
+                               pace_error *error) {
     for (const char *at = strchr(sweep, '='); *at;) {
         const size_t length = strcspn(++at, ",");
         errno = 0;
@@ -30,12 +34,12 @@ static pace_status read_values(json_t *values, const char *sweep, pace_error *er
             return errno == ENOMEM
                        ? PACE_OUT_OF_MEMORY(error)
                        : PACE_FAIL(error, PACE_ERROR_USAGE, "--sweep %s has a value that is %s",
-                                   sweep, length > 0 ? "not UTF-8" : "empty");
+                                   name, length > 0 ? "not UTF-8" : "empty");
         for (size_t i = 0; i + 1 < json_array_size(values); i++)
             if (json_equal(json_array_get(values, i), value))
                 return PACE_FAIL(error, PACE_ERROR_USAGE,
-                                 "--sweep %s has %.*s twice; to repeat, use --runs", sweep,
-                                 (int)length, at);
+                                 "--sweep %s has value %zu twice; to repeat, use --runs", name,
+                                 i + 1);
         at += length;
     }
     return PACE_OK;
@@ -50,23 +54,21 @@ static pace_status read_sweep(json_t *sweeps, const char *sweep, const char *con
         length++;
     if (length == 0 || length > LONGEST_NAME || sweep[length] != '=')
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--sweep takes a short name and values, as in batch=10,50, not \"%s\"",
-                         sweep);
+                         "--sweep takes a short name and values, as in batch=10,50, not \"%.*s\"", (int)strcspn(sweep, "="), sweep);
     char name[LONGEST_NAME + 1];
     snprintf(name, sizeof name, "%.*s", length, sweep);
     if (pace_cell_is_one_of(pace_cell_of(name), "command jobs job run") ||
         json_object_get(sweeps, name))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "--sweep %s: the name %s is taken", sweep, name);
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--sweep: the name %s is taken", name);
     while (*commands && !pace_words_use(*commands, name))
         commands++;
     if (!*commands)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--sweep %s: write {%s} in the command, where the value goes", sweep,
-                         name);
+                         "--sweep %s: write {%s} in the command, where the value goes", name, name);
     json_t *values = json_array();
     if (json_object_set_new(sweeps, name, values) != 0)
         return PACE_OUT_OF_MEMORY(error);
-    return read_values(values, sweep, error);
+    return read_values(values, name, sweep, error);
 }
 
 static json_t *number_or_text(json_t *text) {
@@ -79,6 +81,26 @@ static json_t *number_or_text(json_t *text) {
     return json_incref(text);
 }
 
+/* The label becomes a folder's name, so it leaves out each value that a record would mask. */
+static bool label_values(pace_variant *variant) {
+    char **words = pace_variant_words(variant, 1, 0);
+    json_t *shown = json_pack("{sO s{so}}", "settings", variant->settings, "command", "words",
+                              pace_words_json((const char *const *)words));
+    pace_words_free(words);
+    const bool masked = pace_record_mask(shown);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(variant->values, name, value) {
+        const size_t used = strlen(variant->label);
+        if (masked && json_equal(json_object_get(variant->settings, name),
+                                 json_object_get(json_object_get(shown, "settings"), name)))
+            snprintf(variant->label + used, sizeof variant->label - used, " %s=%s", name,
+                     json_string_value(value));
+    }
+    json_decref(shown);
+    return masked;
+}
+
 /* Fills in the settings and the label; the first has the command, and the second its short name. */
 static bool describe(pace_variant *variant, bool with_jobs) {
     const char *name = NULL;
@@ -86,10 +108,8 @@ static bool describe(pace_variant *variant, bool with_jobs) {
     bool failed = !variant->settings || !variant->values;
     json_object_foreach(variant->values, name, value) {
         failed |= json_object_set_new(variant->settings, name, number_or_text(value));
-        const size_t used = strlen(variant->label);
-        snprintf(variant->label + used, sizeof variant->label - used, " %s=%s", name,
-                 json_string_value(value));
     }
+    failed = failed || !label_values(variant);
     if (with_jobs) {
         failed |= json_object_set_new(variant->settings, "jobs", json_integer(variant->jobs));
         const size_t used = strlen(variant->label);
@@ -128,6 +148,21 @@ static int64_t count_choices(json_t *sweeps, const char *const *words) {
     return choices;
 }
 
+/* `given`, or else the name of the command's script. Secrets go before the name is cut short, which
+ * could leave a part of one that no longer looks it. */
+static bool name_command(char *name, size_t size, const char *given, const char *const *words) {
+    char **masked = pace_mask_words(given ? (const char *const[]){given, NULL} : words);
+    if (!masked)
+        return false;
+    if (given)
+        snprintf(name, size, "%s", masked[0]);
+    else
+        pace_words_name(name, size, (const char *const *)masked);
+    pace_words_free(masked);
+    pace_text_make_printable(name);
+    return true;
+}
+
 static pace_status check_program(const pace_variant *variant, pace_error *error) {
     char **words = pace_variant_words(variant, 1, 0);
     const pace_status status =
@@ -151,11 +186,8 @@ static pace_status add_command(pace_agenda *agenda, const char *const *words, co
                                   .values = choose_values(sweeps, words, i / sizes, choices),
                                   .jobs = i % sizes ? jobs : 1,
                                   .settings = json_pack("{so}", "command", command)};
-        if (name)
-            snprintf(variant->label, LONGEST_NAME, "%s", name);
-        else
-            pace_words_name(variant->label, LONGEST_NAME, words);
-        if (!describe(variant, jobs > 0))
+        if (!name_command(variant->label, LONGEST_NAME, name, words) ||
+            !describe(variant, jobs > 0))
             return PACE_OUT_OF_MEMORY(error);
         PACE_TRY(check_program(variant, error));
     }
@@ -186,11 +218,8 @@ static pace_status check_lists(const char *const *const *commands, const char *c
 pace_status pace_agenda_make(pace_agenda *agenda, const char *const *const *commands,
                              const pace_measure_options *options, pace_error *error) {
     PACE_TRY(check_lists(commands, options->names, error));
-    if (options->workload)
-        snprintf(agenda->workload, sizeof agenda->workload, "%s", options->workload);
-    else
-        pace_words_name(agenda->workload, sizeof agenda->workload, commands[0]);
-    pace_text_make_printable(agenda->workload);
+    if (!name_command(agenda->workload, sizeof agenda->workload, options->workload, commands[0]))
+        return PACE_OUT_OF_MEMORY(error);
 
     json_t *sweeps = json_object();
     pace_status status = PACE_OK;

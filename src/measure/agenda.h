@@ -10,7 +10,7 @@ typedef struct pace_variant {
     const char *const *words; /* with their placeholders */
     json_t *values;           /* for those, as text */
     int jobs;                 /* a group comes right after its solo run */
-    json_t *settings;         /* of its records */
+    json_t *settings;         /* of its records, before their secrets are masked */
     char label[160];          /* "train batch=10 jobs=4" */
 } pace_variant;
 

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/json.h"
+#include "io/secrets.h"
 #include "measure/results.h"
 #include "measure/verdict.h"
 #include "runs/folder.h"
@@ -191,7 +192,8 @@ static pace_status run_variant(measurement *all, const pace_variant *variant, in
     if (status == PACE_OK && run > 0) {
         status = record_trial(all, &trial, error);
     } else if (status == PACE_OK) {
-        const pace_verdict verdict = pace_judge(&all->session, &trial.copies[0]);
+        pace_verdict verdict = pace_judge(&all->session, &trial.copies[0]);
+        pace_mask_in_place(verdict.reason.message, sizeof verdict.reason.message);
         if (verdict.outcome == PACE_OUTCOME_FAILED)
             pace_note(monitor, "the warm-up failed: %s", verdict.reason.message);
     }
@@ -263,6 +265,8 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
         status = outcome_of(&all, error);
     if (hand_over(out, &all, error) != PACE_OK)
         status = PACE_ERROR_MEMORY;
+    if (status != PACE_OK && error)
+        pace_mask_in_place(error->message, sizeof error->message);
 
     pace_launch_leave(&all.session.launch);
     pace_folder_release(&all.folder);

@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "io/json.h"
+#include "io/shell.h"
 #include "measure/verdict.h"
+#include "runs/masking.h"
 #include "runs/record.h"
 
 #include <math.h>
@@ -93,9 +95,7 @@ static json_t *command_json(const group *all, int64_t place) {
     static const char *const stops[] = {NULL, "target", "duration", "interrupted"};
     const pace_copy *copy = all->worst;
     const int status = copy->child.wait_status;
-    json_t *words = json_array();
-    for (char **word = copy->words; *word; word++)
-        words = pace_json_append(words, pace_json_name(*word));
+    json_t *words = pace_words_json((const char *const *)copy->words);
     return json_pack("{so sI sI so so ss?}", "words", words, "place", (json_int_t)place, "run",
                      (json_int_t)all->trial->run, "exit_status",
                      WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
@@ -258,7 +258,8 @@ static json_t *record_of(const group *all, pace_results_setup setup) {
         "quality", quality_json(all),                                                      //
         "history", history_json(&all->worst->watch));
     pace_json_omit(rest, "projection jobs mllog");
-    if (json_object_update_new(record, rest) == 0 && !has_lost_events(trial))
+    if (json_object_update_new(record, rest) == 0 && !has_lost_events(trial) &&
+        pace_record_mask(record))
         return record;
     json_decref(record);
     return NULL;

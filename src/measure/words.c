@@ -21,14 +21,6 @@ bool pace_words_use(const char *const *words, const char *name) {
     return false;
 }
 
-/* Gives the stream's text, or NULL when memory ran out. */
-static char *finish_text(FILE *stream, char **text) {
-    if (fclose(stream) == 0)
-        return *text;
-    free(*text);
-    return NULL;
-}
-
 static char *fill_word(const char *word, const json_t *values) {
     char *text = NULL;
     size_t size = 0;
@@ -45,7 +37,10 @@ static char *fill_word(const char *word, const json_t *values) {
             fputc(*at, out);
         }
     }
-    return finish_text(out, &text);
+    if (fclose(out) == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
 char **pace_words_fill(const char *const *words, const json_t *values) {
@@ -62,34 +57,8 @@ char **pace_words_fill(const char *const *words, const json_t *values) {
     return filled;
 }
 
-void pace_words_free(char **words) {
-    for (char **word = words; word && *word; word++)
-        free(*word);
-    free(words);
-}
-
-static void quote_word(FILE *out, const char *word) {
-    const bool plain = *word && !strpbrk(word, " \t\n'\"\\$`|&;<>()*?[]#~!");
-    fputs(plain ? "" : "'", out);
-    for (; *word; word++) {
-        if (*word == '\'')
-            fputs("'\\'", out);
-        fputc(*word == '\n' || *word == '\t' ? ' ' : *word, out);
-    }
-    fputs(plain ? "" : "'", out);
-}
-
 json_t *pace_words_quote(const char *const *words) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    for (size_t i = 0; words[i]; i++) {
-        fputs(i > 0 ? " " : "", out);
-        quote_word(out, words[i]);
-    }
-    char *line = finish_text(out, &text);
+    char *line = pace_shell_join(words);
     json_t *quoted = line ? pace_json_text(line) : NULL;
     free(line);
     return quoted;

@@ -3,8 +3,7 @@
 #define PACE_MEASURE_WORDS_H
 
 #include "base/error.h"
-
-#include <jansson.h>
+#include "io/shell.h"
 
 /* Whether a word holds {`name`}. A shell's ${name} is no placeholder. */
 bool pace_words_use(const char *const *words, const char *name);
@@ -12,7 +11,6 @@ bool pace_words_use(const char *const *words, const char *name);
 /* A copy with each {name} among `values`, an object of strings, filled in. A value stays within its
  * word, and is not searched again. NULL when memory runs out. */
 char **pace_words_fill(const char *const *words, const json_t *values);
-void pace_words_free(char **words);
 
 /* As one would type them in a shell, as a JSON string. */
 json_t *pace_words_quote(const char *const *words);

@@ -1,6 +1,7 @@
 #include "runs/record.h"
 
 #include "io/json.h"
+#include "runs/masking.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ static char *to_text(const json_t *value) {
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error) {
     *out = NULL;
     pace_run *run = calloc(1, sizeof *run);
-    char *text = record ? to_text(record) : NULL;
+    char *text = record && pace_record_mask(record) ? to_text(record) : NULL;
     if (!run || !text) {
         free(run);
         free(text);
@@ -81,7 +82,10 @@ bool pace_run_is_finished(const pace_run *run) {
 }
 
 bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value) {
-    char *stored = to_text(json_object_get(run->record, key)), *given = to_text(value);
+    json_t *alone = json_pack("{sO}", key, value);
+    char *stored = to_text(json_object_get(run->record, key));
+    char *given = alone && pace_record_mask(alone) ? to_text(json_object_get(alone, key)) : NULL;
+    json_decref(alone);
     const bool equal = stored && given && strcmp(stored, given) == 0;
     free(stored);
     free(given);

@@ -16,7 +16,7 @@ struct pace_run {
     pace_path folder;
 };
 
-/* Takes over `record`, which is NULL when memory ran out in the making. */
+/* Takes over `record`, which is NULL when memory ran out in the making, and masks its secrets. */
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
 
 /* Refuses what is no record, or one of a newer format. `path` is for the message. */

@@ -22,7 +22,7 @@ refuses 2 "--rising and --falling" measure --rising --falling true
 refuses 2 "--for needs --progress and --total" measure --for 10m true
 refuses 2 "--for takes a length of time" measure --for soon --progress '(1)' --total 5 true
 refuses 2 "write {batch} in the command" measure --sweep batch=1,2 true
-refuses 2 "has 1 twice" measure --sweep n=1,1 echo '{n}'
+refuses 2 "has value 1 twice" measure --sweep n=1,1 echo '{n}'
 refuses 2 "is empty" measure --sweep n=1, echo '{n}'
 refuses 2 "the name jobs is taken" measure --sweep jobs=1,2 echo '{jobs}'
 refuses 2 "one --name for each command" measure --name a true --versus false

@@ -1,5 +1,7 @@
 #include "runs/import/collection.h"
 
+#include "runs/masking.h"
+
 #include <sys/stat.h>
 
 pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
@@ -55,6 +57,7 @@ pace_status pace_collection_add(pace_collection *collection, json_t *record, con
                                 const char *path, pace_error *error) {
     json_t *source = json_pack("{ss so}", "kind", kind, "path", pace_json_text(path));
     const bool made = json_object_set_new(record, "source", source) == 0 &&
+                      pace_record_mask(record) &&
                       json_array_append(collection->records, record) == 0;
     json_decref(record);
     return made ? PACE_OK : PACE_OUT_OF_MEMORY(error);
@@ -71,5 +74,7 @@ pace_status pace_collection_excuse(pace_collection *collection, pace_status stat
         return status;
     json_t *entry = json_pack("{so ss sb}", "path", pace_json_text(path), "reason", error->message,
                               "is_result", collection->expects_result);
-    return json_array_append_new(collection->skipped, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    const bool kept = pace_record_mask(entry) && json_array_append(collection->skipped, entry) == 0;
+    json_decref(entry);
+    return kept ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
