@@ -33,7 +33,8 @@ pace_status pace_file_is(bool *is_ours, const char *path, pace_file_kind kind, p
                                       : PACE_OK;
 }
 
-static pace_status check_content(pace_output output, const struct stat *found, pace_error *error) {
+static pace_status check_content(pace_output_file output, const struct stat *found,
+                                 pace_error *error) {
     bool is_ours = false;
     if (S_ISDIR(found->st_mode))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is a folder, so it cannot be written as %s",
@@ -56,7 +57,7 @@ static pace_status check_content(pace_output output, const struct stat *found, p
                      output.path, output.kind.name, advice);
 }
 
-pace_status pace_output_check(pace_output output, pace_error *error) {
+pace_status pace_output_check(pace_output_file output, pace_error *error) {
     if (!output.path || !*output.path)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "name a file for %s", output.kind.name);
     struct stat found;
@@ -72,13 +73,13 @@ pace_status pace_output_check(pace_output output, pace_error *error) {
     return access(folder.text, W_OK) == 0 ? PACE_OK : pace_cannot_write(output.path, errno, error);
 }
 
-pace_status pace_output_open(pace_writer *writer, pace_output output, pace_error *error) {
+pace_status pace_output_open(pace_writer *writer, pace_output_file output, pace_error *error) {
     writer->stream = NULL;
     PACE_TRY(pace_output_check(output, error));
     return pace_writer_open(writer, output.path, error);
 }
 
-pace_status pace_output_write(pace_output output, const char *text, pace_error *error) {
+pace_status pace_output_write(pace_output_file output, const char *text, pace_error *error) {
     pace_writer writer;
     PACE_TRY(pace_output_open(&writer, output, error));
     pace_writer_write(&writer, text, strlen(text));

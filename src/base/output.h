@@ -39,24 +39,24 @@ static inline pace_consent pace_named(bool overwrite) {
     return overwrite ? PACE_OVERWRITE : PACE_NAMED;
 }
 
-typedef struct pace_output {
+typedef struct pace_output_file {
     const char *path;
     pace_file_kind kind;
     pace_consent consent;
     bool is_input; /* of the same command */
-} pace_output;
+} pace_output_file;
 
 /* Whether `path` is a regular file of this kind. */
 pace_status pace_file_is(bool *is_ours, const char *path, pace_file_kind kind, pace_error *error);
 
 /* Refuses by the rule, or if the file could not be written. Call it before the work starts. */
-pace_status pace_output_check(pace_output output, pace_error *error);
+pace_status pace_output_check(pace_output_file output, pace_error *error);
 
 /* Checks again, and opens. The writer can be discarded also after a failure. */
-pace_status pace_output_open(pace_writer *writer, pace_output output, pace_error *error);
+pace_status pace_output_open(pace_writer *writer, pace_output_file output, pace_error *error);
 
 /* Checks, and writes a whole file. */
-pace_status pace_output_write(pace_output output, const char *text, pace_error *error);
+pace_status pace_output_write(pace_output_file output, const char *text, pace_error *error);
 
 /* Removes `path` if it is of this kind. A symbolic link goes, and its target stays. */
 pace_status pace_output_remove(const char *path, pace_file_kind kind, pace_error *error);

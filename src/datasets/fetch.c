@@ -108,7 +108,7 @@ static pace_status download_part(const errand *task, const char *url, pace_error
                        is_packed ? "unpack" : "copy", url, task->folder);
     PACE_TRY(status);
     if (!is_packed)
-        PACE_TRY(pace_output_check((pace_output){whole.text, {"a data set"}}, error));
+        PACE_TRY(pace_output_check((pace_output_file){whole.text, {"a data set"}}, error));
     if ((is_packed ? unlink(partial.text) : rename(partial.text, whole.text)) != 0)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot move %s: %s", partial.text,
                          strerror(errno));

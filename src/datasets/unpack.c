@@ -35,7 +35,7 @@ static pace_status take_file(bool *is_right, struct archive *reader, const pace_
     if (folder && !pace_folder_holds(folder, file->name)) {
         pace_path path;
         PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, file->name));
-        PACE_TRY(pace_output_open(&writer, (pace_output){path.text, {"a data set"}}, error));
+        PACE_TRY(pace_output_open(&writer, (pace_output_file){path.text, {"a data set"}}, error));
     }
     pace_digest digest = {0};
     const pace_status status = pour(is_right, reader, file, &digest, &writer, error);

@@ -58,12 +58,12 @@ typedef struct embedding_files {
     const char *path;
     pace_live_format format;
     pace_path ids; /* or empty */
-    pace_output outputs[2];
+    pace_output_file outputs[2];
 } embedding_files;
 
 static pace_status check_files(embedding_files *files, const pace_live *live, const char *data,
                                const pace_live_table *table, pace_error *error) {
-    files->outputs[0] = (pace_output){
+    files->outputs[0] = (pace_output_file){
         files->path, pace_table_file_kind(table, files->format), pace_named(live->saver.overwrite),
         (data && pace_path_is_same(files->path, data)) ||
             pace_path_is_same(files->path, live->saver.from.path.text)};
@@ -76,7 +76,7 @@ static pace_status check_files(embedding_files *files, const pace_live *live, co
     pace_file_kind kind = pace_table_file_kind(table, PACE_LIVE_TEXTS);
     if (!pace_path_exists(files->path)) /* a user's list of nodes may well have the same header */
         kind = (pace_file_kind){kind.name};
-    files->outputs[1] = (pace_output){files->ids.text, kind};
+    files->outputs[1] = (pace_output_file){files->ids.text, kind};
     return pace_output_check(files->outputs[1], error);
 }
 

@@ -53,9 +53,10 @@ void pace_saver_free(pace_saver *saver) {
 }
 
 /* `path` is NULL for the usual place. */
-static pace_output output_of(const pace_saver *saver, const char *path) {
-    return (pace_output){path ? path : saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
-                         path || saver->is_named ? pace_named(saver->overwrite) : PACE_UNNAMED};
+static pace_output_file output_of(const pace_saver *saver, const char *path) {
+    return (pace_output_file){
+        path ? path : saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
+        path || saver->is_named ? pace_named(saver->overwrite) : PACE_UNNAMED};
 }
 
 static pace_status saved_meanwhile(const char *path, pace_error *error) {
@@ -64,7 +65,7 @@ static pace_status saved_meanwhile(const char *path, pace_error *error) {
 }
 
 /* Not even --overwrite replaces these, since the events in them exist nowhere else. */
-static pace_status check_state(const pace_live *live, pace_output output, pace_error *error) {
+static pace_status check_state(const pace_live *live, pace_output_file output, pace_error *error) {
     bool is_state = false;
     PACE_TRY(pace_file_is(&is_state, output.path, output.kind, error));
     if (!is_state)
@@ -88,7 +89,7 @@ static pace_status check_state(const pace_live *live, pace_output output, pace_e
 }
 
 pace_status pace_live_check_saving(const pace_live *live, pace_error *error) {
-    const pace_output output = output_of(&live->saver, NULL);
+    const pace_output_file output = output_of(&live->saver, NULL);
     PACE_TRY(pace_output_check(output, error));
     return check_state(live, output, error);
 }
@@ -118,7 +119,7 @@ pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error
     return pace_writer_flush(file, error);
 }
 
-static pace_status save(pace_live *live, pace_output output, pace_error *error) {
+static pace_status save(pace_live *live, pace_output_file output, pace_error *error) {
     const struct stat before = version_of(output.path);
     pace_writer file;
     PACE_TRY(check_state(live, output, error));
@@ -138,7 +139,7 @@ static pace_status save(pace_live *live, pace_output output, pace_error *error) 
 pace_status pace_live_save(pace_live *live, const char *path, pace_error *error) {
     if (!live)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
-    const pace_output output = output_of(&live->saver, path);
+    const pace_output_file output = output_of(&live->saver, path);
     int lock = -1;
     PACE_TRY(lock_run_of(&lock, output.path, error));
     const pace_status status = save(live, output, error);

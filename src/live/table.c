@@ -172,8 +172,9 @@ pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_form
     return kinds[format];
 }
 
-pace_status pace_table_stage(pace_writer *file, pace_output output, const pace_live_table *table,
-                             pace_live_format format, pace_error *error) {
+pace_status pace_table_stage(pace_writer *file, pace_output_file output,
+                             const pace_live_table *table, pace_live_format format,
+                             pace_error *error) {
     PACE_TRY(pace_output_open(file, output, error));
     if (format == PACE_LIVE_JSON)
         print_json(file->stream, table);
@@ -189,7 +190,7 @@ pace_status pace_live_table_write(const pace_live_table *table, const char *path
     if (!table || !path || (unsigned)format > PACE_LIVE_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a table, a path and a known format");
     pace_writer file;
-    const pace_output output = {path, pace_table_file_kind(table, format)};
+    const pace_output_file output = {path, pace_table_file_kind(table, format)};
     PACE_TRY(pace_table_stage(&file, output, table, format, error));
     return pace_writer_commit(&file, error);
 }

@@ -30,8 +30,9 @@ pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft,
 pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format);
 
 /* Opens the file, writes the table and flushes. */
-pace_status pace_table_stage(pace_writer *file, pace_output output, const pace_live_table *table,
-                             pace_live_format format, pace_error *error);
+pace_status pace_table_stage(pace_writer *file, pace_output_file output,
+                             const pace_live_table *table, pace_live_format format,
+                             pace_error *error);
 
 /* One row as a JSON object, without the columns before `first`. */
 void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first);

@@ -104,9 +104,9 @@ pace_status pace_report_save(const pace_comparison *comparison, const pace_plan 
                              pace_format format, const char *path, bool overwrite,
                              pace_error *error) {
     PACE_TRY(check_format(format, error));
-    const pace_output output = {path, report_kinds[format], pace_named(overwrite),
-                                comparison && path &&
-                                    pace_collection_has_visited(&comparison->collection, path)};
+    const pace_output_file output = {
+        path, report_kinds[format], pace_named(overwrite),
+        comparison && path && pace_collection_has_visited(&comparison->collection, path)};
     if (!comparison)
         return pace_output_check(output, error);
     char *text = NULL;

@@ -65,8 +65,8 @@ pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overw
                              pace_error *error) {
     char *text = NULL;
     PACE_TRY(pace_ring_describe(&text, ring, PACE_RING_FILE, error));
-    const pace_status status =
-        pace_output_write((pace_output){path, {"a topology"}, pace_named(overwrite)}, text, error);
+    const pace_status status = pace_output_write(
+        (pace_output_file){path, {"a topology"}, pace_named(overwrite)}, text, error);
     free(text);
     return status;
 }

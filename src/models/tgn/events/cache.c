@@ -170,8 +170,9 @@ static bool is_current(const pace_arrays *file, const char *path, origin now) {
 }
 
 /* Train's --overwrite speaks of the run, so it does not reach this file. */
-static pace_output cache_output(const char *path) {
-    return (pace_output){path, {cache_kind.name, .mark = PACE_METADATA_MARK("paceline_events")}};
+static pace_output_file cache_output(const char *path) {
+    return (pace_output_file){path,
+                              {cache_kind.name, .mark = PACE_METADATA_MARK("paceline_events")}};
 }
 
 static pace_status write_cache(pace_events *events, const char *path, origin now,

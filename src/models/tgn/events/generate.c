@@ -209,9 +209,9 @@ pace_status pace_generate_events(const char *path, const pace_generate_options *
     generator log = {0};
     PACE_TRY(pace_options_copy(&log.options, sizeof log.options, options, error));
     PACE_TRY(plan(&log, error));
-    const pace_output output = {path,
-                                {"a generated log", "# " PACE_GENERATED_LABEL ", "},
-                                pace_named(log.options.overwrite)};
+    const pace_output_file output = {path,
+                                     {"a generated log", "# " PACE_GENERATED_LABEL ", "},
+                                     pace_named(log.options.overwrite)};
     PACE_TRY(pace_output_open(&log.writer, output, error));
     return pace_writer_end(&log.writer, put_log(&log, error), error);
 }
