@@ -175,10 +175,6 @@ pace_status pace_image_decode(pace_image_reader *reader, pace_box box, int64_t l
     return with_path(reader, status, error);
 }
 
-bool pace_image_has_quick_top(const pace_image_reader *reader) {
-    return reader->format == &pace_jpeg_format && reader->orientation == 1;
-}
-
 void pace_image_reader_free(pace_image_reader *reader) {
     free(reader->bytes);
     pace_canvas_free(&reader->decoded);

@@ -16,6 +16,7 @@ typedef struct pace_image_reader {
     pace_image_shape stored; /* before it is turned upright */
     int orientation;         /* EXIF's, from 1 to 8 */
     pace_canvas decoded, upright;
+    bool skims; /* if set, a PNG is decoded only down to the box, so damage may go unseen */
 } pace_image_reader;
 
 /* Whether the file begins as a JPEG or a PNG does. */
@@ -29,9 +30,6 @@ pace_status pace_image_open(pace_image_reader *reader, const char *path, pace_im
  * may come shrunk, where that is quicker, but neither side to less than that. */
 pace_status pace_image_decode(pace_image_reader *reader, pace_box box, int64_t least_side,
                               pace_picture *picture, pace_error *error);
-
-/* Whether the first rows of the open image can be decoded without the rest. */
-bool pace_image_has_quick_top(const pace_image_reader *reader);
 
 void pace_image_reader_free(pace_image_reader *reader);
 

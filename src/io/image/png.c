@@ -14,6 +14,7 @@ enum {
 typedef struct session {
     pace_image_reader *reader;
     int64_t position;
+    int64_t bottom; /* of the box */
     pace_picture picture;
     pace_status status;
     pace_error *error;
@@ -71,6 +72,8 @@ static pace_status read_pixels(session *self, png_structp png, png_infop info) {
     png_read_update_info(png, info);
     pace_image_shape shape = self->reader->stored;
     shape.channels = png_get_channels(png, info);
+    if (self->reader->skims && passes == 1)
+        shape.height = self->bottom;
     PACE_TRY(pace_canvas_take(&self->reader->decoded, shape, &self->picture, self->error));
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < shape.height; y++)
@@ -107,7 +110,7 @@ static void lay_on_background(pace_picture *picture) {
 static pace_status decode(pace_image_reader *reader, pace_box box, int64_t least_side,
                           pace_picture *picture, pace_error *error) {
     (void)least_side;
-    session self = {.reader = reader, .error = error};
+    session self = {.reader = reader, .bottom = box.top + box.height, .error = error};
     PACE_TRY(run(&self));
     *picture = pace_picture_crop(self.picture, box);
     if (picture->channels > reader->stored.channels)

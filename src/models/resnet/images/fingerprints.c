@@ -1,5 +1,5 @@
-/* Hashes every image's file and pixels. Most JPEGs are told from all others by their first rows, so
- * only those are decoded, and the whole only where two images begin alike. */
+/* Hashes every image's file and pixels. Most images are told from all others by their first rows,
+ * so only those are decoded, and the whole only where two images begin alike. */
 #include "models/resnet/images/loader.h"
 
 #include "base/random.h"
@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { TOP_ROWS = 8 };
+enum { TOP_ROWS = 8, SMALL_HEIGHT = 32 /* for which a second pass would cost more */ };
 
 static const double seconds_per_report = 0.1;
 
@@ -62,7 +62,9 @@ static pace_status hash_image(const hashing *job, worker *self, scan *found) {
         hashes->stored = pace_hash_bytes(0, fetcher->reader.bytes, fetcher->reader.size);
     const int64_t top = pace_min(shape.height, TOP_ROWS);
     const bool stops_early =
-        !job->wants_whole && !fetcher->pack && pace_image_has_quick_top(&fetcher->reader);
+        !job->wants_whole && !fetcher->pack && shape.height > SMALL_HEIGHT &&
+        fetcher->reader.orientation == 1; /* else its first rows are not stored first */
+    fetcher->reader.skims = stops_early;
     const pace_box box = {.height = stops_early ? top : shape.height, .width = shape.width};
     pace_picture picture, grey;
     PACE_TRY(pace_fetch_pixels(fetcher, box, 0, &picture, &self->error));

@@ -19,7 +19,8 @@ static void write_photo(const char *folder, const char *copies, int number, bool
     free(waves.pixels);
     if (copies) {
         assert_ok(list_paths(&path, 1));
-        write_png(path_of(copies, number, "png"), pixels_of(0), (png_form){0});
+        write_png(path_of(copies, number, "png"), pixels_of(0),
+                  (png_form){.interlaced = number % 4 == 1});
     }
 }
 
