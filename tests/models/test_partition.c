@@ -88,12 +88,19 @@ static void what_occurs_in_training_is_not_scored(void **state) {
     assert_memory_equal(made.counts, request.counts, sizeof made.counts);
 }
 
+/* It decides the split that a released run resumes on. */
+static void the_hash_is_that_of_the_first_release(void **state) {
+    (void)state;
+    assert_int_equal(pace_hash_bytes(1, "a good film", 11), 0xA6DDE08055698788U);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_class_gives_its_share),
         cmocka_unit_test(duplicates_stay_together),
         cmocka_unit_test(few_rows_give_one_or_an_error),
         cmocka_unit_test(what_occurs_in_training_is_not_scored),
+        cmocka_unit_test(the_hash_is_that_of_the_first_release),
     };
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     free(made.samples);

@@ -105,7 +105,8 @@ static void check_set(void) {
     pace_images images;
     const pace_images_request request = {option("file") ? "set/train-images-idx3-ubyte" : "set",
                                          pace_path_exists("val") ? "val" : NULL,
-                                         .monitor = &fuzz_monitor};
+                                         .monitor = &fuzz_monitor,
+                                         .split_v1 = option("v1") != NULL};
     if (!accepts(option("unlabelled")
                      ? pace_images_list(&images, &request.path, 1, &fuzz_monitor, &fuzz_error)
                      : pace_images_open(&images, &request, &fuzz_error)))

@@ -81,7 +81,7 @@ def main():
         name = "microsoft/resnet-50"
         compare(name, name, photos, by_transformers(name, photos), 0.02)
 
-        train = ("train", "resnet", "photos", "--val-fraction", 0.2, "--batch", 10, "--image-size", 64)
+        train = ("train", "resnet", "photos", "--batch", 10, "--image-size", 64)
         record = paceline(
             *train, "--model", "timm/resnet18.a1_in1k", "--epochs", 8, "--out", "tuned"
         )

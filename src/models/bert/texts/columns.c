@@ -322,7 +322,8 @@ static pace_status choose(search *job, pace_error *error) {
     if (!loader->request.text)
         PACE_TRY(follow_training(job, error));
     if (table->column_count == 1 && loader->texts->width == 0 && loader->request.width < 2 &&
-        !job->columns[0].is_taken && job->columns[0].hint < PACE_TEXT_HINT_CLASS)
+        !job->columns[0].is_taken && job->columns[0].hint < PACE_TEXT_HINT_CLASS &&
+        job->columns[0].hint != PACE_TEXT_HINT_ID)
         PACE_TRY(take_text(job, 0, error));
     PACE_TRY(find_label(job, label_by_name, error));
     PACE_TRY(find_texts_by_name(job, error));

@@ -257,6 +257,7 @@ static void predicting_takes_plain_lines(void **state) {
     for (size_t i = 0; i < PACE_COUNT(cases); i++)
         assert_reads(cases[i][0], to_predict, cases[i][1]);
     assert_refused("label\npos\nneg\n", to_predict, "no column looks like text");
+    assert_refused("id\n1\n2\n", to_predict, "no column looks like text");
 
     pace_texts_request trained = {.unlabelled = true, .label = "kind", .width = 1};
     assert_refused("title,text\nA b,C d\n", trained, "name one with --text");

@@ -190,6 +190,18 @@ static void each_class_gives_its_share(void **state) {
     assert_int_equal(__builtin_popcountll(hold_out(0.0001, 1)), 1);
 }
 
+static void split_version_1_stays_as_released(void **state) {
+    (void)state;
+    static const char *const held[] = {"even/class0/5.png",  "even/class0/9.png",
+                                       "even/class1/0.png",  "even/class1/13.png",
+                                       "even/class2/19.png", "even/class2/5.png"};
+    assert_ok(open_request((pace_images_request){"even", .seed = 1, .split_v1 = true}));
+    assert_parts(54, 6, 0);
+    for (int i = 0; i < 6; i++)
+        assert_string_equal(name_of(54 + i), held[i]);
+    assert_string_equal(images.sha256, images.listing_sha256);
+}
+
 static bool has_digest(const char *path, const char *digest) {
     assert_ok(open_request((pace_images_request){path, .seed = 5}));
     return strcmp(images.sha256, digest) == 0;
@@ -237,6 +249,7 @@ int main(void) {
         cmocka_unit_test(val_may_be_given),
         cmocka_unit_test(unfit_sets_name_the_cause),
         cmocka_unit_test(each_class_gives_its_share),
+        cmocka_unit_test(split_version_1_stays_as_released),
         cmocka_unit_test(a_copy_has_the_same_digest),
         cmocka_unit_test(lists_keep_the_order_given),
     };
