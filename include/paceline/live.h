@@ -47,6 +47,12 @@ PACE_API void pace_live_free(pace_live *live);
  * being trained. */
 PACE_API pace_status pace_live_save(pace_live *live, const char *path, pace_error *error);
 
+/* Writes the whole run into `folder`, with the state as it is now. The run's own folder just gets
+ * the state. Another run is replaced only with `overwrite`, and no file that a run did not write
+ * is. */
+PACE_API pace_status pace_live_save_run(pace_live *live, const char *folder, bool overwrite,
+                                        pace_error *error);
+
 /* The answer to one of the three calls below: in each row some texts, and then some numbers. */
 typedef struct pace_live_table {
     int64_t rows;

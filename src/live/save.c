@@ -1,6 +1,6 @@
 /* Saving a state, so that neither a crash nor a second process loses one. */
 #include "live/live.h"
-#include "runs/files.h"
+#include "runs/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,15 +36,25 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
                  : pace_path_format(&saver->from.path, error, "%s/" PACE_STATE_FILE, run));
     PACE_TRY(pace_path_format(&saver->to.path, error, "%s",
                               options->save_to ? options->save_to : saver->from.path.text));
+    PACE_TRY(pace_path_format(&saver->model.path, error, "%s/" PACE_MODEL_FILE, run));
     saver->is_named = options->save_to != NULL;
     saver->overwrite = options->overwrite;
     if (options->will_save) {
         PACE_TRY(lock_run_of(&saver->lock, saver->to.path.text, error));
         saver->has_lock = saver->lock >= 0;
     }
+    saver->model.version = version_of(saver->model.path.text);
     saver->from.version = version_of(saver->from.path.text);
     saver->to.version = version_of(saver->to.path.text);
     return PACE_OK;
+}
+
+pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error) {
+    if (is_same_version(version_of(saver->model.path.text), saver->model.version))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
+                     "%s has changed since it was loaded, so the run cannot be copied",
+                     saver->model.path.text);
 }
 
 void pace_saver_free(pace_saver *saver) {
@@ -70,7 +80,7 @@ static pace_status check_state(const pace_live *live, pace_output_file output, p
     PACE_TRY(pace_file_is(&is_state, output.path, output.kind, error));
     if (!is_state)
         return PACE_OK;
-    const pace_known_state *known[] = {&live->saver.from, &live->saver.to};
+    const pace_known_file *known[] = {&live->saver.from, &live->saver.to};
     for (size_t i = 0; i < PACE_COUNT(known); i++)
         if (pace_path_is_same(output.path, known[i]->path.text) &&
             !is_same_version(version_of(output.path), known[i]->version))
@@ -129,7 +139,7 @@ static pace_status save(pace_live *live, pace_output_file output, pace_error *er
         return pace_writer_end(&file, status, error);
     const struct stat after = version_of(file.partial.text);
     PACE_TRY(commit_over(&file, before, error));
-    pace_known_state *known[] = {&live->saver.from, &live->saver.to};
+    pace_known_file *known[] = {&live->saver.from, &live->saver.to};
     for (size_t i = 0; i < PACE_COUNT(known); i++)
         if (pace_path_is_same(output.path, known[i]->path.text))
             known[i]->version = after;

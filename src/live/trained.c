@@ -1,5 +1,6 @@
 #include "live/trained.h"
 
+#include "base/commit.h"
 #include "io/json.h"
 #include "meter/machine.h"
 #include "models/options.h"
@@ -11,7 +12,8 @@
 bool pace_is_tgn_run(const char *path) {
     pace_path file;
     json_t *config = NULL;
-    if (path && pace_path_format(&file, NULL, "%s/config.json", path) == PACE_OK)
+    if (path && pace_folder_recover(path, NULL) == PACE_OK &&
+        pace_path_format(&file, NULL, "%s/config.json", path) == PACE_OK)
         pace_json_read(&config, file.text, NULL);
     const char *type = pace_json_text_at(config, "model_type");
     const bool is_tgn = type && strcmp(type, "tgn") == 0;

@@ -49,7 +49,8 @@ static pace_status claim_folder(measurement *all, pace_error *error) {
     char name[sizeof all->agenda.workload];
     memcpy(name, all->agenda.workload, sizeof name);
     make_file_name(name);
-    const pace_folder_request request = {options->out, name, .overwrite = options->overwrite};
+    const pace_folder_request request = {options->out, name, .overwrite = options->overwrite,
+                                         .use = PACE_FOR_MEASURE};
     PACE_TRY(pace_folder_check(&request, error));
     if (launch->rank == 0)
         PACE_TRY(pace_folder_claim(&all->folder, &request, error));
@@ -149,12 +150,12 @@ static pace_status save(measurement *all, json_t *record, const pace_variant *va
         pace_note(monitor, "this run did not finish, so it replaces nothing in %s",
                   all->folder.path.text);
     } else {
-        if (json_array_size(all->records) == 1 || all->folder.holds_results)
-            pace_folder_clear_records(&all->folder);
+        const bool replaces = json_array_size(all->records) == 1 || all->folder.holds_results;
         all->folder.holds_results = false;
         status = pace_folder_make(path.text, error);
         if (status == PACE_OK)
-            status = pace_run_write(run, error);
+            status = replaces ? pace_folder_replace_records(&all->folder, run, error)
+                              : pace_run_write(run, error);
     }
     pace_run_free(run);
     return status;

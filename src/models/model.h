@@ -56,14 +56,13 @@ double pace_schedule_share(pace_schedule schedule, int64_t step, int64_t total);
 
 typedef struct pace_model pace_model;
 
-/* A file that goes beside the weights. One with neither bytes nor a way to write them is removed,
- * if an earlier run left it. */
+/* A file that goes beside the weights. One with neither bytes nor a way to write them must be
+ * absent, since the model's readers would pick it up. */
 typedef struct pace_companion {
     const char *name;
     char *bytes;
     size_t size;
     pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
-    const char *opening; /* if set, a file of its name that begins otherwise is the user's own */
 } pace_companion;
 
 enum { PACE_MOST_COMPANIONS = 12 };
@@ -99,8 +98,8 @@ typedef struct pace_model_calls {
      * become the model that an earlier release made of the same options. */
     pace_status (*adopt)(pace_model *model, const json_t *config, pace_error *error);
 
-    /* Optional: refuses to take a run further if that would replace what a user has added to it. */
-    pace_status (*check_resumed)(pace_model *model, const char *folder, pace_error *error);
+    /* Optional: whether the data holds an event, given as a state describes its last one. */
+    bool (*has_event)(const pace_model *model, const json_t *event);
 } pace_model_calls;
 
 /* The first member of each model's own struct. */

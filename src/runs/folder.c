@@ -1,5 +1,6 @@
 #include "runs/folder.h"
 
+#include "base/commit.h"
 #include "base/memory.h"
 #include "base/partial.h"
 
@@ -12,24 +13,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CHECKPOINT_PREFIX "checkpoint-"
 #define CHECKPOINT_SUFFIX ".safetensors"
-#define REPLACED_FOLDER ".replaced"
 
-/* The step in a file name that is the prefix, a number and `suffix`; otherwise -1. */
-static int64_t step_in_name(const char *name, const char *suffix) {
-    const size_t prefix = strlen(CHECKPOINT_PREFIX);
-    if (strncmp(name, CHECKPOINT_PREFIX, prefix) != 0 || name[prefix] < '0' || name[prefix] > '9')
+int64_t pace_checkpoint_step(const char *name) {
+    const size_t prefix = strlen(PACE_CHECKPOINT_PREFIX);
+    if (strncmp(name, PACE_CHECKPOINT_PREFIX, prefix) != 0 || name[prefix] < '0' ||
+        name[prefix] > '9')
         return -1;
     char *end = NULL;
     const int64_t step = strtoll(name + prefix, &end, 10);
-    return strcmp(end, suffix) == 0 ? step : -1;
+    return strcmp(end, CHECKPOINT_SUFFIX) == 0 ? step : -1;
 }
 
 pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
                                  pace_error *error) {
-    return pace_path_format(path, error, "%s/" CHECKPOINT_PREFIX "%lld" CHECKPOINT_SUFFIX, folder,
-                            (long long)step);
+    return pace_path_format(path, error, "%s/" PACE_CHECKPOINT_PREFIX "%lld" CHECKPOINT_SUFFIX,
+                            folder, (long long)step);
 }
 
 int64_t pace_checkpoint_latest(const char *path) {
@@ -38,7 +37,7 @@ int64_t pace_checkpoint_latest(const char *path) {
     if (!listing)
         return latest;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        const int64_t step = step_in_name(entry->d_name, CHECKPOINT_SUFFIX);
+        const int64_t step = pace_checkpoint_step(entry->d_name);
         if (step > latest && pace_folder_holds(path, entry->d_name))
             latest = step;
     }
@@ -53,69 +52,76 @@ pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64
     int count = scandir(folder->path.text, &entries, NULL, versionsort);
     if (count < 0 && errno == ENOMEM)
         return PACE_OUT_OF_MEMORY(error);
+    pace_status status = PACE_OK;
     for (; count > 0; count--) {
-        const char *name = entries[count - 1]->d_name;
-        const int64_t step = step_in_name(name, CHECKPOINT_SUFFIX);
-        if (step >= 0 && step != keep && step != keep_too)
-            unlinkat(folder->lock, name, 0);
+        const int64_t step = pace_checkpoint_step(entries[count - 1]->d_name);
+        pace_path path;
+        if (status == PACE_OK && step >= 0 && step != keep && step != keep_too &&
+            pace_path_format(&path, NULL, "%s/%s", folder->path.text, entries[count - 1]->d_name) ==
+                PACE_OK)
+            status =
+                pace_output_remove(path.text, pace_run_file_kind(PACE_CHECKPOINT_PREFIX), error);
         free(entries[count - 1]);
     }
     free(entries);
     pace_partials_sweep(folder->path.text, 0);
-    return PACE_OK;
+    return status;
 }
 
-/* Moves the checkpoints between two open folders, or with a negative `to` removes them. */
-static void move_checkpoints(int from, int to) {
+/* Moves the checkpoints between two open folders. False, with errno, if one stayed behind. */
+static bool move_checkpoints(int from, int to) {
     struct dirent **entries = NULL;
-    for (int count = scandirat(from, ".", &entries, NULL, versionsort); count > 0; count--) {
+    int count = scandirat(from, ".", &entries, NULL, versionsort), failure = count < 0 ? errno : 0;
+    for (; count > 0; count--) {
         const char *name = entries[count - 1]->d_name;
-        if (step_in_name(name, CHECKPOINT_SUFFIX) >= 0 &&
-            (to < 0 || renameat(from, name, to, name) != 0))
-            unlinkat(from, name, 0);
+        if (pace_checkpoint_step(name) >= 0 && renameat(from, name, to, name) != 0)
+            failure = errno;
         free(entries[count - 1]);
     }
     free(entries);
+    errno = failure;
+    return !failure;
 }
 
 bool pace_replacement_is_under_way(const char *path) {
-    return pace_folder_holds(path, REPLACED_FOLDER);
+    return pace_folder_holds(path, PACE_REPLACED_FOLDER);
 }
 
-pace_status pace_replacement_begin(const pace_folder *folder, pace_error *error) {
-    if (pace_replacement_is_under_way(folder->path.text))
-        return PACE_OK;
+static pace_status set_checkpoints_aside(const pace_folder *folder, pace_error *error) {
     const int aside =
-        mkdirat(folder->lock, REPLACED_FOLDER, 0777) == 0
-            ? openat(folder->lock, REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+        mkdirat(folder->lock, PACE_REPLACED_FOLDER, 0777) == 0
+            ? openat(folder->lock, PACE_REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
             : -1;
-    if (aside < 0)
-        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write to %s: %s", folder->path.text,
-                         strerror(errno));
-    move_checkpoints(folder->lock, aside);
-    close(aside);
-    return PACE_OK;
+    const int failure = aside >= 0 && move_checkpoints(folder->lock, aside) ? 0 : errno;
+    if (aside >= 0 && failure && move_checkpoints(aside, folder->lock))
+        unlinkat(folder->lock, PACE_REPLACED_FOLDER, AT_REMOVEDIR);
+    if (aside >= 0)
+        close(aside);
+    return failure ? pace_cannot_write(folder->path.text, failure, error) : PACE_OK;
 }
 
-void pace_replacement_end(const pace_folder *folder, bool keep_new) {
-    const int aside = openat(folder->lock, REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+pace_status pace_folder_start_afresh(const pace_folder *folder, pace_error *error) {
+    pace_path record;
+    PACE_TRY(pace_path_format(&record, error, "%s/" PACE_RECORD_FILE, folder->path.text));
+    if (!folder->holds_results)
+        PACE_TRY(pace_output_remove(record.text, pace_run_file_kind(PACE_RECORD_FILE), error));
+    else if (!pace_replacement_is_under_way(folder->path.text))
+        PACE_TRY(set_checkpoints_aside(folder, error));
+    return pace_checkpoint_prune(folder, -1, -1, error);
+}
+
+void pace_replacement_undo(const pace_folder *folder) {
+    /* A commit that has begun is the new run's. */
+    const int aside =
+        pace_folder_holds(folder->path.text, PACE_JOURNAL_FILE)
+            ? -1
+            : openat(folder->lock, PACE_REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (aside < 0)
         return;
-    if (!keep_new)
-        pace_checkpoint_prune(folder, -1, -1, NULL);
-    move_checkpoints(aside, keep_new ? -1 : folder->lock);
+    if (pace_checkpoint_prune(folder, -1, -1, NULL) == PACE_OK)
+        move_checkpoints(aside, folder->lock);
     close(aside);
-    unlinkat(folder->lock, REPLACED_FOLDER, AT_REMOVEDIR);
-}
-
-/* A record that cannot be read counts as finished: it is not ours to replace. */
-static bool holds_finished_record(const char *folder) {
-    pace_run *run = NULL;
-    const bool finished =
-        pace_folder_holds(folder, PACE_RECORD_FILE) &&
-        (pace_run_read(&run, folder, NULL) != PACE_OK || pace_run_is_finished(run));
-    pace_run_free(run);
-    return finished;
+    unlinkat(folder->lock, PACE_REPLACED_FOLDER, AT_REMOVEDIR);
 }
 
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
@@ -123,59 +129,133 @@ pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64
     return pace_path_format(path, error, "%s/%03lld-%s", folder->path.text, (long long)place, name);
 }
 
-/* Finds the next subfolder with a member's name and a record that `measure` or `bench` wrote. */
-static bool next_member(DIR *listing, const char *folder, pace_path *member) {
+static pace_folder_use use_of(const pace_run *run) {
+    if (pace_run_field(run, "bench"))
+        return PACE_FOR_BENCH;
+    return pace_run_field(run, "command") ? PACE_FOR_MEASURE : PACE_FOR_TRAIN;
+}
+
+/* Finds the next subfolder with a member's name and a record that `measure` or `bench` wrote. After
+ * the last, `*run` is NULL. */
+static pace_status next_member(pace_run **run, DIR *listing, const char *folder,
+                               pace_error *error) {
+    *run = NULL;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const size_t digits = strspn(entry->d_name, "0123456789");
-        pace_run *run = NULL;
-        const bool found =
-            digits >= 3 && entry->d_name[digits] == '-' &&
-            pace_path_format(member, NULL, "%s/%s", folder, entry->d_name) == PACE_OK &&
-            pace_run_read(&run, member->text, NULL) == PACE_OK &&
-            (pace_run_field(run, "command.place") || pace_run_field(run, "bench.place"));
-        pace_run_free(run);
-        if (found)
-            return true;
+        pace_path member;
+        if (digits < 3 || entry->d_name[digits] != '-' ||
+            pace_path_format(&member, NULL, "%s/%s", folder, entry->d_name) != PACE_OK)
+            continue;
+        PACE_TRY(pace_only_memory(pace_run_read(run, member.text, NULL), error));
+        if (*run && (pace_run_field(*run, "command.place") || pace_run_field(*run, "bench.place")))
+            break;
+        pace_run_free(*run);
+        *run = NULL;
     }
-    return false;
+    return PACE_OK;
 }
 
-static bool holds_finished_member(const char *folder) {
+/* Shows `visit` the records of the folder and of its members. */
+static pace_status visit_records(const char *folder, void (*visit)(const pace_run *, void *),
+                                 void *context, pace_error *error) {
+    pace_run *run = NULL;
+    if (pace_folder_holds(folder, PACE_RECORD_FILE))
+        PACE_TRY(pace_only_memory(pace_run_read(&run, folder, NULL), error));
     DIR *listing = opendir(folder);
-    bool finished = false;
-    for (pace_path member; !finished && next_member(listing, folder, &member);)
-        finished = holds_finished_record(member.text);
+    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    do {
+        if (run && status == PACE_OK)
+            visit(run, context);
+        pace_run_free(run);
+        status = status ? status : next_member(&run, listing, folder, error);
+    } while (status == PACE_OK && run);
     if (listing)
         closedir(listing);
-    return finished;
+    return status;
 }
 
-void pace_folder_clear_records(const pace_folder *folder) {
-    DIR *listing = opendir(folder->path.text);
-    for (pace_path member, record; next_member(listing, folder->path.text, &member);) {
-        if (pace_path_format(&record, NULL, "%s/" PACE_RECORD_FILE, member.text) == PACE_OK)
-            unlink(record.text);
-        rmdir(member.text);
-    }
+typedef struct clearing {
+    const char *folder, *kept;
+} clearing;
+
+static void remove_record(const pace_run *run, void *context) {
+    const clearing *places = context;
+    pace_path record;
+    if (strcmp(run->folder.text, places->kept) != 0 &&
+        pace_path_format(&record, NULL, "%s/" PACE_RECORD_FILE, run->folder.text) == PACE_OK &&
+        unlink(record.text) == 0 && strcmp(run->folder.text, places->folder) != 0)
+        rmdir(run->folder.text);
+}
+
+pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
+                                        pace_error *error) {
+    clearing places = {folder->path.text, run->folder.text};
+    pace_writer file;
+    PACE_TRY(pace_run_stage(&file, run, error));
+    return pace_writer_end(&file, visit_records(places.folder, remove_record, &places, error),
+                           error);
+}
+
+typedef struct contents {
+    pace_folder_use use;
+    bool has_record, is_finished, is_others;
+} contents;
+
+static void note_record(const pace_run *run, void *context) {
+    contents *found = context;
+    found->has_record = true;
+    found->is_finished |= pace_run_is_finished(run);
+    found->is_others |= use_of(run) != found->use;
+}
+
+/* Training writes the files of these names, or would take them for its own. */
+static pace_status check_training_files(const char *path, pace_error *error) {
+    PACE_TRY(pace_run_file_check(path, PACE_MODEL_FILE, (pace_cell){0}, error));
+    PACE_TRY(pace_run_file_check(path, PACE_CONFIG_FILE, (pace_cell){0}, error));
+    DIR *listing = opendir(path);
+    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
+        if (pace_checkpoint_step(entry->d_name) >= 0)
+            status = pace_run_file_check(path, entry->d_name, (pace_cell){0}, error);
     if (listing)
         closedir(listing);
-    unlinkat(folder->lock, PACE_RECORD_FILE, 0);
+    return status;
 }
 
-static pace_status check_content(const char *path, const pace_folder_request *request,
-                                 pace_error *error) {
-    const bool checkpoint = pace_checkpoint_latest(path) >= 0;
+/* Other programs leave checkpoints of the same names, and those may be what is measured. */
+static pace_status holds_training(bool *found, const char *path, pace_error *error) {
+    pace_path latest;
+    PACE_TRY(pace_checkpoint_path(&latest, path, pace_checkpoint_latest(path), error));
+    return pace_file_is(found, latest.text, pace_run_file_kind(PACE_CHECKPOINT_PREFIX), error);
+}
+
+static pace_status check_content(bool *is_finished, const char *path,
+                                 const pace_folder_request *request, pace_error *error) {
+    const bool trains = request->use == PACE_FOR_TRAIN;
+    contents found = {request->use};
+    PACE_TRY(pace_folder_recover(path, error));
+    PACE_TRY(pace_run_file_check(path, PACE_RECORD_FILE, (pace_cell){0}, error));
+    PACE_TRY(trains ? check_training_files(path, error)
+                    : holds_training(&found.is_others, path, error));
+    PACE_TRY(visit_records(path, note_record, &found, error));
+    if (found.is_others)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s holds a run of another command; choose another --out", path);
+    /* A record that cannot be read is a newer release's, and may well be finished. */
+    *is_finished =
+        found.is_finished || (!found.has_record && pace_folder_holds(path, PACE_RECORD_FILE));
+    const bool checkpoint = trains && pace_checkpoint_latest(path) >= 0;
     if (request->overwrite ||
         (request->resume && (checkpoint || pace_replacement_is_under_way(path))))
         return PACE_OK;
-    if (holds_finished_record(path) || holds_finished_member(path))
+    if (*is_finished)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a finished run%s; choose another --out, or add --overwrite",
                          path, request->resume ? " but no checkpoint to resume from" : "");
     if (checkpoint)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds an unfinished run; add --resume to go on, or --overwrite", path);
-    if (pace_folder_holds(path, PACE_MODEL_FILE) || pace_folder_holds(path, PACE_CONFIG_FILE))
+    if (trains && pace_folder_holds(path, PACE_MODEL_FILE))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a model; choose another --out, or add --overwrite", path);
     return PACE_OK;
@@ -186,7 +266,8 @@ pace_status pace_folder_check(const pace_folder_request *request, pace_error *er
         return PACE_FAIL(error, PACE_ERROR_USAGE, "choose one of --resume and --overwrite");
     if (request->path && !*request->path)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--out is empty");
-    return request->path ? check_content(request->path, request, error) : PACE_OK;
+    bool is_finished = false;
+    return request->path ? check_content(&is_finished, request->path, request, error) : PACE_OK;
 }
 
 /* PACE_ERROR_USAGE means that the folder is taken. */
@@ -201,8 +282,7 @@ static pace_status claim_path(pace_folder *folder, const pace_folder_request *re
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "another process is training or saving in %s; wait for it to end", path);
-    folder->holds_results = holds_finished_record(path) || holds_finished_member(path);
-    return check_content(path, request, error);
+    return check_content(&folder->holds_results, path, request, error);
 }
 
 static pace_status numbered(pace_path *path, const char *name, int64_t number, pace_error *error) {
@@ -230,7 +310,7 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
         if (!request->is_ours || request->is_ours(folder->path.text, request->context))
             return claim_path(folder, request, error);
     }
-    const pace_folder_request fresh = {.name = request->name};
+    const pace_folder_request fresh = {.name = request->name, .use = request->use};
     for (;; number++) {
         PACE_TRY(numbered(&folder->path, request->name, number, error));
         const pace_status status = claim_path(folder, &fresh, error);

@@ -2,14 +2,14 @@
 #ifndef PACE_RUNS_FOLDER_H
 #define PACE_RUNS_FOLDER_H
 
-#include "runs/record.h"
-
-#define PACE_MODEL_FILE "model.safetensors"
-#define PACE_CONFIG_FILE "config.json"
+#include "runs/files.h"
 
 /* Marks a folder whose results are also among the records beside it, and so are read only when it
  * is named. */
 #define PACE_RETOLD_FILE ".retold"
+
+/* A folder serves one command, and its runs are replaced only by that one. */
+typedef enum pace_folder_use { PACE_FOR_TRAIN, PACE_FOR_MEASURE, PACE_FOR_BENCH } pace_folder_use;
 
 typedef struct pace_folder_request {
     const char *path; /* NULL for runs/NAME, runs/NAME-2 and so on: a new one, or the latest */
@@ -19,6 +19,7 @@ typedef struct pace_folder_request {
     /* Whether a folder under runs/ is one that may be resumed or replaced; NULL for any. */
     bool (*is_ours)(const char *path, const void *context);
     const void *context;
+    pace_folder_use use;
 } pace_folder_request;
 
 typedef struct pace_folder {
@@ -27,7 +28,7 @@ typedef struct pace_folder {
     bool holds_results; /* of a finished run, which only a finished run may replace */
 } pace_folder;
 
-/* Refuses a folder that pace_folder_claim would refuse for its content. Changes nothing. */
+/* Refuses a folder that pace_folder_claim would refuse for its content. */
 pace_status pace_folder_check(const pace_folder_request *request, pace_error *error);
 
 /* Makes and locks the folder. Release it also after a failure. */
@@ -43,8 +44,13 @@ pace_status pace_folder_share(int *lock, const char *path, pace_error *error);
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
                                const char *name, pace_error *error);
 
-/* Removes the folder's record and those of its members, and the members that this leaves empty. */
-void pace_folder_clear_records(const pace_folder *folder);
+/* Writes the record of `run`, which is for the folder or a member. Once that is safely on the disk,
+ * the folder's other records go, with the members that this leaves empty. */
+pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
+                                        pace_error *error);
+
+/* The step in a checkpoint's file name; -1 for any other name. */
+int64_t pace_checkpoint_step(const char *name);
 
 pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
                                  pace_error *error);
@@ -56,11 +62,11 @@ int64_t pace_checkpoint_latest(const char *path);
 pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
                                   pace_error *error);
 
-/* While a new run replaces a finished one, the old checkpoints wait in a hidden folder, and the
- * record and model are still the old run's. Ending that keeps one run's checkpoints or the other's.
- */
-pace_status pace_replacement_begin(const pace_folder *folder, pace_error *error);
+/* Clears the way for a new run. If it replaces a finished one, the old checkpoints wait in a hidden
+ * folder, and the record and model are still the old run's, until pace_run_files_end. Undoing that
+ * brings the old checkpoints back in place of the new. */
+pace_status pace_folder_start_afresh(const pace_folder *folder, pace_error *error);
 bool pace_replacement_is_under_way(const char *path);
-void pace_replacement_end(const pace_folder *folder, bool keep_new);
+void pace_replacement_undo(const pace_folder *folder);
 
 #endif

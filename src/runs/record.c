@@ -114,12 +114,6 @@ json_t *pace_record_begin(const char *status, const char *reason) {
     return pace_json_omit(record, "reason");
 }
 
-pace_status pace_run_write(const pace_run *run, pace_error *error) {
-    pace_writer file;
-    PACE_TRY(pace_writer_stage_text(&file, run->folder.text, PACE_RECORD_FILE, run->text, error));
-    return pace_writer_commit(&file, error);
-}
-
 json_t *pace_json_count(int64_t count) {
     return count > 0 ? json_integer(count) : json_null();
 }

@@ -51,9 +51,6 @@ const char *pace_run_text(const pace_run *run, const char *path);
  * the time. NULL when memory runs out. */
 json_t *pace_record_begin(const char *status, const char *reason);
 
-/* Writes run.json into the run's folder, whole or not at all. */
-pace_status pace_run_write(const pace_run *run, pace_error *error);
-
 /* A whole number, or null unless it is above 0. */
 json_t *pace_json_count(int64_t count);
 

@@ -118,13 +118,10 @@ static pace_status prepare(pace_course *course, bool *chosen, pace_error *error)
     const bool usual = course->suite == pace_suites;
     snprintf(name, sizeof name, "bench%s%s%s%s", usual ? "" : "-", usual ? "" : course->suite->name,
              options->engine == PACE_ENGINE_TORCH ? "-torch" : "", course->ranks ? "-ranks" : "");
-    const pace_folder_request request = {options->out, name, false, options->overwrite,
-                                         holds_bench};
+    const pace_folder_request request = {options->out,       name,        false,
+                                         options->overwrite, holds_bench, .use = PACE_FOR_BENCH};
     if (pace_course_leads(course))
         PACE_TRY(pace_folder_check(&request, error));
-    if (pace_course_leads(course) && options->out && !holds_bench(options->out, NULL))
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s holds a run of another command; choose another --out", options->out);
     PACE_TRY(look_around(course, error));
     if (!pace_course_leads(course))
         return PACE_OK;
@@ -139,16 +136,16 @@ pace_status pace_course_keep(pace_course *course, json_t *record, pace_error *er
         json_decref(record);
         return PACE_OUT_OF_MEMORY(error);
     }
-    if (place == 1) {
-        pace_folder_clear_records(&course->folder);
-        pace_logs_clear(course->folder.path.text);
-    }
     pace_run *run = NULL;
     PACE_TRY(pace_run_make(&run, record, "", error));
     pace_status status = pace_folder_member(&run->folder, &course->folder, (int64_t)place,
                                             pace_json_text_at(record, "bench.name"), error);
     status = status ? status : pace_folder_make(run->folder.text, error);
-    status = status ? status : pace_run_write(run, error);
+    if (status == PACE_OK)
+        status = place == 1 ? pace_folder_replace_records(&course->folder, run, error)
+                            : pace_run_write(run, error);
+    if (status == PACE_OK && place == 1)
+        status = pace_logs_clear(course->folder.path.text, error);
     if (status == PACE_OK && json_array_append(course->records, record) != 0)
         status = PACE_OUT_OF_MEMORY(error);
     pace_run_free(run);

@@ -43,6 +43,6 @@ pace_status pace_logs_write(const pace_course *course, const json_t *record, dou
 
 /* Refuses a folder in which the logs would meet files that are not ours; and removes ours. */
 pace_status pace_logs_check(const char *folder, pace_error *error);
-void pace_logs_clear(const char *folder);
+pace_status pace_logs_clear(const char *folder, pace_error *error);
 
 #endif

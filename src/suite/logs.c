@@ -4,14 +4,42 @@
 #include "io/json.h"
 #include "suite/course.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define LOGS "mlperf"
 
+#define RETOLD_TEXT "These logs tell the same runs as the records beside this folder."
+
+/* MLPerf's own logger fills in every line's metadata, and real descriptions have dozens of keys. */
+static const pace_file_kind
+    log_kind = {"a log",
+                ":::MLLOG {\"namespace\": \"\", \"time_ms\": ", ", \"metadata\": {}}\n:::MLLOG "},
+    system_kind = {"a system's description", "{\n  \"system_name\": ",
+                   "\"number_of_nodes\": 1,\n  \"host_processor_model_name\""},
+    retold_kind = {"a note", RETOLD_TEXT};
+
 static bool is_ours(const pace_path *tree) {
     return pace_folder_holds(tree->text, PACE_RETOLD_FILE);
+}
+
+/* A NULL `text` is one for which memory ran out. */
+static pace_status write_text(const char *folder, const char *name, pace_file_kind kind,
+                              const char *text, pace_error *error) {
+    pace_path path;
+    pace_writer file;
+    if (!text)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_folder_make(folder, error));
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
+    PACE_TRY(pace_output_open(&file, (pace_output_file){path.text, kind}, error));
+    fprintf(file.stream, "%s\n", text);
+    return pace_writer_commit(&file, error);
 }
 
 pace_status pace_logs_check(const char *folder, pace_error *error) {
@@ -24,10 +52,37 @@ pace_status pace_logs_check(const char *folder, pace_error *error) {
     return PACE_OK;
 }
 
-void pace_logs_clear(const char *folder) {
+/* Removes our files from a folder and `depth` levels below it, and the folders that this empties.
+ */
+static pace_status clear(const char *parent, const char *name, pace_file_kind kind, int depth,
+                         pace_error *error) {
+    pace_path path;
+    struct stat found;
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", parent, name));
+    if (depth < 0 || lstat(path.text, &found) != 0 || !S_ISDIR(found.st_mode))
+        return depth < 0 ? pace_output_remove(path.text, kind, error) : PACE_OK;
+    DIR *listing = opendir(path.text);
+    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            status = clear(path.text, entry->d_name, kind, depth - 1, error);
+    if (listing)
+        closedir(listing);
+    rmdir(path.text);
+    return status;
+}
+
+pace_status pace_logs_clear(const char *folder, pace_error *error) {
     pace_path tree;
-    if (pace_path_format(&tree, NULL, "%s/" LOGS, folder) == PACE_OK && is_ours(&tree))
-        pace_remove_tree(tree.text);
+    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
+    if (!is_ours(&tree))
+        return PACE_OK;
+    PACE_TRY(clear(tree.text, "systems", system_kind, 0, error));
+    PACE_TRY(clear(tree.text, "results", log_kind, 2, error));
+    PACE_TRY(clear(tree.text, PACE_RETOLD_FILE, retold_kind, -1, error));
+    if (rmdir(tree.text) == 0) /* else the user has put files there, and the tree stays ours */
+        return PACE_OK;
+    return write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error);
 }
 
 typedef struct file_name {
@@ -42,14 +97,6 @@ static file_name name_for(const char *text) {
         if (!pace_is_letter(*at) && !pace_is_digit(*at) && *at != '-')
             *at = '_';
     return name;
-}
-
-static pace_status write_text(const char *folder, const char *name, const char *text,
-                              pace_error *error) {
-    pace_writer file;
-    PACE_TRY(pace_folder_make(folder, error));
-    PACE_TRY(pace_writer_stage_text(&file, folder, name, text, error));
-    return pace_writer_commit(&file, error);
 }
 
 static pace_status write_system(const char *tree, const json_t *record, pace_error *error) {
@@ -67,7 +114,7 @@ static pace_status write_system(const char *tree, const json_t *record, pace_err
         "framework", framework ? framework : "Paceline");
     char *text = description ? pace_json_dump(description, JSON_INDENT(2)) : NULL;
     json_decref(description);
-    const pace_status status = write_text(folder.text, name.text, text, error);
+    const pace_status status = write_text(folder.text, name.text, system_kind, text, error);
     free(text);
     return status;
 }
@@ -124,8 +171,7 @@ pace_status pace_logs_write(const pace_course *course, const json_t *record, dou
     const file_name benchmark = name_for(pace_json_text_at(record, "workload.name"));
     pace_path tree, folder, path;
     PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, course->folder.path.text));
-    PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE,
-                        "These logs tell the same runs as the records beside this folder.", error));
+    PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error));
     PACE_TRY(write_system(tree.text, record, error));
     PACE_TRY(pace_path_format(&folder, error, "%s/results/%s/%s", tree.text,
                               name_for(pace_json_text_at(record, "system.name")).text,
@@ -134,10 +180,7 @@ pace_status pace_logs_write(const pace_course *course, const json_t *record, dou
     PACE_TRY(pace_path_format(&path, error, "%s/result_%.0f.txt", folder.text,
                               pace_json_number_at(record, "bench.run") - 1));
     event_log log = {.began = round(1000 * began)};
-    PACE_TRY(pace_writer_open(&log.file, path.text, error));
+    PACE_TRY(pace_output_open(&log.file, (pace_output_file){path.text, log_kind}, error));
     log_run(&log, record, benchmark.text);
-    if (!log.exhausted)
-        return pace_writer_commit(&log.file, error);
-    pace_writer_discard(&log.file);
-    return PACE_OUT_OF_MEMORY(error);
+    return pace_writer_end(&log.file, log.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK, error);
 }

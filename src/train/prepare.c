@@ -6,13 +6,13 @@
 #include "ops/team.h"
 #include "train/alike.h"
 #include "train/checkpoint.h"
+#include "train/replacing.h"
 #include "train/results.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum { CHECKPOINT_SECONDS = 600 };
 
@@ -159,11 +159,8 @@ static pace_status start_afresh(pace_job *job, pace_error *error) {
     if (job->options.resume)
         pace_note(job->options.monitor, "%s has no checkpoint yet; starting from the first step",
                   job->folder.path.text);
-    if (job->folder.holds_results)
-        PACE_TRY(pace_replacement_begin(&job->folder, error));
-    else
-        unlinkat(job->folder.lock, PACE_RECORD_FILE, 0);
-    return pace_checkpoint_prune(&job->folder, -1, -1, error);
+    PACE_TRY(pace_job_check_saved_events(job, error));
+    return pace_folder_start_afresh(&job->folder, error);
 }
 
 /* Rank 0 looks in `folder` for all. */
@@ -205,7 +202,7 @@ static pace_status move_in(pace_job *job, const pace_model_kind *kind, const cha
                            const pace_folder_request *request, pace_error *error) {
     if (pace_job_leads(job)) {
         PACE_TRY(pace_folder_claim(&job->folder, request, error));
-        PACE_TRY(pace_results_check_folder(job, error));
+        PACE_TRY(pace_job_check_files(job, data, kind->pretrained, error));
     }
     pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
     resumption found;

@@ -8,7 +8,8 @@ typedef struct pace_model_kind {
     pace_status (*open)(pace_model **out, const pace_model_setup *setup, const void *options,
                         pace_error *error);
     const void *options;
-    const char *why_alone; /* if it cannot train on several ranks */
+    const char *why_alone;  /* if it cannot train on several ranks */
+    const char *pretrained; /* the model that it starts from, as the user named it; or NULL */
 } pace_model_kind;
 
 /* Opens the model, claims the folder, and resumes if asked to. Nothing is made or removed on the

@@ -10,7 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static json_t *workload_json(const pace_job *job) {
     const double target = job->options.target > 0 ? job->options.target : NAN;
@@ -109,41 +108,14 @@ static json_t *record_json(const pace_job *job, const char *status, const char *
     return NULL;
 }
 
-/* The record comes last, since it says that the others are there. */
 enum { MODEL, CONFIG, COMPANIONS, RECORD = COMPANIONS + PACE_MOST_COMPANIONS, FILE_COUNT };
-
-static bool is_users_own(const pace_job *job, const pace_companion *file) {
-    pace_path path;
-    if (!file->opening ||
-        pace_path_format(&path, NULL, "%s/%s", job->folder.path.text, file->name) != PACE_OK ||
-        !pace_path_exists(path.text))
-        return false;
-    FILE *in = pace_path_is_file(path.text) ? fopen(path.text, "rbe") : NULL;
-    const char *expected = file->opening;
-    while (in && *expected && fgetc(in) == *expected)
-        expected++;
-    if (in)
-        fclose(in);
-    return *expected != '\0';
-}
-
-pace_status pace_results_check_folder(const pace_job *job, pace_error *error) {
-    for (const pace_companion *file = job->model->companions; file && file->name; file++)
-        if (file->write && is_users_own(job, file))
-            return PACE_FAIL(error, PACE_ERROR_USAGE,
-                             "%s holds a %s that no run wrote; move it, or choose another --out",
-                             job->folder.path.text, file->name);
-    return PACE_OK;
-}
 
 static pace_status stage_companions(const pace_job *job, pace_writer *files, pace_error *error) {
     for (const pace_companion *file = job->model->companions; file && file->name; file++, files++) {
         if (!file->bytes && !file->write)
             continue;
-        pace_path path;
-        PACE_TRY(pace_path_format(&path, error, "%s/%s", job->folder.path.text, file->name));
-        PACE_TRY(pace_writer_open(files, path.text, error));
-        pace_writer_write(files, file->bytes, file->size);
+        PACE_TRY(pace_run_file_open(files, job->folder.path.text, file->name,
+                                    (pace_cell){file->bytes, (int64_t)file->size}, error));
         if (file->write)
             PACE_TRY(file->write(job->model, files, error));
         PACE_TRY(pace_writer_flush(files, error));
@@ -151,53 +123,63 @@ static pace_status stage_companions(const pace_job *job, pace_writer *files, pac
     return PACE_OK;
 }
 
+static json_t *model_metadata(const pace_model *model) {
+    json_t *checksums = json_object();
+    int failed = !checksums;
+    for (const pace_companion *file = model->companions; file && file->name; file++)
+        if (file->bytes)
+            failed |= json_object_set_new(checksums, file->name,
+                                          pace_copy_checksum(file->bytes, file->size));
+    const bool has_copies = json_object_size(checksums) > 0;
+    json_t *copies = json_pack("{si so}", "format", 1, "crc32", checksums);
+    char *text = copies && !failed ? pace_json_dump(copies, JSON_COMPACT) : NULL;
+    /* "pt" tells readers that the tensors are laid out as PyTorch's. */
+    json_t *metadata = text ? json_pack("{ss ss}", "format", "pt", "paceline_format", "1") : NULL;
+    if (has_copies && json_object_set_new(metadata, PACE_COPIES_KEY, json_string(text)) != 0) {
+        json_decref(metadata);
+        metadata = NULL;
+    }
+    free(text);
+    json_decref(copies);
+    return metadata;
+}
+
 static pace_status stage_model(pace_job *job, pace_writer files[FILE_COUNT], pace_error *error) {
     const char *folder = job->folder.path.text;
-    pace_path path;
-    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_MODEL_FILE, folder));
-    PACE_TRY(pace_writer_open(&files[MODEL], path.text, error));
-    /* "pt" tells readers that the tensors are laid out as PyTorch's. */
-    json_t *metadata = json_pack("{ss ss}", "format", "pt", "paceline_format", "1");
-    PACE_TRY(pace_model_write(&files[MODEL], job->model, false, metadata, error));
+    PACE_TRY(pace_run_file_open(&files[MODEL], folder, PACE_MODEL_FILE, (pace_cell){0}, error));
+    PACE_TRY(pace_model_write(&files[MODEL], job->model, false, model_metadata(job->model), error));
     PACE_TRY(pace_writer_flush(&files[MODEL], error));
 
     char *config = pace_json_dump(job->model->config, JSON_INDENT(2));
-    const pace_status status =
-        pace_writer_stage_text(&files[CONFIG], folder, PACE_CONFIG_FILE, config, error);
+    const pace_status status = config ? pace_run_file_open(&files[CONFIG], folder, PACE_CONFIG_FILE,
+                                                           pace_cell_of(config), error)
+                                      : PACE_OUT_OF_MEMORY(error);
     free(config);
     PACE_TRY(status);
+    pace_writer_write(&files[CONFIG], "\n", 1);
     return stage_companions(job, files + COMPANIONS, error);
 }
 
 static pace_status stage_all(pace_run **out, pace_job *job, pace_writer files[FILE_COUNT],
                              pace_error *error) {
-    const char *folder = job->folder.path.text;
-    if (pace_ranks_skip_exchange(job->ranks))
-        unlinkat(job->folder.lock, PACE_MODEL_FILE, 0); /* of a run that this one replaces */
-    else
+    if (!pace_ranks_skip_exchange(job->ranks))
         PACE_TRY(stage_model(job, files, error));
     const char *outcome = job->options.target == 0 ? "finished"
                           : isnan(job->to_target)  ? "missed"
                                                    : "reached";
-    PACE_TRY(pace_run_make(out, record_json(job, outcome, NULL), folder, error));
-    return pace_writer_stage_text(&files[RECORD], folder, PACE_RECORD_FILE, (*out)->text, error);
+    PACE_TRY(pace_run_make(out, record_json(job, outcome, NULL), job->folder.path.text, error));
+    return pace_run_stage(&files[RECORD], *out, error);
 }
 
 pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error) {
     pace_writer files[FILE_COUNT] = {{0}};
-    pace_status status = stage_all(out, job, files, error);
-    for (int i = 0; i < FILE_COUNT; i++) {
-        if (status == PACE_OK && files[i].stream)
-            status = pace_writer_commit(&files[i], error);
-        else
-            pace_writer_discard(&files[i]);
-    }
-    if (status == PACE_OK) {
-        for (const pace_companion *file = job->model->companions; file && file->name; file++)
-            if (!file->bytes && !file->write && !is_users_own(job, file))
-                unlinkat(job->folder.lock, file->name, 0);
-        pace_replacement_end(&job->folder, true);
-    } else {
+    const char *names[PACE_MOST_COMPANIONS + 1] = {0};
+    for (int i = 0; job->model->companions && job->model->companions[i].name; i++)
+        names[i] = job->model->companions[i].name;
+    const pace_status status =
+        pace_run_files_end((pace_run_files){job->folder.path.text, files, FILE_COUNT, names},
+                           stage_all(out, job, files, error), error);
+    if (status != PACE_OK) {
         pace_run_free(*out);
         *out = NULL;
     }

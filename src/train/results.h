@@ -16,7 +16,4 @@ pace_status pace_results_find_finished(pace_run **out, const pace_job *job, pace
 /* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
 pace_status pace_results_take_earlier_costs(pace_job *job, pace_error *error);
 
-/* Refuses a folder in which the results would replace a file of the user's. */
-pace_status pace_results_check_folder(const pace_job *job, pace_error *error);
-
 #endif

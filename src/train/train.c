@@ -4,6 +4,7 @@
 #include "models/resnet/resnet.h"
 #include "models/tgn/tgn.h"
 #include "train/prepare.h"
+#include "train/replacing.h"
 #include "train/results.h"
 #include "train/usage.h"
 
@@ -49,7 +50,7 @@ static pace_status conclude(pace_run **out, pace_job *job, pace_status status, p
         pace_error_set(error, "interrupted; step %s is saved in %s",
                        pace_grouped(job->at.step).text, folder);
     if (status == PACE_ERROR_DIVERGED || !resumable)
-        pace_replacement_end(&job->folder, false); /* there is nothing to go on from */
+        pace_replacement_undo(&job->folder); /* there is nothing to go on from */
     *out = pace_results_save_unfinished(job, status, error->message);
     return status;
 }
@@ -68,8 +69,9 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
                   job->folder.path.text);
         return leads ? outcome_of(*out, error) : PACE_OK;
     }
-    if (job->options.resume && job->model->calls->check_resumed)
-        PACE_TRY(job->model->calls->check_resumed(job->model, job->folder.path.text, error));
+    if (job->at.step > 0)
+        PACE_TRY(pace_ranks_agree(
+            job->ranks, leads ? pace_job_check_saved_events(job, error) : PACE_OK, error));
     announce(job);
     const pace_status status = pace_job_train(job, error);
     pace_usage_gather(job);
@@ -131,10 +133,22 @@ pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_op
 
 pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
                             const pace_bert_options *bert, pace_error *error) {
-    return train(out, data, options, &(pace_model_kind){"bert", pace_bert_open, bert}, error);
+    return train(
+        out, data, options,
+        &(pace_model_kind){"bert", pace_bert_open, bert,
+                           .pretrained = bert && bert->size > offsetof(pace_bert_options, model)
+                                             ? bert->model
+                                             : NULL},
+        error);
 }
 
 pace_status pace_train_resnet(pace_run **out, const char *data, const pace_train_options *options,
                               const pace_resnet_options *resnet, pace_error *error) {
-    return train(out, data, options, &(pace_model_kind){"resnet", pace_resnet_open, resnet}, error);
+    return train(out, data, options,
+                 &(pace_model_kind){"resnet", pace_resnet_open, resnet,
+                                    .pretrained = resnet && resnet->size >
+                                                                offsetof(pace_resnet_options, model)
+                                                      ? resnet->model
+                                                      : NULL},
+                 error);
 }

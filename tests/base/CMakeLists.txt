@@ -1,2 +1,3 @@
 paceline_test(base)
 paceline_test(store)
+paceline_test(output)

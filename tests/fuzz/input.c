@@ -81,7 +81,7 @@ char **lines_of(const char *path, int most) {
     return lines;
 }
 
-/* The library replaces a file by renaming, so it never writes through a link. */
+/* Copies, since the library would follow a link and replace the fixture. */
 void borrow_files(const char *fixture) {
     pace_path from;
     pace_path_format(&from, NULL, SOURCE_DIR "/tests/%s", fixture);
@@ -89,7 +89,10 @@ void borrow_files(const char *fixture) {
     expect(listing != NULL);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         pace_path_format(&from, NULL, SOURCE_DIR "/tests/%s/%s", fixture, entry->d_name);
-        expect(pace_path_exists(entry->d_name) || symlink(from.text, entry->d_name) == 0);
+        const pace_cell file =
+            pace_path_exists(entry->d_name) ? (pace_cell){0} : contents_of(from.text);
+        if (file.text)
+            put_file(entry->d_name, file.text, (size_t)file.length);
     }
     closedir(listing);
 }

@@ -37,7 +37,7 @@ void forget_input(void);
 
 void put_file(const char *path, const void *bytes, size_t size);
 
-/* Links the files of a folder under tests/ into the current one, except those that it has. */
+/* Copies the files of a folder under tests/ into the current one, except those that it has. */
 void borrow_files(const char *fixture);
 
 /* "@" in tokenizer.json becomes the file "charsmap" in base64, whose bytes can so change singly. */

@@ -170,7 +170,7 @@ static void a_users_own_scores_are_kept(void **state) {
     write_payments("games/scores.csv", 0, 500);
     const pace_train_options train = {.out = "games", .overwrite = true, .steps = 1};
     assert_fails(train_narrow(NULL, "games/scores.csv", train, TGN(0), &error), PACE_ERROR_USAGE,
-                 "a scores.csv that no run wrote");
+                 "scores.csv exists");
     assert_ok(train_narrow(NULL, "games/scores.csv", train, TGN(.no_scores = true), &error));
     char *text = read_bytes("games/scores.csv", NULL);
     assert_contains(text, "id,payer,payee");

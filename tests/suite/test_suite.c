@@ -144,7 +144,7 @@ static void records_are_replaced_only_when_asked_and_once_there_are_new_ones(voi
 
     write_text("kept/mlperf/result_0.txt", "mine");
     assert_contains(bench(options)->error.message, "was not written by paceline bench");
-    write_text("trained/run.json", "{}");
+    write_text("trained/run.json", "{\"format\": 1, \"status\": \"failed\", \"paceline\": \"0\"}");
     options.out = "trained";
     assert_contains(bench(options)->error.message, "a run of another command");
 }

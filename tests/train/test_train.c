@@ -1,4 +1,5 @@
 /* The training loop and its record, through the public API. */
+#include "support/partials.h"
 #include "support/training.h"
 
 #include "runs/folder.h"
@@ -133,7 +134,8 @@ static void folders_are_never_taken_unasked(void **state) {
     assert_fails(train_small(NULL, data, options, &error), PACE_ERROR_USAGE, "add --resume");
     write_text("foreign/" PACE_CONFIG_FILE, "{}");
     options.out = "foreign";
-    assert_fails(train_small(NULL, data, options, &error), PACE_ERROR_USAGE, "holds a model");
+    assert_fails(train_small(NULL, data, options, &error), PACE_ERROR_USAGE, "config.json exists");
+    unlink("foreign/" PACE_CONFIG_FILE);
 
     const int lock = open("foreign", O_RDONLY);
     assert_int_equal(flock(lock, LOCK_EX), 0);
@@ -166,7 +168,7 @@ static void failures_leave_earlier_results_whole(void **state) {
     const pace_status on_full_disk = train_small(NULL, data, options, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
     assert_fails(on_full_disk, PACE_ERROR_SYSTEM, "cannot write kept/checkpoint-9.safetensors");
-    assert_false(pace_path_exists("kept/checkpoint-9.safetensors.partial"));
+    assert_false(holds_partial("kept"));
 
     options.learning_rate = 1e6;
     assert_fails(train_small(&run, data, options, &error), PACE_ERROR_DIVERGED, "--lr below 1e+06");

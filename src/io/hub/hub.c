@@ -1,6 +1,7 @@
 /* Decides which files a model needs, and whether the cache or the hub gives them. */
 #include "io/hub/hub.h"
 
+#include "base/commit.h"
 #include "base/monitor.h"
 #include "io/hub/state.h"
 #include "io/weight_files.h"
@@ -132,6 +133,7 @@ static pace_status find(pace_hub *hub, const char *const *files, pace_error *err
 pace_status pace_hub_find(pace_path *folder, const char *name, const char *const *files,
                           const pace_monitor *monitor, pace_error *error) {
     struct stat info;
+    PACE_TRY(pace_folder_recover(name, error));
     if (stat(name, &info) == 0)
         return S_ISDIR(info.st_mode)
                    ? pace_path_format(folder, error, "%s", name)

@@ -1,5 +1,6 @@
 #include "models/tgn/config.h"
 
+#include "base/commit.h"
 #include "io/json.h"
 
 enum { FIRST_FORMAT = 1, CONFIG_FORMAT = 2 };
@@ -31,6 +32,7 @@ static bool says(const json_t *config, const char *path, const char *word) {
 pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error *error) {
     pace_path path;
     *config = NULL;
+    PACE_TRY(pace_folder_recover(folder, error));
     PACE_TRY(pace_path_format(&path, error, "%s/config.json", folder));
     if (!pace_path_exists(path.text))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s %s", folder,

@@ -171,18 +171,22 @@ static pace_status write_state(pace_model *model, pace_writer *file, pace_error 
                             error);
 }
 
-static pace_status check_resumed(pace_model *model, const char *folder, pace_error *error) {
-    const pace_tgn_state *state = &((tgn_model *)model)->state;
-    json_t *saved = NULL;
-    PACE_TRY(pace_state_fact(&saved, folder, "events", error));
-    const int64_t later = json_integer_value(saved) - state->dropped - state->events->count;
-    json_decref(saved);
-    if (later > 0)
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s has taken in %s events since its training, which going further would "
-                         "lose; move its " PACE_STATE_FILE " away first, or train with --from",
-                         folder, pace_grouped(later).text);
-    return PACE_OK;
+static bool says(const json_t *event, const char *key, const char *text) {
+    const char *said = pace_json_text_at(event, key);
+    return said && strcmp(said, text) == 0;
+}
+
+static bool has_event(const pace_model *model, const json_t *event) {
+    const pace_tgn_state *state = &((const tgn_model *)model)->state;
+    const pace_events *events = state->events;
+    for (int64_t i = events->count - 1; i >= 0; i--) {
+        const pace_event own = events->list[i];
+        if (says(event, "source", pace_ids_at(&events->ids, own.source).text.text) &&
+            says(event, "destination", pace_ids_at(&events->ids, own.destination).text.text) &&
+            says(event, "time", pace_time_format(own.time, state->clock).text))
+            return true;
+    }
+    return false;
 }
 
 static void free_tgn(pace_model *model) {
@@ -301,13 +305,13 @@ static json_t *place_json(const char *path) {
 static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_options *options,
                             pace_error *error) {
     static const pace_model_calls calls = {advance, evaluate, score_baselines, save,
-                                           load,    free_tgn, .adopt = adopt,  check_resumed};
+                                           load,    free_tgn, .adopt = adopt,  has_event};
     const pace_events *events = tgn->state.events;
     const pace_tgn_settings *settings = &tgn->settings;
-    tgn->companions[0] =
-        (pace_companion){PACE_SCORES_FILE, .write = options->no_scores ? NULL : write_scores,
-                         .opening = PACE_SCORES_HEADER};
-    tgn->companions[1] = (pace_companion){PACE_STATE_FILE, .write = write_state};
+    pace_companion *file = tgn->companions;
+    if (!options->no_scores)
+        *file++ = (pace_companion){PACE_SCORES_FILE, .write = write_scores};
+    *file = (pace_companion){PACE_STATE_FILE, .write = write_state};
     tgn->model = (pace_model){
         .calls = &calls,
         .unit = "events",
