@@ -56,13 +56,10 @@ static pace_status check_download(const void *context, const char *path, bool *i
                : pace_unpack(is_right, path, task->part, task->folder, error);
 }
 
-/* An address's host, without a password. */
+/* An address's host, without a password or a query. */
 static pace_status server_of(pace_path *server, const char *url, pace_error *error) {
-    const char *host = strstr(url, "://") + 3, *end = strchrnul(host, '/');
-    const char *at = strrchr(host, '@');
-    host = at ? at + 1 : host;
-    end = host > end ? strchrnul(host, '/') : end;
-    return pace_path_format(server, error, "%.*s", (int)(end - host), host);
+    const char *at = strrchr(url, '@'), *host = at ? at + 1 : strstr(url, "://") + 3;
+    return pace_path_format(server, error, "%.*s", (int)strcspn(host, "/?#"), host);
 }
 
 static pace_status address_of(pace_path *url, const errand *task, pace_error *error) {

@@ -121,8 +121,8 @@ static const char *end_of_value(const scan *s, const char *start, int64_t most) 
     for (int depth = 0; *at && at - start < most && !is_open(s, *at);) {
         const int width = quote_width(s, at);
         if (width > 0 && at > start && (width == 2 ? s->in_escaped : s->value.sign == ':'))
- break;
- if (width == 1 || (width == 2 && at == start)) {
+            break;
+        if (width == 1 || (width == 2 && at == start)) {
             at = closing_quote(at, width, most);
             at += strnlen(at, (size_t)width);
             continue;
@@ -309,8 +309,9 @@ static const char *take_name(scan *s, pace_cell name) {
 /* Returns how many bytes the sign at `at` has. */
 static int take_sign(scan *s, const char *at) {
     if (*at == '\\' && is_one_of(at[1], "\"'")) {
- s->in_escaped ^= at[1] == '"';
- return 2; }
+        s->in_escaped ^= at[1] == '"';
+        return 2;
+    }
     s->in_single ^= *at == '\'';
     s->in_double ^= *at == '"';
     s->braces += (*at == '{') - (*at == '}' && s->braces > 0);
@@ -388,7 +389,7 @@ char **pace_mask_words(const char *const *words) {
 
 void pace_mask_in_place(char *text, size_t size) {
     char *copy = pace_mask_text(text);
-    snprintf(text, size, "%s", copy ? copy : "");
+    snprintf(text, size, "%s", copy ? copy : PACE_MASK);
     free(copy);
 }
 

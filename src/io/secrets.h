@@ -18,7 +18,7 @@ char *pace_mask_text(const char *text);
 /* The same for a command's words, as the program gets them. Free them with pace_words_free. */
 char **pace_mask_words(const char *const *words);
 
-/* Masks within a buffer, and cuts what then does not fit. Without memory it empties the text. */
+/* Masks within a buffer, and cuts what then does not fit. Without memory it masks it all. */
 void pace_mask_in_place(char *text, size_t size);
 
 /* Whether a setting of this name and value is a secret. */

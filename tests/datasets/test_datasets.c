@@ -179,6 +179,9 @@ static void a_wrong_or_missing_file_leaves_nothing(void **state) {
     assert_fails(fetch(&gzipped), PACE_ERROR_SYSTEM, "HTTP 404");
     assert_null(strstr(error.message, "secret"));
     assert_int_equal(count_files("data/{events,images,text/zipped}/{*,.??*}"), 0);
+    snprintf(mirror, sizeof mirror, "http://127.0.0.1:%d?sig=secret", server->storage_port);
+    assert_int_equal(fetch(&gzipped), PACE_ERROR_SYSTEM);
+    assert_null(strstr(error.message, "secret"));
     options.mirror = "file:///served";
     assert_fails(fetch(&plain), PACE_ERROR_USAGE, "starts with https://");
 }

@@ -3,6 +3,7 @@
 #include "io/hub/state.h"
 #include "io/json.h"
 #include "io/net/user.h"
+#include "io/secrets.h"
 #include "io/table/number.h"
 #include "io/weight_files.h"
 
@@ -66,8 +67,10 @@ static pace_status read_endpoint(pace_hub *hub, pace_error *error) {
     while (endpoint[length - 1] == '/')
         length--;
     snprintf(hub->endpoint, sizeof hub->endpoint, "%.*s", (int)length, endpoint);
-    const char *at = strrchr(hub->endpoint, '@');
-    snprintf(hub->shown_endpoint, sizeof hub->shown_endpoint, "%s", at ? at + 1 : hub->endpoint);
+    const char *at = strrchr(hub->endpoint, '@'), *shown = at ? at + 1 : hub->endpoint;
+    snprintf(hub->shown_endpoint, sizeof hub->shown_endpoint, "%.*s", (int)strcspn(shown, "?#"),
+             shown);
+    pace_mask_in_place(hub->shown_endpoint, sizeof hub->shown_endpoint);
     return PACE_OK;
 }
 

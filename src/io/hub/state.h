@@ -20,7 +20,7 @@ typedef struct pace_hub {
     char folder[220]; /* of this one within it: models--owner--model */
     pace_path token_file;
     char endpoint[1024];
-    char shown_endpoint[1024]; /* without a password */
+    char shown_endpoint[1024]; /* without a password, a query or a token */
     bool offline;
     double lookup_patience, download_patience; /* seconds */
 

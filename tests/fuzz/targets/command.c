@@ -7,10 +7,12 @@
 #include "cli/flags.h"
 #include "io/hub/state.h"
 #include "io/json.h"
+#include "io/secrets.h"
 #include "measure/agenda.h"
 #include "measure/results.h"
 #include "measure/watch.h"
 #include "measure/words.h"
+#include "runs/masking.h"
 
 enum { MOST_WORDS = 80, MOST_SWEEPS = 4 };
 
@@ -67,11 +69,41 @@ static void check_flags(void) {
     free(got.operands.words);
 }
 
+/* Whatever comes before, a password's flag and a token's form are seen. A word changes only by
+ * masks. */
+static void check_masking(const char **words) {
+    static const char token[] = "ghp_"
+                                "0123456789abcdefXYZ";
+    size_t count = 0;
+    while (words[count])
+        count++;
+    const char **longer = for_this_input((count + 5) * sizeof *longer);
+    memcpy(longer, words, count * sizeof *longer);
+    char *text = NULL;
+    expect(asprintf(&text, "%s %s", contents_of("words").text, token) > 0);
+    memcpy(longer + count, (const char *[]){"x", "--password", "a b", text, NULL},
+           5 * sizeof *longer);
+    char **masked = pace_mask_words(longer);
+    expect(masked && !masked[count + 4] && strcmp(masked[count + 2], PACE_MASK) == 0);
+    expect(!strstr(masked[count + 3], token + 4) || input_holds("0123456789abcdef"));
+    for (size_t i = 0; i < count; i++)
+        expect(strstr(masked[i], PACE_MASK) || strcmp(masked[i], words[i]) == 0);
+    json_t *record = json_pack("{s{so so} s{so}}", "settings", "command", pace_words_quote(words),
+                               "k", pace_json_text(count > 0 ? words[count - 1] : ""), "command",
+                               "words", pace_words_json(words));
+    expect(pace_record_mask(record) &&
+           json_array_size(pace_json_at(record, "command.words")) == count);
+    json_decref(record);
+    pace_words_free(masked);
+    free(text);
+}
+
 static void check_words(void) {
     const char **words = (const char **)lines_of("words", MOST_WORDS);
     char name[32];
     pace_words_name(name, sizeof name, words);
     expect(is_printable(name));
+    check_masking(words);
     if (!words[0])
         return;
     words[0] = "/bin/sh"; /* the agenda looks for its program */
@@ -93,6 +125,7 @@ static void check_words(void) {
 }
 
 static pace_pattern *compile(const char *key) {
+    expect(!option(key) || pace_pattern_direction(option(key)) <= PACE_DIRECTION_FALLING);
     pace_pattern *pattern = NULL;
     if (option(key) && accepts(pace_pattern_compile(&pattern, option(key), key, &fuzz_error)))
         return pattern;

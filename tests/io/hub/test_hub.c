@@ -187,6 +187,23 @@ static void the_token_stays_with_the_hub(void **state) {
     assert_false(strstr(error.message, "secret") || strstr(heard.text, "secret"));
 }
 
+static void no_message_shows_the_endpoints_credentials(void **state) {
+    (void)state;
+    static const char *const parts[][2] = {{"me:hidden@", ""},
+                                           {"", "?sig=hidden"},
+                                           {"", "/hf_"
+                                                "hidden0123456789abcdef"}};
+    for (size_t i = 0; i < PACE_COUNT(parts); i++) {
+        char address[128];
+        snprintf(address, sizeof address, "http://%s127.0.0.1:%d%s", parts[i][0], server->hub_port,
+                 parts[i][1]);
+        setenv("HF_ENDPOINT", address, 1);
+        assert_int_not_equal(find("owner/absent"), PACE_OK);
+        assert_contains(error.message, "127.0.0.1");
+        assert_false(strstr(error.message, "hidden") || strstr(heard.text, "hidden"));
+    }
+}
+
 static void broken_transfers_resume(void **state) {
     (void)state;
     server->failures = 3;
@@ -328,6 +345,7 @@ int main(void) {
         HUB_TEST(the_environment_places_the_cache),
         HUB_TEST(the_cache_serves_without_a_network),
         HUB_TEST(the_token_stays_with_the_hub),
+        HUB_TEST(no_message_shows_the_endpoints_credentials),
         HUB_TEST(broken_transfers_resume),
         HUB_TEST(a_stopped_download_goes_on_later),
         HUB_TEST(wrong_bytes_are_not_kept),
