@@ -54,7 +54,8 @@ static pace_status read_sweep(json_t *sweeps, const char *sweep, const char *con
         length++;
     if (length == 0 || length > LONGEST_NAME || sweep[length] != '=')
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--sweep takes a short name and values, as in batch=10,50, not \"%.*s\"", (int)strcspn(sweep, "="), sweep);
+                         "--sweep takes a short name and values, as in batch=10,50, not \"%.*s\"",
+                         (int)strcspn(sweep, "="), sweep);
     char name[LONGEST_NAME + 1];
     snprintf(name, sizeof name, "%.*s", length, sweep);
     if (pace_cell_is_one_of(pace_cell_of(name), "command jobs job run") ||

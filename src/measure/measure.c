@@ -8,8 +8,6 @@
 #include "runs/folder.h"
 
 #include <math.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct measurement {
     pace_session session;
@@ -68,11 +66,9 @@ static pace_status prepare(measurement *all, const char *const *const *commands,
     PACE_TRY(pace_request_prepare(&all->session.request, given, error));
     PACE_TRY(pace_agenda_make(&all->agenda, commands, options, error));
     all->planned = pace_times(all->agenda.count, options->runs);
-    struct stat input;
-    const bool rereads = (all->planned > 1 || options->warmups > 0) &&
-                         fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
-    all->session.input_start = rereads ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
     PACE_TRY(check_launch(all, error));
+    if (all->planned > 1 || options->warmups > 0)
+        PACE_TRY(pace_stdin_prepare(&all->session.input, commands, options->jobs > 1, error));
     return claim_folder(all, error);
 }
 
@@ -269,6 +265,7 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
     if (status != PACE_OK && error)
         pace_mask_in_place(error->message, sizeof error->message);
 
+    pace_stdin_release(&all.session.input);
     pace_launch_leave(&all.session.launch);
     pace_folder_release(&all.folder);
     pace_agenda_release(&all.agenda);

@@ -179,13 +179,14 @@ static json_t *projection_json(const group *all) {
     const pace_series *counts = &all->worst->watch.counts;
     const pace_point last = counts->points[counts->count - 1];
     const pace_steady steady = all->verdict->steady;
+    const double done = last.value - all->verdict->done_before;
     return json_pack(
         "{sf so so so sf sf so}",                                                             //
         "measured_seconds", all->mean.measured_seconds,                                       //
-        "measured_samples", pace_json_number(last.value),                                     //
+        "measured_samples", pace_json_number(done),                                           //
         "measured_cpu_seconds", pace_json_measured(all->user_seconds + all->system_seconds),  //
         "measured_joules", pace_json_measured(all->trial->energy.joules / all->trial->count), //
-        "startup_seconds", fmax(0, last.seconds - last.value / steady.rate),                  //
+        "startup_seconds", fmax(0, last.seconds - done / steady.rate),                        //
         "steady_seconds", last.seconds - steady.since,                                        //
         "drift", pace_json_measured(steady.drift));
 }

@@ -48,19 +48,36 @@ static json_t *system_json(const json_t *record, const pace_request *request, bo
     return pace_json_omit(system, "chips_occupied");
 }
 
-/* What was measured on some hosts is no figure for the run. */
-static int forget_local_figures(json_t *record) {
+/* Whether the program is among these. */
+static bool is_run_by(const json_t *record, const char *programs) {
+    const json_t *words = pace_json_at(record, "command.words");
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        const pace_cell program = pace_cell_of(word ? pace_path_name(word) : "");
+        if (word && *word != '-' && !strchr(word, '=') &&
+            !pace_cell_is_one_of(program, "env sudo time nice nohup"))
+            return pace_cell_is_one_of(program, programs);
+    }
+    return false;
+}
+
+/* What a client of a daemon or of other hosts uses is no figure for the run. */
+static int forget_usage(json_t *record) {
     static const char *const times[] = {"cpu", "user", "system"};
     json_t *projection = json_object_get(record, "projection");
-    int failed = 0;
+    int failed = json_object_set_new(record, "peak_bytes", json_null());
     for (size_t i = 0; i < PACE_COUNT(times); i++)
         failed |= json_object_set_new(json_object_get(record, "seconds"), times[i], json_null());
-    if (projection) {
+    if (projection)
         failed |= json_object_set_new(projection, "measured_cpu_seconds", json_null());
+    return failed;
+}
+
+static int forget_energy(json_t *record) {
+    json_t *projection = json_object_get(record, "projection");
+    int failed = json_object_set_new(record, "joules", json_null());
+    if (projection)
         failed |= json_object_set_new(projection, "measured_joules", json_null());
-    }
-    failed |= json_object_set_new(record, "peak_bytes", json_null());
-    failed |= json_object_set_new(record, "joules", json_null());
     failed |= json_object_set_new(record, "energy",
                                   json_pack("{sn ss s[]}", "covers", "reason",
                                             "the run spans hosts that had no meter", "sources"));
@@ -88,8 +105,12 @@ static int mark_if_known(json_t *record, const char *path) {
 pace_status pace_results_finish(json_t *record, const pace_request *request, pace_error *error) {
     const pace_measure_options *options = &request->options;
     const bool unseen = options->hosts > count_at(record, "system.hosts") ||
-                        json_array_size(pace_json_at(record, "launch.missing")) > 0;
-    int failed = unseen ? forget_local_figures(record) : 0;
+                        json_array_size(pace_json_at(record, "launch.missing")) > 0 ||
+                        is_run_by(record, "ssh kubectl sbatch");
+    int failed = unseen ? forget_energy(record) : 0;
+    /* A daemon starts their work, on this host or another. */
+    if (unseen || is_run_by(record, "docker docker-compose nerdctl srun"))
+        failed |= forget_usage(record);
     if (unseen && !options->chip && !json_array_size(json_object_get(record, "gpus")))
         pace_warn(json_object_get(record, "warnings"),
                   "the chip is taken to be this host's processor; --chip names another");

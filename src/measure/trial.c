@@ -5,7 +5,6 @@
 #include "measure/words.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -93,21 +92,14 @@ static char **environment_for(const pace_measure_options *options) {
     return environment;
 }
 
-/* -1 to share ours. */
-static int open_input(const pace_session *session) {
-    const int file = session->input_start < 0 ? -1 : open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
-    if (file >= 0)
-        lseek(file, session->input_start, SEEK_SET);
-    return file;
-}
-
 static pace_status start_copy(pace_trial *trial, pace_copy *copy, pace_error *error) {
     const pace_request *request = &trial->session->request;
     const pace_output output = request->options.output;
     char **environment = environment_for(&request->options);
-    pace_child_setup setup = {
-        copy->words, environment, {open_input(trial->session), -1, -1}, request->grace};
+    pace_child_setup setup = {copy->words, environment, {-1, -1, -1}, request->grace};
     pace_status status = copy->words && environment ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    if (status == PACE_OK)
+        status = pace_stdin_open(&setup.streams[0], &trial->session->input, error);
     for (int i = 0; i < 2 && status == PACE_OK; i++) {
         const int destination = output == PACE_OUTPUT_NONE     ? -1
                                 : output == PACE_OUTPUT_STDERR ? STDERR_FILENO
@@ -248,7 +240,7 @@ static bool take_turn(pace_trial *trial, schedule *due) {
 }
 
 static void wait_for_turn(const pace_trial *trial, const schedule *due) {
-    struct pollfd files[5 * PACE_MOST_JOBS];
+    struct pollfd files[5 * PACE_MOST_JOBS + 1];
     nfds_t count = 0;
     const double now = pace_clock();
     const bool napping = now < due->nap_ends;
@@ -268,6 +260,8 @@ static void wait_for_turn(const pace_trial *trial, const schedule *due) {
                 files[count++] = (struct pollfd){relay->destination, POLLOUT};
         }
     }
+    if (pace_stdin_is_awaited(&trial->session->input))
+        files[count++] = (struct pollfd){STDIN_FILENO, POLLIN};
     const double seconds = fmin(chore_interval, fmax(0, until - now));
     ppoll(files, count, &(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
 }
@@ -290,8 +284,11 @@ pace_status pace_trial_run(pace_trial *trial, pace_error *error) {
 
     schedule due = {
         .began = now, .turned = now, .energy = isfinite(request->duration) ? 0 : INFINITY};
-    while (take_turn(trial, &due))
+    while (take_turn(trial, &due)) {
         wait_for_turn(trial, &due);
+        PACE_TRY(pace_stdin_check(&trial->session->input, error));
+    }
+    PACE_TRY(pace_stdin_check(&trial->session->input, error));
     /* The last line counts without its end, unless a signal may have cut a number short. */
     for (int i = 0; i < 2 * trial->count; i++)
         if (WIFEXITED(trial->copies[i / 2].child.wait_status))

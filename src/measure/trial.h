@@ -6,6 +6,7 @@
 #include "measure/launch.h"
 #include "measure/relay.h"
 #include "measure/request.h"
+#include "measure/stdin.h"
 #include "meter/child.h"
 #include "meter/footprint.h"
 
@@ -32,7 +33,7 @@ typedef struct pace_copy {
 typedef struct pace_session {
     pace_request request;
     pace_launch launch;
-    off_t input_start;     /* where each run starts to read a file on standard input; else -1 */
+    pace_stdin input;
     char interruption[64]; /* its cause; empty until there is one */
     double interrupted_at;
 } pace_session;

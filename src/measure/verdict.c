@@ -37,13 +37,27 @@ static void judge_failure(pace_verdict *verdict, const pace_copy *copy) {
                  WEXITSTATUS(status));
 }
 
-static void judge_quality(pace_verdict *verdict, const pace_watch *watch) {
+/* An accuracy of 41.7 meets a target of 0.95 with its first reading. --rising says that it may. */
+static bool mistakes_a_percentage(const pace_request *request, const pace_watch *watch) {
+    return watch->met_at_once && !request->options.direction && !watch->setup.falling &&
+           watch->setup.target > 0 && watch->setup.target < 1 && watch->crossing.value > 1 &&
+           watch->crossing.value <= 100;
+}
+
+static void judge_quality(pace_verdict *verdict, const pace_request *request,
+                          const pace_watch *watch) {
     const double target = watch->setup.target;
     if (pace_log_decides(watch) && !watch->mlperf.succeeded) {
         CONCLUDE(verdict, PACE_OUTCOME_MISSED, "the MLPerf log's run_stop does not say success");
     } else if (pace_log_decides(watch)) {
         verdict->outcome = PACE_OUTCOME_REACHED;
         verdict->to_target = watch->mlperf.stopped - watch->mlperf.started;
+    } else if (mistakes_a_percentage(request, watch)) {
+        CONCLUDE(verdict, PACE_OUTCOME_FAILED,
+                 "the first reading, %g, looks like a percentage; give --target %g, or add "
+                 "--rising if %g is meant",
+                 watch->crossing.value, 100 * target, target);
+        verdict->to_target = NAN;
     } else if (!isnan(watch->crossing.seconds)) {
         verdict->outcome = PACE_OUTCOME_REACHED;
     } else if (!isnan(target) && watch->readings.seen > 0) {
@@ -55,6 +69,14 @@ static void judge_quality(pace_verdict *verdict, const pace_watch *watch) {
                  : watch->setup.metric ? "--metric matched nothing in the output"
                                        : "there is no --metric, and no MLPerf eval_accuracy came");
     }
+}
+
+/* The first count of a resumed job, which is far more than its rate gives in that time; else 0. */
+static double done_before(const pace_series *counts, pace_steady steady) {
+    const pace_point first = counts->points[0];
+    return steady.rate > 0 && first.value > 2 * steady.rate * (first.seconds + steady.longest_gap)
+               ? first.value
+               : 0;
 }
 
 /* The time up to the latest count is measured, start-up and all. Only the rest is projected. */
@@ -76,8 +98,8 @@ static void project(pace_verdict *verdict, const pace_request *request, const pa
         return;
     }
     verdict->outcome = PACE_OUTCOME_PROJECTED;
-    verdict->seconds = fmax(copy->stopped_at,
-                            last.seconds + (verdict->samples - last.value) / verdict->steady.rate);
+    const double rest = verdict->samples - last.value + verdict->done_before;
+    verdict->seconds = fmax(copy->stopped_at, last.seconds + rest / verdict->steady.rate);
 }
 
 /* --total holds for a command that came to its end, unless its count says that it ended early. */
@@ -97,6 +119,8 @@ pace_verdict pace_judge(const pace_session *session, const pace_copy *copy) {
                             .steady = pace_series_steady(&copy->watch.counts)};
     if (isnan(copy->watch.crossing.seconds))
         verdict.to_target = NAN;
+    verdict.done_before = done_before(&copy->watch.counts, verdict.steady);
+    verdict.samples -= verdict.done_before;
     verdict.rate = verdict.steady.rate > 0 ? verdict.steady.rate : verdict.samples / seconds;
     if (copy->stop == PACE_STOP_INTERRUPTED)
         CONCLUDE(&verdict, PACE_OUTCOME_INTERRUPTED, "%s", session->interruption);
@@ -105,7 +129,7 @@ pace_verdict pace_judge(const pace_session *session, const pace_copy *copy) {
     else if (!copy->stop && copy->child.wait_status != 0)
         judge_failure(&verdict, copy);
     else
-        judge_quality(&verdict, &copy->watch);
+        judge_quality(&verdict, &session->request, &copy->watch);
     return verdict;
 }
 
@@ -160,19 +184,19 @@ static void warn_of_progress(json_t *warnings, const pace_request *request, cons
     if (watch->setup.progress && isnan(watch->done))
         pace_warn(warnings, "--progress matched nothing in the output");
     if (verdict->outcome <= PACE_OUTCOME_REACHED && !copy->stop && total > 0 &&
-        verdict->samples != total)
+        verdict->samples + verdict->done_before != total)
         pace_warn(warnings, "the progress count ended at %.15g, not at --total %.15g", watch->done,
                   total);
+    if (verdict->done_before > 0)
+        pace_warn(warnings, "the count began at %.15g, as if resumed; that work is %s",
+                  verdict->done_before,
+                  verdict->outcome == PACE_OUTCOME_PROJECTED ? "projected too"
+                                                             : "left out of the samples");
     if (verdict->outcome != PACE_OUTCOME_PROJECTED)
         return;
     if (fabs(verdict->steady.drift) > notable_drift)
         pace_warn(warnings, "the rate was not steady: it changed by %+.0f%%; raise --for",
                   100 * verdict->steady.drift);
-    const pace_point first = watch->counts.points[0];
-    if (first.value > 2 * verdict->steady.rate * (first.seconds + verdict->steady.longest_gap))
-        pace_warn(warnings,
-                  "the count began at %.15g, as if resumed; the time is that of the rest only",
-                  first.value);
     const double silence = copy->stopped_at - watch->counts.points[watch->counts.count - 1].seconds;
     if (silence > 3 * verdict->steady.longest_gap)
         pace_warn(warnings, "there was no progress in the last %s, which the projection ignores",

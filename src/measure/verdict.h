@@ -22,6 +22,7 @@ typedef struct pace_verdict {
     double seconds; /* the same, or the projection */
     double to_target;
     double samples, rate;
+    double done_before; /* by the run that this one resumes */
     pace_steady steady;
 } pace_verdict;
 

@@ -53,6 +53,24 @@ holds out "from a pipe"
 echo again >input
 exits 0 paceline measure --runs 2 --jobs 2 cat <input
 [ "$(grep -c '^again' out)" = 6 ] || fail "not every run read all of standard input"
+exits 0 paceline measure --warmup 1 --runs 2 --jobs 2 cat <<<again
+[ "$(grep -c '^again' out)" = 7 ] || fail "not every run got the here-string"
+refuses 2 "only one of the runs could read" measure --runs 2 cat <(echo again)
+
+# A pipe that stays open does no harm, idle or not, until a run reads it. Nothing is taken from it.
+mkfifo pipe && exec 3<>pipe
+exits 0 paceline measure --runs 2 true <pipe
+echo first >&3
+exits 0 paceline measure --runs 2 true <pipe
+refuses 2 "the command reads its standard input" measure --quiet --runs 2 --out piped wc -l <pipe
+[ ! -e piped/001-wc ] || fail "a run without its input left a record"
+read -r line <&3
+[ "$line" = first ] || fail "some of the input was taken"
+exec 3>&-
+# The input ends, or begins, only once the first run waits for it.
+late() { until [ -e waiting ]; do sleep 0.01; done && rm waiting && printf %s "$1"; }
+late x | exits 2 paceline measure --runs 2 sh -c 'touch waiting; head -c 1'
+late "" | exits 0 paceline measure --runs 2 sh -c 'touch waiting; cat'
 
 { paceline measure --out closed yes 2>err || true; } | head -n 1 >out
 holds closed/run.json "the output's reader has gone"
@@ -64,6 +82,15 @@ exits 1 paceline measure ./script
 holds err "cannot run ./script"
 exits 1 paceline measure --out failed sh -c 'exit 7'
 holds failed/run.json '"exit_status": 7'
+
+# A client's own memory and processor time are not the job's. These two clients are empty scripts.
+for client in docker ssh; do
+    printf '#!/bin/sh\n' >$client && chmod +x $client
+    exits 0 paceline measure --json env A=1 ./$client run
+    holds out '"cpu": null'
+    holds out '"peak_bytes": null'
+done
+holds out "hosts that had no meter"
 
 # OpenMP ties the meter to one core at its start, and the command must not inherit that.
 if [ "$(ldd "$(command -v paceline)" 2>&1 | grep -cE 'libg?omp\.so')" = 2 ]; then

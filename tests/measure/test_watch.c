@@ -257,6 +257,32 @@ static void a_doubtful_projection_says_so_and_a_baseless_one_fails(void **state)
     assert_contains(verdict.reason.message, "cannot project");
 }
 
+static void a_resumed_job_gets_no_credit_for_earlier_work(void **state) {
+    (void)state;
+    begin(projecting);
+    for (int step = 0; step <= 100; step++) /* 5 s of start-up, then 10 a second */
+        feed_step(999000 + 10 * step, 5 + step);
+    assert_near(judge_at(105).samples, 1000, 0);
+    copy.stop = PACE_STOP_DURATION;
+    const pace_verdict verdict = judge_at(105);
+    assert_near(verdict.samples, 1000000, 0);
+    assert_near(verdict.seconds, 5 + 1000000 / 10.0, 1e-3);
+}
+
+static void a_percentage_does_not_meet_a_target_below_one(void **state) {
+    (void)state;
+    pace_measure_options options = {.metric = "acc (\\S+)", .has_target = true, .target = 0.95};
+    begin(options);
+    feed("acc 41.7%\n", 1);
+    const pace_verdict verdict = judge_at(2);
+    assert_true(verdict.outcome == PACE_OUTCOME_FAILED && isnan(verdict.to_target));
+    assert_contains(verdict.reason.message, "give --target 95,");
+    options.direction = PACE_DIRECTION_RISING;
+    begin(options);
+    feed("acc 41.7%\n", 1);
+    assert_int_equal(judge_at(2).outcome, PACE_OUTCOME_REACHED);
+}
+
 static void counts_add_up_over_laps_and_check_the_total(void **state) {
     (void)state;
     begin((pace_measure_options){.progress = "step (\\d+)", .total = 95});
@@ -305,6 +331,8 @@ int main(void) {
         cmocka_unit_test(a_published_log_gives_its_own_time),
         cmocka_unit_test(start_up_and_warm_up_do_not_slow_the_projected_rate),
         cmocka_unit_test(a_doubtful_projection_says_so_and_a_baseless_one_fails),
+        cmocka_unit_test(a_resumed_job_gets_no_credit_for_earlier_work),
+        cmocka_unit_test(a_percentage_does_not_meet_a_target_below_one),
         cmocka_unit_test(counts_add_up_over_laps_and_check_the_total),
         cmocka_unit_test(the_unseen_end_of_a_lap_counts),
         cmocka_unit_test(commands_are_named_by_their_script),
