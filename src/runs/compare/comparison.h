@@ -146,7 +146,7 @@ pace_status pace_comparison_explain(pace_comparison *comparison,
 pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare_options *options,
                                  pace_error *error);
 
-/* Fills in a row's figures from its runs. */
+/* Fills in a row's figures from its runs. Its workload may be NULL. */
 pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
 
 /* The direction that a record states for its metric, or else the one that its name has. */

@@ -101,11 +101,12 @@ bool pace_has_metric_of(const pace_workload *workload, const json_t *record) {
 
 /* Runs without a target may each watch another metric, and a loss is no accuracy. */
 static double quality_of(const pace_row *row, run_span span) {
-    for (int64_t i = 0; i < span.count; i++)
+    for (int64_t i = 0; row->workload && i < span.count; i++)
         if (!pace_has_metric_of(row->workload, span.runs[i]))
             return NAN;
     char field[128];
-    snprintf(field, sizeof field, "quality.val.%s", row->workload->metric);
+    snprintf(field, sizeof field, "quality.val.%s",
+             pace_text_or_empty(pace_json_text_at(row->runs[0], "workload.metric")));
     return mean_of(span, field);
 }
 
