@@ -3,6 +3,7 @@
 
 #include "io/json.h"
 #include "models/tgn/events/grow.h"
+#include "models/tgn/events/leaks.h"
 
 static void check_finite(const float *values, int64_t count) {
     for (int64_t i = 0; i < count; i++)
@@ -91,18 +92,24 @@ void fuzz_events(void) {
                                          .shared_ids = option("shared"),
                                          .val_fraction =
                                              (double)option_number("percent", 0, 100) / 100};
+    const pace_events_request request = {"log", &options, &fuzz_monitor,
+                                         .has_node_table = pace_path_exists("nodes")};
     pace_events *events = NULL;
-    if (!accepts(pace_events_load(&events, "log", &options, &fuzz_monitor, &fuzz_error)))
+    if (!accepts(pace_events_read(&events, &request, &fuzz_error)))
         return;
     check_events(events);
     check_split(events);
     json_t *config = config_of(events);
-    pace_events *again = read_later("log", config, &options);
+    pace_events_options agreeing = options; /* its lists may name columns of the nodes */
+    if (request.has_node_table)
+        agreeing.features = agreeing.ignore = NULL;
+    pace_events *again = read_later("log", config, &agreeing);
     check_same(events, again);
     pace_events_free(again);
     pace_events_free(read_later("later", config, NULL));
     json_decref(config);
     add_nodes(events, "nodes", &options);
+    accepts(pace_labels_check(events, &request, &fuzz_error));
     if (events->node_schema)
         add_nodes(events, "later-nodes", NULL);
     pace_events_free(events);
