@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 # a tuple (sources, destinations, times) with perhaps a matrix of features after them.
 Table: TypeAlias = Any
 Column: TypeAlias = tuple[str, NDArray[Any]]
+Schema: TypeAlias = Mapping[str, Any]  # "table" in a run's config.json, or one of its columns
 
 _ROWS_AT_ONCE = 1 << 14
 _ENDS = ("source", "destination", "time")
@@ -93,6 +95,33 @@ def _name_as_trained(columns: list[Column], trained: Sequence[Mapping[str, Any]]
     )
 
 
+def check_durations(values: Any, schema: Schema) -> None:
+    """Durations are written as seconds, which a run in another unit would take for its own."""
+    unit = schema["time_unit"]
+    if np.asarray(values).dtype.kind == "m" and unit not in (None, "seconds"):
+        raise ValueError(f"the model's times are plain {unit}; give such numbers, not timedeltas")
+
+
+def _as_trained(column: Column, schema: Schema, by_name: Mapping[str, Schema]) -> Column:
+    """Beside a decimal comma, the float 1.234 could pass for thousands; 1.2340 cannot."""
+    name, values = column
+    own = by_name.get(_fold(name), {"role": ""})
+    if own["role"] == "time" or (not own["role"] and name == "time"):
+        check_durations(values, schema)
+    has_comma = own.get("decimal", schema.get("decimal")) == "comma"
+    if has_comma and own["role"] in ("time", "number") and values.dtype.kind in "fOm":
+        texts = [
+            text + "0" if not isinstance(value, str) and re.search(r"\.\d{3}$", text) else text
+            for value, text in zip(values, cells(values), strict=True)
+        ]
+        return name, np.array(texts, dtype=object)
+    return column
+
+
+def _fold(name: str) -> str:
+    return re.sub("[ -]", "_", name.lower())
+
+
 def _write(columns: list[Column], path: Path) -> Path:
     shapes = {column.shape for _, column in columns}
     if len(shapes) != 1 or len(min(shapes)) != 1:
@@ -111,13 +140,17 @@ def _write(columns: list[Column], path: Path) -> Path:
     return path
 
 
-def events_file(table: Table, path: Path, trained: Sequence[Mapping[str, Any]] = ()) -> str:
+def events_file(table: Table, path: Path, schema: Schema | None = None) -> str:
     """The table's own path, or else `path`, with the table in it."""
     if isinstance(table, str | os.PathLike):
         return os.fsdecode(table)
     columns = _columns_of(table)
+    trained = schema["columns"] if schema else []
     if not any(name for name, _ in columns):
         columns = _name_as_trained(columns, trained) if trained else _name_anew(columns, _ENDS)
+    if schema:
+        by_name = {_fold(own["name"]): own for own in trained}
+        columns = [_as_trained(column, schema, by_name) for column in columns]
     return str(_write(columns, path))
 
 

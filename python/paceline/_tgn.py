@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from paceline import _tgn_header as c
 from paceline._errors import Error, MissedError
-from paceline._tables import Table, cells, events_file, nodes_file
+from paceline._tables import Table, cells, check_durations, events_file, nodes_file
 
 Floats: TypeAlias = NDArray[np.float32]
 Columns: TypeAlias = str | Sequence[str] | None
@@ -95,7 +95,7 @@ class _Live:
         weakref.finalize(self, c.library().pace_live_free, self.handle)
         opening = c.LiveOptions(monitor=self.call.monitor, **options)
         self.call("live_open", ctypes.byref(self.handle), os.fsencode(self.folder), opening)
-        self.columns = json.loads((folder / "config.json").read_bytes())["table"]["columns"]
+        self.schema = json.loads((folder / "config.json").read_bytes())["table"]
         self._max_gap: str | None = None
 
     def set_max_gap(self, max_gap: str | None) -> None:
@@ -122,6 +122,7 @@ class _Live:
         if ids is not None:
             nodes = (ctypes.c_char_p * (len(ids) + 1))(*(text.encode() for text in ids))
             request |= {"nodes": nodes, "node_count": len(ids)}
+        check_durations([at], self.schema)
         return self.ask(what, at=None if at is None else cells([at])[0], **request)
 
     def copy_to(self, folder: Path) -> None:
@@ -209,11 +210,20 @@ class TGN:
         events: Table,
         *,
         node_features: Table | None = None,
+        time_unit: str | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
         val_fraction: float | None = None,
         test_fraction: float | None = None,
     ) -> TGN:
         """Goes on from the weights and the graph as they are, on newer events."""
-        columns = c.EventsOptions(val_fraction=val_fraction, test_fraction=test_fraction)
+        columns = c.EventsOptions(
+            time_unit=time_unit,
+            date_order=date_order,
+            decimal=decimal,
+            val_fraction=val_fraction,
+            test_fraction=test_fraction,
+        )
         return self._train(events, node_features, columns, self._open)
 
     @overload
@@ -224,6 +234,9 @@ class TGN:
         update: bool = ...,
         return_label: Literal[False] = ...,
         allow_repeats: bool = ...,
+        time_unit: str | None = ...,
+        date_order: str | None = ...,
+        decimal: str | None = ...,
     ) -> Floats: ...
     @overload
     def predict(
@@ -233,6 +246,9 @@ class TGN:
         update: bool = ...,
         return_label: Literal[True],
         allow_repeats: bool = ...,
+        time_unit: str | None = ...,
+        date_order: str | None = ...,
+        decimal: str | None = ...,
     ) -> tuple[Floats, Floats]: ...
     def predict(
         self,
@@ -241,6 +257,9 @@ class TGN:
         update: bool = True,
         return_label: bool = False,
         allow_repeats: bool = False,
+        time_unit: str | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
     ) -> Floats | tuple[Floats, Floats]:
         """Each event's probability, in the rows' order, and with `return_label` its label's too.
 
@@ -251,9 +270,14 @@ class TGN:
         if return_label and "label" not in json.loads((live.folder / "config.json").read_bytes()):
             raise ValueError("the model has learnt no label; give fit a `label` of two values")
         with _scratch() as scratch:
-            data = events_file(events, Path(scratch, "events.csv"), live.columns)
+            data = events_file(events, Path(scratch, "events.csv"), live.schema)
+            columns = c.EventsOptions(time_unit=time_unit, date_order=date_order, decimal=decimal)
             _, scores = live.ask(
-                "predict", data=data, no_update=not update, allow_repeats=allow_repeats
+                "predict",
+                data=data,
+                events=columns,
+                no_update=not update,
+                allow_repeats=allow_repeats,
             )
         return (scores[:, 0].copy(), scores[:, 1].copy()) if return_label else scores[:, 0].copy()
 
@@ -302,7 +326,7 @@ class TGN:
         with _scratch() as scratch:
             data = Path(scratch, "events.csv")
             options = c.EvaluateOptions(
-                data=None if events is None else events_file(events, data, live.columns),
+                data=None if events is None else events_file(events, data, live.schema),
                 node_features=nodes_file(node_features, Path(scratch, "nodes.csv")),
                 validation=_place("split", split, ("test", "val")),
                 ranked=_or_off(ranked),
@@ -394,7 +418,7 @@ class TGN:
             if earlier:
                 (scratch / "earlier").mkdir()
                 earlier.copy_to(scratch / "earlier")
-            data = events_file(events, scratch / "events.csv", earlier.columns if earlier else ())
+            data = events_file(events, scratch / "events.csv", earlier.schema if earlier else None)
             model = self._model_options(
                 events=columns,
                 node_features=nodes_file(nodes, scratch / "nodes.csv"),

@@ -4,13 +4,14 @@
 #include "live/table.h"
 #include "models/tgn/events/grow.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Takes over the echo's text. */
-static pace_status draft_rows(pace_table_draft **out, const pace_live *live, int64_t rows,
-                              pace_echo *echo, pace_error *error) {
+static pace_status draft_rows(pace_table_draft **out, const pace_live *live, pace_echo *echo,
+                              pace_error *error) {
     static const char *const scores[] = {"probability", "label_probability"};
-    const int64_t columns = echo->column_count;
+    const int64_t rows = echo->row_count, columns = echo->column_count;
     const pace_live_table shape = {rows, columns, pace_live_score_count(live)};
     PACE_TRY(pace_table_draft_open(out, shape, live->state.events->folder, error));
     pace_table_draft *draft = *out;
@@ -22,6 +23,20 @@ static pace_status draft_rows(pace_table_draft **out, const pace_live *live, int
         *(i < 0 ? &draft->names[i + columns] : &draft->texts[i]) = cell;
     memcpy(draft->names + columns, scores, (size_t)shape.number_columns * sizeof *scores);
     return PACE_OK;
+}
+
+/* Moves the events' scores down to their rows, and leaves NaN in the blank ones. */
+static void spread_scores(pace_table_draft *draft, int64_t events) {
+    const pace_live_table *table = &draft->table;
+    const int64_t width = table->number_columns;
+    for (int64_t row = table->rows - 1; row >= events; row--) {
+        bool is_blank = true;
+        for (int64_t i = 0; i < table->text_columns; i++)
+            is_blank &= table->texts[row * table->text_columns + i][0] == '\0';
+        events -= !is_blank;
+        for (int64_t i = 0; i < width; i++)
+            draft->numbers[row * width + i] = is_blank ? NAN : draft->numbers[events * width + i];
+    }
 }
 
 static void note_strangers(const pace_live *live, const pace_events *later, int64_t known) {
@@ -85,9 +100,11 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
     pace_table_draft *draft = NULL;
     pace_status status = pace_events_read(&later, &table, error);
     if (status == PACE_OK)
-        status = draft_rows(&draft, live, later->count, &echo, error);
+        status = draft_rows(&draft, live, &echo, error);
     if (status == PACE_OK)
         status = fill_rows(draft, live, later, &own, error);
+    if (status == PACE_OK)
+        spread_scores(draft, later->count);
     free(echo.text);
     pace_events_free(later);
     return pace_table_draft_end(out, draft, status, error);

@@ -2,6 +2,7 @@
 
 #include "io/csv_text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,9 +49,12 @@ void pace_live_table_free(pace_live_table *table) {
     free(draft);
 }
 
-static void print_number(FILE *out, const pace_live_table *table, int64_t row, int64_t column) {
+static void print_number(FILE *out, const pace_live_table *table, int64_t row, int64_t column,
+                         const char *for_none) {
     const float number = table->numbers[row * table->number_columns + column];
-    if (column < table->whole_columns)
+    if (isnan(number))
+        fputs(for_none, out);
+    else if (column < table->whole_columns)
         fprintf(out, "%lld", (long long)number);
     else
         pace_print_decimals(out, number);
@@ -73,7 +77,7 @@ static void print_csv(FILE *out, const pace_live_table *table, int64_t number_co
         }
         for (int64_t column = 0; column < number_columns; column++) {
             fputc(',', out);
-            print_number(out, table, row, column);
+            print_number(out, table, row, column, "");
         }
         fputc('\n', out);
     }
@@ -100,7 +104,7 @@ void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, i
         if (column < table->text_columns)
             pace_print_json_text(out, table->texts[row * table->text_columns + column]);
         else
-            print_number(out, table, row, column - table->text_columns);
+            print_number(out, table, row, column - table->text_columns, "null");
     }
     fputc('}', out);
 }

@@ -3,6 +3,7 @@
 #include "payments.h"
 
 #include "base/file.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 
@@ -102,12 +103,50 @@ static void rows_to_recommend_for_are_read_in_their_unit(void **state) {
     pace_live_free(live);
 }
 
+static void a_blank_row_gets_a_blank_score(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live *live = open_live(STORED, (pace_live_options){0});
+    pace_live_table *plain =
+        predict(live, write_text("plain.csv", "src,dst,time\n1,2,301\n3,4,300\n"), true);
+    pace_live_table *gapped =
+        predict(live, write_text("gapped.csv", "src,dst,time\n,,\n1,2,301\n\n3,4,300\n"), true);
+    assert_int_equal(gapped->rows, 4);
+    for (int64_t row = 0; row < plain->rows; row++)
+        assert_true(isnan(gapped->numbers[2 * row]) &&
+                    gapped->numbers[2 * row + 1] == plain->numbers[row]);
+    assert_ok(pace_live_table_write(gapped, "scores.csv", PACE_LIVE_CSV, &error));
+    char *text = read_bytes("scores.csv", NULL);
+    assert_contains(text, "probability\n,,,\n1,2,301,0.");
+    free(text);
+    pace_live_table_free(plain);
+    pace_live_table_free(gapped);
+    pace_live_free(live);
+}
+
+static void a_line_to_an_empty_graph_is_read_as_the_log_was(void **state) {
+    (void)state;
+    pace_error error;
+    write_text("ms.csv", "src,dst,time\n1,2,1700000000000\n1,3,1700000001000\n1,2,1700000002000\n");
+    assert_ok(train_narrow(NULL, "ms.csv", TRAIN(.out = "unix", .steps = 1), TGN(0), &error));
+    pace_live *live = open_live("unix", (pace_live_options){.fresh = true});
+    const json_t *reply = reply_to(live, "{\"src\": 1, \"dst\": 1.2e18, \"time\": 1700000000}");
+    assert_contains(pace_json_text_at(reply, "error"), "has lost digits");
+    reply_to(live, "{\"src\": 1, \"dst\": 2, \"time\": 1700000000}");
+    assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"status\"}"), "last.time"),
+                        "1700000000000");
+    reply_to(live, NULL);
+    pace_live_free(live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_of_the_first_schema_keeps_its_scores),
         cmocka_unit_test(a_run_of_the_first_schema_resumes),
         cmocka_unit_test(flags_must_agree_with_a_cache),
         cmocka_unit_test(rows_to_recommend_for_are_read_in_their_unit),
+        cmocka_unit_test(a_blank_row_gets_a_blank_score),
+        cmocka_unit_test(a_line_to_an_empty_graph_is_read_as_the_log_was),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

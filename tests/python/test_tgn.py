@@ -97,7 +97,9 @@ class Tests(unittest.TestCase):
     def test_reported_figures_are_scikit_learns(self):
         log = self.all.assign(fraud=self.all.f2 > 1.5)
         ages = pd.DataFrame({"age": np.arange(50) % 7}).rename_axis("id")
-        model = small(batch=20).fit(log[:3000], label="fraud", features=["f1", "f2"], node_features=ages)
+        model = small(batch=20).fit(
+            log[:3000], label="fraud", features=["f1", "f2"], node_features=ages
+        )
         model.save(self.folder / "run")
         scores = pd.read_csv(self.folder / "run" / "scores.csv").query("split == 'test'")
         assert_array_equal(scores.label, log.fraud[scores.row - 1])
@@ -112,6 +114,28 @@ class Tests(unittest.TestCase):
         model.partial_fit(log[3000:3600])
         _, labels = model.predict(self.all[3600:], return_label=True)
         self.assertGreater(roc_auc_score(log.fraud[3600:], labels), 0.98)
+
+    def test_later_frames_are_read_as_the_first_file(self):
+        log = self.all.assign(timestamp=self.all.timestamp - self.all.timestamp[0], f2=1.234)
+        log = log.assign(shop_id=log.index % 3 + 11.0, y=log.f1 > 0, f2=log.f2 + log.index % 2 / 10)
+        log.loc[0, "f2"] = 2.5
+        log[:3000].to_csv(self.folder / "log.csv", index=False, decimal=",")
+        with self.assertRaisesRegex(paceline.InputError, '"f1" alone gives the label'):
+            small().fit(self.folder / "log.csv", label="y")
+        model = small(epochs=1).fit(self.folder / "log.csv", label="y", ignore="f1", time_unit="ms")
+        later = log[3000:]
+        later.to_csv(self.folder / "later.csv", index=False, decimal=",")
+
+        def scores(events, **options):
+            return model.predict(events, update=False, return_label=True, **options)[1]
+
+        expected = scores(self.folder / "later.csv")
+        assert_array_equal(scores(later.astype({"shop_id": int})), expected)
+        in_us = later.assign(timestamp=later.timestamp * 1000)
+        assert_array_equal(scores(in_us, time_unit="us"), expected)
+        assert_array_equal(scores(in_us.rename(columns={"timestamp": "time (us)"})), expected)
+        durations = later.assign(timestamp=pd.to_timedelta(later.timestamp, unit="ms"))
+        self.assertRaisesRegex(ValueError, "milliseconds", scores, durations)
 
     def test_errors_are_exceptions(self):
         self.assertRaisesRegex(paceline.Error, "not trained", small().predict, self.later)

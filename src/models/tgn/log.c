@@ -9,6 +9,8 @@
 
 bool pace_state_is_unix(const pace_tgn_state *state) {
     const pace_events *events = state->events;
+    if (events->count == 0 && json_is_true(json_object_get(events->schema, "is_unix")))
+        return true;
     return pace_clock_is_unix(state->clock,
                               events->count > 0 ? events->list[events->count - 1].time : 0);
 }

@@ -246,13 +246,14 @@ pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
     pace_events_note_counts(loader->events, loader->monitor);
     static const char *const orders[] = {[PACE_DAY_FIRST] = "dmy", [PACE_MONTH_FIRST] = "mdy"};
     const pace_times_reader *times = &loader->times;
+    const bool has_clocks = times->is_unix || times->zones > 1U << PACE_NO_CLOCK;
     const bool has_offsets =
         times->zones & 1U << PACE_ZONE_OTHER && !(times->zones & 1U << PACE_NO_ZONE);
-    json_t *start = json_pack("{s:i, s:b, s:s?, s:b, s:s?, s:b, s:f}", "format", PACE_SCHEMA_FORMAT,
-                              "bipartite", loader->events->bipartite, "time_unit",
-                              times->unit ? times->unit->name : NULL, "is_unix", times->is_unix,
-                              "date_order", orders[times->order], "has_offsets", has_offsets,
-                              "seconds_per_tick", loader->events->seconds_per_tick);
+    json_t *start = json_pack(
+        "{s:i, s:b, s:s?, s:b, s:s?, s:b, s:b, s:f}", "format", PACE_SCHEMA_FORMAT, "bipartite",
+        loader->events->bipartite, "time_unit", times->unit ? times->unit->name : NULL, "is_unix",
+        times->is_unix, "date_order", orders[times->order], "has_clocks", has_clocks, "has_offsets",
+        has_offsets, "seconds_per_tick", loader->events->seconds_per_tick);
     return write_schema(loader, start, error);
 }
 

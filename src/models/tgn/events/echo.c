@@ -39,5 +39,6 @@ pace_status pace_echo_read(pace_loader *loader, pace_error *error) {
     pace_echo *echo = loader->request.echo;
     for (int64_t i = 0; i < echo->column_count; i++)
         PACE_TRY(keep(echo, loader->table->cells[echo->columns[i]], error));
+    echo->row_count++;
     return PACE_OK;
 }

@@ -34,8 +34,6 @@ static pace_status read_event(pace_loader *loader, pace_error *error) {
     PACE_TRY(pace_ids_read(loader, event, error));
     if (loader->label >= 0)
         PACE_TRY(pace_labels_read(loader, error));
-    if (loader->request.echo)
-        PACE_TRY(pace_echo_read(loader, error));
     events->count++;
     return PACE_OK;
 }
@@ -49,7 +47,10 @@ static pace_status read_rows(pace_loader *loader, pace_error *error) {
         PACE_TRY(pace_table_next(loader->table, error));
         if (!loader->table->cells)
             return pace_times_end(loader, error);
-        PACE_TRY(read_event(loader, error));
+        if (!loader->table->is_blank)
+            PACE_TRY(read_event(loader, error));
+        if (loader->request.echo)
+            PACE_TRY(pace_echo_read(loader, error));
     }
 }
 
@@ -65,7 +66,8 @@ pace_status pace_loader_open(pace_loader *loader, pace_error *error) {
     PACE_TRY(check_options(&loader->options, error));
     if (!request->path)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "name the file of events");
-    pace_table_options table_options = {.monitor = loader->monitor};
+    pace_table_options table_options = {.monitor = loader->monitor,
+                                        .keeps_blank_rows = request->echo != NULL};
     PACE_TRY(pace_decimal_mark_named(&table_options.decimal_mark, loader->options.decimal, error));
     PACE_TRY(pace_table_open(&loader->table, request->path, &table_options, error));
 

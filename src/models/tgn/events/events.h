@@ -59,6 +59,7 @@ typedef struct pace_echo {
     int64_t column_count;
     char *text; /* their headers and then each row's cells, each ending with NUL; to be freed */
     int64_t size, capacity;
+    int64_t row_count; /* with the blank rows, which are no events and whose cells are all empty */
 } pace_echo;
 
 typedef struct pace_events_request {

@@ -234,11 +234,29 @@ static pace_status find_label(pace_loader *loader, const json_t *schema, pace_er
     return PACE_OK;
 }
 
+/* The run had it in one cell with the day, and this file has it in a column of its own. */
+static pace_status find_new_time_of_day(pace_loader *loader, const json_t *schema,
+                                        pace_error *error) {
+    if (!loader->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
+        return PACE_OK;
+    PACE_TRY(pace_time_of_day_find(loader, error));
+    const int64_t found = loader->time_of_day;
+    const int64_t known =
+        found < 0 ? -1 : pace_schema_find_name(schema, loader->table->names[found]);
+    if (known >= 0 && pace_schema_role(schema, known) != PACE_ROLE_TIME) {
+        loader->columns[found].role = PACE_ROLE_OPEN;
+        loader->time_of_day = -1;
+    }
+    return PACE_OK;
+}
+
 /* Days without their times would all be read as midnight. */
 static pace_status find_time_of_day(pace_loader *loader, const json_t *schema, pace_error *error) {
     const int64_t index = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY);
-    if (index < 0 || !pace_time_column_lacks_clocks(loader))
+    if (!pace_time_column_lacks_clocks(loader))
         return PACE_OK;
+    if (index < 0)
+        return find_new_time_of_day(loader, schema, error);
     loader->time_of_day = loader->table->has_header ? match(loader, schema, index) : -1;
     if (loader->time_of_day < 0)
         PACE_TRY(pace_time_of_day_find(loader, error));

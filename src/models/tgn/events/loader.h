@@ -69,7 +69,6 @@ typedef struct pace_loader {
     pace_events_options options;
     const pace_monitor *monitor;
     const json_t *schema; /* that the file is read by; NULL for a first file */
-    bool follows_first_format;
     pace_table *table;
     pace_column *columns;
     int64_t source; /* columns, or -1 */
@@ -77,6 +76,7 @@ typedef struct pace_loader {
     int64_t time;
     int64_t time_of_day;
     int64_t label; /* that is to be learnt */
+    bool follows_first_format;
     bool ids_by_position;
     bool time_must_rise; /* since it was chosen for rising in the sample */
 

@@ -160,6 +160,11 @@ static void dates_keep_their_order_zone_and_time_of_day(void **state) {
     assert_line("{\"date\": \"03/04/2024\", \"at\": \"10:00+02:00\"}", NULL);
     assert_line("{\"date\": \"03/04/2024\", \"at\": \"10:00\"}", "has no zone");
     assert_line("{\"date\": \"03/04/2024\"}", "no \"at\"");
+
+    train_on("src,dst,date\na,b,2024-03-04 10:00\na,c,2024-03-05 10:00\na,b,2024-03-06 10:00\n",
+             NULL);
+    assert_file_alike("src,dst,date,at\na,b,2024-03-04,10:00\n", NULL);
+    assert_file_alike("src,dst,date\na,b,2024-03-04T12:00+02:00\n", NULL);
 }
 
 static void flags_must_agree_with_the_run(void **state) {
