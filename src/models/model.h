@@ -45,10 +45,13 @@ typedef struct pace_losses {
 } pace_losses;
 
 /* With decay, the rate rises from nothing over the first `warm_up` of the steps, and falls back to
- * nothing over the rest. It changes from turn to turn. */
+ * nothing over the rest. It changes from turn to turn. If their total changes on the way, the rate
+ * rises from where it was, no faster than in the warm-up, until it meets the new falling line. */
 typedef struct pace_schedule {
     enum { PACE_CONSTANT, PACE_LINEAR_DECAY } shape;
     double warm_up;
+    int64_t start;      /* the step at which the total last changed */
+    double start_share; /* of the full rate, in the step before that */
 } pace_schedule;
 
 /* The share of the full rate at `step` of `total`. */

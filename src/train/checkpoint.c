@@ -63,14 +63,16 @@ static json_t *metadata_of(const pace_job *job) {
     pace_energy energy;
     pace_usage_energy(job, &energy);
     json_t *state = json_pack(
-        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so}", "format", CHECKPOINT_FORMAT,
-        "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
+        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so s{sI sI sf}}", "format",
+        CHECKPOINT_FORMAT, "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
         (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples, "epoch_loss_sum",
         at->losses.sum, "best_step", (json_int_t)at->best_step, "best_score", at->best_score,
         "stale", (json_int_t)at->stale, "history", at->history, "train_seconds", at->train_seconds,
         "seconds", pace_job_seconds(job), "peak_bytes", (json_int_t)pace_usage_peak_bytes(job),
         "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
-        at->sizes, "bf16_steps", (json_int_t)at->bf16_steps, "topology", topology_of(job));
+        at->sizes, "bf16_steps", (json_int_t)at->bf16_steps, "topology", topology_of(job),
+        "schedule", "steps", (json_int_t)at->schedule_steps, "start",
+        (json_int_t)at->schedule.start, "start_share", at->schedule.start_share);
     char *text = pace_json_dump(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
@@ -203,6 +205,11 @@ static bool read_position(pace_position *at, json_t *state, int64_t step) {
     at->earlier_joules = pace_json_number_at(state, "joules"); /* which older checkpoints lack */
     at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
     at->bf16_steps = json_integer_value(json_object_get(state, "bf16_steps"));
+    at->schedule_steps = json_integer_value(pace_json_at(state, "schedule.steps"));
+    at->schedule.start = json_integer_value(pace_json_at(state, "schedule.start"));
+    at->schedule.start_share = json_number_value(pace_json_at(state, "schedule.start_share"));
+    if (at->schedule.start < 0 || at->schedule.start > step || at->schedule.start_share < 0)
+        return false;
     json_t *sizes = json_object_get(state, "sizes");
     if (sizes ? json_array_extend(at->sizes, sizes)
               : json_array_append_new(at->sizes, json_pack("{si si}", "ranks", 1, "hosts", 1)))

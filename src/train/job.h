@@ -23,6 +23,8 @@ typedef struct pace_position {
     unsigned earlier_parts; /* of the machine, that those cover */
     json_t *sizes;          /* the ranks, hosts and chip that it began on, and each change since */
     int64_t bf16_steps;     /* that it took before it came to a processor without bf16 */
+    pace_schedule schedule;
+    int64_t schedule_steps; /* the total that it is laid over; 0 when unknown */
 } pace_position;
 
 /* Where a rank's training time went, in this call. */
@@ -70,7 +72,8 @@ static inline bool pace_job_leads(const pace_job *job) {
 
 int64_t pace_job_epoch_steps(const pace_job *job);
 
-/* Where --epochs and --steps end the run. */
+/* Where an --epochs and a --steps, which may be 0, end the run; and where its own do. */
+int64_t pace_job_step_limit(const pace_job *job, int64_t epochs, int64_t steps);
 int64_t pace_job_last_step(const pace_job *job);
 
 /* Seconds since the run began, over all its parts. */

@@ -24,9 +24,13 @@ double pace_job_seconds(const pace_job *job) {
     return job->at.earlier_seconds + pace_clock() - job->started;
 }
 
+int64_t pace_job_step_limit(const pace_job *job, int64_t epochs, int64_t steps) {
+    const int64_t by_epochs = pace_times(epochs, pace_job_epoch_steps(job));
+    return steps ? pace_min(steps, by_epochs) : by_epochs;
+}
+
 int64_t pace_job_last_step(const pace_job *job) {
-    const int64_t by_epochs = pace_times(job->options.epochs, pace_job_epoch_steps(job));
-    return job->options.steps ? pace_min(job->options.steps, by_epochs) : by_epochs;
+    return pace_job_step_limit(job, job->options.epochs, job->options.steps);
 }
 
 static double mean_loss(pace_losses losses) {
@@ -46,7 +50,23 @@ static pace_status check_loss(const pace_job *job, pace_losses losses, double li
 
 static double learning_rate(const pace_job *job) {
     return job->model->learning_rate *
-           pace_schedule_share(job->model->schedule, job->at.step, pace_job_last_step(job));
+           pace_schedule_share(job->at.schedule, job->at.step, job->at.schedule_steps);
+}
+
+/* Lays the schedule over this call's total of steps, which need not be the last call's. */
+static void lay_schedule(pace_job *job) {
+    pace_position *at = &job->at;
+    at->schedule.shape = job->model->schedule.shape;
+    at->schedule.warm_up = job->model->schedule.warm_up;
+    /* Rank 0 may have it from the record. */
+    pace_ranks_broadcast(job->ranks, &at->schedule_steps, sizeof at->schedule_steps);
+    if (at->step > 0 && at->schedule_steps >= at->step &&
+        at->schedule_steps != pace_job_last_step(job)) {
+        at->schedule.start_share =
+            pace_schedule_share(at->schedule, at->step - 1, at->schedule_steps);
+        at->schedule.start = at->step;
+    }
+    at->schedule_steps = pace_job_last_step(job);
 }
 
 /* Rank 0 carries the epoch's sums, and the others bring only this turn's. */
@@ -199,6 +219,7 @@ static pace_status take_steps_only(pace_job *job, pace_error *error) {
 }
 
 pace_status pace_job_train(pace_job *job, pace_error *error) {
+    lay_schedule(job);
     if (pace_ranks_skip_exchange(job->ranks))
         return take_steps_only(job, error);
     if (job->roster.hosts > 2) /* fewer have only one shape */

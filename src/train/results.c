@@ -206,10 +206,19 @@ static pace_status earlier_record(pace_run **out, const pace_job *job, pace_erro
     return pace_only_memory(pace_run_read(out, job->folder.path.text, NULL), error);
 }
 
+/* Older checkpoints do not say where their schedule ended, but their records do. */
+static int64_t last_step_of(const pace_run *run, const pace_job *job) {
+    const int64_t steps = json_integer_value(pace_run_field(run, "settings.steps"));
+    const int64_t epochs = json_integer_value(pace_run_field(run, "settings.epochs"));
+    return pace_job_step_limit(job, pace_max(epochs, 0), steps);
+}
+
 pace_status pace_results_take_earlier_costs(pace_job *job, pace_error *error) {
     pace_position *at = &job->at;
     pace_run *run = NULL;
     PACE_TRY(earlier_record(&run, job, error));
+    if (run && at->schedule_steps == 0)
+        at->schedule_steps = last_step_of(run, job);
     if (run && pace_run_number(run, "seconds.total") > at->earlier_seconds) {
         const json_t *history = pace_run_field(run, "history");
         const json_t *last = json_array_get(history, json_array_size(history) - 1);
