@@ -40,7 +40,7 @@ def compare(make_optimizer, tolerance=1e-6, bf16_wire=False, sparse=False, **opt
     optimizer = distribute(make_optimizer(), bf16_wire=bf16_wire)
     loss = fit(model, optimizer, [Synchronizer()], **options)
     expected_loss = fit(alone, make_optimizer(), **options)
-    np.testing.assert_allclose(loss, expected_loss, rtol=10 * tolerance)
+    np.testing.assert_allclose(loss, expected_loss, rtol=10 * tolerance, equal_nan=False)
     return model, compare_training(start, flat(model.weights), flat(alone.weights), tolerance)
 
 

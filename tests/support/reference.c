@@ -28,3 +28,16 @@ double distance(const float *a, const float *b, int64_t count) {
         sum += pow(a[i] - (b ? b[i] : 0), 2);
     return sqrt(sum);
 }
+
+pace_isa chosen_isa(void) {
+    pace_error error;
+    pace_isa isa = PACE_ISA_BASELINE;
+    assert_ok(pace_isa_choose(&isa, &error));
+    return isa;
+}
+
+void assert_error(const char *kind, const char *name, double error, double bound) {
+    if (getenv("SHOW_ERRORS"))
+        print_message("%s%s is off by %.2e\n", kind, name, error);
+    require(error <= bound, "%s%s is off by %.2e, and may be by %.2g", kind, name, error, bound);
+}

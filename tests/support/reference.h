@@ -2,6 +2,7 @@
 #ifndef PACE_TESTS_REFERENCE_H
 #define PACE_TESTS_REFERENCE_H
 
+#include "base/isa.h"
 #include "io/safetensors.h"
 #include "nn/parameters.h"
 
@@ -12,5 +13,13 @@ float *exported_values(const pace_parameters *parameters, int tensor, pace_part 
 
 /* With `b` NULL, the norm of `a`. */
 double distance(const float *a, const float *b, int64_t count);
+
+/* The best instruction set, or the one that $PACELINE_ISA names. oneDNN keeps to the first set that
+ * a process opens it with, so a test that tries several begins with this one. */
+pace_isa chosen_isa(void);
+
+/* Fails unless `error` is a number up to `bound`. With $SHOW_ERRORS set it also prints it,
+ * which is how the bounds are measured. */
+void assert_error(const char *kind, const char *name, double error, double bound);
 
 #endif

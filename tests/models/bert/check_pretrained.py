@@ -47,8 +47,9 @@ def compare(label, name, data, columns, max_length=512):
             best = model(**batch).logits.softmax(-1).max(-1)
         for row, probability, index in zip(ours[start:], *best, strict=False):
             assert row["label"] == model.config.id2label[int(index)], (label, start, row)
-            worst = max(worst, abs(row["probability"] - float(probability)))
-    assert worst < 1e-4, (label, worst)
+            miss = abs(row["probability"] - float(probability))
+            assert miss < 1e-4, (label, start, row)
+            worst = max(worst, miss)
     print(f"{label}: the same label on all {len(ours)} rows, and probabilities within {worst:.0e}")
 
 

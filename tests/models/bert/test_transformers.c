@@ -25,6 +25,30 @@ static const char *folder;
 static bool is_small;
 static pace_error error;
 
+typedef struct bounds {
+    double logits, loss;
+    double gradients;                    /* of each tensor's norm */
+    double tensors, partly_noise, model; /* of the way that they moved in ten steps */
+} bounds;
+
+/* The largest errors measured, on AVX-512, AVX2 and SSE2, and on 1 and 2 threads:
+ *
+ *                   logits  loss    gradients  tensors  partly_noise  model
+ *   small           1.5e-6  5.1e-7  2.2e-6     9.4e-6   8.2e-3        2.0e-6
+ *   DistilBERT      4.3e-7  9.5e-7  1.0e-5     1.5e-4                 5.1e-5
+ *   small, in bf16          6.6e-3  0.030      0.11     0.44          0.043 */
+static const bounds small_fp32 = {5e-6, 2e-6, 1e-5, 4e-5, 0.03, 1e-5},
+                    full_fp32 = {4e-6, 4e-6, 5e-5, 6e-4, 0.03, 2e-4},
+                    small_bf16 = {0, 0.015, 0.07, 0.25, 0.9, 0.1};
+
+/* Gradients that should be zero measured 7.3e-8. Adam scales them up, and so moved their weights by
+ * 0.13 of what ten steps of the full rate would. */
+static const double most_noise = 3e-7, most_drift = 0.4;
+
+static const bounds *fp32_bounds(void) {
+    return is_small ? &small_fp32 : &full_fp32;
+}
+
 static void read_batch(subject *s) {
     pace_corpus *corpus = &s->corpus;
     *corpus =
@@ -89,7 +113,13 @@ static bool is_noise(const char *name) {
     return strstr(name, "key.bias") || strstr(name, "k_lin.bias");
 }
 
-static double gradient_error(variation how) {
+/* So it does those rows of XLNet's matrix that read position codes which hardly vary. */
+static bool is_partly_noise(const char *name) {
+    return strcmp(strrchr(name, '.'), ".r") == 0;
+}
+
+/* Gives the largest error. */
+static double assert_gradients(variation how, const bounds *most) {
     subject *s = open_subject(how);
     pace_corpus_learn(&s->network, s->rows, 0);
     double worst = 0;
@@ -100,8 +130,7 @@ static double gradient_error(variation how) {
               *theirs = reference_values(s->reference, "gradient.", name, &count);
         const double miss =
             distance(ours, theirs, count) / (is_noise(name) ? 1 : distance(theirs, NULL, count));
-        require(miss < (how.bf16 ? 0.2 : 1e-3), "the gradient of %s is off by %g of its norm", name,
-                miss);
+        assert_error("gradient.", name, miss, is_noise(name) ? most_noise : most->gradients);
         worst = fmax(worst, miss);
         free(ours), free(theirs);
     }
@@ -111,7 +140,7 @@ static double gradient_error(variation how) {
 
 static void logits_match(void **state) {
     (void)state;
-    subject *s = open_subject((variation){pace_isa_best(), 2});
+    subject *s = open_subject((variation){chosen_isa(), 2});
     pace_bert_clear(&s->network);
     for (int64_t i = 0; i < s->corpus.count; i++)
         assert_true(pace_bert_add(
@@ -119,28 +148,23 @@ static void logits_match(void **state) {
                                               s->starts[i + 1] - s->starts[i]}));
     const pace_matrix logits = pace_bert_forward(&s->network, &(pace_pass){&s->network.device});
     float *expected = reference_values(s->reference, "", "logits", NULL);
-    double worst = 0;
     for (int64_t i = 0; i < logits.rows * logits.columns; i++) {
-        assert_near(plain_element(logits, i / logits.columns, i % logits.columns), expected[i],
-                    2e-5);
-        worst = fmax(worst, fabsf(plain_element(logits, i / logits.columns, i % logits.columns) -
-                                  expected[i]));
+        const float logit = plain_element(logits, i / logits.columns, i % logits.columns);
+        assert_error("a logit", "", fabsf(logit - expected[i]), fp32_bounds()->logits);
     }
-    print_message("logits differ by up to %.1e\n", worst);
     free(expected);
     close_subject(s);
 }
 
 static void gradients_match(void **state) {
     (void)state;
-    for (pace_isa isa = pace_isa_best();
-         (int)isa >= (int)(is_small ? PACE_ISA_BASELINE : pace_isa_best()); isa--)
-        print_message("%s: gradients differ by up to %.1e of their norm\n", pace_isa_name(isa),
-                      gradient_error((variation){isa, 3, .split = isa != pace_isa_best()}));
+    for (pace_isa isa = chosen_isa();
+         (int)isa >= (int)(is_small ? PACE_ISA_BASELINE : chosen_isa()); isa--)
+        assert_gradients((variation){isa, 3, .split = isa != chosen_isa()}, fp32_bounds());
 }
 
-static void ten_steps_match_in(bool bf16) {
-    subject *s = open_subject((variation){pace_isa_best(), 2, bf16, .split = true});
+static void assert_ten_steps(bool bf16, const bounds *most) {
+    subject *s = open_subject((variation){chosen_isa(), 2, bf16, .split = true});
     pace_adamw adamw = {.weight_decay = 0.1, .clip = 1};
     assert_ok(pace_chunks_open(&adamw.chunks, &s->network.parameters, &s->network.device, &error));
     float *losses = reference_values(s->reference, "", "losses", NULL),
@@ -150,8 +174,8 @@ static void ten_steps_match_in(bool bf16) {
     for (int i = 0; i < tensors; i++)
         before[i] = exported_values(&s->network.parameters, i, PACE_WEIGHTS);
     for (int step = 0; step < STEPS; step++) {
-        assert_near(pace_corpus_learn(&s->network, s->rows, 0) / (double)s->rows.count,
-                    losses[step], bf16 ? 0.02 : 1e-4);
+        const double loss = pace_corpus_learn(&s->network, s->rows, 0) / (double)s->rows.count;
+        assert_error("a loss", "", fabs(loss - losses[step]), most->loss);
         pace_adamw_step(&adamw, *rate, step + 1);
     }
     double missed = 0, moved = 0;
@@ -161,14 +185,16 @@ static void ten_steps_match_in(bool bf16) {
         float *ours = exported_values(&s->network.parameters, i, PACE_WEIGHTS),
               *theirs = reference_values(s->reference, "after.", name, &count);
         const double miss = distance(ours, theirs, count), way = distance(before[i], theirs, count);
-        require(bf16 || is_noise(name) || miss < 0.05 * way,
-                "%s is off by %g of the way that it moved", name, miss / way);
-        missed = hypot(missed, is_noise(name) ? 0 : miss);
+        if (is_noise(name))
+            assert_error("after.", name, miss / (STEPS * *rate * sqrt((double)count)), most_drift);
+        else
+            assert_error("after.", name, miss / way,
+                         is_partly_noise(name) ? most->partly_noise : most->tensors);
+        missed = hypot(missed, is_noise(name) || is_partly_noise(name) ? 0 : miss);
         moved = hypot(moved, way);
         free(ours), free(theirs), free(before[i]);
     }
-    print_message("weights differ by %.1e of the way that they moved\n", missed / moved);
-    assert_true(missed < (bf16 ? 0.3 : 0.01) * moved);
+    assert_error("the model", "", missed / moved, most->model);
     free(before), free(losses), free(rate);
     pace_chunks_free(&adamw.chunks);
     close_subject(s);
@@ -176,20 +202,16 @@ static void ten_steps_match_in(bool bf16) {
 
 static void ten_steps_match(void **state) {
     (void)state;
-    ten_steps_match_in(false);
+    assert_ten_steps(false, fp32_bounds());
 }
 
 static void bf16_is_near(void **state) {
     (void)state;
-    if (!is_small)
-        skip();
-    if (!pace_isa_has_bf16(pace_isa_best()))
-        print_message(
-            "this processor lacks bf16, so a plain loop stands in for oneDNN's product\n");
-    const double miss = gradient_error((variation){pace_isa_best(), 2, true});
-    print_message("gradients differ by up to %.1e of their norm\n", miss);
+    if (!pace_isa_has_bf16(chosen_isa())) /* a plain loop stands in */
+        print_message("skipped: oneDNN's products in bf16, which this processor lacks\n");
+    const double miss = assert_gradients((variation){chosen_isa(), 2, true}, &small_bf16);
     assert_true(miss > 1e-3); /* or nothing was rounded */
-    ten_steps_match_in(true);
+    assert_ten_steps(true, &small_bf16);
 }
 
 /* Moves one tensor along its gradient, whose norm must then be the slope of the loss. */
@@ -212,10 +234,8 @@ static double slope_along(subject *s, const pace_tensor *tensor, const float *gr
 
 static void dropout_has_the_right_gradient_however_rows_are_divided(void **state) {
     (void)state;
-    if (!is_small)
-        skip();
-    subject *whole = open_subject((variation){pace_isa_best(), 1, .dropout = 0.2});
-    subject *split = open_subject((variation){pace_isa_best(), 2, .split = true, .dropout = 0.2});
+    subject *whole = open_subject((variation){chosen_isa(), 1, .dropout = 0.2});
+    subject *split = open_subject((variation){chosen_isa(), 2, .split = true, .dropout = 0.2});
     const double loss = pace_corpus_learn(&whole->network, whole->rows, 7);
     float *plain = reference_values(whole->reference, "", "losses", NULL);
     assert_near(pace_corpus_learn(&split->network, split->rows, 7), loss, 1e-4);
@@ -244,6 +264,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(logits_match),
         cmocka_unit_test(gradients_match),
         cmocka_unit_test(ten_steps_match),
+    };
+    const struct CMUnitTest small_tests[] = {
         cmocka_unit_test(bf16_is_near),
         cmocka_unit_test(dropout_has_the_right_gradient_however_rows_are_divided),
     };
@@ -252,6 +274,7 @@ int main(int count, char **arguments) {
     for (const char *const *at = is_small ? small : (const char *const *)arguments + 1; *at; at++) {
         print_message("%s\n", folder = *at);
         failures += cmocka_run_group_tests(tests, NULL, NULL);
+        failures += is_small ? cmocka_run_group_tests(small_tests, NULL, NULL) : 0;
     }
     return failures;
 }

@@ -35,8 +35,9 @@ def write_photos(folder):
 def compare(label, model, photos, theirs, tolerance=1e-4):
     ours = paceline("predict", model, *photos, "--precision", "fp32")["rows"]
     assert [row["label"] for row in ours] == [name for name, _ in theirs], (label, ours, theirs)
-    worst = max(abs(row["probability"] - p) for row, (_, p) in zip(ours, theirs, strict=True))
-    assert worst < tolerance, (label, worst)
+    misses = [abs(row["probability"] - p) for row, (_, p) in zip(ours, theirs, strict=True)]
+    assert all(miss < tolerance for miss in misses), (label, misses)  # max would drop a NaN
+    worst = max(misses)
     print(
         f"{label}: the same class for all {len(ours)} images, and probabilities within {worst:.0e}"
     )

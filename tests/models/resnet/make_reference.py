@@ -1,10 +1,14 @@
 """Writes what PyTorch computes for a ResNet, in float64, for test_pytorch.c.
 
-MODEL is "basic" or "bottleneck", for a tiny one, or the name of a real architecture."""
+MODEL is "basic" or "bottleneck", for a tiny one, or the name of a real architecture.
+
+One ReLU that rounding turns the other way changes a gradient far more than rounding does. So before
+each step, layer by layer, the biases are nudged until no ReLU's input is near zero. The file holds
+those nudges, for the test to make too."""
 
 import argparse
-import copy
 import sys
+from functools import partial
 from pathlib import Path
 
 import timm
@@ -17,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
 from paceline.twins.resnet import resnet20
 
 STEPS, CLASSES, RATE = 10, 19, 0.002
+MOST_NUDGE = 0.05
 MEANS, DEVIATIONS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -34,11 +39,29 @@ def build(name):
     return model, (5, 41, 41, 3)
 
 
-def train(model, pixels, labels, dtype):
-    model = copy.deepcopy(model).to(dtype)
+def nudge(bias, nudges, _, inputs):
+    """Moves each channel so that zero lies in the middle of the widest gap near it."""
+    values = inputs[0].detach().transpose(0, 1).flatten(1).clamp(-MOST_NUDGE, MOST_NUDGE)
+    edges = values.new_tensor([-MOST_NUDGE, MOST_NUDGE]).expand(len(values), 2)
+    values = torch.cat([values, edges], 1).sort().values
+    widest = values.diff().argmax(1, keepdim=True)
+    middles = (values.gather(1, widest) + values.gather(1, widest + 1)).flatten() / 2
+    nudges.append(-middles.float())
+    bias.data += nudges[-1]
+    return inputs[0] + nudges[-1][:, None, None]
+
+
+def train(model, pixels, labels):
+    model.double()
+    nudges, hooks = {}, []
+    for name, layer in model.named_modules():
+        if name.rpartition(".")[2] in ("act1", "act2", "act3"):
+            bias = name.replace("act", "bn") + ".bias"
+            hook = partial(nudge, model.get_parameter(bias), nudges.setdefault(bias, []))
+            hooks.append(layer.register_forward_pre_hook(hook))
     channels = pixels.shape[-1]
     images = (pixels / 255 - torch.tensor(MEANS[:channels])) / torch.tensor(DEVIATIONS[:channels])
-    images = images.permute(0, 3, 1, 2).contiguous().to(dtype)
+    images = images.permute(0, 3, 1, 2).contiguous().double()
     groups = [
         {"params": [p for p in model.parameters() if p.ndim > 1], "weight_decay": 0.05},
         {"params": [p for p in model.parameters() if p.ndim == 1]},
@@ -55,14 +78,14 @@ def train(model, pixels, labels, dtype):
             stored["logits"] = logits.detach()
             stored.update({f"gradient.{n}": p.grad.clone() for n, p in model.named_parameters()})
         optimiser.step()
+    for hook in hooks:
+        hook.remove()
+    for bias, made in nudges.items():  # a last one takes the others back
+        made.append(-torch.stack(made).sum(0))
+        model.get_parameter(bias).data += made[-1]
+        stored[f"nudges.{bias}"] = torch.stack(made)
     stored.update({f"after.{n}": v for n, v in model.state_dict().items() if v.ndim})
     return {**stored, "losses": torch.tensor(losses), "predicted": model.eval()(images).detach()}
-
-
-def largest_miss(rough, exact, prefix, start):
-    names = [name for name in exact if name.startswith(prefix)]
-    spans = [(exact[n] - start.get(n.removeprefix(prefix), 0)).norm() for n in names]
-    return max((rough[n] - exact[n]).norm() / span for n, span in zip(names, spans, strict=True))
 
 
 def main():
@@ -81,16 +104,9 @@ def main():
     pixels = torch.randint(256, shape).float()
     pixels[:, :4] = 0  # a plain background gives the pooling ties
     labels = torch.randint(CLASSES, shape[:1])
-    exact, rough = (train(model, pixels, labels, kind) for kind in (torch.float64, torch.float32))
-    misses = [
-        largest_miss(rough, exact, "gradient.", {}),
-        largest_miss(rough, exact, "after.", start),
-    ]
-    stored = {name: values.flatten().float() for name, values in exact.items()}
-    stored.update({name: values.half() for name, values in start.items()})
-    stored.update(
-        pixels=pixels.half(), labels=labels.float(), fp32_misses=torch.tensor(misses).float()
-    )
+    stored = {name: values.half() for name, values in start.items()}
+    stored.update({name: v.flatten().float() for name, v in train(model, pixels, labels).items()})
+    stored.update(pixels=pixels.half(), labels=labels.float())
     save_file(stored, options.out, {"model": options.model})
 
 

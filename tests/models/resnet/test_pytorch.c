@@ -8,6 +8,8 @@
 #include "support/plain_convolution.h"
 #include "support/reference.h"
 
+#include <float.h>
+
 enum { STEPS = 10, CLASSES = 19, MOST_IMAGES = 8 };
 
 typedef struct variation {
@@ -16,13 +18,27 @@ typedef struct variation {
     bool bf16, predicts_only;
 } variation;
 
+/* Of a loss, and relative to the norm of an image's logits, of a tensor's gradient, and of how far
+ * a tensor moved. */
+typedef struct bounds {
+    double loss, logits, gradients, weights;
+} bounds;
+
+/* The largest errors measured, on AVX-512, AVX2 and SSE2, and on 1 and 2 threads:
+ *
+ *                           loss    logits  gradients  weights
+ *   tiny                    4.3e-7  5.5e-7  4.5e-6     4.5e-7
+ *   ResNet-20 and ResNet-50 1.1e-6  5.9e-7  1.2e-5     5.2e-7
+ *   tiny, in bf16           2.1e-3  4.9e-3             6.3e-3 */
+static const bounds tiny_fp32 = {2e-6, 2e-6, 2e-5, 3e-6}, full_fp32 = {4e-6, 3e-6, 5e-5, 3e-6},
+                    tiny_bf16 = {6e-3, 0.015, .weights = 0.02};
+
 typedef struct subject {
     pace_tensor_file *reference;
     pace_resnet network;
     pace_image_pass pass;
     uint8_t *pixels;
     int32_t labels[MOST_IMAGES];
-    double misses[2]; /* of PyTorch's own fp32: in the gradients, and in ten steps */
 } subject;
 
 static const char *path;
@@ -46,28 +62,24 @@ static subject *open_subject(variation how) {
         pace_resnet_usual_config(shape_named(pace_tensor_file_metadata(s->reference, "model")));
     config.classes = CLASSES;
     config.framing = (pace_framing){batch.columns, batch.breadth};
-    const pace_resnet_setup setup = {pace_isa_best(), how.threads, how.bf16, !how.predicts_only,
+    const pace_resnet_setup setup = {how.isa, how.threads, how.bf16, !how.predicts_only,
                                      MOST_IMAGES};
     assert_ok(pace_resnet_network_open(&s->network, &config, setup, &error));
     assert_ok(pace_weights_load(&s->network.parameters, false, s->network.tensor_buffer,
                                 s->reference, &error));
-    s->network.device.ops = pace_ops_for(how.isa, false);
-    if (how.bf16 && !pace_isa_has_bf16(pace_isa_best()))
+    if (how.bf16 && !pace_isa_has_bf16(how.isa))
         s->network.device.convolve = plain_convolution;
     s->pass = (pace_image_pass){{&s->network.device, .first = true}, batch.rows, 1};
 
     int64_t count = 0;
     float *pixels = reference_values(s->reference, "", "pixels", &count);
     float *labels = reference_values(s->reference, "", "labels", NULL);
-    float *misses = reference_values(s->reference, "", "fp32_misses", NULL);
     s->pixels = malloc((size_t)count);
     for (int64_t i = 0; i < count; i++)
         s->pixels[i] = (uint8_t)pixels[i];
     for (int64_t i = 0; i < batch.rows; i++)
         s->labels[i] = (int32_t)labels[i];
-    for (int i = 0; i < 2; i++)
-        s->misses[i] = misses[i];
-    free(pixels), free(labels), free(misses);
+    free(pixels), free(labels);
     return s;
 }
 
@@ -79,13 +91,29 @@ static void close_subject(subject *s) {
     free(s);
 }
 
-static void assert_logits(const subject *s, pace_matrix logits, const char *name,
-                          double tolerance) {
+static void assert_logits(const subject *s, pace_matrix logits, const char *name, double bound) {
     float *theirs = reference_values(s->reference, "", name, NULL);
     for (int64_t i = 0; i < logits.rows; i++)
-        assert_near(distance(logits.data + i * logits.stride, theirs + i * CLASSES, CLASSES), 0,
-                    tolerance * distance(theirs + i * CLASSES, NULL, CLASSES));
+        assert_error(name, "",
+                     distance(logits.data + i * logits.stride, theirs + i * CLASSES, CLASSES) /
+                         distance(theirs + i * CLASSES, NULL, CLASSES),
+                     bound);
     free(theirs);
+}
+
+/* Keeps every ReLU's input away from zero in that step, so that rounding turns none. */
+static void nudge_biases(subject *s, int step) {
+    pace_parameters *parameters = &s->network.parameters;
+    for (int i = 0; i < parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &parameters->tensors[i];
+        char name[sizeof "nudges." + PACE_TENSOR_NAME_SIZE];
+        snprintf(name, sizeof name, "nudges.%s", tensor->name);
+        if (!pace_tensor_file_has(s->reference, name))
+            continue;
+        float *nudges = reference_values(s->reference, "", name, NULL);
+        pace_parameters_import(parameters, tensor, PACE_WEIGHTS, nudges + step * tensor->outputs);
+        free(nudges);
+    }
 }
 
 /* Gives the mean loss. */
@@ -99,100 +127,138 @@ static double learn(subject *s, pace_matrix logits) {
     return loss;
 }
 
-/* The largest over the tensors: of a gradient by its norm, or of weights by how far they went. */
-static double largest_miss(const subject *s, pace_part part) {
+/* Holds each gradient against its norm, or each tensor of weights against how far it went. In bf16,
+ * what learns through a ReLU is left to bf16_gradients_match_layer_by_layer. */
+static void assert_tensors(const subject *s, pace_part part, double bound) {
     const pace_parameters *parameters = &s->network.parameters;
-    double largest = 0;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
-        if (part == PACE_GRADIENTS && tensor->running)
+        const bool passes_relus = !tensor->running && i < s->network.classifier_tensor;
+        if ((part == PACE_GRADIENTS && tensor->running) || (s->network.setup.bf16 && passes_relus))
             continue;
         int64_t count = 0;
+        const char *prefix = part ? "gradient." : "after.";
         float *ours = exported_values(parameters, i, part);
-        float *theirs =
-            reference_values(s->reference, part ? "gradient." : "after.", tensor->name, &count);
+        float *theirs = reference_values(s->reference, prefix, tensor->name, &count);
         float *start = part ? NULL : reference_values(s->reference, "", tensor->name, NULL);
         assert_int_equal(count, pace_tensor_size(tensor));
-        const double miss = distance(ours, theirs, count) / distance(theirs, start, count);
-        require(!isnan(miss), "%s is not a number", tensor->name);
-        largest = fmax(largest, miss);
+        /* Some weights move by so little that storing them in fp32 is most of their error. */
+        const double stored = part ? 0 : 2 * FLT_EPSILON * distance(theirs, NULL, count);
+        assert_error(prefix, tensor->name,
+                     (distance(ours, theirs, count) - stored) / distance(theirs, start, count),
+                     bound);
         free(ours), free(theirs), free(start);
-    }
-    return largest;
-}
-
-/* One ReLU that rounding turns the other way changes a gradient far more than rounding does. */
-static double allowed(const subject *s, int which) {
-    return is_tiny ? 2e-3 : 0.01 + 4 * s->misses[which];
-}
-
-static void logits_and_gradients_match(void **state) {
-    (void)state;
-    for (int isa = is_tiny ? 0 : (int)pace_isa_best(); isa <= (int)pace_isa_best(); isa++) {
-        subject *s = open_subject((variation){(pace_isa)isa, 1 + isa});
-        const pace_matrix logits = pace_resnet_forward(&s->network, &s->pass, s->pixels);
-        assert_logits(s, logits, "logits", 2e-5);
-        learn(s, logits);
-        const double miss = largest_miss(s, PACE_GRADIENTS);
-        print_message("gradients differ by up to %.1e; PyTorch's fp32 by %.1e\n", miss,
-                      s->misses[0]);
-        assert_true(miss < allowed(s, 0));
-        close_subject(s);
     }
 }
 
 /* Two passes of the same images, at half the weight each, are one step on them. */
-static double ten_steps(subject *s, int passes, double tolerance) {
+static void assert_ten_steps(variation how, int passes, bounds most) {
+    subject *s = open_subject(how);
     pace_sgd sgd = {0.9, 0.05};
     float *losses = reference_values(s->reference, "", "losses", NULL);
     assert_ok(pace_chunks_open(&sgd.chunks, &s->network.parameters, &s->network.device, &error));
     s->pass.share = 1.0 / passes;
-    for (int i = 0; i < STEPS * passes; i++) {
-        s->pass.pass.first = i % passes == 0;
-        const double loss = learn(s, pace_resnet_forward(&s->network, &s->pass, s->pixels));
-        assert_near(loss, losses[i / passes], tolerance);
-        if ((i + 1) % passes == 0)
-            pace_sgd_update(&sgd, 0.002, 1);
+    for (int step = 0; step < STEPS; step++) {
+        nudge_biases(s, step);
+        for (int pass = 0; pass < passes; pass++) {
+            s->pass.pass.first = pass == 0;
+            const pace_matrix logits = pace_resnet_forward(&s->network, &s->pass, s->pixels);
+            if (step == 0)
+                assert_logits(s, logits, "logits", most.logits);
+            assert_error("a loss", "", fabs(learn(s, logits) - losses[step]), most.loss);
+        }
+        if (step == 0 && !how.bf16)
+            assert_tensors(s, PACE_GRADIENTS, most.gradients);
+        pace_sgd_update(&sgd, 0.002, 1);
     }
+    nudge_biases(s, STEPS);
     s->pass.share = 0;
-    assert_logits(s, pace_resnet_forward(&s->network, &s->pass, s->pixels), "predicted", tolerance);
+    assert_logits(s, pace_resnet_forward(&s->network, &s->pass, s->pixels), "predicted",
+                  most.logits);
+    assert_tensors(s, PACE_WEIGHTS, most.weights);
     pace_chunks_free(&sgd.chunks);
     free(losses);
-    return largest_miss(s, PACE_WEIGHTS);
+    close_subject(s);
 }
 
-/* The tiny bottleneck network meets a ReLU so near zero that the last bit of a sum can turn it.
- * The losses and logits then move by 4e-4, and the weights by 0.02 of their way. */
-static void ten_steps_and_their_statistics_match(void **state) {
+static void ten_steps_match(void **state) {
     (void)state;
-    for (int passes = 1; passes <= 1 + is_tiny; passes++) {
-        subject *s = open_subject((variation){pace_isa_best(), 3 - passes});
-        const bool may_turn = is_tiny && s->network.config.shape->bottleneck;
-        const double miss = ten_steps(s, passes, may_turn ? 1e-3 : is_tiny ? 1e-4 : 0.01);
-        print_message("weights differ by up to %.1e of their way; PyTorch's fp32 by %.1e\n", miss,
-                      s->misses[1]);
-        assert_true(miss < (may_turn ? 0.05 : allowed(s, 1)));
-        close_subject(s);
+    assert_ten_steps((variation){chosen_isa(), 2}, 1, is_tiny ? tiny_fp32 : full_fp32);
+    for (int isa = (int)chosen_isa(); is_tiny && isa >= 0; isa--)
+        assert_ten_steps((variation){(pace_isa)isa, 1 + isa}, 2, tiny_fp32);
+}
+
+static void widen_layer(pace_device *device, const pace_convolution_layer *to,
+                        const pace_convolution_layer *from) {
+    if (from->window.size == 0)
+        return;
+    pace_device_convert(device, pace_maps_matrix(to->norm.input),
+                        pace_maps_matrix(from->norm.input));
+    if (from->output.data)
+        pace_device_convert(device, pace_maps_matrix(to->output), pace_maps_matrix(from->output));
+    pace_device_convert(device, to->norm.terms, from->norm.terms);
+}
+
+/* Gives a network in fp32 all that the backward pass reads of a forward pass in bf16. */
+static void widen_forward_pass(pace_resnet *to, const pace_resnet *from) {
+    pace_device *device = &to->device;
+    widen_layer(device, &to->stem, &from->stem);
+    if (from->pool.places)
+        memcpy(to->pool.places, from->pool.places,
+               (size_t)(pace_maps_pixels(from->stem.output) * from->stem.output.channels));
+    for (int64_t i = 0; i < from->block_count; i++) {
+        widen_layer(device, &to->blocks[i].shortcut, &from->blocks[i].shortcut);
+        for (int j = 0; j < from->blocks[i].layer_count; j++)
+            widen_layer(device, &to->blocks[i].layers[j], &from->blocks[i].layers[j]);
     }
 }
 
-static void bf16_stays_close(void **state) {
+/* No nudge is wide enough for bf16. So its backward pass is held against our own in fp32, which
+ * goes back through the same feature maps, and thus through the same ReLUs. */
+static void bf16_gradients_match_layer_by_layer(void **state) {
     (void)state;
-    if (!is_tiny)
-        skip();
-    if (!pace_isa_has_bf16(pace_isa_best()))
-        print_message("this processor lacks bf16, so a plain loop stands in for oneDNN\n");
-    subject *s = open_subject((variation){pace_isa_best(), 2, true});
-    const double miss = ten_steps(s, 2, 0.03);
-    print_message("weights differ by up to %.1e of their way\n", miss);
-    assert_true(miss > 2e-3 && miss < 0.5);
-    close_subject(s);
+    if (!pace_isa_has_bf16(chosen_isa())) {
+        print_message("skipped: oneDNN's convolutions in bf16, which this processor lacks\n");
+        if (!is_tiny) /* the plain loop that stands in for them is too slow */
+            return;
+    }
+    subject *rough = open_subject((variation){chosen_isa(), 2, true});
+    subject *exact = open_subject((variation){chosen_isa(), 2});
+    const pace_matrix logits = pace_resnet_forward(&exact->network, &exact->pass, exact->pixels);
+    rough->pass.share = 0.5;
+    for (int pass = 0; pass < 2; pass++) {
+        rough->pass.pass.first = pass == 0;
+        const pace_matrix own = pace_resnet_forward(&rough->network, &rough->pass, rough->pixels);
+        widen_forward_pass(&exact->network, &rough->network);
+        learn(rough, own);
+    }
+    learn(exact, logits);
+    const pace_parameters *parameters = &exact->network.parameters;
+    for (int i = 0; i < parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &parameters->tensors[i];
+        const int64_t count = pace_tensor_size(tensor);
+        float *ours = exported_values(&rough->network.parameters, i, PACE_GRADIENTS),
+              *theirs = exported_values(parameters, i, PACE_GRADIENTS);
+        const double miss = distance(ours, theirs, count) / distance(theirs, NULL, count);
+        /* Measured: 0.011 in matrices, 0.0083 in statistics, and 0.034 in gains and biases. */
+        assert_error("gradient in bf16.", tensor->name, miss,
+                     tensor->inputs || tensor->running ? 0.03 : 0.08);
+        assert_true(i > 0 || miss > 1e-3); /* or nothing was rounded */
+        free(ours), free(theirs);
+    }
+    close_subject(rough);
+    close_subject(exact);
+}
+
+static void ten_steps_in_bf16_stay_close(void **state) {
+    (void)state;
+    assert_ten_steps((variation){chosen_isa(), 2, true}, 2, tiny_bf16);
 }
 
 static void shared_buffers_predict_the_same(void **state) {
     (void)state;
-    subject *both[] = {open_subject((variation){pace_isa_best(), 2}),
-                       open_subject((variation){pace_isa_best(), 2, .predicts_only = true})};
+    subject *both[] = {open_subject((variation){chosen_isa(), 2}),
+                       open_subject((variation){chosen_isa(), 2, .predicts_only = true})};
     pace_matrix logits[2];
     for (int i = 0; i < 2; i++) {
         both[i]->pass.share = 0;
@@ -206,11 +272,11 @@ static void shared_buffers_predict_the_same(void **state) {
 
 int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(logits_and_gradients_match),
-        cmocka_unit_test(ten_steps_and_their_statistics_match),
-        cmocka_unit_test(bf16_stays_close),
+        cmocka_unit_test(ten_steps_match),
+        cmocka_unit_test(bf16_gradients_match_layer_by_layer),
         cmocka_unit_test(shared_buffers_predict_the_same),
     };
+    const struct CMUnitTest tiny_tests[] = {cmocka_unit_test(ten_steps_in_bf16_stay_close)};
     static const char *const tiny[] = {
         SOURCE_DIR "/tests/models/resnet/references/basic.safetensors",
         SOURCE_DIR "/tests/models/resnet/references/bottleneck.safetensors"};
@@ -220,6 +286,7 @@ int main(int count, char **words) {
         path = is_tiny ? tiny[i] : words[i + 1];
         print_message("%s\n", path);
         failures += cmocka_run_group_tests(tests, NULL, NULL);
+        failures += is_tiny ? cmocka_run_group_tests(tiny_tests, NULL, NULL) : 0;
     }
     return failures > 0;
 }

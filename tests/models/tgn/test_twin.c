@@ -5,12 +5,24 @@
 
 #include "models/tgn/step.h"
 #include "models/weights.h"
+#include "support/reference.h"
 
 #include <stdio.h>
 
 enum { STEPS = 10 };
 
 static const char *reference_path = SOURCE_DIR "/tests/models/tgn/reference.safetensors";
+
+typedef struct bounds {
+    double loss, gradients, weights, outputs;
+} bounds;
+
+/* The largest errors measured, over the cases of make_reference.py and all instruction sets:
+ *
+ *         loss    gradients  weights  outputs
+ *   fp32  3.6e-8  9.8e-7     1.1e-5   3.5e-7
+ *   bf16  1.3e-4  0.025      2.9e-3   2.5e-3 */
+static const bounds in_fp32 = {3e-7, 5e-6, 5e-5, 2e-6}, in_bf16 = {5e-4, 0.05, 0.01, 0.01};
 
 typedef struct reference_case {
     pace_tensor_file *file;
@@ -120,15 +132,15 @@ static int close_reference(void **state) {
 }
 
 /* |actual - expected| / |expected - origin|, in the Euclidean norm. */
-static void assert_close(const char *what, const float *actual, const float *expected,
-                         const float *origin, int64_t count, double tolerance) {
+static void assert_close(const char *kind, const char *name, const float *actual,
+                         const float *expected, const float *origin, int64_t count,
+                         double tolerance) {
     double difference = 0, size = 0;
     for (int64_t i = 0; i < count; i++) {
         difference += pow((double)actual[i] - expected[i], 2);
         size += pow((double)expected[i] - (origin ? origin[i] : 0), 2);
     }
-    require(size > 0 && sqrt(difference / size) <= tolerance, "%s is off by %.3g of its size", what,
-            sqrt(difference / size));
+    assert_error(kind, name, sqrt(difference / size), tolerance);
 }
 
 /* One part of the parameters as a whole, tensor after tensor. */
@@ -178,7 +190,7 @@ static float *train(const reference_case *reference, pace_trainer *trainer, doub
                                   .learning_rate = network->settings.learning_rate,
                                   .losses = &sum,
                               });
-        assert_near(sum.sum / (double)sum.samples, losses[step], tolerance / 50);
+        assert_error("a loss", "", fabs(sum.sum / (double)sum.samples - losses[step]), tolerance);
     }
     float *gradients = export_all(&network->parameters, PACE_MEANS);
     for (int64_t i = 0; i < pace_parameters_count(&network->parameters); i++)
@@ -205,22 +217,25 @@ static void check_validation(const reference_case *reference, pace_trainer *trai
     for (int64_t i = 0; i < width * count; i++)
         logits[i] =
             i % width < 2 ? scores[i / width].logits[i % width] : scores[i / width].label_logit;
-    assert_close("the logits", logits, expected, NULL, width * count, tolerance);
+    assert_close("the logits", "", logits, expected, NULL, width * count, tolerance);
     free(scores);
 
     const pace_matrix memory = trainer->graph->memory;
     float *stored = read_tensor(reference->file, "", "stored",
                                 (pace_tensor_shape){memory.rows, memory.columns});
-    assert_close("the memory", memory.data, stored, NULL, memory.rows * memory.columns, tolerance);
+    assert_close("the memory", "", memory.data, stored, NULL, memory.rows * memory.columns,
+                 tolerance);
     free(expected);
     free(logits);
     free(stored);
 }
 
 static void check_against_twin(const reference_case *reference, pace_isa isa, bool bf16) {
-    if (isa > pace_isa_best() || (bf16 && !pace_isa_has_bf16(isa)))
+    if (isa > pace_isa_best() || (bf16 && !pace_isa_has_bf16(isa))) {
+        print_message("skipped: this processor lacks %s\n", bf16 ? "bf16" : pace_isa_name(isa));
         skip();
-    const double tolerance = bf16 ? 0.05 : 2e-4;
+    }
+    const bounds most = bf16 ? in_bf16 : in_fp32;
     pace_tgn_settings settings = reference->settings;
     settings.isa = isa;
     settings.bf16 = bf16;
@@ -236,7 +251,7 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
                                 &error));
     float *first_weights = export_all(parameters, PACE_WEIGHTS);
 
-    float *gradients = train(reference, &trainer, tolerance);
+    float *gradients = train(reference, &trainer, most.loss);
     float *weights = export_all(parameters, PACE_WEIGHTS);
     assert_int_equal(parameters->tensor_count,
                      settings.label ? 27 : 17 + settings.pair_history + settings.pair_context);
@@ -245,12 +260,13 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
         const pace_tensor *tensor = &parameters->tensors[i];
         const char *name = bf16 ? "the model" : tensor->name;
         const int64_t size = bf16 ? pace_parameters_count(parameters) : pace_tensor_size(tensor);
-        assert_close(name, gradients + at, expected_gradients + at, NULL, size, tolerance);
-        assert_close(name, weights + at, expected_weights + at, first_weights + at, size,
-                     tolerance);
+        assert_close("gradient.", name, gradients + at, expected_gradients + at, NULL, size,
+                     most.gradients);
+        assert_close("final.", name, weights + at, expected_weights + at, first_weights + at, size,
+                     most.weights);
         at += size;
     }
-    check_validation(reference, &trainer, tolerance);
+    check_validation(reference, &trainer, most.outputs);
 
     float *arrays[] = {expected_gradients, expected_weights, first_weights, gradients, weights};
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
