@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from contest import Outcome, contest, precisions
-from harness import BUILD, DATA, THREADS, Bench, peer, run_json
+from harness import BUILD, DATA, THREADS, Bench, peer, run_json, skip
 
 MODEL = "google-bert/bert-base-uncased"
 SST2 = DATA.parent / "text" / "sst2"
@@ -14,7 +14,7 @@ WIDTH, LAYERS = 768, 12
 def sst2_precisions() -> list[str]:
     if SST2.exists():
         return precisions()
-    print(f"  skipped: {SST2} is absent")
+    skip(f"{SST2} is absent")
     return []
 
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench, peer, probe, run_json
+from harness import Bench, peer, probe, run_json, skip
 
 
 def precisions() -> list[str]:
     """Those that can be measured here."""
     if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
         return ["fp32", "bf16"]
-    print("  skipped in bf16: this processor lacks AVX-512 BF16")
+    skip("bf16, which this processor lacks")
     return ["fp32"]
 
 

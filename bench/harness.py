@@ -1,6 +1,7 @@
 """What the benchmarks share: running programs, the data, and printing figures."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -22,6 +23,15 @@ DATA = Path(os.environ.get("PACELINE_DATA", ROOT.parent / "shared" / "data")) / 
 WIKIPEDIA = DATA / "wikipedia_nofeat.csv"
 THREADS = 2
 MUCH_STOLEN = 0.05
+EXIT_SKIPPED = 77
+
+skipped: list[str] = []
+
+
+def skip(reason: str) -> None:
+    """Says so now, and keeps it for the closing lines."""
+    print(f"  skipped: {reason}")
+    skipped.append(reason)
 
 
 def run_json(*command: object) -> Any:
@@ -80,6 +90,7 @@ def peer(script: str, *arguments: object, tuned: bool = True) -> Any:
 class Bench:
     scratch: Path
     rounds: int
+    figures: int = 0
     shortfalls: int = 0
 
     def train(self, data: Path, *flags: object) -> Any:
@@ -135,7 +146,8 @@ class Bench:
         most: float | None = None,
     ) -> None:
         """Prints the median with its range, and whether it keeps within a bound."""
-        median = statistics.median(values)
+        self.figures += 1
+        median = math.nan if any(map(math.isnan, values)) else statistics.median(values)
         line = f"  {label:<52} {median:>9{form}}"
         if len(values) > 1:
             line += f"  ({min(values):{form}} to {max(values):{form}})"
@@ -146,3 +158,13 @@ class Bench:
             line += f"  {bound}: {'met' if met else 'MISSED'}"
             self.shortfalls += not met
         print(line, flush=True)
+
+    def conclude(self) -> int:
+        """Prints the closing lines, and gives the exit status."""
+        reasons = dict.fromkeys(skipped)
+        print(f"\n{self.figures} figures, {self.shortfalls} bounds missed, {len(reasons)} skips")
+        for reason in reasons:
+            print(f"  skipped: {reason}")
+        if self.shortfalls:
+            return 1
+        return EXIT_SKIPPED if skipped and not self.figures else 0

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, run_json
+from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, run_json, skip
 
 SEEDS = 5
 TRIALS = ("random", "new_nodes", "historical", "inductive")
@@ -37,7 +37,7 @@ def dyglib(bench: Bench) -> None:
     """Test AP under DyGLib's protocol, over five seeds. The floors are the published TGN's."""
     for name, published in PUBLISHED.items():
         if not (DATA / name).exists():
-            print(f"  skipped: {DATA / name} is absent")
+            skip(f"{DATA / name} is absent")
             continue
         runs = []
         for seed in range(SEEDS):
@@ -64,7 +64,7 @@ def messages(bench: Bench) -> None:
     ):
         log = DATA / name
         if not log.exists():
-            print(f"  skipped: {log} is absent")
+            skip(f"{log} is absent")
             continue
         if time_column:
             events = np.loadtxt(log, delimiter="," if ".csv" in name else None).astype(np.int64)
@@ -79,7 +79,7 @@ def messages(bench: Bench) -> None:
 def ranking(bench: Bench) -> None:
     """Every test event of Wikipedia against all destinations, after a default run."""
     if not WIKIPEDIA.exists():
-        print(f"  skipped: {WIKIPEDIA} is absent")
+        skip(f"{WIKIPEDIA} is absent")
         return
     bench.train(WIKIPEDIA)
     start = time.perf_counter()

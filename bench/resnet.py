@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from contest import contest, precisions
-from harness import BUILD, THREADS, Bench, peer_command, probe, run_json
+from harness import BUILD, THREADS, Bench, peer_command, probe, run_json, skip
 from ring import on_network
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -170,7 +170,7 @@ def scale(bench: Bench, model: str) -> None:
 def scaling(bench: Bench) -> None:
     """Two single-thread ranks on two hosts of the test network at 1 Gbit/s, batch 32 each."""
     if os.geteuid() != 0:
-        print("  skipped: the test network needs root")
+        skip("the test network needs root")
         return
     for model in ("resnet50", "resnet101"):
         scale(bench, model)

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from harness import BUILD, ROOT, Bench, run_json
+from harness import BUILD, ROOT, Bench, run_json, skip
 
 MIB = 1 << 20
 HEADERS = 1514 / 1448  # an Ethernet frame over the TCP payload in it
@@ -60,7 +60,7 @@ def shape_of(node: Any) -> str:
 def networks(bench: Bench) -> None:
     """8 MiB of fp32 on 8 ranks of the test network, with the topology not given."""
     if os.geteuid() != 0:
-        print("  skipped: the test network needs root")
+        skip("the test network needs root")
         return
     # The bound is from the links' set rates: 1 buffer over the uplink, or 1.5 over a host's link.
     racks, flat = HEADERS * 8 * MIB / 12.5e6, HEADERS * 1.5 * 8 * MIB / 50e6

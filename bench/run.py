@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from bert import bert_full, bert_quality, bert_sst2
-from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json, watched
+from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json, skip, watched
 from live import dyglib, messages, ranking, serving
 from overhead import overhead
 from resnet import resnet_quality, resnet_speed, scaling
@@ -53,7 +53,7 @@ def speed(bench: Bench) -> None:
 def target(bench: Bench) -> None:
     """A default run on Wikipedia to validation AP 0.99, beside the PyTorch twin."""
     if not WIKIPEDIA.exists():
-        print(f"  skipped: {WIKIPEDIA} is absent")
+        skip(f"{WIKIPEDIA} is absent")
         return
     _, arrays = bench.with_features(0)
     ours, whole, fp32, twin = [], [], [], []
@@ -117,7 +117,7 @@ def quality(bench: Bench) -> None:
     }
     for name, (floor, plain_floor) in floors.items():
         if not (DATA / name).exists():
-            print(f"  skipped: {DATA / name} is absent")
+            skip(f"{DATA / name} is absent")
             continue
         usual = bench.train(DATA / name)["quality"]
         plain = bench.train(DATA / name, "--no-pair-history")["quality"]
@@ -138,7 +138,7 @@ def results(bench: Bench) -> None:
     """Comparing a folder of MLPerf results, from start to exit."""
     folder = DATA.parent / "mlperf"
     if not folder.exists():
-        print(f"  skipped: {folder} is absent")
+        skip(f"{folder} is absent")
         return
     seconds = []
     for _ in range(bench.rounds):
@@ -166,7 +166,7 @@ def main() -> None:
             print(f"\n{name}: {parts[name].__doc__}", flush=True)
             with watched():
                 parts[name](bench)
-    sys.exit(1 if bench.shortfalls else 0)
+    sys.exit(bench.conclude())
 
 
 if __name__ == "__main__":

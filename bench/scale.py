@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import BUILD, Bench
+from harness import BUILD, Bench, skip
 
 # The graph of the IPU's figures. PACELINE_SCALE shrinks every graph here, for a small machine.
 SHARE = float(os.environ.get("PACELINE_SCALE", 1))
@@ -106,7 +106,7 @@ def ratios(graph: Graph, other: Graph, batch: int) -> list[float]:
 def scale(bench: Bench) -> None:
     """Training on 15.5 M nodes in memory, beside a tenth and a thousandth of that."""
     if available() < 18 * GIB * SHARE:
-        print("  skipped: this needs 18 GiB of free memory; PACELINE_SCALE=0.1 needs a tenth")
+        skip("this needs 18 GiB of free memory; PACELINE_SCALE=0.1 needs a tenth")
         return
     with ExitStack() as stack:
         shares = {"the whole": SHARE, "a tenth": SHARE / 10, "a thousandth": 1e-3}
@@ -158,7 +158,7 @@ def largest(bench: Bench) -> None:
         {10: 200, 200: 10},
     )
     if share <= 0:
-        print("  skipped: the disk is too full")
+        skip("the disk is too full")
         return
     with ExitStack() as stack:
         graph = Graph(stack, share, lead_of(bench, steps), bench.scratch)

@@ -84,8 +84,10 @@ static void products_are_right(void **state) {
 
 static void bf16_products_round_only_their_factors(void **state) {
     (void)state;
-    if (!pace_isa_has_bf16(pace_isa_best()))
+    if (!pace_isa_has_bf16(pace_isa_best())) {
+        print_message("skipped: this processor lacks bf16\n");
         skip();
+    }
     check_products(pace_isa_best(), true);
 }
 

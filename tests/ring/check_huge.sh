@@ -4,8 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 if [ "$(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo)" -lt 10 ]; then
-    echo "skipped: a call of 2^31 elements needs 10 GiB of free memory"
-    exit
+    skip "a call of 2^31 elements needs 10 GiB of free memory"
 fi
 for sharing in 1 0; do
     PACELINE_SHARED_MEMORY=$sharing exits 0 on 2 "$programs/ring_huge"

@@ -181,8 +181,10 @@ static void copies_that_would_not_fit_are_refused(void **state) {
     fault = LITTLE_MEMORY;
     const benched *outcome = bench((pace_bench_options){.only = "memory", .runs = 1, .jobs = 64});
     fault = NONE;
-    if (isnan(pace_json_number_at(json_array_get(outcome->runs, 0), "peak_bytes")))
-        skip(); /* this kernel cannot reset a process's peak */
+    if (isnan(pace_json_number_at(json_array_get(outcome->runs, 0), "peak_bytes"))) {
+        print_message("skipped: this kernel cannot reset a process's peak\n");
+        skip();
+    }
     assert_int_equal(outcome->status, PACE_ERROR_MEMORY);
     assert_contains(outcome->error.message, "64 copies at once");
     assert_int_equal(json_array_size(outcome->runs), 1);
@@ -199,6 +201,8 @@ static void any_threads_pass(void **state) {
 static void bf16_passes(void **state) {
     (void)state;
     const bool real = __real_pace_isa_has_bf16(pace_isa_best());
+    if (!real)
+        print_message("skipped: oneDNN and the TGN in bf16, which this processor lacks\n");
     const benched *outcome = bench_well((pace_bench_options){
         .only = real ? "*" : "bert,resnet,matrix", .runs = 1, .precision = PACE_PRECISION_BF16});
     assert_text(json_array_get(outcome->runs, 0), "settings.precision", "bf16");

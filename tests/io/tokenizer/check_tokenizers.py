@@ -56,7 +56,7 @@ def public_texts():
     found = {}
     for name in "sst2/train.tsv", "sst2/dev.tsv", "ag_news/test.csv":
         if not (DATA / name).exists():
-            print(f"SKIPPED: {DATA / name} is absent; set PACELINE_DATA")
+            print(f"skipped: {DATA / name} is absent; set PACELINE_DATA")
             continue
         with (DATA / name).open(encoding="utf-8", newline="") as file:
             if name.endswith(".tsv"):
