@@ -1,6 +1,8 @@
 /* Measuring labels, and placing them so that none overlaps another. */
 #include "report/page/plot.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 #include <utf8proc.h>
@@ -12,8 +14,13 @@ enum {
     GAP = 8,
     CROSSED_LINE_COST = 14,
     CROSSED_LABEL_COST = 60,
-    WRONG_MARKER_COST = 40
+    WRONG_MARKER_COST = 40,
+    MOST_COLUMNS = PACE_CHART_WIDTH / STEP + 1
 };
+
+/* Among thousands of points no place is good, so a chart's labels share this many looks at a
+ * marker, label or line, and then take the best place that they found. */
+enum { MOST_LOOKS = 6000000 };
 
 static double character_width(const char *text, int *length) {
     utf8proc_int32_t character = 0;
@@ -48,8 +55,9 @@ const char *pace_label_fit(pace_pool *pool, const char *text, double width) {
     return pace_pool_format(pool, "%.*s…%s", head, text, at);
 }
 
-static bool overlap(pace_box a, pace_box b) {
-    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+static bool holds(pace_box box, pace_xy point) {
+    return point.x >= box.left && point.x <= box.right && point.y >= box.top &&
+           point.y <= box.bottom;
 }
 
 /* Narrows [*enter, *leave] to where start + t · step lies within [low, high]. */
@@ -64,6 +72,12 @@ static void clip(double start, double step, double low, double high, double *ent
 }
 
 static bool crosses(pace_xy from, pace_xy to, pace_box box) {
+    /* Most boxes lie far from the line, which is seen without dividing. */
+    const pace_xy along = {to.x - from.x, to.y - from.y};
+    const pace_xy twice = {box.left + box.right - 2 * from.x, box.top + box.bottom - 2 * from.y};
+    if (fabs(along.x * twice.y - along.y * twice.x) >
+        fabs(along.x) * (box.bottom - box.top) + fabs(along.y) * (box.right - box.left) + 1)
+        return false;
     double enter = 0, leave = 1;
     clip(from.x, to.x - from.x, box.left, box.right, &enter, &leave);
     clip(from.y, to.y - from.y, box.top, box.bottom, &enter, &leave);
@@ -75,29 +89,51 @@ static pace_xy nearest(pace_box box, pace_xy point) {
                      fmin(fmax(point.y, box.top), box.bottom)};
 }
 
-/* Infinite where the label cannot go. It stops counting at `limit`. */
-static double cost_of(const pace_board *board, pace_xy anchor, pace_box box, double limit) {
+/* Of a place that is free; infinite if it is too near. It stops counting at `limit`. */
+static double cost_of(const pace_board *board, pace_xy anchor, pace_box box, double limit,
+                      int64_t *looks) {
     const pace_xy foot = nearest(box, anchor);
     const double reach = hypot(foot.x - anchor.x, foot.y - anchor.y);
+    if (reach < GAP)
+        return INFINITY;
     /* A label reads as a point's when one of its ends is level with it. */
     const double from_end = fmin(fabs(box.left - anchor.x), fabs(box.right - anchor.x));
     double cost = reach + 0.2 * fabs((box.top + box.bottom) / 2 - anchor.y) + 0.15 * from_end;
-    for (int64_t i = 0; i < board->taken_count && cost < limit; i++) {
+    const double near = fmin(reach + STEP, 3 * GAP);
+    const pace_box around = {box.left - near, box.top - near, box.right + near, box.bottom + near};
+    for (int64_t i = 0; i < board->taken_count && cost < limit; i++, --*looks) {
         const pace_box other = board->taken[i];
-        const pace_xy edge = nearest(other, anchor);
-        if (overlap(box, other))
-            return INFINITY;
-        if ((edge.x != anchor.x || edge.y != anchor.y) && crosses(anchor, foot, other))
+        if (crosses(anchor, foot, other) && !holds(other, anchor))
             cost += CROSSED_LABEL_COST;
         const pace_xy marker = {(other.left + other.right) / 2, (other.top + other.bottom) / 2};
+        if (i >= board->marker_count || !holds(around, marker))
+            continue;
         const pace_xy side = nearest(box, marker);
-        if (i < board->marker_count && hypot(marker.x - anchor.x, marker.y - anchor.y) > 1 &&
-            hypot(side.x - marker.x, side.y - marker.y) < fmin(reach + STEP, 3 * GAP))
+        if (hypot(marker.x - anchor.x, marker.y - anchor.y) > 1 &&
+            hypot(side.x - marker.x, side.y - marker.y) < near)
             cost += WRONG_MARKER_COST; /* it would read as that marker's label */
     }
-    for (int64_t i = 0; i < board->line_count && cost < limit; i++)
+    for (int64_t i = 0; i < board->line_count && cost < limit; i++, --*looks)
         cost += crosses(board->lines[i][0], board->lines[i][1], box) ? CROSSED_LINE_COST : 0;
-    return reach < GAP ? INFINITY : cost;
+    return cost;
+}
+
+/* Marks the columns at which a label whose top is at `top` would touch what is taken. */
+static void find_blocked(bool *blocked, const pace_board *board, double top, double width) {
+    memset(blocked, 0, MOST_COLUMNS * sizeof *blocked);
+    for (const pace_box *other = board->taken; other < board->taken + board->taken_count; other++) {
+        if (!(top < other->bottom && other->top < top + HEIGHT))
+            continue;
+        const double first = fmax(0, floor((other->left - width - board->area.left) / STEP) + 1);
+        const double end = fmin(MOST_COLUMNS, ceil((other->right - board->area.left) / STEP));
+        if (first < end)
+            memset(blocked + (int)first, true, (size_t)(end - first) * sizeof *blocked);
+    }
+}
+
+/* 0, -1, 1, -2, 2 and so on. */
+static int swing(int turn) {
+    return turn % 2 ? -(turn + 1) / 2 : turn / 2;
 }
 
 bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box *place,
@@ -106,16 +142,25 @@ bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box 
     const int rows = (int)((area.bottom - area.top - HEIGHT) / STEP);
     const int columns = (int)((area.right - area.left - width) / STEP);
     const int own_row = (int)((anchor.y - area.top) / STEP);
+    const int own_column = (int)((anchor.x - area.left) / STEP);
     double best = INFINITY;
-    /* Near rows first, so that far ones are soon ruled out by distance alone. */
+    int64_t looks = MOST_LOOKS / pace_min(board->marker_count, PACE_MOST_LABELS);
+    /* Near places first, so that far ones are soon ruled out by distance alone. */
     for (int turn = 0; turn <= 2 * (rows + HEIGHT); turn++) {
-        const int row = own_row + (turn % 2 ? -(turn + 1) / 2 : turn / 2);
-        if (turn * STEP > 2 * (best + HEIGHT))
+        const int row = own_row + swing(turn);
+        if (turn * STEP > 2 * (best + HEIGHT) || (looks <= 0 && !isinf(best)))
             break;
-        for (int column = 0; column <= columns && row >= 0 && row <= rows; column++) {
+        if (row < 0 || row > rows)
+            continue;
+        bool blocked[MOST_COLUMNS];
+        find_blocked(blocked, board, area.top + row * STEP, width);
+        for (int step = 0; step <= 2 * MOST_COLUMNS && (looks > 0 || isinf(best)); step++) {
+            const int column = own_column + swing(step);
+            if (column < 0 || column > columns || blocked[column])
+                continue;
             const double left = area.left + column * STEP, top = area.top + row * STEP;
             const pace_box box = {left, top, left + width, top + HEIGHT};
-            const double cost = cost_of(board, anchor, box, best);
+            const double cost = cost_of(board, anchor, box, best, &looks);
             if (cost < best) {
                 best = cost;
                 *place = box;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_TICKS = 64, MOST_LABELS = 48, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
+enum { MOST_TICKS = 64, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
 
 static const double marker_radius = 4.5;
 
@@ -241,7 +241,7 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
     for (int64_t i = 0; i < plot->series_count; i++)
         if (plot->series[i].row)
             unlabelled +=
-                ++labels > MOST_LABELS ||
+                ++labels > PACE_MOST_LABELS ||
                 !draw_label(page, &plot->series[i], end_of(plot, &plot->series[i]), board);
     for (int64_t i = 0; i < plot->series_count; i++)
         if (plot->series[i].row)
@@ -255,7 +255,7 @@ void pace_plot_draw(const pace_page *page, pace_plot *plot) {
         points += plot->series[i].count;
         named += plot->series[i].row != NULL;
     }
-    const double height = 270 + 13 * (double)pace_min(named, MOST_LABELS);
+    const double height = 270 + 13 * (double)pace_min(named, PACE_MOST_LABELS);
     settle_axes(plot, height);
     pace_board board = {.area = {plot->x.start + 2, plot->y.end, plot->x.end, plot->y.start - 2},
                         .taken = pace_pool_take(page->pool, 2 * named, sizeof(pace_box)),

@@ -4,7 +4,7 @@
 
 #include "report/sheet.h"
 
-enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12 };
+enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12, PACE_MOST_LABELS = 48 };
 
 typedef struct pace_xy {
     double x, y;
