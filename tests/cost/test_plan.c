@@ -329,8 +329,40 @@ static void plans_for_the_three_machines(void **state) {
     assert_field(first_lever(plan), "factor", 3.0 * 9090 / (2.4 * 10433), 1e-6);
 }
 
+/* The rows have another label on each workload, so a time is only a part of a system's sum. */
+static void one_time_of_several_overturns_a_plan(void **state) {
+    (void)state;
+    write_text("t.csv", "workload,system,time,batch\nw,a,10h,1\nw,b,6h,2\nx,a,1h,3\nx,b,6h,4\n");
+    write_text("p.csv", "system,dollars_per_hour\na,1\nb,1\n");
+    const json_t *plan = planned("t.csv", (pace_plan_options){.prices = LIST("p.csv")});
+    assert_choice(plan, "a", "on_demand");
+    const json_t *lever = json_array_get(pace_json_at(plan, "decision.overturned_by"), 2);
+    assert_text(lever, "of", "a, batch 1");
+    assert_field(lever, "factor", 1.1, 1e-8);
+    assert_field(lever, "choice.dollars", 12, 1e-12);
+}
+
+static void many_systems_each_find_their_price(void **state) {
+    (void)state;
+    FILE *times = fopen("t.csv", "w"), *rates = fopen("p.csv", "w");
+    require(times && rates, "cannot write the tables");
+    fputs("workload,system,hours\n", times);
+    fputs("system,dollars_per_hour\n", rates);
+    for (int i = 0; i < 1000; i++) {
+        fprintf(times, "w,s%d,%d\n", i, 1 + i % 2);
+        fprintf(rates, "S%d,%d\n", i, 10 + abs(i - 700));
+    }
+    assert_int_equal(fclose(times) | fclose(rates), 0);
+    const json_t *plan = planned("t.csv", (pace_plan_options){.prices = prices});
+    assert_choice(plan, "s700", "on_demand");
+    assert_field(option_of(plan, "s999", "on_demand"), "dollars", 618, 1e-9);
+    assert_field(plan, "decision.weakest_assumption.factor", 1.2, 1e-8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_time_of_several_overturns_a_plan),
+        cmocka_unit_test(many_systems_each_find_their_price),
         cmocka_unit_test(the_limits_and_the_waiting_decide),
         cmocka_unit_test(a_lead_within_the_noise_is_too_close_to_call),
         cmocka_unit_test(says_what_cannot_be),

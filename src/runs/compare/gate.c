@@ -128,7 +128,12 @@ static const pace_row *counterpart(baseline *base, const pace_row *row) {
     return match ? match : nearest(base, traits);
 }
 
-/* NULL if the row passes. */
+/* Where a name stands for several machines, a time is held only against one of the same machine. */
+static bool is_like(const pace_row *row, const pace_row *base) {
+    return row->machine == base->machine || (!*row->machine_label && !*base->machine_label);
+}
+
+/* NULL if the row passes. Without a `base`, it only must not have failed. */
 static const char *judge(pace_comparison *comparison, const pace_row *row, const pace_row *base) {
     pace_pool *pool = &comparison->pool;
     if (row->outcome != PACE_TIMED)
@@ -139,6 +144,8 @@ static const char *judge(pace_comparison *comparison, const pace_row *row, const
         return pace_pool_format(pool, "%s failed in %lld of %lld runs on %s", row->label,
                                 (long long)row->failed, (long long)row->run_count,
                                 row->workload->name);
+    if (!base)
+        return NULL;
     const pace_ratio ratio = pace_ratio_of(row->seconds, base->seconds);
     const double percent = 100 * (ratio.estimate.value - 1);
     if (percent <= comparison->slower_percent + 1e-9)
@@ -148,8 +155,10 @@ static const char *judge(pace_comparison *comparison, const pace_row *row, const
                             ratio.too_close ? ", though the runs vary by as much" : "");
 }
 
-/* Adds each system that lacks a workload on which the reference has a time. */
-static const char **list_absent(pace_comparison *comparison, const char **found) {
+/* Adds each system that lacks a workload on which the reference has a time, or whose rows there
+ * all went `unjudged`. */
+static const char **list_absent(pace_comparison *comparison, const bool *unjudged,
+                                const char **found) {
     pace_pool *pool = &comparison->pool;
     pace_list asked = {0};
     for (int64_t i = 0; i < comparison->workload_count; i++)
@@ -161,12 +170,19 @@ static const char **list_absent(pace_comparison *comparison, const char **found)
     for (int64_t i = 0; i < systems.count; i++) {
         const pace_list rows = systems.groups[i].members;
         int64_t done = 0;
-        for (int64_t j = 0; j < rows.count && done < asked.count; j++)
-            done += ((const pace_row *)rows.items[j])->workload == asked.items[done];
+        bool elsewhere = false;
+        for (int64_t j = 0; j < rows.count && done < asked.count; j++) {
+            const pace_row *row = rows.items[j];
+            if (row->workload == asked.items[done]) {
+                elsewhere = unjudged[row - comparison->rows];
+                done += !elsewhere;
+            }
+        }
         if (done < asked.count)
-            *found++ = pace_pool_format(pool, "%s has no run of %s",
+            *found++ = pace_pool_format(pool, "%s has no run of %s%s",
                                         ((const pace_row *)rows.items[0])->system,
-                                        ((const pace_workload *)asked.items[done])->name);
+                                        ((const pace_workload *)asked.items[done])->name,
+                                        elsewhere ? " on a machine like the reference's" : "");
     }
     return found;
 }
@@ -180,7 +196,8 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
     comparison->slower_percent = options->slower_percent;
     const char **found = comparison->regressions =
         pace_pool_take(pool, 2 * comparison->row_count + 2, sizeof(char *));
-    if (!found)
+    bool *unjudged = pace_pool_take(pool, comparison->row_count, sizeof *unjudged);
+    if (!found || !unjudged)
         return PACE_OUT_OF_MEMORY(error);
     int64_t judged = 0;
     baseline base = {pool};
@@ -191,22 +208,24 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
         if (comparison->reference_is_row ? strcmp(row->label, comparison->reference_label) == 0
                                          : row->entrant->is_reference)
             continue;
-        if (!row->workload->reference) {
-            pace_note(options->monitor,
-                      "--fail-slower does not judge %s on %s: %s has no time there", row->label,
-                      row->workload->name, comparison->reference_label);
-            continue;
-        }
-        judged++;
-        *found = judge(comparison, row, counterpart(&base, row));
+        const pace_row *like = counterpart(&base, row);
+        unjudged[i] = !like || !is_like(row, like);
+        if (unjudged[i])
+            pace_note(options->monitor, "--fail-slower does not time %s on %s: %s has no time %s",
+                      row->label, row->workload->name, options->reference,
+                      like ? "on such a machine" : "there");
+        judged += like != NULL;
+        *found = judge(comparison, row, unjudged[i] ? NULL : like);
         found += *found != NULL;
     }
+    if (pool->exhausted)
+        return PACE_OUT_OF_MEMORY(error);
     if (judged == 0)
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "--fail-slower has nothing to judge: no other system did the same work as %s",
             comparison->reference_label);
-    found = list_absent(comparison, found);
+    found = list_absent(comparison, unjudged, found);
     /* The run that could not be read may be the slow one. */
     for (size_t i = 0; i < json_array_size(skipped) && !*found; i++)
         if (json_is_true(json_object_get(json_array_get(skipped, i), "is_result")))

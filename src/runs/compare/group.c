@@ -54,6 +54,7 @@ typedef struct grouping {
     pace_index workloads, rows; /* their runs */
     pace_index finished;        /* runs, by their kin; and by that with their settings */
     pace_index lengths;         /* records, by their kin and their epochs or steps */
+    pace_index columns;         /* the first of each data set, and any that differ from those */
     placed_run *runs;
     int64_t run_count;
 } grouping;
@@ -111,6 +112,18 @@ static double samples_over_seeds(grouping *group, const placed_run *run) {
     return alike.count > 0 ? samples_of(alike.items[0]) : samples;
 }
 
+static const char *data_of(const json_t *record) {
+    return pace_text_or_empty(pace_json_text_at(record, "workload.data_sha256"));
+}
+
+/* Not all records name their columns, so those count only for data that was read in two ways. */
+static void index_columns(grouping *group, const json_t *record) {
+    const json_t *columns = pace_json_at(record, "data.columns");
+    const pace_list known = pace_index_find(&group->columns, data_of(record));
+    if (columns && (known.count == 0 || !json_equal(known.items[0], columns)))
+        pace_index_add(&group->comparison->pool, &group->columns, data_of(record), columns);
+}
+
 /* The traits of the run's work, and its kin: a key of all of them but the number of samples. */
 static bool find_traits(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
@@ -129,6 +142,8 @@ static bool find_traits(grouping *group, placed_run *run) {
         return false;
     if (json_object_get(run->traits, "val_fraction"))
         json_object_del(run->traits, "val_rows"); /* duplicates make them vary with the seed */
+    if (pace_index_find(&group->columns, data_of(record)).count < 2)
+        json_object_del(run->traits, "columns");
     /* What is usual goes unsaid, as in the records from before it was a choice. */
     if (!to_target || !says(run->traits, "direction", "falling"))
         json_object_del(run->traits, "direction");
@@ -233,6 +248,8 @@ static bool place_all(grouping *group) {
     pace_pool *pool = &comparison->pool;
     const json_t *records = comparison->collection.records;
     const pace_machine_type **machines = pace_machine_types(pool, records);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        index_columns(group, json_array_get(records, i));
     for (int64_t i = 0; i < group->run_count; i++) {
         placed_run *run = &group->runs[i];
         *run = (placed_run){.record = json_array_get(records, (size_t)i), .order = i};

@@ -195,6 +195,17 @@ static void assign_settings(pace_timing_layout *layout, const pace_table *table)
     }
 }
 
+/* With a target and no known metric, fractions that nothing else explains may be the scores. */
+static void assign_unknown_scores(pace_timing_layout *layout, const pace_table *table) {
+    const bool wanted = layout->target >= 0 && layout->first_of[PACE_SCORE] < 0;
+    for (int64_t i = 0; wanted && i < table->column_count; i++) {
+        const pace_profile profile = pace_table_profile(table, i);
+        if (profile.whole_numbers < profile.numbers && could_be_time(layout, table, i) &&
+            time_likeness(table->names[i]) == 0)
+            assign(layout, i, PACE_SCORE);
+    }
+}
+
 static pace_status assign_times(pace_timing_layout *layout, const pace_table *table,
                                 pace_error *error) {
     int64_t time = layout->first_of[PACE_TIME];
@@ -205,6 +216,7 @@ static pace_status assign_times(pace_timing_layout *layout, const pace_table *ta
                    (layout->first_of[PACE_WORKLOAD] < 0) != (layout->first_of[PACE_SYSTEM] < 0);
     if (!layout->wide) {
         assign_settings(layout, table);
+        assign_unknown_scores(layout, table);
         return PACE_OK;
     }
     bool has_times = false;
