@@ -1,4 +1,4 @@
-/* What the writer shares with the rest of base/ about its temporary files. */
+/* The writer's temporary files, for the code that looks after a whole folder. */
 #ifndef PACE_BASE_PARTIAL_H
 #define PACE_BASE_PARTIAL_H
 
@@ -6,6 +6,10 @@
 
 /* Lists the changes to a folder that base/commit.h has yet to carry out. */
 #define PACE_JOURNAL_FILE ".paceline-commit"
+
+/* As pace_writer_open, but a new file gets the permissions of the file `like`, if there is one. */
+pace_status pace_writer_open_like(pace_writer *writer, const char *path, const char *like,
+                                  pace_error *error);
 
 /* Whether a name is that of a writer's temporary file. */
 bool pace_is_partial_name(const char *name);

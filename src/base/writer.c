@@ -47,7 +47,7 @@ void pace_partials_sweep(const char *folder, int age) {
             continue;
         struct stat found;
         if (fstat(file, &found) == 0 && (age == 0 || time(NULL) - found.st_mtime >= age) &&
-            (flock(file, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK))
+            (flock(file, LOCK_SH | LOCK_NB) == 0 || (errno != EWOULDBLOCK && age > 0)))
             unlinkat(dirfd(listing), entry->d_name, 0);
         close(file);
     }
@@ -107,9 +107,10 @@ static void copy_permissions(int file, const char *target, const struct stat *ol
     fchmod(file, old->st_mode & (is_kept ? 0777 : 0707));
 }
 
-static pace_status open_partial(pace_writer *writer, pace_error *error) {
+static pace_status open_partial(pace_writer *writer, const char *like, pace_error *error) {
     struct stat old;
-    const bool exists = stat(writer->target.text, &old) == 0;
+    like = like && !pace_path_exists(writer->target.text) ? like : writer->target.text;
+    const bool exists = stat(like, &old) == 0;
     if (exists && S_ISDIR(old.st_mode))
         return pace_cannot_write(writer->path.text, EISDIR, error);
     const pace_path folder = pace_path_folder(writer->target.text);
@@ -129,11 +130,16 @@ static pace_status open_partial(pace_writer *writer, pace_error *error) {
     if (file >= 0)
         flock(file, LOCK_EX | LOCK_NB);
     if (file >= 0 && exists)
-        copy_permissions(file, writer->target.text, &old);
+        copy_permissions(file, like, &old);
     return attach(writer, file, error);
 }
 
 pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *error) {
+    return pace_writer_open_like(writer, path, NULL, error);
+}
+
+pace_status pace_writer_open_like(pace_writer *writer, const char *path, const char *like,
+                                  pace_error *error) {
     *writer = (pace_writer){0};
     PACE_TRY(pace_path_format(&writer->path, error, "%s", path));
     if (pace_is_written_through(path)) {
@@ -142,7 +148,7 @@ pace_status pace_writer_open(pace_writer *writer, const char *path, pace_error *
                               : attach(writer, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), error);
     }
     PACE_TRY(pace_path_follow(&writer->target, path, error));
-    return open_partial(writer, error);
+    return open_partial(writer, like, error);
 }
 
 void pace_writer_write(pace_writer *writer, const void *bytes, size_t size) {

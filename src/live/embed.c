@@ -63,10 +63,11 @@ typedef struct embedding_files {
 
 static pace_status check_files(embedding_files *files, const pace_live *live, const char *data,
                                const pace_live_table *table, pace_error *error) {
-    files->outputs[0] = (pace_output_file){
-        files->path, pace_table_file_kind(table, files->format), pace_named(live->saver.overwrite),
-        (data && pace_path_is_same(files->path, data)) ||
-            pace_path_is_same(files->path, live->saver.from.path.text)};
+    const bool is_input = (data && pace_path_is_same(files->path, data)) ||
+                          pace_path_is_same(files->path, live->saver.from.path.text) ||
+                          pace_saver_is_model(&live->saver, files->path);
+    files->outputs[0] = (pace_output_file){files->path, pace_table_file_kind(table, files->format),
+                                           pace_named(live->saver.overwrite), is_input};
     PACE_TRY(pace_output_check(files->outputs[0], error));
     const char *ending = strrchr(pace_path_name(files->path), '.');
     if (files->format != PACE_LIVE_NPY || !ending)

@@ -144,5 +144,6 @@ pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_l
     if (!out || !live)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `live` must not be NULL");
     *out = NULL;
-    return pace_options_copy(own, sizeof *own, given, error);
+    PACE_TRY(pace_options_copy(own, sizeof *own, given, error));
+    return pace_saver_check_input(&live->saver, own->data, error);
 }

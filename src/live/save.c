@@ -46,7 +46,22 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
     saver->model.version = version_of(saver->model.path.text);
     saver->from.version = version_of(saver->from.path.text);
     saver->to.version = version_of(saver->to.path.text);
-    return PACE_OK;
+    return pace_saver_check_input(saver, options->node_features, error);
+}
+
+bool pace_saver_is_model(const pace_saver *saver, const char *path) {
+    pace_path config;
+    return pace_path_is_same(path, saver->model.path.text) ||
+           (pace_path_format(&config, NULL, "%s/" PACE_CONFIG_FILE,
+                             pace_path_folder(saver->model.path.text).text) == PACE_OK &&
+            pace_path_is_same(path, config.text));
+}
+
+pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error) {
+    const pace_output_file output = {saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
+                                     .is_input = true};
+    return input && pace_path_is_same(input, output.path) ? pace_output_check(output, error)
+                                                          : PACE_OK;
 }
 
 pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error) {
@@ -64,9 +79,10 @@ void pace_saver_free(pace_saver *saver) {
 
 /* `path` is NULL for the usual place. */
 static pace_output_file output_of(const pace_saver *saver, const char *path) {
-    return (pace_output_file){
-        path ? path : saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
-        path || saver->is_named ? pace_named(saver->overwrite) : PACE_UNNAMED};
+    const char *target = path ? path : saver->to.path.text;
+    return (pace_output_file){target, pace_run_file_kind(PACE_STATE_FILE),
+                              path || saver->is_named ? pace_named(saver->overwrite) : PACE_UNNAMED,
+                              pace_saver_is_model(saver, target)};
 }
 
 static pace_status saved_meanwhile(const char *path, pace_error *error) {

@@ -45,6 +45,17 @@ int64_t pace_checkpoint_latest(const char *path) {
     return latest;
 }
 
+pace_status pace_checkpoint_open(pace_writer *file, const char *folder, int64_t step,
+                                 pace_error *error) {
+    pace_path path, like;
+    PACE_TRY(pace_checkpoint_path(&path, folder, step, error));
+    PACE_TRY(pace_checkpoint_path(&like, folder, pace_checkpoint_latest(folder), error));
+    if (pace_folder_holds(folder, PACE_MODEL_FILE))
+        PACE_TRY(pace_path_format(&like, error, "%s/" PACE_MODEL_FILE, folder));
+    PACE_TRY(pace_run_file_check(folder, pace_path_name(path.text), (pace_cell){0}, error));
+    return pace_writer_open_like(file, path.text, like.text, error);
+}
+
 pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
                                   pace_error *error) {
     /* Latest first: if this is cut short, what is left is still a checkpoint with its best. */
@@ -208,18 +219,35 @@ static void note_record(const pace_run *run, void *context) {
     found->is_others |= use_of(run) != found->use;
 }
 
-/* Training writes the files of these names, or would take them for its own. */
-static pace_status check_training_files(const char *path, pace_error *error) {
-    PACE_TRY(pace_run_file_check(path, PACE_MODEL_FILE, (pace_cell){0}, error));
-    PACE_TRY(pace_run_file_check(path, PACE_CONFIG_FILE, (pace_cell){0}, error));
+/* With `alone`, the folder may hold nothing but checkpoints. */
+static pace_status check_checkpoints(const char *path, bool alone, pace_error *error) {
     DIR *listing = opendir(path);
     pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
-        if (pace_checkpoint_step(entry->d_name) >= 0)
-            status = pace_run_file_check(path, entry->d_name, (pace_cell){0}, error);
+    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (pace_checkpoint_step(name) >= 0)
+            status = pace_run_file_check(path, name, (pace_cell){0}, error);
+        else if (alone && name[0] != '.')
+            status = PACE_FAIL(error, PACE_ERROR_USAGE,
+                               "%s/%s exists, and no run put it there; move it away, or write "
+                               "elsewhere",
+                               path, name);
+    }
     if (listing)
         closedir(listing);
     return status;
+}
+
+/* Training writes the files of these names, or would take them for its own. */
+static pace_status check_training_files(const char *path, pace_error *error) {
+    pace_path aside;
+    PACE_TRY(pace_run_file_check(path, PACE_MODEL_FILE, (pace_cell){0}, error));
+    PACE_TRY(pace_run_file_check(path, PACE_CONFIG_FILE, (pace_cell){0}, error));
+    PACE_TRY(check_checkpoints(path, false, error));
+    PACE_TRY(pace_path_format(&aside, error, "%s/" PACE_REPLACED_FOLDER, path));
+    if (pace_path_is_file(aside.text))
+        return pace_output_check((pace_output_file){aside.text, {"a folder"}}, error);
+    return check_checkpoints(aside.text, true, error);
 }
 
 /* Other programs leave checkpoints of the same names, and those may be what is measured. */

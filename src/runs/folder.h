@@ -58,6 +58,10 @@ pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t st
 /* The step of the latest checkpoint in the folder at `path`; -1 when there is none. */
 int64_t pace_checkpoint_latest(const char *path);
 
+/* Opens the checkpoint of `step`. It is no more open to others than the run's weights have been. */
+pace_status pace_checkpoint_open(pace_writer *file, const char *folder, int64_t step,
+                                 pace_error *error);
+
 /* Removes all checkpoints but those of two steps, and half-written ones. */
 pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
                                   pace_error *error);

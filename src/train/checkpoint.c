@@ -81,16 +81,10 @@ static json_t *metadata_of(const pace_job *job) {
 }
 
 pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
-    pace_path path;
     pace_writer file;
-    PACE_TRY(pace_checkpoint_path(&path, job->folder.path.text, job->at.step, error));
-    PACE_TRY(pace_writer_open(&file, path.text, error));
+    PACE_TRY(pace_checkpoint_open(&file, job->folder.path.text, job->at.step, error));
     const pace_status status = pace_model_write(&file, job->model, true, metadata_of(job), error);
-    if (status != PACE_OK) {
-        pace_writer_discard(&file);
-        return status;
-    }
-    PACE_TRY(pace_writer_commit(&file, error));
+    PACE_TRY(pace_writer_end(&file, status, error));
     return pace_checkpoint_prune(&job->folder, job->at.step, job->at.best_step, error);
 }
 

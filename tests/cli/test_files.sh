@@ -15,8 +15,9 @@ tgn=("${small[@]}" --steps 1 --threads 1 --quiet)
 exits 0 paceline train tgn first.csv "${tgn[@]}" --out run
 
 # Naming the folder gives no leave to touch the user's files in it.
-for name in model.safetensors config.json run.json checkpoint-5.safetensors state.safetensors; do
-    mkdir "with-$name" && echo mine >"with-$name/$name"
+for name in model.safetensors config.json run.json checkpoint-5.safetensors state.safetensors \
+    .replaced/notes; do
+    mkdir -p "$(dirname "with-$name/$name")" && echo mine >"with-$name/$name"
     refuses 2 "$name exists" train tgn first.csv "${tgn[@]}" --out "with-$name" --overwrite
     is_mine "with-$name/$name"
 done
@@ -63,14 +64,16 @@ refuses 2 "nodes.ids.csv exists" embed run --out nodes.npy --overwrite --quiet
 refuses 2 "among the inputs" embed run nodes.ids.csv --out nodes.ids.csv --overwrite --quiet
 
 # States.
-chmod 600 run/state.safetensors
+chmod 600 run/*.safetensors
 refuses 2 "another model" predict run later.csv --save-to tuned/state.safetensors --overwrite
+refuses 2 "among the inputs" predict run later.csv --save-to later.csv --overwrite --quiet
+refuses 2 "among the inputs" predict run later.csv --save-to run/model.safetensors --overwrite
 exits 2 flock run paceline predict run later.csv --save
 holds err "another process is training"
 exits 0 paceline predict run later.csv --save
-[ "$(stat -c %a run/state.safetensors)" = 600 ] || fail "the state's mode changed"
 refuses 2 "events since its training" train tgn first.csv "${tgn[@]}" --out run --overwrite
 exits 0 paceline train tgn all.csv "${tgn[@]}" --out run --overwrite
+[ "$(stat -c %a run/*.safetensors | uniq)" = 600 ] || fail "a mode changed"
 
 # What a kill leaves after the first rename of a run that replaces another.
 cp -r run killed
