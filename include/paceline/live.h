@@ -61,7 +61,7 @@ typedef struct pace_live_table {
     int64_t whole_columns;    /* the first so many of the numbers are counts */
     const char *const *names; /* of all columns */
     const char *const *texts; /* [rows][text_columns] */
-    const float *numbers;     /* [rows][number_columns] */
+    const float *numbers;     /* [rows][number_columns]; NaN for a blank row of the input */
 } pace_live_table;
 
 typedef enum pace_node_kind {

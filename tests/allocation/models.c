@@ -53,6 +53,17 @@ static pace_status go_on_from_tgn(pace_error *error) {
     return train_shop(TRAINING(.out = "out", .epochs = 1), tgn, "newer", error);
 }
 
+/* The refusal is the answer here. */
+static pace_status find_leak(pace_error *error) {
+    const pace_tgn_options tgn = {.cache = "out/cache.safetensors", .state_dir = "out/dir"};
+    pace_status status = PACE_ERROR_INPUT;
+    for (int i = 0; i < 2 && status == PACE_ERROR_INPUT; i++)
+        status = train_shop(TRAINING(.out = "out/1"), tgn, i == 0 ? "log" : tgn.cache, error);
+    expect(status != PACE_OK);
+    return status == PACE_ERROR_INPUT && strstr(error->message, "--ignore status") ? PACE_OK
+                                                                                   : status;
+}
+
 static pace_status evaluate(pace_error *error) {
     char *text = NULL;
     const pace_evaluate_options table = {sizeof table, .ranked = PACE_OFF, .threads = 1};
@@ -178,6 +189,7 @@ const scenario model_scenarios[] = {
     {"tgn.on-disk", train_tgn_on_disk, "events/shop"},
     {"tgn.resume", resume_tgn, "events/shop", train_first},
     {"tgn.from", go_on_from_tgn, "events/shop", train_first},
+    {"tgn.leak", find_leak, "events/leak"},
     {"tgn.eval", evaluate, "events/shop", train_first},
     {"tgn.tables", live_tables, "serve/tables"},
     {"tgn.lines", live_lines, "serve/tables"},
