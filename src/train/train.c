@@ -69,9 +69,11 @@ static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
                   job->folder.path.text);
         return leads ? outcome_of(*out, error) : PACE_OK;
     }
-    if (job->at.step > 0)
+    if (job->options.resume) { /* a run that starts afresh was checked before it cleared the way */
+        const bool goes_on = leads && pace_checkpoint_latest(job->folder.path.text) >= 0;
         PACE_TRY(pace_ranks_agree(
-            job->ranks, leads ? pace_job_check_saved_events(job, error) : PACE_OK, error));
+            job->ranks, goes_on ? pace_job_check_saved_events(job, error) : PACE_OK, error));
+    }
     announce(job);
     const pace_status status = pace_job_train(job, error);
     pace_usage_gather(job);

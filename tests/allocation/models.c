@@ -93,6 +93,8 @@ static pace_status ask_for_tables(pace_live *live, pace_error *error) {
                          PACE_LIVE_JSON, error));
     PACE_TRY(write_table(pace_live_embed(&table, live, NULL, error), &table, "out/embeddings",
                          PACE_LIVE_NPY, error));
+    PACE_TRY(pace_live_embed_save(live, &request, "out/asked.npy", PACE_LIVE_NPY, error));
+    PACE_TRY(pace_live_save_run(live, "out/copy", true, error));
     return pace_live_save(live, NULL, error);
 }
 

@@ -82,7 +82,12 @@ static void mlperfs_rule_gives_one_score_from_records_and_logs(void **state) {
         assert_field(row_of(report, 0), "runs", 5, 0);
         assert_field(row_of(report, 0), "score_seconds", score, i ? 1e-3 : 1e-8);
     }
-    bench_well((pace_bench_options){.only = "memory", .out = "full", .overwrite = true});
+    const pace_bench_options replacing = {.only = "memory", .out = "full", .overwrite = true};
+    const char *mine = write_text("full/mlperf/results/other/bert/result_0.txt", ":::MLLOG mine");
+    bench_well(replacing);
+    assert_int_equal(count_files("full/mlperf/*/*"), 1);
+    assert_int_equal(remove(mine), 0);
+    bench_well(replacing);
     assert_int_equal(count_files("full/*"), 2);
 }
 
