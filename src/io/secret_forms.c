@@ -104,9 +104,11 @@ static bool is_path(pace_cell value) {
     const size_t folder = *text == '/' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
     return pace_starts_with(text, "./") || pace_starts_with(text, "../") ||
            pace_starts_with(text, "~/") || pace_starts_with(text, "/Users/") ||
+           ends_with(value, "id_rsa") || ends_with(value, "id_ed25519") ||
            (folder > 2 && text[1 + folder] == '/') ||
-           (dot && pace_cell_is_one_of((pace_cell){dot, text + value.length - dot},
-                                       ".pem .key .pub .crt .p12 .json .txt .yaml .yml .env"));
+           (dot && pace_cell_is_one_of(
+                       (pace_cell){dot, text + value.length - dot},
+                       ".pem .key .pub .crt .p12 .json .txt .yaml .yml .env .csv .bin .npy .pt"));
 }
 
 /* $NAME, ${NAME}, either before a path, $(command), and Hydra's ${oc.env:NAME}. */

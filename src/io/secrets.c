@@ -82,10 +82,12 @@ static bool starts_member(const char *at, const char *signs) {
     return end > at && is_one_of(*skip(end, "\\\"'"), signs);
 }
 
+/* -v, -verbose or --anything, but not a key in base64url that starts with a dash. */
 static bool starts_flag(const char *at) {
-    const char *end = skip(at, "-abcdefghijklmnopqrstuvwxyz_.");
-    return *at == '-' && (at[1] == '-' || !*end || is_one_of(*end, " =\"'") || end == at + 1) &&
-           (end > at + 1 || !at[1] || !is_name_character(at[1]) || !is_name_character(at[2]));
+    if (*at != '-')
+        return false;
+    return !at[1] || at[1] == '-' || !is_name_character(at[2]) ||
+           !is_name_character(*skip(at, "-abcdefghijklmnopqrstuvwxyz_."));
 }
 
 /* Where the quotes that open at `at` close, or the text ends. `width` is 2 for \" and else 1. */
@@ -168,8 +170,10 @@ static bool starts_port(const char *at) {
 
 /* The @ that ends a URL's user and password, or NULL. A password may hold a slash or an @ that was
  * not escaped, while an @ after the host's name stands before a branch or a digest. */
-static const char *end_of_credentials(const char *start, bool is_web) {
-    const char *end = find_ahead(start, " \t\r\n\"'", 8 * (int64_t)LOOK_AHEAD);
+static const char *end_of_credentials(const scan *s, const char *start, bool is_web) {
+    const char *end = start;
+    while ((unsigned char)*end > ' ' && !is_open(s, *end) && end - start < 8 * (int64_t)LOOK_AHEAD)
+        end++;
     const char *slash = find_ahead(start, "/", end - start);
     const char *colon = find_ahead(start, ":[", slash - start);
     const char *at = memrchr(start, '@', (size_t)(slash - start));
@@ -196,12 +200,11 @@ static const char *take_url(scan *s, pace_cell scheme, const char *at) {
     for (size_t i = 0; i < PACE_COUNT(hooks); i++)
         if (pace_starts_with(at, hooks[i]))
             return mask(s, at + strlen(hooks[i]), s->url_end);
-    const char *end = end_of_credentials(at, pace_cell_is_one_of(scheme, "http https"));
+    const char *end = end_of_credentials(s, at, pace_cell_is_one_of(scheme, "http https"));
     return end ? mask(s, at, end) : at;
 }
 
-/* The @ of user:password@host:port without a scheme, as proxies and databases are named; or NULL.
- */
+/* The @ of user:password@host:port without a scheme, as for a proxy or a database; or NULL. */
 static const char *end_of_bare_credentials(const char *colon) {
     const char *at = find_ahead(colon, " \t\r\n\"'/@", LOOK_AHEAD), *host = at + (*at == '@');
     while (*at == '@' && is_name_character(*host) && host - at < LOOK_AHEAD)
@@ -216,7 +219,7 @@ static bool is_part_of_signature(const scan *s, pace_cell name) {
         "ske skoid sktid";
     if (name.text == s->text || !is_one_of(name.text[-1], "?&"))
         return false;
-    return pace_cell_is_one_of(name, "sig signature key") ||
+    return pace_cell_is_one_of(name, "sig signature") ||
            (name.text < s->url_end && s->is_signed &&
             (pace_cell_is_one_of(name, parts) || pace_cell_has_word(name, "amz goog")));
 }
@@ -279,6 +282,8 @@ static announcement value_after(const scan *s, pace_cell name, pace_secrecy secr
 /* At the end of a name. Returns where the pass goes on. */
 static const char *take_name(scan *s, pace_cell name) {
     const char *end = name.text + name.length;
+    if (!*end && !s->is_word)
+        return end;
     if (pace_starts_with(end, "://"))
         return take_url(s, name, end + 3);
     const char *credentials = *end == ':' ? end_of_bare_credentials(end) : NULL;
@@ -322,7 +327,7 @@ static int take_sign(scan *s, const char *at) {
 
 static void pass(scan *s) {
     const char *name = NULL;
-    for (const char *at = s->text, *next = at; *at || name; at = next) {
+    for (const char *at = s->text, *next = NULL; *at || name; at = next) {
         const bool starts = at == s->text || !pace_is_alphanumeric(at[-1]);
         int64_t token = 0;
         if (*at && at == s->value.at && (next = take_value(s, at)) > at) {

@@ -143,9 +143,24 @@ static bool mask_setting(json_t *masked, const char *name, json_t *value,
            mask_in_folder_name(json_object_get(masked, "source"), name);
 }
 
+/* The larger part of a record describes the machine, the data and the measurements. */
+static json_t *masked_members(json_t *record) {
+    static const char measured[] = "history machine energy gpus seconds quality data";
+    json_t *masked = record ? json_object() : NULL, *value = NULL;
+    const char *name = NULL;
+    json_object_foreach(record, name, value) {
+        if (!pace_cell_is_one_of(pace_cell_of(name), measured) &&
+            json_object_set_new(masked, name, masked_value(value)) != 0) {
+            json_decref(masked);
+            return NULL;
+        }
+    }
+    return masked;
+}
+
 bool pace_record_mask(json_t *record) {
     const json_t *words = pace_json_at(record, "command.words");
-    json_t *masked = masked_value(record), *value = NULL;
+    json_t *masked = masked_members(record), *value = NULL;
     bool done =
         masked && (!json_is_array(words) || json_object_set_new(json_object_get(masked, "command"),
                                                                 "words", masked_words(words)) == 0);

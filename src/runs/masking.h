@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* Masks all the text in a record, or in any object. What it shares with other values is copied, and
+/* Masks the text in a record, or in any object. What it shares with other values is copied, and
  * stays as it is there. False when memory runs out. */
 bool pace_record_mask(json_t *record);
 

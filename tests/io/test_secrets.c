@@ -99,6 +99,7 @@ static void a_user_and_password_go_from_any_address(void **state) {
     for (size_t i = 0; i < PACE_COUNT(logins); i++)
         assert_masks(commands, PACE_COUNT(commands), logins[i]);
     assert_masks((const char *[]){"env\thttp_proxy=§@proxy:3128"}, 1, "me:abc");
+    assert_masks((const char *[]){"x\thttps://§@host"}, 1, "me:it's");
     assert_masks((const char *[]){"git\tclone\thttps://§@host/a"}, 1, "abc");
 }
 
@@ -124,14 +125,12 @@ static void a_token_is_known_by_its_form(void **state) {
     assert_masks(doubtful, PACE_COUNT(doubtful), "01234567-89ab-cdef-0123-456789abcdef");
 }
 
-#define COMMIT "3f2a9c1d5e7b8a604c1f2e3d4b5a69788796a5b4"
-
 static void what_tells_runs_apart_stays(void **state) {
     (void)state;
     static const char *const commands[] = {
         "x\t--max-tokens\t512\t--tokenizer\tbert\t--keyframes\t3\t--sort-key\tloss\t--key\tloss",
-        "x\t--revision\t" COMMIT "\t" COMMIT "\t--cache-key\t" COMMIT "\t--out\thf_bert-" COMMIT,
-        "x\t--key-file\ta\t--private-key\t~/.ssh/id\t--api-key\tkeys/a.txt\t--password-file=b",
+        "x\t--revision\t§\t§\t--cache-key\t§\t--out\thf_bert-§",
+        "x\t--ssh-key\tid_rsa\t--private-key\t~/.ssh/id\t--api-key\tkeys/a.txt\t--password-file=b",
         "env\tGOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/a\tPWD=/home/me\tHF_TOKEN_PATH=t\tx",
         "env\tTOKENIZERS_PARALLELISM=false\tHF_TOKEN=\tMAX_NEW_TOKENS=64\tKEY_DIM=64\tx",
         "x\t--eos-token\t</s>\t--pad_token=[PAD]\t--instance_token\tsks\t--token-budget\t20B",
@@ -140,20 +139,22 @@ static void what_tells_runs_apart_stays(void **state) {
         "x\t--monkey\ta\t--bypass\tb\t--keys\ta,b\t--secret-size\t32\t--key\tresnet50finetuned",
         "docker\trun\t-e\tHF_TOKEN\t-u\t1000:1000\t-p\t80:80\t-v\t/a/secret:/b\tmy-token:latest",
         "x\tssh://git@host/a\tgit@host:a/b\tgit+https://host:8443/a@v1\tabfss://data@account/a",
-        "x\tdocker://ubuntu:22.04@sha256:" COMMIT "\thf://datasets/a@main\thttp://[::1]:80/a@b",
-        "x\thttps://host/a?policy=b&st=1\thf_transfer\thf_DistilBert\tsk-learn-baseline-for-all",
+        "x\tdocker://ubuntu:22.04@sha256:§\thf://datasets/a@main\thttp://[::1]:80/a@b",
+        "x\thttps://host/a?policy=b&key=c\thf_transfer\thf_DistilBert\tsk-learn-baseline-for-all",
         "x\t--config\t{\"max_tokens\": 5, \"key\": \"text\", \"auth\": {\"user\": \"me\"}}",
-        "sh\t-c\tx --token $HF_TOKEN --api-key \"${KEY}\" --password $(cat a) --lr 1; [ $token == "
-        "a ]",
+        "sh\t-c\tx --token $HF_TOKEN --api-key \"${KEY}\" --password $(cat a) --lr 1",
+        "sh\t-c\t[ $token == a ]",
         "sh\t-c\tHF_TOKEN= x --password\tname",
         "x\tapi_key=${oc.env:KEY}\t--token\t{token}"};
-    for (size_t i = 0; i < PACE_COUNT(commands); i++)
-        assert_string_equal(mask_command(commands[i]), commands[i]);
+    for (size_t i = 0; i < PACE_COUNT(commands); i++) {
+        const char *command = fill(commands[i], "3f2a9c1d5e7b8a604c1f2e3d4b5a69788796a5b4");
+        assert_string_equal(mask_command(command), command);
+    }
 }
 
 static void a_line_splits_into_the_words_that_were_joined(void **state) {
     (void)state;
-    const char *const words[] = {"a", "", "it's", "b c", "\\", "*", "k=" PACE_MASK, NULL};
+    const char *const words[] = {"a", "", "it's", "b c", "\\", "*", "k=***", NULL};
     char *line = pace_shell_join(words), **split = pace_shell_split(line);
     assert_string_equal(line, "a '' 'it'\\''s' 'b c' '\\' '*' k=***");
     for (size_t i = 0; words[i]; i++)
