@@ -4,9 +4,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../ring/common.sh"
 export HF_HUB_OFFLINE=1 OMPI_MCA_odls_base_sigkill_timeout=0
 
-# choose_model NAME sets `train` to a command that trains it in a moment, and `tolerance` to how
-# far rounding moves a weight in three epochs at batch 6, but for `noisy` of them. An epoch's last
-# step should have a single sample, and the validation two, so that some ranks are left without any.
+# choose_model NAME sets `train` to a command that trains it in a moment, and `tolerance` to how far
+# rounding may move a weight in three epochs at batch 6; for the tensors that match `noisy`, that is
+# `noise`. An epoch's last step should have a single sample, and the validation two, so that some
+# ranks are left without any.
 choose_model() {
     case $1 in
     bert | xlnet)
@@ -16,10 +17,11 @@ choose_model() {
         head -n 44 "$root/tests/models/bert/task/rows.csv" >rows.csv
         printf 'review,verdict\nthe film was good,=good\nthe plot was bad,-1\n' >val.csv
         train=(paceline train bert rows.csv --val val.csv --model model --lr 1e-3)
-        # Softmax ignores the keys' biases, and XLNet's segments in a single text. Their gradients
-        # are rounding errors, which Adam scales up.
-        tolerance=1e-5 noisy=36
-        [ "$1" = bert ] || noisy=160
+        # Softmax ignores the keys' biases, and in XLNet a single text's segments and the constant
+        # part of the position codes. Their gradients are rounding errors, which Adam scales up.
+        # Measured on all instruction sets: 1.2e-3 in those, and else 9e-8, or in XLNet 7e-7.
+        tolerance=5e-7 noisy='key\.bias' noise=4e-3
+        [ "$1" = bert ] || tolerance=3e-6 noisy='rel_attn\.(seg_embed|r_s_bias|r)'
         ;;
     *) fail "there is no model $1" ;;
     esac
@@ -36,22 +38,37 @@ has() {
     [ "$(field "$1" "$2" | head -n 1)" = "$3" ] || fail "$1 has $2 $(field "$1" "$2"), not $3"
 }
 
-weights() {
-    od -An -v -f -w4 -j $((8 + $(od -An -tu8 -N8 "$1/model.safetensors"))) "$1/model.safetensors"
+header_bytes() {
+    od -An -tu8 -N8 "$1/model.safetensors"
 }
 
-# close WHAT FILE FILE [EXCEPTIONS]: two lists of numbers agree within the tolerance.
+weights() {
+    od -An -v -f -w4 -j $((8 + $(header_bytes "$1"))) "$1/model.safetensors"
+}
+
+# tolerances RUN: that of each weight, one a line.
+tolerances() {
+    head -c $((8 + $(header_bytes "$1"))) "$1/model.safetensors" | tail -c +9 |
+        grep -o '"[^"]*":{"dtype[^}]*' | sed 's/^"\([^"]*\)".*\[\(.*\),\(.*\)\]$/\2 \3 \1/' | sort -n |
+        while read -r begin end name; do
+            [[ -n ${noisy:-} && $name =~ ($noisy)$ ]] && most=$noise || most=$tolerance
+            awk -v most="$most" -v count=$(((end - begin) / 4)) 'BEGIN { while (count--) print most }'
+        done
+}
+
+# close WHAT FILE FILE [TOLERANCES]: two lists of finite numbers agree within the tolerance.
 close() {
-    paste "$2" "$3" | awk -v most="$tolerance" -v exceptions="${4:-0}" '
-        NF != 2 || /nan/ || $1 - $2 > most || $2 - $1 > most { far++ }
-        END { exit far > exceptions || NR == 0 }' || fail "$1 differ"
+    paste "${@:2}" | awk -v columns=$(($# - 1)) -v usual="$tolerance" '
+        { most = NF == 3 ? $3 : usual }
+        NF != columns || /[^-+.e0-9 \t]/ || $1 - $2 > most || $2 - $1 > most { print NR ":" $0; exit 1 }
+        END { if (NR == 0) exit 1 }' || fail "$1 differ"
 }
 
 # matches RUN RUN: the two did the same training.
 matches() {
-    close "the weights of $1 and $2" <(weights "$1") <(weights "$2") "$noisy"
+    close "the weights of $1 and $2" <(weights "$1") <(weights "$2") <(tolerances "$1")
     for key in loss val accuracy samples step global_batch best_epoch; do
-        close "$key of $1 and $2" <(field "$1" $key) <(field "$2" $key)
+        close "$key of $1 and $2" <(field "$1" $key | grep -vx '{') <(field "$2" $key | grep -vx '{')
     done
 }
 

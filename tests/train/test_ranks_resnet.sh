@@ -3,7 +3,7 @@
 # the same global batch in passes of that size, as a resumed run does.
 # shellcheck source=tests/train/ranks.sh
 source "$(dirname "$0")/ranks.sh"
-tolerance=1e-4 noisy=0
+tolerance=5e-6 # measured: 1.2e-6, on all instruction sets
 
 # 24 images train. In a set of 25, at a batch of 1, a last step leaves ranks without any.
 train=(paceline train resnet "$root/tests/models/resnet/task" --threads 1 --precision fp32 --batch 4
