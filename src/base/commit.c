@@ -74,13 +74,12 @@ static pace_status carry_out(const char *folder, char *line, pace_error *error) 
 }
 
 static pace_status replay(int journal, const char *folder, const char *path, pace_error *error) {
-    char text[1 << 14];
+    char text[1 << 14] = "";
     struct stat held, present;
     flock(journal, LOCK_EX);
     if (fstat(journal, &held) != 0 || stat(path, &present) != 0 || held.st_ino != present.st_ino)
         return PACE_OK; /* whoever had the lock has finished it */
     const ssize_t size = S_ISREG(held.st_mode) ? read(journal, text, sizeof text - 1) : -1;
-    text[size > 0 ? size : 0] = '\0';
     if (size != held.st_size || strncmp(text, heading, sizeof heading - 1) != 0)
         return refuse_journal(folder, error);
     for (char *rest = text + sizeof heading - 1; rest && *rest;)

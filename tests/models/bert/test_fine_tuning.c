@@ -150,14 +150,18 @@ static void long_rows_are_counted_and_old_tokenizers_removed(void **state) {
     (void)state;
     heard_notes heard;
     pace_run *run = NULL;
-    write_text("cut/tokenizer.json", "of another model");
+    copy_folder("base", "older");
+    write_text("older/added_tokens.json", "{}");
+    assert_ok(fine_tune(NULL, (pace_train_options){.out = "cut", .steps = 1},
+                        (pace_bert_options){.model = "older"}, &error));
+    assert_true(pace_folder_holds("cut", "added_tokens.json"));
     const pace_train_options options = {
         .out = "cut", .steps = 1, .overwrite = true, .monitor = listen_for_notes(&heard)};
     assert_ok(fine_tune(&run, options, (pace_bert_options){.max_length = 3}, &error));
     assert_contains(heard.text, "cut 160 of 160 rows to --max-length, 3 tokens");
     assert_near(number_at(run, "data.tokens"), 3 * 160, 0);
     assert_contains(heard.text, "with the same tokens, stay on one side"); /* once they are cut */
-    assert_false(pace_folder_holds("cut", "tokenizer.json"));
+    assert_false(pace_folder_holds("cut", "added_tokens.json"));
     assert_true(same_file("base", "cut", "vocab.txt"));
     pace_run_free(run);
 }

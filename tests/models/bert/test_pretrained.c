@@ -76,7 +76,8 @@ static void xlnet_is_saved_as_transformers_needs_it(void **state) {
     assert_settings_become("xlnet", "{" NAMES);
     write_text("xlnet/tokenizer_config.json", NO_LIMIT "\n}\n");
     assert_settings_become("xlnet", NO_LIMIT "," NAMES);
-    assert_settings_become("typed", NO_LIMIT "," NAMES);
+    copy_folder("typed", "again");
+    assert_settings_become("again", NO_LIMIT "," NAMES);
     pace_tensor_file *file = NULL;
     float unused[18];
     assert_ok(pace_tensor_file_open_model(&file, "typed", &error));
