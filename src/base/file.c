@@ -85,6 +85,11 @@ void pace_remove_tree(const char *path) {
 }
 
 pace_status pace_path_follow(pace_path *target, const char *path, pace_error *error) {
+    /* The kernel has the first word, since it may refuse another user's link in a folder like /tmp.
+     */
+    struct stat found;
+    if (stat(path, &found) != 0 && errno != ENOENT)
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     PACE_TRY(pace_path_format(target, error, "%s", path));
     for (int links = 0; links < MOST_LINKS; links++) {
         char text[PATH_MAX];
