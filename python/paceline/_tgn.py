@@ -215,6 +215,7 @@ class TGN:
         decimal: str | None = None,
         val_fraction: float | None = None,
         test_fraction: float | None = None,
+        allow_repeats: bool = False,
     ) -> TGN:
         """Goes on from the weights and the graph as they are, on newer events."""
         columns = c.EventsOptions(
@@ -224,7 +225,7 @@ class TGN:
             val_fraction=val_fraction,
             test_fraction=test_fraction,
         )
-        return self._train(events, node_features, columns, self._open)
+        return self._train(events, node_features, columns, self._open, allow_repeats)
 
     @overload
     def predict(
@@ -410,7 +411,12 @@ class TGN:
         return self._live
 
     def _train(
-        self, events: Table, nodes: Table | None, columns: c.EventsOptions, earlier: _Live | None
+        self,
+        events: Table,
+        nodes: Table | None,
+        columns: c.EventsOptions,
+        earlier: _Live | None,
+        allow_repeats: bool = False,
     ) -> TGN:
         scratch, run, missed = Path(tempfile.mkdtemp(prefix="paceline-")), ctypes.c_void_p(), None
         call = c.Caller()
@@ -423,6 +429,7 @@ class TGN:
                 events=columns,
                 node_features=nodes_file(nodes, scratch / "nodes.csv"),
                 earlier_run=str(scratch / "earlier") if earlier else None,
+                allow_repeats=allow_repeats,
             )
             training = self._train_options(out=str(scratch / "run"), monitor=call.monitor)
             call("train_tgn", ctypes.byref(run), os.fsencode(data), training, model)
@@ -452,6 +459,7 @@ class TGN:
             messages=_place("messages", self.messages, c.MESSAGES),
             protocol=_place("protocol", self.protocol, c.PROTOCOLS),
             state_dir=_path(self.state_dir),
+            max_gap=_text(self.max_gap),
             **others,
         )
 

@@ -91,6 +91,8 @@ class TgnOptions(Options):
         *_all(c_int, "messages protocol"),
         *_all(c_char_p, "cache state_dir"),
         ("no_scores", c_bool),
+        ("max_gap", c_char_p),
+        ("allow_repeats", c_bool),
     )
 
 

@@ -83,6 +83,16 @@ const json_t *pace_line_field(const pace_line_reader *reader, const json_t *line
     return value;
 }
 
+/* Questions often have no time, and comparing all their keys as headers would slow them. */
+static bool is_usual_key(const char *key) {
+    static const char *const keys[] = {"source", "destination", "update", "id",  "op",   "src",
+                                       "dst",    "features",    "node",   "top", "unmet"};
+    for (size_t i = 0; i < PACE_COUNT(keys); i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
 /* The run's time under a key in another unit, such as "time (ms)" for "time (s)"; or NULL. */
 static const json_t *find_other_time(const pace_line_reader *reader, const json_t *line,
                                      const pace_time_unit **unit) {
@@ -90,7 +100,7 @@ static const json_t *find_other_time(const pace_line_reader *reader, const json_
     const json_t *value = NULL;
     json_object_foreach((json_t *)line, key, value) {
         const pace_cell header = pace_cell_of(key);
-        if (pace_schema_find_name(reader->schema, header) >= 0 ||
+        if (is_usual_key(key) || pace_schema_find_name(reader->schema, header) >= 0 ||
             !(pace_headers_share_time(header, pace_cell_of(own ? own : "")) ||
               pace_headers_share_time(header, pace_cell_of("time"))))
             continue;

@@ -134,6 +134,7 @@ static const char *parse_time(int64_t *time, const pace_tgn_state *state, pace_c
 
 static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *table,
                              id_columns columns, int64_t time, pace_error *error) {
+    const pace_past past = pace_state_past(&live->state, live->max_gap);
     for (;;) {
         PACE_TRY(pace_table_next(table, error));
         if (!table->cells)
@@ -150,6 +151,9 @@ static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *tab
         if (fault || time < pace_live_now(live))
             return PACE_BAD_CELL(table, columns.time, error, "%s; correct it, or set --at",
                                  fault ? fault : "is older than the state");
+        pace_gap_fault gap;
+        if (columns.time >= 0 && pace_gap_check(&past, time, &gap))
+            return PACE_BAD_CELL(table, columns.time, error, "%s", gap.text);
         PACE_TRY(
             add(asked, live->state.events, table->cells[columns.id], columns.kind, time, error));
     }

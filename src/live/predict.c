@@ -25,17 +25,35 @@ static pace_status draft_rows(pace_table_draft **out, const pace_live *live, pac
     return PACE_OK;
 }
 
+static bool is_blank(const pace_live_table *table, int64_t row) {
+    for (int64_t i = 0; i < table->text_columns; i++)
+        if (table->texts[row * table->text_columns + i][0] != '\0')
+            return false;
+    return true;
+}
+
+/* Those of the rows that are events; NULL if the table has none. */
+static pace_status list_row_ids(const char ***out, pace_table_draft *draft, int64_t id_place,
+                                pace_error *error) {
+    const pace_live_table *table = &draft->table;
+    if (id_place == 0)
+        return PACE_OK;
+    const char **id = *out = pace_pool_take(&draft->pool, table->rows, sizeof *id);
+    for (int64_t row = 0; id && row < table->rows; row++)
+        if (!is_blank(table, row))
+            *id++ = table->texts[row * table->text_columns + id_place - 1];
+    return id ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
 /* Moves the events' scores down to their rows, and leaves NaN in the blank ones. */
 static void spread_scores(pace_table_draft *draft, int64_t events) {
     const pace_live_table *table = &draft->table;
     const int64_t width = table->number_columns;
     for (int64_t row = table->rows - 1; row >= events; row--) {
-        bool is_blank = true;
-        for (int64_t i = 0; i < table->text_columns; i++)
-            is_blank &= table->texts[row * table->text_columns + i][0] == '\0';
-        events -= !is_blank;
+        const bool is_event = !is_blank(table, row);
+        events -= is_event;
         for (int64_t i = 0; i < width; i++)
-            draft->numbers[row * width + i] = is_blank ? NAN : draft->numbers[events * width + i];
+            draft->numbers[row * width + i] = is_event ? draft->numbers[events * width + i] : NAN;
     }
 }
 
@@ -62,9 +80,12 @@ static pace_status score_and_keep(pace_live *live, pace_events *later, pace_fing
 }
 
 static pace_status fill_rows(pace_table_draft *draft, pace_live *live, pace_events *later,
-                             const pace_live_request *request, pace_error *error) {
+                             int64_t id_place, const pace_live_request *request,
+                             pace_error *error) {
     pace_tgn_state *state = &live->state;
-    const pace_file_rows rows = {later};
+    const char **ids = NULL;
+    PACE_TRY(list_row_ids(&ids, draft, id_place, error));
+    const pace_file_rows rows = {later, ids};
     const pace_leeway leeway = {live->max_gap, request->allow_repeats || request->no_update};
     PACE_TRY(pace_state_check_later(state, rows, request->data, leeway, error));
     if (state->events->count == 0)
@@ -102,7 +123,7 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
     if (status == PACE_OK)
         status = draft_rows(&draft, live, &echo, error);
     if (status == PACE_OK)
-        status = fill_rows(draft, live, later, &own, error);
+        status = fill_rows(draft, live, later, echo.id_place, &own, error);
     if (status == PACE_OK)
         spread_scores(draft, later->count);
     free(echo.text);

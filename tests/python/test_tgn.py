@@ -42,6 +42,17 @@ class Tests(unittest.TestCase):
         frame.to_csv(self.folder / name, index=False)
         return self.folder / name
 
+    def test_far_times_repeats_and_blank_rows(self):
+        model = small().fit(self.first)
+        far = self.later[:2].assign(timestamp=self.later.timestamp.max() + 4 * 10**11)
+        self.assertRaisesRegex(paceline.InputError, "too far after", model.predict, far)
+        model.max_gap = "5000d"
+        model.predict(far)
+        self.assertRaisesRegex(paceline.InputError, "these very events", model.predict, far[::-1])
+        holed = far.convert_dtypes().reindex([3000, -1, 3001])
+        assert_array_equal(np.isnan(model.predict(holed, allow_repeats=True)), [False, True, False])
+        self.assertEqual(model.events_, 3004)
+
     def test_every_form_gives_the_same_scores(self):
         forms = [
             lambda f: self.file(f, "events.csv"),

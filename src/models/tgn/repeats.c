@@ -26,8 +26,10 @@ static uint64_t add_event(pace_fingerprint *print, pace_file_rows rows, int64_t 
                    events->feature_count * (int64_t)sizeof(float));
     print->events += hash;
     if (rows.ids) {
-        const char *id = rows.ids[pace_events_row(events, index) * rows.stride];
-        print->ids += mix(0, id, (int64_t)strlen(id));
+        pace_label spare;
+        const pace_cell id =
+            pace_id_plain(pace_cell_of(rows.ids[pace_events_row(events, index)]), &spare);
+        print->ids += mix(0, id.text, id.length);
     }
     return hash;
 }

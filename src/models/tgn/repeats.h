@@ -10,8 +10,7 @@
 /* Events in the nodes of their own `ids`, and the ids of their rows if the file has any. */
 typedef struct pace_file_rows {
     const pace_events *events;
-    const char *const *ids; /* [row · stride] */
-    int64_t stride;
+    const char *const *ids; /* [row] */
 } pace_file_rows;
 
 /* States store these, so the hash is part of their format. */

@@ -367,7 +367,10 @@ static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const vo
         .node_features = options.node_features,
         .from = options.from,
         .settings = &tgn->settings,
+        .leeway.allows_repeats = options.allow_repeats,
+        .is_trained_on = setup->resumes,
     };
+    PACE_TRY(pace_max_gap_parse(&tgn->request.leeway.max_gap, options.max_gap, error));
     PACE_TRY(pace_state_load_log(&tgn->state, &tgn->request, error));
     const pace_events *events = tgn->state.events;
     PACE_TRY(pace_labels_check(events, &tgn->request.events, error));

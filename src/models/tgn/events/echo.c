@@ -30,6 +30,8 @@ pace_status pace_echo_begin(pace_loader *loader, pace_error *error) {
             continue;
         const pace_cell name = table->names[column];
         echo->columns[echo->column_count++] = column;
+        if (role == PACE_ROLE_ROW_ID && (name.length > 0 || !table->has_header))
+            echo->id_place = echo->column_count; /* a data frame's index names no event */
         PACE_TRY(keep(echo, name.length > 0 ? name : pace_cell_of(unnamed[role]), error));
     }
     return PACE_OK;

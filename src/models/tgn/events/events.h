@@ -57,6 +57,7 @@ enum { PACE_MOST_ECHOED = 6 };
 typedef struct pace_echo {
     int64_t columns[PACE_MOST_ECHOED];
     int64_t column_count;
+    int64_t id_place; /* 1 + that of the row id among the columns; 0 for none */
     char *text; /* their headers and then each row's cells, each ending with NUL; to be freed */
     int64_t size, capacity;
     int64_t row_count; /* with the blank rows, which are no events and whose cells are all empty */
