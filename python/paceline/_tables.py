@@ -134,8 +134,6 @@ def _write(columns: list[Column], path: Path) -> Path:
         writer.writerow(name for name, _ in columns)
         for first in range(0, len(columns[0][1]), _ROWS_AT_ONCE):
             texts = [cells(column[first : first + _ROWS_AT_ONCE]) for _, column in columns]
-            if not all(map(any, zip(*texts, strict=True))):
-                raise ValueError("the table has a row in which every value is missing")
             writer.writerows(zip(*texts, strict=True))
     return path
 

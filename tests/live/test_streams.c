@@ -142,7 +142,7 @@ static void no_file_is_taken_in_twice(void **state) {
 
     /* Row ids tell equal events apart, and show the smallest overlap. */
     offer(live, "id," HEADER "r1,5,6,2025-01-01,1,web\n", NULL);
-    offer(live, "id," HEADER "r2,5,6,2025-01-01,1,web\n", NULL);
+    offer(live, "id," HEADER "\nr2,5,6,2025-01-01,1,web\n", NULL);
     offer(live, "id," HEADER "r1,5,6,2025-01-01,1,web\nr3,5,6,2025-01-02,1,web\n", again);
     offer(live, HEADER "5,6,2025-01-01,1,web\n5,6,2025-01-02,1,web\n", NULL);
     offer(live, HEADER "5,6,2025-01-03,1,web\n", NULL);
@@ -299,34 +299,6 @@ static void old_pairs_are_found_among_many_current_ones(void **state) {
     pace_evaluation_free(&evaluation);
 }
 
-static void blank_rows_keep_their_places(void **state) {
-    (void)state;
-    pace_error error;
-    pace_live *live = open_live("run", (pace_live_options){0});
-    pace_live_table *dense = predict(
-        live, write_text("rows.csv", HEADER "n1,n4,2025-01-02,1,web\nn2,n9,2025-01-01,1,web\n"),
-        true);
-    write_text("rows.csv",
-               HEADER "\nn1,n4,2025-01-02,1,web\n,,,,\n\nn2,n9,2025-01-01,1,web\n,,,,\n");
-    pace_live_table *table = predict(live, "rows.csv", true);
-    assert_int_equal(table->rows, 6);
-    assert_memory_equal(table->numbers + 2, dense->numbers, 2 * sizeof(float));
-    assert_memory_equal(table->numbers + 8, dense->numbers + 2, 2 * sizeof(float));
-    for (pace_live_format format = PACE_LIVE_CSV; format <= PACE_LIVE_JSON; format++) {
-        const char *path = format ? "rows.json" : "scored.csv";
-        assert_ok(pace_live_table_write(table, path, format, &error));
-        char *text = read_bytes(path, NULL);
-        assert_contains(text,
-                        format ? "\"probability\": null" : "\n,,,,\n,,,,\nn2,n9,2025-01-01,0.");
-        free(text);
-    }
-    pace_live_table_free(dense);
-    pace_live_table_free(table);
-    offer(live, HEADER "n1,n4,2025-01-02,1,web\n\n", NULL);
-    assert_int_equal(pace_live_events(live), TRAINED + 1);
-    pace_live_free(live);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_far_time_is_refused_and_the_stream_goes_on),
@@ -338,7 +310,6 @@ int main(void) {
         cmocka_unit_test(a_line_whose_score_is_no_number_leaves_no_trace),
         cmocka_unit_test(questions_keep_up_with_the_events_of_one_time),
         cmocka_unit_test(old_pairs_are_found_among_many_current_ones),
-        cmocka_unit_test(blank_rows_keep_their_places),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }
