@@ -22,10 +22,9 @@ typedef struct pace_live_options {
     pace_precision precision;    /* auto is fp32 */
     const char *state_dir;       /* a folder for a state that outgrows memory */
     const pace_monitor *monitor; /* must outlive the handle */
-    bool will_save; /* fail at once where pace_live_save later would, and keep training out of the
-                       run */
-    bool overwrite; /* replace a file named for saving even if Paceline did not write it */
-    const char *max_gap; /* see pace_live_set_max_gap */
+    bool will_save;              /* fail at once if saving would, and lock the run */
+    bool overwrite;              /* replace a named file even if Paceline did not write it */
+    const char *max_gap;         /* see pace_live_set_max_gap */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */

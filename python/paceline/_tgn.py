@@ -26,13 +26,6 @@ Columns: TypeAlias = str | Sequence[str] | None
 Kind: TypeAlias = Literal["any", "source", "destination"]
 
 _STATE = "state.safetensors"
-_RUN_FILES = (
-    "checkpoint-*.safetensors",
-    "scores.csv",
-    "model.safetensors",
-    "config.json",
-    "run.json",
-)
 
 
 class Recommendations(NamedTuple):
@@ -125,11 +118,13 @@ class _Live:
         check_durations([at], self.schema)
         return self.ask(what, at=None if at is None else cells([at])[0], **request)
 
-    def copy_to(self, folder: Path) -> None:
-        for pattern in _RUN_FILES:
-            for file in self.folder.glob(pattern):
-                shutil.copyfile(file, folder / file.name)
-        self.call("live_save", self.handle, os.fsencode(folder / _STATE))
+    def save(self, folder: Path, overwrite: bool = False) -> None:
+        try:
+            self.call("live_save_run", self.handle, os.fsencode(folder), overwrite)
+        except Error:
+            raise
+        except ValueError as refusal:
+            raise FileExistsError(str(refusal)) from None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -355,25 +350,10 @@ class TGN:
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes a run, with the graph as it is now, for `load` and for the commands.
 
-        The folder that the model was loaded from just gets the new state. Another TGN's run is
-        replaced only with `overwrite`, and no other folder that holds anything is.
+        The folder that the model was loaded from just gets the new state. Another run is replaced
+        only with `overwrite`, and a file that no run wrote never is.
         """
-        live, target = self._open, Path(folder).absolute()
-        if target.exists() and target.samefile(live.folder):
-            return live.call("live_save", live.handle, None)
-        if target.exists() and any(target.iterdir()):
-            if not c.library().pace_is_tgn_run(os.fsencode(target)):
-                raise FileExistsError(f"{target} is neither empty nor the run of a TGN")
-            if not overwrite:
-                raise FileExistsError(f"{target} holds a run; set overwrite=True to replace it")
-        target.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=target) as staged:
-            live.copy_to(Path(staged))
-            for pattern in _STATE, *_RUN_FILES:
-                stale = set(target.glob(pattern))
-                stale -= {file.replace(target / file.name) for file in Path(staged).glob(pattern)}
-                for file in stale:
-                    file.unlink()
+        self._open.save(Path(folder).absolute(), overwrite)
 
     @classmethod
     def load(
@@ -422,8 +402,7 @@ class TGN:
         call = c.Caller()
         try:
             if earlier:
-                (scratch / "earlier").mkdir()
-                earlier.copy_to(scratch / "earlier")
+                earlier.save(scratch / "earlier")
             data = events_file(events, scratch / "events.csv", earlier.schema if earlier else None)
             model = self._model_options(
                 events=columns,

@@ -160,7 +160,7 @@ def library() -> ctypes.CDLL:
         "live_open": (c_int, out, text, POINTER(LiveOptions), text),
         "live_set_max_gap": (c_int, handle, text, text),
         "live_free": (None, handle),
-        "live_save": (c_int, handle, text, text),
+        "live_save_run": (c_int, handle, text, c_bool, text),
         "live_events": (c_int64, handle),
         "live_predict": answer,
         "live_recommend": answer,
