@@ -3,8 +3,8 @@
 #include "../base/terminal.h"
 #include "commands.h"
 
+#include <errno.h>
 #include <math.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -32,9 +32,20 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+/* A launcher that has lost a rank signals the others, which can then never end their step. */
+static void announce_stop(void) {
+    static const char line[] = "Stopping after this step. If a rank was lost, or the launcher does "
+                               "not wait, --resume goes on from the last checkpoint.\n";
+    const int interrupted_errno = errno;
+    if (write(STDERR_FILENO, line, sizeof line - 1) < 0)
+        errno = interrupted_errno;
+}
+
 static void on_signal(int number) {
     if (stop_asked_at == 0) {
         stop_asked_at = now();
+        if (rank == 0)
+            announce_stop();
     } else if (now() - stop_asked_at > impatience) {
         signal(number, SIG_DFL);
         raise(number);
@@ -151,33 +162,9 @@ void console_open(console_state *console, bool quiet) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
 }
 
-/* A launcher that has lost a rank signals the others, which can then never end their step. */
-static void *take_signals(void *unused) {
-    pause();
-    if (rank == 0)
-        fputs("Stopping after this step. If a rank was lost, or the launcher does not wait, "
-              "--resume goes on from the last checkpoint.\n",
-              stderr);
-    while (pause() < 0)
-        continue;
-    return unused;
-}
-
-/* oneDNN 2.6's AVX2 products keep data below the stack pointer, where a handler would write. So
- * one idle thread takes the signals, and all that are made from here on block them. */
 void console_open_for_model(console_state *console, bool quiet) {
     console_open(console, quiet);
     stop_on(SIGUSR1);
-    pthread_t listener;
-    if (pthread_create(&listener, NULL, take_signals, NULL) != 0)
-        return;
-    pthread_detach(listener);
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
 }
 
 int *console_rank(void) {

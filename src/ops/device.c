@@ -106,20 +106,9 @@ void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pac
         device->status = device->multiply(device->products, c, a, b, flags, &device->error);
 }
 
-typedef struct task_list {
-    int64_t count;
-    void (*run)(void *context, int64_t task);
-    void *context;
-} task_list;
-
-static void share_tasks(pace_member *member, void *context) {
-    const task_list *tasks = context;
-    pace_team_share(member, tasks->count, tasks->run, tasks->context);
-}
-
 void pace_device_each(const pace_device *device, int64_t tasks,
                       void (*run)(void *context, int64_t task), void *context) {
-    pace_team_run(device->setup.threads, share_tasks, &(task_list){tasks, run, context});
+    pace_team_each(device->setup.threads, tasks, run, context);
 }
 
 static void populate_piece(void *arena, int64_t piece) {

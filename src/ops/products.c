@@ -1,9 +1,9 @@
 #include "ops/products.h"
 
 #include "ops/onednn.h"
+#include "ops/team.h"
 #include "ops/workspace.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -171,24 +171,23 @@ static pace_status explain(dnnl_status_t status, pace_error *error) {
                      dnnl_version()->major, dnnl_version()->minor, status);
 }
 
-/* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
- * that OpenMP withholds. */
-static int threads_granted(int wanted) {
-    return omp_get_active_level() >= omp_get_max_active_levels()
-               ? 1
-               : (int)pace_min(wanted, omp_get_thread_limit());
+typedef struct call {
+    pace_products *products;
+    const pace_dnnl_task *task;
+    float *const *data;
+    dnnl_status_t status;
+} call;
+
+static void make_call(void *context) {
+    call *made = context;
+    made->status = run(made->products, made->task, made->data);
 }
 
 static pace_status run_on_team(pace_products *products, const pace_dnnl_task *task,
                                float *const *data, pace_error *error) {
-    const int callers = omp_get_max_threads(); /* oneDNN takes its count from the calling thread */
-    const int dynamic = omp_get_dynamic();
-    omp_set_dynamic(0);
-    omp_set_num_threads(threads_granted(products->threads));
-    const dnnl_status_t status = run(products, task, data);
-    omp_set_num_threads(callers);
-    omp_set_dynamic(dynamic);
-    return explain(status, error);
+    call made = {products, task, data};
+    pace_team_lend(products->threads, make_call, &made);
+    return explain(made.status, error);
 }
 
 static pace_dnnl_layout matrix_layout(pace_matrix matrix, bool turned) {

@@ -1,11 +1,17 @@
 #include "ops/team.h"
 
 #include "base/spin.h"
+#include "ops/contention.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <omp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -18,6 +24,7 @@ enum {
 
 /* OpenMP's own barrier may enter the kernel, which a step of 0.2 ms with six phases would feel. */
 typedef struct pace_team {
+    bool sleeps;
     alignas(APART) atomic_uint arrivals;
     struct {
         alignas(APART) atomic_llong taken[2]; /* of this member's tasks, in even and odd phases */
@@ -46,12 +53,53 @@ static void set_float_mode(uint64_t mode) {
 }
 #endif
 
+/* A fault must still reach its handler. */
+static void block_signals(sigset_t *before) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < PACE_COUNT(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+/* For good, since oneDNN starts these threads without a word to us. */
+static void shield_worker(void) {
+    static _Thread_local bool shielded;
+    if (!shielded)
+        block_signals(NULL);
+    shielded = true;
+}
+
+/* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
+ * that OpenMP withholds. */
+static int threads_granted(int wanted) {
+    return omp_get_active_level() >= omp_get_max_active_levels()
+               ? 1
+               : (int)pace_min(wanted, omp_get_thread_limit());
+}
+
+void pace_team_lend(int threads, void (*borrower)(void *context), void *context) {
+    const int callers = omp_get_max_threads(), dynamic = omp_get_dynamic();
+    sigset_t mask;
+    block_signals(&mask); /* threads that are made meanwhile inherit this */
+    pace_cores_are_contended(threads);
+    omp_set_dynamic(0);
+    omp_set_num_threads(threads_granted(threads));
+    borrower(context);
+    omp_set_num_threads(callers);
+    omp_set_dynamic(dynamic);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 void pace_team_run(int threads, void (*body)(pace_member *member, void *context), void *context) {
-    pace_team team = {0};
+    pace_team team = {pace_cores_are_contended(threads)};
 #pragma omp parallel num_threads(threads)
     {
         pace_member member = {
             .index = omp_get_thread_num(), .count = omp_get_num_threads(), .team = &team};
+        if (member.index > 0)
+            shield_worker();
         const uint64_t mode = float_mode();
         set_float_mode(mode | flush_denormals);
         body(&member, context);
@@ -61,10 +109,17 @@ void pace_team_run(int threads, void (*body)(pace_member *member, void *context)
 
 static void wait_for_all(pace_member *member) {
     const unsigned goal = ++member->phase * (unsigned)member->count;
+    const bool sleeps = member->team->sleeps;
     atomic_uint *arrivals = &member->team->arrivals;
-    atomic_fetch_add_explicit(arrivals, 1, memory_order_release);
-    for (int spins = 0; (int)(atomic_load_explicit(arrivals, memory_order_acquire) - goal) < 0;) {
-        if (spins < SPINS) {
+    if (atomic_fetch_add_explicit(arrivals, 1, memory_order_release) + 1 == goal && sleeps)
+        syscall(SYS_futex, arrivals, FUTEX_WAKE_PRIVATE, INT_MAX);
+    for (int spins = 0;;) {
+        const unsigned arrived = atomic_load_explicit(arrivals, memory_order_acquire);
+        if ((int)(arrived - goal) >= 0)
+            return;
+        if (sleeps) {
+            syscall(SYS_futex, arrivals, FUTEX_WAIT_PRIVATE, arrived, NULL);
+        } else if (spins < SPINS) {
             spins++;
             pace_relax();
         } else {
@@ -73,8 +128,8 @@ static void wait_for_all(pace_member *member) {
     }
 }
 
-void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
-                     void *context) {
+static void take_tasks(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
+                       void *context) {
     const unsigned parity = member->phase & 1;
     atomic_store_explicit(&member->team->queues[member->index].taken[!parity], 0,
                           memory_order_relaxed);
@@ -92,7 +147,28 @@ void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *conte
                 run(context, task);
         }
     }
+}
+
+void pace_team_share(pace_member *member, int64_t tasks, void (*run)(void *context, int64_t task),
+                     void *context) {
+    take_tasks(member, tasks, run, context);
     wait_for_all(member);
+}
+
+typedef struct task_list {
+    int64_t count;
+    void (*run)(void *context, int64_t task);
+    void *context;
+} task_list;
+
+static void take_listed_tasks(pace_member *member, void *context) {
+    const task_list *tasks = context;
+    take_tasks(member, tasks->count, tasks->run, tasks->context);
+}
+
+void pace_team_each(int threads, int64_t tasks, void (*run)(void *context, int64_t task),
+                    void *context) {
+    pace_team_run(threads, take_listed_tasks, &(task_list){tasks, run, context});
 }
 
 int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t height) {

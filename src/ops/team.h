@@ -20,6 +20,16 @@ typedef struct pace_member {
 /* Runs `body` on every member. Meanwhile denormal numbers, which are slow, count as zero. */
 void pace_team_run(int threads, void (*body)(pace_member *member, void *context), void *context);
 
+/* A run of one phase. */
+void pace_team_each(int threads, int64_t tasks, void (*run)(void *context, int64_t task),
+                    void *context);
+
+/* Calls `borrower`, a library's code that opens OpenMP regions of its own, with `threads` for them.
+ * No signal handler runs on those meanwhile: oneDNN 2.6's AVX2 products keep data below the stack
+ * pointer, where a handler would write. Threads that the caller's own regions have made are safe
+ * once they have been in a pace_team_run. */
+void pace_team_lend(int threads, void (*borrower)(void *context), void *context);
+
 /* One phase: every member calls this alike, each task runs once, and all are done on return.
  * Task i goes to member i modulo the count, so that it finds its data in the same cache in every
  * phase and step, unless another member runs out of work first. */

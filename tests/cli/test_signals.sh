@@ -37,18 +37,6 @@ for signal in INT TERM USR1; do
     cmp unbroken/model.safetensors runs/*/model.safetensors || fail "other weights after SIG$signal"
 done
 
-# No handler runs on the thread that computes, whose stack oneDNN may be using.
-rm -f notes && mkfifo notes
-"${train[@]}" --epochs 9999 --out blocking >out 2>notes &
-{
-    read -r _
-    blocked=$(sed -n 's/^SigBlk:\s*//p' /proc/$!/status)
-    kill $!
-    cat
-} <notes >err
-wait $! || true
-((0x$blocked >> ($(kill -l TERM) - 1) & 1)) || fail "the main thread takes SIGTERM"
-
 # A checkpoint after every turn, so that many kills fall within the writing of one.
 for delay in 0 0.01 0.017 0.023 0.031 0.04 0.052 0.067 0.08 0.1; do
     stop_with KILL "$delay" --out killed --resume --checkpoint-seconds 1e-9

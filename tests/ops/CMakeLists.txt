@@ -1,6 +1,8 @@
 paceline_test(kernels)
 paceline_test(convolution)
 paceline_test(team)
+paceline_test(contention)
+paceline_test(handlers)
 paceline_test(products)
 add_test(NAME products_with_a_thread_limit COMMAND test_products)
 set_tests_properties(products_with_a_thread_limit PROPERTIES ENVIRONMENT OMP_THREAD_LIMIT=1)
