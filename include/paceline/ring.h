@@ -137,6 +137,9 @@ typedef enum pace_ring_view {
 PACE_API pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_view view,
                                         pace_error *error);
 
+/* NULL, or a line for the user if the probe's tree is in doubt. The monitor has had it too. */
+PACE_API const char *pace_ring_probe_doubt(const pace_ring *ring);
+
 /* Writes the topology file, whole or not at all. One rank calls this. Such files are edited by
  * hand, so one that exists is replaced only by the second call, with `overwrite`. */
 PACE_API pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *error);

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
@@ -106,7 +107,10 @@ class Handle:
         pointer = ctypes.c_void_p()
         checked(library().pace_ring_open, pointer, options)
         _mpi_process = os.getpid()
-        return cls(pointer)
+        handle = cls(pointer)
+        if handle.rank == 0 and (doubt := library().pace_ring_probe_doubt(pointer)):
+            warnings.warn(doubt.decode(), RuntimeWarning, stacklevel=3)
+        return handle
 
     def open_subset(self, ranks: Sequence[int]) -> "Handle":
         _refuse_forked()

@@ -68,6 +68,7 @@ def library() -> ctypes.CDLL:
         "size": (c_int, handle),
         "local_rank": (c_int, handle),
         "local_size": (c_int, handle),
+        "probe_doubt": (c_char_p, handle),
         "start": (c_int, out, handle, POINTER(Call), error),
         "test": (c_bool, handle),
         "wait": (c_int, handle, error),

@@ -9,6 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *pace_ring_probe_doubt(const pace_ring *ring) {
+    return ring->probe_in_doubt
+               ? "the probe is in doubt: busy hosts or links may have hidden a rack, which slows "
+                 "the sums; probe when they are quiet, and name the saved tree in PACELINE_TOPOLOGY"
+               : NULL;
+}
+
 static void draw(FILE *out, const pace_ring *ring, int *ranks) {
     pace_tree_draw(out, &ring->tree, ranks);
     fprintf(out, "\n%d rank%s on %d host%s", ring->place.ranks, ring->place.ranks > 1 ? "s" : "",
@@ -18,15 +25,15 @@ static void draw(FILE *out, const pace_ring *ring, int *ranks) {
     if (ring->probe_rounds > 0)
         fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe_seconds).text,
                 ring->probe_rounds);
-    fputs(".\n", out);
+    fputs(ring->probe_in_doubt ? ". The switches are in doubt.\n" : ".\n", out);
 }
 
 static void write_json(FILE *out, const pace_ring *ring) {
     fprintf(out,
             "{\"format\": 1, \"ranks\": %d, \"hosts\": %d, \"origin\": \"%s\", \"rounds\": %d, "
-            "\"seconds\": %.6g, \"tree\": ",
+            "\"seconds\": %.6g, \"in_doubt\": %s, \"tree\": ",
             ring->place.ranks, ring->place.hosts, ring->origin, ring->probe_rounds,
-            ring->probe_seconds);
+            ring->probe_seconds, ring->probe_in_doubt ? "true" : "false");
     pace_tree_write_json(out, &ring->tree);
     fputs("}\n", out);
 }

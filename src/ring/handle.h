@@ -48,6 +48,7 @@ struct pace_ring {
     const char *origin; /* of the tree: "probe", "file" or "hosts" */
     int probe_rounds;
     double probe_seconds;
+    bool probe_in_doubt;
 
     pace_planner planner;
     pace_island island;

@@ -1,5 +1,6 @@
 /* Opening and closing a ring. */
 #include "base/isa.h"
+#include "base/monitor.h"
 #include "ring/engine/queue.h"
 #include "ring/leaving.h"
 #include "ring/runtime.h"
@@ -159,7 +160,10 @@ static pace_status open_on(pace_ring **out, pace_ring_options options, pace_erro
     PACE_TRY(pace_ring_assemble(out, comm, &survey.tree, settings, error));
     (*out)->origin = survey.origin;
     (*out)->probe_rounds = survey.rounds;
+    (*out)->probe_in_doubt = survey.in_doubt;
     (*out)->probe_seconds = survey.seconds;
+    if (survey.in_doubt && (*out)->place.rank == 0)
+        pace_note(options.monitor, "%s", pace_ring_probe_doubt(*out));
     return PACE_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct simulation {
     pace_random random;
     int rounds;
     int stalled_round; /* from 1; in it every flow all but stops */
+    bool busy;         /* every round says that it was disturbed */
 } simulation;
 
 /* Lists the links between two hosts. Parents come before their children. */
@@ -51,7 +52,7 @@ static void share_links(const pace_tree *tree, const int *partners, pace_flow *f
     }
 }
 
-static void simulate(void *context, const int *partners, bool precise, pace_flow *flows) {
+static bool simulate(void *context, const int *partners, bool precise, pace_flow *flows) {
     (void)precise;
     simulation *world = context;
     const int hosts = world->truth.nodes[0].hosts;
@@ -67,6 +68,7 @@ static void simulate(void *context, const int *partners, bool precise, pace_flow
     world->rounds++;
     for (int host = 0; host < hosts && world->rounds == world->stalled_round; host++)
         flows[host].rate /= 20;
+    return !world->busy;
 }
 
 /* Host i is in rack i modulo `racks`, so neighbours in rank are never neighbours in fact. */
@@ -87,7 +89,9 @@ static pace_tree racks_of(int hosts, int racks, double uplink) {
 static int assert_found_in(simulation world) {
     pace_tree tree = flat_tree(world.truth.nodes[0].hosts, 1);
     pace_error error;
-    assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &error));
+    bool in_doubt = false;
+    assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &in_doubt, &error));
+    assert_int_equal(in_doubt, world.busy);
     char *found = strdup(shape_of(&tree));
     assert_string_equal(found, shape_of(&world.truth));
     free(found);
@@ -126,7 +130,9 @@ static void noise_makes_no_racks_and_a_slow_host_is_set_apart(void **state) {
     simulation world = {truth};
     pace_tree tree = flat_tree(8, 1);
     pace_error error;
-    assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &error));
+    bool in_doubt = false;
+    assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &in_doubt, &error));
+    assert_int_equal(in_doubt, world.busy);
     assert_string_equal(shape_of(&tree), "((h0 h1 h3 h4 h5 h6 h7) h2)");
     pace_tree_free(&tree);
     pace_tree_free(&truth);
@@ -139,6 +145,29 @@ static void one_stalled_round_changes_nothing(void **state) {
         for (int round = 1, rounds = 1; round <= rounds; round++)
             rounds = assert_found_in(
                 (simulation){racks_of(sizes[i][0], sizes[i][1], 0.25), .stalled_round = round});
+}
+
+static void disturbed_rounds_leave_it_in_doubt(void **state) {
+    (void)state;
+    assert_found_in((simulation){racks_of(5, 2, 0.25), .busy = true});
+}
+
+/* Rates that scatter over a factor of two, as on a busy machine that does not show as one. */
+static void a_hidden_rack_is_never_missed_in_silence(void **state) {
+    (void)state;
+    int doubts = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        simulation world = {racks_of(5, 2, 0.25), 0.5, {seed}};
+        pace_tree tree = flat_tree(5, 1);
+        pace_error error;
+        bool in_doubt = false;
+        assert_ok(pace_discover(&tree, (pace_prober){simulate, &world}, &in_doubt, &error));
+        assert_true(in_doubt || tree.nodes[0].height > 2);
+        doubts += in_doubt;
+        pace_tree_free(&tree);
+        pace_tree_free(&world.truth);
+    }
+    assert_in_range(doubts, 1, 100);
 }
 
 static void tiers_above_racks_are_found(void **state) {
@@ -180,6 +209,8 @@ int main(void) {
         cmocka_unit_test(an_uplink_as_fast_as_a_host_is_found_by_sharing),
         cmocka_unit_test(noise_makes_no_racks_and_a_slow_host_is_set_apart),
         cmocka_unit_test(one_stalled_round_changes_nothing),
+        cmocka_unit_test(disturbed_rounds_leave_it_in_doubt),
+        cmocka_unit_test(a_hidden_rack_is_never_missed_in_silence),
         cmocka_unit_test(tiers_above_racks_are_found),
         cmocka_unit_test(rounds_grow_far_slower_than_pairs),
         cmocka_unit_test(every_link_is_gauged),

@@ -118,6 +118,8 @@ void pace_stand_in_open(pace_stand_in *stand_in) {
             fprintf(stderr, "paceline: leaving MPI_Allreduce to MPI: %s\n", error.message);
         return;
     }
+    if (rank == 0 && pace_ring_probe_doubt(stand_in->ring))
+        fprintf(stderr, "paceline: %s\n", pace_ring_probe_doubt(stand_in->ring));
     pthread_mutex_lock(&process.lock);
     pace_stand_in **link = &process.opened;
     while (*link)

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CONFIRMING_ROUNDS = 2, GAUGING_ROUNDS = 2 };
+enum { CONFIRMING_ROUNDS = 2, GAUGING_ROUNDS = 2, ATTEMPTS = 2 };
 
 /* Pairs across groups must be below this share of pairs within them, or there are no groups. */
 static const double clearly_slower = 0.8;
@@ -23,6 +23,7 @@ typedef struct testbed {
     int *left, *right; /* room for two nodes' hosts */
     int *pairing;      /* by child of the top */
     double host_rate;  /* the best of any host */
+    int disturbed_rounds;
 } testbed;
 
 static void take_memory(testbed *bed) {
@@ -84,7 +85,8 @@ static void run_pairing(testbed *bed, pace_sorter *sorter) {
     for (int i = 0; i < nodes[0].count; i++)
         if (bed->pairing[i] > i)
             pair_nodes(bed, first + i, first + bed->pairing[i]);
-    bed->prober.round(bed->prober.context, bed->partners, false, bed->flows);
+    bed->disturbed_rounds +=
+        !bed->prober.round(bed->prober.context, bed->partners, false, bed->flows);
     for (int i = 0; i < nodes[0].count; i++) {
         const int other = bed->pairing[i];
         if (other <= i)
@@ -107,7 +109,7 @@ static double typical_share(testbed *bed, pace_sorter *sorter, bool across) {
 
 /* Noise only ever slows a round, so the best of each kind is compared. */
 static bool confirm(testbed *bed, pace_sorter *sorter) {
-    if (sorter->group_count == 1 || sorter->group_count == sorter->units)
+    if (sorter->group_count == sorter->units)
         return false;
     double within = 0, across = 0;
     for (int i = 0; i < CONFIRMING_ROUNDS; i++) {
@@ -144,19 +146,34 @@ static void name_switches(pace_tree *tree) {
     }
 }
 
-pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error) {
+typedef enum finding { NO_TIER, TIER, CONTRADICTION } finding;
+
+/* Sorts the top's children, and adds the tier that they form. */
+static pace_status seek_tier(testbed *bed, finding *found, pace_error *error) {
+    pace_sorter sorter;
+    pace_status status =
+        pace_sorter_open(&sorter, bed->tree->nodes[0].count, 2 * CONFIRMING_ROUNDS, error);
+    while (status == PACE_OK && pace_sorter_next(&sorter, bed->pairing))
+        run_pairing(bed, &sorter);
+    *found = status != PACE_OK || sorter.group_count == 1 ? NO_TIER
+             : confirm(bed, &sorter)                      ? TIER
+                                                          : CONTRADICTION;
+    if (*found == TIER)
+        status = add_tier(bed->tree, &sorter, error);
+    pace_sorter_close(&sorter);
+    return status;
+}
+
+pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, pace_error *error) {
     testbed bed;
     pace_status status = open_testbed(&bed, tree, prober, error);
-    for (bool found = true; found && status == PACE_OK && tree->nodes[0].count > 2;) {
-        pace_sorter sorter;
-        status = pace_sorter_open(&sorter, tree->nodes[0].count, 2 * CONFIRMING_ROUNDS, error);
-        while (status == PACE_OK && pace_sorter_next(&sorter, bed.pairing))
-            run_pairing(&bed, &sorter);
-        found =
-            status == PACE_OK && tree->nodes[0].height < PACE_MOST_TIERS && confirm(&bed, &sorter);
-        status = found ? add_tier(tree, &sorter, error) : status;
-        pace_sorter_close(&sorter);
+    finding found = TIER;
+    for (int attempt = 0; status == PACE_OK && found != NO_TIER && attempt < ATTEMPTS &&
+                          tree->nodes[0].count > 2 && tree->nodes[0].height < PACE_MOST_TIERS;) {
+        status = seek_tier(&bed, &found, error);
+        attempt = found == TIER ? 0 : attempt + 1;
     }
+    *in_doubt = found == CONTRADICTION || bed.disturbed_rounds > 1;
     if (status == PACE_OK)
         name_switches(tree);
     pace_arena_free(&bed.arena);

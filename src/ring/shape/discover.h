@@ -11,17 +11,20 @@
 typedef struct pace_flow {
     double rate;    /* bytes a second into the host */
     double latency; /* one way, before the streams begin */
+    bool disturbed; /* the rate may tell more of a busy host than of its links */
 } pace_flow;
 
 /* Hosts are numbered in the order of their lowest ranks. A partner of -1 sits out. A `precise`
- * round takes longer, so as to measure its slowest pair as well as its fastest. */
+ * round takes longer, so as to measure its slowest pair as well as its fastest. A round gives false
+ * if its hosts were too busy for its rates to be trusted. */
 typedef struct pace_prober {
-    void (*round)(void *context, const int *partners, bool precise, pace_flow *flows);
+    bool (*round)(void *context, const int *partners, bool precise, pace_flow *flows);
     void *context;
 } pace_prober;
 
-/* Adds switches to a tree in which all hosts hang from the top. */
-pace_status pace_discover(pace_tree *tree, pace_prober prober, pace_error *error);
+/* Adds switches to a tree in which all hosts hang from the top. It is `in_doubt` if rounds were
+ * disturbed, or kept contradicting each other. */
+pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, pace_error *error);
 
 /* Sets the rate of every link above a host, and the latency of every switch. */
 pace_status pace_gauge(pace_tree *tree, pace_prober prober, pace_error *error);

@@ -7,14 +7,15 @@
 #include <mpi.h>
 
 typedef struct pace_stream_order {
-    int partner; /* -1 to sit out, -2 when the probe is over */
-    int message_bytes;
+    int partner;              /* -1 to sit out, -2 when the probe is over */
+    int message_bytes, depth; /* of the window: the messages under way */
     double seconds;
 } pace_stream_order;
 
 typedef struct pace_streams {
     MPI_Comm comm; /* one rank a host; MPI_COMM_NULL after a failure to open */
     int host, hosts, rounds;
+    int stretch; /* of a round and its messages: it doubles whenever one is disturbed */
     double best_rate;
     char *buffers;
     pace_stream_order *orders;
@@ -24,7 +25,7 @@ typedef struct pace_streams {
 pace_status pace_streams_open(pace_streams *streams, MPI_Comm comm, pace_error *error);
 
 /* The `round` of a pace_prober, for rank 0, with the streams as its context. */
-void pace_streams_round(void *context, const int *partners, bool precise, pace_flow *flows);
+bool pace_streams_round(void *context, const int *partners, bool precise, pace_flow *flows);
 
 /* The other ranks take part in rounds until rank 0 calls this too. It frees the streams. */
 void pace_streams_serve(pace_streams *streams);

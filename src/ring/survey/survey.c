@@ -69,7 +69,7 @@ static pace_status find_hosts(pace_tree *tree, MPI_Comm comm, const char *name, 
 static pace_status hand_out(pace_survey *survey, MPI_Comm comm, int rank, pace_status status,
                             pace_error *error) {
     pace_tree *tree = &survey->tree;
-    int facts[] = {tree->count, survey->rounds};
+    int facts[] = {tree->count, survey->rounds, survey->in_doubt};
     pace_runtime_await(comm, facts, sizeof facts);
     if (status == PACE_OK && rank > 0)
         status = pace_reserve(&tree->nodes, &tree->capacity, facts[0], sizeof *tree->nodes,
@@ -77,6 +77,7 @@ static pace_status hand_out(pace_survey *survey, MPI_Comm comm, int rank, pace_s
     PACE_TRY(pace_runtime_agree(comm, status, error));
     tree->count = facts[0];
     survey->rounds = facts[1];
+    survey->in_doubt = facts[2];
     MPI_Bcast(tree->nodes, tree->count * (int)sizeof *tree->nodes, MPI_BYTE, 0, comm);
     return pace_runtime_agree(comm, pace_tree_settle(tree, error), error);
 }
@@ -94,7 +95,7 @@ static pace_status probe(pace_survey *survey, MPI_Comm comm, int rank, bool disc
         status = pace_streams_open(&streams, firsts, error);
         const pace_prober prober = {pace_streams_round, &streams};
         if (status == PACE_OK && rank == 0 && discover)
-            status = pace_discover(tree, prober, error);
+            status = pace_discover(tree, prober, &survey->in_doubt, error);
         if (status == PACE_OK && rank == 0 && measure)
             status = pace_gauge(tree, prober, error);
         pace_streams_serve(&streams);

@@ -8,6 +8,7 @@ typedef struct pace_survey {
     pace_tree tree;
     const char *origin;
     int rounds; /* of the probe */
+    bool in_doubt;
     double seconds;
 } pace_survey;
 
