@@ -3,8 +3,8 @@
 MODEL is "basic" or "bottleneck", for a tiny one, or the name of a real architecture.
 
 One ReLU that rounding turns the other way changes a gradient far more than rounding does. So before
-each step, layer by layer, the biases are nudged until no ReLU's input is near zero. The file holds
-those nudges, for the test to make too."""
+each step, layer by layer, the biases are nudged until no ReLU's input is near zero; and the first
+convolution, until max pooling has no near ties. The file holds the nudges, for the test to make."""
 
 import argparse
 import sys
@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
 from paceline.twins.resnet import resnet20
 
 STEPS, CLASSES, RATE = 10, 19, 0.002
-MOST_NUDGE = 0.05
+MOST_NUDGE, NEAR_TIE = 0.05, 2e-5
 MEANS, DEVIATIONS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -39,7 +39,7 @@ def build(name):
     return model, (5, 41, 41, 3)
 
 
-def nudge(bias, nudges, _, inputs):
+def nudge_bias(bias, nudges, _, inputs):
     """Moves each channel so that zero lies in the middle of the widest gap near it."""
     values = inputs[0].detach().transpose(0, 1).flatten(1).clamp(-MOST_NUDGE, MOST_NUDGE)
     edges = values.new_tensor([-MOST_NUDGE, MOST_NUDGE]).expand(len(values), 2)
@@ -51,14 +51,35 @@ def nudge(bias, nudges, _, inputs):
     return inputs[0] + nudges[-1][:, None, None]
 
 
+@torch.no_grad()
+def nudge_stem(norm, nudges, convolution, inputs):
+    """Stirs each channel's weights until every pooled maximum stands clear, or is an exact tie."""
+    weights = convolution.weight
+    nudges.append(torch.zeros_like(weights))
+    while True:
+        maps = convolution.forward(inputs[0])
+        maps *= (norm.weight.sign() / maps.std((0, 2, 3)))[:, None, None]
+        windows = nn.functional.pad(maps, (1,) * 4, value=-1e9).unfold(2, 3, 2).unfold(3, 3, 2)
+        gaps = windows.amax((4, 5), keepdim=True) - windows
+        near = ((gaps > 1e-12) & (gaps < NEAR_TIE)).transpose(0, 1).flatten(1).any(1)
+        if not near.any():
+            return
+        stir = 1e-4 * torch.randn_like(weights) * near[:, None, None, None]
+        weights += stir
+        nudges[-1] += stir
+
+
 def train(model, pixels, labels):
     model.double()
     nudges, hooks = {}, []
     for name, layer in model.named_modules():
         if name.rpartition(".")[2] in ("act1", "act2", "act3"):
             bias = name.replace("act", "bn") + ".bias"
-            hook = partial(nudge, model.get_parameter(bias), nudges.setdefault(bias, []))
+            hook = partial(nudge_bias, model.get_parameter(bias), nudges.setdefault(bias, []))
             hooks.append(layer.register_forward_pre_hook(hook))
+        elif isinstance(layer, nn.MaxPool2d):
+            hook = partial(nudge_stem, model.bn1, nudges.setdefault("conv1.weight", []))
+            hooks.append(model.conv1.register_forward_pre_hook(hook))
     channels = pixels.shape[-1]
     images = (pixels / 255 - torch.tensor(MEANS[:channels])) / torch.tensor(DEVIATIONS[:channels])
     images = images.permute(0, 3, 1, 2).contiguous().double()
@@ -80,10 +101,10 @@ def train(model, pixels, labels):
         optimiser.step()
     for hook in hooks:
         hook.remove()
-    for bias, made in nudges.items():  # a last one takes the others back
+    for name, made in nudges.items():  # a last one takes the others back
         made.append(-torch.stack(made).sum(0))
-        model.get_parameter(bias).data += made[-1]
-        stored[f"nudges.{bias}"] = torch.stack(made)
+        model.get_parameter(name).data += made[-1]
+        stored[f"nudges.{name}"] = torch.stack(made)
     stored.update({f"after.{n}": v for n, v in model.state_dict().items() if v.ndim})
     return {**stored, "losses": torch.tensor(losses), "predicted": model.eval()(images).detach()}
 

@@ -27,11 +27,11 @@ typedef struct bounds {
 /* The largest errors measured, on AVX-512, AVX2 and SSE2, and on 1 and 2 threads:
  *
  *                           loss    logits  gradients  weights
- *   tiny                    4.3e-7  5.5e-7  4.5e-6     4.5e-7
+ *   tiny                    4.3e-7  5.5e-7  5.0e-6     4.5e-7
  *   ResNet-20 and ResNet-50 1.1e-6  5.9e-7  1.2e-5     5.2e-7
- *   tiny, in bf16           2.1e-3  4.9e-3             6.3e-3 */
+ *   tiny, in bf16           4.8e-3  4.9e-3             6.3e-3 */
 static const bounds tiny_fp32 = {2e-6, 2e-6, 2e-5, 3e-6}, full_fp32 = {4e-6, 3e-6, 5e-5, 3e-6},
-                    tiny_bf16 = {6e-3, 0.015, .weights = 0.02};
+                    tiny_bf16 = {0.015, 0.015, .weights = 0.02};
 
 typedef struct subject {
     pace_tensor_file *reference;
@@ -101,8 +101,8 @@ static void assert_logits(const subject *s, pace_matrix logits, const char *name
     free(theirs);
 }
 
-/* Keeps every ReLU's input away from zero in that step, so that rounding turns none. */
-static void nudge_biases(subject *s, int step) {
+/* Keeps that step's ReLUs and pooled maxima clear of their edges, so that rounding turns none. */
+static void nudge(subject *s, int step) {
     pace_parameters *parameters = &s->network.parameters;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
@@ -111,7 +111,8 @@ static void nudge_biases(subject *s, int step) {
         if (!pace_tensor_file_has(s->reference, name))
             continue;
         float *nudges = reference_values(s->reference, "", name, NULL);
-        pace_parameters_import(parameters, tensor, PACE_WEIGHTS, nudges + step * tensor->outputs);
+        pace_parameters_import(parameters, tensor, PACE_WEIGHTS,
+                               nudges + step * pace_tensor_size(tensor));
         free(nudges);
     }
 }
@@ -159,7 +160,7 @@ static void assert_ten_steps(variation how, int passes, bounds most) {
     assert_ok(pace_chunks_open(&sgd.chunks, &s->network.parameters, &s->network.device, &error));
     s->pass.share = 1.0 / passes;
     for (int step = 0; step < STEPS; step++) {
-        nudge_biases(s, step);
+        nudge(s, step);
         for (int pass = 0; pass < passes; pass++) {
             s->pass.pass.first = pass == 0;
             const pace_matrix logits = pace_resnet_forward(&s->network, &s->pass, s->pixels);
@@ -171,7 +172,7 @@ static void assert_ten_steps(variation how, int passes, bounds most) {
             assert_tensors(s, PACE_GRADIENTS, most.gradients);
         pace_sgd_update(&sgd, 0.002, 1);
     }
-    nudge_biases(s, STEPS);
+    nudge(s, STEPS);
     s->pass.share = 0;
     assert_logits(s, pace_resnet_forward(&s->network, &s->pass, s->pixels), "predicted",
                   most.logits);
