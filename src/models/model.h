@@ -98,8 +98,9 @@ typedef struct pace_model_calls {
     void (*free)(pace_model *model);
 
     /* Optional: sees the config of the run that is resumed, before that is held against its own, to
-     * become the model that an earlier release made of the same options. */
-    pace_status (*adopt)(pace_model *model, const json_t *config, pace_error *error);
+     * become the model that an earlier release made of the same options. A model that chooses its
+     * own precision takes `bf16` instead. */
+    pace_status (*adopt)(pace_model *model, const json_t *config, bool bf16, pace_error *error);
 
     /* Optional: whether the data holds an event, given as a state describes its last one. */
     bool (*has_event)(const pace_model *model, const json_t *event);

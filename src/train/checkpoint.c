@@ -141,8 +141,12 @@ static pace_status take_identity(pace_job *job, const json_t *saved, pace_error 
     const bool was_bf16 = precision && strcmp(precision, "bf16") == 0;
     if (was_bf16 && !pace_isa_has_bf16(job->isa))
         PACE_TRY(leave_bf16(job, saved, error));
+    const bool bf16 = job->options.precision == PACE_PRECISION_AUTO
+                          ? was_bf16 && pace_isa_has_bf16(job->isa)
+                          : job->model->bf16;
     if (job->model->calls->adopt)
-        PACE_TRY(job->model->calls->adopt(job->model, json_object_get(saved, "config"), error));
+        PACE_TRY(
+            job->model->calls->adopt(job->model, json_object_get(saved, "config"), bf16, error));
     json_t *identity = identity_of(job);
     const pace_status status = compare_identities(saved, identity, job->folder.path.text, error);
     json_decref(identity);

@@ -232,9 +232,24 @@ static void a_run_in_bf16_goes_on_without_it(void **state) {
     assert_resumes_in("bf16", (pace_train_options){.out = "moved", .epochs = 1});
     assert_resumes_in("bf16+fp32", (pace_train_options){.out = "moved", .epochs = 2});
     unsetenv("PACELINE_ISA");
-    assert_resumes_in(
-        "bf16+fp32",
-        (pace_train_options){.out = "moved", .epochs = 3, .precision = PACE_PRECISION_FP32});
+    assert_resumes_in("bf16+fp32", (pace_train_options){.out = "moved", .epochs = 3});
+}
+
+/* On AMD's processors with bf16, a new run would choose that. */
+static void a_run_in_fp32_stays_in_it(void **state) {
+    (void)state;
+    pace_error error;
+    pace_train_options options = {
+        .out = "chosen", .steps = 2, .resume = true, .precision = PACE_PRECISION_FP32};
+    assert_ok(train_small(NULL, data, options, &error));
+    options.out = "told";
+    assert_ok(train_small(NULL, data, options, &error));
+    options.steps = 4;
+    assert_ok(train_small(NULL, data, options, &error));
+    options.out = "chosen";
+    options.precision = PACE_PRECISION_AUTO;
+    assert_ok(train_small(NULL, data, options, &error));
+    assert_true(same_file("chosen", "told", PACE_MODEL_FILE));
 }
 
 static void a_run_on_two_chips_is_credited_to_neither(void **state) {
@@ -283,6 +298,7 @@ int main(void) {
         cmocka_unit_test(other_data_or_settings_are_refused),
         cmocka_unit_test(the_first_format_still_opens),
         cmocka_unit_test(a_run_in_bf16_goes_on_without_it),
+        cmocka_unit_test(a_run_in_fp32_stays_in_it),
         cmocka_unit_test(a_run_on_two_chips_is_credited_to_neither),
         cmocka_unit_test(newer_and_damaged_files_are_refused),
     };

@@ -271,14 +271,16 @@ static pace_status read_as_saved(tgn_model *tgn, const json_t *config, pace_erro
     return PACE_OK;
 }
 
-/* A run of an earlier format goes on as the model that it began as. */
-static pace_status adopt(pace_model *model, const json_t *config, pace_error *error) {
+/* A run of an earlier format, or from another processor, goes on as the model that it began as. */
+static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pace_error *error) {
     tgn_model *tgn = (tgn_model *)model;
-    const bool is_first = pace_tgn_config_is_first(config) && !tgn->state.hiding.order;
-    const bool reads_anew = differ_in_format(config, model->config);
-    if (tgn->earlier_config || (!is_first && !reads_anew))
+    const bool is_first =
+        !tgn->earlier_config && pace_tgn_config_is_first(config) && !tgn->state.hiding.order;
+    const bool reads_anew = !tgn->earlier_config && differ_in_format(config, model->config);
+    if (!is_first && !reads_anew && bf16 == model->bf16)
         return PACE_OK;
     pace_trainer_free(&tgn->trainer);
+    model->bf16 = tgn->settings.bf16 = bf16;
     if (reads_anew)
         PACE_TRY(read_as_saved(tgn, config, error));
     if (is_first) {
