@@ -11,13 +11,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import paceline
 
 COMMAND = Path(__file__).resolve().parents[2] / "build" / "release" / "paceline"
 SMALL = {"memory_width": 6, "time_width": 6, "embedding_width": 8, "neighbours": 3, "threads": 1}
+
+
+def assert_allclose(actual, expected, **tolerances):
+    np.testing.assert_allclose(actual, expected, equal_nan=False, **tolerances)
+
+
+def assert_array_equal(actual, expected):
+    np.testing.assert_array_equal(actual, expected)
+    assert not pd.isna(np.asarray(actual)).any()  # NumPy takes two NaNs as equal
 
 
 def run(*words):

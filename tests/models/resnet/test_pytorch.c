@@ -265,6 +265,7 @@ static void shared_buffers_predict_the_same(void **state) {
         both[i]->pass.share = 0;
         logits[i] = pace_resnet_forward(&both[i]->network, &both[i]->pass, both[i]->pixels);
     }
+    assert_true(isfinite(distance(logits[0].data, NULL, CLASSES)));
     assert_memory_equal(logits[0].data, logits[1].data,
                         logits[0].rows * logits[0].stride * sizeof(float));
     close_subject(both[0]);
