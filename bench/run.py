@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 from bert import bert_full, bert_quality, bert_sst2
+from busy import busy, busy_probe
+from growth import growth
 from harness import BUILD, DATA, THREADS, WIKIPEDIA, Bench, peer, probe, run_json, skip, watched
 from live import dyglib, messages, ranking, serving
 from overhead import overhead
@@ -149,9 +151,9 @@ def results(bench: Bench) -> None:
 
 
 def main() -> None:
-    every = (speed, target, reading, size, quality, kernels, results, overhead)
+    every = (speed, target, reading, size, quality, kernels, results, overhead, growth, busy)
     live = (dyglib, messages, ranking, serving, scale, state_dir, largest)
-    rings = (networks, one_host, simulated, simulated_probe)
+    rings = (networks, one_host, busy_probe, simulated, simulated_probe)
     classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)
     parts = {part.__name__: part for part in (*every, *live, *classifiers, *rings)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
