@@ -208,6 +208,8 @@ static void a_score_meets_its_target_in_its_own_direction(void **state) {
     for (const char *const *table =
              LIST("model,system,time,val_loss,target\nw,a,1,0.9,0.5\nw,b,2,0.4,0.5\n",
                   "model,system,time,metric,score,target\nw,a,1,WER,9,5\nw,b,2,WER,4,5\n",
+                  "model;system;time;loss;target\nw;a;1;0.9;0.5\nw;b;2;0.4;0.5\n",
+                  "model,system,time,loss,target\nw,a,1,NaN,0.5\nw,b,2,0.4,0.5\n",
                   "model,system,time,dice,target\nw,a,1,0.4,0.5\nw,b,2,0.6,0.5\n",
                   "model,system,time,metric,acc,loss,target\nw,a,1,loss,9,9,5\nw,b,2,loss,1,4,5\n",
                   "model,system,time,quality,target,status\nw,a,1,9,5,missed\nw,b,2,4,5,ok\n");

@@ -173,17 +173,21 @@ static pace_status judge_score(timing_reader *reader, pace_error *error) {
     const pace_timing_layout *layout = &reader->layout;
     const pace_cell metric = layout->metric < 0 ? pace_cell_of("") : table->cells[layout->metric];
     const bool has_status = cell_of(reader, PACE_STATUS).length > 0;
-    const char mark = table->separator == ';' ? ',' : '.';
     double score = NAN, target = NAN;
     int64_t column = -1;
     reader->falls_short = false;
-    if (layout->target < 0 || !pace_number_parse(table->cells[layout->target], mark, &target))
+    if (layout->target < 0 || !pace_cell_is_number(table->cells[layout->target]))
         return PACE_OK;
     const pace_status found = find_score(&column, reader, metric, error);
     if (found != PACE_OK)
         return has_status ? PACE_OK : found;
-    if (column < 0 || !pace_number_parse(table->cells[column], mark, &score))
+    /* A run that diverged met no target. */
+    reader->falls_short =
+        column >= 0 && !has_status && pace_cell_is_one_of(table->cells[column], "nan inf infinity");
+    if (column < 0 || !pace_cell_is_number(table->cells[column]))
         return PACE_OK;
+    PACE_TRY(pace_table_number(reader->table, layout->target, &target, error));
+    PACE_TRY(pace_table_number(reader->table, column, &score, error));
     const pace_direction named = pace_metric_direction(metric);
     const pace_direction direction = metric.length > 0 && pace_timing_is_any_score(table, column)
                                          ? named
