@@ -74,6 +74,7 @@ static void judge(verdicts *all, const pace_scaling *scaling, unsigned kept) {
             continue;
         const double measured = scaling->points[i].row->seconds.value;
         const pace_bracket time = pace_curve_at(&curve, scaling->points[i].size);
+        assert_true(isfinite(time.value)); /* a median could pass over a NaN */
         all->margins[all->count] = time.most / time.value - 1;
         all->errors[all->count++] = fabs(time.value / measured - 1);
         all->covered += time.least <= measured && measured <= time.most;
