@@ -56,11 +56,22 @@ static bool spell_real(const json_t *value, pace_spelling *spare) {
     return true;
 }
 
+/* Most lines have three of these, and snprintf shows in a small model's latency. */
+static const char *spell_whole(json_int_t number, pace_spelling *spare) {
+    char *first = spare->text + sizeof spare->text - 1;
+    *first = '\0';
+    for (json_int_t rest = number; rest != 0 || !*first; rest /= 10)
+        *--first = (char)('0' + llabs(rest % 10));
+    if (number < 0)
+        *--first = '-';
+    return first;
+}
+
 pace_status pace_line_text(const char **text, const json_t *value, const char *what,
                            pace_spelling *spare, pace_error *error) {
     *text = json_is_string(value) ? json_string_value(value) : spare->text;
     if (json_is_integer(value))
-        snprintf(spare->text, sizeof spare->text, "%lld", json_integer_value(value));
+        *text = spell_whole(json_integer_value(value), spare);
     else if (json_is_real(value))
         return spell_real(value, spare) ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     else if (!json_is_string(value))

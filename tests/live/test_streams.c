@@ -150,6 +150,17 @@ static void no_file_is_taken_in_twice(void **state) {
     reply_to(NULL, NULL);
 }
 
+static void a_state_from_before_fingerprints_knows_its_last_day(void **state) {
+    (void)state;
+    pace_live *live = open_live(SOURCE_DIR "/tests/live/format-1", (pace_live_options){0});
+    offer(
+        live,
+        "payer,payee,day,amount,channel\np1,p5,2024-03-16,3.79,web\np11,p8,2024-03-16,19.68,shop\n"
+        "p7,p4,2024-03-16,6.32,shop\np8,p8,2024-03-16,10.67,shop\n",
+        "these very events already");
+    pace_live_free(live);
+}
+
 /* Each day has 12 events. */
 static const char *write_days(const char *path, int first, int end) {
     FILE *file = fopen(path, "w");
@@ -305,6 +316,7 @@ int main(void) {
         cmocka_unit_test(the_limit_follows_the_log),
         cmocka_unit_test(a_mistyped_year_stops_training),
         cmocka_unit_test(no_file_is_taken_in_twice),
+        cmocka_unit_test(a_state_from_before_fingerprints_knows_its_last_day),
         cmocka_unit_test(an_export_that_overlaps_the_log_is_refused),
         cmocka_unit_test(an_interrupted_table_leaves_no_trace),
         cmocka_unit_test(a_line_whose_score_is_no_number_leaves_no_trace),

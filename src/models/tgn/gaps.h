@@ -26,7 +26,7 @@ typedef struct pace_gap_fault {
 
 /* Gives NULL, or what is wrong in words that follow the time. Without a past, a date is held
  * against today's. */
-const char *pace_gap_check(const pace_past *past, int64_t time, pace_gap_fault *fault);
+const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault *fault);
 
 /* Holds each event of the file `name` against the past and the events before it. Without a past,
  * the file's earlier half stands for one. */
