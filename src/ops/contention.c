@@ -13,7 +13,7 @@
 /* Waking a sleeper counts as queueing, so only a spinning team can tell that the machine is quiet
  * again. It sleeps for a spell and then spins for one check; spells grow while the load lasts. */
 static const double check_seconds = 0.02, most_queueing = 0.25;
-static const double first_spell = 0.1, spell_growth = 4, longest_spell = 3;
+static const double first_spell = 0.01, spell_growth = 4, longest_spell = 3;
 
 /* OpenMP keeps a pool of threads for each calling thread, and this is that pool's. */
 static _Thread_local struct {
