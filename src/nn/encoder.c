@@ -1,5 +1,7 @@
 #include "nn/encoder.h"
 
+#include "ops/signals.h"
+
 enum { WEIGHTS, ATTENTION, INNER, OUTPUT, LAST, DROPOUT_SITES };
 
 pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t width) {
@@ -152,6 +154,7 @@ void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer
     pace_device *device = pass->device;
     operations all = describe(pass, layer, flow, flow->branch, last);
     const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
+    pace_signals_hold();
     if (last) {
         device->ops.copy_rows(
             &(pace_row_copy){stream, NULL, all.stream, flow->chosen, stream.rows});
@@ -171,6 +174,7 @@ void pace_encoder_forward(const pace_pass *pass, const pace_encoder_layer *layer
     pace_linear_forward(pass, &layer->contract, branch, all.activation.output);
     all.output_norm.output = output;
     pace_device_normalise(device, &all.output_norm, false);
+    pace_signals_release();
 }
 
 void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *layer,
@@ -179,6 +183,7 @@ void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *laye
     const operations all = describe(pass, layer, flow, flow->branch_gradients, last);
     const pace_self_attention *attention = &all.attention;
     const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
+    pace_signals_hold();
     pace_device_normalise(device, &all.output_norm, true);
     pace_linear_pass_back(pass, &layer->contract, all.activation.gradients, branch, false);
     pace_device_activate(device, &all.activation, true);
@@ -198,6 +203,7 @@ void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *laye
     pace_linear_pass_back(pass, &layer->query, stream, attention->query_gradients, true);
     pace_linear_pass_back(pass, &layer->key, all.stream, attention->key_gradients, !last);
     pace_linear_pass_back(pass, &layer->value, all.stream, attention->value_gradients, true);
+    pace_signals_release();
     if (last)
         device->ops.copy_rows(
             &(pace_row_copy){all.stream, flow->chosen, stream, NULL, stream.rows, true});

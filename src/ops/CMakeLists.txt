@@ -1,6 +1,6 @@
 target_sources(paceline_objects PRIVATE classes.c contention.c device.c device_maps.c distances.c
-               onednn.c ops.c products.c team.c convolution/convolve.c convolution/direct.c
-               convolution/winograd.c)
+               onednn.c ops.c products.c signals.c team.c convolution/convolve.c
+               convolution/direct.c convolution/winograd.c)
 
 add_library(paceline_kernels STATIC)
 target_link_libraries(paceline_objects PUBLIC paceline_kernels ${DNNL_LIBRARY})

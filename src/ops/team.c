@@ -2,12 +2,12 @@
 
 #include "base/spin.h"
 #include "ops/contention.h"
+#include "ops/signals.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <omp.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -53,24 +53,6 @@ static void set_float_mode(uint64_t mode) {
 }
 #endif
 
-/* A fault must still reach its handler. */
-static void block_signals(sigset_t *before) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < PACE_COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
-}
-
-/* For good, since oneDNN starts these threads without a word to us. */
-static void shield_worker(void) {
-    static _Thread_local bool shielded;
-    if (!shielded)
-        block_signals(NULL);
-    shielded = true;
-}
-
 /* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
  * that OpenMP withholds. */
 static int threads_granted(int wanted) {
@@ -81,15 +63,14 @@ static int threads_granted(int wanted) {
 
 void pace_team_lend(int threads, void (*borrower)(void *context), void *context) {
     const int callers = omp_get_max_threads(), dynamic = omp_get_dynamic();
-    sigset_t mask;
-    block_signals(&mask); /* threads that are made meanwhile inherit this */
+    pace_signals_hold(); /* threads that are made meanwhile inherit this */
     pace_cores_are_contended(threads);
     omp_set_dynamic(0);
     omp_set_num_threads(threads_granted(threads));
     borrower(context);
     omp_set_num_threads(callers);
     omp_set_dynamic(dynamic);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    pace_signals_release();
 }
 
 void pace_team_run(int threads, void (*body)(pace_member *member, void *context), void *context) {
@@ -99,7 +80,7 @@ void pace_team_run(int threads, void (*body)(pace_member *member, void *context)
         pace_member member = {
             .index = omp_get_thread_num(), .count = omp_get_num_threads(), .team = &team};
         if (member.index > 0)
-            shield_worker();
+            pace_signals_hold_for_good();
         const uint64_t mode = float_mode();
         set_float_mode(mode | flush_denormals);
         body(&member, context);

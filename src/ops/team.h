@@ -25,9 +25,7 @@ void pace_team_each(int threads, int64_t tasks, void (*run)(void *context, int64
                     void *context);
 
 /* Calls `borrower`, a library's code that opens OpenMP regions of its own, with `threads` for them.
- * No signal handler runs on those meanwhile: oneDNN 2.6's AVX2 products keep data below the stack
- * pointer, where a handler would write. Threads that the caller's own regions have made are safe
- * once they have been in a pace_team_run. */
+ * No signal handler runs on those meanwhile, if they are new or have been in a pace_team_run. */
 void pace_team_lend(int threads, void (*borrower)(void *context), void *context);
 
 /* One phase: every member calls this alike, each task runs once, and all are done on return.
