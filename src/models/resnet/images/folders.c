@@ -189,30 +189,40 @@ static pace_status is_split(pace_image_loader *loader, const pace_listing *folde
     return status;
 }
 
-/* Whether `inner` has a folder of a name that a folder of `other` has, too. */
-static bool shares_a_folder(const pace_listing *inner, const pace_listing *other) {
-    for (int64_t i = 0; i < inner->count; i++)
-        for (int64_t j = 0; inner->entries[i].is_folder && j < other->count; j++)
-            if (other->entries[j].is_folder &&
-                strcmp(pace_listing_name(inner, i), pace_listing_name(other, j)) == 0)
-                return true;
+static bool has_folder(const pace_listing *folder, const char *name) {
+    for (int64_t i = 0; i < folder->count; i++)
+        if (folder->entries[i].is_folder && strcmp(pace_listing_name(folder, i), name) == 0)
+            return true;
     return false;
 }
 
-/* Whether the folders within `inner` are the classes of `top`, or of a seg_train/ in it. */
+/* Whether `inner` and `other` each have a folder of one name, which is not `own`. */
+static bool shares_a_folder(const pace_listing *inner, const pace_listing *other, const char *own) {
+    for (int64_t i = 0; i < inner->count; i++) {
+        const char *name = pace_listing_name(inner, i);
+        if (inner->entries[i].is_folder && strcmp(name, own) != 0 && has_folder(other, name))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the folders within `inner`, which is `name` in `top`, are the classes of `top` or of a
+ * seg_train/ in it. Unpacking often doubles a folder: seg_test/seg_test/ is a part beside a
+ * seg_train/, but valley/valley/ is a class. */
 static pace_status holds_classes(pace_image_loader *loader, const pace_listing *inner,
-                                 const pace_listing *top, bool *holds) {
-    *holds = shares_a_folder(inner, top);
+                                 const char *name, const pace_listing *top, bool *holds) {
+    *holds = shares_a_folder(inner, top, name);
     pace_status status = PACE_OK;
     for (int64_t i = 0; i < top->count && !*holds && status == PACE_OK; i++) {
-        if (!top->entries[i].is_folder || count_folders(top) > PACE_SUBSETS ||
-            !pace_name_matches(pace_listing_name(top, i), "*train*"))
+        if (!top->entries[i].is_folder ||
+            !pace_name_matches(pace_listing_name(top, i), "*train*") ||
+            count_folders(top) > PACE_SUBSETS)
             continue;
         pace_listing train;
         status = pace_listing_read(&train, path_of(loader, top, i), &loader->store->texts,
                                    loader->error);
         *holds = status == PACE_OK && !is_same(&train.identity, &inner->identity) &&
-                 shares_a_folder(inner, &train);
+                 (has_folder(inner, name) || shares_a_folder(inner, &train, name));
         pace_listing_free(&train);
     }
     return status;
@@ -222,8 +232,8 @@ static pace_status holds_classes(pace_image_loader *loader, const pace_listing *
  * a class with subfolders. */
 static pace_status check_class(pace_image_loader *loader, const pace_listing *folder,
                                int64_t entry) {
-    if (!folder->entries[entry].is_folder ||
-        !pace_name_matches(pace_listing_name(folder, entry), "?(*[-_ ])@(val|test)*"))
+    const char *name = pace_listing_name(folder, entry);
+    if (!folder->entries[entry].is_folder || !pace_name_matches(name, "?(*[-_ ])@(val|eval|test)*"))
         return PACE_OK;
     const char *path = path_of(loader, folder, entry);
     pace_listing inner;
@@ -231,7 +241,7 @@ static pace_status check_class(pace_image_loader *loader, const pace_listing *fo
     pace_status status = pace_listing_read(&inner, path, &loader->store->texts, loader->error);
     const bool is_val = status == PACE_OK && is_same(&inner.identity, &loader->val);
     if (status == PACE_OK && !is_val)
-        status = holds_classes(loader, &inner, folder, &is_part);
+        status = holds_classes(loader, &inner, name, folder, &is_part);
     pace_listing_free(&inner);
     if (status == PACE_OK && is_part)
         return PACE_FAIL(loader->error, PACE_ERROR_INPUT,

@@ -181,7 +181,7 @@ static pace_status open_set(pace_image_loader *loader, const pace_images_request
         loader->images->classes[i] = in_utf8(&loader->store->texts, loader->images->classes[i]);
     const pace_range val = loader->images->parts[PACE_VAL_SET];
     PACE_TRY(find_usual_image(loader, val.begin));
-    if (val.end > val.begin && request->val_fraction > 0)
+    if (val.end > val.begin && request->val_fraction > 0 && !request->split_v1)
         return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
                          "%s has its own validation; leave out --val-fraction, or give its "
                          "training folder alone",

@@ -87,6 +87,8 @@ static void a_sets_own_parts_are_taken(void **state) {
     assert_contains(notes.text, "own/extra\n");
     assert_fails(open_request((pace_images_request){"own", .val_fraction = 0.5}), PACE_ERROR_USAGE,
                  "own has its own validation; leave out --val-fraction");
+    /* A run that began with the flag resumes with it. */
+    assert_ok(open_request((pace_images_request){"own", .val_fraction = 0.5, .split_v1 = true}));
 
     assert_ok(open_set(write_images("sets", "training_set/a/1.png|training_set/a/2.png|"
                                             "training_set/b/1.png|Test Data/a/1.png")));
@@ -116,6 +118,18 @@ static void a_train_may_be_a_vehicle(void **state) {
     assert_fails(
         open_set(write_images("seg", "seg_train/a/1.png|seg_train/b/1.png|seg_test/a/1.png")),
         PACE_ERROR_INPUT, "seg/seg_test has class folders");
+    assert_fails(open_set(write_images("ev", "my_train/a/1.png|my_train/b/1.png|Eval/a/1.png")),
+                 PACE_ERROR_INPUT, "ev/Eval has class folders");
+}
+
+static void unpacking_may_double_a_folder(void **state) {
+    (void)state;
+    assert_ok(
+        open_set(write_images("land", "valley/valley/1.png|valley/valley/2.png|sea/sea/1.png")));
+    assert_string_equal(images.classes[1], "valley");
+    assert_fails(open_set(write_images("twice", "x_train/x_train/a/1.png|x_train/x_train/b/1.png|"
+                                                "x_test/x_test/a/1.png")),
+                 PACE_ERROR_INPUT, "twice/x_test has class folders");
 }
 
 static void val_may_be_given(void **state) {
@@ -246,6 +260,7 @@ int main(void) {
         cmocka_unit_test(the_usual_image_is_found),
         cmocka_unit_test(a_sets_own_parts_are_taken),
         cmocka_unit_test(a_train_may_be_a_vehicle),
+        cmocka_unit_test(unpacking_may_double_a_folder),
         cmocka_unit_test(val_may_be_given),
         cmocka_unit_test(unfit_sets_name_the_cause),
         cmocka_unit_test(each_class_gives_its_share),
