@@ -319,6 +319,21 @@ static pace_status numbered(pace_path *path, const char *name, int64_t number, p
     return pace_path_format(path, error, "runs/%s-%lld", name, (long long)number);
 }
 
+static pace_status find_latest(int64_t *number, const char *name, pace_error *error) {
+    pace_path next;
+    for (*number = 1;; ++*number) {
+        PACE_TRY(numbered(&next, name, *number + 1, error));
+        if (!pace_path_exists(next.text))
+            return PACE_OK;
+    }
+}
+
+pace_status pace_folder_latest(pace_path *path, const char *name, pace_error *error) {
+    int64_t number = 0;
+    PACE_TRY(find_latest(&number, name, error));
+    return numbered(path, name, number, error);
+}
+
 pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *request,
                               pace_error *error) {
     folder->lock = -1;
@@ -327,12 +342,8 @@ pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *re
         return claim_path(folder, request, error);
     }
     const bool latest = request->resume || request->overwrite;
-    int64_t number = 1;
-    for (pace_path next;; number++) {
-        PACE_TRY(numbered(&next, request->name, number + 1, error));
-        if (!pace_path_exists(next.text))
-            break;
-    }
+    int64_t number = 0;
+    PACE_TRY(find_latest(&number, request->name, error));
     for (int64_t earlier = number; latest && earlier > 0; earlier--) {
         PACE_TRY(numbered(&folder->path, request->name, earlier, error));
         if (!request->is_ours || request->is_ours(folder->path.text, request->context))

@@ -31,6 +31,9 @@ typedef struct pace_folder {
 /* Refuses a folder that pace_folder_claim would refuse for its content. */
 pace_status pace_folder_check(const pace_folder_request *request, pace_error *error);
 
+/* The last of runs/NAME, runs/NAME-2 and so on; the first if there is none. */
+pace_status pace_folder_latest(pace_path *path, const char *name, pace_error *error);
+
 /* Makes and locks the folder. Release it also after a failure. */
 pace_status pace_folder_claim(pace_folder *folder, const pace_folder_request *request,
                               pace_error *error);

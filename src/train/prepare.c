@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { CHECKPOINT_SECONDS = 600 };
 
@@ -178,8 +179,21 @@ static pace_status find_resumption(resumption *found, const pace_job *job, const
     return pace_ranks_status(job->ranks, error);
 }
 
+/* Without --out, only the loaded data tells which folder is resumed, and it is most often the
+ * latest. A wrong guess has the data loaded again, which a pipe does not allow. */
+static pace_status guess_resumption(resumption *guess, const pace_job *job, const char *data,
+                                    const pace_folder_request *request, pace_error *error) {
+    pace_path latest;
+    struct stat found;
+    if (request->path || stat(data, &found) != 0 ||
+        !(S_ISREG(found.st_mode) || S_ISDIR(found.st_mode)))
+        return find_resumption(guess, job, request->path, error);
+    PACE_TRY(pace_folder_latest(&latest, request->name, error));
+    return find_resumption(guess, job, latest.text, error);
+}
+
 static pace_status build(pace_job *job, const pace_model_kind *kind, const char *data,
-                         const pace_folder_request *request, pace_error *error) {
+                         const pace_folder_request *request, resumption *guess, pace_error *error) {
     PACE_TRY(pace_isa_choose(&job->isa, error));
     PACE_TRY(check_options(&job->options, job->isa, error));
     PACE_TRY(check_ranks(job, kind, data, error));
@@ -192,14 +206,14 @@ static pace_status build(pace_job *job, const pace_model_kind *kind, const char 
     if (!job->usages)
         return PACE_ERROR_MEMORY;
     PACE_TRY(start_meter(job, error));
-    resumption found;
-    PACE_TRY(find_resumption(&found, job, request->path, error));
-    PACE_TRY(open_model(job, kind, data, found, error));
+    PACE_TRY(guess_resumption(guess, job, data, request, error));
+    PACE_TRY(open_model(job, kind, data, *guess, error));
     return pace_job_check_alike(job, error);
 }
 
 static pace_status move_in(pace_job *job, const pace_model_kind *kind, const char *data,
-                           const pace_folder_request *request, pace_error *error) {
+                           const pace_folder_request *request, resumption guess,
+                           pace_error *error) {
     if (pace_job_leads(job)) {
         PACE_TRY(pace_folder_claim(&job->folder, request, error));
         PACE_TRY(pace_job_check_files(job, data, kind->pretrained, error));
@@ -207,9 +221,8 @@ static pace_status move_in(pace_job *job, const pace_model_kind *kind, const cha
     pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
     resumption found;
     PACE_TRY(find_resumption(&found, job, job->folder.path.text, error));
-    /* Without --out, only the data tells which folder this is, and so what it keeps. */
-    if ((found.global_batch > 0 && found.global_batch != job->model->batch) ||
-        (found.split_v1 && job->model->split_v1_sha256))
+    if ((guess.step >= 0 && found.step < 0) || found.split_v1 != guess.split_v1 ||
+        (found.global_batch != guess.global_batch && found.global_batch != job->model->batch))
         PACE_TRY(open_model(job, kind, data, found, error));
     fill_in_defaults(job);
     if (found.step >= 0)
@@ -229,6 +242,7 @@ pace_status pace_job_prepare(pace_job *job, const pace_model_kind *kind, const c
     snprintf(folder_name, sizeof folder_name, "%s-%s", kind->name, data_name);
     const pace_folder_request request = {options->out,       folder_name,         options->resume,
                                          options->overwrite, holds_no_other_data, job};
-    PACE_TRY(pace_ranks_agree(job->ranks, build(job, kind, data, &request, error), error));
-    return pace_ranks_agree(job->ranks, move_in(job, kind, data, &request, error), error);
+    resumption guess = {.step = -1};
+    PACE_TRY(pace_ranks_agree(job->ranks, build(job, kind, data, &request, &guess, error), error));
+    return pace_ranks_agree(job->ranks, move_in(job, kind, data, &request, guess, error), error);
 }

@@ -38,6 +38,18 @@ holds out "bert/glue: "
 touch glue/val.tsv
 refuses 2 "has both dev.csv.gz and val.tsv" train bert glue --quiet
 
+# A run of the first release meets only its own rules, which refuse less. Other data meets today's.
+mkdir -p runs other
+cp -r "$bert/format-1" runs/bert-rows
+cp -r "$bert/format-1" base
+resumed=(--model base --batch 16 --lr 0.01 --precision fp32 --resume)
+exits 0 paceline train bert "$bert/task/rows.csv" "${resumed[@]}" --epochs 41
+holds err "resuming runs/bert-rows after step 360"
+[ "$(grep -c 'rows to train on' err)" = 1 ] || fail "the data was split twice"
+head -n 99 "$bert/task/rows.csv" >other/rows.csv
+exits 0 paceline train bert other/rows.csv "${resumed[@]}" --steps 1
+holds runs/bert-rows-2/run.json '"split_version": 2'
+
 printf 'text,label\ngood,a\nbad,\n' >empty.csv
 printf 'text,label\ngood,a\nbad,a\n' >single.csv
 refuses 2 "empty.csv:3" train bert empty.csv --quiet
