@@ -12,14 +12,17 @@ typedef struct plan_request {
     const char *use;
 } plan_request;
 
-/* With or without its sign. */
+/* The sign may be left out, unless the number could as well be a fraction. */
 static bool read_use(const char *text, double *percent) {
     char *end = NULL;
     *percent = strtod(text, &end);
     const bool valid = *percent > 0 && !end[*end == '%'];
+    const bool is_ambiguous = *percent <= 1 && !*end;
     if (!valid)
         complain("--use takes a percentage above 0 and up to 100, not \"%s\"", text);
-    return valid;
+    else if (is_ambiguous)
+        complain("--use %s is ambiguous; write %g%% or %g%%", text, 100 * *percent, *percent);
+    return valid && !is_ambiguous;
 }
 
 static bool read_request(plan_request *r, command_line line, int *exit_status) {

@@ -46,9 +46,6 @@ static pace_status read_inputs(pace_plan *plan, const char *const *paths,
     PACE_TRY(pace_options_copy(&compare, sizeof compare, options->compare, error));
     if (compare.gate)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "a plan has no gate; pace_compare has");
-    if (options->use_percent > 0 && options->use_percent <= 1)
-        pace_note(compare.monitor, "--use is a percentage, so %g stands for %g%% of the time",
-                  options->use_percent, options->use_percent);
     const char **files = price_files(&plan->pool, compare.prices, options->prices);
     if (!files)
         return PACE_OUT_OF_MEMORY(error);

@@ -34,5 +34,7 @@ grep -q "on demand  *big " out || fail "the instance with enough memory was not 
 
 refuses 2 "cannot be over 100" plan times.csv --use 150
 refuses 2 "--use takes a percentage" plan times.csv --use half
+refuses 2 "write 50% or 0.5%" plan times.csv --use 0.5
+exits 0 paceline plan times.csv --prices prices.csv --use 0.5%
 refuses 2 "--budget takes a number above 0" plan times.csv --budget -5
 refuses 2 "paceline plan takes the same arguments" compare times.csv --prices cloud.csv
