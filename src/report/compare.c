@@ -44,6 +44,7 @@ static pace_status collect(pace_collection *collection, const char *const *paths
         pace_collection_visit(collection, *price_files);
     for (; *paths; paths++)
         PACE_TRY(pace_collect(collection, *paths, error));
+    PACE_TRY(pace_collection_drop_copies(collection, error));
     const bool empty = json_array_size(collection->records) == 0;
     if (empty && json_array_size(collection->skipped) == 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s",

@@ -69,6 +69,19 @@ static void like_hosts_are_repeats(void **state) {
     assert_field(entry_of(compared(LIST("like"), usual), "rows", "EPYC", "w"), "seconds", 15, 0);
 }
 
+static void a_copy_is_no_repeat(void **state) {
+    (void)state;
+    for (int i = 0; i < 3; i++)
+        add_run(i ? "backup" : "first",
+                (run_form){i < 2 ? 10 : 40, "'host': 'h', 'kernel': '6'", .settings = "'seed': 0",
+                           .more = "'ended': '2025-01-01T00:00:00Z'"});
+    const json_t *row = entry_of(compared(LIST("first", "backup"), usual), "rows", "EPYC", "w");
+    assert_field(row, "runs", 2, 0);
+    assert_field(row, "seconds", 25, 0);
+    assert_field(entry_of(compared(LIST("a=first", "b=backup"), usual), "rows", "b", "w"), "runs",
+                 2, 0);
+}
+
 static void a_summary_takes_each_machine_alone(void **state) {
     (void)state;
     for (int i = 0; i < 2; i++) {
@@ -210,6 +223,10 @@ static void a_score_meets_its_target_in_its_own_direction(void **state) {
                   "model,system,time,metric,score,target\nw,a,1,WER,9,5\nw,b,2,WER,4,5\n",
                   "model;system;time;loss;target\nw;a;1;0.9;0.5\nw;b;2;0.4;0.5\n",
                   "model,system,time,loss,target\nw,a,1,NaN,0.5\nw,b,2,0.4,0.5\n",
+                  "model,system,time,acc,target\nw,a,1,diverged,0.5\nw,b,2,0.6,0.5\n",
+                  "model,system,time,wer,target\nw,a,1,9%,5%\nw,b,2,4.5 %,5%\n",
+                  "model,system,time,acc,target\nw,a,1,80%,0.9\nw,b,2,90%,0.9\n",
+                  "model,system,time,acc,target\nw,a,1,0.8,90%\nw,b,2,91,90%\n",
                   "model,system,time,dice,target\nw,a,1,0.4,0.5\nw,b,2,0.6,0.5\n",
                   "model,system,time,metric,acc,loss,target\nw,a,1,loss,9,9,5\nw,b,2,loss,1,4,5\n",
                   "model,system,time,quality,target,status\nw,a,1,9,5,missed\nw,b,2,4,5,ok\n");
@@ -222,6 +239,8 @@ static void a_score_meets_its_target_in_its_own_direction(void **state) {
     assert_refused(LIST("t.csv"), usual, PACE_ERROR_INPUT, "whether higher or lower is better");
     write_text("t.csv", "model,system,time,crps,target\nw,a,1,0.9,0.5\n");
     assert_refused(LIST("t.csv"), usual, PACE_ERROR_INPUT, "whether higher or lower is better");
+    write_text("t.csv", "model,system,time,acc,target\nw,a,OOM,,0.5\nw,b,,,0.5\nw,c,1,,0.5\n");
+    assert_refused(LIST("t.csv"), usual, PACE_ERROR_INPUT, "t.csv:4: column \"acc\"");
     write_text("t.csv", "model,system,time,loss,ppl,target\nw,a,1,2,7,5\n");
     assert_refused(LIST("t.csv"), usual, PACE_ERROR_INPUT, "could be for \"loss\" or for \"ppl\"");
 }
@@ -230,6 +249,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(machines_with_one_chip_are_no_repeats),
         cmocka_unit_test(like_hosts_are_repeats),
+        cmocka_unit_test(a_copy_is_no_repeat),
         cmocka_unit_test(a_summary_takes_each_machine_alone),
         cmocka_unit_test(other_software_and_batches_are_no_repeats),
         cmocka_unit_test(other_validation_sets_are_other_work),

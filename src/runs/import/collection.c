@@ -1,5 +1,7 @@
 #include "runs/import/collection.h"
 
+#include "base/index.h"
+#include "base/monitor.h"
 #include "runs/masking.h"
 
 #include <sys/stat.h>
@@ -66,6 +68,44 @@ pace_status pace_collection_add(pace_collection *collection, json_t *record, con
 void pace_collection_drop(pace_collection *collection, size_t first) {
     for (size_t count = json_array_size(collection->records); count > first; count--)
         json_array_remove(collection->records, count - 1);
+}
+
+static const char *identity_of(pace_pool *pool, const json_t *record) {
+    static const char *const fields[] = {"ended",    "seconds", "workload",
+                                         "settings", "system",  "machine"};
+    pace_list texts = {0};
+    for (size_t i = 0; i < PACE_COUNT(fields); i++) {
+        const json_t *value = json_object_get(record, fields[i]);
+        if (value)
+            pace_list_add(
+                pool, &texts,
+                pace_pool_keep(pool, pace_json_dump(value, JSON_COMPACT | JSON_ENCODE_ANY)));
+    }
+    return pace_list_join(pool, texts, "\n");
+}
+
+/* A copy would pass for a repeat, and make the spread look tight. Other sources do not say when a
+ * run ended, and equal times may be repeats there. */
+pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error) {
+    json_t *records = collection->records;
+    pace_pool pool = {0};
+    pace_index runs = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (!json_object_get(record, "ended") ||
+            pace_index_add(&pool, &runs, identity_of(&pool, record), record).count == 1)
+            json_array_set(records, count++, record);
+    }
+    const bool exhausted = pool.exhausted;
+    pace_pool_free(&pool);
+    if (exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    if (count < json_array_size(records))
+        pace_note(collection->monitor, "left out, as copies of other runs: %zu",
+                  json_array_size(records) - count);
+    pace_collection_drop(collection, count);
+    return PACE_OK;
 }
 
 pace_status pace_collection_excuse(pace_collection *collection, pace_status status,

@@ -43,6 +43,9 @@ bool pace_collection_has_visited(const pace_collection *collection, const char *
 pace_status pace_collection_add(pace_collection *collection, json_t *record, const char *kind,
                                 const char *path, pace_error *error);
 
+/* Keeps the first of each of our runs that was found in several places under one system's name. */
+pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error);
+
 /* Forgets the records from `first` on. */
 void pace_collection_drop(pace_collection *collection, size_t first);
 

@@ -28,7 +28,8 @@ typedef struct timing_reader {
     double numbers[PACE_TIMING_ROLES]; /* of the row at hand */
     char parts[1024];                  /* likewise: what follows its workload's name, */
     json_t *settings;                  /* its settings, */
-    bool falls_short;                  /* and whether its score misses its target */
+    bool falls_short;                  /* whether its score misses its target, */
+    int64_t unscored;                  /* and the column that lacks that score, or -1 */
     json_t *spellings;                 /* the first of each name, by its folded form */
     int64_t blanks, sums, respelled;
     int64_t times, whole_minutes; /* times, and those of them such as 19:32:00 */
@@ -167,27 +168,47 @@ static pace_status find_score(int64_t *score, const timing_reader *reader, pace_
     return PACE_OK;
 }
 
+/* Without its sign if it is a percentage, and NaN if it is no number. */
+static pace_status read_score(double *score, bool *is_percent, pace_table *table, int64_t column,
+                              pace_error *error) {
+    *score = pace_timing_percentage(table->cells[column]);
+    *is_percent = !isnan(*score);
+    return pace_cell_is_number(table->cells[column])
+               ? pace_table_number(table, column, score, error)
+               : PACE_OK;
+}
+
 /* What cannot be told from the score is an error, unless the row has a status. */
 static pace_status judge_score(timing_reader *reader, pace_error *error) {
-    const pace_table *table = reader->table;
+    pace_table *table = reader->table;
     const pace_timing_layout *layout = &reader->layout;
     const pace_cell metric = layout->metric < 0 ? pace_cell_of("") : table->cells[layout->metric];
     const bool has_status = cell_of(reader, PACE_STATUS).length > 0;
     double score = NAN, target = NAN;
+    bool score_is_percent = false, target_is_percent = false;
     int64_t column = -1;
     reader->falls_short = false;
-    if (layout->target < 0 || !pace_cell_is_number(table->cells[layout->target]))
+    reader->unscored = -1;
+    if (layout->target < 0 || !pace_timing_is_score(table->cells[layout->target]))
         return PACE_OK;
     const pace_status found = find_score(&column, reader, metric, error);
-    if (found != PACE_OK)
+    if (found != PACE_OK || column < 0)
         return has_status ? PACE_OK : found;
-    /* A run that diverged met no target. */
-    reader->falls_short =
-        column >= 0 && !has_status && pace_cell_is_one_of(table->cells[column], "nan inf infinity");
-    if (column < 0 || !pace_cell_is_number(table->cells[column]))
+    const pace_cell cell = table->cells[column];
+    if (!pace_timing_is_score(cell)) {
+        /* A run that diverged met no target. */
+        reader->falls_short = !has_status && (pace_cell_is_one_of(cell, "nan inf infinity") ||
+                                              pace_cell_has_word(cell, failure_words));
+        reader->unscored = has_status ? -1 : column;
         return PACE_OK;
-    PACE_TRY(pace_table_number(reader->table, layout->target, &target, error));
-    PACE_TRY(pace_table_number(reader->table, column, &score, error));
+    }
+    PACE_TRY(read_score(&target, &target_is_percent, table, layout->target, error));
+    PACE_TRY(read_score(&score, &score_is_percent, table, column, error));
+    /* Beside a percentage, a plain number up to 1 is a fraction. */
+    if (score_is_percent && !target_is_percent && target <= 1)
+        score /= 100;
+    else if (target_is_percent && !score_is_percent && score <= 1)
+        target /= 100;
     const pace_direction named = pace_metric_direction(metric);
     const pace_direction direction = metric.length > 0 && pace_timing_is_any_score(table, column)
                                          ? named
@@ -236,6 +257,10 @@ static pace_status read_time(timing_reader *reader, int64_t column, pace_error *
         reader->blanks += isnan(seconds) != 0;
         if (isnan(seconds))
             return PACE_OK;
+        if (reader->unscored >= 0)
+            return PACE_BAD_CELL(table, reader->unscored, error,
+                                 "is no score to hold against the target; give one, or add a "
+                                 "column \"status\" with ok or missed");
         if (!(seconds > 0 && seconds < 1e9))
             return PACE_BAD_CELL(table, column, error, "is not between zero and thirty years");
         reader->times++;

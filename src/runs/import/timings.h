@@ -49,6 +49,12 @@ typedef struct pace_timing_layout {
     bool wide;
 } pace_timing_layout;
 
+/* The number in "93.5%"; NaN for any other cell. */
+double pace_timing_percentage(pace_cell cell);
+
+/* Whether a cell is a number or a percentage. */
+bool pace_timing_is_score(pace_cell cell);
+
 /* Whether a column of scores leaves it to the column "metric" to say what they are. */
 bool pace_timing_is_any_score(const pace_table *table, int64_t column);
 

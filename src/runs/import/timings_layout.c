@@ -4,6 +4,8 @@
 #include "runs/import/timings.h"
 #include "runs/metric.h"
 
+#include <math.h>
+
 static const struct {
     pace_timing_role role;
     const char *slugs;
@@ -109,6 +111,26 @@ static void assign_names(pace_timing_layout *layout, const pace_table *table) {
             assign(layout, i, PACE_WORKLOAD_PART);
 }
 
+double pace_timing_percentage(pace_cell cell) {
+    if (cell.length == 0 || cell.text[cell.length - 1] != '%')
+        return NAN;
+    cell = pace_cell_trim((pace_cell){cell.text, cell.length - 1});
+    const char mark = memchr(cell.text, ',', (size_t)cell.length) ? ',' : '.';
+    double number = NAN;
+    return pace_number_parse(cell, mark, &number) ? number : NAN;
+}
+
+bool pace_timing_is_score(pace_cell cell) {
+    return pace_cell_is_number(cell) || !isnan(pace_timing_percentage(cell));
+}
+
+static bool holds_scores(const pace_table *table, int64_t column) {
+    for (int64_t row = 0; row < table->sample_count; row++)
+        if (pace_timing_is_score(pace_table_sample(table, row, column)))
+            return true;
+    return false;
+}
+
 bool pace_timing_is_any_score(const pace_table *table, int64_t column) {
     return is_named(table, column, "score quality metric_value");
 }
@@ -121,7 +143,7 @@ static void assign_scores(pace_timing_layout *layout, const pace_table *table) {
     for (int64_t i = 0; layout->target >= 0 && i < table->column_count; i++)
         if ((pace_metric_direction(table->names[i]) || pace_timing_is_any_score(table, i)) &&
             !is_named(table, i, "precision") && time_likeness(table->names[i]) == 0 &&
-            pace_table_profile(table, i).numbers > 0)
+            holds_scores(table, i))
             assign(layout, i, PACE_SCORE);
 }
 
