@@ -76,6 +76,13 @@ static bool may_match_digits(pace_cell piece) {
                                           memmem(piece.text, piece.length, "0-9", 3));
 }
 
+/* Whether it may pass over other words and numbers. `next` follows it. */
+static bool is_wildcard(pace_cell piece, char next) {
+    return may_match_digits(piece) || (*piece.text == '.' && next && strchr("*+{", next)) ||
+           (*piece.text == '[' && piece.length > 1 && strchr("^[", piece.text[1])) ||
+           (strchr("\\[", *piece.text) && memmem(piece.text, piece.length, "\\w", 2));
+}
+
 /* "(", "(?P<name>" or "(?<name>". */
 static bool opens_capture(const char *at) {
     return *at == '(' && (at[1] != '?' || at[2] == 'P' || (at[2] == '<' && pace_is_letter(at[3])));
@@ -94,7 +101,7 @@ pace_direction pace_pattern_direction(const char *text) {
             *name = '\0';
             parted = false;
         }
-        parted |= *piece.text == ',' || (*piece.text == '.' && (*at == '*' || *at == '+'));
+        parted |= *piece.text == ',' || is_wildcard(piece, *at);
         const size_t used = strlen(name);
         if (is_name_character(*piece.text))
             snprintf(name + used, sizeof name - used, " %.*s", (int)piece.length, piece.text);
