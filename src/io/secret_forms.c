@@ -19,12 +19,12 @@ static const char key_owners[] =
 static const char key_uses[] = "sort cache partition primary group label text input output data "
                                "dataset metric model object run public pub host";
 
-/* Words before "token" and "pass" in the language of models. */
+/* Words that name a kind of token or pass in the language of models, before it or as its value. */
 static const char model_words[] =
     "eos bos eot eod pad padding unk mask cls sep class special start end stop blank max min num n "
     "per first last next new image img video audio patch register placeholder initializer instance "
     "trigger modifier think prefix suffix sentinel target forward backward single second two multi "
-    "low high band";
+    "low high band fwd bwd both all mean avg pool";
 
 /* First words of switches, and last words of names for where a secret is kept. */
 static const char switch_words[] = "use no with without ask skip enable disable";
@@ -130,13 +130,20 @@ static bool is_bracketed(pace_cell value) {
            (*value.text == '{' || !looks_random(value));
 }
 
+/* 512, -1, 0.5, 1e9 or 32k. */
+static bool is_count(pace_cell value) {
+    const bool has_suffix = value.length > 1 && strchr("kKMBT", value.text[value.length - 1]);
+    return value.length <= 6 && *value.text != 'e' &&
+           holds_only((pace_cell){value.text, value.length - has_suffix}, "0123456789-.e");
+}
+
 bool pace_value_is_secret(pace_cell value, pace_secrecy secrecy) {
     static const char plain[] = "true false none null yes no on off auto 0 1 basic word char bpe";
     if (!secrecy || value.length == 0 || pace_cell_is_one_of(value, plain) || is_path(value) ||
         is_reference(value) || is_bracketed(value))
         return false;
     if (secrecy == PACE_SECRET_UNLESS_COUNT)
-        return value.length > 6 || !holds_only(value, "0123456789-.");
+        return !is_count(value) && !pace_cell_is_one_of(value, model_words);
     return secrecy == PACE_SECRET_YES || looks_random(value);
 }
 

@@ -135,6 +135,7 @@ static void what_tells_runs_apart_stays(void **state) {
         "env\tTOKENIZERS_PARALLELISM=false\tHF_TOKEN=\tMAX_NEW_TOKENS=64\tKEY_DIM=64\tx",
         "x\t--eos-token\t</s>\t--pad_token=[PAD]\t--instance_token\tsks\t--token-budget\t20B",
         "x\t--token\t512\t--pass\t2\t--forward-pass\tfp16\t--token\t<eos>\t--eos_token_id=50256",
+        "x\t--pass\tforward\t--pass=bwd\t--pool-token\tcls\t--train-token\t1e9\t--token=32k",
         "x\t--use_auth_token\tdata\t--token\t--lr\t1\t--password\t-v\ttoken=False\t--author\tme",
         "x\t--monkey\ta\t--bypass\tb\t--keys\ta,b\t--secret-size\t32\t--key\tresnet50finetuned",
         "docker\trun\t-e\tHF_TOKEN\t-u\t1000:1000\t-p\t80:80\t-v\t/a/secret:/b\tmy-token:latest",
