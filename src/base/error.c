@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/url.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,8 +53,8 @@ void pace_error_set(pace_error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(next.message, sizeof next.message, format, arguments);
     va_end(arguments);
-    pace_text_make_printable(next.message);
-    *error = next;
+    pace_copy_without_credentials(error->message, sizeof error->message, next.message);
+    pace_text_make_printable(error->message);
 }
 
 pace_status pace_options_copy(void *ours, size_t our_size, const void *theirs, pace_error *error) {

@@ -1,6 +1,7 @@
 #include "console.h"
 
 #include "../base/terminal.h"
+#include "../base/url.h"
 #include "commands.h"
 
 #include <errno.h>
@@ -185,12 +186,13 @@ int console_close(console_state *console, pace_status status, const pace_error *
 }
 
 void complain(const char *format, ...) {
+    char line[4096], shown[sizeof line];
     va_list arguments;
     va_start(arguments, format);
-    fputs("paceline: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    pace_copy_without_credentials(shown, sizeof shown, line);
+    fprintf(stderr, "paceline: %s\n", shown);
 }
 
 bool print_run(const pace_run *run, bool json) {

@@ -17,6 +17,21 @@ static void messages_are_one_printable_line(void **state) {
     assert_string_equal(error.message, "in a.csv: caf\xC3\xA9??[31m?");
 }
 
+static void messages_hold_no_credentials_of_a_url(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"read https://me:p@ss@host/a?sig=b&c=d: no", "read https://***@host/a?***: no"},
+        {"\"s3://k:a/b@c/d\" and \"http://t@e?f\"", "\"s3://***@c/d\" and \"http://***@e?***\""},
+        {"hf://a/b@main, http://c:80/d@e? me@f", "hf://a/b@main, http://c:80/d@e? me@f"}};
+    pace_error error;
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        pace_error_set(&error, "%s", cases[i][0]);
+        assert_string_equal(error.message, cases[i][1]);
+    }
+    pace_error_set(&error, "%*s://a@b", (int)sizeof error.message - 7, ""); /* the mask is longer */
+    assert_int_equal(strlen(error.message), sizeof error.message - 1);
+}
+
 static void options_come_from_older_and_newer_headers(void **state) {
     (void)state;
     pace_error error;
@@ -143,6 +158,7 @@ static void the_instruction_set_can_be_forced(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_are_one_printable_line),
+        cmocka_unit_test(messages_hold_no_credentials_of_a_url),
         cmocka_unit_test(options_come_from_older_and_newer_headers),
         cmocka_unit_test(numbers_read_at_a_glance),
         cmocka_unit_test(random_numbers_are_splitmix64),

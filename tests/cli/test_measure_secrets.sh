@@ -70,3 +70,7 @@ sed -i -e "s/--api-key {k} --password \*\*\*/--api-key {k} --password '$mark 2'/
     -e "s/^ *\"\*\*\*\",\$/\"${mark}1\",/" -e "s/^ *\"\*\*\*\"\$/\"$mark 2\"/" "$old/run.json"
 [ "$(grep -c $mark "$old/run.json")" = 4 ] || fail "the old record lacks its secrets"
 exports 2 mixed
+
+# Other commands read no URL, and do not repeat its credentials in their errors.
+refuses 2 "cannot read https://***@host/a.csv?***: " compare 'https://me:abc@host/a.csv?sig=abc'
+refuses 2 '"https://***@host"' train tgn a.csv https://me:abc@host
