@@ -141,7 +141,8 @@ PACE_API pace_status pace_ring_describe(char **text, const pace_ring *ring, pace
 PACE_API const char *pace_ring_probe_doubt(const pace_ring *ring);
 
 /* Writes the topology file, whole or not at all. One rank calls this. Such files are edited by
- * hand, so one that exists is replaced only by the second call, with `overwrite`. */
+ * hand, so one that exists is replaced only by the second call, with `overwrite`. With a NULL
+ * `ring`, they only check that the file could be written. */
 PACE_API pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *error);
 PACE_API pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overwrite,
                                       pace_error *error);

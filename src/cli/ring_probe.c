@@ -4,36 +4,30 @@
 
 #include <stdio.h>
 
-typedef struct probe_request {
-    const char *save;
-    bool overwrite;
-} probe_request;
-
 static pace_status show_and_save(ring_session *session, const void *context) {
-    const probe_request *request = context;
+    (void)context;
     pace_status status = print_ring(session, session->json ? PACE_RING_JSON : PACE_RING_DRAWING);
     if (status != PACE_OK || !session->prints)
         return status;
     if (session->library.size(session->ring) == 1 && !session->quiet)
         fputs("one rank has no network; start this as: mpirun -n 8 paceline ring probe\n", stderr);
-    if (!request->save)
+    if (!session->save)
         return PACE_OK;
     status =
-        session->library.export(session->ring, request->save, request->overwrite, &session->error);
+        session->library.export(session->ring, session->save, session->overwrite, &session->error);
     if (status == PACE_OK && !session->quiet)
         fprintf(stderr, "wrote %s; name it in PACELINE_TOPOLOGY to skip the probe\n",
-                request->save);
+                session->save);
     return status;
 }
 
 int ring_probe(command_line line) {
     ring_session session = {0};
-    probe_request request = {0};
     /* clang-format off */
     const flag_form flags[] = {
         {FLAG_HEADING, .help = "Flags"},
-        {FLAG_TEXT, "--save", "FILE", &request.save, "write the tree as a topology file"},
-        {FLAG_SWITCH, "--overwrite", NULL, &request.overwrite, "replace FILE if it exists"},
+        {FLAG_TEXT, "--save", "FILE", &session.save, "write the tree as a topology file"},
+        {FLAG_SWITCH, "--overwrite", NULL, &session.overwrite, "replace FILE if it exists"},
         {FLAG_TEXT, "--topology", "FILE", &session.options.topology, "take the switches from here, and only measure"},
         {FLAG_SWITCH, "--json", NULL, &session.json, "print JSON instead of the drawing"},
         {FLAG_SWITCH, "--quiet", NULL, &session.quiet, "print no notes"},
@@ -50,5 +44,5 @@ int ring_probe(command_line line) {
     int exit_status = EXIT_DONE;
     if (!parse_flags(&form, line, NULL, &exit_status))
         return exit_status;
-    return run_ring_session(&session, show_and_save, &request);
+    return run_ring_session(&session, show_and_save, NULL);
 }

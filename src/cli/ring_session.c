@@ -11,7 +11,23 @@
 static bool is_first_rank(void) {
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
     rank = rank ? rank : getenv("PMI_RANK");
+    rank = rank ? rank : getenv("PMIX_RANK");
     return !rank || strcmp(rank, "0") == 0;
+}
+
+/* A file that cannot be saved is refused before the probe. The other ranks are waiting by then, and
+ * not every launcher ends them, so this one joins with an option that makes the opening fail. */
+static pace_status open_ring(ring_session *session) {
+    const pace_ring_library *library = &session->library;
+    const pace_status status =
+        session->save && is_first_rank()
+            ? library->export(NULL, session->save, session->overwrite, &session->error)
+            : PACE_OK;
+    if (status == PACE_OK)
+        return library->open(&session->ring, &session->options, &session->error);
+    session->options.deadline = -1;
+    library->open(&session->ring, &session->options, NULL);
+    return status;
 }
 
 int run_ring_session(ring_session *session, pace_status (*work)(ring_session *, const void *),
@@ -28,7 +44,7 @@ int run_ring_session(ring_session *session, pace_status (*work)(ring_session *, 
     session->options.measure = true;
     session->options.no_thread = true; /* threads would slow MPI's own small calls */
     session->options.monitor = &console.monitor;
-    pace_status status = session->library.open(&session->ring, &session->options, &session->error);
+    pace_status status = open_ring(session);
     session->prints =
         status == PACE_OK ? session->library.rank(session->ring) == 0 : is_first_rank();
     if (status == PACE_OK)

@@ -8,6 +8,8 @@
 typedef struct ring_session {
     pace_ring_options options;
     bool json, quiet;
+    const char *save; /* a topology file that the work will write, or NULL */
+    bool overwrite;
     pace_ring_library library;
     pace_ring *ring;
     bool prints;

@@ -70,10 +70,12 @@ pace_status pace_ring_save(const pace_ring *ring, const char *path, pace_error *
 
 pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overwrite,
                              pace_error *error) {
+    const pace_output_file output = {path, {"a topology"}, pace_named(overwrite)};
+    if (!ring)
+        return pace_output_check(output, error);
     char *text = NULL;
     PACE_TRY(pace_ring_describe(&text, ring, PACE_RING_FILE, error));
-    const pace_status status = pace_output_write(
-        (pace_output_file){path, {"a topology"}, pace_named(overwrite)}, text, error);
+    const pace_status status = pace_output_write(output, text, error);
     free(text);
     return status;
 }

@@ -21,8 +21,9 @@ exits 0 on 2 env PACELINE_HOST=a "${probe[@]}" : -n 1 env PACELINE_HOST=b "${pro
 holds out "4 ranks on 3 hosts, with switches as the file states them"
 holds saved.conf "SwitchName=left Nodes=a,c Uplink="
 cp saved.conf before.conf
-exits 2 paceline ring probe --save saved.conf
-holds err "saved.conf exists; name another file, or add --overwrite"
+refuses 2 "saved.conf exists; name another file, or add --overwrite" ring probe --save saved.conf
+job_fails on 2 paceline ring probe --save saved.conf
+counts err 1 "saved.conf exists"
 cmp saved.conf before.conf
 
 job_fails on 2 paceline ring probe --topology saved.conf
