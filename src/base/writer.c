@@ -63,8 +63,12 @@ void pace_folder_sync(const char *folder) {
     }
 }
 
-/* Names such as /dev/stdout may lead to a regular file, which the shell has opened for us. */
+/* Names such as /dev/stdout may lead to a regular file, which the shell has opened for us. Under
+ * its own name it is replaced like any other, or all else that we print would end up in it. */
 static FILE *standard_stream(const char *path) {
+    struct stat found;
+    if (strcmp(path, "-") != 0 && lstat(path, &found) == 0 && S_ISREG(found.st_mode))
+        return NULL;
     if (strcmp(path, "-") == 0 || pace_path_is_same(path, "/proc/self/fd/1"))
         return stdout;
     return pace_path_is_same(path, "/proc/self/fd/2") ? stderr : NULL;

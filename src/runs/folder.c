@@ -15,14 +15,22 @@
 
 #define CHECKPOINT_SUFFIX ".safetensors"
 
-int64_t pace_checkpoint_step(const char *name) {
+/* Checkpoints pass through this folder on their way to PACE_REPLACED_FOLDER and back. Whatever a
+ * kill leaves in it belongs beside the record, so old and new checkpoints are never mistaken. */
+#define MOVING_FOLDER ".paceline-moving"
+
+static int64_t step_in_name(const char *name, const char *suffix) {
     const size_t prefix = strlen(PACE_CHECKPOINT_PREFIX);
     if (strncmp(name, PACE_CHECKPOINT_PREFIX, prefix) != 0 || name[prefix] < '0' ||
         name[prefix] > '9')
         return -1;
     char *end = NULL;
     const int64_t step = strtoll(name + prefix, &end, 10);
-    return strcmp(end, CHECKPOINT_SUFFIX) == 0 ? step : -1;
+    return strcmp(end, suffix) == 0 ? step : -1;
+}
+
+int64_t pace_checkpoint_step(const char *name) {
+    return step_in_name(name, CHECKPOINT_SUFFIX);
 }
 
 pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
@@ -65,11 +73,14 @@ pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64
         return PACE_OUT_OF_MEMORY(error);
     pace_status status = PACE_OK;
     for (; count > 0; count--) {
-        const int64_t step = pace_checkpoint_step(entries[count - 1]->d_name);
+        const char *name = entries[count - 1]->d_name;
+        const int64_t step = pace_checkpoint_step(name);
+        const bool goes =
+            (step >= 0 && step != keep && step != keep_too) ||
+            step_in_name(name, CHECKPOINT_SUFFIX ".partial") >= 0; /* older releases' */
         pace_path path;
-        if (status == PACE_OK && step >= 0 && step != keep && step != keep_too &&
-            pace_path_format(&path, NULL, "%s/%s", folder->path.text, entries[count - 1]->d_name) ==
-                PACE_OK)
+        if (status == PACE_OK && goes &&
+            pace_path_format(&path, NULL, "%s/%s", folder->path.text, name) == PACE_OK)
             status =
                 pace_output_remove(path.text, pace_run_file_kind(PACE_CHECKPOINT_PREFIX), error);
         free(entries[count - 1]);
@@ -98,17 +109,33 @@ bool pace_replacement_is_under_way(const char *path) {
     return pace_folder_holds(path, PACE_REPLACED_FOLDER);
 }
 
-static pace_status set_checkpoints_aside(const pace_folder *folder, pace_error *error) {
-    const int aside =
-        mkdirat(folder->lock, PACE_REPLACED_FOLDER, 0777) == 0
-            ? openat(folder->lock, PACE_REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-            : -1;
-    const int failure = aside >= 0 && move_checkpoints(folder->lock, aside) ? 0 : errno;
-    if (aside >= 0 && failure && move_checkpoints(aside, folder->lock))
-        unlinkat(folder->lock, PACE_REPLACED_FOLDER, AT_REMOVEDIR);
-    if (aside >= 0)
-        close(aside);
+static int open_moving_folder(const pace_folder *folder) {
+    return openat(folder->lock, MOVING_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static pace_status bring_checkpoints_back(const pace_folder *folder, pace_error *error) {
+    const int moving = open_moving_folder(folder);
+    if (moving < 0)
+        return PACE_OK;
+    const int failure = move_checkpoints(moving, folder->lock) ? 0 : errno;
+    close(moving);
+    unlinkat(folder->lock, MOVING_FOLDER, AT_REMOVEDIR);
     return failure ? pace_cannot_write(folder->path.text, failure, error) : PACE_OK;
+}
+
+static pace_status set_checkpoints_aside(const pace_folder *folder, pace_error *error) {
+    const int moving =
+        mkdirat(folder->lock, MOVING_FOLDER, 0777) == 0 ? open_moving_folder(folder) : -1;
+    const bool moved =
+        moving >= 0 && move_checkpoints(folder->lock, moving) &&
+        renameat(folder->lock, MOVING_FOLDER, folder->lock, PACE_REPLACED_FOLDER) == 0;
+    const int failure = errno;
+    if (moving >= 0)
+        close(moving);
+    if (moved)
+        return PACE_OK;
+    bring_checkpoints_back(folder, NULL);
+    return pace_cannot_write(folder->path.text, failure, error);
 }
 
 pace_status pace_folder_start_afresh(const pace_folder *folder, pace_error *error) {
@@ -123,16 +150,11 @@ pace_status pace_folder_start_afresh(const pace_folder *folder, pace_error *erro
 
 void pace_replacement_undo(const pace_folder *folder) {
     /* A commit that has begun is the new run's. */
-    const int aside =
-        pace_folder_holds(folder->path.text, PACE_JOURNAL_FILE)
-            ? -1
-            : openat(folder->lock, PACE_REPLACED_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (aside < 0)
-        return;
-    if (pace_checkpoint_prune(folder, -1, -1, NULL) == PACE_OK)
-        move_checkpoints(aside, folder->lock);
-    close(aside);
-    unlinkat(folder->lock, PACE_REPLACED_FOLDER, AT_REMOVEDIR);
+    if (!pace_folder_holds(folder->path.text, PACE_JOURNAL_FILE) &&
+        pace_replacement_is_under_way(folder->path.text) &&
+        pace_checkpoint_prune(folder, -1, -1, NULL) == PACE_OK &&
+        renameat(folder->lock, PACE_REPLACED_FOLDER, folder->lock, MOVING_FOLDER) == 0)
+        bring_checkpoints_back(folder, NULL);
 }
 
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
@@ -192,7 +214,7 @@ typedef struct clearing {
 static void remove_record(const pace_run *run, void *context) {
     const clearing *places = context;
     pace_path record;
-    if (strcmp(run->folder.text, places->kept) != 0 &&
+    if (!pace_path_is_same(run->folder.text, places->kept) &&
         pace_path_format(&record, NULL, "%s/" PACE_RECORD_FILE, run->folder.text) == PACE_OK &&
         unlink(record.text) == 0 && strcmp(run->folder.text, places->folder) != 0)
         rmdir(run->folder.text);
@@ -201,10 +223,8 @@ static void remove_record(const pace_run *run, void *context) {
 pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
                                         pace_error *error) {
     clearing places = {folder->path.text, run->folder.text};
-    pace_writer file;
-    PACE_TRY(pace_run_stage(&file, run, error));
-    return pace_writer_end(&file, visit_records(places.folder, remove_record, &places, error),
-                           error);
+    PACE_TRY(pace_run_write(run, error));
+    return visit_records(places.folder, remove_record, &places, error);
 }
 
 typedef struct contents {
@@ -272,7 +292,8 @@ static pace_status check_content(bool *is_finished, const char *path,
     /* A record that cannot be read is a newer release's, and may well be finished. */
     *is_finished =
         found.is_finished || (!found.has_record && pace_folder_holds(path, PACE_RECORD_FILE));
-    const bool checkpoint = trains && pace_checkpoint_latest(path) >= 0;
+    const bool checkpoint =
+        trains && (pace_checkpoint_latest(path) >= 0 || pace_folder_holds(path, MOVING_FOLDER));
     if (request->overwrite ||
         (request->resume && (checkpoint || pace_replacement_is_under_way(path))))
         return PACE_OK;
@@ -310,6 +331,7 @@ static pace_status claim_path(pace_folder *folder, const pace_folder_request *re
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "another process is training or saving in %s; wait for it to end", path);
+    PACE_TRY(bring_checkpoints_back(folder, error));
     return check_content(&folder->holds_results, path, request, error);
 }
 

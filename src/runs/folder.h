@@ -47,7 +47,7 @@ pace_status pace_folder_share(int *lock, const char *path, pace_error *error);
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
                                const char *name, pace_error *error);
 
-/* Writes the record of `run`, which is for the folder or a member. Once that is safely on the disk,
+/* Writes the record of `run`, which is for the folder or a member. Once that is in place,
  * the folder's other records go, with the members that this leaves empty. */
 pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
                                         pace_error *error);

@@ -86,6 +86,25 @@ printf '%s\n' 'Paceline commit, format 1' .paceline-0000000000000000.partial/mod
 exits 0 paceline predict killed later.csv
 cmp out <(paceline predict tuned later.csv --quiet) || fail "the commit was not finished"
 
+# What a kill leaves while a run's checkpoints are being set aside, and an older release's litter.
+cp -r tuned moving && mkdir moving/.paceline-moving
+cp moving/checkpoint-1.safetensors moving/checkpoint-2.safetensors.partial
+echo mine >moving/checkpoint-3.safetensors.partial
+mv moving/checkpoint-1.safetensors moving/.paceline-moving
+exits 0 paceline train tgn first.csv "${small[@]}" --steps 2 --seed 1 --out moving --resume
+holds err "after step 1"
+[ ! -e moving/checkpoint-2.safetensors.partial ] || fail "a half-written checkpoint stayed"
+is_mine moving/checkpoint-3.safetensors.partial
+
+# Old records go only once the new one is in place. Here a folder is in its way.
+exits 0 paceline measure --out several --runs 2 -- true
+exits 2 paceline measure --out several --overwrite -- mkdir several/run.json
+[ -e several/002-true/run.json ] || fail "a record went for nothing"
+rmdir several/run.json
+paceline measure --out several --overwrite --json -- true >several/run.json
+[ "$(ls several)" = run.json ] || fail "the old records stayed"
+exits 0 paceline compare several
+
 # A terminal gets control characters as text, and a pipe as they are.
 printf 'src,dst,timestamp\n\033[31mred,2,%s\n' "$(tail -n 1 all.csv | cut -d, -f3)" >red.csv
 exits 0 paceline predict run red.csv --quiet
