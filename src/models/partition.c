@@ -163,8 +163,7 @@ static pace_status hold_out(splitting *job, double share, pace_error *error) {
     return PACE_OK;
 }
 
-/* The test is held against all of the training data, held out or not, so the seed cannot move it.
- */
+/* Held-out samples count as training data here, so that the test set is the same for any seed. */
 static pace_status leave_out_leaks(pace_partition *partition, splitting *job, pace_error *error) {
     const pace_partition_request *request = job->request;
     int64_t sample = job->count;

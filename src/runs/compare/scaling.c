@@ -77,8 +77,7 @@ static const char *gist_of(pace_pool *pool, const char *command) {
     return gist ? gist : "";
 }
 
-/* Whether a setting follows from the size, as one that is the number of chips in all `rows` does.
- */
+/* Whether a setting follows from the size, such as one that equals the chips in all `rows`. */
 static bool goes_with_size(pace_list rows, const char *key) {
     static const char sized[] = "batch global_batch lr learning_rate warmup steps epochs patience";
     bool follows = pace_cell_is_one_of(pace_cell_of(key), sized);

@@ -1,6 +1,5 @@
-/* Finds a text column that only restates the label, such as its name beside the true text. Keeping
- * duplicates on one side of the split is no guard here, since the other text makes all rows differ.
- */
+/* Finds a text column that leaks the label, such as the class's name beside the true text. The
+ * check for duplicates misses it, since the other text makes all rows differ. */
 #include "base/memory.h"
 #include "models/bert/texts/loader.h"
 #include "models/partition.h"
@@ -9,7 +8,7 @@
 
 enum {
     FEWEST_MISTAKES = 10, /* of always naming the commonest class; with fewer it may be chance */
-    TIMES_BETTER = 20,    /* than that, a look-up by the column must be */
+    TIMES_BETTER = 20,    /* a leak makes this many times fewer mistakes */
     FEW_VALUES_A_CLASS = 4,
 };
 
@@ -45,8 +44,7 @@ static int64_t list_rows(entry *entries, const pace_texts *texts, int column) {
     return count;
 }
 
-/* Looks each row's label up among the other rows with its value. `sizes` is by class, and zeroed.
- */
+/* Predicts each row's label from the rows with its value. `sizes` is by class, and zeroed. */
 static bool gives_away(const entry *entries, int64_t count, const pace_texts *texts,
                        int64_t *sizes) {
     int32_t commonest = 0;
