@@ -2,6 +2,8 @@
 #include "payments.h"
 
 #include "base/file.h"
+#include "models/tgn/events/cache.h"
+#include "models/tgn/events/schema.h"
 #include "support/partials.h"
 
 #include <signal.h>
@@ -45,6 +47,20 @@ static void the_first_formats_still_open(void **state) {
     assert_ok(train_narrow(NULL, STORED "/events.cache", TRAIN(.out = "mapped"), named, &error));
     assert_ok(train_narrow(NULL, STORED "/events.csv", TRAIN(.out = "read"), named, &error));
     assert_true(same_file("mapped", "read", "model.safetensors"));
+}
+
+static void a_cache_of_the_first_schema_is_written_anew(void **state) {
+    (void)state;
+    pace_error error;
+    pace_events *events = NULL;
+    size_t size = 0;
+    char *bytes = read_bytes(STORED "/events.cache", &size);
+    write_bytes("old.cache", bytes, size);
+    free(bytes);
+    const pace_events_request request = {STORED "/events.csv", COLUMNS(.label = "fraud")};
+    assert_ok(pace_events_read_cached(&events, &request, "old.cache", &error));
+    assert_false(pace_schema_is_first(events->schema));
+    pace_events_free(events);
 }
 
 static void a_run_without_a_graph_gets_one_from_its_log(void **state) {
@@ -153,6 +169,7 @@ static void saving_loses_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_formats_still_open),
+        cmocka_unit_test(a_cache_of_the_first_schema_is_written_anew),
         cmocka_unit_test(a_run_without_a_graph_gets_one_from_its_log),
         cmocka_unit_test(damaged_newer_and_foreign_states_are_refused),
         cmocka_unit_test(saving_loses_nothing),

@@ -161,9 +161,11 @@ typedef struct origin {
     json_t *options, *stamp;
 } origin;
 
+/* One that was read by earlier rules would give another model than the table does. */
 static bool is_current(const pace_arrays *file, const char *path, origin now) {
     const json_t *stored = file->description;
     return !json_is_null(now.stamp) &&
+           pace_json_number_at(stored, "table.format") == PACE_SCHEMA_FORMAT &&
            json_equal(json_object_get(stored, "options"), now.options) &&
            (json_equal(json_object_get(stored, "stamp"), now.stamp) ||
             has_sha256(path, pace_json_text_at(stored, "sha256")));
