@@ -204,6 +204,7 @@ class TGN:
         self,
         events: Table,
         *,
+        features: Columns = None,
         node_features: Table | None = None,
         time_unit: str | None = None,
         date_order: str | None = None,
@@ -212,8 +213,12 @@ class TGN:
         test_fraction: float | None = None,
         allow_repeats: bool = False,
     ) -> TGN:
-        """Goes on from the weights and the graph as they are, on newer events."""
+        """Goes on from the weights and the graph as they are, on newer events.
+
+        `features` cannot change. Naming them says that none of them is target leakage.
+        """
         columns = c.EventsOptions(
+            features=_listed(features),
             time_unit=time_unit,
             date_order=date_order,
             decimal=decimal,

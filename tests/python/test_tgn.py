@@ -136,6 +136,12 @@ class Tests(unittest.TestCase):
         _, labels = model.predict(self.all[3600:], return_label=True)
         self.assertGreater(roc_auc_score(log.fraud[3600:], labels), 0.98)
 
+    def test_a_feature_that_comes_to_tell_the_label_can_be_kept(self):
+        model = small(epochs=1).fit(self.first.assign(y=self.first.index % 2), label="y")
+        later = self.later.assign(y=self.later.f1 > 0)
+        self.assertRaisesRegex(paceline.InputError, "--features f1,f2", model.partial_fit, later)
+        self.assertEqual(model.partial_fit(later, features=["f1", "f2"]).events_, 4000)
+
     def test_later_frames_are_read_as_the_first_file(self):
         log = self.all.assign(timestamp=self.all.timestamp - self.all.timestamp[0], f2=1.234)
         log = log.assign(shop_id=log.index % 3 + 11.0, y=log.f1 > 0, f2=log.f2 + log.index % 2 / 10)
