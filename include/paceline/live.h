@@ -25,6 +25,7 @@ typedef struct pace_live_options {
     bool will_save;              /* fail at once if saving would, and lock the run */
     bool overwrite;              /* replace a named file even if Paceline did not write it */
     const char *max_gap;         /* see pace_live_set_max_gap */
+    const char *decimal;         /* "point" or "comma", for `node_features` */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */

@@ -107,7 +107,7 @@ class LiveOptions(Options):
         ("state_dir", c_char_p),
         ("monitor", POINTER(Monitor)),
         *_all(c_bool, "will_save overwrite"),
-        ("max_gap", c_char_p),
+        *_all(c_char_p, "max_gap decimal"),
     )
 
 

@@ -19,6 +19,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
         {FLAG_TEXT, "--state", "FILE", &options->state, "start from this one, not the run's own"},
         {FLAG_SWITCH, "--fresh", NULL, &options->fresh, "start from an empty graph"},
         {FLAG_TEXT, "--node-features", "FILE", &options->node_features, "a table of new or changed nodes"},
+        {FLAG_TEXT, "--decimal", "point|comma", &r->events.decimal, "the mark in a table's numbers, such as 1,234"},
         {FLAG_COUNT, "--batch", "N", &options->batch, "events between changes of the memory (as in training)"},
         {FLAG_TEXT, "--max-gap", "TIME", &options->max_gap, "refuse a time further after the last event (18 months)"},
         {FLAG_TEXT, "--state-dir", "DIR", &options->state_dir, "hold it in files there, not in memory"},
@@ -42,6 +43,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
     form.flags = flags;
     if (!parse_flags_and_list(&form, line, operands, exit_status))
         return false;
+    options->decimal = r->events.decimal;
     options->will_save |= options->save_to != NULL;
     const size_t most = strchr(form.operand, ' ') ? 2 : 1;
     const bool fits =

@@ -67,7 +67,6 @@ int predict_events(command_line line) {
         {FLAG_TEXT, "--time", "COL", &events->time, "when"},
         {FLAG_TEXT, "--time-unit", "UNIT", &events->time_unit, "of plain numbers: ns, us, ms, s, min, h or days"},
         {FLAG_TEXT, "--date-order", "dmy|mdy", &events->date_order, "of dates such as 01/02/2024"},
-        {FLAG_TEXT, "--decimal", "point|comma", &events->decimal, "the mark in numbers such as 1,234"},
     };
     /* clang-format on */
     const command_form form = {

@@ -79,6 +79,43 @@ static void flags_must_agree_with_a_cache(void **state) {
     assert_ok(train_narrow(NULL, "log.csv", train, usual, &error));
 }
 
+static void only_a_run_that_goes_on_may_lack_a_label(void **state) {
+    (void)state;
+    pace_error error;
+    const pace_train_options train = TRAIN(.out = "labelled", .steps = 1);
+    write_text("late.csv", "src,dst,time,y\n1,2,11,0\n1,3,12,0\n1,2,13,0\n1,3,14,0\n1,2,15,1\n");
+    write_text("early.csv", "src,dst,time,y\n1,2,1,0\n1,3,2,1\n1,2,3,0\n1,3,4,0\n1,2,5,1\n");
+    const pace_events_options *label = COLUMNS(.label = "y");
+    assert_fails(train_narrow(NULL, "late.csv", train, TGN(.events = label, .cache = "y"), &error),
+                 PACE_ERROR_INPUT, "cannot be learnt");
+    assert_fails(train_narrow(NULL, "y", train, TGN(0), &error), PACE_ERROR_INPUT,
+                 "cannot be learnt");
+    assert_ok(train_narrow(NULL, "early.csv", train, TGN(.events = label), &error));
+    assert_ok(train_narrow(NULL, "late.csv", TRAIN(.out = "onward", .steps = 1),
+                           TGN(.events = label, .from = "labelled"), &error));
+}
+
+static void a_later_table_of_nodes_heeds_the_decimal_mark(void **state) {
+    (void)state;
+    pace_error error;
+    write_text("few.csv", "src,dst,time\n1,2,1\n1,3,2\n1,2,3\n");
+    const char *nodes = write_text("nodes.csv", "id,size\n1,1.5\n2,2.5\n3,4.5\n");
+    assert_ok(train_narrow(NULL, "few.csv", TRAIN(.out = "sized", .steps = 1),
+                           TGN(.node_features = nodes), &error));
+    const pace_live_options options[] = {
+        {.node_features = write_text("point.csv", "id,size\n1,3.125\n")},
+        {.node_features = write_text("comma.csv", "id,size\n1,\"3,125\"\n"), .decimal = "comma"}};
+    double scores[2];
+    for (int i = 0; i < 2; i++) {
+        pace_live *live = open_live("sized", options[i]);
+        const json_t *reply = reply_to(live, "{\"src\": 1, \"dst\": 2, \"update\": false}");
+        scores[i] = pace_json_number_at(reply, "probability");
+        pace_live_free(live);
+    }
+    assert_near(scores[1], scores[0], 0);
+    reply_to(NULL, NULL);
+}
+
 static void rows_to_recommend_for_are_read_in_their_unit(void **state) {
     (void)state;
     pace_error error;
@@ -144,6 +181,8 @@ int main(void) {
         cmocka_unit_test(a_run_of_the_first_schema_keeps_its_scores),
         cmocka_unit_test(a_run_of_the_first_schema_resumes),
         cmocka_unit_test(flags_must_agree_with_a_cache),
+        cmocka_unit_test(only_a_run_that_goes_on_may_lack_a_label),
+        cmocka_unit_test(a_later_table_of_nodes_heeds_the_decimal_mark),
         cmocka_unit_test(rows_to_recommend_for_are_read_in_their_unit),
         cmocka_unit_test(a_blank_row_gets_a_blank_score),
         cmocka_unit_test(a_line_to_an_empty_graph_is_read_as_the_log_was),

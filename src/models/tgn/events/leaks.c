@@ -192,7 +192,7 @@ static pace_status check_values(const inquiry *state, pace_error *error) {
     const json_t *values = json_object_get(state->facts.events->label_schema, "values");
     const char *absent = json_string_value(json_array_get(values, counts[0] > 0));
     /* A run that goes on has learnt its label already, and a quiet week may lack one value. */
-    if ((counts[0] > 0 && counts[1] > 0) || !state->options.label)
+    if ((counts[0] > 0 && counts[1] > 0) || state->request->config)
         return PACE_OK;
     const bool has_any = counts[0] + counts[1] > 0 && absent;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
