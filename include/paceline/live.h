@@ -85,6 +85,10 @@ typedef struct pace_live_request {
     pace_node_kind kind; /* which nodes of a bipartite graph to embed */
 
     bool allow_repeats; /* to predict: take the table in even if the state has the same events */
+
+    /* To predict: a failure may leave the earliest events taken in. That spares a copy of each node
+     * and pair that the events touch. */
+    bool no_rollback;
 } pace_live_request;
 
 /* Scores each event and then takes it in: a row for each, in the table's order, with its ids, its

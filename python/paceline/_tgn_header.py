@@ -123,7 +123,7 @@ class Request(Options):
         ("top", c_int64),
         ("unmet", c_bool),
         ("kind", c_int),
-        ("allow_repeats", c_bool),
+        *_all(c_bool, "allow_repeats no_rollback"),
     )
 
 

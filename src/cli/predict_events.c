@@ -84,6 +84,7 @@ int predict_events(command_line line) {
     if (read_live_request(&request, form, true, line, &operands, &exit_status) &&
         flags_agree(&request)) {
         request.call.data = operands.words[1];
+        request.call.no_rollback = true; /* nothing is saved after a failure */
         exit_status = run(&request, operands.words[0]);
     }
     free(operands.words);

@@ -17,7 +17,7 @@ pace_status pace_live_make_room(pace_live *live, pace_error *error) {
 }
 
 /* Compacting renumbers the events, and so comes before anything is backed up. */
-pace_status pace_live_begin_change(pace_live *live, pace_error *error) {
+pace_status pace_live_begin_change(pace_live *live, bool has_backups, pace_error *error) {
     pace_tgn_state *state = &live->state;
     pace_change *change = &live->change;
     pace_scorer_view(&live->scorer, NULL, NULL);
@@ -27,6 +27,7 @@ pace_status pace_live_begin_change(pace_live *live, pace_error *error) {
         PACE_TRY(pace_state_compact(state, error));
         pace_live_plan_compaction(live);
     }
+    change->has_backups = has_backups;
     change->node_count = state->events->node_count;
     change->event_count = state->events->count;
     change->destination_count = state->events->destination_count;
@@ -57,7 +58,7 @@ static void undo(pace_live *live) {
 }
 
 pace_status pace_live_end_change(pace_live *live, pace_status status) {
-    if (status != PACE_OK)
+    if (status != PACE_OK && live->change.has_backups)
         undo(live);
     pace_overlay_clear(&live->change.rings);
     pace_overlay_clear(&live->change.memory);

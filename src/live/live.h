@@ -20,6 +20,7 @@ typedef struct pace_glance {
 
 /* What the state was before the call that is changing it. */
 typedef struct pace_change {
+    bool has_backups;
     pace_overlay rings, memory;
     int64_t node_count, event_count, destination_count, batch_fill;
     int64_t origin, seen, taken; /* of the graph */
@@ -68,8 +69,8 @@ pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error);
 void pace_live_settle(pace_live *live);
 
 /* Nodes and events are added between these two. The second returns `status`, and if that is a
- * failure, puts the state back as it was. */
-pace_status pace_live_begin_change(pace_live *live, pace_error *error);
+ * failure and there are backups, puts the state back as it was. */
+pace_status pace_live_begin_change(pace_live *live, bool has_backups, pace_error *error);
 pace_status pace_live_end_change(pace_live *live, pace_status status);
 
 /* For all nodes to become destinations. */

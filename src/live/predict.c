@@ -93,7 +93,7 @@ static pace_status fill_rows(pace_table_draft *draft, pace_live *live, pace_even
     if (request->no_update)
         return score(live, later, false, draft->numbers, error);
     const pace_fingerprint print = pace_fingerprint_of(rows);
-    PACE_TRY(pace_live_begin_change(live, error));
+    PACE_TRY(pace_live_begin_change(live, !request->no_rollback, error));
     PACE_TRY(pace_live_end_change(live, score_and_keep(live, later, print, draft->numbers, error)));
     json_decref(state->last_id);
     state->last_id = NULL;

@@ -109,7 +109,7 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
 
     float scores[2];
     if (takes_in)
-        PACE_TRY(pace_live_begin_change(live, error));
+        PACE_TRY(pace_live_begin_change(live, true, error));
     const pace_status status = score_link(live, ids, time, takes_in, scores, error);
     PACE_TRY(takes_in ? pace_live_end_change(live, status) : status);
     if (takes_in) {

@@ -23,13 +23,24 @@ pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error) {
     return PACE_OK;
 }
 
+/* Copies what admitting events from `time` until `last` is about to change. */
+static pace_status back_up(pace_live *live, int64_t time, int64_t last, pace_error *error) {
+    const pace_graph *graph = &live->state.graph;
+    pace_change *change = &live->change;
+    if (live->state.batch_fill == 0)
+        PACE_TRY(pace_overlay_back_up(&change->memory, graph, pace_graph_intake(graph, time),
+                                      change->node_count, error));
+    return pace_overlay_back_up(&change->rings, graph,
+                                pace_graph_events_until(graph, graph->seen, last),
+                                change->node_count, error);
+}
+
 /* Appends some events of one batch, and readies the memory for them. */
 static pace_status admit(pace_live *live, const pace_events *later, pace_range range,
                          pace_error *error) {
     pace_tgn_state *state = &live->state;
     pace_events *events = state->events;
     pace_graph *graph = &state->graph;
-    pace_change *change = &live->change;
     const int64_t time = later->list[range.begin].time, last = later->list[range.end - 1].time;
     graph->origin = events->count == 0 ? time : graph->origin;
     PACE_TRY(pace_events_reserve(events, range.end - range.begin, error));
@@ -42,14 +53,10 @@ static pace_status admit(pace_live *live, const pace_events *later, pace_range r
         live->is_destination[destination] = true;
     }
     PACE_TRY(pace_graph_reserve(graph, events->count - graph->seen, error));
-    PACE_TRY(pace_overlay_back_up(&change->rings, graph,
-                                  pace_graph_events_until(graph, graph->seen, last),
-                                  change->node_count, error));
-    if (state->batch_fill == 0) {
-        PACE_TRY(pace_overlay_back_up(&change->memory, graph, pace_graph_intake(graph, time),
-                                      change->node_count, error));
+    if (live->change.has_backups)
+        PACE_TRY(back_up(live, time, last, error));
+    if (state->batch_fill == 0)
         PACE_TRY(pace_scorer_take_in(&live->scorer, time, NULL, error));
-    }
     state->batch_fill = (state->batch_fill + range.end - range.begin) % live->run.settings.batch;
     return PACE_OK;
 }

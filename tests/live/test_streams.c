@@ -239,6 +239,19 @@ static void an_interrupted_table_leaves_no_trace(void **state) {
     reply_to(NULL, NULL);
 }
 
+static void a_table_without_rollback_copies_nothing(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live_table *table = NULL;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    write_payments("once.csv", TRAINED, TRAINED + 200);
+    assert_ok(pace_live_predict(&table, live, REQUEST("once.csv", .no_rollback = true), &error));
+    assert_int_equal(pace_live_events(live), TRAINED + 200);
+    assert_true(!live->change.rings.rows && !live->change.memory.rows);
+    pace_live_table_free(table);
+    pace_live_free(live);
+}
+
 static void a_line_whose_score_is_no_number_leaves_no_trace(void **state) {
     (void)state;
     pace_live *live = open_live("run", (pace_live_options){0});
@@ -323,6 +336,7 @@ int main(void) {
         cmocka_unit_test(a_state_from_before_fingerprints_knows_its_last_day),
         cmocka_unit_test(an_export_that_overlaps_the_log_is_refused),
         cmocka_unit_test(an_interrupted_table_leaves_no_trace),
+        cmocka_unit_test(a_table_without_rollback_copies_nothing),
         cmocka_unit_test(a_line_whose_score_is_no_number_leaves_no_trace),
         cmocka_unit_test(questions_keep_up_with_the_events_of_one_time),
         cmocka_unit_test(old_pairs_are_found_among_many_current_ones),
