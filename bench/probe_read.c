@@ -1,6 +1,6 @@
 /* probe_read FILE: the seconds to read, hash, sort, split and encode an event log. */
 #include "base/monitor.h"
-#include "models/tgn/events/events.h"
+#include "data/events/events.h"
 
 #include <stdio.h>
 

@@ -11,7 +11,7 @@ add_library(paceline_objects OBJECT ring/library.c)
 target_link_libraries(paceline_objects PUBLIC paceline_base PkgConfig::DEPENDENCIES OpenMP::OpenMP_C
                       Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(folder io ops nn models meter runs measure train cost report predict live datasets suite)
+foreach(folder io data ops nn models meter runs measure train cost report inference suite)
     add_subdirectory(${folder})
 endforeach()
 

@@ -16,7 +16,7 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(folder base io ops nn models models/bert models/resnet models/tgn ring meter runs measure
-        train report live cost datasets suite cli package fuzz allocation)
+foreach(folder base io data ops nn models/bert models/resnet models/tgn ring meter runs measure
+        train report inference cost suite cli package fuzz allocation)
     add_subdirectory(${folder})
 endforeach()

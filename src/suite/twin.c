@@ -1,7 +1,7 @@
 /* A workload on the PyTorch twins, which a worker runs. */
+#include "data/events/events.h"
 #include "io/arrays.h"
 #include "io/json.h"
-#include "models/tgn/events/events.h"
 #include "suite/runner.h"
 #include "train/checkpoint.h"
 

@@ -1,7 +1,7 @@
 /* The calls around the models. */
 #include "allocation/scenarios.h"
 
-#include "datasets/unpack.h"
+#include "data/public/unpack.h"
 #include "measure/results.h"
 #include "runs/record.h"
 

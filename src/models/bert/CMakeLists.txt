@@ -1,3 +1,2 @@
-add_subdirectory(texts)
 target_sources(paceline_objects PRIVATE bert.c config.c corpus.c examples.c family.c network.c pass.c
                pretrained.c settings.c)

@@ -2,8 +2,8 @@
 #ifndef PACE_MODELS_BERT_CORPUS_H
 #define PACE_MODELS_BERT_CORPUS_H
 
+#include "data/texts/texts.h"
 #include "models/bert/pretrained.h"
-#include "models/bert/texts/texts.h"
 
 /* Starts zeroed. */
 typedef struct pace_corpus {

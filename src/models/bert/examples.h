@@ -2,9 +2,9 @@
 #ifndef PACE_MODELS_BERT_EXAMPLES_H
 #define PACE_MODELS_BERT_EXAMPLES_H
 
+#include "data/partition.h"
 #include "models/bert/corpus.h"
 #include "models/bert/settings.h"
-#include "models/partition.h"
 
 /* Starts zeroed. Free it even after a failure. */
 typedef struct pace_examples {

@@ -1,3 +1,2 @@
-add_subdirectory(images)
 target_sources(paceline_objects PRIVATE config.c network.c pass.c pretrained.c resnet.c settings.c
                shape.c trainer.c)

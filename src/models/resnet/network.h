@@ -2,8 +2,8 @@
 #ifndef PACE_MODELS_RESNET_NETWORK_H
 #define PACE_MODELS_RESNET_NETWORK_H
 
+#include "data/images/feed.h"
 #include "models/ranks.h"
-#include "models/resnet/images/feed.h"
 #include "models/resnet/shape.h"
 #include "nn/residual.h"
 #include "ops/classes.h"

@@ -2,7 +2,7 @@
 #ifndef PACE_MODELS_TGN_CONFIG_H
 #define PACE_MODELS_TGN_CONFIG_H
 
-#include "models/tgn/events/events.h"
+#include "data/events/events.h"
 #include "models/tgn/settings.h"
 
 /* NULL when memory runs out. */

@@ -2,8 +2,8 @@
 #ifndef PACE_MODELS_TGN_GAPS_H
 #define PACE_MODELS_TGN_GAPS_H
 
-#include "models/tgn/events/clock.h"
-#include "models/tgn/events/events.h"
+#include "data/events/clock.h"
+#include "data/events/events.h"
 
 /* Reads --max-gap into seconds. NULL gives 0, which stands for the usual limit. */
 pace_status pace_max_gap_parse(double *seconds, const char *text, pace_error *error);

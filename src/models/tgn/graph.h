@@ -5,7 +5,7 @@
 #define PACE_MODELS_TGN_GRAPH_H
 
 #include "base/random.h"
-#include "models/tgn/events/hide.h"
+#include "data/events/hide.h"
 #include "models/tgn/pairs.h"
 #include "models/tgn/settings.h"
 #include "ops/matrix.h"

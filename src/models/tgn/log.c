@@ -1,7 +1,7 @@
 /* Makes a state of a log that is to be trained or evaluated on, perhaps after a run's own. */
 #include "base/monitor.h"
-#include "models/tgn/events/cache.h"
-#include "models/tgn/events/grow.h"
+#include "data/events/cache.h"
+#include "data/events/grow.h"
 #include "models/tgn/state.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef PACE_MODELS_TGN_PAIRS_H
 #define PACE_MODELS_TGN_PAIRS_H
 
-#include "models/tgn/events/events.h"
+#include "data/events/events.h"
 
 /* States store the table as it is, so its layout and its hash are part of their format. */
 typedef struct pace_pair {

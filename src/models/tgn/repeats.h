@@ -5,7 +5,7 @@
 #ifndef PACE_MODELS_TGN_REPEATS_H
 #define PACE_MODELS_TGN_REPEATS_H
 
-#include "models/tgn/events/events.h"
+#include "data/events/events.h"
 
 /* Events in the nodes of their own `ids`, and the ids of their rows if the file has any. */
 typedef struct pace_file_rows {

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/events/events.h"
 #include "models/options.h"
-#include "models/tgn/events/events.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Reading and writing states. */
 #include "models/tgn/state.h"
 
+#include "data/events/cache.h"
 #include "io/json.h"
 #include "models/tgn/config.h"
-#include "models/tgn/events/cache.h"
 
 static const pace_arrays_kind state_kind = {"paceline_state", "a TGN's state", 1};
 

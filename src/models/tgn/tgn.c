@@ -1,11 +1,11 @@
 #include "models/tgn/tgn.h"
 
 #include "base/monitor.h"
+#include "data/events/cache.h"
+#include "data/events/leaks.h"
+#include "data/events/schema.h"
 #include "io/json.h"
 #include "models/tgn/config.h"
-#include "models/tgn/events/cache.h"
-#include "models/tgn/events/leaks.h"
-#include "models/tgn/events/schema.h"
 #include "models/tgn/scores.h"
 #include "models/weights.h"
 

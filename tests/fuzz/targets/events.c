@@ -1,9 +1,9 @@
 /* The event log "log", with the table "nodes", and "later" and "later-nodes" read by its schema. */
 #include "fuzz/fuzz.h"
 
+#include "data/events/grow.h"
+#include "data/events/leaks.h"
 #include "io/json.h"
-#include "models/tgn/events/grow.h"
-#include "models/tgn/events/leaks.h"
 
 static void check_finite(const float *values, int64_t count) {
     for (int64_t i = 0; i < count; i++)

@@ -1,7 +1,7 @@
 /* The JPEG or PNG "image"; and the set in "set", of folders, IDX or CIFAR files, with "val". */
 #include "fuzz/fuzz.h"
 
-#include "models/resnet/images/framer.h"
+#include "data/images/framer.h"
 
 #include <arpa/inet.h>
 

@@ -6,9 +6,9 @@
 #include "fuzz/fuzz.h"
 
 #include "base/random.h"
+#include "data/events/cache.h"
 #include "io/json.h"
 #include "models/resnet/pretrained.h"
-#include "models/tgn/events/cache.h"
 
 #include <paceline/paceline.h>
 

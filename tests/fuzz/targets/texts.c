@@ -1,8 +1,8 @@
 /* Labelled text in "train", with "val" to validate on and "new" to predict. */
 #include "fuzz/fuzz.h"
 
-#include "models/bert/texts/texts.h"
-#include "models/partition.h"
+#include "data/partition.h"
+#include "data/texts/texts.h"
 
 static void check_texts(const pace_texts *texts) {
     expect(texts->count > 0 && (texts->width == 1 || texts->width == 2));

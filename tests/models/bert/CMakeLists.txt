@@ -1,4 +1,3 @@
-add_subdirectory(texts)
 paceline_test(transformers)
 paceline_test(fine_tuning tiny.c)
 paceline_test(added_steps tiny.c)

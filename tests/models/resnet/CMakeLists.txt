@@ -1,3 +1,2 @@
-add_subdirectory(images)
 paceline_test(pytorch)
 paceline_test(classifying)

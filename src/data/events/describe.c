@@ -1,0 +1,264 @@
+/* Says what was made of an event log: in notes for the user, and in the schema for later files. */
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "data/events/loader.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const reasons_to_leave_out[] = {
+    [PACE_ROLE_LABEL] = "label",
+    [PACE_ROLE_ROW_ID] = "row id",
+    [PACE_ROLE_BINARY] = "only 0 and 1 or yes and no, so perhaps a label",
+    [PACE_ROLE_IGNORED] = "as asked",
+    [PACE_ROLE_CONSTANT] = "constant in training",
+    [PACE_ROLE_FREE_TEXT] = "free text or ids: few values repeat",
+    [PACE_ROLE_OTHER_DATE] = "another date",
+    [PACE_ROLE_EMPTY] = "empty",
+};
+
+/* A note that is built in parts. Parts that would make it too long go on in another note. */
+typedef struct note {
+    const pace_monitor *monitor;
+    const char *heading;
+    char text[1024];
+    size_t length;
+} note;
+
+static void send(note *line) {
+    if (line->length > 0)
+        pace_note(line->monitor, "%s: %s", line->heading, line->text);
+    line->length = 0;
+}
+
+PACE_PRINTF(2) static void add(note *line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t room = sizeof line->text - line->length;
+    const int length = vsnprintf(line->text + line->length, room, format, arguments);
+    va_end(arguments);
+    line->length += (size_t)pace_min(length, (int64_t)room - 1);
+}
+
+static void begin_part(note *line, const char *separator) {
+    if (line->length > sizeof line->text / 2)
+        send(line);
+    if (line->length > 0)
+        add(line, "%s", separator);
+}
+
+static pace_excerpt name_column(const pace_loader *loader, int64_t column) {
+    const pace_excerpt label = pace_table_label(loader->table, column);
+    pace_excerpt name;
+    snprintf(name.text, sizeof name.text, "%s%.70s", label.text[0] == '"' ? "" : "column ",
+             label.text);
+    return name;
+}
+
+/* Lists the columns in a role, long runs as ranges; gives how many there are. */
+static int64_t list_columns(const pace_loader *loader, note *line, pace_role role) {
+    const int64_t count = loader->table->column_count;
+    int64_t listed = 0;
+    for (int64_t first = 0, end = 1; first < count; first = end++) {
+        if (loader->columns[first].role != role)
+            continue;
+        while (end < count && loader->columns[end].role == role)
+            end++;
+        end = end - first > 5 ? end : first + 1;
+        begin_part(line, listed > 0 ? ", " : "; ");
+        if (end - first > 1)
+            add(line, "columns %" PRId64 "-%" PRId64, first + 1, end);
+        else
+            add(line, "%s", name_column(loader, first).text);
+        listed += end - first;
+    }
+    return listed;
+}
+
+static void note_main_columns(const pace_loader *loader) {
+    const pace_times_reader *times = &loader->times;
+    note line = {.monitor = loader->monitor, .heading = "columns"};
+    add(&line, "source %s, destination %s%s, time %s", name_column(loader, loader->source).text,
+        name_column(loader, loader->destination).text,
+        loader->ids_by_position ? " (by position; else set --src and --dst)" : "",
+        name_column(loader, loader->time).text);
+    if (loader->time_of_day >= 0)
+        add(&line, " with %s", name_column(loader, loader->time_of_day).text);
+    if (times->unit)
+        add(&line, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
+            times->is_unix || loader->options.time_unit || loader->request.config
+                ? ""
+                : "; else set --time-unit");
+    else
+        add(&line, " (dates%s, UTC unless they say otherwise",
+            times->order == PACE_DAY_FIRST     ? ", day first"
+            : times->order == PACE_MONTH_FIRST ? ", month first"
+                                               : "");
+    if (times->nanoseconds_per_tick > 1)
+        add(&line, "; so large that they are kept in steps of %g s",
+            loader->events->seconds_per_tick);
+    add(&line, ")");
+    send(&line);
+}
+
+static void note_features(const pace_loader *loader, const char *heading) {
+    note line = {.monitor = loader->monitor, .heading = heading};
+    int64_t logged = 0, flagged = 0;
+    for (int64_t i = 0; i < loader->raw_width; i++) {
+        logged += loader->features[i].log_unit > 0;
+        flagged += loader->features[i].flags_blanks;
+    }
+    const int64_t numbers = list_columns(loader, &line, PACE_ROLE_NUMBER);
+    if (numbers > 0 && logged > 0)
+        add(&line, " (standardised, %" PRId64 " of %" PRId64 " by their log)", logged, numbers);
+    else if (numbers > 0)
+        add(&line, " (standardised)");
+    for (int64_t i = 0; i < loader->raw_width; i++) {
+        const pace_feature *feature = &loader->features[i];
+        if (feature->role != PACE_ROLE_CATEGORY)
+            continue;
+        const int64_t kept = feature->width - feature->flags_blanks;
+        begin_part(&line, "; ");
+        add(&line, "%s (", name_column(loader, feature->column).text);
+        if (kept < feature->trained_values)
+            add(&line, "the commonest %" PRId64 " of ", kept);
+        add(&line, "%s categories", pace_grouped(feature->trained_values).text);
+        if (feature->values.count == feature->values.limit)
+            add(&line, "; only the first %s distinct values are counted",
+                pace_grouped(feature->values.limit).text);
+        add(&line, ")");
+    }
+    if (flagged > 0)
+        add(&line, "; blanks flagged in %" PRId64 " column%s", flagged, flagged == 1 ? "" : "s");
+    if (line.length == 0)
+        add(&line, "none");
+    send(&line);
+}
+
+static void note_left_out(const pace_loader *loader) {
+    note line = {.monitor = loader->monitor, .heading = "left out"};
+    for (size_t role = PACE_ROLE_LABEL; role < PACE_COUNT(reasons_to_leave_out); role++)
+        if (list_columns(loader, &line, (pace_role)role) > 0)
+            add(&line, " (%s)", reasons_to_leave_out[role]);
+    send(&line);
+}
+
+void pace_events_note_counts(const pace_events *events, const pace_monitor *monitor) {
+    if (events->bipartite)
+        pace_note(monitor,
+                  "nodes: %s sources and %s destinations, separate even under one id (else set "
+                  "--shared-ids)",
+                  pace_grouped(events->node_count - events->destination_count).text,
+                  pace_grouped(events->destination_count).text);
+    else
+        pace_note(monitor,
+                  "nodes: %s; an id is the same node in both columns (else set --bipartite)",
+                  pace_grouped(events->node_count).text);
+    pace_note(monitor, "events: %s%s; %s for training, %s for validation, %s for test",
+              pace_grouped(events->count).text, events->generated ? ", generated" : "",
+              pace_grouped(events->train_end).text,
+              pace_grouped(events->val_end - events->train_end).text,
+              pace_grouped(events->count - events->val_end).text);
+}
+
+/* jansson takes over a new value even when it fails, and fails on NULL, so one check at the end
+ * of each object is enough. */
+static bool put(json_t *object, const char *key, json_t *value) {
+    return json_object_set_new(object, key, value) == 0;
+}
+
+static json_t *finished(json_t *value, bool is_whole) {
+    if (!is_whole)
+        json_decref(value);
+    return is_whole ? value : NULL;
+}
+
+static json_t *categories_json(const pace_feature *feature) {
+    json_t *list = json_array();
+    bool is_whole = true;
+    for (int64_t i = 0; i < feature->width - feature->flags_blanks; i++) {
+        const pace_cell value = pace_interner_text(&feature->values, feature->kept[i]);
+        is_whole &=
+            json_array_append_new(list, json_stringn(value.text, (size_t)value.length)) == 0;
+    }
+    return finished(list, is_whole);
+}
+
+static bool put_encoding(json_t *column, const pace_feature *feature) {
+    if (feature->role >= PACE_ROLE_LABEL)
+        return true;
+    if (!put(column, "flags_blanks", json_boolean(feature->flags_blanks)))
+        return false;
+    if (feature->role == PACE_ROLE_CATEGORY)
+        return put(column, "categories", categories_json(feature));
+    return put(column, "offset", json_real(feature->offset)) &&
+           put(column, "log_unit",
+               feature->log_unit > 0 ? json_real(feature->log_unit) : json_null()) &&
+           put(column, "mean", json_real(feature->mean)) &&
+           put(column, "scale", json_real(feature->scale));
+}
+
+static json_t *mark_json(char mark) {
+    return mark ? json_string(mark == '.' ? "point" : "comma") : json_null();
+}
+
+static json_t *columns_json(const pace_loader *loader, char first_mark) {
+    json_t *list = json_array();
+    bool is_whole = true;
+    for (int64_t i = 0, next = 0; i < loader->table->column_count; i++) {
+        const pace_cell name = loader->table->names[i];
+        json_t *column = json_pack("{s:s%, s:s}", "name", name.text, (size_t)name.length, "role",
+                                   pace_role_key(loader->columns[i].role));
+        const char mark = pace_table_mark(loader->table, i);
+        if (mark && mark != first_mark && loader->columns[i].role < PACE_ROLE_LABEL)
+            is_whole &= put(column, "decimal", mark_json(mark));
+        if (next < loader->raw_width && loader->features[next].column == i)
+            is_whole &= put_encoding(column, &loader->features[next++]);
+        is_whole &= json_array_append_new(list, column) == 0;
+    }
+    return finished(list, is_whole);
+}
+
+/* What a log and a table of nodes both record, after the members of `start`. */
+static pace_status write_schema(pace_loader *loader, json_t *start, pace_error *error) {
+    const pace_table *table = loader->table;
+    char mark = 0;
+    bool are_named = false;
+    for (int64_t i = 0; i < table->column_count; i++) {
+        mark = (char)(mark ? mark : pace_table_mark(table, i));
+        are_named |= loader->columns[i].is_asked_for;
+    }
+    json_t *rest =
+        json_pack("{s:s%, s:o, s:b, s:I, s:o}", "separator", &table->separator, (size_t)1,
+                  "decimal", mark_json(mark), "features_are_named", are_named, "feature_count",
+                  (json_int_t)loader->events->feature_count, "columns", columns_json(loader, mark));
+    loader->events->schema = finished(start, json_object_update_new(start, rest) == 0);
+    return loader->events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
+    note_main_columns(loader);
+    if (loader->request.config)
+        return PACE_OK;
+    note_features(loader, "features");
+    note_left_out(loader);
+    pace_events_note_counts(loader->events, loader->monitor);
+    static const char *const orders[] = {[PACE_DAY_FIRST] = "dmy", [PACE_MONTH_FIRST] = "mdy"};
+    const pace_times_reader *times = &loader->times;
+    const bool has_clocks = times->is_unix || times->zones > 1U << PACE_NO_CLOCK;
+    const bool has_offsets =
+        times->zones & 1U << PACE_ZONE_OTHER && !(times->zones & 1U << PACE_NO_ZONE);
+    json_t *start = json_pack(
+        "{s:i, s:b, s:s?, s:b, s:s?, s:b, s:b, s:f}", "format", PACE_SCHEMA_FORMAT, "bipartite",
+        loader->events->bipartite, "time_unit", times->unit ? times->unit->name : NULL, "is_unix",
+        times->is_unix, "date_order", orders[times->order], "has_clocks", has_clocks, "has_offsets",
+        has_offsets, "seconds_per_tick", loader->events->seconds_per_tick);
+    return write_schema(loader, start, error);
+}
+
+pace_status pace_node_table_describe(pace_loader *loader, pace_error *error) {
+    note_features(loader, "node features");
+    note_left_out(loader);
+    return write_schema(loader, json_pack("{s:i}", "format", PACE_SCHEMA_FORMAT), error);
+}

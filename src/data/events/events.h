@@ -1,0 +1,110 @@
+/* An event log in memory: ordered by time, split, its nodes numbered and its features encoded. */
+#ifndef PACE_DATA_EVENTS_EVENTS_H
+#define PACE_DATA_EVENTS_EVENTS_H
+
+#include "data/events/ids.h"
+
+#include <paceline/data.h>
+
+#include <jansson.h>
+
+typedef struct pace_event {
+    uint32_t source;
+    uint32_t destination;
+    int64_t time; /* ticks */
+} pace_event;
+
+enum { PACE_UNLABELLED = -1 };
+
+#define PACE_USUAL_FRACTION 0.15 /* of the events, for validation and for test */
+
+/* All arrays are stores. */
+typedef struct pace_events {
+    pace_event *list; /* from `begin` on by time; equal times keep the file's order */
+    int64_t count;
+    int64_t begin;     /* training is [begin, train_end), validation [train_end, val_end), */
+    int64_t train_end; /* test the rest; none is empty, and no time lies in two of them. */
+    int64_t val_end;   /* What lies before `begin` is only ever looked up. */
+    double seconds_per_tick;
+    int64_t *rows; /* [count] each event's among the file's, from 0; NULL if that is its place */
+
+    int64_t node_count; /* nodes are numbered as they first appear in `list`, source first */
+    pace_ids ids;
+    uint32_t *destinations; /* the distinct ones; in a log that is split, at least two */
+    int64_t destination_count;
+    bool bipartite;
+
+    float *features; /* [count][feature_count], all finite; NULL without features */
+    int64_t feature_count;
+    float *node_features; /* [node_count][node_feature_count] */
+    int64_t node_feature_count;
+    int8_t *labels; /* [count] 0, 1 or PACE_UNLABELLED; NULL if none are learnt */
+
+    const char *folder;    /* of the stores' files; NULL in memory */
+    bool generated;        /* the file says that pace_generate_events wrote it */
+    char sha256[65];       /* of the file's bytes as stored, in hexadecimal */
+    char nodes_sha256[65]; /* likewise of the table of nodes; empty without one */
+
+    /* All that it takes to read later files alike. The last two may be NULL. */
+    json_t *schema;       /* each column's role, and all that was fitted */
+    json_t *label_schema; /* the label's column and its two values */
+    json_t *node_schema;  /* as `schema`, of the table of nodes */
+} pace_events;
+
+enum { PACE_MOST_ECHOED = 6 };
+
+/* Some cells of each row as they were written, for output that repeats them. */
+typedef struct pace_echo {
+    int64_t columns[PACE_MOST_ECHOED];
+    int64_t column_count;
+    int64_t id_place; /* 1 + that of the row id among the columns; 0 for none */
+    char *text; /* their headers and then each row's cells, each ending with NUL; to be freed */
+    int64_t size, capacity;
+    int64_t row_count; /* with the blank rows, which are no events and whose cells are all empty */
+} pace_echo;
+
+typedef struct pace_events_request {
+    const char *path;
+    const pace_events_options *options; /* may be NULL */
+    const pace_monitor *monitor;        /* hears what was made of each column */
+    const char *folder;
+    bool ignores_label;
+
+    /* With a run's config, columns are read and encoded as they were for that run. */
+    const json_t *config;
+    bool is_unix;        /* its numbers were Unix times, whose size tells their unit */
+    bool is_unsplit;     /* any number of events will do, and all count as training */
+    bool skips_features; /* they are then zero, and their columns may be absent */
+    pace_echo *echo;
+    bool has_node_table;    /* whose columns --features and --ignore may name too */
+    bool needs_usual_split; /* as a protocol does, so that a cache with another is refused */
+} pace_events_request;
+
+/* Reads every event of a table. The caller frees `*out`. */
+pace_status pace_events_read(pace_events **out, const pace_events_request *request,
+                             pace_error *error);
+
+/* The same for a new log that is held in memory. */
+pace_status pace_events_load(pace_events **out, const char *path,
+                             const pace_events_options *options, const pace_monitor *monitor,
+                             pace_error *error);
+void pace_events_free(pace_events *events);
+
+/* Tells the monitor how many nodes and events there are. */
+void pace_events_note_counts(const pace_events *events, const pace_monitor *monitor);
+
+static inline pace_room pace_events_room(const pace_events *events, const char *what) {
+    return (pace_room){events->folder, what};
+}
+
+static inline int64_t pace_events_row(const pace_events *events, int64_t event) {
+    return events->rows ? events->rows[event] : event - events->begin;
+}
+
+/* Seconds from `earlier` to `later`, subtracted as integers so that no digit is lost. */
+static inline double pace_events_elapsed(const pace_events *events, int64_t earlier,
+                                         int64_t later) {
+    return (double)((uint64_t)later - (uint64_t)earlier) * events->seconds_per_tick;
+}
+
+#endif

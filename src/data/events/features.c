@@ -1,0 +1,101 @@
+/* Collects the raw values of the columns that may become features. Whether one does is decided
+ * when all rows are in, so a column that starts as zeros or blanks is not lost. */
+#include "base/memory.h"
+#include "data/events/loader.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
+
+static pace_feature plan_feature(const pace_loader *loader, int64_t index) {
+    const pace_column *column = &loader->columns[index];
+    const pace_profile *profile = &column->profile;
+    pace_feature feature = {.column = index,
+                            .is_asked_for = column->is_asked_for,
+                            .counts_up = true,
+                            .previous = -INFINITY,
+                            .values.limit = MOST_DISTINCT_VALUES};
+    const bool is_code = column->hint == PACE_HINT_CODE || column->hint == PACE_HINT_USER ||
+                         column->hint == PACE_HINT_ITEM;
+    if (profile->numbers * 2 < profile->present ||
+        (is_code && profile->whole_numbers == profile->numbers))
+        feature.role = PACE_ROLE_CATEGORY;
+    else if (profile->present > 0)
+        feature.role = PACE_ROLE_NUMBER;
+    /* A float would round away the differences among large numbers that lie close together. */
+    if (feature.role == PACE_ROLE_NUMBER && profile->most > profile->least &&
+        profile->most - profile->least < fabs(profile->least) / 1024)
+        feature.offset = profile->least;
+    return feature;
+}
+
+pace_status pace_features_begin(pace_loader *loader, pace_error *error) {
+    const int64_t count = loader->table->column_count;
+    loader->features = pace_allocate(count, sizeof(pace_feature), "the columns", error);
+    if (!loader->features)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN)
+            loader->features[loader->raw_width++] = plan_feature(loader, i);
+    return PACE_OK;
+}
+
+static inline pace_status read_number(pace_table *table, pace_feature *feature, float *raw,
+                                      pace_error *error) {
+    double number = 0;
+    const pace_status status = pace_table_number(table, feature->column, &number, error);
+    if (status != PACE_OK)
+        return PACE_FAIL(error, status, "%s; correct it, or leave the column out with --ignore",
+                         error ? error->message : "");
+    if (fabs(number - feature->offset) > FLT_MAX)
+        return PACE_BAD_CELL(table, feature->column, error, "is too large for a feature");
+    if (feature->counts_up) {
+        feature->counts_up = number > feature->previous && number == floor(number);
+        feature->first = isinf(feature->previous) ? number : feature->first;
+        feature->previous = number;
+    }
+    *raw = (float)(number - feature->offset);
+    return PACE_OK;
+}
+
+static pace_status read_other(pace_table *table, pace_feature *feature, float *raw,
+                              pace_error *error) {
+    const pace_cell cell = table->cells[feature->column];
+    *raw = NAN;
+    feature->counts_up = false;
+    if (cell.length == 0 || (feature->role == PACE_ROLE_OPEN && pace_cell_is_missing(cell)))
+        return PACE_OK;
+    if (feature->role == PACE_ROLE_OPEN)
+        feature->role = pace_cell_is_number(cell) ? PACE_ROLE_NUMBER : PACE_ROLE_CATEGORY;
+    if (feature->role == PACE_ROLE_NUMBER)
+        return read_number(table, feature, raw, error);
+    return pace_category_read(feature, cell, raw, error);
+}
+
+pace_status pace_features_read(pace_loader *loader, pace_error *error) {
+    pace_events *events = loader->events;
+    const int64_t width = loader->raw_width;
+    if (events->count == loader->raw_capacity) {
+        PACE_TRY(PACE_STORE_RESERVE(events->features, (events->count + 1) * width,
+                                    pace_events_room(events, "the features"), error));
+        loader->raw_capacity = pace_store_size(events->features) / (int64_t)sizeof(float) / width;
+    }
+    float *row = events->features + events->count * width;
+    for (int64_t i = 0; i < width; i++) {
+        pace_feature *feature = &loader->features[i];
+        PACE_TRY(feature->role == PACE_ROLE_NUMBER
+                     ? read_number(loader->table, feature, &row[i], error)
+                     : read_other(loader->table, feature, &row[i], error));
+    }
+    return PACE_OK;
+}
+
+void pace_features_free(pace_feature *features, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        pace_interner_free(&features[i].values);
+        free(features[i].places);
+    }
+    free(features);
+}

@@ -1,0 +1,305 @@
+/* Reads a later file as the schema says that the first was read. Columns are matched by header, and
+ * by position where either file has none. */
+#include "data/events/loader.h"
+#include "io/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static pace_status damaged(pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "the run's config.json is damaged: it does not say how to read the columns");
+}
+
+static pace_status take_categories(pace_feature *feature, const json_t *values, pace_error *error) {
+    feature->width = (int64_t)json_array_size(values);
+    feature->places = pace_allocate(feature->width + 1, 1, "categories", error);
+    if (!feature->places)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < feature->width; i++) {
+        const char *value = json_string_value(json_array_get(values, (size_t)i));
+        uint32_t number = 0;
+        if (!value || i >= PACE_MOST_CATEGORIES)
+            return damaged(error);
+        PACE_TRY(pace_interner_add(&feature->values, pace_cell_of(value), &number, error));
+        feature->places[number] = (int8_t)i;
+        feature->kept[i] = number;
+    }
+    return feature->values.count == feature->width ? PACE_OK : damaged(error);
+}
+
+static pace_status take_feature(pace_feature *feature, const json_t *schema, pace_error *error) {
+    const json_t *column = pace_schema_column(schema, feature->column);
+    feature->role = pace_schema_role(schema, feature->column);
+    feature->is_fitted = true;
+    feature->is_first_format = pace_schema_is_first(schema);
+    feature->mark = pace_schema_mark(schema, feature->column);
+    feature->flags_blanks = json_is_true(json_object_get(column, "flags_blanks"));
+    if (feature->role == PACE_ROLE_CATEGORY) {
+        PACE_TRY(take_categories(feature, json_object_get(column, "categories"), error));
+    } else {
+        feature->width = 1;
+        feature->offset = pace_json_number_at(column, "offset");
+        feature->log_unit = json_number_value(json_object_get(column, "log_unit"));
+        feature->mean = pace_json_number_at(column, "mean");
+        feature->scale = pace_json_number_at(column, "scale");
+    }
+    feature->width += feature->flags_blanks;
+    if (feature->role == PACE_ROLE_CATEGORY)
+        pace_category_place_others(feature);
+    return isnan(feature->offset + feature->mean + feature->scale) ? damaged(error) : PACE_OK;
+}
+
+pace_status pace_features_of_schema(pace_feature **out, int64_t *count, int64_t *width,
+                                    const json_t *schema, pace_error *error) {
+    *count = *width = 0;
+    if (!(*out = pace_allocate(pace_schema_width(schema), sizeof **out, "the columns", error)))
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        if (!pace_role_is_feature(pace_schema_role(schema, i)))
+            continue;
+        pace_feature *feature = &(*out)[(*count)++];
+        feature->column = i;
+        PACE_TRY(take_feature(feature, schema, error));
+        *width += feature->width;
+    }
+    return (double)*width == pace_json_number_at(schema, "feature_count") ? PACE_OK
+                                                                          : damaged(error);
+}
+
+/* A column's place in a file that has all of the schema's columns, or all but its labels, or only
+ * those that the model reads, or only the ends and the time; -1 if the file's width fits none of
+ * these. */
+static int64_t match_by_position(const pace_table *table, const json_t *schema, int64_t index) {
+    enum { ALL, UNLABELLED, READ, BARE, LAYOUTS };
+    int64_t widths[LAYOUTS] = {0}, places[LAYOUTS] = {0};
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        const pace_role role = pace_schema_role(schema, i);
+        const bool is_in[LAYOUTS] = {true, role != PACE_ROLE_LABEL, role < PACE_ROLE_LABEL,
+                                     role < PACE_ROLE_NUMBER};
+        for (int layout = 0; layout < LAYOUTS; layout++) {
+            if (i == index)
+                places[layout] = is_in[layout] ? widths[layout] : -1;
+            widths[layout] += is_in[layout];
+        }
+    }
+    for (int layout = 0; layout < LAYOUTS; layout++)
+        if (widths[layout] == table->column_count)
+            return places[layout];
+    return -1;
+}
+
+/* The open column that stands for the schema's column `index`; -1 if there is none. */
+static int64_t match(const pace_loader *loader, const json_t *schema, int64_t index) {
+    const pace_table *table = loader->table;
+    const pace_cell name = pace_schema_name(schema, index);
+    if (name.length == 0 || !table->has_header) {
+        const int64_t place = table->column_count == pace_schema_width(schema)
+                                  ? index
+                                  : match_by_position(table, schema, index);
+        return place >= 0 && loader->columns[place].role == PACE_ROLE_OPEN ? place : -1;
+    }
+    int64_t alike = -1;
+    for (int64_t column = 0; column < table->column_count; column++) {
+        if (loader->columns[column].role != PACE_ROLE_OPEN)
+            continue;
+        if (pace_cell_equals(table->names[column], name))
+            return column;
+        if (alike < 0 && pace_header_is_named(table->names[column], name) &&
+            !pace_headers_differ_in_scale(table->names[column], name))
+            alike = column;
+    }
+    return alike;
+}
+
+static pace_status refuse_absent(const pace_loader *loader, const json_t *schema, int64_t index,
+                                 const char *use, pace_error *error) {
+    const pace_table *table = loader->table;
+    const pace_cell name = pace_schema_name(schema, index);
+    for (int64_t i = 0; i < table->column_count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+            pace_schema_role(schema, index) == PACE_ROLE_NUMBER &&
+            pace_headers_share_quantity(table->names[i], name))
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s has %s, and the run learnt from %s; give the column in the run's "
+                             "unit, under that header",
+                             table->name, pace_table_label(table, i).text,
+                             pace_cell_quote(name).text);
+    if (name.length > 0 && table->has_header)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no column %s, which the run reads as %s",
+                         table->name, pace_cell_quote(name).text, use);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s has %" PRId64 " columns, and the run's file had %" PRId64
+                     ", with column %" PRId64 " as %s",
+                     table->name, table->column_count, pace_schema_width(schema), index + 1, use);
+}
+
+/* The open column of the run's time in another unit; -1 if there is none. */
+static int64_t match_time(const pace_loader *loader, pace_cell name) {
+    for (int64_t i = 0; i < loader->table->column_count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+            pace_headers_share_time(loader->table->names[i], name))
+            return i;
+    return -1;
+}
+
+static void expect_mark(pace_loader *loader, const json_t *schema, int64_t index, int64_t column) {
+    const char *separator = pace_json_text_at(schema, "separator");
+    pace_table_expect_mark(loader->table, column, pace_schema_mark(schema, index),
+                           (char)(separator ? *separator : 0));
+}
+
+/* The one open column whose header has this hint; -1 if there is none, or several. */
+static int64_t only_hinted(const pace_loader *loader, pace_hint hint) {
+    int64_t found = -1, count = 0;
+    for (int64_t i = 0; i < loader->table->column_count; i++) {
+        if (loader->columns[i].role == PACE_ROLE_OPEN && loader->columns[i].hint == hint) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : -1;
+}
+
+typedef struct main_column {
+    pace_role role;
+    pace_hint hint;
+    const char *given, *flag, *use;
+    int64_t *column;
+} main_column;
+
+/* A flag comes first, then the run's header, then a usual one, then the run's position. */
+static pace_status find_main(pace_loader *loader, const json_t *schema, const main_column *wanted,
+                             pace_error *error) {
+    const int64_t index = pace_schema_find_role(schema, wanted->role);
+    if (index < 0)
+        return damaged(error);
+    int64_t matched = match(loader, schema, index);
+    if (matched < 0 && wanted->role == PACE_ROLE_TIME)
+        matched = match_time(loader, pace_schema_name(schema, index));
+    const int64_t usual = only_hinted(loader, wanted->hint);
+    const bool is_named = matched >= 0 && pace_schema_name(schema, index).length > 0;
+    *wanted->column = is_named || usual < 0 ? matched : usual;
+    return *wanted->column >= 0 ? PACE_OK
+                                : refuse_absent(loader, schema, index, wanted->use, error);
+}
+
+static pace_status find_all_main(pace_loader *loader, const json_t *schema, pace_error *error) {
+    const pace_events_options *options = &loader->options;
+    const main_column mains[] = {
+        {PACE_ROLE_SOURCE, PACE_HINT_SOURCE, options->source, "--src",
+         "the source; name that with --src", &loader->source},
+        {PACE_ROLE_DESTINATION, PACE_HINT_DESTINATION, options->destination, "--dst",
+         "the destination; name that with --dst", &loader->destination},
+        {PACE_ROLE_TIME, PACE_HINT_TIME, options->time, "--time", "the time; name that with --time",
+         &loader->time},
+    };
+    for (int given = 1; given >= 0; given--) {
+        for (const main_column *wanted = mains; wanted < mains + PACE_COUNT(mains); wanted++) {
+            if ((wanted->given != NULL) != given)
+                continue;
+            PACE_TRY(given ? pace_table_find(loader->table, wanted->given, wanted->flag,
+                                             wanted->column, error)
+                           : find_main(loader, schema, wanted, error));
+            if (loader->columns[*wanted->column].role != PACE_ROLE_OPEN)
+                return PACE_FAIL(error, PACE_ERROR_USAGE,
+                                 "%s: another option already names column %s", wanted->flag,
+                                 pace_table_label(loader->table, *wanted->column).text);
+            loader->columns[*wanted->column].role = wanted->role;
+        }
+    }
+    return PACE_OK;
+}
+
+static pace_status find_label(pace_loader *loader, const json_t *schema, pace_error *error) {
+    const json_t *column = pace_json_at(loader->request.config, "label.column");
+    if (!column)
+        return PACE_OK;
+    const int64_t index = json_integer_value(column);
+    if (index < 0 || index >= pace_schema_width(schema))
+        return damaged(error);
+    const int64_t own = loader->label = match(loader, schema, index);
+    if (loader->options.label)
+        PACE_TRY(pace_table_find(loader->table, loader->options.label, "--label", &loader->label,
+                                 error));
+    if (own >= 0 && own != loader->label && loader->table->has_header)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--label: the run learnt %s, and cannot change to %s; train a new one",
+                         pace_table_label(loader->table, own).text,
+                         pace_table_label(loader->table, loader->label).text);
+    if (loader->label >= 0 && loader->columns[loader->label].role == PACE_ROLE_OPEN)
+        loader->columns[loader->label].role = PACE_ROLE_LABEL;
+    else if (!loader->request.ignores_label)
+        return refuse_absent(loader, schema, index, "the label", error);
+    return PACE_OK;
+}
+
+/* The run had it in one cell with the day, and this file has it in a column of its own. */
+static pace_status find_new_time_of_day(pace_loader *loader, const json_t *schema,
+                                        pace_error *error) {
+    if (!loader->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
+        return PACE_OK;
+    PACE_TRY(pace_time_of_day_find(loader, error));
+    const int64_t found = loader->time_of_day;
+    const int64_t known =
+        found < 0 ? -1 : pace_schema_find_name(schema, loader->table->names[found]);
+    if (known >= 0 && pace_schema_role(schema, known) != PACE_ROLE_TIME) {
+        loader->columns[found].role = PACE_ROLE_OPEN;
+        loader->time_of_day = -1;
+    }
+    return PACE_OK;
+}
+
+/* Days without their times would all be read as midnight. */
+static pace_status find_time_of_day(pace_loader *loader, const json_t *schema, pace_error *error) {
+    const int64_t index = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY);
+    if (!pace_time_column_lacks_clocks(loader))
+        return PACE_OK;
+    if (index < 0)
+        return find_new_time_of_day(loader, schema, error);
+    loader->time_of_day = loader->table->has_header ? match(loader, schema, index) : -1;
+    if (loader->time_of_day < 0)
+        PACE_TRY(pace_time_of_day_find(loader, error));
+    if (loader->time_of_day < 0)
+        return refuse_absent(loader, schema, index, "the time of day", error);
+    loader->columns[loader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
+    return PACE_OK;
+}
+
+pace_status pace_roles_follow(pace_loader *loader, const json_t *schema, pace_error *error) {
+    loader->events->bipartite = json_is_true(json_object_get(schema, "bipartite"));
+    PACE_TRY(find_all_main(loader, schema, error));
+    PACE_TRY(find_label(loader, schema, error));
+    expect_mark(loader, schema, pace_schema_find_role(schema, PACE_ROLE_TIME), loader->time);
+    return find_time_of_day(loader, schema, error);
+}
+
+static void mark_row_ids(pace_loader *loader, const json_t *schema) {
+    for (int64_t i = 0; i < pace_schema_width(schema); i++) {
+        const bool is_row_id = pace_schema_role(schema, i) == PACE_ROLE_ROW_ID;
+        const int64_t column = is_row_id ? match(loader, schema, i) : -1;
+        if (column >= 0)
+            loader->columns[column].role = PACE_ROLE_ROW_ID;
+    }
+    for (int64_t i = 0; i < loader->table->column_count; i++)
+        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+            loader->columns[i].hint == PACE_HINT_ROW_ID)
+            loader->columns[i].role = PACE_ROLE_ROW_ID;
+}
+
+pace_status pace_features_follow(pace_loader *loader, const json_t *schema, pace_error *error) {
+    if (!loader->request.skips_features)
+        PACE_TRY(pace_features_of_schema(&loader->features, &loader->raw_width,
+                                         &loader->events->feature_count, schema, error));
+    for (int64_t i = 0; i < loader->raw_width; i++) {
+        pace_feature *feature = &loader->features[i];
+        const int64_t index = feature->column;
+        feature->column = match(loader, schema, index);
+        if (feature->column < 0)
+            return refuse_absent(loader, schema, index, "a feature", error);
+        loader->columns[feature->column].role = feature->role;
+        expect_mark(loader, schema, index, feature->column);
+    }
+    mark_row_ids(loader, schema);
+    return PACE_OK;
+}

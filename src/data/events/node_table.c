@@ -1,0 +1,168 @@
+/* A table with a row for each node. Its columns become features as a log's do, and one more
+ * feature tells the nodes that have a row from those that have none. */
+#include "base/monitor.h"
+#include "data/events/grow.h"
+#include "data/events/loader.h"
+
+#include <stdio.h>
+
+typedef enum id_kind { FIRST_KIND, SECOND_KIND, EITHER_KIND } id_kind;
+
+/* The column that is headed as in the run's table, or the first whose header says so, or else the
+ * first that is no data frame's index. */
+static int64_t find_ids(const pace_table *table, const pace_events *events) {
+    const pace_cell trained = pace_schema_header(events->node_schema, PACE_ROLE_SOURCE);
+    for (int64_t i = 0; i < table->column_count && trained.length > 0; i++)
+        if (pace_header_is_named(table->names[i], trained))
+            return i;
+    for (int64_t i = 0; i < table->column_count; i++)
+        if (pace_header_names_nodes(table->names[i]) ||
+            pace_header_names(table->names[i], events->schema, PACE_ROLE_SOURCE) ||
+            pace_header_names(table->names[i], events->schema, PACE_ROLE_DESTINATION))
+            return i;
+    return table->has_header && table->names[0].length == 0 && table->column_count > 2 &&
+           pace_hint_of(table->names[1]) != PACE_HINT_NONE &&
+           pace_hint_of(table->names[1]) != PACE_HINT_QUANTITY;
+}
+
+static id_kind kind_of(pace_cell header, const pace_events *events) {
+    if (!events->bipartite || pace_header_names(header, events->schema, PACE_ROLE_SOURCE))
+        return FIRST_KIND;
+    return pace_header_names(header, events->schema, PACE_ROLE_DESTINATION) ? SECOND_KIND
+                                                                            : EITHER_KIND;
+}
+
+static pace_status plan_columns(pace_loader *loader, const json_t *log, pace_error *error) {
+    loader->columns[loader->source].role = PACE_ROLE_SOURCE;
+    if (loader->schema)
+        return pace_features_follow(loader, loader->schema, error);
+    int64_t ignored = 0, named = 0;
+    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_IGNORED, &ignored, error));
+    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_NUMBER, &named, error));
+    for (int64_t i = 0; i < loader->table->column_count; i++) {
+        pace_column *column = &loader->columns[i];
+        column->is_asked_for = column->role == PACE_ROLE_NUMBER;
+        if (column->is_asked_for)
+            column->role = PACE_ROLE_OPEN;
+        else if (column->role != PACE_ROLE_OPEN)
+            continue;
+        else if (named > 0)
+            column->role = PACE_ROLE_IGNORED;
+        else if (pace_cell_has_word(loader->table->names[i], "label fraud isfraud outcome"))
+            column->role = PACE_ROLE_LABEL;
+        else if (pace_column_has_times(loader, i))
+            column->role = PACE_ROLE_OTHER_DATE;
+    }
+    loader->keeps_binary = true;
+    return pace_features_begin(loader, error);
+}
+
+/* Each row's id goes to the table's own ids. */
+static pace_status read_rows(pace_loader *loader, pace_error *error) {
+    pace_table *table = loader->table;
+    pace_events *rows = loader->events;
+    for (;; rows->train_end = ++rows->count) {
+        PACE_TRY(pace_table_next(table, error));
+        if (!table->cells)
+            return PACE_OK;
+        const pace_id id = {table->cells[loader->source], false};
+        uint32_t row = 0;
+        if (id.text.length == 0)
+            return PACE_BAD_CELL(table, loader->source, error, "is blank, and a node needs an id");
+        const char *fault = loader->follows_first_format ? NULL : pace_id_fault(id.text);
+        if (fault)
+            return PACE_BAD_CELL(table, loader->source, error, "%s", fault);
+        PACE_TRY(pace_ids_add(&rows->ids, id, rows->folder, &row, error));
+        if (row != rows->count)
+            return PACE_BAD_CELL(table, loader->source, error,
+                                 "has a row already; a node can have only one");
+        if (loader->raw_width > 0)
+            PACE_TRY(pace_features_read(loader, error));
+    }
+}
+
+/* Where the header does not tell the kind, an id goes to the one that the log has it as. */
+static pace_status find_node(const pace_loader *loader, pace_events *events, pace_id id,
+                             uint32_t *node, pace_error *error) {
+    const id_kind kind = kind_of(loader->table->names[loader->source], events);
+    id.is_second_kind = kind == SECOND_KIND;
+    if (kind != EITHER_KIND)
+        return pace_events_add_node(events, id, node, error);
+    uint32_t other = PACE_NOBODY;
+    PACE_TRY(pace_ids_find(&events->ids, id, node, error));
+    PACE_TRY(pace_ids_find(&events->ids, (pace_id){id.text, true}, &other, error));
+    if (*node != PACE_NOBODY && other != PACE_NOBODY)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: the id %s is both a source and a destination; head the ids "
+                         "\"source\" or \"destination\"",
+                         loader->table->name, pace_cell_quote(id.text).text);
+    *node = other == PACE_NOBODY ? *node : other;
+    return PACE_OK;
+}
+
+static pace_status place_rows(const pace_loader *loader, pace_events *events, pace_error *error) {
+    const pace_events *rows = loader->events;
+    const int64_t known = events->node_count, width = rows->feature_count;
+    int64_t matched = 0, placed = 0;
+    events->node_feature_count = width + 1;
+    PACE_TRY(PACE_STORE_RESERVE(events->node_features, pace_times(known, width + 1),
+                                pace_events_room(events, "the nodes' features"), error));
+    for (int64_t row = 0; row < rows->count; row++) {
+        uint32_t node = 0;
+        PACE_TRY(find_node(loader, events, pace_ids_at(&rows->ids, row), &node, error));
+        if (node == PACE_NOBODY)
+            continue;
+        float *features = events->node_features + node * (width + 1);
+        memcpy(features, rows->features + row * width, (size_t)width * sizeof *features);
+        features[width] = 1;
+        matched += node < known;
+        placed++;
+    }
+    const pace_excerpt column = pace_table_label(loader->table, loader->source);
+    if (matched == 0 && !loader->schema)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: no id in column %s is a node of the log; head the ids \"id\"",
+                         loader->table->name, column.text);
+    pace_note(loader->monitor, "node table: ids in column %s; %s known nodes, %s yet to come",
+              column.text, pace_grouped(matched).text, pace_grouped(placed - matched).text);
+    if (placed < rows->count)
+        pace_note(loader->monitor,
+                  "node table: %s unknown ids are left out; to keep them, head the ids \"source\" "
+                  "or \"destination\"",
+                  pace_grouped(rows->count - placed).text);
+    return PACE_OK;
+}
+
+static pace_status load(pace_loader *loader, pace_events *events, pace_error *error) {
+    PACE_TRY(pace_loader_open(loader, error));
+    loader->source = find_ids(loader->table, events);
+    PACE_TRY(plan_columns(loader, events->schema, error));
+    PACE_TRY(read_rows(loader, error));
+    PACE_TRY(pace_features_encode(loader, error));
+    if (!events->node_schema)
+        PACE_TRY(pace_node_table_describe(loader, error));
+    if (loader->events->feature_count == 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has no column that can be a node's feature; leave out --node-features",
+                         loader->table->name);
+    PACE_TRY(place_rows(loader, events, error));
+    snprintf(events->nodes_sha256, sizeof events->nodes_sha256, "%s",
+             pace_table_sha256(loader->table));
+    if (!events->node_schema)
+        events->node_schema = json_incref(loader->events->schema);
+    return PACE_OK;
+}
+
+pace_status pace_events_add_node_table(pace_events *events, const char *path,
+                                       const pace_events_options *options,
+                                       const pace_monitor *monitor, pace_error *error) {
+    pace_events_options given;
+    PACE_TRY(pace_options_copy(&given, sizeof given, options, error));
+    const pace_events_options own = {sizeof own, .features = given.features, .ignore = given.ignore,
+                                     .decimal = given.decimal};
+    pace_loader loader = {.request = {path, &own, monitor, events->folder},
+                          .schema = events->node_schema};
+    const pace_status status = load(&loader, events, error);
+    pace_loader_free(&loader);
+    return status;
+}

@@ -1,0 +1,73 @@
+/* Looking things up in a schema: the record of how a run read its log, or its table of nodes. */
+#ifndef PACE_DATA_EVENTS_SCHEMA_H
+#define PACE_DATA_EVENTS_SCHEMA_H
+
+#include "data/events/vocabulary.h"
+
+#include <jansson.h>
+
+/* The first format kept categories as they were spelled, and no decimal marks or zones. */
+enum { PACE_SCHEMA_FORMAT = 2 };
+
+/* With this, --features and --ignore can name any column of a table of nodes. */
+#define PACE_NODE_PREFIX "node:"
+
+typedef enum pace_role {
+    PACE_ROLE_OPEN, /* not decided yet */
+    PACE_ROLE_SOURCE,
+    PACE_ROLE_DESTINATION,
+    PACE_ROLE_TIME,
+    PACE_ROLE_TIME_OF_DAY, /* of a time column that holds dates */
+    PACE_ROLE_NUMBER,
+    PACE_ROLE_CATEGORY,
+    PACE_ROLE_LABEL, /* this and all below are left out */
+    PACE_ROLE_ROW_ID,
+    PACE_ROLE_BINARY,
+    PACE_ROLE_IGNORED,
+    PACE_ROLE_CONSTANT,
+    PACE_ROLE_FREE_TEXT,
+    PACE_ROLE_OTHER_DATE,
+    PACE_ROLE_EMPTY,
+} pace_role;
+
+static inline bool pace_role_is_feature(pace_role role) {
+    return role == PACE_ROLE_NUMBER || role == PACE_ROLE_CATEGORY;
+}
+
+/* As a schema spells the role. */
+const char *pace_role_key(pace_role role);
+
+bool pace_schema_is_first(const json_t *schema);
+
+/* Columns count from 0. A name is empty where the column had none, and ends with NUL. */
+int64_t pace_schema_width(const json_t *schema);
+const json_t *pace_schema_column(const json_t *schema, int64_t index);
+pace_role pace_schema_role(const json_t *schema, int64_t index);
+pace_cell pace_schema_name(const json_t *schema, int64_t index);
+
+/* The first column in a role, or with a name as flags give it; -1 if there is none. */
+int64_t pace_schema_find_role(const json_t *schema, pace_role role);
+int64_t pace_schema_find_name(const json_t *schema, pace_cell name);
+
+/* The name of the first column in a role; empty if there is none. */
+pace_cell pace_schema_header(const json_t *schema, pace_role role);
+
+/* A column's decimal mark, or else that of the file's other columns; 0 if none showed one. */
+char pace_schema_mark(const json_t *schema, int64_t index);
+
+/* Whether a header names the source, the destination or the time: as the schema does, or by a word
+ * of that meaning. */
+bool pace_header_names(pace_cell header, const json_t *schema, pace_role role);
+
+/* The unit that a later file's header gives its times. NULL if it gives none, or only the one that
+ * the run's header gave and the run did not go by. */
+const pace_time_unit *pace_schema_header_unit(const json_t *schema, pace_cell header);
+
+/* The numbers of the columns that the model reads, as flags give them, for a run's record. `label`
+ * and `nodes` may be NULL. NULL when memory runs out. */
+json_t *pace_schema_columns_json(const json_t *log, const json_t *label, const json_t *nodes);
+
+/* Whether two readings of one file gave the model the same columns, read in the same way. */
+bool pace_schemas_agree(const json_t *a, const json_t *b);
+
+#endif

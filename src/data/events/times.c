@@ -1,0 +1,205 @@
+/* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
+ * every later row is held to that choice. */
+#include "base/memory.h"
+#include "data/events/loader.h"
+#include "data/events/lone_time.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The unit of Unix time that most of the sample has; NULL if most of it is too small for one. */
+static const pace_time_unit *commonest_unix_unit(const pace_loader *loader) {
+    const pace_time_unit *leader = NULL;
+    for (int64_t row = 0, lead = 0; row < loader->table->sample_count; row++) {
+        const double number = pace_table_sample_number(loader->table, row, loader->time);
+        const pace_time_unit *unit = isnan(number) ? NULL : pace_time_unit_of_unix(fabs(number));
+        leader = lead == 0 ? unit : leader;
+        lead += unit == leader ? 1 : -1;
+    }
+    return leader;
+}
+
+/* The unit that the header gives; NULL if it gives none. */
+static const pace_time_unit *header_unit(const pace_loader *loader) {
+    const pace_cell header = loader->table->names[loader->time];
+    const pace_time_unit *named =
+        loader->schema ? pace_schema_header_unit(loader->schema, header) : pace_header_unit(header);
+    /* A "day" may be Unix time. */
+    return named && (named->nanoseconds <= PACE_SECOND || !commonest_unix_unit(loader)) ? named
+                                                                                        : NULL;
+}
+
+static pace_status guess_unit(pace_loader *loader, pace_error *error) {
+    pace_times_reader *times = &loader->times;
+    const pace_profile *profile = &loader->columns[loader->time].profile;
+    const pace_cell header = loader->table->names[loader->time];
+    const pace_time_unit *by_size = commonest_unix_unit(loader);
+    if ((times->unit = header_unit(loader)))
+        return PACE_OK;
+    if (by_size) {
+        times->unit = by_size;
+        const double per_second = (double)PACE_SECOND / (double)times->unit->nanoseconds;
+        times->is_unix = true;
+        times->least_unix = per_second == 1 ? 0 : 1e8 * per_second;
+        times->most_unix = 1e11 * per_second;
+        return PACE_OK;
+    }
+    if (profile->least > 25569 && profile->most < 73051 && /* 1970 and 2100 in a spreadsheet */
+        (pace_cell_has_word(header, "date datetime") ||
+         (profile->whole_numbers < profile->numbers && profile->most - profile->least < 3653)))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: column %s could hold seconds or a spreadsheet's dates; set "
+                         "--time-unit s or --time-unit days",
+                         loader->table->name, pace_table_label(loader->table, loader->time).text);
+    times->unit = pace_time_unit_named(pace_cell_of("s"));
+    return PACE_OK;
+}
+
+/* Dates and Unix times can stand for each other, but not for a count from some other start. */
+static pace_status follow_schema(pace_loader *loader, const json_t *schema, bool has_dates,
+                                 pace_error *error) {
+    pace_times_reader *times = &loader->times;
+    pace_clock_form form;
+    PACE_TRY(pace_clock_form_of(&form, schema, error));
+    times->nanoseconds_per_tick = form.nanoseconds_per_tick;
+    times->is_tick_fixed = true;
+    times->order = times->order ? times->order : form.order;
+    times->needs_zone = json_is_true(json_object_get(schema, "has_offsets"));
+    if (!form.unit || loader->request.is_unix || json_is_true(json_object_get(schema, "is_unix")))
+        return PACE_OK;
+    if (has_dates)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: column %s holds dates, and the run's times were plain %s",
+                         loader->table->name, pace_table_label(loader->table, loader->time).text,
+                         form.unit->name);
+    if (!times->unit)
+        times->unit = pace_schema_header_unit(schema, loader->table->names[loader->time]);
+    times->unit = times->unit ? times->unit : form.unit;
+    return PACE_OK;
+}
+
+pace_status pace_times_begin(pace_loader *loader, pace_error *error) {
+    pace_times_reader *times = &loader->times;
+    const pace_profile *profile = &loader->columns[loader->time].profile;
+    times->nanoseconds_per_tick = 1;
+    pace_time_spelling given;
+    PACE_TRY(pace_time_spelling_of(&given, &loader->options, error));
+    times->unit = given.unit;
+    times->order = given.order;
+    const bool has_dates = profile->numbers * 2 < profile->present;
+    const json_t *schema = loader->schema;
+    if (schema)
+        PACE_TRY(follow_schema(loader, schema, has_dates, error));
+    if (has_dates) {
+        times->unit = NULL;
+        return PACE_OK;
+    }
+    if (times->unit || pace_column_has_compact_dates(loader, loader->time))
+        return PACE_OK;
+    if (schema && !commonest_unix_unit(loader))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: column %s holds neither dates nor Unix times, as the run's log did",
+                         loader->table->name, pace_table_label(loader->table, loader->time).text);
+    return guess_unit(loader, error);
+}
+
+static pace_status read_number(pace_loader *loader, pace_instant *out, pace_error *error) {
+    const pace_times_reader *times = &loader->times;
+    pace_table *table = loader->table;
+    pace_decimal number;
+    PACE_TRY(pace_table_decimal(table, loader->time, &number, error));
+    if (times->is_unix) {
+        const double size = number.exponent == 0
+                                ? (double)number.digits
+                                : fabs(pace_decimal_value(&number, table->cells[loader->time]));
+        if (size < times->least_unix || size >= times->most_unix)
+            return PACE_BAD_CELL(table, loader->time, error,
+                                 "is no Unix time in %s, as the first rows are; correct it, or set "
+                                 "--time-unit",
+                                 times->unit->name);
+    }
+    if (!pace_instant_of(&number, times->unit, out))
+        return PACE_BAD_CELL(table, loader->time, error, "is too large for a time");
+    return PACE_OK;
+}
+
+/* A log may run for thousands of rows before a day above 12 shows which number is the month. */
+static pace_status keep_both_readings(pace_loader *loader, int16_t swap_days, pace_error *error) {
+    pace_times_reader *times = &loader->times;
+    const int64_t row = loader->events->count;
+    if (times->swap_count == 0)
+        pace_table_blame(loader->table, loader->time, &times->doubt,
+                         "could have the day or the month first, and no row tells; set "
+                         "--date-order dmy or --date-order mdy");
+    PACE_TRY(pace_reserve(&times->swap_days, &times->swap_capacity, row + 1, sizeof(int16_t),
+                          "the dates", error));
+    while (times->swap_count < row)
+        times->swap_days[times->swap_count++] = 0;
+    times->swap_days[times->swap_count++] = swap_days;
+    return PACE_OK;
+}
+
+static pace_status read_date(pace_loader *loader, pace_instant *out, pace_error *error) {
+    pace_table *table = loader->table;
+    pace_date date;
+    const pace_cell cell = table->cells[loader->time];
+    const char *fault = pace_date_parse(cell, loader->times.order, &date);
+    if (fault)
+        return PACE_BAD_CELL(table, loader->time, error, "%s%s", fault,
+                             pace_cell_is_number(cell) ? "; for plain numbers set --time-unit"
+                                                       : "");
+    if (date.order != PACE_ORDER_UNKNOWN)
+        loader->times.order = date.order;
+    int64_t clock = 0;
+    if (loader->time_of_day >= 0 && !pace_clock_parse(table->cells[loader->time_of_day], &clock))
+        return PACE_BAD_CELL(table, loader->time_of_day, error, "is not a time of day");
+    const bool is_apart = loader->time_of_day >= 0;
+    const pace_zone zone =
+        is_apart ? pace_clock_zone(table->cells[loader->time_of_day]) : date.zone;
+    if (zone == PACE_NO_ZONE && loader->times.needs_zone)
+        return PACE_BAD_CELL(table, is_apart ? loader->time_of_day : loader->time, error,
+                             PACE_LACKS_ZONE);
+    loader->times.zones |= 1U << zone;
+    *out = date.instant + clock;
+    return date.swap_days ? keep_both_readings(loader, date.swap_days, error) : PACE_OK;
+}
+
+/* Makes ticks ten times longer, for the events so far as well, until the instant fits. A year is
+ * kept free at both ends, for dates whose day and month may yet be swapped. */
+static int64_t fit(pace_loader *loader, pace_instant instant) {
+    pace_instant *tick = &loader->times.nanoseconds_per_tick;
+    const int64_t most = INT64_MAX - (loader->times.unit ? 0 : 366 * PACE_DAY);
+    pace_instant ticks = *tick == 1 ? instant : pace_instant_divide(instant, *tick);
+    for (; ticks > most || ticks < -most; ticks = pace_instant_divide(ticks, 10)) {
+        *tick *= 10;
+        for (int64_t i = 0; i < loader->events->count; i++)
+            loader->events->list[i].time =
+                (int64_t)pace_instant_divide(loader->events->list[i].time, 10);
+    }
+    return (int64_t)ticks;
+}
+
+pace_status pace_times_read(pace_loader *loader, int64_t *ticks, pace_error *error) {
+    if (loader->table->cells[loader->time].length == 0)
+        return PACE_BAD_CELL(loader->table, loader->time, error,
+                             "is blank, and every event needs a time");
+    pace_instant instant = 0;
+    PACE_TRY(loader->times.unit ? read_number(loader, &instant, error)
+                                : read_date(loader, &instant, error));
+    if (!loader->times.is_tick_fixed)
+        *ticks = fit(loader, instant);
+    else if (!pace_ticks_of(ticks, instant, loader->times.nanoseconds_per_tick))
+        return PACE_BAD_CELL(loader->table, loader->time, error, "is too far from the run's times");
+    return PACE_OK;
+}
+
+pace_status pace_times_end(pace_loader *loader, pace_error *error) {
+    const pace_times_reader *times = &loader->times;
+    if (times->swap_count > 0 && times->order == PACE_ORDER_UNKNOWN)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s", times->doubt.message);
+    const int64_t day = (int64_t)(PACE_DAY / times->nanoseconds_per_tick);
+    for (int64_t i = 0; times->order == PACE_MONTH_FIRST && i < times->swap_count; i++)
+        loader->events->list[i].time += times->swap_days[i] * day;
+    loader->events->seconds_per_tick = (double)times->nanoseconds_per_tick / (double)PACE_SECOND;
+    return PACE_OK;
+}

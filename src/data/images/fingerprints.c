@@ -1,0 +1,165 @@
+/* Hashes every image's file and pixels. Most images are told from all others by their first rows,
+ * so only those are decoded, and the whole only where two images begin alike. */
+#include "data/images/loader.h"
+
+#include "base/random.h"
+#include "ops/team.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { TOP_ROWS = 8, SMALL_HEIGHT = 32 /* for which a second pass would cost more */ };
+
+static const double seconds_per_report = 0.1;
+
+/* What is hashed of the pixels so far. */
+typedef struct scan {
+    uint64_t top; /* with the image's size */
+    int64_t image;
+    bool is_whole;
+} scan;
+
+typedef struct worker {
+    pace_fetcher fetcher;
+    pace_canvas grey_row;
+    pace_status status;
+    pace_error error;
+} worker;
+
+typedef struct hashing {
+    pace_fingerprint *fingerprints;
+    scan *scans;
+    int64_t count; /* of the scans that this pass makes */
+    bool wants_whole;
+    worker *workers;
+    int threads;
+    _Atomic int64_t claimed;
+    double deadline;
+} hashing;
+
+/* A grey image may be stored with three equal channels. */
+static uint64_t hash_rows(uint64_t hash, pace_picture picture, pace_range rows, uint8_t *grey) {
+    for (int64_t y = rows.begin; y < rows.end; y++) {
+        const uint8_t *row = pace_picture_row(picture, y);
+        int64_t x = 0;
+        for (; picture.channels == 3 && x < picture.width && row[3 * x] == row[3 * x + 1] &&
+               row[3 * x] == row[3 * x + 2];
+             x++)
+            grey[x] = row[3 * x];
+        hash = x == picture.width ? pace_hash_bytes(hash, grey, x)
+                                  : pace_hash_bytes(hash, row, picture.width * picture.channels);
+    }
+    return hash;
+}
+
+static pace_status hash_image(const hashing *job, worker *self, scan *found) {
+    pace_fingerprint *hashes = &job->fingerprints[found->image];
+    pace_fetcher *fetcher = &self->fetcher;
+    pace_image_shape shape;
+    PACE_TRY(pace_fetch_shape(fetcher, found->image, &shape, &self->error));
+    if (!fetcher->pack && !job->wants_whole)
+        hashes->stored = pace_hash_bytes(0, fetcher->reader.bytes, fetcher->reader.size);
+    const int64_t top = pace_min(shape.height, TOP_ROWS);
+    const bool stops_early =
+        !job->wants_whole && !fetcher->pack && shape.height > SMALL_HEIGHT &&
+        fetcher->reader.orientation == 1; /* else its first rows are not stored first */
+    fetcher->reader.skims = stops_early;
+    const pace_box box = {.height = stops_early ? top : shape.height, .width = shape.width};
+    pace_picture picture, grey;
+    PACE_TRY(pace_fetch_pixels(fetcher, box, 0, &picture, &self->error));
+    PACE_TRY(pace_canvas_take(&self->grey_row, (pace_image_shape){1, shape.width, 1}, &grey,
+                              &self->error));
+    const uint64_t size = pace_random_at((uint64_t)shape.height, (uint64_t)shape.width);
+    found->top = hash_rows(size, picture, (pace_range){0, top}, grey.pixels);
+    found->is_whole = box.height == shape.height;
+    hashes->seen = hash_rows(found->top, picture, (pace_range){top, box.height}, grey.pixels);
+    if (fetcher->pack)
+        hashes->stored = hashes->seen;
+    return PACE_OK;
+}
+
+/* A damaged image is nobody's duplicate. Training names it when it comes upon it. */
+static void work(void *context, int64_t task) {
+    hashing *job = context;
+    worker *self = &job->workers[task];
+    for (int64_t next = 0; self->status == PACE_OK && (next = job->claimed++) < job->count;) {
+        scan *found = &job->scans[next];
+        self->status = hash_image(job, self, found);
+        if (self->status == PACE_ERROR_INPUT) {
+            found->top = pace_random_at(0, (uint64_t)found->image);
+            found->is_whole = true;
+            job->fingerprints[found->image].seen = found->top;
+            self->status = PACE_OK;
+        }
+        if (pace_clock() > job->deadline)
+            break;
+    }
+}
+
+static void share_work(pace_member *member, void *context) {
+    pace_team_share(member, ((hashing *)context)->threads, work, context);
+}
+
+static pace_status run_pass(hashing *job, const char *stage, const pace_image_loader *loader) {
+    for (job->claimed = 0; job->claimed < job->count;) {
+        if (job->claimed > 0)
+            PACE_TRY(pace_report_progress(
+                loader->monitor, (pace_progress){stage, "images", job->claimed, job->count, NAN},
+                loader->error));
+        job->deadline = pace_clock() + seconds_per_report;
+        pace_team_run(job->threads, share_work, job);
+        for (const worker *each = job->workers; each < job->workers + job->threads; each++)
+            if (each->status != PACE_OK)
+                return PACE_FAIL(loader->error, each->status, "%s", each->error.message);
+    }
+    return PACE_OK;
+}
+
+static int by_top(const void *left, const void *right) {
+    const uint64_t a = ((const scan *)left)->top, b = ((const scan *)right)->top;
+    return (a > b) - (a < b);
+}
+
+/* Keeps the scans of images that begin as another does, and that are not yet hashed whole. */
+static void keep_doubtful(hashing *job) {
+    scan *scans = job->scans;
+    int64_t kept = 0;
+    qsort(scans, (size_t)job->count, sizeof *scans, by_top);
+    for (int64_t start = 0, end = 0; start < job->count; start = end) {
+        while (end < job->count && scans[end].top == scans[start].top)
+            end++;
+        for (int64_t i = start; i < end && end - start > 1; i++)
+            if (!scans[i].is_whole)
+                scans[kept++] = scans[i];
+    }
+    job->count = kept;
+}
+
+static pace_status hash_all(hashing *job, const pace_image_loader *loader) {
+    for (int i = 0; i < job->threads; i++)
+        job->workers[i].fetcher.images = loader->images;
+    for (int64_t i = 0; i < job->count; i++)
+        job->scans[i].image = i;
+    PACE_TRY(run_pass(job, "hashing", loader));
+    keep_doubtful(job);
+    job->wants_whole = true;
+    return run_pass(job, "finding duplicates", loader);
+}
+
+pace_status pace_images_fingerprint(pace_fingerprint *fingerprints, const pace_image_loader *loader,
+                                    int threads) {
+    static const char use[] = "the images' hashes";
+    hashing job = {fingerprints, .count = loader->store->count, .threads = threads};
+    job.scans = pace_allocate(job.count, sizeof *job.scans, use, loader->error);
+    job.workers = pace_allocate(threads, sizeof *job.workers, use, loader->error);
+    const pace_status status =
+        job.scans && job.workers ? hash_all(&job, loader) : PACE_ERROR_MEMORY;
+    for (int i = 0; job.workers && i < threads; i++) {
+        pace_fetcher_free(&job.workers[i].fetcher);
+        pace_canvas_free(&job.workers[i].grey_row);
+    }
+    free(job.scans);
+    free(job.workers);
+    return status;
+}

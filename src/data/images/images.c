@@ -1,0 +1,236 @@
+#include "data/images/loader.h"
+
+#include "base/order.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include <utf8proc.h>
+
+enum { SAMPLED_IMAGES = 64 };
+
+static pace_status look_up(const char *path, struct stat *found, pace_error *error) {
+    if (stat(path, found) != 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return PACE_OK;
+}
+
+static pace_status find_set(pace_image_loader *loader, const char *path,
+                            const pace_set_format **format, pace_image_sources *sources) {
+    const pace_set_format *const formats[] = {&pace_cifar_format, &pace_idx_format,
+                                              &pace_folders_format};
+    struct stat found;
+    PACE_TRY(look_up(path, &found, loader->error));
+    const char *file = S_ISDIR(found.st_mode) ? NULL : path;
+    pace_listing folder;
+    pace_status status = (file ? pace_listing_read_around : pace_listing_read)(
+        &folder, path, &loader->store->texts, loader->error);
+    *sources = (pace_image_sources){0};
+    for (size_t i = 0; i < PACE_COUNT(formats); i++)
+        if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET]) {
+            *format = formats[i];
+            status = formats[i]->find(loader, &folder, file, sources);
+        }
+    pace_listing_free(&folder);
+    if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET])
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                         "%s is %s; give a folder with a folder for each class, or an IDX or CIFAR "
+                         "file",
+                         path,
+                         pace_file_is_image(path)
+                             ? "a single image"
+                             : "no set of images (an archive must be unpacked)");
+    return status;
+}
+
+static pace_status add_part(pace_image_loader *loader, pace_subset part,
+                            const pace_set_format *format, const char *path) {
+    const int64_t first = loader->store->count;
+    loader->part = part;
+    if (path)
+        PACE_TRY(format->add(loader, path));
+    loader->images->parts[part] = (pace_range){first, loader->store->count};
+    return pace_loader_hash(loader, "part", loader->store->count);
+}
+
+static pace_status no_images(const pace_image_loader *loader, const char *path) {
+    if (loader->unread == 0)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT, "%s holds no images", path);
+    return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                     "%s holds no JPEG or PNG images%s, only the likes of %s", path,
+                     loader->labelled ? " in class folders" : "", loader->first_unread);
+}
+
+/* Of a set that has parts of its own, --val takes the one that is meant for judging. */
+static pace_status add_given_val(pace_image_loader *loader, const char *path) {
+    const pace_set_format *format = NULL;
+    pace_image_sources sources;
+    PACE_TRY(find_set(loader, path, &format, &sources));
+    pace_subset part = sources.parts[PACE_VAL_SET] ? PACE_VAL_SET : PACE_TEST_SET;
+    if (!sources.parts[part] || !S_ISDIR(loader->val.st_mode))
+        part = PACE_TRAIN_SET;
+    const int64_t first = loader->store->count;
+    PACE_TRY(add_part(loader, PACE_VAL_SET, format, sources.parts[part]));
+    if (loader->store->count == first)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                         "--val %s holds no JPEG or PNG images in class folders", path);
+    return PACE_OK;
+}
+
+static pace_status add_parts(pace_image_loader *loader, const pace_images_request *request) {
+    pace_images *images = loader->images;
+    const pace_set_format *format = NULL;
+    pace_image_sources sources;
+    if (request->val)
+        PACE_TRY(look_up(request->val, &loader->val, loader->error));
+    PACE_TRY(find_set(loader, request->path, &format, &sources));
+    images->format = format->name;
+    const char *train = sources.parts[PACE_TRAIN_SET];
+    PACE_TRY(add_part(loader, PACE_TRAIN_SET, format, train));
+    if (images->class_count == 0)
+        return no_images(loader, train);
+    if (images->class_count == 1)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                         "%s has only the class \"%s\", and a classifier needs two%s", train,
+                         images->classes[0],
+                         format == &pace_folders_format
+                             ? "; if the classes lie within that folder, give it instead"
+                             : "");
+    PACE_TRY(request->val ? add_given_val(loader, request->val)
+                          : add_part(loader, PACE_VAL_SET, format, sources.parts[PACE_VAL_SET]));
+    return add_part(loader, PACE_TEST_SET, format, sources.parts[PACE_TEST_SET]);
+}
+
+/* JSON takes only UTF-8, so any other byte is written as in a URL, which keeps the names apart. */
+static const char *in_utf8(pace_pool *texts, const char *name) {
+    utf8proc_int32_t character = 0;
+    for (ptrdiff_t at = 0, length = 0; name[at]; at += pace_max(length, 0)) {
+        length = utf8proc_iterate((const uint8_t *)name + at, -1, &character);
+        if (length < 0)
+            name = pace_pool_format(texts, "%.*s%%%02X%s", (int)at, name, (uint8_t)name[at],
+                                    name + at + 1);
+        if (texts->exhausted)
+            break;
+    }
+    return name;
+}
+
+/* The usual image has the median sides of a sample, and is grey only if all of the sample is. */
+static pace_status find_usual_image(pace_image_loader *loader, int64_t count) {
+    pace_images *images = loader->images;
+    pace_fetcher fetcher = {.images = images};
+    double heights[SAMPLED_IMAGES], widths[SAMPLED_IMAGES];
+    const int64_t sampled = pace_min(count, SAMPLED_IMAGES);
+    int64_t read = 0, grey = 0;
+    pace_error reason = {0};
+    pace_status status = PACE_OK;
+    for (int64_t i = 0; i < sampled && (status == PACE_OK || status == PACE_ERROR_INPUT); i++) {
+        pace_image_shape shape;
+        status = pace_fetch_shape(&fetcher, i * count / sampled, &shape, &reason);
+        if (status == PACE_OK) {
+            heights[read] = (double)shape.height;
+            widths[read++] = (double)shape.width;
+            grey += shape.channels == 1;
+        }
+    }
+    pace_fetcher_free(&fetcher);
+    if (status != PACE_OK && status != PACE_ERROR_INPUT)
+        return PACE_FAIL(loader->error, status, "%s", reason.message);
+    if (read == 0 && loader->labelled)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                         "none of the %d images that were tried can be read, such as %s",
+                         (int)sampled, reason.message);
+    if (read > 0) {
+        pace_sort_numbers(heights, read);
+        pace_sort_numbers(widths, read);
+        images->height = (int64_t)heights[read / 2];
+        images->width = (int64_t)widths[read / 2];
+        images->grey = grey == read;
+    }
+    return PACE_OK;
+}
+
+static pace_status begin(pace_image_loader *loader) {
+    loader->store = pace_allocate(1, sizeof *loader->store, "the list of images", loader->error);
+    *loader->images = (pace_images){.store = loader->store};
+    return loader->store ? pace_digest_begin(&loader->digest, "SHA256", loader->error)
+                         : PACE_ERROR_MEMORY;
+}
+
+static pace_status end(pace_image_loader *loader, pace_status status) {
+    if (loader->store && loader->store->texts.exhausted)
+        status = PACE_OUT_OF_MEMORY(loader->error);
+    if (status == PACE_OK && loader->unread > 0)
+        pace_note(loader->monitor, "left out, as no JPEG or PNG image%s: %s%s",
+                  loader->labelled ? " in a class folder" : "", loader->first_unread,
+                  pace_and_more(loader->unread).text);
+    pace_digest_free(&loader->digest);
+    if (status != PACE_OK)
+        pace_images_free(loader->images);
+    return status;
+}
+
+static pace_status open_set(pace_image_loader *loader, const pace_images_request *request) {
+    PACE_TRY(begin(loader));
+    if (!(request->val_fraction >= 0 && request->val_fraction < 1))
+        return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
+                         "the share held out for validation must lie between 0 and 1, not %g",
+                         request->val_fraction);
+    PACE_TRY(add_parts(loader, request));
+    for (int64_t i = 0; i < loader->images->class_count; i++)
+        loader->images->classes[i] = in_utf8(&loader->store->texts, loader->images->classes[i]);
+    const pace_range val = loader->images->parts[PACE_VAL_SET];
+    PACE_TRY(find_usual_image(loader, val.begin));
+    if (val.end > val.begin && request->val_fraction > 0 && !request->split_v1)
+        return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
+                         "%s has its own validation; leave out --val-fraction, or give its "
+                         "training folder alone",
+                         request->path);
+    PACE_TRY(pace_digest_end(&loader->digest, loader->images->listing_sha256, loader->error));
+    return loader->store->texts.exhausted ? PACE_ERROR_MEMORY : pace_images_split(loader, request);
+}
+
+pace_status pace_images_open(pace_images *images, const pace_images_request *request,
+                             pace_error *error) {
+    pace_image_loader loader = {.images = images,
+                                .monitor = request->monitor,
+                                .error = error,
+                                .labelled = true,
+                                .split_v1 = request->split_v1};
+    return end(&loader, open_set(&loader, request));
+}
+
+static pace_status list_path(pace_image_loader *loader, const char *path) {
+    struct stat found;
+    PACE_TRY(look_up(path, &found, loader->error));
+    const pace_set_format *format = S_ISDIR(found.st_mode)     ? &pace_folders_format
+                                    : pace_is_cifar_file(path) ? &pace_cifar_format
+                                    : pace_is_idx_file(path)   ? &pace_idx_format
+                                                               : NULL;
+    if (!loader->images->format)
+        loader->images->format = (format ? format : &pace_folders_format)->name;
+    if (!format) {
+        PACE_TRY(pace_loader_hash(loader, pace_path_name(path), found.st_size));
+        return pace_loader_add_file(loader, path);
+    }
+    const int64_t first = loader->store->count;
+    PACE_TRY(format->add(loader, path));
+    return loader->store->count > first ? PACE_OK : no_images(loader, path);
+}
+
+static pace_status list_paths(pace_image_loader *loader, const char *const *paths, int64_t count) {
+    PACE_TRY(begin(loader));
+    if (count < 1)
+        return PACE_FAIL(loader->error, PACE_ERROR_USAGE, "no images are named");
+    for (int64_t i = 0; i < count; i++)
+        PACE_TRY(list_path(loader, paths[i]));
+    loader->images->parts[PACE_TEST_SET].end = loader->store->count;
+    return find_usual_image(loader, loader->store->count);
+}
+
+pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,
+                             const pace_monitor *monitor, pace_error *error) {
+    pace_image_loader loader = {
+        .images = images, .monitor = monitor, .error = error, .part = PACE_TEST_SET};
+    return end(&loader, list_paths(&loader, paths, count));
+}

@@ -1,0 +1,48 @@
+/* A set of images, of which only the list is in memory. docs/images.md says what is read. */
+#ifndef PACE_DATA_IMAGES_IMAGES_H
+#define PACE_DATA_IMAGES_IMAGES_H
+
+#include "data/partition.h"
+#include "ops/matrix.h"
+
+/* An image is known by its number. The numbers follow from the set alone, so all ranks agree. */
+typedef struct pace_images {
+    pace_range parts[PACE_SUBSETS]; /* the test may be empty */
+    int32_t *labels;                /* by image; NULL when unlabelled */
+    int64_t class_count;
+    const char **classes;
+    int64_t height, width; /* of a usual image */
+    bool grey;             /* the usual image has one channel */
+    const char *format;    /* "folders", "idx" or "cifar" */
+    char sha256[65];
+    char listing_sha256[65]; /* of names and sizes, and of a pack's labels and some of its pixels */
+    char val_sha256[65];     /* empty unless the validation was given */
+    pace_partition partition; /* without its list, since the numbers follow it */
+
+    struct pace_image_store *store;
+} pace_images;
+
+typedef struct pace_images_request {
+    const char *path;
+    const char *val;     /* default: the set's own, or else images held out of training */
+    double val_fraction; /* the share of those; 0 for a tenth, up to 2,000 images */
+    uint64_t seed;       /* chooses them */
+    const pace_monitor *monitor;
+    int threads;   /* that hash the images */
+    bool split_v1; /* as in pace_model_setup */
+} pace_images_request;
+
+/* After a failure `images` is empty. It borrows nothing from the request. */
+pace_status pace_images_open(pace_images *images, const pace_images_request *request,
+                             pace_error *error);
+
+/* For predicting: the images in `paths`, which are files or folders, all as the test part. */
+pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,
+                             const pace_monitor *monitor, pace_error *error);
+
+void pace_images_free(pace_images *images);
+
+/* The file's path; for a file of many images, with "#" and the place in it, from 0. */
+void pace_image_name(const pace_images *images, int64_t image, char *name, size_t size);
+
+#endif

@@ -1,0 +1,175 @@
+#include "data/images/loader.h"
+
+#include "models/classifier.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    IMAGES_PER_REPORT = 1 << 14,
+    MOST_HASHED_BYTES = 256 << 20, /* of a larger pack, only some images are hashed */
+    HASHED_IMAGES = 1024,
+    LABEL_PIECE = 1 << 16,
+};
+
+pace_status pace_loader_add_origin(pace_image_loader *loader, pace_image_origin origin,
+                                   uint32_t *number) {
+    pace_image_store *store = loader->store;
+    PACE_TRY(pace_reserve(&store->origins, &loader->origin_capacity, store->origin_count + 1,
+                          sizeof origin, "the list of images", loader->error));
+    *number = (uint32_t)store->origin_count;
+    store->origins[store->origin_count++] = origin;
+    return PACE_OK;
+}
+
+pace_status pace_loader_add_image(pace_image_loader *loader, pace_image_address address,
+                                  int32_t label) {
+    pace_image_store *store = loader->store;
+    PACE_TRY(pace_reserve(&store->addresses, &loader->address_capacity, store->count + 1,
+                          sizeof address, "the list of images", loader->error));
+    if (loader->labelled) {
+        PACE_TRY(pace_reserve(&loader->images->labels, &loader->label_capacity, store->count + 1,
+                              sizeof label, "the list of images", loader->error));
+        loader->images->labels[store->count] = label;
+    }
+    store->addresses[store->count++] = address;
+    if (store->count % IMAGES_PER_REPORT != 0)
+        return PACE_OK;
+    const pace_progress progress = {
+        .stage = "listing", .unit = "images", .done = store->count, .loss = __builtin_nan("")};
+    return pace_report_progress(loader->monitor, progress, loader->error);
+}
+
+pace_status pace_loader_add_file(pace_image_loader *loader, const char *path) {
+    const pace_image_origin origin = {.prefix = "",
+                                      .names = pace_pool_format(&loader->store->texts, "%s", path)};
+    pace_image_address address = {0};
+    PACE_TRY(pace_loader_add_origin(loader, origin, &address.origin));
+    return pace_loader_add_image(loader, address, 0);
+}
+
+static bool is_same_class(const pace_image_loader *loader, const char *a, const char *b) {
+    const size_t length = pace_class_name_length(a);
+    return loader->split_v1 ? strcmp(a, b) == 0
+                            : length == pace_class_name_length(b) && strncmp(a, b, length) == 0;
+}
+
+/* The parts name their classes in the same order, so the search seldom takes a second step. */
+int32_t pace_loader_find_class(pace_image_loader *loader, const char *name) {
+    const pace_images *images = loader->images;
+    for (int64_t step = 0; step < images->class_count; step++) {
+        const int64_t label = (loader->class_found + step) % images->class_count;
+        if (is_same_class(loader, images->classes[label], name)) {
+            loader->class_found = label;
+            return (int32_t)label;
+        }
+    }
+    return -1;
+}
+
+pace_status pace_loader_class(pace_image_loader *loader, const char *name, const char *path,
+                              int32_t *label) {
+    pace_images *images = loader->images;
+    if (loader->part != PACE_TRAIN_SET) {
+        *label = pace_loader_find_class(loader, name);
+        if (*label < 0)
+            return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                             "%s has the class \"%s\", which the training images lack", path, name);
+        return PACE_OK;
+    }
+    /* "1.0" sorts after "1". */
+    if (name[pace_class_name_length(name)] && (*label = pace_loader_find_class(loader, name)) >= 0)
+        return PACE_OK;
+    PACE_TRY(pace_reserve(&images->classes, &loader->class_capacity, images->class_count + 1,
+                          sizeof name, "the classes", loader->error));
+    *label = (int32_t)images->class_count;
+    images->classes[images->class_count++] = name;
+    return PACE_OK;
+}
+
+pace_status pace_loader_hash(pace_image_loader *loader, const char *text, int64_t number) {
+    char digits[24];
+    const int length = snprintf(digits, sizeof digits, "%" PRId64 "\n", number);
+    PACE_TRY(pace_digest_add(&loader->digest, text, (int64_t)strlen(text) + 1, loader->error));
+    return pace_digest_add(&loader->digest, digits, length, loader->error);
+}
+
+void pace_loader_pass_over(pace_image_loader *loader, const char *prefix, const char *name) {
+    if (loader->unread++ == 0)
+        loader->first_unread = pace_pool_format(&loader->store->texts, "%s%s", prefix, name);
+}
+
+pace_label pace_and_more(int64_t count) {
+    pace_label label = {0};
+    if (count > 1)
+        snprintf(label.text, sizeof label.text, " and %.20s more", pace_grouped(count - 1).text);
+    return label;
+}
+
+pace_status pace_loader_open_pack(pace_image_loader *loader, const char *path, pace_pack **pack) {
+    uint32_t number = 0;
+    PACE_TRY(pace_loader_add_origin(loader, (pace_image_origin){0}, &number));
+    pace_pack **kept = &loader->store->origins[number].pack;
+    PACE_TRY(pace_pack_open(kept, path, PACE_PACK_MEMORY, loader->monitor, loader->error));
+    *pack = *kept;
+    return PACE_OK;
+}
+
+static pace_status hash_pack(pace_image_loader *loader, const pace_pack *pack) {
+    const int64_t count =
+        pack->size <= MOST_HASHED_BYTES ? pack->count : pace_min(pack->count, HASHED_IMAGES);
+    PACE_TRY(pace_loader_hash(loader, "images", pack->count));
+    PACE_TRY(pace_loader_hash(loader, "width", pack->shape.width));
+    pace_canvas canvas = {0};
+    pace_status status = PACE_OK;
+    for (int64_t i = 0; i < count && status == PACE_OK; i++) {
+        pace_picture picture;
+        status = pace_pack_picture(pack, i * pack->count / count, &canvas, &picture, loader->error);
+        if (status == PACE_OK)
+            status = pace_digest_add(&loader->digest, picture.pixels, pace_shape_bytes(pack->shape),
+                                     loader->error);
+    }
+    pace_canvas_free(&canvas);
+    return status;
+}
+
+pace_status pace_loader_add_pack(pace_image_loader *loader, const pace_pack *labels, int64_t start,
+                                 int64_t stride) {
+    const uint32_t origin = (uint32_t)loader->store->origin_count - 1;
+    const pace_pack *pack = loader->store->origins[origin].pack;
+    if (pack->count == 0)
+        return PACE_FAIL(loader->error, PACE_ERROR_INPUT, "%s holds no images", pack->path);
+    uint8_t piece[LABEL_PIECE];
+    const int64_t per_piece = LABEL_PIECE / stride;
+    for (int64_t place = 0; place < pack->count; place++) {
+        if (loader->labelled && place % per_piece == 0)
+            PACE_TRY(pace_pack_read(labels, start + place * stride, piece,
+                                    (pace_min(per_piece, pack->count - place) - 1) * stride + 1,
+                                    loader->error));
+        const uint8_t label = loader->labelled ? piece[place % per_piece * stride] : 0;
+        PACE_TRY(pace_digest_add(&loader->digest, &label, 1, loader->error));
+        PACE_TRY(
+            pace_loader_add_image(loader, (pace_image_address){origin, (uint32_t)place}, label));
+    }
+    return hash_pack(loader, pack);
+}
+
+pace_status pace_loader_name_labels(pace_image_loader *loader, int64_t first, const char *path) {
+    if (!loader->labelled)
+        return PACE_OK;
+    int32_t *labels = loader->images->labels;
+    bool occurs[PACE_PACK_LABELS] = {0};
+    int32_t classes[PACE_PACK_LABELS] = {0};
+    for (int64_t image = first; image < loader->store->count; image++)
+        occurs[labels[image]] = true;
+    for (int label = 0; label < PACE_PACK_LABELS; label++) {
+        if (!occurs[label])
+            continue;
+        if (!loader->label_names[label])
+            loader->label_names[label] = pace_pool_format(&loader->store->texts, "%d", label);
+        PACE_TRY(pace_loader_class(loader, loader->label_names[label], path, &classes[label]));
+    }
+    for (int64_t image = first; image < loader->store->count; image++)
+        labels[image] = classes[labels[image]];
+    return PACE_OK;
+}

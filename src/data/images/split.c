@@ -1,0 +1,130 @@
+/* Settles which images are trained on and which are scored, and numbers them by that. */
+#include "data/images/loader.h"
+
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char use[] = "the split";
+
+static pace_status renumber(pace_images *images, pace_error *error) {
+    const pace_partition *partition = &images->partition;
+    pace_image_store *store = images->store;
+    pace_image_address *addresses = pace_allocate(store->count, sizeof *addresses, use, error);
+    int32_t *labels = pace_allocate(store->count, sizeof *labels, use, error);
+    if (!addresses || !labels) {
+        free(addresses);
+        free(labels);
+        return PACE_ERROR_MEMORY;
+    }
+    store->count = 0;
+    for (int part = 0; part < PACE_SUBSETS; part++) {
+        images->parts[part] = (pace_range){store->count, store->count + partition->counts[part]};
+        store->count += partition->counts[part];
+    }
+    for (int64_t i = 0; i < store->count; i++) {
+        addresses[i] = store->addresses[partition->samples[i]];
+        labels[i] = images->labels[partition->samples[i]];
+    }
+    free(store->addresses);
+    free(images->labels);
+    store->addresses = addresses;
+    images->labels = labels;
+    return PACE_OK;
+}
+
+/* Of the contents and the classes of some images, after `start`. */
+static pace_status digest_images(char sha256[PACE_DIGEST_TEXT], const char *start, pace_range range,
+                                 const pace_fingerprint *fingerprints, pace_image_loader *loader) {
+    const pace_images *images = loader->images;
+    pace_digest_free(&loader->digest);
+    PACE_TRY(pace_digest_begin(&loader->digest, "SHA256", loader->error));
+    PACE_TRY(pace_loader_hash(loader, start, range.end - range.begin));
+    for (int64_t i = range.begin; i < range.end; i++)
+        PACE_TRY(pace_loader_hash(loader, images->classes[images->labels[i]],
+                                  (int64_t)fingerprints[i].stored));
+    return pace_digest_end(&loader->digest, sha256, loader->error);
+}
+
+static pace_status split_by_pixels(pace_image_loader *loader, const pace_images_request *request,
+                                   pace_fingerprint *fingerprints) {
+    pace_images *images = loader->images;
+    const pace_range all = {0, loader->store->count}, val = images->parts[PACE_VAL_SET];
+    PACE_TRY(pace_images_fingerprint(fingerprints, loader, (int)pace_max(request->threads, 1)));
+    PACE_TRY(digest_images(images->sha256, images->listing_sha256, all, fingerprints, loader));
+    if (val.end > val.begin)
+        PACE_TRY(digest_images(images->val_sha256, "", val, fingerprints, loader));
+    for (int64_t i = 0; i < all.end; i++)
+        fingerprints[i].stored = pace_random_at(request->seed, fingerprints[i].stored);
+    const pace_partition_request wanted = {{val.begin, val.end - val.begin, all.end - val.end},
+                                           fingerprints,
+                                           images->labels,
+                                           images->class_count,
+                                           request->val_fraction,
+                                           .unit = "images",
+                                           .content = "pixels",
+                                           .monitor = loader->monitor};
+    return pace_partition_make(&images->partition, &wanted, loader->error);
+}
+
+/* Split version 1, which runs that began with it keep. It takes each image with the chance
+ * wanted / left of its class. `left` and `wanted` are by class, and zeroed. */
+static pace_status draw_by_place(pace_images *images, const pace_images_request *request,
+                                 int64_t *left, int64_t *wanted, pace_error *error) {
+    pace_partition *partition = &images->partition;
+    const int64_t count = images->parts[PACE_TRAIN_SET].end;
+    for (int64_t image = 0; image < count; image++)
+        wanted[images->labels[image]] = ++left[images->labels[image]];
+    pace_set_quotas(wanted, images->class_count, pace_val_fraction(request->val_fraction, count));
+    int64_t held = 0, largest = 0;
+    for (int64_t label = 0; label < images->class_count; label++) {
+        held += wanted[label];
+        largest = left[label] > left[largest] ? label : largest;
+    }
+    if (left[largest] == 1)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "each class has one image, so none can be held out; give --val");
+    if (held == 0)
+        held = wanted[largest] = 1;
+    int64_t *counts = partition->counts;
+    for (int64_t image = 0; image < images->store->count; image++) {
+        const int32_t label = images->labels[image];
+        if (image >= count) {
+            partition->samples[count + counts[PACE_TEST_SET]++] = image;
+        } else if (pace_random_below(pace_random_at(request->seed, (uint64_t)image),
+                                     left[label]--) < wanted[label]) {
+            wanted[label]--;
+            partition->samples[count - held + counts[PACE_VAL_SET]++] = image;
+        } else {
+            partition->samples[counts[PACE_TRAIN_SET]++] = image;
+        }
+    }
+    return PACE_OK;
+}
+
+pace_status pace_images_split(pace_image_loader *loader, const pace_images_request *request) {
+    pace_images *images = loader->images;
+    pace_error *error = loader->error;
+    const int64_t count = loader->store->count, classes = images->class_count;
+    pace_status status = PACE_ERROR_MEMORY;
+    if (request->split_v1) {
+        memcpy(images->sha256, images->listing_sha256, sizeof images->sha256);
+        if (images->parts[PACE_VAL_SET].end > images->parts[PACE_VAL_SET].begin)
+            return PACE_OK;
+        int64_t *tallies = pace_allocate(2 * classes, sizeof *tallies, use, error);
+        images->partition.samples = pace_allocate(count, sizeof(int64_t), use, error);
+        if (tallies && images->partition.samples)
+            status = draw_by_place(images, request, tallies, tallies + classes, error);
+        free(tallies);
+    } else {
+        pace_fingerprint *fingerprints = pace_allocate(count, sizeof *fingerprints, use, error);
+        if (fingerprints)
+            status = split_by_pixels(loader, request, fingerprints);
+        free(fingerprints);
+    }
+    status = status ? status : renumber(images, error);
+    free(images->partition.samples);
+    images->partition.samples = NULL;
+    return status;
+}

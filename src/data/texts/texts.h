@@ -1,0 +1,50 @@
+/* Labelled text from a table. docs/texts.md says how columns and classes are found. */
+#ifndef PACE_DATA_TEXTS_TEXTS_H
+#define PACE_DATA_TEXTS_TEXTS_H
+
+#include "base/pool.h"
+#include "io/table/cell.h"
+
+/* Rows keep the file's order. */
+typedef struct pace_texts {
+    int64_t count;
+    int width;        /* 1 or 2 text columns */
+    pace_cell *cells; /* [count][width]; a text may be empty */
+    int32_t *labels;  /* [count] class numbers; NULL when unlabelled */
+    bool *blank;      /* [count] rows that hold nothing at all; only unlabelled texts keep them */
+    int64_t class_count;
+    const char **classes;      /* [class_count] */
+    const char **column_names; /* [width] headers of the text columns; NULL without a header */
+    char sha256[65];           /* of the file as stored */
+    int64_t columns[3];        /* [width + 1] the texts' and then the label's, from 1; or 0 */
+    int64_t column_count;
+
+    pace_pool storage;
+} pace_texts;
+
+typedef struct pace_texts_request {
+    const char *path;
+    const char *text;  /* --text COLS: one or two, in the order that the model gets them */
+    const char *label; /* --label COL */
+
+    /* For predicting: no labels are read, and a label column is never taken for text. */
+    bool unlabelled;
+
+    /* For a validation file: it takes the classes and the width of these texts. */
+    const pace_texts *like;
+
+    /* For predicting: what the model was trained on; 0 and NULL when unknown. */
+    int width;
+    const char *const *column_names;  /* [width] */
+    int64_t columns[3], column_count; /* as in pace_texts */
+
+    const pace_monitor *monitor;
+    bool split_v1; /* as in pace_model_setup: the classes are those of the first release */
+} pace_texts_request;
+
+/* After a failure `texts` is empty. It borrows nothing from the request. */
+pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
+                            pace_error *error);
+void pace_texts_free(pace_texts *texts);
+
+#endif

@@ -1,0 +1,2 @@
+add_subdirectory(classifier)
+add_subdirectory(tgn)

@@ -1,0 +1,53 @@
+/* A run's model on one split of the log that it was trained on. */
+#ifndef PACE_INFERENCE_TGN_EVALUATION_H
+#define PACE_INFERENCE_TGN_EVALUATION_H
+
+#include "inference/tgn/trained.h"
+#include "models/tgn/quality.h"
+#include "models/tgn/scorer.h"
+#include "models/tgn/state.h"
+
+#include <paceline/live.h>
+
+typedef struct pace_evaluation {
+    pace_evaluate_options options;
+    pace_trained run;
+    pace_tgn_state state;
+    pace_scorer scorer;
+    pace_tensor_file *checkpoint; /* of the kept epoch; NULL if it is gone */
+    int64_t steps;                /* that it had taken in that epoch */
+
+    pace_range split;
+    pace_judge judges; /* how many there are */
+    int64_t next;      /* the first event of the batch that memory is not ready for yet */
+} pace_evaluation;
+
+/* `evaluation` starts zeroed but for its options; free it also after a failure. */
+pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, pace_error *error);
+void pace_evaluation_free(pace_evaluation *evaluation);
+
+/* Puts the graph where the split's first event found it in training. */
+pace_status pace_evaluation_rewind(pace_evaluation *evaluation, pace_error *error);
+
+/* Readies the memory for the batch that `event` is in. */
+pace_status pace_evaluation_reach(pace_evaluation *evaluation, int64_t event, pace_error *error);
+
+/* The pairs that meet at the times of some events. A zeroed one is ready; free its `pairs`. */
+typedef struct pace_current_pairs {
+    pace_pairs pairs;
+    pace_range events; /* all at those times */
+} pace_current_pairs;
+
+/* Costs nothing while the times stay the same, however many events share them. */
+pace_status pace_current_pairs_move(pace_current_pairs *current, const pace_events *events,
+                                    pace_range some, pace_error *error);
+
+/* For each event of the split, a pair that has met before its batch of 200 and does not within it;
+ * with `inductive`, one that first met within the split. Random pairs make up for too few. */
+pace_status pace_draw_old_pairs(pace_event *negatives, const pace_evaluation *evaluation,
+                                bool inductive, pace_error *error);
+
+/* The figures as a table for a person. */
+void pace_print_figures(FILE *out, const json_t *figures);
+
+#endif

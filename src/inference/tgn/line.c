@@ -1,0 +1,223 @@
+#include "inference/tgn/line.h"
+
+#include "data/events/lone_time.h"
+#include "io/json.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const json_t *columns_of(const pace_line_reader *reader) {
+    return json_object_get(reader->schema, "columns");
+}
+
+pace_status pace_line_reader_open(pace_line_reader *reader, const json_t *schema,
+                                  pace_error *error) {
+    int64_t width = 0;
+    reader->schema = schema;
+    reader->has_time_of_day = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY) >= 0;
+    for (size_t role = PACE_ROLE_SOURCE; role < PACE_COUNT(reader->headers); role++) {
+        const pace_cell header = pace_schema_header(schema, (pace_role)role);
+        reader->headers[role] = header.length > 0 ? header.text : NULL;
+    }
+    PACE_TRY(
+        pace_features_of_schema(&reader->features, &reader->feature_count, &width, schema, error));
+    reader->raw = pace_allocate(reader->feature_count, sizeof(float), "the features", error);
+    reader->encoded = pace_allocate(width, sizeof(float), "the features", error);
+    return reader->raw && reader->encoded ? PACE_OK : PACE_ERROR_MEMORY;
+}
+
+void pace_line_reader_free(pace_line_reader *reader) {
+    pace_features_free(reader->features, reader->feature_count);
+    free(reader->raw);
+    free(reader->encoded);
+}
+
+/* The fewest digits that give the same double are those that its writer most likely meant. */
+static bool spell_real(const json_t *value, pace_spelling *spare) {
+    double again = NAN;
+    for (size_t digits = DBL_DIG; digits <= DBL_DECIMAL_DIG && again != json_real_value(value);
+         digits++) {
+        const size_t length = json_dumpb(value, spare->text, sizeof spare->text - 1,
+                                         JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        if (length == 0)
+            return false;
+        spare->text[length] = '\0';
+        pace_number_parse(pace_cell_of(spare->text), '.', &again);
+    }
+    /* An id is known to have been a floating-point number by its "e+", which jansson leaves out. */
+    char *end = strchrnul(spare->text, 'e');
+    if (pace_is_digit(end[*end != '\0'])) {
+        memmove(end + 2, end + 1, strlen(end));
+        end[1] = '+';
+    } else if (!*end && fabs(again) >= 0x1p53) {
+        memcpy(end, "e+0", sizeof "e+0");
+    }
+    return true;
+}
+
+/* Most lines have three of these, and snprintf shows in a small model's latency. */
+static const char *spell_whole(json_int_t number, pace_spelling *spare) {
+    char *first = spare->text + sizeof spare->text - 1;
+    *first = '\0';
+    for (json_int_t rest = number; rest != 0 || !*first; rest /= 10)
+        *--first = (char)('0' + llabs(rest % 10));
+    if (number < 0)
+        *--first = '-';
+    return first;
+}
+
+pace_status pace_line_text(const char **text, const json_t *value, const char *what,
+                           pace_spelling *spare, pace_error *error) {
+    *text = json_is_string(value) ? json_string_value(value) : spare->text;
+    if (json_is_integer(value))
+        *text = spell_whole(json_integer_value(value), spare);
+    else if (json_is_real(value))
+        return spell_real(value, spare) ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    else if (!json_is_string(value))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         value ? "\"%s\" must be a string or a number" : "the line has no \"%s\"",
+                         what);
+    return PACE_OK;
+}
+
+const json_t *pace_line_field(const pace_line_reader *reader, const json_t *line, pace_role role) {
+    static const char *const usual[PACE_COUNT(reader->headers)][2] = {
+        [PACE_ROLE_SOURCE] = {"source", "src"},
+        [PACE_ROLE_DESTINATION] = {"destination", "dst"},
+        [PACE_ROLE_TIME] = {"time", "timestamp"},
+        [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", "time_of_day"}};
+    const json_t *value =
+        reader->headers[role] ? json_object_get(line, reader->headers[role]) : NULL;
+    for (size_t i = 0; !value && i < PACE_COUNT(usual[role]); i++)
+        value = json_object_get(line, usual[role][i]);
+    return value;
+}
+
+/* Questions often have no time, and comparing all their keys as headers would slow them. */
+static bool is_usual_key(const char *key) {
+    static const char *const keys[] = {"source", "destination", "update", "id",  "op",   "src",
+                                       "dst",    "features",    "node",   "top", "unmet"};
+    for (size_t i = 0; i < PACE_COUNT(keys); i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
+/* The run's time under a key in another unit, such as "time (ms)" for "time (s)"; or NULL. */
+static const json_t *find_other_time(const pace_line_reader *reader, const json_t *line,
+                                     const pace_time_unit **unit) {
+    const char *own = reader->headers[PACE_ROLE_TIME], *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)line, key, value) {
+        const pace_cell header = pace_cell_of(key);
+        if (is_usual_key(key) || pace_schema_find_name(reader->schema, header) >= 0 ||
+            !(pace_headers_share_time(header, pace_cell_of(own ? own : "")) ||
+              pace_headers_share_time(header, pace_cell_of("time"))))
+            continue;
+        *unit = pace_schema_header_unit(reader->schema, header);
+        return value;
+    }
+    return NULL;
+}
+
+/* A day without its time would be read as midnight. */
+static pace_status add_time_of_day(const char **text, const pace_line_reader *reader,
+                                   const json_t *clock, pace_spelling *spare, pace_error *error) {
+    pace_date date;
+    if (json_is_string(clock)) {
+        pace_spelling both;
+        snprintf(both.text, sizeof both.text, "%.60s %.60s", *text, json_string_value(clock));
+        *spare = both;
+        *text = spare->text;
+    } else if (reader->has_time_of_day &&
+               !pace_date_parse(pace_cell_of(*text), PACE_ORDER_UNKNOWN, &date) &&
+               date.zone == PACE_NO_CLOCK) {
+        const char *key = reader->headers[PACE_ROLE_TIME_OF_DAY];
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has a day, and no \"%s\" such as 13:05",
+                         key ? key : "time_of_day");
+    }
+    return PACE_OK;
+}
+
+pace_status pace_line_time(const char **text, const pace_line_reader *reader, const json_t *line,
+                           pace_spelling *spare, pace_error *error) {
+    pace_time_spelling spelling = {0};
+    const json_t *time = pace_line_field(reader, line, PACE_ROLE_TIME);
+    const json_t *clock = pace_line_field(reader, line, PACE_ROLE_TIME_OF_DAY);
+    *text = NULL;
+    if (!time && !(time = find_other_time(reader, line, &spelling.unit)))
+        return PACE_OK;
+    PACE_TRY(pace_line_text(text, time, "time", spare, error));
+    PACE_TRY(add_time_of_day(text, reader, clock == time ? NULL : clock, spare, error));
+    spelling.mark = json_is_number(time) ? '.' : 0;
+    pace_cell cell = pace_cell_trim(pace_cell_of(*text));
+    pace_time_text other;
+    const char *fault = pace_time_respell(&cell, spelling, reader->schema, &other);
+    if (fault)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
+                         fault);
+    if (cell.text == other.text)
+        *text = memcpy(spare->text, other.text, sizeof other.text);
+    return PACE_OK;
+}
+
+/* JSON's true and false stand for whatever words the run has for them. */
+static pace_status read_category(pace_feature *feature, const json_t *value, pace_cell cell,
+                                 float *raw, pace_error *error) {
+    PACE_TRY(pace_category_read(feature, cell, raw, error));
+    for (int64_t i = 0; json_is_boolean(value) && i < feature->values.count; i++)
+        if (pace_cell_is_one_of(pace_interner_text(&feature->values, i),
+                                json_is_true(value) ? "true yes y" : "false no n"))
+            *raw = (float)i;
+    return PACE_OK;
+}
+
+/* Text that is a number under both decimal marks is read by the run's. */
+static bool parse_number(const pace_feature *feature, pace_cell cell, double *number) {
+    const char own = pace_cell_decimal_mark(cell);
+    return pace_number_parse(cell, (char)(own ? own : feature->mark ? feature->mark : '.'), number);
+}
+
+static pace_status read_raw(pace_feature *feature, const json_t *value, const char *name,
+                            float *raw, pace_error *error) {
+    const bool is_number = feature->role == PACE_ROLE_NUMBER;
+    const char *text = json_is_true(value) ? "1" : json_is_false(value) ? "0" : "";
+    double number = json_number_value(value);
+    pace_spelling spare;
+    if (!json_is_null(value) && !json_is_boolean(value) && !(is_number && json_is_number(value)))
+        PACE_TRY(pace_line_text(&text, value, name, &spare, error));
+    const pace_cell cell = pace_cell_trim(pace_cell_of(text));
+    *raw = NAN;
+    if (!is_number)
+        return read_category(feature, value, cell, raw, error);
+    if (!json_is_number(value) && pace_cell_is_missing(cell))
+        return PACE_OK;
+    if (!json_is_number(value) && !parse_number(feature, cell, &number))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is %s, which is not a number", name,
+                         pace_cell_quote(cell).text);
+    if (!(fabs(number - feature->offset) <= FLT_MAX))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is too large for a feature", name);
+    *raw = (float)(number - feature->offset);
+    return PACE_OK;
+}
+
+pace_status pace_line_features(pace_line_reader *reader, const json_t *line, pace_error *error) {
+    const json_t *given = json_object_get(line, "features");
+    const json_t *columns = columns_of(reader), *named = json_is_object(given) ? given : line;
+    if (json_is_array(given) && (int64_t)json_array_size(given) != reader->feature_count)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "\"features\" has %zu values, and the run has %lld",
+                         json_array_size(given), (long long)reader->feature_count);
+    for (int64_t i = 0; i < reader->feature_count; i++) {
+        pace_feature *feature = &reader->features[i];
+        const char *name = json_string_value(
+            json_object_get(json_array_get(columns, (size_t)feature->column), "name"));
+        name = name && *name ? name : "features";
+        const json_t *value =
+            json_is_array(given) ? json_array_get(given, (size_t)i) : json_object_get(named, name);
+        PACE_TRY(read_raw(feature, value, name, &reader->raw[i], error));
+    }
+    pace_features_encode_row(reader->features, reader->feature_count, reader->raw, reader->encoded);
+    return PACE_OK;
+}

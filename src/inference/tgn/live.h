@@ -1,0 +1,122 @@
+/* The handle of paceline/live.h, and the two ways in which it meets the graph: taking events in,
+ * and looking at the graph as a later event would find it. */
+#ifndef PACE_INFERENCE_TGN_LIVE_H
+#define PACE_INFERENCE_TGN_LIVE_H
+
+#include "base/pool.h"
+#include "inference/tgn/save.h"
+#include "inference/tgn/trained.h"
+#include "models/tgn/scorer.h"
+#include "models/tgn/state.h"
+
+#include <paceline/live.h>
+
+/* The last events wait for a later one before rings, pairs and memory get them, since more may come
+ * at their time. Questions see them through overlays, which grow as they come. */
+typedef struct pace_glance {
+    pace_overlay rings;
+    pace_overlay memory[2]; /* as a batch would find it that began at the last time, and later */
+} pace_glance;
+
+/* What the state was before the call that is changing it. */
+typedef struct pace_change {
+    bool has_backups;
+    pace_overlay rings, memory;
+    int64_t node_count, event_count, destination_count, batch_fill;
+    int64_t origin, seen, taken; /* of the graph */
+} pace_change;
+
+struct pace_live {
+    pace_trained run;
+    const pace_monitor *monitor;
+    pace_path state_dir;
+    pace_tgn_state state;
+    pace_scorer scorer;
+    uint32_t checksum;    /* of the weights */
+    bool *is_destination; /* a store: [node] */
+    int64_t compact_at;   /* a count of events */
+    double max_gap;       /* seconds; 0 for the usual limit */
+    pace_glance glance;
+    pace_change change;
+
+    pace_saver saver;
+    struct pace_replier *replier; /* made for the first line */
+};
+
+/* Refuses a `save_to` that could not be written or replaced. */
+pace_status pace_live_check_saving(const pace_live *live, pace_error *error);
+
+/* Writes the state as it is now, and flushes. */
+pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error);
+
+/* The time of the last event; INT64_MIN without one. */
+int64_t pace_live_now(const pace_live *live);
+
+/* Where the next event may be expected: as far after the last time as that was after the one
+ * before. With daily data that is the next day. */
+int64_t pace_live_soon(const pace_live *live);
+
+/* Refuses a time before the last event, or far beyond it. `what` begins the message. */
+pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
+                                 pace_error *error);
+pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,
+                                 int64_t *time, pace_error *error);
+
+/* Readies the graph for questions at `time`, which is not before the last event. */
+pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error);
+
+/* Drops the overlays of that. Call it before the events are renumbered. */
+void pace_live_settle(pace_live *live);
+
+/* Nodes and events are added between these two. The second returns `status`, and if that is a
+ * failure and there are backups, puts the state back as it was. */
+pace_status pace_live_begin_change(pace_live *live, bool has_backups, pace_error *error);
+pace_status pace_live_end_change(pace_live *live, pace_status status);
+
+/* For all nodes to become destinations. */
+pace_status pace_live_make_room(pace_live *live, pace_error *error);
+void pace_live_plan_compaction(pace_live *live);
+
+/* How many numbers an event's scores are: its probability, and perhaps its label's. */
+static inline int64_t pace_live_score_count(const pace_live *live) {
+    return 1 + live->run.settings.label;
+}
+
+/* Fails unless the model's answers are finite. A state is too large to search beforehand. */
+pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error);
+
+/* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
+ * came from. With `takes_in`, each is then taken in, as part of a change. */
+pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
+                            pace_error *error);
+
+/* Some nodes, each at a time. */
+typedef struct pace_asked_node {
+    uint32_t node;
+    bool is_second_kind;
+    int64_t time;
+    int64_t id; /* where in `ids` it is, as it was given */
+} pace_asked_node;
+
+typedef struct pace_asked {
+    pace_asked_node *nodes;
+    int64_t count, capacity;
+    char *ids;
+    int64_t ids_size, ids_capacity;
+} pace_asked;
+
+/* The nodes that a request names, or else all of its kind. Free `asked` also after a failure. */
+pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_request *request,
+                            pace_error *error);
+
+/* Gives `ids` to the pool. */
+const char *pace_asked_hand_over(pace_asked *asked, pace_pool *pool);
+void pace_asked_free(pace_asked *asked);
+
+/* The beginning of the three calls that make a table. */
+pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
+                            const pace_live_request *given, pace_error *error);
+
+void pace_replier_free(struct pace_replier *replier);
+
+#endif

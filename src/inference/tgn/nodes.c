@@ -1,0 +1,229 @@
+/* The nodes to recommend for or to embed: from a list, from a table, or all that there are. */
+#include "base/monitor.h"
+#include "data/events/loader.h"
+#include "data/events/lone_time.h"
+#include "inference/tgn/live.h"
+
+#include <stdlib.h>
+
+#include <utf8proc.h>
+
+static pace_status append(pace_asked *asked, pace_asked_node node, pace_cell id,
+                          pace_error *error) {
+    PACE_TRY(pace_reserve(&asked->nodes, &asked->capacity, asked->count + 1, sizeof node,
+                          "the nodes", error));
+    PACE_TRY(pace_reserve(&asked->ids, &asked->ids_capacity, asked->ids_size + id.length + 1, 1,
+                          "the nodes", error));
+    node.id = asked->ids_size;
+    *(char *)mempcpy(asked->ids + node.id, id.text, (size_t)id.length) = '\0';
+    asked->ids_size += id.length + 1;
+    asked->nodes[asked->count++] = node;
+    return PACE_OK;
+}
+
+static pace_status add(pace_asked *asked, pace_events *events, pace_cell id, pace_node_kind kind,
+                       int64_t time, pace_error *error) {
+    pace_asked_node node = {.is_second_kind = events->bipartite && kind == PACE_NODE_DESTINATION,
+                            .time = time};
+    uint32_t other = PACE_NOBODY;
+    PACE_TRY(pace_ids_find(&events->ids, (pace_id){id, node.is_second_kind}, &node.node, error));
+    if (events->bipartite && kind == PACE_NODE_ANY)
+        PACE_TRY(pace_ids_find(&events->ids, (pace_id){id, true}, &other, error));
+    if (other == PACE_NOBODY)
+        return append(asked, node, id, error);
+    if (node.node != PACE_NOBODY)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "the id %s is both a source and a destination; give its kind (--kind)",
+                         pace_cell_quote(id).text);
+    return append(asked, (pace_asked_node){other, true, time}, id, error);
+}
+
+static pace_status time_of(const pace_live *live, const char *at, pace_time_spelling spelling,
+                           int64_t *time, pace_error *error) {
+    *time = pace_live_soon(live);
+    if (!at)
+        return PACE_OK;
+    pace_cell text = pace_cell_trim(pace_cell_of(at));
+    pace_time_text spare;
+    spelling.mark = '.'; /* as in any flag */
+    const char *fault = pace_time_respell(&text, spelling, live->state.events->schema, &spare);
+    if (fault)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(text).text,
+                         fault);
+    PACE_TRY(pace_live_parse_time(live, text, "the time", time, error));
+    return pace_live_check_time(live, *time, "the time", error);
+}
+
+static bool is_utf8(pace_cell text) {
+    utf8proc_int32_t character = 0;
+    for (int64_t at = 0, length = 0; at < text.length; at += length)
+        if ((length = utf8proc_iterate((const uint8_t *)text.text + at, text.length - at,
+                                       &character)) < 0)
+            return false;
+    return true;
+}
+
+static pace_status read_list(pace_asked *asked, pace_live *live, const pace_live_request *request,
+                             int64_t time, pace_error *error) {
+    for (size_t i = 0; i < request->node_count; i++) {
+        const pace_cell id =
+            pace_cell_trim(pace_cell_of(request->nodes[i] ? request->nodes[i] : ""));
+        if (id.length == 0 || !is_utf8(id))
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "id number %zu is blank, or no UTF-8", i + 1);
+        PACE_TRY(add(asked, live->state.events, id, request->kind, time, error));
+    }
+    return PACE_OK;
+}
+
+/* The kind of node that a header names; -1 if it is no header of ids. */
+static int kind_named(pace_cell header, const json_t *schema) {
+    if (pace_header_names(header, schema, PACE_ROLE_SOURCE))
+        return PACE_NODE_SOURCE;
+    if (pace_header_names(header, schema, PACE_ROLE_DESTINATION))
+        return PACE_NODE_DESTINATION;
+    return pace_header_names_nodes(header) ? PACE_NODE_ANY : -1;
+}
+
+static bool is_header(const void *schema, pace_cell cell) {
+    return kind_named(cell, schema) >= 0 || pace_header_names(cell, schema, PACE_ROLE_TIME);
+}
+
+typedef struct id_columns {
+    int64_t id, time; /* the second may be -1 */
+    pace_node_kind kind;
+    pace_time_spelling spelling;
+} id_columns;
+
+static pace_status find_columns(id_columns *found, const pace_table *table, const json_t *schema,
+                                const pace_events_options *options, pace_error *error) {
+    int best = 0;
+    for (int64_t column = 0; column < table->column_count; column++) {
+        const int kind = kind_named(table->names[column], schema);
+        const int fit = kind < 0 ? 0 : kind == (int)found->kind ? 3 : kind == PACE_NODE_ANY ? 2 : 1;
+        if (fit > best && (fit > 1 || found->kind == PACE_NODE_ANY)) {
+            best = fit;
+            found->id = column;
+        }
+        if (found->time < 0 && pace_header_names(table->names[column], schema, PACE_ROLE_TIME))
+            found->time = column;
+    }
+    if (best == 0 && (table->has_header || table->column_count > 1) && !options->source)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s: no column is headed as that of the ids; name it with --src, or give "
+                         "one id a line and nothing else",
+                         table->name);
+    if (options->source)
+        PACE_TRY(pace_table_find(table, options->source, "--src", &found->id, error));
+    if (found->kind == PACE_NODE_ANY && kind_named(table->names[found->id], schema) > 0)
+        found->kind = (pace_node_kind)kind_named(table->names[found->id], schema);
+    if (options->time)
+        PACE_TRY(pace_table_find(table, options->time, "--time", &found->time, error));
+    PACE_TRY(pace_time_spelling_of(&found->spelling, options, error));
+    if (found->time >= 0 && !found->spelling.unit)
+        found->spelling.unit = pace_schema_header_unit(schema, table->names[found->time]);
+    return PACE_OK;
+}
+
+/* Gives NULL, or what is wrong in words that follow the value. */
+static const char *parse_time(int64_t *time, const pace_tgn_state *state, pace_cell text,
+                              pace_time_spelling spelling) {
+    pace_time_text spare;
+    const char *fault = pace_time_respell(&text, spelling, state->events->schema, &spare);
+    return fault ? fault : pace_time_parse(time, text, state->clock, pace_state_is_unix(state));
+}
+
+static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *table,
+                             id_columns columns, int64_t time, pace_error *error) {
+    const pace_past past = pace_state_past(&live->state, live->max_gap);
+    for (;;) {
+        PACE_TRY(pace_table_next(table, error));
+        if (!table->cells)
+            return PACE_OK;
+        if (strncmp(table->cells[0].text, "# ", 2) == 0 && table->cells[0].length > 1)
+            return PACE_BAD_CELL(table, 0, error,
+                                 "seems a comment, which a list of ids cannot have");
+        if (table->cells[columns.id].length == 0)
+            return PACE_BAD_CELL(table, columns.id, error, "is blank, and should be an id");
+        const char *fault =
+            columns.time < 0
+                ? NULL
+                : parse_time(&time, &live->state, table->cells[columns.time], columns.spelling);
+        if (fault || time < pace_live_now(live))
+            return PACE_BAD_CELL(table, columns.time, error, "%s; correct it, or set --at",
+                                 fault ? fault : "is older than the state");
+        pace_gap_fault gap;
+        if (columns.time >= 0 && pace_gap_check(&past, time, &gap))
+            return PACE_BAD_CELL(table, columns.time, error, "%s", gap.text);
+        PACE_TRY(
+            add(asked, live->state.events, table->cells[columns.id], columns.kind, time, error));
+    }
+}
+
+/* An id may hold spaces, so the table is read as one of sentences. */
+static pace_status read_table(pace_asked *asked, pace_live *live, const pace_live_request *request,
+                              int64_t time, pace_error *error) {
+    const json_t *schema = live->state.events->schema;
+    const pace_prose prose = {is_header, schema};
+    pace_events_options options;
+    pace_table *table = NULL;
+    id_columns columns = {.time = -1, .kind = request->kind};
+    PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
+    PACE_TRY(pace_table_open(&table, request->data,
+                             &(pace_table_options){.prose = &prose, .monitor = live->monitor},
+                             error));
+    pace_status status = find_columns(&columns, table, schema, &options, error);
+    columns.time = request->at ? -1 : columns.time;
+    if (status == PACE_OK)
+        status = read_rows(asked, live, table, columns, time, error);
+    int64_t strangers = 0;
+    for (int64_t i = 0; i < asked->count; i++)
+        strangers += asked->nodes[i].node == PACE_NOBODY;
+    if (status == PACE_OK)
+        pace_note(live->monitor, "ids: %s in column %s, of which %s new to the state; as of %s",
+                  pace_grouped(asked->count).text, pace_table_label(table, columns.id).text,
+                  pace_grouped(strangers).text,
+                  columns.time >= 0 ? "their rows' times"
+                                    : pace_time_format(time, live->state.clock).text);
+    pace_table_free(table);
+    return status;
+}
+
+static pace_status list_all(pace_asked *asked, const pace_live *live, pace_node_kind kind,
+                            int64_t time, pace_error *error) {
+    const pace_events *events = live->state.events;
+    for (uint32_t node = 0; node < events->node_count; node++) {
+        const pace_id id = pace_ids_at(&events->ids, node);
+        if (!events->bipartite || kind == PACE_NODE_ANY ||
+            id.is_second_kind == (kind == PACE_NODE_DESTINATION))
+            PACE_TRY(
+                append(asked, (pace_asked_node){node, id.is_second_kind, time}, id.text, error));
+    }
+    return PACE_OK;
+}
+
+pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_request *request,
+                            pace_error *error) {
+    int64_t time = 0;
+    if ((unsigned)request->kind > PACE_NODE_DESTINATION || (request->data && request->nodes))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give a known `kind`, and `data` or `nodes`");
+    pace_events_options options;
+    pace_time_spelling spelling;
+    PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
+    PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
+    PACE_TRY(time_of(live, request->at, spelling, &time, error));
+    if (request->data)
+        return read_table(asked, live, request, time, error);
+    return request->nodes ? read_list(asked, live, request, time, error)
+                          : list_all(asked, live, request->kind, time, error);
+}
+
+const char *pace_asked_hand_over(pace_asked *asked, pace_pool *pool) {
+    const char *ids = asked->ids ? pace_pool_keep(pool, asked->ids) : "";
+    asked->ids = NULL;
+    return ids;
+}
+
+void pace_asked_free(pace_asked *asked) {
+    free(asked->nodes);
+    free(asked->ids);
+}

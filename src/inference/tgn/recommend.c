@@ -1,0 +1,129 @@
+/* The likeliest destinations of some sources. All sources meet one page of destinations before the
+ * next, so that a destination is embedded once for all that ask at one time. */
+#include "base/monitor.h"
+#include "inference/tgn/live.h"
+#include "inference/tgn/table.h"
+#include "models/tgn/scores.h"
+
+#include <stdlib.h>
+
+enum { USUAL_TOP = 10 };
+
+typedef struct choice {
+    float logit;
+    uint32_t place; /* among the destinations */
+} choice;
+
+/* For each source a heap of up to `top` choices, with the worst first. */
+typedef struct shortlists {
+    int64_t top;
+    bool unmet;
+    choice *choices;
+    int64_t *counts;
+} shortlists;
+
+static bool is_worse(choice one, choice other) {
+    return one.logit < other.logit || (one.logit == other.logit && one.place > other.place);
+}
+
+static int best_first(const void *left, const void *right) {
+    const choice one = *(const choice *)left, other = *(const choice *)right;
+    return is_worse(one, other) - is_worse(other, one);
+}
+
+static void offer(choice *heap, int64_t *count, int64_t top, choice offered) {
+    int64_t at = 0;
+    if (*count < top) {
+        for (at = (*count)++; at > 0 && is_worse(offered, heap[(at - 1) / 2]); at = (at - 1) / 2)
+            heap[at] = heap[(at - 1) / 2];
+    } else if (is_worse(heap[0], offered)) {
+        for (int64_t child = 1; child < top; at = child, child = 2 * at + 1) {
+            child += child + 1 < top && is_worse(heap[child + 1], heap[child]);
+            if (!is_worse(heap[child], offered))
+                break;
+            heap[at] = heap[child];
+        }
+    } else {
+        return;
+    }
+    heap[at] = offered;
+}
+
+/* A node is its own destination only if it has been before. */
+static pace_status choose(pace_live *live, const pace_asked *asked, const shortlists *lists,
+                          pace_error *error) {
+    const pace_events *events = live->state.events;
+    const int64_t room = pace_scorer_node_room(&live->scorer), all = events->destination_count;
+    for (int64_t first = 0; first < all; first += room) {
+        for (int64_t row = 0; row < asked->count; row++) {
+            const pace_asked_node source = asked->nodes[row];
+            const int64_t count = pace_min(room, all - first);
+            const pace_progress progress = {"ranking", "links", first * asked->count + row * count,
+                                            all * asked->count, NAN};
+            if (asked->count > 1)
+                PACE_TRY(pace_report_progress(live->monitor, progress, error));
+            PACE_TRY(pace_live_glance(live, source.time, error));
+            const pace_node_list page = {events->destinations + first, count};
+            const pace_answers answers =
+                pace_scorer_rank(&live->scorer, source.node, source.time, page);
+            PACE_TRY(pace_live_check_answers(answers.logits, count, error));
+            for (int64_t i = 0; i < count; i++)
+                if (answers.gaps[i] >= 0 ? !lists->unmet : page.nodes[i] != source.node)
+                    offer(lists->choices + row * lists->top, &lists->counts[row], lists->top,
+                          (choice){answers.logits[i], (uint32_t)(first + i)});
+        }
+    }
+    return PACE_OK;
+}
+
+static pace_status tabulate(pace_table_draft **out, const pace_events *events, pace_asked *asked,
+                            const shortlists *lists, pace_error *error) {
+    static const char *const names[] = {"source", "destination", "rank", "probability"};
+    pace_live_table shape = {.text_columns = 2, .number_columns = 2, .whole_columns = 1};
+    for (int64_t row = 0; row < asked->count; row++)
+        shape.rows += lists->counts[row];
+    PACE_TRY(pace_table_draft_open(out, shape, events->folder, error));
+    pace_table_draft *draft = *out;
+    memcpy(draft->names, names, sizeof names);
+    const char *ids = pace_asked_hand_over(asked, &draft->pool), **text = draft->texts;
+    float *number = draft->numbers;
+    for (int64_t row = 0; row < asked->count && !draft->pool.exhausted; row++) {
+        choice *list = lists->choices + row * lists->top;
+        qsort(list, (size_t)lists->counts[row], sizeof *list, best_first);
+        for (int64_t i = 0; i < lists->counts[row]; i++) {
+            const pace_id id = pace_ids_at(&events->ids, events->destinations[list[i].place]);
+            *text++ = ids + asked->nodes[row].id;
+            *text++ = pace_pool_keep(&draft->pool, strdup(id.text.text));
+            *number++ = (float)(i + 1);
+            *number++ = pace_probability_of(list[i].logit);
+        }
+    }
+    return PACE_OK;
+}
+
+pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
+                                const pace_live_request *request, pace_error *error) {
+    pace_live_request own;
+    PACE_TRY(pace_live_begin(out, live, &own, request, error));
+    if (own.top < 0 || (!own.data && !own.nodes))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
+    own.kind = PACE_NODE_SOURCE;
+    pace_asked asked = {0};
+    pace_table_draft *draft = NULL;
+    shortlists lists = {
+        pace_min(own.top ? own.top : USUAL_TOP, live->state.events->destination_count), own.unmet};
+    pace_status status = pace_asked_read(&asked, live, &own, error);
+    if (status == PACE_OK) {
+        lists.choices =
+            pace_allocate(pace_times(asked.count, lists.top), sizeof(choice), "the answer", error);
+        lists.counts = pace_allocate(asked.count, sizeof *lists.counts, "the answer", error);
+        status =
+            lists.choices && lists.counts ? choose(live, &asked, &lists, error) : PACE_ERROR_MEMORY;
+    }
+    if (status == PACE_OK)
+        status = tabulate(&draft, live->state.events, &asked, &lists, error);
+    free(lists.choices);
+    free(lists.counts);
+    pace_asked_free(&asked);
+    return pace_table_draft_end(out, draft, status, error);
+}

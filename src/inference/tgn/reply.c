@@ -1,0 +1,292 @@
+/* The lines of `paceline serve`. docs/live.md lists them. */
+#include "data/events/grow.h"
+#include "inference/tgn/line.h"
+#include "inference/tgn/table.h"
+#include "io/csv_text.h"
+#include "io/json.h"
+
+#include <stdlib.h>
+
+typedef struct pace_replier {
+    pace_line_reader reader;
+    FILE *out; /* into `text` */
+    char *text;
+    size_t size;
+    bool is_late; /* the line at hand */
+} pace_replier;
+
+void pace_replier_free(pace_replier *replier) {
+    if (!replier)
+        return;
+    pace_line_reader_free(&replier->reader);
+    if (replier->out)
+        fclose(replier->out);
+    free(replier->text);
+    free(replier);
+}
+
+static pace_status open_replier(pace_live *live, pace_error *error) {
+    pace_replier *replier = pace_allocate(1, sizeof *replier, "the replies", error);
+    pace_status status =
+        replier && (replier->out = open_memstream(&replier->text, &replier->size))
+            ? pace_line_reader_open(&replier->reader, live->state.events->schema, error)
+            : PACE_OUT_OF_MEMORY(error);
+    if (status == PACE_OK)
+        live->replier = replier;
+    else
+        pace_replier_free(replier);
+    return status;
+}
+
+static pace_status read_switch(const json_t *line, const char *key, bool *value,
+                               pace_error *error) {
+    const json_t *given = json_object_get(line, key);
+    if (given && !json_is_boolean(given))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" must be true or false", key);
+    *value = given ? json_is_true(given) : *value;
+    return PACE_OK;
+}
+
+/* `text` may be NULL for no time. */
+static pace_status read_time(pace_live *live, const char *text, int64_t *time, pace_error *error) {
+    *time = pace_live_soon(live);
+    if (!text)
+        return PACE_OK;
+    PACE_TRY(pace_live_parse_time(live, pace_cell_of(text), "the time", time, error));
+    live->replier->is_late = *time < pace_live_now(live);
+    return pace_live_check_time(live, *time, "the time", error);
+}
+
+static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2],
+                             pace_spelling spare[2], pace_error *error) {
+    static const char *const names[] = {"source", "destination"};
+    for (int end = 0; end < 2; end++) {
+        const json_t *value = pace_line_field(&live->replier->reader, line, PACE_ROLE_SOURCE + end);
+        const char *text = NULL;
+        PACE_TRY(pace_line_text(&text, value, names[end], &spare[end], error));
+        ids[end] =
+            (pace_id){pace_cell_trim(pace_cell_of(text)), end && live->state.events->bipartite};
+        if (ids[end].text.length == 0)
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "the %s is blank", names[end]);
+        const char *fault = pace_id_fault(ids[end].text);
+        if (fault && !pace_schema_is_first(live->state.events->schema))
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "the %s %s %s", names[end],
+                             pace_cell_quote(ids[end].text).text, fault);
+    }
+    return PACE_OK;
+}
+
+static pace_status score_link(pace_live *live, const pace_id ids[2], int64_t time, bool takes_in,
+                              float scores[2], pace_error *error) {
+    pace_events *events = live->state.events;
+    pace_event event = {.time = time};
+    uint32_t *const nodes[] = {&event.source, &event.destination};
+    for (int end = 0; end < 2; end++)
+        PACE_TRY(takes_in ? pace_events_add_node(events, ids[end], nodes[end], error)
+                          : pace_ids_find(&events->ids, ids[end], nodes[end], error));
+    const pace_events one = {.list = &event,
+                             .count = 1,
+                             .features = live->replier->reader.encoded,
+                             .feature_count = events->feature_count};
+    return pace_live_score(live, &one, takes_in, scores, error);
+}
+
+static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
+    pace_line_reader *reader = &live->replier->reader;
+    pace_id ids[2];
+    pace_spelling spare[2];
+    const char *text = NULL;
+    int64_t time = 0;
+    bool takes_in = true;
+    PACE_TRY(read_switch(line, "update", &takes_in, error));
+    PACE_TRY(pace_line_time(&text, reader, line, &spare[0], error));
+    if (!text && takes_in)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
+    if (takes_in || live->run.settings.label)
+        PACE_TRY(pace_line_features(reader, line, error));
+    PACE_TRY(read_time(live, text, &time, error));
+    PACE_TRY(read_ends(live, line, ids, spare, error));
+
+    float scores[2];
+    if (takes_in)
+        PACE_TRY(pace_live_begin_change(live, true, error));
+    const pace_status status = score_link(live, ids, time, takes_in, scores, error);
+    PACE_TRY(takes_in ? pace_live_end_change(live, status) : status);
+    if (takes_in) {
+        json_decref(live->state.last_id);
+        live->state.last_id = json_incref(json_object_get(line, "id"));
+    }
+    for (int64_t i = 0; i < pace_live_score_count(live); i++) {
+        fputs(i == 0 ? "\"probability\": " : "\"label_probability\": ", live->replier->out);
+        pace_print_decimals(live->replier->out, scores[i]);
+        fputs(", ", live->replier->out);
+    }
+    return PACE_OK;
+}
+
+/* The request for one node, whose texts are in `spare` or in the line. */
+static pace_status read_request(pace_live *live, const json_t *line, const json_t *node,
+                                pace_live_request *request, pace_spelling spare[2], const char **id,
+                                pace_error *error) {
+    int64_t time = 0;
+    *request = (pace_live_request){sizeof *request, .nodes = id, .node_count = 1};
+    PACE_TRY(pace_line_time(&request->at, &live->replier->reader, line, &spare[0], error));
+    PACE_TRY(read_time(live, request->at, &time, error));
+    return pace_line_text(id, node, "source\" or \"node", &spare[1], error);
+}
+
+static pace_status recommend(pace_live *live, const json_t *line, pace_error *error) {
+    const json_t *source = pace_line_field(&live->replier->reader, line, PACE_ROLE_SOURCE);
+    const json_t *top = json_object_get(line, "top");
+    pace_live_request request;
+    pace_spelling spare[2];
+    const char *id = NULL;
+    PACE_TRY(read_request(live, line, source ? source : json_object_get(line, "node"), &request,
+                          spare, &id, error));
+    PACE_TRY(read_switch(line, "unmet", &request.unmet, error));
+    if (top && (request.top = json_integer_value(top)) < 1)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"top\" must be a whole number above 0");
+    pace_live_table *table = NULL;
+    FILE *out = live->replier->out;
+    PACE_TRY(pace_live_recommend(&table, live, &request, error));
+    fputs("\"recommendations\": [", out);
+    for (int64_t row = 0; row < table->rows; row++) {
+        fputs(row > 0 ? ", " : "", out);
+        pace_print_json_row(out, table, row, 1);
+    }
+    fputs("], ", out);
+    pace_live_table_free(table);
+    return PACE_OK;
+}
+
+static pace_status embed(pace_live *live, const json_t *line, pace_error *error) {
+    const json_t *node = json_object_get(line, "node");
+    pace_node_kind kind = PACE_NODE_ANY;
+    while (!node && kind < PACE_NODE_DESTINATION)
+        node =
+            pace_line_field(&live->replier->reader, line,
+                            ++kind == PACE_NODE_SOURCE ? PACE_ROLE_SOURCE : PACE_ROLE_DESTINATION);
+    pace_live_request request;
+    pace_spelling spare[2];
+    const char *id = NULL;
+    PACE_TRY(read_request(live, line, node, &request, spare, &id, error));
+    request.kind = kind;
+    pace_live_table *table = NULL;
+    FILE *out = live->replier->out;
+    PACE_TRY(pace_live_embed(&table, live, &request, error));
+    for (int64_t i = 0; i < table->number_columns; i++) {
+        fputs(i > 0 ? ", " : "\"embedding\": [", out);
+        pace_print_decimals(out, table->numbers[i]);
+    }
+    fputs("], ", out);
+    pace_live_table_free(table);
+    return PACE_OK;
+}
+
+static pace_status print_value(FILE *out, const char *key, const json_t *value, pace_error *error) {
+    char *text = pace_json_dump(value, JSON_ENCODE_ANY);
+    if (!text)
+        return PACE_OUT_OF_MEMORY(error);
+    fprintf(out, "\"%s\": %s, ", key, text);
+    free(text);
+    return PACE_OK;
+}
+
+static pace_status report(pace_live *live, const json_t *line, pace_error *error) {
+    (void)line;
+    json_t *position = pace_state_position(&live->state);
+    const pace_status status =
+        print_value(live->replier->out, "last", json_object_get(position, "last"), error);
+    json_decref(position);
+    PACE_TRY(status);
+    fprintf(live->replier->out, "\"nodes\": %lld, ", (long long)live->state.events->node_count);
+    return PACE_OK;
+}
+
+static pace_status save(pace_live *live, const json_t *line, pace_error *error) {
+    PACE_TRY(pace_live_save(live, NULL, error));
+    pace_path path = live->saver.to.path;
+    pace_text_make_printable(path.text);
+    fputs("\"saved\": ", live->replier->out);
+    pace_print_json_text(live->replier->out, path.text);
+    fputs(", ", live->replier->out);
+    return report(live, line, error);
+}
+
+static bool has_column(const json_t *schema, const char *name) {
+    size_t index = 0;
+    const json_t *column = NULL;
+    json_array_foreach(json_object_get(schema, "columns"), index, column) {
+        const char *own = pace_json_text_at(column, "name");
+        if (own && strcmp(own, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static pace_status carry_out(pace_live *live, const json_t *line, pace_error *error) {
+    static const struct {
+        const char *name;
+        pace_status (*run)(pace_live *live, const json_t *line, pace_error *error);
+    } operations[] = {{"score", score},
+                      {"recommend", recommend},
+                      {"embed", embed},
+                      {"status", report},
+                      {"save", save}};
+    const json_t *name = json_object_get(line, "op");
+    const pace_line_reader *reader = &live->replier->reader;
+    if (!json_is_object(line))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON object");
+    if (!name ||
+        (has_column(reader->schema, "op") && pace_line_field(reader, line, PACE_ROLE_DESTINATION)))
+        return score(live, line, error);
+    for (size_t i = 0; json_is_string(name) && i < PACE_COUNT(operations); i++)
+        if (strcmp(json_string_value(name), operations[i].name) == 0)
+            return operations[i].run(live, line, error);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "\"op\" can be score, recommend, embed, status or save");
+}
+
+static pace_status answer(pace_live *live, pace_cell line, pace_error *error) {
+    json_error_t fault;
+    json_t *request = NULL;
+    PACE_TRY(pace_json_load(&request, line, JSON_REJECT_DUPLICATES, &fault, error));
+    if (!request)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON: %s", fault.text);
+    const json_t *id = json_object_get(request, "id");
+    pace_status status = id ? print_value(live->replier->out, "id", id, error) : PACE_OK;
+    if (status == PACE_OK)
+        status = carry_out(live, request, error);
+    json_decref(request);
+    return status;
+}
+
+pace_status pace_live_reply(const char **reply, pace_live *live, const char *line, size_t length,
+                            pace_error *error) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (!reply || !live || !line)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`reply`, `live` and `line` must not be NULL");
+    if (!live->replier)
+        PACE_TRY(open_replier(live, error));
+    pace_replier *replier = live->replier;
+    FILE *out = replier->out;
+    const size_t mark = length >= 3 && memcmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
+    rewind(out);
+    fputc('{', out);
+    pace_error refusal;
+    replier->is_late = false;
+    const pace_status status =
+        answer(live, (pace_cell){line + mark, (int64_t)(length - mark)}, &refusal);
+    if (status != PACE_OK) {
+        const bool is_bad = status == PACE_ERROR_INPUT || status == PACE_ERROR_USAGE;
+        pace_text_make_printable(refusal.message);
+        fputs("\"error\": ", out);
+        pace_print_json_text(out, refusal.message);
+        fprintf(out, ", \"kind\": \"%s\", ", replier->is_late ? "late" : is_bad ? "bad" : "failed");
+    }
+    fprintf(out, "\"events\": %lld}%c", (long long)pace_live_events(live), '\0');
+    if (fflush(out) != 0 || ferror(out))
+        return PACE_OUT_OF_MEMORY(error);
+    *reply = replier->text;
+    return PACE_OK;
+}

@@ -1,0 +1,175 @@
+/* Saving a state, so that neither a crash nor a second process loses one. */
+#include "inference/tgn/live.h"
+#include "runs/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static struct stat version_of(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 ? found : (struct stat){0};
+}
+
+static bool is_same_version(struct stat one, struct stat other) {
+    return one.st_ino == other.st_ino && one.st_size == other.st_size &&
+           one.st_mtim.tv_sec == other.st_mtim.tv_sec &&
+           one.st_mtim.tv_nsec == other.st_mtim.tv_nsec;
+}
+
+/* Training replaces its folder's state when it ends. `*lock` stays -1 for any other file. */
+static pace_status lock_run_of(int *lock, const char *path, pace_error *error) {
+    pace_path target;
+    *lock = -1;
+    PACE_TRY(pace_path_follow(&target, path, error));
+    const char *state = strcmp(pace_path_name(path), PACE_STATE_FILE) == 0 ? path : target.text;
+    if (strcmp(pace_path_name(state), PACE_STATE_FILE) != 0)
+        return PACE_OK;
+    return pace_folder_share(lock, pace_path_folder(state).text, error);
+}
+
+pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_options *options,
+                            pace_error *error) {
+    PACE_TRY(options->state
+                 ? pace_path_format(&saver->from.path, error, "%s", options->state)
+                 : pace_path_format(&saver->from.path, error, "%s/" PACE_STATE_FILE, run));
+    PACE_TRY(pace_path_format(&saver->to.path, error, "%s",
+                              options->save_to ? options->save_to : saver->from.path.text));
+    PACE_TRY(pace_path_format(&saver->model.path, error, "%s/" PACE_MODEL_FILE, run));
+    saver->is_named = options->save_to != NULL;
+    saver->overwrite = options->overwrite;
+    if (options->will_save) {
+        PACE_TRY(lock_run_of(&saver->lock, saver->to.path.text, error));
+        saver->has_lock = saver->lock >= 0;
+    }
+    saver->model.version = version_of(saver->model.path.text);
+    saver->from.version = version_of(saver->from.path.text);
+    saver->to.version = version_of(saver->to.path.text);
+    return pace_saver_check_input(saver, options->node_features, error);
+}
+
+bool pace_saver_is_model(const pace_saver *saver, const char *path) {
+    pace_path config;
+    return pace_path_is_same(path, saver->model.path.text) ||
+           (pace_path_format(&config, NULL, "%s/" PACE_CONFIG_FILE,
+                             pace_path_folder(saver->model.path.text).text) == PACE_OK &&
+            pace_path_is_same(path, config.text));
+}
+
+pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error) {
+    const pace_output_file output = {saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
+                                     .is_input = true};
+    return input && pace_path_is_same(input, output.path) ? pace_output_check(output, error)
+                                                          : PACE_OK;
+}
+
+pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error) {
+    if (is_same_version(version_of(saver->model.path.text), saver->model.version))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
+                     "%s has changed since it was loaded, so the run cannot be copied",
+                     saver->model.path.text);
+}
+
+void pace_saver_free(pace_saver *saver) {
+    if (saver->has_lock)
+        close(saver->lock);
+}
+
+/* `path` is NULL for the usual place. */
+static pace_output_file output_of(const pace_saver *saver, const char *path) {
+    const char *target = path ? path : saver->to.path.text;
+    return (pace_output_file){target, pace_run_file_kind(PACE_STATE_FILE),
+                              path || saver->is_named ? pace_named(saver->overwrite) : PACE_UNNAMED,
+                              pace_saver_is_model(saver, target)};
+}
+
+static pace_status saved_meanwhile(const char *path, pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
+                     "another process has saved %s meanwhile, so it is not replaced", path);
+}
+
+/* Not even --overwrite replaces these, since the events in them exist nowhere else. */
+static pace_status check_state(const pace_live *live, pace_output_file output, pace_error *error) {
+    bool is_state = false;
+    PACE_TRY(pace_file_is(&is_state, output.path, output.kind, error));
+    if (!is_state)
+        return PACE_OK;
+    const pace_known_file *known[] = {&live->saver.from, &live->saver.to};
+    for (size_t i = 0; i < PACE_COUNT(known); i++)
+        if (pace_path_is_same(output.path, known[i]->path.text) &&
+            !is_same_version(version_of(output.path), known[i]->version))
+            return saved_meanwhile(output.path, error);
+    json_t *description = NULL;
+    PACE_TRY(pace_state_description(&description, output.path, error));
+    const json_t *weights = json_object_get(description, "weights");
+    const bool is_others = weights && json_integer_value(weights) != live->checksum;
+    json_decref(description);
+    if (is_others)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s is the state of another model, and is not replaced; move it away, or "
+                         "save elsewhere",
+                         output.path);
+    return PACE_OK;
+}
+
+pace_status pace_live_check_saving(const pace_live *live, pace_error *error) {
+    const pace_output_file output = output_of(&live->saver, NULL);
+    PACE_TRY(pace_output_check(output, error));
+    return check_state(live, output, error);
+}
+
+/* Of two processes that found the same version, only one can lock it and still find it there. */
+static pace_status commit_over(pace_writer *file, struct stat version, pace_error *error) {
+    const char *path = file->path.text;
+    if (!*file->partial.text)
+        return pace_writer_commit(file, error);
+    PACE_TRY(pace_writer_flush(file, error));
+    int lock = open(path, O_RDWR | O_CLOEXEC); /* NFS locks only what is open for writing */
+    lock = lock >= 0 ? lock : open(path, O_RDONLY | O_CLOEXEC);
+    const bool is_busy = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    const bool is_unchanged = !is_busy && is_same_version(version_of(path), version);
+    file->must_be_new = version.st_ino == 0;
+    const pace_status status =
+        pace_writer_end(file, is_unchanged ? PACE_OK : saved_meanwhile(path, error), error);
+    if (lock >= 0)
+        close(lock);
+    return status;
+}
+
+pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error) {
+    pace_live_settle(live);
+    pace_scorer_forget(&live->scorer);
+    PACE_TRY(pace_state_write(&live->state, live->checksum, file, error));
+    return pace_writer_flush(file, error);
+}
+
+static pace_status save(pace_live *live, pace_output_file output, pace_error *error) {
+    const struct stat before = version_of(output.path);
+    pace_writer file;
+    PACE_TRY(check_state(live, output, error));
+    PACE_TRY(pace_output_open(&file, output, error));
+    const pace_status status = pace_live_write_state(live, &file, error);
+    if (status != PACE_OK)
+        return pace_writer_end(&file, status, error);
+    const struct stat after = version_of(file.partial.text);
+    PACE_TRY(commit_over(&file, before, error));
+    pace_known_file *known[] = {&live->saver.from, &live->saver.to};
+    for (size_t i = 0; i < PACE_COUNT(known); i++)
+        if (pace_path_is_same(output.path, known[i]->path.text))
+            known[i]->version = after;
+    return PACE_OK;
+}
+
+pace_status pace_live_save(pace_live *live, const char *path, pace_error *error) {
+    if (!live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
+    const pace_output_file output = output_of(&live->saver, path);
+    int lock = -1;
+    PACE_TRY(lock_run_of(&lock, output.path, error));
+    const pace_status status = save(live, output, error);
+    if (lock >= 0)
+        close(lock);
+    return status;
+}

@@ -1,0 +1,200 @@
+#include "inference/tgn/table.h"
+
+#include "io/csv_text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JSON_OPENING "{\"format\": 1, \"rows\": ["
+
+/* Version 1.0, and the header's length. NumPy would pad a matrix's header to 128 bytes in all, so
+ * the 192 here tell our files from the user's. */
+#define NPY_OPENING "\x93NUMPY\x01\x00\xB6\x00"
+enum { NPY_HEADER = 0xB6 };
+
+pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape, const char *folder,
+                                  pace_error *error) {
+    pace_table_draft *draft = *out = pace_allocate(1, sizeof *draft, "the answer", error);
+    if (!draft)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(PACE_STORE_RESERVE(draft->numbers, pace_times(shape.rows, shape.number_columns),
+                                ((pace_room){folder, "the answer"}), error));
+    shape.numbers = draft->numbers;
+    shape.names = draft->names = pace_pool_take(
+        &draft->pool, shape.text_columns + shape.number_columns, sizeof *draft->names);
+    shape.texts = draft->texts = pace_pool_take(
+        &draft->pool, pace_times(shape.rows, shape.text_columns), sizeof *draft->texts);
+    draft->table = shape;
+    return draft->names && draft->texts ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft, pace_status status,
+                                 pace_error *error) {
+    if (status == PACE_OK && draft->pool.exhausted)
+        status = PACE_OUT_OF_MEMORY(error);
+    if (status == PACE_OK)
+        *out = &draft->table;
+    else
+        pace_live_table_free((pace_live_table *)draft);
+    return status;
+}
+
+void pace_live_table_free(pace_live_table *table) {
+    pace_table_draft *draft = (pace_table_draft *)table;
+    if (!draft)
+        return;
+    pace_store_free(draft->numbers);
+    pace_pool_free(&draft->pool);
+    free(draft);
+}
+
+static void print_number(FILE *out, const pace_live_table *table, int64_t row, int64_t column,
+                         const char *for_none) {
+    const float number = table->numbers[row * table->number_columns + column];
+    if (isnan(number))
+        fputs(for_none, out);
+    else if (column < table->whole_columns)
+        fprintf(out, "%lld", (long long)number);
+    else
+        pace_print_decimals(out, number);
+}
+
+static void print_names(FILE *out, const pace_live_table *table, int64_t count) {
+    for (int64_t column = 0; column < count; column++) {
+        fputs(column > 0 ? "," : "", out);
+        pace_csv_print_cell(out, table->names[column]);
+    }
+}
+
+static void print_csv(FILE *out, const pace_live_table *table, int64_t number_columns) {
+    print_names(out, table, table->text_columns + number_columns);
+    fputc('\n', out);
+    for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
+        for (int64_t column = 0; column < table->text_columns; column++) {
+            fputs(column > 0 ? "," : "", out);
+            pace_csv_print_cell(out, table->texts[row * table->text_columns + column]);
+        }
+        for (int64_t column = 0; column < number_columns; column++) {
+            fputc(',', out);
+            print_number(out, table, row, column, "");
+        }
+        fputc('\n', out);
+    }
+}
+
+void pace_print_json_text(FILE *out, const char *text) {
+    fputc('"', out);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ')
+            fprintf(out, "\\u%04x", *at);
+        else if (*at == '"' || *at == '\\')
+            fprintf(out, "\\%c", *at);
+        else
+            fputc(*at, out);
+    }
+    fputc('"', out);
+}
+
+void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first) {
+    for (int64_t column = first; column < table->text_columns + table->number_columns; column++) {
+        fputs(column > first ? ", " : "{", out);
+        pace_print_json_text(out, table->names[column]);
+        fputs(": ", out);
+        if (column < table->text_columns)
+            pace_print_json_text(out, table->texts[row * table->text_columns + column]);
+        else
+            print_number(out, table, row, column - table->text_columns, "null");
+    }
+    fputc('}', out);
+}
+
+static void print_json(FILE *out, const pace_live_table *table) {
+    fputs(JSON_OPENING, out);
+    for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
+        fputs(row > 0 ? ",\n" : "\n", out);
+        pace_print_json_row(out, table, row, 0);
+    }
+    fputs("\n]}\n", out);
+}
+
+static void print_npy(FILE *out, const pace_live_table *table) {
+    char header[NPY_HEADER];
+    snprintf(header, sizeof header,
+             "{'descr': '<f4', 'fortran_order': False, 'shape': (%lld, %lld), }",
+             (long long)table->rows, (long long)table->number_columns);
+    fwrite(NPY_OPENING, 1, sizeof NPY_OPENING - 1, out);
+    fprintf(out, "%-*s\n", NPY_HEADER - 1, header);
+    fwrite(table->numbers, sizeof(float), (size_t)(table->rows * table->number_columns), out);
+}
+
+/* Whether the file's header is the first `count` names, as far as its head reaches. */
+static pace_status has_names(bool *is_ours, const pace_file_head *head,
+                             const pace_live_table *table, int64_t count, pace_error *error) {
+    char *line = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&line, &size);
+    if (!out)
+        return PACE_OUT_OF_MEMORY(error);
+    print_names(out, table, count);
+    fputc('\n', out);
+    const bool is_whole = (ferror(out) | fclose(out)) == 0 && line;
+    *is_ours = is_whole && strncmp(head->bytes, line,
+                                   size < sizeof head->bytes ? size : sizeof head->bytes - 1) == 0;
+    free(line);
+    return is_whole ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+static pace_status is_our_csv(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
+    const pace_live_table *table = context;
+    return has_names(is_ours, head, table, table->text_columns + table->number_columns, error);
+}
+
+static pace_status is_our_texts(bool *is_ours, const pace_file_head *head, const void *context,
+                                pace_error *error) {
+    const pace_live_table *table = context;
+    return has_names(is_ours, head, table, table->text_columns, error);
+}
+
+static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
+    static const char opening[] = NPY_OPENING "{'descr': '<f4', ";
+    (void)context, (void)error;
+    *is_ours =
+        head->size >= sizeof opening && memcmp(head->bytes, opening, sizeof opening - 1) == 0;
+    return PACE_OK;
+}
+
+pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format) {
+    const pace_file_kind kinds[] = {
+        [PACE_LIVE_CSV] = {"a table of these columns", .recognise = is_our_csv, table},
+        [PACE_LIVE_JSON] = {"a table in JSON", JSON_OPENING "\n"},
+        [PACE_LIVE_NPY] = {"an array", .recognise = is_our_npy},
+        [PACE_LIVE_TEXTS] = {"a list of ids", .recognise = is_our_texts, table},
+    };
+    return kinds[format];
+}
+
+pace_status pace_table_stage(pace_writer *file, pace_output_file output,
+                             const pace_live_table *table, pace_live_format format,
+                             pace_error *error) {
+    PACE_TRY(pace_output_open(file, output, error));
+    if (format == PACE_LIVE_JSON)
+        print_json(file->stream, table);
+    else if (format == PACE_LIVE_NPY)
+        print_npy(file->stream, table);
+    else
+        print_csv(file->stream, table, format == PACE_LIVE_TEXTS ? 0 : table->number_columns);
+    return pace_writer_flush(file, error);
+}
+
+pace_status pace_live_table_write(const pace_live_table *table, const char *path,
+                                  pace_live_format format, pace_error *error) {
+    if (!table || !path || (unsigned)format > PACE_LIVE_TEXTS)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give a table, a path and a known format");
+    pace_writer file;
+    const pace_output_file output = {path, pace_table_file_kind(table, format)};
+    PACE_TRY(pace_table_stage(&file, output, table, format, error));
+    return pace_writer_commit(&file, error);
+}

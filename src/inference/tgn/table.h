@@ -1,0 +1,41 @@
+/* Making the tables that the live calls give, and printing them. */
+#ifndef PACE_INFERENCE_TGN_TABLE_H
+#define PACE_INFERENCE_TGN_TABLE_H
+
+#include "base/output.h"
+#include "base/pool.h"
+#include "base/store.h"
+
+#include <paceline/live.h>
+
+#include <stdio.h>
+
+/* A table with its arrays as they are filled in, and what owns them. */
+typedef struct pace_table_draft {
+    pace_live_table table;
+    const char **names, **texts;
+    float *numbers; /* a store */
+    pace_pool pool;
+} pace_table_draft;
+
+/* Takes the counts from `shape`. Free `&(*out)->table` also after a failure. */
+pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape, const char *folder,
+                                  pace_error *error);
+
+/* Hands the table over if all went well, and otherwise frees it. `draft` may be NULL. */
+pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft, pace_status status,
+                                 pace_error *error);
+
+/* An earlier file of such a table, which needs only its names and must outlive the result. */
+pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format);
+
+/* Opens the file, writes the table and flushes. */
+pace_status pace_table_stage(pace_writer *file, pace_output_file output,
+                             const pace_live_table *table, pace_live_format format,
+                             pace_error *error);
+
+/* One row as a JSON object, without the columns before `first`. */
+void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first);
+void pace_print_json_text(FILE *out, const char *text);
+
+#endif

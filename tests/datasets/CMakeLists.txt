@@ -1,1 +1,0 @@
-paceline_test(datasets ../io/hub/server.c)
