@@ -87,7 +87,7 @@ static void a_run_without_a_graph_gets_one_from_its_log(void **state) {
     FILE *file = fopen("newer.csv", "w");
     fputs("src,dst,timestamp,f1\n", file);
     for (int i = 0; i < 60; i++)
-        fprintf(file, "%d,%d,%d000,0.5\n", i % 7, i % 5, 1800000000 + i);
+        fprintf(file, "%d,%d,%d000,0.5\n", i % 7, i % 5, 1710000000 + i);
     fclose(file);
     pace_run *run = NULL;
     assert_ok(train_narrow(&run, "newer.csv", TRAIN(.out = "new"), TGN(.from = "old"), &error));

@@ -41,24 +41,24 @@ static void a_far_time_is_refused_and_the_stream_goes_on(void **state) {
     pace_error error;
     pace_live_table *table = NULL;
     pace_live *live = open_live("run", (pace_live_options){0});
-    assert_null(error_at(live, "", "2026-01-01"));
+    assert_null(error_at(live, "", "2025-01-01"));
     for (size_t i = 0; i < PACE_COUNT(kinds); i++) {
         assert_contains(error_at(live, kinds[i], "2206-01-02"), "is too far after");
-        assert_contains(error_at(live, kinds[i], "2036-01-02"), "set --max-gap 3654d");
+        assert_contains(error_at(live, kinds[i], "2035-01-02"), "set --max-gap 3654d");
     }
-    offer(live, HEADER "a,b,2062-01-02,1,web\na,b,2026-01-02,1,web\n",
+    offer(live, HEADER "a,b,2062-01-02,1,web\na,b,2025-01-02,1,web\n",
           "offered.csv: row 1: the time");
     assert_fails(pace_live_embed(&table, live, REQUEST(.at = "2062-01-02"), &error),
                  PACE_ERROR_INPUT, "is too far after");
-    write_text("asked.csv", "payer,time\nn1,2026-01-02\nn2,2062-01-02\n");
+    write_text("asked.csv", "payer,time\nn1,2025-01-02\nn2,2062-01-02\n");
     assert_fails(pace_live_recommend(&table, live, REQUEST("asked.csv"), &error), PACE_ERROR_INPUT,
                  "asked.csv:3: column \"time\": \"2062-01-02\" is too far after");
-    assert_null(error_at(live, "", "2026-01-02"));
+    assert_null(error_at(live, "", "2025-01-02"));
     assert_int_equal(pace_live_events(live), TRAINED + 2);
 
     assert_fails(pace_live_set_max_gap(live, "soon", &error), PACE_ERROR_USAGE, "--max-gap is");
     assert_ok(pace_live_set_max_gap(live, "3654d", &error));
-    assert_null(error_at(live, "", "2036-01-02"));
+    assert_null(error_at(live, "", "2035-01-02"));
     assert_contains(error_at(live, "", "2063-01-02"), "is too far after");
     pace_live_free(live);
 
