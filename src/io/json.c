@@ -165,6 +165,30 @@ json_t *pace_json_omit(json_t *object, const char *keys) {
     return object;
 }
 
+static void drop_on_failure(json_t **built, int result) {
+    if (result == 0)
+        return;
+    json_decref(*built);
+    *built = NULL;
+}
+
+void pace_json_set(json_t **object, const char *key, json_t *value) {
+    drop_on_failure(object, json_object_set_new(*object, key, value));
+}
+
+void pace_json_set_known(json_t **object, const char *key, json_t *value) {
+    if (!json_is_null(value))
+        pace_json_set(object, key, value);
+}
+
+void pace_json_merge(json_t **object, json_t *members) {
+    drop_on_failure(object, json_object_update_new(*object, members));
+}
+
+void pace_json_push(json_t **list, json_t *item) {
+    drop_on_failure(list, json_array_append_new(*list, item));
+}
+
 json_t *pace_json_append(json_t *list, json_t *item) {
     if (json_array_append_new(list, item) == 0)
         return list;

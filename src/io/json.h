@@ -51,6 +51,14 @@ json_t *pace_json_name(const char *text);
  * separate the `keys`, and NULL stands for all. Gives `object`. */
 json_t *pace_json_omit(json_t *object, const char *keys);
 
+/* The builder. Each call takes over its value, and keeps the first error: when memory runs out,
+ * here or in making that value, the object or list is freed and stays NULL. So only the finished
+ * value needs a check. The caller must own `*object` or `*list`. */
+void pace_json_set(json_t **object, const char *key, json_t *value);
+void pace_json_set_known(json_t **object, const char *key, json_t *value); /* leaves out a null */
+void pace_json_merge(json_t **object, json_t *members);
+void pace_json_push(json_t **list, json_t *item);
+
 /* Takes over both, and gives the list. */
 json_t *pace_json_append(json_t *list, json_t *item);
 
