@@ -147,12 +147,12 @@ static void scoring_without_taking_in_changes_nothing(void **state) {
 static void bad_tables_are_refused_whole(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"payer,payee,time,amount,channel\na,b,1800000000,1,web\na,b,1700000060,1,web\n",
+        {"payer,payee,time,amount,channel\na,b,1710000000,1,web\na,b,1700000060,1,web\n",
          "1 of 2 events is older than the state, which knows their future: row 2 is at 1700000060"},
         {"payer,payee,time,amount,channel\na,b,46000,1,web\n", "neither dates nor Unix times"},
-        {"payer,payee,time,channel\na,b,1800000000,web\n", "no column \"amount\""},
-        {"who,payee,time,amount,channel\na,b,1800000000,1,web\n", "name that with --src"},
-        {"payer,payee,time,amount,channel\na,b,1800000000,1,web\nc,d,1800000001,x,web\n",
+        {"payer,payee,time,channel\na,b,1710000000,web\n", "no column \"amount\""},
+        {"who,payee,time,amount,channel\na,b,1710000000,1,web\n", "name that with --src"},
+        {"payer,payee,time,amount,channel\na,b,1710000000,1,web\nc,d,1710000001,x,web\n",
          "bad.csv:3: column \"amount\""},
         {"payer,payee,time,amount,channel\na,b,9999-01-01,1,web\n", "too far from the run's times"},
     };
@@ -221,7 +221,7 @@ static void large_graphs_go_in_pieces(void **state) {
     FILE *file = fopen("wide.csv", "w");
     fputs("payer,payee,time,amount,channel\n", file);
     for (int i = 0; i < 3 * PAIRS; i++)
-        fprintf(file, "a%d,b%d,%d,5,web\n", i % PAIRS, i % PAIRS, 1800000000 + i / PAIRS);
+        fprintf(file, "a%d,b%d,%d,5,web\n", i % PAIRS, i % PAIRS, 1710000000 + i / PAIRS);
     fclose(file);
     pace_live *live = open_live("run", (pace_live_options){.batch = PAIRS});
     pace_live_table *table = predict(live, "wide.csv", false);
@@ -269,8 +269,8 @@ static void unknown_categories_are_noted(void **state) {
     (void)state;
     heard_notes heard;
     pace_live *live = open_live("run", (pace_live_options){.monitor = listen_for_notes(&heard)});
-    write_text("case.csv", "payer,payee,time,amount,channel\na,b,1800000000,1,web\n"
-                           "a,b,1800000001,1,Web\na,b,1800000002,1,\n");
+    write_text("case.csv", "payer,payee,time,amount,channel\na,b,1710000000,1,web\n"
+                           "a,b,1710000001,1,Web\na,b,1710000002,1,\n");
     pace_live_table_free(predict(live, "case.csv", true));
     assert_contains(heard.text, "column \"channel\": 1 of 3 rows hold none");
     pace_live_free(live);
@@ -282,8 +282,8 @@ static void bare_links_need_no_header(void **state) {
     assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "plain", .steps = 1), TGN(0), &error));
     pace_live *live = open_live("plain", (pace_live_options){0});
     pace_live_table *headed =
-        predict(live, write_text("links.csv", "payer,payee,time\nn1,n4,1800000000\n"), true);
-    pace_live_table *bare = predict(live, write_text("links.csv", "n1,n4,1800000000\n"), true);
+        predict(live, write_text("links.csv", "payer,payee,time\nn1,n4,1710000000\n"), true);
+    pace_live_table *bare = predict(live, write_text("links.csv", "n1,n4,1710000000\n"), true);
     assert_near(bare->numbers[0], headed->numbers[0], 0);
     pace_live_table_free(headed);
     pace_live_table_free(bare);

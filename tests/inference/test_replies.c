@@ -15,22 +15,22 @@ static void bad_lines_get_a_reason_and_change_nothing(void **state) {
         {"[1]", "bad", "no JSON object"},
         {"{\"op\": \"sing\"}", "bad", "\"op\" can be"},
         {"{\"payer\": \"x\", \"payee\": \"y\", " REST, "bad", "no \"time\""},
-        {"{\"payer\": \"x\", \"time\": 1800000000, " REST, "bad", "no \"destination\""},
-        {"{\"payer\": \"x\", \"payee\": \" \", \"time\": 1800000000, " REST, "bad", "is blank"},
-        {"{\"payer\": \"x\", \"payee\": [], \"time\": 1800000000, " REST, "bad",
+        {"{\"payer\": \"x\", \"time\": 1710000000, " REST, "bad", "no \"destination\""},
+        {"{\"payer\": \"x\", \"payee\": \" \", \"time\": 1710000000, " REST, "bad", "is blank"},
+        {"{\"payer\": \"x\", \"payee\": [], \"time\": 1710000000, " REST, "bad",
          "string or a number"},
         {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": \"soon\", " REST, "bad", "\"soon\""},
         {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": \"01/02/2030\", " REST, "bad",
          "month first"},
         {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": 1700000000, " REST, "late", "older"},
-        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": 1800000000}", "bad", "no \"amount\""},
-        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [1]}", "bad",
+        {"{\"payer\": \"x\", \"payee\": \"y\", \"time\": 1710000000}", "bad", "no \"amount\""},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"features\": [1]}", "bad",
          "has 1 values"},
-        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [\"a\", 1]}", "bad",
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"features\": [\"a\", 1]}", "bad",
          "not a number"},
-        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"features\": [1e99, 1]}", "bad",
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"features\": [1e99, 1]}", "bad",
          "too large"},
-        {"{\"src\": 1, \"dst\": 2, \"time\": 1800000000, \"update\": 0, " REST, "bad",
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"update\": 0, " REST, "bad",
          "true or false"},
         {"{\"op\": \"recommend\", \"source\": \"n1\", \"top\": 0}", "bad", "\"top\""},
         {"{\"op\": \"recommend\", \"source\": \"n1\", \"time\": 1700000000}", "late", "older"},
@@ -54,14 +54,14 @@ static void bad_lines_get_a_reason_and_change_nothing(void **state) {
 static void an_event_may_be_spelled_in_many_ways(void **state) {
     (void)state;
     static const char *const spellings[] = {
-        "\"payer\": \"n1\", \"payee\": \"12\", \"time\": 1800000000.25, " REST,
-        "\"source\": \"n1\", \"destination\": 12, \"time\": 1800000000250, \"features\": [5.0, "
+        "\"payer\": \"n1\", \"payee\": \"12\", \"time\": 1710000000.25, " REST,
+        "\"source\": \"n1\", \"destination\": 12, \"time\": 1710000000250, \"features\": [5.0, "
         "\"web\"]}",
-        "\"src\": \" n1\", \"dst\": 12.0, \"timestamp\": \"2027-01-15T09:00:00.25+01:00\", "
+        "\"src\": \" n1\", \"dst\": 12.0, \"timestamp\": \"2024-03-09T17:00:00.25+01:00\", "
         "\"features\": {\"channel\": \"web\", \"amount\": \"5\"}}\r",
     };
     pace_live *live = open_live("run", (pace_live_options){0});
-    reply_to(live, "{\"src\": 12, \"dst\": \"n1\", \"time\": 1799999999, " REST);
+    reply_to(live, "{\"src\": 12, \"dst\": \"n1\", \"time\": 1709999999, " REST);
     double first = 0;
     for (size_t i = 0; i < PACE_COUNT(spellings); i++) {
         char line[256];
@@ -82,7 +82,7 @@ static void a_snapshot_says_which_event_it_holds_last(void **state) {
     (void)state;
     pace_live *live = open_live("run", (pace_live_options){.save_to = "snapshot"});
     reply_to(live,
-             "{\"id\": \"k9\", \"src\": \"a\\\"b\", \"dst\": 7, \"time\": 1800000000.5, " REST);
+             "{\"id\": \"k9\", \"src\": \"a\\\"b\", \"dst\": 7, \"time\": 1710000000.5, " REST);
     assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"save\"}"), "saved"),
                         "snapshot");
     pace_live_free(live);
@@ -92,7 +92,7 @@ static void a_snapshot_says_which_event_it_holds_last(void **state) {
     assert_near(pace_json_number_at(status, "events"), TRAINED + 1, 0);
     assert_string_equal(pace_json_text_at(status, "last.id"), "k9");
     assert_string_equal(pace_json_text_at(status, "last.source"), "a\"b");
-    assert_string_equal(pace_json_text_at(status, "last.time"), "1800000000.5");
+    assert_string_equal(pace_json_text_at(status, "last.time"), "1710000000.5");
     assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"save\"}"), "kind"), "failed");
     const json_t *reply = reply_to(live, "{\"op\": \"recommend\", \"payer\": \"n1\", \"top\": 3}");
     assert_int_equal(json_array_size(json_object_get(reply, "recommendations")), 3);
