@@ -35,8 +35,8 @@ PACE_API bool pace_is_tgn_run(const char *path);
 PACE_API pace_status pace_live_open(pace_live **out, const char *run,
                                     const pace_live_options *options, pace_error *error);
 
-/* A time more than this after the last event is refused, such as "4000d". NULL is the default: 18
- * months, or 6 for a date after today; or half the log's span if that is more. */
+/* A time more than this after the last event is refused, such as "4000d". NULL is the default: five
+ * years, or half the log's span if that is more. */
 PACE_API pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error);
 
 /* Safe on NULL. It saves nothing. */

@@ -21,7 +21,7 @@ bool read_live_request(live_request *r, command_form form, bool saves, command_l
         {FLAG_TEXT, "--node-features", "FILE", &options->node_features, "a table of new or changed nodes"},
         {FLAG_TEXT, "--decimal", "point|comma", &r->events.decimal, "the mark in a table's numbers, such as 1,234"},
         {FLAG_COUNT, "--batch", "N", &options->batch, "events between changes of the memory (as in training)"},
-        {FLAG_TEXT, "--max-gap", "TIME", &options->max_gap, "refuse a time further after the last event (18 months)"},
+        {FLAG_TEXT, "--max-gap", "TIME", &options->max_gap, "refuse a time further after the last event (5 years)"},
         {FLAG_TEXT, "--state-dir", "DIR", &options->state_dir, "hold it in files there, not in memory"},
         {FLAG_SWITCH, "--save", NULL, &options->will_save, "replace it by the new one"},
         {FLAG_TEXT, "--save-to", "FILE", &options->save_to, "save the new one there instead"},

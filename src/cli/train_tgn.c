@@ -17,7 +17,7 @@ int train_tgn(command_line line) {
         {FLAG_TEXT, "--time", "COL", &events.time, "when"},
         {FLAG_TEXT, "--time-unit", "UNIT", &events.time_unit, "of plain numbers: ns, us, ms, s, min, h or days"},
         {FLAG_TEXT, "--date-order", "dmy|mdy", &events.date_order, "of dates such as 01/02/2024"},
-        {FLAG_TEXT, "--max-gap", "TIME", &tgn.max_gap, "refuse a time further after the one before it (18 months)"},
+        {FLAG_TEXT, "--max-gap", "TIME", &tgn.max_gap, "refuse a time further after the one before it (5 years)"},
         {FLAG_TEXT, "--decimal", "point|comma", &events.decimal, "the mark in numbers such as 1,234"},
         {FLAG_TEXT, "--features", "COLS|none", &events.features, "default: all but labels, 0/1 columns, row ids"},
         {FLAG_TEXT, "--ignore", "COLS", &events.ignore, "leave these out"},

@@ -6,7 +6,6 @@
 #include "io/json.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #define REQUEST(...) (&(pace_live_request){.size = sizeof(pace_live_request), __VA_ARGS__})
 #define HEADER "payer,payee,time,amount,channel\n"
@@ -73,12 +72,9 @@ static void a_far_time_is_refused_and_the_stream_goes_on(void **state) {
 static void the_limit_follows_the_log(void **state) {
     (void)state;
     enum { DAY = 86400, YEAR = 365 * DAY };
-    const int64_t now = time(NULL), earlier = now - 4L * YEAR;
-    const int64_t cases[][4] = {
+    static const int64_t cases[][4] = {
         /* the first time, the last, one that is accepted, and one that is not */
-        {0, 3L * DAY, YEAR, 2L * YEAR},
-        {earlier - DAY, earlier, earlier + YEAR + DAY, earlier + 2L * YEAR},
-        {now - 3L * DAY, now - DAY, now + 30L * DAY, now - DAY + YEAR},
+        {0, 3 * DAY, 2 * YEAR, 3000 * DAY},
         {0, 1000, 100000, 1000000},
         {2000, 2024, 2027, 2042},
         {YEAR * 26L, YEAR * 54L, YEAR * 64L, YEAR * 72L},

@@ -8,9 +8,7 @@
 
 enum {
     DAY = 86400,
-    USUAL_DAYS = 548,   /* a model may rest for a year, and yearly data has such steps */
-    FUTURE_DAYS = 183,  /* a live stream whose year is off by one lands after today */
-    PLAIN_YEARS = 5,    /* where the times are just years */
+    USUAL_YEARS = 5,    /* a model may rest for some; a slip in the decade adds about ten */
     UNIT_SLIP = 500,    /* milliseconds for seconds make a time a thousand times larger */
     FEWEST_EVENTS = 20, /* that tell how large a log's times are */
     FIRST_YEAR = 1800,
@@ -46,17 +44,16 @@ static double gap_until(const pace_past *past, int64_t time) {
 }
 
 /* Plain numbers count from anywhere and may be no seconds at all, so their size counts too. */
-static double longest_gap(const pace_past *past, bool ends_in_future) {
+static double longest_gap(const pace_past *past) {
     if (past->max_gap > 0)
         return past->max_gap;
     const double first = seconds_of(past, (double)past->first),
                  last = seconds_of(past, (double)past->last);
     const double span = last - first, size = fmax(span, fabs(last));
-    const bool is_unix = pace_clock_is_unix(past->clock, past->last);
-    double usual = (double)(is_unix && ends_in_future ? FUTURE_DAYS : USUAL_DAYS) * DAY;
-    if (!is_unix && past->count >= FEWEST_EVENTS && size > 0) {
+    double usual = USUAL_YEARS * 366.0 * DAY;
+    if (!pace_clock_is_unix(past->clock, past->last) && past->count >= FEWEST_EVENTS && size > 0) {
         const bool are_years = first >= FIRST_YEAR && last <= LAST_YEAR;
-        usual = are_years ? PLAIN_YEARS : fmin(usual, UNIT_SLIP * size);
+        usual = are_years ? USUAL_YEARS : fmin(usual, UNIT_SLIP * size);
     }
     return fmax(usual, span / 2);
 }
@@ -71,7 +68,7 @@ const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault 
         own.first = own.last;
     }
     const double gap = gap_until(&own, ticks);
-    if (gap <= longest_gap(&own, seconds_of(&own, (double)ticks) > (double)time(NULL) + DAY))
+    if (gap <= longest_gap(&own))
         return NULL;
     const bool in_days = gap >= 10 * DAY;
     snprintf(fault->text, sizeof fault->text,
@@ -97,7 +94,7 @@ pace_status pace_gaps_check(pace_past past, const pace_events *later, const char
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s", name,
                              pace_grouped(pace_events_row(later, i) + 1).text,
                              pace_time_format(time, past.clock).text, fault.text);
-        allowed = past.count < FEWEST_EVENTS ? 0 : longest_gap(&past, true);
+        allowed = past.count < FEWEST_EVENTS ? 0 : longest_gap(&past);
     }
     return PACE_OK;
 }
