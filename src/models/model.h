@@ -3,6 +3,7 @@
 #define PACE_MODELS_MODEL_H
 
 #include "base/isa.h"
+#include "base/memory.h"
 #include "io/safetensors.h"
 #include "models/ranks.h"
 
@@ -29,12 +30,27 @@ typedef struct pace_model_setup {
     bool resumes; /* from a checkpoint, which the data will be held against */
 } pace_model_setup;
 
-/* Some steps within one epoch. Step 0 starts the epoch afresh. */
+/* With decay, the learning rate rises from zero over the first `warm_up` share of the steps, and
+ * falls to zero over the rest. If a resumed run has another total, the rate rises from where it
+ * was, no faster than in the warm-up, until it meets the new falling line. */
+typedef struct pace_schedule {
+    enum { PACE_CONSTANT, PACE_LINEAR_DECAY } shape;
+    double warm_up;
+    int64_t total;      /* steps; 0 when unknown */
+    int64_t start;      /* the step at which the total last changed */
+    double start_share; /* of the full rate, in the step before that */
+} pace_schedule;
+
+/* The share of the full learning rate at `step`. */
+double pace_schedule_share(const pace_schedule *schedule, int64_t step);
+
+/* A chunk: some steps within one epoch. Step 0 starts the epoch afresh. */
 typedef struct pace_steps {
     int64_t epoch;
     int64_t first; /* within the epoch */
     int64_t count;
-    double learning_rate;
+    double learning_rate;          /* of the first step */
+    const pace_schedule *schedule; /* for a model whose rate changes within a chunk */
 } pace_steps;
 
 /* A model counts its own rank's samples, and the loop sums over the ranks. */
@@ -44,37 +60,29 @@ typedef struct pace_losses {
     double waited; /* seconds, for them to be read */
 } pace_losses;
 
-/* With decay, the rate rises from nothing over the first `warm_up` of the steps, and falls back to
- * nothing over the rest. It changes from turn to turn. If their total changes on the way, the rate
- * rises from where it was, no faster than in the warm-up, until it meets the new falling line. */
-typedef struct pace_schedule {
-    enum { PACE_CONSTANT, PACE_LINEAR_DECAY } shape;
-    double warm_up;
-    int64_t start;      /* the step at which the total last changed */
-    double start_share; /* of the full rate, in the step before that */
-} pace_schedule;
-
-/* The share of the full rate at `step` of `total`. */
-double pace_schedule_share(pace_schedule schedule, int64_t step, int64_t total);
+static inline double pace_mean_loss(pace_losses losses) {
+    return losses.sum / (double)losses.samples;
+}
 
 typedef struct pace_model pace_model;
 
 /* A file that goes beside the weights. One with neither bytes nor a way to write them must be
  * absent, since the model's readers would pick it up. */
-typedef struct pace_companion {
+typedef struct pace_sidecar {
     const char *name;
     char *bytes;
     size_t size;
     pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
-} pace_companion;
+} pace_sidecar;
 
-enum { PACE_MOST_COMPANIONS = 12 };
+enum { PACE_MOST_SIDECARS = 12 };
 
 typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
 
+/* A model that only `bench` runs needs just `advance`, `evaluate` and `free`. */
 typedef struct pace_model_calls {
     /* Adds to `losses` step by step, so that sums do not depend on where a run was resumed. It
-     * reports no progress, so that a run stops only between turns. */
+     * reports no progress, so that a run stops only between chunks. */
     pace_status (*advance)(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error);
 
@@ -118,7 +126,7 @@ struct pace_model {
                                     not apply */
     int64_t epoch_samples;
     int64_t damaged_samples; /* found so far, in all splits and by all ranks */
-    int64_t steps_per_turn;  /* a fraction of a second's work */
+    int64_t chunk_steps;     /* the most in a chunk: a fraction of a second's work */
 
     int64_t batch; /* samples a step, over all ranks */
     double learning_rate;
@@ -131,7 +139,11 @@ struct pace_model {
     json_t *settings; /* the model's own, for the record */
     json_t *data;     /* for the record */
     json_t *config;   /* for config.json: with the weights, all that defines the model */
-    const pace_companion *companions; /* ends with one without a name; may be NULL */
+    const pace_sidecar *sidecars; /* ends with one without a name; may be NULL */
 };
+
+static inline int64_t pace_model_epoch_steps(const pace_model *model) {
+    return pace_pieces(model->epoch_samples, model->batch);
+}
 
 #endif

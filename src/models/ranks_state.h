@@ -48,8 +48,12 @@ pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace
  * ranks call this together, and get one outcome. */
 pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error);
 
-/* 0 is the rank that prints and writes. */
 int pace_ranks_own(const pace_ranks *ranks);
+
+/* Whether this is rank 0, which prints and writes. */
+static inline bool pace_ranks_is_main(const pace_ranks *ranks) {
+    return pace_ranks_own(ranks) == 0;
+}
 
 /* As the ring knows it. */
 pace_host_name pace_own_host(void);

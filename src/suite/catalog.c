@@ -217,7 +217,7 @@ int64_t pace_benchmark_last_step(const pace_benchmark *benchmark, int64_t epoch_
 double pace_benchmark_learning_rate(const pace_benchmark *benchmark, int64_t step,
                                     int64_t epoch_steps) {
     const pace_schedule schedule = {benchmark->warm_up > 0 ? PACE_LINEAR_DECAY : PACE_CONSTANT,
-                                    benchmark->warm_up};
-    return benchmark->learning_rate *
-           pace_schedule_share(schedule, step, pace_benchmark_last_step(benchmark, epoch_steps));
+                                    benchmark->warm_up,
+                                    pace_benchmark_last_step(benchmark, epoch_steps)};
+    return benchmark->learning_rate * pace_schedule_share(&schedule, step);
 }

@@ -85,9 +85,9 @@ static pace_status warn_of_accelerator(pace_course *course, pace_error *error) {
 
 static pace_status look_around(pace_course *course, pace_error *error) {
     const char *root = pace_machine_root();
-    PACE_TRY(pace_roster_take(&course->roster, course->ranks, error));
+    PACE_TRY(pace_cluster_gather(&course->cluster, course->ranks, error));
     PACE_TRY(pace_gpus_open(&course->gpus, root, true, error));
-    course->machine = pace_machine_json(&course->roster.seats[0].machine, course->gpus, root);
+    course->machine = pace_machine_json(&course->cluster.ranks[0].machine, course->gpus, root);
     course->warnings = json_array();
     course->records = json_array();
     course->scores = json_array();
@@ -99,7 +99,7 @@ static pace_status look_around(pace_course *course, pace_error *error) {
         return PACE_ERROR_MEMORY;
     PACE_TRY(start_workers(course, error));
     if (!course->ranks && course->options.threads == 0)
-        pace_roster_hint(&course->roster, course->options.monitor);
+        pace_cluster_note_binding(&course->cluster, course->options.monitor);
     return warn_of_accelerator(course, error);
 }
 
@@ -306,7 +306,7 @@ void pace_course_free(pace_course *course) {
         rmdir(course->folder.path.text); /* if nothing came of it */
     pace_folder_release(&course->folder);
     pace_gpus_free(course->gpus);
-    free(course->roster.seats);
+    free(course->cluster.ranks);
     json_decref(course->machine);
     json_decref(course->warnings);
     json_decref(course->records);

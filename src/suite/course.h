@@ -5,7 +5,7 @@
 #include "meter/meter.h"
 #include "runs/folder.h"
 #include "suite/runner.h"
-#include "train/roster.h"
+#include "train/cluster.h"
 
 #include <paceline/bench.h>
 
@@ -15,7 +15,7 @@ typedef struct pace_course {
     pace_isa isa;
     pace_ranks *ranks;
     pace_monitor quiet; /* for the ranks that print nothing */
-    pace_roster roster;
+    pace_cluster cluster;
     pace_gpus *gpus;
     pace_worker *workers; /* one for each copy; NULL for the native engine */
     json_t *machine, *warnings;

@@ -166,7 +166,8 @@ pace_status pace_lane_open(pace_lane *lane, pace_error *error) {
          .precision = course->options.precision,
          .isa = course->isa,
          .threads = (int)course->options.threads,
-         .cores = (int)pace_min(pace_max(course->roster.cores / crew->count, 1), PACE_MOST_THREADS),
+         .cores =
+             (int)pace_min(pace_max(course->cluster.cores / crew->count, 1), PACE_MOST_THREADS),
          .monitor = &lane->monitor},
         course->workers ? &course->workers[lane - crew->lanes] : NULL};
     pace_lane_close(lane);

@@ -72,23 +72,23 @@ static bool is_on_accelerator(const pace_course *course) {
 /* Clouds sell one chip in many sizes, and a GPU in many hosts. Under the chip's name alone they
  * would be one system, whose runs are pooled or picked from. */
 static json_t *name_json(const pace_course *course, const char *chip) {
-    const pace_roster *roster = &course->roster;
-    if (course->options.system || roster->count > 1)
+    const pace_cluster *cluster = &course->cluster;
+    if (course->options.system || cluster->count > 1)
         return pace_json_text(course->options.system ? course->options.system : chip);
     const bool accelerated = is_on_accelerator(course);
     char name[512];
-    snprintf(name, sizeof name, "%s (%d core%s%s%s)", chip, roster->cores,
-             roster->cores > 1 ? "s" : "", accelerated ? " of " : "",
-             accelerated ? roster->chip : "");
+    snprintf(name, sizeof name, "%s (%d core%s%s%s)", chip, cluster->cores,
+             cluster->cores > 1 ? "s" : "", accelerated ? " of " : "",
+             accelerated ? cluster->chip : "");
     return pace_json_text(name);
 }
 
 json_t *pace_system_json(const pace_course *course, int copies, int64_t threads) {
-    const pace_roster *roster = &course->roster;
+    const pace_cluster *cluster = &course->cluster;
     const json_t *facts = course->workers ? course->workers->facts : NULL;
     const bool accelerated = is_on_accelerator(course);
-    const char *chip = accelerated ? pace_json_text_at(facts, "chip") : roster->chip;
-    int chips = accelerated ? 0 : roster->chips;
+    const char *chip = accelerated ? pace_json_text_at(facts, "chip") : cluster->chip;
+    int chips = accelerated ? 0 : cluster->chips;
     bool mixed = false;
     for (int copy = 0; accelerated && copy < copies; copy++) {
         chips += is_first_on_device(course, copy);
@@ -98,8 +98,8 @@ json_t *pace_system_json(const pace_course *course, int copies, int64_t threads)
     char name[256];
     snprintf(name, sizeof name, "%s%s", chip, mixed ? " and others" : "");
     return json_pack("{so so si si si so ss? sO* so}", "name", name_json(course, name), "chip",
-                     pace_json_text(name), "chips", chips, "hosts", roster->hosts, "ranks",
-                     roster->count, "threads", pace_json_count(accelerated ? 0 : threads), "isa",
+                     pace_json_text(name), "chips", chips, "hosts", cluster->hosts, "ranks",
+                     cluster->count, "threads", pace_json_count(accelerated ? 0 : threads), "isa",
                      course->workers ? NULL : pace_isa_name(course->isa), "framework",
                      json_object_get(facts, "framework"), "dollars_per_hour",
                      pace_json_measured(course->options.price > 0 ? course->options.price : NAN));

@@ -1,2 +1,2 @@
-target_sources(paceline_objects PRIVATE alike.c checkpoint.c loop.c prepare.c replacing.c
-               results.c roster.c train.c usage.c)
+target_sources(paceline_objects PRIVATE checkpoint.c cluster.c consistency.c fit.c loop.c
+               overwrite.c prepare.c results.c train.c usage.c)

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/json.h"
-#include "train/alike.h"
+#include "train/consistency.h"
 #include "train/usage.h"
 
 #include <errno.h>
@@ -14,11 +14,11 @@ enum { CHECKPOINT_FORMAT = 1 };
 
 static const char state_key[] = "paceline_checkpoint";
 
-json_t *pace_job_settings(const pace_job *job) {
-    const pace_model *model = job->model;
+json_t *pace_training_settings(const pace_training *training) {
+    const pace_model *model = training->model;
     json_t *settings = json_pack("{sI ss sI sf}", "batch", (json_int_t)model->batch, "precision",
                                  model->bf16 ? "bf16" : "fp32", "seed",
-                                 (json_int_t)job->options.seed, "lr", model->learning_rate);
+                                 (json_int_t)training->options.seed, "lr", model->learning_rate);
     if (json_object_update(settings, model->settings) == 0)
         return settings;
     json_decref(settings);
@@ -26,10 +26,10 @@ json_t *pace_job_settings(const pace_job *job) {
 }
 
 /* What a resumed run must share with its checkpoint. */
-static json_t *identity_of(const pace_job *job) {
-    return json_pack("{ss so sO sO}", "data_sha256", job->model->data_sha256, "settings",
-                     pace_job_settings(job), "data", job->model->data, "config",
-                     job->model->config);
+static json_t *identity_of(const pace_training *training) {
+    return json_pack("{ss so sO sO}", "data_sha256", training->model->data_sha256, "settings",
+                     pace_training_settings(training), "data", training->model->data, "config",
+                     training->model->config);
 }
 
 typedef struct tensor_listing {
@@ -50,29 +50,30 @@ pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoi
     return status;
 }
 
-static json_t *topology_of(const pace_job *job) {
+static json_t *topology_of(const pace_training *training) {
     char *text = NULL;
     json_t *topology =
-        pace_ranks_topology(&text, job->ranks, NULL) == PACE_OK ? pace_json_exact(text) : NULL;
+        pace_ranks_topology(&text, training->ranks, NULL) == PACE_OK ? pace_json_exact(text) : NULL;
     free(text);
     return topology;
 }
 
-static json_t *metadata_of(const pace_job *job) {
-    const pace_position *at = &job->at;
+static json_t *metadata_of(const pace_training *training) {
+    const pace_loop *loop = &training->loop;
     pace_energy energy;
-    pace_usage_energy(job, &energy);
+    pace_usage_energy(training, &energy);
     json_t *state = json_pack(
         "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so s{sI sI sf}}", "format",
-        CHECKPOINT_FORMAT, "identity", identity_of(job), "step", (json_int_t)at->step, "samples",
-        (json_int_t)at->samples, "epoch_samples", (json_int_t)at->losses.samples, "epoch_loss_sum",
-        at->losses.sum, "best_step", (json_int_t)at->best_step, "best_score", at->best_score,
-        "stale", (json_int_t)at->stale, "history", at->history, "train_seconds", at->train_seconds,
-        "seconds", pace_job_seconds(job), "peak_bytes", (json_int_t)pace_usage_peak_bytes(job),
-        "joules", pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
-        at->sizes, "bf16_steps", (json_int_t)at->bf16_steps, "topology", topology_of(job),
-        "schedule", "steps", (json_int_t)at->schedule_steps, "start",
-        (json_int_t)at->schedule.start, "start_share", at->schedule.start_share);
+        CHECKPOINT_FORMAT, "identity", identity_of(training), "step", (json_int_t)loop->step,
+        "samples", (json_int_t)loop->samples, "epoch_samples", (json_int_t)loop->losses.samples,
+        "epoch_loss_sum", loop->losses.sum, "best_step", (json_int_t)loop->best_step, "best_score",
+        loop->best_score, "stale", (json_int_t)loop->stale, "history", loop->history,
+        "train_seconds", loop->train_seconds, "seconds", pace_loop_seconds(&training->loop),
+        "peak_bytes", (json_int_t)pace_usage_peak_bytes(training), "joules",
+        pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
+        training->sizes, "bf16_steps", (json_int_t)training->bf16_steps, "topology",
+        topology_of(training), "schedule", "steps", (json_int_t)loop->schedule.total, "start",
+        (json_int_t)loop->schedule.start, "start_share", loop->schedule.start_share);
     char *text = pace_json_dump(state, JSON_COMPACT);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
@@ -80,12 +81,14 @@ static json_t *metadata_of(const pace_job *job) {
     return metadata;
 }
 
-pace_status pace_checkpoint_save(pace_job *job, pace_error *error) {
+pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
     pace_writer file;
-    PACE_TRY(pace_checkpoint_open(&file, job->folder.path.text, job->at.step, error));
-    const pace_status status = pace_model_write(&file, job->model, true, metadata_of(job), error);
+    PACE_TRY(pace_checkpoint_open(&file, training->folder.path.text, training->loop.step, error));
+    const pace_status status =
+        pace_model_write(&file, training->model, true, metadata_of(training), error);
     PACE_TRY(pace_writer_end(&file, status, error));
-    return pace_checkpoint_prune(&job->folder, job->at.step, job->at.best_step, error);
+    return pace_checkpoint_prune(&training->folder, training->loop.step, training->loop.best_step,
+                                 error);
 }
 
 /* Names the first setting or fact of the data in which the two differ. */
@@ -120,35 +123,36 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
 }
 
 /* Weights and the optimiser's state are in fp32 either way, so a run can go on without bf16. */
-static pace_status leave_bf16(pace_job *job, const json_t *saved, pace_error *error) {
-    if (job->at.step < pace_job_last_step(job))
-        pace_note(job->options.monitor, "%s has trained in bf16, which this processor lacks",
-                  job->folder.path.text);
-    job->at.bf16_steps = job->at.step;
+static pace_status leave_bf16(pace_training *training, const json_t *saved, pace_error *error) {
+    if (training->loop.step < training->loop.last_step)
+        pace_note(training->options.monitor, "%s has trained in bf16, which this processor lacks",
+                  training->folder.path.text);
+    training->bf16_steps = training->loop.step;
     return json_string_set(pace_json_at(saved, "settings.precision"), "fp32")
                ? PACE_OUT_OF_MEMORY(error)
                : PACE_OK;
 }
 
-const char *pace_job_precision(const pace_job *job) {
-    if (job->at.bf16_steps == 0)
-        return job->model->bf16 ? "bf16" : "fp32";
-    return job->at.bf16_steps < job->at.step ? "bf16+fp32" : "bf16";
+const char *pace_training_precision(const pace_training *training) {
+    if (training->bf16_steps == 0)
+        return training->model->bf16 ? "bf16" : "fp32";
+    return training->bf16_steps < training->loop.step ? "bf16+fp32" : "bf16";
 }
 
-static pace_status take_identity(pace_job *job, const json_t *saved, pace_error *error) {
+static pace_status take_identity(pace_training *training, const json_t *saved, pace_error *error) {
     const char *precision = pace_json_text_at(saved, "settings.precision");
     const bool was_bf16 = precision && strcmp(precision, "bf16") == 0;
-    if (was_bf16 && !pace_isa_has_bf16(job->isa))
-        PACE_TRY(leave_bf16(job, saved, error));
-    const bool bf16 = job->options.precision == PACE_PRECISION_AUTO
-                          ? was_bf16 && pace_isa_has_bf16(job->isa)
-                          : job->model->bf16;
-    if (job->model->calls->adopt)
-        PACE_TRY(
-            job->model->calls->adopt(job->model, json_object_get(saved, "config"), bf16, error));
-    json_t *identity = identity_of(job);
-    const pace_status status = compare_identities(saved, identity, job->folder.path.text, error);
+    if (was_bf16 && !pace_isa_has_bf16(training->isa))
+        PACE_TRY(leave_bf16(training, saved, error));
+    const bool bf16 = training->options.precision == PACE_PRECISION_AUTO
+                          ? was_bf16 && pace_isa_has_bf16(training->isa)
+                          : training->model->bf16;
+    if (training->model->calls->adopt)
+        PACE_TRY(training->model->calls->adopt(training->model, json_object_get(saved, "config"),
+                                               bf16, error));
+    json_t *identity = identity_of(training);
+    const pace_status status =
+        compare_identities(saved, identity, training->folder.path.text, error);
     json_decref(identity);
     return status;
 }
@@ -158,15 +162,15 @@ static int64_t first_ranks_of(const json_t *sizes) {
     return pace_max(1, json_integer_value(json_object_get(json_array_get(sizes, 0), "ranks")));
 }
 
-int64_t pace_job_first_ranks(const pace_job *job) {
-    return first_ranks_of(job->at.sizes);
+int64_t pace_training_first_ranks(const pace_training *training) {
+    return first_ranks_of(training->sizes);
 }
 
-pace_status pace_job_note_size(pace_job *job, pace_error *error) {
-    const pace_roster *roster = &job->roster;
-    json_t *sizes = job->at.sizes, *last = json_array_get(sizes, json_array_size(sizes) - 1);
-    json_t *size = json_pack("{si si ss}", "ranks", roster->count, "hosts", roster->hosts, "chip",
-                             roster->chip);
+pace_status pace_training_add_size(pace_training *training, pace_error *error) {
+    const pace_cluster *cluster = &training->cluster;
+    json_t *sizes = training->sizes, *last = json_array_get(sizes, json_array_size(sizes) - 1);
+    json_t *size = json_pack("{si si ss}", "ranks", cluster->count, "hosts", cluster->hosts, "chip",
+                             cluster->chip);
     /* Older checkpoints name no chip. */
     const bool failed = (json_is_object(last) && json_object_update_missing(last, size)) ||
                         (!json_equal(size, last) && json_array_append(sizes, size));
@@ -174,10 +178,10 @@ pace_status pace_job_note_size(pace_job *job, pace_error *error) {
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-bool pace_job_has_changed(const pace_job *job, const char *fact) {
-    const json_t *first = json_object_get(json_array_get(job->at.sizes, 0), fact);
-    for (size_t i = 1; i < json_array_size(job->at.sizes); i++) {
-        const json_t *later = json_object_get(json_array_get(job->at.sizes, i), fact);
+bool pace_training_has_changed(const pace_training *training, const char *fact) {
+    const json_t *first = json_object_get(json_array_get(training->sizes, 0), fact);
+    for (size_t i = 1; i < json_array_size(training->sizes); i++) {
+        const json_t *later = json_object_get(json_array_get(training->sizes, i), fact);
         if (first && !json_equal(first, later))
             return true;
         first = later;
@@ -185,34 +189,38 @@ bool pace_job_has_changed(const pace_job *job, const char *fact) {
     return false;
 }
 
-static bool read_position(pace_position *at, json_t *state, int64_t step) {
+static bool read_position(pace_training *training, json_t *state, int64_t step) {
+    pace_loop *loop = &training->loop;
     json_int_t counts[6] = {0};
     json_t *history = NULL;
     if (json_unpack(state, "{sI sI sI sF sI sF sI so sF sF sI}", "step", &counts[0], "samples",
-                    &counts[1], "epoch_samples", &counts[2], "epoch_loss_sum", &at->losses.sum,
-                    "best_step", &counts[3], "best_score", &at->best_score, "stale", &counts[4],
-                    "history", &history, "train_seconds", &at->train_seconds, "seconds",
-                    &at->earlier_seconds, "peak_bytes", &counts[5]) != 0)
+                    &counts[1], "epoch_samples", &counts[2], "epoch_loss_sum", &loop->losses.sum,
+                    "best_step", &counts[3], "best_score", &loop->best_score, "stale", &counts[4],
+                    "history", &history, "train_seconds", &loop->train_seconds, "seconds",
+                    &loop->earlier_seconds, "peak_bytes", &counts[5]) != 0)
         return false;
-    at->step = counts[0];
-    at->samples = counts[1];
-    at->losses.samples = counts[2];
-    at->best_step = counts[3];
-    at->stale = counts[4];
-    at->earlier_peak_bytes = counts[5];
-    at->earlier_joules = pace_json_number_at(state, "joules"); /* which older checkpoints lack */
-    at->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
-    at->bf16_steps = json_integer_value(json_object_get(state, "bf16_steps"));
-    at->schedule_steps = json_integer_value(pace_json_at(state, "schedule.steps"));
-    at->schedule.start = json_integer_value(pace_json_at(state, "schedule.start"));
-    at->schedule.start_share = json_number_value(pace_json_at(state, "schedule.start_share"));
-    if (at->schedule.start < 0 || at->schedule.start > step || at->schedule.start_share < 0)
+    loop->step = counts[0];
+    loop->samples = counts[1];
+    loop->losses.samples = counts[2];
+    loop->best_step = counts[3];
+    loop->stale = counts[4];
+    training->earlier_peak_bytes = counts[5];
+    training->earlier_joules =
+        pace_json_number_at(state, "joules"); /* which older checkpoints lack */
+    training->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
+    training->bf16_steps = json_integer_value(json_object_get(state, "bf16_steps"));
+    loop->schedule.total = json_integer_value(pace_json_at(state, "schedule.steps"));
+    loop->schedule.start = json_integer_value(pace_json_at(state, "schedule.start"));
+    loop->schedule.start_share = json_number_value(pace_json_at(state, "schedule.start_share"));
+    if (loop->schedule.start < 0 || loop->schedule.start > step || loop->schedule.start_share < 0)
         return false;
     json_t *sizes = json_object_get(state, "sizes");
-    if (sizes ? json_array_extend(at->sizes, sizes)
-              : json_array_append_new(at->sizes, json_pack("{si si}", "ranks", 1, "hosts", 1)))
+    if (sizes
+            ? json_array_extend(training->sizes, sizes)
+            : json_array_append_new(training->sizes, json_pack("{si si}", "ranks", 1, "hosts", 1)))
         return false;
-    return at->step == step && at->best_step < step && json_array_extend(at->history, history) == 0;
+    return loop->step == step && loop->best_step < step &&
+           json_array_extend(loop->history, history) == 0;
 }
 
 static pace_status state_of(json_t **state, const pace_tensor_file *file, pace_error *error) {
@@ -258,8 +266,8 @@ int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int rank
     return pace_max(batch, 0);
 }
 
-static pace_status restore_position(pace_job *job, const pace_tensor_file *file, const char *path,
-                                    int64_t step, pace_error *error) {
+static pace_status restore_position(pace_training *training, const pace_tensor_file *file,
+                                    const char *path, int64_t step, pace_error *error) {
     json_t *state = NULL;
     PACE_TRY(state_of(&state, file, error));
     errno = 0;
@@ -269,16 +277,16 @@ static pace_status restore_position(pace_job *job, const pace_tensor_file *file,
         status = PACE_FAIL(error, PACE_ERROR_INPUT,
                            "%s has format %lld, and this release reads up to %d; upgrade Paceline",
                            path, format, CHECKPOINT_FORMAT);
-    else if (format < 1 || !read_position(&job->at, state, step))
+    else if (format < 1 || !read_position(training, state, step))
         status = errno == ENOMEM
                      ? PACE_OUT_OF_MEMORY(error)
                      : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
                                  (long long)step);
     else
-        status = take_identity(job, json_object_get(state, "identity"), error);
+        status = take_identity(training, json_object_get(state, "identity"), error);
     if (status == PACE_OK)
-        status =
-            pace_ranks_recall_topology(job->ranks, pace_json_text_at(state, "topology"), error);
+        status = pace_ranks_recall_topology(training->ranks, pace_json_text_at(state, "topology"),
+                                            error);
     json_decref(state);
     return status;
 }
@@ -288,26 +296,29 @@ static bool broadcast(void *ranks, void *bytes, int64_t size) {
     return pace_ranks_status(ranks, NULL) == PACE_OK;
 }
 
-static pace_status load(pace_job *job, int64_t step, bool with_position, pace_error *error) {
+static pace_status load(pace_training *training, int64_t step, bool with_position,
+                        pace_error *error) {
     pace_path path;
     pace_tensor_file *file = NULL;
-    PACE_TRY(pace_checkpoint_path(&path, job->folder.path.text, step, error));
-    const pace_tensor_relay relay = {pace_job_leads(job), broadcast, job->ranks};
+    PACE_TRY(pace_checkpoint_path(&path, training->folder.path.text, step, error));
+    const pace_tensor_relay relay = {pace_ranks_is_main(training->ranks), broadcast,
+                                     training->ranks};
     PACE_TRY(pace_tensor_file_open_relayed(&file, path.text, &relay, error));
     pace_status status =
-        with_position ? restore_position(job, file, path.text, step, error) : PACE_OK;
+        with_position ? restore_position(training, file, path.text, step, error) : PACE_OK;
     /* At the end of an epoch, the model is saved as the validation will find it. */
-    const int64_t within_epoch = step == 0 ? 0 : (step - 1) % pace_job_epoch_steps(job) + 1;
+    const int64_t within_epoch =
+        step == 0 ? 0 : (step - 1) % pace_model_epoch_steps(training->model) + 1;
     if (status == PACE_OK)
-        status = job->model->calls->load(job->model, file, within_epoch, error);
+        status = training->model->calls->load(training->model, file, within_epoch, error);
     pace_tensor_file_close(file);
     return status;
 }
 
-pace_status pace_checkpoint_resume(pace_job *job, int64_t step, pace_error *error) {
-    return load(job, step, true, error);
+pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_error *error) {
+    return load(training, step, true, error);
 }
 
-pace_status pace_checkpoint_load_model(pace_job *job, int64_t step, pace_error *error) {
-    return load(job, step, false, error);
+pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error) {
+    return load(training, step, false, error);
 }

@@ -2,44 +2,44 @@
 #ifndef PACE_TRAIN_CHECKPOINT_H
 #define PACE_TRAIN_CHECKPOINT_H
 
-#include "train/job.h"
+#include "train/training.h"
 
 /* Saves the present step, and then removes the checkpoints that are neither it nor the best. */
-pace_status pace_checkpoint_save(pace_job *job, pace_error *error);
+pace_status pace_checkpoint_save(pace_training *training, pace_error *error);
 
 /* Rank 0 reads for all ranks in these two.
  *
- * Puts the job where it was at `step`. A checkpoint of other data or settings is refused. */
-pace_status pace_checkpoint_resume(pace_job *job, int64_t step, pace_error *error);
+ * Puts the training where it was at `step`. A checkpoint of other data or settings is refused. */
+pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_error *error);
 
 /* Puts only the model back. */
-pace_status pace_checkpoint_load_model(pace_job *job, int64_t step, pace_error *error);
+pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error);
 
 /* Writes the model's tensors, with `metadata`, which it takes over. */
 pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
                              json_t *metadata, pace_error *error);
 
 /* The settings that decide the weights at each step. NULL when memory runs out. */
-json_t *pace_job_settings(const pace_job *job);
+json_t *pace_training_settings(const pace_training *training);
 
-/* The samples a step that a job on `ranks` ranks must take over from a checkpoint, since its run
- * began on another number; otherwise 0. */
+/* The samples a step that a training on `ranks` ranks must take over from a checkpoint, since its
+ * run began on another number; otherwise 0. */
 int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks);
 
 /* Whether its run split texts or images by version 1, and so goes on doing that. */
 bool pace_checkpoint_has_split_v1(const char *folder, int64_t step);
 
 /* The ranks that the run began on. */
-int64_t pace_job_first_ranks(const pace_job *job);
+int64_t pace_training_first_ranks(const pace_training *training);
 
 /* Adds this call's ranks, hosts and chip to the run's sizes, if they are a change. */
-pace_status pace_job_note_size(pace_job *job, pace_error *error);
+pace_status pace_training_add_size(pace_training *training, pace_error *error);
 
 /* Whether the parts of the run differ in their "hosts" or their "chip". */
-bool pace_job_has_changed(const pace_job *job, const char *fact);
+bool pace_training_has_changed(const pace_training *training, const char *fact);
 
 /* That of all steps so far: "fp32", "bf16" or "bf16+fp32". */
-const char *pace_job_precision(const pace_job *job);
+const char *pace_training_precision(const pace_training *training);
 
 /* Whether a checkpoint was trained on the data with this SHA-256. */
 bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256);

@@ -1,12 +1,12 @@
-/* From the options to a job that is ready for its first step. */
+/* From the options to a training that is ready for its first step. */
 #include "train/prepare.h"
 
 #include "base/monitor.h"
 #include "models/options.h"
 #include "ops/team.h"
-#include "train/alike.h"
 #include "train/checkpoint.h"
-#include "train/replacing.h"
+#include "train/consistency.h"
+#include "train/overwrite.h"
 #include "train/results.h"
 
 #include <math.h>
@@ -37,9 +37,9 @@ static pace_status check_options(const pace_train_options *o, pace_isa isa, pace
     return pace_check_hardware(o->threads, o->precision, isa, error);
 }
 
-static pace_status check_ranks(const pace_job *job, const pace_model_kind *kind, const char *data,
-                               pace_error *error) {
-    const int ranks = pace_ranks_count(job->ranks);
+static pace_status check_ranks(const pace_training *training, const pace_model_kind *kind,
+                               const char *data, pace_error *error) {
+    const int ranks = pace_ranks_count(training->ranks);
     if (ranks > 1 && kind->why_alone)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s, so it cannot train on %d ranks; start it without the launcher, or "
@@ -50,7 +50,8 @@ static pace_status check_ranks(const pace_job *job, const pace_model_kind *kind,
                          "each of the %d ranks reads the data, so it cannot come from standard "
                          "input; save it to a file",
                          ranks);
-    if (pace_ranks_skip_exchange(job->ranks) && (job->options.resume || job->options.target > 0))
+    if (pace_ranks_skip_exchange(training->ranks) &&
+        (training->options.resume || training->options.target > 0))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "PACELINE_EXCHANGE=0 only times steps; leave out --resume and --target");
     return PACE_OK;
@@ -86,9 +87,9 @@ typedef struct resumption {
     bool split_v1;
 } resumption;
 
-static pace_status open_model(pace_job *job, const pace_model_kind *kind, const char *data,
-                              resumption found, pace_error *error) {
-    const pace_train_options *options = &job->options;
+static pace_status open_model(pace_training *training, const pace_model_kind *kind,
+                              const char *data, resumption found, pace_error *error) {
+    const pace_train_options *options = &training->options;
     const pace_model_setup setup = {.data = data,
                                     .batch = options->batch,
                                     .global_batch = found.global_batch,
@@ -96,34 +97,43 @@ static pace_status open_model(pace_job *job, const pace_model_kind *kind, const 
                                     .has_target = options->target > 0,
                                     .seed = options->seed,
                                     .precision = options->precision,
-                                    .isa = job->isa,
+                                    .isa = training->isa,
                                     .threads = (int)options->threads,
-                                    .cores = (int)pace_min(job->roster.cores, PACE_MOST_THREADS),
+                                    .cores =
+                                        (int)pace_min(training->cluster.cores, PACE_MOST_THREADS),
                                     .monitor = options->monitor,
-                                    .ranks = job->ranks,
+                                    .ranks = training->ranks,
                                     .resumes = found.step >= 0,
                                     .split_v1 = found.split_v1};
-    if (job->model)
-        job->model->calls->free(job->model);
-    job->model = NULL;
-    return kind->open(&job->model, &setup, kind->options, error);
+    if (training->model)
+        training->model->calls->free(training->model);
+    training->model = NULL;
+    return kind->open(&training->model, &setup, kind->options, error);
 }
 
-static void fill_in_defaults(pace_job *job) {
-    pace_train_options *options = &job->options;
+static void configure_loop(pace_training *training) {
+    pace_train_options *options = &training->options;
     if (options->epochs == 0)
-        options->epochs =
-            pace_max(job->model->epochs, options->steps / pace_job_epoch_steps(job) + 1);
+        options->epochs = pace_max(training->model->epochs,
+                                   options->steps / pace_model_epoch_steps(training->model) + 1);
     if (options->patience == 0)
-        options->patience = job->model->patience;
+        options->patience = training->model->patience;
     if (options->checkpoint_seconds == 0)
         options->checkpoint_seconds = CHECKPOINT_SECONDS;
+    pace_loop *loop = &training->loop;
+    loop->model = training->model;
+    loop->ranks = training->ranks;
+    loop->chunk_steps = training->model->chunk_steps;
+    loop->last_step = pace_step_limit(training->model, options->epochs, options->steps);
+    loop->patience = pace_max(options->patience, 0);
+    loop->target = options->target;
+    loop->checkpoint_seconds = options->checkpoint_seconds;
 }
 
-static pace_status start_meter(pace_job *job, pace_error *error) {
+static pace_status start_meter(pace_training *training, pace_error *error) {
     const char *root = pace_machine_root();
-    PACE_TRY(pace_gpus_open(&job->gpus, root, false, error));
-    return pace_meter_start(&job->meter, &(pace_meter_setup){root, job->gpus}, error);
+    PACE_TRY(pace_gpus_open(&training->gpus, root, false, error));
+    return pace_meter_start(&training->meter, &(pace_meter_setup){root, training->gpus}, error);
 }
 
 static bool holds_only(const char *folder, const char *sha256) {
@@ -141,108 +151,114 @@ static bool holds_only(const char *folder, const char *sha256) {
 
 /* Two files of one name share a name under runs/, and must not take each other's folders. */
 static bool holds_no_other_data(const char *folder, const void *context) {
-    const pace_model *model = ((const pace_job *)context)->model;
+    const pace_model *model = ((const pace_training *)context)->model;
     return holds_only(folder, model->data_sha256) ||
            (model->split_v1_sha256 && holds_only(folder, model->split_v1_sha256));
 }
 
-static pace_status resume(pace_job *job, int64_t step, pace_error *error) {
-    PACE_TRY(pace_checkpoint_resume(job, step, error));
-    if (step > pace_job_last_step(job))
+static pace_status resume(pace_training *training, int64_t step, pace_error *error) {
+    PACE_TRY(pace_checkpoint_resume(training, step, error));
+    if (step > training->loop.last_step)
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
-            job->folder.path.text, pace_grouped(step).text);
-    return pace_job_leads(job) ? pace_results_take_earlier_costs(job, error) : PACE_OK;
+            training->folder.path.text, pace_grouped(step).text);
+    return pace_ranks_is_main(training->ranks) ? pace_results_take_earlier_costs(training, error)
+                                               : PACE_OK;
 }
 
-static pace_status start_afresh(pace_job *job, pace_error *error) {
-    if (job->options.resume)
-        pace_note(job->options.monitor, "%s has no checkpoint yet; starting from the first step",
-                  job->folder.path.text);
-    PACE_TRY(pace_job_check_saved_events(job, error));
-    return pace_folder_start_afresh(&job->folder, error);
+static pace_status start_afresh(pace_training *training, pace_error *error) {
+    if (training->options.resume)
+        pace_note(training->options.monitor,
+                  "%s has no checkpoint yet; starting from the first step",
+                  training->folder.path.text);
+    PACE_TRY(pace_check_saved_events(training, error));
+    return pace_folder_start_afresh(&training->folder, error);
 }
 
 /* Rank 0 looks in `folder` for all. */
-static pace_status find_resumption(resumption *found, const pace_job *job, const char *folder,
-                                   pace_error *error) {
+static pace_status find_resumption(resumption *found, const pace_training *training,
+                                   const char *folder, pace_error *error) {
     *found = (resumption){.step = -1};
-    if (job->options.resume && folder && pace_job_leads(job))
+    if (training->options.resume && folder && pace_ranks_is_main(training->ranks))
         found->step = pace_checkpoint_latest(folder);
     if (found->step >= 0) {
         found->global_batch =
-            pace_checkpoint_batch_to_keep(folder, found->step, pace_ranks_count(job->ranks));
+            pace_checkpoint_batch_to_keep(folder, found->step, pace_ranks_count(training->ranks));
         found->split_v1 = pace_checkpoint_has_split_v1(folder, found->step);
     }
-    pace_ranks_broadcast(job->ranks, found, sizeof *found);
-    return pace_ranks_status(job->ranks, error);
+    pace_ranks_broadcast(training->ranks, found, sizeof *found);
+    return pace_ranks_status(training->ranks, error);
 }
 
 /* Without --out, only the loaded data tells which folder is resumed, and it is most often the
  * latest. A wrong guess has the data loaded again, which a pipe does not allow. */
-static pace_status guess_resumption(resumption *guess, const pace_job *job, const char *data,
-                                    const pace_folder_request *request, pace_error *error) {
+static pace_status guess_resumption(resumption *guess, const pace_training *training,
+                                    const char *data, const pace_folder_request *request,
+                                    pace_error *error) {
     pace_path latest;
     struct stat found;
     if (request->path || stat(data, &found) != 0 ||
         !(S_ISREG(found.st_mode) || S_ISDIR(found.st_mode)))
-        return find_resumption(guess, job, request->path, error);
+        return find_resumption(guess, training, request->path, error);
     PACE_TRY(pace_folder_latest(&latest, request->name, error));
-    return find_resumption(guess, job, latest.text, error);
+    return find_resumption(guess, training, latest.text, error);
 }
 
-static pace_status build(pace_job *job, const pace_model_kind *kind, const char *data,
+static pace_status build(pace_training *training, const pace_model_kind *kind, const char *data,
                          const pace_folder_request *request, resumption *guess, pace_error *error) {
-    PACE_TRY(pace_isa_choose(&job->isa, error));
-    PACE_TRY(check_options(&job->options, job->isa, error));
-    PACE_TRY(check_ranks(job, kind, data, error));
-    if (pace_job_leads(job))
+    PACE_TRY(pace_isa_choose(&training->isa, error));
+    PACE_TRY(check_options(&training->options, training->isa, error));
+    PACE_TRY(check_ranks(training, kind, data, error));
+    if (pace_ranks_is_main(training->ranks))
         PACE_TRY(pace_folder_check(request, error));
-    PACE_TRY(pace_roster_take(&job->roster, job->ranks, error));
-    if (job->options.threads == 0)
-        pace_roster_hint(&job->roster, job->options.monitor);
-    job->usages = pace_allocate(job->roster.count, sizeof *job->usages, "the ranks", error);
-    if (!job->usages)
+    PACE_TRY(pace_cluster_gather(&training->cluster, training->ranks, error));
+    if (training->options.threads == 0)
+        pace_cluster_note_binding(&training->cluster, training->options.monitor);
+    training->usages =
+        pace_allocate(training->cluster.count, sizeof *training->usages, "the ranks", error);
+    if (!training->usages)
         return PACE_ERROR_MEMORY;
-    PACE_TRY(start_meter(job, error));
-    PACE_TRY(guess_resumption(guess, job, data, request, error));
-    PACE_TRY(open_model(job, kind, data, *guess, error));
-    return pace_job_check_alike(job, error);
+    PACE_TRY(start_meter(training, error));
+    PACE_TRY(guess_resumption(guess, training, data, request, error));
+    PACE_TRY(open_model(training, kind, data, *guess, error));
+    return pace_check_ranks_match(training, error);
 }
 
-static pace_status move_in(pace_job *job, const pace_model_kind *kind, const char *data,
+static pace_status move_in(pace_training *training, const pace_model_kind *kind, const char *data,
                            const pace_folder_request *request, resumption guess,
                            pace_error *error) {
-    if (pace_job_leads(job)) {
-        PACE_TRY(pace_folder_claim(&job->folder, request, error));
-        PACE_TRY(pace_job_check_files(job, data, kind->pretrained, error));
+    if (pace_ranks_is_main(training->ranks)) {
+        PACE_TRY(pace_folder_claim(&training->folder, request, error));
+        PACE_TRY(pace_check_overwritten_files(training, data, kind->pretrained, error));
     }
-    pace_ranks_broadcast(job->ranks, &job->folder.path, sizeof job->folder.path);
+    pace_ranks_broadcast(training->ranks, &training->folder.path, sizeof training->folder.path);
     resumption found;
-    PACE_TRY(find_resumption(&found, job, job->folder.path.text, error));
+    PACE_TRY(find_resumption(&found, training, training->folder.path.text, error));
     if ((guess.step >= 0 && found.step < 0) || found.split_v1 != guess.split_v1 ||
-        (found.global_batch != guess.global_batch && found.global_batch != job->model->batch))
-        PACE_TRY(open_model(job, kind, data, found, error));
-    fill_in_defaults(job);
+        (found.global_batch != guess.global_batch && found.global_batch != training->model->batch))
+        PACE_TRY(open_model(training, kind, data, found, error));
+    configure_loop(training);
     if (found.step >= 0)
-        PACE_TRY(resume(job, found.step, error));
-    else if (pace_job_leads(job))
-        PACE_TRY(start_afresh(job, error));
-    return pace_job_note_size(job, error);
+        PACE_TRY(resume(training, found.step, error));
+    else if (pace_ranks_is_main(training->ranks))
+        PACE_TRY(start_afresh(training, error));
+    return pace_training_add_size(training, error);
 }
 
-pace_status pace_job_prepare(pace_job *job, const pace_model_kind *kind, const char *data,
-                             pace_error *error) {
-    const pace_train_options *options = &job->options;
-    char data_name[200], folder_name[sizeof job->workload];
+pace_status pace_training_prepare(pace_training *training, const pace_model_kind *kind,
+                                  const char *data, pace_error *error) {
+    const pace_train_options *options = &training->options;
+    char data_name[200], folder_name[sizeof training->workload];
     name_data(data_name, sizeof data_name, data);
-    snprintf(job->workload, sizeof job->workload, "%s/%s%s", kind->name, data_name,
-             pace_ranks_skip_exchange(job->ranks) ? " (no exchange)" : "");
+    snprintf(training->workload, sizeof training->workload, "%s/%s%s", kind->name, data_name,
+             pace_ranks_skip_exchange(training->ranks) ? " (no exchange)" : "");
     snprintf(folder_name, sizeof folder_name, "%s-%s", kind->name, data_name);
     const pace_folder_request request = {options->out,       folder_name,         options->resume,
-                                         options->overwrite, holds_no_other_data, job};
+                                         options->overwrite, holds_no_other_data, training};
     resumption guess = {.step = -1};
-    PACE_TRY(pace_ranks_agree(job->ranks, build(job, kind, data, &request, &guess, error), error));
-    return pace_ranks_agree(job->ranks, move_in(job, kind, data, &request, guess, error), error);
+    PACE_TRY(pace_ranks_agree(training->ranks, build(training, kind, data, &request, &guess, error),
+                              error));
+    return pace_ranks_agree(training->ranks, move_in(training, kind, data, &request, guess, error),
+                            error);
 }

@@ -1,7 +1,7 @@
 #ifndef PACE_TRAIN_PREPARE_H
 #define PACE_TRAIN_PREPARE_H
 
-#include "train/job.h"
+#include "train/training.h"
 
 typedef struct pace_model_kind {
     const char *name;
@@ -14,7 +14,7 @@ typedef struct pace_model_kind {
 
 /* Opens the model, claims the folder, and resumes if asked to. Nothing is made or removed on the
  * disk until every rank has read the data and built the model. All ranks get the same outcome. */
-pace_status pace_job_prepare(pace_job *job, const pace_model_kind *kind, const char *data,
-                             pace_error *error);
+pace_status pace_training_prepare(pace_training *training, const pace_model_kind *kind,
+                                  const char *data, pace_error *error);
 
 #endif

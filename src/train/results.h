@@ -1,19 +1,22 @@
-/* What a job leaves in its folder: the record, and once it has finished, the model. */
+/* What a training leaves in its folder: the record, and once it has finished, the model. */
 #ifndef PACE_TRAIN_RESULTS_H
 #define PACE_TRAIN_RESULTS_H
 
-#include "train/job.h"
+#include "train/training.h"
 
 /* Writes model, config and record. None of the three is replaced unless all were written. */
-pace_status pace_results_save(pace_run **out, pace_job *job, pace_error *error);
+pace_status pace_results_save(pace_run **out, pace_training *training, pace_error *error);
 
-/* The record of a job that ended early, written too unless that would replace a finished one. */
-pace_run *pace_results_save_unfinished(const pace_job *job, pace_status status, const char *reason);
+/* The record of a training that ended early, written too unless that would replace a finished one.
+ */
+pace_run *pace_results_save_unfinished(const pace_training *training, pace_status status,
+                                       const char *reason);
 
-/* The folder's record, if it is what this job would write again; otherwise NULL. */
-pace_status pace_results_find_finished(pace_run **out, const pace_job *job, pace_error *error);
+/* The folder's record, if it is what this training would write again; otherwise NULL. */
+pace_status pace_results_find_finished(pace_run **out, const pace_training *training,
+                                       pace_error *error);
 
 /* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
-pace_status pace_results_take_earlier_costs(pace_job *job, pace_error *error);
+pace_status pace_results_take_earlier_costs(pace_training *training, pace_error *error);
 
 #endif

@@ -3,8 +3,8 @@
 #include "models/bert/bert.h"
 #include "models/resnet/resnet.h"
 #include "models/tgn/tgn.h"
+#include "train/overwrite.h"
 #include "train/prepare.h"
-#include "train/replacing.h"
 #include "train/results.h"
 #include "train/usage.h"
 
@@ -22,77 +22,79 @@ static pace_status outcome_of(const pace_run *run, pace_error *error) {
         json_number_value(json_object_get(pace_run_field(run, "quality.val"), metric)));
 }
 
-static void announce(const pace_job *job) {
-    const pace_model *model = job->model;
-    const pace_roster *roster = &job->roster;
+static void announce(const pace_training *training) {
+    const pace_model *model = training->model;
+    const pace_cluster *cluster = &training->cluster;
     char ranks[64] = "";
-    if (roster->count > 1)
-        snprintf(ranks, sizeof ranks, " a rank, %d ranks on %d host%s", roster->count,
-                 roster->hosts, roster->hosts == 1 ? "" : "s");
-    pace_note(job->options.monitor, "training %s weights: %sbatch %lld, %s, %s, %d thread%s%s",
+    if (cluster->count > 1)
+        snprintf(ranks, sizeof ranks, " a rank, %d ranks on %d host%s", cluster->count,
+                 cluster->hosts, cluster->hosts == 1 ? "" : "s");
+    pace_note(training->options.monitor, "training %s weights: %sbatch %lld, %s, %s, %d thread%s%s",
               pace_grouped(model->parameter_count).text, *ranks ? "global " : "",
-              (long long)model->batch, model->bf16 ? "bf16" : "fp32", pace_isa_name(job->isa),
+              (long long)model->batch, model->bf16 ? "bf16" : "fp32", pace_isa_name(training->isa),
               model->threads, model->threads == 1 ? "" : "s", ranks);
-    if (job->at.step > 0)
-        pace_note(job->options.monitor, "resuming %s after step %s", job->folder.path.text,
-                  pace_grouped(job->at.step).text);
+    if (training->loop.step > 0)
+        pace_note(training->options.monitor, "resuming %s after step %s",
+                  training->folder.path.text, pace_grouped(training->loop.step).text);
 }
 
 /* Rank 0's part once training has ended with `status`. */
-static pace_status conclude(pace_run **out, pace_job *job, pace_status status, pace_error *error) {
-    const char *folder = job->folder.path.text;
+static pace_status conclude(pace_run **out, pace_training *training, pace_status status,
+                            pace_error *error) {
+    const char *folder = training->folder.path.text;
     const bool resumable = pace_checkpoint_latest(folder) >= 0;
     if (status == PACE_OK)
-        status = pace_results_save(out, job, error);
+        status = pace_results_save(out, training, error);
     if (status == PACE_OK)
         return outcome_of(*out, error);
     if (status == PACE_INTERRUPTED && resumable)
         pace_error_set(error, "interrupted; step %s is saved in %s",
-                       pace_grouped(job->at.step).text, folder);
+                       pace_grouped(training->loop.step).text, folder);
     if (status == PACE_ERROR_DIVERGED || !resumable)
-        pace_replacement_undo(&job->folder); /* there is nothing to go on from */
-    *out = pace_results_save_unfinished(job, status, error->message);
+        pace_replacement_undo(&training->folder); /* there is nothing to go on from */
+    *out = pace_results_save_unfinished(training, status, error->message);
     return status;
 }
 
-static pace_status run_job(pace_run **out, pace_job *job, pace_error *error) {
-    const bool leads = pace_job_leads(job);
-    if (job->options.resume)
+static pace_status run_training(pace_run **out, pace_training *training, pace_error *error) {
+    const bool leads = pace_ranks_is_main(training->ranks);
+    if (training->options.resume)
         PACE_TRY(pace_ranks_agree(
-            job->ranks, leads ? pace_results_find_finished(out, job, error) : PACE_OK, error));
+            training->ranks, leads ? pace_results_find_finished(out, training, error) : PACE_OK,
+            error));
     bool finished = *out != NULL;
-    pace_ranks_broadcast(job->ranks, &finished, sizeof finished);
+    pace_ranks_broadcast(training->ranks, &finished, sizeof finished);
     if (finished) {
-        pace_note(job->options.monitor,
+        pace_note(training->options.monitor,
                   "%s has finished already, and keeps its record; raise --epochs, --patience or "
                   "--target to go further",
-                  job->folder.path.text);
+                  training->folder.path.text);
         return leads ? outcome_of(*out, error) : PACE_OK;
     }
-    if (job->options.resume) { /* a run that starts afresh was checked before it cleared the way */
-        const bool goes_on = leads && pace_checkpoint_latest(job->folder.path.text) >= 0;
+    if (training->options
+            .resume) { /* a run that starts afresh was checked before it cleared the way */
+        const bool goes_on = leads && pace_checkpoint_latest(training->folder.path.text) >= 0;
         PACE_TRY(pace_ranks_agree(
-            job->ranks, goes_on ? pace_job_check_saved_events(job, error) : PACE_OK, error));
+            training->ranks, goes_on ? pace_check_saved_events(training, error) : PACE_OK, error));
     }
-    announce(job);
-    const pace_status status = pace_job_train(job, error);
-    pace_usage_gather(job);
-    return leads ? conclude(out, job, status, error) : status;
+    announce(training);
+    const pace_status status = pace_training_fit(training, error);
+    pace_usage_gather(training);
+    return leads ? conclude(out, training, status, error) : status;
 }
 
-static void free_job(pace_job *job) {
-    pace_folder_release(&job->folder);
-    pace_meter_free(job->meter);
-    pace_gpus_free(job->gpus);
-    if (job->model)
-        job->model->calls->free(job->model);
-    free(job->roster.seats);
-    free(job->usages);
-    json_decref(job->at.history);
-    json_decref(job->at.sizes);
-    json_decref(job->val);
-    json_decref(job->test);
-    json_decref(job->baselines);
+static void free_training(pace_training *training) {
+    pace_folder_release(&training->folder);
+    pace_meter_free(training->meter);
+    pace_gpus_free(training->gpus);
+    if (training->model)
+        training->model->calls->free(training->model);
+    free(training->cluster.ranks);
+    free(training->usages);
+    pace_loop_free(&training->loop);
+    json_decref(training->sizes);
+    json_decref(training->test);
+    json_decref(training->baselines);
 }
 
 static pace_status train(pace_run **out, const char *data, const pace_train_options *options,
@@ -103,25 +105,24 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
         *out = NULL;
     if (!out || !data)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `data` must not be NULL");
-    pace_job job = {.started = pace_clock(),
-                    .to_target = NAN,
-                    .folder = {.lock = -1},
-                    .at = {.best_step = -1, .history = json_array(), .sizes = json_array()},
-                    .val = json_object(),
-                    .test = json_object(),
-                    .baselines = json_object()};
-    pace_status status = job.at.history && job.at.sizes && job.val && job.test && job.baselines
-                             ? pace_options_copy(&job.options, sizeof job.options, options, error)
+    pace_training training = {.folder = {.lock = -1},
+                              .sizes = json_array(),
+                              .test = json_object(),
+                              .baselines = json_object()};
+    pace_status status = training.sizes && training.test && training.baselines
+                             ? pace_loop_init(&training.loop, &pace_training_callbacks, error)
                              : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK && !job.options.alone)
-        status = pace_ranks_meet(&job.ranks, &job.options.monitor, &job.monitor, job.options.rank,
-                                 error);
     if (status == PACE_OK)
-        status = pace_job_prepare(&job, kind, data, error);
+        status = pace_options_copy(&training.options, sizeof training.options, options, error);
+    if (status == PACE_OK && !training.options.alone)
+        status = pace_ranks_meet(&training.ranks, &training.options.monitor, &training.monitor,
+                                 training.options.rank, error);
     if (status == PACE_OK)
-        status = pace_ranks_agree(job.ranks, run_job(out, &job, error), error);
-    pace_ranks_close(job.ranks, status);
-    free_job(&job);
+        status = pace_training_prepare(&training, kind, data, error);
+    if (status == PACE_OK)
+        status = pace_ranks_agree(training.ranks, run_training(out, &training, error), error);
+    pace_ranks_close(training.ranks, status);
+    free_training(&training);
     return status;
 }
 

@@ -22,7 +22,7 @@ typedef struct bert_model {
     pace_examples examples;
     int64_t shuffled_for; /* an epoch, or -1 */
     pace_pretrained source;
-    pace_companion tokenizer_files[PACE_MOST_COMPANIONS];
+    pace_sidecar tokenizer_files[PACE_MOST_SIDECARS];
     pace_bert_network network;
     pace_adamw adamw;
     pace_class_choice *choices; /* by validation row of this rank's */
@@ -118,7 +118,7 @@ static void free_bert(pace_model *model) {
     json_decref(model->settings);
     json_decref(model->data);
     json_decref(model->config);
-    for (int i = 0; i < PACE_MOST_COMPANIONS; i++)
+    for (int i = 0; i < PACE_MOST_SIDECARS; i++)
         free(bert->tokenizer_files[i].bytes);
     free(bert->choices);
     free(bert->tallies);
@@ -167,7 +167,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .data_sha256 = bert->examples.texts.sha256,
         .split_v1_sha256 = bert->examples.split_v1 ? NULL : bert->examples.texts.sha256,
         .epoch_samples = bert->examples.train_count,
-        .steps_per_turn = 1,
+        .chunk_steps = 1,
         .batch = settings->global_batch,
         .learning_rate = settings->learning_rate,
         .schedule = {PACE_LINEAR_DECAY, settings->warm_up},
@@ -179,7 +179,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .settings = pace_bert_settings_json(settings),
         .data = pace_examples_json(&bert->examples),
         .config = config_json(bert),
-        .companions = bert->tokenizer_files,
+        .sidecars = bert->tokenizer_files,
     };
     return bert->model.settings && bert->model.data && bert->model.config
                ? PACE_OK
@@ -230,7 +230,7 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
 /* Transformers 5 gives a model its token types only if the tokenizer's class or its settings ask
  * for them, and XLNet's class does not. The text is added to, not parsed, since it may hold
  * integers that jansson cannot. */
-static pace_status ask_for_token_types(pace_companion *file, const char *path, pace_error *error) {
+static pace_status ask_for_token_types(pace_sidecar *file, const char *path, pace_error *error) {
     static const char names[] =
         "\n  \"model_input_names\": [\"input_ids\", \"token_type_ids\", \"attention_mask\"]\n}\n";
     char *old = NULL, *text = NULL;
@@ -246,7 +246,7 @@ static pace_status ask_for_token_types(pace_companion *file, const char *path, p
     }
     if (size > 0) {
         free(file->bytes);
-        *file = (pace_companion){file->name, text, (size_t)size};
+        *file = (pace_sidecar){file->name, text, (size_t)size};
     }
     free(old);
     return size < 0 ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
@@ -257,7 +257,7 @@ static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
     const pace_bert_config *config = &bert->source.config;
     const bool typed_pairs = config->types > 1 && bert->examples.texts.width == 2;
     for (int i = 0; pace_bert_tokenizer_files[i]; i++) {
-        pace_companion *file = &bert->tokenizer_files[i];
+        pace_sidecar *file = &bert->tokenizer_files[i];
         pace_path path;
         file->name = pace_bert_tokenizer_files[i];
         PACE_TRY(pace_path_format(&path, error, "%s/%s", bert->source.folder.text, file->name));

@@ -46,7 +46,7 @@ static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setu
         .data_sha256 = images->sha256,
         .split_v1_sha256 = setup->split_v1 ? NULL : images->listing_sha256,
         .epoch_samples = count_in(images, PACE_TRAIN_SET),
-        .steps_per_turn = 1,
+        .chunk_steps = 1,
         .batch = t->settings.global_batch,
         .learning_rate = t->settings.learning_rate,
         .schedule = {PACE_LINEAR_DECAY, t->settings.warm_up},

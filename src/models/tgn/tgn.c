@@ -12,7 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { EPOCHS = 50, PATIENCE = 3, EVENTS_PER_TURN = 4000 };
+enum { EPOCHS = 50, PATIENCE = 3, EVENTS_PER_CHUNK = 4000 };
 
 typedef struct tgn_model {
     pace_model model;
@@ -24,7 +24,7 @@ typedef struct tgn_model {
     pace_tgn_state state;
     pace_trainer trainer;
     pace_link_scores *scores; /* a store: of validation and test */
-    pace_companion companions[3];
+    pace_sidecar sidecars[3];
 } tgn_model;
 
 static pace_negatives negatives_of(const tgn_model *tgn, pace_tgn_draws draws, int64_t epoch) {
@@ -65,7 +65,7 @@ static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, 
         const int64_t left = pace_pieces(end - trainer->next, tgn->settings.batch);
         pace_tgn_run(trainer, &(pace_tgn_pass){
                                   .purpose = purpose,
-                                  .batches = pace_min(left, tgn->model.steps_per_turn),
+                                  .batches = pace_min(left, tgn->model.chunk_steps),
                                   .negatives = negatives_of(tgn, PACE_DRAW_TEST_NEGATIVES, 0),
                                   .scores = tgn->scores,
                                   .first_scored = tgn->state.events->train_end,
@@ -310,17 +310,17 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
                                            load,    free_tgn, .adopt = adopt,  has_event};
     const pace_events *events = tgn->state.events;
     const pace_tgn_settings *settings = &tgn->settings;
-    pace_companion *file = tgn->companions;
+    pace_sidecar *file = tgn->sidecars;
     if (!options->no_scores)
-        *file++ = (pace_companion){PACE_SCORES_FILE, .write = write_scores};
-    *file = (pace_companion){PACE_STATE_FILE, .write = write_state};
+        *file++ = (pace_sidecar){PACE_SCORES_FILE, .write = write_scores};
+    *file = (pace_sidecar){PACE_STATE_FILE, .write = write_state};
     tgn->model = (pace_model){
         .calls = &calls,
         .unit = "events",
         .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
         .epoch_samples = events->train_end - events->begin,
-        .steps_per_turn = pace_pieces(EVENTS_PER_TURN, settings->batch),
+        .chunk_steps = pace_pieces(EVENTS_PER_CHUNK, settings->batch),
         .batch = settings->batch,
         .learning_rate = settings->learning_rate,
         .bf16 = settings->bf16,
@@ -328,7 +328,7 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
         .epochs = EPOCHS,
         .patience = PATIENCE,
         .data = data_json(&tgn->state),
-        .companions = tgn->companions,
+        .sidecars = tgn->sidecars,
     };
     pace_events_options columns;
     PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));

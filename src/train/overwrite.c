@@ -1,37 +1,37 @@
-#include "train/replacing.h"
+#include "train/overwrite.h"
 
 #include "base/monitor.h"
 
 #include <string.h>
 
-static pace_status check_input(const pace_job *job, const char *name, const char *input,
+static pace_status check_input(const pace_training *training, const char *name, const char *input,
                                pace_error *error) {
     pace_path path;
     bool is_ours = false;
-    PACE_TRY(pace_path_format(&path, error, "%s/%s", job->folder.path.text, name));
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", training->folder.path.text, name));
     const pace_output_file output = {path.text, pace_run_file_kind(name), .is_input = true};
     if (pace_path_is_same(path.text, input))
         PACE_TRY(pace_file_is(&is_ours, path.text, output.kind, error));
     return is_ours ? pace_output_check(output, error) : PACE_OK;
 }
 
-pace_status pace_job_check_files(const pace_job *job, const char *data, const char *pretrained,
-                                 pace_error *error) {
-    for (const pace_companion *file = job->model->companions; file && file->name; file++)
-        PACE_TRY(pace_run_file_check(job->folder.path.text, file->name,
+pace_status pace_check_overwritten_files(const pace_training *training, const char *data,
+                                         const char *pretrained, pace_error *error) {
+    for (const pace_sidecar *file = training->model->sidecars; file && file->name; file++)
+        PACE_TRY(pace_run_file_check(training->folder.path.text, file->name,
                                      (pace_cell){file->bytes, (int64_t)file->size}, error));
-    PACE_TRY(check_input(job, PACE_SCORES_FILE, data, error));
+    PACE_TRY(check_input(training, PACE_SCORES_FILE, data, error));
     pace_path weights;
     if (!pretrained || pace_path_format(&weights, NULL, "%s/" PACE_MODEL_FILE, pretrained))
         return PACE_OK;
-    return check_input(job, PACE_MODEL_FILE, weights.text, error);
+    return check_input(training, PACE_MODEL_FILE, weights.text, error);
 }
 
 /* `record` is that of the state's training, or NULL. */
-static pace_status check_state(const pace_job *job, const json_t *state, const pace_run *record,
-                               pace_error *error) {
-    const pace_model *model = job->model;
-    const char *folder = job->folder.path.text;
+static pace_status check_state(const pace_training *training, const json_t *state,
+                               const pace_run *record, pace_error *error) {
+    const pace_model *model = training->model;
+    const char *folder = training->folder.path.text;
     const char *sha256 = record ? pace_run_text(record, "workload.data_sha256") : NULL;
     const json_t *last = json_object_get(state, "last");
     const int64_t trained =
@@ -48,24 +48,24 @@ static pace_status check_state(const pace_job *job, const json_t *state, const p
                          " away first",
                          folder, record ? "has" : "may have");
     if (record)
-        pace_note(job->options.monitor,
+        pace_note(training->options.monitor,
                   "this run reaches the last event that was saved into %s, and will replace that "
                   "state",
                   folder);
     return PACE_OK;
 }
 
-pace_status pace_job_check_saved_events(const pace_job *job, pace_error *error) {
+pace_status pace_check_saved_events(const pace_training *training, pace_error *error) {
     pace_path path;
     json_t *state = NULL;
     pace_run *record = NULL;
-    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_STATE_FILE, job->folder.path.text));
+    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_STATE_FILE, training->folder.path.text));
     PACE_TRY(pace_state_description(&state, path.text, error));
     if (!state)
         return PACE_OK;
     pace_status status =
-        pace_only_memory(pace_run_read(&record, job->folder.path.text, NULL), error);
-    status = status ? status : check_state(job, state, record, error);
+        pace_only_memory(pace_run_read(&record, training->folder.path.text, NULL), error);
+    status = status ? status : check_state(training, state, record, error);
     pace_run_free(record);
     json_decref(state);
     return status;

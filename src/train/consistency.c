@@ -1,4 +1,4 @@
-#include "train/alike.h"
+#include "train/consistency.h"
 
 #include "io/digest.h"
 #include "train/checkpoint.h"
@@ -46,60 +46,61 @@ static pace_status digest_weights(char text[PACE_DIGEST_TEXT], pace_model *model
 }
 
 /* Fails with `status` and `complaint` unless the weights are rank 0's. */
-static pace_status compare_weights(pace_job *job, pace_status status, const char *complaint,
-                                   pace_error *error) {
+static pace_status compare_weights(pace_training *training, pace_status status,
+                                   const char *complaint, pace_error *error) {
     char own[PACE_DIGEST_TEXT] = "", first[PACE_DIGEST_TEXT];
-    PACE_TRY(digest_weights(own, job->model, error));
+    PACE_TRY(digest_weights(own, training->model, error));
     memcpy(first, own, sizeof own);
-    pace_ranks_broadcast(job->ranks, first, sizeof first);
+    pace_ranks_broadcast(training->ranks, first, sizeof first);
     return strcmp(own, first) == 0 ? PACE_OK : PACE_FAIL(error, status, "%s", complaint);
 }
 
-pace_status pace_job_check_weights(pace_job *job, pace_error *error) {
-    if (!job->ranks)
+pace_status pace_check_weights_match(pace_training *training, pace_error *error) {
+    if (!training->ranks)
         return PACE_OK;
-    return compare_weights(job, PACE_ERROR_SYSTEM,
+    return compare_weights(training, PACE_ERROR_SYSTEM,
                            "its weights have drifted from rank 0's, which points to faulty memory "
                            "or to another build of Paceline; --resume goes on from rank 0's",
                            error);
 }
 
 /* All that decides which calls a rank makes, and the bits of its update. */
-static json_t *facts_of(const pace_job *job) {
-    const pace_train_options *options = &job->options;
-    json_t *facts = json_pack(
-        "{ss ss ss sb sb sI sI sI sf}", "the release", pace_version(), "data_sha256",
-        job->model->data_sha256, "PACELINE_ISA", pace_isa_name(job->isa), "PACELINE_EXCHANGE",
-        !pace_ranks_skip_exchange(job->ranks), "--resume", options->resume, "--epochs",
-        (json_int_t)options->epochs, "--steps", (json_int_t)options->steps, "--patience",
-        (json_int_t)options->patience, "--target", options->target);
-    if (json_object_update_new(facts, pace_job_settings(job)) == 0 &&
-        json_object_update(facts, job->model->data) == 0 &&
-        json_object_update_missing(facts, job->model->config) == 0)
+static json_t *facts_of(const pace_training *training) {
+    const pace_train_options *options = &training->options;
+    json_t *facts =
+        json_pack("{ss ss ss sb sb sI sI sI sf}", "the release", pace_version(), "data_sha256",
+                  training->model->data_sha256, "PACELINE_ISA", pace_isa_name(training->isa),
+                  "PACELINE_EXCHANGE", !pace_ranks_skip_exchange(training->ranks), "--resume",
+                  options->resume, "--epochs", (json_int_t)options->epochs, "--steps",
+                  (json_int_t)options->steps, "--patience", (json_int_t)options->patience,
+                  "--target", options->target);
+    if (json_object_update_new(facts, pace_training_settings(training)) == 0 &&
+        json_object_update(facts, training->model->data) == 0 &&
+        json_object_update_missing(facts, training->model->config) == 0)
         return facts;
     json_decref(facts);
     return NULL;
 }
 
 /* Rank 0's `facts`; NULL after a failure. */
-static json_t *first_facts(pace_job *job, const json_t *facts) {
+static json_t *first_facts(pace_training *training, const json_t *facts) {
     size_t size = json_dumpb(facts, NULL, 0, JSON_COMPACT);
-    pace_ranks_broadcast(job->ranks, &size, sizeof size);
+    pace_ranks_broadcast(training->ranks, &size, sizeof size);
     char *text = pace_allocate((int64_t)size, 1, "the settings", NULL);
     if (!text)
         return NULL;
-    if (pace_job_leads(job))
+    if (pace_ranks_is_main(training->ranks))
         json_dumpb(facts, text, size, JSON_COMPACT);
-    pace_ranks_broadcast(job->ranks, text, size);
+    pace_ranks_broadcast(training->ranks, text, size);
     json_t *first = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
     free(text);
     return first;
 }
 
-pace_status pace_job_check_alike(pace_job *job, pace_error *error) {
-    if (!job->ranks)
+pace_status pace_check_ranks_match(pace_training *training, pace_error *error) {
+    if (!training->ranks)
         return PACE_OK;
-    json_t *own = facts_of(job), *first = own ? first_facts(job, own) : NULL;
+    json_t *own = facts_of(training), *first = own ? first_facts(training, own) : NULL;
     const pace_difference found = pace_first_difference(first, own);
     pace_status status = first ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     if (found.key)
@@ -110,7 +111,7 @@ pace_status pace_job_check_alike(pace_job *job, pace_error *error) {
     json_decref(own);
     json_decref(first);
     PACE_TRY(status);
-    return compare_weights(job, PACE_ERROR_INPUT,
+    return compare_weights(training, PACE_ERROR_INPUT,
                            "its first weights are not rank 0's; give all hosts the same copy of "
                            "the model",
                            error);

@@ -1,14 +1,14 @@
 /* Making sure that the ranks train one and the same model. */
-#ifndef PACE_TRAIN_ALIKE_H
-#define PACE_TRAIN_ALIKE_H
+#ifndef PACE_TRAIN_CONSISTENCY_H
+#define PACE_TRAIN_CONSISTENCY_H
 
-#include "train/job.h"
+#include "train/training.h"
 
 /* Fails on a rank whose data, settings or weights are not rank 0's. */
-pace_status pace_job_check_alike(pace_job *job, pace_error *error);
+pace_status pace_check_ranks_match(pace_training *training, pace_error *error);
 
 /* Fails on a rank whose weights have come to differ from rank 0's in any bit. */
-pace_status pace_job_check_weights(pace_job *job, pace_error *error);
+pace_status pace_check_weights_match(pace_training *training, pace_error *error);
 
 typedef struct pace_difference {
     const char *key;            /* NULL for none */

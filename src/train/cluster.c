@@ -1,0 +1,113 @@
+#include "train/cluster.h"
+
+#include "base/launcher.h"
+#include "base/monitor.h"
+#include "base/quota.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool share_host(const pace_rank_info *a, const pace_rank_info *b) {
+    return strcmp(a->host.text, b->host.text) == 0;
+}
+
+static bool share_machine(const pace_rank_info *a, const pace_rank_info *b) {
+    return strcmp(a->boot.text, b->boot.text) == 0;
+}
+
+static int common_cores(const pace_machine *a, const pace_machine *b) {
+    int count = 0;
+    for (int i = 0; i < PACE_CORE_WORDS; i++)
+        count += __builtin_popcountll(a->bound[i] & b->bound[i]);
+    return count;
+}
+
+/* The packages and cores of all the ranks on a info's machine. */
+static pace_machine joined_machine(const pace_cluster *cluster, const pace_rank_info *info) {
+    pace_machine joined = info->machine;
+    for (const pace_rank_info *other = cluster->ranks; other < cluster->ranks + cluster->count;
+         other++) {
+        if (!share_machine(info, other))
+            continue;
+        joined.packages |= other->machine.packages;
+        for (int i = 0; i < PACE_CORE_WORDS; i++)
+            joined.bound[i] |= other->machine.bound[i];
+    }
+    return joined;
+}
+
+/* Ranks divide the cores that their masks have in common, and their host's quota of time. */
+static int own_cores(const pace_cluster *cluster, const pace_rank_info *own) {
+    const int bound = common_cores(&own->machine, &own->machine);
+    int on_cores = 0, on_host = 0;
+    for (const pace_rank_info *other = cluster->ranks; other < cluster->ranks + cluster->count;
+         other++) {
+        on_cores += share_machine(own, other) &&
+                    (bound == 0 || common_cores(&own->machine, &other->machine) > 0);
+        on_host += share_host(own, other);
+    }
+    const int64_t share = pace_min((bound ? bound : own->machine.cores) / pace_max(on_cores, 1),
+                                   own->quota / pace_max(on_host, 1));
+    return (int)pace_max(1, pace_min(own->machine.cores, share));
+}
+
+void pace_cluster_summarise(pace_cluster *cluster, int own) {
+    const char *chip = cluster->ranks[0].machine.chip;
+    bool mixed = false;
+    for (pace_rank_info *info = cluster->ranks; info < cluster->ranks + cluster->count; info++) {
+        bool first_on_host = true;
+        info->first_on_machine = true;
+        for (const pace_rank_info *earlier = cluster->ranks; earlier < info; earlier++) {
+            first_on_host &= !share_host(info, earlier);
+            info->first_on_machine &= !share_machine(info, earlier);
+        }
+        cluster->hosts += first_on_host;
+        if (info->first_on_machine)
+            cluster->chips += __builtin_popcountll(joined_machine(cluster, info).packages);
+        mixed |= strcmp(info->machine.chip, chip) != 0;
+    }
+    snprintf(cluster->chip, sizeof cluster->chip, "%s%s", chip, mixed ? PACE_OTHER_CHIPS : "");
+    cluster->cores = own_cores(cluster, &cluster->ranks[own]);
+}
+
+pace_status pace_cluster_gather(pace_cluster *cluster, pace_ranks *ranks, pace_error *error) {
+    pace_rank_info own = {.host = pace_own_host(),
+                          .machine = pace_machine_describe(),
+                          .quota = pace_quota_processors("")};
+    if (!pace_system_text(own.boot.text, sizeof own.boot.text, "/proc/sys/kernel/random", "boot_id",
+                          ""))
+        own.boot = own.host;
+    cluster->count = pace_ranks_count(ranks);
+    cluster->ranks = pace_allocate(cluster->count, sizeof own, "the ranks", error);
+    if (!cluster->ranks)
+        return PACE_ERROR_MEMORY;
+    pace_ranks_gather(ranks, cluster->ranks, &own, sizeof own);
+    PACE_TRY(pace_ranks_status(ranks, error));
+    pace_cluster_summarise(cluster, pace_ranks_own(ranks));
+    return PACE_OK;
+}
+
+static const char *unbinding_flag(const char *launcher) {
+    return strcmp(launcher, "Slurm") == 0      ? "srun --cpus-per-task=N"
+           : strcmp(launcher, "Open MPI") == 0 ? "mpirun --bind-to none"
+                                               : "mpiexec -bind-to none";
+}
+
+void pace_cluster_note_binding(const pace_cluster *cluster, const pace_monitor *monitor) {
+    const pace_launcher launcher = pace_launcher_find();
+    if (!launcher.name || launcher.size != cluster->count)
+        return;
+    for (int rank = 0; rank < cluster->count; rank++) {
+        const pace_rank_info *info = &cluster->ranks[rank];
+        if (!info->first_on_machine)
+            continue;
+        const pace_machine joined = joined_machine(cluster, info);
+        const int used = common_cores(&joined, &joined);
+        if (used > 0 && used < pace_min(joined.granted_cores, info->quota)) {
+            pace_note(monitor,
+                      "the ranks on %s are bound to %d of its %d cores; %s gives them the rest",
+                      info->host.text, used, joined.granted_cores, unbinding_flag(launcher.name));
+            return;
+        }
+    }
+}

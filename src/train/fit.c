@@ -1,0 +1,79 @@
+/* What `train` adds to the loop: divergence checks, progress, checkpoints, and the final scores. */
+#include "base/monitor.h"
+#include "train/checkpoint.h"
+#include "train/consistency.h"
+#include "train/usage.h"
+
+#include <math.h>
+
+/* Losses that count as divergence, in multiples of a random guess's loss. A few steps may spike and
+ * recover; a whole epoch may not. */
+static const double diverged_chunk = 1000, diverged_epoch = 20;
+
+/* There may be no samples, if all were damaged. */
+static pace_status check_loss(const pace_loop *loop, pace_losses losses, double limit,
+                              pace_error *error) {
+    const double loss = pace_mean_loss(losses);
+    if (losses.samples == 0 || loss < limit * loop->model->chance_loss)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_DIVERGED,
+                     "training diverged: the loss is %.3g by step %s; try an --lr below %g",
+                     fabs(loss), pace_grouped(loop->step).text, loop->model->learning_rate);
+}
+
+static pace_status on_chunk(pace_loop *loop, pace_chunk chunk, pace_error *error) {
+    const pace_model *model = loop->model;
+    const int64_t epoch_steps = pace_model_epoch_steps(model);
+    const int64_t epoch = pace_pieces(loop->step, epoch_steps);
+    const int64_t end = pace_min(epoch * epoch_steps, loop->last_step);
+    PACE_TRY(check_loss(loop, chunk.losses, diverged_chunk, error));
+    if (loop->step == end)
+        PACE_TRY(check_loss(loop, loop->losses, diverged_epoch, error));
+    char stage[32];
+    snprintf(stage, sizeof stage, "epoch %lld", (long long)epoch);
+    const int64_t total =
+        pace_min(model->epoch_samples, (end - (epoch - 1) * epoch_steps) * model->batch);
+    const pace_progress progress = {stage, model->unit, loop->losses.samples, total,
+                                    pace_mean_loss(loop->losses)};
+    return pace_report_progress(((pace_training *)loop)->options.monitor, progress, error);
+}
+
+static pace_status on_checkpoint(pace_loop *loop, pace_error *error) {
+    pace_training *training = (pace_training *)loop;
+    pace_usage_gather(training);
+    return pace_ranks_is_main(loop->ranks) ? pace_checkpoint_save(training, error) : PACE_OK;
+}
+
+static void on_validation(pace_loop *loop, double score, double seconds) {
+    pace_note(((pace_training *)loop)->options.monitor,
+              "epoch %-3lld loss %.4f  validation %s %.4f  %6.1f s%s",
+              (long long)pace_pieces(loop->step, pace_model_epoch_steps(loop->model)),
+              pace_mean_loss(loop->losses), loop->model->metric, score, seconds,
+              loop->best_step == loop->step ? "  best" : "");
+}
+
+const pace_loop_callbacks pace_training_callbacks = {on_chunk, on_checkpoint, on_validation};
+
+static pace_status score_best(pace_training *training, pace_error *error) {
+    pace_model *model = training->model;
+    const pace_loop *loop = &training->loop;
+    if (loop->best_step != loop->step) {
+        PACE_TRY(pace_checkpoint_load_model(training, loop->best_step, error));
+        PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, loop->val, error));
+    }
+    PACE_TRY(model->calls->evaluate(model, PACE_TEST, training->test, error));
+    return model->calls->score_baselines(model, training->baselines, error);
+}
+
+pace_status pace_training_fit(pace_training *training, pace_error *error) {
+    pace_loop *loop = &training->loop;
+    pace_loop_set_schedule(loop);
+    if (pace_ranks_skip_exchange(loop->ranks)) /* their models differ, so none is validated */
+        return pace_loop_run_until(loop, loop->last_step, error);
+    if (training->cluster.hosts > 2) /* fewer hosts have only one topology */
+        PACE_TRY(pace_ranks_restore_topology(loop->ranks, error));
+    training->first_step = loop->step;
+    PACE_TRY(pace_loop_fit(loop, error));
+    PACE_TRY(pace_ranks_agree(loop->ranks, pace_check_weights_match(training, error), error));
+    return pace_ranks_agree(loop->ranks, score_best(training, error), error);
+}

@@ -1,0 +1,50 @@
+/* One call to train a model, from its options to its record. */
+#ifndef PACE_TRAIN_TRAINING_H
+#define PACE_TRAIN_TRAINING_H
+
+#include "meter/meter.h"
+#include "runs/folder.h"
+#include "train/cluster.h"
+#include "train/loop.h"
+
+/* What a rank has used, in this call. */
+typedef struct pace_usage {
+    int64_t threads;
+    pace_time_split seconds;
+    int64_t peak_bytes;
+    double joules; /* of its machine */
+    unsigned energy_parts;
+} pace_usage;
+
+typedef struct pace_training {
+    pace_loop loop;             /* comes first, so that its callbacks can reach the rest */
+    pace_train_options options; /* with the defaults filled in, once the model is open */
+    char workload[256];         /* "tgn/CollegeMsg" */
+    pace_ranks *ranks;
+    pace_cluster cluster;
+    pace_monitor monitor; /* for the ranks that print nothing: the caller's, without notes */
+    pace_gpus *gpus;      /* for an APU, whose GPU measures the processor */
+    pace_meter *meter;
+    pace_isa isa;
+    pace_model *model;
+    pace_folder folder; /* only rank 0 claims it */
+
+    /* A checkpoint keeps these beside the loop's state. "Earlier" means before this call. */
+    int64_t earlier_peak_bytes;
+    double earlier_joules;  /* NaN when unknown */
+    unsigned earlier_parts; /* the parts of the machine that those joules cover */
+    json_t *sizes;          /* the ranks, hosts and chip at the start, and each change since */
+    int64_t bf16_steps;     /* taken before the run moved to a processor without bf16 */
+
+    int64_t first_step;       /* of this call */
+    pace_usage *usages;       /* by rank, as last gathered */
+    json_t *test, *baselines; /* scores of the best epoch */
+} pace_training;
+
+extern const pace_loop_callbacks pace_training_callbacks;
+
+/* Trains until the loop stops, then scores the best epoch and leaves its weights in the model. All
+ * ranks get the same outcome. */
+pace_status pace_training_fit(pace_training *training, pace_error *error);
+
+#endif
