@@ -4,23 +4,24 @@
 #include "io/json.h"
 
 #include <glob.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 enum { TEXT_SIZE = 128, GOOGLE = 0x1ae0 };
 
-/* Null when the file does not have it. */
-static json_t *text_of(const char *folder, const char *name, const char *key) {
+/* NULL when the file does not have it. */
+static const char *text_of(pace_pool *pool, const char *folder, const char *name, const char *key) {
     char text[TEXT_SIZE];
     if (!pace_system_text(text, sizeof text, folder, name, key))
-        return json_null();
+        return NULL;
     const size_t quotes = text[0] == '"';
-    return json_stringn(text + quotes, strcspn(text + quotes, "\""));
+    return pace_pool_format(pool, "%.*s", (int)strcspn(text + quotes, "\""), text + quotes);
 }
 
-static json_t *count_of(double count) {
-    return count > 0 && count < 0x1p62 ? json_integer((json_int_t)count) : json_null();
+static double count_of(double count) {
+    return count > 0 && count < 0x1p62 ? floor(count) : NAN;
 }
 
 static const char *maker_of(long vendor) {
@@ -35,67 +36,98 @@ static const char *maker_of(long vendor) {
     return "PCI";
 }
 
-/* One that has no meter here, such as a TPU or an IPU; null for any other PCI device. */
-static json_t *unmetered_accelerator(const char *folder, const pace_gpus *gpus) {
-    char text[TEXT_SIZE], driver[TEXT_SIZE], name[2 * TEXT_SIZE];
+/* An accelerator that has no meter here, such as a TPU or an IPU. Any other PCI device comes back
+ * without a name. */
+static pace_accelerator unmetered_accelerator(pace_pool *pool, const char *folder,
+                                              const pace_gpus *gpus) {
+    char text[TEXT_SIZE], driver[TEXT_SIZE];
     pace_system_text(text, sizeof text, folder, "uevent", "PCI_CLASS=");
     const long kind = strtol(text, NULL, 16) >> 8;
     const bool computes = kind >> 8 == 0x12 || kind == 0x0302 || kind == 0x0380;
     if (!computes && kind != 0xff00)
-        return json_null();
+        return (pace_accelerator){0};
     pace_system_text(text, sizeof text, folder, "uevent", "PCI_ID=");
     const long vendor = strtol(text, NULL, 16);
     const bool driven = pace_system_text(driver, sizeof driver, folder, "uevent", "DRIVER=");
     if ((!computes && vendor != GOOGLE) || strcmp(driver, "amdgpu") == 0 ||
         (strcmp(driver, "nvidia") == 0 && gpus->nvml))
-        return json_null();
-    snprintf(name, sizeof name, "%s device %s", maker_of(vendor), text);
-    return json_pack("{ss ss sn ss?}", "name", name, "id", strrchr(folder, '/') + 1, "memory_bytes",
-                     "driver", driven ? driver : NULL);
+        return (pace_accelerator){0};
+    return (pace_accelerator){.name =
+                                  pace_pool_format(pool, "%s device %s", maker_of(vendor), text),
+                              .id = pace_pool_printable(pool, pace_path_name(folder)),
+                              .driver = driven ? pace_pool_printable(pool, driver) : NULL,
+                              .memory_bytes = NAN};
 }
 
-static json_t *accelerators_json(const pace_gpus *gpus, const char *root) {
-    json_t *list = json_array();
-    for (int i = 0; i < gpus->count; i++) {
-        const pace_gpu *gpu = &gpus->list[i];
-        json_t *entry =
-            json_pack("{ss ss so ss ss?}", "name", gpu->name, "id", gpu->id, "memory_bytes",
-                      count_of(gpu->memory_bytes), "driver", gpu->driver, "cuda",
-                      gpu->nvml_device && *gpus->cuda ? gpus->cuda : NULL);
-        list = pace_json_append(list, pace_json_omit(entry, "cuda"));
-    }
+static void list_accelerators(pace_host_description *host, pace_pool *pool, const pace_gpus *gpus,
+                              const char *root) {
     pace_path pattern;
     glob_t found = {0};
     if (pace_path_format(&pattern, NULL, "%s/sys/bus/pci/devices/*", root) == PACE_OK)
         glob(pattern.text, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        json_t *accelerator = unmetered_accelerator(found.gl_pathv[i], gpus);
-        if (!json_is_null(accelerator))
-            list = pace_json_append(list, accelerator);
+    pace_accelerator *list = host->accelerators =
+        pace_pool_take(pool, gpus->count + (int64_t)found.gl_pathc, sizeof *list);
+    for (const pace_gpu *gpu = gpus->list; list && gpu < gpus->list + gpus->count; gpu++)
+        list[host->accelerator_count++] = (pace_accelerator){
+            .name = pace_pool_printable(pool, gpu->name),
+            .id = pace_pool_printable(pool, gpu->id),
+            .driver = pace_pool_printable(pool, gpu->driver),
+            .cuda = gpu->nvml_device && *gpus->cuda ? pace_pool_printable(pool, gpus->cuda) : NULL,
+            .memory_bytes = count_of(gpu->memory_bytes)};
+    for (size_t i = 0; list && i < found.gl_pathc; i++) {
+        const pace_accelerator accelerator = unmetered_accelerator(pool, found.gl_pathv[i], gpus);
+        if (accelerator.name)
+            list[host->accelerator_count++] = accelerator;
     }
     globfree(&found);
-    return list;
+}
+
+pace_host_description pace_host_describe(pace_pool *pool, const pace_machine *machine,
+                                         const pace_gpus *gpus, const char *root) {
+    struct utsname names = {0};
+    uname(&names);
+    const double memory = 1024 * (double)pace_system_number("", "proc/meminfo", "MemTotal:");
+    pace_host_description host = {
+        .present = true,
+        .host = pace_pool_printable(pool, names.nodename),
+        .model = text_of(pool, root, "sys/class/dmi/id/product_name", ""),
+        .processor = pace_pool_printable(pool, machine->chip),
+        .governor = text_of(pool, root, "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", ""),
+        .architecture = pace_pool_printable(pool, names.machine),
+        .os = text_of(pool, "", "etc/os-release", "PRETTY_NAME="),
+        .kernel = pace_pool_printable(pool, names.release),
+        .packages = count_of(machine->all_chips),
+        .cores = count_of(machine->all_cores),
+        .hardware_threads = count_of(machine->all_threads),
+        .usable_cores = count_of(machine->cores),
+        .memory_bytes = count_of(memory),
+    };
+    list_accelerators(&host, pool, gpus, root);
+    return host;
 }
 
 json_t *pace_machine_json(const pace_machine *machine, const pace_gpus *gpus, const char *root) {
-    struct utsname names = {0};
-    uname(&names);
-    pace_text_make_printable(names.nodename);
-    pace_text_make_printable(names.release);
-    const double memory = 1024 * (double)pace_system_number("", "proc/meminfo", "MemTotal:");
-    return json_pack("{ss so ss so so so so so so ss so ss so}",                  //
-                     "host", names.nodename,                                      //
-                     "model", text_of(root, "sys/class/dmi/id/product_name", ""), //
-                     "processor", machine->chip,                                  //
-                     "packages", count_of(machine->all_chips),                    //
-                     "cores", count_of(machine->all_cores),                       //
-                     "hardware_threads", count_of(machine->all_threads),          //
-                     "usable_cores", count_of(machine->cores),                    //
-                     "governor",
-                     text_of(root, "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", ""), //
-                     "memory_bytes", count_of(memory),                                          //
-                     "architecture", names.machine,                                             //
-                     "os", text_of("", "etc/os-release", "PRETTY_NAME="),                       //
-                     "kernel", names.release,                                                   //
-                     "accelerators", accelerators_json(gpus, root));
+    pace_pool pool = {0};
+    const pace_host_description h = pace_host_describe(&pool, machine, gpus, root);
+    json_t *list = json_array();
+    for (int64_t i = 0; i < h.accelerator_count; i++) {
+        const pace_accelerator *a = &h.accelerators[i];
+        json_t *entry =
+            json_pack("{ss ss so so}", "name", a->name, "id", a->id, "memory_bytes",
+                      pace_json_number(a->memory_bytes), "driver", pace_json_exact(a->driver));
+        pace_json_set_known(&entry, "cuda", pace_json_exact(a->cuda));
+        pace_json_push(&list, entry);
+    }
+    json_t *json =
+        json_pack("{ss so ss so so so so so so ss so ss so}", "host", h.host, "model",
+                  pace_json_exact(h.model), "processor", h.processor, "packages",
+                  pace_json_number(h.packages), "cores", pace_json_number(h.cores),
+                  "hardware_threads", pace_json_number(h.hardware_threads), "usable_cores",
+                  pace_json_number(h.usable_cores), "governor", pace_json_exact(h.governor),
+                  "memory_bytes", pace_json_number(h.memory_bytes), "architecture", h.architecture,
+                  "os", pace_json_exact(h.os), "kernel", h.kernel, "accelerators", list);
+    if (pool.exhausted)
+        pace_json_set(&json, "", NULL);
+    pace_pool_free(&pool);
+    return json;
 }

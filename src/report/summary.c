@@ -149,7 +149,7 @@ static void print_costs(FILE *out, const pace_run *run) {
             pace_run_number(run, "system.threads") == 1 ? "" : "s");
     print_step(out, run);
     print_ranks(out, run);
-    pace_print_resources(out, run->record);
+    pace_print_resources(out, run->json);
 }
 
 static void print_trained(FILE *out, const pace_run *run) {
@@ -170,7 +170,7 @@ pace_status pace_run_summary(char **summary, const pace_run *run, pace_error *er
     if (!out)
         return PACE_OUT_OF_MEMORY(error);
     if (pace_run_field(run, "command") || pace_run_field(run, "runs"))
-        pace_print_measured(out, run->record);
+        pace_print_measured(out, run->json);
     else
         print_trained(out, run);
     pace_path folder = run->folder;

@@ -1,57 +1,239 @@
-/* The run record, run.json. docs/runs.md lists its fields. */
+/* The run record: what was trained, on which system, how well and how fast. Members have the names
+ * of run.json's fields, which docs/runs.md explains. To add a field, add a member here and a line
+ * to the table in record.c.
+ *
+ * A number that is unknown is NaN, counts included, and such text or JSON is NULL. A group with a
+ * `present` member counts only if that is true.
+ *
+ * Every pointer in a record is borrowed: from a literal, from something that outlives the record,
+ * or from the record's own storage. Running out of memory sets `pool.exhausted` and makes the
+ * writer fail, so code that fills in a record needs no checks. */
 #ifndef PACE_RUNS_RECORD_H
 #define PACE_RUNS_RECORD_H
 
-#include "base/file.h"
+#include "base/index.h"
 #include "io/json.h"
+#include "meter/description.h"
 
-#include <paceline/run.h>
+#include <math.h>
+
+#include <paceline/measure.h>
 
 enum { PACE_RECORD_FORMAT = 1 };
 #define PACE_RECORD_FILE "run.json"
 
-struct pace_run {
-    json_t *record;
-    char *text;
-    pace_path folder;
-};
+/* The command or the importer that made a record. */
+typedef enum pace_run_kind {
+    PACE_KIND_TRAIN,
+    PACE_KIND_BENCH,
+    PACE_KIND_MEASURE,
+    PACE_KIND_MLPERF,
+    PACE_KIND_DAWNBENCH,
+    PACE_KIND_TABLE,
+} pace_run_kind;
 
-/* Takes over `record`, which is NULL when memory ran out in the making, and masks its secrets. */
-pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
+/* The known statuses go from the best to the worst. */
+typedef enum pace_run_status {
+    PACE_RUN_UNKNOWN,  /* one that a later release wrote */
+    PACE_RUN_FINISHED, /* without a target */
+    PACE_RUN_REACHED,
+    PACE_RUN_PROJECTED, /* stopped early, with its time extrapolated */
+    PACE_RUN_MISSED,
+    PACE_RUN_INTERRUPTED,
+    PACE_RUN_FAILED,
+} pace_run_status;
 
-/* Refuses what is no record, or one of a newer format. `path` is for the message. */
-pace_status pace_record_check(const json_t *record, const char *path, pace_error *error);
+typedef struct pace_system {
+    const char *name, *submitter, *chip, *hardware, *framework, *isa;
+    double chips, chips_occupied, hosts, ranks, threads, dollars_per_hour;
+    double packages; /* a rank's processor packages, a bit each, until the ranks are merged */
+    json_t *sizes;
+} pace_system;
 
-/* Whether the status of a record that has one is among `words`, which spaces separate. */
-bool pace_status_is(const json_t *record, const char *words);
+/* Where the time of a mean step went. */
+typedef struct pace_step_seconds {
+    bool present;
+    double compute, exchange, data;
+} pace_step_seconds;
 
-/* Whether the record marks the field at `path` as an estimate. */
-bool pace_record_estimates(const json_t *record, const char *path);
+typedef struct pace_energy_counter {
+    const char *name, *counter, *part;
+    const char *host; /* only in the record of several ranks */
+    double joules;
+    bool counted;
+} pace_energy_counter;
 
-/* Whether `name`, in any letter case, is "submitter/system". `submitter` may be NULL. */
-bool pace_is_full_name(const char *name, const char *submitter, const char *system);
+/* One of the concurrent jobs of --jobs. */
+typedef struct pace_job_result {
+    pace_run_status status;
+    double seconds, to_target, slowdown;
+} pace_job_result;
 
-/* Reads and checks the record in `folder`. */
-pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error);
+typedef struct pace_rank_result {
+    const char *host;
+    double rank, seconds, peak_bytes, exit_status;
+} pace_rank_result;
+
+typedef struct pace_record {
+    pace_run_kind kind;
+    pace_run_status status;
+    const char *reason, *paceline, *ended;
+    struct {
+        const char *name, *benchmark, *origin, *data_sha256, *metric, *unit;
+        double target;
+        pace_direction direction;
+        bool ceiling;
+        json_t *model;
+    } workload;
+    json_t *settings, *data;
+    pace_system system;
+    pace_host_description machine;
+
+    double parameters, global_batch, steps, samples, damaged_samples;
+    struct {
+        double total, train, to_target, startup, cpu, user, system, suspended;
+    } seconds;
+    double samples_per_second, peak_bytes, joules, dollars;
+    pace_step_seconds step_seconds;
+    struct {
+        bool present;
+        double rank;
+        const char *host;
+        pace_step_seconds step_seconds;
+    } slowest_rank;
+    struct {
+        const char *covers, *reason;
+        double watts;
+        bool rough;
+        pace_energy_counter *sources;
+        int64_t source_count;
+    } energy;
+    pace_gpu_usage *gpus;
+    int64_t gpu_count;
+    pace_list estimated, warnings; /* of texts */
+    struct {
+        json_t *val, *test, *baselines;
+        double best_epoch;
+    } quality;
+    json_t *history;
+
+    struct {
+        pace_list words;
+        double place, run, exit_status, signal;
+        const char *stopped;
+    } command;
+    struct {
+        const char *suite, *name;
+        double run, place, stolen;
+        json_t *check;
+    } bench;
+    struct {
+        bool present;
+        double measured_seconds, measured_samples, measured_cpu_seconds, measured_joules;
+        double startup_seconds, steady_seconds, drift;
+    } projection;
+    struct {
+        bool present;
+        double seconds, solo_seconds, slowdown, throughput, runs_per_hour, samples_per_second;
+        double count, share;
+        pace_job_result *copies;
+        int64_t copy_count;
+    } jobs;
+    struct {
+        bool present;
+        const char *launcher;
+        pace_rank_result *ranks;
+        int64_t rank_count;
+        json_t *missing;
+    } launch;
+    struct {
+        bool present, succeeded;
+        const char *benchmark;
+        double seconds;
+    } mllog;
+    struct {
+        bool present;
+        const char *folder;
+        double dropped, handicap;
+    } mlperf;
+    struct {
+        const char *path; /* of the file that `compare` or `plan` read it from */
+    } source;
+
+    pace_pool pool;       /* the record's own storage for text and arrays, */
+    json_t *held;         /* and for JSON values */
+    const json_t *stored; /* what it was read from, with any fields that this struct lacks */
+} pace_record;
+
+/* A record in which all else is unknown. Those of our own commands get this release and the time.
+ */
+pace_record pace_record_new(pace_run_kind kind, pace_run_status status);
+
+/* Frees the record's own storage. Safe on a zeroed record. */
+void pace_record_free(pace_record *record);
+
+/* The reader. The record keeps a reference to `json`; after a failure it is zeroed. A field of the
+ * wrong type reads as unknown. `path` is for the message. */
+pace_status pace_record_from_json(pace_record *record, json_t *json, const char *path,
+                                  pace_error *error);
+
+/* The writer, which masks secrets. NULL when memory runs out. */
+json_t *pace_record_to_json(const pace_record *record);
+
+/* A copy that borrows nothing from outside, with its secrets masked. */
+pace_status pace_record_copy(pace_record *copy, const pace_record *record, pace_error *error);
+
+/* Takes over `value`, which is NULL if memory ran out. Gives it back, or NULL for a JSON null. */
+json_t *pace_record_hold(pace_record *record, json_t *value);
+
+/* A printable copy of text that is not ours; NULL if it is NULL or empty. */
+const char *pace_record_text(pace_record *record, const char *text);
+
+/* Adds a warning, unless the record has it already. */
+void pace_record_warn(pace_record *record, const char *format, ...) PACE_PRINTF(2);
+
+/* Whether the record lists a field, such as "seconds.total", as an estimate; and listing it. */
+bool pace_record_is_estimate(const pace_record *record, const char *path);
+void pace_record_mark_estimate(pace_record *record, const char *path);
+
+const char *pace_run_status_name(pace_run_status status);
+const char *pace_run_kind_name(pace_run_kind kind);
+
+static inline bool pace_record_is_imported(const pace_record *record) {
+    return record->kind >= PACE_KIND_MLPERF;
+}
 
 /* Whether the run came to its end, with or without reaching a target. */
-bool pace_run_is_finished(const pace_run *run);
+static inline bool pace_record_is_finished(const pace_record *record) {
+    return record->status < PACE_RUN_INTERRUPTED;
+}
 
-/* Whether a field of the record would be written as `value` is. */
-bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value);
+/* Whether seconds.total is the time for all of the run's work, measured or projected. */
+static inline bool pace_record_has_total(const pace_record *record) {
+    return record->status == PACE_RUN_FINISHED || record->status == PACE_RUN_PROJECTED;
+}
 
-/* The value at a path such as "quality.test.ap"; NULL when it is absent. */
-const json_t *pace_run_field(const pace_run *run, const char *path);
+/* For a count or a price of which 0 means unknown. */
+static inline double pace_positive(double number) {
+    return number > 0 ? number : NAN;
+}
 
-/* The same for a number, which is NaN when absent, and for text, which is NULL. */
-double pace_run_number(const pace_run *run, const char *path);
-const char *pace_run_text(const pace_run *run, const char *path);
+/* A growing array, which starts zeroed. */
+typedef struct pace_records {
+    pace_record *items;
+    int64_t count, capacity;
+} pace_records;
 
-/* A record's first fields: its format and status, `reason` unless that is NULL, this release and
- * the time. NULL when memory runs out. */
-json_t *pace_record_begin(const char *status, const char *reason);
+/* Adds a copy, as pace_record_copy makes it. */
+pace_status pace_records_add(pace_records *records, const pace_record *record, pace_error *error);
 
-/* A whole number, or null unless it is above 0. */
-json_t *pace_json_count(int64_t count);
+/* Frees the records from `first` on; or all of them, and the array. */
+void pace_records_truncate(pace_records *records, int64_t first);
+void pace_records_free(pace_records *records);
+
+/* A list of what the writer gives for each. */
+json_t *pace_records_to_json(const pace_records *records);
+
+#include "runs/run.h" /* until every user includes it */
 
 #endif

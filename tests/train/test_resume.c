@@ -101,8 +101,8 @@ static void further_work_adds_to_all_of_the_earlier_time(void **state) {
     pace_run *first = NULL, *second = NULL;
     pace_train_options options = {.out = "added", .epochs = 1, .resume = true};
     assert_ok(train_small(&first, data, options, &error));
-    json_object_set_new(json_object_get(first->record, "seconds"), "total", json_real(500));
-    assert_int_equal(json_dump_file(first->record, "added/" PACE_RECORD_FILE, 0), 0);
+    json_object_set_new(json_object_get(first->json, "seconds"), "total", json_real(500));
+    assert_int_equal(json_dump_file(first->json, "added/" PACE_RECORD_FILE, 0), 0);
     options.target = 0.01;
     assert_ok(train_small(&second, data, options, &error));
     assert_true(number_at(second, "seconds.total") > 500);
