@@ -19,7 +19,7 @@ typedef struct catalog_columns {
 /* Headers are written as one word, such as MemoryGiB, so only their letters count. */
 static int64_t column_of(const pace_table *table, const char *names) {
     for (int64_t column = 0; column < table->column_count; column++) {
-        const pace_excerpt name = pace_squeezed(table->names[column]);
+        const pace_excerpt name = pace_normalised_name(table->names[column]);
         if (*name.text && pace_cell_is_one_of(pace_cell_of(name.text), names))
             return column;
     }
@@ -142,7 +142,7 @@ static pace_status read_sizes(pace_offer *offer, pace_table *table, const catalo
     return PACE_OK;
 }
 
-/* What only the name of an instance type tells. */
+/* Fills in what only the instance type's name reveals. */
 static void recognise(pace_offer *offer) {
     const pace_cell name = pace_cell_of(offer->instance);
     const pace_cell family = {name.text, (int64_t)strcspn(name.text, ".-_")};
@@ -209,7 +209,7 @@ pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origi
 
 /* "n1-highmem-8+V100:1" and "V100:8" are found by their first part. */
 static pace_excerpt name_key(const char *name) {
-    return pace_squeezed((pace_cell){name, (int64_t)strcspn(name, "+:")});
+    return pace_normalised_name((pace_cell){name, (int64_t)strcspn(name, "+:")});
 }
 
 void pace_offers_index(pace_offers *offers, pace_pool *pool) {

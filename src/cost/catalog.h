@@ -5,7 +5,7 @@
 #define PACE_COST_CATALOG_H
 
 #include "base/index.h"
-#include "cost/models.h"
+#include "cost/formulas.h"
 #include "io/table/table.h"
 
 #define PACE_GIB 1073741824.0
@@ -20,7 +20,7 @@ typedef enum pace_offer_kind {
     PACE_INSTANCE,
     PACE_SLICE,       /* of TPUs, with their hosts */
     PACE_ATTACHED,    /* GCP's accelerators on a general host of the usual size, */
-    PACE_ATTACHED_ODD /* or of another, which is taken only when asked for */
+    PACE_ATTACHED_ODD /* or of another size, used only when asked for */
 } pace_offer_kind;
 
 typedef struct pace_offer {
@@ -60,7 +60,8 @@ pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origi
  * zone that can carry it. `rows` may be reordered. */
 pace_status pace_gcp_join(pace_offers *offers, pace_offers *rows, pace_error *error);
 
-/* A cell of the current row; `column` may be -1. A blank or a zero is unknown, never free. */
+/* Reads a cell of the current row; `column` may be -1. A blank or a zero means unknown (NaN), never
+ * free. */
 pace_status pace_price_amount(double *amount, pace_table *table, int64_t column, pace_error *error);
 
 /* The same for text, which is `fallback` where it is missing. */

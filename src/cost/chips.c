@@ -8,13 +8,13 @@ static bool is_in_word(char c) {
     return pace_is_letter(c) || pace_is_digit(c);
 }
 
-pace_excerpt pace_squeezed(pace_cell text) {
-    pace_excerpt squeezed = {{0}};
+pace_excerpt pace_normalised_name(pace_cell text) {
+    pace_excerpt normalised = {{0}};
     size_t length = 0;
-    for (int64_t i = 0; i < text.length && length + 1 < sizeof squeezed.text; i++)
+    for (int64_t i = 0; i < text.length && length + 1 < sizeof normalised.text; i++)
         if (is_in_word(text.text[i]))
-            squeezed.text[length++] = pace_lower(text.text[i]);
-    return squeezed;
+            normalised.text[length++] = pace_lower(text.text[i]);
+    return normalised;
 }
 
 /* The first run of letters and digits from `text` on; empty at its end. */
@@ -41,8 +41,7 @@ double pace_chip_gib(const char *name) {
     return NAN;
 }
 
-/* Up to v5p the number counts cores, two a chip. v5e, which is also v5litepod, and v6e count chips.
- */
+/* Up to v5p the number counts cores, two per chip. For v5e (v5litepod) and v6e it counts chips. */
 double pace_slice_chips(const char *name) {
     const char *dash = strrchr(name, '-');
     if (strncasecmp(name, "tpu-v", 5) != 0 || dash < name + 5)
@@ -61,10 +60,11 @@ static pace_excerpt model_of(const char *listed) {
     if (dash && (!isnan(pace_chip_gib(dash)) || !isnan(pace_slice_chips(listed)) ||
                  strcasecmp(dash, "-mega") == 0))
         name.length = dash - listed;
-    return pace_squeezed(name);
+    return pace_normalised_name(name);
 }
 
-/* Whole words must spell it, so that an A100 is no A10, and a GH200 no H200. */
+/* The model must consist of whole words of `chip`, so that an A100 is no A10, and a GH200 no
+ * H200. */
 static bool spells(const char *chip, const char *model) {
     for (pace_cell first = word_from(chip); first.length > 0; first = next_word(first)) {
         const char *rest = model;

@@ -5,7 +5,7 @@
 #include "io/table/cell.h"
 
 /* Only the letters, in lower case, and the digits. */
-pace_excerpt pace_squeezed(pace_cell text);
+pace_excerpt pace_normalised_name(pace_cell text);
 
 /* The memory that a name such as "Tesla V100-SXM2-16GB" states; NaN if it states none. */
 double pace_chip_gib(const char *name);

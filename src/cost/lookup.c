@@ -8,13 +8,13 @@
 #include <strings.h>
 
 static bool states(const pace_price *price, pace_amount amount) {
-    return amount == PACE_TIE ? *price->instance != '\0' : !isnan(price->amounts[amount]);
+    return amount == PACE_INSTANCE_TYPE ? *price->instance != '\0' : !isnan(price->amounts[amount]);
 }
 
-/* Whether a row that names only a chip can say it of any number of them. */
-static bool suits_any_size(pace_amount amount) {
+/* Whether this amount, in a row that names only a chip, applies to any number of those chips. */
+static bool applies_to_any_size(pace_amount amount) {
     return amount == PACE_CHIP_HOURLY || amount == PACE_SPOT_CHIP_HOURLY ||
-           amount == PACE_CHIP_MEMORY_GIB || amount == PACE_TIE;
+           amount == PACE_CHIP_MEMORY_GIB || amount == PACE_INSTANCE_TYPE;
 }
 
 /* 0 for a row that holds for any number of chips. */
@@ -32,7 +32,7 @@ static int by_system(const void *one, const void *other) {
     return order_of(*(pace_price *const *)one, b->system, size_of(b));
 }
 
-/* The first of the sorted rows that comes after this name and size; or also at them, if `at`. */
+/* Binary search: the lower bound of this name and size if `at`, else the upper bound. */
 static pace_price **bound_of(const pace_prices *prices, const char *name, double size, bool at) {
     int64_t low = 0, high = prices->row_count;
     while (low < high) {
@@ -51,9 +51,8 @@ typedef struct row_spans {
     pace_price **first[SPANS], **end[SPANS];
 } row_spans;
 
-/* The rows that may be a system's: by each of its names, those for any size and those for its own.
- * A system whose result does not count its chips has those that the table gives it, if that is one
- * number. */
+/* The rows that may match a system: for each of its names, the rows for any size and those for its
+ * own size. If the result has no chip count, the table's is used, provided that it has only one. */
 static row_spans rows_of(const pace_prices *prices, pace_system_key system) {
     char full[1024] = "";
     if (system.submitter)
@@ -79,7 +78,7 @@ static row_spans rows_of(const pace_prices *prices, pace_system_key system) {
     return spans;
 }
 
-/* 0 if one of those rows is not this system's; the more exactly it names it, the higher. */
+/* How specifically a row matches the system: higher is closer, and 0 is no match. */
 static int closeness(const pace_price *price, pace_system_key system, bool any_size) {
     const bool sized = !isnan(price->chips), fits = price->chips == system.chips;
     const int bonus = (fits ? 1 : sized ? -1 : 0) + (price->file ? 0 : 10);
@@ -104,7 +103,7 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
     for (int i = 0; i < SPANS; i++) {
         for (pace_price **row = spans.first[i]; row != spans.end[i]; row++) {
             const int close =
-                states(*row, amount) ? closeness(*row, system, suits_any_size(amount)) : 0;
+                states(*row, amount) ? closeness(*row, system, applies_to_any_size(amount)) : 0;
             if (close > closest || (best && close == closest && *row < best)) {
                 best = *row;
                 closest = close;
@@ -139,9 +138,9 @@ static pace_status price_record(pace_prices *prices, json_t *record, pace_error 
     const row_spans spans = rows_of(prices, system);
     for (int i = 0; i < SPANS; i++)
         for (pace_price **row = spans.first[i]; row != spans.end[i]; row++)
-            for (pace_amount amount = 0; amount <= PACE_TIE && !(*row)->used; amount++)
-                (*row)->used =
-                    closeness(*row, system, suits_any_size(amount) && states(*row, amount)) > 0;
+            for (pace_amount amount = 0; amount <= PACE_INSTANCE_TYPE && !(*row)->used; amount++)
+                (*row)->used = closeness(*row, system,
+                                         applies_to_any_size(amount) && states(*row, amount)) > 0;
     double rate = NAN;
     if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
         prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
@@ -160,8 +159,8 @@ static pace_status price_record(pace_prices *prices, json_t *record, pace_error 
     return PACE_OK;
 }
 
-static pace_status tell_unused(const pace_prices *prices, const pace_monitor *monitor,
-                               pace_error *error) {
+static pace_status warn_of_unused_rows(const pace_prices *prices, const pace_monitor *monitor,
+                                       pace_error *error) {
     const pace_price *first = NULL;
     int64_t count = 0;
     for (int64_t i = 0; i < prices->row_count; i++) {
@@ -192,5 +191,5 @@ pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, 
     qsort(prices->sorted, (size_t)prices->row_count, sizeof(pace_price *), by_system);
     for (size_t i = 0; i < json_array_size(collection->records); i++)
         PACE_TRY(price_record(prices, json_array_get(collection->records, i), error));
-    return tell_unused(prices, collection->monitor, error);
+    return warn_of_unused_rows(prices, collection->monitor, error);
 }

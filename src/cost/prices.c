@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* The columns that hold no amount follow those that do. */
-enum { INSTANCE = PACE_TIE, SYSTEM, CHIPS, KILOWATTS, REGION, DATE, SOURCE, ROLES };
+enum { INSTANCE = PACE_INSTANCE_TYPE, SYSTEM, CHIPS, KILOWATTS, REGION, DATE, SOURCE, ROLES };
 
 static const char *const headers[ROLES] = {
     [PACE_HOURLY] = PACE_PRICE_HEADERS " hourly_rate hourly_cost on_demand on_demand_price",
@@ -62,7 +62,7 @@ static pace_status find_columns(int64_t *columns, const pace_table *table, pace_
 }
 
 /* A misspelt header would otherwise turn a stated figure into a default. */
-static void tell_unread(const price_reader *reader, const pace_monitor *monitor) {
+static void warn_of_unknown_columns(const price_reader *reader, const pace_monitor *monitor) {
     const pace_table *table = reader->table;
     for (int64_t column = 0; column < table->column_count; column++) {
         bool known = table->names[column].length == 0 ||
@@ -106,12 +106,12 @@ static pace_status add_row(pace_prices *prices, const pace_price *price, pace_er
     return PACE_OK;
 }
 
-/* What may follow a figure, and its worth in the column's own unit. */
-static double unit_worth(int role, pace_cell unit) {
+/* The factor from `unit` to the column's own unit; NaN if the column does not accept that unit. */
+static double unit_factor(int role, pace_cell unit) {
     static const struct {
         int first, last; /* roles */
         const char *names;
-        double worth;
+        double factor;
     } units[] = {
         {PACE_HOURLY, PACE_SPOT_CHIP_HOURLY, "/h /hr /hour", 1},
         {PACE_YEARLY_UPKEEP, PACE_YEARLY_UPKEEP, "/yr /year", 1},
@@ -126,11 +126,11 @@ static double unit_worth(int role, pace_cell unit) {
     for (size_t i = 0; i < PACE_COUNT(units); i++)
         if (role >= units[i].first && role <= units[i].last &&
             pace_cell_is_one_of(unit, units[i].names))
-            return units[i].worth;
+            return units[i].factor;
     return NAN;
 }
 
-/* Beside a unit, as in "1.2 kW", a figure is taken only if it can be read one way. */
+/* A number with a unit, as in "1.2 kW", is accepted only if its decimal mark is unambiguous. */
 static pace_status read_amount(double *amount, const price_reader *reader, int role,
                                pace_error *error) {
     pace_table *table = reader->table;
@@ -139,15 +139,15 @@ static pace_status read_amount(double *amount, const price_reader *reader, int r
     int64_t end = cell.length;
     while (end > 0 && (pace_is_letter(cell.text[end - 1]) || cell.text[end - 1] == '/'))
         end--;
-    const double worth = unit_worth(role, (pace_cell){cell.text + end, cell.length - end});
+    const double factor = unit_factor(role, (pace_cell){cell.text + end, cell.length - end});
     const pace_cell figure = pace_cell_trim((pace_cell){cell.text, end});
-    if (isnan(worth) || figure.length == 0 ||
+    if (isnan(factor) || figure.length == 0 ||
         !(*figure.text == '$' || pace_is_digit(*figure.text)) ||
         !pace_is_digit(figure.text[figure.length - 1]) ||
         !pace_number_parse(figure, table->separator == ',' ? '.' : 0, amount) ||
         !(*amount > 1e-12 && *amount < 1e12))
         return pace_price_amount(amount, table, column, error);
-    *amount *= worth;
+    *amount *= factor;
     return PACE_OK;
 }
 
@@ -190,7 +190,7 @@ static pace_status read_row(const price_reader *reader, pace_error *error) {
 static pace_status read_table(price_reader *reader, const pace_monitor *monitor,
                               pace_error *error) {
     PACE_TRY(find_columns(reader->columns, reader->table, error));
-    tell_unread(reader, monitor);
+    warn_of_unknown_columns(reader, monitor);
     for (;;) {
         PACE_TRY(pace_table_next(reader->table, error));
         if (!reader->table->cells)
@@ -207,7 +207,8 @@ static bool has_form(const char *text, const char *form) {
     return !pace_is_digit(*text);
 }
 
-/* A file's own time is that of its copying, so only its name can date it: "aws-2021-11.csv". */
+/* A file's modification time says when it was copied, so only its name dates it:
+ * "aws-2021-11.csv". */
 static const char *date_in(pace_pool *pool, const char *name) {
     for (const char *at = name; *at; at++) {
         if ((at > name && pace_is_digit(at[-1])) || !has_form(at, "2000-00"))
@@ -263,15 +264,15 @@ pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
     return prices->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-pace_status pace_prices_tie(pace_prices *prices, const char *tie, pace_error *error) {
+pace_status pace_prices_map_instance(pace_prices *prices, const char *mapping, pace_error *error) {
     pace_pool *pool = &prices->pool;
-    const char *equals = strrchr(tie, '=');
-    if (!equals || equals == tie || !equals[1])
+    const char *equals = strrchr(mapping, '=');
+    if (!equals || equals == mapping || !equals[1])
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--instance takes SYSTEM=TYPE, such as server=p3.16xlarge, not \"%s\"",
-                         tie);
+                         mapping);
     pace_price price = {.system = pace_pool_printable(
-                            pool, pace_pool_format(pool, "%.*s", (int)(equals - tie), tie)),
+                            pool, pace_pool_format(pool, "%.*s", (int)(equals - mapping), mapping)),
                         .instance = pace_pool_printable(pool, equals + 1),
                         .chips = NAN,
                         .origin = {"", "", ""}};

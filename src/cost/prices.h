@@ -18,16 +18,16 @@ typedef enum pace_amount {
     PACE_MEMORY_GIB, /* of each host */
     PACE_CHIP_MEMORY_GIB,
     PACE_AMOUNTS,
-    PACE_TIE = PACE_AMOUNTS, /* to an instance type */
+    PACE_INSTANCE_TYPE = PACE_AMOUNTS, /* not an amount: the system's instance type */
 } pace_amount;
 
 /* A row of the user's table. A number that is not known is NaN, and such text is empty. */
 typedef struct pace_price {
     const char *system, *instance;
-    double chips; /* it holds for this many only */
+    double chips; /* the row applies only to this number of chips */
     double amounts[PACE_AMOUNTS];
     pace_origin origin;
-    const char *file; /* NULL for a tie from the options, which goes before the tables' prices */
+    const char *file; /* NULL for a row from --instance, which overrides the tables */
     bool used;
 } pace_price;
 
@@ -38,19 +38,19 @@ typedef struct pace_prices {
     int64_t row_count, row_capacity;
     pace_index stated;   /* for each system and size, a pace_price with all that its rows state */
     pace_price **sorted; /* by system and chips, from pace_prices_apply on */
-    bool uncounted;      /* a result has a price by the chip, and no number of chips */
+    bool uncounted;      /* some result has a per-chip price but no chip count */
     pace_offers offers;
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;
 
-/* Adds each file, be it a table or a catalog. The lists end with NULL, and `regions` may be NULL.
- * Of the options it heeds the monitor and the decimal mark. */
+/* Reads each file as a price table or a cloud's catalog. The lists end with NULL, and `regions` may
+ * be NULL. Only the monitor and the decimal mark of `options` are used. */
 pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
                              const pace_compare_options *options, const char *const *regions,
                              pace_error *error);
 
 /* Adds "SYSTEM=TYPE". */
-pace_status pace_prices_tie(pace_prices *prices, const char *tie, pace_error *error);
+pace_status pace_prices_map_instance(pace_prices *prices, const char *mapping, pace_error *error);
 
 void pace_prices_free(pace_prices *prices);
 
@@ -60,12 +60,12 @@ typedef struct pace_system_key {
     double chips; /* occupied */
 } pace_system_key;
 
-/* After pace_prices_apply: of the rows that state `amount`, the one that names the system most
- * exactly; or NULL. */
+/* Finds the row that states `amount` and matches the system most specifically; NULL if there is
+ * none. Call pace_prices_apply first. */
 const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
                                    pace_amount amount);
 
-/* The same for dollars an hour of the whole system, which go to `*rate`. */
+/* The same for the hourly price of the whole system, which is stored in `*rate`. */
 const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key system, bool spot,
                                    double *rate);
 

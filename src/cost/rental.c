@@ -55,10 +55,10 @@ bool pace_offers_have_instance(const pace_offers *offers, const char *name) {
 }
 
 /* How many of the run's chips share a host, or for TPUs a slice. */
-static double together(const pace_offer *offer, const pace_needs *needs) {
+static double chips_per_host(const pace_offer *offer, const pace_needs *needs) {
     if (offer->kind == PACE_SLICE)
         return needs->chips;
-    return needs->hosts > 0 ? fmin(needs->chips / needs->hosts, PACE_MOST_HOST_CHIPS)
+    return needs->hosts > 0 ? fmin(needs->chips / needs->hosts, PACE_MAX_HOST_CHIPS)
                             : fmin(needs->chips, USUAL_HOST_CHIPS);
 }
 
@@ -72,7 +72,7 @@ static bool has_the_chips(const pace_offer *offer, const pace_needs *needs) {
     if (offer->kind == PACE_ATTACHED_ODD || !(offer->chips > 0 && needs->chips > 0))
         return false;
     const double least = offer->kind == PACE_SLICE ? fmin(needs->chips, LEAST_POD_CHIPS)
-                                                   : together(offer, needs) / 2;
+                                                   : chips_per_host(offer, needs) / 2;
     return offer->chips >= fmax(least, fmin(1, needs->chips)) &&
            pace_chip_is(needs->chip, offer->accelerator) &&
            !(offer->chip_bytes < 0.9 * PACE_GIB * pace_chip_gib(needs->chip)) &&
@@ -84,36 +84,37 @@ static bool has_the_cores(const pace_offer *offer, const pace_needs *needs) {
            offer->arm == needs->arm && offer->vcpus >= needs->vcpus;
 }
 
-typedef struct fitting {
+typedef struct offer_fit {
     const pace_offer *offer;
     double instances, dollars;
-    double kept_together; /* chips, as far as the run had them so */
+    double kept_together; /* chips per host, up to the run's own number */
     double host_bytes;    /* for each of the run's hosts */
-    bool roomy;
-} fitting;
+    bool has_memory;
+} offer_fit;
 
-static fitting fit(const pace_offer *offer, const pace_needs *needs, bool tied, bool spot) {
+static offer_fit fit(const pace_offer *offer, const pace_needs *needs, bool by_type, bool spot) {
     const bool by_chips = !needs->processor && offer->chips > 0 && needs->chips > 0;
-    fitting fitted = {offer,
-                      ceil(by_chips ? needs->chips / fmax(1, offer->chips) : needs->machines)};
+    offer_fit fitted = {offer,
+                        ceil(by_chips ? needs->chips / fmax(1, offer->chips) : needs->machines)};
     fitted.dollars = fitted.instances * offer->dollars[spot];
-    fitted.kept_together = by_chips && !tied ? fmin(offer->chips, together(offer, needs)) : 0;
+    fitted.kept_together =
+        by_chips && !by_type ? fmin(offer->chips, chips_per_host(offer, needs)) : 0;
     fitted.host_bytes = offer->host_bytes * fitted.instances / needs->machines;
-    fitted.roomy =
+    fitted.has_memory =
         !(fitted.host_bytes < needs->host_bytes || offer->chip_bytes < needs->chip_bytes);
     return fitted;
 }
 
-static bool is_better(const fitting *a, const fitting *b) {
+static bool is_better(const offer_fit *a, const offer_fit *b) {
     if (a->kept_together != b->kept_together)
         return a->kept_together > b->kept_together;
     if (!isnan(a->dollars) != !isnan(b->dollars))
         return !isnan(a->dollars);
-    if (a->roomy != b->roomy)
-        return a->roomy;
-    if (!a->roomy && a->host_bytes > b->host_bytes) /* the one that comes nearest */
+    if (a->has_memory != b->has_memory)
+        return a->has_memory;
+    if (!a->has_memory && a->host_bytes > b->host_bytes) /* the one that comes nearest */
         return true;
-    if (!a->roomy && a->host_bytes < b->host_bytes)
+    if (!a->has_memory && a->host_bytes < b->host_bytes)
         return false;
     return a->dollars < b->dollars || (a->dollars == b->dollars && a->instances < b->instances);
 }
@@ -137,7 +138,7 @@ static const char *name_of(const pace_offer *offer, pace_pool *pool) {
         pace_pool_format(pool, "%s:%s", offer->accelerator, pace_count_label(offer->chips).text));
 }
 
-static const char *remark_on(const fitting *fitted, const pace_needs *needs, pace_pool *pool) {
+static const char *remark_on(const offer_fit *fitted, const pace_needs *needs, pace_pool *pool) {
     const pace_offer *offer = fitted->offer;
     const double chips = fitted->instances * offer->chips;
     if (isnan(fitted->dollars))
@@ -164,7 +165,7 @@ static const char *remark_on(const fitting *fitted, const pace_needs *needs, pac
 
 pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
                              bool spot, pace_pool *pool) {
-    fitting best = {0};
+    offer_fit best = {0};
     const pace_list named = type ? pace_offers_named(offers, type) : (pace_list){0};
     for (int64_t i = 0; i < (type ? named.count : offers->count); i++) {
         const pace_offer *offer = type ? named.items[i] : &offers->items[i];
@@ -172,7 +173,7 @@ pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs,
               : needs->processor ? has_the_cores(offer, needs)
                                  : has_the_chips(offer, needs)))
             continue;
-        const fitting fitted = fit(offer, needs, type != NULL, spot);
+        const offer_fit fitted = fit(offer, needs, type != NULL, spot);
         if (!best.offer || is_better(&fitted, &best))
             best = fitted;
     }
@@ -182,7 +183,7 @@ pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs,
                                                        : "");
     const char *name = name_of(best.offer, pool);
     return (pace_rental){
-        .basis = type               ? PACE_BY_TIE
+        .basis = type               ? PACE_BY_INSTANCE
                  : needs->processor ? PACE_BY_CORES
                                     : PACE_BY_CHIP,
         .dollars = best.dollars,

@@ -1,4 +1,4 @@
-/* What a system would be rented as, and for how much.
+/* Matches a system to instances that can be rented, and prices them.
  *
  * A number that is not known is NaN, and such text is empty. */
 #ifndef PACE_COST_RENTAL_H
@@ -7,14 +7,14 @@
 #include "cost/prices.h"
 
 /* A system with more chips than this on one "host" is a pod, which comes in any size. */
-enum { PACE_MOST_HOST_CHIPS = 16 };
+enum { PACE_MAX_HOST_CHIPS = 16 };
 
-/* What a run asks of the machines. */
+/* A run's hardware requirements. */
 typedef struct pace_needs {
     const char *chip;
     double chips, hosts;
     double machines;               /* the hosts, or where those are unknown the likeliest number */
-    bool processor, arm;           /* whether no accelerator did the work; and on what */
+    bool processor, arm;           /* whether it ran on CPUs only; and on Arm ones */
     double vcpus;                  /* on each host */
     double host_bytes, chip_bytes; /* the peak on each */
 } pace_needs;
@@ -22,22 +22,22 @@ typedef struct pace_needs {
 typedef enum pace_basis {
     PACE_BY_NOTHING,
     PACE_BY_TABLE,
-    PACE_BY_RESULT, /* the price that the result carries */
-    PACE_BY_TIE,    /* the user named the instance type */
-    PACE_BY_CHIP,   /* this and the next are assumptions */
+    PACE_BY_RESULT,   /* the price that the result carries */
+    PACE_BY_INSTANCE, /* the user named the instance type */
+    PACE_BY_CHIP,     /* this and the next are assumptions */
     PACE_BY_CORES,
 } pace_basis;
 
 typedef struct pace_rental {
     pace_basis basis;
     double dollars;       /* an hour, for all of it */
-    double machines;      /* that can each be interrupted */
+    double machines;      /* each can be preempted on its own */
     const char *instance; /* "p3.16xlarge", "n1-standard-8+V100:1" */
     const char *subject;  /* whose price it is; rentals that share a price share this */
     pace_billing billing;
     pace_origin origin;
     const char *remark;   /* how it differs from what was measured, or why it has no price */
-    const char *shortage; /* of memory, which rules it out */
+    const char *shortage; /* why it has too little memory, which rules it out */
 } pace_rental;
 
 pace_rental pace_rental_unknown(const char *why);

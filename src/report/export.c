@@ -16,7 +16,7 @@ static void lay_out(pace_report *report, pace_format format) {
     const pace_plan *plan = report->plan;
     report->sheets = pace_pool_take(report->pool,
                                     comparison->workload_count + comparison->scaling_count +
-                                        (plan ? plan->job_count : 0) + OTHER_SHEETS,
+                                        (plan ? plan->decision_count : 0) + OTHER_SHEETS,
                                     sizeof(pace_sheet));
     if (!report->sheets)
         return;

@@ -28,7 +28,7 @@ static pace_status read_ties(pace_prices *prices, const pace_plan_options *optio
                    : PACE_FAIL(error, PACE_ERROR_USAGE,
                                "--region picks from a catalog; give one with --prices");
     for (const char *const *tie = options->instances; tie && *tie; tie++) {
-        PACE_TRY(pace_prices_tie(prices, *tie, error));
+        PACE_TRY(pace_prices_map_instance(prices, *tie, error));
         const char *type = prices->rows[prices->row_count - 1].instance;
         if (!prices->catalogs)
             return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -63,8 +63,8 @@ static pace_status read_inputs(pace_plan *plan, const char *const *paths,
 
 static pace_status make(pace_plan *plan, const char *const *paths, const pace_plan_options *given,
                         pace_error *error) {
-    static void (*const steps[])(pace_plan *) = {pace_plan_list_candidates, pace_plan_list_jobs,
-                                                 pace_plan_advise};
+    static void (*const steps[])(pace_plan *) = {pace_plan_list_candidates,
+                                                 pace_plan_list_decisions, pace_plan_advise};
     pace_plan_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_terms_read(&plan->terms, &options, error));
@@ -75,10 +75,10 @@ static pace_status make(pace_plan *plan, const char *const *paths, const pace_pl
         pace_plan_list_assumptions(plan, &options);
     if (plan->pool.exhausted)
         return PACE_OUT_OF_MEMORY(error);
-    for (int64_t i = 0; i < plan->job_count; i++)
-        if (plan->jobs[i].missed)
-            return PACE_FAIL(error, PACE_MISSED, "%s: %s", plan->jobs[i].name,
-                             plan->jobs[i].verdict);
+    for (int64_t i = 0; i < plan->decision_count; i++)
+        if (plan->decisions[i].missed)
+            return PACE_FAIL(error, PACE_MISSED, "%s: %s", plan->decisions[i].name,
+                             plan->decisions[i].verdict);
     return PACE_OK;
 }
 

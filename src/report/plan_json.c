@@ -7,7 +7,7 @@ enum { PLAN_FORMAT = 1 };
 
 static const char *const way_names[] = {"on_demand", "spot", "owned"};
 
-static json_t *range_json(pace_bracket range, bool forecast) {
+static json_t *range_json(pace_interval range, bool forecast) {
     return forecast && isfinite(range.least + range.most)
                ? json_pack("[ff]", range.least, range.most)
                : json_null();
@@ -28,7 +28,7 @@ static pace_rental price_of(const pace_option *option, const pace_terms *terms) 
     return price;
 }
 
-static json_t *option_json(const pace_job_plan *job, const pace_option *option,
+static json_t *option_json(const pace_decision *decision, const pace_option *option,
                            const pace_terms *terms) {
     static const char *const standings[] = {"open", "over_budget",     "unpriced",
                                             "late", "short_of_memory", "untimed"};
@@ -41,7 +41,7 @@ static json_t *option_json(const pace_job_plan *job, const pace_option *option,
     for (int64_t i = 0; i < contender->part_count && option->way != PACE_OWNED; i++)
         assumed |= pace_rental_is_assumed(&contender->parts[i]->rentals[option->way]);
     const pace_json_field fields[] = {
-        {"workload", json_string(job->name)},
+        {"workload", json_string(decision->name)},
         {"system", json_string(shown->system)},
         {"label", json_string(shown->label)},
         {"submitter", pace_json_text(shown->submitter)},
@@ -49,13 +49,13 @@ static json_t *option_json(const pace_job_plan *job, const pace_option *option,
         {"chips", pace_json_number(shown->chips)},
         {"hosts", pace_json_number(shown->hosts)},
         {"way", json_string(way_names[option->way])},
-        {"status", json_string(standings[option->standing])},
-        {"chosen", json_boolean(pace_option_is(option, &job->choice))},
+        {"status", json_string(standings[option->status])},
+        {"chosen", json_boolean(pace_option_is(option, &decision->choice))},
         {"forecast", json_boolean(contender->forecast)},
         {"estimated", json_boolean(contender->estimated)},
         {"seconds", pace_json_number(option->seconds.value)},
         {"seconds_interval", range_json(option->seconds, contender->forecast)},
-        {"runs_a_day", pace_json_number(option->runs_a_day)},
+        {"runs_a_day", pace_json_number(option->runs_per_day)},
         {"dollars", pace_json_number(option->dollars.value)},
         {"dollars_interval", range_json(option->dollars, contender->forecast)},
         {"dollars_omit_startup", json_boolean(contender->omits_startup)},
@@ -88,12 +88,14 @@ static bool is_on_offer(const pace_contender *contender, pace_way way) {
 
 json_t *pace_plan_rows_json(const pace_plan *plan) {
     json_t *rows = json_array();
-    for (const pace_job_plan *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-        for (int64_t i = 0; i < job->contender_count; i++)
+    for (const pace_decision *decision = plan->decisions;
+         decision < plan->decisions + plan->decision_count; decision++)
+        for (int64_t i = 0; i < decision->contender_count; i++)
             for (pace_way way = 0; way < PACE_WAYS; way++)
-                if (is_on_offer(&job->contenders[i], way))
+                if (is_on_offer(&decision->contenders[i], way))
                     rows = pace_json_appended(
-                        rows, option_json(job, &job->contenders[i].options[way], &plan->terms));
+                        rows,
+                        option_json(decision, &decision->contenders[i].options[way], &plan->terms));
     return rows;
 }
 
@@ -112,37 +114,39 @@ static json_t *pick_json(const pace_option *option) {
     return PACE_JSON_OBJECT(fields);
 }
 
-static json_t *lever_json(const pace_lever *lever) {
+static json_t *sensitivity_json(const pace_sensitivity *sensitivity) {
     static const char *const inputs[PACE_INPUTS] = {
         "use",        "life",           "electricity",     "pue",
         "upkeep",     "hourly_cost",    "interrupt_every", "checkpoint",
         "restore",    "deadline",       "budget",          "price",
         "spot_price", "purchase_price", "watts",           "time"};
     const pace_json_field fields[] = {
-        {"input", json_string(inputs[lever->nudge.input])},
-        {"of", pace_json_text(lever->nudge.subject)},
-        {"factor", pace_json_number(lever->nudge.factor)},
-        {"choice", pick_json(&lever->choice)},
+        {"input", json_string(inputs[sensitivity->perturbation.input])},
+        {"of", pace_json_text(sensitivity->perturbation.subject)},
+        {"factor", pace_json_number(sensitivity->perturbation.factor)},
+        {"choice", pick_json(&sensitivity->choice)},
     };
     return PACE_JSON_OBJECT(fields);
 }
 
-static json_t *job_json(const pace_job_plan *job) {
-    json_t *levers = json_array();
-    for (int i = 0; i < job->lever_count; i++)
-        levers = pace_json_appended(levers, lever_json(&job->levers[i]));
+static json_t *decision_json(const pace_decision *decision) {
+    json_t *sensitivities = json_array();
+    for (int i = 0; i < decision->sensitivity_count; i++)
+        sensitivities =
+            pace_json_appended(sensitivities, sensitivity_json(&decision->sensitivities[i]));
     const pace_json_field fields[] = {
-        {"name", json_string(job->name)},
-        {"workloads", json_integer(job->workload_count)},
-        {"choice", pick_json(&job->choice)},
-        {"cheapest", pick_json(&job->cheapest)},
-        {"fastest", pick_json(&job->fastest)},
-        {"overturned_by", levers},
-        {"weakest_assumption",
-         job->assumption.nudge.factor > 0 ? lever_json(&job->assumption) : json_null()},
-        {"too_close", json_boolean(job->too_close)},
-        {"missed", json_boolean(job->missed)},
-        {"verdict", json_string(job->recommendation)},
+        {"name", json_string(decision->name)},
+        {"workloads", json_integer(decision->workload_count)},
+        {"choice", pick_json(&decision->choice)},
+        {"cheapest", pick_json(&decision->cheapest)},
+        {"fastest", pick_json(&decision->fastest)},
+        {"overturned_by", sensitivities},
+        {"weakest_assumption", decision->assumption.perturbation.factor > 0
+                                   ? sensitivity_json(&decision->assumption)
+                                   : json_null()},
+        {"too_close", json_boolean(decision->too_close)},
+        {"missed", json_boolean(decision->missed)},
+        {"verdict", json_string(decision->recommendation)},
     };
     return PACE_JSON_OBJECT(fields);
 }
@@ -183,7 +187,7 @@ static json_t *forecast_json(const pace_candidate *candidate) {
         {"chips", pace_json_number(forecast->chips)},
         {"hosts", pace_json_number(forecast->hosts)},
         {"seconds", pace_json_number(forecast->seconds)},
-        {"seconds_interval", range_json((pace_bracket){0, forecast->least, forecast->most}, true)},
+        {"seconds_interval", range_json((pace_interval){0, forecast->least, forecast->most}, true)},
         {"efficiency", pace_json_number(forecast->efficiency)},
         {"step_seconds", pace_json_number(forecast->step_seconds)},
     };
@@ -215,9 +219,9 @@ static json_t *terms_json(const pace_terms *terms) {
 }
 
 json_t *pace_plan_json(const pace_plan *plan) {
-    json_t *jobs = json_array(), *owning = json_array(), *forecasts = json_array();
-    for (int64_t i = 0; i < plan->job_count; i++)
-        jobs = pace_json_appended(jobs, job_json(&plan->jobs[i]));
+    json_t *decisions = json_array(), *owning = json_array(), *forecasts = json_array();
+    for (int64_t i = 0; i < plan->decision_count; i++)
+        decisions = pace_json_appended(decisions, decision_json(&plan->decisions[i]));
     for (int64_t i = 0; i < plan->candidate_count; i++) {
         const pace_candidate *candidate = &plan->candidates[i];
         if (candidate->purchase.owned.price > 0)
@@ -230,11 +234,11 @@ json_t *pace_plan_json(const pace_plan *plan) {
         {"rows", pace_plan_rows_json(plan)},
         {"owning", owning},
         {"forecasts", forecasts},
-        {"jobs", jobs},
+        {"jobs", decisions},
         {"terms", terms_json(&plan->terms)},
         {"assumptions", pace_json_texts(plan->assumptions)},
         {"skipped", json_incref(plan->comparison->collection.skipped)},
-        {"decision", plan->main_job ? job_json(plan->main_job) : json_null()},
+        {"decision", plan->main_decision ? decision_json(plan->main_decision) : json_null()},
         {"recommendation", pace_json_texts(plan->closing)},
     };
     return PACE_JSON_OBJECT(fields);

@@ -173,7 +173,7 @@ static void add_forecasts(pace_report *report) {
         pace_sheet_writer line = pace_sheet_add_line(pool, sheet, forecast->row);
         pace_sheet_text(&line, "system", forecast->family);
         pace_sheet_text(&line, "workload",
-                        plan->job_count > 1 ? forecast->row->workload->name : "");
+                        plan->decision_count > 1 ? forecast->row->workload->name : "");
         pace_sheet_figure(&line, "size", forecast->size,
                           SAY("%s %s", pace_count_label(forecast->size).text, forecast->unit));
         pace_sheet_marked(&line, "time", forecast->seconds, pace_seconds_label, "~", "");
@@ -194,14 +194,14 @@ static const char *shortage_of(const pace_contender *contender, pace_way way) {
 }
 
 /* Whether the range that takes a forecast past a limit may also reach below it. */
-static bool straddles(const pace_option *option, pace_bracket range, double limit) {
+static bool straddles(const pace_option *option, pace_interval range, double limit) {
     return option->contender->forecast &&
            (option->contender->part_count > 1 || range.least <= limit);
 }
 
 static const char *fault_of(const pace_report *report, const pace_option *option) {
     const pace_terms *terms = &report->plan->terms;
-    switch (option->standing) {
+    switch (option->status) {
     case PACE_SHORT_OF_MEMORY:
         return pace_pool_format(report->pool, "ruled out: %s",
                                 shortage_of(option->contender, option->way));
@@ -217,14 +217,14 @@ static const char *fault_of(const pace_report *report, const pace_option *option
 }
 
 /* A fault is said once if all the ways that are on offer have it. */
-static const char *remarks_on(const pace_report *report, const pace_job_plan *job,
+static const char *remarks_on(const pace_report *report, const pace_decision *decision,
                               const pace_contender *contender) {
     pace_pool *pool = report->pool;
     const char *text = "", *shared = NULL, *faults = "";
     bool alike = true;
     for (pace_way way = 0; way < PACE_WAYS; way++) {
         const pace_option *option = &contender->options[way];
-        if (pace_option_is(option, &job->choice))
+        if (pace_option_is(option, &decision->choice))
             text = SAY("chosen: %s", way_names[way]);
         if (isnan(option->dollars.value))
             continue;
@@ -238,7 +238,7 @@ static const char *remarks_on(const pace_report *report, const pace_job_plan *jo
                           !shared ? fault_of(report, contender->options)
                           : alike ? shared
                                   : faults);
-    const pace_bracket seconds = contender->options[PACE_ON_DEMAND].seconds;
+    const pace_interval seconds = contender->options[PACE_ON_DEMAND].seconds;
     if (contender->forecast && !*contender->untimed)
         text = pace_pool_join(pool, text, "; ",
                               SAY("range: %s", range_of(pool, seconds.least, seconds.most)));
@@ -254,7 +254,7 @@ static pace_label spot_time_label(double seconds) {
 }
 
 static void add_contender(const pace_report *report, pace_sheet_writer line,
-                          const pace_job_plan *job, const pace_contender *contender,
+                          const pace_decision *decision, const pace_contender *contender,
                           const bool *expected) {
     const pace_option *options = contender->options, *best = pace_contender_best(contender);
     const char *about = contender->estimated ? "~" : "",
@@ -263,7 +263,7 @@ static void add_contender(const pace_report *report, pace_sheet_writer line,
     pace_sheet_text(&line, "system", contender->shown->label);
     pace_sheet_text(&line, "chips", contender->shown->size);
     pace_sheet_marked(&line, "time", options->seconds.value, pace_seconds_label, about, "");
-    pace_sheet_marked(&line, "a day", options->runs_a_day, pace_figure_label, about, "");
+    pace_sheet_marked(&line, "a day", options->runs_per_day, pace_figure_label, about, "");
     for (pace_way way = 0; way < PACE_WAYS; way++) {
         add_cost(&line, way_names[way], options[way].dollars.value, timed && expected[way], about,
                  more);
@@ -275,15 +275,15 @@ static void add_contender(const pace_report *report, pace_sheet_writer line,
     pace_sheet_marked(&line, "waiting", waits ? best->waiting : NAN, pace_dollars_label, about, "");
     pace_sheet_marked(&line, "best in all", waits ? best->total : NAN, pace_dollars_label, about,
                       more);
-    pace_sheet_text(&line, "", remarks_on(report, job, contender));
+    pace_sheet_text(&line, "", remarks_on(report, decision, contender));
 }
 
 /* " of 100,000 rows", where that is known and the same on every system. */
-static const char *length_of(const pace_report *report, const pace_job_plan *job) {
+static const char *length_of(const pace_report *report, const pace_decision *decision) {
     const pace_terms *terms = &report->plan->terms;
-    const json_t *run = job->workload->rows->runs[0];
+    const json_t *run = decision->workload->rows->runs[0];
     const char *unit = pace_json_text_at(run, "workload.unit");
-    const double measured = job->workload->to_target || job->workload->mixed
+    const double measured = decision->workload->to_target || decision->workload->mixed
                                 ? NAN
                                 : pace_json_number_at(run, "samples");
     const double samples = terms->scale * (terms->samples > 0 ? terms->samples : measured);
@@ -293,30 +293,32 @@ static const char *length_of(const pace_report *report, const pace_job_plan *job
                : "";
 }
 
-static void add_job(pace_report *report, const pace_job_plan *job) {
+static void add_job(pace_report *report, const pace_decision *decision) {
     pace_pool *pool = report->pool;
-    const char *subtitle = job->workload ? SAY("the cost of a run%s", length_of(report, job))
-                                         : "the cost of one run of each";
-    if (job->workload && job->workload->generated)
+    const char *subtitle = decision->workload
+                               ? SAY("the cost of a run%s", length_of(report, decision))
+                               : "the cost of one run of each";
+    if (decision->workload && decision->workload->generated)
         subtitle = SAY("%s; generated data", subtitle);
     pace_sheet *sheet = pace_sheet_start(
         report,
-        (pace_sheet){job->name, subtitle, job == report->plan->main_job ? "" : job->verdict,
-                     .job = job},
-        job->contender_count);
+        (pace_sheet){decision->name, subtitle,
+                     decision == report->plan->main_decision ? "" : decision->verdict,
+                     .decision = decision},
+        decision->contender_count);
     bool expected[PACE_WAYS] = {[PACE_ON_DEMAND] = true};
-    for (int64_t i = 0; i < job->contender_count; i++)
+    for (int64_t i = 0; i < decision->contender_count; i++)
         for (pace_way way = 0; way < PACE_WAYS; way++)
-            expected[way] |= !isnan(job->contenders[i].options[way].dollars.value);
-    for (int64_t i = 0; sheet && i < job->contender_count; i++)
-        add_contender(report, pace_sheet_add_line(pool, sheet, job->contenders[i].shown), job,
-                      &job->contenders[i], expected);
+            expected[way] |= !isnan(decision->contenders[i].options[way].dollars.value);
+    for (int64_t i = 0; sheet && i < decision->contender_count; i++)
+        add_contender(report, pace_sheet_add_line(pool, sheet, decision->contenders[i].shown),
+                      decision, &decision->contenders[i], expected);
 }
 
 void pace_plan_lay_out(pace_report *report) {
     add_forecasts(report);
     add_prices(report);
     add_owning(report);
-    for (int64_t i = 0; i < report->plan->job_count; i++)
-        add_job(report, &report->plan->jobs[i]);
+    for (int64_t i = 0; i < report->plan->decision_count; i++)
+        add_job(report, &report->plan->decisions[i]);
 }

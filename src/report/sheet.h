@@ -27,7 +27,7 @@ typedef struct pace_sheet {
     const char *title, *subtitle, *verdict;
     const pace_workload *workload; /* what it shows, if it is one of these */
     const pace_scaling *scaling;
-    const pace_job_plan *job;
+    const pace_decision *decision;
     pace_sheet_column columns[PACE_MOST_SHEET_COLUMNS];
     int column_count;
     pace_sheet_line *lines;

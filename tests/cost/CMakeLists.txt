@@ -1,4 +1,4 @@
-paceline_test(cost_models)
+paceline_test(cost_formulas)
 paceline_test(catalogs planning.c)
 paceline_test(price_tables planning.c)
 paceline_test(plan planning.c)

@@ -6,7 +6,7 @@
 enum { EXPONENT_STEPS = 100, ALL_TERMS = 0x7, WITHOUT_LOGARITHM = 0x3 };
 
 /* Three points fit a law exactly, which is no evidence that a fourth would. */
-static const double least_wander = 0.1;
+static const double min_noise = 0.1;
 static const double normal_90 = 1.645;
 
 static double term_of(int term, double exponent, double ratio) {
@@ -14,7 +14,7 @@ static double term_of(int term, double exponent, double ratio) {
 }
 
 /* Far below the smallest size, the logarithm must not take time away. */
-static double law_at(const pace_curve *curve, const pace_law *law, double size) {
+static double law_at(const pace_curve *curve, const pace_scaling_law *law, double size) {
     double time = 0;
     for (int term = 0; term < PACE_LAW_TERMS; term++)
         time += law->weights[term] *
@@ -38,9 +38,9 @@ static bool solve(double rows[PACE_LAW_TERMS][PACE_LAW_TERMS + 1], double *solut
     return true;
 }
 
-/* Least squares of the relative errors, over the terms whose bits are set. A negative weight
- * makes the misfit infinite. */
-static pace_law fit_terms(const pace_curve *curve, double exponent, unsigned terms) {
+/* Least squares of the relative errors, over the terms whose bits are set. A negative weight makes
+ * the error infinite. */
+static pace_scaling_law fit_terms(const pace_curve *curve, double exponent, unsigned terms) {
     const pace_point *points = curve->points;
     double rows[PACE_LAW_TERMS][PACE_LAW_TERMS + 1] = {{0}};
     for (const pace_point *point = points; point < points + curve->count; point++) {
@@ -54,20 +54,21 @@ static pace_law fit_terms(const pace_curve *curve, double exponent, unsigned ter
     }
     for (int i = 0; i < PACE_LAW_TERMS; i++)
         rows[i][i] += !(terms >> i & 1);
-    pace_law law = {.exponent = exponent};
+    pace_scaling_law law = {.exponent = exponent};
     if (!solve(rows, law.weights) || law.weights[0] < 0 || law.weights[1] < 0 || law.weights[2] < 0)
-        law.misfit = INFINITY;
+        law.squared_error = INFINITY;
     for (const pace_point *point = points; point < points + curve->count; point++)
-        law.misfit += pow(law_at(curve, &law, point->size) / point->time - 1, 2);
+        law.squared_error += pow(law_at(curve, &law, point->size) / point->time - 1, 2);
     return law;
 }
 
 /* The best fit without a negative weight is the best free fit over some subset of the terms. The
  * logarithm alone is left out, since it is 0 at the smallest size. */
-static void improve(pace_law *best, const pace_curve *curve, double exponent, unsigned allowed) {
+static void improve(pace_scaling_law *best, const pace_curve *curve, double exponent,
+                    unsigned allowed) {
     for (unsigned terms = 1; terms <= allowed; terms++) {
-        const pace_law law = fit_terms(curve, exponent, terms);
-        if ((terms & WITHOUT_LOGARITHM) && law.misfit < best->misfit)
+        const pace_scaling_law law = fit_terms(curve, exponent, terms);
+        if ((terms & WITHOUT_LOGARITHM) && law.squared_error < best->squared_error)
             *best = law;
     }
 }
@@ -80,32 +81,32 @@ static double residual(const pace_curve *curve, int law, const pace_point *point
     return log(point->time) - log_law(curve, law, point->size);
 }
 
-/* Residuals are taken for a random walk over the doublings. Two of its steps went into the fit. */
-static double wander_of(const pace_curve *curve) {
+/* The residuals are modelled as a random walk in log size. The fit used two degrees of freedom. */
+static double noise_of(const pace_curve *curve) {
     double squares = 0;
     for (int law = 0; law < PACE_LAWS; law++)
         for (const pace_point *at = curve->points + 1; at < curve->points + curve->count; at++)
             squares += pow(residual(curve, law, at) - residual(curve, law, at - 1), 2) /
                        log2(at->size / at[-1].size) / PACE_LAWS;
-    return fmax(least_wander, sqrt(squares / fmax(1, (double)curve->count - PACE_LEAST_POINTS)));
+    return fmax(min_noise, sqrt(squares / fmax(1, (double)curve->count - PACE_MIN_POINTS)));
 }
 
 pace_curve pace_curve_fit(const pace_point *points, int64_t count) {
-    pace_curve curve = {points, count, {{.misfit = INFINITY}, {.misfit = INFINITY}}};
+    pace_curve curve = {points, count, {{.squared_error = INFINITY}, {.squared_error = INFINITY}}};
     improve(&curve.laws[0], &curve, 1, ALL_TERMS);
     for (int step = EXPONENT_STEPS; step > 0; step--)
         improve(&curve.laws[1], &curve, (double)step / EXPONENT_STEPS, WITHOUT_LOGARITHM);
-    curve.wander = wander_of(&curve);
+    curve.noise = noise_of(&curve);
     return curve;
 }
 
-pace_bracket pace_curve_at(const pace_curve *curve, double size) {
+pace_interval pace_curve_at(const pace_curve *curve, double size) {
     const pace_point *below = curve->points, *last = below + curve->count - 1;
     while (below < last && below[1].size <= size)
         below++;
     const pace_point *above = below < last && size > below->size ? below + 1 : below;
-    const double gone = fabs(log2(size / below->size));
-    const double share = above == below ? 0 : gone / log2(above->size / below->size);
+    const double doublings = fabs(log2(size / below->size));
+    const double share = above == below ? 0 : doublings / log2(above->size / below->size);
 
     double logs[PACE_LAWS];
     for (int law = 0; law < PACE_LAWS; law++)
@@ -113,6 +114,6 @@ pace_bracket pace_curve_at(const pace_curve *curve, double size) {
                     share * residual(curve, law, above);
     const double middle = (logs[0] + logs[1]) / 2;
     const double margin =
-        fabs(logs[0] - logs[1]) / 2 + normal_90 * curve->wander * sqrt(gone * (1 - share));
-    return (pace_bracket){exp(middle), exp(middle - margin), exp(middle + margin)};
+        fabs(logs[0] - logs[1]) / 2 + normal_90 * curve->noise * sqrt(doublings * (1 - share));
+    return (pace_interval){exp(middle), exp(middle - margin), exp(middle + margin)};
 }

@@ -9,9 +9,9 @@ static double time_of(const pace_scaling *scaling, const pace_row *row) {
     return scaling->by_rate ? 1 / row->samples_per_second : row->seconds.value;
 }
 
-/* The row whose work and price a forecast takes over. Runs that are compared by their rates may
- * each do other work, so there it is always the smallest. A row that left chips idle would carry
- * their price along. */
+/* The measured point that a forecast scales from. Runs compared by throughput may have done
+ * different work, so they always use the smallest. Rows with idle chips are skipped, since the
+ * forecast would inherit their price. */
 static const pace_scaling_point *base_of(const pace_scaling *scaling, double size) {
     const pace_scaling_point *base = scaling->points;
     double least = INFINITY;
@@ -50,10 +50,10 @@ static void forecast_size(pace_forecaster *forecaster, const pace_scaling *scali
         .scale = size / base->size,
         .hosts = ceil(base->row->hosts * size / base->size),
         .step_seconds = NAN};
-    const pace_bracket time = pace_curve_at(curve, size);
+    const pace_interval time = pace_curve_at(curve, size);
     const double own = time_of(scaling, forecast.row);
     pace_forecaster_add(forecaster, forecast,
-                        (pace_bracket){time.value / own, time.least / own, time.most / own},
+                        (pace_interval){time.value / own, time.least / own, time.most / own},
                         scaling->by_rate ? pace_training_share(forecast.row) : 1);
     if (beyond)
         pace_forecaster_note(forecaster,
@@ -69,11 +69,11 @@ static bool can_fit(pace_forecaster *forecaster, const pace_scaling *scaling) {
     if (!machines)
         pace_forecaster_note(forecaster, "%s has no fit on %s: its runs differ only in their %s.",
                              scaling->family, scaling->workload, scaling->unit);
-    else if (scaling->point_count < PACE_LEAST_POINTS)
+    else if (scaling->point_count < PACE_MIN_POINTS)
         pace_forecaster_note(forecaster,
                              "%s has no fit on %s: that takes three sizes, and it has two.",
                              scaling->family, scaling->workload);
-    return machines && scaling->point_count >= PACE_LEAST_POINTS;
+    return machines && scaling->point_count >= PACE_MIN_POINTS;
 }
 
 pace_status pace_forecast_by_fit(pace_forecaster *forecaster, pace_error *error) {

@@ -1,47 +1,9 @@
 #include "cost/forecast/forecaster.h"
 
-#include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LARGEST_SIZE = 1 << 24 };
-
-void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast, pace_bracket slowing,
-                         double share) {
-    const pace_row *row = forecast.row;
-    forecast.chips = row->chips > 0 ? round(row->chips * forecast.scale) : NAN;
-
-    const double scaling = row->seconds.value * share, fixed = row->seconds.value - scaling;
-    forecast.seconds = fixed + scaling * slowing.value;
-    forecast.least = fixed + scaling * slowing.least;
-    forecast.most = fixed + scaling * slowing.most;
-    forecast.slowing = slowing;
-    forecast.efficiency = 1 / (slowing.value * forecast.scale);
-    forecaster->out->items[forecaster->out->count++] = forecast;
-}
-
-void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = NULL;
-    const int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    const char *note = pace_pool_keep(forecaster->pool, length < 0 ? NULL : text);
-    if (pace_index_add(forecaster->pool, &forecaster->noted, note, note).count == 1 &&
-        forecaster->note_count < forecaster->note_capacity)
-        forecaster->out->notes[forecaster->note_count++] = note;
-}
-
-double pace_training_share(const pace_row *row) {
-    const char *whole = row->workload->to_target ? "seconds.to_target" : "seconds.total";
-    double training = 0, all = 0;
-    for (int64_t i = 0; i < row->run_count - row->failed; i++) {
-        training += pace_json_number_at(row->runs[i], "seconds.train");
-        all += pace_json_number_at(row->runs[i], whole);
-    }
-    return training > 0 && training < all ? training / all : 1;
-}
 
 static pace_status add_size(pace_forecaster *forecaster, double size, pace_error *error) {
     int place = 0;
@@ -49,8 +11,8 @@ static pace_status add_size(pace_forecaster *forecaster, double size, pace_error
         place++;
     if (place < forecaster->size_count && forecaster->sizes[place] == size)
         return PACE_OK;
-    if (forecaster->size_count == PACE_MOST_SIZES)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "--sizes has over %d sizes", PACE_MOST_SIZES);
+    if (forecaster->size_count == PACE_MAX_SIZES)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--sizes has over %d sizes", PACE_MAX_SIZES);
     for (int i = forecaster->size_count++; i > place; i--)
         forecaster->sizes[i] = forecaster->sizes[i - 1];
     forecaster->sizes[place] = size;

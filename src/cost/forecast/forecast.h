@@ -8,7 +8,7 @@
 #include <paceline/forecast.h>
 
 typedef struct pace_forecast {
-    const pace_row *row; /* the measured row that it goes on from, whose workload it has */
+    const pace_row *row; /* the measured row that is scaled */
     const char *family;  /* the system's name without its size */
     const char *method;  /* "fit" or "network" */
     const char *basis;   /* in a line: "fitted to 6 sizes from 16 to 1,024 chips" */
@@ -18,9 +18,9 @@ typedef struct pace_forecast {
     double scale;        /* times as many machines as `row`: of its price, watts and memory */
     double chips, hosts; /* NaN when the row's are unknown */
 
-    double seconds, least, most; /* in the sense of the row's seconds; and their range */
-    pace_bracket slowing;        /* the time of what scales, over the row's */
-    double efficiency;           /* the speed-up of what scales over `row`, divided by `scale` */
+    double seconds, least, most; /* comparable to the row's seconds; and their range */
+    pace_interval time_ratio;    /* the training time divided by the row's */
+    double efficiency;           /* the training speed-up over `row`, divided by `scale` */
     double step_seconds;         /* NaN for a fit */
 } pace_forecast;
 

@@ -4,12 +4,12 @@
 
 #include "cost/forecast/forecast.h"
 
-enum { PACE_MOST_SIZES = 64 };
+enum { PACE_MAX_SIZES = 64 };
 
 typedef struct pace_forecaster {
     const pace_comparison *comparison;
     pace_forecast_options options;
-    double sizes[PACE_MOST_SIZES];
+    double sizes[PACE_MAX_SIZES];
     int size_count;
 
     pace_pool *pool;
@@ -18,10 +18,10 @@ typedef struct pace_forecaster {
     pace_index noted;
 } pace_forecaster;
 
-/* Takes a forecast that has its row, names, size, scale and hosts. `slowing` is the time of the
- * same work there over the row's, and `share` how much of the row's seconds it applies to. */
-void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast, pace_bracket slowing,
-                         double share);
+/* Completes and adds a forecast whose row, names, size, scale and hosts are set. The fraction
+ * `share` of the row's seconds is multiplied by `time_ratio`, and the rest stays fixed. */
+void pace_forecaster_add(pace_forecaster *forecaster, pace_forecast forecast,
+                         pace_interval time_ratio, double share);
 
 /* A note that was made before is not made again. */
 void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) PACE_PRINTF(2);

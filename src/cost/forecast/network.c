@@ -8,14 +8,14 @@
 #include <math.h>
 #include <string.h>
 
-static const double usual_latency = 10e-6, largest_gradient = 1e15;
+static const double default_latency = 10e-6, largest_gradient = 1e15;
 
-/* How far another run of the same job may lie from a single one. */
-static const double usual_margin = 0.05;
+/* The assumed run-to-run variation of a time that was measured once. */
+static const double default_margin = 0.05;
 
 typedef struct request {
     pace_forecaster *forecaster;
-    pace_fabric fabric;
+    pace_network network;
     double step, gradient; /* 0 where the records' are to be taken */
 } request;
 
@@ -38,18 +38,19 @@ static pace_status check_flags(const pace_forecast_options *options, pace_error 
 static pace_status read_request(request *asked, pace_error *error) {
     const pace_forecast_options *options = &asked->forecaster->options;
     PACE_TRY(check_flags(options, error));
-    pace_fabric *fabric = &asked->fabric;
-    *fabric = (pace_fabric){.topology = options->topology, .rack_hosts = options->rack_hosts};
-    PACE_TRY(pace_quantity_read(&fabric->link, PACE_QUANTITY_RATE, options->link, "--link", error));
-    PACE_TRY(pace_quantity_read(&fabric->uplink, PACE_QUANTITY_RATE, options->uplink, "--uplink",
+    pace_network *network = &asked->network;
+    *network = (pace_network){.topology = options->topology, .rack_hosts = options->rack_hosts};
+    PACE_TRY(
+        pace_quantity_read(&network->link, PACE_QUANTITY_RATE, options->link, "--link", error));
+    PACE_TRY(pace_quantity_read(&network->uplink, PACE_QUANTITY_RATE, options->uplink, "--uplink",
                                 error));
-    PACE_TRY(pace_quantity_read(&fabric->latency, PACE_QUANTITY_TIME, options->latency, "--latency",
-                                error));
+    PACE_TRY(pace_quantity_read(&network->latency, PACE_QUANTITY_TIME, options->latency,
+                                "--latency", error));
     PACE_TRY(pace_quantity_read(&asked->gradient, PACE_QUANTITY_BYTES, options->gradient,
                                 "--gradient", error));
     if (asked->gradient > largest_gradient)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--gradient is over 1,000 TB");
-    fabric->latency = options->latency ? fabric->latency : usual_latency;
+    network->latency = options->latency ? network->latency : default_latency;
     if (options->step && !(pace_duration_parse(pace_cell_of(options->step), '.', 1, &asked->step) &&
                            asked->step > 0))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--step is \"%.60s\"; write it as 0.25s or 250ms",
@@ -69,35 +70,36 @@ static pace_status forecast_size(const request *asked, const pace_row *row, doub
     pace_forecaster *forecaster = asked->forecaster;
     const double each = row->chips > 0 ? row->chips : 1, hosts = size / each;
     const char *unit = row->chips > 0 ? "chips" : "hosts";
-    if (hosts != floor(hosts) || hosts < 2 || hosts > PACE_MOST_FORECAST_HOSTS) {
+    if (hosts != floor(hosts) || hosts < 2 || hosts > PACE_MAX_FORECAST_HOSTS) {
         pace_forecaster_note(forecaster,
                              "%s has no network forecast for %s %s: that is not 2 to %s whole "
                              "machines of %s.",
                              row->system, pace_count_label(size).text, unit,
-                             pace_grouped(PACE_MOST_FORECAST_HOSTS).text,
+                             pace_grouped(PACE_MAX_FORECAST_HOSTS).text,
                              pace_count_label(each).text);
         return PACE_OK;
     }
-    pace_exchange exchange = {0};
-    PACE_TRY(pace_exchange_time(&exchange, &asked->fabric, (int)hosts, gradient, error));
-    const pace_bracket time = pace_step_time(step, exchange, (int)hosts);
+    pace_allreduce_cost allreduce = {0};
+    PACE_TRY(pace_allreduce_estimate(&allreduce, &asked->network, (int)hosts, gradient, error));
+    const pace_interval time = pace_step_time(step, allreduce, (int)hosts);
     const pace_forecast forecast = {
         .row = row,
         .family = row->label,
         .method = "network",
         .basis = pace_pool_format(
             forecaster->pool, "a step of %s on one machine, and %s to sum %s on %s",
-            pace_seconds_label(step).text, pace_seconds_label(exchange.seconds).text,
+            pace_seconds_label(step).text, pace_seconds_label(allreduce.seconds).text,
             pace_bytes_label(gradient).text, pace_count_label(hosts).text),
         .unit = unit,
         .size = size,
         .scale = hosts,
         .hosts = hosts,
         .step_seconds = time.value};
-    const double doubt = exp(fmax(usual_margin, row->seconds.margin)), same_work = step * hosts;
-    const pace_bracket slowing = {time.value / same_work, time.least / same_work / doubt,
-                                  time.most / same_work * doubt};
-    pace_forecaster_add(forecaster, forecast, slowing, pace_training_share(row));
+    const double uncertainty = exp(fmax(default_margin, row->seconds.margin)),
+                 same_work = step * hosts;
+    const pace_interval time_ratio = {time.value / same_work, time.least / same_work / uncertainty,
+                                      time.most / same_work * uncertainty};
+    pace_forecaster_add(forecaster, forecast, time_ratio, pace_training_share(row));
     return PACE_OK;
 }
 
@@ -107,22 +109,22 @@ static pace_status forecast_row(const request *asked, const pace_row *row, pace_
     const double gradient = asked->gradient > 0
                                 ? asked->gradient
                                 : sizeof(float) * pace_json_number_at(row->runs[0], "parameters");
-    const char *lack = NULL;
+    const char *missing = NULL;
     if (!strcmp(pace_text_or_empty(pace_json_text_at(row->runs[0], "workload.unit")), "events"))
-        lack = "a TGN trains on one machine";
+        missing = "a TGN trains on one machine";
     else if (!(step > 0 && isfinite(step)))
-        lack = "its record has no step time, which --step can give";
+        missing = "its record has no step time, which --step can give";
     else if (!(gradient > 0 && gradient <= largest_gradient))
-        lack = "its record has no number of weights, and --gradient can give their size";
-    if (lack)
+        missing = "its record has no number of weights, and --gradient can give their size";
+    if (missing)
         pace_forecaster_note(forecaster, "%s has no network forecast on %s: %s.", row->system,
-                             row->workload->name, lack);
-    for (int i = 0; !lack && i < forecaster->size_count; i++)
+                             row->workload->name, missing);
+    for (int i = 0; !missing && i < forecaster->size_count; i++)
         PACE_TRY(forecast_size(asked, row, forecaster->sizes[i], step, gradient, error));
     return PACE_OK;
 }
 
-/* One step time is of one row, and one size of gradient is of one model. */
+/* --step can describe only one row, and --gradient only one model. */
 static pace_status check_rows(const request *asked, pace_error *error) {
     const pace_comparison *comparison = asked->forecaster->comparison;
     const pace_row *first = NULL;
@@ -156,7 +158,7 @@ static void note_assumptions(const request *asked) {
                     "the slowest host.");
     if (!forecaster->options.topology && !forecaster->options.latency)
         pace_forecaster_note(forecaster, "Hosts are taken to be %g µs apart (--latency).",
-                             usual_latency * 1e6);
+                             default_latency * 1e6);
 }
 
 pace_status pace_forecast_by_network(pace_forecaster *forecaster, pace_error *error) {

@@ -5,37 +5,38 @@
 
 #include <math.h>
 
-/* The backward pass has two products for each of the forward's. */
+/* The backward pass has two matrix multiplications for each one of the forward pass. */
 static const double backward_share = 2.0 / 3;
 
 /* Assumed for the top of the range: the deviation of a host's step from the mean. */
 static const double host_deviation = 0.03;
 
-static pace_status grow_tree(pace_tree *tree, const pace_fabric *fabric, int hosts,
-                             pace_error *error) {
-    const int64_t rack_hosts = fabric->rack_hosts > 0 ? fabric->rack_hosts : hosts;
-    const double uplink = fabric->uplink > 0 ? fabric->uplink : fabric->link * (double)rack_hosts;
+static pace_status build_tree(pace_tree *tree, const pace_network *network, int hosts,
+                              pace_error *error) {
+    const int64_t rack_hosts = network->rack_hosts > 0 ? network->rack_hosts : hosts;
+    const double uplink =
+        network->uplink > 0 ? network->uplink : network->link * (double)rack_hosts;
     const int top =
-        pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1, .latency = fabric->latency});
+        pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1, .latency = network->latency});
     for (int rank = 0, rack = top; rank < hosts; rank++) {
         if (rank % rack_hosts == 0)
             rack = pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, top, .rate = uplink,
-                                                   .latency = fabric->latency});
+                                                   .latency = network->latency});
         const int host =
-            pace_tree_add(tree, (pace_node){PACE_NODE_HOST, rack, .rate = fabric->link});
+            pace_tree_add(tree, (pace_node){PACE_NODE_HOST, rack, .rate = network->link});
         pace_tree_add(tree, (pace_node){PACE_NODE_RANK, host, rank});
     }
     return pace_tree_settle(tree, error);
 }
 
 /* A host counts as one rank, since what its own ranks exchange is in its measured step. */
-pace_status pace_exchange_time(pace_exchange *out, const pace_fabric *fabric, int hosts,
-                               double gradient_bytes, pace_error *error) {
+pace_status pace_allreduce_estimate(pace_allreduce_cost *out, const pace_network *network,
+                                    int hosts, double gradient_bytes, pace_error *error) {
     pace_tree tree = {0};
     pace_planner planner = {0};
-    pace_status status = fabric->topology
-                             ? pace_tree_read_first(&tree, fabric->topology, hosts, error)
-                             : grow_tree(&tree, fabric, hosts, error);
+    pace_status status = network->topology
+                             ? pace_tree_read_first(&tree, network->topology, hosts, error)
+                             : build_tree(&tree, network, hosts, error);
     status = status ? status : pace_planner_make(&planner, &tree, error);
     if (status == PACE_OK) {
         out->buckets = ceil(gradient_bytes / PACE_FORECAST_BUCKET_BYTES);
@@ -45,20 +46,20 @@ pace_status pace_exchange_time(pace_exchange *out, const pace_fabric *fabric, in
             status = PACE_FAIL(error, PACE_ERROR_INPUT,
                                "%s lacks the rate of a link; give every host and rack an Uplink, "
                                "or make the file with paceline ring probe --save",
-                               fabric->topology);
+                               network->topology);
     }
     pace_planner_free(&planner);
     pace_tree_free(&tree);
     return status;
 }
 
-/* Buckets come ready evenly through the backward pass. Either the links keep up, and only the last
- * bucket is waited for, or they are busy from the first bucket on. */
-pace_bracket pace_step_time(double alone, pace_exchange exchange, int hosts) {
-    const double first_ready = alone * (1 - backward_share + backward_share / exchange.buckets);
+/* Gradient buckets become ready evenly during the backward pass. Either the network keeps up, and
+ * only the last bucket is waited for, or it is busy from the first bucket on. */
+pace_interval pace_step_time(double alone, pace_allreduce_cost allreduce, int hosts) {
+    const double first_ready = alone * (1 - backward_share + backward_share / allreduce.buckets);
     const double slowest = alone * (1 + host_deviation * sqrt(2 * log(hosts)));
-    return (pace_bracket){
-        .value = fmax(alone + exchange.seconds / exchange.buckets, first_ready + exchange.seconds),
-        .least = fmax(alone, alone * (1 - backward_share) + exchange.seconds),
-        .most = slowest + exchange.seconds};
+    return (pace_interval){.value = fmax(alone + allreduce.seconds / allreduce.buckets,
+                                         first_ready + allreduce.seconds),
+                           .least = fmax(alone, alone * (1 - backward_share) + allreduce.seconds),
+                           .most = slowest + allreduce.seconds};
 }

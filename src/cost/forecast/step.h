@@ -5,25 +5,25 @@
 #include "base/error.h"
 #include "cost/forecast/curve.h"
 
-enum { PACE_MOST_FORECAST_HOSTS = 16384, PACE_FORECAST_BUCKET_BYTES = 4 << 20 };
+enum { PACE_MAX_FORECAST_HOSTS = 16384, PACE_FORECAST_BUCKET_BYTES = 4 << 20 };
 
 /* A topology file, or else a regular network. Rates are in bytes a second. */
-typedef struct pace_fabric {
+typedef struct pace_network {
     const char *topology;
     double link, uplink, latency;
     int64_t rack_hosts; /* 0 for one switch */
-} pace_fabric;
+} pace_network;
 
 /* The seconds that the ring needs for a step's gradients, in buckets one after another. */
-typedef struct pace_exchange {
+typedef struct pace_allreduce_cost {
     double seconds;
     double buckets;
-} pace_exchange;
+} pace_allreduce_cost;
 
-pace_status pace_exchange_time(pace_exchange *out, const pace_fabric *fabric, int hosts,
-                               double gradient_bytes, pace_error *error);
+pace_status pace_allreduce_estimate(pace_allreduce_cost *out, const pace_network *network,
+                                    int hosts, double gradient_bytes, pace_error *error);
 
 /* `alone` is one host's step. */
-pace_bracket pace_step_time(double alone, pace_exchange exchange, int hosts);
+pace_interval pace_step_time(double alone, pace_allreduce_cost allreduce, int hosts);
 
 #endif

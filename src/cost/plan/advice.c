@@ -1,4 +1,4 @@
-/* A plan's conclusions in words. */
+/* Writes a plan's recommendation. */
 #include "base/label.h"
 #include "cost/plan/plan.h"
 
@@ -9,20 +9,12 @@ enum { LISTED = 4 };
 typedef struct adviser {
     pace_pool *pool;
     const pace_terms *terms;
-    const pace_job_plan *job;
+    const pace_decision *decision;
 } adviser;
 
 #define SAY(...) pace_pool_format(by->pool, __VA_ARGS__)
 
-const char *pace_percent_text(pace_pool *pool, double share) {
-    const double percent = 100 * share;
-    if (percent >= 0.1 && percent < 1000 && fabs(percent - round(percent)) > 1e-6)
-        return pace_pool_format(pool, "%.1f%%", percent);
-    return pace_pool_format(pool, "%s%%",
-                            pace_count_label(percent < 0.1 ? percent : round(percent)).text);
-}
-
-static const char *and_then(const adviser *by, const char *text, const char *sentence) {
+static const char *append_sentence(const adviser *by, const char *text, const char *sentence) {
     return pace_pool_join(by->pool, text, " ", sentence);
 }
 
@@ -30,14 +22,8 @@ static const char *label_of(const pace_option *option) {
     return option->contender->shown->label;
 }
 
-const char *pace_deed_text(pace_pool *pool, const pace_option *option) {
-    static const char *const ends[] = {" on demand", " on spot", ""};
-    return pace_pool_format(pool, "%s %s%s", option->way == PACE_OWNED ? "buying" : "renting",
-                            label_of(option), ends[option->way]);
-}
-
 static const char *time_of(const adviser *by, const pace_option *option) {
-    const pace_bracket seconds = option->seconds;
+    const pace_interval seconds = option->seconds;
     if (option->contender->forecast)
         return SAY("~%s (%s to %s)", pace_seconds_label(seconds.value).text,
                    pace_seconds_label(seconds.least).text, pace_seconds_label(seconds.most).text);
@@ -45,8 +31,8 @@ static const char *time_of(const adviser *by, const pace_option *option) {
                pace_seconds_label(seconds.value).text);
 }
 
-static const char *outlay_of(const adviser *by, const pace_option *option) {
-    const pace_bracket dollars = option->dollars;
+static const char *time_and_cost_of(const adviser *by, const pace_option *option) {
+    const pace_interval dollars = option->dollars;
     const char *text =
         SAY("%s and %s%s%s", time_of(by, option), option->contender->estimated ? "~" : "",
             pace_dollars_label(dollars.value).text, option->contender->omits_startup ? "+" : "");
@@ -83,20 +69,21 @@ static const char *rental_of(const adviser *by, const pace_option *option) {
                *rental->origin.region ? " in " : "", rental->origin.region);
 }
 
-static const char *order_of(const adviser *by, const pace_option *choice) {
+static const char *verdict_of(const adviser *by, const pace_option *choice) {
     const pace_row *shown = choice->contender->shown;
     const char *name =
         *shown->size && !choice->contender->forecast && !strstr(shown->label, shown->size)
             ? SAY("%s (%s)", shown->label, shown->size)
             : shown->label;
-    const char *deed =
+    const char *action =
         choice->way == PACE_OWNED
             ? SAY("Buy %s for %s", name,
                   pace_dollars_label(choice->contender->parts[0]->purchase.owned.price).text)
             : SAY("Rent %s on %s%s", name, choice->way == PACE_ON_SPOT ? "spot" : "demand",
                   rental_of(by, choice));
-    return SAY("%s: %s %s.", deed, by->job->workload ? "a run takes" : "one run of each takes",
-               outlay_of(by, choice));
+    return SAY("%s: %s %s.", action,
+               by->decision->workload ? "a run takes" : "one run of each takes",
+               time_and_cost_of(by, choice));
 }
 
 static const char *limits_of(const adviser *by) {
@@ -121,17 +108,18 @@ static double dearest_of(const pace_option *option) {
     return option->dearest;
 }
 
-/* Of the options with this standing but for `skipped`, the one with the least figure; or NULL. */
-static const pace_option *least_of(const pace_job_plan *job, pace_standing standing,
+/* The option with this status and the smallest figure, apart from `skipped`; NULL if there is
+ * none. */
+static const pace_option *least_of(const pace_decision *decision, pace_option_status status,
                                    double (*figure)(const pace_option *),
                                    const pace_option *skipped) {
     const pace_option *least = NULL;
-    for (int64_t i = 0; i < job->contender_count; i++) {
+    for (int64_t i = 0; i < decision->contender_count; i++) {
         for (pace_way way = 0; way < PACE_WAYS; way++) {
-            const pace_option *option = &job->contenders[i].options[way];
+            const pace_option *option = &decision->contenders[i].options[way];
             const bool offered =
                 isfinite(option->total) || option == pace_contender_best(option->contender);
-            if (offered && option->standing == standing &&
+            if (offered && option->status == status &&
                 !(skipped && pace_option_is(option, skipped)) &&
                 (!least || figure(option) < figure(least)))
                 least = option;
@@ -141,42 +129,47 @@ static const pace_option *least_of(const pace_job_plan *job, pace_standing stand
 }
 
 static const char *reason_of(const adviser *by) {
-    const pace_job_plan *job = by->job;
+    const pace_decision *decision = by->decision;
     const char *limits = limits_of(by),
                *within =
-                   *limits ? SAY(" within %s%s", limits, job->workload ? "" : " for each run") : "";
-    const pace_option *next = least_of(job, PACE_OPEN, total_of, &job->choice);
+                   *limits ? SAY(" within %s%s", limits, decision->workload ? "" : " for each run")
+                           : "";
+    const pace_option *next = least_of(decision, PACE_FEASIBLE, total_of, &decision->choice);
     if (!next)
         return SAY("It is the only choice with a known price%s.", within);
     if (pace_terms_want_speed(by->terms))
-        return pace_option_is(&job->cheapest, &job->choice)
+        return pace_option_is(&decision->cheapest, &decision->choice)
                    ? SAY("It is the fastest%s, and also the cheapest.", within)
                    : SAY("It is the fastest%s. The cheapest is %s, at %s.", within,
-                         pace_deed_text(by->pool, &job->cheapest), outlay_of(by, &job->cheapest));
+                         pace_action_text(by->pool, &decision->cheapest),
+                         time_and_cost_of(by, &decision->cheapest));
     const char *text = SAY("It is the cheapest%s%s; next comes %s, at %s.", within,
-                           job->choice.waiting > 0 ? ", counting the waiting" : "",
-                           pace_deed_text(by->pool, next), outlay_of(by, next));
-    if (job->fastest.seconds.value < job->choice.seconds.value &&
-        !pace_option_is(&job->fastest, next) && job->fastest.contender != job->choice.contender)
+                           decision->choice.waiting > 0 ? ", counting the waiting" : "",
+                           pace_action_text(by->pool, next), time_and_cost_of(by, next));
+    if (decision->fastest.seconds.value < decision->choice.seconds.value &&
+        !pace_option_is(&decision->fastest, next) &&
+        decision->fastest.contender != decision->choice.contender)
         text = SAY("%s The fastest%s is %s, at %s.", text,
                    by->terms->budget > 0 ? " within the budget" : "",
-                   pace_deed_text(by->pool, &job->fastest), outlay_of(by, &job->fastest));
+                   pace_action_text(by->pool, &decision->fastest),
+                   time_and_cost_of(by, &decision->fastest));
     return text;
 }
 
-/* The same share of the time is far more work for a fast machine than for a slow one. */
+/* Utilisation is also given as runs per year, since it means far more work on a fast machine. */
 static const char *use_of(const adviser *by, const pace_contender *bought, double use) {
     const double runs =
-        use * PACE_HOURS_A_YEAR * 3600 / by->terms->day * bought->options[PACE_OWNED].runs_a_day;
+        use * PACE_HOURS_A_YEAR * 3600 / by->terms->day * bought->options[PACE_OWNED].runs_per_day;
     return SAY("%s of the time (%s runs%s a year)", pace_percent_text(by->pool, use),
-               pace_figure_label(runs).text, by->job->workload ? "" : " of each");
+               pace_figure_label(runs).text, by->decision->workload ? "" : " of each");
 }
 
 static const char *rent_or_buy(const adviser *by) {
-    const pace_job_plan *job = by->job;
-    const pace_contender *bought = job->choice.way == PACE_OWNED ? job->choice.contender : NULL;
-    for (int64_t i = 0; job->choice.way != PACE_OWNED && i < job->contender_count; i++) {
-        const pace_contender *other = &job->contenders[i];
+    const pace_decision *decision = by->decision;
+    const pace_contender *bought =
+        decision->choice.way == PACE_OWNED ? decision->choice.contender : NULL;
+    for (int64_t i = 0; decision->choice.way != PACE_OWNED && i < decision->contender_count; i++) {
+        const pace_contender *other = &decision->contenders[i];
         if (!isnan(other->break_even_use) &&
             (!bought || other->break_even_use < bought->break_even_use))
             bought = other;
@@ -187,11 +180,11 @@ static const char *rent_or_buy(const adviser *by) {
     if (isnan(bought->break_even_use))
         return SAY("That cost holds if it is busy %s.", use);
     if (bought->break_even_use > 1)
-        return job->choice.way == PACE_OWNED
+        return decision->choice.way == PACE_OWNED
                    ? SAY("That cost holds if it is busy %s. Renting costs less at any use.", use)
                    : "Buying does not pay off, even for a machine that is always busy.";
     return SAY("Buying %s beats %s if it is busy over %s; this plan takes %s.",
-               bought->shown->label, pace_deed_text(by->pool, &job->best_rental),
+               bought->shown->label, pace_action_text(by->pool, &decision->best_rental),
                pace_percent_text(by->pool, bought->break_even_use), use);
 }
 
@@ -201,21 +194,21 @@ static const char *unranked_spot(const adviser *by) {
         return "";
     pace_terms undisturbed = *by->terms;
     undisturbed.interrupt_every = 1e30;
-    const pace_option best =
-        pace_job_choice(by->job, &undisturbed, &(pace_nudge){PACE_INPUT_INTERRUPT_EVERY, "", 1});
+    const pace_option best = pace_decision_choice(
+        by->decision, &undisturbed, &(pace_perturbation){PACE_INPUT_INTERRUPT_EVERY, "", 1});
     return best.contender && best.way == PACE_ON_SPOT
                ? SAY("Spot is ranked only with --interrupt-every; with no interruptions, %s would "
                      "win, at %s.",
-                     pace_deed_text(by->pool, &best), outlay_of(by, &best))
+                     pace_action_text(by->pool, &best), time_and_cost_of(by, &best))
                : "";
 }
 
-static const char *those_with(const adviser *by, pace_standing standing, const char *fault) {
+static const char *systems_with(const adviser *by, pace_option_status status, const char *fault) {
     const char *list = "";
     int count = 0;
-    for (int64_t i = 0; i < by->job->contender_count; i++)
-        if (pace_contender_best(&by->job->contenders[i])->standing == standing && count++ < LISTED)
-            list = pace_pool_join(by->pool, list, "; ", by->job->contenders[i].shown->label);
+    for (int64_t i = 0; i < by->decision->contender_count; i++)
+        if (pace_contender_best(&by->decision->contenders[i])->status == status && count++ < LISTED)
+            list = pace_pool_join(by->pool, list, "; ", by->decision->contenders[i].shown->label);
     return count == 0 ? ""
                       : SAY("%s: %s%s.", fault, list,
                             count > LISTED ? SAY(" and %d more", count - LISTED) : "");
@@ -239,8 +232,8 @@ static const char *lesser_quality(const adviser *by, const pace_row *row) {
                      workload->metric, best->quality, row->label, row->quality);
 }
 
-static const char *reservations_of(const adviser *by) {
-    const pace_option *choice = &by->job->choice;
+static const char *caveats_of(const adviser *by) {
+    const pace_option *choice = &by->decision->choice;
     const pace_candidate *part = choice->contender->parts[0];
     const pace_rental *rental = choice->way == PACE_OWNED ? NULL : &part->rentals[choice->way];
     const char *text = "";
@@ -248,7 +241,7 @@ static const char *reservations_of(const adviser *by) {
         text =
             "This rests on a forecast, not on a measurement: time a short run at that size first.";
     if (rental && pace_rental_is_assumed(rental))
-        text = and_then(
+        text = append_sentence(
             by, text,
             SAY("It assumes that %s is as fast as what was measured, though only the %s.",
                 instances_of(by, choice),
@@ -256,83 +249,88 @@ static const char *reservations_of(const adviser *by) {
     pace_list qualities = {0};
     for (int64_t i = 0; i < choice->contender->part_count; i++)
         pace_list_add(by->pool, &qualities, lesser_quality(by, choice->contender->parts[i]->row));
-    text = and_then(by, text, pace_list_join(by->pool, qualities, " "));
+    text = append_sentence(by, text, pace_list_join(by->pool, qualities, " "));
     if (choice->way == PACE_ON_SPOT)
-        text = and_then(by, text, "A time on spot is a mean, and one run may take longer.");
+        text = append_sentence(by, text, "A time on spot is a mean, and one run may take longer.");
     if (choice->way == PACE_OWNED && by->terms->budget > 0)
-        text =
-            and_then(by, text, "The budget covers a run's share of the price, not the purchase.");
+        text = append_sentence(by, text,
+                               "The budget covers a run's share of the price, not the purchase.");
     if (choice->way == PACE_OWNED && part->purchase.owned.watts == 0)
-        text = and_then(by, text, "Its watts are unknown, so electricity is left out.");
-    text = and_then(by, text, those_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"));
-    return and_then(by, text, those_with(by, PACE_UNPRICED, "Not ranked, for want of a price"));
+        text = append_sentence(by, text, "Its watts are unknown, so electricity is left out.");
+    text = append_sentence(by, text, systems_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"));
+    return append_sentence(by, text,
+                           systems_with(by, PACE_UNPRICED, "Not ranked, for want of a price"));
 }
 
-/* Why nothing is chosen, beginning with those that came nearest. */
-static const char *refusal_of(const adviser *by, bool *missed) {
-    const pace_job_plan *job = by->job;
-    const char *run = job->workload ? "" : " for its longest run";
-    const pace_option *nearest = least_of(job, PACE_OVER_BUDGET, dearest_of, NULL);
+/* Explains why nothing is chosen, by naming the option that came closest. */
+static const char *why_none_is_chosen(const adviser *by, bool *missed) {
+    const pace_decision *decision = by->decision;
+    const char *run = decision->workload ? "" : " for its longest run";
+    const pace_option *nearest = least_of(decision, PACE_OVER_BUDGET, dearest_of, NULL);
     *missed = true;
     if (nearest)
         return SAY("Nothing with a price is within %s: the cheapest%s, %s, costs %s%s%s.",
                    limits_of(by), by->terms->deadline > 0 ? " that is in time" : "",
-                   pace_deed_text(by->pool, nearest), nearest->contender->forecast ? "up to " : "",
+                   pace_action_text(by->pool, nearest),
+                   nearest->contender->forecast ? "up to " : "",
                    pace_dollars_label(nearest->dearest).text, run);
-    if ((nearest = least_of(job, PACE_UNPRICED, longest_of, NULL))) {
+    if ((nearest = least_of(decision, PACE_UNPRICED, longest_of, NULL))) {
         *missed = by->terms->budget > 0;
         return SAY(
             "No price is known for any system%s, so none is recommended; --prices gives them. "
             "The fastest%s is %s, at %s.",
             by->terms->deadline > 0 ? " that meets the deadline" : "",
-            least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
+            least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
             label_of(nearest), time_of(by, nearest));
     }
-    if ((nearest = least_of(job, PACE_LATE, longest_of, NULL)))
-        return SAY("Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
-                   pace_seconds_label(by->terms->deadline).text,
-                   least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory"
-                                                                         : "",
-                   label_of(nearest), nearest->contender->forecast ? "up to " : "",
-                   pace_seconds_label(nearest->longest).text, run);
-    if (least_of(job, PACE_SHORT_OF_MEMORY, longest_of, NULL))
+    if ((nearest = least_of(decision, PACE_LATE, longest_of, NULL)))
+        return SAY(
+            "Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
+            pace_seconds_label(by->terms->deadline).text,
+            least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
+            label_of(nearest), nearest->contender->forecast ? "up to " : "",
+            pace_seconds_label(nearest->longest).text, run);
+    if (least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL))
         return "Every system is ruled out, for too little memory.";
     *missed = by->terms->deadline > 0 || by->terms->budget > 0;
-    return SAY("No system has a time: %s %s.", job->contenders->shown->label,
-               job->contenders->untimed);
+    return SAY("No system has a time: %s %s.", decision->contenders->shown->label,
+               decision->contenders->untimed);
 }
 
-static void advise(pace_plan *plan, pace_job_plan *job) {
-    const adviser *by = &(adviser){&plan->pool, &plan->terms, job};
-    job->overturn = "";
-    if (!job->choice.contender) {
-        job->verdict = refusal_of(by, &job->missed);
-        job->recommendation = and_then(by, job->verdict, unranked_spot(by));
+static void advise(pace_plan *plan, pace_decision *decision) {
+    const adviser *by = &(adviser){&plan->pool, &plan->terms, decision};
+    decision->sensitivity_text = "";
+    if (!decision->choice.contender) {
+        decision->verdict = why_none_is_chosen(by, &decision->missed);
+        decision->recommendation = append_sentence(by, decision->verdict, unranked_spot(by));
         return;
     }
-    job->verdict = order_of(by, &job->choice);
-    const char *text = and_then(by, and_then(by, job->verdict, reason_of(by)), rent_or_buy(by));
-    job->recommendation = and_then(by, and_then(by, text, reservations_of(by)), unranked_spot(by));
-    job->overturn = pace_overturn_text(by->pool, job);
+    decision->verdict = verdict_of(by, &decision->choice);
+    const char *text =
+        append_sentence(by, append_sentence(by, decision->verdict, reason_of(by)), rent_or_buy(by));
+    decision->recommendation =
+        append_sentence(by, append_sentence(by, text, caveats_of(by)), unranked_spot(by));
+    decision->sensitivity_text = pace_sensitivity_text(by->pool, decision);
 }
 
-static bool is_same_deed(const pace_option *a, const pace_option *b) {
+static bool is_same_action(const pace_option *a, const pace_option *b) {
     return a->way == b->way && a->contender->forecast == b->contender->forecast &&
            a->contender->parts[0]->row->entrant == b->contender->parts[0]->row->entrant &&
            strcmp(a->contender->parts[0]->shown.size, b->contender->parts[0]->shown.size) == 0;
 }
 
-/* The workloads that, taken alone, call for something else than all of them together. */
-static const char *dissent_of(pace_plan *plan) {
-    const adviser *by = &(adviser){&plan->pool, &plan->terms, plan->main_job};
+/* Lists the workloads whose own choice differs from the joint one. */
+static const char *exceptions_of(pace_plan *plan) {
+    const adviser *by = &(adviser){&plan->pool, &plan->terms, plan->main_decision};
     const char *list = "";
     int count = 0;
-    for (const pace_job_plan *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-        if (job->choice.contender && by->job->choice.contender &&
-            !is_same_deed(&job->choice, &by->job->choice) && count++ < LISTED)
+    for (const pace_decision *decision = plan->decisions;
+         decision < plan->decisions + plan->decision_count; decision++)
+        if (decision->choice.contender && by->decision->choice.contender &&
+            !is_same_action(&decision->choice, &by->decision->choice) && count++ < LISTED)
             list = pace_pool_join(
                 by->pool, list, "; ",
-                SAY("for %s, %s", job->name, pace_deed_text(by->pool, &job->choice)));
+                SAY("for %s, %s", decision->name, pace_action_text(by->pool, &decision->choice)));
     return count == 0 ? ""
                       : SAY("Taken alone, some workloads call for another choice: %s%s.", list,
                             count > LISTED ? SAY("; and %d more", count - LISTED) : "");
@@ -340,21 +338,22 @@ static const char *dissent_of(pace_plan *plan) {
 
 void pace_plan_advise(pace_plan *plan) {
     pace_pool *pool = &plan->pool;
-    for (int64_t i = 0; i < plan->job_count; i++)
-        advise(plan, &plan->jobs[i]);
-    const char **out = plan->closing = pace_pool_take(pool, plan->job_count + 4, sizeof(char *));
-    const pace_job_plan *main_job = plan->main_job;
-    for (int64_t i = 0; out && !main_job && i < plan->job_count; i++)
-        *out++ = pace_pool_format(
-            pool, "%s: %s", plan->jobs[i].name,
-            pace_pool_join(pool, plan->jobs[i].recommendation, " ", plan->jobs[i].overturn));
-    if (!out || !main_job)
+    for (int64_t i = 0; i < plan->decision_count; i++)
+        advise(plan, &plan->decisions[i]);
+    const char **out = plan->closing =
+        pace_pool_take(pool, plan->decision_count + 4, sizeof(char *));
+    const pace_decision *main_decision = plan->main_decision;
+    for (int64_t i = 0; out && !main_decision && i < plan->decision_count; i++)
+        *out++ = pace_pool_format(pool, "%s: %s", plan->decisions[i].name,
+                                  pace_pool_join(pool, plan->decisions[i].recommendation, " ",
+                                                 plan->decisions[i].sensitivity_text));
+    if (!out || !main_decision)
         return;
     const char *paragraphs[] = {
-        plan->job_count == 1
-            ? main_job->recommendation
-            : pace_pool_format(pool, "%s. %s", main_job->name, main_job->recommendation),
-        dissent_of(plan), main_job->overturn};
+        plan->decision_count == 1
+            ? main_decision->recommendation
+            : pace_pool_format(pool, "%s. %s", main_decision->name, main_decision->recommendation),
+        exceptions_of(plan), main_decision->sensitivity_text};
     for (size_t i = 0; i < PACE_COUNT(paragraphs); i++)
         if (*paragraphs[i])
             *out++ = paragraphs[i];

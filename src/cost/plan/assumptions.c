@@ -1,4 +1,4 @@
-/* What a plan rests on, with each default that the user did not state marked as assumed. */
+/* Lists a plan's assumptions. Each default that the user did not override is marked as assumed. */
 #include "base/label.h"
 #include "cost/plan/plan.h"
 
@@ -6,7 +6,7 @@
 
 typedef struct plan_facts {
     bool by_chip, by_cores, listed, by_second, by_minute, undated, spot, unpriced;
-    bool for_sale, usual_life, usual_upkeep, measured_watts, no_watts;
+    bool for_sale, default_life, default_upkeep, measured_watts, no_watts;
     bool forecast, estimated, omits_startup, runs_on, peaks, no_peaks;
 } plan_facts;
 
@@ -19,7 +19,7 @@ static void take_facts(plan_facts *has, const pace_candidate *candidate) {
             continue;
         has->by_chip |= rental->basis == PACE_BY_CHIP;
         has->by_cores |= rental->basis == PACE_BY_CORES;
-        has->listed |= rental->basis >= PACE_BY_TIE;
+        has->listed |= rental->basis >= PACE_BY_INSTANCE;
         has->by_second |= rental->billing.step == 1;
         has->by_minute |= rental->billing.step == 60;
         has->undated |= !*rental->origin.date;
@@ -31,8 +31,8 @@ static void take_facts(plan_facts *has, const pace_candidate *candidate) {
     has->unpriced |= !(candidate->rentals[PACE_ON_DEMAND].dollars > 0);
     has->for_sale |= for_sale;
     has->undated |= for_sale && !*purchase->origin.date;
-    has->usual_life |= for_sale && !purchase->life_stated;
-    has->usual_upkeep |= for_sale && !purchase->upkeep_stated;
+    has->default_life |= for_sale && !purchase->life_stated;
+    has->default_upkeep |= for_sale && !purchase->upkeep_stated;
     has->measured_watts |= for_sale && !purchase->watts_stated && purchase->owned.watts > 0;
     has->no_watts |= for_sale && purchase->owned.watts == 0;
     has->forecast |= candidate->forecast != NULL;
@@ -59,11 +59,11 @@ static const char *owning_text(pace_pool *pool, const pace_terms *terms,
                            marked(pool, SAY("$%g a kWh", terms->electricity),
                                   options->electricity != 0, "--electricity"),
                            marked(pool, SAY("%g", terms->pue), options->pue > 0, "--pue"));
-    if (has->usual_life)
+    if (has->default_life)
         text = SAY(
             "%s It lasts %s.", text,
             marked(pool, SAY("%g years", terms->life_years), options->life_years > 0, "--life"));
-    if (has->usual_upkeep)
+    if (has->default_upkeep)
         text =
             SAY("%s Its upkeep is %s.", text,
                 marked(pool, SAY("%s of its price a year", pace_percent_text(pool, terms->upkeep)),
@@ -99,7 +99,7 @@ static const char *day_text(pace_pool *pool, const pace_terms *terms,
                options->hourly_cost > 0, "--hourly-cost"));
 }
 
-static const char *job_text(pace_pool *pool, const pace_terms *terms) {
+static const char *run_length_text(pace_pool *pool, const pace_terms *terms) {
     if (terms->samples > 0)
         return SAY("A run trains on %s samples at the measured speed, and spends as long outside "
                    "training as the measured one did.",
@@ -138,7 +138,7 @@ void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *option
         take_facts(&has, &plan->candidates[i]);
     const bool limited = terms->deadline > 0 || terms->budget > 0;
     const pace_statement all[] = {
-        {true, job_text(pool, terms)},
+        {true, run_length_text(pool, terms)},
         {has.runs_on,
          "A plan takes the time from start to exit, also where the target came sooner."},
         {has.estimated, "A figure marked ~ is an estimate or a forecast."},

@@ -1,4 +1,5 @@
-/* Each row and each forecast, with its time for the job, what it needs, and its prices. */
+/* Turns each measured row and each forecast into a candidate: its time, its requirements and its
+ * prices. */
 #include "base/label.h"
 #include "cost/chips.h"
 #include "cost/plan/plan.h"
@@ -14,7 +15,7 @@ static double hosts_of(const pace_row *row) {
     return fmax(1, row->hosts);
 }
 
-/* A time as the part that grows with the samples and shrinks with the machines, and the rest. */
+/* A run's time, split into a fixed overhead and the training, which scales with the samples. */
 typedef struct split_time {
     double fixed, training;
 } split_time;
@@ -25,22 +26,22 @@ static split_time time_for_samples(const pace_row *row, double total, double sam
     return (split_time){fmax(0, total - measured / rate), samples / rate};
 }
 
-static pace_bracket seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
+static pace_interval seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
     const pace_row *row = candidate->row;
     const pace_forecast *forecast = candidate->forecast;
     const double total = fmax(row->total_seconds, row->seconds.value);
     if (terms->samples > 0) {
         const split_time time = time_for_samples(row, total, terms->samples * terms->scale);
-        const pace_bracket slowing = forecast ? forecast->slowing : (pace_bracket){1, 1, 1};
-        return (pace_bracket){time.fixed + time.training * slowing.value,
-                              time.fixed + time.training * slowing.least,
-                              time.fixed + time.training * slowing.most};
+        const pace_interval time_ratio = forecast ? forecast->time_ratio : (pace_interval){1, 1, 1};
+        return (pace_interval){time.fixed + time.training * time_ratio.value,
+                               time.fixed + time.training * time_ratio.least,
+                               time.fixed + time.training * time_ratio.most};
     }
     const double beyond = total - row->seconds.value, scale = terms->scale;
-    return forecast ? (pace_bracket){scale * (beyond + forecast->seconds),
-                                     scale * (beyond + forecast->least),
-                                     scale * (beyond + forecast->most)}
-                    : (pace_bracket){scale * total, scale * total, scale * total};
+    return forecast ? (pace_interval){scale * (beyond + forecast->seconds),
+                                      scale * (beyond + forecast->least),
+                                      scale * (beyond + forecast->most)}
+                    : (pace_interval){scale * total, scale * total, scale * total};
 }
 
 static void take_time(pace_candidate *candidate, const pace_terms *terms) {
@@ -51,7 +52,7 @@ static void take_time(pace_candidate *candidate, const pace_terms *terms) {
     if (!*candidate->untimed && !isfinite(candidate->seconds.most))
         candidate->untimed = "has no samples a second";
     if (*candidate->untimed)
-        candidate->seconds = (pace_bracket){NAN, NAN, NAN};
+        candidate->seconds = (pace_interval){NAN, NAN, NAN};
     candidate->copies = fmax(1, pace_json_number_at(row->settings, "jobs"));
     candidate->omits_startup = !*candidate->untimed && isnan(row->total_seconds);
     candidate->shown.time_estimated |= candidate->forecast || terms->samples > 0;
@@ -82,7 +83,7 @@ static const char *hosts_key(pace_pool *pool, const pace_row *row) {
     return pace_pool_format(pool, "%a", hosts_of(row));
 }
 
-/* The least peaks that were measured for a workload, by the number of hosts. */
+/* The lowest peak memory that was measured for a workload, for each number of hosts. */
 static pace_index least_peaks(pace_pool *pool, const pace_workload *workload) {
     pace_index index = {0};
     for (const pace_row *row = workload->rows; row < workload->rows + workload->timed_count;
@@ -99,7 +100,7 @@ static pace_index least_peaks(pace_pool *pool, const pace_workload *workload) {
     return index;
 }
 
-/* A row that measured none, as in a table of times, takes the least of its like. */
+/* An imported row without a measured peak takes the lowest one at the same number of hosts. */
 static peaks peaks_of(pace_pool *pool, const pace_row *row, const pace_index *least) {
     const peaks own = {host_peak_of(row), chip_peak_of(row)};
     const pace_list alike = pace_index_find(least, hosts_key(pool, row));
@@ -116,7 +117,7 @@ static bool is_processor(const pace_row *row) {
            (!processor && pace_json_text_at(row->runs[0], "system.isa"));
 }
 
-/* A cloud's vCPU is a hardware thread, and the threads of all copies each had a core. */
+/* A cloud's vCPU is a hardware thread, whereas each thread of each job had a whole core. */
 static double vcpus_of(const pace_row *row, double copies) {
     const double all = number_of(row, "machine.hardware_threads");
     const double cores = row->threads > 0 ? copies * row->threads / hosts_of(row)
@@ -144,14 +145,14 @@ static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *te
     return needs;
 }
 
-/* How many times the measured system a candidate is, in whole hosts. */
+/* The candidate's size as a multiple of the measured system, rounded up to whole hosts. */
 static double multiple_of(const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     if (!candidate->forecast)
         return 1;
     const double by_chips = candidate->forecast->chips / row->chips_occupied;
     const double multiple = isfinite(by_chips) ? by_chips : candidate->forecast->scale;
-    return row->hosts > 0 && !(row->chips_occupied > PACE_MOST_HOST_CHIPS * row->hosts)
+    return row->hosts > 0 && !(row->chips_occupied > PACE_MAX_HOST_CHIPS * row->hosts)
                ? ceil(multiple * row->hosts - 1e-9) / row->hosts
                : multiple;
 }
@@ -175,7 +176,8 @@ static double stated(const pace_plan *plan, const pace_row *row, pace_amount amo
     return price ? price->amounts[amount] : NAN;
 }
 
-/* Of the system itself. It held its own peak, so its record counts only against a stated need. */
+/* The measured system evidently had room for its own peak, so its recorded memory is checked only
+ * against a requirement that the user stated. */
 static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const json_t *chip = json_array_get(pace_json_at(row->runs[0], "machine.accelerators"), 0);
@@ -217,18 +219,19 @@ static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidat
     return rental;
 }
 
-/* What the user said of a system goes before what its result says, and that before a match. */
+/* The user's price comes first, then the price in the result, then a matching instance of a
+ * catalog. */
 static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, bool spot) {
     const pace_offers *offers = &plan->prices.offers;
     const pace_row *row = candidate->row;
-    const pace_price *tie = pace_prices_find(&plan->prices, key_of(row), PACE_TIE);
-    const char *type = tie ? tie->instance : NULL;
+    const pace_price *mapping = pace_prices_find(&plan->prices, key_of(row), PACE_INSTANCE_TYPE);
+    const char *type = mapping ? mapping->instance : NULL;
     if (!type && pace_offers_have_instance(offers, row->system))
         type = row->system;
     if (type && candidate->forecast && *row->chip && !isnan(pace_slice_chips(type)))
         type = NULL; /* another size is another slice */
     pace_rental own =
-        tie && !tie->file ? pace_rental_unknown("") : table_rental(plan, candidate, spot);
+        mapping && !mapping->file ? pace_rental_unknown("") : table_rental(plan, candidate, spot);
     const pace_rental listed = pace_rental_find(offers, &candidate->needs, type, spot, &plan->pool);
     if (!own.basis && !spot && row->dollars_per_hour > 0 && !(type && listed.basis))
         own = result_rental(plan, candidate);
@@ -245,7 +248,8 @@ static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, b
     return own;
 }
 
-/* An amount of the whole system: from a row for this very size, or grown from the measured one. */
+/* An amount for the whole system, from a row for exactly this size, or else scaled from the
+ * measured size. */
 static const pace_price *find_whole(const pace_plan *plan, const pace_candidate *candidate,
                                     pace_amount amount, double *whole) {
     const pace_price *price = pace_prices_find(&plan->prices, sized_key_of(candidate), amount);

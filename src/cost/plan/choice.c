@@ -22,38 +22,39 @@ const char *pace_subject_of(const pace_candidate *candidate, pace_input input) {
 typedef struct costing {
     const pace_candidate *candidate;
     const pace_terms *terms;
-    const pace_nudge *nudge;
+    const pace_perturbation *perturbation;
 } costing;
 
-static double nudged(const costing *of, pace_input input, double value) {
-    const bool applies = of->nudge && of->nudge->input == input &&
-                         strcmp(of->nudge->subject, pace_subject_of(of->candidate, input)) == 0;
-    return applies ? value * of->nudge->factor : value;
+static double perturbed(const costing *of, pace_input input, double value) {
+    const bool applies =
+        of->perturbation && of->perturbation->input == input &&
+        strcmp(of->perturbation->subject, pace_subject_of(of->candidate, input)) == 0;
+    return applies ? value * of->perturbation->factor : value;
 }
 
 static pace_ownership ownership_of(const costing *of) {
     const pace_purchase *purchase = &of->candidate->purchase;
     pace_ownership owned = purchase->owned;
-    owned.price = nudged(of, PACE_INPUT_PURCHASE_PRICE, owned.price);
-    owned.years = nudged(of, PACE_INPUT_LIFE, owned.years);
-    owned.upkeep = nudged(of, PACE_INPUT_UPKEEP, owned.upkeep);
+    owned.price = perturbed(of, PACE_INPUT_PURCHASE_PRICE, owned.price);
+    owned.years = perturbed(of, PACE_INPUT_LIFE, owned.years);
+    owned.upkeep = perturbed(of, PACE_INPUT_UPKEEP, owned.upkeep);
     if (!purchase->upkeep_stated) /* it is a share of the price */
-        owned.upkeep = nudged(of, PACE_INPUT_PURCHASE_PRICE, owned.upkeep);
-    owned.watts = nudged(of, PACE_INPUT_WATTS, owned.watts);
-    owned.pue = nudged(of, PACE_INPUT_PUE, owned.pue);
-    owned.electricity = nudged(of, PACE_INPUT_ELECTRICITY, owned.electricity);
+        owned.upkeep = perturbed(of, PACE_INPUT_PURCHASE_PRICE, owned.upkeep);
+    owned.watts = perturbed(of, PACE_INPUT_WATTS, owned.watts);
+    owned.pue = perturbed(of, PACE_INPUT_PUE, owned.pue);
+    owned.electricity = perturbed(of, PACE_INPUT_ELECTRICITY, owned.electricity);
     return owned;
 }
 
 static double seconds_for(const costing *of, pace_way way, double work) {
-    work = nudged(of, PACE_INPUT_TIME, work);
+    work = perturbed(of, PACE_INPUT_TIME, work);
     if (way != PACE_ON_SPOT)
         return work;
     const pace_rental *rental = &of->candidate->rentals[way];
-    const pace_spot spot = {nudged(of, PACE_INPUT_INTERRUPT_EVERY, of->terms->interrupt_every) /
+    const pace_spot spot = {perturbed(of, PACE_INPUT_INTERRUPT_EVERY, of->terms->interrupt_every) /
                                 rental->machines,
-                            nudged(of, PACE_INPUT_CHECKPOINT, of->terms->checkpoint),
-                            nudged(of, PACE_INPUT_RESTORE, of->terms->restore)};
+                            perturbed(of, PACE_INPUT_CHECKPOINT, of->terms->checkpoint),
+                            perturbed(of, PACE_INPUT_RESTORE, of->terms->restore)};
     const double seconds = rental->dollars > 0 ? pace_spot_seconds(spot, work) : NAN;
     return seconds < 1e15 ? seconds : NAN;
 }
@@ -61,52 +62,53 @@ static double seconds_for(const costing *of, pace_way way, double work) {
 static double dollars_for(const costing *of, pace_way way, double seconds) {
     double rate = NAN;
     if (way == PACE_OWNED) {
-        rate = pace_owned_rate(ownership_of(of), nudged(of, PACE_INPUT_USE, of->terms->use));
+        rate = pace_owned_rate(ownership_of(of), perturbed(of, PACE_INPUT_USE, of->terms->use));
     } else {
         const pace_rental *rental = &of->candidate->rentals[way];
-        rate = nudged(of, way == PACE_ON_SPOT ? PACE_INPUT_SPOT_PRICE : PACE_INPUT_PRICE,
-                      rental->dollars);
+        rate = perturbed(of, way == PACE_ON_SPOT ? PACE_INPUT_SPOT_PRICE : PACE_INPUT_PRICE,
+                         rental->dollars);
         seconds = pace_billed_seconds(rental->billing, seconds);
     }
     return rate * seconds / 3600 / of->candidate->copies;
 }
 
-static void add_to(pace_bracket *sum, pace_bracket part) {
-    *sum = (pace_bracket){sum->value + part.value, sum->least + part.least, sum->most + part.most};
+static void add_to(pace_interval *sum, pace_interval part) {
+    *sum = (pace_interval){sum->value + part.value, sum->least + part.least, sum->most + part.most};
 }
 
 /* A forecast is within a limit only if all of its range is. */
-static pace_standing standing_of(const pace_option *option, const costing *of, bool lacks_memory) {
+static pace_option_status status_of(const pace_option *option, const costing *of,
+                                    bool lacks_memory) {
     const double slack = 1 + 1e-12; /* for rounding, where a limit is met exactly */
     if (isnan(option->seconds.value))
         return PACE_UNTIMED;
     if (lacks_memory)
         return PACE_SHORT_OF_MEMORY;
-    if (option->longest > slack * nudged(of, PACE_INPUT_DEADLINE, of->terms->deadline))
+    if (option->longest > slack * perturbed(of, PACE_INPUT_DEADLINE, of->terms->deadline))
         return PACE_LATE;
     if (!isfinite(option->total))
         return PACE_UNPRICED;
-    return option->dearest > slack * nudged(of, PACE_INPUT_BUDGET, of->terms->budget)
+    return option->dearest > slack * perturbed(of, PACE_INPUT_BUDGET, of->terms->budget)
                ? PACE_OVER_BUDGET
-               : PACE_OPEN;
+               : PACE_FEASIBLE;
 }
 
 pace_option pace_option_of(const pace_contender *contender, pace_way way, const pace_terms *terms,
-                           const pace_nudge *nudge) {
+                           const pace_perturbation *perturbation) {
     pace_option option = {.contender = contender, .way = way};
-    costing of = {.candidate = contender->parts[0], .terms = terms, .nudge = nudge};
+    costing of = {.candidate = contender->parts[0], .terms = terms, .perturbation = perturbation};
     double seconds_a_run = 0;
     bool lacks_memory = false;
     for (int64_t i = 0; i < contender->part_count; i++) {
         const pace_candidate *part = of.candidate = contender->parts[i];
-        const pace_bracket work =
-            *contender->untimed ? (pace_bracket){NAN, NAN, NAN} : part->seconds;
-        const pace_bracket seconds = {seconds_for(&of, way, work.value),
-                                      seconds_for(&of, way, work.least),
-                                      seconds_for(&of, way, work.most)};
-        const pace_bracket dollars = {dollars_for(&of, way, seconds.value),
-                                      dollars_for(&of, way, seconds.least),
-                                      dollars_for(&of, way, seconds.most)};
+        const pace_interval work =
+            *contender->untimed ? (pace_interval){NAN, NAN, NAN} : part->seconds;
+        const pace_interval seconds = {seconds_for(&of, way, work.value),
+                                       seconds_for(&of, way, work.least),
+                                       seconds_for(&of, way, work.most)};
+        const pace_interval dollars = {dollars_for(&of, way, seconds.value),
+                                       dollars_for(&of, way, seconds.least),
+                                       dollars_for(&of, way, seconds.most)};
         add_to(&option.seconds, seconds);
         add_to(&option.dollars, dollars);
         option.longest = fmax(option.longest, isnan(seconds.most) ? INFINITY : seconds.most);
@@ -114,43 +116,45 @@ pace_option pace_option_of(const pace_contender *contender, pace_way way, const 
         seconds_a_run += seconds.value / part->copies;
         lacks_memory |= *pace_shortage_of(part, way) != '\0';
     }
-    option.runs_a_day = terms->day / seconds_a_run;
-    option.waiting = terms->people * nudged(&of, PACE_INPUT_HOURLY_COST, terms->hourly_cost) *
+    option.runs_per_day = terms->day / seconds_a_run;
+    option.waiting = terms->people * perturbed(&of, PACE_INPUT_HOURLY_COST, terms->hourly_cost) *
                      option.seconds.value / 3600;
     option.total = option.dollars.value + option.waiting;
-    option.standing = standing_of(&option, &of, lacks_memory);
+    option.status = status_of(&option, &of, lacks_memory);
     return option;
 }
 
-static void replace_in(pace_bracket *sum, pace_bracket old, pace_bracket new) {
-    add_to(sum, (pace_bracket){new.value - old.value, new.least - old.least, new.most - old.most});
+static void replace_in(pace_interval *sum, pace_interval old, pace_interval new) {
+    add_to(sum, (pace_interval){new.value - old.value, new.least - old.least, new.most - old.most});
 }
 
-pace_option pace_option_nudged(const pace_contender *contender, const pace_contender *touched,
-                               pace_way way, const pace_terms *terms, const pace_nudge *nudge) {
+pace_option pace_option_perturbed(const pace_contender *contender, const pace_contender *touched,
+                                  pace_way way, const pace_terms *terms,
+                                  const pace_perturbation *perturbation) {
     pace_option option = contender->options[way];
     const pace_option *old = &touched->options[way];
     if (touched->part_count == contender->part_count)
-        return pace_option_of(contender, way, terms, nudge);
-    if (!isfinite(option.total) || option.standing >= PACE_SHORT_OF_MEMORY)
+        return pace_option_of(contender, way, terms, perturbation);
+    if (!isfinite(option.total) || option.status >= PACE_SHORT_OF_MEMORY)
         return option; /* no factor gives it a price, a time or memory */
-    /* If the run that breaks a limit the most is touched, the others' may still break it. */
+    /* If the worst violation of a limit is in an affected run, the other runs may still violate
+     * it. */
     if ((option.longest > terms->deadline && old->longest == option.longest) ||
         (option.dearest > terms->budget && old->dearest == option.dearest))
-        return pace_option_of(contender, way, terms, nudge);
-    const pace_option new = pace_option_of(touched, way, terms, nudge);
+        return pace_option_of(contender, way, terms, perturbation);
+    const pace_option new = pace_option_of(touched, way, terms, perturbation);
     replace_in(&option.seconds, old->seconds, new.seconds);
     replace_in(&option.dollars, old->dollars, new.dollars);
     option.waiting += new.waiting - old->waiting;
     option.total = option.dollars.value + option.waiting;
-    option.standing = new.standing > option.standing ? new.standing : option.standing;
+    option.status = new.status > option.status ? new.status : option.status;
     return option;
 }
 
-/* Of two that are alike, the faster contender wins, and then the earlier way. */
+/* Ties go to the faster contender, and then to the earlier pace_way. */
 bool pace_option_beats(const pace_option *option, const pace_option *other, bool by_speed) {
-    if (option->standing != PACE_OPEN || !other->contender)
-        return option->standing == PACE_OPEN;
+    if (option->status != PACE_FEASIBLE || !other->contender)
+        return option->status == PACE_FEASIBLE;
     const double cheaper = other->total - option->total;
     const double faster = other->seconds.value - option->seconds.value;
     const double first = by_speed ? faster : cheaper, second = by_speed ? cheaper : faster;
@@ -169,28 +173,29 @@ const pace_option *pace_contender_best(const pace_contender *contender) {
     const pace_option *best = contender->options;
     for (const pace_option *option = best + 1; option < contender->options + PACE_WAYS; option++)
         if (isfinite(option->total) &&
-            (isnan(best->total) || option->standing < best->standing ||
-             (option->standing == best->standing && option->total < best->total)))
+            (isnan(best->total) || option->status < best->status ||
+             (option->status == best->status && option->total < best->total)))
             best = option;
     return best;
 }
 
-pace_option pace_job_choice(const pace_job_plan *job, const pace_terms *terms,
-                            const pace_nudge *nudge) {
+pace_option pace_decision_choice(const pace_decision *decision, const pace_terms *terms,
+                                 const pace_perturbation *perturbation) {
     pace_option best = {0};
-    for (int64_t i = 0; i < job->contender_count; i++) {
+    for (int64_t i = 0; i < decision->contender_count; i++) {
         for (pace_way way = 0; way < PACE_WAYS; way++) {
-            const pace_option option = pace_option_of(&job->contenders[i], way, terms, nudge);
+            const pace_option option =
+                pace_option_of(&decision->contenders[i], way, terms, perturbation);
             keep_better(&best, &option, pace_terms_want_speed(terms));
         }
     }
     return best;
 }
 
-/* An owned run costs a part that use divides, and a part that it does not. */
+/* The cost of an owned run is a fixed part divided by the utilisation, plus the electricity. */
 static double break_even_use(const pace_contender *contender, const pace_option *rental) {
     const pace_option *owned = &contender->options[PACE_OWNED];
-    if (!rental->contender || owned->standing > PACE_OVER_BUDGET)
+    if (!rental->contender || owned->status > PACE_OVER_BUDGET)
         return NAN;
     double fixed = 0, saved = rental->total - owned->waiting;
     for (int64_t i = 0; i < contender->part_count; i++) {
@@ -202,18 +207,19 @@ static double break_even_use(const pace_contender *contender, const pace_option 
     return saved > 0 ? fixed / saved : INFINITY;
 }
 
-void pace_job_decide(pace_job_plan *job, const pace_terms *terms) {
-    for (int64_t i = 0; i < job->contender_count; i++) {
+void pace_decide(pace_decision *decision, const pace_terms *terms) {
+    for (int64_t i = 0; i < decision->contender_count; i++) {
         for (pace_way way = 0; way < PACE_WAYS; way++) {
-            pace_option *option = &job->contenders[i].options[way];
-            *option = pace_option_of(&job->contenders[i], way, terms, NULL);
-            keep_better(&job->cheapest, option, false);
-            keep_better(&job->fastest, option, true);
+            pace_option *option = &decision->contenders[i].options[way];
+            *option = pace_option_of(&decision->contenders[i], way, terms, NULL);
+            keep_better(&decision->cheapest, option, false);
+            keep_better(&decision->fastest, option, true);
             if (way != PACE_OWNED)
-                keep_better(&job->best_rental, option, false);
+                keep_better(&decision->best_rental, option, false);
         }
     }
-    job->choice = pace_terms_want_speed(terms) ? job->fastest : job->cheapest;
-    for (int64_t i = 0; i < job->contender_count; i++)
-        job->contenders[i].break_even_use = break_even_use(&job->contenders[i], &job->best_rental);
+    decision->choice = pace_terms_want_speed(terms) ? decision->fastest : decision->cheapest;
+    for (int64_t i = 0; i < decision->contender_count; i++)
+        decision->contenders[i].break_even_use =
+            break_even_use(&decision->contenders[i], &decision->best_rental);
 }

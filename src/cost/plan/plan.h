@@ -1,6 +1,9 @@
-/* Which system to use for a job, and whether to rent or to buy it.
+/* The planner: which system to train on, and whether to rent or to buy it.
  *
- * A number that is not known, or was not stated, is NaN, and such text is empty. */
+ * A candidate is one system on one workload. A decision compares contenders, each of which is one
+ * system on all of the decision's workloads. An option is a contender with a way of paying for it.
+ *
+ * A number that is unknown, or was not stated, is NaN, and such text is empty. */
 #ifndef PACE_COST_PLAN_PLAN_H
 #define PACE_COST_PLAN_PLAN_H
 
@@ -9,7 +12,8 @@
 
 #include <paceline/plan.h>
 
-/* The options with their defaults: times in seconds, memory in bytes, percentages as shares. */
+/* The options with their defaults applied. Times are in seconds, memory is in bytes, and
+ * percentages are fractions. */
 typedef struct pace_terms {
     double samples, scale, host_bytes, chip_bytes;
     double deadline, budget, people, hourly_cost, day;
@@ -19,14 +23,14 @@ typedef struct pace_terms {
 
 typedef enum pace_way { PACE_ON_DEMAND, PACE_ON_SPOT, PACE_OWNED, PACE_WAYS } pace_way;
 
-/* A system for sale. Its `price` is NaN if it is not. */
+/* The costs of buying a system. Its `price` is NaN if it is not for sale. */
 typedef struct pace_purchase {
     pace_ownership owned;
-    const char *subject; /* whose price it is */
+    const char *subject; /* the system that the price is listed for */
     pace_origin origin;
-    bool life_stated, upkeep_stated; /* by the table */
+    bool life_stated, upkeep_stated; /* in the price table */
     bool watts_stated;               /* if not, they were measured, or are 0 */
-    const char *shortage;            /* of memory */
+    const char *shortage;            /* why it has too little memory, if it has */
 } pace_purchase;
 
 /* A system on a workload, as measured or as forecast. */
@@ -34,46 +38,46 @@ typedef struct pace_candidate {
     const pace_row *row;
     const pace_forecast *forecast; /* or NULL */
     pace_row shown;                /* the row, with a forecast's label and size */
-    const char *untimed;           /* why it has no time */
-    pace_bracket seconds;          /* from start to exit */
-    double copies;                 /* that run at once, and share the machines */
+    const char *untimed;           /* the reason, if it has no time */
+    pace_interval seconds;         /* from start to exit */
+    double copies;                 /* concurrent jobs, which share the machines */
     bool omits_startup;
     pace_needs needs;
     pace_rental rentals[PACE_OWNED];
     pace_purchase purchase;
 } pace_candidate;
 
-/* From the best on. The worst that holds is given. */
-typedef enum pace_standing {
-    PACE_OPEN,
+/* Ordered from best to worst. An option gets the worst status that applies. */
+typedef enum pace_option_status {
+    PACE_FEASIBLE,
     PACE_OVER_BUDGET,
     PACE_UNPRICED,
     PACE_LATE,
     PACE_SHORT_OF_MEMORY,
     PACE_UNTIMED,
-} pace_standing;
+} pace_option_status;
 
-/* A contender, had in one way. */
+/* A contender rented on demand, rented on spot, or bought. */
 typedef struct pace_option {
     const struct pace_contender *contender; /* NULL where nothing is chosen */
     pace_way way;
-    pace_standing standing;
-    pace_bracket seconds, dollars;
-    double longest, dearest; /* the top of the range of a single run, which the limits are for */
-    double waiting;          /* dollars for the people; 0 without any */
-    double total;            /* dollars and waiting */
-    double runs_a_day;
+    pace_option_status status;
+    pace_interval seconds, dollars;
+    double longest, dearest; /* upper bounds of time and cost for any single run */
+    double waiting;          /* the cost of the people who wait; 0 without any */
+    double total;            /* `dollars` plus `waiting` */
+    double runs_per_day;
 } pace_option;
 
-/* A system on a job. */
+/* One system on all the workloads of a decision. */
 typedef struct pace_contender {
     const pace_row *shown;
-    const pace_candidate **parts; /* one for each of the job's workloads */
+    const pace_candidate **parts; /* one for each workload */
     int64_t part_count;
     const char *untimed;
     bool forecast, estimated, omits_startup;
     pace_option options[PACE_WAYS];
-    double break_even_use; /* above which owning it beats the job's best rental */
+    double break_even_use; /* the utilisation above which buying beats the best rental */
 } pace_contender;
 
 typedef enum pace_input {
@@ -88,7 +92,7 @@ typedef enum pace_input {
     PACE_INPUT_RESTORE,
     PACE_INPUT_DEADLINE,
     PACE_INPUT_BUDGET,
-    PACE_INPUT_PRICE, /* from here on they are of a subject */
+    PACE_INPUT_PRICE, /* this and the later inputs belong to one system, the subject */
     PACE_INPUT_SPOT_PRICE,
     PACE_INPUT_PURCHASE_PRICE,
     PACE_INPUT_WATTS,
@@ -97,41 +101,41 @@ typedef enum pace_input {
 } pace_input;
 
 /* One input, multiplied by a factor. */
-typedef struct pace_nudge {
+typedef struct pace_perturbation {
     pace_input input;
     const char *subject;
     double factor;
-} pace_nudge;
+} pace_perturbation;
 
-/* The least nudge of an input that changes a job's choice. */
-typedef struct pace_lever {
-    pace_nudge nudge;
-    double value; /* of the input as it is, where it has only one */
+/* The smallest perturbation of one input that changes a decision, and the new choice. */
+typedef struct pace_sensitivity {
+    pace_perturbation perturbation;
+    double value; /* the input's present value; NaN if it differs among systems */
     pace_option choice;
-} pace_lever;
+} pace_sensitivity;
 
-enum { PACE_MOST_LEVERS = 3, PACE_LEVER_REACH = 10 /* the greatest factor tried */ };
+enum { PACE_MAX_SENSITIVITIES = 3, PACE_MAX_PERTURBATION = 10 /* the greatest factor tried */ };
 
-/* A run of a workload, or one run of each of several. */
-typedef struct pace_job_plan {
+/* The choice of an option for one run of a workload, or for one run of each of several. */
+typedef struct pace_decision {
     const char *name;
     const pace_workload *workload; /* NULL for several */
     int64_t workload_count;
-    pace_contender *contenders; /* from the fastest on */
+    pace_contender *contenders; /* fastest first */
     int64_t contender_count;
 
     pace_option choice, cheapest, fastest; /* within the limits; `choice` is one of the others */
     pace_option best_rental;
-    pace_lever levers[PACE_MOST_LEVERS]; /* from the least change on */
-    int lever_count;
-    pace_lever assumption; /* the least that is not of a time; its factor is 0 if there is none */
-    bool too_close;        /* a time within its confidence interval would change the choice */
+    pace_sensitivity sensitivities[PACE_MAX_SENSITIVITIES]; /* smallest first */
+    int sensitivity_count;
+    pace_sensitivity assumption; /* the smallest apart from times; factor 0 if there is none */
+    bool too_close;              /* a time within its confidence interval would change the choice */
 
-    const char *verdict;        /* in a sentence */
-    const char *recommendation; /* the same, with its reasons and reservations */
-    const char *overturn;
+    const char *verdict;        /* the choice in one sentence */
+    const char *recommendation; /* the verdict with its reasons and caveats */
+    const char *sensitivity_text;
     bool missed; /* the limits or memory rule everything out */
-} pace_job_plan;
+} pace_decision;
 
 struct pace_plan {
     pace_comparison *comparison;
@@ -141,9 +145,9 @@ struct pace_plan {
     pace_forecasts forecasts;
 
     pace_candidate *candidates; /* in the order of their workloads */
-    pace_job_plan *jobs;        /* one for each workload, and perhaps one for them together */
-    int64_t candidate_count, job_count;
-    const pace_job_plan *main_job; /* the last or the only one; NULL if none covers the others */
+    pace_decision *decisions;   /* one for each workload, and perhaps one for them together */
+    int64_t candidate_count, decision_count;
+    const pace_decision *main_decision; /* covers the others; NULL if none does */
 
     const char **assumptions; /* ends with NULL */
     const char **closing;     /* likewise: the paragraphs of the recommendation */
@@ -153,38 +157,41 @@ pace_status pace_terms_read(pace_terms *terms, const pace_plan_options *options,
 
 /* The steps of a plan, in their order. Each sets `exhausted` in the pool if memory runs out. */
 void pace_plan_list_candidates(pace_plan *plan);
-void pace_plan_list_jobs(pace_plan *plan);
+void pace_plan_list_decisions(pace_plan *plan);
 void pace_plan_advise(pace_plan *plan);
 void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *options);
 
-/* `nudge` may be NULL. */
+/* `perturbation` may be NULL. */
 pace_option pace_option_of(const pace_contender *contender, pace_way way, const pace_terms *terms,
-                           const pace_nudge *nudge);
+                           const pace_perturbation *perturbation);
 
-/* The same as pace_option_of, in a time that grows only with the parts that the nudge touches.
- * `touched` is a contender of just those parts, with its options. */
-pace_option pace_option_nudged(const pace_contender *contender, const pace_contender *touched,
-                               pace_way way, const pace_terms *terms, const pace_nudge *nudge);
+/* Equals pace_option_of, but recomputes only the workloads that the perturbation affects. `touched`
+ * is a contender with just those workloads, and with its options computed. */
+pace_option pace_option_perturbed(const pace_contender *contender, const pace_contender *touched,
+                                  pace_way way, const pace_terms *terms,
+                                  const pace_perturbation *perturbation);
 
-/* Whether `option` would be chosen rather than `other`, which may be of no contender. */
+/* Whether `option` is preferred to `other`. An `other` without a contender stands for none. */
 bool pace_option_beats(const pace_option *option, const pace_option *other, bool by_speed);
 
-/* The option that would be chosen on other terms, or after a nudge that is of no subject. */
-pace_option pace_job_choice(const pace_job_plan *job, const pace_terms *terms,
-                            const pace_nudge *nudge);
+/* The option that would be chosen on other terms, or after perturbing an input that all systems
+ * share. */
+pace_option pace_decision_choice(const pace_decision *decision, const pace_terms *terms,
+                                 const pace_perturbation *perturbation);
 
-/* Costs the job's options, and picks among them. */
-void pace_job_decide(pace_job_plan *job, const pace_terms *terms);
-void pace_job_find_levers(pace_job_plan *job, const pace_terms *terms, pace_pool *pool);
+/* Computes the time and cost of every option, and chooses among them. */
+void pace_decide(pace_decision *decision, const pace_terms *terms);
+void pace_analyse_sensitivity(pace_decision *decision, const pace_terms *terms, pace_pool *pool);
 
-/* Its cheapest option among those with the best standing; on demand if none has a price. */
+/* The contender's cheapest option among those with the best status; on demand if none has a
+ * price. */
 const pace_option *pace_contender_best(const pace_contender *contender);
 
 static inline const char *pace_shortage_of(const pace_candidate *candidate, pace_way way) {
     return way == PACE_OWNED ? candidate->purchase.shortage : candidate->rentals[way].shortage;
 }
 
-/* Whose `input` it is for this candidate; empty if it has none. */
+/* The name of the system or instance that this candidate's `input` belongs to; empty if none. */
 const char *pace_subject_of(const pace_candidate *candidate, pace_input input);
 
 /* With a budget and no deadline the fastest is chosen, and otherwise the cheapest. */
@@ -197,9 +204,9 @@ static inline bool pace_option_is(const pace_option *a, const pace_option *b) {
 }
 
 /* "renting big on spot" */
-const char *pace_deed_text(pace_pool *pool, const pace_option *option);
+const char *pace_action_text(pace_pool *pool, const pace_option *option);
 
-const char *pace_overturn_text(pace_pool *pool, const pace_job_plan *job);
+const char *pace_sensitivity_text(pace_pool *pool, const pace_decision *decision);
 
 /* "31.7%", "50%" */
 const char *pace_percent_text(pace_pool *pool, double share);

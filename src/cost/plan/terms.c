@@ -8,19 +8,19 @@
 
 static const double least_number = 1e-9, largest_number = 1e15;
 
-static pace_status take_number(double *term, double given, double unit, double usual,
+static pace_status take_number(double *term, double given, double unit, double fallback,
                                const char *flag, pace_error *error) {
     if (given < 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s cannot be negative", flag);
     if (given != 0 && !(given >= least_number && given <= largest_number))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is out of range: %g", flag, given);
-    *term = unit * (given > 0 ? given : usual);
+    *term = unit * (given > 0 ? given : fallback);
     return PACE_OK;
 }
 
-static pace_status take_time(double *term, const char *given, double usual, const char *flag,
+static pace_status take_time(double *term, const char *given, double fallback, const char *flag,
                              pace_error *error) {
-    *term = usual;
+    *term = fallback;
     if (!given || (pace_duration_parse(pace_cell_of(given), '.', 1, term) &&
                    *term >= least_number && *term <= largest_number))
         return PACE_OK;
@@ -52,7 +52,7 @@ pace_status pace_terms_read(pace_terms *terms, const pace_plan_options *options,
     const bool free_power = options->electricity == PACE_OFF;
     const double upkeep = options->upkeep_percent == PACE_OFF ? 0 : options->upkeep_percent;
     const struct {
-        double *term, given, unit, usual;
+        double *term, given, unit, fallback;
         const char *flag;
     } numbers[] = {
         {&terms->samples, options->samples, 1, NAN, "--samples"},
@@ -71,8 +71,8 @@ pace_status pace_terms_read(pace_terms *terms, const pace_plan_options *options,
         {&terms->upkeep, upkeep, 0.01, 0, "--upkeep"},
     };
     for (size_t i = 0; i < PACE_COUNT(numbers); i++)
-        PACE_TRY(take_number(numbers[i].term, numbers[i].given, numbers[i].unit, numbers[i].usual,
-                             numbers[i].flag, error));
+        PACE_TRY(take_number(numbers[i].term, numbers[i].given, numbers[i].unit,
+                             numbers[i].fallback, numbers[i].flag, error));
     PACE_TRY(take_time(&terms->deadline, options->deadline, NAN, "--deadline", error));
     PACE_TRY(take_time(&terms->interrupt_every, options->interrupt_every, NAN, "--interrupt-every",
                        error));

@@ -100,16 +100,18 @@ static int by_time(const void *one, const void *other) {
                               : (a->row > b->row) - (a->row < b->row);
 }
 
-static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
+static void draw_job_costs(const pace_page *page, const pace_decision *decision) {
     const pace_terms *terms = &page->plan->terms;
-    pace_cost_point *points = pace_pool_take(page->pool, job->contender_count, sizeof *points);
+    pace_cost_point *points = pace_pool_take(page->pool, decision->contender_count, sizeof *points);
     int64_t count = 0;
-    for (int64_t i = 0; points && i < job->contender_count && !*job->contenders[i].untimed; i++) {
-        const pace_contender *contender = &job->contenders[i];
-        const pace_option *best =
-            contender == job->choice.contender ? &job->choice : pace_contender_best(contender);
-        const pace_bracket seconds = best->seconds, dollars = best->dollars;
-        const bool shown = best->standing < PACE_SHORT_OF_MEMORY && isfinite(dollars.most);
+    for (int64_t i = 0;
+         points && i < decision->contender_count && !*decision->contenders[i].untimed; i++) {
+        const pace_contender *contender = &decision->contenders[i];
+        const pace_option *best = contender == decision->choice.contender
+                                      ? &decision->choice
+                                      : pace_contender_best(contender);
+        const pace_interval seconds = best->seconds, dollars = best->dollars;
+        const bool shown = best->status < PACE_SHORT_OF_MEMORY && isfinite(dollars.most);
         points[count++] = (pace_cost_point){contender->shown,
                                             best->way == PACE_ON_DEMAND ? NULL : way_of(best),
                                             {seconds.value, shown ? dollars.value : NAN},
@@ -120,8 +122,8 @@ static void draw_job_costs(const pace_page *page, const pace_job_plan *job) {
     if (count > 0) /* spot may have changed the order */
         qsort(points, (size_t)count, sizeof *points, by_time);
     pace_costs_draw(page, points, count,
-                    job->workload ? (pace_xy){terms->deadline, terms->budget}
-                                  : (pace_xy){NAN, NAN});
+                    decision->workload ? (pace_xy){terms->deadline, terms->budget}
+                                       : (pace_xy){NAN, NAN});
 }
 
 /* The cost of a run on an owned machine, less `shared`, from the share `first` of use on. Gives its
@@ -145,7 +147,7 @@ static double add_owned(const pace_page *page, pace_plot *plot, const pace_conte
 }
 
 static bool can_be_owned(const pace_contender *contender) {
-    return contender->options[PACE_OWNED].standing <= PACE_OVER_BUDGET;
+    return contender->options[PACE_OWNED].status <= PACE_OVER_BUDGET;
 }
 
 static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *rental,
@@ -162,26 +164,26 @@ static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *
 }
 
 /* The waiting that every choice in the chart has would flatten all its curves. */
-static double shared_waiting(const pace_job_plan *job) {
-    double least = job->best_rental.contender ? job->best_rental.waiting : INFINITY;
-    for (int64_t i = 0; i < job->contender_count; i++)
-        if (can_be_owned(&job->contenders[i]))
-            least = fmin(least, job->contenders[i].options[PACE_OWNED].waiting);
+static double shared_waiting(const pace_decision *decision) {
+    double least = decision->best_rental.contender ? decision->best_rental.waiting : INFINITY;
+    for (int64_t i = 0; i < decision->contender_count; i++)
+        if (can_be_owned(&decision->contenders[i]))
+            least = fmin(least, decision->contenders[i].options[PACE_OWNED].waiting);
     return least;
 }
 
 /* The curves begin before the first of them crosses the rent. */
-static double first_use(const pace_job_plan *job, double use) {
+static double first_use(const pace_decision *decision, double use) {
     double first = fmin(0.1, use);
-    for (int64_t i = 0; i < job->contender_count; i++)
-        if (job->contenders[i].break_even_use < 1)
-            first = fmin(first, fmax(0.01, job->contenders[i].break_even_use / 2));
+    for (int64_t i = 0; i < decision->contender_count; i++)
+        if (decision->contenders[i].break_even_use < 1)
+            first = fmin(first, fmax(0.01, decision->contenders[i].break_even_use / 2));
     return first;
 }
 
-static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *job) {
+static void draw_rent_against_buy(const pace_page *page, const pace_decision *decision) {
     const pace_terms *terms = &page->plan->terms;
-    const pace_option *rental = &job->best_rental;
+    const pace_option *rental = &decision->best_rental;
     pace_plot plot = {"Rent against buy",
                       "The more an owned machine is used, the less each run costs.",
                       {"share of its life that an owned machine is busy", PACE_PERCENT},
@@ -190,13 +192,13 @@ static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *jo
                        PACE_DOLLARS, true}};
     if (!pace_plot_start(page, &plot, MOST_CURVES))
         return;
-    const double first = first_use(job, terms->use), shared = shared_waiting(job);
+    const double first = first_use(decision, terms->use), shared = shared_waiting(decision);
     double least = rental->contender ? rental->total - shared : INFINITY, most = 0;
     int64_t owned = 0;
-    for (int64_t i = 0; i < job->contender_count; i++) {
-        const pace_contender *contender = &job->contenders[i];
+    for (int64_t i = 0; i < decision->contender_count; i++) {
+        const pace_contender *contender = &decision->contenders[i];
         if (!can_be_owned(contender) ||
-            (owned++ >= MOST_CURVES && contender != job->choice.contender))
+            (owned++ >= MOST_CURVES && contender != decision->choice.contender))
             continue;
         most = fmax(most, add_owned(page, &plot, contender, first, shared));
         least = fmin(least, contender->options[PACE_OWNED].total - shared);
@@ -216,8 +218,8 @@ static void draw_rent_against_buy(const pace_page *page, const pace_job_plan *jo
     pace_plot_draw(page, &plot);
 }
 
-void pace_plan_charts_draw(const pace_page *page, const pace_job_plan *job) {
-    draw_job_costs(page, job);
-    if (!page->plan->main_job || job == page->plan->main_job)
-        draw_rent_against_buy(page, job);
+void pace_plan_charts_draw(const pace_page *page, const pace_decision *decision) {
+    draw_job_costs(page, decision);
+    if (!page->plan->main_decision || decision == page->plan->main_decision)
+        draw_rent_against_buy(page, decision);
 }

@@ -50,7 +50,7 @@ void pace_figure_close(const pace_page *page, const char *caption) {
 
 static void print_line(const pace_page *page, const pace_sheet *sheet,
                        const pace_sheet_line *line) {
-    const bool coloured = sheet->workload || sheet->scaling || sheet->job;
+    const bool coloured = sheet->workload || sheet->scaling || sheet->decision;
     fprintf(page->out, "<tr><th scope=\"row\"%s%s>%s</th>", coloured ? " class=\"keyed\"" : "",
             coloured ? pace_colour_of(page, line->row) : "",
             pace_escape(page, line->cells[0].text));
@@ -88,8 +88,8 @@ static void print_section(const pace_page *page, const pace_report *report, int6
         fprintf(page->out, "<p class=\"verdict\">%s</p>\n", pace_escape(page, sheet->verdict));
     fputs("</header>", page->out);
     print_table(page, sheet);
-    if (sheet->job)
-        pace_plan_charts_draw(page, sheet->job);
+    if (sheet->decision)
+        pace_plan_charts_draw(page, sheet->decision);
     else
         pace_charts_draw(page, sheet);
     fputs("</section>\n", page->out);
@@ -128,14 +128,14 @@ static void print_contents(const pace_page *page, const pace_report *report) {
 
 /* The recommendation leads, with the job that it is for. */
 static void print_plan(const pace_page *page, const pace_report *report) {
-    const pace_job_plan *main_job = report->plan->main_job;
+    const pace_decision *main_decision = report->plan->main_decision;
     fputs("<section><header><h2>Recommendation</h2></header>\n", page->out);
     for (const char *const *text = pace_report_closing(report); *text; text++)
         fprintf(page->out, "<p class=\"verdict\">%s</p>\n", pace_escape(page, *text));
     fputs("</section>\n", page->out);
     for (int leading = 1; leading >= 0; leading--)
         for (int64_t i = report->first_of_plan; i < report->sheet_count; i++)
-            if ((main_job && report->sheets[i].job == main_job) == leading)
+            if ((main_decision && report->sheets[i].decision == main_decision) == leading)
                 print_section(page, report, i);
     fputs("<section><h1>The measurements</h1></section>\n", page->out);
 }

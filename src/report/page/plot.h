@@ -110,6 +110,6 @@ void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64
 
 /* The charts of a sheet. */
 void pace_charts_draw(const pace_page *page, const pace_sheet *sheet);
-void pace_plan_charts_draw(const pace_page *page, const pace_job_plan *job);
+void pace_plan_charts_draw(const pace_page *page, const pace_decision *decision);
 
 #endif

@@ -16,7 +16,7 @@ static void amdahls_law_is_found_again(void **state) {
     const pace_curve curve = pace_curve_fit(points, 3);
     double margin = 0;
     for (int size = 64; size <= 4096; size *= 2) {
-        const pace_bracket time = pace_curve_at(&curve, size);
+        const pace_interval time = pace_curve_at(&curve, size);
         assert_near(time.value, 10 + 800.0 / size, 1e-6);
         assert_true(time.most / time.value > margin);
         margin = time.most / time.value;
@@ -48,7 +48,7 @@ static void any_points_are_passed_through_and_bracketed(void **state) {
         for (int i = 0; i < count; i++)
             assert_near(pace_curve_at(&curve, points[i].size).value / points[i].time, 1, 1e-9);
         for (int size = 1; size < 1 << 24; size *= 3) {
-            const pace_bracket time = pace_curve_at(&curve, size);
+            const pace_interval time = pace_curve_at(&curve, size);
             assert_true(time.least > 0 && time.least <= time.value);
             assert_true(time.value <= time.most && isfinite(time.most));
         }
@@ -73,7 +73,7 @@ static void judge(verdicts *all, const pace_scaling *scaling, unsigned kept) {
         if (kept >> i & 1)
             continue;
         const double measured = scaling->points[i].row->seconds.value;
-        const pace_bracket time = pace_curve_at(&curve, scaling->points[i].size);
+        const pace_interval time = pace_curve_at(&curve, scaling->points[i].size);
         assert_true(isfinite(time.value)); /* a median could pass over a NaN */
         all->margins[all->count] = time.most / time.value - 1;
         all->errors[all->count++] = fabs(time.value / measured - 1);
@@ -114,7 +114,7 @@ static void tpu_sizes_that_are_left_out_are_forecast(void **state) {
     assert_int_equal(one_out.count, 18);
     assert_true(median_of(one_out.errors, one_out.count) < 0.10);
     assert_true(median_of(one_out.margins, one_out.count) < 0.25); /* or it says nothing */
-    for (int sizes = 5; sizes >= PACE_LEAST_POINTS; sizes--) {
+    for (int sizes = 5; sizes >= PACE_MIN_POINTS; sizes--) {
         const verdicts all = sizes == 5 ? one_out : judge_fits_to(sizes, comparison);
         assert_true(all.covered >= 0.8 * all.count);
     }

@@ -1,6 +1,6 @@
 /* What time on a machine costs: rented, interrupted and owned. docs/plan.md has the formulas. */
-#ifndef PACE_COST_MODELS_H
-#define PACE_COST_MODELS_H
+#ifndef PACE_COST_FORMULAS_H
+#define PACE_COST_FORMULAS_H
 
 /* In seconds. Zeros bill the time as it is. */
 typedef struct pace_billing {
@@ -33,13 +33,14 @@ enum { PACE_HOURS_A_YEAR = 8760 };
 double pace_owned_power_rate(pace_ownership owned);
 double pace_owned_fixed_rate(pace_ownership owned);
 
-/* Dollars a year for the power, at the share `use`; NaN without watts. */
+/* The yearly cost of electricity at the utilisation `use`; NaN if the watts are unknown. */
 double pace_owned_yearly_power(pace_ownership owned, double use);
 
-/* Dollars for a busy hour, if the machine is busy for the share `use` of its life. */
+/* The cost of one busy hour at the utilisation `use`, a fraction from 0 to 1. */
 double pace_owned_rate(pace_ownership owned, double use);
 
-/* The use above which that is less than `rate`. It may be over 1, or infinite. */
+/* The utilisation above which owning is cheaper than renting at `rate`. It may be over 1, or
+ * infinite. */
 double pace_break_even_use(pace_ownership owned, double rate);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "cost/chips.h"
-#include "cost/models.h"
+#include "cost/formulas.h"
 
 static const double hour = 3600;
 

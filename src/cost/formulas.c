@@ -1,9 +1,9 @@
-#include "cost/models.h"
+#include "cost/formulas.h"
 
 #include <math.h>
 
 double pace_billed_seconds(pace_billing billing, double seconds) {
-    if (billing.step > 0) /* a time that is whole but for rounding begins no further step */
+    if (billing.step > 0) /* a rounding error must not start another billing step */
         seconds = billing.step * ceil(seconds / billing.step - 1e-9);
     return seconds < billing.minimum ? billing.minimum : seconds;
 }
@@ -12,16 +12,16 @@ double pace_spot_interval(pace_spot spot) {
     return sqrt(2 * spot.checkpoint * spot.between);
 }
 
-/* The mean time until `length` passes unbroken, with a restore after each interruption. */
-static double unbroken(pace_spot spot, double length) {
+/* The expected time to get `length` seconds without preemption, with a restore after each one. */
+static double uninterrupted_seconds(pace_spot spot, double length) {
     return spot.between * exp(spot.restore / spot.between) * expm1(length / spot.between);
 }
 
 double pace_spot_seconds(pace_spot spot, double work) {
     const double interval = pace_spot_interval(spot);
     if (work <= interval) /* it ends before its first checkpoint */
-        return unbroken(spot, work);
-    return work / interval * unbroken(spot, interval + spot.checkpoint);
+        return uninterrupted_seconds(spot, work);
+    return work / interval * uninterrupted_seconds(spot, interval + spot.checkpoint);
 }
 
 double pace_owned_power_rate(pace_ownership owned) {
