@@ -1,255 +1,230 @@
-/* One record from those of a launch's ranks. They come from files, so nothing in them is trusted to
- * be there. */
-#include "io/json.h"
+/* The ranks' records come from files, so any of their fields may be unknown. */
+#include "measure/merge.h"
+
 #include "measure/results.h"
-#include "measure/verdict.h"
-#include "runs/record.h"
+#include "runs/usage.h"
 
-#include <math.h>
-
-static const char *text_at(const json_t *record, const char *path) {
-    const char *text = pace_json_text_at(record, path);
+static const char *or_empty(const char *text) {
     return text ? text : "";
 }
 
-static bool says(const json_t *record, const char *path, const char *text) {
-    return strcmp(text_at(record, path), text) == 0;
-}
-
-/* Often only one rank prints. The first that has most to tell gives the quality and the progress.
- */
-static json_t *find_speaker(const json_t *records) {
-    json_t *speaker = NULL, *record = NULL;
-    size_t rank = 0;
-    int best = -1;
-    json_array_foreach(records, rank, record) {
-        const bool stopped_all =
-            json_object_get(record, "projection") ||
-            (says(record, "status", "reached") && says(record, "command.stopped", "target"));
-        const int score = stopped_all ? 3
-                          : json_array_size(json_object_get(record, "history")) ||
-                                  json_object_get(record, "mllog")
-                              ? 2
-                              : json_is_number(json_object_get(record, "samples"));
-        if (json_is_object(record) && score > best) {
-            best = score;
-            speaker = record;
-        }
-    }
-    return speaker;
+/* Often only one rank prints. The first of those that tell the most gives quality and progress. */
+static int information_in(const pace_record *rank) {
+    if (rank->projection.present || (rank->status == PACE_RUN_REACHED &&
+                                     strcmp(or_empty(rank->command.stopped), "target") == 0))
+        return 3;
+    return json_array_size(rank->history) > 0 || rank->mllog.present ? 2 : !isnan(rank->samples);
 }
 
 /* A failure comes before the interruptions that it caused, and both before a missing rank. */
-static int merge_status(json_t *merged, const json_t *records, const json_t *missing) {
-    const char *status = NULL;
-    json_t *reason = NULL, *record = NULL;
-    size_t rank = 0;
-    json_array_foreach(records, rank, record) {
-        const bool failed = says(record, "status", "failed") && says(record, "command.stopped", "");
-        if (!failed && (status || !says(record, "status", "interrupted")))
+static void merge_status(pace_record *merged, const pace_record *ranks, int64_t count) {
+    const pace_record *cause = NULL;
+    for (const pace_record *rank = ranks; rank < ranks + count; rank++)
+        if ((rank->status == PACE_RUN_INTERRUPTED ||
+             (rank->status == PACE_RUN_FAILED && !rank->command.stopped)) &&
+            (!cause || rank->status > cause->status))
+            cause = rank;
+    const json_t *missing = merged->launch.missing;
+    if (!cause && json_array_size(missing) == 0)
+        return;
+    merged->projection.present = false;
+    merged->status = cause ? cause->status : PACE_RUN_FAILED;
+    merged->reason =
+        cause ? pace_pool_format(&merged->pool, "rank %td on %s: %s", cause - ranks,
+                                 or_empty(cause->machine.host), or_empty(cause->reason))
+              : pace_pool_format(&merged->pool,
+                                 "no record came from %zu of %lld ranks, the first being rank "
+                                 "%lld; all hosts must see one --out folder",
+                                 json_array_size(missing), (long long)count,
+                                 json_integer_value(json_array_get(missing, 0)));
+}
+
+static double measured_seconds(const pace_record *rank) {
+    return rank->projection.present ? rank->projection.measured_seconds : rank->seconds.total;
+}
+
+/* Fills in `launch`, and gives the records that came, side by side. */
+static pace_records list_ranks(pace_record *merged, const pace_record *ranks, int64_t count) {
+    pace_records came = {pace_pool_take(&merged->pool, count, sizeof *ranks)};
+    pace_rank_result *results = pace_pool_take(&merged->pool, count, sizeof *results);
+    json_t *missing = json_array();
+    for (int64_t i = 0; came.items && results && i < count; i++) {
+        const pace_record *rank = &ranks[i];
+        if (rank->status == PACE_RUN_UNKNOWN) {
+            pace_json_push(&missing, json_integer(i));
             continue;
-        json_decref(reason);
-        status = failed ? "failed" : "interrupted";
-        reason = json_sprintf("rank %zu on %s: %s", rank, text_at(record, "machine.host"),
-                              text_at(record, "reason"));
-        if (failed)
-            break;
+        }
+        results[came.count] =
+            (pace_rank_result){or_empty(rank->machine.host), (double)i, measured_seconds(rank),
+                               rank->peak_bytes, rank->command.exit_status};
+        came.items[came.count++] = *rank;
+        for (int64_t j = 0; j < rank->warnings.count; j++)
+            pace_record_warn(merged, "%s", (const char *)rank->warnings.items[j]);
     }
-    if (!status && json_array_size(missing) > 0) {
-        status = "failed";
-        reason =
-            json_sprintf("no record came from %zu of %zu ranks, the first being rank %lld; all "
-                         "hosts must see one --out folder",
-                         json_array_size(missing), json_array_size(records),
-                         json_integer_value(json_array_get(missing, 0)));
+    merged->launch.present = true;
+    merged->launch.ranks = results;
+    merged->launch.rank_count = came.count;
+    merged->launch.missing = pace_record_hold(merged, missing);
+    return came;
+}
+
+/* Meters on one host see the same counters. Of each, the reading with the most joules stays. */
+static void add_sources(pace_record *merged, pace_list ranks) {
+    pace_energy_counter *kept = merged->energy.sources;
+    const int64_t first = merged->energy.source_count;
+    for (int64_t i = 0; i < ranks.count; i++) {
+        const pace_record *rank = ranks.items[i];
+        for (int64_t j = 0; j < rank->energy.source_count; j++) {
+            pace_energy_counter source = rank->energy.sources[j];
+            source.host = or_empty(rank->machine.host);
+            int64_t at = first, *count = &merged->energy.source_count;
+            while (at < *count && strcmp(or_empty(kept[at].name), or_empty(source.name)) != 0)
+                at++;
+            if (!source.counted || (at < *count && !(source.joules > kept[at].joules)))
+                continue;
+            kept[at] = source;
+            *count += at == *count;
+        }
     }
-    if (!status)
-        return 0;
-    json_object_del(merged, "projection");
-    return json_object_update_new(merged, json_pack("{ss so}", "status", status, "reason", reason));
 }
 
-/* Of the ranks that came: the sum, which is NaN if one lacks the number, or the largest. */
-static double combine(const json_t *records, const char *path, bool sum) {
-    double result = 0;
-    json_t *record = NULL;
-    size_t rank = 0;
-    json_array_foreach(records, rank, record) {
-        if (json_is_object(record))
-            result = sum ? result + pace_json_number_at(record, path)
-                         : fmax(result, pace_json_number_at(record, path));
+/* Likewise for the GPUs, by their peak memory. */
+static void add_gpus(pace_record *merged, pace_list ranks) {
+    pace_gpu_usage *kept = merged->gpus;
+    const int64_t first = merged->gpu_count;
+    for (int64_t i = 0; i < ranks.count; i++) {
+        const pace_record *rank = ranks.items[i];
+        for (int64_t j = 0; j < rank->gpu_count; j++) {
+            pace_gpu_usage gpu = rank->gpus[j];
+            gpu.host = or_empty(rank->machine.host);
+            gpu.shared = -1; /* each meter took the other ranks for strangers */
+            int64_t at = first;
+            while (at < merged->gpu_count && strcmp(or_empty(kept[at].id), or_empty(gpu.id)) != 0)
+                at++;
+            if (at < merged->gpu_count && !(gpu.peak_bytes > kept[at].peak_bytes))
+                continue;
+            kept[at] = gpu;
+            merged->gpu_count += at == merged->gpu_count;
+        }
     }
-    return result;
 }
 
-static double measured_seconds(const json_t *record) {
-    return pace_json_number_at(record, json_object_get(record, "projection")
-                                           ? "projection.measured_seconds"
-                                           : "seconds.total");
-}
-
-static int merge_usage(json_t *merged, const json_t *records, double longest) {
-    static const char *const sums[] = {"seconds.cpu", "seconds.user", "seconds.system"};
-    json_t *seconds = json_object_get(merged, "seconds");
-    json_t *projection = json_object_get(merged, "projection");
-    int failed = 0;
-    for (size_t i = 0; i < PACE_COUNT(sums); i++)
-        failed |= json_object_set_new(seconds, strchr(sums[i], '.') + 1,
-                                      pace_json_measured(combine(records, sums[i], true)));
-    failed |= json_object_set_new(seconds, "suspended",
-                                  json_real(combine(records, "seconds.suspended", false)));
-    if (projection)
-        failed |= json_object_set_new(projection, "measured_cpu_seconds", json_null());
-    else
-        failed |= json_object_set_new(seconds, "total", json_real(longest));
-    const double peak = combine(records, "peak_bytes", true);
-    failed |= json_object_set_new(merged, "peak_bytes",
-                                  pace_json_count(peak < 0x1p62 ? (int64_t)peak : 0));
-    return failed;
-}
-
-/* Meters on one host see the same counters and GPUs. Of each, the view with the most `by` stays. */
-static int keep_each_once(json_t *kept, const json_t *record, const char *list, const char *key,
-                          const char *by) {
-    json_t *item = NULL;
-    size_t index = 0;
-    int failed = 0;
-    json_array_foreach(pace_json_at(record, list), index, item) {
-        if (json_is_false(json_object_get(item, "counted")))
-            continue;
-        char name[256];
-        snprintf(name, sizeof name, "%s %s", text_at(record, "machine.host"), text_at(item, key));
-        const json_t *earlier = json_object_get(kept, name);
-        if (earlier && !(pace_json_number_at(item, by) > pace_json_number_at(earlier, by)))
-            continue;
-        json_t *copy = json_deep_copy(item);
-        failed |= json_object_set_new(copy, "host", json_string(text_at(record, "machine.host")));
-        if (json_object_get(copy, "shared")) /* the other ranks are no strangers */
-            failed |= json_object_set_new(copy, "shared", json_null());
-        failed |= json_object_set_new(kept, name, copy);
+static int count_packages(pace_list ranks) {
+    uint64_t packages = 0;
+    for (int64_t i = 0; i < ranks.count; i++) {
+        const double own = ((const pace_record *)ranks.items[i])->system.packages;
+        packages |= own > 0 && own < 0x1p64 ? (uint64_t)own : 0;
     }
-    return failed;
+    return __builtin_popcountll(packages);
 }
 
-static json_t *values_of(json_t *object) {
-    json_t *values = json_array(), *value = NULL;
-    const char *key = NULL;
-    json_object_foreach(object, key, value) {
-        values = pace_json_append(values, json_incref(value));
+/* Counts each host's processor packages, energy counters and GPUs once. */
+static void merge_hosts(pace_record *merged, pace_records ranks) {
+    pace_pool *pool = &merged->pool;
+    pace_index hosts = {0};
+    int64_t sources = 0, gpus = 0;
+    for (const pace_record *rank = ranks.items; rank < ranks.items + ranks.count; rank++) {
+        pace_index_add(pool, &hosts, or_empty(rank->machine.host), rank);
+        sources += rank->energy.source_count;
+        gpus += rank->gpu_count;
     }
-    return values;
+    merged->energy.sources = pace_pool_take(pool, sources, sizeof *merged->energy.sources);
+    merged->gpus = pace_pool_take(pool, gpus, sizeof *merged->gpus);
+    merged->energy.source_count = merged->gpu_count = 0;
+    merged->system.hosts = (double)hosts.count;
+    merged->system.chips = 0;
+    merged->system.packages = NAN;
+    for (int64_t i = 0; i < hosts.count && !pool->exhausted; i++) {
+        merged->system.chips += count_packages(hosts.groups[i].members);
+        add_sources(merged, hosts.groups[i].members);
+        add_gpus(merged, hosts.groups[i].members);
+    }
 }
 
-static unsigned parts_of(const json_t *sources) {
+static unsigned parts_of(const pace_record *record) {
     unsigned parts = 0;
-    for (size_t i = 0; i < json_array_size(sources); i++)
-        if (json_is_true(json_object_get(json_array_get(sources, i), "counted")))
-            parts |= pace_energy_part(pace_json_text_at(json_array_get(sources, i), "part"));
+    for (int64_t i = 0; i < record->energy.source_count; i++)
+        if (record->energy.sources[i].counted)
+            parts |= pace_energy_part(record->energy.sources[i].part);
     return parts;
 }
 
 /* Why the ranks' energy cannot be added up, or NULL. A rank that used no GPU need have no figure,
  * as long as no host counts its processor. */
-static const char *energy_obstacle(const json_t *records, unsigned parts) {
-    json_t *record = NULL;
-    size_t rank = 0;
-    json_array_foreach(records, rank, record) {
-        const unsigned own = parts_of(pace_json_at(record, "energy.sources"));
-        if (!own && (parts != PACE_PART_GPU || json_array_size(json_object_get(record, "gpus"))))
-            return text_at(record, "energy.reason");
+static const char *energy_obstacle(const pace_record *ranks, int64_t count, unsigned parts) {
+    for (const pace_record *rank = ranks; rank < ranks + count; rank++) {
+        const unsigned own = parts_of(rank);
+        if (!own && (parts != PACE_PART_GPU || rank->gpu_count > 0))
+            return or_empty(rank->energy.reason);
         if ((own | PACE_PART_GPU) != (parts | PACE_PART_GPU) || !pace_energy_covers(parts))
             return "the hosts' counters cover different things";
     }
     return NULL;
 }
 
-/* Takes over `sources`. */
-static int merge_energy(json_t *merged, const json_t *records, json_t *sources) {
-    const unsigned parts = parts_of(sources);
-    const char *reason = energy_obstacle(records, parts);
-    double joules = reason ? NAN : 0;
-    bool rough = false;
-    int failed = 0;
-    for (size_t i = 0; i < json_array_size(sources); i++)
-        joules += pace_json_number_at(json_array_get(sources, i), "joules");
-    for (size_t i = 0; i < json_array_size(records); i++)
-        rough |= pace_json_at(json_array_get(records, i), "energy.rough") != NULL;
-    json_t *projection = json_object_get(merged, "projection");
-    if (projection) { /* all hosts go on as the one that projected does */
-        const double growth = pace_json_number_at(merged, "joules") /
-                              pace_json_number_at(projection, "measured_joules");
-        failed |= json_object_set_new(projection, "measured_joules", pace_json_measured(joules));
-        joules *= growth;
-    }
-    failed |= json_object_set_new(merged, "joules", pace_json_measured(joules));
-    json_t *energy =
-        json_pack("{ss? ss? so so}", "covers", reason ? NULL : pace_energy_covers(parts), "reason",
-                  reason, "sources", sources, "rough", rough ? json_true() : json_null());
-    return failed | json_object_set_new(merged, "energy", pace_json_omit(energy, "reason rough"));
+static void merge_energy(pace_record *merged, const pace_record *ranks, int64_t count) {
+    const unsigned parts = parts_of(merged);
+    merged->energy.reason = energy_obstacle(ranks, count, parts);
+    merged->energy.covers = merged->energy.reason ? NULL : pace_energy_covers(parts);
+    double joules = merged->energy.reason ? NAN : 0;
+    for (int64_t i = 0; i < merged->energy.source_count; i++)
+        joules += merged->energy.sources[i].joules;
+    for (int64_t i = 0; i < count; i++)
+        merged->energy.rough |= ranks[i].energy.rough;
+    /* All hosts are taken to go on as the one that projected does. */
+    const double growth =
+        merged->projection.present ? merged->joules / merged->projection.measured_joules : 1;
+    merged->projection.measured_joules = joules;
+    merged->joules = joules * growth;
 }
 
-/* `hosts` has the processor packages that each host's ranks may use, a bit each. */
-static json_t *system_json(json_t *hosts, size_t ranks) {
-    int chips = 0;
-    const char *host = NULL;
-    json_t *packages = NULL;
-    json_object_foreach(hosts, host, packages) {
-        chips += __builtin_popcountll(json_integer_value(packages));
-    }
-    return json_pack("{si sI sI}", "chips", chips, "hosts", (json_int_t)json_object_size(hosts),
-                     "ranks", (json_int_t)ranks);
+pace_status pace_merge_ranks(pace_record *merged, const pace_record *ranks, int64_t count,
+                             const char *launcher, pace_error *error) {
+    const pace_record *speaker = ranks;
+    for (const pace_record *rank = ranks; rank < ranks + count; rank++)
+        if (rank->status != PACE_RUN_UNKNOWN &&
+            (speaker->status == PACE_RUN_UNKNOWN || information_in(rank) > information_in(speaker)))
+            speaker = rank;
+    pace_record draft = *speaker; /* which borrows from the ranks, and has storage of its own */
+    draft.pool = (pace_pool){0};
+    draft.stored = draft.held = NULL;
+    draft.warnings = (pace_list){0};
+    draft.launch.launcher = launcher;
+    draft.system.ranks = (double)count;
+
+    const pace_records came = list_ranks(&draft, ranks, count);
+    merge_status(&draft, ranks, count);
+    pace_usage_merge_ranks(&draft, came.items, came.count);
+    double longest = 0;
+    for (int64_t i = 0; i < came.count; i++)
+        longest = fmax(longest, measured_seconds(&came.items[i]));
+    if (!draft.projection.present)
+        draft.seconds.total = longest;
+    draft.projection.measured_cpu_seconds = NAN;
+    merge_hosts(&draft, came);
+    merge_energy(&draft, ranks, count);
+    const pace_status status = pace_record_copy(merged, &draft, error);
+    pace_record_free(&draft);
+    return status;
 }
 
-/* What the ranks' records give, one by one. */
-typedef struct gathering {
-    json_t *hosts, *sources, *gpus; /* objects, by name */
-    json_t *ranks, *missing, *warnings;
-    double longest;
-} gathering;
-
-static int gather(gathering *all, const json_t *record, size_t rank) {
-    if (!json_is_object(record))
-        return json_array_append_new(all->missing, json_integer((json_int_t)rank));
-    const char *host = text_at(record, "machine.host");
-    int failed = json_object_set_new(
-        all->hosts, host,
-        json_integer(json_integer_value(json_object_get(all->hosts, host)) |
-                     json_integer_value(pace_json_at(record, "system.packages"))));
-    failed |= keep_each_once(all->sources, record, "energy.sources", "name", "joules");
-    failed |= keep_each_once(all->gpus, record, "gpus", "id", "peak_bytes");
-    all->longest = fmax(all->longest, measured_seconds(record));
-    failed |= json_array_append_new(
-        all->ranks, json_pack("{sI ss so sO? sO?}", "rank", (json_int_t)rank, "host", host,
-                              "seconds", pace_json_measured(measured_seconds(record)), "peak_bytes",
-                              json_object_get(record, "peak_bytes"), "exit_status",
-                              pace_json_at(record, "command.exit_status")));
-    const json_t *warnings = json_object_get(record, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (json_is_string(json_array_get(warnings, i)))
-            pace_warn(all->warnings, "%s", json_string_value(json_array_get(warnings, i)));
-    return failed;
-}
-
+/* TRANSITIONAL */
 json_t *pace_results_merge(const json_t *records, const char *launcher) {
-    gathering all = {json_object(), json_object(), json_object(),
-                     json_array(),  json_array(),  json_array()};
-    int failed = !all.sources || !all.gpus;
-    for (size_t rank = 0; rank < json_array_size(records); rank++)
-        failed |= gather(&all, json_array_get(records, rank), rank);
-    failed |= pace_warnings_are_lost(all.warnings);
-    json_t *merged = json_deep_copy(find_speaker(records));
-    failed |= merge_status(merged, records, all.missing);
-    failed |= merge_usage(merged, records, all.longest);
-    failed |= merge_energy(merged, records, values_of(all.sources));
-    json_t *rest = json_pack("{so so so s{ss so so}}", "system",
-                             system_json(all.hosts, json_array_size(records)), "gpus",
-                             values_of(all.gpus), "warnings", all.warnings, "launch", "launcher",
-                             launcher, "ranks", all.ranks, "missing", all.missing);
-    json_decref(all.hosts);
-    json_decref(all.sources);
-    json_decref(all.gpus);
-    if (json_object_update_new(merged, rest) == 0 && !failed)
-        return merged;
-    json_decref(merged);
-    return NULL;
+    const size_t count = json_array_size(records);
+    pace_record *ranks = calloc(count + 1, sizeof *ranks), merged = {0};
+    bool failed = !ranks;
+    for (size_t i = 0; !failed && i < count; i++) {
+        json_t *json = json_array_get(records, i);
+        failed = json_is_object(json) &&
+                 (json_object_set_new(json, "format", json_integer(1)) ||
+                  json_object_set_new(json, "kind", json_string("measure")) ||
+                  pace_record_from_json(&ranks[i], json, "", NULL) == PACE_ERROR_MEMORY);
+    }
+    failed = failed || pace_merge_ranks(&merged, ranks, (int64_t)count, launcher, NULL);
+    json_t *json = failed ? NULL : pace_record_to_json(&merged);
+    for (size_t i = 0; ranks && i < count; i++)
+        pace_record_free(&ranks[i]);
+    free(ranks);
+    pace_record_free(&merged);
+    return json;
 }
