@@ -16,6 +16,15 @@ function(paceline_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+# paceline_mpi_test(NAME SCRIPT [ARGUMENTS...]) registers a script that launches ranks. These tests
+# start first and run one at a time, beside the others: together they take the longest.
+function(paceline_mpi_test name script)
+    add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}
+                                  $<TARGET_FILE:paceline_command> ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RESOURCE_LOCK mpi COST 100
+                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE};SANITIZE=${PACELINE_SANITIZE}")
+endfunction()
+
 foreach(folder base io data ops nn models/bert models/resnet models/tgn ring meter runs measure
         train report inference cost suite cli package fuzz allocation)
     add_subdirectory(${folder})

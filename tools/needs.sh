@@ -9,12 +9,14 @@ mpich_packages=(gfortran libmpich-dev mpich)
 bench_packages=(libsleef-dev libsimgrid-dev libtcmalloc-minimal4)
 lint_packages=("${bench_packages[@]}" clang-format clang-tidy libomp-dev shellcheck)
 deb_packages=(dpkg-dev git)
-check_packages=("${mpich_packages[@]}" "${deb_packages[@]}" bash-completion fish zsh groff-base)
+shell_packages=(bash-completion fish zsh groff-base)
+check_packages=()
 command -v chromium >/dev/null || check_packages+=(chromium fonts-dejavu-core)
 python_packages=(python3 python3-venv ca-certificates)
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/paceline
+export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(($(nproc) + 1))} # many tests mostly wait
 
 say() {
     echo "dev: $*" >&2
@@ -23,6 +25,11 @@ say() {
 give_up() {
     say "$@"
     exit 1
+}
+
+# Status 77 means that a check could not run here, which it says in a line that starts "skipped:".
+may_skip() {
+    "$@" || [ $? = 77 ]
 }
 
 # alone NAME COMMAND...: waits for any other process that is doing the job NAME.

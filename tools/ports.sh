@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Builds and tests Paceline with other compilers, libraries and processors.
+# Builds and tests Paceline with other compilers, libraries and processors, and runs the checks
+# that are too slow for CI.
 set -euo pipefail
 # shellcheck source=tools/needs.sh
 source "$(dirname "$0")/needs.sh"
 cd "$root"
 
-all_ports=(gcc clang onednn3 mpich no-mpi baseline aarch64 bare)
+all_ports=(gcc clang onednn3 mpich no-mpi ring-only baseline aarch64 keras huge packages bare)
 
 usage() {
     cat <<'END'
@@ -18,8 +19,12 @@ Builds each port in build/NAME with warnings as errors, and runs its tests. The 
   onednn3    oneDNN 3, from the prefix $ONEDNN or else from conda-forge
   mpich      MPICH in place of Open MPI
   no-mpi     without the ring library
+  ring-only  the ring library alone, which is only built
   baseline   without the kernels for AVX2 and AVX-512
   aarch64    cross-compiled, and tested under qemu-user; needs Debian
+  keras      paceline.keras, with TensorFlow
+  huge       an allreduce of more than 2^31 elements
+  packages   the four ways to install, each used with the checkout hidden
   bare       the .deb, the wheel and ./dev demo, each in a bare system from debootstrap; needs root
 
 Example:
@@ -69,12 +74,16 @@ port_mpich() {
     need "${mpich_packages[@]}"
     build -DMPI_EXECUTABLE_SUFFIX=.mpich
     # MPICH spins while it waits, so its ranks must be few.
-    run_tests env RANKS=3 LAYOUTS=2
+    run_tests env RANKS=3 LAYOUTS=2 CTEST_PARALLEL_LEVEL=1
 }
 
 port_no-mpi() {
     build -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
     run_tests
+}
+
+port_ring-only() {
+    build -DPACELINE_RING_ONLY=ON
 }
 
 port_baseline() {
@@ -124,6 +133,24 @@ port_aarch64() {
     run_tests with_qemu env QEMU_LD_PREFIX="$sysroot" RANKS=3 LAYOUTS=2
 }
 
+port_keras() {
+    ./dev build
+    need_python keras
+    bash tests/python/check_keras.sh "$tools/python"
+}
+
+port_huge() {
+    ./dev build
+    may_skip bash tests/ring/check_huge.sh build/release/paceline
+}
+
+port_packages() {
+    need "${shell_packages[@]}"
+    ./dev build
+    ./dev package
+    bash tests/package/check_installs.sh build/release/paceline dist/*.deb dist/*.whl
+}
+
 port_bare() {
     need debootstrap lintian
     ./dev package
@@ -144,7 +171,13 @@ ctest_arguments=("${@:2}")
 
 need_compiler
 need "${test_packages[@]}"
+mkdir -p build
 for port in "${ports[@]}"; do
     say "port $port"
     "port_$port"
+done | tee build/ports.log
+shopt -s nullglob
+for port in "${ports[@]}"; do
+    logs+=("build/$port"/Testing/Temporary/LastTest.lo[g])
 done
+awk -f tools/skips.awk build/ports.log "${logs[@]}"

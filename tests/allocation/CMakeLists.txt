@@ -16,8 +16,5 @@ endforeach()
 if(MPI_FOUND)
     add_executable(failing_ranks ranks.c)
     target_link_libraries(failing_ranks PRIVATE failing_allocator fuzz_input paceline_ring_objects)
-    add_test(NAME allocation_ring COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks.sh
-                                          $<TARGET_FILE:paceline_command>)
-    set_tests_properties(allocation_ring PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON
-                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+    paceline_mpi_test(allocation_ring test_ranks.sh)
 endif()

@@ -25,8 +25,6 @@ set_target_properties(stand_in_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
 target_compile_options(stand_in_cuda PRIVATE -Wno-missing-prototypes)
 
 foreach(name properties faults preload fortran command cluster)
-    add_test(NAME ring_${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh
-                                       $<TARGET_FILE:paceline_command>)
-    set_tests_properties(ring_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON
-                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE};SANITIZE=${PACELINE_SANITIZE}")
+    paceline_mpi_test(ring_${name} test_${name}.sh)
 endforeach()
+set_tests_properties(ring_cluster PROPERTIES RUN_SERIAL ON) # it measures the links' bandwidth

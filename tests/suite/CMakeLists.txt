@@ -10,10 +10,7 @@ add_test(NAME suite_command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_comman
                                     $<TARGET_FILE:paceline_command>)
 set_tests_properties(suite_command PROPERTIES TIMEOUT 600)
 if(MPI_FOUND)
-    add_test(NAME suite_ranks COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks.sh
-                                      $<TARGET_FILE:paceline_command>)
-    set_tests_properties(suite_ranks PROPERTIES TIMEOUT 600 RUN_SERIAL ON
-                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+    paceline_mpi_test(suite_ranks test_ranks.sh)
 endif()
 
 # For make_references.py.

@@ -15,16 +15,9 @@ target_link_libraries(ranks_exchange PRIVATE paceline_objects MPI::MPI_C)
 set_target_properties(ranks_exchange PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src)
 add_dependencies(ranks_exchange paceline_command paceline-ring)
 
-function(ranks_test name script)
-    add_test(NAME ranks_${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks_${script}.sh
-                                        $<TARGET_FILE:paceline_command> ${name})
-    set_tests_properties(ranks_${name} PROPERTIES TIMEOUT 600 RUN_SERIAL ON
-                         ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
-endfunction()
-
-ranks_test(job job)
-ranks_test(resnet resnet)
-ranks_test(topology topology)
+foreach(name job resnet topology)
+    paceline_mpi_test(ranks_${name} test_ranks_${name}.sh ${name})
+endforeach()
 foreach(model bert xlnet) # the cases of choose_model in ranks.sh
-    ranks_test(${model} model)
+    paceline_mpi_test(ranks_${model} test_ranks_model.sh ${model})
 endforeach()
