@@ -120,7 +120,7 @@ static pace_status with_live(pace_status (*use)(pace_live *, pace_error *), pace
     const pace_live_options options = {sizeof options, .save_to = "out/state.safetensors",
                                        .node_features = "nodes", .threads = 1};
     pace_live *live = NULL;
-    PACE_TRY(pace_live_open(&live, TESTS "/live/format-1", &options, error));
+    PACE_TRY(pace_live_open(&live, TESTS "/inference/format-1", &options, error));
     const pace_status status = use(live, error);
     pace_live_free(live);
     return status;

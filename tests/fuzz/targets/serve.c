@@ -77,7 +77,7 @@ static void check_table(pace_live *live, table_call *call, const char *path) {
 }
 
 void fuzz_serve(void) {
-    borrow_files("live/format-1");
+    borrow_files("inference/format-1");
     pace_live *live = open_live(), *twin = live && option("twin") ? open_live() : NULL;
     if (!live)
         return;
