@@ -1,7 +1,7 @@
 /* Finding a system's rows in the user's tables of prices. */
 #include "base/monitor.h"
 #include "cost/prices.h"
-#include "runs/record.h"
+#include "runs/compare/comparison.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -129,12 +129,12 @@ const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key sy
     return whole;
 }
 
-static pace_status price_record(pace_prices *prices, json_t *record, pace_error *error) {
-    const pace_system_key system = {pace_json_text_at(record, "system.name"),
-                                    pace_json_text_at(record, "system.submitter"),
-                                    pace_json_text_at(record, "system.chip"),
-                                    fmax(pace_json_number_at(record, "system.chips"),
-                                         pace_json_number_at(record, "system.chips_occupied"))};
+static void price_record(pace_prices *prices, pace_record *record) {
+    const pace_system_key system = {record->system.name,
+                                    record->system.submitter,
+                                    record->system.chip,
+                                    fmax(record->system.chips,
+                                         record->system.chips_occupied)};
     const row_spans spans = rows_of(prices, system);
     for (int i = 0; i < SPANS; i++)
         for (pace_price **row = spans.first[i]; row != spans.end[i]; row++)
@@ -145,18 +145,16 @@ static pace_status price_record(pace_prices *prices, json_t *record, pace_error 
     if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
         prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
     if (!isfinite(rate))
-        return PACE_OK;
+        return;
     /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
      * time until the last ended. */
-    double seconds = fmax(pace_json_number_at(record, "seconds.total"),
-                          pace_json_number_at(record, "jobs.seconds"));
-    seconds = isnan(seconds) ? pace_json_number_at(record, "seconds.to_target") : seconds;
-    const double copies = fmax(1, pace_json_number_at(record, "settings.jobs"));
-    if (json_object_set_new(json_object_get(record, "system"), "dollars_per_hour",
-                            json_real(rate)) ||
-        json_object_set_new(record, "dollars", pace_json_measured(rate * seconds / 3600 / copies)))
-        return PACE_OUT_OF_MEMORY(error);
-    return PACE_OK;
+    double seconds = fmax(record->seconds.total,
+                          record->jobs.seconds);
+    seconds = isnan(seconds) ? record->seconds.to_target : seconds;
+    const double copies = fmax(1, pace_json_number_at(record->settings, "jobs"));
+    const double dollars = rate * seconds / 3600 / copies;
+    record->system.dollars_per_hour = rate;
+    record->dollars = isfinite(dollars) ? dollars : NAN;
 }
 
 static pace_status warn_of_unused_rows(const pace_prices *prices, const pace_monitor *monitor,
@@ -189,7 +187,7 @@ pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, 
     for (int64_t i = 0; i < prices->row_count; i++)
         prices->sorted[i] = &prices->rows[i];
     qsort(prices->sorted, (size_t)prices->row_count, sizeof(pace_price *), by_system);
-    for (size_t i = 0; i < json_array_size(collection->records); i++)
-        PACE_TRY(price_record(prices, json_array_get(collection->records, i), error));
+    for (int64_t i = 0; i < collection->records.count; i++)
+        price_record(prices, &collection->records.items[i]);
     return warn_of_unused_rows(prices, collection->monitor, error);
 }

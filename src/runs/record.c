@@ -581,6 +581,16 @@ pace_status pace_records_add(pace_records *records, const pace_record *record, p
     return PACE_OK;
 }
 
+void pace_records_keep(pace_records *records, const bool *kept) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < records->count; i++)
+        if (kept[i])
+            records->items[count++] = records->items[i];
+        else
+            pace_record_free(&records->items[i]);
+    records->count = count;
+}
+
 void pace_records_truncate(pace_records *records, int64_t first) {
     while (records->count > first)
         pace_record_free(&records->items[--records->count]);

@@ -213,6 +213,12 @@ static inline bool pace_record_has_total(const pace_record *record) {
     return record->status == PACE_RUN_FINISHED || record->status == PACE_RUN_PROJECTED;
 }
 
+/* Whether the chip that did the work is the machine's own processor. */
+static inline bool pace_record_chip_is_processor(const pace_record *record) {
+    return record->system.chip && record->machine.processor &&
+           strcmp(record->system.chip, record->machine.processor) == 0;
+}
+
 /* For a count or a price of which 0 means unknown. */
 static inline double pace_positive(double number) {
     return number > 0 ? number : NAN;
@@ -226,6 +232,9 @@ typedef struct pace_records {
 
 /* Adds a copy, as pace_record_copy makes it. */
 pace_status pace_records_add(pace_records *records, const pace_record *record, pace_error *error);
+
+/* Frees the records that are not `kept`, and closes the gaps. */
+void pace_records_keep(pace_records *records, const bool *kept);
 
 /* Frees the records from `first` on; or all of them, and the array. */
 void pace_records_truncate(pace_records *records, int64_t first);

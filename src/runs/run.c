@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 /* Fifteen digits keep every setting as it was typed: 0.1 rather than 0.10000000000000001. */
@@ -68,18 +67,6 @@ pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pa
     return status;
 }
 
-pace_status pace_record_check(const json_t *record, const char *path, pace_error *error) {
-    const json_int_t format = json_integer_value(json_object_get(record, "format"));
-    if (format > PACE_RECORD_FORMAT)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
-                         path, format, PACE_RECORD_FORMAT);
-    if (format < 1 || !json_is_string(json_object_get(record, "status")))
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s is no run record: it lacks a format or status", path);
-    return PACE_OK;
-}
-
 bool pace_status_is(const json_t *record, const char *words) {
     return pace_cell_is_one_of(pace_cell_of(pace_json_text_at(record, "status")), words);
 }
@@ -92,12 +79,6 @@ bool pace_record_estimates(const json_t *record, const char *path) {
             return true;
     }
     return false;
-}
-
-bool pace_is_full_name(const char *name, const char *submitter, const char *system) {
-    const size_t length = submitter ? strlen(submitter) : 0;
-    return length > 0 && strncasecmp(name, submitter, length) == 0 && name[length] == '/' &&
-           strcasecmp(name + length + 1, system) == 0;
 }
 
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error) {

@@ -27,10 +27,8 @@ pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error)
 
 /* TRANSITIONAL: all below goes once its users read and write pace_record. */
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
-pace_status pace_record_check(const json_t *record, const char *path, pace_error *error);
 bool pace_status_is(const json_t *record, const char *words);
 bool pace_record_estimates(const json_t *record, const char *path);
-bool pace_is_full_name(const char *name, const char *submitter, const char *system);
 bool pace_run_is_finished(const pace_run *run);
 bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value);
 const json_t *pace_run_field(const pace_run *run, const char *path);

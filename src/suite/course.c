@@ -153,7 +153,7 @@ pace_status pace_course_keep(pace_course *course, json_t *record, pace_error *er
 }
 
 /* The records from `first` on, by the very rule by which `compare` will score them. */
-static pace_status measure_row(pace_row *row, pace_pool *pool, const json_t *records, size_t first,
+static pace_status measure_row(pace_row *row, pace_pool *pool, pace_records *typed, const json_t *records, size_t first,
                                pace_error *error) {
     const int64_t count = (int64_t)(json_array_size(records) - first);
     *row = (pace_row){.runs = pace_pool_take(pool, count, sizeof(json_t *)),
@@ -161,21 +161,28 @@ static pace_status measure_row(pace_row *row, pace_pool *pool, const json_t *rec
                       .settings = json_object_get(json_array_get(records, first), "settings")};
     if (!row->runs)
         return PACE_OUT_OF_MEMORY(error);
+    for (size_t i = first; i < json_array_size(records); i++) {
+        pace_record record;
+        PACE_TRY(pace_record_from_json(&record, json_array_get(records, i), "", error));
+        const pace_status status = pace_records_add(typed, &record, error);
+        pace_record_free(&record);
+        PACE_TRY(status);
+    }
     for (int64_t i = 0; i < count; i++)
-        row->runs[i] = json_array_get(records, first + (size_t)i);
+        row->runs[i] = &typed->items[i];
     PACE_TRY(pace_row_measure(row, pool, error));
     if (row->outcome != PACE_TIMED)
         return PACE_FAIL(error, PACE_MISSED, "%lld of %lld runs missed the target of %g",
                          (long long)row->failed, (long long)count,
-                         pace_json_number_at(row->runs[0], "workload.target"));
+                         row->runs[0]->workload.target);
     return PACE_OK;
 }
 
 static json_t *figures_json(const pace_row *row) {
-    const json_t *run = row->runs[0];
+    const json_t *run = row->runs[0]->stored;
     double device_bytes = NAN, stolen = NAN;
     for (int64_t i = 0; i < row->run_count; i++)
-        stolen = fmax(stolen, pace_json_number_at(row->runs[i], "bench.stolen"));
+        stolen = fmax(stolen, row->runs[i]->bench.stolen);
     for (size_t i = 0; i < json_array_size(json_object_get(run, "gpus")); i++)
         device_bytes =
             fmax(device_bytes, pace_json_number_at(json_array_get(json_object_get(run, "gpus"), i),
@@ -197,7 +204,8 @@ static pace_status add_score(pace_crew *crew, size_t first, pace_status status, 
     const pace_benchmark *b = crew->benchmark;
     pace_pool pool = {0};
     pace_row row = {0};
-    status = status ? status : measure_row(&row, &pool, course->records, first, error);
+    pace_records typed = {0};
+    status = status ? status : measure_row(&row, &pool, &typed, course->records, first, error);
     json_t *score = json_pack("{ss si sb ss? ss ss? so so sb}", "name", b->name, "jobs",
                               crew->count, "scored", status == PACE_OK, "reason",
                               status ? error->message : NULL, "unit", pace_benchmark_unit(b),
@@ -208,6 +216,7 @@ static pace_status add_score(pace_crew *crew, size_t first, pace_status status, 
     failed |= failed ? 0 : json_array_append(course->scores, score);
     json_decref(score);
     pace_pool_free(&pool);
+    pace_records_free(&typed);
     return failed && status == PACE_OK ? PACE_OUT_OF_MEMORY(error) : status;
 }
 

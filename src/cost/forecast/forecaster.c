@@ -31,11 +31,10 @@ void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) 
 }
 
 double pace_training_share(const pace_row *row) {
-    const char *whole = row->workload->to_target ? "seconds.to_target" : "seconds.total";
     double training = 0, all = 0;
     for (int64_t i = 0; i < row->run_count - row->failed; i++) {
-        training += pace_json_number_at(row->runs[i], "seconds.train");
-        all += pace_json_number_at(row->runs[i], whole);
+        training += row->runs[i]->seconds.train;
+        all += row->workload->to_target ? row->runs[i]->seconds.to_target : row->runs[i]->seconds.total;
     }
     return training > 0 && training < all ? training / all : 1;
 }

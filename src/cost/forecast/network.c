@@ -108,9 +108,9 @@ static pace_status forecast_row(const request *asked, const pace_row *row, pace_
     const double step = asked->step > 0 ? asked->step : row->global_batch / row->samples_per_second;
     const double gradient = asked->gradient > 0
                                 ? asked->gradient
-                                : sizeof(float) * pace_json_number_at(row->runs[0], "parameters");
+                                : sizeof(float) * row->runs[0]->parameters;
     const char *missing = NULL;
-    if (!strcmp(pace_text_or_empty(pace_json_text_at(row->runs[0], "workload.unit")), "events"))
+    if (!strcmp(pace_text_or_empty(row->runs[0]->workload.unit), "events"))
         missing = "a TGN trains on one machine";
     else if (!(step > 0 && isfinite(step)))
         missing = "its record has no step time, which --step can give";

@@ -6,11 +6,6 @@
 
 #include <math.h>
 
-static double number_of(const pace_row *row, const char *path) {
-    const double number = pace_json_number_at(row->runs[0], path);
-    return number > 0 ? number : NAN;
-}
-
 static double hosts_of(const pace_row *row) {
     return fmax(1, row->hosts);
 }
@@ -21,7 +16,7 @@ typedef struct split_time {
 } split_time;
 
 static split_time time_for_samples(const pace_row *row, double total, double samples) {
-    const double measured = number_of(row, "samples");
+    const double measured = pace_positive(row->runs[0]->samples);
     const double rate = isnan(row->samples_per_second) ? measured / total : row->samples_per_second;
     return (split_time){fmax(0, total - measured / rate), samples / rate};
 }
@@ -61,17 +56,15 @@ static void take_time(pace_candidate *candidate, const pace_terms *terms) {
 static double host_peak_of(const pace_row *row) {
     double peak = NAN;
     for (int64_t i = 0; i < row->run_count - row->failed; i++)
-        peak = fmax(peak, pace_json_number_at(row->runs[i], "peak_bytes"));
+        peak = fmax(peak, row->runs[i]->peak_bytes);
     return peak * fmax(1, pace_json_number_at(row->settings, "jobs")) / hosts_of(row);
 }
 
 static double chip_peak_of(const pace_row *row) {
     double peak = NAN;
-    for (int64_t i = 0; i < row->run_count - row->failed; i++) {
-        const json_t *gpus = json_object_get(row->runs[i], "gpus");
-        for (size_t j = 0; j < json_array_size(gpus); j++)
-            peak = fmax(peak, pace_json_number_at(json_array_get(gpus, j), "peak_bytes"));
-    }
+    for (int64_t i = 0; i < row->run_count - row->failed; i++)
+        for (int64_t j = 0; j < row->runs[i]->gpu_count; j++)
+            peak = fmax(peak, row->runs[i]->gpus[j].peak_bytes);
     return peak;
 }
 
@@ -104,7 +97,7 @@ static pace_index least_peaks(pace_pool *pool, const pace_workload *workload) {
 static peaks peaks_of(pace_pool *pool, const pace_row *row, const pace_index *least) {
     const peaks own = {host_peak_of(row), chip_peak_of(row)};
     const pace_list alike = pace_index_find(least, hosts_key(pool, row));
-    if (alike.count == 0 || json_object_get(row->runs[0], "machine"))
+    if (alike.count == 0 || row->runs[0]->machine.present)
         return own;
     const peaks *theirs = alike.items[0];
     return (peaks){isnan(own.host_bytes) ? theirs->host_bytes : own.host_bytes,
@@ -112,24 +105,24 @@ static peaks peaks_of(pace_pool *pool, const pace_row *row, const pace_index *le
 }
 
 static bool is_processor(const pace_row *row) {
-    const json_t *processor = pace_json_at(row->runs[0], "machine.processor");
-    return row->chips == 0 || json_equal(processor, pace_json_at(row->runs[0], "system.chip")) ||
-           (!processor && pace_json_text_at(row->runs[0], "system.isa"));
+    const pace_record *run = row->runs[0];
+    return row->chips == 0 || pace_record_chip_is_processor(run) ||
+           (!run->machine.processor && run->system.isa);
 }
 
 /* A cloud's vCPU is a hardware thread, whereas each thread of each job had a whole core. */
 static double vcpus_of(const pace_row *row, double copies) {
-    const double all = number_of(row, "machine.hardware_threads");
+    const double all = pace_positive(row->runs[0]->machine.hardware_threads);
     const double cores = row->threads > 0 ? copies * row->threads / hosts_of(row)
-                                          : number_of(row, "machine.usable_cores");
-    const double vcpus = ceil(cores * fmax(1, all / number_of(row, "machine.cores")));
+                                          : pace_positive(row->runs[0]->machine.usable_cores);
+    const double vcpus = ceil(cores * fmax(1, all / pace_positive(row->runs[0]->machine.cores)));
     return vcpus > all ? all : vcpus;
 }
 
 static pace_needs needs_of(const pace_candidate *candidate, const pace_terms *terms, peaks peak) {
     const pace_row *row = candidate->row;
     const pace_forecast *forecast = candidate->forecast;
-    const char *architecture = pace_json_text_at(row->runs[0], "machine.architecture");
+    const char *architecture = row->runs[0]->machine.architecture;
     const bool processor = is_processor(row);
     pace_needs needs = {.chip = row->chip,
                         .chips = forecast ? forecast->chips : row->chips_occupied,
@@ -180,13 +173,13 @@ static double stated(const pace_plan *plan, const pace_row *row, pace_amount amo
  * against a requirement that the user stated. */
 static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
-    const json_t *chip = json_array_get(pace_json_at(row->runs[0], "machine.accelerators"), 0);
+    const pace_host_description *machine = &row->runs[0]->machine;
     double host_bytes = PACE_GIB * stated(plan, row, PACE_MEMORY_GIB);
     double chip_bytes = PACE_GIB * stated(plan, row, PACE_CHIP_MEMORY_GIB);
     if (isnan(host_bytes) && plan->terms.host_bytes > 0)
-        host_bytes = number_of(row, "machine.memory_bytes");
-    if (isnan(chip_bytes) && plan->terms.chip_bytes > 0)
-        chip_bytes = pace_json_number_at(chip, "memory_bytes");
+        host_bytes = pace_positive(machine->memory_bytes);
+    if (isnan(chip_bytes) && plan->terms.chip_bytes > 0 && machine->accelerator_count > 0)
+        chip_bytes = machine->accelerators->memory_bytes;
     return pace_memory_shortage(&candidate->needs, host_bytes, chip_bytes, &plan->pool);
 }
 
@@ -209,7 +202,7 @@ static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate
 
 static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
-    const char *ended = pace_pool_printable(&plan->pool, pace_json_text_at(row->runs[0], "ended"));
+    const char *ended = pace_pool_printable(&plan->pool, row->runs[0]->ended);
     pace_rental rental = pace_rental_unknown("");
     rental.basis = PACE_BY_RESULT;
     rental.dollars = row->dollars_per_hour * multiple_of(candidate);

@@ -21,7 +21,7 @@ typedef enum pace_row_outcome {
 /* One system, on one type of machine, at one size and with one set of settings, on one workload. */
 typedef struct pace_row {
     struct pace_workload *workload;
-    const json_t **runs;
+    const pace_record **runs;
     int64_t run_count;
     int64_t failed, missed; /* runs without a time, and those of them that ran to their end */
     pace_row_outcome outcome;
@@ -101,7 +101,6 @@ typedef struct pace_scaling {
 struct pace_comparison {
     pace_collection collection;
     pace_pool pool;
-    json_t *kept; /* the traits, setups and settings that rows point to */
     bool has_unlike_work;
 
     pace_workload *workloads;
@@ -150,10 +149,13 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
 pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
 
 /* The direction that a record states for its metric, or else the one that its name has. */
-pace_direction pace_record_direction(const json_t *record);
+pace_direction pace_record_direction(const pace_record *record);
 
 /* Whether a run was scored by the metric of a workload. */
-bool pace_has_metric_of(const pace_workload *workload, const json_t *record);
+bool pace_has_metric_of(const pace_workload *workload, const pace_record *record);
+
+/* Whether `name`, in any letter case, is "submitter/system". `submitter` may be NULL. */
+bool pace_is_full_name(const char *name, const char *submitter, const char *system);
 
 /* A setting or a trait as a person would say it: "batch 10". */
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);

@@ -45,7 +45,7 @@ static const char *least_of(pace_pool *pool, const pace_workload *workload, size
 static bool runs_on(const pace_row *row) {
     const json_t *last = json_array_get(row->history, json_array_size(row->history) - 1);
     return row->workload->to_target && !isnan(row->dollars) &&
-           strcmp(row->source, "paceline") == 0 &&
+           !pace_record_is_imported(row->runs[0]) &&
            pace_json_number_at(last, "seconds") > 1.05 * row->history_seconds;
 }
 
@@ -173,14 +173,14 @@ typedef struct row_facts {
 } row_facts;
 
 static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
-    const bool timed = row->outcome == PACE_TIMED, mlperf = strcmp(row->source, "mlperf") == 0;
-    const bool table = strcmp(row->source, "table") == 0;
+    const bool timed = row->outcome == PACE_TIMED, mlperf = row->runs[0]->kind == PACE_KIND_MLPERF;
+    const bool table = row->runs[0]->kind == PACE_KIND_TABLE;
     facts->to_target |= row->workload->to_target;
     facts->total |= !row->workload->to_target && !table;
     facts->mlperf |= mlperf;
     facts->unscored |= mlperf && timed && isnan(row->score_seconds);
     facts->unknown_round |= json_object_get(row->work, "origin") != NULL;
-    facts->dawnbench |= strcmp(row->source, "dawnbench") == 0;
+    facts->dawnbench |= row->runs[0]->kind == PACE_KIND_DAWNBENCH;
     facts->table |= table;
     facts->repeats |= !isnan(row->seconds.margin);
     facts->single |= timed && row->run_count == 1;
@@ -210,14 +210,10 @@ static void list_warnings(pace_comparison *comparison, const char **out) {
     int count = 0;
     for (int64_t i = 0; i < comparison->row_count && count <= MOST_WARNINGS; i++) {
         const pace_row *row = &comparison->rows[i];
-        const json_t *warnings = NULL;
-        for (int64_t j = 0; j < row->run_count && json_array_size(warnings) == 0; j++)
-            warnings = json_object_get(row->runs[j], "warnings");
-        const char *text = "";
-        for (size_t j = 0; j < json_array_size(warnings); j++)
-            text = pace_pool_join(
-                pool, text, "; ",
-                pace_pool_printable(pool, json_string_value(json_array_get(warnings, j))));
+        pace_list warnings = {0};
+        for (int64_t j = 0; j < row->run_count && warnings.count == 0; j++)
+            warnings = row->runs[j]->warnings;
+        const char *text = pace_pool_printable(pool, pace_list_join(pool, warnings, "; "));
         if (*text) {
             out[count] = count < MOST_WARNINGS ? pace_pool_format(pool, "%s on %s: %s.", row->label,
                                                                   row->workload->name, text)

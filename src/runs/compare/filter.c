@@ -8,32 +8,38 @@ enum { LISTED = 12 };
 
 typedef struct filter_kind {
     const char *flag, *noun;
-    const char *fields[3]; /* the name, then what else a pattern may match */
+    size_t offsets[3]; /* of the name in a record, then of what else a pattern may match */
 } filter_kind;
 
-static const filter_kind by_workload = {
-    "--workload", "workload", {"workload.name", "workload.benchmark"}};
-static const filter_kind by_system = {
-    "--system", "system", {"system.name", "system.submitter", "system.chip"}};
+#define AT(member) offsetof(pace_record, member)
 
-static bool fits(const json_t *record, const filter_kind *kind, const char *pattern, bool exactly) {
-    for (size_t i = 0; i < PACE_COUNT(kind->fields) && kind->fields[i]; i++) {
-        const char *text = pace_json_text_at(record, kind->fields[i]);
-        if (!text || (exactly && i > 0))
-            continue;
-        if (exactly ? strcasecmp(text, pattern) == 0
-                    : strcasestr(text, pattern) || fnmatch(pattern, text, FNM_CASEFOLD) == 0)
+static const filter_kind by_workload = {
+    "--workload", "workload", {AT(workload.name), AT(workload.benchmark)}};
+static const filter_kind by_system = {
+    "--system", "system", {AT(system.name), AT(system.submitter), AT(system.chip)}};
+
+static const char *text_of(const pace_record *record, size_t offset) {
+    return *(const char *const *)((const char *)record + offset);
+}
+
+static bool fits(const pace_record *record, const filter_kind *kind, const char *pattern,
+                 bool exactly) {
+    if (exactly)
+        return strcasecmp(text_of(record, kind->offsets[0]), pattern) == 0;
+    for (size_t i = 0; i < PACE_COUNT(kind->offsets) && kind->offsets[i]; i++) {
+        const char *text = text_of(record, kind->offsets[i]);
+        if (text && (strcasestr(text, pattern) || fnmatch(pattern, text, FNM_CASEFOLD) == 0))
             return true;
     }
     return false;
 }
 
 /* A whole name hides partial matches, so that S1 is not also S10. */
-static bool mark(bool *kept, const json_t *records, const filter_kind *kind, const char *pattern) {
+static bool mark(bool *kept, const pace_records *records, const filter_kind *kind, const char *pattern) {
     bool found = false;
     for (int exactly = 1; exactly >= 0 && !found && *pattern; exactly--) {
-        for (size_t i = 0; i < json_array_size(records); i++) {
-            const bool fitting = fits(json_array_get(records, i), kind, pattern, exactly);
+        for (int64_t i = 0; i < records->count; i++) {
+            const bool fitting = fits(&records->items[i], kind, pattern, exactly);
             kept[i] |= fitting;
             found |= fitting;
         }
@@ -43,10 +49,10 @@ static bool mark(bool *kept, const json_t *records, const filter_kind *kind, con
 
 static pace_status refuse(pace_comparison *comparison, const filter_kind *kind, const char *pattern,
                           pace_error *error) {
-    const json_t *records = comparison->collection.records;
+    const pace_records *records = &comparison->collection.records;
     const char *list = "", *last = "";
-    for (size_t i = 0, count = 0; i < json_array_size(records) && count <= LISTED; i++) {
-        const char *name = pace_json_text_at(json_array_get(records, i), kind->fields[0]);
+    for (int64_t i = 0, count = 0; i < records->count && count <= LISTED; i++) {
+        const char *name = text_of(&records->items[i], kind->offsets[0]);
         const char *quoted = pace_pool_format(&comparison->pool, "\"%s\"", name);
         if (strcmp(name, last) != 0 && !strstr(list, quoted))
             list = pace_pool_join(&comparison->pool, list, ", ", count++ < LISTED ? quoted : "...");
@@ -59,7 +65,7 @@ static pace_status refuse(pace_comparison *comparison, const filter_kind *kind, 
 /* A pattern that matches nothing as it stands may be a list. */
 static pace_status mark_all(bool *kept, pace_comparison *comparison, const filter_kind *kind,
                             const char *pattern, pace_error *error) {
-    const json_t *records = comparison->collection.records;
+    const pace_records *records = &comparison->collection.records;
     if (mark(kept, records, kind, pattern))
         return PACE_OK;
     for (;; pattern++) {
@@ -76,17 +82,15 @@ static pace_status apply(pace_comparison *comparison, const filter_kind *kind,
                          const char *const *patterns, const char *spared, pace_error *error) {
     if (!patterns || !*patterns)
         return PACE_OK;
-    json_t *records = comparison->collection.records;
-    bool *kept = pace_pool_take(&comparison->pool, (int64_t)json_array_size(records), sizeof *kept);
+    pace_records *records = &comparison->collection.records;
+    bool *kept = pace_pool_take(&comparison->pool, records->count, sizeof *kept);
     if (!kept)
         return PACE_OUT_OF_MEMORY(error);
     for (; *patterns; patterns++)
         PACE_TRY(mark_all(kept, comparison, kind, *patterns, error));
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (kept[i] || (spared && fits(json_array_get(records, i), kind, spared, true)))
-            json_array_set(records, count++, json_array_get(records, i));
-    pace_collection_drop(&comparison->collection, count);
+    for (int64_t i = 0; spared && i < records->count; i++)
+        kept[i] |= fits(&records->items[i], kind, spared, true);
+    pace_records_keep(records, kept);
     return PACE_OK;
 }
 

@@ -140,7 +140,7 @@ static const char *judge(pace_comparison *comparison, const pace_row *row, const
         return pace_pool_format(pool, "%s %s on %s", row->label,
                                 row->outcome == PACE_ROW_FAILED ? "failed" : "missed the target",
                                 row->workload->name);
-    if (row->failed > 0 && strcmp(row->source, "mlperf") != 0)
+    if (row->failed > 0 && row->runs[0]->kind != PACE_KIND_MLPERF)
         return pace_pool_format(pool, "%s failed in %lld of %lld runs on %s", row->label,
                                 (long long)row->failed, (long long)row->run_count,
                                 row->workload->name);

@@ -7,42 +7,24 @@
 #include <stdlib.h>
 
 /* A seed that draws the held-out rows is not among them: its runs are repeats. */
-static const char *const work_fields[] = {
-    "workload.origin",    "workload.data_sha256", "workload.metric",   "workload.target",
-    "workload.direction", "data.val_sha256",      "data.val_fraction", "data.split_version",
-    "data.columns",       "data.nodes",           "data.nodes_sha256", "data.features",
-    "data.earlier_rows",  "data.val_rows",        "data.test_rows"};
+static const char *const data_keys[] = {
+    "val_sha256", "val_fraction", "split_version", "columns",   "nodes", "nodes_sha256",
+    "features",   "earlier_rows", "val_rows",      "test_rows", NULL};
 
 /* These settings decide what a TGN is scored on. */
-static const char *const event_fields[] = {"settings.protocol", "settings.label"};
+static const char *const scoring_keys[] = {"protocol", "label", NULL};
 
-/* Without a target these say how much work there is. With one, they are the contestant's choice. */
-static const char *const model_fields[] = {"workload.model",
-                                           "settings.model",
-                                           "settings.memory_width",
-                                           "settings.time_width",
-                                           "settings.embedding_width",
-                                           "settings.neighbours",
-                                           "settings.heads",
-                                           "settings.pair_history",
-                                           "settings.max_length",
-                                           "settings.image_size",
-                                           "parameters"};
+/* Without a target these settings say how much work there is. With one, each system may choose. */
+static const char *const model_keys[] = {
+    "model", "memory_width", "time_width", "embedding_width", "neighbours",
+    "heads", "pair_history", "max_length", "image_size",      NULL};
 
-/* Where the samples were not counted, these stand for them. */
-static const char *const length_fields[] = {"settings.epochs", "settings.steps",
-                                            "settings.samples"};
-
-static const char *const system_fields[] = {
-    "system.name",      "system.submitter", "system.chips_occupied", "system.hardware",
-    "system.framework", "system.sizes",     "mlperf.folder"};
-
-static const char *const setup_fields[] = {"system.chip",  "system.chips",   "system.hosts",
-                                           "system.ranks", "system.threads", "system.isa"};
+/* Where the samples were not counted, these settings stand for them. */
+static const char *const length_keys[] = {"epochs", "steps", "samples", NULL};
 
 typedef struct placed_run {
-    const json_t *record;
-    json_t *traits, *settings, *setup;
+    pace_record *record;
+    json_t *traits, *settings, *setup; /* held by the record */
     const pace_machine_type *machine;
     const char *kin;
     int64_t order, workload, row; /* the last two as the order of their first runs */
@@ -64,35 +46,22 @@ static json_t *plain_value(json_t *value) {
     return json_is_real(value) ? pace_json_number(json_real_value(value)) : json_incref(value);
 }
 
-static bool copy_fields(json_t *to, const json_t *record, const char *const *fields, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        json_t *value = pace_json_at(record, fields[i]);
-        const char *dot = strchr(fields[i], '.');
-        if (value && !json_is_null(value) &&
-            json_object_set_new(to, dot ? dot + 1 : fields[i], plain_value(value)))
-            return false;
-    }
-    return true;
+static void copy_members(json_t **to, const json_t *from, const char *const *keys) {
+    for (; *keys; keys++)
+        if (json_object_get(from, *keys))
+            pace_json_set_known(to, *keys, plain_value(json_object_get(from, *keys)));
 }
 
-static bool says(const json_t *object, const char *path, const char *text) {
-    return strcmp(pace_text_or_empty(pace_json_text_at(object, path)), text) == 0;
+static bool has_target(const pace_record *record) {
+    return record->mlperf.present || record->status == PACE_RUN_REACHED ||
+           (record->mllog.present && !pace_record_has_total(record)) ||
+           !isnan(record->workload.target);
 }
 
-static bool has_target(const json_t *record) {
-    return json_object_get(record, "mlperf") || pace_status_is(record, "reached") ||
-           (json_is_object(json_object_get(record, "mllog")) &&
-            !pace_status_is(record, "finished projected")) ||
-           !isnan(pace_json_number_at(record, "workload.target"));
-}
-
-static double samples_of(const json_t *record) {
-    const json_t *history = json_object_get(record, "history");
-    double samples = pace_json_number_at(record, "samples");
-    if (isnan(samples))
-        samples =
-            pace_json_number_at(json_array_get(history, json_array_size(history) - 1), "samples");
-    return samples > 0 ? samples : NAN;
+static double samples_of(const pace_record *record) {
+    const json_t *last = json_array_get(record->history, json_array_size(record->history) - 1);
+    return pace_positive(isnan(record->samples) ? pace_json_number_at(last, "samples")
+                                                : record->samples);
 }
 
 /* Seeds may leave a few rows more or fewer to train on. Runs of as many epochs, or of as many
@@ -100,100 +69,114 @@ static double samples_of(const json_t *record) {
 static double samples_over_seeds(grouping *group, const placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
     const double samples = samples_of(run->record);
-    const double epochs = samples / pace_json_number_at(run->record, "data.train_rows");
+    const double epochs = samples / pace_json_number_at(run->record->data, "train_rows");
     if (!json_object_get(run->traits, "val_fraction") || !(epochs >= 1))
         return samples;
     const char *length = epochs == floor(epochs)
                              ? pace_pool_format(pool, "%s%a", run->kin, epochs)
                              : pace_pool_format(pool, "%s%a of %a", run->kin,
-                                                pace_json_number_at(run->record, "steps"),
-                                                pace_json_number_at(run->record, "global_batch"));
+                                                run->record->steps,
+                                                run->record->global_batch);
     const pace_list alike = pace_index_add(pool, &group->lengths, length, run->record);
     return alike.count > 0 ? samples_of(alike.items[0]) : samples;
 }
 
-static const char *data_of(const json_t *record) {
-    return pace_text_or_empty(pace_json_text_at(record, "workload.data_sha256"));
+static const char *data_of(const pace_record *record) {
+    return pace_text_or_empty(record->workload.data_sha256);
 }
 
 /* Not all records name their columns, so those count only for data that was read in two ways. */
-static void index_columns(grouping *group, const json_t *record) {
-    const json_t *columns = pace_json_at(record, "data.columns");
+static void index_columns(grouping *group, const pace_record *record) {
+    const json_t *columns = json_object_get(record->data, "columns");
     const pace_list known = pace_index_find(&group->columns, data_of(record));
     if (columns && (known.count == 0 || !json_equal(known.items[0], columns)))
         pace_index_add(&group->comparison->pool, &group->columns, data_of(record), columns);
 }
 
-/* The traits of the run's work, and its kin: a key of all of them but the number of samples. */
-static bool find_traits(grouping *group, placed_run *run) {
-    pace_pool *pool = &group->comparison->pool;
-    const json_t *record = run->record;
+/* The traits of a run's work, apart from its length. Defaults are left out, so that records from
+ * before they were a choice have the same traits. */
+static json_t *work_traits(const grouping *group, const pace_record *record) {
     const bool to_target = has_target(record);
-    run->traits =
-        json_pack("{so sb}", "name", pace_json_text(pace_json_text_at(record, "workload.name")),
-                  "to_target", to_target);
-    if (!run->traits || !copy_fields(run->traits, record, work_fields, PACE_COUNT(work_fields)) ||
-        (!to_target && !copy_fields(run->traits, record, model_fields, PACE_COUNT(model_fields))))
-        return false;
-    if (!to_target)
-        json_object_del(run->traits, "metric"); /* watching a metric does not change the work */
-    if (!copy_fields(run->traits, record, event_fields,
-                     pace_json_at(record, "data.nodes") ? PACE_COUNT(event_fields) : 0))
-        return false;
-    if (json_object_get(run->traits, "val_fraction"))
-        json_object_del(run->traits, "val_rows"); /* duplicates make them vary with the seed */
+    json_t *traits =
+        json_pack("{so sb}", "name", pace_json_text(record->workload.name), "to_target", to_target);
+    pace_json_set_known(&traits, "origin", pace_json_exact(record->workload.origin));
+    pace_json_set_known(&traits, "data_sha256", pace_json_exact(record->workload.data_sha256));
+    if (to_target) { /* merely watching a metric does not change the work */
+        pace_json_set_known(&traits, "metric", pace_json_exact(record->workload.metric));
+        pace_json_set_known(&traits, "target", pace_json_number(record->workload.target));
+        if (record->workload.direction == PACE_DIRECTION_FALLING)
+            pace_json_set(&traits, "direction", json_string("falling"));
+    }
+    copy_members(&traits, record->data, data_keys);
+    if (!to_target) {
+        if (record->workload.model)
+            pace_json_set(&traits, "model", plain_value(record->workload.model));
+        copy_members(&traits, record->settings, model_keys);
+        pace_json_set_known(&traits, "parameters", pace_json_number(record->parameters));
+    }
+    if (json_object_get(record->data, "nodes"))
+        copy_members(&traits, record->settings, scoring_keys);
+    if (json_object_get(traits, "val_fraction"))
+        json_object_del(traits, "val_rows"); /* duplicates make them vary with the seed */
     if (pace_index_find(&group->columns, data_of(record)).count < 2)
-        json_object_del(run->traits, "columns");
-    /* What is usual goes unsaid, as in the records from before it was a choice. */
-    if (!to_target || !says(run->traits, "direction", "falling"))
-        json_object_del(run->traits, "direction");
-    if (says(run->traits, "protocol", "paceline"))
-        json_object_del(run->traits, "protocol");
-    if (json_is_false(json_object_get(run->traits, "label")))
-        json_object_del(run->traits, "label");
-    run->kin = pace_key_of_json(pool, run->traits);
-    if (to_target || !pace_status_is(record, "finished projected"))
-        return true;
-    const double samples = samples_over_seeds(group, run);
-    if (isnan(samples))
-        return copy_fields(run->traits, record, length_fields, PACE_COUNT(length_fields));
-    return !json_object_set_new(run->traits, "samples", pace_json_number(samples)) &&
-           copy_fields(run->traits, record, (const char *const[]){"workload.unit"}, 1);
+        json_object_del(traits, "columns");
+    if (strcmp(pace_text_or_empty(pace_json_text_at(traits, "protocol")), "paceline") == 0)
+        json_object_del(traits, "protocol");
+    if (json_is_false(json_object_get(traits, "label")))
+        json_object_del(traits, "label");
+    return traits;
 }
 
-static bool find_settings(placed_run *run) {
+/* All of the traits, and the run's kin: a key of those apart from its length. */
+static void find_traits(grouping *group, placed_run *run) {
+    const pace_record *record = run->record;
+    run->traits = work_traits(group, record);
+    run->kin = pace_key_of_json(&group->comparison->pool, run->traits);
+    if (has_target(record) || !pace_record_has_total(record))
+        return;
+    const double samples = samples_over_seeds(group, run);
+    if (isnan(samples)) {
+        copy_members(&run->traits, record->settings, length_keys);
+        return;
+    }
+    pace_json_set(&run->traits, "samples", pace_json_number(samples));
+    pace_json_set_known(&run->traits, "unit", pace_json_exact(record->workload.unit));
+}
+
+static json_t *settings_of(const pace_record *record) {
     const char *key = NULL;
-    json_t *value = NULL;
-    run->settings = json_object();
-    json_object_foreach(json_object_get(run->record, "settings"), key, value) {
-        if (strcmp(key, "seed") != 0 && !json_is_null(value) &&
-            json_object_set_new(run->settings, key, plain_value(value)))
-            return false;
+    json_t *settings = json_object(), *value = NULL;
+    json_object_foreach(record->settings, key, value) {
+        if (strcmp(key, "seed") != 0)
+            pace_json_set_known(&settings, key, plain_value(value));
     }
     /* Another release of what did the training is no repeat. `measure` only watched it. */
-    const char *const software[] = {
-        pace_json_at(run->record, "system.framework") ? "system.framework" : "paceline"};
-    return run->settings && (!says(run->record, "source.kind", "paceline") ||
-                             json_object_get(run->record, "command") ||
-                             copy_fields(run->settings, run->record, software, 1));
+    const char *framework = record->system.framework;
+    if (record->kind == PACE_KIND_TRAIN || record->kind == PACE_KIND_BENCH)
+        pace_json_set_known(&settings, framework ? "framework" : "paceline",
+                            pace_json_exact(framework ? framework : record->paceline));
+    return settings;
 }
 
-static bool find_setup(placed_run *run) {
-    const json_t *record = run->record;
-    const char *const limit[] = {"machine.usable_cores"}, *const batch[] = {"global_batch"};
-    const bool limited =
-        pace_json_number_at(record, *limit) < pace_json_number_at(record, "machine.cores");
-    run->setup = json_object();
-    return run->setup && copy_fields(run->setup, record, setup_fields, PACE_COUNT(setup_fields)) &&
-           copy_fields(run->setup, record, limit, limited) &&
-           copy_fields(run->setup, record, batch, says(record, "source.kind", "table")) &&
-           (!pace_status_is(record, "projected") ||
-            json_object_set_new(run->setup, "projected", json_true()) == 0);
+static json_t *setup_of(const pace_record *record) {
+    json_t *setup = json_object();
+    pace_json_set_known(&setup, "chip", pace_json_exact(record->system.chip));
+    pace_json_set_known(&setup, "chips", pace_json_number(record->system.chips));
+    pace_json_set_known(&setup, "hosts", pace_json_number(record->system.hosts));
+    pace_json_set_known(&setup, "ranks", pace_json_number(record->system.ranks));
+    pace_json_set_known(&setup, "threads", pace_json_number(record->system.threads));
+    pace_json_set_known(&setup, "isa", pace_json_exact(record->system.isa));
+    if (record->machine.usable_cores < record->machine.cores)
+        pace_json_set(&setup, "usable_cores", pace_json_number(record->machine.usable_cores));
+    if (record->kind == PACE_KIND_TABLE)
+        pace_json_set_known(&setup, "global_batch", pace_json_number(record->global_batch));
+    if (record->status == PACE_RUN_PROJECTED)
+        pace_json_set(&setup, "projected", json_true());
+    return setup;
 }
 
-static const char *mixed_name(const json_t *record) {
-    const char *benchmark = pace_json_text_at(record, "workload.benchmark");
-    return benchmark ? benchmark : pace_json_text_at(record, "workload.name");
+static const char *mixed_name(const pace_record *record) {
+    return record->workload.benchmark ? record->workload.benchmark : record->workload.name;
 }
 
 /* The order of the first run that has `key`. */
@@ -202,21 +185,20 @@ static int64_t first_with(pace_pool *pool, pace_index *index, const char *key, p
     return runs.count > 0 ? ((const placed_run *)runs.items[0])->order : 0;
 }
 
-static bool place(grouping *group, placed_run *run) {
+static void place(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
+    const pace_system *system = &run->record->system;
     const char *work = pace_key_of_json(pool, run->traits);
-    json_t *row = json_pack("{ss sO sO ss}", "work", work, "settings", run->settings, "setup",
-                            run->setup, "machine", run->machine->key);
-    const bool made =
-        row && copy_fields(row, run->record, system_fields, PACE_COUNT(system_fields));
-    if (made) {
-        if (group->mix)
-            work = pace_pool_format(pool, "mixed %s", mixed_name(run->record));
-        run->workload = first_with(pool, &group->workloads, work, run);
-        run->row = first_with(pool, &group->rows, pace_key_of_json(pool, row), run);
-    }
+    json_t *row = json_pack("[s O O s s s? s? s? s? o O]", work, run->settings, run->setup,
+                            run->machine->key, system->name, system->submitter, system->hardware,
+                            system->framework, run->record->mlperf.folder,
+                            pace_json_number(system->chips_occupied),
+                            system->sizes ? system->sizes : json_null());
+    if (group->mix)
+        work = pace_pool_format(pool, "mixed %s", mixed_name(run->record));
+    run->workload = first_with(pool, &group->workloads, work, run);
+    run->row = first_with(pool, &group->rows, pace_key_of_json(pool, row), run);
     json_decref(row);
-    return made && !pool->exhausted;
 }
 
 static const char *kin_with_settings(pace_pool *pool, const placed_run *run) {
@@ -231,8 +213,7 @@ static void adopt(grouping *group, placed_run *run) {
     if (kin.count == 0)
         return;
     const placed_run *like = twins.count > 0 ? twins.items[twins.count - 1] : kin.items[0];
-    json_decref(run->traits);
-    run->traits = json_incref(like->traits);
+    run->traits = like->traits;
 }
 
 static int by_place(const void *one, const void *other) {
@@ -246,31 +227,34 @@ static int by_place(const void *one, const void *other) {
 static bool place_all(grouping *group) {
     pace_comparison *comparison = group->comparison;
     pace_pool *pool = &comparison->pool;
-    const json_t *records = comparison->collection.records;
+    const pace_records *records = &comparison->collection.records;
     const pace_machine_type **machines = pace_machine_types(pool, records);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        index_columns(group, json_array_get(records, i));
-    for (int64_t i = 0; i < group->run_count; i++) {
+    for (int64_t i = 0; i < records->count; i++)
+        index_columns(group, &records->items[i]);
+    for (int64_t i = 0; machines && i < group->run_count; i++) {
+        pace_record *record = &records->items[i];
         placed_run *run = &group->runs[i];
-        *run = (placed_run){.record = json_array_get(records, (size_t)i), .order = i};
-        if (!machines || !find_traits(group, run) || !find_settings(run) || !find_setup(run))
+        *run = (placed_run){.record = record, .machine = machines[i], .order = i};
+        find_traits(group, run);
+        run->traits = pace_record_hold(record, run->traits);
+        run->settings = pace_record_hold(record, settings_of(record));
+        run->setup = pace_record_hold(record, setup_of(record));
+        if (record->pool.exhausted)
             return false;
-        run->machine = machines[i];
-        if (pace_status_is(run->record, "finished projected")) {
+        if (pace_record_has_total(record)) {
             pace_index_add(pool, &group->finished, run->kin, run);
             pace_index_add(pool, &group->finished, kin_with_settings(pool, run), run);
         }
     }
-    for (int64_t i = 0; i < group->run_count; i++) {
-        if (pace_status_is(group->runs[i].record, "failed interrupted"))
+    for (int64_t i = 0; i < group->run_count && !pool->exhausted; i++) {
+        if (!pace_record_is_finished(group->runs[i].record))
             adopt(group, &group->runs[i]);
-        if (!place(group, &group->runs[i]))
-            return false;
+        place(group, &group->runs[i]);
     }
     comparison->workload_count = group->workloads.count;
     comparison->row_count = group->rows.count;
     qsort(group->runs, (size_t)group->run_count, sizeof *group->runs, by_place);
-    return true;
+    return !pool->exhausted;
 }
 
 static void start_workload(pace_workload *workload, const placed_run *run, pace_row *rows) {
@@ -279,10 +263,10 @@ static void start_workload(pace_workload *workload, const placed_run *run, pace_
         .kin = run->kin,
         .traits = run->traits,
         .metric = "",
-        .target = pace_json_number_at(run->record, "workload.target"),
+        .target = run->record->workload.target,
         .to_target = has_target(run->record),
-        .generated = json_is_true(pace_json_at(run->record, "data.generated")),
-        .ceiling = json_is_true(pace_json_at(run->record, "workload.ceiling")),
+        .generated = json_is_true(json_object_get(run->record->data, "generated")),
+        .ceiling = run->record->workload.ceiling,
         .rows = rows,
         .verdict = "",
     };
@@ -291,7 +275,7 @@ static void start_workload(pace_workload *workload, const placed_run *run, pace_
 static bool build(grouping *group) {
     pace_comparison *comparison = group->comparison;
     pace_pool *pool = &comparison->pool;
-    const json_t **runs = pace_pool_take(pool, group->run_count, sizeof(json_t *));
+    const pace_record **runs = pace_pool_take(pool, group->run_count, sizeof(pace_record *));
     comparison->rows = pace_pool_take(pool, comparison->row_count, sizeof(pace_row));
     comparison->workloads = pace_pool_take(pool, comparison->workload_count, sizeof(pace_workload));
     for (int64_t i = 0, row = -1, work = -1; i < group->run_count && !pool->exhausted; i++) {
@@ -317,15 +301,11 @@ static bool build(grouping *group) {
         }
         if (!*workload->metric) {
             workload->metric =
-                pace_pool_printable(pool, pace_json_text_at(run->record, "workload.metric"));
+                pace_pool_printable(pool, run->record->workload.metric);
             workload->direction = pace_record_direction(run->record);
         }
         runs[i] = run->record;
         comparison->rows[row].run_count++;
-        if (json_array_append(comparison->kept, run->traits) ||
-            json_array_append(comparison->kept, run->setup) ||
-            json_array_append(comparison->kept, run->settings))
-            return false;
     }
     return !pool->exhausted;
 }
@@ -343,16 +323,9 @@ pace_status pace_comparison_group(pace_comparison *comparison, const pace_compar
                                   pace_error *error) {
     grouping group = {.comparison = comparison,
                       .mix = options->mix,
-                      .run_count = (int64_t)json_array_size(comparison->collection.records)};
-    comparison->kept = json_array();
+                      .run_count = comparison->collection.records.count};
     group.runs = pace_pool_take(&comparison->pool, group.run_count, sizeof *group.runs);
-    const bool built = group.runs && place_all(&group) && build(&group);
-    for (int64_t i = 0; group.runs && i < group.run_count; i++) {
-        json_decref(group.runs[i].traits);
-        json_decref(group.runs[i].settings);
-        json_decref(group.runs[i].setup);
-    }
-    if (!built)
+    if (!group.runs || !place_all(&group) || !build(&group))
         return PACE_OUT_OF_MEMORY(error);
     heed_lone_ceilings(comparison);
     for (int64_t i = 0; i < comparison->row_count; i++)

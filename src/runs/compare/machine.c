@@ -27,18 +27,10 @@ typedef struct host {
     double bytes[2]; /* of MEMORY and CHIP_MEMORY; 0 if unknown */
 } host;
 
-static const char *counted(pace_pool *pool, const json_t *machine, const char *key,
-                           const char *noun) {
-    const double count = pace_json_number_at(machine, key);
+static const char *counted(pace_pool *pool, double count, const char *noun) {
     return count > 0 ? pace_pool_format(pool, "%s %s%s", pace_count_label(count).text, noun,
                                         count == 1 ? "" : "s")
                      : "";
-}
-
-static const char *named(pace_pool *pool, const json_t *machine, const char *key,
-                         const char *before) {
-    const char *text = pace_json_text_at(machine, key);
-    return text ? pace_pool_format(pool, "%s%s", before, pace_pool_printable(pool, text)) : "";
 }
 
 static int by_key(const void *one, const void *other) {
@@ -46,12 +38,12 @@ static int by_key(const void *one, const void *other) {
 }
 
 /* In any order of the bus. */
-static const char *accelerators_of(pace_pool *pool, const json_t *list) {
+static const char *accelerators_of(pace_pool *pool, const pace_host_description *machine) {
     pace_index kinds = {0};
-    for (size_t i = 0; i < json_array_size(list); i++)
-        pace_index_add(pool, &kinds, named(pool, json_array_get(list, i), "name", ""), list);
+    for (int64_t i = 0; i < machine->accelerator_count; i++)
+        pace_index_add(pool, &kinds, pace_pool_printable(pool, machine->accelerators[i].name), machine);
     if (kinds.count == 0)
-        return json_is_array(list) ? "no accelerator" : "";
+        return machine->accelerators ? "no accelerator" : "";
     qsort(kinds.groups, (size_t)kinds.count, sizeof *kinds.groups, by_key);
     pace_list texts = {0};
     for (const pace_index_group *kind = kinds.groups; kind < kinds.groups + kinds.count; kind++)
@@ -61,23 +53,25 @@ static const char *accelerators_of(pace_pool *pool, const json_t *list) {
     return pace_pool_format(pool, "host with %s", pace_list_join(pool, texts, " and "));
 }
 
-static host host_of(pace_pool *pool, const json_t *machine) {
-    const json_t *accelerators = json_object_get(machine, "accelerators");
+static const char *named(pace_pool *pool, const char *before, const char *text) {
+    return text ? pace_pool_format(pool, "%s%s", before, pace_pool_printable(pool, text)) : "";
+}
+
+static host host_of(pace_pool *pool, const pace_host_description *machine) {
     host found = {
-        .type.facts = {[CORES] = counted(pool, machine, "cores", "core"),
-                       [ACCELERATORS] = accelerators_of(pool, accelerators),
-                       [PROCESSOR] = named(pool, machine, "processor", ""),
+        .type.facts = {[CORES] = counted(pool, machine->cores, "core"),
+                       [ACCELERATORS] = accelerators_of(pool, machine),
+                       [PROCESSOR] = named(pool, "", machine->processor),
                        [MEMORY] = "",
                        [CHIP_MEMORY] = "",
-                       [THREADS] = counted(pool, machine, "hardware_threads", "hardware thread"),
-                       [PACKAGES] = counted(pool, machine, "packages", "socket"),
-                       [ARCHITECTURE] = named(pool, machine, "architecture", ""),
-                       [GOVERNOR] = named(pool, machine, "governor", "governor "),
-                       [MODEL] = named(pool, machine, "model", "")},
-        .bytes = {fmax(0, pace_json_number_at(machine, "memory_bytes"))}};
-    for (size_t i = 0; i < json_array_size(accelerators); i++)
-        found.bytes[1] = fmax(found.bytes[1],
-                              pace_json_number_at(json_array_get(accelerators, i), "memory_bytes"));
+                       [THREADS] = counted(pool, machine->hardware_threads, "hardware thread"),
+                       [PACKAGES] = counted(pool, machine->packages, "socket"),
+                       [ARCHITECTURE] = named(pool, "", machine->architecture),
+                       [GOVERNOR] = named(pool, "governor ", machine->governor),
+                       [MODEL] = named(pool, "", machine->model)},
+        .bytes = {fmax(0, machine->memory_bytes)}};
+    for (int64_t i = 0; i < machine->accelerator_count; i++)
+        found.bytes[1] = fmax(found.bytes[1], machine->accelerators[i].memory_bytes);
     return found;
 }
 
@@ -115,14 +109,14 @@ static void add_memory(pace_pool *pool, host *hosts, int64_t count, int which) {
     }
 }
 
-const pace_machine_type **pace_machine_types(pace_pool *pool, const json_t *records) {
-    const int64_t count = (int64_t)json_array_size(records);
+const pace_machine_type **pace_machine_types(pace_pool *pool, const pace_records *records) {
+    const int64_t count = records->count;
     const pace_machine_type **types = pace_pool_take(pool, count, sizeof(pace_machine_type *));
     host *hosts = pace_pool_take(pool, count, sizeof *hosts);
     if (!types || !hosts)
         return NULL;
     for (int64_t i = 0; i < count; i++)
-        hosts[i] = host_of(pool, json_object_get(json_array_get(records, (size_t)i), "machine"));
+        hosts[i] = host_of(pool, &records->items[i].machine);
     add_memory(pool, hosts, count, 0);
     add_memory(pool, hosts, count, 1);
     pace_index known = {0};

@@ -3,8 +3,7 @@
 #ifndef PACE_RUNS_COMPARE_MACHINE_H
 #define PACE_RUNS_COMPARE_MACHINE_H
 
-#include "base/index.h"
-#include "io/json.h"
+#include "runs/record.h"
 
 enum { PACE_MACHINE_FACTS = 10 };
 
@@ -15,7 +14,7 @@ typedef struct pace_machine_type {
 } pace_machine_type;
 
 /* A type for each of the `records`; like machines get the same pointer. NULL if memory runs out. */
-const pace_machine_type **pace_machine_types(pace_pool *pool, const json_t *records);
+const pace_machine_type **pace_machine_types(pace_pool *pool, const pace_records *records);
 
 /* For each of some different `types`, as few facts as tell them apart: "64 cores". */
 const char **pace_machine_labels(pace_pool *pool, pace_list types);

@@ -15,6 +15,12 @@ static const pace_row *best_row(const pace_workload *workload, const pace_entran
     return NULL;
 }
 
+bool pace_is_full_name(const char *name, const char *submitter, const char *system) {
+    const size_t length = submitter ? strlen(submitter) : 0;
+    return length > 0 && strncasecmp(name, submitter, length) == 0 && name[length] == '/' &&
+           strcasecmp(name + length + 1, system) == 0;
+}
+
 typedef enum likeness { UNLIKE, BY_VARIANT, BY_SYSTEM_IN_ANY_CASE, BY_LABEL, BY_ENTRANT } likeness;
 
 /* "batch=10" stands for "batch 10". */

@@ -47,14 +47,14 @@ static const char *family_of(pace_pool *pool, const pace_row *row) {
  * a run that changed its size on the way belongs to none. */
 static const char *key_of(pace_pool *pool, const pace_row *row) {
     if (row->outcome != PACE_TIMED || row->workload->mixed ||
-        strcmp(row->source, "dawnbench") == 0 || pace_json_number_at(row->settings, "jobs") > 1 ||
-        pace_json_at(row->runs[0], "system.sizes"))
+        row->runs[0]->kind == PACE_KIND_DAWNBENCH || pace_json_number_at(row->settings, "jobs") > 1 ||
+        row->runs[0]->system.sizes)
         return NULL;
     const bool by_rate = !row->workload->to_target && !isnan(row->samples_per_second);
     return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',
                             by_rate ? row->workload->kin : row->workload->name, row->submitter,
                             row->chip, family_of(pool, row),
-                            pace_text_or_empty(pace_json_text_at(row->setup, "isa")));
+                            pace_text_or_empty(row->runs[0]->system.isa));
 }
 
 enum { UNITS = 4 };
@@ -191,8 +191,7 @@ static void add_scalings(pace_comparison *comparison, pace_list rows, bool by_ra
     bool one_size_each = strcmp(scaling.unit, "threads") == 0;
     for (int64_t i = 0; i < rows.count; i++) {
         const pace_row *row = rows.items[i];
-        const bool on_processor = json_equal(pace_json_at(row->runs[0], "machine.processor"),
-                                             json_object_get(row->setup, "chip"));
+        const bool on_processor = pace_record_chip_is_processor(row->runs[0]);
         const pace_list alike =
             pace_index_add(pool, &machines, on_processor ? row->machine->key : "", row);
         one_size_each &=

@@ -8,16 +8,16 @@
 
 pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
                                  const pace_monitor *monitor, pace_error *error) {
-    *collection = (pace_collection){json_array(),  json_array(), json_object(), json_object(),
+    *collection = (pace_collection){{0},  json_array(), json_object(), json_object(),
                                     json_object(), true,         timings,       monitor};
-    return collection->records && collection->skipped && collection->visited &&
+    return collection->skipped && collection->visited &&
                    collection->logged && collection->excused
                ? PACE_OK
                : PACE_OUT_OF_MEMORY(error);
 }
 
 void pace_collection_free(pace_collection *collection) {
-    json_decref(collection->records);
+    pace_records_free(&collection->records);
     json_decref(collection->skipped);
     json_decref(collection->visited);
     json_decref(collection->logged);
@@ -55,27 +55,22 @@ bool pace_collection_visit(pace_collection *collection, const char *path) {
     return true;
 }
 
-pace_status pace_collection_add(pace_collection *collection, json_t *record, const char *kind,
-                                const char *path, pace_error *error) {
-    json_t *source = json_pack("{ss so}", "kind", kind, "path", pace_json_text(path));
-    const bool made = json_object_set_new(record, "source", source) == 0 &&
-                      pace_record_mask(record) &&
-                      json_array_append(collection->records, record) == 0;
-    json_decref(record);
-    return made ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
+                                pace_error *error) {
+    record->source.path = pace_record_text(record, path);
+    const pace_status status = pace_records_add(&collection->records, record, error);
+    pace_record_free(record);
+    return status;
 }
 
-void pace_collection_drop(pace_collection *collection, size_t first) {
-    for (size_t count = json_array_size(collection->records); count > first; count--)
-        json_array_remove(collection->records, count - 1);
-}
-
-static const char *identity_of(pace_pool *pool, const json_t *record) {
+/* The stored text tells copies apart even by fields that this release does not know. */
+static const char *identity_of(pace_pool *pool, const pace_record *record) {
     static const char *const fields[] = {"ended",    "seconds", "workload",
                                          "settings", "system",  "machine"};
     pace_list texts = {0};
+    pace_list_add(pool, &texts, record->system.name);
     for (size_t i = 0; i < PACE_COUNT(fields); i++) {
-        const json_t *value = json_object_get(record, fields[i]);
+        const json_t *value = json_object_get(record->stored, fields[i]);
         if (value)
             pace_list_add(
                 pool, &texts,
@@ -87,25 +82,24 @@ static const char *identity_of(pace_pool *pool, const json_t *record) {
 /* A copy would pass for a repeat, and make the spread look tight. Other sources do not say when a
  * run ended, and equal times may be repeats there. */
 pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error) {
-    json_t *records = collection->records;
+    pace_records *records = &collection->records;
+    const int64_t count = records->count;
     pace_pool pool = {0};
     pace_index runs = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (!json_object_get(record, "ended") ||
-            pace_index_add(&pool, &runs, identity_of(&pool, record), record).count == 1)
-            json_array_set(records, count++, record);
+    bool *kept = pace_pool_take(&pool, count, sizeof *kept);
+    for (int64_t i = 0; kept && i < count; i++) {
+        const pace_record *record = &records->items[i];
+        kept[i] = !record->ended ||
+                  pace_index_add(&pool, &runs, identity_of(&pool, record), record).count == 1;
     }
     const bool exhausted = pool.exhausted;
+    if (!exhausted)
+        pace_records_keep(records, kept);
     pace_pool_free(&pool);
-    if (exhausted)
-        return PACE_OUT_OF_MEMORY(error);
-    if (count < json_array_size(records))
-        pace_note(collection->monitor, "left out, as copies of other runs: %zu",
-                  json_array_size(records) - count);
-    pace_collection_drop(collection, count);
-    return PACE_OK;
+    if (records->count < count)
+        pace_note(collection->monitor, "left out, as copies of other runs: %lld",
+                  (long long)(count - records->count));
+    return exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 pace_status pace_collection_excuse(pace_collection *collection, pace_status status,

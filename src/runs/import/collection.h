@@ -1,12 +1,10 @@
 /* Run records from many places: our own, and those made from other people's results.
- *
- * Each has a "source" with its "kind" and "path". An imported record has the fields of run.json
- * that its source can fill. */
+ * An imported record has the fields that its source can fill. */
 #ifndef PACE_RUNS_IMPORT_COLLECTION_H
 #define PACE_RUNS_IMPORT_COLLECTION_H
 
 #include "base/file.h"
-#include "io/json.h"
+#include "runs/record.h"
 
 #include <paceline/compare.h>
 
@@ -16,7 +14,7 @@
     "usd_hour usd_hr usd_h price_hour price_hr cost_hour cost_hr"
 
 typedef struct pace_collection {
-    json_t *records;
+    pace_records records;
     json_t *skipped;     /* [{path, reason, is_result}]; a reason names its file */
     json_t *visited;     /* the identities of the files and folders seen so far, as keys */
     json_t *logged;      /* likewise the systems that MLPerf logs are of, */
@@ -39,15 +37,12 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
 bool pace_collection_visit(pace_collection *collection, const char *path);
 bool pace_collection_has_visited(const pace_collection *collection, const char *path);
 
-/* For importers. Takes over `record`, which is NULL when memory ran out in the making. */
-pace_status pace_collection_add(pace_collection *collection, json_t *record, const char *kind,
-                                const char *path, pace_error *error);
+/* For importers. Adds a copy of `record`, which was read from `path`, and frees `record`. */
+pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
+                                pace_error *error);
 
 /* Keeps the first of each of our runs that was found in several places under one system's name. */
 pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error);
-
-/* Forgets the records from `first` on. */
-void pace_collection_drop(pace_collection *collection, size_t first);
 
 /* Turns a fault of one file, described in `error`, into an entry of `skipped` and PACE_OK. */
 pace_status pace_collection_excuse(pace_collection *collection, pace_status status,

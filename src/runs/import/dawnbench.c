@@ -1,7 +1,6 @@
 /* A DAWNBench training entry: NAME.json, and NAME.tsv with hours against accuracy. */
 #include "io/table/table.h"
 #include "runs/import/importers.h"
-#include "runs/record.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -117,25 +116,25 @@ static double count_chips(const char *hardware, const char **chip) {
     return at_odds || !(stated + rented > 0) ? NAN : fmax(stated, rented);
 }
 
-static json_t *record_of(const dawn_run *run, const json_t *entry, pace_cell name) {
+static pace_status add_run(pace_collection *collection, const dawn_run *run, const json_t *entry,
+                           const char *path, pace_cell name, pace_error *error) {
     const char *hardware = pace_json_text_at(entry, "hardware"), *chip = NULL;
-    const double chips = count_chips(hardware, &chip);
-    double price = pace_json_loose_number(json_object_get(entry, "costPerHour"));
-    price = price > 0 ? price : NAN;
-    return json_pack("{si ss s{ss ss sf} s{so so so so so so} s{so so} so sO}", //
-                     "format", PACE_RECORD_FORMAT,                              //
-                     "status", isnan(run->seconds) ? "missed" : "reached",      //
-                     "workload", "name", run->task->name, "metric", run->task->metric, "target",
-                     run->task->target, //
-                     "system", "name", pace_json_cell(name), "chip",
-                     pace_json_text(isnan(chips) ? NULL : chip), "chips", pace_json_number(chips),
-                     "hardware", pace_json_text(hardware), "framework",
-                     pace_json_text(pace_json_text_at(entry, "framework")), "dollars_per_hour",
-                     pace_json_measured(price), //
-                     "seconds", "total", pace_json_measured(run->seconds), "to_target",
-                     pace_json_measured(run->seconds),                           //
-                     "dollars", pace_json_measured(price * run->seconds / 3600), //
-                     "history", run->history);
+    const double price = pace_positive(pace_json_loose_number(json_object_get(entry, "costPerHour")));
+    pace_record record = pace_record_new(PACE_KIND_DAWNBENCH,
+                                         isnan(run->seconds) ? PACE_RUN_MISSED : PACE_RUN_REACHED);
+    record.workload.name = run->task->name;
+    record.workload.metric = run->task->metric;
+    record.workload.target = run->task->target;
+    record.system.name = json_string_value(pace_record_hold(&record, pace_json_cell(name)));
+    record.system.chips = count_chips(hardware, &chip);
+    record.system.chip = isnan(record.system.chips) ? NULL : chip;
+    record.system.hardware = pace_record_text(&record, hardware);
+    record.system.framework = pace_record_text(&record, pace_json_text_at(entry, "framework"));
+    record.system.dollars_per_hour = price;
+    record.seconds.total = record.seconds.to_target = run->seconds;
+    record.dollars = price * run->seconds / 3600;
+    record.history = run->history;
+    return pace_collection_add(collection, &record, path, error);
 }
 
 pace_status pace_import_dawnbench(pace_collection *collection, const json_t *entry,
@@ -157,9 +156,7 @@ pace_status pace_import_dawnbench(pace_collection *collection, const json_t *ent
     if (status == PACE_OK)
         status = read_rows(&run, table, error);
     if (status == PACE_OK)
-        status = pace_collection_add(collection,
-                                     record_of(&run, entry, (pace_cell){name, ending - name}),
-                                     "dawnbench", path, error);
+        status = add_run(collection, &run, entry, path, (pace_cell){name, ending - name}, error);
     pace_table_free(table);
     json_decref(run.history);
     return status;

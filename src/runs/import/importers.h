@@ -5,7 +5,7 @@
 #include "runs/import/collection.h"
 
 /* One of our own records. */
-pace_status pace_import_record(pace_collection *collection, json_t *record, const char *path,
+pace_status pace_import_record(pace_collection *collection, json_t *json, const char *path,
                                pace_error *error);
 
 /* One of MLPerf's result_*.txt. A log that is cut off is skipped by name, and adds a failed run. */

@@ -3,7 +3,6 @@
 #include "runs/import/mlperf.h"
 
 #include "runs/import/importers.h"
-#include "runs/record.h"
 
 #include <libgen.h>
 #include <math.h>
@@ -135,30 +134,32 @@ static pace_status read_joules(double *joules, const log_place *place, const cha
     return pace_mlperf_joules(joules, folder.text, seconds, hosts, error);
 }
 
-static json_t *workload_json(const log_place *place, const char *division) {
+static void describe_workload(pace_record *record, const log_place *place, const char *division) {
     const bool open = strcasecmp(division, "open") == 0;
     char name[600];
     snprintf(name, sizeof name, "mlperf/%s/%.255s%s",
              *place->round ? place->round : "unknown-round", place->benchmark,
              open ? " (open division)" : "");
-    return json_pack("{so so so ss sn}", "name", pace_json_text(name), "benchmark",
-                     pace_json_text(place->benchmark), "origin",
-                     pace_json_text(*place->round ? NULL : place->tree.text), "metric",
-                     "eval_accuracy", "target");
+    record->workload.name = pace_record_text(record, name);
+    record->workload.benchmark = pace_record_text(record, place->benchmark);
+    record->workload.origin = pace_record_text(record, *place->round ? NULL : place->tree.text);
+    record->workload.metric = "eval_accuracy";
 }
 
 /* A run may use fewer chips than it occupies, which only its log shows. */
-static json_t *system_json(const pace_mlperf_system *system, const pace_mlperf_system *used) {
+static void describe_system(pace_record *record, const pace_mlperf_system *system,
+                            const pace_mlperf_system *used) {
     const double listed = system->hosts * system->chips_per_host;
     const double logged = used->hosts * used->chips_per_host;
     const double chips = logged > 0 && !(logged > listed) ? logged : listed;
     const char *chip = chips == 0 ? system->processor : *system->chip ? system->chip : used->chip;
-    return json_pack("{so so so so so so so}", "name", pace_json_text(system->name), "submitter",
-                     pace_json_text(system->submitter), "chip", pace_json_text(chip), "chips",
-                     pace_json_number(chips), "chips_occupied",
-                     pace_json_number(fmax(listed, chips)), "hosts",
-                     pace_json_number(isnan(system->hosts) ? used->hosts : system->hosts),
-                     "framework", pace_json_text(system->framework));
+    record->system.name = pace_record_text(record, system->name);
+    record->system.submitter = pace_record_text(record, system->submitter);
+    record->system.chip = pace_record_text(record, chip);
+    record->system.chips = chips;
+    record->system.chips_occupied = fmax(listed, chips);
+    record->system.hosts = isnan(system->hosts) ? used->hosts : system->hosts;
+    record->system.framework = pace_record_text(record, system->framework);
 }
 
 /* A fault in a file beside the logs is named once, and leaves unknown only what that file holds. */
@@ -190,24 +191,22 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
                              folder, error));
     if (json_object_set_new_nocheck(collection->logged, system.name, json_true()))
         return PACE_OUT_OF_MEMORY(error);
-    json_t *record = json_pack(
-        "{si ss so so s{sn so so} so s{ss} so s{so si so} sO}", //
-        "format", PACE_RECORD_FORMAT,                           //
-        "status",
-        reached ? "reached"
-        : whole ? "missed"
-                : "failed", //
-        "workload", workload_json(&place, *system.division ? system.division : log->used.division),
-        "system", system_json(&system, &log->used), //
-        "seconds", "total", "to_target", pace_json_measured(seconds), "startup",
-        pace_json_measured(log->start - log->init),          //
-        "joules", pace_json_measured(joules),                //
-        "energy", "covers", "hosts and switches",            //
-        "global_batch", pace_json_number(log->global_batch), //
-        "mlperf", "folder", pace_json_text(folder), "dropped",
-        strcmp(place.benchmark, "unet3d") == 0 ? 4 : 1, "handicap", pace_json_measured(handicap),
-        "history", log->history);
-    return pace_collection_add(collection, record, "mlperf", path, error);
+    pace_record record = pace_record_new(PACE_KIND_MLPERF, reached ? PACE_RUN_REACHED
+                                                           : whole ? PACE_RUN_MISSED
+                                                                   : PACE_RUN_FAILED);
+    describe_workload(&record, &place, *system.division ? system.division : log->used.division);
+    describe_system(&record, &system, &log->used);
+    record.seconds.to_target = seconds;
+    record.seconds.startup = log->start - log->init;
+    record.joules = joules;
+    record.energy.covers = "hosts and switches";
+    record.global_batch = log->global_batch;
+    record.history = log->history;
+    record.mlperf.present = true;
+    record.mlperf.folder = pace_record_text(&record, folder);
+    record.mlperf.dropped = strcmp(place.benchmark, "unet3d") == 0 ? 4 : 1;
+    record.mlperf.handicap = handicap;
+    return pace_collection_add(collection, &record, path, error);
 }
 
 pace_status pace_import_mlperf(pace_collection *collection, const char *path, pace_error *error) {

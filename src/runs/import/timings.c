@@ -5,7 +5,6 @@
 #include "io/duration.h"
 #include "runs/import/importers.h"
 #include "runs/metric.h"
-#include "runs/record.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -125,24 +124,29 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
     return pace_cell_of(pace_path_name(reader->table->name));
 }
 
-static json_t *record_of(timing_reader *reader, int64_t time, const char *status, double seconds) {
+static const char *held_text(pace_record *record, json_t *text) {
+    return json_string_value(pace_record_hold(record, text));
+}
+
+static pace_status add_run(timing_reader *reader, int64_t time, pace_run_status status,
+                           double seconds, pace_error *error) {
     const double *numbers = reader->numbers;
-    return json_pack(
-        "{si ss s{so} sO s{so so so so so} s{so} so so so so}", //
-        "format", PACE_RECORD_FORMAT, "status", status,         //
-        "workload", "name",
-        first_spelling(reader, workload_name(reader, name_for(reader, PACE_WORKLOAD, time))), //
-        "settings", reader->settings,                                                         //
-        "system", "name",
-        first_spelling(reader, pace_json_cell(name_for(reader, PACE_SYSTEM, time))), "chip",
-        pace_json_cell(cell_of(reader, PACE_CHIP)), "chips", pace_json_number(numbers[PACE_CHIPS]),
-        "hosts", pace_json_number(numbers[PACE_HOSTS]), "dollars_per_hour",
-        pace_json_measured(numbers[PACE_PRICE]),                            //
-        "seconds", "total", pace_json_measured(seconds),                    //
-        "samples_per_second", pace_json_measured(numbers[PACE_THROUGHPUT]), //
-        "global_batch", pace_json_number(numbers[PACE_GLOBAL_BATCH]),       //
-        "joules", pace_json_measured(numbers[PACE_JOULES]),                 //
-        "dollars", pace_json_measured(numbers[PACE_PRICE] * seconds / 3600));
+    pace_record record = pace_record_new(PACE_KIND_TABLE, status);
+    json_t *workload = workload_name(reader, name_for(reader, PACE_WORKLOAD, time));
+    json_t *system = pace_json_cell(name_for(reader, PACE_SYSTEM, time));
+    record.system.name = held_text(&record, first_spelling(reader, system));
+    record.workload.name = held_text(&record, first_spelling(reader, workload));
+    record.settings = reader->settings;
+    record.system.chip = held_text(&record, pace_json_cell(cell_of(reader, PACE_CHIP)));
+    record.system.chips = numbers[PACE_CHIPS];
+    record.system.hosts = numbers[PACE_HOSTS];
+    record.system.dollars_per_hour = numbers[PACE_PRICE];
+    record.seconds.total = seconds;
+    record.samples_per_second = numbers[PACE_THROUGHPUT];
+    record.global_batch = numbers[PACE_GLOBAL_BATCH];
+    record.joules = numbers[PACE_JOULES];
+    record.dollars = numbers[PACE_PRICE] * seconds / 3600;
+    return pace_collection_add(reader->collection, &record, reader->path, error);
 }
 
 static bool is_whole_minutes(pace_cell cell) {
@@ -223,18 +227,18 @@ static pace_status judge_score(timing_reader *reader, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status read_status(const char **status, const timing_reader *reader, int64_t time,
+static pace_status read_status(pace_run_status *status, const timing_reader *reader, int64_t time,
                                pace_error *error) {
     const pace_excerpt slug = pace_cell_slug(cell_of(reader, PACE_STATUS));
     const pace_cell stated = pace_cell_of(slug.text);
     const bool good = !stated.length || pace_cell_is_one_of(stated, success_words);
     if (pace_cell_has_word(reader->table->cells[time], failure_words) ||
         (!good && pace_cell_is_one_of(stated, failure_words)))
-        *status = "failed";
+        *status = PACE_RUN_FAILED;
     else if (good)
-        *status = reader->falls_short ? "missed" : "finished";
+        *status = reader->falls_short ? PACE_RUN_MISSED : PACE_RUN_FINISHED;
     else if (pace_cell_is_one_of(stated, "missed not_reached not_converged did_not_converge"))
-        *status = "missed";
+        *status = PACE_RUN_MISSED;
     else
         return PACE_BAD_CELL(reader->table, reader->layout.first_of[PACE_STATUS], error,
                              "is none of ok, missed and failed");
@@ -246,13 +250,13 @@ static pace_status read_time(timing_reader *reader, int64_t column, pace_error *
     const pace_cell cell = table->cells[column], unit_name = cell_of(reader, PACE_UNIT);
     const double unit =
         unit_name.length ? pace_duration_unit(unit_name) : reader->layout.columns[column].unit;
-    const char *status = NULL;
+    pace_run_status status = PACE_RUN_UNKNOWN;
     double seconds = NAN;
     PACE_TRY(read_status(&status, reader, column, error));
     if (unit == 0)
         return PACE_BAD_CELL(table, reader->layout.first_of[PACE_UNIT], error,
                              "is no unit of time");
-    if (strcmp(status, "finished") == 0) {
+    if (status == PACE_RUN_FINISHED) {
         PACE_TRY(pace_table_duration(table, column, unit, &seconds, error));
         reader->blanks += isnan(seconds) != 0;
         if (isnan(seconds))
@@ -271,8 +275,7 @@ static pace_status read_time(timing_reader *reader, int64_t column, pace_error *
             return PACE_BAD_CELL(
                 table, reader->layout.first_of[role] < 0 ? column : reader->layout.first_of[role],
                 error, "is blank; every row needs its names");
-    return pace_collection_add(reader->collection, record_of(reader, column, status, seconds),
-                               "table", reader->path, error);
+    return add_run(reader, column, status, seconds, error);
 }
 
 static pace_status read_rows(timing_reader *reader, pace_error *error) {
@@ -298,11 +301,9 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
 }
 
 /* Whether the records from `first` on are all of systems whose MLPerf logs came before. */
-static bool repeats_logs(const pace_collection *collection, size_t first) {
-    const json_t *records = collection->records;
-    for (size_t i = first; i < json_array_size(records); i++)
-        if (!json_object_get(collection->logged,
-                             pace_json_text_at(json_array_get(records, i), "system.name")))
+static bool repeats_logs(const pace_collection *collection, int64_t first) {
+    for (int64_t i = first; i < collection->records.count; i++)
+        if (!json_object_get(collection->logged, collection->records.items[i].system.name))
             return false;
     return true;
 }
@@ -345,7 +346,7 @@ static void tell_layout(const timing_reader *reader) {
 pace_status pace_import_timings(pace_collection *collection, const char *path, bool named,
                                 pace_error *error) {
     timing_reader reader = {.collection = collection, .path = path};
-    const size_t first = json_array_size(collection->records);
+    const int64_t first = collection->records.count;
     pace_table_options options = {.monitor = named ? collection->monitor : NULL};
     PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
     reader.spellings = json_object();
@@ -357,7 +358,7 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
         status = read_rows(&reader, error);
         collection->expects_result |= status != PACE_OK;
     }
-    if (status == PACE_OK && json_array_size(collection->records) == first)
+    if (status == PACE_OK && collection->records.count == first)
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no times", reader.table->name);
     if (status == PACE_OK && !named && repeats_logs(collection, first))
         status = PACE_FAIL(error, PACE_ERROR_INPUT,

@@ -83,7 +83,7 @@ static pace_status take_file(pace_collection *collection, const char *path, bool
     if ((!named && is_our_export(&start)) || !pace_collection_visit(collection, path))
         return PACE_OK;
     const char *name = pace_path_name(path);
-    const size_t first = json_array_size(collection->records);
+    const int64_t first = collection->records.count;
     collection->expects_result = named || has_mlperf_name(name) || MATCHES(name, PACE_RECORD_FILE);
     pace_status status = PACE_OK;
     if (has_mlperf_name(name))
@@ -93,10 +93,10 @@ static pace_status take_file(pace_collection *collection, const char *path, bool
     else
         status = pace_import_timings(collection, path, named, error);
     if (status != PACE_OK)
-        pace_collection_drop(collection, first);
+        pace_records_truncate(&collection->records, first);
     PACE_TRY(pace_collection_excuse(collection, status, path, error));
     collection->expects_result = true;
-    const int64_t count = (int64_t)json_array_size(collection->records);
+    const int64_t count = collection->records.count;
     return pace_report_progress(collection->monitor,
                                 (pace_progress){"reading", "runs", count, 0, NAN}, error);
 }
@@ -178,19 +178,17 @@ static pace_status take_folder(pace_collection *collection, const char *path, in
 }
 
 /* Several systems under one name stay apart, as "NAME/SYSTEM". */
-static pace_status rename_systems(pace_collection *collection, size_t first, pace_cell name,
+static pace_status rename_systems(pace_records *records, int64_t first, pace_cell name,
                                   pace_error *error) {
-    const json_t *records = collection->records;
     bool several = false;
-    for (size_t i = first; i < json_array_size(records); i++)
-        several |= !json_equal(pace_json_at(json_array_get(records, i), "system.name"),
-                               pace_json_at(json_array_get(records, first), "system.name"));
-    for (size_t i = first; i < json_array_size(records); i++) {
-        json_t *system = json_object_get(json_array_get(records, i), "system");
+    for (int64_t i = first; i < records->count; i++)
+        several |= strcmp(records->items[i].system.name, records->items[first].system.name) != 0;
+    for (int64_t i = first; i < records->count; i++) {
+        pace_record *record = &records->items[i];
         char text[512];
         snprintf(text, sizeof text, "%.*s%s%s", (int)name.length, name.text, several ? "/" : "",
-                 several ? pace_json_text_at(system, "name") : "");
-        if (json_object_set_new(system, "name", pace_json_text(text)))
+                 several ? record->system.name : "");
+        if (!(record->system.name = pace_record_text(record, text)))
             return PACE_OUT_OF_MEMORY(error);
     }
     return PACE_OK;
@@ -200,7 +198,7 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
     const char *equals = pace_path_exists(operand) ? NULL : strchr(operand, '=');
     const bool renamed = equals && equals > operand && pace_path_exists(equals + 1);
     const char *path = renamed ? equals + 1 : operand;
-    const size_t first = json_array_size(collection->records);
+    const int64_t first = collection->records.count;
     const size_t skipped = json_array_size(collection->skipped);
     struct stat found = {0};
     if (strcmp(path, "-") != 0 && stat(path, &found) != 0)
@@ -213,7 +211,7 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
                                     : take_file(collection, path, true, error));
     if (!collection->visited)
         return PACE_OUT_OF_MEMORY(error);
-    if (S_ISDIR(found.st_mode) && first == json_array_size(collection->records) &&
+    if (S_ISDIR(found.st_mode) && first == collection->records.count &&
         skipped == json_array_size(collection->skipped)) {
         pace_error_set(error, "%s holds no results that were not read already", path);
         if (first == 0)
@@ -221,6 +219,6 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
         return pace_collection_excuse(collection, PACE_ERROR_INPUT, path, error);
     }
     return renamed
-               ? rename_systems(collection, first, (pace_cell){operand, equals - operand}, error)
+               ? rename_systems(&collection->records, first, (pace_cell){operand, equals - operand}, error)
                : PACE_OK;
 }
