@@ -130,11 +130,9 @@ const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key sy
 }
 
 static void price_record(pace_prices *prices, pace_record *record) {
-    const pace_system_key system = {record->system.name,
-                                    record->system.submitter,
+    const pace_system_key system = {record->system.name, record->system.submitter,
                                     record->system.chip,
-                                    fmax(record->system.chips,
-                                         record->system.chips_occupied)};
+                                    fmax(record->system.chips, record->system.chips_occupied)};
     const row_spans spans = rows_of(prices, system);
     for (int i = 0; i < SPANS; i++)
         for (pace_price **row = spans.first[i]; row != spans.end[i]; row++)
@@ -148,8 +146,7 @@ static void price_record(pace_prices *prices, pace_record *record) {
         return;
     /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
      * time until the last ended. */
-    double seconds = fmax(record->seconds.total,
-                          record->jobs.seconds);
+    double seconds = fmax(record->seconds.total, record->jobs.seconds);
     seconds = isnan(seconds) ? record->seconds.to_target : seconds;
     const double copies = fmax(1, pace_json_number_at(record->settings, "jobs"));
     const double dollars = rate * seconds / 3600 / copies;

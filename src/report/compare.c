@@ -45,7 +45,7 @@ static pace_status collect(pace_collection *collection, const char *const *paths
     for (; *paths; paths++)
         PACE_TRY(pace_collect(collection, *paths, error));
     PACE_TRY(pace_collection_drop_copies(collection, error));
-    const bool empty = json_array_size(collection->records) == 0;
+    const bool empty = collection->records.count == 0;
     if (empty && json_array_size(collection->skipped) == 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s",
                          pace_json_text_at(json_array_get(collection->skipped, 0), "reason"));
@@ -145,6 +145,5 @@ void pace_comparison_free(pace_comparison *comparison) {
         return;
     pace_collection_free(&comparison->collection);
     pace_pool_free(&comparison->pool);
-    json_decref(comparison->kept);
     free(comparison);
 }

@@ -51,12 +51,11 @@ static json_t *estimated_json(const pace_row *row) {
 }
 
 static json_t *paths_json(const pace_row *row) {
-    json_t *paths = json_array(), *last = NULL;
+    json_t *paths = json_array();
     for (int64_t i = 0; i < row->run_count; i++) {
-        json_t *path = pace_json_at(row->runs[i], "source.path");
-        if (!json_equal(path, last))
-            paths = pace_json_appended(paths, json_incref(path));
-        last = path;
+        const char *path = row->runs[i]->source.path;
+        if (i == 0 || strcmp(path, row->runs[i - 1]->source.path) != 0)
+            pace_json_push(&paths, json_string(path));
     }
     return paths;
 }

@@ -281,11 +281,10 @@ static void add_contender(const pace_report *report, pace_sheet_writer line,
 /* " of 100,000 rows", where that is known and the same on every system. */
 static const char *length_of(const pace_report *report, const pace_decision *decision) {
     const pace_terms *terms = &report->plan->terms;
-    const json_t *run = decision->workload->rows->runs[0];
-    const char *unit = pace_json_text_at(run, "workload.unit");
-    const double measured = decision->workload->to_target || decision->workload->mixed
-                                ? NAN
-                                : pace_json_number_at(run, "samples");
+    const pace_record *run = decision->workload->rows->runs[0];
+    const char *unit = run->workload.unit;
+    const double measured =
+        decision->workload->to_target || decision->workload->mixed ? NAN : run->samples;
     const double samples = terms->scale * (terms->samples > 0 ? terms->samples : measured);
     return samples > 0
                ? pace_pool_format(report->pool, " of %s %s", pace_count_label(samples).text,

@@ -153,8 +153,8 @@ pace_status pace_course_keep(pace_course *course, json_t *record, pace_error *er
 }
 
 /* The records from `first` on, by the very rule by which `compare` will score them. */
-static pace_status measure_row(pace_row *row, pace_pool *pool, pace_records *typed, const json_t *records, size_t first,
-                               pace_error *error) {
+static pace_status measure_row(pace_row *row, pace_pool *pool, pace_records *typed,
+                               const json_t *records, size_t first, pace_error *error) {
     const int64_t count = (int64_t)(json_array_size(records) - first);
     *row = (pace_row){.runs = pace_pool_take(pool, count, sizeof(json_t *)),
                       .run_count = count,
@@ -173,8 +173,7 @@ static pace_status measure_row(pace_row *row, pace_pool *pool, pace_records *typ
     PACE_TRY(pace_row_measure(row, pool, error));
     if (row->outcome != PACE_TIMED)
         return PACE_FAIL(error, PACE_MISSED, "%lld of %lld runs missed the target of %g",
-                         (long long)row->failed, (long long)count,
-                         row->runs[0]->workload.target);
+                         (long long)row->failed, (long long)count, row->runs[0]->workload.target);
     return PACE_OK;
 }
 

@@ -34,7 +34,8 @@ double pace_training_share(const pace_row *row) {
     double training = 0, all = 0;
     for (int64_t i = 0; i < row->run_count - row->failed; i++) {
         training += row->runs[i]->seconds.train;
-        all += row->workload->to_target ? row->runs[i]->seconds.to_target : row->runs[i]->seconds.total;
+        all += row->workload->to_target ? row->runs[i]->seconds.to_target
+                                        : row->runs[i]->seconds.total;
     }
     return training > 0 && training < all ? training / all : 1;
 }

@@ -106,9 +106,8 @@ static pace_status forecast_size(const request *asked, const pace_row *row, doub
 static pace_status forecast_row(const request *asked, const pace_row *row, pace_error *error) {
     pace_forecaster *forecaster = asked->forecaster;
     const double step = asked->step > 0 ? asked->step : row->global_batch / row->samples_per_second;
-    const double gradient = asked->gradient > 0
-                                ? asked->gradient
-                                : sizeof(float) * row->runs[0]->parameters;
+    const double gradient =
+        asked->gradient > 0 ? asked->gradient : sizeof(float) * row->runs[0]->parameters;
     const char *missing = NULL;
     if (!strcmp(pace_text_or_empty(row->runs[0]->workload.unit), "events"))
         missing = "a TGN trains on one machine";

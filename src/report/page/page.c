@@ -112,7 +112,7 @@ static void print_head(const pace_page *page, const pace_report *report) {
             "Read with the <a href=\"#assumptions\">assumptions</a>.</p>\n",
             title, style, title, counted(page->pool, comparison->entrant_count, "system"),
             counted(page->pool, comparison->workload_count, "workload"),
-            counted(page->pool, (int64_t)json_array_size(comparison->collection.records), "run"));
+            counted(page->pool, comparison->collection.records.count, "run"));
 }
 
 static void print_contents(const pace_page *page, const pace_report *report) {

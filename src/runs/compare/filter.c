@@ -35,7 +35,8 @@ static bool fits(const pace_record *record, const filter_kind *kind, const char 
 }
 
 /* A whole name hides partial matches, so that S1 is not also S10. */
-static bool mark(bool *kept, const pace_records *records, const filter_kind *kind, const char *pattern) {
+static bool mark(bool *kept, const pace_records *records, const filter_kind *kind,
+                 const char *pattern) {
     bool found = false;
     for (int exactly = 1; exactly >= 0 && !found && *pattern; exactly--) {
         for (int64_t i = 0; i < records->count; i++) {

@@ -74,8 +74,7 @@ static double samples_over_seeds(grouping *group, const placed_run *run) {
         return samples;
     const char *length = epochs == floor(epochs)
                              ? pace_pool_format(pool, "%s%a", run->kin, epochs)
-                             : pace_pool_format(pool, "%s%a of %a", run->kin,
-                                                run->record->steps,
+                             : pace_pool_format(pool, "%s%a of %a", run->kin, run->record->steps,
                                                 run->record->global_batch);
     const pace_list alike = pace_index_add(pool, &group->lengths, length, run->record);
     return alike.count > 0 ? samples_of(alike.items[0]) : samples;
@@ -189,11 +188,11 @@ static void place(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
     const pace_system *system = &run->record->system;
     const char *work = pace_key_of_json(pool, run->traits);
-    json_t *row = json_pack("[s O O s s s? s? s? s? o O]", work, run->settings, run->setup,
-                            run->machine->key, system->name, system->submitter, system->hardware,
-                            system->framework, run->record->mlperf.folder,
-                            pace_json_number(system->chips_occupied),
-                            system->sizes ? system->sizes : json_null());
+    json_t *row =
+        json_pack("[s O O s s s? s? s? s? o O]", work, run->settings, run->setup, run->machine->key,
+                  system->name, system->submitter, system->hardware, system->framework,
+                  run->record->mlperf.folder, pace_json_number(system->chips_occupied),
+                  system->sizes ? system->sizes : json_null());
     if (group->mix)
         work = pace_pool_format(pool, "mixed %s", mixed_name(run->record));
     run->workload = first_with(pool, &group->workloads, work, run);
@@ -300,8 +299,7 @@ static bool build(grouping *group) {
             workload->target = NAN;
         }
         if (!*workload->metric) {
-            workload->metric =
-                pace_pool_printable(pool, run->record->workload.metric);
+            workload->metric = pace_pool_printable(pool, run->record->workload.metric);
             workload->direction = pace_record_direction(run->record);
         }
         runs[i] = run->record;

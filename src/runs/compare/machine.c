@@ -41,7 +41,8 @@ static int by_key(const void *one, const void *other) {
 static const char *accelerators_of(pace_pool *pool, const pace_host_description *machine) {
     pace_index kinds = {0};
     for (int64_t i = 0; i < machine->accelerator_count; i++)
-        pace_index_add(pool, &kinds, pace_pool_printable(pool, machine->accelerators[i].name), machine);
+        pace_index_add(pool, &kinds, pace_pool_printable(pool, machine->accelerators[i].name),
+                       machine);
     if (kinds.count == 0)
         return machine->accelerators ? "no accelerator" : "";
     qsort(kinds.groups, (size_t)kinds.count, sizeof *kinds.groups, by_key);

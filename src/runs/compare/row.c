@@ -11,7 +11,8 @@
 static double seconds_of(const pace_record *run) {
     if (run->status == PACE_RUN_REACHED)
         return run->seconds.to_target;
-    return pace_record_has_total(run) && isnan(run->workload.target) ? run->seconds.total : INFINITY;
+    return pace_record_has_total(run) && isnan(run->workload.target) ? run->seconds.total
+                                                                     : INFINITY;
 }
 
 static int by_seconds(const void *one, const void *other) {
@@ -73,10 +74,11 @@ static void describe(pace_row *row, pace_pool *pool) {
     row->ranks = plausible(run->system.ranks);
     row->threads = plausible(run->system.threads);
     row->size = size_of(row, pool);
-    row->global_batch = fmax(plausible(run->global_batch), plausible(pace_json_number_at(run->settings, "global_batch")));
+    row->global_batch = fmax(plausible(run->global_batch),
+                             plausible(pace_json_number_at(run->settings, "global_batch")));
     if (isnan(row->global_batch))
-        row->global_batch =
-            plausible(pace_json_number_at(run->settings, "batch")) * (row->chips > 1 ? row->ranks : fmax(1, row->ranks));
+        row->global_batch = plausible(pace_json_number_at(run->settings, "batch")) *
+                            (row->chips > 1 ? row->ranks : fmax(1, row->ranks));
 }
 
 pace_direction pace_record_direction(const pace_record *record) {
@@ -111,8 +113,8 @@ static void take_means(pace_row *row, run_span kept, pace_pool *pool) {
     row->chip_hours = pace_positive(row->chips * row->seconds.value / 3600 / copies);
     row->joules = pace_positive(mean_of(kept, AT(joules)));
     row->joules_estimated = !isnan(row->joules) && is_estimated(kept, "joules");
-    row->joules_cover = pace_pool_printable(
-        pool, isnan(row->joules) ? NULL : row->runs[0]->energy.covers);
+    row->joules_cover =
+        pace_pool_printable(pool, isnan(row->joules) ? NULL : row->runs[0]->energy.covers);
     for (int64_t i = 1; i < kept.count; i++) {
         const char *covers = kept.runs[i]->energy.covers;
         if (covers && strcmp(covers, pace_text_or_empty(kept.runs[0]->energy.covers)) != 0)

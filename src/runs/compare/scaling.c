@@ -47,8 +47,8 @@ static const char *family_of(pace_pool *pool, const pace_row *row) {
  * a run that changed its size on the way belongs to none. */
 static const char *key_of(pace_pool *pool, const pace_row *row) {
     if (row->outcome != PACE_TIMED || row->workload->mixed ||
-        row->runs[0]->kind == PACE_KIND_DAWNBENCH || pace_json_number_at(row->settings, "jobs") > 1 ||
-        row->runs[0]->system.sizes)
+        row->runs[0]->kind == PACE_KIND_DAWNBENCH ||
+        pace_json_number_at(row->settings, "jobs") > 1 || row->runs[0]->system.sizes)
         return NULL;
     const bool by_rate = !row->workload->to_target && !isnan(row->samples_per_second);
     return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',

@@ -8,10 +8,9 @@
 
 pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
                                  const pace_monitor *monitor, pace_error *error) {
-    *collection = (pace_collection){{0},  json_array(), json_object(), json_object(),
+    *collection = (pace_collection){{0},           json_array(), json_object(), json_object(),
                                     json_object(), true,         timings,       monitor};
-    return collection->skipped && collection->visited &&
-                   collection->logged && collection->excused
+    return collection->skipped && collection->visited && collection->logged && collection->excused
                ? PACE_OK
                : PACE_OUT_OF_MEMORY(error);
 }

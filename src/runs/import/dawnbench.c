@@ -119,7 +119,8 @@ static double count_chips(const char *hardware, const char **chip) {
 static pace_status add_run(pace_collection *collection, const dawn_run *run, const json_t *entry,
                            const char *path, pace_cell name, pace_error *error) {
     const char *hardware = pace_json_text_at(entry, "hardware"), *chip = NULL;
-    const double price = pace_positive(pace_json_loose_number(json_object_get(entry, "costPerHour")));
+    const double price =
+        pace_positive(pace_json_loose_number(json_object_get(entry, "costPerHour")));
     pace_record record = pace_record_new(PACE_KIND_DAWNBENCH,
                                          isnan(run->seconds) ? PACE_RUN_MISSED : PACE_RUN_REACHED);
     record.workload.name = run->task->name;

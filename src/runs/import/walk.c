@@ -218,7 +218,7 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
             pace_error_set(error, "%s holds no results", path);
         return pace_collection_excuse(collection, PACE_ERROR_INPUT, path, error);
     }
-    return renamed
-               ? rename_systems(&collection->records, first, (pace_cell){operand, equals - operand}, error)
-               : PACE_OK;
+    return renamed ? rename_systems(&collection->records, first,
+                                    (pace_cell){operand, equals - operand}, error)
+                   : PACE_OK;
 }
