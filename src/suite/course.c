@@ -138,6 +138,7 @@ pace_status pace_course_keep(pace_course *course, json_t *record, pace_error *er
     }
     pace_run *run = NULL;
     PACE_TRY(pace_run_make(&run, record, "", error));
+    record = run->json;
     pace_status status = pace_folder_member(&run->folder, &course->folder, (int64_t)place,
                                             pace_json_text_at(record, "bench.name"), error);
     status = status ? status : pace_folder_make(run->folder.text, error);
