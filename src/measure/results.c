@@ -5,7 +5,7 @@
 #include "io/shell.h"
 #include "measure/verdict.h"
 #include "runs/masking.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <math.h>
 #include <stdlib.h>

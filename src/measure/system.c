@@ -2,7 +2,7 @@
 #include "io/json.h"
 #include "measure/results.h"
 #include "measure/verdict.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "measure/verdict.h"
 
 #include "base/label.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/label.h"
 #include "io/json.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <math.h>
 #include <string.h>

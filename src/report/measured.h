@@ -2,7 +2,7 @@
 #ifndef PACE_REPORT_MEASURED_H
 #define PACE_REPORT_MEASURED_H
 
-#include "runs/record.h"
+#include "runs/run.h"
 
 /* All but the folder, for what pace_measure returned: one record, or several. */
 void pace_print_measured(FILE *out, const json_t *result);

@@ -4,7 +4,7 @@
 #define PACE_RUNS_FILES_H
 
 #include "base/output.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #define PACE_MODEL_FILE "model.safetensors"
 #define PACE_CONFIG_FILE "config.json"

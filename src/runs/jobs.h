@@ -2,7 +2,7 @@
 #ifndef PACE_RUNS_JOBS_H
 #define PACE_RUNS_JOBS_H
 
-#include "runs/record.h"
+#include "runs/run.h"
 
 enum { PACE_MOST_JOBS = 256 };
 

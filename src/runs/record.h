@@ -243,6 +243,4 @@ void pace_records_free(pace_records *records);
 /* A list of what the writer gives for each. */
 json_t *pace_records_to_json(const pace_records *records);
 
-#include "runs/run.h" /* until every user includes it */
-
 #endif

@@ -1,7 +1,7 @@
 /* Whether a lane has computed rightly. */
 #include "base/label.h"
 #include "io/json.h"
-#include "runs/record.h"
+#include "runs/run.h"
 #include "suite/crew.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "data/public/unpack.h"
 #include "measure/results.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <paceline/paceline.h>
 

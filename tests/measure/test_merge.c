@@ -3,7 +3,7 @@
 
 #include "io/json.h"
 #include "measure/results.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 static json_t *records, *merged;
 

@@ -1,7 +1,7 @@
 /* The suite through its public API: records, scores, logs, folders and accelerators. */
 #include "benching.h"
 
-#include "runs/record.h"
+#include "runs/run.h"
 #include "suite/inputs.h"
 #include "support/notes.h"
 #include "support/replay.h"

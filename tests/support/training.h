@@ -4,7 +4,7 @@
 
 #include "support/support.h"
 
-#include "runs/record.h"
+#include "runs/run.h"
 
 #include <paceline/paceline.h>
 

@@ -3,7 +3,7 @@
 #define PACE_INFERENCE_TGN_TRAINED_H
 
 #include "models/tgn/settings.h"
-#include "runs/record.h"
+#include "runs/run.h"
 
 typedef struct pace_trained {
     pace_path folder;
