@@ -1,4 +1,5 @@
 /* paceline ring bench */
+#include "../base/units.h"
 #include "flags.h"
 #include "ring_session.h"
 
@@ -20,28 +21,20 @@ typedef struct bench_request {
     size_t size_count;
 } bench_request;
 
-/* Reads "4", "64K", "1.5MiB" or "8MB", all in powers of 1024. Gives 0 for anything else. */
+/* Reads the size before the next comma or "..", and moves past it. Returns 0 if there is none. */
 static size_t read_size(const char **text) {
-    char digits[24] = "";
-    const char *range = strstr(*text, ".."), *const prefixes = "kKmMgG";
-    const char *end = *text + strspn(*text, "0123456789.");
+    const char *range = strstr(*text, ".."), *end = strchrnul(*text, ',');
     end = range && range < end ? range : end;
-    snprintf(digits, sizeof digits, "%.*s", (int)(end - *text), *text);
-    char *rest = NULL;
-    double bytes = strtod(digits, &rest);
-    const char *prefix = *end ? strchr(prefixes, *end) : NULL;
-    if (prefix) {
-        bytes = ldexp(bytes, 10 * ((int)(prefix - prefixes) / 2 + 1));
-        end += 1 + (end[1] == 'i');
-    }
-    *text = end + (*end == 'B');
-    return !*rest && bytes < 0x1p50 ? (size_t)bytes : 0;
+    char word[64];
+    snprintf(word, sizeof word, "%.*s", (int)(end - *text), *text);
+    const double bytes = pace_quantity_parse(PACE_UNIT_BUFFER, word);
+    *text = end;
+    return bytes < 0x1p50 ? (size_t)bytes : 0;
 }
 
 static bool read_sizes(bench_request *request, const char *list) {
     const char *at = list;
     do {
-        at += strspn(at, " ");
         const size_t first = read_size(&at);
         const bool range = strncmp(at, "..", 2) == 0;
         at += range ? 2 : 0;

@@ -5,10 +5,9 @@
 #define PACE_COST_CATALOG_H
 
 #include "base/index.h"
+#include "base/units.h"
 #include "cost/formulas.h"
 #include "io/table/table.h"
-
-#define PACE_GIB 1073741824.0
 
 /* Where a price comes from. */
 typedef struct pace_origin {

@@ -1,5 +1,7 @@
 #include "cost/chips.h"
 
+#include "base/units.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -35,7 +37,9 @@ double pace_chip_gib(const char *name) {
     for (pace_cell word = word_from(name); word.length > 0; word = next_word(word)) {
         char *end = NULL;
         const long gib = strtol(word.text, &end, 10);
-        if (gib > 0 && pace_cell_is_one_of(word_from(end), "gb gib"))
+        const pace_cell unit = word_from(end);
+        if (gib > 0 &&
+            pace_unit_value(PACE_UNIT_MEMORY, unit.text, (size_t)unit.length) == PACE_GIB)
             return (double)gib;
     }
     return NAN;

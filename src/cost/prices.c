@@ -120,9 +120,9 @@ static double unit_factor(int role, pace_cell unit) {
         {KILOWATTS, KILOWATTS, "kw", 1},
         {PACE_LIFE_YEARS, PACE_LIFE_YEARS, "y yr yrs year years", 1},
         {PACE_LIFE_YEARS, PACE_LIFE_YEARS, "months", 1.0 / 12},
-        {PACE_MEMORY_GIB, PACE_CHIP_MEMORY_GIB, "gb gib", 1},
-        {PACE_MEMORY_GIB, PACE_CHIP_MEMORY_GIB, "tb tib", 1024},
     };
+    if (role == PACE_MEMORY_GIB || role == PACE_CHIP_MEMORY_GIB)
+        return pace_unit_value(PACE_UNIT_MEMORY, unit.text, (size_t)unit.length) / PACE_GIB;
     for (size_t i = 0; i < PACE_COUNT(units); i++)
         if (role >= units[i].first && role <= units[i].last &&
             pace_cell_is_one_of(unit, units[i].names))

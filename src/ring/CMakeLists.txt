@@ -1,8 +1,8 @@
-# What needs no MPI: the tree, routes, the time model, the probe's reasoning, and the kernels.
-set(shape conf.c discover.c file.c model.c names.c plan.c quantity.c route.c sorter.c tree.c
-          view.c)
-list(TRANSFORM shape PREPEND shape/)
-add_library(paceline_ring_core STATIC ${shape})
+# What needs no MPI: the tree, routes, the time model, the probe's clustering, and the kernels.
+set(topology clustering.c conf.c discover.c file.c hostlist.c route.c time_model.c tree.c tuner.c
+             view.c)
+list(TRANSFORM topology PREPEND topology/)
+add_library(paceline_ring_core STATIC ${topology})
 target_link_libraries(paceline_ring_core PUBLIC paceline_base)
 paceline_kernels(paceline_ring_core ISAS ${PACELINE_ISAS} SOURCES engine/kernels.c
                  OPTIONS -fopenmp-simd -fno-trapping-math)
@@ -10,10 +10,10 @@ if(NOT MPI_FOUND)
     return()
 endif()
 
-add_library(paceline_ring_objects OBJECT calls.c describe.c leaving.c open.c runtime.c trial.c
-            engine/blame.c engine/driver.c engine/island.c engine/pipeline.c engine/queue.c
-            engine/short.c engine/task.c engine/wire.c
-            survey/memory_rate.c survey/stream.c survey/survey.c)
+add_library(paceline_ring_objects OBJECT benchmark.c calls.c describe.c handle.c open.c runtime.c
+            shutdown.c engine/diagnostics.c engine/pipeline.c engine/progress.c engine/queue.c
+            engine/shm_group.c engine/short.c engine/task.c engine/transport.c
+            probe/host_links.c probe/probe.c probe/stream.c)
 target_link_libraries(paceline_ring_objects PUBLIC paceline_ring_core MPI::MPI_C Threads::Threads)
 
 # It cannot be unloaded, since it finalises MPI at exit.

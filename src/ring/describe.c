@@ -1,8 +1,8 @@
-/* What a ring tells of its network. */
+/* The public calls that describe, save and model a ring's topology. */
 #include "base/label.h"
 #include "base/output.h"
 #include "ring/handle.h"
-#include "ring/shape/view.h"
+#include "ring/topology/view.h"
 
 #include <locale.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 
 const char *pace_ring_probe_doubt(const pace_ring *ring) {
-    return ring->probe_in_doubt
+    return ring->probe.in_doubt
                ? "the probe is in doubt: busy hosts or links may have hidden a rack, which slows "
                  "the sums; probe when they are quiet, and name the saved tree in PACELINE_TOPOLOGY"
                : NULL;
@@ -20,20 +20,20 @@ static void draw(FILE *out, const pace_ring *ring, int *ranks) {
     pace_tree_draw(out, &ring->tree, ranks);
     fprintf(out, "\n%d rank%s on %d host%s", ring->place.ranks, ring->place.ranks > 1 ? "s" : "",
             ring->place.hosts, ring->place.hosts > 1 ? "s" : "");
-    if (strcmp(ring->origin, "file") == 0)
+    if (strcmp(ring->probe.origin, "file") == 0)
         fputs(", with switches as the file states them", out);
-    if (ring->probe_rounds > 0)
-        fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe_seconds).text,
-                ring->probe_rounds);
-    fputs(ring->probe_in_doubt ? ". The switches are in doubt.\n" : ".\n", out);
+    if (ring->probe.rounds > 0)
+        fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe.seconds).text,
+                ring->probe.rounds);
+    fputs(ring->probe.in_doubt ? ". The switches are in doubt.\n" : ".\n", out);
 }
 
 static void write_json(FILE *out, const pace_ring *ring) {
     fprintf(out,
             "{\"format\": 1, \"ranks\": %d, \"hosts\": %d, \"origin\": \"%s\", \"rounds\": %d, "
             "\"seconds\": %.6g, \"in_doubt\": %s, \"tree\": ",
-            ring->place.ranks, ring->place.hosts, ring->origin, ring->probe_rounds,
-            ring->probe_seconds, ring->probe_in_doubt ? "true" : "false");
+            ring->place.ranks, ring->place.hosts, ring->probe.origin, ring->probe.rounds,
+            ring->probe.seconds, ring->probe.in_doubt ? "true" : "false");
     pace_tree_write_json(out, &ring->tree);
     fputs("}\n", out);
 }
@@ -84,5 +84,5 @@ double pace_ring_predict(const pace_ring *ring, size_t count, pace_ring_type typ
     const int64_t bytes = pace_times((int64_t)count, (int64_t)pace_element_size(type));
     if ((unsigned)type > PACE_RING_BYTE || bytes > INT64_MAX / 64)
         return NAN;
-    return pace_planner_predict(&ring->planner, &ring->tree, ring->settings.shared, bytes);
+    return pace_tuner_predict(&ring->tuner, &ring->tree, ring->settings.shared, bytes);
 }

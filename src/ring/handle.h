@@ -1,4 +1,4 @@
-/* What a pace_ring holds, for the files that make up the library. */
+/* The private state of a pace_ring. */
 #ifndef PACE_RING_HANDLE_H
 #define PACE_RING_HANDLE_H
 
@@ -8,15 +8,15 @@
 
 struct pace_ring_request {
     pace_ring *ring;
-    pace_ring_request *next;      /* in the queue, or among the spare ones */
-    pace_ring_request *next_made; /* among all that the ring allocated */
+    pace_ring_request *next;      /* in the queue, or in the free list */
+    pace_ring_request *next_made; /* in the list of all allocated requests */
     pace_task task;
     atomic_bool done;
     pace_status status;
     pace_error error;
 };
 
-/* The options that all ranks have settled on. */
+/* The options that all ranks have agreed on. */
 typedef struct pace_ring_settings {
     double deadline; /* 0 for none */
     bool shared, spare_cores, thread;
@@ -28,63 +28,69 @@ typedef struct pace_queue {
     pthread_mutex_t driving; /* held by the one thread that advances calls */
     pthread_cond_t changed;
     pace_ring_request *first, *last, *spare, *made;
-    atomic_int waiting; /* callers who drive, so that the thread need not */
+    atomic_int waiting; /* callers that advance calls themselves, so the thread can sleep */
     bool has_thread, stopping;
     pthread_t thread;
 } pace_queue;
 
-/* How long nothing has moved. */
-typedef struct pace_lull {
+/* How long the current call has made no progress. */
+typedef struct pace_idle_time {
     int polls;
     double seconds;
     double last_poll, last_listen;
-} pace_lull;
+} pace_idle_time;
+
+/* How the topology was found. */
+typedef struct pace_probe {
+    const char *origin; /* "probe", "file" or "hosts" */
+    int rounds;
+    double seconds;
+    bool in_doubt;
+} pace_probe;
 
 struct pace_ring {
     MPI_Comm comm;
-    pace_task_setting place;
+    pace_rank_info place;
     pace_ring_settings settings;
     pace_tree tree;
-    const char *origin; /* of the tree: "probe", "file" or "hosts" */
-    int probe_rounds;
-    double probe_seconds;
-    bool probe_in_doubt;
+    pace_probe probe;
 
-    pace_planner planner;
-    pace_island island;
+    pace_tuner tuner;
+    pace_shm_group shm;
     pace_arena arena;
-    pace_wire wire;
+    pace_transport transport;
     pace_short_path short_path;
     pace_pipeline pipeline;
     pace_queue queue;
 
     /* The call at the head of the queue. */
-    enum { PACE_CALL_NEW, PACE_CALL_MEETING, PACE_CALL_DISPUTED, PACE_CALL_FLOWING } stage;
+    enum { PACE_CALL_NEW, PACE_CALL_SHORT_PATH, PACE_CALL_MISMATCH, PACE_CALL_PIPELINE } stage;
     pace_choice choice;
-    pace_lull lull;
+    pace_idle_time idle;
     int gathering;
-    pace_signature *signatures; /* by rank, after a dispute */
-    double *answers;            /* by rank, in a roll call */
+    pace_signature *signatures; /* by rank, after a mismatch */
+    double *answers;            /* by rank: seconds waited, after a stall */
     int *named;                 /* room for a list of ranks */
 
     uint64_t serial;
     pace_ring *next_open; /* in this process */
-    pace_ring_request farewell;
-    int leaving_key;
-    bool has_attribute, has_left, dead;
-    pace_error epitaph;
+    pace_ring_request close_request;
+    int finalize_key;
+    bool has_attribute, is_shut_down, dead;
+    pace_error fatal_error;
 };
 
-/* Makes a ring from a communicator and a tree, and takes both, even on failure. Collective. */
+/* Makes a ring from a communicator and a tree, and takes ownership of both, even on failure.
+ * Collective. If any rank passes a failed `status`, all ranks fail with it. */
 pace_status pace_ring_assemble(pace_ring **out, MPI_Comm comm, pace_tree *tree,
-                               pace_ring_settings settings, pace_error *error);
+                               pace_ring_settings settings, pace_status status, pace_error *error);
 
-/* A ring on `comm`, which it takes, whose ranks are these of `parent`. Collective. */
+/* Makes a ring on `comm`, which it takes over, and whose ranks are these of `parent`.
+ * Collective. */
 pace_status pace_ring_open_part(pace_ring **out, const pace_ring *parent, MPI_Comm comm,
                                 const int *ranks, pace_error *error);
 
-/* pace_ring_open for a program that started MPI itself and answers for its own launch. */
-pace_status pace_ring_open_unchecked(pace_ring **out, const pace_ring_options *options,
-                                     pace_error *error);
+/* pace_ring_open without starting MPI or checking the launcher, for the preload library. */
+pace_status pace_ring_open_unchecked(pace_ring **out, pace_ring_options options, pace_error *error);
 
 #endif

@@ -64,7 +64,7 @@ pace_status pace_runtime_start(bool threads, pace_error *error) {
     return check_count(torch, ranks, error);
 }
 
-MPI_Comm pace_runtime_own(MPI_Comm comm) {
+MPI_Comm pace_runtime_dup(MPI_Comm comm) {
     MPI_Comm own = MPI_COMM_NULL;
     if (MPI_Comm_split(comm, 0, 0, &own) == MPI_SUCCESS) /* MPI_Comm_dup would copy attributes */
         MPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
@@ -91,15 +91,15 @@ pace_status pace_runtime_agree(MPI_Comm comm, pace_status status, pace_error *er
     return PACE_FAIL(error, failure.status, "rank %d: %s", first, failure.error.message);
 }
 
-void pace_nap(double seconds) {
+void pace_sleep(double seconds) {
     const struct timespec length = {.tv_nsec = (long)(1e9 * seconds)};
     nanosleep(&length, NULL);
 }
 
-void pace_runtime_await(MPI_Comm comm, void *bytes, size_t size) {
+void pace_runtime_idle_bcast(MPI_Comm comm, void *bytes, size_t size) {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, comm, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
-        pace_nap(0.005);
+        pace_sleep(0.005);
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* it is done; this is for static analysis */
 }

@@ -1,4 +1,4 @@
-foreach(name reduction topology discovery planning)
+foreach(name reduction topology discovery tuner)
     paceline_test(${name} networks.c)
     target_link_libraries(test_${name} PRIVATE paceline_ring_core)
 endforeach()

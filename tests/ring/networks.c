@@ -1,6 +1,6 @@
 #include "networks.h"
 
-#include "ring/shape/file.h"
+#include "ring/topology/file.h"
 
 pace_tree flat_tree(int hosts, int slots) {
     pace_tree tree = {0};
@@ -12,7 +12,7 @@ pace_tree flat_tree(int hosts, int slots) {
         for (int slot = 0; slot < slots; slot++)
             pace_tree_add(&tree, (pace_node){PACE_NODE_RANK, added, host * slots + slot});
     }
-    assert_ok(pace_tree_settle(&tree, &error));
+    assert_ok(pace_tree_normalise(&tree, &error));
     return tree;
 }
 

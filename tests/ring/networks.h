@@ -4,7 +4,7 @@
 
 #include "support/support.h"
 
-#include "ring/shape/tree.h"
+#include "ring/topology/tree.h"
 
 /* `hosts` hosts named h0, h1, ..., all hanging from the top, with `slots` ranks each in blocks. */
 pace_tree flat_tree(int hosts, int slots);

@@ -2,7 +2,7 @@
 #include "networks.h"
 
 #include "base/random.h"
-#include "ring/shape/discover.h"
+#include "ring/topology/discover.h"
 
 enum { MOST_HOSTS = 256, MOST_NODES = 4 * MOST_HOSTS };
 
@@ -32,7 +32,7 @@ static void share_links(const pace_tree *tree, const int *partners, pace_flow *f
     double used[MOST_NODES] = {0};
     bool full[MOST_HOSTS] = {0};
     for (double rise = 0; rise < INFINITY;) {
-        int users[MOST_NODES] = {0}, links[2 * PACE_MOST_TIERS];
+        int users[MOST_NODES] = {0}, links[2 * PACE_MAX_TIERS];
         for (int host = 0; host < tree->nodes[0].hosts; host++) {
             if (partners[host] < host || full[host])
                 continue;
@@ -195,7 +195,7 @@ static void every_link_is_gauged(void **state) {
     simulation world = {racks_of(9, 3, 0.25)};
     pace_tree tree = racks_of(9, 3, 77);
     pace_error error;
-    assert_ok(pace_gauge(&tree, (pace_prober){simulate, &world}, &error));
+    assert_ok(pace_measure_links(&tree, (pace_prober){simulate, &world}, &error));
     for (int i = 1; i < tree.count; i++)
         assert_near(tree.nodes[i].rate, world.truth.nodes[i].rate, 1e3);
     assert_near(tree.nodes[0].latency, 1e-5, 0);

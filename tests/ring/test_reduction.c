@@ -82,10 +82,10 @@ static void fused_passes_equal_their_parts(void **state) {
             continue;
         if (op == PACE_RING_MEAN)
             pace_ring_kernels_baseline.divide(expected, 3, count, type);
-        kernels->conclude(slot, 3, own, result, count, type, op);
+        kernels->merge_last(slot, 3, own, result, count, type, op);
         assert_memory_equal(result, expected, BYTES);
         memset(result, 0, BYTES);
-        kernels->trade(result, slot, own, BYTES);
+        kernels->swap_out(result, slot, own, BYTES);
         assert_memory_equal(result, expected, BYTES);
         assert_memory_equal(slot, own, BYTES);
     }

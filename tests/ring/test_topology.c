@@ -1,8 +1,8 @@
 /* Topology files. format-1.conf stands for what users have saved: never change it. */
 #include "networks.h"
 
-#include "ring/shape/file.h"
-#include "ring/shape/view.h"
+#include "ring/topology/file.h"
+#include "ring/topology/view.h"
 
 static void every_spelling_gives_the_same_racks(void **state) {
     (void)state;

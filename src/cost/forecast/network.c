@@ -1,9 +1,9 @@
 /* Forecasts from runs on one machine, and a description of the network. */
 #include "base/label.h"
+#include "base/units.h"
 #include "cost/forecast/forecaster.h"
 #include "cost/forecast/step.h"
 #include "io/duration.h"
-#include "ring/shape/quantity.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,13 +41,13 @@ static pace_status read_request(request *asked, pace_error *error) {
     pace_network *network = &asked->network;
     *network = (pace_network){.topology = options->topology, .rack_hosts = options->rack_hosts};
     PACE_TRY(
-        pace_quantity_read(&network->link, PACE_QUANTITY_RATE, options->link, "--link", error));
-    PACE_TRY(pace_quantity_read(&network->uplink, PACE_QUANTITY_RATE, options->uplink, "--uplink",
+        pace_quantity_read(&network->link, PACE_UNIT_BANDWIDTH, options->link, "--link", error));
+    PACE_TRY(pace_quantity_read(&network->uplink, PACE_UNIT_BANDWIDTH, options->uplink, "--uplink",
                                 error));
-    PACE_TRY(pace_quantity_read(&network->latency, PACE_QUANTITY_TIME, options->latency,
-                                "--latency", error));
-    PACE_TRY(pace_quantity_read(&asked->gradient, PACE_QUANTITY_BYTES, options->gradient,
-                                "--gradient", error));
+    PACE_TRY(pace_quantity_read(&network->latency, PACE_UNIT_LATENCY, options->latency, "--latency",
+                                error));
+    PACE_TRY(pace_quantity_read(&asked->gradient, PACE_UNIT_DATA, options->gradient, "--gradient",
+                                error));
     if (asked->gradient > largest_gradient)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--gradient is over 1,000 TB");
     network->latency = options->latency ? network->latency : default_latency;

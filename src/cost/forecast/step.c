@@ -1,7 +1,7 @@
 #include "cost/forecast/step.h"
 
-#include "ring/shape/file.h"
-#include "ring/shape/plan.h"
+#include "ring/topology/file.h"
+#include "ring/topology/tuner.h"
 
 #include <math.h>
 
@@ -26,29 +26,29 @@ static pace_status build_tree(pace_tree *tree, const pace_network *network, int 
             pace_tree_add(tree, (pace_node){PACE_NODE_HOST, rack, .rate = network->link});
         pace_tree_add(tree, (pace_node){PACE_NODE_RANK, host, rank});
     }
-    return pace_tree_settle(tree, error);
+    return pace_tree_normalise(tree, error);
 }
 
 /* A host counts as one rank, since what its own ranks exchange is in its measured step. */
 pace_status pace_allreduce_estimate(pace_allreduce_cost *out, const pace_network *network,
                                     int hosts, double gradient_bytes, pace_error *error) {
     pace_tree tree = {0};
-    pace_planner planner = {0};
+    pace_tuner tuner = {0};
     pace_status status = network->topology
                              ? pace_tree_read_first(&tree, network->topology, hosts, error)
                              : build_tree(&tree, network, hosts, error);
-    status = status ? status : pace_planner_make(&planner, &tree, error);
+    status = status ? status : pace_tuner_init(&tuner, &tree, error);
     if (status == PACE_OK) {
         out->buckets = ceil(gradient_bytes / PACE_FORECAST_BUCKET_BYTES);
         const int64_t bytes = (int64_t)ceil(gradient_bytes / out->buckets);
-        out->seconds = out->buckets * pace_planner_predict(&planner, &tree, true, bytes);
+        out->seconds = out->buckets * pace_tuner_predict(&tuner, &tree, true, bytes);
         if (isnan(out->seconds))
             status = PACE_FAIL(error, PACE_ERROR_INPUT,
                                "%s lacks the rate of a link; give every host and rack an Uplink, "
                                "or make the file with paceline ring probe --save",
                                network->topology);
     }
-    pace_planner_free(&planner);
+    pace_tuner_free(&tuner);
     pace_tree_free(&tree);
     return status;
 }

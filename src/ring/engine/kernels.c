@@ -196,7 +196,8 @@ static void divide(void *values, int ranks, size_t count, pace_element type) {
     divide_any(values, ranks, count, type);
 }
 
-/* The slot's lines lie in another core's cache. Asking for them to write saves a second trip. */
+/* The slot's lines are in another core's cache. Prefetching them for writing saves a second
+ * transfer. */
 INLINE void claim_ahead(const char *slot) {
     __builtin_prefetch(slot + AHEAD, 1);
     __builtin_prefetch(slot + AHEAD + STRIDE / 2, 1);
@@ -208,7 +209,7 @@ INLINE void copy_stride(char *to, const char *from) {
         *(chunk *)(to + at) = *(const chunk *)(from + at);
 }
 
-/* Gives the elements done, which leaves less than a stride. */
+/* Returns the number of elements done, which leaves less than a stride. */
 INLINE size_t conclude_strides(char *slot, int ranks, const char *own, char *result, size_t count,
                                pace_element type, pace_ring_op op) {
     const size_t step = STRIDE / pace_element_size(type);
@@ -225,8 +226,8 @@ INLINE size_t conclude_strides(char *slot, int ranks, const char *own, char *res
     return count / step * step;
 }
 
-static void conclude(void *slot, int ranks, const void *own, void *result, size_t count,
-                     pace_element type, pace_ring_op op) {
+static void merge_last(void *slot, int ranks, const void *own, void *result, size_t count,
+                       pace_element type, pace_ring_op op) {
     size_t done = 0;
     if (type == PACE_RING_FP32)
         done = conclude_strides(slot, ranks, own, result, count, PACE_RING_FP32, op);
@@ -243,7 +244,7 @@ static void conclude(void *slot, int ranks, const void *own, void *result, size_
     memcpy((char *)result + done * size, rest, (count - done) * size);
 }
 
-static void trade(void *result, void *slot, const void *own, size_t bytes) {
+static void swap_out(void *result, void *slot, const void *own, size_t bytes) {
     size_t at = 0;
     for (; at + STRIDE <= bytes; at += STRIDE) {
         claim_ahead((char *)slot + at);
@@ -254,7 +255,8 @@ static void trade(void *result, void *slot, const void *own, size_t bytes) {
     memcpy((char *)slot + at, (const char *)own + at, bytes - at);
 }
 
-/* On Zen 3, memcpy is 20 times slower from a page's start to malloc's place, 16 bytes into one. */
+/* On Zen 3, memcpy is 20 times slower from the start of a page to 16 bytes into one, which is where
+ * malloc puts large blocks. */
 static void copy(char *to, const char *from, size_t bytes) {
     size_t at = 0;
     for (; at + STRIDE <= bytes; at += STRIDE)
@@ -291,5 +293,5 @@ static void convert(void *to, pace_element to_type, const void *from, pace_eleme
     }
 }
 
-const pace_ring_kernels FOR_ISA(pace_ring_kernels, KERNEL_ISA) = {merge, divide, convert, conclude,
-                                                                  trade};
+const pace_ring_kernels FOR_ISA(pace_ring_kernels, KERNEL_ISA) = {merge, divide, convert,
+                                                                  merge_last, swap_out};

@@ -7,7 +7,7 @@
 
 #include <paceline/ring.h>
 
-/* A pace_ring_type, or the one more that means of int64 travel in. */
+/* A pace_ring_type, or int128, in which a mean of int64 values is accumulated. */
 typedef int pace_element;
 enum { PACE_RING_INT128 = PACE_RING_BYTE + 1 };
 
@@ -34,13 +34,13 @@ typedef struct pace_ring_kernels {
     void (*convert)(void *to, pace_element to_type, const void *from, pace_element from_type,
                     size_t count);
 
-    /* These two make one pass each where the above and memcpy make two. */
+    /* Fused kernels: each makes one pass over memory where the above and memcpy would make two. */
 
     /* Merges the last of `ranks` into the slot, divides a mean, and writes `result` too. */
-    void (*conclude)(void *slot, int ranks, const void *own, void *result, size_t count,
-                     pace_element type, pace_ring_op op);
+    void (*merge_last)(void *slot, int ranks, const void *own, void *result, size_t count,
+                       pace_element type, pace_ring_op op);
     /* Moves the slot to `result`, and `own` to the slot. */
-    void (*trade)(void *result, void *slot, const void *own, size_t bytes);
+    void (*swap_out)(void *result, void *slot, const void *own, size_t bytes);
 } pace_ring_kernels;
 
 extern const pace_ring_kernels pace_ring_kernels_baseline, pace_ring_kernels_avx2,

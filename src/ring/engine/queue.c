@@ -1,6 +1,6 @@
 #include "ring/engine/queue.h"
 
-#include "ring/engine/driver.h"
+#include "ring/engine/progress.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -35,9 +35,9 @@ static pace_ring_request *first_of(pace_queue *queue) {
     return first;
 }
 
-/* With `driving` held. Gives whether the first call is done. */
-static bool drive_first(pace_ring *ring, pace_ring_request *first, pace_manner manner) {
-    if (!pace_drive(ring, first, manner))
+/* Call with `driving` held. Returns whether the first call is done. */
+static bool drive_first(pace_ring *ring, pace_ring_request *first, pace_wait_mode wait_mode) {
+    if (!pace_call_progress(ring, first, wait_mode))
         return false;
     pthread_mutex_lock(&ring->queue.lock);
     ring->queue.first = first->next;
@@ -46,14 +46,15 @@ static bool drive_first(pace_ring *ring, pace_ring_request *first, pace_manner m
     return true;
 }
 
-/* Does all that can be done without waiting, and gives the seconds worth resting afterwards. */
+/* Advances as far as possible without blocking, and returns how many seconds to sleep
+ * afterwards. */
 static double drive_a_while(pace_ring *ring) {
     pace_queue *queue = &ring->queue;
     if (pthread_mutex_trylock(&queue->driving) != 0)
         return 0;
     pace_ring_request *first = first_of(queue);
     const bool stuck = first && !drive_first(ring, first, PACE_UNTIL_IDLE);
-    const double rest = stuck ? pace_rest_seconds(ring, PACE_UNTIL_IDLE) : 0;
+    const double rest = stuck ? pace_back_off_seconds(ring, PACE_UNTIL_IDLE) : 0;
     pthread_mutex_unlock(&queue->driving);
     return rest;
 }
@@ -69,7 +70,7 @@ static void *serve(void *context) {
         pthread_mutex_unlock(&queue->lock);
         if (stopping)
             return NULL;
-        pace_rest(drive_a_while(ring));
+        pace_back_off(drive_a_while(ring));
     }
 }
 
@@ -86,7 +87,7 @@ static void wake_thread(pace_ring *ring) {
     pthread_cond_signal(&queue->changed);
 }
 
-/* `awaited` requests are counted among the waiting from the start, to spare the thread a wake. */
+/* An `awaited` request counts as waiting from the start, so that the thread is not woken for it. */
 static void enqueue(pace_ring *ring, pace_ring_request *request, bool awaited) {
     pace_queue *queue = &ring->queue;
     request->ring = ring;
@@ -189,14 +190,15 @@ pace_status pace_ring_wait(pace_ring_request *request, pace_error *error) {
 }
 
 void pace_queue_begin_closing(pace_ring *ring, uint8_t reason) {
-    prepare(&ring->farewell, ring, &(pace_ring_call){sizeof(pace_ring_call), PACE_RING_BARRIER});
-    ring->farewell.task.signature.collective = reason;
-    enqueue(ring, &ring->farewell, true);
+    prepare(&ring->close_request, ring,
+            &(pace_ring_call){sizeof(pace_ring_call), PACE_RING_BARRIER});
+    ring->close_request.task.signature.collective = reason;
+    enqueue(ring, &ring->close_request, true);
 }
 
 void pace_queue_close(pace_ring *ring) {
     pace_queue *queue = &ring->queue;
-    finish(&ring->farewell, NULL);
+    finish(&ring->close_request, NULL);
     pthread_mutex_lock(&queue->lock);
     queue->stopping = true;
     pthread_cond_signal(&queue->changed);

@@ -14,8 +14,8 @@ static void append(pace_short_path *path, pace_short_step step) {
     path->steps[path->step_count++] = step;
 }
 
-/* The hosts, left to right. Doubling takes a power of two of players, so the first `spare` players
- * stand for two hosts each. */
+/* The hosts, left to right. Recursive doubling needs a power of two of players, so the first
+ * `spare` players stand for two hosts each. */
 typedef struct host_row {
     const pace_node *nodes;
     const int *hosts;
@@ -58,7 +58,7 @@ static void plan_doubling(pace_short_path *path, const pace_tree *tree, const in
 
 pace_status pace_short_prepare(pace_short_path *path, const pace_tree *tree, pace_error *error) {
     const pace_node *host = pace_tree_host(tree, path->rank), *members = &tree->nodes[host->first];
-    const bool shared = path->island->size > 1;
+    const bool shared = path->shm->size > 1;
     if (shared && host->parent < 0) { /* alone, a host need not wait for its first rank */
         for (int i = 0; i < host->count; i++)
             append(path, (pace_short_step){-1, -1, i, i == 0 ? PACE_ADOPT : PACE_APPEND, 1});
@@ -86,25 +86,25 @@ pace_status pace_short_prepare(pace_short_path *path, const pace_tree *tree, pac
 }
 
 /* A rank can be one call ahead of another, but not two. */
-static pace_letter *mailbox(const pace_short_path *path, int place) {
-    return &path->island->mailboxes[2 * (size_t)place + path->calls % 2];
+static pace_message *mailbox(const pace_short_path *path, int place) {
+    return &path->shm->mailboxes[2 * (size_t)place + path->calls % 2];
 }
 
-static size_t letter_size(const pace_short_path *path) {
-    return offsetof(pace_letter, elements) + path->count * path->task->carried_size;
+static size_t message_size(const pace_short_path *path) {
+    return offsetof(pace_message, elements) + path->count * path->task->wire_size;
 }
 
 /* Where nothing is reduced, a rank sends zeros in place of what it lacks, and OR joins them. */
-static void compose(const pace_short_path *path, pace_letter *letter) {
+static void compose(const pace_short_path *path, pace_message *message) {
     const pace_task *task = path->task;
     if (path->count > 0 && !task->reduces)
-        memset(letter->elements, 0, path->count);
+        memset(message->elements, 0, path->count);
     if (path->count > 0 && task->blocks > 1 && !task->reduces)
-        pace_task_put(task, letter->elements + (size_t)path->rank * task->count, 0, task->count);
+        pace_task_put(task, message->elements + (size_t)path->rank * task->count, 0, task->count);
     else if (path->count > 0 && (task->reduces || task->signature.root == path->rank))
-        pace_task_put(task, letter->elements, 0, path->count);
-    letter->disputed = false;
-    letter->signature = task->signature;
+        pace_task_put(task, message->elements, 0, path->count);
+    message->mismatch = false;
+    message->signature = task->signature;
 }
 
 void pace_short_begin(pace_short_path *path, const pace_task *task, bool with_elements) {
@@ -113,58 +113,60 @@ void pace_short_begin(pace_short_path *path, const pace_task *task, bool with_el
     path->count = with_elements ? task->count * (size_t)task->blocks : 0;
     path->weight = 1;
     path->step = 0;
-    const bool posts = path->island->size > 1 && path->steps[0].action == PACE_ADOPT;
-    pace_letter *letter = posts ? mailbox(path, path->island->place) : path->own;
-    compose(path, letter);
-    atomic_store_explicit(&letter->stamp, path->calls, memory_order_release);
-    path->held = letter;
+    const bool posts = path->shm->size > 1 && path->steps[0].action == PACE_ADOPT;
+    pace_message *message = posts ? mailbox(path, path->shm->place) : path->own;
+    compose(path, message);
+    atomic_store_explicit(&message->sequence, path->calls, memory_order_release);
+    path->held = message;
 }
 
-static void merge(pace_short_path *path, const pace_letter *letter, const pace_short_step *step) {
+static void merge(pace_short_path *path, const pace_message *message, const pace_short_step *step) {
     const pace_task *task = path->task;
-    const pace_letter *held = path->held;
-    const bool disputed = held->disputed || letter->disputed ||
-                          memcmp(&held->signature, &task->signature, sizeof task->signature) != 0 ||
-                          memcmp(&letter->signature, &task->signature, sizeof task->signature) != 0;
+    const pace_message *held = path->held;
+    const bool mismatch =
+        held->mismatch || message->mismatch ||
+        memcmp(&held->signature, &task->signature, sizeof task->signature) != 0 ||
+        memcmp(&message->signature, &task->signature, sizeof task->signature) != 0;
     const pace_partial ours = {held->elements, path->weight};
-    const pace_partial theirs = {letter->elements, step->weight};
+    const pace_partial theirs = {message->elements, step->weight};
     const bool after = step->action == PACE_APPEND;
-    if (!disputed)
+    if (!mismatch)
         task->kernels->merge(path->own->elements, after ? ours : theirs, after ? theirs : ours,
-                             path->count, task->carried, task->signature.op);
-    path->own->disputed = disputed;
+                             path->count, task->wire_type, task->signature.op);
+    path->own->mismatch = mismatch;
     path->own->signature = task->signature;
     path->held = path->own;
     path->weight += step->weight;
 }
 
 static void publish(const pace_short_path *path) {
-    pace_letter *letter = mailbox(path, 0);
-    const size_t start = offsetof(pace_letter, disputed);
-    memcpy((char *)letter + start, (const char *)path->held + start, letter_size(path) - start);
-    atomic_store_explicit(&letter->stamp, path->calls, memory_order_release);
+    pace_message *message = mailbox(path, 0);
+    const size_t start = offsetof(pace_message, mismatch);
+    memcpy((char *)message + start, (const char *)path->held + start, message_size(path) - start);
+    atomic_store_explicit(&message->sequence, path->calls, memory_order_release);
 }
 
 static bool take_step(pace_short_path *path, const pace_short_step *step) {
     if (!path->posted && step->receive_from >= 0)
-        pace_wire_receive(path->wire, path->incoming, sizeof *path->incoming, step->receive_from,
-                          PACE_TAG_SHORT, &path->messages);
+        pace_irecv(path->transport, path->incoming, sizeof *path->incoming, step->receive_from,
+                   PACE_TAG_SHORT, &path->messages);
     if (!path->posted && step->send_to >= 0)
-        pace_wire_send(path->wire, path->held, letter_size(path), step->send_to, PACE_TAG_SHORT,
-                       &path->messages);
+        pace_isend(path->transport, path->held, message_size(path), step->send_to, PACE_TAG_SHORT,
+                   &path->messages);
     path->posted = true;
-    const pace_letter *letter = step->mailbox >= 0 ? mailbox(path, step->mailbox) : path->incoming;
+    const pace_message *message =
+        step->mailbox >= 0 ? mailbox(path, step->mailbox) : path->incoming;
     if (step->mailbox >= 0
-            ? atomic_load_explicit(&letter->stamp, memory_order_acquire) != path->calls
+            ? atomic_load_explicit(&message->sequence, memory_order_acquire) != path->calls
             : step->receive_from >= 0 && path->messages > 0)
         return false;
     if (step->action == PACE_ADOPT) {
-        path->held = letter;
+        path->held = message;
         path->weight = step->weight;
     } else if (step->action == PACE_PUBLISH) {
         publish(path);
     } else if (step->action != PACE_KEEP) {
-        merge(path, letter, step);
+        merge(path, message, step);
     }
     path->posted = false;
     return true;
@@ -181,16 +183,16 @@ pace_progress_made pace_short_advance(pace_short_path *path) {
 
 bool pace_short_end(pace_short_path *path) {
     const pace_task *task = path->task;
-    if (path->held->disputed)
+    if (path->held->mismatch)
         return false;
     if (path->count == 0 ||
         (task->signature.collective == PACE_RING_BROADCAST && task->signature.root == path->rank))
         return true;
-    const size_t count = task->spreads ? path->count : task->count;
-    const size_t skipped = task->spreads ? 0 : (size_t)path->rank * count * task->carried_size;
+    const size_t count = task->broadcasts ? path->count : task->count;
+    const size_t skipped = task->broadcasts ? 0 : (size_t)path->rank * count * task->wire_size;
     const char *result = path->held->elements + skipped;
     if (task->signature.op == PACE_RING_MEAN) { /* others may be reading what is held */
-        result = memmove(path->own->elements, result, count * task->carried_size);
+        result = memmove(path->own->elements, result, count * task->wire_size);
         pace_task_finish(task, path->own->elements, path->ranks, count);
     }
     pace_task_get(task, 0, result, count);

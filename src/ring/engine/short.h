@@ -1,12 +1,14 @@
-/* The short path, with which every call begins. Its messages are the same whatever the call, so
- * ranks that disagree still meet and find out. A small call's elements ride along.
+/* The short path, with which every call begins. Its pattern of messages is the same for any call,
+ * so ranks that made different calls still communicate, and detect the mismatch. A small call's
+ * data travels in the same messages.
  *
- * A host's ranks are summed in order by the first, and hosts by recursive doubling. */
+ * A host's first rank sums the host's ranks in order, and hosts are summed by recursive
+ * doubling. */
 #ifndef PACE_RING_ENGINE_SHORT_H
 #define PACE_RING_ENGINE_SHORT_H
 
-#include "ring/engine/island.h"
-#include "ring/engine/wire.h"
+#include "ring/engine/shm_group.h"
+#include "ring/engine/transport.h"
 
 typedef enum pace_progress_made { PACE_IDLE, PACE_MOVED, PACE_DONE } pace_progress_made;
 
@@ -14,21 +16,21 @@ typedef enum pace_progress_made { PACE_IDLE, PACE_MOVED, PACE_DONE } pace_progre
 typedef struct pace_short_step {
     int send_to, receive_from, mailbox;
     enum { PACE_KEEP, PACE_ADOPT, PACE_APPEND, PACE_PREPEND, PACE_PUBLISH } action;
-    int weight; /* the ranks summed in the letter that comes */
+    int weight; /* how many ranks the incoming message sums */
 } pace_short_step;
 
 typedef struct pace_short_path {
-    pace_island *island;
-    pace_wire *wire;
+    pace_shm_group *shm;
+    pace_transport *transport;
     int rank, ranks;
     pace_short_step *steps;
     int step_count;
-    pace_letter *own, *incoming;
+    pace_message *own, *incoming;
 
     const pace_task *task;
     uint64_t calls;
-    size_t count; /* of the elements that ride along */
-    const pace_letter *held;
+    size_t count; /* of the elements in the messages */
+    const pace_message *held;
     int weight, step, messages;
     bool posted;
 } pace_short_path;
@@ -39,7 +41,8 @@ pace_status pace_short_prepare(pace_short_path *path, const pace_tree *tree, pac
 void pace_short_begin(pace_short_path *path, const pace_task *task, bool with_elements);
 pace_progress_made pace_short_advance(pace_short_path *path);
 
-/* Once done: false if the ranks disagree. Otherwise what rode along is put in the output. */
+/* Call once done. Returns false if the ranks disagree, and otherwise writes a small call's
+ * output. */
 bool pace_short_end(pace_short_path *path);
 
 #endif

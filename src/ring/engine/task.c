@@ -7,8 +7,8 @@ static const char *const collectives[] = {"allreduce", "reduce-scatter", "all-ga
                                           "barrier"};
 static const char *const types[] = {"fp32", "fp64", "bf16", "fp16", "int32", "int64", "bytes"};
 static const char *const ops[] = {"sum", "mean", "min", "max"};
-static const char *const excuses[] = {"closed the ring", "ended",
-                                      "made a call with a wrong argument"};
+static const char *const non_calls[] = {"closed the ring", "ended",
+                                        "made a call with a wrong argument"};
 
 static pace_status check_numbers(const pace_ring_call *call, int ranks, pace_error *error) {
     if ((size_t)call->collective >= PACE_COUNT(collectives))
@@ -49,7 +49,7 @@ static pace_status check_buffers(const pace_task *task, int rank, pace_error *er
                      name);
 }
 
-static pace_element carrier_of(const pace_signature *signature) {
+static pace_element wire_type_of(const pace_signature *signature) {
     if (signature->bf16_wire)
         return PACE_RING_BF16;
     if (signature->op == PACE_RING_MEAN && signature->type == PACE_RING_INT32)
@@ -59,8 +59,7 @@ static pace_element carrier_of(const pace_signature *signature) {
     return signature->type;
 }
 
-static void describe(pace_task *task, const pace_ring_call *call,
-                     const pace_task_setting *setting) {
+static void describe(pace_task *task, const pace_ring_call *call, const pace_rank_info *setting) {
     const pace_ring_collective collective = call->collective;
     pace_signature *signature = &task->signature;
     signature->count = call->count;
@@ -68,7 +67,7 @@ static void describe(pace_task *task, const pace_ring_call *call,
     task->input = collective == PACE_RING_BROADCAST ? call->output : call->input;
     task->output = call->output;
     task->reduces = collective <= PACE_RING_REDUCE_SCATTER;
-    task->spreads = collective != PACE_RING_REDUCE_SCATTER;
+    task->broadcasts = collective != PACE_RING_REDUCE_SCATTER;
     if (collective == PACE_RING_REDUCE_SCATTER || collective == PACE_RING_ALLGATHER)
         task->blocks = setting->ranks;
     if (!task->reduces) {
@@ -80,20 +79,20 @@ static void describe(pace_task *task, const pace_ring_call *call,
     signature->bf16_wire = call->bf16_wire && call->type == PACE_RING_FP32 && setting->hosts > 1;
     task->count = call->count;
     task->type = call->type;
-    task->carried = carrier_of(signature);
+    task->wire_type = wire_type_of(signature);
     task->size = pace_element_size(task->type);
-    task->carried_size = pace_element_size(task->carried);
+    task->wire_size = pace_element_size(task->wire_type);
 }
 
 pace_status pace_task_make(pace_task *task, const pace_ring_call *call,
-                           const pace_task_setting *setting, pace_error *error) {
+                           const pace_rank_info *setting, pace_error *error) {
     const pace_task refusal = {.signature.collective = PACE_RING_REFUSING,
                                .kernels = setting->kernels,
                                .blocks = 1,
                                .type = PACE_RING_BYTE,
-                               .carried = PACE_RING_BYTE,
+                               .wire_type = PACE_RING_BYTE,
                                .size = 1,
-                               .carried_size = 1};
+                               .wire_size = 1};
     *task = refusal;
     PACE_TRY(call ? check_numbers(call, setting->ranks, error) : PACE_ERROR_USAGE);
     task->signature.collective = (uint8_t)call->collective;
@@ -105,42 +104,42 @@ pace_status pace_task_make(pace_task *task, const pace_ring_call *call,
     return status;
 }
 
-void pace_task_put(const pace_task *task, void *carried, size_t offset, size_t count) {
-    task->kernels->convert(carried, task->carried, task->input + offset * task->size, task->type,
+void pace_task_put(const pace_task *task, void *buffer, size_t offset, size_t count) {
+    task->kernels->convert(buffer, task->wire_type, task->input + offset * task->size, task->type,
                            count);
 }
 
-void pace_task_add(const pace_task *task, void *carried, int ranks, size_t offset, size_t count) {
+void pace_task_add(const pace_task *task, void *buffer, int ranks, size_t offset, size_t count) {
     const pace_ring_op op = task->signature.op;
-    if (task->carried == task->type) {
+    if (task->wire_type == task->type) {
         const pace_partial own = {task->input + offset * task->size, 1};
-        task->kernels->merge(carried, (pace_partial){carried, ranks}, own, count, task->type, op);
+        task->kernels->merge(buffer, (pace_partial){buffer, ranks}, own, count, task->type, op);
         return;
     }
     _Alignas(64) char converted[4096];
-    const size_t step = sizeof converted / task->carried_size;
+    const size_t step = sizeof converted / task->wire_size;
     for (size_t done = 0; done < count; done += step) {
         const size_t length = count - done < step ? count - done : step;
-        char *sum = (char *)carried + done * task->carried_size;
+        char *sum = (char *)buffer + done * task->wire_size;
         pace_task_put(task, converted, offset + done, length);
         task->kernels->merge(sum, (pace_partial){sum, ranks}, (pace_partial){converted, 1}, length,
-                             task->carried, op);
+                             task->wire_type, op);
     }
 }
 
-void pace_task_finish(const pace_task *task, void *carried, int ranks, size_t count) {
+void pace_task_finish(const pace_task *task, void *buffer, int ranks, size_t count) {
     if (task->signature.op == PACE_RING_MEAN)
-        task->kernels->divide(carried, ranks, count, task->carried);
+        task->kernels->divide(buffer, ranks, count, task->wire_type);
 }
 
-void pace_task_get(const pace_task *task, size_t offset, const void *carried, size_t count) {
-    task->kernels->convert(task->output + offset * task->size, task->type, carried, task->carried,
+void pace_task_get(const pace_task *task, size_t offset, const void *buffer, size_t count) {
+    task->kernels->convert(task->output + offset * task->size, task->type, buffer, task->wire_type,
                            count);
 }
 
 void pace_signature_print(FILE *out, const pace_signature *signature) {
     if (signature->collective > PACE_RING_BARRIER) {
-        fputs(excuses[signature->collective - PACE_RING_CLOSING], out);
+        fputs(non_calls[signature->collective - PACE_RING_CLOSING], out);
         return;
     }
     fprintf(out, "called %s", collectives[signature->collective]);

@@ -1,5 +1,6 @@
-/* MPI_Allreduce for libpaceline-pmpi.so. All ranks must take a call or all pass it on, so the
- * choice rests on what MPI requires to be equal. Only the kind of memory is put to a vote. */
+/* MPI_Allreduce for libpaceline-pmpi.so. Either all ranks intercept a call or none does, so the
+ * choice depends on arguments that MPI requires to be equal. Only the kind of memory needs a
+ * vote. */
 #include "ring/pmpi/device.h"
 #include "ring/pmpi/rings.h"
 
@@ -35,12 +36,12 @@ static bool find_type(pace_ring_type *found, MPI_Datatype type) {
 }
 
 /* Communicators other than the world often live for one call, which would not repay a ring. */
-static void consider_opening(pace_stand_in *stand_in, int on_device) {
-    if (stand_in->comm != MPI_COMM_WORLD && stand_in->offered < 2)
+static void consider_opening(pace_comm_ring *entry, int on_device) {
+    if (entry->comm != MPI_COMM_WORLD && entry->offered < 2)
         return;
-    PMPI_Allreduce(MPI_IN_PLACE, &on_device, 1, MPI_INT, MPI_MAX, stand_in->comm);
+    PMPI_Allreduce(MPI_IN_PLACE, &on_device, 1, MPI_INT, MPI_MAX, entry->comm);
     if (!on_device)
-        pace_stand_in_open(stand_in);
+        pace_comm_ring_open(entry);
 }
 
 static bool any_refused(const pace_ring *ring) {
@@ -50,26 +51,25 @@ static bool any_refused(const pace_ring *ring) {
     return false;
 }
 
-/* Gives false if the call is left to MPI. */
+/* Returns false if the call is left to MPI. */
 static bool take(int *result, pace_ring_call *call, MPI_Comm comm) {
-    pace_stand_in *stand_in = pace_stand_in_for(comm);
-    if (!stand_in)
+    pace_comm_ring *entry = pace_comm_ring_for(comm);
+    if (!entry)
         return false;
     const bool on_device =
         pace_may_be_on_device(call->input) || pace_may_be_on_device(call->output);
-    stand_in->offered++;
-    if (!stand_in->ring)
-        consider_opening(stand_in, on_device);
-    if (!stand_in->ring || stand_in->ring->has_left)
+    entry->offered++;
+    if (!entry->ring)
+        consider_opening(entry, on_device);
+    if (!entry->ring || entry->ring->is_shut_down)
         return false;
     if (on_device)
         call->output = NULL; /* which the ring refuses, and tells the others */
     pace_error error;
-    const pace_status status = pace_ring_run(stand_in->ring, call, &error);
-    if (status == PACE_ERROR_USAGE ||
-        (status == PACE_ERROR_MISMATCH && any_refused(stand_in->ring)))
+    const pace_status status = pace_ring_run(entry->ring, call, &error);
+    if (status == PACE_ERROR_USAGE || (status == PACE_ERROR_MISMATCH && any_refused(entry->ring)))
         return false;
-    stand_in->taken += status == PACE_OK;
+    entry->taken += status == PACE_OK;
     *result = status == PACE_OK ? MPI_SUCCESS : MPI_ERR_OTHER;
     if (status != PACE_OK) {
         fprintf(stderr, "paceline: MPI_Allreduce: %s\n", error.message);

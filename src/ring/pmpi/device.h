@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* CUDA is asked. In a process that has loaded ROCm or Level Zero, every address may be. */
+/* Asks the CUDA driver. In a process that has loaded ROCm or Level Zero, it is always true. */
 bool pace_may_be_on_device(const void *address);
 
 #endif

@@ -10,34 +10,34 @@ static struct {
     pthread_once_t once;
     pthread_mutex_t lock;
     int key;
-    pace_stand_in *opened;
+    pace_comm_ring *opened;
     pace_ring *_Atomic world;
 } process = {PTHREAD_ONCE_INIT, PTHREAD_MUTEX_INITIALIZER};
 
-static void report(const pace_stand_in *stand_in) {
+static void report(const pace_comm_ring *entry) {
     const char *verbose = getenv("PACELINE_VERBOSE");
-    const pace_task_setting *place = &stand_in->ring->place;
+    const pace_rank_info *place = &entry->ring->place;
     if (verbose && *verbose && strcmp(verbose, "0") != 0 && place->rank == 0)
         fprintf(stderr,
                 "paceline: took %lld of %lld large allreduces among %d ranks on %d host%s\n",
-                (long long)stand_in->taken, (long long)stand_in->offered, place->ranks,
-                place->hosts, place->hosts > 1 ? "s" : "");
+                (long long)entry->taken, (long long)entry->offered, place->ranks, place->hosts,
+                place->hosts > 1 ? "s" : "");
 }
 
 static int forget(MPI_Comm comm, int key, void *value, void *unused) {
     (void)comm, (void)key, (void)unused;
-    pace_stand_in *stand_in = value;
-    if (stand_in->ring) {
+    pace_comm_ring *entry = value;
+    if (entry->ring) {
         pthread_mutex_lock(&process.lock);
-        pace_stand_in **link = &process.opened;
-        while (*link != stand_in)
+        pace_comm_ring **link = &process.opened;
+        while (*link != entry)
             link = &(*link)->next;
-        *link = stand_in->next;
+        *link = entry->next;
         pthread_mutex_unlock(&process.lock);
-        report(stand_in);
-        pace_ring_close(stand_in->ring);
+        report(entry);
+        pace_ring_close(entry->ring);
     }
-    free(stand_in);
+    free(entry);
     return MPI_SUCCESS;
 }
 
@@ -57,25 +57,25 @@ static void make_keys(void) {
     MPI_Comm_set_attr(MPI_COMM_SELF, finalizing, NULL);
 }
 
-pace_stand_in *pace_stand_in_for(MPI_Comm comm) {
+pace_comm_ring *pace_comm_ring_for(MPI_Comm comm) {
     pthread_once(&process.once, make_keys);
-    pace_stand_in *stand_in = NULL;
+    pace_comm_ring *entry = NULL;
     int found = 0, between_groups = 0, ranks = 0;
-    MPI_Comm_get_attr(comm, process.key, &stand_in, &found);
+    MPI_Comm_get_attr(comm, process.key, &entry, &found);
     if (found)
-        return stand_in->unusable ? NULL : stand_in;
+        return entry->unusable ? NULL : entry;
     MPI_Comm_test_inter(comm, &between_groups);
     MPI_Comm_size(comm, &ranks);
     if (between_groups || ranks == 1)
         return NULL;
-    stand_in = calloc(1, sizeof *stand_in);
-    if (!stand_in) { /* passing the call through would leave the other ranks waiting */
+    entry = calloc(1, sizeof *entry);
+    if (!entry) { /* passing the call through would leave the other ranks waiting */
         MPI_Comm_call_errhandler(comm, MPI_ERR_NO_MEM);
         return NULL;
     }
-    stand_in->comm = comm;
-    MPI_Comm_set_attr(comm, process.key, stand_in);
-    return stand_in;
+    entry->comm = comm;
+    MPI_Comm_set_attr(comm, process.key, entry);
+    return entry;
 }
 
 /* Each rank's number in MPI_COMM_WORLD, if all are of one world and that has a ring. Else NULL. */
@@ -102,30 +102,30 @@ static int *world_ranks(MPI_Comm comm) {
     return all_known ? ranks : NULL;
 }
 
-void pace_stand_in_open(pace_stand_in *stand_in) {
-    const pace_ring_options options = {sizeof options, &stand_in->comm, .no_thread = true};
+void pace_comm_ring_open(pace_comm_ring *entry) {
+    const pace_ring_options options = {sizeof options, &entry->comm, .no_thread = true};
     pace_error error;
-    int *ranks = world_ranks(stand_in->comm), rank = 0;
+    int *ranks = world_ranks(entry->comm), rank = 0;
     const pace_status status =
-        ranks ? pace_ring_open_part(&stand_in->ring, process.world,
-                                    pace_runtime_own(stand_in->comm), ranks, &error)
-              : pace_ring_open_unchecked(&stand_in->ring, &options, &error);
+        ranks ? pace_ring_open_part(&entry->ring, process.world, pace_runtime_dup(entry->comm),
+                                    ranks, &error)
+              : pace_ring_open_unchecked(&entry->ring, options, &error);
     free(ranks);
-    MPI_Comm_rank(stand_in->comm, &rank);
-    stand_in->unusable = status != PACE_OK;
+    MPI_Comm_rank(entry->comm, &rank);
+    entry->unusable = status != PACE_OK;
     if (status != PACE_OK) {
         if (rank == 0)
             fprintf(stderr, "paceline: leaving MPI_Allreduce to MPI: %s\n", error.message);
         return;
     }
-    if (rank == 0 && pace_ring_probe_doubt(stand_in->ring))
-        fprintf(stderr, "paceline: %s\n", pace_ring_probe_doubt(stand_in->ring));
+    if (rank == 0 && pace_ring_probe_doubt(entry->ring))
+        fprintf(stderr, "paceline: %s\n", pace_ring_probe_doubt(entry->ring));
     pthread_mutex_lock(&process.lock);
-    pace_stand_in **link = &process.opened;
+    pace_comm_ring **link = &process.opened;
     while (*link)
         link = &(*link)->next;
-    *link = stand_in;
+    *link = entry;
     pthread_mutex_unlock(&process.lock);
-    if (stand_in->comm == MPI_COMM_WORLD)
-        process.world = stand_in->ring;
+    if (entry->comm == MPI_COMM_WORLD)
+        process.world = entry->ring;
 }

@@ -1,9 +1,9 @@
 /* The file "topology", for a job on the hosts h0, h1 and so on. */
 #include "fuzz/fuzz.h"
 
-#include "ring/shape/file.h"
-#include "ring/shape/plan.h"
-#include "ring/shape/view.h"
+#include "ring/topology/file.h"
+#include "ring/topology/tuner.h"
+#include "ring/topology/view.h"
 
 enum { MOST_HOSTS = 20, SLOTS = 2 };
 
@@ -16,11 +16,11 @@ static bool read_tree(pace_tree *tree, const char *path) {
         for (int slot = 0; slot < SLOTS; slot++)
             pace_tree_add(tree, (pace_node){PACE_NODE_RANK, added, host * SLOTS + slot});
     }
-    expect(pace_tree_settle(tree, NULL) == PACE_OK);
+    expect(pace_tree_normalise(tree, NULL) == PACE_OK);
     const int ranks = tree->nodes->ranks;
     if (!accepts(pace_tree_read(tree, path, &fuzz_error)))
         return false;
-    expect(tree->nodes->ranks == ranks && tree->nodes->height <= PACE_MOST_DEPTH);
+    expect(tree->nodes->ranks == ranks && tree->nodes->height <= PACE_MAX_DEPTH);
     for (int i = 1; i < tree->count; i++) {
         const pace_node *node = &tree->nodes[i];
         expect(node->parent >= 0 && node->parent < i && is_printable(node->name));
@@ -59,10 +59,10 @@ static void check_views(const pace_tree *tree) {
 }
 
 static void check_plan(const pace_tree *tree) {
-    pace_planner planner;
-    if (accepts(pace_planner_make(&planner, tree, &fuzz_error)))
-        expect(!(pace_planner_predict(&planner, tree, true, 1 << 20) < 0));
-    pace_planner_free(&planner);
+    pace_tuner tuner;
+    if (accepts(pace_tuner_init(&tuner, tree, &fuzz_error)))
+        expect(!(pace_tuner_predict(&tuner, tree, true, 1 << 20) < 0));
+    pace_tuner_free(&tuner);
 }
 
 void fuzz_topology(void) {
