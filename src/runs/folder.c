@@ -162,12 +162,6 @@ pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64
     return pace_path_format(path, error, "%s/%03lld-%s", folder->path.text, (long long)place, name);
 }
 
-static pace_folder_use use_of(const pace_run *run) {
-    if (pace_run_field(run, "bench"))
-        return PACE_FOR_BENCH;
-    return pace_run_field(run, "command") ? PACE_FOR_MEASURE : PACE_FOR_TRAIN;
-}
-
 /* Finds the next subfolder with a member's name and a record that `measure` or `bench` wrote. After
  * the last, `*run` is NULL. */
 static pace_status next_member(pace_run **run, DIR *listing, const char *folder,
@@ -180,7 +174,7 @@ static pace_status next_member(pace_run **run, DIR *listing, const char *folder,
             pace_path_format(&member, NULL, "%s/%s", folder, entry->d_name) != PACE_OK)
             continue;
         PACE_TRY(pace_only_memory(pace_run_read(run, member.text, NULL), error));
-        if (*run && (pace_run_field(*run, "command.place") || pace_run_field(*run, "bench.place")))
+        if (*run && ((*run)->record->command.place > 0 || (*run)->record->bench.place > 0))
             break;
         pace_run_free(*run);
         *run = NULL;
@@ -228,15 +222,15 @@ pace_status pace_folder_replace_records(const pace_folder *folder, const pace_ru
 }
 
 typedef struct contents {
-    pace_folder_use use;
+    pace_run_kind kind;
     bool has_record, is_finished, is_others;
 } contents;
 
 static void note_record(const pace_run *run, void *context) {
     contents *found = context;
     found->has_record = true;
-    found->is_finished |= pace_run_is_finished(run);
-    found->is_others |= use_of(run) != found->use;
+    found->is_finished |= pace_record_is_finished(run->record);
+    found->is_others |= run->record->kind != found->kind;
 }
 
 /* With `alone`, the folder may hold nothing but checkpoints. */
@@ -279,7 +273,7 @@ static pace_status holds_training(bool *found, const char *path, pace_error *err
 
 static pace_status check_content(bool *is_finished, const char *path,
                                  const pace_folder_request *request, pace_error *error) {
-    const bool trains = request->use == PACE_FOR_TRAIN;
+    const bool trains = request->use == PACE_KIND_TRAIN;
     contents found = {request->use};
     PACE_TRY(pace_folder_recover(path, error));
     PACE_TRY(pace_run_file_check(path, PACE_RECORD_FILE, (pace_cell){0}, error));

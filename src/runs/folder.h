@@ -8,8 +8,8 @@
  * is named. */
 #define PACE_RETOLD_FILE ".retold"
 
-/* A folder serves one command, and its runs are replaced only by that one. */
-typedef enum pace_folder_use { PACE_FOR_TRAIN, PACE_FOR_MEASURE, PACE_FOR_BENCH } pace_folder_use;
+#define PACE_FOR_MEASURE PACE_KIND_MEASURE /* TRANSITIONAL */
+#define PACE_FOR_BENCH PACE_KIND_BENCH
 
 typedef struct pace_folder_request {
     const char *path; /* NULL for runs/NAME, runs/NAME-2 and so on: a new one, or the latest */
@@ -19,7 +19,7 @@ typedef struct pace_folder_request {
     /* Whether a folder under runs/ is one that may be resumed or replaced; NULL for any. */
     bool (*is_ours)(const char *path, const void *context);
     const void *context;
-    pace_folder_use use;
+    pace_run_kind use; /* a folder serves one command, and only that one replaces its runs */
 } pace_folder_request;
 
 typedef struct pace_folder {

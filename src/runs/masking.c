@@ -18,22 +18,20 @@ static json_t *renewed(json_t *string, char *text) {
     return result;
 }
 
-/* jansson's parser bounds the depth. */
-static json_t *masked_value(json_t *value) { // NOLINT(misc-no-recursion)
+/* Members whose keys are among `skipped` stay as they are. jansson's parser bounds the depth. */
+static json_t *masked_value(json_t *value, const char *skipped) { // NOLINT(misc-no-recursion)
     if (json_is_string(value))
         return renewed(value, pace_mask_text(json_string_value(value)));
     json_t *result = json_is_array(value)    ? json_array()
                      : json_is_object(value) ? json_object()
                                              : json_incref(value);
     for (size_t i = 0; i < json_array_size(value); i++)
-        result = pace_json_append(result, masked_value(json_array_get(value, i)));
+        pace_json_push(&result, masked_value(json_array_get(value, i), NULL));
     const char *key = NULL;
     json_t *member = NULL;
     json_object_foreach(value, key, member) {
-        if (json_object_set_new(result, key, masked_value(member)) != 0) {
-            json_decref(result);
-            return NULL;
-        }
+        const bool stays = skipped && pace_cell_is_one_of(pace_cell_of(key), skipped);
+        pace_json_set(&result, key, stays ? json_incref(member) : masked_value(member, NULL));
     }
     return result;
 }
@@ -63,7 +61,7 @@ static json_t *masked_line(json_t *line) {
         result = renewed(line, masked ? pace_shell_join((const char *const *)masked) : NULL);
         pace_words_free(masked);
     } else if (joined) {
-        result = masked_value(line);
+        result = masked_value(line, NULL);
     }
     free(joined);
     free(words);
@@ -143,24 +141,11 @@ static bool mask_setting(json_t *masked, const char *name, json_t *value,
            mask_in_folder_name(json_object_get(masked, "source"), name);
 }
 
-/* The larger part of a record describes the machine, the data and the measurements. */
-static json_t *masked_members(json_t *record) {
-    static const char measured[] = "history machine energy gpus seconds quality data";
-    json_t *masked = record ? json_object() : NULL, *value = NULL;
-    const char *name = NULL;
-    json_object_foreach(record, name, value) {
-        if (!pace_cell_is_one_of(pace_cell_of(name), measured) &&
-            json_object_set_new(masked, name, masked_value(value)) != 0) {
-            json_decref(masked);
-            return NULL;
-        }
-    }
-    return masked;
-}
-
 bool pace_record_mask(json_t *record) {
+    /* The larger part of a record describes the machine, the data and the measurements. */
+    static const char measured[] = "history machine energy gpus seconds quality data";
     const json_t *words = pace_json_at(record, "command.words");
-    json_t *masked = masked_members(record), *value = NULL;
+    json_t *masked = masked_value(record, measured), *value = NULL;
     bool done =
         masked && (!json_is_array(words) || json_object_set_new(json_object_get(masked, "command"),
                                                                 "words", masked_words(words)) == 0);

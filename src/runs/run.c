@@ -100,15 +100,27 @@ bool pace_run_is_finished(const pace_run *run) {
     return strcmp(status, "failed") != 0 && strcmp(status, "interrupted") != 0;
 }
 
-bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value) {
-    json_t *alone = json_pack("{sO}", key, value);
-    char *stored = to_text(json_object_get(run->json, key));
-    char *given = alone && pace_record_mask(alone) ? to_text(json_object_get(alone, key)) : NULL;
-    json_decref(alone);
-    const bool equal = stored && given && strcmp(stored, given) == 0;
+static char *work_text(const pace_record *record) {
+    json_t *json = pace_record_to_json(record);
+    json_t *work = json_pack("[O O? O?]", json_object_get(json, "workload"),
+                             json_object_get(json, "settings"), json_object_get(json, "data"));
+    char *text = to_text(work);
+    json_decref(work);
+    json_decref(json);
+    return text;
+}
+
+pace_status pace_run_is_of_work(bool *same, const pace_run *run, const pace_record *record,
+                                pace_error *error) {
+    *same = false;
+    if (!run->record->workload.name)
+        return PACE_OK;
+    char *stored = work_text(run->record), *wanted = work_text(record);
+    const pace_status status = stored && wanted ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    *same = stored && wanted && strcmp(stored, wanted) == 0;
     free(stored);
-    free(given);
-    return equal;
+    free(wanted);
+    return status;
 }
 
 const json_t *pace_run_field(const pace_run *run, const char *path) {

@@ -25,12 +25,15 @@ pace_status pace_run_of_list(pace_run **out, const pace_records *records, const 
 /* Reads the record in `folder`. */
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error);
 
+/* Whether the run has the workload, settings and data of `record`, as run.json would give them. */
+pace_status pace_run_is_of_work(bool *same, const pace_run *run, const pace_record *record,
+                                pace_error *error);
+
 /* TRANSITIONAL: all below goes once its users read and write pace_record. */
 pace_status pace_run_make(pace_run **out, json_t *record, const char *folder, pace_error *error);
 bool pace_status_is(const json_t *record, const char *words);
 bool pace_record_estimates(const json_t *record, const char *path);
 bool pace_run_is_finished(const pace_run *run);
-bool pace_run_field_equals(const pace_run *run, const char *key, const json_t *value);
 const json_t *pace_run_field(const pace_run *run, const char *path);
 double pace_run_number(const pace_run *run, const char *path);
 const char *pace_run_text(const pace_run *run, const char *path);

@@ -61,7 +61,9 @@ static json_t *topology_of(const pace_training *training) {
 static json_t *metadata_of(const pace_training *training) {
     const pace_loop *loop = &training->loop;
     pace_energy energy;
-    pace_usage_energy(training, &energy);
+    pace_training_energy(training, &energy);
+    pace_record usage = pace_record_new(PACE_KIND_TRAIN, PACE_RUN_INTERRUPTED);
+    pace_training_usage(training, &usage);
     json_t *state = json_pack(
         "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so s{sI sI sf}}", "format",
         CHECKPOINT_FORMAT, "identity", identity_of(training), "step", (json_int_t)loop->step,
@@ -69,12 +71,13 @@ static json_t *metadata_of(const pace_training *training) {
         "epoch_loss_sum", loop->losses.sum, "best_step", (json_int_t)loop->best_step, "best_score",
         loop->best_score, "stale", (json_int_t)loop->stale, "history", loop->history,
         "train_seconds", loop->train_seconds, "seconds", pace_loop_seconds(&training->loop),
-        "peak_bytes", (json_int_t)pace_usage_peak_bytes(training), "joules",
+        "peak_bytes", (json_int_t)fmax(0, usage.peak_bytes), "joules",
         pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
         training->sizes, "bf16_steps", (json_int_t)training->bf16_steps, "topology",
         topology_of(training), "schedule", "steps", (json_int_t)loop->schedule.total, "start",
         (json_int_t)loop->schedule.start, "start_share", loop->schedule.start_share);
-    char *text = pace_json_dump(state, JSON_COMPACT);
+    char *text = usage.pool.exhausted ? NULL : pace_json_dump(state, JSON_COMPACT);
+    pace_record_free(&usage);
     json_t *metadata = json_pack("{ss}", state_key, text);
     free(text);
     json_decref(state);

@@ -40,7 +40,7 @@ static pace_status on_chunk(pace_loop *loop, pace_chunk chunk, pace_error *error
 
 static pace_status on_checkpoint(pace_loop *loop, pace_error *error) {
     pace_training *training = (pace_training *)loop;
-    pace_usage_gather(training);
+    pace_training_gather_usage(training);
     return pace_ranks_is_main(loop->ranks) ? pace_checkpoint_save(training, error) : PACE_OK;
 }
 

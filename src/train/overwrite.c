@@ -29,14 +29,14 @@ pace_status pace_check_overwritten_files(const pace_training *training, const ch
 
 /* `record` is that of the state's training, or NULL. */
 static pace_status check_state(const pace_training *training, const json_t *state,
-                               const pace_run *record, pace_error *error) {
+                               const pace_record *record, pace_error *error) {
     const pace_model *model = training->model;
     const char *folder = training->folder.path.text;
-    const char *sha256 = record ? pace_run_text(record, "workload.data_sha256") : NULL;
+    const char *sha256 = record ? record->workload.data_sha256 : NULL;
     const json_t *last = json_object_get(state, "last");
     const int64_t trained =
-        record ? json_integer_value(pace_run_field(record, "data.rows")) +
-                     json_integer_value(pace_run_field(record, "data.earlier_rows"))
+        record ? json_integer_value(json_object_get(record->data, "rows")) +
+                     json_integer_value(json_object_get(record->data, "earlier_rows"))
                : -1;
     if (!json_is_object(last) || json_integer_value(json_object_get(state, "events")) == trained)
         return PACE_OK;
@@ -58,15 +58,15 @@ static pace_status check_state(const pace_training *training, const json_t *stat
 pace_status pace_check_saved_events(const pace_training *training, pace_error *error) {
     pace_path path;
     json_t *state = NULL;
-    pace_run *record = NULL;
+    pace_run *run = NULL;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_STATE_FILE, training->folder.path.text));
     PACE_TRY(pace_state_description(&state, path.text, error));
     if (!state)
         return PACE_OK;
     pace_status status =
-        pace_only_memory(pace_run_read(&record, training->folder.path.text, NULL), error);
-    status = status ? status : check_state(training, state, record, error);
-    pace_run_free(record);
+        pace_only_memory(pace_run_read(&run, training->folder.path.text, NULL), error);
+    status = status ? status : check_state(training, state, run ? run->record : NULL, error);
+    pace_run_free(run);
     json_decref(state);
     return status;
 }

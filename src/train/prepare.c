@@ -143,7 +143,7 @@ static bool holds_only(const char *folder, const char *sha256) {
     pace_run *run = NULL;
     if (pace_run_read(&run, folder, NULL) == PACE_ERROR_MEMORY)
         return false;
-    const char *theirs = run ? pace_run_text(run, "workload.data_sha256") : sha256;
+    const char *theirs = run ? run->record->workload.data_sha256 : sha256;
     const bool same = theirs && strcmp(theirs, sha256) == 0;
     pace_run_free(run);
     return same;

@@ -1,116 +1,102 @@
 #include "train/results.h"
 
 #include "base/memory.h"
-#include "io/json.h"
-#include "meter/description.h"
+#include "runs/usage.h"
 #include "train/checkpoint.h"
 #include "train/usage.h"
 
-#include <errno.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static json_t *workload_json(const pace_training *training) {
-    const double target = training->options.target > 0 ? training->options.target : NAN;
-    return json_pack("{ss ss ss so ss}", "name", training->workload, "data_sha256",
-                     training->model->data_sha256, "metric", training->model->metric, "target",
-                     pace_json_measured(target), "unit", training->model->unit);
+static json_t *limit_json(int64_t limit) {
+    return pace_json_number(pace_positive((double)limit));
 }
 
-static json_t *settings_json(const pace_training *training) {
+/* A record with only the fields that say what work was asked for. */
+static pace_record describe_work(const pace_training *training, pace_run_status status) {
+    const pace_model *model = training->model;
+    const pace_train_options *options = &training->options;
+    pace_record record = pace_record_new(PACE_KIND_TRAIN, status);
+    record.workload.name = training->workload;
+    record.workload.data_sha256 = model->data_sha256;
+    record.workload.metric = model->metric;
+    record.workload.target = pace_positive(options->target);
+    record.workload.unit = model->unit;
+    record.data = model->data;
     json_t *settings = pace_training_settings(training);
-    const int64_t rank_batch = training->model->batch / pace_training_first_ranks(training);
-    if (json_object_set_new(settings, "batch", json_integer(rank_batch)) == 0 &&
-        json_object_set_new(settings, "precision",
-                            json_string(pace_training_precision(training))) == 0 &&
-        json_object_set_new(settings, "epochs", pace_json_count(training->options.epochs)) == 0 &&
-        json_object_set_new(settings, "steps", pace_json_count(training->options.steps)) == 0 &&
-        json_object_set_new(settings, "patience", pace_json_count(training->options.patience)) == 0)
-        return settings;
-    json_decref(settings);
-    return NULL;
+    pace_json_set(&settings, "batch",
+                  json_integer(model->batch / pace_training_first_ranks(training)));
+    pace_json_set(&settings, "precision", json_string(pace_training_precision(training)));
+    pace_json_set(&settings, "epochs", limit_json(options->epochs));
+    pace_json_set(&settings, "steps", limit_json(options->steps));
+    pace_json_set(&settings, "patience", limit_json(options->patience));
+    record.settings = pace_record_hold(&record, settings);
+    return record;
 }
 
-/* One price cannot stand for parts that ran on different chips or numbers of hosts. */
-static double dollars_per_hour(const pace_training *training) {
-    const bool moved =
-        pace_training_has_changed(training, "hosts") || pace_training_has_changed(training, "chip");
-    return training->options.price > 0 && !moved ? training->options.price : NAN;
-}
-
-static json_t *system_json(const pace_training *training) {
+static void describe_system(pace_record *record, const pace_training *training) {
     const pace_cluster *cluster = &training->cluster;
-    char chip[sizeof cluster->chip + sizeof PACE_OTHER_CHIPS], name[256];
-    const bool moved =
-        pace_training_has_changed(training, "chip") && !strstr(cluster->chip, PACE_OTHER_CHIPS);
-    snprintf(chip, sizeof chip, "%s%s", cluster->chip, moved ? PACE_OTHER_CHIPS : "");
-    snprintf(name, sizeof name, "%s", training->options.system ? training->options.system : chip);
-    pace_text_make_printable(name);
-    return json_pack("{ss ss si si si so ss so sO*}", "name", name, "chip", chip, "chips",
-                     cluster->chips, "hosts", cluster->hosts, "ranks", cluster->count, "threads",
-                     pace_json_count(pace_usage_threads(training)), "isa",
-                     pace_isa_name(training->isa), "dollars_per_hour",
-                     pace_json_measured(dollars_per_hour(training)), "sizes",
-                     json_array_size(training->sizes) > 1 ? training->sizes : NULL);
-}
+    const bool changed_chip = pace_training_has_changed(training, "chip");
+    const bool add_others = changed_chip && !strstr(cluster->chip, PACE_OTHER_CHIPS);
+    pace_system *system = &record->system;
+    system->chip =
+        pace_pool_format(&record->pool, "%s%s", cluster->chip, add_others ? PACE_OTHER_CHIPS : "");
+    char name[256];
+    snprintf(name, sizeof name, "%s",
+             training->options.system ? training->options.system : system->chip);
+    system->name = pace_pool_printable(&record->pool, name);
+    system->chips = cluster->chips;
+    system->hosts = cluster->hosts;
+    system->ranks = cluster->count;
+    system->isa = pace_isa_name(training->isa);
+    system->sizes = json_array_size(training->sizes) > 1 ? training->sizes : NULL;
+    /* One price cannot stand for parts that ran on different chips or numbers of hosts. */
+    if (!changed_chip && !pace_training_has_changed(training, "hosts"))
+        system->dollars_per_hour = pace_positive(training->options.price);
 
-static json_t *quality_json(const pace_training *training, bool finished) {
-    if (!finished || pace_ranks_skip_exchange(training->ranks))
-        return json_pack("{sn sn}", "val", "test");
-    const int64_t best_epoch =
-        pace_pieces(training->loop.best_step, pace_model_epoch_steps(training->model));
-    return json_pack("{sO sO? sO sI}", "val", training->loop.val, "test",
-                     json_object_size(training->test) ? training->test : NULL, "baselines",
-                     training->baselines, "best_epoch", (json_int_t)best_epoch);
-}
-
-static json_t *machine_json(const pace_training *training) {
     pace_gpus *gpus = NULL;
     const char *root = pace_machine_root();
-    json_t *machine = pace_gpus_open(&gpus, root, true, NULL) == PACE_OK
-                          ? pace_machine_json(&training->cluster.ranks[0].machine, gpus, root)
-                          : NULL;
+    if (pace_gpus_open(&gpus, root, true, NULL) == PACE_OK)
+        record->machine = pace_host_describe(&record->pool, &cluster->ranks[0].machine, gpus, root);
+    else
+        record->pool.exhausted = true;
     pace_gpus_free(gpus);
-    return machine;
 }
 
 /* `reason` is NULL for a finished run. */
-static json_t *record_json(const pace_training *training, const char *status, const char *reason) {
+static pace_status make_run(pace_run **out, const pace_training *training, pace_run_status outcome,
+                            const char *reason, pace_error *error) {
     const pace_loop *loop = &training->loop;
-    const double total = pace_loop_seconds(&training->loop);
-    const double dollars = dollars_per_hour(training) * total / 3600;
+    const pace_model *model = training->model;
     pace_energy energy;
-    pace_usage_energy(training, &energy);
-    json_t *record = pace_record_begin(status, reason);
-    json_t *rest = json_pack(
-        "{so so so so sO sI sI sI sI sI s{sf sf so} so so so so so so so so so sO}", //
-        "workload", workload_json(training),                                         //
-        "settings", settings_json(training),                                         //
-        "system", system_json(training),                                             //
-        "machine", machine_json(training),                                           //
-        "data", training->model->data,                                               //
-        "parameters", (json_int_t)training->model->parameter_count,                  //
-        "global_batch", (json_int_t)training->model->batch,                          //
-        "steps", (json_int_t)loop->step,                                             //
-        "samples", (json_int_t)loop->samples,                                        //
-        "damaged_samples", (json_int_t)training->model->damaged_samples,             //
-        "seconds", "total", total, "train", loop->train_seconds, "to_target",
-        pace_json_measured(training->loop.to_target),                                          //
-        "samples_per_second", pace_json_measured((double)loop->samples / loop->train_seconds), //
-        "step_seconds", pace_usage_step_json(training),                                        //
-        "slowest_rank", pace_usage_slowest_json(training),                                     //
-        "peak_bytes", pace_json_count(pace_usage_peak_bytes(training)),                        //
-        "joules", pace_json_measured(energy.joules),                                           //
-        "energy", pace_energy_json(&energy),                                                   //
-        "dollars", pace_json_measured(dollars),                                                //
-        "estimated", energy.rough ? json_pack("[s]", "joules") : json_array(),                 //
-        "quality", quality_json(training, reason == NULL),                                     //
-        "history", loop->history);
-    if (json_object_update_new(record, rest) == 0)
-        return record;
-    json_decref(record);
-    return NULL;
+    pace_training_energy(training, &energy);
+    pace_record record = describe_work(training, outcome);
+    record.reason = reason;
+    record.parameters = (double)model->parameter_count;
+    record.global_batch = (double)model->batch;
+    record.steps = (double)loop->step;
+    record.samples = (double)loop->samples;
+    record.damaged_samples = (double)model->damaged_samples;
+    record.seconds.total = pace_loop_seconds(loop);
+    record.seconds.train = loop->train_seconds;
+    record.seconds.to_target = loop->to_target;
+    record.samples_per_second = record.samples / record.seconds.train;
+    record.history = loop->history;
+    describe_system(&record, training);
+    record.dollars = record.system.dollars_per_hour * record.seconds.total / 3600;
+    pace_training_usage(training, &record);
+    pace_usage_set_energy(&record, &energy);
+    if (energy.rough)
+        pace_record_mark_estimate(&record, "joules");
+    if (!reason && !pace_ranks_skip_exchange(training->ranks)) {
+        record.quality.val = loop->val;
+        record.quality.test = json_object_size(training->test) ? training->test : NULL;
+        record.quality.baselines = training->baselines;
+        record.quality.best_epoch =
+            (double)pace_pieces(loop->best_step, pace_model_epoch_steps(model));
+    }
+    const pace_status status = pace_run_of(out, &record, training->folder.path.text, error);
+    pace_record_free(&record);
+    return status;
 }
 
 enum { MODEL, CONFIG, SIDECARS, RECORD = SIDECARS + PACE_MOST_SIDECARS, FILE_COUNT };
@@ -132,20 +118,16 @@ static pace_status stage_sidecars(const pace_training *training, pace_writer *fi
 
 static json_t *model_metadata(const pace_model *model) {
     json_t *checksums = json_object();
-    int failed = !checksums;
     for (const pace_sidecar *file = model->sidecars; file && file->name; file++)
         if (file->bytes)
-            failed |= json_object_set_new(checksums, file->name,
-                                          pace_copy_checksum(file->bytes, file->size));
+            pace_json_set(&checksums, file->name, pace_copy_checksum(file->bytes, file->size));
     const bool has_copies = json_object_size(checksums) > 0;
     json_t *copies = json_pack("{si so}", "format", 1, "crc32", checksums);
-    char *text = copies && !failed ? pace_json_dump(copies, JSON_COMPACT) : NULL;
+    char *text = pace_json_dump(copies, JSON_COMPACT);
     /* "pt" tells readers that the tensors are laid out as PyTorch's. */
     json_t *metadata = text ? json_pack("{ss ss}", "format", "pt", "paceline_format", "1") : NULL;
-    if (has_copies && json_object_set_new(metadata, PACE_COPIES_KEY, json_string(text)) != 0) {
-        json_decref(metadata);
-        metadata = NULL;
-    }
+    if (has_copies)
+        pace_json_set(&metadata, PACE_COPIES_KEY, json_string(text));
     free(text);
     json_decref(copies);
     return metadata;
@@ -173,11 +155,10 @@ static pace_status stage_all(pace_run **out, pace_training *training, pace_write
                              pace_error *error) {
     if (!pace_ranks_skip_exchange(training->ranks))
         PACE_TRY(stage_model(training, files, error));
-    const char *outcome = training->options.target == 0     ? "finished"
-                          : isnan(training->loop.to_target) ? "missed"
-                                                            : "reached";
-    PACE_TRY(pace_run_make(out, record_json(training, outcome, NULL), training->folder.path.text,
-                           error));
+    const pace_run_status outcome = training->options.target == 0     ? PACE_RUN_FINISHED
+                                    : isnan(training->loop.to_target) ? PACE_RUN_MISSED
+                                                                      : PACE_RUN_REACHED;
+    PACE_TRY(make_run(out, training, outcome, NULL, error));
     return pace_run_stage(&files[RECORD], *out, error);
 }
 
@@ -198,11 +179,11 @@ pace_status pace_results_save(pace_run **out, pace_training *training, pace_erro
 
 pace_run *pace_results_save_unfinished(const pace_training *training, pace_status status,
                                        const char *reason) {
-    json_t *record =
-        record_json(training, status == PACE_INTERRUPTED ? "interrupted" : "failed", reason);
+    const pace_run_status outcome =
+        status == PACE_INTERRUPTED ? PACE_RUN_INTERRUPTED : PACE_RUN_FAILED;
     pace_run *run = NULL;
     /* A failure to write this must not hide the failure that it reports. */
-    if (pace_run_make(&run, record, training->folder.path.text, NULL) == PACE_OK &&
+    if (make_run(&run, training, outcome, reason, NULL) == PACE_OK &&
         !training->folder.holds_results)
         pace_run_write(run, NULL);
     return run;
@@ -217,27 +198,27 @@ static pace_status earlier_record(pace_run **out, const pace_training *training,
     return pace_only_memory(pace_run_read(out, training->folder.path.text, NULL), error);
 }
 
-/* Older checkpoints do not say where their schedule ended, but their records do. */
-static int64_t last_step_of(const pace_run *run, const pace_training *training) {
-    const int64_t steps = json_integer_value(pace_run_field(run, "settings.steps"));
-    const int64_t epochs = json_integer_value(pace_run_field(run, "settings.epochs"));
-    return pace_step_limit(training->model, pace_max(epochs, 0), steps);
+static void take_costs(pace_training *training, const pace_record *earlier) {
+    pace_loop *loop = &training->loop;
+    /* Older checkpoints do not say where their schedule ended, but their records do. */
+    const int64_t steps = json_integer_value(json_object_get(earlier->settings, "steps"));
+    const int64_t epochs = json_integer_value(json_object_get(earlier->settings, "epochs"));
+    if (loop->schedule.total == 0)
+        loop->schedule.total = pace_step_limit(training->model, pace_max(epochs, 0), steps);
+    if (!(earlier->seconds.total > loop->earlier_seconds))
+        return;
+    const json_t *last = json_array_get(earlier->history, json_array_size(earlier->history) - 1);
+    if (pace_json_number_at(last, "step") == (double)loop->step)
+        loop->validated_at = pace_json_number_at(last, "seconds");
+    loop->earlier_seconds = earlier->seconds.total;
+    training->earlier_joules = earlier->joules;
 }
 
 pace_status pace_results_take_earlier_costs(pace_training *training, pace_error *error) {
-    pace_loop *loop = &training->loop;
     pace_run *run = NULL;
     PACE_TRY(earlier_record(&run, training, error));
-    if (run && loop->schedule.total == 0)
-        loop->schedule.total = last_step_of(run, training);
-    if (run && pace_run_number(run, "seconds.total") > loop->earlier_seconds) {
-        const json_t *history = pace_run_field(run, "history");
-        const json_t *last = json_array_get(history, json_array_size(history) - 1);
-        if (pace_json_number_at(last, "step") == (double)loop->step)
-            training->loop.validated_at = pace_json_number_at(last, "seconds");
-        loop->earlier_seconds = pace_run_number(run, "seconds.total");
-        training->earlier_joules = pace_run_number(run, "joules");
-    }
+    if (run)
+        take_costs(training, run->record);
     pace_run_free(run);
     return PACE_OK;
 }
@@ -246,21 +227,14 @@ pace_status pace_results_find_finished(pace_run **out, const pace_training *trai
                                        pace_error *error) {
     pace_run *run = *out = NULL;
     PACE_TRY(earlier_record(&run, training, error));
-    if (!run)
-        return PACE_OK;
-    errno = 0;
-    json_t *workload = workload_json(training), *settings = settings_json(training);
-    const bool same = pace_run_is_finished(run) &&
-                      json_integer_value(pace_run_field(run, "steps")) == training->loop.step &&
-                      pace_run_field_equals(run, "workload", workload) &&
-                      pace_run_field_equals(run, "settings", settings) &&
-                      pace_run_field_equals(run, "data", training->model->data);
-    const bool is_unknown = !same && errno == ENOMEM;
-    json_decref(workload);
-    json_decref(settings);
+    bool same = run && pace_record_is_finished(run->record) &&
+                run->record->steps == (double)training->loop.step;
+    pace_record wanted = describe_work(training, PACE_RUN_FINISHED);
+    const pace_status status = same ? pace_run_is_of_work(&same, run, &wanted, error) : PACE_OK;
+    pace_record_free(&wanted);
     if (same)
         *out = run;
     else
         pace_run_free(run);
-    return is_unknown ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    return status;
 }

@@ -13,13 +13,13 @@
 #include <string.h>
 
 static pace_status outcome_of(const pace_run *run, pace_error *error) {
-    if (strcmp(json_string_value(pace_run_field(run, "status")), "missed") != 0)
+    const pace_record *record = run->record;
+    if (record->status != PACE_RUN_MISSED)
         return PACE_OK;
-    const char *metric = json_string_value(pace_run_field(run, "workload.metric"));
-    return PACE_FAIL(
-        error, PACE_MISSED, "missed the target of %g: the best validation %s was %.4f",
-        json_number_value(pace_run_field(run, "workload.target")), metric,
-        json_number_value(json_object_get(pace_run_field(run, "quality.val"), metric)));
+    const char *metric = record->workload.metric;
+    return PACE_FAIL(error, PACE_MISSED, "missed the target of %g: the best validation %s was %.4f",
+                     record->workload.target, metric,
+                     json_number_value(json_object_get(record->quality.val, metric)));
 }
 
 static void announce(const pace_training *training) {
@@ -79,7 +79,7 @@ static pace_status run_training(pace_run **out, pace_training *training, pace_er
     }
     announce(training);
     const pace_status status = pace_training_fit(training, error);
-    pace_usage_gather(training);
+    pace_training_gather_usage(training);
     return leads ? conclude(out, training, status, error) : status;
 }
 

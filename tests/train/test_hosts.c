@@ -73,25 +73,25 @@ static void each_machine_counts_once_and_the_slowest_rank_is_named(void **state)
                            {3, {8, 1, 1}, 200, 20, PACE_PART_PROCESSOR}};
     pace_training training = {
         .cluster = settled(ranks, 4, 0), .usages = usages, .loop.step = 7, .first_step = 5};
-    assert_int_equal(pace_usage_threads(&training), 15);
-    assert_int_equal(pace_usage_peak_bytes(&training), 500);
-    json_t *step = pace_usage_step_json(&training), *slowest = pace_usage_slowest_json(&training);
-    assert_near(pace_json_number_at(step, "compute"), 4, 0);
-    assert_near(pace_json_number_at(step, "exchange"), 0.5, 0);
-    assert_string_equal(pace_json_text_at(slowest, "host"), "b");
-    assert_near(pace_json_number_at(slowest, "step_seconds.data"), 1.5, 0);
-    json_decref(step);
-    json_decref(slowest);
+    pace_record record = pace_record_new(PACE_KIND_TRAIN, PACE_RUN_FINISHED);
+    pace_training_usage(&training, &record);
+    assert_near(record.system.threads, 15, 0);
+    assert_near(record.peak_bytes, 500, 0);
+    assert_near(record.step_seconds.compute, 4, 0);
+    assert_near(record.step_seconds.exchange, 0.5, 0);
+    assert_string_equal(record.slowest_rank.host, "b");
+    assert_near(record.slowest_rank.step_seconds.data, 1.5, 0);
+    pace_record_free(&record);
 
     pace_energy energy;
     replay_zone(".", "intel-rapl:0", "package-0", 100);
     assert_ok(pace_gpus_open(&training.gpus, ".", false, &error));
     assert_ok(pace_meter_start(&training.meter, &(pace_meter_setup){".", training.gpus}, &error));
     replay_zone(".", "intel-rapl:0", "package-0", 110);
-    pace_usage_energy(&training, &energy);
+    pace_training_energy(&training, &energy);
     assert_near(energy.joules, 30, 1e-6);
     usages[2] = (pace_usage){.joules = NAN};
-    pace_usage_energy(&training, &energy);
+    pace_training_energy(&training, &energy);
     assert_true(isnan(energy.joules));
     assert_contains(energy.reason, "another host");
     pace_meter_free(training.meter);
