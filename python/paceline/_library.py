@@ -3,11 +3,15 @@
 import ctypes
 import os
 from pathlib import Path
+from typing import Any
 
 import paceline
 from paceline._errors import Error
 
 _VARIABLE = "PACELINE_LIBRARY_DIR"
+
+# By function: the type of its result, then those of its parameters.
+Signatures = dict[str, tuple[Any, ...]]
 
 
 def _locate(file: str) -> str:
@@ -21,13 +25,17 @@ def _locate(file: str) -> str:
     return file
 
 
-def load(name: str) -> ctypes.CDLL:
+def load(name: str, functions: Signatures) -> ctypes.CDLL:
     """The library `name`, whose functions run without the GIL."""
     try:
-        return ctypes.CDLL(_locate(f"lib{name}.so.0"))
+        loaded = ctypes.CDLL(_locate(f"lib{name}.so.0"))
     except OSError as error:
         needs = "the MPI" if name.endswith("ring") else "the libraries"
         raise Error(
             f"cannot load lib{name} ({error}); install {needs} that it was built with, or build "
             f"Paceline here with pip, or set {_VARIABLE} to the folder of another build"
         ) from None
+    for symbol, (result, *parameters) in functions.items():
+        function = getattr(loaded, symbol)
+        function.restype, function.argtypes = result, parameters
+    return loaded

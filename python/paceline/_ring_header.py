@@ -1,4 +1,7 @@
-"""The declarations of paceline/ring.h that the binding uses."""
+"""The declarations of paceline/ring.h that the binding uses.
+
+tests/python/test_headers.py checks them against the header.
+"""
 
 import ctypes
 import enum
@@ -55,24 +58,23 @@ class Call(ctypes.Structure):
     )
 
 
+_OUT = POINTER(c_void_p)
+FUNCTIONS: _library.Signatures = {
+    "pace_ring_open": (c_int, _OUT, POINTER(Options), c_char_p),
+    "pace_ring_open_subset": (c_int, _OUT, c_void_p, POINTER(c_int), c_int, c_char_p),
+    "pace_ring_close": (None, c_void_p),
+    "pace_ring_rank": (c_int, c_void_p),
+    "pace_ring_size": (c_int, c_void_p),
+    "pace_ring_local_rank": (c_int, c_void_p),
+    "pace_ring_local_size": (c_int, c_void_p),
+    "pace_ring_probe_doubt": (c_char_p, c_void_p),
+    "pace_ring_start": (c_int, _OUT, c_void_p, POINTER(Call), c_char_p),
+    "pace_ring_test": (c_bool, c_void_p),
+    "pace_ring_wait": (c_int, c_void_p, c_char_p),
+}
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     """libpaceline-ring alone: libpaceline would bring a second OpenMP into the process."""
-    loaded = _library.load("paceline-ring")
-    out, handle, error = POINTER(c_void_p), c_void_p, c_char_p
-    for name, (result, *parameters) in {
-        "open": (c_int, out, POINTER(Options), error),
-        "open_subset": (c_int, out, handle, POINTER(c_int), c_int, error),
-        "close": (None, handle),
-        "rank": (c_int, handle),
-        "size": (c_int, handle),
-        "local_rank": (c_int, handle),
-        "local_size": (c_int, handle),
-        "probe_doubt": (c_char_p, handle),
-        "start": (c_int, out, handle, POINTER(Call), error),
-        "test": (c_bool, handle),
-        "wait": (c_int, handle, error),
-    }.items():
-        function = getattr(loaded, f"pace_ring_{name}")
-        function.restype, function.argtypes = result, parameters
-    return loaded
+    return _library.load("paceline-ring", FUNCTIONS)

@@ -412,7 +412,7 @@ class TGN:
             model = self._model_options(
                 events=columns,
                 node_features=nodes_file(nodes, scratch / "nodes.csv"),
-                earlier_run=str(scratch / "earlier") if earlier else None,
+                from_=str(scratch / "earlier") if earlier else None,
                 allow_repeats=allow_repeats,
             )
             training = self._train_options(out=str(scratch / "run"), monitor=call.monitor)

@@ -1,4 +1,7 @@
-"""The declarations of paceline/train.h and paceline/live.h that the TGN uses."""
+"""The declarations of paceline/train.h and paceline/live.h that the TGN uses.
+
+tests/python/test_headers.py checks them against the headers.
+"""
 
 import ctypes
 import functools
@@ -77,6 +80,8 @@ class TrainOptions(Options):
         ("system", c_char_p),
         ("price", c_double),
         ("monitor", POINTER(Monitor)),
+        ("alone", c_bool),
+        ("rank", POINTER(c_int)),
     )
 
 
@@ -87,7 +92,7 @@ class TgnOptions(Options):
         ("dropout", c_double),
         ("no_pair_history", c_bool),
         ("events", POINTER(EventsOptions)),
-        *_all(c_char_p, "node_features earlier_run"),
+        *_all(c_char_p, "node_features from_"),
         *_all(c_int, "messages protocol"),
         *_all(c_char_p, "cache state_dir"),
         ("no_scores", c_bool),
@@ -147,30 +152,29 @@ class Table(ctypes.Structure):
     )
 
 
+_OUT = POINTER(c_void_p)
+_ANSWER = (c_int, POINTER(POINTER(Table)), c_void_p, POINTER(Request), c_char_p)
+FUNCTIONS: _library.Signatures = {
+    "pace_train_tgn": (c_int, _OUT, c_char_p, POINTER(TrainOptions), POINTER(TgnOptions), c_char_p),
+    "pace_run_free": (None, c_void_p),
+    "pace_text_free": (None, c_void_p),
+    "pace_is_tgn_run": (c_bool, c_char_p),
+    "pace_live_open": (c_int, _OUT, c_char_p, POINTER(LiveOptions), c_char_p),
+    "pace_live_set_max_gap": (c_int, c_void_p, c_char_p, c_char_p),
+    "pace_live_free": (None, c_void_p),
+    "pace_live_save_run": (c_int, c_void_p, c_char_p, c_bool, c_char_p),
+    "pace_live_events": (c_int64, c_void_p),
+    "pace_live_predict": _ANSWER,
+    "pace_live_recommend": _ANSWER,
+    "pace_live_embed": _ANSWER,
+    "pace_live_table_free": (None, POINTER(Table)),
+    "pace_evaluate_tgn": (c_int, _OUT, c_char_p, POINTER(EvaluateOptions), c_char_p),
+}
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
-    loaded = _library.load("paceline")
-    out, handle, text = POINTER(c_void_p), c_void_p, c_char_p
-    answer = (c_int, POINTER(POINTER(Table)), handle, POINTER(Request), text)
-    for name, (result, *parameters) in {
-        "train_tgn": (c_int, out, text, POINTER(TrainOptions), POINTER(TgnOptions), text),
-        "run_free": (None, handle),
-        "text_free": (None, handle),
-        "is_tgn_run": (c_bool, text),
-        "live_open": (c_int, out, text, POINTER(LiveOptions), text),
-        "live_set_max_gap": (c_int, handle, text, text),
-        "live_free": (None, handle),
-        "live_save_run": (c_int, handle, text, c_bool, text),
-        "live_events": (c_int64, handle),
-        "live_predict": answer,
-        "live_recommend": answer,
-        "live_embed": answer,
-        "live_table_free": (None, POINTER(Table)),
-        "evaluate_tgn": (c_int, out, text, POINTER(EvaluateOptions), text),
-    }.items():
-        function = getattr(loaded, f"pace_{name}")
-        function.restype, function.argtypes = result, parameters
-    return loaded
+    return _library.load("paceline", FUNCTIONS)
 
 
 class Caller:
