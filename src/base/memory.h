@@ -5,6 +5,12 @@
 
 #include "base/error.h"
 
+/* The rows or items [begin, end). */
+typedef struct pace_range {
+    int64_t begin;
+    int64_t end;
+} pace_range;
+
 static inline int64_t pace_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

@@ -75,62 +75,64 @@ static int by_stored_seen_and_label(const void *left, const void *right) {
 }
 
 /* The duplicates of the entry at `start`, which lie side by side, are a group. */
-static int64_t end_of_group(const splitting *job, int64_t start) {
+static int64_t end_of_group(const splitting *split, int64_t start) {
     int64_t end = start + 1;
-    while (end < job->count && job->entries[end].hashes.seen == job->entries[start].hashes.seen)
+    while (end < split->count &&
+           split->entries[end].hashes.seen == split->entries[start].hashes.seen)
         end++;
     return end;
 }
 
 /* Each group takes the place that the least of its stored hashes draws. Gives their number. */
-static int64_t shuffle_groups(splitting *job) {
+static int64_t shuffle_groups(splitting *split) {
     int64_t groups = 0;
-    for (int64_t start = 0, end = 0; start < job->count; start = end, groups++) {
-        end = end_of_group(job, start);
+    for (int64_t start = 0, end = 0; start < split->count; start = end, groups++) {
+        end = end_of_group(split, start);
         uint64_t least = UINT64_MAX;
         for (int64_t i = start; i < end; i++)
-            least = job->entries[i].hashes.stored < least ? job->entries[i].hashes.stored : least;
+            least =
+                split->entries[i].hashes.stored < least ? split->entries[i].hashes.stored : least;
         for (int64_t i = start; i < end; i++)
-            job->entries[i].hashes.stored = least;
+            split->entries[i].hashes.stored = least;
     }
-    qsort(job->entries, (size_t)job->count, sizeof(entry), by_stored_seen_and_label);
+    qsort(split->entries, (size_t)split->count, sizeof(entry), by_stored_seen_and_label);
     return groups;
 }
 
 /* How much nearer to their quotas holding the group out brings the classes, in samples. It is
  * negative if any class moves away, and INT64_MIN if it would leave one nothing to train on. */
-static int64_t gain_of(const splitting *job, int64_t start, int64_t group_end) {
+static int64_t gain_of(const splitting *split, int64_t start, int64_t group_end) {
     int64_t gain = 0, harm = 0;
     for (int64_t end = start; start < group_end; start = end) {
-        const int32_t label = job->entries[start].label;
-        while (end < group_end && job->entries[end].label == label)
+        const int32_t label = split->entries[start].label;
+        while (end < group_end && split->entries[end].label == label)
             end++;
-        const int64_t before = job->held[label], after = before + end - start;
-        if (after == job->sizes[label])
+        const int64_t before = split->held[label], after = before + end - start;
+        if (after == split->sizes[label])
             return INT64_MIN;
         const int64_t nearer =
-            llabs(job->wanted[label] - before) - llabs(job->wanted[label] - after);
+            llabs(split->wanted[label] - before) - llabs(split->wanted[label] - after);
         gain += nearer;
         harm += pace_max(-nearer, 0);
     }
     return harm > 0 ? -harm : gain;
 }
 
-static void hold_group(splitting *job, int64_t start, int64_t end) {
+static void hold_group(splitting *split, int64_t start, int64_t end) {
     for (int64_t i = start; i < end; i++) {
-        job->parts[job->entries[i].sample] = PACE_VAL_SET;
-        job->held[job->entries[i].label]++;
+        split->parts[split->entries[i].sample] = PACE_VAL_SET;
+        split->held[split->entries[i].label]++;
     }
 }
 
 /* If no group helps, the least harmful one is taken; false if none may be. */
-static bool choose_groups(splitting *job) {
+static bool choose_groups(splitting *split) {
     int64_t best_gain = INT64_MIN, best_start = 0, best_end = 0;
-    for (int64_t start = 0, end = 0; start < job->count; start = end) {
-        end = end_of_group(job, start);
-        const int64_t gain = gain_of(job, start, end);
+    for (int64_t start = 0, end = 0; start < split->count; start = end) {
+        end = end_of_group(split, start);
+        const int64_t gain = gain_of(split, start, end);
         if (gain > 0)
-            hold_group(job, start, end);
+            hold_group(split, start, end);
         if (gain > best_gain) {
             best_gain = gain;
             best_start = start;
@@ -138,42 +140,42 @@ static bool choose_groups(splitting *job) {
         }
     }
     if (best_gain <= 0)
-        hold_group(job, best_start, best_end);
+        hold_group(split, best_start, best_end);
     return best_end > 0;
 }
 
-static pace_status hold_out(splitting *job, double share, pace_error *error) {
-    const pace_partition_request *request = job->request;
-    for (int64_t i = 0; i < job->count; i++)
-        job->wanted[request->labels[i]] = ++job->sizes[request->labels[i]];
-    pace_set_quotas(job->wanted, request->class_count, share);
-    const int64_t groups = shuffle_groups(job);
-    if (!choose_groups(job))
+static pace_status hold_out(splitting *split, double share, pace_error *error) {
+    const pace_partition_request *request = split->request;
+    for (int64_t i = 0; i < split->count; i++)
+        split->wanted[request->labels[i]] = ++split->sizes[request->labels[i]];
+    pace_set_quotas(split->wanted, request->class_count, share);
+    const int64_t groups = shuffle_groups(split);
+    if (!choose_groups(split))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s %s, of which %s differ in their %s, are too few to hold any out for "
                          "validation: a class needs two that differ; add some, or give others "
                          "with --val",
-                         pace_grouped(job->count).text, request->unit, pace_grouped(groups).text,
+                         pace_grouped(split->count).text, request->unit, pace_grouped(groups).text,
                          request->content);
-    if (groups < job->count)
+    if (groups < split->count)
         pace_note(request->monitor,
                   "duplicates, with the same %s, stay on one side of the split: %s of %s %s",
-                  request->content, pace_grouped(job->count - groups).text,
-                  pace_grouped(job->count).text, request->unit);
+                  request->content, pace_grouped(split->count - groups).text,
+                  pace_grouped(split->count).text, request->unit);
     return PACE_OK;
 }
 
 /* Held-out samples count as training data here, so that the test set is the same for any seed. */
-static pace_status leave_out_leaks(pace_partition *partition, splitting *job, pace_error *error) {
-    const pace_partition_request *request = job->request;
-    int64_t sample = job->count;
+static pace_status leave_out_leaks(pace_partition *partition, splitting *split, pace_error *error) {
+    const pace_partition_request *request = split->request;
+    int64_t sample = split->count;
     for (int part = PACE_VAL_SET; part < PACE_SUBSETS; part++) {
         const int64_t count = request->counts[part];
         for (const int64_t end = sample + count; sample < end; sample++) {
             const bool leaks = !request->keeps_leaks &&
-                               bsearch(&(entry){request->fingerprints[sample]}, job->entries,
-                                       (size_t)job->count, sizeof(entry), by_seen);
-            job->parts[sample] = leaks ? LEFT_OUT : (uint8_t)part;
+                               bsearch(&(entry){request->fingerprints[sample]}, split->entries,
+                                       (size_t)split->count, sizeof(entry), by_seen);
+            split->parts[sample] = leaks ? LEFT_OUT : (uint8_t)part;
             partition->leaked[part] += leaks;
         }
         if (count > 0 && partition->leaked[part] == count)
@@ -190,16 +192,16 @@ static pace_status leave_out_leaks(pace_partition *partition, splitting *job, pa
     return PACE_OK;
 }
 
-static pace_status assign_parts(pace_partition *partition, splitting *job, pace_error *error) {
-    const pace_partition_request *request = job->request;
-    for (int64_t i = 0; i < job->count; i++)
-        job->entries[i] = (entry){request->fingerprints[i], i, request->labels[i]};
-    qsort(job->entries, (size_t)job->count, sizeof(entry), by_seen);
-    PACE_TRY(leave_out_leaks(partition, job, error));
+static pace_status assign_parts(pace_partition *partition, splitting *split, pace_error *error) {
+    const pace_partition_request *request = split->request;
+    for (int64_t i = 0; i < split->count; i++)
+        split->entries[i] = (entry){request->fingerprints[i], i, request->labels[i]};
+    qsort(split->entries, (size_t)split->count, sizeof(entry), by_seen);
+    PACE_TRY(leave_out_leaks(partition, split, error));
     if (request->counts[PACE_VAL_SET] > 0)
         return PACE_OK;
-    partition->val_fraction = pace_val_fraction(request->val_fraction, job->count);
-    return hold_out(job, partition->val_fraction, error);
+    partition->val_fraction = pace_val_fraction(request->val_fraction, split->count);
+    return hold_out(split, partition->val_fraction, error);
 }
 
 pace_status pace_partition_make(pace_partition *partition, const pace_partition_request *request,
@@ -209,25 +211,25 @@ pace_status pace_partition_make(pace_partition *partition, const pace_partition_
     const int64_t total = counts[PACE_TRAIN_SET] + counts[PACE_VAL_SET] + counts[PACE_TEST_SET];
     *partition =
         (pace_partition){pace_allocate(total, sizeof(int64_t), use, error), .val_fraction = NAN};
-    splitting job = {request, pace_allocate(counts[PACE_TRAIN_SET], sizeof(entry), use, error),
-                     counts[PACE_TRAIN_SET], pace_allocate(total, 1, use, error),
-                     pace_allocate(3 * classes, sizeof(int64_t), use, error)};
+    splitting split = {request, pace_allocate(counts[PACE_TRAIN_SET], sizeof(entry), use, error),
+                       counts[PACE_TRAIN_SET], pace_allocate(total, 1, use, error),
+                       pace_allocate(3 * classes, sizeof(int64_t), use, error)};
     pace_status status = PACE_ERROR_MEMORY;
-    if (partition->samples && job.entries && job.parts && job.sizes) {
-        job.wanted = job.sizes + classes;
-        job.held = job.wanted + classes;
-        status = assign_parts(partition, &job, error);
+    if (partition->samples && split.entries && split.parts && split.sizes) {
+        split.wanted = split.sizes + classes;
+        split.held = split.wanted + classes;
+        status = assign_parts(partition, &split, error);
     }
     int64_t listed = 0;
     for (int part = 0; part < PACE_SUBSETS && status == PACE_OK; part++)
         for (int64_t sample = 0; sample < total; sample++)
-            if (job.parts[sample] == part) {
+            if (split.parts[sample] == part) {
                 partition->samples[listed++] = sample;
                 partition->counts[part]++;
             }
-    free(job.entries);
-    free(job.parts);
-    free(job.sizes);
+    free(split.entries);
+    free(split.parts);
+    free(split.sizes);
     return status;
 }
 

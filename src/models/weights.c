@@ -8,13 +8,13 @@ static stored_name name_of(const pace_parameters *parameters, const pace_tensor 
     static const char *const prefixes[] = {"", "adam.mean.", "adam.square."};
     stored_name name;
     snprintf(name.text, sizeof name.text, "%s%s",
-             parameters->sgd && part == PACE_MEANS ? "sgd.velocity." : prefixes[part],
+             parameters->sgd && part == PACE_EXP_AVG ? "sgd.velocity." : prefixes[part],
              tensor->name);
     return name;
 }
 
 static int last_stored(const pace_parameters *parameters, bool optimiser) {
-    return !optimiser ? PACE_WEIGHTS : parameters->sgd ? PACE_MEANS : PACE_SQUARES;
+    return !optimiser ? PACE_WEIGHTS : parameters->sgd ? PACE_EXP_AVG : PACE_EXP_AVG_SQ;
 }
 
 pace_tensor_shape pace_weights_shape(const pace_tensor *tensor) {

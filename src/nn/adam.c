@@ -34,8 +34,8 @@ static pace_adam_block block_of(const pace_adam *adam, const pace_strip *strip, 
     const pace_matrix weights =
         pace_columns(strip->weights, column, strip->weights.columns - column);
     return (pace_adam_block){.weights = weights,
-                             .means = weights.data + PACE_MEANS * adam->parameters->size,
-                             .squares = weights.data + PACE_SQUARES * adam->parameters->size,
+                             .exp_avg = weights.data + PACE_EXP_AVG * adam->parameters->size,
+                             .exp_avg_sq = weights.data + PACE_EXP_AVG_SQ * adam->parameters->size,
                              .column_rates =
                                  strip->column_rates ? strip->column_rates + column : NULL};
 }

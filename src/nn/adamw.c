@@ -44,13 +44,13 @@ static void update(void *context, int64_t index) {
         pace_adam_block block = {part_of(adamw, tensor, run, PACE_WEIGHTS),
                                  .decay = tensor->decays ? adamw->decay : 0};
         if (is_used(tensor, run.begin)) {
-            block.means = part_of(adamw, tensor, run, PACE_MEANS).data;
-            block.squares = part_of(adamw, tensor, run, PACE_SQUARES).data;
+            block.exp_avg = part_of(adamw, tensor, run, PACE_EXP_AVG).data;
+            block.exp_avg_sq = part_of(adamw, tensor, run, PACE_EXP_AVG_SQ).data;
         }
         if (tensor->multiplies && adamw->chunks.parameters->rounded)
             block.rounded = pace_parameters_factor(adamw->chunks.parameters, block.weights);
         adamw->chunks.device->ops.adam(&block, gradients, &adamw->step);
-        if (block.means && !tensor->multiplies)
+        if (block.exp_avg && !tensor->multiplies)
             adamw->chunks.device->ops.fill(gradients, 0);
     }
 }
@@ -74,11 +74,11 @@ void pace_adamw_resume(pace_adamw *adamw) {
     for (int i = 0; i < adamw->chunks.parameters->tensor_count; i++) {
         const pace_tensor *tensor = &adamw->chunks.parameters->tensors[i];
         for (int64_t row = 0; tensor->used && row < tensor->outputs; row++) {
-            const pace_matrix squares =
-                part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_SQUARES);
-            tensor->used[row] = !pace_matrix_is_zero(squares) ||
-                                !pace_matrix_is_zero(
-                                    part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_MEANS));
+            const pace_matrix exp_avg_sq =
+                part_of(adamw, tensor, (pace_range){row, row + 1}, PACE_EXP_AVG_SQ);
+            tensor->used[row] = !pace_matrix_is_zero(exp_avg_sq) ||
+                                !pace_matrix_is_zero(part_of(
+                                    adamw, tensor, (pace_range){row, row + 1}, PACE_EXP_AVG));
         }
     }
 }

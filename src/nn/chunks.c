@@ -9,7 +9,7 @@ enum { CHUNK_FLOATS = 1 << 16 };
 static void touch(void *context, int64_t index) {
     const pace_chunks *chunks = context;
     const pace_chunk *chunk = &chunks->list[index];
-    for (pace_part part = PACE_MEANS; part <= PACE_GRADIENTS && !chunk->tensor->used; part++)
+    for (pace_part part = PACE_EXP_AVG; part <= PACE_GRADIENTS && !chunk->tensor->used; part++)
         chunks->device->ops.fill(pace_chunks_part(chunks, chunk->tensor, chunk->rows, part), 0);
 }
 

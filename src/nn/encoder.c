@@ -13,21 +13,21 @@ pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t wi
     return norm;
 }
 
-pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows,
-                                       int64_t width) {
+pace_norm_saved pace_norm_saved_take(const pace_device *device, pace_arena *arena, int64_t rows,
+                                     int64_t width) {
     const pace_matrix normalised = pace_device_take_factor(device, arena, rows, width);
-    return (pace_norm_record){normalised, pace_arena_take(arena, rows, sizeof(float))};
+    return (pace_norm_saved){normalised, pace_arena_take(arena, rows, sizeof(float))};
 }
 
 static int64_t distance_count(const pace_encoder_shape *shape, int64_t longest) {
     return shape->relative ? 2 * longest - 1 : 0;
 }
 
-pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_arena *arena,
-                                             const pace_encoder_shape *shape,
-                                             pace_encoder_room room, bool last) {
+pace_encoder_saved pace_encoder_saved_take(const pace_device *device, pace_arena *arena,
+                                           const pace_encoder_shape *shape, pace_encoder_room room,
+                                           bool last) {
     const int64_t width = shape->width, queries = last ? room.sequences : room.tokens;
-    pace_encoder_record record;
+    pace_encoder_saved record;
     record.input = pace_device_take_factor(device, arena, room.tokens, width);
     record.queries = pace_device_take_factor(device, arena, queries, width);
     record.keys = pace_device_take_factor(device, arena, room.tokens, width);
@@ -37,8 +37,8 @@ pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_are
     record.context = pace_device_take_factor(device, arena, queries, width);
     record.middle = pace_device_take_factor(device, arena, queries, width);
     record.inner = pace_device_take_factor(device, arena, queries, shape->inner_width);
-    record.attention_norm = pace_norm_record_take(device, arena, queries, width);
-    record.output_norm = pace_norm_record_take(device, arena, queries, width);
+    record.attention_norm = pace_norm_saved_take(device, arena, queries, width);
+    record.output_norm = pace_norm_saved_take(device, arena, queries, width);
     return record;
 }
 
@@ -48,9 +48,9 @@ pace_encoder_flow pace_encoder_flow_take(const pace_device *device, pace_arena *
     pace_encoder_flow flow = {shape};
     flow.sequences.starts = pace_arena_take(arena, room.sequences + 1, sizeof(int64_t));
     flow.sequences.types = pace_arena_take(arena, room.tokens, sizeof(int64_t));
-    flow.labels = pace_arena_take(arena, room.tokens, sizeof(int64_t));
+    flow.mask_ids = pace_arena_take(arena, room.tokens, sizeof(int64_t));
     flow.chosen = pace_arena_take(arena, room.sequences, sizeof(int64_t));
-    flow.chosen_labels = pace_arena_take(arena, room.sequences, sizeof(int64_t));
+    flow.chosen_mask_ids = pace_arena_take(arena, room.sequences, sizeof(int64_t));
     flow.stream = pace_device_take(arena, room.tokens, width);
     flow.branch = pace_device_take(arena, room.tokens, width);
     flow.chosen_stream = pace_device_take(arena, room.sequences, width);
@@ -79,7 +79,7 @@ typedef struct operations {
 static pace_self_attention describe_attention(const pace_encoder_layer *layer,
                                               const pace_encoder_flow *flow, int64_t queries,
                                               int64_t tokens) {
-    const pace_encoder_record *record = &layer->record;
+    const pace_encoder_saved *record = &layer->record;
     const int64_t distances = distance_count(flow->shape, flow->sequences.longest);
     return (pace_self_attention){
         .sequences = &flow->sequences,
@@ -103,7 +103,7 @@ static pace_self_attention describe_attention(const pace_encoder_layer *layer,
 }
 
 static pace_normalisation describe_norm(pace_normalisation common, const pace_norm *norm,
-                                        const pace_norm_record *record, const pace_linear *before) {
+                                        const pace_norm_saved *record, const pace_linear *before) {
     common.gain = norm->gain;
     common.shift = norm->shift;
     common.bias = before->bias;
@@ -115,10 +115,10 @@ static pace_normalisation describe_norm(pace_normalisation common, const pace_no
 static operations describe(const pace_pass *pass, const pace_encoder_layer *layer,
                            const pace_encoder_flow *flow, pace_matrix branch, bool last) {
     const pace_encoder_shape *shape = flow->shape;
-    const pace_encoder_record *record = &layer->record;
+    const pace_encoder_saved *record = &layer->record;
     const int64_t tokens = flow->sequences.starts[flow->sequences.count];
     const int64_t queries = last ? flow->sequences.count : tokens;
-    const int64_t *labels = last ? flow->chosen_labels : flow->labels;
+    const int64_t *mask_ids = last ? flow->chosen_mask_ids : flow->mask_ids;
     const int sites = layer->index * DROPOUT_SITES;
     const pace_normalisation norm = {
         pace_rows(last ? flow->chosen_stream : flow->stream, 0, queries),
@@ -136,16 +136,18 @@ static operations describe(const pace_pass *pass, const pace_encoder_layer *laye
         .activation = {shape->function, pace_rows(record->inner, 0, queries),
                        pace_rows(flow->activated, 0, queries),
                        pace_rows(flow->inner_gradients, 0, queries), layer->expand.bias,
-                       pace_pass_dropout(pass, sites + INNER, shape->inner_dropout, labels)},
+                       pace_pass_dropout(pass, sites + INNER, shape->inner_dropout, mask_ids)},
     };
     all.distances = pace_rows(flow->distances, 0, all.attention.positions.rows);
     all.attention.chosen = last ? flow->chosen : NULL;
-    all.attention.dropout = pace_pass_dropout(pass, sites + WEIGHTS, shape->weight_dropout, labels);
+    all.attention.dropout =
+        pace_pass_dropout(pass, sites + WEIGHTS, shape->weight_dropout, mask_ids);
     all.attention_norm.before =
-        pace_pass_dropout(pass, sites + ATTENTION, shape->attention_dropout, labels);
-    all.output_norm.before = pace_pass_dropout(pass, sites + OUTPUT, shape->output_dropout, labels);
+        pace_pass_dropout(pass, sites + ATTENTION, shape->attention_dropout, mask_ids);
+    all.output_norm.before =
+        pace_pass_dropout(pass, sites + OUTPUT, shape->output_dropout, mask_ids);
     all.output_norm.after =
-        pace_pass_dropout(pass, sites + LAST, last ? flow->last_dropout : 0, labels);
+        pace_pass_dropout(pass, sites + LAST, last ? flow->last_dropout : 0, mask_ids);
     return all;
 }
 
@@ -185,24 +187,26 @@ void pace_encoder_backward(const pace_pass *pass, const pace_encoder_layer *laye
     const pace_matrix stream = all.output_norm.stream, branch = all.output_norm.branch;
     pace_signals_hold();
     pace_device_normalise(device, &all.output_norm, true);
-    pace_linear_pass_back(pass, &layer->contract, all.activation.gradients, branch, false);
+    pace_linear_backward_input(pass, &layer->contract, all.activation.gradients, branch, false);
     pace_device_activate(device, &all.activation, true);
-    pace_linear_learn(pass, &layer->contract, branch, all.activation.output);
-    pace_linear_learn(pass, &layer->expand, all.activation.gradients, all.attention_norm.output);
-    pace_linear_pass_back(pass, &layer->expand, stream, all.activation.gradients, true);
+    pace_linear_backward_weights(pass, &layer->contract, branch, all.activation.output);
+    pace_linear_backward_weights(pass, &layer->expand, all.activation.gradients,
+                                 all.attention_norm.output);
+    pace_linear_backward_input(pass, &layer->expand, stream, all.activation.gradients, true);
 
     pace_device_normalise(device, &all.attention_norm, true);
-    pace_linear_learn(pass, &layer->output, branch, attention->context);
-    pace_linear_pass_back(pass, &layer->output, attention->context_gradients, branch, false);
+    pace_linear_backward_weights(pass, &layer->output, branch, attention->context);
+    pace_linear_backward_input(pass, &layer->output, attention->context_gradients, branch, false);
     pace_device_attend(device, attention, true);
     if (flow->shape->relative)
-        pace_linear_learn(pass, &layer->position, attention->position_gradients, all.distances);
-    pace_linear_learn(pass, &layer->query, attention->query_gradients, all.asking);
-    pace_linear_learn(pass, &layer->key, attention->key_gradients, all.input);
-    pace_linear_learn(pass, &layer->value, attention->value_gradients, all.input);
-    pace_linear_pass_back(pass, &layer->query, stream, attention->query_gradients, true);
-    pace_linear_pass_back(pass, &layer->key, all.stream, attention->key_gradients, !last);
-    pace_linear_pass_back(pass, &layer->value, all.stream, attention->value_gradients, true);
+        pace_linear_backward_weights(pass, &layer->position, attention->position_gradients,
+                                     all.distances);
+    pace_linear_backward_weights(pass, &layer->query, attention->query_gradients, all.asking);
+    pace_linear_backward_weights(pass, &layer->key, attention->key_gradients, all.input);
+    pace_linear_backward_weights(pass, &layer->value, attention->value_gradients, all.input);
+    pace_linear_backward_input(pass, &layer->query, stream, attention->query_gradients, true);
+    pace_linear_backward_input(pass, &layer->key, all.stream, attention->key_gradients, !last);
+    pace_linear_backward_input(pass, &layer->value, all.stream, attention->value_gradients, true);
     pace_signals_release();
     if (last)
         device->ops.copy_rows(

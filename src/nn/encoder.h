@@ -19,16 +19,16 @@ typedef struct pace_norm {
 } pace_norm;
 
 /* What a LayerNorm leaves for its backward pass. */
-typedef struct pace_norm_record {
+typedef struct pace_norm_saved {
     pace_matrix normalised;
     float *scales;
-} pace_norm_record;
+} pace_norm_saved;
 
 /* The same for a layer. Layers that only predict can share one. */
-typedef struct pace_encoder_record {
+typedef struct pace_encoder_saved {
     pace_matrix input, queries, keys, values, positions, context, middle, inner;
-    pace_norm_record attention_norm, output_norm;
-} pace_encoder_record;
+    pace_norm_saved attention_norm, output_norm;
+} pace_encoder_saved;
 
 typedef struct pace_encoder_layer {
     int index;
@@ -36,7 +36,7 @@ typedef struct pace_encoder_layer {
     pace_norm attention_norm, output_norm;
     pace_linear position; /* from here on, for relative attention */
     pace_learnt position_bias, segment_bias, segments;
-    pace_encoder_record record;
+    pace_encoder_saved record;
 } pace_encoder_layer;
 
 /* What all layers share. The streams hold the tokens going forward, and their gradients going back.
@@ -44,12 +44,12 @@ typedef struct pace_encoder_layer {
 typedef struct pace_encoder_flow {
     const pace_encoder_shape *shape;
     pace_sequences sequences;
-    int64_t *labels; /* by row, for dropout */
+    int64_t *mask_ids; /* by row, for dropout */
     pace_matrix stream;
     pace_matrix distances; /* their codes, for relative attention */
 
     /* Only one token of each sequence leaves the last layer. */
-    int64_t *chosen, *chosen_labels;
+    int64_t *chosen, *chosen_mask_ids;
     pace_matrix chosen_stream, chosen_input;
     double last_dropout;
 
@@ -66,11 +66,11 @@ typedef struct pace_encoder_room {
 /* Names NAME.weight and NAME.bias. */
 pace_norm pace_norm_take(pace_parameters *parameters, pace_name name, int64_t width);
 
-pace_norm_record pace_norm_record_take(const pace_device *device, pace_arena *arena, int64_t rows,
-                                       int64_t width);
-pace_encoder_record pace_encoder_record_take(const pace_device *device, pace_arena *arena,
-                                             const pace_encoder_shape *shape,
-                                             pace_encoder_room room, bool last);
+pace_norm_saved pace_norm_saved_take(const pace_device *device, pace_arena *arena, int64_t rows,
+                                     int64_t width);
+pace_encoder_saved pace_encoder_saved_take(const pace_device *device, pace_arena *arena,
+                                           const pace_encoder_shape *shape, pace_encoder_room room,
+                                           bool last);
 pace_encoder_flow pace_encoder_flow_take(const pace_device *device, pace_arena *arena,
                                          const pace_encoder_shape *shape, pace_encoder_room room);
 

@@ -31,9 +31,9 @@ pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_
 }
 
 pace_dropout pace_pass_dropout(const pace_pass *pass, int site, double rate,
-                               const int64_t *labels) {
+                               const int64_t *mask_ids) {
     return (pace_dropout){pass->dropping ? (float)rate : 0,
-                          pace_random_at(pass->key, (uint64_t)site), labels};
+                          pace_random_at(pass->key, (uint64_t)site), mask_ids};
 }
 
 void pace_linear_forward(const pace_pass *pass, const pace_linear *linear, pace_matrix output,
@@ -42,16 +42,17 @@ void pace_linear_forward(const pace_pass *pass, const pace_linear *linear, pace_
                          linear->by_input ? 0 : PACE_TRANSPOSE_B);
 }
 
-void pace_linear_learn(const pace_pass *pass, const pace_linear *linear,
-                       pace_matrix output_gradients, pace_matrix input) {
+void pace_linear_backward_weights(const pace_pass *pass, const pace_linear *linear,
+                                  pace_matrix output_gradients, pace_matrix input) {
     pace_device_multiply(pass->device, linear->weights.gradients,
                          linear->by_input ? input : output_gradients,
                          linear->by_input ? output_gradients : input,
                          PACE_TRANSPOSE_A | (pass->first ? 0 : PACE_ADD));
 }
 
-void pace_linear_pass_back(const pace_pass *pass, const pace_linear *linear,
-                           pace_matrix input_gradients, pace_matrix output_gradients, bool add) {
+void pace_linear_backward_input(const pace_pass *pass, const pace_linear *linear,
+                                pace_matrix input_gradients, pace_matrix output_gradients,
+                                bool add) {
     pace_device_multiply(pass->device, input_gradients, output_gradients, linear->factor,
                          (linear->by_input ? PACE_TRANSPOSE_B : 0) | (add ? PACE_ADD : 0));
 }

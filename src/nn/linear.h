@@ -33,15 +33,17 @@ typedef struct pace_pass {
 } pace_pass;
 
 /* `site` tells apart the places in a model that drop. */
-pace_dropout pace_pass_dropout(const pace_pass *pass, int site, double rate, const int64_t *labels);
+pace_dropout pace_pass_dropout(const pace_pass *pass, int site, double rate,
+                               const int64_t *mask_ids);
 
 void pace_linear_forward(const pace_pass *pass, const pace_linear *linear, pace_matrix output,
                          pace_matrix input);
 
 /* The two halves of the backward pass. */
-void pace_linear_learn(const pace_pass *pass, const pace_linear *linear,
-                       pace_matrix output_gradients, pace_matrix input);
-void pace_linear_pass_back(const pace_pass *pass, const pace_linear *linear,
-                           pace_matrix input_gradients, pace_matrix output_gradients, bool add);
+void pace_linear_backward_weights(const pace_pass *pass, const pace_linear *linear,
+                                  pace_matrix output_gradients, pace_matrix input);
+void pace_linear_backward_input(const pace_pass *pass, const pace_linear *linear,
+                                pace_matrix input_gradients, pace_matrix output_gradients,
+                                bool add);
 
 #endif

@@ -36,7 +36,7 @@ void pace_parameters_name(pace_parameters *parameters, pace_tensor tensor) {
 }
 
 static int64_t slot_of(const pace_parameters *parameters, pace_part part) {
-    return part - (parameters->sgd && part > PACE_SQUARES);
+    return part - (parameters->sgd && part > PACE_EXP_AVG_SQ);
 }
 
 pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights,

@@ -8,7 +8,7 @@
 #include "ops/matrix.h"
 
 /* A model has the first few: the weights alone to predict, and gradients only if it stores them. */
-typedef enum pace_part { PACE_WEIGHTS, PACE_MEANS, PACE_SQUARES, PACE_GRADIENTS } pace_part;
+typedef enum pace_part { PACE_WEIGHTS, PACE_EXP_AVG, PACE_EXP_AVG_SQ, PACE_GRADIENTS } pace_part;
 
 enum { PACE_TENSOR_NAME_SIZE = 96 };
 
@@ -36,7 +36,7 @@ typedef struct pace_tensor {
 /* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
 typedef struct pace_parameters {
     pace_part last_part;
-    bool sgd;     /* PACE_MEANS are its velocities, and PACE_SQUARES takes no room */
+    bool sgd;     /* PACE_EXP_AVG are its velocities, and PACE_EXP_AVG_SQ takes no room */
     bool dense;   /* rows follow each other as closely as they can, as oneDNN likes them */
     bool rounded; /* products read a bf16 copy of the weights */
 

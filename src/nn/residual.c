@@ -54,19 +54,20 @@ void pace_convolution_forward(const pace_image_pass *pass, const pace_convolutio
     if (pass->share > 0)
         pace_device_measure_norm(pass->pass.device, &norm, pass->share);
     else
-        pace_device_recall_norm(&norm);
+        pace_device_use_running_statistics(&norm);
 }
 
-void pace_convolution_rectify(const pace_image_pass *pass, const pace_convolution_layer *layer,
-                              pace_norm_forward with) {
+void pace_convolution_relu(const pace_image_pass *pass, const pace_convolution_layer *layer,
+                           pace_norm_forward with) {
     const pace_batch_norm norm = norm_of(pass, layer);
     with.norm = &norm;
     with.output = layer->output;
     pace_device_apply_norm(pass->pass.device, &with);
 }
 
-void pace_convolution_learn(const pace_image_pass *pass, const pace_convolution_layer *layer,
-                            pace_norm_backward from) {
+void pace_convolution_backward_weights(const pace_image_pass *pass,
+                                       const pace_convolution_layer *layer,
+                                       pace_norm_backward from) {
     const pace_convolution convolution = convolution_of(pass, layer, PACE_TO_WEIGHTS);
     const pace_batch_norm norm = norm_of(pass, layer);
     from.norm = &norm;
@@ -94,8 +95,8 @@ void pace_residual_forward(const pace_image_pass *pass, const pace_residual_bloc
         pace_convolution_forward(pass, &block->shortcut);
     for (int i = 0; i < block->layer_count; i++) {
         pace_convolution_forward(pass, &block->layers[i]);
-        pace_convolution_rectify(pass, &block->layers[i],
-                                 i + 1 == block->layer_count ? joining : (pace_norm_forward){0});
+        pace_convolution_relu(pass, &block->layers[i],
+                              i + 1 == block->layer_count ? joining : (pace_norm_forward){0});
     }
 }
 
@@ -105,13 +106,15 @@ void pace_residual_backward(const pace_image_pass *pass, const pace_residual_blo
     const pace_convolution_layer *last = &block->layers[block->layer_count - 1];
     pace_maps arriving = last->output;
     arriving.data = gradients;
-    pace_convolution_learn(pass, last, (pace_norm_backward){NULL, arriving, last->output});
+    pace_convolution_backward_weights(pass, last,
+                                      (pace_norm_backward){NULL, arriving, last->output});
     if (projects(block))
-        pace_convolution_learn(pass, &block->shortcut,
-                               (pace_norm_backward){NULL, arriving, .linear = true});
+        pace_convolution_backward_weights(pass, &block->shortcut,
+                                          (pace_norm_backward){NULL, arriving, .linear = true});
     for (const pace_convolution_layer *layer = last; layer > block->layers; layer--) {
         pass_back(pass, layer, layer->input.data, false);
-        pace_convolution_learn(pass, layer - 1, (pace_norm_backward){NULL, layer->input});
+        pace_convolution_backward_weights(pass, layer - 1,
+                                          (pace_norm_backward){NULL, layer->input});
     }
     pass_back(pass, &block->layers[0], gradients, !projects(block));
     if (projects(block))

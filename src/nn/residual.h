@@ -33,12 +33,13 @@ pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const 
 void pace_convolution_forward(const pace_image_pass *pass, const pace_convolution_layer *layer);
 
 /* Then writes the layer's output. `with` may name a shortcut. */
-void pace_convolution_rectify(const pace_image_pass *pass, const pace_convolution_layer *layer,
-                              pace_norm_forward with);
+void pace_convolution_relu(const pace_image_pass *pass, const pace_convolution_layer *layer,
+                           pace_norm_forward with);
 
 /* From the gradients of the ReLU's output to those of the weights. */
-void pace_convolution_learn(const pace_image_pass *pass, const pace_convolution_layer *layer,
-                            pace_norm_backward from);
+void pace_convolution_backward_weights(const pace_image_pass *pass,
+                                       const pace_convolution_layer *layer,
+                                       pace_norm_backward from);
 
 enum { PACE_MOST_BLOCK_LAYERS = 3 };
 

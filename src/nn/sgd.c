@@ -19,7 +19,7 @@ static void update_chunk(void *context, int64_t index) {
                         : (pace_sgd_step){work->rate, (float)work->sgd->momentum,
                                           tensor->decays ? (float)work->sgd->weight_decay : 0};
     chunks->device->ops.sgd(pace_chunks_part(chunks, tensor, rows, PACE_WEIGHTS),
-                            pace_chunks_part(chunks, tensor, rows, PACE_MEANS), gradients, &step);
+                            pace_chunks_part(chunks, tensor, rows, PACE_EXP_AVG), gradients, &step);
     if (!tensor->multiplies)
         chunks->device->ops.fill(gradients, 0);
 }

@@ -75,7 +75,7 @@ void pace_device_pool_means(pace_device *device, pace_matrix means, pace_maps ma
 
 /* A batch norm's terms come from its running statistics, or from its input, which is `share` of the
  * step's images. */
-void pace_device_recall_norm(const pace_batch_norm *norm);
+void pace_device_use_running_statistics(const pace_batch_norm *norm);
 void pace_device_measure_norm(pace_device *device, const pace_batch_norm *norm, double share);
 void pace_device_apply_norm(pace_device *device, const pace_norm_forward *forward);
 void pace_device_norm_backward(pace_device *device, const pace_norm_backward *backward);

@@ -76,7 +76,7 @@ static void set_terms(const pace_batch_norm *norm, int64_t i, double mean, doubl
     term(norm, PACE_NORM_SHIFT)[i] = (float)(norm->shift.values.data[i] - mean * scale);
 }
 
-void pace_device_recall_norm(const pace_batch_norm *norm) {
+void pace_device_use_running_statistics(const pace_batch_norm *norm) {
     for (int64_t i = 0; i < norm->input.channels; i++)
         set_terms(norm, i, norm->mean.values.data[i], norm->variance.values.data[i]);
 }

@@ -15,12 +15,6 @@ typedef struct pace_matrix {
     bool bf16;      /* two elements to a float; only a device's calls take such a matrix */
 } pace_matrix;
 
-/* The rows or items [begin, end). */
-typedef struct pace_range {
-    int64_t begin;
-    int64_t end;
-} pace_range;
-
 static inline int64_t pace_padded(int64_t columns) {
     return pace_round_up(columns, PACE_LINE_FLOATS);
 }

@@ -104,12 +104,12 @@ typedef struct pace_adam_step {
     float gradient_scale;
 } pace_adam_step;
 
-/* Rows are taken to their padded length. `means` and `squares` are laid out like `weights`; without
- * them the weights only decay. */
+/* Rows are taken to their padded length. `exp_avg` and `exp_avg_sq` are laid out like `weights`;
+ * without them the weights only decay. */
 typedef struct pace_adam_block {
     pace_matrix weights;
-    float *means;
-    float *squares;
+    float *exp_avg;
+    float *exp_avg_sq;
     const float *column_rates; /* factors on the learning rate; may be NULL */
     float decay;               /* the share of the weights that is taken away first */
     pace_matrix rounded;       /* if it has data, it gets the new weights */

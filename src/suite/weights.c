@@ -125,7 +125,7 @@ pace_status pace_generate_resnet(const char *folder, const pace_benchmark *bench
     pace_resnet_config config = pace_resnet_usual_config(pace_resnet_shape_find(benchmark->model));
     config.classes = PACE_GENERATED_CLASSES;
     if (config.shape->small)
-        config.framing = (pace_framing){benchmark->size, 3, 1};
+        config.transform = (pace_transform){benchmark->size, 3, 1};
     pace_resnet network = {0};
     json_t *json = pace_resnet_config_json(&config, classes);
     pace_status status = json ? pace_resnet_network_open(&network, &config, setup, error)

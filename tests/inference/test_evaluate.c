@@ -162,8 +162,8 @@ static void hidden_nodes_come_back_as_neighbours(void **state) {
     for (int64_t i = 0; i < graph->events->train_end; i++)
         ends -= payment_at(i).payer == payment_at(i).payee ? 1 : 2;
     assert_int_equal(ends, 0);
-    assert_int_equal(evaluation.state.hiding.node_count, graph->events->node_count / 10);
-    assert_in_range(hidden, 1, evaluation.state.hiding.node_count);
+    assert_int_equal(evaluation.state.inductive.node_count, graph->events->node_count / 10);
+    assert_in_range(hidden, 1, evaluation.state.inductive.node_count);
     pace_evaluation_free(&evaluation);
     assert_fails(train_narrow(NULL, "trained.csv", TRAIN(.out = "never", .batch = 10),
                               TGN(.protocol = PACE_PROTOCOL_DYGLIB), &error),

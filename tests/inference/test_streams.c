@@ -83,7 +83,7 @@ static void the_limit_follows_the_log(void **state) {
     const pace_clock_form seconds = {pace_time_unit_named(pace_cell_of("s")),
                                      .nanoseconds_per_tick = PACE_SECOND};
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
-        const pace_past past = {seconds, .count = 100, cases[i][0], cases[i][1]};
+        const pace_history past = {seconds, .count = 100, cases[i][0], cases[i][1]};
         pace_gap_fault fault;
         assert_null(pace_gap_check(&past, cases[i][2], &fault));
         assert_non_null(pace_gap_check(&past, cases[i][3], &fault));
@@ -284,8 +284,7 @@ static void questions_keep_up_with_the_events_of_one_time(void **state) {
         for (int i = 0; i < count; i++) {
             assert_near(score_of(asked, i, 0, true), score_of(plain, i, 0, true), 0);
             /* The overlay is not made anew for each question. */
-            assert_int_equal(asked->glance.rings.events.end,
-                             i ? asked->state.events->count - 1 : 0);
+            assert_int_equal(asked->view.rings.events.end, i ? asked->state.events->count - 1 : 0);
             score_of(asked, i + 1, 0, false);
             score_of(asked, i + 2, 9, false);
         }

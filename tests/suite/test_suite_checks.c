@@ -38,7 +38,7 @@ static void multiply(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags
 
 static void adam(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step) {
     pace_matrix means = block->weights;
-    means.data = block->means;
+    means.data = block->exp_avg;
     if (fault == STALE_MOMENTS && means.data)
         sound.fill(means, 0);
     if (fault == LOST_SHARE)

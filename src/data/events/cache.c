@@ -2,7 +2,7 @@
 
 #include "base/monitor.h"
 #include "base/output.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 #include "io/digest.h"
 #include "io/json.h"
 

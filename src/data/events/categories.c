@@ -1,6 +1,6 @@
 /* Which cells are one category. Programs spell the same value otherwise: a data frame makes 11.0 of
  * 11, True of TRUE, and a blank of NA. */
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <math.h>
 

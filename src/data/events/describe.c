@@ -1,7 +1,7 @@
 /* Says what was made of an event log: in notes for the user, and in the schema for later files. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -48,8 +48,8 @@ static void begin_part(note *line, const char *separator) {
         add(line, "%s", separator);
 }
 
-static pace_excerpt name_column(const pace_loader *loader, int64_t column) {
-    const pace_excerpt label = pace_table_label(loader->table, column);
+static pace_excerpt name_column(const pace_event_reader *reader, int64_t column) {
+    const pace_excerpt label = pace_table_label(reader->table, column);
     pace_excerpt name;
     snprintf(name.text, sizeof name.text, "%s%.70s", label.text[0] == '"' ? "" : "column ",
              label.text);
@@ -57,37 +57,37 @@ static pace_excerpt name_column(const pace_loader *loader, int64_t column) {
 }
 
 /* Lists the columns in a role, long runs as ranges; gives how many there are. */
-static int64_t list_columns(const pace_loader *loader, note *line, pace_role role) {
-    const int64_t count = loader->table->column_count;
+static int64_t list_columns(const pace_event_reader *reader, note *line, pace_role role) {
+    const int64_t count = reader->table->column_count;
     int64_t listed = 0;
     for (int64_t first = 0, end = 1; first < count; first = end++) {
-        if (loader->columns[first].role != role)
+        if (reader->columns[first].role != role)
             continue;
-        while (end < count && loader->columns[end].role == role)
+        while (end < count && reader->columns[end].role == role)
             end++;
         end = end - first > 5 ? end : first + 1;
         begin_part(line, listed > 0 ? ", " : "; ");
         if (end - first > 1)
             add(line, "columns %" PRId64 "-%" PRId64, first + 1, end);
         else
-            add(line, "%s", name_column(loader, first).text);
+            add(line, "%s", name_column(reader, first).text);
         listed += end - first;
     }
     return listed;
 }
 
-static void note_main_columns(const pace_loader *loader) {
-    const pace_times_reader *times = &loader->times;
-    note line = {.monitor = loader->monitor, .heading = "columns"};
-    add(&line, "source %s, destination %s%s, time %s", name_column(loader, loader->source).text,
-        name_column(loader, loader->destination).text,
-        loader->ids_by_position ? " (by position; else set --src and --dst)" : "",
-        name_column(loader, loader->time).text);
-    if (loader->time_of_day >= 0)
-        add(&line, " with %s", name_column(loader, loader->time_of_day).text);
+static void note_main_columns(const pace_event_reader *reader) {
+    const pace_times_reader *times = &reader->times;
+    note line = {.monitor = reader->monitor, .heading = "columns"};
+    add(&line, "source %s, destination %s%s, time %s", name_column(reader, reader->source).text,
+        name_column(reader, reader->destination).text,
+        reader->ids_by_position ? " (by position; else set --src and --dst)" : "",
+        name_column(reader, reader->time).text);
+    if (reader->time_of_day >= 0)
+        add(&line, " with %s", name_column(reader, reader->time_of_day).text);
     if (times->unit)
         add(&line, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
-            times->is_unix || loader->options.time_unit || loader->request.config
+            times->is_unix || reader->options.time_unit || reader->request.config
                 ? ""
                 : "; else set --time-unit");
     else
@@ -97,30 +97,30 @@ static void note_main_columns(const pace_loader *loader) {
                                                : "");
     if (times->nanoseconds_per_tick > 1)
         add(&line, "; so large that they are kept in steps of %g s",
-            loader->events->seconds_per_tick);
+            reader->events->seconds_per_tick);
     add(&line, ")");
     send(&line);
 }
 
-static void note_features(const pace_loader *loader, const char *heading) {
-    note line = {.monitor = loader->monitor, .heading = heading};
+static void note_features(const pace_event_reader *reader, const char *heading) {
+    note line = {.monitor = reader->monitor, .heading = heading};
     int64_t logged = 0, flagged = 0;
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        logged += loader->features[i].log_unit > 0;
-        flagged += loader->features[i].flags_blanks;
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        logged += reader->features[i].log_unit > 0;
+        flagged += reader->features[i].flags_blanks;
     }
-    const int64_t numbers = list_columns(loader, &line, PACE_ROLE_NUMBER);
+    const int64_t numbers = list_columns(reader, &line, PACE_ROLE_NUMBER);
     if (numbers > 0 && logged > 0)
         add(&line, " (standardised, %" PRId64 " of %" PRId64 " by their log)", logged, numbers);
     else if (numbers > 0)
         add(&line, " (standardised)");
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        const pace_feature *feature = &loader->features[i];
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        const pace_feature *feature = &reader->features[i];
         if (feature->role != PACE_ROLE_CATEGORY)
             continue;
         const int64_t kept = feature->width - feature->flags_blanks;
         begin_part(&line, "; ");
-        add(&line, "%s (", name_column(loader, feature->column).text);
+        add(&line, "%s (", name_column(reader, feature->column).text);
         if (kept < feature->trained_values)
             add(&line, "the commonest %" PRId64 " of ", kept);
         add(&line, "%s categories", pace_grouped(feature->trained_values).text);
@@ -136,10 +136,10 @@ static void note_features(const pace_loader *loader, const char *heading) {
     send(&line);
 }
 
-static void note_left_out(const pace_loader *loader) {
-    note line = {.monitor = loader->monitor, .heading = "left out"};
+static void note_left_out(const pace_event_reader *reader) {
+    note line = {.monitor = reader->monitor, .heading = "left out"};
     for (size_t role = PACE_ROLE_LABEL; role < PACE_COUNT(reasons_to_leave_out); role++)
-        if (list_columns(loader, &line, (pace_role)role) > 0)
+        if (list_columns(reader, &line, (pace_role)role) > 0)
             add(&line, " (%s)", reasons_to_leave_out[role]);
     send(&line);
 }
@@ -203,62 +203,62 @@ static json_t *mark_json(char mark) {
     return mark ? json_string(mark == '.' ? "point" : "comma") : json_null();
 }
 
-static json_t *columns_json(const pace_loader *loader, char first_mark) {
+static json_t *columns_json(const pace_event_reader *reader, char first_mark) {
     json_t *list = json_array();
     bool is_whole = true;
-    for (int64_t i = 0, next = 0; i < loader->table->column_count; i++) {
-        const pace_cell name = loader->table->names[i];
+    for (int64_t i = 0, next = 0; i < reader->table->column_count; i++) {
+        const pace_cell name = reader->table->names[i];
         json_t *column = json_pack("{s:s%, s:s}", "name", name.text, (size_t)name.length, "role",
-                                   pace_role_key(loader->columns[i].role));
-        const char mark = pace_table_mark(loader->table, i);
-        if (mark && mark != first_mark && loader->columns[i].role < PACE_ROLE_LABEL)
+                                   pace_role_key(reader->columns[i].role));
+        const char mark = pace_table_mark(reader->table, i);
+        if (mark && mark != first_mark && reader->columns[i].role < PACE_ROLE_LABEL)
             is_whole &= put(column, "decimal", mark_json(mark));
-        if (next < loader->raw_width && loader->features[next].column == i)
-            is_whole &= put_encoding(column, &loader->features[next++]);
+        if (next < reader->raw_width && reader->features[next].column == i)
+            is_whole &= put_encoding(column, &reader->features[next++]);
         is_whole &= json_array_append_new(list, column) == 0;
     }
     return finished(list, is_whole);
 }
 
 /* What a log and a table of nodes both record, after the members of `start`. */
-static pace_status write_schema(pace_loader *loader, json_t *start, pace_error *error) {
-    const pace_table *table = loader->table;
+static pace_status write_schema(pace_event_reader *reader, json_t *start, pace_error *error) {
+    const pace_table *table = reader->table;
     char mark = 0;
     bool are_named = false;
     for (int64_t i = 0; i < table->column_count; i++) {
         mark = (char)(mark ? mark : pace_table_mark(table, i));
-        are_named |= loader->columns[i].is_asked_for;
+        are_named |= reader->columns[i].is_asked_for;
     }
     json_t *rest =
         json_pack("{s:s%, s:o, s:b, s:I, s:o}", "separator", &table->separator, (size_t)1,
                   "decimal", mark_json(mark), "features_are_named", are_named, "feature_count",
-                  (json_int_t)loader->events->feature_count, "columns", columns_json(loader, mark));
-    loader->events->schema = finished(start, json_object_update_new(start, rest) == 0);
-    return loader->events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+                  (json_int_t)reader->events->feature_count, "columns", columns_json(reader, mark));
+    reader->events->schema = finished(start, json_object_update_new(start, rest) == 0);
+    return reader->events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-pace_status pace_events_describe(pace_loader *loader, pace_error *error) {
-    note_main_columns(loader);
-    if (loader->request.config)
+pace_status pace_events_describe(pace_event_reader *reader, pace_error *error) {
+    note_main_columns(reader);
+    if (reader->request.config)
         return PACE_OK;
-    note_features(loader, "features");
-    note_left_out(loader);
-    pace_events_note_counts(loader->events, loader->monitor);
+    note_features(reader, "features");
+    note_left_out(reader);
+    pace_events_note_counts(reader->events, reader->monitor);
     static const char *const orders[] = {[PACE_DAY_FIRST] = "dmy", [PACE_MONTH_FIRST] = "mdy"};
-    const pace_times_reader *times = &loader->times;
+    const pace_times_reader *times = &reader->times;
     const bool has_clocks = times->is_unix || times->zones > 1U << PACE_NO_CLOCK;
     const bool has_offsets =
         times->zones & 1U << PACE_ZONE_OTHER && !(times->zones & 1U << PACE_NO_ZONE);
     json_t *start = json_pack(
         "{s:i, s:b, s:s?, s:b, s:s?, s:b, s:b, s:f}", "format", PACE_SCHEMA_FORMAT, "bipartite",
-        loader->events->bipartite, "time_unit", times->unit ? times->unit->name : NULL, "is_unix",
+        reader->events->bipartite, "time_unit", times->unit ? times->unit->name : NULL, "is_unix",
         times->is_unix, "date_order", orders[times->order], "has_clocks", has_clocks, "has_offsets",
-        has_offsets, "seconds_per_tick", loader->events->seconds_per_tick);
-    return write_schema(loader, start, error);
+        has_offsets, "seconds_per_tick", reader->events->seconds_per_tick);
+    return write_schema(reader, start, error);
 }
 
-pace_status pace_node_table_describe(pace_loader *loader, pace_error *error) {
-    note_features(loader, "node features");
-    note_left_out(loader);
-    return write_schema(loader, json_pack("{s:i}", "format", PACE_SCHEMA_FORMAT), error);
+pace_status pace_node_table_describe(pace_event_reader *reader, pace_error *error) {
+    note_features(reader, "node features");
+    note_left_out(reader);
+    return write_schema(reader, json_pack("{s:i}", "format", PACE_SCHEMA_FORMAT), error);
 }

@@ -2,7 +2,7 @@
  * the rows, since going down each column would read the whole matrix once a column. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,11 +18,11 @@ typedef struct moments {
     double sums[4];
 } moments;
 
-static void measure(const pace_loader *loader, moments *all) {
-    const int64_t width = loader->raw_width;
+static void measure(const pace_event_reader *reader, moments *all) {
+    const int64_t width = reader->raw_width;
     memset(all, 0, (size_t)width * sizeof *all);
-    const float *raw = loader->events->features;
-    for (int64_t row = 0; row < loader->events->train_end; row++, raw += width) {
+    const float *raw = reader->events->features;
+    for (int64_t row = 0; row < reader->events->train_end; row++, raw += width) {
         for (int64_t i = 0; i < width; i++) {
             if (isnan(raw[i]))
                 continue;
@@ -52,13 +52,13 @@ static bool has_heavy_tails(const moments *column) {
     return fourth > heavy_kurtosis * variance(column) * variance(column);
 }
 
-static float raw_at(const pace_loader *loader, int64_t row, int64_t index) {
-    return loader->events->features[row * loader->raw_width + index];
+static float raw_at(const pace_event_reader *reader, int64_t row, int64_t index) {
+    return reader->events->features[row * reader->raw_width + index];
 }
 
-static bool holds_only_zero_and_one(const pace_loader *loader, int64_t index) {
-    for (int64_t row = 0; row < loader->events->count; row++) {
-        const double value = raw_at(loader, row, index) + loader->features[index].offset;
+static bool holds_only_zero_and_one(const pace_event_reader *reader, int64_t index) {
+    for (int64_t row = 0; row < reader->events->count; row++) {
+        const double value = raw_at(reader, row, index) + reader->features[index].offset;
         if (value != 0 && value != 1 && !isnan(value))
             return false;
     }
@@ -81,17 +81,17 @@ static bool is_row_id(const pace_feature *feature, int64_t rows) {
 }
 
 /* The role of a column that nobody asked for, by all its rows. */
-static pace_role judge(const pace_loader *loader, int64_t index, const moments *trained) {
-    const pace_feature *feature = &loader->features[index];
+static pace_role judge(const pace_event_reader *reader, int64_t index, const moments *trained) {
+    const pace_feature *feature = &reader->features[index];
     const bool is_number = feature->role == PACE_ROLE_NUMBER;
     if (feature->role == PACE_ROLE_OPEN || (!is_number && feature->values.count == 0))
         return PACE_ROLE_EMPTY;
-    if (!loader->keeps_binary &&
-        (is_number ? holds_only_zero_and_one(loader, index) : holds_only_yes_and_no(feature)))
+    if (!reader->keeps_binary &&
+        (is_number ? holds_only_zero_and_one(reader, index) : holds_only_yes_and_no(feature)))
         return PACE_ROLE_BINARY;
-    if (is_number && is_row_id(feature, loader->events->count))
+    if (is_number && is_row_id(feature, reader->events->count))
         return PACE_ROLE_ROW_ID;
-    const bool is_partly_blank = trained->count > 0 && trained->count < loader->events->train_end;
+    const bool is_partly_blank = trained->count > 0 && trained->count < reader->events->train_end;
     return trained->sums[1] > 0 || is_partly_blank ? feature->role : PACE_ROLE_CONSTANT;
 }
 
@@ -126,14 +126,14 @@ static int64_t keep_commonest(pace_feature *feature, const int64_t *counts) {
     return covered;
 }
 
-static pace_status fit_category(pace_loader *loader, int64_t index, int64_t present,
+static pace_status fit_category(pace_event_reader *reader, int64_t index, int64_t present,
                                 pace_error *error) {
-    pace_feature *feature = &loader->features[index];
+    pace_feature *feature = &reader->features[index];
     int64_t *counts = pace_allocate(feature->values.count, sizeof *counts, "categories", error);
     feature->places = pace_allocate(feature->values.count, 1, "categories", error);
     const bool has_memory = counts && feature->places;
-    for (int64_t row = 0; has_memory && row < loader->events->train_end; row++) {
-        const float value = raw_at(loader, row, index);
+    for (int64_t row = 0; has_memory && row < reader->events->train_end; row++) {
+        const float value = raw_at(reader, row, index);
         if (value >= 0)
             feature->trained_values += counts[(int64_t)value]++ == 0;
     }
@@ -144,12 +144,12 @@ static pace_status fit_category(pace_loader *loader, int64_t index, int64_t pres
 }
 
 /* 1, or for small numbers a power of two near their usual size, below which a log does nothing. */
-static double choose_log_unit(const pace_loader *loader, int64_t index) {
+static double choose_log_unit(const pace_event_reader *reader, int64_t index) {
     enum { SAMPLES = 4096 };
-    const int64_t rows = loader->events->train_end;
+    const int64_t rows = reader->events->train_end;
     double exponents = 0, count = 0;
     for (int64_t row = 0; row < rows; row += pace_pieces(rows, SAMPLES)) {
-        const float value = raw_at(loader, row, index);
+        const float value = raw_at(reader, row, index);
         if (value != 0 && !isnan(value)) {
             exponents += ilogbf(value);
             count++;
@@ -164,43 +164,43 @@ static void take_row_logs(const pace_feature *features, int64_t count, float *ra
             raw[i] = copysignf((float)log(1 + fabsf(raw[i]) / features[i].log_unit), raw[i]);
 }
 
-static void take_logs(pace_loader *loader) {
-    for (int64_t row = 0; row < loader->events->count; row++)
-        take_row_logs(loader->features, loader->raw_width,
-                      loader->events->features + row * loader->raw_width);
+static void take_logs(pace_event_reader *reader) {
+    for (int64_t row = 0; row < reader->events->count; row++)
+        take_row_logs(reader->features, reader->raw_width,
+                      reader->events->features + row * reader->raw_width);
 }
 
-static pace_status fit(pace_loader *loader, moments *trained, pace_error *error) {
-    measure(loader, trained);
+static pace_status fit(pace_event_reader *reader, moments *trained, pace_error *error) {
+    measure(reader, trained);
     bool needs_logs = false;
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        pace_feature *feature = &loader->features[i];
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        pace_feature *feature = &reader->features[i];
         if (!feature->is_asked_for)
-            feature->role = judge(loader, i, &trained[i]);
+            feature->role = judge(reader, i, &trained[i]);
         else if (feature->role == PACE_ROLE_OPEN)
             feature->role = PACE_ROLE_NUMBER;
         if (feature->role == PACE_ROLE_CATEGORY)
-            PACE_TRY(fit_category(loader, i, trained[i].count, error));
+            PACE_TRY(fit_category(reader, i, trained[i].count, error));
         if (feature->role == PACE_ROLE_NUMBER && has_heavy_tails(&trained[i]))
-            feature->log_unit = choose_log_unit(loader, i);
+            feature->log_unit = choose_log_unit(reader, i);
         needs_logs |= feature->log_unit > 0;
     }
     if (needs_logs) {
-        take_logs(loader);
-        measure(loader, trained);
+        take_logs(reader);
+        measure(reader, trained);
     }
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        pace_feature *feature = &loader->features[i];
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        pace_feature *feature = &reader->features[i];
         const bool is_used = feature->role < PACE_ROLE_LABEL;
         feature->mean = trained[i].shift + moment(&trained[i], 1);
         feature->scale = variance(&trained[i]) > 0 ? 1 / sqrt(variance(&trained[i])) : 0;
-        feature->flags_blanks = is_used && trained[i].count < loader->events->train_end;
+        feature->flags_blanks = is_used && trained[i].count < reader->events->train_end;
         feature->width += (feature->role == PACE_ROLE_NUMBER) + feature->flags_blanks;
         feature->width *= is_used;
         if (feature->role == PACE_ROLE_CATEGORY)
             pace_category_place_others(feature);
-        loader->events->feature_count += feature->width;
-        loader->columns[feature->column].role = feature->role;
+        reader->events->feature_count += feature->width;
+        reader->columns[feature->column].role = feature->role;
     }
     return PACE_OK;
 }
@@ -233,16 +233,16 @@ void pace_features_encode_row(const pace_feature *features, int64_t count, float
 }
 
 /* Rows that grow are encoded from the last, so that none overwrites one that is still raw. */
-static pace_status encode(pace_loader *loader, float *raw, pace_error *error) {
-    pace_events *events = loader->events;
+static pace_status encode(pace_event_reader *reader, float *raw, pace_error *error) {
+    pace_events *events = reader->events;
     const int64_t width = events->feature_count;
     PACE_TRY(PACE_STORE_RESERVE(events->features, pace_times(events->count, width),
                                 pace_events_room(events, "the features"), error));
     for (int64_t step = 0; step < events->count && width > 0; step++) {
-        const int64_t row = width > loader->raw_width ? events->count - 1 - step : step;
-        memcpy(raw, events->features + row * loader->raw_width,
-               (size_t)loader->raw_width * sizeof *raw);
-        encode_row(loader->features, loader->raw_width, raw, events->features + row * width);
+        const int64_t row = width > reader->raw_width ? events->count - 1 - step : step;
+        memcpy(raw, events->features + row * reader->raw_width,
+               (size_t)reader->raw_width * sizeof *raw);
+        encode_row(reader->features, reader->raw_width, raw, events->features + row * width);
     }
     pace_store_trim(events->features, events->count * width * (int64_t)sizeof(float));
     if (width == 0) {
@@ -253,35 +253,35 @@ static pace_status encode(pace_loader *loader, float *raw, pace_error *error) {
 }
 
 /* A later file that spells its categories otherwise would get other scores without a word. */
-static void note_unknown_categories(const pace_loader *loader) {
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        const pace_feature *feature = &loader->features[i];
+static void note_unknown_categories(const pace_event_reader *reader) {
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        const pace_feature *feature = &reader->features[i];
         if (feature->role != PACE_ROLE_CATEGORY)
             continue;
         int64_t unknown = 0;
-        for (int64_t row = 0; row < loader->events->count; row++)
-            unknown += raw_at(loader, row, i) < 0;
+        for (int64_t row = 0; row < reader->events->count; row++)
+            unknown += raw_at(reader, row, i) < 0;
         if (unknown > 0)
-            pace_note(loader->monitor, "column %s: %s of %s rows hold none of the run's categories",
-                      pace_table_label(loader->table, feature->column).text,
-                      pace_grouped(unknown).text, pace_grouped(loader->events->count).text);
+            pace_note(reader->monitor, "column %s: %s of %s rows hold none of the run's categories",
+                      pace_table_label(reader->table, feature->column).text,
+                      pace_grouped(unknown).text, pace_grouped(reader->events->count).text);
     }
 }
 
-pace_status pace_features_encode(pace_loader *loader, pace_error *error) {
-    if (loader->raw_width == 0)
+pace_status pace_features_encode(pace_event_reader *reader, pace_error *error) {
+    if (reader->raw_width == 0)
         return PACE_OK;
-    moments *trained = pace_allocate(loader->raw_width, sizeof *trained, "the features", error);
-    float *row = pace_allocate(loader->raw_width, sizeof *row, "the features", error);
+    moments *trained = pace_allocate(reader->raw_width, sizeof *trained, "the features", error);
+    float *row = pace_allocate(reader->raw_width, sizeof *row, "the features", error);
     pace_status status = trained && row ? PACE_OK : PACE_ERROR_MEMORY;
-    if (status == PACE_OK && loader->schema) {
-        note_unknown_categories(loader);
-        take_logs(loader);
+    if (status == PACE_OK && reader->schema) {
+        note_unknown_categories(reader);
+        take_logs(reader);
     } else if (status == PACE_OK) {
-        status = fit(loader, trained, error);
+        status = fit(reader, trained, error);
     }
     if (status == PACE_OK)
-        status = encode(loader, row, error);
+        status = encode(reader, row, error);
     free(trained);
     free(row);
     return status;

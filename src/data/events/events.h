@@ -51,17 +51,17 @@ typedef struct pace_events {
     json_t *node_schema;  /* as `schema`, of the table of nodes */
 } pace_events;
 
-enum { PACE_MOST_ECHOED = 6 };
+enum { PACE_MOST_PASSTHROUGH = 6 };
 
 /* Some cells of each row as they were written, for output that repeats them. */
-typedef struct pace_echo {
-    int64_t columns[PACE_MOST_ECHOED];
+typedef struct pace_passthrough {
+    int64_t columns[PACE_MOST_PASSTHROUGH];
     int64_t column_count;
     int64_t id_place; /* 1 + that of the row id among the columns; 0 for none */
     char *text; /* their headers and then each row's cells, each ending with NUL; to be freed */
     int64_t size, capacity;
     int64_t row_count; /* with the blank rows, which are no events and whose cells are all empty */
-} pace_echo;
+} pace_passthrough;
 
 typedef struct pace_events_request {
     const char *path;
@@ -75,7 +75,7 @@ typedef struct pace_events_request {
     bool is_unix;        /* its numbers were Unix times, whose size tells their unit */
     bool is_unsplit;     /* any number of events will do, and all count as training */
     bool skips_features; /* they are then zero, and their columns may be absent */
-    pace_echo *echo;
+    pace_passthrough *passthrough;
     bool has_node_table;    /* whose columns --features and --ignore may name too */
     bool needs_usual_split; /* as a protocol does, so that a cache with another is refused */
 } pace_events_request;

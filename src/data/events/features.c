@@ -1,7 +1,7 @@
 /* Collects the raw values of the columns that may become features. Whether one does is decided
  * when all rows are in, so a column that starts as zeros or blanks is not lost. */
 #include "base/memory.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,8 +9,8 @@
 
 enum { MOST_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
 
-static pace_feature plan_feature(const pace_loader *loader, int64_t index) {
-    const pace_column *column = &loader->columns[index];
+static pace_feature initial_feature(const pace_event_reader *reader, int64_t index) {
+    const pace_column *column = &reader->columns[index];
     const pace_profile *profile = &column->profile;
     pace_feature feature = {.column = index,
                             .is_asked_for = column->is_asked_for,
@@ -31,14 +31,14 @@ static pace_feature plan_feature(const pace_loader *loader, int64_t index) {
     return feature;
 }
 
-pace_status pace_features_begin(pace_loader *loader, pace_error *error) {
-    const int64_t count = loader->table->column_count;
-    loader->features = pace_allocate(count, sizeof(pace_feature), "the columns", error);
-    if (!loader->features)
+pace_status pace_features_begin(pace_event_reader *reader, pace_error *error) {
+    const int64_t count = reader->table->column_count;
+    reader->features = pace_allocate(count, sizeof(pace_feature), "the columns", error);
+    if (!reader->features)
         return PACE_ERROR_MEMORY;
     for (int64_t i = 0; i < count; i++)
-        if (loader->columns[i].role == PACE_ROLE_OPEN)
-            loader->features[loader->raw_width++] = plan_feature(loader, i);
+        if (reader->columns[i].role == PACE_ROLE_OPEN)
+            reader->features[reader->raw_width++] = initial_feature(reader, i);
     return PACE_OK;
 }
 
@@ -74,20 +74,20 @@ static pace_status read_other(pace_table *table, pace_feature *feature, float *r
     return pace_category_read(feature, cell, raw, error);
 }
 
-pace_status pace_features_read(pace_loader *loader, pace_error *error) {
-    pace_events *events = loader->events;
-    const int64_t width = loader->raw_width;
-    if (events->count == loader->raw_capacity) {
+pace_status pace_features_read(pace_event_reader *reader, pace_error *error) {
+    pace_events *events = reader->events;
+    const int64_t width = reader->raw_width;
+    if (events->count == reader->raw_capacity) {
         PACE_TRY(PACE_STORE_RESERVE(events->features, (events->count + 1) * width,
                                     pace_events_room(events, "the features"), error));
-        loader->raw_capacity = pace_store_size(events->features) / (int64_t)sizeof(float) / width;
+        reader->raw_capacity = pace_store_size(events->features) / (int64_t)sizeof(float) / width;
     }
     float *row = events->features + events->count * width;
     for (int64_t i = 0; i < width; i++) {
-        pace_feature *feature = &loader->features[i];
+        pace_feature *feature = &reader->features[i];
         PACE_TRY(feature->role == PACE_ROLE_NUMBER
-                     ? read_number(loader->table, feature, &row[i], error)
-                     : read_other(loader->table, feature, &row[i], error));
+                     ? read_number(reader->table, feature, &row[i], error)
+                     : read_other(reader->table, feature, &row[i], error));
     }
     return PACE_OK;
 }

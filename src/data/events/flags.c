@@ -1,8 +1,8 @@
 /* The flags about columns. Those of --features and --ignore name columns of the log and of its
  * table of nodes. Beside a run or a cache that has settled them, they must agree with it. */
 #include "base/memory.h"
-#include "data/events/loader.h"
 #include "data/events/lone_time.h"
+#include "data/events/reader.h"
 #include "io/json.h"
 
 #include <math.h>
@@ -47,14 +47,14 @@ static pace_cell without_prefix(pace_cell item) {
     return (pace_cell){item.text + length, item.length - length};
 }
 
-static pace_status choose(const pace_loader *loader, const json_t *log, pace_role role,
+static pace_status choose(const pace_event_reader *reader, const json_t *log, pace_role role,
                           bool *chosen, pace_error *error) {
-    const pace_table *table = loader->table;
-    for (const char *list = list_of(&loader->options, role); list;) {
+    const pace_table *table = reader->table;
+    for (const char *list = list_of(&reader->options, role); list;) {
         const pace_cell item = take_item(&list);
         const bool is_of_log =
             log ? is_number_or_range(item) || pace_schema_find_name(log, item) >= 0
-                : !loader->request.has_node_table || is_in_table(table, item);
+                : !reader->request.has_node_table || is_in_table(table, item);
         if (is_of_log == !log)
             PACE_TRY(pace_table_select_item(table, log ? without_prefix(item) : item, flag_of(role),
                                             chosen, error));
@@ -62,30 +62,30 @@ static pace_status choose(const pace_loader *loader, const json_t *log, pace_rol
     return PACE_OK;
 }
 
-pace_status pace_flags_claim(pace_loader *loader, const json_t *log, pace_role role, int64_t *count,
-                             pace_error *error) {
-    const pace_table *table = loader->table;
+pace_status pace_flags_claim(pace_event_reader *reader, const json_t *log, pace_role role,
+                             int64_t *count, pace_error *error) {
+    const pace_table *table = reader->table;
     bool *chosen = pace_allocate(table->column_count, sizeof *chosen, "the columns", error);
-    pace_status status = chosen ? choose(loader, log, role, chosen, error) : PACE_ERROR_MEMORY;
+    pace_status status = chosen ? choose(reader, log, role, chosen, error) : PACE_ERROR_MEMORY;
     if (status == PACE_ERROR_USAGE && log)
         status = PACE_FAIL(error, status, "%s; nor has the log", error ? error->message : "");
     *count = 0;
     for (int64_t i = 0; i < table->column_count && status == PACE_OK; i++) {
-        if (chosen[i] && loader->columns[i].role != PACE_ROLE_OPEN)
+        if (chosen[i] && reader->columns[i].role != PACE_ROLE_OPEN)
             status =
                 PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s",
                           flag_of(role), pace_table_label(table, i).text);
         else if (chosen[i])
-            loader->columns[i].role = role;
+            reader->columns[i].role = role;
         *count += chosen[i];
     }
     free(chosen);
     return status;
 }
 
-static pace_status refuse(const pace_loader *loader, const char *flag, const char *fact,
+static pace_status refuse(const pace_event_reader *reader, const char *flag, const char *fact,
                           const char *column, pace_error *error) {
-    const bool is_run = loader->request.config;
+    const bool is_run = reader->request.config;
     return PACE_FAIL(error, PACE_ERROR_USAGE,
                      "%s: %s %s%s, and that cannot change; leave the flag out, or %s", flag,
                      is_run ? "the run" : "the cache", fact, column,
@@ -108,18 +108,18 @@ static bool choose_in_nodes(const json_t *nodes, pace_cell item, bool *chosen) {
 }
 
 /* `chosen` has a place for each of the file's columns, and then for each of the nodes'. */
-static pace_status check_list(const pace_loader *loader, pace_role role, bool *chosen,
+static pace_status check_list(const pace_event_reader *reader, pace_role role, bool *chosen,
                               pace_error *error) {
-    const pace_table *table = loader->table;
-    const json_t *nodes = json_object_get(loader->request.config, "nodes");
+    const pace_table *table = reader->table;
+    const json_t *nodes = json_object_get(reader->request.config, "nodes");
     const bool leaves_out = role == PACE_ROLE_IGNORED;
     int64_t end = table->column_count;
-    for (const char *list = list_of(&loader->options, role); list;) {
+    for (const char *list = list_of(&reader->options, role); list;) {
         const pace_cell item = take_item(&list);
         const bool is_here = is_in_table(table, item);
-        if (!is_here && leaves_out && pace_schema_find_name(loader->schema, item) >= 0)
+        if (!is_here && leaves_out && pace_schema_find_name(reader->schema, item) >= 0)
             continue; /* left out of this file already */
-        if (!is_here && !loader->request.config && loader->request.has_node_table)
+        if (!is_here && !reader->request.config && reader->request.has_node_table)
             continue; /* a cache does not settle the table of nodes */
         if (!is_here && choose_in_nodes(nodes, item, chosen + table->column_count))
             end = table->column_count + pace_schema_width(nodes);
@@ -129,11 +129,11 @@ static pace_status check_list(const pace_loader *loader, pace_role role, bool *c
     for (int64_t i = 0; i < end; i++) {
         const int64_t of_nodes = i - table->column_count;
         const pace_role own =
-            of_nodes < 0 ? loader->columns[i].role : pace_schema_role(nodes, of_nodes);
+            of_nodes < 0 ? reader->columns[i].role : pace_schema_role(nodes, of_nodes);
         const bool is_read =
             leaves_out ? own != PACE_ROLE_OPEN && own < PACE_ROLE_LABEL : pace_role_is_feature(own);
         if (leaves_out ? chosen[i] && is_read : chosen[i] != is_read)
-            return refuse(loader, flag_of(role),
+            return refuse(reader, flag_of(role),
                           is_read ? "reads column " : "does not read column ",
                           of_nodes < 0 ? pace_table_label(table, i).text
                                        : pace_cell_quote(pace_schema_name(nodes, of_nodes)).text,
@@ -142,47 +142,47 @@ static pace_status check_list(const pace_loader *loader, pace_role role, bool *c
     return PACE_OK;
 }
 
-pace_status pace_flags_check(const pace_loader *loader, pace_error *error) {
-    const pace_events_options *options = &loader->options;
-    const bool is_bipartite = json_is_true(json_object_get(loader->schema, "bipartite"));
+pace_status pace_flags_check(const pace_event_reader *reader, pace_error *error) {
+    const pace_events_options *options = &reader->options;
+    const bool is_bipartite = json_is_true(json_object_get(reader->schema, "bipartite"));
     if (options->shared_ids && is_bipartite)
-        return refuse(loader, "--shared-ids", "keeps sources and destinations apart", "", error);
+        return refuse(reader, "--shared-ids", "keeps sources and destinations apart", "", error);
     if (options->bipartite && !is_bipartite)
-        return refuse(loader, "--bipartite", "has one node for an id in both columns", "", error);
-    if (loader->request.skips_features || (!options->features && !options->ignore))
+        return refuse(reader, "--bipartite", "has one node for an id in both columns", "", error);
+    if (reader->request.skips_features || (!options->features && !options->ignore))
         return PACE_OK;
-    const int64_t count = loader->table->column_count +
-                          pace_schema_width(json_object_get(loader->request.config, "nodes"));
+    const int64_t count = reader->table->column_count +
+                          pace_schema_width(json_object_get(reader->request.config, "nodes"));
     bool *chosen = pace_allocate(2 * count, sizeof *chosen, "the columns", error);
     pace_status status =
-        chosen ? check_list(loader, PACE_ROLE_IGNORED, chosen, error) : PACE_ERROR_MEMORY;
+        chosen ? check_list(reader, PACE_ROLE_IGNORED, chosen, error) : PACE_ERROR_MEMORY;
     if (status == PACE_OK && options->features)
-        status = check_list(loader, PACE_ROLE_NUMBER, chosen + count, error);
+        status = check_list(reader, PACE_ROLE_NUMBER, chosen + count, error);
     free(chosen);
     return status;
 }
 
-static pace_status check_columns(const pace_loader *loader, const json_t *cache,
+static pace_status check_columns(const pace_event_reader *reader, const json_t *cache,
                                  pace_error *error) {
-    const pace_events_options *options = &loader->options;
+    const pace_events_options *options = &reader->options;
     const json_t *label = pace_json_at(cache, "label.column");
     const struct {
         const char *flag, *given;
         int64_t column;
     } flags[] = {
-        {"--src", options->source, pace_schema_find_role(loader->schema, PACE_ROLE_SOURCE)},
+        {"--src", options->source, pace_schema_find_role(reader->schema, PACE_ROLE_SOURCE)},
         {"--dst", options->destination,
-         pace_schema_find_role(loader->schema, PACE_ROLE_DESTINATION)},
-        {"--time", options->time, pace_schema_find_role(loader->schema, PACE_ROLE_TIME)},
+         pace_schema_find_role(reader->schema, PACE_ROLE_DESTINATION)},
+        {"--time", options->time, pace_schema_find_role(reader->schema, PACE_ROLE_TIME)},
         {"--label", options->label, label ? json_integer_value(label) : -1},
     };
     for (size_t i = 0; i < PACE_COUNT(flags); i++) {
         int64_t column = flags[i].column;
         if (flags[i].given)
-            PACE_TRY(pace_table_find(loader->table, flags[i].given, flags[i].flag, &column, error));
+            PACE_TRY(pace_table_find(reader->table, flags[i].given, flags[i].flag, &column, error));
         if (column != flags[i].column)
-            return refuse(loader, flags[i].flag, "does not have that role for column ",
-                          pace_table_label(loader->table, column).text, error);
+            return refuse(reader, flags[i].flag, "does not have that role for column ",
+                          pace_table_label(reader->table, column).text, error);
     }
     return PACE_OK;
 }
@@ -193,33 +193,34 @@ static bool is_other_share(double given, const json_t *cache, const char *key, b
     return wanted != 0 && wanted != (isnan(stored) ? PACE_USUAL_FRACTION : stored);
 }
 
-static pace_status check_values(const pace_loader *loader, const json_t *cache, pace_error *error) {
-    const pace_events_options *options = &loader->options;
-    const bool is_fixed = loader->request.needs_usual_split;
+static pace_status check_values(const pace_event_reader *reader, const json_t *cache,
+                                pace_error *error) {
+    const pace_events_options *options = &reader->options;
+    const bool is_fixed = reader->request.needs_usual_split;
     pace_time_spelling given, stored;
     pace_clock_form form;
     const pace_events_options earlier = {.time_unit = pace_json_text_at(cache, "options.time_unit"),
                                          .decimal = pace_json_text_at(cache, "options.decimal")};
     PACE_TRY(pace_time_spelling_of(&given, options, error));
     PACE_TRY(pace_time_spelling_of(&stored, &earlier, error));
-    PACE_TRY(pace_clock_form_of(&form, loader->schema, error));
-    const char mark = (char)(stored.mark ? stored.mark : pace_schema_mark(loader->schema, -1));
+    PACE_TRY(pace_clock_form_of(&form, reader->schema, error));
+    const char mark = (char)(stored.mark ? stored.mark : pace_schema_mark(reader->schema, -1));
     const bool is_other_val =
         is_other_share(options->val_fraction, cache, "options.val_fraction", is_fixed);
     if (is_other_val ||
         is_other_share(options->test_fraction, cache, "options.test_fraction", is_fixed))
-        return refuse(loader,
+        return refuse(reader,
                       is_fixed       ? "--protocol"
                       : is_other_val ? "--val-fraction"
                                      : "--test-fraction",
                       "has another split", "", error);
     if (given.unit && given.unit != form.unit && given.unit != stored.unit)
-        return refuse(loader, "--time-unit", "has read its times as ",
+        return refuse(reader, "--time-unit", "has read its times as ",
                       form.unit ? form.unit->name : "dates", error);
     if (given.order && form.order && given.order != form.order)
-        return refuse(loader, "--date-order", "has read its dates in the other order", "", error);
-    if (given.mark && given.mark != mark && (mark || pace_schema_is_first(loader->schema)))
-        return refuse(loader, "--decimal", "was not read with that mark", "", error);
+        return refuse(reader, "--date-order", "has read its dates in the other order", "", error);
+    if (given.mark && given.mark != mark && (mark || pace_schema_is_first(reader->schema)))
+        return refuse(reader, "--decimal", "was not read with that mark", "", error);
     return PACE_OK;
 }
 
@@ -227,24 +228,24 @@ pace_status pace_flags_check_cache(const pace_events_request *request, const jso
                                    pace_error *error) {
     const json_t *schema = json_object_get(cache, "table");
     pace_table table = {.name = request->path, .column_count = pace_schema_width(schema)};
-    pace_loader loader = {.request = *request, .schema = schema, .table = &table};
-    PACE_TRY(pace_options_copy(&loader.options, sizeof loader.options, request->options, error));
+    pace_event_reader reader = {.request = *request, .schema = schema, .table = &table};
+    PACE_TRY(pace_options_copy(&reader.options, sizeof reader.options, request->options, error));
     pace_cell *names = pace_allocate(table.column_count, sizeof *names, "the columns", error);
-    loader.columns = pace_allocate(table.column_count, sizeof(pace_column), "the columns", error);
-    pace_status status = names && loader.columns ? PACE_OK : PACE_ERROR_MEMORY;
+    reader.columns = pace_allocate(table.column_count, sizeof(pace_column), "the columns", error);
+    pace_status status = names && reader.columns ? PACE_OK : PACE_ERROR_MEMORY;
     table.names = names;
     for (int64_t i = 0; i < table.column_count && status == PACE_OK; i++) {
         names[i] = pace_schema_name(schema, i);
         table.has_header |= names[i].length > 0;
-        loader.columns[i].role = pace_schema_role(schema, i);
+        reader.columns[i].role = pace_schema_role(schema, i);
     }
     if (status == PACE_OK)
-        status = check_columns(&loader, cache, error);
+        status = check_columns(&reader, cache, error);
     if (status == PACE_OK)
-        status = check_values(&loader, cache, error);
+        status = check_values(&reader, cache, error);
     if (status == PACE_OK)
-        status = pace_flags_check(&loader, error);
+        status = pace_flags_check(&reader, error);
     free(names);
-    free(loader.columns);
+    free(reader.columns);
     return status;
 }

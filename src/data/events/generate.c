@@ -4,7 +4,7 @@
 #include "base/monitor.h"
 #include "base/output.h"
 #include "base/random.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 #include "io/table/splitter.h"
 
 #include <inttypes.h>
@@ -150,7 +150,7 @@ static void put_heading(generator *log) {
     const pace_generate_options *options = &log->options;
     log->used = (size_t)snprintf(
         log->text, sizeof log->text,
-        "# " PACE_GENERATED_LABEL ", not real data: %" PRId64 " events among up to %" PRId64
+        "# " PACE_GENERATED_COMMENT ", not real data: %" PRId64 " events among up to %" PRId64
         " nodes%s, seed %" PRIu64 "\n%s,timestamp%s",
         options->events, options->nodes,
         options->random_destinations ? " with random destinations" : "", options->seed,
@@ -176,7 +176,7 @@ static pace_status put_log(generator *log, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status plan(generator *log, pace_error *error) {
+static pace_status configure(generator *log, pace_error *error) {
     pace_generate_options *options = &log->options;
     const int64_t most_events = INT64_C(1000000000000);
     const int64_t fewest_nodes = options->bipartite ? 3 : 2;
@@ -208,9 +208,9 @@ pace_status pace_generate_events(const char *path, const pace_generate_options *
                                  pace_error *error) {
     generator log = {0};
     PACE_TRY(pace_options_copy(&log.options, sizeof log.options, options, error));
-    PACE_TRY(plan(&log, error));
+    PACE_TRY(configure(&log, error));
     const pace_output_file output = {path,
-                                     {"a generated log", "# " PACE_GENERATED_LABEL ", "},
+                                     {"a generated log", "# " PACE_GENERATED_COMMENT ", "},
                                      pace_named(log.options.overwrite)};
     PACE_TRY(pace_output_open(&log.writer, output, error));
     return pace_writer_end(&log.writer, put_log(&log, error), error);

@@ -15,7 +15,7 @@ pace_status pace_events_reserve(pace_events *events, int64_t count, pace_error *
 void pace_events_append(pace_events *events, const pace_events *later, int64_t index);
 
 /* Rewrites the events of `later` in the nodes of `events`. Its unknown ids get new nodes with
- * `adds`, and otherwise become PACE_NOBODY. */
+ * `adds`, and otherwise become PACE_NO_NODE. */
 pace_status pace_events_translate(pace_events *later, pace_events *events, bool adds,
                                   pace_error *error);
 

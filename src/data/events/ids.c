@@ -71,7 +71,7 @@ static void write_key(char *key, pace_id id) {
 pace_status pace_ids_append(pace_ids *ids, pace_id id, const char *folder, pace_error *error) {
     const pace_room room = {folder, "the nodes' ids"};
     const int64_t size = id.text.length + 2;
-    if (ids->count == PACE_NOBODY - 1)
+    if (ids->count == PACE_NO_NODE - 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a graph can have up to %s nodes",
                          pace_grouped(ids->count).text);
     PACE_TRY(PACE_STORE_RESERVE(ids->keys, ids->keys_size + size, room, error));
@@ -109,16 +109,16 @@ pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error 
     pace_label spare;
     const pace_id plain = {pace_id_plain(id.text, &spare), id.is_second_kind};
     PACE_TRY(complete_index(ids, error));
-    *node = PACE_NOBODY;
+    *node = PACE_NO_NODE;
     if (pace_id_was_kept_apart(id.text) && !pace_cell_equals(plain.text, id.text))
         PACE_TRY(look_up(ids, id, node, error));
-    return *node == PACE_NOBODY ? look_up(ids, plain, node, error) : PACE_OK;
+    return *node == PACE_NO_NODE ? look_up(ids, plain, node, error) : PACE_OK;
 }
 
 pace_status pace_ids_add(pace_ids *ids, pace_id id, const char *folder, uint32_t *node,
                          pace_error *error) {
     PACE_TRY(pace_ids_find(ids, id, node, error));
-    if (*node != PACE_NOBODY)
+    if (*node != PACE_NO_NODE)
         return PACE_OK;
     *node = (uint32_t)ids->count;
     id.text = pace_cell_of(ids->key + 1);

@@ -7,7 +7,7 @@
 #include "io/table/interner.h"
 
 /* Stands for any id that has no node. */
-#define PACE_NOBODY PACE_NOT_INTERNED
+#define PACE_NO_NODE PACE_NOT_INTERNED
 
 typedef struct pace_id {
     pace_cell text;
@@ -38,7 +38,7 @@ const char *pace_id_fault(pace_cell id);
 /* Gives the next node an id, which must be plain and new. */
 pace_status pace_ids_append(pace_ids *ids, pace_id id, const char *folder, pace_error *error);
 
-/* The node of an id in any spelling, or PACE_NOBODY. */
+/* The node of an id in any spelling, or PACE_NO_NODE. */
 pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error);
 
 /* The same, but an unknown id gets the next node. */

@@ -1,7 +1,7 @@
 #include "data/events/leaks.h"
 
 #include "base/memory.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 #include "io/json.h"
 
 #include <inttypes.h>
@@ -9,15 +9,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct inquiry {
-    pace_label_facts facts;
+typedef struct leak_search {
+    pace_label_stats stats;
     const pace_events_request *request;
     pace_events_options options;
     const json_t *schemas[2]; /* of the log, and of the nodes or NULL */
     bool *leaks[2];           /* [column] */
     int64_t counts[2];        /* of those that do */
     pace_excerpt label;
-} inquiry;
+} leak_search;
 
 /* A part of a message, which is short enough for three of them to fit. */
 typedef struct part {
@@ -44,13 +44,13 @@ static bool has_usable_name(const json_t *schema, int64_t column) {
            !pace_cell_is_one_of(name, "none");
 }
 
-static bool is_listed(const inquiry *state, int table, int64_t column, bool only_leaks) {
+static bool is_listed(const leak_search *state, int table, int64_t column, bool only_leaks) {
     return pace_role_is_feature(pace_schema_role(state->schemas[table], column)) &&
            (only_leaks ? state->leaks[table][column] : table == 0 || state->counts[table] > 0);
 }
 
 /* The columns that leak, or else all features that --features must name to keep them. */
-static part list_columns(const inquiry *state, bool only_leaks, bool by_name) {
+static part list_columns(const leak_search *state, bool only_leaks, bool by_name) {
     part list = {0};
     for (int table = 0; table < 2; table++) {
         const json_t *schema = state->schemas[table];
@@ -82,7 +82,7 @@ static const char *quote_for(const char *list) {
     return "";
 }
 
-static part name_leaks(const inquiry *state) {
+static part name_leaks(const leak_search *state) {
     part names = {0};
     for (int table = 0; table < 2; table++) {
         for (int64_t i = 0; i < pace_schema_width(state->schemas[table]); i++) {
@@ -107,7 +107,7 @@ static const char *name_of(const pace_events_request *request) {
     return strcmp(request->path, "-") == 0 ? "standard input" : request->path;
 }
 
-static pace_status refuse(const inquiry *state, bool rows_leak, pace_error *error) {
+static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *error) {
     const bool is_one = state->counts[0] + state->counts[1] == 1;
     const part leaks = list_columns(state, true, true), all = list_columns(state, false, true);
     const char *them = is_one ? "it" : "them";
@@ -134,10 +134,10 @@ static pace_status refuse(const inquiry *state, bool rows_leak, pace_error *erro
                      all.text, quote_for(all.text));
 }
 
-static pace_status find_leaks(inquiry *state, int table, int64_t rivals, pace_error *error) {
+static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pace_error *error) {
     pace_feature *features = NULL;
     int64_t count = 0, width = 0;
-    const pace_events *events = state->facts.events;
+    const pace_events *events = state->stats.events;
     pace_status status =
         pace_features_of_schema(&features, &count, &width, state->schemas[table], error);
     if (status == PACE_OK &&
@@ -145,11 +145,11 @@ static pace_status find_leaks(inquiry *state, int table, int64_t rivals, pace_er
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is damaged: it miscounts the features",
                            name_of(state->request));
     for (int64_t i = 0, first = 0; i < count && status == PACE_OK; first += features[i++].width) {
-        const pace_suspect suspect = {table == 1, features[i].role == PACE_ROLE_CATEGORY,
-                                      features[i].flags_blanks, first, features[i].width};
+        const pace_encoded_column encoded = {table == 1, features[i].role == PACE_ROLE_CATEGORY,
+                                             features[i].flags_blanks, first, features[i].width};
         bool *leaks = &state->leaks[table][features[i].column];
-        if (suspect.width > 0)
-            status = pace_gives_label_away(leaks, &state->facts, suspect, rivals, error);
+        if (encoded.width > 0)
+            status = pace_column_leaks_label(leaks, &state->stats, encoded, rivals, error);
         state->counts[table] += *leaks;
     }
     pace_features_free(features, count);
@@ -157,13 +157,13 @@ static pace_status find_leaks(inquiry *state, int table, int64_t rivals, pace_er
 }
 
 /* Under --from, the flag has been held against the run's features. */
-static bool is_trusted(const inquiry *state, int table) {
+static bool is_trusted(const leak_search *state, int table) {
     return !state->schemas[table] ||
            json_is_true(json_object_get(state->schemas[table], "features_are_named")) ||
            (state->options.features && (table == 0 || state->request->config));
 }
 
-static pace_status check_features(inquiry *state, pace_error *error) {
+static pace_status check_features(leak_search *state, pace_error *error) {
     int64_t rivals = 1;
     for (int table = 0; table < 2; table++) {
         const int64_t width = pace_schema_width(state->schemas[table]);
@@ -172,11 +172,11 @@ static pace_status check_features(inquiry *state, pace_error *error) {
         for (int64_t i = 0; i < width; i++)
             rivals += pace_role_is_feature(pace_schema_role(state->schemas[table], i));
     }
-    PACE_TRY(pace_label_facts_complete(&state->facts, error));
+    PACE_TRY(pace_label_stats_complete(&state->stats, error));
     bool rows_leak = false;
     if (!is_trusted(state, 1))
-        PACE_TRY(pace_gives_label_away(&rows_leak, &state->facts,
-                                       (pace_suspect){.is_of_nodes = true}, rivals, error));
+        PACE_TRY(pace_column_leaks_label(
+            &rows_leak, &state->stats, (pace_encoded_column){.is_of_nodes = true}, rivals, error));
     for (int table = 0; table < 2; table++)
         if (!is_trusted(state, table))
             PACE_TRY(find_leaks(state, table, rivals, error));
@@ -187,9 +187,9 @@ static pace_status check_features(inquiry *state, pace_error *error) {
     return refuse(state, only_rows_leak, error);
 }
 
-static pace_status check_values(const inquiry *state, pace_error *error) {
-    const int64_t *counts = state->facts.counts;
-    const json_t *values = json_object_get(state->facts.events->label_schema, "values");
+static pace_status check_values(const leak_search *state, pace_error *error) {
+    const int64_t *counts = state->stats.counts;
+    const json_t *values = json_object_get(state->stats.events->label_schema, "values");
     const char *absent = json_string_value(json_array_get(values, counts[0] > 0));
     /* A run that goes on has learnt its label already, and a quiet week may lack one value. */
     if ((counts[0] > 0 && counts[1] > 0) || state->request->config)
@@ -205,7 +205,7 @@ static pace_status check_values(const inquiry *state, pace_error *error) {
 
 pace_status pace_labels_check(const pace_events *events, const pace_events_request *request,
                               pace_error *error) {
-    inquiry state = {{events}, request, .schemas = {events->schema, events->node_schema}};
+    leak_search state = {{events}, request, .schemas = {events->schema, events->node_schema}};
     PACE_TRY(pace_options_copy(&state.options, sizeof state.options, request->options, error));
     if (!events->labels && state.options.label)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -220,7 +220,7 @@ pace_status pace_labels_check(const pace_events *events, const pace_events_reque
         snprintf(state.label.text, sizeof state.label.text, "%" PRId64, column + 1);
     for (int64_t i = events->begin; i < events->train_end; i++)
         if (events->labels[i] != PACE_UNLABELLED)
-            state.facts.counts[events->labels[i]]++;
+            state.stats.counts[events->labels[i]]++;
     PACE_TRY(check_values(&state, error));
     const pace_status status = check_features(&state, error);
     free(state.leaks[0]);

@@ -2,7 +2,7 @@
  * feature tells the nodes that have a row from those that have none. */
 #include "base/monitor.h"
 #include "data/events/grow.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <stdio.h>
 
@@ -32,15 +32,15 @@ static id_kind kind_of(pace_cell header, const pace_events *events) {
                                                                             : EITHER_KIND;
 }
 
-static pace_status plan_columns(pace_loader *loader, const json_t *log, pace_error *error) {
-    loader->columns[loader->source].role = PACE_ROLE_SOURCE;
-    if (loader->schema)
-        return pace_features_follow(loader, loader->schema, error);
+static pace_status assign_columns(pace_event_reader *reader, const json_t *log, pace_error *error) {
+    reader->columns[reader->source].role = PACE_ROLE_SOURCE;
+    if (reader->schema)
+        return pace_features_apply_schema(reader, reader->schema, error);
     int64_t ignored = 0, named = 0;
-    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_IGNORED, &ignored, error));
-    PACE_TRY(pace_flags_claim(loader, log, PACE_ROLE_NUMBER, &named, error));
-    for (int64_t i = 0; i < loader->table->column_count; i++) {
-        pace_column *column = &loader->columns[i];
+    PACE_TRY(pace_flags_claim(reader, log, PACE_ROLE_IGNORED, &ignored, error));
+    PACE_TRY(pace_flags_claim(reader, log, PACE_ROLE_NUMBER, &named, error));
+    for (int64_t i = 0; i < reader->table->column_count; i++) {
+        pace_column *column = &reader->columns[i];
         column->is_asked_for = column->role == PACE_ROLE_NUMBER;
         if (column->is_asked_for)
             column->role = PACE_ROLE_OPEN;
@@ -48,60 +48,61 @@ static pace_status plan_columns(pace_loader *loader, const json_t *log, pace_err
             continue;
         else if (named > 0)
             column->role = PACE_ROLE_IGNORED;
-        else if (pace_cell_has_word(loader->table->names[i], "label fraud isfraud outcome"))
+        else if (pace_cell_has_word(reader->table->names[i], "label fraud isfraud outcome"))
             column->role = PACE_ROLE_LABEL;
-        else if (pace_column_has_times(loader, i))
+        else if (pace_column_has_times(reader, i))
             column->role = PACE_ROLE_OTHER_DATE;
     }
-    loader->keeps_binary = true;
-    return pace_features_begin(loader, error);
+    reader->keeps_binary = true;
+    return pace_features_begin(reader, error);
 }
 
 /* Each row's id goes to the table's own ids. */
-static pace_status read_rows(pace_loader *loader, pace_error *error) {
-    pace_table *table = loader->table;
-    pace_events *rows = loader->events;
+static pace_status read_rows(pace_event_reader *reader, pace_error *error) {
+    pace_table *table = reader->table;
+    pace_events *rows = reader->events;
     for (;; rows->train_end = ++rows->count) {
         PACE_TRY(pace_table_next(table, error));
         if (!table->cells)
             return PACE_OK;
-        const pace_id id = {table->cells[loader->source], false};
+        const pace_id id = {table->cells[reader->source], false};
         uint32_t row = 0;
         if (id.text.length == 0)
-            return PACE_BAD_CELL(table, loader->source, error, "is blank, and a node needs an id");
-        const char *fault = loader->follows_first_format ? NULL : pace_id_fault(id.text);
+            return PACE_BAD_CELL(table, reader->source, error, "is blank, and a node needs an id");
+        const char *fault = reader->is_first_schema ? NULL : pace_id_fault(id.text);
         if (fault)
-            return PACE_BAD_CELL(table, loader->source, error, "%s", fault);
+            return PACE_BAD_CELL(table, reader->source, error, "%s", fault);
         PACE_TRY(pace_ids_add(&rows->ids, id, rows->folder, &row, error));
         if (row != rows->count)
-            return PACE_BAD_CELL(table, loader->source, error,
+            return PACE_BAD_CELL(table, reader->source, error,
                                  "has a row already; a node can have only one");
-        if (loader->raw_width > 0)
-            PACE_TRY(pace_features_read(loader, error));
+        if (reader->raw_width > 0)
+            PACE_TRY(pace_features_read(reader, error));
     }
 }
 
 /* Where the header does not tell the kind, an id goes to the one that the log has it as. */
-static pace_status find_node(const pace_loader *loader, pace_events *events, pace_id id,
+static pace_status find_node(const pace_event_reader *reader, pace_events *events, pace_id id,
                              uint32_t *node, pace_error *error) {
-    const id_kind kind = kind_of(loader->table->names[loader->source], events);
+    const id_kind kind = kind_of(reader->table->names[reader->source], events);
     id.is_second_kind = kind == SECOND_KIND;
     if (kind != EITHER_KIND)
         return pace_events_add_node(events, id, node, error);
-    uint32_t other = PACE_NOBODY;
+    uint32_t other = PACE_NO_NODE;
     PACE_TRY(pace_ids_find(&events->ids, id, node, error));
     PACE_TRY(pace_ids_find(&events->ids, (pace_id){id.text, true}, &other, error));
-    if (*node != PACE_NOBODY && other != PACE_NOBODY)
+    if (*node != PACE_NO_NODE && other != PACE_NO_NODE)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: the id %s is both a source and a destination; head the ids "
                          "\"source\" or \"destination\"",
-                         loader->table->name, pace_cell_quote(id.text).text);
-    *node = other == PACE_NOBODY ? *node : other;
+                         reader->table->name, pace_cell_quote(id.text).text);
+    *node = other == PACE_NO_NODE ? *node : other;
     return PACE_OK;
 }
 
-static pace_status place_rows(const pace_loader *loader, pace_events *events, pace_error *error) {
-    const pace_events *rows = loader->events;
+static pace_status place_rows(const pace_event_reader *reader, pace_events *events,
+                              pace_error *error) {
+    const pace_events *rows = reader->events;
     const int64_t known = events->node_count, width = rows->feature_count;
     int64_t matched = 0, placed = 0;
     events->node_feature_count = width + 1;
@@ -109,8 +110,8 @@ static pace_status place_rows(const pace_loader *loader, pace_events *events, pa
                                 pace_events_room(events, "the nodes' features"), error));
     for (int64_t row = 0; row < rows->count; row++) {
         uint32_t node = 0;
-        PACE_TRY(find_node(loader, events, pace_ids_at(&rows->ids, row), &node, error));
-        if (node == PACE_NOBODY)
+        PACE_TRY(find_node(reader, events, pace_ids_at(&rows->ids, row), &node, error));
+        if (node == PACE_NO_NODE)
             continue;
         float *features = events->node_features + node * (width + 1);
         memcpy(features, rows->features + row * width, (size_t)width * sizeof *features);
@@ -118,38 +119,38 @@ static pace_status place_rows(const pace_loader *loader, pace_events *events, pa
         matched += node < known;
         placed++;
     }
-    const pace_excerpt column = pace_table_label(loader->table, loader->source);
-    if (matched == 0 && !loader->schema)
+    const pace_excerpt column = pace_table_label(reader->table, reader->source);
+    if (matched == 0 && !reader->schema)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: no id in column %s is a node of the log; head the ids \"id\"",
-                         loader->table->name, column.text);
-    pace_note(loader->monitor, "node table: ids in column %s; %s known nodes, %s yet to come",
+                         reader->table->name, column.text);
+    pace_note(reader->monitor, "node table: ids in column %s; %s known nodes, %s yet to come",
               column.text, pace_grouped(matched).text, pace_grouped(placed - matched).text);
     if (placed < rows->count)
-        pace_note(loader->monitor,
+        pace_note(reader->monitor,
                   "node table: %s unknown ids are left out; to keep them, head the ids \"source\" "
                   "or \"destination\"",
                   pace_grouped(rows->count - placed).text);
     return PACE_OK;
 }
 
-static pace_status load(pace_loader *loader, pace_events *events, pace_error *error) {
-    PACE_TRY(pace_loader_open(loader, error));
-    loader->source = find_ids(loader->table, events);
-    PACE_TRY(plan_columns(loader, events->schema, error));
-    PACE_TRY(read_rows(loader, error));
-    PACE_TRY(pace_features_encode(loader, error));
+static pace_status load(pace_event_reader *reader, pace_events *events, pace_error *error) {
+    PACE_TRY(pace_event_reader_open(reader, error));
+    reader->source = find_ids(reader->table, events);
+    PACE_TRY(assign_columns(reader, events->schema, error));
+    PACE_TRY(read_rows(reader, error));
+    PACE_TRY(pace_features_encode(reader, error));
     if (!events->node_schema)
-        PACE_TRY(pace_node_table_describe(loader, error));
-    if (loader->events->feature_count == 0)
+        PACE_TRY(pace_node_table_describe(reader, error));
+    if (reader->events->feature_count == 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s has no column that can be a node's feature; leave out --node-features",
-                         loader->table->name);
-    PACE_TRY(place_rows(loader, events, error));
+                         reader->table->name);
+    PACE_TRY(place_rows(reader, events, error));
     snprintf(events->nodes_sha256, sizeof events->nodes_sha256, "%s",
-             pace_table_sha256(loader->table));
+             pace_table_sha256(reader->table));
     if (!events->node_schema)
-        events->node_schema = json_incref(loader->events->schema);
+        events->node_schema = json_incref(reader->events->schema);
     return PACE_OK;
 }
 
@@ -160,9 +161,9 @@ pace_status pace_events_add_node_table(pace_events *events, const char *path,
     PACE_TRY(pace_options_copy(&given, sizeof given, options, error));
     const pace_events_options own = {sizeof own, .features = given.features, .ignore = given.ignore,
                                      .decimal = given.decimal};
-    pace_loader loader = {.request = {path, &own, monitor, events->folder},
-                          .schema = events->node_schema};
-    const pace_status status = load(&loader, events, error);
-    pace_loader_free(&loader);
+    pace_event_reader reader = {.request = {path, &own, monitor, events->folder},
+                                .schema = events->node_schema};
+    const pace_status status = load(&reader, events, error);
+    pace_event_reader_free(&reader);
     return status;
 }

@@ -1,7 +1,7 @@
 /* Orders the events by time, in place, and cuts them into training, validation and test. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <stdlib.h>
 
@@ -88,8 +88,8 @@ static void move_rows(char *table, size_t size, span order, char *spare) {
         rows[i] = ~rows[i];
 }
 
-pace_status pace_events_follow_order(pace_events *events, int64_t *order, int64_t feature_width,
-                                     pace_error *error) {
+pace_status pace_events_permute(pace_events *events, int64_t *order, int64_t feature_width,
+                                pace_error *error) {
     const size_t size = (size_t)feature_width * sizeof(float);
     char *spare = pace_allocate((int64_t)size + 1, 1, "ordering the events", error);
     if (!spare)
@@ -102,26 +102,26 @@ pace_status pace_events_follow_order(pace_events *events, int64_t *order, int64_
     return PACE_OK;
 }
 
-pace_status pace_events_sort(pace_loader *loader, pace_error *error) {
-    pace_events *events = loader->events;
+pace_status pace_events_sort(pace_event_reader *reader, pace_error *error) {
+    pace_events *events = reader->events;
     int64_t steps_back = 0;
     for (int64_t i = 1; i < events->count; i++)
         steps_back += events->list[i].time < events->list[i - 1].time;
     if (steps_back == 0)
         return PACE_OK;
-    if (loader->time_must_rise)
+    if (reader->time_must_rise)
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
             "%s: column %s rises like a time only in the first rows; name the time with --time",
-            loader->table->name, pace_table_label(loader->table, loader->time).text);
+            reader->table->name, pace_table_label(reader->table, reader->time).text);
     PACE_TRY(PACE_STORE_RESERVE(events->rows, events->count,
                                 pace_events_room(events, "sorting the events"), error));
     for (int64_t i = 0; i < events->count; i++)
         events->rows[i] = i;
     sort((span){events->list, events->rows, events->count});
-    pace_note(loader->monitor, "sorted by time: %s row%s earlier than the row above",
+    pace_note(reader->monitor, "sorted by time: %s row%s earlier than the row above",
               pace_grouped(steps_back).text, steps_back == 1 ? " was" : "s were");
-    return pace_events_follow_order(events, events->rows, loader->raw_width, error);
+    return pace_events_permute(events, events->rows, reader->raw_width, error);
 }
 
 /* The first event at the time of event `index`, and the one after the last. */
@@ -142,22 +142,22 @@ static int64_t cut_at(const pace_events *events, double share) {
     return end_of_time(events, (int64_t)((double)(events->count - 1) * share + 1e-6));
 }
 
-pace_status pace_events_split(pace_loader *loader, pace_error *error) {
-    pace_events *events = loader->events;
+pace_status pace_events_split(pace_event_reader *reader, pace_error *error) {
+    pace_events *events = reader->events;
     const int64_t last = start_of_time(events, events->count - 1);
     const int64_t second_last = last > 0 ? start_of_time(events, last - 1) : 0;
     if (second_last == 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s has %s, too few to split into training, validation and "
                          "test; if another column is the time, name it with --time",
-                         loader->table->name, pace_table_label(loader->table, loader->time).text,
+                         reader->table->name, pace_table_label(reader->table, reader->time).text,
                          last > 0 ? "two distinct times" : "one distinct time");
-    const double before_test = 1 - loader->options.test_fraction;
-    const int64_t train_end = cut_at(events, before_test - loader->options.val_fraction);
+    const double before_test = 1 - reader->options.test_fraction;
+    const int64_t train_end = cut_at(events, before_test - reader->options.val_fraction);
     const int64_t val_end = cut_at(events, before_test);
     events->train_end = pace_min(train_end, second_last);
     events->val_end = pace_max(pace_min(val_end, last), end_of_time(events, events->train_end));
     if (events->train_end != train_end || events->val_end != val_end)
-        pace_note(loader->monitor, "the split was moved, or a part would have had no events");
+        pace_note(reader->monitor, "the split was moved, or a part would have had no events");
     return PACE_OK;
 }

@@ -1,17 +1,17 @@
 /* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
  * every later row is held to that choice. */
 #include "base/memory.h"
-#include "data/events/loader.h"
 #include "data/events/lone_time.h"
+#include "data/events/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* The unit of Unix time that most of the sample has; NULL if most of it is too small for one. */
-static const pace_time_unit *commonest_unix_unit(const pace_loader *loader) {
+static const pace_time_unit *commonest_unix_unit(const pace_event_reader *reader) {
     const pace_time_unit *leader = NULL;
-    for (int64_t row = 0, lead = 0; row < loader->table->sample_count; row++) {
-        const double number = pace_table_sample_number(loader->table, row, loader->time);
+    for (int64_t row = 0, lead = 0; row < reader->table->sample_count; row++) {
+        const double number = pace_table_sample_number(reader->table, row, reader->time);
         const pace_time_unit *unit = isnan(number) ? NULL : pace_time_unit_of_unix(fabs(number));
         leader = lead == 0 ? unit : leader;
         lead += unit == leader ? 1 : -1;
@@ -20,21 +20,21 @@ static const pace_time_unit *commonest_unix_unit(const pace_loader *loader) {
 }
 
 /* The unit that the header gives; NULL if it gives none. */
-static const pace_time_unit *header_unit(const pace_loader *loader) {
-    const pace_cell header = loader->table->names[loader->time];
+static const pace_time_unit *header_unit(const pace_event_reader *reader) {
+    const pace_cell header = reader->table->names[reader->time];
     const pace_time_unit *named =
-        loader->schema ? pace_schema_header_unit(loader->schema, header) : pace_header_unit(header);
+        reader->schema ? pace_schema_header_unit(reader->schema, header) : pace_header_unit(header);
     /* A "day" may be Unix time. */
-    return named && (named->nanoseconds <= PACE_SECOND || !commonest_unix_unit(loader)) ? named
+    return named && (named->nanoseconds <= PACE_SECOND || !commonest_unix_unit(reader)) ? named
                                                                                         : NULL;
 }
 
-static pace_status guess_unit(pace_loader *loader, pace_error *error) {
-    pace_times_reader *times = &loader->times;
-    const pace_profile *profile = &loader->columns[loader->time].profile;
-    const pace_cell header = loader->table->names[loader->time];
-    const pace_time_unit *by_size = commonest_unix_unit(loader);
-    if ((times->unit = header_unit(loader)))
+static pace_status guess_unit(pace_event_reader *reader, pace_error *error) {
+    pace_times_reader *times = &reader->times;
+    const pace_profile *profile = &reader->columns[reader->time].profile;
+    const pace_cell header = reader->table->names[reader->time];
+    const pace_time_unit *by_size = commonest_unix_unit(reader);
+    if ((times->unit = header_unit(reader)))
         return PACE_OK;
     if (by_size) {
         times->unit = by_size;
@@ -50,85 +50,86 @@ static pace_status guess_unit(pace_loader *loader, pace_error *error) {
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s could hold seconds or a spreadsheet's dates; set "
                          "--time-unit s or --time-unit days",
-                         loader->table->name, pace_table_label(loader->table, loader->time).text);
+                         reader->table->name, pace_table_label(reader->table, reader->time).text);
     times->unit = pace_time_unit_named(pace_cell_of("s"));
     return PACE_OK;
 }
 
 /* Dates and Unix times can stand for each other, but not for a count from some other start. */
-static pace_status follow_schema(pace_loader *loader, const json_t *schema, bool has_dates,
-                                 pace_error *error) {
-    pace_times_reader *times = &loader->times;
+static pace_status apply_schema(pace_event_reader *reader, const json_t *schema, bool has_dates,
+                                pace_error *error) {
+    pace_times_reader *times = &reader->times;
     pace_clock_form form;
     PACE_TRY(pace_clock_form_of(&form, schema, error));
     times->nanoseconds_per_tick = form.nanoseconds_per_tick;
     times->is_tick_fixed = true;
     times->order = times->order ? times->order : form.order;
     times->needs_zone = json_is_true(json_object_get(schema, "has_offsets"));
-    if (!form.unit || loader->request.is_unix || json_is_true(json_object_get(schema, "is_unix")))
+    if (!form.unit || reader->request.is_unix || json_is_true(json_object_get(schema, "is_unix")))
         return PACE_OK;
     if (has_dates)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s holds dates, and the run's times were plain %s",
-                         loader->table->name, pace_table_label(loader->table, loader->time).text,
+                         reader->table->name, pace_table_label(reader->table, reader->time).text,
                          form.unit->name);
     if (!times->unit)
-        times->unit = pace_schema_header_unit(schema, loader->table->names[loader->time]);
+        times->unit = pace_schema_header_unit(schema, reader->table->names[reader->time]);
     times->unit = times->unit ? times->unit : form.unit;
     return PACE_OK;
 }
 
-pace_status pace_times_begin(pace_loader *loader, pace_error *error) {
-    pace_times_reader *times = &loader->times;
-    const pace_profile *profile = &loader->columns[loader->time].profile;
+pace_status pace_times_begin(pace_event_reader *reader, pace_error *error) {
+    pace_times_reader *times = &reader->times;
+    const pace_profile *profile = &reader->columns[reader->time].profile;
     times->nanoseconds_per_tick = 1;
     pace_time_spelling given;
-    PACE_TRY(pace_time_spelling_of(&given, &loader->options, error));
+    PACE_TRY(pace_time_spelling_of(&given, &reader->options, error));
     times->unit = given.unit;
     times->order = given.order;
     const bool has_dates = profile->numbers * 2 < profile->present;
-    const json_t *schema = loader->schema;
+    const json_t *schema = reader->schema;
     if (schema)
-        PACE_TRY(follow_schema(loader, schema, has_dates, error));
+        PACE_TRY(apply_schema(reader, schema, has_dates, error));
     if (has_dates) {
         times->unit = NULL;
         return PACE_OK;
     }
-    if (times->unit || pace_column_has_compact_dates(loader, loader->time))
+    if (times->unit || pace_column_has_compact_dates(reader, reader->time))
         return PACE_OK;
-    if (schema && !commonest_unix_unit(loader))
+    if (schema && !commonest_unix_unit(reader))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s holds neither dates nor Unix times, as the run's log did",
-                         loader->table->name, pace_table_label(loader->table, loader->time).text);
-    return guess_unit(loader, error);
+                         reader->table->name, pace_table_label(reader->table, reader->time).text);
+    return guess_unit(reader, error);
 }
 
-static pace_status read_number(pace_loader *loader, pace_instant *out, pace_error *error) {
-    const pace_times_reader *times = &loader->times;
-    pace_table *table = loader->table;
+static pace_status read_number(pace_event_reader *reader, pace_instant *out, pace_error *error) {
+    const pace_times_reader *times = &reader->times;
+    pace_table *table = reader->table;
     pace_decimal number;
-    PACE_TRY(pace_table_decimal(table, loader->time, &number, error));
+    PACE_TRY(pace_table_decimal(table, reader->time, &number, error));
     if (times->is_unix) {
         const double size = number.exponent == 0
                                 ? (double)number.digits
-                                : fabs(pace_decimal_value(&number, table->cells[loader->time]));
+                                : fabs(pace_decimal_value(&number, table->cells[reader->time]));
         if (size < times->least_unix || size >= times->most_unix)
-            return PACE_BAD_CELL(table, loader->time, error,
+            return PACE_BAD_CELL(table, reader->time, error,
                                  "is no Unix time in %s, as the first rows are; correct it, or set "
                                  "--time-unit",
                                  times->unit->name);
     }
     if (!pace_instant_of(&number, times->unit, out))
-        return PACE_BAD_CELL(table, loader->time, error, "is too large for a time");
+        return PACE_BAD_CELL(table, reader->time, error, "is too large for a time");
     return PACE_OK;
 }
 
 /* A log may run for thousands of rows before a day above 12 shows which number is the month. */
-static pace_status keep_both_readings(pace_loader *loader, int16_t swap_days, pace_error *error) {
-    pace_times_reader *times = &loader->times;
-    const int64_t row = loader->events->count;
+static pace_status keep_both_readings(pace_event_reader *reader, int16_t swap_days,
+                                      pace_error *error) {
+    pace_times_reader *times = &reader->times;
+    const int64_t row = reader->events->count;
     if (times->swap_count == 0)
-        pace_table_blame(loader->table, loader->time, &times->doubt,
+        pace_table_blame(reader->table, reader->time, &times->doubt,
                          "could have the day or the month first, and no row tells; set "
                          "--date-order dmy or --date-order mdy");
     PACE_TRY(pace_reserve(&times->swap_days, &times->swap_capacity, row + 1, sizeof(int16_t),
@@ -139,67 +140,67 @@ static pace_status keep_both_readings(pace_loader *loader, int16_t swap_days, pa
     return PACE_OK;
 }
 
-static pace_status read_date(pace_loader *loader, pace_instant *out, pace_error *error) {
-    pace_table *table = loader->table;
+static pace_status read_date(pace_event_reader *reader, pace_instant *out, pace_error *error) {
+    pace_table *table = reader->table;
     pace_date date;
-    const pace_cell cell = table->cells[loader->time];
-    const char *fault = pace_date_parse(cell, loader->times.order, &date);
+    const pace_cell cell = table->cells[reader->time];
+    const char *fault = pace_date_parse(cell, reader->times.order, &date);
     if (fault)
-        return PACE_BAD_CELL(table, loader->time, error, "%s%s", fault,
+        return PACE_BAD_CELL(table, reader->time, error, "%s%s", fault,
                              pace_cell_is_number(cell) ? "; for plain numbers set --time-unit"
                                                        : "");
     if (date.order != PACE_ORDER_UNKNOWN)
-        loader->times.order = date.order;
+        reader->times.order = date.order;
     int64_t clock = 0;
-    if (loader->time_of_day >= 0 && !pace_clock_parse(table->cells[loader->time_of_day], &clock))
-        return PACE_BAD_CELL(table, loader->time_of_day, error, "is not a time of day");
-    const bool is_apart = loader->time_of_day >= 0;
+    if (reader->time_of_day >= 0 && !pace_clock_parse(table->cells[reader->time_of_day], &clock))
+        return PACE_BAD_CELL(table, reader->time_of_day, error, "is not a time of day");
+    const bool is_apart = reader->time_of_day >= 0;
     const pace_zone zone =
-        is_apart ? pace_clock_zone(table->cells[loader->time_of_day]) : date.zone;
-    if (zone == PACE_NO_ZONE && loader->times.needs_zone)
-        return PACE_BAD_CELL(table, is_apart ? loader->time_of_day : loader->time, error,
+        is_apart ? pace_clock_zone(table->cells[reader->time_of_day]) : date.zone;
+    if (zone == PACE_NO_ZONE && reader->times.needs_zone)
+        return PACE_BAD_CELL(table, is_apart ? reader->time_of_day : reader->time, error,
                              PACE_LACKS_ZONE);
-    loader->times.zones |= 1U << zone;
+    reader->times.zones |= 1U << zone;
     *out = date.instant + clock;
-    return date.swap_days ? keep_both_readings(loader, date.swap_days, error) : PACE_OK;
+    return date.swap_days ? keep_both_readings(reader, date.swap_days, error) : PACE_OK;
 }
 
 /* Makes ticks ten times longer, for the events so far as well, until the instant fits. A year is
  * kept free at both ends, for dates whose day and month may yet be swapped. */
-static int64_t fit(pace_loader *loader, pace_instant instant) {
-    pace_instant *tick = &loader->times.nanoseconds_per_tick;
-    const int64_t most = INT64_MAX - (loader->times.unit ? 0 : 366 * PACE_DAY);
+static int64_t fit(pace_event_reader *reader, pace_instant instant) {
+    pace_instant *tick = &reader->times.nanoseconds_per_tick;
+    const int64_t most = INT64_MAX - (reader->times.unit ? 0 : 366 * PACE_DAY);
     pace_instant ticks = *tick == 1 ? instant : pace_instant_divide(instant, *tick);
     for (; ticks > most || ticks < -most; ticks = pace_instant_divide(ticks, 10)) {
         *tick *= 10;
-        for (int64_t i = 0; i < loader->events->count; i++)
-            loader->events->list[i].time =
-                (int64_t)pace_instant_divide(loader->events->list[i].time, 10);
+        for (int64_t i = 0; i < reader->events->count; i++)
+            reader->events->list[i].time =
+                (int64_t)pace_instant_divide(reader->events->list[i].time, 10);
     }
     return (int64_t)ticks;
 }
 
-pace_status pace_times_read(pace_loader *loader, int64_t *ticks, pace_error *error) {
-    if (loader->table->cells[loader->time].length == 0)
-        return PACE_BAD_CELL(loader->table, loader->time, error,
+pace_status pace_times_read(pace_event_reader *reader, int64_t *ticks, pace_error *error) {
+    if (reader->table->cells[reader->time].length == 0)
+        return PACE_BAD_CELL(reader->table, reader->time, error,
                              "is blank, and every event needs a time");
     pace_instant instant = 0;
-    PACE_TRY(loader->times.unit ? read_number(loader, &instant, error)
-                                : read_date(loader, &instant, error));
-    if (!loader->times.is_tick_fixed)
-        *ticks = fit(loader, instant);
-    else if (!pace_ticks_of(ticks, instant, loader->times.nanoseconds_per_tick))
-        return PACE_BAD_CELL(loader->table, loader->time, error, "is too far from the run's times");
+    PACE_TRY(reader->times.unit ? read_number(reader, &instant, error)
+                                : read_date(reader, &instant, error));
+    if (!reader->times.is_tick_fixed)
+        *ticks = fit(reader, instant);
+    else if (!pace_ticks_of(ticks, instant, reader->times.nanoseconds_per_tick))
+        return PACE_BAD_CELL(reader->table, reader->time, error, "is too far from the run's times");
     return PACE_OK;
 }
 
-pace_status pace_times_end(pace_loader *loader, pace_error *error) {
-    const pace_times_reader *times = &loader->times;
+pace_status pace_times_end(pace_event_reader *reader, pace_error *error) {
+    const pace_times_reader *times = &reader->times;
     if (times->swap_count > 0 && times->order == PACE_ORDER_UNKNOWN)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s", times->doubt.message);
     const int64_t day = (int64_t)(PACE_DAY / times->nanoseconds_per_tick);
     for (int64_t i = 0; times->order == PACE_MONTH_FIRST && i < times->swap_count; i++)
-        loader->events->list[i].time += times->swap_days[i] * day;
-    loader->events->seconds_per_tick = (double)times->nanoseconds_per_tick / (double)PACE_SECOND;
+        reader->events->list[i].time += times->swap_days[i] * day;
+    reader->events->seconds_per_tick = (double)times->nanoseconds_per_tick / (double)PACE_SECOND;
     return PACE_OK;
 }

@@ -1,2 +1,2 @@
-target_sources(paceline_objects PRIVATE cifar.c feed.c fingerprints.c folders.c framer.c idx.c
-               images.c listing.c loader.c pack.c split.c store.c)
+target_sources(paceline_objects PRIVATE cifar.c fingerprints.c folders.c idx.c images.c indexer.c
+               listing.c pack.c prefetcher.c split.c store.c transforms.c)

@@ -1,6 +1,6 @@
 /* CIFAR's binary versions: records of one or two labels, and then 32 x 32 pixels in three planes.
  */
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "io/table/cell.h"
 
@@ -28,26 +28,26 @@ bool pace_is_cifar_file(const char *path) {
 }
 
 /* The file as it is named or with gzip's ending; NULL if neither is there. */
-static const char *find_file(pace_image_loader *loader, const char *prefix, const char *name) {
-    const char *path = pace_pool_format(&loader->store->texts, "%s%s", prefix, name);
+static const char *find_file(pace_image_indexer *indexer, const char *prefix, const char *name) {
+    const char *path = pace_pool_format(&indexer->store->texts, "%s%s", prefix, name);
     if (!pace_path_exists(path))
-        path = pace_pool_format(&loader->store->texts, "%s.gz", path);
+        path = pace_pool_format(&indexer->store->texts, "%s.gz", path);
     return pace_path_exists(path) ? path : NULL;
 }
 
-static pace_status find(pace_image_loader *loader, const pace_listing *folder, const char *file,
+static pace_status find(pace_image_indexer *indexer, const pace_listing *folder, const char *file,
                         pace_image_sources *sources) {
     if (file && pace_is_cifar_file(file))
         sources->parts[PACE_TRAIN_SET] = file;
     for (size_t i = 0; i < PACE_COUNT(versions) && !sources->parts[PACE_TRAIN_SET]; i++) {
         const version *kind = &versions[i];
-        const char *train = file ? NULL : find_file(loader, folder->prefix, kind->train);
+        const char *train = file ? NULL : find_file(indexer, folder->prefix, kind->train);
         if (train) {
             sources->parts[PACE_TRAIN_SET] = kind->label_bytes == 1 ? folder->prefix : train;
-            sources->parts[PACE_TEST_SET] = find_file(loader, folder->prefix, kind->test);
+            sources->parts[PACE_TEST_SET] = find_file(indexer, folder->prefix, kind->test);
         } else if (pace_listing_has_file(folder, kind->pickle) &&
                    (kind->label_bytes == 1 || pace_listing_has_file(folder, "train"))) {
-            return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+            return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s is the Python version of %s, which is not read; download and "
                              "unpack %s",
                              file ? file : folder->path, kind->name, kind->download);
@@ -66,34 +66,34 @@ static const version *version_of(const pace_pack *pack) {
 }
 
 /* One name a line. The first pack of a set names the classes for all. */
-static pace_status read_class_names(pace_image_loader *loader, const char *pack,
+static pace_status read_class_names(pace_image_indexer *indexer, const char *pack,
                                     const version *kind) {
-    pace_pool *texts = &loader->store->texts;
+    pace_pool *texts = &indexer->store->texts;
     const char *path = pace_pool_format(texts, "%.*s%s", (int)(pace_path_name(pack) - pack), pack,
                                         kind->class_names);
     char *bytes = NULL;
     size_t size = 0;
-    const pace_status status = pace_file_read(&bytes, &size, path, loader->error);
+    const pace_status status = pace_file_read(&bytes, &size, path, indexer->error);
     int count = 0;
     for (size_t start = 0, end = 0; status == PACE_OK && start < size; start = ++end) {
         while (end < size && bytes[end] != '\n' && bytes[end] != '\r')
             end++;
         const pace_cell name = pace_cell_trim((pace_cell){bytes + start, (int64_t)(end - start)});
         if (name.length > 0 && count++ < kind->classes)
-            loader->label_names[count - 1] =
+            indexer->label_names[count - 1] =
                 pace_pool_format(texts, "%.*s", (int)name.length, name.text);
     }
     const bool present = bytes != NULL;
     free(bytes);
     if (status == PACE_OK && present && count != kind->classes)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT, "%s names %d classes, where %s has %d",
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT, "%s names %d classes, where %s has %d",
                          path, count, kind->name, kind->classes);
     return status;
 }
 
-static pace_status add_file(pace_image_loader *loader, const char *path) {
+static pace_status add_file(pace_image_indexer *indexer, const char *path) {
     pace_pack *pack = NULL;
-    PACE_TRY(pace_loader_open_pack(loader, path, &pack));
+    PACE_TRY(pace_indexer_open_pack(indexer, path, &pack));
     const version *kind = version_of(pack);
     pack->shape = (pace_image_shape){SIDE, SIDE, 3};
     pack->order = PACE_BY_PLANES;
@@ -101,40 +101,41 @@ static pace_status add_file(pace_image_loader *loader, const char *path) {
     pack->stride = kind->label_bytes + PIXEL_BYTES;
     pack->count = pack->size / pack->stride;
     if (pack->size % pack->stride != 0)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s is cut off, or not a CIFAR file: its %s bytes are no whole number of "
                          "records",
                          path, pace_grouped(pack->size).text);
-    const int64_t first = loader->store->count;
-    PACE_TRY(pace_loader_add_pack(loader, pack, pack->start - 1, pack->stride));
-    if (!loader->labelled)
+    const int64_t first = indexer->store->count;
+    PACE_TRY(pace_indexer_add_pack(indexer, pack, pack->start - 1, pack->stride));
+    if (!indexer->labelled)
         return PACE_OK;
     for (int64_t place = 0; place < pack->count; place++)
-        if (loader->images->labels[first + place] >= kind->classes)
-            return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        if (indexer->images->labels[first + place] >= kind->classes)
+            return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s is damaged, or not %s: record %s has the label %d", path,
                              kind->name, pace_grouped(place).text,
-                             loader->images->labels[first + place]);
-    const bool is_first_pack = !loader->store->origins[0].pack || loader->store->origin_count == 1;
-    return is_first_pack ? read_class_names(loader, path, kind) : PACE_OK;
+                             indexer->images->labels[first + place]);
+    const bool is_first_pack =
+        !indexer->store->origins[0].pack || indexer->store->origin_count == 1;
+    return is_first_pack ? read_class_names(indexer, path, kind) : PACE_OK;
 }
 
 /* `path` is a file, or with a closing slash the folder of CIFAR-10's five batches. */
-static pace_status add(pace_image_loader *loader, const char *path) {
-    const int64_t first = loader->store->count;
+static pace_status add(pace_image_indexer *indexer, const char *path) {
+    const int64_t first = indexer->store->count;
     const bool is_folder = *pace_path_name(path) == '\0';
     if (!is_folder)
-        PACE_TRY(add_file(loader, path));
+        PACE_TRY(add_file(indexer, path));
     for (int batch = 1; is_folder && batch <= BATCHES; batch++) {
-        const char *name = pace_pool_format(&loader->store->texts, "data_batch_%d.bin", batch);
-        const char *file = find_file(loader, path, name);
+        const char *name = pace_pool_format(&indexer->store->texts, "data_batch_%d.bin", batch);
+        const char *file = find_file(indexer, path, name);
         if (!file)
-            return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+            return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s%s is missing; unpack %s again, or give one batch as a file", path,
                              name, versions[0].download);
-        PACE_TRY(add_file(loader, file));
+        PACE_TRY(add_file(indexer, file));
     }
-    return pace_loader_name_labels(loader, first, path);
+    return pace_indexer_name_labels(indexer, first, path);
 }
 
 const pace_set_format pace_cifar_format = {"cifar", find, add};

@@ -1,6 +1,6 @@
 /* Hashes every image's file and pixels. Most images are told from all others by their first rows,
  * so only those are decoded, and the whole only where two images begin alike. */
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "base/random.h"
 #include "ops/team.h"
@@ -53,16 +53,16 @@ static uint64_t hash_rows(uint64_t hash, pace_picture picture, pace_range rows, 
     return hash;
 }
 
-static pace_status hash_image(const hashing *job, worker *self, scan *found) {
-    pace_fingerprint *hashes = &job->fingerprints[found->image];
+static pace_status hash_image(const hashing *pass, worker *self, scan *found) {
+    pace_fingerprint *hashes = &pass->fingerprints[found->image];
     pace_fetcher *fetcher = &self->fetcher;
     pace_image_shape shape;
     PACE_TRY(pace_fetch_shape(fetcher, found->image, &shape, &self->error));
-    if (!fetcher->pack && !job->wants_whole)
+    if (!fetcher->pack && !pass->wants_whole)
         hashes->stored = pace_hash_bytes(0, fetcher->reader.bytes, fetcher->reader.size);
     const int64_t top = pace_min(shape.height, TOP_ROWS);
     const bool stops_early =
-        !job->wants_whole && !fetcher->pack && shape.height > SMALL_HEIGHT &&
+        !pass->wants_whole && !fetcher->pack && shape.height > SMALL_HEIGHT &&
         fetcher->reader.orientation == 1; /* else its first rows are not stored first */
     fetcher->reader.skims = stops_early;
     const pace_box box = {.height = stops_early ? top : shape.height, .width = shape.width};
@@ -81,18 +81,18 @@ static pace_status hash_image(const hashing *job, worker *self, scan *found) {
 
 /* A damaged image is nobody's duplicate. Training names it when it comes upon it. */
 static void work(void *context, int64_t task) {
-    hashing *job = context;
-    worker *self = &job->workers[task];
-    for (int64_t next = 0; self->status == PACE_OK && (next = job->claimed++) < job->count;) {
-        scan *found = &job->scans[next];
-        self->status = hash_image(job, self, found);
+    hashing *pass = context;
+    worker *self = &pass->workers[task];
+    for (int64_t next = 0; self->status == PACE_OK && (next = pass->claimed++) < pass->count;) {
+        scan *found = &pass->scans[next];
+        self->status = hash_image(pass, self, found);
         if (self->status == PACE_ERROR_INPUT) {
             found->top = pace_random_at(0, (uint64_t)found->image);
             found->is_whole = true;
-            job->fingerprints[found->image].seen = found->top;
+            pass->fingerprints[found->image].seen = found->top;
             self->status = PACE_OK;
         }
-        if (pace_clock() > job->deadline)
+        if (pace_clock() > pass->deadline)
             break;
     }
 }
@@ -101,17 +101,17 @@ static void share_work(pace_member *member, void *context) {
     pace_team_share(member, ((hashing *)context)->threads, work, context);
 }
 
-static pace_status run_pass(hashing *job, const char *stage, const pace_image_loader *loader) {
-    for (job->claimed = 0; job->claimed < job->count;) {
-        if (job->claimed > 0)
+static pace_status run_pass(hashing *pass, const char *stage, const pace_image_indexer *indexer) {
+    for (pass->claimed = 0; pass->claimed < pass->count;) {
+        if (pass->claimed > 0)
             PACE_TRY(pace_report_progress(
-                loader->monitor, (pace_progress){stage, "images", job->claimed, job->count, NAN},
-                loader->error));
-        job->deadline = pace_clock() + seconds_per_report;
-        pace_team_run(job->threads, share_work, job);
-        for (const worker *each = job->workers; each < job->workers + job->threads; each++)
+                indexer->monitor, (pace_progress){stage, "images", pass->claimed, pass->count, NAN},
+                indexer->error));
+        pass->deadline = pace_clock() + seconds_per_report;
+        pace_team_run(pass->threads, share_work, pass);
+        for (const worker *each = pass->workers; each < pass->workers + pass->threads; each++)
             if (each->status != PACE_OK)
-                return PACE_FAIL(loader->error, each->status, "%s", each->error.message);
+                return PACE_FAIL(indexer->error, each->status, "%s", each->error.message);
     }
     return PACE_OK;
 }
@@ -122,44 +122,44 @@ static int by_top(const void *left, const void *right) {
 }
 
 /* Keeps the scans of images that begin as another does, and that are not yet hashed whole. */
-static void keep_doubtful(hashing *job) {
-    scan *scans = job->scans;
+static void keep_doubtful(hashing *pass) {
+    scan *scans = pass->scans;
     int64_t kept = 0;
-    qsort(scans, (size_t)job->count, sizeof *scans, by_top);
-    for (int64_t start = 0, end = 0; start < job->count; start = end) {
-        while (end < job->count && scans[end].top == scans[start].top)
+    qsort(scans, (size_t)pass->count, sizeof *scans, by_top);
+    for (int64_t start = 0, end = 0; start < pass->count; start = end) {
+        while (end < pass->count && scans[end].top == scans[start].top)
             end++;
         for (int64_t i = start; i < end && end - start > 1; i++)
             if (!scans[i].is_whole)
                 scans[kept++] = scans[i];
     }
-    job->count = kept;
+    pass->count = kept;
 }
 
-static pace_status hash_all(hashing *job, const pace_image_loader *loader) {
-    for (int i = 0; i < job->threads; i++)
-        job->workers[i].fetcher.images = loader->images;
-    for (int64_t i = 0; i < job->count; i++)
-        job->scans[i].image = i;
-    PACE_TRY(run_pass(job, "hashing", loader));
-    keep_doubtful(job);
-    job->wants_whole = true;
-    return run_pass(job, "finding duplicates", loader);
+static pace_status hash_all(hashing *pass, const pace_image_indexer *indexer) {
+    for (int i = 0; i < pass->threads; i++)
+        pass->workers[i].fetcher.images = indexer->images;
+    for (int64_t i = 0; i < pass->count; i++)
+        pass->scans[i].image = i;
+    PACE_TRY(run_pass(pass, "hashing", indexer));
+    keep_doubtful(pass);
+    pass->wants_whole = true;
+    return run_pass(pass, "finding duplicates", indexer);
 }
 
-pace_status pace_images_fingerprint(pace_fingerprint *fingerprints, const pace_image_loader *loader,
-                                    int threads) {
+pace_status pace_images_fingerprint(pace_fingerprint *fingerprints,
+                                    const pace_image_indexer *indexer, int threads) {
     static const char use[] = "the images' hashes";
-    hashing job = {fingerprints, .count = loader->store->count, .threads = threads};
-    job.scans = pace_allocate(job.count, sizeof *job.scans, use, loader->error);
-    job.workers = pace_allocate(threads, sizeof *job.workers, use, loader->error);
+    hashing pass = {fingerprints, .count = indexer->store->count, .threads = threads};
+    pass.scans = pace_allocate(pass.count, sizeof *pass.scans, use, indexer->error);
+    pass.workers = pace_allocate(threads, sizeof *pass.workers, use, indexer->error);
     const pace_status status =
-        job.scans && job.workers ? hash_all(&job, loader) : PACE_ERROR_MEMORY;
-    for (int i = 0; job.workers && i < threads; i++) {
-        pace_fetcher_free(&job.workers[i].fetcher);
-        pace_canvas_free(&job.workers[i].grey_row);
+        pass.scans && pass.workers ? hash_all(&pass, indexer) : PACE_ERROR_MEMORY;
+    for (int i = 0; pass.workers && i < threads; i++) {
+        pace_fetcher_free(&pass.workers[i].fetcher);
+        pace_canvas_free(&pass.workers[i].grey_row);
     }
-    free(job.scans);
-    free(job.workers);
+    free(pass.scans);
+    free(pass.workers);
     return status;
 }

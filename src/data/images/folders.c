@@ -1,5 +1,5 @@
 /* A folder a class, with or without train/, val/ and test/ above them. */
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "io/table/cell.h"
 
@@ -11,8 +11,8 @@ typedef struct level {
     const struct level *above;
 } level;
 
-static const char *path_of(pace_image_loader *loader, const pace_listing *folder, int64_t entry) {
-    return pace_pool_format(&loader->store->texts, "%s%s", folder->prefix,
+static const char *path_of(pace_image_indexer *indexer, const pace_listing *folder, int64_t entry) {
+    return pace_pool_format(&indexer->store->texts, "%s%s", folder->prefix,
                             pace_listing_name(folder, entry));
 }
 
@@ -45,67 +45,67 @@ static bool is_loop(const level *here) {
     return false;
 }
 
-static pace_status descend(pace_image_loader *loader, const level *above, int64_t entry);
+static pace_status descend(pace_image_indexer *indexer, const level *above, int64_t entry);
 
-static pace_status add_tree(pace_image_loader *loader, const level *here) {
+static pace_status add_tree(pace_image_indexer *indexer, const level *here) {
     const pace_listing *folder = &here->listing;
     uint32_t origin = 0;
-    PACE_TRY(pace_loader_add_origin(
-        loader, (pace_image_origin){.prefix = folder->prefix, .names = folder->names}, &origin));
+    PACE_TRY(pace_indexer_add_origin(
+        indexer, (pace_image_origin){.prefix = folder->prefix, .names = folder->names}, &origin));
     for (int64_t i = 0; i < folder->count; i++) {
         const pace_entry entry = folder->entries[i];
         if (entry.is_folder) {
-            PACE_TRY(descend(loader, here, i));
-        } else if (is_image(folder, i) || (!loader->labelled && is_unreadable_image(folder, i))) {
-            PACE_TRY(pace_loader_hash(loader, pace_listing_name(folder, i), entry.size));
-            PACE_TRY(pace_loader_add_image(loader, (pace_image_address){origin, entry.name}, 0));
+            PACE_TRY(descend(indexer, here, i));
+        } else if (is_image(folder, i) || (!indexer->labelled && is_unreadable_image(folder, i))) {
+            PACE_TRY(pace_indexer_hash(indexer, pace_listing_name(folder, i), entry.size));
+            PACE_TRY(pace_indexer_add_image(indexer, (pace_image_address){origin, entry.name}, 0));
         } else {
-            pace_loader_pass_over(loader, folder->prefix, pace_listing_name(folder, i));
+            pace_indexer_pass_over(indexer, folder->prefix, pace_listing_name(folder, i));
         }
     }
     return PACE_OK;
 }
 
-static pace_status descend(pace_image_loader *loader, const level *above, int64_t entry) {
+static pace_status descend(pace_image_indexer *indexer, const level *above, int64_t entry) {
     const char *name = pace_listing_name(&above->listing, entry);
-    const int64_t first = loader->store->count;
+    const int64_t first = indexer->store->count;
     pace_path path;
-    PACE_TRY(pace_path_format(&path, loader->error, "%s%s", above->listing.prefix, name));
+    PACE_TRY(pace_path_format(&path, indexer->error, "%s%s", above->listing.prefix, name));
     level here = {.above = above};
     pace_status status =
-        pace_listing_read(&here.listing, path.text, &loader->store->texts, loader->error);
+        pace_listing_read(&here.listing, path.text, &indexer->store->texts, indexer->error);
     if (status == PACE_OK && is_loop(&here))
-        pace_loader_pass_over(loader, above->listing.prefix, name);
-    else if (status == PACE_OK && !is_same(&here.listing.identity, &loader->val))
-        status = add_tree(loader, &here);
+        pace_indexer_pass_over(indexer, above->listing.prefix, name);
+    else if (status == PACE_OK && !is_same(&here.listing.identity, &indexer->val))
+        status = add_tree(indexer, &here);
     pace_listing_free(&here.listing);
-    if (status != PACE_OK || loader->store->count == first)
+    if (status != PACE_OK || indexer->store->count == first)
         return status;
-    return pace_loader_hash(loader, name, first - loader->store->count); /* unlike any size */
+    return pace_indexer_hash(indexer, name, first - indexer->store->count); /* unlike any size */
 }
 
-static pace_status add_classes(pace_image_loader *loader, const level *top) {
+static pace_status add_classes(pace_image_indexer *indexer, const level *top) {
     const pace_listing *folder = &top->listing;
     const char *first_empty = NULL;
     int64_t empty = 0;
     for (int64_t i = 0; i < folder->count; i++) {
         const char *name = pace_listing_name(folder, i);
         if (!folder->entries[i].is_folder) {
-            pace_loader_pass_over(loader, folder->prefix, name);
+            pace_indexer_pass_over(indexer, folder->prefix, name);
             continue;
         }
-        const int64_t first = loader->store->count;
+        const int64_t first = indexer->store->count;
         int32_t label = 0;
-        PACE_TRY(descend(loader, top, i));
-        if (loader->store->count > first)
-            PACE_TRY(pace_loader_class(loader, name, folder->path, &label));
+        PACE_TRY(descend(indexer, top, i));
+        if (indexer->store->count > first)
+            PACE_TRY(pace_indexer_class(indexer, name, folder->path, &label));
         else if (empty++ == 0)
             first_empty = name;
-        for (int64_t image = first; image < loader->store->count; image++)
-            loader->images->labels[image] = label;
+        for (int64_t image = first; image < indexer->store->count; image++)
+            indexer->images->labels[image] = label;
     }
-    if (empty > 0 && loader->part == PACE_TRAIN_SET)
-        pace_note(loader->monitor, "no class, for want of training images: %s%s%s", folder->prefix,
+    if (empty > 0 && indexer->part == PACE_TRAIN_SET)
+        pace_note(indexer->monitor, "no class, for want of training images: %s%s%s", folder->prefix,
                   first_empty, pace_and_more(empty).text);
     return PACE_OK;
 }
@@ -126,38 +126,38 @@ static bool has_loose_images(const pace_listing *folder) {
 
 /* Competitions put their unlabelled images into test/, or into a folder such as test/unknown/. Tiny
  * ImageNet has val/images/, with the labels in a table. Any other stranger in val/ is a mistake. */
-static bool has_classes(pace_image_loader *loader, const pace_listing *folder) {
+static bool has_classes(pace_image_indexer *indexer, const pace_listing *folder) {
     for (int64_t i = 0; i < folder->count; i++) {
         const char *name = pace_listing_name(folder, i);
         if (folder->entries[i].is_folder &&
-            (pace_loader_find_class(loader, name) >= 0 ||
-             (loader->part == PACE_VAL_SET && strcmp(name, "images") != 0)))
+            (pace_indexer_find_class(indexer, name) >= 0 ||
+             (indexer->part == PACE_VAL_SET && strcmp(name, "images") != 0)))
             return true;
     }
     return false;
 }
 
-static pace_status add_top(pace_image_loader *loader, const level *top) {
+static pace_status add_top(pace_image_indexer *indexer, const level *top) {
     const pace_listing *folder = &top->listing;
-    if (!loader->labelled)
-        return add_tree(loader, top);
-    if (loader->part == PACE_TRAIN_SET && !count_folders(folder) && has_loose_images(folder))
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+    if (!indexer->labelled)
+        return add_tree(indexer, top);
+    if (indexer->part == PACE_TRAIN_SET && !count_folders(folder) && has_loose_images(folder))
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has images but no class folders; put the images of each class into a "
                          "folder of its name",
                          folder->path);
-    if (loader->part == PACE_TRAIN_SET || has_classes(loader, folder))
-        return add_classes(loader, top);
-    pace_note(loader->monitor, "%s is left out: it has no class folders", folder->path);
+    if (indexer->part == PACE_TRAIN_SET || has_classes(indexer, folder))
+        return add_classes(indexer, top);
+    pace_note(indexer->monitor, "%s is left out: it has no class folders", folder->path);
     return PACE_OK;
 }
 
-static pace_status add(pace_image_loader *loader, const char *path) {
+static pace_status add(pace_image_indexer *indexer, const char *path) {
     level top = {0};
     pace_status status =
-        pace_listing_read(&top.listing, path, &loader->store->texts, loader->error);
+        pace_listing_read(&top.listing, path, &indexer->store->texts, indexer->error);
     if (status == PACE_OK)
-        status = add_top(loader, &top);
+        status = add_top(indexer, &top);
     pace_listing_free(&top.listing);
     return status;
 }
@@ -175,7 +175,7 @@ static pace_subset part_named(const pace_listing *folder, int64_t entry) {
 }
 
 /* Beside bus/ and car/, a folder train/ with images of its own is a class. */
-static pace_status is_split(pace_image_loader *loader, const pace_listing *folder,
+static pace_status is_split(pace_image_indexer *indexer, const pace_listing *folder,
                             const pace_image_sources *found, bool *split) {
     *split = found->parts[PACE_TRAIN_SET] != NULL;
     if (!*split || found->parts[PACE_VAL_SET] || found->parts[PACE_TEST_SET] ||
@@ -183,7 +183,7 @@ static pace_status is_split(pace_image_loader *loader, const pace_listing *folde
         return PACE_OK;
     pace_listing train;
     const pace_status status = pace_listing_read(&train, found->parts[PACE_TRAIN_SET],
-                                                 &loader->store->texts, loader->error);
+                                                 &indexer->store->texts, indexer->error);
     *split = status == PACE_OK && count_folders(&train) > 1 && !has_loose_images(&train);
     pace_listing_free(&train);
     return status;
@@ -209,7 +209,7 @@ static bool shares_a_folder(const pace_listing *inner, const pace_listing *other
 /* Whether the folders within `inner`, which is `name` in `top`, are the classes of `top` or of a
  * seg_train/ in it. Unpacking often doubles a folder: seg_test/seg_test/ is a part beside a
  * seg_train/, but valley/valley/ is a class. */
-static pace_status holds_classes(pace_image_loader *loader, const pace_listing *inner,
+static pace_status holds_classes(pace_image_indexer *indexer, const pace_listing *inner,
                                  const char *name, const pace_listing *top, bool *holds) {
     *holds = shares_a_folder(inner, top, name);
     pace_status status = PACE_OK;
@@ -219,8 +219,8 @@ static pace_status holds_classes(pace_image_loader *loader, const pace_listing *
             count_folders(top) > PACE_SUBSETS)
             continue;
         pace_listing train;
-        status = pace_listing_read(&train, path_of(loader, top, i), &loader->store->texts,
-                                   loader->error);
+        status = pace_listing_read(&train, path_of(indexer, top, i), &indexer->store->texts,
+                                   indexer->error);
         *holds = status == PACE_OK && !is_same(&train.identity, &inner->identity) &&
                  (has_folder(inner, name) || shares_a_folder(inner, &train, name));
         pace_listing_free(&train);
@@ -230,52 +230,52 @@ static pace_status holds_classes(pace_image_loader *loader, const pace_listing *
 
 /* A part of the set, such as val/ beside the classes or seg_test/ beside seg_train/, would pass for
  * a class with subfolders. */
-static pace_status check_class(pace_image_loader *loader, const pace_listing *folder,
+static pace_status check_class(pace_image_indexer *indexer, const pace_listing *folder,
                                int64_t entry) {
     const char *name = pace_listing_name(folder, entry);
     if (!folder->entries[entry].is_folder || !pace_name_matches(name, "?(*[-_ ])@(val|eval|test)*"))
         return PACE_OK;
-    const char *path = path_of(loader, folder, entry);
+    const char *path = path_of(indexer, folder, entry);
     pace_listing inner;
     bool is_part = false;
-    pace_status status = pace_listing_read(&inner, path, &loader->store->texts, loader->error);
-    const bool is_val = status == PACE_OK && is_same(&inner.identity, &loader->val);
+    pace_status status = pace_listing_read(&inner, path, &indexer->store->texts, indexer->error);
+    const bool is_val = status == PACE_OK && is_same(&inner.identity, &indexer->val);
     if (status == PACE_OK && !is_val)
-        status = holds_classes(loader, &inner, name, folder, &is_part);
+        status = holds_classes(indexer, &inner, name, folder, &is_part);
     pace_listing_free(&inner);
     if (status == PACE_OK && is_part)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has class folders, so it is a part of the set and no class; give the "
                          "folder of the training classes as the data, and this one with --val",
                          path);
     if (status == PACE_OK && !is_val && part_named(folder, entry) < PACE_SUBSETS)
-        pace_note(loader->monitor, "%s counts as a class, since there is no train/ beside it",
+        pace_note(indexer->monitor, "%s counts as a class, since there is no train/ beside it",
                   path);
     return status;
 }
 
-static pace_status find(pace_image_loader *loader, const pace_listing *folder, const char *file,
+static pace_status find(pace_image_indexer *indexer, const pace_listing *folder, const char *file,
                         pace_image_sources *sources) {
     if (file)
         return PACE_OK;
     for (int64_t i = 0; i < folder->count; i++) {
         const pace_subset part = part_named(folder, i);
         if (part < PACE_SUBSETS && !sources->parts[part])
-            sources->parts[part] = path_of(loader, folder, i);
+            sources->parts[part] = path_of(indexer, folder, i);
     }
     bool split = false;
-    PACE_TRY(is_split(loader, folder, sources, &split));
-    for (int64_t i = 0; i < folder->count && !split && !loader->split_v1; i++)
-        PACE_TRY(check_class(loader, folder, i));
+    PACE_TRY(is_split(indexer, folder, sources, &split));
+    for (int64_t i = 0; i < folder->count && !split && !indexer->split_v1; i++)
+        PACE_TRY(check_class(indexer, folder, i));
     if (!split)
         *sources = (pace_image_sources){{folder->path}};
     for (int64_t i = 0; split && i < folder->count; i++) {
         const pace_subset part = part_named(folder, i);
         const char *name = pace_listing_name(folder, i);
         if (part == PACE_SUBSETS)
-            pace_loader_pass_over(loader, folder->prefix, name);
+            pace_indexer_pass_over(indexer, folder->prefix, name);
         else if (strcmp(name, pace_path_name(sources->parts[part])) != 0)
-            return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+            return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s has both %s and %s; give the training folder itself, and the "
                              "other with --val",
                              folder->path, pace_path_name(sources->parts[part]), name);

@@ -1,6 +1,6 @@
 /* MNIST's format. A file is named STEM + "images" or "labels" + ... "idx" ..., and the stem says
  * which set and which part it belongs to: "train-", "t10k-", "emnist-digits-test-". */
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "io/signature.h"
 
@@ -25,47 +25,47 @@ static int stem_length(const char *name, const char *kind) {
 }
 
 /* A plain file sorts before its gzip copy. */
-static const char *find_file(pace_image_loader *loader, const pace_listing *folder,
+static const char *find_file(pace_image_indexer *indexer, const pace_listing *folder,
                              const char *stem, const char *kind) {
     const size_t length = strlen(stem);
     for (int64_t i = 0; i < folder->count; i++) {
         const char *name = pace_listing_name(folder, i);
         if (!folder->entries[i].is_folder && stem_length(name, kind) == (int)length &&
             strncasecmp(name, stem, length) == 0)
-            return pace_pool_format(&loader->store->texts, "%s%s", folder->prefix, name);
+            return pace_pool_format(&indexer->store->texts, "%s%s", folder->prefix, name);
     }
     return NULL;
 }
 
 /* NULL if the name is not that of a file of images. */
-static const char *stem_of(pace_image_loader *loader, const char *name) {
+static const char *stem_of(pace_image_indexer *indexer, const char *name) {
     const int length = stem_length(name, "images");
-    return length < 0 ? NULL : pace_pool_format(&loader->store->texts, "%.*s", length, name);
+    return length < 0 ? NULL : pace_pool_format(&indexer->store->texts, "%.*s", length, name);
 }
 
-static const char *find_test_images(pace_image_loader *loader, const pace_listing *folder,
+static const char *find_test_images(pace_image_indexer *indexer, const pace_listing *folder,
                                     const char *stem) {
     static const char *const words[] = {"t10k", "test"};
     const char *train = stem ? strcasestr(stem, "train") : NULL, *found = NULL;
     for (size_t i = 0; train && !found && i < PACE_COUNT(words); i++)
-        found = find_file(loader, folder,
-                          pace_pool_format(&loader->store->texts, "%.*s%s%s", (int)(train - stem),
+        found = find_file(indexer, folder,
+                          pace_pool_format(&indexer->store->texts, "%.*s%s%s", (int)(train - stem),
                                            stem, words[i], train + strlen("train")),
                           "images");
     return found;
 }
 
 /* The stem of the folder's one training set, or else of its one set of any name. */
-static pace_status choose_stem(pace_image_loader *loader, const pace_listing *folder,
+static pace_status choose_stem(pace_image_indexer *indexer, const pace_listing *folder,
                                const char **chosen) {
     for (int any = 0; any < 2 && !*chosen; any++)
         for (int64_t i = 0; i < folder->count; i++) {
             const char *name = pace_listing_name(folder, i);
-            const char *stem = folder->entries[i].is_folder ? NULL : stem_of(loader, name);
+            const char *stem = folder->entries[i].is_folder ? NULL : stem_of(indexer, name);
             if (!stem || !(any || strcasestr(stem, "train")))
                 continue;
             if (*chosen && strcasecmp(stem, *chosen) != 0)
-                return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+                return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                                  "%s holds several IDX sets; give one's images, such as %s%s",
                                  folder->path, folder->prefix, name);
             *chosen = stem;
@@ -73,15 +73,15 @@ static pace_status choose_stem(pace_image_loader *loader, const pace_listing *fo
     return PACE_OK;
 }
 
-static pace_status find(pace_image_loader *loader, const pace_listing *folder, const char *file,
+static pace_status find(pace_image_indexer *indexer, const pace_listing *folder, const char *file,
                         pace_image_sources *sources) {
-    const char *stem = file ? stem_of(loader, pace_path_name(file)) : NULL;
+    const char *stem = file ? stem_of(indexer, pace_path_name(file)) : NULL;
     if (!file)
-        PACE_TRY(choose_stem(loader, folder, &stem));
+        PACE_TRY(choose_stem(indexer, folder, &stem));
     if (file ? !pace_is_idx_file(file) : !stem)
         return PACE_OK;
-    sources->parts[PACE_TRAIN_SET] = file ? file : find_file(loader, folder, stem, "images");
-    sources->parts[PACE_TEST_SET] = find_test_images(loader, folder, stem);
+    sources->parts[PACE_TRAIN_SET] = file ? file : find_file(indexer, folder, stem, "images");
+    sources->parts[PACE_TEST_SET] = find_test_images(indexer, folder, stem);
     return PACE_OK;
 }
 
@@ -140,49 +140,50 @@ static pace_status describe_images(pace_pack *pack, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status open_labels(pace_image_loader *loader, const char *images, pace_pack **labels) {
+static pace_status open_labels(pace_image_indexer *indexer, const char *images,
+                               pace_pack **labels) {
     pace_listing folder;
-    const char *stem = stem_of(loader, pace_path_name(images));
+    const char *stem = stem_of(indexer, pace_path_name(images));
     const pace_status status =
-        pace_listing_read_around(&folder, images, &loader->store->texts, loader->error);
+        pace_listing_read_around(&folder, images, &indexer->store->texts, indexer->error);
     const char *path =
-        status == PACE_OK && stem ? find_file(loader, &folder, stem, "labels") : NULL;
+        status == PACE_OK && stem ? find_file(indexer, &folder, stem, "labels") : NULL;
     pace_listing_free(&folder);
     PACE_TRY(status);
     if (!path)
         return PACE_FAIL(
-            loader->error, PACE_ERROR_INPUT,
+            indexer->error, PACE_ERROR_INPUT,
             "%s has no labels: %simages-idx3-ubyte needs %slabels-idx1-ubyte beside it", images,
             stem ? stem : "NAME-", stem ? stem : "NAME-");
-    return pace_pack_open(labels, path, PACE_PACK_MEMORY, loader->monitor, loader->error);
+    return pace_pack_open(labels, path, PACE_PACK_MEMORY, indexer->monitor, indexer->error);
 }
 
-static pace_status add_labelled(pace_image_loader *loader, const pace_pack *images,
+static pace_status add_labelled(pace_image_indexer *indexer, const pace_pack *images,
                                 const pace_pack *labels) {
     header head;
-    PACE_TRY(read_header(labels, &head, loader->error));
+    PACE_TRY(read_header(labels, &head, indexer->error));
     if (head.axes != 1)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has %d axes, where a list of labels has one", labels->path, head.axes);
     if (head.sizes[0] != images->count)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has %s labels for the %s images of %s", labels->path,
                          pace_grouped(head.sizes[0]).text, pace_grouped(images->count).text,
                          images->path);
-    const int64_t first = loader->store->count;
-    PACE_TRY(pace_loader_add_pack(loader, labels, head.bytes, 1));
-    return pace_loader_name_labels(loader, first, labels->path);
+    const int64_t first = indexer->store->count;
+    PACE_TRY(pace_indexer_add_pack(indexer, labels, head.bytes, 1));
+    return pace_indexer_name_labels(indexer, first, labels->path);
 }
 
-static pace_status add(pace_image_loader *loader, const char *path) {
+static pace_status add(pace_image_indexer *indexer, const char *path) {
     pace_pack *images = NULL, *labels = NULL;
-    PACE_TRY(pace_loader_open_pack(loader, path, &images));
-    PACE_TRY(describe_images(images, loader->error));
-    if (!loader->labelled)
-        return pace_loader_add_pack(loader, NULL, 0, 1);
-    pace_status status = open_labels(loader, path, &labels);
+    PACE_TRY(pace_indexer_open_pack(indexer, path, &images));
+    PACE_TRY(describe_images(images, indexer->error));
+    if (!indexer->labelled)
+        return pace_indexer_add_pack(indexer, NULL, 0, 1);
+    pace_status status = open_labels(indexer, path, &labels);
     if (status == PACE_OK)
-        status = add_labelled(loader, images, labels);
+        status = add_labelled(indexer, images, labels);
     pace_pack_free(labels);
     return status;
 }

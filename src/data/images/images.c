@@ -1,4 +1,4 @@
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "base/order.h"
 
@@ -15,25 +15,25 @@ static pace_status look_up(const char *path, struct stat *found, pace_error *err
     return PACE_OK;
 }
 
-static pace_status find_set(pace_image_loader *loader, const char *path,
+static pace_status find_set(pace_image_indexer *indexer, const char *path,
                             const pace_set_format **format, pace_image_sources *sources) {
     const pace_set_format *const formats[] = {&pace_cifar_format, &pace_idx_format,
                                               &pace_folders_format};
     struct stat found;
-    PACE_TRY(look_up(path, &found, loader->error));
+    PACE_TRY(look_up(path, &found, indexer->error));
     const char *file = S_ISDIR(found.st_mode) ? NULL : path;
     pace_listing folder;
     pace_status status = (file ? pace_listing_read_around : pace_listing_read)(
-        &folder, path, &loader->store->texts, loader->error);
+        &folder, path, &indexer->store->texts, indexer->error);
     *sources = (pace_image_sources){0};
     for (size_t i = 0; i < PACE_COUNT(formats); i++)
         if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET]) {
             *format = formats[i];
-            status = formats[i]->find(loader, &folder, file, sources);
+            status = formats[i]->find(indexer, &folder, file, sources);
         }
     pace_listing_free(&folder);
     if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET])
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s is %s; give a folder with a folder for each class, or an IDX or CIFAR "
                          "file",
                          path,
@@ -43,62 +43,62 @@ static pace_status find_set(pace_image_loader *loader, const char *path,
     return status;
 }
 
-static pace_status add_part(pace_image_loader *loader, pace_subset part,
+static pace_status add_part(pace_image_indexer *indexer, pace_subset part,
                             const pace_set_format *format, const char *path) {
-    const int64_t first = loader->store->count;
-    loader->part = part;
+    const int64_t first = indexer->store->count;
+    indexer->part = part;
     if (path)
-        PACE_TRY(format->add(loader, path));
-    loader->images->parts[part] = (pace_range){first, loader->store->count};
-    return pace_loader_hash(loader, "part", loader->store->count);
+        PACE_TRY(format->add(indexer, path));
+    indexer->images->parts[part] = (pace_range){first, indexer->store->count};
+    return pace_indexer_hash(indexer, "part", indexer->store->count);
 }
 
-static pace_status no_images(const pace_image_loader *loader, const char *path) {
-    if (loader->unread == 0)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT, "%s holds no images", path);
-    return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+static pace_status no_images(const pace_image_indexer *indexer, const char *path) {
+    if (indexer->unread == 0)
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT, "%s holds no images", path);
+    return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                      "%s holds no JPEG or PNG images%s, only the likes of %s", path,
-                     loader->labelled ? " in class folders" : "", loader->first_unread);
+                     indexer->labelled ? " in class folders" : "", indexer->first_unread);
 }
 
 /* Of a set that has parts of its own, --val takes the one that is meant for judging. */
-static pace_status add_given_val(pace_image_loader *loader, const char *path) {
+static pace_status add_given_val(pace_image_indexer *indexer, const char *path) {
     const pace_set_format *format = NULL;
     pace_image_sources sources;
-    PACE_TRY(find_set(loader, path, &format, &sources));
+    PACE_TRY(find_set(indexer, path, &format, &sources));
     pace_subset part = sources.parts[PACE_VAL_SET] ? PACE_VAL_SET : PACE_TEST_SET;
-    if (!sources.parts[part] || !S_ISDIR(loader->val.st_mode))
+    if (!sources.parts[part] || !S_ISDIR(indexer->val.st_mode))
         part = PACE_TRAIN_SET;
-    const int64_t first = loader->store->count;
-    PACE_TRY(add_part(loader, PACE_VAL_SET, format, sources.parts[part]));
-    if (loader->store->count == first)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+    const int64_t first = indexer->store->count;
+    PACE_TRY(add_part(indexer, PACE_VAL_SET, format, sources.parts[part]));
+    if (indexer->store->count == first)
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "--val %s holds no JPEG or PNG images in class folders", path);
     return PACE_OK;
 }
 
-static pace_status add_parts(pace_image_loader *loader, const pace_images_request *request) {
-    pace_images *images = loader->images;
+static pace_status add_parts(pace_image_indexer *indexer, const pace_images_request *request) {
+    pace_images *images = indexer->images;
     const pace_set_format *format = NULL;
     pace_image_sources sources;
     if (request->val)
-        PACE_TRY(look_up(request->val, &loader->val, loader->error));
-    PACE_TRY(find_set(loader, request->path, &format, &sources));
+        PACE_TRY(look_up(request->val, &indexer->val, indexer->error));
+    PACE_TRY(find_set(indexer, request->path, &format, &sources));
     images->format = format->name;
     const char *train = sources.parts[PACE_TRAIN_SET];
-    PACE_TRY(add_part(loader, PACE_TRAIN_SET, format, train));
+    PACE_TRY(add_part(indexer, PACE_TRAIN_SET, format, train));
     if (images->class_count == 0)
-        return no_images(loader, train);
+        return no_images(indexer, train);
     if (images->class_count == 1)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has only the class \"%s\", and a classifier needs two%s", train,
                          images->classes[0],
                          format == &pace_folders_format
                              ? "; if the classes lie within that folder, give it instead"
                              : "");
-    PACE_TRY(request->val ? add_given_val(loader, request->val)
-                          : add_part(loader, PACE_VAL_SET, format, sources.parts[PACE_VAL_SET]));
-    return add_part(loader, PACE_TEST_SET, format, sources.parts[PACE_TEST_SET]);
+    PACE_TRY(request->val ? add_given_val(indexer, request->val)
+                          : add_part(indexer, PACE_VAL_SET, format, sources.parts[PACE_VAL_SET]));
+    return add_part(indexer, PACE_TEST_SET, format, sources.parts[PACE_TEST_SET]);
 }
 
 /* JSON takes only UTF-8, so any other byte is written as in a URL, which keeps the names apart. */
@@ -116,8 +116,8 @@ static const char *in_utf8(pace_pool *texts, const char *name) {
 }
 
 /* The usual image has the median sides of a sample, and is grey only if all of the sample is. */
-static pace_status find_usual_image(pace_image_loader *loader, int64_t count) {
-    pace_images *images = loader->images;
+static pace_status find_usual_image(pace_image_indexer *indexer, int64_t count) {
+    pace_images *images = indexer->images;
     pace_fetcher fetcher = {.images = images};
     double heights[SAMPLED_IMAGES], widths[SAMPLED_IMAGES];
     const int64_t sampled = pace_min(count, SAMPLED_IMAGES);
@@ -135,9 +135,9 @@ static pace_status find_usual_image(pace_image_loader *loader, int64_t count) {
     }
     pace_fetcher_free(&fetcher);
     if (status != PACE_OK && status != PACE_ERROR_INPUT)
-        return PACE_FAIL(loader->error, status, "%s", reason.message);
-    if (read == 0 && loader->labelled)
-        return PACE_FAIL(loader->error, PACE_ERROR_INPUT,
+        return PACE_FAIL(indexer->error, status, "%s", reason.message);
+    if (read == 0 && indexer->labelled)
+        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "none of the %d images that were tried can be read, such as %s",
                          (int)sampled, reason.message);
     if (read > 0) {
@@ -150,87 +150,89 @@ static pace_status find_usual_image(pace_image_loader *loader, int64_t count) {
     return PACE_OK;
 }
 
-static pace_status begin(pace_image_loader *loader) {
-    loader->store = pace_allocate(1, sizeof *loader->store, "the list of images", loader->error);
-    *loader->images = (pace_images){.store = loader->store};
-    return loader->store ? pace_digest_begin(&loader->digest, "SHA256", loader->error)
-                         : PACE_ERROR_MEMORY;
+static pace_status begin(pace_image_indexer *indexer) {
+    indexer->store = pace_allocate(1, sizeof *indexer->store, "the list of images", indexer->error);
+    *indexer->images = (pace_images){.store = indexer->store};
+    return indexer->store ? pace_digest_begin(&indexer->digest, "SHA256", indexer->error)
+                          : PACE_ERROR_MEMORY;
 }
 
-static pace_status end(pace_image_loader *loader, pace_status status) {
-    if (loader->store && loader->store->texts.exhausted)
-        status = PACE_OUT_OF_MEMORY(loader->error);
-    if (status == PACE_OK && loader->unread > 0)
-        pace_note(loader->monitor, "left out, as no JPEG or PNG image%s: %s%s",
-                  loader->labelled ? " in a class folder" : "", loader->first_unread,
-                  pace_and_more(loader->unread).text);
-    pace_digest_free(&loader->digest);
+static pace_status end(pace_image_indexer *indexer, pace_status status) {
+    if (indexer->store && indexer->store->texts.exhausted)
+        status = PACE_OUT_OF_MEMORY(indexer->error);
+    if (status == PACE_OK && indexer->unread > 0)
+        pace_note(indexer->monitor, "left out, as no JPEG or PNG image%s: %s%s",
+                  indexer->labelled ? " in a class folder" : "", indexer->first_unread,
+                  pace_and_more(indexer->unread).text);
+    pace_digest_free(&indexer->digest);
     if (status != PACE_OK)
-        pace_images_free(loader->images);
+        pace_images_free(indexer->images);
     return status;
 }
 
-static pace_status open_set(pace_image_loader *loader, const pace_images_request *request) {
-    PACE_TRY(begin(loader));
+static pace_status open_set(pace_image_indexer *indexer, const pace_images_request *request) {
+    PACE_TRY(begin(indexer));
     if (!(request->val_fraction >= 0 && request->val_fraction < 1))
-        return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
+        return PACE_FAIL(indexer->error, PACE_ERROR_USAGE,
                          "the share held out for validation must lie between 0 and 1, not %g",
                          request->val_fraction);
-    PACE_TRY(add_parts(loader, request));
-    for (int64_t i = 0; i < loader->images->class_count; i++)
-        loader->images->classes[i] = in_utf8(&loader->store->texts, loader->images->classes[i]);
-    const pace_range val = loader->images->parts[PACE_VAL_SET];
-    PACE_TRY(find_usual_image(loader, val.begin));
+    PACE_TRY(add_parts(indexer, request));
+    for (int64_t i = 0; i < indexer->images->class_count; i++)
+        indexer->images->classes[i] = in_utf8(&indexer->store->texts, indexer->images->classes[i]);
+    const pace_range val = indexer->images->parts[PACE_VAL_SET];
+    PACE_TRY(find_usual_image(indexer, val.begin));
     if (val.end > val.begin && request->val_fraction > 0 && !request->split_v1)
-        return PACE_FAIL(loader->error, PACE_ERROR_USAGE,
+        return PACE_FAIL(indexer->error, PACE_ERROR_USAGE,
                          "%s has its own validation; leave out --val-fraction, or give its "
                          "training folder alone",
                          request->path);
-    PACE_TRY(pace_digest_end(&loader->digest, loader->images->listing_sha256, loader->error));
-    return loader->store->texts.exhausted ? PACE_ERROR_MEMORY : pace_images_split(loader, request);
+    PACE_TRY(pace_digest_end(&indexer->digest, indexer->images->listing_sha256, indexer->error));
+    return indexer->store->texts.exhausted ? PACE_ERROR_MEMORY
+                                           : pace_images_split(indexer, request);
 }
 
 pace_status pace_images_open(pace_images *images, const pace_images_request *request,
                              pace_error *error) {
-    pace_image_loader loader = {.images = images,
-                                .monitor = request->monitor,
-                                .error = error,
-                                .labelled = true,
-                                .split_v1 = request->split_v1};
-    return end(&loader, open_set(&loader, request));
+    pace_image_indexer indexer = {.images = images,
+                                  .monitor = request->monitor,
+                                  .error = error,
+                                  .labelled = true,
+                                  .split_v1 = request->split_v1};
+    return end(&indexer, open_set(&indexer, request));
 }
 
-static pace_status list_path(pace_image_loader *loader, const char *path) {
+static pace_status list_path(pace_image_indexer *indexer, const char *path) {
     struct stat found;
-    PACE_TRY(look_up(path, &found, loader->error));
+    PACE_TRY(look_up(path, &found, indexer->error));
     const pace_set_format *format = S_ISDIR(found.st_mode)     ? &pace_folders_format
                                     : pace_is_cifar_file(path) ? &pace_cifar_format
                                     : pace_is_idx_file(path)   ? &pace_idx_format
                                                                : NULL;
-    if (!loader->images->format)
-        loader->images->format = (format ? format : &pace_folders_format)->name;
+    if (!indexer->images->format)
+        indexer->images->format = (format ? format : &pace_folders_format)->name;
     if (!format) {
-        PACE_TRY(pace_loader_hash(loader, pace_path_name(path), found.st_size));
-        return pace_loader_add_file(loader, path);
+        PACE_TRY(pace_indexer_hash(indexer, pace_path_name(path), found.st_size));
+        return pace_indexer_add_file(indexer, path);
     }
-    const int64_t first = loader->store->count;
-    PACE_TRY(format->add(loader, path));
-    return loader->store->count > first ? PACE_OK : no_images(loader, path);
+    const int64_t first = indexer->store->count;
+    PACE_TRY(format->add(indexer, path));
+    return indexer->store->count > first ? PACE_OK : no_images(indexer, path);
 }
 
-static pace_status list_paths(pace_image_loader *loader, const char *const *paths, int64_t count) {
-    PACE_TRY(begin(loader));
+static pace_status list_paths(pace_image_indexer *indexer, const char *const *paths,
+                              int64_t count) {
+    PACE_TRY(begin(indexer));
     if (count < 1)
-        return PACE_FAIL(loader->error, PACE_ERROR_USAGE, "no images are named");
+        return PACE_FAIL(indexer->error, PACE_ERROR_USAGE, "no images are named");
     for (int64_t i = 0; i < count; i++)
-        PACE_TRY(list_path(loader, paths[i]));
-    loader->images->parts[PACE_TEST_SET].end = loader->store->count;
-    return find_usual_image(loader, loader->store->count);
+        PACE_TRY(list_path(indexer, paths[i]));
+    indexer->images->parts[PACE_TEST_SET].end = indexer->store->count;
+    return find_usual_image(indexer, indexer->store->count);
 }
 
 pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,
                              const pace_monitor *monitor, pace_error *error) {
-    pace_image_loader loader = {
+    pace_image_indexer indexer = {
         .images = images, .monitor = monitor, .error = error, .part = PACE_TEST_SET};
-    return end(&loader, list_paths(&loader, paths, count));
+    return end(&indexer, list_paths(&indexer, paths, count));
 }

@@ -2,8 +2,8 @@
 #ifndef PACE_DATA_IMAGES_IMAGES_H
 #define PACE_DATA_IMAGES_IMAGES_H
 
+#include "base/memory.h"
 #include "data/partition.h"
-#include "ops/matrix.h"
 
 /* An image is known by its number. The numbers follow from the set alone, so all ranks agree. */
 typedef struct pace_images {

@@ -1,5 +1,5 @@
 /* Settles which images are trained on and which are scored, and numbers them by that. */
-#include "data/images/loader.h"
+#include "data/images/indexer.h"
 
 #include "base/random.h"
 
@@ -36,25 +36,26 @@ static pace_status renumber(pace_images *images, pace_error *error) {
 
 /* Of the contents and the classes of some images, after `start`. */
 static pace_status digest_images(char sha256[PACE_DIGEST_TEXT], const char *start, pace_range range,
-                                 const pace_fingerprint *fingerprints, pace_image_loader *loader) {
-    const pace_images *images = loader->images;
-    pace_digest_free(&loader->digest);
-    PACE_TRY(pace_digest_begin(&loader->digest, "SHA256", loader->error));
-    PACE_TRY(pace_loader_hash(loader, start, range.end - range.begin));
+                                 const pace_fingerprint *fingerprints,
+                                 pace_image_indexer *indexer) {
+    const pace_images *images = indexer->images;
+    pace_digest_free(&indexer->digest);
+    PACE_TRY(pace_digest_begin(&indexer->digest, "SHA256", indexer->error));
+    PACE_TRY(pace_indexer_hash(indexer, start, range.end - range.begin));
     for (int64_t i = range.begin; i < range.end; i++)
-        PACE_TRY(pace_loader_hash(loader, images->classes[images->labels[i]],
-                                  (int64_t)fingerprints[i].stored));
-    return pace_digest_end(&loader->digest, sha256, loader->error);
+        PACE_TRY(pace_indexer_hash(indexer, images->classes[images->labels[i]],
+                                   (int64_t)fingerprints[i].stored));
+    return pace_digest_end(&indexer->digest, sha256, indexer->error);
 }
 
-static pace_status split_by_pixels(pace_image_loader *loader, const pace_images_request *request,
+static pace_status split_by_pixels(pace_image_indexer *indexer, const pace_images_request *request,
                                    pace_fingerprint *fingerprints) {
-    pace_images *images = loader->images;
-    const pace_range all = {0, loader->store->count}, val = images->parts[PACE_VAL_SET];
-    PACE_TRY(pace_images_fingerprint(fingerprints, loader, (int)pace_max(request->threads, 1)));
-    PACE_TRY(digest_images(images->sha256, images->listing_sha256, all, fingerprints, loader));
+    pace_images *images = indexer->images;
+    const pace_range all = {0, indexer->store->count}, val = images->parts[PACE_VAL_SET];
+    PACE_TRY(pace_images_fingerprint(fingerprints, indexer, (int)pace_max(request->threads, 1)));
+    PACE_TRY(digest_images(images->sha256, images->listing_sha256, all, fingerprints, indexer));
     if (val.end > val.begin)
-        PACE_TRY(digest_images(images->val_sha256, "", val, fingerprints, loader));
+        PACE_TRY(digest_images(images->val_sha256, "", val, fingerprints, indexer));
     for (int64_t i = 0; i < all.end; i++)
         fingerprints[i].stored = pace_random_at(request->seed, fingerprints[i].stored);
     const pace_partition_request wanted = {{val.begin, val.end - val.begin, all.end - val.end},
@@ -64,8 +65,8 @@ static pace_status split_by_pixels(pace_image_loader *loader, const pace_images_
                                            request->val_fraction,
                                            .unit = "images",
                                            .content = "pixels",
-                                           .monitor = loader->monitor};
-    return pace_partition_make(&images->partition, &wanted, loader->error);
+                                           .monitor = indexer->monitor};
+    return pace_partition_make(&images->partition, &wanted, indexer->error);
 }
 
 /* Split version 1, which runs that began with it keep. It takes each image with the chance
@@ -103,10 +104,10 @@ static pace_status draw_by_place(pace_images *images, const pace_images_request 
     return PACE_OK;
 }
 
-pace_status pace_images_split(pace_image_loader *loader, const pace_images_request *request) {
-    pace_images *images = loader->images;
-    pace_error *error = loader->error;
-    const int64_t count = loader->store->count, classes = images->class_count;
+pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_request *request) {
+    pace_images *images = indexer->images;
+    pace_error *error = indexer->error;
+    const int64_t count = indexer->store->count, classes = images->class_count;
     pace_status status = PACE_ERROR_MEMORY;
     if (request->split_v1) {
         memcpy(images->sha256, images->listing_sha256, sizeof images->sha256);
@@ -120,7 +121,7 @@ pace_status pace_images_split(pace_image_loader *loader, const pace_images_reque
     } else {
         pace_fingerprint *fingerprints = pace_allocate(count, sizeof *fingerprints, use, error);
         if (fingerprints)
-            status = split_by_pixels(loader, request, fingerprints);
+            status = split_by_pixels(indexer, request, fingerprints);
         free(fingerprints);
     }
     status = status ? status : renumber(images, error);

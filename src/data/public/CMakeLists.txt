@@ -1,1 +1,1 @@
-target_sources(paceline_objects PRIVATE catalog.c fetch.c list.c unpack.c)
+target_sources(paceline_objects PRIVATE fetch.c list.c registry.c unpack.c)

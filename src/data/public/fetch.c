@@ -12,12 +12,12 @@
 
 enum { TRIES = 5, PATIENCE = 30 /* seconds */, MOST_ARCHIVE_BYTES = 256 << 20 };
 
-typedef struct errand {
+typedef struct fetch_task {
     const pace_dataset *set;
     const pace_dataset_part *part;
     const char *folder, *mirror;
     const pace_monitor *monitor;
-} errand;
+} fetch_task;
 
 static pace_status check_file(bool *is_right, const char *path, const pace_dataset_file *file,
                               const pace_monitor *monitor, pace_error *error) {
@@ -28,7 +28,7 @@ static pace_status check_file(bool *is_right, const char *path, const pace_datas
 }
 
 /* A file of the right name that is another may be the user's, so it is never replaced. */
-static pace_status check_folder(bool *is_whole, const errand *task, pace_error *error) {
+static pace_status check_folder(bool *is_whole, const fetch_task *task, pace_error *error) {
     *is_whole = true;
     for (const pace_dataset_file *file = task->part->files; file->name; file++) {
         pace_path path;
@@ -50,7 +50,7 @@ static pace_status check_folder(bool *is_whole, const errand *task, pace_error *
 
 static pace_status check_download(const void *context, const char *path, bool *is_right,
                                   pace_error *error) {
-    const errand *task = context;
+    const fetch_task *task = context;
     return task->part->packing == PACE_PACKING_NONE
                ? check_file(is_right, path, task->part->files, task->monitor, error)
                : pace_unpack(is_right, path, task->part, task->folder, error);
@@ -62,7 +62,7 @@ static pace_status server_of(pace_path *server, const char *url, pace_error *err
     return pace_path_format(server, error, "%.*s", (int)strcspn(host, "/?#"), host);
 }
 
-static pace_status address_of(pace_path *url, const errand *task, pace_error *error) {
+static pace_status address_of(pace_path *url, const fetch_task *task, pace_error *error) {
     const char *mirror = task->mirror;
     if (!mirror)
         return pace_path_format(url, error, "%s", task->part->url);
@@ -74,7 +74,7 @@ static pace_status address_of(pace_path *url, const errand *task, pace_error *er
                             pace_path_name(task->part->url));
 }
 
-static pace_status download_part(const errand *task, const char *url, pace_error *error) {
+static pace_status download_part(const fetch_task *task, const char *url, pace_error *error) {
     const char *name = pace_path_name(task->part->url);
     const bool is_packed = task->part->packing != PACE_PACKING_NONE;
     pace_path server, named, whole, partial;
@@ -113,7 +113,7 @@ static pace_status download_part(const errand *task, const char *url, pace_error
 }
 
 /* A folder that has the files is only read, so it need not be writable. */
-static pace_status fetch_part(const errand *task, pace_error *error) {
+static pace_status fetch_part(const fetch_task *task, pace_error *error) {
     bool is_whole = false;
     PACE_TRY(check_folder(&is_whole, task, error));
     if (is_whole)
@@ -132,7 +132,7 @@ static pace_status fetch_part(const errand *task, pace_error *error) {
     return status;
 }
 
-static pace_status check_installed(const errand *task, pace_error *error) {
+static pace_status check_installed(const fetch_task *task, pace_error *error) {
     pace_path path;
     bool is_right = false;
     PACE_TRY(
@@ -153,7 +153,7 @@ pace_status pace_dataset_fetch(pace_dataset_place *place, const pace_dataset *se
     if (!place->is_present)
         pace_note(options->monitor, "%s is by %s (terms: %s)", set->name, set->credit, set->terms);
     for (const pace_dataset_part *part = set->parts; part->url; part++) {
-        const errand task = {set, part, place->folder.text, mirror, options->monitor};
+        const fetch_task task = {set, part, place->folder.text, mirror, options->monitor};
         PACE_TRY((place->is_installed ? check_installed : fetch_part)(&task, error));
     }
     return PACE_OK;

@@ -1,6 +1,6 @@
 /* The sets as text and as JSON. */
 #include "base/label.h"
-#include "data/public/catalog.h"
+#include "data/public/registry.h"
 #include "io/json.h"
 
 #include <stdlib.h>

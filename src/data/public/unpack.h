@@ -2,7 +2,7 @@
 #ifndef PACE_DATA_PUBLIC_UNPACK_H
 #define PACE_DATA_PUBLIC_UNPACK_H
 
-#include "data/public/catalog.h"
+#include "data/public/registry.h"
 
 /* Writes those of a part's files that `folder` lacks, or with a NULL `folder` only checks them.
  * No name, link or mode of the archive's reaches the disk, and no file that is not the known one.

@@ -1,1 +1,1 @@
-target_sources(paceline_objects PRIVATE classes.c columns.c giveaway.c headers.c texts.c)
+target_sources(paceline_objects PRIVATE classes.c columns.c headers.c leaks.c texts.c)

@@ -1,7 +1,7 @@
 /* Turns the spellings of labels into classes, in an order that the order of rows cannot change. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/texts/loader.h"
+#include "data/texts/reader.h"
 #include "models/classifier.h"
 
 #include <inttypes.h>
@@ -23,13 +23,13 @@ typedef struct spelling {
     uint32_t number; /* in the order of appearance */
 } spelling;
 
-typedef struct classing {
-    pace_text_loader *loader;
+typedef struct label_encoder {
+    pace_text_reader *reader;
     spelling *spellings;
     int64_t count;
     int32_t *classes; /* [count], by a spelling's number */
     pace_pool words;
-} classing;
+} label_encoder;
 
 /* "$5", "(1)" and "1-" are names here, as are codes too long to tell apart as numbers. */
 static double value_of(const char *text) {
@@ -51,20 +51,22 @@ static int by_value(const void *left, const void *right) {
 }
 
 /* Fails at the first row with this spelling. */
-static pace_status blame(const classing *job, const spelling *label, const char *fault,
+static pace_status blame(const label_encoder *encoder, const spelling *label, const char *fault,
                          pace_error *error) {
-    const pace_text_loader *loader = job->loader;
-    pace_table_blame_at(loader->table, loader->first_lines[label->number], loader->label_column,
+    const pace_text_reader *reader = encoder->reader;
+    pace_table_blame_at(reader->table, reader->first_lines[label->number], reader->label_column,
                         pace_cell_of(label->text), fault, error);
     return PACE_ERROR_INPUT;
 }
 
 /* Among words, "none" or "-" may well be a class. Among numbers it is a label that is missing. */
-static pace_status check_numbers(const classing *job, bool *are_numbers, pace_error *error) {
+static pace_status check_numbers(const label_encoder *encoder, bool *are_numbers,
+                                 pace_error *error) {
     const spelling *missing = NULL;
     bool has_number = false;
     *are_numbers = false;
-    for (const spelling *label = job->spellings; label < job->spellings + job->count; label++) {
+    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
+         label++) {
         if (!isnan(label->value))
             has_number = true;
         else if (!pace_cell_is_missing(pace_cell_of(label->text)))
@@ -74,7 +76,7 @@ static pace_status check_numbers(const classing *job, bool *are_numbers, pace_er
     }
     *are_numbers = has_number;
     return has_number && missing
-               ? blame(job, missing, "is no label; fill it in, or remove the row", error)
+               ? blame(encoder, missing, "is no label; fill it in, or remove the row", error)
                : PACE_OK;
 }
 
@@ -91,20 +93,21 @@ static const char *name_number(pace_pool *pool, double value) {
     return pace_pool_format(pool, "%s", digits);
 }
 
-static pace_status check_classes(classing *job, const spelling *first, const spelling *fraction,
-                                 pace_error *error) {
-    const int64_t classes = job->loader->texts->class_count, rows = job->loader->texts->count;
+static pace_status check_classes(label_encoder *encoder, const spelling *first,
+                                 const spelling *fraction, pace_error *error) {
+    const int64_t classes = encoder->reader->texts->class_count,
+                  rows = encoder->reader->texts->count;
     if (classes == 1)
-        return blame(job, first, "is the only label, and a classifier needs two or more (--label)",
-                     error);
+        return blame(encoder, first,
+                     "is the only label, and a classifier needs two or more (--label)", error);
     const bool are_rare = classes * 2 > rows;
     const bool are_real = fraction && (are_rare || classes > MOST_GRADES);
     if (!are_real && !(are_rare && classes > FEW_CLASSES) &&
         !(classes == rows && rows >= FEWEST_IDS))
         return PACE_OK;
-    return blame(job, are_real ? fraction : first,
+    return blame(encoder, are_real ? fraction : first,
                  pace_pool_format(
-                     &job->words,
+                     &encoder->words,
                      "is one of %s different labels in %s rows, which look like %s and "
                      "not classes; %sname another column with --label",
                      pace_grouped(classes).text, pace_grouped(rows).text,
@@ -112,49 +115,52 @@ static pace_status check_classes(classing *job, const spelling *first, const spe
                  error);
 }
 
-static pace_status order_classes(classing *job, pace_error *error) {
-    pace_texts *texts = job->loader->texts;
+static pace_status order_classes(label_encoder *encoder, pace_error *error) {
+    pace_texts *texts = encoder->reader->texts;
     bool are_numbers = false;
-    PACE_TRY(check_numbers(job, &are_numbers, error));
-    const spelling first = job->spellings[0], *fraction = NULL;
+    PACE_TRY(check_numbers(encoder, &are_numbers, error));
+    const spelling first = encoder->spellings[0], *fraction = NULL;
     int (*const order)(const void *, const void *) = are_numbers ? by_value : by_text;
-    qsort(job->spellings, (size_t)job->count, sizeof(spelling), order);
-    for (int64_t i = 0; i < job->count; i++) {
-        const spelling *label = &job->spellings[i];
+    qsort(encoder->spellings, (size_t)encoder->count, sizeof(spelling), order);
+    for (int64_t i = 0; i < encoder->count; i++) {
+        const spelling *label = &encoder->spellings[i];
         texts->class_count += i == 0 || order(label - 1, label) != 0;
-        job->classes[label->number] = (int32_t)texts->class_count - 1;
+        encoder->classes[label->number] = (int32_t)texts->class_count - 1;
         if (are_numbers && label->value != floor(label->value) &&
             (!fraction || label->number < fraction->number))
             fraction = label;
     }
-    PACE_TRY(check_classes(job, &first, fraction, error));
+    PACE_TRY(check_classes(encoder, &first, fraction, error));
     texts->classes = pace_pool_take(&texts->storage, texts->class_count, sizeof(char *));
     if (!texts->classes)
         return PACE_OUT_OF_MEMORY(error);
-    for (const spelling *label = job->spellings; label < job->spellings + job->count; label++)
-        texts->classes[job->classes[label->number]] =
+    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
+         label++)
+        texts->classes[encoder->classes[label->number]] =
             are_numbers ? name_number(&texts->storage, label->value)
                         : pace_pool_format(&texts->storage, "%s", label->text);
     return PACE_OK;
 }
 
 /* With each class's count of rows, if `rows` is given. */
-static const char *list_classes(classing *job, const int64_t *rows) {
-    const pace_texts *texts = job->loader->texts;
+static const char *list_classes(label_encoder *encoder, const int64_t *rows) {
+    const pace_texts *texts = encoder->reader->texts;
     const char *list = "";
     for (int64_t i = 0; i < pace_min(texts->class_count, MOST_SHOWN); i++) {
-        list = pace_pool_join(&job->words, list, ", ",
+        list = pace_pool_join(&encoder->words, list, ", ",
                               pace_cell_quote(pace_cell_of(texts->classes[i])).text);
         if (rows)
-            list = pace_pool_format(&job->words, "%s (%s)", list, pace_grouped(rows[i]).text);
+            list = pace_pool_format(&encoder->words, "%s (%s)", list, pace_grouped(rows[i]).text);
     }
-    return pace_pool_join(&job->words, list, ", ", texts->class_count > MOST_SHOWN ? "..." : "");
+    return pace_pool_join(&encoder->words, list, ", ",
+                          texts->class_count > MOST_SHOWN ? "..." : "");
 }
 
-static pace_status match_classes(classing *job, const pace_texts *like, pace_error *error) {
-    pace_texts *texts = job->loader->texts;
+static pace_status match_classes(label_encoder *encoder, const pace_texts *like,
+                                 pace_error *error) {
+    pace_texts *texts = encoder->reader->texts;
     const size_t count = (size_t)like->class_count;
-    spelling *known = pace_pool_take(&job->words, like->class_count, sizeof *known);
+    spelling *known = pace_pool_take(&encoder->words, like->class_count, sizeof *known);
     texts->classes = pace_pool_take(&texts->storage, like->class_count, sizeof(char *));
     if (!known || !texts->classes)
         return PACE_OUT_OF_MEMORY(error);
@@ -167,64 +173,67 @@ static pace_status match_classes(classing *job, const pace_texts *like, pace_err
     }
     int (*const order)(const void *, const void *) = are_numbers ? by_value : by_text;
     qsort(known, count, sizeof *known, order);
-    for (const spelling *label = job->spellings; label < job->spellings + job->count; label++) {
+    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
+         label++) {
         const spelling *found = are_numbers && isnan(label->value)
                                     ? NULL
                                     : bsearch(label, known, count, sizeof *known, order);
         if (!found)
-            return blame(job, label,
-                         pace_pool_format(&job->words,
+            return blame(encoder, label,
+                         pace_pool_format(&encoder->words,
                                           "is no label of the training file, which has %s",
-                                          list_classes(job, NULL)),
+                                          list_classes(encoder, NULL)),
                          error);
-        job->classes[label->number] = (int32_t)found->number;
+        encoder->classes[label->number] = (int32_t)found->number;
     }
     return PACE_OK;
 }
 
 /* A class of one row is often a slip, a total or a header. */
-static pace_status check_strays(const classing *job, const int64_t *rows, pace_error *error) {
-    const pace_text_loader *loader = job->loader;
+static pace_status check_strays(const label_encoder *encoder, const int64_t *rows,
+                                pace_error *error) {
+    const pace_text_reader *reader = encoder->reader;
     const spelling *first = NULL;
     int64_t strays = 0, words = 0;
-    for (const spelling *label = job->spellings; label < job->spellings + job->count; label++) {
-        const bool is_stray = rows[job->classes[label->number]] == 1;
+    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
+         label++) {
+        const bool is_stray = rows[encoder->classes[label->number]] == 1;
         if (is_stray && (!first || label->number < first->number))
             first = label;
         strays += is_stray;
         words += isnan(label->value) != 0;
     }
-    if (!first || loader->texts->count < ROWS_TO_RECUR)
+    if (!first || reader->texts->count < ROWS_TO_RECUR)
         return PACE_OK;
-    if (!loader->table->has_header && first->number == 0 && words == 1 && isnan(first->value))
-        return blame(job, first,
+    if (!reader->table->has_header && first->number == 0 && words == 1 && isnan(first->value))
+        return blame(encoder, first,
                      "is the only label that is no number; correct it, or if the row is a "
                      "header, give its names to --text and --label",
                      error);
-    pace_note(loader->request.monitor, "%s: %s class%s only one row, the first %s at line %" PRId64,
-              loader->table->name, pace_grouped(strays).text, strays == 1 ? " has" : "es have",
-              pace_cell_quote(pace_cell_of(first->text)).text, loader->first_lines[first->number]);
+    pace_note(reader->request.monitor, "%s: %s class%s only one row, the first %s at line %" PRId64,
+              reader->table->name, pace_grouped(strays).text, strays == 1 ? " has" : "es have",
+              pace_cell_quote(pace_cell_of(first->text)).text, reader->first_lines[first->number]);
     return PACE_OK;
 }
 
 /* Tells of the first two classes that are alike but for letter case or a closing full stop. */
-static pace_status note_look_alikes(classing *job, pace_error *error) {
-    const pace_texts *texts = job->loader->texts;
+static pace_status note_look_alikes(label_encoder *encoder, pace_error *error) {
+    const pace_texts *texts = encoder->reader->texts;
     pace_interner seen = {0};
     pace_status status = PACE_OK;
-    for (uint32_t i = 0, twin = 0; i < texts->class_count && status == PACE_OK; i++) {
+    for (uint32_t i = 0, earlier = 0; i < texts->class_count && status == PACE_OK; i++) {
         const pace_cell name = pace_cell_of(texts->classes[i]);
-        char *folded = pace_pool_take(&job->words, name.length, 1);
+        char *folded = pace_pool_take(&encoder->words, name.length, 1);
         for (int64_t at = 0; folded && at < name.length; at++)
             folded[at] = pace_lower(name.text[at]);
         const int64_t length = name.length - (name.length > 1 && name.text[name.length - 1] == '.');
-        status = folded ? pace_interner_add(&seen, (pace_cell){folded, length}, &twin, error)
+        status = folded ? pace_interner_add(&seen, (pace_cell){folded, length}, &earlier, error)
                         : PACE_OUT_OF_MEMORY(error);
-        if (status == PACE_OK && twin != i) {
-            pace_note(job->loader->request.monitor,
+        if (status == PACE_OK && earlier != i) {
+            pace_note(encoder->reader->request.monitor,
                       "%s: %s and %s are two classes; spell them alike if they are one",
-                      job->loader->table->name,
-                      pace_cell_quote(pace_cell_of(texts->classes[twin])).text,
+                      encoder->reader->table->name,
+                      pace_cell_quote(pace_cell_of(texts->classes[earlier])).text,
                       pace_cell_quote(name).text);
             break;
         }
@@ -233,46 +242,48 @@ static pace_status note_look_alikes(classing *job, pace_error *error) {
     return status;
 }
 
-static pace_status renumber(classing *job, pace_error *error) {
-    const pace_text_loader *loader = job->loader;
-    pace_texts *texts = loader->texts;
-    int64_t *rows = pace_pool_take(&job->words, texts->class_count, sizeof *rows);
+static pace_status renumber(label_encoder *encoder, pace_error *error) {
+    const pace_text_reader *reader = encoder->reader;
+    pace_texts *texts = reader->texts;
+    int64_t *rows = pace_pool_take(&encoder->words, texts->class_count, sizeof *rows);
     if (!rows)
         return PACE_OUT_OF_MEMORY(error);
     for (int64_t i = 0; i < texts->count; i++)
-        rows[texts->labels[i] = job->classes[texts->labels[i]]]++;
-    pace_note(loader->request.monitor, "texts: %s in %s classes: %s",
+        rows[texts->labels[i] = encoder->classes[texts->labels[i]]]++;
+    pace_note(reader->request.monitor, "texts: %s in %s classes: %s",
               pace_grouped(texts->count).text, pace_grouped(texts->class_count).text,
-              list_classes(job, rows));
-    if (loader->request.like)
+              list_classes(encoder, rows));
+    if (reader->request.like)
         return PACE_OK;
-    PACE_TRY(check_strays(job, rows, error));
-    return note_look_alikes(job, error);
+    PACE_TRY(check_strays(encoder, rows, error));
+    return note_look_alikes(encoder, error);
 }
 
-static pace_status make(classing *job, pace_error *error) {
-    const pace_text_loader *loader = job->loader;
-    job->spellings = pace_pool_take(&job->words, job->count, sizeof *job->spellings);
-    job->classes = pace_pool_take(&job->words, job->count, sizeof *job->classes);
-    if (!job->spellings || !job->classes)
+static pace_status make(label_encoder *encoder, pace_error *error) {
+    const pace_text_reader *reader = encoder->reader;
+    encoder->spellings =
+        pace_pool_take(&encoder->words, encoder->count, sizeof *encoder->spellings);
+    encoder->classes = pace_pool_take(&encoder->words, encoder->count, sizeof *encoder->classes);
+    if (!encoder->spellings || !encoder->classes)
         return PACE_OUT_OF_MEMORY(error);
-    for (uint32_t i = 0; i < job->count; i++) {
-        const char *text = pace_pool_cell(&job->words, pace_interner_text(&loader->spellings, i));
-        if (!loader->request.split_v1)
-            text = pace_pool_cell(&job->words,
+    for (uint32_t i = 0; i < encoder->count; i++) {
+        const char *text =
+            pace_pool_cell(&encoder->words, pace_interner_text(&reader->spellings, i));
+        if (!reader->request.split_v1)
+            text = pace_pool_cell(&encoder->words,
                                   (pace_cell){text, (int64_t)pace_class_name_length(text)});
-        job->spellings[i] = (spelling){text, value_of(text), i};
+        encoder->spellings[i] = (spelling){text, value_of(text), i};
     }
-    if (job->words.exhausted)
+    if (encoder->words.exhausted)
         return PACE_OUT_OF_MEMORY(error);
-    PACE_TRY(loader->request.like ? match_classes(job, loader->request.like, error)
-                                  : order_classes(job, error));
-    return renumber(job, error);
+    PACE_TRY(reader->request.like ? match_classes(encoder, reader->request.like, error)
+                                  : order_classes(encoder, error));
+    return renumber(encoder, error);
 }
 
-pace_status pace_classes_make(pace_text_loader *loader, pace_error *error) {
-    classing job = {.loader = loader, .count = loader->spellings.count};
-    const pace_status status = make(&job, error);
-    pace_pool_free(&job.words);
+pace_status pace_classes_make(pace_text_reader *reader, pace_error *error) {
+    label_encoder encoder = {.reader = reader, .count = reader->spellings.count};
+    const pace_status status = make(&encoder, error);
+    pace_pool_free(&encoder.words);
     return status;
 }

@@ -1,7 +1,7 @@
 /* Finds the text and the label: by flags, then by headers, then by content. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/texts/loader.h"
+#include "data/texts/reader.h"
 
 enum { LONG_TEXT = 40 /* bytes */, UNSPACED_TEXT = 15 /* bytes beyond ASCII */, MOST_NAMED = 6 };
 
@@ -19,7 +19,7 @@ typedef struct column {
 } column;
 
 typedef struct search {
-    pace_text_loader *loader;
+    pace_text_reader *reader;
     const pace_table *table;
     column *columns;
     bool *marked; /* [column_count] the candidates for the role at hand */
@@ -119,14 +119,14 @@ static const char *marked_names(search *job) {
 }
 
 static pace_status take_text(search *job, int64_t index, pace_error *error) {
-    pace_texts *texts = job->loader->texts;
+    pace_texts *texts = job->reader->texts;
     if (job->columns[index].is_taken)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--text and --label name column %s twice",
                          pace_table_label(job->table, index).text);
     if (texts->width == PACE_MOST_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--text takes one or two columns");
     job->columns[index].is_taken = true;
-    job->loader->text_columns[texts->width++] = index;
+    job->reader->text_columns[texts->width++] = index;
     return PACE_OK;
 }
 
@@ -148,8 +148,8 @@ static pace_status follow_text_flag(search *job, const char *list, pace_error *e
         list += item.length;
         is_last = !*list;
     }
-    const pace_texts *like = job->loader->request.like;
-    if (like && like->width != job->loader->texts->width)
+    const pace_texts *like = job->reader->request.like;
+    if (like && like->width != job->reader->texts->width)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--text must name %d column%s of %s, as in training", like->width,
                          like->width == 1 ? "" : "s", job->table->name);
@@ -157,8 +157,8 @@ static pace_status follow_text_flag(search *job, const char *list, pace_error *e
 }
 
 static pace_status follow_flags(search *job, pace_error *error) {
-    const pace_texts_request *request = &job->loader->request;
-    int64_t *label = &job->loader->label_column;
+    const pace_texts_request *request = &job->reader->request;
+    int64_t *label = &job->reader->label_column;
     if (request->label) {
         const pace_status status =
             pace_table_find(job->table, request->label, "--label", label, error);
@@ -174,7 +174,7 @@ static pace_status follow_flags(search *job, pace_error *error) {
 
 /* The columns of the training file, if this one has them all. */
 static pace_status follow_training(search *job, pace_error *error) {
-    const pace_texts_request *request = &job->loader->request;
+    const pace_texts_request *request = &job->reader->request;
     int64_t found[PACE_MOST_TEXTS] = {-1, -1};
     for (int i = 0; request->column_names && i < request->width; i++) {
         const pace_cell name = pace_cell_of(request->column_names[i]);
@@ -191,8 +191,8 @@ static pace_status follow_training(search *job, pace_error *error) {
 }
 
 static pace_status find_label(search *job, int (*rank)(const column *), pace_error *error) {
-    pace_text_loader *loader = job->loader;
-    if (loader->request.unlabelled || loader->label_column >= 0)
+    pace_text_reader *reader = job->reader;
+    if (reader->request.unlabelled || reader->label_column >= 0)
         return PACE_OK;
     if (mark_best(job, rank) > 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -201,7 +201,7 @@ static pace_status find_label(search *job, int (*rank)(const column *), pace_err
     for (int64_t i = 0; i < job->table->column_count; i++) {
         if (job->marked[i]) {
             job->columns[i].is_taken = true;
-            loader->label_column = i;
+            reader->label_column = i;
             job->is_by_content |= rank == label_by_content;
         }
     }
@@ -212,7 +212,7 @@ static pace_status refuse_texts(search *job, pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: columns %s could each be the text; name %s with --text", job->table->name,
                      marked_names(job),
-                     (const char *[]){"one or two", "one", "two"}[job->loader->request.width]);
+                     (const char *[]){"one or two", "one", "two"}[job->reader->request.width]);
 }
 
 /* A usual name is no proof: "title" may stand beside a much longer column of another name. */
@@ -231,8 +231,8 @@ static bool mark_longer_rivals(search *job) {
 }
 
 static pace_status find_texts_by_name(search *job, pace_error *error) {
-    const int wanted = job->loader->request.width;
-    const int64_t count = job->loader->texts->width ? 0 : mark_best(job, text_by_name);
+    const int wanted = job->reader->request.width;
+    const int64_t count = job->reader->texts->width ? 0 : mark_best(job, text_by_name);
     if (count == 0 || count < wanted)
         return PACE_OK;
     if (count > (wanted ? wanted : PACE_MOST_TEXTS) || (count == 1 && mark_longer_rivals(job)))
@@ -243,7 +243,7 @@ static pace_status find_texts_by_name(search *job, pace_error *error) {
 /* A file without a header that is laid out as the training file, with or without its label, has
  * its texts where that had them. False unless they are among the marked columns. */
 static bool find_training_places(const search *job, int64_t *places) {
-    const pace_texts_request *request = &job->loader->request;
+    const pace_texts_request *request = &job->reader->request;
     const int64_t missing = request->column_count - job->table->column_count;
     if (job->table->has_header || request->width == 0 || missing < 0 || missing > 1)
         return false;
@@ -261,8 +261,8 @@ static bool find_training_places(const search *job, int64_t *places) {
 /* Without a header, two columns of prose are a pair by convention. Under a header that gives no
  * hint, one may as well be an author or a product. */
 static pace_status find_texts_by_content(search *job, pace_error *error) {
-    const int wanted = job->loader->request.width;
-    if (job->loader->texts->width > 0)
+    const int wanted = job->reader->request.width;
+    if (job->reader->texts->width > 0)
         return PACE_OK;
     const int64_t count = mark_best(job, text_by_content);
     if (count == 0 || count < wanted)
@@ -285,33 +285,33 @@ static pace_status find_texts_by_content(search *job, pace_error *error) {
 }
 
 static void announce(search *job) {
-    const pace_text_loader *loader = job->loader;
+    const pace_text_reader *reader = job->reader;
     const pace_table *table = job->table;
     pace_pool *words = &job->words;
     const char *line = "";
-    for (int i = 0; i < loader->texts->width; i++)
+    for (int i = 0; i < reader->texts->width; i++)
         line = pace_pool_join(words, line, " and ",
-                              pace_table_label(table, loader->text_columns[i]).text);
-    if (loader->label_column >= 0)
+                              pace_table_label(table, reader->text_columns[i]).text);
+    if (reader->label_column >= 0)
         line = pace_pool_join(words, line, ", label ",
-                              pace_table_label(table, loader->label_column).text);
+                              pace_table_label(table, reader->label_column).text);
     if (job->is_by_content)
         line = pace_pool_join(words, line, " ",
                               table->has_header ? "(by content)" : "(no header; by content)");
     for (int64_t i = 0; i < table->column_count; i++)
-        job->marked[i] = i != loader->label_column && i != loader->text_columns[0] &&
-                         i != loader->text_columns[loader->texts->width - 1];
+        job->marked[i] = i != reader->label_column && i != reader->text_columns[0] &&
+                         i != reader->text_columns[reader->texts->width - 1];
     line = pace_pool_join(words, line, "; left out: ", marked_names(job));
     if (table->separator == '\n' && !table->has_header)
-        pace_note(loader->request.monitor, "columns: none; every line is a text");
+        pace_note(reader->request.monitor, "columns: none; every line is a text");
     else
-        pace_note(loader->request.monitor, "columns: text %s", line);
+        pace_note(reader->request.monitor, "columns: text %s", line);
 }
 
 static pace_status choose(search *job, pace_error *error) {
-    pace_text_loader *loader = job->loader;
+    pace_text_reader *reader = job->reader;
     const pace_table *table = job->table;
-    if (table->column_count == 1 && !loader->request.unlabelled)
+    if (table->column_count == 1 && !reader->request.unlabelled)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s has one column, and training needs a text and a label, with a comma, "
                          "semicolon, tab or bar between them",
@@ -319,16 +319,16 @@ static pace_status choose(search *job, pace_error *error) {
     for (int64_t i = 0; i < table->column_count; i++)
         PACE_TRY(survey(&job->columns[i], table, i, error));
     PACE_TRY(follow_flags(job, error));
-    if (!loader->request.text)
+    if (!reader->request.text)
         PACE_TRY(follow_training(job, error));
-    if (table->column_count == 1 && loader->texts->width == 0 && loader->request.width < 2 &&
+    if (table->column_count == 1 && reader->texts->width == 0 && reader->request.width < 2 &&
         !job->columns[0].is_taken && job->columns[0].hint < PACE_TEXT_HINT_CLASS &&
         job->columns[0].hint != PACE_TEXT_HINT_ID)
         PACE_TRY(take_text(job, 0, error));
     PACE_TRY(find_label(job, label_by_name, error));
     PACE_TRY(find_texts_by_name(job, error));
     PACE_TRY(find_label(job, label_by_content, error));
-    if (loader->label_column < 0 && !loader->request.unlabelled)
+    if (reader->label_column < 0 && !reader->request.unlabelled)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: no column looks like the label; name it with --label", table->name);
     PACE_TRY(find_texts_by_content(job, error));
@@ -336,11 +336,11 @@ static pace_status choose(search *job, pace_error *error) {
     return PACE_OK;
 }
 
-pace_status pace_text_columns_find(pace_text_loader *loader, pace_error *error) {
-    search job = {.loader = loader, .table = loader->table};
+pace_status pace_text_columns_find(pace_text_reader *reader, pace_error *error) {
+    search job = {.reader = reader, .table = reader->table};
     job.columns = pace_pool_take(&job.words, job.table->column_count, sizeof *job.columns);
     job.marked = pace_pool_take(&job.words, job.table->column_count, sizeof *job.marked);
-    loader->label_column = -1;
+    reader->label_column = -1;
     const pace_status status =
         job.columns && job.marked ? choose(&job, error) : PACE_OUT_OF_MEMORY(error);
     pace_pool_free(&job.words);

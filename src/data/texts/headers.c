@@ -1,5 +1,5 @@
 /* What a column's header suggests about it. Letter case and the joining of words do not count. */
-#include "data/texts/loader.h"
+#include "data/texts/reader.h"
 
 static const char text_words[] =
     "text texts sentence sentences review reviews content body comment comments tweet tweets "

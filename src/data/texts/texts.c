@@ -1,7 +1,7 @@
 /* Reads the rows of a table of texts into memory. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "data/texts/loader.h"
+#include "data/texts/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,31 +15,31 @@ typedef struct rows {
     int64_t empty_texts, first_empty_line;
 } rows;
 
-static pace_status add_label(pace_text_loader *loader, rows *read, pace_error *error) {
-    const pace_table *table = loader->table;
-    pace_texts *texts = loader->texts;
-    const pace_cell label = table->cells[loader->label_column];
+static pace_status add_label(pace_text_reader *reader, rows *read, pace_error *error) {
+    const pace_table *table = reader->table;
+    pace_texts *texts = reader->texts;
+    const pace_cell label = table->cells[reader->label_column];
     if (label.length == 0)
-        return PACE_BAD_CELL(table, loader->label_column, error,
+        return PACE_BAD_CELL(table, reader->label_column, error,
                              "is an empty label; fill it in, or remove the row");
-    if (pace_cell_equals(label, table->names[loader->label_column]) &&
-        pace_cell_equals(table->cells[loader->text_columns[0]],
-                         table->names[loader->text_columns[0]]))
-        return PACE_BAD_CELL(table, loader->label_column, error,
+    if (pace_cell_equals(label, table->names[reader->label_column]) &&
+        pace_cell_equals(table->cells[reader->text_columns[0]],
+                         table->names[reader->text_columns[0]]))
+        return PACE_BAD_CELL(table, reader->label_column, error,
                              "is the header again; remove the row");
-    const int64_t known = loader->spellings.count;
+    const int64_t known = reader->spellings.count;
     uint32_t number = 0;
-    PACE_TRY(pace_interner_add(&loader->spellings, label, &number, error));
+    PACE_TRY(pace_interner_add(&reader->spellings, label, &number, error));
     if (number == PACE_NOT_INTERNED)
         return PACE_BAD_CELL(
-            table, loader->label_column, error,
+            table, reader->label_column, error,
             "comes after %s different labels, which look like ids and not classes; "
             "name another column with --label",
             pace_grouped(known).text);
     if (number == known) {
-        PACE_TRY(pace_reserve(&loader->first_lines, &read->lines_capacity, known + 1,
-                              sizeof *loader->first_lines, "the labels", error));
-        loader->first_lines[number] = table->line;
+        PACE_TRY(pace_reserve(&reader->first_lines, &read->lines_capacity, known + 1,
+                              sizeof *reader->first_lines, "the labels", error));
+        reader->first_lines[number] = table->line;
     }
     PACE_TRY(pace_reserve(&texts->labels, &read->labels_capacity, texts->count + 1,
                           sizeof *texts->labels, "the labels", error));
@@ -47,40 +47,40 @@ static pace_status add_label(pace_text_loader *loader, rows *read, pace_error *e
     return PACE_OK;
 }
 
-static pace_status mark_blank(pace_text_loader *loader, rows *read, pace_error *error) {
-    pace_texts *texts = loader->texts;
+static pace_status mark_blank(pace_text_reader *reader, rows *read, pace_error *error) {
+    pace_texts *texts = reader->texts;
     PACE_TRY(pace_reserve(&texts->blank, &read->blank_capacity, texts->count + 1,
                           sizeof *texts->blank, "the texts", error));
-    texts->blank[texts->count] = loader->table->is_blank;
+    texts->blank[texts->count] = reader->table->is_blank;
     return PACE_OK;
 }
 
-static pace_status add_row(pace_text_loader *loader, rows *read, pace_error *error) {
-    pace_texts *texts = loader->texts;
+static pace_status add_row(pace_text_reader *reader, rows *read, pace_error *error) {
+    pace_texts *texts = reader->texts;
     PACE_TRY(pace_reserve(&texts->cells, &read->cells_capacity, (texts->count + 1) * texts->width,
                           sizeof *texts->cells, "the texts", error));
     for (int i = 0; i < texts->width; i++) {
-        const pace_cell cell = loader->table->cells[loader->text_columns[i]];
+        const pace_cell cell = reader->table->cells[reader->text_columns[i]];
         PACE_TRY(pace_reserve(&read->bytes, &read->bytes_capacity,
                               read->byte_count + cell.length + 1, 1, "the texts", error));
         memcpy(read->bytes + read->byte_count, cell.text, (size_t)cell.length);
         read->byte_count += cell.length;
         texts->cells[texts->count * texts->width + i].length = cell.length;
-        if (cell.length == 0 && !loader->table->is_blank && read->empty_texts++ == 0)
-            read->first_empty_line = loader->table->line;
+        if (cell.length == 0 && !reader->table->is_blank && read->empty_texts++ == 0)
+            read->first_empty_line = reader->table->line;
     }
-    PACE_TRY((loader->request.unlabelled ? mark_blank : add_label)(loader, read, error));
+    PACE_TRY((reader->request.unlabelled ? mark_blank : add_label)(reader, read, error));
     texts->count++;
     return PACE_OK;
 }
 
-static pace_status read_rows(pace_text_loader *loader, pace_error *error) {
-    pace_texts *texts = loader->texts;
+static pace_status read_rows(pace_text_reader *reader, pace_error *error) {
+    pace_texts *texts = reader->texts;
     rows read = {0};
     pace_status status = PACE_OK;
-    while (status == PACE_OK && (status = pace_table_next(loader->table, error)) == PACE_OK &&
-           loader->table->cells)
-        status = add_row(loader, &read, error);
+    while (status == PACE_OK && (status = pace_table_next(reader->table, error)) == PACE_OK &&
+           reader->table->cells)
+        status = add_row(reader, &read, error);
     const char *at = pace_pool_keep(&texts->storage, read.bytes);
     PACE_TRY(status);
     if (texts->storage.exhausted)
@@ -88,28 +88,28 @@ static pace_status read_rows(pace_text_loader *loader, pace_error *error) {
     for (int64_t i = 0; i < texts->count * texts->width; at += texts->cells[i++].length)
         texts->cells[i].text = at;
     if (read.empty_texts > 0)
-        pace_note(loader->request.monitor, "%s: kept %s empty text%s, the first at line %" PRId64,
-                  loader->table->name, pace_grouped(read.empty_texts).text,
+        pace_note(reader->request.monitor, "%s: kept %s empty text%s, the first at line %" PRId64,
+                  reader->table->name, pace_grouped(read.empty_texts).text,
                   read.empty_texts == 1 ? "" : "s", read.first_empty_line);
     return PACE_OK;
 }
 
-static void keep_names(const pace_text_loader *loader) {
-    pace_texts *texts = loader->texts;
-    if (loader->table->has_header)
+static void keep_names(const pace_text_reader *reader) {
+    pace_texts *texts = reader->texts;
+    if (reader->table->has_header)
         texts->column_names = pace_pool_take(&texts->storage, texts->width, sizeof(char *));
     for (int i = 0; texts->column_names && i < texts->width; i++)
         texts->column_names[i] =
-            pace_pool_cell(&texts->storage, loader->table->names[loader->text_columns[i]]);
+            pace_pool_cell(&texts->storage, reader->table->names[reader->text_columns[i]]);
     for (int i = 0; i < texts->width; i++)
-        texts->columns[i] = loader->text_columns[i] + 1;
-    texts->columns[texts->width] = loader->label_column + 1;
-    texts->column_count = loader->table->column_count;
-    snprintf(texts->sha256, sizeof texts->sha256, "%s", pace_table_sha256(loader->table));
+        texts->columns[i] = reader->text_columns[i] + 1;
+    texts->columns[texts->width] = reader->label_column + 1;
+    texts->column_count = reader->table->column_count;
+    snprintf(texts->sha256, sizeof texts->sha256, "%s", pace_table_sha256(reader->table));
 }
 
-static pace_status load(pace_text_loader *loader, const pace_prose *prose, pace_error *error) {
-    pace_texts_request *request = &loader->request;
+static pace_status load(pace_text_reader *reader, const pace_prose *prose, pace_error *error) {
+    pace_texts_request *request = &reader->request;
     if (request->like) {
         request->width = request->like->width;
         request->column_names = request->like->column_names;
@@ -121,29 +121,29 @@ static pace_status load(pace_text_loader *loader, const pace_prose *prose, pace_
                          request->width);
     const pace_table_options options = {
         .prose = prose, .monitor = request->monitor, .keeps_blank_rows = request->unlabelled};
-    PACE_TRY(pace_table_open(&loader->table, request->path, &options, error));
-    PACE_TRY(pace_text_columns_find(loader, error));
-    PACE_TRY(read_rows(loader, error));
+    PACE_TRY(pace_table_open(&reader->table, request->path, &options, error));
+    PACE_TRY(pace_text_columns_find(reader, error));
+    PACE_TRY(read_rows(reader, error));
     if (!request->unlabelled)
-        PACE_TRY(pace_classes_make(loader, error));
+        PACE_TRY(pace_classes_make(reader, error));
     if (!request->unlabelled && !request->like && !request->text && !request->split_v1)
-        PACE_TRY(pace_texts_check_giveaway(loader, error));
-    keep_names(loader);
-    return loader->texts->storage.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+        PACE_TRY(pace_texts_check_leaks(reader, error));
+    keep_names(reader);
+    return reader->texts->storage.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
                             pace_error *error) {
     enum { MOST_LABELS = 1000000 };
     *texts = (pace_texts){0};
-    pace_text_loader loader = {.request = *request, .texts = texts, .spellings.limit = MOST_LABELS};
+    pace_text_reader reader = {.request = *request, .texts = texts, .spellings.limit = MOST_LABELS};
     const pace_prose prose = {.is_name = pace_text_header_is_expected,
-                              .context = &loader.request,
+                              .context = &reader.request,
                               .may_be_lines = request->unlabelled};
-    const pace_status status = load(&loader, &prose, error);
-    pace_table_free(loader.table);
-    pace_interner_free(&loader.spellings);
-    free(loader.first_lines);
+    const pace_status status = load(&reader, &prose, error);
+    pace_table_free(reader.table);
+    pace_interner_free(&reader.spellings);
+    free(reader.first_lines);
     if (status != PACE_OK)
         pace_texts_free(texts);
     return status;

@@ -20,7 +20,7 @@ pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_pred
                          "%s has no classifier of two classes or more; train one first: paceline "
                          "train resnet DATA --model %s",
                          setup->name, setup->name);
-    const int64_t size = source->config.framing.size;
+    const int64_t size = source->config.transform.size;
     const pace_resnet_setup own = {
         setup->isa, setup->threads, setup->bf16,
         .images = pace_min(pace_pieces(PASS_PIXELS, size * size), MOST_IMAGES)};
@@ -28,15 +28,15 @@ pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_pred
     return pace_stored_resnet_load(&predictor->image.network, source, true, error);
 }
 
-static pace_status take_feed(pace_prediction *predictions, pace_predictor *predictor,
-                             pace_feed *feed, int64_t count, pace_error *error) {
+static pace_status classify_batches(pace_prediction *predictions, pace_predictor *predictor,
+                                    pace_prefetcher *prefetcher, int64_t count, pace_error *error) {
     pace_resnet *network = &predictor->image.network;
     for (int64_t done = 0; done < count; done += network->setup.images) {
         pace_image_batch batch;
         PACE_TRY(pace_report_progress(
             predictor->monitor, (pace_progress){"predicting", "images", done, count, NAN}, error));
-        PACE_TRY(
-            pace_feed_next(feed, pace_min(network->setup.images, count - done), &batch, error));
+        PACE_TRY(pace_prefetcher_next(prefetcher, pace_min(network->setup.images, count - done),
+                                      &batch, error));
         PACE_TRY(pace_resnet_classify(network, &batch, error));
         for (int64_t i = 0; i < batch.count; i++)
             predictions[batch.images[i]] = (pace_prediction){
@@ -49,20 +49,21 @@ static pace_status classify(pace_prediction *predictions, pace_predictor *predic
                             const pace_images *images, pace_error *error) {
     const pace_resnet *network = &predictor->image.network;
     const int64_t count = images->parts[PACE_TEST_SET].end;
-    const pace_feed_setup setup = {images, network->config.framing, network->setup.images,
-                                   network->setup.threads, predictor->monitor};
-    pace_feed *feed = NULL;
+    const pace_prefetcher_setup setup = {images, network->config.transform, network->setup.images,
+                                         network->setup.threads, predictor->monitor};
+    pace_prefetcher *prefetcher = NULL;
     int64_t *order = pace_allocate(count, sizeof *order, "the predictions", error);
-    pace_status status = order ? pace_feed_open(&feed, &setup, error) : PACE_ERROR_MEMORY;
+    pace_status status =
+        order ? pace_prefetcher_open(&prefetcher, &setup, error) : PACE_ERROR_MEMORY;
     if (status == PACE_OK) {
         for (int64_t i = 0; i < count; i++) {
             order[i] = i;
             predictions[i] = (pace_prediction){NULL, NAN};
         }
-        pace_feed_start(feed, (pace_feed_plan){order, count});
-        status = take_feed(predictions, predictor, feed, count, error);
+        pace_prefetcher_start(prefetcher, (pace_image_order){order, count});
+        status = classify_batches(predictions, predictor, prefetcher, count, error);
     }
-    pace_feed_free(feed);
+    pace_prefetcher_free(prefetcher);
     free(order);
     return status;
 }
@@ -72,7 +73,7 @@ pace_status pace_predict_images(pace_prediction *predictions, pace_predictor *pr
     if (!predictor || (count > 0 && (!predictions || !files)))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "`predictions`, `predictor` and `files` must not be NULL");
-    if (!predictor->sees)
+    if (!predictor->is_image_model)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "this model classifies texts, not images");
     for (size_t i = 0; i < count; i++)
         if (!files[i])

@@ -23,7 +23,7 @@ static pace_status find_model(pace_path *folder, pace_predictor *predictor, cons
     PACE_TRY(pace_hub_find(folder, model, files, predictor->monitor, error));
     PACE_TRY(pace_path_format(&path, error, "%s/config.json", folder->text));
     PACE_TRY(pace_json_read(&config, path.text, error));
-    predictor->sees = pace_is_image_config(config);
+    predictor->is_image_model = pace_is_image_config(config);
     json_decref(config);
     return PACE_OK;
 }
@@ -32,12 +32,13 @@ static pace_status find_model(pace_path *folder, pace_predictor *predictor, cons
 static pace_status name_classes(pace_predictor *predictor, pace_error *error) {
     const pace_stored_resnet *image = &predictor->image.source;
     const int64_t count =
-        predictor->sees ? image->config.classes : predictor->text.source.config.classes;
-    const char *prefix = predictor->sees && !image->transformers ? "" : "LABEL_";
+        predictor->is_image_model ? image->config.classes : predictor->text.source.config.classes;
+    const char *prefix = predictor->is_image_model && !image->transformers ? "" : "LABEL_";
     predictor->classes = pace_allocate(count, sizeof *predictor->classes, "the classes", error);
     for (int64_t i = 0; predictor->classes && i < count; i++) {
-        const char *name = predictor->sees ? pace_stored_resnet_class(image, i)
-                                           : pace_config_class_name(predictor->text.source.json, i);
+        const char *name = predictor->is_image_model
+                               ? pace_stored_resnet_class(image, i)
+                               : pace_config_class_name(predictor->text.source.json, i);
         predictor->classes[i] =
             name ? name : pace_pool_format(&predictor->names, "%s%lld", prefix, (long long)i);
     }
@@ -59,8 +60,8 @@ static pace_status build(pace_predictor *predictor, const char *model,
     setup.bf16 = options.precision == PACE_PRECISION_BF16;
     setup.max_length = options.max_length;
     PACE_TRY(find_model(&folder, predictor, model, error));
-    PACE_TRY((predictor->sees ? pace_image_predictor_open
-                              : pace_text_predictor_open)(predictor, &setup, error));
+    PACE_TRY((predictor->is_image_model ? pace_image_predictor_open
+                                        : pace_text_predictor_open)(predictor, &setup, error));
     return name_classes(predictor, error);
 }
 

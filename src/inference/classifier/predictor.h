@@ -8,7 +8,7 @@
 
 struct pace_predictor {
     const pace_monitor *monitor;
-    bool sees; /* whether `image` is the model, or `text` */
+    bool is_image_model; /* whether `image` is the model, or `text` */
     struct {
         pace_pretrained source;
         pace_bert_network network;

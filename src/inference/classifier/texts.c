@@ -37,7 +37,7 @@ pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predi
                                  .room =
                                      pace_corpus_room(MOST_SEQUENCES, predictor->text.max_length)};
     PACE_TRY(pace_bert_network_open(&predictor->text.network, &source->config, own, error));
-    return pace_pretrained_load(&predictor->text.network, source, (pace_head_plan){0}, error);
+    return pace_pretrained_load(&predictor->text.network, source, (pace_head_init){0}, error);
 }
 
 static pace_status classify(pace_prediction *predictions, pace_predictor *predictor,
@@ -72,7 +72,7 @@ pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *pre
     if (!predictor || (count > 0 && (!predictions || !texts)))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "`predictions`, `predictor` and `texts` must not be NULL");
-    if (predictor->sees)
+    if (predictor->is_image_model)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "this model classifies images, not texts");
     pace_texts rows = {(int64_t)count, seconds ? 2 : 1};
     rows.cells =

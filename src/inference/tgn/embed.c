@@ -7,43 +7,43 @@
 
 enum { MOST_AT_ONCE = 1024 };
 
-static pace_status draft_rows(pace_table_draft **out, const pace_live *live, pace_asked *asked,
-                              pace_error *error) {
+static pace_status draft_rows(pace_table_draft **out, const pace_live *live,
+                              pace_node_queries *queries, pace_error *error) {
     const pace_events *events = live->state.events;
-    const pace_live_table shape = {asked->count, 1 + events->bipartite,
+    const pace_live_table shape = {queries->count, 1 + events->bipartite,
                                    live->run.settings.embedding_width};
     PACE_TRY(pace_table_draft_open(out, shape, events->folder, error));
     pace_table_draft *draft = *out;
-    const char *ids = pace_asked_hand_over(asked, &draft->pool);
+    const char *ids = pace_node_queries_hand_over(queries, &draft->pool);
     const char **name = draft->names, **text = draft->texts;
     *name++ = "node";
     if (events->bipartite)
         *name++ = "kind";
     for (int64_t i = 0; i < shape.number_columns; i++)
         *name++ = pace_pool_format(&draft->pool, "e%lld", (long long)i);
-    for (int64_t row = 0; row < asked->count && !draft->pool.exhausted; row++) {
-        *text++ = ids + asked->nodes[row].id;
+    for (int64_t row = 0; row < queries->count && !draft->pool.exhausted; row++) {
+        *text++ = ids + queries->nodes[row].id;
         if (events->bipartite)
-            *text++ = asked->nodes[row].is_second_kind ? "destination" : "source";
+            *text++ = queries->nodes[row].is_second_kind ? "destination" : "source";
     }
     return PACE_OK;
 }
 
-static pace_status embed(pace_live *live, const pace_asked *asked, float *numbers,
+static pace_status embed(pace_live *live, const pace_node_queries *queries, float *numbers,
                          pace_error *error) {
     const int64_t room = pace_min(MOST_AT_ONCE, pace_scorer_node_room(&live->scorer));
     const int64_t width = live->run.settings.embedding_width;
-    for (int64_t first = 0, count = 0; first < asked->count; first += count) {
-        const int64_t time = asked->nodes[first].time;
+    for (int64_t first = 0, count = 0; first < queries->count; first += count) {
+        const int64_t time = queries->nodes[first].time;
         uint32_t nodes[MOST_AT_ONCE];
-        for (count = 0; count < pace_min(room, asked->count - first) &&
-                        asked->nodes[first + count].time == time;
+        for (count = 0; count < pace_min(room, queries->count - first) &&
+                        queries->nodes[first + count].time == time;
              count++)
-            nodes[count] = asked->nodes[first + count].node;
-        const pace_progress progress = {"embedding", "nodes", first, asked->count, NAN};
-        if (asked->count > 1)
+            nodes[count] = queries->nodes[first + count].node;
+        const pace_progress progress = {"embedding", "nodes", first, queries->count, NAN};
+        if (queries->count > 1)
             PACE_TRY(pace_report_progress(live->monitor, progress, error));
-        PACE_TRY(pace_live_glance(live, time, error));
+        PACE_TRY(pace_live_view_at(live, time, error));
         live->scorer.network.ops.copy_rows(&(pace_row_copy){
             .to = {numbers + first * width, count, width, width},
             .from = pace_scorer_embed(&live->scorer, (pace_node_list){nodes, count}, time),
@@ -87,17 +87,17 @@ static pace_status make_table(pace_live_table **out, pace_live *live,
                               pace_error *error) {
     pace_live_request own;
     PACE_TRY(pace_live_begin(out, live, &own, request, error));
-    pace_asked asked = {0};
+    pace_node_queries queries = {0};
     pace_table_draft *draft = NULL;
-    pace_status status = pace_asked_read(&asked, live, &own, error);
+    pace_status status = pace_node_queries_read(&queries, live, &own, error);
     if (status == PACE_OK)
-        status = draft_rows(&draft, live, &asked, error);
+        status = draft_rows(&draft, live, &queries, error);
     if (status == PACE_OK && files)
         status = draft->pool.exhausted ? PACE_OUT_OF_MEMORY(error)
                                        : check_files(files, live, own.data, &draft->table, error);
     if (status == PACE_OK)
-        status = embed(live, &asked, draft->numbers, error);
-    pace_asked_free(&asked);
+        status = embed(live, &queries, draft->numbers, error);
+    pace_node_queries_free(&queries);
     return pace_table_draft_end(out, draft, status, error);
 }
 

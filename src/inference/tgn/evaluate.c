@@ -14,15 +14,15 @@ typedef struct trial {
     int64_t count;
     int64_t *events;
     pace_event *negatives;
-    double *scores;   /* [judge][true or negative][count]; in a ranking [judge][destination] */
+    double *scores;   /* [ranker][true or negative][count]; in a ranking [ranker][destination] */
     bool *is_new;     /* [node] */
     uint32_t *places; /* [node] */
     pace_edge_bank bank;
     pace_current_pairs current;
 } trial;
 
-static double *scores_of(const trial *work, pace_judge judge, int which) {
-    return work->scores + (2 * judge + which) * work->count;
+static double *scores_of(const trial *work, pace_ranker ranker, int which) {
+    return work->scores + (2 * ranker + which) * work->count;
 }
 
 static pace_status ready_bank(trial *work, int64_t event, pace_error *error) {
@@ -50,10 +50,10 @@ static pace_status score_round(trial *work, pace_range round, pace_error *error)
         }
     }
     const pace_answers answers = pace_scorer_answer(&evaluation->scorer, (pace_matrix){0});
-    for (pace_judge judge = 0; judge < PACE_BY_EDGEBANK; judge++)
+    for (pace_ranker ranker = 0; ranker < PACE_BY_EDGEBANK; ranker++)
         for (int64_t link = 0; link < 2 * (round.end - round.begin); link++)
-            scores_of(work, judge, (int)(link % 2))[round.begin + link / 2] =
-                pace_judge_link(judge, answers.logits[link], answers.gaps[link]);
+            scores_of(work, ranker, (int)(link % 2))[round.begin + link / 2] =
+                pace_ranker_score(ranker, answers.logits[link], answers.gaps[link]);
     return PACE_OK;
 }
 
@@ -82,17 +82,18 @@ static pace_status score_links(trial *work, const char *stage, const bool *only,
     return PACE_OK;
 }
 
-static pace_status judge_links(json_t *figures, const char *key, trial *work, const bool *only,
-                               pace_error *error) {
+static pace_status evaluate_links(json_t *figures, const char *key, trial *work, const bool *only,
+                                  pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     json_t *quality = json_pack("{sI}", "events", (json_int_t)work->count);
     int failed = json_object_set_new(figures, key, quality);
     if (work->count > 0)
         PACE_TRY(score_links(work, key, only, error));
-    for (pace_judge judge = 0; judge < evaluation->judges && work->count > 0 && !failed; judge++)
-        failed = json_object_set_new(quality, pace_judge_name(judge),
-                                     pace_link_quality(scores_of(work, judge, 0),
-                                                       scores_of(work, judge, 1), work->count,
+    for (pace_ranker ranker = 0; ranker < evaluation->rankers && work->count > 0 && !failed;
+         ranker++)
+        failed = json_object_set_new(quality, pace_ranker_name(ranker),
+                                     pace_link_metrics(scores_of(work, ranker, 0),
+                                                       scores_of(work, ranker, 1), work->count,
                                                        evaluation->run.settings.protocol));
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
@@ -104,7 +105,7 @@ static void draw_destinations(trial *work, pace_negatives negatives) {
     }
 }
 
-static pace_status judge_all_events(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_all_events(json_t *figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
     for (work->count = 0; work->count < evaluation->split.end - evaluation->split.begin;
@@ -113,18 +114,18 @@ static pace_status judge_all_events(json_t *figures, trial *work, pace_error *er
     draw_destinations(work, (pace_negatives){events->destinations, events->destination_count,
                                              pace_tgn_key(&evaluation->run.settings,
                                                           PACE_DRAW_TEST_NEGATIVES, 0)});
-    PACE_TRY(judge_links(figures, "random", work, NULL, error));
+    PACE_TRY(evaluate_links(figures, "random", work, NULL, error));
     PACE_TRY(pace_draw_old_pairs(work->negatives, evaluation, false, error));
-    PACE_TRY(judge_links(figures, "historical", work, NULL, error));
+    PACE_TRY(evaluate_links(figures, "historical", work, NULL, error));
     PACE_TRY(pace_draw_old_pairs(work->negatives, evaluation, true, error));
-    return judge_links(figures, "inductive", work, NULL, error);
+    return evaluate_links(figures, "inductive", work, NULL, error);
 }
 
 /* The events with a node that training never saw. Negatives come from their own destinations. */
-static pace_status judge_new_nodes(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_new_nodes(json_t *figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
-    const bool hides = evaluation->state.hiding.order;
+    const bool hides = evaluation->state.inductive.order;
     memset(work->is_new, true, (size_t)events->node_count);
     for (int64_t i = hides ? events->begin : 0; i < events->train_end; i++)
         work->is_new[events->list[i].source] = work->is_new[events->list[i].destination] = false;
@@ -142,7 +143,7 @@ static pace_status judge_new_nodes(json_t *figures, trial *work, pace_error *err
         if (work->places[node])
             work->places[negatives.count++] = (uint32_t)node;
     draw_destinations(work, negatives);
-    return judge_links(figures, "new_nodes", work, hides ? work->is_new : NULL, error);
+    return evaluate_links(figures, "new_nodes", work, hides ? work->is_new : NULL, error);
 }
 
 static pace_status score_destinations(trial *work, int64_t index, pace_error *error) {
@@ -159,9 +160,9 @@ static pace_status score_destinations(trial *work, int64_t index, pace_error *er
         const pace_answers answers =
             pace_scorer_rank(&evaluation->scorer, link.source, link.time, page);
         for (int64_t i = 0; i < page.count; i++) {
-            for (pace_judge judge = 0; judge < PACE_BY_EDGEBANK; judge++)
-                work->scores[judge * all + first + i] =
-                    pace_judge_link(judge, answers.logits[i], answers.gaps[i]);
+            for (pace_ranker ranker = 0; ranker < PACE_BY_EDGEBANK; ranker++)
+                work->scores[ranker * all + first + i] =
+                    pace_ranker_score(ranker, answers.logits[i], answers.gaps[i]);
             link.destination = page.nodes[i];
             work->scores[PACE_BY_EDGEBANK * all + first + i] =
                 pace_pairs_have(&work->bank.pairs, link);
@@ -180,8 +181,8 @@ static pace_status drop_rivals(trial *work, int64_t index, pace_error *error) {
     for (int64_t i = 0; i < all && work->current.events.end > work->current.events.begin + 1; i++) {
         const pace_event other = {event.source, events->destinations[i]};
         if (other.destination != event.destination && pace_pairs_have(&work->current.pairs, other))
-            for (pace_judge judge = 0; judge < PACE_JUDGES; judge++)
-                work->scores[judge * all + i] = NAN;
+            for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++)
+                work->scores[ranker * all + i] = NAN;
     }
     return PACE_OK;
 }
@@ -194,13 +195,13 @@ static double rank_of(const double *scores, int64_t count, int64_t truth) {
     return (double)halves / 2;
 }
 
-static pace_status judge_ranks(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_ranks(json_t *figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
     const int64_t all = events->destination_count, asked = evaluation->options.ranked;
     const int64_t length = evaluation->split.end - evaluation->split.begin;
     const int64_t count = pace_min(length, asked ? asked : pace_pieces(USUAL_RANKED_LINKS, all));
-    double reciprocals[PACE_JUDGES] = {0}, hits[PACE_JUDGES] = {0};
+    double reciprocals[PACE_RANKERS] = {0}, hits[PACE_RANKERS] = {0};
     const double start = pace_clock();
     PACE_TRY(start_over(work, error));
     for (int64_t i = 0; i < all; i++)
@@ -211,24 +212,25 @@ static pace_status judge_ranks(json_t *figures, trial *work, pace_error *error) 
         PACE_TRY(pace_report_progress(evaluation->options.monitor, progress, error));
         PACE_TRY(score_destinations(work, index, error));
         PACE_TRY(drop_rivals(work, index, error));
-        for (pace_judge judge = 0; judge < PACE_JUDGES; judge++) {
-            const double rank = rank_of(work->scores + judge * all, all,
+        for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++) {
+            const double rank = rank_of(work->scores + ranker * all, all,
                                         work->places[events->list[index].destination]);
-            reciprocals[judge] += 1 / rank;
-            hits[judge] += rank <= HITS;
+            reciprocals[ranker] += 1 / rank;
+            hits[ranker] += rank <= HITS;
         }
     }
     json_t *ranking = json_pack("{sI sI sf}", "events", (json_int_t)count, "destinations",
                                 (json_int_t)all, "seconds", pace_clock() - start);
     int failed = json_object_set_new(figures, "ranking", ranking);
-    for (pace_judge judge = 0; judge < evaluation->judges && !failed; judge++)
-        failed = json_object_set_new(ranking, pace_judge_name(judge),
-                                     json_pack("{sf sf}", "mrr", reciprocals[judge] / (double)count,
-                                               "hits_at_10", hits[judge] / (double)count));
+    for (pace_ranker ranker = 0; ranker < evaluation->rankers && !failed; ranker++)
+        failed =
+            json_object_set_new(ranking, pace_ranker_name(ranker),
+                                json_pack("{sf sf}", "mrr", reciprocals[ranker] / (double)count,
+                                          "hits_at_10", hits[ranker] / (double)count));
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-static pace_status judge_all(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_all(json_t *figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = work->bank.events = evaluation->state.events;
     const pace_room room = pace_events_room(events, "the scores");
@@ -236,12 +238,12 @@ static pace_status judge_all(json_t *figures, trial *work, pace_error *error) {
     PACE_TRY(PACE_STORE_RESERVE(work->events, count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(work->negatives, count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(
-        work->scores, PACE_JUDGES * pace_max(2 * count, events->destination_count), room, error));
+        work->scores, PACE_RANKERS * pace_max(2 * count, events->destination_count), room, error));
     PACE_TRY(PACE_STORE_RESERVE(work->is_new, events->node_count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(work->places, events->node_count, room, error));
-    PACE_TRY(judge_all_events(figures, work, error));
-    PACE_TRY(judge_new_nodes(figures, work, error));
-    return evaluation->options.ranked == PACE_OFF ? PACE_OK : judge_ranks(figures, work, error);
+    PACE_TRY(evaluate_all_events(figures, work, error));
+    PACE_TRY(evaluate_new_nodes(figures, work, error));
+    return evaluation->options.ranked == PACE_OFF ? PACE_OK : evaluate_ranks(figures, work, error);
 }
 
 static json_t *begin_figures(const pace_evaluation *evaluation) {
@@ -285,7 +287,7 @@ pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_
     pace_status status = pace_evaluation_open(&evaluation, run, error);
     json_t *figures = status == PACE_OK ? begin_figures(&evaluation) : NULL;
     if (status == PACE_OK)
-        status = judge_all(figures, &work, error);
+        status = evaluate_all(figures, &work, error);
     if (status == PACE_OK)
         status = print(text, figures, evaluation.options.json, error);
     void *const stores[] = {work.events, work.negatives, work.scores, work.is_new, work.places};

@@ -142,7 +142,7 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
                             ? (pace_range){events->train_end, events->val_end}
                             : (pace_range){events->val_end, events->count};
     /* EdgeBank would need the earlier run's whole log. */
-    evaluation->judges = evaluation->state.file.description ? PACE_BY_EDGEBANK : PACE_JUDGES;
+    evaluation->rankers = evaluation->state.file.description ? PACE_BY_EDGEBANK : PACE_RANKERS;
     PACE_TRY(open_checkpoint(evaluation, error));
     return pace_scorer_open(&evaluation->scorer, &evaluation->state.graph, &trained->settings, run,
                             candidates_at_once(evaluation), error);
@@ -165,8 +165,8 @@ pace_status pace_evaluation_reach(pace_evaluation *evaluation, int64_t event, pa
         if (first < evaluation->split.begin)
             PACE_TRY(pace_report_progress(evaluation->options.monitor, progress, error));
         PACE_TRY(pace_scorer_take_in(&evaluation->scorer, events->list[first].time, NULL, error));
-        if (first == events->train_end && state->hiding.order)
-            pace_graph_reveal(&state->graph, &state->hiding);
+        if (first == events->train_end && state->inductive.order)
+            pace_graph_reveal(&state->graph, &state->inductive);
         evaluation->next = pace_tgn_batch_at(events, first, evaluation->run.settings.batch).end;
     }
     return PACE_OK;

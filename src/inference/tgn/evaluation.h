@@ -18,8 +18,8 @@ typedef struct pace_evaluation {
     int64_t steps;                /* that it had taken in that epoch */
 
     pace_range split;
-    pace_judge judges; /* how many there are */
-    int64_t next;      /* the first event of the batch that memory is not ready for yet */
+    pace_ranker rankers; /* how many there are */
+    int64_t next;        /* the first event of the batch that memory is not ready for yet */
 } pace_evaluation;
 
 /* `evaluation` starts zeroed but for its options; free it also after a failure. */

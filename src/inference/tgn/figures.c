@@ -1,10 +1,10 @@
-/* An evaluation's figures as a table: a row a judge, and a column a trial. */
+/* An evaluation's figures as a table: a row a ranker, and a column a trial. */
 #include "base/label.h"
 #include "inference/tgn/evaluation.h"
 #include "io/json.h"
 
-static const char *const judges[PACE_JUDGES] = {"model", "pair seen before",
-                                                "pair's latest meeting", "EdgeBank"};
+static const char *const rankers[PACE_RANKERS] = {"model", "pair seen before",
+                                                  "pair's latest meeting", "EdgeBank"};
 
 static const struct {
     const char *heading, *trial, *figure;
@@ -18,12 +18,12 @@ static pace_label count_at(const json_t *figures, const char *path) {
     return pace_grouped(json_integer_value(pace_json_at(figures, path)));
 }
 
-static void print_row(FILE *out, const json_t *figures, pace_judge judge) {
-    fprintf(out, "  %-21s", judges[judge]);
+static void print_row(FILE *out, const json_t *figures, pace_ranker ranker) {
+    fprintf(out, "  %-21s", rankers[ranker]);
     for (size_t i = 0; i < PACE_COUNT(columns); i++) {
         const json_t *trial = json_object_get(figures, columns[i].trial);
         const json_t *figure =
-            json_object_get(json_object_get(trial, pace_judge_name(judge)), columns[i].figure);
+            json_object_get(json_object_get(trial, pace_ranker_name(ranker)), columns[i].figure);
         if (figure)
             fprintf(out, " %10.4f", json_number_value(figure));
         else
@@ -43,9 +43,9 @@ void pace_print_figures(FILE *out, const json_t *figures) {
     for (size_t i = 0; i < PACE_COUNT(columns); i++)
         fprintf(out, " %10s", columns[i].heading);
     fputc('\n', out);
-    for (pace_judge judge = 0; judge < PACE_JUDGES; judge++)
-        if (json_object_get(json_object_get(figures, "random"), pace_judge_name(judge)))
-            print_row(out, figures, judge);
+    for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++)
+        if (json_object_get(json_object_get(figures, "random"), pace_ranker_name(ranker)))
+            print_row(out, figures, ranker);
     fprintf(out,
             "\n  The first four are AP beside one negative an event; %s events have a new node.\n",
             count_at(figures, "new_nodes.events").text);

@@ -50,13 +50,13 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
                                             live->monitor, error));
     PACE_TRY(pace_live_make_room(live, error));
     PACE_TRY(pace_graph_reserve(&state->graph, 0, error));
-    live->glance.memory[0].holds_memory = live->glance.memory[1].holds_memory = true;
-    live->change.memory.holds_memory = true;
+    live->view.memory[0].holds_memory = live->view.memory[1].holds_memory = true;
+    live->transaction.memory.holds_memory = true;
     for (int64_t i = 0; i < state->events->destination_count; i++)
         live->is_destination[state->events->destinations[i]] = true;
     if (state->batch_fill >= live->run.settings.batch)
         state->batch_fill = 0;
-    pace_live_plan_compaction(live);
+    pace_live_schedule_compaction(live);
     pace_graph_choose_reach(&state->graph);
     uint32_t node = 0; /* the first look-up builds the index, which no event should wait for */
     return pace_ids_find(&state->events->ids, (pace_id){pace_cell_of("0")}, &node, error);
@@ -84,9 +84,9 @@ void pace_live_free(pace_live *live) {
     if (!live)
         return;
     pace_replier_free(live->replier);
-    pace_overlay *const overlays[] = {&live->glance.rings, &live->glance.memory[0],
-                                      &live->glance.memory[1], &live->change.rings,
-                                      &live->change.memory};
+    pace_overlay *const overlays[] = {&live->view.rings, &live->view.memory[0],
+                                      &live->view.memory[1], &live->transaction.rings,
+                                      &live->transaction.memory};
     for (size_t i = 0; i < PACE_COUNT(overlays); i++)
         pace_overlay_free(overlays[i]);
     pace_saver_free(&live->saver);
@@ -117,9 +117,9 @@ int64_t pace_live_soon(const pace_live *live) {
 
 pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
                                  pace_error *error) {
-    const pace_past past = pace_state_past(&live->state, live->max_gap);
+    const pace_history history = pace_state_history(&live->state, live->max_gap);
     pace_gap_fault fault;
-    if (pace_gap_check(&past, time, &fault))
+    if (pace_gap_check(&history, time, &fault))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s %s %s", what,
                          pace_time_format(time, live->state.clock).text, fault.text);
     if (time >= pace_live_now(live))

@@ -13,18 +13,18 @@
 
 /* The last events wait for a later one before rings, pairs and memory get them, since more may come
  * at their time. Questions see them through overlays, which grow as they come. */
-typedef struct pace_glance {
+typedef struct pace_query_view {
     pace_overlay rings;
     pace_overlay memory[2]; /* as a batch would find it that began at the last time, and later */
-} pace_glance;
+} pace_query_view;
 
 /* What the state was before the call that is changing it. */
-typedef struct pace_change {
+typedef struct pace_transaction {
     bool has_backups;
     pace_overlay rings, memory;
     int64_t node_count, event_count, destination_count, batch_fill;
     int64_t origin, seen, taken; /* of the graph */
-} pace_change;
+} pace_transaction;
 
 struct pace_live {
     pace_trained run;
@@ -36,8 +36,8 @@ struct pace_live {
     bool *is_destination; /* a store: [node] */
     int64_t compact_at;   /* a count of events */
     double max_gap;       /* seconds; 0 for the usual limit */
-    pace_glance glance;
-    pace_change change;
+    pace_query_view view;
+    pace_transaction transaction;
 
     pace_saver saver;
     struct pace_replier *replier; /* made for the first line */
@@ -63,19 +63,19 @@ pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const ch
                                  int64_t *time, pace_error *error);
 
 /* Readies the graph for questions at `time`, which is not before the last event. */
-pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error);
+pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);
 
 /* Drops the overlays of that. Call it before the events are renumbered. */
-void pace_live_settle(pace_live *live);
+void pace_live_drop_view(pace_live *live);
 
 /* Nodes and events are added between these two. The second returns `status`, and if that is a
  * failure and there are backups, puts the state back as it was. */
-pace_status pace_live_begin_change(pace_live *live, bool has_backups, pace_error *error);
-pace_status pace_live_end_change(pace_live *live, pace_status status);
+pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error);
+pace_status pace_live_end_transaction(pace_live *live, pace_status status);
 
 /* For all nodes to become destinations. */
 pace_status pace_live_make_room(pace_live *live, pace_error *error);
-void pace_live_plan_compaction(pace_live *live);
+void pace_live_schedule_compaction(pace_live *live);
 
 /* How many numbers an event's scores are: its probability, and perhaps its label's. */
 static inline int64_t pace_live_score_count(const pace_live *live) {
@@ -91,27 +91,27 @@ pace_status pace_live_score(pace_live *live, const pace_events *later, bool take
                             pace_error *error);
 
 /* Some nodes, each at a time. */
-typedef struct pace_asked_node {
+typedef struct pace_node_query {
     uint32_t node;
     bool is_second_kind;
     int64_t time;
     int64_t id; /* where in `ids` it is, as it was given */
-} pace_asked_node;
+} pace_node_query;
 
-typedef struct pace_asked {
-    pace_asked_node *nodes;
+typedef struct pace_node_queries {
+    pace_node_query *nodes;
     int64_t count, capacity;
     char *ids;
     int64_t ids_size, ids_capacity;
-} pace_asked;
+} pace_node_queries;
 
 /* The nodes that a request names, or else all of its kind. Free `asked` also after a failure. */
-pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_request *request,
-                            pace_error *error);
+pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
+                                   const pace_live_request *request, pace_error *error);
 
 /* Gives `ids` to the pool. */
-const char *pace_asked_hand_over(pace_asked *asked, pace_pool *pool);
-void pace_asked_free(pace_asked *asked);
+const char *pace_node_queries_hand_over(pace_node_queries *queries, pace_pool *pool);
+void pace_node_queries_free(pace_node_queries *queries);
 
 /* The beginning of the three calls that make a table. */
 pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,

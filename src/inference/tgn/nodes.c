@@ -1,41 +1,41 @@
 /* The nodes to recommend for or to embed: from a list, from a table, or all that there are. */
 #include "base/monitor.h"
-#include "data/events/loader.h"
 #include "data/events/lone_time.h"
+#include "data/events/reader.h"
 #include "inference/tgn/live.h"
 
 #include <stdlib.h>
 
 #include <utf8proc.h>
 
-static pace_status append(pace_asked *asked, pace_asked_node node, pace_cell id,
+static pace_status append(pace_node_queries *queries, pace_node_query node, pace_cell id,
                           pace_error *error) {
-    PACE_TRY(pace_reserve(&asked->nodes, &asked->capacity, asked->count + 1, sizeof node,
+    PACE_TRY(pace_reserve(&queries->nodes, &queries->capacity, queries->count + 1, sizeof node,
                           "the nodes", error));
-    PACE_TRY(pace_reserve(&asked->ids, &asked->ids_capacity, asked->ids_size + id.length + 1, 1,
-                          "the nodes", error));
-    node.id = asked->ids_size;
-    *(char *)mempcpy(asked->ids + node.id, id.text, (size_t)id.length) = '\0';
-    asked->ids_size += id.length + 1;
-    asked->nodes[asked->count++] = node;
+    PACE_TRY(pace_reserve(&queries->ids, &queries->ids_capacity, queries->ids_size + id.length + 1,
+                          1, "the nodes", error));
+    node.id = queries->ids_size;
+    *(char *)mempcpy(queries->ids + node.id, id.text, (size_t)id.length) = '\0';
+    queries->ids_size += id.length + 1;
+    queries->nodes[queries->count++] = node;
     return PACE_OK;
 }
 
-static pace_status add(pace_asked *asked, pace_events *events, pace_cell id, pace_node_kind kind,
-                       int64_t time, pace_error *error) {
-    pace_asked_node node = {.is_second_kind = events->bipartite && kind == PACE_NODE_DESTINATION,
+static pace_status add(pace_node_queries *queries, pace_events *events, pace_cell id,
+                       pace_node_kind kind, int64_t time, pace_error *error) {
+    pace_node_query node = {.is_second_kind = events->bipartite && kind == PACE_NODE_DESTINATION,
                             .time = time};
-    uint32_t other = PACE_NOBODY;
+    uint32_t other = PACE_NO_NODE;
     PACE_TRY(pace_ids_find(&events->ids, (pace_id){id, node.is_second_kind}, &node.node, error));
     if (events->bipartite && kind == PACE_NODE_ANY)
         PACE_TRY(pace_ids_find(&events->ids, (pace_id){id, true}, &other, error));
-    if (other == PACE_NOBODY)
-        return append(asked, node, id, error);
-    if (node.node != PACE_NOBODY)
+    if (other == PACE_NO_NODE)
+        return append(queries, node, id, error);
+    if (node.node != PACE_NO_NODE)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the id %s is both a source and a destination; give its kind (--kind)",
                          pace_cell_quote(id).text);
-    return append(asked, (pace_asked_node){other, true, time}, id, error);
+    return append(queries, (pace_node_query){other, true, time}, id, error);
 }
 
 static pace_status time_of(const pace_live *live, const char *at, pace_time_spelling spelling,
@@ -63,14 +63,14 @@ static bool is_utf8(pace_cell text) {
     return true;
 }
 
-static pace_status read_list(pace_asked *asked, pace_live *live, const pace_live_request *request,
-                             int64_t time, pace_error *error) {
+static pace_status read_list(pace_node_queries *queries, pace_live *live,
+                             const pace_live_request *request, int64_t time, pace_error *error) {
     for (size_t i = 0; i < request->node_count; i++) {
         const pace_cell id =
             pace_cell_trim(pace_cell_of(request->nodes[i] ? request->nodes[i] : ""));
         if (id.length == 0 || !is_utf8(id))
             return PACE_FAIL(error, PACE_ERROR_INPUT, "id number %zu is blank, or no UTF-8", i + 1);
-        PACE_TRY(add(asked, live->state.events, id, request->kind, time, error));
+        PACE_TRY(add(queries, live->state.events, id, request->kind, time, error));
     }
     return PACE_OK;
 }
@@ -132,9 +132,9 @@ static const char *parse_time(int64_t *time, const pace_tgn_state *state, pace_c
     return fault ? fault : pace_time_parse(time, text, state->clock, pace_state_is_unix(state));
 }
 
-static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *table,
+static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_table *table,
                              id_columns columns, int64_t time, pace_error *error) {
-    const pace_past past = pace_state_past(&live->state, live->max_gap);
+    const pace_history history = pace_state_history(&live->state, live->max_gap);
     for (;;) {
         PACE_TRY(pace_table_next(table, error));
         if (!table->cells)
@@ -152,16 +152,16 @@ static pace_status read_rows(pace_asked *asked, pace_live *live, pace_table *tab
             return PACE_BAD_CELL(table, columns.time, error, "%s; correct it, or set --at",
                                  fault ? fault : "is older than the state");
         pace_gap_fault gap;
-        if (columns.time >= 0 && pace_gap_check(&past, time, &gap))
+        if (columns.time >= 0 && pace_gap_check(&history, time, &gap))
             return PACE_BAD_CELL(table, columns.time, error, "%s", gap.text);
         PACE_TRY(
-            add(asked, live->state.events, table->cells[columns.id], columns.kind, time, error));
+            add(queries, live->state.events, table->cells[columns.id], columns.kind, time, error));
     }
 }
 
 /* An id may hold spaces, so the table is read as one of sentences. */
-static pace_status read_table(pace_asked *asked, pace_live *live, const pace_live_request *request,
-                              int64_t time, pace_error *error) {
+static pace_status read_table(pace_node_queries *queries, pace_live *live,
+                              const pace_live_request *request, int64_t time, pace_error *error) {
     const json_t *schema = live->state.events->schema;
     const pace_prose prose = {is_header, schema};
     pace_events_options options;
@@ -174,13 +174,13 @@ static pace_status read_table(pace_asked *asked, pace_live *live, const pace_liv
     pace_status status = find_columns(&columns, table, schema, &options, error);
     columns.time = request->at ? -1 : columns.time;
     if (status == PACE_OK)
-        status = read_rows(asked, live, table, columns, time, error);
+        status = read_rows(queries, live, table, columns, time, error);
     int64_t strangers = 0;
-    for (int64_t i = 0; i < asked->count; i++)
-        strangers += asked->nodes[i].node == PACE_NOBODY;
+    for (int64_t i = 0; i < queries->count; i++)
+        strangers += queries->nodes[i].node == PACE_NO_NODE;
     if (status == PACE_OK)
         pace_note(live->monitor, "ids: %s in column %s, of which %s new to the state; as of %s",
-                  pace_grouped(asked->count).text, pace_table_label(table, columns.id).text,
+                  pace_grouped(queries->count).text, pace_table_label(table, columns.id).text,
                   pace_grouped(strangers).text,
                   columns.time >= 0 ? "their rows' times"
                                     : pace_time_format(time, live->state.clock).text);
@@ -188,7 +188,7 @@ static pace_status read_table(pace_asked *asked, pace_live *live, const pace_liv
     return status;
 }
 
-static pace_status list_all(pace_asked *asked, const pace_live *live, pace_node_kind kind,
+static pace_status list_all(pace_node_queries *queries, const pace_live *live, pace_node_kind kind,
                             int64_t time, pace_error *error) {
     const pace_events *events = live->state.events;
     for (uint32_t node = 0; node < events->node_count; node++) {
@@ -196,13 +196,13 @@ static pace_status list_all(pace_asked *asked, const pace_live *live, pace_node_
         if (!events->bipartite || kind == PACE_NODE_ANY ||
             id.is_second_kind == (kind == PACE_NODE_DESTINATION))
             PACE_TRY(
-                append(asked, (pace_asked_node){node, id.is_second_kind, time}, id.text, error));
+                append(queries, (pace_node_query){node, id.is_second_kind, time}, id.text, error));
     }
     return PACE_OK;
 }
 
-pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_request *request,
-                            pace_error *error) {
+pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
+                                   const pace_live_request *request, pace_error *error) {
     int64_t time = 0;
     if ((unsigned)request->kind > PACE_NODE_DESTINATION || (request->data && request->nodes))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a known `kind`, and `data` or `nodes`");
@@ -212,18 +212,18 @@ pace_status pace_asked_read(pace_asked *asked, pace_live *live, const pace_live_
     PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
     PACE_TRY(time_of(live, request->at, spelling, &time, error));
     if (request->data)
-        return read_table(asked, live, request, time, error);
-    return request->nodes ? read_list(asked, live, request, time, error)
-                          : list_all(asked, live, request->kind, time, error);
+        return read_table(queries, live, request, time, error);
+    return request->nodes ? read_list(queries, live, request, time, error)
+                          : list_all(queries, live, request->kind, time, error);
 }
 
-const char *pace_asked_hand_over(pace_asked *asked, pace_pool *pool) {
-    const char *ids = asked->ids ? pace_pool_keep(pool, asked->ids) : "";
-    asked->ids = NULL;
+const char *pace_node_queries_hand_over(pace_node_queries *queries, pace_pool *pool) {
+    const char *ids = queries->ids ? pace_pool_keep(pool, queries->ids) : "";
+    queries->ids = NULL;
     return ids;
 }
 
-void pace_asked_free(pace_asked *asked) {
-    free(asked->nodes);
-    free(asked->ids);
+void pace_node_queries_free(pace_node_queries *queries) {
+    free(queries->nodes);
+    free(queries->ids);
 }

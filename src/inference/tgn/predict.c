@@ -8,15 +8,15 @@
 #include <stdlib.h>
 
 /* Takes over the echo's text. */
-static pace_status draft_rows(pace_table_draft **out, const pace_live *live, pace_echo *echo,
-                              pace_error *error) {
+static pace_status draft_rows(pace_table_draft **out, const pace_live *live,
+                              pace_passthrough *passthrough, pace_error *error) {
     static const char *const scores[] = {"probability", "label_probability"};
-    const int64_t rows = echo->row_count, columns = echo->column_count;
+    const int64_t rows = passthrough->row_count, columns = passthrough->column_count;
     const pace_live_table shape = {rows, columns, pace_live_score_count(live)};
     PACE_TRY(pace_table_draft_open(out, shape, live->state.events->folder, error));
     pace_table_draft *draft = *out;
-    const char *cell = pace_pool_keep(&draft->pool, echo->text);
-    echo->text = NULL;
+    const char *cell = pace_pool_keep(&draft->pool, passthrough->text);
+    passthrough->text = NULL;
     if (draft->pool.exhausted)
         return PACE_OUT_OF_MEMORY(error);
     for (int64_t i = -columns; i < rows * columns; i++, cell += strlen(cell) + 1)
@@ -73,7 +73,7 @@ static pace_status score(pace_live *live, pace_events *later, bool takes_in, flo
     return pace_live_score(live, later, takes_in, scores, error);
 }
 
-static pace_status score_and_keep(pace_live *live, pace_events *later, pace_fingerprint print,
+static pace_status score_and_keep(pace_live *live, pace_events *later, pace_file_fingerprint print,
                                   float *scores, pace_error *error) {
     PACE_TRY(score(live, later, true, scores, error));
     return pace_fingerprints_add(&live->state.files, print, error);
@@ -86,15 +86,16 @@ static pace_status fill_rows(pace_table_draft *draft, pace_live *live, pace_even
     const char **ids = NULL;
     PACE_TRY(list_row_ids(&ids, draft, id_place, error));
     const pace_file_rows rows = {later, ids};
-    const pace_leeway leeway = {live->max_gap, request->allow_repeats || request->no_update};
-    PACE_TRY(pace_state_check_later(state, rows, request->data, leeway, error));
+    const pace_tolerance tolerance = {live->max_gap, request->allow_repeats || request->no_update};
+    PACE_TRY(pace_state_check_later(state, rows, request->data, tolerance, error));
     if (state->events->count == 0)
         PACE_TRY(pace_live_check_time(live, later->list[0].time, "the earliest time", error));
     if (request->no_update)
         return score(live, later, false, draft->numbers, error);
-    const pace_fingerprint print = pace_fingerprint_of(rows);
-    PACE_TRY(pace_live_begin_change(live, !request->no_rollback, error));
-    PACE_TRY(pace_live_end_change(live, score_and_keep(live, later, print, draft->numbers, error)));
+    const pace_file_fingerprint print = pace_file_fingerprint_of(rows);
+    PACE_TRY(pace_live_begin_transaction(live, !request->no_rollback, error));
+    PACE_TRY(
+        pace_live_end_transaction(live, score_and_keep(live, later, print, draft->numbers, error)));
     json_decref(state->last_id);
     state->last_id = NULL;
     return PACE_OK;
@@ -104,7 +105,7 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
                               const pace_live_request *request, pace_error *error) {
     pace_live_request own;
     PACE_TRY(pace_live_begin(out, live, &own, request, error));
-    pace_echo echo = {0};
+    pace_passthrough passthrough = {0};
     const pace_events_request table = {
         .path = own.data,
         .options = own.events,
@@ -115,18 +116,18 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
         .is_unix = pace_state_is_unix(&live->state),
         .is_unsplit = true,
         .skips_features = own.no_update && !live->run.settings.label,
-        .echo = &echo,
+        .passthrough = &passthrough,
     };
     pace_events *later = NULL;
     pace_table_draft *draft = NULL;
     pace_status status = pace_events_read(&later, &table, error);
     if (status == PACE_OK)
-        status = draft_rows(&draft, live, &echo, error);
+        status = draft_rows(&draft, live, &passthrough, error);
     if (status == PACE_OK)
-        status = fill_rows(draft, live, later, echo.id_place, &own, error);
+        status = fill_rows(draft, live, later, passthrough.id_place, &own, error);
     if (status == PACE_OK)
         spread_scores(draft, later->count);
-    free(echo.text);
+    free(passthrough.text);
     pace_events_free(later);
     return pace_table_draft_end(out, draft, status, error);
 }

@@ -50,19 +50,20 @@ static void offer(choice *heap, int64_t *count, int64_t top, choice offered) {
 }
 
 /* A node is its own destination only if it has been before. */
-static pace_status choose(pace_live *live, const pace_asked *asked, const shortlists *lists,
-                          pace_error *error) {
+static pace_status choose(pace_live *live, const pace_node_queries *queries,
+                          const shortlists *lists, pace_error *error) {
     const pace_events *events = live->state.events;
     const int64_t room = pace_scorer_node_room(&live->scorer), all = events->destination_count;
     for (int64_t first = 0; first < all; first += room) {
-        for (int64_t row = 0; row < asked->count; row++) {
-            const pace_asked_node source = asked->nodes[row];
+        for (int64_t row = 0; row < queries->count; row++) {
+            const pace_node_query source = queries->nodes[row];
             const int64_t count = pace_min(room, all - first);
-            const pace_progress progress = {"ranking", "links", first * asked->count + row * count,
-                                            all * asked->count, NAN};
-            if (asked->count > 1)
+            const pace_progress progress = {"ranking", "links",
+                                            first * queries->count + row * count,
+                                            all * queries->count, NAN};
+            if (queries->count > 1)
                 PACE_TRY(pace_report_progress(live->monitor, progress, error));
-            PACE_TRY(pace_live_glance(live, source.time, error));
+            PACE_TRY(pace_live_view_at(live, source.time, error));
             const pace_node_list page = {events->destinations + first, count};
             const pace_answers answers =
                 pace_scorer_rank(&live->scorer, source.node, source.time, page);
@@ -76,23 +77,24 @@ static pace_status choose(pace_live *live, const pace_asked *asked, const shortl
     return PACE_OK;
 }
 
-static pace_status tabulate(pace_table_draft **out, const pace_events *events, pace_asked *asked,
-                            const shortlists *lists, pace_error *error) {
+static pace_status tabulate(pace_table_draft **out, const pace_events *events,
+                            pace_node_queries *queries, const shortlists *lists,
+                            pace_error *error) {
     static const char *const names[] = {"source", "destination", "rank", "probability"};
     pace_live_table shape = {.text_columns = 2, .number_columns = 2, .whole_columns = 1};
-    for (int64_t row = 0; row < asked->count; row++)
+    for (int64_t row = 0; row < queries->count; row++)
         shape.rows += lists->counts[row];
     PACE_TRY(pace_table_draft_open(out, shape, events->folder, error));
     pace_table_draft *draft = *out;
     memcpy(draft->names, names, sizeof names);
-    const char *ids = pace_asked_hand_over(asked, &draft->pool), **text = draft->texts;
+    const char *ids = pace_node_queries_hand_over(queries, &draft->pool), **text = draft->texts;
     float *number = draft->numbers;
-    for (int64_t row = 0; row < asked->count && !draft->pool.exhausted; row++) {
+    for (int64_t row = 0; row < queries->count && !draft->pool.exhausted; row++) {
         choice *list = lists->choices + row * lists->top;
         qsort(list, (size_t)lists->counts[row], sizeof *list, best_first);
         for (int64_t i = 0; i < lists->counts[row]; i++) {
             const pace_id id = pace_ids_at(&events->ids, events->destinations[list[i].place]);
-            *text++ = ids + asked->nodes[row].id;
+            *text++ = ids + queries->nodes[row].id;
             *text++ = pace_pool_keep(&draft->pool, strdup(id.text.text));
             *number++ = (float)(i + 1);
             *number++ = pace_probability_of(list[i].logit);
@@ -108,22 +110,22 @@ pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
     if (own.top < 0 || (!own.data && !own.nodes))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
     own.kind = PACE_NODE_SOURCE;
-    pace_asked asked = {0};
+    pace_node_queries queries = {0};
     pace_table_draft *draft = NULL;
     shortlists lists = {
         pace_min(own.top ? own.top : USUAL_TOP, live->state.events->destination_count), own.unmet};
-    pace_status status = pace_asked_read(&asked, live, &own, error);
+    pace_status status = pace_node_queries_read(&queries, live, &own, error);
     if (status == PACE_OK) {
-        lists.choices =
-            pace_allocate(pace_times(asked.count, lists.top), sizeof(choice), "the answer", error);
-        lists.counts = pace_allocate(asked.count, sizeof *lists.counts, "the answer", error);
-        status =
-            lists.choices && lists.counts ? choose(live, &asked, &lists, error) : PACE_ERROR_MEMORY;
+        lists.choices = pace_allocate(pace_times(queries.count, lists.top), sizeof(choice),
+                                      "the answer", error);
+        lists.counts = pace_allocate(queries.count, sizeof *lists.counts, "the answer", error);
+        status = lists.choices && lists.counts ? choose(live, &queries, &lists, error)
+                                               : PACE_ERROR_MEMORY;
     }
     if (status == PACE_OK)
-        status = tabulate(&draft, live->state.events, &asked, &lists, error);
+        status = tabulate(&draft, live->state.events, &queries, &lists, error);
     free(lists.choices);
     free(lists.counts);
-    pace_asked_free(&asked);
+    pace_node_queries_free(&queries);
     return pace_table_draft_end(out, draft, status, error);
 }

@@ -1,6 +1,7 @@
 /* The lines of `paceline serve`. docs/live.md lists them. */
 #include "data/events/grow.h"
-#include "inference/tgn/line.h"
+#include "data/events/json_event.h"
+#include "inference/tgn/live.h"
 #include "inference/tgn/table.h"
 #include "io/csv_text.h"
 #include "io/json.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 
 typedef struct pace_replier {
-    pace_line_reader reader;
+    pace_json_event_reader reader;
     FILE *out; /* into `text` */
     char *text;
     size_t size;
@@ -18,7 +19,7 @@ typedef struct pace_replier {
 void pace_replier_free(pace_replier *replier) {
     if (!replier)
         return;
-    pace_line_reader_free(&replier->reader);
+    pace_json_event_reader_free(&replier->reader);
     if (replier->out)
         fclose(replier->out);
     free(replier->text);
@@ -29,7 +30,7 @@ static pace_status open_replier(pace_live *live, pace_error *error) {
     pace_replier *replier = pace_allocate(1, sizeof *replier, "the replies", error);
     pace_status status =
         replier && (replier->out = open_memstream(&replier->text, &replier->size))
-            ? pace_line_reader_open(&replier->reader, live->state.events->schema, error)
+            ? pace_json_event_reader_open(&replier->reader, live->state.events->schema, error)
             : PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
         live->replier = replier;
@@ -61,9 +62,10 @@ static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2]
                              pace_spelling spare[2], pace_error *error) {
     static const char *const names[] = {"source", "destination"};
     for (int end = 0; end < 2; end++) {
-        const json_t *value = pace_line_field(&live->replier->reader, line, PACE_ROLE_SOURCE + end);
+        const json_t *value =
+            pace_json_event_field(&live->replier->reader, line, PACE_ROLE_SOURCE + end);
         const char *text = NULL;
-        PACE_TRY(pace_line_text(&text, value, names[end], &spare[end], error));
+        PACE_TRY(pace_json_event_text(&text, value, names[end], &spare[end], error));
         ids[end] =
             (pace_id){pace_cell_trim(pace_cell_of(text)), end && live->state.events->bipartite};
         if (ids[end].text.length == 0)
@@ -92,26 +94,26 @@ static pace_status score_link(pace_live *live, const pace_id ids[2], int64_t tim
 }
 
 static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
-    pace_line_reader *reader = &live->replier->reader;
+    pace_json_event_reader *reader = &live->replier->reader;
     pace_id ids[2];
     pace_spelling spare[2];
     const char *text = NULL;
     int64_t time = 0;
     bool takes_in = true;
     PACE_TRY(read_switch(line, "update", &takes_in, error));
-    PACE_TRY(pace_line_time(&text, reader, line, &spare[0], error));
+    PACE_TRY(pace_json_event_time(&text, reader, line, &spare[0], error));
     if (!text && takes_in)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
     if (takes_in || live->run.settings.label)
-        PACE_TRY(pace_line_features(reader, line, error));
+        PACE_TRY(pace_json_event_features(reader, line, error));
     PACE_TRY(read_time(live, text, &time, error));
     PACE_TRY(read_ends(live, line, ids, spare, error));
 
     float scores[2];
     if (takes_in)
-        PACE_TRY(pace_live_begin_change(live, true, error));
+        PACE_TRY(pace_live_begin_transaction(live, true, error));
     const pace_status status = score_link(live, ids, time, takes_in, scores, error);
-    PACE_TRY(takes_in ? pace_live_end_change(live, status) : status);
+    PACE_TRY(takes_in ? pace_live_end_transaction(live, status) : status);
     if (takes_in) {
         json_decref(live->state.last_id);
         live->state.last_id = json_incref(json_object_get(line, "id"));
@@ -130,13 +132,13 @@ static pace_status read_request(pace_live *live, const json_t *line, const json_
                                 pace_error *error) {
     int64_t time = 0;
     *request = (pace_live_request){sizeof *request, .nodes = id, .node_count = 1};
-    PACE_TRY(pace_line_time(&request->at, &live->replier->reader, line, &spare[0], error));
+    PACE_TRY(pace_json_event_time(&request->at, &live->replier->reader, line, &spare[0], error));
     PACE_TRY(read_time(live, request->at, &time, error));
-    return pace_line_text(id, node, "source\" or \"node", &spare[1], error);
+    return pace_json_event_text(id, node, "source\" or \"node", &spare[1], error);
 }
 
 static pace_status recommend(pace_live *live, const json_t *line, pace_error *error) {
-    const json_t *source = pace_line_field(&live->replier->reader, line, PACE_ROLE_SOURCE);
+    const json_t *source = pace_json_event_field(&live->replier->reader, line, PACE_ROLE_SOURCE);
     const json_t *top = json_object_get(line, "top");
     pace_live_request request;
     pace_spelling spare[2];
@@ -163,9 +165,9 @@ static pace_status embed(pace_live *live, const json_t *line, pace_error *error)
     const json_t *node = json_object_get(line, "node");
     pace_node_kind kind = PACE_NODE_ANY;
     while (!node && kind < PACE_NODE_DESTINATION)
-        node =
-            pace_line_field(&live->replier->reader, line,
-                            ++kind == PACE_NODE_SOURCE ? PACE_ROLE_SOURCE : PACE_ROLE_DESTINATION);
+        node = pace_json_event_field(&live->replier->reader, line,
+                                     ++kind == PACE_NODE_SOURCE ? PACE_ROLE_SOURCE
+                                                                : PACE_ROLE_DESTINATION);
     pace_live_request request;
     pace_spelling spare[2];
     const char *id = NULL;
@@ -234,11 +236,11 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
                       {"status", report},
                       {"save", save}};
     const json_t *name = json_object_get(line, "op");
-    const pace_line_reader *reader = &live->replier->reader;
+    const pace_json_event_reader *reader = &live->replier->reader;
     if (!json_is_object(line))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON object");
-    if (!name ||
-        (has_column(reader->schema, "op") && pace_line_field(reader, line, PACE_ROLE_DESTINATION)))
+    if (!name || (has_column(reader->schema, "op") &&
+                  pace_json_event_field(reader, line, PACE_ROLE_DESTINATION)))
         return score(live, line, error);
     for (size_t i = 0; json_is_string(name) && i < PACE_COUNT(operations); i++)
         if (strcmp(json_string_value(name), operations[i].name) == 0)

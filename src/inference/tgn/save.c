@@ -139,7 +139,7 @@ static pace_status commit_over(pace_writer *file, struct stat version, pace_erro
 }
 
 pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error) {
-    pace_live_settle(live);
+    pace_live_drop_view(live);
     pace_scorer_forget(&live->scorer);
     PACE_TRY(pace_state_write(&live->state, live->checksum, file, error));
     return pace_writer_flush(file, error);

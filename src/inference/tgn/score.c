@@ -4,17 +4,17 @@
 #include "inference/tgn/live.h"
 #include "models/tgn/scores.h"
 
-void pace_live_settle(pace_live *live) {
+void pace_live_drop_view(pace_live *live) {
     pace_scorer_view(&live->scorer, NULL, NULL);
-    pace_overlay_clear(&live->glance.rings);
-    pace_overlay_clear(&live->glance.memory[0]);
-    pace_overlay_clear(&live->glance.memory[1]);
+    pace_overlay_clear(&live->view.rings);
+    pace_overlay_clear(&live->view.memory[0]);
+    pace_overlay_clear(&live->view.memory[1]);
 }
 
-pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error) {
+pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error) {
     const bool is_later = time > pace_live_now(live);
-    pace_overlay *rings = is_later ? &live->glance.rings : NULL;
-    pace_overlay *memory = live->state.batch_fill == 0 ? &live->glance.memory[is_later] : NULL;
+    pace_overlay *rings = is_later ? &live->view.rings : NULL;
+    pace_overlay *memory = live->state.batch_fill == 0 ? &live->view.memory[is_later] : NULL;
     if (rings)
         PACE_TRY(pace_overlay_see_until(rings, &live->state.graph, time, error));
     if (memory)
@@ -26,13 +26,13 @@ pace_status pace_live_glance(pace_live *live, int64_t time, pace_error *error) {
 /* Copies what admitting events from `time` until `last` is about to change. */
 static pace_status back_up(pace_live *live, int64_t time, int64_t last, pace_error *error) {
     const pace_graph *graph = &live->state.graph;
-    pace_change *change = &live->change;
+    pace_transaction *transaction = &live->transaction;
     if (live->state.batch_fill == 0)
-        PACE_TRY(pace_overlay_back_up(&change->memory, graph, pace_graph_intake(graph, time),
-                                      change->node_count, error));
-    return pace_overlay_back_up(&change->rings, graph,
+        PACE_TRY(pace_overlay_back_up(&transaction->memory, graph, pace_graph_intake(graph, time),
+                                      transaction->node_count, error));
+    return pace_overlay_back_up(&transaction->rings, graph,
                                 pace_graph_events_until(graph, graph->seen, last),
-                                change->node_count, error);
+                                transaction->node_count, error);
 }
 
 /* Appends some events of one batch, and readies the memory for them. */
@@ -53,7 +53,7 @@ static pace_status admit(pace_live *live, const pace_events *later, pace_range r
         live->is_destination[destination] = true;
     }
     PACE_TRY(pace_graph_reserve(graph, events->count - graph->seen, error));
-    if (live->change.has_backups)
+    if (live->transaction.has_backups)
         PACE_TRY(back_up(live, time, last, error));
     if (state->batch_fill == 0)
         PACE_TRY(pace_scorer_take_in(&live->scorer, time, NULL, error));
@@ -110,7 +110,7 @@ pace_status pace_live_score(pace_live *live, const pace_events *later, bool take
             PACE_TRY(pace_report_progress(live->monitor, progress, error));
         range = next_round(live, later, range.end, takes_in);
         PACE_TRY(takes_in ? admit(live, later, range, error)
-                          : pace_live_glance(live, later->list[range.begin].time, error));
+                          : pace_live_view_at(live, later->list[range.begin].time, error));
         PACE_TRY(score_round(live, later, range, takes_in, scores, error));
     }
     return PACE_OK;

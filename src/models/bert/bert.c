@@ -213,7 +213,7 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  true,
                                  pace_corpus_room(settings->batch, bert->examples.corpus.longest),
                                  setup->ranks};
-    const pace_head_plan head = {!keeps_head(&bert->source, &bert->examples.texts, setup->monitor),
+    const pace_head_init head = {!keeps_head(&bert->source, &bert->examples.texts, setup->monitor),
                                  pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));

@@ -60,8 +60,8 @@ static void take_layer(pace_bert_network *network, pace_encoder_layer *layer, in
     layer->output_norm = pace_norm_take(parameters, (pace_name){scope, names->output_norm}, width);
 }
 
-static int64_t table_rows(const pace_bert_config *config, int table) {
-    return (int64_t[]){config->vocabulary, config->positions, config->types}[table];
+static int64_t table_rows(const pace_bert_config *config, int embedding) {
+    return (int64_t[]){config->vocabulary, config->positions, config->types}[embedding];
 }
 
 static void take_parameters(pace_bert_network *network) {
@@ -72,13 +72,15 @@ static void take_parameters(pace_bert_network *network) {
                            "embeddings.token_type_embeddings"};
     const int64_t frozen[] = {config->pad, family->positions_follow_pad ? config->pad : -1, -1};
     pace_parameters *parameters = &network->parameters;
-    for (int i = 0; i < PACE_BERT_TABLES && table_rows(config, i) > 0; i++) {
-        pace_bert_table *table = &network->tables[i];
-        const pace_tensor tensor = {
-            .outputs = table_rows(config, i), .inputs = width, .decays = true, .used = table->used};
-        table->rows =
+    for (int i = 0; i < PACE_BERT_EMBEDDINGS && table_rows(config, i) > 0; i++) {
+        pace_bert_embedding *embedding = &network->embeddings[i];
+        const pace_tensor tensor = {.outputs = table_rows(config, i),
+                                    .inputs = width,
+                                    .decays = true,
+                                    .used = embedding->used};
+        embedding->rows =
             pace_learnt_take(parameters, (pace_name){family->prefix, names[i], ".weight"}, tensor);
-        table->frozen = frozen[i];
+        embedding->frozen = frozen[i];
     }
     if (!family->relative)
         network->embedding_norm =
@@ -104,16 +106,17 @@ static void take_buffers(pace_bert_network *network) {
     for (int i = 0; i < config->layers; i++)
         network->layers[i].record = i > 0 && !network->setup.learns
                                         ? network->layers[0].record
-                                        : pace_encoder_record_take(device, arena, &config->shape,
-                                                                   room, i == config->layers - 1);
-    for (int i = 0; i < PACE_BERT_TABLES; i++) {
-        network->tables[i].taken = pace_arena_take(arena, room.tokens, sizeof(int64_t));
-        network->tables[i].touched = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
-        network->tables[i].used = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
+                                        : pace_encoder_saved_take(device, arena, &config->shape,
+                                                                  room, i == config->layers - 1);
+    for (int i = 0; i < PACE_BERT_EMBEDDINGS; i++) {
+        network->embeddings[i].taken = pace_arena_take(arena, room.tokens, sizeof(int64_t));
+        network->embeddings[i].touched =
+            pace_arena_take(arena, table_rows(config, i), sizeof(bool));
+        network->embeddings[i].used = pace_arena_take(arena, table_rows(config, i), sizeof(bool));
     }
-    network->embedding_record = pace_norm_record_take(device, arena, room.tokens, width);
+    network->embedding_record = pace_norm_saved_take(device, arena, room.tokens, width);
     network->distance_codes = pace_device_take(arena, distances, width);
-    network->distance_labels = pace_arena_take(arena, distances, sizeof(int64_t));
+    network->distance_mask_ids = pace_arena_take(arena, distances, sizeof(int64_t));
     pace_matrix *head[] = {&network->summary, &network->pooled_sum, &network->pooled,
                            &network->pooled_gradients};
     for (size_t i = 0; i < PACE_COUNT(head); i++)
@@ -149,7 +152,7 @@ pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_c
     take_parameters(network);
     pace_encode_distances(network->distance_codes, config->farthest);
     for (int64_t i = 0; i < network->distance_codes.rows; i++)
-        network->distance_labels[i] = i - setup.room.longest;
+        network->distance_mask_ids[i] = i - setup.room.longest;
     network->tensor_buffer = pace_allocate(pace_weights_buffer_size(&network->parameters),
                                            sizeof(float), "the weights", error);
     return network->tensor_buffer ? PACE_OK : PACE_ERROR_MEMORY;

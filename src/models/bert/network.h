@@ -16,15 +16,15 @@ typedef struct pace_bert_setup {
 } pace_bert_setup;
 
 /* An embedding table, and the row that each token of the pass takes from it. */
-typedef struct pace_bert_table {
+typedef struct pace_bert_embedding {
     pace_learnt rows;
     int64_t *taken;
     bool *touched;  /* by row: in the step at hand */
     bool *used;     /* in any step, for the optimiser */
     int64_t frozen; /* the padding's row, which does not learn; or -1 */
-} pace_bert_table;
+} pace_bert_embedding;
 
-enum { PACE_WORDS, PACE_POSITIONS, PACE_TYPES, PACE_BERT_TABLES };
+enum { PACE_WORDS, PACE_POSITIONS, PACE_TYPES, PACE_BERT_EMBEDDINGS };
 
 typedef struct pace_bert_network {
     pace_bert_config config;
@@ -32,7 +32,7 @@ typedef struct pace_bert_network {
     pace_device device;
 
     pace_parameters parameters;
-    pace_bert_table tables[PACE_BERT_TABLES];
+    pace_bert_embedding embeddings[PACE_BERT_EMBEDDINGS];
     pace_norm embedding_norm;
     pace_encoder_layer *layers;
     pace_linear pooler, classifier;
@@ -41,9 +41,9 @@ typedef struct pace_bert_network {
 
     pace_arena arena;
     pace_encoder_flow flow;
-    pace_norm_record embedding_record;
+    pace_norm_saved embedding_record;
     pace_matrix distance_codes; /* XLNet's, from the longest on */
-    int64_t *distance_labels;
+    int64_t *distance_mask_ids;
     pace_matrix summary, pooled_sum, pooled, pooled_gradients, logits, logit_gradients;
     int32_t *labels;            /* by sequence */
     pace_class_choice *choices; /* by sequence */

@@ -21,15 +21,15 @@ bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence) {
         return false;
     const bool after_pad = config->family->positions_follow_pad;
     for (int64_t i = 0, position = after_pad ? config->pad + 1 : 0; i < sequence.length; i++) {
-        network->tables[PACE_WORDS].taken[start + i] = sequence.ids[i];
-        network->tables[PACE_POSITIONS].taken[start + i] =
+        network->embeddings[PACE_WORDS].taken[start + i] = sequence.ids[i];
+        network->embeddings[PACE_POSITIONS].taken[start + i] =
             after_pad && sequence.ids[i] == config->pad ? config->pad : position++;
-        network->tables[PACE_TYPES].taken[start + i] = flow->sequences.types[start + i] =
+        network->embeddings[PACE_TYPES].taken[start + i] = flow->sequences.types[start + i] =
             sequence.types[i];
-        flow->labels[start + i] = sequence.number * config->longest + i;
+        flow->mask_ids[start + i] = sequence.number * config->longest + i;
     }
     flow->chosen[index] = start + (config->family->relative ? sequence.length - 1 : 0);
-    flow->chosen_labels[index] = flow->labels[flow->chosen[index]];
+    flow->chosen_mask_ids[index] = flow->mask_ids[flow->chosen[index]];
     network->labels[index] = sequence.label;
     flow->sequences.longest = pace_max(flow->sequences.longest, sequence.length);
     flow->sequences.starts[++flow->sequences.count] = start + sequence.length;
@@ -41,7 +41,7 @@ static void finish_embedding(pace_bert_network *network, const pace_pass *pass, 
     const pace_matrix stream = pace_rows(network->flow.stream, 0, token_count(network));
     const pace_matrix output = network->layers[0].record.input;
     const pace_dropout dropout = pace_pass_dropout(
-        pass, EMBEDDING_SITE, network->config.embedding_dropout, network->flow.labels);
+        pass, EMBEDDING_SITE, network->config.embedding_dropout, network->flow.mask_ids);
     if (network->config.family->relative) { /* a mask is its own backward pass */
         pace_device_activate(pass->device,
                              &(pace_activation){PACE_IDENTITY, stream, stream, .dropout = dropout},
@@ -63,10 +63,11 @@ static void finish_embedding(pace_bert_network *network, const pace_pass *pass, 
 
 static void embed(pace_bert_network *network, const pace_pass *pass) {
     const pace_encoder_flow *flow = &network->flow;
-    for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
-        const pace_bert_table *table = &network->tables[i];
-        pass->device->ops.copy_rows(&(pace_row_copy){flow->stream, NULL, table->rows.values,
-                                                     table->taken, token_count(network), i > 0});
+    for (int i = 0; i < PACE_BERT_EMBEDDINGS && network->embeddings[i].rows.values.data; i++) {
+        const pace_bert_embedding *embedding = &network->embeddings[i];
+        pass->device->ops.copy_rows(&(pace_row_copy){flow->stream, NULL, embedding->rows.values,
+                                                     embedding->taken, token_count(network),
+                                                     i > 0});
     }
     finish_embedding(network, pass, false);
     if (!network->config.family->relative)
@@ -76,7 +77,7 @@ static void embed(pace_bert_network *network, const pace_pass *pass) {
         PACE_IDENTITY, pace_rows(network->distance_codes, skipped, 2 * flow->sequences.longest - 1),
         flow->distances,
         .dropout = pace_pass_dropout(pass, DISTANCE_SITE, network->config.embedding_dropout,
-                                     network->distance_labels + skipped)};
+                                     network->distance_mask_ids + skipped)};
     pace_device_activate(pass->device, &codes, false);
 }
 
@@ -84,14 +85,14 @@ static void embed_backward(pace_bert_network *network, const pace_pass *pass) {
     const pace_ops *ops = &pass->device->ops;
     const int64_t tokens = token_count(network);
     finish_embedding(network, pass, true);
-    for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
-        const pace_bert_table *table = &network->tables[i];
-        ops->copy_rows(&(pace_row_copy){table->rows.gradients, table->taken, network->flow.stream,
-                                        NULL, tokens, true});
-        if (table->frozen >= 0)
-            ops->fill(pace_rows(table->rows.gradients, table->frozen, 1), 0);
+    for (int i = 0; i < PACE_BERT_EMBEDDINGS && network->embeddings[i].rows.values.data; i++) {
+        const pace_bert_embedding *embedding = &network->embeddings[i];
+        ops->copy_rows(&(pace_row_copy){embedding->rows.gradients, embedding->taken,
+                                        network->flow.stream, NULL, tokens, true});
+        if (embedding->frozen >= 0)
+            ops->fill(pace_rows(embedding->rows.gradients, embedding->frozen, 1), 0);
         for (int64_t token = 0; token < tokens; token++)
-            table->touched[table->taken[token]] = true;
+            embedding->touched[embedding->taken[token]] = true;
     }
 }
 
@@ -103,7 +104,7 @@ static pace_activation pooling_of(const pace_bert_network *network, const pace_p
                              pace_rows(network->pooled_gradients, 0, count),
                              network->pooler.bias,
                              pace_pass_dropout(pass, HEAD_SITE, network->config.head_dropout,
-                                               network->flow.chosen_labels)};
+                                               network->flow.chosen_mask_ids)};
 }
 
 pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass) {
@@ -133,13 +134,14 @@ void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool 
     pace_device_activate(
         pass->device,
         &(pace_activation){PACE_IDENTITY, logits, logits, logits, network->classifier.bias}, true);
-    pace_linear_learn(pass, &network->classifier, gradients, pooling.output);
-    pace_linear_pass_back(pass, &network->classifier, pooling.gradients, gradients, false);
+    pace_linear_backward_weights(pass, &network->classifier, gradients, pooling.output);
+    pace_linear_backward_input(pass, &network->classifier, pooling.gradients, gradients, false);
     pace_device_activate(pass->device, &pooling, true);
-    pace_linear_learn(pass, &network->pooler, pooling.gradients,
-                      pace_rows(network->summary, 0, count));
-    pace_linear_pass_back(pass, &network->pooler, pace_rows(network->flow.chosen_stream, 0, count),
-                          pooling.gradients, false);
+    pace_linear_backward_weights(pass, &network->pooler, pooling.gradients,
+                                 pace_rows(network->summary, 0, count));
+    pace_linear_backward_input(pass, &network->pooler,
+                               pace_rows(network->flow.chosen_stream, 0, count), pooling.gradients,
+                               false);
     for (int64_t i = top; i >= 0; i--) {
         pace_encoder_backward(pass, &network->layers[i], &network->flow, i == top);
         if (last)
@@ -157,12 +159,12 @@ void pace_bert_sum_gradients(pace_bert_network *network) {
                                   network->config.family->relative
                                       ? network->layers[0].query.weights.values
                                       : network->embedding_norm.gain.values);
-    for (int i = 0; i < PACE_BERT_TABLES && network->tables[i].rows.values.data; i++) {
-        const pace_bert_table *table = &network->tables[i];
-        pace_ranks_sum_rows(ranks, table->rows.gradients, table->touched);
-        for (int64_t row = 0; row < table->rows.values.rows; row++) {
-            table->used[row] |= table->touched[row];
-            table->touched[row] = false;
+    for (int i = 0; i < PACE_BERT_EMBEDDINGS && network->embeddings[i].rows.values.data; i++) {
+        const pace_bert_embedding *embedding = &network->embeddings[i];
+        pace_ranks_sum_rows(ranks, embedding->rows.gradients, embedding->touched);
+        for (int64_t row = 0; row < embedding->rows.values.rows; row++) {
+            embedding->used[row] |= embedding->touched[row];
+            embedding->touched[row] = false;
         }
     }
 }

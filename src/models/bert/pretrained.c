@@ -108,7 +108,7 @@ bool pace_pretrained_has_head(const pace_pretrained *model) {
 }
 
 pace_status pace_pretrained_load(pace_bert_network *network, const pace_pretrained *model,
-                                 pace_head_plan head, pace_error *error) {
+                                 pace_head_init head, pace_error *error) {
     pace_parameters *parameters = &network->parameters;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_tensor *tensor = &parameters->tensors[i];

@@ -30,14 +30,14 @@ pace_status pace_pretrained_length(int64_t *length, const pace_pretrained *model
 
 /* What becomes of the head. A new one starts from `seed`, and keeps the file's pooler if it has
  * one. */
-typedef struct pace_head_plan {
+typedef struct pace_head_init {
     bool fresh;
     uint64_t seed;
-} pace_head_plan;
+} pace_head_init;
 
 /* Reads the weights into a network that has just been opened. */
 pace_status pace_pretrained_load(pace_bert_network *network, const pace_pretrained *model,
-                                 pace_head_plan head, pace_error *error);
+                                 pace_head_init head, pace_error *error);
 
 /* Whether the file holds a classifier of `model->config.classes` classes. */
 bool pace_pretrained_has_head(const pace_pretrained *model);

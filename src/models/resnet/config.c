@@ -14,7 +14,7 @@ const char *const pace_resnet_files[] = {"preprocessor_config.json", NULL};
 
 pace_resnet_config pace_resnet_usual_config(const pace_resnet_shape *shape) {
     return (pace_resnet_config){
-        shape, .framing = {224, 3, 0.875}, {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
+        shape, .transform = {224, 3, 0.875}, {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
 }
 
 bool pace_is_image_config(const json_t *json) {
@@ -36,10 +36,10 @@ static void read_channels(pace_config_reader *from, const char *key, double *val
     }
 }
 
-static void read_crop(pace_config_reader *from, const char *key, pace_framing *framing) {
+static void read_crop(pace_config_reader *from, const char *key, pace_transform *transform) {
     if (pace_config_value(from, key))
-        framing->crop_share = pace_json_number_at(from->json, key);
-    if (!(framing->crop_share >= 0.1 && framing->crop_share <= 1))
+        transform->crop_share = pace_json_number_at(from->json, key);
+    if (!(transform->crop_share >= 0.1 && transform->crop_share <= 1))
         pace_config_refuse(from, key, "it can be from 0.1 to 1");
 }
 
@@ -55,22 +55,22 @@ static void read_timm(pace_config_reader *from, pace_resnet_config *config) {
 
     json_t *top = (json_t *)from->json, *own = pace_config_value(from, "pretrained_cfg");
     from->json = own ? own : top; /* old files have these keys at the top */
-    pace_framing *framing = &config->framing;
-    json_int_t channels = 3, height = framing->size, width = height;
+    pace_transform *transform = &config->transform;
+    json_int_t channels = 3, height = transform->size, width = height;
     json_t *size = pace_config_value(from, "input_size");
     if ((size && json_unpack(size, "[III!]", &channels, &height, &width) != 0) || height != width ||
         height < 1 || height > PACE_MOST_IMAGE_SIZE || (channels != 1 && channels != 3))
         pace_config_refuse(from, "input_size", "Paceline takes square images of 1 or 3 channels");
-    framing->size = height;
-    framing->channels = channels == 1 ? 1 : 3;
+    transform->size = height;
+    transform->channels = channels == 1 ? 1 : 3;
     const char *method = pace_json_text_at(from->json, "interpolation");
-    framing->bicubic = !method || strcmp(method, "bicubic") == 0;
-    if (!framing->bicubic && strcmp(method, "bilinear") != 0)
+    transform->bicubic = !method || strcmp(method, "bicubic") == 0;
+    if (!transform->bicubic && strcmp(method, "bilinear") != 0)
         pace_config_refuse(from, "interpolation", "Paceline has bilinear and bicubic");
     pace_config_require(from, "crop_mode", "\"center\"");
-    read_crop(from, "crop_pct", framing);
-    read_channels(from, "mean", config->means, framing->channels, -INFINITY);
-    read_channels(from, "std", config->deviations, framing->channels, 0);
+    read_crop(from, "crop_pct", transform);
+    read_channels(from, "mean", config->means, transform->channels, -INFINITY);
+    read_channels(from, "std", config->deviations, transform->channels, 0);
     from->json = top;
 }
 
@@ -105,13 +105,13 @@ static void read_transformers(pace_config_reader *from, pace_resnet_config *conf
 static void read_processor(pace_config_reader *from, pace_resnet_config *config) {
     const char *size =
         json_is_object(pace_config_value(from, "size")) ? "size.shortest_edge" : "size";
-    pace_framing *framing = &config->framing;
-    framing->size = pace_config_count(from, (pace_config_key){size, 0}, 1, PACE_MOST_IMAGE_SIZE);
-    if (framing->size == 0)
+    pace_transform *transform = &config->transform;
+    transform->size = pace_config_count(from, (pace_config_key){size, 0}, 1, PACE_MOST_IMAGE_SIZE);
+    if (transform->size == 0)
         pace_config_refuse(from, "size", "Paceline needs the length of the shortest edge");
-    framing->bicubic = pace_config_count(from, (pace_config_key){"resample", PILLOW_BICUBIC},
-                                         PILLOW_BILINEAR, PILLOW_BICUBIC) == PILLOW_BICUBIC;
-    read_crop(from, "crop_pct", framing);
+    transform->bicubic = pace_config_count(from, (pace_config_key){"resample", PILLOW_BICUBIC},
+                                           PILLOW_BILINEAR, PILLOW_BICUBIC) == PILLOW_BICUBIC;
+    read_crop(from, "crop_pct", transform);
     for (int i = 0; i < 3; i++)
         config->means[i] = config->deviations[i] = 0.5;
     read_channels(from, "image_mean", config->means, 3, -INFINITY);
@@ -128,8 +128,8 @@ static pace_status open_processor(pace_resnet_config *config, const char *folder
                                   pace_error *error) {
     pace_path path;
     json_t *json = NULL;
-    config->framing.bicubic = true;
-    config->framing.rounding = PACE_AS_TRANSFORMERS;
+    config->transform.bicubic = true;
+    config->transform.rounding = PACE_AS_TRANSFORMERS;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, pace_resnet_files[0]));
     if (access(path.text, F_OK) != 0)
         return PACE_OK;
@@ -166,8 +166,8 @@ static json_t *channels_json(const double *values, int64_t channels) {
 }
 
 json_t *pace_resnet_config_json(const pace_resnet_config *config, const char *const *classes) {
-    const pace_framing *framing = &config->framing;
-    const json_int_t size = framing->size, channels = framing->channels;
+    const pace_transform *transform = &config->transform;
+    const json_int_t size = transform->size, channels = transform->channels;
     json_t *names = json_array();
     for (int64_t i = 0; names && i < config->classes; i++)
         if (json_array_append_new(names, json_string(classes[i]))) {
@@ -176,7 +176,7 @@ json_t *pace_resnet_config_json(const pace_resnet_config *config, const char *co
         }
     json_t *inputs = json_pack(
         "{s[III] ss sf ss so so sI ss ss}", "input_size", channels, size, size, "interpolation",
-        framing->bicubic ? "bicubic" : "bilinear", "crop_pct", framing->crop_share, "crop_mode",
+        transform->bicubic ? "bicubic" : "bilinear", "crop_pct", transform->crop_share, "crop_mode",
         "center", "mean", channels_json(config->means, channels), "std",
         channels_json(config->deviations, channels), "num_classes", (json_int_t)config->classes,
         "first_conv", "conv1", "classifier", "fc");

@@ -1,4 +1,4 @@
-/* Lays out a ResNet's parameters, in the order of the forward pass, and plans its memory. */
+/* Lays out a ResNet's parameters, in the order of the forward pass, and then its activations. */
 #include "models/resnet/network.h"
 
 #include "base/random.h"
@@ -41,8 +41,8 @@ static pace_residual_block take_block(pace_resnet *network, const char *scope, p
 static pace_maps take_stem(pace_resnet *network) {
     const pace_resnet_config *config = &network->config;
     const pace_window window = config->shape->small ? (pace_window){3, 1} : (pace_window){7, 2};
-    const pace_maps image = {NULL, network->setup.images, config->framing.size + window.size - 1,
-                             config->framing.channels, network->setup.bf16};
+    const pace_maps image = {NULL, network->setup.images, config->transform.size + window.size - 1,
+                             config->transform.channels, network->setup.bf16};
     network->stem = take_layer(network, "", modules[0], image, config->shape->width, window);
     if (!config->shape->small)
         network->stem.output.side = pace_pieces(network->stem.output.side, 2);
@@ -72,34 +72,34 @@ static void take_parameters(pace_resnet *network) {
 
 /* Learning keeps every map for the backward pass. Predicting takes turns among a few buffers: a
  * block writes at most four while it needs its input. */
-enum { TURNS = 5 };
+enum { ROTATING_BUFFERS = 5 };
 
-typedef struct planner {
+typedef struct placement {
     pace_arena *arena;
-    float *buffers[TURNS];
+    float *buffers[ROTATING_BUFFERS];
     int64_t turn;
     bool learns;
-} planner;
+} placement;
 
-static float *place(planner *plan, pace_maps maps) {
-    return plan->learns ? pace_arena_take(plan->arena, pace_maps_floats(maps), sizeof(float))
-                        : plan->buffers[plan->turn++ % TURNS];
+static float *place(placement *layout, pace_maps maps) {
+    return layout->learns ? pace_arena_take(layout->arena, pace_maps_floats(maps), sizeof(float))
+                          : layout->buffers[layout->turn++ % ROTATING_BUFFERS];
 }
 
-static void place_sums(planner *plan, pace_convolution_layer *layer, float *input) {
+static void place_sums(placement *layout, pace_convolution_layer *layer, float *input) {
     layer->input.data = input;
-    layer->norm.input.data = place(plan, layer->norm.input);
-    layer->norm.terms = pace_matrix_take(plan->arena, PACE_NORM_TERMS, layer->output.channels);
+    layer->norm.input.data = place(layout, layer->norm.input);
+    layer->norm.terms = pace_matrix_take(layout->arena, PACE_NORM_TERMS, layer->output.channels);
 }
 
-static float *place_block(planner *plan, pace_residual_block *block, float *maps) {
+static float *place_block(placement *layout, pace_residual_block *block, float *maps) {
     if (block->shortcut.window.size > 0)
-        place_sums(plan, &block->shortcut, maps);
+        place_sums(layout, &block->shortcut, maps);
     for (pace_convolution_layer *layer = block->layers; layer < block->layers + block->layer_count;
          layer++) {
-        place_sums(plan, layer, maps);
+        place_sums(layout, layer, maps);
         maps = layer->output.data =
-            plan->learns ? place(plan, layer->output) : layer->norm.input.data;
+            layout->learns ? place(layout, layer->output) : layer->norm.input.data;
     }
     return maps;
 }
@@ -117,18 +117,18 @@ static void take_memory(pace_resnet *network) {
     const pace_resnet_setup *setup = &network->setup;
     pace_arena *arena = &network->arena;
     pace_convolution_layer *stem = &network->stem;
-    planner plan = {arena, .learns = setup->learns};
-    for (int i = 0; i < (setup->learns ? 1 : TURNS); i++)
-        plan.buffers[i] = pace_arena_take(arena, largest_maps(network), sizeof(float));
-    place_sums(&plan, stem, pace_arena_take(arena, pace_maps_floats(stem->input), sizeof(float)));
-    float *maps = stem->output.data = place(&plan, stem->output);
+    placement layout = {arena, .learns = setup->learns};
+    for (int i = 0; i < (setup->learns ? 1 : ROTATING_BUFFERS); i++)
+        layout.buffers[i] = pace_arena_take(arena, largest_maps(network), sizeof(float));
+    place_sums(&layout, stem, pace_arena_take(arena, pace_maps_floats(stem->input), sizeof(float)));
+    float *maps = stem->output.data = place(&layout, stem->output);
     network->pool = (pace_max_pool){stem->norm.input, stem->output, stem->norm.terms};
     if (!network->config.shape->small)
         network->pool.places =
             pace_arena_take(arena, pace_maps_pixels(stem->output), (size_t)stem->output.channels);
     for (int64_t i = 0; i < network->block_count; i++)
-        maps = place_block(&plan, &network->blocks[i], maps);
-    network->gradients = plan.buffers[0];
+        maps = place_block(&layout, &network->blocks[i], maps);
+    network->gradients = layout.buffers[0];
     network->means =
         pace_device_take(arena, setup->images, network->classifier.weights.values.columns);
     network->logits = pace_device_take(arena, setup->images, network->config.classes);
@@ -154,7 +154,7 @@ pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_con
 
     char use[96];
     snprintf(use, sizeof use, "a --batch of %lld images of %lld pixels a side",
-             (long long)setup.images, (long long)config->framing.size);
+             (long long)setup.images, (long long)config->transform.size);
     take_memory(network);
     PACE_TRY(pace_arena_commit(&network->arena, use, error));
     take_memory(network);

@@ -2,7 +2,7 @@
 #ifndef PACE_MODELS_RESNET_NETWORK_H
 #define PACE_MODELS_RESNET_NETWORK_H
 
-#include "data/images/feed.h"
+#include "data/images/prefetcher.h"
 #include "models/ranks.h"
 #include "models/resnet/shape.h"
 #include "nn/residual.h"
@@ -12,7 +12,7 @@
 typedef struct pace_resnet_config {
     const pace_resnet_shape *shape;
     int64_t classes;
-    pace_framing framing;
+    pace_transform transform;
     double means[3], deviations[3]; /* by channel, of pixels from 0 to 1 */
 } pace_resnet_config;
 

@@ -23,7 +23,7 @@ static void stem_forward(pace_resnet *network, const pace_image_pass *pass, cons
     pace_convolution_forward(pass, stem);
     const pace_max_pool pool = pool_of(network, pass);
     if (network->config.shape->small)
-        pace_convolution_rectify(pass, stem, (pace_norm_forward){0});
+        pace_convolution_relu(pass, stem, (pace_norm_forward){0});
     else
         pace_device_pool_maxima(&network->device, &pool, false);
 }
@@ -39,7 +39,7 @@ static void stem_backward(pace_resnet *network, const pace_image_pass *pass) {
                             pace_maps_matrix(pooled));
         pace_device_pool_maxima(&network->device, &pool, true);
     }
-    pace_convolution_learn(pass, &network->stem, (pace_norm_backward){NULL, pool.input});
+    pace_convolution_backward_weights(pass, &network->stem, (pace_norm_backward){NULL, pool.input});
 }
 
 static pace_activation bias_of(const pace_resnet *network, const pace_image_pass *pass) {
@@ -67,8 +67,8 @@ void pace_resnet_backward(pace_resnet *network, const pace_image_pass *pass, boo
     pace_maps gradients = last_maps(network, pass);
     gradients.data = network->gradients;
     pace_device_activate(&network->device, &bias, true);
-    pace_linear_learn(&pass->pass, &network->classifier, bias.gradients, means);
-    pace_linear_pass_back(&pass->pass, &network->classifier, means, bias.gradients, false);
+    pace_linear_backward_weights(&pass->pass, &network->classifier, bias.gradients, means);
+    pace_linear_backward_input(&pass->pass, &network->classifier, means, bias.gradients, false);
     pace_ranks_offer(ranks, &network->parameters, network->classifier.weights.values);
     pace_device_pool_means(&network->device, means, gradients, true);
     for (int64_t i = network->block_count - 1; i >= 0; i--) {

@@ -36,7 +36,7 @@ const char *pace_stored_resnet_class(const pace_stored_resnet *model, int64_t in
 pace_status pace_stored_resnet_load(pace_resnet *network, const pace_stored_resnet *model,
                                     bool with_classifier, pace_error *error);
 
-/* ImageNet's usual scaling and framing. */
+/* ImageNet's usual scaling and transform. */
 pace_resnet_config pace_resnet_usual_config(const pace_resnet_shape *shape);
 
 /* For config.json. NULL when memory runs out. */

@@ -104,10 +104,10 @@ static pace_status check_norms(const pace_resnet *network, pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_USAGE,
                      "at --image-size %lld, the last batch norms of %s see one value an image, so "
                      "they need a --batch of 2 or more",
-                     (long long)network->config.framing.size, network->config.shape->name);
+                     (long long)network->config.transform.size, network->config.shape->name);
 }
 
-static pace_status open_feed(pace_resnet_trainer *t, pace_error *error) {
+static pace_status open_prefetcher(pace_resnet_trainer *t, pace_error *error) {
     const pace_resnet_setup *setup = &t->network.setup;
     const int64_t count = count_all(&t->images);
     t->order = pace_allocate(count, sizeof *t->order, "the images' order", error);
@@ -115,10 +115,10 @@ static pace_status open_feed(pace_resnet_trainer *t, pace_error *error) {
     t->tallies = pace_allocate(t->images.class_count, sizeof *t->tallies, "the validation", error);
     if (!t->order || !t->damaged || !t->tallies)
         return PACE_ERROR_MEMORY;
-    return pace_feed_open(&t->feed,
-                          &(pace_feed_setup){&t->images, t->network.config.framing, setup->images,
-                                             setup->threads, t->monitor},
-                          error);
+    return pace_prefetcher_open(&t->prefetcher,
+                                &(pace_prefetcher_setup){&t->images, t->network.config.transform,
+                                                         setup->images, setup->threads, t->monitor},
+                                error);
 }
 
 static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
@@ -158,7 +158,7 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     PACE_TRY(start_weights(t, source, error));
     t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
     PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));
-    PACE_TRY(open_feed(t, error));
+    PACE_TRY(open_prefetcher(t, error));
     return describe(t, setup, error);
 }
 
@@ -168,7 +168,7 @@ pace_status pace_resnet_open(pace_model **out, const pace_model_setup *setup, co
     *out = NULL;
     if (!t)
         return PACE_ERROR_MEMORY;
-    *t = (pace_resnet_trainer){.monitor = setup->monitor, setup->ranks, .planned.epoch = -1};
+    *t = (pace_resnet_trainer){.monitor = setup->monitor, setup->ranks, .queued.epoch = -1};
     pace_stored_resnet source = {0};
     const pace_status status = build(t, &source, setup, options, error);
     pace_stored_resnet_free(&source);

@@ -35,9 +35,9 @@ pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *i
     pace_resnet_config config =
         pace_resnet_usual_config(pace_resnet_shape_find(name ? name : usual));
     if (size <= SMALL_SIZE || config.shape->small)
-        config.framing = (pace_framing){size <= SMALL_SIZE ? size : SMALL_SIZE / 2, 3, 1};
+        config.transform = (pace_transform){size <= SMALL_SIZE ? size : SMALL_SIZE / 2, 3, 1};
     if (config.shape->small && images->grey) {
-        config.framing.channels = 1;
+        config.transform.channels = 1;
         config.means[0] = 0.45;
     }
     return config;
@@ -56,16 +56,17 @@ static bool is_cifar(const pace_images *images) {
 
 /* Large images are cropped, and small ones, which have no pixels to spare, are shifted. Grey ones
  * train for too few epochs to gain by that. */
-static pace_status settle_augmentation(pace_augmentation *a, const pace_framing *framing,
+static pace_status settle_augmentation(pace_augmentation *a, const pace_transform *transform,
                                        const pace_resnet_options *options, pace_error *error) {
-    const bool crops = framing->size > SMALL_SIZE && options->shift <= 0;
+    const bool crops = transform->size > SMALL_SIZE && options->shift <= 0;
     PACE_TRY(
         pace_settle_number(&a->least_area, "--crop", options->crop, crops ? 0.35 : 0, 1, error));
-    const int64_t usual = framing->channels == 1 ? 0 : framing->size / 8;
-    if (options->shift == 0 && framing->size <= SMALL_SIZE && a->least_area == 0)
+    const int64_t usual = transform->channels == 1 ? 0 : transform->size / 8;
+    if (options->shift == 0 && transform->size <= SMALL_SIZE && a->least_area == 0)
         a->shift = usual;
     else if (options->shift != 0 && options->shift != PACE_OFF)
-        PACE_TRY(pace_settle_count(&a->shift, "--shift", options->shift, 0, framing->size, error));
+        PACE_TRY(
+            pace_settle_count(&a->shift, "--shift", options->shift, 0, transform->size, error));
     return PACE_OK;
 }
 
@@ -74,15 +75,15 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
                                const pace_images *images, pace_error *error) {
     pace_resnet_settings *s = settings;
     const bool pretrained = options->model && !pace_resnet_shape_find(options->model);
-    const recipe usual = pretrained                      ? fine_tuning
-                         : !config->shape->small         ? large
-                         : config->framing.channels == 1 ? small_grey
-                                                         : small_colour;
+    const recipe usual = pretrained                        ? fine_tuning
+                         : !config->shape->small           ? large
+                         : config->transform.channels == 1 ? small_grey
+                                                           : small_colour;
     *s = (pace_resnet_settings){pretrained ? options->model : config->shape->name,
                                 .epochs = usual.epochs, .seed = setup->seed};
-    config->framing.rounding = PACE_AS_TIMM; /* as whoever loads the result will */
-    PACE_TRY(pace_settle_count(&config->framing.size, "--image-size", options->image_size,
-                               config->framing.size, PACE_MOST_IMAGE_SIZE, error));
+    config->transform.rounding = PACE_AS_TIMM; /* as whoever loads the result will */
+    PACE_TRY(pace_settle_count(&config->transform.size, "--image-size", options->image_size,
+                               config->transform.size, PACE_MOST_IMAGE_SIZE, error));
     PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MOST_BATCH, error));
     s->global_batch =
         setup->global_batch ? setup->global_batch : s->batch * pace_ranks_count(setup->ranks);
@@ -99,17 +100,18 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
     /* Runs of split version 1 began when flipping was the default. */
     s->augmentation.flip =
         options->flip || (!options->no_flip && (setup->split_v1 || is_cifar(images)));
-    return settle_augmentation(&s->augmentation, &config->framing, options, error);
+    return settle_augmentation(&s->augmentation, &config->transform, options, error);
 }
 
 json_t *pace_resnet_settings_json(const pace_resnet_settings *settings,
                                   const pace_resnet_config *config) {
     const pace_augmentation *augmentation = &settings->augmentation;
     return json_pack("{so sI sf sf sf sf sf sI sb}", "model", pace_json_text(settings->model),
-                     "image_size", (json_int_t)config->framing.size, "momentum", settings->momentum,
-                     "weight_decay", settings->weight_decay, "warm_up", settings->warm_up,
-                     "label_smoothing", settings->smoothing, "crop", augmentation->least_area,
-                     "shift", (json_int_t)augmentation->shift, "flip", augmentation->flip);
+                     "image_size", (json_int_t)config->transform.size, "momentum",
+                     settings->momentum, "weight_decay", settings->weight_decay, "warm_up",
+                     settings->warm_up, "label_smoothing", settings->smoothing, "crop",
+                     augmentation->least_area, "shift", (json_int_t)augmentation->shift, "flip",
+                     augmentation->flip);
 }
 
 uint64_t pace_resnet_key_for(uint64_t seed, pace_resnet_draws draws, int64_t number) {

@@ -26,10 +26,11 @@ static pace_range images_of(const pace_model *model, int64_t step) {
 }
 
 /* All ranks shuffle alike, and each keeps its share of every step from `steps.first` on. */
-static void plan_epoch(pace_resnet_trainer *t, pace_steps steps) {
+static void queue_epoch(pace_resnet_trainer *t, pace_steps steps) {
     const uint64_t seed = t->settings.seed;
     const int64_t count = t->model.epoch_samples;
-    pace_feed_start(t->feed, (pace_feed_plan){0}); /* it must let go of the old order first */
+    pace_prefetcher_start(t->prefetcher,
+                          (pace_image_order){0}); /* it must let go of the old order first */
     for (int64_t i = 0; i < count; i++)
         t->order[i] = t->images.parts[PACE_TRAIN_SET].begin + i;
     pace_shuffle(t->order, count, pace_resnet_key_for(seed, PACE_DRAW_IMAGE_ORDER, steps.epoch));
@@ -39,10 +40,10 @@ static void plan_epoch(pace_resnet_trainer *t, pace_steps steps) {
         memmove(t->order + kept, t->order + own.begin, (size_t)count_of(own) * sizeof *t->order);
         kept += count_of(own);
     }
-    pace_feed_start(t->feed,
-                    (pace_feed_plan){t->order, kept, t->settings.augmentation,
-                                     pace_resnet_key_for(seed, PACE_DRAW_CROPS, steps.epoch)});
-    t->planned = steps;
+    pace_prefetcher_start(
+        t->prefetcher, (pace_image_order){t->order, kept, t->settings.augmentation,
+                                          pace_resnet_key_for(seed, PACE_DRAW_CROPS, steps.epoch)});
+    t->queued = steps;
 }
 
 static int64_t image_count(const pace_resnet_trainer *t) {
@@ -58,9 +59,9 @@ static void count_damaged(pace_resnet_trainer *t) {
         t->model.damaged_samples += t->damaged[i];
 }
 
-/* Each feed learns what the others have found, since only one rank prints. */
+/* Each prefetcher learns what the others have found, since only one rank prints. */
 static pace_status gather_damaged(pace_resnet_trainer *t, pace_error *error) {
-    const bool *found = pace_feed_damaged(t->feed);
+    const bool *found = pace_prefetcher_damaged(t->prefetcher);
     for (int64_t i = 0; i < image_count(t); i++)
         t->damaged[i] |= found[i];
     pace_ranks_join_flags(t->ranks, t->damaged, image_count(t));
@@ -68,7 +69,7 @@ static pace_status gather_damaged(pace_resnet_trainer *t, pace_error *error) {
     count_damaged(t);
     for (int64_t i = 0; i < image_count(t); i++)
         if (t->damaged[i])
-            PACE_TRY(pace_feed_add_damaged(t->feed, i, error));
+            PACE_TRY(pace_prefetcher_add_damaged(t->prefetcher, i, error));
     return PACE_OK;
 }
 
@@ -85,7 +86,7 @@ static pace_status learn(pace_resnet_trainer *t, int64_t images, pace_losses *lo
     int64_t learnt = 0;
     for (int64_t passes = pace_pieces(images, network->setup.images); passes > 0; passes--) {
         pace_image_batch batch;
-        PACE_TRY(pace_feed_next(t->feed, pace_pieces(images, passes), &batch, error));
+        PACE_TRY(pace_prefetcher_next(t->prefetcher, pace_pieces(images, passes), &batch, error));
         images -= pace_pieces(images, passes);
         losses->waited += batch.waited;
         if (batch.count == 0)
@@ -109,10 +110,10 @@ static pace_status learn(pace_resnet_trainer *t, int64_t images, pace_losses *lo
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error) {
     pace_resnet_trainer *t = (pace_resnet_trainer *)model;
-    if (t->planned.epoch != steps.epoch || t->planned.first != steps.first)
-        plan_epoch(t, steps);
-    for (; t->planned.first < steps.first + steps.count; t->planned.first++) {
-        const pace_range all = images_of(model, t->planned.first);
+    if (t->queued.epoch != steps.epoch || t->queued.first != steps.first)
+        queue_epoch(t, steps);
+    for (; t->queued.first < steps.first + steps.count; t->queued.first++) {
+        const pace_range all = images_of(model, t->queued.first);
         PACE_TRY(learn(t, count_of(pace_ranks_share(t->ranks, all)), losses, error));
         pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
         PACE_TRY(pace_ranks_status(t->ranks, error));
@@ -127,17 +128,17 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
 static pace_status tally_part(pace_resnet_trainer *t, pace_range own, const char *stage,
                               pace_error *error) {
     pace_resnet *network = &t->network;
-    pace_feed_start(t->feed, (pace_feed_plan){0});
-    t->planned.epoch = -1;
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){0});
+    t->queued.epoch = -1;
     for (int64_t i = 0; i < count_of(own); i++)
         t->order[i] = own.begin + i;
-    pace_feed_start(t->feed, (pace_feed_plan){t->order, count_of(own)});
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){t->order, count_of(own)});
     for (int64_t done = 0; done < count_of(own); done += network->setup.images) {
         pace_image_batch batch;
         PACE_TRY(pace_report_progress(
             t->monitor, (pace_progress){stage, "images", done, count_of(own), NAN}, error));
-        PACE_TRY(pace_feed_next(t->feed, pace_min(network->setup.images, count_of(own) - done),
-                                &batch, error));
+        PACE_TRY(pace_prefetcher_next(
+            t->prefetcher, pace_min(network->setup.images, count_of(own) - done), &batch, error));
         PACE_TRY(pace_resnet_classify(network, &batch, error));
         for (int64_t i = 0; i < batch.count; i++)
             pace_class_count(t->tallies, batch.labels[i], network->choices[i].best);
@@ -227,7 +228,7 @@ static void free_trainer(pace_model *model) {
     json_decref(model->settings);
     json_decref(model->data);
     json_decref(model->config);
-    pace_feed_free(t->feed);
+    pace_prefetcher_free(t->prefetcher);
     free(t->order);
     free(t->damaged);
     free(t->tallies);

@@ -12,10 +12,10 @@ typedef struct pace_resnet_trainer {
     pace_ranks *ranks;
     pace_resnet_settings settings;
     pace_images images;
-    pace_feed *feed;
-    int64_t *order;     /* the images of the feed's plan */
-    pace_steps planned; /* the training step that the feed has next; its epoch is -1 if none */
-    bool *damaged;      /* by image, as far as the ranks know */
+    pace_prefetcher *prefetcher;
+    int64_t *order;    /* the images of the prefetcher's plan */
+    pace_steps queued; /* the training step that the prefetcher has next; its epoch is -1 if none */
+    bool *damaged;     /* by image, as far as the ranks know */
     pace_resnet network;
     pace_sgd sgd;
     pace_class_tally *tallies;

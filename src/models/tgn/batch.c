@@ -130,8 +130,8 @@ static void list_stores(pace_tgn_batch *batch, pace_graph *graph) {
     }
 }
 
-void pace_tgn_batch_plan(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
-                         pace_negatives negatives) {
+void pace_tgn_batch_prepare(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
+                            pace_negatives negatives) {
     pace_lookup *lookup = batch->lookup;
     lookup->states.count = 1;
     if (purpose != PACE_REMEMBER) {

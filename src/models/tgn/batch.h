@@ -35,7 +35,7 @@ pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t si
 pace_range pace_tgn_batch_intake(const pace_graph *graph, pace_range events);
 
 /* Looks up `batch->events`, and moves the graph, but for its memory, past them. */
-void pace_tgn_batch_plan(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
-                         pace_negatives negatives);
+void pace_tgn_batch_prepare(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
+                            pace_negatives negatives);
 
 #endif

@@ -113,7 +113,7 @@ static void carry_out(pace_tgn_state *state, compaction *work) {
     pace_store_free(events->labels);
     events->rows = NULL;
     events->labels = NULL;
-    pace_hiding_free(&state->hiding);
+    pace_inductive_split_free(&state->inductive);
 }
 
 pace_status pace_state_compact(pace_tgn_state *state, pace_error *error) {

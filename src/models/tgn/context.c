@@ -11,12 +11,13 @@ static float log_count(int64_t count) {
     return count == 0 ? 0 : logf(1 + (float)count) / 2;
 }
 
-pace_outlook pace_outlook_of(const pace_lookup *lookup, const pace_graph *graph, int64_t root) {
+pace_recent_events pace_recent_events_of(const pace_lookup *lookup, const pace_graph *graph,
+                                         int64_t root) {
     const pace_neighbour *neighbours = lookup->graph.neighbours + root * graph->slots;
-    pace_outlook outlook = {
+    pace_recent_events outlook = {
         .id = lookup->root_id[root],
         .degree = lookup->root_degree[root],
-        .count = (int)pace_min(lookup->graph.neighbour_count[root], PACE_OUTLOOK_EVENTS),
+        .count = (int)pace_min(lookup->graph.neighbour_count[root], PACE_RECENT_EVENTS),
         .ages = lookup->graph.elapsed + root * graph->slots,
     };
     for (int i = 0; i < outlook.count; i++) {
@@ -35,21 +36,21 @@ pace_outlook pace_outlook_of(const pace_lookup *lookup, const pace_graph *graph,
 }
 
 /* A bit for each of its events that was with `other`. */
-static unsigned events_with(const pace_outlook *own, uint32_t other) {
+static unsigned events_with(const pace_recent_events *own, uint32_t other) {
     unsigned found = 0;
-    for (int i = 0; i < PACE_OUTLOOK_EVENTS; i++)
+    for (int i = 0; i < PACE_RECENT_EVENTS; i++)
         found |= own->partners[i] == other ? 1U << i : 0;
     return found & ((1U << own->count) - 1);
 }
 
-static float share_of(const pace_outlook *own, unsigned events) {
+static float share_of(const pace_recent_events *own, unsigned events) {
     return events ? 2 * (float)__builtin_popcount(events) / (float)own->count : 0;
 }
 
 /* Ten values: how active a node is, and what the other is to it. `shared` are its events with a
  * node that the other has met too. */
-static float *describe_end(float *values, const pace_outlook *own, uint32_t other, unsigned shared,
-                           int64_t meetings) {
+static float *describe_end(float *values, const pace_recent_events *own, uint32_t other,
+                           unsigned shared, int64_t meetings) {
     const unsigned together = meetings > 0 ? events_with(own, other) : 0;
     int later = together ? __builtin_ctz(together) : 0; /* events since their latest meeting */
     while (later > 0 && own->ages[later - 1] == own->ages[later])
@@ -67,8 +68,9 @@ static float *describe_end(float *values, const pace_outlook *own, uint32_t othe
     return values;
 }
 
-static float *describe_context(float *values, const pace_outlook *source,
-                               const pace_outlook *candidate, const pace_pair *pair, double gap) {
+static float *describe_context(float *values, const pace_recent_events *source,
+                               const pace_recent_events *candidate, const pace_pair *pair,
+                               double gap) {
     const int64_t meetings = pace_pair_meetings(pair);
     const int64_t sent = pace_pair_sent(pair, source->id, candidate->id);
     unsigned shared[2] = {0};
@@ -88,12 +90,12 @@ static float *describe_context(float *values, const pace_outlook *source,
 }
 
 void pace_describe_pair(const pace_lookup *lookup, const pace_graph *graph,
-                        const pace_outlook *source, int64_t candidate) {
+                        const pace_recent_events *source, int64_t candidate) {
     const pace_pair *pair = &lookup->pair[candidate];
     float *values = lookup->facts.data + candidate * lookup->facts.stride;
     if (lookup->facts.columns > PACE_PAIR_COUNTS) {
-        const pace_outlook other =
-            pace_outlook_of(lookup, graph, lookup->candidate_root[candidate]);
+        const pace_recent_events other =
+            pace_recent_events_of(lookup, graph, lookup->candidate_root[candidate]);
         values = describe_context(values, source, &other, pair, lookup->pair_gap[candidate]);
     }
     const int64_t meetings = pace_pair_meetings(pair);

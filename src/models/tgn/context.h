@@ -11,7 +11,7 @@
 enum {
     PACE_PAIR_COUNTS = 2,
     PACE_CONTEXT_WIDTH = 24,
-    PACE_OUTLOOK_EVENTS = 16, /* no more of a node's events than this count */
+    PACE_RECENT_EVENTS = 16, /* no more of a node's events than this count */
 };
 
 static inline int64_t pace_fact_count(const pace_tgn_settings *settings) {
@@ -19,20 +19,21 @@ static inline int64_t pace_fact_count(const pace_tgn_settings *settings) {
 }
 
 /* A root's latest events, the latest first. */
-typedef struct pace_outlook {
+typedef struct pace_recent_events {
     uint32_t id;
     int64_t degree;
     int count;
-    uint32_t partners[PACE_OUTLOOK_EVENTS];
+    uint32_t partners[PACE_RECENT_EVENTS];
     unsigned sent; /* a bit for each event whose source it was */
     const double *ages;
     float sizes[3]; /* logs: of the time since the latest and the earliest, and of the degree */
-} pace_outlook;
+} pace_recent_events;
 
-pace_outlook pace_outlook_of(const pace_lookup *lookup, const pace_graph *graph, int64_t root);
+pace_recent_events pace_recent_events_of(const pace_lookup *lookup, const pace_graph *graph,
+                                         int64_t root);
 
 /* Fills in the candidate's row of the facts. */
 void pace_describe_pair(const pace_lookup *lookup, const pace_graph *graph,
-                        const pace_outlook *source, int64_t candidate);
+                        const pace_recent_events *source, int64_t candidate);
 
 #endif

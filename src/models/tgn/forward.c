@@ -65,9 +65,10 @@ void pace_tgn_apply_messages(pace_tgn_view view, pace_range tile, pace_gru_rows 
 }
 
 static void describe_pairs(pace_tgn_view view, int64_t source_root, pace_range candidates) {
-    const pace_outlook source = view.network->settings.pair_context
-                                    ? pace_outlook_of(view.lookup, view.graph, source_root)
-                                    : (pace_outlook){0};
+    const pace_recent_events source =
+        view.network->settings.pair_context
+            ? pace_recent_events_of(view.lookup, view.graph, source_root)
+            : (pace_recent_events){0};
     for (int64_t candidate = candidates.begin; candidate < candidates.end; candidate++)
         pace_describe_pair(view.lookup, view.graph, &source, candidate);
 }

@@ -154,13 +154,13 @@ void pace_graph_see_until(pace_graph *graph, int64_t time) {
     }
 }
 
-void pace_graph_reveal(pace_graph *graph, const pace_hiding *hiding) {
+void pace_graph_reveal(pace_graph *graph, const pace_inductive_split *inductive) {
     const pace_events *events = graph->events;
     for (int64_t id = 0; id < events->node_count; id++)
         graph->nodes[id].degree = graph->nodes[id].latest = 0;
     pace_pairs_forget(&graph->pairs);
     for (graph->seen = 0; graph->seen < events->train_end; graph->seen++)
-        see(graph, pace_hiding_event(hiding, events, graph->seen));
+        see(graph, pace_event_in_log_order(inductive, events, graph->seen));
 }
 
 pace_range pace_graph_events_until(const pace_graph *graph, int64_t first, int64_t time) {

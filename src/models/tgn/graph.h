@@ -5,7 +5,7 @@
 #define PACE_MODELS_TGN_GRAPH_H
 
 #include "base/random.h"
-#include "data/events/hide.h"
+#include "data/events/inductive.h"
 #include "models/tgn/pairs.h"
 #include "models/tgn/settings.h"
 #include "ops/matrix.h"
@@ -74,7 +74,7 @@ void pace_graph_rewind(pace_graph *graph);
 void pace_graph_see_until(pace_graph *graph, int64_t time);
 
 /* Lets them see all training events afresh, the hidden ones among them. */
-void pace_graph_reveal(pace_graph *graph, const pace_hiding *hiding);
+void pace_graph_reveal(pace_graph *graph, const pace_inductive_split *inductive);
 
 /* The events from `first` on that are strictly earlier than `time`. */
 pace_range pace_graph_events_until(const pace_graph *graph, int64_t first, int64_t time);

@@ -15,8 +15,8 @@ bool pace_state_is_unix(const pace_tgn_state *state) {
                               events->count > 0 ? events->list[events->count - 1].time : 0);
 }
 
-pace_past pace_state_past(const pace_tgn_state *state, double max_gap) {
-    return pace_past_of(state->events, state->events->count, state->clock, max_gap);
+pace_history pace_state_history(const pace_tgn_state *state, double max_gap) {
+    return pace_history_of(state->events, state->events->count, state->clock, max_gap);
 }
 
 static const char *file_named(const char *path) {
@@ -46,11 +46,13 @@ static pace_status check_order(const pace_tgn_state *state, const pace_events *l
 }
 
 pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
-                                   const char *name, pace_leeway leeway, pace_error *error) {
+                                   const char *name, pace_tolerance tolerance, pace_error *error) {
     name = file_named(name);
     PACE_TRY(check_order(state, rows.events, name, error));
-    PACE_TRY(pace_gaps_check(pace_state_past(state, leeway.max_gap), rows.events, name, error));
-    const int64_t count = leeway.allows_repeats ? 0 : pace_fingerprints_match(&state->files, rows);
+    PACE_TRY(
+        pace_gaps_check(pace_state_history(state, tolerance.max_gap), rows.events, name, error));
+    const int64_t count =
+        tolerance.allows_repeats ? 0 : pace_fingerprints_match(&state->files, rows);
     if (count == 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -61,8 +63,8 @@ pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows r
                      pace_time_format(state->files.time, state->clock).text);
 }
 
-static pace_leeway leeway_of(const pace_log_request *request) {
-    return request->is_trained_on ? (pace_leeway){INFINITY, true} : request->leeway;
+static pace_tolerance tolerance_of(const pace_log_request *request) {
+    return request->is_trained_on ? (pace_tolerance){INFINITY, true} : request->tolerance;
 }
 
 static pace_status join_destinations(pace_events *events, pace_error *error) {
@@ -119,7 +121,7 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
     table.is_unix = pace_state_is_unix(state);
     PACE_TRY(pace_events_read(&later, &table, error));
     pace_status status = pace_state_check_later(state, (pace_file_rows){later}, table.path,
-                                                leeway_of(request), error);
+                                                tolerance_of(request), error);
     if (status == PACE_OK) {
         pace_events_note_counts(later, table.monitor);
         status = join(state->events, later, error);
@@ -140,7 +142,7 @@ static pace_status load_alone(pace_tgn_state *state, const pace_log_request *req
         events->schema = json_incref(json_object_get(config, "table"));
     events->node_schema = json_incref(json_object_get(config, "nodes"));
     PACE_TRY(pace_clock_form_of(&state->clock, events->schema, error));
-    return pace_gaps_check((pace_past){state->clock, leeway_of(request).max_gap}, events,
+    return pace_gaps_check((pace_history){state->clock, tolerance_of(request).max_gap}, events,
                            file_named(request->events.path), error);
 }
 
@@ -161,17 +163,17 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
         PACE_TRY(pace_folder_make(table->folder, error));
     PACE_TRY((request->from ? load_after : load_alone)(state, request, error));
     pace_events *events = state->events;
-    PACE_TRY(
-        pace_fingerprints_add(&state->files, pace_fingerprint_of((pace_file_rows){events}), error));
+    PACE_TRY(pace_fingerprints_add(&state->files,
+                                   pace_file_fingerprint_of((pace_file_rows){events}), error));
     if (request->test_count > 0)
         PACE_TRY(split_by_counts(events, request, error));
     if (request->node_features)
         PACE_TRY(pace_events_add_node_table(events, request->node_features, table->options,
                                             table->monitor, error));
     if (request->settings->protocol == PACE_PROTOCOL_DYGLIB) {
-        PACE_TRY(pace_events_hide(events, &state->hiding, error));
+        PACE_TRY(pace_events_split_inductive(events, &state->inductive, error));
         pace_note(table->monitor, "DyGLib's protocol: %s nodes lose their %s training events",
-                  pace_grouped(state->hiding.node_count).text, pace_grouped(events->begin).text);
+                  pace_grouped(state->inductive.node_count).text, pace_grouped(events->begin).text);
     }
     if (!request->from)
         state->graph = pace_graph_of(events, request->settings);

@@ -55,13 +55,13 @@ static inline int64_t row_for(pace_lookup *lookup, pace_graph *graph, uint32_t i
 }
 
 int64_t pace_lookup_row(pace_lookup *lookup, pace_graph *graph, uint32_t id) {
-    return id == PACE_NOBODY ? 0 : row_for(lookup, graph, id);
+    return id == PACE_NO_NODE ? 0 : row_for(lookup, graph, id);
 }
 
 void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint32_t id,
                       int64_t time) {
     const pace_node node =
-        id == PACE_NOBODY ? (pace_node){0} : *pace_overlay_node(lookup->rings, graph, id);
+        id == PACE_NO_NODE ? (pace_node){0} : *pace_overlay_node(lookup->rings, graph, id);
     const int64_t slots = graph->slots, count = pace_min(node.degree, slots);
     const int64_t *ring = count > 0 ? pace_overlay_ring(lookup->rings, graph, id) : NULL;
     lookup->root_id[root] = id;

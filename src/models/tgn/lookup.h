@@ -43,7 +43,7 @@ typedef struct pace_lookup {
 void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits limits,
                       const pace_tgn_settings *settings);
 
-/* The node's row, which it gets now if it has none and needs one. `id` may be PACE_NOBODY. */
+/* The node's row, which it gets now if it has none and needs one. `id` may be PACE_NO_NODE. */
 int64_t pace_lookup_row(pace_lookup *lookup, pace_graph *graph, uint32_t id);
 
 /* Lists the latest events of a root, and their ages. */

@@ -101,7 +101,7 @@ pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_tgn_sett
     network->limits = limits;
     network->ops = pace_ops_for(settings->isa, settings->bf16);
     build(network, events);
-    network->parameters.last_part = limits.learning_rows > 0 ? PACE_SQUARES : PACE_WEIGHTS;
+    network->parameters.last_part = limits.learning_rows > 0 ? PACE_EXP_AVG_SQ : PACE_WEIGHTS;
     PACE_TRY(pace_parameters_commit(&network->parameters, error));
     /* Touching the weights now makes the next check of free memory count them. */
     pace_parameters_clear(&network->parameters);

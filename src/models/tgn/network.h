@@ -1,5 +1,5 @@
 /* A temporal graph network: a GRU that updates node memory, attention over each node's latest
- * events, a decoder of links, and perhaps one of labels. All its buffers are planned once. */
+ * events, a decoder of links, and perhaps one of labels. All its buffers are allocated once. */
 #ifndef PACE_MODELS_TGN_NETWORK_H
 #define PACE_MODELS_TGN_NETWORK_H
 

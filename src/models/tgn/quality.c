@@ -4,15 +4,15 @@
 
 enum { EVENTS_PER_ALERT = 100 };
 
-const char *pace_judge_name(pace_judge judge) {
+const char *pace_ranker_name(pace_ranker ranker) {
     static const char *const names[] = {"model", "pair_seen", "latest_meeting", "edgebank"};
-    return names[judge];
+    return names[ranker];
 }
 
-double pace_judge_link(pace_judge judge, double logit, double gap) {
-    if (judge == PACE_BY_MODEL)
+double pace_ranker_score(pace_ranker ranker, double logit, double gap) {
+    if (ranker == PACE_BY_MODEL)
         return logit;
-    return judge == PACE_BY_PAIR_SEEN ? gap >= 0 : gap >= 0 ? -gap : -INFINITY;
+    return ranker == PACE_BY_PAIR_SEEN ? gap >= 0 : gap >= 0 ? -gap : -INFINITY;
 }
 
 pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *error) {
@@ -24,7 +24,7 @@ pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *e
     return PACE_OK;
 }
 
-json_t *pace_link_quality(double *positives, double *negatives, int64_t count,
+json_t *pace_link_metrics(double *positives, double *negatives, int64_t count,
                           pace_protocol protocol) {
     const int64_t size = protocol == PACE_PROTOCOL_DYGLIB ? PACE_DYGLIB_BATCH : count;
     const double batches = (double)pace_pieces(count, size);
@@ -56,22 +56,22 @@ static pace_status take_room(double **values, const pace_split_scores *split, in
                               pace_events_room(split->events, "the scores"), error);
 }
 
-pace_status pace_judge_split(json_t *quality, const pace_split_scores *split, pace_judge judge,
-                             pace_error *error) {
+pace_status pace_link_metrics_add(json_t *quality, const pace_split_scores *split,
+                                  pace_ranker ranker, pace_error *error) {
     const int64_t count = split->range.end - split->range.begin;
     double *values = NULL;
     PACE_TRY(take_room(&values, split, 2, error));
     pace_edge_bank bank = {split->events};
     pace_status status = PACE_OK;
-    if (judge == PACE_BY_EDGEBANK)
+    if (ranker == PACE_BY_EDGEBANK)
         status = ask_edge_bank(split, &bank, values, values + count, error);
-    for (int64_t i = 0; i < count && judge != PACE_BY_EDGEBANK; i++)
+    for (int64_t i = 0; i < count && ranker != PACE_BY_EDGEBANK; i++)
         for (int which = 0; which < 2; which++)
-            values[which * count + i] = pace_judge_link(judge, split->scores[i].logits[which],
-                                                        split->scores[i].gaps[which]);
+            values[which * count + i] = pace_ranker_score(ranker, split->scores[i].logits[which],
+                                                          split->scores[i].gaps[which]);
     if (status == PACE_OK &&
         json_object_update_new(quality,
-                               pace_link_quality(values, values + count, count, split->protocol)))
+                               pace_link_metrics(values, values + count, count, split->protocol)))
         status = PACE_OUT_OF_MEMORY(error);
     pace_pairs_free(&bank.pairs);
     pace_store_free(values);
@@ -92,7 +92,8 @@ static json_t *label_quality(pace_scored scored) {
                      pace_recall_among(scored, pace_pieces(count, EVENTS_PER_ALERT)));
 }
 
-pace_status pace_judge_labels(json_t *quality, const pace_split_scores *split, pace_error *error) {
+pace_status pace_label_metrics_add(json_t *quality, const pace_split_scores *split,
+                                   pace_error *error) {
     const int64_t count = split->range.end - split->range.begin;
     const int8_t *labels = split->events->labels + split->range.begin;
     double *values = NULL;

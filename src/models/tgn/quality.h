@@ -6,24 +6,24 @@
 #include "nn/ranking.h"
 
 /* The model, and the rules that need no training. */
-typedef enum pace_judge {
+typedef enum pace_ranker {
     PACE_BY_MODEL,
     PACE_BY_PAIR_SEEN,      /* whether the pair has met before */
     PACE_BY_LATEST_MEETING, /* how recently it met */
     PACE_BY_EDGEBANK, /* whether the source went to the destination before this batch of 200 */
-    PACE_JUDGES,
-} pace_judge;
+    PACE_RANKERS,
+} pace_ranker;
 
 /* As in records. */
-const char *pace_judge_name(pace_judge judge);
+const char *pace_ranker_name(pace_ranker ranker);
 
-/* EdgeBank is a judge only under DyGLib's protocol. */
-static inline pace_judge pace_judges_under(pace_protocol protocol) {
-    return protocol == PACE_PROTOCOL_DYGLIB ? PACE_JUDGES : PACE_BY_EDGEBANK;
+/* EdgeBank is a ranker only under DyGLib's protocol. */
+static inline pace_ranker pace_rankers_under(pace_protocol protocol) {
+    return protocol == PACE_PROTOCOL_DYGLIB ? PACE_RANKERS : PACE_BY_EDGEBANK;
 }
 
 /* What the first three make of a link. `gap` is -1 for a pair that has never met. */
-double pace_judge_link(pace_judge judge, double logit, double gap);
+double pace_ranker_score(pace_ranker ranker, double logit, double gap);
 
 /* EdgeBank knows the log's events before `next`, but for the hidden ones. */
 typedef struct pace_edge_bank {
@@ -36,7 +36,7 @@ pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *e
 
 /* {"ap", "auc"} of `count` links of each kind, which this sorts: over them all, or under DyGLib's
  * protocol as the mean over batches. NULL when memory runs out. */
-json_t *pace_link_quality(double *positives, double *negatives, int64_t count,
+json_t *pace_link_metrics(double *positives, double *negatives, int64_t count,
                           pace_protocol protocol);
 
 /* The scores of one split. */
@@ -49,8 +49,9 @@ typedef struct pace_split_scores {
 } pace_split_scores;
 
 /* Both add their figures to `quality`. Those of a label are null without both of its values. */
-pace_status pace_judge_split(json_t *quality, const pace_split_scores *split, pace_judge judge,
-                             pace_error *error);
-pace_status pace_judge_labels(json_t *quality, const pace_split_scores *split, pace_error *error);
+pace_status pace_link_metrics_add(json_t *quality, const pace_split_scores *split,
+                                  pace_ranker ranker, pace_error *error);
+pace_status pace_label_metrics_add(json_t *quality, const pace_split_scores *split,
+                                   pace_error *error);
 
 #endif

@@ -49,7 +49,7 @@ void pace_scorer_view(pace_scorer *scorer, pace_overlay *rings, pace_overlay *me
 int64_t pace_scorer_link_room(const pace_scorer *scorer);
 int64_t pace_scorer_node_room(const pace_scorer *scorer);
 
-/* All that follows reads the graph as it is at the call, and takes PACE_NOBODY as a node. What it
+/* All that follows reads the graph as it is at the call, and takes PACE_NO_NODE as a node. What it
  * gives is valid until the next call. */
 void pace_scorer_ask(pace_scorer *scorer, pace_event link);
 

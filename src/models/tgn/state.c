@@ -36,7 +36,7 @@ pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
 
 void pace_state_free(pace_tgn_state *state) {
     pace_graph_free(&state->graph);
-    pace_hiding_free(&state->hiding);
+    pace_inductive_split_free(&state->inductive);
     pace_events_free(state->events);
     json_decref(state->last_id);
     json_decref(state->sources);
@@ -131,8 +131,8 @@ static pace_status read_files(pace_tgn_state *state, pace_error *error) {
         state->files = (pace_fingerprints){events->list[events->count - 1].time, json_incref(set)};
         return PACE_OK;
     }
-    PACE_TRY(
-        pace_fingerprints_add(&state->files, pace_fingerprint_of((pace_file_rows){events}), error));
+    PACE_TRY(pace_fingerprints_add(&state->files,
+                                   pace_file_fingerprint_of((pace_file_rows){events}), error));
     return sha256 && json_object_set_new(state->files.set, sha256, json_true())
                ? PACE_OUT_OF_MEMORY(error)
                : PACE_OK;

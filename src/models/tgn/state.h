@@ -2,17 +2,17 @@
 #ifndef PACE_MODELS_TGN_STATE_H
 #define PACE_MODELS_TGN_STATE_H
 
+#include "data/events/gaps.h"
+#include "data/events/repeats.h"
 #include "io/arrays.h"
-#include "models/tgn/gaps.h"
 #include "models/tgn/graph.h"
-#include "models/tgn/repeats.h"
 
 #define PACE_STATE_FILE "state.safetensors"
 
 typedef struct pace_tgn_state {
     pace_events *events;
     pace_graph graph;
-    pace_hiding hiding;
+    pace_inductive_split inductive;
     pace_clock_form clock;
 
     int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
@@ -25,10 +25,10 @@ typedef struct pace_tgn_state {
 } pace_tgn_state;
 
 /* What the user allows of new events. */
-typedef struct pace_leeway {
+typedef struct pace_tolerance {
     double max_gap; /* seconds; 0 for the usual limit */
     bool allows_repeats;
-} pace_leeway;
+} pace_tolerance;
 
 /* These three take a zeroed state; free it also after a failure. This one has no events. */
 pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
@@ -53,7 +53,7 @@ typedef struct pace_log_request {
     const char *from; /* a run, of `events.config`, whose state comes before the log */
     const pace_tgn_settings *settings;
     int64_t val_count, test_count; /* 0 to split by the options */
-    pace_leeway leeway;
+    pace_tolerance tolerance;
     bool is_trained_on; /* by the run already, so that its gaps and repeats stand */
 } pace_log_request;
 
@@ -75,12 +75,12 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
 bool pace_state_is_unix(const pace_tgn_state *state);
 
 /* The state's events, to hold a later time against. */
-pace_past pace_state_past(const pace_tgn_state *state, double max_gap);
+pace_history pace_state_history(const pace_tgn_state *state, double max_gap);
 
 /* Refuses the file `name` if an event is older than the state or far beyond it, or if the state has
  * taken in that file. */
 pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
-                                   const char *name, pace_leeway leeway, pace_error *error);
+                                   const char *name, pace_tolerance tolerance, pace_error *error);
 
 /* How many events it has taken in, and the last of them. NULL when memory runs out. */
 json_t *pace_state_position(const pace_tgn_state *state);

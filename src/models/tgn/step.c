@@ -1,5 +1,5 @@
 /* A step has up to six phases. Within one, every task writes rows of its own, so there are no
- * locks and no sums across threads. The last phase also plans the next batch. */
+ * locks and no sums across threads. The last phase also prepares the next batch. */
 #include "models/tgn/step.h"
 
 #include <math.h>
@@ -113,11 +113,11 @@ static void report(const step_view *step) {
     }
 }
 
-static void plan(pace_trainer *trainer, pace_tgn_batch *batch, const pace_tgn_pass *pass) {
+static void prepare(pace_trainer *trainer, pace_tgn_batch *batch, const pace_tgn_pass *pass) {
     batch->events =
         pace_tgn_batch_at(trainer->graph->events, trainer->next, trainer->network.settings.batch);
     trainer->next = batch->events.end;
-    pace_tgn_batch_plan(batch, trainer->graph, pass->purpose, pass->negatives);
+    pace_tgn_batch_prepare(batch, trainer->graph, pass->purpose, pass->negatives);
     trainer->state_count += batch->lookup->states.count - 1;
 }
 
@@ -138,7 +138,7 @@ static void finish(void *context, int64_t task) {
         if (step->pass->purpose != PACE_REMEMBER)
             report(step);
     } else if (step->next_batch) {
-        plan(step->trainer, step->next_batch, step->pass);
+        prepare(step->trainer, step->next_batch, step->pass);
     }
 }
 
@@ -179,7 +179,7 @@ static void run_steps(pace_member *member, void *context) {
 
 void pace_tgn_run(pace_trainer *trainer, const pace_tgn_pass *pass) {
     pace_tgn_network *network = &trainer->network;
-    plan(trainer, &trainer->batches[0], pass);
+    prepare(trainer, &trainer->batches[0], pass);
     step_view shared = {.trainer = trainer, .network = network, .ops = &network->ops, .pass = pass};
     pace_team_run(network->settings.threads, run_steps, &shared);
 }

@@ -29,10 +29,10 @@ typedef struct tgn_model {
 
 static pace_negatives negatives_of(const tgn_model *tgn, pace_tgn_draws draws, int64_t epoch) {
     const pace_events *events = tgn->state.events;
-    const pace_hiding *hiding = &tgn->state.hiding;
+    const pace_inductive_split *inductive = &tgn->state.inductive;
     const uint64_t key = pace_tgn_key(&tgn->settings, draws, epoch);
-    if (draws == PACE_DRAW_NEGATIVES && hiding->order)
-        return (pace_negatives){hiding->destinations, hiding->destination_count, key};
+    if (draws == PACE_DRAW_NEGATIVES && inductive->order)
+        return (pace_negatives){inductive->destinations, inductive->destination_count, key};
     return (pace_negatives){events->destinations, events->destination_count, key};
 }
 
@@ -83,8 +83,9 @@ static pace_split_scores scores_of(const tgn_model *tgn, int64_t begin, int64_t 
                                tgn->settings.protocol};
 }
 
-static pace_status judge_labels(json_t *scores, const pace_split_scores *split, pace_error *error) {
-    PACE_TRY(pace_judge_labels(scores, split, error));
+static pace_status evaluate_labels(json_t *scores, const pace_split_scores *split,
+                                   pace_error *error) {
+    PACE_TRY(pace_label_metrics_add(scores, split, error));
     const json_t *links = json_object_get(scores, "ap"),
                  *labels = json_object_get(scores, "label_ap");
     const double mean =
@@ -103,27 +104,28 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
 
     /* A run that stops within an epoch has training events left for memory to take in. */
     PACE_TRY(run_until(tgn, begin, PACE_REMEMBER, "catching up", error));
-    if (!test && tgn->state.hiding.order)
-        pace_graph_reveal(&tgn->state.graph, &tgn->state.hiding);
+    if (!test && tgn->state.inductive.order)
+        pace_graph_reveal(&tgn->state.graph, &tgn->state.inductive);
     PACE_TRY(run_until(tgn, end, PACE_SCORE, test ? "testing" : "validating", error));
     const pace_split_scores scored = scores_of(tgn, begin, end);
     for (const pace_link_scores *one = scored.scores; one < scored.scores + (end - begin); one++)
         if (!isfinite(one->logits[0]) || !isfinite(one->logits[1]) || !isfinite(one->label_logit))
             return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                              "training diverged: a score is not a number; try a lower --lr");
-    PACE_TRY(pace_judge_split(scores, &scored, PACE_BY_MODEL, error));
-    return tgn->settings.label ? judge_labels(scores, &scored, error) : PACE_OK;
+    PACE_TRY(pace_link_metrics_add(scores, &scored, PACE_BY_MODEL, error));
+    return tgn->settings.label ? evaluate_labels(scores, &scored, error) : PACE_OK;
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
     const tgn_model *tgn = (tgn_model *)model;
     const pace_split_scores test =
         scores_of(tgn, tgn->state.events->val_end, tgn->state.events->count);
-    for (pace_judge judge = PACE_BY_PAIR_SEEN; judge < pace_judges_under(test.protocol); judge++) {
+    for (pace_ranker ranker = PACE_BY_PAIR_SEEN; ranker < pace_rankers_under(test.protocol);
+         ranker++) {
         json_t *quality = json_object();
-        if (json_object_set_new(baselines, pace_judge_name(judge), quality))
+        if (json_object_set_new(baselines, pace_ranker_name(ranker), quality))
             return PACE_OUT_OF_MEMORY(error);
-        PACE_TRY(pace_judge_split(quality, &test, judge, error));
+        PACE_TRY(pace_link_metrics_add(quality, &test, ranker, error));
     }
     return PACE_OK;
 }
@@ -214,7 +216,7 @@ static pace_status build_network(tgn_model *tgn, pace_error *error) {
 
 static json_t *data_json(const pace_tgn_state *state) {
     const pace_events *events = state->events;
-    const int64_t hidden = state->hiding.order ? events->begin : 0;
+    const int64_t hidden = state->inductive.order ? events->begin : 0;
     const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
     json_t *data = json_pack(
         "{sI sI sI sb sI sI sI sb so so ss? so}", "rows",
@@ -223,7 +225,7 @@ static json_t *data_json(const pace_tgn_state *state) {
         (json_int_t)events->train_end - events->begin, "val_rows",
         (json_int_t)events->val_end - events->train_end, "test_rows",
         (json_int_t)events->count - events->val_end, "generated", events->generated, "hidden_rows",
-        state->hiding.order ? json_integer(hidden) : json_null(), "earlier_rows",
+        state->inductive.order ? json_integer(hidden) : json_null(), "earlier_rows",
         earlier > 0 ? json_integer(earlier) : json_null(), "nodes_sha256",
         *events->nodes_sha256 ? events->nodes_sha256 : NULL, "columns",
         pace_schema_columns_json(events->schema, events->labels ? events->label_schema : NULL,
@@ -275,7 +277,7 @@ static pace_status read_as_saved(tgn_model *tgn, const json_t *config, pace_erro
 static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pace_error *error) {
     tgn_model *tgn = (tgn_model *)model;
     const bool is_first =
-        !tgn->earlier_config && pace_tgn_config_is_first(config) && !tgn->state.hiding.order;
+        !tgn->earlier_config && pace_tgn_config_is_first(config) && !tgn->state.inductive.order;
     const bool reads_anew = !tgn->earlier_config && differ_in_format(config, model->config);
     if (!is_first && !reads_anew && bf16 == model->bf16)
         return PACE_OK;
@@ -369,10 +371,10 @@ static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const vo
         .node_features = options.node_features,
         .from = options.from,
         .settings = &tgn->settings,
-        .leeway.allows_repeats = options.allow_repeats,
+        .tolerance.allows_repeats = options.allow_repeats,
         .is_trained_on = setup->resumes,
     };
-    PACE_TRY(pace_max_gap_parse(&tgn->request.leeway.max_gap, options.max_gap, error));
+    PACE_TRY(pace_max_gap_parse(&tgn->request.tolerance.max_gap, options.max_gap, error));
     PACE_TRY(pace_state_load_log(&tgn->state, &tgn->request, error));
     const pace_events *events = tgn->state.events;
     PACE_TRY(pace_labels_check(events, &tgn->request.events, error));

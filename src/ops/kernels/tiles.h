@@ -31,8 +31,8 @@ typedef struct product_block {
 /* Has the tiles fetch what will be written: the target from `offset` on, or else C itself. */
 INLINE void want(product_block *block, const pace_adam_block *target, int64_t offset) {
     block->wanted[0] = target ? target->weights.data + offset : block->add ? NULL : block->c;
-    block->wanted[1] = target ? target->means + offset : NULL;
-    block->wanted[2] = target ? target->squares + offset : NULL;
+    block->wanted[1] = target ? target->exp_avg + offset : NULL;
+    block->wanted[2] = target ? target->exp_avg_sq + offset : NULL;
 }
 
 /* C[rows][vectors] = Σ A[row][k] × B[k][vectors]. The tile's size is constant at every call. */

@@ -2,7 +2,7 @@
 #include "logs.h"
 
 #include "data/events/clock.h"
-#include "inference/tgn/line.h"
+#include "data/events/json_event.h"
 
 static json_t *config;
 static const pace_events *first;
@@ -40,29 +40,29 @@ static void assert_file_refused(const char *text, const char *part) {
 /* The same for a line, or with a `refusal` that it gets that. */
 static void assert_line(const char *text, const char *refusal) {
     pace_error error;
-    pace_line_reader reader = {0};
+    pace_json_event_reader reader = {0};
     pace_spelling spare;
     const char *time = NULL;
     json_t *line = json_loads(text, 0, NULL);
     require(line, "%s is no JSON", text);
-    assert_ok(pace_line_reader_open(&reader, first->schema, &error));
+    assert_ok(pace_json_event_reader_open(&reader, first->schema, &error));
     if (refusal) {
-        assert_fails(pace_line_time(&time, &reader, line, &spare, &error), PACE_ERROR_INPUT,
+        assert_fails(pace_json_event_time(&time, &reader, line, &spare, &error), PACE_ERROR_INPUT,
                      refusal);
     } else {
         pace_clock_form form;
         int64_t ticks = 0;
         assert_ok(pace_clock_form_of(&form, first->schema, &error));
-        assert_ok(pace_line_time(&time, &reader, line, &spare, &error));
+        assert_ok(pace_json_event_time(&time, &reader, line, &spare, &error));
         assert_non_null(time);
         assert_null(pace_time_parse(&ticks, pace_cell_of(time), form, !form.unit));
         assert_int_equal(ticks, first->list[0].time);
-        assert_ok(pace_line_features(&reader, line, &error));
+        assert_ok(pace_json_event_features(&reader, line, &error));
         if (first->feature_count > 0)
             assert_memory_equal(reader.encoded, first->features,
                                 first->feature_count * sizeof(float));
     }
-    pace_line_reader_free(&reader);
+    pace_json_event_reader_free(&reader);
     json_decref(line);
 }
 
@@ -120,9 +120,9 @@ static void only_ids_that_are_one_number_are_one_node(void **state) {
     pace_label plain;
     const char *text = NULL;
     json_t *reals = json_pack("[ff]", 1e15, 12345678901234568.0);
-    assert_ok(pace_line_text(&text, json_array_get(reals, 0), "source", &spare, &error));
+    assert_ok(pace_json_event_text(&text, json_array_get(reals, 0), "source", &spare, &error));
     assert_string_equal(pace_id_plain(pace_cell_of(text), &plain).text, "1000000000000000");
-    assert_ok(pace_line_text(&text, json_array_get(reals, 1), "source", &spare, &error));
+    assert_ok(pace_json_event_text(&text, json_array_get(reals, 1), "source", &spare, &error));
     assert_non_null(pace_id_fault(pace_cell_of(text)));
     json_decref(reals);
 }

@@ -1,4 +1,4 @@
-foreach(name image_duplicates image_folders image_packs framing feed)
+foreach(name image_duplicates image_folders image_packs transforms prefetcher)
     paceline_test(${name} sets.c)
 endforeach()
 

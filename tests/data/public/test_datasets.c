@@ -1,7 +1,7 @@
 /* Fetching from a server on loopback: generated sets, and the real ones where they are at hand. */
 #include "support/support.h"
 
-#include "data/public/catalog.h"
+#include "data/public/registry.h"
 #include "io/digest.h"
 #include "io/hub/server.h"
 #include "io/json.h"

@@ -52,7 +52,7 @@ static json_t *config_of(const pace_events *events) {
 
 static pace_events *read_later(const char *path, const json_t *config,
                                const pace_events_options *options) {
-    pace_echo echo = {0};
+    pace_passthrough echo = {0};
     pace_events *later = NULL;
     const pace_events_request request = {path,          options,          &fuzz_monitor,
                                          .echo = &echo, .config = config, .is_unsplit = true};

@@ -1,7 +1,7 @@
 /* The JPEG or PNG "image"; and the set in "set", of folders, IDX or CIFAR files, with "val". */
 #include "fuzz/fuzz.h"
 
-#include "data/images/framer.h"
+#include "data/images/transforms.h"
 
 #include <arpa/inet.h>
 
@@ -89,16 +89,16 @@ static void frame_some(const pace_images *images, int64_t count) {
     const int64_t size = option_number("size", 1, 24), channels = option("grey") ? 1 : 3;
     const pace_augmentation augmentation = {(double)option_number("crop", 0, 100) / 100,
                                             option_number("shift", 0, size - 1), option("flip")};
-    pace_framer framer = {{size, channels, 1 - (double)option_number("margin", 0, 90) / 100,
-                           option("bicubic"), option("transformers") != NULL},
-                          {images}};
+    pace_preprocessor framer = {{size, channels, 1 - (double)option_number("margin", 0, 90) / 100,
+                                 option("bicubic"), option("transformers") != NULL},
+                                {images}};
     uint8_t *pixels = for_this_input((size_t)(size * size * channels));
     for (int64_t image = pace_max(count - MOST_FRAMED, 0); image < count; image++) {
         char name[64];
         pace_image_name(images, image, name, sizeof name);
-        (void)accepts(pace_frame(&framer, image, augmentation, 1, pixels, &fuzz_error));
+        (void)accepts(pace_preprocess(&framer, image, augmentation, 1, pixels, &fuzz_error));
     }
-    pace_framer_free(&framer);
+    pace_preprocessor_free(&framer);
 }
 
 static void check_set(void) {

@@ -96,7 +96,7 @@ static subject *open_subject(variation how) {
                                      &error));
     if (how.bf16 && !pace_isa_has_bf16(how.isa))
         s->network.device.multiply = plain_product;
-    assert_ok(pace_pretrained_load(&s->network, &s->model, (pace_head_plan){0}, &error));
+    assert_ok(pace_pretrained_load(&s->network, &s->model, (pace_head_init){0}, &error));
     return s;
 }
 

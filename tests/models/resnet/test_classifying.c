@@ -234,15 +234,15 @@ static void configurations_are_read_or_refused_by_name(void **state) {
                           "\"interpolation\": \"bilinear\", \"std\": [1, 2, 3]}",
                           NULL));
     assert_string_equal(model.config.shape->name, "resnet34");
-    assert_int_equal(model.config.framing.size, 160);
-    assert_false(model.config.framing.bicubic);
+    assert_int_equal(model.config.transform.size, 160);
+    assert_false(model.config.transform.bicubic);
     assert_near(model.config.deviations[2], 3, 0);
     assert_ok(read_config(&model,
                           "{\"model_type\": \"resnet\", \"layer_type\": \"basic\", "
                           "\"hidden_sizes\": [64, 128, 256, 512]}",
                           "{\"size\": {\"shortest_edge\": 96}, \"resample\": 2}"));
     assert_string_equal(model.config.shape->name, "resnet34");
-    assert_int_equal(model.config.framing.size, 96);
+    assert_int_equal(model.config.transform.size, 96);
     assert_near(model.config.means[1], 0.5, 0);
 
     static const char *const refused[][3] = {

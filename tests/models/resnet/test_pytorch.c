@@ -61,7 +61,7 @@ static subject *open_subject(variation how) {
     pace_resnet_config config =
         pace_resnet_usual_config(shape_named(pace_tensor_file_metadata(s->reference, "model")));
     config.classes = CLASSES;
-    config.framing = (pace_framing){batch.columns, batch.breadth};
+    config.transform = (pace_transform){batch.columns, batch.breadth};
     const pace_resnet_setup setup = {how.isa, how.threads, how.bf16, !how.predicts_only,
                                      MOST_IMAGES};
     assert_ok(pace_resnet_network_open(&s->network, &config, setup, &error));

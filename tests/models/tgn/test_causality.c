@@ -151,8 +151,8 @@ static void baselines_by_hand(void **state) {
     score_all(&events, 2, scores);
     const pace_split_scores test = {&events, {3, 6}, scores + 3, negatives_of(&events)};
     json_t *seen = json_object(), *latest = json_object();
-    assert_ok(pace_judge_split(seen, &test, PACE_BY_PAIR_SEEN, &error));
-    assert_ok(pace_judge_split(latest, &test, PACE_BY_LATEST_MEETING, &error));
+    assert_ok(pace_link_metrics_add(seen, &test, PACE_BY_PAIR_SEEN, &error));
+    assert_ok(pace_link_metrics_add(latest, &test, PACE_BY_LATEST_MEETING, &error));
     assert_near(json_number_value(json_object_get(seen, "ap")), 0.5, 1e-12);
     assert_near(json_number_value(json_object_get(latest, "ap")), (1 + 0.5 + 0.5) / 3, 1e-12);
     assert_near(json_number_value(json_object_get(latest, "auc")), (3 + 1 + 0.5) / 9, 1e-12);

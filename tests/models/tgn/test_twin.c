@@ -180,7 +180,7 @@ static float *train(const reference_case *reference, pace_trainer *trainer, doub
         const bool last = step == STEPS - 1;
         network->ops = pace_ops_for(network->settings.isa, last && network->settings.bf16);
         if (last)
-            earlier_means = export_all(&network->parameters, PACE_MEANS);
+            earlier_means = export_all(&network->parameters, PACE_EXP_AVG);
         pace_losses sum = {0};
         pace_tgn_run(trainer, &(pace_tgn_pass){
                                   .purpose = PACE_LEARN,
@@ -192,7 +192,7 @@ static float *train(const reference_case *reference, pace_trainer *trainer, doub
                               });
         assert_error("a loss", "", fabs(sum.sum / (double)sum.samples - losses[step]), tolerance);
     }
-    float *gradients = export_all(&network->parameters, PACE_MEANS);
+    float *gradients = export_all(&network->parameters, PACE_EXP_AVG);
     for (int64_t i = 0; i < pace_parameters_count(&network->parameters); i++)
         gradients[i] = (float)((gradients[i] - 0.9 * earlier_means[i]) / 0.1);
     free(earlier_means);

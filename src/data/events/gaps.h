@@ -1,6 +1,6 @@
 /* Times far beyond a log's own span. Taken in, one such time would make every later event late. */
-#ifndef PACE_MODELS_TGN_GAPS_H
-#define PACE_MODELS_TGN_GAPS_H
+#ifndef PACE_DATA_EVENTS_GAPS_H
+#define PACE_DATA_EVENTS_GAPS_H
 
 #include "data/events/clock.h"
 #include "data/events/events.h"
@@ -9,16 +9,16 @@
 pace_status pace_max_gap_parse(double *seconds, const char *text, pace_error *error);
 
 /* The events that a time is held against. */
-typedef struct pace_past {
+typedef struct pace_history {
     pace_clock_form clock;
     double max_gap;
     int64_t count;
     int64_t first, last; /* times */
-} pace_past;
+} pace_history;
 
 /* The first `count` events of a log. */
-pace_past pace_past_of(const pace_events *events, int64_t count, pace_clock_form clock,
-                       double max_gap);
+pace_history pace_history_of(const pace_events *events, int64_t count, pace_clock_form clock,
+                             double max_gap);
 
 typedef struct pace_gap_fault {
     char text[192];
@@ -26,11 +26,11 @@ typedef struct pace_gap_fault {
 
 /* Gives NULL, or what is wrong in words that follow the time. Without a past, a date is held
  * against today's. */
-const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault *fault);
+const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault);
 
 /* Holds each event of the file `name` against the past and the events before it. Without a past,
  * the file's earlier half stands for one. */
-pace_status pace_gaps_check(pace_past past, const pace_events *later, const char *name,
+pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *name,
                             pace_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "models/tgn/gaps.h"
+#include "data/events/gaps.h"
 
 #include "io/duration.h"
 
@@ -26,40 +26,42 @@ pace_status pace_max_gap_parse(double *seconds, const char *text, pace_error *er
 }
 
 /* The span starts a hundredth of the way in, so that a few stray early times do not stretch it. */
-pace_past pace_past_of(const pace_events *events, int64_t count, pace_clock_form clock,
-                       double max_gap) {
+pace_history pace_history_of(const pace_events *events, int64_t count, pace_clock_form clock,
+                             double max_gap) {
     if (count == 0)
-        return (pace_past){clock, max_gap};
-    return (pace_past){clock, max_gap, count, events->list[count / 100].time,
-                       events->list[count - 1].time};
+        return (pace_history){clock, max_gap};
+    return (pace_history){clock, max_gap, count, events->list[count / 100].time,
+                          events->list[count - 1].time};
 }
 
-static double seconds_of(const pace_past *past, double ticks) {
-    return ticks * (double)past->clock.nanoseconds_per_tick / (double)PACE_SECOND;
+static double seconds_of(const pace_history *history, double ticks) {
+    return ticks * (double)history->clock.nanoseconds_per_tick / (double)PACE_SECOND;
 }
 
-static double gap_until(const pace_past *past, int64_t time) {
-    return time > past->last ? seconds_of(past, (double)((uint64_t)time - (uint64_t)past->last))
-                             : 0;
+static double gap_until(const pace_history *history, int64_t time) {
+    return time > history->last
+               ? seconds_of(history, (double)((uint64_t)time - (uint64_t)history->last))
+               : 0;
 }
 
 /* Plain numbers count from anywhere and may be no seconds at all, so their size counts too. */
-static double longest_gap(const pace_past *past) {
-    if (past->max_gap > 0)
-        return past->max_gap;
-    const double first = seconds_of(past, (double)past->first),
-                 last = seconds_of(past, (double)past->last);
+static double longest_gap(const pace_history *history) {
+    if (history->max_gap > 0)
+        return history->max_gap;
+    const double first = seconds_of(history, (double)history->first),
+                 last = seconds_of(history, (double)history->last);
     const double span = last - first, size = fmax(span, fabs(last));
     double usual = USUAL_YEARS * 366.0 * DAY;
-    if (!pace_clock_is_unix(past->clock, past->last) && past->count >= FEWEST_EVENTS && size > 0) {
+    if (!pace_clock_is_unix(history->clock, history->last) && history->count >= FEWEST_EVENTS &&
+        size > 0) {
         const bool are_years = first >= FIRST_YEAR && last <= LAST_YEAR;
         usual = are_years ? USUAL_YEARS : fmin(usual, UNIT_SLIP * size);
     }
     return fmax(usual, span / 2);
 }
 
-const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault *fault) {
-    pace_past own = *past;
+const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault) {
+    pace_history own = *history;
     if (own.count == 0) {
         if (!pace_clock_is_unix(own.clock, ticks) ||
             !pace_ticks_of(&own.last, (pace_instant)time(NULL) * PACE_SECOND,
@@ -79,22 +81,23 @@ const char *pace_gap_check(const pace_past *past, int64_t ticks, pace_gap_fault 
     return fault->text;
 }
 
-pace_status pace_gaps_check(pace_past past, const pace_events *later, const char *name,
+pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *name,
                             pace_error *error) {
-    const int64_t begin = past.count > 0 ? 0 : later->count / 2 + 1;
-    if (past.count == 0)
-        past = pace_past_of(later, begin, past.clock, past.max_gap);
+    const int64_t begin = history.count > 0 ? 0 : later->count / 2 + 1;
+    if (history.count == 0)
+        history = pace_history_of(later, begin, history.clock, history.max_gap);
     double allowed = 0; /* the limit grows with the past, so it is worked out only when reached */
-    for (int64_t i = begin; i < later->count; past.last = later->list[i++].time, past.count++) {
+    for (int64_t i = begin; i < later->count;
+         history.last = later->list[i++].time, history.count++) {
         const int64_t time = later->list[i].time;
         pace_gap_fault fault;
-        if (gap_until(&past, time) <= allowed)
+        if (gap_until(&history, time) <= allowed)
             continue;
-        if (pace_gap_check(&past, time, &fault))
+        if (pace_gap_check(&history, time, &fault))
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s", name,
                              pace_grouped(pace_events_row(later, i) + 1).text,
-                             pace_time_format(time, past.clock).text, fault.text);
-        allowed = past.count < FEWEST_EVENTS ? 0 : longest_gap(&past);
+                             pace_time_format(time, history.clock).text, fault.text);
+        allowed = history.count < FEWEST_EVENTS ? 0 : longest_gap(&history);
     }
     return PACE_OK;
 }

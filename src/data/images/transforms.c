@@ -1,4 +1,4 @@
-#include "data/images/framer.h"
+#include "data/images/transforms.h"
 
 #include "base/random.h"
 
@@ -46,37 +46,37 @@ static pace_box draw_crop(pace_random *random, pace_image_shape shape, double le
 }
 
 /* timm rounds a half to the even side, as Python does, and Transformers rounds it down. */
-static int64_t margin_of(int64_t side, pace_framing framing) {
-    const int64_t spare = side - framing.size;
-    return framing.rounding == PACE_AS_TIMM ? llrint((double)spare / 2) : spare / 2;
+static int64_t margin_of(int64_t side, pace_transform transform) {
+    const int64_t spare = side - transform.size;
+    return transform.rounding == PACE_AS_TIMM ? llrint((double)spare / 2) : spare / 2;
 }
 
-static pace_resizing squeezed(pace_framing framing) {
+static pace_resizing squeezed(pace_transform transform) {
     return (pace_resizing){
-        .height = framing.size, .width = framing.size, .bicubic = framing.bicubic};
+        .height = transform.size, .width = transform.size, .bicubic = transform.bicubic};
 }
 
-static pace_resizing centred(pace_image_shape shape, pace_framing framing) {
-    if (framing.rounding == PACE_AS_TRANSFORMERS && framing.size >= WARPED_FROM)
-        return squeezed(framing);
-    const int64_t wanted = (int64_t)((double)framing.size / framing.crop_share);
+static pace_resizing centred(pace_image_shape shape, pace_transform transform) {
+    if (transform.rounding == PACE_AS_TRANSFORMERS && transform.size >= WARPED_FROM)
+        return squeezed(transform);
+    const int64_t wanted = (int64_t)((double)transform.size / transform.crop_share);
     const int64_t shorter = pace_min(shape.height, shape.width);
     const int64_t height = shape.height * wanted / shorter, width = shape.width * wanted / shorter;
-    return (pace_resizing){height, width, margin_of(height, framing), margin_of(width, framing),
-                           framing.bicubic};
+    return (pace_resizing){height, width, margin_of(height, transform), margin_of(width, transform),
+                           transform.bicubic};
 }
 
-static pace_status resize(pace_framer *framer, pace_resizing resizing, pace_picture *picture,
-                          pace_error *error) {
-    const int64_t size = framer->framing.size;
+static pace_status resize(pace_preprocessor *preprocessor, pace_resizing resizing,
+                          pace_picture *picture, pace_error *error) {
+    const int64_t size = preprocessor->transform.size;
     const pace_picture from = *picture;
     if (resizing.height == from.height && resizing.width == from.width) {
         *picture = pace_picture_crop(from, (pace_box){resizing.top, resizing.left, size, size});
         return PACE_OK;
     }
-    PACE_TRY(pace_canvas_take(&framer->resized, (pace_image_shape){size, size, from.channels},
+    PACE_TRY(pace_canvas_take(&preprocessor->resized, (pace_image_shape){size, size, from.channels},
                               picture, error));
-    return pace_resize(&framer->resizer, *picture, from, resizing, error);
+    return pace_resize(&preprocessor->resizer, *picture, from, resizing, error);
 }
 
 /* A grey image gives its one channel to all three. */
@@ -99,9 +99,10 @@ static void place(pace_picture to, pace_picture from, placement where) {
     pace_picture_gather(to, order);
 }
 
-pace_status pace_frame(pace_framer *framer, int64_t image, pace_augmentation augmentation,
-                       uint64_t key, uint8_t *pixels, pace_error *error) {
-    const pace_framing framing = framer->framing;
+pace_status pace_preprocess(pace_preprocessor *preprocessor, int64_t image,
+                            pace_augmentation augmentation, uint64_t key, uint8_t *pixels,
+                            pace_error *error) {
+    const pace_transform transform = preprocessor->transform;
     pace_random random = {.key = pace_random_at(key, (uint64_t)image)};
     const bool cropped = augmentation.least_area > 0;
     const int64_t shift = cropped ? 0 : augmentation.shift;
@@ -111,21 +112,23 @@ pace_status pace_frame(pace_framer *framer, int64_t image, pace_augmentation aug
 
     pace_image_shape shape;
     pace_picture picture;
-    PACE_TRY(pace_fetch_shape(&framer->fetcher, image, &shape, error));
+    PACE_TRY(pace_fetch_shape(&preprocessor->fetcher, image, &shape, error));
     const pace_box box =
         cropped ? draw_crop(&random, shape, augmentation.least_area) : pace_shape_box(shape);
-    PACE_TRY(pace_fetch_pixels(&framer->fetcher, box, cropped ? framing.size : 0, &picture, error));
-    if (picture.channels > framing.channels)
+    PACE_TRY(pace_fetch_pixels(&preprocessor->fetcher, box, cropped ? transform.size : 0, &picture,
+                               error));
+    if (picture.channels > transform.channels)
         pace_picture_make_grey(&picture);
-    PACE_TRY(
-        resize(framer, cropped ? squeezed(framing) : centred(shape, framing), &picture, error));
-    place(pace_picture_at(pixels, (pace_image_shape){framing.size, framing.size, framing.channels}),
+    PACE_TRY(resize(preprocessor, cropped ? squeezed(transform) : centred(shape, transform),
+                    &picture, error));
+    place(pace_picture_at(pixels,
+                          (pace_image_shape){transform.size, transform.size, transform.channels}),
           picture, where);
     return PACE_OK;
 }
 
-void pace_framer_free(pace_framer *framer) {
-    pace_fetcher_free(&framer->fetcher);
-    pace_resizer_free(&framer->resizer);
-    pace_canvas_free(&framer->resized);
+void pace_preprocessor_free(pace_preprocessor *preprocessor) {
+    pace_fetcher_free(&preprocessor->fetcher);
+    pace_resizer_free(&preprocessor->resizer);
+    pace_canvas_free(&preprocessor->resized);
 }

@@ -1,4 +1,4 @@
-#include "inference/tgn/line.h"
+#include "data/events/json_event.h"
 
 #include "data/events/lone_time.h"
 #include "io/json.h"
@@ -7,12 +7,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const json_t *columns_of(const pace_line_reader *reader) {
+static const json_t *columns_of(const pace_json_event_reader *reader) {
     return json_object_get(reader->schema, "columns");
 }
 
-pace_status pace_line_reader_open(pace_line_reader *reader, const json_t *schema,
-                                  pace_error *error) {
+pace_status pace_json_event_reader_open(pace_json_event_reader *reader, const json_t *schema,
+                                        pace_error *error) {
     int64_t width = 0;
     reader->schema = schema;
     reader->has_time_of_day = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY) >= 0;
@@ -27,7 +27,7 @@ pace_status pace_line_reader_open(pace_line_reader *reader, const json_t *schema
     return reader->raw && reader->encoded ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
-void pace_line_reader_free(pace_line_reader *reader) {
+void pace_json_event_reader_free(pace_json_event_reader *reader) {
     pace_features_free(reader->features, reader->feature_count);
     free(reader->raw);
     free(reader->encoded);
@@ -67,8 +67,8 @@ static const char *spell_whole(json_int_t number, pace_spelling *spare) {
     return first;
 }
 
-pace_status pace_line_text(const char **text, const json_t *value, const char *what,
-                           pace_spelling *spare, pace_error *error) {
+pace_status pace_json_event_text(const char **text, const json_t *value, const char *what,
+                                 pace_spelling *spare, pace_error *error) {
     *text = json_is_string(value) ? json_string_value(value) : spare->text;
     if (json_is_integer(value))
         *text = spell_whole(json_integer_value(value), spare);
@@ -81,7 +81,8 @@ pace_status pace_line_text(const char **text, const json_t *value, const char *w
     return PACE_OK;
 }
 
-const json_t *pace_line_field(const pace_line_reader *reader, const json_t *line, pace_role role) {
+const json_t *pace_json_event_field(const pace_json_event_reader *reader, const json_t *line,
+                                    pace_role role) {
     static const char *const usual[PACE_COUNT(reader->headers)][2] = {
         [PACE_ROLE_SOURCE] = {"source", "src"},
         [PACE_ROLE_DESTINATION] = {"destination", "dst"},
@@ -105,7 +106,7 @@ static bool is_usual_key(const char *key) {
 }
 
 /* The run's time under a key in another unit, such as "time (ms)" for "time (s)"; or NULL. */
-static const json_t *find_other_time(const pace_line_reader *reader, const json_t *line,
+static const json_t *find_other_time(const pace_json_event_reader *reader, const json_t *line,
                                      const pace_time_unit **unit) {
     const char *own = reader->headers[PACE_ROLE_TIME], *key = NULL;
     const json_t *value = NULL;
@@ -122,7 +123,7 @@ static const json_t *find_other_time(const pace_line_reader *reader, const json_
 }
 
 /* A day without its time would be read as midnight. */
-static pace_status add_time_of_day(const char **text, const pace_line_reader *reader,
+static pace_status add_time_of_day(const char **text, const pace_json_event_reader *reader,
                                    const json_t *clock, pace_spelling *spare, pace_error *error) {
     pace_date date;
     if (json_is_string(clock)) {
@@ -140,15 +141,15 @@ static pace_status add_time_of_day(const char **text, const pace_line_reader *re
     return PACE_OK;
 }
 
-pace_status pace_line_time(const char **text, const pace_line_reader *reader, const json_t *line,
-                           pace_spelling *spare, pace_error *error) {
+pace_status pace_json_event_time(const char **text, const pace_json_event_reader *reader,
+                                 const json_t *line, pace_spelling *spare, pace_error *error) {
     pace_time_spelling spelling = {0};
-    const json_t *time = pace_line_field(reader, line, PACE_ROLE_TIME);
-    const json_t *clock = pace_line_field(reader, line, PACE_ROLE_TIME_OF_DAY);
+    const json_t *time = pace_json_event_field(reader, line, PACE_ROLE_TIME);
+    const json_t *clock = pace_json_event_field(reader, line, PACE_ROLE_TIME_OF_DAY);
     *text = NULL;
     if (!time && !(time = find_other_time(reader, line, &spelling.unit)))
         return PACE_OK;
-    PACE_TRY(pace_line_text(text, time, "time", spare, error));
+    PACE_TRY(pace_json_event_text(text, time, "time", spare, error));
     PACE_TRY(add_time_of_day(text, reader, clock == time ? NULL : clock, spare, error));
     spelling.mark = json_is_number(time) ? '.' : 0;
     pace_cell cell = pace_cell_trim(pace_cell_of(*text));
@@ -186,7 +187,7 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
     double number = json_number_value(value);
     pace_spelling spare;
     if (!json_is_null(value) && !json_is_boolean(value) && !(is_number && json_is_number(value)))
-        PACE_TRY(pace_line_text(&text, value, name, &spare, error));
+        PACE_TRY(pace_json_event_text(&text, value, name, &spare, error));
     const pace_cell cell = pace_cell_trim(pace_cell_of(text));
     *raw = NAN;
     if (!is_number)
@@ -202,7 +203,8 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
     return PACE_OK;
 }
 
-pace_status pace_line_features(pace_line_reader *reader, const json_t *line, pace_error *error) {
+pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,
+                                     pace_error *error) {
     const json_t *given = json_object_get(line, "features");
     const json_t *columns = columns_of(reader), *named = json_is_object(given) ? given : line;
     if (json_is_array(given) && (int64_t)json_array_size(given) != reader->feature_count)

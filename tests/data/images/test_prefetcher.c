@@ -6,40 +6,41 @@
 
 enum { SIZE = 6, IMAGE_BYTES = SIZE * SIZE * 3, BATCH = 7, COUNT = 40, MOST_PLANNED = 500 };
 
-static const pace_framing framing = {.size = SIZE, .channels = 3, .crop_share = 0.875};
+static const pace_transform transform = {.size = SIZE, .channels = 3, .crop_share = 0.875};
 
-static pace_feed *open_feed(int threads) {
-    pace_feed *feed = NULL;
-    const pace_feed_setup setup = {&images, framing, BATCH, threads, listen_for_notes(&notes)};
-    assert_ok(pace_feed_open(&feed, &setup, &error));
-    return feed;
+static pace_prefetcher *open_prefetcher(int threads) {
+    pace_prefetcher *prefetcher = NULL;
+    const pace_prefetcher_setup setup = {&images, transform, BATCH, threads,
+                                         listen_for_notes(&notes)};
+    assert_ok(pace_prefetcher_open(&prefetcher, &setup, &error));
+    return prefetcher;
 }
 
 static void use_set(const char *folder, int count) {
     assert_ok(open_set(write_class_folders(folder, 2, count / 2, (pace_image_shape){10, 13, 3})));
 }
 
-static pace_feed_plan plan_of(int64_t count, uint64_t key) {
+static pace_image_order plan_of(int64_t count, uint64_t key) {
     static int64_t order[MOST_PLANNED];
     for (int64_t i = 0; i < count; i++)
         order[i] = i * 7 % images.parts[PACE_TEST_SET].end;
-    return (pace_feed_plan){order, count, {.least_area = 0.3, .flip = true}, key};
+    return (pace_image_order){order, count, {.least_area = 0.3, .flip = true}, key};
 }
 
 /* Takes the whole plan in pieces, and holds each image against one that is framed here. */
-static pace_status follow(pace_feed *feed, pace_feed_plan plan, int64_t piece) {
-    pace_feed_start(feed, plan);
+static pace_status follow(pace_prefetcher *prefetcher, pace_image_order plan, int64_t piece) {
+    pace_prefetcher_start(prefetcher, plan);
     for (int64_t first = 0; first < plan.count; first += piece) {
         const int64_t end = pace_min(first + piece, plan.count);
         pace_image_batch batch;
-        PACE_TRY(pace_feed_next(feed, end - first, &batch, &error));
-        pace_framer framer = {.framing = framing, .fetcher.images = &images};
+        PACE_TRY(pace_prefetcher_next(prefetcher, end - first, &batch, &error));
+        pace_preprocessor preprocessor = {.transform = transform, .fetcher.images = &images};
         int64_t given = 0;
         for (const int64_t *image = plan.images + first; image < plan.images + end; image++) {
             uint8_t expected[IMAGE_BYTES];
-            const bool whole =
-                pace_frame(&framer, *image, plan.augmentation, plan.key, expected, NULL) == PACE_OK;
-            assert_int_equal(pace_feed_damaged(feed)[*image], !whole);
+            const bool whole = pace_preprocess(&preprocessor, *image, plan.augmentation, plan.key,
+                                               expected, NULL) == PACE_OK;
+            assert_int_equal(pace_prefetcher_damaged(prefetcher)[*image], !whole);
             if (!whole)
                 continue;
             assert_int_equal(batch.images[given], *image);
@@ -48,7 +49,7 @@ static pace_status follow(pace_feed *feed, pace_feed_plan plan, int64_t piece) {
             assert_memory_equal(batch.pixels + given++ * IMAGE_BYTES, expected, IMAGE_BYTES);
         }
         assert_int_equal(batch.count, given);
-        pace_framer_free(&framer);
+        pace_preprocessor_free(&preprocessor);
     }
     return PACE_OK;
 }
@@ -57,18 +58,19 @@ static void threads_and_pieces_change_nothing(void **state) {
     (void)state;
     use_set("sound", COUNT);
     for (int threads = 1; threads <= 5; threads += 2) {
-        pace_feed *feed = open_feed(threads);
+        pace_prefetcher *prefetcher = open_prefetcher(threads);
         for (int64_t piece = 1; piece <= BATCH; piece += 3) {
             pace_image_batch batch;
-            pace_feed_start(feed, plan_of(COUNT, 99)); /* dropped while it is being read */
-            assert_ok(pace_feed_next(feed, piece - 1, &batch, &error));
-            pace_feed_start(feed, (pace_feed_plan){0});
-            assert_ok(follow(feed, plan_of(2 * COUNT, (uint64_t)piece), piece));
-            assert_fails(pace_feed_next(feed, 1, &batch, &error), PACE_ERROR_USAGE,
+            pace_prefetcher_start(prefetcher,
+                                  plan_of(COUNT, 99)); /* dropped while it is being read */
+            assert_ok(pace_prefetcher_next(prefetcher, piece - 1, &batch, &error));
+            pace_prefetcher_start(prefetcher, (pace_image_order){0});
+            assert_ok(follow(prefetcher, plan_of(2 * COUNT, (uint64_t)piece), piece));
+            assert_fails(pace_prefetcher_next(prefetcher, 1, &batch, &error), PACE_ERROR_USAGE,
                          "plan has left");
         }
-        pace_feed_start(feed, plan_of(COUNT, 0));
-        pace_feed_free(feed);
+        pace_prefetcher_start(prefetcher, plan_of(COUNT, 0));
+        pace_prefetcher_free(prefetcher);
     }
 }
 
@@ -76,38 +78,38 @@ static void a_damaged_image_is_named_once(void **state) {
     (void)state;
     use_set("flawed", COUNT);
     assert_int_equal(truncate("flawed/class1/3.png", 100), 0);
-    pace_feed *feed = open_feed(2);
-    assert_ok(follow(feed, plan_of(3 * COUNT, 1), BATCH));
+    pace_prefetcher *prefetcher = open_prefetcher(2);
+    assert_ok(follow(prefetcher, plan_of(3 * COUNT, 1), BATCH));
     assert_string_equal(notes.text, "skipped flawed/class1/3.png: the PNG is cut off\n");
     assert_int_equal(unlink("flawed/class0/0.png"), 0);
-    assert_ok(follow(feed, plan_of(COUNT, 2), BATCH));
+    assert_ok(follow(prefetcher, plan_of(COUNT, 2), BATCH));
     write_text("flawed/class0/1.png", "GIF89a");
-    assert_fails(follow(feed, plan_of(COUNT, 3), BATCH), PACE_ERROR_INPUT,
+    assert_fails(follow(prefetcher, plan_of(COUNT, 3), BATCH), PACE_ERROR_INPUT,
                  "too many images are damaged (3 of 40)");
-    pace_feed_free(feed);
+    pace_prefetcher_free(prefetcher);
 }
 
 static void a_broken_set_fails_early_unless_it_is_unlabelled(void **state) {
     (void)state;
     use_set("broken", MOST_PLANNED);
-    const pace_feed_plan plan = plan_of(MOST_PLANNED, 0);
+    const pace_image_order plan = plan_of(MOST_PLANNED, 0);
     for (int64_t i = 0; i < plan.count; i += 2)
         write_text(name_of(plan.images[i]), "");
-    pace_feed *feed = open_feed(2);
-    assert_fails(follow(feed, plan, BATCH), PACE_ERROR_INPUT, "(20 of 39 read so far)");
-    pace_feed_free(feed);
+    pace_prefetcher *prefetcher = open_prefetcher(2);
+    assert_fails(follow(prefetcher, plan, BATCH), PACE_ERROR_INPUT, "(20 of 39 read so far)");
+    pace_prefetcher_free(prefetcher);
 
     assert_ok(list_paths((const char *[]){"broken"}, 1));
-    feed = open_feed(2);
-    assert_ok(follow(feed, plan, BATCH));
-    pace_feed_free(feed);
+    prefetcher = open_prefetcher(2);
+    assert_ok(follow(prefetcher, plan, BATCH));
+    pace_prefetcher_free(prefetcher);
 }
 
 static void waiting_workers_sleep_and_take_no_signal(void **state) {
     (void)state;
     use_set("idle", COUNT);
-    pace_feed *feed = open_feed(3);
-    pace_feed_start(feed, plan_of(COUNT, 0));
+    pace_prefetcher *prefetcher = open_prefetcher(3);
+    pace_prefetcher_start(prefetcher, plan_of(COUNT, 0));
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGUSR1);
@@ -118,19 +120,19 @@ static void waiting_workers_sleep_and_take_no_signal(void **state) {
     assert_in_range(clock() - before, 0, CLOCKS_PER_SEC / 20);
     assert_int_equal(sigtimedwait(&wanted, NULL, &(struct timespec){0}), SIGUSR1);
     pthread_sigmask(SIG_UNBLOCK, &wanted, NULL);
-    pace_feed_free(feed);
+    pace_prefetcher_free(prefetcher);
 }
 
 static void unfit_framings_are_refused(void **state) {
     (void)state;
     use_set("any", 4);
-    const pace_framing framings[] = {
+    const pace_transform framings[] = {
         {0, 3, 1}, {1 << 20, 3, 1}, {8, 2, 1}, {8, 3, 1.1}, {8, 3, NAN}};
     for (size_t i = 0; i < PACE_COUNT(framings); i++) {
-        pace_feed *feed = NULL;
-        const pace_feed_setup setup = {&images, framings[i], BATCH, 1};
-        assert_int_equal(pace_feed_open(&feed, &setup, &error), PACE_ERROR_USAGE);
-        assert_null(feed);
+        pace_prefetcher *prefetcher = NULL;
+        const pace_prefetcher_setup setup = {&images, framings[i], BATCH, 1};
+        assert_int_equal(pace_prefetcher_open(&prefetcher, &setup, &error), PACE_ERROR_USAGE);
+        assert_null(prefetcher);
     }
 }
 

@@ -1,7 +1,7 @@
-#include "data/events/hide.h"
+#include "data/events/inductive.h"
 
 #include "base/random.h"
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,8 @@ enum { DRAW_KEY = 2020, NODES_PER_HIDDEN = 10 };
 
 enum { IN_LOG = 1, ACTIVE_LATER = 2, HIDDEN = 4, TRAINED_DESTINATION = 8 }; /* a node's marks */
 
-static void choose_nodes(const pace_events *events, pace_hiding *hiding, uint8_t *marks) {
+static void choose_nodes(const pace_events *events, pace_inductive_split *inductive,
+                         uint8_t *marks) {
     for (int64_t i = 0; i < events->count; i++) {
         const uint8_t mark = i < events->train_end ? IN_LOG : IN_LOG | ACTIVE_LATER;
         marks[events->list[i].source] |= mark;
@@ -20,7 +21,7 @@ static void choose_nodes(const pace_events *events, pace_hiding *hiding, uint8_t
         all += marks[node] & IN_LOG;
         left += (marks[node] & ACTIVE_LATER) != 0;
     }
-    int64_t wanted = hiding->node_count = pace_min(all / NODES_PER_HIDDEN, left);
+    int64_t wanted = inductive->node_count = pace_min(all / NODES_PER_HIDDEN, left);
     for (int64_t node = 0; wanted > 0; node++) {
         if (marks[node] & ACTIVE_LATER &&
             pace_random_below(pace_random_at(DRAW_KEY, node), left--) < wanted) {
@@ -37,7 +38,7 @@ static bool is_hidden(pace_event event, const uint8_t *marks) {
 /* Event i becomes what was event from[i]. `from` is used up. */
 static pace_status reorder(pace_events *events, int64_t *from, pace_error *error) {
     pace_event *list = NULL;
-    PACE_TRY(pace_events_follow_order(events, from, events->feature_count, error));
+    PACE_TRY(pace_events_permute(events, from, events->feature_count, error));
     PACE_TRY(
         PACE_STORE_RESERVE(list, events->count, pace_events_room(events, "the events"), error));
     for (int64_t i = 0; i < events->count; i++) {
@@ -49,13 +50,13 @@ static pace_status reorder(pace_events *events, int64_t *from, pace_error *error
     return PACE_OK;
 }
 
-static pace_status hide(pace_events *events, pace_hiding *hiding, uint8_t *marks, int64_t **from,
-                        pace_error *error) {
+static pace_status hide(pace_events *events, pace_inductive_split *inductive, uint8_t *marks,
+                        int64_t **from, pace_error *error) {
     const pace_room room = pace_events_room(events, "hiding nodes");
     PACE_TRY(PACE_STORE_RESERVE(*from, events->count, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(hiding->order, events->train_end, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(hiding->destinations, events->destination_count, room, error));
-    choose_nodes(events, hiding, marks);
+    PACE_TRY(PACE_STORE_RESERVE(inductive->order, events->train_end, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(inductive->destinations, events->destination_count, room, error));
+    choose_nodes(events, inductive, marks);
     for (int64_t i = 0; i < events->train_end; i++)
         events->begin += is_hidden(events->list[i], marks);
     if (events->begin == events->train_end)
@@ -64,31 +65,32 @@ static pace_status hide(pace_events *events, pace_hiding *hiding, uint8_t *marks
                          "to train on");
     for (int64_t i = 0, hidden = 0, shown = events->begin; i < events->train_end; i++) {
         const bool hides = is_hidden(events->list[i], marks);
-        hiding->order[i] = hides ? hidden++ : shown++;
-        (*from)[hiding->order[i]] = i;
+        inductive->order[i] = hides ? hidden++ : shown++;
+        (*from)[inductive->order[i]] = i;
         marks[events->list[i].destination] |= hides ? 0 : TRAINED_DESTINATION;
     }
     for (int64_t i = events->train_end; i < events->count; i++)
         (*from)[i] = i;
     for (int64_t node = 0; node < events->node_count; node++)
         if (marks[node] & TRAINED_DESTINATION)
-            hiding->destinations[hiding->destination_count++] = (uint32_t)node;
+            inductive->destinations[inductive->destination_count++] = (uint32_t)node;
     return reorder(events, *from, error);
 }
 
-pace_status pace_events_hide(pace_events *events, pace_hiding *hiding, pace_error *error) {
+pace_status pace_events_split_inductive(pace_events *events, pace_inductive_split *inductive,
+                                        pace_error *error) {
     uint8_t *marks = pace_allocate(events->node_count, 1, "hiding nodes", error);
     int64_t *rows = NULL;
     const pace_status status =
-        marks ? hide(events, hiding, marks, &rows, error) : PACE_ERROR_MEMORY;
+        marks ? hide(events, inductive, marks, &rows, error) : PACE_ERROR_MEMORY;
     free(marks);
     pace_store_free(events->rows);
     events->rows = rows;
     return status;
 }
 
-void pace_hiding_free(pace_hiding *hiding) {
-    pace_store_free(hiding->order);
-    pace_store_free(hiding->destinations);
-    *hiding = (pace_hiding){0};
+void pace_inductive_split_free(pace_inductive_split *inductive) {
+    pace_store_free(inductive->order);
+    pace_store_free(inductive->destinations);
+    *inductive = (pace_inductive_split){0};
 }

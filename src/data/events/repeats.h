@@ -2,8 +2,8 @@
  *
  * Events before the state's last time are refused anyway. So all that is kept of a file is a
  * fingerprint of its events at that time, and only until the time moves on. */
-#ifndef PACE_MODELS_TGN_REPEATS_H
-#define PACE_MODELS_TGN_REPEATS_H
+#ifndef PACE_DATA_EVENTS_REPEATS_H
+#define PACE_DATA_EVENTS_REPEATS_H
 
 #include "data/events/events.h"
 
@@ -14,14 +14,14 @@ typedef struct pace_file_rows {
 } pace_file_rows;
 
 /* States store these, so the hash is part of their format. */
-typedef struct pace_fingerprint {
+typedef struct pace_file_fingerprint {
     int64_t time;
     uint64_t events;
     uint64_t ids; /* 0 without any */
-} pace_fingerprint;
+} pace_file_fingerprint;
 
 /* Of the events at the last time. There must be one. */
-pace_fingerprint pace_fingerprint_of(pace_file_rows rows);
+pace_file_fingerprint pace_file_fingerprint_of(pace_file_rows rows);
 
 /* A zeroed set is empty. */
 typedef struct pace_fingerprints {
@@ -30,7 +30,7 @@ typedef struct pace_fingerprints {
 } pace_fingerprints;
 
 /* One of another time replaces all. On failure nothing has changed. */
-pace_status pace_fingerprints_add(pace_fingerprints *known, pace_fingerprint print,
+pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error);
 
 /* How many of the file's first events are those of a known file; 0 if there is no such file. */

@@ -1,6 +1,6 @@
 /* The public data sets that Paceline knows, and where they lie on this machine. */
-#ifndef PACE_DATA_PUBLIC_CATALOG_H
-#define PACE_DATA_PUBLIC_CATALOG_H
+#ifndef PACE_DATA_PUBLIC_REGISTRY_H
+#define PACE_DATA_PUBLIC_REGISTRY_H
 
 #include "base/file.h"
 

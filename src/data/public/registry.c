@@ -1,4 +1,4 @@
-#include "data/public/catalog.h"
+#include "data/public/registry.h"
 
 #include "io/net/user.h"
 

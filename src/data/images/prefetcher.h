@@ -1,18 +1,18 @@
 /* Batches of images, decoded and augmented by other threads ahead of their use. */
-#ifndef PACE_DATA_IMAGES_FEED_H
-#define PACE_DATA_IMAGES_FEED_H
+#ifndef PACE_DATA_IMAGES_PREFETCHER_H
+#define PACE_DATA_IMAGES_PREFETCHER_H
 
 #include "data/images/images.h"
 
 /* How an image is brought to the network's size. Without augmenting, its shorter side is scaled to
  * size / crop_share, and the middle is cut out. */
-typedef struct pace_framing {
+typedef struct pace_transform {
     int64_t size;     /* of each side */
     int64_t channels; /* 1 or 3 */
     double crop_share;
     bool bicubic; /* else bilinear */
     enum { PACE_AS_TIMM, PACE_AS_TRANSFORMERS } rounding;
-} pace_framing;
+} pace_transform;
 
 typedef struct pace_augmentation {
     double least_area; /* a crop of this share of the area or more, as Inception's; 0 for none */
@@ -21,14 +21,14 @@ typedef struct pace_augmentation {
 } pace_augmentation;
 
 /* The images that will be asked for, in order. */
-typedef struct pace_feed_plan {
-    const int64_t *images; /* borrowed until the next plan */
+typedef struct pace_image_order {
+    const int64_t *images; /* borrowed until the next order */
     int64_t count;
     pace_augmentation augmentation; /* all zero for none */
     uint64_t key;                   /* with an image's number, it decides that image's draws */
-} pace_feed_plan;
+} pace_image_order;
 
-/* It stays valid until the next call on its feed. */
+/* It stays valid until the next call on its prefetcher. */
 typedef struct pace_image_batch {
     int64_t count;         /* fewer than were asked for, by the damaged ones */
     const uint8_t *pixels; /* [count][size][size][channels] */
@@ -37,31 +37,33 @@ typedef struct pace_image_batch {
     double waited;         /* seconds that the call took */
 } pace_image_batch;
 
-typedef struct pace_feed_setup {
+typedef struct pace_prefetcher_setup {
     const pace_images *images;
-    pace_framing framing;
+    pace_transform transform;
     int64_t batch; /* the most that one call asks for */
     int threads;   /* the most that decode */
     const pace_monitor *monitor;
-} pace_feed_setup;
+} pace_prefetcher_setup;
 
-typedef struct pace_feed pace_feed;
+typedef struct pace_prefetcher pace_prefetcher;
 
-pace_status pace_feed_open(pace_feed **out, const pace_feed_setup *setup, pace_error *error);
-void pace_feed_free(pace_feed *feed);
+pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_setup *setup,
+                                 pace_error *error);
+void pace_prefetcher_free(pace_prefetcher *prefetcher);
 
-/* Drops what is left of the plan before. */
-void pace_feed_start(pace_feed *feed, pace_feed_plan plan);
+/* Drops what is left of the order before. */
+void pace_prefetcher_start(pace_prefetcher *prefetcher, pace_image_order order);
 
-/* The plan's next `count` images. A damaged one is left out, and named in a note the first time;
+/* The order's next `count` images. A damaged one is left out, and named in a note the first time;
  * many of them are an error. */
-pace_status pace_feed_next(pace_feed *feed, int64_t count, pace_image_batch *batch,
-                           pace_error *error);
+pace_status pace_prefetcher_next(pace_prefetcher *prefetcher, int64_t count,
+                                 pace_image_batch *batch, pace_error *error);
 
 /* By image: whether it has been found damaged. */
-const bool *pace_feed_damaged(const pace_feed *feed);
+const bool *pace_prefetcher_damaged(const pace_prefetcher *prefetcher);
 
-/* Names and counts an image that was found damaged elsewhere, as pace_feed_next would. */
-pace_status pace_feed_add_damaged(pace_feed *feed, int64_t image, pace_error *error);
+/* Names and counts an image that was found damaged elsewhere, as pace_prefetcher_next would. */
+pace_status pace_prefetcher_add_damaged(pace_prefetcher *prefetcher, int64_t image,
+                                        pace_error *error);
 
 #endif

@@ -29,28 +29,29 @@ typedef struct rule {
     double log_choices; /* of how many rules of its kind it is the best */
 } rule;
 
-static double value_in(const float *row, pace_suspect suspect) {
-    const float *values = row + suspect.first;
-    if (suspect.flags_blanks && values[suspect.width - 1] != 0)
+static double value_in(const float *row, pace_encoded_column column) {
+    const float *values = row + column.first;
+    if (column.flags_blanks && values[column.width - 1] != 0)
         return blank;
-    if (!suspect.is_category)
-        return suspect.width > 0 && !isnan(values[0]) ? values[0] : 0;
+    if (!column.is_category)
+        return column.width > 0 && !isnan(values[0]) ? values[0] : 0;
     int64_t place = 0;
-    while (place < suspect.width && values[place] == 0)
+    while (place < column.width && values[place] == 0)
         place++;
     return (double)place;
 }
 
-static double value_of_node(const pace_events *events, uint32_t node, pace_suspect suspect) {
+static double value_of_node(const pace_events *events, uint32_t node, pace_encoded_column column) {
     const float *row = events->node_features + node * events->node_feature_count;
-    return row[events->node_feature_count - 1] == 0 ? no_row : value_in(row, suspect);
+    return row[events->node_feature_count - 1] == 0 ? no_row : value_in(row, column);
 }
 
-static double value_of(const pace_events *events, int64_t event, pace_suspect suspect, view side) {
-    if (!suspect.is_of_nodes)
-        return value_in(events->features + event * events->feature_count, suspect);
-    const double source = value_of_node(events, events->list[event].source, suspect);
-    const double destination = value_of_node(events, events->list[event].destination, suspect);
+static double value_of(const pace_events *events, int64_t event, pace_encoded_column column,
+                       view side) {
+    if (!column.is_of_nodes)
+        return value_in(events->features + event * events->feature_count, column);
+    const double source = value_of_node(events, events->list[event].source, column);
+    const double destination = value_of_node(events, events->list[event].destination, column);
     if (side <= OF_DESTINATION)
         return side == OF_SOURCE ? source : destination;
     return side == OF_LARGER ? fmax(source, destination) : fmin(source, destination);
@@ -90,14 +91,14 @@ static rule best_rule(pace_scored scored, bool has_order) {
 
 /* Sorting every event once a column would take longer than reading the log. A rule that gives the
  * label away also does well on a few events of each label. */
-static bool passes_screen(const pace_label_facts *facts, pace_suspect suspect, view side) {
+static bool passes_screen(const pace_label_stats *stats, pace_encoded_column column, view side) {
     double values[2][PACE_SCREENED];
-    const int64_t count = facts->screened_count;
+    const int64_t count = stats->screened_count;
     for (int label = 0; label < 2; label++)
         for (int64_t i = 0; i < count; i++)
-            values[label][i] = value_of(facts->events, facts->screened[label][i], suspect, side);
+            values[label][i] = value_of(stats->events, stats->screened[label][i], column, side);
     const pace_scored scored = {values[1], values[0], count, count};
-    return best_rule(scored, !suspect.is_category).errors * 5 <= count;
+    return best_rule(scored, !column.is_category).errors * 5 <= count;
 }
 
 /* The log of the number of ways to choose `some` of `all`. */
@@ -107,46 +108,46 @@ static double log_ways(double all, double some) {
 }
 
 /* Of all ways to deal out the labels, few are told by some rule with that few errors. */
-static bool is_beyond_luck(const pace_label_facts *facts, rule found, int64_t tries) {
-    const int rarer = facts->independent[1] < facts->independent[0];
-    const double all = (double)(facts->independent[0] + facts->independent[1]);
-    const double some = (double)facts->independent[rarer];
+static bool is_beyond_luck(const pace_label_stats *stats, rule found, int64_t tries) {
+    const int rarer = stats->independent[1] < stats->independent[0];
+    const double all = (double)(stats->independent[0] + stats->independent[1]);
+    const double some = (double)stats->independent[rarer];
     const double errors =
-        (double)found.errors * some / (double)pace_min(facts->counts[0], facts->counts[1]);
+        (double)found.errors * some / (double)pace_min(stats->counts[0], stats->counts[1]);
     return log_ways(all, some) - log_ways(all, errors) - found.log_choices >=
            log(least_odds_against_luck * (double)tries);
 }
 
-pace_status pace_gives_label_away(bool *gives, const pace_label_facts *facts, pace_suspect suspect,
-                                  int64_t rivals, pace_error *error) {
-    const pace_events *events = facts->events;
-    const int64_t all = facts->counts[0] + facts->counts[1];
-    const int64_t rarer = pace_min(facts->counts[0], facts->counts[1]);
-    const view views = suspect.is_of_nodes ? VIEWS : OF_DESTINATION;
-    *gives = false;
+pace_status pace_column_leaks_label(bool *leaks, const pace_label_stats *stats,
+                                    pace_encoded_column column, int64_t rivals, pace_error *error) {
+    const pace_events *events = stats->events;
+    const int64_t all = stats->counts[0] + stats->counts[1];
+    const int64_t rarer = pace_min(stats->counts[0], stats->counts[1]);
+    const view views = column.is_of_nodes ? VIEWS : OF_DESTINATION;
+    *leaks = false;
     if (all < FEWEST_EVENTS || rarer < FEWEST_OF_A_LABEL)
         return PACE_OK;
-    for (view side = OF_SOURCE; side < views && !*gives; side++) {
-        if (!passes_screen(facts, suspect, side))
+    for (view side = OF_SOURCE; side < views && !*leaks; side++) {
+        if (!passes_screen(stats, column, side))
             continue;
         double *values = NULL;
         PACE_TRY(PACE_STORE_RESERVE(values, all, pace_events_room(events, "the labels"), error));
-        double *next[] = {values, values + facts->counts[0]};
+        double *next[] = {values, values + stats->counts[0]};
         for (int64_t i = events->begin; i < events->train_end; i++)
             if (events->labels[i] != PACE_UNLABELLED)
-                *next[events->labels[i]]++ = value_of(events, i, suspect, side);
-        const pace_scored scored = {next[0], values, facts->counts[1], facts->counts[0]};
-        const rule found = best_rule(scored, !suspect.is_category);
+                *next[events->labels[i]]++ = value_of(events, i, column, side);
+        const pace_scored scored = {next[0], values, stats->counts[1], stats->counts[0]};
+        const rule found = best_rule(scored, !column.is_category);
         pace_store_free(values);
-        *gives = found.errors * EVENTS_PER_ERROR <= rarer && is_beyond_luck(facts, found, rivals);
+        *leaks = found.errors * EVENTS_PER_ERROR <= rarer && is_beyond_luck(stats, found, rivals);
     }
     return PACE_OK;
 }
 
 /* Where a label belongs to a node, its thousand events are one witness and not a thousand. So only
  * an event counts whose node had no label before, or the other; at the end that gives fewer. */
-static pace_status count_independent(pace_label_facts *facts, pace_error *error) {
-    const pace_events *events = facts->events;
+static pace_status count_independent(pace_label_stats *stats, pace_error *error) {
+    const pace_events *events = stats->events;
     int8_t *latest = NULL; /* [node][end] its label plus one */
     PACE_TRY(PACE_STORE_RESERVE(latest, 2 * events->node_count,
                                 pace_events_room(events, "the labels"), error));
@@ -161,20 +162,20 @@ static pace_status count_independent(pace_label_facts *facts, pace_error *error)
     }
     pace_store_free(latest);
     const int end = counts[1][0] + counts[1][1] < counts[0][0] + counts[0][1];
-    memcpy(facts->independent, counts[end], sizeof facts->independent);
+    memcpy(stats->independent, counts[end], sizeof stats->independent);
     return PACE_OK;
 }
 
-pace_status pace_label_facts_complete(pace_label_facts *facts, pace_error *error) {
-    const pace_events *events = facts->events;
-    const int64_t wanted = pace_min(PACE_SCREENED, pace_min(facts->counts[0], facts->counts[1]));
+pace_status pace_label_stats_complete(pace_label_stats *stats, pace_error *error) {
+    const pace_events *events = stats->events;
+    const int64_t wanted = pace_min(PACE_SCREENED, pace_min(stats->counts[0], stats->counts[1]));
     int64_t seen[2] = {0}, taken[2] = {0};
     for (int64_t i = events->begin; i < events->train_end; i++) {
         const int8_t label = events->labels[i];
         if (label != PACE_UNLABELLED &&
-            ++seen[label] * wanted > taken[label] * facts->counts[label])
-            facts->screened[label][taken[label]++] = i;
+            ++seen[label] * wanted > taken[label] * stats->counts[label])
+            stats->screened[label][taken[label]++] = i;
     }
-    facts->screened_count = wanted;
-    return count_independent(facts, error);
+    stats->screened_count = wanted;
+    return count_independent(stats, error);
 }

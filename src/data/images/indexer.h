@@ -1,6 +1,6 @@
 /* What the readers of the formats share while a set is opened. They add the parts in order. */
-#ifndef PACE_DATA_IMAGES_LOADER_H
-#define PACE_DATA_IMAGES_LOADER_H
+#ifndef PACE_DATA_IMAGES_INDEXER_H
+#define PACE_DATA_IMAGES_INDEXER_H
 
 #include "base/monitor.h"
 #include "data/images/listing.h"
@@ -9,7 +9,7 @@
 
 enum { PACE_PACK_LABELS = 256 };
 
-typedef struct pace_image_loader {
+typedef struct pace_image_indexer {
     pace_images *images;
     pace_image_store *store;
     const pace_monitor *monitor;
@@ -26,7 +26,7 @@ typedef struct pace_image_loader {
 
     int64_t unread; /* files and folders that were passed over */
     const char *first_unread;
-} pace_image_loader;
+} pace_image_indexer;
 
 /* What a path gives to each part: NULL, or a path for the format's `add`. */
 typedef struct pace_image_sources {
@@ -38,9 +38,9 @@ typedef struct pace_set_format {
 
     /* `file` was given and lies in `folder`, or is NULL when the folder was given. Sets nothing if
      * the set is not of this format. */
-    pace_status (*find)(pace_image_loader *loader, const pace_listing *folder, const char *file,
+    pace_status (*find)(pace_image_indexer *indexer, const pace_listing *folder, const char *file,
                         pace_image_sources *sources);
-    pace_status (*add)(pace_image_loader *loader, const char *path);
+    pace_status (*add)(pace_image_indexer *indexer, const char *path);
 } pace_set_format;
 
 extern const pace_set_format pace_cifar_format, pace_idx_format, pace_folders_format;
@@ -49,47 +49,47 @@ extern const pace_set_format pace_cifar_format, pace_idx_format, pace_folders_fo
 bool pace_is_cifar_file(const char *path);
 bool pace_is_idx_file(const char *path);
 
-pace_status pace_loader_add_origin(pace_image_loader *loader, pace_image_origin origin,
-                                   uint32_t *number);
-pace_status pace_loader_add_image(pace_image_loader *loader, pace_image_address address,
-                                  int32_t label);
+pace_status pace_indexer_add_origin(pace_image_indexer *indexer, pace_image_origin origin,
+                                    uint32_t *number);
+pace_status pace_indexer_add_image(pace_image_indexer *indexer, pace_image_address address,
+                                   int32_t label);
 
 /* Adds one file, unlabelled. */
-pace_status pace_loader_add_file(pace_image_loader *loader, const char *path);
+pace_status pace_indexer_add_file(pace_image_indexer *indexer, const char *path);
 
 /* The number of a class of training; -1 if there is none of that name. */
-int32_t pace_loader_find_class(pace_image_loader *loader, const char *name);
+int32_t pace_indexer_find_class(pace_image_indexer *indexer, const char *name);
 
 /* In training a new class, and later one that training has. `name` must last as long as the set,
  * and `path` is for the message. */
-pace_status pace_loader_class(pace_image_loader *loader, const char *name, const char *path,
-                              int32_t *label);
+pace_status pace_indexer_class(pace_image_indexer *indexer, const char *name, const char *path,
+                               int32_t *label);
 
 /* Opens a pack that the set keeps. */
-pace_status pace_loader_open_pack(pace_image_loader *loader, const char *path, pace_pack **pack);
+pace_status pace_indexer_open_pack(pace_image_indexer *indexer, const char *path, pace_pack **pack);
 
 /* Adds the images of the pack that was opened last. Their labels are the bytes of `labels` that lie
- * `stride` apart from `start` on, and are turned into classes by pace_loader_name_labels, which
+ * `stride` apart from `start` on, and are turned into classes by pace_indexer_name_labels, which
  * takes the images from `first` on. */
-pace_status pace_loader_add_pack(pace_image_loader *loader, const pace_pack *labels, int64_t start,
-                                 int64_t stride);
-pace_status pace_loader_name_labels(pace_image_loader *loader, int64_t first, const char *path);
+pace_status pace_indexer_add_pack(pace_image_indexer *indexer, const pace_pack *labels,
+                                  int64_t start, int64_t stride);
+pace_status pace_indexer_name_labels(pace_image_indexer *indexer, int64_t first, const char *path);
 
 /* Adds a text and a number to what identifies the set. */
-pace_status pace_loader_hash(pace_image_loader *loader, const char *text, int64_t number);
+pace_status pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t number);
 
 /* Counts a file or folder for the note on what is not read. */
-void pace_loader_pass_over(pace_image_loader *loader, const char *prefix, const char *name);
+void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, const char *name);
 
 /* What follows the first of `count` names: " and 12 more", or nothing. */
 pace_label pace_and_more(int64_t count);
 
 /* Fills in fingerprints[image] for all images. */
-pace_status pace_images_fingerprint(pace_fingerprint *fingerprints, const pace_image_loader *loader,
-                                    int threads);
+pace_status pace_images_fingerprint(pace_fingerprint *fingerprints,
+                                    const pace_image_indexer *indexer, int threads);
 
 /* Once all parts are added: holds out a validation if there is none, drops what leaks, and sets the
  * digests that follow from the listing's. */
-pace_status pace_images_split(pace_image_loader *loader, const pace_images_request *request);
+pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_request *request);
 
 #endif

@@ -1,4 +1,4 @@
-#include "models/tgn/repeats.h"
+#include "data/events/repeats.h"
 
 #include "base/random.h"
 
@@ -15,7 +15,7 @@ static uint64_t mix(uint64_t hash, const void *bytes, int64_t size) {
 }
 
 /* Sums do not depend on the order. Returns the event's own hash. */
-static uint64_t add_event(pace_fingerprint *print, pace_file_rows rows, int64_t index) {
+static uint64_t add_event(pace_file_fingerprint *print, pace_file_rows rows, int64_t index) {
     const pace_events *events = rows.events;
     const pace_event event = events->list[index];
     const pace_cell source = pace_ids_at(&events->ids, event.source).text;
@@ -34,9 +34,9 @@ static uint64_t add_event(pace_fingerprint *print, pace_file_rows rows, int64_t 
     return hash;
 }
 
-pace_fingerprint pace_fingerprint_of(pace_file_rows rows) {
+pace_file_fingerprint pace_file_fingerprint_of(pace_file_rows rows) {
     const pace_events *events = rows.events;
-    pace_fingerprint print = {events->list[events->count - 1].time};
+    pace_file_fingerprint print = {events->list[events->count - 1].time};
     for (int64_t i = events->count - 1; i >= 0 && events->list[i].time == print.time; i--)
         add_event(&print, rows, i);
     return print;
@@ -48,7 +48,7 @@ static pace_label key_of(uint64_t hash) {
     return key;
 }
 
-pace_status pace_fingerprints_add(pace_fingerprints *known, pace_fingerprint print,
+pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error) {
     const pace_label events = key_of(print.events), ids = key_of(print.ids);
     json_t *set = known->set && known->time == print.time ? json_incref(known->set) : json_object();
@@ -69,7 +69,7 @@ pace_status pace_fingerprints_add(pace_fingerprints *known, pace_fingerprint pri
 int64_t pace_fingerprints_match(const pace_fingerprints *known, pace_file_rows rows) {
     enum { BEYOND_CHANCE = 8 };
     const pace_events *events = rows.events;
-    pace_fingerprint print = {known->time};
+    pace_file_fingerprint print = {known->time};
     uint64_t before = 0;
     if (json_object_get(known->set, events->sha256))
         return events->count;

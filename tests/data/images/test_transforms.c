@@ -2,7 +2,7 @@
 
 enum { MOST_SIZE = 384 };
 
-static pace_framer framer = {.fetcher.images = &images};
+static pace_preprocessor preprocessor = {.fetcher.images = &images};
 
 /* The set becomes one image, whose red is its row plus one, and whose green is its column. */
 static void use_grid(int64_t height, int64_t width) {
@@ -15,27 +15,27 @@ static void use_grid(int64_t height, int64_t width) {
     free(grid.pixels);
 }
 
-static pace_picture frame(pace_framing framing, pace_augmentation augmentation, uint64_t key) {
+static pace_picture frame(pace_transform transform, pace_augmentation augmentation, uint64_t key) {
     static uint8_t pixels[MOST_SIZE * MOST_SIZE * 3];
-    framer.framing = framing;
-    assert_ok(pace_frame(&framer, 0, augmentation, key, pixels, &error));
+    preprocessor.transform = transform;
+    assert_ok(pace_preprocess(&preprocessor, 0, augmentation, key, pixels, &error));
     return pace_picture_at(pixels,
-                           (pace_image_shape){framing.size, framing.size, framing.channels});
+                           (pace_image_shape){transform.size, transform.size, transform.channels});
 }
 
 static const uint8_t *pixel_at(pace_picture picture, int64_t y, int64_t x) {
     return pace_picture_row(picture, y) + x * picture.channels;
 }
 
-static pace_picture frame_plainly(pace_framing framing) {
-    return frame(framing, (pace_augmentation){0}, 0);
+static pace_picture frame_plainly(pace_transform transform) {
+    return frame(transform, (pace_augmentation){0}, 0);
 }
 
 static void an_image_of_the_size_is_untouched(void **state) {
     (void)state;
     use_grid(9, 9);
-    assert_int_equal(largest_difference(frame_plainly((pace_framing){9, 3, 1, true}), pixels_of(0)),
-                     0);
+    assert_int_equal(
+        largest_difference(frame_plainly((pace_transform){9, 3, 1, true}), pixels_of(0)), 0);
 }
 
 static void channels_are_joined_and_repeated(void **state) {
@@ -43,22 +43,22 @@ static void channels_are_joined_and_repeated(void **state) {
     uint8_t bytes[] = {200, 100, 50};
     write_png("colour.png", (pace_picture){bytes, 1, 1, 3, 3}, (png_form){0});
     assert_ok(list_paths((const char *[]){"colour.png"}, 1));
-    assert_memory_equal(frame_plainly((pace_framing){2, 1, 1}).pixels,
+    assert_memory_equal(frame_plainly((pace_transform){2, 1, 1}).pixels,
                         ((uint8_t[]){124, 124, 124, 124}), 4);
     write_png("colour.png", (pace_picture){bytes, 1, 1, 1, 1}, (png_form){0});
-    assert_memory_equal(frame_plainly((pace_framing){1, 3, 1}).pixels, ((uint8_t[]){200, 200, 200}),
-                        3);
+    assert_memory_equal(frame_plainly((pace_transform){1, 3, 1}).pixels,
+                        ((uint8_t[]){200, 200, 200}), 3);
 }
 
 static void each_library_has_its_middle(void **state) {
     (void)state;
     use_grid(9, 11);
-    pace_framing framing = {.size = 8, .channels = 3, .crop_share = 0.875};
-    assert_memory_equal(frame_plainly(framing).pixels, ((uint8_t[]){1, 2}), 2);
-    framing.rounding = PACE_AS_TRANSFORMERS;
-    assert_memory_equal(frame_plainly(framing).pixels, ((uint8_t[]){1, 1}), 2);
-    framing.size = MOST_SIZE;
-    assert_memory_equal(pixel_at(frame_plainly(framing), MOST_SIZE - 1, MOST_SIZE - 1),
+    pace_transform transform = {.size = 8, .channels = 3, .crop_share = 0.875};
+    assert_memory_equal(frame_plainly(transform).pixels, ((uint8_t[]){1, 2}), 2);
+    transform.rounding = PACE_AS_TRANSFORMERS;
+    assert_memory_equal(frame_plainly(transform).pixels, ((uint8_t[]){1, 1}), 2);
+    transform.size = MOST_SIZE;
+    assert_memory_equal(pixel_at(frame_plainly(transform), MOST_SIZE - 1, MOST_SIZE - 1),
                         ((uint8_t[]){9, 10}), 2);
 }
 
@@ -68,7 +68,7 @@ static void shifts_and_flips_all_occur(void **state) {
     use_grid(SIZE, SIZE);
     uint64_t seen = 0;
     for (uint64_t key = 0; key < 500; key++) {
-        const pace_picture moved = frame((pace_framing){SIZE, 3, 1},
+        const pace_picture moved = frame((pace_transform){SIZE, 3, 1},
                                          (pace_augmentation){.shift = SHIFT, .flip = true}, key);
         const uint8_t *middle = pixel_at(moved, 3, 3);
         const bool mirrored = middle[4] < middle[1];
@@ -95,7 +95,7 @@ static void crops_keep_to_their_area_and_ratio(void **state) {
     double smallest = 1, largest = 0, centres = 0;
     for (uint64_t key = 0; key < TRIALS; key++) {
         const pace_picture crop =
-            frame((pace_framing){SIZE, 3, 0.875}, (pace_augmentation){.least_area = 0.25}, key);
+            frame((pace_transform){SIZE, 3, 0.875}, (pace_augmentation){.least_area = 0.25}, key);
         const uint8_t *first = crop.pixels, *last = pixel_at(crop, SIZE - 1, SIZE - 1);
         const double height = last[0] - first[0] + 1, width = last[1] - first[1] + 1;
         assert_near(log(width / height), 0, log(4.0 / 3) + 0.03);
@@ -109,7 +109,7 @@ static void crops_keep_to_their_area_and_ratio(void **state) {
 
     use_grid(3, 200); /* no crop of that area fits, so the middle is taken */
     const pace_picture strip =
-        frame((pace_framing){4, 3, 1}, (pace_augmentation){.least_area = 0.9}, 0);
+        frame((pace_transform){4, 3, 1}, (pace_augmentation){.least_area = 0.9}, 0);
     assert_memory_equal(strip.pixels, ((uint8_t[]){1, 98}), 2);
 }
 
@@ -122,6 +122,6 @@ int main(void) {
         cmocka_unit_test(crops_keep_to_their_area_and_ratio),
     };
     const int failed = cmocka_run_group_tests(tests, enter_scratch, close_set);
-    pace_framer_free(&framer);
+    pace_preprocessor_free(&preprocessor);
     return failed;
 }

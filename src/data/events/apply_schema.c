@@ -1,6 +1,6 @@
 /* Reads a later file as the schema says that the first was read. Columns are matched by header, and
  * by position where either file has none. */
-#include "data/events/loader.h"
+#include "data/events/reader.h"
 #include "io/json.h"
 
 #include <inttypes.h>
@@ -90,18 +90,18 @@ static int64_t match_by_position(const pace_table *table, const json_t *schema, 
 }
 
 /* The open column that stands for the schema's column `index`; -1 if there is none. */
-static int64_t match(const pace_loader *loader, const json_t *schema, int64_t index) {
-    const pace_table *table = loader->table;
+static int64_t match(const pace_event_reader *reader, const json_t *schema, int64_t index) {
+    const pace_table *table = reader->table;
     const pace_cell name = pace_schema_name(schema, index);
     if (name.length == 0 || !table->has_header) {
         const int64_t place = table->column_count == pace_schema_width(schema)
                                   ? index
                                   : match_by_position(table, schema, index);
-        return place >= 0 && loader->columns[place].role == PACE_ROLE_OPEN ? place : -1;
+        return place >= 0 && reader->columns[place].role == PACE_ROLE_OPEN ? place : -1;
     }
     int64_t alike = -1;
     for (int64_t column = 0; column < table->column_count; column++) {
-        if (loader->columns[column].role != PACE_ROLE_OPEN)
+        if (reader->columns[column].role != PACE_ROLE_OPEN)
             continue;
         if (pace_cell_equals(table->names[column], name))
             return column;
@@ -112,12 +112,12 @@ static int64_t match(const pace_loader *loader, const json_t *schema, int64_t in
     return alike;
 }
 
-static pace_status refuse_absent(const pace_loader *loader, const json_t *schema, int64_t index,
-                                 const char *use, pace_error *error) {
-    const pace_table *table = loader->table;
+static pace_status refuse_absent(const pace_event_reader *reader, const json_t *schema,
+                                 int64_t index, const char *use, pace_error *error) {
+    const pace_table *table = reader->table;
     const pace_cell name = pace_schema_name(schema, index);
     for (int64_t i = 0; i < table->column_count; i++)
-        if (loader->columns[i].role == PACE_ROLE_OPEN &&
+        if (reader->columns[i].role == PACE_ROLE_OPEN &&
             pace_schema_role(schema, index) == PACE_ROLE_NUMBER &&
             pace_headers_share_quantity(table->names[i], name))
             return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -135,25 +135,26 @@ static pace_status refuse_absent(const pace_loader *loader, const json_t *schema
 }
 
 /* The open column of the run's time in another unit; -1 if there is none. */
-static int64_t match_time(const pace_loader *loader, pace_cell name) {
-    for (int64_t i = 0; i < loader->table->column_count; i++)
-        if (loader->columns[i].role == PACE_ROLE_OPEN &&
-            pace_headers_share_time(loader->table->names[i], name))
+static int64_t match_time(const pace_event_reader *reader, pace_cell name) {
+    for (int64_t i = 0; i < reader->table->column_count; i++)
+        if (reader->columns[i].role == PACE_ROLE_OPEN &&
+            pace_headers_share_time(reader->table->names[i], name))
             return i;
     return -1;
 }
 
-static void expect_mark(pace_loader *loader, const json_t *schema, int64_t index, int64_t column) {
+static void expect_mark(pace_event_reader *reader, const json_t *schema, int64_t index,
+                        int64_t column) {
     const char *separator = pace_json_text_at(schema, "separator");
-    pace_table_expect_mark(loader->table, column, pace_schema_mark(schema, index),
+    pace_table_expect_mark(reader->table, column, pace_schema_mark(schema, index),
                            (char)(separator ? *separator : 0));
 }
 
 /* The one open column whose header has this hint; -1 if there is none, or several. */
-static int64_t only_hinted(const pace_loader *loader, pace_hint hint) {
+static int64_t only_hinted(const pace_event_reader *reader, pace_hint hint) {
     int64_t found = -1, count = 0;
-    for (int64_t i = 0; i < loader->table->column_count; i++) {
-        if (loader->columns[i].role == PACE_ROLE_OPEN && loader->columns[i].hint == hint) {
+    for (int64_t i = 0; i < reader->table->column_count; i++) {
+        if (reader->columns[i].role == PACE_ROLE_OPEN && reader->columns[i].hint == hint) {
             found = i;
             count++;
         }
@@ -169,137 +170,141 @@ typedef struct main_column {
 } main_column;
 
 /* A flag comes first, then the run's header, then a usual one, then the run's position. */
-static pace_status find_main(pace_loader *loader, const json_t *schema, const main_column *wanted,
-                             pace_error *error) {
+static pace_status find_main(pace_event_reader *reader, const json_t *schema,
+                             const main_column *wanted, pace_error *error) {
     const int64_t index = pace_schema_find_role(schema, wanted->role);
     if (index < 0)
         return damaged(error);
-    int64_t matched = match(loader, schema, index);
+    int64_t matched = match(reader, schema, index);
     if (matched < 0 && wanted->role == PACE_ROLE_TIME)
-        matched = match_time(loader, pace_schema_name(schema, index));
-    const int64_t usual = only_hinted(loader, wanted->hint);
+        matched = match_time(reader, pace_schema_name(schema, index));
+    const int64_t usual = only_hinted(reader, wanted->hint);
     const bool is_named = matched >= 0 && pace_schema_name(schema, index).length > 0;
     *wanted->column = is_named || usual < 0 ? matched : usual;
     return *wanted->column >= 0 ? PACE_OK
-                                : refuse_absent(loader, schema, index, wanted->use, error);
+                                : refuse_absent(reader, schema, index, wanted->use, error);
 }
 
-static pace_status find_all_main(pace_loader *loader, const json_t *schema, pace_error *error) {
-    const pace_events_options *options = &loader->options;
+static pace_status find_all_main(pace_event_reader *reader, const json_t *schema,
+                                 pace_error *error) {
+    const pace_events_options *options = &reader->options;
     const main_column mains[] = {
         {PACE_ROLE_SOURCE, PACE_HINT_SOURCE, options->source, "--src",
-         "the source; name that with --src", &loader->source},
+         "the source; name that with --src", &reader->source},
         {PACE_ROLE_DESTINATION, PACE_HINT_DESTINATION, options->destination, "--dst",
-         "the destination; name that with --dst", &loader->destination},
+         "the destination; name that with --dst", &reader->destination},
         {PACE_ROLE_TIME, PACE_HINT_TIME, options->time, "--time", "the time; name that with --time",
-         &loader->time},
+         &reader->time},
     };
     for (int given = 1; given >= 0; given--) {
         for (const main_column *wanted = mains; wanted < mains + PACE_COUNT(mains); wanted++) {
             if ((wanted->given != NULL) != given)
                 continue;
-            PACE_TRY(given ? pace_table_find(loader->table, wanted->given, wanted->flag,
+            PACE_TRY(given ? pace_table_find(reader->table, wanted->given, wanted->flag,
                                              wanted->column, error)
-                           : find_main(loader, schema, wanted, error));
-            if (loader->columns[*wanted->column].role != PACE_ROLE_OPEN)
+                           : find_main(reader, schema, wanted, error));
+            if (reader->columns[*wanted->column].role != PACE_ROLE_OPEN)
                 return PACE_FAIL(error, PACE_ERROR_USAGE,
                                  "%s: another option already names column %s", wanted->flag,
-                                 pace_table_label(loader->table, *wanted->column).text);
-            loader->columns[*wanted->column].role = wanted->role;
+                                 pace_table_label(reader->table, *wanted->column).text);
+            reader->columns[*wanted->column].role = wanted->role;
         }
     }
     return PACE_OK;
 }
 
-static pace_status find_label(pace_loader *loader, const json_t *schema, pace_error *error) {
-    const json_t *column = pace_json_at(loader->request.config, "label.column");
+static pace_status find_label(pace_event_reader *reader, const json_t *schema, pace_error *error) {
+    const json_t *column = pace_json_at(reader->request.config, "label.column");
     if (!column)
         return PACE_OK;
     const int64_t index = json_integer_value(column);
     if (index < 0 || index >= pace_schema_width(schema))
         return damaged(error);
-    const int64_t own = loader->label = match(loader, schema, index);
-    if (loader->options.label)
-        PACE_TRY(pace_table_find(loader->table, loader->options.label, "--label", &loader->label,
+    const int64_t own = reader->label = match(reader, schema, index);
+    if (reader->options.label)
+        PACE_TRY(pace_table_find(reader->table, reader->options.label, "--label", &reader->label,
                                  error));
-    if (own >= 0 && own != loader->label && loader->table->has_header)
+    if (own >= 0 && own != reader->label && reader->table->has_header)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--label: the run learnt %s, and cannot change to %s; train a new one",
-                         pace_table_label(loader->table, own).text,
-                         pace_table_label(loader->table, loader->label).text);
-    if (loader->label >= 0 && loader->columns[loader->label].role == PACE_ROLE_OPEN)
-        loader->columns[loader->label].role = PACE_ROLE_LABEL;
-    else if (!loader->request.ignores_label)
-        return refuse_absent(loader, schema, index, "the label", error);
+                         pace_table_label(reader->table, own).text,
+                         pace_table_label(reader->table, reader->label).text);
+    if (reader->label >= 0 && reader->columns[reader->label].role == PACE_ROLE_OPEN)
+        reader->columns[reader->label].role = PACE_ROLE_LABEL;
+    else if (!reader->request.ignores_label)
+        return refuse_absent(reader, schema, index, "the label", error);
     return PACE_OK;
 }
 
 /* The run had it in one cell with the day, and this file has it in a column of its own. */
-static pace_status find_new_time_of_day(pace_loader *loader, const json_t *schema,
+static pace_status find_new_time_of_day(pace_event_reader *reader, const json_t *schema,
                                         pace_error *error) {
-    if (!loader->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
+    if (!reader->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
         return PACE_OK;
-    PACE_TRY(pace_time_of_day_find(loader, error));
-    const int64_t found = loader->time_of_day;
+    PACE_TRY(pace_time_of_day_find(reader, error));
+    const int64_t found = reader->time_of_day;
     const int64_t known =
-        found < 0 ? -1 : pace_schema_find_name(schema, loader->table->names[found]);
+        found < 0 ? -1 : pace_schema_find_name(schema, reader->table->names[found]);
     if (known >= 0 && pace_schema_role(schema, known) != PACE_ROLE_TIME) {
-        loader->columns[found].role = PACE_ROLE_OPEN;
-        loader->time_of_day = -1;
+        reader->columns[found].role = PACE_ROLE_OPEN;
+        reader->time_of_day = -1;
     }
     return PACE_OK;
 }
 
 /* Days without their times would all be read as midnight. */
-static pace_status find_time_of_day(pace_loader *loader, const json_t *schema, pace_error *error) {
+static pace_status find_time_of_day(pace_event_reader *reader, const json_t *schema,
+                                    pace_error *error) {
     const int64_t index = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY);
-    if (!pace_time_column_lacks_clocks(loader))
+    if (!pace_time_column_lacks_clocks(reader))
         return PACE_OK;
     if (index < 0)
-        return find_new_time_of_day(loader, schema, error);
-    loader->time_of_day = loader->table->has_header ? match(loader, schema, index) : -1;
-    if (loader->time_of_day < 0)
-        PACE_TRY(pace_time_of_day_find(loader, error));
-    if (loader->time_of_day < 0)
-        return refuse_absent(loader, schema, index, "the time of day", error);
-    loader->columns[loader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
+        return find_new_time_of_day(reader, schema, error);
+    reader->time_of_day = reader->table->has_header ? match(reader, schema, index) : -1;
+    if (reader->time_of_day < 0)
+        PACE_TRY(pace_time_of_day_find(reader, error));
+    if (reader->time_of_day < 0)
+        return refuse_absent(reader, schema, index, "the time of day", error);
+    reader->columns[reader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
     return PACE_OK;
 }
 
-pace_status pace_roles_follow(pace_loader *loader, const json_t *schema, pace_error *error) {
-    loader->events->bipartite = json_is_true(json_object_get(schema, "bipartite"));
-    PACE_TRY(find_all_main(loader, schema, error));
-    PACE_TRY(find_label(loader, schema, error));
-    expect_mark(loader, schema, pace_schema_find_role(schema, PACE_ROLE_TIME), loader->time);
-    return find_time_of_day(loader, schema, error);
+pace_status pace_roles_apply_schema(pace_event_reader *reader, const json_t *schema,
+                                    pace_error *error) {
+    reader->events->bipartite = json_is_true(json_object_get(schema, "bipartite"));
+    PACE_TRY(find_all_main(reader, schema, error));
+    PACE_TRY(find_label(reader, schema, error));
+    expect_mark(reader, schema, pace_schema_find_role(schema, PACE_ROLE_TIME), reader->time);
+    return find_time_of_day(reader, schema, error);
 }
 
-static void mark_row_ids(pace_loader *loader, const json_t *schema) {
+static void mark_row_ids(pace_event_reader *reader, const json_t *schema) {
     for (int64_t i = 0; i < pace_schema_width(schema); i++) {
         const bool is_row_id = pace_schema_role(schema, i) == PACE_ROLE_ROW_ID;
-        const int64_t column = is_row_id ? match(loader, schema, i) : -1;
+        const int64_t column = is_row_id ? match(reader, schema, i) : -1;
         if (column >= 0)
-            loader->columns[column].role = PACE_ROLE_ROW_ID;
+            reader->columns[column].role = PACE_ROLE_ROW_ID;
     }
-    for (int64_t i = 0; i < loader->table->column_count; i++)
-        if (loader->columns[i].role == PACE_ROLE_OPEN &&
-            loader->columns[i].hint == PACE_HINT_ROW_ID)
-            loader->columns[i].role = PACE_ROLE_ROW_ID;
+    for (int64_t i = 0; i < reader->table->column_count; i++)
+        if (reader->columns[i].role == PACE_ROLE_OPEN &&
+            reader->columns[i].hint == PACE_HINT_ROW_ID)
+            reader->columns[i].role = PACE_ROLE_ROW_ID;
 }
 
-pace_status pace_features_follow(pace_loader *loader, const json_t *schema, pace_error *error) {
-    if (!loader->request.skips_features)
-        PACE_TRY(pace_features_of_schema(&loader->features, &loader->raw_width,
-                                         &loader->events->feature_count, schema, error));
-    for (int64_t i = 0; i < loader->raw_width; i++) {
-        pace_feature *feature = &loader->features[i];
+pace_status pace_features_apply_schema(pace_event_reader *reader, const json_t *schema,
+                                       pace_error *error) {
+    if (!reader->request.skips_features)
+        PACE_TRY(pace_features_of_schema(&reader->features, &reader->raw_width,
+                                         &reader->events->feature_count, schema, error));
+    for (int64_t i = 0; i < reader->raw_width; i++) {
+        pace_feature *feature = &reader->features[i];
         const int64_t index = feature->column;
-        feature->column = match(loader, schema, index);
+        feature->column = match(reader, schema, index);
         if (feature->column < 0)
-            return refuse_absent(loader, schema, index, "a feature", error);
-        loader->columns[feature->column].role = feature->role;
-        expect_mark(loader, schema, index, feature->column);
+            return refuse_absent(reader, schema, index, "a feature", error);
+        reader->columns[feature->column].role = feature->role;
+        expect_mark(reader, schema, index, feature->column);
     }
-    mark_row_ids(loader, schema);
+    mark_row_ids(reader, schema);
     return PACE_OK;
 }

@@ -2,7 +2,7 @@
  * check for duplicates misses it, since the other text makes all rows differ. */
 #include "base/memory.h"
 #include "data/partition.h"
-#include "data/texts/loader.h"
+#include "data/texts/reader.h"
 
 #include <stdlib.h>
 
@@ -67,9 +67,9 @@ static bool gives_away(const entry *entries, int64_t count, const pace_texts *te
     return baseline >= FEWEST_MISTAKES && mistakes * TIMES_BETTER <= baseline;
 }
 
-pace_status pace_texts_check_giveaway(const pace_text_loader *loader, pace_error *error) {
-    const pace_texts *texts = loader->texts;
-    if (loader->table->column_count == 2)
+pace_status pace_texts_check_leaks(const pace_text_reader *reader, pace_error *error) {
+    const pace_texts *texts = reader->texts;
+    if (reader->table->column_count == 2)
         return PACE_OK; /* there was nothing to choose */
     entry *entries = pace_allocate(texts->count, sizeof *entries, "the texts", error);
     int64_t *sizes = pace_allocate(2 * texts->class_count, sizeof *sizes, "the texts", error);
@@ -80,8 +80,8 @@ pace_status pace_texts_check_giveaway(const pace_text_loader *loader, pace_error
             status = PACE_FAIL(error, PACE_ERROR_INPUT,
                                "%s: column %s alone gives the label away, which would flatter the "
                                "score; name the columns to train on with --text",
-                               loader->table->name,
-                               pace_table_label(loader->table, loader->text_columns[i]).text);
+                               reader->table->name,
+                               pace_table_label(reader->table, reader->text_columns[i]).text);
     free(entries);
     free(sizes);
     return status;

@@ -1,6 +1,6 @@
 /* What the files of the text reader share and its callers do not see. */
-#ifndef PACE_DATA_TEXTS_LOADER_H
-#define PACE_DATA_TEXTS_LOADER_H
+#ifndef PACE_DATA_TEXTS_READER_H
+#define PACE_DATA_TEXTS_READER_H
 
 #include "data/texts/texts.h"
 #include "io/table/interner.h"
@@ -19,7 +19,7 @@ typedef enum pace_text_hint {
     PACE_TEXT_HINT_LABEL,      /* label */
 } pace_text_hint;
 
-typedef struct pace_text_loader {
+typedef struct pace_text_reader {
     pace_texts_request request; /* with the width and the column names of `like` */
     pace_texts *texts;
     pace_table *table;
@@ -29,7 +29,7 @@ typedef struct pace_text_loader {
     /* Until the classes are made, the rows' labels are numbers of these spellings. */
     pace_interner spellings;
     int64_t *first_lines; /* [spellings.count] */
-} pace_text_loader;
+} pace_text_reader;
 
 pace_text_hint pace_text_hint_of(pace_cell header);
 
@@ -38,13 +38,13 @@ pace_text_hint pace_text_hint_of(pace_cell header);
 bool pace_text_header_is_expected(const void *context, pace_cell cell);
 
 /* Sets the columns and the width, and says what was chosen. */
-pace_status pace_text_columns_find(pace_text_loader *loader, pace_error *error);
+pace_status pace_text_columns_find(pace_text_reader *reader, pace_error *error);
 
 /* Orders the classes, renumbers the labels by them, and says what they are. */
-pace_status pace_classes_make(pace_text_loader *loader, pace_error *error);
+pace_status pace_classes_make(pace_text_reader *reader, pace_error *error);
 
 /* Fails if one of the chosen text columns tells the label by itself. */
-pace_status pace_texts_check_giveaway(const pace_text_loader *loader, pace_error *error);
+pace_status pace_texts_check_leaks(const pace_text_reader *reader, pace_error *error);
 
 static inline const char *pace_pool_cell(pace_pool *pool, pace_cell cell) {
     return pace_pool_format(pool, "%.*s", (int)cell.length, cell.text);
