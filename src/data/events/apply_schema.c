@@ -90,18 +90,19 @@ static int64_t match_by_position(const pace_table *table, const json_t *schema, 
 }
 
 /* The open column that stands for the schema's column `index`; -1 if there is none. */
-static int64_t match(const pace_event_reader *reader, const json_t *schema, int64_t index) {
+static int64_t match(const pace_event_reader *reader, int64_t index) {
+    const json_t *schema = reader->schema;
     const pace_table *table = reader->table;
     const pace_cell name = pace_schema_name(schema, index);
     if (name.length == 0 || !table->has_header) {
         const int64_t place = table->column_count == pace_schema_width(schema)
                                   ? index
                                   : match_by_position(table, schema, index);
-        return place >= 0 && reader->columns[place].role == PACE_ROLE_OPEN ? place : -1;
+        return place >= 0 && reader->roles.columns[place].role == PACE_ROLE_OPEN ? place : -1;
     }
     int64_t alike = -1;
     for (int64_t column = 0; column < table->column_count; column++) {
-        if (reader->columns[column].role != PACE_ROLE_OPEN)
+        if (reader->roles.columns[column].role != PACE_ROLE_OPEN)
             continue;
         if (pace_cell_equals(table->names[column], name))
             return column;
@@ -112,12 +113,13 @@ static int64_t match(const pace_event_reader *reader, const json_t *schema, int6
     return alike;
 }
 
-static pace_status refuse_absent(const pace_event_reader *reader, const json_t *schema,
-                                 int64_t index, const char *use, pace_error *error) {
+static pace_status refuse_absent(const pace_event_reader *reader, int64_t index, const char *use,
+                                 pace_error *error) {
+    const json_t *schema = reader->schema;
     const pace_table *table = reader->table;
     const pace_cell name = pace_schema_name(schema, index);
     for (int64_t i = 0; i < table->column_count; i++)
-        if (reader->columns[i].role == PACE_ROLE_OPEN &&
+        if (reader->roles.columns[i].role == PACE_ROLE_OPEN &&
             pace_schema_role(schema, index) == PACE_ROLE_NUMBER &&
             pace_headers_share_quantity(table->names[i], name))
             return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -137,174 +139,133 @@ static pace_status refuse_absent(const pace_event_reader *reader, const json_t *
 /* The open column of the run's time in another unit; -1 if there is none. */
 static int64_t match_time(const pace_event_reader *reader, pace_cell name) {
     for (int64_t i = 0; i < reader->table->column_count; i++)
-        if (reader->columns[i].role == PACE_ROLE_OPEN &&
+        if (reader->roles.columns[i].role == PACE_ROLE_OPEN &&
             pace_headers_share_time(reader->table->names[i], name))
             return i;
     return -1;
 }
 
-static void expect_mark(pace_event_reader *reader, const json_t *schema, int64_t index,
-                        int64_t column) {
+static void expect_mark(pace_event_reader *reader, int64_t index, int64_t column) {
+    const json_t *schema = reader->schema;
     const char *separator = pace_json_text_at(schema, "separator");
     pace_table_expect_mark(reader->table, column, pace_schema_mark(schema, index),
                            (char)(separator ? *separator : 0));
 }
 
-/* The one open column whose header has this hint; -1 if there is none, or several. */
-static int64_t only_hinted(const pace_event_reader *reader, pace_hint hint) {
-    int64_t found = -1, count = 0;
-    for (int64_t i = 0; i < reader->table->column_count; i++) {
-        if (reader->columns[i].role == PACE_ROLE_OPEN && reader->columns[i].hint == hint) {
-            found = i;
-            count++;
-        }
-    }
-    return count == 1 ? found : -1;
-}
-
-typedef struct main_column {
-    pace_role role;
-    pace_hint hint;
-    const char *given, *flag, *use;
-    int64_t *column;
-} main_column;
-
-/* A flag comes first, then the run's header, then a usual one, then the run's position. */
-static pace_status find_main(pace_event_reader *reader, const json_t *schema,
-                             const main_column *wanted, pace_error *error) {
-    const int64_t index = pace_schema_find_role(schema, wanted->role);
+/* Without a flag, the run's header comes first, then a usual one, then the run's position. */
+static pace_status find_main(pace_event_reader *reader, pace_role role, pace_error *error) {
+    const pace_role_info *info = &pace_role_infos[role];
+    const int64_t index = pace_schema_find_role(reader->schema, role);
     if (index < 0)
         return damaged(error);
-    int64_t matched = match(reader, schema, index);
-    if (matched < 0 && wanted->role == PACE_ROLE_TIME)
-        matched = match_time(reader, pace_schema_name(schema, index));
-    const int64_t usual = only_hinted(reader, wanted->hint);
-    const bool is_named = matched >= 0 && pace_schema_name(schema, index).length > 0;
-    *wanted->column = is_named || usual < 0 ? matched : usual;
-    return *wanted->column >= 0 ? PACE_OK
-                                : refuse_absent(reader, schema, index, wanted->use, error);
+    const pace_cell name = pace_schema_name(reader->schema, index);
+    int64_t column = match(reader, index);
+    if (column < 0 && role == PACE_ROLE_TIME)
+        column = match_time(reader, name);
+    const pace_candidates usual = pace_roles_hinted(&reader->roles, info->hint);
+    if (usual.count == 1 && (column < 0 || name.length == 0))
+        column = usual.first[0];
+    if (column >= 0)
+        return pace_roles_take(&reader->roles, role, column, error);
+    pace_phrase use = {0};
+    pace_phrase_add(&use, "the %s; name that with %s", info->noun, info->flag);
+    return refuse_absent(reader, index, use.text, error);
 }
 
-static pace_status find_all_main(pace_event_reader *reader, const json_t *schema,
-                                 pace_error *error) {
-    const pace_events_options *options = &reader->options;
-    const main_column mains[] = {
-        {PACE_ROLE_SOURCE, PACE_HINT_SOURCE, options->source, "--src",
-         "the source; name that with --src", &reader->source},
-        {PACE_ROLE_DESTINATION, PACE_HINT_DESTINATION, options->destination, "--dst",
-         "the destination; name that with --dst", &reader->destination},
-        {PACE_ROLE_TIME, PACE_HINT_TIME, options->time, "--time", "the time; name that with --time",
-         &reader->time},
-    };
-    for (int given = 1; given >= 0; given--) {
-        for (const main_column *wanted = mains; wanted < mains + PACE_COUNT(mains); wanted++) {
-            if ((wanted->given != NULL) != given)
-                continue;
-            PACE_TRY(given ? pace_table_find(reader->table, wanted->given, wanted->flag,
-                                             wanted->column, error)
-                           : find_main(reader, schema, wanted, error));
-            if (reader->columns[*wanted->column].role != PACE_ROLE_OPEN)
-                return PACE_FAIL(error, PACE_ERROR_USAGE,
-                                 "%s: another option already names column %s", wanted->flag,
-                                 pace_table_label(reader->table, *wanted->column).text);
-            reader->columns[*wanted->column].role = wanted->role;
-        }
-    }
-    return PACE_OK;
-}
-
-static pace_status find_label(pace_event_reader *reader, const json_t *schema, pace_error *error) {
-    const json_t *column = pace_json_at(reader->request.config, "label.column");
-    if (!column)
+static pace_status find_label(pace_event_reader *reader, pace_error *error) {
+    const json_t *stored = pace_json_at(reader->request.config, "label.column");
+    if (!stored)
         return PACE_OK;
-    const int64_t index = json_integer_value(column);
-    if (index < 0 || index >= pace_schema_width(schema))
+    const int64_t index = json_integer_value(stored);
+    if (index < 0 || index >= pace_schema_width(reader->schema))
         return damaged(error);
-    const int64_t own = reader->label = match(reader, schema, index);
+    const int64_t own = match(reader, index);
+    int64_t column = own;
     if (reader->options.label)
-        PACE_TRY(pace_table_find(reader->table, reader->options.label, "--label", &reader->label,
-                                 error));
-    if (own >= 0 && own != reader->label && reader->table->has_header)
+        PACE_TRY(pace_table_find(reader->table, reader->options.label, "--label", &column, error));
+    if (own >= 0 && own != column && reader->table->has_header)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--label: the run learnt %s, and cannot change to %s; train a new one",
                          pace_table_label(reader->table, own).text,
-                         pace_table_label(reader->table, reader->label).text);
-    if (reader->label >= 0 && reader->columns[reader->label].role == PACE_ROLE_OPEN)
-        reader->columns[reader->label].role = PACE_ROLE_LABEL;
-    else if (!reader->request.ignores_label)
-        return refuse_absent(reader, schema, index, "the label", error);
-    return PACE_OK;
+                         pace_table_label(reader->table, column).text);
+    if (column >= 0 && reader->roles.columns[column].role == PACE_ROLE_OPEN)
+        return pace_roles_take(&reader->roles, PACE_ROLE_LABEL, column, error);
+    return reader->request.ignores_label ? PACE_OK
+                                         : refuse_absent(reader, index, "the label", error);
 }
 
 /* The run had it in one cell with the day, and this file has it in a column of its own. */
-static pace_status find_new_time_of_day(pace_event_reader *reader, const json_t *schema,
+static pace_status find_new_time_of_day(pace_roles *roles, const json_t *schema,
                                         pace_error *error) {
-    if (!reader->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
+    if (!roles->table->has_header || !json_is_true(json_object_get(schema, "has_clocks")))
         return PACE_OK;
-    PACE_TRY(pace_time_of_day_find(reader, error));
-    const int64_t found = reader->time_of_day;
+    PACE_TRY(pace_time_of_day_find(roles, error));
+    const int64_t found = roles->of[PACE_ROLE_TIME_OF_DAY];
     const int64_t known =
-        found < 0 ? -1 : pace_schema_find_name(schema, reader->table->names[found]);
+        found < 0 ? -1 : pace_schema_find_name(schema, roles->table->names[found]);
     if (known >= 0 && pace_schema_role(schema, known) != PACE_ROLE_TIME) {
-        reader->columns[found].role = PACE_ROLE_OPEN;
-        reader->time_of_day = -1;
+        roles->columns[found].role = PACE_ROLE_OPEN;
+        roles->of[PACE_ROLE_TIME_OF_DAY] = -1;
     }
     return PACE_OK;
 }
 
 /* Days without their times would all be read as midnight. */
-static pace_status find_time_of_day(pace_event_reader *reader, const json_t *schema,
-                                    pace_error *error) {
-    const int64_t index = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY);
-    if (!pace_time_column_lacks_clocks(reader))
+static pace_status find_time_of_day(pace_event_reader *reader, pace_error *error) {
+    pace_roles *roles = &reader->roles;
+    const int64_t index = pace_schema_find_role(reader->schema, PACE_ROLE_TIME_OF_DAY);
+    if (!pace_column_lacks_clocks(&roles->columns[roles->of[PACE_ROLE_TIME]]))
         return PACE_OK;
     if (index < 0)
-        return find_new_time_of_day(reader, schema, error);
-    reader->time_of_day = reader->table->has_header ? match(reader, schema, index) : -1;
-    if (reader->time_of_day < 0)
-        PACE_TRY(pace_time_of_day_find(reader, error));
-    if (reader->time_of_day < 0)
-        return refuse_absent(reader, schema, index, "the time of day", error);
-    reader->columns[reader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
-    return PACE_OK;
+        return find_new_time_of_day(roles, reader->schema, error);
+    const int64_t column = reader->table->has_header ? match(reader, index) : -1;
+    PACE_TRY(column >= 0 ? pace_roles_take(roles, PACE_ROLE_TIME_OF_DAY, column, error)
+                         : pace_time_of_day_find(roles, error));
+    return roles->of[PACE_ROLE_TIME_OF_DAY] >= 0
+               ? PACE_OK
+               : refuse_absent(reader, index, "the time of day", error);
 }
 
-pace_status pace_roles_apply_schema(pace_event_reader *reader, const json_t *schema,
-                                    pace_error *error) {
-    reader->events->bipartite = json_is_true(json_object_get(schema, "bipartite"));
-    PACE_TRY(find_all_main(reader, schema, error));
-    PACE_TRY(find_label(reader, schema, error));
-    expect_mark(reader, schema, pace_schema_find_role(schema, PACE_ROLE_TIME), reader->time);
-    return find_time_of_day(reader, schema, error);
-}
-
-static void mark_row_ids(pace_event_reader *reader, const json_t *schema) {
+static void mark_row_ids(pace_event_reader *reader) {
+    const json_t *schema = reader->schema;
     for (int64_t i = 0; i < pace_schema_width(schema); i++) {
         const bool is_row_id = pace_schema_role(schema, i) == PACE_ROLE_ROW_ID;
-        const int64_t column = is_row_id ? match(reader, schema, i) : -1;
+        const int64_t column = is_row_id ? match(reader, i) : -1;
         if (column >= 0)
-            reader->columns[column].role = PACE_ROLE_ROW_ID;
+            reader->roles.columns[column].role = PACE_ROLE_ROW_ID;
     }
     for (int64_t i = 0; i < reader->table->column_count; i++)
-        if (reader->columns[i].role == PACE_ROLE_OPEN &&
-            reader->columns[i].hint == PACE_HINT_ROW_ID)
-            reader->columns[i].role = PACE_ROLE_ROW_ID;
+        if (reader->roles.columns[i].role == PACE_ROLE_OPEN &&
+            reader->roles.columns[i].hint == PACE_HINT_ROW_ID)
+            reader->roles.columns[i].role = PACE_ROLE_ROW_ID;
 }
 
-pace_status pace_features_apply_schema(pace_event_reader *reader, const json_t *schema,
-                                       pace_error *error) {
+pace_status pace_features_apply_schema(pace_event_reader *reader, pace_error *error) {
+    const json_t *schema = reader->schema;
     if (!reader->request.skips_features)
         PACE_TRY(pace_features_of_schema(&reader->features, &reader->raw_width,
                                          &reader->events->feature_count, schema, error));
     for (int64_t i = 0; i < reader->raw_width; i++) {
         pace_feature *feature = &reader->features[i];
         const int64_t index = feature->column;
-        feature->column = match(reader, schema, index);
+        feature->column = match(reader, index);
         if (feature->column < 0)
-            return refuse_absent(reader, schema, index, "a feature", error);
-        reader->columns[feature->column].role = feature->role;
-        expect_mark(reader, schema, index, feature->column);
+            return refuse_absent(reader, index, "a feature", error);
+        reader->roles.columns[feature->column].role = feature->role;
+        expect_mark(reader, index, feature->column);
     }
-    mark_row_ids(reader, schema);
+    mark_row_ids(reader);
     return PACE_OK;
+}
+
+pace_status pace_roles_apply_schema(pace_event_reader *reader, pace_error *error) {
+    const int64_t *of = reader->roles.of;
+    reader->events->bipartite = json_is_true(json_object_get(reader->schema, "bipartite"));
+    for (pace_role role = PACE_ROLE_SOURCE; role <= PACE_ROLE_TIME; role++)
+        if (of[role] < 0)
+            PACE_TRY(find_main(reader, role, error));
+    PACE_TRY(find_label(reader, error));
+    expect_mark(reader, pace_schema_find_role(reader->schema, PACE_ROLE_TIME), of[PACE_ROLE_TIME]);
+    PACE_TRY(find_time_of_day(reader, error));
+    return pace_features_apply_schema(reader, error);
 }

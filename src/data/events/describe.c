@@ -1,51 +1,29 @@
 /* Says what was made of an event log: in notes for the user, and in the schema for later files. */
-#include "base/memory.h"
 #include "base/monitor.h"
 #include "data/events/reader.h"
+#include "io/json.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
-
-static const char *const reasons_to_leave_out[] = {
-    [PACE_ROLE_LABEL] = "label",
-    [PACE_ROLE_ROW_ID] = "row id",
-    [PACE_ROLE_BINARY] = "only 0 and 1 or yes and no, so perhaps a label",
-    [PACE_ROLE_IGNORED] = "as asked",
-    [PACE_ROLE_CONSTANT] = "constant in training",
-    [PACE_ROLE_FREE_TEXT] = "free text or ids: few values repeat",
-    [PACE_ROLE_OTHER_DATE] = "another date",
-    [PACE_ROLE_EMPTY] = "empty",
-};
 
 /* A note that is built in parts. Parts that would make it too long go on in another note. */
 typedef struct note {
     const pace_monitor *monitor;
     const char *heading;
-    char text[1024];
-    size_t length;
+    pace_phrase body;
 } note;
 
 static void send(note *line) {
-    if (line->length > 0)
-        pace_note(line->monitor, "%s: %s", line->heading, line->text);
-    line->length = 0;
-}
-
-PACE_PRINTF(2) static void add(note *line, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const size_t room = sizeof line->text - line->length;
-    const int length = vsnprintf(line->text + line->length, room, format, arguments);
-    va_end(arguments);
-    line->length += (size_t)pace_min(length, (int64_t)room - 1);
+    if (line->body.length > 0)
+        pace_note(line->monitor, "%s: %s", line->heading, line->body.text);
+    line->body.length = 0;
 }
 
 static void begin_part(note *line, const char *separator) {
-    if (line->length > sizeof line->text / 2)
+    if (line->body.length > sizeof line->body.text / 2)
         send(line);
-    if (line->length > 0)
-        add(line, "%s", separator);
+    if (line->body.length > 0)
+        pace_phrase_add(&line->body, "%s", separator);
 }
 
 static pace_excerpt name_column(const pace_event_reader *reader, int64_t column) {
@@ -61,16 +39,16 @@ static int64_t list_columns(const pace_event_reader *reader, note *line, pace_ro
     const int64_t count = reader->table->column_count;
     int64_t listed = 0;
     for (int64_t first = 0, end = 1; first < count; first = end++) {
-        if (reader->columns[first].role != role)
+        if (reader->roles.columns[first].role != role)
             continue;
-        while (end < count && reader->columns[end].role == role)
+        while (end < count && reader->roles.columns[end].role == role)
             end++;
         end = end - first > 5 ? end : first + 1;
         begin_part(line, listed > 0 ? ", " : "; ");
         if (end - first > 1)
-            add(line, "columns %" PRId64 "-%" PRId64, first + 1, end);
+            pace_phrase_add(&line->body, "columns %" PRId64 "-%" PRId64, first + 1, end);
         else
-            add(line, "%s", name_column(reader, first).text);
+            pace_phrase_add(&line->body, "%s", name_column(reader, first).text);
         listed += end - first;
     }
     return listed;
@@ -79,26 +57,27 @@ static int64_t list_columns(const pace_event_reader *reader, note *line, pace_ro
 static void note_main_columns(const pace_event_reader *reader) {
     const pace_times_reader *times = &reader->times;
     note line = {.monitor = reader->monitor, .heading = "columns"};
-    add(&line, "source %s, destination %s%s, time %s", name_column(reader, reader->source).text,
-        name_column(reader, reader->destination).text,
-        reader->ids_by_position ? " (by position; else set --src and --dst)" : "",
-        name_column(reader, reader->time).text);
+    pace_phrase_add(&line.body, "source %s, destination %s%s, time %s",
+                    name_column(reader, reader->source).text,
+                    name_column(reader, reader->destination).text,
+                    reader->ids_by_position ? " (by position; else set --src and --dst)" : "",
+                    name_column(reader, reader->time).text);
     if (reader->time_of_day >= 0)
-        add(&line, " with %s", name_column(reader, reader->time_of_day).text);
+        pace_phrase_add(&line.body, " with %s", name_column(reader, reader->time_of_day).text);
     if (times->unit)
-        add(&line, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
-            times->is_unix || reader->options.time_unit || reader->request.config
-                ? ""
-                : "; else set --time-unit");
+        pace_phrase_add(&line.body, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
+                        times->is_unix || reader->options.time_unit || reader->request.config
+                            ? ""
+                            : "; else set --time-unit");
     else
-        add(&line, " (dates%s, UTC unless they say otherwise",
-            times->order == PACE_DAY_FIRST     ? ", day first"
-            : times->order == PACE_MONTH_FIRST ? ", month first"
-                                               : "");
+        pace_phrase_add(&line.body, " (dates%s, UTC unless they say otherwise",
+                        times->order == PACE_DAY_FIRST     ? ", day first"
+                        : times->order == PACE_MONTH_FIRST ? ", month first"
+                                                           : "");
     if (times->nanoseconds_per_tick > 1)
-        add(&line, "; so large that they are kept in steps of %g s",
-            reader->events->seconds_per_tick);
-    add(&line, ")");
+        pace_phrase_add(&line.body, "; so large that they are kept in steps of %g s",
+                        reader->events->seconds_per_tick);
+    pace_phrase_add(&line.body, ")");
     send(&line);
 }
 
@@ -111,36 +90,38 @@ static void note_features(const pace_event_reader *reader, const char *heading) 
     }
     const int64_t numbers = list_columns(reader, &line, PACE_ROLE_NUMBER);
     if (numbers > 0 && logged > 0)
-        add(&line, " (standardised, %" PRId64 " of %" PRId64 " by their log)", logged, numbers);
+        pace_phrase_add(&line.body, " (standardised, %" PRId64 " of %" PRId64 " by their log)",
+                        logged, numbers);
     else if (numbers > 0)
-        add(&line, " (standardised)");
+        pace_phrase_add(&line.body, " (standardised)");
     for (int64_t i = 0; i < reader->raw_width; i++) {
         const pace_feature *feature = &reader->features[i];
         if (feature->role != PACE_ROLE_CATEGORY)
             continue;
         const int64_t kept = feature->width - feature->flags_blanks;
         begin_part(&line, "; ");
-        add(&line, "%s (", name_column(reader, feature->column).text);
+        pace_phrase_add(&line.body, "%s (", name_column(reader, feature->column).text);
         if (kept < feature->trained_values)
-            add(&line, "the commonest %" PRId64 " of ", kept);
-        add(&line, "%s categories", pace_grouped(feature->trained_values).text);
+            pace_phrase_add(&line.body, "the commonest %" PRId64 " of ", kept);
+        pace_phrase_add(&line.body, "%s categories", pace_grouped(feature->trained_values).text);
         if (feature->values.count == feature->values.limit)
-            add(&line, "; only the first %s distinct values are counted",
-                pace_grouped(feature->values.limit).text);
-        add(&line, ")");
+            pace_phrase_add(&line.body, "; only the first %s distinct values are counted",
+                            pace_grouped(feature->values.limit).text);
+        pace_phrase_add(&line.body, ")");
     }
     if (flagged > 0)
-        add(&line, "; blanks flagged in %" PRId64 " column%s", flagged, flagged == 1 ? "" : "s");
-    if (line.length == 0)
-        add(&line, "none");
+        pace_phrase_add(&line.body, "; blanks flagged in %" PRId64 " column%s", flagged,
+                        flagged == 1 ? "" : "s");
+    if (line.body.length == 0)
+        pace_phrase_add(&line.body, "none");
     send(&line);
 }
 
 static void note_left_out(const pace_event_reader *reader) {
     note line = {.monitor = reader->monitor, .heading = "left out"};
-    for (size_t role = PACE_ROLE_LABEL; role < PACE_COUNT(reasons_to_leave_out); role++)
-        if (list_columns(reader, &line, (pace_role)role) > 0)
-            add(&line, " (%s)", reasons_to_leave_out[role]);
+    for (pace_role role = PACE_ROLE_LABEL; role < PACE_ROLES; role++)
+        if (list_columns(reader, &line, role) > 0)
+            pace_phrase_add(&line.body, " (%s)", pace_role_infos[role].noun);
     send(&line);
 }
 
@@ -162,41 +143,25 @@ void pace_events_note_counts(const pace_events *events, const pace_monitor *moni
               pace_grouped(events->count - events->val_end).text);
 }
 
-/* jansson takes over a new value even when it fails, and fails on NULL, so one check at the end
- * of each object is enough. */
-static bool put(json_t *object, const char *key, json_t *value) {
-    return json_object_set_new(object, key, value) == 0;
-}
-
-static json_t *finished(json_t *value, bool is_whole) {
-    if (!is_whole)
-        json_decref(value);
-    return is_whole ? value : NULL;
-}
-
 static json_t *categories_json(const pace_feature *feature) {
     json_t *list = json_array();
-    bool is_whole = true;
     for (int64_t i = 0; i < feature->width - feature->flags_blanks; i++) {
         const pace_cell value = pace_interner_text(&feature->values, feature->kept[i]);
-        is_whole &=
-            json_array_append_new(list, json_stringn(value.text, (size_t)value.length)) == 0;
+        pace_json_push(&list, json_stringn(value.text, (size_t)value.length));
     }
-    return finished(list, is_whole);
+    return list;
 }
 
-static bool put_encoding(json_t *column, const pace_feature *feature) {
+static json_t *encoding_json(const pace_feature *feature) {
     if (feature->role >= PACE_ROLE_LABEL)
-        return true;
-    if (!put(column, "flags_blanks", json_boolean(feature->flags_blanks)))
-        return false;
+        return json_object();
     if (feature->role == PACE_ROLE_CATEGORY)
-        return put(column, "categories", categories_json(feature));
-    return put(column, "offset", json_real(feature->offset)) &&
-           put(column, "log_unit",
-               feature->log_unit > 0 ? json_real(feature->log_unit) : json_null()) &&
-           put(column, "mean", json_real(feature->mean)) &&
-           put(column, "scale", json_real(feature->scale));
+        return json_pack("{sb so}", "flags_blanks", feature->flags_blanks, "categories",
+                         categories_json(feature));
+    return json_pack("{sb sf so sf sf}", "flags_blanks", feature->flags_blanks, "offset",
+                     feature->offset, "log_unit",
+                     feature->log_unit > 0 ? json_real(feature->log_unit) : json_null(), "mean",
+                     feature->mean, "scale", feature->scale);
 }
 
 static json_t *mark_json(char mark) {
@@ -205,19 +170,18 @@ static json_t *mark_json(char mark) {
 
 static json_t *columns_json(const pace_event_reader *reader, char first_mark) {
     json_t *list = json_array();
-    bool is_whole = true;
     for (int64_t i = 0, next = 0; i < reader->table->column_count; i++) {
         const pace_cell name = reader->table->names[i];
         json_t *column = json_pack("{s:s%, s:s}", "name", name.text, (size_t)name.length, "role",
-                                   pace_role_key(reader->columns[i].role));
+                                   pace_role_infos[reader->roles.columns[i].role].key);
         const char mark = pace_table_mark(reader->table, i);
-        if (mark && mark != first_mark && reader->columns[i].role < PACE_ROLE_LABEL)
-            is_whole &= put(column, "decimal", mark_json(mark));
+        if (mark && mark != first_mark && reader->roles.columns[i].role < PACE_ROLE_LABEL)
+            pace_json_set(&column, "decimal", mark_json(mark));
         if (next < reader->raw_width && reader->features[next].column == i)
-            is_whole &= put_encoding(column, &reader->features[next++]);
-        is_whole &= json_array_append_new(list, column) == 0;
+            pace_json_merge(&column, encoding_json(&reader->features[next++]));
+        pace_json_push(&list, column);
     }
-    return finished(list, is_whole);
+    return list;
 }
 
 /* What a log and a table of nodes both record, after the members of `start`. */
@@ -227,13 +191,14 @@ static pace_status write_schema(pace_event_reader *reader, json_t *start, pace_e
     bool are_named = false;
     for (int64_t i = 0; i < table->column_count; i++) {
         mark = (char)(mark ? mark : pace_table_mark(table, i));
-        are_named |= reader->columns[i].is_asked_for;
+        are_named |= reader->roles.columns[i].is_asked_for;
     }
     json_t *rest =
         json_pack("{s:s%, s:o, s:b, s:I, s:o}", "separator", &table->separator, (size_t)1,
                   "decimal", mark_json(mark), "features_are_named", are_named, "feature_count",
                   (json_int_t)reader->events->feature_count, "columns", columns_json(reader, mark));
-    reader->events->schema = finished(start, json_object_update_new(start, rest) == 0);
+    pace_json_merge(&start, rest);
+    reader->events->schema = start;
     return reader->events->schema ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 

@@ -61,7 +61,6 @@ pace_status pace_event_reader_open(pace_event_reader *reader, pace_error *error)
     if (json_integer_value(json_object_get(reader->schema, "format")) > PACE_SCHEMA_FORMAT)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "a later release wrote how the run reads its columns; upgrade Paceline");
-    reader->source = reader->destination = reader->time = reader->time_of_day = reader->label = -1;
     PACE_TRY(pace_options_copy(&reader->options, sizeof reader->options, request->options, error));
     PACE_TRY(check_options(&reader->options, error));
     if (!request->path)
@@ -71,21 +70,15 @@ pace_status pace_event_reader_open(pace_event_reader *reader, pace_error *error)
     PACE_TRY(pace_decimal_mark_named(&table_options.decimal_mark, reader->options.decimal, error));
     PACE_TRY(pace_table_open(&reader->table, request->path, &table_options, error));
 
-    const pace_table *table = reader->table;
-    reader->events = pace_allocate(1, sizeof *reader->events, "the events", error);
-    reader->columns = pace_allocate(table->column_count, sizeof(pace_column), "the columns", error);
-    if (!reader->events || !reader->columns)
+    if (!(reader->events = pace_allocate(1, sizeof *reader->events, "the events", error)))
         return PACE_ERROR_MEMORY;
     reader->events->folder = request->folder;
-    for (int64_t i = 0; i < table->column_count; i++)
-        reader->columns[i] = (pace_column){.hint = pace_hint_of(table->names[i]),
-                                           .profile = pace_table_profile(table, i)};
-    return PACE_OK;
+    return pace_event_roles_open(reader, error);
 }
 
 void pace_event_reader_free(pace_event_reader *reader) {
     pace_features_free(reader->features, reader->raw_width);
-    free(reader->columns);
+    free(reader->roles.columns);
     free(reader->times.swap_days);
     pace_interner_free(&reader->ids);
     pace_interner_free(&reader->sparse_numbers);
@@ -94,15 +87,23 @@ void pace_event_reader_free(pace_event_reader *reader) {
     pace_events_free(reader->events);
 }
 
+static pace_status assign_roles(pace_event_reader *reader, pace_error *error) {
+    for (pace_role role = PACE_ROLE_SOURCE; role <= PACE_ROLE_TIME; role++)
+        PACE_TRY(pace_roles_follow_flag(&reader->roles, role, error));
+    PACE_TRY((reader->schema ? pace_roles_apply_schema : pace_event_roles_guess)(reader, error));
+    const int64_t *of = reader->roles.of;
+    reader->source = of[PACE_ROLE_SOURCE];
+    reader->destination = of[PACE_ROLE_DESTINATION];
+    reader->time = of[PACE_ROLE_TIME];
+    reader->time_of_day = of[PACE_ROLE_TIME_OF_DAY];
+    reader->label = of[PACE_ROLE_LABEL];
+    return reader->schema ? pace_flags_check(reader, error) : PACE_OK;
+}
+
 static pace_status load(pace_event_reader *reader, pace_error *error) {
-    const json_t *schema = reader->schema = json_object_get(reader->request.config, "table");
+    reader->schema = json_object_get(reader->request.config, "table");
     PACE_TRY(pace_event_reader_open(reader, error));
-    PACE_TRY(schema ? pace_roles_apply_schema(reader, schema, error)
-                    : pace_roles_assign(reader, error));
-    PACE_TRY(schema ? pace_features_apply_schema(reader, schema, error)
-                    : pace_features_begin(reader, error));
-    if (schema)
-        PACE_TRY(pace_flags_check(reader, error));
+    PACE_TRY(assign_roles(reader, error));
     PACE_TRY(read_rows(reader, error));
 
     pace_events *events = reader->events;

@@ -9,10 +9,9 @@
 
 enum { MOST_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
 
-static pace_feature initial_feature(const pace_event_reader *reader, int64_t index) {
-    const pace_column *column = &reader->columns[index];
+static pace_feature initial_feature(const pace_column *column) {
     const pace_profile *profile = &column->profile;
-    pace_feature feature = {.column = index,
+    pace_feature feature = {.column = column->index,
                             .is_asked_for = column->is_asked_for,
                             .counts_up = true,
                             .previous = -INFINITY,
@@ -31,15 +30,27 @@ static pace_feature initial_feature(const pace_event_reader *reader, int64_t ind
     return feature;
 }
 
-pace_status pace_features_begin(pace_event_reader *reader, pace_error *error) {
+static bool is_named_label(const pace_event_reader *reader, int64_t column) {
+    const pace_cell name = reader->table->names[column];
+    return reader->is_node_table ? pace_cell_has_word(name, "label fraud isfraud outcome")
+                                 : pace_cell_is_one_of(name, "target");
+}
+
+pace_status pace_features_begin(pace_event_reader *reader, bool only_named, pace_error *error) {
     const int64_t count = reader->table->column_count;
     reader->features = pace_allocate(count, sizeof(pace_feature), "the columns", error);
-    if (!reader->features)
-        return PACE_ERROR_MEMORY;
-    for (int64_t i = 0; i < count; i++)
-        if (reader->columns[i].role == PACE_ROLE_OPEN)
-            reader->features[reader->raw_width++] = initial_feature(reader, i);
-    return PACE_OK;
+    for (int64_t i = 0; reader->features && i < count; i++) {
+        pace_column *column = &reader->roles.columns[i];
+        column->is_asked_for = column->role == PACE_ROLE_NUMBER;
+        if (column->role == PACE_ROLE_OPEN)
+            column->role = only_named                      ? PACE_ROLE_IGNORED
+                           : is_named_label(reader, i)     ? PACE_ROLE_LABEL
+                           : pace_column_has_times(column) ? PACE_ROLE_OTHER_DATE
+                                                           : PACE_ROLE_OPEN;
+        if (column->role == PACE_ROLE_OPEN || column->is_asked_for)
+            reader->features[reader->raw_width++] = initial_feature(column);
+    }
+    return reader->features ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
 static inline pace_status read_number(pace_table *table, pace_feature *feature, float *raw,

@@ -1,6 +1,5 @@
 /* The flags about columns. Those of --features and --ignore name columns of the log and of its
  * table of nodes. Beside a run or a cache that has settled them, they must agree with it. */
-#include "base/memory.h"
 #include "data/events/lone_time.h"
 #include "data/events/reader.h"
 #include "io/json.h"
@@ -8,24 +7,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The role PACE_ROLE_IGNORED stands for --ignore, and any other for --features. */
-static const char *flag_of(pace_role role) {
-    return role == PACE_ROLE_IGNORED ? "--ignore" : "--features";
-}
-
-/* NULL where it names nothing. */
-static const char *list_of(const pace_events_options *options, pace_role role) {
-    if (role == PACE_ROLE_IGNORED)
-        return options->ignore;
+pace_status pace_event_roles_open(pace_event_reader *reader, pace_error *error) {
+    const pace_events_options *options = &reader->options;
     const char *list = options->features;
-    return list && !pace_cell_is_one_of(pace_cell_of(list), "none") ? list : NULL;
-}
-
-/* Leaves NULL in `*list` after the last. */
-static pace_cell take_item(const char **list) {
-    const pace_cell item = {*list, (int64_t)strcspn(*list, ",")};
-    *list = item.text[item.length] ? item.text + item.length + 1 : NULL;
-    return pace_cell_trim(item);
+    reader->roles = (pace_roles){{
+        [PACE_ROLE_SOURCE] = options->source,
+        [PACE_ROLE_DESTINATION] = options->destination,
+        [PACE_ROLE_TIME] = options->time,
+        [PACE_ROLE_NUMBER] = list && !pace_cell_is_one_of(pace_cell_of(list), "none") ? list : NULL,
+        [PACE_ROLE_LABEL] = options->label,
+        [PACE_ROLE_IGNORED] = options->ignore,
+    }};
+    return pace_roles_open(&reader->roles, reader->table, pace_event_hint, error);
 }
 
 /* A number or a range of them always counts the log's columns. */
@@ -47,40 +40,31 @@ static pace_cell without_prefix(pace_cell item) {
     return (pace_cell){item.text + length, item.length - length};
 }
 
-static pace_status choose(const pace_event_reader *reader, const json_t *log, pace_role role,
-                          bool *chosen, pace_error *error) {
-    const pace_table *table = reader->table;
-    for (const char *list = list_of(&reader->options, role); list;) {
-        const pace_cell item = take_item(&list);
+static pace_status follow_list(pace_event_reader *reader, const json_t *log, pace_role role,
+                               pace_error *error) {
+    pace_roles *roles = &reader->roles;
+    for (const char *list = roles->given[role]; list;) {
+        const pace_cell item = pace_list_take(&list);
         const bool is_of_log =
             log ? is_number_or_range(item) || pace_schema_find_name(log, item) >= 0
-                : !reader->request.has_node_table || is_in_table(table, item);
-        if (is_of_log == !log)
-            PACE_TRY(pace_table_select_item(table, log ? without_prefix(item) : item, flag_of(role),
-                                            chosen, error));
+                : !reader->request.has_node_table || is_in_table(roles->table, item);
+        pace_range named = {0};
+        if (is_of_log == !log &&
+            pace_table_find_range(roles->table, log ? without_prefix(item) : item,
+                                  pace_role_infos[role].flag, &named, error) != PACE_OK)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s%s", error ? error->message : "",
+                             log ? "; nor has the log" : "");
+        for (int64_t i = named.begin; i < named.end; i++)
+            if (roles->columns[i].role != role)
+                PACE_TRY(pace_roles_take(roles, role, i, error));
     }
     return PACE_OK;
 }
 
-pace_status pace_flags_claim(pace_event_reader *reader, const json_t *log, pace_role role,
-                             int64_t *count, pace_error *error) {
-    const pace_table *table = reader->table;
-    bool *chosen = pace_allocate(table->column_count, sizeof *chosen, "the columns", error);
-    pace_status status = chosen ? choose(reader, log, role, chosen, error) : PACE_ERROR_MEMORY;
-    if (status == PACE_ERROR_USAGE && log)
-        status = PACE_FAIL(error, status, "%s; nor has the log", error ? error->message : "");
-    *count = 0;
-    for (int64_t i = 0; i < table->column_count && status == PACE_OK; i++) {
-        if (chosen[i] && reader->columns[i].role != PACE_ROLE_OPEN)
-            status =
-                PACE_FAIL(error, PACE_ERROR_USAGE, "%s: another option already names column %s",
-                          flag_of(role), pace_table_label(table, i).text);
-        else if (chosen[i])
-            reader->columns[i].role = role;
-        *count += chosen[i];
-    }
-    free(chosen);
-    return status;
+pace_status pace_feature_flags_follow(pace_event_reader *reader, const json_t *log,
+                                      pace_error *error) {
+    PACE_TRY(follow_list(reader, log, PACE_ROLE_IGNORED, error));
+    return follow_list(reader, log, PACE_ROLE_NUMBER, error);
 }
 
 static pace_status refuse(const pace_event_reader *reader, const char *flag, const char *fact,
@@ -112,29 +96,31 @@ static pace_status check_list(const pace_event_reader *reader, pace_role role, b
                               pace_error *error) {
     const pace_table *table = reader->table;
     const json_t *nodes = json_object_get(reader->request.config, "nodes");
+    const char *flag = pace_role_infos[role].flag;
     const bool leaves_out = role == PACE_ROLE_IGNORED;
     int64_t end = table->column_count;
-    for (const char *list = list_of(&reader->options, role); list;) {
-        const pace_cell item = take_item(&list);
+    for (const char *list = reader->roles.given[role]; list;) {
+        const pace_cell item = pace_list_take(&list);
         const bool is_here = is_in_table(table, item);
         if (!is_here && leaves_out && pace_schema_find_name(reader->schema, item) >= 0)
             continue; /* left out of this file already */
         if (!is_here && !reader->request.config && reader->request.has_node_table)
             continue; /* a cache does not settle the table of nodes */
+        pace_range named = {0};
         if (!is_here && choose_in_nodes(nodes, item, chosen + table->column_count))
             end = table->column_count + pace_schema_width(nodes);
         else
-            PACE_TRY(pace_table_select_item(table, item, flag_of(role), chosen, error));
+            PACE_TRY(pace_table_find_range(table, item, flag, &named, error));
+        memset(chosen + named.begin, true, (size_t)(named.end - named.begin));
     }
     for (int64_t i = 0; i < end; i++) {
         const int64_t of_nodes = i - table->column_count;
         const pace_role own =
-            of_nodes < 0 ? reader->columns[i].role : pace_schema_role(nodes, of_nodes);
+            of_nodes < 0 ? reader->roles.columns[i].role : pace_schema_role(nodes, of_nodes);
         const bool is_read =
             leaves_out ? own != PACE_ROLE_OPEN && own < PACE_ROLE_LABEL : pace_role_is_feature(own);
         if (leaves_out ? chosen[i] && is_read : chosen[i] != is_read)
-            return refuse(reader, flag_of(role),
-                          is_read ? "reads column " : "does not read column ",
+            return refuse(reader, flag, is_read ? "reads column " : "does not read column ",
                           of_nodes < 0 ? pace_table_label(table, i).text
                                        : pace_cell_quote(pace_schema_name(nodes, of_nodes)).text,
                           error);
@@ -164,24 +150,20 @@ pace_status pace_flags_check(const pace_event_reader *reader, pace_error *error)
 
 static pace_status check_columns(const pace_event_reader *reader, const json_t *cache,
                                  pace_error *error) {
-    const pace_events_options *options = &reader->options;
     const json_t *label = pace_json_at(cache, "label.column");
-    const struct {
-        const char *flag, *given;
-        int64_t column;
-    } flags[] = {
-        {"--src", options->source, pace_schema_find_role(reader->schema, PACE_ROLE_SOURCE)},
-        {"--dst", options->destination,
-         pace_schema_find_role(reader->schema, PACE_ROLE_DESTINATION)},
-        {"--time", options->time, pace_schema_find_role(reader->schema, PACE_ROLE_TIME)},
-        {"--label", options->label, label ? json_integer_value(label) : -1},
-    };
-    for (size_t i = 0; i < PACE_COUNT(flags); i++) {
-        int64_t column = flags[i].column;
-        if (flags[i].given)
-            PACE_TRY(pace_table_find(reader->table, flags[i].given, flags[i].flag, &column, error));
-        if (column != flags[i].column)
-            return refuse(reader, flags[i].flag, "does not have that role for column ",
+    static const pace_role named[] = {PACE_ROLE_SOURCE, PACE_ROLE_DESTINATION, PACE_ROLE_TIME,
+                                      PACE_ROLE_LABEL};
+    for (const pace_role *role = named; role < named + PACE_COUNT(named); role++) {
+        const char *flag = pace_role_infos[*role].flag, *given = reader->roles.given[*role];
+        const int64_t stored = *role != PACE_ROLE_LABEL
+                                   ? pace_schema_find_role(reader->schema, *role)
+                               : label ? json_integer_value(label)
+                                       : -1;
+        int64_t column = stored;
+        if (given)
+            PACE_TRY(pace_table_find(reader->table, given, flag, &column, error));
+        if (column != stored)
+            return refuse(reader, flag, "does not have that role for column ",
                           pace_table_label(reader->table, column).text, error);
     }
     return PACE_OK;
@@ -224,6 +206,16 @@ static pace_status check_values(const pace_event_reader *reader, const json_t *c
     return PACE_OK;
 }
 
+static pace_status check_cache(pace_event_reader *reader, const json_t *cache, pace_error *error) {
+    PACE_TRY(pace_event_roles_open(reader, error));
+    for (int64_t i = 0; i < reader->table->column_count; i++)
+        reader->roles.columns[i].role = pace_schema_role(reader->schema, i);
+    PACE_TRY(check_columns(reader, cache, error));
+    PACE_TRY(check_values(reader, cache, error));
+    return pace_flags_check(reader, error);
+}
+
+/* The flags are looked up in a table that has the cache's headers and no rows. */
 pace_status pace_flags_check_cache(const pace_events_request *request, const json_t *cache,
                                    pace_error *error) {
     const json_t *schema = json_object_get(cache, "table");
@@ -231,21 +223,13 @@ pace_status pace_flags_check_cache(const pace_events_request *request, const jso
     pace_event_reader reader = {.request = *request, .schema = schema, .table = &table};
     PACE_TRY(pace_options_copy(&reader.options, sizeof reader.options, request->options, error));
     pace_cell *names = pace_allocate(table.column_count, sizeof *names, "the columns", error);
-    reader.columns = pace_allocate(table.column_count, sizeof(pace_column), "the columns", error);
-    pace_status status = names && reader.columns ? PACE_OK : PACE_ERROR_MEMORY;
     table.names = names;
-    for (int64_t i = 0; i < table.column_count && status == PACE_OK; i++) {
+    for (int64_t i = 0; names && i < table.column_count; i++) {
         names[i] = pace_schema_name(schema, i);
         table.has_header |= names[i].length > 0;
-        reader.columns[i].role = pace_schema_role(schema, i);
     }
-    if (status == PACE_OK)
-        status = check_columns(&reader, cache, error);
-    if (status == PACE_OK)
-        status = check_values(&reader, cache, error);
-    if (status == PACE_OK)
-        status = pace_flags_check(&reader, error);
+    const pace_status status = names ? check_cache(&reader, cache, error) : PACE_ERROR_MEMORY;
     free(names);
-    free(reader.columns);
+    free(reader.roles.columns);
     return status;
 }

@@ -5,7 +5,6 @@
 #include "io/json.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,20 +18,7 @@ typedef struct leak_search {
     pace_excerpt label;
 } leak_search;
 
-/* A part of a message, which is short enough for three of them to fit. */
-typedef struct part {
-    char text[224];
-    size_t length; /* that it would have without a limit */
-} part;
-
-PACE_PRINTF(2) static void add(part *list, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    if (list->length < sizeof list->text)
-        list->length += (size_t)vsnprintf(list->text + list->length,
-                                          sizeof list->text - list->length, format, arguments);
-    va_end(arguments);
-}
+enum { LONGEST_LIST = 224 }; /* bytes, so that three lists fit in a message */
 
 /* Whether a flag can give the column by its header, within the shell's single quotes. */
 static bool has_usable_name(const json_t *schema, int64_t column) {
@@ -50,29 +36,30 @@ static bool is_listed(const leak_search *state, int table, int64_t column, bool 
 }
 
 /* The columns that leak, or else all features that --features must name to keep them. */
-static part list_columns(const leak_search *state, bool only_leaks, bool by_name) {
-    part list = {0};
+static pace_phrase list_columns(const leak_search *state, bool only_leaks, bool by_name) {
+    pace_phrase list = {0};
     for (int table = 0; table < 2; table++) {
         const json_t *schema = state->schemas[table];
-        for (int64_t i = 0; i < pace_schema_width(schema) && list.length < sizeof list.text; i++) {
+        for (int64_t i = 0; i < pace_schema_width(schema) && list.length < LONGEST_LIST; i++) {
             if (!is_listed(state, table, i, only_leaks))
                 continue;
             const pace_cell name = pace_schema_name(schema, i);
             const bool is_named = by_name && has_usable_name(schema, i);
             const bool needs_prefix =
                 table == 1 && (!is_named || pace_schema_find_name(state->schemas[0], name) >= 0);
-            add(&list, "%s%s", list.length > 0 ? "," : "", needs_prefix ? PACE_NODE_PREFIX : "");
+            pace_phrase_add(&list, "%s%s", list.length > 0 ? "," : "",
+                            needs_prefix ? PACE_NODE_PREFIX : "");
             const int64_t first = i;
             while (!by_name && is_listed(state, table, i + 1, only_leaks))
                 i++;
             if (is_named)
-                add(&list, "%s", name.text);
+                pace_phrase_add(&list, "%s", name.text);
             else
-                add(&list, i > first ? "%" PRId64 "-%" PRId64 : "%" PRId64, first + 1, i + 1);
+                pace_phrase_add(&list, i > first ? "%" PRId64 "-%" PRId64 : "%" PRId64, first + 1,
+                                i + 1);
         }
     }
-    return by_name && list.length >= sizeof list.text ? list_columns(state, only_leaks, false)
-                                                      : list;
+    return by_name && list.length >= LONGEST_LIST ? list_columns(state, only_leaks, false) : list;
 }
 
 static const char *quote_for(const char *list) {
@@ -82,23 +69,25 @@ static const char *quote_for(const char *list) {
     return "";
 }
 
-static part name_leaks(const leak_search *state) {
-    part names = {0};
+static pace_phrase name_leaks(const leak_search *state) {
+    pace_phrase names = {0};
     for (int table = 0; table < 2; table++) {
         for (int64_t i = 0; i < pace_schema_width(state->schemas[table]); i++) {
             const pace_cell name = pace_schema_name(state->schemas[table], i);
             if (!state->leaks[table][i])
                 continue;
-            add(&names, "%s%s", names.length > 0 ? ", " : "", table == 1 ? "the nodes' " : "");
+            pace_phrase_add(&names, "%s%s", names.length > 0 ? ", " : "",
+                            table == 1 ? "the nodes' " : "");
             if (name.length > 0)
-                add(&names, "%s", pace_cell_quote(name).text);
+                pace_phrase_add(&names, "%s", pace_cell_quote(name).text);
             else
-                add(&names, "column %" PRId64, i + 1);
+                pace_phrase_add(&names, "column %" PRId64, i + 1);
         }
     }
-    if (names.length >= sizeof names.text) {
-        names = (part){0};
-        add(&names, "%s columns", pace_grouped(state->counts[0] + state->counts[1]).text);
+    if (names.length >= LONGEST_LIST) {
+        names = (pace_phrase){0};
+        pace_phrase_add(&names, "%s columns",
+                        pace_grouped(state->counts[0] + state->counts[1]).text);
     }
     return names;
 }
@@ -109,13 +98,13 @@ static const char *name_of(const pace_events_request *request) {
 
 static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *error) {
     const bool is_one = state->counts[0] + state->counts[1] == 1;
-    const part leaks = list_columns(state, true, true), all = list_columns(state, false, true);
+    const pace_phrase leaks = list_columns(state, true, true),
+                      all = list_columns(state, false, true);
     const char *them = is_one ? "it" : "them";
-    char ignore[2 * sizeof(part)];
+    pace_phrase ignore = {0};
     const char *earlier = state->options.ignore;
-    snprintf(ignore, sizeof ignore, "%s%s%s", earlier ? earlier : "", earlier ? "," : "",
-             leaks.text);
-    const char *quote = quote_for(ignore);
+    pace_phrase_add(&ignore, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", leaks.text);
+    const char *quote = quote_for(ignore.text);
     if (rows_leak)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: whether a node has a row in --node-features alone gives the label %s "
@@ -130,7 +119,7 @@ static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *
                      "with --features %s%s%s",
                      name_of(state->request), is_one ? "" : "each of ", name_leaks(state).text,
                      state->label.text, them, state->request->config ? " of a new run" : "", quote,
-                     ignore, quote, is_one ? "it is" : "they are", them, quote_for(all.text),
+                     ignore.text, quote, is_one ? "it is" : "they are", them, quote_for(all.text),
                      all.text, quote_for(all.text));
 }
 

@@ -6,55 +6,31 @@
 
 #include <stdio.h>
 
-typedef enum id_kind { FIRST_KIND, SECOND_KIND, EITHER_KIND } id_kind;
-
-/* The column that is headed as in the run's table, or the first whose header says so, or else the
- * first that is no data frame's index. */
+/* The column that is headed as in the run's table, or the first whose header names nodes, or else
+ * the first that is no data frame's index. */
 static int64_t find_ids(const pace_table *table, const pace_events *events) {
     const pace_cell trained = pace_schema_header(events->node_schema, PACE_ROLE_SOURCE);
     for (int64_t i = 0; i < table->column_count && trained.length > 0; i++)
         if (pace_header_is_named(table->names[i], trained))
             return i;
-    for (int64_t i = 0; i < table->column_count; i++)
-        if (pace_header_names_nodes(table->names[i]) ||
-            pace_header_names(table->names[i], events->schema, PACE_ROLE_SOURCE) ||
-            pace_header_names(table->names[i], events->schema, PACE_ROLE_DESTINATION))
+    for (int64_t i = 0; i < table->column_count; i++) {
+        const pace_hint hint = pace_schema_hint(events->schema, table->names[i]);
+        if (hint != PACE_HINT_NONE && hint != PACE_HINT_TIME)
             return i;
-    return table->has_header && table->names[0].length == 0 && table->column_count > 2 &&
-           pace_hint_of(table->names[1]) != PACE_HINT_NONE &&
-           pace_hint_of(table->names[1]) != PACE_HINT_QUANTITY;
-}
-
-static id_kind kind_of(pace_cell header, const pace_events *events) {
-    if (!events->bipartite || pace_header_names(header, events->schema, PACE_ROLE_SOURCE))
-        return FIRST_KIND;
-    return pace_header_names(header, events->schema, PACE_ROLE_DESTINATION) ? SECOND_KIND
-                                                                            : EITHER_KIND;
-}
-
-static pace_status assign_columns(pace_event_reader *reader, const json_t *log, pace_error *error) {
-    reader->columns[reader->source].role = PACE_ROLE_SOURCE;
-    if (reader->schema)
-        return pace_features_apply_schema(reader, reader->schema, error);
-    int64_t ignored = 0, named = 0;
-    PACE_TRY(pace_flags_claim(reader, log, PACE_ROLE_IGNORED, &ignored, error));
-    PACE_TRY(pace_flags_claim(reader, log, PACE_ROLE_NUMBER, &named, error));
-    for (int64_t i = 0; i < reader->table->column_count; i++) {
-        pace_column *column = &reader->columns[i];
-        column->is_asked_for = column->role == PACE_ROLE_NUMBER;
-        if (column->is_asked_for)
-            column->role = PACE_ROLE_OPEN;
-        else if (column->role != PACE_ROLE_OPEN)
-            continue;
-        else if (named > 0)
-            column->role = PACE_ROLE_IGNORED;
-        else if (pace_cell_has_word(reader->table->names[i], "label fraud isfraud outcome"))
-            column->role = PACE_ROLE_LABEL;
-        else if (pace_column_has_times(reader, i))
-            column->role = PACE_ROLE_OTHER_DATE;
     }
-    reader->keeps_binary = true;
-    return pace_features_begin(reader, error);
+    return table->has_header && table->names[0].length == 0 && table->column_count > 2 &&
+           pace_event_hint(table->names[1]) != PACE_HINT_NONE &&
+           pace_event_hint(table->names[1]) != PACE_HINT_QUANTITY;
+}
+
+static pace_status assign_roles(pace_event_reader *reader, const pace_events *events,
+                                pace_error *error) {
+    reader->source = find_ids(reader->table, events);
+    PACE_TRY(pace_roles_take(&reader->roles, PACE_ROLE_SOURCE, reader->source, error));
+    if (reader->schema)
+        return pace_features_apply_schema(reader, error);
+    PACE_TRY(pace_feature_flags_follow(reader, events->schema, error));
+    return pace_features_begin(reader, reader->roles.of[PACE_ROLE_NUMBER] >= 0, error);
 }
 
 /* Each row's id goes to the table's own ids. */
@@ -84,9 +60,11 @@ static pace_status read_rows(pace_event_reader *reader, pace_error *error) {
 /* Where the header does not tell the kind, an id goes to the one that the log has it as. */
 static pace_status find_node(const pace_event_reader *reader, pace_events *events, pace_id id,
                              uint32_t *node, pace_error *error) {
-    const id_kind kind = kind_of(reader->table->names[reader->source], events);
-    id.is_second_kind = kind == SECOND_KIND;
-    if (kind != EITHER_KIND)
+    const pace_hint kind =
+        events->bipartite ? pace_schema_hint(events->schema, reader->table->names[reader->source])
+                          : PACE_HINT_SOURCE;
+    id.is_second_kind = kind == PACE_HINT_DESTINATION;
+    if (kind == PACE_HINT_SOURCE || kind == PACE_HINT_DESTINATION)
         return pace_events_add_node(events, id, node, error);
     uint32_t other = PACE_NO_NODE;
     PACE_TRY(pace_ids_find(&events->ids, id, node, error));
@@ -136,8 +114,7 @@ static pace_status place_rows(const pace_event_reader *reader, pace_events *even
 
 static pace_status load(pace_event_reader *reader, pace_events *events, pace_error *error) {
     PACE_TRY(pace_event_reader_open(reader, error));
-    reader->source = find_ids(reader->table, events);
-    PACE_TRY(assign_columns(reader, events->schema, error));
+    PACE_TRY(assign_roles(reader, events, error));
     PACE_TRY(read_rows(reader, error));
     PACE_TRY(pace_features_encode(reader, error));
     if (!events->node_schema)
@@ -162,7 +139,8 @@ pace_status pace_events_add_node_table(pace_events *events, const char *path,
     const pace_events_options own = {sizeof own, .features = given.features, .ignore = given.ignore,
                                      .decimal = given.decimal};
     pace_event_reader reader = {.request = {path, &own, monitor, events->folder},
-                                .schema = events->node_schema};
+                                .schema = events->node_schema,
+                                .is_node_table = true};
     const pace_status status = load(&reader, events, error);
     pace_event_reader_free(&reader);
     return status;

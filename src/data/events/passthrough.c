@@ -20,12 +20,12 @@ pace_status pace_passthrough_begin(pace_event_reader *reader, pace_error *error)
     pace_passthrough *passthrough = reader->request.passthrough;
     int64_t chosen[PACE_COUNT(unnamed)] = {0}; /* for each role, its column plus one */
     for (int64_t column = 0; column < table->column_count; column++) {
-        int64_t *rival = &chosen[reader->columns[column].role];
+        int64_t *rival = &chosen[reader->roles.columns[column].role];
         if (!*rival || table->names[*rival - 1].length == 0)
             *rival = column + 1;
     }
     for (int64_t column = 0; column < table->column_count; column++) {
-        const pace_role role = reader->columns[column].role;
+        const pace_role role = reader->roles.columns[column].role;
         if (!unnamed[role] || chosen[role] != column + 1)
             continue;
         const pace_cell name = table->names[column];

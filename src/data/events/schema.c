@@ -1,28 +1,6 @@
 #include "data/events/schema.h"
 
 #include "io/json.h"
-#include "io/table/table.h"
-
-static const char *const role_keys[] = {
-    [PACE_ROLE_SOURCE] = "source",
-    [PACE_ROLE_DESTINATION] = "destination",
-    [PACE_ROLE_TIME] = "time",
-    [PACE_ROLE_TIME_OF_DAY] = "time_of_day",
-    [PACE_ROLE_NUMBER] = "number",
-    [PACE_ROLE_CATEGORY] = "category",
-    [PACE_ROLE_LABEL] = "label",
-    [PACE_ROLE_ROW_ID] = "row_id",
-    [PACE_ROLE_BINARY] = "binary",
-    [PACE_ROLE_IGNORED] = "ignored",
-    [PACE_ROLE_CONSTANT] = "constant",
-    [PACE_ROLE_FREE_TEXT] = "free_text",
-    [PACE_ROLE_OTHER_DATE] = "other_date",
-    [PACE_ROLE_EMPTY] = "empty",
-};
-
-const char *pace_role_key(pace_role role) {
-    return role_keys[role];
-}
 
 bool pace_schema_is_first(const json_t *schema) {
     return json_integer_value(json_object_get(schema, "format")) == 1;
@@ -38,9 +16,9 @@ const json_t *pace_schema_column(const json_t *schema, int64_t index) {
 
 pace_role pace_schema_role(const json_t *schema, int64_t index) {
     const char *key = pace_json_text_at(pace_schema_column(schema, index), "role");
-    for (size_t role = PACE_ROLE_SOURCE; key && role < PACE_COUNT(role_keys); role++)
-        if (strcmp(role_keys[role], key) == 0)
-            return (pace_role)role;
+    for (pace_role role = PACE_ROLE_SOURCE; key && role < PACE_ROLES; role++)
+        if (strcmp(pace_role_infos[role].key, key) == 0)
+            return role;
     return PACE_ROLE_OPEN;
 }
 
@@ -75,15 +53,17 @@ char pace_schema_mark(const json_t *schema, int64_t index) {
     return (char)(!mark ? 0 : *mark == 'c' ? ',' : '.');
 }
 
-bool pace_header_names(pace_cell header, const json_t *schema, pace_role role) {
-    static const pace_hint usual[] = {[PACE_ROLE_SOURCE] = PACE_HINT_SOURCE,
-                                      [PACE_ROLE_DESTINATION] = PACE_HINT_DESTINATION,
-                                      [PACE_ROLE_TIME] = PACE_HINT_TIME};
-    const pace_cell name = pace_schema_header(schema, role);
-    const pace_hint hint = pace_hint_of(header);
-    return (name.length > 0 && pace_header_is_named(header, name)) || hint == usual[role] ||
-           (role == PACE_ROLE_TIME && pace_headers_share_time(header, name)) ||
-           ((hint == PACE_HINT_USER || hint == PACE_HINT_ITEM) && hint == pace_hint_of(name));
+pace_hint pace_schema_hint(const json_t *schema, pace_cell header) {
+    const pace_hint hint = pace_event_hint(header);
+    for (pace_role role = PACE_ROLE_SOURCE; role <= PACE_ROLE_TIME; role++) {
+        const pace_cell name = pace_schema_header(schema, role);
+        if ((name.length > 0 && pace_header_is_named(header, name)) ||
+            hint == pace_role_infos[role].hint ||
+            (role == PACE_ROLE_TIME && pace_headers_share_time(header, name)) ||
+            ((hint == PACE_HINT_USER || hint == PACE_HINT_ITEM) && hint == pace_event_hint(name)))
+            return pace_role_infos[role].hint;
+    }
+    return pace_header_names_nodes(header) ? PACE_HINT_NODE : PACE_HINT_NONE;
 }
 
 const pace_time_unit *pace_schema_header_unit(const json_t *schema, pace_cell header) {
@@ -98,16 +78,16 @@ const pace_time_unit *pace_schema_header_unit(const json_t *schema, pace_cell he
 json_t *pace_schema_columns_json(const json_t *log, const json_t *label, const json_t *nodes) {
     json_t *list = json_array();
     for (pace_role role = PACE_ROLE_SOURCE; role <= PACE_ROLE_TIME; role++)
-        list = pace_json_append(list, json_integer(pace_schema_find_role(log, role) + 1));
+        pace_json_push(&list, json_integer(pace_schema_find_role(log, role) + 1));
     if (label)
-        list = pace_json_append(
-            list, json_integer(json_integer_value(json_object_get(label, "column")) + 1));
+        pace_json_push(&list,
+                       json_integer(json_integer_value(json_object_get(label, "column")) + 1));
     for (int64_t i = 0; i < pace_schema_width(log); i++)
         if (pace_role_is_feature(pace_schema_role(log, i)))
-            list = pace_json_append(list, json_integer(i + 1));
+            pace_json_push(&list, json_integer(i + 1));
     for (int64_t i = 0; i < pace_schema_width(nodes); i++)
         if (pace_role_is_feature(pace_schema_role(nodes, i)))
-            list = pace_json_append(list, json_sprintf(PACE_NODE_PREFIX "%lld", (long long)i + 1));
+            pace_json_push(&list, json_sprintf(PACE_NODE_PREFIX "%lld", (long long)i + 1));
     return list;
 }
 

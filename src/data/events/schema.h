@@ -2,7 +2,7 @@
 #ifndef PACE_DATA_EVENTS_SCHEMA_H
 #define PACE_DATA_EVENTS_SCHEMA_H
 
-#include "data/events/vocabulary.h"
+#include "data/roles.h"
 
 #include <jansson.h>
 
@@ -11,31 +11,6 @@ enum { PACE_SCHEMA_FORMAT = 2 };
 
 /* With this, --features and --ignore can name any column of a table of nodes. */
 #define PACE_NODE_PREFIX "node:"
-
-typedef enum pace_role {
-    PACE_ROLE_OPEN, /* not decided yet */
-    PACE_ROLE_SOURCE,
-    PACE_ROLE_DESTINATION,
-    PACE_ROLE_TIME,
-    PACE_ROLE_TIME_OF_DAY, /* of a time column that holds dates */
-    PACE_ROLE_NUMBER,
-    PACE_ROLE_CATEGORY,
-    PACE_ROLE_LABEL, /* this and all below are left out */
-    PACE_ROLE_ROW_ID,
-    PACE_ROLE_BINARY,
-    PACE_ROLE_IGNORED,
-    PACE_ROLE_CONSTANT,
-    PACE_ROLE_FREE_TEXT,
-    PACE_ROLE_OTHER_DATE,
-    PACE_ROLE_EMPTY,
-} pace_role;
-
-static inline bool pace_role_is_feature(pace_role role) {
-    return role == PACE_ROLE_NUMBER || role == PACE_ROLE_CATEGORY;
-}
-
-/* As a schema spells the role. */
-const char *pace_role_key(pace_role role);
 
 bool pace_schema_is_first(const json_t *schema);
 
@@ -55,9 +30,9 @@ pace_cell pace_schema_header(const json_t *schema, pace_role role);
 /* A column's decimal mark, or else that of the file's other columns; 0 if none showed one. */
 char pace_schema_mark(const json_t *schema, int64_t index);
 
-/* Whether a header names the source, the destination or the time: as the schema does, or by a word
- * of that meaning. */
-bool pace_header_names(pace_cell header, const json_t *schema, pace_role role);
+/* What a header in a table of nodes stands for, by the log's own headers or by the usual words:
+ * PACE_HINT_SOURCE, PACE_HINT_DESTINATION, PACE_HINT_TIME, PACE_HINT_NODE or PACE_HINT_NONE. */
+pace_hint pace_schema_hint(const json_t *schema, pace_cell header);
 
 /* The unit that a later file's header gives its times. NULL if it gives none, or only the one that
  * the run's header gave and the run did not go by. */

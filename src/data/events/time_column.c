@@ -1,154 +1,116 @@
-/* Finds the column of times when no flag names it. Where two could be it, the user must say. */
+/* Finds the column of times when no flag names it: by headers, then by content. */
 #include "data/events/reader.h"
 
 #include <math.h>
 
-/* The columns that pass some test. */
-typedef struct matches {
-    int64_t count;
-    int64_t first;
-    int64_t second;
-    bool by_order_alone; /* other columns would do as well, if this one did not rise */
-} matches;
+enum {
+    NAMED = 1 << PACE_HINT_TIME,
+    PERHAPS_NAMED = 1 << PACE_HINT_SOME_TIME,
+    NOT_NAMED_OTHERWISE = NAMED | PERHAPS_NAMED | 1 << PACE_HINT_NONE,
+};
 
-typedef bool column_test(const pace_event_reader *reader, int64_t column);
-
-bool pace_column_has_compact_dates(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
+bool pace_column_has_compact_dates(const pace_column *column) {
     int64_t dates = 0;
-    for (int64_t row = 0; row < reader->table->sample_count && profile->numbers > 0; row++) {
-        const pace_cell cell = pace_table_sample(reader->table, row, column);
+    for (int64_t row = 0; row < column->table->sample_count && column->profile.numbers > 0; row++) {
+        const pace_cell cell = pace_table_sample(column->table, row, column->index);
         pace_date date;
         dates += !pace_date_parse(cell, PACE_ORDER_UNKNOWN, &date) &&
                  (memcmp(cell.text, "19", 2) == 0 || memcmp(cell.text, "20", 2) == 0);
     }
-    return dates * 10 > profile->present * 9;
+    return dates * 10 > column->profile.present * 9;
 }
 
-static bool holds_dates(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
-    return profile->dates * 2 > profile->present;
+static int holds_dates(const pace_column *column) {
+    return column->profile.dates * 2 > column->profile.present;
 }
 
-static bool holds_clocks(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
-    return profile->clocks * 2 > profile->present;
+static int holds_clocks(const pace_column *column) {
+    return column->profile.clocks * 2 > column->profile.present;
 }
 
-static bool holds_numbers(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
-    return profile->numbers * 2 > profile->present;
+static int holds_no_clocks(const pace_column *column) {
+    return !holds_clocks(column);
+}
+
+static int holds_numbers(const pace_column *column) {
+    return column->profile.numbers * 2 > column->profile.present;
 }
 
 /* Dates, or Unix times from 1973 to 2100. */
-static bool looks_like_time(const pace_event_reader *reader, int64_t column) {
-    if (!holds_numbers(reader, column))
-        return holds_dates(reader, column);
-    const pace_profile *profile = &reader->columns[column].profile;
-    const pace_time_unit *unit = pace_time_unit_of_unix(profile->least);
-    return (unit && profile->most * (double)unit->nanoseconds < 4.1e18) ||
-           pace_column_has_compact_dates(reader, column);
+static int looks_like_time(const pace_column *column) {
+    if (!holds_numbers(column))
+        return holds_dates(column);
+    const pace_time_unit *unit = pace_time_unit_of_unix(column->profile.least);
+    return (unit && column->profile.most * (double)unit->nanoseconds < 4.1e18) ||
+           pace_column_has_compact_dates(column);
 }
 
-static bool is_rising(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
-    return holds_numbers(reader, column) && profile->falls == 0 && profile->rises > 0;
+static int is_rising(const pace_column *column) {
+    return holds_numbers(column) && column->profile.falls == 0 && column->profile.rises > 0;
 }
 
-static bool is_named_time(const pace_event_reader *reader, int64_t column) {
-    return reader->columns[column].hint == PACE_HINT_TIME && !holds_clocks(reader, column);
-}
-
-static bool is_named_and_looks_so(const pace_event_reader *reader, int64_t column) {
-    return reader->columns[column].hint == PACE_HINT_SOME_TIME && looks_like_time(reader, column);
-}
-
-bool pace_column_has_times(const pace_event_reader *reader, int64_t column) {
-    const pace_hint hint = reader->columns[column].hint;
-    return holds_dates(reader, column) ||
-           ((hint == PACE_HINT_TIME || hint == PACE_HINT_SOME_TIME) &&
-            looks_like_time(reader, column));
-}
-
-static bool is_named_and_rising(const pace_event_reader *reader, int64_t column) {
-    return reader->columns[column].hint == PACE_HINT_SOME_TIME && is_rising(reader, column);
+bool pace_column_has_times(const pace_column *column) {
+    return holds_dates(column) ||
+           (1 << column->hint & (NAMED | PERHAPS_NAMED) && looks_like_time(column));
 }
 
 /* Numbers in no order could be times, but not negative ones, or a handful that keep returning as
  * weights and ratings do. */
-static bool is_any_number(const pace_event_reader *reader, int64_t column) {
-    const pace_profile *profile = &reader->columns[column].profile;
+static int is_any_number(const pace_column *column) {
+    const pace_profile *profile = &column->profile;
     const bool are_few = profile->whole_numbers == profile->numbers &&
                          profile->most - profile->least <= fmin(10, (double)profile->numbers / 2);
-    return holds_numbers(reader, column) &&
-           (profile->falls == 0 || (profile->least >= 0 && !are_few));
+    return holds_numbers(column) && (profile->falls == 0 || (profile->least >= 0 && !are_few));
 }
 
-static matches search(const pace_event_reader *reader, int64_t from, column_test *test) {
-    matches found = {0};
-    for (int64_t column = from; column < reader->table->column_count; column++) {
-        const pace_hint hint = reader->columns[column].hint;
-        const bool is_free =
-            hint == PACE_HINT_NONE || hint == PACE_HINT_TIME || hint == PACE_HINT_SOME_TIME;
-        if (reader->columns[column].role != PACE_ROLE_OPEN || !is_free || !test(reader, column))
-            continue;
-        if (found.count < 2)
-            *(found.count == 0 ? &found.first : &found.second) = column;
-        found.count++;
-    }
-    return found;
+static pace_candidates search(const pace_roles *roles, unsigned hints, int64_t from,
+                              int (*test)(const pace_column *)) {
+    return pace_roles_search(roles, (pace_column_search){hints, test, from});
 }
 
-static matches both(int64_t first, int64_t second) {
-    return (matches){.count = 2, .first = first, .second = second};
-}
-
-static matches search_by_name(const pace_event_reader *reader) {
-    const matches named = search(reader, 0, is_named_time);
-    const matches likely = search(reader, 0, is_named_and_looks_so);
-    if (named.count == 1 && likely.count > 0 && !looks_like_time(reader, named.first))
-        return both(named.first, likely.first); /* "time" may be a duration */
-    if (named.count > 0)
-        return named;
-    if (likely.count > 0)
-        return likely;
-    const matches dates = search(reader, 0, holds_dates);
-    return dates.count > 0 ? dates : search(reader, 0, is_named_and_rising);
+static pace_candidates search_by_name(const pace_roles *roles) {
+    const pace_candidates named = search(roles, NAMED, 0, holds_no_clocks);
+    const pace_candidates likely = search(roles, PERHAPS_NAMED, 0, looks_like_time);
+    if (named.count == 1 && likely.count > 0 && !looks_like_time(&roles->columns[named.first[0]]))
+        return (pace_candidates){2, {named.first[0], likely.first[0]}}; /* it may be a duration */
+    if (named.count > 0 || likely.count > 0)
+        return named.count > 0 ? named : likely;
+    const pace_candidates dates = search(roles, NOT_NAMED_OTHERWISE, 0, holds_dates);
+    return dates.count > 0 ? dates : search(roles, PERHAPS_NAMED, 0, is_rising);
 }
 
 /* The usual order is source, destination and then the time among the rest; some logs put the time
- * first. Ids can rise and be as large as Unix times, so the first two columns need more proof. */
-static matches search_by_content(const pace_event_reader *reader) {
-    int64_t first = 0;
-    while (first < reader->table->column_count - 1 &&
-           reader->columns[first].role == PACE_ROLE_ROW_ID)
+ * first. Ids can rise and be as large as Unix times, so the first two columns need more proof.
+ * `*by_order_alone` tells that other columns would do as well, if this one did not rise. */
+static pace_candidates search_by_content(const pace_roles *roles, bool *by_order_alone) {
+    const pace_column *first = roles->columns, *last = first + roles->table->column_count - 1;
+    while (first < last && first->role == PACE_ROLE_ROW_ID)
         first++;
-    const bool ids_known = reader->source >= 0 && reader->destination >= 0;
-    const int64_t rest = ids_known ? 0 : first + 2;
-    matches found = search(reader, rest, looks_like_time);
+    const bool ids_known =
+        roles->of[PACE_ROLE_SOURCE] >= 0 && roles->of[PACE_ROLE_DESTINATION] >= 0;
+    const int64_t rest = ids_known ? 0 : first->index + 2;
+    pace_candidates found = search(roles, NOT_NAMED_OTHERWISE, rest, looks_like_time);
     if (found.count > 0)
         return found;
-    const matches rising = search(reader, rest, is_rising);
-    const matches numbers = search(reader, rest, is_any_number);
-    found = rising.count > 0 ? rising : numbers;
-    found.by_order_alone = rising.count > 0 && numbers.count > 1;
-    if (reader->table->has_header && rising.count == 0)
-        found.count = 0; /* a column under some other name needs a sign of being the time */
-    const bool first_is_open = !ids_known && reader->columns[first].role == PACE_ROLE_OPEN &&
-                               reader->columns[first].hint == PACE_HINT_NONE;
-    if (first_is_open && looks_like_time(reader, first) &&
-        !(first + 1 < reader->table->column_count && looks_like_time(reader, first + 1)))
-        return rising.count > 0 ? both(first, rising.first) : (matches){.count = 1, .first = first};
-    if (first_is_open && is_rising(reader, first) && rising.count == 0 && found.count > 0)
-        return both(first, found.first);
+    const pace_candidates rising = search(roles, NOT_NAMED_OTHERWISE, rest, is_rising);
+    const pace_candidates numbers = search(roles, NOT_NAMED_OTHERWISE, rest, is_any_number);
+    *by_order_alone = rising.count > 0 && numbers.count > 1;
+    /* Under a header that says nothing of time, a column must at least rise. */
+    found = rising.count > 0 || roles->table->has_header ? rising : numbers;
+    const bool first_is_open =
+        !ids_known && first->role == PACE_ROLE_OPEN && first->hint == PACE_HINT_NONE;
+    if (first_is_open && looks_like_time(first) && !(first < last && looks_like_time(first + 1)))
+        return (pace_candidates){1 + (rising.count > 0), {first->index, rising.first[0]}};
+    if (first_is_open && is_rising(first) && rising.count == 0 && found.count > 0)
+        return (pace_candidates){2, {first->index, found.first[0]}};
     return found;
 }
 
 /* Taking "1:00" without the "PM" or "+0200" beside it would put events in the wrong order. */
-static pace_status check_clock_is_whole(const pace_event_reader *reader, pace_error *error) {
-    const pace_table *table = reader->table;
-    const int64_t next = reader->time_of_day + 1;
-    if (next == table->column_count || reader->columns[next].role != PACE_ROLE_OPEN)
+static pace_status check_clock_is_whole(const pace_roles *roles, pace_error *error) {
+    const pace_table *table = roles->table;
+    const int64_t next = roles->of[PACE_ROLE_TIME_OF_DAY] + 1;
+    if (next == table->column_count || roles->columns[next].role != PACE_ROLE_OPEN)
         return PACE_OK;
     const pace_cell cell = pace_table_sample(table, 0, next);
     const bool is_offset = (cell.length == 5 || (cell.length == 6 && cell.text[3] == ':')) &&
@@ -162,12 +124,11 @@ static pace_status check_clock_is_whole(const pace_event_reader *reader, pace_er
                      table->name, pace_cell_quote(cell).text, pace_table_label(table, next).text);
 }
 
-bool pace_time_column_lacks_clocks(const pace_event_reader *reader) {
-    const int64_t time = reader->time;
-    if (!holds_dates(reader, time) && !pace_column_has_compact_dates(reader, time))
+bool pace_column_lacks_clocks(const pace_column *column) {
+    if (!holds_dates(column) && !pace_column_has_compact_dates(column))
         return false;
-    for (int64_t row = 0; row < reader->table->sample_count; row++) {
-        const pace_cell cell = pace_table_sample(reader->table, row, time);
+    for (int64_t row = 0; row < column->table->sample_count; row++) {
+        const pace_cell cell = pace_table_sample(column->table, row, column->index);
         pace_date date;
         if (memchr(cell.text, ':', (size_t)cell.length) ||
             (!pace_date_parse(cell, PACE_ORDER_UNKNOWN, &date) && date.zone != PACE_NO_CLOCK))
@@ -177,42 +138,27 @@ bool pace_time_column_lacks_clocks(const pace_event_reader *reader) {
 }
 
 /* A date and its time of day often stand in two columns; a space between them does that too. */
-pace_status pace_time_of_day_find(pace_event_reader *reader, pace_error *error) {
-    const int64_t time = reader->time;
-    if (!pace_time_column_lacks_clocks(reader))
+pace_status pace_time_of_day_find(pace_roles *roles, pace_error *error) {
+    const int64_t time = roles->of[PACE_ROLE_TIME];
+    const pace_candidates found = search(roles, NOT_NAMED_OTHERWISE, 0, holds_clocks);
+    if (found.count == 0 || !pace_column_lacks_clocks(&roles->columns[time]))
         return PACE_OK;
-    matches found = search(reader, 0, holds_clocks);
-    if (found.count > 1 && search(reader, time, holds_clocks).first != time + 1)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s: columns %s and %s could both be the time of day; leave one out with "
-                         "--ignore",
-                         reader->table->name, pace_table_label(reader->table, found.first).text,
-                         pace_table_label(reader->table, found.second).text);
-    if (found.count > 0) {
-        reader->time_of_day = found.count > 1 ? time + 1 : found.first;
-        reader->columns[reader->time_of_day].role = PACE_ROLE_TIME_OF_DAY;
-        return check_clock_is_whole(reader, error);
-    }
-    return PACE_OK;
+    if (found.count > 1 &&
+        search(roles, NOT_NAMED_OTHERWISE, time, holds_clocks).first[0] != time + 1)
+        return pace_roles_refuse_tie(roles, PACE_ROLE_TIME_OF_DAY, found,
+                                     found.count > 2 ? "leave all but one out" : "leave one out",
+                                     error);
+    const int64_t column = found.count > 1 ? time + 1 : found.first[0];
+    PACE_TRY(pace_roles_take(roles, PACE_ROLE_TIME_OF_DAY, column, error));
+    return check_clock_is_whole(roles, error);
 }
 
 pace_status pace_time_column_find(pace_event_reader *reader, pace_error *error) {
-    const pace_table *table = reader->table;
-    if (reader->time < 0) {
-        matches found = search_by_name(reader);
-        if (found.count == 0)
-            found = search_by_content(reader);
-        if (found.count == 0)
-            return PACE_FAIL(error, PACE_ERROR_INPUT,
-                             "%s: no column looks like the time; name it with --time", table->name);
-        if (found.count > 1)
-            return PACE_FAIL(error, PACE_ERROR_INPUT,
-                             "%s: columns %s and %s could both be the time; name one with --time",
-                             table->name, pace_table_label(table, found.first).text,
-                             pace_table_label(table, found.second).text);
-        reader->time = found.first;
-        reader->time_must_rise = found.by_order_alone;
-        reader->columns[found.first].role = PACE_ROLE_TIME;
-    }
-    return pace_time_of_day_find(reader, error);
+    pace_roles *roles = &reader->roles;
+    PACE_TRY(pace_roles_choose(roles, PACE_ROLE_TIME, search_by_name(roles), error));
+    if (roles->of[PACE_ROLE_TIME] < 0)
+        PACE_TRY(pace_roles_choose(roles, PACE_ROLE_TIME,
+                                   search_by_content(roles, &reader->time_must_rise), error));
+    PACE_TRY(pace_roles_require(roles, PACE_ROLE_TIME, error));
+    return pace_time_of_day_find(roles, error);
 }

@@ -31,7 +31,7 @@ static const pace_time_unit *header_unit(const pace_event_reader *reader) {
 
 static pace_status guess_unit(pace_event_reader *reader, pace_error *error) {
     pace_times_reader *times = &reader->times;
-    const pace_profile *profile = &reader->columns[reader->time].profile;
+    const pace_profile *profile = &reader->roles.columns[reader->time].profile;
     const pace_cell header = reader->table->names[reader->time];
     const pace_time_unit *by_size = commonest_unix_unit(reader);
     if ((times->unit = header_unit(reader)))
@@ -80,7 +80,7 @@ static pace_status apply_schema(pace_event_reader *reader, const json_t *schema,
 
 pace_status pace_times_begin(pace_event_reader *reader, pace_error *error) {
     pace_times_reader *times = &reader->times;
-    const pace_profile *profile = &reader->columns[reader->time].profile;
+    const pace_profile *profile = &reader->roles.columns[reader->time].profile;
     times->nanoseconds_per_tick = 1;
     pace_time_spelling given;
     PACE_TRY(pace_time_spelling_of(&given, &reader->options, error));
@@ -94,7 +94,7 @@ pace_status pace_times_begin(pace_event_reader *reader, pace_error *error) {
         times->unit = NULL;
         return PACE_OK;
     }
-    if (times->unit || pace_column_has_compact_dates(reader, reader->time))
+    if (times->unit || pace_column_has_compact_dates(&reader->roles.columns[reader->time]))
         return PACE_OK;
     if (schema && !commonest_unix_unit(reader))
         return PACE_FAIL(error, PACE_ERROR_INPUT,

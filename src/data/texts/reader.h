@@ -2,27 +2,18 @@
 #ifndef PACE_DATA_TEXTS_READER_H
 #define PACE_DATA_TEXTS_READER_H
 
+#include "data/roles.h"
 #include "data/texts/texts.h"
 #include "io/table/interner.h"
-#include "io/table/table.h"
 
 enum { PACE_MOST_TEXTS = 2 };
-
-/* What a header suggests. Within texts and within labels, a later hint is surer. */
-typedef enum pace_text_hint {
-    PACE_TEXT_HINT_NONE,
-    PACE_TEXT_HINT_ID,
-    PACE_TEXT_HINT_SOME_TEXT,  /* selected_text */
-    PACE_TEXT_HINT_TEXT,       /* review, sentence1 */
-    PACE_TEXT_HINT_SOME_LABEL, /* label_name, sentiment_confidence */
-    PACE_TEXT_HINT_CLASS,      /* category, airline_sentiment, rating */
-    PACE_TEXT_HINT_LABEL,      /* label */
-} pace_text_hint;
 
 typedef struct pace_text_reader {
     pace_texts_request request; /* with the width and the column names of `like` */
     pace_texts *texts;
     pace_table *table;
+    pace_roles roles;
+    bool is_by_content; /* some column was chosen without a usual header */
     int64_t text_columns[PACE_MOST_TEXTS];
     int64_t label_column; /* -1 when unlabelled */
 
@@ -30,8 +21,6 @@ typedef struct pace_text_reader {
     pace_interner spellings;
     int64_t *first_lines; /* [spellings.count] */
 } pace_text_reader;
-
-pace_text_hint pace_text_hint_of(pace_cell header);
 
 /* For pace_prose: whether the cell is a usual header, or one that the request at `context` names.
  */

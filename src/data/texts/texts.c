@@ -141,6 +141,7 @@ pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request
                               .context = &reader.request,
                               .may_be_lines = request->unlabelled};
     const pace_status status = load(&reader, &prose, error);
+    free(reader.roles.columns);
     pace_table_free(reader.table);
     pace_interner_free(&reader.spellings);
     free(reader.first_lines);

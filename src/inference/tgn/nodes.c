@@ -1,7 +1,7 @@
 /* The nodes to recommend for or to embed: from a list, from a table, or all that there are. */
 #include "base/monitor.h"
 #include "data/events/lone_time.h"
-#include "data/events/reader.h"
+#include "data/events/schema.h"
 #include "inference/tgn/live.h"
 
 #include <stdlib.h>
@@ -75,17 +75,8 @@ static pace_status read_list(pace_node_queries *queries, pace_live *live,
     return PACE_OK;
 }
 
-/* The kind of node that a header names; -1 if it is no header of ids. */
-static int kind_named(pace_cell header, const json_t *schema) {
-    if (pace_header_names(header, schema, PACE_ROLE_SOURCE))
-        return PACE_NODE_SOURCE;
-    if (pace_header_names(header, schema, PACE_ROLE_DESTINATION))
-        return PACE_NODE_DESTINATION;
-    return pace_header_names_nodes(header) ? PACE_NODE_ANY : -1;
-}
-
 static bool is_header(const void *schema, pace_cell cell) {
-    return kind_named(cell, schema) >= 0 || pace_header_names(cell, schema, PACE_ROLE_TIME);
+    return pace_schema_hint(schema, cell) != PACE_HINT_NONE;
 }
 
 typedef struct id_columns {
@@ -94,31 +85,37 @@ typedef struct id_columns {
     pace_time_spelling spelling;
 } id_columns;
 
-static pace_status find_columns(id_columns *found, const pace_table *table, const json_t *schema,
-                                const pace_events_options *options, pace_error *error) {
-    int best = 0;
-    for (int64_t column = 0; column < table->column_count; column++) {
-        const int kind = kind_named(table->names[column], schema);
-        const int fit = kind < 0 ? 0 : kind == (int)found->kind ? 3 : kind == PACE_NODE_ANY ? 2 : 1;
-        if (fit > best && (fit > 1 || found->kind == PACE_NODE_ANY)) {
-            best = fit;
-            found->id = column;
-        }
-        if (found->time < 0 && pace_header_names(table->names[column], schema, PACE_ROLE_TIME))
-            found->time = column;
+/* The ids are in the first column that is headed as the wanted kind, or else as any kind. */
+static pace_status find_columns(id_columns *found, pace_roles *roles, const json_t *schema,
+                                pace_error *error) {
+    static const unsigned sources = 1 << PACE_HINT_SOURCE,
+                          destinations = 1 << PACE_HINT_DESTINATION, any = 1 << PACE_HINT_NODE;
+    static const unsigned preferred[][2] = {[PACE_NODE_ANY] = {any, sources | destinations},
+                                            [PACE_NODE_SOURCE] = {sources, any},
+                                            [PACE_NODE_DESTINATION] = {destinations, any}};
+    const pace_table *table = roles->table;
+    for (int64_t i = 0; i < table->column_count; i++)
+        roles->columns[i].hint = pace_schema_hint(schema, table->names[i]);
+    PACE_TRY(pace_roles_follow_flag(roles, PACE_ROLE_SOURCE, error));
+    PACE_TRY(pace_roles_follow_flag(roles, PACE_ROLE_TIME, error));
+    found->id = roles->of[PACE_ROLE_SOURCE];
+    for (int i = 0; i < 2 && found->id < 0; i++) {
+        const pace_candidates ids =
+            pace_roles_search(roles, (pace_column_search){preferred[found->kind][i]});
+        found->id = ids.count > 0 ? ids.first[0] : -1;
     }
-    if (best == 0 && (table->has_header || table->column_count > 1) && !options->source)
+    if (found->id < 0 && (table->has_header || table->column_count > 1))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: no column is headed as that of the ids; name it with --src, or give "
                          "one id a line and nothing else",
                          table->name);
-    if (options->source)
-        PACE_TRY(pace_table_find(table, options->source, "--src", &found->id, error));
-    if (found->kind == PACE_NODE_ANY && kind_named(table->names[found->id], schema) > 0)
-        found->kind = (pace_node_kind)kind_named(table->names[found->id], schema);
-    if (options->time)
-        PACE_TRY(pace_table_find(table, options->time, "--time", &found->time, error));
-    PACE_TRY(pace_time_spelling_of(&found->spelling, options, error));
+    found->id = pace_max(found->id, 0);
+    const pace_hint hint = roles->columns[found->id].hint;
+    if (found->kind == PACE_NODE_ANY && 1 << hint & (sources | destinations))
+        found->kind = hint == PACE_HINT_SOURCE ? PACE_NODE_SOURCE : PACE_NODE_DESTINATION;
+    const pace_candidates times = pace_roles_hinted(roles, PACE_HINT_TIME);
+    found->time = roles->of[PACE_ROLE_TIME] < 0 && times.count > 0 ? times.first[0]
+                                                                   : roles->of[PACE_ROLE_TIME];
     if (found->time >= 0 && !found->spelling.unit)
         found->spelling.unit = pace_schema_header_unit(schema, table->names[found->time]);
     return PACE_OK;
@@ -161,17 +158,18 @@ static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_t
 
 /* An id may hold spaces, so the table is read as one of sentences. */
 static pace_status read_table(pace_node_queries *queries, pace_live *live,
-                              const pace_live_request *request, int64_t time, pace_error *error) {
+                              const pace_live_request *request, const pace_events_options *options,
+                              id_columns columns, int64_t time, pace_error *error) {
     const json_t *schema = live->state.events->schema;
     const pace_prose prose = {is_header, schema};
-    pace_events_options options;
+    const pace_table_options form = {.prose = &prose, .monitor = live->monitor};
     pace_table *table = NULL;
-    id_columns columns = {.time = -1, .kind = request->kind};
-    PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
-    PACE_TRY(pace_table_open(&table, request->data,
-                             &(pace_table_options){.prose = &prose, .monitor = live->monitor},
-                             error));
-    pace_status status = find_columns(&columns, table, schema, &options, error);
+    PACE_TRY(pace_table_open(&table, request->data, &form, error));
+    pace_roles roles = {{[PACE_ROLE_SOURCE] = options->source, [PACE_ROLE_TIME] = options->time}};
+    pace_status status = pace_roles_open(&roles, table, pace_event_hint, error);
+    if (status == PACE_OK)
+        status = find_columns(&columns, &roles, schema, error);
+    free(roles.columns);
     columns.time = request->at ? -1 : columns.time;
     if (status == PACE_OK)
         status = read_rows(queries, live, table, columns, time, error);
@@ -212,7 +210,8 @@ pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
     PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
     PACE_TRY(time_of(live, request->at, spelling, &time, error));
     if (request->data)
-        return read_table(queries, live, request, time, error);
+        return read_table(queries, live, request, &options,
+                          (id_columns){.kind = request->kind, spelling}, time, error);
     return request->nodes ? read_list(queries, live, request, time, error)
                           : list_all(queries, live, request->kind, time, error);
 }

@@ -109,8 +109,8 @@ int64_t pace_table_match(const pace_table *table, const char *slugs) {
     return -1;
 }
 
-pace_status pace_table_select_item(const pace_table *table, pace_cell item, const char *flag,
-                                   bool *chosen, pace_error *error) {
+pace_status pace_table_find_range(const pace_table *table, pace_cell item, const char *flag,
+                                  pace_range *columns, pace_error *error) {
     int64_t first = -1, last = -1;
     const char *dash = memchr(item.text, '-', (size_t)item.length);
     if (dash) {
@@ -121,18 +121,6 @@ pace_status pace_table_select_item(const pace_table *table, pace_cell item, cons
         PACE_TRY(find(table, item, flag, &first, error));
         last = first;
     }
-    for (int64_t column = first; column <= last; column++)
-        chosen[column] = true;
+    *columns = (pace_range){first, last + 1};
     return PACE_OK;
-}
-
-pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
-                              bool *chosen, pace_error *error) {
-    for (;; list++) {
-        const pace_cell item = {list, (int64_t)strcspn(list, ",")};
-        PACE_TRY(pace_table_select_item(table, pace_cell_trim(item), flag, chosen, error));
-        list += item.length;
-        if (!*list)
-            return PACE_OK;
-    }
 }

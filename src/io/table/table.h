@@ -2,6 +2,7 @@
 #ifndef PACE_IO_TABLE_TABLE_H
 #define PACE_IO_TABLE_TABLE_H
 
+#include "base/memory.h"
 #include "io/table/number.h"
 
 typedef enum pace_header { PACE_HEADER_GUESS, PACE_HEADER_PRESENT, PACE_HEADER_ABSENT } pace_header;
@@ -75,13 +76,9 @@ bool pace_header_is_named(pace_cell header, pace_cell name);
  */
 int64_t pace_table_match(const pace_table *table, const char *slugs);
 
-/* Sets chosen[column] for each in a list of names, numbers and ranges, such as "amount,5-20". */
-pace_status pace_table_select(const pace_table *table, const char *list, const char *flag,
-                              bool *chosen, pace_error *error);
-
-/* The same for one item of such a list. */
-pace_status pace_table_select_item(const pace_table *table, pace_cell item, const char *flag,
-                                   bool *chosen, pace_error *error);
+/* As pace_table_find, for an item that may also be a range of numbers, such as "5-20". */
+pace_status pace_table_find_range(const pace_table *table, pace_cell item, const char *flag,
+                                  pace_range *columns, pace_error *error);
 
 /* The column's header in quotes, or its number from 1. */
 pace_excerpt pace_table_label(const pace_table *table, int64_t column);

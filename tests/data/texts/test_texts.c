@@ -98,7 +98,9 @@ static void pairs_are_found_among_ids(void **state) {
     assert_reads(files[4], (pace_texts_request){.text = "2-3"},
                  "He ran+He sped=1|I sat+It rained=0|");
     assert_refused(files[2], (pace_texts_request){.text = "1-3"}, "one or two columns");
-    assert_refused(files[2], (pace_texts_request){.text = "2", .label = "question"}, "twice");
+    assert_refused(files[2], (pace_texts_request){.text = "2", .label = "question"},
+                   "--text: another option already names column \"question\"");
+    assert_refused(files[2], (pace_texts_request){.text = "2,2"}, "--text: it already names");
     assert_refused(files[2], (pace_texts_request){.label = "kind"}, "no column \"kind\"");
 }
 
@@ -106,12 +108,14 @@ static void two_readings_ask_for_a_flag(void **state) {
     (void)state;
     const char *two_labels = "text,category,sentiment\nA fine film,art,up\nA dull day,life,down\n";
     assert_refused(two_labels, plain,
-                   "\"category\", \"sentiment\" could each be the label; name one with --label");
+                   "\"category\" and \"sentiment\" could both be the label; name one with --label");
     assert_reads(two_labels, (pace_texts_request){.label = "3"}, "A fine film=up|A dull day=down|");
     assert_refused("a,1,It is so\na,0,So it is\na,1,Is it so\na,0,So is it\n", plain, "--label");
-    assert_refused("title,summary,body,label\na b,c d,e f,1\ng h,i j,k l,0\n", plain, "--text");
+    assert_refused(
+        "title,summary,body,label\na b,c d,e f,1\ng h,i j,k l,0\n", plain,
+        "\"title\", \"summary\", \"body\" could each be the text; name one or two with --text");
     assert_refused("title,story,label\nUp,He ran a long way home,1\nDown,She sat there all day,0\n",
-                   plain, "\"title\", \"story\" could each be the text");
+                   plain, "\"title\" and \"story\" could both be the text");
     assert_refused("Autor,Inhalt,Klasse\nAnn Lee,Sehr gut,1\nBo Yu,Sehr schlecht,0\n", plain,
                    "--text");
     assert_refused("A fine film\nA dull film\n", plain, "has one column");
@@ -256,8 +260,8 @@ static void predicting_takes_plain_lines(void **state) {
     };
     for (size_t i = 0; i < PACE_COUNT(cases); i++)
         assert_reads(cases[i][0], to_predict, cases[i][1]);
-    assert_refused("label\npos\nneg\n", to_predict, "no column looks like text");
-    assert_refused("id\n1\n2\n", to_predict, "no column looks like text");
+    assert_refused("label\npos\nneg\n", to_predict, "no column looks like the text");
+    assert_refused("id\n1\n2\n", to_predict, "no column looks like the text");
 
     pace_texts_request trained = {.unlabelled = true, .label = "kind", .width = 1};
     assert_refused("title,text\nA b,C d\n", trained, "name one with --text");

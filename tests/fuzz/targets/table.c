@@ -95,8 +95,10 @@ static void look_at_columns(const pace_table *table) {
     int64_t column = 0;
     if (accepts(pace_table_find(table, list, "--time", &column, &fuzz_error)))
         expect(column >= 0 && column < table->column_count);
-    bool *chosen = for_this_input((size_t)table->column_count);
-    (void)accepts(pace_table_select(table, list, "--features", chosen, &fuzz_error));
+    pace_range range;
+    if (accepts(
+            pace_table_find_range(table, pace_cell_of(list), "--features", &range, &fuzz_error)))
+        expect(range.begin >= 0 && range.begin < range.end && range.end <= table->column_count);
 }
 
 /* A hash of all cells; 0 if the table is refused. */

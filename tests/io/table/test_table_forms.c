@@ -174,12 +174,17 @@ static void columns_are_found_by_name_number_and_range(void **state) {
     assert_int_equal(column, 0);
     assert_ok(pace_table_find(table, "X", "--time", &column, &error));
     assert_int_equal(column, 2);
-    bool chosen[6] = {false};
-    assert_ok(pace_table_select(table, "LAST, 2-3,5", "--features", chosen, &error));
-    assert_memory_equal(chosen, ((bool[]){false, true, true, false, true, true}), sizeof chosen);
+    pace_range range;
+    assert_ok(pace_table_find_range(table, pace_cell_of("LAST"), "--features", &range, &error));
+    assert_true(range.begin == 5 && range.end == 6);
+    assert_ok(pace_table_find_range(table, pace_cell_of("2-3"), "--features", &range, &error));
+    assert_true(range.begin == 1 && range.end == 3);
+    assert_ok(pace_table_find_range(table, pace_cell_of("5"), "--features", &range, &error));
+    assert_true(range.begin == 4 && range.end == 5);
     assert_fails(pace_table_find(table, "n", "--src", &column, &error), PACE_ERROR_USAGE,
                  "--src: t has 2 columns named \"n\"");
-    assert_fails(pace_table_select(table, "5-7", "--ignore", chosen, &error), PACE_ERROR_USAGE,
+    assert_fails(pace_table_find_range(table, pace_cell_of("5-7"), "--ignore", &range, &error),
+                 PACE_ERROR_USAGE,
                  "has no column \"5-7\"; it has columns 1 to 6 (\"Paid At\", \"x\",");
     assert_fails(pace_table_find(table, "0", "--src", &column, &error), PACE_ERROR_USAGE,
                  "no column");

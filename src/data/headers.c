@@ -1,17 +1,44 @@
-#include "data/events/vocabulary.h"
+#include "data/headers.h"
 
 static const char node_words[] = "id ids idx key no nr num number node name user account address "
                                  "addr ip email";
 static const char time_words[] = "time timestamp ts date datetime epoch unixtime stamp";
+static const char text_words[] =
+    "text texts sentence sentences review reviews content body comment comments tweet tweets "
+    "message messages sms email post document doc article title headline summary abstract "
+    "description question query answer passage paragraph context premise hypothesis claim "
+    "evidence utterance phrase string prompt response feedback subject input";
+static const char class_words[] = "label labels class category sentiment polarity intent topic "
+                                  "emotion stance target tag rating stars";
+static const char id_words[] = "id ids idx index qid guid uid uuid rowid unnamed";
 
-/* A header means `hint` if one of its words is among `heads` and the others among `companions`. */
-typedef struct meaning {
+static bool has_spaces(pace_cell cell, int least) {
+    for (int64_t i = 0; i < cell.length && least > 0; i++)
+        least -= cell.text[i] == ' ';
+    return least == 0;
+}
+
+static bool ends_in(pace_cell header, const char *words) {
+    return pace_cell_is_one_of(pace_cell_last_word(header), words);
+}
+
+static bool ends_in_or_has_unit(pace_cell header, const char *words) {
+    return ends_in(header, words) || pace_header_unit(header);
+}
+
+static bool is_short_and_begins_with(pace_cell header, const char *words) {
+    return !has_spaces(header, 2) && pace_cell_is_one_of(pace_cell_take_word(&header), words);
+}
+
+/* Without a `test`, a header fits a rule if one of its words is among `words`, and the others are
+ * among those or the `modifiers`. The first rule that fits gives the hint. */
+typedef struct header_rule {
     pace_hint hint;
-    const char *heads;
-    const char *companions;
-} meaning;
+    const char *words, *modifiers;
+    bool (*test)(pace_cell header, const char *words);
+} header_rule;
 
-static const meaning meanings[] = {
+static const header_rule event_rules[] = {
     {PACE_HINT_SOURCE,
      "src source from sender u origin orig payer caller follower rater head srcid sourceid fromid "
      "fromnode fromnodeid srcnode nameorig",
@@ -35,20 +62,53 @@ static const meaning meanings[] = {
     {PACE_HINT_ROW_ID, "id idx index row rowid uuid unnamed",
      "0 event edge transaction txn record no number"},
     {PACE_HINT_QUANTITY, "amount weight rating value price score count quantity size duration", ""},
+    {PACE_HINT_SOME_TIME, time_words, .test = pace_cell_has_word},
+    {PACE_HINT_SOME_TIME, "at created step", .test = ends_in_or_has_unit},
+    {PACE_HINT_LABEL, "label", .test = ends_in},
+    {PACE_HINT_CODE, "id code zip postcode type category", .test = ends_in},
+    {PACE_HINT_NONE},
 };
 
-pace_hint pace_hint_of(pace_cell header) {
-    for (size_t i = 0; i < PACE_COUNT(meanings); i++)
-        if (pace_cell_means(header, meanings[i].heads, meanings[i].companions))
-            return meanings[i].hint;
-    if (pace_cell_has_word(header, time_words) || pace_header_unit(header) ||
-        pace_cell_is_one_of(pace_cell_last_word(header), "at created step"))
-        return PACE_HINT_SOME_TIME;
-    if (pace_cell_is_one_of(pace_cell_last_word(header), "label"))
-        return PACE_HINT_LABEL;
-    return pace_cell_is_one_of(pace_cell_last_word(header), "id code zip postcode type category")
-               ? PACE_HINT_CODE
-               : PACE_HINT_NONE;
+static const header_rule text_rules[] = {
+    {PACE_HINT_LABEL, "label labels", "gold true"},
+    {PACE_HINT_CLASS, class_words, .test = ends_in},
+    {PACE_HINT_CLASS, class_words, "index id"},
+    {PACE_HINT_CLASS, "y quality score type spam toxic", .test = pace_cell_is_one_of},
+    {PACE_HINT_CLASS, "is", .test = is_short_and_begins_with},
+    {PACE_HINT_TEXT, text_words, "1 2 a b pair"},
+    {PACE_HINT_ROW_ID, id_words, .test = pace_cell_has_word},
+    {PACE_HINT_SOME_LABEL, class_words, .test = pace_cell_has_word},
+    {PACE_HINT_SOME_TEXT, text_words, .test = ends_in},
+    {PACE_HINT_NONE},
+};
+
+static pace_hint first_fit(const header_rule *rule, pace_cell header) {
+    while (rule->hint && !(rule->test ? rule->test(header, rule->words)
+                                      : pace_cell_means(header, rule->words, rule->modifiers)))
+        rule++;
+    return rule->hint;
+}
+
+pace_hint pace_event_hint(pace_cell header) {
+    return first_fit(event_rules, header);
+}
+
+pace_hint pace_text_hint(pace_cell header) {
+    return first_fit(text_rules, header);
+}
+
+/* "Great review" and "Bad post!" end in a usual word, and are texts all the same. */
+bool pace_is_usual_text_header(pace_cell cell) {
+    for (int64_t i = 0; i < cell.length; i++)
+        if (strchr(",;|\t!?/@", cell.text[i]))
+            return false;
+    if (cell.text[cell.length - 1] == '.' || has_spaces(cell, 2))
+        return false;
+    if (!has_spaces(cell, 1))
+        return pace_text_hint(cell) != PACE_HINT_NONE;
+    return pace_cell_means(cell, text_words, "1 2 id") ||
+           pace_cell_means(cell, class_words, "index id gold") ||
+           pace_cell_means(cell, id_words, "0 1 2 row");
 }
 
 bool pace_header_names_nodes(pace_cell header) {

@@ -1,0 +1,127 @@
+#include "data/roles.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const pace_role_info pace_role_infos[PACE_ROLES] = {
+    [PACE_ROLE_SOURCE] = {"source", "source", "--src", PACE_HINT_SOURCE},
+    [PACE_ROLE_DESTINATION] = {"destination", "destination", "--dst", PACE_HINT_DESTINATION},
+    [PACE_ROLE_TIME] = {"time", "time", "--time", PACE_HINT_TIME},
+    [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", "time of day", "--ignore"},
+    [PACE_ROLE_NUMBER] = {"number", "feature", "--features"},
+    [PACE_ROLE_CATEGORY] = {"category", "feature", "--features"},
+    [PACE_ROLE_TEXT] = {"text", "text", "--text", PACE_HINT_TEXT},
+    [PACE_ROLE_LABEL] = {"label", "label", "--label", PACE_HINT_LABEL},
+    [PACE_ROLE_ROW_ID] = {"row_id", "row id", .hint = PACE_HINT_ROW_ID},
+    [PACE_ROLE_BINARY] = {"binary", "only 0 and 1 or yes and no, so perhaps a label"},
+    [PACE_ROLE_IGNORED] = {"ignored", "as asked", "--ignore"},
+    [PACE_ROLE_CONSTANT] = {"constant", "constant in training"},
+    [PACE_ROLE_FREE_TEXT] = {"free_text", "free text or ids: few values repeat"},
+    [PACE_ROLE_OTHER_DATE] = {"other_date", "another date"},
+    [PACE_ROLE_EMPTY] = {"empty", "empty"},
+};
+
+pace_status pace_roles_open(pace_roles *roles, const pace_table *table, pace_vocabulary *vocabulary,
+                            pace_error *error) {
+    roles->table = table;
+    for (int role = 0; role < PACE_ROLES; role++)
+        roles->of[role] = -1;
+    roles->columns = pace_allocate(table->column_count, sizeof(pace_column), "the columns", error);
+    for (int64_t i = 0; roles->columns && i < table->column_count; i++)
+        roles->columns[i] = (pace_column){table, i, .hint = vocabulary(table->names[i]),
+                                          .profile = pace_table_profile(table, i)};
+    return roles->columns ? PACE_OK : PACE_ERROR_MEMORY;
+}
+
+pace_status pace_roles_take(pace_roles *roles, pace_role role, int64_t column, pace_error *error) {
+    const pace_role earlier = roles->columns[column].role;
+    if (earlier != PACE_ROLE_OPEN)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: %s already names column %s",
+                         pace_role_infos[role].flag, earlier == role ? "it" : "another option",
+                         pace_table_label(roles->table, column).text);
+    roles->columns[column].role = role;
+    roles->of[role] = column;
+    return PACE_OK;
+}
+
+pace_status pace_roles_follow_flag(pace_roles *roles, pace_role role, pace_error *error) {
+    const char *name = roles->given[role];
+    int64_t column = -1;
+    if (name)
+        PACE_TRY(pace_table_find(roles->table, name, pace_role_infos[role].flag, &column, error));
+    return name ? pace_roles_take(roles, role, column, error) : PACE_OK;
+}
+
+pace_cell pace_list_take(const char **list) {
+    const pace_cell item = {*list, (int64_t)strcspn(*list, ",")};
+    *list = item.text[item.length] ? item.text + item.length + 1 : NULL;
+    return pace_cell_trim(item);
+}
+
+void pace_candidates_add(pace_candidates *found, int64_t column) {
+    if (found->count < PACE_MOST_NAMED)
+        found->first[found->count] = column;
+    found->count++;
+}
+
+pace_candidates pace_roles_search(const pace_roles *roles, pace_column_search search) {
+    pace_candidates found = {.rank = 1};
+    for (int64_t i = search.from; i < roles->table->column_count; i++) {
+        const pace_column *column = &roles->columns[i];
+        if (column->role != PACE_ROLE_OPEN || (search.hints && !(search.hints >> column->hint & 1)))
+            continue;
+        const int rank = search.rank ? search.rank(column) : 1;
+        if (rank > found.rank)
+            found = (pace_candidates){.rank = rank};
+        if (rank == found.rank)
+            pace_candidates_add(&found, i);
+    }
+    return found;
+}
+
+pace_status pace_roles_choose(pace_roles *roles, pace_role role, pace_candidates found,
+                              pace_error *error) {
+    if (roles->of[role] >= 0 || found.count == 0)
+        return PACE_OK;
+    return found.count == 1 ? pace_roles_take(roles, role, found.first[0], error)
+                            : pace_roles_refuse_tie(roles, role, found, "name one", error);
+}
+
+pace_status pace_roles_require(const pace_roles *roles, pace_role role, pace_error *error) {
+    if (roles->of[role] >= 0)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: no column looks like the %s; name it with %s",
+                     roles->table->name, pace_role_infos[role].noun, pace_role_infos[role].flag);
+}
+
+pace_status pace_roles_refuse_tie(const pace_roles *roles, pace_role role, pace_candidates found,
+                                  const char *advice, pace_error *error) {
+    const pace_table *table = roles->table;
+    const pace_role_info *info = &pace_role_infos[role];
+    if (found.count > 2)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: columns %s could each be the %s; %s with %s",
+                         table->name, pace_candidates_list(roles, found).text, info->noun, advice,
+                         info->flag);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: columns %s and %s could both be the %s; %s with %s", table->name,
+                     pace_table_label(table, found.first[0]).text,
+                     pace_table_label(table, found.first[1]).text, info->noun, advice, info->flag);
+}
+
+void pace_phrase_add(pace_phrase *phrase, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t room = sizeof phrase->text - phrase->length;
+    const int length = vsnprintf(phrase->text + phrase->length, room, format, arguments);
+    va_end(arguments);
+    phrase->length += (size_t)pace_min(length, (int64_t)room - 1);
+}
+
+pace_phrase pace_candidates_list(const pace_roles *roles, pace_candidates found) {
+    pace_phrase list = {0};
+    for (int64_t i = 0; i < pace_min(found.count, PACE_MOST_NAMED + 1); i++)
+        pace_phrase_add(&list, "%s%s", i > 0 ? ", " : "",
+                        i < PACE_MOST_NAMED ? pace_table_label(roles->table, found.first[i]).text
+                                            : "...");
+    return list;
+}
