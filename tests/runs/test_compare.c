@@ -225,6 +225,15 @@ static void bad_records_are_named_and_the_rest_compared(void **state) {
     assert_refused(LIST("mixed", "absent"), usual, PACE_ERROR_INPUT, "cannot read absent");
 }
 
+static void throughput_goes_with_the_mean_time(void **state) {
+    (void)state;
+    add_run("rates", (run_form){"a", .seconds = 10, .more = "'samples_per_second': 100,"});
+    add_run("rates", (run_form){"a", .seconds = 40, .more = "'samples_per_second': 25,"});
+    const json_t *row = entry_of(compared(LIST("rates"), usual), "rows", "a", NULL);
+    assert_field(row, "seconds", 25, 1e-12);
+    assert_field(row, "samples_per_second", 1000.0 / 25, 1e-9);
+}
+
 static void reads_a_stored_run_of_format_1(void **state) {
     (void)state;
     const json_t *report = compared(LIST(SOURCE_DIR "/tests/train/format-1"), usual);
@@ -243,6 +252,7 @@ int main(void) {
         cmocka_unit_test(filters_and_references_name_what_there_is),
         cmocka_unit_test(the_gate_holds_like_against_like),
         cmocka_unit_test(bad_records_are_named_and_the_rest_compared),
+        cmocka_unit_test(throughput_goes_with_the_mean_time),
         cmocka_unit_test(reads_a_stored_run_of_format_1),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

@@ -35,6 +35,15 @@ static double mean_of(run_span span, size_t offset) {
     return span.count > 0 && isfinite(sum) ? sum / (double)span.count : NAN;
 }
 
+/* The harmonic mean, which is the throughput that goes with the mean time. */
+static double throughput_of(run_span span) {
+    double seconds_per_sample = 0;
+    for (int64_t i = 0; i < span.count; i++)
+        seconds_per_sample += 1 / pace_positive(span.runs[i]->samples_per_second);
+    return span.count == 1 ? span.runs[0]->samples_per_second
+                           : (double)span.count / seconds_per_sample;
+}
+
 static bool is_estimated(run_span span, const char *field) {
     for (int64_t i = 0; i < span.count; i++)
         if (pace_record_is_estimate(span.runs[i], field))
@@ -125,7 +134,7 @@ static void take_means(pace_row *row, run_span kept, pace_pool *pool) {
     row->dollars_omit_startup = !isnan(row->dollars) && isnan(mean_of(kept, AT(seconds.total)));
     row->total_seconds = fmax(mean_of(kept, AT(seconds.total)), mean_of(kept, AT(jobs.seconds)));
     row->startup_seconds = pace_positive(mean_of(kept, AT(seconds.startup)));
-    row->samples_per_second = pace_positive(mean_of(kept, AT(samples_per_second)));
+    row->samples_per_second = pace_positive(throughput_of(kept));
     row->peak_bytes = pace_positive(mean_of(kept, AT(peak_bytes)));
     row->quality = quality_of(row, kept.count > 0 ? kept : (run_span){row->runs, row->run_count});
     const pace_record *middle =
