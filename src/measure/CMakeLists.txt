@@ -1,2 +1,3 @@
-target_sources(paceline_objects PRIVATE launch.c line.c measure.c merge.c pattern.c agenda.c relay.c
-               request.c results.c series.c stdin.c system.c trial.c verdict.c watch.c words.c)
+target_sources(paceline_objects PRIVATE argv.c config.c execution.c line_buffer.c log_parser.c
+               measure.c merge.c outcome.c pattern.c rendezvous.c results.c series.c stdin.c sweep.c
+               tee.c)

@@ -1,209 +1,215 @@
-/* The public call: rounds of trials, and their records in a folder. */
+/* pace_measure: runs a sweep in rounds, and writes a record of each run to a folder. */
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "io/json.h"
 #include "io/secrets.h"
+#include "measure/merge.h"
+#include "measure/outcome.h"
 #include "measure/results.h"
-#include "measure/verdict.h"
 #include "runs/folder.h"
+#include "runs/run.h"
 
-#include <math.h>
+#include <stdlib.h>
 
 typedef struct measurement {
     pace_session session;
-    pace_agenda agenda;
+    pace_sweep sweep;
     pace_folder folder;
-    int64_t planned; /* runs with a record */
-    json_t *records;
-    double solo_seconds; /* of the latest run, for the group that may follow it */
+    int64_t planned; /* the number of runs, without warm-ups */
+    pace_records records;
 } measurement;
 
-static void make_file_name(char *text) {
-    for (char *at = text; *at; at++)
-        if (!pace_is_letter(*at) && !pace_is_digit(*at) && !strchr("=_", *at) &&
-            (*at != '.' || at == text))
+static pace_path file_name_of(const char *text) {
+    pace_path name;
+    snprintf(name.text, sizeof name.text, "%s", text);
+    for (char *at = name.text; *at; at++)
+        if (!pace_is_alphanumeric(*at) && !strchr("=_", *at) && (*at != '.' || at == name.text))
             *at = '-';
+    return name;
 }
 
-static pace_status check_launch(measurement *all, pace_error *error) {
-    const pace_measure_options *options = &all->session.request.options;
-    all->session.launch = options->alone ? (pace_launch){.size = 1} : pace_launch_find();
-    const pace_launch *launch = &all->session.launch;
-    if (launch->launcher && (all->planned > 1 || options->warmups > 0))
+static pace_status find_ranks(measurement *all, pace_error *error) {
+    const pace_measure_options *options = &all->session.config.options;
+    pace_rendezvous *ranks = &all->session.ranks;
+    *ranks = options->alone ? (pace_rendezvous){.size = 1} : pace_rendezvous_find();
+    if (ranks->launcher && (all->planned > 1 || options->warmups > 0))
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "under %s each launch is one run: repeat the launcher with another --out, or "
             "add --alone if the ranks are separate jobs",
-            launch->launcher);
-    if (launch->launcher && launch->rank == 0)
+            ranks->launcher);
+    if (ranks->launcher && ranks->rank == 0)
         pace_note(options->monitor, "%s started %lld ranks, whose meters will make one record",
-                  launch->launcher, (long long)launch->size);
+                  ranks->launcher, (long long)ranks->size);
     return PACE_OK;
 }
 
 static pace_status claim_folder(measurement *all, pace_error *error) {
-    const pace_measure_options *options = &all->session.request.options;
-    pace_launch *launch = &all->session.launch;
-    char name[sizeof all->agenda.workload];
-    memcpy(name, all->agenda.workload, sizeof name);
-    make_file_name(name);
-    const pace_folder_request request = {options->out, name, .overwrite = options->overwrite,
+    const pace_measure_options *options = &all->session.config.options;
+    pace_rendezvous *ranks = &all->session.ranks;
+    const pace_path name = file_name_of(all->sweep.workload);
+    const pace_folder_request request = {options->out, name.text, .overwrite = options->overwrite,
                                          .use = PACE_FOR_MEASURE};
     PACE_TRY(pace_folder_check(&request, error));
-    if (launch->rank == 0)
+    if (ranks->rank == 0)
         PACE_TRY(pace_folder_claim(&all->folder, &request, error));
-    if (!launch->launcher)
+    if (!ranks->launcher)
         return PACE_OK;
-    PACE_TRY(pace_launch_join(launch, options->out ? options->out : "runs", error));
-    return launch->rank == 0 && !all->folder.holds_results
-               ? pace_launch_offer_folder(launch, all->folder.path.text, error)
+    PACE_TRY(pace_rendezvous_join(ranks, options->out ? options->out : "runs", error));
+    return ranks->rank == 0 && !all->folder.holds_results
+               ? pace_rendezvous_offer_folder(ranks, all->folder.path.text, error)
                : PACE_OK;
 }
 
 static pace_status prepare(measurement *all, const char *const *const *commands,
                            const pace_measure_options *given, pace_error *error) {
-    const pace_measure_options *options = &all->session.request.options;
-    PACE_TRY(pace_request_prepare(&all->session.request, given, error));
-    PACE_TRY(pace_agenda_make(&all->agenda, commands, options, error));
-    all->planned = pace_times(all->agenda.count, options->runs);
-    PACE_TRY(check_launch(all, error));
-    if (all->planned > 1 || options->warmups > 0)
-        PACE_TRY(pace_stdin_prepare(&all->session.input, commands, options->jobs > 1, error));
+    const pace_measure_options *options = &all->session.config.options;
+    PACE_TRY(pace_measure_config_prepare(&all->session.config, given, error));
+    PACE_TRY(pace_sweep_make(&all->sweep, commands, options, error));
+    all->planned = pace_times(all->sweep.count, options->runs);
+    PACE_TRY(find_ranks(all, error));
+    if (all->planned > 1 || options->warmups > 0) {
+        for (; *commands; commands++)
+            PACE_TRY(pace_stdin_refuse_pipes(*commands, error));
+        PACE_TRY(pace_stdin_refuse_pipes(options->sweeps, error));
+        PACE_TRY(pace_stdin_prepare(&all->session.input, options->jobs > 1, error));
+    }
     return claim_folder(all, error);
 }
 
 static bool is_interrupted(void *session) {
-    return pace_session_heed(session, NULL);
+    return pace_session_poll_signals(session, NULL);
 }
 
-static bool has_status(const json_t *record, pace_outcome outcome) {
-    return pace_status_is(record, pace_outcome_name(outcome));
+/* Whether the command failed by itself, and not because it was stopped. */
+static bool command_failed(const pace_record *record) {
+    return record->status == PACE_RUN_FAILED && !record->command.stopped;
 }
 
-/* And not because it was stopped. */
-static bool command_failed(const json_t *record) {
-    return has_status(record, PACE_OUTCOME_FAILED) && !pace_json_text_at(record, "command.stopped");
+/* Rank 0 waits for the other ranks' records. To any other rank they are all missing. */
+static pace_status merge_ranks(pace_record *merged, pace_session *session, const pace_record *own,
+                               pace_error *error) {
+    const pace_rendezvous *ranks = &session->ranks;
+    pace_record *records = pace_allocate(ranks->size, sizeof *records, "the ranks", error);
+    if (!records)
+        return PACE_ERROR_MEMORY;
+    /* After a failure the others may block on this rank until the launcher learns of it. */
+    const pace_rendezvous_timeout timeout = {session->config.wait, command_failed(own),
+                                             is_interrupted, session};
+    if (ranks->rank == 0)
+        pace_rendezvous_gather(ranks, records, timeout);
+    records[ranks->rank] = *own;
+    const pace_status status =
+        pace_merge_ranks(merged, records, ranks->size, ranks->launcher, error);
+    for (int64_t rank = 1; ranks->rank == 0 && rank < ranks->size; rank++)
+        pace_record_free(&records[rank]);
+    free(records);
+    return status;
 }
 
-/* It stands unless rank 0 lives to replace it. A failure here must not hide the command's. */
-static void record_own_failure(const pace_session *session, json_t *own) {
+/* For a rank above 0. The first to fail also writes a record to the run's folder, which rank 0
+ * replaces if it survives. An error in that is ignored, since it would hide the command's. */
+static pace_status submit(pace_session *session, const pace_record *own, pace_error *error) {
     pace_path folder;
-    if (!pace_launch_take_folder(&session->launch, &folder))
-        return;
-    json_t *records = pace_launch_alone(&session->launch, own);
-    json_t *merged = records ? pace_results_merge(records, session->launch.launcher) : NULL;
+    pace_record merged = {0};
     pace_run *run = NULL;
-    if (merged && pace_results_finish(merged, &session->request, NULL) == PACE_OK &&
-        pace_run_make(&run, json_incref(merged), folder.text, NULL) == PACE_OK)
-        pace_run_write(run, NULL);
+    if (command_failed(own) && pace_rendezvous_take_folder(&session->ranks, &folder) &&
+        merge_ranks(&merged, session, own, NULL) == PACE_OK) {
+        pace_results_complete(&merged, &session->config);
+        if (pace_run_of(&run, &merged, folder.text, NULL) == PACE_OK)
+            pace_run_write(run, NULL);
+    }
     pace_run_free(run);
-    json_decref(merged);
-    json_decref(records);
-}
-
-static pace_status hand_in(const pace_session *session, json_t *record, pace_error *error) {
-    if (command_failed(record))
-        record_own_failure(session, record);
-    PACE_TRY(pace_launch_hand_in(&session->launch, record, error));
+    pace_record_free(&merged);
+    PACE_TRY(pace_rendezvous_submit(&session->ranks, own, error));
     if (*session->interruption)
-        pace_launch_linger(&session->launch);
+        pace_rendezvous_linger(&session->ranks);
     return PACE_OK;
 }
 
-/* Rank 0 exchanges its record for that of all ranks. */
-static pace_status merge_ranks(pace_session *session, json_t **record, pace_error *error) {
-    const pace_launch *launch = &session->launch;
-    if (!launch->launcher)
-        return PACE_OK;
-    if (launch->rank > 0)
-        return hand_in(session, *record, error);
-    /* After a failure the others may wait for this rank for ever, until the launcher learns of it.
-     */
-    const pace_patience patience = {session->request.wait, command_failed(*record), is_interrupted,
-                                    session};
-    json_t *records = pace_launch_collect(launch, *record, patience);
-    json_decref(*record);
-    *record = records ? pace_results_merge(records, launch->launcher) : NULL;
-    json_decref(records);
-    return *record ? PACE_OK : PACE_OUT_OF_MEMORY(error);
-}
-
-static pace_status save(measurement *all, json_t *record, const pace_variant *variant,
+static pace_status save(measurement *all, const pace_record *record, const pace_variant *variant,
                         pace_error *error) {
-    const pace_monitor *monitor = all->session.request.options.monitor;
+    if (all->folder.holds_results && !pace_record_is_finished(record)) {
+        pace_note(all->session.config.options.monitor,
+                  "this run did not finish, so it replaces nothing in %s", all->folder.path.text);
+        return PACE_OK;
+    }
     pace_path path = all->folder.path;
-    if (all->planned > 1) {
-        char name[sizeof variant->label];
-        memcpy(name, variant->label, sizeof name);
-        make_file_name(name);
-        PACE_TRY(pace_folder_member(&path, &all->folder, (int64_t)json_array_size(all->records),
-                                    name, error));
-    }
+    if (all->planned > 1)
+        PACE_TRY(pace_folder_member(&path, &all->folder, all->records.count,
+                                    file_name_of(variant->name).text, error));
+    const bool replaces = all->records.count == 1 || all->folder.holds_results;
+    all->folder.holds_results = false;
+    PACE_TRY(pace_folder_make(path.text, error));
     pace_run *run = NULL;
-    PACE_TRY(pace_run_make(&run, json_incref(record), path.text, error));
-    pace_status status = PACE_OK;
-    if (all->folder.holds_results && !pace_run_is_finished(run)) {
-        pace_note(monitor, "this run did not finish, so it replaces nothing in %s",
-                  all->folder.path.text);
-    } else {
-        const bool replaces = json_array_size(all->records) == 1 || all->folder.holds_results;
-        all->folder.holds_results = false;
-        status = pace_folder_make(path.text, error);
-        if (status == PACE_OK)
-            status = replaces ? pace_folder_replace_records(&all->folder, run, error)
-                              : pace_run_write(run, error);
-    }
+    PACE_TRY(pace_run_of(&run, record, path.text, error));
+    const pace_status status = replaces ? pace_folder_replace_records(&all->folder, run, error)
+                                        : pace_run_write(run, error);
     pace_run_free(run);
     return status;
 }
 
-static pace_status record_trial(measurement *all, const pace_trial *trial, pace_error *error) {
-    const pace_results_setup setup = {
-        all->agenda.workload, (int64_t)json_array_size(all->records) + 1, all->solo_seconds};
-    json_t *record = pace_results_measured(trial, setup);
-    pace_status status =
-        record ? merge_ranks(&all->session, &record, error) : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = pace_results_finish(record, &all->session.request, error);
-    if (status == PACE_OK && json_array_append(all->records, record) != 0)
-        status = PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK && all->session.launch.rank == 0)
-        status = save(all, record, trial->variant, error);
-    all->solo_seconds =
-        json_object_get(record, "reason") ? NAN : pace_json_number_at(record, "seconds.total");
-    json_decref(record);
+/* A group of jobs is compared with the solo run before it, if that did all of its work. */
+static double solo_seconds(const pace_records *records) {
+    const pace_record *last = records->count > 0 ? &records->items[records->count - 1] : NULL;
+    return last && last->status <= PACE_RUN_PROJECTED ? last->seconds.total : NAN;
+}
+
+static pace_status record_run(measurement *all, const pace_execution *execution,
+                              pace_error *error) {
+    const pace_rendezvous *ranks = &all->session.ranks;
+    pace_record own = pace_results_measured(execution, solo_seconds(&all->records)), merged = {0};
+    pace_record *record = ranks->launcher && ranks->rank == 0 ? &merged : &own;
+    own.workload.name = all->sweep.workload;
+    own.command.place = (double)all->records.count + 1;
+    pace_status status = own.pool.exhausted  ? PACE_OUT_OF_MEMORY(error)
+                         : ranks->rank > 0   ? submit(&all->session, &own, error)
+                         : record == &merged ? merge_ranks(&merged, &all->session, &own, error)
+                                             : PACE_OK;
+    if (status == PACE_OK) {
+        pace_results_complete(record, &all->session.config);
+        status = pace_records_add(&all->records, record, error);
+    }
+    if (status == PACE_OK && ranks->rank == 0)
+        status = save(all, record, execution->variant, error);
+    pace_record_free(&merged);
+    pace_record_free(&own);
     return status;
+}
+
+static void note_failed_warm_up(const pace_execution *execution) {
+    pace_record outcome = pace_job_outcome(execution->session, execution->jobs);
+    char *reason = outcome.reason ? pace_mask_text(outcome.reason) : NULL;
+    if (reason && outcome.status == PACE_RUN_FAILED)
+        pace_note(execution->session->config.options.monitor, "the warm-up failed: %s", reason);
+    free(reason);
+    pace_record_free(&outcome);
 }
 
 /* `run` is 0 for a warm-up. */
 static pace_status run_variant(measurement *all, const pace_variant *variant, int64_t run,
                                pace_error *error) {
-    const pace_monitor *monitor = all->session.request.options.monitor;
+    const pace_monitor *monitor = all->session.config.options.monitor;
     if (run == 0)
-        pace_note(monitor, "warm-up: %s", variant->label);
+        pace_note(monitor, "warm-up: %s", variant->name);
     else if (all->planned > 1)
-        pace_note(monitor, "run %zu of %lld: %s", json_array_size(all->records) + 1,
-                  (long long)all->planned, variant->label);
-    pace_trial trial = {&all->session, variant, run};
-    pace_status status = pace_trial_run(&trial, error);
-    if (status == PACE_OK && run > 0) {
-        status = record_trial(all, &trial, error);
-    } else if (status == PACE_OK) {
-        pace_verdict verdict = pace_judge(&all->session, &trial.copies[0]);
-        pace_mask_in_place(verdict.reason.message, sizeof verdict.reason.message);
-        if (verdict.outcome == PACE_OUTCOME_FAILED)
-            pace_note(monitor, "the warm-up failed: %s", verdict.reason.message);
-    }
-    pace_trial_release(&trial);
+        pace_note(monitor, "run %lld of %lld: %s", (long long)all->records.count + 1,
+                  (long long)all->planned, variant->name);
+    pace_execution execution = {&all->session, variant, run};
+    pace_status status = pace_execution_run(&execution, error);
+    if (status == PACE_OK && run > 0)
+        status = record_run(all, &execution, error);
+    else if (status == PACE_OK)
+        note_failed_warm_up(&execution);
+    pace_execution_release(&execution);
     return status;
 }
 
-/* Each round runs every variant once, so that heat and other drift fall on all alike. */
+/* Each round runs every variant once, so that heat and other drift affect them all equally. */
 static pace_status run_rounds(measurement *all, pace_error *error) {
-    const pace_measure_options *options = &all->session.request.options;
+    const pace_measure_options *options = &all->session.config.options;
     for (int64_t round = -options->warmups; round < options->runs; round++) {
-        for (int64_t i = 0; i < all->agenda.count; i++) {
-            const pace_variant *variant = &all->agenda.variants[i];
+        for (int64_t i = 0; i < all->sweep.count; i++) {
+            const pace_variant *variant = &all->sweep.variants[i];
             if (is_interrupted(&all->session))
                 return PACE_FAIL(error, PACE_INTERRUPTED, "%s", all->session.interruption);
             if (round >= 0 || variant->jobs == 1)
@@ -213,38 +219,30 @@ static pace_status run_rounds(measurement *all, pace_error *error) {
     return PACE_OK;
 }
 
-/* That of the worst run. A rank above 0 answers only for its own command's failure. */
-static pace_status outcome_of(const measurement *all, pace_error *error) {
+/* An interruption is reported before a failure, and a failure before a missed target. A rank above
+ * 0 reports only an interruption, or the failure of its own command. */
+static pace_status overall_status(const measurement *all, pace_error *error) {
     static const struct {
-        pace_outcome outcome;
-        pace_status status;
-    } kinds[] = {{PACE_OUTCOME_INTERRUPTED, PACE_INTERRUPTED},
-                 {PACE_OUTCOME_FAILED, PACE_ERROR_COMMAND},
-                 {PACE_OUTCOME_MISSED, PACE_MISSED}};
-    const json_t *first = json_array_get(all->records, 0);
-    if (all->session.launch.rank > 0 && !has_status(first, PACE_OUTCOME_INTERRUPTED) &&
-        !command_failed(first))
+        pace_run_status of_run;
+        pace_status of_call;
+    } statuses[] = {{PACE_RUN_INTERRUPTED, PACE_INTERRUPTED},
+                    {PACE_RUN_FAILED, PACE_ERROR_COMMAND},
+                    {PACE_RUN_MISSED, PACE_MISSED}};
+    const pace_record *runs = all->records.items;
+    if (all->session.ranks.rank > 0 && runs->status != PACE_RUN_INTERRUPTED &&
+        !command_failed(runs))
         return PACE_OK;
-    for (size_t kind = 0; kind < PACE_COUNT(kinds); kind++) {
-        for (size_t i = 0; i < json_array_size(all->records); i++) {
-            const json_t *record = json_array_get(all->records, i);
-            if (!has_status(record, kinds[kind].outcome))
+    for (size_t i = 0; i < PACE_COUNT(statuses); i++) {
+        for (const pace_record *run = runs; run < runs + all->records.count; run++) {
+            if (run->status != statuses[i].of_run)
                 continue;
-            pace_error_set(error, "%s", pace_json_text_at(record, "reason"));
+            pace_error_set(error, "%s", run->reason ? run->reason : "the run gave no reason");
             if (all->planned > 1)
-                pace_error_set(error, "run %zu: %s", i + 1, pace_json_text_at(record, "reason"));
-            return kinds[kind].status;
+                pace_error_set(error, "run %td: %s", run - runs + 1, run->reason);
+            return statuses[i].of_call;
         }
     }
     return PACE_OK;
-}
-
-static pace_status hand_over(pace_run **out, const measurement *all, pace_error *error) {
-    if (json_array_size(all->records) == 0 || all->session.launch.rank > 0)
-        return PACE_OK;
-    json_t *result = all->planned > 1 ? json_pack("{sO}", "runs", all->records)
-                                      : json_incref(json_array_get(all->records, 0));
-    return pace_run_make(out, result, all->folder.path.text, error);
 }
 
 pace_status pace_measure(pace_run **out, const char *const *const *commands,
@@ -253,23 +251,25 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
         *out = NULL;
     if (!out || !commands)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `commands` must not be NULL");
-    measurement all = {.folder.lock = -1, .records = json_array(), .solo_seconds = NAN};
-    pace_status status =
-        all.records ? prepare(&all, commands, options, error) : PACE_OUT_OF_MEMORY(error);
+    measurement all = {.folder.lock = -1};
+    pace_status status = prepare(&all, commands, options, error);
     if (status == PACE_OK)
         status = run_rounds(&all, error);
     if (status == PACE_OK)
-        status = outcome_of(&all, error);
-    if (hand_over(out, &all, error) != PACE_OK)
+        status = overall_status(&all, error);
+    const char *folder = all.folder.path.text;
+    if (all.records.count > 0 && all.session.ranks.rank == 0 &&
+        (all.planned > 1 ? pace_run_of_list(out, &all.records, folder, error)
+                         : pace_run_of(out, all.records.items, folder, error)) != PACE_OK)
         status = PACE_ERROR_MEMORY;
     if (status != PACE_OK && error)
         pace_mask_in_place(error->message, sizeof error->message);
 
     pace_stdin_release(&all.session.input);
-    pace_launch_leave(&all.session.launch);
+    pace_rendezvous_leave(&all.session.ranks);
     pace_folder_release(&all.folder);
-    pace_agenda_release(&all.agenda);
-    pace_request_release(&all.session.request);
-    json_decref(all.records);
+    pace_sweep_release(&all.sweep);
+    pace_measure_config_release(&all.session.config);
+    pace_records_free(&all.records);
     return status;
 }

@@ -1,7 +1,6 @@
 /* The ranks' records come from files, so any of their fields may be unknown. */
 #include "measure/merge.h"
 
-#include "measure/results.h"
 #include "runs/usage.h"
 
 static const char *or_empty(const char *text) {
@@ -206,25 +205,4 @@ pace_status pace_merge_ranks(pace_record *merged, const pace_record *ranks, int6
     const pace_status status = pace_record_copy(merged, &draft, error);
     pace_record_free(&draft);
     return status;
-}
-
-/* TRANSITIONAL */
-json_t *pace_results_merge(const json_t *records, const char *launcher) {
-    const size_t count = json_array_size(records);
-    pace_record *ranks = calloc(count + 1, sizeof *ranks), merged = {0};
-    bool failed = !ranks;
-    for (size_t i = 0; !failed && i < count; i++) {
-        json_t *json = json_array_get(records, i);
-        failed = json_is_object(json) &&
-                 (json_object_set_new(json, "format", json_integer(1)) ||
-                  json_object_set_new(json, "kind", json_string("measure")) ||
-                  pace_record_from_json(&ranks[i], json, "", NULL) == PACE_ERROR_MEMORY);
-    }
-    failed = failed || pace_merge_ranks(&merged, ranks, (int64_t)count, launcher, NULL);
-    json_t *json = failed ? NULL : pace_record_to_json(&merged);
-    for (size_t i = 0; ranks && i < count; i++)
-        pace_record_free(&ranks[i]);
-    free(ranks);
-    pace_record_free(&merged);
-    return json;
 }

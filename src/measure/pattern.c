@@ -40,7 +40,7 @@ pace_status pace_pattern_compile(pace_pattern **out, const char *text, const cha
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s '%s' has %u groups; keep the number's, and write the others (?:...)",
                          flag, text, groups);
-    pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD); /* if it can */
+    pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD); /* optional */
     pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
     return pattern->match ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
@@ -57,8 +57,8 @@ static bool is_name_character(char c) {
     return pace_is_letter(c) || pace_is_digit(c) || (c && strchr("_-/@", c));
 }
 
-/* Takes a name, an escape, a class, or else one character. */
-static pace_cell take_piece(const char **at) {
+/* Takes the next token: a name, an escape, a character class, or else one character. */
+static pace_cell take_token(const char **at) {
     const char *start = *at, *end = start + 1;
     if (*start == '\\' && *end)
         end++;
@@ -70,17 +70,17 @@ static pace_cell take_piece(const char **at) {
     return (pace_cell){start, end - start};
 }
 
-static bool may_match_digits(pace_cell piece) {
-    return strchr("\\[", *piece.text) && (memmem(piece.text, piece.length, "\\d", 2) ||
-                                          memmem(piece.text, piece.length, "\\S", 2) ||
-                                          memmem(piece.text, piece.length, "0-9", 3));
+static bool may_match_digits(pace_cell token) {
+    return strchr("\\[", *token.text) && (memmem(token.text, token.length, "\\d", 2) ||
+                                          memmem(token.text, token.length, "\\S", 2) ||
+                                          memmem(token.text, token.length, "0-9", 3));
 }
 
-/* Whether it may pass over other words and numbers. `next` follows it. */
-static bool is_wildcard(pace_cell piece, char next) {
-    return may_match_digits(piece) || (*piece.text == '.' && next && strchr("*+{", next)) ||
-           (*piece.text == '[' && piece.length > 1 && strchr("^[", piece.text[1])) ||
-           (strchr("\\[", *piece.text) && memmem(piece.text, piece.length, "\\w", 2));
+/* Whether the token may match other words and numbers. `next` is the character after it. */
+static bool is_wildcard(pace_cell token, char next) {
+    return may_match_digits(token) || (*token.text == '.' && next && strchr("*+{", next)) ||
+           (*token.text == '[' && token.length > 1 && strchr("^[", token.text[1])) ||
+           (strchr("\\[", *token.text) && memmem(token.text, token.length, "\\w", 2));
 }
 
 /* "(", "(?P<name>" or "(?<name>". */
@@ -88,38 +88,38 @@ static bool opens_capture(const char *at) {
     return *at == '(' && (at[1] != '?' || at[2] == 'P' || (at[2] == '<' && pace_is_letter(at[3])));
 }
 
-/* The words before the group name it, back to the last other number, comma or wildcard. If they do
- * not tell, the word right after it may, as in "(\S+)% accuracy". */
+/* The name is the words before the group, back to the previous number, comma or wildcard. If they
+ * give no direction, the word right after the group may, as in "(\S+)% accuracy". */
 pace_direction pace_pattern_direction(const char *text) {
     char name[256] = "";
     const char *at = text;
-    bool parted = false;
+    bool separated = false;
     while (*at && !opens_capture(at)) {
         const bool in_name = at > text && is_name_character(at[-1]); /* as in recall@\d+ */
-        const pace_cell piece = take_piece(&at);
-        if ((may_match_digits(piece) && !in_name) || (parted && pace_is_letter(*piece.text))) {
+        const pace_cell token = take_token(&at);
+        if ((may_match_digits(token) && !in_name) || (separated && pace_is_letter(*token.text))) {
             *name = '\0';
-            parted = false;
+            separated = false;
         }
-        parted |= *piece.text == ',' || is_wildcard(piece, *at);
+        separated |= *token.text == ',' || is_wildcard(token, *at);
         const size_t used = strlen(name);
-        if (is_name_character(*piece.text))
-            snprintf(name + used, sizeof name - used, " %.*s", (int)piece.length, piece.text);
+        if (is_name_character(*token.text))
+            snprintf(name + used, sizeof name - used, " %.*s", (int)token.length, token.text);
     }
     const pace_direction before = pace_metric_direction(pace_cell_of(name));
     for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')')) > 0;)
-        take_piece(&at);
+        take_token(&at);
     while (*at && (strchr(") %+*?", *at) || strncmp(at, "\\s", 2) == 0))
-        take_piece(&at);
+        take_token(&at);
     if (before || !pace_is_letter(*at))
         return before;
-    const pace_cell after = take_piece(&at);
+    const pace_cell after = take_token(&at);
     return *at == '=' || *at == ':' ? PACE_DIRECTION_AUTO : pace_metric_direction(after);
 }
 
-/* Where a number really ends when a group stops within it, as ([0-9.]+) does in 9.5e-01. The
- * line's length if more bytes could still add to it. */
-static int64_t end_of_number(const pace_line *line, int64_t end) {
+/* Finds a number's true end when the group stops within it, as ([0-9.]+) does in 9.5e-01. Returns
+ * the line's length if more bytes could still extend the number. */
+static int64_t end_of_number(const pace_line_buffer *line, int64_t end) {
     const char *text = line->text;
     for (;; end++) {
         int64_t next = end;
@@ -143,9 +143,10 @@ static double value_of(pace_cell text) {
     return text.length > 0 && pace_number_parse(text, '.', &value) && isfinite(value) ? value : NAN;
 }
 
-bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *from, double *value) {
+bool pace_pattern_next(pace_pattern *pattern, const pace_line_buffer *line, int64_t *from,
+                       double *value) {
     const uint32_t options = PCRE2_NOTEMPTY | (line->whole ? 0 : PCRE2_PARTIAL_HARD) |
-                             (line->beheaded ? PCRE2_NOTBOL : 0);
+                             (line->lost_start ? PCRE2_NOTBOL : 0);
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
     while (*from < line->length) {
         const int found = pcre2_match(pattern->code, (PCRE2_SPTR)line->text, line->length, *from,
@@ -168,7 +169,7 @@ bool pace_pattern_next(pace_pattern *pattern, const pace_line *line, int64_t *fr
     return false;
 }
 
-double pace_pattern_out_of(const pace_pattern *pattern, const pace_line *line) {
+double pace_pattern_out_of(const pace_pattern *pattern, const pace_line_buffer *line) {
     const char *text = line->text;
     const int64_t after =
         end_of_number(line, (int64_t)pcre2_get_ovector_pointer(pattern->match)[3]);

@@ -1,146 +1,65 @@
 #include "measure/results.h"
 
-#include "base/memory.h"
-#include "io/json.h"
-#include "io/shell.h"
-#include "measure/verdict.h"
-#include "runs/masking.h"
-#include "runs/run.h"
+#include "measure/outcome.h"
+#include "runs/usage.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
-enum { USEFUL_BOUND = 16 << 20 };
-
-/* The copies of a trial together. A lone command is a group of one. */
-typedef struct group {
-    const pace_trial *trial;
-    const pace_request *request;
-    pace_verdict *verdicts;
-    const pace_copy *worst; /* which gives the group its status, and stands for its quality */
-    const pace_verdict *verdict;
-    pace_verdict mean;
-    double user_seconds, system_seconds, paused_seconds; /* of the mean copy */
-    double longest, longest_measured;
-    int64_t peak_bytes;
-    bool peak_is_a_bound;
-} group;
-
-/* A command that ends before the first look leaves only the kernel's mark. Where that is inherited
- * it is a bound from above, which is worth giving while it is small. */
-static void take_peak(group *all, const pace_copy *copy) {
-    const pace_child_usage *usage = &copy->child.usage;
-    const bool bounds =
-        usage->inherited && copy->footprint.peak_bytes == 0 && usage->largest_bytes < USEFUL_BOUND;
-    all->peak_bytes = pace_max(all->peak_bytes, copy->footprint.peak_bytes);
-    if (bounds || !usage->inherited)
-        all->peak_bytes = pace_max(all->peak_bytes, usage->largest_bytes);
-    all->peak_is_a_bound |= bounds;
-}
-
-static void judge_all(group *all) {
-    const pace_trial *trial = all->trial;
-    const double share = 1.0 / trial->count;
-    for (int i = 0; i < trial->count; i++) {
-        const pace_copy *copy = &trial->copies[i];
-        const pace_verdict verdict = all->verdicts[i] = pace_judge(trial->session, copy);
-        if (i == 0 || verdict.outcome > all->verdict->outcome) {
-            all->worst = copy;
-            all->verdict = &all->verdicts[i];
-        }
-        all->mean.seconds += share * verdict.seconds;
-        all->mean.measured_seconds += share * verdict.measured_seconds;
-        all->mean.to_target += share * verdict.to_target;
-        all->mean.samples += verdict.samples; /* divided below, so that whole stays whole */
-        all->mean.rate += share * verdict.rate;
-        all->user_seconds += share * copy->child.usage.user_seconds;
-        all->system_seconds += share * copy->child.usage.system_seconds;
-        all->paused_seconds += share * copy->child.paused_seconds;
-        all->longest = fmax(all->longest, verdict.seconds);
-        all->longest_measured = fmax(all->longest_measured, verdict.measured_seconds);
-        take_peak(all, copy);
+/* Merges the outcomes of the jobs, of which a plain run has one. Returns the first of the worst
+ * jobs, which supplies whatever has no mean. */
+static const pace_command_job *merge_jobs(pace_record *record, const pace_execution *execution,
+                                          double solo_seconds) {
+    pace_record *outcomes = pace_pool_take(&record->pool, execution->count, sizeof *outcomes);
+    if (!outcomes)
+        return execution->jobs;
+    const pace_record *worst = outcomes;
+    for (int i = 0; i < execution->count; i++) {
+        const pace_record *job = &outcomes[i];
+        outcomes[i] = pace_job_outcome(execution->session, &execution->jobs[i]);
+        worst = job->status > worst->status ? job : worst;
+        for (int64_t j = 0; j < job->warnings.count; j++)
+            pace_record_warn(record, "%s", (const char *)job->warnings.items[j]);
+        if (pace_record_is_estimate(job, "peak_bytes"))
+            pace_record_mark_estimate(record, "peak_bytes");
+        record->pool.exhausted |= job->pool.exhausted;
     }
-    all->mean.samples /= trial->count;
+    record->reason = pace_record_text(record, worst->reason);
+    record->projection = worst->projection;
+    pace_usage_merge_jobs(record, outcomes, execution->count, solo_seconds);
+    record->projection.measured_samples = worst->projection.measured_samples;
+    record->projection.measured_cpu_seconds = record->seconds.cpu;
+    /* Beside a projected total, the CPU time of the measured part would mislead. */
+    if (record->projection.present)
+        record->seconds.cpu = record->seconds.user = record->seconds.system = NAN;
+    else
+        record->seconds.total = record->projection.measured_seconds;
+    for (int i = 0; i < execution->count; i++)
+        pace_record_free(&outcomes[i]);
+    return &execution->jobs[worst - outcomes];
 }
 
-static bool is_projected(const group *all) {
-    return all->verdict->outcome == PACE_OUTCOME_PROJECTED;
+/* A group of jobs occupies the machine until its last job ends. */
+static double occupied_seconds(const pace_record *record) {
+    return record->jobs.present ? record->jobs.seconds : record->seconds.total;
 }
 
-/* Null for a run without one. */
-static json_t *metric_json(const group *all) {
-    const pace_measure_options *options = &all->request->options;
-    const pace_watch *watch = &all->worst->watch;
-    if (!options->metric && !options->has_target && watch->readings.seen == 0)
-        return json_null();
-    return pace_json_text(options->metric_name ? options->metric_name
-                          : options->metric    ? "quality"
-                                               : "eval_accuracy");
-}
-
-static json_t *workload_json(const group *all, const char *name) {
-    const pace_watch *watch = &all->worst->watch;
-    json_t *metric = metric_json(all);
-    const char *direction = json_is_null(metric)   ? NULL
-                            : watch->setup.falling ? "falling"
-                                                   : "rising";
-    const double target = pace_log_decides(watch) ? watch->mlperf.target : watch->setup.target;
-    return json_pack("{ss sn so so ss? so}", "name", name, "data_sha256", "metric", metric,
-                     "target", pace_json_measured(target), "direction", direction, "unit",
-                     pace_json_text(all->request->options.unit));
-}
-
-static json_t *command_json(const group *all, int64_t place) {
-    static const char *const stops[] = {NULL, "target", "duration", "interrupted"};
-    const pace_copy *copy = all->worst;
-    const int status = copy->child.wait_status;
-    json_t *words = pace_words_json((const char *const *)copy->words);
-    return json_pack("{so sI sI so so ss?}", "words", words, "place", (json_int_t)place, "run",
-                     (json_int_t)all->trial->run, "exit_status",
-                     WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
-                     pace_json_count(WIFSIGNALED(status) ? WTERMSIG(status) : 0), "stopped",
-                     stops[copy->stop]);
-}
-
-static json_t *seconds_json(const group *all) {
-    /* Beside a projected total, the processor time of a part would mislead. */
-    const double whole = is_projected(all) ? NAN : 1;
-    return json_pack("{sf sn so so so so sf}", "total",
-                     is_projected(all) ? all->mean.seconds : all->mean.measured_seconds, "train",
-                     "to_target", pace_json_measured(all->mean.to_target), "cpu",
-                     pace_json_measured(whole * (all->user_seconds + all->system_seconds)), "user",
-                     pace_json_measured(whole * all->user_seconds), "system",
-                     pace_json_measured(whole * all->system_seconds), "suspended",
-                     all->paused_seconds);
-}
-
-/* A projection goes on at the power of its steady part, not that of its start-up. */
-static double joules_of(const group *all) {
-    const pace_trial *trial = all->trial;
-    double joules = trial->energy.joules;
-    if (is_projected(all)) {
-        const double watts = pace_series_rate_since(&trial->joules, all->verdict->steady.since);
-        joules += (isnan(watts) ? joules / all->longest_measured : watts) *
-                  (all->longest - all->longest_measured);
+/* Each job bears an equal share. A projection continues at the power of the steady state, which
+ * leaves out start-up. */
+static void set_energy(pace_record *record, const pace_execution *execution,
+                       const pace_log_parser *log) {
+    pace_usage_set_energy(record, &execution->energy);
+    record->projection.measured_joules = record->joules / execution->count;
+    if (record->projection.present) {
+        double measured = 0;
+        for (int i = 0; i < execution->count; i++)
+            measured = fmax(measured, pace_child_seconds(&execution->jobs[i].child));
+        const double since = pace_series_steady(&log->counts).since;
+        const double watts = pace_series_rate_since(&execution->joules, since);
+        record->joules += (isnan(watts) ? record->joules / measured : watts) *
+                          (occupied_seconds(record) - measured);
     }
-    return joules / trial->count;
-}
-
-static json_t *energy_json(const pace_trial *trial) {
-    json_t *energy = pace_energy_json(&trial->energy);
-    if (!trial->energy.rough || json_object_set_new(energy, "rough", json_true()) == 0)
-        return energy;
-    json_decref(energy);
-    return NULL;
-}
-
-static json_t *quality_json(const group *all) {
-    json_t *metric = metric_json(all), *val = json_null();
-    if (all->worst->watch.readings.seen > 0)
-        val = json_pack("{sf}", json_string_value(metric), all->worst->watch.best.value);
-    json_decref(metric);
-    return json_pack("{so sn}", "val", val, "test");
+    record->joules /= execution->count;
 }
 
 static int by_time(const void *a, const void *b) {
@@ -150,130 +69,185 @@ static int by_time(const void *a, const void *b) {
                : (first->order > second->order) - (first->order < second->order);
 }
 
-static json_t *point_json(pace_point point) {
-    return pace_json_omit(json_pack("{sf sf so}", "seconds", point.seconds, "val", point.value,
-                                    "samples", pace_json_number(point.samples)),
-                          "samples");
-}
-
-/* However far the readings were thinned, the best one and the first at the target are there. */
-static json_t *history_json(const pace_watch *watch) {
+/* The readings may be downsampled, so the best one and the first at the target are added back. */
+static json_t *history_of(const pace_log_parser *log) {
     pace_point points[PACE_MOST_POINTS + 2];
-    int count = watch->readings.count;
-    memcpy(points, watch->readings.points, count * sizeof *points);
+    int count = log->readings.count;
+    memcpy(points, log->readings.points, count * sizeof *points);
     if (count > 0)
-        points[count++] = watch->best;
-    if (!isnan(watch->crossing.seconds))
-        points[count++] = watch->crossing;
+        points[count++] = log->best;
+    if (!isnan(log->crossing.seconds))
+        points[count++] = log->crossing;
     qsort(points, count, sizeof *points, by_time);
     json_t *history = json_array();
-    for (int i = 0; i < count; i++)
-        if (i == 0 || points[i].order != points[i - 1].order)
-            history = pace_json_append(history, point_json(points[i]));
+    for (const pace_point *point = points; point < points + count; point++) {
+        if (point > points && point->order == point[-1].order)
+            continue;
+        json_t *entry = json_pack("{sf sf}", "seconds", point->seconds, "val", point->value);
+        pace_json_set_known(&entry, "samples", pace_json_number(point->samples));
+        pace_json_push(&history, entry);
+    }
     return history;
 }
 
-static json_t *projection_json(const group *all) {
-    if (!is_projected(all))
-        return json_null();
-    const pace_series *counts = &all->worst->watch.counts;
-    const pace_point last = counts->points[counts->count - 1];
-    const pace_steady steady = all->verdict->steady;
-    const double done = last.value - all->verdict->done_before;
-    return json_pack(
-        "{sf so so so sf sf so}",                                                             //
-        "measured_seconds", all->mean.measured_seconds,                                       //
-        "measured_samples", pace_json_number(done),                                           //
-        "measured_cpu_seconds", pace_json_measured(all->user_seconds + all->system_seconds),  //
-        "measured_joules", pace_json_measured(all->trial->energy.joules / all->trial->count), //
-        "startup_seconds", fmax(0, last.seconds - done / steady.rate),                        //
-        "steady_seconds", last.seconds - steady.since,                                        //
-        "drift", pace_json_measured(steady.drift));
-}
-
-static json_t *jobs_json(const group *all, double solo) {
-    const int count = all->trial->count;
-    if (count == 1)
-        return json_null();
-    pace_job_copy copies[PACE_MOST_JOBS];
-    for (int i = 0; i < count; i++) {
-        const pace_verdict *verdict = &all->verdicts[i];
-        copies[i] = (pace_job_copy){pace_outcome_name(verdict->outcome),
-                                    verdict->outcome <= PACE_OUTCOME_PROJECTED, verdict->seconds,
-                                    verdict->to_target};
+static void set_quality(pace_record *record, const pace_measure_options *options,
+                        const pace_log_parser *log) {
+    const char *metric = options->metric_name ? pace_record_text(record, options->metric_name)
+                         : options->metric    ? "quality"
+                                              : "eval_accuracy";
+    if (options->metric || options->has_target || log->readings.seen > 0) {
+        record->workload.metric = metric;
+        record->workload.direction =
+            log->setup.falling ? PACE_DIRECTION_FALLING : PACE_DIRECTION_RISING;
     }
-    return pace_jobs_json(copies, count, solo, all->mean.samples);
+    record->workload.target = pace_log_decides(log) ? log->mlperf.target : log->setup.target;
+    if (log->readings.seen > 0)
+        record->quality.val = pace_record_hold(record, json_pack("{sf}", metric, log->best.value));
+    record->history = pace_record_hold(record, history_of(log));
+    record->mllog.present = !isnan(log->mlperf.started);
+    record->mllog.benchmark = pace_record_text(record, log->mlperf.benchmark);
+    record->mllog.seconds = log->mlperf.stopped - log->mlperf.started;
+    record->mllog.succeeded = log->mlperf.succeeded;
 }
 
-static json_t *mlperf_json(const pace_watched_mlperf *log) {
-    if (isnan(log->started))
-        return json_null();
-    return json_pack("{ss? so sb}", "benchmark", *log->benchmark ? log->benchmark : NULL, "seconds",
-                     pace_json_measured(log->stopped - log->started), "succeeded", log->succeeded);
+static void set_command(pace_record *record, const pace_command_job *job) {
+    static const char *const stops[] = {NULL, "target", "duration", "interrupted"};
+    const int status = job->child.wait_status;
+    record->command.words = job->argv;
+    record->command.exit_status = WIFEXITED(status) ? (double)WEXITSTATUS(status) : NAN;
+    record->command.signal = WIFSIGNALED(status) ? (double)WTERMSIG(status) : NAN;
+    record->command.stopped = stops[job->stop];
 }
 
-/* As far as this meter sees. pace_results_finish completes it. */
-static json_t *system_json(const pace_machine *machine) {
-    return json_pack("{si si si sI}", "chips", machine->chips, "hosts", 1, "ranks", 1, "packages",
-                     (json_int_t)machine->packages);
-}
-
-static bool has_lost_events(const pace_trial *trial) {
-    bool lost = false;
-    for (int i = 0; i < trial->count; i++)
-        lost |= trial->copies[i].watch.exhausted;
-    return lost;
-}
-
-static json_t *record_of(const group *all, pace_results_setup setup) {
-    const pace_trial *trial = all->trial;
-    json_t *warnings = json_array();
-    for (int i = 0; i < trial->count; i++)
-        pace_warn_of_copy(warnings, all->request, &trial->copies[i], &all->verdicts[i]);
-    if (json_array_size(trial->gpus) == 0 && pace_meter_saw_stranger_start(trial->meter))
-        pace_warn(warnings, "a process outside the command took up a GPU; if it works for the "
-                            "command, as one that Docker starts does, add --gpus");
-    const char *reason = all->verdict->reason.message;
-    json_t *record =
-        pace_record_begin(pace_outcome_name(all->verdict->outcome), *reason ? reason : NULL);
-    json_t *rest = json_pack(
-        "{so sO so sO so so so so so so so sn so so sO so so so so so}",                   //
-        "workload", workload_json(all, setup.workload),                                    //
-        "settings", trial->variant->settings,                                              //
-        "system", system_json(&all->request->machine),                                     //
-        "machine", all->request->description,                                              //
-        "command", command_json(all, setup.place),                                         //
-        "samples", pace_json_number(all->mean.samples),                                    //
-        "seconds", seconds_json(all),                                                      //
-        "samples_per_second", pace_json_measured(all->mean.rate),                          //
-        "peak_bytes", pace_json_count(all->peak_bytes),                                    //
-        "joules", pace_json_measured(joules_of(all)),                                      //
-        "energy", energy_json(trial),                                                      //
-        "dollars",                                                                         //
-        "estimated", all->peak_is_a_bound ? json_pack("[s]", "peak_bytes") : json_array(), //
-        "warnings", warnings,                                                              //
-        "gpus", trial->gpus,                                                               //
-        "projection", projection_json(all),                                                //
-        "jobs", jobs_json(all, setup.solo_seconds),                                        //
-        "mllog", mlperf_json(&all->worst->watch.mlperf),                                   //
-        "quality", quality_json(all),                                                      //
-        "history", history_json(&all->worst->watch));
-    pace_json_omit(rest, "projection jobs mllog");
-    if (json_object_update_new(record, rest) == 0 && !has_lost_events(trial) &&
-        pace_record_mask(record))
-        return record;
-    json_decref(record);
-    return NULL;
-}
-
-json_t *pace_results_measured(const pace_trial *trial, pace_results_setup setup) {
-    group all = {.trial = trial,
-                 .request = &trial->session->request,
-                 .verdicts = calloc(trial->count, sizeof *all.verdicts)};
-    if (!all.verdicts)
-        return NULL;
-    judge_all(&all);
-    json_t *record = all.verdict ? record_of(&all, setup) : NULL;
-    free(all.verdicts);
+pace_record pace_results_measured(const pace_execution *execution, double solo_seconds) {
+    const pace_measure_config *config = &execution->session->config;
+    pace_record record = pace_record_new(PACE_KIND_MEASURE, PACE_RUN_FINISHED);
+    const pace_command_job *worst = merge_jobs(&record, execution, solo_seconds);
+    set_command(&record, worst);
+    set_quality(&record, &config->options, &worst->log);
+    set_energy(&record, execution, &worst->log);
+    record.command.run = (double)execution->run;
+    record.workload.unit = pace_record_text(&record, config->options.unit);
+    record.settings = execution->variant->settings;
+    record.machine = config->host;
+    record.system.chips = config->machine.chips;
+    record.system.packages = (double)config->machine.packages;
+    record.system.hosts = record.system.ranks = 1;
+    record.gpus = execution->gpus;
+    record.gpu_count = execution->gpu_count;
+    if (record.gpu_count == 0 && pace_meter_saw_foreign_process(execution->meter))
+        pace_record_warn(&record, "a process outside the command took up a GPU; if it works for "
+                                  "the command, as one that Docker starts does, add --gpus");
     return record;
+}
+
+static const char *chip_of(pace_record *record, const pace_measure_config *config) {
+    const char *given = config->options.chip;
+    const char *first = record->gpu_count > 0 ? record->gpus->name : NULL;
+    if (given || !first)
+        return pace_record_text(record, given ? given : config->machine.chip);
+    for (int64_t i = 1; i < record->gpu_count; i++)
+        if (!record->gpus[i].name || strcmp(first, record->gpus[i].name) != 0)
+            return pace_pool_format(&record->pool, "%s and others", first);
+    return first;
+}
+
+/* Chips cannot be counted on hosts that were not measured, nor if they are of a kind that has no
+ * meter. Then only the flags can tell. */
+static void set_system(pace_record *record, const pace_measure_config *config, bool is_partial) {
+    const pace_measure_options *options = &config->options;
+    const pace_system measured = record->system;
+    const double chips = options->chips || is_partial ? (double)options->chips
+                         : record->gpu_count > 0      ? (double)record->gpu_count
+                         : options->chip              ? 0
+                                                      : measured.chips;
+    const double occupied = (double)options->chips_occupied;
+    const char *chip = chip_of(record, config);
+    record->system = (pace_system){
+        .name = options->system ? pace_record_text(record, options->system) : chip,
+        .chip = chip,
+        .chips = pace_positive(chips),
+        .chips_occupied = occupied > chips ? occupied : NAN,
+        .hosts = is_partial ? pace_positive((double)options->hosts) : measured.hosts,
+        .ranks = is_partial && measured.ranks == 1 ? NAN : measured.ranks,
+        .threads = NAN,
+        .packages = NAN,
+        .dollars_per_hour = pace_positive(options->price),
+    };
+}
+
+/* Whether the command's program, after any wrappers such as env, is one of `programs`. */
+static bool is_run_by(const pace_record *record, const char *programs) {
+    for (int64_t i = 0; i < record->command.words.count; i++) {
+        const char *word = record->command.words.items[i];
+        const pace_cell program = pace_cell_of(pace_path_name(word));
+        if (*word != '-' && !strchr(word, '=') &&
+            !pace_cell_is_one_of(program, "env sudo time nice nohup"))
+            return pace_cell_is_one_of(program, programs);
+    }
+    return false;
+}
+
+/* If the work is done on other hosts, or is started by a daemon, only a client was measured. */
+static void forget_client_usage(pace_record *record, bool is_partial) {
+    if (is_partial || is_run_by(record, "docker docker-compose nerdctl srun")) {
+        record->seconds.cpu = record->seconds.user = record->seconds.system = NAN;
+        record->peak_bytes = record->projection.measured_cpu_seconds = NAN;
+    }
+    if (is_partial) {
+        record->joules = record->projection.measured_joules = NAN;
+        record->energy.covers = NULL;
+        record->energy.reason = "the run spans hosts that had no meter";
+        record->energy.source_count = 0;
+        record->energy.rough = false;
+    }
+}
+
+static void warn_of_gpus(pace_record *record) {
+    for (int64_t i = 0; i < record->gpu_count; i++) {
+        const pace_gpu_usage *gpu = &record->gpus[i];
+        if (gpu->shared > 0)
+            pace_record_warn(record,
+                             "another process used a GPU too, and its energy is counted in");
+        if (gpu->found_by && strcmp(gpu->found_by, "memory") == 0)
+            pace_record_warn(record,
+                             "a GPU counts as used since its memory grew; --gpus settles that");
+    }
+}
+
+static void mark_estimate(pace_record *record, const char *path, double value) {
+    if (!isnan(value))
+        pace_record_mark_estimate(record, path);
+}
+
+void pace_results_complete(pace_record *record, const pace_measure_config *config) {
+    const pace_measure_options *options = &config->options;
+    const bool is_partial = (double)options->hosts > record->system.hosts ||
+                            json_array_size(record->launch.missing) > 0 ||
+                            is_run_by(record, "ssh kubectl sbatch");
+    forget_client_usage(record, is_partial);
+    if (is_partial && !options->chip && record->gpu_count == 0)
+        pace_record_warn(record,
+                         "the chip is taken to be this host's processor; --chip names another");
+    warn_of_gpus(record);
+    set_system(record, config, is_partial);
+
+    const double billed_seconds =
+        occupied_seconds(record) * (record->jobs.present ? record->jobs.share : 1);
+    const bool by_watts = options->watts > 0 && isnan(record->joules);
+    if (by_watts) {
+        record->joules = options->watts * billed_seconds;
+        record->energy.covers = "machine";
+        record->energy.watts = options->watts;
+    }
+    record->dollars = record->system.dollars_per_hour * billed_seconds / 3600;
+
+    const bool is_inferred = record->projection.present || record->seconds.suspended > 0;
+    if (is_inferred) {
+        mark_estimate(record, "seconds.total", record->seconds.total);
+        mark_estimate(record, "seconds.to_target", record->seconds.to_target);
+        mark_estimate(record, "dollars", record->dollars);
+    }
+    if (is_inferred || by_watts || record->energy.rough)
+        mark_estimate(record, "joules", record->joules);
 }

@@ -1,23 +1,16 @@
-/* The record of a trial, made in three steps: what this meter saw, what the other ranks' meters
- * saw, and what follows from that and the flags. docs/measure.md lists the fields. */
+/* The record of an execution. It is made from what this process measured, then merged with those of
+ * the other ranks, if any (merge.h), and then completed. docs/measure.md lists its fields. */
 #ifndef PACE_MEASURE_RESULTS_H
 #define PACE_MEASURE_RESULTS_H
 
-#include "measure/trial.h"
+#include "measure/execution.h"
 
-typedef struct pace_results_setup {
-    const char *workload;
-    int64_t place;       /* among the runs of the call, from 1 */
-    double solo_seconds; /* of the run before a group, or NaN */
-} pace_results_setup;
+/* `solo_seconds` is the time of the run before a group of jobs, or NaN. The record borrows from the
+ * execution and its session, and the caller frees it. */
+pace_record pace_results_measured(const pace_execution *execution, double solo_seconds);
 
-/* NULL when memory runs out. */
-json_t *pace_results_measured(const pace_trial *trial, pace_results_setup setup);
-
-/* One record from those of all ranks, of which a missing one is null. NULL when memory runs out. */
-json_t *pace_results_merge(const json_t *records, const char *launcher);
-
-/* Names the system, and adds dollars, estimated joules and the list of estimates. */
-pace_status pace_results_finish(json_t *record, const pace_request *request, pace_error *error);
+/* Adds what follows from the measurements and the flags together: the system, the cost, estimated
+ * energy, and the list of estimates. */
+void pace_results_complete(pace_record *record, const pace_measure_config *config);
 
 #endif

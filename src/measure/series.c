@@ -4,7 +4,8 @@
 
 static const double warm_up_share = 0.2;
 
-/* Points within so few seconds, or this share of the time so far, came out of a buffer at once. */
+/* Points within this many seconds, or this fraction of the time so far, are one flush of a buffer.
+ */
 static const double burst_seconds = 0.02, burst_share = 0.01;
 
 static bool is_kept(const pace_series *series, int64_t place) {
@@ -13,7 +14,7 @@ static bool is_kept(const pace_series *series, int64_t place) {
 
 void pace_series_add(pace_series *series, pace_point point) {
     if (series->seen > 0 && !is_kept(series, series->seen - 1))
-        series->count--; /* it stood there only as the latest */
+        series->count--; /* it was kept only because it was the latest */
     if (series->count == PACE_MOST_POINTS) {
         series->count /= 2;
         series->halvings++;
@@ -42,8 +43,8 @@ double pace_series_rate_since(const pace_series *series, double seconds) {
     return rate_between(series, first_since(series, seconds), series->count - 1);
 }
 
-pace_steady pace_series_steady(const pace_series *series) {
-    pace_steady steady = {.rate = NAN, .drift = NAN};
+pace_steady_state pace_series_steady(const pace_series *series) {
+    pace_steady_state steady = {.rate = NAN, .drift = NAN};
     const pace_point *points = series->points;
     const int last = series->count - 1;
     if (last < 2)

@@ -1,4 +1,4 @@
-/* Values over time in bounded memory, and the steady rate at which they rise. */
+/* A time series in bounded memory, and the steady-state rate at which its values rise. */
 #ifndef PACE_MEASURE_SERIES_H
 #define PACE_MEASURE_SERIES_H
 
@@ -9,12 +9,12 @@ enum { PACE_MOST_POINTS = 512 };
 
 typedef struct pace_point {
     double seconds, value;
-    double samples; /* done by then; NaN when unknown */
-    int64_t order;  /* tells points of one moment apart */
+    double samples; /* the work done by then; NaN when unknown */
+    int64_t order;  /* orders points that have the same time */
 } pace_point;
 
-/* Every point at first, then every second, every fourth and so on, and always the latest. It starts
- * as zeros. */
+/* Keeps every point at first. Each time it fills up it is downsampled by two, but it always keeps
+ * the latest point. It starts zeroed. */
 typedef struct pace_series {
     pace_point points[PACE_MOST_POINTS];
     int count;
@@ -24,17 +24,17 @@ typedef struct pace_series {
 
 void pace_series_add(pace_series *series, pace_point point);
 
-/* The rise a second from the first point at or after `seconds` to the last; NaN without two. */
+/* The slope from the first point at or after `seconds` to the last; NaN without two such points. */
 double pace_series_rate_since(const pace_series *series, double seconds);
 
-typedef struct pace_steady {
-    double rate;  /* NaN when the points do not tell */
-    double since; /* seconds */
-    double drift; /* the second half's rate over the first's, less 1; NaN when unknown */
+typedef struct pace_steady_state {
+    double rate;  /* per second; NaN if there are too few points */
+    double since; /* the time at which the steady state begins */
+    double drift; /* the rate's relative change between the two halves; NaN when unknown */
     double longest_gap;
-} pace_steady;
+} pace_steady_state;
 
 /* Leaves out the first point and the first fifth of the time, as a warm-up. */
-pace_steady pace_series_steady(const pace_series *series);
+pace_steady_state pace_series_steady(const pace_series *series);
 
 #endif

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* For a writer that has begun, such as echo or cat, to finish. */
+/* How long a writer that has begun, such as echo or cat, gets to finish. */
 enum { WRITER_MILLISECONDS = 200 };
 
 static int bytes_waiting(int file) {
@@ -26,7 +26,7 @@ static pace_status cannot_repeat(int failure, pace_error *error) {
                      strerror(failure));
 }
 
-static pace_status refuse_named_pipes(const char *word, pace_error *error) {
+static pace_status refuse_pipes_in(const char *word, pace_error *error) {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < PACE_COUNT(folders); i++) {
         for (const char *at = word; (at = strstr(at, folders[i]));) {
@@ -43,22 +43,24 @@ static pace_status refuse_named_pipes(const char *word, pace_error *error) {
     return PACE_OK;
 }
 
+pace_status pace_stdin_refuse_pipes(const char *const *words, pace_error *error) {
+    for (; words && *words; words++)
+        PACE_TRY(refuse_pipes_in(*words, error));
+    return PACE_OK;
+}
+
 static bool writer_has_finished(void) {
     struct pollfd input = {STDIN_FILENO};
     return poll(&input, 1, bytes_waiting(STDIN_FILENO) > 0 ? WRITER_MILLISECONDS : 0) > 0 &&
            input.revents & POLLHUP;
 }
 
-pace_status pace_stdin_prepare(pace_stdin *input, const char *const *const *commands, bool at_once,
-                               pace_error *error) {
-    for (; *commands; commands++)
-        for (const char *const *word = *commands; *word; word++)
-            PACE_TRY(refuse_named_pipes(*word, error));
+pace_status pace_stdin_prepare(pace_stdin *input, bool concurrent, pace_error *error) {
     struct stat found;
     if (fstat(STDIN_FILENO, &found) != 0)
         return PACE_OK;
     if (S_ISREG(found.st_mode) || S_ISBLK(found.st_mode)) {
-        *input = (pace_stdin){PACE_STDIN_FILE, lseek(STDIN_FILENO, 0, SEEK_CUR), at_once};
+        *input = (pace_stdin){PACE_STDIN_FILE, lseek(STDIN_FILENO, 0, SEEK_CUR), concurrent};
     } else if (S_ISFIFO(found.st_mode) && writer_has_finished()) {
         input->kind = PACE_STDIN_COPIED;
     } else if (S_ISFIFO(found.st_mode) || S_ISSOCK(found.st_mode)) {
@@ -79,7 +81,7 @@ void pace_stdin_release(pace_stdin *input) {
 /* Without /proc or the right to open the file, runs that take turns can still share its offset. */
 static pace_status reopen_file(int *file, const pace_stdin *input, pace_error *error) {
     *file = open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
-    if (*file < 0 && input->at_once)
+    if (*file < 0 && input->concurrent)
         return cannot_repeat(errno, error);
     lseek(*file < 0 ? STDIN_FILENO : *file, input->start, SEEK_SET);
     return PACE_OK;
@@ -110,7 +112,7 @@ pace_status pace_stdin_open(int *file, const pace_stdin *input, pace_error *erro
     return PACE_OK;
 }
 
-/* 1, 0 at the input's end, or -1. */
+/* Copies without consuming. Returns 1, or 0 at the end of the input, or -1 on an error. */
 static ssize_t copy_first_byte(int destination) {
     char byte = 0;
     const ssize_t count = recv(STDIN_FILENO, &byte, 1, MSG_PEEK | MSG_DONTWAIT);

@@ -1,10 +1,10 @@
-/* Standard input for several runs. Each must get the same, or a later one finds nothing to do and
- * looks fast.
+/* Standard input for several runs. Each run must get the same input, or a later one would find
+ * nothing to do and look fast.
  *
- * A file is read anew, and a pipe whose writer has finished is copied. Any other pipe or socket may
- * be idle, as under ssh, or hold what is not meant for the command, as in a shell's `while read`.
- * So the runs get a pipe of ours, with a copy of the first byte that comes, and it is an error only
- * if one takes that. Nothing is ever taken from the real input. */
+ * A file is reopened, and a pipe whose writer has finished is copied. Any other pipe or socket may
+ * be idle, as under ssh, or hold data that is not meant for the command, as in a shell's `while
+ * read` loop. The runs then get a guard pipe with a copy of the first byte that arrives, and it is
+ * an error only if a run reads that byte. Nothing is ever consumed from the real input. */
 #ifndef PACE_MEASURE_STDIN_H
 #define PACE_MEASURE_STDIN_H
 
@@ -19,18 +19,19 @@ typedef enum pace_stdin_kind {
     PACE_STDIN_GUARDED,
 } pace_stdin_kind;
 
-/* Zeros share our input. */
+/* A zeroed one lets the command share our standard input. */
 typedef struct pace_stdin {
     pace_stdin_kind kind;
-    off_t start;  /* in a file */
-    bool at_once; /* several copies run at the same time */
-    int ends[2];  /* of our pipe; the second is -1 once the input has ended */
-    bool offered; /* the first byte is in it */
+    off_t start;     /* in a file */
+    bool concurrent; /* several jobs run at the same time */
+    int ends[2];     /* of the guard pipe; the second is -1 once the input has ended */
+    bool offered;    /* the first byte is in it */
 } pace_stdin;
 
-/* For several runs. Also refuses a command that names a pipe, as <(...) does. */
-pace_status pace_stdin_prepare(pace_stdin *input, const char *const *const *commands, bool at_once,
-                               pace_error *error);
+/* Refuses words that name an inherited pipe, as <(...) does. `words` may be NULL. */
+pace_status pace_stdin_refuse_pipes(const char *const *words, pace_error *error);
+
+pace_status pace_stdin_prepare(pace_stdin *input, bool concurrent, pace_error *error);
 void pace_stdin_release(pace_stdin *input);
 
 /* A run's standard input, for the caller to close; -1 to share ours. */

@@ -55,27 +55,27 @@ static void end_pause(pace_child *child, double time) {
     child->paused_at = 0;
 }
 
-static void take_in(pace_child *child, const pace_news *news) {
+static void take_in(pace_child *child, const pace_child_event *news) {
     switch (news->kind) {
-    case PACE_NEWS_STARTED:
+    case PACE_CHILD_STARTED:
         child->started = news->time;
         break;
-    case PACE_NEWS_CANNOT_RUN:
+    case PACE_CHILD_CANNOT_RUN:
         child->failure = news->value;
         break;
-    case PACE_NEWS_PAUSED:
+    case PACE_CHILD_PAUSED:
         end_pause(child, news->time);
         child->paused_at = news->time;
         break;
-    case PACE_NEWS_CONTINUED:
+    case PACE_CHILD_CONTINUED:
         end_pause(child, news->time);
         break;
-    case PACE_NEWS_ENDED:
+    case PACE_CHILD_ENDED:
         end_pause(child, news->time);
         child->ended_at = news->time;
         child->wait_status = news->value;
         break;
-    case PACE_NEWS_DONE:
+    case PACE_CHILD_DONE:
         child->usage = news->usage;
         child->done = true;
         break;
@@ -84,7 +84,7 @@ static void take_in(pace_child *child, const pace_news *news) {
 
 /* False when there is no news. */
 static bool receive(pace_child *child, int flags) {
-    pace_news news;
+    pace_child_event news;
     const ssize_t size = recv(child->socket, &news, sizeof news, flags);
     if (size < 0 && errno == EAGAIN)
         return false;
@@ -97,8 +97,8 @@ static bool receive(pace_child *child, int flags) {
     }
     /* The supervisor was killed, and the kernel has killed the command with it. */
     if (child->ended_at == 0)
-        take_in(child, &(pace_news){PACE_NEWS_ENDED, SIGKILL, pace_clock()});
-    take_in(child, &(pace_news){PACE_NEWS_DONE, .usage = {NAN, NAN, .survivors = true}});
+        take_in(child, &(pace_child_event){PACE_CHILD_ENDED, SIGKILL, pace_clock()});
+    take_in(child, &(pace_child_event){PACE_CHILD_DONE, .usage = {NAN, NAN, .survivors = true}});
     return false;
 }
 
@@ -149,7 +149,7 @@ double pace_child_seconds(const pace_child *child) {
 }
 
 void pace_child_signal(const pace_child *child, int number, bool ends, bool group_has_it) {
-    const pace_order order = {number, ends, group_has_it};
+    const pace_signal_request order = {number, ends, group_has_it};
     if (!child->done)
         send(child->socket, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
 }

@@ -2,10 +2,9 @@
 
 #include "base/memory.h"
 #include "base/monitor.h"
-#include "io/json.h"
+#include "meter/accumulator.h"
 #include "meter/process.h"
 #include "meter/rapl.h"
-#include "meter/tally.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -20,8 +19,8 @@ static const double budget = 0.002, shortest_interval = 0.1, longest_interval = 
 static const double context_bytes = 128 << 20;
 
 typedef struct gpu_use {
-    pace_tally energy;
-    pace_tally busy; /* its integral is the seconds at work */
+    pace_accumulator energy;
+    pace_accumulator busy; /* its integral is the seconds at work */
     double first_bytes;
     double own_peak;   /* of the run's processes */
     double grown_peak; /* over first_bytes, while no process on it was known here */
@@ -37,13 +36,13 @@ struct pace_meter {
 
     pthread_mutex_t lock; /* over all below */
     bool ending;
-    bool stranger_started;
+    bool saw_foreign_process;
     double started, read_at;
     pid_t *ancestors;
     int64_t ancestor_count, ancestor_capacity;
     int zone_count;
     pace_rapl_zone zones[PACE_MOST_ZONES];
-    pace_tally zone_energy[PACE_MOST_ZONES];
+    pace_accumulator zone_energy[PACE_MOST_ZONES];
     gpu_use gpus[PACE_MOST_GPUS];
 };
 
@@ -56,21 +55,21 @@ static bool is_followed(const pace_meter *meter, pid_t id) {
 
 static void attribute(pace_meter *meter, gpu_use *use, const pace_gpu_reading *reading) {
     double own_bytes = 0;
-    bool strangers = false;
+    bool has_foreign = false;
     for (int i = 0; i < reading->process_count; i++) {
         pace_process process;
         if (is_followed(meter, reading->processes[i].id)) {
             use->listed = true;
             own_bytes += reading->processes[i].bytes;
         } else {
-            strangers |= pace_process_read(reading->processes[i].id, &process);
+            has_foreign |= pace_process_read(reading->processes[i].id, &process);
         }
     }
-    use->shared |= strangers;
+    use->shared |= has_foreign;
     use->own_peak = fmax(use->own_peak, own_bytes);
     const double growth = reading->bytes - use->first_bytes;
-    if (strangers && meter->setup.find_gpus)
-        meter->stranger_started |= growth >= context_bytes;
+    if (has_foreign && meter->setup.find_gpus)
+        meter->saw_foreign_process |= growth >= context_bytes;
     else
         use->grown_peak = fmax(use->grown_peak, growth);
 }
@@ -79,8 +78,8 @@ static void take_reading(pace_meter *meter) {
     const bool first = meter->read_at == 0;
     const double now = meter->read_at = pace_clock();
     for (int i = 0; i < meter->zone_count; i++)
-        pace_tally_count(&meter->zone_energy[i], pace_rapl_read(&meter->zones[i]),
-                         meter->zones[i].range, now);
+        pace_accumulator_count(&meter->zone_energy[i], pace_rapl_read(&meter->zones[i]),
+                               meter->zones[i].range, now);
     const pace_gpus *gpus = meter->setup.gpus;
     for (int i = 0; i < gpus->count; i++) {
         if (!meter->setup.find_gpus && !(meter->setup.chosen_gpus >> i & 1) &&
@@ -90,10 +89,10 @@ static void take_reading(pace_meter *meter) {
         pace_gpu_reading reading;
         pace_gpu_read(gpus, i, &reading);
         if (gpus->list[i].counts_energy)
-            pace_tally_count(&use->energy, reading.joules, 0, now);
+            pace_accumulator_count(&use->energy, reading.joules, 0, now);
         else
-            pace_tally_integrate(&use->energy, reading.watts, now);
-        pace_tally_integrate(&use->busy, reading.busy, now);
+            pace_accumulator_integrate(&use->energy, reading.watts, now);
+        pace_accumulator_integrate(&use->busy, reading.busy, now);
         if (first)
             use->first_bytes = reading.bytes;
         attribute(meter, use, &reading);
@@ -182,7 +181,7 @@ static void list_sources(const pace_meter *meter, pace_energy *energy) {
         pace_energy_source *source = &energy->sources[energy->source_count++];
         *source = (pace_energy_source){.counter = "rapl",
                                        .part = meter->zones[i].part,
-                                       .joules = pace_tally_joules(&meter->zone_energy[i])};
+                                       .joules = pace_accumulator_joules(&meter->zone_energy[i])};
         snprintf(source->name, sizeof source->name, "%s", meter->zones[i].name);
         energy->forbidden |= !meter->zone_energy[i].begun;
     }
@@ -197,7 +196,7 @@ static void list_sources(const pace_meter *meter, pace_energy *energy) {
                                                                : "hwmon power",
                                  .part = gpu->holds_processor ? PACE_PART_PROCESSOR : PACE_PART_GPU,
                                  .apu = gpu->holds_processor,
-                                 .joules = pace_tally_joules(&meter->gpus[i].energy)};
+                                 .joules = pace_accumulator_joules(&meter->gpus[i].energy)};
         snprintf(source->name, sizeof source->name, "%s", gpu->id);
     }
 }
@@ -211,10 +210,11 @@ void pace_meter_read(pace_meter *meter, pace_energy *energy) {
     pace_energy_add_up(energy);
 }
 
-json_t *pace_meter_gpus_json(pace_meter *meter) {
-    json_t *list = json_array();
+pace_gpu_usage *pace_meter_used_gpus(pace_meter *meter, pace_pool *pool, int *count) {
+    pace_gpu_usage *list = pace_pool_take(pool, meter->setup.gpus->count, sizeof *list);
+    *count = 0;
     pthread_mutex_lock(&meter->lock);
-    for (int i = 0; i < meter->setup.gpus->count; i++) {
+    for (int i = 0; list && i < meter->setup.gpus->count; i++) {
         const pace_gpu *gpu = &meter->setup.gpus->list[i];
         const gpu_use *use = &meter->gpus[i];
         const char *found_by = evidence(meter, i);
@@ -224,19 +224,20 @@ json_t *pace_meter_gpus_json(pace_meter *meter) {
                                 ? use->busy.sum / (use->busy.last_at - meter->started)
                                 : NAN;
         const double peak = use->own_peak > 0 ? use->own_peak : use->grown_peak;
-        list = pace_json_append(
-            list, json_pack("{ss ss ss so so sb}", "name", gpu->name, "id", gpu->id, "found_by",
-                            found_by, "busy", pace_json_measured(busy), "peak_bytes",
-                            peak > 0 ? json_integer((json_int_t)peak) : json_null(), "shared",
-                            use->shared && meter->setup.find_gpus));
+        list[(*count)++] = (pace_gpu_usage){.name = gpu->name,
+                                            .id = gpu->id,
+                                            .found_by = found_by,
+                                            .busy = busy,
+                                            .peak_bytes = peak > 0 ? peak : NAN,
+                                            .shared = use->shared && meter->setup.find_gpus};
     }
     pthread_mutex_unlock(&meter->lock);
     return list;
 }
 
-bool pace_meter_saw_stranger_start(pace_meter *meter) {
+bool pace_meter_saw_foreign_process(pace_meter *meter) {
     pthread_mutex_lock(&meter->lock);
-    const bool started = meter->stranger_started;
+    const bool started = meter->saw_foreign_process;
     pthread_mutex_unlock(&meter->lock);
     return started;
 }

@@ -3,6 +3,7 @@
 #ifndef PACE_METER_METER_H
 #define PACE_METER_METER_H
 
+#include "meter/description.h"
 #include "meter/energy.h"
 
 typedef struct pace_meter pace_meter;
@@ -23,11 +24,11 @@ pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *err
 /* Takes a reading, and gives the energy since the first. */
 void pace_meter_read(pace_meter *meter, pace_energy *energy);
 
-/* The record's "gpus": how much the run has used of each GPU that it used. */
-json_t *pace_meter_gpus_json(pace_meter *meter);
+/* The `*count` GPUs that the run has used, in an array from `pool`. */
+pace_gpu_usage *pace_meter_used_gpus(pace_meter *meter, pace_pool *pool, int *count);
 
 /* Whether a GPU's memory grew under a process that is not followed. */
-bool pace_meter_saw_stranger_start(pace_meter *meter);
+bool pace_meter_saw_foreign_process(pace_meter *meter);
 
 void pace_meter_free(pace_meter *meter);
 

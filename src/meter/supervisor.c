@@ -33,7 +33,7 @@ typedef struct supervisor {
     int left_behind;
 } supervisor;
 
-static void tell(int socket, pace_news news) {
+static void tell(int socket, pace_child_event news) {
     news.time = pace_clock();
     send(socket, &news, sizeof news, MSG_NOSIGNAL);
 }
@@ -63,10 +63,10 @@ static _Noreturn void become_command(const pace_supervision *supervision, pid_t 
             dup2(streams[i], i);
     if (supervision->sets_processors)
         sched_setaffinity(0, sizeof supervision->processors, &supervision->processors);
-    tell(socket, (pace_news){PACE_NEWS_STARTED});
+    tell(socket, (pace_child_event){PACE_CHILD_STARTED});
     reset_signals(&supervision->mask);
     execvpe(setup->words[0], setup->words, setup->environment);
-    tell(socket, (pace_news){PACE_NEWS_CANNOT_RUN, errno});
+    tell(socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
     _exit(127);
 }
 
@@ -95,10 +95,10 @@ static bool reap(supervisor *self) {
             continue;
         if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
             tell(self->socket,
-                 (pace_news){WIFSTOPPED(status) ? PACE_NEWS_PAUSED : PACE_NEWS_CONTINUED});
+                 (pace_child_event){WIFSTOPPED(status) ? PACE_CHILD_PAUSED : PACE_CHILD_CONTINUED});
             continue;
         }
-        tell(self->socket, (pace_news){PACE_NEWS_ENDED, status});
+        tell(self->socket, (pace_child_event){PACE_CHILD_ENDED, status});
         self->command = 0;
         self->sweep_at = pace_clock() + settling;
     }
@@ -106,7 +106,7 @@ static bool reap(supervisor *self) {
 
 /* A signal to end goes where a terminal would send it: to the command's process group, as far as
  * that is ours. A launcher such as torchrun passes it on to its workers in its own way. */
-static void obey(supervisor *self, pace_order order) {
+static void obey(supervisor *self, pace_signal_request order) {
     if (order.ends)
         self->kill_at =
             fmin(self->kill_at, pace_clock() + (order.signal == SIGKILL ? 0 : self->grace));
@@ -123,11 +123,11 @@ static void obey(supervisor *self, pace_order order) {
 }
 
 static void take_order(supervisor *self) {
-    pace_order order;
+    pace_signal_request order;
     if (recv(self->socket, &order, sizeof order, 0) != sizeof order) {
         self->socket = -1;
         self->grace = fmin(self->grace, orphaned_grace);
-        order = (pace_order){.signal = SIGTERM, .ends = true};
+        order = (pace_signal_request){.signal = SIGTERM, .ends = true};
     }
     obey(self, order);
 }
@@ -196,7 +196,7 @@ void pace_supervise(const pace_supervision *supervision) {
     if (self.command == 0)
         become_command(supervision, id);
     if (self.command < 0) {
-        tell(supervision->socket, (pace_news){PACE_NEWS_CANNOT_RUN, errno});
+        tell(supervision->socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
         _exit(1);
     }
     /* The command stays in the meter's process group, where the terminal reaches it. Outside that
@@ -204,6 +204,6 @@ void pace_supervise(const pace_supervision *supervision) {
     setpgid(0, 0);
     self.socket = keep_only(supervision->socket);
     watch(&self);
-    tell(self.socket, (pace_news){PACE_NEWS_DONE, .usage = usage_of(&self)});
+    tell(self.socket, (pace_child_event){PACE_CHILD_DONE, .usage = usage_of(&self)});
     _exit(0);
 }

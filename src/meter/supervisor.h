@@ -10,28 +10,28 @@
 #include <signal.h>
 
 /* From the meter. */
-typedef struct pace_order {
+typedef struct pace_signal_request {
     int signal;
     bool ends;         /* whether the command is to end */
     bool group_has_it; /* the meter's process group got this signal already */
-} pace_order;
+} pace_signal_request;
 
-typedef enum pace_news_kind {
-    PACE_NEWS_STARTED,
-    PACE_NEWS_CANNOT_RUN, /* with an errno */
-    PACE_NEWS_PAUSED,
-    PACE_NEWS_CONTINUED,
-    PACE_NEWS_ENDED, /* with a wait status */
-    PACE_NEWS_DONE,  /* with the usage */
-} pace_news_kind;
+typedef enum pace_child_event_kind {
+    PACE_CHILD_STARTED,
+    PACE_CHILD_CANNOT_RUN, /* with an errno */
+    PACE_CHILD_PAUSED,
+    PACE_CHILD_CONTINUED,
+    PACE_CHILD_ENDED, /* with a wait status */
+    PACE_CHILD_DONE,  /* with the usage */
+} pace_child_event_kind;
 
 /* To the meter. */
-typedef struct pace_news {
-    pace_news_kind kind;
+typedef struct pace_child_event {
+    pace_child_event_kind kind;
     int value;
     double time; /* on pace_clock */
     pace_child_usage usage;
-} pace_news;
+} pace_child_event;
 
 typedef struct pace_supervision {
     const pace_child_setup *setup;

@@ -92,10 +92,17 @@ static json_t *masked_part(const char *text, const char *start, const char *end)
     return json_sprintf("%.*s" PACE_MASK "%s", (int)(start - text), text, end);
 }
 
+/* A short secret is masked only where it stands alone, since it may be part of any word by chance.
+ */
+static const char *find_secret(const char *word, const char *from, const char *secret) {
+    return strlen(secret) > strlen(PACE_MASK) ? strstr(from, secret)
+                                              : find_whole(word, from, secret);
+}
+
 static bool mask_in_words(json_t *words, const char *secret) {
     for (size_t i = 0; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
-        for (const char *at = word; word && (at = find_whole(word, at, secret));) {
+        for (const char *at = word; word && (at = find_secret(word, at, secret));) {
             const size_t done = (size_t)(at - word) + strlen(PACE_MASK);
             if (json_array_set_new(words, i, masked_part(word, at, at + strlen(secret))) != 0)
                 return false;

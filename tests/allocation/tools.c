@@ -2,8 +2,8 @@
 #include "allocation/scenarios.h"
 
 #include "data/public/unpack.h"
-#include "measure/results.h"
 #include "runs/run.h"
+#include "support/merge_json.h"
 
 #include <paceline/paceline.h>
 
@@ -74,7 +74,11 @@ static pace_status merge_ranks(pace_error *error) {
     json_t *records = NULL;
     pace_run *run = NULL;
     PACE_TRY(pace_json_read(&records, "ranks", error));
-    const pace_status status = pace_run_make(&run, pace_results_merge(records, "srun"), "", error);
+    pace_record merged;
+    pace_status status = merge_json(&merged, records, error);
+    if (status == PACE_OK)
+        status = pace_run_of(&run, &merged, "", error);
+    pace_record_free(&merged);
     json_decref(records);
     if (status == PACE_OK)
         keep_text(pace_run_json(run));

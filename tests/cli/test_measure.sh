@@ -56,6 +56,7 @@ exits 0 paceline measure --runs 2 --jobs 2 cat <input
 exits 0 paceline measure --warmup 1 --runs 2 --jobs 2 cat <<<again
 [ "$(grep -c '^again' out)" = 7 ] || fail "not every run got the here-string"
 refuses 2 "only one of the runs could read" measure --runs 2 cat <(echo again)
+refuses 2 "only one of the runs could read" measure --runs 2 --sweep data=<(echo again) cat "{data}"
 
 # A pipe that stays open does no harm, idle or not, until a run reads it. Nothing is taken from it.
 mkfifo pipe && exec 3<>pipe

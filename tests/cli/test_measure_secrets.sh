@@ -42,6 +42,12 @@ nothing_leaks swept
 holds swept/004-true-lr=2/run.json '"data": "s3://***@bucket/a"'
 exports 2 swept
 
+# One that is joined to its flag, and one that looks like a number.
+exits 0 paceline measure --out joined --sweep "password=${mark}1" --sweep k=1234.5678e9 \
+    true '-p{password}' --token '{k}'
+nothing_leaks joined
+holds joined/run.json '"k": "***"'
+
 exits 0 paceline measure --runs 2 --name "a-name-long-enough-to-cut-$token" --workload "$token" true
 nothing_leaks runs
 

@@ -1,4 +1,4 @@
-paceline_test(watch)
+paceline_test(log_parser)
 paceline_test(merge)
 paceline_meter_test(measure measuring.c)
 paceline_meter_test(processes measuring.c)

@@ -190,6 +190,14 @@ static void sweeps_multiply_and_go_on_after_a_failure(void **state) {
     assert_string_equal(pace_json_text_at(run_at(5), "status"), "finished");
 }
 
+static void swept_values_that_are_one_number_stay_apart(void **state) {
+    (void)state;
+    assert_ok(measure(WORDS("true", "{v}"), OPTIONS(.sweeps = WORDS("v=3.1,3.9,3.10"))));
+    assert_string_equal(pace_json_text_at(run_at(0), "settings.v"), "3.1");
+    assert_near(pace_json_number_at(run_at(1), "settings.v"), 3.9, 0);
+    assert_string_equal(pace_json_text_at(run_at(2), "settings.v"), "3.10");
+}
+
 /* Past the solo run, each copy waits for all the others: so they do run at once. */
 static void jobs_run_at_once_and_share_the_bill(void **state) {
     (void)state;
@@ -298,6 +306,7 @@ int main(void) {
         MEASURING_TEST(the_gpu_that_the_command_used_is_its_chip),
         MEASURING_TEST(rivals_run_in_turn_and_values_stay_words),
         MEASURING_TEST(sweeps_multiply_and_go_on_after_a_failure),
+        MEASURING_TEST(swept_values_that_are_one_number_stay_apart),
         MEASURING_TEST(jobs_run_at_once_and_share_the_bill),
         MEASURING_TEST(only_a_finished_run_replaces_finished_ones_and_only_when_asked),
         MEASURING_TEST(train_adds_up_the_energy_of_its_parts),

@@ -1,4 +1,5 @@
 /* Merging the records of ranks on several hosts. */
+#include "support/merge_json.h"
 #include "support/support.h"
 
 #include "io/json.h"
@@ -51,8 +52,11 @@ static void set(json_t *record, const char *fields) {
 static void merge(void) {
     pace_error error;
     json_decref(merged);
-    merged = pace_results_merge(records, "Slurm");
-    assert_ok(pace_results_finish(merged, &(pace_request){.options.price = 36}, &error));
+    pace_record record;
+    assert_ok(merge_json(&record, records, &error));
+    pace_results_complete(&record, &(pace_measure_config){.options.price = 36});
+    merged = pace_record_to_json(&record);
+    pace_record_free(&record);
 }
 
 #define assert_number(path, value) assert_near(pace_json_number_at(merged, path), value, 1e-9)

@@ -2,9 +2,9 @@
 #include "support/replay.h"
 
 #include "io/json.h"
+#include "meter/accumulator.h"
 #include "meter/description.h"
 #include "meter/meter.h"
-#include "meter/tally.h"
 
 #include <unistd.h>
 
@@ -59,31 +59,31 @@ static void assert_unknown(const char *reason) {
 
 static void counters_wrap_but_are_not_reset_or_left_unread(void **state) {
     (void)state;
-    pace_tally tally = {0};
+    pace_accumulator accumulator = {0};
     for (int second = 0; second <= 5000; second++) /* 300 W, through five wraps */
-        pace_tally_count(&tally, second == 7 ? NAN : fmod(300.0 * second, RAPL_RANGE), RAPL_RANGE,
-                         second);
-    assert_near(pace_tally_joules(&tally), 1.5e6, 1e-3);
+        pace_accumulator_count(&accumulator, second == 7 ? NAN : fmod(300.0 * second, RAPL_RANGE),
+                               RAPL_RANGE, second);
+    assert_near(pace_accumulator_joules(&accumulator), 1.5e6, 1e-3);
 
-    pace_tally reset = tally, unread = tally, failed = tally;
-    pace_tally_count(&reset, 5, RAPL_RANGE, 5001);
-    pace_tally_count(&unread, tally.last + 1, RAPL_RANGE, 9000);
-    pace_tally_count(&failed, NAN, RAPL_RANGE, 5001);
-    assert_true(isnan(pace_tally_joules(&reset)));
-    assert_true(isnan(pace_tally_joules(&unread)));
-    assert_true(isnan(pace_tally_joules(&failed)));
+    pace_accumulator reset = accumulator, unread = accumulator, failed = accumulator;
+    pace_accumulator_count(&reset, 5, RAPL_RANGE, 5001);
+    pace_accumulator_count(&unread, accumulator.last + 1, RAPL_RANGE, 9000);
+    pace_accumulator_count(&failed, NAN, RAPL_RANGE, 5001);
+    assert_true(isnan(pace_accumulator_joules(&reset)));
+    assert_true(isnan(pace_accumulator_joules(&unread)));
+    assert_true(isnan(pace_accumulator_joules(&failed)));
 }
 
 static void power_is_integrated_but_not_across_a_long_gap(void **state) {
     (void)state;
-    pace_tally tally = {0};
-    pace_tally_integrate(&tally, 100, 10);
-    pace_tally_integrate(&tally, 300, 11);
-    pace_tally_integrate(&tally, NAN, 12);
-    pace_tally_integrate(&tally, 300, 13);
-    assert_near(pace_tally_joules(&tally), 200 + 600, 1e-9);
-    pace_tally_integrate(&tally, 300, 100);
-    assert_true(isnan(pace_tally_joules(&tally)));
+    pace_accumulator accumulator = {0};
+    pace_accumulator_integrate(&accumulator, 100, 10);
+    pace_accumulator_integrate(&accumulator, 300, 11);
+    pace_accumulator_integrate(&accumulator, NAN, 12);
+    pace_accumulator_integrate(&accumulator, 300, 13);
+    assert_near(pace_accumulator_joules(&accumulator), 200 + 600, 1e-9);
+    pace_accumulator_integrate(&accumulator, 300, 100);
+    assert_true(isnan(pace_accumulator_joules(&accumulator)));
 }
 
 static void replay_laptop(double share) {
@@ -172,6 +172,15 @@ static void replay_nvidia(int index, double joules, double bytes, pid_t process)
     write_number(80, "nvml/%d/percent", index);
 }
 
+static pace_gpu_usage only_used_gpu(void) {
+    pace_pool pool = {0};
+    int count = 0;
+    const pace_gpu_usage gpu = *pace_meter_used_gpus(meter, &pool, &count);
+    pace_pool_free(&pool);
+    assert_int_equal(count, 1);
+    return gpu;
+}
+
 static void the_gpu_that_runs_the_process_counts_whatever_cuda_calls_it(void **state) {
     (void)state;
     setenv("CUDA_VISIBLE_DEVICES", "0", 1);
@@ -186,13 +195,11 @@ static void the_gpu_that_runs_the_process_counts_whatever_cuda_calls_it(void **s
     assert_energy(30 + 400, "processor and GPUs");
     assert_int_equal(energy.rough, energy.seconds < 2);
 
-    json_t *used = pace_meter_gpus_json(meter), *gpu = json_array_get(used, 0);
-    assert_int_equal(json_array_size(used), 1);
-    assert_string_equal(pace_json_text_at(gpu, "id"), "GPU-20c0ffee");
-    assert_string_equal(pace_json_text_at(gpu, "found_by"), "process");
-    assert_near(pace_json_number_at(gpu, "busy"), 0.8, 1e-6);
-    assert_near(pace_json_number_at(gpu, "peak_bytes"), 2 * gibibyte, 0);
-    json_decref(used);
+    const pace_gpu_usage gpu = only_used_gpu();
+    assert_string_equal(gpu.id, "GPU-20c0ffee");
+    assert_string_equal(gpu.found_by, "process");
+    assert_near(gpu.busy, 0.8, 1e-6);
+    assert_near(gpu.peak_bytes, 2 * gibibyte, 0);
 }
 
 static void in_a_container_a_gpu_is_found_by_its_memory(void **state) {
@@ -203,10 +210,8 @@ static void in_a_container_a_gpu_is_found_by_its_memory(void **state) {
     replay_nvidia(0, 1050, gibibyte, 0);
     replay_nvidia(1, 1300, 5 * gibibyte, INT32_MAX); /* the host's id, which is none here */
     assert_energy(300, "GPUs");
-    json_t *used = pace_meter_gpus_json(meter);
-    assert_string_equal(pace_json_text_at(json_array_get(used, 0), "found_by"), "memory");
-    assert_near(pace_json_number_at(json_array_get(used, 0), "peak_bytes"), 4 * gibibyte, 0);
-    json_decref(used);
+    assert_string_equal(only_used_gpu().found_by, "memory");
+    assert_near(only_used_gpu().peak_bytes, 4 * gibibyte, 0);
 }
 
 static void a_strangers_gpu_counts_only_when_chosen(void **state) {
@@ -216,7 +221,7 @@ static void a_strangers_gpu_counts_only_when_chosen(void **state) {
     start("none", NULL);
     replay_nvidia(1, 1300, 5 * gibibyte, getppid());
     assert_unknown("no energy counter");
-    assert_true(pace_meter_saw_stranger_start(meter));
+    assert_true(pace_meter_saw_foreign_process(meter));
     stop();
     start("none", "GPU-1");
     replay_nvidia(1, 1500, 5 * gibibyte, getppid());
@@ -295,16 +300,15 @@ static void the_description_lists_accelerators_and_their_drivers(void **state) {
                "DRIVER=habanalabs\nPCI_CLASS=120000\nPCI_ID=1DA3:1020\n");
     start("cloud", NULL);
     const pace_machine machine = pace_machine_describe();
-    json_t *description = pace_machine_json(&machine, gpus, "cloud");
-    const json_t *list = json_object_get(description, "accelerators");
-    assert_int_equal(json_array_size(list), 2);
-    assert_string_equal(pace_json_text_at(json_array_get(list, 0), "driver"), "nvidia 550.54.15");
-    assert_string_equal(pace_json_text_at(json_array_get(list, 0), "cuda"), "12.4");
-    assert_string_equal(pace_json_text_at(json_array_get(list, 1), "name"),
-                        "Habana device 1DA3:1020");
-    assert_true(pace_json_number_at(description, "memory_bytes") > 1e6);
-    assert_true(pace_json_number_at(description, "cores") >= machine.cores);
-    json_decref(description);
+    pace_pool pool = {0};
+    const pace_host_description host = pace_host_describe(&pool, &machine, gpus, "cloud");
+    assert_int_equal(host.accelerator_count, 2);
+    assert_string_equal(host.accelerators[0].driver, "nvidia 550.54.15");
+    assert_string_equal(host.accelerators[0].cuda, "12.4");
+    assert_string_equal(host.accelerators[1].name, "Habana device 1DA3:1020");
+    assert_true(host.memory_bytes > 1e6);
+    assert_true(host.cores >= machine.cores);
+    pace_pool_free(&pool);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_scratch, tear_down)

@@ -2,16 +2,18 @@
  * measure, which is never run, its "output" and the records of its "ranks"; a model's name on the
  * hub, and the "headers" of an answer, though no server is asked. */
 #include "fuzz/fuzz.h"
+#include "support/merge_json.h"
 
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "io/hub/state.h"
 #include "io/json.h"
 #include "io/secrets.h"
-#include "measure/agenda.h"
+#include "io/shell.h"
+#include "measure/argv.h"
+#include "measure/log_parser.h"
 #include "measure/results.h"
-#include "measure/watch.h"
-#include "measure/words.h"
+#include "measure/sweep.h"
 #include "runs/masking.h"
 
 enum { MOST_WORDS = 80, MOST_SWEEPS = 4 };
@@ -88,7 +90,7 @@ static void check_masking(const char **words) {
     expect(!strstr(masked[count + 3], token + 4) || input_holds("0123456789abcdef"));
     for (size_t i = 0; i < count; i++)
         expect(strstr(masked[i], PACE_MASK) || strcmp(masked[i], words[i]) == 0);
-    json_t *record = json_pack("{s{so so} s{so}}", "settings", "command", pace_words_quote(words),
+    json_t *record = json_pack("{s{so so} s{so}}", "settings", "command", pace_argv_quote(words),
                                "k", pace_json_text(count > 0 ? words[count - 1] : ""), "command",
                                "words", pace_words_json(words));
     expect(pace_record_mask(record) &&
@@ -101,27 +103,28 @@ static void check_masking(const char **words) {
 static void check_words(void) {
     const char **words = (const char **)lines_of("words", MOST_WORDS);
     char name[32];
-    pace_words_name(name, sizeof name, words);
+    pace_argv_name(name, sizeof name, words);
     expect(is_printable(name));
     check_masking(words);
     if (!words[0])
         return;
-    words[0] = "/bin/sh"; /* the agenda looks for its program */
+    words[0] = "/bin/sh"; /* the sweep looks for its program */
     const char *const *const commands[] = {words, option("twice") ? words : NULL, NULL};
     const pace_measure_options options = {sizeof options, .workload = option("workload"),
                                           .sweeps = (const char **)lines_of("sweeps", MOST_SWEEPS),
                                           .jobs = option_number("jobs", 0, 4)};
-    pace_agenda agenda = {0};
-    if (accepts(pace_agenda_make(&agenda, commands, &options, &fuzz_error))) {
-        const pace_variant *last = &agenda.variants[agenda.count - 1];
-        char **filled = pace_variant_words(last, 1, 0);
-        expect(filled && is_printable(last->label) && is_printable(agenda.workload));
+    pace_sweep sweep = {0};
+    if (accepts(pace_sweep_make(&sweep, commands, &options, &fuzz_error))) {
+        const pace_variant *last = &sweep.variants[sweep.count - 1];
+        pace_pool pool = {0};
+        char **filled = (char **)pace_variant_argv(&pool, last, 1, 0).items;
+        expect(filled && is_printable(last->name) && is_printable(sweep.workload));
         for (size_t i = 0; words[i] || filled[i]; i++)
             expect(words[i] && filled[i] &&
                    (strchr(words[i], '{') || !strcmp(words[i], filled[i])));
-        pace_words_free(filled);
+        pace_pool_free(&pool);
     }
-    pace_agenda_release(&agenda);
+    pace_sweep_release(&sweep);
 }
 
 static pace_pattern *compile(const char *key) {
@@ -133,30 +136,30 @@ static pace_pattern *compile(const char *key) {
     return NULL;
 }
 
-static void watch_in_pieces(pace_watch *watch, pace_watch_setup setup, int64_t piece) {
+static void parse_in_pieces(pace_log_parser *parser, pace_log_setup setup, int64_t piece) {
     const pace_cell output = contents_of("output");
-    pace_watch_begin(watch, setup);
+    pace_log_parser_init(parser, setup);
     for (int64_t at = 0; at < output.length; at += piece)
-        pace_watch_feed(watch, 0,
-                        (pace_cell){output.text + at, pace_min(piece, output.length - at)},
-                        (double)at);
-    pace_watch_feed(watch, 0, pace_cell_of("\n"), (double)output.length);
-    expect(watch->readings.seen == 0 || isfinite(watch->best.value));
-    expect(is_printable(watch->mlperf.benchmark) && !isinf(watch->done));
-    for (int i = 1; i < watch->counts.count; i++)
-        expect(watch->counts.points[i].value >= watch->counts.points[i - 1].value);
-    expect(!(pace_series_steady(&watch->counts).rate < 0));
+        pace_log_parser_feed(parser, 0,
+                             (pace_cell){output.text + at, pace_min(piece, output.length - at)},
+                             (double)at);
+    pace_log_parser_feed(parser, 0, pace_cell_of("\n"), (double)output.length);
+    expect(parser->readings.seen == 0 || isfinite(parser->best.value));
+    expect(is_printable(parser->mlperf.benchmark) && !isinf(parser->done));
+    for (int i = 1; i < parser->counts.count; i++)
+        expect(parser->counts.points[i].value >= parser->counts.points[i - 1].value);
+    expect(!(pace_series_steady(&parser->counts).rate < 0));
 }
 
 /* The readings do not depend on where a pipe cuts the output. That is asked only of a usual
  * pattern, since verbs and look-behinds have rules of their own for a partial match. */
 static void check_output(void) {
-    static pace_watch whole, cut;
-    const pace_watch_setup setup = {compile("metric"), compile("progress"),
-                                    option("target") ? 0.5 : NAN, option("falling")};
+    static pace_log_parser whole, cut;
+    const pace_log_setup setup = {compile("metric"), compile("progress"),
+                                  option("target") ? 0.5 : NAN, option("falling")};
     const int64_t length = contents_of("output").length;
-    watch_in_pieces(&whole, setup, length);
-    watch_in_pieces(&cut, setup, option_number("piece", 1 + length / 256, 4096));
+    parse_in_pieces(&whole, setup, length);
+    parse_in_pieces(&cut, setup, option_number("piece", 1 + length / 256, 4096));
     const bool is_usual = !setup.metric || strcmp(option("metric"), "acc[=: ]+([0-9.]+)") == 0;
     if (is_usual && length < PACE_LONGEST_LINE) {
         expect(whole.readings.seen == cut.readings.seen && whole.unreadable == cut.unreadable);
@@ -189,12 +192,12 @@ static void check_ranks(void) {
     json_t *records = json_loads(contents_of("ranks").text, 0, NULL);
     json_t *own = json_pack("{ss s{sf}}", "status", "finished", "seconds", "total", 1.0);
     if (json_array_insert_new(records, 0, own) == 0) {
-        json_t *merged = pace_results_merge(records, "mpirun");
-        if (merged)
-            expect(json_array_size(pace_json_at(merged, "launch.ranks")) +
-                       json_array_size(pace_json_at(merged, "launch.missing")) ==
-                   json_array_size(records));
-        json_decref(merged);
+        pace_record merged;
+        expect(merge_json(&merged, records, NULL) == PACE_OK);
+        expect((size_t)merged.launch.rank_count + json_array_size(merged.launch.missing) ==
+               json_array_size(records));
+        pace_results_complete(&merged, &(pace_measure_config){.options.watts = 1});
+        pace_record_free(&merged);
     }
     json_decref(records);
 }

@@ -1,7 +1,6 @@
-#include "measure/request.h"
+#include "measure/config.h"
 
 #include "io/duration.h"
-#include "meter/description.h"
 
 #include <math.h>
 
@@ -54,56 +53,64 @@ static pace_status read_seconds(double *seconds, const char *text, double usual,
                      "%s takes a length of time such as 90s, 10m or 2h, not \"%s\"", flag, text);
 }
 
-static pace_status prepare_watch(pace_watch_setup *watch, const pace_measure_options *options,
-                                 pace_error *error) {
+static pace_status prepare_log_parser(pace_log_setup *log, const pace_measure_options *options,
+                                      pace_error *error) {
     if (options->metric)
-        PACE_TRY(pace_pattern_compile(&watch->metric, options->metric, "--metric", error));
+        PACE_TRY(pace_pattern_compile(&log->metric, options->metric, "--metric", error));
     if (options->progress)
-        PACE_TRY(pace_pattern_compile(&watch->progress, options->progress, "--progress", error));
+        PACE_TRY(pace_pattern_compile(&log->progress, options->progress, "--progress", error));
+    const pace_direction by_name = options->metric_name
+                                       ? pace_metric_direction(pace_cell_of(options->metric_name))
+                                       : PACE_DIRECTION_AUTO;
+    const pace_direction by_pattern =
+        options->metric ? pace_pattern_direction(options->metric) : PACE_DIRECTION_AUTO;
     pace_direction direction = options->direction;
-    if (!direction && options->metric_name)
-        direction = pace_metric_direction(pace_cell_of(options->metric_name));
-    if (!direction && options->metric)
-        direction = pace_pattern_direction(options->metric);
+    if (!direction && by_name && by_pattern && by_name != by_pattern)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--metric '%s' and --metric-name %s disagree on whether higher or lower "
+                         "is better; add --rising or --falling",
+                         options->metric, options->metric_name);
+    if (!direction)
+        direction = by_name ? by_name : by_pattern;
     if (!direction && options->metric)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--metric '%s' does not tell whether higher or lower is better; add "
                          "--rising or --falling",
                          options->metric);
-    watch->direction_is_given = direction != PACE_DIRECTION_AUTO;
-    watch->falling = direction == PACE_DIRECTION_FALLING;
-    watch->target = options->has_target ? options->target : NAN;
+    log->direction_is_known = direction != PACE_DIRECTION_AUTO;
+    log->falling = direction == PACE_DIRECTION_FALLING;
+    log->target = options->has_target ? options->target : NAN;
     return PACE_OK;
 }
 
-static pace_status prepare_machine(pace_request *request, pace_error *error) {
-    const char *root = pace_machine_root(), *choice = request->options.gpus;
-    PACE_TRY(pace_gpus_open(&request->gpus, root, true, error));
-    request->meter = (pace_meter_setup){.root = root, .gpus = request->gpus, .find_gpus = !choice};
+static pace_status prepare_machine(pace_measure_config *config, pace_error *error) {
+    const char *root = pace_machine_root(), *choice = config->options.gpus;
+    PACE_TRY(pace_gpus_open(&config->gpus, root, true, error));
+    config->meter = (pace_meter_setup){.root = root, .gpus = config->gpus, .find_gpus = !choice};
     if (choice)
-        PACE_TRY(pace_gpus_choose(request->gpus, choice, &request->meter.chosen_gpus, error));
-    request->machine = pace_machine_describe();
-    request->description = pace_machine_json(&request->machine, request->gpus, root);
-    return request->description ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+        PACE_TRY(pace_gpus_choose(config->gpus, choice, &config->meter.chosen_gpus, error));
+    config->machine = pace_machine_describe();
+    config->host = pace_host_describe(&config->pool, &config->machine, config->gpus, root);
+    return config->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-pace_status pace_request_prepare(pace_request *request, const pace_measure_options *options,
-                                 pace_error *error) {
-    pace_measure_options *ours = &request->options;
+pace_status pace_measure_config_prepare(pace_measure_config *config,
+                                        const pace_measure_options *options, pace_error *error) {
+    pace_measure_options *ours = &config->options;
     PACE_TRY(pace_options_copy(ours, sizeof *ours, options, error));
     PACE_TRY(check_options(ours, error));
-    PACE_TRY(read_seconds(&request->duration, ours->duration, INFINITY, "--for", error));
-    PACE_TRY(read_seconds(&request->grace, ours->grace, GRACE_SECONDS, "--grace", error));
-    PACE_TRY(read_seconds(&request->wait, ours->wait, WAIT_SECONDS, "--wait", error));
-    PACE_TRY(prepare_watch(&request->watch, ours, error));
+    PACE_TRY(read_seconds(&config->duration, ours->duration, INFINITY, "--for", error));
+    PACE_TRY(read_seconds(&config->grace, ours->grace, GRACE_SECONDS, "--grace", error));
+    PACE_TRY(read_seconds(&config->wait, ours->wait, WAIT_SECONDS, "--wait", error));
+    PACE_TRY(prepare_log_parser(&config->log, ours, error));
     ours->runs = ours->runs ? ours->runs : 1;
     ours->unit = ours->unit ? ours->unit : "samples";
-    return prepare_machine(request, error);
+    return prepare_machine(config, error);
 }
 
-void pace_request_release(pace_request *request) {
-    pace_pattern_free(request->watch.metric);
-    pace_pattern_free(request->watch.progress);
-    pace_gpus_free(request->gpus);
-    json_decref(request->description);
+void pace_measure_config_release(pace_measure_config *config) {
+    pace_pattern_free(config->log.metric);
+    pace_pattern_free(config->log.progress);
+    pace_gpus_free(config->gpus);
+    pace_pool_free(&config->pool);
 }

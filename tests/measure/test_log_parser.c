@@ -1,18 +1,20 @@
 /* Reading quality and progress from a command's output, and projecting from them. */
 #include "support/support.h"
 
-#include "measure/verdict.h"
-#include "measure/words.h"
+#include "measure/argv.h"
+#include "measure/outcome.h"
 
 static pace_session session;
-static pace_copy copy;
-static pace_watch *const watch = &copy.watch;
+static pace_command_job job;
+static pace_log_parser *const parser = &job.log;
+static pace_record outcome; /* the latest */
 
 static int forget(void **state) {
     (void)state;
-    pace_request_release(&session.request);
+    pace_measure_config_release(&session.config);
+    pace_record_free(&outcome);
     memset(&session, 0, sizeof session);
-    memset(&copy, 0, sizeof copy);
+    memset(&job, 0, sizeof job);
     return 0;
 }
 
@@ -20,12 +22,25 @@ static void begin(pace_measure_options options) {
     pace_error error;
     forget(NULL);
     options.size = sizeof options;
-    assert_ok(pace_request_prepare(&session.request, &options, &error));
-    pace_watch_begin(watch, session.request.watch);
+    assert_ok(pace_measure_config_prepare(&session.config, &options, &error));
+    pace_log_parser_init(parser, session.config.log);
 }
 
 static void feed(const char *text, double seconds) {
-    pace_watch_feed(watch, 0, pace_cell_of(text), seconds);
+    pace_log_parser_feed(parser, 0, pace_cell_of(text), seconds);
+}
+
+/* Valid until the next call, as is `outcome`. */
+static const pace_record *judge_at(double seconds) {
+    job.child = (pace_child){.started = 1000, .ended_at = 1000 + seconds};
+    job.stopped_at = seconds;
+    pace_record_free(&outcome);
+    outcome = pace_job_outcome(&session, &job);
+    return &outcome;
+}
+
+static const char *warnings(void) {
+    return pace_list_join(&outcome.pool, outcome.warnings, "\n");
 }
 
 /* The same readings must come however the bytes are cut. */
@@ -33,16 +48,16 @@ static void assert_reads(const char *pattern, const char *output, const double *
     const int64_t length = (int64_t)strlen(output);
     for (int64_t piece = 1; piece <= length; piece++) {
         pace_error error;
-        pace_watch_setup setup = {.target = NAN};
+        pace_log_setup setup = {.target = NAN};
         assert_ok(pace_pattern_compile(&setup.metric, pattern, "--metric", &error));
-        pace_watch_begin(watch, setup);
+        pace_log_parser_init(parser, setup);
         for (int64_t at = 0; at < length; at += piece)
-            pace_watch_feed(watch, 0,
-                            (pace_cell){output + at, at + piece < length ? piece : length - at}, 1);
+            pace_log_parser_feed(
+                parser, 0, (pace_cell){output + at, at + piece < length ? piece : length - at}, 1);
         pace_pattern_free(setup.metric);
-        assert_int_equal(watch->readings.count, count);
+        assert_int_equal(parser->readings.count, count);
         for (int i = 0; i < count; i++)
-            assert_near(watch->readings.points[i].value, values[i], 0);
+            assert_near(parser->readings.points[i].value, values[i], 0);
     }
 }
 
@@ -71,20 +86,20 @@ static void a_reading_has_the_time_at_which_it_was_written(void **state) {
     begin((pace_measure_options){.metric = "acc ([0-9.]+)", .has_target = true, .target = 0.9});
     feed("\racc 0.5", 1);
     feed("\racc 0.95", 2);
-    pace_watch_feed(watch, 1, pace_cell_of("77 from the other stream\n"), 3);
-    assert_true(isnan(watch->crossing.seconds)); /* more digits could follow */
+    pace_log_parser_feed(parser, 1, pace_cell_of("77 from the other stream\n"), 3);
+    assert_true(isnan(parser->crossing.seconds)); /* more digits could follow */
     feed("\racc 0.99\nacc 0.7\n", 60);
-    assert_near(watch->crossing.seconds, 2, 0);
-    assert_near(watch->crossing.value, 0.95, 0);
-    assert_near(watch->best.value, 0.99, 0);
+    assert_near(parser->crossing.seconds, 2, 0);
+    assert_near(parser->crossing.value, 0.95, 0);
+    assert_near(parser->best.value, 0.99, 0);
 }
 
 static void what_is_no_number_meets_no_target(void **state) {
     (void)state;
     begin((pace_measure_options){.metric = "loss (\\S+)", .has_target = true, .target = 0.1});
     feed("loss nan\nloss -inf\nloss -1e999\nloss n/a\nloss 0,05\n", 1);
-    assert_int_equal(watch->unreadable, 5);
-    assert_contains(pace_judge(&session, &copy).reason.message, "no reading was a finite number");
+    assert_int_equal(parser->unreadable, 5);
+    assert_contains(judge_at(2)->reason, "no reading was a finite number");
 }
 
 static void the_direction_follows_the_name_unless_it_is_given(void **state) {
@@ -118,7 +133,7 @@ static void the_direction_follows_the_name_unless_it_is_given(void **state) {
     };
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         begin(cases[i].options);
-        require(watch->setup.falling == cases[i].falling, "%s", cases[i].options.metric);
+        require(parser->setup.falling == cases[i].falling, "%s", cases[i].options.metric);
     }
 }
 
@@ -130,10 +145,22 @@ static void a_metric_of_unknown_direction_is_refused(void **state) {
         pace_error error;
         forget(state);
         const pace_measure_options options = {sizeof options, .metric = patterns[i]};
-        require(pace_request_prepare(&session.request, &options, &error) == PACE_ERROR_USAGE, "%s",
-                patterns[i]);
+        require(pace_measure_config_prepare(&session.config, &options, &error) == PACE_ERROR_USAGE,
+                "%s", patterns[i]);
         assert_contains(error.message, "add --rising or --falling");
     }
+}
+
+static void a_name_and_a_pattern_that_disagree_are_refused(void **state) {
+    pace_error error;
+    pace_measure_options options = {sizeof options, .metric = "loss (\\S+)",
+                                    .metric_name = "score"};
+    forget(state);
+    assert_fails(pace_measure_config_prepare(&session.config, &options, &error), PACE_ERROR_USAGE,
+                 "disagree");
+    options.direction = PACE_DIRECTION_FALLING;
+    begin(options);
+    assert_true(parser->setup.falling);
 }
 
 static void endless_lines_and_readings_take_bounded_memory(void **state) {
@@ -144,7 +171,7 @@ static void endless_lines_and_readings_take_bounded_memory(void **state) {
         snprintf(text, sizeof text, "acc %d ", i);
         feed(text, i);
     }
-    const pace_series *readings = &watch->readings;
+    const pace_series *readings = &parser->readings;
     assert_int_equal(readings->seen, 100000);
     assert_in_range(readings->count, PACE_MOST_POINTS / 2, PACE_MOST_POINTS);
     for (int i = 0; i + 1 < readings->count; i++)
@@ -161,12 +188,6 @@ static void feed_event(const char *key, const char *value, const char *metadata,
     feed(line, seconds);
 }
 
-static pace_verdict judge_at(double seconds) {
-    copy.child = (pace_child){.started = 1000, .ended_at = 1000 + seconds};
-    copy.stopped_at = seconds;
-    return pace_judge(&session, &copy);
-}
-
 static void mlperf_logs_need_no_pattern(void **state) {
     (void)state;
     for (int kind = 0; kind < 3; kind++) {
@@ -178,22 +199,39 @@ static void mlperf_logs_need_no_pattern(void **state) {
         feed_event("eval_accuracy", "0.92", "", 276);
         feed_event("run_stop", "null", kind ? "\"status\": \"aborted\"" : "\"status\": \"success\"",
                    277);
-        const pace_verdict verdict = judge_at(280);
-        assert_near(watch->best.value, 0.92, 0);
-        assert_int_equal(verdict.outcome, kind == 1 ? PACE_OUTCOME_MISSED : PACE_OUTCOME_REACHED);
+        judge_at(280);
+        assert_near(parser->best.value, 0.92, 0);
+        assert_int_equal(outcome.status, kind == 1 ? PACE_RUN_MISSED : PACE_RUN_REACHED);
         if (kind != 1)
-            assert_near(verdict.to_target, kind == 0 ? 77 : 250, 1e-6);
+            assert_near(outcome.seconds.to_target, kind == 0 ? 77 : 250, 1e-6);
     }
+}
+
+/* A loss of 7 would otherwise have reached a target of 3.3. */
+static void an_unknown_benchmark_does_not_reach_its_target_at_once(void **state) {
+    (void)state;
+    static const char *const names[] = {"null", "\"new_llm\"", "\"unet3d\"", "\"dlrm_dcnv2\""};
+    for (size_t i = 0; i < PACE_COUNT(names); i++) {
+        begin((pace_measure_options){.has_target = true, .target = 3.3});
+        feed_event("submission_benchmark", names[i], "", 1);
+        feed_event("eval_accuracy", "7", "", 2);
+        assert_int_equal(judge_at(3)->status, i < 2 ? PACE_RUN_FAILED : PACE_RUN_REACHED);
+        assert_int_equal(!isnan(outcome.seconds.to_target), i >= 2);
+    }
+    begin((pace_measure_options){.has_target = true, .target = 0.9});
+    feed_event("eval_accuracy", "0.5", "", 1);
+    feed_event("eval_accuracy", "0.9", "", 2);
+    assert_near(judge_at(3)->seconds.to_target, 2, 0);
 }
 
 static void a_buffered_mlperf_line_has_the_time_of_its_stamp(void **state) {
     (void)state;
     begin((pace_measure_options){0});
-    watch->began = 1000;
+    parser->began = 1000;
     feed(":::MLL 1020.5 eval_accuracy: {\"value\": 0.5}\n", 90);
     feed(":::MLL 7.0 eval_accuracy: {\"value\": 0.6}\n", 91);
-    assert_near(watch->readings.points[0].seconds, 20.5, 0);
-    assert_near(watch->readings.points[1].seconds, 91, 0);
+    assert_near(parser->readings.points[0].seconds, 20.5, 0);
+    assert_near(parser->readings.points[1].seconds, 91, 0);
 }
 
 static void a_published_log_gives_its_own_time(void **state) {
@@ -208,8 +246,8 @@ static void a_published_log_gives_its_own_time(void **state) {
     feed(log, 1);
     feed("\n", 1);
     free(log);
-    assert_near(judge_at(200).to_target, 1558660087.930 - 1558659951.246, 1e-5);
-    assert_true(watch->best.value >= 0.759);
+    assert_near(judge_at(200)->seconds.to_target, 1558660087.930 - 1558659951.246, 1e-5);
+    assert_true(parser->best.value >= 0.759);
 }
 
 static void feed_step(int step, double seconds) {
@@ -218,51 +256,42 @@ static void feed_step(int step, double seconds) {
     feed(line, seconds);
 }
 
-static char *warnings_of(const pace_verdict *verdict) {
-    static char text[1024];
-    json_t *warnings = json_array();
-    pace_warn_of_copy(warnings, &session.request, &copy, verdict);
-    text[json_dumpb(warnings, text, sizeof text - 1, 0)] = '\0';
-    json_decref(warnings);
-    return text;
-}
-
 static const pace_measure_options projecting = {
     .progress = "step (\\d+)", .total = 1000000, .duration = "10m"};
 
 static void start_up_and_warm_up_do_not_slow_the_projected_rate(void **state) {
     (void)state;
     begin(projecting);
-    copy.stop = PACE_STOP_DURATION;
+    job.stop = PACE_STOP_DURATION;
     for (int step = 1; step <= 4100;
          step++) /* 100 s of start-up, 100 slow steps, then 10 a second */
         feed_step(step, step <= 100 ? 100 + step : 200 + (step - 100) / 10.0);
-    const pace_verdict verdict = judge_at(600.05);
-    assert_int_equal(verdict.outcome, PACE_OUTCOME_PROJECTED);
-    assert_near(verdict.rate, 10, 1e-9);
-    assert_near(verdict.seconds, 200 + (1000000 - 100) / 10.0, 1e-3);
-    assert_string_equal(warnings_of(&verdict), "[]");
+    judge_at(600.05);
+    assert_int_equal(outcome.status, PACE_RUN_PROJECTED);
+    assert_near(outcome.samples_per_second, 10, 1e-9);
+    assert_near(outcome.seconds.total, 200 + (1000000 - 100) / 10.0, 1e-3);
+    assert_string_equal(warnings(), "");
 }
 
 static void a_doubtful_projection_says_so_and_a_baseless_one_fails(void **state) {
     (void)state;
     begin(projecting);
-    copy.stop = PACE_STOP_DURATION;
+    job.stop = PACE_STOP_DURATION;
     for (int step = 1; step <= 20; step++)
         feed_step(step, step * step);
-    pace_verdict verdict = judge_at(600);
-    assert_contains(warnings_of(&verdict), "not steady");
-    assert_contains(warnings_of(&verdict), "no progress in the last 3 min 20 s");
+    judge_at(600);
+    assert_contains(warnings(), "not steady");
+    assert_contains(warnings(), "no progress in the last 3 min 20 s");
     feed_step(2000000, 600);
-    assert_contains(judge_at(600).reason.message, "more than --total");
+    assert_contains(judge_at(600)->reason, "more than --total");
 
     begin(projecting);
-    copy.stop = PACE_STOP_DURATION;
+    job.stop = PACE_STOP_DURATION;
     for (int step = 1; step <= 500; step++) /* out of a buffer */
         feed_step(step, 599 + step * 1e-5);
-    verdict = judge_at(600);
-    assert_int_equal(verdict.outcome, PACE_OUTCOME_FAILED);
-    assert_contains(verdict.reason.message, "cannot project");
+    judge_at(600);
+    assert_int_equal(outcome.status, PACE_RUN_FAILED);
+    assert_contains(outcome.reason, "cannot project");
 }
 
 static void a_resumed_job_gets_no_credit_for_earlier_work(void **state) {
@@ -270,11 +299,11 @@ static void a_resumed_job_gets_no_credit_for_earlier_work(void **state) {
     begin(projecting);
     for (int step = 0; step <= 100; step++) /* 5 s of start-up, then 10 a second */
         feed_step(999000 + 10 * step, 5 + step);
-    assert_near(judge_at(105).samples, 1000, 0);
-    copy.stop = PACE_STOP_DURATION;
-    const pace_verdict verdict = judge_at(105);
-    assert_near(verdict.samples, 1000000, 0);
-    assert_near(verdict.seconds, 5 + 1000000 / 10.0, 1e-3);
+    assert_near(judge_at(105)->samples, 1000, 0);
+    job.stop = PACE_STOP_DURATION;
+    judge_at(105);
+    assert_near(outcome.samples, 1000000, 0);
+    assert_near(outcome.seconds.total, 5 + 1000000 / 10.0, 1e-3);
 }
 
 static void a_percentage_does_not_meet_a_target_below_one(void **state) {
@@ -282,32 +311,32 @@ static void a_percentage_does_not_meet_a_target_below_one(void **state) {
     pace_measure_options options = {.metric = "acc (\\S+)", .has_target = true, .target = 0.95};
     begin(options);
     feed("acc 41.7%\n", 1);
-    const pace_verdict verdict = judge_at(2);
-    assert_true(verdict.outcome == PACE_OUTCOME_FAILED && isnan(verdict.to_target));
-    assert_contains(verdict.reason.message, "give --target 95,");
+    judge_at(2);
+    assert_true(outcome.status == PACE_RUN_FAILED && isnan(outcome.seconds.to_target));
+    assert_contains(outcome.reason, "give --target 95,");
     options.direction = PACE_DIRECTION_RISING;
     begin(options);
     feed("acc 41.7%\n", 1);
-    assert_int_equal(judge_at(2).outcome, PACE_OUTCOME_REACHED);
+    assert_int_equal(judge_at(2)->status, PACE_RUN_REACHED);
 }
 
-static void counts_add_up_over_laps_and_check_the_total(void **state) {
+static void counts_add_up_over_passes_and_check_the_total(void **state) {
     (void)state;
     begin((pace_measure_options){.progress = "step (\\d+)", .total = 95});
     feed("step 10\nstep 20\nstep 19\nstep 30\nstep 0\nstep 10\nstep 20\nstep 30\n", 1);
-    pace_verdict verdict = judge_at(2);
-    assert_near(verdict.samples, 60, 0);
-    assert_contains(warnings_of(&verdict), "ended at 60, not at --total 95");
-    assert_contains(warnings_of(&verdict), "up to 17% more");
+    judge_at(2);
+    assert_near(outcome.samples, 60, 0);
+    assert_contains(warnings(), "ended at 60, not at --total 95");
+    assert_contains(warnings(), "up to 17% more");
     feed("step 10\nstep 20\nstep 30\n", 2);
-    assert_near(judge_at(2).samples, 95, 0); /* the last steps were too few for a line */
+    assert_near(judge_at(2)->samples, 95, 0); /* the last steps were too few for a line */
 }
 
-static void the_unseen_end_of_a_lap_counts(void **state) {
+static void the_unseen_end_of_a_pass_counts(void **state) {
     (void)state;
     begin((pace_measure_options){.progress = "step (\\d+)"});
     feed("step 0/100\nstep 50/100\nstep 0 of 100\nstep 50 of 100\nstep 0/100\nstep 50/100\n", 1);
-    assert_near(judge_at(2).samples, 250, 0);
+    assert_near(judge_at(2)->samples, 250, 0);
 }
 
 static void commands_are_named_by_their_script(void **state) {
@@ -320,7 +349,7 @@ static void commands_are_named_by_their_script(void **state) {
                  {{"bash", "-c", "exec ./trainer -m 4"}, "trainer"}};
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         char name[32];
-        pace_words_name(name, sizeof name, cases[i].words);
+        pace_argv_name(name, sizeof name, cases[i].words);
         assert_string_equal(name, cases[i].name);
     }
 }
@@ -333,16 +362,18 @@ int main(void) {
         cmocka_unit_test(what_is_no_number_meets_no_target),
         cmocka_unit_test(the_direction_follows_the_name_unless_it_is_given),
         cmocka_unit_test(a_metric_of_unknown_direction_is_refused),
+        cmocka_unit_test(a_name_and_a_pattern_that_disagree_are_refused),
         cmocka_unit_test(endless_lines_and_readings_take_bounded_memory),
         cmocka_unit_test(mlperf_logs_need_no_pattern),
+        cmocka_unit_test(an_unknown_benchmark_does_not_reach_its_target_at_once),
         cmocka_unit_test(a_buffered_mlperf_line_has_the_time_of_its_stamp),
         cmocka_unit_test(a_published_log_gives_its_own_time),
         cmocka_unit_test(start_up_and_warm_up_do_not_slow_the_projected_rate),
         cmocka_unit_test(a_doubtful_projection_says_so_and_a_baseless_one_fails),
         cmocka_unit_test(a_resumed_job_gets_no_credit_for_earlier_work),
         cmocka_unit_test(a_percentage_does_not_meet_a_target_below_one),
-        cmocka_unit_test(counts_add_up_over_laps_and_check_the_total),
-        cmocka_unit_test(the_unseen_end_of_a_lap_counts),
+        cmocka_unit_test(counts_add_up_over_passes_and_check_the_total),
+        cmocka_unit_test(the_unseen_end_of_a_pass_counts),
         cmocka_unit_test(commands_are_named_by_their_script),
     };
     return cmocka_run_group_tests(tests, NULL, forget);

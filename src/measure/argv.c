@@ -1,7 +1,7 @@
-#include "measure/words.h"
+#include "measure/argv.h"
 
 #include "io/json.h"
-#include "io/table/cell.h"
+#include "io/shell.h"
 
 #include <stdlib.h>
 
@@ -13,15 +13,15 @@ static pace_cell placeholder_at(const char *word, const char *at) {
     return (pace_cell){at + 1, at[1 + length] == '}' ? (int64_t)length : 0};
 }
 
-bool pace_words_use(const char *const *words, const char *name) {
-    for (; *words; words++)
-        for (const char *at = *words; *at; at++)
-            if (pace_cell_equals(placeholder_at(*words, at), pace_cell_of(name)))
+bool pace_argv_has_placeholder(const char *const *argv, const char *name) {
+    for (; *argv; argv++)
+        for (const char *at = *argv; *at; at++)
+            if (pace_cell_equals(placeholder_at(*argv, at), pace_cell_of(name)))
                 return true;
     return false;
 }
 
-static char *fill_word(const char *word, const json_t *values) {
+static char *expand(const char *word, const json_t *values) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
@@ -43,57 +43,53 @@ static char *fill_word(const char *word, const json_t *values) {
     return NULL;
 }
 
-char **pace_words_fill(const char *const *words, const json_t *values) {
-    size_t count = 0;
-    while (words[count])
-        count++;
-    char **filled = values ? calloc(count + 1, sizeof *filled) : NULL;
-    for (size_t i = 0; filled && i < count; i++) {
-        if (!(filled[i] = fill_word(words[i], values))) {
-            pace_words_free(filled);
-            return NULL;
-        }
-    }
-    return filled;
+pace_list pace_argv_expand(pace_pool *pool, const char *const *argv, const json_t *values) {
+    pace_list expanded = {0};
+    for (; *argv; argv++)
+        pace_list_add(pool, &expanded, pace_pool_keep(pool, expand(*argv, values)));
+    const int64_t count = expanded.count;
+    pace_list_add(pool, &expanded, NULL);
+    expanded.count = count;
+    return expanded;
 }
 
-json_t *pace_words_quote(const char *const *words) {
-    char *line = pace_shell_join(words);
+json_t *pace_argv_quote(const char *const *argv) {
+    char *line = pace_shell_join(argv);
     json_t *quoted = line ? pace_json_text(line) : NULL;
     free(line);
     return quoted;
 }
 
-enum { NAMING_WORDS = 64 };
+enum { NAMING_ARGUMENTS = 64 };
 
 static pace_cell base_of(pace_cell path) {
     const char *slash = memrchr(path.text, '/', path.length);
     return slash ? (pace_cell){slash + 1, path.text + path.length - slash - 1} : path;
 }
 
-/* The first words of a command, with those of a shell's -c script taken apart. */
-static size_t split_words(pace_cell parts[NAMING_WORDS], const char *const *words) {
+/* A command's first arguments. A shell's -c script is split, and replaces those before it. */
+static size_t split_arguments(pace_cell parts[NAMING_ARGUMENTS], const char *const *argv) {
     size_t count = 0;
-    for (size_t i = 0; words[i] && count < NAMING_WORDS; i++) {
+    for (size_t i = 0; argv[i] && count < NAMING_ARGUMENTS; i++) {
         const bool is_script =
-            i > 1 && strcmp(words[i - 1], "-c") == 0 &&
-            pace_cell_is_one_of(base_of(pace_cell_of(words[i - 2])), "sh bash dash zsh");
+            i > 1 && strcmp(argv[i - 1], "-c") == 0 &&
+            pace_cell_is_one_of(base_of(pace_cell_of(argv[i - 2])), "sh bash dash zsh");
         if (!is_script) {
-            parts[count++] = pace_cell_of(words[i]);
+            parts[count++] = pace_cell_of(argv[i]);
             continue;
         }
         static const char gaps[] = " \t\n;&|<>()'\"";
         count = 0;
-        for (const char *at = words[i]; *(at += strspn(at, gaps)) && count < NAMING_WORDS;
+        for (const char *at = argv[i]; *(at += strspn(at, gaps)) && count < NAMING_ARGUMENTS;
              at += strcspn(at, gaps))
             parts[count++] = (pace_cell){at, (int64_t)strcspn(at, gaps)};
     }
     return count;
 }
 
-static pace_cell find_name(const char *const *words) {
-    pace_cell parts[NAMING_WORDS];
-    const size_t count = split_words(parts, words);
+static pace_cell find_name(const char *const *argv) {
+    pace_cell parts[NAMING_ARGUMENTS];
+    const size_t count = split_arguments(parts, argv);
     bool is_python = false;
     for (size_t i = 0; i < count; i++) {
         const pace_cell base = base_of(parts[i]);
@@ -111,11 +107,11 @@ static pace_cell find_name(const char *const *words) {
     while (program + 1 < count && (pace_cell_is_one_of(parts[program], "env exec") ||
                                    memchr(parts[program].text, '=', parts[program].length)))
         program++;
-    return base_of(count > 0 ? parts[program] : pace_cell_of(*words ? *words : ""));
+    return base_of(count > 0 ? parts[program] : pace_cell_of(*argv ? *argv : ""));
 }
 
-void pace_words_name(char *name, size_t size, const char *const *words) {
-    const pace_cell found = find_name(words);
+void pace_argv_name(char *name, size_t size, const char *const *argv) {
+    const pace_cell found = find_name(argv);
     snprintf(name, size, "%.*s", (int)found.length, found.text);
     pace_text_make_printable(name);
 }

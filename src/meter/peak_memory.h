@@ -1,6 +1,6 @@
 /* The most memory that a tree of processes holds at once, with each shared page counted once. */
-#ifndef PACE_METER_FOOTPRINT_H
-#define PACE_METER_FOOTPRINT_H
+#ifndef PACE_METER_PEAK_MEMORY_H
+#define PACE_METER_PEAK_MEMORY_H
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -10,7 +10,7 @@ typedef struct pace_known_processes {
     int64_t count, capacity;
 } pace_known_processes;
 
-typedef struct pace_footprint {
+typedef struct pace_peak_memory {
     pid_t ancestor; /* which is not counted itself */
     double budget;  /* the share of a processor that looking may take */
 
@@ -20,14 +20,14 @@ typedef struct pace_footprint {
     double interval;
     int64_t unweighed_bytes; /* that page faults can have added since the last weighing */
     pace_known_processes known, spare;
-} pace_footprint;
+} pace_peak_memory;
 
 /* Call it before the tree starts: the processes that exist by then need never be traced. */
-void pace_footprint_prepare(pace_footprint *footprint, double budget);
-void pace_footprint_follow(pace_footprint *footprint, pid_t ancestor);
+void pace_peak_memory_prepare(pace_peak_memory *memory, double budget);
+void pace_peak_memory_follow(pace_peak_memory *memory, pid_t ancestor);
 
 /* Call it whenever that is due. */
-void pace_footprint_look(pace_footprint *footprint);
-void pace_footprint_release(pace_footprint *footprint);
+void pace_peak_memory_sample(pace_peak_memory *memory);
+void pace_peak_memory_release(pace_peak_memory *memory);
 
 #endif

@@ -1,9 +1,9 @@
-#include "measure/line.h"
+#include "measure/line_buffer.h"
 
 enum { BELL = 7, ESCAPE = 27, DELETE = 127 };
 enum { IN_TEXT, AFTER_ESCAPE, IN_CONTROL, IN_STRING };
 
-static void take_in_escape(pace_line *line, unsigned char byte) {
+static void take_in_escape(pace_line_buffer *line, unsigned char byte) {
     if (line->escape == IN_STRING) { /* a window's title, or a link */
         line->escape = byte == BELL ? IN_TEXT : IN_STRING;
     } else if (byte < '0' || (line->escape == IN_CONTROL && byte < '@')) {
@@ -16,7 +16,7 @@ static void take_in_escape(pace_line *line, unsigned char byte) {
     }
 }
 
-void pace_line_fill(pace_line *line, pace_cell *bytes, double seconds) {
+void pace_line_buffer_fill(pace_line_buffer *line, pace_cell *bytes, double seconds) {
     const char *at = bytes->text, *end = at + bytes->length;
     while (at < end && !line->whole && line->length < PACE_LONGEST_LINE) {
         const unsigned char byte = *at++;
@@ -36,13 +36,13 @@ void pace_line_fill(pace_line *line, pace_cell *bytes, double seconds) {
     *bytes = (pace_cell){at, end - at};
 }
 
-int64_t pace_line_make_room(pace_line *line) {
+int64_t pace_line_buffer_make_room(pace_line_buffer *line) {
     if (!line->whole && line->length < PACE_LONGEST_LINE)
         return 0;
     const int64_t dropped = line->whole ? line->length : line->length / 2;
     line->length -= dropped;
     memmove(line->text, line->text + dropped, line->length);
-    line->beheaded = !line->whole;
+    line->lost_start = !line->whole;
     line->whole = false;
     return dropped;
 }

@@ -7,7 +7,7 @@
  *
  * Only a weighing sees the pages that forks have copied on writing. It walks the page tables, at
  * some 10 ms a GiB, so it waits until that could matter and the budget allows. */
-#include "meter/footprint.h"
+#include "meter/peak_memory.h"
 
 #include "base/memory.h"
 #include "base/monitor.h"
@@ -77,9 +77,9 @@ static holding read_holding(pid_t id) {
 }
 
 /* Only new processes are traced, so that a crowded machine costs little. */
-static void update_known(pace_footprint *footprint) {
-    const pace_known_processes old = footprint->known;
-    pace_known_processes new = footprint->spare;
+static void update_known(pace_peak_memory *memory) {
+    const pace_known_processes old = memory->known;
+    pace_known_processes new = memory->spare;
     new.count = 0;
     int64_t at = 0;
     uint64_t inode = 0;
@@ -95,20 +95,20 @@ static void update_known(pace_footprint *footprint) {
         new.list[new.count++] =
             known ? old.list[at]
                   : (known_process){id, inode,
-                                    footprint->ancestor > 0 &&
-                                        pace_process_descends(id, footprint->ancestor)};
+                                    memory->ancestor > 0 &&
+                                        pace_process_descends(id, memory->ancestor)};
     }
-    footprint->known = new;
-    footprint->spare = old;
+    memory->known = new;
+    memory->spare = old;
 }
 
 /* No more than the fork has now, nor than its parent has ever had. */
-static int64_t most_inherited(const pace_footprint *footprint, holding fork, pid_t parent) {
-    const holding above = parent == footprint->ancestor ? (holding){0} : read_holding(parent);
+static int64_t most_inherited(const pace_peak_memory *memory, holding fork, pid_t parent) {
+    const holding above = parent == memory->ancestor ? (holding){0} : read_holding(parent);
     return above.mark > 0 ? pace_min(fork.anonymous, above.mark - above.mapped) : fork.anonymous;
 }
 
-static void look_at(pace_footprint *footprint, known_process *process, totals *sums) {
+static void look_at(pace_peak_memory *memory, known_process *process, totals *sums) {
     const known_process before = *process;
     pace_process status = {0};
     process->held =
@@ -117,7 +117,7 @@ static void look_at(pace_footprint *footprint, known_process *process, totals *s
     if (!status.only_forked) {
         process->inherited = 0;
     } else if (!before.met) {
-        process->inherited = most_inherited(footprint, process->held, status.parent);
+        process->inherited = most_inherited(memory, process->held, status.parent);
         process->held = (holding){0}; /* after vfork, these figures are its parent's */
         return;
     }
@@ -135,7 +135,7 @@ static void look_at(pace_footprint *footprint, known_process *process, totals *s
     if (held.mark > before.held.mark)
         sums->spike = pace_max(sums->spike, held.mark - process->inherited - kept);
     sums->faults += process->faults - before.faults;
-    footprint->peak_bytes = pace_max(footprint->peak_bytes, held.mark);
+    memory->peak_bytes = pace_max(memory->peak_bytes, held.mark);
 }
 
 static int64_t weigh(pace_known_processes known) {
@@ -154,50 +154,49 @@ static int64_t weigh(pace_known_processes known) {
 }
 
 /* When work that has just cost `seconds` can be afforded again, with half of the budget. */
-static double next_due(const pace_footprint *footprint, double due, double now, double seconds) {
-    return fmax(due, now - advance) + seconds / (footprint->budget / 2);
+static double next_due(const pace_peak_memory *memory, double due, double now, double seconds) {
+    return fmax(due, now - advance) + seconds / (memory->budget / 2);
 }
 
-void pace_footprint_prepare(pace_footprint *footprint, double budget) {
-    *footprint = (pace_footprint){.budget = budget, .interval = first_interval};
-    update_known(footprint);
+void pace_peak_memory_prepare(pace_peak_memory *memory, double budget) {
+    *memory = (pace_peak_memory){.budget = budget, .interval = first_interval};
+    update_known(memory);
 }
 
-void pace_footprint_follow(pace_footprint *footprint, pid_t ancestor) {
-    footprint->ancestor = ancestor;
-    footprint->due = pace_clock() + first_interval;
+void pace_peak_memory_follow(pace_peak_memory *memory, pid_t ancestor) {
+    memory->ancestor = ancestor;
+    memory->due = pace_clock() + first_interval;
 }
 
-void pace_footprint_look(pace_footprint *footprint) {
+void pace_peak_memory_sample(pace_peak_memory *memory) {
     const double now = pace_clock(), began = pace_thread_seconds();
-    update_known(footprint);
+    update_known(memory);
     totals sums = {0};
-    for (int64_t i = 0; i < footprint->known.count; i++)
-        if (footprint->known.list[i].ours)
-            look_at(footprint, &footprint->known.list[i], &sums);
-    footprint->peak_bytes = pace_max(footprint->peak_bytes,
-                                     pace_max(sums.own + sums.most_mapped, sums.kept + sums.spike));
+    for (int64_t i = 0; i < memory->known.count; i++)
+        if (memory->known.list[i].ours)
+            look_at(memory, &memory->known.list[i], &sums);
+    memory->peak_bytes =
+        pace_max(memory->peak_bytes, pace_max(sums.own + sums.most_mapped, sums.kept + sums.spike));
     const double looked = pace_thread_seconds();
-    footprint->looking_due = next_due(footprint, footprint->looking_due, now, looked - began);
-    footprint->interval = fmin(usual_interval, 2 * footprint->interval);
-    footprint->due = fmax(footprint->looking_due, now + footprint->interval);
+    memory->looking_due = next_due(memory, memory->looking_due, now, looked - began);
+    memory->interval = fmin(usual_interval, 2 * memory->interval);
+    memory->due = fmax(memory->looking_due, now + memory->interval);
 
     /* No page is copied or mapped without a fault. */
-    footprint->unweighed_bytes += sums.count > 1 ? sums.faults * sysconf(_SC_PAGESIZE) : 0;
-    const int64_t possible =
-        pace_min(footprint->unweighed_bytes, sums.resident - footprint->peak_bytes);
-    if ((double)possible < worth_weighing * (double)footprint->peak_bytes || sums.count < 2 ||
-        now < footprint->weighing_due)
+    memory->unweighed_bytes += sums.count > 1 ? sums.faults * sysconf(_SC_PAGESIZE) : 0;
+    const int64_t possible = pace_min(memory->unweighed_bytes, sums.resident - memory->peak_bytes);
+    if ((double)possible < worth_weighing * (double)memory->peak_bytes || sums.count < 2 ||
+        now < memory->weighing_due)
         return;
-    const int64_t shares = weigh(footprint->known);
-    footprint->peak_bytes = pace_max(footprint->peak_bytes, shares);
-    footprint->unweighed_bytes = shares > 0 ? 0 : footprint->unweighed_bytes;
-    footprint->weighing_due =
-        next_due(footprint, footprint->weighing_due, now, pace_thread_seconds() - looked);
+    const int64_t shares = weigh(memory->known);
+    memory->peak_bytes = pace_max(memory->peak_bytes, shares);
+    memory->unweighed_bytes = shares > 0 ? 0 : memory->unweighed_bytes;
+    memory->weighing_due =
+        next_due(memory, memory->weighing_due, now, pace_thread_seconds() - looked);
 }
 
-void pace_footprint_release(pace_footprint *footprint) {
-    free(footprint->known.list);
-    free(footprint->spare.list);
-    footprint->known = footprint->spare = (pace_known_processes){0};
+void pace_peak_memory_release(pace_peak_memory *memory) {
+    free(memory->known.list);
+    free(memory->spare.list);
+    memory->known = memory->spare = (pace_known_processes){0};
 }
