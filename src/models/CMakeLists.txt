@@ -1,5 +1,5 @@
 target_sources(paceline_objects PRIVATE buckets.c classifier.c config_reader.c options.c ranks.c
-               schedule.c weights.c)
+               model.c weights.c)
 add_subdirectory(bert)
 add_subdirectory(resnet)
 add_subdirectory(tgn)

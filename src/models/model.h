@@ -142,6 +142,10 @@ struct pace_model {
     const pace_sidecar *sidecars; /* ends with one without a name; may be NULL */
 };
 
+/* Writes the model's tensors, with `metadata`, which it takes over. */
+pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
+                             json_t *metadata, pace_error *error);
+
 static inline int64_t pace_model_epoch_steps(const pace_model *model) {
     return pace_pieces(model->epoch_samples, model->batch);
 }

@@ -3,8 +3,7 @@
 #define PACE_RUNS_JOBS_H
 
 #include "runs/run.h"
-
-enum { PACE_MOST_JOBS = 256 };
+#include "runs/usage.h"
 
 typedef struct pace_job_copy {
     const char *status;

@@ -1,3 +1,3 @@
-target_sources(paceline_objects PRIVATE allreduce.c bench.c catalog.c ceilings.c check.c course.c
-               crew.c generate.c inputs.c logs.c native.c quality.c rate.c records.c summary.c
-               twin.c weights.c worker.c)
+target_sources(paceline_objects PRIVATE bench.c check.c generate.c group.c inputs.c logs.c
+               microbenchmarks.c native.c records.c scores.c suite_run.c summary.c timing.c torch.c
+               weights.c worker.c workloads.c)

@@ -14,6 +14,13 @@ enum {
 
 enum { TRAINING, VALIDATION };
 
+pace_status pace_writer_open_in(pace_writer *file, const char *folder, const char *name,
+                                pace_error *error) {
+    pace_path path;
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
+    return pace_writer_open(file, path.text, error);
+}
+
 static int64_t rows_of(const pace_benchmark *benchmark, int part) {
     return part == TRAINING ? benchmark->rows : VAL_ROWS;
 }

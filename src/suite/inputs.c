@@ -12,13 +12,6 @@
 
 enum { EVENTS_PER_NODE = 10 };
 
-pace_status pace_writer_open_in(pace_writer *file, const char *folder, const char *name,
-                                pace_error *error) {
-    pace_path path;
-    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
-    return pace_writer_open(file, path.text, error);
-}
-
 static pace_status make_scratch(pace_inputs *inputs, pace_error *error) {
     const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
     pace_path path;

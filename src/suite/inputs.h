@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "io/digest.h"
-#include "suite/catalog.h"
+#include "suite/workloads.h"
 
 /* Inside the folder of a set of texts or images. */
 #define PACE_TRAIN_TEXTS "train.tsv"

@@ -1,12 +1,10 @@
-/* Runs to a target as logs in MLPerf's format, laid out as a submitter's tree:
- * mlperf/results/SYSTEM/WORKLOAD/result_N.txt and mlperf/systems/SYSTEM.json. They are written from
- * the record once the clock has stopped. */
-#include "io/json.h"
-#include "suite/course.h"
+/* The logs are written from the record, once the clock has stopped. */
+#include "suite/logs.h"
+
+#include "runs/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -99,19 +97,18 @@ static file_name name_for(const char *text) {
     return name;
 }
 
-static pace_status write_system(const char *tree, const json_t *record, pace_error *error) {
-    const size_t gpus = json_array_size(json_object_get(record, "gpus"));
-    const char *chip = pace_json_text_at(record, "system.chip");
-    const char *system = pace_json_text_at(record, "system.name");
-    const char *framework = pace_json_text_at(record, "system.framework");
+static pace_status write_system(const char *tree, const pace_record *record, pace_error *error) {
+    const int64_t gpus = record->gpu_count;
+    const char *chip = record->system.chip, *system = record->system.name;
+    const char *framework = record->system.framework;
     pace_path folder, name;
     PACE_TRY(pace_path_format(&folder, error, "%s/systems", tree));
     PACE_TRY(pace_path_format(&name, error, "%s.json", name_for(system).text));
-    json_t *description = json_pack(
-        "{ss si ss? ss si ss}", "system_name", system, "number_of_nodes", 1,
-        "host_processor_model_name", gpus ? pace_json_text_at(record, "machine.processor") : chip,
-        "accelerator_model_name", gpus ? chip : "N/A", "accelerators_per_node", (int)gpus,
-        "framework", framework ? framework : "Paceline");
+    json_t *description =
+        json_pack("{ss si ss? ss si ss}", "system_name", system, "number_of_nodes", 1,
+                  "host_processor_model_name", gpus ? record->machine.processor : chip,
+                  "accelerator_model_name", gpus ? chip : "N/A", "accelerators_per_node", (int)gpus,
+                  "framework", framework ? framework : "Paceline");
     char *text = description ? pace_json_dump(description, JSON_INDENT(2)) : NULL;
     json_decref(description);
     const pace_status status = write_text(folder.text, name.text, system_kind, text, error);
@@ -143,42 +140,43 @@ static void log_event(event_log *log, double seconds, const char *key, json_t *v
     free(text);
 }
 
-static void log_run(event_log *log, const json_t *record, const char *benchmark) {
-    static const char *const facts[][2] = {{"submission_platform", "system.name"},
-                                           {"seed", "settings.seed"},
-                                           {"global_batch_size", "global_batch"},
-                                           {"opt_base_learning_rate", "settings.lr"},
-                                           {"eval_target", "workload.target"}};
-    log_event(log, 0, "submission_benchmark", json_string(benchmark), json_object());
-    for (size_t i = 0; i < PACE_COUNT(facts); i++)
-        log_event(log, 0, facts[i][0], json_incref(pace_json_at(record, facts[i][1])),
-                  json_object());
-    log_event(log, 0, "run_start", json_null(), json_object());
-    const json_t *history = json_object_get(record, "history"), *entry = NULL;
+static void log_setting(event_log *log, const char *key, json_t *value) {
+    log_event(log, 0, key, value, json_object());
+}
+
+static void log_run(event_log *log, const pace_record *record, const char *benchmark) {
+    log_setting(log, "submission_benchmark", json_string(benchmark));
+    log_setting(log, "submission_platform", json_string(record->system.name));
+    log_setting(log, "seed", json_incref(json_object_get(record->settings, "seed")));
+    log_setting(log, "global_batch_size", pace_json_number(record->global_batch));
+    log_setting(log, "opt_base_learning_rate",
+                json_incref(json_object_get(record->settings, "lr")));
+    log_setting(log, "eval_target", json_real(record->workload.target));
+    log_setting(log, "run_start", json_null());
+    const json_t *entry = NULL;
     double seconds = 0;
-    for (size_t i = 0; (entry = json_array_get(history, i)); i++) {
+    for (size_t i = 0; (entry = json_array_get(record->history, i)); i++) {
         seconds = pace_json_number_at(entry, "seconds");
         log_event(log, seconds, "eval_accuracy", json_incref(json_object_get(entry, "val")),
                   json_pack("{sO}", "samples_count", json_object_get(entry, "samples")));
     }
     log_event(
         log, fmax(seconds, 1e-3), "run_stop", json_null(),
-        json_pack("{ss}", "status", pace_status_is(record, "reached") ? "success" : "aborted"));
+        json_pack("{ss}", "status", record->status == PACE_RUN_REACHED ? "success" : "aborted"));
 }
 
-pace_status pace_logs_write(const pace_course *course, const json_t *record, double began,
+pace_status pace_logs_write(const char *folder, const pace_record *record, double began,
                             pace_error *error) {
-    const file_name benchmark = name_for(pace_json_text_at(record, "workload.name"));
-    pace_path tree, folder, path;
-    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, course->folder.path.text));
+    const file_name benchmark = name_for(record->workload.name);
+    pace_path tree, results, path;
+    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
     PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error));
     PACE_TRY(write_system(tree.text, record, error));
-    PACE_TRY(pace_path_format(&folder, error, "%s/results/%s/%s", tree.text,
-                              name_for(pace_json_text_at(record, "system.name")).text,
-                              benchmark.text));
-    PACE_TRY(pace_folder_make(folder.text, error));
-    PACE_TRY(pace_path_format(&path, error, "%s/result_%.0f.txt", folder.text,
-                              pace_json_number_at(record, "bench.run") - 1));
+    PACE_TRY(pace_path_format(&results, error, "%s/results/%s/%s", tree.text,
+                              name_for(record->system.name).text, benchmark.text));
+    PACE_TRY(pace_folder_make(results.text, error));
+    PACE_TRY(
+        pace_path_format(&path, error, "%s/result_%.0f.txt", results.text, record->bench.run - 1));
     event_log log = {.began = round(1000 * began)};
     PACE_TRY(pace_output_open(&log.file, (pace_output_file){path.text, log_kind}, error));
     log_run(&log, record, benchmark.text);

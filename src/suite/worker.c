@@ -18,26 +18,28 @@
 #define HOW_TO_INSTALL \
     "run pip install '.[twins]' in Paceline's source, or name another Python with --python"
 
-enum { PROTOCOL = 1, LONGEST_ANSWER = 4096, POLL_MILLISECONDS = 200, LAST_WORDS = 400 };
+enum { PROTOCOL = 1, LONGEST_ANSWER = 4096, POLL_MILLISECONDS = 200, LONGEST_ERROR = 400 };
 
-static void hang_up(pace_worker *worker) {
+static void stop(pace_worker *worker) {
     if (!pace_worker_is_running(worker))
         return;
     pace_child_signal(&worker->child, SIGKILL, true, false); /* it has nothing to save */
     pace_child_release(&worker->child);
     close(worker->socket);
-    close(worker->complaints);
+    close(worker->error_file);
 }
 
 void pace_worker_end(pace_worker *worker) {
-    hang_up(worker);
+    stop(worker);
     json_decref(worker->facts);
-    worker->facts = NULL;
+    json_decref(worker->answer);
+    *worker = (pace_worker){0};
 }
 
-static const char *last_complaint(const pace_worker *worker, char text[LAST_WORDS + 1]) {
-    const off_t size = lseek(worker->complaints, 0, SEEK_END);
-    ssize_t length = pread(worker->complaints, text, LAST_WORDS, pace_max(size - LAST_WORDS, 0));
+static const char *last_error_line(const pace_worker *worker, char text[LONGEST_ERROR + 1]) {
+    const off_t size = lseek(worker->error_file, 0, SEEK_END);
+    ssize_t length =
+        pread(worker->error_file, text, LONGEST_ERROR, pace_max(size - LONGEST_ERROR, 0));
     while (length > 0 && text[length - 1] == '\n')
         length--;
     text[pace_max(length, 0)] = '\0';
@@ -50,20 +52,20 @@ static pace_status explain_end(pace_worker *worker, pace_error *error) {
         poll(&(struct pollfd){worker->child.socket, POLLIN}, 1, POLL_MILLISECONDS);
         pace_child_update(&worker->child);
     }
-    char text[LAST_WORDS + 1];
-    const char *complaint = last_complaint(worker, text);
+    char text[LONGEST_ERROR + 1];
+    const char *message = last_error_line(worker, text);
     const int status = worker->child.wait_status;
-    if (!worker->facts && strstr(complaint, "No module named"))
+    if (!worker->facts && strstr(message, "No module named"))
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
             "--engine torch needs the paceline package, which %s lacks (%s); " HOW_TO_INSTALL,
-            worker->python, strstr(complaint, "No module named"));
+            worker->python, strstr(message, "No module named"));
     if (WIFSIGNALED(status))
         return PACE_FAIL(error, PACE_ERROR_COMMAND, "%s was ended by signal %d%s", worker->python,
                          WTERMSIG(status),
                          WTERMSIG(status) == SIGKILL ? ", perhaps for want of memory" : "");
     return PACE_FAIL(error, PACE_ERROR_COMMAND, "%s ended with status %d, and gave no answer%s%s",
-                     worker->python, WEXITSTATUS(status), *complaint ? ": " : "", complaint);
+                     worker->python, WEXITSTATUS(status), *message ? ": " : "", message);
 }
 
 static pace_status send_line(pace_worker *worker, const char *text, pace_error *error) {
@@ -80,7 +82,7 @@ static pace_status send_line(pace_worker *worker, const char *text, pace_error *
 /* What Python's start-up may have printed comes before the first answer, and is passed over. */
 static pace_status receive_line(pace_worker *worker, char line[LONGEST_ANSWER],
                                 const pace_monitor *monitor, pace_error *error) {
-    /* Once it has started, the lane's own progress stands. */
+    /* Once it has started, the job's own progress stands. */
     const pace_progress waiting = {worker->facts ? NULL : "starting PyTorch", "bytes", .loss = NAN};
     for (size_t used = 0;;) {
         if (poll(&(struct pollfd){worker->socket, POLLIN}, 1, POLL_MILLISECONDS) <= 0) {
@@ -102,14 +104,18 @@ static pace_status receive_line(pace_worker *worker, char line[LONGEST_ANSWER],
     }
 }
 
-static pace_status read_answer(json_t **answer, const pace_worker *worker, const char *line,
-                               pace_error *error) {
-    PACE_TRY(pace_json_load(answer, pace_cell_of(line), JSON_DISABLE_EOF_CHECK, NULL, error));
-    if (!*answer)
+static pace_status read_answer(pace_worker *worker, const char *line, pace_error *error) {
+    json_decref(worker->answer);
+    worker->answer = NULL;
+    PACE_TRY(
+        pace_json_load(&worker->answer, pace_cell_of(line), JSON_DISABLE_EOF_CHECK, NULL, error));
+    if (!worker->answer)
         return PACE_FAIL(error, PACE_ERROR_COMMAND, "cannot read the answer of %s: %.100s",
                          worker->python, line);
-    const char *message = pace_json_text_at(*answer, "error");
-    const char *cause = pace_json_text_at(*answer, "cause");
+    worker->host_bytes = json_integer_value(json_object_get(worker->answer, "host_bytes"));
+    worker->device_bytes = json_integer_value(json_object_get(worker->answer, "device_bytes"));
+    const char *message = pace_json_text_at(worker->answer, "error");
+    const char *cause = pace_json_text_at(worker->answer, "cause");
     if (!message || !cause)
         return PACE_OK;
     if (strcmp(cause, "import") == 0)
@@ -123,11 +129,10 @@ static pace_status read_answer(json_t **answer, const pace_worker *worker, const
                      "%s", message);
 }
 
-pace_status pace_worker_ask(pace_worker *worker, json_t *request, json_t **answer,
-                            const pace_monitor *monitor, pace_error *error) {
+pace_status pace_worker_ask(pace_worker *worker, json_t *request, const pace_monitor *monitor,
+                            pace_error *error) {
     char *text = request ? pace_json_dump(request, JSON_COMPACT) : NULL, line[LONGEST_ANSWER];
     json_decref(request);
-    *answer = NULL;
     if (!text)
         return PACE_OUT_OF_MEMORY(error);
     pace_status status = pace_worker_is_running(worker)
@@ -136,34 +141,35 @@ pace_status pace_worker_ask(pace_worker *worker, json_t *request, json_t **answe
     free(text);
     status = status ? status : receive_line(worker, line, monitor, error);
     if (status == PACE_OK)
-        return read_answer(answer, worker, line, error);
-    hang_up(worker);
+        return read_answer(worker, line, error);
+    stop(worker);
     return status;
 }
 
 static pace_status launch(pace_worker *worker, pace_error *error) {
-    char *words[] = {(char *)worker->python, "-m", "paceline.twins", NULL};
+    char *argv[] = {(char *)worker->python, "-m", "paceline.twins", NULL};
     int sockets[2] = {-1, -1};
-    const int complaints = memfd_create("complaints", MFD_CLOEXEC);
+    const int error_file = memfd_create("stderr", MFD_CLOEXEC);
     pace_status status = PACE_OK;
-    if (complaints < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        status =
-            PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start %s: %s", *words, strerror(errno));
-    const pace_child_setup setup = {words, environ, {sockets[1], sockets[1], complaints}, 1};
+    if (error_file < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        status = PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start %s: %s", *argv, strerror(errno));
+    const pace_child_setup setup = {argv, environ, {sockets[1], sockets[1], error_file}, 1};
     status = status ? status : pace_child_start(&worker->child, &setup, error);
     worker->socket = sockets[0];
-    worker->complaints = complaints;
+    worker->error_file = error_file;
     if (sockets[1] >= 0)
         close(sockets[1]);
     if (sockets[0] >= 0 && !pace_worker_is_running(worker))
         close(sockets[0]);
-    if (complaints >= 0 && !pace_worker_is_running(worker))
-        close(complaints);
+    if (error_file >= 0 && !pace_worker_is_running(worker))
+        close(error_file);
     return status;
 }
 
-pace_status pace_worker_start(pace_worker *worker, const char *device, const pace_monitor *monitor,
-                              pace_error *error) {
+pace_status pace_worker_start(pace_worker *worker, const char *python, const char *device,
+                              int index, const pace_monitor *monitor, pace_error *error) {
+    pace_worker_end(worker);
+    *worker = (pace_worker){python, index};
     pace_error missing;
     if (pace_child_check(worker->python, &missing) != PACE_OK)
         return PACE_FAIL(
@@ -171,13 +177,16 @@ pace_status pace_worker_start(pace_worker *worker, const char *device, const pac
             "--engine torch needs Python, which --python or $PACELINE_PYTHON names; %s",
             missing.message);
     PACE_TRY(launch(worker, error));
-    json_t *facts = NULL,
-           *request = json_pack("{ss si so si}", "do", "start", "protocol", PROTOCOL, "device",
-                                pace_json_text(device), "copy", worker->copy);
-    pace_status status = pace_worker_ask(worker, request, &facts, monitor, error);
-    worker->facts = facts;
-    if (status == PACE_OK &&
-        !(pace_json_text_at(facts, "chip") && pace_json_text_at(facts, "device")))
-        return PACE_FAIL(error, PACE_ERROR_COMMAND, "%s named no device", worker->python);
-    return status;
+    json_t *request = json_pack("{ss si so si}", "do", "start", "protocol", PROTOCOL, "device",
+                                pace_json_text(device), "copy", index);
+    PACE_TRY(pace_worker_ask(worker, request, monitor, error));
+    worker->facts = json_incref(worker->answer);
+    worker->device = pace_json_text_at(worker->facts, "device");
+    worker->chip = pace_json_text_at(worker->facts, "chip");
+    worker->id = pace_json_text_at(worker->facts, "id");
+    worker->framework = pace_json_text_at(worker->facts, "framework");
+    if (worker->device && worker->chip)
+        return PACE_OK;
+    worker->device = NULL;
+    return PACE_FAIL(error, PACE_ERROR_COMMAND, "%s named no device", python);
 }

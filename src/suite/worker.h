@@ -1,36 +1,46 @@
-/* A Python process that runs the twins: `python -m paceline.twins`. It answers each line of JSON
- * with another, as python/paceline/twins/_worker.py describes. */
+/* A Python process that runs the PyTorch models: `python -m paceline.twins`. It answers each line
+ * of JSON with another, as python/paceline/twins/_worker.py describes. */
 #ifndef PACE_SUITE_WORKER_H
 #define PACE_SUITE_WORKER_H
 
 #include "meter/child.h"
 
 #include <jansson.h>
+#include <string.h>
 
 typedef struct pace_worker {
     const char *python;
-    int copy; /* under --jobs, from 0 */
+    int index; /* of its job, from 0 */
     pace_child child;
     int socket;     /* its standard input and output */
-    int complaints; /* a file in memory with its standard error */
-    json_t *facts;  /* its first answer: "device", "chip", "id", "framework" */
+    int error_file; /* its standard error, kept in memory */
+
+    json_t *facts;                              /* its first answer, */
+    const char *device, *chip, *id, *framework; /* which holds these; the last two may be NULL */
+    json_t *answer;                             /* its latest answer, */
+    int64_t host_bytes, device_bytes;           /* and the peak memory that it reports */
 } pace_worker;
 
-/* `python` and `copy` are set. Copies take turns among the devices, unless `device` numbers one.
+/* Starts it anew. Workers are spread over the GPUs by their `index`, unless `device` numbers one.
  * End the worker also after a failure. */
-pace_status pace_worker_start(pace_worker *worker, const char *device, const pace_monitor *monitor,
-                              pace_error *error);
+pace_status pace_worker_start(pace_worker *worker, const char *python, const char *device,
+                              int index, const pace_monitor *monitor, pace_error *error);
 
-/* Takes over `request`, which is NULL if memory ran out. The caller frees `*answer`. A worker that
- * gave none, as after an interruption, has ended. */
-pace_status pace_worker_ask(pace_worker *worker, json_t *request, json_t **answer,
-                            const pace_monitor *monitor, pace_error *error);
+/* Takes over `request`, which is NULL if memory ran out, and sets `answer`. A worker that gave no
+ * answer, as after an interruption, has ended. */
+pace_status pace_worker_ask(pace_worker *worker, json_t *request, const pace_monitor *monitor,
+                            pace_error *error);
+
+/* False for NULL. */
+static inline bool pace_worker_is_on_gpu(const pace_worker *worker) {
+    return worker && worker->device && strcmp(worker->device, "cpu") != 0;
+}
 
 static inline bool pace_worker_is_running(const pace_worker *worker) {
     return worker->child.supervisor > 0;
 }
 
-/* Safe on zeros. It can be started again. */
+/* Safe on zeros. */
 void pace_worker_end(pace_worker *worker);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/json.h"
-#include "train/consistency.h"
 #include "train/usage.h"
 
 #include <errno.h>
@@ -14,40 +13,11 @@ enum { CHECKPOINT_FORMAT = 1 };
 
 static const char state_key[] = "paceline_checkpoint";
 
-json_t *pace_training_settings(const pace_training *training) {
-    const pace_model *model = training->model;
-    json_t *settings = json_pack("{sI ss sI sf}", "batch", (json_int_t)model->batch, "precision",
-                                 model->bf16 ? "bf16" : "fp32", "seed",
-                                 (json_int_t)training->options.seed, "lr", model->learning_rate);
-    if (json_object_update(settings, model->settings) == 0)
-        return settings;
-    json_decref(settings);
-    return NULL;
-}
-
 /* What a resumed run must share with its checkpoint. */
 static json_t *identity_of(const pace_training *training) {
     return json_pack("{ss so sO sO}", "data_sha256", training->model->data_sha256, "settings",
                      pace_training_settings(training), "data", training->model->data, "config",
                      training->model->config);
-}
-
-typedef struct tensor_listing {
-    pace_model *model;
-    bool checkpoint;
-} tensor_listing;
-
-static void list_tensors(pace_tensor_writer *writer, void *context) {
-    const tensor_listing *listing = context;
-    listing->model->calls->save(listing->model, listing->checkpoint, writer);
-}
-
-pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
-                             json_t *metadata, pace_error *error) {
-    const pace_status status = pace_safetensors_write(file, metadata, list_tensors,
-                                                      &(tensor_listing){model, checkpoint}, error);
-    json_decref(metadata);
-    return status;
 }
 
 static json_t *topology_of(const pace_training *training) {

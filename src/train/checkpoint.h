@@ -2,7 +2,7 @@
 #ifndef PACE_TRAIN_CHECKPOINT_H
 #define PACE_TRAIN_CHECKPOINT_H
 
-#include "train/training.h"
+#include "train/consistency.h"
 
 /* Saves the present step, and then removes the checkpoints that are neither it nor the best. */
 pace_status pace_checkpoint_save(pace_training *training, pace_error *error);
@@ -14,13 +14,6 @@ pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_e
 
 /* Puts only the model back. */
 pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error);
-
-/* Writes the model's tensors, with `metadata`, which it takes over. */
-pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
-                             json_t *metadata, pace_error *error);
-
-/* The settings that decide the weights at each step. NULL when memory runs out. */
-json_t *pace_training_settings(const pace_training *training);
 
 /* The samples a step that a training on `ranks` ranks must take over from a checkpoint, since its
  * run began on another number; otherwise 0. */

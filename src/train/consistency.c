@@ -1,10 +1,19 @@
 #include "train/consistency.h"
 
 #include "io/digest.h"
-#include "train/checkpoint.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+json_t *pace_training_settings(const pace_training *training) {
+    const pace_model *model = training->model;
+    json_t *settings = json_pack("{sI ss sI sf}", "batch", (json_int_t)model->batch, "precision",
+                                 model->bf16 ? "bf16" : "fp32", "seed",
+                                 (json_int_t)training->options.seed, "lr", model->learning_rate);
+    pace_json_merge(&settings, json_incref(model->settings));
+    return settings;
+}
 
 static void show(char *text, size_t size, const json_t *value) {
     char *whole = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
@@ -83,7 +92,7 @@ static json_t *facts_of(const pace_training *training) {
 }
 
 /* Rank 0's `facts`; NULL after a failure. */
-static json_t *first_facts(pace_training *training, const json_t *facts) {
+static json_t *main_rank_facts(pace_training *training, const json_t *facts) {
     size_t size = json_dumpb(facts, NULL, 0, JSON_COMPACT);
     pace_ranks_broadcast(training->ranks, &size, sizeof size);
     char *text = pace_allocate((int64_t)size, 1, "the settings", NULL);
@@ -100,7 +109,7 @@ static json_t *first_facts(pace_training *training, const json_t *facts) {
 pace_status pace_check_ranks_match(pace_training *training, pace_error *error) {
     if (!training->ranks)
         return PACE_OK;
-    json_t *own = facts_of(training), *first = own ? first_facts(training, own) : NULL;
+    json_t *own = facts_of(training), *first = own ? main_rank_facts(training, own) : NULL;
     const pace_difference found = pace_first_difference(first, own);
     pace_status status = first ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     if (found.key)

@@ -1,8 +1,11 @@
-/* Making sure that the ranks train one and the same model. */
+/* Checks that all ranks, and all parts of a resumed run, train one and the same model. */
 #ifndef PACE_TRAIN_CONSISTENCY_H
 #define PACE_TRAIN_CONSISTENCY_H
 
 #include "train/training.h"
+
+/* The settings that decide the weights at each step. NULL when memory runs out. */
+json_t *pace_training_settings(const pace_training *training);
 
 /* Fails on a rank whose data, settings or weights are not rank 0's. */
 pace_status pace_check_ranks_match(pace_training *training, pace_error *error);

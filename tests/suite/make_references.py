@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
 from paceline.twins._engine import workload_class
 from paceline.twins._workload import Setup
 
-STRETCHES = 4
+WINDOWS = 4
 CHECKED = [
     *(f"default/{name}" for name in ("tgn-10", "tgn-200", "bert-base", "resnet-50")),
     *(f"test/{name}" for name in ("tgn-10", "bert", "resnet")),
@@ -51,16 +51,16 @@ def round_products(model):
 
 
 def derive(facts, rounded):
-    """The number of weights, and the mean loss of each stretch."""
-    request, stretch = facts["request"], facts["stretch"]
+    """The number of weights, and the mean loss of each window."""
+    request, window = facts["request"], facts["window_steps"]
     dtype = torch.float32 if rounded else torch.float64
     setup = Setup.of(request, device=torch.device("cpu"), dtype=dtype)
     workload = workload_class(request["kind"])(setup)
     if rounded:
         round_products(workload.model)
     losses = []
-    for first in range(0, STRETCHES * stretch, stretch):
-        steps = [workload.step(first + i, facts["rate"]) for i in range(stretch)]
+    for first in range(0, WINDOWS * window, window):
+        steps = [workload.step(first + i, facts["rate"]) for i in range(window)]
         losses.append(sum(loss.item() for _, loss in steps) / sum(count for count, _ in steps))
     return sum(weights.numel() for weights in workload.model.parameters()), losses
 

@@ -1,18 +1,18 @@
 /* write_inputs SUITE WORKLOAD: prepares a workload's files as the torch engine does, and prints
  * what make_references.py needs. The files stay until standard input ends. */
-#include "suite/runner.h"
+#include "suite/models.h"
 
 #include <string.h>
 
 static pace_status describe(const pace_benchmark *benchmark, const pace_inputs *inputs,
                             pace_error *error) {
-    const pace_runner_setup setup = {benchmark, inputs, {.isa = pace_isa_best(), .cores = 1}};
+    const pace_bench_setup setup = {benchmark, inputs, {.isa = pace_isa_best(), .cores = 1}};
     json_t *request = NULL;
-    PACE_TRY(pace_twin_request(&request, &setup, error));
-    json_t *all =
-        json_pack("{so ss sI sf sf sf}", "request", request, "data_sha256", inputs->sha256,
-                  "stretch", (json_int_t)benchmark->stretch, "rate", benchmark->learning_rate,
-                  "tolerance", benchmark->tolerance, "bf16_tolerance", benchmark->bf16_tolerance);
+    PACE_TRY(pace_torch_request(&request, &setup, error));
+    json_t *all = json_pack("{so ss sI sf sf sf}", "request", request, "data_sha256",
+                            inputs->sha256, "window_steps", (json_int_t)benchmark->window_steps,
+                            "rate", benchmark->learning_rate, "tolerance", benchmark->tolerance,
+                            "bf16_tolerance", benchmark->bf16_tolerance);
     json_dumpf(all, stdout, JSON_COMPACT);
     json_decref(all);
     puts("");

@@ -1,7 +1,7 @@
 /* The suites and their workloads. All that shapes the work is stated here, and none of it is left
  * to a trainer's defaults. A change to any of it needs a new version in the suites' prefix. */
-#ifndef PACE_SUITE_CATALOG_H
-#define PACE_SUITE_CATALOG_H
+#ifndef PACE_SUITE_WORKLOADS_H
+#define PACE_SUITE_WORKLOADS_H
 
 #include "base/error.h"
 
@@ -15,16 +15,16 @@ typedef enum pace_benchmark_kind {
 } pace_benchmark_kind;
 
 enum {
-    PACE_STRETCHES = 4,
+    PACE_LOSS_WINDOWS = 4,
     PACE_GENERATED_CLASSES = 8,
     PACE_MOST_BENCHMARKS = 16, /* in a suite */
 };
 
-/* What the PyTorch twin loses in float64, as a mean over each of the first stretches of steps. */
+/* The PyTorch model's loss in float64, as a mean over each of the first windows of steps. */
 typedef struct pace_reference {
     const char *data_sha256;
     int64_t parameters;
-    double losses[PACE_STRETCHES];
+    double losses[PACE_LOSS_WINDOWS];
 } pace_reference;
 
 typedef struct pace_benchmark {
@@ -36,16 +36,16 @@ typedef struct pace_benchmark {
     const char *data;  /* a public set; NULL for `rows` generated ones */
     const char *model; /* an architecture; or with a slash, a name on the hub */
     int64_t rows;
-    int64_t size;  /* features an event, tokens a row, pixels a side; a ceiling's side or count */
+    int64_t size;  /* features per event, tokens per row, pixels per side, or an array's size */
     int64_t depth; /* layers of a generated BERT, each 64 wide for each of them */
     int64_t batch;
     double learning_rate, weight_decay;
     double warm_up; /* the share of the steps over which the rate rises; 0 keeps it constant */
 
-    /* A workload with a `job` is timed in its steady state, for the time of so many samples. */
-    int64_t job;
-    int64_t lap;     /* a run is a whole number of these steps; 0 for epochs */
-    int64_t stretch; /* steps */
+    /* A workload with `projected` samples is timed in its steady state, and reports their time. */
+    int64_t projected;
+    int64_t block_steps;  /* a run is a whole number of such blocks; 0 for epochs */
+    int64_t window_steps; /* over which each checked loss is averaged */
     const pace_reference *reference;
     double tolerance, bf16_tolerance; /* of a loss */
 
@@ -86,10 +86,12 @@ const char *pace_benchmark_kind_name(const pace_benchmark *benchmark);
 const char *pace_benchmark_unit(const pace_benchmark *benchmark);
 const char *pace_benchmark_metric(const pace_benchmark *benchmark);
 
-/* Where `epochs` or `steps` end it. */
-int64_t pace_benchmark_last_step(const pace_benchmark *benchmark, int64_t epoch_steps);
+/* A model's samples in the workload's unit, which for a microbenchmark is GFLOP or GB. */
+double pace_benchmark_work(const pace_benchmark *benchmark, int64_t samples);
 
-double pace_benchmark_learning_rate(const pace_benchmark *benchmark, int64_t step,
-                                    int64_t epoch_steps);
+/* A whole run takes its number as its seed. */
+static inline uint64_t pace_benchmark_seed(const pace_benchmark *benchmark, int64_t run) {
+    return benchmark->projected ? 0 : (uint64_t)run;
+}
 
 #endif

@@ -1,7 +1,6 @@
-#include "suite/catalog.h"
+#include "suite/workloads.h"
 
 #include "base/memory.h"
-#include "models/model.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -13,29 +12,29 @@
 #define TESTING "bench-test"
 
 /* clang-format off */
-static const pace_benchmark usual[] = {
+static const pace_benchmark standard[] = {
     {"tgn-10", "a TGN at batch 10, on generated events with 172 features", PACE_BENCH_TGN,
-     .rows = 30000, .size = 172, .batch = 10, .learning_rate = 2e-4, .job = 10000000,
-     .stretch = 50, .reference = &default_tgn_10, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
+     .rows = 30000, .size = 172, .batch = 10, .learning_rate = 2e-4, .projected = 10000000,
+     .window_steps = 50, .reference = &default_tgn_10, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
     {"tgn-200", "the same at batch 200", PACE_BENCH_TGN,
-     .rows = 30000, .size = 172, .batch = 200, .learning_rate = 1e-3, .job = 10000000,
-     .stretch = 5, .reference = &default_tgn_200, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
+     .rows = 30000, .size = 172, .batch = 200, .learning_rate = 1e-3, .projected = 10000000,
+     .window_steps = 5, .reference = &default_tgn_200, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
     {"bert-base", "BERT-base at batch 32, on generated rows of 128 tokens", PACE_BENCH_BERT,
      .model = "bert-base", .rows = 1024, .size = 128, .depth = 12, .batch = 32,
-     .learning_rate = 2e-5, .weight_decay = 0.01, .job = 100000, .lap = 1,
-     .stretch = 1, .reference = &default_bert_base, .tolerance = 1e-3, .bf16_tolerance = 2e-2},
+     .learning_rate = 2e-5, .weight_decay = 0.01, .projected = 100000, .block_steps = 1,
+     .window_steps = 1, .reference = &default_bert_base, .tolerance = 1e-3, .bf16_tolerance = 2e-2},
     {"resnet-50", "ResNet-50 at batch 32, on generated images of 224 pixels", PACE_BENCH_RESNET,
      .model = "resnet50", .rows = 256, .size = 224, .batch = 32,
-     .learning_rate = 0.008, .weight_decay = 1e-4, .job = 100000, .lap = 1,
-     .stretch = 1, .reference = &default_resnet_50, .tolerance = 5e-3, .bf16_tolerance = 3e-2},
+     .learning_rate = 0.008, .weight_decay = 1e-4, .projected = 100000, .block_steps = 1,
+     .window_steps = 1, .reference = &default_resnet_50, .tolerance = 5e-3, .bf16_tolerance = 3e-2},
     {"matrix", "products of square matrices of side 4,096", PACE_BENCH_MATRIX,
-     .size = 4096, .job = 1000000, .lap = 1, .stretch = 1},
+     .size = 4096, .projected = 1000000, .block_steps = 1, .window_steps = 1},
     {"memory", "adding one array of 1 GiB to another", PACE_BENCH_MEMORY,
-     .size = 1 << 28, .job = 100000, .lap = 1, .stretch = 1},
+     .size = 1 << 28, .projected = 100000, .block_steps = 1, .window_steps = 1},
     {"allreduce-4k", "under a launcher: sums of 4 KiB over all ranks", PACE_BENCH_ALLREDUCE,
-     .size = 1 << 10, .job = 1000000},
+     .size = 1 << 10, .projected = 1000000},
     {"allreduce-100m", "the same of 100 MiB, about ResNet-50's gradient", PACE_BENCH_ALLREDUCE,
-     .size = 25 << 20, .job = 10000},
+     .size = 25 << 20, .projected = 10000},
     {NULL},
 };
 
@@ -52,11 +51,11 @@ static const pace_benchmark full[] = {
     {NULL},
 };
 
-/* The job is an epoch. */
+/* The time is projected to one epoch. */
 #define ON_SST2(owner, name) \
     {name, owner "/" name, PACE_BENCH_BERT, .data = "sst2", .model = owner "/" name, .size = 128, \
-     .batch = 32, .learning_rate = 2e-5, .weight_decay = 0.01, .job = 67349, .lap = 32, \
-     .stretch = 4, .steps = 104, .floor = 0.6}
+     .batch = 32, .learning_rate = 2e-5, .weight_decay = 0.01, .projected = 67349, .block_steps = 32, \
+     .window_steps = 4, .steps = 104, .floor = 0.6}
 
 static const pace_benchmark bert_models[] = {
     ON_SST2("google-bert", "bert-base-cased"),
@@ -81,19 +80,19 @@ static const pace_benchmark tgn_sweep[] = {
 
 static const pace_benchmark small[] = {
     {"tgn-10", "", PACE_BENCH_TGN,
-     .rows = 400, .size = 4, .batch = 10, .learning_rate = 1e-3, .job = 1000,
-     .stretch = 5, .reference = &test_tgn_10, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
+     .rows = 400, .size = 4, .batch = 10, .learning_rate = 1e-3, .projected = 1000,
+     .window_steps = 5, .reference = &test_tgn_10, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
     {"bert", "", PACE_BENCH_BERT,
      .model = "bert", .rows = 32, .size = 16, .depth = 2, .batch = 8,
-     .learning_rate = 5e-4, .weight_decay = 0.01, .job = 100, .lap = 1,
-     .stretch = 1, .reference = &test_bert, .tolerance = 1e-3, .bf16_tolerance = 2e-2},
+     .learning_rate = 5e-4, .weight_decay = 0.01, .projected = 100, .block_steps = 1,
+     .window_steps = 1, .reference = &test_bert, .tolerance = 1e-3, .bf16_tolerance = 2e-2},
     {"resnet", "", PACE_BENCH_RESNET,
      .model = "resnet20", .rows = 32, .size = 12, .batch = 8,
-     .learning_rate = 0.004, .weight_decay = 1e-4, .job = 100, .lap = 1,
-     .stretch = 1, .reference = &test_resnet, .tolerance = 5e-4, .bf16_tolerance = 3e-2},
-    {"matrix", "", PACE_BENCH_MATRIX, .size = 96, .job = 1, .lap = 1, .stretch = 1},
-    {"memory", "", PACE_BENCH_MEMORY, .size = 100000, .job = 1, .lap = 1, .stretch = 1},
-    {"allreduce", "", PACE_BENCH_ALLREDUCE, .size = 1000, .job = 10},
+     .learning_rate = 0.004, .weight_decay = 1e-4, .projected = 100, .block_steps = 1,
+     .window_steps = 1, .reference = &test_resnet, .tolerance = 5e-4, .bf16_tolerance = 3e-2},
+    {"matrix", "", PACE_BENCH_MATRIX, .size = 96, .projected = 1, .block_steps = 1, .window_steps = 1},
+    {"memory", "", PACE_BENCH_MEMORY, .size = 100000, .projected = 1, .block_steps = 1, .window_steps = 1},
+    {"allreduce", "", PACE_BENCH_ALLREDUCE, .size = 1000, .projected = 10},
     {NULL},
 };
 
@@ -110,12 +109,12 @@ static const pace_benchmark small_full[] = {
      .rows = 600, .batch = 50, .learning_rate = 3e-3, .epochs = 2, .floor = 0.7},
     {"bert-to-floor", "", PACE_BENCH_BERT,
      .model = "bert", .rows = 64, .size = 16, .depth = 1, .batch = 8, .learning_rate = 3e-3,
-     .weight_decay = 0.01, .job = 100, .lap = 2, .stretch = 1, .steps = 40, .floor = 0.3},
+     .weight_decay = 0.01, .projected = 100, .block_steps = 2, .window_steps = 1, .steps = 40, .floor = 0.3},
     {NULL},
 };
 
 const pace_suite pace_suites[] = {
-    {"default", "steady speeds and ceilings, with no download", RELEASED, 3, 4, usual},
+    {"default", "steady speeds and ceilings, with no download", RELEASED, 3, 4, standard},
     {"full", "time to a stated quality on real data, by MLPerf's rule", RELEASED, 5, 0, full},
     {"bert-models", "an epoch of SST-2 for seven pretrained models", RELEASED, 3, 4, bert_models},
     {"tgn-sweep", "a TGN's speed and quality after 3 epochs of CollegeMsg", RELEASED, 3, 0, tgn_sweep},
@@ -210,14 +209,11 @@ const char *pace_benchmark_metric(const pace_benchmark *benchmark) {
     return benchmark->reference ? NULL : kinds[benchmark->kind].metric;
 }
 
-int64_t pace_benchmark_last_step(const pace_benchmark *benchmark, int64_t epoch_steps) {
-    return benchmark->steps ? benchmark->steps : benchmark->epochs * epoch_steps;
-}
-
-double pace_benchmark_learning_rate(const pace_benchmark *benchmark, int64_t step,
-                                    int64_t epoch_steps) {
-    const pace_schedule schedule = {benchmark->warm_up > 0 ? PACE_LINEAR_DECAY : PACE_CONSTANT,
-                                    benchmark->warm_up,
-                                    pace_benchmark_last_step(benchmark, epoch_steps)};
-    return benchmark->learning_rate * pace_schedule_share(&schedule, step);
+double pace_benchmark_work(const pace_benchmark *benchmark, int64_t samples) {
+    const double size = (double)benchmark->size;
+    if (benchmark->kind == PACE_BENCH_MATRIX)
+        return 2e-9 * size * size * size * (double)samples;
+    if (benchmark->kind == PACE_BENCH_MEMORY) /* a sum reads two 4-byte numbers and writes one */
+        return 12e-9 * size * (double)samples;
+    return (double)samples;
 }

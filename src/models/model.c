@@ -1,0 +1,31 @@
+#include "models/model.h"
+
+#include <math.h>
+
+double pace_schedule_share(const pace_schedule *schedule, int64_t step) {
+    if (schedule->shape == PACE_CONSTANT)
+        return 1;
+    const double at = (double)step, end = (double)schedule->total,
+                 rising = floor(schedule->warm_up * end);
+    const double risen =
+        schedule->start_share + (double)(step - schedule->start + 1) / (rising + 1);
+    return fmin(fmin(risen, 1), (end - at) / (end - rising));
+}
+
+typedef struct tensor_listing {
+    pace_model *model;
+    bool checkpoint;
+} tensor_listing;
+
+static void list_tensors(pace_tensor_writer *writer, void *context) {
+    const tensor_listing *listing = context;
+    listing->model->calls->save(listing->model, listing->checkpoint, writer);
+}
+
+pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
+                             json_t *metadata, pace_error *error) {
+    const pace_status status = pace_safetensors_write(file, metadata, list_tensors,
+                                                      &(tensor_listing){model, checkpoint}, error);
+    json_decref(metadata);
+    return status;
+}

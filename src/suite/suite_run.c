@@ -1,0 +1,152 @@
+#include "suite/suite_run.h"
+
+#include "base/monitor.h"
+#include "models/options.h"
+#include "runs/usage.h"
+#include "suite/logs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_RUNS = 1000 };
+
+static const double idle_below = 0.05; /* of a GPU's time */
+
+static pace_status check_options(pace_suite_run *run, pace_error *error) {
+    pace_bench_options *o = &run->options;
+    const bool native = o->engine == PACE_ENGINE_NATIVE;
+    PACE_TRY(pace_suite_find(&run->suite, o->suite, error));
+    PACE_TRY(pace_isa_choose(&run->isa, error));
+    PACE_TRY(pace_settle_count(&o->runs, "--runs", o->runs, run->suite->runs, MOST_RUNS, error));
+    PACE_TRY(pace_settle_count(&o->jobs, "--jobs", o->jobs, 1, PACE_MOST_JOBS, error));
+    const struct {
+        bool holds;
+        const char *rule;
+    } rules[] = {
+        {native || o->engine == PACE_ENGINE_TORCH, "--engine can be native or torch"},
+        {!native || !o->device || strcmp(o->device, "cpu") == 0,
+         "the native engine runs on the processor; add --engine torch for another --device"},
+        {!native || !o->python, "--python is for --engine torch"},
+        {!run->ranks || (native && o->jobs == 1),
+         "under a launcher only the allreduce runs, which takes neither --engine torch nor --jobs"},
+        {o->price >= 0 && isfinite(o->price), "--price must be a positive number"},
+        {!o->system || *o->system, "--system is empty"},
+    };
+    for (size_t i = 0; i < PACE_COUNT(rules); i++)
+        if (!rules[i].holds)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
+    const bool torch_decides = !native && o->precision == PACE_PRECISION_BF16;
+    return pace_check_hardware(o->threads, torch_decides ? PACE_PRECISION_AUTO : o->precision,
+                               run->isa, error);
+}
+
+pace_status pace_suite_run_start_workers(pace_suite_run *run, pace_error *error) {
+    const pace_bench_options *options = &run->options;
+    const char *named = getenv("PACELINE_PYTHON");
+    const char *python = options->python ? options->python : named && *named ? named : "python3";
+    const char *device = options->device ? options->device : "cuda";
+    for (int i = 0; run->workers && i < options->jobs; i++)
+        if (!pace_worker_is_running(&run->workers[i]))
+            PACE_TRY(
+                pace_worker_start(&run->workers[i], python, device, i, options->monitor, error));
+    return PACE_OK;
+}
+
+static void warn_of_unused_gpu(pace_suite_run *run) {
+    for (int i = 0; i < run->gpus->count && !run->warning; i++) {
+        const pace_gpu *gpu = &run->gpus->list[i];
+        pace_gpu_reading reading;
+        if (gpu->holds_processor)
+            continue;
+        pace_gpu_read(run->gpus, i, &reading);
+        run->warning =
+            pace_pool_format(&run->pool,
+                             "this measures only the processor, and leaves %s %s unused; "
+                             "--engine torch --device cuda measures that",
+                             reading.busy >= idle_below ? "a busy" : "an idle", gpu->name);
+        pace_note(run->options.monitor, "%s", run->warning);
+    }
+}
+
+static pace_status inspect_machine(pace_suite_run *run, pace_error *error) {
+    const pace_bench_options *options = &run->options;
+    const char *root = pace_machine_root();
+    PACE_TRY(pace_cluster_gather(&run->cluster, run->ranks, error));
+    PACE_TRY(pace_gpus_open(&run->gpus, root, true, error));
+    run->machine = pace_host_describe(&run->pool, &run->cluster.ranks[0].machine, run->gpus, root);
+    if (options->engine == PACE_ENGINE_TORCH &&
+        !(run->workers = pace_allocate(options->jobs, sizeof(pace_worker), "the jobs", error)))
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(pace_suite_run_start_workers(run, error));
+    if (!run->ranks && options->threads == 0)
+        pace_cluster_note_binding(&run->cluster, options->monitor);
+    if (!run->ranks && !pace_worker_is_on_gpu(run->workers))
+        warn_of_unused_gpu(run);
+    run->scores = json_array();
+    return run->scores && !run->pool.exhausted ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+static bool holds_bench(const char *path, const void *context) {
+    (void)context;
+    return !pace_folder_holds(path, PACE_RECORD_FILE);
+}
+
+pace_status pace_suite_run_prepare(pace_suite_run *run, pace_error *error) {
+    const pace_bench_options *options = &run->options;
+    PACE_TRY(check_options(run, error));
+    PACE_TRY(pace_suite_choose(run->chosen, run->suite, options->only, pace_ranks_count(run->ranks),
+                               error));
+    char name[64];
+    const bool is_default = run->suite == pace_suites;
+    snprintf(name, sizeof name, "bench%s%s%s%s", is_default ? "" : "-",
+             is_default ? "" : run->suite->name,
+             options->engine == PACE_ENGINE_TORCH ? "-torch" : "", run->ranks ? "-ranks" : "");
+    const pace_folder_request request = {options->out,       name,        false,
+                                         options->overwrite, holds_bench, .use = PACE_FOR_BENCH};
+    if (pace_ranks_is_main(run->ranks))
+        PACE_TRY(pace_folder_check(&request, error));
+    PACE_TRY(inspect_machine(run, error));
+    if (!pace_ranks_is_main(run->ranks))
+        return PACE_OK;
+    PACE_TRY(pace_folder_claim(&run->folder, &request, error));
+    return pace_logs_check(run->folder.path.text, error);
+}
+
+static pace_status save_next(pace_suite_run *run, pace_error *error) {
+    pace_record *record = &run->records.items[run->saved];
+    const int64_t place = run->saved + 1;
+    record->bench.place = (double)place;
+    pace_path folder;
+    pace_run *file = NULL;
+    PACE_TRY(pace_folder_member(&folder, &run->folder, place, record->bench.name, error));
+    PACE_TRY(pace_run_of(&file, record, folder.text, error));
+    pace_status status = pace_folder_make(folder.text, error);
+    if (status == PACE_OK)
+        status = place == 1 ? pace_folder_replace_records(&run->folder, file, error)
+                            : pace_run_write(file, error);
+    pace_run_free(file);
+    return status == PACE_OK && place == 1 ? pace_logs_clear(run->folder.path.text, error) : status;
+}
+
+pace_status pace_suite_run_save(pace_suite_run *run, pace_error *error) {
+    pace_status status = PACE_OK;
+    while (run->saved < run->records.count && (status = save_next(run, error)) == PACE_OK)
+        run->saved++;
+    pace_records_truncate(&run->records, run->saved);
+    return status;
+}
+
+void pace_suite_run_free(pace_suite_run *run) {
+    for (int i = 0; run->workers && i < run->options.jobs; i++)
+        pace_worker_end(&run->workers[i]);
+    free(run->workers);
+    if (run->folder.lock >= 0 && !run->options.out)
+        rmdir(run->folder.path.text); /* if nothing came of it */
+    pace_folder_release(&run->folder);
+    pace_gpus_free(run->gpus);
+    free(run->cluster.ranks);
+    pace_pool_free(&run->pool);
+    pace_records_free(&run->records);
+    json_decref(run->scores);
+}
