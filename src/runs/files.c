@@ -59,24 +59,24 @@ static const struct {
       "split,row,source,destination,time,probability,negative,negative_probability"}},
 };
 
-json_t *pace_copy_checksum(const char *bytes, size_t size) {
+json_t *pace_sidecar_checksum(const char *bytes, size_t size) {
     return json_integer((json_int_t)crc32_z(0, (const Bytef *)bytes, size));
 }
 
 /* NULL if the folder's model lists none. */
-static pace_status read_copies(json_t **copies, const char *folder, pace_error *error) {
+static pace_status read_sidecars(json_t **sidecars, const char *folder, pace_error *error) {
     pace_path model;
-    json_t *description = *copies = NULL;
+    json_t *description = *sidecars = NULL;
     PACE_TRY(pace_path_format(&model, error, "%s/" PACE_MODEL_FILE, folder));
-    PACE_TRY(read_description(&description, model.text, PACE_COPIES_KEY, error));
-    *copies = json_incref(json_object_get(description, "crc32"));
+    PACE_TRY(read_description(&description, model.text, PACE_SIDECARS_KEY, error));
+    *sidecars = json_incref(json_object_get(description, "crc32"));
     json_decref(description);
     return PACE_OK;
 }
 
-/* Older models list no copies. Their runs wrote or removed every file of a tokenizer just before
+/* Older models list no sidecars. Their runs wrote or removed every file of a tokenizer just before
  * the record, so only a later one can be the user's. */
-static pace_status is_unlisted_copy(bool *is_ours, const char *path, pace_error *error) {
+static pace_status is_unlisted_sidecar(bool *is_ours, const char *path, pace_error *error) {
     const pace_path folder = pace_path_folder(path);
     pace_path config, record;
     PACE_TRY(pace_path_format(&config, error, "%s/" PACE_CONFIG_FILE, folder.text));
@@ -91,23 +91,23 @@ static pace_status is_unlisted_copy(bool *is_ours, const char *path, pace_error 
 }
 
 /* `context` is NULL, or the bytes that would replace the file. */
-static pace_status is_copy(bool *is_ours, const pace_file_head *head, const void *context,
-                           pace_error *error) {
+static pace_status is_sidecar(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
     const pace_cell *next = context;
-    json_t *copies = NULL;
+    json_t *sidecars = NULL;
     char *bytes = NULL;
     size_t size = 0;
-    PACE_TRY(read_copies(&copies, pace_path_folder(head->path).text, error));
+    PACE_TRY(read_sidecars(&sidecars, pace_path_folder(head->path).text, error));
     pace_status status = pace_file_read(&bytes, &size, head->path, error);
-    const json_t *listed = json_object_get(copies, pace_path_name(head->path));
+    const json_t *listed = json_object_get(sidecars, pace_path_name(head->path));
     *is_ours = status == PACE_OK && bytes &&
                ((next && (size_t)next->length == size && memcmp(next->text, bytes, size) == 0) ||
                 (listed &&
                  json_integer_value(listed) == (json_int_t)crc32_z(0, (const Bytef *)bytes, size)));
-    if (status == PACE_OK && !*is_ours && !copies)
-        status = is_unlisted_copy(is_ours, head->path, error);
+    if (status == PACE_OK && !*is_ours && !sidecars)
+        status = is_unlisted_sidecar(is_ours, head->path, error);
     free(bytes);
-    json_decref(copies);
+    json_decref(sidecars);
     return status;
 }
 
@@ -117,7 +117,7 @@ pace_file_kind pace_run_file_kind(const char *name) {
             return own_files[i].kind;
     if (strncmp(name, PACE_CHECKPOINT_PREFIX, strlen(PACE_CHECKPOINT_PREFIX)) == 0)
         return (pace_file_kind){"a checkpoint", .mark = PACE_METADATA_MARK("paceline_checkpoint")};
-    return (pace_file_kind){"a run's file", .recognise = is_copy};
+    return (pace_file_kind){"a run's file", .recognise = is_sidecar};
 }
 
 pace_status pace_run_file_check(const char *folder, const char *name, pace_cell bytes,
@@ -125,7 +125,7 @@ pace_status pace_run_file_check(const char *folder, const char *name, pace_cell 
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
     pace_output_file output = {path.text, pace_run_file_kind(name)};
-    if (output.kind.recognise == is_copy && bytes.text)
+    if (output.kind.recognise == is_sidecar && bytes.text)
         output.kind.context = &bytes;
     return pace_path_exists(path.text) ? pace_output_check(output, error) : PACE_OK;
 }
@@ -175,24 +175,24 @@ static pace_status consider(removals *list, pace_run_files files, const char *na
     return PACE_OK;
 }
 
-static pace_status list_removals(removals *list, pace_run_files files, json_t *copies,
+static pace_status list_removals(removals *list, pace_run_files files, json_t *sidecars,
                                  pace_error *error) {
     for (size_t i = 0; i < PACE_COUNT(own_files); i++)
         PACE_TRY(consider(list, files, own_files[i].name, error));
-    for (void *at = json_object_iter(copies); at; at = json_object_iter_next(copies, at))
+    for (void *at = json_object_iter(sidecars); at; at = json_object_iter_next(sidecars, at))
         PACE_TRY(consider(list, files, json_object_iter_key(at), error));
-    for (const char *const *name = files.copies; !copies && name && *name; name++)
+    for (const char *const *name = files.sidecars; !sidecars && name && *name; name++)
         PACE_TRY(consider(list, files, *name, error));
     return PACE_OK;
 }
 
 pace_status pace_run_files_end(pace_run_files files, pace_status status, pace_error *error) {
-    json_t *copies = NULL;
+    json_t *sidecars = NULL;
     removals list = {{PACE_REPLACED_FOLDER}, 1};
-    status = status ? status : read_copies(&copies, files.folder, error);
-    status = status ? status : list_removals(&list, files, copies, error);
+    status = status ? status : read_sidecars(&sidecars, files.folder, error);
+    status = status ? status : list_removals(&list, files, sidecars, error);
     status = pace_changes_end((pace_changes){files.folder, files.writers, files.count, list.names},
                               status, error);
-    json_decref(copies);
+    json_decref(sidecars);
     return status;
 }

@@ -17,15 +17,17 @@
 /* Where a finished run's checkpoints wait while a new run replaces it. */
 #define PACE_REPLACED_FOLDER ".replaced"
 
-/* Copies, such as a tokenizer's files, bear no mark of ours. So the model's metadata lists them
+/* Sidecar files, such as a tokenizer's, have no mark of ours. So the model's metadata lists them
  * under this key, as {"format": 1, "crc32": {NAME: CHECKSUM}}. */
-#define PACE_COPIES_KEY "paceline_files"
-json_t *pace_copy_checksum(const char *bytes, size_t size);
+#define PACE_SIDECARS_KEY "paceline_files"
+json_t *pace_sidecar_checksum(const char *bytes, size_t size);
 
-/* The kind of a run's file called `name`. Any name that runs do not use themselves is a copy's. */
+/* The kind of a run's file called `name`. Any name that runs do not use themselves is a sidecar's.
+ */
 pace_file_kind pace_run_file_kind(const char *name);
 
-/* Refuses a file that is in the way. One that holds just `bytes`, which may be NULL, is not. */
+/* Refuses to overwrite a file that no run wrote, unless it holds exactly `bytes` (which may be
+ * empty). */
 pace_status pace_run_file_check(const char *folder, const char *name, pace_cell bytes,
                                 pace_error *error);
 
@@ -41,14 +43,14 @@ typedef struct pace_run_files {
     const char *folder;
     pace_writer *writers; /* those without a stream are passed over */
     size_t count;
-    const char *const *copies; /* names that an older run's copies may have; ends with NULL */
+    const char *const *sidecars; /* names that an older run's may have; ends with NULL */
 } pace_run_files;
 
 /* If `status` is PACE_OK, commits the writers and removes the rest of the folder's earlier run, all
  * or nothing. Checkpoints stay, but for those set aside. All writers end. */
 pace_status pace_run_files_end(pace_run_files files, pace_status status, pace_error *error);
 
-/* What a state says of itself, in any format; NULL if there is none at `path` that can be read. */
+/* The metadata of a TGN's state, in any format; NULL if no readable state is at `path`. */
 pace_status pace_state_description(json_t **description, const char *path, pace_error *error);
 
 #endif

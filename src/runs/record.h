@@ -1,6 +1,6 @@
 /* The run record: what was trained, on which system, how well and how fast. Members have the names
  * of run.json's fields, which docs/runs.md explains. To add a field, add a member here and a line
- * to the table in record.c.
+ * to the table in record_fields.c.
  *
  * A number that is unknown is NaN, counts included, and such text or JSON is NULL. A group with a
  * `present` member counts only if that is true.

@@ -28,7 +28,7 @@ double pace_student_t95(int64_t degrees) {
     return sqrt((double)degrees) * tan(low);
 }
 
-/* With the dropped values counted as their nearest kept one. */
+/* Winsorised: each dropped value counts as the nearest one that is kept. */
 static double squared_deviations(const double *values, int64_t count, int64_t dropped) {
     double mean = 0, squares = 0;
     for (int64_t i = 0; i < count; i++) {

@@ -15,13 +15,13 @@ typedef struct pace_estimate {
 /* The t for which Student's distribution lies within ±t with probability 0.95. */
 double pace_student_t95(int64_t degrees);
 
-/* The mean of rising `values` without the `dropped` at each end, which need not be finite. */
+/* The mean of ascending `values` without the `dropped` at each end, which need not be finite. */
 pace_estimate pace_trimmed_mean(const double *values, int64_t count, int64_t dropped);
 
 /* The sample standard deviation; NaN for fewer than two values. */
 double pace_deviation(const double *values, int64_t count);
 
-/* A geometric mean in the making. Start it zeroed. */
+/* The accumulator of a geometric mean. Start it zeroed. */
 typedef struct pace_product {
     double logs;
     double squared_margins; /* of the factors that have one */
@@ -32,7 +32,7 @@ typedef struct pace_product {
 void pace_product_add(pace_product *product, pace_estimate factor);
 
 typedef struct pace_ratio {
-    pace_estimate estimate; /* its interval holds 1 just when those of the two sides overlap */
+    pace_estimate estimate; /* its interval includes 1 exactly when the two sides' overlap */
     bool too_close;         /* the intervals overlap; a side without repeats counts as a point */
 } pace_ratio;
 

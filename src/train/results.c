@@ -120,16 +120,16 @@ static json_t *model_metadata(const pace_model *model) {
     json_t *checksums = json_object();
     for (const pace_sidecar *file = model->sidecars; file && file->name; file++)
         if (file->bytes)
-            pace_json_set(&checksums, file->name, pace_copy_checksum(file->bytes, file->size));
-    const bool has_copies = json_object_size(checksums) > 0;
-    json_t *copies = json_pack("{si so}", "format", 1, "crc32", checksums);
-    char *text = pace_json_dump(copies, JSON_COMPACT);
+            pace_json_set(&checksums, file->name, pace_sidecar_checksum(file->bytes, file->size));
+    const bool has_sidecars = json_object_size(checksums) > 0;
+    json_t *sidecars = json_pack("{si so}", "format", 1, "crc32", checksums);
+    char *text = pace_json_dump(sidecars, JSON_COMPACT);
     /* "pt" tells readers that the tensors are laid out as PyTorch's. */
     json_t *metadata = text ? json_pack("{ss ss}", "format", "pt", "paceline_format", "1") : NULL;
-    if (has_copies)
-        pace_json_set(&metadata, PACE_COPIES_KEY, json_string(text));
+    if (has_sidecars)
+        pace_json_set(&metadata, PACE_SIDECARS_KEY, json_string(text));
     free(text);
-    json_decref(copies);
+    json_decref(sidecars);
     return metadata;
 }
 

@@ -62,7 +62,7 @@ typedef struct pace_workload {
     double target;
     bool to_target; /* whether time runs to a target, or from start to exit */
     bool generated, mixed;
-    bool ceiling; /* a test of the machine beside workloads that train, which alone are summed up */
+    bool ceiling; /* a test of the hardware's peak, which is left out of the summary */
 
     pace_row *rows; /* the timed ones first, from the fastest on */
     int64_t row_count, timed_count;
@@ -106,7 +106,7 @@ struct pace_comparison {
     pace_workload *workloads;
     pace_row *rows; /* in the order of their workloads */
     pace_entrant *entrants;
-    pace_entrant **summary; /* the entrants that meet the reference, from the fastest on */
+    pace_entrant **summary; /* those that share work with the reference, fastest first */
     pace_scaling *scalings;
     int64_t workload_count, row_count, entrant_count, summary_count, scaling_count;
 

@@ -42,7 +42,7 @@ static const char *least_of(pace_pool *pool, const pace_workload *workload, size
 }
 
 /* A run that trained on past its target costs more than the target does. */
-static bool runs_on(const pace_row *row) {
+static bool passed_target(const pace_row *row) {
     const json_t *last = json_array_get(row->history, json_array_size(row->history) - 1);
     return row->workload->to_target && !isnan(row->dollars) &&
            !pace_record_is_imported(row->runs[0]) &&
@@ -89,7 +89,7 @@ static const char *workload_verdict(pace_pool *pool, const pace_workload *worklo
                           least_of(pool, workload, offsetof(pace_row, chip_hours),
                                    "Of those with a chip count, ", "takes the fewest chip-hours"));
     for (int64_t i = 0; i < workload->timed_count; i++)
-        if (runs_on(&workload->rows[i]))
+        if (passed_target(&workload->rows[i]))
             return text;
     return pace_pool_join(pool, text, " ",
                           least_of(pool, workload, offsetof(pace_row, dollars),
@@ -168,7 +168,7 @@ typedef struct row_facts {
         sized;
     bool unsized, priced, unpriced, omits_startup, projected, energy_estimated, shares, crashes,
         misses;
-    bool generated, mixed, runs_on, ceilings;
+    bool generated, mixed, passed_target, ceilings;
     const char *covers;
 } row_facts;
 
@@ -196,7 +196,7 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
     facts->misses |= row->outcome == PACE_ROW_MISSED;
     facts->generated |= row->workload->generated;
     facts->ceilings |= row->workload->ceiling;
-    facts->runs_on |= runs_on(row);
+    facts->passed_target |= passed_target(row);
     facts->mixed |= row->workload->mixed;
     const char *cover =
         pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
@@ -204,7 +204,7 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
         facts->covers = pace_pool_join(pool, facts->covers, ", ", cover);
 }
 
-/* What the meter doubted: of each row, the first run that has any doubts. */
+/* For each row, the warnings of the first run that has any. */
 static void list_warnings(pace_comparison *comparison, const char **out) {
     pace_pool *pool = &comparison->pool;
     int count = 0;
@@ -281,7 +281,7 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
                                       "of all that a run occupies, from %s%s.",
                                       prices ? prices : "the results themselves",
                                       prices ? " or else from the result itself" : "")},
-        {has.runs_on,
+        {has.passed_target,
          "Some runs trained on past the target; their energy and cost cover the whole run."},
         {flat != NULL, pace_pool_format(pool,
                                         "%s has one hourly price at every size. If that is wrong, "

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* What it is worth that two rows share a trait. Each outweighs all of those below it. */
+/* How much a shared trait adds to the similarity of two rows. Each outweighs all later ones. */
 enum { MACHINE_WEIGHT = 1 << 24, SETTING_WEIGHT = 1 << 4, SETUP_WEIGHT = 1 };
 
 typedef struct trait {
@@ -47,7 +47,7 @@ static pace_list traits_of(pace_pool *pool, const pace_row *row) {
 typedef struct base_row {
     const pace_row *row;
     pace_list traits;
-    int64_t likeness;
+    int64_t similarity;
 } base_row;
 
 static baseline baseline_of(pace_comparison *comparison, const pace_workload *workload) {
@@ -107,19 +107,19 @@ static const pace_row *nearest(baseline *base, pace_list traits) {
         const trait *own = traits.items[i];
         const pace_list sharing = pace_index_find(&base->by_trait, own->text);
         for (int64_t j = 0; sharing.count < base->rows.count && j < sharing.count; j++)
-            ((base_row *)sharing.items[j])->likeness += own->weight;
+            ((base_row *)sharing.items[j])->similarity += own->weight;
     }
-    base_row best = {.likeness = -1};
+    base_row best = {.similarity = -1};
     for (int64_t i = 0; i < base->rows.count; i++) {
         base_row *other = base->rows.items[i];
-        best = other->likeness > best.likeness ? *other : best;
-        other->likeness = 0;
+        best = other->similarity > best.similarity ? *other : best;
+        other->similarity = 0;
     }
     return best.row;
 }
 
-/* The reference's row on the same machine and with the nearest settings, so that a sweep is held
- * against itself. */
+/* The reference's row on the same machine and with the nearest settings, so that a sweep is
+ * compared point by point. */
 static const pace_row *counterpart(baseline *base, const pace_row *row) {
     if (base->rows.count < 2)
         return row->workload->reference;
@@ -128,12 +128,12 @@ static const pace_row *counterpart(baseline *base, const pace_row *row) {
     return match ? match : nearest(base, traits);
 }
 
-/* Where a name stands for several machines, a time is held only against one of the same machine. */
+/* Where a name stands for several machines, only times from the same machine are compared. */
 static bool is_like(const pace_row *row, const pace_row *base) {
     return row->machine == base->machine || (!*row->machine_label && !*base->machine_label);
 }
 
-/* NULL if the row passes. Without a `base`, it only must not have failed. */
+/* The regression's description, or NULL. Without a `base`, a row passes unless it failed. */
 static const char *judge(pace_comparison *comparison, const pace_row *row, const pace_row *base) {
     pace_pool *pool = &comparison->pool;
     if (row->outcome != PACE_TIMED)

@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A seed that draws the held-out rows is not among them: its runs are repeats. */
+/* The keys of "data" that define the work. The seed of the split is not among them, so runs that
+ * differ only in it are repeats. */
 static const char *const data_keys[] = {
     "val_sha256", "val_fraction", "split_version", "columns",   "nodes", "nodes_sha256",
     "features",   "earlier_rows", "val_rows",      "test_rows", NULL};
@@ -26,7 +27,7 @@ typedef struct placed_run {
     pace_record *record;
     json_t *traits, *settings, *setup; /* held by the record */
     const pace_machine_type *machine;
-    const char *kin;
+    const char *kin;              /* as in pace_workload */
     int64_t order, workload, row; /* the last two as the order of their first runs */
 } placed_run;
 
@@ -64,8 +65,8 @@ static double samples_of(const pace_record *record) {
                                                 : record->samples);
 }
 
-/* Seeds may leave a few rows more or fewer to train on. Runs of as many epochs, or of as many
- * steps, then count with the samples of the first. */
+/* Different seeds may leave a few rows more or fewer to train on. Runs with equal numbers of
+ * epochs, or of steps, all take the sample count of the first, so that they stay one workload. */
 static double samples_over_seeds(grouping *group, const placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
     const double samples = samples_of(run->record);
@@ -149,7 +150,8 @@ static json_t *settings_of(const pace_record *record) {
         if (strcmp(key, "seed") != 0)
             pace_json_set_known(&settings, key, plain_value(value));
     }
-    /* Another release of what did the training is no repeat. `measure` only watched it. */
+    /* Runs by different releases of the training software are no repeats. The release of
+     * `measure` does not matter, since it only watched. */
     const char *framework = record->system.framework;
     if (record->kind == PACE_KIND_TRAIN || record->kind == PACE_KIND_BENCH)
         pace_json_set_known(&settings, framework ? "framework" : "paceline",
@@ -200,18 +202,21 @@ static void place(grouping *group, placed_run *run) {
     json_decref(row);
 }
 
-static const char *kin_with_settings(pace_pool *pool, const placed_run *run) {
+static const char *work_key_with_settings(pace_pool *pool, const placed_run *run) {
     return pace_pool_format(pool, "%s%s", run->kin, pace_key_of_json(pool, run->settings));
 }
 
-/* A run that broke off did not do all its samples; it belongs with the work that it was to do. */
+/* A run that failed or was interrupted has too few samples, so it joins a finished run's workload.
+ */
 static void adopt(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
-    const pace_list kin = pace_index_find(&group->finished, run->kin);
-    const pace_list twins = pace_index_find(&group->finished, kin_with_settings(pool, run));
-    if (kin.count == 0)
+    const pace_list same_work = pace_index_find(&group->finished, run->kin);
+    const pace_list same_settings =
+        pace_index_find(&group->finished, work_key_with_settings(pool, run));
+    if (same_work.count == 0)
         return;
-    const placed_run *like = twins.count > 0 ? twins.items[twins.count - 1] : kin.items[0];
+    const placed_run *like =
+        same_settings.count > 0 ? same_settings.items[same_settings.count - 1] : same_work.items[0];
     run->traits = like->traits;
 }
 
@@ -242,7 +247,7 @@ static bool place_all(grouping *group) {
             return false;
         if (pace_record_has_total(record)) {
             pace_index_add(pool, &group->finished, run->kin, run);
-            pace_index_add(pool, &group->finished, kin_with_settings(pool, run), run);
+            pace_index_add(pool, &group->finished, work_key_with_settings(pool, run), run);
         }
     }
     for (int64_t i = 0; i < group->run_count && !pool->exhausted; i++) {
@@ -308,8 +313,8 @@ static bool build(grouping *group) {
     return !pool->exhausted;
 }
 
-/* Where nothing trains, the ceilings are all that there is to sum up. */
-static void heed_lone_ceilings(pace_comparison *comparison) {
+/* Hardware peaks are left out of the summary, unless no workload trains a model. */
+static void count_ceilings_if_alone(pace_comparison *comparison) {
     bool trains = false;
     for (int64_t i = 0; i < comparison->workload_count; i++)
         trains |= !comparison->workloads[i].ceiling;
@@ -325,7 +330,7 @@ pace_status pace_comparison_group(pace_comparison *comparison, const pace_compar
     group.runs = pace_pool_take(&comparison->pool, group.run_count, sizeof *group.runs);
     if (!group.runs || !place_all(&group) || !build(&group))
         return PACE_OUT_OF_MEMORY(error);
-    heed_lone_ceilings(comparison);
+    count_ceilings_if_alone(comparison);
     for (int64_t i = 0; i < comparison->row_count; i++)
         PACE_TRY(pace_row_measure(&comparison->rows[i], &comparison->pool, error));
     return PACE_OK;

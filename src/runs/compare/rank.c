@@ -54,7 +54,7 @@ static pace_status refuse_reference(pace_comparison *comparison, const char *nam
                      least == UNLIKE ? "is none of" : "could be any of", list);
 }
 
-/* A gate holds each machine and size against its like, so its reference may have several. */
+/* A gate compares each machine and size with its counterpart, so its reference may have several. */
 static pace_status take_named_reference(pace_comparison *comparison, const char *name, bool gate,
                                         pace_error *error) {
     likeness best = UNLIKE;
@@ -84,8 +84,8 @@ static pace_status take_named_reference(pace_comparison *comparison, const char 
     return best == UNLIKE ? refuse_reference(comparison, name, UNLIKE, error) : PACE_OK;
 }
 
-/* The system that meets the most others, and of those the slowest. */
-static const pace_entrant *usual_reference(const pace_comparison *comparison) {
+/* The system that shares workloads with the most other rows; of several, the slowest. */
+static const pace_entrant *default_reference(const pace_comparison *comparison) {
     const pace_entrant *chosen = NULL;
     double most_met = -1, most_lag = 0;
     for (int64_t i = 0; i < comparison->entrant_count; i++) {
@@ -108,8 +108,8 @@ static const pace_entrant *usual_reference(const pace_comparison *comparison) {
 }
 
 /* Where that system is absent or alone, a workload's slowest row stands in for it. */
-static void take_usual_reference(pace_comparison *comparison) {
-    comparison->reference = usual_reference(comparison);
+static void take_default_reference(pace_comparison *comparison) {
+    comparison->reference = default_reference(comparison);
     comparison->reference_label = comparison->reference ? comparison->reference->label : "";
     for (int64_t i = 0; i < comparison->workload_count; i++) {
         pace_workload *workload = &comparison->workloads[i];
@@ -124,7 +124,7 @@ static void take_usual_reference(pace_comparison *comparison) {
     }
 }
 
-static void sum_up(pace_comparison *comparison, pace_entrant *entrant) {
+static void summarise_entrant(pace_comparison *comparison, pace_entrant *entrant) {
     pace_pool *pool = &comparison->pool;
     const int64_t room = entrant->rows.count + 1;
     const char **slower = entrant->slower_on = pace_pool_take(pool, room, sizeof(char *));
@@ -174,7 +174,7 @@ pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare
     if (options->reference)
         PACE_TRY(take_named_reference(comparison, options->reference, options->gate, error));
     else
-        take_usual_reference(comparison);
+        take_default_reference(comparison);
     for (int64_t i = 0; i < comparison->row_count; i++) {
         pace_row *row = &comparison->rows[i];
         const pace_row *reference = row->workload->reference;
@@ -188,7 +188,7 @@ pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare
     if (!comparison->summary)
         return PACE_OUT_OF_MEMORY(error);
     for (int64_t i = 0; i < comparison->entrant_count; i++)
-        sum_up(comparison, &comparison->entrants[i]);
+        summarise_entrant(comparison, &comparison->entrants[i]);
     qsort(comparison->summary, (size_t)comparison->summary_count, sizeof(pace_entrant *),
           by_speedup);
     return PACE_OK;

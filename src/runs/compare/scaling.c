@@ -38,7 +38,8 @@ static const char *stem_of(pace_pool *pool, const char *name) {
     return stem && *stem ? stem : name;
 }
 
-/* Users name their sizes freely, so their chip makes a family; submitters keep a name's stem. */
+/* Users name their systems freely, so the chip defines a family. MLPerf's submitters keep one stem
+ * for all sizes. */
 static const char *family_of(pace_pool *pool, const pace_row *row) {
     return *row->chip && !*row->submitter ? row->chip : stem_of(pool, row->system);
 }
@@ -180,8 +181,8 @@ static void keep_scaling(pace_comparison *comparison, pace_scaling scaling) {
     pace_list_add(&comparison->pool, &kept->points[0].row->workload->scalings, kept);
 }
 
-/* Processors of one name differ in their cores, so two of one kind are not twice one of another,
- * and each type of machine scales alone. A row on each of a cloud's sizes does scale by threads. */
+/* Processors of one name may differ in their cores, so each type of machine gets its own curve. The
+ * exception is one row on each of a cloud's instance sizes, which make one curve by threads. */
 static void add_scalings(pace_comparison *comparison, pace_list rows, bool by_rate) {
     pace_pool *pool = &comparison->pool;
     pace_scaling scaling;

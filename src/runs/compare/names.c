@@ -29,15 +29,16 @@ const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *
     return pace_pool_format(pool, "%s %s", name, text);
 }
 
-/* Their absence says something too: held-out rows in place of a file, or all of the cores. */
+/* The absence of these traits is a difference too. It means, for example, that rows were held out
+ * instead of a validation file, or that all cores were used. */
 static const char optional_traits[] =
     "data_sha256 val_sha256 split_version nodes_sha256 earlier_rows protocol label usable_cores "
     "projected";
 
 typedef enum strictness { IF_STATED, IF_OPTIONAL, ALWAYS } strictness;
 
-/* Says those of its `traits` in which any of the `rivals` differs. `lacking` is when a rival that
- * lacks a trait counts as different. Keys among `skipped` are left unsaid. */
+/* Describes the `traits` in which any of the `rivals` differs, except for the `skipped` keys.
+ * `lacking` says when a rival that lacks a trait counts as different. */
 static const char *differences(pace_pool *pool, const json_t *traits, const pace_census *rivals,
                                strictness lacking, const char *skipped) {
     pace_list texts = {0};
@@ -54,7 +55,7 @@ static const char *differences(pace_pool *pool, const json_t *traits, const pace
     return pace_list_join(pool, texts, ", ");
 }
 
-static void name_namesakes(pace_pool *pool, pace_list workloads) {
+static void disambiguate_workloads(pace_pool *pool, pace_list workloads) {
     pace_census rivals = {0};
     for (int64_t i = 0; i < workloads.count; i++)
         pace_census_add(pool, &rivals, ((const pace_workload *)workloads.items[i])->traits);
@@ -84,7 +85,7 @@ static void name_workloads(pace_comparison *comparison) {
     }
     for (int64_t i = 0; i < names.count; i++) {
         if (names.groups[i].members.count > 1) {
-            name_namesakes(&comparison->pool, names.groups[i].members);
+            disambiguate_workloads(&comparison->pool, names.groups[i].members);
             comparison->has_unlike_work = true;
         }
     }
@@ -98,8 +99,8 @@ static const char *make_unique(pace_pool *pool, pace_index *taken, const char *n
     return unique;
 }
 
-/* Settings are held against all rivals, since they matter to every comparison. What follows from
- * another trait is left unsaid, here and for the setup. */
+/* Settings are compared among all of a workload's rows. One that follows from another difference,
+ * as the learning rate does from the batch size, is left out, here and for the setup. */
 static void describe_settings(pace_pool *pool, pace_workload *workload) {
     pace_census work = {0}, settings = {0};
     for (int64_t i = 0; workload->row_count > 1 && i < workload->row_count; i++) {
@@ -120,7 +121,7 @@ static void describe_settings(pace_pool *pool, pace_workload *workload) {
     }
 }
 
-/* A setup is held only against the `rows` of the system itself. */
+/* Setups are compared only among the `rows` of one system. */
 static void describe_setups(pace_pool *pool, pace_list rows) {
     pace_census own = {0};
     for (int64_t i = 0; rows.count > 1 && i < rows.count; i++)
@@ -149,15 +150,15 @@ static void describe_variants(pace_pool *pool, pace_workload *workload) {
  * that the user gave may stand for another machine on each workload; a chip's name may not. */
 static void tell_machines_apart(pace_pool *pool, pace_list rows) {
     pace_index machines = {0};
-    bool meets_itself = false;
+    bool shares_a_workload = false;
     for (int64_t i = 0; i < rows.count; i++) {
         const pace_row *row = rows.items[i], *last = rows.items[i > 0 ? i - 1 : 0];
-        meets_itself |= row->workload == last->workload && row->machine != last->machine;
+        shares_a_workload |= row->workload == last->workload && row->machine != last->machine;
         pace_index_add(pool, &machines, row->machine->key, row);
     }
     const pace_row *first = rows.items[0];
     const int64_t known = machines.count - (pace_index_find(&machines, "").count > 0);
-    if (!meets_itself && (known < 2 || strcmp(first->system, first->chip) != 0))
+    if (!shares_a_workload && (known < 2 || strcmp(first->system, first->chip) != 0))
         return;
     pace_list types = {0};
     for (int64_t i = 0; i < machines.count; i++)
@@ -168,8 +169,8 @@ static void tell_machines_apart(pace_pool *pool, pace_list rows) {
             ((pace_row *)machines.groups[i].members.items[j])->machine_label = labels[i];
 }
 
-/* Labels the `rows` of one system, and makes its entrants: one for each type of machine, and for
- * each size if it meets itself at another. */
+/* Labels the `rows` of one system, and makes its entrants: one for each type of machine, and one
+ * for each size if it ran a workload at several sizes. */
 static void label_system(pace_comparison *comparison, pace_list rows, const char *name,
                          pace_index *entrants) {
     pace_pool *pool = &comparison->pool;
