@@ -5,11 +5,10 @@
 #include "suite/inputs.h"
 
 enum {
-    MARKERS = 2,        /* words of each class */
-    SPECIAL_TOKENS = 5, /* of the vocabulary, which no text spells out */
-    FRAMING_TOKENS = 2, /* that the tokenizer adds to a row */
+    MARKERS = 2,      /* words of each class */
+    ADDED_TOKENS = 2, /* that the tokenizer adds to a row */
     VAL_ROWS = 32,
-    FRAMED_FROM = 65, /* pixels a side from which only the middle of an image is taken */
+    CROPPED_FROM = 65, /* pixels per side from which images are centre-cropped */
 };
 
 enum { TRAINING, VALIDATION };
@@ -32,25 +31,21 @@ static int64_t draw_below(pace_random *random, int64_t bound) {
 /* Half the words of a row are its class's own. */
 static pace_status write_texts(const char *folder, const pace_benchmark *benchmark, int part,
                                pace_error *error) {
-    static const char heading[] = "sentence\tlabel\n";
-    const int64_t words = pace_generated_vocabulary(benchmark) - SPECIAL_TOKENS;
+    const int64_t words = pace_generated_vocabulary(benchmark) - PACE_SPECIAL_TOKENS;
     pace_random random = {.key = (uint64_t)part};
     pace_writer file;
     PACE_TRY(pace_writer_open_in(&file, folder,
                                  part == TRAINING ? PACE_TRAIN_TEXTS : PACE_VAL_TEXTS, error));
-    pace_writer_write(&file, heading, sizeof heading - 1);
+    fputs("sentence\tlabel\n", file.stream);
     for (int64_t row = 0; row < rows_of(benchmark, part); row++) {
         const int64_t label = row % PACE_GENERATED_CLASSES;
-        char text[32];
-        for (int64_t i = 0; i < benchmark->size - FRAMING_TOKENS; i++) {
+        for (int64_t i = 0; i < benchmark->size - ADDED_TOKENS; i++) {
             const int64_t word = draw_below(&random, 2)
                                      ? label * MARKERS + draw_below(&random, MARKERS)
                                      : draw_below(&random, words);
-            const int length =
-                snprintf(text, sizeof text, "%sw%lld", i ? " " : "", (long long)word);
-            pace_writer_write(&file, text, (size_t)length);
+            fprintf(file.stream, "%sw%lld", i ? " " : "", (long long)word);
         }
-        pace_writer_write(&file, text, (size_t)snprintf(text, sizeof text, "\t%d\n", (int)label));
+        fprintf(file.stream, "\t%d\n", (int)label);
     }
     return pace_writer_commit(&file, error);
 }
@@ -75,8 +70,8 @@ static pace_status open_idx(pace_writer *file, const char *folder, int part, con
     return PACE_OK;
 }
 
-/* Noise, whose colour has a bit of the class in each channel. A class has only one image: what a
- * step teaches the inner layers of one noise would not show in the loss of another. */
+/* Noise, whose colour has a bit of the class in each channel. A class has only one image: what the
+ * inner layers learn from one noise image would not show in the loss of another. */
 static void write_image(pace_writer *file, int64_t side, int64_t label) {
     pace_random random = {.key = (uint64_t)label};
     uint8_t line[3 * 256];
@@ -87,11 +82,11 @@ static void write_image(pace_writer *file, int64_t side, int64_t label) {
     }
 }
 
-/* Large images have the margin that framing cuts off, so that they need no resizing. */
+/* Large images have the margin that the centre crop cuts off, so that they need no resizing. */
 static pace_status write_images(const char *folder, const pace_benchmark *benchmark, int part,
                                 pace_error *error) {
     const int64_t count = rows_of(benchmark, part);
-    const int64_t side = benchmark->size < FRAMED_FROM ? benchmark->size : benchmark->size * 8 / 7;
+    const int64_t side = benchmark->size < CROPPED_FROM ? benchmark->size : benchmark->size * 8 / 7;
     pace_writer file;
     PACE_TRY(open_idx(&file, folder, part, PACE_IMAGES_ENDING, (int64_t[]){count, side, side, 3, 0},
                       error));

@@ -14,10 +14,12 @@
 #define PACE_IMAGES_ENDING "-images-idx3-ubyte"
 #define PACE_LABELS_ENDING "-labels-idx1-ubyte"
 
+enum { PACE_SPECIAL_TOKENS = 5 }; /* in a generated vocabulary; no text spells them out */
+
 typedef struct pace_inputs {
     pace_path scratch; /* a temporary folder, which holds all that was generated */
     pace_path data, val;
-    pace_path model; /* a folder, or an architecture to start from nothing */
+    pace_path model; /* a folder, or an architecture to train from scratch */
     char sha256[PACE_DIGEST_TEXT];
 } pace_inputs;
 

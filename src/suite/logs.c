@@ -117,9 +117,9 @@ static pace_status write_system(const char *tree, const pace_record *record, pac
 }
 
 typedef struct event_log {
-    pace_writer file;
+    pace_pool pool;
+    pace_list lines;
     double began; /* in whole milliseconds, so that a length of time is rounded once */
-    bool exhausted;
 } event_log;
 
 /* Takes over `value` and `metadata`. */
@@ -131,13 +131,9 @@ static void log_event(event_log *log, double seconds, const char *key, json_t *v
     json_t *event = json_pack("{ss sI ss ss so so}", "namespace", "", "time_ms",
                               (json_int_t)llround(log->began + 1000 * seconds), "event_type", type,
                               "key", key, "value", value, "metadata", metadata);
-    char *text = event ? pace_json_dump(event, JSON_REAL_PRECISION(15)) : NULL;
+    const char *text = pace_pool_keep(&log->pool, pace_json_dump(event, JSON_REAL_PRECISION(15)));
+    pace_list_add(&log->pool, &log->lines, pace_pool_format(&log->pool, ":::MLLOG %s", text));
     json_decref(event);
-    log->exhausted |= !text;
-    const char *const pieces[] = {":::MLLOG ", text, "\n"};
-    for (size_t i = 0; text && i < PACE_COUNT(pieces); i++)
-        pace_writer_write(&log->file, pieces[i], strlen(pieces[i]));
-    free(text);
 }
 
 static void log_setting(event_log *log, const char *key, json_t *value) {
@@ -168,17 +164,18 @@ static void log_run(event_log *log, const pace_record *record, const char *bench
 pace_status pace_logs_write(const char *folder, const pace_record *record, double began,
                             pace_error *error) {
     const file_name benchmark = name_for(record->workload.name);
-    pace_path tree, results, path;
+    pace_path tree, results, name;
     PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
     PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error));
     PACE_TRY(write_system(tree.text, record, error));
     PACE_TRY(pace_path_format(&results, error, "%s/results/%s/%s", tree.text,
                               name_for(record->system.name).text, benchmark.text));
-    PACE_TRY(pace_folder_make(results.text, error));
-    PACE_TRY(
-        pace_path_format(&path, error, "%s/result_%.0f.txt", results.text, record->bench.run - 1));
+    PACE_TRY(pace_path_format(&name, error, "result_%.0f.txt", record->bench.run - 1));
     event_log log = {.began = round(1000 * began)};
-    PACE_TRY(pace_output_open(&log.file, (pace_output_file){path.text, log_kind}, error));
     log_run(&log, record, benchmark.text);
-    return pace_writer_end(&log.file, log.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK, error);
+    const char *text = pace_list_join(&log.pool, log.lines, "\n");
+    const pace_status status =
+        write_text(results.text, name.text, log_kind, log.pool.exhausted ? NULL : text, error);
+    pace_pool_free(&log.pool);
+    return status;
 }

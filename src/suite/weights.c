@@ -19,20 +19,20 @@ enum { HEAD_WIDTH = 64, PIECE = 4096 };
 
 static const char *const classes[PACE_GENERATED_CLASSES] = {"0", "1", "2", "3", "4", "5", "6", "7"};
 
-typedef struct spread {
+typedef struct distribution {
     double mean, deviation;
-} spread;
+} distribution;
 
 /* No norm is the identity and no gain is zero, so that every layer bears on the first losses. A
  * block's last gain is small, or rounding would grow from block to block. */
-static spread spread_of(const pace_tensor *tensor) {
+static distribution distribution_of(const pace_tensor *tensor) {
     if (tensor->running)
-        return (spread){strstr(tensor->name, "running_var") != NULL};
+        return (distribution){strstr(tensor->name, "running_var") != NULL};
     if (tensor->window > 0)
-        return (spread){0, sqrt(2 / (double)tensor->inputs)};
+        return (distribution){0, sqrt(2 / (double)tensor->inputs)};
     if (tensor->inputs > 0 || !strstr(tensor->name, ".weight"))
-        return (spread){0, 0.02};
-    return (spread){strstr(tensor->name, "bn3.") ? 0.25 : 1, 0.05};
+        return (distribution){0, 0.02};
+    return (distribution){strstr(tensor->name, "bn3.") ? 0.25 : 1, 0.05};
 }
 
 static void list_tensors(pace_tensor_writer *writer, void *context) {
@@ -41,7 +41,7 @@ static void list_tensors(pace_tensor_writer *writer, void *context) {
         const pace_tensor *tensor = &parameters->tensors[index];
         if (!pace_tensor_begin(writer, tensor->name, pace_weights_shape(tensor)))
             continue;
-        const spread values = spread_of(tensor);
+        const distribution values = distribution_of(tensor);
         const double width = sqrt(12) * values.deviation;
         pace_random random = {crc32(0, (const Bytef *)tensor->name, (uInt)strlen(tensor->name))};
         for (int64_t left = pace_tensor_size(tensor); left > 0; left -= PIECE) {
@@ -74,15 +74,11 @@ static pace_status write_model(const char *folder, const json_t *config,
 }
 
 static pace_status write_vocabulary(const char *folder, int64_t count, pace_error *error) {
-    static const char *const special[] = {"[PAD]\n", "[UNK]\n", "[CLS]\n", "[SEP]\n", "[MASK]\n"};
     pace_writer file;
     PACE_TRY(pace_writer_open_in(&file, folder, "vocab.txt", error));
-    for (size_t i = 0; i < PACE_COUNT(special); i++)
-        pace_writer_write(&file, special[i], strlen(special[i]));
-    for (int word = 0; word < count - (int64_t)PACE_COUNT(special); word++) {
-        char text[16];
-        pace_writer_write(&file, text, (size_t)snprintf(text, sizeof text, "w%d\n", word));
-    }
+    fputs("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n", file.stream);
+    for (int word = 0; word < count - PACE_SPECIAL_TOKENS; word++)
+        fprintf(file.stream, "w%d\n", word);
     return pace_writer_commit(&file, error);
 }
 

@@ -34,18 +34,28 @@ static json_t *metadata_of(const pace_training *training) {
     pace_training_energy(training, &energy);
     pace_record usage = pace_record_new(PACE_KIND_TRAIN, PACE_RUN_INTERRUPTED);
     pace_training_usage(training, &usage);
-    json_t *state = json_pack(
-        "{si so sI sI sI sf sI sf sI sO sf sf sI so si sO sI so s{sI sI sf}}", "format",
-        CHECKPOINT_FORMAT, "identity", identity_of(training), "step", (json_int_t)loop->step,
-        "samples", (json_int_t)loop->samples, "epoch_samples", (json_int_t)loop->losses.samples,
-        "epoch_loss_sum", loop->losses.sum, "best_step", (json_int_t)loop->best_step, "best_score",
-        loop->best_score, "stale", (json_int_t)loop->stale, "history", loop->history,
-        "train_seconds", loop->train_seconds, "seconds", pace_loop_seconds(&training->loop),
-        "peak_bytes", (json_int_t)fmax(0, usage.peak_bytes), "joules",
-        pace_json_measured(energy.joules), "energy_parts", (int)energy.parts, "sizes",
-        training->sizes, "bf16_steps", (json_int_t)training->bf16_steps, "topology",
-        topology_of(training), "schedule", "steps", (json_int_t)loop->schedule.total, "start",
-        (json_int_t)loop->schedule.start, "start_share", loop->schedule.start_share);
+    json_t *state =
+        json_pack("{si so}", "format", CHECKPOINT_FORMAT, "identity", identity_of(training));
+    pace_json_set(&state, "step", json_integer(loop->step));
+    pace_json_set(&state, "samples", json_integer(loop->samples));
+    pace_json_set(&state, "epoch_samples", json_integer(loop->losses.samples));
+    pace_json_set(&state, "epoch_loss_sum", json_real(loop->losses.sum));
+    pace_json_set(&state, "best_step", json_integer(loop->best_step));
+    pace_json_set(&state, "best_score", json_real(loop->best_score));
+    pace_json_set(&state, "stale", json_integer(loop->stale));
+    pace_json_set(&state, "history", json_incref(loop->history));
+    pace_json_set(&state, "train_seconds", json_real(loop->train_seconds));
+    pace_json_set(&state, "seconds", json_real(pace_loop_seconds(loop)));
+    pace_json_set(&state, "peak_bytes", pace_json_number(fmax(0, usage.peak_bytes)));
+    pace_json_set(&state, "joules", pace_json_measured(energy.joules));
+    pace_json_set(&state, "energy_parts", json_integer(energy.parts));
+    pace_json_set(&state, "sizes", json_incref(training->sizes));
+    pace_json_set(&state, "bf16_steps", json_integer(training->bf16_steps));
+    pace_json_set(&state, "topology", topology_of(training));
+    pace_json_set(&state, "schedule",
+                  json_pack("{sI sI sf}", "steps", (json_int_t)loop->schedule.total, "start",
+                            (json_int_t)loop->schedule.start, "start_share",
+                            loop->schedule.start_share));
     char *text = usage.pool.exhausted ? NULL : pace_json_dump(state, JSON_COMPACT);
     pace_record_free(&usage);
     json_t *metadata = json_pack("{ss}", state_key, text);
@@ -96,7 +106,8 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
 }
 
 /* Weights and the optimiser's state are in fp32 either way, so a run can go on without bf16. */
-static pace_status leave_bf16(pace_training *training, const json_t *saved, pace_error *error) {
+static pace_status fall_back_to_fp32(pace_training *training, const json_t *saved,
+                                     pace_error *error) {
     if (training->loop.step < training->loop.last_step)
         pace_note(training->options.monitor, "%s has trained in bf16, which this processor lacks",
                   training->folder.path.text);
@@ -112,11 +123,11 @@ const char *pace_training_precision(const pace_training *training) {
     return training->bf16_steps < training->loop.step ? "bf16+fp32" : "bf16";
 }
 
-static pace_status take_identity(pace_training *training, const json_t *saved, pace_error *error) {
+static pace_status check_identity(pace_training *training, const json_t *saved, pace_error *error) {
     const char *precision = pace_json_text_at(saved, "settings.precision");
     const bool was_bf16 = precision && strcmp(precision, "bf16") == 0;
     if (was_bf16 && !pace_isa_has_bf16(training->isa))
-        PACE_TRY(leave_bf16(training, saved, error));
+        PACE_TRY(fall_back_to_fp32(training, saved, error));
     const bool bf16 = training->options.precision == PACE_PRECISION_AUTO
                           ? was_bf16 && pace_isa_has_bf16(training->isa)
                           : training->model->bf16;
@@ -162,28 +173,28 @@ bool pace_training_has_changed(const pace_training *training, const char *fact) 
     return false;
 }
 
-static bool read_position(pace_training *training, json_t *state, int64_t step) {
+_Static_assert(sizeof(json_int_t) == sizeof(int64_t), "json_unpack writes to int64_t members");
+
+static int64_t count_at(const json_t *state, const char *path) {
+    return json_integer_value(pace_json_at(state, path));
+}
+
+static bool read_state(pace_training *training, json_t *state, int64_t step) {
     pace_loop *loop = &training->loop;
-    json_int_t counts[6] = {0};
     json_t *history = NULL;
-    if (json_unpack(state, "{sI sI sI sF sI sF sI so sF sF sI}", "step", &counts[0], "samples",
-                    &counts[1], "epoch_samples", &counts[2], "epoch_loss_sum", &loop->losses.sum,
-                    "best_step", &counts[3], "best_score", &loop->best_score, "stale", &counts[4],
-                    "history", &history, "train_seconds", &loop->train_seconds, "seconds",
-                    &loop->earlier_seconds, "peak_bytes", &counts[5]) != 0)
+    if (json_unpack(state, "{sI sI sI sF sI sF sI so sF sF sI}", "step", &loop->step, "samples",
+                    &loop->samples, "epoch_samples", &loop->losses.samples, "epoch_loss_sum",
+                    &loop->losses.sum, "best_step", &loop->best_step, "best_score",
+                    &loop->best_score, "stale", &loop->stale, "history", &history, "train_seconds",
+                    &loop->train_seconds, "seconds", &loop->earlier_seconds, "peak_bytes",
+                    &training->earlier_peak_bytes) != 0)
         return false;
-    loop->step = counts[0];
-    loop->samples = counts[1];
-    loop->losses.samples = counts[2];
-    loop->best_step = counts[3];
-    loop->stale = counts[4];
-    training->earlier_peak_bytes = counts[5];
-    training->earlier_joules =
-        pace_json_number_at(state, "joules"); /* which older checkpoints lack */
-    training->earlier_parts = (unsigned)json_integer_value(json_object_get(state, "energy_parts"));
-    training->bf16_steps = json_integer_value(json_object_get(state, "bf16_steps"));
-    loop->schedule.total = json_integer_value(pace_json_at(state, "schedule.steps"));
-    loop->schedule.start = json_integer_value(pace_json_at(state, "schedule.start"));
+    /* Older checkpoints lack the rest. */
+    training->earlier_joules = pace_json_number_at(state, "joules");
+    training->earlier_parts = (unsigned)count_at(state, "energy_parts");
+    training->bf16_steps = count_at(state, "bf16_steps");
+    loop->schedule.total = count_at(state, "schedule.steps");
+    loop->schedule.start = count_at(state, "schedule.start");
     loop->schedule.start_share = json_number_value(pace_json_at(state, "schedule.start_share"));
     if (loop->schedule.start < 0 || loop->schedule.start > step || loop->schedule.start_share < 0)
         return false;
@@ -201,46 +212,28 @@ static pace_status state_of(json_t **state, const pace_tensor_file *file, pace_e
     return pace_json_load(state, pace_cell_of(text ? text : ""), 0, NULL, error);
 }
 
-/* NULL if there is no such checkpoint. */
-static json_t *state_in(const char *folder, int64_t step) {
+pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
+    pace_resume_point point = {pace_checkpoint_latest(folder)};
     pace_path path;
     pace_tensor_file *file = NULL;
-    if (pace_checkpoint_path(&path, folder, step, NULL) != PACE_OK ||
-        pace_tensor_file_open(&file, path.text, NULL) != PACE_OK)
-        return NULL;
     json_t *state = NULL;
-    state_of(&state, file, NULL);
-    pace_tensor_file_close(file);
-    return state;
-}
-
-bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256) {
-    json_t *state = state_in(folder, step);
-    const char *saved = pace_json_text_at(state, "identity.data_sha256");
-    const bool same = saved && strcmp(saved, sha256) == 0;
-    json_decref(state);
-    return same;
-}
-
-bool pace_checkpoint_has_split_v1(const char *folder, int64_t step) {
-    json_t *state = state_in(folder, step);
-    const bool has = pace_json_at(state, "identity.data.classes") &&
+    if (point.step >= 0 && pace_checkpoint_path(&path, folder, point.step, NULL) == PACE_OK &&
+        pace_tensor_file_open(&file, path.text, NULL) == PACE_OK)
+        state_of(&state, file, NULL);
+    if (first_ranks_of(json_object_get(state, "sizes")) != ranks)
+        point.global_batch = pace_max(count_at(state, "identity.settings.batch"), 0);
+    point.split_v1 = pace_json_at(state, "identity.data.classes") &&
                      !pace_json_at(state, "identity.data.split_version");
+    const char *sha256 = pace_json_text_at(state, "identity.data_sha256");
+    if (sha256 && strlen(sha256) < sizeof point.data_sha256)
+        snprintf(point.data_sha256, sizeof point.data_sha256, "%s", sha256);
     json_decref(state);
-    return has;
+    pace_tensor_file_close(file);
+    return point;
 }
 
-int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks) {
-    json_t *state = state_in(folder, step);
-    const int64_t batch = first_ranks_of(json_object_get(state, "sizes")) == ranks
-                              ? 0
-                              : json_integer_value(pace_json_at(state, "identity.settings.batch"));
-    json_decref(state);
-    return pace_max(batch, 0);
-}
-
-static pace_status restore_position(pace_training *training, const pace_tensor_file *file,
-                                    const char *path, int64_t step, pace_error *error) {
+static pace_status restore_state(pace_training *training, const pace_tensor_file *file,
+                                 const char *path, int64_t step, pace_error *error) {
     json_t *state = NULL;
     PACE_TRY(state_of(&state, file, error));
     errno = 0;
@@ -250,13 +243,13 @@ static pace_status restore_position(pace_training *training, const pace_tensor_f
         status = PACE_FAIL(error, PACE_ERROR_INPUT,
                            "%s has format %lld, and this release reads up to %d; upgrade Paceline",
                            path, format, CHECKPOINT_FORMAT);
-    else if (format < 1 || !read_position(training, state, step))
+    else if (format < 1 || !read_state(training, state, step))
         status = errno == ENOMEM
                      ? PACE_OUT_OF_MEMORY(error)
                      : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
                                  (long long)step);
     else
-        status = take_identity(training, json_object_get(state, "identity"), error);
+        status = check_identity(training, json_object_get(state, "identity"), error);
     if (status == PACE_OK)
         status = pace_ranks_recall_topology(training->ranks, pace_json_text_at(state, "topology"),
                                             error);
@@ -269,8 +262,7 @@ static bool broadcast(void *ranks, void *bytes, int64_t size) {
     return pace_ranks_status(ranks, NULL) == PACE_OK;
 }
 
-static pace_status load(pace_training *training, int64_t step, bool with_position,
-                        pace_error *error) {
+static pace_status load(pace_training *training, int64_t step, bool with_state, pace_error *error) {
     pace_path path;
     pace_tensor_file *file = NULL;
     PACE_TRY(pace_checkpoint_path(&path, training->folder.path.text, step, error));
@@ -278,7 +270,7 @@ static pace_status load(pace_training *training, int64_t step, bool with_positio
                                      training->ranks};
     PACE_TRY(pace_tensor_file_open_relayed(&file, path.text, &relay, error));
     pace_status status =
-        with_position ? restore_position(training, file, path.text, step, error) : PACE_OK;
+        with_state ? restore_state(training, file, path.text, step, error) : PACE_OK;
     /* At the end of an epoch, the model is saved as the validation will find it. */
     const int64_t within_epoch =
         step == 0 ? 0 : (step - 1) % pace_model_epoch_steps(training->model) + 1;

@@ -2,27 +2,31 @@
 #ifndef PACE_TRAIN_CHECKPOINT_H
 #define PACE_TRAIN_CHECKPOINT_H
 
+#include "io/digest.h"
 #include "train/consistency.h"
 
-/* Saves the present step, and then removes the checkpoints that are neither it nor the best. */
+/* Saves the current step, and then removes the checkpoints that are neither it nor the best. */
 pace_status pace_checkpoint_save(pace_training *training, pace_error *error);
 
-/* Rank 0 reads for all ranks in these two.
- *
- * Puts the training where it was at `step`. A checkpoint of other data or settings is refused. */
+/* Restores the run to `step`, and refuses a checkpoint of other data or settings. Here and in the
+ * next call, rank 0 reads the file for all ranks. */
 pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_error *error);
 
-/* Puts only the model back. */
+/* Restores only the model. */
 pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error);
 
-/* The samples a step that a training on `ranks` ranks must take over from a checkpoint, since its
- * run began on another number; otherwise 0. */
-int64_t pace_checkpoint_batch_to_keep(const char *folder, int64_t step, int ranks);
+/* What must be known about a checkpoint before the model can be opened. */
+typedef struct pace_resume_point {
+    int64_t step;         /* -1 if there is no checkpoint */
+    int64_t global_batch; /* to keep, because the run began on another number of ranks; or 0 */
+    bool split_v1;        /* the run split its texts or images by version 1, and goes on so */
+    char data_sha256[PACE_DIGEST_TEXT];
+} pace_resume_point;
 
-/* Whether its run split texts or images by version 1, and so goes on doing that. */
-bool pace_checkpoint_has_split_v1(const char *folder, int64_t step);
+/* Of the latest checkpoint in `folder`, for a resume on so many ranks. */
+pace_resume_point pace_checkpoint_peek(const char *folder, int ranks);
 
-/* The ranks that the run began on. */
+/* The number of ranks that the run began on. */
 int64_t pace_training_first_ranks(const pace_training *training);
 
 /* Adds this call's ranks, hosts and chip to the run's sizes, if they are a change. */
@@ -31,10 +35,7 @@ pace_status pace_training_add_size(pace_training *training, pace_error *error);
 /* Whether the parts of the run differ in their "hosts" or their "chip". */
 bool pace_training_has_changed(const pace_training *training, const char *fact);
 
-/* That of all steps so far: "fp32", "bf16" or "bf16+fp32". */
+/* The precision of all steps so far: "fp32", "bf16" or "bf16+fp32". */
 const char *pace_training_precision(const pace_training *training);
-
-/* Whether a checkpoint was trained on the data with this SHA-256. */
-bool pace_checkpoint_is_of_data(const char *folder, int64_t step, const char *sha256);
 
 #endif

@@ -22,7 +22,7 @@ static int common_cores(const pace_machine *a, const pace_machine *b) {
     return count;
 }
 
-/* The packages and cores of all the ranks on a info's machine. */
+/* The packages and cores of all ranks that share a machine with `info`. */
 static pace_machine joined_machine(const pace_cluster *cluster, const pace_rank_info *info) {
     pace_machine joined = info->machine;
     for (const pace_rank_info *other = cluster->ranks; other < cluster->ranks + cluster->count;
@@ -36,7 +36,7 @@ static pace_machine joined_machine(const pace_cluster *cluster, const pace_rank_
     return joined;
 }
 
-/* Ranks divide the cores that their masks have in common, and their host's quota of time. */
+/* Ranks divide the cores that their affinity masks have in common, and their host's CPU quota. */
 static int own_cores(const pace_cluster *cluster, const pace_rank_info *own) {
     const int bound = common_cores(&own->machine, &own->machine);
     int on_cores = 0, on_host = 0;

@@ -13,7 +13,7 @@ typedef struct pace_rank_info {
     /* The kernel's boot id. Containers are hosts that share one machine's cores and counters. */
     pace_host_name boot;
     pace_machine machine;
-    int64_t quota; /* processors' worth of time */
+    int64_t quota; /* the cgroup's CPU quota, in processors */
     bool first_on_machine;
 } pace_rank_info;
 
@@ -24,9 +24,10 @@ typedef struct pace_cluster {
     int cores; /* this rank's */
 } pace_cluster;
 
+/* Every rank calls this, and learns where all ranks are. */
 pace_status pace_cluster_gather(pace_cluster *cluster, pace_ranks *ranks, pace_error *error);
 
-/* Its second half: fills in the rest from the ranks, for rank `own`. */
+/* The second half of that: fills in the other members from `ranks`, as rank `own` sees them. */
 void pace_cluster_summarise(pace_cluster *cluster, int own);
 
 /* Notes the first host on which a launcher has bound the ranks to fewer cores than it could. */

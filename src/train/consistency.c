@@ -15,7 +15,7 @@ json_t *pace_training_settings(const pace_training *training) {
     return settings;
 }
 
-static void show(char *text, size_t size, const json_t *value) {
+static void abbreviate(char *text, size_t size, const json_t *value) {
     char *whole = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     snprintf(text, size, "%s", whole ? whole : "none");
     free(whole);
@@ -27,8 +27,8 @@ pace_difference pace_first_difference(json_t *first, const json_t *second) {
     json_object_foreach(first, found.key, value) {
         if (json_equal(value, json_object_get(second, found.key)))
             continue;
-        show(found.first, sizeof found.first, value);
-        show(found.second, sizeof found.second, json_object_get(second, found.key));
+        abbreviate(found.first, sizeof found.first, value);
+        abbreviate(found.second, sizeof found.second, json_object_get(second, found.key));
         break;
     }
     return found;
@@ -54,14 +54,14 @@ static pace_status digest_weights(char text[PACE_DIGEST_TEXT], pace_model *model
     return status;
 }
 
-/* Fails with `status` and `complaint` unless the weights are rank 0's. */
-static pace_status compare_weights(pace_training *training, pace_status status,
-                                   const char *complaint, pace_error *error) {
+/* Fails with `status` and `message` unless the weights are rank 0's. */
+static pace_status compare_weights(pace_training *training, pace_status status, const char *message,
+                                   pace_error *error) {
     char own[PACE_DIGEST_TEXT] = "", first[PACE_DIGEST_TEXT];
     PACE_TRY(digest_weights(own, training->model, error));
     memcpy(first, own, sizeof own);
     pace_ranks_broadcast(training->ranks, first, sizeof first);
-    return strcmp(own, first) == 0 ? PACE_OK : PACE_FAIL(error, status, "%s", complaint);
+    return strcmp(own, first) == 0 ? PACE_OK : PACE_FAIL(error, status, "%s", message);
 }
 
 pace_status pace_check_weights_match(pace_training *training, pace_error *error) {
@@ -83,9 +83,9 @@ static json_t *facts_of(const pace_training *training) {
                   options->resume, "--epochs", (json_int_t)options->epochs, "--steps",
                   (json_int_t)options->steps, "--patience", (json_int_t)options->patience,
                   "--target", options->target);
-    if (json_object_update_new(facts, pace_training_settings(training)) == 0 &&
-        json_object_update(facts, training->model->data) == 0 &&
-        json_object_update_missing(facts, training->model->config) == 0)
+    pace_json_merge(&facts, pace_training_settings(training));
+    pace_json_merge(&facts, json_incref(training->model->data));
+    if (json_object_update_missing(facts, training->model->config) == 0)
         return facts;
     json_decref(facts);
     return NULL;

@@ -15,12 +15,12 @@ static pace_status check_input(const pace_training *training, const char *name, 
     return is_ours ? pace_output_check(output, error) : PACE_OK;
 }
 
-pace_status pace_check_overwritten_files(const pace_training *training, const char *data,
-                                         const char *pretrained, pace_error *error) {
+pace_status pace_check_overwritten_files(const pace_training *training, pace_error *error) {
+    const char *pretrained = training->kind.pretrained;
     for (const pace_sidecar *file = training->model->sidecars; file && file->name; file++)
         PACE_TRY(pace_run_file_check(training->folder.path.text, file->name,
                                      (pace_cell){file->bytes, (int64_t)file->size}, error));
-    PACE_TRY(check_input(training, PACE_SCORES_FILE, data, error));
+    PACE_TRY(check_input(training, PACE_SCORES_FILE, training->data, error));
     pace_path weights;
     if (!pretrained || pace_path_format(&weights, NULL, "%s/" PACE_MODEL_FILE, pretrained))
         return PACE_OK;

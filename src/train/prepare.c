@@ -1,6 +1,4 @@
-/* From the options to a training that is ready for its first step. */
-#include "train/prepare.h"
-
+/* From the options to a run that is ready for its first step. */
 #include "base/monitor.h"
 #include "models/options.h"
 #include "ops/team.h"
@@ -37,15 +35,14 @@ static pace_status check_options(const pace_train_options *o, pace_isa isa, pace
     return pace_check_hardware(o->threads, o->precision, isa, error);
 }
 
-static pace_status check_ranks(const pace_training *training, const pace_model_kind *kind,
-                               const char *data, pace_error *error) {
+static pace_status check_ranks(const pace_training *training, pace_error *error) {
     const int ranks = pace_ranks_count(training->ranks);
-    if (ranks > 1 && kind->why_alone)
+    if (ranks > 1 && training->kind.why_alone)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s, so it cannot train on %d ranks; start it without the launcher, or "
                          "add --alone to make each rank a run of its own",
-                         kind->why_alone, ranks);
-    if (ranks > 1 && strcmp(data, "-") == 0)
+                         training->kind.why_alone, ranks);
+    if (ranks > 1 && strcmp(training->data, "-") == 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "each of the %d ranks reads the data, so it cannot come from standard "
                          "input; save it to a file",
@@ -57,7 +54,7 @@ static pace_status check_ranks(const pace_training *training, const pace_model_k
     return PACE_OK;
 }
 
-/* The path without closing slashes, and with a name in place of a last "." or "..". */
+/* The path without trailing slashes, and with a name in place of a last "." or "..". */
 static pace_path named_path(const char *path) {
     pace_path named, resolved;
     snprintf(named.text, sizeof named.text, "%s", path);
@@ -81,16 +78,9 @@ static void name_data(char *name, size_t size, const char *path) {
     pace_text_make_printable(name);
 }
 
-typedef struct resumption {
-    int64_t step;         /* -1 to start afresh */
-    int64_t global_batch; /* 0 to go by the options */
-    bool split_v1;
-} resumption;
-
-static pace_status open_model(pace_training *training, const pace_model_kind *kind,
-                              const char *data, resumption found, pace_error *error) {
+static pace_status open_model(pace_training *training, pace_resume_point found, pace_error *error) {
     const pace_train_options *options = &training->options;
-    const pace_model_setup setup = {.data = data,
+    const pace_model_setup setup = {.data = training->data,
                                     .batch = options->batch,
                                     .global_batch = found.global_batch,
                                     .learning_rate = options->learning_rate,
@@ -108,7 +98,7 @@ static pace_status open_model(pace_training *training, const pace_model_kind *ki
     if (training->model)
         training->model->calls->free(training->model);
     training->model = NULL;
-    return kind->open(&training->model, &setup, kind->options, error);
+    return training->kind.open(&training->model, &setup, training->kind.options, error);
 }
 
 static void configure_loop(pace_training *training) {
@@ -136,24 +126,24 @@ static pace_status start_meter(pace_training *training, pace_error *error) {
     return pace_meter_start(&training->meter, &(pace_meter_setup){root, training->gpus}, error);
 }
 
-static bool holds_only(const char *folder, const char *sha256) {
-    const int64_t step = pace_checkpoint_latest(folder);
-    if (step >= 0)
-        return pace_checkpoint_is_of_data(folder, step, sha256);
+static bool is_own_data(const pace_model *model, const char *sha256) {
+    return sha256 && (strcmp(sha256, model->data_sha256) == 0 ||
+                      (model->split_v1_sha256 && strcmp(sha256, model->split_v1_sha256) == 0));
+}
+
+/* Data files with the same name get the same name under runs/, and must not take each other's
+ * folders. */
+static bool holds_no_other_data(const char *folder, const void *context) {
+    const pace_model *model = ((const pace_training *)context)->model;
+    const pace_resume_point point = pace_checkpoint_peek(folder, 1);
+    if (point.step >= 0)
+        return is_own_data(model, point.data_sha256);
     pace_run *run = NULL;
     if (pace_run_read(&run, folder, NULL) == PACE_ERROR_MEMORY)
         return false;
-    const char *theirs = run ? run->record->workload.data_sha256 : sha256;
-    const bool same = theirs && strcmp(theirs, sha256) == 0;
+    const bool same = !run || is_own_data(model, run->record->workload.data_sha256);
     pace_run_free(run);
     return same;
-}
-
-/* Two files of one name share a name under runs/, and must not take each other's folders. */
-static bool holds_no_other_data(const char *folder, const void *context) {
-    const pace_model *model = ((const pace_training *)context)->model;
-    return holds_only(folder, model->data_sha256) ||
-           (model->split_v1_sha256 && holds_only(folder, model->split_v1_sha256));
 }
 
 static pace_status resume(pace_training *training, int64_t step, pace_error *error) {
@@ -177,39 +167,33 @@ static pace_status start_afresh(pace_training *training, pace_error *error) {
 }
 
 /* Rank 0 looks in `folder` for all. */
-static pace_status find_resumption(resumption *found, const pace_training *training,
+static pace_status find_resumption(pace_resume_point *found, const pace_training *training,
                                    const char *folder, pace_error *error) {
-    *found = (resumption){.step = -1};
+    *found = (pace_resume_point){.step = -1};
     if (training->options.resume && folder && pace_ranks_is_main(training->ranks))
-        found->step = pace_checkpoint_latest(folder);
-    if (found->step >= 0) {
-        found->global_batch =
-            pace_checkpoint_batch_to_keep(folder, found->step, pace_ranks_count(training->ranks));
-        found->split_v1 = pace_checkpoint_has_split_v1(folder, found->step);
-    }
+        *found = pace_checkpoint_peek(folder, pace_ranks_count(training->ranks));
     pace_ranks_broadcast(training->ranks, found, sizeof *found);
     return pace_ranks_status(training->ranks, error);
 }
 
 /* Without --out, only the loaded data tells which folder is resumed, and it is most often the
- * latest. A wrong guess has the data loaded again, which a pipe does not allow. */
-static pace_status guess_resumption(resumption *guess, const pace_training *training,
-                                    const char *data, const pace_folder_request *request,
-                                    pace_error *error) {
+ * latest. After a wrong guess the data is loaded again, so a pipe gets no guess. */
+static pace_status guess_resumption(pace_resume_point *guess, const pace_training *training,
+                                    const pace_folder_request *request, pace_error *error) {
     pace_path latest;
     struct stat found;
-    if (request->path || stat(data, &found) != 0 ||
+    if (request->path || stat(training->data, &found) != 0 ||
         !(S_ISREG(found.st_mode) || S_ISDIR(found.st_mode)))
         return find_resumption(guess, training, request->path, error);
     PACE_TRY(pace_folder_latest(&latest, request->name, error));
     return find_resumption(guess, training, latest.text, error);
 }
 
-static pace_status build(pace_training *training, const pace_model_kind *kind, const char *data,
-                         const pace_folder_request *request, resumption *guess, pace_error *error) {
+static pace_status build(pace_training *training, const pace_folder_request *request,
+                         pace_resume_point *guess, pace_error *error) {
     PACE_TRY(pace_isa_choose(&training->isa, error));
     PACE_TRY(check_options(&training->options, training->isa, error));
-    PACE_TRY(check_ranks(training, kind, data, error));
+    PACE_TRY(check_ranks(training, error));
     if (pace_ranks_is_main(training->ranks))
         PACE_TRY(pace_folder_check(request, error));
     PACE_TRY(pace_cluster_gather(&training->cluster, training->ranks, error));
@@ -220,24 +204,23 @@ static pace_status build(pace_training *training, const pace_model_kind *kind, c
     if (!training->usages)
         return PACE_ERROR_MEMORY;
     PACE_TRY(start_meter(training, error));
-    PACE_TRY(guess_resumption(guess, training, data, request, error));
-    PACE_TRY(open_model(training, kind, data, *guess, error));
+    PACE_TRY(guess_resumption(guess, training, request, error));
+    PACE_TRY(open_model(training, *guess, error));
     return pace_check_ranks_match(training, error);
 }
 
-static pace_status move_in(pace_training *training, const pace_model_kind *kind, const char *data,
-                           const pace_folder_request *request, resumption guess,
-                           pace_error *error) {
+static pace_status claim_folder(pace_training *training, const pace_folder_request *request,
+                                pace_resume_point guess, pace_error *error) {
     if (pace_ranks_is_main(training->ranks)) {
         PACE_TRY(pace_folder_claim(&training->folder, request, error));
-        PACE_TRY(pace_check_overwritten_files(training, data, kind->pretrained, error));
+        PACE_TRY(pace_check_overwritten_files(training, error));
     }
     pace_ranks_broadcast(training->ranks, &training->folder.path, sizeof training->folder.path);
-    resumption found;
+    pace_resume_point found;
     PACE_TRY(find_resumption(&found, training, training->folder.path.text, error));
     if ((guess.step >= 0 && found.step < 0) || found.split_v1 != guess.split_v1 ||
         (found.global_batch != guess.global_batch && found.global_batch != training->model->batch))
-        PACE_TRY(open_model(training, kind, data, found, error));
+        PACE_TRY(open_model(training, found, error));
     configure_loop(training);
     if (found.step >= 0)
         PACE_TRY(resume(training, found.step, error));
@@ -246,19 +229,16 @@ static pace_status move_in(pace_training *training, const pace_model_kind *kind,
     return pace_training_add_size(training, error);
 }
 
-pace_status pace_training_prepare(pace_training *training, const pace_model_kind *kind,
-                                  const char *data, pace_error *error) {
+pace_status pace_training_prepare(pace_training *training, pace_error *error) {
     const pace_train_options *options = &training->options;
     char data_name[200], folder_name[sizeof training->workload];
-    name_data(data_name, sizeof data_name, data);
-    snprintf(training->workload, sizeof training->workload, "%s/%s%s", kind->name, data_name,
-             pace_ranks_skip_exchange(training->ranks) ? " (no exchange)" : "");
-    snprintf(folder_name, sizeof folder_name, "%s-%s", kind->name, data_name);
+    name_data(data_name, sizeof data_name, training->data);
+    snprintf(training->workload, sizeof training->workload, "%s/%s%s", training->kind.name,
+             data_name, pace_ranks_skip_exchange(training->ranks) ? " (no exchange)" : "");
+    snprintf(folder_name, sizeof folder_name, "%s-%s", training->kind.name, data_name);
     const pace_folder_request request = {options->out,       folder_name,         options->resume,
                                          options->overwrite, holds_no_other_data, training};
-    resumption guess = {.step = -1};
-    PACE_TRY(pace_ranks_agree(training->ranks, build(training, kind, data, &request, &guess, error),
-                              error));
-    return pace_ranks_agree(training->ranks, move_in(training, kind, data, &request, guess, error),
-                            error);
+    pace_resume_point guess = {.step = -1};
+    PACE_TRY(pace_ranks_agree(training->ranks, build(training, &request, &guess, error), error));
+    return pace_ranks_agree(training->ranks, claim_folder(training, &request, guess, error), error);
 }

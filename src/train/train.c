@@ -4,13 +4,10 @@
 #include "models/resnet/resnet.h"
 #include "models/tgn/tgn.h"
 #include "train/overwrite.h"
-#include "train/prepare.h"
 #include "train/results.h"
 #include "train/usage.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static pace_status outcome_of(const pace_run *run, pace_error *error) {
     const pace_record *record = run->record;
@@ -22,7 +19,7 @@ static pace_status outcome_of(const pace_run *run, pace_error *error) {
                      json_number_value(json_object_get(record->quality.val, metric)));
 }
 
-static void announce(const pace_training *training) {
+static void note_start(const pace_training *training) {
     const pace_model *model = training->model;
     const pace_cluster *cluster = &training->cluster;
     char ranks[64] = "";
@@ -57,10 +54,10 @@ static pace_status conclude(pace_run **out, pace_training *training, pace_status
 }
 
 static pace_status run_training(pace_run **out, pace_training *training, pace_error *error) {
-    const bool leads = pace_ranks_is_main(training->ranks);
+    const bool is_main = pace_ranks_is_main(training->ranks);
     if (training->options.resume)
         PACE_TRY(pace_ranks_agree(
-            training->ranks, leads ? pace_results_find_finished(out, training, error) : PACE_OK,
+            training->ranks, is_main ? pace_results_find_finished(out, training, error) : PACE_OK,
             error));
     bool finished = *out != NULL;
     pace_ranks_broadcast(training->ranks, &finished, sizeof finished);
@@ -69,18 +66,18 @@ static pace_status run_training(pace_run **out, pace_training *training, pace_er
                   "%s has finished already, and keeps its record; raise --epochs, --patience or "
                   "--target to go further",
                   training->folder.path.text);
-        return leads ? outcome_of(*out, error) : PACE_OK;
+        return is_main ? outcome_of(*out, error) : PACE_OK;
     }
-    if (training->options
-            .resume) { /* a run that starts afresh was checked before it cleared the way */
-        const bool goes_on = leads && pace_checkpoint_latest(training->folder.path.text) >= 0;
+    /* A run that starts afresh was checked before its folder was cleared. */
+    if (training->options.resume) {
+        const bool goes_on = is_main && pace_checkpoint_latest(training->folder.path.text) >= 0;
         PACE_TRY(pace_ranks_agree(
             training->ranks, goes_on ? pace_check_saved_events(training, error) : PACE_OK, error));
     }
-    announce(training);
+    note_start(training);
     const pace_status status = pace_training_fit(training, error);
     pace_training_gather_usage(training);
-    return leads ? conclude(out, training, status, error) : status;
+    return is_main ? conclude(out, training, status, error) : status;
 }
 
 static void free_training(pace_training *training) {
@@ -98,14 +95,16 @@ static void free_training(pace_training *training) {
 }
 
 static pace_status train(pace_run **out, const char *data, const pace_train_options *options,
-                         const pace_model_kind *kind, pace_error *error) {
+                         pace_model_kind kind, pace_error *error) {
     pace_error unread;
     error = error ? error : &unread;
     if (out)
         *out = NULL;
     if (!out || !data)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `data` must not be NULL");
-    pace_training training = {.folder = {.lock = -1},
+    pace_training training = {.kind = kind,
+                              .data = data,
+                              .folder = {.lock = -1},
                               .sizes = json_array(),
                               .test = json_object(),
                               .baselines = json_object()};
@@ -118,7 +117,7 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
         status = pace_ranks_meet(&training.ranks, &training.options.monitor, &training.monitor,
                                  training.options.rank, error);
     if (status == PACE_OK)
-        status = pace_training_prepare(&training, kind, data, error);
+        status = pace_training_prepare(&training, error);
     if (status == PACE_OK)
         status = pace_ranks_agree(training.ranks, run_training(out, &training, error), error);
     pace_ranks_close(training.ranks, status);
@@ -130,28 +129,21 @@ pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_op
                            const pace_tgn_options *tgn, pace_error *error) {
     const pace_model_kind kind = {
         "tgn", pace_tgn_open, tgn,
-        "each step of a TGN reads the node memory that the step before it wrote"};
-    return train(out, data, options, &kind, error);
+        .why_alone = "each step of a TGN reads the node memory that the step before it wrote"};
+    return train(out, data, options, kind, error);
 }
 
 pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
                             const pace_bert_options *bert, pace_error *error) {
-    return train(
-        out, data, options,
-        &(pace_model_kind){"bert", pace_bert_open, bert,
-                           .pretrained = bert && bert->size > offsetof(pace_bert_options, model)
-                                             ? bert->model
-                                             : NULL},
-        error);
+    const bool has_model = bert && bert->size > offsetof(pace_bert_options, model);
+    const pace_model_kind kind = {"bert", pace_bert_open, bert, has_model ? bert->model : NULL};
+    return train(out, data, options, kind, error);
 }
 
 pace_status pace_train_resnet(pace_run **out, const char *data, const pace_train_options *options,
                               const pace_resnet_options *resnet, pace_error *error) {
-    return train(out, data, options,
-                 &(pace_model_kind){"resnet", pace_resnet_open, resnet,
-                                    .pretrained = resnet && resnet->size >
-                                                                offsetof(pace_resnet_options, model)
-                                                      ? resnet->model
-                                                      : NULL},
-                 error);
+    const bool has_model = resnet && resnet->size > offsetof(pace_resnet_options, model);
+    const pace_model_kind kind = {"resnet", pace_resnet_open, resnet,
+                                  has_model ? resnet->model : NULL};
+    return train(out, data, options, kind, error);
 }

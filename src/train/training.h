@@ -7,6 +7,16 @@
 #include "train/cluster.h"
 #include "train/loop.h"
 
+/* The model that a public call asks for. */
+typedef struct pace_model_kind {
+    const char *name;
+    pace_status (*open)(pace_model **out, const pace_model_setup *setup, const void *options,
+                        pace_error *error);
+    const void *options;
+    const char *pretrained; /* the model that it starts from, as the user named it; or NULL */
+    const char *why_alone;  /* if it cannot train on several ranks */
+} pace_model_kind;
+
 /* What a rank has used, in this call. */
 typedef struct pace_usage {
     int64_t threads;
@@ -19,7 +29,9 @@ typedef struct pace_usage {
 typedef struct pace_training {
     pace_loop loop;             /* comes first, so that its callbacks can reach the rest */
     pace_train_options options; /* with the defaults filled in, once the model is open */
-    char workload[256];         /* "tgn/CollegeMsg" */
+    pace_model_kind kind;
+    const char *data;   /* the path */
+    char workload[256]; /* "tgn/CollegeMsg" */
     pace_ranks *ranks;
     pace_cluster cluster;
     pace_monitor monitor; /* for the ranks that print nothing: the caller's, without notes */
@@ -42,6 +54,10 @@ typedef struct pace_training {
 } pace_training;
 
 extern const pace_loop_callbacks pace_training_callbacks;
+
+/* Opens the model, claims the folder, and resumes if asked to. Nothing is made or removed on the
+ * disk until every rank has read the data and built the model. All ranks get the same outcome. */
+pace_status pace_training_prepare(pace_training *training, pace_error *error);
 
 /* Trains until the loop stops, then scores the best epoch and leaves its weights in the model. All
  * ranks get the same outcome. */
