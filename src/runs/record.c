@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-static const char *const kind_names[] = {"train",  "bench",     "measure",
-                                         "mlperf", "dawnbench", "table"};
+static const char *const kind_names[] = {"train",     "bench", "measure", "mlperf",
+                                         "dawnbench", "table", "imported"};
 
 pace_record pace_record_new(pace_run_kind kind, pace_run_status status) {
     pace_record record = {.kind = kind};

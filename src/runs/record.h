@@ -30,6 +30,7 @@ typedef enum pace_run_kind {
     PACE_KIND_MLPERF,
     PACE_KIND_DAWNBENCH,
     PACE_KIND_TABLE,
+    PACE_KIND_IMPORTED, /* by any importer whose runs need no rules of their own */
 } pace_run_kind;
 
 /* The known statuses go from the best to the worst. */
@@ -157,7 +158,8 @@ typedef struct pace_record {
         double dropped, handicap;
     } mlperf;
     struct {
-        const char *path; /* of the file that `compare` or `plan` read it from */
+        const char *path;     /* of the file that `compare` or `plan` read it from */
+        const char *importer; /* the name of the importer, for PACE_KIND_IMPORTED */
     } source;
 
     pace_pool pool;       /* the record's own storage for text and arrays, */

@@ -243,6 +243,7 @@ static const field record_fields[] = {
     FIELD(history, 0),
     GROUP(source,
         FIELD(source.path, 0),
+        FIELD(source.importer, 0),
     ),
     {0},
 };

@@ -116,7 +116,7 @@ static void unknown_and_mistyped_fields_are_kept(void **state) {
 
 static void each_kind_comes_back_as_it_was_written(void **state) {
     (void)state;
-    for (pace_run_kind kind = 0; kind <= PACE_KIND_TABLE; kind++) {
+    for (pace_run_kind kind = 0; kind <= PACE_KIND_IMPORTED; kind++) {
         pace_record made = pace_record_new(kind, PACE_RUN_MISSED);
         made.workload.direction = PACE_DIRECTION_FALLING;
         made.seconds.total = 0.1;

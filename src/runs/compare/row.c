@@ -76,7 +76,9 @@ static void describe(pace_row *row, pace_pool *pool) {
     row->submitter = pace_pool_printable(pool, run->system.submitter);
     row->chip = pace_pool_printable(pool, run->system.chip);
     row->hardware = pace_pool_printable(pool, run->system.hardware);
-    row->source = pace_record_is_imported(run) ? pace_run_kind_name(run->kind) : "paceline";
+    row->source = run->source.importer           ? run->source.importer
+                  : pace_record_is_imported(run) ? pace_run_kind_name(run->kind)
+                                                 : "paceline";
     row->chips = plausible(run->system.chips);
     row->chips_occupied = fmax(row->chips, plausible(run->system.chips_occupied));
     row->hosts = plausible(run->system.hosts);

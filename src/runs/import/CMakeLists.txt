@@ -1,3 +1,3 @@
-target_sources(paceline_objects PRIVATE collection.c dawnbench.c mlperf.c mlperf_power.c
-                                        mlperf_system.c own.c timings.c timings_header.c
-                                        timings_layout.c walk.c)
+# Every source file in and below this folder is built, so a new importer needs no line here.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+target_sources(paceline_objects PRIVATE ${sources})

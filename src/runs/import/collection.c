@@ -1,26 +1,28 @@
-#include "runs/import/collection.h"
+#include "runs/import/importer.h"
 
-#include "base/index.h"
 #include "base/monitor.h"
 #include "runs/masking.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
+
+bool pace_matches_any(const char *text, const char *const *patterns) {
+    while (*patterns && fnmatch(*patterns, text, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
 
 pace_status pace_collection_open(pace_collection *collection, const pace_timings_options *timings,
                                  const pace_monitor *monitor, pace_error *error) {
-    *collection = (pace_collection){{0},           json_array(), json_object(), json_object(),
-                                    json_object(), true,         timings,       monitor};
-    return collection->skipped && collection->visited && collection->logged && collection->excused
-               ? PACE_OK
-               : PACE_OUT_OF_MEMORY(error);
+    *collection =
+        (pace_collection){.skipped = json_array(), .timings = timings, .monitor = monitor};
+    return collection->skipped ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
 void pace_collection_free(pace_collection *collection) {
     pace_records_free(&collection->records);
     json_decref(collection->skipped);
-    json_decref(collection->visited);
-    json_decref(collection->logged);
-    json_decref(collection->excused);
+    pace_pool_free(&collection->pool);
 }
 
 typedef struct file_identity {
@@ -38,26 +40,44 @@ static bool identify(file_identity *identity, const char *path) {
 
 bool pace_collection_has_visited(const pace_collection *collection, const char *path) {
     file_identity identity;
-    return identify(&identity, path) && json_object_get(collection->visited, identity.text);
+    return identify(&identity, path) &&
+           pace_index_find(&collection->visited, identity.text).count > 0;
 }
 
+/* Adds `key` to a set, and returns whether it is new. */
+static bool remember(pace_pool *pool, pace_index *set, const char *key) {
+    return pace_index_add(pool, set, pace_pool_format(pool, "%s", key), NULL).count < 2;
+}
+
+/* A file that does not exist counts as new, so that reading it reports the error. */
 bool pace_collection_visit(pace_collection *collection, const char *path) {
     file_identity identity;
-    if (!identify(&identity, path))
-        return true; /* reading it will say what is wrong */
-    if (json_object_get(collection->visited, identity.text))
-        return false;
-    if (json_object_set_new(collection->visited, identity.text, json_true()) != 0) {
-        json_decref(collection->visited);
-        collection->visited = NULL; /* which pace_collect reports */
-    }
-    return true;
+    return !identify(&identity, path) ||
+           remember(&collection->pool, &collection->visited, identity.text);
+}
+
+/* What the record lacks for a comparison, or NULL. */
+static const char *missing_field(const pace_record *record) {
+    if (record->status == PACE_RUN_UNKNOWN)
+        return "a status that this release knows";
+    if (!record->workload.name || !*record->workload.name)
+        return "workload.name";
+    if (!record->system.name || !*record->system.name)
+        return "system.name";
+    if (record->status == PACE_RUN_REACHED && !(record->seconds.to_target > 0))
+        return "a positive seconds.to_target";
+    if (pace_record_has_total(record) && !(record->seconds.total > 0))
+        return "a positive seconds.total";
+    return NULL;
 }
 
 pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
                                 pace_error *error) {
     record->source.path = pace_record_text(record, path);
-    const pace_status status = pace_records_add(&collection->records, record, error);
+    const char *missing = record->pool.exhausted ? NULL : missing_field(record);
+    const pace_status status =
+        missing ? PACE_FAIL(error, PACE_ERROR_INPUT, "%s: the run record lacks %s", path, missing)
+                : pace_records_add(&collection->records, record, error);
     pace_record_free(record);
     return status;
 }
@@ -78,8 +98,8 @@ static const char *identity_of(pace_pool *pool, const pace_record *record) {
     return pace_list_join(pool, texts, "\n");
 }
 
-/* A copy would pass for a repeat, and make the spread look tight. Other sources do not say when a
- * run ended, and equal times may be repeats there. */
+/* A copy would count as a repeat, and understate the variance. Imported records do not say when a
+ * run ended, so equal times among them may be true repeats. */
 pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error) {
     pace_records *records = &collection->records;
     const int64_t count = records->count;
@@ -101,12 +121,14 @@ pace_status pace_collection_drop_copies(pace_collection *collection, pace_error 
     return exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-pace_status pace_collection_excuse(pace_collection *collection, pace_status status,
-                                   const char *path, pace_error *error) {
+pace_status pace_collection_skip(pace_collection *collection, pace_status status, const char *path,
+                                 bool is_result, pace_error *error) {
     if (status != PACE_ERROR_INPUT && status != PACE_ERROR_USAGE && status != PACE_ERROR_SYSTEM)
         return status;
+    if (!remember(&collection->pool, &collection->reasons, error->message))
+        return PACE_OK;
     json_t *entry = json_pack("{so ss sb}", "path", pace_json_text(path), "reason", error->message,
-                              "is_result", collection->expects_result);
+                              "is_result", is_result);
     const bool kept = pace_record_mask(entry) && json_array_append(collection->skipped, entry) == 0;
     json_decref(entry);
     return kept ? PACE_OK : PACE_OUT_OF_MEMORY(error);

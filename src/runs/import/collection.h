@@ -1,5 +1,5 @@
-/* Run records from many places: our own, and those made from other people's results.
- * An imported record has the fields that its source can fill. */
+/* The run records that a comparison has read: our own, and those imported from other tools. An
+ * imported record has only the fields that its source can fill. */
 #ifndef PACE_RUNS_IMPORT_COLLECTION_H
 #define PACE_RUNS_IMPORT_COLLECTION_H
 
@@ -8,18 +8,18 @@
 
 #include <paceline/compare.h>
 
-/* The slugs of the headers over hourly prices. */
+/* The normalised column names that mean an hourly price. */
 #define PACE_PRICE_HEADERS \
     "dollars_per_hour price_per_hour usd_per_hour cost_per_hour hourly_price dollars_hour " \
     "usd_hour usd_hr usd_h price_hour price_hr cost_hour cost_hr"
 
 typedef struct pace_collection {
     pace_records records;
-    json_t *skipped;     /* [{path, reason, is_result}]; a reason names its file */
-    json_t *visited;     /* the identities of the files and folders seen so far, as keys */
-    json_t *logged;      /* likewise the systems that MLPerf logs are of, */
-    json_t *excused;     /* and the faults of the files beside those logs */
-    bool expects_result; /* of the file at hand, which else may be a stray one */
+    json_t *skipped;           /* [{path, reason, is_result}]; each reason names its file */
+    pace_index reasons;        /* of those entries */
+    pace_index visited;        /* the files and folders seen so far, by device and inode */
+    pace_index mlperf_systems; /* the names of the systems whose MLPerf logs were read */
+    pace_pool pool;            /* holds the indexes */
     const pace_timings_options *timings;
     const pace_monitor *monitor;
 } pace_collection;
@@ -29,23 +29,25 @@ pace_status pace_collection_open(pace_collection *collection, const pace_timings
                                  const pace_monitor *monitor, pace_error *error);
 void pace_collection_free(pace_collection *collection);
 
-/* Adds what a file or folder holds; "NAME=PATH" also names its system. Whatever in it cannot be
- * read goes to `skipped`. Only a path that does not exist is an error. */
+/* Adds the results in a file or folder; "NAME=PATH" also renames their system. A file that cannot
+ * be read goes to `skipped`. Only a path that does not exist is an error. */
 pace_status pace_collect(pace_collection *collection, const char *operand, pace_error *error);
 
-/* Marks a file as seen, and tells whether it was not before. */
+/* Marks a file as seen, and returns whether this is the first time. */
 bool pace_collection_visit(pace_collection *collection, const char *path);
 bool pace_collection_has_visited(const pace_collection *collection, const char *path);
 
-/* For importers. Adds a copy of `record`, which was read from `path`, and frees `record`. */
+/* For importers. Adds a copy of `record`, which was read from `path`, and frees `record`. It fails
+ * unless the record has workload.name, system.name, and the time that its status calls for. */
 pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
                                 pace_error *error);
 
-/* Keeps the first of each of our runs that was found in several places under one system's name. */
+/* Of our own runs that were found in several places under one system name, keeps the first. */
 pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error);
 
-/* Turns a fault of one file, described in `error`, into an entry of `skipped` and PACE_OK. */
-pace_status pace_collection_excuse(pace_collection *collection, pace_status status,
-                                   const char *path, pace_error *error);
+/* If `status` is a fault of one file, lists the message in `error` once in `skipped`, and gives
+ * PACE_OK. Any other status is passed through. */
+pace_status pace_collection_skip(pace_collection *collection, pace_status status, const char *path,
+                                 bool is_result, pace_error *error);
 
 #endif

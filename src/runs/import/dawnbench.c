@@ -1,8 +1,7 @@
 /* A DAWNBench training entry: NAME.json, and NAME.tsv with hours against accuracy. */
 #include "io/table/table.h"
-#include "runs/import/importers.h"
+#include "runs/import/importer.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct dawn_task {
@@ -16,27 +15,22 @@ static const dawn_task tasks[] = {
     {"dawnbench/CIFAR10", "top1Accuracy", "top1", 94},
 };
 
-typedef struct dawn_run {
-    const dawn_task *task;
-    double seconds; /* to the target */
-    json_t *history;
-} dawn_run;
-
-bool pace_is_dawnbench(const json_t *document) {
-    return json_is_string(json_object_get(document, "hardware")) &&
-           json_object_get(document, "author") && json_object_get(document, "model");
-}
-
-static pace_status read_rows(dawn_run *run, pace_table *table, pace_error *error) {
+/* Fills in the workload, the status, the time to the target and `*history`. */
+static pace_status read_curve(pace_record *record, json_t **history, pace_table *table,
+                              pace_error *error) {
+    const dawn_task *task = NULL;
     int64_t hours_column = 0, score_column = 0;
-    for (size_t i = 0; i < PACE_COUNT(tasks) && !run->task; i++)
+    for (size_t i = 0; i < PACE_COUNT(tasks) && !task; i++)
         if (pace_table_find(table, tasks[i].column, "", &score_column, NULL) == PACE_OK)
-            run->task = &tasks[i];
-    if (!run->task || pace_table_find(table, "hours", "", &hours_column, NULL) != PACE_OK)
+            task = &tasks[i];
+    if (!task || pace_table_find(table, "hours", "", &hours_column, NULL) != PACE_OK)
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
             "%s lacks hours or top1Accuracy; only CIFAR10 and ImageNet entries are read",
             table->name);
+    record->workload.name = task->name;
+    record->workload.metric = task->metric;
+    record->workload.target = task->target;
     for (;;) {
         double hours = NAN, score = NAN;
         PACE_TRY(pace_table_next(table, error));
@@ -46,13 +40,13 @@ static pace_status read_rows(dawn_run *run, pace_table *table, pace_error *error
         PACE_TRY(pace_table_number(table, score_column, &score, error));
         if (isnan(score))
             continue; /* an epoch without a validation */
-        if (!(hours >= 0 && hours < 1e9) || (hours == 0 && score >= run->task->target))
+        if (!(hours >= 0 && hours < 1e9) || (hours == 0 && score >= task->target))
             return PACE_BAD_CELL(table, hours_column, error, "is no time");
-        if (isnan(run->seconds) && score >= run->task->target)
-            run->seconds = hours * 3600;
-        if (json_array_append_new(run->history,
-                                  json_pack("{sf sf}", "seconds", hours * 3600, "val", score)))
-            return PACE_OUT_OF_MEMORY(error);
+        if (record->status == PACE_RUN_MISSED && score >= task->target) {
+            record->status = PACE_RUN_REACHED;
+            record->seconds.total = record->seconds.to_target = hours * 3600;
+        }
+        pace_json_push(history, json_pack("{sf sf}", "seconds", hours * 3600, "val", score));
     }
 }
 
@@ -78,7 +72,7 @@ static double count_after(const char *at) {
     return count > 0 && strchr(" ),/", *end) ? (double)count : 0;
 }
 
-/* The hardware is free text. A count is taken only where it can be read one way. */
+/* The hardware is free text, so a count is taken only where it is unambiguous. */
 static double count_chips(const char *hardware, const char **chip) {
     static const struct {
         const char *name, *chip;
@@ -116,49 +110,65 @@ static double count_chips(const char *hardware, const char **chip) {
     return at_odds || !(stated + rented > 0) ? NAN : fmax(stated, rented);
 }
 
-static pace_status add_run(pace_collection *collection, const dawn_run *run, const json_t *entry,
-                           const char *path, pace_cell name, pace_error *error) {
+static void describe_system(pace_record *record, const json_t *entry, pace_cell name) {
     const char *hardware = pace_json_text_at(entry, "hardware"), *chip = NULL;
-    const double price =
+    record->system.name = json_string_value(pace_record_hold(record, pace_json_cell(name)));
+    record->system.chips = count_chips(hardware, &chip);
+    record->system.chip = isnan(record->system.chips) ? NULL : chip;
+    record->system.hardware = pace_record_text(record, hardware);
+    record->system.framework = pace_record_text(record, pace_json_text_at(entry, "framework"));
+    record->system.dollars_per_hour =
         pace_positive(pace_json_loose_number(json_object_get(entry, "costPerHour")));
-    pace_record record = pace_record_new(PACE_KIND_DAWNBENCH,
-                                         isnan(run->seconds) ? PACE_RUN_MISSED : PACE_RUN_REACHED);
-    record.workload.name = run->task->name;
-    record.workload.metric = run->task->metric;
-    record.workload.target = run->task->target;
-    record.system.name = json_string_value(pace_record_hold(&record, pace_json_cell(name)));
-    record.system.chips = count_chips(hardware, &chip);
-    record.system.chip = isnan(record.system.chips) ? NULL : chip;
-    record.system.hardware = pace_record_text(&record, hardware);
-    record.system.framework = pace_record_text(&record, pace_json_text_at(entry, "framework"));
-    record.system.dollars_per_hour = price;
-    record.seconds.total = record.seconds.to_target = run->seconds;
-    record.dollars = price * run->seconds / 3600;
-    record.history = run->history;
-    return pace_collection_add(collection, &record, path, error);
+    record->dollars = record->system.dollars_per_hour * record->seconds.total / 3600;
 }
 
-pace_status pace_import_dawnbench(pace_collection *collection, const json_t *entry,
-                                  const char *path, pace_error *error) {
-    const char *name = pace_path_name(path);
-    const char *ending = strcasestr(name, ".json");
-    pace_path table_path;
-    if (json_object_get(entry, "latency") || json_object_get(entry, "cost"))
+static pace_status read_entry(pace_collection *collection, pace_import_file *file,
+                              pace_error *error) {
+    const char *path = file->path, *name = file->name, *ending = strcasestr(name, ".json");
+    pace_path curve;
+    file->is_result = file->named;
+    if (json_object_get(file->json, "latency") || json_object_get(file->json, "cost"))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is a DAWNBench entry for inference", path);
     if (!ending || ending == name)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: a DAWNBench entry is named NAME.json", path);
-    PACE_TRY(pace_path_format(&table_path, error, "%.*s.tsv", (int)(ending - path), path));
-    pace_collection_visit(collection, table_path.text);
-    collection->expects_result = true;
+    PACE_TRY(pace_path_format(&curve, error, "%.*s.tsv", (int)(ending - path), path));
+    pace_collection_visit(collection, curve.text);
+    file->is_result = true;
 
-    dawn_run run = {.seconds = NAN, .history = json_array()};
     pace_table *table = NULL;
-    pace_status status = pace_table_open(&table, table_path.text, NULL, error);
-    if (status == PACE_OK)
-        status = read_rows(&run, table, error);
-    if (status == PACE_OK)
-        status = add_run(collection, &run, entry, path, (pace_cell){name, ending - name}, error);
+    PACE_TRY(pace_table_open(&table, curve.text, NULL, error));
+    pace_record record = pace_record_new(PACE_KIND_DAWNBENCH, PACE_RUN_MISSED);
+    json_t *history = json_array();
+    const pace_status status = read_curve(&record, &history, table, error);
     pace_table_free(table);
-    json_decref(run.history);
+    record.history = pace_record_hold(&record, history);
+    describe_system(&record, file->json, (pace_cell){name, ending - name});
+    if (status == PACE_OK)
+        return pace_collection_add(collection, &record, path, error);
+    pace_record_free(&record);
     return status;
 }
+
+static bool is_entry(const json_t *json) {
+    return json_is_string(json_object_get(json, "hardware")) && json_object_get(json, "author") &&
+           json_object_get(json, "model");
+}
+
+static bool accepts(const pace_import_file *file) {
+    return is_entry(file->json);
+}
+
+static pace_status find_entry(pace_path *path, pace_error *error) {
+    pace_path entry;
+    json_t *json = NULL;
+    const int stem = (int)strlen(path->text) - 3;
+    if (PACE_MATCHES(path->text, "*.tsv") &&
+        pace_path_format(&entry, NULL, "%.*sjson", stem, path->text) == PACE_OK)
+        PACE_TRY(pace_only_memory(pace_json_read(&json, entry.text, NULL), error));
+    if (is_entry(json))
+        *path = entry;
+    json_decref(json);
+    return PACE_OK;
+}
+
+const pace_importer pace_dawnbench_importer = {"dawnbench", accepts, read_entry, find_entry};

@@ -1,11 +1,11 @@
-/* What a header says about the times below it. */
+/* Parses a column's name for a unit of time, and for whether the column holds times at all. */
 #include "io/duration.h"
-#include "runs/import/timings.h"
+#include "runs/import/timings/layout.h"
 
 static const char time_words[] = "time times duration elapsed runtime walltime wall wallclock";
 
-/* The sign between a word and the one before it. */
-static char joint_of(pace_cell header, pace_cell word) {
+/* The punctuation before a word, ignoring spaces. */
+static char separator_before(pace_cell header, pace_cell word) {
     const char *at = word.text;
     while (at > header.text && at[-1] == ' ')
         at--;
@@ -16,11 +16,12 @@ static char joint_of(pace_cell header, pace_cell word) {
 
 /* "h" and "s" are units only where one is expected: "DGX-2H" has none. */
 static double unit_at(pace_cell header, pace_cell word, bool says_time) {
-    const char joint = joint_of(header, word);
+    const char separator = separator_before(header, word);
     if (pace_cell_is_one_of(word, "hh mm"))
         return word.text[0] == 'h' || word.text[0] == 'H' ? 3600 : 60;
-    return word.length > 1 || says_time || joint == '(' || joint == '[' ? pace_duration_unit(word)
-                                                                        : 0;
+    return word.length > 1 || says_time || separator == '(' || separator == '['
+               ? pace_duration_unit(word)
+               : 0;
 }
 
 pace_time_header pace_time_header_read(pace_cell header) {
@@ -29,14 +30,14 @@ pace_time_header pace_time_header_read(pace_cell header) {
     int64_t parts = 0; /* of a clock's pattern: "h:mm" has two */
     for (pace_cell rest = header, word; (word = pace_cell_take_word(&rest)).length > 0;
          before = word) {
-        const char joint = joint_of(header, word);
-        const bool divides = joint == '/' || pace_cell_is_one_of(before, "per");
+        const char separator = separator_before(header, word);
+        const bool divides = separator == '/' || pace_cell_is_one_of(before, "per");
         const double unit = unit_at(header, word, found.says_time || divides);
         found.is_no_time |= (unit > 0 && divides) ||
                             pace_cell_is_one_of(word, "throughput fps ips") ||
-                            (unit >= 3600 && joint != '(' && joint != '[' &&
+                            (unit >= 3600 && separator != '(' && separator != '[' &&
                              pace_cell_is_one_of(before, "gpu tpu chip core cpu node accelerator"));
-        parts += found.unit > 0 && joint == ':';
+        parts += found.unit > 0 && separator == ':';
         if (unit > 0 && found.unit == 0) {
             found.unit = unit;
             const char *end = before.text + before.length;

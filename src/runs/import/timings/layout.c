@@ -1,10 +1,8 @@
 /* Finds the roles of a table's columns: by flags, then by headers, then by position and content. */
+#include "runs/import/timings/layout.h"
 #include "base/memory.h"
 #include "io/duration.h"
-#include "runs/import/timings.h"
 #include "runs/metric.h"
-
-#include <math.h>
 
 static const struct {
     pace_timing_role role;
@@ -30,7 +28,7 @@ static const char workload_parts[] = "benchmark model task dataset data_set data
 static const char result_words[] =
     "accuracy acc loss score ap auc speedup speed ratio total average mean cost price dollars usd "
     "energy watts power memory rank timestamp date epoch step params parameters";
-static const char incidental_words[] =
+static const char ignored_words[] =
     "run runs seed repeat trial rep id index note notes comment comments remark remarks "
     "description author label source user unnamed failed missed estimated";
 static const char fractional_settings[] =
@@ -69,7 +67,8 @@ static void assign(pace_timing_layout *layout, int64_t column, pace_timing_role 
         layout->first_of[role] = column;
 }
 
-static bool is_open(const pace_timing_layout *layout, const pace_table *table, int64_t column) {
+static bool is_unassigned(const pace_timing_layout *layout, const pace_table *table,
+                          int64_t column) {
     const bool is_index = column == 0 && table->has_header && holds_times(table, 0) &&
                           (table->names[0].length == 0 || is_named(table, 0, "index unnamed_0 id"));
     return layout->columns[column].role == PACE_LEFT_OUT && !is_index;
@@ -135,7 +134,7 @@ bool pace_timing_is_any_score(const pace_table *table, int64_t column) {
     return is_named(table, column, "score quality metric_value");
 }
 
-/* Beside a target, any metric may be the one that it is for. "precision" is taken for a setting. */
+/* If there is a target column, any metric may be the one it refers to. "precision" is a setting. */
 static void assign_scores(pace_timing_layout *layout, const pace_table *table) {
     layout->has_accuracy = layout->first_of[PACE_SCORE] >= 0;
     layout->target = pace_table_match(table, "target");
@@ -151,9 +150,9 @@ static void assign_scores(pace_timing_layout *layout, const pace_table *table) {
 static void assign_positions(pace_timing_layout *layout, const pace_table *table) {
     int64_t texts[3], count = 0;
     for (int64_t i = 0; i < table->column_count && count < 3; i++)
-        if (is_open(layout, table, i) && !holds_times(table, i) &&
+        if (is_unassigned(layout, table, i) && !holds_times(table, i) &&
             time_likeness(table->names[i]) < 2 &&
-            !pace_cell_has_word(table->names[i], incidental_words) &&
+            !pace_cell_has_word(table->names[i], ignored_words) &&
             !pace_cell_has_word(table->names[i], result_words) &&
             pace_table_profile(table, i).present > 0)
             texts[count++] = i;
@@ -163,16 +162,16 @@ static void assign_positions(pace_timing_layout *layout, const pace_table *table
         assign(layout, texts[0], PACE_WORKLOAD);
     int64_t times = 0;
     for (int64_t i = 0; i < table->column_count; i++)
-        times += is_open(layout, table, i) && holds_times(table, i);
+        times += is_unassigned(layout, table, i) && holds_times(table, i);
     if (lacks_system && count == 1 + lacks_workload && (times <= 1 || lacks_workload))
         assign(layout, texts[count - 1], PACE_SYSTEM);
 }
 
 static bool could_be_time(const pace_timing_layout *layout, const pace_table *table, int64_t i) {
-    return is_open(layout, table, i) && !pace_time_header_read(table->names[i]).is_no_time &&
+    return is_unassigned(layout, table, i) && !pace_time_header_read(table->names[i]).is_no_time &&
            (time_likeness(table->names[i]) > 0 ||
             (!pace_cell_has_word(table->names[i], result_words) &&
-             !is_named(table, i, incidental_words)));
+             !is_named(table, i, ignored_words)));
 }
 
 /* The one time of a long table; -1 if no column is named like one. */
@@ -190,7 +189,7 @@ static pace_status find_time(int64_t *time, const pace_timing_layout *layout,
     }
     const bool has_both =
         layout->first_of[PACE_WORKLOAD] >= 0 && layout->first_of[PACE_SYSTEM] >= 0;
-    /* Else "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
+    /* Otherwise "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
     const bool says_time = best >= 4 || (*time >= 0 && rival < 0 &&
                                          pace_time_header_read(table->names[*time]).says_time);
     if (!has_both && !says_time)
@@ -210,8 +209,8 @@ static void assign_settings(pace_timing_layout *layout, const pace_table *table)
         const bool is_result = profile.whole_numbers < profile.numbers || profile.dates > 0 ||
                                pace_cell_has_word(name, result_words) || time_likeness(name) > 0 ||
                                pace_time_header_read(name).is_no_time;
-        if (is_open(layout, table, i) && name.length > 0 &&
-            !pace_cell_has_word(name, incidental_words) &&
+        if (is_unassigned(layout, table, i) && name.length > 0 &&
+            !pace_cell_has_word(name, ignored_words) &&
             (!is_result || is_named(table, i, fractional_settings)))
             assign(layout, i, PACE_SETTING);
     }

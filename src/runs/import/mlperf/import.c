@@ -1,11 +1,10 @@
-/* One log of MLPerf Training as a run record. Its place in the tree tells the rest:
+/* One log of MLPerf Training as a run record. What the log omits comes from its path:
  * ROUND/SUBMITTER/results/SYSTEM/BENCHMARK/result_*.txt */
-#include "runs/import/mlperf.h"
+#include "runs/import/mlperf/mlperf.h"
 
-#include "runs/import/importers.h"
+#include "runs/folder.h"
 
 #include <libgen.h>
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct run_log {
@@ -44,10 +43,10 @@ static bool take_event(void *context, const pace_mllog_event *event) {
         pace_mlperf_entry_read(&log->used, text);
     } else if (pace_mllog_is(event, "eval_accuracy") && !isnan(number) &&
                event->seconds >= log->start) {
-        json_t *entry = json_pack("{sf sf}", "seconds", event->seconds - log->start, "val", number);
-        return json_array_append_new(log->history, entry) == 0;
+        pace_json_push(&log->history,
+                       json_pack("{sf sf}", "seconds", event->seconds - log->start, "val", number));
     }
-    return true;
+    return log->history != NULL;
 }
 
 static pace_status read_log(run_log *log, const char *path, pace_error *error) {
@@ -62,11 +61,11 @@ static pace_status read_log(run_log *log, const char *path, pace_error *error) {
     return PACE_OK;
 }
 
-/* Where a log lies. */
+/* What the path of a log says. */
 typedef struct log_place {
     pace_path folder; /* absolute */
     pace_path system_folder;
-    pace_path tree; /* that holds the submitters */
+    pace_path tree; /* the folder that holds the submitters */
     const char *benchmark;
     char round[16]; /* "v4.0", or empty */
 } log_place;
@@ -162,16 +161,6 @@ static void describe_system(pace_record *record, const pace_mlperf_system *syste
     record->system.framework = pace_record_text(record, system->framework);
 }
 
-/* A fault in a file beside the logs is named once, and leaves unknown only what that file holds. */
-static pace_status excuse_once(pace_collection *collection, pace_status status, const char *path,
-                               pace_error *error) {
-    if (status == PACE_OK || json_object_get(collection->excused, error->message))
-        return PACE_OK;
-    if (json_object_set_new_nocheck(collection->excused, error->message, json_true()))
-        return PACE_OUT_OF_MEMORY(error);
-    return pace_collection_excuse(collection, status, path, error);
-}
-
 static pace_status add_run(pace_collection *collection, const run_log *log, const char *path,
                            bool whole, pace_error *error) {
     log_place place;
@@ -181,16 +170,15 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
     double handicap = NAN, joules = NAN;
     PACE_TRY(find_place(&place, log, path, error));
     const char *folder = place.folder.text;
-    PACE_TRY(excuse_once(collection,
-                         pace_mlperf_system_read(&system, place.system_folder.text, error), folder,
-                         error));
-    PACE_TRY(excuse_once(collection, read_handicap(&handicap, &place, error), folder, error));
-    if (reached)
-        PACE_TRY(excuse_once(collection,
-                             read_joules(&joules, &place, path, seconds, system.hosts, error),
-                             folder, error));
-    if (json_object_set_new_nocheck(collection->logged, system.name, json_true()))
-        return PACE_OUT_OF_MEMORY(error);
+    /* A fault in a file beside the logs leaves only that file's fields unknown. */
+    pace_status status = pace_mlperf_system_read(&system, place.system_folder.text, error);
+    PACE_TRY(pace_collection_skip(collection, status, folder, true, error));
+    status = read_handicap(&handicap, &place, error);
+    PACE_TRY(pace_collection_skip(collection, status, folder, true, error));
+    status = reached ? read_joules(&joules, &place, path, seconds, system.hosts, error) : PACE_OK;
+    PACE_TRY(pace_collection_skip(collection, status, folder, true, error));
+    pace_index_add(&collection->pool, &collection->mlperf_systems,
+                   pace_pool_format(&collection->pool, "%s", system.name), NULL);
     pace_record record = pace_record_new(PACE_KIND_MLPERF, reached ? PACE_RUN_REACHED
                                                            : whole ? PACE_RUN_MISSED
                                                                    : PACE_RUN_FAILED);
@@ -209,7 +197,10 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
     return pace_collection_add(collection, &record, path, error);
 }
 
-pace_status pace_import_mlperf(pace_collection *collection, const char *path, pace_error *error) {
+/* A log that is cut off is listed as skipped, and also counts as a failed run. */
+static pace_status read_result(pace_collection *collection, pace_import_file *file,
+                               pace_error *error) {
+    const char *path = file->path;
     run_log log = {.init = NAN,
                    .start = NAN,
                    .stop = NAN,
@@ -219,9 +210,45 @@ pace_status pace_import_mlperf(pace_collection *collection, const char *path, pa
     pace_status status = log.history ? read_log(&log, path, error) : PACE_OUT_OF_MEMORY(error);
     const bool whole = status == PACE_OK;
     if (!whole && log.has_events)
-        status = pace_collection_excuse(collection, status, path, error);
+        status = pace_collection_skip(collection, status, path, true, error);
     if (status == PACE_OK)
         status = add_run(collection, &log, path, whole, error);
     json_decref(log.history);
     return status;
 }
+
+static bool is_log_name(const char *name) {
+    return PACE_MATCHES(name, "result_*.txt", "result_*.txt.*");
+}
+
+static bool accepts(const pace_import_file *file) {
+    return is_log_name(file->name);
+}
+
+static bool is_results_folder(const char *name, bool is_folder) {
+    return is_folder && strcmp(name, "results") == 0;
+}
+
+static bool is_no_sidecar(const char *name, bool is_folder) {
+    return is_folder || !PACE_MATCHES(name, "entry.json*", "scaling.json*");
+}
+
+static bool is_no_log_sidecar(const char *name, bool is_folder) {
+    return is_folder ? strcmp(name, "power") != 0
+                     : is_no_sidecar(name, false) && !PACE_MATCHES(name, "*.log");
+}
+
+/* A submitter's folder also holds code and system descriptions, which are not searched. */
+static pace_import_filter *filter_for(const char *folder, struct dirent *const *entries,
+                                      int count) {
+    if (pace_folder_holds(folder, "results") &&
+        (pace_folder_holds(folder, "systems") || pace_folder_holds(folder, "code")))
+        return is_results_folder;
+    for (int i = 0; i < count; i++)
+        if (is_log_name(entries[i]->d_name))
+            return is_no_log_sidecar;
+    return is_no_sidecar;
+}
+
+const pace_importer pace_mlperf_importer = {"mlperf", accepts, read_result,
+                                            .filter_for = filter_for};

@@ -1,7 +1,6 @@
 /* MLPerf's descriptions of systems: SUBMITTER/systems/NAME.json, or entry.json in v0.5. */
-#include "runs/import/mlperf.h"
+#include "runs/import/mlperf/mlperf.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -42,7 +41,7 @@ void pace_mlperf_entry_read(pace_mlperf_system *system, const char *entry) {
     system->chips_per_host = python_count(entry, "num_accelerators");
 }
 
-static void read_usual(pace_mlperf_system *system, const json_t *file) {
+static void read_description(pace_mlperf_system *system, const json_t *file) {
     const char *chip = pace_json_text_at(file, "accelerator_model_name");
     SET_TEXT(system->chip, chip);
     SET_TEXT(system->processor, pace_json_text_at(file, "host_processor_model_name"));
@@ -52,8 +51,8 @@ static void read_usual(pace_mlperf_system *system, const json_t *file) {
         system->chips_per_host = 0;
 }
 
-/* v0.5 lists kinds of node. Google's name a TPU slice, and count its cores: two a chip. */
-static void read_oldest(pace_mlperf_system *system, const json_t *file) {
+/* v0.5 lists kinds of node. Google's entries name a TPU slice and count its cores, two per chip. */
+static void read_v05_description(pace_mlperf_system *system, const json_t *file) {
     const json_t *nodes = json_object_get(file, "nodes");
     double chips = 0;
     system->hosts = 0;
@@ -77,7 +76,7 @@ static void read_oldest(pace_mlperf_system *system, const json_t *file) {
     system->chips_per_host = chips / system->hosts;
 }
 
-/* NVIDIA's for v0.6 are lines of `key: {json}`. */
+/* NVIDIA's descriptions for v0.6 are lines of `key: {json}`. */
 static pace_status read_lines(bool *found, pace_mlperf_system *system, const char *text,
                               pace_error *error) {
     const char *line = strstr(text, "entry: {");
@@ -107,9 +106,9 @@ static pace_status read_file(pace_mlperf_system *system, const char *path, pace_
     SET_TEXT(system->framework, pace_json_text_at(file, "framework"));
     SET_TEXT(system->division, pace_json_text_at(file, "division"));
     if (json_array_size(json_object_get(file, "nodes")) > 0)
-        read_oldest(system, file);
+        read_v05_description(system, file);
     else
-        read_usual(system, file);
+        read_description(system, file);
     json_decref(file);
     return PACE_OK;
 }

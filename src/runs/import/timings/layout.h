@@ -1,6 +1,6 @@
-/* What each column of a table of times is for. */
-#ifndef PACE_RUNS_IMPORT_TIMINGS_H
-#define PACE_RUNS_IMPORT_TIMINGS_H
+/* The role of each column in a table of training times. */
+#ifndef PACE_RUNS_IMPORT_TIMINGS_LAYOUT_H
+#define PACE_RUNS_IMPORT_TIMINGS_LAYOUT_H
 
 #include "io/table/table.h"
 #include "runs/import/collection.h"
@@ -29,7 +29,7 @@ typedef struct pace_time_header {
     double unit;     /* the seconds in a plain number; 0 if it names none */
     pace_cell title; /* without the unit */
     bool says_time, says_only_time;
-    bool is_no_time; /* but a rate, or chip-hours */
+    bool is_no_time; /* it is a rate, or chip-hours */
 } pace_time_header;
 
 pace_time_header pace_time_header_read(pace_cell header);
@@ -45,7 +45,7 @@ typedef struct pace_timing_layout {
     pace_timing_column *columns;
     int64_t first_of[PACE_TIMING_ROLES]; /* a column, or -1 */
     int64_t target, metric;              /* likewise; both are parts of the workload */
-    bool has_accuracy;                   /* or another usual score, which goes before the rest */
+    bool has_accuracy;                   /* or another usual metric, which takes precedence */
     bool wide;
 } pace_timing_layout;
 
@@ -55,7 +55,7 @@ double pace_timing_percentage(pace_cell cell);
 /* Whether a cell is a number or a percentage. */
 bool pace_timing_is_score(pace_cell cell);
 
-/* Whether a column of scores leaves it to the column "metric" to say what they are. */
+/* Whether a column has a generic name such as "score", so that the column "metric" names it. */
 bool pace_timing_is_any_score(const pace_table *table, int64_t column);
 
 /* The caller frees `columns`, also after a failure. */

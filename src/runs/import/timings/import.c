@@ -1,12 +1,11 @@
 /* A plain table of times as run records: one for each time in it. */
-#include "runs/import/timings.h"
+#include "runs/import/timings/layout.h"
 
 #include "base/monitor.h"
 #include "io/duration.h"
-#include "runs/import/importers.h"
+#include "runs/import/importer.h"
 #include "runs/metric.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include <utf8proc.h>
@@ -24,14 +23,17 @@ typedef struct timing_reader {
     const char *path;
     pace_table *table;
     pace_timing_layout layout;
-    double numbers[PACE_TIMING_ROLES]; /* of the row at hand */
-    char parts[1024];                  /* likewise: what follows its workload's name, */
-    json_t *settings;                  /* its settings, */
-    bool falls_short;                  /* whether its score misses its target, */
-    int64_t unscored;                  /* and the column that lacks that score, or -1 */
-    json_t *spellings;                 /* the first of each name, by its folded form */
+
+    /* The current row. */
+    double numbers[PACE_TIMING_ROLES];
+    char parts[1024]; /* the suffix of its workload's name */
+    json_t *settings;
+    bool falls_short; /* its score misses its target */
+    int64_t unscored; /* the column in which that score is blank, or -1 */
+
+    json_t *spellings; /* the first spelling of each name, by its case-folded form */
     int64_t blanks, sums, respelled;
-    int64_t times, whole_minutes; /* times, and those of them such as 19:32:00 */
+    int64_t times, whole_minutes; /* all times, and those such as 19:32:00 */
 } timing_reader;
 
 static pace_cell cell_of(const timing_reader *reader, pace_timing_role role) {
@@ -55,23 +57,18 @@ static pace_status read_numbers(timing_reader *reader, pace_error *error) {
     return PACE_OK;
 }
 
-/* Takes over `name`. One that differs from an earlier one only in letter case, or in how its
- * characters are composed, is that one. */
-static json_t *first_spelling(timing_reader *reader, json_t *name) {
-    if (!json_is_string(name))
-        return name;
-    char *folded =
-        (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)json_string_value(name));
-    json_t *first = folded ? json_incref(json_object_get(reader->spellings, folded)) : NULL;
-    reader->respelled += first && !json_equal(first, name);
-    if (folded && !first && json_object_set(reader->spellings, folded, name) == 0)
-        first = json_incref(name);
+/* A name that differs from an earlier one only in case or Unicode normalisation gives that one. */
+static const char *first_spelling(timing_reader *reader, pace_record *record, const char *name) {
+    char *folded = name ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)name) : NULL;
+    const char *first = json_string_value(json_object_get(reader->spellings, folded));
+    reader->respelled += first && strcmp(first, name) != 0;
+    if (name && !first && json_object_set_new(reader->spellings, folded, json_string(name)) != 0)
+        record->pool.exhausted = true;
     free(folded);
-    json_decref(name);
-    return first;
+    return first ? first : name;
 }
 
-/* The rest of "bert/sst2, epochs 3": all that makes one piece of work differ from another. */
+/* Builds the "/sst2, epochs 3" of "bert/sst2, epochs 3", which tells workloads apart. */
 static void read_parts(timing_reader *reader) {
     const pace_table *table = reader->table;
     char *text = reader->parts;
@@ -89,16 +86,10 @@ static void read_parts(timing_reader *reader) {
     }
 }
 
-static json_t *workload_name(const timing_reader *reader, pace_cell name) {
-    char text[2 * sizeof reader->parts];
-    snprintf(text, sizeof text, "%.*s%s", (int)name.length, name.text, reader->parts);
-    return pace_json_text(text);
-}
-
 static json_t *settings_of(const timing_reader *reader) {
     const pace_table *table = reader->table;
     json_t *settings = json_object();
-    for (int64_t i = 0; i < table->column_count && settings; i++) {
+    for (int64_t i = 0; i < table->column_count; i++) {
         if (reader->layout.columns[i].role != PACE_SETTING || pace_cell_is_missing(table->cells[i]))
             continue;
         const pace_excerpt key = pace_cell_slug(table->names[i]);
@@ -106,11 +97,7 @@ static json_t *settings_of(const timing_reader *reader) {
         json_t *value = pace_number_parse(table->cells[i], 0, &number)
                             ? pace_json_number(number)
                             : pace_json_cell(table->cells[i]);
-        if (json_object_set_new(settings, strcmp(key.text, "batch_size") ? key.text : "batch",
-                                value)) {
-            json_decref(settings);
-            return NULL;
-        }
+        pace_json_set(&settings, strcmp(key.text, "batch_size") ? key.text : "batch", value);
     }
     return settings;
 }
@@ -124,20 +111,22 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
     return pace_cell_of(pace_path_name(reader->table->name));
 }
 
-static const char *held_text(pace_record *record, json_t *text) {
-    return json_string_value(pace_record_hold(record, text));
+static const char *text_of(pace_record *record, pace_cell cell) {
+    return json_string_value(pace_record_hold(record, pace_json_cell(cell)));
 }
 
 static pace_status add_run(timing_reader *reader, int64_t time, pace_run_status status,
                            double seconds, pace_error *error) {
     const double *numbers = reader->numbers;
     pace_record record = pace_record_new(PACE_KIND_TABLE, status);
-    json_t *workload = workload_name(reader, name_for(reader, PACE_WORKLOAD, time));
-    json_t *system = pace_json_cell(name_for(reader, PACE_SYSTEM, time));
-    record.system.name = held_text(&record, first_spelling(reader, system));
-    record.workload.name = held_text(&record, first_spelling(reader, workload));
+    const pace_cell name = name_for(reader, PACE_WORKLOAD, time);
+    const pace_cell system = name_for(reader, PACE_SYSTEM, time);
+    char workload[2 * sizeof reader->parts];
+    snprintf(workload, sizeof workload, "%.*s%s", (int)name.length, name.text, reader->parts);
+    record.system.name = first_spelling(reader, &record, text_of(&record, system));
+    record.workload.name = first_spelling(reader, &record, pace_record_text(&record, workload));
     record.settings = reader->settings;
-    record.system.chip = held_text(&record, pace_json_cell(cell_of(reader, PACE_CHIP)));
+    record.system.chip = text_of(&record, cell_of(reader, PACE_CHIP));
     record.system.chips = numbers[PACE_CHIPS];
     record.system.hosts = numbers[PACE_HOSTS];
     record.system.dollars_per_hour = numbers[PACE_PRICE];
@@ -154,7 +143,7 @@ static bool is_whole_minutes(pace_cell cell) {
     return colon && cell.text + cell.length - colon == 6 && memcmp(colon + 3, ":00", 3) == 0;
 }
 
-/* The column that the row's `metric` names; else an accuracy or its like, or the only score. */
+/* Finds the column that the row's `metric` names, or else a usual metric, or the only score. */
 static pace_status find_score(int64_t *score, const timing_reader *reader, pace_cell metric,
                               pace_error *error) {
     const pace_table *table = reader->table;
@@ -172,7 +161,7 @@ static pace_status find_score(int64_t *score, const timing_reader *reader, pace_
     return PACE_OK;
 }
 
-/* Without its sign if it is a percentage, and NaN if it is no number. */
+/* "93.5%" gives 93.5, and a cell that is not a number gives NaN. */
 static pace_status read_score(double *score, bool *is_percent, pace_table *table, int64_t column,
                               pace_error *error) {
     *score = pace_timing_percentage(table->cells[column]);
@@ -182,7 +171,7 @@ static pace_status read_score(double *score, bool *is_percent, pace_table *table
                : PACE_OK;
 }
 
-/* What cannot be told from the score is an error, unless the row has a status. */
+/* Compares the row's score with its target. Doubt is an error, unless the row has a status. */
 static pace_status judge_score(timing_reader *reader, pace_error *error) {
     pace_table *table = reader->table;
     const pace_timing_layout *layout = &reader->layout;
@@ -303,12 +292,13 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
 /* Whether the records from `first` on are all of systems whose MLPerf logs came before. */
 static bool repeats_logs(const pace_collection *collection, int64_t first) {
     for (int64_t i = first; i < collection->records.count; i++)
-        if (!json_object_get(collection->logged, collection->records.items[i].system.name))
+        if (!pace_index_find(&collection->mlperf_systems, collection->records.items[i].system.name)
+                 .count)
             return false;
     return true;
 }
 
-static void tell_layout(const timing_reader *reader) {
+static void note_layout(const timing_reader *reader) {
     static const char *const roles[PACE_TIMING_ROLES] = {
         "left out", "workload",  "part of the workload",
         "system",   "time",      "setting",
@@ -343,8 +333,11 @@ static void tell_layout(const timing_reader *reader) {
                   table->name);
 }
 
-pace_status pace_import_timings(pace_collection *collection, const char *path, bool named,
-                                pace_error *error) {
+/* A table that was only found in a folder is read only if its header shows that it holds times. */
+static pace_status read_table(pace_collection *collection, pace_import_file *file,
+                              pace_error *error) {
+    const char *path = file->path;
+    const bool named = file->is_result = file->named;
     timing_reader reader = {.collection = collection, .path = path};
     const int64_t first = collection->records.count;
     pace_table_options options = {.monitor = named ? collection->monitor : NULL};
@@ -356,7 +349,7 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
                                          error);
     if (status == PACE_OK) {
         status = read_rows(&reader, error);
-        collection->expects_result |= status != PACE_OK;
+        file->is_result |= status != PACE_OK;
     }
     if (status == PACE_OK && collection->records.count == first)
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no times", reader.table->name);
@@ -364,10 +357,12 @@ pace_status pace_import_timings(pace_collection *collection, const char *path, b
         status = PACE_FAIL(error, PACE_ERROR_INPUT,
                            "%s only sums up MLPerf logs that were read themselves", path);
     if (status == PACE_OK)
-        tell_layout(&reader);
+        note_layout(&reader);
     json_decref(reader.spellings);
     json_decref(reader.settings);
     free(reader.layout.columns);
     pace_table_free(reader.table);
     return status;
 }
+
+const pace_importer pace_timings_importer = {"table", .read = read_table};

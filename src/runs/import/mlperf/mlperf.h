@@ -3,7 +3,7 @@
 #define PACE_RUNS_IMPORT_MLPERF_H
 
 #include "io/mllog.h"
-#include "runs/import/collection.h"
+#include "runs/import/importer.h"
 
 /* Unknown numbers are NaN, and unknown text is empty. */
 typedef struct pace_mlperf_system {
@@ -17,10 +17,10 @@ typedef struct pace_mlperf_system {
 pace_status pace_mlperf_system_read(pace_mlperf_system *system, const char *folder,
                                     pace_error *error);
 
-/* Whether the file exists as it is named, or gzipped; then `path` is the one that does. */
+/* Whether the file exists, as named or with .gz appended. If so, `path` is set to that name. */
 bool pace_mlperf_find(pace_path *path);
 
-/* Takes in what v0.6's "submission_entry" says, which is a Python dictionary as text. */
+/* Parses v0.6's "submission_entry", which is the text of a Python dictionary. */
 void pace_mlperf_entry_read(pace_mlperf_system *system, const char *entry);
 
 /* The joules of a run of `seconds`, from the power logs in `folder`; NaN without any. There must

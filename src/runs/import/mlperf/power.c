@@ -1,9 +1,7 @@
 /* A run's energy from MLPerf's power logs: node_*.txt for each host, sw_*.txt for switches. */
-#include "runs/import/mlperf.h"
+#include "runs/import/mlperf/mlperf.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct power_log {

@@ -1,0 +1,22 @@
+/* Paceline's own records: a run.json, or the {"runs": [...]} that `measure --json` prints. */
+#include "runs/import/importer.h"
+
+static bool is_json(const pace_import_file *file) {
+    return file->json || file->json_status != PACE_OK;
+}
+
+static pace_status read_records(pace_collection *collection, pace_import_file *file,
+                                pace_error *error) {
+    file->is_result = file->named || PACE_MATCHES(file->name, PACE_RECORD_FILE);
+    PACE_TRY(file->json_status);
+    const json_t *runs = json_object_get(file->json, "runs");
+    for (size_t i = 0; i == 0 || i < json_array_size(runs); i++) {
+        json_t *json = json_array_size(runs) > 0 ? json_array_get(runs, i) : file->json;
+        pace_record record;
+        PACE_TRY(pace_record_from_json(&record, json, file->path, error));
+        PACE_TRY(pace_collection_add(collection, &record, file->path, error));
+    }
+    return PACE_OK;
+}
+
+const pace_importer pace_paceline_importer = {"paceline", is_json, read_records};
