@@ -1,7 +1,8 @@
 add_subdirectory(hub)
 add_subdirectory(image)
 add_subdirectory(net)
+add_subdirectory(result)
 add_subdirectory(table)
-target_sources(paceline_objects PRIVATE arrays.c csv_text.c digest.c duration.c json.c mllog.c safetensors.c
+target_sources(paceline_objects PRIVATE arrays.c digest.c duration.c json.c mllog.c safetensors.c
                safetensors_read.c secret_forms.c secrets.c shell.c signature.c weight_files.c)
 add_subdirectory(tokenizer)

@@ -3,7 +3,7 @@
 #include "cost/prices.h"
 #include "io/duration.h"
 #include "io/table/table.h"
-#include "report/sheet.h"
+#include "report/contents.h"
 
 #include <math.h>
 #include <stdlib.h>

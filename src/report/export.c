@@ -1,53 +1,92 @@
 /* A comparison or a plan in any format, as text or in a file. */
 #include "base/output.h"
-#include "report/lines.h"
+#include "report/contents.h"
 
-#include <locale.h>
 #include <stdlib.h>
 
-enum { OTHER_SHEETS = 4 }; /* the summary; prices, owning and forecasts */
-
-/* Prose looks like anybody's, so a saved file begins with a line that tells it apart. */
+/* Only our own files may be replaced, so a saved text begins with a line that marks it as ours. */
 #define TEXT_HEADING "Made with Paceline.\n\n"
 #define MARKDOWN_HEADING "<!-- Made with Paceline. -->\n\n"
 
-static void lay_out(pace_report *report, pace_format format) {
-    const pace_comparison *comparison = report->comparison;
-    const pace_plan *plan = report->plan;
-    report->sheets = pace_pool_take(report->pool,
-                                    comparison->workload_count + comparison->scaling_count +
-                                        (plan ? plan->decision_count : 0) + OTHER_SHEETS,
-                                    sizeof(pace_sheet));
-    if (!report->sheets)
-        return;
-    if (!plan || format == PACE_FORMAT_HTML)
-        pace_comparison_lay_out(report);
-    report->first_of_plan = report->sheet_count;
-    if (plan)
-        pace_plan_lay_out(report);
-    for (int64_t i = 0; i < report->sheet_count; i++)
-        pace_sheet_drop_empty_columns(&report->sheets[i]);
+#define PLAN_TITLE "What to rent or buy"
+#define COMPARISON_TITLE "Training time, energy and cost"
+
+typedef struct report_request {
+    const pace_comparison *comparison;
+    const pace_plan *plan;
+    pace_format format;
+} report_request;
+
+static void write_for_program(FILE *out, pace_pool *pool, const void *subject) {
+    const report_request *request = subject;
+    json_t *document =
+        request->plan ? pace_plan_json(request->plan) : pace_comparison_json(request->comparison);
+    if (!document) {
+        pool->exhausted = true;
+    } else if (request->format == PACE_FORMAT_CSV) {
+        const pace_result_table rows = pace_flatten_rows(pool, json_object_get(document, "rows"));
+        pace_result_write_csv(out, &rows);
+    } else {
+        const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
+        fprintf(out, "%s\n", pace_pool_keep(pool, pace_json_dump(document, flags)));
+    }
+    json_decref(document);
 }
 
-/* A program that has set a locale with a decimal comma must still get valid SVG and CSV. */
-static bool write_report(FILE *out, pace_report report, pace_format format) {
+static void add_texts(pace_pool *pool, pace_list *list, const char *const *texts) {
+    for (; *texts; texts++)
+        pace_list_add(pool, list, *texts);
+}
+
+static bool is_among(const char *text, const char *const *list) {
+    while (*list && strcmp(*list, text) != 0)
+        list++;
+    return *list != NULL;
+}
+
+static const char *counted(pace_pool *pool, int64_t count, const char *noun) {
+    return pace_pool_format(pool, "%lld %s%s", (long long)count, noun, count == 1 ? "" : "s");
+}
+
+static void add_prose(pace_report *report, const pace_comparison *comparison,
+                      const pace_plan *plan) {
+    pace_pool *pool = report->pool;
+    report->title = plan ? PLAN_TITLE : COMPARISON_TITLE;
+    report->scope = pace_pool_format(pool, "%s on %s, from %s",
+                                     counted(pool, comparison->entrant_count, "system"),
+                                     counted(pool, comparison->workload_count, "workload"),
+                                     counted(pool, comparison->collection.records.count, "run"));
+    add_texts(pool, &report->assumptions, plan ? plan->assumptions : comparison->assumptions);
+    if (plan)
+        add_texts(pool, &report->recommendation, plan->closing);
+    for (const char **text = comparison->assumptions; plan && *text; text++)
+        if (!is_among(*text, plan->assumptions))
+            pace_list_add(pool, &report->footnotes,
+                          pace_pool_format(pool, "In the measurements: %s", *text));
+    for (size_t i = 0; i < json_array_size(comparison->collection.skipped); i++) {
+        const json_t *entry = json_array_get(comparison->collection.skipped, i);
+        const char *reason = pace_json_text_at(entry, "reason");
+        pace_list_add(pool, &report->left_out, reason);
+        if (json_is_true(json_object_get(entry, "is_result")))
+            pace_list_add(pool, &report->footnotes, pace_pool_format(pool, "Left out: %s", reason));
+    }
+}
+
+/* A plan's page also shows the comparison that the plan rests on. */
+static void write_for_person(FILE *out, pace_pool *pool, const void *subject) {
     static void (*const writers[])(FILE *, const pace_report *) = {
-        pace_report_terminal, pace_report_json, pace_report_csv, pace_report_markdown,
-        pace_report_page};
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
-    const locale_t theirs = uselocale(plain);
-    pace_pool pool = {0};
-    report.pool = &pool;
-    lay_out(&report, format);
-    if (!pool.exhausted)
-        writers[format](out, &report);
-    const bool whole = !pool.exhausted && !ferror(out);
-    pace_pool_free(&pool);
-    uselocale(theirs);
-    freelocale(plain);
-    return whole;
+        [PACE_FORMAT_TEXT] = pace_report_write_terminal,
+        [PACE_FORMAT_MARKDOWN] = pace_report_write_markdown,
+        [PACE_FORMAT_HTML] = pace_report_write_page};
+    const report_request *request = subject;
+    pace_report report = {pool, request->plan};
+    if (!request->plan || request->format == PACE_FORMAT_HTML)
+        pace_report_add_comparison(&report, request->comparison);
+    if (request->plan)
+        pace_report_add_plan(&report, request->plan);
+    add_prose(&report, request->comparison, request->plan);
+    if (!pool->exhausted)
+        writers[request->format](out, &report);
 }
 
 static pace_status check_format(pace_format format, pace_error *error) {
@@ -58,18 +97,11 @@ static pace_status check_format(pace_format format, pace_error *error) {
 
 pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,
                              pace_format format, pace_error *error) {
-    size_t size = 0;
     *text = NULL;
     PACE_TRY(check_format(format, error));
-    FILE *out = open_memstream(text, &size);
-    if (!out)
-        return PACE_OUT_OF_MEMORY(error);
-    const bool whole = write_report(out, (pace_report){comparison, plan}, format);
-    if (fclose(out) == 0 && whole && *text)
-        return PACE_OK;
-    free(*text);
-    *text = NULL;
-    return PACE_OUT_OF_MEMORY(error);
+    const bool for_program = format == PACE_FORMAT_JSON || format == PACE_FORMAT_CSV;
+    return pace_render(text, for_program ? write_for_program : write_for_person,
+                       &(report_request){comparison, plan, format}, error);
 }
 
 /* A table whose header ends otherwise has been added to, or saved by a spreadsheet. */
@@ -85,8 +117,8 @@ static pace_status has_our_last_column(bool *is_ours, const pace_file_head *head
 static pace_status has_our_title(bool *is_ours, const pace_file_head *head, const void *context,
                                  pace_error *error) {
     (void)context, (void)error;
-    *is_ours = strstr(head->bytes, "<title>What to rent or buy</title>") ||
-               strstr(head->bytes, "<title>Training time, energy and cost</title>");
+    *is_ours = strstr(head->bytes, "<title>" PLAN_TITLE "</title>") ||
+               strstr(head->bytes, "<title>" COMPARISON_TITLE "</title>");
     return PACE_OK;
 }
 

@@ -1,6 +1,6 @@
 /* The public calls that plan: results and prices in, a recommendation out. */
 #include "base/monitor.h"
-#include "report/sheet.h"
+#include "report/contents.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A plan as one JSON document. docs/plan.md lists its fields. */
-#include "report/json.h"
+#include "report/contents.h"
 
 #include <math.h>
 
@@ -40,44 +40,44 @@ static json_t *option_json(const pace_decision *decision, const pace_option *opt
     bool assumed = false;
     for (int64_t i = 0; i < contender->part_count && option->way != PACE_OWNED; i++)
         assumed |= pace_rental_is_assumed(&contender->parts[i]->rentals[option->way]);
-    const pace_json_field fields[] = {
-        {"workload", json_string(decision->name)},
-        {"system", json_string(shown->system)},
-        {"label", json_string(shown->label)},
-        {"submitter", pace_json_text(shown->submitter)},
-        {"chip", pace_json_text(shown->chip)},
-        {"chips", pace_json_number(shown->chips)},
-        {"hosts", pace_json_number(shown->hosts)},
-        {"way", json_string(way_names[option->way])},
-        {"status", json_string(standings[option->status])},
-        {"chosen", json_boolean(pace_option_is(option, &decision->choice))},
-        {"forecast", json_boolean(contender->forecast)},
-        {"estimated", json_boolean(contender->estimated)},
-        {"seconds", pace_json_number(option->seconds.value)},
-        {"seconds_interval", range_json(option->seconds, contender->forecast)},
-        {"runs_a_day", pace_json_number(option->runs_per_day)},
-        {"dollars", pace_json_number(option->dollars.value)},
-        {"dollars_interval", range_json(option->dollars, contender->forecast)},
-        {"dollars_omit_startup", json_boolean(contender->omits_startup)},
-        {"waiting_dollars", pace_json_number(option->waiting)},
-        {"total_dollars", pace_json_number(option->total)},
-        {"break_even_use",
-         pace_json_number(option->way == PACE_OWNED ? contender->break_even_use : NAN)},
-        {"checkpoint_every_seconds",
-         pace_json_number(option->way == PACE_ON_SPOT ? pace_spot_interval(spot) : NAN)},
-        {"dollars_per_hour", pace_json_number(price.dollars)},
-        {"priced_by", pace_json_text(bases[price.basis])},
-        {"assumed", json_boolean(assumed)},
-        {"instance", pace_json_text(price.instance)},
-        {"instances", pace_json_number(price.machines)},
-        {"source", pace_json_text(price.origin.source)},
-        {"date", pace_json_text(price.origin.date)},
-        {"region", pace_json_text(price.origin.region)},
-        {"remark", pace_json_text(*contender->untimed ? contender->untimed
-                                  : *price.shortage   ? price.shortage
-                                                      : price.remark)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "workload", json_string(decision->name));
+    pace_json_set(&object, "system", json_string(shown->system));
+    pace_json_set(&object, "label", json_string(shown->label));
+    pace_json_set(&object, "submitter", pace_json_text(shown->submitter));
+    pace_json_set(&object, "chip", pace_json_text(shown->chip));
+    pace_json_set(&object, "chips", pace_json_number(shown->chips));
+    pace_json_set(&object, "hosts", pace_json_number(shown->hosts));
+    pace_json_set(&object, "way", json_string(way_names[option->way]));
+    pace_json_set(&object, "status", json_string(standings[option->status]));
+    pace_json_set(&object, "chosen", json_boolean(pace_option_is(option, &decision->choice)));
+    pace_json_set(&object, "forecast", json_boolean(contender->forecast));
+    pace_json_set(&object, "estimated", json_boolean(contender->estimated));
+    pace_json_set(&object, "seconds", pace_json_number(option->seconds.value));
+    pace_json_set(&object, "seconds_interval", range_json(option->seconds, contender->forecast));
+    pace_json_set(&object, "runs_a_day", pace_json_number(option->runs_per_day));
+    pace_json_set(&object, "dollars", pace_json_number(option->dollars.value));
+    pace_json_set(&object, "dollars_interval", range_json(option->dollars, contender->forecast));
+    pace_json_set(&object, "dollars_omit_startup", json_boolean(contender->omits_startup));
+    pace_json_set(&object, "waiting_dollars", pace_json_number(option->waiting));
+    pace_json_set(&object, "total_dollars", pace_json_number(option->total));
+    pace_json_set(&object, "break_even_use",
+                  pace_json_number(option->way == PACE_OWNED ? contender->break_even_use : NAN));
+    pace_json_set(&object, "checkpoint_every_seconds",
+                  pace_json_number(option->way == PACE_ON_SPOT ? pace_spot_interval(spot) : NAN));
+    pace_json_set(&object, "dollars_per_hour", pace_json_number(price.dollars));
+    pace_json_set(&object, "priced_by", pace_json_text(bases[price.basis]));
+    pace_json_set(&object, "assumed", json_boolean(assumed));
+    pace_json_set(&object, "instance", pace_json_text(price.instance));
+    pace_json_set(&object, "instances", pace_json_number(price.machines));
+    pace_json_set(&object, "source", pace_json_text(price.origin.source));
+    pace_json_set(&object, "date", pace_json_text(price.origin.date));
+    pace_json_set(&object, "region", pace_json_text(price.origin.region));
+    pace_json_set(&object, "remark",
+                  pace_json_text(*contender->untimed ? contender->untimed
+                                 : *price.shortage   ? price.shortage
+                                                     : price.remark));
+    return object;
 }
 
 static bool is_on_offer(const pace_contender *contender, pace_way way) {
@@ -86,15 +86,15 @@ static bool is_on_offer(const pace_contender *contender, pace_way way) {
            (way == PACE_OWNED ? part->purchase.owned.price : part->rentals[way].dollars) > 0;
 }
 
-json_t *pace_plan_rows_json(const pace_plan *plan) {
+static json_t *rows_json(const pace_plan *plan) {
     json_t *rows = json_array();
     for (const pace_decision *decision = plan->decisions;
          decision < plan->decisions + plan->decision_count; decision++)
         for (int64_t i = 0; i < decision->contender_count; i++)
             for (pace_way way = 0; way < PACE_WAYS; way++)
                 if (is_on_offer(&decision->contenders[i], way))
-                    rows = pace_json_appended(
-                        rows,
+                    pace_json_push(
+                        &rows,
                         option_json(decision, &decision->contenders[i].options[way], &plan->terms));
     return rows;
 }
@@ -102,16 +102,15 @@ json_t *pace_plan_rows_json(const pace_plan *plan) {
 static json_t *pick_json(const pace_option *option) {
     if (!option->contender)
         return json_null();
-    const pace_json_field fields[] = {
-        {"system", json_string(option->contender->shown->system)},
-        {"label", json_string(option->contender->shown->label)},
-        {"way", json_string(way_names[option->way])},
-        {"forecast", json_boolean(option->contender->forecast)},
-        {"seconds", pace_json_number(option->seconds.value)},
-        {"dollars", pace_json_number(option->dollars.value)},
-        {"total_dollars", pace_json_number(option->total)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "system", json_string(option->contender->shown->system));
+    pace_json_set(&object, "label", json_string(option->contender->shown->label));
+    pace_json_set(&object, "way", json_string(way_names[option->way]));
+    pace_json_set(&object, "forecast", json_boolean(option->contender->forecast));
+    pace_json_set(&object, "seconds", pace_json_number(option->seconds.value));
+    pace_json_set(&object, "dollars", pace_json_number(option->dollars.value));
+    pace_json_set(&object, "total_dollars", pace_json_number(option->total));
+    return object;
 }
 
 static json_t *sensitivity_json(const pace_sensitivity *sensitivity) {
@@ -120,35 +119,33 @@ static json_t *sensitivity_json(const pace_sensitivity *sensitivity) {
         "upkeep",     "hourly_cost",    "interrupt_every", "checkpoint",
         "restore",    "deadline",       "budget",          "price",
         "spot_price", "purchase_price", "watts",           "time"};
-    const pace_json_field fields[] = {
-        {"input", json_string(inputs[sensitivity->perturbation.input])},
-        {"of", pace_json_text(sensitivity->perturbation.subject)},
-        {"factor", pace_json_number(sensitivity->perturbation.factor)},
-        {"choice", pick_json(&sensitivity->choice)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "input", json_string(inputs[sensitivity->perturbation.input]));
+    pace_json_set(&object, "of", pace_json_text(sensitivity->perturbation.subject));
+    pace_json_set(&object, "factor", pace_json_number(sensitivity->perturbation.factor));
+    pace_json_set(&object, "choice", pick_json(&sensitivity->choice));
+    return object;
 }
 
 static json_t *decision_json(const pace_decision *decision) {
     json_t *sensitivities = json_array();
     for (int i = 0; i < decision->sensitivity_count; i++)
-        sensitivities =
-            pace_json_appended(sensitivities, sensitivity_json(&decision->sensitivities[i]));
-    const pace_json_field fields[] = {
-        {"name", json_string(decision->name)},
-        {"workloads", json_integer(decision->workload_count)},
-        {"choice", pick_json(&decision->choice)},
-        {"cheapest", pick_json(&decision->cheapest)},
-        {"fastest", pick_json(&decision->fastest)},
-        {"overturned_by", sensitivities},
-        {"weakest_assumption", decision->assumption.perturbation.factor > 0
-                                   ? sensitivity_json(&decision->assumption)
-                                   : json_null()},
-        {"too_close", json_boolean(decision->too_close)},
-        {"missed", json_boolean(decision->missed)},
-        {"verdict", json_string(decision->recommendation)},
-    };
-    return PACE_JSON_OBJECT(fields);
+        pace_json_push(&sensitivities, sensitivity_json(&decision->sensitivities[i]));
+    json_t *object = json_object();
+    pace_json_set(&object, "name", json_string(decision->name));
+    pace_json_set(&object, "workloads", json_integer(decision->workload_count));
+    pace_json_set(&object, "choice", pick_json(&decision->choice));
+    pace_json_set(&object, "cheapest", pick_json(&decision->cheapest));
+    pace_json_set(&object, "fastest", pick_json(&decision->fastest));
+    pace_json_set(&object, "overturned_by", sensitivities);
+    pace_json_set(&object, "weakest_assumption",
+                  decision->assumption.perturbation.factor > 0
+                      ? sensitivity_json(&decision->assumption)
+                      : json_null());
+    pace_json_set(&object, "too_close", json_boolean(decision->too_close));
+    pace_json_set(&object, "missed", json_boolean(decision->missed));
+    pace_json_set(&object, "verdict", json_string(decision->recommendation));
+    return object;
 }
 
 static json_t *purchase_json(const pace_candidate *candidate, const pace_terms *terms) {
@@ -156,90 +153,90 @@ static json_t *purchase_json(const pace_candidate *candidate, const pace_terms *
     const double watts = owned.watts > 0 ? owned.watts : NAN;
     const double yearly = pace_owned_yearly_power(owned, terms->use);
     const double rent = candidate->rentals[PACE_ON_DEMAND].dollars;
-    const pace_json_field fields[] = {
-        {"workload", json_string(candidate->row->workload->name)},
-        {"system", json_string(candidate->shown.system)},
-        {"label", json_string(candidate->shown.label)},
-        {"purchase_price", pace_json_number(owned.price)},
-        {"life_years", pace_json_number(owned.years)},
-        {"watts", pace_json_number(watts)},
-        {"upkeep_per_year", pace_json_number(owned.upkeep)},
-        {"electricity_per_year", pace_json_number(yearly)},
-        {"electricity_in_life", pace_json_number(yearly * owned.years)},
-        {"dollars_per_hour", pace_json_number(pace_owned_rate(owned, terms->use))},
-        {"rent_per_hour", pace_json_number(rent)},
-        {"break_even_use", pace_json_number(pace_break_even_use(owned, rent))},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "workload", json_string(candidate->row->workload->name));
+    pace_json_set(&object, "system", json_string(candidate->shown.system));
+    pace_json_set(&object, "label", json_string(candidate->shown.label));
+    pace_json_set(&object, "purchase_price", pace_json_number(owned.price));
+    pace_json_set(&object, "life_years", pace_json_number(owned.years));
+    pace_json_set(&object, "watts", pace_json_number(watts));
+    pace_json_set(&object, "upkeep_per_year", pace_json_number(owned.upkeep));
+    pace_json_set(&object, "electricity_per_year", pace_json_number(yearly));
+    pace_json_set(&object, "electricity_in_life", pace_json_number(yearly * owned.years));
+    pace_json_set(&object, "dollars_per_hour",
+                  pace_json_number(pace_owned_rate(owned, terms->use)));
+    pace_json_set(&object, "rent_per_hour", pace_json_number(rent));
+    pace_json_set(&object, "break_even_use", pace_json_number(pace_break_even_use(owned, rent)));
+    return object;
 }
 
 static json_t *forecast_json(const pace_candidate *candidate) {
     const pace_forecast *forecast = candidate->forecast;
-    const pace_json_field fields[] = {
-        {"workload", json_string(forecast->row->workload->name)},
-        {"family", json_string(forecast->family)},
-        {"label", json_string(candidate->shown.label)},
-        {"from", json_string(forecast->row->label)},
-        {"method", json_string(forecast->method)},
-        {"basis", json_string(forecast->basis)},
-        {"size", pace_json_number(forecast->size)},
-        {"unit", json_string(forecast->unit)},
-        {"chips", pace_json_number(forecast->chips)},
-        {"hosts", pace_json_number(forecast->hosts)},
-        {"seconds", pace_json_number(forecast->seconds)},
-        {"seconds_interval", range_json((pace_interval){0, forecast->least, forecast->most}, true)},
-        {"efficiency", pace_json_number(forecast->efficiency)},
-        {"step_seconds", pace_json_number(forecast->step_seconds)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "workload", json_string(forecast->row->workload->name));
+    pace_json_set(&object, "family", json_string(forecast->family));
+    pace_json_set(&object, "label", json_string(candidate->shown.label));
+    pace_json_set(&object, "from", json_string(forecast->row->label));
+    pace_json_set(&object, "method", json_string(forecast->method));
+    pace_json_set(&object, "basis", json_string(forecast->basis));
+    pace_json_set(&object, "size", pace_json_number(forecast->size));
+    pace_json_set(&object, "unit", json_string(forecast->unit));
+    pace_json_set(&object, "chips", pace_json_number(forecast->chips));
+    pace_json_set(&object, "hosts", pace_json_number(forecast->hosts));
+    pace_json_set(&object, "seconds", pace_json_number(forecast->seconds));
+    pace_json_set(&object, "seconds_interval",
+                  range_json((pace_interval){0, forecast->least, forecast->most}, true));
+    pace_json_set(&object, "efficiency", pace_json_number(forecast->efficiency));
+    pace_json_set(&object, "step_seconds", pace_json_number(forecast->step_seconds));
+    return object;
 }
 
 static json_t *terms_json(const pace_terms *terms) {
-    const pace_json_field fields[] = {
-        {"goal", json_string(pace_terms_want_speed(terms) ? "fastest" : "cheapest")},
-        {"samples", pace_json_number(terms->samples)},
-        {"scale", pace_json_number(terms->scale)},
-        {"memory_bytes", pace_json_number(terms->host_bytes)},
-        {"chip_memory_bytes", pace_json_number(terms->chip_bytes)},
-        {"deadline_seconds", pace_json_number(terms->deadline)},
-        {"budget", pace_json_number(terms->budget)},
-        {"people", pace_json_number(terms->people)},
-        {"hourly_cost", pace_json_number(terms->hourly_cost)},
-        {"day_seconds", pace_json_number(terms->day)},
-        {"interrupt_every_seconds", pace_json_number(terms->interrupt_every)},
-        {"checkpoint_seconds", pace_json_number(terms->checkpoint)},
-        {"restore_seconds", pace_json_number(terms->restore)},
-        {"use", pace_json_number(terms->use)},
-        {"life_years", pace_json_number(terms->life_years)},
-        {"pue", pace_json_number(terms->pue)},
-        {"electricity", pace_json_number(terms->electricity)},
-        {"upkeep", pace_json_number(terms->upkeep)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "goal",
+                  json_string(pace_terms_want_speed(terms) ? "fastest" : "cheapest"));
+    pace_json_set(&object, "samples", pace_json_number(terms->samples));
+    pace_json_set(&object, "scale", pace_json_number(terms->scale));
+    pace_json_set(&object, "memory_bytes", pace_json_number(terms->host_bytes));
+    pace_json_set(&object, "chip_memory_bytes", pace_json_number(terms->chip_bytes));
+    pace_json_set(&object, "deadline_seconds", pace_json_number(terms->deadline));
+    pace_json_set(&object, "budget", pace_json_number(terms->budget));
+    pace_json_set(&object, "people", pace_json_number(terms->people));
+    pace_json_set(&object, "hourly_cost", pace_json_number(terms->hourly_cost));
+    pace_json_set(&object, "day_seconds", pace_json_number(terms->day));
+    pace_json_set(&object, "interrupt_every_seconds", pace_json_number(terms->interrupt_every));
+    pace_json_set(&object, "checkpoint_seconds", pace_json_number(terms->checkpoint));
+    pace_json_set(&object, "restore_seconds", pace_json_number(terms->restore));
+    pace_json_set(&object, "use", pace_json_number(terms->use));
+    pace_json_set(&object, "life_years", pace_json_number(terms->life_years));
+    pace_json_set(&object, "pue", pace_json_number(terms->pue));
+    pace_json_set(&object, "electricity", pace_json_number(terms->electricity));
+    pace_json_set(&object, "upkeep", pace_json_number(terms->upkeep));
+    return object;
 }
 
 json_t *pace_plan_json(const pace_plan *plan) {
     json_t *decisions = json_array(), *owning = json_array(), *forecasts = json_array();
     for (int64_t i = 0; i < plan->decision_count; i++)
-        decisions = pace_json_appended(decisions, decision_json(&plan->decisions[i]));
+        pace_json_push(&decisions, decision_json(&plan->decisions[i]));
     for (int64_t i = 0; i < plan->candidate_count; i++) {
         const pace_candidate *candidate = &plan->candidates[i];
         if (candidate->purchase.owned.price > 0)
-            owning = pace_json_appended(owning, purchase_json(candidate, &plan->terms));
+            pace_json_push(&owning, purchase_json(candidate, &plan->terms));
         if (candidate->forecast)
-            forecasts = pace_json_appended(forecasts, forecast_json(candidate));
+            pace_json_push(&forecasts, forecast_json(candidate));
     }
-    const pace_json_field fields[] = {
-        {"format", json_integer(PLAN_FORMAT)},
-        {"rows", pace_plan_rows_json(plan)},
-        {"owning", owning},
-        {"forecasts", forecasts},
-        {"jobs", decisions},
-        {"terms", terms_json(&plan->terms)},
-        {"assumptions", pace_json_texts(plan->assumptions)},
-        {"skipped", json_incref(plan->comparison->collection.skipped)},
-        {"decision", plan->main_decision ? decision_json(plan->main_decision) : json_null()},
-        {"recommendation", pace_json_texts(plan->closing)},
-    };
-    return PACE_JSON_OBJECT(fields);
+    json_t *object = json_object();
+    pace_json_set(&object, "format", json_integer(PLAN_FORMAT));
+    pace_json_set(&object, "rows", rows_json(plan));
+    pace_json_set(&object, "owning", owning);
+    pace_json_set(&object, "forecasts", forecasts);
+    pace_json_set(&object, "jobs", decisions);
+    pace_json_set(&object, "terms", terms_json(&plan->terms));
+    pace_json_set(&object, "assumptions", pace_json_texts(plan->assumptions));
+    pace_json_set(&object, "skipped", json_incref(plan->comparison->collection.skipped));
+    pace_json_set(&object, "decision",
+                  plan->main_decision ? decision_json(plan->main_decision) : json_null());
+    pace_json_set(&object, "recommendation", pace_json_texts(plan->closing));
+    return object;
 }

@@ -1,11 +1,11 @@
 /* A result, and the list of suites, for a person to read. */
 #include "suite/summary.h"
-#include "base/memory.h"
+#include "io/json.h"
+#include "io/result/table.h"
 #include "meter/stolen.h"
-#include "report/lines.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 static const char *job_of(pace_pool *pool, const json_t *score) {
     const double job = pace_json_number_at(score, "job");
@@ -18,7 +18,7 @@ static const char *job_of(pace_pool *pool, const json_t *score) {
                : pace_pool_format(pool, "to %s %g", pace_json_text_at(score, "metric"), target);
 }
 
-static void add_line(pace_sheet *sheet, pace_pool *pool, const json_t *score) {
+static void add_score(pace_result_table *table, const json_t *score) {
     static const struct {
         const char *title, *key;
         pace_label (*label)(double);
@@ -34,26 +34,27 @@ static void add_line(pace_sheet *sheet, pace_pool *pool, const json_t *score) {
     const double quality = pace_json_number_at(score, "quality");
     const double stolen = pace_json_number_at(score, "stolen");
     const char *mark = isnan(pace_json_number_at(score, "job")) ? "" : "~";
-    pace_sheet_writer line = pace_sheet_add_line(pool, sheet, NULL);
-    pace_sheet_text(&line, "workload",
-                    jobs > 1 ? pace_pool_format(pool, "  each of %.0f at once", jobs)
-                             : pace_json_text_at(score, "name"));
-    pace_sheet_figure(&line, "speed", 0,
-                      isnan(seconds) ? "no score"
-                                     : pace_pool_printable(pool, pace_figure_label(speed).text));
-    pace_sheet_text(
-        &line, "",
+    pace_pool *pool = table->pool;
+    pace_result_add_row(table);
+    pace_result_add_text(table, "workload",
+                         jobs > 1 ? pace_pool_format(pool, "  each of %.0f at once", jobs)
+                                  : pace_json_text_at(score, "name"));
+    pace_result_add_number(
+        table, "speed", 0,
+        isnan(seconds) ? "no score" : pace_pool_printable(pool, pace_figure_label(speed).text));
+    pace_result_add_text(
+        table, "",
         isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));
-    pace_sheet_figure(&line, "spread", spread, pace_pool_format(pool, "%.1f%%", 100 * spread));
-    pace_sheet_figure(&line, "stolen", stolen >= PACE_MUCH_STOLEN ? stolen : NAN,
-                      pace_pool_format(pool, "%.0f%%", 100 * stolen));
-    pace_sheet_text(&line, "precision", pace_text_or_empty(pace_json_text_at(score, "precision")));
-    pace_sheet_text(&line, "job", job_of(pool, score));
-    pace_sheet_marked(&line, "time", seconds, pace_seconds_label, mark, "");
-    pace_sheet_figure(&line, "quality", quality, pace_pool_format(pool, "%.4f", quality));
+    pace_result_add_number(table, "spread", spread, pace_pool_format(pool, "%.1f%%", 100 * spread));
+    pace_result_add_number(table, "stolen", stolen >= PACE_MUCH_STOLEN ? stolen : NAN,
+                           pace_pool_format(pool, "%.0f%%", 100 * stolen));
+    pace_result_add_text(table, "precision", pace_json_text_at(score, "precision"));
+    pace_result_add_text(table, "job", job_of(pool, score));
+    pace_result_add_marked(table, "time", seconds, pace_seconds_label, mark, "");
+    pace_result_add_number(table, "quality", quality, pace_pool_format(pool, "%.4f", quality));
     for (size_t i = 0; i < PACE_COUNT(costs); i++)
-        pace_sheet_marked(&line, costs[i].title, pace_json_number_at(score, costs[i].key),
-                          costs[i].label, costs[i].scales ? mark : "", "");
+        pace_result_add_marked(table, costs[i].title, pace_json_number_at(score, costs[i].key),
+                               costs[i].label, costs[i].scales ? mark : "", "");
 }
 
 static const char *verdict_of(pace_pool *pool, const json_t *result) {
@@ -73,9 +74,7 @@ static const char *verdict_of(pace_pool *pool, const json_t *result) {
                             text, pace_json_text_at(result, "folder"));
 }
 
-enum { MOST_ASSUMPTIONS = 7 };
-
-static void list_assumptions(const char **list, pace_pool *pool, const json_t *result) {
+static void print_assumptions(FILE *out, pace_pool *pool, const json_t *result) {
     const json_t *scores = json_object_get(result, "scores"), *score = NULL;
     bool generated = false, scaled = false, by_rule = false, stolen = false;
     for (size_t i = 0; (score = json_array_get(scores, i)); i++) {
@@ -85,19 +84,26 @@ static void list_assumptions(const char **list, pace_pool *pool, const json_t *r
         stolen |= pace_json_number_at(score, "stolen") >= PACE_MUCH_STOLEN;
     }
     const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
+    fputs("\nAssumptions\n", out);
     if (warning)
-        *list++ = pace_pool_format(pool, "Note that %s.", warning);
+        pace_write_paragraph(out, "  - ", pace_pool_format(pool, "Note that %s.", warning));
     if (stolen)
-        *list++ = "Stolen is the share of the processors' time that a hypervisor took in the worst "
-                  "run. A quieter host would be faster; measure again before you decide.";
+        pace_write_paragraph(
+            out, "  - ",
+            "Stolen is the share of the processors' time that a hypervisor took in the worst "
+            "run. A quieter host would be faster; measure again before you decide.");
     if (generated)
-        *list++ = "The models trained on generated data.";
+        pace_write_paragraph(out, "  - ", "The models trained on generated data.");
     if (scaled)
-        *list++ = "A figure marked ~ is for the whole job, at the speed measured after a warm-up.";
+        pace_write_paragraph(
+            out, "  - ",
+            "A figure marked ~ is for the whole job, at the speed measured after a warm-up.");
     if (by_rule)
-        *list++ = "A time to a target is the mean without the fastest and the slowest run, as in "
-                  "MLPerf. The logs are in the subfolder mlperf.";
-    *list = "Spread is one standard deviation of the runs' times.";
+        pace_write_paragraph(
+            out, "  - ",
+            "A time to a target is the mean without the fastest and the slowest run, as in "
+            "MLPerf. The logs are in the subfolder mlperf.");
+    pace_write_paragraph(out, "  - ", "Spread is one standard deviation of the runs' times.");
 }
 
 static const char *subtitle_of(pace_pool *pool, const json_t *system) {
@@ -111,61 +117,48 @@ static const char *subtitle_of(pace_pool *pool, const json_t *system) {
                                         : pace_json_text_at(system, "isa"));
 }
 
-/* Gives the text without its last line end. */
-static char *finish(FILE *out, char **text, const size_t *size, bool whole) {
-    whole &= !ferror(out);
-    if (fclose(out) == 0 && whole && *text && *size > 0) {
-        (*text)[*size - 1] = '\0';
-        return *text;
-    }
-    free(*text);
-    return NULL;
-}
-
-char *pace_summarise_result(const json_t *result) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    pace_pool pool = {0};
-    const char *assumptions[MOST_ASSUMPTIONS] = {NULL};
-    pace_sheet sheet = {
-        pace_pool_format(&pool, "%s, the %s suite", pace_json_text_at(result, "version"),
-                         pace_json_text_at(result, "suite")),
-        subtitle_of(&pool, json_object_get(result, "system")), verdict_of(&pool, result)};
+static void print_result(FILE *out, pace_pool *pool, const void *result) {
+    pace_result_table table = {pace_pool_format(pool, "%s, the %s suite",
+                                                pace_json_text_at(result, "version"),
+                                                pace_json_text_at(result, "suite")),
+                               subtitle_of(pool, json_object_get(result, "system")),
+                               verdict_of(pool, result), .pool = pool};
     const json_t *scores = json_object_get(result, "scores");
-    sheet.lines = pace_pool_take(&pool, (int64_t)json_array_size(scores), sizeof *sheet.lines);
-    for (size_t i = 0; sheet.lines && i < json_array_size(scores); i++)
-        add_line(&sheet, &pool, json_array_get(scores, i));
-    pace_sheet_drop_empty_columns(&sheet);
-    list_assumptions(assumptions, &pool, result);
-    const pace_comparison comparison = {.assumptions = assumptions};
-    pace_report_terminal(
-        out, &(pace_report){
-                 .comparison = &comparison, .pool = &pool, .sheets = &sheet, .sheet_count = 1});
-    const bool whole = !pool.exhausted;
-    pace_pool_free(&pool);
-    return finish(out, &text, &size, whole);
+    for (size_t i = 0; i < json_array_size(scores); i++)
+        add_score(&table, json_array_get(scores, i));
+    pace_result_drop_empty_columns(&table);
+    pace_result_write_terminal(out, pool, &table, NULL);
+    print_assumptions(out, pool, result);
 }
 
-char *pace_summarise_suites(const json_t *list) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
+static void print_suites(FILE *out, pace_pool *pool, const void *list) {
     const json_t *suites = json_object_get(list, "suites"), *suite = NULL, *workload = NULL;
     for (size_t i = 0; (suite = json_array_get(suites, i)); i++) {
         fprintf(out, "%s--suite %s: %s\n", i ? "\n" : "", pace_json_text_at(suite, "name"),
                 pace_json_text_at(suite, "about"));
         const json_t *workloads = json_object_get(suite, "workloads");
-        int width = 0;
-        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++)
-            width = (int)pace_max(width, (int64_t)strlen(pace_json_text_at(workload, "name")));
-        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++)
-            fprintf(out, "  %-*s  %s\n", width, pace_json_text_at(workload, "name"),
-                    pace_json_text_at(workload, "about"));
+        pace_result_table table = {.pool = pool};
+        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++) {
+            pace_result_add_row(&table);
+            pace_result_add_text(&table, "", pace_json_text_at(workload, "name"));
+            pace_result_add_text(&table, "", pace_json_text_at(workload, "about"));
+        }
+        pace_result_write_terminal(out, pool, &table, NULL);
     }
-    return finish(out, &text, &size, true);
+}
+
+/* Gives the text without its last line end. */
+static char *summarise(pace_printer *print, const json_t *document) {
+    char *text = NULL;
+    if (pace_render(&text, print, document, NULL) == PACE_OK && *text)
+        text[strlen(text) - 1] = '\0';
+    return text;
+}
+
+char *pace_summarise_result(const json_t *result) {
+    return summarise(print_result, result);
+}
+
+char *pace_summarise_suites(const json_t *list) {
+    return summarise(print_suites, list);
 }

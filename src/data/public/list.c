@@ -1,64 +1,59 @@
-/* The sets as text and as JSON. */
-#include "base/label.h"
+/* The public data sets as text and as JSON. */
 #include "data/public/registry.h"
 #include "io/json.h"
-
-#include <stdlib.h>
+#include "io/result/table.h"
 
 static json_t *describe(const pace_dataset *set, const pace_dataset_place *place) {
     json_t *files = json_array();
-    bool failed = !files;
     int64_t bytes = 0;
     for (const pace_dataset_part *part = set->parts; part->url; part++) {
-        for (const pace_dataset_file *file = part->files; !failed && file->name; file++) {
+        for (const pace_dataset_file *file = part->files; file->name; file++) {
             bytes += file->size;
-            failed = json_array_append_new(
-                files, json_pack("{sssIssss}", "name", file->name, "bytes", (json_int_t)file->size,
-                                 "sha256", file->sha256, "from", part->url));
+            pace_json_push(&files, json_pack("{ss sI ss ss}", "name", file->name, "bytes",
+                                             (json_int_t)file->size, "sha256", file->sha256, "from",
+                                             part->url));
         }
     }
-    json_t *entry = failed
-                        ? NULL
-                        : json_pack("{sssssssssssIsbsosO}", "name", set->name, "model", set->model,
-                                    "about", set->about, "credit", set->credit, "terms", set->terms,
-                                    "bytes", (json_int_t)bytes, "present", place->is_present,
-                                    "path", pace_json_text(place->path.text), "files", files);
-    json_decref(files);
+    json_t *entry = json_pack("{ss ss ss ss ss sI sb}", "name", set->name, "model", set->model,
+                              "about", set->about, "credit", set->credit, "terms", set->terms,
+                              "bytes", (json_int_t)bytes, "present", place->is_present);
+    pace_json_set(&entry, "path", pace_json_text(place->path.text));
+    pace_json_set(&entry, "files", files);
     return entry;
 }
 
-static char *as_text(const json_t *listing) {
-    char *text = NULL;
-    size_t size = 0, index = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    json_t *entry = NULL;
-    json_array_foreach(json_object_get(listing, "datasets"), index, entry) {
-        fprintf(out, "%-14s %s; %s, for train %s\n%14s %s (terms: %s)\n",
-                pace_json_text_at(entry, "name"), pace_json_text_at(entry, "about"),
-                pace_bytes_label(pace_json_number_at(entry, "bytes")).text,
-                pace_json_text_at(entry, "model"), "", pace_json_text_at(entry, "credit"),
-                pace_json_text_at(entry, "terms"));
-        if (json_is_true(json_object_get(entry, "present")))
-            fprintf(out, "%14s here: %s\n", "", pace_json_text_at(entry, "path"));
-    }
-    fprintf(out, "\npaceline data fetch NAME puts a set in %s\n",
-            pace_json_text_at(listing, "folder"));
-    const bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+static void add_row(pace_result_table *table, const char *name, const char *text) {
+    pace_result_add_row(table);
+    pace_result_add_text(table, "", name);
+    pace_result_add_text(table, "", text);
 }
 
-static pace_status add_sets(json_t *listing, const pace_datasets_options *options,
+static void print_text(FILE *out, pace_pool *pool, const void *listing) {
+    const json_t *sets = json_object_get(listing, "datasets"), *set = NULL;
+    pace_result_table table = {.pool = pool};
+    for (size_t i = 0; (set = json_array_get(sets, i)); i++) {
+        add_row(&table, pace_json_text_at(set, "name"),
+                pace_pool_format(pool, "%s; %s, for train %s", pace_json_text_at(set, "about"),
+                                 pace_bytes_label(pace_json_number_at(set, "bytes")).text,
+                                 pace_json_text_at(set, "model")));
+        add_row(&table, "",
+                pace_pool_format(pool, "%s (terms: %s)", pace_json_text_at(set, "credit"),
+                                 pace_json_text_at(set, "terms")));
+        if (json_is_true(json_object_get(set, "present")))
+            add_row(&table, "", pace_pool_format(pool, "here: %s", pace_json_text_at(set, "path")));
+    }
+    pace_result_write_terminal(out, pool, &table,
+                               &(pace_terminal_layout){.gap = 1, .first_width = 14});
+    fprintf(out, "\npaceline data fetch NAME puts a set in %s\n",
+            pace_json_text_at(listing, "folder"));
+}
+
+static pace_status add_sets(json_t **sets, const pace_datasets_options *options,
                             pace_error *error) {
     for (const pace_dataset *set = pace_datasets; set->name; set++) {
         pace_dataset_place place;
         PACE_TRY(pace_dataset_locate(&place, set, options, error));
-        if (json_array_append_new(json_object_get(listing, "datasets"), describe(set, &place)) != 0)
-            return PACE_OUT_OF_MEMORY(error);
+        pace_json_push(sets, describe(set, &place));
     }
     return PACE_OK;
 }
@@ -72,11 +67,14 @@ pace_status pace_datasets_list(char **text, pace_format format,
     pace_path root;
     PACE_TRY(pace_options_copy(&own, sizeof own, options, error));
     PACE_TRY(pace_datasets_root(&root, &own, error));
-    json_t *listing = json_pack("{sos[]}", "folder", pace_json_text(root.text), "datasets");
-    const pace_status status = add_sets(listing, &own, error);
-    if (status == PACE_OK)
-        *text =
-            format == PACE_FORMAT_JSON ? pace_json_dump(listing, JSON_INDENT(2)) : as_text(listing);
+    json_t *listing = json_object(), *sets = json_array();
+    pace_status status = add_sets(&sets, &own, error);
+    pace_json_set(&listing, "folder", pace_json_text(root.text));
+    pace_json_set(&listing, "datasets", sets);
+    if (status == PACE_OK && listing && format == PACE_FORMAT_JSON)
+        *text = pace_json_dump(listing, JSON_INDENT(2));
+    else if (status == PACE_OK && listing)
+        status = pace_render(text, print_text, listing, error);
     json_decref(listing);
     return status || *text ? status : PACE_OUT_OF_MEMORY(error);
 }

@@ -257,23 +257,6 @@ static json_t *begin_figures(const pace_evaluation *evaluation) {
                      evaluation->checkpoint != NULL);
 }
 
-static pace_status print(char **text, const json_t *figures, bool as_json, pace_error *error) {
-    size_t size = 0;
-    FILE *out = open_memstream(text, &size);
-    bool is_whole = out != NULL;
-    if (out && as_json)
-        is_whole = json_dumpf(figures, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12)) == 0 &&
-                   fputc('\n', out) != EOF;
-    else if (out)
-        pace_print_figures(out, figures);
-    is_whole = is_whole && !ferror(out);
-    if (out && fclose(out) == 0 && is_whole)
-        return PACE_OK;
-    free(*text);
-    *text = NULL;
-    return PACE_OUT_OF_MEMORY(error);
-}
-
 pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_options *options,
                               pace_error *error) {
     if (!text || !run)
@@ -289,7 +272,7 @@ pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_
     if (status == PACE_OK)
         status = evaluate_all(figures, &work, error);
     if (status == PACE_OK)
-        status = print(text, figures, evaluation.options.json, error);
+        status = pace_figures_text(text, figures, evaluation.options.json, error);
     void *const stores[] = {work.events, work.negatives, work.scores, work.is_new, work.places};
     for (size_t i = 0; i < PACE_COUNT(stores); i++)
         pace_store_free(stores[i]);

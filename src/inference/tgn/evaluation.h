@@ -47,7 +47,7 @@ pace_status pace_current_pairs_move(pace_current_pairs *current, const pace_even
 pace_status pace_draw_old_pairs(pace_event *negatives, const pace_evaluation *evaluation,
                                 bool inductive, pace_error *error);
 
-/* The figures as a table for a person. */
-void pace_print_figures(FILE *out, const json_t *figures);
+/* The figures as JSON or as a table for a person. The caller frees `*text`. */
+pace_status pace_figures_text(char **text, const json_t *figures, bool as_json, pace_error *error);
 
 #endif

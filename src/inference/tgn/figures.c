@@ -1,10 +1,11 @@
-/* An evaluation's figures as a table: a row a ranker, and a column a trial. */
-#include "base/label.h"
+/* An evaluation's metrics as text: a row for the model and for each baseline, and a column for each
+ * kind of negative sampling. */
 #include "inference/tgn/evaluation.h"
 #include "io/json.h"
+#include "io/result/table.h"
 
 static const char *const rankers[PACE_RANKERS] = {"model", "pair seen before",
-                                                  "pair's latest meeting", "EdgeBank"};
+                                                "pair's latest meeting", "EdgeBank"};
 
 static const struct {
     const char *heading, *trial, *figure;
@@ -18,34 +19,32 @@ static pace_label count_at(const json_t *figures, const char *path) {
     return pace_grouped(json_integer_value(pace_json_at(figures, path)));
 }
 
-static void print_row(FILE *out, const json_t *figures, pace_ranker ranker) {
-    fprintf(out, "  %-21s", rankers[ranker]);
+static void add_row(pace_result_table *table, const json_t *figures, pace_ranker ranker) {
+    pace_result_add_row(table);
+    pace_result_add_text(table, "", rankers[ranker]);
     for (size_t i = 0; i < PACE_COUNT(columns); i++) {
         const json_t *trial = json_object_get(figures, columns[i].trial);
-        const json_t *figure =
-            json_object_get(json_object_get(trial, pace_ranker_name(ranker)), columns[i].figure);
-        if (figure)
-            fprintf(out, " %10.4f", json_number_value(figure));
-        else
-            fprintf(out, " %10s", "-");
+        const double figure =
+            pace_json_number_at(json_object_get(trial, pace_ranker_name(ranker)), columns[i].figure);
+        pace_result_add_score(table, columns[i].heading, figure);
     }
-    fputc('\n', out);
 }
 
-void pace_print_figures(FILE *out, const json_t *figures) {
+static void print_table(FILE *out, pace_pool *pool, const void *figures) {
+    static const pace_terminal_layout layout = {
+        .indent = 2, .gap = 1, .first_width = 21, .other_width = 10};
     const char *workload = pace_json_text_at(figures, "workload");
     const bool is_dyglib = strcmp(pace_json_text_at(figures, "protocol"), "dyglib") == 0;
-    fprintf(out, "%s%s: %s %s events at batch %s%s\n\n  %-21s", workload ? workload : "tgn",
+    fprintf(out, "%s%s: %s %s events at batch %s%s\n\n", workload ? workload : "tgn",
             json_is_true(json_object_get(figures, "generated")) ? " (generated data)" : "",
             count_at(figures, "random.events").text,
             strcmp(pace_json_text_at(figures, "split"), "val") == 0 ? "validation" : "test",
-            count_at(figures, "batch").text, is_dyglib ? ", under DyGLib's protocol" : "", "");
-    for (size_t i = 0; i < PACE_COUNT(columns); i++)
-        fprintf(out, " %10s", columns[i].heading);
-    fputc('\n', out);
+            count_at(figures, "batch").text, is_dyglib ? ", under DyGLib's protocol" : "");
+    pace_result_table table = {.pool = pool};
     for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++)
         if (json_object_get(json_object_get(figures, "random"), pace_ranker_name(ranker)))
-            print_row(out, figures, ranker);
+            add_row(&table, figures, ranker);
+    pace_result_write_terminal(out, pool, &table, &layout);
     fprintf(out,
             "\n  The first four are AP beside one negative an event; %s events have a new node.\n",
             count_at(figures, "new_nodes.events").text);
@@ -54,4 +53,14 @@ void pace_print_figures(FILE *out, const json_t *figures) {
                 count_at(figures, "ranking.events").text,
                 count_at(figures, "ranking.destinations").text,
                 pace_seconds_label(pace_json_number_at(figures, "ranking.seconds")).text);
+}
+
+static void print_json(FILE *out, pace_pool *pool, const void *figures) {
+    fprintf(
+        out, "%s\n",
+        pace_pool_keep(pool, pace_json_dump(figures, JSON_INDENT(2) | JSON_REAL_PRECISION(12))));
+}
+
+pace_status pace_figures_text(char **text, const json_t *figures, bool as_json, pace_error *error) {
+    return pace_render(text, as_json ? print_json : print_table, figures, error);
 }

@@ -3,7 +3,6 @@
 #include "data/events/json_event.h"
 #include "inference/tgn/live.h"
 #include "inference/tgn/table.h"
-#include "io/csv_text.h"
 #include "io/json.h"
 
 #include <stdlib.h>
@@ -37,6 +36,13 @@ static pace_status open_replier(pace_live *live, pace_error *error) {
     else
         pace_replier_free(replier);
     return status;
+}
+
+static void print_number(FILE *out, float number) {
+    pace_result_buffer buffer;
+    const char *digits =
+        pace_result_digits(pace_result_fixed(number, PACE_FLOAT_DECIMALS), &buffer);
+    fputs(digits ? digits : "null", out);
 }
 
 static pace_status read_switch(const json_t *line, const char *key, bool *value,
@@ -120,7 +126,7 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     }
     for (int64_t i = 0; i < pace_live_score_count(live); i++) {
         fputs(i == 0 ? "\"probability\": " : "\"label_probability\": ", live->replier->out);
-        pace_print_decimals(live->replier->out, scores[i]);
+        print_number(live->replier->out, scores[i]);
         fputs(", ", live->replier->out);
     }
     return PACE_OK;
@@ -151,10 +157,11 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     pace_live_table *table = NULL;
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_recommend(&table, live, &request, error));
+    const pace_result_table view = pace_live_table_view(table);
     fputs("\"recommendations\": [", out);
     for (int64_t row = 0; row < table->rows; row++) {
         fputs(row > 0 ? ", " : "", out);
-        pace_print_json_row(out, table, row, 1);
+        pace_result_write_json_row(out, &view, row, 1);
     }
     fputs("], ", out);
     pace_live_table_free(table);
@@ -178,7 +185,7 @@ static pace_status embed(pace_live *live, const json_t *line, pace_error *error)
     PACE_TRY(pace_live_embed(&table, live, &request, error));
     for (int64_t i = 0; i < table->number_columns; i++) {
         fputs(i > 0 ? ", " : "\"embedding\": [", out);
-        pace_print_decimals(out, table->numbers[i]);
+        print_number(out, table->numbers[i]);
     }
     fputs("], ", out);
     pace_live_table_free(table);
@@ -210,7 +217,7 @@ static pace_status save(pace_live *live, const json_t *line, pace_error *error) 
     pace_path path = live->saver.to.path;
     pace_text_make_printable(path.text);
     fputs("\"saved\": ", live->replier->out);
-    pace_print_json_text(live->replier->out, path.text);
+    pace_result_write_json_text(live->replier->out, path.text);
     fputs(", ", live->replier->out);
     return report(live, line, error);
 }
@@ -283,7 +290,7 @@ pace_status pace_live_reply(const char **reply, pace_live *live, const char *lin
         const bool is_bad = status == PACE_ERROR_INPUT || status == PACE_ERROR_USAGE;
         pace_text_make_printable(refusal.message);
         fputs("\"error\": ", out);
-        pace_print_json_text(out, refusal.message);
+        pace_result_write_json_text(out, refusal.message);
         fprintf(out, ", \"kind\": \"%s\", ", replier->is_late ? "late" : is_bad ? "bad" : "failed");
     }
     fprintf(out, "\"events\": %lld}%c", (long long)pace_live_events(live), '\0');

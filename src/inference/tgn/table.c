@@ -1,12 +1,7 @@
 #include "inference/tgn/table.h"
 
-#include "io/csv_text.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define JSON_OPENING "{\"format\": 1, \"rows\": ["
 
 /* Version 1.0, and the header's length. NumPy would pad a matrix's header to 128 bytes in all, so
  * the 192 here tell our files from the user's. */
@@ -49,73 +44,24 @@ void pace_live_table_free(pace_live_table *table) {
     free(draft);
 }
 
-static void print_number(FILE *out, const pace_live_table *table, int64_t row, int64_t column,
-                         const char *for_none) {
-    const float number = table->numbers[row * table->number_columns + column];
-    if (isnan(number))
-        fputs(for_none, out);
-    else if (column < table->whole_columns)
-        fprintf(out, "%lld", (long long)number);
-    else
-        pace_print_decimals(out, number);
+static pace_result_cell live_cell(const void *source, int64_t row, int64_t column,
+                                  pace_result_buffer *buffer) {
+    (void)buffer;
+    const pace_live_table *table = source;
+    if (column < table->text_columns)
+        return pace_result_text(table->texts[row * table->text_columns + column]);
+    column -= table->text_columns;
+    return pace_result_fixed(table->numbers[row * table->number_columns + column],
+                             column < table->whole_columns ? 0 : PACE_FLOAT_DECIMALS);
 }
 
-static void print_names(FILE *out, const pace_live_table *table, int64_t count) {
-    for (int64_t column = 0; column < count; column++) {
-        fputs(column > 0 ? "," : "", out);
-        pace_csv_print_cell(out, table->names[column]);
-    }
-}
-
-static void print_csv(FILE *out, const pace_live_table *table, int64_t number_columns) {
-    print_names(out, table, table->text_columns + number_columns);
-    fputc('\n', out);
-    for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
-        for (int64_t column = 0; column < table->text_columns; column++) {
-            fputs(column > 0 ? "," : "", out);
-            pace_csv_print_cell(out, table->texts[row * table->text_columns + column]);
-        }
-        for (int64_t column = 0; column < number_columns; column++) {
-            fputc(',', out);
-            print_number(out, table, row, column, "");
-        }
-        fputc('\n', out);
-    }
-}
-
-void pace_print_json_text(FILE *out, const char *text) {
-    fputc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ')
-            fprintf(out, "\\u%04x", *at);
-        else if (*at == '"' || *at == '\\')
-            fprintf(out, "\\%c", *at);
-        else
-            fputc(*at, out);
-    }
-    fputc('"', out);
-}
-
-void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first) {
-    for (int64_t column = first; column < table->text_columns + table->number_columns; column++) {
-        fputs(column > first ? ", " : "{", out);
-        pace_print_json_text(out, table->names[column]);
-        fputs(": ", out);
-        if (column < table->text_columns)
-            pace_print_json_text(out, table->texts[row * table->text_columns + column]);
-        else
-            print_number(out, table, row, column - table->text_columns, "null");
-    }
-    fputc('}', out);
-}
-
-static void print_json(FILE *out, const pace_live_table *table) {
-    fputs(JSON_OPENING, out);
-    for (int64_t row = 0; row < table->rows && !ferror(out); row++) {
-        fputs(row > 0 ? ",\n" : "\n", out);
-        pace_print_json_row(out, table, row, 0);
-    }
-    fputs("\n]}\n", out);
+pace_result_table pace_live_table_view(const pace_live_table *table) {
+    return (pace_result_table){.names = table->names,
+                               .column_count = table->text_columns + table->number_columns,
+                               .row_count = table->rows,
+                               .holds_ids = true,
+                               .compute = live_cell,
+                               .source = table};
 }
 
 static void print_npy(FILE *out, const pace_live_table *table) {
@@ -131,18 +77,13 @@ static void print_npy(FILE *out, const pace_live_table *table) {
 /* Whether the file's header is the first `count` names, as far as its head reaches. */
 static pace_status has_names(bool *is_ours, const pace_file_head *head,
                              const pace_live_table *table, int64_t count, pace_error *error) {
+    const pace_result_table header = {
+        .names = table->names, .column_count = count, .holds_ids = true};
     char *line = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&line, &size);
-    if (!out)
-        return PACE_OUT_OF_MEMORY(error);
-    print_names(out, table, count);
-    fputc('\n', out);
-    const bool is_whole = (ferror(out) | fclose(out)) == 0 && line;
-    *is_ours = is_whole && strncmp(head->bytes, line,
-                                   size < sizeof head->bytes ? size : sizeof head->bytes - 1) == 0;
+    PACE_TRY(pace_result_render(&line, &header, pace_result_write_csv, error));
+    *is_ours = strncmp(head->bytes, line, strnlen(line, sizeof head->bytes - 1)) == 0;
     free(line);
-    return is_whole ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+    return PACE_OK;
 }
 
 static pace_status is_our_csv(bool *is_ours, const pace_file_head *head, const void *context,
@@ -169,7 +110,7 @@ static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const v
 pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format) {
     const pace_file_kind kinds[] = {
         [PACE_LIVE_CSV] = {"a table of these columns", .recognise = is_our_csv, table},
-        [PACE_LIVE_JSON] = {"a table in JSON", JSON_OPENING "\n"},
+        [PACE_LIVE_JSON] = {"a table in JSON", PACE_RESULT_JSON_OPENING},
         [PACE_LIVE_NPY] = {"an array", .recognise = is_our_npy},
         [PACE_LIVE_TEXTS] = {"a list of ids", .recognise = is_our_texts, table},
     };
@@ -180,12 +121,15 @@ pace_status pace_table_stage(pace_writer *file, pace_output_file output,
                              const pace_live_table *table, pace_live_format format,
                              pace_error *error) {
     PACE_TRY(pace_output_open(file, output, error));
+    pace_result_table view = pace_live_table_view(table);
+    if (format == PACE_LIVE_TEXTS)
+        view.column_count = table->text_columns;
     if (format == PACE_LIVE_JSON)
-        print_json(file->stream, table);
+        pace_result_write_json(file->stream, &view);
     else if (format == PACE_LIVE_NPY)
         print_npy(file->stream, table);
     else
-        print_csv(file->stream, table, format == PACE_LIVE_TEXTS ? 0 : table->number_columns);
+        pace_result_write_csv(file->stream, &view);
     return pace_writer_flush(file, error);
 }
 

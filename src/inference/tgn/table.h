@@ -3,12 +3,10 @@
 #define PACE_INFERENCE_TGN_TABLE_H
 
 #include "base/output.h"
-#include "base/pool.h"
 #include "base/store.h"
+#include "io/result/table.h"
 
 #include <paceline/live.h>
-
-#include <stdio.h>
 
 /* A table with its arrays as they are filled in, and what owns them. */
 typedef struct pace_table_draft {
@@ -34,8 +32,7 @@ pace_status pace_table_stage(pace_writer *file, pace_output_file output,
                              const pace_live_table *table, pace_live_format format,
                              pace_error *error);
 
-/* One row as a JSON object, without the columns before `first`. */
-void pace_print_json_row(FILE *out, const pace_live_table *table, int64_t row, int64_t first);
-void pace_print_json_text(FILE *out, const char *text);
+/* The same rows for the writers. It borrows `table`. */
+pace_result_table pace_live_table_view(const pace_live_table *table);
 
 #endif

@@ -8,8 +8,6 @@
 #include <math.h>
 
 #define PACE_SCORES_FILE "scores.csv"
-#define PACE_SCORES_HEADER \
-    "split,row,source,destination,time,probability,negative,negative_probability"
 
 static inline float pace_probability_of(float logit) {
     return (float)(1 / (1 + exp(-(double)logit)));

@@ -1,11 +1,17 @@
-/* What the page's charts show. */
-#include "base/label.h"
+#include "report/page/charts.h"
+
 #include "base/memory.h"
-#include "report/page/plot.h"
 
 #include <math.h>
 
 enum { BAR_STEP = 38, BAR_HEIGHT = 13, VALUE_ROOM = 130, MOST_READINGS = 100 };
+
+const char *pace_row_time_text(pace_pool *pool, const pace_row *row) {
+    return row->outcome != PACE_TIMED
+               ? ""
+               : pace_pool_format(pool, "%s%s", row->time_estimated ? "~" : "",
+                                  pace_seconds_label(row->seconds.value).text);
+}
 
 /* Bars start at zero, and each has its name on a line of its own. */
 static void draw_bars(const pace_page *page, const pace_workload *workload) {
@@ -29,7 +35,7 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
             fprintf(
                 page->out,
                 "<rect class=\"%s\"%s x=\"1\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
-                row->time_estimated ? "hollow" : "mark", pace_colour_of(page, row), top,
+                row->time_estimated ? "hollow" : "mark", pace_colour_of(page, row->label), top,
                 fmax(1, row->seconds.value * scale), BAR_HEIGHT);
         if (timed && (row->most - row->least) * scale >= 1)
             fprintf(page->out, "<path class=\"whisker\" d=\"M%.1f %.1fv7m0 -3.5H%.1fm0 -3.5v7\"/>",
@@ -47,7 +53,9 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
 
 static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_xy at,
                       const char *tip) {
-    pace_xy *point = pace_plot_add(page, plot, (pace_trace){.count = 1, .row = row, .tip = tip});
+    pace_xy *point = pace_plot_add(
+        page, plot,
+        (pace_trace){.count = 1, .marker = pace_marker_of(page->pool, row), .tip = tip});
     if (point)
         *point = at;
 }
@@ -117,14 +125,16 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
     pace_plot_draw(page, &plot);
 }
 
-static void draw_scaling(const pace_page *page, const pace_scaling *scaling) {
+/* Scaling by chips is in its workload's chart. */
+void pace_draw_scaling(const pace_page *page, const void *subject) {
+    const pace_scaling *scaling = subject;
     pace_plot plot = {pace_pool_format(page->pool, "%s against %s",
                                        scaling->by_rate ? "Speed" : "Time", scaling->unit),
                       scaling_caption,
                       {scaling->unit, PACE_COUNTS, true},
                       {scaling->by_rate ? "samples a second" : "time",
                        scaling->by_rate ? PACE_PLAIN : PACE_SECONDS, true}};
-    if (!pace_plot_start(page, &plot, scaling->point_count))
+    if (is_by_chips(scaling) || !pace_plot_start(page, &plot, scaling->point_count))
         return;
     add_family(page, &plot, scaling);
     for (int64_t i = 0; i < scaling->point_count; i++)
@@ -183,7 +193,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
             continue;
         const pace_xy end = points[count - 1];
         plot.series[plot.series_count++] = (pace_trace){
-            points, count, "curve", row,
+            points, count, "curve", pace_marker_of(page->pool, row),
             pace_pool_format(page->pool, "%.4g after %s", end.y, pace_seconds_label(end.x).text)};
         first = fmin(first, points[0].x);
         soonest = fmin(soonest, end.x);
@@ -205,15 +215,12 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     pace_plot_draw(page, &plot);
 }
 
-void pace_charts_draw(const pace_page *page, const pace_sheet *sheet) {
-    if (sheet->scaling && !is_by_chips(sheet->scaling))
-        draw_scaling(page, sheet->scaling);
-    if (!sheet->workload)
-        return;
-    if (sheet->workload->timed_count > 0 && sheet->workload->row_count > 1)
-        draw_bars(page, sheet->workload);
-    draw_chips(page, sheet->workload);
+void pace_draw_workload(const pace_page *page, const void *subject) {
+    const pace_workload *workload = subject;
+    if (workload->timed_count > 0 && workload->row_count > 1)
+        draw_bars(page, workload);
+    draw_chips(page, workload);
     if (!page->plan) /* which has its own */
-        draw_costs(page, sheet->workload);
-    draw_quality(page, sheet->workload);
+        draw_costs(page, workload);
+    draw_quality(page, workload);
 }

@@ -1,11 +1,23 @@
 /* The charts of dollars: cost against time, and rent against buy. */
-#include "base/label.h"
-#include "report/page/plot.h"
+#include "cost/plan/plan.h"
+#include "report/page/charts.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { CURVE_POINTS = 64, MOST_CURVES = 12 };
+
+pace_marker pace_marker_of(pace_pool *pool, const pace_row *row) {
+    const char *size = pace_label_fit(pool, row->size, 150);
+    if (row->chips_occupied > row->chips && row->chips > 0)
+        size = pace_pool_format(pool, "%s of %s chips", pace_count_label(row->chips).text,
+                                pace_count_label(row->chips_occupied).text);
+    else if (row->chips > 0)
+        size = pace_pool_format(pool, "%s chip%s", pace_count_label(row->chips).text,
+                                row->chips == 1 ? "" : "s");
+    return (pace_marker){row->label, row->size, size,
+                         row->time_estimated || row->outcome != PACE_TIMED};
+}
 
 static void add_to_caption(const pace_page *page, pace_plot *plot, bool holds, const char *text) {
     if (holds)
@@ -21,8 +33,11 @@ static void add_cost(const pace_page *page, pace_plot *plot, const pace_cost_poi
         if (band)
             memcpy(band, (pace_xy[]){point->least, point->at, point->most}, 3 * sizeof *band);
     }
-    pace_xy *at = pace_plot_add(
-        page, plot, (pace_trace){.count = 1, .row = point->row, .tip = tip, .aside = point->aside});
+    pace_xy *at = pace_plot_add(page, plot,
+                                (pace_trace){.count = 1,
+                                             .marker = pace_marker_of(page->pool, point->row),
+                                             .tip = tip,
+                                             .aside = point->aside});
     if (at)
         *at = point->at;
 }
@@ -100,7 +115,7 @@ static int by_time(const void *one, const void *other) {
                               : (a->row > b->row) - (a->row < b->row);
 }
 
-static void draw_job_costs(const pace_page *page, const pace_decision *decision) {
+static void draw_decision_costs(const pace_page *page, const pace_decision *decision) {
     const pace_terms *terms = &page->plan->terms;
     pace_cost_point *points = pace_pool_take(page->pool, decision->contender_count, sizeof *points);
     int64_t count = 0;
@@ -135,8 +150,10 @@ static double add_owned(const pace_page *page, pace_plot *plot, const pace_conte
                         : use > 1  ? "owned: never pays off"
                                    : pace_pool_format(page->pool, "owned: pays off above %s",
                                                       pace_percent_text(page->pool, use));
-    pace_xy *curve = pace_plot_add(
-        page, plot, (pace_trace){NULL, CURVE_POINTS, "curve", contender->shown, aside, aside});
+    pace_xy *curve =
+        pace_plot_add(page, plot,
+                      (pace_trace){NULL, CURVE_POINTS, "curve",
+                                   pace_marker_of(page->pool, contender->shown), aside, aside});
     pace_terms terms = page->plan->terms;
     for (int i = 0; curve && i < CURVE_POINTS; i++) {
         terms.use = pow(first, 1 - (double)i / (CURVE_POINTS - 1));
@@ -152,13 +169,10 @@ static bool can_be_owned(const pace_contender *contender) {
 
 static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *rental,
                      double shared) {
-    pace_row *row = pace_pool_take(page->pool, 1, sizeof *row);
-    if (!row)
-        return;
-    *row = *rental->contender->shown;
-    row->label = pace_pool_format(page->pool, "renting %s", row->label);
+    pace_marker marker = pace_marker_of(page->pool, rental->contender->shown);
+    marker.name = pace_pool_format(page->pool, "renting %s", marker.name);
     pace_xy *ends = pace_plot_add(
-        page, plot, (pace_trace){NULL, 2, "curve", row, way_of(rental), way_of(rental)});
+        page, plot, (pace_trace){NULL, 2, "curve", marker, way_of(rental), way_of(rental)});
     for (int i = 0; ends && i < 2; i++)
         ends[i] = (pace_xy){100 * i, rental->total - shared};
 }
@@ -218,8 +232,9 @@ static void draw_rent_against_buy(const pace_page *page, const pace_decision *de
     pace_plot_draw(page, &plot);
 }
 
-void pace_plan_charts_draw(const pace_page *page, const pace_decision *decision) {
-    draw_job_costs(page, decision);
+void pace_draw_decision(const pace_page *page, const void *subject) {
+    const pace_decision *decision = subject;
+    draw_decision_costs(page, decision);
     if (!page->plan->main_decision || decision == page->plan->main_decision)
         draw_rent_against_buy(page, decision);
 }

@@ -1,9 +1,9 @@
 #include "report/page/plot.h"
 
-#include "base/label.h"
 #include "base/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_TICKS = 64, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
 
@@ -14,6 +14,41 @@ typedef struct tick_list {
     int count;
     double unit; /* of seconds, in which they are shown */
 } tick_list;
+
+const char *pace_escape(const pace_page *page, const char *text) {
+    static const char special[] = "&<>\"'";
+    if (!strpbrk(text, special))
+        return text;
+    char *escaped = pace_pool_take(page->pool, 5 * (int64_t)strlen(text) + 1, 1), *at = escaped;
+    for (; escaped && *text; text++) {
+        if (strchr(special, *text))
+            at += sprintf(at, "&#%d;", *text);
+        else
+            *at++ = *text;
+    }
+    return escaped ? escaped : "";
+}
+
+/* Turns by the golden angle never repeat a hue, and keep neighbours far apart. */
+const char *pace_colour_of(const pace_page *page, const char *name) {
+    const json_t *known = json_object_get(page->colours, name);
+    const json_int_t index =
+        known ? json_integer_value(known) : (json_int_t)json_object_size(page->colours);
+    if (!known && json_object_set_new(page->colours, name, json_integer(index)))
+        page->pool->exhausted = true;
+    return pace_pool_format(page->pool, " style=\"--hue:%.1f\"",
+                            fmod(212 + 137.508 * (double)index, 360));
+}
+
+void pace_figure_open(const pace_page *page, const char *title, double height) {
+    fprintf(page->out,
+            "<figure><h3>%s</h3>\n<svg viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"%s\">\n",
+            title, PACE_CHART_WIDTH, height, title);
+}
+
+void pace_figure_close(const pace_page *page, const char *caption) {
+    fprintf(page->out, "</svg><figcaption>%s</figcaption></figure>\n", pace_escape(page, caption));
+}
 
 bool pace_plot_start(const pace_page *page, pace_plot *plot, int64_t rows) {
     plot->series = pace_pool_take(page->pool, 3 * rows + 4, sizeof(pace_trace));
@@ -166,7 +201,7 @@ static void draw_line(const pace_page *page, const pace_plot *plot, const pace_t
     if (series->count < 2)
         return;
     fprintf(page->out, "<path class=\"%s\"%s d=\"", series->style,
-            series->row ? pace_colour_of(page, series->row) : "");
+            series->marker.name ? pace_colour_of(page, series->marker.name) : "");
     for (int64_t i = 0; i < series->count; i++) {
         const pace_xy at = place_of(plot, series->points[i]);
         fprintf(page->out, "%c%.1f %.1f", i ? 'L' : 'M', at.x, at.y);
@@ -183,30 +218,25 @@ static pace_xy end_of(const pace_plot *plot, const pace_trace *series) {
 }
 
 static void draw_marker(const pace_page *page, const pace_trace *series, pace_xy at) {
-    const pace_row *row = series->row;
+    const pace_marker *marker = &series->marker;
     fprintf(
         page->out,
         "<circle class=\"%s\"%s cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%s</title></circle>\n",
-        row->time_estimated || row->outcome != PACE_TIMED ? "hollow" : "mark",
-        pace_colour_of(page, row), at.x, at.y, marker_radius,
-        pace_escape(page, pace_pool_join(page->pool,
-                                         pace_pool_join(page->pool, row->label, ", ", row->size),
-                                         ": ", series->tip)));
+        marker->hollow ? "hollow" : "mark", pace_colour_of(page, marker->name), at.x, at.y,
+        marker_radius,
+        pace_escape(page,
+                    pace_pool_join(page->pool,
+                                   pace_pool_join(page->pool, marker->name, ", ", marker->size),
+                                   ": ", series->tip)));
 }
 
 /* The size stands beside every name. */
 static bool draw_label(const pace_page *page, const pace_trace *series, pace_xy anchor,
                        pace_board *board) {
-    const pace_row *row = series->row;
-    const char *name = pace_label_fit(page->pool, row->label, 320);
-    const char *size = pace_label_fit(page->pool, row->size, 150);
-    if (row->chips_occupied > row->chips && row->chips > 0)
-        size = pace_pool_format(page->pool, "%s of %s chips", pace_count_label(row->chips).text,
-                                pace_count_label(row->chips_occupied).text);
-    else if (row->chips > 0)
-        size = pace_pool_format(page->pool, "%s chip%s", pace_count_label(row->chips).text,
-                                row->chips == 1 ? "" : "s");
-    size = pace_pool_join(page->pool, size, ", ", pace_text_or_empty(series->aside));
+    const pace_marker *marker = &series->marker;
+    const char *name = pace_label_fit(page->pool, marker->name, 320);
+    const char *size =
+        pace_pool_join(page->pool, marker->short_size, ", ", series->aside ? series->aside : "");
     const double width = pace_label_width(name) + (*size ? pace_label_width(size) + 8 : 0) + 4;
     pace_box box;
     pace_xy foot;
@@ -214,7 +244,7 @@ static bool draw_label(const pace_page *page, const pace_trace *series, pace_xy 
         return false;
     /* The text keeps to the end of its box that is near the point, as it is often narrower. */
     const bool from_right = anchor.x > (box.left + box.right) / 2;
-    const char *colour = pace_colour_of(page, row);
+    const char *colour = pace_colour_of(page, marker->name);
     if (hypot(foot.x - anchor.x, foot.y - anchor.y) > 12)
         fprintf(page->out, "<path class=\"leader\"%s d=\"M%.1f %.1fL%.1f %.1f\"/>", colour,
                 anchor.x, anchor.y, foot.x, foot.y);
@@ -233,18 +263,18 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
         draw_line(page, plot, &plot->series[i], board);
         const pace_xy at = end_of(plot, &plot->series[i]);
         const double reach = marker_radius + 2;
-        if (plot->series[i].row)
+        if (plot->series[i].marker.name)
             board->taken[board->taken_count++] =
                 (pace_box){at.x - reach, at.y - reach, at.x + reach, at.y + reach};
     }
     board->marker_count = board->taken_count;
     for (int64_t i = 0; i < plot->series_count; i++)
-        if (plot->series[i].row)
+        if (plot->series[i].marker.name)
             unlabelled +=
                 ++labels > PACE_MOST_LABELS ||
                 !draw_label(page, &plot->series[i], end_of(plot, &plot->series[i]), board);
     for (int64_t i = 0; i < plot->series_count; i++)
-        if (plot->series[i].row)
+        if (plot->series[i].marker.name)
             draw_marker(page, &plot->series[i], end_of(plot, &plot->series[i]));
     return unlabelled;
 }
@@ -253,7 +283,7 @@ void pace_plot_draw(const pace_page *page, pace_plot *plot) {
     int64_t points = 0, named = 0;
     for (int64_t i = 0; i < plot->series_count; i++) {
         points += plot->series[i].count;
-        named += plot->series[i].row != NULL;
+        named += plot->series[i].marker.name != NULL;
     }
     const double height = 270 + 13 * (double)pace_min(named, PACE_MOST_LABELS);
     settle_axes(plot, height);

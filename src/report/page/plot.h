@@ -2,7 +2,9 @@
 #ifndef PACE_REPORT_PAGE_PLOT_H
 #define PACE_REPORT_PAGE_PLOT_H
 
-#include "report/sheet.h"
+#include "report/report.h"
+
+#include <jansson.h>
 
 enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12, PACE_MOST_LABELS = 48 };
 
@@ -31,14 +33,21 @@ typedef struct pace_axis {
     double start, end; /* in pixels */
 } pace_axis;
 
-/* A line through `points`, in the axes' units. With a `row`, its last point is marked and named. */
+/* How a system is shown at a point. */
+typedef struct pace_marker {
+    const char *name;              /* which also picks its colour */
+    const char *size, *short_size; /* in its tooltip, and beside its name */
+    bool hollow;
+} pace_marker;
+
+/* A line through `points`, in the axes' units. A marker that has a name stands at the last. */
 typedef struct pace_trace {
     const pace_xy *points;
     int64_t count;
     const char *style; /* a class of page.css */
-    const pace_row *row;
+    pace_marker marker;
     const char *tip;
-    const char *aside; /* follows the row's size in its label; or NULL */
+    const char *aside; /* follows the marker's size in its label; or NULL */
 } pace_trace;
 
 typedef struct pace_plot {
@@ -51,9 +60,8 @@ typedef struct pace_plot {
 typedef struct pace_page {
     FILE *out;
     pace_pool *pool;
-    const pace_comparison *comparison;
     const pace_plan *plan; /* or NULL */
-    json_t *colours;       /* a number for each label that has been shown */
+    json_t *colours;       /* a number for each name that has been shown */
 } pace_page;
 
 /* Makes room for a point of each row, and for as many lines again twice, and a few more. */
@@ -69,8 +77,8 @@ void pace_plot_draw(const pace_page *page, pace_plot *plot);
 /* Text as it is safe in HTML, within an element or a quoted attribute. */
 const char *pace_escape(const pace_page *page, const char *text);
 
-/* The attribute that gives an element its row's colour. No two labels share one. */
-const char *pace_colour_of(const pace_page *page, const pace_row *row);
+/* The attribute that gives an element the colour of a name. No two names share one. */
+const char *pace_colour_of(const pace_page *page, const char *name);
 
 /* Opens a figure and its SVG, and closes them with the caption. */
 void pace_figure_open(const pace_page *page, const char *title, double height);
@@ -95,21 +103,5 @@ typedef struct pace_board {
  * and `lines` must each have room for one more. `*foot` is where a leader meets the label. */
 bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box *place,
                       pace_xy *foot);
-
-/* A run's time and cost, and for a forecast the two ends of their range. */
-typedef struct pace_cost_point {
-    const pace_row *row;
-    const char *aside;
-    pace_xy at, least, most;
-    bool omits_startup;
-} pace_cost_point;
-
-/* Cost against time, of points from the fastest on. A cost or a limit may be NaN. */
-void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64_t count,
-                     pace_xy limits);
-
-/* The charts of a sheet. */
-void pace_charts_draw(const pace_page *page, const pace_sheet *sheet);
-void pace_plan_charts_draw(const pace_page *page, const pace_decision *decision);
 
 #endif
