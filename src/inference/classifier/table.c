@@ -47,8 +47,9 @@ pace_status pace_predict_table(char **text, pace_predictor *predictor, const cha
     pace_predicted_rows rows = {0};
     *text = NULL;
     PACE_TRY(pace_options_copy(&own, sizeof own, options, error));
-    pace_status status = (predictor->is_image_model ? pace_predict_image_rows : pace_predict_text_rows)(
-        &rows, predictor, data, &own, error);
+    pace_status status =
+        (predictor->is_image_model ? pace_predict_image_rows
+                                   : pace_predict_text_rows)(&rows, predictor, data, &own, error);
     if (status == PACE_OK)
         status = render(text, &rows, own.json, error);
     free(rows.predictions);

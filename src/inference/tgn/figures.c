@@ -5,7 +5,7 @@
 #include "io/result/table.h"
 
 static const char *const rankers[PACE_RANKERS] = {"model", "pair seen before",
-                                                "pair's latest meeting", "EdgeBank"};
+                                                  "pair's latest meeting", "EdgeBank"};
 
 static const struct {
     const char *heading, *trial, *figure;
@@ -24,8 +24,8 @@ static void add_row(pace_result_table *table, const json_t *figures, pace_ranker
     pace_result_add_text(table, "", rankers[ranker]);
     for (size_t i = 0; i < PACE_COUNT(columns); i++) {
         const json_t *trial = json_object_get(figures, columns[i].trial);
-        const double figure =
-            pace_json_number_at(json_object_get(trial, pace_ranker_name(ranker)), columns[i].figure);
+        const double figure = pace_json_number_at(json_object_get(trial, pace_ranker_name(ranker)),
+                                                  columns[i].figure);
         pace_result_add_score(table, columns[i].heading, figure);
     }
 }
