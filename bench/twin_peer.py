@@ -8,7 +8,7 @@ import time
 import numpy as np
 import torch
 
-from paceline.twins.tgn import Log, Settings, Twin, average_precision
+from paceline.twins.tgn import Log, Settings, TorchTGN, average_precision
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
 
     start = time.perf_counter()
     log = Log(data["source"], data["destination"], data["time"], torch.from_numpy(data["features"]))
-    model = Twin(Settings(), log)
+    model = TorchTGN(Settings(), log)
     optimiser = torch.optim.Adam(model.parameters(), lr=model.settings.lr, fused=True)
     for epoch in range(10):
         list(model.train_epoch(optimiser, epoch))

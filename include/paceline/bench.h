@@ -10,7 +10,7 @@ typedef struct pace_bench_result pace_bench_result;
 
 typedef enum pace_engine {
     PACE_ENGINE_NATIVE = 0, /* Paceline's own trainers, on the processor */
-    PACE_ENGINE_TORCH = 1,  /* their PyTorch twins, in a Python process */
+    PACE_ENGINE_TORCH = 1,  /* the same models in PyTorch, in a Python process */
 } pace_engine;
 
 typedef struct pace_bench_options {
@@ -18,12 +18,12 @@ typedef struct pace_bench_options {
     const char *suite; /* "default", "full", "bert-models" or "tgn-sweep" */
     const char *only;  /* some of its workloads, with commas between; * stands for any text */
     int64_t runs;      /* of each workload; default: the suite's */
-    int64_t jobs;      /* also run so many copies at once */
+    int64_t jobs;      /* also run so many jobs at once */
 
     pace_engine engine;
-    const char *device; /* of the twins: "cuda", which is the default, "cuda:N" or "cpu" */
+    const char *device; /* for PyTorch: "cuda", which is the default, "cuda:N" or "cpu" */
     const char *python; /* default: $PACELINE_PYTHON, else python3 */
-    int64_t threads;    /* of a copy; default: its share of the cores */
+    int64_t threads;    /* of a job; default: its share of the cores */
     pace_precision precision;
 
     const char *out;    /* the folder; default: a new one under runs/ */

@@ -5,7 +5,7 @@
 #include "measure/log_parser.h"
 #include "meter/description.h"
 #include "meter/meter.h"
-#include "runs/jobs.h"
+#include "runs/usage.h"
 
 #include <paceline/measure.h>
 

@@ -9,11 +9,11 @@
 
 #include <paceline/train.h>
 
-/* What the loop has settled before the model opens. Zero leaves a choice to the model. */
+/* What is decided before the model opens. Zero leaves a choice to the model. */
 typedef struct pace_model_setup {
     const char *data;
-    int64_t batch;        /* a rank's */
-    int64_t global_batch; /* of the run that is resumed, which is kept whatever the ranks */
+    int64_t batch;        /* per rank */
+    int64_t global_batch; /* of a resumed run, which keeps it on any number of ranks */
     double learning_rate;
     bool has_target;
     uint64_t seed;
@@ -24,10 +24,10 @@ typedef struct pace_model_setup {
     const pace_monitor *monitor;
     pace_ranks *ranks;
 
-    /* Texts and images are split without a look for duplicates, as in the first release: for a run
-     * that began so, and for the suite, whose inputs are fixed. */
+    /* Splits texts and images without checking for duplicates, as the first release did. It is set
+     * to resume a run that began so, and by the suite, whose inputs are fixed. */
     bool split_v1;
-    bool resumes; /* from a checkpoint, which the data will be held against */
+    bool resumes; /* from a checkpoint, whose data must be the same */
 } pace_model_setup;
 
 /* With decay, the learning rate rises from zero over the first `warm_up` share of the steps, and
@@ -57,7 +57,7 @@ typedef struct pace_steps {
 typedef struct pace_losses {
     int64_t samples;
     double sum;    /* over the samples */
-    double waited; /* seconds, for them to be read */
+    double waited; /* seconds spent waiting for the loader */
 } pace_losses;
 
 static inline double pace_mean_loss(pace_losses losses) {
@@ -66,8 +66,8 @@ static inline double pace_mean_loss(pace_losses losses) {
 
 typedef struct pace_model pace_model;
 
-/* A file that goes beside the weights. One with neither bytes nor a way to write them must be
- * absent, since the model's readers would pick it up. */
+/* A file that is saved beside the weights. One with neither `bytes` nor `write` must not exist,
+ * since whatever loads the model would pick it up. */
 typedef struct pace_sidecar {
     const char *name;
     char *bytes;
@@ -87,30 +87,30 @@ typedef struct pace_model_calls {
                            pace_error *error);
 
     /* Sets a number in `scores` for each metric, or none if there is no such split. The test
-     * follows a validation; after either, a TGN goes on only from the start of an epoch or a load.
-     */
+     * follows a validation. After either, a TGN trains on only from the start of an epoch, or after
+     * `load`. */
     pace_status (*evaluate)(pace_model *model, pace_split split, json_t *scores, pace_error *error);
 
-    /* Sets an object of scores in `baselines` for each rule that needs no training: on the test,
-     * or without one, on the validation. */
+    /* Sets an object of scores in `baselines` for each baseline that needs no training. They are
+     * scored on the test split, or on the validation split if there is no test. */
     pace_status (*score_baselines)(pace_model *model, json_t *baselines, pace_error *error);
 
-    /* The weights; with `checkpoint`, also all that training needs to go on. */
+    /* Writes the weights, and with `checkpoint` also the state that resuming needs. */
     void (*save)(pace_model *model, bool checkpoint, pace_tensor_writer *writer);
 
-    /* From a checkpoint that was saved after `steps` steps of its epoch. Only the calling thread
+    /* Loads a checkpoint that was saved after `steps` steps of its epoch. Only the calling thread
      * reads the file, since rank 0 passes each read on to the others. */
     pace_status (*load)(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error);
 
     void (*free)(pace_model *model);
 
-    /* Optional: sees the config of the run that is resumed, before that is held against its own, to
-     * become the model that an earlier release made of the same options. A model that chooses its
-     * own precision takes `bf16` instead. */
+    /* Optional: gets a resumed run's config before that is compared with the model's own, so that
+     * it can take over what an earlier release made of the same options. A model that chooses its
+     * own precision uses `bf16` instead. */
     pace_status (*adopt)(pace_model *model, const json_t *config, bool bf16, pace_error *error);
 
-    /* Optional: whether the data holds an event, given as a state describes its last one. */
+    /* Optional: whether the data holds `event`, which is a saved state's last event. */
     bool (*has_event)(const pace_model *model, const json_t *event);
 } pace_model_calls;
 
@@ -120,15 +120,14 @@ struct pace_model {
     const char *unit;   /* of samples, in the plural */
     const char *metric; /* the score that picks the best epoch; higher is better */
     bool later_wins_ties;
-    double chance_loss; /* a sample, of a model that knows nothing */
+    double chance_loss; /* per sample, of a random guess */
     const char *data_sha256;
-    const char *split_v1_sha256; /* what `split_v1` would make that; NULL if that is set, or does
-                                    not apply */
+    const char *split_v1_sha256; /* the digest under `split_v1`; NULL if that changes nothing */
     int64_t epoch_samples;
     int64_t damaged_samples; /* found so far, in all splits and by all ranks */
     int64_t chunk_steps;     /* the most in a chunk: a fraction of a second's work */
 
-    int64_t batch; /* samples a step, over all ranks */
+    int64_t batch; /* samples per step, over all ranks */
     double learning_rate;
     pace_schedule schedule;
     bool bf16;
@@ -139,7 +138,7 @@ struct pace_model {
     json_t *settings; /* the model's own, for the record */
     json_t *data;     /* for the record */
     json_t *config;   /* for config.json: with the weights, all that defines the model */
-    const pace_sidecar *sidecars; /* ends with one without a name; may be NULL */
+    const pace_sidecar *sidecars; /* ends with a NULL name; may be NULL */
 };
 
 /* Writes the model's tensors, with `metadata`, which it takes over. */

@@ -1,4 +1,4 @@
-/* Meeting the other ranks, the small calls among them, and agreeing on an outcome. */
+/* Connecting to the other ranks, the small collectives among them, and agreeing on an outcome. */
 #include "models/ranks_state.h"
 
 #include "base/launcher.h"
@@ -38,7 +38,8 @@ static pace_status open_ring(pace_ring **out, const pace_ranks *ranks, const cha
     return ranks->library.open(out, &options, error);
 }
 
-static pace_status meet(pace_ranks *ranks, const pace_monitor *monitor, pace_error *error) {
+static pace_status connect_ranks(pace_ranks *ranks, const pace_monitor *monitor,
+                                 pace_error *error) {
     const char *exchange = variable("PACELINE_EXCHANGE");
     ranks->exchanges = !exchange || strcmp(exchange, "1") == 0;
     if (!ranks->exchanges && strcmp(exchange, "0") != 0)
@@ -59,7 +60,7 @@ pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_
     if (pace_launcher_find().size == 1)
         return PACE_OK;
     pace_ranks *ranks = pace_allocate(1, sizeof *ranks, "the ranks", error);
-    const pace_status status = ranks ? meet(ranks, monitor, error) : PACE_ERROR_MEMORY;
+    const pace_status status = ranks ? connect_ranks(ranks, monitor, error) : PACE_ERROR_MEMORY;
     if (status == PACE_OK)
         *out = ranks;
     else
@@ -105,7 +106,7 @@ pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace
 }
 
 /* The ring takes a topology by its path, so the text is given one, in memory. */
-static pace_status hold_as_file(int *file, const char *text, pace_error *error) {
+static pace_status write_memory_file(int *file, const char *text, pace_error *error) {
     *file = memfd_create("topology", MFD_CLOEXEC);
     if (*file >= 0 && write(*file, text, strlen(text)) == (ssize_t)strlen(text))
         return PACE_OK;
@@ -132,7 +133,7 @@ pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error) {
         return pace_ranks_status(ranks, error);
     int file = -1;
     pace_status status = pace_ranks_agree(
-        ranks, ranks->own == 0 ? hold_as_file(&file, ranks->earlier_topology, error) : PACE_OK,
+        ranks, ranks->own == 0 ? write_memory_file(&file, ranks->earlier_topology, error) : PACE_OK,
         error);
     status = status ? status : reopen(ranks, file, error);
     if (file >= 0)
@@ -258,18 +259,18 @@ void pace_ranks_gather(pace_ranks *ranks, void *all, const void *own, size_t siz
                                 .count = size});
 }
 
-/* Whose outcome holds: a failure before a wish to stop, and both before the failed calls that they
- * caused on other ranks. */
-typedef enum standing { FAILED, STOPPED, LEFT_BEHIND, WELL } standing;
+/* Which rank's outcome counts: a failure comes before an interruption, and both come before the
+ * failed collectives that they caused on other ranks. */
+typedef enum priority { FAILED, INTERRUPTED, MISMATCHED, SUCCEEDED } priority;
 
-static standing standing_of(const pace_ranks *ranks, pace_status status) {
+static priority priority_of(const pace_ranks *ranks, pace_status status) {
     if (ranks->status == PACE_ERROR_MISMATCH)
-        return LEFT_BEHIND;
-    return status == PACE_OK ? WELL : status == PACE_INTERRUPTED ? STOPPED : FAILED;
+        return MISMATCHED;
+    return status == PACE_OK ? SUCCEEDED : status == PACE_INTERRUPTED ? INTERRUPTED : FAILED;
 }
 
 /* No other call takes a minimum, so the ring refuses this one until it is every rank's. */
-static int64_t least_of_all(pace_ranks *ranks, int64_t own) {
+static int64_t minimum_over_ranks(pace_ranks *ranks, int64_t own) {
     do {
         ranks->status = PACE_OK;
         reduce(ranks, &own, 1, PACE_RING_INT64, PACE_RING_MIN);
@@ -285,22 +286,22 @@ pace_status pace_ranks_agree(pace_ranks *ranks, pace_status status, pace_error *
     if (ranks->status != PACE_OK)
         status = pace_ranks_status(ranks, error);
     const int64_t first =
-        least_of_all(ranks, (int64_t)standing_of(ranks, status) * ranks->count + ranks->own);
+        minimum_over_ranks(ranks, (int64_t)priority_of(ranks, status) * ranks->count + ranks->own);
     PACE_TRY(pace_ranks_status(ranks, error));
-    if (first / ranks->count == WELL)
+    if (first / ranks->count == SUCCEEDED)
         return PACE_OK;
 
-    const int speaker = (int)(first % ranks->count);
+    const int reporter = (int)(first % ranks->count);
     struct {
         pace_status status;
         pace_error error;
     } outcome = {status};
-    if (ranks->own == speaker && speaker == 0)
+    if (ranks->own == reporter && reporter == 0)
         pace_error_set(&outcome.error, "%s", error->message);
-    else if (ranks->own == speaker)
-        pace_error_set(&outcome.error, "rank %d (on %s): %s", speaker, pace_own_host().text,
+    else if (ranks->own == reporter)
+        pace_error_set(&outcome.error, "rank %d (on %s): %s", reporter, pace_own_host().text,
                        error->message);
-    broadcast_from(ranks, speaker, &outcome, sizeof outcome);
+    broadcast_from(ranks, reporter, &outcome, sizeof outcome);
     PACE_TRY(pace_ranks_status(ranks, error));
     return PACE_FAIL(error, outcome.status, "%s", outcome.error.message);
 }

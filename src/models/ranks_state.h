@@ -30,21 +30,21 @@ struct pace_ranks {
 /* `*out` is NULL unless a launcher started several ranks. */
 pace_status pace_ranks_open(pace_ranks **out, const pace_monitor *monitor, pace_error *error);
 
-/* The same for a public call. `*rank`, if there is one, gets this process's among several, and on
- * all but the first `*monitor` becomes `quiet`: the caller's, without notes. */
+/* The same for a public call. With several ranks it sets `*rank`, unless `rank` is NULL. On all but
+ * rank 0, `*monitor` becomes `quiet`, a copy of the caller's monitor that prints no notes. */
 pace_status pace_ranks_meet(pace_ranks **out, const pace_monitor **monitor, pace_monitor *quiet,
                             int *rank, pace_error *error);
 
-/* `agreed` is the job's outcome. */
+/* `agreed` is the outcome that all ranks share. */
 void pace_ranks_close(pace_ranks *ranks, pace_status agreed);
 
 /* The ring's topology file, which decides the order of sums; NULL for one rank. Free `*text`. */
 pace_status pace_ranks_topology(char **text, const pace_ranks *ranks, pace_error *error);
 
-/* Keeps such a text, or NULL, for the next call. */
+/* Keeps a checkpoint's topology, which may be NULL, for the next call. */
 pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace_error *error);
 
-/* Gives the ring the recalled shape in place of the probe's, if that has all of the hosts. All
+/* Replaces the ring's probed topology with the kept one, if that has all of the hosts. All
  * ranks call this together, and get one outcome. */
 pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error);
 
@@ -55,13 +55,14 @@ static inline bool pace_ranks_is_main(const pace_ranks *ranks) {
     return pace_ranks_own(ranks) == 0;
 }
 
-/* As the ring knows it. */
+/* This host's name, as the ring knows it. */
 pace_host_name pace_own_host(void);
 
 double pace_ranks_waited(const pace_ranks *ranks);
 
-/* Gives all ranks one outcome: the status and message of the first that failed. A rank may come
- * here past calls that the others are still making, which then fail until they come here too. */
+/* Gives all ranks one outcome: the status and message of the first that failed. A rank that has
+ * failed may skip collectives that the others are still in. Those then fail, and bring them here
+ * too. */
 pace_status pace_ranks_agree(pace_ranks *ranks, pace_status status, pace_error *error);
 
 void pace_ranks_sum(pace_ranks *ranks, double *values, int64_t count);

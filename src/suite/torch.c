@@ -52,7 +52,7 @@ static void free_torch(pace_model *model) {
 }
 
 static pace_status write_events(const char *path, pace_events *events, pace_error *error) {
-    static const pace_arrays_kind kind = {"paceline_twin_events", "a twin's events", 1};
+    static const pace_arrays_kind kind = {"paceline_twin_events", "events for PyTorch", 1};
     const pace_array arrays[] = {
         PACE_ARRAY("events", events->list, events->count),
         PACE_ARRAY("features", events->features, events->count * events->feature_count)};

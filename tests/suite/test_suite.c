@@ -101,6 +101,7 @@ static void every_model_trains_to_its_end_or_target(void **state) {
     assert_text(whole, "status", "finished");
     assert_field(whole, "samples", 2 * 420, 0);
     assert_int_equal(json_array_size(json_object_get(whole, "history")), 2);
+    assert_field(json_array_get(json_object_get(whole, "history"), 1), "epoch", 2, 0);
     assert_false(pace_record_estimates(whole, "seconds.total"));
 }
 

@@ -1,4 +1,4 @@
-"""Paceline's random numbers, so that a twin sees the same batches, negatives and masks."""
+"""Paceline's random numbers, so that a PyTorch model sees the same batches, negatives and masks."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -19,8 +19,8 @@ WORKLOADS = {
     "tgn": ("_tgn_training", "Training"),
     "bert": ("bert", "Training"),
     "resnet": ("resnet", "Training"),
-    "matrix": ("_ceilings", "Matrix"),
-    "memory": ("_ceilings", "Memory"),
+    "matrix": ("_microbenchmarks", "Matrix"),
+    "memory": ("_microbenchmarks", "Memory"),
 }
 
 
@@ -33,8 +33,8 @@ def workload_class(kind: str) -> Any:
     return getattr(importlib.import_module(f"paceline.twins.{module}"), name)
 
 
-def find_device(name: str, copy: int) -> torch.device:
-    """Copies take turns among the GPUs, unless `name` numbers one."""
+def find_device(name: str, job: int) -> torch.device:
+    """Jobs are spread over the GPUs, unless `name` numbers one."""
     kind, _, number = name.partition(":")
     if name == "cpu":
         return torch.device("cpu")
@@ -49,7 +49,7 @@ def find_device(name: str, copy: int) -> torch.device:
     count = torch.cuda.device_count()
     if number and int(number) >= count:
         raise UsageError(f"--device {name}: PyTorch sees only cuda:0 to cuda:{count - 1}")
-    return torch.device("cuda", int(number) if number else copy % count)
+    return torch.device("cuda", int(number) if number else job % count)
 
 
 def host_peak_bytes() -> int:

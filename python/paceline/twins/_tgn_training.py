@@ -1,4 +1,4 @@
-"""The TGN twin as a workload."""
+"""The PyTorch TGN as a workload."""
 
 import json
 
@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from paceline.twins._workload import Setup, Workload, set_rate
-from paceline.twins.tgn import Log, Settings, Twin, average_precision
+from paceline.twins.tgn import Log, Settings, TorchTGN, average_precision
 
 EVENT = np.dtype([("source", "u4"), ("destination", "u4"), ("time", "i8")])
 
@@ -33,11 +33,11 @@ def read_log(setup: Setup) -> Log:
 
 
 class Training(Workload):
-    model: Twin
+    model: TorchTGN
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self.log = setup, read_log(setup)
-        self.model = Twin(Settings(batch=setup.batch, seed=setup.seed), self.log)
+        self.model = TorchTGN(Settings(batch=setup.batch, seed=setup.seed), self.log)
         if setup.model.name:
             self.model.load_state_dict(load_file(setup.model))
         self.optimiser = torch.optim.Adam(self.model.parameters(), fused=setup.fused)

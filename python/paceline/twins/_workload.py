@@ -53,7 +53,7 @@ class Workload(ABC):
 
     @abstractmethod
     def validate(self) -> float:
-        """A model's score; for a ceiling, 1 if its results are exact."""
+        """A model's score; for a microbenchmark, 1 if its results are exact."""
 
 
 def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:

@@ -154,7 +154,7 @@ def decode(module: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
     return logits
 
 
-class Twin(nn.Module):
+class TorchTGN(nn.Module):
     def __init__(self, settings: Settings, log: Log) -> None:
         super().__init__()
         self.settings, self.log = settings, log

@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import load_file
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
-from paceline.twins.tgn import Log, Settings, Twin, average_precision
+from paceline.twins.tgn import Log, Settings, TorchTGN, average_precision
 
 
 def read_log(path):
@@ -36,7 +36,7 @@ def main(paceline, folder):
     assert record["data"]["train_rows"] == log.train_end
     assert record["data"]["val_rows"] == log.val_end - log.train_end
 
-    model = Twin(Settings(**json.loads((run / "config.json").read_text())["network"]), log)
+    model = TorchTGN(Settings(**json.loads((run / "config.json").read_text())["network"]), log)
     model.load_state_dict(load_file(run / "model.safetensors"))
     assert record["parameters"] == sum(weights.numel() for weights in model.parameters())
     for events in model.batches(0, log.train_end):

@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import save_file
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "python"))
-from paceline.twins.tgn import Log, Settings, Twin
+from paceline.twins.tgn import Log, Settings, TorchTGN
 
 STEPS = 10
 
@@ -65,7 +65,7 @@ def main():
     if settings.label:
         add_labels_and_node_features(log)
     torch.manual_seed(settings.seed)
-    model = Twin(settings, log)
+    model = TorchTGN(settings, log)
 
     tensors = {name: weights.detach().clone() for name, weights in model.named_parameters()}
     optimiser = torch.optim.Adam(model.parameters(), lr=settings.lr)

@@ -1,4 +1,4 @@
-"""The ceilings, on small whole numbers whose results are exact, as in the native engine."""
+"""The microbenchmarks, on small whole numbers whose results are exact, as in the native engine."""
 
 import torch
 
