@@ -1,8 +1,8 @@
-/* Changing several files of a folder together or not at all.
+/* Changes several files of a folder atomically.
  *
- * The new files are first put on the disk under temporary names. Then a journal appears that lists
- * the renames and removals, and from that moment the change has happened: if its process is killed,
- * the next one to open the folder carries out the rest. */
+ * The new files are first written under temporary names. Then a journal that lists the renames and
+ * removals is committed, and from that moment the change counts as made: if the process is killed,
+ * the next one to open the folder replays the journal. */
 #ifndef PACE_BASE_COMMIT_H
 #define PACE_BASE_COMMIT_H
 
@@ -15,8 +15,8 @@ typedef struct pace_changes {
     const char *const *removed; /* names in `folder`; ends with NULL */
 } pace_changes;
 
-/* Commits if `status` is PACE_OK, and else gives it back. All writers end. The caller keeps other
- * writers out of the folder. */
+/* Commits if `status` is PACE_OK, and otherwise returns it. All writers are closed. The caller must
+ * keep other writers out of the folder. */
 pace_status pace_changes_end(pace_changes changes, pace_status status, pace_error *error);
 
 /* Finishes a commit that was cut short. Call it before reading a folder's files. */

@@ -1,4 +1,4 @@
-/* Failing with a message, and taking in a caller's options. */
+/* Error handling, and copying a caller's options. */
 #ifndef PACE_BASE_ERROR_H
 #define PACE_BASE_ERROR_H
 
@@ -21,8 +21,8 @@
 
 void pace_error_set(pace_error *error, const char *format, ...) PACE_PRINTF(2);
 
-/* For a call that only looks whether something is there. Its failure means no, unless memory ran
- * out. */
+/* For a call that only tests whether something exists: turns every failure but out-of-memory into
+ * PACE_OK. */
 static inline pace_status pace_only_memory(pace_status status, pace_error *error) {
     return status == PACE_ERROR_MEMORY ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

@@ -1,4 +1,4 @@
-/* Paths, and files that appear whole or not at all. */
+/* Paths, and atomic writes. */
 #ifndef PACE_BASE_FILE_H
 #define PACE_BASE_FILE_H
 
@@ -39,11 +39,12 @@ pace_path pace_path_folder(const char *path);
 /* Whether both exist and are one file or folder, under whatever names. */
 bool pace_path_is_same(const char *one, const char *other);
 
-/* Writes go to a hidden temporary file, which takes the target's place and permissions once it is
- * safely on the disk. A device, a pipe and standard output ("-") are written through.
+/* An atomic writer. Writes go to a hidden temporary file, which takes the target's place and
+ * permissions once it is synced to disk. A device, a pipe or standard output ("-") is written
+ * directly.
  *
- * This is only the means. Outside our own scratch folders and caches, base/output.h says whether a
- * file may be replaced. */
+ * It replaces any file. Outside our own scratch folders and caches, use base/output.h, which first
+ * checks that the file may be replaced. */
 typedef struct pace_writer {
     FILE *stream;
     int failure;       /* the errno of the first write that failed */
@@ -67,8 +68,8 @@ pace_status pace_writer_flush(pace_writer *writer, pace_error *error);
 pace_status pace_writer_stage_text(pace_writer *writer, const char *folder, const char *name,
                                    const char *text, pace_error *error);
 
-/* Each of these ends the writer. The last commits if `status` is PACE_OK, and else gives it back.
- */
+/* Each of these closes the writer. The last commits if `status` is PACE_OK, and otherwise returns
+ * it. */
 pace_status pace_writer_commit(pace_writer *writer, pace_error *error);
 void pace_writer_discard(pace_writer *writer);
 pace_status pace_writer_end(pace_writer *writer, pace_status status, pace_error *error);

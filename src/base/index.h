@@ -1,5 +1,5 @@
-/* Lists of things, and an index that groups things by a text. Both live in a pool and start zeroed.
- * When memory runs out an item is left out, and the pool is `exhausted`. */
+/* A growable list, and a multimap keyed by strings. Both live in a pool and start zeroed. When
+ * memory runs out an item is left out, and the pool is marked `exhausted`. */
 #ifndef PACE_BASE_INDEX_H
 #define PACE_BASE_INDEX_H
 
@@ -26,7 +26,7 @@ typedef struct pace_index {
     int64_t *slots; /* a hash table of twice the capacity: a group's number from 1, or 0 */
 } pace_index;
 
-/* Gives the members of `key` so far, or none if memory ran out. `key` is borrowed. */
+/* Returns the members of `key` so far, or none if memory ran out. `key` is borrowed. */
 pace_list pace_index_add(pace_pool *pool, pace_index *index, const char *key, const void *item);
 
 /* Empty if there are none. */

@@ -1,5 +1,5 @@
-/* Memory with checked sizes. Linux grants more than it has and kills the process later, so large
- * requests are first held against what is available. `what` names the use, for the message. */
+/* Allocation with overflow checks. Linux overcommits memory and kills the process later, so large
+ * requests are first checked against what is available. `what` names the use, for the message. */
 #ifndef PACE_BASE_MEMORY_H
 #define PACE_BASE_MEMORY_H
 
@@ -46,7 +46,7 @@ pace_status pace_reserve(void *array, int64_t *capacity, int64_t needed, size_t 
 
 enum { PACE_HUGE_PAGE = 2 << 20 }; /* bytes; an arena takes whole ones */
 
-/* One zeroed block for all of a job's buffers. Run the code that takes them twice: before
+/* One zeroed block for a set of buffers. Run the code that takes them twice: before
  * pace_arena_commit it only measures and gets NULL, afterwards it gets the memory. */
 typedef struct pace_arena {
     char *base;

@@ -1,4 +1,4 @@
-/* Telling the caller how the work goes. A NULL monitor is silent. */
+/* Notes and progress for the caller, and clocks. A NULL monitor is silent. */
 #ifndef PACE_BASE_MONITOR_H
 #define PACE_BASE_MONITOR_H
 
@@ -8,7 +8,7 @@
 /* Sends one line, made printable. */
 void pace_note(const pace_monitor *monitor, const char *format, ...) PACE_PRINTF(2);
 
-/* Gives PACE_INTERRUPTED when the caller wants to stop. */
+/* Returns PACE_INTERRUPTED when the caller wants to stop. */
 pace_status pace_report_progress(const pace_monitor *monitor, pace_progress progress,
                                  pace_error *error);
 

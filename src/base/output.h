@@ -1,8 +1,8 @@
-/* The one rule for all that Paceline writes or deletes among a user's files.
+/* The one rule for overwriting or deleting a user's files.
  *
- * A file that Paceline made for the same purpose, as told by its content, may be replaced. Any
+ * A file may be replaced if its content shows that Paceline wrote it for the same purpose. Any
  * other is refused, unless the user named that very file and asked to overwrite it. An input is
- * never replaced. Nothing is lost with an empty file, a character device or a pipe. */
+ * never replaced. An empty file, a character device or a pipe may always be written. */
 #ifndef PACE_BASE_OUTPUT_H
 #define PACE_BASE_OUTPUT_H
 
@@ -15,8 +15,8 @@ typedef struct pace_file_head {
     char bytes[4096];
 } pace_file_head;
 
-/* A purpose, and how a file made for it is told. All that is set must hold, and something must be.
- */
+/* A kind of file, and how to recognise it. Every test that is set must pass, and at least one must
+ * be set. */
 typedef struct pace_file_kind {
     const char *name;    /* in messages: "a cache of events" */
     const char *opening; /* its first bytes */
@@ -49,7 +49,8 @@ typedef struct pace_output_file {
 /* Whether `path` is a regular file of this kind. */
 pace_status pace_file_is(bool *is_ours, const char *path, pace_file_kind kind, pace_error *error);
 
-/* Refuses by the rule, or if the file could not be written. Call it before the work starts. */
+/* Fails if the rule forbids the write, or the file is not writable. Call it before the work
+ * starts. */
 pace_status pace_output_check(pace_output_file output, pace_error *error);
 
 /* Checks again, and opens. The writer can be discarded also after a failure. */

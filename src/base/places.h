@@ -1,5 +1,6 @@
-/* With OMP_PROC_BIND, OpenMP ties the calling thread to one place, which the threads and programs
- * that it starts would inherit. All is in the header, since the ring links base/ without OpenMP. */
+/* With OMP_PROC_BIND, OpenMP pins the calling thread to one place, and the threads and programs
+ * that it starts would inherit that affinity. This is inline because the ring links base/ without
+ * OpenMP. */
 #ifndef PACE_BASE_PLACES_H
 #define PACE_BASE_PLACES_H
 

@@ -1,7 +1,7 @@
-/* Many small things that are freed together, such as the rows and labels of a report.
+/* A pool of small allocations that are freed together, such as the rows and strings of a report.
  *
- * Text never comes back NULL: when memory runs out it is empty and `exhausted` is set, so that
- * code which strings many pieces together checks once, at its end. */
+ * Strings are never NULL: when memory runs out they are empty and `exhausted` is set, so code that
+ * builds a long text checks only once, at its end. */
 #ifndef PACE_BASE_POOL_H
 #define PACE_BASE_POOL_H
 

@@ -1,5 +1,5 @@
-/* Random numbers from a counter: any draw can be had without those before it, so neither threads
- * nor a resumed run change them. The mixing function is SplitMix64's. */
+/* Counter-based random numbers: any draw can be computed without those before it, so neither
+ * threads nor resuming a run change them. The mixing function is SplitMix64's. */
 #ifndef PACE_BASE_RANDOM_H
 #define PACE_BASE_RANDOM_H
 

@@ -1,7 +1,7 @@
 #ifndef PACE_BASE_SPIN_H
 #define PACE_BASE_SPIN_H
 
-/* Tells the processor that this is one turn of a loop that waits. */
+/* The processor's hint for one iteration of a spin loop. */
 static inline void pace_relax(void) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();

@@ -48,7 +48,7 @@ static int open_nameless(const char *folder) {
 }
 
 /* A file's blocks are claimed first, since a full disk would otherwise kill the process at a write.
- * Gives NULL and sets errno on failure. */
+ * Returns NULL and sets errno on failure. */
 static header *map(header *old, int file, int64_t length) {
     if (file >= 0 && (errno = posix_fallocate(file, 0, length)) != 0)
         return NULL;

@@ -1,5 +1,5 @@
-/* Arrays that may outgrow memory. A store is a plain pointer to zeroed elements, which lie in
- * memory, or in a nameless file that the system pages in and out and removes at the end.
+/* Arrays that may outgrow memory. A store is a plain pointer to zeroed elements, backed by
+ * anonymous memory, or by an unlinked temporary file that the kernel pages in and out.
  *
  * `array` is the address of that pointer, which starts as NULL. */
 #ifndef PACE_BASE_STORE_H
@@ -30,7 +30,7 @@ void pace_store_trim(void *store, int64_t size);
 void pace_store_clear(void *store);
 void pace_store_free(void *store);
 
-/* Says whether a store in a file is read at random, when a miss should bring in just its page. */
+/* Advises the kernel that a file-backed store is read at random, which turns off read-ahead. */
 void pace_store_scatter(void *store, bool is_scattered);
 
 /* Starts reading some bytes of a store from its file, and does not wait for them. */

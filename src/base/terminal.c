@@ -15,7 +15,7 @@ typedef struct terminal {
     bool holds_lead; /* C1_LEAD came last, and has not been passed on */
 } terminal;
 
-/* Puts in `out` what the terminal gets for one byte, and gives its length. */
+/* Puts in `out` what the terminal gets for one byte, and returns its length. */
 static size_t translate(terminal *to, unsigned char byte, char out[LONGEST_STEP]) {
     const bool continues = to->awaited > 0 && (byte & 0xC0) == 0x80;
     const bool is_c1 = byte >= 0x80 && byte < 0xA0 && (to->holds_lead || !continues);

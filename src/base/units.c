@@ -41,7 +41,7 @@ double pace_unit_value(pace_unit_kind kind, const char *unit, size_t length) {
 double pace_quantity_parse(pace_unit_kind kind, const char *text) {
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
     if (!plain)
-        return NAN;
+        return -1;
     char *unit = NULL;
     double value = strtod_l(text, &unit, plain);
     freelocale(plain);

@@ -22,7 +22,8 @@ typedef enum pace_unit_kind {
 /* The value of one `unit`, such as "GiB", of `length` bytes; NaN if it is not of this kind. */
 double pace_unit_value(pace_unit_kind kind, const char *unit, size_t length);
 
-/* A number and its unit, in any locale; NaN unless the value is finite and above 0. */
+/* Parses a number and its unit, alike in every locale. Returns NaN unless the value is finite and
+ * above 0, and -1 if memory ran out. */
 double pace_quantity_parse(pace_unit_kind kind, const char *text);
 
 /* The same for the setting `name`, with an error message. A NULL `text` gives 0. */
@@ -30,7 +31,7 @@ static inline pace_status pace_quantity_read(double *value, pace_unit_kind kind,
                                              const char *name, pace_error *error) {
     *value = text ? pace_quantity_parse(kind, text) : 0;
     if (!isnan(*value))
-        return PACE_OK;
+        return *value < 0 ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is \"%.60s\"; write it as %s", name, text,
                      kind == PACE_UNIT_BANDWIDTH ? "25Gbit/s or 3.1GB/s"
                      : kind == PACE_UNIT_LATENCY ? "20us or 1.5ms"

@@ -20,7 +20,7 @@ void pace_copy_without_credentials(char *out, size_t size, const char *text) {
     for (const char *url; (url = strstr(text, "://"));) {
         url += strlen("://");
         const char *end = url + strcspn(url, " \"");
-        end -= end > url && strchr(":,;)", end[-1]); /* the sentence's */
+        end -= end > url && strchr(":,;)", end[-1]); /* punctuation that belongs to the sentence */
         const char *login = end_of_login(url, (size_t)(end - url));
         out = append(out, last, text, (size_t)(url - text));
         out = append(out, last, "***", login ? 3 : 0);

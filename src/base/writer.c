@@ -16,8 +16,8 @@
 #define PARTIAL_PREFIX ".paceline-"
 #define PARTIAL_SUFFIX ".partial"
 
-/* A lock tells that a temporary file's writer is alive, but on some cluster file systems only to
- * its own host. So a recent one is left alone too. */
+/* A lock shows that a temporary file's writer is alive, but some cluster file systems show it only
+ * on the writer's own host. So a recent file is left alone too. */
 enum { PARTIAL_DIGITS = 16, ABANDONED_SECONDS = 600 };
 
 pace_status pace_cannot_write(const char *path, int failure, pace_error *error) {
@@ -54,7 +54,7 @@ void pace_partials_sweep(const char *folder, int age) {
     closedir(listing);
 }
 
-/* Some file systems cannot, which is no reason to fail. */
+/* Some file systems cannot sync a folder, which is no reason to fail. */
 void pace_folder_sync(const char *folder) {
     const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0) {

@@ -29,7 +29,7 @@ static size_t read_size(const char **text) {
     snprintf(word, sizeof word, "%.*s", (int)(end - *text), *text);
     const double bytes = pace_quantity_parse(PACE_UNIT_BUFFER, word);
     *text = end;
-    return bytes < 0x1p50 ? (size_t)bytes : 0;
+    return bytes > 0 && bytes < 0x1p50 ? (size_t)bytes : 0;
 }
 
 static bool read_sizes(bench_request *request, const char *list) {

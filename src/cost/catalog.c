@@ -165,8 +165,8 @@ static void recognise(pace_offer *offer) {
             offer->dollars[spot] = NAN;
 }
 
-static pace_status read_rows(pace_offers *rows, pace_table *table, pace_origin file,
-                             const char *const *regions, pace_pool *pool, pace_error *error) {
+pace_status pace_catalog_read(pace_offers *rows, pace_table *table, pace_origin file,
+                              const char *const *regions, pace_pool *pool, pace_error *error) {
     const catalog_columns columns = find_columns(table);
     if (columns.price < 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is a catalog without a column \"Price\"",
@@ -195,16 +195,6 @@ static pace_status read_rows(pace_offers *rows, pace_table *table, pace_origin f
         if (is_wanted(regions, region, offer.origin.region))
             PACE_TRY(pace_offers_add(rows, offer, error));
     }
-}
-
-pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origin file,
-                              const char *const *regions, pace_pool *pool, pace_error *error) {
-    pace_offers rows = {0};
-    pace_status status = read_rows(&rows, table, file, regions, pool, error);
-    if (status == PACE_OK)
-        status = pace_gcp_join(offers, &rows, error);
-    free(rows.items);
-    return status;
 }
 
 /* "n1-highmem-8+V100:1" and "V100:8" are found by their first part. */

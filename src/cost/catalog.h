@@ -52,7 +52,7 @@ bool pace_table_is_catalog(const pace_table *table);
 
 /* Adds the table's offers in `regions`, or with NULL all of them. `file` is their origin, as far
  * as the rows do not give it. */
-pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origin file,
+pace_status pace_catalog_read(pace_offers *rows, pace_table *table, pace_origin file,
                               const char *const *regions, pace_pool *pool, pace_error *error);
 
 /* Adds `rows` to `offers`, with each accelerator that is priced alone joined to the hosts of its

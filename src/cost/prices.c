@@ -242,9 +242,12 @@ static pace_status read_file(pace_prices *prices, const char *path,
     const bool catalog = pace_table_is_catalog(reader.table);
     const char **list = catalog ? &prices->catalogs : &prices->tables;
     *list = pace_pool_join(pool, *list ? *list : "", ", ", reader.file);
-    const pace_status status = catalog ? pace_catalog_read(&prices->offers, reader.table,
-                                                           reader.origin, regions, pool, error)
-                                       : read_table(&reader, options->monitor, error);
+    pace_offers rows = {0};
+    pace_status status =
+        catalog ? pace_catalog_read(&rows, reader.table, reader.origin, regions, pool, error)
+                : read_table(&reader, options->monitor, error);
+    status = status ? status : pace_gcp_join(&prices->offers, &rows, error);
+    free(rows.items);
     pace_table_free(reader.table);
     if (status == PACE_OK && catalog && regions && prices->offers.count == earlier_offers)
         pace_note(options->monitor, "%s has nothing within --region", reader.file);

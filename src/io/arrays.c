@@ -25,10 +25,9 @@ static json_int_t checksum_of(pace_array array) {
     return (json_int_t)crc32_z(0, elements_of(array), (size_t)size_of(array));
 }
 
-static char *make_header(const pace_arrays_kind *kind, json_t *description,
-                         const pace_array *arrays, size_t count) {
+pace_status pace_arrays_write(pace_writer *file, const pace_arrays_kind *kind, json_t *description,
+                              const pace_array *arrays, size_t count, pace_error *error) {
     json_t *header = json_object(), *checksums = json_object();
-    int failed = json_object_set_new(description, "format", json_integer(kind->format));
     json_int_t offset = 0;
     for (const pace_array *array = arrays; array < arrays + count; array++) {
         if (size_of(*array) == 0)
@@ -36,27 +35,17 @@ static char *make_header(const pace_arrays_kind *kind, json_t *description,
         json_t *entry = json_pack("{ss s[II] s[II]}", "dtype", "U8", "shape",
                                   (json_int_t)array->count, (json_int_t)array->element_size,
                                   "data_offsets", offset, offset + size_of(*array));
-        failed |= json_object_set_new(header, array->name, entry);
-        failed |= json_object_set_new(checksums, array->name, json_integer(checksum_of(*array)));
+        pace_json_set(&header, array->name, entry);
+        pace_json_set(&checksums, array->name, json_integer(checksum_of(*array)));
         offset += size_of(*array);
     }
-    failed |= json_object_set_new(description, "crc32", checksums);
+    pace_json_set(&description, "format", json_integer(kind->format));
+    pace_json_set(&description, "crc32", checksums);
     char *described = pace_json_dump(description, JSON_COMPACT);
-    failed |= json_object_set_new(header, "__metadata__", json_pack("{ss}", kind->key, described));
-    char *text = failed ? NULL : pace_json_dump(header, JSON_COMPACT);
-    free(described);
-    json_decref(header);
-    return text;
-}
-
-pace_status pace_arrays_write(pace_writer *file, const pace_arrays_kind *kind, json_t *description,
-                              const pace_array *arrays, size_t count, pace_error *error) {
-    char *header = make_header(kind, description, arrays, count);
     json_decref(description);
-    if (!header)
-        return PACE_OUT_OF_MEMORY(error);
-    pace_safetensors_write_header(file, header, ALIGNMENT);
-    free(header);
+    pace_json_set(&header, "__metadata__", json_pack("{ss}", kind->key, described));
+    free(described);
+    PACE_TRY(pace_safetensors_write_header(file, header, ALIGNMENT, error));
     for (size_t i = 0; i < count; i++)
         pace_writer_write(file, elements_of(arrays[i]), (size_t)size_of(arrays[i]));
     return PACE_OK;

@@ -50,7 +50,7 @@ pace_status pace_arrays_read(const pace_arrays *arrays, pace_array array, const 
 /* Maps it as a new store instead, and so leaves the checksum alone. */
 pace_status pace_arrays_map(const pace_arrays *arrays, pace_array array, pace_error *error);
 
-/* Fails with: PATH is damaged: its `part` ... */
+/* Fails with a message that the file is damaged in `part`. */
 pace_status pace_arrays_refuse(const pace_arrays *arrays, const char *part, pace_error *error);
 
 #endif

@@ -18,7 +18,7 @@ pace_status pace_digest_add(pace_digest *digest, const void *bytes, int64_t size
 pace_status pace_digest_end(pace_digest *digest, char text[PACE_DIGEST_TEXT], pace_error *error);
 void pace_digest_free(pace_digest *digest);
 
-/* A file's SHA-256; or with `as_git`, its name in Git. */
+/* A file's SHA-256; or with `as_git`, its Git blob hash. */
 pace_status pace_digest_file(char text[PACE_DIGEST_TEXT], const char *path, bool as_git,
                              const pace_monitor *monitor, pace_error *error);
 

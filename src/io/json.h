@@ -59,7 +59,7 @@ void pace_json_set_known(json_t **object, const char *key, json_t *value); /* le
 void pace_json_merge(json_t **object, json_t *members);
 void pace_json_push(json_t **list, json_t *item);
 
-/* Takes over both, and gives the list. */
+/* Takes over both, and returns the list. */
 json_t *pace_json_append(json_t *list, json_t *item);
 
 #endif

@@ -13,18 +13,13 @@ struct pace_tensor_writer {
     pace_writer *file; /* NULL while the header is made */
     json_t *header;
     int64_t offset;
-    bool failed;
 };
 
 json_t *pace_tensor_shape_json(pace_tensor_shape shape) {
     const int64_t inner[] = {shape.columns, shape.depth, shape.breadth};
     json_t *list = json_pack("[I]", (json_int_t)shape.rows);
-    for (size_t i = 0; i < PACE_COUNT(inner) && inner[i] != 0; i++) {
-        if (json_array_append_new(list, json_integer(inner[i])) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < PACE_COUNT(inner) && inner[i] != 0; i++)
+        pace_json_push(&list, json_integer(inner[i]));
     return list;
 }
 
@@ -43,7 +38,7 @@ bool pace_tensor_begin(pace_tensor_writer *writer, const char *name, pace_tensor
     const json_int_t end = begin + pace_times(pace_tensor_shape_count(shape), sizeof(float));
     json_t *entry = json_pack("{ss so s[II]}", "dtype", "F32", "shape",
                               pace_tensor_shape_json(shape), "data_offsets", begin, end);
-    writer->failed |= json_object_set_new(writer->header, name, entry) != 0;
+    pace_json_set(&writer->header, name, entry);
     writer->offset = end;
     return false;
 }
@@ -52,13 +47,20 @@ void pace_tensor_append(pace_tensor_writer *writer, const float *values, int64_t
     pace_writer_write(writer->file, values, (size_t)count * sizeof *values);
 }
 
-void pace_safetensors_write_header(pace_writer *file, const char *header, int64_t alignment) {
-    const int64_t length = (int64_t)strlen(header), lead = sizeof length;
+pace_status pace_safetensors_write_header(pace_writer *file, json_t *header, int64_t alignment,
+                                          pace_error *error) {
+    char *text = pace_json_dump(header, JSON_COMPACT);
+    json_decref(header);
+    if (!text)
+        return PACE_OUT_OF_MEMORY(error);
+    const int64_t length = (int64_t)strlen(text), lead = sizeof length;
     const int64_t padded = pace_round_up(lead + length, alignment) - lead;
     pace_writer_write(file, &padded, sizeof padded);
-    pace_writer_write(file, header, (size_t)length);
+    pace_writer_write(file, text, (size_t)length);
     for (int64_t written = length; written < padded; written++)
         pace_writer_write(file, " ", 1);
+    free(text);
+    return PACE_OK;
 }
 
 pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
@@ -66,13 +68,7 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
                                    void *context, pace_error *error) {
     pace_tensor_writer writer = {.header = json_pack("{sO}", "__metadata__", metadata)};
     list(&writer, context);
-    char *header = writer.failed ? NULL : pace_json_dump(writer.header, JSON_COMPACT);
-    json_decref(writer.header);
-    if (!header)
-        return PACE_OUT_OF_MEMORY(error);
-
-    pace_safetensors_write_header(file, header, 8);
-    free(header);
+    PACE_TRY(pace_safetensors_write_header(file, writer.header, 8, error));
     list(&(pace_tensor_writer){.file = file}, context);
     return PACE_OK;
 }

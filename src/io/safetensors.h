@@ -32,9 +32,10 @@ pace_status pace_safetensors_write(pace_writer *file, json_t *metadata,
                                    void (*list)(pace_tensor_writer *writer, void *context),
                                    void *context, pace_error *error);
 
-/* The length and text of a header, padded so that the tensors begin at a multiple of `alignment`.
- */
-void pace_safetensors_write_header(pace_writer *file, const char *header, int64_t alignment);
+/* Writes a header, padded so that the tensors begin at a multiple of `alignment`. It takes over
+ * `header`, which is NULL if memory ran out. */
+pace_status pace_safetensors_write_header(pace_writer *file, json_t *header, int64_t alignment,
+                                          pace_error *error);
 
 typedef struct pace_tensor_file pace_tensor_file;
 

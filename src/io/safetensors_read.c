@@ -174,23 +174,14 @@ static pace_status add_shard(pace_tensor_file *file, const char *path, pace_erro
     return read_header(part, file_size, error);
 }
 
-static pace_status add_listed_shards(pace_tensor_file *file, const char *folder,
-                                     pace_error *error) {
-    json_t *names = NULL;
-    pace_status status = pace_shards_list(&names, folder, error);
-    for (void *at = json_object_iter(names); at && status == PACE_OK;
-         at = json_object_iter_next(names, at)) {
-        pace_path path;
-        status = pace_path_format(&path, error, "%s/%s", folder, json_object_iter_key(at));
-        if (status == PACE_OK)
-            status = add_shard(file, path.text, error);
-    }
-    json_decref(names);
-    return status;
+static pace_status add_named_shard(void *file, const char *name, pace_error *error) {
+    pace_path path;
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", ((pace_tensor_file *)file)->name.text, name));
+    return add_shard(file, path.text, error);
 }
 
-static pace_status open_with(pace_tensor_file **out, const char *name,
-                             pace_status (*add)(pace_tensor_file *, const char *, pace_error *),
+/* `name` is a file, or if `sharded` a folder with an index. */
+static pace_status open_with(pace_tensor_file **out, const char *name, bool sharded,
                              const pace_tensor_relay *relay, pace_error *error) {
     pace_tensor_file *file = calloc(1, sizeof *file);
     if (file)
@@ -198,7 +189,8 @@ static pace_status open_with(pace_tensor_file **out, const char *name,
     pace_status status =
         file ? pace_path_format(&file->name, error, "%s", name) : PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
-        status = add(file, name, error);
+        status = sharded ? pace_shards_visit(name, add_named_shard, file, error)
+                         : add_shard(file, name, error);
     if (status != PACE_OK)
         pace_tensor_file_close(file);
     *out = status == PACE_OK ? file : NULL;
@@ -206,12 +198,12 @@ static pace_status open_with(pace_tensor_file **out, const char *name,
 }
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error) {
-    return open_with(out, path, add_shard, NULL, error);
+    return open_with(out, path, false, NULL, error);
 }
 
 pace_status pace_tensor_file_open_relayed(pace_tensor_file **out, const char *path,
                                           const pace_tensor_relay *relay, pace_error *error) {
-    return open_with(out, path, add_shard, relay, error);
+    return open_with(out, path, false, relay, error);
 }
 
 static bool folder_has(void *folder, const char *file) {
@@ -224,9 +216,9 @@ pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *fold
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_FILE, folder));
     if (pace_path_exists(path.text))
-        return open_with(out, path.text, add_shard, NULL, error);
+        return open_with(out, path.text, false, NULL, error);
     if (pace_folder_holds(folder, PACE_WEIGHTS_INDEX))
-        return open_with(out, folder, add_listed_shards, NULL, error);
+        return open_with(out, folder, true, NULL, error);
     pace_weights_explain(folder, folder_has, (void *)folder, error);
     return PACE_ERROR_INPUT;
 }

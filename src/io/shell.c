@@ -15,7 +15,7 @@ void pace_words_free(char **words) {
 json_t *pace_words_json(const char *const *words) {
     json_t *list = words ? json_array() : NULL;
     for (; list && *words; words++)
-        list = pace_json_append(list, pace_json_name(*words));
+        pace_json_push(&list, pace_json_name(*words));
     return list;
 }
 

@@ -1,4 +1,4 @@
-/* Telling what a file is by its first bytes, so that a refusal can name it. */
+/* Identifies a file format by its magic number, so that an error message can name it. */
 #ifndef PACE_IO_SIGNATURE_H
 #define PACE_IO_SIGNATURE_H
 

@@ -34,20 +34,20 @@ static pace_status collect_shards(json_t *shards, json_t *map, const char *path,
     return PACE_OK;
 }
 
-pace_status pace_shards_list(json_t **out, const char *folder, pace_error *error) {
-    *out = NULL;
+pace_status pace_shards_visit(const char *folder, pace_shard_visitor *visit, void *context,
+                              pace_error *error) {
     pace_path path;
     json_t *index = NULL;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_INDEX, folder));
     PACE_TRY(pace_json_read(&index, path.text, error));
     json_t *shards = json_object();
-    const pace_status status =
+    pace_status status =
         collect_shards(shards, json_object_get(index, "weight_map"), path.text, error);
+    for (void *at = json_object_iter(shards); at && status == PACE_OK;
+         at = json_object_iter_next(shards, at))
+        status = visit(context, json_object_iter_key(at), error);
     json_decref(index);
-    if (status == PACE_OK)
-        *out = shards;
-    else
-        json_decref(shards);
+    json_decref(shards);
     return status;
 }
 

@@ -4,8 +4,6 @@
 
 #include "base/file.h"
 
-#include <jansson.h>
-
 #define PACE_WEIGHTS_FILE "model.safetensors"
 #define PACE_WEIGHTS_INDEX "model.safetensors.index.json"
 
@@ -13,9 +11,10 @@
  * digits and "._-+", none of which starts with a dot. */
 bool pace_path_is_plain(const char *path);
 
-/* An object whose keys are the plain names of the shards that the folder's index lists. The caller
- * releases it. */
-pace_status pace_shards_list(json_t **out, const char *folder, pace_error *error);
+/* Calls `visit` once with the name of each shard in the folder's index, if all names are plain. */
+typedef pace_status pace_shard_visitor(void *context, const char *name, pace_error *error);
+pace_status pace_shards_visit(const char *folder, pace_shard_visitor *visit, void *context,
+                              pace_error *error);
 
 /* Sets the message for a model without safetensors weights: how to convert those that it has.
  * `has` tells whether the model has a file. */

@@ -1,5 +1,5 @@
 target_sources(paceline_objects PRIVATE classes.c contention.c device.c device_maps.c distances.c
-               onednn.c ops.c products.c signals.c team.c convolution/convolve.c
+               onednn.c ops.c products.c signals.c team.c convolution/drivers.c
                convolution/direct.c convolution/winograd.c)
 
 add_library(paceline_kernels STATIC)

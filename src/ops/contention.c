@@ -10,8 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Waking a sleeper counts as queueing, so only a spinning team can tell that the machine is quiet
- * again. It sleeps for a spell and then spins for one check; spells grow while the load lasts. */
+/* Waking a sleeping thread counts as run-queue time, so only a spinning team can tell that the
+ * machine is quiet again. The team sleeps in its waits for a spell, and then spins for one check.
+ * Spells grow while the load lasts. */
 static const double check_seconds = 0.02, most_queueing = 0.25;
 static const double first_spell = 0.01, spell_growth = 4, longest_spell = 3;
 

@@ -1,6 +1,6 @@
-/* Whole operations on all threads: what the layers of a large model are written in.
+/* Multi-threaded operations, from which the layers of BERT and ResNet are built.
  *
- * No call returns a failure. The first one stays in `status`, to be read after a step. */
+ * No call returns an error. The first one is kept in `status`, to be checked after a step. */
 #ifndef PACE_OPS_DEVICE_H
 #define PACE_OPS_DEVICE_H
 
@@ -20,8 +20,8 @@ typedef struct pace_device {
     pace_device_setup setup;
     pace_ops ops;
     pace_products *products;
-    /* The products' own two calls, unless a test stands in for bf16 instructions. Without
-     * `convolve`, our own fp32 kernels do that. */
+    /* oneDNN's two calls, unless a test emulates bf16 instructions. If `convolve` is NULL, our own
+     * fp32 kernels convolve. */
     pace_status (*multiply)(pace_products *products, pace_matrix c, pace_matrix a, pace_matrix b,
                             unsigned flags, pace_error *error);
     pace_status (*convolve)(pace_products *products, const pace_convolution *convolution,
@@ -40,14 +40,15 @@ pace_status pace_device_open(pace_device *device, pace_device_setup setup, pace_
 void pace_device_free(pace_device *device);
 pace_status pace_device_status(const pace_device *device, pace_error *error);
 
-/* A matrix with a row a token. The first kind is fp32, and the second is what products read. Both
- * have spare rows, since a product rounds its row count up to one of a few sizes. */
+/* Allocate a matrix with one row per token: the first in fp32, the second in the precision of
+ * matrix multiplications' inputs. Both have spare rows, since a multiplication rounds its row count
+ * up to one of a few sizes. */
 pace_matrix pace_device_take(pace_arena *arena, int64_t rows, int64_t columns);
 pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena, int64_t rows,
                                     int64_t columns);
 
-/* Matrices of tokens must be the first rows of such a one: A and C, or with PACE_TRANSPOSE_A, A and
- * B. */
+/* Operands with a row per token must be the first rows of a matrix from the calls above. Those are
+ * A and C, or with PACE_TRANSPOSE_A, A and B. */
 void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pace_matrix b,
                           unsigned flags);
 
@@ -55,7 +56,7 @@ void pace_device_multiply(pace_device *device, pace_matrix c, pace_matrix a, pac
 void pace_device_each(const pace_device *device, int64_t tasks,
                       void (*run)(void *context, int64_t task), void *context);
 
-/* Has the system make an arena's pages now, and not within the time of the first step. */
+/* Pre-faults an arena's pages, so that the first step's time does not include that. */
 void pace_device_populate(const pace_device *device, pace_arena *arena);
 
 /* Room for one operation's use; NULL after a failure. */

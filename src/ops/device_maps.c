@@ -1,4 +1,4 @@
-/* The device's calls on feature maps, but for the convolution. */
+/* The device's operations on feature maps: convolution, batch norm and pooling. */
 #include "ops/convolution/drivers.h"
 
 #include <math.h>
@@ -7,6 +7,17 @@ enum {
     PART_FLOATS = 16 * 1024, /* the least that is worth a task */
     MOST_PARTS = 256,
 };
+
+void pace_device_convolve(pace_device *device, const pace_convolution *convolution) {
+    if (device->status != PACE_OK)
+        return;
+    if (device->convolve)
+        device->status = device->convolve(device->products, convolution, &device->error);
+    else if (pace_winograd_is_faster(convolution))
+        pace_convolve_by_winograd(device, convolution);
+    else
+        pace_convolve_directly(device, convolution);
+}
 
 typedef struct norm_work {
     const pace_ops *ops;
@@ -44,7 +55,7 @@ static void apply_part(void *context, int64_t task) {
         work->ops->normalise_maps(work->forward, rows);
 }
 
-/* Gives the means of the kernel's two sums, a row each; NULL after a failure. */
+/* Returns the means of the kernel's two sums, a row each; NULL after a failure. */
 static const double *measure(pace_device *device, norm_work *work) {
     const int64_t channels = work->norm->input.channels;
     float *scratch = pace_device_scratch(device, (2 * work->parts + 4) * channels);

@@ -1,5 +1,5 @@
-/* What the kernels of a transformer are given. Any matrix here that is not marked fp32 may be bf16.
- * Rows are taken to their padded length, and the padding stays zero. */
+/* The arguments of the transformer kernels. Any matrix here that is not marked fp32 may be bf16.
+ * Rows are processed to their padded length, and the padding stays zero. */
 #ifndef PACE_OPS_LAYERS_H
 #define PACE_OPS_LAYERS_H
 
@@ -57,7 +57,7 @@ typedef struct pace_sequences {
 /* A score is a sum of terms (query + bias) · key. BERT has the first alone. */
 typedef enum pace_term { PACE_CONTENT, PACE_POSITION, PACE_SEGMENT, PACE_TERMS } pace_term;
 
-/* Softmax attention of all heads. The backward kernel finds the probabilities again. */
+/* Multi-head softmax attention. The backward kernel recomputes the probabilities. */
 typedef struct pace_self_attention {
     const pace_sequences *sequences;
     const int64_t *chosen; /* if set, a sequence's only query is of this row, and has its index */

@@ -1,4 +1,4 @@
-/* What the kernels of a convolutional network are given. */
+/* The arguments of the kernels of a convolutional network. */
 #ifndef PACE_OPS_MAPS_H
 #define PACE_OPS_MAPS_H
 
@@ -52,7 +52,7 @@ typedef struct pace_convolution {
     pace_matrix weights; /* fp32 without gaps: [y][x][input channel] by [output channel] */
 } pace_convolution;
 
-/* Bytes to a network's input, which has a border that stays zero. */
+/* Normalises bytes into a network's input, whose border stays zero. */
 typedef struct pace_pixel_scaling {
     const uint8_t *pixels;
     pace_maps output;

@@ -24,7 +24,8 @@ typedef struct pace_row_copy {
     bool add;
 } pace_row_copy;
 
-/* The frequencies of the code cos(2π · frequency · seconds): falling, and padded like a row. */
+/* The time encoding cos(2π · frequency · seconds). Its frequencies fall, and are padded like a
+ * row. */
 typedef struct pace_time_code {
     const double *frequencies;
     int64_t width;
@@ -64,10 +65,10 @@ typedef struct pace_neighbourhoods {
     } * uses;
 } pace_neighbourhoods;
 
-/* Attention of roots over their neighbours, with the key and value maps kept outside: a probe is
- * a query taken back through the key map, and a mix is the weighted sum before the value map.
- * For each head, a probe is [node | edge] and a mix is [edge | node], each part padded, where
- * `node` is a neighbour's row and `edge` is [features | time code]. */
+/* Attention of roots over their neighbours, with the key and value projections kept outside. A
+ * probe is a query multiplied by the transposed key projection, and a mix is the weighted sum
+ * before the value projection. For each head, a probe is [node | edge] and a mix is [edge | node],
+ * each part padded, where `node` is a neighbour's row and `edge` is [features | time encoding]. */
 typedef struct pace_attention {
     int64_t heads;
     int64_t slots;
@@ -148,8 +149,7 @@ typedef struct pace_ops {
     void (*adam)(const pace_adam_block *block, pace_matrix gradients, const pace_adam_step *step);
     double (*sum_squares)(pace_matrix matrix);
 
-    /* A backward kernel adds what `rows` give to its parameters' gradients to `sums`, a row each.
-     */
+    /* A backward kernel adds the parameter gradients of `rows` to `sums`, one row per parameter. */
     void (*activate)(const pace_activation *activation, pace_range rows);
     void (*activate_backward)(const pace_activation *activation, pace_range rows, pace_matrix sums);
     void (*normalise)(const pace_normalisation *norm, pace_range rows);

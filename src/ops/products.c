@@ -190,12 +190,12 @@ static pace_status run_on_team(pace_products *products, const pace_dnnl_task *ta
     return explain(made.status, error);
 }
 
-static pace_dnnl_layout matrix_layout(pace_matrix matrix, bool turned) {
+static pace_dnnl_layout matrix_layout(pace_matrix matrix, bool transposed) {
     pace_dnnl_layout layout = {2, .bf16 = matrix.bf16};
-    layout.sizes[turned] = matrix.rows;
-    layout.sizes[!turned] = matrix.columns;
-    layout.strides[turned] = matrix.stride * (matrix.bf16 ? 2 : 1);
-    layout.strides[!turned] = 1;
+    layout.sizes[transposed] = matrix.rows;
+    layout.sizes[!transposed] = matrix.columns;
+    layout.strides[transposed] = matrix.stride * (matrix.bf16 ? 2 : 1);
+    layout.strides[!transposed] = 1;
     return layout;
 }
 

@@ -1,5 +1,5 @@
-/* Large matrix products and convolutions, by oneDNN on all threads. A new shape is prepared when it
- * is first met, and kept. */
+/* Large matrix multiplications and convolutions, by oneDNN on all threads. A primitive is created
+ * for each new shape, and cached. */
 #ifndef PACE_OPS_PRODUCTS_H
 #define PACE_OPS_PRODUCTS_H
 

@@ -1,5 +1,5 @@
-/* oneDNN 2.6's AVX2 products keep data below the stack pointer, where a signal's handler would
- * write. So a thread holds signals back while it runs them. */
+/* oneDNN 2.6's AVX2 matrix multiplications keep data below the stack pointer, where a signal
+ * handler would write. So a thread blocks signals while it runs them. */
 #ifndef PACE_OPS_SIGNALS_H
 #define PACE_OPS_SIGNALS_H
 
@@ -8,7 +8,7 @@
 void pace_signals_hold(void);
 void pace_signals_release(void);
 
-/* For OpenMP's workers, which oneDNN starts without a word to us. */
+/* Blocks signals permanently, for OpenMP's workers, on which oneDNN may run at any time. */
 void pace_signals_hold_for_good(void);
 
 #endif

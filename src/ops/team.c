@@ -31,28 +31,6 @@ typedef struct pace_team {
     } queues[PACE_MOST_THREADS];
 } pace_team;
 
-#if defined(__x86_64__)
-static const uint64_t flush_denormals = 0x8040; /* FTZ and DAZ */
-
-static uint64_t float_mode(void) {
-    return _mm_getcsr();
-}
-
-static void set_float_mode(uint64_t mode) {
-    _mm_setcsr((unsigned)mode);
-}
-#else
-static const uint64_t flush_denormals = 0; /* other processors take denormals at full speed */
-
-static uint64_t float_mode(void) {
-    return 0;
-}
-
-static void set_float_mode(uint64_t mode) {
-    (void)mode;
-}
-#endif
-
 /* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
  * that OpenMP withholds. */
 static int threads_granted(int wanted) {
@@ -81,10 +59,14 @@ void pace_team_run(int threads, void (*body)(pace_member *member, void *context)
             .index = omp_get_thread_num(), .count = omp_get_num_threads(), .team = &team};
         if (member.index > 0)
             pace_signals_hold_for_good();
-        const uint64_t mode = float_mode();
-        set_float_mode(mode | flush_denormals);
+#ifdef __x86_64__ /* other processors take denormals at full speed */
+        const unsigned mode = _mm_getcsr();
+        _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
         body(&member, context);
-        set_float_mode(mode);
+        _mm_setcsr(mode);
+#else
+        body(&member, context);
+#endif
     }
 }
 

@@ -1,4 +1,5 @@
-/* Threads that work through the phases of many steps inside one parallel region. */
+/* A team of threads that runs many steps inside one parallel region, with a barrier after each
+ * phase. */
 #ifndef PACE_OPS_TEAM_H
 #define PACE_OPS_TEAM_H
 
@@ -24,8 +25,8 @@ void pace_team_run(int threads, void (*body)(pace_member *member, void *context)
 void pace_team_each(int threads, int64_t tasks, void (*run)(void *context, int64_t task),
                     void *context);
 
-/* Calls `borrower`, a library's code that opens OpenMP regions of its own, with `threads` for them.
- * No signal handler runs on those meanwhile, if they are new or have been in a pace_team_run. */
+/* Calls `borrower`, library code that opens its own OpenMP regions, with `threads` threads. Signals
+ * are blocked on those threads, provided that they are new or have been in a pace_team_run. */
 void pace_team_lend(int threads, void (*borrower)(void *context), void *context);
 
 /* One phase: every member calls this alike, each task runs once, and all are done on return.

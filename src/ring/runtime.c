@@ -19,7 +19,7 @@ void pace_runtime_fail_together(void) {
     failing_together = true;
 }
 
-bool pace_runtime_is_running(void) {
+static bool is_running(void) {
     int started = 0, ended = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
@@ -29,7 +29,7 @@ bool pace_runtime_is_running(void) {
 /* A rank that fails alone must not wait for the others in MPI_Finalize, nor must a forked child. */
 static void finalize(int exit_status, void *process) {
     if ((exit_status == 0 || failing_together) && !abandoned && (intptr_t)process == getpid() &&
-        pace_runtime_is_running())
+        is_running())
         MPI_Finalize();
 }
 
@@ -49,7 +49,7 @@ static pace_status check_count(pace_launcher launcher, int64_t ranks, pace_error
 pace_status pace_runtime_start(bool threads, pace_error *error) {
     int started = 0, level = 0, ranks = 0;
     MPI_Initialized(&started);
-    if (started && !pace_runtime_is_running())
+    if (started && !is_running())
         return PACE_FAIL(error, PACE_ERROR_USAGE, "MPI has been finalised, and cannot start again");
     /* Workers that torchrun forks from one rank of MPI would crash in MPI_Init. */
     const pace_launcher launcher = pace_launcher_find(), torch = pace_launcher_find_torch();

@@ -16,8 +16,6 @@ void pace_runtime_abandon(void);
 /* Calls MPI_Finalize even on a failing exit, which is safe when all ranks fail together. */
 void pace_runtime_fail_together(void);
 
-bool pace_runtime_is_running(void);
-
 /* A copy of `comm` on which a failure of MPI ends the job, so that none goes unnoticed. */
 MPI_Comm pace_runtime_dup(MPI_Comm comm);
 

@@ -156,6 +156,22 @@ static void workloads_add_up_and_scale_to_the_job(void **state) {
         "has no samples a second");
 }
 
+static void repeats_that_vary_add_no_overhead(void **state) {
+    (void)state;
+    for (int train = 10; train <= 30; train += 20) {
+        char path[64];
+        snprintf(path, sizeof path, "repeats/%d/run.json", train);
+        write_quoted(
+            path,
+            "{'format': 1, 'status': 'finished', 'workload': {'name': 'x'}, 'samples': 600, "
+            "'system': {'name': 'a', 'dollars_per_hour': 1}, 'samples_per_second': %d, "
+            "'seconds': {'total': %d, 'train': %d}}",
+            600 / train, train + 1, train);
+    }
+    assert_field(planned("repeats", (pace_plan_options){.samples = 60}), "decision.choice.seconds",
+                 1 + 2, 1e-9);
+}
+
 static void a_forecast_must_fit_with_all_of_its_range(void **state) {
     (void)state;
     const char *label = "X at 64 chips (forecast)";
@@ -368,6 +384,7 @@ int main(void) {
         cmocka_unit_test(says_what_cannot_be),
         cmocka_unit_test(spot_is_ranked_only_with_stated_interruptions),
         cmocka_unit_test(workloads_add_up_and_scale_to_the_job),
+        cmocka_unit_test(repeats_that_vary_add_no_overhead),
         cmocka_unit_test(a_forecast_must_fit_with_all_of_its_range),
         cmocka_unit_test(the_named_assumption_is_the_weakest),
         cmocka_unit_test(a_saved_plan_keeps_text_as_text_and_harms_no_input),

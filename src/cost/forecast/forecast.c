@@ -46,17 +46,15 @@ pace_status pace_forecasts_make(pace_forecasts *out, const pace_comparison *comp
     if (forecaster.options.sizes)
         PACE_TRY(read_sizes(&forecaster, forecaster.options.sizes, error));
 
-    /* Each curve or row gives a forecast or a note for each size, and few notes are about all. */
+    /* Each curve or row gives at most one forecast for each size. */
     const int64_t most =
         (comparison->scaling_count + comparison->row_count) * forecaster.size_count;
-    forecaster.note_capacity = most + 8;
     out->items = pace_pool_take(pool, most + 1, sizeof *out->items);
-    out->notes = pace_pool_take(pool, forecaster.note_capacity + 1, sizeof *out->notes);
-    if (!out->items || !out->notes)
+    if (!out->items)
         return PACE_OUT_OF_MEMORY(error);
     PACE_TRY(pace_forecast_by_fit(&forecaster, error));
     PACE_TRY(pace_forecast_by_network(&forecaster, error));
-    if (forecaster.size_count > 0 && out->count == 0 && forecaster.note_count == 0)
+    if (forecaster.size_count > 0 && out->count == 0 && out->notes.count == 0)
         pace_forecaster_note(
             &forecaster, "Nothing is forecast: that takes runs of one system at three sizes, or "
                          "a run on one machine and a network (--link or --topology).");

@@ -27,7 +27,7 @@ typedef struct pace_forecast {
 typedef struct pace_forecasts {
     pace_forecast *items;
     int64_t count;
-    const char **notes; /* assumptions, and why a system has no forecast; ends with NULL */
+    pace_index notes; /* its keys are the assumptions, and why a system has no forecast */
 } pace_forecasts;
 
 /* All that `*out` points to is in `pool` or the comparison. NULL options give no forecasts. */

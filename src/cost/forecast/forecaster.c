@@ -25,9 +25,7 @@ void pace_forecaster_note(pace_forecaster *forecaster, const char *format, ...) 
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     const char *note = pace_pool_keep(forecaster->pool, length < 0 ? NULL : text);
-    if (pace_index_add(forecaster->pool, &forecaster->noted, note, note).count == 1 &&
-        forecaster->note_count < forecaster->note_capacity)
-        forecaster->out->notes[forecaster->note_count++] = note;
+    pace_index_add(forecaster->pool, &forecaster->out->notes, note, note);
 }
 
 double pace_training_share(const pace_row *row) {

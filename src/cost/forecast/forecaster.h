@@ -14,8 +14,6 @@ typedef struct pace_forecaster {
 
     pace_pool *pool;
     pace_forecasts *out;
-    int64_t note_count, note_capacity;
-    pace_index noted;
 } pace_forecaster;
 
 /* Completes and adds a forecast whose row, names, size, scale and hosts are set. The fraction

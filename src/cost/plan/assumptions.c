@@ -123,13 +123,6 @@ static const char *memory_text(pace_pool *pool, const pace_terms *terms, const p
                has->no_peaks ? ", where that is known" : "");
 }
 
-static int64_t length_of(const char *const *list) {
-    int64_t length = 0;
-    while (list[length])
-        length++;
-    return length;
-}
-
 void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *options) {
     pace_pool *pool = &plan->pool;
     const pace_terms *terms = &plan->terms;
@@ -172,14 +165,14 @@ void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *option
         {true, day_text(pool, terms, options)},
         {true, memory_text(pool, terms, &has)},
     };
-    const char *const *notes = plan->forecasts.notes, *const *caveats = plan->comparison->caveats;
-    const char **out = plan->assumptions = pace_pool_take(
-        pool, (int64_t)PACE_COUNT(all) + length_of(notes) + length_of(caveats) + 1, sizeof(char *));
-    for (size_t i = 0; out && i < PACE_COUNT(all); i++)
+    pace_list texts = {0};
+    for (size_t i = 0; i < PACE_COUNT(all); i++)
         if (all[i].holds)
-            *out++ = all[i].text;
-    while (out && *notes)
-        *out++ = *notes++;
-    while (out && *caveats)
-        *out++ = *caveats++;
+            pace_list_add(pool, &texts, all[i].text);
+    for (int64_t i = 0; i < plan->forecasts.notes.count; i++)
+        pace_list_add(pool, &texts, plan->forecasts.notes.groups[i].key);
+    for (const char *const *caveat = plan->comparison->caveats; *caveat; caveat++)
+        pace_list_add(pool, &texts, *caveat);
+    pace_list_add(pool, &texts, NULL);
+    plan->assumptions = (const char **)texts.items;
 }

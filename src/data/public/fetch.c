@@ -92,7 +92,7 @@ static pace_status download_part(const fetch_task *task, const char *url, pace_e
                               .server = server.text,
                               .size = is_packed ? -1 : task->part->files->size,
                               .most = MOST_ARCHIVE_BYTES,
-                              .patience = PATIENCE,
+                              .timeout = PATIENCE,
                               .tries = TRIES,
                               .monitor = task->monitor,
                               .check = check_download,

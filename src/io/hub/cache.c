@@ -55,7 +55,7 @@ static pace_status lock(int *descriptor, const pace_hub *hub, const char *name, 
     return with_advice(status, error);
 }
 
-bool pace_cache_recall(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]) {
+bool pace_cache_read_ref(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]) {
     pace_path path;
     FILE *file = path_of(&path, hub, "refs", hub->revision, NULL) == PACE_OK
                      ? fopen(path.text, "rbe")
@@ -66,12 +66,12 @@ bool pace_cache_recall(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1])
     return pace_is_hash(commit, PACE_COMMIT_DIGITS);
 }
 
-void pace_cache_remember(const pace_hub *hub) {
+void pace_cache_write_ref(const pace_hub *hub) {
     char known[PACE_COMMIT_DIGITS + 1];
     pace_path path;
     int held = -1;
     if (strcmp(hub->revision, hub->commit) == 0 ||
-        (pace_cache_recall(hub, known) && strcmp(known, hub->commit) == 0) ||
+        (pace_cache_read_ref(hub, known) && strcmp(known, hub->commit) == 0) ||
         path_of(&path, hub, "refs", hub->revision, NULL) != PACE_OK ||
         make_folder_of(path, NULL) != PACE_OK || lock(&held, hub, "refs", NULL, NULL) != PACE_OK)
         return;

@@ -29,22 +29,11 @@ static pace_status get_file(pace_hub *hub, const char *name, bool *found, pace_e
     return file.exists ? pace_cache_add(hub, &file, error) : PACE_OK;
 }
 
-static pace_status get_needed_file(pace_hub *hub, const char *name, pace_error *error) {
+static pace_status get_needed_file(void *context, const char *name, pace_error *error) {
+    pace_hub *hub = context;
     bool found = false;
     PACE_TRY(get_file(hub, name, &found, error));
     return found ? PACE_OK : PACE_FAIL(error, PACE_ERROR_INPUT, "%s lacks %s", hub->name, name);
-}
-
-static pace_status get_shards(pace_hub *hub, pace_error *error) {
-    pace_path folder;
-    json_t *shards = NULL;
-    PACE_TRY(pace_cache_snapshot(&folder, hub, error));
-    pace_status status = pace_shards_list(&shards, folder.text, error);
-    for (void *at = json_object_iter(shards); at && status == PACE_OK;
-         at = json_object_iter_next(shards, at))
-        status = get_needed_file(hub, json_object_iter_key(at), error);
-    json_decref(shards);
-    return status;
 }
 
 static bool repository_has(void *context, const char *name) {
@@ -61,8 +50,10 @@ static pace_status get_weights(pace_hub *hub, pace_error *error) {
     if (found)
         return PACE_OK;
     PACE_TRY(get_file(hub, PACE_WEIGHTS_INDEX, &found, error));
+    pace_path folder;
+    PACE_TRY(pace_cache_snapshot(&folder, hub, error));
     if (found)
-        return get_shards(hub, error);
+        return pace_shards_visit(folder.text, get_needed_file, hub, error);
     pace_weights_explain(hub->repository, repository_has, hub, error);
     return PACE_ERROR_INPUT;
 }
@@ -109,7 +100,7 @@ static pace_status find(pace_hub *hub, const char *const *files, pace_error *err
     if (is_pinned)
         memcpy(hub->commit, hub->revision, sizeof hub->commit);
     pace_error reason = {""};
-    const bool is_cached = (is_pinned || pace_cache_recall(hub, hub->commit)) &&
+    const bool is_cached = (is_pinned || pace_cache_read_ref(hub, hub->commit)) &&
                            get_model(hub, files, &reason) == PACE_OK;
     if (hub->offline)
         return is_cached ? PACE_OK : refuse_offline(hub, reason.message, error);
@@ -126,7 +117,7 @@ static pace_status find(pace_hub *hub, const char *const *files, pace_error *err
     }
     hub->tries = TRIES;
     PACE_TRY(get_model(hub, files, error));
-    pace_cache_remember(hub); /* last, so that a broken update leaves the old version in use */
+    pace_cache_write_ref(hub); /* last, so that a broken update leaves the old version in use */
     return PACE_OK;
 }
 

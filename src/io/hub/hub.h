@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-/* Gives the folder that holds a model. `name` is a folder, which is returned as it is, or a name
+/* Returns the folder that holds a model. `name` is a folder, which is returned as it is, or a name
  * on the hub: "owner/model" or "model", perhaps with "@revision". Of a model on the hub, the folder
  * holds config.json, the safetensors weights, and those of `files` that the repository has.
  * `files` ends with NULL, and may itself be NULL. */

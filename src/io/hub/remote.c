@@ -7,12 +7,12 @@
 
 enum { SHA256_DIGITS = 64, SHA1_DIGITS = 40 };
 
-typedef struct errand {
+typedef struct file_request {
     const pace_hub *hub;
     const pace_remote_file *file;
-} errand;
+} file_request;
 
-pace_status pace_remote_url(pace_path *url, const pace_hub *hub, const char *revision,
+static pace_status make_url(pace_path *url, const pace_hub *hub, const char *revision,
                             const char *file, pace_error *error) {
     char escaped[3 * sizeof hub->revision] = "", *end = escaped;
     for (; *revision; revision++)
@@ -26,7 +26,7 @@ static bool has_code(const pace_reply *reply, const char *code) {
 }
 
 static pace_status refuse(const void *context, const pace_reply *reply, pace_error *error) {
-    const pace_hub *hub = ((const errand *)context)->hub;
+    const pace_hub *hub = ((const file_request *)context)->hub;
     pace_label room;
     const char *access = hub->token[0] ? "check that your token is valid and may read it"
                                        : "set HF_TOKEN to a token that may read it";
@@ -48,7 +48,7 @@ static pace_status refuse(const void *context, const pace_reply *reply, pace_err
 /* The etag of a large file is its SHA-256, and of a small one its name in Git. */
 static pace_status check_hash(const void *context, const char *path, bool *is_right,
                               pace_error *error) {
-    const errand *task = context;
+    const file_request *task = context;
     const char *etag = task->file->etag;
     const bool as_git = pace_is_hash(etag, SHA1_DIGITS);
     *is_right = true;
@@ -60,7 +60,7 @@ static pace_status check_hash(const void *context, const char *path, bool *is_ri
     return PACE_OK;
 }
 
-static pace_download download_of(const errand *task, const char *url) {
+static pace_download download_of(const file_request *task, const char *url) {
     const pace_hub *hub = task->hub;
     return (pace_download){.http = hub->http,
                            .url = url,
@@ -70,7 +70,7 @@ static pace_download download_of(const errand *task, const char *url) {
                            .server = hub->shown_endpoint,
                            .size = task->file->size,
                            .most = INT64_MAX,
-                           .patience = hub->download_patience,
+                           .timeout = hub->download_timeout,
                            .tries = hub->tries,
                            .monitor = hub->monitor,
                            .check = check_hash,
@@ -81,8 +81,8 @@ static pace_download download_of(const errand *task, const char *url) {
 pace_status pace_remote_download(const pace_hub *hub, const pace_remote_file *file,
                                  const char *partial, pace_error *error) {
     pace_path url;
-    PACE_TRY(pace_remote_url(&url, hub, hub->commit, file->name, error));
-    const errand task = {hub, file};
+    PACE_TRY(make_url(&url, hub, hub->commit, file->name, error));
+    const file_request task = {hub, file};
     const pace_download download = download_of(&task, url.text);
     return pace_download_run(&download, partial, error);
 }
@@ -126,13 +126,13 @@ pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, co
                                 const char *file, pace_error *error) {
     *found = (pace_remote_file){.name = file};
     pace_path url;
-    PACE_TRY(pace_remote_url(&url, hub, revision, file, error));
-    const errand task = {hub, found};
+    PACE_TRY(make_url(&url, hub, revision, file, error));
+    const file_request task = {hub, found};
     const pace_download download = download_of(&task, url.text);
     lookup asking = {hub->monitor, error, PACE_OK};
     const pace_http_request request = {.url = url.text,
                                        .token = hub->token,
-                                       .patience = hub->lookup_patience,
+                                       .timeout = hub->lookup_timeout,
                                        .tick = keep_waiting,
                                        .context = &asking};
     for (int failures = 1;; failures++) {

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LONGEST_PART = 96, USUAL_PATIENCE = 10 /* seconds */ };
+enum { LONGEST_PART = 96, DEFAULT_TIMEOUT = 10 /* seconds */ };
 
 /* "--" is ruled out because it stands for the slash in the cache. */
 static bool is_repository(const char *name) {
@@ -74,19 +74,19 @@ static pace_status read_endpoint(pace_hub *hub, pace_error *error) {
     return PACE_OK;
 }
 
-static double read_patience(const char *name) {
+static double read_timeout(const char *name) {
     const char *value = pace_variable(name, NULL);
     double seconds = NAN;
     return value && pace_number_parse(pace_cell_of(value), '.', &seconds) && seconds > 0
                ? seconds
-               : USUAL_PATIENCE;
+               : DEFAULT_TIMEOUT;
 }
 
 pace_status pace_hub_set_up(pace_hub *hub, pace_error *error) {
     const char *offline = pace_variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE");
     hub->offline = offline && pace_cell_is_one_of(pace_cell_of(offline), "1 on yes true");
-    hub->lookup_patience = read_patience("HF_HUB_ETAG_TIMEOUT");
-    hub->download_patience = read_patience("HF_HUB_DOWNLOAD_TIMEOUT");
+    hub->lookup_timeout = read_timeout("HF_HUB_ETAG_TIMEOUT");
+    hub->download_timeout = read_timeout("HF_HUB_DOWNLOAD_TIMEOUT");
     PACE_TRY(read_name(hub, error));
     PACE_TRY(read_folders(hub, error));
     return read_endpoint(hub, error);

@@ -22,7 +22,7 @@ typedef struct pace_hub {
     char endpoint[1024];
     char shown_endpoint[1024]; /* without a password, a query or a token */
     bool offline;
-    double lookup_patience, download_patience; /* seconds */
+    double lookup_timeout, download_timeout; /* seconds */
 
     char token[PACE_TOKEN_BYTES];
     pace_http *http; /* NULL while only the cache is read */
@@ -52,9 +52,6 @@ pace_status pace_hub_read_token(pace_hub *hub, pace_error *error);
 
 /* remote.c */
 
-pace_status pace_remote_url(pace_path *url, const pace_hub *hub, const char *revision,
-                            const char *file, pace_error *error);
-
 /* A file that the repository lacks is no failure. */
 pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, const char *revision,
                                 const char *file, pace_error *error);
@@ -70,11 +67,11 @@ pace_status pace_cache_snapshot(pace_path *folder, const pace_hub *hub, pace_err
 /* Whether the commit has `file` under `part`, which is "snapshots" or ".no_exist". */
 bool pace_cache_holds(const pace_hub *hub, const char *part, const char *file);
 
-/* The commit that the revision last stood for; false if the cache does not know. */
-bool pace_cache_recall(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]);
+/* The commit that the revision last resolved to; false if the cache does not know. */
+bool pace_cache_read_ref(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]);
 
 /* These two only save later work, so a cache that cannot be written is no failure. */
-void pace_cache_remember(const pace_hub *hub);
+void pace_cache_write_ref(const pace_hub *hub);
 void pace_cache_mark_absent(const pace_hub *hub, const char *file);
 
 /* Puts the file in the snapshot, downloading it unless another commit has the same bytes. */

@@ -20,7 +20,7 @@ typedef struct pace_picture {
     int64_t stride; /* bytes from one row to the next */
 } pace_picture;
 
-/* Memory for one picture after another. It only grows; zeroed, it is ready. */
+/* A reusable pixel buffer. It only grows; zeroed, it is ready. */
 typedef struct pace_canvas {
     uint8_t *bytes;
     int64_t capacity;

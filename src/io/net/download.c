@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { NOTED_BYTES = 1 << 20, LONGEST_PAUSE = 60 /* seconds */, NAP_MILLISECONDS = 50 };
+enum { NOTED_BYTES = 1 << 20, LONGEST_PAUSE = 60 /* seconds */, POLL_MILLISECONDS = 50 };
 enum { HTTP_PARTIAL = 206, HTTP_PAST_THE_END = 416 };
 
 pace_status pace_report_waiting(const pace_monitor *monitor, pace_error *error) {
@@ -20,10 +20,10 @@ pace_status pace_report_waiting(const pace_monitor *monitor, pace_error *error) 
     return pace_report_progress(monitor, waiting, error);
 }
 
-static pace_status rest(const pace_monitor *monitor, double seconds, pace_error *error) {
+static pace_status wait_for(const pace_monitor *monitor, double seconds, pace_error *error) {
     for (const double end = pace_clock() + seconds; pace_clock() < end;) {
         PACE_TRY(pace_report_waiting(monitor, error));
-        poll(NULL, 0, NAP_MILLISECONDS);
+        poll(NULL, 0, POLL_MILLISECONDS);
     }
     return PACE_OK;
 }
@@ -41,7 +41,7 @@ pace_status pace_download_lock(int *descriptor, const char *path, const char *wh
         close(*descriptor);
         if (is_first && what)
             pace_note(monitor, "waiting for another process, which is downloading %s", what);
-        PACE_TRY(rest(monitor, NAP_MILLISECONDS / 1000.0, error));
+        PACE_TRY(wait_for(monitor, POLL_MILLISECONDS / 1000.0, error));
     }
 }
 
@@ -49,10 +49,10 @@ pace_status pace_download_retry(const pace_download *download, const pace_reply 
                                 int failures, pace_error *error) {
     pace_label room;
     const char *why = pace_reply_fault(reply, &room);
-    const bool may_pass =
-        reply->status == 0 ? !reply->is_lasting
+    const bool is_transient =
+        reply->status == 0 ? !reply->is_permanent
                            : reply->status == 408 || reply->status == 429 || reply->status >= 500;
-    if (!may_pass || failures >= download->tries) {
+    if (!is_transient || failures >= download->tries) {
         PACE_TRY(download->refuse ? download->refuse(download->context, reply, error) : PACE_OK);
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot get %s of %s from %s: %s",
                          download->file, download->owner, download->server, why);
@@ -60,7 +60,7 @@ pace_status pace_download_retry(const pace_download *download, const pace_reply 
     const double pause = reply->retry_after >= 0 ? fmin((double)reply->retry_after, LONGEST_PAUSE)
                                                  : ldexp(0.25, failures - 1);
     pace_note(download->monitor, "%s: %s; trying again", download->file, why);
-    return rest(download->monitor, pause, error);
+    return wait_for(download->monitor, pause, error);
 }
 
 typedef struct transfer {
@@ -73,114 +73,117 @@ typedef struct transfer {
     pace_error *error;
 } transfer;
 
-static pace_status check_disk(const transfer *job, bool worked) {
+static pace_status check_disk(const transfer *state, bool worked) {
     return worked ? PACE_OK
-                  : PACE_FAIL(job->error, PACE_ERROR_SYSTEM, "cannot write %s: %s", job->path,
+                  : PACE_FAIL(state->error, PACE_ERROR_SYSTEM, "cannot write %s: %s", state->path,
                               strerror(errno));
 }
 
-static pace_status start_over(transfer *job) {
-    job->done = 0;
-    return check_disk(job, ftruncate(job->descriptor, 0) == 0);
+static pace_status start_over(transfer *state) {
+    state->done = 0;
+    return check_disk(state, ftruncate(state->descriptor, 0) == 0);
 }
 
-static pace_status reject(transfer *job, const char *why) {
-    PACE_TRY(start_over(job));
-    return PACE_FAIL(job->error, PACE_ERROR_SYSTEM, "%s of %s came damaged from %s: %s; try again",
-                     job->download->file, job->download->owner, job->download->server, why);
+static pace_status reject(transfer *state, const char *why) {
+    PACE_TRY(start_over(state));
+    return PACE_FAIL(state->error, PACE_ERROR_SYSTEM,
+                     "%s of %s came damaged from %s: %s; try again", state->download->file,
+                     state->download->owner, state->download->server, why);
 }
 
-static pace_status begin_body(transfer *job, const pace_reply *reply) {
-    job->is_receiving = true;
+static pace_status begin_body(transfer *state, const pace_reply *reply) {
+    state->is_receiving = true;
     if (reply->status != HTTP_PARTIAL) /* a server may ignore the range */
-        PACE_TRY(start_over(job));
-    else if (reply->range_start != job->done)
-        return reject(job, "another part was sent than was asked for");
-    if (job->download->size < 0 && reply->length >= 0 &&
-        reply->length <= job->download->most - job->done)
-        job->size = job->done + reply->length;
+        PACE_TRY(start_over(state));
+    else if (reply->range_start != state->done)
+        return reject(state, "another part was sent than was asked for");
+    if (state->download->size < 0 && reply->length >= 0 &&
+        reply->length <= state->download->most - state->done)
+        state->size = state->done + reply->length;
     return PACE_OK;
 }
 
-static pace_status append(transfer *job, const pace_reply *reply, const char *bytes, int64_t size) {
-    if (!job->is_receiving)
-        PACE_TRY(begin_body(job, reply));
-    if (size > (job->size >= 0 ? job->size : job->download->most) - job->done)
-        return reject(job, "it is longer than announced");
+static pace_status append(transfer *state, const pace_reply *reply, const char *bytes,
+                          int64_t size) {
+    if (!state->is_receiving)
+        PACE_TRY(begin_body(state, reply));
+    if (size > (state->size >= 0 ? state->size : state->download->most) - state->done)
+        return reject(state, "it is longer than announced");
     for (const char *end = bytes + size; bytes < end;) {
-        const ssize_t count = pwrite(job->descriptor, bytes, (size_t)(end - bytes), job->done);
-        PACE_TRY(check_disk(job, count >= 0 || errno == EINTR));
+        const ssize_t count = pwrite(state->descriptor, bytes, (size_t)(end - bytes), state->done);
+        PACE_TRY(check_disk(state, count >= 0 || errno == EINTR));
         bytes += pace_max(count, 0);
-        job->done += pace_max(count, 0);
+        state->done += pace_max(count, 0);
     }
     return PACE_OK;
 }
 
 static bool on_tick(void *context) {
-    transfer *job = context;
+    transfer *state = context;
     const pace_progress progress = {.stage = "downloading",
                                     .unit = "bytes",
-                                    .done = job->done,
-                                    .total = pace_max(job->size, 0),
+                                    .done = state->done,
+                                    .total = pace_max(state->size, 0),
                                     .loss = NAN};
-    if (job->status == PACE_OK)
-        job->status = pace_report_progress(job->download->monitor, progress, job->error);
-    return job->status == PACE_OK;
+    if (state->status == PACE_OK)
+        state->status = pace_report_progress(state->download->monitor, progress, state->error);
+    return state->status == PACE_OK;
 }
 
 static bool on_bytes(void *context, const pace_reply *reply, const char *bytes, int64_t size) {
-    transfer *job = context;
-    if (job->status == PACE_OK)
-        job->status = append(job, reply, bytes, size);
-    return on_tick(job);
+    transfer *state = context;
+    if (state->status == PACE_OK)
+        state->status = append(state, reply, bytes, size);
+    return on_tick(state);
 }
 
 /* Each try starts at the first address, since a signed one that it redirects to expires. */
-static pace_status receive(transfer *job) {
-    const pace_download *download = job->download;
-    int64_t furthest = job->done;
-    for (int failures = 1; job->done != job->size; failures++) {
+static pace_status receive(transfer *state) {
+    const pace_download *download = state->download;
+    int64_t furthest = state->done;
+    for (int failures = 1; state->done != state->size; failures++) {
         const pace_http_request request = {.url = download->url,
                                            .token = download->token,
-                                           .patience = download->patience,
-                                           .from = job->done,
+                                           .timeout = download->timeout,
+                                           .from = state->done,
                                            .take = on_bytes,
                                            .tick = on_tick,
-                                           .context = job};
+                                           .context = state};
         pace_reply reply;
-        job->is_receiving = false;
+        state->is_receiving = false;
         pace_http_send(download->http, &request, &reply);
-        PACE_TRY(job->status);
+        PACE_TRY(state->status);
         /* What is there may be all, which the check will tell. */
-        const bool has_no_more = reply.status == HTTP_PAST_THE_END && job->done > 0;
-        if (job->done == job->size || has_no_more || (job->size < 0 && reply.status / 100 == 2))
+        const bool has_no_more = reply.status == HTTP_PAST_THE_END && state->done > 0;
+        if (state->done == state->size || has_no_more ||
+            (state->size < 0 && reply.status / 100 == 2))
             break;
         if (reply.status / 100 == 2)
             reply = (pace_reply){.fault = "it is shorter than announced", .retry_after = -1};
-        if (job->size < 0 && job->is_receiving) /* nothing shows that the pieces would add up */
-            PACE_TRY(start_over(job));
-        if (job->done > furthest) /* only tries that gain nothing are counted */
+        if (state->size < 0 && state->is_receiving) /* nothing shows that the pieces would add up */
+            PACE_TRY(start_over(state));
+        if (state->done > furthest) /* only tries that gain nothing are counted */
             failures = 1;
-        furthest = pace_max(furthest, job->done);
-        PACE_TRY(pace_download_retry(download, &reply, failures, job->error));
+        furthest = pace_max(furthest, state->done);
+        PACE_TRY(pace_download_retry(download, &reply, failures, state->error));
     }
     return PACE_OK;
 }
 
-static pace_status receive_and_check(transfer *job, bool *is_right) {
-    job->size = job->download->size;
-    PACE_TRY(receive(job));
-    return job->download->check(job->download->context, job->path, is_right, job->error);
+static pace_status receive_and_check(transfer *state, bool *is_right) {
+    state->size = state->download->size;
+    PACE_TRY(receive(state));
+    return state->download->check(state->download->context, state->path, is_right, state->error);
 }
 
-static pace_status complete(transfer *job) {
-    const pace_download *download = job->download;
+static pace_status complete(transfer *state) {
+    const pace_download *download = state->download;
     struct stat info;
-    PACE_TRY(check_disk(job, fstat(job->descriptor, &info) == 0));
-    job->done = info.st_size;
-    if (job->done > (download->size >= 0 ? download->size : download->most))
-        PACE_TRY(start_over(job));
-    const bool is_resumed = job->done > 0;
+    PACE_TRY(check_disk(state, fstat(state->descriptor, &info) == 0));
+    state->done = info.st_size;
+    if (state->done > (download->size >= 0 ? download->size : download->most))
+        PACE_TRY(start_over(state));
+    const bool is_resumed = state->done > 0;
     const char *verb = is_resumed ? "resuming" : "downloading";
     if (download->size >= NOTED_BYTES)
         pace_note(download->monitor, "%s %s of %s (%s)", verb, download->file, download->owner,
@@ -188,23 +191,23 @@ static pace_status complete(transfer *job) {
     else if (download->size < 0)
         pace_note(download->monitor, "%s %s of %s", verb, download->file, download->owner);
     bool is_right = false;
-    PACE_TRY(receive_and_check(job, &is_right));
+    PACE_TRY(receive_and_check(state, &is_right));
     if (!is_right && is_resumed) { /* the fault may lie in what an earlier run left */
-        PACE_TRY(start_over(job));
-        PACE_TRY(receive_and_check(job, &is_right));
+        PACE_TRY(start_over(state));
+        PACE_TRY(receive_and_check(state, &is_right));
     }
-    return is_right ? check_disk(job, fsync(job->descriptor) == 0)
-                    : reject(job, "its hash is not the announced one");
+    return is_right ? check_disk(state, fsync(state->descriptor) == 0)
+                    : reject(state, "its hash is not the announced one");
 }
 
 pace_status pace_download_run(const pace_download *download, const char *partial,
                               pace_error *error) {
-    transfer job = {.download = download, .path = partial, .error = error};
-    job.descriptor = open(partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    PACE_TRY(check_disk(&job, job.descriptor >= 0));
-    const pace_status status = complete(&job);
-    close(job.descriptor);
-    if (status != PACE_OK && job.done == 0)
+    transfer state = {.download = download, .path = partial, .error = error};
+    state.descriptor = open(partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    PACE_TRY(check_disk(&state, state.descriptor >= 0));
+    const pace_status status = complete(&state);
+    close(state.descriptor);
+    if (status != PACE_OK && state.done == 0)
         unlink(partial);
     return status;
 }

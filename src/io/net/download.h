@@ -1,4 +1,4 @@
-/* Bringing one file to the disk: resuming after a break, trying again, and checking it. */
+/* Downloads one file, with resuming, retries and a check of its hash. */
 #ifndef PACE_IO_NET_DOWNLOAD_H
 #define PACE_IO_NET_DOWNLOAD_H
 
@@ -10,11 +10,11 @@ typedef struct pace_download {
     const char *file, *owner, *server; /* for messages: "config.json" of "owner/model" from ... */
     int64_t size;                      /* -1 to take the server's word, */
     int64_t most;                      /* up to this many bytes */
-    double patience;                   /* seconds without a byte */
+    double timeout;                    /* seconds without a byte */
     int tries;
     const pace_monitor *monitor;
 
-    /* Looks at the whole file. */
+    /* Verifies the complete file. */
     pace_status (*check)(const void *context, const char *path, bool *is_right, pace_error *error);
 
     /* Optional: fails with a better reason why a request has failed for good, if it knows one. */
@@ -26,12 +26,13 @@ typedef struct pace_download {
 pace_status pace_download_run(const pace_download *download, const char *partial,
                               pace_error *error);
 
-/* After a request's `failures`-th failure: waits if another try may help, and else says why not. */
+/* Call after a request's `failures`-th failure. It backs off if a retry may help, and otherwise
+ * fails with the reason. */
 pace_status pace_download_retry(const pace_download *download, const pace_reply *reply,
                                 int failures, pace_error *error);
 
-/* Takes the lock file at `path`, until `*descriptor` is closed. A file system without locks does
- * without. `what` is named in a note if another process has it, unless it is NULL. */
+/* Holds the lock file at `path` until `*descriptor` is closed. On a file system without locks it
+ * goes on unlocked. If another process holds it, a note names `what`, unless that is NULL. */
 pace_status pace_download_lock(int *descriptor, const char *path, const char *what,
                                const pace_monitor *monitor, pace_error *error);
 

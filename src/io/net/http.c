@@ -67,7 +67,8 @@ static int64_t leading_count(const char *text) {
     return digits > 0 && digits < 19 ? strtoll(text, NULL, 10) : -1;
 }
 
-/* The first answer that has a header wins, since the hub speaks before its storage does. */
+/* The first response with a header wins, since the hub answers before it redirects to its
+ * storage. */
 static void keep_first(char *kept, size_t size, const char *value) {
     const char *fitting = strlen(value) < size ? value : "?";
     if (!kept[0])
@@ -133,7 +134,7 @@ static int on_tick(void *context, curl_off_t to_get, curl_off_t got, curl_off_t 
                    curl_off_t sent) {
     (void)to_get, (void)got, (void)to_send, (void)sent;
     pace_http *http = context;
-    http->stalled = pace_clock() - http->heard_at > http->request->patience;
+    http->stalled = pace_clock() - http->heard_at > http->request->timeout;
     return http->stalled || !http->request->tick(http->request->context);
 }
 
@@ -185,13 +186,13 @@ void pace_http_close(pace_http *http) {
     free(http);
 }
 
-static void give_up(pace_reply *reply, const char *fault, bool is_lasting) {
+static void give_up(pace_reply *reply, const char *fault, bool is_permanent) {
     snprintf(reply->fault, sizeof reply->fault, "%s", fault);
     reply->status = 0;
-    reply->is_lasting = is_lasting;
+    reply->is_permanent = is_permanent;
 }
 
-/* Gives the URL that the answer redirects to, valid until the next request; or NULL. */
+/* Returns the URL that the answer redirects to, valid until the next request; or NULL. */
 static const char *send_once(pace_http *http, const char *url, const char *token) {
     const pace_http_request *request = http->request;
     char range[32], authorization[PACE_TOKEN_BYTES + 32];
@@ -237,7 +238,7 @@ void pace_http_send(pace_http *http, const pace_http_request *request, pace_repl
             return;
         }
         if (strcmp(place.text, home.text) != 0)
-            token = ""; /* for good: another host may not choose where it goes next */
+            token = ""; /* also for later redirects, which that host controls */
         url = send_once(http, url, token);
         if (!request->take && reply->linked_etag[0] && reply->linked_size >= 0)
             return;

@@ -11,14 +11,14 @@ typedef struct pace_http pace_http;
 
 /* The headers that the hub answers with. Text is empty when absent, and is not to be trusted. */
 typedef struct pace_reply {
-    long status;     /* 0 when no whole answer came, */
-    char fault[160]; /* and then this says why, in words that are not the server's */
-    bool is_lasting; /* the fault would come again */
+    long status;       /* 0 when no whole answer came, */
+    char fault[160];   /* and then this says why, in words that are not the server's */
+    bool is_permanent; /* a retry would not help */
     char commit[48], etag[136], linked_etag[136], error_code[32];
     int64_t length, linked_size, range_start, retry_after; /* -1 when absent */
 } pace_reply;
 
-/* Takes in one line of an answer's head. */
+/* Parses one line of a response's headers. */
 void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size);
 
 /* What went wrong with a request, in `room` or in the reply. */
@@ -27,7 +27,7 @@ const char *pace_reply_fault(const pace_reply *reply, pace_label *room);
 typedef struct pace_http_request {
     const char *url;
     const char *token; /* goes only to the URL's own scheme, host and port; "" for none */
-    double patience;   /* seconds without a byte before giving up */
+    double timeout;    /* seconds without a byte before giving up */
     int64_t from;      /* the first byte that is wanted */
 
     /* Gets the body of a successful answer; false ends the request. Without it only the headers are

@@ -1,4 +1,5 @@
-/* A piece of a table's text, and the words that cells and headers are compared with. */
+/* A string view, used for a table's cells, and helpers that match cells and headers against
+ * words. */
 #ifndef PACE_IO_TABLE_CELL_H
 #define PACE_IO_TABLE_CELL_H
 
@@ -48,7 +49,8 @@ pace_cell pace_cell_take_word(pace_cell *rest);
 /* Whether any of the cell's words is among `words`. */
 bool pace_cell_has_word(pace_cell cell, const char *words);
 
-/* Whether one of its words is among `heads`, and all others are among those or `companions`. */
+/* Whether the cell has a word from `heads`, and each of its other words is from `heads` or
+ * `companions`. */
 bool pace_cell_means(pace_cell cell, const char *heads, const char *companions);
 
 pace_cell pace_cell_last_word(pace_cell cell);

@@ -33,7 +33,7 @@ static inline void skip_spaces(scanner *text) {
         text->at += 3; /* the narrow space that newer systems put before AM and PM */
 }
 
-/* Takes up to `most` digits, and gives how many there were. */
+/* Takes up to `most` digits, and returns how many there were. */
 static inline int take_number(scanner *text, int most, int *value) {
     int count = 0;
     for (*value = 0; count < most && pace_is_digit(peek(text)); count++)

@@ -30,7 +30,7 @@ typedef struct pace_date {
     pace_zone zone;
 } pace_date;
 
-/* Gives NULL, or what is wrong in words that follow the value: "has no year". A known `order` is
+/* Returns NULL, or what is wrong in words that follow the value: "has no year". A known `order` is
  * enforced. Bare digits are read as 20240131, with or without hours, minutes and seconds. */
 const char *pace_date_parse(pace_cell cell, pace_date_order order, pace_date *out);
 

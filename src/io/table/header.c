@@ -1,5 +1,5 @@
-/* Tells titles, the header and data apart. Columns that mostly hold numbers or dates decide: data
- * has values there, and a header has words. */
+/* Tells title rows, the header and data apart. The evidence comes from columns that mostly hold
+ * numbers or dates: data rows have values there, and a header has words. */
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/table/state.h"

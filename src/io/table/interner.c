@@ -46,7 +46,7 @@ static inline int64_t home_of(uint64_t key, uint32_t length, int64_t slot_count)
     return (int64_t)(pace_random_at(key, length) & (uint64_t)(slot_count - 1));
 }
 
-/* Look-ups land anywhere, so with small pages most of them would miss the address cache too. */
+/* Look-ups are random, so with small pages most of them would also miss the TLB. */
 static void ask_for_huge_pages(slot *slots, int64_t count) {
     const int64_t before = (int64_t)(-(uintptr_t)slots % PACE_HUGE_PAGE);
     const int64_t pages = (count * (int64_t)sizeof *slots - before) / PACE_HUGE_PAGE;

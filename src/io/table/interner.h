@@ -1,5 +1,5 @@
-/* Numbers distinct texts from 0 as they first appear. Texts that differ only in how their accents
- * are composed are one text. A zeroed interner is empty and ready. */
+/* A string interner: numbers distinct texts from 0 in order of first appearance. Texts that are
+ * equal under Unicode's NFC count as one. A zeroed interner is empty and ready. */
 #ifndef PACE_IO_TABLE_INTERNER_H
 #define PACE_IO_TABLE_INTERNER_H
 

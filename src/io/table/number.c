@@ -126,7 +126,7 @@ static bool strip_thousands_separator(pace_cell *cell, char mark) {
     return mark && strip_prefix(cell, mark == '.' ? "," : ".");
 }
 
-/* Moves the digits that begin `cell` to `plain`, and gives their count. */
+/* Moves the digits that begin `cell` to `plain`, and returns their count. */
 static int64_t move_digits(pace_cell *cell, char *plain) {
     int64_t count = 0;
     for (; count < cell->length && pace_is_digit(cell->text[count]); count++)
@@ -220,7 +220,7 @@ static inline double magnitude(const pace_decimal *number, pace_cell cell) {
 }
 
 double pace_decimal_value(const pace_decimal *number, pace_cell cell) {
-    static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
+    static const double signs[] = {1, -1}; /* a branch on the sign could not be predicted */
     return signs[number->negative] * magnitude(number, cell);
 }
 

@@ -58,7 +58,8 @@ pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *e
         const pace_head_row *row = &state->head.rows[i];
         if (pace_row_is_comment(table, row->cells, row->count))
             continue;
-        PACE_TRY(pace_row_check_width(table, row->cells, row->count, row->from.line, error));
+        if (!pace_row_fits(table, row->cells, row->count))
+            return pace_row_refuse_width(table, row->cells, row->count, row->from.line, error);
         memcpy(state->sample + table->sample_count++ * width, row->cells,
                (size_t)width * sizeof(pace_cell));
     }

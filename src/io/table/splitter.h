@@ -1,4 +1,5 @@
-/* Cuts text into rows and cells. It never changes the text, so a row can be cut again. */
+/* Splits text into rows and cells. It never changes the text, so a row can be split again with
+ * another separator. */
 #ifndef PACE_IO_TABLE_SPLITTER_H
 #define PACE_IO_TABLE_SPLITTER_H
 

@@ -55,7 +55,8 @@ static inline bool pace_is_comment_marker(char c) {
 /* A number, a date or a length of time, which a header is not. */
 bool pace_cell_is_value(pace_cell cell);
 
-/* The separator that cuts `text` most evenly, and the usual number of cells under a separator. */
+/* The separator that splits `text` most evenly, and the most common number of cells per row under a
+ * separator. */
 char pace_separator_guess(pace_splitter *splitter, pace_text text, const pace_prose *prose);
 int64_t pace_separator_width(pace_splitter *splitter, pace_text text, char separator);
 
@@ -87,12 +88,23 @@ pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *
 /* Fills in the sample from the head. */
 pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *error);
 
+static inline bool pace_row_fits(const pace_table *table, const pace_cell *cells, int64_t count) {
+    return count == table->column_count ||
+           (count > table->column_count && pace_cells_filled(cells, count) <= table->column_count);
+}
+
 /* Whether a row below the header is a comment. One that fits the table is data, since "#rust" is
  * a fine id. */
-bool pace_row_is_comment(const pace_table *table, const pace_cell *cells, int64_t count);
+static inline bool pace_row_is_comment(const pace_table *table, const pace_cell *cells,
+                                       int64_t count) {
+    return cells[0].length > 0 && pace_is_comment_marker(cells[0].text[0]) &&
+           (!pace_row_fits(table, cells, count) ||
+            (table->separator == ' ' && cells[0].length == 1));
+}
 
-pace_status pace_row_check_width(const pace_table *table, const pace_cell *cells, int64_t count,
-                                 int64_t line, pace_error *error);
+/* The message for a row at `line` that does not fit. */
+pace_status pace_row_refuse_width(const pace_table *table, const pace_cell *cells, int64_t count,
+                                  int64_t line, pace_error *error);
 
 /* The message for a row at `line` that could not be cut. */
 pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,

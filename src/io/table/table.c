@@ -22,22 +22,6 @@ static int64_t count_lines(pace_text text, int64_t most) {
     return count;
 }
 
-pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,
-                            pace_error *error) {
-    if (result == PACE_SPLIT_TOO_WIDE)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s:%" PRId64 ": more than %s columns, which is the limit; leave some out",
-                         table->name, line, pace_grouped(PACE_MOST_COLUMNS).text);
-    if (result == PACE_SPLIT_OPEN_QUOTE)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s:%" PRId64 ": a quote opens a cell and none closes it; within quotes, "
-                         "write a quote twice",
-                         table->name, line);
-    return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "%s:%" PRId64 ": the row is longer than %d MiB, or a quote is never closed",
-                     table->name, line, PACE_LONGEST_ROW >> 20);
-}
-
 /* Moves the text that is left to the front of the buffer, and adds more. */
 static pace_status read_more(pace_table *table, pace_error *error) {
     pace_table_state *state = table->state;
@@ -207,31 +191,6 @@ void pace_table_free(pace_table *table) {
     free(table);
 }
 
-static inline bool row_fits(const pace_table *table, const pace_cell *cells, int64_t count) {
-    return count == table->column_count ||
-           (count > table->column_count && pace_cells_filled(cells, count) <= table->column_count);
-}
-
-bool pace_row_is_comment(const pace_table *table, const pace_cell *cells, int64_t count) {
-    return cells[0].length > 0 && pace_is_comment_marker(cells[0].text[0]) &&
-           (!row_fits(table, cells, count) || (table->separator == ' ' && cells[0].length == 1));
-}
-
-pace_status pace_row_check_width(const pace_table *table, const pace_cell *cells, int64_t count,
-                                 int64_t line, pace_error *error) {
-    if (row_fits(table, cells, count))
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "%s:%" PRId64 ": the row that starts with %s has %" PRId64
-                     " cell%s, and the table %" PRId64 " column%s%s",
-                     table->name, line, pace_cell_quote(cells[0]).text, count,
-                     count == 1 ? "" : "s", table->column_count,
-                     table->column_count == 1 ? "" : "s",
-                     table->state->options.prose
-                         ? "; a text that holds a separator or a line break needs quotes round it"
-                         : "");
-}
-
 static void finish(pace_table *table) {
     pace_table_state *state = table->state;
     if (state->inner_comments > 0)
@@ -272,7 +231,9 @@ pace_status pace_table_next(pace_table *table, pace_error *error) {
                 return keep_blank_row(table);
         } else if (!pace_row_is_comment(table, row->cells, row->count)) {
             table->cells = row->cells;
-            return pace_row_check_width(table, row->cells, row->count, table->line, error);
+            return pace_row_fits(table, row->cells, row->count)
+                       ? PACE_OK
+                       : pace_row_refuse_width(table, row->cells, row->count, table->line, error);
         } else if (state->inner_comments++ == 0) {
             state->first_inner_comment = table->line;
         }

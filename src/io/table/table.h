@@ -1,4 +1,5 @@
-/* The reader of tables as people save them, a row at a time. docs/tables.md lists the forms. */
+/* A streaming reader of CSV and similar tables, which detects their dialect. docs/tables.md lists
+ * the forms. */
 #ifndef PACE_IO_TABLE_TABLE_H
 #define PACE_IO_TABLE_TABLE_H
 
@@ -7,8 +8,8 @@
 
 typedef enum pace_header { PACE_HEADER_GUESS, PACE_HEADER_PRESENT, PACE_HEADER_ABSENT } pace_header;
 
-/* For a table whose cells are sentences. Spaces then separate nothing, and a sentence is never
- * taken for a header. */
+/* Hints for a table of free text. Spaces are then never a separator, and a sentence is never taken
+ * for a header. */
 typedef struct pace_prose {
     bool (*is_name)(const void *context, pace_cell cell); /* whether it is an expected header */
     const void *context;

@@ -36,8 +36,9 @@ static char find_mark(const pace_table *table, int64_t column, pace_cell cell) {
     const char earlier = table->state->earlier_marks[column];
     if (!earlier || earlier == own)
         return own;
-    /* The two disagree. A file that is separated alike and shows no mark is written alike, and one
-     * that differs in both is written otherwise. Anything between is in doubt. */
+    /* The column's earlier mark and this file's disagree. If both files have the same separator and
+     * this one shows no mark, the earlier mark holds. If both separator and mark differ, this
+     * file's holds. Anything else is ambiguous. */
     if (table->separator != table->state->earlier_separator)
         return others;
     return (char)(others ? 0 : earlier);

@@ -25,7 +25,7 @@ typedef struct pace_added_search {
     int64_t searched, taken;
 } pace_added_search;
 
-/* Gives the next token, and the text before it; PACE_NO_TOKEN with the rest of the text. */
+/* Returns the next token, and the text before it; PACE_NO_TOKEN with the rest of the text. */
 int32_t pace_added_tokens_next(const pace_added_tokens *added, pace_added_search *search,
                                pace_cell *before);
 

@@ -1,5 +1,6 @@
-/* Vocabularies from before tokenizer.json, described in its form. The caller releases `*out`, even
- * after a failure. `config` is tokenizer_config.json's, and gains the family's special tokens. */
+/* Converts vocabulary files that predate tokenizer.json into its form. The caller releases `*out`,
+ * even after a failure. `config` is tokenizer_config.json's, and gains the family's special
+ * tokens. */
 #ifndef PACE_IO_TOKENIZER_BARE_H
 #define PACE_IO_TOKENIZER_BARE_H
 

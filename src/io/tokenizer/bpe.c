@@ -86,18 +86,18 @@ static int32_t spell(const pace_subwords *subwords, pace_cell word, symbol *symb
     return count;
 }
 
-static pace_status cut(const pace_subwords *subwords, pace_cell word,
-                       pace_tokenizer_scratch *scratch, pace_error *error) {
+static pace_status encode_word(const pace_subwords *subwords, pace_cell word,
+                               pace_tokenizer_scratch *scratch, pace_error *error) {
     const int32_t whole =
         subwords->bpe.tries_whole_word ? pace_trie_find(&subwords->trie, word) : PACE_NO_TOKEN;
     if (whole != PACE_NO_TOKEN) {
         pace_scratch_add_token(scratch, whole);
         return PACE_OK;
     }
-    PACE_TRY(pace_room_reserve(&scratch->rooms[0], word.length, sizeof(symbol), error));
+    PACE_TRY(pace_work_array_reserve(&scratch->work[0], word.length, sizeof(symbol), error));
     /* A merge takes one entry off the heap and offers two. */
-    PACE_TRY(pace_room_reserve(&scratch->rooms[1], 2 * word.length, sizeof(uint64_t), error));
-    merging state = {&subwords->bpe.merges, scratch->rooms[0].items, scratch->rooms[1].items};
+    PACE_TRY(pace_work_array_reserve(&scratch->work[1], 2 * word.length, sizeof(uint64_t), error));
+    merging state = {&subwords->bpe.merges, scratch->work[0].items, scratch->work[1].items};
     const int32_t count = spell(subwords, word, state.symbols);
     merge_all(&state, count);
     for (int32_t place = count ? 0 : -1; place >= 0; place = state.symbols[place].next)
@@ -143,7 +143,7 @@ static pace_status add_merge(pace_subwords *subwords, const json_t *merge, int32
 pace_status pace_bpe_read(pace_subwords *subwords, json_t *part, pace_error *error) {
     json_t *ids = NULL, *merges = NULL;
     pace_cell unknown = {0};
-    subwords->cut = cut;
+    subwords->encode_word = encode_word;
     PACE_TRY(pace_settings_read(
         part, "BPE",
         PACE_SETTINGS(

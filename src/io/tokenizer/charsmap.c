@@ -72,27 +72,27 @@ pace_status pace_charsmap_read(pace_charsmap **out, pace_cell base64, pace_error
     return PACE_OK;
 }
 
-static bool replace(const pace_charsmap *map, pace_cell key, pace_draft *out) {
+static bool replace(const pace_charsmap *map, pace_cell key, pace_text_buffer *out) {
     const int64_t start = look_up(map, key);
     if (start < 0 || out->status != PACE_OK)
         return start >= 0;
     if (start >= map->replacements.length || (map->replacements.text[start] & 0xC0) == 0x80)
         out->status = refuse("points outside its replacements", out->error);
     else
-        pace_draft_add(out, pace_cell_of(map->replacements.text + start));
+        pace_text_append(out, pace_cell_of(map->replacements.text + start));
     return true;
 }
 
 /* As in the library, and unlike SentencePiece, the replacement for the start of a short cluster
  * stands for all of it. */
-static void rewrite_cluster(const pace_charsmap *map, pace_cell cluster, pace_draft *out) {
+static void rewrite_cluster(const pace_charsmap *map, pace_cell cluster, pace_text_buffer *out) {
     if (cluster.length <= LONGEST_CLUSTER && replace(map, cluster, out))
         return;
     for (int64_t start = 0, end = 0; start < cluster.length; start = end) {
         pace_character_next(cluster, &end);
         const pace_cell character = pace_cell_part(cluster, start, end);
         if (!replace(map, character, out))
-            pace_draft_add(out, character);
+            pace_text_append(out, character);
     }
 }
 
@@ -121,10 +121,10 @@ static int64_t end_of_plain_run(pace_cell text, int64_t at) {
     return at;
 }
 
-pace_status pace_charsmap_apply(const pace_charsmap *map, pace_cell text, pace_draft *out) {
+pace_status pace_charsmap_apply(const pace_charsmap *map, pace_cell text, pace_text_buffer *out) {
     for (int64_t at = 0; at < text.length;) {
         const int64_t start = map->keeps_plain ? end_of_plain_run(text, at) : at;
-        pace_draft_add(out, pace_cell_part(text, at, start));
+        pace_text_append(out, pace_cell_part(text, at, start));
         at = end_of_cluster(text, start);
         rewrite_cluster(map, pace_cell_part(text, start, at), out);
     }

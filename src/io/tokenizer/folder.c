@@ -53,8 +53,8 @@ static pace_status number_added_tokens(json_t *config, json_t *ids, pace_error *
 
 /* Before "added_tokens_decoder", two more files held what it holds. tokenizer.json has its own
  * list of added tokens. */
-static pace_status take_in_older_files(json_t *config, const char *folder, bool bare,
-                                       pace_error *error) {
+static pace_status merge_older_files(json_t *config, const char *folder, bool bare,
+                                     pace_error *error) {
     if (json_object_get(config, "added_tokens_decoder"))
         return PACE_OK;
     json_t *specials = NULL, *ids = NULL;
@@ -111,7 +111,7 @@ static pace_status describe(json_t **out, pace_path *source, const char *folder,
         return PACE_OK;
     if (!*config)
         *config = json_object();
-    PACE_TRY(take_in_older_files(*config, folder, bare, error));
+    PACE_TRY(merge_older_files(*config, folder, bare, error));
     if (bare)
         PACE_TRY(describe_bare(out, source, folder, *config, error));
     pace_error fault;

@@ -9,7 +9,7 @@ typedef struct pace_normal_form {
     bool composed;
 } pace_normal_form;
 
-pace_status pace_normal_form_apply(pace_normal_form form, pace_cell text, pace_draft *out,
-                                   pace_room rooms[2]);
+pace_status pace_normal_form_apply(pace_normal_form form, pace_cell text, pace_text_buffer *out,
+                                   pace_work_array work[2]);
 
 #endif

@@ -104,35 +104,36 @@ static bool is_ideograph(int32_t character) {
     return false;
 }
 
-static inline void rewrite_character(const step *rule, int32_t character, pace_draft *out) {
+static inline void rewrite_character(const step *rule, int32_t character, pace_text_buffer *out) {
     enum { CAPITAL_I_WITH_DOT = 0x130, DOT_ABOVE = 0x307 };
     if (rule->kind == PACE_STEP_CLEAN) {
         const unsigned traits = pace_character_traits(character);
         if (!(traits & PACE_TRAIT_CONTROL) && character != PACE_REPLACEMENT_CHARACTER)
-            pace_draft_add_character(out, traits & PACE_TRAIT_SPACE ? ' ' : character);
+            pace_text_append_character(out, traits & PACE_TRAIT_SPACE ? ' ' : character);
     } else if (rule->kind == PACE_STEP_LOWERCASE) {
-        pace_draft_add_character(out, pace_character_lower(character));
+        pace_text_append_character(out, pace_character_lower(character));
         if (character == CAPITAL_I_WITH_DOT)
-            pace_draft_add_character(out, DOT_ABOVE);
+            pace_text_append_character(out, DOT_ABOVE);
     } else if (rule->kind == PACE_STEP_SPACE_IDEOGRAPHS && is_ideograph(character)) {
-        pace_draft_add_character(out, ' ');
-        pace_draft_add_character(out, character);
-        pace_draft_add_character(out, ' ');
+        pace_text_append_character(out, ' ');
+        pace_text_append_character(out, character);
+        pace_text_append_character(out, ' ');
     } else if (!(pace_character_traits(character) & rule->dropped)) {
-        pace_draft_add_character(out, character);
+        pace_text_append_character(out, character);
     }
 }
 
-static pace_status apply(const step *rule, pace_cell text, pace_draft *out, pace_room rooms[2]) {
+static pace_status apply(const step *rule, pace_cell text, pace_text_buffer *out,
+                         pace_work_array work[2]) {
     switch (rule->kind) {
     case PACE_STEP_FORM:
-        return pace_normal_form_apply(rule->form, text, out, rooms);
+        return pace_normal_form_apply(rule->form, text, out, work);
     case PACE_STEP_REPLACE:
         return pace_replacer_apply(rule->replacer, text, out);
     case PACE_STEP_CHARSMAP:
         return pace_charsmap_apply(rule->charsmap, text, out);
     case PACE_STEP_STRIP:
-        pace_draft_add(out, pace_strip_spaces(text, rule->strips_left, rule->strips_right));
+        pace_text_append(out, pace_strip_spaces(text, rule->strips_left, rule->strips_right));
         return out->status;
     default:
         for (int64_t at = 0; at < text.length;)
@@ -153,10 +154,10 @@ pace_status pace_normalize(const pace_normalizer *normalizer, pace_cell *text,
         const step *rule = &normalizer->steps[i];
         if (!changes_ascii(rule) && pace_is_ascii(*text))
             continue;
-        pace_draft *out = &scratch->normalized[written++ % 2];
-        pace_draft_start(out, source_length, error);
-        PACE_TRY(apply(rule, *text, out, scratch->rooms));
-        *text = pace_draft_text(out);
+        pace_text_buffer *out = &scratch->normalized[written++ % 2];
+        pace_text_reset(out, source_length, error);
+        PACE_TRY(apply(rule, *text, out, scratch->work));
+        *text = pace_text_view(out);
     }
     return PACE_OK;
 }

@@ -90,25 +90,25 @@ static pace_status split_at_spaces(const splitting *work, int depth, pace_cell p
 
 static pace_status split_metaspace(const splitting *work, int depth, pace_cell piece, bool first) {
     const step *rule = &work->pre_tokenizer->steps[depth];
-    pace_draft *word = &work->scratch->words[depth];
-    pace_draft_start(word, piece.length, work->error);
+    pace_text_buffer *word = &work->scratch->words[depth];
+    pace_text_reset(word, piece.length, work->error);
     for (int64_t at = 0; at < piece.length;) {
         const bool at_start = at == 0;
         const int32_t character = pace_character_next(piece, &at);
         const bool is_space = character == ' ' || character == rule->space;
         if (is_space && rule->splits && !at_start) {
             PACE_TRY(word->status);
-            PACE_TRY(split(work, depth + 1, pace_draft_text(word), first));
+            PACE_TRY(split(work, depth + 1, pace_text_view(word), first));
             word->length = 0;
             first = false;
         }
         if (is_space || (at_start && rule->prefixes && (first || !rule->prefixes_first)))
-            pace_draft_add_character(word, rule->space);
+            pace_text_append_character(word, rule->space);
         if (!is_space)
-            pace_draft_add_character(word, character);
+            pace_text_append_character(word, character);
     }
     PACE_TRY(word->status);
-    return split(work, depth + 1, pace_draft_text(word), first);
+    return split(work, depth + 1, pace_text_view(word), first);
 }
 
 static int64_t length_of_contraction(pace_cell piece, int64_t at) {
@@ -150,17 +150,17 @@ static int32_t character_of_byte(uint8_t byte) {
 
 static pace_status split_bytes(const splitting *work, int depth, pace_cell piece, bool first) {
     const step *rule = &work->pre_tokenizer->steps[depth];
-    pace_draft *word = &work->scratch->words[depth];
+    pace_text_buffer *word = &work->scratch->words[depth];
     bool prefixed = rule->prefixes && piece.text[0] != ' ';
     for (int64_t at = 0; at < piece.length; prefixed = first = false) {
         const int64_t end = rule->splits ? end_of_byte_word(piece, at, prefixed) : piece.length;
-        pace_draft_start(word, end - at, work->error);
+        pace_text_reset(word, end - at, work->error);
         if (prefixed)
-            pace_draft_add_character(word, character_of_byte(' '));
+            pace_text_append_character(word, character_of_byte(' '));
         for (; at < end; at++)
-            pace_draft_add_character(word, character_of_byte((uint8_t)piece.text[at]));
+            pace_text_append_character(word, character_of_byte((uint8_t)piece.text[at]));
         PACE_TRY(word->status);
-        PACE_TRY(split(work, depth + 1, pace_draft_text(word), first));
+        PACE_TRY(split(work, depth + 1, pace_text_view(word), first));
     }
     return PACE_OK;
 }
@@ -170,7 +170,7 @@ static pace_status split(const splitting *work, int depth, pace_cell piece, bool
         return PACE_OK;
     if (depth == work->pre_tokenizer->count) {
         PACE_TRY(pace_scratch_expect(work->scratch, piece.length, work->error));
-        return work->subwords->cut(work->subwords, piece, work->scratch, work->error);
+        return work->subwords->encode_word(work->subwords, piece, work->scratch, work->error);
     }
     switch (work->pre_tokenizer->steps[depth].kind) {
     case PACE_SPLIT_METASPACE:

@@ -61,7 +61,7 @@ pace_status pace_replacer_read(pace_replacer **out, json_t *part, pace_error *er
                      pace_cell_quote(source).text, (const char *)message);
 }
 
-static pace_status replace_all(const pace_replacer *replacer, pace_cell text, pace_draft *out,
+static pace_status replace_all(const pace_replacer *replacer, pace_cell text, pace_text_buffer *out,
                                pcre2_match_data *match, pcre2_match_context *context) {
     int64_t copied = 0;
     bool first = true;
@@ -77,8 +77,8 @@ static pace_status replace_all(const pace_replacer *replacer, pace_cell text, pa
                              pace_cell_quote(text).text);
         const int64_t start = (int64_t)ends[0], end = (int64_t)ends[1];
         if (first || end > copied) { /* an empty match right after another does not count */
-            pace_draft_add(out, pace_cell_part(text, copied, start));
-            pace_draft_add(out, (pace_cell){replacer->content, replacer->content_length});
+            pace_text_append(out, pace_cell_part(text, copied, start));
+            pace_text_append(out, (pace_cell){replacer->content, replacer->content_length});
         }
         at = copied = end;
         if (end == text.length)
@@ -86,11 +86,12 @@ static pace_status replace_all(const pace_replacer *replacer, pace_cell text, pa
         if (start == end)
             pace_character_next(text, &at);
     }
-    pace_draft_add(out, pace_cell_part(text, copied, text.length));
+    pace_text_append(out, pace_cell_part(text, copied, text.length));
     return out->status;
 }
 
-pace_status pace_replacer_apply(const pace_replacer *replacer, pace_cell text, pace_draft *out) {
+pace_status pace_replacer_apply(const pace_replacer *replacer, pace_cell text,
+                                pace_text_buffer *out) {
     pcre2_match_data *match = pcre2_match_data_create(1, NULL);
     pcre2_match_context *context = pcre2_match_context_create(NULL);
     budget left = {.steps = text.length * STEPS_PER_BYTE + SPARE_STEPS};

@@ -2,29 +2,6 @@
 
 #include <stdlib.h>
 
-/* Early files name no type, and are told apart by their settings. */
-static const char *type_by_settings(const json_t *part) {
-    if (json_object_get(part, "merges"))
-        return "BPE";
-    if (json_is_array(json_object_get(part, "vocab")))
-        return "Unigram";
-    return json_object_get(part, "max_input_chars_per_word") ? "WordPiece" : "";
-}
-
-pace_status pace_subwords_read(pace_subwords *subwords, json_t *part, pace_error *error) {
-    const char *type = pace_json_text_at(part, "type");
-    if (!type)
-        type = type_by_settings(part);
-    subwords->unknown = PACE_NO_TOKEN;
-    if (strcmp(type, "WordPiece") == 0)
-        return pace_wordpiece_read(subwords, part, error);
-    if (strcmp(type, "BPE") == 0)
-        return pace_bpe_read(subwords, part, error);
-    if (strcmp(type, "Unigram") == 0)
-        return pace_unigram_read(subwords, part, error);
-    return pace_part_refuse(part, "model", error);
-}
-
 pace_status pace_subwords_add_all(pace_subwords *subwords, json_t *ids, pace_cell unknown,
                                   pace_error *error) {
     const char *token = NULL;

@@ -1,4 +1,5 @@
-/* The "model" of tokenizer.json: the tokens, and the rule that cuts a word into them. */
+/* The "model" of tokenizer.json: the vocabulary, and the algorithm that splits a word into subword
+ * tokens. */
 #ifndef PACE_IO_TOKENIZER_SUBWORDS_H
 #define PACE_IO_TOKENIZER_SUBWORDS_H
 
@@ -9,11 +10,11 @@
 typedef struct pace_subwords pace_subwords;
 
 /* Adds the tokens of a word that is not empty. `scratch` has room for one a byte. */
-typedef pace_status pace_word_cutter(const pace_subwords *subwords, pace_cell word,
-                                     pace_tokenizer_scratch *scratch, pace_error *error);
+typedef pace_status pace_word_encoder(const pace_subwords *subwords, pace_cell word,
+                                      pace_tokenizer_scratch *scratch, pace_error *error);
 
 struct pace_subwords {
-    pace_word_cutter *cut;
+    pace_word_encoder *encode_word;
     pace_links trie;
     int32_t count;   /* of entries */
     int32_t size;    /* the highest id + 1 */
@@ -34,13 +35,12 @@ struct pace_subwords {
 };
 
 /* Each fills in zeroed `subwords`, which are to be freed even after a failure. */
-pace_status pace_subwords_read(pace_subwords *subwords, json_t *part, pace_error *error);
 pace_status pace_wordpiece_read(pace_subwords *subwords, json_t *part, pace_error *error);
 pace_status pace_bpe_read(pace_subwords *subwords, json_t *part, pace_error *error);
 pace_status pace_unigram_read(pace_subwords *subwords, json_t *part, pace_error *error);
 void pace_subwords_free(pace_subwords *subwords);
 
-/* Takes in an object of tokens and ids. `unknown` names one of them, or has no text. */
+/* Adds an object that maps tokens to ids. `unknown` is one of those tokens, or has no text. */
 pace_status pace_subwords_add_all(pace_subwords *subwords, json_t *ids, pace_cell unknown,
                                   pace_error *error);
 

@@ -15,8 +15,31 @@ struct pace_tokenizer {
     pace_pre_tokenizer pre_tokenizer;
     pace_subwords subwords;
     pace_template templates[2]; /* for one text, and for a pair */
-    bool cuts_left;
+    bool truncates_left;
 };
+
+/* Early files name no type, and are told apart by their settings. */
+static const char *type_by_settings(const json_t *part) {
+    if (json_object_get(part, "merges"))
+        return "BPE";
+    if (json_is_array(json_object_get(part, "vocab")))
+        return "Unigram";
+    return json_object_get(part, "max_input_chars_per_word") ? "WordPiece" : "";
+}
+
+static pace_status read_model(pace_subwords *subwords, json_t *part, pace_error *error) {
+    const char *type = pace_json_text_at(part, "type");
+    if (!type)
+        type = type_by_settings(part);
+    subwords->unknown = PACE_NO_TOKEN;
+    if (strcmp(type, "WordPiece") == 0)
+        return pace_wordpiece_read(subwords, part, error);
+    if (strcmp(type, "BPE") == 0)
+        return pace_bpe_read(subwords, part, error);
+    if (strcmp(type, "Unigram") == 0)
+        return pace_unigram_read(subwords, part, error);
+    return pace_part_refuse(part, "model", error);
+}
 
 static pace_status read_parts(pace_tokenizer *tokenizer, json_t *whole, pace_error *error) {
     json_t *added = NULL, *normalizer = NULL, *pre_tokenizer = NULL, *model = NULL, *post = NULL;
@@ -32,11 +55,11 @@ static pace_status read_parts(pace_tokenizer *tokenizer, json_t *whole, pace_err
     if (!pace_cell_is_one_of(version, "1.0"))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the version %s is not supported",
                          pace_cell_quote(version).text);
-    tokenizer->cuts_left =
+    tokenizer->truncates_left =
         pace_cell_is_one_of(pace_setting_text(pace_json_at(whole, "truncation.direction")), "left");
     PACE_TRY(pace_normalizer_read(&tokenizer->normalizer, normalizer, error));
     PACE_TRY(pace_pre_tokenizer_read(&tokenizer->pre_tokenizer, pre_tokenizer, error));
-    PACE_TRY(pace_subwords_read(&tokenizer->subwords, model, error));
+    PACE_TRY(read_model(&tokenizer->subwords, model, error));
     PACE_TRY(pace_added_tokens_read(&tokenizer->added, added, &tokenizer->normalizer,
                                     &tokenizer->subwords, error));
     return pace_templates_read(tokenizer->templates, post, (int32_t)pace_tokenizer_size(tokenizer),
@@ -108,11 +131,11 @@ static pace_status add_text(const pace_tokenizer *tokenizer, pace_cell text,
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a text is longer than %d MiB",
                          LONGEST_TEXT >> 20);
     if (!pace_is_ascii(text) && !pace_is_utf8(text)) {
-        pace_draft_start(&scratch->repaired, text.length, error);
+        pace_text_reset(&scratch->repaired, text.length, error);
         for (int64_t at = 0; at < text.length;)
-            pace_draft_add_character(&scratch->repaired, pace_character_next(text, &at));
+            pace_text_append_character(&scratch->repaired, pace_character_next(text, &at));
         PACE_TRY(scratch->repaired.status);
-        text = pace_draft_text(&scratch->repaired);
+        text = pace_text_view(&scratch->repaired);
     }
     return add_tokens(tokenizer, text, false, true, scratch, error);
 }
@@ -124,22 +147,23 @@ typedef struct span {
 
 /* The shorter text keeps up to half of the room, and the longer gets the rest. Of equals, the
  * second counts as the longer. */
-static void cut_to_fit(span spans[2], int64_t room, bool cuts_left) {
+static void truncate_pair(span spans[2], int64_t room, bool truncates_left) {
     const int shorter = spans[0].count > spans[1].count;
     int64_t kept[2];
     kept[shorter] = pace_min(spans[shorter].count, room / 2);
     kept[!shorter] = room - kept[shorter];
     for (int i = 0; i < 2; i++)
-        spans[i] = (span){spans[i].start + (cuts_left ? spans[i].count - kept[i] : 0), kept[i]};
+        spans[i] =
+            (span){spans[i].start + (truncates_left ? spans[i].count - kept[i] : 0), kept[i]};
 }
 
 static pace_status fill_template(const pace_template *template, const span spans[2],
                                  pace_encoding *encoding, pace_error *error) {
     pace_tokenizer_scratch *scratch = encoding->scratch;
     const int64_t most = template->count + spans[0].count + spans[1].count;
-    PACE_TRY(pace_room_reserve(&scratch->ids, most, sizeof *encoding->ids, error));
+    PACE_TRY(pace_work_array_reserve(&scratch->ids, most, sizeof *encoding->ids, error));
     encoding->ids = scratch->ids.items;
-    PACE_TRY(pace_room_reserve(&scratch->types, most, sizeof *encoding->types, error));
+    PACE_TRY(pace_work_array_reserve(&scratch->types, most, sizeof *encoding->types, error));
     encoding->types = scratch->types.items;
     const int32_t *tokens = scratch->tokens.items;
     for (int i = 0; i < template->count; i++) {
@@ -179,7 +203,7 @@ pace_status pace_tokenizer_encode(const pace_tokenizer *tokenizer, pace_encoding
     }
     encoding->cut = scratch->token_count > max_length - specials;
     if (encoding->cut)
-        cut_to_fit(spans, max_length - specials, tokenizer->cuts_left);
+        truncate_pair(spans, max_length - specials, tokenizer->truncates_left);
     return fill_template(&tokenizer->templates[text_count == 2], spans, encoding, error);
 }
 

@@ -1,4 +1,4 @@
-/* Unigram: of all ways to cut a word, the one whose tokens' scores have the highest sum. */
+/* Unigram: the Viterbi search for the segmentation whose tokens' scores have the highest sum. */
 #include "io/tokenizer/subwords.h"
 
 #include <math.h>
@@ -41,12 +41,12 @@ static void find_paths(const pace_subwords *subwords, pace_cell word, path *path
     }
 }
 
-static pace_status cut(const pace_subwords *subwords, pace_cell word,
-                       pace_tokenizer_scratch *scratch, pace_error *error) {
-    PACE_TRY(pace_room_reserve(&scratch->rooms[0], word.length + 1, sizeof(path), error));
-    PACE_TRY(pace_room_reserve(&scratch->rooms[1], word.length, sizeof(int32_t), error));
-    path *paths = scratch->rooms[0].items;
-    int32_t *backwards = scratch->rooms[1].items;
+static pace_status encode_word(const pace_subwords *subwords, pace_cell word,
+                               pace_tokenizer_scratch *scratch, pace_error *error) {
+    PACE_TRY(pace_work_array_reserve(&scratch->work[0], word.length + 1, sizeof(path), error));
+    PACE_TRY(pace_work_array_reserve(&scratch->work[1], word.length, sizeof(int32_t), error));
+    path *paths = scratch->work[0].items;
+    int32_t *backwards = scratch->work[1].items;
     find_paths(subwords, word, paths);
     int64_t count = 0;
     for (int64_t end = word.length; end > 0; end -= paths[end].length) {
@@ -65,7 +65,7 @@ static pace_status cut(const pace_subwords *subwords, pace_cell word,
 
 pace_status pace_unigram_read(pace_subwords *subwords, json_t *part, pace_error *error) {
     json_t *entries = NULL;
-    subwords->cut = cut;
+    subwords->encode_word = encode_word;
     PACE_TRY(pace_settings_read(part, "Unigram",
                                 PACE_SETTINGS({"vocab", .list = &entries, .required = true},
                                               {"unk_id", .number = &subwords->unknown},

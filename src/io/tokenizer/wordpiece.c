@@ -1,4 +1,5 @@
-/* WordPiece: the longest token first, from the left. A word that leaves a rest is unknown. */
+/* WordPiece: greedy longest match from the left. A word that cannot be matched in full is
+ * unknown. */
 #include "io/tokenizer/subwords.h"
 
 static bool has_more_characters(pace_cell word, int64_t limit) {
@@ -10,8 +11,8 @@ static bool has_more_characters(pace_cell word, int64_t limit) {
     return count > limit;
 }
 
-static pace_status cut(const pace_subwords *subwords, pace_cell word,
-                       pace_tokenizer_scratch *scratch, pace_error *error) {
+static pace_status encode_word(const pace_subwords *subwords, pace_cell word,
+                               pace_tokenizer_scratch *scratch, pace_error *error) {
     (void)error;
     const int64_t before = scratch->token_count;
     bool known = !has_more_characters(word, subwords->wordpiece.longest_word);
@@ -31,7 +32,7 @@ static pace_status cut(const pace_subwords *subwords, pace_cell word,
 pace_status pace_wordpiece_read(pace_subwords *subwords, json_t *part, pace_error *error) {
     json_t *ids = NULL;
     pace_cell unknown = pace_cell_of("[UNK]"), prefix = pace_cell_of("##");
-    subwords->cut = cut;
+    subwords->encode_word = encode_word;
     subwords->wordpiece.longest_word = 100;
     PACE_TRY(pace_settings_read(
         part, "WordPiece",

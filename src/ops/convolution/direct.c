@@ -125,11 +125,11 @@ static void learn_block(void *context, int64_t task) {
         work->scratch + omp_get_thread_num() * work->thread_floats};
     if (part > 0)
         block.sums.data = work->partial_sums + (part - 1) * sums.rows * sums.stride;
-    work->kernels->learn(&work->walk, &block);
+    work->kernels->weight_gradient(&work->walk, &block);
 }
 
 /* Few weights give few blocks, so then the pixels are divided too, and the parts added in order. */
-static void learn(pace_device *device, direct_work *work, const float *zeros) {
+static void weight_gradient(pace_device *device, direct_work *work, const float *zeros) {
     const pace_matrix sums = work->convolution->weights;
     const int64_t threads = device->setup.threads;
     work->walk = walk_forward(work->convolution, zeros);
@@ -153,6 +153,6 @@ static void learn(pace_device *device, direct_work *work, const float *zeros) {
 
 void pace_convolve_directly(pace_device *device, const pace_convolution *convolution) {
     direct_work work = {device->ops.convolution, convolution};
-    (convolution->direction == PACE_TO_WEIGHTS ? learn : convolve_maps)(device, &work,
-                                                                        device->zeros);
+    (convolution->direction == PACE_TO_WEIGHTS ? weight_gradient : convolve_maps)(device, &work,
+                                                                                  device->zeros);
 }

@@ -1,4 +1,4 @@
-/* The two ways in which our own kernels make an fp32 convolution on all threads. */
+/* The two multi-threaded algorithms for fp32 convolutions: direct, and Winograd. */
 #ifndef PACE_OPS_CONVOLUTION_DRIVERS_H
 #define PACE_OPS_CONVOLUTION_DRIVERS_H
 
@@ -8,7 +8,7 @@ void pace_convolve_directly(pace_device *device, const pace_convolution *convolu
 
 /* For windows of 3 with a stride and padding of 1. */
 void pace_convolve_by_winograd(pace_device *device, const pace_convolution *convolution);
-bool pace_winograd_pays(const pace_convolution *convolution);
+bool pace_winograd_is_faster(const pace_convolution *convolution);
 
 /* Tasks for each thread, so that one that is held up delays the others little. */
 enum { PACE_TASKS_A_THREAD = 8 };

@@ -20,8 +20,9 @@ typedef struct pace_panels {
     int64_t plane_stride;             /* from one matrix to the next, if there are several */
 } pace_panels;
 
-/* Which source pixels each pixel of a grid is made from. A convolution is one walk. The way back to
- * its input is one for each class of pixels that the same taps reach. */
+/* An implicit im2col: which source pixels each pixel of a grid is computed from. The forward pass
+ * is one walk. The input's gradient is one walk for each class of pixels that the same taps
+ * reach. */
 typedef struct pace_walk {
     pace_maps source, target;
     int64_t height, width; /* of the grid on each image */
@@ -48,41 +49,44 @@ enum { PACE_BLOCK_PIXELS = 128 }; /* that are copied to scratch space at a time 
 
 /* Memory that will soon be needed. Each register tile of a product fetches a few lines of it, so
  * that the product and the wait for memory overlap. */
-typedef struct pace_ahead {
+typedef struct pace_prefetch_queue {
     const float *row;
     int64_t column, columns, stride;
     int64_t lines; /* a tile */
-} pace_ahead;
+} pace_prefetch_queue;
 
 enum { PACE_AHEAD = 2 }; /* regions at once */
 
-static inline pace_ahead pace_ahead_over(pace_matrix region, int64_t tiles) {
-    return (pace_ahead){region.data, 0, region.columns, region.stride,
-                        pace_pieces(region.rows * region.columns, PACE_LINE_FLOATS * tiles)};
+static inline pace_prefetch_queue pace_ahead_over(pace_matrix region, int64_t tiles) {
+    return (pace_prefetch_queue){
+        region.data, 0, region.columns, region.stride,
+        pace_pieces(region.rows * region.columns, PACE_LINE_FLOATS * tiles)};
 }
 
 typedef struct pace_convolution_kernels {
     int64_t panel_width; /* the most */
 
-    /* C (+)= A × B, or with `turned`, Aᵀ × B. */
-    void (*multiply)(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add,
-                     pace_ahead *ahead);
+    /* C (+)= A × B, or with `transposed`, Aᵀ × B. */
+    void (*multiply)(pace_matrix c, pace_matrix a, bool transposed, const pace_panels *b, bool add,
+                     pace_prefetch_queue *ahead);
 
     /* One panel of weights for a walk: to the input, each tap's matrix is transposed. */
     void (*pack)(float *panel, const pace_convolution *convolution, pace_range columns);
     void (*walk)(const pace_walk *walk, const pace_panels *weights, pace_range pixels,
                  pace_range columns);
-    void (*learn)(const pace_walk *walk, const pace_weight_block *block);
+    void (*weight_gradient)(const pace_walk *walk, const pace_weight_block *block);
 
     /* Winograd's transforms, to and from a matrix for each point. Tile `first + i` is row i. */
-    void (*spread_patches)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
-                           const float *zeros);
-    void (*spread_tiles)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
-                         const float *zeros);
-    void (*collect_tiles)(pace_maps to, const pace_panels *from, pace_range tiles, int64_t first,
-                          bool add);
-    void (*spread_weights)(const pace_panels *to, const float *panel, int64_t column, bool flipped);
-    void (*collect_weights)(pace_matrix to, const pace_panels *from, pace_range rows, bool add);
+    void (*transform_input)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                            const float *zeros);
+    void (*transform_output_gradient)(const pace_panels *to, pace_maps from, pace_range tiles,
+                                      int64_t first, const float *zeros);
+    void (*inverse_transform_output)(pace_maps to, const pace_panels *from, pace_range tiles,
+                                     int64_t first, bool add);
+    void (*transform_weights)(const pace_panels *to, const float *panel, int64_t column,
+                              bool flipped);
+    void (*inverse_transform_weights)(pace_matrix to, const pace_panels *from, pace_range rows,
+                                      bool add);
 } pace_convolution_kernels;
 
 static inline pace_panels pace_panels_plane(pace_panels panels, int64_t plane) {

@@ -1,8 +1,7 @@
-/* A 3x3 convolution by Winograd's method, which multiplies a quarter as much.
- *
- * Tiles go through three stages a slab at a time: they are spread over 36 points, multiplied at
- * each point, and collected. With few channels each thread has slabs of its own, which stay in its
- * cache. With many, the weights are the larger operand, so all threads share one tall slab. */
+/* A 3x3 convolution by Winograd's method, which needs a quarter of the multiplications. Tiles go
+ * through three stages, a slab at a time: they are transformed to 36 points, multiplied at each
+ * point, and transformed back. With few channels each thread has slabs of its own, which stay in
+ * its cache. With many, the weights are the larger operand, so all threads share one tall slab. */
 #include "ops/convolution/drivers.h"
 
 #include <omp.h>
@@ -19,7 +18,7 @@ typedef struct winograd_work {
     pace_device *device;
     const pace_convolution *convolution;
     bool learning, shared;
-    pace_maps source, target; /* when learning, the target holds gradients and is read */
+    pace_maps source, target; /* for a weight gradient, the target holds gradients and is read */
     int64_t tiles, parts;
     pace_panels patches, products, weights; /* of the first thread */
     int64_t thread_floats;
@@ -34,7 +33,7 @@ typedef struct slab {
     int64_t parts; /* into which a stage cuts the tiles or the weights' rows */
     bool add;
     pace_matrix sums;
-    pace_ahead ahead[PACE_AHEAD];
+    pace_prefetch_queue ahead[PACE_AHEAD];
 } slab;
 
 static pace_matrix matrix_at(const pace_panels *planes, int64_t point, int64_t rows) {
@@ -50,16 +49,16 @@ static pace_range tiles_of(const slab *s, int64_t part) {
 static void spread(void *context, int64_t part) {
     const slab *s = context;
     const pace_device *device = s->work->device;
-    device->ops.convolution->spread_patches(&s->patches, s->work->source, tiles_of(s, part),
-                                            s->tiles.begin, device->zeros);
+    device->ops.convolution->transform_input(&s->patches, s->work->source, tiles_of(s, part),
+                                             s->tiles.begin, device->zeros);
     if (s->work->learning)
-        device->ops.convolution->spread_tiles(&s->products, s->work->target, tiles_of(s, part),
-                                              s->tiles.begin, device->zeros);
+        device->ops.convolution->transform_output_gradient(
+            &s->products, s->work->target, tiles_of(s, part), s->tiles.begin, device->zeros);
 }
 
 static void multiply(void *context, int64_t point) {
     slab *s = context;
-    pace_ahead none[PACE_AHEAD] = {{0}}, *ahead = s->work->shared ? none : s->ahead;
+    pace_prefetch_queue none[PACE_AHEAD] = {{0}}, *ahead = s->work->shared ? none : s->ahead;
     const pace_convolution_kernels *kernels = s->work->device->ops.convolution;
     const int64_t tiles = s->tiles.end - s->tiles.begin;
     const pace_matrix patches = matrix_at(&s->patches, point, tiles);
@@ -76,14 +75,14 @@ static void multiply(void *context, int64_t point) {
 
 static void collect(void *context, int64_t part) {
     const slab *s = context;
-    s->work->device->ops.convolution->collect_tiles(s->work->target, &s->products,
-                                                    tiles_of(s, part), s->tiles.begin,
-                                                    s->work->convolution->add);
+    s->work->device->ops.convolution->inverse_transform_output(s->work->target, &s->products,
+                                                               tiles_of(s, part), s->tiles.begin,
+                                                               s->work->convolution->add);
 }
 
-static void collect_weights(void *context, int64_t part) {
+static void inverse_transform_weights(void *context, int64_t part) {
     const slab *s = context;
-    s->work->device->ops.convolution->collect_weights(
+    s->work->device->ops.convolution->inverse_transform_weights(
         s->sums, &s->weights, pace_part_of(s->weights.rows, 1, part, s->parts), s->add);
 }
 
@@ -140,17 +139,17 @@ static void run_part(void *context, int64_t part) {
     s.add = work->convolution->add && part == 0;
     if (part > 0)
         s.sums.data = work->partial_sums + (part - 1) * s.sums.rows * s.sums.stride;
-    run_stage(&s, s.parts, collect_weights);
+    run_stage(&s, s.parts, inverse_transform_weights);
 }
 
-static void spread_weights(void *context, int64_t index) {
+static void transform_weights(void *context, int64_t index) {
     const winograd_work *work = context;
     const pace_convolution_kernels *kernels = work->device->ops.convolution;
     const int64_t width = work->weights.width;
     float *panel = work->panels + omp_get_thread_num() * 9 * work->weights.rows * width;
     kernels->pack(panel, work->convolution, (pace_range){index * width, (index + 1) * width});
-    kernels->spread_weights(&work->weights, panel, index * width,
-                            work->convolution->direction == PACE_TO_INPUT);
+    kernels->transform_weights(&work->weights, panel, index * width,
+                               work->convolution->direction == PACE_TO_INPUT);
 }
 
 /* Plain matrices, one for each point. */
@@ -200,7 +199,7 @@ static int64_t tile_count(pace_maps maps) {
 }
 
 /* Transforming the weights costs about as much as 12 tiles do. */
-bool pace_winograd_pays(const pace_convolution *convolution) {
+bool pace_winograd_is_faster(const pace_convolution *convolution) {
     const pace_window window = convolution->window;
     return window.size == 3 && window.stride == 1 && window.padding == 1 &&
            POINTS * (tile_count(convolution->input) + 12) <
@@ -222,7 +221,8 @@ void pace_convolve_by_winograd(pace_device *device, const pace_convolution *conv
     if (!take_scratch(&work))
         return;
     if (!work.learning)
-        pace_device_each(device, work.weights.columns / work.weights.width, spread_weights, &work);
+        pace_device_each(device, work.weights.columns / work.weights.width, transform_weights,
+                         &work);
     if (work.shared)
         run_part(&work, 0);
     else

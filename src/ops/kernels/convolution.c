@@ -54,7 +54,7 @@ INLINE void finish(const tile *t, float *const *rows, int64_t column, int vector
     }
 }
 
-INLINE void fetch(pace_ahead *ahead) {
+INLINE void fetch(pace_prefetch_queue *ahead) {
     const float *row = ahead->row;
     int64_t column = ahead->column;
     for (int64_t lines = ahead->lines; lines > 0; lines--) {
@@ -71,7 +71,8 @@ INLINE void fetch(pace_ahead *ahead) {
 
 /* A tile's rows past the last one repeat it, and so store the same values again. */
 INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_t step,
-                           const pace_panels *b, bool add, pace_ahead *ahead, int vectors) {
+                           const pace_panels *b, bool add, pace_prefetch_queue *ahead,
+                           int vectors) {
     for (int64_t first = 0; first < c.rows; first += ROWS) {
         const float *from[ROWS], *panel = b->data;
         float *to[ROWS];
@@ -93,9 +94,9 @@ INLINE void multiply_tiles(pace_matrix c, const float *a, int64_t stride, int64_
     }
 }
 
-static void multiply(pace_matrix c, pace_matrix a, bool turned, const pace_panels *b, bool add,
-                     pace_ahead *ahead) {
-    if (turned)
+static void multiply(pace_matrix c, pace_matrix a, bool transposed, const pace_panels *b, bool add,
+                     pace_prefetch_queue *ahead) {
+    if (transposed)
         FOR_WIDTH(b->width, multiply_tiles, c, a.data, 1, a.stride, b, add, ahead);
     else
         FOR_WIDTH(b->width, multiply_tiles, c, a.data, a.stride, 1, b, add, ahead);
@@ -173,7 +174,7 @@ INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_r
             at = first + i + 1 < pixels.end ? after(walk, at) : at;
         }
         const float *panel = weights->data + columns.begin / width * weights->panel_stride;
-        pace_ahead ahead[PACE_AHEAD] = {
+        pace_prefetch_queue ahead[PACE_AHEAD] = {
             {source_of(walk, at, walk->tap_count / 2), 0, walk->source.channels,
              walk->source.channels * walk->source_step, source_lines},
             {target_of(walk, at) + columns.begin, 0, columns.end - columns.begin,
@@ -213,7 +214,7 @@ INLINE void gather_window(float *to, const pace_walk *walk, place at, pace_range
 
 /* Here the product runs down the columns of both maps, whose rows lie a power of two apart and
  * would all fall into one set of the cache. So both are copied first. */
-static void learn(const pace_walk *walk, const pace_weight_block *block) {
+static void weight_gradient(const pace_walk *walk, const pace_weight_block *block) {
     const pace_matrix sums =
         pace_columns(pace_rows_in(block->sums, block->rows), block->columns.begin,
                      block->columns.end - block->columns.begin);
@@ -234,7 +235,7 @@ static void learn(const pace_walk *walk, const pace_weight_block *block) {
                     store(to + j, load(from + i + j));
         }
         const int64_t tiles = pace_pieces(sums.rows, ROWS) * sums.columns / width;
-        pace_ahead ahead[PACE_AHEAD] = {
+        pace_prefetch_queue ahead[PACE_AHEAD] = {
             pace_ahead_over((pace_matrix){target_of(walk, at) + block->columns.begin,
                                           gradients.rows, sums.columns, walk->target.channels},
                             tiles)};
@@ -252,10 +253,10 @@ const pace_convolution_kernels KERNEL(convolution) = {
     .multiply = multiply,
     .pack = pack,
     .walk = walk_block,
-    .learn = learn,
-    .spread_patches = KERNEL(spread_patches),
-    .spread_tiles = KERNEL(spread_tiles),
-    .collect_tiles = KERNEL(collect_tiles),
-    .spread_weights = KERNEL(spread_weights),
-    .collect_weights = KERNEL(collect_weights),
+    .weight_gradient = weight_gradient,
+    .transform_input = KERNEL(transform_input),
+    .transform_output_gradient = KERNEL(transform_output_gradient),
+    .inverse_transform_output = KERNEL(inverse_transform_output),
+    .transform_weights = KERNEL(transform_weights),
+    .inverse_transform_weights = KERNEL(inverse_transform_weights),
 };

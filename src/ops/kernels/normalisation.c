@@ -1,7 +1,7 @@
 /* A bias, dropout, the residual sum and LayerNorm, while a row is in the first-level cache. */
 #include "ops/kernels/elements.h"
 
-/* Adds the branch to the stream, and gives the mean. */
+/* Adds the branch to the stream, and returns the mean. */
 INLINE float join(const pace_normalisation *n, int64_t row) {
     const row_mask mask = mask_of(n->before, row);
     float *stream = row_of(n->stream, row);

@@ -93,7 +93,7 @@ static row_mask mask_for(const block *at, int64_t query) {
     return mask_of(dropout, at->row + query);
 }
 
-/* Finds the probabilities, and gives those that dropout keeps, in the place of the scores. */
+/* Computes the probabilities, and returns them after dropout, in place of the scores. */
 static pace_matrix weigh(const block *at) {
     const pace_self_attention *attention = at->attention;
     const pace_head_scratch *scratch = at->scratch;

@@ -1,35 +1,6 @@
 #include "ops/kernels/kernels.h"
 #include "ops/kernels/tables.h"
 
-const pace_ops KERNEL(table) = {
-    .multiply = KERNEL(multiply),
-    .multiply_for = KERNEL(multiply_for),
-    .fill = KERNEL(fill),
-    .copy_rows = KERNEL(copy_rows),
-    .average_rows = KERNEL(average_rows),
-    .encode_times = KERNEL(encode_times),
-    .gru_forward = KERNEL(gru_forward),
-    .gru_backward = KERNEL(gru_backward),
-    .attend_forward = KERNEL(attend_forward),
-    .attend_backward = KERNEL(attend_backward),
-    .attend_collect = KERNEL(attend_collect),
-    .score_links = KERNEL(score_links),
-    .adam = KERNEL(adam),
-    .sum_squares = KERNEL(sum_squares),
-    .activate = KERNEL(activate),
-    .activate_backward = KERNEL(activate_backward),
-    .normalise = KERNEL(normalise),
-    .normalise_backward = KERNEL(normalise_backward),
-    .self_attend = KERNEL(self_attend),
-    .self_attend_backward = KERNEL(self_attend_backward),
-    .measure_maps = KERNEL(measure_maps),
-    .measure_map_gradients = KERNEL(measure_map_gradients),
-    .normalise_maps = KERNEL(normalise_maps),
-    .normalise_maps_backward = KERNEL(normalise_maps_backward),
-    .scale_pixels = KERNEL(scale_pixels),
-    .pool_maxima = KERNEL(pool_maxima),
-    .pool_maxima_backward = KERNEL(pool_maxima_backward),
-    .pool_means = KERNEL(pool_means),
-    .sgd = KERNEL(sgd),
-    .convolution = &KERNEL(convolution),
-};
+#define MEMBER(name) .name = KERNEL(name),
+
+const pace_ops KERNEL(table) = {.convolution = &KERNEL(convolution), EACH_KERNEL(MEMBER)};

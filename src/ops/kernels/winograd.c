@@ -147,18 +147,18 @@ INLINE void spread_maps(pace_panels to, pace_maps from, pace_range tiles, int64_
     }
 }
 
-void KERNEL(spread_patches)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
-                            const float *zeros) {
+void KERNEL(transform_input)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
+                             const float *zeros) {
     spread_maps(*to, from, tiles, first, zeros, PATCH, from_patch);
 }
 
-void KERNEL(spread_tiles)(const pace_panels *to, pace_maps from, pace_range tiles, int64_t first,
-                          const float *zeros) {
+void KERNEL(transform_output_gradient)(const pace_panels *to, pace_maps from, pace_range tiles,
+                                       int64_t first, const float *zeros) {
     spread_maps(*to, from, tiles, first, zeros, TILE, from_tile);
 }
 
-void KERNEL(collect_tiles)(pace_maps to, const pace_panels *from, pace_range tiles, int64_t first,
-                           bool add) {
+void KERNEL(inverse_transform_output)(pace_maps to, const pace_panels *from, pace_range tiles,
+                                      int64_t first, bool add) {
     const pace_panels planes = *from;
     for (int64_t tile = tiles.begin; tile < tiles.end; tile++) {
         float *pixels[TILE * TILE];
@@ -169,8 +169,8 @@ void KERNEL(collect_tiles)(pace_maps to, const pace_panels *from, pace_range til
     }
 }
 
-void KERNEL(spread_weights)(const pace_panels *to, const float *panel, int64_t column,
-                            bool flipped) {
+void KERNEL(transform_weights)(const pace_panels *to, const float *panel, int64_t column,
+                               bool flipped) {
     const int64_t size = to->rows * to->width, plane_stride = to->plane_stride;
     float *first = to->data + column / to->width * to->panel_stride;
     const float *taps[WINDOW * WINDOW];
@@ -180,7 +180,8 @@ void KERNEL(spread_weights)(const pace_panels *to, const float *panel, int64_t c
         spread(first + i, plane_stride, taps, i, WINDOW, from_window);
 }
 
-void KERNEL(collect_weights)(pace_matrix to, const pace_panels *from, pace_range rows, bool add) {
+void KERNEL(inverse_transform_weights)(pace_matrix to, const pace_panels *from, pace_range rows,
+                                       bool add) {
     const pace_panels planes = *from;
     for (int64_t row = rows.begin; row < rows.end; row++) {
         float *taps[WINDOW * WINDOW];

@@ -32,8 +32,8 @@ static pace_status forecast(const char *path, pace_forecast_options options, pac
 #define FORECAST(path, ...) forecast(path, (pace_forecast_options){__VA_ARGS__}, &error)
 
 static bool was_noted(const char *part) {
-    for (const char **note = made.notes; *note; note++)
-        if (strstr(*note, part))
+    for (int64_t i = 0; i < made.notes.count; i++)
+        if (strstr(made.notes.groups[i].key, part))
             return true;
     return false;
 }
@@ -74,7 +74,7 @@ static void a_table_of_three_sizes_is_fitted(void **state) {
     assert_true(was_noted("measured gets no fitted forecast"));
 
     assert_ok(FORECAST("sizes.csv", 0));
-    assert_true(made.count == 0 && !made.notes[0]);
+    assert_true(made.count == 0 && made.notes.count == 0);
 }
 
 static void rates_scale_the_training_and_not_the_start(void **state) {

@@ -20,7 +20,9 @@ static void write_tensors(const char *path, const char *header, const void *data
     pace_writer file;
     if (pace_writer_open(&file, path, NULL) != PACE_OK)
         return;
-    pace_safetensors_write_header(&file, header, 8);
+    const int64_t length = pace_round_up((int64_t)strlen(header), 8);
+    pace_writer_write(&file, &length, sizeof length);
+    fprintf(file.stream, "%-*s", (int)length, header);
     pace_writer_write(&file, data, size);
     pace_writer_commit(&file, NULL);
 }
@@ -105,7 +107,7 @@ static void read_tensors(void) {
 static void read_image_config(void) {
     pace_stored_resnet model = {0};
     if (accepts(pace_resnet_config_read(&model, ".", &fuzz_error))) {
-        expect(model.config.shape && model.config.framing.size > 0);
+        expect(model.config.shape && model.config.transform.size > 0);
         pace_stored_resnet_class(&model, 1);
     }
     pace_stored_resnet_free(&model);

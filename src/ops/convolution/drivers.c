@@ -1,4 +1,4 @@
-/* Chooses who makes a convolution, and holds what our two drivers share. */
+/* What the direct and the Winograd convolution share. */
 #include "ops/convolution/drivers.h"
 
 pace_panels pace_panels_for(const pace_device *device, int64_t rows, int64_t columns) {
@@ -30,15 +30,4 @@ void pace_add_parts(pace_device *device, pace_matrix total, float *parts, int64_
     work.parts.rows *= count;
     if (count > 0)
         pace_device_each(device, work.tasks, add_rows, &work);
-}
-
-void pace_device_convolve(pace_device *device, const pace_convolution *convolution) {
-    if (device->status != PACE_OK)
-        return;
-    if (device->convolve)
-        device->status = device->convolve(device->products, convolution, &device->error);
-    else if (pace_winograd_pays(convolution))
-        pace_convolve_by_winograd(device, convolution);
-    else
-        pace_convolve_directly(device, convolution);
 }
