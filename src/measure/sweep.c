@@ -85,10 +85,9 @@ static json_t *setting_of(json_t *text, const json_t *axis) {
     return json_incref(text);
 }
 
-/* Adds the swept values to the variant's settings and name, and checks its program. Masking a
- * record of it shows which values are secrets. Those stay out of the name, which becomes a
- * folder's, and stay text in the settings, so that the record's writer finds them in the arguments.
- */
+/* Adds the swept values to the variant's settings and name, and checks its program. Masking a draft
+ * record shows which values are secrets. Those stay out of the name, which becomes a folder's, and
+ * stay text in the settings, so that the record's writer can find them in the arguments. */
 static pace_status describe(pace_variant *variant, const json_t *grid, pace_error *error) {
     pace_record plain = pace_record_new(PACE_KIND_MEASURE, PACE_RUN_FINISHED), masked;
     plain.settings = variant->values;

@@ -1,25 +1,25 @@
-/* Adding up the joules of one counter or power sensor. A reading of NaN is one that failed. */
+/* Accumulates the joules of one energy counter or power sensor. A failed reading is NaN. */
 #ifndef PACE_METER_ACCUMULATOR_H
 #define PACE_METER_ACCUMULATOR_H
 
 #include <stdbool.h>
 
-/* Starts as zeros. */
+/* Starts zeroed. */
 typedef struct pace_accumulator {
     double sum;
     double last; /* the latest good reading, and its time */
     double last_at;
     bool begun;
     bool behind; /* the latest reading failed */
-    bool lost;   /* some energy went by unseen */
+    bool lost;   /* some energy was missed, so the sum is unknown */
 } pace_accumulator;
 
-/* Of a counter that wraps at `range` joules, or never if that is 0. */
-void pace_accumulator_count(pace_accumulator *accumulator, double joules, double range, double now);
-void pace_accumulator_integrate(pace_accumulator *accumulator, double watts, double now);
+/* Adds a reading of a counter that wraps at `range` joules, or never if that is 0. */
+void pace_accumulator_count(pace_accumulator *total, double joules, double range, double now);
+void pace_accumulator_integrate(pace_accumulator *total, double watts, double now);
 
-/* Since the first reading. NaN when unknown, and when nothing was counted: virtual machines show
- * counters that stand still. */
-double pace_accumulator_joules(const pace_accumulator *accumulator);
+/* The joules since the first reading. NaN when unknown, and also when the sum is 0, because virtual
+ * machines show counters that never advance. */
+double pace_accumulator_joules(const pace_accumulator *total);
 
 #endif

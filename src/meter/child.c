@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* 0, or the errno that running it would give. */
-static int obstacle(const char *path) {
+static int exec_errno(const char *path) {
     struct stat found;
     if (stat(path, &found) != 0)
         return errno;
@@ -25,7 +25,7 @@ static int obstacle(const char *path) {
 
 pace_status pace_child_check(const char *program, pace_error *error) {
     if (strchr(program, '/')) {
-        const int failure = obstacle(program);
+        const int failure = exec_errno(program);
         return failure ? PACE_FAIL(error, PACE_ERROR_INPUT, "cannot run %s: %s", program,
                                    strerror(failure))
                        : PACE_OK;
@@ -36,7 +36,7 @@ pace_status pace_child_check(const char *program, pace_error *error) {
         pace_path path;
         if (pace_path_format(&path, NULL, "%.*s%s%s", length, at, length ? "/" : "", program) ==
                 PACE_OK &&
-            obstacle(path.text) == 0)
+            exec_errno(path.text) == 0)
             return PACE_OK;
         if (!*(at += length))
             break;
@@ -55,50 +55,51 @@ static void end_pause(pace_child *child, double time) {
     child->paused_at = 0;
 }
 
-static void take_in(pace_child *child, const pace_child_event *news) {
-    switch (news->kind) {
+static void apply_event(pace_child *child, const pace_child_event *event) {
+    switch (event->kind) {
     case PACE_CHILD_STARTED:
-        child->started = news->time;
+        child->started = event->time;
         break;
     case PACE_CHILD_CANNOT_RUN:
-        child->failure = news->value;
+        child->failure = event->value;
         break;
     case PACE_CHILD_PAUSED:
-        end_pause(child, news->time);
-        child->paused_at = news->time;
+        end_pause(child, event->time);
+        child->paused_at = event->time;
         break;
     case PACE_CHILD_CONTINUED:
-        end_pause(child, news->time);
+        end_pause(child, event->time);
         break;
     case PACE_CHILD_ENDED:
-        end_pause(child, news->time);
-        child->ended_at = news->time;
-        child->wait_status = news->value;
+        end_pause(child, event->time);
+        child->ended_at = event->time;
+        child->wait_status = event->value;
         break;
     case PACE_CHILD_DONE:
-        child->usage = news->usage;
+        child->usage = event->usage;
         child->done = true;
         break;
     }
 }
 
-/* False when there is no news. */
+/* Returns false when there are no more events. */
 static bool receive(pace_child *child, int flags) {
-    pace_child_event news;
-    const ssize_t size = recv(child->socket, &news, sizeof news, flags);
+    pace_child_event event;
+    const ssize_t size = recv(child->socket, &event, sizeof event, flags);
     if (size < 0 && errno == EAGAIN)
         return false;
-    /* An order that came too late to be read shows as a reset, before the last news. */
+    /* A request that the supervisor never read shows as a reset, before its last events. */
     if (size < 0 && (errno == EINTR || errno == ECONNRESET))
         return true;
-    if (size == sizeof news) {
-        take_in(child, &news);
+    if (size == sizeof event) {
+        apply_event(child, &event);
         return true;
     }
     /* The supervisor was killed, and the kernel has killed the command with it. */
     if (child->ended_at == 0)
-        take_in(child, &(pace_child_event){PACE_CHILD_ENDED, SIGKILL, pace_clock()});
-    take_in(child, &(pace_child_event){PACE_CHILD_DONE, .usage = {NAN, NAN, .survivors = true}});
+        apply_event(child, &(pace_child_event){PACE_CHILD_ENDED, SIGKILL, pace_clock()});
+    apply_event(child,
+                &(pace_child_event){PACE_CHILD_DONE, .usage = {NAN, NAN, .survivors = true}});
     return false;
 }
 
@@ -149,9 +150,9 @@ double pace_child_seconds(const pace_child *child) {
 }
 
 void pace_child_signal(const pace_child *child, int number, bool ends, bool group_has_it) {
-    const pace_signal_request order = {number, ends, group_has_it};
+    const pace_signal_request request = {number, ends, group_has_it};
     if (!child->done)
-        send(child->socket, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+        send(child->socket, &request, sizeof request, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void pace_child_release(pace_child *child) {

@@ -1,4 +1,4 @@
-/* Running a command, and ending all that it started. */
+/* Running a command as a child process, and ending every process that it started. */
 #ifndef PACE_METER_CHILD_H
 #define PACE_METER_CHILD_H
 
@@ -17,15 +17,15 @@ typedef struct pace_child_setup {
 typedef struct pace_child_usage {
     double user_seconds, system_seconds;
     int64_t largest_bytes; /* the peak of the largest process */
-    bool inherited;        /* or else what the command held as a fork of ours, which is more */
+    bool inherited;        /* that peak may be what it held as our fork, before exec */
     int left_behind;       /* processes that outlived the command, and were ended */
     bool survivors;        /* some could not be ended */
 } pace_child_usage;
 
-/* Zeros are a child that was never started. */
+/* A zeroed one was never started. */
 typedef struct pace_child {
     pid_t supervisor; /* the ancestor of all that the command starts */
-    int socket;       /* readable when there is news */
+    int socket;       /* readable when the supervisor has sent an event */
 
     double started, paused_at, ended_at; /* on pace_clock; the last two are 0 until then */
     double paused_seconds;
@@ -41,7 +41,7 @@ pace_status pace_child_check(const char *program, pace_error *error);
 /* Release the child also after a failure. */
 pace_status pace_child_start(pace_child *child, const pace_child_setup *setup, pace_error *error);
 
-/* Takes in the news, without waiting. */
+/* Applies the supervisor's pending events, without waiting. */
 void pace_child_update(pace_child *child);
 
 /* For how long the command has run, leaving out the time for which it was suspended. */

@@ -1,7 +1,6 @@
 #include "meter/description.h"
 
 #include "base/quota.h"
-#include "io/json.h"
 
 #include <glob.h>
 #include <math.h>
@@ -24,15 +23,16 @@ static double count_of(double count) {
     return count > 0 && count < 0x1p62 ? floor(count) : NAN;
 }
 
-static const char *maker_of(long vendor) {
+static const char *vendor_name(long vendor) {
     static const struct {
         long vendor;
         const char *name;
-    } makers[] = {{0x1002, "AMD"},    {0x1022, "AMD"},    {0x10de, "NVIDIA"},    {GOOGLE, "Google"},
-                  {0x1d0f, "Amazon"}, {0x1da3, "Habana"}, {0x1d95, "Graphcore"}, {0x8086, "Intel"}};
-    for (size_t i = 0; i < PACE_COUNT(makers); i++)
-        if (makers[i].vendor == vendor)
-            return makers[i].name;
+    } vendors[] = {{0x1002, "AMD"},       {0x1022, "AMD"},    {0x10de, "NVIDIA"},
+                   {GOOGLE, "Google"},    {0x1d0f, "Amazon"}, {0x1da3, "Habana"},
+                   {0x1d95, "Graphcore"}, {0x8086, "Intel"}};
+    for (size_t i = 0; i < PACE_COUNT(vendors); i++)
+        if (vendors[i].vendor == vendor)
+            return vendors[i].name;
     return "PCI";
 }
 
@@ -53,7 +53,7 @@ static pace_accelerator unmetered_accelerator(pace_pool *pool, const char *folde
         (strcmp(driver, "nvidia") == 0 && gpus->nvml))
         return (pace_accelerator){0};
     return (pace_accelerator){.name =
-                                  pace_pool_format(pool, "%s device %s", maker_of(vendor), text),
+                                  pace_pool_format(pool, "%s device %s", vendor_name(vendor), text),
                               .id = pace_pool_printable(pool, pace_path_name(folder)),
                               .driver = driven ? pace_pool_printable(pool, driver) : NULL,
                               .memory_bytes = NAN};
@@ -104,30 +104,4 @@ pace_host_description pace_host_describe(pace_pool *pool, const pace_machine *ma
     };
     list_accelerators(&host, pool, gpus, root);
     return host;
-}
-
-json_t *pace_machine_json(const pace_machine *machine, const pace_gpus *gpus, const char *root) {
-    pace_pool pool = {0};
-    const pace_host_description h = pace_host_describe(&pool, machine, gpus, root);
-    json_t *list = json_array();
-    for (int64_t i = 0; i < h.accelerator_count; i++) {
-        const pace_accelerator *a = &h.accelerators[i];
-        json_t *entry =
-            json_pack("{ss ss so so}", "name", a->name, "id", a->id, "memory_bytes",
-                      pace_json_number(a->memory_bytes), "driver", pace_json_exact(a->driver));
-        pace_json_set_known(&entry, "cuda", pace_json_exact(a->cuda));
-        pace_json_push(&list, entry);
-    }
-    json_t *json =
-        json_pack("{ss so ss so so so so so so ss so ss so}", "host", h.host, "model",
-                  pace_json_exact(h.model), "processor", h.processor, "packages",
-                  pace_json_number(h.packages), "cores", pace_json_number(h.cores),
-                  "hardware_threads", pace_json_number(h.hardware_threads), "usable_cores",
-                  pace_json_number(h.usable_cores), "governor", pace_json_exact(h.governor),
-                  "memory_bytes", pace_json_number(h.memory_bytes), "architecture", h.architecture,
-                  "os", pace_json_exact(h.os), "kernel", h.kernel, "accelerators", list);
-    if (pool.exhausted)
-        pace_json_set(&json, "", NULL);
-    pace_pool_free(&pool);
-    return json;
 }

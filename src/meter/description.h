@@ -7,8 +7,6 @@
 #include "meter/gpu.h"
 #include "meter/machine.h"
 
-#include <jansson.h>
-
 typedef struct pace_accelerator {
     const char *name, *id, *driver, *cuda;
     double memory_bytes;
@@ -34,8 +32,5 @@ typedef struct pace_gpu_usage {
 /* The result lives in `pool`, which the caller checks for exhaustion. */
 pace_host_description pace_host_describe(pace_pool *pool, const pace_machine *machine,
                                          const pace_gpus *gpus, const char *root);
-
-/* NULL when memory runs out. */
-json_t *pace_machine_json(const pace_machine *machine, const pace_gpus *gpus, const char *root);
 
 #endif

@@ -1,14 +1,12 @@
 #include "meter/energy.h"
 
-#include "io/json.h"
-
 #include <math.h>
 #include <string.h>
 
-/* A GPU updates its figures about ten times a second: over less than this, that is 5% or more. */
+/* GPU sensors update about ten times a second, so over fewer seconds the error is 5% or more. */
 static const double shortest_for_gpus = 2;
 
-/* Counts the sources of one kind only if all are known: half of the packages is no figure. */
+/* Counts the sources of one kind only if all are known, since a partial sum would mislead. */
 static bool count_all(pace_energy *energy, pace_part part, bool apu) {
     double joules = 0;
     for (int i = 0; i < energy->source_count; i++)
@@ -38,7 +36,7 @@ static const char *count_sources(pace_energy *energy) {
     if (count_all(energy, PACE_PART_PROCESSOR, false) ||
         count_all(energy, PACE_PART_PROCESSOR, true))
         count_all(energy, PACE_PART_MEMORY, false);
-    /* The platform may hold any of the others, and differs by board: it is the last resort. */
+    /* The platform counter is the last resort, since what it includes differs by board. */
     if (energy->parts || count_all(energy, PACE_PART_PLATFORM, false))
         return NULL;
     return energy->forbidden      ? "only root may read this machine's RAPL counters"
@@ -71,18 +69,4 @@ unsigned pace_energy_part(const char *name) {
         if (strcmp(name, pace_energy_covers(part)) == 0)
             return part;
     return 0;
-}
-
-json_t *pace_energy_json(const pace_energy *energy) {
-    json_t *sources = json_array();
-    for (int i = 0; i < energy->source_count; i++) {
-        const pace_energy_source *source = &energy->sources[i];
-        sources = pace_json_append(
-            sources, json_pack("{ss ss ss so sb}", "name", source->name, "counter", source->counter,
-                               "part", pace_energy_covers(source->part), "joules",
-                               pace_json_measured(source->joules), "counted", source->counted));
-    }
-    json_t *all = json_pack("{ss? ss? so}", "covers", pace_energy_covers(energy->parts), "reason",
-                            energy->reason, "sources", sources);
-    return pace_json_omit(all, "reason");
 }

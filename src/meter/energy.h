@@ -4,11 +4,9 @@
 
 #include "meter/gpu.h"
 
-#include <jansson.h>
-
 enum { PACE_MOST_ZONES = 64 };
 
-/* Bits of a set. */
+/* Bit flags. */
 typedef enum pace_part {
     PACE_PART_PROCESSOR = 1,
     PACE_PART_MEMORY = 2,
@@ -37,16 +35,13 @@ typedef struct pace_energy {
     const char *reason; /* why `joules` is unknown */
 } pace_energy;
 
-/* Fills in the second half from the first, so that each joule is counted once. */
+/* Fills in `joules` and the members after it from the sources, counting each joule once. */
 void pace_energy_add_up(pace_energy *energy);
 
 /* "processor and GPUs"; NULL for no parts. */
 const char *pace_energy_covers(unsigned parts);
 
-/* The part of which pace_energy_covers gives this name; 0 for none. */
+/* The inverse of pace_energy_covers for a single part; 0 for any other name. */
 unsigned pace_energy_part(const char *name);
-
-/* The record's "energy". */
-json_t *pace_energy_json(const pace_energy *energy);
 
 #endif

@@ -31,7 +31,7 @@ void pace_gpu_read(const pace_gpus *gpus, int index, pace_gpu_reading *reading) 
         pace_amdgpu_read(gpu, reading);
 }
 
-/* -1 unless just one GPU has this place, or an id that starts so. */
+/* The GPU with this index, or the only one whose id has this prefix; otherwise -1. */
 static int find(const pace_gpus *gpus, const char *word, size_t length) {
     if (length > 0 && strspn(word, "0123456789") == length) {
         const long place = strtol(word, NULL, 10);

@@ -13,7 +13,7 @@ typedef struct pace_gpu {
     char id[96]; /* NVIDIA's UUID, or AMD's PCI address */
     char driver[96];
     double memory_bytes;  /* NaN when unknown */
-    bool counts_energy;   /* else it gives its power, at most */
+    bool counts_energy;   /* if not, it reports at most its power */
     bool holds_processor; /* an APU, whose power includes the processor's */
     void *nvml_device;    /* NULL for AMD's */
     pace_path hwmon;
@@ -26,7 +26,7 @@ typedef struct pace_gpus {
     pace_gpu list[PACE_MOST_GPUS]; /* NVIDIA's in the order of nvidia-smi, then AMD's */
 } pace_gpus;
 
-/* What a GPU does not tell is NaN. */
+/* What a GPU does not report is NaN. */
 typedef struct pace_gpu_reading {
     double joules; /* since some fixed time */
     double watts;
@@ -34,7 +34,7 @@ typedef struct pace_gpu_reading {
     double bytes;
     int process_count;
     struct {
-        pid_t id; /* as the host numbers it, which a container does not */
+        pid_t id; /* in the host's PID namespace, not a container's */
         double bytes;
     } processes[PACE_MOST_GPU_PROCESSES];
 } pace_gpu_reading;
@@ -45,11 +45,11 @@ void pace_gpus_free(pace_gpus *gpus);
 
 void pace_gpu_read(const pace_gpus *gpus, int index, pace_gpu_reading *reading);
 
-/* Reads "all", "none", or places and ids such as "0,GPU-5ee3" as a bit for each GPU. */
+/* Parses "all", "none", or indexes and ids such as "0,GPU-5ee3" into a bit mask. */
 pace_status pace_gpus_choose(const pace_gpus *gpus, const char *choice, uint64_t *chosen,
                              pace_error *error);
 
-/* The two makers, for gpu.c. */
+/* The two vendors' back ends, for gpu.c. */
 void pace_nvml_find(pace_gpus *gpus);
 void pace_nvml_read(const struct pace_nvml *nvml, const pace_gpu *gpu, pace_gpu_reading *reading);
 void pace_nvml_free(struct pace_nvml *nvml);

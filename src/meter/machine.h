@@ -10,23 +10,23 @@ enum { PACE_CORE_WORDS = 16 };
 typedef struct pace_machine {
     char chip[128];    /* the processor's model */
     int chips;         /* processor packages */
-    uint64_t packages; /* the same, a bit each */
+    uint64_t packages; /* the same, as a bit mask */
     int cores;         /* physical ones, within the affinity mask, quota and OMP_NUM_THREADS */
-    int all_chips, all_cores, all_threads; /* whoever may use them; 0 when unknown */
+    int all_chips, all_cores, all_threads; /* of the whole machine; 0 when unknown */
     int granted_cores;                     /* within its control group; 0 when unknown */
-    uint64_t bound[PACE_CORE_WORDS];       /* the cores within its affinity mask, a bit each */
+    uint64_t bound[PACE_CORE_WORDS];       /* the cores within its affinity mask, as a bit mask */
 } pace_machine;
 
 /* Never fails: what cannot be found out is "unknown processor", or 1. */
 pace_machine pace_machine_describe(void);
 
-/* What stands before /sys for energy counters and accelerators: $PACELINE_SYS_ROOT, or "". */
+/* The prefix of /sys for energy counters and accelerators: $PACELINE_SYS_ROOT, or "". */
 const char *pace_machine_root(void);
 
 /* The most memory that this process has held at once; -1 when unknown. */
 int64_t pace_peak_bytes(void);
 
-/* Makes that start again from what the process holds now; false if the system does not allow it. */
+/* Resets that peak to what the process holds now; false if the system does not allow it. */
 bool pace_peak_bytes_reset(void);
 
 #endif

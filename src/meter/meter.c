@@ -12,20 +12,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Readings come as often as this share of a processor pays for, within these bounds in seconds. */
+/* Readings are as frequent as this fraction of a core allows, within these bounds in seconds. */
 static const double budget = 0.002, shortest_interval = 0.1, longest_interval = 1;
 
-/* A training framework takes more of a GPU than this just to start. */
+/* A training framework's GPU context alone takes more memory than this. */
 static const double context_bytes = 128 << 20;
 
 typedef struct gpu_use {
     pace_accumulator energy;
-    pace_accumulator busy; /* its integral is the seconds at work */
+    pace_accumulator busy; /* the integral of utilisation, in seconds */
     double first_bytes;
     double own_peak;   /* of the run's processes */
-    double grown_peak; /* over first_bytes, while no process on it was known here */
+    double grown_peak; /* above first_bytes, while no foreign process was on it */
     bool listed;       /* a process of the run was on it */
-    bool shared;       /* so was one of something else */
+    bool shared;       /* a foreign process was on it */
 } gpu_use;
 
 struct pace_meter {
@@ -34,7 +34,7 @@ struct pace_meter {
     bool has_thread;
     pthread_cond_t wake;
 
-    pthread_mutex_t lock; /* over all below */
+    pthread_mutex_t lock; /* guards all members below */
     bool ending;
     bool saw_foreign_process;
     double started, read_at;
@@ -116,7 +116,7 @@ static void *keep_reading(void *context) {
     return NULL;
 }
 
-/* The thread takes none of the program's signals. */
+/* The thread blocks all signals, which belong to the calling program. */
 static pace_status start_thread(pace_meter *meter, pace_error *error) {
     sigset_t all, before;
     sigfillset(&all);
@@ -161,7 +161,7 @@ pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *err
     return status;
 }
 
-/* How it is known that the run used this GPU; NULL if it did not. CUDA_VISIBLE_DEVICES is no
+/* The evidence that the run used this GPU, or NULL if it did not. CUDA_VISIBLE_DEVICES is no
  * guide: it numbers the GPUs in another order, and a command need not use what it sees. */
 static const char *evidence(const pace_meter *meter, int index) {
     if (!meter->setup.find_gpus)

@@ -1,5 +1,5 @@
-/* Follows the energy counters and the GPUs through a run, on a thread of its own. A machine with
- * neither gets no thread. */
+/* Samples the energy counters and the GPUs during a run, on a background thread. No thread is
+ * started on a machine that has neither. */
 #ifndef PACE_METER_METER_H
 #define PACE_METER_METER_H
 
@@ -12,7 +12,7 @@ typedef struct pace_meter_setup {
     const char *root;
     const pace_gpus *gpus; /* borrowed until the meter is freed */
     bool find_gpus;        /* count those that the followed processes are seen to use, */
-    uint64_t chosen_gpus;  /* or else these, a bit each */
+    uint64_t chosen_gpus;  /* or else those in this bit mask */
 } pace_meter_setup;
 
 /* Takes the first reading. */

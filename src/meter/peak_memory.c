@@ -1,12 +1,12 @@
-/* The peak is the largest of four figures, each of which is a bound from below:
+/* The peak is the largest of four lower bounds:
  *
- *   - one process's high-water mark, which the kernel keeps, so that no spike is missed;
- *   - at each look, the sum of the memory that is surely each process's own;
- *   - a mark that rose between two looks, plus what the others owned at both;
- *   - at a weighing, the sum of the processes' proportional shares (PSS).
+ *   - any one process's high-water mark, which the kernel keeps, so that no spike is missed;
+ *   - at each sample, the sum of the memory that is certainly private to each process;
+ *   - a high-water mark that rose between two samples, plus what the others held at both;
+ *   - the sum of the processes' proportional set sizes (PSS).
  *
- * Only a weighing sees the pages that forks have copied on writing. It walks the page tables, at
- * some 10 ms a GiB, so it waits until that could matter and the budget allows. */
+ * Only PSS includes the pages that forks have copied on write. Reading it walks the page tables, at
+ * about 10 ms per GiB, so it is read only when it could raise the peak and the budget allows. */
 #include "meter/peak_memory.h"
 
 #include "base/memory.h"
@@ -19,39 +19,39 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Seconds between looks, which start close together for the sake of short commands. */
+/* Seconds between samples. The first ones are close together, for the sake of short commands. */
 static const double first_interval = 0.01, usual_interval = 0.2;
 
-/* So many seconds of the budget can be spent ahead of time. */
-static const double advance = 10;
+/* Up to this many seconds' worth of unused budget can be spent at once. */
+static const double budget_credit = 10;
 
-/* A weighing must be able to raise the peak by this share. */
-static const double worth_weighing = 0.02;
+/* PSS is read only if it could raise the peak by this fraction. */
+static const double least_pss_gain = 0.02;
 
 /* In bytes, and all 0 for a process that has ended. */
-typedef struct holding {
-    int64_t mark;
+typedef struct resident_memory {
+    int64_t high_water;
     int64_t anonymous;
     int64_t mapped; /* of files and shared memory */
-} holding;
+} resident_memory;
 
 typedef struct pace_known_process {
     pid_t id;
     uint64_t inode;
     bool ours;
-    bool met;          /* at an earlier look */
+    bool seen;         /* in an earlier sample */
     int64_t inherited; /* the most that it can share with the process that forked it */
     int64_t faults;
-    holding held;
+    resident_memory held;
     int64_t own; /* of the anonymous memory, what is not inherited */
 } known_process;
 
-/* Over the processes of one look. */
+/* Sums over the processes of one sample. */
 typedef struct totals {
     int64_t count;
-    int64_t resident; /* with shared pages counted many times: a bound from above */
+    int64_t resident; /* with shared pages counted many times: an upper bound */
     int64_t own, most_mapped;
-    int64_t kept, spike; /* owned at this look and the last; the most that one can add to that */
+    int64_t kept, spike; /* private at both of the last two samples; the largest spike above that */
     int64_t faults;
 } totals;
 
@@ -69,14 +69,14 @@ static int64_t bytes_after(const char *text, const char *key) {
     return found ? 1024 * strtoll(found + strlen(key), NULL, 10) : 0;
 }
 
-static holding read_holding(pid_t id) {
+static resident_memory read_resident(pid_t id) {
     char text[8192];
     read_file(id, "status", text, sizeof text);
-    return (holding){bytes_after(text, "\nVmHWM:"), bytes_after(text, "\nRssAnon:"),
-                     bytes_after(text, "\nRssFile:") + bytes_after(text, "\nRssShmem:")};
+    return (resident_memory){bytes_after(text, "\nVmHWM:"), bytes_after(text, "\nRssAnon:"),
+                             bytes_after(text, "\nRssFile:") + bytes_after(text, "\nRssShmem:")};
 }
 
-/* Only new processes are traced, so that a crowded machine costs little. */
+/* Only new processes have their ancestry traced, so that a crowded machine costs little. */
 static void update_known(pace_peak_memory *memory) {
     const pace_known_processes old = memory->known;
     pace_known_processes new = memory->spare;
@@ -102,29 +102,31 @@ static void update_known(pace_peak_memory *memory) {
     memory->spare = old;
 }
 
-/* No more than the fork has now, nor than its parent has ever had. */
-static int64_t most_inherited(const pace_peak_memory *memory, holding fork, pid_t parent) {
-    const holding above = parent == memory->ancestor ? (holding){0} : read_holding(parent);
-    return above.mark > 0 ? pace_min(fork.anonymous, above.mark - above.mapped) : fork.anonymous;
+/* A fork shares no more than it holds now, and no more than its parent has ever held. */
+static int64_t most_inherited(const pace_peak_memory *memory, resident_memory fork, pid_t parent) {
+    const resident_memory above =
+        parent == memory->ancestor ? (resident_memory){0} : read_resident(parent);
+    return above.high_water > 0 ? pace_min(fork.anonymous, above.high_water - above.mapped)
+                                : fork.anonymous;
 }
 
-static void look_at(pace_peak_memory *memory, known_process *process, totals *sums) {
+static void sample_process(pace_peak_memory *memory, known_process *process, totals *sums) {
     const known_process before = *process;
     pace_process status = {0};
     process->held =
-        pace_process_read(process->id, &status) ? read_holding(process->id) : (holding){0};
-    process->met = true;
+        pace_process_read(process->id, &status) ? read_resident(process->id) : (resident_memory){0};
+    process->seen = true;
     if (!status.only_forked) {
         process->inherited = 0;
-    } else if (!before.met) {
+    } else if (!before.seen) {
         process->inherited = most_inherited(memory, process->held, status.parent);
-        process->held = (holding){0}; /* after vfork, these figures are its parent's */
+        process->held = (resident_memory){0}; /* after vfork, these figures are its parent's */
         return;
     }
-    const holding held = process->held;
+    const resident_memory held = process->held;
     process->own = pace_max(0, held.anonymous - process->inherited);
     process->faults = status.faults;
-    if (held.mark == 0)
+    if (held.high_water == 0)
         return;
     const int64_t kept = pace_min(before.own, process->own);
     sums->count++;
@@ -132,30 +134,30 @@ static void look_at(pace_peak_memory *memory, known_process *process, totals *su
     sums->own += process->own;
     sums->most_mapped = pace_max(sums->most_mapped, held.mapped);
     sums->kept += kept;
-    if (held.mark > before.held.mark)
-        sums->spike = pace_max(sums->spike, held.mark - process->inherited - kept);
+    if (held.high_water > before.held.high_water)
+        sums->spike = pace_max(sums->spike, held.high_water - process->inherited - kept);
     sums->faults += process->faults - before.faults;
-    memory->peak_bytes = pace_max(memory->peak_bytes, held.mark);
+    memory->peak_bytes = pace_max(memory->peak_bytes, held.high_water);
 }
 
-static int64_t weigh(pace_known_processes known) {
-    int64_t shares = 0;
+static int64_t read_pss(pace_known_processes known) {
+    int64_t pss = 0;
     for (const known_process *process = known.list; process < known.list + known.count; process++) {
         char text[2048] = "";
-        if (process->held.mark > 0)
+        if (process->held.high_water > 0)
             read_file(process->id, "smaps_rollup", text, sizeof text);
-        shares += bytes_after(text, "\nPss:");
+        pss += bytes_after(text, "\nPss:");
     }
-    /* The share of one that ended meanwhile has passed to others, and may be in the sum twice. */
+    /* If a process ended meanwhile, its share passed to the others, and may be counted twice. */
     for (const known_process *process = known.list; process < known.list + known.count; process++)
-        if (process->held.mark > 0 && read_holding(process->id).mark == 0)
+        if (process->held.high_water > 0 && read_resident(process->id).high_water == 0)
             return 0;
-    return shares;
+    return pss;
 }
 
-/* When work that has just cost `seconds` can be afforded again, with half of the budget. */
+/* When half of the budget next allows work that has just cost `seconds` of CPU time. */
 static double next_due(const pace_peak_memory *memory, double due, double now, double seconds) {
-    return fmax(due, now - advance) + seconds / (memory->budget / 2);
+    return fmax(due, now - budget_credit) + seconds / (memory->budget / 2);
 }
 
 void pace_peak_memory_prepare(pace_peak_memory *memory, double budget) {
@@ -174,25 +176,24 @@ void pace_peak_memory_sample(pace_peak_memory *memory) {
     totals sums = {0};
     for (int64_t i = 0; i < memory->known.count; i++)
         if (memory->known.list[i].ours)
-            look_at(memory, &memory->known.list[i], &sums);
+            sample_process(memory, &memory->known.list[i], &sums);
     memory->peak_bytes =
         pace_max(memory->peak_bytes, pace_max(sums.own + sums.most_mapped, sums.kept + sums.spike));
-    const double looked = pace_thread_seconds();
-    memory->looking_due = next_due(memory, memory->looking_due, now, looked - began);
+    const double sampled = pace_thread_seconds();
+    memory->sample_due = next_due(memory, memory->sample_due, now, sampled - began);
     memory->interval = fmin(usual_interval, 2 * memory->interval);
-    memory->due = fmax(memory->looking_due, now + memory->interval);
+    memory->due = fmax(memory->sample_due, now + memory->interval);
 
     /* No page is copied or mapped without a fault. */
-    memory->unweighed_bytes += sums.count > 1 ? sums.faults * sysconf(_SC_PAGESIZE) : 0;
-    const int64_t possible = pace_min(memory->unweighed_bytes, sums.resident - memory->peak_bytes);
-    if ((double)possible < worth_weighing * (double)memory->peak_bytes || sums.count < 2 ||
-        now < memory->weighing_due)
+    memory->faulted_bytes += sums.count > 1 ? sums.faults * sysconf(_SC_PAGESIZE) : 0;
+    const int64_t possible = pace_min(memory->faulted_bytes, sums.resident - memory->peak_bytes);
+    if ((double)possible < least_pss_gain * (double)memory->peak_bytes || sums.count < 2 ||
+        now < memory->pss_due)
         return;
-    const int64_t shares = weigh(memory->known);
-    memory->peak_bytes = pace_max(memory->peak_bytes, shares);
-    memory->unweighed_bytes = shares > 0 ? 0 : memory->unweighed_bytes;
-    memory->weighing_due =
-        next_due(memory, memory->weighing_due, now, pace_thread_seconds() - looked);
+    const int64_t pss = read_pss(memory->known);
+    memory->peak_bytes = pace_max(memory->peak_bytes, pss);
+    memory->faulted_bytes = pss > 0 ? 0 : memory->faulted_bytes;
+    memory->pss_due = next_due(memory, memory->pss_due, now, pace_thread_seconds() - sampled);
 }
 
 void pace_peak_memory_release(pace_peak_memory *memory) {

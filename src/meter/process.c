@@ -71,7 +71,7 @@ bool pace_process_descends(pid_t id, pid_t ancestor) {
                 return true;
             at = process.parent;
         } else if (at != id && retries-- > 0) {
-            at = id; /* a forebear has just ended, so its children have a new parent */
+            at = id; /* an ancestor has just ended, so its children have a new parent */
         } else {
             break;
         }
@@ -108,7 +108,7 @@ pid_t pace_process_list_next(pace_process_list *list, uint64_t *inode) {
     return 0;
 }
 
-/* By the descriptor where the kernel can (from 5.1), so that a reused id is never hit. */
+/* Uses pidfd_send_signal where the kernel has it (5.1 on), so that a reused id is never hit. */
 static bool send_signal(int folder, pid_t id, int number) {
 #ifdef SYS_pidfd_send_signal
     if (syscall(SYS_pidfd_send_signal, folder, number, NULL, 0) == 0)

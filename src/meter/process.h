@@ -12,7 +12,7 @@ typedef struct pace_process {
     pid_t group;
     int64_t faults;   /* minor ones */
     bool ended;       /* and not yet reaped */
-    bool only_forked; /* it has not started a program of its own */
+    bool only_forked; /* it has not called exec */
 } pace_process;
 
 /* False when there is no such process. */
@@ -27,16 +27,16 @@ typedef struct pace_process_list {
     _Alignas(8) char entries[8192];
 } pace_process_list;
 
-/* The list is empty if /proc is absent, or numbers processes otherwise than this one does. */
+/* The list is empty if /proc is absent, or belongs to another PID namespace. */
 void pace_process_list_open(pace_process_list *list);
 
 /* Ids in rising order, and 0 at the end, which closes the list. `inode` differs between two
  * processes that had the same id. */
 pid_t pace_process_list_next(pace_process_list *list, uint64_t *inode);
 
-/* Sends a signal to descendants of the calling process, and never to another process: with a
- * `group` above 0 to those in it, below 0 to those outside its negative, and with 0 to all. Returns
- * how many living ones it reached. */
+/* Signals descendants of the calling process, and never any other process. A positive `group`
+ * selects those in that process group, a negative one those outside group -`group`, and 0 all of
+ * them. Returns how many living processes were signalled. */
 int pace_signal_descendants(int number, pid_t group);
 
 #endif

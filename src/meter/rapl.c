@@ -37,8 +37,8 @@ static bool are_dies_of_one_package(const pace_rapl_zone *a, const pace_rapl_zon
     return die && a->part == b->part && strncmp(a->name, b->name, die - a->name + 5) == 0;
 }
 
-/* Intel's dies count for themselves, while AMD's all show their package's counter. Then a reading
- * of one lies between two readings of another. */
+/* Each of Intel's dies has its own counter, while AMD's all show their package's. In that case a
+ * reading of one die lies between two readings of another. */
 static bool show_one_counter(const pace_rapl_zone *a, const pace_rapl_zone *b) {
     const double before = pace_rapl_read(a), between = pace_rapl_read(b), after = pace_rapl_read(a);
     return after < before ? between >= before || between <= after

@@ -16,30 +16,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Seconds: for helpers such as tee to end by themselves after the command; of grace once the meter
- * is gone; between rounds of SIGKILL; and before giving up on what outlives those. */
-static const double settling = 0.2, orphaned_grace = 1, killing_interval = 0.02, hopeless = 10;
+/* All in seconds. */
+static const double settling = 0.2;          /* for helpers such as tee to exit after the command */
+static const double orphaned_grace = 1;      /* the grace period once the caller has died */
+static const double killing_interval = 0.02; /* between rounds of SIGKILL */
+static const double kill_timeout = 10;       /* before giving up on what survives those */
 
 /* What a fork of this process may touch on its way to exec. */
 enum { EXEC_KIBIBYTES = 1024 };
 
 typedef struct supervisor {
-    int socket; /* -1 once the meter is gone */
+    int socket; /* -1 once the caller has died */
     double grace;
     pid_t command; /* 0 once it is reaped */
-    pid_t meter_group;
+    pid_t caller_group;
     pid_t terminated_group; /* which has had its SIGTERM */
     double sweep_at, kill_at;
     int left_behind;
 } supervisor;
 
-static void tell(int socket, pace_child_event news) {
-    news.time = pace_clock();
-    send(socket, &news, sizeof news, MSG_NOSIGNAL);
+static void send_event(int socket, pace_child_event event) {
+    event.time = pace_clock();
+    send(socket, &event, sizeof event, MSG_NOSIGNAL);
 }
 
-/* What the caller ignores stays ignored, as under nohup, but for two signals that programs ignore
- * for their own sake. */
+/* Signals that the caller ignores stay ignored, as under nohup. SIGPIPE and SIGXFSZ are reset,
+ * because programs ignore those only for their own sake. */
 static void reset_signals(const sigset_t *mask) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -50,7 +52,7 @@ static void reset_signals(const sigset_t *mask) {
     sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
-static _Noreturn void become_command(const pace_supervision *supervision, pid_t parent) {
+static _Noreturn void exec_command(const pace_supervision *supervision, pid_t parent) {
     const pace_child_setup *setup = supervision->setup;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(127);
@@ -63,10 +65,10 @@ static _Noreturn void become_command(const pace_supervision *supervision, pid_t 
             dup2(streams[i], i);
     if (supervision->sets_processors)
         sched_setaffinity(0, sizeof supervision->processors, &supervision->processors);
-    tell(socket, (pace_child_event){PACE_CHILD_STARTED});
+    send_event(socket, (pace_child_event){PACE_CHILD_STARTED});
     reset_signals(&supervision->mask);
     execvpe(setup->words[0], setup->words, setup->environment);
-    tell(socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
+    send_event(socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
     _exit(127);
 }
 
@@ -94,11 +96,11 @@ static bool reap(supervisor *self) {
         if (id != self->command)
             continue;
         if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
-            tell(self->socket,
-                 (pace_child_event){WIFSTOPPED(status) ? PACE_CHILD_PAUSED : PACE_CHILD_CONTINUED});
+            send_event(self->socket, (pace_child_event){WIFSTOPPED(status) ? PACE_CHILD_PAUSED
+                                                                           : PACE_CHILD_CONTINUED});
             continue;
         }
-        tell(self->socket, (pace_child_event){PACE_CHILD_ENDED, status});
+        send_event(self->socket, (pace_child_event){PACE_CHILD_ENDED, status});
         self->command = 0;
         self->sweep_at = pace_clock() + settling;
     }
@@ -106,33 +108,33 @@ static bool reap(supervisor *self) {
 
 /* A signal to end goes where a terminal would send it: to the command's process group, as far as
  * that is ours. A launcher such as torchrun passes it on to its workers in its own way. */
-static void obey(supervisor *self, pace_signal_request order) {
-    if (order.ends)
+static void forward_signal(supervisor *self, pace_signal_request request) {
+    if (request.ends)
         self->kill_at =
-            fmin(self->kill_at, pace_clock() + (order.signal == SIGKILL ? 0 : self->grace));
+            fmin(self->kill_at, pace_clock() + (request.signal == SIGKILL ? 0 : self->grace));
     const pid_t group = self->command ? getpgid(self->command) : -1;
     if (group <= 0)
         return;
-    const bool has_it = order.group_has_it && group == self->meter_group;
-    if (!has_it && (!order.ends || pace_signal_descendants(order.signal, group) == 0))
-        kill(self->command, order.signal);
-    if (order.ends)
+    const bool has_it = request.group_has_it && group == self->caller_group;
+    if (!has_it && (!request.ends || pace_signal_descendants(request.signal, group) == 0))
+        kill(self->command, request.signal);
+    if (request.ends)
         pace_signal_descendants(SIGCONT, group);
-    if (order.signal == SIGTERM)
+    if (request.signal == SIGTERM)
         self->terminated_group = group;
 }
 
-static void take_order(supervisor *self) {
-    pace_signal_request order;
-    if (recv(self->socket, &order, sizeof order, 0) != sizeof order) {
+static void receive_request(supervisor *self) {
+    pace_signal_request request;
+    if (recv(self->socket, &request, sizeof request, 0) != sizeof request) {
         self->socket = -1;
         self->grace = fmin(self->grace, orphaned_grace);
-        order = (pace_signal_request){.signal = SIGTERM, .ends = true};
+        request = (pace_signal_request){.signal = SIGTERM, .ends = true};
     }
-    obey(self, order);
+    forward_signal(self, request);
 }
 
-/* Returns when to come back, or NaN to give up. */
+/* Returns the time at which to call it again, or NaN to give up. */
 static double end_what_is_due(supervisor *self) {
     const double now = pace_clock();
     if (now >= self->sweep_at) {
@@ -146,10 +148,10 @@ static double end_what_is_due(supervisor *self) {
     if (self->command)
         kill(self->command, SIGKILL);
     pace_signal_descendants(SIGKILL, 0);
-    return !self->command && now > self->kill_at + hopeless ? NAN : now + killing_interval;
+    return !self->command && now > self->kill_at + kill_timeout ? NAN : now + killing_interval;
 }
 
-static void watch(supervisor *self) {
+static void supervise(supervisor *self) {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
@@ -162,7 +164,7 @@ static void watch(supervisor *self) {
         if (files[1].revents && read(changes, &change, sizeof change) < 0)
             continue;
         if (files[0].revents)
-            take_order(self);
+            receive_request(self);
     }
 }
 
@@ -185,7 +187,7 @@ static pace_child_usage usage_of(supervisor *self) {
 
 void pace_supervise(const pace_supervision *supervision) {
     supervisor self = {.grace = supervision->setup->grace,
-                       .meter_group = getpgrp(),
+                       .caller_group = getpgrp(),
                        .sweep_at = INFINITY,
                        .kill_at = INFINITY};
     const pid_t id = getpid();
@@ -194,16 +196,16 @@ void pace_supervise(const pace_supervision *supervision) {
     prctl(PR_SET_NAME, "pace-supervisor");
     self.command = fork();
     if (self.command == 0)
-        become_command(supervision, id);
+        exec_command(supervision, id);
     if (self.command < 0) {
-        tell(supervision->socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
+        send_event(supervision->socket, (pace_child_event){PACE_CHILD_CANNOT_RUN, errno});
         _exit(1);
     }
-    /* The command stays in the meter's process group, where the terminal reaches it. Outside that
+    /* The command stays in the caller's process group, where the terminal reaches it. Outside that
      * group, this process outlives a SIGKILL to it and sees it stopped. */
     setpgid(0, 0);
     self.socket = keep_only(supervision->socket);
-    watch(&self);
-    tell(self.socket, (pace_child_event){PACE_CHILD_DONE, .usage = usage_of(&self)});
+    supervise(&self);
+    send_event(self.socket, (pace_child_event){PACE_CHILD_DONE, .usage = usage_of(&self)});
     _exit(0);
 }

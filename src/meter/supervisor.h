@@ -1,6 +1,6 @@
-/* The process between the meter and a command. It adopts the command's orphans, so that all that
- * the command starts stays below it, to be counted and ended. The program that calls the library
- * thus keeps its own children, and its death ends the command too. Private to child.c. */
+/* The supervisor is a process between the caller and a command. As a subreaper it adopts the
+ * command's orphans, so that every descendant can be counted and ended. The caller's own children
+ * are left alone, and the caller's death ends the command too. Private to child.c. */
 #ifndef PACE_METER_SUPERVISOR_H
 #define PACE_METER_SUPERVISOR_H
 
@@ -9,11 +9,11 @@
 #include <sched.h>
 #include <signal.h>
 
-/* From the meter. */
+/* Sent to the supervisor. */
 typedef struct pace_signal_request {
     int signal;
     bool ends;         /* whether the command is to end */
-    bool group_has_it; /* the meter's process group got this signal already */
+    bool group_has_it; /* the caller's process group got this signal already */
 } pace_signal_request;
 
 typedef enum pace_child_event_kind {
@@ -25,7 +25,7 @@ typedef enum pace_child_event_kind {
     PACE_CHILD_DONE,  /* with the usage */
 } pace_child_event_kind;
 
-/* To the meter. */
+/* Sent by the supervisor. */
 typedef struct pace_child_event {
     pace_child_event_kind kind;
     int value;

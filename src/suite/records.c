@@ -1,5 +1,5 @@
 /* The record of a run. Both engines get theirs here, so all that names the work is the same. */
-#include "meter/stolen.h"
+#include "meter/steal_time.h"
 #include "runs/usage.h"
 #include "suite/group.h"
 
@@ -94,7 +94,7 @@ static void describe_work(pace_record *record, const pace_job_group *group) {
     record->bench.name = b->name;
     record->bench.run = (double)group->run;
     record->bench.stolen = group->stolen;
-    if (group->stolen >= PACE_MUCH_STOLEN)
+    if (group->stolen >= PACE_HIGH_STEAL)
         pace_record_warn(record,
                          "a hypervisor took %.0f%% of the processors' time, so a quieter host "
                          "would be faster",

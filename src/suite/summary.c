@@ -2,7 +2,7 @@
 #include "suite/summary.h"
 #include "io/json.h"
 #include "io/result/table.h"
-#include "meter/stolen.h"
+#include "meter/steal_time.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,7 +46,7 @@ static void add_score(pace_result_table *table, const json_t *score) {
         table, "",
         isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));
     pace_result_add_number(table, "spread", spread, pace_pool_format(pool, "%.1f%%", 100 * spread));
-    pace_result_add_number(table, "stolen", stolen >= PACE_MUCH_STOLEN ? stolen : NAN,
+    pace_result_add_number(table, "stolen", stolen >= PACE_HIGH_STEAL ? stolen : NAN,
                            pace_pool_format(pool, "%.0f%%", 100 * stolen));
     pace_result_add_text(table, "precision", pace_json_text_at(score, "precision"));
     pace_result_add_text(table, "job", job_of(pool, score));
@@ -81,7 +81,7 @@ static void print_assumptions(FILE *out, pace_pool *pool, const json_t *result) 
         generated |= json_is_true(json_object_get(score, "generated"));
         scaled |= !isnan(pace_json_number_at(score, "job"));
         by_rule |= !isnan(pace_json_number_at(score, "score_seconds"));
-        stolen |= pace_json_number_at(score, "stolen") >= PACE_MUCH_STOLEN;
+        stolen |= pace_json_number_at(score, "stolen") >= PACE_HIGH_STEAL;
     }
     const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
     fputs("\nAssumptions\n", out);

@@ -6,7 +6,7 @@
  * - The allreduce, by the trial of `paceline ring bench`, which checks every sum. */
 #include "base/monitor.h"
 #include "meter/meter.h"
-#include "meter/stolen.h"
+#include "meter/steal_time.h"
 #include "suite/group.h"
 #include "suite/logs.h"
 
@@ -115,9 +115,9 @@ static pace_status measure(pace_job_group *group, pace_job_phase *phase, pace_er
     pace_meter *meter = NULL;
     pace_status status = pace_meter_start(
         &meter, &(pace_meter_setup){root, run->gpus, .chosen_gpus = gpus_in_use(group)}, error);
-    const pace_ticks before = pace_ticks_read(root);
+    const pace_cpu_ticks before = pace_cpu_ticks_read(root);
     status = status ? status : pace_group_run(group, stage, phase, error);
-    group->stolen = pace_stolen_share(before, pace_ticks_read(root));
+    group->stolen = pace_steal_fraction(before, pace_cpu_ticks_read(root));
     if (status == PACE_OK)
         pace_meter_read(meter, &group->energy);
     pace_meter_free(meter);

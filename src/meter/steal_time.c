@@ -1,4 +1,4 @@
-#include "meter/stolen.h"
+#include "meter/steal_time.h"
 
 #include "base/quota.h"
 
@@ -8,16 +8,16 @@
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
 enum { FEWEST_TICKS = 100 }; /* so that one tick is at most 1% */
 
-pace_ticks pace_ticks_read(const char *root) {
+pace_cpu_ticks pace_cpu_ticks_read(const char *root) {
     char line[256];
     pace_system_text(line, sizeof line, root, "proc/stat", "cpu ");
-    pace_ticks ticks = {0};
+    pace_cpu_ticks ticks = {0};
     char *at = line;
     for (int column = 0; column < COLUMNS; column++) {
         char *end = NULL;
         const int64_t count = strtoll(at, &end, 10);
         if (end == at || count < 0 || count > INT64_MAX / COLUMNS)
-            return (pace_ticks){0};
+            return (pace_cpu_ticks){0};
         if (column == STEAL)
             ticks.stolen = count;
         else if (column != IDLE && column != IOWAIT)
@@ -27,9 +27,9 @@ pace_ticks pace_ticks_read(const char *root) {
     return ticks;
 }
 
-double pace_stolen_share(pace_ticks before, pace_ticks after) {
+double pace_steal_fraction(pace_cpu_ticks before, pace_cpu_ticks after) {
     const int64_t worked = after.worked - before.worked, stolen = after.stolen - before.stolen;
-    /* Some hosts set the count back when they move a guest. */
+    /* Some hosts reset the count when they migrate a guest. */
     const bool known = before.worked > 0 && worked >= 0 && stolen >= 0;
     return known && worked + stolen >= FEWEST_TICKS ? (double)stolen / (double)(worked + stolen)
                                                     : NAN;
