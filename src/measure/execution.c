@@ -16,8 +16,7 @@ static const double tick_interval = 0.25, signal_debounce = 1;
 static const double memory_budget = 0.003;
 
 /* Waking for each line of a verbose command would be the largest overhead, so its output is read in
- * batches. A batch is limited in seconds, as a fraction of the time so far, and roughly in bytes.
- */
+ * batches. A batch is limited in seconds, as a share of the time so far, and roughly in bytes. */
 static const double longest_batch = 0.1, batch_share = 0.01, batch_bytes = 4096;
 
 enum { ENERGY_POINTS = 64 };
@@ -200,7 +199,7 @@ static void delay_next_read(schedule *due, double now, int64_t bytes) {
         due->next_read = now + fmin(delay, gap * batch_bytes / (double)bytes);
 }
 
-/* Does whatever is due. False once all processes have ended, and all their output has gone on. */
+/* Does whatever is due. False once all processes have ended, and their output is forwarded. */
 static bool handle_events(pace_execution *execution, schedule *due) {
     const double now = pace_clock();
     const bool is_tick = now >= due->tick - tick_interval / 2; /* which saves a wake-up */

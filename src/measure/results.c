@@ -1,7 +1,6 @@
 #include "measure/results.h"
 
 #include "measure/outcome.h"
-#include "runs/usage.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -14,9 +14,7 @@ static const pace_importer *const importers[] = {PACE_IMPORTERS(ADDRESS_OF)};
 enum { IMPORTER_COUNT = PACE_COUNT(importers) };
 
 static void read_start(pace_import_file *file) {
-    struct stat found;
-    const bool is_regular = stat(file->path, &found) == 0 && S_ISREG(found.st_mode);
-    FILE *stream = is_regular ? fopen(file->path, "re") : NULL;
+    FILE *stream = pace_path_is_file(file->path) ? fopen(file->path, "re") : NULL;
     if (stream) {
         file->start[fread(file->start, 1, sizeof file->start - 1, stream)] = '\0';
         fclose(stream);

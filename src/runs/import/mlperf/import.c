@@ -4,7 +4,6 @@
 
 #include "runs/folder.h"
 
-#include <libgen.h>
 #include <stdlib.h>
 
 typedef struct run_log {
@@ -70,12 +69,6 @@ typedef struct log_place {
     char round[16]; /* "v4.0", or empty */
 } log_place;
 
-static pace_path above(pace_path path) {
-    pace_path parent;
-    snprintf(parent.text, sizeof parent.text, "%s", dirname(path.text));
-    return parent;
-}
-
 /* Logs from v0.7 on do not name their round; the last "v4.0" in the path does. */
 static void find_round(log_place *place, pace_mllog_dialect dialect, const char *path) {
     snprintf(place->round, sizeof place->round, "%s",
@@ -90,20 +83,20 @@ static void find_round(log_place *place, pace_mllog_dialect dialect, const char 
 
 static pace_status find_place(log_place *place, const run_log *log, const char *path,
                               pace_error *error) {
-    pace_path given;
-    PACE_TRY(pace_path_format(&given, error, "%s", path));
-    if (!realpath(above(given).text, place->folder.text))
+    if (!realpath(pace_path_folder(path).text, place->folder.text))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot find the folder of %s", path);
-    place->system_folder = above(place->folder);
-    const pace_path results = above(place->system_folder);
+    place->system_folder = pace_path_folder(place->folder.text);
+    const pace_path results = pace_path_folder(place->system_folder.text);
+    const pace_path submitter = pace_path_folder(results.text);
     const bool in_tree = strcmp(strrchr(results.text, '/'), "/results") == 0;
     place->benchmark = pace_path_name(place->folder.text);
     if (!in_tree && *log->benchmark && strcmp(log->benchmark, place->benchmark) != 0) {
         place->benchmark = log->benchmark; /* loose logs, in a folder named for their system */
         place->system_folder = place->folder;
     }
-    place->tree = in_tree ? above(above(results)) : above(place->system_folder);
-    find_round(place, log->dialect, in_tree ? above(results).text : place->folder.text);
+    place->tree =
+        in_tree ? pace_path_folder(submitter.text) : pace_path_folder(place->system_folder.text);
+    find_round(place, log->dialect, in_tree ? submitter.text : place->folder.text);
     return PACE_OK;
 }
 
