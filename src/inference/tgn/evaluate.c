@@ -163,6 +163,7 @@ static pace_status score_destinations(trial *work, int64_t index, pace_error *er
             for (pace_ranker ranker = 0; ranker < PACE_BY_EDGEBANK; ranker++)
                 work->scores[ranker * all + first + i] =
                     pace_ranker_score(ranker, answers.logits[i], answers.gaps[i]);
+            pace_pairs_prefetch(&work->bank.pairs, link.source, page.nodes, i, page.count);
             link.destination = page.nodes[i];
             work->scores[PACE_BY_EDGEBANK * all + first + i] =
                 pace_pairs_have(&work->bank.pairs, link);
@@ -179,6 +180,7 @@ static pace_status drop_rivals(trial *work, int64_t index, pace_error *error) {
     PACE_TRY(
         pace_current_pairs_move(&work->current, events, (pace_range){index, index + 1}, error));
     for (int64_t i = 0; i < all && work->current.events.end > work->current.events.begin + 1; i++) {
+        pace_pairs_prefetch(&work->current.pairs, event.source, events->destinations, i, all);
         const pace_event other = {event.source, events->destinations[i]};
         if (other.destination != event.destination && pace_pairs_have(&work->current.pairs, other))
             for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++)

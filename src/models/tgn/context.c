@@ -13,26 +13,23 @@ static float log_count(int64_t count) {
 
 pace_recent_events pace_recent_events_of(const pace_lookup *lookup, const pace_graph *graph,
                                          int64_t root) {
-    const pace_neighbour *neighbours = lookup->graph.neighbours + root * graph->slots;
-    pace_recent_events outlook = {
+    const pace_root_history *history = &lookup->root_history[root];
+    pace_recent_events recent = {
         .id = lookup->root_id[root],
         .degree = lookup->root_degree[root],
         .count = (int)pace_min(lookup->graph.neighbour_count[root], PACE_RECENT_EVENTS),
+        .partners = history->partners,
+        .sent = history->sent,
         .ages = lookup->graph.elapsed + root * graph->slots,
     };
-    for (int i = 0; i < outlook.count; i++) {
-        const pace_event event = graph->events->list[neighbours[i].event];
-        outlook.partners[i] = pace_partner(event, outlook.id);
-        outlook.sent |= (unsigned)(event.source == outlook.id) << i;
+    if (recent.count > 0) {
+        const double idle =
+            pace_events_elapsed(graph->events, history->latest_time, lookup->root_time[root]);
+        recent.sizes[0] = log_seconds(idle);
+        recent.sizes[1] = log_seconds(idle + recent.ages[recent.count - 1]);
+        recent.sizes[2] = log_count(recent.degree);
     }
-    if (outlook.count > 0) {
-        const double idle = pace_events_elapsed(
-            graph->events, graph->events->list[neighbours->event].time, lookup->root_time[root]);
-        outlook.sizes[0] = log_seconds(idle);
-        outlook.sizes[1] = log_seconds(idle + outlook.ages[outlook.count - 1]);
-        outlook.sizes[2] = log_count(outlook.degree);
-    }
-    return outlook;
+    return recent;
 }
 
 /* A bit for each of its events that was with `other`. */

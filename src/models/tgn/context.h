@@ -8,11 +8,7 @@
 
 #include "models/tgn/lookup.h"
 
-enum {
-    PACE_PAIR_COUNTS = 2,
-    PACE_CONTEXT_WIDTH = 24,
-    PACE_RECENT_EVENTS = 16, /* no more of a node's events than this count */
-};
+enum { PACE_PAIR_COUNTS = 2, PACE_CONTEXT_WIDTH = 24 };
 
 static inline int64_t pace_fact_count(const pace_tgn_settings *settings) {
     return settings->pair_history * PACE_PAIR_COUNTS + settings->pair_context * PACE_CONTEXT_WIDTH;
@@ -23,8 +19,8 @@ typedef struct pace_recent_events {
     uint32_t id;
     int64_t degree;
     int count;
-    uint32_t partners[PACE_RECENT_EVENTS];
-    unsigned sent; /* a bit for each event whose source it was */
+    const uint32_t *partners; /* [PACE_RECENT_EVENTS] */
+    unsigned sent;            /* a bit for each event whose source it was */
     const double *ages;
     float sizes[3]; /* logs: of the time since the latest and the earliest, and of the degree */
 } pace_recent_events;

@@ -23,6 +23,7 @@ void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits
     TAKE(lookup->root_id, limits.roots);
     TAKE(lookup->root_degree, limits.roots);
     TAKE(lookup->root_time, limits.roots);
+    TAKE(lookup->root_history, limits.roots);
     TAKE(lookup->source_root, limits.sources);
     TAKE(lookup->candidate_root, candidates);
     TAKE(lookup->pair, candidates);
@@ -68,6 +69,9 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
     lookup->root_degree[root] = node.degree;
     lookup->root_time[root] = time;
     lookup->graph.neighbour_count[root] = count;
+    pace_root_history *history = &lookup->root_history[root];
+    history->sent = 0;
+    history->latest_time = count > 0 ? graph->events->list[ring[node.latest]].time : time;
     for (int64_t slot = 0, at = node.latest; slot < count; slot++) {
         const int64_t index = ring[at];
         const pace_event event = graph->events->list[index];
@@ -76,6 +80,10 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
             .node = row_for(lookup, graph, pace_partner(event, id)), .event = index};
         lookup->graph.elapsed[root * slots + slot] =
             pace_events_elapsed(graph->events, event.time, time);
+        if (slot < PACE_RECENT_EVENTS) {
+            history->partners[slot] = pace_partner(event, id);
+            history->sent |= (unsigned)(event.source == id) << slot;
+        }
         at = (at == 0 ? slots : at) - 1;
     }
 }

@@ -24,6 +24,16 @@ typedef struct pace_states {
     double *gap;      /* seconds from the memory's last update to the message */
 } pace_states;
 
+enum { PACE_RECENT_EVENTS = 16 }; /* the most of a node's events that the pair context counts */
+
+/* What the pair context needs of a root's latest events, the latest first. It is kept while they
+ * are being read, since reading them again would miss the cache once for each. */
+typedef struct pace_root_history {
+    uint32_t partners[PACE_RECENT_EVENTS];
+    unsigned sent; /* a bit for each event whose source the root was */
+    int64_t latest_time;
+} pace_root_history;
+
 typedef struct pace_lookup {
     pace_overlay *rings, *messages; /* that the graph is read through; may be NULL */
     pace_states states;
@@ -32,6 +42,7 @@ typedef struct pace_lookup {
     uint32_t *root_id;
     int64_t *root_degree;
     int64_t *root_time;
+    pace_root_history *root_history;
 
     int64_t *source_root;    /* [source] */
     int64_t *candidate_root; /* [source · fan] and the rest likewise */

@@ -52,6 +52,15 @@ bool pace_pairs_have(const pace_pairs *pairs, pace_event link);
 /* Where that search begins. */
 const pace_pair *pace_pairs_home(const pace_pairs *pairs, uint32_t one, uint32_t other);
 
+/* For a loop that is at `index` of `count` destinations of one source: asks for the pair that it
+ * will look up a few turns later, so that the cache misses overlap. */
+static inline void pace_pairs_prefetch(const pace_pairs *pairs, uint32_t source,
+                                       const uint32_t *destinations, int64_t index, int64_t count) {
+    enum { AHEAD = 12 };
+    if (index + AHEAD < count && pairs->capacity > 0)
+        __builtin_prefetch(pace_pairs_home(pairs, source, destinations[index + AHEAD]));
+}
+
 /* How often `source` has gone to `destination`, of the pair that these two are. */
 static inline int64_t pace_pair_sent(const pace_pair *pair, uint32_t source, uint32_t destination) {
     return pair->meetings[source > destination];

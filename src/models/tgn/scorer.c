@@ -163,6 +163,10 @@ static void rank(const void *context, pace_range candidates) {
     const pace_lookup *lookup = work->view.lookup;
     if (work->probes)
         probe(work, rows_of(candidates));
+    /* The pairs arrive in the cache while attention runs. */
+    for (int64_t i = candidates.begin; i < candidates.end; i++)
+        __builtin_prefetch(
+            pace_pairs_home(&work->view.graph->pairs, lookup->root_id[0], lookup->root_id[i + 1]));
     attend_anew(work, candidates);
     for (int64_t i = candidates.begin; i < candidates.end; i++)
         pace_lookup_pair(lookup, work->view.graph, i,
@@ -257,6 +261,7 @@ pace_matrix pace_scorer_embed(pace_scorer *scorer, pace_node_list list, int64_t 
 
 pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time,
                               pace_node_list candidates) {
+    enum { FETCHED_ROOTS = 32 }; /* at a time, so that their cache misses overlap */
     const pace_lookup *lookup = scorer->lookup;
     make_room_for_roots(scorer);
     const bool probes = scorer->ranked_count != candidates.count ||
@@ -264,6 +269,9 @@ pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time
                                (size_t)candidates.count * sizeof *candidates.nodes) != 0;
     place_root(scorer, 0, source, time);
     for (int64_t i = 0, root = 1; i < candidates.count; i++, root++) {
+        if (probes && i % FETCHED_ROOTS == 0)
+            pace_lookup_fetch(scorer->graph, candidates.nodes + i,
+                              pace_min(FETCHED_ROOTS, candidates.count - i));
         const uint32_t id = candidates.nodes[i];
         const int64_t degree = pace_overlay_node(lookup->rings, scorer->graph, id)->degree;
         scorer->is_placed_anew[i] = probes || degree != lookup->root_degree[root] ||
