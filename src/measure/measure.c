@@ -48,7 +48,7 @@ static pace_status claim_folder(measurement *all, pace_error *error) {
     pace_rendezvous *ranks = &all->session.ranks;
     const pace_path name = file_name_of(all->sweep.workload);
     const pace_folder_request request = {options->out, name.text, .overwrite = options->overwrite,
-                                         .use = PACE_FOR_MEASURE};
+                                         .use = PACE_KIND_MEASURE};
     PACE_TRY(pace_folder_check(&request, error));
     if (ranks->rank == 0)
         PACE_TRY(pace_folder_claim(&all->folder, &request, error));

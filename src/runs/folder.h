@@ -8,9 +8,6 @@
  * is named. */
 #define PACE_RETOLD_FILE ".retold"
 
-#define PACE_FOR_MEASURE PACE_KIND_MEASURE /* TRANSITIONAL */
-#define PACE_FOR_BENCH PACE_KIND_BENCH
-
 typedef struct pace_folder_request {
     const char *path; /* NULL for runs/NAME, runs/NAME-2 and so on: a new one, or the latest */
     const char *name;

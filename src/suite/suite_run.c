@@ -103,7 +103,7 @@ pace_status pace_suite_run_prepare(pace_suite_run *run, pace_error *error) {
              is_default ? "" : run->suite->name,
              options->engine == PACE_ENGINE_TORCH ? "-torch" : "", run->ranks ? "-ranks" : "");
     const pace_folder_request request = {options->out,       name,        false,
-                                         options->overwrite, holds_bench, .use = PACE_FOR_BENCH};
+                                         options->overwrite, holds_bench, .use = PACE_KIND_BENCH};
     if (pace_ranks_is_main(run->ranks))
         PACE_TRY(pace_folder_check(&request, error));
     PACE_TRY(inspect_machine(run, error));

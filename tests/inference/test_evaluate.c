@@ -28,7 +28,7 @@ static void assert_record_is_met(const pace_run *run) {
                 1e-9);
     assert_near(pace_json_number_at(test, "random.latest_meeting.ap"),
                 number_at(run, "quality.baselines.latest_meeting.ap"), 1e-9);
-    if (pace_run_field(run, "quality.baselines.edgebank"))
+    if (field_at(run, "quality.baselines.edgebank"))
         assert_near(pace_json_number_at(test, "random.edgebank.ap"),
                     number_at(run, "quality.baselines.edgebank.ap"), 1e-9);
     assert_null(json_object_get(test, "ranking"));

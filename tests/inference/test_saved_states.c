@@ -91,7 +91,7 @@ static void a_run_without_a_graph_gets_one_from_its_log(void **state) {
     fclose(file);
     pace_run *run = NULL;
     assert_ok(train_narrow(&run, "newer.csv", TRAIN(.out = "new"), TGN(.from = "old"), &error));
-    assert_true(json_is_false(pace_run_field(run, "settings.pair_context")));
+    assert_true(json_is_false(field_at(run, "settings.pair_context")));
     assert_ok(try_state("new", NULL, &error));
     pace_run_free(run);
 }

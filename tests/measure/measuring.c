@@ -36,7 +36,7 @@ pace_status measure(const char *const *command, pace_measure_options options) {
 const char *json_at(const char *path) {
     static char text[4096];
     const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-    const size_t length = json_dumpb(pace_run_field(run, path), text, sizeof text - 1, flags);
+    const size_t length = json_dumpb(field_at(run, path), text, sizeof text - 1, flags);
     require(length < sizeof text, "%s is too long", path);
     text[length] = '\0';
     return text;

@@ -10,7 +10,7 @@
 static const char accuracy[] = "acc ([0-9.]+)";
 
 static const json_t *run_at(size_t index) {
-    return json_array_get(pace_run_field(run, "runs"), index);
+    return json_array_get(field_at(run, "runs"), index);
 }
 
 static size_t count_files(const char *pattern) {
@@ -54,7 +54,7 @@ static void a_target_is_reached_or_missed_and_a_failure_outweighs_it(void **stat
     assert_ok(measure(SHELL("echo acc 0.5; echo acc 0.95; printf 'acc 0.97'"), options));
     assert_string_equal(text_at(run, "status"), "reached");
     assert_string_equal(json_at("quality.val"), "{\"quality\":0.97}");
-    assert_int_equal(json_array_size(pace_run_field(run, "history")), 3);
+    assert_int_equal(json_array_size(field_at(run, "history")), 3);
     assert_true(number_at(run, "seconds.to_target") <= number_at(run, "seconds.total"));
 
     assert_fails(measure(SHELL("echo acc 0.5 >&2"), options), PACE_MISSED, "reading was 0.5");
@@ -86,7 +86,7 @@ static void a_thinned_history_keeps_the_best_and_the_crossing(void **state) {
     assert_ok(measure(SHELL("seq 5002; seq 4000"),
                       OPTIONS(.metric = "(\\d+)", .direction = PACE_DIRECTION_RISING,
                               .has_target = true, .target = 1234)));
-    const json_t *history = pace_run_field(run, "history");
+    const json_t *history = field_at(run, "history");
     int found = 0;
     for (size_t i = 0; i < json_array_size(history); i++) {
         const double value = pace_json_number_at(json_array_get(history, i), "val");
@@ -155,7 +155,7 @@ static void the_gpu_that_the_command_used_is_its_chip(void **state) {
     assert_string_equal(text_at(run, "system.chip"), "Stand-in large");
     assert_near(number_at(run, "system.chips"), 1, 0);
     assert_near(number_at(run, "joules"), 4, 1e-9);
-    assert_int_equal(json_array_size(pace_run_field(run, "machine.accelerators")), 2);
+    assert_int_equal(json_array_size(field_at(run, "machine.accelerators")), 2);
 }
 
 static void rivals_run_in_turn_and_values_stay_words(void **state) {

@@ -106,7 +106,7 @@ static void the_progress_callback_interrupts_all_runs(void **state) {
     assert_fails(
         measure(WORDS(ACTOR, "note", "started", "hang"), OPTIONS(.runs = 5, .monitor = &monitor)),
         PACE_INTERRUPTED, "by the caller");
-    assert_int_equal(json_array_size(pace_run_field(run, "runs")), 1);
+    assert_int_equal(json_array_size(field_at(run, "runs")), 1);
     assert_contains(json_at("runs"), "\"status\":\"interrupted\"");
 }
 

@@ -9,6 +9,14 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+static bool is_estimate(const json_t *run, const char *path) {
+    const json_t *paths = json_object_get(run, "estimated");
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (strcmp(json_string_value(json_array_get(paths, i)), path) == 0)
+            return true;
+    return false;
+}
+
 static size_t count_files(const char *pattern) {
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
@@ -40,8 +48,7 @@ static void two_machines_rank_on_the_same_work(void **state) {
     assert_field(run, "projection.measured_seconds", total * 0.28, 1e-9);
     assert_field(run, "samples_per_second", 1000 / total, 1e-6 / total);
     assert_field(run, "dollars", total / 1000, 1e-12);
-    assert_true(pace_record_estimates(run, "seconds.total") &&
-                pace_record_estimates(run, "dollars"));
+    assert_true(is_estimate(run, "seconds.total") && is_estimate(run, "dollars"));
 
     const json_t *report = compared(LIST("a", "b"), (pace_compare_options){.reference = "A"});
     assert_int_equal(count_of(report, "rows"), 10);
@@ -102,7 +109,7 @@ static void every_model_trains_to_its_end_or_target(void **state) {
     assert_field(whole, "samples", 2 * 420, 0);
     assert_int_equal(json_array_size(json_object_get(whole, "history")), 2);
     assert_field(json_array_get(json_object_get(whole, "history"), 1), "epoch", 2, 0);
-    assert_false(pace_record_estimates(whole, "seconds.total"));
+    assert_false(is_estimate(whole, "seconds.total"));
 }
 
 static void copies_share_the_machine(void **state) {

@@ -25,14 +25,26 @@ pace_status train_small(pace_run **out, const char *data, pace_train_options opt
     return status;
 }
 
+const json_t *field_at(const pace_run *run, const char *path) {
+    static json_t *list;
+    if (!run->is_list)
+        return pace_json_at(run->record->stored, path);
+    json_t *runs = json_array();
+    for (int64_t i = 0; i < run->records.count; i++)
+        json_array_append(runs, (json_t *)run->records.items[i].stored);
+    json_decref(list);
+    list = json_pack("{so}", "runs", runs);
+    return pace_json_at(list, path);
+}
+
 double number_at(const pace_run *run, const char *path) {
-    require(json_is_number(pace_run_field(run, path)), "%s is no number", path);
-    return json_number_value(pace_run_field(run, path));
+    require(json_is_number(field_at(run, path)), "%s is no number", path);
+    return json_number_value(field_at(run, path));
 }
 
 const char *text_at(const pace_run *run, const char *path) {
-    require(json_is_string(pace_run_field(run, path)), "%s is no text", path);
-    return json_string_value(pace_run_field(run, path));
+    require(json_is_string(field_at(run, path)), "%s is no text", path);
+    return json_string_value(field_at(run, path));
 }
 
 bool same_file(const char *folder, const char *other_folder, const char *name) {

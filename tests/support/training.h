@@ -15,6 +15,10 @@ const char *generate(const char *path, pace_generate_options options);
 pace_status train_small(pace_run **out, const char *data, pace_train_options options,
                         pace_error *error);
 
+/* The value at a path in the run's JSON; NULL if it is absent. The list "runs" itself is valid
+ * until the next call, and all else as long as the run. */
+const json_t *field_at(const pace_run *run, const char *path);
+
 /* Fails unless the record has a number there. */
 double number_at(const pace_run *run, const char *path);
 const char *text_at(const pace_run *run, const char *path);

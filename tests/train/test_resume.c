@@ -32,10 +32,10 @@ static void assert_ends_as_unbroken(const pace_run *run) {
     assert_true(same_file("unbroken", pace_run_folder(run), PACE_MODEL_FILE));
     for (size_t i = 0; i < PACE_COUNT(numbers); i++)
         assert_near(number_at(run, numbers[i]), number_at(unbroken, numbers[i]), 1e-14);
-    const json_t *history = pace_run_field(run, "history");
+    const json_t *history = field_at(run, "history");
     assert_int_equal(json_array_size(history), usual.epochs);
     for (int64_t i = 0; i < usual.epochs; i++) {
-        const json_t *expected = json_array_get(pace_run_field(unbroken, "history"), i);
+        const json_t *expected = json_array_get(field_at(unbroken, "history"), i);
         assert_near(json_number_value(json_object_get(json_array_get(history, i), "loss")),
                     json_number_value(json_object_get(expected, "loss")), 1e-14);
     }
@@ -101,8 +101,10 @@ static void further_work_adds_to_all_of_the_earlier_time(void **state) {
     pace_run *first = NULL, *second = NULL;
     pace_train_options options = {.out = "added", .epochs = 1, .resume = true};
     assert_ok(train_small(&first, data, options, &error));
-    json_object_set_new(json_object_get(first->json, "seconds"), "total", json_real(500));
-    assert_int_equal(json_dump_file(first->json, "added/" PACE_RECORD_FILE, 0), 0);
+    json_t *stored = pace_record_to_json(first->record);
+    json_object_set_new(json_object_get(stored, "seconds"), "total", json_real(500));
+    assert_int_equal(json_dump_file(stored, "added/" PACE_RECORD_FILE, 0), 0);
+    json_decref(stored);
     options.target = 0.01;
     assert_ok(train_small(&second, data, options, &error));
     assert_true(number_at(second, "seconds.total") > 500);
@@ -263,8 +265,8 @@ static void a_run_on_two_chips_is_credited_to_neither(void **state) {
         options.steps++;
         assert_ok(train_small(&run, data, options, &error));
         assert_int_equal(strstr(text_at(run, "system.name"), "and others") != NULL, i == 2);
-        assert_int_equal(json_is_null(pace_run_field(run, "dollars")), i == 2);
-        assert_int_equal(json_array_size(pace_run_field(run, "system.sizes")), i == 2 ? 2 : 0);
+        assert_int_equal(json_is_null(field_at(run, "dollars")), i == 2);
+        assert_int_equal(json_array_size(field_at(run, "system.sizes")), i == 2 ? 2 : 0);
         pace_run_free(run);
     }
 }

@@ -20,8 +20,7 @@ static int set_up(void **state) {
 }
 
 static double in_history(const pace_run *run, size_t index, const char *key) {
-    return json_number_value(
-        json_object_get(json_array_get(pace_run_field(run, "history"), index), key));
+    return json_number_value(json_object_get(json_array_get(field_at(run, "history"), index), key));
 }
 
 static void the_record_adds_up(void **state) {
@@ -34,9 +33,9 @@ static void the_record_adds_up(void **state) {
     assert_string_equal(text_at(run, "status"), "finished");
     assert_string_equal(text_at(run, "workload.name"), "tgn/events");
     assert_string_equal(text_at(run, "system.name"), "box?1");
-    assert_true(json_is_true(pace_run_field(run, "data.generated")));
-    assert_true(json_is_null(pace_run_field(run, "joules")));
-    assert_true(json_is_null(pace_run_field(run, "seconds.to_target")));
+    assert_true(json_is_true(field_at(run, "data.generated")));
+    assert_true(json_is_null(field_at(run, "joules")));
+    assert_true(json_is_null(field_at(run, "seconds.to_target")));
 
     const double rows = number_at(run, "data.train_rows"), train = number_at(run, "seconds.train");
     assert_near(rows + number_at(run, "data.val_rows") + number_at(run, "data.test_rows"), 3000, 0);
@@ -82,7 +81,7 @@ static void early_stopping_keeps_the_best_epoch(void **state) {
     pace_train_options options = {.out = "long", .patience = 2, .learning_rate = 0.05};
     assert_ok(train_small(&run, data, options, &error));
     const size_t best = (size_t)number_at(run, "quality.best_epoch");
-    assert_int_equal(json_array_size(pace_run_field(run, "history")), best + 2);
+    assert_int_equal(json_array_size(field_at(run, "history")), best + 2);
     assert_near(number_at(run, "quality.val.ap"), in_history(run, best - 1, "val"), 0);
     for (size_t epoch = 0; epoch < best + 2; epoch++)
         assert_true(in_history(run, epoch, "val") <= number_at(run, "quality.val.ap"));
@@ -102,7 +101,7 @@ static void a_target_is_reached_or_missed(void **state) {
     pace_run *run = NULL;
     const pace_train_options easy = {.out = "easy", .target = 0.7, .learning_rate = 0.005};
     assert_ok(train_small(&run, data, easy, &error));
-    const size_t last = json_array_size(pace_run_field(run, "history")) - 1;
+    const size_t last = json_array_size(field_at(run, "history")) - 1;
     assert_string_equal(text_at(run, "status"), "reached");
     assert_near(number_at(run, "seconds.to_target"), in_history(run, last, "seconds"), 0);
     for (size_t epoch = 0; epoch <= last; epoch++)
@@ -113,7 +112,7 @@ static void a_target_is_reached_or_missed(void **state) {
     assert_fails(train_small(&run, data, hard, &error), PACE_MISSED, "missed the target of 0.9999");
     assert_string_equal(text_at(run, "status"), "missed");
     assert_near(number_at(run, "samples"), 5 * 200, 0);
-    assert_true(json_is_null(pace_run_field(run, "seconds.to_target")));
+    assert_true(json_is_null(field_at(run, "seconds.to_target")));
     assert_true(pace_path_exists("hard/" PACE_MODEL_FILE));
     pace_run_free(run);
 }
@@ -173,7 +172,7 @@ static void failures_leave_earlier_results_whole(void **state) {
     options.learning_rate = 1e6;
     assert_fails(train_small(&run, data, options, &error), PACE_ERROR_DIVERGED, "--lr below 1e+06");
     assert_string_equal(text_at(run, "status"), "failed");
-    assert_true(json_is_null(pace_run_field(run, "quality.test")));
+    assert_true(json_is_null(field_at(run, "quality.test")));
     assert_true(same_file("kept", "copy", PACE_MODEL_FILE));
     assert_true(same_file("kept", "copy", PACE_RECORD_FILE));
     assert_int_equal(pace_checkpoint_latest("kept"), 9);

@@ -250,13 +250,12 @@ static pace_status evaluate_all(json_t *figures, trial *work, pace_error *error)
 
 static json_t *begin_figures(const pace_evaluation *evaluation) {
     const pace_tgn_settings *settings = &evaluation->run.settings;
-    return json_pack("{si ss? sb ss ss sI sb}", "format", FIGURES_FORMAT, "workload",
-                     pace_run_text(evaluation->run.record, "workload.name"), "generated",
-                     evaluation->state.events->generated, "split",
-                     evaluation->options.validation ? "val" : "test", "protocol",
-                     settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline", "batch",
-                     (json_int_t)settings->batch, "memory_from_checkpoint",
-                     evaluation->checkpoint != NULL);
+    return json_pack(
+        "{si ss? sb ss ss sI sb}", "format", FIGURES_FORMAT, "workload",
+        evaluation->run.record.workload.name, "generated", evaluation->state.events->generated,
+        "split", evaluation->options.validation ? "val" : "test", "protocol",
+        settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline", "batch",
+        (json_int_t)settings->batch, "memory_from_checkpoint", evaluation->checkpoint != NULL);
 }
 
 pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_options *options,

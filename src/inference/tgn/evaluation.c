@@ -22,9 +22,8 @@ static pace_status find_source(const char **path, const json_t *sources, const c
                      advice);
 }
 
-static pace_status check_same(const char *sha256, const pace_run *record, const char *field,
-                              const char *path, pace_error *error) {
-    const char *trained = pace_run_text(record, field);
+static pace_status check_same(const char *sha256, const char *trained, const char *path,
+                              pace_error *error) {
     if (!trained || strcmp(trained, sha256) == 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -44,23 +43,28 @@ static pace_events_options spelling_of(const json_t *sources) {
                                  .decimal = pace_json_text_at(sources, "options.decimal")};
 }
 
+static int64_t rows_of(const pace_trained *run, const char *key) {
+    return json_integer_value(json_object_get(run->record.data, key));
+}
+
 static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, pace_error *error) {
     const pace_evaluate_options *options = &evaluation->options;
     const pace_trained *run = &evaluation->run;
-    const int64_t earlier = pace_trained_number(run, "data.earlier_rows");
+    const int64_t earlier = rows_of(run, "earlier_rows");
+    const char *nodes_sha256 = pace_json_text_at(run->record.data, "nodes_sha256");
     const pace_events_options spelling = spelling_of(sources);
     pace_log_request request = {
         .events = {options->data, &spelling, options->monitor, options->state_dir,
                    .ignores_label = true, .config = run->config, .is_unsplit = true},
         .node_features = options->node_features,
         .settings = &run->settings,
-        .val_count = pace_trained_number(run, "data.val_rows"),
-        .test_count = pace_trained_number(run, "data.test_rows"),
+        .val_count = rows_of(run, "val_rows"),
+        .test_count = rows_of(run, "test_rows"),
         .is_trained_on = true,
     };
     PACE_TRY(find_source(&request.events.path, sources, "data",
                          "name the log: paceline eval RUN DATA", error));
-    if (pace_run_field(run->record, "data.nodes_sha256"))
+    if (nodes_sha256)
         PACE_TRY(find_source(&request.node_features, sources, "node_features",
                              "name the table with --node-features", error));
     else if (request.node_features)
@@ -74,20 +78,19 @@ static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, 
     if (earlier > 0 && earlier != state->dropped + state->events->begin)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the state of %s has changed since the run went on from it", request.from);
-    PACE_TRY(check_same(state->events->sha256, run->record, "workload.data_sha256",
+    PACE_TRY(check_same(state->events->sha256, run->record.workload.data_sha256,
                         request.events.path, error));
-    return check_same(state->events->nodes_sha256, run->record, "data.nodes_sha256",
-                      request.node_features, error);
+    return check_same(state->events->nodes_sha256, nodes_sha256, request.node_features, error);
 }
 
 /* Training's memory was written by weights that were still moving, and only the checkpoint has it.
  */
 static pace_status open_checkpoint(pace_evaluation *evaluation, pace_error *error) {
     const pace_events *events = evaluation->state.events;
-    const double epoch = pace_run_number(evaluation->run.record, "quality.best_epoch");
+    const double epoch = evaluation->run.record.quality.best_epoch;
     const json_t *entry = NULL, *best = NULL;
     size_t index = 0;
-    json_array_foreach(pace_run_field(evaluation->run.record, "history"), index, entry) {
+    json_array_foreach(evaluation->run.record.history, index, entry) {
         if (pace_json_number_at(entry, "epoch") == epoch &&
             (!best || pace_json_number_at(entry, "val") >= pace_json_number_at(best, "val")))
             best = entry;
@@ -125,7 +128,7 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
     pace_trained *trained = &evaluation->run;
     PACE_TRY(
         pace_trained_open(trained, run, evaluation->options.threads, (pace_model_setup){0}, error));
-    if (!trained->record || pace_trained_number(trained, "data.test_rows") < 1)
+    if (rows_of(trained, "test_rows") < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no " PACE_RECORD_FILE " with its split",
                          run);
     const char *protocol = pace_json_text_at(trained->config, "network.protocol");

@@ -21,10 +21,6 @@ bool pace_is_tgn_run(const char *path) {
     return is_tgn;
 }
 
-int64_t pace_trained_number(const pace_trained *trained, const char *path) {
-    return trained->record ? json_integer_value(pace_run_field(trained->record, path)) : 0;
-}
-
 pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t threads,
                               pace_model_setup setup, pace_error *error) {
     PACE_TRY(pace_isa_choose(&setup.isa, error));
@@ -32,11 +28,13 @@ pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t
     PACE_TRY(pace_path_format(&trained->folder, error, "%s", folder));
     PACE_TRY(pace_tgn_config_read(&trained->config, folder, error));
     if (pace_folder_holds(folder, PACE_RECORD_FILE))
-        PACE_TRY(pace_run_read(&trained->record, folder, error));
+        PACE_TRY(pace_record_load(&trained->record, folder, error));
     setup.threads =
         (int)(threads ? threads : pace_min(pace_machine_describe().cores, PACE_MOST_THREADS));
-    setup.batch = setup.batch ? setup.batch : pace_trained_number(trained, "settings.batch");
-    setup.seed = (uint64_t)pace_trained_number(trained, "settings.seed");
+    setup.batch = setup.batch
+                      ? setup.batch
+                      : json_integer_value(json_object_get(trained->record.settings, "batch"));
+    setup.seed = (uint64_t)json_integer_value(json_object_get(trained->record.settings, "seed"));
     setup.precision = setup.precision ? setup.precision : PACE_PRECISION_FP32;
     return pace_tgn_settle_as(&trained->settings, trained->config, setup, (pace_tgn_options){0},
                               error);
@@ -44,5 +42,5 @@ pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t
 
 void pace_trained_free(pace_trained *trained) {
     json_decref(trained->config);
-    pace_run_free(trained->record);
+    pace_record_free(&trained->record);
 }

@@ -43,7 +43,7 @@ static void a_task_is_learnt_and_recorded(void **state) {
     assert_string_equal(text_at(run, "workload.metric"), "accuracy");
     assert_near(number_at(run, "data.rows"), 160, 0);
     assert_near(number_at(run, "quality.val.macro_f1"), 1, 0);
-    assert_true(json_is_null(pace_run_field(run, "quality.test")));
+    assert_true(json_is_null(field_at(run, "quality.test")));
 
     assert_near(number_at(run, "data.val_rows"), 4, 0);
     assert_near(number_at(run, "data.leaked_val_rows"), 2, 0);
@@ -186,8 +186,8 @@ static void the_first_format_still_opens(void **state) {
                                         .learning_rate = 0.01,
                                         .precision = PACE_PRECISION_FP32};
     assert_ok(fine_tune(&run, options, (pace_bert_options){0}, &error));
-    assert_int_equal(json_array_size(pace_run_field(run, "history")), 41);
-    assert_null(pace_run_field(run, "data.split_version"));
+    assert_int_equal(json_array_size(field_at(run, "history")), 41);
+    assert_null(field_at(run, "data.split_version"));
     assert_predicts_the_task("old");
     pace_run_free(run);
 }

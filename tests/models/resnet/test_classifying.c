@@ -186,7 +186,7 @@ static void nothing_is_mirrored_unless_asked_for(void **state) {
         pace_run *run = NULL;
         const pace_train_options options = {.out = flip ? "flipped" : "plain", .steps = 1};
         assert_ok(train(&run, "small", options, (pace_resnet_options){.flip = flip}));
-        assert_int_equal(json_is_true(pace_run_field(run, "settings.flip")), flip);
+        assert_int_equal(json_is_true(field_at(run, "settings.flip")), flip);
         assert_int_equal(strlen(text_at(run, "data.val_sha256")), 64);
         pace_run_free(run);
     }
