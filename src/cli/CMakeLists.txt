@@ -1,7 +1,7 @@
 # The command sees only the public headers and the shared library.
 add_executable(paceline_command main.c completion.c console.c flags.c manual.c
                ../base/terminal.c ../base/units.c ../base/url.c
-               bench.c compare.c data.c datasets.c
+               bench.c compare.c data.c
                measure.c plan.c
                ring_bench.c ring_probe.c ring_session.c ../ring/library.c
                embed.c eval.c live.c predict.c predict_events.c serve.c

@@ -16,7 +16,8 @@ static bool names_files(const char *value) {
     return false;
 }
 
-/* In a value's name, as in "COLS|none", capitals stand for something and the rest is typed so. */
+/* In a value's name, as in "COLS|none", a word in capitals is a placeholder, and any other is
+ * literal. */
 static void complete_value(const char *value) {
     if (names_files(value) || strstr(value, "DIR")) {
         puts(names_files(value) ? "files" : "folders");
@@ -31,11 +32,11 @@ static void complete_value(const char *value) {
     }
 }
 
-static void complete_flag(const command_form *form) {
+static void complete_flag(const command_line *line) {
     puts("words");
-    for (size_t i = 0; i < form->flag_count; i++)
-        if (form->flags[i].name)
-            offer(form->flags[i].name, form->flags[i].help);
+    for (size_t i = 0; i < line->flag_count; i++)
+        if (line->flags[i].name)
+            offer(line->flags[i].name, line->flags[i].help);
     offer("--help", "print the flags and an example");
 }
 
@@ -46,30 +47,31 @@ static void complete_command(char **words) {
     printf("command %d\n", count);
 }
 
-static const char *value_of(const command_form *form, const char *word) {
-    const flag_form *flag = find_flag(form, word);
+static const char *value_of(const command_line *line, const char *word) {
+    const flag_spec *flag = find_flag(line, word);
     return flag ? flag->value : NULL;
 }
 
-void complete_arguments(const command_form *form, char **words) {
+void complete_arguments(const command_line *line) {
+    char **words = line->words + line->first;
     const char *awaited = NULL; /* the value of the flag just before */
     bool flags_ended = false;
     for (; words[1]; words++) {
-        if (form->takes_rest && !awaited && (flags_ended || **words != '-'))
+        if (line->help.takes_rest && !awaited && (flags_ended || **words != '-'))
             break;
         flags_ended |= strcmp(*words, "--") == 0;
-        awaited = awaited || flags_ended || strchr(*words, '=') ? NULL : value_of(form, *words);
+        awaited = awaited || flags_ended || strchr(*words, '=') ? NULL : value_of(line, *words);
     }
     const bool is_flag = !flags_ended && **words == '-';
     if (is_flag && strchr(*words, '='))
-        awaited = value_of(form, *words);
+        awaited = value_of(line, *words);
 
     if (awaited)
         complete_value(awaited);
-    else if (is_flag || !form->operand)
-        complete_flag(form);
-    else if (form->takes_rest)
+    else if (is_flag || !line->help.operands)
+        complete_flag(line);
+    else if (line->help.takes_rest)
         complete_command(words);
     else
-        complete_value(form->operand);
+        complete_value(line->help.operands);
 }

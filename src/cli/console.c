@@ -2,7 +2,6 @@
 
 #include "../base/terminal.h"
 #include "../base/url.h"
-#include "commands.h"
 
 #include <errno.h>
 #include <math.h>
@@ -22,7 +21,16 @@ static const double terminal_interval = 0.1, plain_interval = 10; /* seconds */
 
 /* Tools such as timeout signal both the process and its group, so a second signal counts only
  * after this many seconds. */
-static const double impatience = 1;
+static const double signal_debounce = 1;
+
+/* There is one for the process, as there is one standard error. */
+static struct {
+    pace_monitor monitor;
+    bool terminal, colour, bar_shown;
+    char stage[32];
+    int64_t stage_done; /* when the stage was first seen */
+    double stage_began, last_shown;
+} console;
 
 static _Atomic double stop_asked_at;
 static int rank = -1; /* unless there are several */
@@ -33,7 +41,8 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* A launcher that has lost a rank signals the others, which can then never end their step. */
+/* A launcher that has lost a rank signals the others, which can then never finish their step. So
+ * this says at once how to resume. */
 static void announce_stop(void) {
     static const char line[] = "Stopping after this step. If a rank was lost, or the launcher does "
                                "not wait, --resume goes on from the last checkpoint.\n";
@@ -47,7 +56,7 @@ static void on_signal(int number) {
         stop_asked_at = now();
         if (rank == 0)
             announce_stop();
-    } else if (now() - stop_asked_at > impatience) {
+    } else if (now() - stop_asked_at > signal_debounce) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -75,19 +84,20 @@ static void control(const char *codes) {
     dprintf(STDERR_FILENO, "%s", codes);
 }
 
-static void clear_bar(console_state *console) {
-    if (console->bar_shown)
+void console_clear_bar(void) {
+    if (console.bar_shown)
         control("\r\033[K");
-    console->bar_shown = false;
+    console.bar_shown = false;
 }
 
 static void on_note(void *context, const char *line) {
-    clear_bar(context);
+    (void)context;
+    console_clear_bar();
     fprintf(stderr, "%s\n", line);
 }
 
 /* "312k events/s, 0:04 left, loss 0.2130" */
-static void describe_pace(char *text, size_t size, const pace_progress *progress, double rate) {
+static void describe_speed(char *text, size_t size, const pace_progress *progress, double rate) {
     const double unit = rate >= 1e6 ? 1e6 : rate >= 1e3 ? 1e3 : 1;
     const char *prefix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
     char left[48] = "", loss[32] = "";
@@ -101,30 +111,30 @@ static void describe_pace(char *text, size_t size, const pace_progress *progress
              left, loss);
 }
 
-static void show(console_state *console, const pace_progress *progress, double rate) {
-    char pace[128] = "", share[BAR_WIDTH + 16] = "", line[256];
+static void show(const pace_progress *progress, double rate) {
+    char speed[128] = "", share[BAR_WIDTH + 16] = "", line[256];
     if (rate > 0) /* none is known until the stage's first step has ended */
-        describe_pace(pace, sizeof pace, progress, rate);
+        describe_speed(speed, sizeof speed, progress, rate);
     if (progress->total > 0) {
         const double part = fmin(1, (double)progress->done / (double)progress->total);
         char bar[BAR_WIDTH + 1] = "";
         memset(bar, '=', (size_t)(part * BAR_WIDTH));
-        if (console->terminal)
+        if (console.terminal)
             snprintf(share, sizeof share, " [%-*s] %3.0f%%", BAR_WIDTH, bar, 100 * part);
         else
             snprintf(share, sizeof share, " at %.0f%%", 100 * part);
     }
-    snprintf(line, sizeof line, "%s%s%s%s", progress->stage, share, *pace ? "  " : "", pace);
-    if (!console->terminal) {
+    snprintf(line, sizeof line, "%s%s%s%s", progress->stage, share, *speed ? "  " : "", speed);
+    if (!console.terminal) {
         fprintf(stderr, "%s\n", line);
         return;
     }
     struct winsize window = {0};
     const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    control(console->colour ? "\r\033[36m" : "\r");
+    control(console.colour ? "\r\033[36m" : "\r");
     fprintf(stderr, "%.*s", sized ? window.ws_col - 1 : 79, line);
-    control(console->colour ? "\033[0m\033[K" : "\033[K");
-    console->bar_shown = true;
+    control(console.colour ? "\033[0m\033[K" : "\033[K");
+    console.bar_shown = true;
 }
 
 static bool on_quiet_progress(void *context, const pace_progress *progress) {
@@ -133,39 +143,39 @@ static bool on_quiet_progress(void *context, const pace_progress *progress) {
 }
 
 static bool on_progress(void *context, const pace_progress *progress) {
-    console_state *console = context;
+    (void)context;
     const double time = now();
-    if (strcmp(progress->stage, console->stage) != 0 || progress->done < console->stage_done) {
-        snprintf(console->stage, sizeof console->stage, "%s", progress->stage);
-        console->stage_done = progress->done;
-        console->stage_began = time;
-    } else if (rank <= 0 && time - console->last_shown >=
-                                (console->terminal ? terminal_interval : plain_interval)) {
-        console->last_shown = time;
-        show(console, progress,
-             (double)(progress->done - console->stage_done) / (time - console->stage_began));
+    if (strcmp(progress->stage, console.stage) != 0 || progress->done < console.stage_done) {
+        snprintf(console.stage, sizeof console.stage, "%s", progress->stage);
+        console.stage_done = progress->done;
+        console.stage_began = time;
+    } else if (rank <= 0 && time - console.last_shown >=
+                                (console.terminal ? terminal_interval : plain_interval)) {
+        console.last_shown = time;
+        show(progress,
+             (double)(progress->done - console.stage_done) / (time - console.stage_began));
     }
     if (progress->total > 0 && progress->done >= progress->total)
-        clear_bar(console);
+        console_clear_bar();
     return stop_asked_at == 0;
 }
 
-void console_open(console_state *console, bool quiet) {
+pace_monitor *console_open(bool quiet) {
     const char *kind = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    *console = (struct console_state){
-        .monitor = {quiet ? NULL : on_note, quiet ? on_quiet_progress : on_progress, console},
-        .terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0),
-        .colour = !no_colour || !*no_colour,
-        .last_shown = now(),
-    };
+    console.monitor =
+        (pace_monitor){quiet ? NULL : on_note, quiet ? on_quiet_progress : on_progress};
+    console.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+    console.colour = !no_colour || !*no_colour;
+    console.last_shown = now();
     stop_on(SIGINT);
     stop_on(SIGTERM);
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+    return &console.monitor;
 }
 
-void console_open_for_model(console_state *console, bool quiet) {
-    console_open(console, quiet);
+pace_monitor *console_open_for_model(bool quiet) {
     stop_on(SIGUSR1);
+    return console_open(quiet);
 }
 
 int *console_rank(void) {
@@ -176,13 +186,20 @@ bool console_should_stop(void) {
     return stop_asked_at != 0;
 }
 
-int console_close(console_state *console, pace_status status, const pace_error *error) {
-    clear_bar(console);
+int console_finish(pace_status status, const pace_error *error) {
+    console_clear_bar();
     if (status == PACE_OK)
         return EXIT_DONE;
     if (rank <= 0 || status == PACE_ERROR_STALLED)
         complain("%s", error->message);
     return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
+}
+
+int finish_with_text(char *text, pace_status status, const pace_error *error) {
+    const int exit_status = console_finish(status, error);
+    fputs(text ? text : "", stdout);
+    pace_text_free(text);
+    return exit_status;
 }
 
 void complain(const char *format, ...) {
@@ -200,28 +217,6 @@ bool print_run(const pace_run *run, bool json) {
         return puts(pace_run_json(run)) >= 0;
     char *summary = NULL;
     pace_error error;
-    if (pace_run_summary(&summary, run, &error) != PACE_OK) {
-        complain("%s", error.message);
-        return false;
-    }
-    fputs(summary, stdout);
-    pace_text_free(summary);
-    return true;
-}
-
-void print_shell_word(const char *word) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-    if (*word && word[strspn(word, plain)] == '\0') {
-        fputs(word, stderr);
-        return;
-    }
-    fputc('\'', stderr);
-    for (; *word; word++) {
-        if (*word == '\'')
-            fputs("'\\''", stderr);
-        else
-            fputc(*word, stderr);
-    }
-    fputc('\'', stderr);
+    const pace_status status = pace_run_summary(&summary, run, &error);
+    return finish_with_text(summary, status, &error) == EXIT_DONE;
 }

@@ -1,15 +1,76 @@
-/* paceline data generate events */
-#include "console.h"
-#include "flags.h"
+/* paceline data list, data fetch and data generate events */
+#include "commands.h"
 
-#include <string.h>
+#include <stdio.h>
 
-int generate_events(command_line line) {
-    pace_generate_options options = {.size = sizeof options};
-    const char *operand = NULL, *out = NULL;
-    bool quiet = false;
+static const char folder_help[] = "default: $PACELINE_DATA, else ~/.cache/paceline/data";
+
+static int print_list(const pace_datasets_options *options, bool json) {
+    char *text = NULL;
+    pace_error error;
+    const pace_status status =
+        pace_datasets_list(&text, json ? PACE_FORMAT_JSON : PACE_FORMAT_TEXT, options, &error);
+    if (status == PACE_OK)
+        printf("%s%s", text, json ? "\n" : "");
+    pace_text_free(text);
+    return console_finish(status, &error);
+}
+
+int list_datasets(command_line *line) {
+    pace_datasets_options options = {.size = sizeof options};
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Flags"},
+        {FLAG_TEXT, "--folder", "DIR", &options.folder, folder_help},
+        {FLAG_SWITCH, "--json", NULL, &line->json, "as JSON, with addresses and checksums"},
+    };
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .about = "Lists the public data sets that can be fetched, and those that are here.",
+        .example = "paceline data list",
+    };
+    return parse_command_line(line, help) ? print_list(&options, line->json) : line->exit_status;
+}
+
+int fetch_datasets(command_line *line) {
+    pace_datasets_options options = {.size = sizeof options};
     /* clang-format off */
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Flags"},
+        {FLAG_TEXT, "--folder", "DIR", &options.folder, folder_help},
+        {FLAG_TEXT, "--mirror", "URL", &options.mirror, "get the same file names from there ($PACELINE_DATA_MIRROR)"},
+        {FLAG_SWITCH, "--json", NULL, &line->json, "print the list of all sets afterwards, as JSON"},
+        {FLAG_SWITCH, "--quiet", NULL, &line->quiet, "print no notes or progress"},
+    };
+    /* clang-format on */
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "NAME...",
+        .about = "Downloads public data sets, checks them, and prints the path of each.\n"
+                 "A broken download goes on where it stopped. paceline data list has the names.",
+        .example = "paceline train tgn \"$(paceline data fetch collegemsg)\"",
+    };
+    if (!parse_command_line(line, help))
+        return line->exit_status;
+    options.monitor = console_open(line->quiet);
+    for (const char **name = line->operands; *name; name++) {
+        char *path = NULL;
+        pace_error error;
+        const int exit_status =
+            console_finish(pace_datasets_fetch(&path, *name, &options, &error), &error);
+        if (path && !line->json)
+            puts(path);
+        pace_text_free(path);
+        if (exit_status != EXIT_DONE)
+            return exit_status;
+    }
+    return line->json ? print_list(&options, true) : EXIT_DONE;
+}
+
+int generate_events(command_line *line) {
+    pace_generate_options options = {.size = sizeof options};
+    const char *out = NULL;
+    /* clang-format off */
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Flags"},
         {FLAG_COUNT, "--events", "N", &options.events, "how many, such as 5000 or 20M (100k)"},
         {FLAG_COUNT, "--nodes", "N", &options.nodes, "default: one for every 20 events"},
@@ -19,31 +80,22 @@ int generate_events(command_line line) {
         {FLAG_SWITCH, "--random-destinations", NULL, &options.random_destinations, "nothing to learn: a check for leaks"},
         {FLAG_TEXT, "--out", "FILE", &out, "another way to give FILE"},
         {FLAG_SWITCH, "--overwrite", NULL, &options.overwrite, "replace FILE even if it is no generated log"},
-        {FLAG_SWITCH, "--quiet", NULL, &quiet, "print no notes or progress"},
+        {FLAG_SWITCH, "--quiet", NULL, &line->quiet, "print no notes or progress"},
     };
     /* clang-format on */
-    const command_form form = {
-        .name = "paceline data generate events",
-        .operand = "FILE",
-        .optional = true,
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "[FILE]",
         .about = "Writes a generated event log with skewed degrees and learnable structure, as CSV."
                  "\nWithout FILE it goes to standard output.",
         .example = "paceline data generate events events.csv --events 1M --features 8",
-        .flags = flags,
-        .flag_count = COUNT(flags),
     };
-    int exit_status = EXIT_DONE;
-    if (!parse_flags(&form, line, &operand, &exit_status))
-        return exit_status;
-    if (operand && out) {
-        complain("give the file once: either as FILE or with --out");
-        return EXIT_USAGE;
-    }
-
-    console_state console;
-    console_open(&console, quiet);
-    options.monitor = &console.monitor;
+    if (!parse_command_line(line, help))
+        return line->exit_status;
+    if (line->operands[0] && out)
+        return USAGE_ERROR("give the file once: either as FILE or with --out");
+    options.monitor = console_open(line->quiet);
     pace_error error;
-    const char *path = operand ? operand : out ? out : "-";
-    return console_close(&console, pace_generate_events(path, &options, &error), &error);
+    const char *path = line->operands[0] ? line->operands[0] : out ? out : "-";
+    return console_finish(pace_generate_events(path, &options, &error), &error);
 }

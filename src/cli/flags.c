@@ -2,6 +2,7 @@
 
 #include "console.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +10,12 @@
 #include <string.h>
 
 enum { LONGEST_WORD = 40 };
+
+typedef struct word_list {
+    struct word_list *next;
+    size_t count;
+    const char *words[]; /* with room for the whole command line */
+} word_list;
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -43,23 +50,29 @@ void consider(suggestion *best, const char *typed, const char *known) {
         *best = (suggestion){known, distance};
 }
 
-usage_line usage_of(const command_form *form) {
+void add_flags(command_line *line, const flag_spec *flags, size_t count) {
+    assert(line->flag_count + count <= MAX_FLAGS);
+    memcpy(line->flags + line->flag_count, flags, count * sizeof *flags);
+    line->flag_count += count;
+}
+
+usage_line usage_of(const command_line *line) {
+    const char *operands = line->help.operands;
     usage_line usage;
-    if (!form->operand)
-        snprintf(usage.text, sizeof usage.text, "%s [flags]", form->name);
-    else if (form->takes_rest)
-        snprintf(usage.text, sizeof usage.text, "%s [flags] -- %s", form->name, form->operand);
+    if (!operands)
+        snprintf(usage.text, sizeof usage.text, "%s [flags]", line->name);
+    else if (line->help.takes_rest)
+        snprintf(usage.text, sizeof usage.text, "%s [flags] -- %s", line->name, operands);
     else
-        snprintf(usage.text, sizeof usage.text, "%s %s%s%s [flags]", form->name,
-                 form->optional ? "[" : "", form->operand, form->optional ? "]" : "");
+        snprintf(usage.text, sizeof usage.text, "%s %s [flags]", line->name, operands);
     return usage;
 }
 
-static void print_help(const command_form *form) {
-    const usage_line usage = usage_of(form);
-    printf("Usage: %s\n\n%s\n\nExample:\n  %s\n", usage.text, form->about, form->example);
-    for (size_t i = 0; i < form->flag_count; i++) {
-        const flag_form *flag = &form->flags[i];
+static void print_help(const command_line *line) {
+    const usage_line usage = usage_of(line);
+    printf("Usage: %s\n\n%s\n\nExample:\n  %s\n", usage.text, line->help.about, line->help.example);
+    for (size_t i = 0; i < line->flag_count; i++) {
+        const flag_spec *flag = &line->flags[i];
         if (flag->kind == FLAG_HEADING) {
             printf("\n%s:\n", flag->help);
             continue;
@@ -95,20 +108,35 @@ static bool read_choice(const char *text, const char *choices, int *place) {
     return false;
 }
 
-static bool append(word_list *list, const char *word) {
-    const char **words = realloc(list->words, (list->count + 2) * sizeof *words);
-    if (!words) {
-        complain("out of memory");
-        return false;
+/* Adds `word` to the list that `*target` is, which starts as NULL. A NULL `word` only makes it. */
+static bool append(command_line *line, const char ***target, const char *word) {
+    word_list *list = line->lists;
+    while (list && list->words != *target)
+        list = list->next;
+    if (!list) {
+        size_t room = 1;
+        while (line->words[room - 1])
+            room++;
+        if (!(list = calloc(1, sizeof *list + room * sizeof *list->words))) {
+            complain("out of memory");
+            return false;
+        }
+        list->next = line->lists;
+        line->lists = list;
+        *target = list->words;
     }
-    words[list->count++] = word;
-    words[list->count] = NULL;
-    list->words = words;
+    if (word)
+        list->words[list->count++] = word;
     return true;
 }
 
-/* NULL, or else what the flag takes. */
-static const char *store(const flag_form *flag, const char *text) {
+void free_command_line(command_line *line) {
+    for (word_list *list; (list = line->lists); free(list))
+        line->lists = list->next;
+}
+
+/* Gives NULL if the value is valid, and otherwise says what the flag takes. */
+static const char *store(const flag_spec *flag, const char *text) {
     const bool off = flag->kind == FLAG_COUNT_OR_OFF || flag->kind == FLAG_NUMBER_OR_OFF;
     if (flag->kind == FLAG_TEXT) {
         *(const char **)flag->target = text;
@@ -132,33 +160,33 @@ static const char *store(const flag_form *flag, const char *text) {
     return NULL;
 }
 
-const flag_form *find_flag(const command_form *form, const char *word) {
+const flag_spec *find_flag(const command_line *line, const char *word) {
     const size_t length = strcspn(word, "=");
-    for (size_t i = 0; i < form->flag_count; i++) {
-        const char *name = form->flags[i].name;
+    for (size_t i = 0; i < line->flag_count; i++) {
+        const char *name = line->flags[i].name;
         if (name && strlen(name) == length && strncmp(word, name, length) == 0)
-            return &form->flags[i];
+            return &line->flags[i];
     }
     return NULL;
 }
 
-static void refuse_flag(const command_form *form, const char *word) {
+static void refuse_flag(const command_line *line, const char *word) {
     const int length = (int)strcspn(word, "=");
     suggestion best = {0};
-    for (size_t i = 0; i < form->flag_count; i++)
-        if (form->flags[i].name)
-            consider(&best, word, form->flags[i].name);
+    for (size_t i = 0; i < line->flag_count; i++)
+        if (line->flags[i].name)
+            consider(&best, word, line->flags[i].name);
     if (best.word)
         complain("there is no flag %.*s; did you mean %s?", length, word, best.word);
     else
-        complain("there is no flag %.*s; see %s --help", length, word, form->name);
+        complain("there is no flag %.*s; see %s --help", length, word, line->name);
 }
 
 /* Takes the flag at `*word`, and moves on to its value if that is a word of its own. */
-static bool take_flag(const command_form *form, char ***word) {
-    const flag_form *flag = find_flag(form, **word);
+static bool take_flag(command_line *line, char ***word) {
+    const flag_spec *flag = find_flag(line, **word);
     if (!flag) {
-        refuse_flag(form, **word);
+        refuse_flag(line, **word);
         return false;
     }
     const char *equals = strchr(**word, '=');
@@ -174,55 +202,56 @@ static bool take_flag(const command_form *form, char ***word) {
         return false;
     }
     if (flag->kind == FLAG_LIST)
-        return append(flag->target, text);
+        return append(line, flag->target, text);
     const char *wanted = store(flag, text);
     if (wanted)
         complain("%s takes %s, not \"%s\"", flag->name, wanted, text);
     return !wanted;
 }
 
-bool parse_flags_and_list(const command_form *form, command_line line, word_list *operands,
-                          int *exit_status) {
-    if (line.inspect) {
-        line.inspect(form, line.words + line.first);
-        *exit_status = EXIT_DONE;
-        return false;
+static bool check_operands(const command_line *line) {
+    const char *form = line->help.operands, *const *given = line->operands;
+    if (!form) {
+        if (given[0])
+            complain("%s takes only flags, not \"%s\"", line->name, given[0]);
+        return !given[0];
     }
-    *exit_status = EXIT_USAGE;
+    const char *second = strchr(form, ' ');
+    const bool is_optional = *form == '[',
+               has_limit = !line->help.takes_rest && !strstr(form, "...");
+    if (!given[0] && !is_optional)
+        complain("%s is missing, as in: %s", form, line->help.example);
+    else if (!second && has_limit && given[0] && given[1])
+        complain("%s takes one %.*s, but got both \"%s\" and \"%s\"", line->name,
+                 (int)strcspn(form + is_optional, "]"), form + is_optional, given[0], given[1]);
+    else if (second && (given[0] && given[1] ? has_limit && given[2] : second[1] != '['))
+        complain("the command goes: %s %s", line->name, form);
+    else
+        return true;
+    return false;
+}
+
+bool parse_command_line(command_line *line, command_help help) {
+    line->help = help;
+    line->exit_status = line->inspect ? EXIT_DONE : EXIT_USAGE;
+    if (line->inspect)
+        line->inspect(line);
+    if (line->inspect || !append(line, &line->operands, NULL))
+        return false;
     bool flags_ended = false;
-    for (char **word = line.words + line.first; *word; word++) {
+    for (char **word = line->words + line->first; *word; word++) {
         if (flags_ended || (*word)[0] != '-' || (*word)[1] == '\0') {
-            if (!append(operands, *word))
-                return false;
-            flags_ended |= form->takes_rest;
+            append(line, &line->operands, *word);
+            flags_ended |= help.takes_rest;
         } else if (strcmp(*word, "--") == 0) {
             flags_ended = true;
         } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
-            print_help(form);
-            *exit_status = EXIT_DONE;
+            print_help(line);
+            line->exit_status = EXIT_DONE;
             return false;
-        } else if (!take_flag(form, &word)) {
+        } else if (!take_flag(line, &word)) {
             return false;
         }
     }
-    if (!form->operand && operands->count > 0)
-        complain("%s takes only flags, not \"%s\"", form->name, operands->words[0]);
-    if (!form->operand)
-        return operands->count == 0;
-    if (operands->count == 0 && !form->optional)
-        complain("%s is missing, as in: %s", form->operand, form->example);
-    return operands->count > 0 || form->optional;
-}
-
-bool parse_flags(const command_form *form, command_line line, const char **operand,
-                 int *exit_status) {
-    word_list operands = {0};
-    const bool parsed = parse_flags_and_list(form, line, &operands, exit_status);
-    if (parsed && operands.count > 1)
-        complain("%s takes one %s, but got both \"%s\" and \"%s\"", form->name, form->operand,
-                 operands.words[0], operands.words[1]);
-    if (operand)
-        *operand = operands.count > 0 ? operands.words[0] : NULL;
-    free(operands.words);
-    return parsed && operands.count <= 1;
+    return check_operands(line);
 }

@@ -1,9 +1,7 @@
-/* Reading a command line from a table of flags, which also gives the help, the manual page and the
+/* Parsing a command line by a list of flags, which also gives the help, the manual page and the
  * shells' completions. */
 #ifndef PACE_CLI_FLAGS_H
 #define PACE_CLI_FLAGS_H
-
-#include "commands.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,59 +12,70 @@ typedef enum flag_kind {
     FLAG_HEADING,      /* only a line of the help */
     FLAG_SWITCH,       /* bool */
     FLAG_TEXT,         /* const char * */
-    FLAG_CHOICE,       /* int: the place among the words of `value`, as in "auto|fp32|bf16" */
+    FLAG_CHOICE,       /* int: an index among the words of `value`, as in "auto|fp32|bf16" */
     FLAG_COUNT,        /* int64_t above 0; may end in k, M or G */
     FLAG_WHOLE,        /* int64_t from 0 */
     FLAG_COUNT_OR_OFF, /* like FLAG_COUNT, and 0 gives PACE_OFF */
     FLAG_NUMBER,       /* double above 0 */
     FLAG_NUMBER_OR_OFF,
     FLAG_ANY_NUMBER, /* double */
-    FLAG_LIST,       /* word_list: the flag may be given many times */
+    FLAG_LIST,       /* const char **, NULL or ending with NULL: the flag may be repeated */
 } flag_kind;
 
-/* Words of the command line. `words` is NULL or ends with NULL; release it with free(). */
-typedef struct word_list {
-    const char **words;
-    size_t count;
-} word_list;
-
-typedef struct flag_form {
+typedef struct flag_spec {
     flag_kind kind;
     const char *name;
     const char *value; /* its name in the help */
     void *target;
     const char *help;
-} flag_form;
+} flag_spec;
 
-typedef struct command_form {
-    const char *name;    /* "paceline train tgn" */
-    const char *operand; /* the name of its operand; NULL if it takes none */
-    bool optional;       /* whether that may be left out */
-    bool takes_rest;     /* whether the first operand ends the flags, as a command to run does */
-    const char *about;
-    const char *example;
-    const flag_form *flags;
+typedef struct command_help {
+    /* Its operands, or NULL. They are counted by this text: "RUN [DATA]" takes one or two, and
+     * "PATH..." one or more. */
+    const char *operands;
+    bool takes_rest; /* whether the first operand ends the flags, as a command to run does */
+    const char *about, *example;
+} command_help;
+
+enum { MAX_FLAGS = 96 };
+
+typedef struct command_line {
+    char **words;  /* ends with NULL */
+    int first;     /* the first word after the command's name */
+    char name[64]; /* "paceline train tgn" */
+    /* If it is set, parsing only shows the command's flags and help to this. */
+    void (*inspect)(const struct command_line *line);
+
+    /* What the command declares. */
+    flag_spec flags[MAX_FLAGS];
     size_t flag_count;
-} command_form;
+    command_help help;
+
+    /* What parsing gives. The flags that most commands have are stored here. */
+    const char **operands; /* ends with NULL */
+    bool json, quiet;
+    int exit_status;         /* if the command is over */
+    struct word_list *lists; /* owns the operands, and the values of repeated flags */
+} command_line;
+
+void add_flags(command_line *line, const flag_spec *flags, size_t count);
+#define ADD_FLAGS(line, flags) add_flags(line, flags, COUNT(flags))
+
+/* False when the command is over, because the help or an error was printed. */
+bool parse_command_line(command_line *line, command_help help);
+void free_command_line(command_line *line);
 
 typedef struct usage_line {
     char text[128]; /* "paceline train tgn DATA [flags]" */
 } usage_line;
 
-usage_line usage_of(const command_form *form);
+usage_line usage_of(const command_line *line);
 
 /* The flag that `word` names, as --flag or --flag=value, or NULL. */
-const flag_form *find_flag(const command_form *form, const char *word);
+const flag_spec *find_flag(const command_line *line, const char *word);
 
-/* False when the command is over, with `*exit_status`: the help or a complaint was printed. */
-bool parse_flags(const command_form *form, command_line line, const char **operand,
-                 int *exit_status);
-
-/* The same for a command that takes many operands. */
-bool parse_flags_and_list(const command_form *form, command_line line, word_list *operands,
-                          int *exit_status);
-
-/* Keeps the nearest of the known words that could be what `typed` meant. */
+/* For "did you mean": keeps the known word that is nearest to `typed`, if any is near. */
 typedef struct suggestion {
     const char *word;
     size_t distance;

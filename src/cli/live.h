@@ -1,25 +1,21 @@
-/* What the commands that put a TGN to work share. */
+/* What predict, embed and serve share for a TGN. */
 #ifndef PACE_CLI_LIVE_H
 #define PACE_CLI_LIVE_H
 
-#include "flags.h"
-
-#include <paceline/live.h>
+#include "commands.h"
 
 typedef struct live_request {
     pace_live_options options;
     pace_live_request call;
     pace_events_options events;
-    bool json, quiet;
 } live_request;
 
-/* Adds the flags that choose the state, and with `saves` those that keep it. Unless this gives
- * false, `operands` has RUN and then NULL or one more word. Free its words either way. */
-bool read_live_request(live_request *request, command_form form, bool saves, command_line line,
-                       word_list *operands, int *exit_status);
+/* Adds the flags that choose the state, and with `saves` those that save it, and then parses. The
+ * first operand is the run, and a second is the call's data. `request` starts zeroed. */
+bool parse_live_command(command_line *line, command_help help, live_request *request, bool saves);
 
-/* `paceline predict`, if one of its words names a TGN's run. */
-bool names_tgn_run(command_line line);
-int predict_events(command_line line);
+/* Opens the console, and then the run. */
+pace_status open_live(pace_live **out, const command_line *line, live_request *request,
+                      pace_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 /* Finds the command that the first words name. */
+#include "commands.h"
 #include "completion.h"
-#include "console.h"
-#include "live.h"
 #include "manual.h"
 
 #include <errno.h>
@@ -44,6 +43,27 @@ static const command_entry commands[] = {
      generate_events},
 };
 
+/* `words` from `first` on follow the command's name. `inspect` is usually NULL. */
+static int run(const command_entry *command, char **words, int first,
+               void (*inspect)(const command_line *)) {
+    command_line line = {words, first, "paceline", inspect};
+    for (const char *const *word = command->words; *word; word++) {
+        const size_t length = strlen(line.name);
+        snprintf(line.name + length, sizeof line.name - length, " %s", *word);
+    }
+    const int exit_status = command->run(&line);
+    free_command_line(&line);
+    return exit_status;
+}
+
+static int print_manual(void) {
+    print_manual_head(commands, COUNT(commands));
+    for (size_t i = 0; i < COUNT(commands); i++)
+        run(&commands[i], (char *[]){NULL}, 0, print_manual_section);
+    print_manual_foot();
+    return EXIT_DONE;
+}
+
 static void print_help(FILE *out) {
     fputs("Paceline cuts, measures and prices the time it takes to train a model.\n\nCommands:\n",
           out);
@@ -63,7 +83,7 @@ static int matching_words(const command_entry *command, char **words) {
     return count;
 }
 
-/* `known` words are the start of some command, and the next one is not. */
+/* For words that name no command. The first `known` of them do begin the name of one. */
 static int explain(char **words, int known) {
     const char *word = words[known];
     if (word && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))) {
@@ -105,7 +125,7 @@ static int complete(char **words) {
     for (size_t i = 0; i < COUNT(commands); i++) {
         const int count = matching_words(&commands[i], words);
         if (!commands[i].words[count] && count <= typed)
-            return commands[i].run((command_line){words, count, complete_arguments});
+            return run(&commands[i], words, count, complete_arguments);
     }
     puts("words");
     const char *last = "";
@@ -125,12 +145,12 @@ static int dispatch(char **words) {
     if (words[1] && strcmp(words[1], "--complete") == 0)
         return complete(words + 2);
     if (words[1] && strcmp(words[1], "--manual") == 0)
-        return print_manual(commands, COUNT(commands));
+        return print_manual();
     int known = 0;
     for (size_t i = 0; i < COUNT(commands); i++) {
         const int count = matching_words(&commands[i], words + 1);
         if (!commands[i].words[count])
-            return commands[i].run((command_line){.words = words, .first = 1 + count});
+            return run(&commands[i], words, 1 + count, NULL);
         known = count > known ? count : known;
     }
     return explain(words + 1, known);

@@ -1,4 +1,3 @@
-/* paceline --manual */
 #include "manual.h"
 
 #include <paceline/status.h>
@@ -33,7 +32,7 @@ static const char ending[] =
     ".BR mpirun (1).\n"
     "The whole manual is in docs/ of the source, and is installed in share/doc/paceline/docs.\n";
 
-/* Text as it is: no line of it is a request, and what is copied from the page can be typed. */
+/* Escapes text, so that roff reads no line as a request and examples can be pasted into a shell. */
 static void print_text(const char *text) {
     static const char special[] = "-\\'`^~\"";
     static const char *const escapes[] = {"\\-",   "\\e",   "\\(aq", "\\(ga",
@@ -55,14 +54,13 @@ static void print_between(const char *before, const char *text, const char *afte
     fputs(after, stdout);
 }
 
-static void print_section(const command_form *form, char **words) {
-    (void)words;
-    const usage_line usage = usage_of(form);
+void print_manual_section(const command_line *line) {
+    const usage_line usage = usage_of(line);
     print_between(".SS ", usage.text, "\n");
-    print_between("", form->about, "\n");
-    print_between(".IP\n", form->example, "\n");
-    for (size_t i = 0; i < form->flag_count; i++) {
-        const flag_form *flag = &form->flags[i];
+    print_between("", line->help.about, "\n");
+    print_between(".IP\n", line->help.example, "\n");
+    for (size_t i = 0; i < line->flag_count; i++) {
+        const flag_spec *flag = &line->flags[i];
         if (flag->kind == FLAG_HEADING) {
             print_between(".PP\n", flag->help, ":\n");
             continue;
@@ -74,7 +72,7 @@ static void print_section(const command_form *form, char **words) {
     }
 }
 
-int print_manual(const command_entry *commands, size_t count) {
+void print_manual_head(const command_entry *commands, size_t count) {
     printf(".TH PACELINE 1 \"\" \"Paceline %s\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n"
            "paceline \\- cut, measure and price the time to train a model\n.SH SYNOPSIS\n.PD 0\n",
            pace_version());
@@ -83,8 +81,8 @@ int print_manual(const command_entry *commands, size_t count) {
         print_between("", commands[i].about, "\n");
     }
     printf(".PD\n%s", description);
-    for (size_t i = 0; i < count; i++)
-        commands[i].run((command_line){(char *[]){NULL}, .inspect = print_section});
+}
+
+void print_manual_foot(void) {
     fputs(ending, stdout);
-    return EXIT_DONE;
 }

@@ -1,6 +1,5 @@
 /* paceline ring bench */
 #include "../base/units.h"
-#include "flags.h"
 #include "ring_session.h"
 
 #include <math.h>
@@ -73,8 +72,9 @@ static void print_time(double seconds) {
     print_cell(1e6 * seconds, (const char *[]){"us", "ms", "s "}, 9);
 }
 
-/* What each link of one flat ring would carry, over the time: comparable across rank counts. */
-static double bus_rate(size_t bytes, int ranks, double seconds) {
+/* Bus bandwidth, as in NCCL's tests: what each link of a flat ring would carry in a second. It is
+ * comparable across numbers of ranks. */
+static double bus_bandwidth(size_t bytes, int ranks, double seconds) {
     return 2.0 * (ranks - 1) / ranks * (double)bytes / seconds;
 }
 
@@ -87,8 +87,8 @@ static void print_row(const pace_ring_trial *trial, size_t bytes, int ranks) {
     printf("%7zu %-3s %6s", bytes >> 10 * unit, units[unit], trial->path);
     print_time(ours->median);
     print_time(ours->least);
-    print_cell(bus_rate(bytes, ranks, ours->median) / 1e3, (const char *[]){"kB/s", "MB/s", "GB/s"},
-               11);
+    print_cell(bus_bandwidth(bytes, ranks, ours->median) / 1e3,
+               (const char *[]){"kB/s", "MB/s", "GB/s"}, 11);
     print_time(trial->mpi_seconds.median);
     if (isnan(trial->mpi_seconds.median))
         printf(" %9s", "-");
@@ -112,7 +112,7 @@ static void print_json_row(const pace_ring_trial *trial, size_t bytes, int ranks
     print_number("seconds", trial->seconds.median);
     print_number("least_seconds", trial->seconds.least);
     print_number("most_seconds", trial->seconds.most);
-    print_number("bus_bytes_per_second", bus_rate(bytes, ranks, trial->seconds.median));
+    print_number("bus_bytes_per_second", bus_bandwidth(bytes, ranks, trial->seconds.median));
     print_number("mpi_seconds", trial->mpi_seconds.median);
     print_number("mpi_least_seconds", trial->mpi_seconds.least);
     print_number("mpi_most_seconds", trial->mpi_seconds.most);
@@ -168,14 +168,14 @@ static pace_status run_trials(ring_session *session, const void *context) {
                                                           : status;
 }
 
-int ring_bench(command_line line) {
+int ring_bench(command_line *line) {
     ring_session session = {0};
     bench_request request = {.trial.size = sizeof request.trial};
     const char *sizes = "4..16M";
     int type = PACE_RING_FP32;
     int64_t rounds = 0;
     /* clang-format off */
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Flags"},
         {FLAG_TEXT, "--sizes", "LIST", &sizes, "bytes, as 4,64K,8MiB; A..B steps by four (4..16M)"},
         {FLAG_CHOICE, "--type", "fp32|fp64|bf16|fp16|int32|int64", &type, "(fp32)"},
@@ -189,17 +189,14 @@ int ring_bench(command_line line) {
         {FLAG_SWITCH, "--quiet", NULL, &session.quiet, "print no notes"},
     };
     /* clang-format on */
-    const command_form form = {
-        .name = "paceline ring bench",
+    ADD_FLAGS(line, flags);
+    const command_help help = {
         .about = "Times the ring's allreduce beside MPI_Allreduce and the links' bound, and checks "
                  "every result.",
         .example = "mpirun -n 8 paceline ring bench --sizes 4K..64M",
-        .flags = flags,
-        .flag_count = COUNT(flags),
     };
-    int exit_status = EXIT_USAGE;
-    if (!parse_flags(&form, line, NULL, &exit_status) || !read_sizes(&request, sizes))
-        return exit_status;
+    if (!parse_command_line(line, help) || !read_sizes(&request, sizes))
+        return line->exit_status;
     request.trial.type = (pace_ring_type)type;
     request.trial.rounds = rounds < INT32_MAX ? (int)rounds : INT32_MAX;
     return run_ring_session(&session, run_trials, &request);

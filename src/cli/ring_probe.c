@@ -1,5 +1,4 @@
 /* paceline ring probe */
-#include "flags.h"
 #include "ring_session.h"
 
 #include <stdio.h>
@@ -21,10 +20,10 @@ static pace_status show_and_save(ring_session *session, const void *context) {
     return status;
 }
 
-int ring_probe(command_line line) {
+int ring_probe(command_line *line) {
     ring_session session = {0};
     /* clang-format off */
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Flags"},
         {FLAG_TEXT, "--save", "FILE", &session.save, "write the tree as a topology file"},
         {FLAG_SWITCH, "--overwrite", NULL, &session.overwrite, "replace FILE if it exists"},
@@ -33,16 +32,12 @@ int ring_probe(command_line line) {
         {FLAG_SWITCH, "--quiet", NULL, &session.quiet, "print no notes"},
     };
     /* clang-format on */
-    const command_form form = {
-        .name = "paceline ring probe",
+    ADD_FLAGS(line, flags);
+    const command_help help = {
         .about =
             "Finds the hosts, racks and tiers above them, and draws them with their links' rates.",
         .example = "mpirun -n 8 paceline ring probe --save cluster.conf",
-        .flags = flags,
-        .flag_count = COUNT(flags),
     };
-    int exit_status = EXIT_DONE;
-    if (!parse_flags(&form, line, NULL, &exit_status))
-        return exit_status;
-    return run_ring_session(&session, show_and_save, NULL);
+    return parse_command_line(line, help) ? run_ring_session(&session, show_and_save, NULL)
+                                          : line->exit_status;
 }

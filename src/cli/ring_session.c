@@ -1,13 +1,11 @@
 #include "ring_session.h"
 
-#include "commands.h"
-
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* For when there is no ring to ask. */
+/* By the launcher's variables, for when there is no ring to ask. */
 static bool is_first_rank(void) {
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
     rank = rank ? rank : getenv("PMI_RANK");
@@ -36,23 +34,22 @@ int run_ring_session(ring_session *session, pace_status (*work)(ring_session *, 
         complain("%s", session->error.message);
         return EXIT_FAILED;
     }
-    console_state console;
-    console_open(&console, session->quiet);
+    session->options.monitor = console_open(session->quiet);
     signal(SIGINT, SIG_DFL); /* there is nothing to save */
     signal(SIGTERM, SIG_DFL);
     session->options.size = sizeof session->options;
     session->options.measure = true;
     session->options.no_thread = true; /* threads would slow MPI's own small calls */
-    session->options.monitor = &console.monitor;
     pace_status status = open_ring(session);
     session->prints =
         status == PACE_OK ? session->library.rank(session->ring) == 0 : is_first_rank();
     if (status == PACE_OK)
         status = work(session, request);
     fflush(stdout);
-    /* The launcher kills all ranks once one fails. So only one fails, unless it may be stalled. */
+    /* The launcher kills all ranks once one fails, so only the rank that prints does. After a stall
+     * every rank fails, since that one may be the stalled one. */
     const bool speaks = session->prints || status == PACE_ERROR_STALLED;
-    const int exit_status = console_close(&console, speaks ? status : PACE_OK, &session->error);
+    const int exit_status = console_finish(speaks ? status : PACE_OK, &session->error);
     session->library.close(session->ring);
     return exit_status;
 }

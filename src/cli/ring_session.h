@@ -3,7 +3,7 @@
 #define PACE_CLI_RING_SESSION_H
 
 #include "../ring/library.h"
-#include "console.h"
+#include "commands.h"
 
 typedef struct ring_session {
     pace_ring_options options;

@@ -1,19 +1,18 @@
 /* paceline serve */
-#include "console.h"
 #include "live.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_LINE = 1 << 20, MILLISECONDS_BETWEEN_LOOKS = 100 }; /* for a signal to stop */
+enum { LONGEST_LINE = 1 << 20, POLL_MILLISECONDS = 100 /* between checks for a signal */ };
 
 typedef struct server {
     live_request request;
+    bool quiet;
     int64_t snapshot_events;
     pace_live *live;
     int64_t saved, tried; /* the events in the last snapshot, and in the last attempt at one */
@@ -36,7 +35,7 @@ static pace_status snapshot(server *s) {
     s->tried = pace_live_events(s->live);
     const pace_status status = pace_live_save(s->live, NULL, &s->error);
     s->saved = status == PACE_OK ? s->tried : s->saved;
-    if (status == PACE_OK && !s->request.quiet)
+    if (status == PACE_OK && !s->quiet)
         fprintf(stderr, "saved the state after event %lld\n", (long long)s->saved);
     return status;
 }
@@ -82,7 +81,7 @@ static pace_status answer_all(server *s) {
 static pace_status serve(server *s) {
     pace_status status = PACE_OK;
     for (ssize_t count = 1; count != 0 && status == PACE_OK && !console_should_stop();) {
-        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, MILLISECONDS_BETWEEN_LOOKS) <= 0)
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, POLL_MILLISECONDS) <= 0)
             continue;
         count = read(STDIN_FILENO, s->input + s->used, sizeof s->input - s->used);
         if (count < 0 && errno != EINTR && errno != EAGAIN)
@@ -95,41 +94,36 @@ static pace_status serve(server *s) {
     return status;
 }
 
-static int run(server *s, const char *folder) {
-    console_state console;
-    console_open_for_model(&console, s->request.quiet);
+static int run(server *s, const command_line *line) {
     signal(SIGPIPE, SIG_IGN);
-    s->request.options.monitor = &console.monitor;
-    pace_status status = pace_live_open(&s->live, folder, &s->request.options, &s->error);
-    s->request.options.monitor = NULL;
+    s->quiet = line->quiet;
+    s->request.options.will_save |= s->snapshot_events > 0;
+    pace_status status = open_live(&s->live, line, &s->request, &s->error);
     if (status != PACE_OK)
-        return console_close(&console, status, &s->error);
+        return console_finish(status, &s->error);
     s->tried = pace_live_events(s->live);
-    if (!s->request.quiet)
+    if (!s->quiet)
         fprintf(stderr, "ready after event %lld\n", (long long)s->tried);
     status = serve(s);
     if (status == PACE_OK && s->request.options.will_save && s->saved != pace_live_events(s->live))
         status = snapshot(s);
     pace_live_free(s->live);
-    return console_close(&console, status, &s->error);
+    return console_finish(status, &s->error);
 }
 
-int serve_events(command_line line) {
-    server *s = calloc(1, sizeof *s);
-    if (!s) {
-        complain("out of memory");
-        return EXIT_FAILED;
-    }
+int serve_events(command_line *line) {
+    static server one; /* too large for the stack */
+    server *s = &one;
     s->saved = -1;
     /* clang-format off */
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Snapshots"},
         {FLAG_COUNT, "--snapshot-events", "N", &s->snapshot_events, "save the state every N events, and at the end"},
     };
     /* clang-format on */
-    const command_form form = {
-        .name = "paceline serve",
-        .operand = "RUN",
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "RUN",
         .about =
             "Answers each line of JSON on standard input with one on standard output:\n"
             "  {\"source\": \"ann\", \"destination\": \"bob\", \"time\": 1735689600}\n"
@@ -142,16 +136,6 @@ int serve_events(command_line line) {
             "A bad or late line gets an \"error\", and the stream goes on. An \"id\" comes back "
             "in the reply.",
         .example = "paceline serve runs/tgn-payments --snapshot-events 100k < events.jsonl",
-        .flags = flags,
-        .flag_count = COUNT(flags),
     };
-    word_list operands = {0};
-    int exit_status = EXIT_USAGE;
-    if (read_live_request(&s->request, form, true, line, &operands, &exit_status)) {
-        s->request.options.will_save |= s->snapshot_events > 0;
-        exit_status = run(s, operands.words[0]);
-    }
-    free(operands.words);
-    free(s);
-    return exit_status;
+    return parse_live_command(line, help, &s->request, true) ? run(s, line) : line->exit_status;
 }

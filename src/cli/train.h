@@ -1,19 +1,15 @@
+/* What all `paceline train` commands share. */
 #ifndef PACE_CLI_TRAIN_H
 #define PACE_CLI_TRAIN_H
 
-#include "flags.h"
+#include "commands.h"
 
-#include <paceline/train.h>
+/* Adds the shared flags, parses, and opens the console. The model's own flags must end with those
+ * under the heading "Training", which the shared ones continue. */
+bool parse_train_command(command_line *line, command_help help, pace_train_options *train);
 
-typedef struct train_request {
-    pace_status (*call)(pace_run **out, const struct train_request *request, pace_error *error);
-    const void *model; /* its options */
-    const char *data;
-    pace_train_options train;
-    bool json, quiet;
-} train_request;
-
-/* `form` has the model's own flags, ending with those under the heading "Training". */
-int run_training(train_request *request, command_form form, command_line line);
+/* Prints what a training call gave, frees `run`, and gives the exit status. */
+int finish_training(const command_line *line, const pace_train_options *train, pace_run *run,
+                    pace_status status, const pace_error *error);
 
 #endif

@@ -1,16 +1,12 @@
 /* paceline train tgn */
 #include "train.h"
 
-static pace_status call(pace_run **out, const train_request *request, pace_error *error) {
-    return pace_train_tgn(out, request->data, &request->train, request->model, error);
-}
-
-int train_tgn(command_line line) {
+int train_tgn(command_line *line) {
     pace_events_options events = {sizeof events};
     pace_tgn_options tgn = {sizeof tgn, .events = &events};
-    train_request request = {call, &tgn};
+    pace_train_options train = {sizeof train};
     /* clang-format off */
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Columns, by header or by number from 1 (default: found by name and content)"},
         {FLAG_TEXT, "--src", "COL", &events.source, "who acted"},
         {FLAG_TEXT, "--dst", "COL", &events.destination, "on whom or what"},
@@ -47,23 +43,26 @@ int train_tgn(command_line line) {
         {FLAG_TEXT, "--from", "RUN", &tgn.from, "go on from that run's weights and graph, on newer events"},
         {FLAG_SWITCH, "--allow-repeats", NULL, &tgn.allow_repeats, "even if that run has DATA's first events already"},
         {FLAG_CHOICE, "--protocol", "paceline|dyglib", &tgn.protocol, "dyglib is that of most published figures"},
-        {FLAG_COUNT, "--batch", "N", &request.train.batch, "events a step (200)"},
-        {FLAG_COUNT, "--epochs", "N", &request.train.epochs, "at most (50)"},
-        {FLAG_COUNT, "--steps", "N", &request.train.steps, "at most, over all epochs"},
-        {FLAG_COUNT_OR_OFF, "--patience", "N", &request.train.patience, "epochs without a gain before stopping (3; 0: never)"},
-        {FLAG_NUMBER, "--target", "X", &request.train.target, "stop at this validation AP; fail if it is missed"},
-        {FLAG_NUMBER, "--lr", "X", &request.train.learning_rate, "Adam's rate (0.001; less below batch 200)"},
+        {FLAG_COUNT, "--batch", "N", &train.batch, "events a step (200)"},
+        {FLAG_COUNT, "--epochs", "N", &train.epochs, "at most (50)"},
+        {FLAG_COUNT, "--steps", "N", &train.steps, "at most, over all epochs"},
+        {FLAG_COUNT_OR_OFF, "--patience", "N", &train.patience, "epochs without a gain before stopping (3; 0: never)"},
+        {FLAG_NUMBER, "--target", "X", &train.target, "stop at this validation AP; fail if it is missed"},
+        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "Adam's rate (0.001; less below batch 200)"},
     };
     /* clang-format on */
-    const command_form form = {
-        .name = "paceline train tgn",
-        .operand = "DATA",
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "DATA",
         .about = "Trains a temporal graph network to predict the next links of an event log. DATA "
                  "is a table\nwith a source, a destination and a time in each row; - is standard "
                  "input.",
         .example = "paceline train tgn payments.csv --target 0.95 --price 0.09",
-        .flags = flags,
-        .flag_count = COUNT(flags),
     };
-    return run_training(&request, form, line);
+    if (!parse_train_command(line, help, &train))
+        return line->exit_status;
+    pace_run *run = NULL;
+    pace_error error;
+    const pace_status status = pace_train_tgn(&run, line->operands[0], &train, &tgn, &error);
+    return finish_training(line, &train, run, status, &error);
 }

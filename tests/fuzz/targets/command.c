@@ -32,9 +32,9 @@ static void check_flags(void) {
         int choice;
         int64_t count, whole, count_or_off;
         double number, number_or_off, any;
-        word_list list, operands;
+        const char **list;
     } got = {.count = 1, .number = 1};
-    const flag_form flags[] = {
+    const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Flags"},
         {FLAG_SWITCH, "--resume", NULL, &got.on, ""},
         {FLAG_TEXT, "--out", "DIR", &got.text, ""},
@@ -47,28 +47,21 @@ static void check_flags(void) {
         {FLAG_ANY_NUMBER, "--target", "X", &got.any, ""},
         {FLAG_LIST, "--sweep", "LIST", &got.list, ""},
     };
-    const command_form form = {.name = "paceline",
-                               .operand = option("alone") ? NULL : "PATH",
-                               .optional = option("optional"),
-                               .takes_rest = option("rest"),
-                               .about = "",
-                               .example = "",
-                               .flags = flags,
-                               .flag_count = COUNT(flags)};
-    const command_line line = {lines_of("flags", MOST_WORDS)};
-    const char *operand = NULL;
-    int status = 0;
+    const char *operands = option("alone")      ? NULL
+                           : !option("one")     ? "PATH..."
+                           : option("optional") ? "[PATH]"
+                                                : "PATH";
+    command_line line = {lines_of("flags", MOST_WORDS), .name = "paceline"};
+    ADD_FLAGS(&line, flags);
     complaints = 0;
-    if (option("one") ? parse_flags(&form, line, &operand, &status)
-                      : parse_flags_and_list(&form, line, &got.operands, &status)) {
+    if (parse_command_line(&line, (command_help){operands, option("rest"), "", ""})) {
         expect(complaints == 0 && got.choice <= 2 && got.count > 0 && got.whole >= 0);
         expect(got.number > 0 && isfinite(got.number) && isfinite(got.any));
         expect(got.count_or_off >= PACE_OFF && got.number_or_off >= PACE_OFF);
     } else {
-        expect(complaints == (status == EXIT_USAGE));
+        expect(complaints == (line.exit_status == EXIT_USAGE));
     }
-    free(got.list.words);
-    free(got.operands.words);
+    free_command_line(&line);
 }
 
 /* Whatever comes before, a password's flag and a token's form are seen. A word changes only by
