@@ -4,7 +4,6 @@
 #include "runs/compare/comparison.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 static bool states(const pace_price *price, pace_amount amount) {
@@ -17,65 +16,39 @@ static bool applies_to_any_size(pace_amount amount) {
            amount == PACE_CHIP_MEMORY_GIB || amount == PACE_INSTANCE_TYPE;
 }
 
-/* 0 for a row that holds for any number of chips. */
-static double size_of(const pace_price *price) {
-    return fmax(0, price->chips);
+enum { ANY_SIZE = 0, EVERY_SIZE = -1, NAMES = 3, LISTS = 2 * NAMES };
+
+typedef struct row_key {
+    char text[1024];
+} row_key;
+
+/* Rows are indexed by their name, in any letter case, and their number of chips. A row that states
+ * no number is under ANY_SIZE, and one that does is also under EVERY_SIZE. */
+static row_key key_of(const char *name, double chips) {
+    row_key key;
+    snprintf(key.text, sizeof key.text, "%a %.900s", chips, name);
+    for (char *at = key.text; *at; at++)
+        *at = pace_lower(*at);
+    return key;
 }
-
-static int order_of(const pace_price *price, const char *name, double size) {
-    const int order = strcasecmp(price->system, name);
-    return order != 0 ? order : (size_of(price) > size) - (size_of(price) < size);
-}
-
-static int by_system(const void *one, const void *other) {
-    const pace_price *b = *(pace_price *const *)other;
-    return order_of(*(pace_price *const *)one, b->system, size_of(b));
-}
-
-/* Binary search: the lower bound of this name and size if `at`, else the upper bound. */
-static pace_price **bound_of(const pace_prices *prices, const char *name, double size, bool at) {
-    int64_t low = 0, high = prices->row_count;
-    while (low < high) {
-        const int64_t middle = (low + high) / 2;
-        if (order_of(prices->sorted[middle], name, size) < !at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return prices->sorted + low;
-}
-
-enum { NAMES = 3, SPANS = 2 * NAMES };
-
-typedef struct row_spans {
-    pace_price **first[SPANS], **end[SPANS];
-} row_spans;
 
 /* The rows that may match a system: for each of its names, the rows for any size and those for its
  * own size. If the result has no chip count, the table's is used, provided that it has only one. */
-static row_spans rows_of(const pace_prices *prices, pace_system_key system) {
+static void find_rows(pace_list rows[LISTS], const pace_prices *prices, pace_system_key system) {
     char full[1024] = "";
     if (system.submitter)
         snprintf(full, sizeof full, "%s/%s", system.submitter, system.name);
-    const char *const names[NAMES] = {full, system.name, system.chip};
-    row_spans spans = {{0}, {0}};
+    const char *const names[NAMES] = {full, system.name ? system.name : "",
+                                      system.chip ? system.chip : ""};
+    const double chips = system.chips > 0 ? system.chips : EVERY_SIZE;
     for (int i = 0; i < NAMES; i++) {
-        if (!names[i] || !*names[i])
-            continue;
-        pace_price **sized = bound_of(prices, names[i], 0, false);
-        pace_price **end = bound_of(prices, names[i], INFINITY, false);
-        spans.first[i] = bound_of(prices, names[i], 0, true);
-        spans.end[i] = sized;
-        if (system.chips > 0) {
-            sized = bound_of(prices, names[i], system.chips, true);
-            end = bound_of(prices, names[i], system.chips, false);
-        }
-        if (sized < end && (*sized)->chips == end[-1]->chips) {
-            spans.first[NAMES + i] = sized;
-            spans.end[NAMES + i] = end;
-        }
+        rows[i] = pace_index_find(&prices->by_system, key_of(names[i], ANY_SIZE).text);
+        pace_list sized = pace_index_find(&prices->by_system, key_of(names[i], chips).text);
+        for (int64_t j = 1; j < sized.count; j++)
+            if (((pace_price *)sized.items[j])->chips != ((pace_price *)sized.items[0])->chips)
+                sized.count = 0;
+        rows[NAMES + i] = sized;
     }
-    return spans;
 }
 
 /* How specifically a row matches the system: higher is closer, and 0 is no match. */
@@ -99,13 +72,15 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
                                    pace_amount amount) {
     const pace_price *best = NULL;
     int closest = 0;
-    const row_spans spans = rows_of(prices, system);
-    for (int i = 0; i < SPANS; i++) {
-        for (pace_price **row = spans.first[i]; row != spans.end[i]; row++) {
+    pace_list rows[LISTS];
+    find_rows(rows, prices, system);
+    for (int i = 0; i < LISTS; i++) {
+        for (int64_t j = 0; j < rows[i].count; j++) {
+            const pace_price *row = rows[i].items[j];
             const int close =
-                states(*row, amount) ? closeness(*row, system, applies_to_any_size(amount)) : 0;
-            if (close > closest || (best && close == closest && *row < best)) {
-                best = *row;
+                states(row, amount) ? closeness(row, system, applies_to_any_size(amount)) : 0;
+            if (close > closest || (best && close == closest && row < best)) {
+                best = row;
                 closest = close;
             }
         }
@@ -133,12 +108,16 @@ static void price_record(pace_prices *prices, pace_record *record) {
     const pace_system_key system = {record->system.name, record->system.submitter,
                                     record->system.chip,
                                     fmax(record->system.chips, record->system.chips_occupied)};
-    const row_spans spans = rows_of(prices, system);
-    for (int i = 0; i < SPANS; i++)
-        for (pace_price **row = spans.first[i]; row != spans.end[i]; row++)
-            for (pace_amount amount = 0; amount <= PACE_INSTANCE_TYPE && !(*row)->used; amount++)
-                (*row)->used = closeness(*row, system,
-                                         applies_to_any_size(amount) && states(*row, amount)) > 0;
+    pace_list rows[LISTS];
+    find_rows(rows, prices, system);
+    for (int i = 0; i < LISTS; i++) {
+        for (int64_t j = 0; j < rows[i].count; j++) {
+            pace_price *row = rows[i].items[j];
+            for (pace_amount amount = 0; amount <= PACE_INSTANCE_TYPE && !row->used; amount++)
+                row->used =
+                    closeness(row, system, applies_to_any_size(amount) && states(row, amount)) > 0;
+        }
+    }
     double rate = NAN;
     if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
         prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
@@ -178,12 +157,16 @@ static pace_status warn_of_unused_rows(const pace_prices *prices, const pace_mon
 }
 
 pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, pace_error *error) {
-    prices->sorted = pace_pool_take(&prices->pool, prices->row_count, sizeof(pace_price *));
-    if (!prices->sorted)
+    pace_pool *pool = &prices->pool;
+    for (int64_t i = 0; i < prices->row_count; i++) {
+        const pace_price *row = &prices->rows[i];
+        const double sizes[] = {row->chips > 0 ? row->chips : ANY_SIZE, EVERY_SIZE};
+        for (int j = 0; j < (row->chips > 0 ? 2 : 1); j++)
+            pace_index_add(pool, &prices->by_system,
+                           pace_pool_format(pool, "%s", key_of(row->system, sizes[j]).text), row);
+    }
+    if (pool->exhausted)
         return PACE_OUT_OF_MEMORY(error);
-    for (int64_t i = 0; i < prices->row_count; i++)
-        prices->sorted[i] = &prices->rows[i];
-    qsort(prices->sorted, (size_t)prices->row_count, sizeof(pace_price *), by_system);
     for (int64_t i = 0; i < collection->records.count; i++)
         price_record(prices, &collection->records.items[i]);
     return warn_of_unused_rows(prices, collection->monitor, error);

@@ -36,9 +36,9 @@ typedef struct pace_prices {
     pace_pool pool;
     pace_price *rows;
     int64_t row_count, row_capacity;
-    pace_index stated;   /* for each system and size, a pace_price with all that its rows state */
-    pace_price **sorted; /* by system and chips, from pace_prices_apply on */
-    bool uncounted;      /* some result has a per-chip price but no chip count */
+    pace_index stated;    /* for each system and size, a pace_price with all that its rows state */
+    pace_index by_system; /* the rows, from pace_prices_apply on */
+    bool uncounted;       /* some result has a per-chip price but no chip count */
     pace_offers offers;
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;

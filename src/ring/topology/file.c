@@ -14,6 +14,7 @@ typedef struct reader {
     int first_switch;
     int parent;                      /* the switch of the line being read */
     double rate, latency, rank_rate; /* on that line; 0 where it has none */
+    int wanted, hosts;               /* for pace_tree_read_first: to add, and added so far */
 } reader;
 
 static pace_status read_quantity(double *value, const pace_conf_line *line, const char *key,
@@ -122,22 +123,19 @@ static pace_status declare(reader *state, const pace_conf_line *line, pace_error
 /* `scontrol show topology` repeats all hosts at every level. */
 static const char *hosts_of(const pace_conf_line *line, bool is_switch) {
     const char *level = pace_conf_find(line, "Level");
-    if (level && strcmp(level, "0") != 0)
-        return NULL;
-    return pace_conf_find(line, is_switch ? "Nodes" : "NodeName");
+    const char *hosts = pace_conf_find(line, is_switch ? "Nodes" : "NodeName");
+    return hosts && (!level || strcmp(level, "0") == 0) ? hosts : "";
 }
 
 /* `scontrol show topology` writes (null) for no switches. */
 static pace_status connect(reader *state, const pace_conf_line *line, pace_error *error) {
     char name[PACE_NAME_SIZE];
     state->parent = switch_name(name, line) ? find_switch(state, name) : -1;
-    const char *hosts = hosts_of(line, state->parent >= 0);
     const char *switches = pace_conf_find(line, "Switches");
     PACE_TRY(read_quantity(&state->rate, line, "Uplink", PACE_UNIT_BANDWIDTH, error));
     PACE_TRY(read_quantity(&state->latency, line, "Latency", PACE_UNIT_LATENCY, error));
     PACE_TRY(read_quantity(&state->rank_rate, line, "RankLink", PACE_UNIT_BANDWIDTH, error));
-    if (hosts)
-        PACE_TRY(pace_hostlist_visit(hosts, visit_host, state, error));
+    PACE_TRY(pace_hostlist_visit(hosts_of(line, state->parent >= 0), visit_host, state, error));
     if (switches && strcmp(switches, "(null)") != 0)
         PACE_TRY(pace_hostlist_visit(switches, visit_switch, state, error));
     return PACE_OK;
@@ -167,16 +165,21 @@ static pace_status check_hosts(const reader *state, const char *path, pace_error
     return PACE_OK;
 }
 
-static pace_status read_lines(reader *state, const pace_conf_file *file, const char *path,
-                              pace_error *error) {
-    for (int64_t i = 0; i < 2 * file->count; i++) { /* a switch may be used above its own line */
-        const pace_conf_line *line = &file->lines[i % file->count];
+/* Calls `first` on every line, and then `second`. A failure's message gains the line's number. */
+typedef pace_status line_reader(reader *state, const pace_conf_line *line, pace_error *error);
+static pace_status read_twice(reader *state, const char *path, line_reader *first,
+                              line_reader *second, pace_error *error) {
+    pace_conf_file file;
+    pace_status status = pace_conf_read(&file, path, error);
+    for (int64_t i = 0; status == PACE_OK && i < 2 * file.count; i++) {
+        const pace_conf_line *line = &file.lines[i % file.count];
         pace_error cause;
-        const pace_status status = (i < file->count ? declare : connect)(state, line, &cause);
+        status = (i < file.count ? first : second)(state, line, &cause);
         if (status != PACE_OK)
-            return PACE_FAIL(error, status, "%s:%d: %s", path, line->number, cause.message);
+            pace_error_set(error, "%s:%d: %s", path, line->number, cause.message);
     }
-    return check_hosts(state, path, error);
+    pace_conf_free(&file);
+    return status;
 }
 
 pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error) {
@@ -184,57 +187,44 @@ pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error)
     for (int i = 0; i < tree->count; i++)
         tree->nodes[i].parent =
             tree->nodes[i].kind == PACE_NODE_HOST ? UNNAMED : tree->nodes[i].parent;
-    pace_conf_file file;
-    pace_status status = pace_conf_read(&file, path, error);
-    status = status ? status : read_lines(&state, &file, path, error);
-    pace_conf_free(&file);
-    return status ? status : pace_tree_normalise(tree, error);
+    /* A switch may be used above its own line. */
+    PACE_TRY(read_twice(&state, path, declare, connect, error));
+    PACE_TRY(check_hosts(&state, path, error));
+    return pace_tree_normalise(tree, error);
 }
 
-typedef struct host_list {
-    pace_tree *tree;
-    int wanted, hosts;
-} host_list;
-
 static pace_status add_host(void *context, const char *name, pace_error *error) {
-    host_list *found = context;
+    reader *state = context;
     (void)error;
-    for (int i = 1; found->hosts < found->wanted && i < found->tree->count; i++)
-        if (is_same_host(found->tree->nodes[i].name, name))
+    for (int i = 1; state->hosts < state->wanted && i < state->tree->count; i++)
+        if (is_same_host(state->tree->nodes[i].name, name))
             return PACE_OK;
-    if (found->hosts < found->wanted) {
+    if (state->hosts < state->wanted) {
         pace_node host = {PACE_NODE_HOST, 0};
         pace_name_set(host.name, name, strlen(name));
-        const int parent = pace_tree_add(found->tree, host);
-        pace_tree_add(found->tree, (pace_node){PACE_NODE_RANK, parent, found->hosts++});
+        const int parent = pace_tree_add(state->tree, host);
+        pace_tree_add(state->tree, (pace_node){PACE_NODE_RANK, parent, state->hosts++});
     }
     return PACE_OK;
 }
 
-/* Switches come first, so that the hosts fill one rack after another. */
-static pace_status list_hosts(host_list *found, const pace_conf_file *file, const char *path,
-                              pace_error *error) {
-    for (int64_t i = 0; i < 2 * file->count; i++) {
-        const pace_conf_line *line = &file->lines[i % file->count];
-        const char *hosts = hosts_of(line, i < file->count);
-        pace_error cause;
-        const pace_status status =
-            hosts ? pace_hostlist_visit(hosts, add_host, found, &cause) : PACE_OK;
-        if (status != PACE_OK)
-            return PACE_FAIL(error, status, "%s:%d: %s", path, line->number, cause.message);
-    }
-    if (found->hosts < found->wanted)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has %d hosts, and %d are needed", path,
-                         found->hosts, found->wanted);
-    return pace_tree_normalise(found->tree, error);
+static pace_status add_racked(reader *state, const pace_conf_line *line, pace_error *error) {
+    return pace_hostlist_visit(hosts_of(line, true), add_host, state, error);
+}
+
+static pace_status add_named(reader *state, const pace_conf_line *line, pace_error *error) {
+    return pace_hostlist_visit(hosts_of(line, false), add_host, state, error);
 }
 
 pace_status pace_tree_read_first(pace_tree *tree, const char *path, int hosts, pace_error *error) {
     *tree = (pace_tree){0};
     pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1});
-    pace_conf_file file;
-    pace_status status = pace_conf_read(&file, path, error);
-    status = status ? status : list_hosts(&(host_list){tree, hosts}, &file, path, error);
-    pace_conf_free(&file);
-    return status ? status : pace_tree_read(tree, path, error);
+    reader state = {tree, .wanted = hosts};
+    /* Switches come first, so that the hosts fill one rack after another. */
+    PACE_TRY(read_twice(&state, path, add_racked, add_named, error));
+    if (state.hosts < hosts)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has %d hosts, and %d are needed", path,
+                         state.hosts, hosts);
+    PACE_TRY(pace_tree_normalise(tree, error));
+    return pace_tree_read(tree, path, error);
 }
