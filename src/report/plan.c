@@ -4,21 +4,8 @@
 
 #include <stdlib.h>
 
-/* The plan's files of prices, after the comparison's; NULL when memory runs out. */
-static const char **price_files(pace_pool *pool, const char *first, const char *const *others) {
-    int64_t count = 0;
-    while (others && others[count])
-        count++;
-    const char **files = pace_pool_take(pool, count + 2, sizeof *files);
-    for (int64_t i = 0; files && i < count; i++)
-        files[i + (first != NULL)] = others[i];
-    if (files && first)
-        files[0] = first;
-    return files;
-}
-
-static pace_status read_ties(pace_prices *prices, const pace_plan_options *options,
-                             pace_error *error) {
+static pace_status map_instances(pace_prices *prices, const pace_plan_options *options,
+                                 pace_error *error) {
     const bool in_regions = options->regions && *options->regions;
     if (in_regions && prices->offers.count == 0)
         return prices->catalogs
@@ -27,8 +14,8 @@ static pace_status read_ties(pace_prices *prices, const pace_plan_options *optio
                                *options->regions, prices->catalogs)
                    : PACE_FAIL(error, PACE_ERROR_USAGE,
                                "--region picks from a catalog; give one with --prices");
-    for (const char *const *tie = options->instances; tie && *tie; tie++) {
-        PACE_TRY(pace_prices_map_instance(prices, *tie, error));
+    for (const char *const *pair = options->instances; pair && *pair; pair++) {
+        PACE_TRY(pace_prices_map_instance(prices, *pair, error));
         const char *type = prices->rows[prices->row_count - 1].instance;
         if (!prices->catalogs)
             return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -46,11 +33,17 @@ static pace_status read_inputs(pace_plan *plan, const char *const *paths,
     PACE_TRY(pace_options_copy(&compare, sizeof compare, options->compare, error));
     if (compare.gate)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "a plan has no gate; pace_compare has");
-    const char **files = price_files(&plan->pool, compare.prices, options->prices);
-    if (!files)
+    pace_list list = {0};
+    if (compare.prices)
+        pace_list_add(&plan->pool, &list, compare.prices);
+    for (const char *const *file = options->prices; file && *file; file++)
+        pace_list_add(&plan->pool, &list, *file);
+    pace_list_add(&plan->pool, &list, NULL);
+    const char *const *files = (const char *const *)list.items;
+    if (plan->pool.exhausted)
         return PACE_OUT_OF_MEMORY(error);
     PACE_TRY(pace_prices_read(&plan->prices, files, &compare, options->regions, error));
-    PACE_TRY(read_ties(&plan->prices, options, error));
+    PACE_TRY(map_instances(&plan->prices, options, error));
     PACE_TRY(pace_compare_priced(&plan->comparison, paths, options->compare, &plan->prices, files,
                                  error));
     pace_forecast_options forecast;

@@ -53,11 +53,7 @@ static void draw_bars(const pace_page *page, const pace_workload *workload) {
 
 static void add_point(const pace_page *page, pace_plot *plot, const pace_row *row, pace_xy at,
                       const char *tip) {
-    pace_xy *point = pace_plot_add(
-        page, plot,
-        (pace_trace){.count = 1, .marker = pace_marker_of(page->pool, row), .tip = tip});
-    if (point)
-        *point = at;
+    pace_plot_add(page, plot, (pace_trace){&at, 1, .marker = pace_marker_of(page->pool, row), tip});
 }
 
 static pace_xy scaling_point(const pace_scaling *scaling, int64_t index) {
@@ -69,15 +65,15 @@ static pace_xy scaling_point(const pace_scaling *scaling, int64_t index) {
 /* The line through a family's sizes, and the ideal one from its smallest. */
 static void add_family(const pace_page *page, pace_plot *plot, const pace_scaling *scaling) {
     const int64_t count = scaling->point_count;
-    pace_xy *ideal = pace_plot_add(page, plot, (pace_trace){.count = 2, .style = "ideal"});
-    pace_xy *line = pace_plot_add(page, plot, (pace_trace){.count = count, .style = "family"});
-    if (!ideal || !line)
+    pace_xy *line = pace_pool_take(page->pool, count, sizeof *line);
+    if (!line)
         return;
     for (int64_t i = 0; i < count; i++)
         line[i] = scaling_point(scaling, i);
     const double growth = line[count - 1].x / line[0].x;
-    ideal[0] = line[0];
-    ideal[1] = (pace_xy){line[count - 1].x, line[0].y * (scaling->by_rate ? growth : 1 / growth)};
+    const pace_xy ideal = {line[count - 1].x, line[0].y * (scaling->by_rate ? growth : 1 / growth)};
+    pace_plot_add_line(page, plot, "ideal", line[0], ideal);
+    pace_plot_add(page, plot, (pace_trace){line, count, "family"});
 }
 
 static const char scaling_caption[] = "A solid line joins one family of systems. The dashed line "
@@ -92,14 +88,12 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
                       scaling_caption,
                       {"chips", PACE_COUNTS, true},
                       {"time", PACE_SECONDS, true}};
-    if (!pace_plot_start(page, &plot, workload->timed_count))
-        return;
     for (int64_t i = 0; i < workload->scalings.count; i++) {
         const pace_scaling *scaling = workload->scalings.items[i];
         if (is_by_chips(scaling))
             add_family(page, &plot, scaling);
     }
-    const bool has_families = plot.series_count > 0;
+    const bool has_families = plot.series.count > 0;
     pace_xy smallest = {INFINITY, 0};
     double largest = 0;
     for (int64_t i = 0; i < workload->timed_count; i++) {
@@ -113,12 +107,9 @@ static void draw_chips(const pace_page *page, const pace_workload *workload) {
     }
     if (!(largest > smallest.x))
         return;
-    pace_xy *ideal = has_families
-                         ? NULL
-                         : pace_plot_add(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
-    if (ideal) {
-        ideal[0] = smallest;
-        ideal[1] = (pace_xy){largest, smallest.y * smallest.x / largest};
+    if (!has_families) {
+        pace_plot_add_line(page, &plot, "ideal", smallest,
+                           (pace_xy){largest, smallest.y * smallest.x / largest});
         plot.caption = "The dashed line is ideal scaling from the fastest of the smallest systems: "
                        "all points on it take the same chip-hours.";
     }
@@ -134,7 +125,7 @@ void pace_draw_scaling(const pace_page *page, const void *subject) {
                       {scaling->unit, PACE_COUNTS, true},
                       {scaling->by_rate ? "samples a second" : "time",
                        scaling->by_rate ? PACE_PLAIN : PACE_SECONDS, true}};
-    if (is_by_chips(scaling) || !pace_plot_start(page, &plot, scaling->point_count))
+    if (is_by_chips(scaling))
         return;
     add_family(page, &plot, scaling);
     for (int64_t i = 0; i < scaling->point_count; i++)
@@ -181,20 +172,21 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
                       "Each line is a system's middle run, as it reported its score.",
                       {"time", PACE_SECONDS},
                       {*workload->metric ? workload->metric : "score", PACE_PLAIN}};
-    if (workload->mixed || !pace_plot_start(page, &plot, workload->row_count))
+    if (workload->mixed)
         return;
     double first = INFINITY, soonest = INFINITY, last = 0;
     int64_t readings = 0;
     for (int64_t i = 0; i < workload->row_count; i++) {
         const pace_row *row = &workload->rows[i];
-        pace_xy *points = pace_pool_take(page->pool, MOST_READINGS, sizeof *points);
-        const int64_t count = points ? take_readings(points, row) : 0;
+        pace_xy points[MOST_READINGS];
+        const int64_t count = take_readings(points, row);
         if (count == 0 || !pace_has_metric_of(workload, row->runs[0]))
             continue;
         const pace_xy end = points[count - 1];
-        plot.series[plot.series_count++] = (pace_trace){
-            points, count, "curve", pace_marker_of(page->pool, row),
-            pace_pool_format(page->pool, "%.4g after %s", end.y, pace_seconds_label(end.x).text)};
+        pace_plot_add(page, &plot,
+                      (pace_trace){points, count, "curve", pace_marker_of(page->pool, row),
+                                   pace_pool_format(page->pool, "%.4g after %s", end.y,
+                                                    pace_seconds_label(end.x).text)});
         first = fmin(first, points[0].x);
         soonest = fmin(soonest, end.x);
         last = fmax(last, end.x);
@@ -203,12 +195,10 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     if (readings < 2)
         return;
     plot.x.logarithmic = last > 10 * soonest;
-    pace_xy *target = isnan(workload->target)
-                          ? NULL
-                          : pace_plot_add(page, &plot, (pace_trace){.count = 2, .style = "ideal"});
-    if (target) {
-        target[0] = (pace_xy){plot.x.logarithmic ? first : 0, workload->target};
-        target[1] = (pace_xy){last, workload->target};
+    if (!isnan(workload->target)) {
+        pace_plot_add_line(page, &plot, "ideal",
+                           (pace_xy){plot.x.logarithmic ? first : 0, workload->target},
+                           (pace_xy){last, workload->target});
         plot.caption =
             pace_pool_format(page->pool, "%s The dashed line is the target.", plot.caption);
     }

@@ -28,21 +28,16 @@ static void add_cost(const pace_page *page, pace_plot *plot, const pace_cost_poi
     const char *tip = pace_pool_format(
         page->pool, "%s%s, %s", point->row->time_estimated ? "~" : "",
         pace_seconds_label(point->at.x).text, pace_dollars_label(point->at.y).text);
-    if (point->most.x > point->least.x) {
-        pace_xy *band = pace_plot_add(page, plot, (pace_trace){.count = 3, .style = "range"});
-        if (band)
-            memcpy(band, (pace_xy[]){point->least, point->at, point->most}, 3 * sizeof *band);
-    }
-    pace_xy *at = pace_plot_add(page, plot,
-                                (pace_trace){.count = 1,
-                                             .marker = pace_marker_of(page->pool, point->row),
-                                             .tip = tip,
-                                             .aside = point->aside});
-    if (at)
-        *at = point->at;
+    if (point->most.x > point->least.x)
+        pace_plot_add(page, plot,
+                      (pace_trace){(pace_xy[]){point->least, point->at, point->most}, 3, "range"});
+    pace_plot_add(page, plot,
+                  (pace_trace){&point->at, 1, NULL, pace_marker_of(page->pool, point->row), tip,
+                               point->aside});
 }
 
-/* One that is far off would squeeze the points into a corner. */
+/* The deadline and the budget are drawn unless they are so far off that they would squeeze the
+ * points into a corner. */
 static void add_limits(const pace_page *page, pace_plot *plot, pace_xy limits, pace_xy least,
                        pace_xy most) {
     const bool deadline = limits.x > least.x / 3 && limits.x < 3 * most.x;
@@ -66,7 +61,7 @@ void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64
         {"time", PACE_SECONDS},
         {"cost of a run", PACE_DOLLARS}};
     pace_xy *frontier = pace_pool_take(page->pool, 2 * count, sizeof *frontier);
-    if (!pace_plot_start(page, &plot, count) || !frontier)
+    if (!frontier)
         return;
     pace_xy least = {INFINITY, INFINITY}, most = {0, 0};
     int64_t corners = 0, priced = 0;
@@ -96,7 +91,7 @@ void pace_costs_draw(const pace_page *page, const pace_cost_point *points, int64
                               : "Systems without a price are not shown.");
     add_to_caption(page, &plot, omits_startup, "Costs leave out start-up.");
     frontier[corners] = (pace_xy){most.x, least.y};
-    plot.series[plot.series_count++] = (pace_trace){frontier, corners + 1, "frontier"};
+    pace_plot_add(page, &plot, (pace_trace){frontier, corners + 1, "frontier"});
     plot.x.logarithmic = most.x > 20 * least.x;
     plot.y.logarithmic = most.y > 20 * least.y;
     add_limits(page, &plot, limits, least, most);
@@ -108,7 +103,7 @@ static const char *way_of(const pace_option *option) {
     return names[option->way];
 }
 
-/* Of equal ones, the order of their rows. */
+/* Ties keep the order of their rows. */
 static int by_time(const void *one, const void *other) {
     const pace_cost_point *a = one, *b = other;
     return a->at.x != b->at.x ? (a->at.x > b->at.x) - (a->at.x < b->at.x)
@@ -141,8 +136,8 @@ static void draw_decision_costs(const pace_page *page, const pace_decision *deci
                                        : (pace_xy){NAN, NAN});
 }
 
-/* The cost of a run on an owned machine, less `shared`, from the share `first` of use on. Gives its
- * greatest. */
+/* Draws the cost of a run on an owned machine, less `shared`, against utilisation from `first` to
+ * 1. Gives the highest cost. */
 static double add_owned(const pace_page *page, pace_plot *plot, const pace_contender *contender,
                         double first, double shared) {
     const double use = contender->break_even_use;
@@ -150,17 +145,16 @@ static double add_owned(const pace_page *page, pace_plot *plot, const pace_conte
                         : use > 1  ? "owned: never pays off"
                                    : pace_pool_format(page->pool, "owned: pays off above %s",
                                                       pace_percent_text(page->pool, use));
-    pace_xy *curve =
-        pace_plot_add(page, plot,
-                      (pace_trace){NULL, CURVE_POINTS, "curve",
-                                   pace_marker_of(page->pool, contender->shown), aside, aside});
+    pace_xy curve[CURVE_POINTS];
     pace_terms terms = page->plan->terms;
-    for (int i = 0; curve && i < CURVE_POINTS; i++) {
+    for (int i = 0; i < CURVE_POINTS; i++) {
         terms.use = pow(first, 1 - (double)i / (CURVE_POINTS - 1));
         curve[i] = (pace_xy){100 * terms.use,
                              pace_option_of(contender, PACE_OWNED, &terms, NULL).total - shared};
     }
-    return curve ? curve->y : NAN;
+    const pace_marker marker = pace_marker_of(page->pool, contender->shown);
+    pace_plot_add(page, plot, (pace_trace){curve, CURVE_POINTS, "curve", marker, aside, aside});
+    return curve->y;
 }
 
 static bool can_be_owned(const pace_contender *contender) {
@@ -171,13 +165,12 @@ static void add_rent(const pace_page *page, pace_plot *plot, const pace_option *
                      double shared) {
     pace_marker marker = pace_marker_of(page->pool, rental->contender->shown);
     marker.name = pace_pool_format(page->pool, "renting %s", marker.name);
-    pace_xy *ends = pace_plot_add(
-        page, plot, (pace_trace){NULL, 2, "curve", marker, way_of(rental), way_of(rental)});
-    for (int i = 0; ends && i < 2; i++)
-        ends[i] = (pace_xy){100 * i, rental->total - shared};
+    const pace_xy ends[] = {{0, rental->total - shared}, {100, rental->total - shared}};
+    pace_plot_add(page, plot,
+                  (pace_trace){ends, 2, "curve", marker, way_of(rental), way_of(rental)});
 }
 
-/* The waiting that every choice in the chart has would flatten all its curves. */
+/* The cost of waiting that all options share. It is left out, since it would flatten the curves. */
 static double shared_waiting(const pace_decision *decision) {
     double least = decision->best_rental.contender ? decision->best_rental.waiting : INFINITY;
     for (int64_t i = 0; i < decision->contender_count; i++)
@@ -204,8 +197,6 @@ static void draw_rent_against_buy(const pace_page *page, const pace_decision *de
                       {terms->people > 0 ? "cost of a run, with any waiting beyond the fastest's"
                                          : "cost of a run",
                        PACE_DOLLARS, true}};
-    if (!pace_plot_start(page, &plot, MOST_CURVES))
-        return;
     const double first = first_use(decision, terms->use), shared = shared_waiting(decision);
     double least = rental->contender ? rental->total - shared : INFINITY, most = 0;
     int64_t owned = 0;

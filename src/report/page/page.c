@@ -126,7 +126,7 @@ static void print_foot(const pace_page *page, const pace_report *report) {
 }
 
 void pace_report_write_page(FILE *out, const pace_report *report) {
-    const pace_page page = {out, report->pool, report->plan, json_object()};
+    const pace_page page = {out, report->pool, report->plan, &(pace_index){0}};
     const pace_list workloads = sections_of(report, PACE_SECTION_WORKLOAD);
     print_head(&page, report);
     if (report->plan)
@@ -135,5 +135,4 @@ void pace_report_write_page(FILE *out, const pace_report *report) {
     print_sections(&page, sections_of(report, PACE_SECTION_SUMMARY));
     print_sections(&page, workloads);
     print_foot(&page, report);
-    json_decref(page.colours);
 }

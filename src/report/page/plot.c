@@ -31,13 +31,14 @@ const char *pace_escape(const pace_page *page, const char *text) {
 
 /* Turns by the golden angle never repeat a hue, and keep neighbours far apart. */
 const char *pace_colour_of(const pace_page *page, const char *name) {
-    const json_t *known = json_object_get(page->colours, name);
-    const json_int_t index =
-        known ? json_integer_value(known) : (json_int_t)json_object_size(page->colours);
-    if (!known && json_object_set_new(page->colours, name, json_integer(index)))
-        page->pool->exhausted = true;
-    return pace_pool_format(page->pool, " style=\"--hue:%.1f\"",
-                            fmod(212 + 137.508 * (double)index, 360));
+    const pace_list known = pace_index_find(page->colours, name);
+    if (known.count > 0)
+        return known.items[0];
+    const char *attribute =
+        pace_pool_format(page->pool, " style=\"--hue:%.1f\"",
+                         fmod(212 + 137.508 * (double)page->colours->count, 360));
+    pace_index_add(page->pool, page->colours, name, attribute);
+    return attribute;
 }
 
 void pace_figure_open(const pace_page *page, const char *title, double height) {
@@ -50,26 +51,23 @@ void pace_figure_close(const pace_page *page, const char *caption) {
     fprintf(page->out, "</svg><figcaption>%s</figcaption></figure>\n", pace_escape(page, caption));
 }
 
-bool pace_plot_start(const pace_page *page, pace_plot *plot, int64_t rows) {
-    plot->series = pace_pool_take(page->pool, 3 * rows + 4, sizeof(pace_trace));
-    return plot->series != NULL;
-}
-
-pace_xy *pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace) {
+void pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace) {
     pace_xy *points = pace_pool_take(page->pool, trace.count, sizeof *points);
-    trace.points = points;
-    if (points)
-        plot->series[plot->series_count++] = trace;
-    return points;
+    pace_trace *copy = pace_pool_take(page->pool, 1, sizeof *copy);
+    if (!points || !copy)
+        return;
+    *copy = trace;
+    copy->points = memcpy(points, trace.points, (size_t)trace.count * sizeof *points);
+    pace_list_add(page->pool, &plot->series, copy);
 }
 
 void pace_plot_add_line(const pace_page *page, pace_plot *plot, const char *style, pace_xy from,
                         pace_xy to) {
-    pace_xy *ends = pace_plot_add(page, plot, (pace_trace){.count = 2, .style = style});
-    if (ends) {
-        ends[0] = from;
-        ends[1] = to;
-    }
+    pace_plot_add(page, plot, (pace_trace){(pace_xy[]){from, to}, 2, style});
+}
+
+static const pace_trace *trace_at(const pace_plot *plot, int64_t index) {
+    return plot->series.items[index];
 }
 
 static double warped(const pace_axis *axis, double value) {
@@ -105,9 +103,9 @@ static void settle_range(pace_axis *axis) {
 static void settle_axes(pace_plot *plot, double height) {
     plot->x.least = plot->y.least = INFINITY;
     plot->x.most = plot->y.most = -INFINITY;
-    for (int64_t i = 0; i < plot->series_count; i++) {
-        for (int64_t j = 0; j < plot->series[i].count; j++) {
-            const pace_xy point = plot->series[i].points[j];
+    for (int64_t i = 0; i < plot->series.count; i++) {
+        for (int64_t j = 0; j < trace_at(plot, i)->count; j++) {
+            const pace_xy point = trace_at(plot, i)->points[j];
             plot->x.least = fmin(plot->x.least, point.x);
             plot->x.most = fmax(plot->x.most, point.x);
             plot->y.least = fmin(plot->y.least, point.y);
@@ -259,31 +257,31 @@ static bool draw_label(const pace_page *page, const pace_trace *series, pace_xy 
 /* Returns how many points are left without a label. */
 static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_board *board) {
     int64_t labels = 0, unlabelled = 0;
-    for (int64_t i = 0; i < plot->series_count; i++) {
-        draw_line(page, plot, &plot->series[i], board);
-        const pace_xy at = end_of(plot, &plot->series[i]);
+    for (int64_t i = 0; i < plot->series.count; i++) {
+        draw_line(page, plot, trace_at(plot, i), board);
+        const pace_xy at = end_of(plot, trace_at(plot, i));
         const double reach = marker_radius + 2;
-        if (plot->series[i].marker.name)
+        if (trace_at(plot, i)->marker.name)
             board->taken[board->taken_count++] =
                 (pace_box){at.x - reach, at.y - reach, at.x + reach, at.y + reach};
     }
     board->marker_count = board->taken_count;
-    for (int64_t i = 0; i < plot->series_count; i++)
-        if (plot->series[i].marker.name)
+    for (int64_t i = 0; i < plot->series.count; i++)
+        if (trace_at(plot, i)->marker.name)
             unlabelled +=
                 ++labels > PACE_MOST_LABELS ||
-                !draw_label(page, &plot->series[i], end_of(plot, &plot->series[i]), board);
-    for (int64_t i = 0; i < plot->series_count; i++)
-        if (plot->series[i].marker.name)
-            draw_marker(page, &plot->series[i], end_of(plot, &plot->series[i]));
+                !draw_label(page, trace_at(plot, i), end_of(plot, trace_at(plot, i)), board);
+    for (int64_t i = 0; i < plot->series.count; i++)
+        if (trace_at(plot, i)->marker.name)
+            draw_marker(page, trace_at(plot, i), end_of(plot, trace_at(plot, i)));
     return unlabelled;
 }
 
 void pace_plot_draw(const pace_page *page, pace_plot *plot) {
     int64_t points = 0, named = 0;
-    for (int64_t i = 0; i < plot->series_count; i++) {
-        points += plot->series[i].count;
-        named += plot->series[i].marker.name != NULL;
+    for (int64_t i = 0; i < plot->series.count; i++) {
+        points += trace_at(plot, i)->count;
+        named += trace_at(plot, i)->marker.name != NULL;
     }
     const double height = 270 + 13 * (double)pace_min(named, PACE_MOST_LABELS);
     settle_axes(plot, height);

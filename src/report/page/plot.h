@@ -4,8 +4,6 @@
 
 #include "report/report.h"
 
-#include <jansson.h>
-
 enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12, PACE_MOST_LABELS = 48 };
 
 typedef struct pace_xy {
@@ -24,7 +22,7 @@ typedef enum pace_quantity {
     PACE_PERCENT
 } pace_quantity;
 
-/* Set the first three; pace_plot_draw does the rest. */
+/* The caller sets the first three members, and pace_plot_draw the others. */
 typedef struct pace_axis {
     const char *title;
     pace_quantity quantity;
@@ -53,22 +51,18 @@ typedef struct pace_trace {
 typedef struct pace_plot {
     const char *title, *caption;
     pace_axis x, y;
-    pace_trace *series;
-    int64_t series_count;
+    pace_list series; /* of pace_trace */
 } pace_plot;
 
 typedef struct pace_page {
     FILE *out;
     pace_pool *pool;
     const pace_plan *plan; /* or NULL */
-    json_t *colours;       /* a number for each name that has been shown */
+    pace_index *colours;   /* the names that have been shown */
 } pace_page;
 
-/* Makes room for a point of each row, and for as many lines again twice, and a few more. */
-bool pace_plot_start(const pace_page *page, pace_plot *plot, int64_t rows);
-
-/* Gives the trace's points, to be filled in; NULL when memory runs out. */
-pace_xy *pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace);
+/* These copy the points. */
+void pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace);
 void pace_plot_add_line(const pace_page *page, pace_plot *plot, const char *style, pace_xy from,
                         pace_xy to);
 
