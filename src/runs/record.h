@@ -198,7 +198,6 @@ void pace_record_warn(pace_record *record, const char *format, ...) PACE_PRINTF(
 bool pace_record_is_estimate(const pace_record *record, const char *path);
 void pace_record_mark_estimate(pace_record *record, const char *path);
 
-const char *pace_run_status_name(pace_run_status status);
 const char *pace_run_kind_name(pace_run_kind kind);
 
 static inline bool pace_record_is_imported(const pace_record *record) {

@@ -33,7 +33,7 @@ enum {
     TRAIN = 1 << PACE_KIND_TRAIN,
     BENCH = 1 << PACE_KIND_BENCH,
     MEASURE = 1 << PACE_KIND_MEASURE,
-    ALL = ~0,
+    ALL = TRAIN | BENCH | MEASURE, /* that are stored; imported records hold only what is known */
 };
 
 // clang-format off
@@ -448,8 +448,4 @@ void pace_record_read_fields(pace_record *record, const json_t *json) {
 json_t *pace_record_write_fields(json_t *json, const pace_record *record) {
     const writing whole = {(const char *)record, record->stored, 1U << record->kind};
     return write_object(json, record_fields, whole);
-}
-
-const char *pace_run_status_name(pace_run_status status) {
-    return status_names[status];
 }

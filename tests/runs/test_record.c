@@ -126,7 +126,8 @@ static void each_kind_comes_back_as_it_was_written(void **state) {
         pace_record_warn(&made, "twice");
         pace_record_mark_estimate(&made, "joules");
         json_t *json = pace_record_to_json(&made);
-        assert_unknown(json, "joules");
+        assert_true(json_is_null(json_object_get(json, "joules")) !=
+                    pace_record_is_imported(&made));
         assert_true(json_is_null(json_object_get(json, "step_seconds")) ==
                     (kind == PACE_KIND_TRAIN));
         assert_null(json_object_get(json, "projection"));
