@@ -5,7 +5,7 @@ static const char *const secret_endings[] = {
     "password", "passwd",    "passphrase", "secret",       "credential", "credentials",
     "apikey",   "accesskey", "secretkey",  "privatekey",   "authtoken",  "accesstoken",
     "apitoken", "hftoken",   "sshpass",    "authorization"};
-static const char secret_words[] = "pwd creds cookie webhook sas bearer jwt";
+static const char secret_words[] = "pwd creds cookie webhook sas bearer jwt rlkey";
 static const char token_words[] = "token pass pw auth";
 static const char key_words[] = "key keys pat tokens secrets passwords sig signature";
 
@@ -29,6 +29,9 @@ static const char model_words[] =
 /* First words of switches, and last words of names for where a secret is kept. */
 static const char switch_words[] = "use no with without ask skip enable disable";
 static const char place_words[] = "file path dir folder name env var stdin url hash sha type";
+
+/* Words after a secret's name that only say which one is meant. */
+static const char qualifiers[] = "id prod production staging dev";
 
 static bool ends_with(pace_cell word, const char *ending) {
     const int64_t length = (int64_t)strlen(ending);
@@ -58,7 +61,8 @@ pace_secrecy pace_secrecy_of(pace_cell name) {
     bool is_switch = false;
     for (pace_cell word; (word = pace_cell_take_word(&name)).length > 0;) {
         if (pace_is_digit(*word.text) ||
-            (secrecy == PACE_SECRET_YES && pace_cell_is_one_of(word, "id")))
+            (secrecy == PACE_SECRET_YES && pace_cell_is_one_of(word, qualifiers)) ||
+            (pace_cell_is_one_of(before, "webhook") && pace_cell_is_one_of(word, "url")))
             continue;
         const pace_secrecy own = secrecy_of_word(word, before);
         if (own || !secrecy || pace_cell_is_one_of(word, place_words))
@@ -197,6 +201,7 @@ int64_t pace_known_token_length(const char *text) {
                  {"wandb_v1_"},
                  {"gsk_", true},
                  {"r8_", true},
+                 {"xai-", true},
                  {"dapi", true},
                  {"npm_", true},
                  {"pypi-AgE"},

@@ -12,8 +12,8 @@ enum { LOOK_AHEAD = 512 };
 
 static const char blanks[] = " \t\r\n";
 
-/* Those that set variables, or have flags of their own for a password. */
-typedef enum program { ANY_PROGRAM, ENV, CURL, LOGIN, MYSQL } program;
+/* Those that take pairs of names and values, set variables, or have their own password flags. */
+typedef enum program { ANY_PROGRAM, PAIRS, ENV, CURL, LOGIN, MYSQL, REDIS } program;
 
 /* What the earlier words of a command say about the next. */
 typedef struct history {
@@ -140,6 +140,13 @@ static const char *end_of_value(const scan *s, const char *start, int64_t most) 
     return at;
 }
 
+/* user:password, but not a container's 1000:1000 or $UID:$GID. */
+static bool has_login(const scan *s, pace_cell value) {
+    const char *colon = memchr(value.text, ':', (size_t)value.length);
+    return colon &&
+           (s->before->program == CURL || (!pace_is_digit(*value.text) && colon[1] != '$'));
+}
+
 /* Returns where the pass goes on. */
 static const char *take_value(scan *s, const char *at) {
     const pace_cell scheme = {at, find_ahead(at, " ", 8) - at};
@@ -154,8 +161,7 @@ static const char *take_value(scan *s, const char *at) {
     const char *end =
         width > 0 ? closing_quote(at, width, LOOK_AHEAD) : end_of_value(s, at, LOOK_AHEAD);
     const pace_cell value = {at + width, end - at - width};
-    if (s->value.is_login ? !memchr(value.text, ':', (size_t)value.length)
-                          : !pace_value_is_secret(value, s->value.secrecy))
+    if (s->value.is_login ? !has_login(s, value) : !pace_value_is_secret(value, s->value.secrecy))
         return at;
     /* JSON needs its quotes. A shell's go, since a secret may need them where another does not. */
     if (width == 0 || s->value.fills || !is_one_of(s->value.sign, ":,"))
@@ -191,7 +197,8 @@ static const char *end_of_credentials(const scan *s, const char *start, bool is_
 
 /* `at` follows the "://". */
 static const char *take_url(scan *s, pace_cell scheme, const char *at) {
-    static const char *const hooks[] = {"hooks.slack.com/services/", "discord.com/api/webhooks/"};
+    static const char *const hooks[] = {"hooks.slack.com/services/", "discord.com/api/webhooks/",
+                                        "api.telegram.org/bot"};
     if (at >= s->url_end) {
         s->url_end = find_ahead(at, " \t\r\n\"'", INT64_MAX);
         const size_t length = (size_t)(s->url_end - at);
@@ -204,12 +211,17 @@ static const char *take_url(scan *s, pace_cell scheme, const char *at) {
     return end ? mask(s, at, end) : at;
 }
 
-/* The @ of user:password@host:port without a scheme, as for a proxy or a database; or NULL. */
-static const char *end_of_bare_credentials(const char *colon) {
-    const char *at = find_ahead(colon, " \t\r\n\"'/@", LOOK_AHEAD), *host = at + (*at == '@');
+/* The @ of user:password@host:port without a scheme, as for a proxy or a database, or of Oracle's
+ * user/password@host:port; or NULL. `sign` follows the user. */
+static const char *end_of_bare_credentials(const char *sign) {
+    const char *at = find_ahead(sign + 1, " \t\r\n\"'/@", LOOK_AHEAD), *host = at + (*at == '@');
     while (*at == '@' && is_name_character(*host) && host - at < LOOK_AHEAD)
         host++;
     return *at == '@' && (starts_port(host) || pace_starts_with(at, "@tcp(")) ? at : NULL;
+}
+
+static bool is_in_query(const scan *s, pace_cell name) {
+    return name.text > s->text && is_one_of(name.text[-1], "?&");
 }
 
 /* The time and terms of a signature go with it, or every signing would make another command. */
@@ -217,7 +229,7 @@ static bool is_part_of_signature(const scan *s, pace_cell name) {
     static const char parts[] =
         "expires policy key-pair-id googleaccessid awsaccesskeyid se st skt "
         "ske skoid sktid";
-    if (name.text == s->text || !is_one_of(name.text[-1], "?&"))
+    if (!is_in_query(s, name))
         return false;
     return pace_cell_is_one_of(name, "sig signature") ||
            (name.text < s->url_end && s->is_signed &&
@@ -229,8 +241,9 @@ static bool is_written(pace_cell name, const char *text) {
 }
 
 static void follow_program(history *before, pace_cell name) {
-    static const char *const programs[] = {"ssh python python3 run", "env export -e --env", "curl",
-                                           "login sshpass", "mysql mysqldump mariadb"};
+    static const char *const programs[] = {
+        "ssh python python3 run",  "--set --opts", "env export -e --env", "curl", "login sshpass",
+        "mysql mysqldump mariadb", "redis-cli"};
     for (size_t i = 0; i < PACE_COUNT(programs); i++)
         if (pace_cell_is_one_of(name, programs[i]) && (*name.text != '-' || before->program <= ENV))
             before->program = (program)i;
@@ -270,13 +283,33 @@ static announcement value_after(const scan *s, pace_cell name, pace_secrecy secr
         return (announcement){skip(sign + 1, " "),
                               is_member && !is_file ? secrecy : PACE_SECRET_IF_RANDOM, ':', fills};
     }
-    /* What follows a bare name may be anything, as in docker run -e HF_TOKEN image. */
-    if (!is_flag && !is_written(name, "Bearer"))
+    /* What follows a bare name may be anything, as in docker run -e HF_TOKEN image, unless the name
+     * is a setting's, as in yacs's DB.PASSWORD value. */
+    const bool is_setting =
+        secrecy == PACE_SECRET_YES &&
+        (s->before->program == PAIRS || memchr(name.text + 1, '.', (size_t)name.length - 1));
+    if (!is_flag && !is_setting && !is_written(name, "Bearer"))
         secrecy = PACE_SECRET_IF_RANDOM;
     const char *next = skip(closed, blanks);
     while (pace_starts_with(next, "\\\n") || pace_starts_with(next, "\\ "))
         next = skip(next + 1, blanks);
     return (announcement){next > closed || !*end ? next : NULL, secrecy, ' '};
+}
+
+/* After echo or printf, announces a word that is piped into a login command. */
+static void follow_echo(scan *s, const char *at) {
+    at = skip(at, " ");
+    const pace_cell option = {at, find_ahead(at, " ", 8) - at};
+    if (pace_cell_is_one_of(option, "-n %s '%s' \"%s\""))
+        at = skip(at + option.length, " ");
+    s->value = (announcement){.secrecy = PACE_SECRET_YES, .sign = ' '};
+    const char *bar = skip(end_of_value(s, at, LOOK_AHEAD), " ");
+    if (*bar != '|')
+        return;
+    const size_t length = (size_t)(find_ahead(bar + 1, ";|&\n", LOOK_AHEAD) - bar);
+    const char *login = memmem(bar, length, " login", 6);
+    if (login && !is_name_character(login[6]))
+        s->value.at = at;
 }
 
 /* At the end of a name. Returns where the pass goes on. */
@@ -286,7 +319,7 @@ static const char *take_name(scan *s, pace_cell name) {
         return end;
     if (pace_starts_with(end, "://"))
         return take_url(s, name, end + 3);
-    const char *credentials = *end == ':' ? end_of_bare_credentials(end) : NULL;
+    const char *credentials = is_one_of(*end, ":/") ? end_of_bare_credentials(end) : NULL;
     if (credentials)
         return mask(s, name.text, credentials);
     history *before = s->before;
@@ -294,13 +327,18 @@ static const char *take_name(scan *s, pace_cell name) {
         s->value = (announcement){.fills = s->is_word && name.text == s->text, .sign = ' '};
         return mask(s, name.text + 2, end_of_value(s, name.text + 2, INT64_MAX));
     }
-    const bool is_login =
-        before->program == CURL && pace_cell_is_one_of(name, "-u --user --proxy-user");
-    const bool is_password = before->program == LOGIN && is_written(name, "-p");
-    const pace_secrecy secrecy =
-        is_login || is_password || is_part_of_signature(s, name) ? PACE_SECRET_YES
-        : pace_cell_is_one_of(name, "login --relogin")           ? PACE_SECRET_IF_RANDOM
-                                                                 : pace_secrecy_of(name);
+    if (*end == ' ' && pace_cell_is_one_of(name, "echo printf"))
+        follow_echo(s, end);
+    const bool is_login = pace_cell_is_one_of(name, "--user --proxy-user --login") ||
+                          (before->program == CURL && pace_cell_is_one_of(name, "-u"));
+    const bool is_password = (before->program == LOGIN && is_written(name, "-p")) ||
+                             (before->program == REDIS && is_written(name, "-a"));
+    const bool may_be_key = pace_cell_is_one_of(name, "login --relogin --wandb") ||
+                            (is_in_query(s, name) && is_written(name, "code"));
+    const pace_secrecy secrecy = is_login || is_password || is_part_of_signature(s, name)
+                                     ? PACE_SECRET_YES
+                                 : may_be_key ? PACE_SECRET_IF_RANDOM
+                                              : pace_secrecy_of(name);
     if (secrecy) {
         s->value = value_after(s, name, secrecy);
         s->value.is_login = is_login;

@@ -55,6 +55,11 @@ static void a_name_makes_any_value_a_secret(void **state) {
         "x\thttps://a.blob.core.windows.net/b?sv=2&se=§&sig=§\thttps://hooks.slack.com/services/§",
         "docker\tlogin\t-u\tme\t-p\t§\thost\t-p\t80",
         "sshpass\t-p\t§\tssh\t-p\t22\thost",
+        "redis-cli\t-a\t§\tget\t-a\tb",
+        "x\t--opts\tLR\t1\tpassword\t§\tN\t2\t--password-prod\t§",
+        "x\tDB.PASSWORD\t§\tSOLVER.LR\t1\t--webhook-url\t§",
+        "x\thttps://api.telegram.org/bot§\thttps://www.dropbox.com/a.zip?rlkey=§&dl=1",
+        "sh\t-c\techo § | docker login -u me --password-stdin; printf %s §|wandb login",
         "mysql\t-u\tme\t-p§\tdb",
         "sh\t-c\tHF_TOKEN=§ python a.py --lr 1 --api-key § && export A_SECRET=§; b --token=§|c",
         "sh\t-c\tpython a.py --password \\\n  § --lr 1",
@@ -94,11 +99,13 @@ static void a_user_and_password_go_from_any_address(void **state) {
         "x\ts3://§@bucket/a",
         "env\thttps_proxy=http://§@10.0.0.1:3128\tx",
         "curl\t-u\t§\turl",
+        "x\t--user\t§\t--login=§",
         "sh\t-c\tpip install 'git+https://§@host/a' && curl --user § url"};
     static const char *const logins[] = {"me:abc", ":abc", "me:a@b", "me:a/b", "me%40x.org:1a"};
     for (size_t i = 0; i < PACE_COUNT(logins); i++)
         assert_masks(commands, PACE_COUNT(commands), logins[i]);
     assert_masks((const char *[]){"env\thttp_proxy=§@proxy:3128"}, 1, "me:abc");
+    assert_masks((const char *[]){"x\t--db\t§@host:1521/orcl"}, 1, "me/abc");
     assert_masks((const char *[]){"x\thttps://§@host"}, 1, "me:it's");
     assert_masks((const char *[]){"git\tclone\thttps://§@host/a"}, 1, "abc");
 }
@@ -107,8 +114,8 @@ static void a_token_is_known_by_its_form(void **state) {
     (void)state;
     static const char *const anywhere[] = {"x\t§\t-k\t§", "sh\t-c\techo '§' | x --a=§,b",
                                            "run-§/x"};
-    static const char *const starts[] = {"hf_",    "sk-",     "sk-proj-a_", "ghp_",
-                                         "glpat-", "xoxb-1-", "AKIA",       "eyJa.b."};
+    static const char *const starts[] = {"hf_",     "sk-",  "sk-proj-a_", "ghp_", "glpat-",
+                                         "xoxb-1-", "AKIA", "eyJa.b.",    "xai-"};
     char token[128];
     for (size_t i = 0; i < PACE_COUNT(starts); i++) {
         snprintf(token, sizeof token, "%s%s", starts[i], RANDOM);
@@ -120,6 +127,7 @@ static void a_token_is_known_by_its_form(void **state) {
 
     static const char *const doubtful[] = {"x\t--key\t§\tHF_TOKEN_READ=§\tMY_KEY=§",
                                            "wandb\tlogin\t§",
+                                           "x\t--wandb\t§\thttps://host/a?code=§&b=1",
                                            "sh\t-c\taws configure set aws_secret_access_key §"};
     assert_masks(doubtful, PACE_COUNT(doubtful), RANDOM);
     assert_masks(doubtful, PACE_COUNT(doubtful), "01234567-89ab-cdef-0123-456789abcdef");
@@ -144,6 +152,9 @@ static void what_tells_runs_apart_stays(void **state) {
         "x\thttps://host/a?policy=b&key=c\thf_transfer\thf_DistilBert\tsk-learn-baseline-for-all",
         "x\t--config\t{\"max_tokens\": 5, \"key\": \"text\", \"auth\": {\"user\": \"me\"}}",
         "sh\t-c\tx --token $HF_TOKEN --api-key \"${KEY}\" --password $(cat a) --lr 1",
+        "docker\trun\t--user\t1000:1000\t--user=$(id -u):$(id -g)\t--user\tme\ta/b@sha256:§",
+        "x\t--opts\tMODEL.CLS_TOKEN\tavg\tDATA.KEY\ttext\t--wandb\tonline\t--code\t§\t-a\tb",
+        "sh\t-c\techo 0.1 | python login.py; echo $PW | docker login; echo a; x login",
         "sh\t-c\t[ $token == a ]",
         "sh\t-c\tHF_TOKEN= x --password\tname",
         "x\tapi_key=${oc.env:KEY}\t--token\t{token}"};
