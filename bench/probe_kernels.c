@@ -3,7 +3,7 @@
  * SLEEF's on a TGN's shapes. */
 #include "base/monitor.h"
 #include "ops/ops.h"
-#include "suite/runner.h"
+#include "suite/models.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -52,24 +52,24 @@ static double gigaflops(const pace_ops *ops, product_case shape, bool onednn) {
     return 2e-9 * calls * (double)(shape.m * shape.n * shape.k) / seconds;
 }
 
-/* The suite's own ceiling, at its best of a few smaller products. */
+/* The suite's own matrix microbenchmark, at its best of a few smaller products. */
 static double large_gigaflops(bool bf16) {
     const pace_benchmark matrix = {.kind = PACE_BENCH_MATRIX, .size = 2048};
-    const pace_runner_setup setup = {
+    const pace_bench_setup setup = {
         &matrix, .model = {.precision = bf16 ? PACE_PRECISION_BF16 : PACE_PRECISION_FP32,
                            .isa = pace_isa_best(),
                            .threads = 2}};
-    pace_runner *runner = NULL;
+    pace_model *model = NULL;
     double best = 0;
-    pace_status status = pace_matrix_open(&runner, &setup, NULL);
+    pace_status status = pace_matrix_open(&model, &setup, NULL);
     for (int call = 0; call < 5 && status == PACE_OK; call++) {
-        pace_work work = {0};
+        pace_losses done = {0};
         const double start = pace_clock();
-        status = runner->advance(runner, (pace_range){call, call + 1}, &work, NULL);
-        best = fmax(best, work.samples / (pace_clock() - start));
+        status = model->calls->advance(model, (pace_steps){.first = call, .count = 1}, &done, NULL);
+        best = fmax(best, pace_benchmark_work(&matrix, done.samples) / (pace_clock() - start));
     }
-    if (runner)
-        runner->free(runner);
+    if (model)
+        model->calls->free(model);
     return status == PACE_OK ? best : NAN;
 }
 

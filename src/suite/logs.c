@@ -50,8 +50,7 @@ pace_status pace_logs_check(const char *folder, pace_error *error) {
     return PACE_OK;
 }
 
-/* Removes our files from a folder and `depth` levels below it, and the folders that this empties.
- */
+/* Removes our files from a folder and `depth` levels below it, and any folder left empty. */
 static pace_status clear(const char *parent, const char *name, pace_file_kind kind, int depth,
                          pace_error *error) {
     pace_path path;

@@ -1,6 +1,5 @@
 /* The microbenchmarks: how fast the machine multiplies matrices, and how fast it moves memory. Both
- * work on small whole numbers, whose results are exact in any precision and any order of summing.
- */
+ * work on small whole numbers, whose results are exact in any precision and order of summing. */
 #include "base/random.h"
 #include "ops/device.h"
 #include "suite/models.h"

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static const char *job_of(pace_pool *pool, const json_t *score) {
+static const char *work_of(pace_pool *pool, const json_t *score) {
     const double job = pace_json_number_at(score, "job");
     const double target = pace_json_number_at(score, "target");
     if (!isnan(job))
@@ -22,7 +22,7 @@ static void add_score(pace_result_table *table, const json_t *score) {
     static const struct {
         const char *title, *key;
         pace_label (*label)(double);
-        bool scales; /* with the job */
+        bool scales; /* with the projected samples */
     } costs[] = {{"memory", "peak_bytes", pace_bytes_label},
                  {"on the device", "device_bytes", pace_bytes_label},
                  {"energy", "joules", pace_joules_label, true},
@@ -49,7 +49,7 @@ static void add_score(pace_result_table *table, const json_t *score) {
     pace_result_add_number(table, "stolen", stolen >= PACE_HIGH_STEAL ? stolen : NAN,
                            pace_pool_format(pool, "%.0f%%", 100 * stolen));
     pace_result_add_text(table, "precision", pace_json_text_at(score, "precision"));
-    pace_result_add_text(table, "job", job_of(pool, score));
+    pace_result_add_text(table, "job", work_of(pool, score));
     pace_result_add_marked(table, "time", seconds, pace_seconds_label, mark, "");
     pace_result_add_number(table, "quality", quality, pace_pool_format(pool, "%.4f", quality));
     for (size_t i = 0; i < PACE_COUNT(costs); i++)
@@ -84,26 +84,22 @@ static void print_assumptions(FILE *out, pace_pool *pool, const json_t *result) 
         stolen |= pace_json_number_at(score, "stolen") >= PACE_HIGH_STEAL;
     }
     const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
+    const char *const assumptions[] = {
+        warning ? pace_pool_format(pool, "Note that %s.", warning) : NULL,
+        stolen ? "Stolen is the share of the processors' time that a hypervisor took in the worst "
+                 "run. A quieter host would be faster; measure again before you decide."
+               : NULL,
+        generated ? "The models trained on generated data." : NULL,
+        scaled ? "A figure marked ~ is for the whole job, at the speed measured after a warm-up."
+               : NULL,
+        by_rule ? "A time to a target is the mean without the fastest and the slowest run, as in "
+                  "MLPerf. The logs are in the subfolder mlperf."
+                : NULL,
+        "Spread is one standard deviation of the runs' times."};
     fputs("\nAssumptions\n", out);
-    if (warning)
-        pace_write_paragraph(out, "  - ", pace_pool_format(pool, "Note that %s.", warning));
-    if (stolen)
-        pace_write_paragraph(
-            out, "  - ",
-            "Stolen is the share of the processors' time that a hypervisor took in the worst "
-            "run. A quieter host would be faster; measure again before you decide.");
-    if (generated)
-        pace_write_paragraph(out, "  - ", "The models trained on generated data.");
-    if (scaled)
-        pace_write_paragraph(
-            out, "  - ",
-            "A figure marked ~ is for the whole job, at the speed measured after a warm-up.");
-    if (by_rule)
-        pace_write_paragraph(
-            out, "  - ",
-            "A time to a target is the mean without the fastest and the slowest run, as in "
-            "MLPerf. The logs are in the subfolder mlperf.");
-    pace_write_paragraph(out, "  - ", "Spread is one standard deviation of the runs' times.");
+    for (size_t i = 0; i < PACE_COUNT(assumptions); i++)
+        if (assumptions[i])
+            pace_write_paragraph(out, "  - ", assumptions[i]);
 }
 
 static const char *subtitle_of(pace_pool *pool, const json_t *system) {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-/* A course's result and the list of suites as text, for the caller to free; NULL when memory runs
+/* A result and the list of suites as text, for the caller to free; NULL when memory runs
  * out. */
 char *pace_summarise_result(const json_t *result);
 char *pace_summarise_suites(const json_t *list);

@@ -54,8 +54,8 @@ static const pace_benchmark full[] = {
 /* The time is projected to one epoch. */
 #define ON_SST2(owner, name) \
     {name, owner "/" name, PACE_BENCH_BERT, .data = "sst2", .model = owner "/" name, .size = 128, \
-     .batch = 32, .learning_rate = 2e-5, .weight_decay = 0.01, .projected = 67349, .block_steps = 32, \
-     .window_steps = 4, .steps = 104, .floor = 0.6}
+     .batch = 32, .learning_rate = 2e-5, .weight_decay = 0.01, .projected = 67349, \
+     .block_steps = 32, .window_steps = 4, .steps = 104, .floor = 0.6}
 
 static const pace_benchmark bert_models[] = {
     ON_SST2("google-bert", "bert-base-cased"),
@@ -90,8 +90,10 @@ static const pace_benchmark small[] = {
      .model = "resnet20", .rows = 32, .size = 12, .batch = 8,
      .learning_rate = 0.004, .weight_decay = 1e-4, .projected = 100, .block_steps = 1,
      .window_steps = 1, .reference = &test_resnet, .tolerance = 5e-4, .bf16_tolerance = 3e-2},
-    {"matrix", "", PACE_BENCH_MATRIX, .size = 96, .projected = 1, .block_steps = 1, .window_steps = 1},
-    {"memory", "", PACE_BENCH_MEMORY, .size = 100000, .projected = 1, .block_steps = 1, .window_steps = 1},
+    {"matrix", "", PACE_BENCH_MATRIX,
+     .size = 96, .projected = 1, .block_steps = 1, .window_steps = 1},
+    {"memory", "", PACE_BENCH_MEMORY,
+     .size = 100000, .projected = 1, .block_steps = 1, .window_steps = 1},
     {"allreduce", "", PACE_BENCH_ALLREDUCE, .size = 1000, .projected = 10},
     {NULL},
 };
@@ -109,7 +111,8 @@ static const pace_benchmark small_full[] = {
      .rows = 600, .batch = 50, .learning_rate = 3e-3, .epochs = 2, .floor = 0.7},
     {"bert-to-floor", "", PACE_BENCH_BERT,
      .model = "bert", .rows = 64, .size = 16, .depth = 1, .batch = 8, .learning_rate = 3e-3,
-     .weight_decay = 0.01, .projected = 100, .block_steps = 2, .window_steps = 1, .steps = 40, .floor = 0.3},
+     .weight_decay = 0.01, .projected = 100, .block_steps = 2, .window_steps = 1,
+     .steps = 40, .floor = 0.3},
     {NULL},
 };
 

@@ -37,7 +37,7 @@ typedef struct pace_benchmark {
     const char *model; /* an architecture; or with a slash, a name on the hub */
     int64_t rows;
     int64_t size;  /* features per event, tokens per row, pixels per side, or an array's size */
-    int64_t depth; /* layers of a generated BERT, each 64 wide for each of them */
+    int64_t depth; /* layers of a generated BERT, whose hidden size is 64 times that */
     int64_t batch;
     double learning_rate, weight_decay;
     double warm_up; /* the share of the steps over which the rate rises; 0 keeps it constant */
@@ -54,7 +54,7 @@ typedef struct pace_benchmark {
     int64_t validation_steps; /* between validations; 0 for an epoch */
     double target;
 
-    double floor; /* without a reference or a target: the score of any sound run after `steps` */
+    double floor; /* without a reference or a target: the least score that passes the check */
 } pace_benchmark;
 
 typedef struct pace_suite {

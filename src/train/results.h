@@ -1,4 +1,4 @@
-/* What a training leaves in its folder: the record, and once it has finished, the model. */
+/* What a run leaves in its folder: the record, and once it has finished, the model. */
 #ifndef PACE_TRAIN_RESULTS_H
 #define PACE_TRAIN_RESULTS_H
 
@@ -7,12 +7,12 @@
 /* Writes model, config and record. None of the three is replaced unless all were written. */
 pace_status pace_results_save(pace_run **out, pace_training *training, pace_error *error);
 
-/* The record of a training that ended early, written too unless that would replace a finished one.
- */
+/* The record of a run that ended early. It is also written, unless it would replace a finished
+ * run's. */
 pace_run *pace_results_save_unfinished(const pace_training *training, pace_status status,
                                        const char *reason);
 
-/* The folder's record, if it is what this training would write again; otherwise NULL. */
+/* The folder's record, if it is what this run would write again; otherwise NULL. */
 pace_status pace_results_find_finished(pace_run **out, const pace_training *training,
                                        pace_error *error);
 

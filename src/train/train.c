@@ -66,7 +66,7 @@ static pace_status run_training(pace_run **out, pace_training *training, pace_er
                   "%s has finished already, and keeps its record; raise --epochs, --patience or "
                   "--target to go further",
                   training->folder.path.text);
-        return is_main ? outcome_of(*out, error) : PACE_OK;
+        return *out ? outcome_of(*out, error) : PACE_OK;
     }
     /* A run that starts afresh was checked before its folder was cleared. */
     if (training->options.resume) {
