@@ -1,6 +1,7 @@
 #include "ops/contention.h"
 
 #include "base/monitor.h"
+#include "ops/signals.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -75,10 +76,13 @@ static void begin_spell(int threads, double now) {
         return;
     *wanted = (surplus){1 + lacking, pool.spell}; /* a team's first thread is not counted */
     pthread_t holder;
+    pace_signals_hold(); /* the new threads inherit this, and so take none of the program's signals
+                          */
     if (pthread_create(&holder, NULL, hold_surplus, wanted) == 0)
         pthread_detach(holder);
     else
         free(wanted);
+    pace_signals_release();
 }
 
 bool pace_cores_are_contended(int threads) {

@@ -4,7 +4,9 @@
 #include "ops/contention.h"
 #include "ops/team.h"
 
+#include <glob.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -52,8 +54,39 @@ static void a_crowded_team_notices_and_keeps_its_phases_apart(void **state) {
     assert_false(pace_cores_are_contended(1));
 }
 
+static size_t count_threads(void) {
+    glob_t found;
+    assert_int_equal(glob("/proc/self/task/*", 0, NULL, &found), 0);
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* A program that blocks a signal to wait for it would be killed if another thread took it. */
+static void the_idle_threads_take_no_signal(void **state) {
+    (void)state;
+    cpu_set_t all;
+    sched_getaffinity(0, sizeof all, &all);
+    if (access("/proc/thread-self/schedstat", R_OK) != 0 || CPU_COUNT(&all) < THREADS)
+        skip();
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGUSR1);
+    int processor = sched_getcpu();
+    for (int run = 0; count_threads() <= THREADS; run++) {
+        assert_true(run < MOST_RUNS);
+        pace_team_run(THREADS, move_to, &processor);
+        pace_team_run(THREADS, run_phases, &(tally){0});
+        sched_setaffinity(0, sizeof all, &all); /* a pinned caller needs no idle threads */
+    }
+    pthread_sigmask(SIG_BLOCK, &wanted, NULL);
+    kill(getpid(), SIGUSR1);
+    assert_int_equal(sigwaitinfo(&wanted, NULL), SIGUSR1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_idle_threads_take_no_signal),
         cmocka_unit_test(a_crowded_team_notices_and_keeps_its_phases_apart)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
