@@ -12,7 +12,8 @@
 const char *pace_ring_probe_doubt(const pace_ring *ring) {
     return ring->probe.in_doubt
                ? "the probe is in doubt: busy hosts or links may have hidden a rack, which slows "
-                 "the sums; probe when they are quiet, and name the saved tree in PACELINE_TOPOLOGY"
+                 "the sums, or lowered a measured bandwidth; probe when they are quiet, and name "
+                 "the saved tree in PACELINE_TOPOLOGY"
                : NULL;
 }
 
@@ -25,7 +26,7 @@ static void draw(FILE *out, const pace_ring *ring, int *ranks) {
     if (ring->probe.rounds > 0)
         fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe.seconds).text,
                 ring->probe.rounds);
-    fputs(ring->probe.in_doubt ? ". The switches are in doubt.\n" : ".\n", out);
+    fputs(ring->probe.in_doubt ? ". The result is in doubt.\n" : ".\n", out);
 }
 
 static void write_json(FILE *out, const pace_ring *ring) {

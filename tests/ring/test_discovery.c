@@ -195,10 +195,15 @@ static void every_link_is_gauged(void **state) {
     simulation world = {racks_of(9, 3, 0.25)};
     pace_tree tree = racks_of(9, 3, 77);
     pace_error error;
-    assert_ok(pace_measure_links(&tree, (pace_prober){simulate, &world}, &error));
+    bool in_doubt = false;
+    assert_ok(pace_measure_links(&tree, (pace_prober){simulate, &world}, &in_doubt, &error));
+    assert_false(in_doubt);
     for (int i = 1; i < tree.count; i++)
         assert_near(tree.nodes[i].rate, world.truth.nodes[i].rate, 1e3);
     assert_near(tree.nodes[0].latency, 1e-5, 0);
+    world.busy = true;
+    assert_ok(pace_measure_links(&tree, (pace_prober){simulate, &world}, &in_doubt, &error));
+    assert_true(in_doubt);
     pace_tree_free(&tree);
     pace_tree_free(&world.truth);
 }

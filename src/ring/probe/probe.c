@@ -95,7 +95,7 @@ static pace_status probe_network(pace_probe *probe, pace_tree *tree, MPI_Comm co
         if (status == PACE_OK && rank == 0 && discover)
             status = pace_discover(tree, prober, &probe->in_doubt, error);
         if (status == PACE_OK && rank == 0 && measure)
-            status = pace_measure_links(tree, prober, error);
+            status = pace_measure_links(tree, prober, &probe->in_doubt, error);
         pace_streams_serve(&streams);
         probe->rounds = streams.rounds;
         MPI_Comm_free(&firsts);

@@ -189,7 +189,8 @@ static void measure_round(testbed *bed, int height, int shift) {
     for (const pace_node *node = nodes; node < end; node++)
         for (int i = shift; node->height == height && i + 1 < node->count + shift; i += 2)
             pair_nodes(bed, node->first + i, node->first + (i + 1) % node->count);
-    bed->prober.round(bed->prober.context, bed->partners, true, bed->flows);
+    bed->disturbed_rounds +=
+        !bed->prober.round(bed->prober.context, bed->partners, true, bed->flows);
     for (pace_node *node = nodes + 1; node < end; node++) {
         pace_node *parent = &nodes[node->parent];
         if (parent->height != height)
@@ -201,12 +202,14 @@ static void measure_round(testbed *bed, int height, int shift) {
     }
 }
 
-pace_status pace_measure_links(pace_tree *tree, pace_prober prober, pace_error *error) {
+pace_status pace_measure_links(pace_tree *tree, pace_prober prober, bool *in_doubt,
+                               pace_error *error) {
     testbed bed;
     const pace_status status = open_testbed(&bed, tree, prober, error);
     for (int height = 2; status == PACE_OK && height <= tree->nodes[0].height; height++)
         for (int shift = 0; shift < MEASURING_ROUNDS; shift++)
             measure_round(&bed, height, shift);
+    *in_doubt |= bed.disturbed_rounds > 0;
     pace_arena_free(&bed.arena);
     return status;
 }

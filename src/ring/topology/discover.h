@@ -26,7 +26,9 @@ typedef struct pace_prober {
  * disturbed, or kept contradicting each other. */
 pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, pace_error *error);
 
-/* Sets the rate of every link above a host, and the latency of every switch. */
-pace_status pace_measure_links(pace_tree *tree, pace_prober prober, pace_error *error);
+/* Sets the rate of every link above a host, and the latency of every switch. It sets `in_doubt` if
+ * a round was disturbed, and never clears it. */
+pace_status pace_measure_links(pace_tree *tree, pace_prober prober, bool *in_doubt,
+                               pace_error *error);
 
 #endif
