@@ -11,6 +11,10 @@ typedef struct pace_range {
     int64_t end;
 } pace_range;
 
+static inline int64_t pace_range_size(pace_range range) {
+    return range.end - range.begin;
+}
+
 static inline int64_t pace_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

@@ -13,6 +13,11 @@ static inline uint64_t pace_random_at(uint64_t key, uint64_t index) {
     return bits ^ (bits >> 31);
 }
 
+/* The key of use `number`, such as an epoch, within one of a seed's independent streams. */
+static inline uint64_t pace_stream_key(uint64_t seed, unsigned stream, int64_t number) {
+    return pace_random_at(pace_random_at(seed, stream), (uint64_t)number);
+}
+
 /* A draw as a number in [0, 1). */
 static inline double pace_random_unit(uint64_t bits) {
     return (double)(int64_t)(bits >> 11) * 0x1p-53;

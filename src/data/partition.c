@@ -233,15 +233,25 @@ pace_status pace_partition_make(pace_partition *partition, const pace_partition_
     return status;
 }
 
-json_t *pace_partition_describe(const pace_partition *partition, const char *val_sha256,
-                                json_t *data) {
-    json_t *facts = json_pack("{si ss? so sI sI}", "split_version", SPLIT_VERSION, "val_sha256",
-                              *val_sha256 ? val_sha256 : NULL, "val_fraction",
-                              pace_json_measured(partition->val_fraction), "leaked_val_rows",
-                              (json_int_t)partition->leaked[PACE_VAL_SET], "leaked_test_rows",
-                              (json_int_t)partition->leaked[PACE_TEST_SET]);
-    if (json_object_update_new(data, facts) == 0)
-        return data;
-    json_decref(data);
-    return NULL;
+json_t *pace_partition_json(const pace_partition *partition, const char *val_sha256) {
+    return json_pack("{si ss? so sI sI}", "split_version", SPLIT_VERSION, "val_sha256",
+                     *val_sha256 ? val_sha256 : NULL, "val_fraction",
+                     pace_json_measured(partition->val_fraction), "leaked_val_rows",
+                     (json_int_t)partition->leaked[PACE_VAL_SET], "leaked_test_rows",
+                     (json_int_t)partition->leaked[PACE_TEST_SET]);
+}
+
+size_t pace_class_name_length(const char *name) {
+    const char *digits = name + (*name == '-'), *end = digits + strspn(digits, "0123456789");
+    const bool has_zeros = end > digits && *end == '.' && end[1] && !end[1 + strspn(end + 1, "0")];
+    return has_zeros ? (size_t)(end - name) : strlen(name);
+}
+
+void pace_shuffle(int64_t *items, int64_t count, uint64_t key) {
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t place = pace_random_below(pace_random_at(key, (uint64_t)i), i + 1);
+        const int64_t item = items[i];
+        items[i] = items[place];
+        items[place] = item;
+    }
 }

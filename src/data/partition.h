@@ -49,9 +49,13 @@ double pace_val_fraction(double asked, int64_t count);
 /* How many of each class to hold out, given its size in `sizes`, which the quota replaces. */
 void pace_set_quotas(int64_t *sizes, int64_t classes, double share);
 
-/* Adds what tells this split from others to a record's `data`, and gives that; NULL on failure.
- * `val_sha256` is that of a given validation, or empty. */
-json_t *pace_partition_describe(const pace_partition *partition, const char *val_sha256,
-                                json_t *data);
+/* What tells this split from others in a record. `val_sha256` is empty unless --val was given. */
+json_t *pace_partition_json(const pace_partition *partition, const char *val_sha256);
+
+/* Without the ".0" that a data frame writes after a whole number, since 1.0 is the class 1. */
+size_t pace_class_name_length(const char *name);
+
+/* Puts `items` in the order that `key` draws. */
+void pace_shuffle(int64_t *items, int64_t count, uint64_t key);
 
 #endif

@@ -1,7 +1,6 @@
 #include "models/classifier.h"
 
 #include "base/monitor.h"
-#include "base/random.h"
 
 #include <string.h>
 
@@ -46,19 +45,4 @@ bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours
     pace_note(monitor, fits ? "training goes on from the model's own classifier"
                             : "the model's classes are not these, so its classifier starts afresh");
     return fits;
-}
-
-size_t pace_class_name_length(const char *name) {
-    const char *digits = name + (*name == '-'), *end = digits + strspn(digits, "0123456789");
-    const bool has_zeros = end > digits && *end == '.' && end[1] && !end[1 + strspn(end + 1, "0")];
-    return has_zeros ? (size_t)(end - name) : strlen(name);
-}
-
-void pace_shuffle(int64_t *items, int64_t count, uint64_t key) {
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t place = pace_random_below(pace_random_at(key, (uint64_t)i), i + 1);
-        const int64_t item = items[i];
-        items[i] = items[place];
-        items[place] = item;
-    }
 }

@@ -30,10 +30,4 @@ typedef struct pace_stored_classes {
 bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours, int64_t count,
                              const pace_monitor *monitor);
 
-/* Without the ".0" that a data frame writes after a whole number, since 1.0 is the class 1. */
-size_t pace_class_name_length(const char *name);
-
-/* Puts `items` in the order that `key` draws. */
-void pace_shuffle(int64_t *items, int64_t count, uint64_t key);
-
 #endif

@@ -33,3 +33,11 @@ pace_status pace_settle_number(double *setting, const char *name, double given, 
                          given, limit);
     return PACE_OK;
 }
+
+pace_status pace_settle_val_fraction(double *share, double given, const char *val,
+                                     pace_error *error) {
+    PACE_TRY(pace_settle_number(share, "--val-fraction", given, 0, 1, error));
+    return val && *share > 0
+               ? PACE_FAIL(error, PACE_ERROR_USAGE, "give --val or --val-fraction, not both")
+               : PACE_OK;
+}

@@ -17,4 +17,8 @@ pace_status pace_settle_count(int64_t *setting, const char *name, int64_t given,
 pace_status pace_settle_number(double *setting, const char *name, double given, double usual,
                                double limit, pace_error *error);
 
+/* The share of --val-fraction, or 0 for the default. It excludes --val. */
+pace_status pace_settle_val_fraction(double *share, double given, const char *val,
+                                     pace_error *error);
+
 #endif

@@ -79,10 +79,6 @@ static pace_status map_events(pace_events *events, const pace_arrays *file, pace
     events->train_end = pace_arrays_number(file, "train_end");
     events->val_end = pace_arrays_number(file, "val_end");
     events->generated = json_is_true(json_object_get(stored, "generated"));
-    events->schema = json_incref(json_object_get(stored, "table"));
-    events->label_schema = json_incref(json_object_get(stored, "label"));
-    events->bipartite = json_is_true(json_object_get(events->schema, "bipartite"));
-    events->seconds_per_tick = pace_json_number_at(events->schema, "seconds_per_tick");
     if (!sha256 || !(events->seconds_per_tick > 0) || events->begin != 0 || events->train_end < 1 ||
         events->val_end <= events->train_end || events->count <= events->val_end ||
         events->destination_count < 2)
@@ -97,13 +93,15 @@ static pace_status map_events(pace_events *events, const pace_arrays *file, pace
 
 static pace_status map_cache(pace_events **out, const pace_events_request *request,
                              const pace_arrays *file, pace_error *error) {
-    pace_events *events = pace_allocate(1, sizeof *events, "the events", error);
-    const pace_status status = events ? map_events(events, file, error) : PACE_ERROR_MEMORY;
+    pace_events *events = NULL;
+    pace_status status = pace_events_create(&events, file->description, request->folder, error);
+    if (status != PACE_ERROR_MEMORY)
+        status = status ? pace_arrays_refuse(file, "description", error)
+                        : map_events(events, file, error);
     if (status != PACE_OK) {
         pace_events_free(events);
         return status;
     }
-    events->folder = request->folder;
     if (request->ignores_label) {
         pace_store_free(events->labels);
         json_decref(events->label_schema);
@@ -121,16 +119,21 @@ static json_t *share_json(double share) {
 }
 
 json_t *pace_events_options_json(const pace_events_options *o) {
-    json_t *options = json_pack(
-        "{so so so so so so so so so so so so so}", "source", pace_json_exact(o->source),
-        "destination", pace_json_exact(o->destination), "time", pace_json_exact(o->time),
-        "time_unit", pace_json_exact(o->time_unit), "date_order", pace_json_exact(o->date_order),
-        "features", pace_json_exact(o->features), "ignore", pace_json_exact(o->ignore), "label",
-        pace_json_exact(o->label), "decimal", pace_json_exact(o->decimal), "bipartite",
-        o->bipartite ? json_true() : json_null(), "shared_ids",
-        o->shared_ids ? json_true() : json_null(), "val_fraction", share_json(o->val_fraction),
-        "test_fraction", share_json(o->test_fraction));
-    return pace_json_omit(options, NULL);
+    json_t *options = json_object();
+    pace_json_set_known(&options, "source", pace_json_exact(o->source));
+    pace_json_set_known(&options, "destination", pace_json_exact(o->destination));
+    pace_json_set_known(&options, "time", pace_json_exact(o->time));
+    pace_json_set_known(&options, "time_unit", pace_json_exact(o->time_unit));
+    pace_json_set_known(&options, "date_order", pace_json_exact(o->date_order));
+    pace_json_set_known(&options, "features", pace_json_exact(o->features));
+    pace_json_set_known(&options, "ignore", pace_json_exact(o->ignore));
+    pace_json_set_known(&options, "label", pace_json_exact(o->label));
+    pace_json_set_known(&options, "decimal", pace_json_exact(o->decimal));
+    pace_json_set_known(&options, "bipartite", o->bipartite ? json_true() : json_null());
+    pace_json_set_known(&options, "shared_ids", o->shared_ids ? json_true() : json_null());
+    pace_json_set_known(&options, "val_fraction", share_json(o->val_fraction));
+    pace_json_set_known(&options, "test_fraction", share_json(o->test_fraction));
+    return options;
 }
 
 /* What changes whenever a file's bytes do; null for a pipe. */
@@ -143,17 +146,9 @@ static json_t *stamp_of(const char *path) {
 }
 
 static bool has_sha256(const char *path, const char *expected) {
-    char bytes[1 << 16], found[PACE_DIGEST_TEXT] = "";
-    pace_digest digest = {0};
-    FILE *in = fopen(path, "rbe");
-    bool is_whole = in && pace_digest_begin(&digest, "SHA256", NULL) == PACE_OK;
-    for (size_t size = 0; is_whole && (size = fread(bytes, 1, sizeof bytes, in)) > 0;)
-        is_whole = pace_digest_add(&digest, bytes, (int64_t)size, NULL) == PACE_OK;
-    is_whole = is_whole && pace_digest_end(&digest, found, NULL) == PACE_OK;
-    pace_digest_free(&digest);
-    if (in)
-        fclose(in);
-    return is_whole && expected && strcmp(found, expected) == 0;
+    char found[PACE_DIGEST_TEXT] = "";
+    return expected && pace_digest_file(found, path, false, NULL, NULL) == PACE_OK &&
+           strcmp(found, expected) == 0;
 }
 
 /* What a cache is held against, and what a new one records. */
@@ -179,22 +174,19 @@ static pace_output_file cache_output(const char *path) {
 
 static pace_status write_cache(pace_events *events, const char *path, origin now,
                                pace_error *error) {
+    pace_writer file;
+    PACE_TRY(pace_output_open(&file, cache_output(path), error));
     json_t *description = pace_events_counts(events);
-    json_t *rest =
-        json_pack("{sI sI sb ss sO sO* sO sO}", "train_end", (json_int_t)events->train_end,
-                  "val_end", (json_int_t)events->val_end, "generated", events->generated, "sha256",
-                  events->sha256, "table", events->schema, "label", events->label_schema, "options",
-                  now.options, "stamp", now.stamp);
+    pace_json_merge(&description,
+                    json_pack("{sI sI sb ss sO sO* sO}", "train_end", (json_int_t)events->train_end,
+                              "val_end", (json_int_t)events->val_end, "generated",
+                              events->generated, "sha256", events->sha256, "table", events->schema,
+                              "label", events->label_schema, "options", now.options));
+    pace_json_set_known(&description, "stamp", json_incref(now.stamp));
     pace_array arrays[PACE_EVENT_ARRAYS];
     pace_events_list_arrays(events, NULL, arrays);
-    pace_writer file = {0};
-    pace_status status = json_object_update_new(description, pace_json_omit(rest, "stamp")) == 0
-                             ? pace_output_open(&file, cache_output(path), error)
-                             : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = pace_arrays_write(&file, &cache_kind, json_incref(description), arrays,
-                                   PACE_COUNT(arrays), error);
-    json_decref(description);
+    const pace_status status =
+        pace_arrays_write(&file, &cache_kind, description, arrays, PACE_COUNT(arrays), error);
     return pace_writer_end(&file, status, error);
 }
 

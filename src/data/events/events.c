@@ -1,6 +1,7 @@
 /* Loads an event log: reads its rows once, then orders, numbers, splits and encodes them. */
 #include "base/memory.h"
 #include "data/events/reader.h"
+#include "io/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,9 +71,7 @@ pace_status pace_event_reader_open(pace_event_reader *reader, pace_error *error)
     PACE_TRY(pace_decimal_mark_named(&table_options.decimal_mark, reader->options.decimal, error));
     PACE_TRY(pace_table_open(&reader->table, request->path, &table_options, error));
 
-    if (!(reader->events = pace_allocate(1, sizeof *reader->events, "the events", error)))
-        return PACE_ERROR_MEMORY;
-    reader->events->folder = request->folder;
+    PACE_TRY(pace_events_create(&reader->events, NULL, request->folder, error));
     return pace_event_roles_open(reader, error);
 }
 
@@ -137,6 +136,28 @@ pace_status pace_events_load(pace_events **out, const char *path,
                              const pace_events_options *options, const pace_monitor *monitor,
                              pace_error *error) {
     return pace_events_read(out, &(pace_events_request){path, options, monitor}, error);
+}
+
+pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,
+                               pace_error *error) {
+    pace_events *events = *out = pace_allocate(1, sizeof *events, "the events", error);
+    if (!events)
+        return PACE_ERROR_MEMORY;
+    events->folder = folder;
+    events->schema = json_incref(json_object_get(config, "table"));
+    events->label_schema = json_incref(json_object_get(config, "label"));
+    json_t *nodes = json_object_get(config, "nodes"); /* in a cache, this is their count */
+    events->node_schema = json_is_object(nodes) ? json_incref(nodes) : NULL;
+    events->bipartite = json_is_true(json_object_get(events->schema, "bipartite"));
+    events->seconds_per_tick = pace_json_number_at(events->schema, "seconds_per_tick");
+    const int64_t own = json_integer_value(pace_json_at(config, "table.feature_count"));
+    const int64_t of_nodes = json_integer_value(pace_json_at(config, "nodes.feature_count"));
+    if (own < 0 || own > INT32_MAX || of_nodes < 0 || of_nodes >= INT32_MAX)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "the run's config.json is damaged: it miscounts the features");
+    events->feature_count = own;
+    events->node_feature_count = events->node_schema ? 1 + of_nodes : 0;
+    return PACE_OK;
 }
 
 void pace_events_free(pace_events *events) {

@@ -88,10 +88,19 @@ pace_status pace_events_read(pace_events **out, const pace_events_request *reque
 pace_status pace_events_load(pace_events **out, const char *path,
                              const pace_events_options *options, const pace_monitor *monitor,
                              pace_error *error);
+
+/* A log without events or nodes, of the kind that a run's config or a cache's description reads. */
+pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,
+                               pace_error *error);
 void pace_events_free(pace_events *events);
 
 /* Tells the monitor how many nodes and events there are. */
 void pace_events_note_counts(const pace_events *events, const pace_monitor *monitor);
+
+/* A log's path in messages. */
+static inline const char *pace_log_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
 
 static inline pace_room pace_events_room(const pace_events *events, const char *what) {
     return (pace_room){events->folder, what};

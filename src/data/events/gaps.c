@@ -81,12 +81,32 @@ const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_
     return fault->text;
 }
 
-pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *name,
+static pace_status check_order(const pace_history *history, const pace_events *later,
+                               const char *path, pace_error *error) {
+    int64_t older = 0;
+    while (history->count > 0 && older < later->count && later->list[older].time < history->last)
+        older++;
+    if (older == 0)
+        return PACE_OK;
+    return PACE_FAIL(
+        error, PACE_ERROR_INPUT,
+        "%s: %s of %s events %s older than the state, which knows their future: row %s is at "
+        "%s, and the state ends at %s; the run's scores.csv has the scores of its validation "
+        "and test events",
+        pace_log_name(path), pace_grouped(older).text, pace_grouped(later->count).text,
+        older == 1 ? "is" : "are", pace_grouped(pace_events_row(later, 0) + 1).text,
+        pace_time_format(later->list[0].time, history->clock).text,
+        pace_time_format(history->last, history->clock).text);
+}
+
+pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *path,
                             pace_error *error) {
+    PACE_TRY(check_order(&history, later, path, error));
     const int64_t begin = history.count > 0 ? 0 : later->count / 2 + 1;
     if (history.count == 0)
         history = pace_history_of(later, begin, history.clock, history.max_gap);
-    double allowed = 0; /* the limit grows with the past, so it is worked out only when reached */
+    double allowed =
+        0; /* the limit grows with the history, so it is worked out only when reached */
     for (int64_t i = begin; i < later->count;
          history.last = later->list[i++].time, history.count++) {
         const int64_t time = later->list[i].time;
@@ -94,8 +114,8 @@ pace_status pace_gaps_check(pace_history history, const pace_events *later, cons
         if (gap_until(&history, time) <= allowed)
             continue;
         if (pace_gap_check(&history, time, &fault))
-            return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s", name,
-                             pace_grouped(pace_events_row(later, i) + 1).text,
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s",
+                             pace_log_name(path), pace_grouped(pace_events_row(later, i) + 1).text,
                              pace_time_format(time, history.clock).text, fault.text);
         allowed = history.count < FEWEST_EVENTS ? 0 : longest_gap(&history);
     }

@@ -24,13 +24,13 @@ typedef struct pace_gap_fault {
     char text[192];
 } pace_gap_fault;
 
-/* Gives NULL, or what is wrong in words that follow the time. Without a past, a date is held
+/* Gives NULL, or what is wrong in words that follow the time. Without a history, a date is held
  * against today's. */
 const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault);
 
-/* Holds each event of the file `name` against the past and the events before it. Without a past,
- * the file's earlier half stands for one. */
-pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *name,
+/* Refuses the file at `path` if an event is older than the history, or far beyond the events before
+ * it. Without a history, the file's earlier half stands for one. */
+pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *path,
                             pace_error *error);
 
 #endif

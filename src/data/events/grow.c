@@ -46,3 +46,44 @@ pace_status pace_events_translate(pace_events *later, pace_events *events, bool 
     free(nodes);
     return status;
 }
+
+static pace_status join_destinations(pace_events *events, pace_error *error) {
+    bool *is_known = pace_allocate(events->node_count, sizeof *is_known, "the nodes", error);
+    const pace_status status =
+        is_known ? PACE_STORE_RESERVE(events->destinations, events->node_count,
+                                      pace_events_room(events, "the nodes"), error)
+                 : PACE_ERROR_MEMORY;
+    for (int64_t i = 0; status == PACE_OK && i < events->destination_count; i++)
+        is_known[events->destinations[i]] = true;
+    for (int64_t i = events->begin; status == PACE_OK && i < events->count; i++) {
+        const uint32_t node = events->list[i].destination;
+        if (!is_known[node])
+            events->destinations[events->destination_count++] = node;
+        is_known[node] = true;
+    }
+    free(is_known);
+    return status;
+}
+
+pace_status pace_events_join(pace_events *events, pace_events *later, pace_error *error) {
+    const pace_room room = pace_events_room(events, "the events");
+    const int64_t begin = events->count, count = begin + later->count;
+    PACE_TRY(pace_events_translate(later, events, true, error));
+    PACE_TRY(pace_events_reserve(events, later->count, error));
+    if (later->rows) {
+        PACE_TRY(PACE_STORE_RESERVE(events->rows, count, room, error));
+        memcpy(events->rows + begin, later->rows, (size_t)later->count * sizeof *later->rows);
+    }
+    if (later->labels) {
+        PACE_TRY(PACE_STORE_RESERVE(events->labels, count, room, error));
+        memcpy(events->labels + begin, later->labels, (size_t)later->count);
+    }
+    for (int64_t i = 0; i < later->count; i++)
+        pace_events_append(events, later, i);
+    events->begin = begin;
+    events->train_end = begin + later->train_end;
+    events->val_end = begin + later->val_end;
+    events->generated = later->generated;
+    memcpy(events->sha256, later->sha256, sizeof events->sha256);
+    return join_destinations(events, error);
+}

@@ -19,6 +19,9 @@ void pace_events_append(pace_events *events, const pace_events *later, int64_t i
 pace_status pace_events_translate(pace_events *later, pace_events *events, bool adds,
                                   pace_error *error);
 
+/* Appends all of `later`, which becomes the part that is split and trained on. */
+pace_status pace_events_join(pace_events *events, pace_events *later, pace_error *error);
+
 /* Gives nodes the features in the table at `path`, and its unknown ids new nodes. The first such
  * table is fitted and described in `node_schema`, and later ones are read alike. */
 pace_status pace_events_add_node_table(pace_events *events, const char *path,

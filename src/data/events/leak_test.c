@@ -1,8 +1,7 @@
 /* Tells whether one column gives the label away, by the best rule on that column alone: a label for
  * each of a few values, or for the numbers within a range, and one for blanks. */
-#include "base/memory.h"
+#include "base/order.h"
 #include "data/events/leaks.h"
-#include "nn/ranking.h"
 
 #include <math.h>
 
@@ -57,17 +56,16 @@ static double value_of(const pace_events *events, int64_t event, pace_encoded_co
     return side == OF_LARGER ? fmax(source, destination) : fmin(source, destination);
 }
 
-/* Sorts the values, and walks the distinct ones. The best range for a label is the stretch in which
- * it outnumbers the other by the most. */
-static rule best_rule(pace_scored scored, bool has_order) {
-    pace_rank_scored(scored);
-    const double *const values[] = {scored.negatives, scored.positives};
-    const int64_t ends[] = {scored.negative_count, scored.positive_count};
+/* Sorts each label's values, and walks the distinct ones. The best range for a label is the stretch
+ * in which it outnumbers the other by the most. */
+static rule best_rule(double *const values[2], const int64_t ends[2], bool has_order) {
+    for (int label = 0; label < 2; label++)
+        pace_sort_numbers(values[label], ends[label]);
     int64_t next[2] = {0}, ranged[2] = {0}, lead[2] = {0}, best_lead[2] = {0};
     int64_t distinct = 0, by_value = 0, beside_range = 0;
     for (; next[0] < ends[0] || next[1] < ends[1]; distinct++) {
-        const double value = fmax(next[0] < ends[0] ? values[0][next[0]] : -INFINITY,
-                                  next[1] < ends[1] ? values[1][next[1]] : -INFINITY);
+        const double value = fmin(next[0] < ends[0] ? values[0][next[0]] : INFINITY,
+                                  next[1] < ends[1] ? values[1][next[1]] : INFINITY);
         int64_t counts[2] = {0};
         for (int label = 0; label < 2; label++)
             for (; next[label] < ends[label] && values[label][next[label]] == value; next[label]++)
@@ -97,8 +95,9 @@ static bool passes_screen(const pace_label_stats *stats, pace_encoded_column col
     for (int label = 0; label < 2; label++)
         for (int64_t i = 0; i < count; i++)
             values[label][i] = value_of(stats->events, stats->screened[label][i], column, side);
-    const pace_scored scored = {values[1], values[0], count, count};
-    return best_rule(scored, !column.is_category).errors * 5 <= count;
+    const rule found = best_rule((double *[]){values[0], values[1]}, (int64_t[]){count, count},
+                                 !column.is_category);
+    return found.errors * 5 <= count;
 }
 
 /* The log of the number of ways to choose `some` of `all`. */
@@ -136,8 +135,8 @@ pace_status pace_column_leaks_label(bool *leaks, const pace_label_stats *stats,
         for (int64_t i = events->begin; i < events->train_end; i++)
             if (events->labels[i] != PACE_UNLABELLED)
                 *next[events->labels[i]]++ = value_of(events, i, column, side);
-        const pace_scored scored = {next[0], values, stats->counts[1], stats->counts[0]};
-        const rule found = best_rule(scored, !column.is_category);
+        const rule found =
+            best_rule((double *[]){values, next[0]}, stats->counts, !column.is_category);
         pace_store_free(values);
         *leaks = found.errors * EVENTS_PER_ERROR <= rarer && is_beyond_luck(stats, found, rivals);
     }

@@ -92,10 +92,6 @@ static pace_phrase name_leaks(const leak_search *state) {
     return names;
 }
 
-static const char *name_of(const pace_events_request *request) {
-    return strcmp(request->path, "-") == 0 ? "standard input" : request->path;
-}
-
 static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *error) {
     const bool is_one = state->counts[0] + state->counts[1] == 1;
     const pace_phrase leaks = list_columns(state, true, true),
@@ -110,17 +106,18 @@ static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *
                          "%s: whether a node has a row in --node-features alone gives the label %s "
                          "away. Give every node a row or leave the table out; if it is meant so, "
                          "set --features %s%s%s",
-                         name_of(state->request), state->label.text, quote_for(all.text), all.text,
-                         quote_for(all.text));
+                         pace_log_name(state->request->path), state->label.text,
+                         quote_for(all.text), all.text, quote_for(all.text));
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: %s%s alone gives the label %s away in training. If that is target "
                      "leakage, leave %s out%s with --ignore %s%s%s; if %s known when an event is "
                      "scored, keep %s "
                      "with --features %s%s%s",
-                     name_of(state->request), is_one ? "" : "each of ", name_leaks(state).text,
-                     state->label.text, them, state->request->config ? " of a new run" : "", quote,
-                     ignore.text, quote, is_one ? "it is" : "they are", them, quote_for(all.text),
-                     all.text, quote_for(all.text));
+                     pace_log_name(state->request->path), is_one ? "" : "each of ",
+                     name_leaks(state).text, state->label.text, them,
+                     state->request->config ? " of a new run" : "", quote, ignore.text, quote,
+                     is_one ? "it is" : "they are", them, quote_for(all.text), all.text,
+                     quote_for(all.text));
 }
 
 static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pace_error *error) {
@@ -132,7 +129,7 @@ static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pac
     if (status == PACE_OK &&
         width != (table ? events->node_feature_count - 1 : events->feature_count))
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is damaged: it miscounts the features",
-                           name_of(state->request));
+                           pace_log_name(state->request->path));
     for (int64_t i = 0, first = 0; i < count && status == PACE_OK; first += features[i++].width) {
         const pace_encoded_column encoded = {table == 1, features[i].role == PACE_ROLE_CATEGORY,
                                              features[i].flags_blanks, first, features[i].width};
@@ -188,7 +185,7 @@ static pace_status check_values(const leak_search *state, pace_error *error) {
                      "%s: no training event has %s%s in column %s, so --label cannot be learnt. "
                      "Training takes the earliest events: give it more with a smaller "
                      "--val-fraction and --test-fraction, or leave the flag out",
-                     name_of(state->request), has_any ? "the value " : "a value",
+                     pace_log_name(state->request->path), has_any ? "the value " : "a value",
                      has_any ? pace_cell_quote(pace_cell_of(absent)).text : "", state->label.text);
 }
 
@@ -200,7 +197,7 @@ pace_status pace_labels_check(const pace_events *events, const pace_events_reque
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: --label cannot be learnt, since its column has not two values in "
                          "training; name another, or leave the flag out",
-                         name_of(request));
+                         pace_log_name(request->path));
     if (!events->labels)
         return PACE_OK;
     const int64_t column = json_integer_value(json_object_get(events->label_schema, "column"));

@@ -64,9 +64,10 @@ pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprin
     return PACE_OK;
 }
 
-/* Logs do repeat events, so a few at the start of a longer file prove nothing. Row ids decide where
+/* How many of the file's first events are those of a known file; 0 if there is no such file.
+ * Logs do repeat events, so a few at the start of a longer file prove nothing. Row ids decide where
  * both files have them. */
-int64_t pace_fingerprints_match(const pace_fingerprints *known, pace_file_rows rows) {
+static int64_t count_known(const pace_fingerprints *known, pace_file_rows rows) {
     enum { BEYOND_CHANCE = 8 };
     const pace_events *events = rows.events;
     pace_file_fingerprint print = {known->time};
@@ -86,4 +87,18 @@ int64_t pace_fingerprints_match(const pace_fingerprints *known, pace_file_rows r
             return i + 1;
     }
     return 0;
+}
+
+pace_status pace_repeats_check(const pace_fingerprints *known, pace_file_rows rows,
+                               pace_clock_form clock, const char *path, pace_error *error) {
+    const int64_t count = count_known(known, rows);
+    if (count == 0)
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: the state has taken in these very events already: %s of %s, at %s; leave "
+                     "them out, or if they did happen again, set --allow-repeats; predict "
+                     "--no-update scores events without taking them in",
+                     pace_log_name(path), pace_grouped(count).text,
+                     pace_grouped(rows.events->count).text,
+                     pace_time_format(known->time, clock).text);
 }

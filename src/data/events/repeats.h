@@ -5,6 +5,7 @@
 #ifndef PACE_DATA_EVENTS_REPEATS_H
 #define PACE_DATA_EVENTS_REPEATS_H
 
+#include "data/events/clock.h"
 #include "data/events/events.h"
 
 /* Events in the nodes of their own `ids`, and the ids of their rows if the file has any. */
@@ -33,7 +34,8 @@ typedef struct pace_fingerprints {
 pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error);
 
-/* How many of the file's first events are those of a known file; 0 if there is no such file. */
-int64_t pace_fingerprints_match(const pace_fingerprints *known, pace_file_rows rows);
+/* Refuses the file at `path` if it begins with the events of a known file. */
+pace_status pace_repeats_check(const pace_fingerprints *known, pace_file_rows rows,
+                               pace_clock_form clock, const char *path, pace_error *error);
 
 #endif

@@ -105,7 +105,7 @@ static pace_status add_file(pace_image_indexer *indexer, const char *path) {
                          "%s is cut off, or not a CIFAR file: its %s bytes are no whole number of "
                          "records",
                          path, pace_grouped(pack->size).text);
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     PACE_TRY(pace_indexer_add_pack(indexer, pack, pack->start - 1, pack->stride));
     if (!indexer->labelled)
         return PACE_OK;
@@ -122,7 +122,7 @@ static pace_status add_file(pace_image_indexer *indexer, const char *path) {
 
 /* `path` is a file, or with a closing slash the folder of CIFAR-10's five batches. */
 static pace_status add(pace_image_indexer *indexer, const char *path) {
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     const bool is_folder = *pace_path_name(path) == '\0';
     if (!is_folder)
         PACE_TRY(add_file(indexer, path));

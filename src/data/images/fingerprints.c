@@ -3,7 +3,7 @@
 #include "data/images/indexer.h"
 
 #include "base/random.h"
-#include "ops/team.h"
+#include "data/images/prefetcher.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -21,6 +21,8 @@ typedef struct scan {
 } scan;
 
 typedef struct worker {
+    struct hashing *pass;
+    pthread_t thread;
     pace_fetcher fetcher;
     pace_canvas grey_row;
     pace_status status;
@@ -35,7 +37,8 @@ typedef struct hashing {
     worker *workers;
     int threads;
     _Atomic int64_t claimed;
-    double deadline;
+    const pace_monitor *monitor;
+    const char *stage;
 } hashing;
 
 /* A grey image may be stored with three equal channels. */
@@ -79,10 +82,12 @@ static pace_status hash_image(const hashing *pass, worker *self, scan *found) {
     return PACE_OK;
 }
 
-/* A damaged image is nobody's duplicate. Training names it when it comes upon it. */
-static void work(void *context, int64_t task) {
-    hashing *pass = context;
-    worker *self = &pass->workers[task];
+/* A damaged image is nobody's duplicate. Training names it when it comes upon it. The first worker
+ * is the calling thread, which also reports the progress. */
+static void *work(void *argument) {
+    worker *self = argument;
+    hashing *pass = self->pass;
+    double reported = pace_clock();
     for (int64_t next = 0; self->status == PACE_OK && (next = pass->claimed++) < pass->count;) {
         scan *found = &pass->scans[next];
         self->status = hash_image(pass, self, found);
@@ -92,27 +97,31 @@ static void work(void *context, int64_t task) {
             pass->fingerprints[found->image].seen = found->top;
             self->status = PACE_OK;
         }
-        if (pace_clock() > pass->deadline)
-            break;
+        if (self == pass->workers && !self->status &&
+            pace_clock() > reported + seconds_per_report) {
+            const pace_progress progress = {pass->stage, "images", next + 1, pass->count, NAN};
+            self->status = pace_report_progress(pass->monitor, progress, &self->error);
+            reported = pace_clock();
+        }
     }
+    pass->claimed = pass->count; /* after a failure, this stops the others */
+    return NULL;
 }
 
-static void share_work(pace_member *member, void *context) {
-    pace_team_share(member, ((hashing *)context)->threads, work, context);
-}
-
-static pace_status run_pass(hashing *pass, const char *stage, const pace_image_indexer *indexer) {
-    for (pass->claimed = 0; pass->claimed < pass->count;) {
-        if (pass->claimed > 0)
-            PACE_TRY(pace_report_progress(
-                indexer->monitor, (pace_progress){stage, "images", pass->claimed, pass->count, NAN},
-                indexer->error));
-        pass->deadline = pace_clock() + seconds_per_report;
-        pace_team_run(pass->threads, share_work, pass);
-        for (const worker *each = pass->workers; each < pass->workers + pass->threads; each++)
-            if (each->status != PACE_OK)
-                return PACE_FAIL(indexer->error, each->status, "%s", each->error.message);
-    }
+/* If a thread cannot be started, the others do its share. */
+static pace_status run_pass(hashing *pass, const char *stage, pace_error *error) {
+    worker *const first = pass->workers, *end = first + 1;
+    pass->stage = stage;
+    pass->claimed = 0;
+    while (end < first + pace_min(pass->threads, pass->count) &&
+           pace_decoding_thread_start(&end->thread, work, end, NULL) == PACE_OK)
+        end++;
+    work(first);
+    for (const worker *each = first + 1; each < end; each++)
+        pthread_join(each->thread, NULL);
+    for (const worker *each = first; each < end; each++)
+        if (each->status != PACE_OK)
+            return PACE_FAIL(error, each->status, "%s", each->error.message);
     return PACE_OK;
 }
 
@@ -138,19 +147,20 @@ static void keep_doubtful(hashing *pass) {
 
 static pace_status hash_all(hashing *pass, const pace_image_indexer *indexer) {
     for (int i = 0; i < pass->threads; i++)
-        pass->workers[i].fetcher.images = indexer->images;
+        pass->workers[i] = (worker){pass, .fetcher.images = indexer->images};
     for (int64_t i = 0; i < pass->count; i++)
         pass->scans[i].image = i;
-    PACE_TRY(run_pass(pass, "hashing", indexer));
+    PACE_TRY(run_pass(pass, "hashing", indexer->error));
     keep_doubtful(pass);
     pass->wants_whole = true;
-    return run_pass(pass, "finding duplicates", indexer);
+    return run_pass(pass, "finding duplicates", indexer->error);
 }
 
 pace_status pace_images_fingerprint(pace_fingerprint *fingerprints,
                                     const pace_image_indexer *indexer, int threads) {
     static const char use[] = "the images' hashes";
-    hashing pass = {fingerprints, .count = indexer->store->count, .threads = threads};
+    hashing pass = {fingerprints, .count = indexer->images->count, .threads = threads,
+                    .monitor = indexer->monitor};
     pass.scans = pace_allocate(pass.count, sizeof *pass.scans, use, indexer->error);
     pass.workers = pace_allocate(threads, sizeof *pass.workers, use, indexer->error);
     const pace_status status =

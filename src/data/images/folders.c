@@ -68,7 +68,7 @@ static pace_status add_tree(pace_image_indexer *indexer, const level *here) {
 
 static pace_status descend(pace_image_indexer *indexer, const level *above, int64_t entry) {
     const char *name = pace_listing_name(&above->listing, entry);
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     pace_path path;
     PACE_TRY(pace_path_format(&path, indexer->error, "%s%s", above->listing.prefix, name));
     level here = {.above = above};
@@ -79,9 +79,9 @@ static pace_status descend(pace_image_indexer *indexer, const level *above, int6
     else if (status == PACE_OK && !is_same(&here.listing.identity, &indexer->val))
         status = add_tree(indexer, &here);
     pace_listing_free(&here.listing);
-    if (status != PACE_OK || indexer->store->count == first)
+    if (status != PACE_OK || indexer->images->count == first)
         return status;
-    return pace_indexer_hash(indexer, name, first - indexer->store->count); /* unlike any size */
+    return pace_indexer_hash(indexer, name, first - indexer->images->count); /* unlike any size */
 }
 
 static pace_status add_classes(pace_image_indexer *indexer, const level *top) {
@@ -94,14 +94,14 @@ static pace_status add_classes(pace_image_indexer *indexer, const level *top) {
             pace_indexer_pass_over(indexer, folder->prefix, name);
             continue;
         }
-        const int64_t first = indexer->store->count;
+        const int64_t first = indexer->images->count;
         int32_t label = 0;
         PACE_TRY(descend(indexer, top, i));
-        if (indexer->store->count > first)
+        if (indexer->images->count > first)
             PACE_TRY(pace_indexer_class(indexer, name, folder->path, &label));
         else if (empty++ == 0)
             first_empty = name;
-        for (int64_t image = first; image < indexer->store->count; image++)
+        for (int64_t image = first; image < indexer->images->count; image++)
             indexer->images->labels[image] = label;
     }
     if (empty > 0 && indexer->part == PACE_TRAIN_SET)

@@ -170,7 +170,7 @@ static pace_status add_labelled(pace_image_indexer *indexer, const pace_pack *im
                          "%s has %s labels for the %s images of %s", labels->path,
                          pace_grouped(head.sizes[0]).text, pace_grouped(images->count).text,
                          images->path);
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     PACE_TRY(pace_indexer_add_pack(indexer, labels, head.bytes, 1));
     return pace_indexer_name_labels(indexer, first, labels->path);
 }

@@ -45,12 +45,12 @@ static pace_status find_set(pace_image_indexer *indexer, const char *path,
 
 static pace_status add_part(pace_image_indexer *indexer, pace_subset part,
                             const pace_set_format *format, const char *path) {
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     indexer->part = part;
     if (path)
         PACE_TRY(format->add(indexer, path));
-    indexer->images->parts[part] = (pace_range){first, indexer->store->count};
-    return pace_indexer_hash(indexer, "part", indexer->store->count);
+    indexer->images->parts[part] = (pace_range){first, indexer->images->count};
+    return pace_indexer_hash(indexer, "part", indexer->images->count);
 }
 
 static pace_status no_images(const pace_image_indexer *indexer, const char *path) {
@@ -69,9 +69,9 @@ static pace_status add_given_val(pace_image_indexer *indexer, const char *path) 
     pace_subset part = sources.parts[PACE_VAL_SET] ? PACE_VAL_SET : PACE_TEST_SET;
     if (!sources.parts[part] || !S_ISDIR(indexer->val.st_mode))
         part = PACE_TRAIN_SET;
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     PACE_TRY(add_part(indexer, PACE_VAL_SET, format, sources.parts[part]));
-    if (indexer->store->count == first)
+    if (indexer->images->count == first)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "--val %s holds no JPEG or PNG images in class folders", path);
     return PACE_OK;
@@ -214,9 +214,9 @@ static pace_status list_path(pace_image_indexer *indexer, const char *path) {
         PACE_TRY(pace_indexer_hash(indexer, pace_path_name(path), found.st_size));
         return pace_indexer_add_file(indexer, path);
     }
-    const int64_t first = indexer->store->count;
+    const int64_t first = indexer->images->count;
     PACE_TRY(format->add(indexer, path));
-    return indexer->store->count > first ? PACE_OK : no_images(indexer, path);
+    return indexer->images->count > first ? PACE_OK : no_images(indexer, path);
 }
 
 static pace_status list_paths(pace_image_indexer *indexer, const char *const *paths,
@@ -226,8 +226,8 @@ static pace_status list_paths(pace_image_indexer *indexer, const char *const *pa
         return PACE_FAIL(indexer->error, PACE_ERROR_USAGE, "no images are named");
     for (int64_t i = 0; i < count; i++)
         PACE_TRY(list_path(indexer, paths[i]));
-    indexer->images->parts[PACE_TEST_SET].end = indexer->store->count;
-    return find_usual_image(indexer, indexer->store->count);
+    indexer->images->parts[PACE_TEST_SET].end = indexer->images->count;
+    return find_usual_image(indexer, indexer->images->count);
 }
 
 pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,

@@ -17,6 +17,7 @@ typedef struct pace_images {
     char sha256[65];
     char listing_sha256[65]; /* of names and sizes, and of a pack's labels and some of its pixels */
     char val_sha256[65];     /* empty unless the validation was given */
+    int64_t count;
     pace_partition partition; /* without its list, since the numbers follow it */
 
     struct pace_image_store *store;
@@ -44,5 +45,8 @@ void pace_images_free(pace_images *images);
 
 /* The file's path; for a file of many images, with "#" and the place in it, from 0. */
 void pace_image_name(const pace_images *images, int64_t image, char *name, size_t size);
+
+/* For the run's record. */
+json_t *pace_images_json(const pace_images *images, bool split_v1);
 
 #endif

@@ -1,7 +1,5 @@
 #include "data/images/indexer.h"
 
-#include "models/classifier.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,18 +23,21 @@ pace_status pace_indexer_add_origin(pace_image_indexer *indexer, pace_image_orig
 pace_status pace_indexer_add_image(pace_image_indexer *indexer, pace_image_address address,
                                    int32_t label) {
     pace_image_store *store = indexer->store;
-    PACE_TRY(pace_reserve(&store->addresses, &indexer->address_capacity, store->count + 1,
+    PACE_TRY(pace_reserve(&store->addresses, &indexer->address_capacity, indexer->images->count + 1,
                           sizeof address, "the list of images", indexer->error));
     if (indexer->labelled) {
-        PACE_TRY(pace_reserve(&indexer->images->labels, &indexer->label_capacity, store->count + 1,
-                              sizeof label, "the list of images", indexer->error));
-        indexer->images->labels[store->count] = label;
+        PACE_TRY(pace_reserve(&indexer->images->labels, &indexer->label_capacity,
+                              indexer->images->count + 1, sizeof label, "the list of images",
+                              indexer->error));
+        indexer->images->labels[indexer->images->count] = label;
     }
-    store->addresses[store->count++] = address;
-    if (store->count % IMAGES_PER_REPORT != 0)
+    store->addresses[indexer->images->count++] = address;
+    if (indexer->images->count % IMAGES_PER_REPORT != 0)
         return PACE_OK;
-    const pace_progress progress = {
-        .stage = "listing", .unit = "images", .done = store->count, .loss = __builtin_nan("")};
+    const pace_progress progress = {.stage = "listing",
+                                    .unit = "images",
+                                    .done = indexer->images->count,
+                                    .loss = __builtin_nan("")};
     return pace_report_progress(indexer->monitor, progress, indexer->error);
 }
 
@@ -163,7 +164,7 @@ pace_status pace_indexer_name_labels(pace_image_indexer *indexer, int64_t first,
     int32_t *labels = indexer->images->labels;
     bool occurs[PACE_PACK_LABELS] = {0};
     int32_t classes[PACE_PACK_LABELS] = {0};
-    for (int64_t image = first; image < indexer->store->count; image++)
+    for (int64_t image = first; image < indexer->images->count; image++)
         occurs[labels[image]] = true;
     for (int label = 0; label < PACE_PACK_LABELS; label++) {
         if (!occurs[label])
@@ -172,7 +173,7 @@ pace_status pace_indexer_name_labels(pace_image_indexer *indexer, int64_t first,
             indexer->label_names[label] = pace_pool_format(&indexer->store->texts, "%d", label);
         PACE_TRY(pace_indexer_class(indexer, indexer->label_names[label], path, &classes[label]));
     }
-    for (int64_t image = first; image < indexer->store->count; image++)
+    for (int64_t image = first; image < indexer->images->count; image++)
         labels[image] = classes[labels[image]];
     return PACE_OK;
 }

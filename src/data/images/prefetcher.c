@@ -1,11 +1,10 @@
-/* Workers claim the order's images one by one, and each goes into the slot of its position in a
- * ring. The consumer takes them in that order, so nothing depends on who decoded what. */
-#include "data/images/transforms.h"
+/* Workers claim the queued images one by one, and each goes into the slot of its position in a
+ * ring buffer. The consumer takes them in order, so nothing depends on who decoded what. */
+#include "data/images/prefetcher.h"
 
 #include "base/monitor.h"
 #include "base/places.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,32 +125,34 @@ static void lay_out(pace_prefetcher *prefetcher) {
     prefetcher->pixels = pace_arena_take(arena, batch, (size_t)prefetcher->image_bytes);
     prefetcher->images = pace_arena_take(arena, batch, sizeof *prefetcher->images);
     prefetcher->labels = pace_arena_take(arena, batch, sizeof *prefetcher->labels);
-    prefetcher->damaged =
-        pace_arena_take(arena, prefetcher->setup.images->store->count, sizeof(bool));
+    prefetcher->damaged = pace_arena_take(arena, prefetcher->setup.images->count, sizeof(bool));
 }
 
 /* A thread inherits the mask, and so leaves every signal to the program's own threads. */
-static pace_status start_workers(pace_prefetcher *prefetcher, pace_error *error) {
+pace_status pace_decoding_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
+                                       pace_error *error) {
     sigset_t all, before;
+    cpu_set_t processors;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    cpu_set_t processors;
-    const bool tied = pace_find_all_places(&processors);
-    int failure = 0;
-    while (!failure && prefetcher->started < count_workers(&prefetcher->setup)) {
-        worker *next = &prefetcher->workers[prefetcher->started];
-        next->prefetcher = prefetcher;
-        next->preprocessor.transform = prefetcher->setup.transform;
-        next->preprocessor.fetcher.images = prefetcher->setup.images;
-        failure = pthread_create(&next->thread, NULL, work, next);
-        if (!failure && tied)
-            pthread_setaffinity_np(next->thread, sizeof processors, &processors);
-        prefetcher->started += !failure;
-    }
+    const int failure = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start a thread to read images: %s",
                          strerror(failure));
+    if (pace_find_all_places(&processors))
+        pthread_setaffinity_np(*thread, sizeof processors, &processors);
+    return PACE_OK;
+}
+
+static pace_status start_workers(pace_prefetcher *prefetcher, pace_error *error) {
+    for (; prefetcher->started < count_workers(&prefetcher->setup); prefetcher->started++) {
+        worker *next = &prefetcher->workers[prefetcher->started];
+        next->prefetcher = prefetcher;
+        next->preprocessor.transform = prefetcher->setup.transform;
+        next->preprocessor.fetcher.images = prefetcher->setup.images;
+        PACE_TRY(pace_decoding_thread_start(&next->thread, work, next, error));
+    }
     return PACE_OK;
 }
 
@@ -234,7 +235,7 @@ static pace_status count_damaged(pace_prefetcher *prefetcher, int64_t image, boo
     const int64_t known = ++prefetcher->known_damaged, found = prefetcher->found_damaged += own;
     pace_note(prefetcher->setup.monitor, "skipped %s", reason);
     const pace_images *images = prefetcher->setup.images;
-    const bool of_set = known > FEW_DAMAGED && known * SET_PER_DAMAGED > images->store->count;
+    const bool of_set = known > FEW_DAMAGED && known * SET_PER_DAMAGED > images->count;
     const bool of_read =
         found >= EARLY_DAMAGED && found * READ_PER_DAMAGED > prefetcher->read_count;
     if (!images->labels || !(of_set || of_read))
@@ -243,7 +244,7 @@ static pace_status count_damaged(pace_prefetcher *prefetcher, int64_t image, boo
                      "too many images are damaged (%s of %s%s); repair or remove them. The last "
                      "is %s",
                      pace_grouped(of_set ? known : found).text,
-                     pace_grouped(of_set ? images->store->count : prefetcher->read_count).text,
+                     pace_grouped(of_set ? images->count : prefetcher->read_count).text,
                      of_set ? "" : " read so far", reason);
 }
 
@@ -273,7 +274,7 @@ pace_status pace_prefetcher_next(pace_prefetcher *prefetcher, int64_t count,
     if (count < 0 ||
         count > pace_min(prefetcher->setup.batch, prefetcher->order.count - prefetcher->taken))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s images are more than a batch, or than the plan has left",
+                         "%s images are more than a batch, or than are left in the queue",
                          pace_grouped(count).text);
     const int64_t end = prefetcher->taken + count;
     pthread_mutex_lock(&prefetcher->lock);

@@ -2,23 +2,9 @@
 #ifndef PACE_DATA_IMAGES_PREFETCHER_H
 #define PACE_DATA_IMAGES_PREFETCHER_H
 
-#include "data/images/images.h"
+#include "data/images/transforms.h"
 
-/* How an image is brought to the network's size. Without augmenting, its shorter side is scaled to
- * size / crop_share, and the middle is cut out. */
-typedef struct pace_transform {
-    int64_t size;     /* of each side */
-    int64_t channels; /* 1 or 3 */
-    double crop_share;
-    bool bicubic; /* else bilinear */
-    enum { PACE_AS_TIMM, PACE_AS_TRANSFORMERS } rounding;
-} pace_transform;
-
-typedef struct pace_augmentation {
-    double least_area; /* a crop of this share of the area or more, as Inception's; 0 for none */
-    int64_t shift;     /* else the framed image is moved by up to so many pixels, over black */
-    bool flip;
-} pace_augmentation;
+#include <pthread.h>
 
 /* The images that will be asked for, in order. */
 typedef struct pace_image_order {
@@ -51,10 +37,10 @@ pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_se
                                  pace_error *error);
 void pace_prefetcher_free(pace_prefetcher *prefetcher);
 
-/* Drops what is left of the order before. */
+/* Queues these images, and drops what is left of the earlier ones. */
 void pace_prefetcher_start(pace_prefetcher *prefetcher, pace_image_order order);
 
-/* The order's next `count` images. A damaged one is left out, and named in a note the first time;
+/* The next `count` images. A damaged one is left out, and named in a note the first time;
  * many of them are an error. */
 pace_status pace_prefetcher_next(pace_prefetcher *prefetcher, int64_t count,
                                  pace_image_batch *batch, pace_error *error);
@@ -65,5 +51,9 @@ const bool *pace_prefetcher_damaged(const pace_prefetcher *prefetcher);
 /* Names and counts an image that was found damaged elsewhere, as pace_prefetcher_next would. */
 pace_status pace_prefetcher_add_damaged(pace_prefetcher *prefetcher, int64_t image,
                                         pace_error *error);
+
+/* Starts a thread that gets no signals, and may run on any of the processors that OpenMP has. */
+pace_status pace_decoding_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
+                                       pace_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include "data/images/indexer.h"
 
 #include "base/random.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,19 +12,19 @@ static const char use[] = "the split";
 static pace_status renumber(pace_images *images, pace_error *error) {
     const pace_partition *partition = &images->partition;
     pace_image_store *store = images->store;
-    pace_image_address *addresses = pace_allocate(store->count, sizeof *addresses, use, error);
-    int32_t *labels = pace_allocate(store->count, sizeof *labels, use, error);
+    pace_image_address *addresses = pace_allocate(images->count, sizeof *addresses, use, error);
+    int32_t *labels = pace_allocate(images->count, sizeof *labels, use, error);
     if (!addresses || !labels) {
         free(addresses);
         free(labels);
         return PACE_ERROR_MEMORY;
     }
-    store->count = 0;
+    images->count = 0;
     for (int part = 0; part < PACE_SUBSETS; part++) {
-        images->parts[part] = (pace_range){store->count, store->count + partition->counts[part]};
-        store->count += partition->counts[part];
+        images->parts[part] = (pace_range){images->count, images->count + partition->counts[part]};
+        images->count += partition->counts[part];
     }
-    for (int64_t i = 0; i < store->count; i++) {
+    for (int64_t i = 0; i < images->count; i++) {
         addresses[i] = store->addresses[partition->samples[i]];
         labels[i] = images->labels[partition->samples[i]];
     }
@@ -51,7 +52,7 @@ static pace_status digest_images(char sha256[PACE_DIGEST_TEXT], const char *star
 static pace_status split_by_pixels(pace_image_indexer *indexer, const pace_images_request *request,
                                    pace_fingerprint *fingerprints) {
     pace_images *images = indexer->images;
-    const pace_range all = {0, indexer->store->count}, val = images->parts[PACE_VAL_SET];
+    const pace_range all = {0, indexer->images->count}, val = images->parts[PACE_VAL_SET];
     PACE_TRY(pace_images_fingerprint(fingerprints, indexer, (int)pace_max(request->threads, 1)));
     PACE_TRY(digest_images(images->sha256, images->listing_sha256, all, fingerprints, indexer));
     if (val.end > val.begin)
@@ -89,7 +90,7 @@ static pace_status draw_by_place(pace_images *images, const pace_images_request 
     if (held == 0)
         held = wanted[largest] = 1;
     int64_t *counts = partition->counts;
-    for (int64_t image = 0; image < images->store->count; image++) {
+    for (int64_t image = 0; image < images->count; image++) {
         const int32_t label = images->labels[image];
         if (image >= count) {
             partition->samples[count + counts[PACE_TEST_SET]++] = image;
@@ -107,7 +108,7 @@ static pace_status draw_by_place(pace_images *images, const pace_images_request 
 pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_request *request) {
     pace_images *images = indexer->images;
     pace_error *error = indexer->error;
-    const int64_t count = indexer->store->count, classes = images->class_count;
+    const int64_t count = indexer->images->count, classes = images->class_count;
     pace_status status = PACE_ERROR_MEMORY;
     if (request->split_v1) {
         memcpy(images->sha256, images->listing_sha256, sizeof images->sha256);
@@ -128,4 +129,18 @@ pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_req
     free(images->partition.samples);
     images->partition.samples = NULL;
     return status;
+}
+
+json_t *pace_images_json(const pace_images *images, bool split_v1) {
+    const int64_t *leaked = images->partition.leaked;
+    json_t *facts =
+        json_pack("{sI sI sI sI sI ss}", "rows",
+                  (json_int_t)images->count + leaked[PACE_VAL_SET] + leaked[PACE_TEST_SET],
+                  "train_rows", (json_int_t)pace_range_size(images->parts[PACE_TRAIN_SET]),
+                  "val_rows", (json_int_t)pace_range_size(images->parts[PACE_VAL_SET]), "test_rows",
+                  (json_int_t)pace_range_size(images->parts[PACE_TEST_SET]), "classes",
+                  (json_int_t)images->class_count, "format", images->format);
+    if (!split_v1)
+        pace_json_merge(&facts, pace_partition_json(&images->partition, images->val_sha256));
+    return facts;
 }

@@ -24,7 +24,6 @@ typedef struct pace_image_store {
     pace_image_origin *origins;
     int64_t origin_count;
     pace_image_address *addresses; /* by image */
-    int64_t count;
     pace_pool texts;
 } pace_image_store;
 

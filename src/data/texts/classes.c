@@ -1,8 +1,8 @@
 /* Turns the spellings of labels into classes, in an order that the order of rows cannot change. */
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "data/partition.h"
 #include "data/texts/reader.h"
-#include "models/classifier.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -159,3 +159,30 @@ void pace_texts_free(pace_texts *texts) {
     pace_pool_free(&texts->storage);
     *texts = (pace_texts){0};
 }
+
+json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1) {
+    json_t *names = json_array();
+    for (int i = 0; i < texts->width; i++)
+        pace_json_push(&names, pace_json_text(texts->column_names ? texts->column_names[i] : NULL));
+    if (split_v1) /* its checkpoints hold the config without the places */
+        return json_pack("{so}", "text_columns", names);
+    return json_pack("{so s{sI s[III]}}", "text_columns", names, "layout", "column_count",
+                     (json_int_t)texts->column_count, "columns", (json_int_t)texts->columns[0],
+                     (json_int_t)texts->columns[1], (json_int_t)texts->columns[2]);
+}
+
+pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
+                                  const json_t *layout, pace_error *error) {
+    const json_t *trained = json_object_get(layout, "text_columns");
+    const char *names[] = {json_string_value(json_array_get(trained, 0)),
+                           json_string_value(json_array_get(trained, 1))};
+    request.unlabelled = true;
+    request.width = (int)pace_min((int64_t)json_array_size(trained), PACE_MOST_TEXTS);
+    request.column_names = names[0] && (request.width == 1 || names[1]) ? names : NULL;
+    request.column_count =
+        pace_max(json_integer_value(pace_json_at(layout, "layout.column_count")), 0);
+    for (size_t i = 0; i < PACE_COUNT(request.columns); i++)
+        request.columns[i] =
+            json_integer_value(json_array_get(pace_json_at(layout, "layout.columns"), i));
+    return pace_texts_load(texts, &request, error);
+}

@@ -3,7 +3,7 @@
 #define PACE_DATA_TEXTS_TEXTS_H
 
 #include "base/pool.h"
-#include "io/table/cell.h"
+#include "io/json.h"
 
 /* Rows keep the file's order. */
 typedef struct pace_texts {
@@ -46,5 +46,13 @@ typedef struct pace_texts_request {
 pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
                             pace_error *error);
 void pace_texts_free(pace_texts *texts);
+
+/* Which columns the texts came from, for a model's config.json. */
+json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1);
+
+/* As pace_texts_load, for unlabelled texts whose columns are found with the help of that layout,
+ * which may be NULL. */
+pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
+                                  const json_t *layout, pace_error *error);
 
 #endif

@@ -48,7 +48,7 @@ static pace_status classify_batches(pace_prediction *predictions, pace_predictor
 static pace_status classify(pace_prediction *predictions, pace_predictor *predictor,
                             const pace_images *images, pace_error *error) {
     const pace_resnet *network = &predictor->image.network;
-    const int64_t count = images->parts[PACE_TEST_SET].end;
+    const int64_t count = images->count;
     const pace_prefetcher_setup setup = {images, network->config.transform, network->setup.images,
                                          network->setup.threads, predictor->monitor};
     pace_prefetcher *prefetcher = NULL;
@@ -83,7 +83,7 @@ pace_status pace_predict_images(pace_prediction *predictions, pace_predictor *pr
     pace_images images;
     PACE_TRY(pace_images_list(&images, files, (int64_t)count, predictor->monitor, error));
     const pace_status status =
-        images.parts[PACE_TEST_SET].end == (int64_t)count
+        images.count == (int64_t)count
             ? classify(predictions, predictor, &images, error)
             : PACE_FAIL(error, PACE_ERROR_USAGE,
                         "each of `files` must be one image; pace_predict_table takes folders");
@@ -113,7 +113,7 @@ pace_status pace_predict_image_rows(pace_predicted_rows *rows, pace_predictor *p
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--text is for texts, and this model is a ResNet");
     PACE_TRY(list(&rows->images, data, options->more, predictor->monitor, error));
-    rows->count = rows->images.parts[PACE_TEST_SET].end;
+    rows->count = rows->images.count;
     rows->predictions =
         pace_allocate(rows->count, sizeof *rows->predictions, "the predictions", error);
     if (!rows->predictions)

@@ -1,7 +1,7 @@
 #ifndef PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 #define PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 
-#include "models/bert/corpus.h"
+#include "models/bert/pretrained.h"
 #include "models/resnet/pretrained.h"
 
 #include <paceline/predict.h>

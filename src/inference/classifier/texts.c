@@ -35,7 +35,7 @@ pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predi
                                     setup->max_length ? setup->max_length : trained, 1, error));
     const pace_bert_setup own = {setup->isa, setup->threads, setup->bf16,
                                  .room =
-                                     pace_corpus_room(MOST_SEQUENCES, predictor->text.max_length)};
+                                     pace_bert_room(MOST_SEQUENCES, predictor->text.max_length)};
     PACE_TRY(pace_bert_network_open(&predictor->text.network, &source->config, own, error));
     return pace_pretrained_load(&predictor->text.network, source, (pace_head_init){0}, error);
 }
@@ -50,12 +50,13 @@ static pace_status classify(pace_prediction *predictions, pace_predictor *predic
         pace_allocate(texts->count, sizeof *choices, "the predictions", error);
     if (!choices)
         return PACE_ERROR_MEMORY;
-    pace_status status = pace_corpus_add(&corpus, texts, &predictor->text.source,
-                                         predictor->text.max_length, predictor->monitor, error);
+    const pace_tokenizing how =
+        pace_pretrained_tokenizing(&predictor->text.source, predictor->text.max_length);
+    pace_status status = pace_corpus_add(&corpus, texts, how, predictor->monitor, error);
     if (status == PACE_OK)
-        status = pace_corpus_classify(choices, &predictor->text.network,
-                                      (pace_corpus_rows){&corpus, NULL, corpus.count}, "predicting",
-                                      predictor->monitor, error);
+        status = pace_bert_classify(choices, &predictor->text.network,
+                                    (pace_corpus_rows){&corpus, NULL, corpus.count}, "predicting",
+                                    predictor->monitor, error);
     for (int64_t i = 0; i < texts->count && status == PACE_OK; i++)
         predictions[i] =
             texts->blank && texts->blank[i]
@@ -91,34 +92,15 @@ pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *pre
     return status;
 }
 
-static pace_status read_rows(pace_texts *texts, const pace_predictor *predictor, const char *data,
-                             const char *columns, pace_error *error) {
-    const json_t *trained = pace_json_at(predictor->text.source.json, "paceline.text_columns");
-    const char *names[] = {json_string_value(json_array_get(trained, 0)),
-                           json_string_value(json_array_get(trained, 1))};
-    const int width = (int)pace_min((int64_t)json_array_size(trained), 2);
-    pace_texts_request request = {data,
-                                  columns,
-                                  .unlabelled = true,
-                                  .width = width,
-                                  .column_names =
-                                      names[0] && (width == 1 || names[1]) ? names : NULL,
-                                  .monitor = predictor->monitor};
-    const json_t *layout = pace_json_at(predictor->text.source.json, "paceline.layout");
-    request.column_count = pace_max(json_integer_value(json_object_get(layout, "column_count")), 0);
-    for (size_t i = 0; i < PACE_COUNT(request.columns); i++)
-        request.columns[i] =
-            json_integer_value(json_array_get(json_object_get(layout, "columns"), i));
-    return pace_texts_load(texts, &request, error);
-}
-
 pace_status pace_predict_text_rows(pace_predicted_rows *rows, pace_predictor *predictor,
                                    const char *data, const pace_predict_options *options,
                                    pace_error *error) {
     if (options->more && options->more[0])
         return PACE_FAIL(error, PACE_ERROR_USAGE, "a model of texts reads one table at a time");
     pace_texts texts;
-    PACE_TRY(read_rows(&texts, predictor, data, options->text, error));
+    const pace_texts_request request = {data, options->text, .monitor = predictor->monitor};
+    PACE_TRY(pace_texts_load_alike(
+        &texts, request, json_object_get(predictor->text.source.json, "paceline"), error));
     rows->count = texts.count;
     rows->predictions =
         pace_allocate(texts.count, sizeof *rows->predictions, "the predictions", error);

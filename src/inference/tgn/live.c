@@ -1,101 +1,7 @@
+/* The state of a live TGN: its times, the view that queries get, and transactions on it. */
 #include "inference/tgn/live.h"
 
-#include "base/monitor.h"
-#include "data/events/grow.h"
-
-#include <stdlib.h>
-
-static pace_status open_state(pace_live *live, const pace_live_options *options,
-                              pace_error *error) {
-    pace_tgn_state *state = &live->state;
-    const pace_state_request request = {live->run.folder.text, options->state, live->run.config,
-                                        &live->run.settings,
-                                        options->state_dir ? live->state_dir.text : NULL};
-    if (options->state_dir) {
-        PACE_TRY(pace_path_format(&live->state_dir, error, "%s", options->state_dir));
-        PACE_TRY(pace_folder_make(options->state_dir, error));
-    }
-    PACE_TRY(pace_saver_open(&live->saver, request.run, options, error));
-    if (!options->fresh)
-        return pace_state_read(state, &request, error);
-    if (json_object_get(live->run.config, "nodes") && !options->node_features)
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s reads a table of nodes, so --fresh needs --node-features",
-                         request.run);
-    PACE_TRY(pace_state_fact(&state->sources, request.run, "sources", error));
-    return pace_state_begin(state, request.config, request.settings, request.folder, error);
-}
-
-static pace_status open_live(pace_live *live, const char *run, const pace_live_options *given,
-                             pace_error *error) {
-    pace_live_options options;
-    pace_tgn_state *state = &live->state;
-    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    live->monitor = options.monitor;
-    PACE_TRY(pace_live_set_max_gap(live, options.max_gap, error));
-    const pace_model_setup setup = {.batch = options.batch, .precision = options.precision};
-    PACE_TRY(pace_trained_open(&live->run, run, options.threads, setup, error));
-    if (options.node_features && !json_object_get(live->run.config, "nodes"))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features", run);
-    PACE_TRY(open_state(live, &options, error));
-    PACE_TRY(pace_scorer_open(&live->scorer, &state->graph, &live->run.settings, run, 0, error));
-    live->checksum = pace_tgn_network_checksum(&live->scorer.network);
-    PACE_TRY(pace_state_check_weights(state, live->checksum, error));
-    pace_arrays_close(&state->file);
-    if (options.will_save)
-        PACE_TRY(pace_live_check_saving(live, error));
-    const pace_events_options columns = {sizeof columns, .decimal = options.decimal};
-    if (options.node_features)
-        PACE_TRY(pace_events_add_node_table(state->events, options.node_features, &columns,
-                                            live->monitor, error));
-    PACE_TRY(pace_live_make_room(live, error));
-    PACE_TRY(pace_graph_reserve(&state->graph, 0, error));
-    live->view.memory[0].holds_memory = live->view.memory[1].holds_memory = true;
-    live->transaction.memory.holds_memory = true;
-    for (int64_t i = 0; i < state->events->destination_count; i++)
-        live->is_destination[state->events->destinations[i]] = true;
-    if (state->batch_fill >= live->run.settings.batch)
-        state->batch_fill = 0;
-    pace_live_schedule_compaction(live);
-    pace_graph_choose_reach(&state->graph);
-    uint32_t node = 0; /* the first look-up builds the index, which no event should wait for */
-    return pace_ids_find(&state->events->ids, (pace_id){pace_cell_of("0")}, &node, error);
-}
-
-pace_status pace_live_open(pace_live **out, const char *run, const pace_live_options *options,
-                           pace_error *error) {
-    if (!out || !run)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `run` must not be NULL");
-    pace_live *live = pace_allocate(1, sizeof *live, "the model", error);
-    const pace_status status = live ? open_live(live, run, options, error) : PACE_ERROR_MEMORY;
-    if (status != PACE_OK)
-        pace_live_free(live);
-    *out = status == PACE_OK ? live : NULL;
-    return status;
-}
-
-pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error) {
-    if (!live)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
-    return pace_max_gap_parse(&live->max_gap, max_gap, error);
-}
-
-void pace_live_free(pace_live *live) {
-    if (!live)
-        return;
-    pace_replier_free(live->replier);
-    pace_overlay *const overlays[] = {&live->view.rings, &live->view.memory[0],
-                                      &live->view.memory[1], &live->transaction.rings,
-                                      &live->transaction.memory};
-    for (size_t i = 0; i < PACE_COUNT(overlays); i++)
-        pace_overlay_free(overlays[i]);
-    pace_saver_free(&live->saver);
-    pace_store_free(live->is_destination);
-    pace_scorer_free(&live->scorer);
-    pace_state_free(&live->state);
-    pace_trained_free(&live->run);
-    free(live);
-}
+enum { FEWEST_TO_COMPACT = 1 << 16 };
 
 int64_t pace_live_events(const pace_live *live) {
     return live->state.dropped + live->state.events->count;
@@ -140,11 +46,83 @@ pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const ch
     return PACE_OK;
 }
 
-pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
-                            const pace_live_request *given, pace_error *error) {
-    if (!out || !live)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `live` must not be NULL");
-    *out = NULL;
-    PACE_TRY(pace_options_copy(own, sizeof *own, given, error));
-    return pace_saver_check_input(&live->saver, own->data, error);
+void pace_live_drop_view(pace_live *live) {
+    pace_scorer_view(&live->scorer, NULL, NULL);
+    pace_overlay_clear(&live->view.rings);
+    pace_overlay_clear(&live->view.memory[0]);
+    pace_overlay_clear(&live->view.memory[1]);
+}
+
+pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error) {
+    const bool is_later = time > pace_live_now(live);
+    pace_overlay *rings = is_later ? &live->view.rings : NULL;
+    pace_overlay *memory = live->state.batch_fill == 0 ? &live->view.memory[is_later] : NULL;
+    if (rings)
+        PACE_TRY(pace_overlay_see_until(rings, &live->state.graph, time, error));
+    if (memory)
+        PACE_TRY(pace_scorer_take_into(&live->scorer, memory, time, NULL, error));
+    pace_scorer_view(&live->scorer, rings, memory && memory->count > 0 ? memory : NULL);
+    return PACE_OK;
+}
+
+/* Compacting walks all nodes, so it waits for as many events. */
+void pace_live_schedule_compaction(pace_live *live) {
+    const pace_events *events = live->state.events;
+    live->compact_at = 2 * events->count + events->node_count + FEWEST_TO_COMPACT;
+}
+
+pace_status pace_live_make_room(pace_live *live, pace_error *error) {
+    pace_events *events = live->state.events;
+    const pace_room room = pace_events_room(events, "the nodes");
+    PACE_TRY(PACE_STORE_RESERVE(live->is_destination, events->node_count, room, error));
+    return PACE_STORE_RESERVE(events->destinations, events->node_count, room, error);
+}
+
+/* Compacting renumbers the events, and so comes before anything is backed up. */
+pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    pace_transaction *transaction = &live->transaction;
+    pace_scorer_view(&live->scorer, NULL, NULL);
+    if (state->events->count >= live->compact_at) {
+        pace_live_drop_view(live);
+        pace_scorer_forget(&live->scorer);
+        PACE_TRY(pace_state_compact(state, error));
+        pace_live_schedule_compaction(live);
+    }
+    transaction->has_backups = has_backups;
+    transaction->node_count = state->events->node_count;
+    transaction->event_count = state->events->count;
+    transaction->destination_count = state->events->destination_count;
+    transaction->batch_fill = state->batch_fill;
+    transaction->origin = state->graph.origin;
+    transaction->seen = state->graph.seen;
+    transaction->taken = state->graph.taken;
+    return PACE_OK;
+}
+
+static void undo(pace_live *live) {
+    const pace_transaction *transaction = &live->transaction;
+    pace_events *events = live->state.events;
+    pace_graph *graph = &live->state.graph;
+    pace_scorer_forget(&live->scorer);
+    pace_overlay_apply(&transaction->rings, graph);
+    pace_overlay_apply(&transaction->memory, graph);
+    pace_graph_drop_nodes(graph, transaction->node_count);
+    pace_ids_truncate(&events->ids, transaction->node_count);
+    while (events->destination_count > transaction->destination_count)
+        live->is_destination[events->destinations[--events->destination_count]] = false;
+    events->node_count = transaction->node_count;
+    events->count = graph->covered = transaction->event_count;
+    live->state.batch_fill = transaction->batch_fill;
+    graph->origin = transaction->origin;
+    graph->seen = transaction->seen;
+    graph->taken = transaction->taken;
+}
+
+pace_status pace_live_end_transaction(pace_live *live, pace_status status) {
+    if (status != PACE_OK && live->transaction.has_backups)
+        undo(live);
+    pace_overlay_clear(&live->transaction.rings);
+    pace_overlay_clear(&live->transaction.memory);
+    return status;
 }

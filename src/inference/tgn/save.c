@@ -29,6 +29,14 @@ static pace_status lock_run_of(int *lock, const char *path, pace_error *error) {
     return pace_folder_share(lock, pace_path_folder(state).text, error);
 }
 
+/* Refuses to save over `input`, which may be NULL. */
+static pace_status check_input(const pace_saver *saver, const char *input, pace_error *error) {
+    const pace_output_file output = {saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
+                                     .is_input = true};
+    return input && pace_path_is_same(input, output.path) ? pace_output_check(output, error)
+                                                          : PACE_OK;
+}
+
 pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_options *options,
                             pace_error *error) {
     PACE_TRY(options->state
@@ -46,7 +54,7 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
     saver->model.version = version_of(saver->model.path.text);
     saver->from.version = version_of(saver->from.path.text);
     saver->to.version = version_of(saver->to.path.text);
-    return pace_saver_check_input(saver, options->node_features, error);
+    return check_input(saver, options->node_features, error);
 }
 
 bool pace_saver_is_model(const pace_saver *saver, const char *path) {
@@ -55,13 +63,6 @@ bool pace_saver_is_model(const pace_saver *saver, const char *path) {
            (pace_path_format(&config, NULL, "%s/" PACE_CONFIG_FILE,
                              pace_path_folder(saver->model.path.text).text) == PACE_OK &&
             pace_path_is_same(path, config.text));
-}
-
-pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error) {
-    const pace_output_file output = {saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
-                                     .is_input = true};
-    return input && pace_path_is_same(input, output.path) ? pace_output_check(output, error)
-                                                          : PACE_OK;
 }
 
 pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error) {
@@ -172,4 +173,13 @@ pace_status pace_live_save(pace_live *live, const char *path, pace_error *error)
     if (lock >= 0)
         close(lock);
     return status;
+}
+
+pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
+                            const pace_live_request *given, pace_error *error) {
+    if (!out || !live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `live` must not be NULL");
+    *out = NULL;
+    PACE_TRY(pace_options_copy(own, sizeof *own, given, error));
+    return check_input(&live->saver, own->data, error);
 }

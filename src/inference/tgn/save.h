@@ -28,9 +28,6 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
 /* Whether `path` is the run's weights or configuration. */
 bool pace_saver_is_model(const pace_saver *saver, const char *path);
 
-/* Refuses to save over `input`, which may be NULL. */
-pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error);
-
 /* Refuses if the run's weights are no longer those that the handle read. */
 pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error);
 void pace_saver_free(pace_saver *saver);

@@ -1,27 +1,8 @@
-/* Scoring events, taking them in, and readying the graph for questions. */
+/* Scoring events, and taking them into the state. */
 #include "base/monitor.h"
 #include "data/events/grow.h"
 #include "inference/tgn/live.h"
 #include "models/tgn/scores.h"
-
-void pace_live_drop_view(pace_live *live) {
-    pace_scorer_view(&live->scorer, NULL, NULL);
-    pace_overlay_clear(&live->view.rings);
-    pace_overlay_clear(&live->view.memory[0]);
-    pace_overlay_clear(&live->view.memory[1]);
-}
-
-pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error) {
-    const bool is_later = time > pace_live_now(live);
-    pace_overlay *rings = is_later ? &live->view.rings : NULL;
-    pace_overlay *memory = live->state.batch_fill == 0 ? &live->view.memory[is_later] : NULL;
-    if (rings)
-        PACE_TRY(pace_overlay_see_until(rings, &live->state.graph, time, error));
-    if (memory)
-        PACE_TRY(pace_scorer_take_into(&live->scorer, memory, time, NULL, error));
-    pace_scorer_view(&live->scorer, rings, memory && memory->count > 0 ? memory : NULL);
-    return PACE_OK;
-}
 
 /* Copies what admitting events from `time` until `last` is about to change. */
 static pace_status back_up(pace_live *live, int64_t time, int64_t last, pace_error *error) {

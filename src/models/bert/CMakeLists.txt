@@ -1,2 +1,2 @@
-target_sources(paceline_objects PRIVATE bert.c config.c corpus.c examples.c family.c network.c pass.c
-               pretrained.c settings.c)
+target_sources(paceline_objects PRIVATE bert.c config.c family.c network.c pass.c pretrained.c
+               settings.c)

@@ -2,8 +2,11 @@
 #include "models/bert/bert.h"
 
 #include "base/monitor.h"
+#include "base/random.h"
+#include "data/texts/dataset.h"
 #include "io/json.h"
-#include "models/bert/examples.h"
+#include "models/bert/pretrained.h"
+#include "models/bert/settings.h"
 #include "models/classifier.h"
 #include "models/weights.h"
 #include "nn/adamw.h"
@@ -13,13 +16,15 @@
 #include <string.h>
 
 enum { EPOCHS = 3 };
+enum { DRAW_HEAD, DRAW_SPLIT, DRAW_ORDER, DRAW_MASKS }; /* the seed's streams */
 
 typedef struct bert_model {
     pace_model model;
     const pace_monitor *monitor;
     pace_ranks *ranks;
     pace_bert_settings settings;
-    pace_examples examples;
+    pace_text_dataset data;
+    int64_t *order;       /* of the training rows */
     int64_t shuffled_for; /* an epoch, or -1 */
     pace_pretrained source;
     pace_sidecar tokenizer_files[PACE_MOST_SIDECARS];
@@ -32,19 +37,22 @@ typedef struct bert_model {
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error) {
     bert_model *bert = (bert_model *)model;
-    pace_examples *examples = &bert->examples;
-    if (bert->shuffled_for != steps.epoch)
-        pace_examples_shuffle(examples,
-                              pace_bert_key_for(&bert->settings, PACE_DRAW_ORDER, steps.epoch));
+    const uint64_t seed = bert->settings.seed;
+    if (bert->shuffled_for != steps.epoch) {
+        memcpy(bert->order, bert->data.partition.samples,
+               (size_t)model->epoch_samples * sizeof *bert->order);
+        pace_shuffle(bert->order, model->epoch_samples,
+                     pace_stream_key(seed, DRAW_ORDER, steps.epoch));
+    }
     bert->shuffled_for = steps.epoch;
     for (int64_t step = steps.first; step < steps.first + steps.count; step++) {
         const int64_t number =
             steps.epoch * pace_pieces(model->epoch_samples, model->batch) + step + 1;
         const pace_corpus_rows rows = {
-            &examples->corpus, examples->order + step * model->batch,
-            pace_min(model->batch, examples->train_count - step * model->batch)};
-        const double loss = pace_corpus_learn(
-            &bert->network, rows, pace_bert_key_for(&bert->settings, PACE_DRAW_MASKS, number));
+            &bert->data.corpus, bert->order + step * model->batch,
+            pace_min(model->batch, model->epoch_samples - step * model->batch)};
+        const double loss = pace_bert_find_gradients(&bert->network, rows,
+                                                     pace_stream_key(seed, DRAW_MASKS, number));
         PACE_TRY(pace_device_status(&bert->network.device, error));
         losses->sum +=
             isfinite(pace_adamw_step(&bert->adamw, steps.learning_rate, number)) ? loss : NAN;
@@ -55,10 +63,11 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
 }
 
 static pace_corpus_rows own_val_rows(const bert_model *bert) {
-    const pace_examples *examples = &bert->examples;
-    const pace_range own = pace_ranks_share(bert->ranks, (pace_range){0, examples->val_count});
-    return (pace_corpus_rows){&examples->corpus, examples->rows + examples->train_count + own.begin,
-                              own.end - own.begin};
+    const pace_partition *split = &bert->data.partition;
+    const pace_range own =
+        pace_ranks_share(bert->ranks, (pace_range){0, split->counts[PACE_VAL_SET]});
+    const int64_t *val = split->samples + split->counts[PACE_TRAIN_SET];
+    return (pace_corpus_rows){&bert->data.corpus, val + own.begin, own.end - own.begin};
 }
 
 /* Of the model's choices, or unless it is -1, of choosing `constant` every time. */
@@ -74,8 +83,8 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     bert_model *bert = (bert_model *)model;
     if (split == PACE_TEST)
         return PACE_OK;
-    PACE_TRY(pace_corpus_classify(bert->choices, &bert->network, own_val_rows(bert), "validating",
-                                  bert->monitor, error));
+    PACE_TRY(pace_bert_classify(bert->choices, &bert->network, own_val_rows(bert), "validating",
+                                bert->monitor, error));
     tally(bert, -1);
     return pace_tallies_score(scores, bert->tallies, bert->network.config.classes, bert->ranks,
                               error);
@@ -83,10 +92,9 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
     bert_model *bert = (bert_model *)model;
-    const pace_examples *examples = &bert->examples;
-    const int64_t classes = examples->texts.class_count;
-    for (int64_t i = 0; i < examples->train_count; i++)
-        bert->tallies[examples->corpus.labels[examples->rows[i]]].labelled++;
+    const int64_t classes = bert->data.texts.class_count;
+    for (int64_t i = 0; i < model->epoch_samples; i++)
+        bert->tallies[bert->data.corpus.labels[bert->data.partition.samples[i]]].labelled++;
     tally(bert, pace_tallies_commonest(bert->tallies, classes));
     return pace_tallies_score_baseline(baselines, bert->tallies, classes, bert->ranks, error);
 }
@@ -125,34 +133,21 @@ static void free_bert(pace_model *model) {
     pace_chunks_free(&bert->adamw.chunks);
     pace_bert_network_free(&bert->network);
     pace_pretrained_free(&bert->source);
-    pace_examples_free(&bert->examples);
+    pace_text_dataset_free(&bert->data);
+    free(bert->order);
     free(bert);
 }
 
 /* Transformers' configuration, with what `predict` needs under a key of our own. */
 static json_t *config_json(const bert_model *bert) {
-    const pace_texts *texts = &bert->examples.texts;
+    const pace_texts *texts = &bert->data.texts;
     json_t *config = pace_bert_config_for(bert->source.json, bert->source.config.family,
                                           texts->classes, texts->class_count);
-    json_t *columns = json_array();
-    int failed = 0;
-    for (int i = 0; i < texts->width; i++)
-        failed |= json_array_append_new(
-            columns, pace_json_text(texts->column_names ? texts->column_names[i] : NULL));
-    failed |= json_object_set_new(config, "paceline",
-                                  json_pack("{si sI so}", "format", PACE_BERT_FORMAT, "max_length",
-                                            (json_int_t)bert->settings.max_length, "text_columns",
-                                            columns));
-    if (!bert->examples.split_v1) /* whose checkpoints hold the config without this */
-        failed |= json_object_set_new(
-            json_object_get(config, "paceline"), "layout",
-            json_pack("{sI s[III]}", "column_count", (json_int_t)texts->column_count, "columns",
-                      (json_int_t)texts->columns[0], (json_int_t)texts->columns[1],
-                      (json_int_t)texts->columns[2]));
-    if (!failed)
-        return config;
-    json_decref(config);
-    return NULL;
+    json_t *own = json_pack("{si sI}", "format", PACE_BERT_FORMAT, "max_length",
+                            (json_int_t)bert->settings.max_length);
+    pace_json_merge(&own, pace_texts_layout_json(texts, bert->data.request.split_v1));
+    pace_json_set(&config, "paceline", own);
+    return config;
 }
 
 static pace_status describe(bert_model *bert, pace_error *error) {
@@ -163,10 +158,10 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .calls = &calls,
         .unit = "rows",
         .metric = "accuracy",
-        .chance_loss = log((double)bert->examples.texts.class_count),
-        .data_sha256 = bert->examples.texts.sha256,
-        .split_v1_sha256 = bert->examples.split_v1 ? NULL : bert->examples.texts.sha256,
-        .epoch_samples = bert->examples.train_count,
+        .chance_loss = log((double)bert->data.texts.class_count),
+        .data_sha256 = bert->data.texts.sha256,
+        .split_v1_sha256 = bert->data.request.split_v1 ? NULL : bert->data.texts.sha256,
+        .epoch_samples = bert->data.partition.counts[PACE_TRAIN_SET],
         .chunk_steps = 1,
         .batch = settings->global_batch,
         .learning_rate = settings->learning_rate,
@@ -177,7 +172,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .patience = PACE_OFF,
         .parameter_count = pace_parameters_count(&bert->network.parameters),
         .settings = pace_bert_settings_json(settings),
-        .data = pace_examples_json(&bert->examples),
+        .data = pace_text_dataset_json(&bert->data),
         .config = config_json(bert),
         .sidecars = bert->tokenizer_files,
     };
@@ -201,7 +196,7 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  pace_error *error) {
     const pace_bert_settings *settings = &bert->settings;
     pace_bert_config config = bert->source.config;
-    config.classes = bert->examples.texts.class_count;
+    config.classes = bert->data.texts.class_count;
     if (!isnan(settings->dropout))
         pace_bert_config_set_dropout(&config, settings->dropout);
     if (setup->precision == PACE_PRECISION_AUTO && pace_isa_has_fast_bf16(setup->isa))
@@ -211,20 +206,22 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  setup->threads ? setup->threads : setup->cores,
                                  setup->precision == PACE_PRECISION_BF16,
                                  true,
-                                 pace_corpus_room(settings->batch, bert->examples.corpus.longest),
+                                 pace_bert_room(settings->batch, bert->data.corpus.longest),
                                  setup->ranks};
-    const pace_head_init head = {!keeps_head(&bert->source, &bert->examples.texts, setup->monitor),
-                                 pace_bert_key_for(settings, PACE_DRAW_HEAD, 0)};
+    const pace_head_init head = {!keeps_head(&bert->source, &bert->data.texts, setup->monitor),
+                                 pace_stream_key(settings->seed, DRAW_HEAD, 0)};
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
     pace_device_populate(&bert->network.device, &bert->network.arena);
     bert->adamw = (pace_adamw){settings->weight_decay, settings->clip};
     PACE_TRY(pace_chunks_open(&bert->adamw.chunks, &bert->network.parameters, &bert->network.device,
                               error));
+    const int64_t *counts = bert->data.partition.counts;
+    bert->order = pace_allocate(counts[PACE_TRAIN_SET], sizeof *bert->order, "the rows", error);
     bert->choices =
-        pace_allocate(bert->examples.val_count, sizeof *bert->choices, "the validation", error);
+        pace_allocate(counts[PACE_VAL_SET], sizeof *bert->choices, "the validation", error);
     bert->tallies = pace_allocate(config.classes, sizeof *bert->tallies, "the validation", error);
-    return bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
+    return bert->order && bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
 /* Transformers 5 gives a model its token types only if the tokenizer's class or its settings ask
@@ -255,7 +252,7 @@ static pace_status ask_for_token_types(pace_sidecar *file, const char *path, pac
 /* They are read now, since the model's folder may be gone by the time that training ends. */
 static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
     const pace_bert_config *config = &bert->source.config;
-    const bool typed_pairs = config->types > 1 && bert->examples.texts.width == 2;
+    const bool typed_pairs = config->types > 1 && bert->data.texts.width == 2;
     for (int i = 0; pace_bert_tokenizer_files[i]; i++) {
         pace_sidecar *file = &bert->tokenizer_files[i];
         pace_path path;
@@ -279,11 +276,16 @@ static pace_status build(bert_model *bert, const pace_model_setup *setup, const 
     bert->shuffled_for = -1;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_bert_settle(settings, setup, &options, error));
-    PACE_TRY(pace_examples_read(&bert->examples, setup, &options, error));
+    bert->data = (pace_text_dataset){{setup->data, options.text, options.label,
+                                      .monitor = setup->monitor, .split_v1 = setup->split_v1},
+                                     settings->val_fraction};
+    PACE_TRY(pace_text_dataset_read(&bert->data, options.val, error));
     PACE_TRY(pace_pretrained_open(&bert->source, settings->model, setup->monitor, error));
     PACE_TRY(pace_pretrained_length(&settings->max_length, &bert->source, options.max_length,
-                                    bert->examples.texts.width, error));
-    PACE_TRY(pace_examples_split(&bert->examples, &bert->source, settings, setup->monitor, error));
+                                    bert->data.texts.width, error));
+    PACE_TRY(pace_text_dataset_split(
+        &bert->data, pace_pretrained_tokenizing(&bert->source, settings->max_length),
+        pace_stream_key(settings->seed, DRAW_SPLIT, 0), error));
     PACE_TRY(build_network(bert, setup, error));
     PACE_TRY(keep_tokenizer_files(bert, error));
     return describe(bert, error);

@@ -147,20 +147,16 @@ json_t *pace_bert_config_for(const json_t *json, const pace_bert_family *family,
         "_name_or_path",        "num_labels",  "_num_labels", "finetuning_task",
         "transformers_version", "torch_dtype", "dtype"};
     json_t *copy = json_deep_copy(json), *names = json_object(), *numbers = json_object();
-    int failed = 0;
     for (size_t i = 0; i < PACE_COUNT(outdated); i++)
         json_object_del(copy, outdated[i]);
     for (int64_t i = 0; i < count; i++) {
         char key[24];
         snprintf(key, sizeof key, "%lld", (long long)i);
-        failed |= json_object_set_new(names, key, json_string(classes[i]));
-        failed |= json_object_set_new(numbers, classes[i], json_integer(i));
+        pace_json_set(&names, key, json_string(classes[i]));
+        pace_json_set(&numbers, classes[i], json_integer(i));
     }
-    failed |= json_object_update_new(
-        copy, json_pack("{s[s] ss so so}", "architectures", family->architecture, "problem_type",
-                        "single_label_classification", "id2label", names, "label2id", numbers));
-    if (!failed)
-        return copy;
-    json_decref(copy);
-    return NULL;
+    pace_json_merge(&copy, json_pack("{s[s] ss so so}", "architectures", family->architecture,
+                                     "problem_type", "single_label_classification", "id2label",
+                                     names, "label2id", numbers));
+    return copy;
 }

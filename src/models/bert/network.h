@@ -2,6 +2,7 @@
 #ifndef PACE_MODELS_BERT_NETWORK_H
 #define PACE_MODELS_BERT_NETWORK_H
 
+#include "data/texts/corpus.h"
 #include "models/bert/config.h"
 #include "models/ranks.h"
 #include "ops/classes.h"
@@ -57,26 +58,20 @@ void pace_bert_network_free(pace_bert_network *network);
 /* Call this when the weights have been loaded. */
 void pace_bert_network_round(pace_bert_network *network);
 
-typedef struct pace_bert_sequence {
-    const int32_t *ids;
-    const uint8_t *types;
-    int64_t length;
-    int32_t label;
-    int64_t number; /* within its step, for dropout */
-} pace_bert_sequence;
+/* Room for passes of up to `sequences` sequences of up to `longest` tokens. */
+pace_encoder_room pace_bert_room(int64_t sequences, int64_t longest);
 
-/* Empties the pass; and adds to it, unless it is full. */
-void pace_bert_clear(pace_bert_network *network);
-bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence);
+/* Finds the gradients of the rows' mean loss, summed over the ranks. Each rank takes its share of
+ * the rows, in as many passes as it needs, and returns the sum of their losses. */
+double pace_bert_find_gradients(pace_bert_network *network, pace_corpus_rows rows,
+                                uint64_t dropout_key);
 
-/* Gives the logits. */
-pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass);
+/* The logits of as many rows from `first` on as fit in one pass, without dropout. */
+pace_matrix pace_bert_logits(pace_bert_network *network, pace_corpus_rows rows, int64_t first);
 
-/* Once pace_classify has turned the logits into their gradients. In a step's `last` pass, each
- * layer's gradients are offered to the other ranks. */
-void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool last);
-
-/* Ends a step's passes: all ranks then have the sums of their gradients. */
-void pace_bert_sum_gradients(pace_bert_network *network);
+/* Writes a choice for each row. `stage` names the work for the monitor. */
+pace_status pace_bert_classify(pace_class_choice *choices, pace_bert_network *network,
+                               pace_corpus_rows rows, const char *stage,
+                               const pace_monitor *monitor, pace_error *error);
 
 #endif

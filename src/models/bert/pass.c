@@ -1,38 +1,44 @@
 /* One pass of some sequences through the network, and back. */
+#include "base/monitor.h"
 #include "models/bert/network.h"
+
+#include <math.h>
 
 /* Dropout outside the layers, whose own sites count from 0. */
 enum { EMBEDDING_SITE = -1, DISTANCE_SITE = -2, HEAD_SITE = -3 };
 
-void pace_bert_clear(pace_bert_network *network) {
-    network->flow.sequences.count = network->flow.sequences.longest = 0;
-}
+/* Matrix multiplications gain little from more tokens, while the activations go on growing. */
+enum { PASS_TOKENS = 1024 };
 
 static int64_t token_count(const pace_bert_network *network) {
     return network->flow.sequences.starts[network->flow.sequences.count];
 }
 
-bool pace_bert_add(pace_bert_network *network, pace_bert_sequence sequence) {
+/* Adds row `number` of `rows` to the pass, unless that is full. Dropout follows from the number. */
+static bool add_sequence(pace_bert_network *network, pace_corpus_rows rows, int64_t number) {
+    const pace_corpus *corpus = rows.corpus;
+    const int64_t row = rows.list ? rows.list[number] : number;
+    const int64_t length = corpus->starts[row + 1] - corpus->starts[row];
+    const int32_t *ids = corpus->ids + corpus->starts[row];
     const pace_bert_config *config = &network->config;
     pace_encoder_flow *flow = &network->flow;
     const int64_t start = token_count(network), index = flow->sequences.count;
-    if (index == network->setup.room.sequences ||
-        start + sequence.length > network->setup.room.tokens)
+    if (index == network->setup.room.sequences || start + length > network->setup.room.tokens)
         return false;
     const bool after_pad = config->family->positions_follow_pad;
-    for (int64_t i = 0, position = after_pad ? config->pad + 1 : 0; i < sequence.length; i++) {
-        network->embeddings[PACE_WORDS].taken[start + i] = sequence.ids[i];
+    for (int64_t i = 0, position = after_pad ? config->pad + 1 : 0; i < length; i++) {
+        network->embeddings[PACE_WORDS].taken[start + i] = ids[i];
         network->embeddings[PACE_POSITIONS].taken[start + i] =
-            after_pad && sequence.ids[i] == config->pad ? config->pad : position++;
+            after_pad && ids[i] == config->pad ? config->pad : position++;
         network->embeddings[PACE_TYPES].taken[start + i] = flow->sequences.types[start + i] =
-            sequence.types[i];
-        flow->mask_ids[start + i] = sequence.number * config->longest + i;
+            corpus->types[corpus->starts[row] + i];
+        flow->mask_ids[start + i] = number * config->longest + i;
     }
-    flow->chosen[index] = start + (config->family->relative ? sequence.length - 1 : 0);
+    flow->chosen[index] = start + (config->family->relative ? length - 1 : 0);
     flow->chosen_mask_ids[index] = flow->mask_ids[flow->chosen[index]];
-    network->labels[index] = sequence.label;
-    flow->sequences.longest = pace_max(flow->sequences.longest, sequence.length);
-    flow->sequences.starts[++flow->sequences.count] = start + sequence.length;
+    network->labels[index] = corpus->labels[row];
+    flow->sequences.longest = pace_max(flow->sequences.longest, length);
+    flow->sequences.starts[++flow->sequences.count] = start + length;
     return true;
 }
 
@@ -107,7 +113,8 @@ static pace_activation pooling_of(const pace_bert_network *network, const pace_p
                                                network->flow.chosen_mask_ids)};
 }
 
-pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass) {
+/* Gives the logits. */
+static pace_matrix run_forward(pace_bert_network *network, const pace_pass *pass) {
     const int64_t count = network->flow.sequences.count, last = network->config.layers - 1;
     const pace_matrix summary = pace_rows(network->summary, 0, count),
                       logits = pace_rows(network->logits, 0, count);
@@ -125,7 +132,9 @@ pace_matrix pace_bert_forward(pace_bert_network *network, const pace_pass *pass)
     return logits;
 }
 
-void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool last) {
+/* Starts from the logits' gradients. In a step's `last` pass, each layer's gradients are offered to
+ * the other ranks. */
+static void run_backward(pace_bert_network *network, const pace_pass *pass, bool last) {
     const int64_t count = network->flow.sequences.count, top = network->config.layers - 1;
     const pace_matrix logits = pace_rows(network->logits, 0, count);
     const pace_matrix gradients = pace_rows(network->logit_gradients, 0, count);
@@ -151,9 +160,9 @@ void pace_bert_backward(pace_bert_network *network, const pace_pass *pass, bool 
     embed_backward(network, pass);
 }
 
-/* The optimiser has cleared the gradients that passes add to. */
-/* The tables come first in the parameters, and a step touches few of their rows. */
-void pace_bert_sum_gradients(pace_bert_network *network) {
+/* Sums over the ranks. The embeddings come first in the parameters, and a step touches few of
+ * their rows, so only those are exchanged. */
+static void sum_gradients(pace_bert_network *network) {
     pace_ranks *ranks = network->setup.ranks;
     pace_ranks_sum_gradients_from(ranks, &network->parameters,
                                   network->config.family->relative
@@ -167,4 +176,59 @@ void pace_bert_sum_gradients(pace_bert_network *network) {
             embedding->touched[row] = false;
         }
     }
+}
+
+pace_encoder_room pace_bert_room(int64_t sequences, int64_t longest) {
+    const int64_t tokens =
+        pace_min(pace_times(sequences, longest), pace_max(PASS_TOKENS, 2 * longest));
+    return (pace_encoder_room){tokens, pace_min(sequences, tokens / 4 + 1), longest};
+}
+
+/* Fills a pass with the rows from `first` on, and gives their number. */
+static int64_t fill_pass(pace_bert_network *network, pace_corpus_rows rows, int64_t first) {
+    int64_t end = first;
+    network->flow.sequences.count = network->flow.sequences.longest = 0;
+    while (end < rows.count && add_sequence(network, rows, end))
+        end++;
+    return end - first;
+}
+
+double pace_bert_find_gradients(pace_bert_network *network, pace_corpus_rows rows,
+                                uint64_t dropout_key) {
+    const pace_range own = pace_ranks_share(network->setup.ranks, (pace_range){0, rows.count});
+    const pace_corpus_rows up_to_own = {rows.corpus, rows.list, own.end};
+    double loss = 0;
+    if (own.begin == own.end)
+        pace_parameters_clear_gradients(&network->parameters);
+    for (int64_t done = own.begin, count = 0; done < own.end; done += count) {
+        const pace_pass pass = {&network->device, true, dropout_key, done == own.begin};
+        count = fill_pass(network, up_to_own, done);
+        pace_classify(network->choices, run_forward(network, &pass),
+                      (pace_class_targets){network->labels, 1 / (double)rows.count});
+        run_backward(network, &pass, done + count == own.end);
+        for (int64_t i = 0; i < count; i++)
+            loss += network->choices[i].loss;
+    }
+    sum_gradients(network);
+    return loss;
+}
+
+pace_matrix pace_bert_logits(pace_bert_network *network, pace_corpus_rows rows, int64_t first) {
+    fill_pass(network, rows, first);
+    return run_forward(network, &(pace_pass){&network->device});
+}
+
+pace_status pace_bert_classify(pace_class_choice *choices, pace_bert_network *network,
+                               pace_corpus_rows rows, const char *stage,
+                               const pace_monitor *monitor, pace_error *error) {
+    for (int64_t done = 0, count = 0; done < rows.count; done += count) {
+        PACE_TRY(pace_report_progress(
+            monitor, (pace_progress){stage, "rows", done, rows.count, NAN}, error));
+        const pace_matrix logits = pace_bert_logits(network, rows, done);
+        count = logits.rows;
+        pace_classify(choices + done, logits, (pace_class_targets){network->labels});
+        PACE_TRY(pace_device_status(&network->device, error));
+        PACE_TRY(pace_check_choices(choices + done, count, error));
+    }
+    return PACE_OK;
 }

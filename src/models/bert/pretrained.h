@@ -3,7 +3,6 @@
 #define PACE_MODELS_BERT_PRETRAINED_H
 
 #include "io/safetensors.h"
-#include "io/tokenizer/tokenizer.h"
 #include "models/bert/network.h"
 
 enum { PACE_BERT_FORMAT = 1, PACE_BERT_USUAL_LENGTH = 512 };
@@ -27,6 +26,11 @@ void pace_pretrained_free(pace_pretrained *model);
 /* `given` is 0 for the default. */
 pace_status pace_pretrained_length(int64_t *length, const pace_pretrained *model, int64_t given,
                                    int texts, pace_error *error);
+
+static inline pace_tokenizing pace_pretrained_tokenizing(const pace_pretrained *model,
+                                                         int64_t max_length) {
+    return (pace_tokenizing){model->tokenizer, max_length, model->config.types, model->folder.text};
+}
 
 /* What becomes of the head. A new one starts from `seed`, and keeps the file's pooler if it has
  * one. */

@@ -1,6 +1,5 @@
 #include "models/bert/settings.h"
 
-#include "base/random.h"
 #include "io/json.h"
 #include "models/options.h"
 
@@ -28,11 +27,7 @@ pace_status pace_bert_settle(pace_bert_settings *settings, const pace_model_setu
     PACE_TRY(pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, 0.06, 1, error));
     PACE_TRY(pace_settle_number(&s->clip, "--clip", options->clip, 1, 1e9, error));
     PACE_TRY(pace_settle_number(&s->dropout, "--dropout", options->dropout, NAN, 1, error));
-    PACE_TRY(
-        pace_settle_number(&s->val_fraction, "--val-fraction", options->val_fraction, 0, 1, error));
-    if (options->val && s->val_fraction > 0)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --val or --val-fraction, not both");
-    return PACE_OK;
+    return pace_settle_val_fraction(&s->val_fraction, options->val_fraction, options->val, error);
 }
 
 json_t *pace_bert_settings_json(const pace_bert_settings *settings) {
@@ -41,9 +36,4 @@ json_t *pace_bert_settings_json(const pace_bert_settings *settings) {
                      (json_int_t)settings->accumulate, "weight_decay", settings->weight_decay,
                      "warm_up", settings->warm_up, "clip", settings->clip, "dropout",
                      pace_json_number(settings->dropout));
-}
-
-uint64_t pace_bert_key_for(const pace_bert_settings *settings, pace_bert_draws draws,
-                           int64_t number) {
-    return pace_random_at(pace_random_at(settings->seed, draws), (uint64_t)number);
 }

@@ -18,14 +18,4 @@ pace_status pace_bert_settle(pace_bert_settings *settings, const pace_model_setu
                              const pace_bert_options *options, pace_error *error);
 json_t *pace_bert_settings_json(const pace_bert_settings *settings);
 
-typedef enum pace_bert_draws {
-    PACE_DRAW_HEAD,
-    PACE_DRAW_SPLIT,
-    PACE_DRAW_ORDER,
-    PACE_DRAW_MASKS
-} pace_bert_draws;
-
-uint64_t pace_bert_key_for(const pace_bert_settings *settings, pace_bert_draws draws,
-                           int64_t number);
-
 #endif

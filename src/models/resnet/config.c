@@ -169,11 +169,8 @@ json_t *pace_resnet_config_json(const pace_resnet_config *config, const char *co
     const pace_transform *transform = &config->transform;
     const json_int_t size = transform->size, channels = transform->channels;
     json_t *names = json_array();
-    for (int64_t i = 0; names && i < config->classes; i++)
-        if (json_array_append_new(names, json_string(classes[i]))) {
-            json_decref(names);
-            names = NULL;
-        }
+    for (int64_t i = 0; i < config->classes; i++)
+        pace_json_push(&names, json_string(classes[i]));
     json_t *inputs = json_pack(
         "{s[III] ss sf ss so so sI ss ss}", "input_size", channels, size, size, "interpolation",
         transform->bicubic ? "bicubic" : "bilinear", "crop_pct", transform->crop_share, "crop_mode",

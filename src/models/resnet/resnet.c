@@ -13,26 +13,6 @@ enum {
     FEW_IMAGES = 50 * 1000, /* for a large network that starts from nothing */
 };
 
-static json_int_t count_in(const pace_images *images, pace_subset part) {
-    return images->parts[part].end - images->parts[part].begin;
-}
-
-static json_int_t count_all(const pace_images *images) {
-    return count_in(images, PACE_TRAIN_SET) + count_in(images, PACE_VAL_SET) +
-           count_in(images, PACE_TEST_SET);
-}
-
-static json_t *data_json(const pace_images *images, bool split_v1) {
-    const int64_t *leaked = images->partition.leaked;
-    json_t *data =
-        json_pack("{sI sI sI sI sI ss}", "rows",
-                  count_all(images) + leaked[PACE_VAL_SET] + leaked[PACE_TEST_SET], "train_rows",
-                  count_in(images, PACE_TRAIN_SET), "val_rows", count_in(images, PACE_VAL_SET),
-                  "test_rows", count_in(images, PACE_TEST_SET), "classes",
-                  (json_int_t)images->class_count, "format", images->format);
-    return split_v1 ? data : pace_partition_describe(&images->partition, images->val_sha256, data);
-}
-
 static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setup,
                             pace_error *error) {
     const pace_images *images = &t->images;
@@ -45,7 +25,7 @@ static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setu
         .chance_loss = log((double)images->class_count),
         .data_sha256 = images->sha256,
         .split_v1_sha256 = setup->split_v1 ? NULL : images->listing_sha256,
-        .epoch_samples = count_in(images, PACE_TRAIN_SET),
+        .epoch_samples = pace_range_size(images->parts[PACE_TRAIN_SET]),
         .chunk_steps = 1,
         .batch = t->settings.global_batch,
         .learning_rate = t->settings.learning_rate,
@@ -56,7 +36,7 @@ static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setu
         .patience = PACE_OFF,
         .parameter_count = pace_parameters_count(&network->parameters),
         .settings = pace_resnet_settings_json(&t->settings, &network->config),
-        .data = data_json(images, setup->split_v1),
+        .data = pace_images_json(images, setup->split_v1),
         .config = pace_resnet_config_json(&network->config, images->classes),
     };
     return t->model.settings && t->model.data && t->model.config ? PACE_OK
@@ -69,7 +49,7 @@ static const char *class_name(const void *source, int64_t index) {
 
 static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resnet *source,
                                  pace_error *error) {
-    const uint64_t key = pace_resnet_key_for(t->settings.seed, PACE_DRAW_WEIGHTS, 0);
+    const uint64_t key = pace_stream_key(t->settings.seed, PACE_DRAW_WEIGHTS, 0);
     if (!source->weights) {
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;
@@ -109,7 +89,7 @@ static pace_status check_norms(const pace_resnet *network, pace_error *error) {
 
 static pace_status open_prefetcher(pace_resnet_trainer *t, pace_error *error) {
     const pace_resnet_setup *setup = &t->network.setup;
-    const int64_t count = count_all(&t->images);
+    const int64_t count = t->images.count;
     t->order = pace_allocate(count, sizeof *t->order, "the images' order", error);
     t->damaged = pace_allocate(count, sizeof *t->damaged, "the images' order", error);
     t->tallies = pace_allocate(t->images.class_count, sizeof *t->tallies, "the validation", error);
@@ -130,7 +110,7 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     const pace_images_request request = {setup->data,
                                          options.val,
                                          fmax(options.val_fraction, 0),
-                                         pace_resnet_key_for(setup->seed, PACE_DRAW_HELD_OUT, 0),
+                                         pace_stream_key(setup->seed, PACE_DRAW_HELD_OUT, 0),
                                          setup->monitor,
                                          threads,
                                          setup->split_v1};
@@ -139,9 +119,9 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     pace_resnet_config config =
         source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
     config.classes = t->images.class_count;
-    const int64_t train_images = count_in(&t->images, PACE_TRAIN_SET);
+    const int64_t train_images = pace_range_size(t->images.parts[PACE_TRAIN_SET]);
     PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, &t->images, error));
-    if (!options.model && !config.shape->small && count_all(&t->images) < FEW_IMAGES)
+    if (!options.model && !config.shape->small && t->images.count < FEW_IMAGES)
         pace_note(t->monitor, "this starts from random weights; so few images teach far more to "
                               "--model timm/resnet18.a1_in1k");
 

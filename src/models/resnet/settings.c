@@ -1,6 +1,5 @@
 #include "models/resnet/settings.h"
 
-#include "base/random.h"
 #include "io/json.h"
 #include "models/options.h"
 
@@ -19,9 +18,7 @@ static const recipe fine_tuning = {32, 5, 0.1, 1e-4, 0.1}, large = {32, 30, 0.2,
 
 pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *error) {
     double share = 0;
-    PACE_TRY(pace_settle_number(&share, "--val-fraction", options->val_fraction, 0, 1, error));
-    if (options->val && share > 0)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --val or --val-fraction, not both");
+    PACE_TRY(pace_settle_val_fraction(&share, options->val_fraction, options->val, error));
     if (options->crop > 0 && options->shift > 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give --crop or --shift, not both");
     if (options->flip && options->no_flip)
@@ -112,8 +109,4 @@ json_t *pace_resnet_settings_json(const pace_resnet_settings *settings,
                      settings->warm_up, "label_smoothing", settings->smoothing, "crop",
                      augmentation->least_area, "shift", (json_int_t)augmentation->shift, "flip",
                      augmentation->flip);
-}
-
-uint64_t pace_resnet_key_for(uint64_t seed, pace_resnet_draws draws, int64_t number) {
-    return pace_random_at(pace_random_at(seed, draws), (uint64_t)number);
 }

@@ -2,6 +2,7 @@
 #ifndef PACE_MODELS_RESNET_SETTINGS_H
 #define PACE_MODELS_RESNET_SETTINGS_H
 
+#include "base/random.h"
 #include "models/model.h"
 #include "models/resnet/pretrained.h"
 
@@ -33,7 +34,5 @@ typedef enum pace_resnet_draws {
     PACE_DRAW_IMAGE_ORDER,
     PACE_DRAW_CROPS
 } pace_resnet_draws;
-
-uint64_t pace_resnet_key_for(uint64_t seed, pace_resnet_draws draws, int64_t number);
 
 #endif

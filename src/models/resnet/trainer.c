@@ -7,10 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t count_of(pace_range range) {
-    return range.end - range.begin;
-}
-
 /* Batch norm over very few images gives wild gradients, so a last step of less than a quarter of a
  * batch shares evenly with the one before it. */
 static int64_t start_of(const pace_model *model, int64_t step) {
@@ -33,41 +29,35 @@ static void queue_epoch(pace_resnet_trainer *t, pace_steps steps) {
                           (pace_image_order){0}); /* it must let go of the old order first */
     for (int64_t i = 0; i < count; i++)
         t->order[i] = t->images.parts[PACE_TRAIN_SET].begin + i;
-    pace_shuffle(t->order, count, pace_resnet_key_for(seed, PACE_DRAW_IMAGE_ORDER, steps.epoch));
+    pace_shuffle(t->order, count, pace_stream_key(seed, PACE_DRAW_IMAGE_ORDER, steps.epoch));
     int64_t kept = 0;
     for (int64_t step = steps.first; step * t->model.batch < count; step++) {
         const pace_range own = pace_ranks_share(t->ranks, images_of(&t->model, step));
-        memmove(t->order + kept, t->order + own.begin, (size_t)count_of(own) * sizeof *t->order);
-        kept += count_of(own);
+        memmove(t->order + kept, t->order + own.begin,
+                (size_t)pace_range_size(own) * sizeof *t->order);
+        kept += pace_range_size(own);
     }
-    pace_prefetcher_start(
-        t->prefetcher, (pace_image_order){t->order, kept, t->settings.augmentation,
-                                          pace_resnet_key_for(seed, PACE_DRAW_CROPS, steps.epoch)});
+    pace_prefetcher_start(t->prefetcher,
+                          (pace_image_order){t->order, kept, t->settings.augmentation,
+                                             pace_stream_key(seed, PACE_DRAW_CROPS, steps.epoch)});
     t->queued = steps;
-}
-
-static int64_t image_count(const pace_resnet_trainer *t) {
-    int64_t count = 0;
-    for (int part = 0; part < PACE_SUBSETS; part++)
-        count = pace_max(count, t->images.parts[part].end);
-    return count;
 }
 
 static void count_damaged(pace_resnet_trainer *t) {
     t->model.damaged_samples = 0;
-    for (int64_t i = 0; i < image_count(t); i++)
+    for (int64_t i = 0; i < t->images.count; i++)
         t->model.damaged_samples += t->damaged[i];
 }
 
 /* Each prefetcher learns what the others have found, since only one rank prints. */
 static pace_status gather_damaged(pace_resnet_trainer *t, pace_error *error) {
     const bool *found = pace_prefetcher_damaged(t->prefetcher);
-    for (int64_t i = 0; i < image_count(t); i++)
+    for (int64_t i = 0; i < t->images.count; i++)
         t->damaged[i] |= found[i];
-    pace_ranks_join_flags(t->ranks, t->damaged, image_count(t));
+    pace_ranks_join_flags(t->ranks, t->damaged, t->images.count);
     PACE_TRY(pace_ranks_status(t->ranks, error));
     count_damaged(t);
-    for (int64_t i = 0; i < image_count(t); i++)
+    for (int64_t i = 0; i < t->images.count; i++)
         if (t->damaged[i])
             PACE_TRY(pace_prefetcher_add_damaged(t->prefetcher, i, error));
     return PACE_OK;
@@ -114,11 +104,11 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         queue_epoch(t, steps);
     for (; t->queued.first < steps.first + steps.count; t->queued.first++) {
         const pace_range all = images_of(model, t->queued.first);
-        PACE_TRY(learn(t, count_of(pace_ranks_share(t->ranks, all)), losses, error));
+        PACE_TRY(learn(t, pace_range_size(pace_ranks_share(t->ranks, all)), losses, error));
         pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
         PACE_TRY(pace_ranks_status(t->ranks, error));
         const double learnt = t->network.image_count.gradients.data[0];
-        if (learnt < (double)count_of(all) && !pace_ranks_skip_exchange(t->ranks))
+        if (learnt < (double)pace_range_size(all) && !pace_ranks_skip_exchange(t->ranks))
             PACE_TRY(gather_damaged(t, error));
         pace_sgd_update(&t->sgd, steps.learning_rate, learnt * weight_of_an_image(model));
     }
@@ -130,15 +120,16 @@ static pace_status tally_part(pace_resnet_trainer *t, pace_range own, const char
     pace_resnet *network = &t->network;
     pace_prefetcher_start(t->prefetcher, (pace_image_order){0});
     t->queued.epoch = -1;
-    for (int64_t i = 0; i < count_of(own); i++)
+    for (int64_t i = 0; i < pace_range_size(own); i++)
         t->order[i] = own.begin + i;
-    pace_prefetcher_start(t->prefetcher, (pace_image_order){t->order, count_of(own)});
-    for (int64_t done = 0; done < count_of(own); done += network->setup.images) {
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){t->order, pace_range_size(own)});
+    for (int64_t done = 0; done < pace_range_size(own); done += network->setup.images) {
         pace_image_batch batch;
         PACE_TRY(pace_report_progress(
-            t->monitor, (pace_progress){stage, "images", done, count_of(own), NAN}, error));
-        PACE_TRY(pace_prefetcher_next(
-            t->prefetcher, pace_min(network->setup.images, count_of(own) - done), &batch, error));
+            t->monitor, (pace_progress){stage, "images", done, pace_range_size(own), NAN}, error));
+        PACE_TRY(pace_prefetcher_next(t->prefetcher,
+                                      pace_min(network->setup.images, pace_range_size(own) - done),
+                                      &batch, error));
         PACE_TRY(pace_resnet_classify(network, &batch, error));
         for (int64_t i = 0; i < batch.count; i++)
             pace_class_count(t->tallies, batch.labels[i], network->choices[i].best);
@@ -147,7 +138,7 @@ static pace_status tally_part(pace_resnet_trainer *t, pace_range own, const char
 }
 
 static bool has_a_whole_image(const pace_resnet_trainer *t, pace_range part) {
-    return memchr(t->damaged + part.begin, false, (size_t)count_of(part)) != NULL;
+    return memchr(t->damaged + part.begin, false, (size_t)pace_range_size(part)) != NULL;
 }
 
 static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
@@ -155,7 +146,7 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     pace_resnet_trainer *t = (pace_resnet_trainer *)model;
     const bool testing = split == PACE_TEST;
     const pace_range part = t->images.parts[testing ? PACE_TEST_SET : PACE_VAL_SET];
-    if (count_of(part) == 0)
+    if (pace_range_size(part) == 0)
         return PACE_OK;
     PACE_TRY(
         tally_part(t, pace_ranks_share(t->ranks, part), testing ? "testing" : "validating", error));
@@ -172,7 +163,8 @@ static pace_status score_baselines(pace_model *model, json_t *baselines, pace_er
     for (int64_t i = parts[PACE_TRAIN_SET].begin; i < parts[PACE_TRAIN_SET].end; i++)
         t->tallies[t->images.labels[i]].labelled++;
     const int32_t commonest = pace_tallies_commonest(t->tallies, t->images.class_count);
-    const pace_range scored = parts[count_of(parts[PACE_TEST_SET]) ? PACE_TEST_SET : PACE_VAL_SET];
+    const pace_range scored =
+        parts[pace_range_size(parts[PACE_TEST_SET]) ? PACE_TEST_SET : PACE_VAL_SET];
     for (int64_t i = scored.begin; i < scored.end; i++)
         if (!t->damaged[i])
             pace_class_count(t->tallies, t->images.labels[i], commonest);
@@ -189,7 +181,7 @@ static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer)
     const int64_t count = checkpoint ? model->damaged_samples : 0;
     if (count == 0 || !pace_tensor_begin(writer, damaged_tensor, (pace_tensor_shape){count, 2}))
         return;
-    for (int64_t i = 0; i < image_count(t); i++)
+    for (int64_t i = 0; i < t->images.count; i++)
         if (t->damaged[i])
             pace_tensor_append(writer,
                                (float[]){(float)(i >> LOW_BITS), (float)(i % (1 << LOW_BITS))}, 2);
@@ -206,7 +198,7 @@ static pace_status load_damaged(pace_resnet_trainer *t, const pace_tensor_file *
                : PACE_ERROR_MEMORY;
     for (int64_t i = 0; status == PACE_OK && i < shape.rows; i++) {
         const double image = ldexp(halves[i][0], LOW_BITS) + halves[i][1];
-        if (image >= 0 && image < (double)image_count(t))
+        if (image >= 0 && image < (double)t->images.count)
             t->damaged[(int64_t)image] = true;
     }
     free(halves);

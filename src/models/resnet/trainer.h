@@ -13,7 +13,7 @@ typedef struct pace_resnet_trainer {
     pace_resnet_settings settings;
     pace_images images;
     pace_prefetcher *prefetcher;
-    int64_t *order;    /* the images of the prefetcher's plan */
+    int64_t *order;    /* the images that the prefetcher has queued */
     pace_steps queued; /* the training step that the prefetcher has next; its epoch is -1 if none */
     bool *damaged;     /* by image, as far as the ranks know */
     pace_resnet network;

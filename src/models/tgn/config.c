@@ -7,13 +7,15 @@ enum { FIRST_FORMAT = 1, CONFIG_FORMAT = 2 };
 
 json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_events *events) {
     const bool is_first = settings->is_first_format;
-    json_t *config =
-        json_pack("{si ss so so sI sO sO* sO*}", "format", is_first ? FIRST_FORMAT : CONFIG_FORMAT,
-                  "model_type", "tgn", "network", pace_tgn_settings_json(settings), "batch",
-                  is_first ? json_null() : json_integer(settings->batch), "features",
-                  (json_int_t)events->feature_count, "table", events->schema, "label",
-                  settings->label ? events->label_schema : NULL, "nodes", events->node_schema);
-    return pace_json_omit(config, "batch");
+    json_t *config = json_pack("{si ss so}", "format", is_first ? FIRST_FORMAT : CONFIG_FORMAT,
+                               "model_type", "tgn", "network", pace_tgn_settings_json(settings));
+    if (!is_first)
+        pace_json_set(&config, "batch", json_integer(settings->batch));
+    pace_json_merge(&config, json_pack("{sI sO sO* sO*}", "features",
+                                       (json_int_t)events->feature_count, "table", events->schema,
+                                       "label", settings->label ? events->label_schema : NULL,
+                                       "nodes", events->node_schema));
+    return config;
 }
 
 static int64_t integer_at(const json_t *config, const char *path) {
@@ -93,26 +95,5 @@ pace_status pace_tgn_settle_as(pace_tgn_settings *settings, const json_t *config
     PACE_TRY(pace_tgn_settle(settings, &setup, &options, error));
     settings->pair_context = has_pairs && json_is_true(json_object_get(network, "pair_context"));
     settings->label = json_is_true(json_object_get(network, "label"));
-    return PACE_OK;
-}
-
-pace_status pace_tgn_config_events(pace_events **out, const json_t *config, const char *folder,
-                                   pace_error *error) {
-    pace_events *events = *out = pace_allocate(1, sizeof *events, "the events", error);
-    if (!events)
-        return PACE_ERROR_MEMORY;
-    events->folder = folder;
-    events->schema = json_incref(json_object_get(config, "table"));
-    events->label_schema = json_incref(json_object_get(config, "label"));
-    events->node_schema = json_incref(json_object_get(config, "nodes"));
-    events->bipartite = json_is_true(json_object_get(events->schema, "bipartite"));
-    events->seconds_per_tick = pace_json_number_at(events->schema, "seconds_per_tick");
-    events->feature_count = integer_at(events->schema, "feature_count");
-    if (events->node_schema)
-        events->node_feature_count = 1 + integer_at(events->node_schema, "feature_count");
-    if (events->feature_count < 0 || events->feature_count > INT32_MAX ||
-        events->node_feature_count < 0 || events->node_feature_count > INT32_MAX)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "the run's config.json is damaged: it miscounts the features");
     return PACE_OK;
 }

@@ -18,8 +18,4 @@ pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error
 pace_status pace_tgn_settle_as(pace_tgn_settings *settings, const json_t *config,
                                pace_model_setup setup, pace_tgn_options options, pace_error *error);
 
-/* A log without events or nodes, of the kind that the config's model reads. */
-pace_status pace_tgn_config_events(pace_events **out, const json_t *config, const char *folder,
-                                   pace_error *error);
-
 #endif

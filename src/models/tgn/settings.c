@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/events/events.h"
+#include "io/json.h"
 #include "models/options.h"
 
 #include <math.h>
@@ -84,16 +85,13 @@ json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
         (json_int_t)settings->time_width, "embedding_width", (json_int_t)settings->embedding_width,
         "neighbours", (json_int_t)settings->neighbours, "heads", (json_int_t)settings->heads,
         "dropout", settings->dropout, "pair_history", settings->pair_history);
-    if (settings->is_first_format)
-        return all;
-    json_t *later =
-        json_pack("{sb ss sb ss}", "pair_context", settings->pair_context, "messages",
-                  settings->mean_messages ? "mean" : "last", "label", settings->label, "protocol",
-                  settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline");
-    if (json_object_update_new(all, later) == 0)
-        return all;
-    json_decref(all);
-    return NULL;
+    if (!settings->is_first_format)
+        pace_json_merge(
+            &all, json_pack("{sb ss sb ss}", "pair_context", settings->pair_context, "messages",
+                            settings->mean_messages ? "mean" : "last", "label", settings->label,
+                            "protocol",
+                            settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline"));
+    return all;
 }
 
 void pace_tgn_settings_revert(pace_tgn_settings *settings) {
@@ -102,5 +100,5 @@ void pace_tgn_settings_revert(pace_tgn_settings *settings) {
 }
 
 uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, int64_t number) {
-    return pace_random_at(pace_random_at(settings->seed, draws), number);
+    return pace_stream_key(settings->seed, draws, number);
 }

@@ -28,7 +28,7 @@ static void list_arrays(pace_graph *graph, graph_counts counts, pace_array array
 pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
                              const pace_tgn_settings *settings, const char *folder,
                              pace_error *error) {
-    PACE_TRY(pace_tgn_config_events(&state->events, config, folder, error));
+    PACE_TRY(pace_events_create(&state->events, config, folder, error));
     PACE_TRY(pace_clock_form_of(&state->clock, state->events->schema, error));
     state->graph = pace_graph_of(state->events, settings);
     return pace_graph_reserve(&state->graph, 0, error);
@@ -215,11 +215,9 @@ static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_cou
         (json_int_t)counts.ties, "seen", (json_int_t)graph->seen, "origin",
         (json_int_t)graph->origin, "dropped", (json_int_t)state->dropped, "batch_fill",
         (json_int_t)state->batch_fill, "files", files_json(state), "sources", state->sources);
-    int failed = json_object_update_new(description, pace_events_counts(state->events));
-    failed |= json_object_update_new(description, rest);
-    if (failed)
-        json_decref(description);
-    return failed ? NULL : description;
+    pace_json_merge(&description, pace_events_counts(state->events));
+    pace_json_merge(&description, rest);
+    return description;
 }
 
 pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_writer *file,

@@ -219,18 +219,22 @@ static json_t *data_json(const pace_tgn_state *state) {
     const int64_t hidden = state->inductive.order ? events->begin : 0;
     const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
     json_t *data = json_pack(
-        "{sI sI sI sb sI sI sI sb so so ss? so}", "rows",
-        (json_int_t)events->count - events->begin + hidden, "nodes", (json_int_t)events->node_count,
-        "features", (json_int_t)events->feature_count, "bipartite", events->bipartite, "train_rows",
-        (json_int_t)events->train_end - events->begin, "val_rows",
-        (json_int_t)events->val_end - events->train_end, "test_rows",
-        (json_int_t)events->count - events->val_end, "generated", events->generated, "hidden_rows",
-        state->inductive.order ? json_integer(hidden) : json_null(), "earlier_rows",
-        earlier > 0 ? json_integer(earlier) : json_null(), "nodes_sha256",
-        *events->nodes_sha256 ? events->nodes_sha256 : NULL, "columns",
-        pace_schema_columns_json(events->schema, events->labels ? events->label_schema : NULL,
-                                 events->node_schema));
-    return pace_json_omit(data, NULL);
+        "{sI sI sI sb sI sI sI sb}", "rows", (json_int_t)events->count - events->begin + hidden,
+        "nodes", (json_int_t)events->node_count, "features", (json_int_t)events->feature_count,
+        "bipartite", events->bipartite, "train_rows", (json_int_t)events->train_end - events->begin,
+        "val_rows", (json_int_t)events->val_end - events->train_end, "test_rows",
+        (json_int_t)events->count - events->val_end, "generated", events->generated);
+    if (state->inductive.order)
+        pace_json_set(&data, "hidden_rows", json_integer(hidden));
+    if (earlier > 0)
+        pace_json_set(&data, "earlier_rows", json_integer(earlier));
+    if (*events->nodes_sha256)
+        pace_json_set(&data, "nodes_sha256", json_string(events->nodes_sha256));
+    pace_json_set(&data, "columns",
+                  pace_schema_columns_json(events->schema,
+                                           events->labels ? events->label_schema : NULL,
+                                           events->node_schema));
+    return data;
 }
 
 /* Whether the two differ only in that one of them read the log by a schema of the first format. */
@@ -334,12 +338,14 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
     };
     pace_events_options columns;
     PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
-    json_decref(tgn->state.sources);
-    tgn->state.sources = json_pack(
-        "{so so so so}", "data", place_json(pace_path_is_file(data) ? data : options->cache),
-        "node_features", place_json(options->node_features), "from", place_json(options->from),
-        "options", pace_events_options_json(&columns));
-    pace_json_omit(tgn->state.sources, NULL);
+    json_t **sources = &tgn->state.sources;
+    json_decref(*sources);
+    *sources = json_object();
+    pace_json_set_known(sources, "data",
+                        place_json(pace_path_is_file(data) ? data : options->cache));
+    pace_json_set_known(sources, "node_features", place_json(options->node_features));
+    pace_json_set_known(sources, "from", place_json(options->from));
+    pace_json_set(sources, "options", pace_events_options_json(&columns));
     return tgn->model.data && tgn->state.sources ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 

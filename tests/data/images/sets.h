@@ -2,7 +2,7 @@
 #ifndef PACE_TESTS_MODELS_RESNET_IMAGES_SETS_H
 #define PACE_TESTS_MODELS_RESNET_IMAGES_SETS_H
 
-#include "data/images/transforms.h"
+#include "data/images/prefetcher.h"
 #include "support/notes.h"
 #include "support/pictures.h"
 

@@ -67,7 +67,7 @@ static void threads_and_pieces_change_nothing(void **state) {
             pace_prefetcher_start(prefetcher, (pace_image_order){0});
             assert_ok(follow(prefetcher, plan_of(2 * COUNT, (uint64_t)piece), piece));
             assert_fails(pace_prefetcher_next(prefetcher, 1, &batch, &error), PACE_ERROR_USAGE,
-                         "plan has left");
+                         "left in the queue");
         }
         pace_prefetcher_start(prefetcher, plan_of(COUNT, 0));
         pace_prefetcher_free(prefetcher);
@@ -123,14 +123,14 @@ static void waiting_workers_sleep_and_take_no_signal(void **state) {
     pace_prefetcher_free(prefetcher);
 }
 
-static void unfit_framings_are_refused(void **state) {
+static void unfit_transforms_are_refused(void **state) {
     (void)state;
     use_set("any", 4);
-    const pace_transform framings[] = {
+    const pace_transform transforms[] = {
         {0, 3, 1}, {1 << 20, 3, 1}, {8, 2, 1}, {8, 3, 1.1}, {8, 3, NAN}};
-    for (size_t i = 0; i < PACE_COUNT(framings); i++) {
+    for (size_t i = 0; i < PACE_COUNT(transforms); i++) {
         pace_prefetcher *prefetcher = NULL;
-        const pace_prefetcher_setup setup = {&images, framings[i], BATCH, 1};
+        const pace_prefetcher_setup setup = {&images, transforms[i], BATCH, 1};
         assert_int_equal(pace_prefetcher_open(&prefetcher, &setup, &error), PACE_ERROR_USAGE);
         assert_null(prefetcher);
     }
@@ -142,7 +142,7 @@ int main(void) {
         cmocka_unit_test(a_damaged_image_is_named_once),
         cmocka_unit_test(a_broken_set_fails_early_unless_it_is_unlabelled),
         cmocka_unit_test(waiting_workers_sleep_and_take_no_signal),
-        cmocka_unit_test(unfit_framings_are_refused),
+        cmocka_unit_test(unfit_transforms_are_refused),
     };
     return cmocka_run_group_tests(tests, enter_scratch, close_set);
 }

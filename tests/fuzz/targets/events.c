@@ -52,13 +52,17 @@ static json_t *config_of(const pace_events *events) {
 
 static pace_events *read_later(const char *path, const json_t *config,
                                const pace_events_options *options) {
-    pace_passthrough echo = {0};
+    pace_passthrough passthrough = {0};
     pace_events *later = NULL;
-    const pace_events_request request = {
-        path, options, &fuzz_monitor, .passthrough = &echo, .config = config, .is_unsplit = true};
+    const pace_events_request request = {path,
+                                         options,
+                                         &fuzz_monitor,
+                                         .passthrough = &passthrough,
+                                         .config = config,
+                                         .is_unsplit = true};
     if (pace_path_exists(path) && accepts(pace_events_read(&later, &request, &fuzz_error)))
         check_events(later);
-    free(echo.text);
+    free(passthrough.text);
     return later;
 }
 

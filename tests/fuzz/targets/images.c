@@ -111,7 +111,7 @@ static void check_set(void) {
                      ? pace_images_list(&images, &request.path, 1, &fuzz_monitor, &fuzz_error)
                      : pace_images_open(&images, &request, &fuzz_error)))
         return;
-    const int64_t count = images.store->count;
+    const int64_t count = images.count;
     for (int part = 0; part < PACE_SUBSETS; part++) {
         const pace_range range = images.parts[part];
         expect(0 <= range.begin && range.begin <= range.end && range.end <= count);

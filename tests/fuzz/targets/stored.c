@@ -113,7 +113,7 @@ static void read_image_config(void) {
     pace_stored_resnet_free(&model);
 }
 
-/* An image's framing is left to the target for images, and a ResNet's pass is too slow here. */
+/* An image's transforms are left to the target for images, and a ResNet's pass is too slow here. */
 static void open_classifier(void) {
     const pace_predictor_options options = {sizeof options, .threads = 1, .monitor = &fuzz_monitor};
     const char *const texts[] = {"a b a", ""};

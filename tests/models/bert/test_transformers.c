@@ -3,7 +3,7 @@
 #include "support/support.h"
 
 #include "io/json.h"
-#include "models/bert/corpus.h"
+#include "models/bert/pretrained.h"
 #include "nn/adamw.h"
 #include "support/plain_product.h"
 #include "support/reference.h"
@@ -121,7 +121,7 @@ static bool is_partly_noise(const char *name) {
 /* Gives the largest error. */
 static double assert_gradients(variation how, const bounds *most) {
     subject *s = open_subject(how);
-    pace_corpus_learn(&s->network, s->rows, 0);
+    pace_bert_find_gradients(&s->network, s->rows, 0);
     double worst = 0;
     for (int i = 0; i < s->network.parameters.tensor_count; i++) {
         const char *name = s->network.parameters.tensors[i].name;
@@ -141,12 +141,8 @@ static double assert_gradients(variation how, const bounds *most) {
 static void logits_match(void **state) {
     (void)state;
     subject *s = open_subject((variation){chosen_isa(), 2});
-    pace_bert_clear(&s->network);
-    for (int64_t i = 0; i < s->corpus.count; i++)
-        assert_true(pace_bert_add(
-            &s->network, (pace_bert_sequence){s->ids + s->starts[i], s->types + s->starts[i],
-                                              s->starts[i + 1] - s->starts[i]}));
-    const pace_matrix logits = pace_bert_forward(&s->network, &(pace_pass){&s->network.device});
+    const pace_matrix logits = pace_bert_logits(&s->network, s->rows, 0);
+    assert_int_equal(logits.rows, s->corpus.count);
     float *expected = reference_values(s->reference, "", "logits", NULL);
     for (int64_t i = 0; i < logits.rows * logits.columns; i++) {
         const float logit = plain_element(logits, i / logits.columns, i % logits.columns);
@@ -174,7 +170,8 @@ static void assert_ten_steps(bool bf16, const bounds *most) {
     for (int i = 0; i < tensors; i++)
         before[i] = exported_values(&s->network.parameters, i, PACE_WEIGHTS);
     for (int step = 0; step < STEPS; step++) {
-        const double loss = pace_corpus_learn(&s->network, s->rows, 0) / (double)s->rows.count;
+        const double loss =
+            pace_bert_find_gradients(&s->network, s->rows, 0) / (double)s->rows.count;
         assert_error("a loss", "", fabs(loss - losses[step]), most->loss);
         pace_adamw_step(&adamw, *rate, step + 1);
     }
@@ -226,7 +223,8 @@ static double slope_along(subject *s, const pace_tensor *tensor, const float *gr
             move[i] = (float)(gradient[i] / norm * reach * (side == 1 ? -2 : 1));
         pace_parameters_import(&s->network.parameters, tensor, PACE_WEIGHTS, move);
         losses[side] =
-            side < 2 ? pace_corpus_learn(&s->network, s->rows, 7) / (double)s->rows.count : 0;
+            side < 2 ? pace_bert_find_gradients(&s->network, s->rows, 7) / (double)s->rows.count
+                     : 0;
     }
     free(move);
     return (losses[0] - losses[1]) / (2 * reach);
@@ -236,11 +234,11 @@ static void dropout_has_the_right_gradient_however_rows_are_divided(void **state
     (void)state;
     subject *whole = open_subject((variation){chosen_isa(), 1, .dropout = 0.2});
     subject *split = open_subject((variation){chosen_isa(), 2, .split = true, .dropout = 0.2});
-    const double loss = pace_corpus_learn(&whole->network, whole->rows, 7);
+    const double loss = pace_bert_find_gradients(&whole->network, whole->rows, 7);
     float *plain = reference_values(whole->reference, "", "losses", NULL);
-    assert_near(pace_corpus_learn(&split->network, split->rows, 7), loss, 1e-4);
+    assert_near(pace_bert_find_gradients(&split->network, split->rows, 7), loss, 1e-4);
     assert_true(fabs(loss / (double)whole->rows.count - *plain) > 1e-3);
-    assert_true(fabs(pace_corpus_learn(&split->network, split->rows, 8) - loss) > 1e-3);
+    assert_true(fabs(pace_bert_find_gradients(&split->network, split->rows, 8) - loss) > 1e-3);
     for (int i = 0; i < whole->network.parameters.tensor_count; i++) {
         const pace_tensor *tensor = &split->network.parameters.tensors[i];
         float *gradient = exported_values(&whole->network.parameters, i, PACE_GRADIENTS);

@@ -1,0 +1,97 @@
+/* Opens a trained TGN with its state, and frees it. */
+#include "data/events/grow.h"
+#include "inference/tgn/live.h"
+
+#include <stdlib.h>
+
+static pace_status open_state(pace_live *live, const pace_live_options *options,
+                              pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    const pace_state_request request = {live->run.folder.text, options->state, live->run.config,
+                                        &live->run.settings,
+                                        options->state_dir ? live->state_dir.text : NULL};
+    if (options->state_dir) {
+        PACE_TRY(pace_path_format(&live->state_dir, error, "%s", options->state_dir));
+        PACE_TRY(pace_folder_make(options->state_dir, error));
+    }
+    PACE_TRY(pace_saver_open(&live->saver, request.run, options, error));
+    if (!options->fresh)
+        return pace_state_read(state, &request, error);
+    if (json_object_get(live->run.config, "nodes") && !options->node_features)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s reads a table of nodes, so --fresh needs --node-features",
+                         request.run);
+    PACE_TRY(pace_state_fact(&state->sources, request.run, "sources", error));
+    return pace_state_begin(state, request.config, request.settings, request.folder, error);
+}
+
+static pace_status open_live(pace_live *live, const char *run, const pace_live_options *given,
+                             pace_error *error) {
+    pace_live_options options;
+    pace_tgn_state *state = &live->state;
+    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
+    live->monitor = options.monitor;
+    PACE_TRY(pace_live_set_max_gap(live, options.max_gap, error));
+    const pace_model_setup setup = {.batch = options.batch, .precision = options.precision};
+    PACE_TRY(pace_trained_open(&live->run, run, options.threads, setup, error));
+    if (options.node_features && !json_object_get(live->run.config, "nodes"))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features", run);
+    PACE_TRY(open_state(live, &options, error));
+    PACE_TRY(pace_scorer_open(&live->scorer, &state->graph, &live->run.settings, run, 0, error));
+    live->checksum = pace_tgn_network_checksum(&live->scorer.network);
+    PACE_TRY(pace_state_check_weights(state, live->checksum, error));
+    pace_arrays_close(&state->file);
+    if (options.will_save)
+        PACE_TRY(pace_live_check_saving(live, error));
+    const pace_events_options columns = {sizeof columns, .decimal = options.decimal};
+    if (options.node_features)
+        PACE_TRY(pace_events_add_node_table(state->events, options.node_features, &columns,
+                                            live->monitor, error));
+    PACE_TRY(pace_live_make_room(live, error));
+    PACE_TRY(pace_graph_reserve(&state->graph, 0, error));
+    live->view.memory[0].holds_memory = live->view.memory[1].holds_memory = true;
+    live->transaction.memory.holds_memory = true;
+    for (int64_t i = 0; i < state->events->destination_count; i++)
+        live->is_destination[state->events->destinations[i]] = true;
+    if (state->batch_fill >= live->run.settings.batch)
+        state->batch_fill = 0;
+    pace_live_schedule_compaction(live);
+    pace_graph_choose_reach(&state->graph);
+    uint32_t node = 0; /* the first look-up builds the index, which no event should wait for */
+    return pace_ids_find(&state->events->ids, (pace_id){pace_cell_of("0")}, &node, error);
+}
+
+pace_status pace_live_open(pace_live **out, const char *run, const pace_live_options *options,
+                           pace_error *error) {
+    if (!out || !run)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `run` must not be NULL");
+    pace_live *live = pace_allocate(1, sizeof *live, "the model", error);
+    const pace_status status = live ? open_live(live, run, options, error) : PACE_ERROR_MEMORY;
+    if (status != PACE_OK)
+        pace_live_free(live);
+    *out = status == PACE_OK ? live : NULL;
+    return status;
+}
+
+pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error) {
+    if (!live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
+    return pace_max_gap_parse(&live->max_gap, max_gap, error);
+}
+
+void pace_live_free(pace_live *live) {
+    if (!live)
+        return;
+    pace_replier_free(live->replier);
+    pace_overlay *const overlays[] = {&live->view.rings, &live->view.memory[0],
+                                      &live->view.memory[1], &live->transaction.rings,
+                                      &live->transaction.memory};
+    for (size_t i = 0; i < PACE_COUNT(overlays); i++)
+        pace_overlay_free(overlays[i]);
+    pace_saver_free(&live->saver);
+    pace_store_free(live->is_destination);
+    pace_scorer_free(&live->scorer);
+    pace_state_free(&live->state);
+    pace_trained_free(&live->run);
+    free(live);
+}
