@@ -9,6 +9,9 @@ enum {
     /* A rule gives the label away if it errs at most once for this many events of the rarer label.
      * Counted so, a rare label is not "told" by always saying no. */
     EVENTS_PER_ERROR = 25,
+    /* A status column lags. So where some values all but prove the rarer label, an event of that
+     * label which lacks them counts for less. */
+    EVENTS_PER_MISS = 4,
     FEWEST_EVENTS = 50,
     FEWEST_OF_A_LABEL = 10,
     FEW_VALUES = 35, /* a category's places, its other values, a blank, and no row */
@@ -26,7 +29,13 @@ typedef enum view { OF_SOURCE, OF_DESTINATION, OF_LARGER, OF_SMALLER, VIEWS } vi
 typedef struct rule {
     int64_t errors;
     double log_choices; /* of how many rules of its kind it is the best */
+    int64_t misses;     /* those of the errors that count for less */
 } rule;
+
+static bool gives_away(rule found, int64_t rarer) {
+    return (found.errors - found.misses) * EVENTS_PER_ERROR + found.misses * EVENTS_PER_MISS <=
+           rarer;
+}
 
 static double value_in(const float *row, pace_encoded_column column) {
     const float *values = row + column.first;
@@ -62,7 +71,8 @@ static rule best_rule(double *const values[2], const int64_t ends[2], bool has_o
     for (int label = 0; label < 2; label++)
         pace_sort_numbers(values[label], ends[label]);
     int64_t next[2] = {0}, ranged[2] = {0}, lead[2] = {0}, best_lead[2] = {0};
-    int64_t distinct = 0, by_value = 0, beside_range = 0;
+    int64_t distinct = 0, common_distinct = 0, by_value = 0, misses = 0, beside_range = 0;
+    const int rare = ends[1] <= ends[0];
     for (; next[0] < ends[0] || next[1] < ends[1]; distinct++) {
         const double value = fmin(next[0] < ends[0] ? values[0][next[0]] : INFINITY,
                                   next[1] < ends[1] ? values[1][next[1]] : INFINITY);
@@ -71,6 +81,8 @@ static rule best_rule(double *const values[2], const int64_t ends[2], bool has_o
             for (; next[label] < ends[label] && values[label][next[label]] == value; next[label]++)
                 counts[label]++;
         by_value += pace_min(counts[0], counts[1]);
+        misses += counts[rare] <= counts[!rare] ? counts[rare] : 0;
+        common_distinct += counts[!rare] > 0;
         beside_range += value >= blank ? pace_min(counts[0], counts[1]) : 0;
         for (int label = 0; label < 2 && value < blank; label++) {
             ranged[label] += counts[label];
@@ -78,13 +90,12 @@ static rule best_rule(double *const values[2], const int64_t ends[2], bool has_o
             best_lead[label] = pace_max(best_lead[label], lead[label]);
         }
     }
-    const rule each = {by_value, (double)distinct * M_LN2};
+    const rule each = {by_value, (double)distinct * M_LN2, misses};
     const rule range = {beside_range + pace_min(ranged[0] - best_lead[0], ranged[1] - best_lead[1]),
                         log(2 * (double)distinct)};
     if (!has_order)
         return each;
-    const bool is_range_enough = range.errors * EVENTS_PER_ERROR <= pace_min(ends[0], ends[1]);
-    return distinct > FEW_VALUES || is_range_enough ? range : each;
+    return common_distinct > FEW_VALUES || gives_away(range, ends[rare]) ? range : each;
 }
 
 /* Sorting every event once a column would take longer than reading the log. A rule that gives the
@@ -97,7 +108,7 @@ static bool passes_screen(const pace_label_stats *stats, pace_encoded_column col
             values[label][i] = value_of(stats->events, stats->screened[label][i], column, side);
     const rule found = best_rule((double *[]){values[0], values[1]}, (int64_t[]){count, count},
                                  !column.is_category);
-    return found.errors * 5 <= count;
+    return found.errors * 3 <= count;
 }
 
 /* The log of the number of ways to choose `some` of `all`. */
@@ -138,7 +149,7 @@ pace_status pace_column_leaks_label(bool *leaks, const pace_label_stats *stats,
         const rule found =
             best_rule((double *[]){values, next[0]}, stats->counts, !column.is_category);
         pace_store_free(values);
-        *leaks = found.errors * EVENTS_PER_ERROR <= rarer && is_beyond_luck(stats, found, rivals);
+        *leaks = gives_away(found, rarer) && is_beyond_luck(stats, found, rivals);
     }
     return PACE_OK;
 }

@@ -55,6 +55,23 @@ static void every_leak_is_named_with_the_flags_that_settle_it(void **state) {
     assert_ok(check(NULL, OPTIONS(.features = "status,honest,score,paid out,stage"), &error));
 }
 
+/* Only some of the labelled events have been charged back and refunded yet. */
+static void write_lagging(FILE *file, int row) {
+    const bool label = write_start(file, row, 0.03), is_known = label && draw(row, 4) < 0.85;
+    fprintf(file, ",%s,%.2f,%s",
+            is_known  ? "chargeback"
+            : row % 3 ? "ok"
+                      : "pending",
+            is_known * draw(row, 5) * 100, label && draw(row, 6) < 0.5 ? "stolen" : "fine");
+}
+
+static void a_column_that_marks_most_of_a_label_and_nothing_else_leaks(void **state) {
+    (void)state;
+    pace_error error;
+    write_log("src,dst,time,y,status,refund,card", 10000, write_lagging);
+    assert_fails(check(NULL, OPTIONS(), &error), PACE_ERROR_INPUT, "--ignore status,refund;");
+}
+
 static void write_many_leaks(FILE *file, int row) {
     const bool label = write_start(file, row, 0.5);
     for (int i = 0; i < 100; i++)
@@ -153,6 +170,7 @@ static void a_label_needs_both_values_in_training(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_leak_is_named_with_the_flags_that_settle_it),
+        cmocka_unit_test(a_column_that_marks_most_of_a_label_and_nothing_else_leaks),
         cmocka_unit_test(many_leaks_are_named_by_ranges),
         cmocka_unit_test(honest_features_and_small_samples_pass),
         cmocka_unit_test(a_table_of_nodes_can_leak),
