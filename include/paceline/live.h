@@ -23,7 +23,7 @@ typedef struct pace_live_options {
     const char *state_dir;       /* a folder for a state that outgrows memory */
     const pace_monitor *monitor; /* must outlive the handle */
     bool will_save;              /* fail at once if saving would, and lock the run */
-    bool overwrite;              /* replace a named file even if Paceline did not write it */
+    bool overwrite;              /* see pace_live_save */
     const char *max_gap;         /* see pace_live_set_max_gap */
     const char *decimal;         /* "point" or "comma", for `node_features` */
 } pace_live_options;
@@ -36,7 +36,7 @@ PACE_API pace_status pace_live_open(pace_live **out, const char *run,
                                     const pace_live_options *options, pace_error *error);
 
 /* A time more than this after the last event is refused, such as "4000d". NULL is the default: five
- * years, or half the log's span if that is more. */
+ * years, or half the log's span if that is more, and no time that looks like a mistyped date. */
 PACE_API pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error);
 
 /* Safe on NULL. It saves nothing. */
@@ -44,12 +44,13 @@ PACE_API void pace_live_free(pace_live *live);
 
 /* Writes the state, whole or not at all. `path` may be NULL. It never replaces another model's
  * state, one that another process has saved since this handle was opened, or that of a run which is
- * being trained. */
+ * being trained. Only with the option `overwrite` does it replace a state that has events which
+ * this one lacks, or a named file that is no state. */
 PACE_API pace_status pace_live_save(pace_live *live, const char *path, pace_error *error);
 
 /* Writes the whole run into `folder`, with the state as it is now. The run's own folder just gets
- * the state. Another run is replaced only with `overwrite`, and no file that a run did not write
- * is. */
+ * the state. Another run, or saved events, are replaced only with `overwrite`, and no file that a
+ * run did not write is. */
 PACE_API pace_status pace_live_save_run(pace_live *live, const char *folder, bool overwrite,
                                         pace_error *error);
 

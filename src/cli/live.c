@@ -20,7 +20,7 @@ bool parse_live_command(command_line *line, command_help help, live_request *req
     const flag_spec saving[] = {
         {FLAG_SWITCH, "--save", NULL, &options->will_save, "replace it by the new one"},
         {FLAG_TEXT, "--save-to", "FILE", &options->save_to, "save the new one there instead"},
-        {FLAG_SWITCH, "--overwrite", NULL, &options->overwrite, "replace that FILE even if it is no state"},
+        {FLAG_SWITCH, "--overwrite", NULL, &options->overwrite, "even if that loses saved events, or FILE is no state"},
     };
     const flag_spec running[] = {
         {FLAG_HEADING, .help = "Running"},

@@ -33,6 +33,7 @@ static void one_call_two_calls_and_lines_agree(void **state) {
             pace_live_table *part = predict(
                 live, write_payments("part.csv", half ? cut : TRAINED, half ? END : cut), false);
             assert_same_rows(part, whole, half ? cut - TRAINED : 0);
+            remove("half");
             assert_ok(pace_live_save(live, "half", &error));
             pace_live_table_free(part);
             pace_live_free(live);

@@ -166,6 +166,44 @@ static void saving_loses_nothing(void **state) {
     reply_to(NULL, NULL);
 }
 
+/* Takes in these payments, and saves to "daily". */
+static pace_status save_daily(pace_live_options options, int64_t first, int64_t end,
+                              pace_error *error) {
+    options.save_to = options.save_to ? options.save_to : "daily";
+    pace_live *live = open_live("run", options);
+    pace_live_table_free(predict(live, write_payments("day.csv", first, end), false));
+    const pace_status status = pace_live_save(live, NULL, error);
+    pace_live_free(live);
+    return status;
+}
+
+static void saved_events_are_dropped_only_on_request(void **state) {
+    (void)state;
+    pace_error error;
+    const char *const lacks = "daily has events that the new state lacks";
+    const pace_live_options own = {0}, fresh = {.fresh = true};
+    assert_ok(save_daily(own, TRAINED, 2100, &error));
+    assert_ok(save_daily((pace_live_options){.state = "daily"}, 2100, 2200, &error));
+    assert_fails(save_daily(own, 2200, 2700, &error), PACE_ERROR_USAGE, lacks);
+    assert_fails(save_daily(own, 2100, 2200, &error), PACE_ERROR_USAGE, lacks);
+    assert_fails(save_daily(fresh, 0, 2199, &error), PACE_ERROR_USAGE, lacks);
+    assert_ok(save_daily(fresh, 0, 2200, &error));
+
+    /* Two files in turn, where the newer has long dropped the older one's last event. */
+    assert_ok(
+        save_daily((pace_live_options){.state = "daily", .save_to = "next"}, 2200, 9000, &error));
+    assert_ok(save_daily((pace_live_options){.state = "next"}, 9000, 9100, &error));
+    assert_ok(save_daily((pace_live_options){.overwrite = true}, TRAINED, 2100, &error));
+
+    pace_live *live = open_live(STORED, (pace_live_options){0});
+    size_t size = 0;
+    char *bytes = read_bytes(STORED "/state.safetensors", &size);
+    pace_live_table_free(predict(live, STORED "/later.csv", false));
+    assert_ok(pace_live_save(live, write_bytes("stored", bytes, size), &error));
+    free(bytes);
+    pace_live_free(live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_formats_still_open),
@@ -173,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_run_without_a_graph_gets_one_from_its_log),
         cmocka_unit_test(damaged_newer_and_foreign_states_are_refused),
         cmocka_unit_test(saving_loses_nothing),
+        cmocka_unit_test(saved_events_are_dropped_only_on_request),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

@@ -82,7 +82,10 @@ pace_status pace_live_save_run(pace_live *live, const char *folder, bool overwri
     if (pace_path_is_same(folder, live->run.folder.text)) {
         pace_path state;
         PACE_TRY(pace_path_format(&state, error, "%s/" PACE_STATE_FILE, folder));
-        return pace_live_save(live, state.text, error);
+        live->saver.may_lose_events |= overwrite;
+        const pace_status status = pace_live_save(live, state.text, error);
+        live->saver.may_lose_events = live->saver.overwrite;
+        return status;
     }
     const pace_folder_request request = {folder, .overwrite = overwrite};
     pace_folder claimed;

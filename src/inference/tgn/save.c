@@ -1,5 +1,7 @@
 /* Saving a state, so that neither a crash nor a second process loses one. */
+#include "base/monitor.h"
 #include "inference/tgn/live.h"
+#include "io/json.h"
 #include "runs/folder.h"
 
 #include <errno.h>
@@ -46,7 +48,7 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
                               options->save_to ? options->save_to : saver->from.path.text));
     PACE_TRY(pace_path_format(&saver->model.path, error, "%s/" PACE_MODEL_FILE, run));
     saver->is_named = options->save_to != NULL;
-    saver->overwrite = options->overwrite;
+    saver->overwrite = saver->may_lose_events = options->overwrite;
     if (options->will_save) {
         PACE_TRY(lock_run_of(&saver->lock, saver->to.path.text, error));
         saver->has_lock = saver->lock >= 0;
@@ -91,9 +93,25 @@ static pace_status saved_meanwhile(const char *path, pace_error *error) {
                      "another process has saved %s meanwhile, so it is not replaced", path);
 }
 
-/* Not even --overwrite replaces these, since the events in them exist nowhere else. */
-static pace_status check_state(const pace_live *live, pace_output_file output, pace_error *error) {
-    bool is_state = false;
+/* Whether the state has as many events as a saved one, and that one's last among them. Compacting
+ * may have dropped an event from before `begin`, and then the count alone decides. */
+static bool has_caught_up(const pace_live *live, const json_t *saved) {
+    const pace_tgn_state *state = &live->state;
+    const char *text = pace_json_text_at(saved, "last.time");
+    int64_t time = 0;
+    if (pace_live_events(live) < json_integer_value(json_object_get(saved, "events")))
+        return false;
+    if (!text || pace_state_has_event(state, json_object_get(saved, "last")))
+        return true;
+    return state->dropped > 0 && state->events->begin < state->events->count &&
+           !pace_time_parse(&time, pace_cell_of(text), state->clock, false) &&
+           time <= state->events->list[state->events->begin].time;
+}
+
+/* Refuses what not even --overwrite replaces, and tells whether saving now would lose events. */
+static pace_status check_state(bool *loses_events, const pace_live *live, pace_output_file output,
+                               pace_error *error) {
+    bool is_state = *loses_events = false;
     PACE_TRY(pace_file_is(&is_state, output.path, output.kind, error));
     if (!is_state)
         return PACE_OK;
@@ -106,6 +124,7 @@ static pace_status check_state(const pace_live *live, pace_output_file output, p
     PACE_TRY(pace_state_description(&description, output.path, error));
     const json_t *weights = json_object_get(description, "weights");
     const bool is_others = weights && json_integer_value(weights) != live->checksum;
+    *loses_events = !live->saver.may_lose_events && !has_caught_up(live, description);
     json_decref(description);
     if (is_others)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -118,7 +137,14 @@ static pace_status check_state(const pace_live *live, pace_output_file output, p
 pace_status pace_live_check_saving(const pace_live *live, pace_error *error) {
     const pace_output_file output = output_of(&live->saver, NULL);
     PACE_TRY(pace_output_check(output, error));
-    return check_state(live, output, error);
+    bool loses_events = false;
+    PACE_TRY(check_state(&loses_events, live, output, error));
+    if (loses_events)
+        pace_note(live->monitor,
+                  "%s has events that this state lacks, and will be replaced only if they are "
+                  "taken in again",
+                  output.path);
+    return PACE_OK;
 }
 
 /* Of two processes that found the same version, only one can lock it and still find it there. */
@@ -149,7 +175,14 @@ pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error
 static pace_status save(pace_live *live, pace_output_file output, pace_error *error) {
     const struct stat before = version_of(output.path);
     pace_writer file;
-    PACE_TRY(check_state(live, output, error));
+    bool loses_events = false;
+    PACE_TRY(check_state(&loses_events, live, output, error));
+    if (loses_events)
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "%s has events that the new state lacks, and is not replaced; go on from it "
+            "with --state, save elsewhere, or add --overwrite to lose them",
+            output.path);
     PACE_TRY(pace_output_open(&file, output, error));
     const pace_status status = pace_live_write_state(live, &file, error);
     if (status != PACE_OK)

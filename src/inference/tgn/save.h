@@ -17,7 +17,8 @@ typedef struct pace_saver {
     pace_known_file from, to, model;
     bool is_named; /* whether `to` was given, rather than being `from` */
     bool overwrite;
-    bool has_lock; /* on the run whose state `to` is, so that no training starts there */
+    bool may_lose_events; /* of the state that is replaced */
+    bool has_lock;        /* on the run whose state `to` is, so that no training starts there */
     int lock;
 } pace_saver;
 

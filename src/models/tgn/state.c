@@ -198,6 +198,23 @@ json_t *pace_state_position(const pace_tgn_state *state) {
     return json_pack("{sI so}", "events", (json_int_t)state->dropped + events->count, "last", last);
 }
 
+static bool says(const json_t *event, const char *key, const char *text) {
+    const char *said = pace_json_text_at(event, key);
+    return said && strcmp(said, text) == 0;
+}
+
+bool pace_state_has_event(const pace_tgn_state *state, const json_t *event) {
+    const pace_events *events = state->events;
+    for (int64_t i = events->count - 1; i >= 0; i--) {
+        const pace_event own = events->list[i];
+        if (says(event, "source", pace_ids_at(&events->ids, own.source).text.text) &&
+            says(event, "destination", pace_ids_at(&events->ids, own.destination).text.text) &&
+            says(event, "time", pace_time_format(own.time, state->clock).text))
+            return true;
+    }
+    return false;
+}
+
 static json_t *files_json(const pace_tgn_state *state) {
     const pace_events *events = state->events;
     const bool are_current =

@@ -85,6 +85,9 @@ pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows r
 /* How many events it has taken in, and the last of them. NULL when memory runs out. */
 json_t *pace_state_position(const pace_tgn_state *state);
 
+/* Whether it still holds `event`, which is the "last" of such a position. */
+bool pace_state_has_event(const pace_tgn_state *state, const json_t *event);
+
 /* Drops the events that nothing refers to, with all labels and rows. No node may have a row among
  * the states. On failure the state stays as it was. */
 pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);

@@ -173,22 +173,8 @@ static pace_status write_state(pace_model *model, pace_writer *file, pace_error 
                             error);
 }
 
-static bool says(const json_t *event, const char *key, const char *text) {
-    const char *said = pace_json_text_at(event, key);
-    return said && strcmp(said, text) == 0;
-}
-
 static bool has_event(const pace_model *model, const json_t *event) {
-    const pace_tgn_state *state = &((const tgn_model *)model)->state;
-    const pace_events *events = state->events;
-    for (int64_t i = events->count - 1; i >= 0; i--) {
-        const pace_event own = events->list[i];
-        if (says(event, "source", pace_ids_at(&events->ids, own.source).text.text) &&
-            says(event, "destination", pace_ids_at(&events->ids, own.destination).text.text) &&
-            says(event, "time", pace_time_format(own.time, state->clock).text))
-            return true;
-    }
-    return false;
+    return pace_state_has_event(&((const tgn_model *)model)->state, event);
 }
 
 static void free_tgn(pace_model *model) {
