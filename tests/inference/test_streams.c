@@ -90,6 +90,87 @@ static void the_limit_follows_the_log(void **state) {
     }
 }
 
+static void a_year_that_is_off_by_a_few_is_refused(void **state) {
+    (void)state;
+    static const char *const typos[] = {"2024-11-15", "2025-11-20", "2028-11-14"};
+    pace_error error;
+    pace_live *live = open_live("run", (pace_live_options){0}); /* it ends on 2023-11-15 */
+    for (size_t i = 0; i < PACE_COUNT(typos); i++)
+        assert_contains(error_at(live, "", typos[i]), "is too far after");
+    offer(live, HEADER "a,b,2024-11-16,1,web\na,b,2023-11-16,1,web\n", "row 1: the time");
+    assert_ok(pace_live_set_max_gap(live, "366d", &error));
+    assert_null(error_at(live, "", "2024-11-15"));
+
+    /* After a step of a year, another is no surprise, however many events share the last time. */
+    assert_ok(pace_live_set_max_gap(live, NULL, &error));
+    for (int i = 0; i < 5; i++)
+        assert_null(error_at(live, "", "2025-11-15"));
+    assert_null(error_at(live, "", "2026-11-15"));
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
+/* Forty rows of one morning, but for one. */
+static const char *morning_with(int odd_row, const char *odd_date) {
+    static char text[2048];
+    char *end = stpcpy(text, HEADER);
+    for (int row = 1; row <= 40; row++)
+        end += sprintf(end, "a,b%d,%s 09:%02d,1,web\n", row,
+                       row == odd_row ? odd_date : "2023-12-10", row);
+    return text;
+}
+
+static void a_far_row_among_others_is_refused(void **state) {
+    (void)state;
+    static const struct {
+        int row;
+        const char *date, *max_gap, *expected;
+    } cases[] = {{17, "2023-12-19", NULL, "row 17: the time"},
+                 {17, "2023-12-19", "30d"},
+                 {17, "2023-12-12"},
+                 {40, "2023-12-19"},
+                 {1, "2023-12-19"}};
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        pace_live *live = open_live("run", (pace_live_options){.max_gap = cases[i].max_gap});
+        offer(live, morning_with(cases[i].row, cases[i].date), cases[i].expected);
+        pace_live_free(live);
+    }
+}
+
+/* Events that all have one date. Their rows are named if `id_prefix` is not NULL. */
+static const char *export_of(int first, int end, const char *id_prefix) {
+    static char text[8192];
+    char *at = stpcpy(text, id_prefix ? "id," HEADER : HEADER);
+    for (int i = first; i < end; i++) {
+        if (id_prefix)
+            at += sprintf(at, "%s%d,", id_prefix, i);
+        at += sprintf(at, "a%d,b%d,2023-12-10,%d,web\n", i % 9, i % 11, i);
+    }
+    return text;
+}
+
+static void a_second_export_of_a_day_is_refused(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    offer(live, export_of(0, 100, "r"), NULL);
+    assert_ok(pace_live_save(live, "day", &error));
+    pace_live_free(live);
+    live = open_live("run", (pace_live_options){.state = "day"});
+    offer(live, export_of(0, 99, NULL), "already: 99 of 99");
+    offer(live, export_of(0, 12, NULL), "already: 8 of 12");
+    offer(live, export_of(0, 99, "r"), "already: 8 of 99");
+    offer(live, export_of(60, 120, NULL), "already: 40 of 60");
+    offer(live, export_of(100, 150, NULL), NULL);
+    offer(live, export_of(0, 99, "other"), NULL);
+    pace_live_free(live);
+
+    live = open_live("run", (pace_live_options){0});
+    offer(live, morning_with(0, ""), NULL);
+    offer(live, morning_with(0, ""), "offered.csv: the state has taken in this file already");
+    pace_live_free(live);
+}
+
 static void a_mistyped_year_stops_training(void **state) {
     (void)state;
     pace_error error;
@@ -326,6 +407,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_far_time_is_refused_and_the_stream_goes_on),
         cmocka_unit_test(the_limit_follows_the_log),
+        cmocka_unit_test(a_year_that_is_off_by_a_few_is_refused),
+        cmocka_unit_test(a_far_row_among_others_is_refused),
+        cmocka_unit_test(a_second_export_of_a_day_is_refused),
         cmocka_unit_test(a_mistyped_year_stops_training),
         cmocka_unit_test(no_file_is_taken_in_twice),
         cmocka_unit_test(a_state_from_before_fingerprints_knows_its_last_day),

@@ -14,6 +14,7 @@ typedef struct pace_history {
     double max_gap;
     int64_t count;
     int64_t first, last; /* times */
+    double last_step;    /* seconds up to `last` from an earlier time; 0 if there is none */
 } pace_history;
 
 /* The first `count` events of a log. */
@@ -29,7 +30,7 @@ typedef struct pace_gap_fault {
 const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault);
 
 /* Refuses the file at `path` if an event is older than the history, or far beyond the events before
- * it. Without a history, the file's earlier half stands for one. */
+ * it or the rows round it. Without a history, the file's earlier half stands for one. */
 pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *path,
                             pace_error *error);
 

@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Logs do repeat events, so a match counts only from this many different ones on. A run that may
+ * start anywhere has many more chances to match, and must be longer. */
+enum { BEYOND_CHANCE = 8, SHORTEST_RUN = 32 };
+
 static uint64_t mix(uint64_t hash, const void *bytes, int64_t size) {
     for (int64_t at = 0; at < size; at += (int64_t)sizeof hash) {
         uint64_t word = 0;
@@ -14,9 +18,7 @@ static uint64_t mix(uint64_t hash, const void *bytes, int64_t size) {
     return hash;
 }
 
-/* Sums do not depend on the order. Returns the event's own hash. */
-static uint64_t add_event(pace_file_fingerprint *print, pace_file_rows rows, int64_t index) {
-    const pace_events *events = rows.events;
+static uint64_t hash_of(const pace_events *events, int64_t index) {
     const pace_event event = events->list[index];
     const pace_cell source = pace_ids_at(&events->ids, event.source).text;
     const pace_cell destination = pace_ids_at(&events->ids, event.destination).text;
@@ -24,21 +26,48 @@ static uint64_t add_event(pace_file_fingerprint *print, pace_file_rows rows, int
     if (events->feature_count > 0)
         hash = mix(hash, events->features + index * events->feature_count,
                    events->feature_count * (int64_t)sizeof(float));
-    print->events += hash;
+    return hash;
+}
+
+/* The hashes are sums, and so do not depend on the order. */
+typedef struct tally {
+    pace_event_hashes sums;
+    uint64_t latest;
+    int64_t variety; /* how many events differed from the one before */
+} tally;
+
+static void add_event(tally *seen, pace_file_rows rows, int64_t index) {
+    const uint64_t hash = hash_of(rows.events, index);
+    seen->sums.events += hash;
+    seen->variety += hash != seen->latest;
+    seen->latest = hash;
     if (rows.ids) {
         pace_label spare;
         const pace_cell id =
-            pace_id_plain(pace_cell_of(rows.ids[pace_events_row(events, index)]), &spare);
-        print->ids += mix(0, id.text, id.length);
+            pace_id_plain(pace_cell_of(rows.ids[pace_events_row(rows.events, index)]), &spare);
+        seen->sums.ids += mix(0, id.text, id.length);
     }
-    return hash;
+}
+
+/* The first event of the last time, among the last `most`. */
+static int64_t start_of_last_time(const pace_events *events, int64_t most) {
+    int64_t start = events->count;
+    while (start > pace_max(events->count - most, 0) &&
+           events->list[start - 1].time == events->list[events->count - 1].time)
+        start--;
+    return start;
 }
 
 pace_file_fingerprint pace_file_fingerprint_of(pace_file_rows rows) {
     const pace_events *events = rows.events;
     pace_file_fingerprint print = {events->list[events->count - 1].time};
-    for (int64_t i = events->count - 1; i >= 0 && events->list[i].time == print.time; i--)
-        add_event(&print, rows, i);
+    tally seen = {0};
+    for (int64_t i = start_of_last_time(events, events->count); i < events->count; i++) {
+        const bool is_in_head = seen.variety < BEYOND_CHANCE;
+        add_event(&seen, rows, i);
+        print.head = is_in_head ? seen.sums : print.head;
+    }
+    print.all = seen.sums;
     return print;
 }
 
@@ -48,14 +77,22 @@ static pace_label key_of(uint64_t hash) {
     return key;
 }
 
+static bool remember(json_t *set, pace_event_hashes sums) {
+    const pace_label events = key_of(sums.events), ids = key_of(sums.ids);
+    json_t *alike = json_object_get(set, events.text);
+    return json_is_object(alike)
+               ? json_object_set_new(alike, ids.text, json_true()) == 0
+               : json_object_set_new(set, events.text, json_pack("{sb}", ids.text, true)) == 0;
+}
+
 pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error) {
-    const pace_label events = key_of(print.events), ids = key_of(print.ids);
+    const pace_label head = key_of(print.head.events);
     json_t *set = known->set && known->time == print.time ? json_incref(known->set) : json_object();
-    json_t *alike = json_object_get(set, events.text);
-    if (json_is_object(alike)
-            ? json_object_set_new(alike, ids.text, json_true())
-            : json_object_set_new(set, events.text, json_pack("{sb}", ids.text, true))) {
+    const bool had_head = json_object_get(set, head.text) != NULL;
+    if (!remember(set, print.head) || !remember(set, print.all)) {
+        if (!had_head)
+            json_object_del(set, head.text);
         json_decref(set);
         return PACE_OUT_OF_MEMORY(error);
     }
@@ -64,34 +101,62 @@ pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprin
     return PACE_OK;
 }
 
-/* How many of the file's first events are those of a known file; 0 if there is no such file.
- * Logs do repeat events, so a few at the start of a longer file prove nothing. Row ids decide where
- * both files have them. */
+/* Row ids decide where both files have them. Otherwise the events must be enough to tell. */
+static bool is_known(const pace_fingerprints *known, pace_event_hashes sums, bool is_enough) {
+    const json_t *alike = json_object_get(known->set, key_of(sums.events).text);
+    if (!alike || sums.ids == 0)
+        return alike && is_enough;
+    return json_object_get(alike, key_of(sums.ids).text) ||
+           (is_enough && json_object_get(alike, key_of(0).text));
+}
+
+bool pace_fingerprints_have(const pace_fingerprints *known, pace_file_rows rows) {
+    const pace_file_fingerprint print = pace_file_fingerprint_of(rows);
+    return print.time == known->time && is_known(known, print.all, true);
+}
+
+/* How many of the file's first events are known to be those of an earlier file. */
 static int64_t count_known(const pace_fingerprints *known, pace_file_rows rows) {
-    enum { BEYOND_CHANCE = 8 };
     const pace_events *events = rows.events;
-    pace_file_fingerprint print = {known->time};
-    uint64_t before = 0;
+    tally seen = {0};
+    int64_t count = 0;
     if (json_object_get(known->set, events->sha256))
         return events->count;
-    for (int64_t i = 0, variety = 0; i < events->count && events->list[i].time == known->time;
-         i++) {
-        const uint64_t hash = add_event(&print, rows, i);
-        variety += hash != before;
-        before = hash;
-        const json_t *alike = json_object_get(known->set, key_of(print.events).text);
-        const bool is_enough = alike && (i + 1 == events->count || variety >= BEYOND_CHANCE);
-        if (print.ids == 0 ? is_enough
-                           : alike && (json_object_get(alike, key_of(print.ids).text) ||
-                                       (is_enough && json_object_get(alike, key_of(0).text))))
-            return i + 1;
+    for (int64_t i = 0; i < events->count && events->list[i].time == known->time; i++) {
+        add_event(&seen, rows, i);
+        if (is_known(known, seen.sums, i + 1 == events->count || seen.variety >= BEYOND_CHANCE))
+            count = i + 1;
+    }
+    return count;
+}
+
+/* How many of the file's first events follow one another among the last of `earlier`. It looks back
+ * only a few times the file's length, or many small files of one date would take quadratic time. */
+static int64_t count_run(const pace_events *earlier, const pace_events *later) {
+    tally seen = {0};
+    for (int64_t i = 0; i < pace_min(later->count, SHORTEST_RUN); i++)
+        add_event(&seen, (pace_file_rows){later}, i);
+    if (seen.variety < BEYOND_CHANCE)
+        return 0;
+    for (int64_t start = start_of_last_time(earlier, 4 * later->count); start < earlier->count;
+         start++) {
+        int64_t run = 0;
+        while (run < pace_min(later->count, earlier->count - start) &&
+               later->list[run].time == earlier->list[start].time &&
+               hash_of(later, run) == hash_of(earlier, start + run))
+            run++;
+        if (run >= SHORTEST_RUN)
+            return run;
     }
     return 0;
 }
 
-pace_status pace_repeats_check(const pace_fingerprints *known, pace_file_rows rows,
-                               pace_clock_form clock, const char *path, pace_error *error) {
-    const int64_t count = count_known(known, rows);
+/* A state keeps no row ids, so its events say nothing about a file that has them. */
+pace_status pace_repeats_check(const pace_fingerprints *known, const pace_events *earlier,
+                               pace_file_rows rows, pace_clock_form clock, const char *path,
+                               pace_error *error) {
+    const int64_t count =
+        pace_max(count_known(known, rows), rows.ids ? 0 : count_run(earlier, rows.events));
     if (count == 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -100,5 +165,5 @@ pace_status pace_repeats_check(const pace_fingerprints *known, pace_file_rows ro
                      "--no-update scores events without taking them in",
                      pace_log_name(path), pace_grouped(count).text,
                      pace_grouped(rows.events->count).text,
-                     pace_time_format(known->time, clock).text);
+                     pace_time_format(rows.events->list[0].time, clock).text);
 }

@@ -15,10 +15,15 @@ typedef struct pace_file_rows {
 } pace_file_rows;
 
 /* States store these, so the hash is part of their format. */
-typedef struct pace_file_fingerprint {
-    int64_t time;
+typedef struct pace_event_hashes {
     uint64_t events;
     uint64_t ids; /* 0 without any */
+} pace_event_hashes;
+
+typedef struct pace_file_fingerprint {
+    int64_t time;
+    pace_event_hashes all;
+    pace_event_hashes head; /* of just enough of the first events to rule out chance */
 } pace_file_fingerprint;
 
 /* Of the events at the last time. There must be one. */
@@ -34,8 +39,13 @@ typedef struct pace_fingerprints {
 pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error);
 
-/* Refuses the file at `path` if it begins with the events of a known file. */
-pace_status pace_repeats_check(const pace_fingerprints *known, pace_file_rows rows,
-                               pace_clock_form clock, const char *path, pace_error *error);
+/* Whether the file ends with the same events as a known one. */
+bool pace_fingerprints_have(const pace_fingerprints *known, pace_file_rows rows);
+
+/* Refuses the file at `path` if it begins as a known file does, or with a run of `earlier` events.
+ */
+pace_status pace_repeats_check(const pace_fingerprints *known, const pace_events *earlier,
+                               pace_file_rows rows, pace_clock_form clock, const char *path,
+                               pace_error *error);
 
 #endif

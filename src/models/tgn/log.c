@@ -20,11 +20,19 @@ pace_history pace_state_history(const pace_tgn_state *state, double max_gap) {
 
 pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
                                    const char *name, pace_tolerance tolerance, pace_error *error) {
+    if (rows.events->list[0].time < state->files.time &&
+        pace_fingerprints_have(&state->files, rows))
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT,
+            "%s: the state has taken in this file already, and its events are now older "
+            "than the state; only an earlier --state can score them, but the run's "
+            "scores.csv has the scores of its validation and test events",
+            pace_log_name(name));
     PACE_TRY(
         pace_gaps_check(pace_state_history(state, tolerance.max_gap), rows.events, name, error));
     return tolerance.allows_repeats
                ? PACE_OK
-               : pace_repeats_check(&state->files, rows, state->clock, name, error);
+               : pace_repeats_check(&state->files, state->events, rows, state->clock, name, error);
 }
 
 static pace_tolerance tolerance_of(const pace_log_request *request) {
