@@ -14,8 +14,8 @@ json_t *pace_comparison_json(const pace_comparison *comparison);
 json_t *pace_plan_json(const pace_plan *plan);
 json_t *pace_json_texts(const char *const *texts); /* of a list that ends with NULL */
 
-/* The "rows" of such a document as a table for CSV, which borrows their text. */
-pace_result_table pace_flatten_rows(pace_pool *pool, const json_t *rows);
+/* Writes the "rows" of such a document. */
+void pace_write_rows_as_csv(FILE *out, pace_pool *pool, const json_t *rows);
 
 /* What the public calls of both do. `plan` is NULL, or the one that holds `comparison`. */
 pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,

@@ -24,8 +24,7 @@ static void write_for_program(FILE *out, pace_pool *pool, const void *subject) {
     if (!document) {
         pool->exhausted = true;
     } else if (request->format == PACE_FORMAT_CSV) {
-        const pace_result_table rows = pace_flatten_rows(pool, json_object_get(document, "rows"));
-        pace_result_write_csv(out, &rows);
+        pace_write_rows_as_csv(out, pool, json_object_get(document, "rows"));
     } else {
         const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
         fprintf(out, "%s\n", pace_pool_keep(pool, pace_json_dump(document, flags)));

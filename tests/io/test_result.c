@@ -95,9 +95,8 @@ static void fixed_decimals_are_rounded_and_never_overflow(void **state) {
                  {4e15, 0, "4000000000000000"}, {-2e12, 7, "-2000000000000"}};
     pace_result_buffer buffer;
     for (size_t i = 0; i < PACE_COUNT(cases); i++)
-        assert_string_equal(
-            pace_result_digits(pace_result_fixed(cases[i].number, cases[i].decimals), &buffer),
-            cases[i].digits);
+        assert_string_equal(pace_result_digits(cases[i].number, cases[i].decimals, &buffer),
+                            cases[i].digits);
 }
 
 int main(void) {

@@ -40,8 +40,7 @@ static pace_status open_replier(pace_live *live, pace_error *error) {
 
 static void print_number(FILE *out, float number) {
     pace_result_buffer buffer;
-    const char *digits =
-        pace_result_digits(pace_result_fixed(number, PACE_FLOAT_DECIMALS), &buffer);
+    const char *digits = pace_result_digits(number, PACE_FLOAT_DECIMALS, &buffer);
     fputs(digits ? digits : "null", out);
 }
 

@@ -24,19 +24,19 @@ static bool needs_guard(const pace_result_table *table, const char *text) {
 }
 
 /* A guarded cell begins with an apostrophe, which tells a spreadsheet to leave it alone. */
-static void write_cell(FILE *out, const pace_result_table *table, pace_result_cell cell) {
-    const bool is_text = cell.kind == PACE_RESULT_TEXT;
-    const bool guarded = is_text && needs_guard(table, cell.text);
-    const bool quoted = guarded || (is_text && strpbrk(cell.text, ",;\"\r\n"));
-    if (quoted)
-        fputs(guarded ? "\"'" : "\"", out);
-    for (const char *at = cell.text; *at; at++) {
-        if (*at == '"')
-            putc_unlocked('"', out);
-        putc_unlocked(*at, out);
+static void write_text(FILE *out, const pace_result_table *table, const char *text) {
+    const bool guarded = needs_guard(table, text);
+    if (!guarded && !strpbrk(text, ",;\"\r\n")) {
+        fputs_unlocked(text, out);
+        return;
     }
-    if (quoted)
-        putc_unlocked('"', out);
+    fputs_unlocked(guarded ? "\"'" : "\"", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc_unlocked('"', out);
+        putc_unlocked(*text, out);
+    }
+    putc_unlocked('"', out);
 }
 
 void pace_result_write_csv(FILE *out, const pace_result_table *table) {
@@ -44,12 +44,16 @@ void pace_result_write_csv(FILE *out, const pace_result_table *table) {
     flockfile(out);
     for (int64_t row = -1; row < table->row_count && !ferror(out); row++) {
         for (int64_t column = 0; column < table->column_count; column++) {
-            const pace_result_cell cell = row < 0 ? pace_result_text(table->names[column])
-                                                  : pace_result_value(table, row, column, &buffer);
+            bool is_text = true;
+            const char *value = row < 0 ? table->names[column]
+                                        : pace_result_value(table, row, column, &is_text, &buffer);
             if (column > 0)
                 putc_unlocked(',', out);
-            if (cell.text)
-                write_cell(out, table, cell);
+            if (value && is_text)
+                write_text(out, table, value);
+            else
+                for (; value && *value; value++) /* faster than fputs for a few digits */
+                    putc_unlocked(*value, out);
         }
         putc_unlocked('\n', out);
     }

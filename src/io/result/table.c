@@ -95,34 +95,36 @@ void pace_result_drop_empty_columns(pace_result_table *table) {
 }
 
 /* printf would be most of the time that predictions take to write. */
-const char *pace_result_digits(pace_result_cell cell, pace_result_buffer *buffer) {
+const char *pace_result_digits(double number, int decimals, pace_result_buffer *buffer) {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
-    if (isnan(cell.number))
+    if (!isfinite(number))
         return NULL;
-    if (cell.decimals < 0 || fabs(cell.number) * scales[cell.decimals] >= 1e18) {
-        snprintf(buffer->text, sizeof buffer->text, cell.decimals < 0 ? "%.15g" : "%.0f",
-                 cell.number);
+    if (decimals < 0 || fabs(number) * scales[decimals] >= 1e18) {
+        snprintf(buffer->text, sizeof buffer->text, decimals < 0 ? "%.15g" : "%.0f", number);
         return buffer->text;
     }
-    const long long scaled = llround(cell.number * scales[cell.decimals]);
+    const long long scaled = llround(number * scales[decimals]);
     char *first = buffer->text + sizeof buffer->text;
     *--first = '\0';
-    for (long long rest = llabs(scaled), count = 0; rest || count <= cell.decimals; rest /= 10) {
+    unsigned long long rest = llabs(scaled);
+    for (int i = 0; i < decimals; i++, rest /= 10)
         *--first = (char)('0' + rest % 10);
-        if (++count == cell.decimals)
-            *--first = '.';
-    }
+    if (decimals > 0)
+        *--first = '.';
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
     if (scaled < 0)
         *--first = '-';
     return first;
 }
 
-pace_result_cell pace_result_value(const pace_result_table *table, int64_t row, int64_t column,
-                                   pace_result_buffer *buffer) {
-    pace_result_cell cell = cell_at(table, row, column, buffer);
-    if (cell.kind == PACE_RESULT_NUMBER)
-        cell.text = isinf(cell.number) ? NULL : pace_result_digits(cell, buffer);
-    return cell;
+const char *pace_result_value(const pace_result_table *table, int64_t row, int64_t column,
+                              bool *is_text, pace_result_buffer *buffer) {
+    const pace_result_cell cell = cell_at(table, row, column, buffer);
+    *is_text = cell.kind == PACE_RESULT_TEXT;
+    return cell.kind == PACE_RESULT_NUMBER ? pace_result_digits(cell.number, cell.decimals, buffer)
+                                           : cell.text;
 }
 
 pace_result_cell pace_result_shown(const pace_result_table *table, int64_t row, int64_t column,
@@ -131,7 +133,7 @@ pace_result_cell pace_result_shown(const pace_result_table *table, int64_t row, 
     if (row < 0)
         cell.text = table->names[column];
     else if (cell.kind == PACE_RESULT_NUMBER && !cell.text)
-        cell.text = pace_result_digits(cell, buffer);
+        cell.text = pace_result_digits(cell.number, cell.decimals, buffer);
     cell.text = cell.text ? cell.text : "";
     return cell;
 }

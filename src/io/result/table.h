@@ -77,17 +77,18 @@ void pace_result_add_score(pace_result_table *table, const char *name, double sc
 void pace_result_drop_last_row(pace_result_table *table);
 void pace_result_drop_empty_columns(pace_result_table *table);
 
-/* A cell as a program reads it. Its text is NULL if it is missing, and a number's is its digits. */
-pace_result_cell pace_result_value(const pace_result_table *table, int64_t row, int64_t column,
-                                   pace_result_buffer *buffer);
+/* A cell as a program reads it: its text or its digits, or NULL if it is missing. */
+const char *pace_result_value(const pace_result_table *table, int64_t row, int64_t column,
+                              bool *is_text, pace_result_buffer *buffer);
 
 /* A cell as a person reads it. Its text is never NULL. Row -1 is the header, whose cells are of the
  * first row's kinds. */
 pace_result_cell pace_result_shown(const pace_result_table *table, int64_t row, int64_t column,
                                    pace_result_buffer *buffer);
 
-/* A number's digits, with a point in every locale if its decimals are fixed. NULL for NaN. */
-const char *pace_result_digits(pace_result_cell cell, pace_result_buffer *buffer);
+/* A number's digits, with a point in every locale if its decimals are fixed. NULL unless it is
+ * finite. */
+const char *pace_result_digits(double number, int decimals, pace_result_buffer *buffer);
 
 /* The writers. A failure shows in ferror(out). */
 void pace_result_write_csv(FILE *out, const pace_result_table *table);
@@ -96,6 +97,8 @@ void pace_result_write_markdown(FILE *out, const pace_result_table *table);
 /* A document that begins like this, and has a line with an object for each row. */
 #define PACE_RESULT_JSON_OPENING "{\"format\": 1, \"rows\": [\n"
 void pace_result_write_json(FILE *out, const pace_result_table *table);
+
+/* Parts of such a document, for a stream that no other thread uses. */
 void pace_result_write_json_row(FILE *out, const pace_result_table *table, int64_t row,
                                 int64_t first_column);
 void pace_result_write_json_text(FILE *out, const char *text);
