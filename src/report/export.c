@@ -3,13 +3,15 @@
 #include "report/contents.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
 /* Only our own files may be replaced, so a saved text begins with a line that marks it as ours. */
 #define TEXT_HEADING "Made with Paceline.\n\n"
 #define MARKDOWN_HEADING "<!-- Made with Paceline. -->\n\n"
 
-#define PLAN_TITLE "What to rent or buy"
-#define COMPARISON_TITLE "Training time, energy and cost"
+/* Markdown and HTML end with a checksum of all before it. Once edited, they are the user's. */
+#define CHECKSUM_LINE "\n<!-- Paceline checksum %08lx -->\n"
+enum { CHECKSUM_LENGTH = sizeof CHECKSUM_LINE - sizeof "%08lx" + 8 };
 
 typedef struct report_request {
     const pace_comparison *comparison;
@@ -50,7 +52,7 @@ static const char *counted(pace_pool *pool, int64_t count, const char *noun) {
 static void add_prose(pace_report *report, const pace_comparison *comparison,
                       const pace_plan *plan) {
     pace_pool *pool = report->pool;
-    report->title = plan ? PLAN_TITLE : COMPARISON_TITLE;
+    report->title = plan ? "What to rent or buy" : "Training time, energy and cost";
     report->scope = pace_pool_format(pool, "%s on %s, from %s",
                                      counted(pool, comparison->entrant_count, "system"),
                                      counted(pool, comparison->workload_count, "workload"),
@@ -113,11 +115,16 @@ static pace_status has_our_last_column(bool *is_ours, const pace_file_head *head
     return PACE_OK;
 }
 
-static pace_status has_our_title(bool *is_ours, const pace_file_head *head, const void *context,
-                                 pace_error *error) {
-    (void)context, (void)error;
-    *is_ours = strstr(head->bytes, "<title>" PLAN_TITLE "</title>") ||
-               strstr(head->bytes, "<title>" COMPARISON_TITLE "</title>");
+static pace_status is_unedited(bool *is_ours, const pace_file_head *head, const void *context,
+                               pace_error *error) {
+    (void)context;
+    char *bytes = NULL, line[sizeof CHECKSUM_LINE + 16];
+    size_t size = 0;
+    PACE_TRY(pace_file_read(&bytes, &size, head->path, error));
+    const size_t body = size > CHECKSUM_LENGTH ? size - CHECKSUM_LENGTH : 0;
+    snprintf(line, sizeof line, CHECKSUM_LINE, crc32_z(0, (const Bytef *)bytes, body));
+    *is_ours = body > 0 && memcmp(bytes + body, line, CHECKSUM_LENGTH) == 0;
+    free(bytes);
     return PACE_OK;
 }
 
@@ -127,8 +134,9 @@ static const pace_file_kind report_kinds[] = {
                           "{\n  \"format\": ", "\n  \"rows\": [\n    {\n      \"workload\": "},
     [PACE_FORMAT_CSV] = {"a CSV report", "workload,system,label,submitter,chip,",
                          .recognise = has_our_last_column},
-    [PACE_FORMAT_MARKDOWN] = {"a Markdown report", MARKDOWN_HEADING},
-    [PACE_FORMAT_HTML] = {"an HTML report", "<!doctype html>\n", .recognise = has_our_title},
+    [PACE_FORMAT_MARKDOWN] = {"an unedited Markdown report", MARKDOWN_HEADING,
+                              .recognise = is_unedited},
+    [PACE_FORMAT_HTML] = {"an unedited HTML report", "<!doctype html>\n", .recognise = is_unedited},
 };
 
 pace_status pace_report_save(const pace_comparison *comparison, const pace_plan *plan,
@@ -144,10 +152,15 @@ pace_status pace_report_save(const pace_comparison *comparison, const pace_plan 
     pace_writer writer;
     PACE_TRY(pace_output_open(&writer, output, error));
     const pace_status status = pace_report_text(&text, comparison, plan, format, error);
-    if (format == PACE_FORMAT_TEXT || format == PACE_FORMAT_MARKDOWN)
-        fputs(output.kind.opening, writer.stream);
-    if (status == PACE_OK)
-        pace_writer_write(&writer, text, strlen(text));
+    const bool has_heading = format == PACE_FORMAT_TEXT || format == PACE_FORMAT_MARKDOWN;
+    const char *parts[] = {has_heading ? output.kind.opening : "", text};
+    unsigned long checksum = 0;
+    for (size_t i = 0; status == PACE_OK && i < PACE_COUNT(parts); i++) {
+        pace_writer_write(&writer, parts[i], strlen(parts[i]));
+        checksum = crc32_z(checksum, (const Bytef *)parts[i], strlen(parts[i]));
+    }
+    if (status == PACE_OK && output.kind.recognise == is_unedited)
+        fprintf(writer.stream, CHECKSUM_LINE, checksum);
     free(text);
     return pace_writer_end(&writer, status, error);
 }

@@ -56,6 +56,13 @@ for flag in --csv --markdown --html; do
     exits 0 paceline compare times.csv $flag report --overwrite
     exits 0 paceline compare run $flag report
 done
+for flag in --markdown --html; do
+    for edit in "\$aMy conclusions" 's/Assumptions/assumptions/'; do
+        exits 0 paceline compare times.csv $flag report --overwrite
+        sed -i "$edit" report
+        refuses 2 "is not an unedited" compare times.csv $flag report
+    done
+done
 exits 0 paceline compare times.csv --csv report.csv
 sed -i '1s/$/,notes/' report.csv
 refuses 2 "add --overwrite" compare times.csv --csv report.csv
