@@ -154,17 +154,6 @@ json_t *pace_json_name(const char *text) {
     return json_is_null(exact) ? pace_json_text(text) : exact;
 }
 
-json_t *pace_json_omit(json_t *object, const char *keys) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    void *next = NULL;
-    json_object_foreach_safe(object, next, key, value) {
-        if (json_is_null(value) && (!keys || pace_cell_is_one_of(pace_cell_of(key), keys)))
-            json_object_del(object, key);
-    }
-    return object;
-}
-
 static void drop_on_failure(json_t **built, int result) {
     if (result == 0)
         return;
@@ -187,11 +176,4 @@ void pace_json_merge(json_t **object, json_t *members) {
 
 void pace_json_push(json_t **list, json_t *item) {
     drop_on_failure(list, json_array_append_new(*list, item));
-}
-
-json_t *pace_json_append(json_t *list, json_t *item) {
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
 }

@@ -46,10 +46,8 @@ json_t *pace_json_exact(const char *text);
 /* The same, but such text is made printable. */
 json_t *pace_json_name(const char *text);
 
-/* In these calls and all above, NULL means that memory ran out. json_pack's "o*", "o?" and "s*"
- * would pass over that, so an optional member is packed as null and then dropped by this. Spaces
- * separate the `keys`, and NULL stands for all. Gives `object`. */
-json_t *pace_json_omit(json_t *object, const char *keys);
+/* In the calls above, NULL means that memory ran out. json_pack's "o*", "o?" and "s*" would pass
+ * over that, so add an optional member with pace_json_set_known. */
 
 /* The builder. Each call takes over its value, and keeps the first error: when memory runs out,
  * here or in making that value, the object or list is freed and stays NULL. So only the finished
@@ -58,8 +56,5 @@ void pace_json_set(json_t **object, const char *key, json_t *value);
 void pace_json_set_known(json_t **object, const char *key, json_t *value); /* leaves out a null */
 void pace_json_merge(json_t **object, json_t *members);
 void pace_json_push(json_t **list, json_t *item);
-
-/* Takes over both, and returns the list. */
-json_t *pace_json_append(json_t *list, json_t *item);
 
 #endif

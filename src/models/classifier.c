@@ -1,31 +1,69 @@
 #include "models/classifier.h"
 
 #include "base/monitor.h"
+#include "models/config_reader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-pace_status pace_tallies_score(json_t *scores, pace_class_tally *tallies, int64_t classes,
-                               pace_ranks *ranks, pace_error *error) {
-    pace_ranks_sum_counts(ranks, &tallies->labelled,
-                          classes * (int64_t)(sizeof *tallies / sizeof(int64_t)));
-    const pace_class_scores found = pace_class_score(tallies, classes);
-    json_t *both = json_pack("{sf sf}", "accuracy", found.accuracy, "macro_f1", found.macro_f1);
-    return json_object_update_new(scores, both) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+typedef struct class_counts {
+    int64_t labelled, predicted, correct;
+} class_counts;
+
+/* Without `choices`, every sample is predicted as `constant`. The caller frees the result. */
+static class_counts *count_classes(pace_samples samples, const pace_class_choice *choices,
+                                   int32_t constant, pace_error *error) {
+    class_counts *counts = pace_allocate(samples.class_count, sizeof *counts, "the scores", error);
+    for (int64_t i = 0, at = samples.places.begin; counts && at < samples.places.end; i++, at++) {
+        const int64_t sample = samples.list ? samples.list[at] : at;
+        const int32_t label = samples.labels[sample], choice = choices ? choices[i].best : constant;
+        if (choice < 0 || (samples.skipped && samples.skipped[sample]))
+            continue;
+        counts[label].labelled++;
+        counts[choice].predicted++;
+        counts[label].correct += label == choice;
+    }
+    return counts;
 }
 
-pace_status pace_tallies_score_baseline(json_t *baselines, pace_class_tally *tallies,
-                                        int64_t classes, pace_ranks *ranks, pace_error *error) {
-    static const char name[] = "commonest_class";
-    json_object_set_new(baselines, name, json_object());
-    return pace_tallies_score(json_object_get(baselines, name), tallies, classes, ranks, error);
+/* Macro F1 is over the classes that were labelled or predicted, as in scikit-learn. */
+static json_t *scores_json(const class_counts *counts, int64_t classes) {
+    double samples = 0, correct = 0, present = 0, sum = 0;
+    for (int64_t i = 0; i < classes; i++) {
+        const double mentions = (double)(counts[i].labelled + counts[i].predicted);
+        samples += (double)counts[i].labelled;
+        correct += (double)counts[i].correct;
+        present += mentions > 0;
+        sum += mentions > 0 ? 2 * (double)counts[i].correct / mentions : 0;
+    }
+    return json_pack("{sf sf}", "accuracy", correct / samples, "macro_f1", sum / present);
 }
 
-int32_t pace_tallies_commonest(pace_class_tally *tallies, int64_t classes) {
+pace_status pace_classifier_score(json_t *scores, pace_samples samples,
+                                  const pace_class_choice *choices, pace_ranks *ranks,
+                                  pace_error *error) {
+    class_counts *counts = count_classes(samples, choices, 0, error);
+    if (!counts)
+        return PACE_ERROR_MEMORY;
+    pace_ranks_sum_counts(ranks, &counts->labelled,
+                          samples.class_count * (int64_t)(sizeof *counts / sizeof(int64_t)));
+    const int failed = json_object_update_new(scores, scores_json(counts, samples.class_count));
+    free(counts);
+    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
+pace_status pace_classifier_score_baseline(json_t *baselines, pace_samples train,
+                                           pace_samples scored, pace_error *error) {
+    class_counts *trained = count_classes(train, NULL, 0, error);
     int32_t commonest = 0;
-    for (int32_t i = 1; i < classes; i++)
-        commonest = tallies[i].labelled > tallies[commonest].labelled ? i : commonest;
-    memset(tallies, 0, (size_t)classes * sizeof *tallies);
-    return commonest;
+    for (int32_t i = 1; trained && i < train.class_count; i++)
+        commonest = trained[i].labelled > trained[commonest].labelled ? i : commonest;
+    class_counts *counts = trained ? count_classes(scored, NULL, commonest, error) : NULL;
+    const bool failed = !counts || json_object_set_new(baselines, "commonest_class",
+                                                       scores_json(counts, scored.class_count));
+    free(trained);
+    free(counts);
+    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 static bool is_misplaced(const char *name, int64_t place, const char *const *ours, int64_t count) {
@@ -37,11 +75,11 @@ static bool is_misplaced(const char *name, int64_t place, const char *const *our
     return false;
 }
 
-bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours, int64_t count,
-                             const pace_monitor *monitor) {
-    bool fits = theirs.count == count;
+bool pace_classifier_keeps_head(const json_t *config, int64_t their_count, const char *const *ours,
+                                int64_t count, const pace_monitor *monitor) {
+    bool fits = their_count == count;
     for (int64_t i = 0; fits && i < count; i++)
-        fits = !is_misplaced(theirs.name(theirs.source, i), i, ours, count);
+        fits = !is_misplaced(pace_config_class_name(config, i), i, ours, count);
     pace_note(monitor, fits ? "training goes on from the model's own classifier"
                             : "the model's classes are not these, so its classifier starts afresh");
     return fits;

@@ -3,31 +3,32 @@
 #define PACE_MODELS_CLASSIFIER_H
 
 #include "models/ranks.h"
-#include "nn/tally.h"
+#include "ops/classes.h"
 
 #include <jansson.h>
 
-/* Sums the ranks' tallies, sets accuracy and macro_f1 in `scores`, and leaves the tallies zero. */
-pace_status pace_tallies_score(json_t *scores, pace_class_tally *tallies, int64_t classes,
-                               pace_ranks *ranks, pace_error *error);
+/* Some samples of a data set: those at `places` of `list`, or without a list, `places` itself. */
+typedef struct pace_samples {
+    const int32_t *labels; /* by sample */
+    int64_t class_count;
+    pace_range places;
+    const int64_t *list;
+    const bool *skipped; /* by sample; may be NULL */
+} pace_samples;
 
-/* The same for the baseline that always chooses one class, given the tallies of doing so. */
-pace_status pace_tallies_score_baseline(json_t *baselines, pace_class_tally *tallies,
-                                        int64_t classes, pace_ranks *ranks, pace_error *error);
+/* Sets accuracy and macro_f1 in `scores`. Each rank gives its own samples, with a choice for each;
+ * those whose choice is negative do not count. */
+pace_status pace_classifier_score(json_t *scores, pace_samples samples,
+                                  const pace_class_choice *choices, pace_ranks *ranks,
+                                  pace_error *error);
 
-/* The class with the most labelled samples, which leaves the tallies zero. */
-int32_t pace_tallies_commonest(pace_class_tally *tallies, int64_t classes);
+/* The same for the baseline that always chooses the most frequent class of training. */
+pace_status pace_classifier_score_baseline(json_t *baselines, pace_samples train,
+                                           pace_samples scored, pace_error *error);
 
-/* The classes of a stored classifier. `name` may give NULL. */
-typedef struct pace_stored_classes {
-    int64_t count;
-    const char *(*name)(const void *source, int64_t index);
-    const void *source;
-} pace_stored_classes;
-
-/* Whether training goes on from that classifier, which it notes: it has as many classes, and none
- * of ours, in any letter case, in another place. */
-bool pace_classifier_is_kept(pace_stored_classes theirs, const char *const *ours, int64_t count,
-                             const pace_monitor *monitor);
+/* Whether training keeps the head of a stored model with `their_count` classes, which this notes.
+ * It does if that has as many classes, and none of ours, in any letter case, in another place. */
+bool pace_classifier_keeps_head(const json_t *config, int64_t their_count, const char *const *ours,
+                                int64_t count, const pace_monitor *monitor);
 
 #endif

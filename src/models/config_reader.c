@@ -60,7 +60,18 @@ void pace_config_require(pace_config_reader *from, const char *key, const char *
     pace_config_require_of(from, key, pace_config_value(from, key), only);
 }
 
+pace_model_kind pace_config_kind(const json_t *json) {
+    const char *type = pace_json_text_at(json, "model_type");
+    if (type ? strcmp(type, "resnet") == 0 || strcmp(type, "timm_wrapper") == 0
+             : pace_json_text_at(json, "architecture") != NULL)
+        return PACE_IMAGE_MODEL;
+    return type && strcmp(type, "tgn") == 0 ? PACE_EVENT_MODEL : PACE_TEXT_MODEL;
+}
+
 const char *pace_config_class_name(const json_t *json, int64_t index) {
+    const json_t *names = json_object_get(json, "label_names");
+    if (json_is_array(names) && pace_config_kind(json) == PACE_IMAGE_MODEL)
+        return json_string_value(json_array_get(names, (size_t)index));
     char key[24];
     snprintf(key, sizeof key, "%lld", (long long)index);
     return json_string_value(json_object_get(json_object_get(json, "id2label"), key));

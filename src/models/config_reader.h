@@ -38,7 +38,16 @@ void pace_config_require(pace_config_reader *from, const char *key, const char *
 void pace_config_require_of(pace_config_reader *from, const char *key, const json_t *value,
                             const char *only);
 
-/* From Transformers' id2label; NULL if the class has no name. */
+typedef enum pace_model_kind {
+    PACE_TEXT_MODEL,
+    PACE_IMAGE_MODEL,
+    PACE_EVENT_MODEL
+} pace_model_kind;
+
+/* Whatever is no ResNet and no TGN counts as a text model, whose reader refuses unknown types. */
+pace_model_kind pace_config_kind(const json_t *json);
+
+/* From timm's label_names or Transformers' id2label; NULL if the class has no name. */
 const char *pace_config_class_name(const json_t *json, int64_t index);
 
 #endif

@@ -1,12 +1,9 @@
 #include "models/weights.h"
 
-typedef struct stored_name {
-    char text[128];
-} stored_name;
-
-static stored_name name_of(const pace_parameters *parameters, const pace_tensor *tensor, int part) {
+static pace_stored_name name_of(const pace_parameters *parameters, const pace_tensor *tensor,
+                                int part) {
     static const char *const prefixes[] = {"", "adam.mean.", "adam.square."};
-    stored_name name;
+    pace_stored_name name;
     snprintf(name.text, sizeof name.text, "%s%s",
              parameters->sgd && part == PACE_EXP_AVG ? "sgd.velocity." : prefixes[part],
              tensor->name);
@@ -29,11 +26,7 @@ pace_tensor_shape pace_weights_shape(const pace_tensor *tensor) {
     return (pace_tensor_shape){tensor->outputs, tensor->inputs / width, width};
 }
 
-int64_t pace_weights_buffer_size(const pace_parameters *parameters) {
-    return parameters->largest_scattered;
-}
-
-void pace_weights_save(const pace_parameters *parameters, bool optimiser, float *buffer,
+void pace_weights_save(const pace_parameters *parameters, bool optimiser,
                        pace_tensor_writer *writer) {
     for (int part = 0; part <= last_stored(parameters, optimiser); part++) {
         for (int i = 0; i < parameters->tensor_count; i++) {
@@ -43,32 +36,36 @@ void pace_weights_save(const pace_parameters *parameters, bool optimiser, float 
                 continue;
             const float *block = pace_parameters_block(parameters, tensor, (pace_part)part);
             if (!block)
-                pace_parameters_export(parameters, tensor, (pace_part)part, buffer);
-            pace_tensor_append(writer, block ? block : buffer, pace_tensor_size(tensor));
+                pace_parameters_export(parameters, tensor, (pace_part)part, parameters->staging);
+            pace_tensor_append(writer, block ? block : parameters->staging,
+                               pace_tensor_size(tensor));
         }
     }
 }
 
-pace_status pace_weights_read(pace_parameters *parameters, pace_stored_tensor stored, float *buffer,
-                              const pace_tensor_file *file, pace_error *error) {
-    float *block = pace_parameters_block(parameters, stored.tensor, stored.part);
-    PACE_TRY(pace_tensor_file_read(file, stored.name, pace_weights_shape(stored.tensor),
-                                   block ? block : buffer, error));
+static pace_status read_part(pace_parameters *parameters, const pace_tensor *tensor, pace_part part,
+                             const char *name, const pace_tensor_file *file, pace_error *error) {
+    float *block = pace_parameters_block(parameters, tensor, part);
+    PACE_TRY(pace_tensor_file_read(file, name, pace_weights_shape(tensor),
+                                   block ? block : parameters->staging, error));
     if (!block)
-        pace_parameters_import(parameters, stored.tensor, stored.part, buffer);
+        pace_parameters_import(parameters, tensor, part, parameters->staging);
     return PACE_OK;
 }
 
-pace_status pace_weights_load(pace_parameters *parameters, bool optimiser, float *buffer,
+pace_status pace_weights_read(pace_parameters *parameters, const pace_tensor *tensor,
+                              const char *name, const pace_tensor_file *file, pace_error *error) {
+    return read_part(parameters, tensor, PACE_WEIGHTS, name, file, error);
+}
+
+pace_status pace_weights_load(pace_parameters *parameters, bool optimiser,
                               const pace_tensor_file *file, pace_error *error) {
     pace_parameters_clear(parameters);
     for (int part = 0; part <= last_stored(parameters, optimiser); part++) {
         for (int i = 0; i < parameters->tensor_count; i++) {
             const pace_tensor *tensor = &parameters->tensors[i];
-            const stored_name name = name_of(parameters, tensor, part);
-            PACE_TRY(pace_weights_read(parameters,
-                                       (pace_stored_tensor){tensor, (pace_part)part, name.text},
-                                       buffer, file, error));
+            PACE_TRY(read_part(parameters, tensor, (pace_part)part,
+                               name_of(parameters, tensor, part).text, file, error));
         }
     }
     return PACE_OK;

@@ -78,6 +78,7 @@ static void take_memory(pace_parameters *parameters) {
     parameters->rounded_weights = pace_arena_take(arena, parameters->size * parameters->rounded, 2);
     parameters->tensors = pace_arena_take(arena, parameters->tensor_count, sizeof(pace_tensor));
     parameters->names = pace_arena_take(arena, parameters->tensor_count, PACE_TENSOR_NAME_SIZE);
+    parameters->staging = pace_arena_take(arena, parameters->largest_scattered, sizeof(float));
 }
 
 pace_status pace_parameters_commit(pace_parameters *parameters, pace_error *error) {

@@ -48,6 +48,7 @@ typedef struct pace_parameters {
     float *rounded_weights;
     int tensor_count;
     int64_t largest_scattered; /* the size of the largest tensor that is not one block */
+    float *staging; /* holds such a tensor in PyTorch's layout, on its way to or from a file */
 } pace_parameters;
 
 pace_matrix pace_parameters_take(pace_parameters *parameters, int64_t rows, int64_t columns);

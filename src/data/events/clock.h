@@ -1,8 +1,11 @@
-/* How a run's log wrote its times, to read single ones and to write them alike. */
+/* How a run's log wrote its times. Single times, such as those of JSON events and flags, are read
+ * and written in the same form. */
 #ifndef PACE_DATA_EVENTS_CLOCK_H
 #define PACE_DATA_EVENTS_CLOCK_H
 
 #include "io/table/date.h"
+
+#include <paceline/data.h>
 
 #include <jansson.h>
 
@@ -35,5 +38,23 @@ static inline pace_instant pace_instant_divide(pace_instant value, pace_instant 
 
 /* False if the instant lies beyond what ticks of this length can count. */
 bool pace_ticks_of(int64_t *ticks, pace_instant instant, pace_instant nanoseconds_per_tick);
+
+#define PACE_LACKS_ZONE \
+    "has no zone, and the run's times had offsets from UTC; add its offset, or Z for UTC"
+
+/* What flags and headers say about how a time is written. What is zero is as in the run. */
+typedef struct pace_time_spelling {
+    const pace_time_unit *unit;
+    pace_date_order order;
+    char mark;
+} pace_time_spelling;
+
+pace_status pace_time_spelling_of(pace_time_spelling *out, const pace_events_options *options,
+                                  pace_error *error);
+
+/* Rewrites `*text` as pace_time_parse expects it for the run of `schema`; `spare` may come to hold
+ * it. Gives NULL, or what is wrong in words that follow the value. */
+const char *pace_time_respell(pace_cell *text, pace_time_spelling spelling, const json_t *schema,
+                              pace_time_text *spare);
 
 #endif

@@ -134,6 +134,17 @@ void pace_ids_truncate(pace_ids *ids, int64_t count) {
     ids->count = count;
 }
 
+bool pace_id_is_utf8(pace_cell id) {
+    for (int64_t at = 0, length = 1; at < id.length; at += length) {
+        const uint8_t *bytes = (const uint8_t *)id.text + at;
+        int32_t character = 0;
+        length = *bytes < 0x80 ? 1 : utf8proc_iterate(bytes, id.length - at, &character);
+        if (length < 1)
+            return false;
+    }
+    return true;
+}
+
 bool pace_ids_are_sound(const pace_ids *ids) {
     for (int64_t node = 0; node < ids->count; node++) {
         const int64_t start = ids->starts[node];
@@ -141,14 +152,8 @@ bool pace_ids_are_sound(const pace_ids *ids) {
             (ids->keys[start] != '0' && ids->keys[start] != '1'))
             return false;
     }
-    for (int64_t at = 0, length = 1; at < ids->keys_size; at += length) {
-        const uint8_t *bytes = (const uint8_t *)ids->keys + at;
-        int32_t character = 0;
-        length = *bytes < 0x80 ? 1 : utf8proc_iterate(bytes, ids->keys_size - at, &character);
-        if (length < 1)
-            return false;
-    }
-    return ids->count == 0 || ids->keys[ids->keys_size - 1] == '\0';
+    return pace_id_is_utf8((pace_cell){ids->keys, ids->keys_size}) &&
+           (ids->count == 0 || ids->keys[ids->keys_size - 1] == '\0');
 }
 
 void pace_ids_free(pace_ids *ids) {

@@ -32,6 +32,8 @@ pace_cell pace_id_plain(pace_cell id, pace_label *spare);
 /* Whether runs with a schema of the first format hold the id as it is spelled: "-12.0". */
 bool pace_id_was_kept_apart(pace_cell id);
 
+bool pace_id_is_utf8(pace_cell id);
+
 /* NULL, or why this cannot be an id, in words that follow it. */
 const char *pace_id_fault(pace_cell id);
 

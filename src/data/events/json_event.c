@@ -1,6 +1,6 @@
 #include "data/events/json_event.h"
 
-#include "data/events/lone_time.h"
+#include "data/events/clock.h"
 #include "io/json.h"
 
 #include <float.h>

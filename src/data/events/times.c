@@ -1,7 +1,7 @@
 /* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
  * every later row is held to that choice. */
 #include "base/memory.h"
-#include "data/events/lone_time.h"
+#include "data/events/clock.h"
 #include "data/events/reader.h"
 
 #include <math.h>

@@ -72,7 +72,7 @@ static void fill_next_slot(pace_prefetcher *prefetcher, pace_preprocessor *prepr
     const pace_image_order order = prefetcher->order;
     const int64_t position = prefetcher->claimed++;
     slot *mine = slot_at(prefetcher, position);
-    mine->image = order.images[position];
+    mine->image = order.images ? order.images[position] : order.first + position;
     pthread_mutex_unlock(&prefetcher->lock);
     mine->status = pace_preprocess(preprocessor, mine->image, order.augmentation, order.key,
                                    pixels_at(prefetcher, position), &mine->error);

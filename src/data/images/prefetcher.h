@@ -8,10 +8,11 @@
 
 /* The images that will be asked for, in order. */
 typedef struct pace_image_order {
-    const int64_t *images; /* borrowed until the next order */
+    const int64_t *images; /* borrowed until the next order; NULL for those from `first` on */
     int64_t count;
     pace_augmentation augmentation; /* all zero for none */
     uint64_t key;                   /* with an image's number, it decides that image's draws */
+    int64_t first;
 } pace_image_order;
 
 /* It stays valid until the next call on its prefetcher. */

@@ -1,9 +1,6 @@
 /* Predicting with a ResNet. */
 #include "inference/classifier/predictor.h"
 
-#include "base/monitor.h"
-
-#include <math.h>
 #include <stdlib.h>
 
 enum { PASS_PIXELS = 16 * 224 * 224, MOST_IMAGES = 128 };
@@ -22,49 +19,29 @@ pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_pred
                          setup->name, setup->name);
     const int64_t size = source->config.transform.size;
     const pace_resnet_setup own = {
-        setup->isa, setup->threads, setup->bf16,
+        setup->machine.isa, setup->machine.threads, setup->machine.precision == PACE_PRECISION_BF16,
         .images = pace_min(pace_pieces(PASS_PIXELS, size * size), MOST_IMAGES)};
     PACE_TRY(pace_resnet_network_open(&predictor->image.network, &source->config, own, error));
     return pace_stored_resnet_load(&predictor->image.network, source, true, error);
 }
 
-static pace_status classify_batches(pace_prediction *predictions, pace_predictor *predictor,
-                                    pace_prefetcher *prefetcher, int64_t count, pace_error *error) {
-    pace_resnet *network = &predictor->image.network;
-    for (int64_t done = 0; done < count; done += network->setup.images) {
-        pace_image_batch batch;
-        PACE_TRY(pace_report_progress(
-            predictor->monitor, (pace_progress){"predicting", "images", done, count, NAN}, error));
-        PACE_TRY(pace_prefetcher_next(prefetcher, pace_min(network->setup.images, count - done),
-                                      &batch, error));
-        PACE_TRY(pace_resnet_classify(network, &batch, error));
-        for (int64_t i = 0; i < batch.count; i++)
-            predictions[batch.images[i]] = (pace_prediction){
-                predictor->classes[network->choices[i].best], network->choices[i].probability};
-    }
-    return PACE_OK;
-}
-
 static pace_status classify(pace_prediction *predictions, pace_predictor *predictor,
                             const pace_images *images, pace_error *error) {
-    const pace_resnet *network = &predictor->image.network;
-    const int64_t count = images->count;
+    pace_resnet *network = &predictor->image.network;
     const pace_prefetcher_setup setup = {images, network->config.transform, network->setup.images,
                                          network->setup.threads, predictor->monitor};
     pace_prefetcher *prefetcher = NULL;
-    int64_t *order = pace_allocate(count, sizeof *order, "the predictions", error);
+    pace_class_choice *choices =
+        pace_allocate(images->count, sizeof *choices, "the predictions", error);
     pace_status status =
-        order ? pace_prefetcher_open(&prefetcher, &setup, error) : PACE_ERROR_MEMORY;
-    if (status == PACE_OK) {
-        for (int64_t i = 0; i < count; i++) {
-            order[i] = i;
-            predictions[i] = (pace_prediction){NULL, NAN};
-        }
-        pace_prefetcher_start(prefetcher, (pace_image_order){order, count});
-        status = classify_batches(predictions, predictor, prefetcher, count, error);
-    }
+        choices ? pace_prefetcher_open(&prefetcher, &setup, error) : PACE_ERROR_MEMORY;
+    if (status == PACE_OK)
+        status = pace_resnet_classify(choices, network, prefetcher, images->parts[PACE_TEST_SET],
+                                      "predicting", predictor->monitor, error);
+    for (int64_t i = 0; i < images->count && status == PACE_OK; i++)
+        predictions[i] = pace_prediction_of(predictor, choices[i]);
     pace_prefetcher_free(prefetcher);
-    free(order);
+    free(choices);
     return status;
 }
 

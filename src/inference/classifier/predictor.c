@@ -2,11 +2,6 @@
 #include "inference/classifier/predictor.h"
 
 #include "io/hub/hub.h"
-#include "io/json.h"
-#include "meter/machine.h"
-#include "models/config_reader.h"
-#include "models/options.h"
-#include "ops/team.h"
 
 #include <stdlib.h>
 
@@ -18,13 +13,10 @@ static pace_status find_model(pace_path *folder, pace_predictor *predictor, cons
     const char *files[MOST_FILES] = {pace_resnet_files[0]};
     for (int i = 0; pace_bert_tokenizer_files[i]; i++)
         files[i + 1] = pace_bert_tokenizer_files[i];
-    pace_path path;
-    json_t *config = NULL;
+    pace_model_kind kind;
     PACE_TRY(pace_hub_find(folder, model, files, predictor->monitor, error));
-    PACE_TRY(pace_path_format(&path, error, "%s/config.json", folder->text));
-    PACE_TRY(pace_json_read(&config, path.text, error));
-    predictor->is_image_model = pace_is_image_config(config);
-    json_decref(config);
+    PACE_TRY(pace_model_kind_read(&kind, folder->text, error));
+    predictor->is_image_model = kind == PACE_IMAGE_MODEL;
     return PACE_OK;
 }
 
@@ -33,12 +25,11 @@ static pace_status name_classes(pace_predictor *predictor, pace_error *error) {
     const pace_stored_resnet *image = &predictor->image.source;
     const int64_t count =
         predictor->is_image_model ? image->config.classes : predictor->text.source.config.classes;
+    const json_t *config = predictor->is_image_model ? image->json : predictor->text.source.json;
     const char *prefix = predictor->is_image_model && !image->transformers ? "" : "LABEL_";
     predictor->classes = pace_allocate(count, sizeof *predictor->classes, "the classes", error);
     for (int64_t i = 0; predictor->classes && i < count; i++) {
-        const char *name = predictor->is_image_model
-                               ? pace_stored_resnet_class(image, i)
-                               : pace_config_class_name(predictor->text.source.json, i);
+        const char *name = pace_config_class_name(config, i);
         predictor->classes[i] =
             name ? name : pace_pool_format(&predictor->names, "%s%lld", prefix, (long long)i);
     }
@@ -49,16 +40,11 @@ static pace_status build(pace_predictor *predictor, const char *model,
                          const pace_predictor_options *given, pace_error *error) {
     pace_predictor_options options;
     pace_path folder;
-    pace_predictor_setup setup = {model, folder.text};
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    PACE_TRY(pace_isa_choose(&setup.isa, error));
-    PACE_TRY(pace_check_hardware(options.threads, options.precision, setup.isa, error));
+    pace_predictor_setup setup = {
+        model, folder.text, options.max_length, {.precision = options.precision}};
+    PACE_TRY(pace_inference_setup(&setup.machine, options.threads, error));
     predictor->monitor = options.monitor;
-    setup.threads =
-        (int)(options.threads ? options.threads
-                              : pace_min(pace_machine_describe().cores, PACE_MOST_THREADS));
-    setup.bf16 = options.precision == PACE_PRECISION_BF16;
-    setup.max_length = options.max_length;
     PACE_TRY(find_model(&folder, predictor, model, error));
     PACE_TRY((predictor->is_image_model ? pace_image_predictor_open
                                         : pace_text_predictor_open)(predictor, &setup, error));

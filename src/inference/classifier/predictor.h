@@ -1,14 +1,17 @@
 #ifndef PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 #define PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 
+#include "inference/setup.h"
 #include "models/bert/pretrained.h"
 #include "models/resnet/pretrained.h"
 
 #include <paceline/predict.h>
 
+#include <math.h>
+
 struct pace_predictor {
     const pace_monitor *monitor;
-    bool is_image_model; /* whether `image` is the model, or `text` */
+    bool is_image_model; /* which of the next two is in use */
     struct {
         pace_pretrained source;
         pace_bert_network network;
@@ -24,16 +27,21 @@ struct pace_predictor {
 
 typedef struct pace_predictor_setup {
     const char *name, *folder; /* the model as it was given, and as it was found */
-    pace_isa isa;
-    int threads;
-    bool bf16;
     int64_t max_length;
+    pace_model_setup machine;
 } pace_predictor_setup;
 
 pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predictor_setup *setup,
                                      pace_error *error);
 pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_predictor_setup *setup,
                                       pace_error *error);
+
+/* A sample that was skipped has the class -1, and gets no label. */
+static inline pace_prediction pace_prediction_of(const pace_predictor *predictor,
+                                                 pace_class_choice choice) {
+    return choice.best < 0 ? (pace_prediction){NULL, NAN}
+                           : (pace_prediction){predictor->classes[choice.best], choice.probability};
+}
 
 /* The caller frees both members, also after a failure. */
 typedef struct pace_predicted_rows {

@@ -3,7 +3,6 @@
 
 #include "io/json.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,9 +32,9 @@ pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predi
     const int64_t trained = json_integer_value(pace_json_at(source->json, "paceline.max_length"));
     PACE_TRY(pace_pretrained_length(&predictor->text.max_length, source,
                                     setup->max_length ? setup->max_length : trained, 1, error));
-    const pace_bert_setup own = {setup->isa, setup->threads, setup->bf16,
-                                 .room =
-                                     pace_bert_room(MOST_SEQUENCES, predictor->text.max_length)};
+    const pace_bert_setup own = {
+        setup->machine.isa, setup->machine.threads, setup->machine.precision == PACE_PRECISION_BF16,
+        .room = pace_bert_room(MOST_SEQUENCES, predictor->text.max_length)};
     PACE_TRY(pace_bert_network_open(&predictor->text.network, &source->config, own, error));
     return pace_pretrained_load(&predictor->text.network, source, (pace_head_init){0}, error);
 }
@@ -58,10 +57,8 @@ static pace_status classify(pace_prediction *predictions, pace_predictor *predic
                                     (pace_corpus_rows){&corpus, NULL, corpus.count}, "predicting",
                                     predictor->monitor, error);
     for (int64_t i = 0; i < texts->count && status == PACE_OK; i++)
-        predictions[i] =
-            texts->blank && texts->blank[i]
-                ? (pace_prediction){NULL, NAN}
-                : (pace_prediction){predictor->classes[choices[i].best], choices[i].probability};
+        predictions[i] = pace_prediction_of(
+            predictor, texts->blank && texts->blank[i] ? (pace_class_choice){-1} : choices[i]);
     pace_corpus_free(&corpus);
     free(choices);
     return status;

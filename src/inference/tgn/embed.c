@@ -7,13 +7,13 @@
 
 enum { MOST_AT_ONCE = 1024 };
 
-static pace_status draft_rows(pace_table_draft **out, const pace_live *live,
+static pace_status draft_rows(pace_live_draft **out, const pace_live *live,
                               pace_node_queries *queries, pace_error *error) {
     const pace_events *events = live->state.events;
     const pace_live_table shape = {queries->count, 1 + events->bipartite,
                                    live->run.settings.embedding_width};
-    PACE_TRY(pace_table_draft_open(out, shape, events->folder, error));
-    pace_table_draft *draft = *out;
+    PACE_TRY(pace_live_draft_open(out, shape, events->folder, error));
+    pace_live_draft *draft = *out;
     const char *ids = pace_node_queries_hand_over(queries, &draft->pool);
     const char **name = draft->names, **text = draft->texts;
     *name++ = "node";
@@ -66,15 +66,16 @@ static pace_status check_files(embedding_files *files, const pace_live *live, co
     const bool is_input = (data && pace_path_is_same(files->path, data)) ||
                           pace_path_is_same(files->path, live->saver.from.path.text) ||
                           pace_saver_is_model(&live->saver, files->path);
-    files->outputs[0] = (pace_output_file){files->path, pace_table_file_kind(table, files->format),
-                                           pace_named(live->saver.overwrite), is_input};
+    files->outputs[0] =
+        (pace_output_file){files->path, pace_live_table_file_kind(table, files->format),
+                           pace_named(live->saver.overwrite), is_input};
     PACE_TRY(pace_output_check(files->outputs[0], error));
     const char *ending = strrchr(pace_path_name(files->path), '.');
     if (files->format != PACE_LIVE_NPY || !ending)
         return PACE_OK;
     PACE_TRY(pace_path_format(&files->ids, error, "%.*s.ids.csv", (int)(ending - files->path),
                               files->path));
-    pace_file_kind kind = pace_table_file_kind(table, PACE_LIVE_TEXTS);
+    pace_file_kind kind = pace_live_table_file_kind(table, PACE_LIVE_TEXTS);
     if (!pace_path_exists(files->path)) /* a user's list of nodes may well have the same header */
         kind = (pace_file_kind){kind.name};
     files->outputs[1] = (pace_output_file){files->ids.text, kind};
@@ -88,7 +89,7 @@ static pace_status make_table(pace_live_table **out, pace_live *live,
     pace_live_request own;
     PACE_TRY(pace_live_begin(out, live, &own, request, error));
     pace_node_queries queries = {0};
-    pace_table_draft *draft = NULL;
+    pace_live_draft *draft = NULL;
     pace_status status = pace_node_queries_read(&queries, live, &own, error);
     if (status == PACE_OK)
         status = draft_rows(&draft, live, &queries, error);
@@ -98,7 +99,7 @@ static pace_status make_table(pace_live_table **out, pace_live *live,
     if (status == PACE_OK)
         status = embed(live, &queries, draft->numbers, error);
     pace_node_queries_free(&queries);
-    return pace_table_draft_end(out, draft, status, error);
+    return pace_live_draft_end(out, draft, status, error);
 }
 
 pace_status pace_live_embed(pace_live_table **out, pace_live *live,
@@ -118,9 +119,9 @@ pace_status pace_live_embed_save(pace_live *live, const pace_live_request *reque
     pace_status status = pace_report_progress(
         live->monitor, (pace_progress){"embedding", "nodes", table->rows, table->rows, NAN}, error);
     if (status == PACE_OK)
-        status = pace_table_stage(&rows, files.outputs[0], table, format, error);
+        status = pace_live_table_stage(&rows, files.outputs[0], table, format, error);
     if (status == PACE_OK && *files.ids.text)
-        status = pace_table_stage(&ids, files.outputs[1], table, PACE_LIVE_TEXTS, error);
+        status = pace_live_table_stage(&ids, files.outputs[1], table, PACE_LIVE_TEXTS, error);
     pace_live_table_free(table);
     status = pace_writer_end(&rows, status, error);
     if (!ids.stream)

@@ -2,6 +2,7 @@
  */
 #include "base/monitor.h"
 #include "inference/tgn/evaluation.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -82,20 +83,18 @@ static pace_status score_links(trial *work, const char *stage, const bool *only,
     return PACE_OK;
 }
 
-static pace_status evaluate_links(json_t *figures, const char *key, trial *work, const bool *only,
+static pace_status evaluate_links(json_t **figures, const char *key, trial *work, const bool *only,
                                   pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
-    json_t *quality = json_pack("{sI}", "events", (json_int_t)work->count);
-    int failed = json_object_set_new(figures, key, quality);
     if (work->count > 0)
         PACE_TRY(score_links(work, key, only, error));
-    for (pace_ranker ranker = 0; ranker < evaluation->rankers && work->count > 0 && !failed;
-         ranker++)
-        failed = json_object_set_new(quality, pace_ranker_name(ranker),
-                                     pace_link_metrics(scores_of(work, ranker, 0),
-                                                       scores_of(work, ranker, 1), work->count,
-                                                       evaluation->run.settings.protocol));
-    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    json_t *quality = json_pack("{sI}", "events", (json_int_t)work->count);
+    for (pace_ranker ranker = 0; ranker < evaluation->rankers && work->count > 0; ranker++)
+        pace_json_set(&quality, pace_ranker_name(ranker),
+                      pace_link_metrics(scores_of(work, ranker, 0), scores_of(work, ranker, 1),
+                                        work->count, evaluation->run.settings.protocol));
+    pace_json_set(figures, key, quality);
+    return *figures ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
 static void draw_destinations(trial *work, pace_negatives negatives) {
@@ -105,7 +104,7 @@ static void draw_destinations(trial *work, pace_negatives negatives) {
     }
 }
 
-static pace_status evaluate_all_events(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_all_events(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
     for (work->count = 0; work->count < evaluation->split.end - evaluation->split.begin;
@@ -122,7 +121,7 @@ static pace_status evaluate_all_events(json_t *figures, trial *work, pace_error 
 }
 
 /* The events with a node that training never saw. Negatives come from their own destinations. */
-static pace_status evaluate_new_nodes(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_new_nodes(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
     const bool hides = evaluation->state.inductive.order;
@@ -197,7 +196,7 @@ static double rank_of(const double *scores, int64_t count, int64_t truth) {
     return (double)halves / 2;
 }
 
-static pace_status evaluate_ranks(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_ranks(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
     const int64_t all = events->destination_count, asked = evaluation->options.ranked;
@@ -223,16 +222,15 @@ static pace_status evaluate_ranks(json_t *figures, trial *work, pace_error *erro
     }
     json_t *ranking = json_pack("{sI sI sf}", "events", (json_int_t)count, "destinations",
                                 (json_int_t)all, "seconds", pace_clock() - start);
-    int failed = json_object_set_new(figures, "ranking", ranking);
-    for (pace_ranker ranker = 0; ranker < evaluation->rankers && !failed; ranker++)
-        failed =
-            json_object_set_new(ranking, pace_ranker_name(ranker),
-                                json_pack("{sf sf}", "mrr", reciprocals[ranker] / (double)count,
-                                          "hits_at_10", hits[ranker] / (double)count));
-    return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (pace_ranker ranker = 0; ranker < evaluation->rankers; ranker++)
+        pace_json_set(&ranking, pace_ranker_name(ranker),
+                      json_pack("{sf sf}", "mrr", reciprocals[ranker] / (double)count, "hits_at_10",
+                                hits[ranker] / (double)count));
+    pace_json_set(figures, "ranking", ranking);
+    return *figures ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-static pace_status evaluate_all(json_t *figures, trial *work, pace_error *error) {
+static pace_status evaluate_all(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = work->bank.events = evaluation->state.events;
     const pace_room room = pace_events_room(events, "the scores");
@@ -271,7 +269,7 @@ pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_
     pace_status status = pace_evaluation_open(&evaluation, run, error);
     json_t *figures = status == PACE_OK ? begin_figures(&evaluation) : NULL;
     if (status == PACE_OK)
-        status = evaluate_all(figures, &work, error);
+        status = evaluate_all(&figures, &work, error);
     if (status == PACE_OK)
         status = pace_figures_text(text, figures, evaluation.options.json, error);
     void *const stores[] = {work.events, work.negatives, work.scores, work.is_new, work.places};

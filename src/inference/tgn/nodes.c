@@ -1,12 +1,10 @@
 /* The nodes to recommend for or to embed: from a list, from a table, or all that there are. */
 #include "base/monitor.h"
-#include "data/events/lone_time.h"
+#include "data/events/clock.h"
 #include "data/events/schema.h"
 #include "inference/tgn/live.h"
 
 #include <stdlib.h>
-
-#include <utf8proc.h>
 
 static pace_status append(pace_node_queries *queries, pace_node_query node, pace_cell id,
                           pace_error *error) {
@@ -54,21 +52,12 @@ static pace_status time_of(const pace_live *live, const char *at, pace_time_spel
     return pace_live_check_time(live, *time, "the time", error);
 }
 
-static bool is_utf8(pace_cell text) {
-    utf8proc_int32_t character = 0;
-    for (int64_t at = 0, length = 0; at < text.length; at += length)
-        if ((length = utf8proc_iterate((const uint8_t *)text.text + at, text.length - at,
-                                       &character)) < 0)
-            return false;
-    return true;
-}
-
 static pace_status read_list(pace_node_queries *queries, pace_live *live,
                              const pace_live_request *request, int64_t time, pace_error *error) {
     for (size_t i = 0; i < request->node_count; i++) {
         const pace_cell id =
             pace_cell_trim(pace_cell_of(request->nodes[i] ? request->nodes[i] : ""));
-        if (id.length == 0 || !is_utf8(id))
+        if (id.length == 0 || !pace_id_is_utf8(id))
             return PACE_FAIL(error, PACE_ERROR_INPUT, "id number %zu is blank, or no UTF-8", i + 1);
         PACE_TRY(add(queries, live->state.events, id, request->kind, time, error));
     }

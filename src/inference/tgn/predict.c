@@ -8,13 +8,13 @@
 #include <stdlib.h>
 
 /* Takes over the echo's text. */
-static pace_status draft_rows(pace_table_draft **out, const pace_live *live,
+static pace_status draft_rows(pace_live_draft **out, const pace_live *live,
                               pace_passthrough *passthrough, pace_error *error) {
     static const char *const scores[] = {"probability", "label_probability"};
     const int64_t rows = passthrough->row_count, columns = passthrough->column_count;
     const pace_live_table shape = {rows, columns, pace_live_score_count(live)};
-    PACE_TRY(pace_table_draft_open(out, shape, live->state.events->folder, error));
-    pace_table_draft *draft = *out;
+    PACE_TRY(pace_live_draft_open(out, shape, live->state.events->folder, error));
+    pace_live_draft *draft = *out;
     const char *cell = pace_pool_keep(&draft->pool, passthrough->text);
     passthrough->text = NULL;
     if (draft->pool.exhausted)
@@ -33,7 +33,7 @@ static bool is_blank(const pace_live_table *table, int64_t row) {
 }
 
 /* Those of the rows that are events; NULL if the table has none. */
-static pace_status list_row_ids(const char ***out, pace_table_draft *draft, int64_t id_place,
+static pace_status list_row_ids(const char ***out, pace_live_draft *draft, int64_t id_place,
                                 pace_error *error) {
     const pace_live_table *table = &draft->table;
     if (id_place == 0)
@@ -46,7 +46,7 @@ static pace_status list_row_ids(const char ***out, pace_table_draft *draft, int6
 }
 
 /* Moves the events' scores down to their rows, and leaves NaN in the blank ones. */
-static void spread_scores(pace_table_draft *draft, int64_t events) {
+static void spread_scores(pace_live_draft *draft, int64_t events) {
     const pace_live_table *table = &draft->table;
     const int64_t width = table->number_columns;
     for (int64_t row = table->rows - 1; row >= events; row--) {
@@ -79,7 +79,7 @@ static pace_status score_and_keep(pace_live *live, pace_events *later, pace_file
     return pace_fingerprints_add(&live->state.files, print, error);
 }
 
-static pace_status fill_rows(pace_table_draft *draft, pace_live *live, pace_events *later,
+static pace_status fill_rows(pace_live_draft *draft, pace_live *live, pace_events *later,
                              int64_t id_place, const pace_live_request *request,
                              pace_error *error) {
     pace_tgn_state *state = &live->state;
@@ -119,7 +119,7 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
         .passthrough = &passthrough,
     };
     pace_events *later = NULL;
-    pace_table_draft *draft = NULL;
+    pace_live_draft *draft = NULL;
     pace_status status = pace_events_read(&later, &table, error);
     if (status == PACE_OK)
         status = draft_rows(&draft, live, &passthrough, error);
@@ -129,5 +129,5 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
         spread_scores(draft, later->count);
     free(passthrough.text);
     pace_events_free(later);
-    return pace_table_draft_end(out, draft, status, error);
+    return pace_live_draft_end(out, draft, status, error);
 }

@@ -77,15 +77,15 @@ static pace_status choose(pace_live *live, const pace_node_queries *queries,
     return PACE_OK;
 }
 
-static pace_status tabulate(pace_table_draft **out, const pace_events *events,
+static pace_status tabulate(pace_live_draft **out, const pace_events *events,
                             pace_node_queries *queries, const shortlists *lists,
                             pace_error *error) {
     static const char *const names[] = {"source", "destination", "rank", "probability"};
     pace_live_table shape = {.text_columns = 2, .number_columns = 2, .whole_columns = 1};
     for (int64_t row = 0; row < queries->count; row++)
         shape.rows += lists->counts[row];
-    PACE_TRY(pace_table_draft_open(out, shape, events->folder, error));
-    pace_table_draft *draft = *out;
+    PACE_TRY(pace_live_draft_open(out, shape, events->folder, error));
+    pace_live_draft *draft = *out;
     memcpy(draft->names, names, sizeof names);
     const char *ids = pace_node_queries_hand_over(queries, &draft->pool), **text = draft->texts;
     float *number = draft->numbers;
@@ -111,7 +111,7 @@ pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
     own.kind = PACE_NODE_SOURCE;
     pace_node_queries queries = {0};
-    pace_table_draft *draft = NULL;
+    pace_live_draft *draft = NULL;
     shortlists lists = {
         pace_min(own.top ? own.top : USUAL_TOP, live->state.events->destination_count), own.unmet};
     pace_status status = pace_node_queries_read(&queries, live, &own, error);
@@ -127,5 +127,5 @@ pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
     free(lists.choices);
     free(lists.counts);
     pace_node_queries_free(&queries);
-    return pace_table_draft_end(out, draft, status, error);
+    return pace_live_draft_end(out, draft, status, error);
 }

@@ -8,9 +8,9 @@
 #define NPY_OPENING "\x93NUMPY\x01\x00\xB6\x00"
 enum { NPY_HEADER = 0xB6 };
 
-pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape, const char *folder,
-                                  pace_error *error) {
-    pace_table_draft *draft = *out = pace_allocate(1, sizeof *draft, "the answer", error);
+pace_status pace_live_draft_open(pace_live_draft **out, pace_live_table shape, const char *folder,
+                                 pace_error *error) {
+    pace_live_draft *draft = *out = pace_allocate(1, sizeof *draft, "the answer", error);
     if (!draft)
         return PACE_ERROR_MEMORY;
     PACE_TRY(PACE_STORE_RESERVE(draft->numbers, pace_times(shape.rows, shape.number_columns),
@@ -24,8 +24,8 @@ pace_status pace_table_draft_open(pace_table_draft **out, pace_live_table shape,
     return draft->names && draft->texts ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft, pace_status status,
-                                 pace_error *error) {
+pace_status pace_live_draft_end(pace_live_table **out, pace_live_draft *draft, pace_status status,
+                                pace_error *error) {
     if (status == PACE_OK && draft->pool.exhausted)
         status = PACE_OUT_OF_MEMORY(error);
     if (status == PACE_OK)
@@ -36,7 +36,7 @@ pace_status pace_table_draft_end(pace_live_table **out, pace_table_draft *draft,
 }
 
 void pace_live_table_free(pace_live_table *table) {
-    pace_table_draft *draft = (pace_table_draft *)table;
+    pace_live_draft *draft = (pace_live_draft *)table;
     if (!draft)
         return;
     pace_store_free(draft->numbers);
@@ -107,7 +107,7 @@ static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const v
     return PACE_OK;
 }
 
-pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_format format) {
+pace_file_kind pace_live_table_file_kind(const pace_live_table *table, pace_live_format format) {
     const pace_file_kind kinds[] = {
         [PACE_LIVE_CSV] = {"a table of these columns", .recognise = is_our_csv, table},
         [PACE_LIVE_JSON] = {"a table in JSON", PACE_RESULT_JSON_OPENING},
@@ -117,9 +117,9 @@ pace_file_kind pace_table_file_kind(const pace_live_table *table, pace_live_form
     return kinds[format];
 }
 
-pace_status pace_table_stage(pace_writer *file, pace_output_file output,
-                             const pace_live_table *table, pace_live_format format,
-                             pace_error *error) {
+pace_status pace_live_table_stage(pace_writer *file, pace_output_file output,
+                                  const pace_live_table *table, pace_live_format format,
+                                  pace_error *error) {
     PACE_TRY(pace_output_open(file, output, error));
     pace_result_table view = pace_live_table_view(table);
     if (format == PACE_LIVE_TEXTS)
@@ -138,7 +138,7 @@ pace_status pace_live_table_write(const pace_live_table *table, const char *path
     if (!table || !path || (unsigned)format > PACE_LIVE_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a table, a path and a known format");
     pace_writer file;
-    const pace_output_file output = {path, pace_table_file_kind(table, format)};
-    PACE_TRY(pace_table_stage(&file, output, table, format, error));
+    const pace_output_file output = {path, pace_live_table_file_kind(table, format)};
+    PACE_TRY(pace_live_table_stage(&file, output, table, format, error));
     return pace_writer_commit(&file, error);
 }

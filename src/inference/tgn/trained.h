@@ -12,8 +12,7 @@ typedef struct pace_trained {
     pace_tgn_settings settings;
 } pace_trained;
 
-/* Of `setup` it heeds the batch and the precision. Free `trained` also after a
- * failure. */
+/* `setup` may give a batch and a precision. Free `trained` also after a failure. */
 pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t threads,
                               pace_model_setup setup, pace_error *error);
 void pace_trained_free(pace_trained *trained);

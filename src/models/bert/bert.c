@@ -31,7 +31,6 @@ typedef struct bert_model {
     pace_bert_network network;
     pace_adamw adamw;
     pace_class_choice *choices; /* by validation row of this rank's */
-    pace_class_tally *tallies;
 } bert_model;
 
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
@@ -62,20 +61,13 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
     return PACE_OK;
 }
 
-static pace_corpus_rows own_val_rows(const bert_model *bert) {
-    const pace_partition *split = &bert->data.partition;
-    const pace_range own =
-        pace_ranks_share(bert->ranks, (pace_range){0, split->counts[PACE_VAL_SET]});
-    const int64_t *val = split->samples + split->counts[PACE_TRAIN_SET];
-    return (pace_corpus_rows){&bert->data.corpus, val + own.begin, own.end - own.begin};
-}
-
-/* Of the model's choices, or unless it is -1, of choosing `constant` every time. */
-static void tally(bert_model *bert, int32_t constant) {
-    const pace_corpus_rows rows = own_val_rows(bert);
-    for (int64_t i = 0; i < rows.count; i++)
-        pace_class_count(bert->tallies, rows.corpus->labels[rows.list[i]],
-                         constant < 0 ? bert->choices[i].best : constant);
+static pace_samples samples_of(const pace_text_dataset *data, pace_subset part) {
+    const int64_t *counts = data->partition.counts;
+    const int64_t first = part == PACE_VAL_SET ? counts[PACE_TRAIN_SET] : 0;
+    return (pace_samples){data->corpus.labels,
+                          data->texts.class_count,
+                          {first, first + counts[part]},
+                          data->partition.samples};
 }
 
 static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
@@ -83,25 +75,24 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     bert_model *bert = (bert_model *)model;
     if (split == PACE_TEST)
         return PACE_OK;
-    PACE_TRY(pace_bert_classify(bert->choices, &bert->network, own_val_rows(bert), "validating",
-                                bert->monitor, error));
-    tally(bert, -1);
-    return pace_tallies_score(scores, bert->tallies, bert->network.config.classes, bert->ranks,
-                              error);
+    pace_samples own = samples_of(&bert->data, PACE_VAL_SET);
+    own.places = pace_ranks_share(bert->ranks, own.places);
+    const pace_corpus_rows rows = {&bert->data.corpus, own.list + own.places.begin,
+                                   pace_range_size(own.places)};
+    PACE_TRY(pace_bert_classify(bert->choices, &bert->network, rows, "validating", bert->monitor,
+                                error));
+    return pace_classifier_score(scores, own, bert->choices, bert->ranks, error);
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
-    bert_model *bert = (bert_model *)model;
-    const int64_t classes = bert->data.texts.class_count;
-    for (int64_t i = 0; i < model->epoch_samples; i++)
-        bert->tallies[bert->data.corpus.labels[bert->data.partition.samples[i]]].labelled++;
-    tally(bert, pace_tallies_commonest(bert->tallies, classes));
-    return pace_tallies_score_baseline(baselines, bert->tallies, classes, bert->ranks, error);
+    const pace_text_dataset *data = &((bert_model *)model)->data;
+    return pace_classifier_score_baseline(baselines, samples_of(data, PACE_TRAIN_SET),
+                                          samples_of(data, PACE_VAL_SET), error);
 }
 
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
     const pace_bert_network *network = &((bert_model *)model)->network;
-    pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
+    pace_weights_save(&network->parameters, checkpoint, writer);
     /* No classifier reads this, but without it Transformers warns that the model is untrained. */
     const int64_t width = network->config.shape.width;
     if (!checkpoint && network->config.family->relative &&
@@ -114,8 +105,7 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
                         pace_error *error) {
     (void)steps;
     bert_model *bert = (bert_model *)model;
-    PACE_TRY(pace_weights_load(&bert->network.parameters, true, bert->network.tensor_buffer, file,
-                               error));
+    PACE_TRY(pace_weights_load(&bert->network.parameters, true, file, error));
     pace_bert_network_round(&bert->network);
     pace_adamw_resume(&bert->adamw);
     return PACE_OK;
@@ -129,7 +119,6 @@ static void free_bert(pace_model *model) {
     for (int i = 0; i < PACE_MOST_SIDECARS; i++)
         free(bert->tokenizer_files[i].bytes);
     free(bert->choices);
-    free(bert->tallies);
     pace_chunks_free(&bert->adamw.chunks);
     pace_bert_network_free(&bert->network);
     pace_pretrained_free(&bert->source);
@@ -181,17 +170,6 @@ static pace_status describe(bert_model *bert, pace_error *error) {
                : PACE_OUT_OF_MEMORY(error);
 }
 
-static const char *class_name(const void *json, int64_t index) {
-    return pace_config_class_name(json, index);
-}
-
-static bool keeps_head(const pace_pretrained *source, const pace_texts *texts,
-                       const pace_monitor *monitor) {
-    const pace_stored_classes theirs = {source->config.classes, class_name, source->json};
-    return pace_pretrained_has_head(source) &&
-           pace_classifier_is_kept(theirs, texts->classes, texts->class_count, monitor);
-}
-
 static pace_status build_network(bert_model *bert, const pace_model_setup *setup,
                                  pace_error *error) {
     const pace_bert_settings *settings = &bert->settings;
@@ -208,8 +186,11 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
                                  true,
                                  pace_bert_room(settings->batch, bert->data.corpus.longest),
                                  setup->ranks};
-    const pace_head_init head = {!keeps_head(&bert->source, &bert->data.texts, setup->monitor),
-                                 pace_stream_key(settings->seed, DRAW_HEAD, 0)};
+    const bool keeps_head =
+        pace_pretrained_has_head(&bert->source) &&
+        pace_classifier_keeps_head(bert->source.json, bert->source.config.classes,
+                                   bert->data.texts.classes, config.classes, setup->monitor);
+    const pace_head_init head = {!keeps_head, pace_stream_key(settings->seed, DRAW_HEAD, 0)};
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
     pace_device_populate(&bert->network.device, &bert->network.arena);
@@ -220,8 +201,7 @@ static pace_status build_network(bert_model *bert, const pace_model_setup *setup
     bert->order = pace_allocate(counts[PACE_TRAIN_SET], sizeof *bert->order, "the rows", error);
     bert->choices =
         pace_allocate(counts[PACE_VAL_SET], sizeof *bert->choices, "the validation", error);
-    bert->tallies = pace_allocate(config.classes, sizeof *bert->tallies, "the validation", error);
-    return bert->order && bert->choices && bert->tallies ? PACE_OK : PACE_ERROR_MEMORY;
+    return bert->order && bert->choices ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
 /* Transformers 5 gives a model its token types only if the tokenizer's class or its settings ask

@@ -1,7 +1,6 @@
 /* The network's tensors and buffers. pass.c computes with them. */
 #include "models/bert/network.h"
 
-#include "models/weights.h"
 #include "ops/distances.h"
 
 #include <stdio.h>
@@ -153,13 +152,10 @@ pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_c
     pace_encode_distances(network->distance_codes, config->farthest);
     for (int64_t i = 0; i < network->distance_codes.rows; i++)
         network->distance_mask_ids[i] = i - setup.room.longest;
-    network->tensor_buffer = pace_allocate(pace_weights_buffer_size(&network->parameters),
-                                           sizeof(float), "the weights", error);
-    return network->tensor_buffer ? PACE_OK : PACE_ERROR_MEMORY;
+    return PACE_OK;
 }
 
 void pace_bert_network_free(pace_bert_network *network) {
-    free(network->tensor_buffer);
     free(network->layers);
     pace_parameters_free(&network->parameters);
     pace_arena_free(&network->arena);

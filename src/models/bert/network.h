@@ -38,7 +38,6 @@ typedef struct pace_bert_network {
     pace_encoder_layer *layers;
     pace_linear pooler, classifier;
     int pooler_tensor, classifier_tensor; /* the index of each one's first */
-    float *tensor_buffer;
 
     pace_arena arena;
     pace_encoder_flow flow;

@@ -18,13 +18,9 @@ const char *const pace_bert_tokenizer_files[] = {"tokenizer.json",
                                                  "sentencepiece.bpe.model",
                                                  NULL};
 
-typedef struct stored_name {
-    char text[PACE_TENSOR_NAME_SIZE];
-} stored_name;
-
 /* A bare encoder's names lack the prefix, and old files call a LayerNorm's tensors gamma and beta.
  */
-static bool find_tensor(stored_name *found, const pace_pretrained *model, const char *name) {
+static bool find_tensor(pace_stored_name *found, const pace_pretrained *model, const char *name) {
     const char *prefix = model->config.family->prefix, *ending = strrchr(name, '.');
     const char *old_ending = strcmp(ending, ".weight") == 0 ? ".gamma"
                              : strcmp(ending, ".bias") == 0 ? ".beta"
@@ -42,7 +38,7 @@ static bool find_tensor(stored_name *found, const pace_pretrained *model, const 
 
 static pace_status shape_of_layer(pace_tensor_shape *shape, const pace_pretrained *model,
                                   pace_name name, pace_error *error) {
-    stored_name own, stored;
+    pace_stored_name own, stored;
     snprintf(own.text, sizeof own.text, "%s%s.weight", name.scope, name.layer);
     find_tensor(&stored, model, own.text);
     return pace_tensor_file_shape(model->weights, stored.text, shape, error);
@@ -112,12 +108,10 @@ pace_status pace_pretrained_load(pace_bert_network *network, const pace_pretrain
     pace_parameters *parameters = &network->parameters;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
-        stored_name name;
+        pace_stored_name name;
         const bool found = find_tensor(&name, model, tensor->name);
         if (!head.fresh || i < network->pooler_tensor || (found && i < network->classifier_tensor))
-            PACE_TRY(pace_weights_read(parameters,
-                                       (pace_stored_tensor){tensor, PACE_WEIGHTS, name.text},
-                                       network->tensor_buffer, model->weights, error));
+            PACE_TRY(pace_weights_read(parameters, tensor, name.text, model->weights, error));
         else if (tensor->inputs > 0)
             pace_tensor_draw(tensor, network->config.deviation,
                              pace_random_at(head.seed, (uint64_t)(i - network->pooler_tensor)));

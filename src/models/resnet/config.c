@@ -17,12 +17,6 @@ pace_resnet_config pace_resnet_usual_config(const pace_resnet_shape *shape) {
         shape, .transform = {224, 3, 0.875}, {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
 }
 
-bool pace_is_image_config(const json_t *json) {
-    const char *type = pace_json_text_at(json, "model_type");
-    return type ? strcmp(type, "resnet") == 0 || strcmp(type, "timm_wrapper") == 0
-                : pace_json_text_at(json, "architecture") != NULL;
-}
-
 static void read_channels(pace_config_reader *from, const char *key, double *values,
                           int64_t channels, double above) {
     const json_t *list = pace_config_value(from, key);
@@ -147,17 +141,11 @@ pace_status pace_resnet_config_read(pace_stored_resnet *model, const char *folde
     pace_config_reader from = {model->json, path.text, PACE_OK, error};
     model->config = pace_resnet_usual_config(NULL);
     model->transformers = !pace_json_text_at(model->json, "architecture");
-    if (!pace_is_image_config(model->json))
+    if (pace_config_kind(model->json) != PACE_IMAGE_MODEL)
         pace_config_refuse(&from, "model_type", "this is no ResNet of timm or Transformers");
     (model->transformers ? read_transformers : read_timm)(&from, &model->config);
     PACE_TRY(from.status);
     return model->transformers ? open_processor(&model->config, folder, error) : PACE_OK;
-}
-
-const char *pace_stored_resnet_class(const pace_stored_resnet *model, int64_t index) {
-    const json_t *names = json_object_get(model->json, "label_names");
-    return json_is_array(names) ? json_string_value(json_array_get(names, (size_t)index))
-                                : pace_config_class_name(model->json, index);
 }
 
 static json_t *channels_json(const double *values, int64_t channels) {

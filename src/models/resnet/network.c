@@ -2,7 +2,6 @@
 #include "models/resnet/network.h"
 
 #include "base/random.h"
-#include "models/weights.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -133,8 +132,6 @@ static void take_memory(pace_resnet *network) {
         pace_device_take(arena, setup->images, network->classifier.weights.values.columns);
     network->logits = pace_device_take(arena, setup->images, network->config.classes);
     network->choices = pace_arena_take(arena, setup->images, sizeof *network->choices);
-    network->tensor_buffer =
-        pace_arena_take(arena, pace_weights_buffer_size(&network->parameters), sizeof(float));
 }
 
 pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_config *config,

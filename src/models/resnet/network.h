@@ -37,7 +37,6 @@ typedef struct pace_resnet {
     int64_t block_count;
     pace_linear classifier;
     int classifier_tensor; /* the index of its first */
-    float *tensor_buffer;
 
     pace_arena arena;
     pace_max_pool pool;
@@ -63,8 +62,10 @@ pace_matrix pace_resnet_forward(pace_resnet *network, const pace_image_pass *pas
  * weights' gradients to the other ranks as it goes. */
 void pace_resnet_backward(pace_resnet *network, const pace_image_pass *pass, bool last);
 
-/* Fills in `network->choices`, by the running statistics. */
-pace_status pace_resnet_classify(pace_resnet *network, const pace_image_batch *batch,
-                                 pace_error *error);
+/* Writes a choice for each of `images`, in evaluation mode; a damaged image gets the class -1.
+ * `stage` names the work for the monitor. */
+pace_status pace_resnet_classify(pace_class_choice *choices, pace_resnet *network,
+                                 pace_prefetcher *prefetcher, pace_range images, const char *stage,
+                                 const pace_monitor *monitor, pace_error *error);
 
 #endif

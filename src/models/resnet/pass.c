@@ -1,5 +1,8 @@
 /* One pass of some images through the network, and back. */
+#include "base/monitor.h"
 #include "models/resnet/network.h"
+
+#include <math.h>
 
 static pace_maps last_maps(const pace_resnet *network, const pace_image_pass *pass) {
     const pace_residual_block *block = &network->blocks[network->block_count - 1];
@@ -78,13 +81,27 @@ void pace_resnet_backward(pace_resnet *network, const pace_image_pass *pass, boo
     stem_backward(network, pass);
 }
 
-pace_status pace_resnet_classify(pace_resnet *network, const pace_image_batch *batch,
-                                 pace_error *error) {
-    const pace_image_pass pass = {{&network->device}, batch->count};
-    if (batch->count == 0)
-        return PACE_OK;
-    pace_classify(network->choices, pace_resnet_forward(network, &pass, batch->pixels),
-                  (pace_class_targets){0});
-    PACE_TRY(pace_device_status(&network->device, error));
-    return pace_check_choices(network->choices, batch->count, error);
+pace_status pace_resnet_classify(pace_class_choice *choices, pace_resnet *network,
+                                 pace_prefetcher *prefetcher, pace_range images, const char *stage,
+                                 const pace_monitor *monitor, pace_error *error) {
+    const int64_t count = pace_range_size(images), most = network->setup.images;
+    pace_prefetcher_start(prefetcher, (pace_image_order){.count = count, .first = images.begin});
+    for (int64_t i = 0; i < count; i++)
+        choices[i].best = -1;
+    for (int64_t done = 0; done < count; done += most) {
+        pace_image_batch batch;
+        PACE_TRY(pace_report_progress(monitor, (pace_progress){stage, "images", done, count, NAN},
+                                      error));
+        PACE_TRY(pace_prefetcher_next(prefetcher, pace_min(most, count - done), &batch, error));
+        const pace_image_pass pass = {{&network->device}, batch.count};
+        if (batch.count == 0)
+            continue;
+        pace_classify(network->choices, pace_resnet_forward(network, &pass, batch.pixels),
+                      (pace_class_targets){0});
+        PACE_TRY(pace_device_status(&network->device, error));
+        PACE_TRY(pace_check_choices(network->choices, batch.count, error));
+        for (int64_t i = 0; i < batch.count; i++)
+            choices[batch.images[i] - images.begin] = network->choices[i];
+    }
+    return PACE_OK;
 }

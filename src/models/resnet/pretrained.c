@@ -6,13 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct stored_name {
-    char text[2 * PACE_TENSOR_NAME_SIZE];
-} stored_name;
-
 /* From timm's "layer2.0.bn1.weight" to "encoder.stages.1.layers.0.layer.0.normalization.weight". */
-static stored_name transformers_name(const char *prefix, const char *name) {
-    stored_name theirs;
+static pace_stored_name transformers_name(const char *prefix, const char *name) {
+    pace_stored_name theirs;
     const char *ending = strrchr(name, '.');
     const bool convolves = strstr(name, "conv") || strstr(name, "downsample.0");
     const char *module = convolves ? "convolution" : "normalization";
@@ -32,8 +28,8 @@ static stored_name transformers_name(const char *prefix, const char *name) {
 }
 
 /* Transformers has a prefix for a classifier's names, and another for a wrapped timm model's. */
-static stored_name name_in(const pace_stored_resnet *model, const char *name) {
-    stored_name stored;
+static pace_stored_name name_in(const pace_stored_resnet *model, const char *name) {
+    pace_stored_name stored;
     for (int usual = 0; usual < 2; usual++) { /* the usual name comes last, to stand in a message */
         if (model->transformers)
             stored = transformers_name(usual ? "resnet." : "", name);
@@ -69,10 +65,8 @@ pace_status pace_stored_resnet_load(pace_resnet *network, const pace_stored_resn
     for (int i = 0; i < (with_classifier ? parameters->tensor_count : network->classifier_tensor);
          i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
-        const stored_name name = name_in(model, tensor->name);
-        PACE_TRY(pace_weights_read(parameters,
-                                   (pace_stored_tensor){tensor, PACE_WEIGHTS, name.text},
-                                   network->tensor_buffer, model->weights, error));
+        const pace_stored_name name = name_in(model, tensor->name);
+        PACE_TRY(pace_weights_read(parameters, tensor, name.text, model->weights, error));
     }
     return PACE_OK;
 }

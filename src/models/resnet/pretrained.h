@@ -17,9 +17,6 @@ typedef struct pace_stored_resnet {
     pace_tensor_file *weights;
 } pace_stored_resnet;
 
-/* Whether a config.json is timm's, or that of Transformers' ResNet. */
-bool pace_is_image_config(const json_t *json);
-
 /* Free the result even after a failure. */
 pace_status pace_stored_resnet_open(pace_stored_resnet *model, const char *folder,
                                     pace_error *error);
@@ -28,9 +25,6 @@ void pace_stored_resnet_free(pace_stored_resnet *model);
 /* The first half of that: all but the weights and the number of classes. */
 pace_status pace_resnet_config_read(pace_stored_resnet *model, const char *folder,
                                     pace_error *error);
-
-/* NULL if the class has no name. */
-const char *pace_stored_resnet_class(const pace_stored_resnet *model, int64_t index);
 
 /* Reads the weights into a network that has just been opened. */
 pace_status pace_stored_resnet_load(pace_resnet *network, const pace_stored_resnet *model,

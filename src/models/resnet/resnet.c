@@ -1,24 +1,244 @@
-/* Puts together the images, the network and the optimiser of a run. */
+/* A ResNet with its images and its optimiser, as the training loop sees it. */
 #include "models/resnet/resnet.h"
 
 #include "base/monitor.h"
+#include "base/random.h"
 #include "io/hub/hub.h"
-#include "models/resnet/trainer.h"
+#include "models/classifier.h"
+#include "models/resnet/settings.h"
+#include "models/weights.h"
+#include "nn/sgd.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    FEW_IMAGES = 50 * 1000, /* for a large network that starts from nothing */
-};
+enum { FEW_IMAGES = 50 * 1000 }; /* too few to train a large network from scratch */
 
-static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setup,
+enum { DRAW_WEIGHTS, DRAW_SPLIT, DRAW_ORDER, DRAW_CROPS }; /* the seed's streams */
+
+typedef struct resnet_model {
+    pace_model model;
+    const pace_monitor *monitor;
+    pace_ranks *ranks;
+    pace_resnet_settings settings;
+    pace_images images;
+    pace_prefetcher *prefetcher;
+    int64_t *order;    /* the images that the prefetcher has queued */
+    pace_steps queued; /* the training step that the prefetcher has next; its epoch is -1 if none */
+    bool *damaged;     /* by image, as far as the ranks know */
+    pace_resnet network;
+    pace_sgd sgd;
+    pace_class_choice *choices; /* by scored image of this rank's */
+} resnet_model;
+
+/* Batch norm over very few images gives wild gradients, so a last step of less than a quarter of a
+ * batch shares evenly with the one before it. */
+static int64_t start_of(const pace_model *model, int64_t step) {
+    const int64_t start = step * model->batch, left = model->epoch_samples - start;
+    if (step > 0 && left > 0 && 4 * left < model->batch)
+        return model->epoch_samples - (model->batch + left) / 2;
+    return pace_min(start, model->epoch_samples);
+}
+
+/* The places of a step's images in its epoch's order. */
+static pace_range images_of(const pace_model *model, int64_t step) {
+    return (pace_range){start_of(model, step), start_of(model, step + 1)};
+}
+
+/* All ranks shuffle alike, and each keeps its share of every step from `steps.first` on. */
+static void queue_epoch(resnet_model *t, pace_steps steps) {
+    const uint64_t seed = t->settings.seed;
+    const int64_t count = t->model.epoch_samples;
+    pace_prefetcher_start(t->prefetcher,
+                          (pace_image_order){0}); /* it must let go of the old order first */
+    for (int64_t i = 0; i < count; i++)
+        t->order[i] = t->images.parts[PACE_TRAIN_SET].begin + i;
+    pace_shuffle(t->order, count, pace_stream_key(seed, DRAW_ORDER, steps.epoch));
+    int64_t kept = 0;
+    for (int64_t step = steps.first; step * t->model.batch < count; step++) {
+        const pace_range own = pace_ranks_share(t->ranks, images_of(&t->model, step));
+        memmove(t->order + kept, t->order + own.begin,
+                (size_t)pace_range_size(own) * sizeof *t->order);
+        kept += pace_range_size(own);
+    }
+    pace_prefetcher_start(t->prefetcher,
+                          (pace_image_order){t->order, kept, t->settings.augmentation,
+                                             pace_stream_key(seed, DRAW_CROPS, steps.epoch)});
+    t->queued = steps;
+}
+
+static void count_damaged(resnet_model *t) {
+    t->model.damaged_samples = 0;
+    for (int64_t i = 0; i < t->images.count; i++)
+        t->model.damaged_samples += t->damaged[i];
+}
+
+/* Each prefetcher learns what the others have found, since only one rank prints. */
+static pace_status gather_damaged(resnet_model *t, pace_error *error) {
+    const bool *found = pace_prefetcher_damaged(t->prefetcher);
+    for (int64_t i = 0; i < t->images.count; i++)
+        t->damaged[i] |= found[i];
+    pace_ranks_join_flags(t->ranks, t->damaged, t->images.count);
+    PACE_TRY(pace_ranks_status(t->ranks, error));
+    count_damaged(t);
+    for (int64_t i = 0; i < t->images.count; i++)
+        if (t->damaged[i])
+            PACE_TRY(pace_prefetcher_add_damaged(t->prefetcher, i, error));
+    return PACE_OK;
+}
+
+/* Every image weighs the same, so a step that is short of some moves the weights less. */
+static double weight_of_an_image(const pace_model *model) {
+    return 1 / (double)pace_min(model->batch, model->epoch_samples);
+}
+
+/* This rank's images of a step, in passes of equal size. */
+static pace_status find_gradients(resnet_model *t, int64_t images, pace_losses *losses,
+                                  pace_error *error) {
+    pace_resnet *network = &t->network;
+    const double weight = weight_of_an_image(&t->model);
+    int64_t done = 0;
+    for (int64_t passes = pace_pieces(images, network->setup.images); passes > 0; passes--) {
+        pace_image_batch batch;
+        PACE_TRY(pace_prefetcher_next(t->prefetcher, pace_pieces(images, passes), &batch, error));
+        images -= pace_pieces(images, passes);
+        losses->waited += batch.waited;
+        if (batch.count == 0)
+            continue;
+        const pace_image_pass pass = {
+            {&network->device, .first = done == 0}, batch.count, weight * (double)batch.count};
+        done += batch.count;
+        pace_classify(network->choices, pace_resnet_forward(network, &pass, batch.pixels),
+                      (pace_class_targets){batch.labels, weight, t->settings.smoothing});
+        pace_resnet_backward(network, &pass, passes == 1);
+        for (int64_t i = 0; i < batch.count; i++)
+            losses->sum += network->choices[i].loss;
+    }
+    network->device.ops.fill(network->image_count.gradients, (float)done);
+    if (done == 0)
+        pace_parameters_clear_gradients(&network->parameters);
+    losses->samples += done;
+    return pace_device_status(&network->device, error);
+}
+
+static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
+                           pace_error *error) {
+    resnet_model *t = (resnet_model *)model;
+    if (t->queued.epoch != steps.epoch || t->queued.first != steps.first)
+        queue_epoch(t, steps);
+    for (; t->queued.first < steps.first + steps.count; t->queued.first++) {
+        const pace_range all = images_of(model, t->queued.first);
+        PACE_TRY(
+            find_gradients(t, pace_range_size(pace_ranks_share(t->ranks, all)), losses, error));
+        pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
+        PACE_TRY(pace_ranks_status(t->ranks, error));
+        const double done = t->network.image_count.gradients.data[0];
+        if (done < (double)pace_range_size(all) && !pace_ranks_skip_exchange(t->ranks))
+            PACE_TRY(gather_damaged(t, error));
+        pace_sgd_update(&t->sgd, steps.learning_rate, done * weight_of_an_image(model));
+    }
+    return PACE_OK;
+}
+
+static pace_samples samples_of(const pace_images *images, pace_range range, const bool *skipped) {
+    return (pace_samples){images->labels, images->class_count, range, .skipped = skipped};
+}
+
+static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
                             pace_error *error) {
+    resnet_model *t = (resnet_model *)model;
+    const bool testing = split == PACE_TEST;
+    const pace_range part = t->images.parts[testing ? PACE_TEST_SET : PACE_VAL_SET];
+    if (pace_range_size(part) == 0)
+        return PACE_OK;
+    const pace_range own = pace_ranks_share(t->ranks, part);
+    t->queued.epoch = -1;
+    PACE_TRY(pace_resnet_classify(t->choices, &t->network, t->prefetcher, own,
+                                  testing ? "testing" : "validating", t->monitor, error));
+    PACE_TRY(gather_damaged(t, error));
+    if (!memchr(t->damaged + part.begin, false, (size_t)pace_range_size(part)))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "every image of the %s is damaged",
+                         testing ? "test" : "validation");
+    return pace_classifier_score(scores, samples_of(&t->images, own, NULL), t->choices, t->ranks,
+                                 error);
+}
+
+static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
+    resnet_model *t = (resnet_model *)model;
+    const pace_range *parts = t->images.parts;
+    const pace_range scored =
+        parts[pace_range_size(parts[PACE_TEST_SET]) ? PACE_TEST_SET : PACE_VAL_SET];
+    return pace_classifier_score_baseline(baselines,
+                                          samples_of(&t->images, parts[PACE_TRAIN_SET], NULL),
+                                          samples_of(&t->images, scored, t->damaged), error);
+}
+
+/* A checkpoint lists the damaged images, each number as two floats that hold it exactly. */
+static const char damaged_tensor[] = "damaged";
+enum { LOW_BITS = 20 };
+
+static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
+    resnet_model *t = (resnet_model *)model;
+    pace_weights_save(&t->network.parameters, checkpoint, writer);
+    const int64_t count = checkpoint ? model->damaged_samples : 0;
+    if (count == 0 || !pace_tensor_begin(writer, damaged_tensor, (pace_tensor_shape){count, 2}))
+        return;
+    for (int64_t i = 0; i < t->images.count; i++)
+        if (t->damaged[i])
+            pace_tensor_append(writer,
+                               (float[]){(float)(i >> LOW_BITS), (float)(i % (1 << LOW_BITS))}, 2);
+}
+
+static pace_status load_damaged(resnet_model *t, const pace_tensor_file *file, pace_error *error) {
+    pace_tensor_shape shape;
+    PACE_TRY(pace_tensor_file_shape(file, damaged_tensor, &shape, error));
+    float(*halves)[2] = pace_allocate(shape.rows, sizeof *halves, "the damaged images", error);
+    const pace_status status =
+        halves ? pace_tensor_file_read(file, damaged_tensor, (pace_tensor_shape){shape.rows, 2},
+                                       *halves, error)
+               : PACE_ERROR_MEMORY;
+    for (int64_t i = 0; status == PACE_OK && i < shape.rows; i++) {
+        const double image = ldexp(halves[i][0], LOW_BITS) + halves[i][1];
+        if (image >= 0 && image < (double)t->images.count)
+            t->damaged[(int64_t)image] = true;
+    }
+    free(halves);
+    count_damaged(t);
+    return status;
+}
+
+static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
+                        pace_error *error) {
+    (void)steps;
+    resnet_model *t = (resnet_model *)model;
+    PACE_TRY(pace_weights_load(&t->network.parameters, true, file, error));
+    return pace_tensor_file_has(file, damaged_tensor) ? load_damaged(t, file, error) : PACE_OK;
+}
+
+static void free_resnet(pace_model *model) {
+    resnet_model *t = (resnet_model *)model;
+    json_decref(model->settings);
+    json_decref(model->data);
+    json_decref(model->config);
+    pace_prefetcher_free(t->prefetcher);
+    free(t->order);
+    free(t->damaged);
+    free(t->choices);
+    pace_chunks_free(&t->sgd.chunks);
+    pace_resnet_network_free(&t->network);
+    pace_images_free(&t->images);
+    free(t);
+}
+
+static pace_status describe(resnet_model *t, const pace_model_setup *setup, pace_error *error) {
+    static const pace_model_calls calls = {advance, evaluate, score_baselines,
+                                           save,    load,     free_resnet};
     const pace_images *images = &t->images;
     const pace_resnet *network = &t->network;
     t->model = (pace_model){
-        .calls = &pace_resnet_calls,
+        .calls = &calls,
         .unit = "images",
         .metric = "accuracy",
         .later_wins_ties = true, /* a small validation is soon all right, while the model is not */
@@ -43,28 +263,23 @@ static pace_status describe(pace_resnet_trainer *t, const pace_model_setup *setu
                                                                  : PACE_OUT_OF_MEMORY(error);
 }
 
-static const char *class_name(const void *source, int64_t index) {
-    return pace_stored_resnet_class(source, index);
-}
-
-static pace_status start_weights(pace_resnet_trainer *t, const pace_stored_resnet *source,
+static pace_status start_weights(resnet_model *t, const pace_stored_resnet *source,
                                  pace_error *error) {
-    const uint64_t key = pace_stream_key(t->settings.seed, PACE_DRAW_WEIGHTS, 0);
+    const uint64_t key = pace_stream_key(t->settings.seed, DRAW_WEIGHTS, 0);
     if (!source->weights) {
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;
     }
-    const pace_stored_classes theirs = {source->config.classes, class_name, source};
-    const bool fits =
-        pace_classifier_is_kept(theirs, t->images.classes, t->images.class_count, t->monitor);
+    const bool fits = pace_classifier_keeps_head(
+        source->json, source->config.classes, t->images.classes, t->images.class_count, t->monitor);
     if (!fits)
         pace_resnet_randomise_classifier(&t->network, key);
     return pace_stored_resnet_load(&t->network, source, fits, error);
 }
 
 /* A bare name such as resnet51 is far more likely a slip than a model on the hub. */
-static pace_status open_source(pace_stored_resnet *source, const char *name,
-                               const pace_monitor *monitor, pace_error *error) {
+static pace_status open_pretrained(pace_stored_resnet *source, const char *name,
+                                   const pace_monitor *monitor, pace_error *error) {
     pace_path folder;
     if (!name || pace_resnet_shape_find(name))
         return PACE_OK;
@@ -87,13 +302,14 @@ static pace_status check_norms(const pace_resnet *network, pace_error *error) {
                      (long long)network->config.transform.size, network->config.shape->name);
 }
 
-static pace_status open_prefetcher(pace_resnet_trainer *t, pace_error *error) {
+static pace_status open_prefetcher(resnet_model *t, pace_error *error) {
     const pace_resnet_setup *setup = &t->network.setup;
     const int64_t count = t->images.count;
     t->order = pace_allocate(count, sizeof *t->order, "the images' order", error);
     t->damaged = pace_allocate(count, sizeof *t->damaged, "the images' order", error);
-    t->tallies = pace_allocate(t->images.class_count, sizeof *t->tallies, "the validation", error);
-    if (!t->order || !t->damaged || !t->tallies)
+    t->choices = pace_allocate(count - t->images.parts[PACE_TRAIN_SET].end, sizeof *t->choices,
+                               "the validation", error);
+    if (!t->order || !t->damaged || !t->choices)
         return PACE_ERROR_MEMORY;
     return pace_prefetcher_open(&t->prefetcher,
                                 &(pace_prefetcher_setup){&t->images, t->network.config.transform,
@@ -101,8 +317,8 @@ static pace_status open_prefetcher(pace_resnet_trainer *t, pace_error *error) {
                                 error);
 }
 
-static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
-                         const pace_model_setup *setup, const void *given, pace_error *error) {
+static pace_status build(resnet_model *t, pace_stored_resnet *source, const pace_model_setup *setup,
+                         const void *given, pace_error *error) {
     pace_resnet_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_resnet_check(&options, error));
@@ -110,12 +326,12 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
     const pace_images_request request = {setup->data,
                                          options.val,
                                          fmax(options.val_fraction, 0),
-                                         pace_stream_key(setup->seed, PACE_DRAW_HELD_OUT, 0),
+                                         pace_stream_key(setup->seed, DRAW_SPLIT, 0),
                                          setup->monitor,
                                          threads,
                                          setup->split_v1};
     PACE_TRY(pace_images_open(&t->images, &request, error));
-    PACE_TRY(open_source(source, options.model, setup->monitor, error));
+    PACE_TRY(open_pretrained(source, options.model, setup->monitor, error));
     pace_resnet_config config =
         source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
     config.classes = t->images.class_count;
@@ -144,17 +360,17 @@ static pace_status build(pace_resnet_trainer *t, pace_stored_resnet *source,
 
 pace_status pace_resnet_open(pace_model **out, const pace_model_setup *setup, const void *options,
                              pace_error *error) {
-    pace_resnet_trainer *t = pace_allocate(1, sizeof *t, "the model", error);
+    resnet_model *t = pace_allocate(1, sizeof *t, "the model", error);
     *out = NULL;
     if (!t)
         return PACE_ERROR_MEMORY;
-    *t = (pace_resnet_trainer){.monitor = setup->monitor, setup->ranks, .queued.epoch = -1};
+    *t = (resnet_model){.monitor = setup->monitor, setup->ranks, .queued.epoch = -1};
     pace_stored_resnet source = {0};
     const pace_status status = build(t, &source, setup, options, error);
     pace_stored_resnet_free(&source);
     if (status == PACE_OK)
         *out = &t->model;
     else
-        pace_resnet_calls.free(&t->model);
+        free_resnet(&t->model);
     return status;
 }

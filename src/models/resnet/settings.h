@@ -2,7 +2,6 @@
 #ifndef PACE_MODELS_RESNET_SETTINGS_H
 #define PACE_MODELS_RESNET_SETTINGS_H
 
-#include "base/random.h"
 #include "models/model.h"
 #include "models/resnet/pretrained.h"
 
@@ -27,12 +26,5 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
                                const pace_images *images, pace_error *error);
 json_t *pace_resnet_settings_json(const pace_resnet_settings *settings,
                                   const pace_resnet_config *config);
-
-typedef enum pace_resnet_draws {
-    PACE_DRAW_WEIGHTS,
-    PACE_DRAW_HELD_OUT,
-    PACE_DRAW_IMAGE_ORDER,
-    PACE_DRAW_CROPS
-} pace_resnet_draws;
 
 #endif

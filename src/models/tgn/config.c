@@ -2,6 +2,7 @@
 
 #include "base/commit.h"
 #include "io/json.h"
+#include "models/config_reader.h"
 
 enum { FIRST_FORMAT = 1, CONFIG_FORMAT = 2 };
 
@@ -26,11 +27,6 @@ bool pace_tgn_config_is_first(const json_t *config) {
     return integer_at(config, "format") == FIRST_FORMAT;
 }
 
-static bool says(const json_t *config, const char *path, const char *word) {
-    const char *text = pace_json_text_at(config, path);
-    return text && strcmp(text, word) == 0;
-}
-
 pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error *error) {
     pace_path path;
     *config = NULL;
@@ -41,7 +37,7 @@ pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error
                          pace_path_exists(folder) ? "is not the folder of a finished run"
                                                   : "does not exist; name a run's folder");
     PACE_TRY(pace_json_read(config, path.text, error));
-    if (!says(*config, "model_type", "tgn"))
+    if (pace_config_kind(*config) != PACE_EVENT_MODEL)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s holds no TGN; this needs a run of paceline train tgn", folder);
     if (integer_at(*config, "format") > CONFIG_FORMAT)
@@ -80,8 +76,9 @@ pace_status pace_tgn_settle_as(pace_tgn_settings *settings, const json_t *config
                                pace_error *error) {
     const json_t *network = json_object_get(config, "network");
     const bool has_pairs = json_is_true(json_object_get(network, "pair_history"));
+    const char *kind = pace_json_text_at(network, "messages");
     const pace_messages messages =
-        says(network, "messages", "mean") ? PACE_MESSAGES_MEAN : PACE_MESSAGES_LAST;
+        kind && strcmp(kind, "mean") == 0 ? PACE_MESSAGES_MEAN : PACE_MESSAGES_LAST;
     if ((options.no_pair_history && has_pairs) ||
         (options.messages && options.messages != messages))
         return PACE_FAIL(error, PACE_ERROR_USAGE,

@@ -90,8 +90,6 @@ static void build(pace_tgn_network *network, const pace_events *events) {
     take_scratch(network);
     for (int i = 0; i <= (network->limits.learning_rows > 0); i++)
         pace_lookup_take(&network->lookups[i], arena, network->limits, &network->settings);
-    network->tensor_buffer =
-        pace_arena_take(arena, pace_weights_buffer_size(&network->parameters), sizeof(float));
 }
 
 pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_tgn_settings *settings,
@@ -122,8 +120,7 @@ pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder,
                                   pace_error *error) {
     pace_tensor_file *file = NULL;
     PACE_TRY(pace_tensor_file_open_model(&file, folder, error));
-    const pace_status status =
-        pace_weights_load(&network->parameters, false, network->tensor_buffer, file, error);
+    const pace_status status = pace_weights_load(&network->parameters, false, file, error);
     pace_tensor_file_close(file);
     return status;
 }
@@ -131,7 +128,7 @@ pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder,
 /* Of the tensors as files have them. Adding 0 turns -0 into 0, as loading them does. */
 uint32_t pace_tgn_network_checksum(const pace_tgn_network *network) {
     const pace_parameters *parameters = &network->parameters;
-    float *values = network->tensor_buffer;
+    float *values = parameters->staging;
     uLong checksum = 0;
     for (int i = 0; i < parameters->tensor_count; i++) {
         const int64_t count = pace_tensor_size(&parameters->tensors[i]);

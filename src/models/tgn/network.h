@@ -34,7 +34,6 @@ typedef struct pace_tgn_network {
 
     pace_lookup lookups[2]; /* the one at hand, and while learning the next */
     pace_tgn_scratch *scratch;
-    float *tensor_buffer;
 } pace_tgn_network;
 
 /* `network` starts zeroed and must not move; free it also after a failure. Its weights are drawn

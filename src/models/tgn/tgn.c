@@ -134,7 +134,7 @@ static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer)
     const tgn_model *tgn = (tgn_model *)model;
     const pace_tgn_network *network = &tgn->trainer.network;
     const pace_matrix memory = tgn->state.graph.memory;
-    pace_weights_save(&network->parameters, checkpoint, network->tensor_buffer, writer);
+    pace_weights_save(&network->parameters, checkpoint, writer);
     pace_graph_sweep(&tgn->state.graph, true);
     if (checkpoint && pace_tensor_begin(writer, PACE_MEMORY_TENSOR,
                                         (pace_tensor_shape){memory.rows, memory.columns}))
@@ -147,7 +147,7 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
     tgn_model *tgn = (tgn_model *)model;
     pace_tgn_network *network = &tgn->trainer.network;
     pace_graph *graph = &tgn->state.graph;
-    PACE_TRY(pace_weights_load(&network->parameters, true, network->tensor_buffer, file, error));
+    PACE_TRY(pace_weights_load(&network->parameters, true, file, error));
     PACE_TRY(pace_state_rewind(&tgn->state, error));
     tgn->trainer.next = pace_tgn_skip(graph, steps, tgn->settings.batch);
     return pace_tensor_file_read(file, PACE_MEMORY_TENSOR,

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "data/events/cache.h"
 #include "io/json.h"
+#include "models/config_reader.h"
 #include "models/resnet/pretrained.h"
 
 #include <paceline/paceline.h>
@@ -108,7 +109,7 @@ static void read_image_config(void) {
     pace_stored_resnet model = {0};
     if (accepts(pace_resnet_config_read(&model, ".", &fuzz_error))) {
         expect(model.config.shape && model.config.transform.size > 0);
-        pace_stored_resnet_class(&model, 1);
+        pace_config_class_name(model.json, 1);
     }
     pace_stored_resnet_free(&model);
 }

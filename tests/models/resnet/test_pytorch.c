@@ -65,8 +65,7 @@ static subject *open_subject(variation how) {
     const pace_resnet_setup setup = {how.isa, how.threads, how.bf16, !how.predicts_only,
                                      MOST_IMAGES};
     assert_ok(pace_resnet_network_open(&s->network, &config, setup, &error));
-    assert_ok(pace_weights_load(&s->network.parameters, false, s->network.tensor_buffer,
-                                s->reference, &error));
+    assert_ok(pace_weights_load(&s->network.parameters, false, s->reference, &error));
     if (how.bf16 && !pace_isa_has_bf16(how.isa))
         s->network.device.convolve = plain_convolution;
     s->pass = (pace_image_pass){{&s->network.device, .first = true}, batch.rows, 1};

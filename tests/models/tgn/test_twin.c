@@ -247,8 +247,7 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
     assert_ok(pace_trainer_open(&trainer, &graph, &settings, &error));
     float *expected_gradients = as_ours(reference, parameters, "gradient.");
     float *expected_weights = as_ours(reference, parameters, "final.");
-    assert_ok(pace_weights_load(parameters, false, trainer.network.tensor_buffer, reference->file,
-                                &error));
+    assert_ok(pace_weights_load(parameters, false, reference->file, &error));
     float *first_weights = export_all(parameters, PACE_WEIGHTS);
 
     float *gradients = train(reference, &trainer, most.loss);

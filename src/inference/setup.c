@@ -1,0 +1,34 @@
+#include "inference/setup.h"
+
+#include "base/commit.h"
+#include "io/json.h"
+#include "meter/machine.h"
+#include "models/options.h"
+#include "ops/team.h"
+
+#include <paceline/live.h>
+
+pace_status pace_inference_setup(pace_model_setup *setup, int64_t threads, pace_error *error) {
+    PACE_TRY(pace_isa_choose(&setup->isa, error));
+    PACE_TRY(pace_check_hardware(threads, setup->precision, setup->isa, error));
+    setup->threads =
+        (int)(threads ? threads : pace_min(pace_machine_describe().cores, PACE_MOST_THREADS));
+    setup->precision = setup->precision ? setup->precision : PACE_PRECISION_FP32;
+    return PACE_OK;
+}
+
+pace_status pace_model_kind_read(pace_model_kind *kind, const char *folder, pace_error *error) {
+    pace_path path;
+    json_t *config = NULL;
+    PACE_TRY(pace_path_format(&path, error, "%s/config.json", folder));
+    PACE_TRY(pace_json_read(&config, path.text, error));
+    *kind = pace_config_kind(config);
+    json_decref(config);
+    return PACE_OK;
+}
+
+bool pace_is_tgn_run(const char *path) {
+    pace_model_kind kind;
+    return path && pace_folder_recover(path, NULL) == PACE_OK &&
+           pace_model_kind_read(&kind, path, NULL) == PACE_OK && kind == PACE_EVENT_MODEL;
+}

@@ -1,0 +1,15 @@
+/* What every kind of inference does before it opens its model. */
+#ifndef PACE_INFERENCE_SETUP_H
+#define PACE_INFERENCE_SETUP_H
+
+#include "models/config_reader.h"
+#include "models/model.h"
+
+/* Chooses the instruction set and the threads, of which 0 means all cores, and checks the
+ * precision. Inference is in fp32 unless it is asked for bf16. */
+pace_status pace_inference_setup(pace_model_setup *setup, int64_t threads, pace_error *error);
+
+/* Tells from its config.json what a folder holds. */
+pace_status pace_model_kind_read(pace_model_kind *kind, const char *folder, pace_error *error);
+
+#endif
