@@ -24,7 +24,7 @@ static double seconds_of_a_pass(pace_resnet *network) {
 static pace_status measure(pace_resnet *network, pace_error *error) {
     pace_resnet_config config = pace_resnet_usual_config(pace_resnet_shape_find("resnet50"));
     config.classes = 1000;
-    const pace_resnet_setup setup = {pace_isa_best(), THREADS, .learns = true, IMAGES};
+    const pace_resnet_setup setup = {pace_isa_best(), THREADS, .is_training = true, IMAGES};
     PACE_TRY(pace_resnet_network_open(network, &config, setup, error));
     pace_resnet_randomise(network, 0);
     double best[] = {INFINITY, INFINITY};

@@ -66,7 +66,7 @@ static int64_t fill_memory(const pace_graph *graph) {
 static void train(pace_trainer *trainer, int64_t *next, int64_t steps) {
     const pace_events *events = trainer->graph->events;
     pace_losses losses = {0};
-    const pace_tgn_pass pass = {.purpose = PACE_LEARN,
+    const pace_tgn_pass pass = {.purpose = PACE_TRAIN_STEP,
                                 .batches = steps,
                                 .negatives = {events->destinations, events->destination_count},
                                 .steps_before = *next / trainer->network.settings.batch,

@@ -40,7 +40,7 @@ int main(int count, char **arguments) {
     pace_losses losses = {0};
     const pace_events *events = state.events;
     pace_tgn_run(&trainer,
-                 &(pace_tgn_pass){.purpose = PACE_LEARN,
+                 &(pace_tgn_pass){.purpose = PACE_TRAIN_STEP,
                                   .batches = atoll(arguments[3]),
                                   .negatives = {events->destinations, events->destination_count},
                                   .losses = &losses});

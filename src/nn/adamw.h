@@ -15,7 +15,7 @@ typedef struct pace_adamw {
     float decay;
 } pace_adamw;
 
-/* After the optimiser's state was loaded: finds the rows of tables that have any. */
+/* After the optimiser's state was loaded: finds the embedding rows that have any. */
 void pace_adamw_resume(pace_adamw *adamw);
 
 /* `number` counts steps from 1. Gives the norm before clipping; if that is not finite, the weights

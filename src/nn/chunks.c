@@ -4,8 +4,8 @@
 
 enum { CHUNK_FLOATS = 1 << 16 };
 
-/* The system makes memory when it is first written, which should not be counted as a step's time.
- * Tables are left out, since most of a large one may never be used. */
+/* The system allocates a page when it is first written, which should not count as a step's time.
+ * Embeddings are left out, since most of a large one may never be used. */
 static void touch(void *context, int64_t index) {
     const pace_chunks *chunks = context;
     const pace_chunk *chunk = &chunks->list[index];

@@ -1,4 +1,4 @@
-/* A model's parameters, cut into tasks for an optimiser. */
+/* A model's parameters, cut into chunks that an optimiser's threads share. */
 #ifndef PACE_NN_CHUNKS_H
 #define PACE_NN_CHUNKS_H
 

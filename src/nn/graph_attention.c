@@ -25,7 +25,7 @@ static int64_t value_column(const pace_graph_attention *layer) {
     return pace_padded(layer->core.nodes.columns);
 }
 
-/* [Key | Edge] and [Edge | Value]: the two overlap, so each is one product. */
+/* [Key | Edge] and [Edge | Value]: the two overlap, so each is one matrix multiplication. */
 static pace_matrix key_map(const pace_graph_attention *layer, int64_t head) {
     return pace_columns(weights_of(layer, head), 0,
                         layer->edge_weights.columns - value_column(layer));

@@ -15,7 +15,7 @@ typedef struct pace_gru {
     int64_t width;
     pace_matrix input_weights;     /* a row for each column of `inputs` */
     pace_matrix recurrent_weights; /* [1 | state] to the candidate */
-    pace_gru_rows kept;            /* the rows that learn */
+    pace_gru_rows kept;            /* the rows that get a gradient */
     int64_t kept_count;            /* how many of them this step has; set before the update */
 } pace_gru;
 
@@ -23,7 +23,7 @@ typedef struct pace_gru {
 void pace_gru_build(pace_gru *gru, const pace_builder *builder, int64_t width, int64_t input_width,
                     int64_t most_rows);
 
-/* Room for rows that will not learn. */
+/* Room for rows that get no gradient. */
 pace_gru_rows pace_gru_rows_take(const pace_gru *gru, pace_arena *arena, int64_t count);
 pace_gru_rows pace_gru_rows_in(pace_gru_rows rows, pace_range range);
 

@@ -32,7 +32,7 @@ pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_
 
 pace_dropout pace_pass_dropout(const pace_pass *pass, int site, double rate,
                                const int64_t *mask_ids) {
-    return (pace_dropout){pass->dropping ? (float)rate : 0,
+    return (pace_dropout){pass->has_dropout ? (float)rate : 0,
                           pace_random_at(pass->key, (uint64_t)site), mask_ids};
 }
 

@@ -16,7 +16,7 @@ pace_learnt pace_learnt_take(pace_parameters *parameters, pace_name name, pace_t
 /* The bias is left to the kernel that comes next, which adds it on its way. */
 typedef struct pace_linear {
     pace_learnt weights, bias;
-    pace_matrix factor; /* the weights as products read them */
+    pace_matrix factor; /* the weights, or their bf16 copy if there is one */
     bool by_input;      /* they have a row for each input, not for each output */
 } pace_linear;
 
@@ -27,7 +27,7 @@ pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_
 /* What one pass through a model runs on. */
 typedef struct pace_pass {
     pace_device *device;
-    bool dropping;
+    bool has_dropout;
     uint64_t key; /* of the step's dropout */
     bool first;   /* of its step: weights' gradients are overwritten, not added to */
 } pace_pass;

@@ -1,7 +1,8 @@
 /* A model's weights and their optimiser state: flat blocks of one layout.
  *
- * Layers keep weights as suits their products: transposed, joined, with the bias as one more row.
- * Named tensors map that layout to PyTorch's, for initialising, saving and loading. */
+ * Layers keep weights as suits their matrix multiplications: transposed, joined, with the bias as
+ * one more row. Named tensors map that layout to PyTorch's, for initialising, saving and loading.
+ */
 #ifndef PACE_NN_PARAMETERS_H
 #define PACE_NN_PARAMETERS_H
 
@@ -29,8 +30,8 @@ typedef struct pace_tensor {
     int64_t window;     /* if set, the inputs are [y][x][channel], and in files [channel][y][x] */
     bool running;       /* a batch norm's statistic, which is averaged and not learnt */
     bool decays;
-    bool multiplies; /* products read it, and the first of a step overwrites its gradient */
-    bool *used;      /* of a table that is looked up: the rows that ever had a gradient */
+    bool multiplies; /* it is a matmul's factor: a step's first pass overwrites its gradient */
+    bool *used;      /* of an embedding: the rows that ever had a gradient */
 } pace_tensor;
 
 /* Layers take their matrices twice, before and after pace_parameters_commit, as from an arena. */
@@ -38,7 +39,7 @@ typedef struct pace_parameters {
     pace_part last_part;
     bool sgd;     /* PACE_EXP_AVG are its velocities, and PACE_EXP_AVG_SQ takes no room */
     bool dense;   /* rows follow each other as closely as they can, as oneDNN likes them */
-    bool rounded; /* products read a bf16 copy of the weights */
+    bool rounded; /* matrix multiplications read a bf16 copy of the weights */
 
     pace_arena arena;
     int64_t size; /* floats in each part */
@@ -60,7 +61,7 @@ void pace_parameters_free(pace_parameters *parameters);
 pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix weights,
                                  pace_part part);
 
-/* The same place in the copy that products read. */
+/* The same place in the bf16 copy, if there is one. */
 pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matrix weights);
 
 /* Names a linear layer whose matrix has a row for each input, and then one for the bias. */
@@ -71,7 +72,7 @@ static inline int64_t pace_tensor_size(const pace_tensor *tensor) {
     return tensor->outputs * pace_max(tensor->inputs, 1);
 }
 
-/* How many numbers the named tensors learn. */
+/* The number of trainable parameters. */
 int64_t pace_parameters_count(const pace_parameters *parameters);
 
 void pace_parameters_randomise(pace_parameters *parameters, uint64_t key);

@@ -1,4 +1,4 @@
-/* How well scores set positives above negatives. */
+/* Ranking metrics: average precision, ROC AUC and recall. */
 #ifndef PACE_NN_RANKING_H
 #define PACE_NN_RANKING_H
 

@@ -100,7 +100,8 @@ void pace_residual_forward(const pace_image_pass *pass, const pace_residual_bloc
     }
 }
 
-/* A layer's input is not needed once its weights have learnt, so its gradient takes its place. */
+/* A layer's input is not needed once its weights have their gradient, so its gradient takes its
+ * place. */
 void pace_residual_backward(const pace_image_pass *pass, const pace_residual_block *block,
                             float *gradients) {
     const pace_convolution_layer *last = &block->layers[block->layer_count - 1];

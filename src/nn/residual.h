@@ -24,7 +24,7 @@ typedef struct pace_convolution_layer {
     pace_maps output;     /* after the ReLU */
 } pace_convolution_layer;
 
-/* Takes the parameters, under the names of the two modules, and gives the maps their shapes. */
+/* Takes the parameters, under the names of the two modules, and shapes the feature maps. */
 pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const char *convolution,
                                              const char *norm, pace_maps input, int64_t channels,
                                              pace_window window);
@@ -51,7 +51,8 @@ typedef struct pace_residual_block {
 
 void pace_residual_forward(const pace_image_pass *pass, const pace_residual_block *block);
 
-/* `gradients` holds those of the output, and then of the input. The block's own maps are used up.
+/* `gradients` holds those of the output, and then of the input. The block's own feature maps are
+ * overwritten.
  */
 void pace_residual_backward(const pace_image_pass *pass, const pace_residual_block *block,
                             float *gradients);

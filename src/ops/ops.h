@@ -54,7 +54,7 @@ typedef struct pace_neighbourhoods {
     int64_t root_count;
     int64_t *first_root;        /* [root_node_count + 1] */
     int64_t *root_node;         /* [root_count] */
-    int64_t *root_label;        /* [root_count] seeds the root's dropout */
+    int64_t *root_mask_id;      /* [root_count] seeds the root's dropout */
     int64_t *neighbour_count;   /* [root_count] */
     pace_neighbour *neighbours; /* [root_count][slots], latest first */
     double *elapsed;            /* [root_count][slots] seconds from the event to the root's time */

@@ -124,7 +124,7 @@ static void old_pairs_are_drawn_as_defined(void **state) {
     pace_event drawn[TRAINED];
     for (int inductive = 0; inductive < 2; inductive++) {
         int64_t old = 0;
-        assert_ok(pace_draw_old_pairs(drawn, &evaluation, inductive, &error));
+        assert_ok(pace_draw_historical_negatives(drawn, &evaluation, inductive, &error));
         for (int64_t i = 0; i < split.end - split.begin; i++) {
             const int64_t first = split.begin + i - i % 200,
                           last = pace_min(first + 200, split.end) - 1;

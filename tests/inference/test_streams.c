@@ -393,7 +393,7 @@ static void old_pairs_are_found_among_many_current_ones(void **state) {
     static pace_event negatives[NODES - OLD];
     assert_ok(pace_evaluation_open(&evaluation, "hub", &error));
     assert_int_equal(evaluation.split.end - evaluation.split.begin, NODES - OLD);
-    assert_ok(pace_draw_old_pairs(negatives, &evaluation, false, &error));
+    assert_ok(pace_draw_historical_negatives(negatives, &evaluation, false, &error));
     for (int end = PACE_DYGLIB_BATCH; end <= NODES - OLD; end += PACE_DYGLIB_BATCH) {
         bool is_drawn[1 + NODES] = {0};
         for (int i = end - OLD; i < end; i++)

@@ -1,5 +1,6 @@
 /* Kernels against plain formulas in double precision, on every instruction set at hand. Attention,
- * the loss, Adam and the backward passes are held against PyTorch in models/tgn/test_twin.c. */
+ * the loss, Adam and the backward passes are held against PyTorch in models/tgn/test_tgn_pytorch.c.
+ */
 #include "support/support.h"
 
 #include "base/random.h"

@@ -151,12 +151,13 @@ static bool has_sha256(const char *path, const char *expected) {
            strcmp(found, expected) == 0;
 }
 
-/* What a cache is held against, and what a new one records. */
+/* The options and the file's stamp, which a current cache must have and a new one records. */
 typedef struct origin {
     json_t *options, *stamp;
 } origin;
 
-/* One that was read by earlier rules would give another model than the table does. */
+/* A cache that an earlier release wrote may have been read by other rules, and would give another
+ * model than the table does. */
 static bool is_current(const pace_arrays *file, const char *path, origin now) {
     const json_t *stored = file->description;
     return !json_is_null(now.stamp) &&

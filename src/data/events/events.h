@@ -53,7 +53,7 @@ typedef struct pace_events {
 
 enum { PACE_MOST_PASSTHROUGH = 6 };
 
-/* Some cells of each row as they were written, for output that repeats them. */
+/* The passthrough columns: some cells of each row as they were written, to copy to the output. */
 typedef struct pace_passthrough {
     int64_t columns[PACE_MOST_PASSTHROUGH];
     int64_t column_count;

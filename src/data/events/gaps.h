@@ -8,7 +8,7 @@
 /* Reads --max-gap into seconds. NULL gives 0, which stands for the usual limit. */
 pace_status pace_max_gap_parse(double *seconds, const char *text, pace_error *error);
 
-/* The events that a time is held against. */
+/* The earlier events that a new time is checked against. */
 typedef struct pace_history {
     pace_clock_form clock;
     double max_gap;

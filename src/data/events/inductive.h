@@ -1,4 +1,5 @@
-/* DyGLib's protocol keeps a tenth of the nodes out of training, to test on as new ones. */
+/* The inductive split of DyGLib's protocol: a tenth of the nodes are hidden from training, so that
+ * the test meets them as new nodes. */
 #ifndef PACE_DATA_EVENTS_INDUCTIVE_H
 #define PACE_DATA_EVENTS_INDUCTIVE_H
 

@@ -142,7 +142,7 @@ static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pac
     return status;
 }
 
-/* Under --from, the flag has been held against the run's features. */
+/* Under --from, the flag has been checked against the run's features. */
 static bool is_trusted(const leak_search *state, int table) {
     return !state->schemas[table] ||
            json_is_true(json_object_get(state->schemas[table], "features_are_named")) ||

@@ -1,4 +1,5 @@
-/* Keeps the cells that tell a row from the others: its id, its two ends, its time and its label. */
+/* The passthrough columns, which predict copies to its output: the row id, the source, the
+ * destination, the time and the label. */
 #include "data/events/reader.h"
 
 static pace_status keep(pace_passthrough *passthrough, pace_cell cell, pace_error *error) {

@@ -1,4 +1,4 @@
-/* The steps of loading an event log, in their order, and the state that they share. */
+/* The steps of reading an event log, in their order, and the state that they share. */
 #ifndef PACE_DATA_EVENTS_READER_H
 #define PACE_DATA_EVENTS_READER_H
 

@@ -1,4 +1,5 @@
-/* What the readers of the formats share while a set is opened. They add the parts in order. */
+/* Builds the list of a set's images while it is opened. Each format adds the training, validation
+ * and test parts through these calls, in that order. */
 #ifndef PACE_DATA_IMAGES_INDEXER_H
 #define PACE_DATA_IMAGES_INDEXER_H
 

@@ -1,4 +1,4 @@
-/* Batches of images, decoded and augmented by other threads ahead of their use. */
+/* The image loader: worker threads decode and augment batches ahead of their use. */
 #ifndef PACE_DATA_IMAGES_PREFETCHER_H
 #define PACE_DATA_IMAGES_PREFETCHER_H
 

@@ -53,7 +53,7 @@ static pace_status embed(pace_live *live, const pace_node_queries *queries, floa
     return PACE_OK;
 }
 
-/* The table, and beside an array the list that says whose its rows are. */
+/* The result table, and beside a NumPy array a second file with the node of each row. */
 typedef struct embedding_files {
     const char *path;
     pace_live_format format;
@@ -115,7 +115,7 @@ pace_status pace_live_embed_save(pace_live *live, const pace_live_request *reque
     pace_live_table *table = NULL;
     PACE_TRY(make_table(&table, live, request, &files, error));
     pace_writer rows = {0}, ids = {0};
-    /* The end is reported, so that a progress bar is gone before the table reaches a terminal. */
+    /* The end is reported, so that a progress bar is gone before the result reaches a terminal. */
     pace_status status = pace_report_progress(
         live->monitor, (pace_progress){"embedding", "nodes", table->rows, table->rows, NAN}, error);
     if (status == PACE_OK)

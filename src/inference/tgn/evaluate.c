@@ -114,9 +114,9 @@ static pace_status evaluate_all_events(json_t **figures, trial *work, pace_error
                                              pace_tgn_key(&evaluation->run.settings,
                                                           PACE_DRAW_TEST_NEGATIVES, 0)});
     PACE_TRY(evaluate_links(figures, "random", work, NULL, error));
-    PACE_TRY(pace_draw_old_pairs(work->negatives, evaluation, false, error));
+    PACE_TRY(pace_draw_historical_negatives(work->negatives, evaluation, false, error));
     PACE_TRY(evaluate_links(figures, "historical", work, NULL, error));
-    PACE_TRY(pace_draw_old_pairs(work->negatives, evaluation, true, error));
+    PACE_TRY(pace_draw_historical_negatives(work->negatives, evaluation, true, error));
     return evaluate_links(figures, "inductive", work, NULL, error);
 }
 

@@ -44,8 +44,8 @@ pace_status pace_current_pairs_move(pace_current_pairs *current, const pace_even
 
 /* For each event of the split, a pair that has met before its batch of 200 and does not within it;
  * with `inductive`, one that first met within the split. Random pairs make up for too few. */
-pace_status pace_draw_old_pairs(pace_event *negatives, const pace_evaluation *evaluation,
-                                bool inductive, pace_error *error);
+pace_status pace_draw_historical_negatives(pace_event *negatives, const pace_evaluation *evaluation,
+                                           bool inductive, pace_error *error);
 
 /* The figures as JSON or as a table for a person. The caller frees `*text`. */
 pace_status pace_figures_text(char **text, const json_t *figures, bool as_json, pace_error *error);

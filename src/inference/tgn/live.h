@@ -11,14 +11,14 @@
 
 #include <paceline/live.h>
 
-/* The last events wait for a later one before rings, pairs and memory get them, since more may come
- * at their time. Questions see them through overlays, which grow as they come. */
+/* The latest events are not in the graph yet, since more may come at the same time and must not
+ * see them. Queries see them through these overlays, which grow as events arrive. */
 typedef struct pace_query_view {
     pace_overlay rings;
     pace_overlay memory[2]; /* as a batch would find it that began at the last time, and later */
 } pace_query_view;
 
-/* What the state was before the call that is changing it. */
+/* What it takes to roll the state back to before the current call. */
 typedef struct pace_transaction {
     bool has_backups;
     pace_overlay rings, memory;
@@ -62,18 +62,18 @@ pace_status pace_live_check_time(const pace_live *live, int64_t time, const char
 pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,
                                  int64_t *time, pace_error *error);
 
-/* Readies the graph for questions at `time`, which is not before the last event. */
+/* Readies the view for queries at `time`, which is not before the last event. */
 pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);
 
-/* Drops the overlays of that. Call it before the events are renumbered. */
+/* Drops the view's overlays. Call it before the events are renumbered. */
 void pace_live_drop_view(pace_live *live);
 
-/* Nodes and events are added between these two. The second returns `status`, and if that is a
- * failure and there are backups, puts the state back as it was. */
+/* Nodes and events are added between these two. The second returns `status`, and rolls back if that
+ * is a failure and there are backups. */
 pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error);
 pace_status pace_live_end_transaction(pace_live *live, pace_status status);
 
-/* For all nodes to become destinations. */
+/* Reserves enough memory for every node to become a destination. */
 pace_status pace_live_make_room(pace_live *live, pace_error *error);
 void pace_live_schedule_compaction(pace_live *live);
 
@@ -86,11 +86,11 @@ static inline int64_t pace_live_score_count(const pace_live *live) {
 pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error);
 
 /* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
- * came from. With `takes_in`, each is then taken in, as part of a change. */
+ * came from. With `takes_in`, each is then taken in, as part of a transaction. */
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
                             pace_error *error);
 
-/* Some nodes, each at a time. */
+/* A node to embed or to recommend for, and the time of the query. */
 typedef struct pace_node_query {
     uint32_t node;
     bool is_second_kind;
@@ -113,7 +113,7 @@ pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
 const char *pace_node_queries_hand_over(pace_node_queries *queries, pace_pool *pool);
 void pace_node_queries_free(pace_node_queries *queries);
 
-/* The beginning of the three calls that make a table. */
+/* Checks the arguments of predict, recommend and embed, and copies the request into `own`. */
 pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
                             const pace_live_request *given, pace_error *error);
 

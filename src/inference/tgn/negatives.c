@@ -150,8 +150,8 @@ static pace_status draw_all(drawing *draw, pace_event *negatives, pace_range spl
     return PACE_OK;
 }
 
-pace_status pace_draw_old_pairs(pace_event *negatives, const pace_evaluation *evaluation,
-                                bool inductive, pace_error *error) {
+pace_status pace_draw_historical_negatives(pace_event *negatives, const pace_evaluation *evaluation,
+                                           bool inductive, pace_error *error) {
     drawing draw = {
         &evaluation->state,
         {pace_tgn_key(&evaluation->run.settings, PACE_DRAW_OTHER_NEGATIVES, inductive)}};

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Takes over the echo's text. */
+/* Takes over the text of the passthrough columns. */
 static pace_status draft_rows(pace_live_draft **out, const pace_live *live,
                               pace_passthrough *passthrough, pace_error *error) {
     static const char *const scores[] = {"probability", "label_probability"};
@@ -32,7 +32,7 @@ static bool is_blank(const pace_live_table *table, int64_t row) {
     return true;
 }
 
-/* Those of the rows that are events; NULL if the table has none. */
+/* Lists the row ids of the rows that are events; `*out` stays NULL if the input has no ids. */
 static pace_status list_row_ids(const char ***out, pace_live_draft *draft, int64_t id_place,
                                 pace_error *error) {
     const pace_live_table *table = &draft->table;

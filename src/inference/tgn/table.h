@@ -1,4 +1,4 @@
-/* Making the tables that the live calls give, and printing them. */
+/* Making and writing the result tables of predict, recommend and embed. */
 #ifndef PACE_INFERENCE_TGN_TABLE_H
 #define PACE_INFERENCE_TGN_TABLE_H
 
@@ -8,7 +8,7 @@
 
 #include <paceline/live.h>
 
-/* A table with its arrays as they are filled in, and what owns them. */
+/* A result table while it is filled in, with the memory that it owns. */
 typedef struct pace_live_draft {
     pace_live_table table;
     const char **names, **texts;

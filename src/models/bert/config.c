@@ -96,7 +96,7 @@ static void read_dropouts(pace_config_reader *from, pace_bert_config *config) {
     config->head_dropout = head < 0 ? usual : head;
     if (family->drops_before_pooling)
         config->pooling_dropout = config->head_dropout;
-    if (family->relative) /* two masks in a row are one of a higher rate */
+    if (family->relative) /* two dropouts in a row equal one of a higher rate */
         config->pooling_dropout +=
             (1 - usual) * share_of(from, (pace_config_key){"summary_first_dropout", 0});
 }

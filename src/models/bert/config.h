@@ -12,7 +12,7 @@ typedef struct pace_bert_config {
     pace_encoder_shape shape;
     int64_t layers, vocabulary;
     int64_t positions, types; /* 0 for a table that the model lacks */
-    int64_t pad;              /* the token that does not learn; or -1 */
+    int64_t pad;              /* padding_idx, whose embedding is frozen; or -1 */
     int64_t longest;          /* the most tokens that it takes */
     int64_t farthest;         /* XLNet holds distances within this; or 0 */
     double embedding_dropout, pooling_dropout, head_dropout;

@@ -103,7 +103,7 @@ static void take_buffers(pace_bert_network *network) {
     network->flow = pace_encoder_flow_take(device, arena, &config->shape, room);
     network->flow.last_dropout = config->pooling_dropout;
     for (int i = 0; i < config->layers; i++)
-        network->layers[i].record = i > 0 && !network->setup.learns
+        network->layers[i].record = i > 0 && !network->setup.is_training
                                         ? network->layers[0].record
                                         : pace_encoder_saved_take(device, arena, &config->shape,
                                                                   room, i == config->layers - 1);
@@ -132,7 +132,7 @@ pace_status pace_bert_network_open(pace_bert_network *network, const pace_bert_c
     const pace_encoder_shape *shape = &config->shape;
     *network = (pace_bert_network){
         *config, setup,
-        .parameters = {.last_part = setup.learns ? PACE_GRADIENTS : PACE_WEIGHTS,
+        .parameters = {.last_part = setup.is_training ? PACE_GRADIENTS : PACE_WEIGHTS,
                        .dense = true,
                        .rounded = setup.bf16}};
     const pace_device_setup device = {

@@ -11,7 +11,7 @@ typedef struct pace_bert_setup {
     pace_isa isa;
     int threads;
     bool bf16;
-    bool learns;
+    bool is_training;
     pace_encoder_room room;
     pace_ranks *ranks;
 } pace_bert_setup;
@@ -22,7 +22,7 @@ typedef struct pace_bert_embedding {
     int64_t *taken;
     bool *touched;  /* by row: in the step at hand */
     bool *used;     /* in any step, for the optimiser */
-    int64_t frozen; /* the padding's row, which does not learn; or -1 */
+    int64_t frozen; /* the padding's row, which gets no gradient; or -1 */
 } pace_bert_embedding;
 
 enum { PACE_WORDS, PACE_POSITIONS, PACE_TYPES, PACE_BERT_EMBEDDINGS };

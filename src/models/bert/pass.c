@@ -42,7 +42,7 @@ static bool add_sequence(pace_bert_network *network, pace_corpus_rows rows, int6
     return true;
 }
 
-/* What follows the tables' sum: LayerNorm and dropout, or in XLNet dropout alone. */
+/* What follows the sum of the embeddings: LayerNorm and dropout, or in XLNet dropout alone. */
 static void finish_embedding(pace_bert_network *network, const pace_pass *pass, bool backward) {
     const pace_matrix stream = pace_rows(network->flow.stream, 0, token_count(network));
     const pace_matrix output = network->layers[0].record.input;

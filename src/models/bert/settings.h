@@ -6,7 +6,7 @@
 
 typedef struct pace_bert_settings {
     const char *model;
-    int64_t batch, accumulate; /* a rank's share of a step has their product of rows */
+    int64_t batch, accumulate; /* a rank takes batch × accumulate rows per step */
     int64_t global_batch;
     int64_t max_length; /* 0 until the model is known */
     double learning_rate, weight_decay, warm_up, clip, val_fraction;

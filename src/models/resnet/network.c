@@ -69,20 +69,21 @@ static void take_parameters(pace_resnet *network) {
         pace_linear_take(parameters, (pace_name){"", "fc"}, maps.channels, network->config.classes);
 }
 
-/* Learning keeps every map for the backward pass. Predicting takes turns among a few buffers: a
- * block writes at most four while it needs its input. */
+/* Training keeps every feature map for the backward pass. Inference rotates among five buffers,
+ * since a block writes at most four while it needs its input. */
 enum { ROTATING_BUFFERS = 5 };
 
 typedef struct placement {
     pace_arena *arena;
     float *buffers[ROTATING_BUFFERS];
     int64_t turn;
-    bool learns;
+    bool is_training;
 } placement;
 
 static float *place(placement *layout, pace_maps maps) {
-    return layout->learns ? pace_arena_take(layout->arena, pace_maps_floats(maps), sizeof(float))
-                          : layout->buffers[layout->turn++ % ROTATING_BUFFERS];
+    return layout->is_training
+               ? pace_arena_take(layout->arena, pace_maps_floats(maps), sizeof(float))
+               : layout->buffers[layout->turn++ % ROTATING_BUFFERS];
 }
 
 static void place_sums(placement *layout, pace_convolution_layer *layer, float *input) {
@@ -98,7 +99,7 @@ static float *place_block(placement *layout, pace_residual_block *block, float *
          layer++) {
         place_sums(layout, layer, maps);
         maps = layer->output.data =
-            layout->learns ? place(layout, layer->output) : layer->norm.input.data;
+            layout->is_training ? place(layout, layer->output) : layer->norm.input.data;
     }
     return maps;
 }
@@ -116,8 +117,8 @@ static void take_memory(pace_resnet *network) {
     const pace_resnet_setup *setup = &network->setup;
     pace_arena *arena = &network->arena;
     pace_convolution_layer *stem = &network->stem;
-    placement layout = {arena, .learns = setup->learns};
-    for (int i = 0; i < (setup->learns ? 1 : ROTATING_BUFFERS); i++)
+    placement layout = {arena, .is_training = setup->is_training};
+    for (int i = 0; i < (setup->is_training ? 1 : ROTATING_BUFFERS); i++)
         layout.buffers[i] = pace_arena_take(arena, largest_maps(network), sizeof(float));
     place_sums(&layout, stem, pace_arena_take(arena, pace_maps_floats(stem->input), sizeof(float)));
     float *maps = stem->output.data = place(&layout, stem->output);
@@ -136,9 +137,9 @@ static void take_memory(pace_resnet *network) {
 
 pace_status pace_resnet_network_open(pace_resnet *network, const pace_resnet_config *config,
                                      pace_resnet_setup setup, pace_error *error) {
-    *network = (pace_resnet){
-        *config, setup,
-        .parameters = {setup.learns ? PACE_GRADIENTS : PACE_WEIGHTS, .sgd = true, .dense = true}};
+    *network = (pace_resnet){*config, setup,
+                             .parameters = {setup.is_training ? PACE_GRADIENTS : PACE_WEIGHTS,
+                                            .sgd = true, .dense = true}};
     for (int stage = 0; stage < PACE_RESNET_STAGES; stage++)
         network->block_count += config->shape->blocks[stage];
     network->blocks =
@@ -190,8 +191,8 @@ static void start_norm(const pace_ops *ops, const pace_convolution_layer *layer,
     ops->fill(layer->norm.variance.values, 1);
 }
 
-/* Blocks that begin as the identity keep a deep network stable at a high rate (Goyal et al. 2017).
- * The small one does not need that, and learns sooner without. */
+/* Blocks that begin as the identity keep a deep network stable at a high learning rate (Goyal et
+ * al. 2017). The small one does not need that, and learns sooner without. */
 void pace_resnet_randomise(pace_resnet *network, uint64_t key) {
     const float last_gain = network->config.shape->small ? 1 : 0;
     const pace_ops *ops = &network->device.ops;

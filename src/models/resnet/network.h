@@ -20,7 +20,7 @@ typedef struct pace_resnet_setup {
     pace_isa isa;
     int threads;
     bool bf16;
-    bool learns;
+    bool is_training;
     int64_t images; /* the most in a pass */
     pace_ranks *ranks;
 } pace_resnet_setup;

@@ -7,7 +7,7 @@
 
 enum { SMALL_SIZE = 64, MOST_BATCH = 1000 * 1000, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
 
-/* The defaults. A rate is for a global batch of RATE_BATCH. */
+/* The defaults. The learning rate is for a global batch of RATE_BATCH. */
 typedef struct recipe {
     int64_t batch, epochs;
     double rate, weight_decay, warm_up;

@@ -65,20 +65,20 @@ static void choose_roots(pace_tgn_batch *batch, pace_graph *graph, pace_negative
             pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ends[0], ends[which]),
                              2 * sizeof(pace_pair));
     pace_lookup_fetch(graph, batch->ids, roots->root_count);
-    for (int64_t label = 0; label < roots->root_count; label++)
-        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->ids[label]) + 2]++;
+    for (int64_t mask_id = 0; mask_id < roots->root_count; mask_id++)
+        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->ids[mask_id]) + 2]++;
     roots->root_node_count = batch->lookup->states.count;
     sum_counts(roots->first_root, roots->root_node_count);
 }
 
 /* Places a root among those of its node, lists its neighbours, and returns its place. */
-static int64_t place_root(pace_tgn_batch *batch, pace_graph *graph, int64_t label, int64_t time) {
+static int64_t place_root(pace_tgn_batch *batch, pace_graph *graph, int64_t mask_id, int64_t time) {
     pace_neighbourhoods *roots = &batch->lookup->graph;
-    const int64_t row = graph->nodes[batch->ids[label]].row;
+    const int64_t row = graph->nodes[batch->ids[mask_id]].row;
     const int64_t root = roots->first_root[row + 1]++;
     roots->root_node[root] = row;
-    roots->root_label[root] = label;
-    pace_lookup_root(batch->lookup, graph, root, batch->ids[label], time);
+    roots->root_mask_id[root] = mask_id;
+    pace_lookup_root(batch->lookup, graph, root, batch->ids[mask_id], time);
     return root;
 }
 
@@ -90,10 +90,10 @@ static void look_up(pace_tgn_batch *batch, pace_graph *graph) {
         pace_graph_see_until(graph, link.time);
         lookup->source_root[i] = place_root(batch, graph, ROOTS_PER_EVENT * i, link.time);
         for (int64_t which = 0; which < CANDIDATES; which++) {
-            const int64_t label = ROOTS_PER_EVENT * i + 1 + which;
+            const int64_t mask_id = ROOTS_PER_EVENT * i + 1 + which;
             lookup->candidate_root[CANDIDATES * i + which] =
-                place_root(batch, graph, label, link.time);
-            link.destination = batch->ids[label];
+                place_root(batch, graph, mask_id, link.time);
+            link.destination = batch->ids[mask_id];
             pace_lookup_pair(lookup, graph, CANDIDATES * i + which, link);
         }
     }
@@ -139,7 +139,7 @@ void pace_tgn_batch_prepare(pace_tgn_batch *batch, pace_graph *graph, pace_purpo
         look_up(batch, graph);
     }
     lookup->graph.node_count = lookup->states.count;
-    if (purpose == PACE_LEARN)
+    if (purpose == PACE_TRAIN_STEP)
         list_uses(&lookup->graph, graph->slots);
     list_stores(batch, graph);
 }

@@ -7,7 +7,7 @@
 typedef enum pace_purpose {
     PACE_REMEMBER, /* only take the events into memory */
     PACE_SCORE,
-    PACE_LEARN,
+    PACE_TRAIN_STEP,
 } pace_purpose;
 
 typedef struct pace_tgn_batch {

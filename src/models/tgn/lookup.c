@@ -14,7 +14,7 @@ void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits
     TAKE(lookup->states.gap, limits.rows);
     TAKE(lookup->graph.first_root, limits.roots + 3);
     TAKE(lookup->graph.root_node, limits.roots);
-    TAKE(lookup->graph.root_label, limits.roots);
+    TAKE(lookup->graph.root_mask_id, limits.roots);
     TAKE(lookup->graph.neighbour_count, limits.roots);
     TAKE(lookup->graph.neighbours, limits.roots * slots);
     TAKE(lookup->graph.elapsed, limits.roots * slots);

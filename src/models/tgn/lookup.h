@@ -1,4 +1,5 @@
-/* What the network reads of the graph for some links, as the lists that its products need. */
+/* What the network reads of the graph for some links, as the index lists of its matrix
+ * multiplications. */
 #ifndef PACE_MODELS_TGN_LOOKUP_H
 #define PACE_MODELS_TGN_LOOKUP_H
 

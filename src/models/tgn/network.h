@@ -32,7 +32,7 @@ typedef struct pace_tgn_network {
     pace_link_decoder decoder;
     pace_link_decoder label_decoder; /* also reads the event's own features */
 
-    pace_lookup lookups[2]; /* the one at hand, and while learning the next */
+    pace_lookup lookups[2]; /* the current batch's, and in training the next one's */
     pace_tgn_scratch *scratch;
 } pace_tgn_network;
 
@@ -68,7 +68,7 @@ void pace_tgn_fill_candidates(pace_tgn_view view, int64_t source_root, pace_rang
 typedef struct pace_decoding {
     pace_range sources;
     pace_matrix features; /* a row a source */
-    const int8_t *labels; /* likewise; only to learn */
+    const int8_t *labels; /* likewise; only in training */
     float gradient_scale; /* of one event; 0 to score */
 } pace_decoding;
 

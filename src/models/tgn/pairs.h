@@ -28,8 +28,8 @@ pace_status pace_pairs_estimate(int64_t *count, const pace_events *events, pace_
 /* The bytes that a table for this many takes. */
 int64_t pace_pairs_size(int64_t count);
 
-/* The first keeps the room. The second gives up what is far beyond the last use, so that it costs
- * no more than filling the table did. */
+/* Both empty the hash table. The first keeps its memory. The second frees memory far beyond the
+ * last use, so that emptying costs no more than filling did. */
 void pace_pairs_forget(pace_pairs *pairs);
 void pace_pairs_reset(pace_pairs *pairs);
 void pace_pairs_free(pace_pairs *pairs);

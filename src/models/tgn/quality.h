@@ -1,11 +1,11 @@
-/* Scores as figures of quality. */
+/* Metrics of link prediction and of the label, from the scores. */
 #ifndef PACE_MODELS_TGN_QUALITY_H
 #define PACE_MODELS_TGN_QUALITY_H
 
 #include "models/tgn/step.h"
 #include "nn/ranking.h"
 
-/* The model, and the rules that need no training. */
+/* What ranks links: the model, or a baseline that needs no training. */
 typedef enum pace_ranker {
     PACE_BY_MODEL,
     PACE_BY_PAIR_SEEN,      /* whether the pair has met before */

@@ -82,7 +82,7 @@ static void make_room_for_roots(pace_scorer *scorer) {
 
 /* A root's label is the row of its state, since nothing is dropped out. */
 static void place_root(pace_scorer *scorer, int64_t root, uint32_t id, int64_t time) {
-    scorer->lookup->graph.root_label[root] = pace_lookup_row(scorer->lookup, scorer->graph, id);
+    scorer->lookup->graph.root_mask_id[root] = pace_lookup_row(scorer->lookup, scorer->graph, id);
     pace_lookup_root(scorer->lookup, scorer->graph, root, id, time);
 }
 
@@ -114,7 +114,7 @@ static void probe(const scoring *work, pace_range roots) {
     network->ops.copy_rows(&(pace_row_copy){
         .to = pace_columns(pace_rows_in(nodes, rows_of(roots)), 0, nodes.columns - 1),
         .from = nodes,
-        .from_rows = work->view.lookup->graph.root_label + roots.begin,
+        .from_rows = work->view.lookup->graph.root_mask_id + roots.begin,
         .count = roots.end - roots.begin});
     pace_graph_attention_probe(&network->attention, &network->ops, rows_of(roots));
 }
@@ -155,7 +155,7 @@ static void attend_anew(const scoring *work, pace_range candidates) {
 }
 
 /* The source is root 0, and candidate c is root c + 1. Most are strangers to the source, and their
- * time codes, which are zero, are left out of the product. */
+ * time codes, which are zero, are left out of the matrix multiplication. */
 static void rank(const void *context, pace_range candidates) {
     const scoring *work = context;
     const pace_tgn_network *network = work->view.network;

@@ -1,4 +1,4 @@
-/* A trained network that answers questions of a graph, one at a time or many at once, with the same
+/* A trained network that answers queries on a graph, one at a time or many at once, with the same
  * bits either way. The weights stand still, so a node's state is worked out once, and kept until
  * memory next changes. */
 #ifndef PACE_MODELS_TGN_SCORER_H

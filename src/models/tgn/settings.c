@@ -13,7 +13,7 @@ enum {
     MOST_BATCH = 1000 * 1000, /* rows of a step are counted in 32 bits */
     MOST_NEIGHBOURS = 512,
     MOST_WIDTH = 65536,
-    LEAST_BF16_BATCH = 10, /* below this, rounding the weights costs what the products save */
+    LEAST_BF16_BATCH = 10, /* below this, rounding the weights costs more than bf16 saves */
     EVENTS_PER_THREAD = 16,
 };
 

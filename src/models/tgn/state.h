@@ -74,7 +74,7 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
 /* Whether times that are numbers tell their unit by their size. */
 bool pace_state_is_unix(const pace_tgn_state *state);
 
-/* The state's events, to hold a later time against. */
+/* The state's events, to check a later time against. */
 pace_history pace_state_history(const pace_tgn_state *state, double max_gap);
 
 /* Refuses the file `name` if an event is older than the state or far beyond it, or if the state has

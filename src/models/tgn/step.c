@@ -16,13 +16,13 @@ typedef struct step_view {
     const pace_neighbourhoods *roots;
     const pace_tgn_batch *batch;
     pace_tgn_batch *next_batch; /* NULL in the pass's last step */
-    int64_t number;             /* counts learning steps from 1 */
+    int64_t number;             /* counts training steps from 1 */
 } step_view;
 
 static void update_states(const void *context, pace_range tile) {
     const step_view *step = context;
     const pace_gru *cell = &step->network->cell;
-    const int64_t learning = step->pass->purpose == PACE_LEARN ? step->roots->node_count : 0;
+    const int64_t learning = step->pass->purpose == PACE_TRAIN_STEP ? step->roots->node_count : 0;
     const int64_t cut = pace_max(tile.begin, pace_min(learning, tile.end));
     const pace_range kept = {tile.begin, cut}, passing = {cut, tile.end};
     if (kept.end > kept.begin)
@@ -44,7 +44,7 @@ static void embed(const void *context, pace_range roots) {
     const step_view *step = context;
     const pace_tgn_settings *settings = &step->network->settings;
     const pace_dropout dropout = {
-        .rate = step->pass->purpose == PACE_LEARN ? (float)settings->dropout : 0,
+        .rate = step->pass->purpose == PACE_TRAIN_STEP ? (float)settings->dropout : 0,
         .key = pace_tgn_key(settings, PACE_DRAW_DROPOUT, step->number)};
     pace_graph_attention_forward(&step->network->attention, step->ops, step->roots,
                                  nodes_of(step->roots, roots), dropout, step->scratch->attention);
@@ -54,7 +54,7 @@ static void decode(const void *context, pace_range sources) {
     const step_view *step = context;
     const pace_events *events = step->view.graph->events;
     const pace_range batch = step->batch->events;
-    const bool learns = step->pass->purpose == PACE_LEARN;
+    const bool learns = step->pass->purpose == PACE_TRAIN_STEP;
     const pace_decoding decoding = {
         .sources = sources,
         .features = pace_rows_in(pace_event_features(events), batch),
@@ -100,7 +100,7 @@ static void report(const step_view *step) {
     const double *gaps = step->batch->lookup->pair_gap;
     const pace_range events = step->batch->events;
     for (int64_t i = 0; i < events.end - events.begin; i++) {
-        if (step->pass->purpose == PACE_LEARN) {
+        if (step->pass->purpose == PACE_TRAIN_STEP) {
             step->pass->losses->sum += ((double)head->losses[2 * i] + head->losses[2 * i + 1]) / 2;
             step->pass->losses->samples++;
         } else {
@@ -153,12 +153,12 @@ static void run_step(step_view *step) {
         pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed, step);
         pace_team_share_rows(step->member, events, PACE_LINK_ROWS, decode, step);
     }
-    if (purpose == PACE_LEARN) {
+    if (purpose == PACE_TRAIN_STEP) {
         pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed_backward, step);
         pace_team_share_rows(step->member, (pace_range){1, step->roots->node_count}, PACE_CELL_ROWS,
                              update_states_backward, step);
     }
-    const int64_t strips = purpose == PACE_LEARN ? step->network->adam.strip_count : 0;
+    const int64_t strips = purpose == PACE_TRAIN_STEP ? step->network->adam.strip_count : 0;
     pace_team_share(step->member, FIRST_STRIP_TASK + strips, finish, step);
 }
 
@@ -203,8 +203,8 @@ static void take_batches(pace_trainer *trainer) {
     }
 }
 
-/* Adam moves a weight by about its rate in a step, so a bias would take thousands of steps to
- * reach the odds of a rare label. */
+/* Adam moves a weight by about the learning rate in a step, so a bias would take thousands of steps
+ * to reach the odds of a rare label. */
 static void start_at_base_rate(const pace_tgn_network *network, const pace_events *events) {
     double counts[2] = {1, 1};
     for (int64_t i = events->begin; i < events->train_end; i++)

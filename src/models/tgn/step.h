@@ -37,7 +37,7 @@ typedef struct pace_tgn_pass {
     pace_link_scores *scores;
     int64_t first_scored; /* the event whose scores come first */
 
-    /* To learn. */
+    /* To train. */
     int64_t steps_before;
     double learning_rate;
     pace_losses *losses;

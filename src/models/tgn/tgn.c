@@ -44,7 +44,7 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         tgn->trainer.next = tgn->state.events->begin;
     }
     const pace_tgn_pass pass = {
-        .purpose = PACE_LEARN,
+        .purpose = PACE_TRAIN_STEP,
         .batches = steps.count,
         .negatives = negatives_of(tgn, PACE_DRAW_NEGATIVES, steps.epoch),
         .steps_before = steps.epoch * pace_pieces(model->epoch_samples, model->batch) + steps.first,

@@ -210,7 +210,7 @@ void KERNEL(attend_forward)(const pace_attention *attention, const pace_neighbou
         for (int64_t head = 0; head < attention->heads; head++) {
             softmax(row_of(weights, head), count, attention->scale);
             drop(row_of(kept, head), row_of(weights, head), count, dropout,
-                 (graph->root_label[root] * attention->heads + head) * attention->slots);
+                 (graph->root_mask_id[root] * attention->heads + head) * attention->slots);
         }
         mix_all(by_head(attention, attention->mixes, root), AS_MIX, kept, false, attention, graph,
                 root, &block);

@@ -2,6 +2,6 @@ foreach(name image_duplicates image_folders image_packs transforms prefetcher)
     paceline_test(${name} sets.c)
 endforeach()
 
-# For check_framing.py.
-add_executable(frame_images frame_images.c)
-target_link_libraries(frame_images PRIVATE paceline_objects)
+# For check_transforms.py.
+add_executable(transform_images transform_images.c)
+target_link_libraries(transform_images PRIVATE paceline_objects)

@@ -27,7 +27,7 @@ static pace_image_order plan_of(int64_t count, uint64_t key) {
     return (pace_image_order){order, count, {.least_area = 0.3, .flip = true}, key};
 }
 
-/* Takes the whole plan in pieces, and holds each image against one that is framed here. */
+/* Takes the whole order in pieces, and compares each image with one that is preprocessed here. */
 static pace_status follow(pace_prefetcher *prefetcher, pace_image_order plan, int64_t piece) {
     pace_prefetcher_start(prefetcher, plan);
     for (int64_t first = 0; first < plan.count; first += piece) {

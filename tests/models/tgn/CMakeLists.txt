@@ -1,4 +1,4 @@
 paceline_test(causality)
 paceline_test(messages)
-paceline_test(twin)
-add_test(NAME twin_full COMMAND test_twin ${CMAKE_CURRENT_SOURCE_DIR}/reference-full.safetensors)
+paceline_test(tgn_pytorch)
+add_test(NAME tgn_pytorch_full COMMAND test_tgn_pytorch ${CMAKE_CURRENT_SOURCE_DIR}/reference-full.safetensors)

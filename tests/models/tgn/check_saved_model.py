@@ -1,4 +1,4 @@
-"""Trains with the command, loads what it saved into the twin, and scores the same events there.
+"""Trains with the command, loads what it saved into PyTorch, and scores the same events there.
 
 This checks the files with the safetensors library, and the reported scores from end to end.
 """
@@ -44,7 +44,7 @@ def main(paceline, folder):
     model.stored = load_file(next(run.glob("checkpoint-*")))["state.memory"]
     for split, begin, end in ("val", log.train_end, log.val_end), ("test", log.val_end, log.count):
         theirs, ours = average_precision(model.score(begin, end)), record["quality"][split]["ap"]
-        print(f"{split} AP: {ours:.6f} reported, {theirs:.6f} in the twin")
+        print(f"{split} AP: {ours:.6f} reported, {theirs:.6f} in PyTorch")
         assert abs(theirs - ours) < 1e-5
 
 

@@ -1,4 +1,4 @@
-"""Writes what the twin computes in float64 on a generated log, for test_twin.c to hold C against.
+"""Writes the PyTorch reference's float64 results on a generated log, for test_tgn_pytorch.c.
 
 Without --out, the cases "small" and "full" rewrite their files beside it.
 """

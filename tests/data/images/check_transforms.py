@@ -1,4 +1,4 @@
-"""Decoded and framed pixels against Pillow's, through timm's and Transformers' own transforms."""
+"""Preprocessed pixels against Pillow's, through timm's and Transformers' own transforms."""
 
 import subprocess
 import sys
@@ -22,7 +22,7 @@ FORMS = [
     ("P", "png", {"transparency": 3}),
     ("1", "png", {}),
 ]
-FRAMINGS = [
+TRANSFORMS = [
     (224, 0.95, "bicubic", "timm"),
     (224, 0.875, "bilinear", "timm"),
     (33, 1.0, "bicubic", "timm"),
@@ -55,7 +55,7 @@ def read_upright_on_white(path):
     return white
 
 
-def frame(images, size, share, kernel, library):
+def preprocess(images, size, share, kernel, library):
     if library == "timm":
         transform = create_transform(size, crop_pct=share, interpolation=kernel, normalize=False)
         return np.stack([transform(image).numpy() for image in images])
@@ -74,15 +74,15 @@ def main():
         write_images(Path(folder))
         paths = sorted(Path(folder).iterdir())
         images = [read_upright_on_white(path) for path in paths]
-        for framing in FRAMINGS:
-            theirs = frame(images, *framing).transpose(0, 2, 3, 1)
-            output = subprocess.check_output([sys.argv[1], folder, *map(str, framing)])
+        for transform in TRANSFORMS:
+            theirs = preprocess(images, *transform).transpose(0, 2, 3, 1)
+            output = subprocess.check_output([sys.argv[1], folder, *map(str, transform)])
             ours = np.frombuffer(output, np.uint8).reshape(theirs.shape)
             wrong = [
                 path.name for path, a, b in zip(paths, ours, theirs, strict=True) if (a != b).any()
             ]
-            assert not wrong, f"{framing}: {wrong} differ"
-    print(f"{len(paths)} images in {len(FRAMINGS)} framings have the same bytes as with Pillow")
+            assert not wrong, f"{transform}: {wrong} differ"
+    print(f"{len(paths)} images in {len(TRANSFORMS)} transforms have the same bytes as with Pillow")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* Holds the network against what its PyTorch twin computed: ten steps' losses, every gradient of
+/* Compares the network with its PyTorch reference: ten steps' losses, every gradient of
  * the tenth, the weights after it, and then the validation's logits and the nodes' memory.
  * An argument names another reference than the one beside this file. */
 #include "support/support.h"
@@ -153,7 +153,7 @@ static float *export_all(const pace_parameters *parameters, pace_part part) {
     return values;
 }
 
-/* The twin's tensors as we would export them: the GRU's two maps of the state become their sum. */
+/* PyTorch's tensors as we would export them: the GRU's two state matrices become their sum. */
 static float *as_ours(const reference_case *reference, pace_parameters *parameters,
                       const char *prefix) {
     pace_parameters_clear(parameters);
@@ -176,14 +176,14 @@ static float *train(const reference_case *reference, pace_trainer *trainer, doub
     float *losses = read_tensor(reference->file, "", "losses", (pace_tensor_shape){STEPS, 0});
     float *earlier_means = NULL;
     for (int step = 0; step < STEPS; step++) {
-        /* Ten rounded steps drift apart, so bf16 takes only the last, from the twin's weights. */
+        /* Ten rounded steps drift apart, so bf16 takes only the last, from PyTorch's weights. */
         const bool last = step == STEPS - 1;
         network->ops = pace_ops_for(network->settings.isa, last && network->settings.bf16);
         if (last)
             earlier_means = export_all(&network->parameters, PACE_EXP_AVG);
         pace_losses sum = {0};
         pace_tgn_run(trainer, &(pace_tgn_pass){
-                                  .purpose = PACE_LEARN,
+                                  .purpose = PACE_TRAIN_STEP,
                                   .batches = 1,
                                   .negatives = negatives_of(reference, PACE_DRAW_NEGATIVES),
                                   .steps_before = step,
@@ -230,7 +230,7 @@ static void check_validation(const reference_case *reference, pace_trainer *trai
     free(stored);
 }
 
-static void check_against_twin(const reference_case *reference, pace_isa isa, bool bf16) {
+static void check_against_pytorch(const reference_case *reference, pace_isa isa, bool bf16) {
     if (isa > pace_isa_best() || (bf16 && !pace_isa_has_bf16(isa))) {
         print_message("skipped: this processor lacks %s\n", bf16 ? "bf16" : pace_isa_name(isa));
         skip();
@@ -275,19 +275,19 @@ static void check_against_twin(const reference_case *reference, pace_isa isa, bo
 }
 
 static void matches_on_baseline(void **state) {
-    check_against_twin(*state, PACE_ISA_BASELINE, false);
+    check_against_pytorch(*state, PACE_ISA_BASELINE, false);
 }
 
 static void matches_on_avx2(void **state) {
-    check_against_twin(*state, PACE_ISA_AVX2, false);
+    check_against_pytorch(*state, PACE_ISA_AVX2, false);
 }
 
 static void matches_on_avx512(void **state) {
-    check_against_twin(*state, PACE_ISA_AVX512, false);
+    check_against_pytorch(*state, PACE_ISA_AVX512, false);
 }
 
 static void stays_near_in_bf16(void **state) {
-    check_against_twin(*state, PACE_ISA_AVX512, true);
+    check_against_pytorch(*state, PACE_ISA_AVX512, true);
 }
 
 int main(int count, char **arguments) {

@@ -1,5 +1,5 @@
-/* frame_images FOLDER SIZE CROP_SHARE bicubic|bilinear timm|transformers
- * writes the framed RGB pixels of the folder's images to standard output. */
+/* transform_images FOLDER SIZE CROP_SHARE bicubic|bilinear timm|transformers
+ * writes the preprocessed RGB pixels of the folder's images to standard output. */
 #include "data/images/transforms.h"
 
 #include <stdlib.h>
