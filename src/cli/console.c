@@ -33,7 +33,7 @@ static struct {
 } console;
 
 static _Atomic double stop_asked_at;
-static int rank = -1; /* unless there are several */
+static int rank = -1; /* stays -1 unless there are several ranks */
 
 static double now(void) {
     struct timespec time;
@@ -79,7 +79,7 @@ bool console_guard_terminals(void) {
     return guard(&stdout, STDOUT_FILENO, _IOLBF) && guard(&stderr, STDERR_FILENO, _IONBF);
 }
 
-/* Our own escape codes go past the guard. */
+/* Our own escape codes bypass the stream that spells out control characters. */
 static void control(const char *codes) {
     dprintf(STDERR_FILENO, "%s", codes);
 }

@@ -21,7 +21,7 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* Insertions, deletions, changes, and swaps of two neighbours. */
+/* The Damerau-Levenshtein distance: insertions, deletions, substitutions and transpositions. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     size_t table[LONGEST_WORD + 1][LONGEST_WORD + 1];
     for (size_t i = 0; i <= a_length; i++) {
@@ -210,24 +210,27 @@ static bool take_flag(command_line *line, char ***word) {
 }
 
 static bool check_operands(const command_line *line) {
-    const char *form = line->help.operands, *const *given = line->operands;
-    if (!form) {
-        if (given[0])
-            complain("%s takes only flags, not \"%s\"", line->name, given[0]);
-        return !given[0];
-    }
-    const char *second = strchr(form, ' ');
-    const bool is_optional = *form == '[',
-               has_limit = !line->help.takes_rest && !strstr(form, "...");
-    if (!given[0] && !is_optional)
-        complain("%s is missing, as in: %s", form, line->help.example);
-    else if (!second && has_limit && given[0] && given[1])
-        complain("%s takes one %.*s, but got both \"%s\" and \"%s\"", line->name,
-                 (int)strcspn(form + is_optional, "]"), form + is_optional, given[0], given[1]);
-    else if (second && (given[0] && given[1] ? has_limit && given[2] : second[1] != '['))
-        complain("the command goes: %s %s", line->name, form);
-    else
+    const char *form = line->help.operands ? line->help.operands : "", *const *given =
+                                                                           line->operands;
+    const size_t named = !*form              ? 0
+                         : strchr(form, ' ') ? 2
+                                             : 1,
+                 optional = strchr(form, '[') != NULL;
+    size_t count = 0;
+    while (given[count])
+        count++;
+    if (count >= named - optional &&
+        (count <= named || line->help.takes_rest || strstr(form, "...")))
         return true;
+    if (named == 0)
+        complain("%s takes only flags, not \"%s\"", line->name, given[0]);
+    else if (count == 0)
+        complain("%s is missing, as in: %s", form, line->help.example);
+    else if (named == 1)
+        complain("%s takes one %.*s, but got both \"%s\" and \"%s\"", line->name,
+                 (int)strcspn(form + optional, "]"), form + optional, given[0], given[1]);
+    else
+        complain("the command goes: %s %s", line->name, form);
     return false;
 }
 

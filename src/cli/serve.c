@@ -20,7 +20,7 @@ typedef struct server {
 
     char input[LONGEST_LINE + 1];
     size_t used;
-    bool skips; /* the rest of a line that is too long */
+    bool skips; /* whether the rest of an overlong line is being discarded */
 } server;
 
 static pace_status fail(server *s, const char *what) {

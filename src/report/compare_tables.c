@@ -94,11 +94,11 @@ static void add_workload(pace_report *report, const pace_comparison *comparison,
                          const pace_workload *workload) {
     pace_result_table table = {workload->name, subtitle_of(report->pool, comparison, workload),
                                workload->verdict, .pool = report->pool};
-    bool handicapped = false;
+    bool has_scores = false;
     for (int64_t i = 0; i < workload->row_count; i++)
-        handicapped |= workload->rows[i].score_seconds > workload->rows[i].seconds.value;
+        has_scores |= workload->rows[i].score_seconds > workload->rows[i].seconds.value;
     for (int64_t i = 0; i < workload->row_count; i++)
-        add_row(&table, &workload->rows[i], handicapped);
+        add_row(&table, &workload->rows[i], has_scores);
     pace_report_add(report,
                     (pace_section){PACE_SECTION_WORKLOAD, table, pace_draw_workload, workload});
 }
@@ -179,7 +179,7 @@ static void add_summary(pace_report *report, const pace_comparison *comparison) 
     pace_report_add(report, (pace_section){PACE_SECTION_SUMMARY, table});
 }
 
-/* Means over one workload each would only repeat the tables. */
+/* If every system's mean is over a single workload, the summary would only repeat the tables. */
 static bool summary_adds_anything(const pace_comparison *comparison) {
     for (int64_t i = 0; i < comparison->summary_count; i++) {
         const pace_entrant *entrant = comparison->summary[i];

@@ -13,7 +13,8 @@ static json_t *range_json(pace_interval range, bool forecast) {
                : json_null();
 }
 
-/* Where the option's price comes from, as a rental would say it. Several workloads have no one. */
+/* The option's price and its source, in the form of a rental even if it is owned. It is unknown for
+ * an option that covers several workloads, since each has its own. */
 static pace_rental price_of(const pace_option *option, const pace_terms *terms) {
     const pace_candidate *part = option->contender->parts[0];
     pace_rental price = pace_rental_unknown("");

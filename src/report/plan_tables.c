@@ -8,7 +8,7 @@
 
 static const char *const way_names[] = {"on demand", "spot", "owned"};
 
-/* A system has the same prices on most workloads, and they are shown once. */
+/* A system usually has the same prices on every workload, so identical rows are shown once. */
 static void drop_if_repeated(pace_result_table *table, pace_index *seen) {
     const char *key = "";
     pace_result_buffer buffer;
@@ -181,7 +181,7 @@ static const char *shortage_of(const pace_contender *contender, pace_way way) {
     return shortage;
 }
 
-/* Whether the range that takes a forecast past a limit may also reach below it. */
+/* Whether a forecast that may exceed a limit may also stay within it. */
 static bool straddles(const pace_option *option, pace_interval range, double limit) {
     return option->contender->forecast &&
            (option->contender->part_count > 1 || range.least <= limit);
@@ -202,7 +202,8 @@ static const char *fault_of(pace_pool *pool, const pace_terms *terms, const pace
     }
 }
 
-/* A fault is said once if all the ways that are on offer have it. */
+/* If a problem holds for every way to get the system, it is stated once, without naming the ways.
+ */
 static const char *remarks_on(pace_pool *pool, const pace_terms *terms,
                               const pace_decision *decision, const pace_contender *contender) {
     const char *text = "", *shared = NULL, *faults = "";
@@ -230,7 +231,8 @@ static const char *remarks_on(pace_pool *pool, const pace_terms *terms,
     return pace_pool_join(pool, text, "; ", contender->untimed);
 }
 
-/* Spot's few percent more would be lost in whole minutes. */
+/* Long times are in decimal hours, since whole minutes would hide the few percent that spot adds.
+ */
 static pace_label spot_time_label(double seconds) {
     pace_label label = pace_seconds_label(seconds);
     if (seconds >= 3600 && seconds < 3600000)

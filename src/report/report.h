@@ -23,8 +23,8 @@ typedef struct pace_section {
     pace_section_kind kind;
     pace_result_table table;
 
-    /* Draws the page's charts of `subject`, or is NULL. Rows have the colours of their marks in
-     * these, which go by the text of their first cells. */
+    /* Draws the page's charts of `subject`, or is NULL. If there are charts, each row
+     * gets the colour of the marks that have the name in its first cell. */
     void (*draw)(const struct pace_page *page, const void *subject);
     const void *subject;
 
@@ -32,13 +32,13 @@ typedef struct pace_section {
     pace_list details;
 } pace_section;
 
-/* The lists are of texts, apart from the first. */
+/* Every list but `sections` holds texts. */
 typedef struct pace_report {
     pace_pool *pool;
     const pace_plan *plan; /* for the charts; NULL in a comparison's report */
     pace_list sections;
     pace_list assumptions, recommendation;
-    pace_list left_out; /* the reasons for which files were, in Markdown */
+    pace_list left_out; /* why input files were skipped; only Markdown lists these all */
 
     const char *title,
         *scope;          /* of the page: its scope is "3 systems on 1 workload, from 9 runs" */

@@ -210,7 +210,7 @@ void pace_draw_workload(const pace_page *page, const void *subject) {
     if (workload->timed_count > 0 && workload->row_count > 1)
         draw_bars(page, workload);
     draw_chips(page, workload);
-    if (!page->plan) /* which has its own */
+    if (!page->plan) /* a plan's sections have their own cost charts */
         draw_costs(page, workload);
     draw_quality(page, workload);
 }

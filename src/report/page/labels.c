@@ -8,7 +8,7 @@
 
 #include <utf8proc.h>
 
-/* In pixels. Costs are what a label would rather move than suffer. */
+/* In pixels. A cost is how far a label will move to avoid that fault. */
 enum {
     HEIGHT = 16,
     STEP = 4,
@@ -90,14 +90,14 @@ static pace_xy nearest(pace_box box, pace_xy point) {
                      fmin(fmax(point.y, box.top), box.bottom)};
 }
 
-/* Of a place that is free; infinite if it is too near. It stops counting at `limit`. */
+/* The cost of a free place, or infinity if it is too near. Counting stops at `limit`. */
 static double cost_of(const pace_board *board, pace_xy anchor, pace_box box, double limit,
                       int64_t *looks) {
     const pace_xy foot = nearest(box, anchor);
     const double reach = hypot(foot.x - anchor.x, foot.y - anchor.y);
     if (reach < GAP)
         return INFINITY;
-    /* A label reads as a point's when one of its ends is level with it. */
+    /* A label is easiest to match to its point when one of its ends is level with it. */
     const double from_end = fmin(fabs(box.left - anchor.x), fabs(box.right - anchor.x));
     double cost = reach + 0.2 * fabs((box.top + box.bottom) / 2 - anchor.y) + 0.15 * from_end;
     const double near = fmin(reach + STEP, 3 * GAP);
