@@ -145,6 +145,14 @@ struct pace_model {
 pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
                              json_t *metadata, pace_error *error);
 
+/* Releases `settings`, `data` and `config`. */
+static inline void pace_model_release_json(pace_model *model) {
+    json_decref(model->settings);
+    json_decref(model->data);
+    json_decref(model->config);
+    model->settings = model->data = model->config = NULL;
+}
+
 static inline int64_t pace_model_epoch_steps(const pace_model *model) {
     return pace_pieces(model->epoch_samples, model->batch);
 }

@@ -7,10 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const json_t *columns_of(const pace_json_event_reader *reader) {
-    return json_object_get(reader->schema, "columns");
-}
-
 pace_status pace_json_event_reader_open(pace_json_event_reader *reader, const json_t *schema,
                                         pace_error *error) {
     int64_t width = 0;
@@ -206,16 +202,15 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
 pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,
                                      pace_error *error) {
     const json_t *given = json_object_get(line, "features");
-    const json_t *columns = columns_of(reader), *named = json_is_object(given) ? given : line;
+    const json_t *named = json_is_object(given) ? given : line;
     if (json_is_array(given) && (int64_t)json_array_size(given) != reader->feature_count)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "\"features\" has %zu values, and the run has %lld",
                          json_array_size(given), (long long)reader->feature_count);
     for (int64_t i = 0; i < reader->feature_count; i++) {
         pace_feature *feature = &reader->features[i];
-        const char *name = json_string_value(
-            json_object_get(json_array_get(columns, (size_t)feature->column), "name"));
-        name = name && *name ? name : "features";
+        const pace_cell header = pace_schema_name(reader->schema, feature->column);
+        const char *name = header.length > 0 ? header.text : "features";
         const json_t *value =
             json_is_array(given) ? json_array_get(given, (size_t)i) : json_object_get(named, name);
         PACE_TRY(read_raw(feature, value, name, &reader->raw[i], error));

@@ -45,8 +45,8 @@ static pace_status find(pace_image_indexer *indexer, const pace_listing *folder,
         if (train) {
             sources->parts[PACE_TRAIN_SET] = kind->label_bytes == 1 ? folder->prefix : train;
             sources->parts[PACE_TEST_SET] = find_file(indexer, folder->prefix, kind->test);
-        } else if (pace_listing_has_file(folder, kind->pickle) &&
-                   (kind->label_bytes == 1 || pace_listing_has_file(folder, "train"))) {
+        } else if (pace_listing_has(folder, kind->pickle, false) &&
+                   (kind->label_bytes == 1 || pace_listing_has(folder, "train", false))) {
             return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s is the Python version of %s, which is not read; download and "
                              "unpack %s",

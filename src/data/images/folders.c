@@ -189,18 +189,12 @@ static pace_status is_split(pace_image_indexer *indexer, const pace_listing *fol
     return status;
 }
 
-static bool has_folder(const pace_listing *folder, const char *name) {
-    for (int64_t i = 0; i < folder->count; i++)
-        if (folder->entries[i].is_folder && strcmp(pace_listing_name(folder, i), name) == 0)
-            return true;
-    return false;
-}
-
 /* Whether `inner` and `other` each have a folder of one name, which is not `own`. */
 static bool shares_a_folder(const pace_listing *inner, const pace_listing *other, const char *own) {
     for (int64_t i = 0; i < inner->count; i++) {
         const char *name = pace_listing_name(inner, i);
-        if (inner->entries[i].is_folder && strcmp(name, own) != 0 && has_folder(other, name))
+        if (inner->entries[i].is_folder && strcmp(name, own) != 0 &&
+            pace_listing_has(other, name, true))
             return true;
     }
     return false;
@@ -222,7 +216,7 @@ static pace_status holds_classes(pace_image_indexer *indexer, const pace_listing
         status = pace_listing_read(&train, path_of(indexer, top, i), &indexer->store->texts,
                                    indexer->error);
         *holds = status == PACE_OK && !is_same(&train.identity, &inner->identity) &&
-                 (has_folder(inner, name) || shares_a_folder(inner, &train, name));
+                 (pace_listing_has(inner, name, true) || shares_a_folder(inner, &train, name));
         pace_listing_free(&train);
     }
     return status;

@@ -103,9 +103,10 @@ bool pace_name_matches(const char *path, const char *pattern) {
     return fnmatch(pattern, name, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
-bool pace_listing_has_file(const pace_listing *listing, const char *name) {
+bool pace_listing_has(const pace_listing *listing, const char *name, bool is_folder) {
     for (int64_t i = 0; i < listing->count; i++)
-        if (!listing->entries[i].is_folder && strcmp(pace_listing_name(listing, i), name) == 0)
+        if (listing->entries[i].is_folder == is_folder &&
+            strcmp(pace_listing_name(listing, i), name) == 0)
             return true;
     return false;
 }

@@ -38,6 +38,6 @@ static inline const char *pace_listing_name(const pace_listing *listing, int64_t
 /* Whether the last name of `path`, in any letter case and without ".gz", fits ksh's pattern. */
 bool pace_name_matches(const char *path, const char *pattern);
 
-bool pace_listing_has_file(const pace_listing *listing, const char *name);
+bool pace_listing_has(const pace_listing *listing, const char *name, bool is_folder);
 
 #endif

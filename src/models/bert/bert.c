@@ -113,9 +113,7 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
 
 static void free_bert(pace_model *model) {
     bert_model *bert = (bert_model *)model;
-    json_decref(model->settings);
-    json_decref(model->data);
-    json_decref(model->config);
+    pace_model_release_json(model);
     for (int i = 0; i < PACE_MOST_SIDECARS; i++)
         free(bert->tokenizer_files[i].bytes);
     free(bert->choices);

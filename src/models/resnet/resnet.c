@@ -219,9 +219,7 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
 
 static void free_resnet(pace_model *model) {
     resnet_model *t = (resnet_model *)model;
-    json_decref(model->settings);
-    json_decref(model->data);
-    json_decref(model->config);
+    pace_model_release_json(model);
     pace_prefetcher_free(t->prefetcher);
     free(t->order);
     free(t->damaged);

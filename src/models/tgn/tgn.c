@@ -179,9 +179,7 @@ static bool has_event(const pace_model *model, const json_t *event) {
 
 static void free_tgn(pace_model *model) {
     tgn_model *tgn = (tgn_model *)model;
-    json_decref(model->settings);
-    json_decref(model->data);
-    json_decref(model->config);
+    pace_model_release_json(model);
     json_decref(tgn->earlier_config);
     pace_store_free(tgn->scores);
     pace_trainer_free(&tgn->trainer);
@@ -281,10 +279,7 @@ static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pac
         pace_store_free(tgn->state.events->labels);
         tgn->state.events->labels = NULL;
     }
-    json_decref(model->settings);
-    json_decref(model->config);
-    json_decref(model->data);
-    model->settings = model->config = NULL;
+    pace_model_release_json(model);
     model->data = data_json(&tgn->state);
     return model->data ? build_network(tgn, error) : PACE_OUT_OF_MEMORY(error);
 }
