@@ -1,7 +1,7 @@
 /* The calls around the models. */
 #include "allocation/scenarios.h"
 
-#include "data/public/unpack.h"
+#include "data/public/registry.h"
 #include "runs/run.h"
 #include "support/merge_json.h"
 

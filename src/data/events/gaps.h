@@ -25,7 +25,7 @@ typedef struct pace_gap_fault {
     char text[192];
 } pace_gap_fault;
 
-/* Gives NULL, or what is wrong in words that follow the time. Without a history, a date is held
+/* Gives NULL, or what is wrong in words that follow the time. Without a history, a date is checked
  * against today's. */
 const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault);
 

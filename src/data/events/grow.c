@@ -1,4 +1,5 @@
-#include "data/events/grow.h"
+/* Adds nodes and events to a log that goes on. */
+#include "data/events/events.h"
 
 #include <stdlib.h>
 

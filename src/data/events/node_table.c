@@ -1,7 +1,7 @@
 /* A table with a row for each node. Its columns become features as a log's do, and one more
  * feature tells the nodes that have a row from those that have none. */
 #include "base/monitor.h"
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "data/events/reader.h"
 
 #include <stdio.h>

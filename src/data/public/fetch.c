@@ -1,7 +1,7 @@
 /* Getting the files of a set that its folder lacks. */
 #include "base/monitor.h"
 #include "base/output.h"
-#include "data/public/unpack.h"
+#include "data/public/registry.h"
 #include "io/digest.h"
 #include "io/net/download.h"
 #include "io/net/user.h"

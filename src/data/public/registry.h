@@ -54,4 +54,10 @@ pace_status pace_dataset_locate(pace_dataset_place *place, const pace_dataset *s
 pace_status pace_dataset_fetch(pace_dataset_place *place, const pace_dataset *set,
                                const pace_datasets_options *options, pace_error *error);
 
+/* Writes those of a part's files that `folder` lacks, or with a NULL `folder` only checks them.
+ * No name, link or mode of the archive's reaches the disk, and no file that is not the known one.
+ * A damaged archive is no failure, and leaves `*is_right` false. */
+pace_status pace_unpack(bool *is_right, const char *archive, const pace_dataset_part *part,
+                        const char *folder, pace_error *error);
+
 #endif

@@ -1,4 +1,5 @@
-#include "data/public/unpack.h"
+/* Takes known files out of a download. */
+#include "data/public/registry.h"
 
 #include "base/output.h"
 #include "io/digest.h"

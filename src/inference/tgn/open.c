@@ -1,5 +1,5 @@
 /* Opens a trained TGN with its state, and frees it. */
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "inference/tgn/live.h"
 
 #include <stdlib.h>

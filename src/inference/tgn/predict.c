@@ -1,6 +1,6 @@
 /* Scores for a table of events. */
 #include "base/monitor.h"
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "inference/tgn/live.h"
 #include "inference/tgn/table.h"
 

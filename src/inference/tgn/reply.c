@@ -1,5 +1,5 @@
 /* The lines of `paceline serve`. docs/live.md lists them. */
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "data/events/json_event.h"
 #include "inference/tgn/live.h"
 #include "inference/tgn/table.h"

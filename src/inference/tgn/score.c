@@ -1,6 +1,6 @@
 /* Scoring events, and taking them into the state. */
 #include "base/monitor.h"
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "inference/tgn/live.h"
 #include "models/tgn/scores.h"
 

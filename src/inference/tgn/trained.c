@@ -1,7 +1,7 @@
 #include "inference/tgn/trained.h"
 
 #include "inference/setup.h"
-#include "models/tgn/config.h"
+#include "models/tgn/settings.h"
 
 pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t threads,
                               pace_model_setup setup, pace_error *error) {

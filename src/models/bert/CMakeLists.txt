@@ -1,2 +1,1 @@
-target_sources(paceline_objects PRIVATE bert.c config.c family.c network.c pass.c pretrained.c
-               settings.c)
+target_sources(paceline_objects PRIVATE bert.c config.c family.c network.c pass.c pretrained.c)

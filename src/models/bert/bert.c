@@ -6,23 +6,34 @@
 #include "data/texts/dataset.h"
 #include "io/json.h"
 #include "models/bert/pretrained.h"
-#include "models/bert/settings.h"
 #include "models/classifier.h"
+#include "models/options.h"
 #include "models/weights.h"
-#include "nn/adamw.h"
+#include "nn/optimisers.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { EPOCHS = 3 };
+/* The options of a fine-tuning run, checked and with their defaults filled in. */
+typedef struct bert_settings {
+    const char *model;
+    int64_t batch, accumulate; /* a rank takes batch × accumulate rows per step */
+    int64_t global_batch;
+    int64_t max_length; /* 0 until the model is known */
+    double learning_rate, weight_decay, warm_up, clip, val_fraction;
+    double dropout; /* NaN for the model's own */
+    uint64_t seed;
+} bert_settings;
+
+enum { EPOCHS = 3, USUAL_BATCH = 32, MOST_BATCH = 1000 * 1000 };
 enum { DRAW_HEAD, DRAW_SPLIT, DRAW_ORDER, DRAW_MASKS }; /* the seed's streams */
 
 typedef struct bert_model {
     pace_model model;
     const pace_monitor *monitor;
     pace_ranks *ranks;
-    pace_bert_settings settings;
+    bert_settings settings;
     pace_text_dataset data;
     int64_t *order;       /* of the training rows */
     int64_t shuffled_for; /* an epoch, or -1 */
@@ -125,6 +136,37 @@ static void free_bert(pace_model *model) {
     free(bert);
 }
 
+static pace_status settle(bert_settings *settings, const pace_model_setup *setup,
+                          const pace_bert_options *options, pace_error *error) {
+    bert_settings *s = settings;
+    *s = (bert_settings){
+        .model = options->model ? options->model : "distilbert/distilbert-base-uncased",
+        .max_length = options->max_length,
+        .learning_rate = setup->learning_rate > 0 ? setup->learning_rate : 3e-5,
+        .seed = setup->seed,
+    };
+    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
+    PACE_TRY(pace_settle_count(&s->accumulate, "--accumulate", options->accumulate, 1, MOST_BATCH,
+                               error));
+    s->global_batch = setup->global_batch
+                          ? setup->global_batch
+                          : s->batch * s->accumulate * pace_ranks_count(setup->ranks);
+    PACE_TRY(pace_settle_number(&s->weight_decay, "--weight-decay", options->weight_decay, 0.01,
+                                1000, error));
+    PACE_TRY(pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, 0.06, 1, error));
+    PACE_TRY(pace_settle_number(&s->clip, "--clip", options->clip, 1, 1e9, error));
+    PACE_TRY(pace_settle_number(&s->dropout, "--dropout", options->dropout, NAN, 1, error));
+    return pace_settle_val_fraction(&s->val_fraction, options->val_fraction, options->val, error);
+}
+
+static json_t *settings_json(const bert_settings *settings) {
+    return json_pack("{so sI sI sf sf sf so}", "model", pace_json_text(settings->model),
+                     "max_length", (json_int_t)settings->max_length, "accumulate",
+                     (json_int_t)settings->accumulate, "weight_decay", settings->weight_decay,
+                     "warm_up", settings->warm_up, "clip", settings->clip, "dropout",
+                     pace_json_number(settings->dropout));
+}
+
 /* Transformers' configuration, with what `predict` needs under a key of our own. */
 static json_t *config_json(const bert_model *bert) {
     const pace_texts *texts = &bert->data.texts;
@@ -140,7 +182,7 @@ static json_t *config_json(const bert_model *bert) {
 static pace_status describe(bert_model *bert, pace_error *error) {
     static const pace_model_calls calls = {advance, evaluate, score_baselines,
                                            save,    load,     free_bert};
-    const pace_bert_settings *settings = &bert->settings;
+    const bert_settings *settings = &bert->settings;
     bert->model = (pace_model){
         .calls = &calls,
         .unit = "rows",
@@ -158,7 +200,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
         .epochs = EPOCHS,
         .patience = PACE_OFF,
         .parameter_count = pace_parameters_count(&bert->network.parameters),
-        .settings = pace_bert_settings_json(settings),
+        .settings = settings_json(settings),
         .data = pace_text_dataset_json(&bert->data),
         .config = config_json(bert),
         .sidecars = bert->tokenizer_files,
@@ -170,7 +212,7 @@ static pace_status describe(bert_model *bert, pace_error *error) {
 
 static pace_status build_network(bert_model *bert, const pace_model_setup *setup,
                                  pace_error *error) {
-    const pace_bert_settings *settings = &bert->settings;
+    const bert_settings *settings = &bert->settings;
     pace_bert_config config = bert->source.config;
     config.classes = bert->data.texts.class_count;
     if (!isnan(settings->dropout))
@@ -248,12 +290,12 @@ static pace_status keep_tokenizer_files(bert_model *bert, pace_error *error) {
 static pace_status build(bert_model *bert, const pace_model_setup *setup, const void *given,
                          pace_error *error) {
     pace_bert_options options;
-    pace_bert_settings *settings = &bert->settings;
+    bert_settings *settings = &bert->settings;
     bert->monitor = setup->monitor;
     bert->ranks = setup->ranks;
     bert->shuffled_for = -1;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    PACE_TRY(pace_bert_settle(settings, setup, &options, error));
+    PACE_TRY(settle(settings, setup, &options, error));
     bert->data = (pace_text_dataset){{setup->data, options.text, options.label,
                                       .monitor = setup->monitor, .split_v1 = setup->split_v1},
                                      settings->val_fraction};

@@ -1,4 +1,5 @@
-#include "models/bert/family.h"
+/* The keys, tensor names and switches of each architecture. */
+#include "models/bert/config.h"
 
 #include <string.h>
 

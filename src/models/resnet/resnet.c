@@ -7,7 +7,7 @@
 #include "models/classifier.h"
 #include "models/resnet/settings.h"
 #include "models/weights.h"
-#include "nn/sgd.h"
+#include "nn/optimisers.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "models/tgn/batch.h"
+/* One batch of a log, each event beside a negative, looked up for the network. */
+#include "models/tgn/step.h"
 
 enum { ROOTS_PER_EVENT = 3, CANDIDATES = 2 };
 

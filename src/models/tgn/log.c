@@ -1,7 +1,7 @@
 /* Makes a state of a log that is to be trained or evaluated on, perhaps after a run's own. */
 #include "base/monitor.h"
 #include "data/events/cache.h"
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "models/tgn/state.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "data/events/cache.h"
 #include "io/json.h"
-#include "models/tgn/config.h"
+#include "models/tgn/settings.h"
 
 static const pace_arrays_kind state_kind = {"paceline_state", "a TGN's state", 1};
 

@@ -5,8 +5,8 @@
 #include "data/events/leaks.h"
 #include "data/events/schema.h"
 #include "io/json.h"
-#include "models/tgn/config.h"
 #include "models/tgn/scores.h"
+#include "models/tgn/settings.h"
 #include "models/weights.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "logs.h"
 
 #include "base/random.h"
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "data/events/leaks.h"
 
 static double draw(int row, int stream) {

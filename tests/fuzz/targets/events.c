@@ -1,7 +1,7 @@
 /* The event log "log", with the table "nodes", and "later" and "later-nodes" read by its schema. */
 #include "fuzz/fuzz.h"
 
-#include "data/events/grow.h"
+#include "data/events/events.h"
 #include "data/events/leaks.h"
 #include "io/json.h"
 

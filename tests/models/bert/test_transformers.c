@@ -4,7 +4,7 @@
 
 #include "io/json.h"
 #include "models/bert/pretrained.h"
-#include "nn/adamw.h"
+#include "nn/optimisers.h"
 #include "support/plain_product.h"
 #include "support/reference.h"
 

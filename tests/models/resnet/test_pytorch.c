@@ -4,7 +4,7 @@
 
 #include "models/resnet/pretrained.h"
 #include "models/weights.h"
-#include "nn/sgd.h"
+#include "nn/optimisers.h"
 #include "support/plain_convolution.h"
 #include "support/reference.h"
 
