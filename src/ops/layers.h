@@ -5,12 +5,12 @@
 
 #include "ops/matrix.h"
 
-/* A mask is never stored. It follows from the key, the row's label and the column, so it is the
+/* A mask is never stored. It follows from the key, the row's id and the column, so it is the
  * same in the backward pass, and however rows are divided among passes and threads. */
 typedef struct pace_dropout {
     float rate;
     uint64_t key;
-    const int64_t *labels; /* by row */
+    const int64_t *row_ids;
 } pace_dropout;
 
 /* A parameter in fp32, and where its gradient is added. Both are without data if there is none. */
@@ -69,7 +69,7 @@ typedef struct pace_self_attention {
         position_gradients;
     pace_learnt query_biases[PACE_TERMS], key_bias, value_bias;
     pace_learnt segments; /* the keys of a token of the same text, and of another */
-    pace_dropout dropout; /* with a label for each query */
+    pace_dropout dropout; /* with a row id for each query */
 } pace_self_attention;
 
 enum {

@@ -23,6 +23,7 @@ enum {
 };
 
 /* OpenMP's own barrier may enter the kernel, which a step of 0.2 ms with six phases would feel. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has lines of its own
 typedef struct pace_team {
     bool sleeps;
     alignas(APART) atomic_uint arrivals;

@@ -22,49 +22,49 @@ typedef struct filter {
 
 static filter plan_filter(int64_t inputs, int64_t resized, int64_t offset, int64_t outputs,
                           bool bicubic) {
-    filter plan = {.inputs = inputs, .offset = offset, .outputs = outputs, .bicubic = bicubic};
-    plan.scale = (double)inputs / (double)resized;
-    plan.stretch = fmax(plan.scale, 1);
-    plan.reach = (bicubic ? 2 : 1) * plan.stretch;
-    plan.most_taps = 2 * (int64_t)ceil(plan.reach) + 1;
-    return plan;
+    filter axis = {.inputs = inputs, .offset = offset, .outputs = outputs, .bicubic = bicubic};
+    axis.scale = (double)inputs / (double)resized;
+    axis.stretch = fmax(axis.scale, 1);
+    axis.reach = (bicubic ? 2 : 1) * axis.stretch;
+    axis.most_taps = 2 * (int64_t)ceil(axis.reach) + 1;
+    return axis;
 }
 
-static int64_t numbers_of(const filter *plan) {
-    return plan->outputs * (2 + plan->most_taps);
+static int64_t numbers_of(const filter *axis) {
+    return axis->outputs * (2 + axis->most_taps);
 }
 
 /* The cubic is Keys's, with a = -1/2. */
-static double kernel(const filter *plan, int64_t input, double centre) {
-    const double x = fabs(((double)input - centre + 0.5) * (1 / plan->stretch));
-    if (!plan->bicubic)
+static double kernel(const filter *axis, int64_t input, double centre) {
+    const double x = fabs(((double)input - centre + 0.5) * (1 / axis->stretch));
+    if (!axis->bicubic)
         return x < 1 ? 1 - x : 0;
     if (x < 1)
         return (1.5 * x - 2.5) * x * x + 1;
     return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 }
 
-static void compute_weights(filter *plan, int32_t *numbers) {
-    plan->firsts = numbers;
-    plan->counts = plan->firsts + plan->outputs;
-    plan->weights = plan->counts + plan->outputs;
-    for (int64_t i = 0; i < plan->outputs; i++) {
-        const double centre = ((double)(plan->offset + i) + 0.5) * plan->scale;
-        const int64_t first = pace_max((int64_t)(centre - plan->reach + 0.5), 0);
-        const int64_t end = pace_min((int64_t)(centre + plan->reach + 0.5), plan->inputs);
+static void compute_weights(filter *axis, int32_t *numbers) {
+    axis->firsts = numbers;
+    axis->counts = axis->firsts + axis->outputs;
+    axis->weights = axis->counts + axis->outputs;
+    for (int64_t i = 0; i < axis->outputs; i++) {
+        const double centre = ((double)(axis->offset + i) + 0.5) * axis->scale;
+        const int64_t first = pace_max((int64_t)(centre - axis->reach + 0.5), 0);
+        const int64_t end = pace_min((int64_t)(centre + axis->reach + 0.5), axis->inputs);
         double total = 0;
         for (int64_t input = first; input < end; input++)
-            total += kernel(plan, input, centre);
+            total += kernel(axis, input, centre);
         for (int64_t input = first; input < end; input++) {
-            const double weight = kernel(plan, input, centre) / total * (1 << FRACTION_BITS);
-            plan->weights[i * plan->most_taps + input - first] =
+            const double weight = kernel(axis, input, centre) / total * (1 << FRACTION_BITS);
+            axis->weights[i * axis->most_taps + input - first] =
                 (int32_t)(weight + copysign(0.5, weight));
         }
         if (i == 0)
-            plan->start = first;
-        plan->span = end - plan->start;
-        plan->firsts[i] = (int32_t)(first - plan->start);
-        plan->counts[i] = (int32_t)(end - first);
+            axis->start = first;
+        axis->span = end - axis->start;
+        axis->firsts[i] = (int32_t)(first - axis->start);
+        axis->counts[i] = (int32_t)(end - first);
     }
 }
 

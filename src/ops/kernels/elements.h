@@ -74,7 +74,7 @@ typedef struct row_mask {
 INLINE row_mask mask_of(pace_dropout dropout, int64_t row) {
     if (dropout.rate == 0)
         return (row_mask){0};
-    return (row_mask){(uint32_t)pace_random_at(dropout.key, (uint64_t)dropout.labels[row]),
+    return (row_mask){(uint32_t)pace_random_at(dropout.key, (uint64_t)dropout.row_ids[row]),
                       (int32_t)(dropout.rate * 0x1p24F), 1 / (1 - dropout.rate)};
 }
 
