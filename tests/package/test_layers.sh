@@ -52,10 +52,7 @@ forbidden() {
 
 # check FOLDER OBJECT_LIST
 check() {
-    { calls "$2" && includes "$1"; } | sort -u |
-        awk 'NR == FNR { if (NF) { user[NR] = $1; used[NR] = $2 } next }
-             { for (i in user) if (index($1, user[i]) == 1 && index($2, used[i]) == 1) next } 1' \
-            "$here/layer_exceptions.txt" - >uses
+    { calls "$2" && includes "$1"; } | sort -u >uses
     forbidden uses | tee faults
     cut -d ' ' -f 1,2 uses | tsort >/dev/null && [ ! -s faults ]
 }
