@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BATCHES = 2, USUAL_BATCH = 200 };
+enum { MAX_BATCHES = 2, USUAL_BATCH = 200 };
 
 static pace_error error = {"usage: probe_scale FILE LEAD [STATE_DIR]"};
 
@@ -38,7 +38,7 @@ static int64_t skip(pace_graph *graph, int64_t events) {
         files[i] = *stores[i];
         *stores[i] = NULL;
         require(pace_store_reserve(stores[i], pace_store_size(files[i]), 1,
-                                   (pace_room){.what = "skipping"}, &error) == PACE_OK);
+                                   (pace_backing){.what = "skipping"}, &error) == PACE_OK);
     }
     graph->reach = PACE_IN_MEMORY;
     const int64_t next = pace_tgn_skip(graph, events / USUAL_BATCH, USUAL_BATCH);
@@ -88,7 +88,7 @@ static void train(pace_trainer *trainer, int64_t *next, int64_t steps) {
 
 int main(int count, char **arguments) {
     static pace_tgn_state state;
-    static pace_trainer trainers[MOST_BATCHES];
+    static pace_trainer trainers[MAX_BATCHES];
     const pace_tgn_settings usual = settings_for(USUAL_BATCH);
     require(count == 3 || count == 4);
     const pace_log_request request = {.events = {arguments[1], .folder = arguments[3]},
@@ -103,7 +103,7 @@ int main(int count, char **arguments) {
          !fflush(stdout) && scanf("%lld %lld", &batch, &steps) == 2;) {
         pace_trainer *trainer = trainers;
         while (trainer->graph && trainer->network.settings.batch != batch)
-            require(++trainer < trainers + MOST_BATCHES);
+            require(++trainer < trainers + MAX_BATCHES);
         const pace_tgn_settings settings = settings_for(batch);
         require(trainer->graph ||
                 pace_trainer_open(trainer, &state.graph, &settings, &error) == PACE_OK);

@@ -1,4 +1,4 @@
-add_library(paceline_base STATIC commit.c error.c file.c index.c isa.c label.c
+add_library(paceline_base STATIC commit.c error.c file.c format.c index.c isa.c
             launcher.c memory.c monitor.c output.c pool.c quota.c store.c terminal.c units.c url.c
             writer.c)
 target_include_directories(paceline_base PUBLIC .. ${PROJECT_SOURCE_DIR}/include)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OPEN_FOLDERS = 8, MOST_LINKS = 40 };
+enum { OPEN_FOLDERS = 8, MAX_LINKS = 40 };
 
 pace_status pace_path_format(pace_path *path, pace_error *error, const char *format, ...) {
     va_list arguments;
@@ -91,7 +91,7 @@ pace_status pace_path_follow(pace_path *target, const char *path, pace_error *er
     if (stat(path, &found) != 0 && errno != ENOENT)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     PACE_TRY(pace_path_format(target, error, "%s", path));
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MAX_LINKS; links++) {
         char text[PATH_MAX];
         const ssize_t length = readlink(target->text, text, sizeof text);
         if (length <= 0)

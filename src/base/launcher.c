@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_RANKS = 1 << 20 };
+enum { MAX_RANKS = 1 << 20 };
 
 static int64_t number_in(const char *variable) {
     const char *text = getenv(variable);
@@ -13,7 +13,7 @@ static int64_t number_in(const char *variable) {
 
 static pace_launcher look_for(const char *name, const char *rank, const char *size) {
     const pace_launcher found = {name, number_in(rank), number_in(size)};
-    if (found.rank >= 0 && found.rank < found.size && found.size <= MOST_RANKS)
+    if (found.rank >= 0 && found.rank < found.size && found.size <= MAX_RANKS)
         return found;
     return (pace_launcher){.size = 1};
 }

@@ -27,7 +27,7 @@ enum {
 
 static pace_status refuse(int64_t bytes, const char *what, pace_error *error) {
     return PACE_FAIL(error, PACE_ERROR_MEMORY, "not enough memory for %s: the system refused %s",
-                     what, pace_bytes_label((double)bytes).text);
+                     what, pace_format_bytes((double)bytes).text);
 }
 
 pace_status pace_memory_check(int64_t bytes, const char *what, pace_error *error) {
@@ -35,8 +35,8 @@ pace_status pace_memory_check(int64_t bytes, const char *what, pace_error *error
     if (bytes <= available && bytes < INT64_MAX)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_MEMORY, "not enough memory for %s: %s needed, %s available",
-                     what, pace_bytes_label((double)bytes).text,
-                     pace_bytes_label((double)available).text);
+                     what, pace_format_bytes((double)bytes).text,
+                     pace_format_bytes((double)available).text);
 }
 
 void *pace_allocate(int64_t count, size_t element_size, const char *what, pace_error *error) {

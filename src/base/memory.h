@@ -24,12 +24,12 @@ static inline int64_t pace_max(int64_t a, int64_t b) {
 }
 
 /* How many pieces of size `piece` cover `count`. */
-static inline int64_t pace_pieces(int64_t count, int64_t piece) {
+static inline int64_t pace_ceil_div(int64_t count, int64_t piece) {
     return (count + piece - 1) / piece;
 }
 
 static inline int64_t pace_round_up(int64_t count, int64_t multiple) {
-    return pace_pieces(count, multiple) * multiple;
+    return pace_ceil_div(count, multiple) * multiple;
 }
 
 /* a × b for counts; INT64_MAX, which no allocation grants, on overflow or a negative count. */

@@ -3,7 +3,7 @@
 #define PACE_BASE_MONITOR_H
 
 #include "base/error.h"
-#include "base/label.h"
+#include "base/format.h"
 
 /* Sends one line, made printable. */
 void pace_note(const pace_monitor *monitor, const char *format, ...) PACE_PRINTF(2);

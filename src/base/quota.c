@@ -78,7 +78,7 @@ static int64_t processors_of_group(const char *folder) {
         quota = strtoll(line, &end, 10);
         period = strtoll(end, NULL, 10);
     }
-    return quota > 0 && period > 0 ? pace_pieces(quota, period) : INT64_MAX;
+    return quota > 0 && period > 0 ? pace_ceil_div(quota, period) : INT64_MAX;
 }
 
 /* The least that `limit_of` gives for the process's group and the groups above it. */

@@ -1,7 +1,7 @@
 #include "base/store.h"
 
 #include "base/file.h"
-#include "base/label.h"
+#include "base/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +28,12 @@ static header *header_of(const void *store) {
     return (header *)((const char *)store - (uintptr_t)store % (uintptr_t)page - page);
 }
 
-static pace_status refuse(pace_room room, int64_t size, int failure, pace_error *error) {
+static pace_status refuse(pace_backing room, int64_t size, int failure, pace_error *error) {
     if (room.folder)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot keep %s (%s) in %s: %s", room.what,
-                         pace_bytes_label((double)size).text, room.folder, strerror(failure));
+                         pace_format_bytes((double)size).text, room.folder, strerror(failure));
     return PACE_FAIL(error, PACE_ERROR_MEMORY, "not enough memory for %s: the system refused %s",
-                     room.what, pace_bytes_label((double)size).text);
+                     room.what, pace_format_bytes((double)size).text);
 }
 
 static int open_nameless(const char *folder) {
@@ -63,7 +63,7 @@ static header *map(header *old, int file, int64_t length) {
     return head;
 }
 
-pace_status pace_store_reserve(void *array, int64_t count, size_t element_size, pace_room room,
+pace_status pace_store_reserve(void *array, int64_t count, size_t element_size, pace_backing room,
                                pace_error *error) {
     char *store = NULL;
     memcpy(&store, array, sizeof store);
@@ -112,7 +112,7 @@ pace_status pace_store_map(void *array, int descriptor, int64_t offset, int64_t 
         if (base != MAP_FAILED)
             munmap(base, (size_t)length);
         return PACE_FAIL(error, PACE_ERROR_MEMORY, "cannot map %s of a file: %s",
-                         pace_bytes_label((double)size).text, strerror(failure));
+                         pace_format_bytes((double)size).text, strerror(failure));
     }
     *(header *)base = (header){.size = size, .length = length, .file = BORROWED};
     char *store = base + page + lead;

@@ -7,14 +7,14 @@
 
 #include "base/memory.h"
 
-typedef struct pace_room {
+typedef struct pace_backing {
     const char *folder; /* for the file; NULL for memory */
     const char *what;   /* the use, for a message */
-} pace_room;
+} pace_backing;
 
 /* Makes room for `count` elements, and some more if the store must grow. It may move. On failure
  * it stays as it was. */
-pace_status pace_store_reserve(void *array, int64_t count, size_t element_size, pace_room room,
+pace_status pace_store_reserve(void *array, int64_t count, size_t element_size, pace_backing room,
                                pace_error *error);
 #define PACE_STORE_RESERVE(array, count, room, error) \
     pace_store_reserve(&(array), count, sizeof *(array), room, error)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SIZES = 128, STEP = 4 };
+enum { MAX_SIZES = 128, STEP = 4 };
 
 static const struct {
     const char *name;
@@ -16,7 +16,7 @@ static const struct {
 
 typedef struct bench_request {
     pace_ring_trial trial;
-    size_t sizes[MOST_SIZES];
+    size_t sizes[MAX_SIZES];
     size_t size_count;
 } bench_request;
 
@@ -43,8 +43,8 @@ static bool read_sizes(bench_request *request, const char *list) {
             return false;
         }
         for (size_t size = first, done = 0; done < last; size *= STEP) {
-            if (request->size_count == MOST_SIZES) {
-                complain("--sizes takes at most %d sizes", MOST_SIZES);
+            if (request->size_count == MAX_SIZES) {
+                complain("--sizes takes at most %d sizes", MAX_SIZES);
                 return false;
             }
             request->sizes[request->size_count++] = done = size < last ? size : last;
@@ -150,7 +150,7 @@ static pace_status run_trials(ring_session *session, const void *context) {
     if (table)
         printf("\n%11s %6s %9s %9s %11s %9s %9s %9s %9s\n", "size", "path", "median", "best",
                "bus rate", "MPI", "speed-up", "bound", "model");
-    pace_ring_trial trials[MOST_SIZES] = {{0}};
+    pace_ring_trial trials[MAX_SIZES] = {{0}};
     const size_t size = types[request->trial.type].size;
     for (size_t i = 0; i < request->size_count && status == PACE_OK; i++) {
         trials[i] = request->trial;

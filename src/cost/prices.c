@@ -71,7 +71,7 @@ static void warn_of_unknown_columns(const price_reader *reader, const pace_monit
             known |= reader->columns[role] == column;
         if (!known)
             pace_note(monitor, "%s: column %s is not one of a table of prices, and is left out",
-                      table->name, pace_table_label(table, column).text);
+                      table->name, pace_column_name(table, column).text);
     }
 }
 

@@ -1,13 +1,13 @@
 #include "cost/rental.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/chips.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { USUAL_HOST_CHIPS = 8, LEAST_POD_CHIPS = 256 };
+enum { USUAL_HOST_CHIPS = 8, MIN_POD_CHIPS = 256 };
 
 pace_rental pace_rental_unknown(const char *why) {
     return (pace_rental){.dollars = NAN,
@@ -71,7 +71,7 @@ static bool is_sxm(const char *chip) {
 static bool has_the_chips(const pace_offer *offer, const pace_needs *needs) {
     if (offer->kind == PACE_ATTACHED_ODD || !(offer->chips > 0 && needs->chips > 0))
         return false;
-    const double least = offer->kind == PACE_SLICE ? fmin(needs->chips, LEAST_POD_CHIPS)
+    const double least = offer->kind == PACE_SLICE ? fmin(needs->chips, MIN_POD_CHIPS)
                                                    : chips_per_host(offer, needs) / 2;
     return offer->chips >= fmax(least, fmin(1, needs->chips)) &&
            pace_chip_is(needs->chip, offer->accelerator) &&
@@ -124,10 +124,10 @@ const char *pace_memory_shortage(const pace_needs *needs, double host_bytes, dou
     const bool of_chip = chip_bytes < needs->chip_bytes;
     if (!of_chip && !(host_bytes < needs->host_bytes))
         return "";
-    return pace_pool_format(pool, "%s of %s memory, and the run needs %s",
-                            pace_bytes_label(of_chip ? chip_bytes : host_bytes).text,
-                            of_chip ? "accelerator" : "host",
-                            pace_bytes_label(of_chip ? needs->chip_bytes : needs->host_bytes).text);
+    return pace_pool_format(
+        pool, "%s of %s memory, and the run needs %s",
+        pace_format_bytes(of_chip ? chip_bytes : host_bytes).text, of_chip ? "accelerator" : "host",
+        pace_format_bytes(of_chip ? needs->chip_bytes : needs->host_bytes).text);
 }
 
 static const char *name_of(const pace_offer *offer, pace_pool *pool) {
@@ -135,7 +135,7 @@ static const char *name_of(const pace_offer *offer, pace_pool *pool) {
         return offer->instance;
     return pace_pool_join(
         pool, offer->instance, "+",
-        pace_pool_format(pool, "%s:%s", offer->accelerator, pace_count_label(offer->chips).text));
+        pace_pool_format(pool, "%s:%s", offer->accelerator, pace_format_count(offer->chips).text));
 }
 
 static const char *remark_on(const offer_fit *fitted, const pace_needs *needs, pace_pool *pool) {
@@ -152,8 +152,8 @@ static const char *remark_on(const offer_fit *fitted, const pace_needs *needs, p
         return pace_pool_format(pool, "it has %s, not the chip that was measured",
                                 *offer->accelerator ? offer->accelerator : "no accelerator");
     if (chips > needs->chips && needs->chips > 0)
-        return pace_pool_format(pool, "pays for %s chips to use %s", pace_count_label(chips).text,
-                                pace_count_label(needs->chips).text);
+        return pace_pool_format(pool, "pays for %s chips to use %s", pace_format_count(chips).text,
+                                pace_format_count(needs->chips).text);
     if (offer->kind == PACE_SLICE)
         return fitted->instances > 1 ? "in several slices" : "";
     if (offer->chips > 0 && fitted->instances > needs->hosts)

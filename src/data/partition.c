@@ -155,13 +155,13 @@ static pace_status hold_out(splitting *split, double share, pace_error *error) {
                          "%s %s, of which %s differ in their %s, are too few to hold any out for "
                          "validation: a class needs two that differ; add some, or give others "
                          "with --val",
-                         pace_grouped(split->count).text, request->unit, pace_grouped(groups).text,
-                         request->content);
+                         pace_format_integer(split->count).text, request->unit,
+                         pace_format_integer(groups).text, request->content);
     if (groups < split->count)
         pace_note(request->monitor,
                   "duplicates, with the same %s, stay on one side of the split: %s of %s %s",
-                  request->content, pace_grouped(split->count - groups).text,
-                  pace_grouped(split->count).text, request->unit);
+                  request->content, pace_format_integer(split->count - groups).text,
+                  pace_format_integer(split->count).text, request->unit);
     return PACE_OK;
 }
 
@@ -183,7 +183,7 @@ static pace_status leave_out_leaks(pace_partition *partition, splitting *split, 
                              "all of the %s %s (%s) also occur in training, with the same %s, so "
                              "none is left to score; %s",
                              part == PACE_VAL_SET ? "validation" : "test", request->unit,
-                             pace_grouped(count).text, request->content,
+                             pace_format_integer(count).text, request->content,
                              part == PACE_VAL_SET
                                  ? "give others with --val, or the training data alone to have "
                                    "some held out"

@@ -38,7 +38,7 @@ pace_status pace_roles_take(pace_roles *roles, pace_role role, int64_t column, p
     if (earlier != PACE_ROLE_OPEN)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: %s already names column %s",
                          pace_role_infos[role].flag, earlier == role ? "it" : "another option",
-                         pace_table_label(roles->table, column).text);
+                         pace_column_name(roles->table, column).text);
     roles->columns[column].role = role;
     roles->of[role] = column;
     return PACE_OK;
@@ -59,7 +59,7 @@ pace_cell pace_list_take(const char **list) {
 }
 
 void pace_candidates_add(pace_candidates *found, int64_t column) {
-    if (found->count < PACE_MOST_NAMED)
+    if (found->count < PACE_MAX_NAMED)
         found->first[found->count] = column;
     found->count++;
 }
@@ -104,8 +104,8 @@ pace_status pace_roles_refuse_tie(const pace_roles *roles, pace_role role, pace_
                          info->flag);
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: columns %s and %s could both be the %s; %s with %s", table->name,
-                     pace_table_label(table, found.first[0]).text,
-                     pace_table_label(table, found.first[1]).text, info->noun, advice, info->flag);
+                     pace_column_name(table, found.first[0]).text,
+                     pace_column_name(table, found.first[1]).text, info->noun, advice, info->flag);
 }
 
 void pace_phrase_add(pace_phrase *phrase, const char *format, ...) {
@@ -119,9 +119,9 @@ void pace_phrase_add(pace_phrase *phrase, const char *format, ...) {
 
 pace_phrase pace_candidates_list(const pace_roles *roles, pace_candidates found) {
     pace_phrase list = {0};
-    for (int64_t i = 0; i < pace_min(found.count, PACE_MOST_NAMED + 1); i++)
+    for (int64_t i = 0; i < pace_min(found.count, PACE_MAX_NAMED + 1); i++)
         pace_phrase_add(&list, "%s%s", i > 0 ? ", " : "",
-                        i < PACE_MOST_NAMED ? pace_table_label(roles->table, found.first[i]).text
-                                            : "...");
+                        i < PACE_MAX_NAMED ? pace_column_name(roles->table, found.first[i]).text
+                                           : "...");
     return list;
 }

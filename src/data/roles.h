@@ -86,11 +86,11 @@ typedef struct pace_column_search {
     int64_t from;                           /* the first column to consider */
 } pace_column_search;
 
-enum { PACE_MOST_NAMED = 6 }; /* columns in one message */
+enum { PACE_MAX_NAMED = 6 }; /* columns in one message */
 
 typedef struct pace_candidates {
     int64_t count;
-    int64_t first[PACE_MOST_NAMED];
+    int64_t first[PACE_MAX_NAMED];
     int rank;
 } pace_candidates;
 

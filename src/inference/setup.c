@@ -12,7 +12,7 @@ pace_status pace_inference_setup(pace_model_setup *setup, int64_t threads, pace_
     PACE_TRY(pace_isa_choose(&setup->isa, error));
     PACE_TRY(pace_check_hardware(threads, setup->precision, setup->isa, error));
     setup->threads =
-        (int)(threads ? threads : pace_min(pace_machine_describe().cores, PACE_MOST_THREADS));
+        (int)(threads ? threads : pace_min(pace_machine_describe().cores, PACE_MAX_THREADS));
     setup->precision = setup->precision ? setup->precision : PACE_PRECISION_FP32;
     return PACE_OK;
 }

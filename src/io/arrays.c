@@ -97,8 +97,8 @@ pace_status pace_arrays_read(const pace_arrays *arrays, pace_array array, const 
     if (size_of(array) == 0)
         return PACE_OK;
     PACE_TRY(locate(&place, arrays, array, error));
-    PACE_TRY(pace_store_reserve(array.store, place.size, 1, (pace_room){folder, arrays->kind->name},
-                                error));
+    PACE_TRY(pace_store_reserve(array.store, place.size, 1,
+                                (pace_backing){folder, arrays->kind->name}, error));
     if (!pace_tensor_place_read(place, elements_of(array)))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", arrays->path.text,
                          strerror(errno));

@@ -15,8 +15,8 @@
 
 enum {
     /* Enough for 100,000 tensors. The format allows 100 MB, which can parse into gigabytes. */
-    MOST_HEADER_BYTES = 16 << 20,
-    MOST_DIMENSIONS = 4,
+    MAX_HEADER_BYTES = 16 << 20,
+    MAX_DIMENSIONS = 4,
     PIECE_BYTES = 32 << 10, /* are converted at a time */
 };
 
@@ -125,7 +125,7 @@ static pace_status read_header(shard *part, int64_t file_size, pace_error *error
     int64_t length = 0;
     if (!read_at(part, &length, sizeof length, 0) || length == 0)
         return damaged(part, "it has no header", error);
-    if (length < 0 || length > MOST_HEADER_BYTES || length + (int64_t)sizeof length > file_size)
+    if (length < 0 || length > MAX_HEADER_BYTES || length + (int64_t)sizeof length > file_size)
         return refuse_length(part, file_size, error);
     char *text = pace_allocate(length, 1, "a file's header", error);
     if (!text)
@@ -294,9 +294,9 @@ pace_status pace_tensor_file_shape(const pace_tensor_file *file, const char *nam
                                    pace_tensor_shape *shape, pace_error *error) {
     entry tensor;
     PACE_TRY(find_entry(&tensor, file, name, error));
-    int64_t sizes[MOST_DIMENSIONS] = {0};
+    int64_t sizes[MAX_DIMENSIONS] = {0};
     size_t rank = 0;
-    while (rank < MOST_DIMENSIONS &&
+    while (rank < MAX_DIMENSIONS &&
            (sizes[rank] = json_integer_value(json_array_get(tensor.shape, rank))) > 0)
         rank++;
     if (rank == 0 || rank != json_array_size(tensor.shape))

@@ -16,7 +16,7 @@ static pace_status check_options(const pace_measure_options *o, pace_error *erro
         const char *rule;
     } rules[] = {
         {o->runs >= 0 && o->warmups >= 0, "--runs and --warmup must not be negative"},
-        {o->jobs >= 0 && o->jobs <= PACE_MOST_JOBS, "--jobs can be from 1 to 256"},
+        {o->jobs >= 0 && o->jobs <= PACE_MAX_JOBS, "--jobs can be from 1 to 256"},
         {o->total >= 0, "--total must be positive"},
         {o->hosts >= 0 && o->chips >= 0 && o->chips_occupied >= 0,
          "--hosts, --chips and --chips-occupied must be positive"},

@@ -230,14 +230,14 @@ static bool handle_events(pace_execution *execution, schedule *due) {
         const pace_measure_config *config = &execution->session->config;
         pace_note(config->options.monitor,
                   "the command has %s to end (--grace); another signal kills it now",
-                  pace_seconds_label(config->grace).text);
+                  pace_format_seconds(config->grace).text);
         due->explained = true;
     }
     return working || (forwarding && patient);
 }
 
 static void wait_for_events(const pace_execution *execution, const schedule *due) {
-    struct pollfd files[5 * PACE_MOST_JOBS + 1];
+    struct pollfd files[5 * PACE_MAX_JOBS + 1];
     nfds_t count = 0;
     const double now = pace_clock();
     const bool batching = now < due->next_read;

@@ -1,6 +1,6 @@
 #include "measure/outcome.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -97,7 +97,7 @@ static void project(outcome *out) {
         CONCLUDE(out, PACE_RUN_FAILED,
                  "cannot project: --progress gave %lld rising counts in %s, and a steady rate "
                  "takes 3 that come apart; check the pattern, or raise --for",
-                 (long long)counts->seen, pace_seconds_label(out->job->stopped_at).text);
+                 (long long)counts->seen, pace_format_seconds(out->job->stopped_at).text);
         return;
     }
     const pace_point last = counts->points[counts->count - 1];
@@ -189,14 +189,14 @@ static void warn_of_progress(outcome *out) {
     if (silence > 3 * out->steady.longest_gap)
         pace_record_warn(record,
                          "there was no progress in the last %s, which the projection ignores",
-                         pace_seconds_label(silence).text);
+                         pace_format_seconds(silence).text);
 }
 
 static void warn_of_processes(pace_record *record, const pace_command_job *job) {
     const pace_child *child = &job->child;
     if (child->paused_seconds > 0)
         pace_record_warn(record, "the command was suspended for %s, which its times leave out",
-                         pace_seconds_label(child->paused_seconds).text);
+                         pace_format_seconds(child->paused_seconds).text);
     if (child->usage.left_behind > 0 && !job->stop)
         pace_record_warn(record, "processes that outlived the command, and were ended: %d",
                          child->usage.left_behind);
@@ -206,7 +206,7 @@ static void warn_of_processes(pace_record *record, const pace_command_job *job) 
     if (job->blocked_seconds > notable_blocking * record->projection.measured_seconds)
         pace_record_warn(record,
                          "a slow reader of the output held the command up for as much as %s",
-                         pace_seconds_label(job->blocked_seconds).text);
+                         pace_format_seconds(job->blocked_seconds).text);
     for (int i = 0; i < 2; i++)
         if (job->tees[i].failure && job->tees[i].failure != EPIPE)
             pace_record_warn(record, "some of the command's output was lost: %s",

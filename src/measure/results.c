@@ -70,7 +70,7 @@ static int by_time(const void *a, const void *b) {
 
 /* The readings may be downsampled, so the best one and the first at the target are added back. */
 static json_t *history_of(const pace_log_parser *log) {
-    pace_point points[PACE_MOST_POINTS + 2];
+    pace_point points[PACE_MAX_POINTS + 2];
     int count = log->readings.count;
     memcpy(points, log->readings.points, count * sizeof *points);
     if (count > 0)

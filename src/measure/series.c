@@ -15,7 +15,7 @@ static bool is_kept(const pace_series *series, int64_t place) {
 void pace_series_add(pace_series *series, pace_point point) {
     if (series->seen > 0 && !is_kept(series, series->seen - 1))
         series->count--; /* it was kept only because it was the latest */
-    if (series->count == PACE_MOST_POINTS) {
+    if (series->count == PACE_MAX_POINTS) {
         series->count /= 2;
         series->halvings++;
         for (int i = 0; i < series->count; i++)

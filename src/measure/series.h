@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PACE_MOST_POINTS = 512 };
+enum { PACE_MAX_POINTS = 512 };
 
 typedef struct pace_point {
     double seconds, value;
@@ -16,7 +16,7 @@ typedef struct pace_point {
 /* Keeps every point at first. Each time it fills up it is downsampled by two, but it always keeps
  * the latest point. It starts zeroed. */
 typedef struct pace_series {
-    pace_point points[PACE_MOST_POINTS];
+    pace_point points[PACE_MAX_POINTS];
     int count;
     int64_t seen;
     int halvings;

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MOST_VARIANTS = 10000, LONGEST_NAME = 40 };
+enum { MAX_VARIANTS = 10000, LONGEST_NAME = 40 };
 
 pace_list pace_variant_argv(pace_pool *pool, const pace_variant *variant, int64_t run, int job) {
     json_t *values = json_pack("{so so}", "run", json_sprintf("%lld", (long long)run), "job",
@@ -156,9 +156,9 @@ static bool name_command(char *name, size_t size, const char *given, const char 
 static pace_status add_command(pace_sweep *sweep, const char *const *argv, const char *name,
                                json_t *grid, int jobs, pace_error *error) {
     const int64_t count = count_combinations(grid, argv), sizes = jobs > 1 ? 2 : 1;
-    if (count > (MOST_VARIANTS - sweep->count) / sizes)
+    if (count > (MAX_VARIANTS - sweep->count) / sizes)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "the sweeps make over %d different runs",
-                         MOST_VARIANTS);
+                         MAX_VARIANTS);
     PACE_TRY(pace_reserve(&sweep->variants, &sweep->capacity, sweep->count + count * sizes,
                           sizeof *sweep->variants, "the runs", error));
     for (int64_t i = 0; i < count * sizes; i++) {

@@ -35,7 +35,7 @@ void pace_amdgpu_find(pace_gpus *gpus, const char *root) {
     glob_t found = {0};
     if (pace_path_format(&pattern, NULL, "%s/sys/class/hwmon/hwmon*", root) == PACE_OK)
         glob(pattern.text, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc && gpus->count < PACE_MOST_GPUS; i++) {
+    for (size_t i = 0; i < found.gl_pathc && gpus->count < PACE_MAX_GPUS; i++) {
         pace_gpu *gpu = &gpus->list[gpus->count];
         char driver[32];
         pace_system_text(driver, sizeof driver, found.gl_pathv[i], "name", "");

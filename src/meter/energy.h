@@ -4,7 +4,7 @@
 
 #include "meter/gpu.h"
 
-enum { PACE_MOST_ZONES = 64 };
+enum { PACE_MAX_ZONES = 64 };
 
 /* Bit flags. */
 typedef enum pace_part {
@@ -25,7 +25,7 @@ typedef struct pace_energy_source {
 
 typedef struct pace_energy {
     int source_count;
-    pace_energy_source sources[PACE_MOST_ZONES + PACE_MOST_GPUS];
+    pace_energy_source sources[PACE_MAX_ZONES + PACE_MAX_GPUS];
     bool forbidden; /* there are RAPL counters that this user may not read */
     double seconds; /* between the first and the last reading */
 

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-enum { PACE_MOST_GPUS = 64, PACE_MOST_GPU_PROCESSES = 128 };
+enum { PACE_MAX_GPUS = 64, PACE_MAX_GPU_PROCESSES = 128 };
 
 typedef struct pace_gpu {
     char name[96];
@@ -23,7 +23,7 @@ typedef struct pace_gpus {
     struct pace_nvml *nvml;
     char cuda[24]; /* the newest release that the driver supports, or "" */
     int count;
-    pace_gpu list[PACE_MOST_GPUS]; /* NVIDIA's in the order of nvidia-smi, then AMD's */
+    pace_gpu list[PACE_MAX_GPUS]; /* NVIDIA's in the order of nvidia-smi, then AMD's */
 } pace_gpus;
 
 /* What a GPU does not report is NaN. */
@@ -36,7 +36,7 @@ typedef struct pace_gpu_reading {
     struct {
         pid_t id; /* in the host's PID namespace, not a container's */
         double bytes;
-    } processes[PACE_MOST_GPU_PROCESSES];
+    } processes[PACE_MAX_GPU_PROCESSES];
 } pace_gpu_reading;
 
 /* NVML can take a second to start, so it is loaded only `with_nvidia`. */

@@ -41,9 +41,9 @@ struct pace_meter {
     pid_t *ancestors;
     int64_t ancestor_count, ancestor_capacity;
     int zone_count;
-    pace_rapl_zone zones[PACE_MOST_ZONES];
-    pace_accumulator zone_energy[PACE_MOST_ZONES];
-    gpu_use gpus[PACE_MOST_GPUS];
+    pace_rapl_zone zones[PACE_MAX_ZONES];
+    pace_accumulator zone_energy[PACE_MAX_ZONES];
+    gpu_use gpus[PACE_MAX_GPUS];
 };
 
 static bool is_followed(const pace_meter *meter, pid_t id) {

@@ -89,7 +89,7 @@ void pace_nvml_find(pace_gpus *gpus) {
     unsigned count = 0;
     if (nvml->count(&count) != 0)
         return;
-    for (unsigned index = 0; index < count && gpus->count < PACE_MOST_GPUS; index++) {
+    for (unsigned index = 0; index < count && gpus->count < PACE_MAX_GPUS; index++) {
         void *device = NULL;
         if (nvml->device(index, &device) != 0) /* a scheduler gave it to another job */
             continue;
@@ -114,8 +114,8 @@ void pace_nvml_read(const pace_nvml *nvml, const pace_gpu *gpu, pace_gpu_reading
     if (nvml->memory(device, &memory) == 0)
         reading->bytes = (double)memory.used;
 
-    nvml_process processes[PACE_MOST_GPU_PROCESSES];
-    unsigned count = PACE_MOST_GPU_PROCESSES;
+    nvml_process processes[PACE_MAX_GPU_PROCESSES];
+    unsigned count = PACE_MAX_GPU_PROCESSES;
     if (!nvml->processes || nvml->processes(device, &count, processes) != 0)
         return;
     reading->process_count = (int)count;

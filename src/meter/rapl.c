@@ -59,7 +59,7 @@ static int add(pace_rapl_zone *zones, int count, const pace_rapl_zone *zone) {
     return count + 1;
 }
 
-int pace_rapl_find(pace_rapl_zone zones[PACE_MOST_ZONES], const char *root) {
+int pace_rapl_find(pace_rapl_zone zones[PACE_MAX_ZONES], const char *root) {
     /* AMD's processors use these names too. The MMIO zones repeat the others. */
     static const char *const drivers[] = {"intel-rapl", "intel-rapl-mmio"};
     int count = 0;
@@ -69,7 +69,7 @@ int pace_rapl_find(pace_rapl_zone zones[PACE_MOST_ZONES], const char *root) {
         if (pace_path_format(&pattern, NULL, "%s/sys/class/powercap/%s:*", root, drivers[i]) ==
             PACE_OK)
             glob(pattern.text, 0, NULL, &found);
-        for (size_t j = 0; j < found.gl_pathc && count < PACE_MOST_ZONES; j++) {
+        for (size_t j = 0; j < found.gl_pathc && count < PACE_MAX_ZONES; j++) {
             pace_rapl_zone zone;
             if (identify(&zone, found.gl_pathv[j]))
                 count = add(zones, count, &zone);

@@ -14,7 +14,7 @@ typedef struct pace_rapl_zone {
 
 /* Finds each package, its memory and the platform once, however many zones show them, whether or
  * not their counters may be read. Returns their number. */
-int pace_rapl_find(pace_rapl_zone zones[PACE_MOST_ZONES], const char *root);
+int pace_rapl_find(pace_rapl_zone zones[PACE_MAX_ZONES], const char *root);
 
 /* The counter, in joules; NaN when it cannot be read. */
 double pace_rapl_read(const pace_rapl_zone *zone);

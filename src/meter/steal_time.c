@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
-enum { FEWEST_TICKS = 100 }; /* so that one tick is at most 1% */
+enum { MIN_TICKS = 100 }; /* so that one tick is at most 1% */
 
 pace_cpu_ticks pace_cpu_ticks_read(const char *root) {
     char line[256];
@@ -31,6 +31,5 @@ double pace_steal_fraction(pace_cpu_ticks before, pace_cpu_ticks after) {
     const int64_t worked = after.worked - before.worked, stolen = after.stolen - before.stolen;
     /* Some hosts reset the count when they migrate a guest. */
     const bool known = before.worked > 0 && worked >= 0 && stolen >= 0;
-    return known && worked + stolen >= FEWEST_TICKS ? (double)stolen / (double)(worked + stolen)
-                                                    : NAN;
+    return known && worked + stolen >= MIN_TICKS ? (double)stolen / (double)(worked + stolen) : NAN;
 }

@@ -75,7 +75,7 @@ typedef struct pace_sidecar {
     pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
 } pace_sidecar;
 
-enum { PACE_MOST_SIDECARS = 12 };
+enum { PACE_MAX_SIDECARS = 12 };
 
 typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
 
@@ -154,7 +154,7 @@ static inline void pace_model_release_json(pace_model *model) {
 }
 
 static inline int64_t pace_model_epoch_steps(const pace_model *model) {
-    return pace_pieces(model->epoch_samples, model->batch);
+    return pace_ceil_div(model->epoch_samples, model->batch);
 }
 
 #endif

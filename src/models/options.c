@@ -4,9 +4,9 @@
 
 pace_status pace_check_hardware(int64_t threads, pace_precision precision, pace_isa isa,
                                 pace_error *error) {
-    if (threads < 0 || threads > PACE_MOST_THREADS)
+    if (threads < 0 || threads > PACE_MAX_THREADS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--threads can be from 1 to %d",
-                         PACE_MOST_THREADS);
+                         PACE_MAX_THREADS);
     if ((unsigned)precision > PACE_PRECISION_BF16)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--precision can be auto, fp32 or bf16");
     if (precision == PACE_PRECISION_BF16 && !pace_isa_has_bf16(isa))

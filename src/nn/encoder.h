@@ -15,7 +15,7 @@ typedef struct pace_encoder_shape {
 } pace_encoder_shape;
 
 typedef struct pace_norm {
-    pace_learnt gain, shift;
+    pace_parameter_view gain, shift;
 } pace_norm;
 
 /* What a LayerNorm leaves for its backward pass. */
@@ -35,7 +35,7 @@ typedef struct pace_encoder_layer {
     pace_linear query, key, value, output, expand, contract;
     pace_norm attention_norm, output_norm;
     pace_linear position; /* from here on, for relative attention */
-    pace_learnt position_bias, segment_bias, segments;
+    pace_parameter_view position_bias, segment_bias, segments;
     pace_encoder_saved record;
 } pace_encoder_layer;
 

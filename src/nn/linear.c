@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-pace_learnt pace_learnt_take(pace_parameters *parameters, pace_name name, pace_tensor tensor) {
+pace_parameter_view pace_learnt_take(pace_parameters *parameters, pace_name name,
+                                     pace_tensor tensor) {
     char text[PACE_TENSOR_NAME_SIZE];
     snprintf(text, sizeof text, "%s%s%s", name.scope, name.layer, name.ending ? name.ending : "");
     const bool matrix = tensor.inputs > 0;
@@ -14,7 +15,7 @@ pace_learnt pace_learnt_take(pace_parameters *parameters, pace_name name, pace_t
     tensor.name = text;
     tensor.pieces[0] = (pace_piece){values, matrix};
     pace_parameters_name(parameters, tensor);
-    return (pace_learnt){values, pace_parameters_part(parameters, values, PACE_GRADIENTS)};
+    return (pace_parameter_view){values, pace_parameters_part(parameters, values, PACE_GRADIENTS)};
 }
 
 pace_linear pace_linear_take(pace_parameters *parameters, pace_name name, int64_t inputs,

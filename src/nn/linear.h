@@ -11,11 +11,12 @@ typedef struct pace_name {
 } pace_name;
 
 /* Takes and names a tensor of the shape and kind of `tensor`. One without inputs is a row. */
-pace_learnt pace_learnt_take(pace_parameters *parameters, pace_name name, pace_tensor tensor);
+pace_parameter_view pace_learnt_take(pace_parameters *parameters, pace_name name,
+                                     pace_tensor tensor);
 
 /* The bias is left to the kernel that comes next, which adds it on its way. */
 typedef struct pace_linear {
-    pace_learnt weights, bias;
+    pace_parameter_view weights, bias;
     pace_matrix factor; /* the weights, or their bf16 copy if there is one */
     bool by_input;      /* they have a row for each input, not for each output */
 } pace_linear;

@@ -21,7 +21,7 @@ pace_status pace_chunks_open(pace_chunks *chunks, const pace_parameters *paramet
     *chunks = (pace_chunks){parameters, device};
     for (int i = 0; i < parameters->tensor_count; i++) {
         const pace_matrix place = parameters->tensors[i].pieces[0].place;
-        for (int64_t row = 0, height = pace_pieces(CHUNK_FLOATS, place.stride); row < place.rows;
+        for (int64_t row = 0, height = pace_ceil_div(CHUNK_FLOATS, place.stride); row < place.rows;
              row += height) {
             PACE_TRY(pace_reserve(&chunks->list, &chunks->capacity, chunks->count + 1,
                                   sizeof *chunks->list, "the optimiser", error));

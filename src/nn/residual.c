@@ -2,15 +2,15 @@
 
 #include <stdio.h>
 
-static pace_learnt take_weights(pace_parameters *parameters, const char *module, int64_t inputs,
-                                int64_t outputs, int64_t window) {
+static pace_parameter_view take_weights(pace_parameters *parameters, const char *module,
+                                        int64_t inputs, int64_t outputs, int64_t window) {
     char name[PACE_TENSOR_NAME_SIZE];
     snprintf(name, sizeof name, "%s.weight", module);
     const pace_matrix values = pace_parameters_take(parameters, window * window * inputs, outputs);
     pace_parameters_name(parameters,
                          (pace_tensor){name, outputs, values.rows, .pieces = {{values}},
                                        .window = window, .decays = true, .multiplies = true});
-    return (pace_learnt){values, pace_parameters_part(parameters, values, PACE_GRADIENTS)};
+    return (pace_parameter_view){values, pace_parameters_part(parameters, values, PACE_GRADIENTS)};
 }
 
 pace_convolution_layer pace_convolution_take(pace_parameters *parameters, const char *convolution,

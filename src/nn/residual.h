@@ -18,7 +18,7 @@ static inline pace_maps pace_maps_in(const pace_image_pass *pass, pace_maps maps
 
 typedef struct pace_convolution_layer {
     pace_window window;
-    pace_learnt weights;
+    pace_parameter_view weights;
     pace_maps input;
     pace_batch_norm norm; /* its input is the convolution's output */
     pace_maps output;     /* after the ReLU */
@@ -41,10 +41,10 @@ void pace_convolution_backward_weights(const pace_image_pass *pass,
                                        const pace_convolution_layer *layer,
                                        pace_norm_backward from);
 
-enum { PACE_MOST_BLOCK_LAYERS = 3 };
+enum { PACE_MAX_BLOCK_LAYERS = 3 };
 
 typedef struct pace_residual_block {
-    pace_convolution_layer layers[PACE_MOST_BLOCK_LAYERS];
+    pace_convolution_layer layers[PACE_MAX_BLOCK_LAYERS];
     int layer_count;
     pace_convolution_layer shortcut; /* all zero for the identity */
 } pace_residual_block;

@@ -6,7 +6,7 @@
 
 /* Rows are shared out in parts whose number does not depend on the threads. Each part sums
  * parameters' gradients by itself, and the parts are then added in order. */
-enum { MOST_PARTS = 64, FEWEST_ROWS = 8, MOST_SUMS = PACE_ATTENTION_SUMS };
+enum { MAX_PARTS = 64, MIN_ROWS = 8, MAX_SUMS = PACE_ATTENTION_SUMS };
 
 static pace_head_scratch take_head(pace_arena *arena, int64_t longest, int64_t width) {
     const int64_t keys[PACE_TERMS] = {longest, 2 * longest - 1, 2};
@@ -27,7 +27,7 @@ static pace_head_scratch take_head(pace_arena *arena, int64_t longest, int64_t w
 
 static void take_memory(pace_device *device) {
     const pace_device_setup *setup = &device->setup;
-    device->sums = pace_matrix_take(&device->arena, MOST_PARTS * MOST_SUMS, setup->widest);
+    device->sums = pace_matrix_take(&device->arena, MAX_PARTS * MAX_SUMS, setup->widest);
     device->zeros = pace_arena_take(&device->arena, setup->widest, sizeof(float));
     device->heads = pace_arena_take(&device->arena, setup->threads, sizeof *device->heads);
     for (int thread = 0; thread < setup->threads && setup->head_width > 0; thread++) {
@@ -130,7 +130,7 @@ typedef struct operation {
 } operation;
 
 static pace_matrix sums_of(const pace_device *device, int64_t part) {
-    return pace_rows(device->sums, part * MOST_SUMS, MOST_SUMS);
+    return pace_rows(device->sums, part * MAX_SUMS, MAX_SUMS);
 }
 
 static void run_part(void *context, int64_t task) {
@@ -170,8 +170,7 @@ static void collect(const operation *work, const pace_matrix *gradients, int cou
 }
 
 static operation over_rows(const pace_device *device, int64_t rows, bool backward) {
-    return (operation){device, backward, rows,
-                       pace_min(pace_pieces(rows, FEWEST_ROWS), MOST_PARTS)};
+    return (operation){device, backward, rows, pace_min(pace_ceil_div(rows, MIN_ROWS), MAX_PARTS)};
 }
 
 void pace_device_activate(pace_device *device, const pace_activation *activation, bool backward) {
@@ -196,11 +195,10 @@ void pace_device_normalise(pace_device *device, const pace_normalisation *norm, 
 
 void pace_device_attend(pace_device *device, const pace_self_attention *attention, bool backward) {
     const int64_t sequences = attention->sequences->count;
-    const int64_t parts =
-        attention->terms > 1 && backward ? 1 : pace_min(sequences, MOST_PARTS / 4);
+    const int64_t parts = attention->terms > 1 && backward ? 1 : pace_min(sequences, MAX_PARTS / 4);
     operation work = {device, backward, sequences, parts, .attention = attention};
     pace_device_each(device, parts * attention->heads, run_part, &work);
-    const pace_learnt *biases = attention->query_biases;
+    const pace_parameter_view *biases = attention->query_biases;
     const pace_matrix gradients[] = {biases[PACE_CONTENT].gradients,
                                      biases[PACE_POSITION].gradients,
                                      biases[PACE_SEGMENT].gradients,

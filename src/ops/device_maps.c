@@ -5,7 +5,7 @@
 
 enum {
     PART_FLOATS = 16 * 1024, /* the least that is worth a task */
-    MOST_PARTS = 256,
+    MAX_PARTS = 256,
 };
 
 void pace_device_convolve(pace_device *device, const pace_convolution *convolution) {
@@ -30,8 +30,8 @@ typedef struct norm_work {
 
 static norm_work work_for(const pace_device *device, const pace_batch_norm *norm) {
     const int64_t rows = pace_maps_pixels(norm->input), channels = norm->input.channels;
-    const int64_t worthwhile = pace_pieces(rows, pace_max(PART_FLOATS / channels, 32));
-    return (norm_work){&device->ops, norm, .rows = rows, pace_min(worthwhile, MOST_PARTS)};
+    const int64_t worthwhile = pace_ceil_div(rows, pace_max(PART_FLOATS / channels, 32));
+    return (norm_work){&device->ops, norm, .rows = rows, pace_min(worthwhile, MAX_PARTS)};
 }
 
 static void measure_part(void *context, int64_t part) {

@@ -14,9 +14,9 @@ typedef struct pace_dropout {
 } pace_dropout;
 
 /* A parameter in fp32, and where its gradient is added. Both are without data if there is none. */
-typedef struct pace_learnt {
+typedef struct pace_parameter_view {
     pace_matrix values, gradients;
-} pace_learnt;
+} pace_parameter_view;
 
 typedef enum pace_function {
     PACE_IDENTITY,
@@ -31,7 +31,7 @@ typedef enum pace_function {
 typedef struct pace_activation {
     pace_function function;
     pace_matrix input, output, gradients;
-    pace_learnt bias;
+    pace_parameter_view bias;
     pace_dropout dropout;
 } pace_activation;
 
@@ -40,7 +40,7 @@ typedef struct pace_activation {
 typedef struct pace_normalisation {
     pace_matrix stream; /* fp32 */
     pace_matrix branch, output;
-    pace_learnt gain, shift, bias;
+    pace_parameter_view gain, shift, bias;
     float epsilon;
     pace_dropout before, after;
     pace_matrix normalised; /* these two are kept for the backward pass */
@@ -67,9 +67,9 @@ typedef struct pace_self_attention {
     pace_matrix positions; /* the keys of the distances from longest - 1 down to 1 - longest */
     pace_matrix query_gradients, key_gradients, value_gradients, context_gradients,
         position_gradients;
-    pace_learnt query_biases[PACE_TERMS], key_bias, value_bias;
-    pace_learnt segments; /* the keys of a token of the same text, and of another */
-    pace_dropout dropout; /* with a row id for each query */
+    pace_parameter_view query_biases[PACE_TERMS], key_bias, value_bias;
+    pace_parameter_view segments; /* the keys of a token of the same text, and of another */
+    pace_dropout dropout;         /* with a row id for each query */
 } pace_self_attention;
 
 enum {

@@ -75,8 +75,8 @@ typedef enum pace_norm_term {
 typedef struct pace_batch_norm {
     pace_maps input; /* the backward pass leaves its gradient in its place */
     pace_matrix terms;
-    pace_learnt gain, shift;
-    pace_learnt mean, variance; /* running; a batch's own are added to their "gradients" */
+    pace_parameter_view gain, shift;
+    pace_parameter_view mean, variance; /* running; a batch's own are added to their "gradients" */
 } pace_batch_norm;
 
 /* output = relu(norm(input) + shortcut). The shortcut is optional, and so are its terms. */

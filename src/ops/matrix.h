@@ -21,7 +21,7 @@ static inline int64_t pace_padded(int64_t columns) {
 
 /* An odd number of lines, so that a walk down a column meets every set of the cache. */
 static inline int64_t pace_matrix_stride(int64_t columns) {
-    return (pace_pieces(columns, PACE_LINE_FLOATS) | 1) * PACE_LINE_FLOATS;
+    return (pace_ceil_div(columns, PACE_LINE_FLOATS) | 1) * PACE_LINE_FLOATS;
 }
 
 static inline pace_matrix pace_matrix_take(pace_arena *arena, int64_t rows, int64_t columns) {

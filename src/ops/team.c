@@ -29,7 +29,7 @@ typedef struct pace_team {
     alignas(APART) atomic_uint arrivals;
     struct {
         alignas(APART) atomic_llong taken[2]; /* of this member's tasks, in even and odd phases */
-    } queues[PACE_MOST_THREADS];
+    } queues[PACE_MAX_THREADS];
 } pace_team;
 
 /* oneDNN divides a product among the threads that it asks for, and leaves out the shares of any
@@ -137,7 +137,7 @@ void pace_team_each(int threads, int64_t tasks, void (*run)(void *context, int64
 
 int64_t pace_tile_count(const pace_member *member, pace_range range, int64_t height) {
     const int64_t rows = pace_max(0, range.end - range.begin);
-    return pace_min(rows, pace_round_up(pace_pieces(rows, height), member->count));
+    return pace_min(rows, pace_round_up(pace_ceil_div(rows, height), member->count));
 }
 
 static int64_t tile_start(int64_t rows, int64_t index, int64_t count) {

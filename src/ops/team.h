@@ -6,7 +6,7 @@
 #include "ops/matrix.h"
 
 enum {
-    PACE_MOST_THREADS = 256,
+    PACE_MAX_THREADS = 256,
     PACE_TILE_SLACK =
         6, /* the height of the products' register tiles, to which tiles are rounded */
 };

@@ -5,13 +5,13 @@
 #include <math.h>
 
 static void add_speedup(pace_result_table *table, pace_estimate speedup, bool estimated) {
-    pace_result_add_marked(table, "speed-up", speedup.value, pace_ratio_label, estimated ? "~" : "",
-                           "×");
+    pace_result_add_marked(table, "speed-up", speedup.value, pace_format_ratio,
+                           estimated ? "~" : "", "×");
     const double factor = exp(speedup.margin);
     pace_result_add_number(table, "95% interval", speedup.value / factor,
                            pace_pool_format(table->pool, "%s to %s",
-                                            pace_figure_label(speedup.value / factor).text,
-                                            pace_figure_label(speedup.value * factor).text));
+                                            pace_format_figure(speedup.value / factor).text,
+                                            pace_format_figure(speedup.value * factor).text));
 }
 
 static const char *remarks_of(pace_pool *pool, const pace_row *row) {
@@ -22,8 +22,9 @@ static const char *remarks_of(pace_pool *pool, const pace_row *row) {
                                                                 : "";
     const char *counts[2] = {"", ""};
     if (row->run_count > 1) {
-        counts[0] = pace_pool_format(pool, "%s ", pace_grouped(row->missed).text);
-        counts[1] = pace_pool_format(pool, "%s ", pace_grouped(row->failed - row->missed).text);
+        counts[0] = pace_pool_format(pool, "%s ", pace_format_integer(row->missed).text);
+        counts[1] =
+            pace_pool_format(pool, "%s ", pace_format_integer(row->failed - row->missed).text);
     }
     if (row->missed > 0)
         text = pace_pool_join(pool, text, "; ",
@@ -34,8 +35,8 @@ static const char *remarks_of(pace_pool *pool, const pace_row *row) {
     return text;
 }
 
-static pace_label score_label(double score) {
-    pace_label label;
+static pace_short_text score_label(double score) {
+    pace_short_text label;
     snprintf(label.text, sizeof label.text, "%#.4g", score);
     return label;
 }
@@ -46,7 +47,7 @@ static void add_row(pace_result_table *table, const pace_row *row, bool scored) 
     pace_result_add_row(table);
     pace_result_add_text(table, "system", row->label);
     pace_result_add_text(table, "chips", row->size);
-    pace_result_add_quantity(table, "runs", (double)row->run_count, pace_count_label);
+    pace_result_add_quantity(table, "runs", (double)row->run_count, pace_format_count);
     pace_result_add_number(table, "time", row->seconds.value, pace_row_time_text(table->pool, row));
     const double spread = 100 * row->deviation / row->seconds.value;
     pace_result_add_number(table, "spread", spread,
@@ -54,13 +55,14 @@ static void add_row(pace_result_table *table, const pace_row *row, bool scored) 
     add_speedup(
         table, row->workload->row_count > 1 ? row->speedup.estimate : (pace_estimate){NAN, NAN},
         row != reference && (row->time_estimated || (reference && reference->time_estimated)));
-    pace_result_add_quantity(table, "score", scored ? row->score_seconds : NAN, pace_seconds_label);
+    pace_result_add_quantity(table, "score", scored ? row->score_seconds : NAN,
+                             pace_format_seconds);
     pace_result_add_quantity(table, *row->workload->metric ? row->workload->metric : "quality",
                              row->quality, score_label);
-    pace_result_add_marked(table, "chip-hours", row->chip_hours, pace_figure_label, about, "");
-    pace_result_add_marked(table, "energy", row->joules, pace_joules_label,
+    pace_result_add_marked(table, "chip-hours", row->chip_hours, pace_format_figure, about, "");
+    pace_result_add_marked(table, "energy", row->joules, pace_format_joules,
                            row->joules_estimated ? "~" : about, "");
-    pace_result_add_marked(table, "cost", row->dollars, pace_dollars_label, about,
+    pace_result_add_marked(table, "cost", row->dollars, pace_format_dollars, about,
                            row->dollars_omit_startup ? "+" : "");
     pace_result_add_text(table, "", remarks_of(table->pool, row));
 }
@@ -111,17 +113,17 @@ static void add_point(pace_result_table *table, const pace_scaling *scaling,
         point != scaling->points && (row->time_estimated || first->time_estimated) ? "~" : "";
     pace_result_add_row(table);
     pace_result_add_text(table, "system", row->label);
-    pace_result_add_quantity(table, scaling->unit, point->size, pace_count_label);
+    pace_result_add_quantity(table, scaling->unit, point->size, pace_format_count);
     pace_result_add_number(
         table, "global batch", scaling->by_rate ? fmax(0, row->global_batch) : row->global_batch,
         row->global_batch > 0
-            ? pace_pool_format(pool, "%s", pace_count_label(row->global_batch).text)
+            ? pace_pool_format(pool, "%s", pace_format_count(row->global_batch).text)
             : "unknown");
     if (scaling->by_rate)
-        pace_result_add_quantity(table, "samples/s", row->samples_per_second, pace_figure_label);
+        pace_result_add_quantity(table, "samples/s", row->samples_per_second, pace_format_figure);
     else
         pace_result_add_number(table, "time", row->seconds.value, pace_row_time_text(pool, row));
-    pace_result_add_marked(table, "speed-up", point->speedup, pace_ratio_label, about, "×");
+    pace_result_add_marked(table, "speed-up", point->speedup, pace_format_ratio, about, "×");
     pace_result_add_number(table, "efficiency", point->efficiency,
                            pace_pool_format(pool, "%s%.1f%%", about, 100 * point->efficiency));
 }
@@ -161,7 +163,7 @@ static void add_entrant(pace_result_table *table, const pace_entrant *entrant, b
     pace_result_add_row(table);
     pace_result_add_text(table, "system", entrant->label);
     pace_result_add_text(table, "chips", entrant->size);
-    pace_result_add_quantity(table, "workloads", (double)entrant->own.count, pace_count_label);
+    pace_result_add_quantity(table, "workloads", (double)entrant->own.count, pace_format_count);
     add_speedup(table, entrant->speedup.estimate, entrant->estimated);
     pace_result_add_text(table, "", remarks);
 }

@@ -30,18 +30,18 @@ void pace_add_resources(pace_result_table *facts, const pace_record *record) {
     if (!isnan(record->peak_bytes))
         pace_add_fact(facts, "memory", "%s%s at the peak",
                       pace_record_is_estimate(record, "peak_bytes") ? "at most " : "",
-                      pace_bytes_label(record->peak_bytes).text);
+                      pace_format_bytes(record->peak_bytes).text);
     if (!isnan(record->joules))
         pace_add_fact(
             facts, "energy", "%s%s for the %s%s", about(record, "joules"),
-            pace_joules_label(record->joules).text, pace_or_unknown(record->energy.covers),
+            pace_format_joules(record->joules).text, pace_or_unknown(record->energy.covers),
             IF_KNOWN(record->energy.watts, ", estimated from %g W", record->energy.watts));
     else if (record->kind == PACE_KIND_MEASURE)
         pace_add_fact(facts, "energy", "unknown: %s; --watts gives an estimate",
                       pace_or_unknown(record->energy.reason));
     if (!isnan(record->dollars))
         pace_add_fact(facts, "cost", "%s%s at $%g an hour", about(record, "dollars"),
-                      pace_dollars_label(record->dollars).text, record->system.dollars_per_hour);
+                      pace_format_dollars(record->dollars).text, record->system.dollars_per_hour);
 }
 
 static void print_heading(FILE *out, const pace_record *record) {
@@ -66,7 +66,7 @@ static void add_quality(pace_result_table *facts, const pace_record *record) {
     if (!isnan(seconds))
         pace_add_fact(
             facts, "target", "%sreached after %s%s%s", IF_KNOWN(target, "%g ", target),
-            about(record, "seconds.to_target"), pace_seconds_label(seconds).text,
+            about(record, "seconds.to_target"), pace_format_seconds(seconds).text,
             record->mllog.present && record->mllog.seconds == seconds ? " on MLPerf's clock" : "");
 }
 
@@ -76,14 +76,15 @@ static void add_time(pace_result_table *facts, const pace_record *record) {
     if (record->projection.present)
         projection = SAY(", projected from %.3g%% of the work in %s; start-up took %s",
                          100 * record->projection.measured_samples / record->samples,
-                         pace_seconds_label(record->projection.measured_seconds).text,
-                         pace_seconds_label(record->projection.startup_seconds).text);
+                         pace_format_seconds(record->projection.measured_seconds).text,
+                         pace_format_seconds(record->projection.startup_seconds).text);
     pace_add_fact(facts, "time", "%s%s%s%s", about(record, "seconds.total"),
-                  pace_seconds_label(total).text, projection,
+                  pace_format_seconds(total).text, projection,
                   IF_KNOWN(cpu, ", with %s of processor time (%.1f cores busy)",
-                           pace_seconds_label(cpu).text, cpu / total));
+                           pace_format_seconds(cpu).text, cpu / total));
     if (!isnan(record->samples_per_second))
-        pace_add_fact(facts, "speed", "%s %s/s", pace_figure_label(record->samples_per_second).text,
+        pace_add_fact(facts, "speed", "%s %s/s",
+                      pace_format_figure(record->samples_per_second).text,
                       pace_or_unknown(record->workload.unit));
 }
 
@@ -91,7 +92,7 @@ static void add_gpu(pace_result_table *facts, const pace_gpu_usage *gpu) {
     pace_add_fact(
         facts, "GPU", "%s%s%s", pace_or_unknown(gpu->name),
         IF_KNOWN(gpu->busy, ", %.0f%% busy", 100 * gpu->busy),
-        IF_KNOWN(gpu->peak_bytes, ", %s at the peak", pace_bytes_label(gpu->peak_bytes).text));
+        IF_KNOWN(gpu->peak_bytes, ", %s at the peak", pace_format_bytes(gpu->peak_bytes).text));
 }
 
 static void summarise_one(FILE *out, pace_result_table *facts, const pace_record *record) {
@@ -186,20 +187,20 @@ static void print_repeats(FILE *out, pace_list repeats) {
         fprintf(out, "    %s\n", pace_or_unknown(first->reason));
         return;
     }
-    fprintf(out, "    %s%s", mark, pace_seconds_label(time.mean).text);
+    fprintf(out, "    %s%s", mark, pace_format_seconds(time.mean).text);
     if (time.count > 1)
-        fprintf(out, " ± %s", pace_seconds_label(time.deviation).text);
+        fprintf(out, " ± %s", pace_format_seconds(time.deviation).text);
     fprintf(out, "%s (%d", to_target.count > 0 ? " to the target" : "", time.count);
     if (time.count < repeats.count)
         fprintf(out, " of %d", (int)repeats.count);
     fprintf(out, " run%s)", repeats.count == 1 ? "" : "s");
     if (peak.count > 0)
-        fprintf(out, ", %s", pace_bytes_label(peak.mean).text);
+        fprintf(out, ", %s", pace_format_bytes(peak.mean).text);
     if (joules.count > 0)
         fprintf(out, ", %s%s", *mark ? mark : about(first, "joules"),
-                pace_joules_label(joules.mean).text);
+                pace_format_joules(joules.mean).text);
     if (dollars.count > 0)
-        fprintf(out, ", %s%s", mark, pace_dollars_label(dollars.mean).text);
+        fprintf(out, ", %s%s", mark, pace_format_dollars(dollars.mean).text);
     const bool shares = first->jobs.present && joules.count + dollars.count > 0;
     fputs(shares ? " as one copy's share\n" : "\n", out);
     print_jobs(out, repeats);

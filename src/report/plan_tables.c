@@ -40,7 +40,7 @@ static void add_cost(pace_result_table *table, const char *title, double dollars
     if (isnan(dollars) && expected)
         pace_result_add_number(table, title, 1e300, "unknown");
     else
-        pace_result_add_marked(table, title, dollars, pace_dollars_label, before, after);
+        pace_result_add_marked(table, title, dollars, pace_format_dollars, before, after);
 }
 
 static void add_origin(pace_result_table *table, pace_origin origin) {
@@ -65,7 +65,7 @@ static const char *remarks_on_rental(pace_pool *pool, const pace_terms *terms,
     return isnan(interval)
                ? text
                : pace_pool_join(pool, text, "; ",
-                                SAY("checkpoint every %s s", pace_figure_label(interval).text));
+                                SAY("checkpoint every %s s", pace_format_figure(interval).text));
 }
 
 static void add_rental(pace_result_table *table, pace_index *seen, const pace_terms *terms,
@@ -77,7 +77,7 @@ static void add_rental(pace_result_table *table, pace_index *seen, const pace_te
     pace_result_add_text(
         table, "as",
         *rental->instance && rental->machines > 1
-            ? SAY("%s × %s", pace_count_label(rental->machines).text, rental->instance)
+            ? SAY("%s × %s", pace_format_count(rental->machines).text, rental->instance)
             : rental->instance);
     add_cost(table, "an hour", rental->dollars, true, "", "");
     add_origin(table, rental->origin);
@@ -115,15 +115,16 @@ static void add_purchase(pace_result_table *table, pace_index *seen, const pace_
     const double use = terms->use, watts = owned.watts > 0 ? owned.watts : NAN;
     const double yearly = pace_owned_yearly_power(owned, use);
     add_system(table, candidate);
-    pace_result_add_quantity(table, "price", owned.price, pace_dollars_label);
-    pace_result_add_quantity(table, "years", owned.years, pace_count_label);
-    pace_result_add_marked(table, "watts", watts, pace_count_label,
+    pace_result_add_quantity(table, "price", owned.price, pace_format_dollars);
+    pace_result_add_quantity(table, "years", owned.years, pace_format_count);
+    pace_result_add_marked(table, "watts", watts, pace_format_count,
                            purchase->watts_stated ? "" : "~", "");
-    pace_result_add_quantity(table, "electricity a year", yearly, pace_dollars_label);
-    pace_result_add_quantity(table, "in its life", yearly * owned.years, pace_dollars_label);
+    pace_result_add_quantity(table, "electricity a year", yearly, pace_format_dollars);
+    pace_result_add_quantity(table, "in its life", yearly * owned.years, pace_format_dollars);
     pace_result_add_quantity(table, "upkeep a year", owned.upkeep > 0 ? owned.upkeep : NAN,
-                             pace_dollars_label);
-    pace_result_add_quantity(table, "a busy hour", pace_owned_rate(owned, use), pace_dollars_label);
+                             pace_format_dollars);
+    pace_result_add_quantity(table, "a busy hour", pace_owned_rate(owned, use),
+                             pace_format_dollars);
     add_break_even(table, "beats its rent above",
                    pace_break_even_use(owned, candidate->rentals[PACE_ON_DEMAND].dollars));
     add_origin(table, purchase->origin);
@@ -144,7 +145,7 @@ static void add_owning(pace_report *report, const pace_plan *plan) {
 }
 
 static const char *range_of(pace_pool *pool, double least, double most) {
-    return SAY("%s to %s", pace_seconds_label(least).text, pace_seconds_label(most).text);
+    return SAY("%s to %s", pace_format_seconds(least).text, pace_format_seconds(most).text);
 }
 
 static void add_forecast(pace_result_table *table, const pace_forecast *forecast,
@@ -154,11 +155,11 @@ static void add_forecast(pace_result_table *table, const pace_forecast *forecast
     pace_result_add_text(table, "system", forecast->family);
     pace_result_add_text(table, "workload", names_workload ? forecast->row->workload->name : "");
     pace_result_add_number(table, "size", forecast->size,
-                           SAY("%s %s", pace_count_label(forecast->size).text, forecast->unit));
-    pace_result_add_marked(table, "time", forecast->seconds, pace_seconds_label, "~", "");
+                           SAY("%s %s", pace_format_count(forecast->size).text, forecast->unit));
+    pace_result_add_marked(table, "time", forecast->seconds, pace_format_seconds, "~", "");
     pace_result_add_number(table, "range", forecast->least,
                            range_of(pool, forecast->least, forecast->most));
-    pace_result_add_marked(table, "step", forecast->step_seconds, pace_seconds_label, "~", "");
+    pace_result_add_marked(table, "step", forecast->step_seconds, pace_format_seconds, "~", "");
     pace_result_add_number(table, "efficiency", forecast->efficiency,
                            SAY("~%.1f%%", 100 * forecast->efficiency));
     pace_result_add_text(table, "basis", forecast->basis);
@@ -233,8 +234,8 @@ static const char *remarks_on(pace_pool *pool, const pace_terms *terms,
 
 /* Long times are in decimal hours, since whole minutes would hide the few percent that spot adds.
  */
-static pace_label spot_time_label(double seconds) {
-    pace_label label = pace_seconds_label(seconds);
+static pace_short_text spot_time_label(double seconds) {
+    pace_short_text label = pace_format_seconds(seconds);
     if (seconds >= 3600 && seconds < 3600000)
         snprintf(label.text, sizeof label.text, "%.2f h", seconds / 3600);
     return label;
@@ -250,8 +251,8 @@ static void add_contender(pace_result_table *table, const pace_terms *terms,
     pace_result_add_row(table);
     pace_result_add_text(table, "system", contender->shown->label);
     pace_result_add_text(table, "chips", contender->shown->size);
-    pace_result_add_marked(table, "time", options->seconds.value, pace_seconds_label, about, "");
-    pace_result_add_marked(table, "a day", options->runs_per_day, pace_figure_label, about, "");
+    pace_result_add_marked(table, "time", options->seconds.value, pace_format_seconds, about, "");
+    pace_result_add_marked(table, "a day", options->runs_per_day, pace_format_figure, about, "");
     for (pace_way way = 0; way < PACE_WAYS; way++) {
         add_cost(table, way_names[way], options[way].dollars.value, timed && expected[way], about,
                  more);
@@ -260,9 +261,9 @@ static void add_contender(pace_result_table *table, const pace_terms *terms,
                                    about, "");
     }
     add_break_even(table, "buy above", contender->break_even_use);
-    pace_result_add_marked(table, "waiting", waits ? best->waiting : NAN, pace_dollars_label, about,
-                           "");
-    pace_result_add_marked(table, "best in all", waits ? best->total : NAN, pace_dollars_label,
+    pace_result_add_marked(table, "waiting", waits ? best->waiting : NAN, pace_format_dollars,
+                           about, "");
+    pace_result_add_marked(table, "best in all", waits ? best->total : NAN, pace_format_dollars,
                            about, more);
     pace_result_add_text(table, "", remarks_on(table->pool, terms, decision, contender));
 }
@@ -275,7 +276,7 @@ static const char *length_of(pace_pool *pool, const pace_terms *terms,
     const double measured =
         decision->workload->to_target || decision->workload->mixed ? NAN : run->samples;
     const double samples = terms->scale * (terms->samples > 0 ? terms->samples : measured);
-    return samples > 0 ? SAY(" of %s %s", pace_count_label(samples).text,
+    return samples > 0 ? SAY(" of %s %s", pace_format_count(samples).text,
                              pace_pool_printable(pool, unit ? unit : "samples"))
                        : "";
 }

@@ -5,8 +5,9 @@
 
 #define SAY(...) pace_pool_format(facts->pool, __VA_ARGS__)
 
-static pace_label count(double value) {
-    return fabs(value) < 0x1p62 ? pace_grouped(llround(value)) : (pace_label){"unknown"};
+static pace_short_text count(double value) {
+    return fabs(value) < 0x1p62 ? pace_format_integer(llround(value))
+                                : (pace_short_text){"unknown"};
 }
 
 static const char *setting(const pace_record *record, const char *name) {
@@ -103,7 +104,7 @@ static void add_quality(pace_result_table *facts, const pace_record *record) {
     const double target = record->workload.target, seconds = record->seconds.to_target;
     if (!isnan(seconds))
         pace_add_fact(facts, "target", "%g reached after %s", target,
-                      pace_seconds_label(seconds).text);
+                      pace_format_seconds(seconds).text);
     else if (!isnan(target))
         pace_add_fact(facts, "target", "%g missed", target);
 }
@@ -113,7 +114,7 @@ static void add_step(pace_result_table *facts, pace_step_seconds parts) {
     if (step > 0 && step != parts.compute)
         pace_add_fact(
             facts, "step", "%s: %.1f%% compute, %s%.1f%% waiting for data",
-            pace_seconds_label(step).text, 100 * parts.compute / step,
+            pace_format_seconds(step).text, 100 * parts.compute / step,
             parts.exchange > 0 ? SAY("%.1f%% exposed exchange, ", 100 * parts.exchange / step) : "",
             100 * parts.data / step);
 }
@@ -131,8 +132,8 @@ static void add_ranks(pace_result_table *facts, const pace_record *record) {
 static void add_costs(pace_result_table *facts, const pace_record *record) {
     const double speed = record->samples_per_second;
     pace_add_fact(facts, "time", "%s, of which %s training",
-                  pace_seconds_label(record->seconds.total).text,
-                  pace_seconds_label(record->seconds.train).text);
+                  pace_format_seconds(record->seconds.total).text,
+                  pace_format_seconds(record->seconds.train).text);
     pace_add_fact(facts, "speed", "%s %s/s on %s (batch %s, %s, %s thread%s)",
                   speed < 100 ? SAY("%.3g", speed) : SAY("%s", count(speed).text),
                   pace_or_unknown(record->workload.unit), pace_or_unknown(record->system.name),

@@ -1,6 +1,6 @@
 /* Benchmarks the ring against MPI_Allreduce. Small calls are timed in batches, each call with
  * buffers of its own, so that all results can be checked once the clock has stopped. */
-#include "base/label.h"
+#include "base/format.h"
 #include "base/monitor.h"
 #include "base/order.h"
 #include "base/random.h"
@@ -15,9 +15,9 @@
 enum {
     PERIOD = 1021, /* of the test values: a prime, so that a misplaced chunk shows */
     RUN_BYTES = 256 << 10,
-    MOST_REPEATS = 200,
-    FEWEST_ROUNDS = 5,
-    MOST_ROUNDS = 1001,
+    MAX_REPEATS = 200,
+    MIN_ROUNDS = 5,
+    MAX_ROUNDS = 1001,
     RING = 0,
     LIBRARY = 1,
     COPY = 2,
@@ -36,13 +36,13 @@ typedef struct benchmark {
     pace_arena arena;
     char *input, *output;
     _Alignas(8) char own[8 * PERIOD], expected[8 * PERIOD];
-    double seconds[METHODS][MOST_ROUNDS];
+    double seconds[METHODS][MAX_ROUNDS];
 } benchmark;
 
 /* Whole numbers whose sums are exact in any order. In 16 bits, only 32 ranks add to an element. */
 static int value_of(const benchmark *bench, int rank, int i) {
     const bool narrow = bench->size == 2 || bench->trial.bf16_wire;
-    if (narrow && (rank + i) % pace_pieces(bench->ring->place.ranks, 32) != 0)
+    if (narrow && (rank + i) % pace_ceil_div(bench->ring->place.ranks, 32) != 0)
         return 0;
     return 1 + (int)(pace_random_at((uint64_t)rank, (uint64_t)i) % 7);
 }
@@ -134,7 +134,7 @@ static pace_status run_once(double *seconds, benchmark *bench, int method, pace_
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_SYSTEM, "%s gave rank %.0f a wrong sum of %s",
                      method == RING ? "the ring" : "MPI_Allreduce", outcome[1] - 1,
-                     pace_bytes_label((double)bench->bytes).text);
+                     pace_format_bytes((double)bench->bytes).text);
 }
 
 static pace_ring_spread spread_of(benchmark *bench, int method) {
@@ -153,7 +153,7 @@ static pace_status run_rounds(benchmark *bench, pace_error *error) {
     double spent = 0;
     int round = -1;
     for (; trial->rounds ? round < trial->rounds
-                         : round < FEWEST_ROUNDS || (spent < enough_seconds && round < MOST_ROUNDS);
+                         : round < MIN_ROUNDS || (spent < enough_seconds && round < MAX_ROUNDS);
          round++) {
         for (int method = 0; method < METHODS; method++) {
             double *seconds = &bench->seconds[method][pace_max(round, 0)];
@@ -184,11 +184,11 @@ static pace_status set_up(benchmark *bench, const pace_ring_trial *asked, pace_e
     pace_ring_trial *trial = &bench->trial;
     PACE_TRY(pace_options_copy(trial, sizeof *trial, asked, error));
     if ((unsigned)trial->type >= PACE_RING_BYTE || trial->count == 0 ||
-        trial->count > INT64_MAX / 64 || trial->rounds < 0 || trial->rounds > MOST_ROUNDS)
+        trial->count > INT64_MAX / 64 || trial->rounds < 0 || trial->rounds > MAX_ROUNDS)
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "a trial needs a type of numbers, one element or more, and at most %d rounds",
-            MOST_ROUNDS);
+            MAX_ROUNDS);
     const MPI_Datatype datatypes[] = {MPI_FLOAT,         MPI_DOUBLE,  MPI_DATATYPE_NULL,
                                       MPI_DATATYPE_NULL, MPI_INT32_T, MPI_INT64_T};
     const bool one_host = bench->ring->place.hosts == 1;
@@ -196,8 +196,8 @@ static pace_status set_up(benchmark *bench, const pace_ring_trial *asked, pace_e
     bench->datatype = datatypes[trial->type];
     bench->size = pace_element_size(trial->type);
     bench->bytes = trial->count * bench->size;
-    bench->repeats = (int)pace_min(pace_pieces(RUN_BYTES, (int64_t)bench->bytes),
-                                   one_host ? MOST_REPEATS : MOST_REPEATS / 10);
+    bench->repeats = (int)pace_min(pace_ceil_div(RUN_BYTES, (int64_t)bench->bytes),
+                                   one_host ? MAX_REPEATS : MAX_REPEATS / 10);
     bench->takes_part[RING] = true;
     bench->takes_part[LIBRARY] =
         !trial->without_mpi && bench->datatype != MPI_DATATYPE_NULL && trial->count <= INT_MAX;

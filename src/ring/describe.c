@@ -1,5 +1,5 @@
 /* The public calls that describe, save and model a ring's topology. */
-#include "base/label.h"
+#include "base/format.h"
 #include "base/output.h"
 #include "ring/handle.h"
 #include "ring/topology/view.h"
@@ -24,7 +24,7 @@ static void draw(FILE *out, const pace_ring *ring, int *ranks) {
     if (strcmp(ring->probe.origin, "file") == 0)
         fputs(", with switches as the file states them", out);
     if (ring->probe.rounds > 0)
-        fprintf(out, "; probed in %s and %d rounds", pace_seconds_label(ring->probe.seconds).text,
+        fprintf(out, "; probed in %s and %d rounds", pace_format_seconds(ring->probe.seconds).text,
                 ring->probe.rounds);
     fputs(ring->probe.in_doubt ? ". The result is in doubt.\n" : ".\n", out);
 }

@@ -9,7 +9,7 @@
 
 #include <zlib.h>
 
-enum { MOST_REMOVED = 32 };
+enum { MAX_REMOVED = 32 };
 
 static pace_status read_description(json_t **description, const char *path, const char *key,
                                     pace_error *error) {
@@ -154,7 +154,7 @@ pace_status pace_run_write(const pace_run *run, pace_error *error) {
 }
 
 typedef struct removals {
-    const char *names[MOST_REMOVED + 1];
+    const char *names[MAX_REMOVED + 1];
     size_t count;
 } removals;
 
@@ -166,7 +166,7 @@ static pace_status consider(removals *list, pace_run_files files, const char *na
             return PACE_OK;
     pace_path path;
     bool is_ours = false;
-    if (list->count == MOST_REMOVED || strpbrk(name, "/\n"))
+    if (list->count == MAX_REMOVED || strpbrk(name, "/\n"))
         return PACE_OK;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", files.folder, name));
     PACE_TRY(pace_file_is(&is_ours, path.text, pace_run_file_kind(name), error));

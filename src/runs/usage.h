@@ -6,7 +6,7 @@
 #include "meter/energy.h"
 #include "runs/record.h"
 
-enum { PACE_MOST_JOBS = 256 }; /* for --jobs */
+enum { PACE_MAX_JOBS = 256 }; /* for --jobs */
 
 /* Sets `joules` and `energy` from a meter's reading. */
 void pace_usage_set_energy(pace_record *record, const pace_energy *energy);

@@ -1,5 +1,5 @@
 /* Whether a job has computed the right result. */
-#include "base/label.h"
+#include "base/format.h"
 #include "io/json.h"
 #include "suite/group.h"
 
@@ -21,8 +21,9 @@ static pace_status check_losses(const pace_bench_job *job, pace_error *error) {
         return WRONG(error, "the generated data has SHA-256 %s, not %s", job->group->inputs.sha256,
                      reference->data_sha256);
     if (job->parameters != reference->parameters)
-        return WRONG(error, "the model has %s weights, not %s", pace_grouped(job->parameters).text,
-                     pace_grouped(reference->parameters).text);
+        return WRONG(error, "the model has %s weights, not %s",
+                     pace_format_integer(job->parameters).text,
+                     pace_format_integer(reference->parameters).text);
     for (int i = 0; i < PACE_LOSS_WINDOWS; i++)
         if (!(fabs(pace_mean_loss(job->windows[i]) - reference->losses[i]) <= tolerance_of(job)))
             return WRONG(error, "the loss at step %lld is %.5f, and should be within %g of %.5f",

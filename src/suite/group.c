@@ -11,7 +11,7 @@
 /* Long enough that starting a chunk and waiting for a device cost nothing that shows. */
 static const double chunk_seconds = 0.25;
 
-enum { MOST_CHUNK_STEPS = 10000 };
+enum { MAX_CHUNK_STEPS = 10000 };
 
 /* Only the first job runs on the calling thread, so only it may call back. Progress without a stage
  * just asks whether to go on. */
@@ -111,7 +111,7 @@ static int64_t next_chunk_steps(const pace_bench_job *job, pace_chunk last) {
     if (benchmark->warm_up > 0 && !job->worker)
         return 1;
     const double fitting = chunk_seconds * (double)last.steps / last.seconds;
-    const int64_t steps = (int64_t)fmin(MOST_CHUNK_STEPS, fmax(1, fitting));
+    const int64_t steps = (int64_t)fmin(MAX_CHUNK_STEPS, fmax(1, fitting));
     const int64_t step = job->loop.step, window = benchmark->window_steps;
     return step < PACE_LOSS_WINDOWS * window ? pace_min(steps, window - step % window) : steps;
 }
@@ -122,7 +122,7 @@ static pace_status on_chunk(pace_loop *loop, pace_chunk chunk, pace_error *error
     const pace_benchmark *benchmark = group->benchmark;
     if (!isfinite(chunk.losses.sum) || chunk.losses.samples <= 0)
         return PACE_FAIL(error, PACE_ERROR_DIVERGED, "the loss is not a number by step %s",
-                         pace_grouped(loop->step).text);
+                         pace_format_integer(loop->step).text);
     if (loop->step <= PACE_LOSS_WINDOWS * benchmark->window_steps) {
         pace_losses *window = &job->windows[(loop->step - 1) / benchmark->window_steps];
         window->samples += chunk.losses.samples;
@@ -154,7 +154,7 @@ static pace_status open_model(pace_bench_job *job, pace_error *error) {
          .precision = run->options.precision,
          .isa = run->isa,
          .threads = (int)run->options.threads,
-         .cores = (int)pace_min(pace_max(run->cluster.cores / group->count, 1), PACE_MOST_THREADS),
+         .cores = (int)pace_min(pace_max(run->cluster.cores / group->count, 1), PACE_MAX_THREADS),
          .monitor = &job->monitor},
         job->worker};
     return (job->worker                            ? pace_torch_open

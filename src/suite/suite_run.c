@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_RUNS = 1000 };
+enum { MAX_RUNS = 1000 };
 
 static const double idle_below = 0.05; /* of a GPU's time */
 
@@ -18,8 +18,8 @@ static pace_status check_options(pace_suite_run *run, pace_error *error) {
     const bool native = o->engine == PACE_ENGINE_NATIVE;
     PACE_TRY(pace_suite_find(&run->suite, o->suite, error));
     PACE_TRY(pace_isa_choose(&run->isa, error));
-    PACE_TRY(pace_settle_count(&o->runs, "--runs", o->runs, run->suite->runs, MOST_RUNS, error));
-    PACE_TRY(pace_settle_count(&o->jobs, "--jobs", o->jobs, 1, PACE_MOST_JOBS, error));
+    PACE_TRY(pace_settle_count(&o->runs, "--runs", o->runs, run->suite->runs, MAX_RUNS, error));
+    PACE_TRY(pace_settle_count(&o->jobs, "--jobs", o->jobs, 1, PACE_MAX_JOBS, error));
     const struct {
         bool holds;
         const char *rule;

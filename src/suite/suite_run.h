@@ -11,7 +11,7 @@
 typedef struct pace_suite_run {
     pace_bench_options options; /* with the defaults filled in */
     const pace_suite *suite;
-    bool chosen[PACE_MOST_BENCHMARKS];
+    bool chosen[PACE_MAX_BENCHMARKS];
     pace_isa isa;
     pace_ranks *ranks;
     pace_monitor quiet; /* for the ranks that print nothing */

@@ -11,7 +11,7 @@ static const char *work_of(pace_pool *pool, const json_t *score) {
     const double job = pace_json_number_at(score, "job");
     const double target = pace_json_number_at(score, "target");
     if (!isnan(job))
-        return pace_pool_format(pool, "%s %s", pace_count_label(job).text,
+        return pace_pool_format(pool, "%s %s", pace_format_count(job).text,
                                 pace_json_text_at(score, "unit"));
     return isnan(target)
                ? ""
@@ -21,12 +21,12 @@ static const char *work_of(pace_pool *pool, const json_t *score) {
 static void add_score(pace_result_table *table, const json_t *score) {
     static const struct {
         const char *title, *key;
-        pace_label (*label)(double);
+        pace_short_text (*label)(double);
         bool scales; /* with the projected samples */
-    } costs[] = {{"memory", "peak_bytes", pace_bytes_label},
-                 {"on the device", "device_bytes", pace_bytes_label},
-                 {"energy", "joules", pace_joules_label, true},
-                 {"cost", "dollars", pace_dollars_label, true}};
+    } costs[] = {{"memory", "peak_bytes", pace_format_bytes},
+                 {"on the device", "device_bytes", pace_format_bytes},
+                 {"energy", "joules", pace_format_joules, true},
+                 {"cost", "dollars", pace_format_dollars, true}};
     const double jobs = pace_json_number_at(score, "jobs");
     const double speed = pace_json_number_at(score, "samples_per_second");
     const double seconds = pace_json_number_at(score, "seconds");
@@ -41,7 +41,7 @@ static void add_score(pace_result_table *table, const json_t *score) {
                                   : pace_json_text_at(score, "name"));
     pace_result_add_number(
         table, "speed", 0,
-        isnan(seconds) ? "no score" : pace_pool_printable(pool, pace_figure_label(speed).text));
+        isnan(seconds) ? "no score" : pace_pool_printable(pool, pace_format_figure(speed).text));
     pace_result_add_text(
         table, "",
         isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));
@@ -50,7 +50,7 @@ static void add_score(pace_result_table *table, const json_t *score) {
                            pace_pool_format(pool, "%.0f%%", 100 * stolen));
     pace_result_add_text(table, "precision", pace_json_text_at(score, "precision"));
     pace_result_add_text(table, "job", work_of(pool, score));
-    pace_result_add_marked(table, "time", seconds, pace_seconds_label, mark, "");
+    pace_result_add_marked(table, "time", seconds, pace_format_seconds, mark, "");
     pace_result_add_number(table, "quality", quality, pace_pool_format(pool, "%.4f", quality));
     for (size_t i = 0; i < PACE_COUNT(costs); i++)
         pace_result_add_marked(table, costs[i].title, pace_json_number_at(score, costs[i].key),

@@ -146,7 +146,7 @@ static pace_status run_whole(pace_job_group *group, pace_error *error) {
     PACE_TRY(pace_group_run(group, "checking", pace_job_check, error));
     pace_note(options->monitor, "  run %lld of %lld: %s %.4f after %s", (long long)group->run,
               (long long)options->runs, pace_benchmark_metric(group->benchmark), group->jobs->score,
-              pace_seconds_label(group->jobs->timing.total).text);
+              pace_format_seconds(group->jobs->timing.total).text);
     return PACE_OK;
 }
 

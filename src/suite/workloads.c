@@ -173,7 +173,7 @@ static pace_status choose(bool *chosen, const pace_suite *suite, const char *pat
                      "whole machine, so start them without the launcher");
 }
 
-pace_status pace_suite_choose(bool chosen[PACE_MOST_BENCHMARKS], const pace_suite *suite,
+pace_status pace_suite_choose(bool chosen[PACE_MAX_BENCHMARKS], const pace_suite *suite,
                               const char *only, int ranks, pace_error *error) {
     for (const char *at = only ? only : "*";; at++) {
         char pattern[128];

@@ -17,7 +17,7 @@ typedef enum pace_benchmark_kind {
 enum {
     PACE_LOSS_WINDOWS = 4,
     PACE_GENERATED_CLASSES = 8,
-    PACE_MOST_BENCHMARKS = 16, /* in a suite */
+    PACE_MAX_BENCHMARKS = 16, /* in a suite */
 };
 
 /* The PyTorch model's loss in float64, as a mean over each of the first windows of steps. */
@@ -72,7 +72,7 @@ extern const pace_suite pace_suites[];
 pace_status pace_suite_find(const pace_suite **suite, const char *name, pace_error *error);
 
 /* Marks the workloads that `only` names, or without it, all that can run on so many ranks. */
-pace_status pace_suite_choose(bool chosen[PACE_MOST_BENCHMARKS], const pace_suite *suite,
+pace_status pace_suite_choose(bool chosen[PACE_MAX_BENCHMARKS], const pace_suite *suite,
                               const char *only, int ranks, pace_error *error);
 
 static inline bool pace_benchmark_trains(const pace_benchmark *benchmark) {

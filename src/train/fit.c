@@ -18,13 +18,13 @@ static pace_status check_loss(const pace_loop *loop, pace_losses losses, double 
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                      "training diverged: the loss is %.3g by step %s; try an --lr below %g",
-                     fabs(loss), pace_grouped(loop->step).text, loop->model->learning_rate);
+                     fabs(loss), pace_format_integer(loop->step).text, loop->model->learning_rate);
 }
 
 static pace_status on_chunk(pace_loop *loop, pace_chunk chunk, pace_error *error) {
     const pace_model *model = loop->model;
     const int64_t epoch_steps = pace_model_epoch_steps(model);
-    const int64_t epoch = pace_pieces(loop->step, epoch_steps);
+    const int64_t epoch = pace_ceil_div(loop->step, epoch_steps);
     const int64_t end = pace_min(epoch * epoch_steps, loop->last_step);
     PACE_TRY(check_loss(loop, chunk.losses, diverged_chunk, error));
     if (loop->step == end)
@@ -47,7 +47,7 @@ static pace_status on_checkpoint(pace_loop *loop, pace_error *error) {
 static void on_validation(pace_loop *loop, double score, double seconds) {
     pace_note(((pace_training *)loop)->options.monitor,
               "epoch %-3lld loss %.4f  validation %s %.4f  %6.1f s%s",
-              (long long)pace_pieces(loop->step, pace_model_epoch_steps(loop->model)),
+              (long long)pace_ceil_div(loop->step, pace_model_epoch_steps(loop->model)),
               pace_mean_loss(loop->losses), loop->model->metric, score, seconds,
               loop->best_step == loop->step ? "  best" : "");
 }

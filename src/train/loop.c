@@ -139,7 +139,7 @@ pace_status pace_loop_validate(pace_loop *loop, pace_error *error) {
         loop->callbacks->on_validation(loop, score, seconds);
     json_t *entry =
         json_pack("{sI sI sf sI so sf}", "epoch",
-                  (json_int_t)pace_pieces(loop->step, pace_model_epoch_steps(model)), "step",
+                  (json_int_t)pace_ceil_div(loop->step, pace_model_epoch_steps(model)), "step",
                   (json_int_t)loop->step, "seconds", seconds, "samples", (json_int_t)loop->samples,
                   "loss", pace_json_measured(pace_mean_loss(loop->losses)), "val", score);
     return json_array_append_new(loop->history, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;

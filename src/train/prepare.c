@@ -90,7 +90,7 @@ static pace_status open_model(pace_training *training, pace_resume_point found, 
                                     .isa = training->isa,
                                     .threads = (int)options->threads,
                                     .cores =
-                                        (int)pace_min(training->cluster.cores, PACE_MOST_THREADS),
+                                        (int)pace_min(training->cluster.cores, PACE_MAX_THREADS),
                                     .monitor = options->monitor,
                                     .ranks = training->ranks,
                                     .resumes = found.step >= 0,
@@ -152,7 +152,7 @@ static pace_status resume(pace_training *training, int64_t step, pace_error *err
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
-            training->folder.path.text, pace_grouped(step).text);
+            training->folder.path.text, pace_format_integer(step).text);
     return pace_ranks_is_main(training->ranks) ? pace_results_take_earlier_costs(training, error)
                                                : PACE_OK;
 }

@@ -92,14 +92,14 @@ static pace_status make_run(pace_run **out, const pace_training *training, pace_
         record.quality.test = json_object_size(training->test) ? training->test : NULL;
         record.quality.baselines = training->baselines;
         record.quality.best_epoch =
-            (double)pace_pieces(loop->best_step, pace_model_epoch_steps(model));
+            (double)pace_ceil_div(loop->best_step, pace_model_epoch_steps(model));
     }
     const pace_status status = pace_run_of(out, &record, training->folder.path.text, error);
     pace_record_free(&record);
     return status;
 }
 
-enum { MODEL, CONFIG, SIDECARS, RECORD = SIDECARS + PACE_MOST_SIDECARS, FILE_COUNT };
+enum { MODEL, CONFIG, SIDECARS, RECORD = SIDECARS + PACE_MAX_SIDECARS, FILE_COUNT };
 
 static pace_status stage_sidecars(const pace_training *training, pace_writer *files,
                                   pace_error *error) {
@@ -164,7 +164,7 @@ static pace_status stage_all(pace_run **out, pace_training *training, pace_write
 
 pace_status pace_results_save(pace_run **out, pace_training *training, pace_error *error) {
     pace_writer files[FILE_COUNT] = {{0}};
-    const char *names[PACE_MOST_SIDECARS + 1] = {0};
+    const char *names[PACE_MAX_SIDECARS + 1] = {0};
     for (int i = 0; training->model->sidecars && training->model->sidecars[i].name; i++)
         names[i] = training->model->sidecars[i].name;
     const pace_status status =

@@ -27,12 +27,12 @@ static void note_start(const pace_training *training) {
         snprintf(ranks, sizeof ranks, " a rank, %d ranks on %d host%s", cluster->count,
                  cluster->hosts, cluster->hosts == 1 ? "" : "s");
     pace_note(training->options.monitor, "training %s weights: %sbatch %lld, %s, %s, %d thread%s%s",
-              pace_grouped(model->parameter_count).text, *ranks ? "global " : "",
+              pace_format_integer(model->parameter_count).text, *ranks ? "global " : "",
               (long long)model->batch, model->bf16 ? "bf16" : "fp32", pace_isa_name(training->isa),
               model->threads, model->threads == 1 ? "" : "s", ranks);
     if (training->loop.step > 0)
         pace_note(training->options.monitor, "resuming %s after step %s",
-                  training->folder.path.text, pace_grouped(training->loop.step).text);
+                  training->folder.path.text, pace_format_integer(training->loop.step).text);
 }
 
 /* Rank 0's part once training has ended with `status`. */
@@ -46,7 +46,7 @@ static pace_status conclude(pace_run **out, pace_training *training, pace_status
         return outcome_of(*out, error);
     if (status == PACE_INTERRUPTED && resumable)
         pace_error_set(error, "interrupted; step %s is saved in %s",
-                       pace_grouped(training->loop.step).text, folder);
+                       pace_format_integer(training->loop.step).text, folder);
     if (status == PACE_ERROR_DIVERGED || !resumable)
         pace_replacement_undo(&training->folder); /* there is nothing to go on from */
     *out = pace_results_save_unfinished(training, status, error->message);

@@ -54,7 +54,7 @@ __attribute__((noinline)) static bool fails(void) {
         return false;
     const int64_t number = requests++;
     void *stack[STACK_DEPTH];
-    if (sites && number < MOST_REQUESTS)
+    if (sites && number < MAX_REQUESTS)
         sites[number] = site_of(stack, backtrace(stack, STACK_DEPTH), __builtin_return_address(0));
     if (number != doomed)
         return false;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NO_FAULT = -1, STACK_DEPTH = 24, MOST_REQUESTS = 1 << 18 };
+enum { NO_FAULT = -1, STACK_DEPTH = 24, MAX_REQUESTS = 1 << 18 };
 
 typedef struct fault_report {
     int64_t requests;

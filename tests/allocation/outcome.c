@@ -8,18 +8,18 @@
 
 #include <zlib.h>
 
-enum { MOST_KEPT = 32, KEPT_BYTES = 1 << 20 };
+enum { MAX_KEPT = 32, KEPT_BYTES = 1 << 20 };
 
 static struct {
     const char *text;
     bool is_record;
-} kept[MOST_KEPT];
+} kept[MAX_KEPT];
 static char room[KEPT_BYTES];
 static size_t kept_count, used;
 
 static void keep(const char *text, bool is_record) {
     const size_t size = strlen(text) + 1;
-    expect(kept_count < MOST_KEPT && used + size <= sizeof room);
+    expect(kept_count < MAX_KEPT && used + size <= sizeof room);
     kept[kept_count].text = memcpy(room + used, text, size);
     kept[kept_count++].is_record = is_record;
     used += size;

@@ -36,8 +36,8 @@ static struct shared {
     int64_t next, errors, faults;
 } * shared;
 
-static uint64_t sites[MOST_REQUESTS];
-static int64_t chosen[MOST_REQUESTS], all_errors;
+static uint64_t sites[MAX_REQUESTS];
+static int64_t chosen[MAX_REQUESTS], all_errors;
 
 /* Asking hwloc each time would take longer than most scenarios. */
 pace_machine __real_pace_machine_describe(void), __wrap_pace_machine_describe(void);
@@ -169,7 +169,7 @@ static void try_scenario(const scenario *use, bool takes_every) {
         expected = take_outcome();
     }
     const int64_t requests = shared->report.requests;
-    expect(requests <= MOST_REQUESTS && *expected);
+    expect(requests <= MAX_REQUESTS && *expected);
     const int64_t count = choose_requests(requests, takes_every);
     run_trials(use, expected, count);
     fprintf(stderr, "%s: failed %lld of %lld requests, and got %lld errors\n", use->name,

@@ -50,11 +50,11 @@ static void options_come_from_older_and_newer_headers(void **state) {
 
 static void numbers_read_at_a_glance(void **state) {
     (void)state;
-    assert_string_equal(pace_grouped(999).text, "999");
-    assert_string_equal(pace_grouped(-123456).text, "-123,456");
-    assert_string_equal(pace_grouped(INT64_MAX).text, "9,223,372,036,854,775,807");
-    assert_string_equal(pace_bytes_label(12).text, "12 bytes");
-    assert_string_equal(pace_bytes_label(1.5 * (1 << 30)).text, "1.5 GiB");
+    assert_string_equal(pace_format_integer(999).text, "999");
+    assert_string_equal(pace_format_integer(-123456).text, "-123,456");
+    assert_string_equal(pace_format_integer(INT64_MAX).text, "9,223,372,036,854,775,807");
+    assert_string_equal(pace_format_bytes(12).text, "12 bytes");
+    assert_string_equal(pace_format_bytes(1.5 * (1 << 30)).text, "1.5 GiB");
 }
 
 static void random_numbers_are_splitmix64(void **state) {

@@ -13,7 +13,7 @@ static void a_store_grows_shrinks_and_clears(void **state) {
     pace_error error;
     for (int in_file = 0; in_file < 2; in_file++) {
         int64_t *numbers = NULL;
-        const pace_room room = {in_file ? "." : NULL, "numbers"};
+        const pace_backing room = {in_file ? "." : NULL, "numbers"};
         for (int64_t i = 0; i < 1000000; i += 1000) {
             assert_ok(PACE_STORE_RESERVE(numbers, i + 1, room, &error));
             assert_int_equal(numbers[i], 0);
@@ -37,7 +37,7 @@ static void a_mapped_file_is_never_changed(void **state) {
     assert_ok(pace_store_map(&text, file, 7, 6, &error));
     close(file);
     text[0] = 'c';
-    assert_ok(PACE_STORE_RESERVE(text, 10000, ((pace_room){.what = "text"}), &error));
+    assert_ok(PACE_STORE_RESERVE(text, 10000, ((pace_backing){.what = "text"}), &error));
     assert_string_equal(text, "capped");
     pace_store_free(text);
     text = read_bytes("file", NULL);
@@ -49,7 +49,7 @@ static void a_full_disk_leaves_the_store_whole(void **state) {
     (void)state;
     pace_error error;
     char *bytes = NULL;
-    const pace_room room = {".", "the bytes"};
+    const pace_backing room = {".", "the bytes"};
     assert_ok(PACE_STORE_RESERVE(bytes, 10, room, &error));
     bytes[9] = 1;
     struct rlimit limit;

@@ -9,16 +9,16 @@
 #include <openssl/evp.h>
 
 enum {
-    MOST_FILES = 40,
-    MOST_OPTIONS = 16,
-    MOST_BLOCKS = 1024,
+    MAX_FILES = 40,
+    MAX_OPTIONS = 16,
+    MAX_BLOCKS = 1024,
     LONGEST_NAME = 120,
-    MOST_BYTES = 640 << 10, /* more than a table's sample */
+    MAX_BYTES = 640 << 10, /* more than a table's sample */
 };
 
 static pace_cell whole_input;
-static char *options[MOST_OPTIONS];
-static void *blocks[MOST_BLOCKS];
+static char *options[MAX_OPTIONS];
+static void *blocks[MAX_BLOCKS];
 static int option_count, block_count;
 
 void broken(const char *condition, const char *file, int line) {
@@ -36,7 +36,7 @@ bool input_holds(const char *text) {
 }
 
 void *for_this_input(size_t size) {
-    expect(block_count < MOST_BLOCKS);
+    expect(block_count < MAX_BLOCKS);
     void *block = blocks[block_count++] = calloc(size + !size, 1);
     expect(block != NULL);
     return block;
@@ -146,10 +146,10 @@ void unpack(pace_cell input) {
     static const char mark[] = "\n==> ";
     whole_input = input;
     pace_cell lines = take_until(&input, mark);
-    for (option_count = 0; lines.length > 0 && option_count < MOST_OPTIONS;)
+    for (option_count = 0; lines.length > 0 && option_count < MAX_OPTIONS;)
         options[option_count++] = copy_of(take_until(&lines, "\n"));
-    int64_t room = MOST_BYTES;
-    for (int i = 0; i < MOST_FILES && input.length > 0; i++)
+    int64_t room = MAX_BYTES;
+    for (int i = 0; i < MAX_FILES && input.length > 0; i++)
         unpack_part(take_until(&input, mark), &room);
 }
 

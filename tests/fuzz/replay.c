@@ -13,7 +13,7 @@
 
 #include <zlib.h>
 
-enum { MUTANTS_A_SEED = 8, MOST_CHANGES = 3, LONGEST_PIECE = 12 };
+enum { MUTANTS_A_SEED = 8, MAX_CHANGES = 3, LONGEST_PIECE = 12 };
 
 static bool run(const fuzz_target *target, const char *bytes, size_t size) {
     pace_path path;
@@ -46,12 +46,12 @@ static int64_t mutate(char *bytes, int64_t size, pace_random *random) {
 
 static void run_mutants(const fuzz_target *target, const char *seed, size_t size) {
     pace_random random = {crc32_z(0, (const Bytef *)seed, size)};
-    char *bytes = malloc(size + MOST_CHANGES * LONGEST_PIECE);
+    char *bytes = malloc(size + MAX_CHANGES * LONGEST_PIECE);
     expect(bytes && size > 0);
     for (int i = 0; i < MUTANTS_A_SEED; i++) {
         int64_t length = (int64_t)size;
         memcpy(bytes, seed, size);
-        for (int change = 0; change <= i % MOST_CHANGES; change++)
+        for (int change = 0; change <= i % MAX_CHANGES; change++)
             length = mutate(bytes, length, &random);
         run(target, bytes, (size_t)length);
     }

@@ -21,8 +21,8 @@ static void assert_written(const pace_result_table *table, pace_result_writer *w
 static void add_system(pace_result_table *table, const char *name, double seconds) {
     pace_result_add_row(table);
     pace_result_add_text(table, "system", name);
-    pace_result_add_marked(table, "time", seconds, pace_seconds_label, "~", "");
-    pace_result_add_quantity(table, "cost", NAN, pace_dollars_label);
+    pace_result_add_marked(table, "time", seconds, pace_format_seconds, "~", "");
+    pace_result_add_quantity(table, "cost", NAN, pace_format_dollars);
 }
 
 static void programs_get_values_and_people_get_text(void **state) {

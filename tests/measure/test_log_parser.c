@@ -173,7 +173,7 @@ static void endless_lines_and_readings_take_bounded_memory(void **state) {
     }
     const pace_series *readings = &parser->readings;
     assert_int_equal(readings->seen, 100000);
-    assert_in_range(readings->count, PACE_MOST_POINTS / 2, PACE_MOST_POINTS);
+    assert_in_range(readings->count, PACE_MAX_POINTS / 2, PACE_MAX_POINTS);
     for (int i = 0; i + 1 < readings->count; i++)
         assert_near(readings->points[i].value, 1 + (i << readings->halvings), 0);
     assert_near(readings->points[readings->count - 1].value, 100000, 0);

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { THREADS = 2, PHASES = 200, TASKS = 5, MOST_RUNS = 2000 };
+enum { THREADS = 2, PHASES = 200, TASKS = 5, MAX_RUNS = 2000 };
 
 typedef struct tally {
     atomic_int runs, faults;
@@ -43,7 +43,7 @@ static void a_crowded_team_notices_and_keeps_its_phases_apart(void **state) {
         skip();
     pace_team_run(THREADS, move_to, &(int){sched_getcpu()});
     bool slept = false;
-    for (int run = 0; run < MOST_RUNS && !slept; run++) {
+    for (int run = 0; run < MAX_RUNS && !slept; run++) {
         slept = pace_cores_are_contended(THREADS);
         tally counts = {0};
         pace_team_run(THREADS, run_phases, &counts);
@@ -74,7 +74,7 @@ static void the_idle_threads_take_no_signal(void **state) {
     sigaddset(&wanted, SIGUSR1);
     int processor = sched_getcpu();
     for (int run = 0; count_threads() <= THREADS; run++) {
-        assert_true(run < MOST_RUNS);
+        assert_true(run < MAX_RUNS);
         pace_team_run(THREADS, move_to, &processor);
         pace_team_run(THREADS, run_phases, &(tally){0});
         sched_setaffinity(0, sizeof all, &all); /* a pinned caller needs no idle threads */

@@ -4,10 +4,10 @@
 
 #include <stdatomic.h>
 
-enum { PHASES = 300, MOST_TASKS = 23 };
+enum { PHASES = 300, MAX_TASKS = 23 };
 
 typedef struct tally {
-    atomic_int runs[PHASES][MOST_TASKS];
+    atomic_int runs[PHASES][MAX_TASKS];
     atomic_int faults;
 } tally;
 
@@ -18,9 +18,9 @@ static void count_run(void *context, int64_t task) {
 static void run_phases(pace_member *member, void *context) {
     tally *counts = context;
     for (int phase = 0; phase < PHASES; phase++) {
-        const int tasks = phase * 7 % MOST_TASKS;
+        const int tasks = phase * 7 % MAX_TASKS;
         pace_team_share(member, tasks, count_run, counts->runs[phase]);
-        for (int task = 0; task < MOST_TASKS; task++)
+        for (int task = 0; task < MAX_TASKS; task++)
             counts->faults += counts->runs[phase][task] != (task < tasks);
     }
 }

@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "ring/topology/discover.h"
 
-enum { MOST_HOSTS = 256, MOST_NODES = 4 * MOST_HOSTS };
+enum { MAX_HOSTS = 256, MAX_NODES = 4 * MAX_HOSTS };
 
 typedef struct simulation {
     pace_tree truth;
@@ -29,10 +29,10 @@ static int path_between(const pace_tree *tree, int a, int b, int *links) {
 
 /* Flows rise together, and each stops when one of its links is full. Pairs load both ways alike. */
 static void share_links(const pace_tree *tree, const int *partners, pace_flow *flows) {
-    double used[MOST_NODES] = {0};
-    bool full[MOST_HOSTS] = {0};
+    double used[MAX_NODES] = {0};
+    bool full[MAX_HOSTS] = {0};
     for (double rise = 0; rise < INFINITY;) {
-        int users[MOST_NODES] = {0}, links[2 * PACE_MAX_TIERS];
+        int users[MAX_NODES] = {0}, links[2 * PACE_MAX_TIERS];
         for (int host = 0; host < tree->nodes[0].hosts; host++) {
             if (partners[host] < host || full[host])
                 continue;

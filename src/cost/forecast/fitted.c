@@ -1,5 +1,5 @@
 /* Forecasts along a family's measured sizes. */
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/forecast/forecaster.h"
 
 #include <math.h>
@@ -43,8 +43,8 @@ static void forecast_size(pace_forecaster *forecaster, const pace_scaling *scali
         .method = "fit",
         .basis = pace_pool_format(forecaster->pool, "%s %lld sizes from %s to %s %s",
                                   beyond ? "extrapolated from" : "fitted to",
-                                  (long long)curve->count, pace_count_label(smallest).text,
-                                  pace_count_label(largest).text, scaling->unit),
+                                  (long long)curve->count, pace_format_count(smallest).text,
+                                  pace_format_count(largest).text, scaling->unit),
         .unit = scaling->unit,
         .size = size,
         .scale = size / base->size,

@@ -1,5 +1,5 @@
 /* Forecasts from runs on one machine, and a description of the network. */
-#include "base/label.h"
+#include "base/format.h"
 #include "base/units.h"
 #include "cost/forecast/forecaster.h"
 #include "cost/forecast/step.h"
@@ -74,9 +74,9 @@ static pace_status forecast_size(const request *asked, const pace_row *row, doub
         pace_forecaster_note(forecaster,
                              "%s has no network forecast for %s %s: that is not 2 to %s whole "
                              "machines of %s.",
-                             row->system, pace_count_label(size).text, unit,
-                             pace_grouped(PACE_MAX_FORECAST_HOSTS).text,
-                             pace_count_label(each).text);
+                             row->system, pace_format_count(size).text, unit,
+                             pace_format_integer(PACE_MAX_FORECAST_HOSTS).text,
+                             pace_format_count(each).text);
         return PACE_OK;
     }
     pace_allreduce_cost allreduce = {0};
@@ -88,8 +88,8 @@ static pace_status forecast_size(const request *asked, const pace_row *row, doub
         .method = "network",
         .basis = pace_pool_format(
             forecaster->pool, "a step of %s on one machine, and %s to sum %s on %s",
-            pace_seconds_label(step).text, pace_seconds_label(allreduce.seconds).text,
-            pace_bytes_label(gradient).text, pace_count_label(hosts).text),
+            pace_format_seconds(step).text, pace_format_seconds(allreduce.seconds).text,
+            pace_format_bytes(gradient).text, pace_format_count(hosts).text),
         .unit = unit,
         .size = size,
         .scale = hosts,

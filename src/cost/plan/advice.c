@@ -1,5 +1,5 @@
 /* Writes a plan's recommendation. */
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/plan/plan.h"
 
 #include <math.h>
@@ -25,22 +25,22 @@ static const char *label_of(const pace_option *option) {
 static const char *time_of(const adviser *by, const pace_option *option) {
     const pace_interval seconds = option->seconds;
     if (option->contender->forecast)
-        return SAY("~%s (%s to %s)", pace_seconds_label(seconds.value).text,
-                   pace_seconds_label(seconds.least).text, pace_seconds_label(seconds.most).text);
+        return SAY("~%s (%s to %s)", pace_format_seconds(seconds.value).text,
+                   pace_format_seconds(seconds.least).text, pace_format_seconds(seconds.most).text);
     return SAY("%s%s", option->contender->estimated ? "~" : "",
-               pace_seconds_label(seconds.value).text);
+               pace_format_seconds(seconds.value).text);
 }
 
 static const char *time_and_cost_of(const adviser *by, const pace_option *option) {
     const pace_interval dollars = option->dollars;
     const char *text =
         SAY("%s and %s%s%s", time_of(by, option), option->contender->estimated ? "~" : "",
-            pace_dollars_label(dollars.value).text, option->contender->omits_startup ? "+" : "");
+            pace_format_dollars(dollars.value).text, option->contender->omits_startup ? "+" : "");
     if (option->contender->forecast && dollars.most > dollars.least)
-        text = SAY("%s (%s to %s)", text, pace_dollars_label(dollars.least).text,
-                   pace_dollars_label(dollars.most).text);
+        text = SAY("%s (%s to %s)", text, pace_format_dollars(dollars.least).text,
+                   pace_format_dollars(dollars.most).text);
     return option->waiting > 0
-               ? SAY("%s, with %s of waiting", text, pace_dollars_label(option->waiting).text)
+               ? SAY("%s, with %s of waiting", text, pace_format_dollars(option->waiting).text)
                : text;
 }
 
@@ -64,7 +64,7 @@ static const char *rental_of(const adviser *by, const pace_option *option) {
     if (strcmp(names, rental->instance) != 0)
         return SAY(", as %s by workload", names);
     const char *count =
-        rental->machines > 1 ? SAY("%s × ", pace_count_label(rental->machines).text) : "";
+        rental->machines > 1 ? SAY("%s × ", pace_format_count(rental->machines).text) : "";
     return SAY("%s%s%s", *rental->instance ? SAY(", as %s%s", count, rental->instance) : "",
                *rental->origin.region ? " in " : "", rental->origin.region);
 }
@@ -78,7 +78,7 @@ static const char *verdict_of(const adviser *by, const pace_option *choice) {
     const char *action =
         choice->way == PACE_OWNED
             ? SAY("Buy %s for %s", name,
-                  pace_dollars_label(choice->contender->parts[0]->purchase.owned.price).text)
+                  pace_format_dollars(choice->contender->parts[0]->purchase.owned.price).text)
             : SAY("Rent %s on %s%s", name, choice->way == PACE_ON_SPOT ? "spot" : "demand",
                   rental_of(by, choice));
     return SAY("%s: %s %s.", action,
@@ -90,10 +90,10 @@ static const char *limits_of(const adviser *by) {
     const pace_terms *terms = by->terms;
     return pace_pool_join(
         by->pool,
-        terms->deadline > 0 ? SAY("the deadline of %s", pace_seconds_label(terms->deadline).text)
+        terms->deadline > 0 ? SAY("the deadline of %s", pace_format_seconds(terms->deadline).text)
                             : "",
         " and ",
-        terms->budget > 0 ? SAY("the budget of %s", pace_dollars_label(terms->budget).text) : "");
+        terms->budget > 0 ? SAY("the budget of %s", pace_format_dollars(terms->budget).text) : "");
 }
 
 static double total_of(const pace_option *option) {
@@ -161,7 +161,7 @@ static const char *use_of(const adviser *by, const pace_contender *bought, doubl
     const double runs =
         use * PACE_HOURS_A_YEAR * 3600 / by->terms->day * bought->options[PACE_OWNED].runs_per_day;
     return SAY("%s of the time (%s runs%s a year)", pace_percent_text(by->pool, use),
-               pace_figure_label(runs).text, by->decision->workload ? "" : " of each");
+               pace_format_figure(runs).text, by->decision->workload ? "" : " of each");
 }
 
 static const char *rent_or_buy(const adviser *by) {
@@ -273,7 +273,7 @@ static const char *why_none_is_chosen(const adviser *by, bool *missed) {
                    limits_of(by), by->terms->deadline > 0 ? " that is in time" : "",
                    pace_action_text(by->pool, nearest),
                    nearest->contender->forecast ? "up to " : "",
-                   pace_dollars_label(nearest->dearest).text, run);
+                   pace_format_dollars(nearest->dearest).text, run);
     if ((nearest = least_of(decision, PACE_UNPRICED, longest_of, NULL))) {
         *missed = by->terms->budget > 0;
         return SAY(
@@ -286,10 +286,10 @@ static const char *why_none_is_chosen(const adviser *by, bool *missed) {
     if ((nearest = least_of(decision, PACE_LATE, longest_of, NULL)))
         return SAY(
             "Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
-            pace_seconds_label(by->terms->deadline).text,
+            pace_format_seconds(by->terms->deadline).text,
             least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
             label_of(nearest), nearest->contender->forecast ? "up to " : "",
-            pace_seconds_label(nearest->longest).text, run);
+            pace_format_seconds(nearest->longest).text, run);
     if (least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL))
         return "Every system is ruled out, for too little memory.";
     *missed = by->terms->deadline > 0 || by->terms->budget > 0;

@@ -1,5 +1,5 @@
 /* Lists a plan's assumptions. Each default that the user did not override is marked as assumed. */
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/plan/plan.h"
 
 #include <math.h>
@@ -79,7 +79,7 @@ static const char *spot_text(pace_pool *pool, const pace_terms *terms,
     return SAY("Each spot machine is taken away every %s on average, at random, and that stops the "
                "whole run. A checkpoint takes %s, and a restore %s. A machine can always be had "
                "again at once, and times on spot are means.",
-               pace_seconds_label(terms->interrupt_every).text,
+               pace_format_seconds(terms->interrupt_every).text,
                marked(pool, SAY("%g s", terms->checkpoint), options->checkpoint, "--checkpoint"),
                marked(pool, SAY("%g s", terms->restore), options->restore, "--restore"));
 }
@@ -95,7 +95,7 @@ static const char *day_text(pace_pool *pool, const pace_terms *terms,
         "%s %s for the whole of each run, at %s.", day,
         marked(pool, terms->people == 1 ? "One person waits" : SAY("%g people wait", terms->people),
                options->people > 0, "--people"),
-        marked(pool, SAY("%s an hour each", pace_dollars_label(terms->hourly_cost).text),
+        marked(pool, SAY("%s an hour each", pace_format_dollars(terms->hourly_cost).text),
                options->hourly_cost > 0, "--hourly-cost"));
 }
 
@@ -103,7 +103,7 @@ static const char *run_length_text(pace_pool *pool, const pace_terms *terms) {
     if (terms->samples > 0)
         return SAY("A run trains on %s samples at the measured speed, and spends as long outside "
                    "training as the measured one did.",
-                   pace_count_label(terms->samples * terms->scale).text);
+                   pace_format_count(terms->samples * terms->scale).text);
     if (terms->scale != 1)
         return SAY("A run takes %g times as long as the measured one, its start-up included.",
                    terms->scale);
@@ -116,9 +116,9 @@ static const char *memory_text(pace_pool *pool, const pace_terms *terms, const p
                "--chip-memory state a need.";
     return SAY("A run needs %s on each host and %s on each accelerator%s. A system whose memory is "
                "unknown is not ruled out.",
-               terms->host_bytes > 0 ? SAY("%s", pace_bytes_label(terms->host_bytes).text)
+               terms->host_bytes > 0 ? SAY("%s", pace_format_bytes(terms->host_bytes).text)
                                      : "its measured peak",
-               terms->chip_bytes > 0 ? SAY("%s", pace_bytes_label(terms->chip_bytes).text)
+               terms->chip_bytes > 0 ? SAY("%s", pace_format_bytes(terms->chip_bytes).text)
                                      : "its measured peak",
                has->no_peaks ? ", where that is known" : "");
 }

@@ -1,6 +1,6 @@
 /* Turns each measured row and each forecast into a candidate: its time, its requirements and its
  * prices. */
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/chips.h"
 #include "cost/plan/plan.h"
 
@@ -279,13 +279,13 @@ static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidat
 
 static void name_forecast(pace_row *shown, const pace_forecast *forecast, pace_pool *pool) {
     const char *size =
-        pace_pool_format(pool, "%s %s", pace_count_label(forecast->size).text, forecast->unit);
+        pace_pool_format(pool, "%s %s", pace_format_count(forecast->size).text, forecast->unit);
     shown->label = pace_pool_format(pool, "%s at %s (%sforecast)", forecast->family, size,
                                     strcmp(forecast->method, "fit") == 0 ? "" : "network ");
-    shown->size =
-        *shown->chip && forecast->chips > 0
-            ? pace_pool_format(pool, "%s × %s", pace_count_label(forecast->chips).text, shown->chip)
-            : size;
+    shown->size = *shown->chip && forecast->chips > 0
+                      ? pace_pool_format(pool, "%s × %s", pace_format_count(forecast->chips).text,
+                                         shown->chip)
+                      : size;
     shown->chips = shown->chips_occupied = forecast->chips;
     shown->hosts = forecast->hosts;
 }

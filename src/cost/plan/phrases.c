@@ -1,5 +1,5 @@
 /* Phrases that the recommendation is made of, including the result of the sensitivity analysis. */
-#include "base/label.h"
+#include "base/format.h"
 #include "cost/plan/plan.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@ const char *pace_percent_text(pace_pool *pool, double share) {
     const double percent = 100 * share;
     if (percent >= 0.1 && percent < 1000 && fabs(percent - round(percent)) > 1e-6)
         return SAY("%.1f%%", percent);
-    return SAY("%s%%", pace_count_label(percent < 0.1 ? percent : round(percent)).text);
+    return SAY("%s%%", pace_format_count(percent < 0.1 ? percent : round(percent)).text);
 }
 
 const char *pace_action_text(pace_pool *pool, const pace_option *option) {
@@ -30,9 +30,9 @@ static const char *value_text(pace_pool *pool, pace_input input, double value) {
     case PACE_INPUT_ELECTRICITY:
     case PACE_INPUT_HOURLY_COST:
     case PACE_INPUT_BUDGET:
-        return SAY("%s", pace_dollars_label(value).text);
+        return SAY("%s", pace_format_dollars(value).text);
     default:
-        return SAY("%s", pace_seconds_label(value).text);
+        return SAY("%s", pace_format_seconds(value).text);
     }
 }
 

@@ -19,7 +19,7 @@ static pace_status take_categories(pace_feature *feature, const json_t *values, 
     for (int64_t i = 0; i < feature->width; i++) {
         const char *value = json_string_value(json_array_get(values, (size_t)i));
         uint32_t number = 0;
-        if (!value || i >= PACE_MOST_CATEGORIES)
+        if (!value || i >= PACE_MAX_CATEGORIES)
             return damaged(error);
         PACE_TRY(pace_interner_add(&feature->values, pace_cell_of(value), &number, error));
         feature->places[number] = (int8_t)i;
@@ -125,7 +125,7 @@ static pace_status refuse_absent(const pace_event_reader *reader, int64_t index,
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "%s has %s, and the run learnt from %s; give the column in the run's "
                              "unit, under that header",
-                             table->name, pace_table_label(table, i).text,
+                             table->name, pace_column_name(table, i).text,
                              pace_cell_quote(name).text);
     if (name.length > 0 && table->has_header)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no column %s, which the run reads as %s",
@@ -186,8 +186,8 @@ static pace_status find_label(pace_event_reader *reader, pace_error *error) {
     if (own >= 0 && own != column && reader->table->has_header)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--label: the run learnt %s, and cannot change to %s; train a new one",
-                         pace_table_label(reader->table, own).text,
-                         pace_table_label(reader->table, column).text);
+                         pace_column_name(reader->table, own).text,
+                         pace_column_name(reader->table, column).text);
     if (column >= 0 && reader->roles.columns[column].role == PACE_ROLE_OPEN)
         return pace_roles_take(&reader->roles, PACE_ROLE_LABEL, column, error);
     return reader->request.ignores_label ? PACE_OK

@@ -39,7 +39,7 @@ static int8_t place_of_other(const pace_feature *feature, pace_cell plain) {
             return feature->blank_place;
         return (int8_t)(truth_of(plain) < 0 ? -1 : place_of_truth(feature, truth_of(plain)));
     }
-    pace_label spare;
+    pace_short_text spare;
     for (int64_t place = 0; place < kept_count(feature); place++)
         if (pace_cell_equals(pace_id_plain(kept_at(feature, place), &spare), plain))
             return (int8_t)place;
@@ -58,7 +58,7 @@ void pace_category_place_others(pace_feature *feature) {
 
 pace_status pace_category_read(pace_feature *feature, pace_cell cell, float *raw,
                                pace_error *error) {
-    pace_label spare;
+    pace_short_text spare;
     uint32_t number = PACE_NOT_INTERNED;
     *raw = NAN;
     if (cell.length == 0)

@@ -64,10 +64,10 @@ const char *pace_time_parse(int64_t *ticks, pace_cell text, pace_clock_form form
 
 /* Writes part / whole, which is below 1, after a point, if it is not 0. */
 static char *put_fraction(char *at, int64_t part, int64_t whole) {
-    enum { MOST_DIGITS = 15 }; /* which tell a day's nanoseconds apart */
+    enum { MAX_DIGITS = 15 }; /* which tell a day's nanoseconds apart */
     if (part > 0)
         *at++ = '.';
-    for (int digit = 0; part > 0 && digit < MOST_DIGITS; digit++, part = part * 10 % whole)
+    for (int digit = 0; part > 0 && digit < MAX_DIGITS; digit++, part = part * 10 % whole)
         *at++ = (char)('0' + part * 10 / whole);
     *at = '\0';
     return at;

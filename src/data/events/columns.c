@@ -106,7 +106,7 @@ static pace_status check_position(const pace_roles *roles, pace_role role, pace_
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: column %s %s the %s; name the two ends with --src and --dst", table->name,
-                     pace_table_label(table, column).text, doubt, pace_role_infos[role].noun);
+                     pace_column_name(table, column).text, doubt, pace_role_infos[role].noun);
 }
 
 static pace_status find_ids_by_position(pace_event_reader *reader, pace_error *error) {

@@ -27,7 +27,7 @@ static void begin_part(note *line, const char *separator) {
 }
 
 static pace_excerpt name_column(const pace_event_reader *reader, int64_t column) {
-    const pace_excerpt label = pace_table_label(reader->table, column);
+    const pace_excerpt label = pace_column_name(reader->table, column);
     pace_excerpt name;
     snprintf(name.text, sizeof name.text, "%s%.70s", label.text[0] == '"' ? "" : "column ",
              label.text);
@@ -103,10 +103,11 @@ static void note_features(const pace_event_reader *reader, const char *heading) 
         pace_phrase_add(&line.body, "%s (", name_column(reader, feature->column).text);
         if (kept < feature->trained_values)
             pace_phrase_add(&line.body, "the commonest %" PRId64 " of ", kept);
-        pace_phrase_add(&line.body, "%s categories", pace_grouped(feature->trained_values).text);
+        pace_phrase_add(&line.body, "%s categories",
+                        pace_format_integer(feature->trained_values).text);
         if (feature->values.count == feature->values.limit)
             pace_phrase_add(&line.body, "; only the first %s distinct values are counted",
-                            pace_grouped(feature->values.limit).text);
+                            pace_format_integer(feature->values.limit).text);
         pace_phrase_add(&line.body, ")");
     }
     if (flagged > 0)
@@ -130,17 +131,17 @@ void pace_events_note_counts(const pace_events *events, const pace_monitor *moni
         pace_note(monitor,
                   "nodes: %s sources and %s destinations, separate even under one id (else set "
                   "--shared-ids)",
-                  pace_grouped(events->node_count - events->destination_count).text,
-                  pace_grouped(events->destination_count).text);
+                  pace_format_integer(events->node_count - events->destination_count).text,
+                  pace_format_integer(events->destination_count).text);
     else
         pace_note(monitor,
                   "nodes: %s; an id is the same node in both columns (else set --bipartite)",
-                  pace_grouped(events->node_count).text);
+                  pace_format_integer(events->node_count).text);
     pace_note(monitor, "events: %s%s; %s for training, %s for validation, %s for test",
-              pace_grouped(events->count).text, events->generated ? ", generated" : "",
-              pace_grouped(events->train_end).text,
-              pace_grouped(events->val_end - events->train_end).text,
-              pace_grouped(events->count - events->val_end).text);
+              pace_format_integer(events->count).text, events->generated ? ", generated" : "",
+              pace_format_integer(events->train_end).text,
+              pace_format_integer(events->val_end - events->train_end).text,
+              pace_format_integer(events->count - events->val_end).text);
 }
 
 static json_t *categories_json(const pace_feature *feature) {

@@ -111,7 +111,7 @@ static int64_t keep_commonest(pace_feature *feature, const int64_t *counts) {
     const int64_t fewest = feature->is_asked_for ? 1 : 2; /* one example teaches nothing */
     int64_t covered = 0;
     memset(feature->places, -1, (size_t)feature->values.count);
-    for (; feature->width < PACE_MOST_CATEGORIES; feature->width++) {
+    for (; feature->width < PACE_MAX_CATEGORIES; feature->width++) {
         int64_t best = -1;
         for (int64_t i = 0; i < feature->values.count; i++)
             if (feature->places[i] < 0 && counts[i] >= fewest &&
@@ -148,7 +148,7 @@ static double choose_log_unit(const pace_event_reader *reader, int64_t index) {
     enum { SAMPLES = 4096 };
     const int64_t rows = reader->events->train_end;
     double exponents = 0, count = 0;
-    for (int64_t row = 0; row < rows; row += pace_pieces(rows, SAMPLES)) {
+    for (int64_t row = 0; row < rows; row += pace_ceil_div(rows, SAMPLES)) {
         const float value = raw_at(reader, row, index);
         if (value != 0 && !isnan(value)) {
             exponents += ilogbf(value);
@@ -263,8 +263,9 @@ static void note_unknown_categories(const pace_event_reader *reader) {
             unknown += raw_at(reader, row, i) < 0;
         if (unknown > 0)
             pace_note(reader->monitor, "column %s: %s of %s rows hold none of the run's categories",
-                      pace_table_label(reader->table, feature->column).text,
-                      pace_grouped(unknown).text, pace_grouped(reader->events->count).text);
+                      pace_column_name(reader->table, feature->column).text,
+                      pace_format_integer(unknown).text,
+                      pace_format_integer(reader->events->count).text);
     }
 }
 

@@ -51,11 +51,11 @@ typedef struct pace_events {
     json_t *node_schema;  /* as `schema`, of the table of nodes */
 } pace_events;
 
-enum { PACE_MOST_PASSTHROUGH = 6 };
+enum { PACE_MAX_PASSTHROUGH = 6 };
 
 /* The passthrough columns: some cells of each row as they were written, to copy to the output. */
 typedef struct pace_passthrough {
-    int64_t columns[PACE_MOST_PASSTHROUGH];
+    int64_t columns[PACE_MAX_PASSTHROUGH];
     int64_t column_count;
     int64_t id_place; /* 1 + that of the row id among the columns; 0 for none */
     char *text; /* their headers and then each row's cells, each ending with NUL; to be freed */
@@ -102,8 +102,8 @@ static inline const char *pace_log_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static inline pace_room pace_events_room(const pace_events *events, const char *what) {
-    return (pace_room){events->folder, what};
+static inline pace_backing pace_events_room(const pace_events *events, const char *what) {
+    return (pace_backing){events->folder, what};
 }
 
 static inline int64_t pace_events_row(const pace_events *events, int64_t event) {

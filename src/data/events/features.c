@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
+enum { MAX_DISTINCT_VALUES = 1 << 16 }; /* bounds the memory that a column of free text takes */
 
 static pace_feature initial_feature(const pace_column *column) {
     const pace_profile *profile = &column->profile;
@@ -15,7 +15,7 @@ static pace_feature initial_feature(const pace_column *column) {
                             .is_asked_for = column->is_asked_for,
                             .counts_up = true,
                             .previous = -INFINITY,
-                            .values.limit = MOST_DISTINCT_VALUES};
+                            .values.limit = MAX_DISTINCT_VALUES};
     const bool is_code = column->hint == PACE_HINT_CODE || column->hint == PACE_HINT_USER ||
                          column->hint == PACE_HINT_ITEM;
     if (profile->numbers * 2 < profile->present ||

@@ -121,7 +121,7 @@ static pace_status check_list(const pace_event_reader *reader, pace_role role, b
             leaves_out ? own != PACE_ROLE_OPEN && own < PACE_ROLE_LABEL : pace_role_is_feature(own);
         if (leaves_out ? chosen[i] && is_read : chosen[i] != is_read)
             return refuse(reader, flag, is_read ? "reads column " : "does not read column ",
-                          of_nodes < 0 ? pace_table_label(table, i).text
+                          of_nodes < 0 ? pace_column_name(table, i).text
                                        : pace_cell_quote(pace_schema_name(nodes, of_nodes)).text,
                           error);
     }
@@ -164,7 +164,7 @@ static pace_status check_columns(const pace_event_reader *reader, const json_t *
             PACE_TRY(pace_table_find(reader->table, given, flag, &column, error));
         if (column != stored)
             return refuse(reader, flag, "does not have that role for column ",
-                          pace_table_label(reader->table, column).text, error);
+                          pace_column_name(reader->table, column).text, error);
     }
     return PACE_OK;
 }

@@ -8,13 +8,13 @@
 
 enum {
     DAY = 86400,
-    USUAL_YEARS = 5,    /* a model may rest for some; a slip in the decade adds about ten */
-    UNIT_SLIP = 500,    /* milliseconds for seconds make a time a thousand times larger */
-    FEWEST_EVENTS = 20, /* that tell how large a log's times are */
+    USUAL_YEARS = 5, /* a model may rest for some; a slip in the decade adds about ten */
+    UNIT_SLIP = 500, /* milliseconds for seconds make a time a thousand times larger */
+    MIN_EVENTS = 20, /* that tell how large a log's times are */
     FIRST_YEAR = 1800,
     LAST_YEAR = 2100,
     YEAR_SLACK = 14 * DAY, /* within which a gap counts as a whole number of years */
-    MOST_STRAYS = 10,      /* rows of a file, */
+    MAX_STRAYS = 10,       /* rows of a file, */
     STRAY_GAP = 4 * DAY,   /* which lie beyond a long weekend */
     STRAY_SPANS = 4,       /* and this many times the span of its other rows */
 };
@@ -69,7 +69,7 @@ static double longest_gap(const pace_history *history) {
                  last = seconds_of(history, (double)history->last);
     const double span = last - first, size = fmax(span, fabs(last));
     double usual = USUAL_YEARS * 366.0 * DAY;
-    if (!pace_clock_is_unix(history->clock, history->last) && history->count >= FEWEST_EVENTS &&
+    if (!pace_clock_is_unix(history->clock, history->last) && history->count >= MIN_EVENTS &&
         size > 0) {
         const bool are_years = first >= FIRST_YEAR && last <= LAST_YEAR;
         usual = are_years ? USUAL_YEARS : fmin(usual, UNIT_SLIP * size);
@@ -114,7 +114,7 @@ const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_
  * the first of them was written in its midst. Real late events stand at one of its ends. */
 static bool is_stray(const pace_history *history, const pace_events *file, int64_t index) {
     const int64_t strays = file->count - index, row = pace_events_row(file, index);
-    if (history->max_gap > 0 || strays > pace_min(MOST_STRAYS, file->count / 10) || row < strays ||
+    if (history->max_gap > 0 || strays > pace_min(MAX_STRAYS, file->count / 10) || row < strays ||
         row >= index)
         return false;
     const double gap = gap_until(history, file->list[index].time);
@@ -135,8 +135,9 @@ static pace_status check_order(const pace_history *history, const pace_events *l
         "%s: %s of %s events %s older than the state, which knows their future: row %s is at "
         "%s, and the state ends at %s; the run's scores.csv has the scores of its validation "
         "and test events",
-        pace_log_name(path), pace_grouped(older).text, pace_grouped(later->count).text,
-        older == 1 ? "is" : "are", pace_grouped(pace_events_row(later, 0) + 1).text,
+        pace_log_name(path), pace_format_integer(older).text,
+        pace_format_integer(later->count).text, older == 1 ? "is" : "are",
+        pace_format_integer(pace_events_row(later, 0) + 1).text,
         pace_time_format(later->list[0].time, history->clock).text,
         pace_time_format(history->last, history->clock).text);
 }
@@ -157,9 +158,10 @@ pace_status pace_gaps_check(pace_history history, const pace_events *later, cons
         if (is_stray(&history, later, i) ? describe(&history, gap_until(&history, time), &fault)
                                          : pace_gap_check(&history, time, &fault))
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: row %s: the time %s %s",
-                             pace_log_name(path), pace_grouped(pace_events_row(later, i) + 1).text,
+                             pace_log_name(path),
+                             pace_format_integer(pace_events_row(later, i) + 1).text,
                              pace_time_format(time, history.clock).text, fault.text);
-        allowed = history.count < FEWEST_EVENTS ? 0 : fmin(longest_gap(&history), STRAY_GAP - 1);
+        allowed = history.count < MIN_EVENTS ? 0 : fmin(longest_gap(&history), STRAY_GAP - 1);
     }
     return PACE_OK;
 }

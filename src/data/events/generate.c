@@ -56,7 +56,7 @@ static int64_t skewed(uint64_t bits, int64_t count) {
 
 static int64_t neighbour_of(const generator *log, int64_t source, uint64_t bits) {
     const int64_t community = source % log->communities;
-    const int64_t members = pace_pieces(log->destinations - community, log->communities);
+    const int64_t members = pace_ceil_div(log->destinations - community, log->communities);
     return community + log->communities * skewed(bits, members);
 }
 
@@ -184,15 +184,15 @@ static pace_status configure(generator *log, pace_error *error) {
         options->events = DEFAULT_EVENTS;
     if (options->events < 0 || options->events > most_events)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--events must be from 1 to %s",
-                         pace_grouped(most_events).text);
+                         pace_format_integer(most_events).text);
     if (options->nodes == 0)
         options->nodes = pace_min(pace_max(options->events / EVENTS_PER_NODE, 10), INT32_MAX);
     if (options->nodes < fewest_nodes || options->nodes > INT32_MAX)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--nodes must be from %" PRId64 " to %s",
-                         fewest_nodes, pace_grouped(INT32_MAX).text);
-    if (options->features < 0 || options->features > PACE_MOST_COLUMNS - 3)
+                         fewest_nodes, pace_format_integer(INT32_MAX).text);
+    if (options->features < 0 || options->features > PACE_MAX_COLUMNS - 3)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--features must be from 0 to %s",
-                         pace_grouped(PACE_MOST_COLUMNS - 3).text);
+                         pace_format_integer(PACE_MAX_COLUMNS - 3).text);
     log->destinations = options->bipartite ? pace_max(options->nodes / 5, 2) : options->nodes;
     log->sources = options->bipartite ? options->nodes - log->destinations : options->nodes;
     log->communities = pace_max(log->destinations / COMMUNITY_SIZE, 1);

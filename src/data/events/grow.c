@@ -15,7 +15,7 @@ pace_status pace_events_add_node(pace_events *events, pace_id id, uint32_t *node
 }
 
 pace_status pace_events_reserve(pace_events *events, int64_t count, pace_error *error) {
-    const pace_room room = pace_events_room(events, "the events");
+    const pace_backing room = pace_events_room(events, "the events");
     const int64_t total = events->count + count;
     if (events->feature_count > 0)
         PACE_TRY(PACE_STORE_RESERVE(events->features, pace_times(total, events->feature_count),
@@ -67,7 +67,7 @@ static pace_status join_destinations(pace_events *events, pace_error *error) {
 }
 
 pace_status pace_events_join(pace_events *events, pace_events *later, pace_error *error) {
-    const pace_room room = pace_events_room(events, "the events");
+    const pace_backing room = pace_events_room(events, "the events");
     const int64_t begin = events->count, count = begin + later->count;
     PACE_TRY(pace_events_translate(later, events, true, error));
     PACE_TRY(pace_events_reserve(events, later->count, error));

@@ -36,7 +36,7 @@ static double value_with_exponent(pace_cell id) {
 
 /* A data frame writes the id 12 as "12.0" or "1.2e+01" once its column has held a blank, and may do
  * so in one column and not in the other. */
-pace_cell pace_id_plain(pace_cell id, pace_label *spare) {
+pace_cell pace_id_plain(pace_cell id, pace_short_text *spare) {
     const int64_t digits = end_of_digits(id);
     if (digits == 0 || digits == id.length)
         return id;
@@ -69,11 +69,11 @@ static void write_key(char *key, pace_id id) {
 }
 
 pace_status pace_ids_append(pace_ids *ids, pace_id id, const char *folder, pace_error *error) {
-    const pace_room room = {folder, "the nodes' ids"};
+    const pace_backing room = {folder, "the nodes' ids"};
     const int64_t size = id.text.length + 2;
     if (ids->count == PACE_NO_NODE - 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a graph can have up to %s nodes",
-                         pace_grouped(ids->count).text);
+                         pace_format_integer(ids->count).text);
     PACE_TRY(PACE_STORE_RESERVE(ids->keys, ids->keys_size + size, room, error));
     PACE_TRY(PACE_STORE_RESERVE(ids->starts, ids->count + 1, room, error));
     write_key(ids->keys + ids->keys_size, id);
@@ -106,7 +106,7 @@ static pace_status look_up(pace_ids *ids, pace_id id, uint32_t *node, pace_error
 }
 
 pace_status pace_ids_find(pace_ids *ids, pace_id id, uint32_t *node, pace_error *error) {
-    pace_label spare;
+    pace_short_text spare;
     const pace_id plain = {pace_id_plain(id.text, &spare), id.is_second_kind};
     PACE_TRY(complete_index(ids, error));
     *node = PACE_NO_NODE;

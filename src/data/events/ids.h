@@ -2,7 +2,7 @@
 #ifndef PACE_DATA_EVENTS_IDS_H
 #define PACE_DATA_EVENTS_IDS_H
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/store.h"
 #include "io/table/interner.h"
 
@@ -27,7 +27,7 @@ typedef struct pace_ids {
 
 /* An id, a category or a label in the one spelling that stands for all of its forms. `spare` may
  * come to hold it. */
-pace_cell pace_id_plain(pace_cell id, pace_label *spare);
+pace_cell pace_id_plain(pace_cell id, pace_short_text *spare);
 
 /* Whether runs with a schema of the first format hold the id as it is spelled: "-12.0". */
 bool pace_id_was_kept_apart(pace_cell id);

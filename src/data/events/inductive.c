@@ -52,7 +52,7 @@ static pace_status reorder(pace_events *events, int64_t *from, pace_error *error
 
 static pace_status hide(pace_events *events, pace_inductive_split *inductive, uint8_t *marks,
                         int64_t **from, pace_error *error) {
-    const pace_room room = pace_events_room(events, "hiding nodes");
+    const pace_backing room = pace_events_room(events, "hiding nodes");
     PACE_TRY(PACE_STORE_RESERVE(*from, events->count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(inductive->order, events->train_end, room, error));
     PACE_TRY(PACE_STORE_RESERVE(inductive->destinations, events->destination_count, room, error));

@@ -5,14 +5,14 @@
 #include "io/json.h"
 
 /* While rows are read, values that are no such words count from FIRST_OTHER. */
-enum { FIRST_OTHER = 2, MOST_OTHERS = 2, CODES = FIRST_OTHER + MOST_OTHERS };
+enum { FIRST_OTHER = 2, MAX_OTHERS = 2, CODES = FIRST_OTHER + MAX_OTHERS };
 
 static const json_t *trained_label(const pace_event_reader *reader) {
     return json_object_get(reader->request.config, "label");
 }
 
 /* "0" or "1" for any spelling of those, and otherwise the value as a category. */
-static pace_cell plain_label(pace_cell cell, pace_label *spare) {
+static pace_cell plain_label(pace_cell cell, pace_short_text *spare) {
     const pace_cell plain = pace_id_plain(cell, spare);
     if (pace_cell_is_one_of(plain, "0 0.000 false no n f"))
         return pace_cell_of("0");
@@ -22,12 +22,12 @@ static pace_cell plain_label(pace_cell cell, pace_label *spare) {
 pace_status pace_labels_begin(pace_event_reader *reader, pace_error *error) {
     if (reader->request.ignores_label || (reader->request.config && !trained_label(reader)))
         reader->label = -1;
-    reader->label_values.limit = MOST_OTHERS;
+    reader->label_values.limit = MAX_OTHERS;
     const json_t *values = json_object_get(trained_label(reader), "values");
     for (size_t i = 0; i < json_array_size(values); i++) {
         const char *value = json_string_value(json_array_get(values, i));
         uint32_t number = 0;
-        pace_label spare;
+        pace_short_text spare;
         const pace_cell plain = plain_label(pace_cell_of(value ? value : ""), &spare);
         PACE_TRY(pace_interner_add(&reader->label_values, plain, &number, error));
     }
@@ -46,7 +46,7 @@ static pace_status read_trained_code(pace_event_reader *reader, pace_cell value,
 }
 
 static pace_status read_code(pace_event_reader *reader, int8_t *code, pace_error *error) {
-    pace_label spare;
+    pace_short_text spare;
     const pace_cell cell = plain_label(reader->table->cells[reader->label], &spare);
     const int truth = pace_cell_is_one_of(cell, "0 1") ? cell.text[0] - '0' : -1;
     *code = PACE_UNLABELLED;
@@ -108,7 +108,7 @@ pace_status pace_labels_end(pace_event_reader *reader, pace_error *error) {
     pace_events *events = reader->events;
     if (reader->label < 0 || trained_label(reader))
         return PACE_OK;
-    const pace_excerpt name = pace_table_label(reader->table, reader->label);
+    const pace_excerpt name = pace_column_name(reader->table, reader->label);
     const tally found = count_codes(events);
     if (found.count < 2)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -129,8 +129,8 @@ pace_status pace_labels_end(pace_event_reader *reader, pace_error *error) {
                                 value_of(reader, found.codes[yes])};
     if (found.trained[0] > 0 && found.trained[1] > 0) /* or else pace_labels_check refuses it */
         pace_note(reader->monitor, "label: column %s is learnt; %s of %s in training are %s",
-                  name.text, pace_grouped(found.trained[yes]).text,
-                  pace_grouped(found.trained[0] + found.trained[1]).text,
+                  name.text, pace_format_integer(found.trained[yes]).text,
+                  pace_format_integer(found.trained[0] + found.trained[1]).text,
                   pace_cell_quote(values[1]).text);
     events->label_schema =
         json_pack("{sI s[s%s%]}", "column", (json_int_t)reader->label, "values", values[0].text,

@@ -12,8 +12,8 @@ enum {
     /* A status column lags. So where some values all but prove the rarer label, an event of that
      * label which lacks them counts for less. */
     EVENTS_PER_MISS = 4,
-    FEWEST_EVENTS = 50,
-    FEWEST_OF_A_LABEL = 10,
+    MIN_EVENTS = 50,
+    MIN_OF_A_LABEL = 10,
     FEW_VALUES = 35, /* a category's places, its other values, a blank, and no row */
 };
 
@@ -135,7 +135,7 @@ pace_status pace_column_leaks_label(bool *leaks, const pace_label_stats *stats,
     const int64_t rarer = pace_min(stats->counts[0], stats->counts[1]);
     const view views = column.is_of_nodes ? VIEWS : OF_DESTINATION;
     *leaks = false;
-    if (all < FEWEST_EVENTS || rarer < FEWEST_OF_A_LABEL)
+    if (all < MIN_EVENTS || rarer < MIN_OF_A_LABEL)
         return PACE_OK;
     for (view side = OF_SOURCE; side < views && !*leaks; side++) {
         if (!passes_screen(stats, column, side))

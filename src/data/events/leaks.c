@@ -87,7 +87,7 @@ static pace_phrase name_leaks(const leak_search *state) {
     if (names.length >= LONGEST_LIST) {
         names = (pace_phrase){0};
         pace_phrase_add(&names, "%s columns",
-                        pace_grouped(state->counts[0] + state->counts[1]).text);
+                        pace_format_integer(state->counts[0] + state->counts[1]).text);
     }
     return names;
 }

@@ -97,18 +97,19 @@ static pace_status place_rows(const pace_event_reader *reader, pace_events *even
         matched += node < known;
         placed++;
     }
-    const pace_excerpt column = pace_table_label(reader->table, reader->source);
+    const pace_excerpt column = pace_column_name(reader->table, reader->source);
     if (matched == 0 && !reader->schema)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: no id in column %s is a node of the log; head the ids \"id\"",
                          reader->table->name, column.text);
     pace_note(reader->monitor, "node table: ids in column %s; %s known nodes, %s yet to come",
-              column.text, pace_grouped(matched).text, pace_grouped(placed - matched).text);
+              column.text, pace_format_integer(matched).text,
+              pace_format_integer(placed - matched).text);
     if (placed < rows->count)
         pace_note(reader->monitor,
                   "node table: %s unknown ids are left out; to keep them, head the ids \"source\" "
                   "or \"destination\"",
-                  pace_grouped(rows->count - placed).text);
+                  pace_format_integer(rows->count - placed).text);
     return PACE_OK;
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* With the 10^9 small numbers, and two nodes an id, this many still fit 32 bits. */
-enum { MOST_TEXT_IDS = 1000000000, MOST_DIGITS = 10 };
+enum { MAX_TEXT_IDS = 1000000000, MAX_DIGITS = 10 };
 
 /* Marks an id's number in the interner; what lacks it is the id itself. */
 static const uint32_t text_bit = UINT32_C(1) << 31;
@@ -31,7 +31,7 @@ static inline bool take_small_number(pace_event_reader *reader, pace_cell id, ui
 static pace_status read_text_id(pace_event_reader *reader, int64_t column, uint32_t *code,
                                 pace_error *error) {
     const pace_table *table = reader->table;
-    pace_label spare;
+    pace_short_text spare;
     pace_cell id = table->cells[column];
     const bool is_first = reader->is_first_schema;
     if (!is_first || !pace_id_was_kept_apart(id))
@@ -39,11 +39,11 @@ static pace_status read_text_id(pace_event_reader *reader, int64_t column, uint3
     if (take_small_number(reader, id, code))
         return PACE_OK;
     const int64_t known = reader->ids.count;
-    reader->ids.limit = MOST_TEXT_IDS;
+    reader->ids.limit = MAX_TEXT_IDS;
     PACE_TRY(pace_interner_add(&reader->ids, id, code, error));
     if (*code == PACE_NOT_INTERNED)
         return PACE_BAD_CELL(table, column, error, "is one id more than the limit of %s",
-                             pace_grouped(MOST_TEXT_IDS).text);
+                             pace_format_integer(MAX_TEXT_IDS).text);
     const char *fault = *code == known && !is_first ? pace_id_fault(id) : NULL;
     if (fault)
         return PACE_BAD_CELL(table, column, error, "%s", fault);
@@ -107,7 +107,7 @@ static inline int64_t place_of(const pace_event_reader *reader, uint32_t code) {
 }
 
 /* `digits` holds the result where no interner does. */
-static pace_cell id_of(const pace_event_reader *reader, uint32_t code, char digits[MOST_DIGITS]) {
+static pace_cell id_of(const pace_event_reader *reader, uint32_t code, char digits[MAX_DIGITS]) {
     if (code & text_bit)
         return pace_interner_text(&reader->ids, code & ~text_bit);
     uint32_t number = code;
@@ -117,11 +117,11 @@ static pace_cell id_of(const pace_event_reader *reader, uint32_t code, char digi
         for (int i = 0; i < key.length; i++)
             number |= (uint32_t)key.text[i] << 7 * i;
     }
-    char *first = digits + MOST_DIGITS;
+    char *first = digits + MAX_DIGITS;
     do
         *--first = (char)('0' + number % 10);
     while (number /= 10);
-    return (pace_cell){first, digits + MOST_DIGITS - first};
+    return (pace_cell){first, digits + MAX_DIGITS - first};
 }
 
 /* `nodes` has a place for each id and side. It holds the node plus one, and 0 for a new id. */
@@ -138,7 +138,7 @@ static pace_status number_nodes(pace_event_reader *reader, uint32_t *nodes, int6
         for (int end = 0; end < 2; end++) {
             uint32_t *node = &sides[end][place_of(reader, *ends[end])];
             if (!*node) {
-                char digits[MOST_DIGITS];
+                char digits[MAX_DIGITS];
                 const pace_id id = {id_of(reader, *ends[end], digits), end && events->bipartite};
                 PACE_TRY(pace_ids_append(&events->ids, id, events->folder, error));
                 *node = (uint32_t)++events->node_count;
@@ -165,7 +165,7 @@ static pace_status list_destinations(pace_event_reader *reader, pace_error *erro
                      "%s has only one %s, so there is nothing to predict; if column %s is not the "
                      "destination, name that with --dst",
                      reader->table->name, events->node_count == 1 ? "node" : "destination",
-                     pace_table_label(reader->table, reader->destination).text);
+                     pace_column_name(reader->table, reader->destination).text);
 }
 
 pace_status pace_nodes_number(pace_event_reader *reader, pace_error *error) {

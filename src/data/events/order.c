@@ -113,14 +113,14 @@ pace_status pace_events_sort(pace_event_reader *reader, pace_error *error) {
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
             "%s: column %s rises like a time only in the first rows; name the time with --time",
-            reader->table->name, pace_table_label(reader->table, reader->time).text);
+            reader->table->name, pace_column_name(reader->table, reader->time).text);
     PACE_TRY(PACE_STORE_RESERVE(events->rows, events->count,
                                 pace_events_room(events, "sorting the events"), error));
     for (int64_t i = 0; i < events->count; i++)
         events->rows[i] = i;
     sort((span){events->list, events->rows, events->count});
     pace_note(reader->monitor, "sorted by time: %s row%s earlier than the row above",
-              pace_grouped(steps_back).text, steps_back == 1 ? " was" : "s were");
+              pace_format_integer(steps_back).text, steps_back == 1 ? " was" : "s were");
     return pace_events_permute(events, events->rows, reader->raw_width, error);
 }
 
@@ -150,7 +150,7 @@ pace_status pace_events_split(pace_event_reader *reader, pace_error *error) {
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s has %s, too few to split into training, validation and "
                          "test; if another column is the time, name it with --time",
-                         reader->table->name, pace_table_label(reader->table, reader->time).text,
+                         reader->table->name, pace_column_name(reader->table, reader->time).text,
                          last > 0 ? "two distinct times" : "one distinct time");
     const double before_test = 1 - reader->options.test_fraction;
     const int64_t train_end = cut_at(events, before_test - reader->options.val_fraction);

@@ -42,7 +42,7 @@ static void add_event(tally *seen, pace_file_rows rows, int64_t index) {
     seen->variety += hash != seen->latest;
     seen->latest = hash;
     if (rows.ids) {
-        pace_label spare;
+        pace_short_text spare;
         const pace_cell id =
             pace_id_plain(pace_cell_of(rows.ids[pace_events_row(rows.events, index)]), &spare);
         seen->sums.ids += mix(0, id.text, id.length);
@@ -71,14 +71,14 @@ pace_file_fingerprint pace_file_fingerprint_of(pace_file_rows rows) {
     return print;
 }
 
-static pace_label key_of(uint64_t hash) {
-    pace_label key;
+static pace_short_text key_of(uint64_t hash) {
+    pace_short_text key;
     snprintf(key.text, sizeof key.text, "%" PRIx64, hash);
     return key;
 }
 
 static bool remember(json_t *set, pace_event_hashes sums) {
-    const pace_label events = key_of(sums.events), ids = key_of(sums.ids);
+    const pace_short_text events = key_of(sums.events), ids = key_of(sums.ids);
     json_t *alike = json_object_get(set, events.text);
     return json_is_object(alike)
                ? json_object_set_new(alike, ids.text, json_true()) == 0
@@ -87,7 +87,7 @@ static bool remember(json_t *set, pace_event_hashes sums) {
 
 pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprint print,
                                   pace_error *error) {
-    const pace_label head = key_of(print.head.events);
+    const pace_short_text head = key_of(print.head.events);
     json_t *set = known->set && known->time == print.time ? json_incref(known->set) : json_object();
     const bool had_head = json_object_get(set, head.text) != NULL;
     if (!remember(set, print.head) || !remember(set, print.all)) {
@@ -163,7 +163,7 @@ pace_status pace_repeats_check(const pace_fingerprints *known, const pace_events
                      "%s: the state has taken in these very events already: %s of %s, at %s; leave "
                      "them out, or if they did happen again, set --allow-repeats; predict "
                      "--no-update scores events without taking them in",
-                     pace_log_name(path), pace_grouped(count).text,
-                     pace_grouped(rows.events->count).text,
+                     pace_log_name(path), pace_format_integer(count).text,
+                     pace_format_integer(rows.events->count).text,
                      pace_time_format(rows.events->list[0].time, clock).text);
 }

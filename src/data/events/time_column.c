@@ -121,7 +121,7 @@ static pace_status check_clock_is_whole(const pace_roles *roles, pace_error *err
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: %s in column %s seems part of the time; put the time in one cell, or "
                      "leave that column out with --ignore",
-                     table->name, pace_cell_quote(cell).text, pace_table_label(table, next).text);
+                     table->name, pace_cell_quote(cell).text, pace_column_name(table, next).text);
 }
 
 bool pace_column_lacks_clocks(const pace_column *column) {

@@ -50,7 +50,7 @@ static pace_status guess_unit(pace_event_reader *reader, pace_error *error) {
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s could hold seconds or a spreadsheet's dates; set "
                          "--time-unit s or --time-unit days",
-                         reader->table->name, pace_table_label(reader->table, reader->time).text);
+                         reader->table->name, pace_column_name(reader->table, reader->time).text);
     times->unit = pace_time_unit_named(pace_cell_of("s"));
     return PACE_OK;
 }
@@ -70,7 +70,7 @@ static pace_status apply_schema(pace_event_reader *reader, const json_t *schema,
     if (has_dates)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s holds dates, and the run's times were plain %s",
-                         reader->table->name, pace_table_label(reader->table, reader->time).text,
+                         reader->table->name, pace_column_name(reader->table, reader->time).text,
                          form.unit->name);
     if (!times->unit)
         times->unit = pace_schema_header_unit(schema, reader->table->names[reader->time]);
@@ -99,7 +99,7 @@ pace_status pace_times_begin(pace_event_reader *reader, pace_error *error) {
     if (schema && !commonest_unix_unit(reader))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s holds neither dates nor Unix times, as the run's log did",
-                         reader->table->name, pace_table_label(reader->table, reader->time).text);
+                         reader->table->name, pace_column_name(reader->table, reader->time).text);
     return guess_unit(reader, error);
 }
 
@@ -129,9 +129,9 @@ static pace_status keep_both_readings(pace_event_reader *reader, int16_t swap_da
     pace_times_reader *times = &reader->times;
     const int64_t row = reader->events->count;
     if (times->swap_count == 0)
-        pace_table_blame(reader->table, reader->time, &times->doubt,
-                         "could have the day or the month first, and no row tells; set "
-                         "--date-order dmy or --date-order mdy");
+        pace_cell_error(reader->table, reader->time, &times->doubt,
+                        "could have the day or the month first, and no row tells; set "
+                        "--date-order dmy or --date-order mdy");
     PACE_TRY(pace_reserve(&times->swap_days, &times->swap_capacity, row + 1, sizeof(int16_t),
                           "the dates", error));
     while (times->swap_count < row)

@@ -104,7 +104,7 @@ static pace_status add_file(pace_image_indexer *indexer, const char *path) {
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s is cut off, or not a CIFAR file: its %s bytes are no whole number of "
                          "records",
-                         path, pace_grouped(pack->size).text);
+                         path, pace_format_integer(pack->size).text);
     const int64_t first = indexer->images->count;
     PACE_TRY(pace_indexer_add_pack(indexer, pack, pack->start - 1, pack->stride));
     if (!indexer->labelled)
@@ -113,7 +113,7 @@ static pace_status add_file(pace_image_indexer *indexer, const char *path) {
         if (indexer->images->labels[first + place] >= kind->classes)
             return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                              "%s is damaged, or not %s: record %s has the label %d", path,
-                             kind->name, pace_grouped(place).text,
+                             kind->name, pace_format_integer(place).text,
                              indexer->images->labels[first + place]);
     const bool is_first_pack =
         !indexer->store->origins[0].pack || indexer->store->origin_count == 1;

@@ -6,11 +6,11 @@
 
 #include <string.h>
 
-enum { UNSIGNED_BYTES = 0x08, MOST_AXES = 4, HEAD_BYTES = 32 };
+enum { UNSIGNED_BYTES = 0x08, MAX_AXES = 4, HEAD_BYTES = 32 };
 
 typedef struct header {
     int axes;
-    int64_t sizes[MOST_AXES];
+    int64_t sizes[MAX_AXES];
     int64_t bytes;
 } header;
 
@@ -90,7 +90,7 @@ static pace_status read_header(const pace_pack *file, header *head, pace_error *
     const int64_t count = pace_min(file->size, HEAD_BYTES);
     PACE_TRY(pace_pack_read(file, 0, bytes, count, error));
     *head = (header){.axes = bytes[3], .bytes = 4 + 4 * bytes[3]};
-    if (bytes[0] != 0 || bytes[1] != 0 || head->axes < 1 || head->axes > MOST_AXES) {
+    if (bytes[0] != 0 || bytes[1] != 0 || head->axes < 1 || head->axes > MAX_AXES) {
         const char *name = count ? pace_signature_name(bytes, count) : "empty";
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not an IDX file%s%s", file->path,
                          name ? ": it is " : "", name ? name : "");
@@ -109,8 +109,8 @@ static pace_status read_header(const pace_pack *file, header *head, pace_error *
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s is %s: its header announces %s bytes, and %s follow; get a new copy",
                          file->path, values > file->size - head->bytes ? "cut off" : "damaged",
-                         pace_grouped(values).text,
-                         pace_grouped(pace_max(file->size - head->bytes, 0)).text);
+                         pace_format_integer(values).text,
+                         pace_format_integer(pace_max(file->size - head->bytes, 0)).text);
     return PACE_OK;
 }
 
@@ -124,14 +124,15 @@ static pace_status describe_images(pace_pack *pack, pace_error *error) {
     pack->shape =
         (pace_image_shape){head.sizes[1], head.sizes[2], head.axes > 3 ? head.sizes[3] : 1};
     const int64_t pixels = pace_times(pack->shape.height, pack->shape.width);
-    if (pixels < 1 || pixels > PACE_MOST_PIXELS ||
+    if (pixels < 1 || pixels > PACE_MAX_PIXELS ||
         (pack->shape.channels != 1 && pack->shape.channels != 3))
-        return PACE_FAIL(
-            error, PACE_ERROR_INPUT,
-            "%s claims images of %s x %s pixels in %s channels; 1 or 3 channels are "
-            "read, as the last axis, and up to %s pixels",
-            pack->path, pace_grouped(pack->shape.width).text, pace_grouped(pack->shape.height).text,
-            pace_grouped(pack->shape.channels).text, pace_grouped(PACE_MOST_PIXELS).text);
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s claims images of %s x %s pixels in %s channels; 1 or 3 channels are "
+                         "read, as the last axis, and up to %s pixels",
+                         pack->path, pace_format_integer(pack->shape.width).text,
+                         pace_format_integer(pack->shape.height).text,
+                         pace_format_integer(pack->shape.channels).text,
+                         pace_format_integer(PACE_MAX_PIXELS).text);
     pack->start = head.bytes;
     pack->stride = pace_shape_bytes(pack->shape);
     /* EMNIST's files hold each image transposed, and nothing in them says so. */
@@ -168,8 +169,8 @@ static pace_status add_labelled(pace_image_indexer *indexer, const pace_pack *im
     if (head.sizes[0] != images->count)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has %s labels for the %s images of %s", labels->path,
-                         pace_grouped(head.sizes[0]).text, pace_grouped(images->count).text,
-                         images->path);
+                         pace_format_integer(head.sizes[0]).text,
+                         pace_format_integer(images->count).text, images->path);
     const int64_t first = indexer->images->count;
     PACE_TRY(pace_indexer_add_pack(indexer, labels, head.bytes, 1));
     return pace_indexer_name_labels(indexer, first, labels->path);

@@ -5,7 +5,7 @@
 
 enum {
     IMAGES_PER_REPORT = 1 << 14,
-    MOST_HASHED_BYTES = 256 << 20, /* of a larger pack, only some images are hashed */
+    MAX_HASHED_BYTES = 256 << 20, /* of a larger pack, only some images are hashed */
     HASHED_IMAGES = 1024,
     LABEL_PIECE = 1 << 16,
 };
@@ -101,10 +101,11 @@ void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, con
         indexer->first_unread = pace_pool_format(&indexer->store->texts, "%s%s", prefix, name);
 }
 
-pace_label pace_and_more(int64_t count) {
-    pace_label label = {0};
+pace_short_text pace_and_more(int64_t count) {
+    pace_short_text label = {0};
     if (count > 1)
-        snprintf(label.text, sizeof label.text, " and %.20s more", pace_grouped(count - 1).text);
+        snprintf(label.text, sizeof label.text, " and %.20s more",
+                 pace_format_integer(count - 1).text);
     return label;
 }
 
@@ -120,7 +121,7 @@ pace_status pace_indexer_open_pack(pace_image_indexer *indexer, const char *path
 
 static pace_status hash_pack(pace_image_indexer *indexer, const pace_pack *pack) {
     const int64_t count =
-        pack->size <= MOST_HASHED_BYTES ? pack->count : pace_min(pack->count, HASHED_IMAGES);
+        pack->size <= MAX_HASHED_BYTES ? pack->count : pace_min(pack->count, HASHED_IMAGES);
     PACE_TRY(pace_indexer_hash(indexer, "images", pack->count));
     PACE_TRY(pace_indexer_hash(indexer, "width", pack->shape.width));
     pace_canvas canvas = {0};

@@ -83,7 +83,7 @@ pace_status pace_indexer_hash(pace_image_indexer *indexer, const char *text, int
 void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, const char *name);
 
 /* What follows the first of `count` names: " and 12 more", or nothing. */
-pace_label pace_and_more(int64_t count);
+pace_short_text pace_and_more(int64_t count);
 
 /* Fills in fingerprints[image] for all images. */
 pace_status pace_images_fingerprint(pace_fingerprint *fingerprints,

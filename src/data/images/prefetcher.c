@@ -11,8 +11,8 @@
 
 enum {
     BATCHES_AHEAD = 2,
-    LEAST_SLOTS = 16,
-    MOST_SIZE = 1 << 14,
+    MIN_SLOTS = 16,
+    MAX_SIZE = 1 << 14,
 
     /* Too many are damaged: over 2 and 1 in 20 of the set, or 20 and over 1 in 10 of those read. */
     FEW_DAMAGED = 2,
@@ -158,9 +158,10 @@ static pace_status start_workers(pace_prefetcher *prefetcher, pace_error *error)
 
 static pace_status check_setup(const pace_prefetcher_setup *setup, pace_error *error) {
     const pace_transform transform = setup->transform;
-    if (transform.size < 1 || transform.size > MOST_SIZE)
+    if (transform.size < 1 || transform.size > MAX_SIZE)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "the image size must be from 1 to %s, not %s",
-                         pace_grouped(MOST_SIZE).text, pace_grouped(transform.size).text);
+                         pace_format_integer(MAX_SIZE).text,
+                         pace_format_integer(transform.size).text);
     if (!(transform.crop_share >= 0.01 && transform.crop_share <= 1))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "the share of an image that is cut out must be from 0.01 to 1, not %g",
@@ -181,7 +182,7 @@ pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_se
     *prefetcher = (pace_prefetcher){
         .setup = *setup,
         .image_bytes = setup->transform.size * setup->transform.size * setup->transform.channels,
-        .slot_count = pace_max(pace_times(BATCHES_AHEAD, setup->batch), LEAST_SLOTS),
+        .slot_count = pace_max(pace_times(BATCHES_AHEAD, setup->batch), MIN_SLOTS),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_room = PTHREAD_COND_INITIALIZER,
         .has_images = PTHREAD_COND_INITIALIZER};
@@ -243,8 +244,8 @@ static pace_status count_damaged(pace_prefetcher *prefetcher, int64_t image, boo
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "too many images are damaged (%s of %s%s); repair or remove them. The last "
                      "is %s",
-                     pace_grouped(of_set ? known : found).text,
-                     pace_grouped(of_set ? images->count : prefetcher->read_count).text,
+                     pace_format_integer(of_set ? known : found).text,
+                     pace_format_integer(of_set ? images->count : prefetcher->read_count).text,
                      of_set ? "" : " read so far", reason);
 }
 
@@ -275,7 +276,7 @@ pace_status pace_prefetcher_next(pace_prefetcher *prefetcher, int64_t count,
         count > pace_min(prefetcher->setup.batch, prefetcher->order.count - prefetcher->taken))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s images are more than a batch, or than are left in the queue",
-                         pace_grouped(count).text);
+                         pace_format_integer(count).text);
     const int64_t end = prefetcher->taken + count;
     pthread_mutex_lock(&prefetcher->lock);
     wait_until(prefetcher, end);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TRIES = 5, PATIENCE = 30 /* seconds */, MOST_ARCHIVE_BYTES = 256 << 20 };
+enum { TRIES = 5, PATIENCE = 30 /* seconds */, MAX_ARCHIVE_BYTES = 256 << 20 };
 
 typedef struct fetch_task {
     const pace_dataset *set;
@@ -91,7 +91,7 @@ static pace_status download_part(const fetch_task *task, const char *url, pace_e
                               .owner = task->set->name,
                               .server = server.text,
                               .size = is_packed ? -1 : task->part->files->size,
-                              .most = MOST_ARCHIVE_BYTES,
+                              .most = MAX_ARCHIVE_BYTES,
                               .timeout = PATIENCE,
                               .tries = TRIES,
                               .monitor = task->monitor,

@@ -34,7 +34,7 @@ static void print_text(FILE *out, pace_pool *pool, const void *listing) {
     for (size_t i = 0; (set = json_array_get(sets, i)); i++) {
         add_row(&table, pace_json_text_at(set, "name"),
                 pace_pool_format(pool, "%s; %s, for train %s", pace_json_text_at(set, "about"),
-                                 pace_bytes_label(pace_json_number_at(set, "bytes")).text,
+                                 pace_format_bytes(pace_json_number_at(set, "bytes")).text,
                                  pace_json_text_at(set, "model")));
         add_row(&table, "",
                 pace_pool_format(pool, "%s (terms: %s)", pace_json_text_at(set, "credit"),

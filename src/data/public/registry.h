@@ -6,7 +6,7 @@
 
 #include <paceline/datasets.h>
 
-enum { PACE_MOST_PARTS = 4, PACE_MOST_PART_FILES = 2 };
+enum { PACE_MAX_PARTS = 4, PACE_MAX_PART_FILES = 2 };
 
 typedef struct pace_dataset_file {
     const char *name;
@@ -24,14 +24,14 @@ typedef enum pace_packing {
 typedef struct pace_dataset_part {
     const char *url;
     pace_packing packing;
-    pace_dataset_file files[PACE_MOST_PART_FILES + 1];
+    pace_dataset_file files[PACE_MAX_PART_FILES + 1];
 } pace_dataset_part;
 
 typedef struct pace_dataset {
     const char *name, *model, *about, *credit, *terms;
     const char *folder; /* within the data folder; a set of several files is trained on as that */
     const char *installed; /* where a system package keeps the same downloads; or NULL */
-    pace_dataset_part parts[PACE_MOST_PARTS + 1];
+    pace_dataset_part parts[PACE_MAX_PARTS + 1];
 } pace_dataset;
 
 extern const pace_dataset pace_datasets[];

@@ -47,7 +47,7 @@ static pace_status take_file(bool *is_right, struct archive *reader, const pace_
 
 static pace_status take_files(bool *is_right, struct archive *reader, const pace_dataset_part *part,
                               const char *folder, pace_error *error) {
-    bool found[PACE_MOST_PART_FILES] = {false};
+    bool found[PACE_MAX_PART_FILES] = {false};
     struct archive_entry *entry = NULL;
     for (int result = 0; (result = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
                          result == ARCHIVE_WARN;) {

@@ -10,11 +10,11 @@
 #include <stdlib.h>
 
 enum {
-    MOST_GRADES = 20,   /* fractions such as half stars are classes up to this many */
+    MAX_GRADES = 20,    /* fractions such as half stars are classes up to this many */
     FEW_CLASSES = 10,   /* may each have a row or two */
-    FEWEST_IDS = 5,     /* rows, all with labels of their own, before those count as ids */
+    MIN_IDS = 5,        /* rows, all with labels of their own, before those count as ids */
     ROWS_TO_RECUR = 20, /* in which a true label would come again */
-    MOST_SHOWN = 8,
+    MAX_SHOWN = 8,
 };
 
 typedef struct spelling {
@@ -54,8 +54,8 @@ static int by_value(const void *left, const void *right) {
 static pace_status blame(const label_encoder *encoder, const spelling *label, const char *fault,
                          pace_error *error) {
     const pace_text_reader *reader = encoder->reader;
-    pace_table_blame_at(reader->table, reader->first_lines[label->number], reader->label_column,
-                        pace_cell_of(label->text), fault, error);
+    pace_cell_error_at(reader->table, reader->first_lines[label->number], reader->label_column,
+                       pace_cell_of(label->text), fault, error);
     return PACE_ERROR_INPUT;
 }
 
@@ -101,16 +101,15 @@ static pace_status check_classes(label_encoder *encoder, const spelling *first,
         return blame(encoder, first,
                      "is the only label, and a classifier needs two or more (--label)", error);
     const bool are_rare = classes * 2 > rows;
-    const bool are_real = fraction && (are_rare || classes > MOST_GRADES);
-    if (!are_real && !(are_rare && classes > FEW_CLASSES) &&
-        !(classes == rows && rows >= FEWEST_IDS))
+    const bool are_real = fraction && (are_rare || classes > MAX_GRADES);
+    if (!are_real && !(are_rare && classes > FEW_CLASSES) && !(classes == rows && rows >= MIN_IDS))
         return PACE_OK;
     return blame(encoder, are_real ? fraction : first,
                  pace_pool_format(
                      &encoder->words,
                      "is one of %s different labels in %s rows, which look like %s and "
                      "not classes; %sname another column with --label",
-                     pace_grouped(classes).text, pace_grouped(rows).text,
+                     pace_format_integer(classes).text, pace_format_integer(rows).text,
                      are_real ? "real numbers" : "ids or texts", are_real ? "round them, or " : ""),
                  error);
 }
@@ -146,14 +145,14 @@ static pace_status order_classes(label_encoder *encoder, pace_error *error) {
 static const char *list_classes(label_encoder *encoder, const int64_t *rows) {
     const pace_texts *texts = encoder->reader->texts;
     const char *list = "";
-    for (int64_t i = 0; i < pace_min(texts->class_count, MOST_SHOWN); i++) {
+    for (int64_t i = 0; i < pace_min(texts->class_count, MAX_SHOWN); i++) {
         list = pace_pool_join(&encoder->words, list, ", ",
                               pace_cell_quote(pace_cell_of(texts->classes[i])).text);
         if (rows)
-            list = pace_pool_format(&encoder->words, "%s (%s)", list, pace_grouped(rows[i]).text);
+            list = pace_pool_format(&encoder->words, "%s (%s)", list,
+                                    pace_format_integer(rows[i]).text);
     }
-    return pace_pool_join(&encoder->words, list, ", ",
-                          texts->class_count > MOST_SHOWN ? "..." : "");
+    return pace_pool_join(&encoder->words, list, ", ", texts->class_count > MAX_SHOWN ? "..." : "");
 }
 
 static pace_status match_classes(label_encoder *encoder, const pace_texts *like,
@@ -211,8 +210,9 @@ static pace_status check_strays(const label_encoder *encoder, const int64_t *row
                      "header, give its names to --text and --label",
                      error);
     pace_note(reader->request.monitor, "%s: %s class%s only one row, the first %s at line %" PRId64,
-              reader->table->name, pace_grouped(strays).text, strays == 1 ? " has" : "es have",
-              pace_cell_quote(pace_cell_of(first->text)).text, reader->first_lines[first->number]);
+              reader->table->name, pace_format_integer(strays).text,
+              strays == 1 ? " has" : "es have", pace_cell_quote(pace_cell_of(first->text)).text,
+              reader->first_lines[first->number]);
     return PACE_OK;
 }
 
@@ -251,7 +251,7 @@ static pace_status renumber(label_encoder *encoder, pace_error *error) {
     for (int64_t i = 0; i < texts->count; i++)
         rows[texts->labels[i] = encoder->classes[texts->labels[i]]]++;
     pace_note(reader->request.monitor, "texts: %s in %s classes: %s",
-              pace_grouped(texts->count).text, pace_grouped(texts->class_count).text,
+              pace_format_integer(texts->count).text, pace_format_integer(texts->class_count).text,
               list_classes(encoder, rows));
     if (reader->request.like)
         return PACE_OK;

@@ -99,7 +99,7 @@ static pace_candidates best(const pace_text_reader *reader, int (*rank)(const pa
 static pace_status take_texts(pace_text_reader *reader, pace_candidates found, pace_error *error) {
     for (int64_t i = 0; i < found.count; i++) {
         PACE_TRY(pace_roles_take(&reader->roles, PACE_ROLE_TEXT, found.first[i], error));
-        if (reader->texts->width == PACE_MOST_TEXTS)
+        if (reader->texts->width == PACE_MAX_TEXTS)
             return PACE_FAIL(error, PACE_ERROR_USAGE, "--text takes one or two columns");
         reader->text_columns[reader->texts->width++] = found.first[i];
     }
@@ -183,7 +183,7 @@ static pace_status find_texts_by_name(pace_text_reader *reader, pace_error *erro
         return PACE_OK;
     const pace_candidates all =
         found.count == 1 ? with_longer_rivals(&reader->roles, found.first[0]) : found;
-    if (all.count > found.count || found.count > (wanted ? wanted : PACE_MOST_TEXTS))
+    if (all.count > found.count || found.count > (wanted ? wanted : PACE_MAX_TEXTS))
         return refuse_texts(reader, all, error);
     return take_texts(reader, found, error);
 }
@@ -214,9 +214,9 @@ static void note_columns(const pace_text_reader *reader) {
     pace_phrase line = {0};
     for (int i = 0; i < reader->texts->width; i++)
         pace_phrase_add(&line, "%s %s", i > 0 ? " and" : "text",
-                        pace_table_label(table, reader->text_columns[i]).text);
+                        pace_column_name(table, reader->text_columns[i]).text);
     if (reader->label_column >= 0)
-        pace_phrase_add(&line, ", label %s", pace_table_label(table, reader->label_column).text);
+        pace_phrase_add(&line, ", label %s", pace_column_name(table, reader->label_column).text);
     if (reader->is_by_content)
         pace_phrase_add(&line, " (%sby content)", table->has_header ? "" : "no header; ");
     pace_candidates others = {0};

@@ -67,8 +67,8 @@ pace_status pace_corpus_add(pace_corpus *corpus, const pace_texts *texts, pace_t
     pace_encoding_free(&encoding);
     if (status == PACE_OK && corpus->cut > cut_before)
         pace_note(monitor, "cut %s of %s rows to --max-length, %lld tokens",
-                  pace_grouped(corpus->cut - cut_before).text, pace_grouped(texts->count).text,
-                  (long long)how.max_length);
+                  pace_format_integer(corpus->cut - cut_before).text,
+                  pace_format_integer(texts->count).text, (long long)how.max_length);
     return status;
 }
 

@@ -100,9 +100,9 @@ pace_status pace_text_dataset_split(pace_text_dataset *data, pace_tokenizing how
     free(fingerprints);
     if (status == PACE_OK)
         pace_note(monitor, "%s rows to train on and %s to validate on, in %s classes",
-                  pace_grouped(data->partition.counts[PACE_TRAIN_SET]).text,
-                  pace_grouped(data->partition.counts[PACE_VAL_SET]).text,
-                  pace_grouped(data->texts.class_count).text);
+                  pace_format_integer(data->partition.counts[PACE_TRAIN_SET]).text,
+                  pace_format_integer(data->partition.counts[PACE_VAL_SET]).text,
+                  pace_format_integer(data->texts.class_count).text);
     return status;
 }
 

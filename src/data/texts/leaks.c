@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    FEWEST_MISTAKES = 10, /* of always naming the commonest class; with fewer it may be chance */
-    TIMES_BETTER = 20,    /* a leak makes this many times fewer mistakes */
+    MIN_MISTAKES = 10, /* of always naming the commonest class; with fewer it may be chance */
+    TIMES_BETTER = 20, /* a leak makes this many times fewer mistakes */
     FEW_VALUES_A_CLASS = 4,
 };
 
@@ -64,7 +64,7 @@ static bool gives_away(const entry *entries, int64_t count, const pace_texts *te
     if (texts->width == 1 && values > FEW_VALUES_A_CLASS * texts->class_count)
         return false;
     const int64_t baseline = count - sizes[commonest];
-    return baseline >= FEWEST_MISTAKES && mistakes * TIMES_BETTER <= baseline;
+    return baseline >= MIN_MISTAKES && mistakes * TIMES_BETTER <= baseline;
 }
 
 pace_status pace_texts_check_leaks(const pace_text_reader *reader, pace_error *error) {
@@ -81,7 +81,7 @@ pace_status pace_texts_check_leaks(const pace_text_reader *reader, pace_error *e
                                "%s: column %s alone gives the label away, which would flatter the "
                                "score; name the columns to train on with --text",
                                reader->table->name,
-                               pace_table_label(reader->table, reader->text_columns[i]).text);
+                               pace_column_name(reader->table, reader->text_columns[i]).text);
     free(entries);
     free(sizes);
     return status;

@@ -6,7 +6,7 @@
 #include "data/texts/texts.h"
 #include "io/table/interner.h"
 
-enum { PACE_MOST_TEXTS = 2 };
+enum { PACE_MAX_TEXTS = 2 };
 
 typedef struct pace_text_reader {
     pace_texts_request request; /* with the width and the column names of `like` */
@@ -14,7 +14,7 @@ typedef struct pace_text_reader {
     pace_table *table;
     pace_roles roles;
     bool is_by_content; /* some column was chosen without a usual header */
-    int64_t text_columns[PACE_MOST_TEXTS];
+    int64_t text_columns[PACE_MAX_TEXTS];
     int64_t label_column; /* -1 when unlabelled */
 
     /* Until the classes are made, the rows' labels are numbers of these spellings. */

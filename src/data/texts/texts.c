@@ -35,7 +35,7 @@ static pace_status add_label(pace_text_reader *reader, rows *read, pace_error *e
             table, reader->label_column, error,
             "comes after %s different labels, which look like ids and not classes; "
             "name another column with --label",
-            pace_grouped(known).text);
+            pace_format_integer(known).text);
     if (number == known) {
         PACE_TRY(pace_reserve(&reader->first_lines, &read->lines_capacity, known + 1,
                               sizeof *reader->first_lines, "the labels", error));
@@ -89,7 +89,7 @@ static pace_status read_rows(pace_text_reader *reader, pace_error *error) {
         texts->cells[i].text = at;
     if (read.empty_texts > 0)
         pace_note(reader->request.monitor, "%s: kept %s empty text%s, the first at line %" PRId64,
-                  reader->table->name, pace_grouped(read.empty_texts).text,
+                  reader->table->name, pace_format_integer(read.empty_texts).text,
                   read.empty_texts == 1 ? "" : "s", read.first_empty_line);
     return PACE_OK;
 }
@@ -116,7 +116,7 @@ static pace_status load(pace_text_reader *reader, const pace_prose *prose, pace_
         request->column_count = request->like->column_count;
         memcpy(request->columns, request->like->columns, sizeof request->columns);
     }
-    if (request->width < 0 || request->width > PACE_MOST_TEXTS)
+    if (request->width < 0 || request->width > PACE_MAX_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a model reads one text or two, not %d",
                          request->width);
     const pace_table_options options = {
@@ -134,9 +134,9 @@ static pace_status load(pace_text_reader *reader, const pace_prose *prose, pace_
 
 pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
                             pace_error *error) {
-    enum { MOST_LABELS = 1000000 };
+    enum { MAX_LABELS = 1000000 };
     *texts = (pace_texts){0};
-    pace_text_reader reader = {.request = *request, .texts = texts, .spellings.limit = MOST_LABELS};
+    pace_text_reader reader = {.request = *request, .texts = texts, .spellings.limit = MAX_LABELS};
     const pace_prose prose = {.is_name = pace_text_header_is_expected,
                               .context = &reader.request,
                               .may_be_lines = request->unlabelled};
@@ -177,7 +177,7 @@ pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
     const char *names[] = {json_string_value(json_array_get(trained, 0)),
                            json_string_value(json_array_get(trained, 1))};
     request.unlabelled = true;
-    request.width = (int)pace_min((int64_t)json_array_size(trained), PACE_MOST_TEXTS);
+    request.width = (int)pace_min((int64_t)json_array_size(trained), PACE_MAX_TEXTS);
     request.column_names = names[0] && (request.width == 1 || names[1]) ? names : NULL;
     request.column_count =
         pace_max(json_integer_value(pace_json_at(layout, "layout.column_count")), 0);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { PASS_PIXELS = 16 * 224 * 224, MOST_IMAGES = 128 };
+enum { PASS_PIXELS = 16 * 224 * 224, MAX_IMAGES = 128 };
 
 pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_predictor_setup *setup,
                                       pace_error *error) {
@@ -20,7 +20,7 @@ pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_pred
     const int64_t size = source->config.transform.size;
     const pace_resnet_setup own = {
         setup->machine.isa, setup->machine.threads, setup->machine.precision == PACE_PRECISION_BF16,
-        .images = pace_min(pace_pieces(PASS_PIXELS, size * size), MOST_IMAGES)};
+        .images = pace_min(pace_ceil_div(PASS_PIXELS, size * size), MAX_IMAGES)};
     PACE_TRY(pace_resnet_network_open(&predictor->image.network, &source->config, own, error));
     return pace_stored_resnet_load(&predictor->image.network, source, true, error);
 }

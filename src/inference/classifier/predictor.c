@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_FILES = 16 };
+enum { MAX_FILES = 16 };
 
 /* Which files a model on the hub needs is known only once its config.json is here. */
 static pace_status find_model(pace_path *folder, pace_predictor *predictor, const char *model,
                               pace_error *error) {
-    const char *files[MOST_FILES] = {pace_resnet_files[0]};
+    const char *files[MAX_FILES] = {pace_resnet_files[0]};
     for (int i = 0; pace_bert_tokenizer_files[i]; i++)
         files[i + 1] = pace_bert_tokenizer_files[i];
     pace_model_kind kind;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SEQUENCES = 256 };
+enum { MAX_SEQUENCES = 256 };
 
 static pace_status check_classifier(const pace_pretrained *source, const char *model,
                                     pace_error *error) {
@@ -32,9 +32,9 @@ pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predi
     const int64_t trained = json_integer_value(pace_json_at(source->json, "paceline.max_length"));
     PACE_TRY(pace_pretrained_length(&predictor->text.max_length, source,
                                     setup->max_length ? setup->max_length : trained, 1, error));
-    const pace_bert_setup own = {
-        setup->machine.isa, setup->machine.threads, setup->machine.precision == PACE_PRECISION_BF16,
-        .room = pace_bert_room(MOST_SEQUENCES, predictor->text.max_length)};
+    const pace_bert_setup own = {setup->machine.isa, setup->machine.threads,
+                                 setup->machine.precision == PACE_PRECISION_BF16,
+                                 .room = pace_bert_room(MAX_SEQUENCES, predictor->text.max_length)};
     PACE_TRY(pace_bert_network_open(&predictor->text.network, &source->config, own, error));
     return pace_pretrained_load(&predictor->text.network, source, (pace_head_init){0}, error);
 }

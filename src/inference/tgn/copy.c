@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A run keeps two checkpoints, and a third if it was killed before it could prune. */
-enum { MOST_FILES = 8 };
+enum { MAX_FILES = 8 };
 
 typedef struct run_copy {
     const char *from, *to;
@@ -22,7 +22,7 @@ static pace_status stage_copy(run_copy *copy, const char *name, pace_error *erro
     bool is_ours = false;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", copy->from, name));
     PACE_TRY(pace_file_is(&is_ours, path.text, pace_run_file_kind(name), error));
-    if (!is_ours || copy->count == MOST_FILES)
+    if (!is_ours || copy->count == MAX_FILES)
         return PACE_OK;
     pace_writer *file = &copy->writers[copy->count++];
     PACE_TRY(pace_run_file_open(file, copy->to, name, (pace_cell){0}, error));
@@ -64,7 +64,7 @@ static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error)
 
 static pace_status replace_run(pace_live *live, const pace_folder *folder, pace_error *error) {
     run_copy copy = {live->run.folder.text, folder->path.text};
-    copy.writers = pace_allocate(MOST_FILES, sizeof *copy.writers, "the run's files", error);
+    copy.writers = pace_allocate(MAX_FILES, sizeof *copy.writers, "the run's files", error);
     pace_status status = copy.writers ? stage_run(&copy, live, error) : PACE_ERROR_MEMORY;
     const bool is_staged = status == PACE_OK;
     status = status ? status : pace_folder_start_afresh(folder, error);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_AT_ONCE = 1024 };
+enum { MAX_AT_ONCE = 1024 };
 
 static pace_status draft_rows(pace_live_draft **out, const pace_live *live,
                               pace_node_queries *queries, pace_error *error) {
@@ -31,11 +31,11 @@ static pace_status draft_rows(pace_live_draft **out, const pace_live *live,
 
 static pace_status embed(pace_live *live, const pace_node_queries *queries, float *numbers,
                          pace_error *error) {
-    const int64_t room = pace_min(MOST_AT_ONCE, pace_scorer_node_room(&live->scorer));
+    const int64_t room = pace_min(MAX_AT_ONCE, pace_scorer_node_room(&live->scorer));
     const int64_t width = live->run.settings.embedding_width;
     for (int64_t first = 0, count = 0; first < queries->count; first += count) {
         const int64_t time = queries->nodes[first].time;
-        uint32_t nodes[MOST_AT_ONCE];
+        uint32_t nodes[MAX_AT_ONCE];
         for (count = 0; count < pace_min(room, queries->count - first) &&
                         queries->nodes[first + count].time == time;
              count++)

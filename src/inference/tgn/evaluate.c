@@ -201,7 +201,7 @@ static pace_status evaluate_ranks(json_t **figures, trial *work, pace_error *err
     const pace_events *events = evaluation->state.events;
     const int64_t all = events->destination_count, asked = evaluation->options.ranked;
     const int64_t length = evaluation->split.end - evaluation->split.begin;
-    const int64_t count = pace_min(length, asked ? asked : pace_pieces(USUAL_RANKED_LINKS, all));
+    const int64_t count = pace_min(length, asked ? asked : pace_ceil_div(USUAL_RANKED_LINKS, all));
     double reciprocals[PACE_RANKERS] = {0}, hits[PACE_RANKERS] = {0};
     const double start = pace_clock();
     PACE_TRY(start_over(work, error));
@@ -233,7 +233,7 @@ static pace_status evaluate_ranks(json_t **figures, trial *work, pace_error *err
 static pace_status evaluate_all(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = work->bank.events = evaluation->state.events;
-    const pace_room room = pace_events_room(events, "the scores");
+    const pace_backing room = pace_events_room(events, "the scores");
     const int64_t count = evaluation->split.end - evaluation->split.begin;
     PACE_TRY(PACE_STORE_RESERVE(work->events, count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(work->negatives, count, room, error));

@@ -104,8 +104,8 @@ static pace_status open_checkpoint(pace_evaluation *evaluation, pace_error *erro
                   "weights, and scores differ a little from the record's");
         return PACE_OK;
     }
-    evaluation->steps = 1 + (step - 1) % pace_pieces(events->train_end - events->begin,
-                                                     evaluation->run.settings.batch);
+    evaluation->steps = 1 + (step - 1) % pace_ceil_div(events->train_end - events->begin,
+                                                       evaluation->run.settings.batch);
     return pace_tensor_file_open(&evaluation->checkpoint, path.text, error);
 }
 

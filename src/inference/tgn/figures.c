@@ -15,8 +15,8 @@ static const struct {
     {"MRR", "ranking", "mrr"},        {"hits@10", "ranking", "hits_at_10"},
 };
 
-static pace_label count_at(const json_t *figures, const char *path) {
-    return pace_grouped(json_integer_value(pace_json_at(figures, path)));
+static pace_short_text count_at(const json_t *figures, const char *path) {
+    return pace_format_integer(json_integer_value(pace_json_at(figures, path)));
 }
 
 static void add_row(pace_result_table *table, const json_t *figures, pace_ranker ranker) {
@@ -52,7 +52,7 @@ static void print_table(FILE *out, pace_pool *pool, const void *figures) {
         fprintf(out, "  The last two rank %s events against all %s destinations, which took %s.\n",
                 count_at(figures, "ranking.events").text,
                 count_at(figures, "ranking.destinations").text,
-                pace_seconds_label(pace_json_number_at(figures, "ranking.seconds")).text);
+                pace_format_seconds(pace_json_number_at(figures, "ranking.seconds")).text);
 }
 
 static void print_json(FILE *out, pace_pool *pool, const void *figures) {

@@ -1,7 +1,7 @@
 /* The state of a live TGN: its times, the view that queries get, and transactions on it. */
 #include "inference/tgn/live.h"
 
-enum { FEWEST_TO_COMPACT = 1 << 16 };
+enum { MIN_TO_COMPACT = 1 << 16 };
 
 int64_t pace_live_events(const pace_live *live) {
     return live->state.dropped + live->state.events->count;
@@ -68,12 +68,12 @@ pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error) 
 /* Compacting walks all nodes, so it waits for as many events. */
 void pace_live_schedule_compaction(pace_live *live) {
     const pace_events *events = live->state.events;
-    live->compact_at = 2 * events->count + events->node_count + FEWEST_TO_COMPACT;
+    live->compact_at = 2 * events->count + events->node_count + MIN_TO_COMPACT;
 }
 
 pace_status pace_live_make_room(pace_live *live, pace_error *error) {
     pace_events *events = live->state.events;
-    const pace_room room = pace_events_room(events, "the nodes");
+    const pace_backing room = pace_events_room(events, "the nodes");
     PACE_TRY(PACE_STORE_RESERVE(live->is_destination, events->node_count, room, error));
     return PACE_STORE_RESERVE(events->destinations, events->node_count, room, error);
 }

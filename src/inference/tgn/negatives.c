@@ -2,7 +2,7 @@
  * has a direction. */
 #include "inference/tgn/evaluation.h"
 
-enum { MOST_TRIES = 1000 }; /* for a random pair; a batch may hold every pair that there is */
+enum { MAX_TRIES = 1000 }; /* for a random pair; a batch may hold every pair that there is */
 
 /* Pairs to draw from, in any order. */
 typedef struct pair_list {
@@ -83,7 +83,7 @@ static bool is_current(const drawing *draw, pace_event pair) {
  * listed, once: what the pool gains before the times move on is current too. */
 static pace_status choose_list(pair_list **list, drawing *draw, pace_range batch,
                                pace_error *error) {
-    enum { MOST_TRIES_PER_PAIR = 16 };
+    enum { MAX_TRIES_PER_PAIR = 16 };
     const pace_events *events = draw->state->events;
     const pace_range before = draw->current.events;
     PACE_TRY(pace_current_pairs_move(&draw->current, events, batch, error));
@@ -91,7 +91,7 @@ static pace_status choose_list(pair_list **list, drawing *draw, pace_range batch
     if (now.begin != before.begin || now.end != before.end)
         draw->eligible.count = -1;
     *list = &draw->pool;
-    if (draw->pool.count <= MOST_TRIES_PER_PAIR * (int64_t)PACE_DYGLIB_BATCH ||
+    if (draw->pool.count <= MAX_TRIES_PER_PAIR * (int64_t)PACE_DYGLIB_BATCH ||
         draw->pool.count > 2 * (now.end - now.begin))
         return PACE_OK;
     if (draw->eligible.count < 0) {
@@ -100,7 +100,7 @@ static pace_status choose_list(pair_list **list, drawing *draw, pace_range batch
             if (!is_current(draw, draw->pool.pairs[i]))
                 PACE_TRY(append(&draw->eligible, draw->pool.pairs[i], events, error));
     }
-    if (MOST_TRIES_PER_PAIR * draw->eligible.count < draw->pool.count)
+    if (MAX_TRIES_PER_PAIR * draw->eligible.count < draw->pool.count)
         *list = &draw->eligible;
     return PACE_OK;
 }
@@ -112,7 +112,7 @@ static int64_t draw_below(drawing *draw, int64_t bound) {
 static pace_event draw_any(drawing *draw) {
     const pace_events *events = draw->state->events;
     pace_event link = {0};
-    for (int tries = 0; tries == 0 || (tries < MOST_TRIES && is_current(draw, link)); tries++) {
+    for (int tries = 0; tries == 0 || (tries < MAX_TRIES && is_current(draw, link)); tries++) {
         link.source = draw->sources[draw_below(draw, draw->source_count)];
         link.destination = events->destinations[draw_below(draw, events->destination_count)];
     }

@@ -167,8 +167,8 @@ static pace_status read_table(pace_node_queries *queries, pace_live *live,
         strangers += queries->nodes[i].node == PACE_NO_NODE;
     if (status == PACE_OK)
         pace_note(live->monitor, "ids: %s in column %s, of which %s new to the state; as of %s",
-                  pace_grouped(queries->count).text, pace_table_label(table, columns.id).text,
-                  pace_grouped(strangers).text,
+                  pace_format_integer(queries->count).text,
+                  pace_column_name(table, columns.id).text, pace_format_integer(strangers).text,
                   columns.time >= 0 ? "their rows' times"
                                     : pace_time_format(time, live->state.clock).text);
     pace_table_free(table);

@@ -62,7 +62,7 @@ static void note_strangers(const pace_live *live, const pace_events *later, int6
     for (int64_t i = 0; i < later->count; i++)
         count += later->list[i].source >= known || later->list[i].destination >= known;
     pace_note(live->monitor, "events: %s, of which %s with a node that is new to the state",
-              pace_grouped(later->count).text, pace_grouped(count).text);
+              pace_format_integer(later->count).text, pace_format_integer(count).text);
 }
 
 static pace_status score(pace_live *live, pace_events *later, bool takes_in, float *scores,

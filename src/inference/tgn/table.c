@@ -14,7 +14,7 @@ pace_status pace_live_draft_open(pace_live_draft **out, pace_live_table shape, c
     if (!draft)
         return PACE_ERROR_MEMORY;
     PACE_TRY(PACE_STORE_RESERVE(draft->numbers, pace_times(shape.rows, shape.number_columns),
-                                ((pace_room){folder, "the answer"}), error));
+                                ((pace_backing){folder, "the answer"}), error));
     shape.numbers = draft->numbers;
     shape.names = draft->names = pace_pool_take(
         &draft->pool, shape.text_columns + shape.number_columns, sizeof *draft->names);

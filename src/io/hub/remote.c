@@ -27,7 +27,7 @@ static bool has_code(const pace_reply *reply, const char *code) {
 
 static pace_status refuse(const void *context, const pace_reply *reply, pace_error *error) {
     const pace_hub *hub = ((const file_request *)context)->hub;
-    pace_label room;
+    pace_short_text room;
     const char *access = hub->token[0] ? "check that your token is valid and may read it"
                                        : "set HF_TOKEN to a token that may read it";
     if (has_code(reply, "GatedRepo"))

@@ -1,6 +1,6 @@
 #include "io/image/format.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "io/signature.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 32, MOST_FILE_BYTES = 1 << 30 };
+enum { HEAD_BYTES = 32, MAX_FILE_BYTES = 1 << 30 };
 
 /* How the stored image is walked to see it upright, by EXIF's orientation. */
 static const struct turn {
@@ -81,9 +81,9 @@ static pace_status load(pace_image_reader *reader, int file, pace_error *error) 
     reader->format = format_of(head);
     if (!reader->format)
         return refuse_format(head, found.st_size, error);
-    if (found.st_size > MOST_FILE_BYTES)
+    if (found.st_size > MAX_FILE_BYTES)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "it is larger than %s",
-                         pace_bytes_label(MOST_FILE_BYTES).text);
+                         pace_format_bytes(MAX_FILE_BYTES).text);
     PACE_TRY(pace_reserve(&reader->bytes, &reader->capacity, found.st_size, 1, "an image", error));
     for (reader->size = 0; reader->size < found.st_size;) {
         const ssize_t count =
@@ -102,15 +102,16 @@ static pace_status read_header(pace_image_reader *reader, pace_error *error) {
     PACE_TRY(reader->format->read_header(reader, error));
     const pace_image_shape shape = reader->stored;
     const int64_t pixels = pace_times(shape.height, shape.width);
-    if (pixels > PACE_MOST_PIXELS)
+    if (pixels > PACE_MAX_PIXELS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "it claims %s x %s pixels, and the limit is %s",
-                         pace_grouped(shape.width).text, pace_grouped(shape.height).text,
-                         pace_grouped(PACE_MOST_PIXELS).text);
+                         pace_format_integer(shape.width).text,
+                         pace_format_integer(shape.height).text,
+                         pace_format_integer(PACE_MAX_PIXELS).text);
     if (pixels > reader->size * reader->format->most_pixels_a_byte)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "it claims %s x %s pixels, which its %s bytes cannot hold",
-                         pace_grouped(shape.width).text, pace_grouped(shape.height).text,
-                         pace_grouped(reader->size).text);
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT, "it claims %s x %s pixels, which its %s bytes cannot hold",
+            pace_format_integer(shape.width).text, pace_format_integer(shape.height).text,
+            pace_format_integer(reader->size).text);
     return PACE_OK;
 }
 

@@ -5,7 +5,7 @@
 
 #include "io/image/picture.h"
 
-enum { PACE_MOST_PIXELS = 1 << 28 };
+enum { PACE_MAX_PIXELS = 1 << 28 };
 
 /* Reads one file after another, on one thread. Zeroed, it is ready. */
 typedef struct pace_image_reader {

@@ -9,8 +9,8 @@
 #include <jerror.h>
 
 enum {
-    MOST_SCANS = 500, /* each takes a pass over the image, however short it is */
-    MOST_SHRINKING = 8,
+    MAX_SCANS = 500, /* each takes a pass over the image, however short it is */
+    MAX_SHRINKING = 8,
 };
 
 /* One for each use: libjpeg would lend an image's tables to the next that lacks its own, and
@@ -57,10 +57,10 @@ static void weigh_warning(j_common_ptr jpeg, int level) {
 
 static void limit_scans(j_common_ptr jpeg) {
     session *self = jpeg->client_data;
-    if (self->jpeg.input_scan_number <= MOST_SCANS)
+    if (self->jpeg.input_scan_number <= MAX_SCANS)
         return;
     self->status =
-        PACE_FAIL(self->error, PACE_ERROR_INPUT, "the JPEG has over %d scans", MOST_SCANS);
+        PACE_FAIL(self->error, PACE_ERROR_INPUT, "the JPEG has over %d scans", MAX_SCANS);
     longjmp(self->escape, 1);
 }
 
@@ -127,7 +127,7 @@ static void remove_black(pace_picture *picture, bool inverted) {
 /* Only halvings have quick transforms. */
 static int64_t choose_shrinking(pace_box box, int64_t least_side) {
     int64_t factor = 1;
-    while (least_side > 0 && factor < MOST_SHRINKING &&
+    while (least_side > 0 && factor < MAX_SHRINKING &&
            pace_min(box.height, box.width) >= 2 * factor * least_side)
         factor *= 2;
     return factor;
@@ -138,8 +138,8 @@ static pace_status decode_box(session *self) {
     jpeg_read_header(jpeg, TRUE);
     const int64_t factor = choose_shrinking(self->box, self->least_side);
     const pace_box box = {self->box.top / factor, self->box.left / factor,
-                          pace_pieces(self->box.height, factor),
-                          pace_pieces(self->box.width, factor)};
+                          pace_ceil_div(self->box.height, factor),
+                          pace_ceil_div(self->box.width, factor)};
     jpeg->scale_denom = (unsigned)factor;
     if (jpeg->num_components != 1)
         jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_RGB;

@@ -47,7 +47,7 @@ pace_status pace_download_lock(int *descriptor, const char *path, const char *wh
 
 pace_status pace_download_retry(const pace_download *download, const pace_reply *reply,
                                 int failures, pace_error *error) {
-    pace_label room;
+    pace_short_text room;
     const char *why = pace_reply_fault(reply, &room);
     const bool is_transient =
         reply->status == 0 ? !reply->is_permanent
@@ -187,7 +187,7 @@ static pace_status complete(transfer *state) {
     const char *verb = is_resumed ? "resuming" : "downloading";
     if (download->size >= NOTED_BYTES)
         pace_note(download->monitor, "%s %s of %s (%s)", verb, download->file, download->owner,
-                  pace_bytes_label((double)download->size).text);
+                  pace_format_bytes((double)download->size).text);
     else if (download->size < 0)
         pace_note(download->monitor, "%s %s of %s", verb, download->file, download->owner);
     bool is_right = false;

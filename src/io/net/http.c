@@ -12,7 +12,7 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-enum { MOST_REDIRECTS = 10, BUFFER_BYTES = 256 << 10 };
+enum { MAX_REDIRECTS = 10, BUFFER_BYTES = 256 << 10 };
 
 #define FIND(name) (*(void **)&http->name = dlsym(library, "curl_" #name))
 
@@ -108,7 +108,7 @@ void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size) {
     }
 }
 
-const char *pace_reply_fault(const pace_reply *reply, pace_label *room) {
+const char *pace_reply_fault(const pace_reply *reply, pace_short_text *room) {
     snprintf(room->text, sizeof room->text, "HTTP %ld", reply->status);
     return reply->status ? room->text : reply->fault;
 }
@@ -231,7 +231,7 @@ void pace_http_send(pace_http *http, const pace_http_request *request, pace_repl
             refusal = "an address is no http or https URL";
         else if (is_encrypted(&home) && !is_encrypted(&place))
             refusal = "a redirect leads from https to http";
-        else if (hops > MOST_REDIRECTS)
+        else if (hops > MAX_REDIRECTS)
             refusal = "its redirects have no end";
         if (refusal) {
             give_up(reply, refusal, true);

@@ -3,7 +3,7 @@
 #define PACE_IO_NET_HTTP_H
 
 #include "base/error.h"
-#include "base/label.h"
+#include "base/format.h"
 
 enum { PACE_TOKEN_BYTES = 4096 };
 
@@ -22,7 +22,7 @@ typedef struct pace_reply {
 void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size);
 
 /* What went wrong with a request, in `room` or in the reply. */
-const char *pace_reply_fault(const pace_reply *reply, pace_label *room);
+const char *pace_reply_fault(const pace_reply *reply, pace_short_text *room);
 
 typedef struct pace_http_request {
     const char *url;

@@ -46,7 +46,8 @@ void pace_result_add_number(pace_result_table *table, const char *name, double n
 }
 
 void pace_result_add_marked(pace_result_table *table, const char *name, double number,
-                            pace_label (*format)(double), const char *before, const char *after) {
+                            pace_short_text (*format)(double), const char *before,
+                            const char *after) {
     pace_result_add_number(table, name, number,
                            isnan(number) ? ""
                                          : pace_pool_format(table->pool, "%s%s%s", before,
@@ -54,7 +55,7 @@ void pace_result_add_marked(pace_result_table *table, const char *name, double n
 }
 
 void pace_result_add_quantity(pace_result_table *table, const char *name, double number,
-                              pace_label (*format)(double)) {
+                              pace_short_text (*format)(double)) {
     pace_result_add_marked(table, name, number, format, "", "");
 }
 

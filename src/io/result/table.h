@@ -6,7 +6,7 @@
 #define PACE_IO_RESULT_TABLE_H
 
 #include "base/file.h"
-#include "base/label.h"
+#include "base/format.h"
 #include "base/pool.h"
 
 typedef enum pace_result_kind {
@@ -67,9 +67,10 @@ void pace_result_add_number(pace_result_table *table, const char *name, double n
 
 /* A number whose text `format` makes. Marks go around that text, as in ~$5+. */
 void pace_result_add_quantity(pace_result_table *table, const char *name, double number,
-                              pace_label (*format)(double));
+                              pace_short_text (*format)(double));
 void pace_result_add_marked(pace_result_table *table, const char *name, double number,
-                            pace_label (*format)(double), const char *before, const char *after);
+                            pace_short_text (*format)(double), const char *before,
+                            const char *after);
 
 /* A model's score, such as its accuracy, to four decimals. It is a dash if it is NaN. */
 void pace_result_add_score(pace_result_table *table, const char *name, double score);

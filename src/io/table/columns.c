@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-pace_excerpt pace_table_label(const pace_table *table, int64_t column) {
+pace_excerpt pace_column_name(const pace_table *table, int64_t column) {
     if (table->names[column].length > 0)
         return pace_cell_quote(table->names[column]);
     pace_excerpt label;
@@ -14,20 +14,20 @@ pace_excerpt pace_table_label(const pace_table *table, int64_t column) {
     return label;
 }
 
-void pace_table_blame_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
-                         const char *fault, pace_error *error) {
+void pace_cell_error_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
+                        const char *fault, pace_error *error) {
     pace_error_set(error, "%s:%" PRId64 ": column %s: %s %s", table->name, line,
-                   pace_table_label(table, column).text, pace_cell_quote(cell).text, fault);
+                   pace_column_name(table, column).text, pace_cell_quote(cell).text, fault);
 }
 
-void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
-                      const char *format, ...) {
+void pace_cell_error(const pace_table *table, int64_t column, pace_error *error, const char *format,
+                     ...) {
     char fault[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
-    pace_table_blame_at(table, table->line, column, table->cells[column], fault, error);
+    pace_cell_error_at(table, table->line, column, table->cells[column], fault, error);
 }
 
 static char fold(char c) {
@@ -73,7 +73,7 @@ static pace_status refuse_name(const pace_table *table, pace_cell name, const ch
     size_t length = 0;
     for (int64_t i = 0; table->has_header && i < pace_min(table->column_count, LISTED); i++)
         length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : " (",
-                                   pace_table_label(table, i).text);
+                                   pace_column_name(table, i).text);
     const char *close = table->column_count > LISTED ? ", ...)" : ")";
     return PACE_FAIL(error, PACE_ERROR_USAGE,
                      "%s: %s has no column %s; it has columns 1 to %" PRId64 "%s%s", flag,

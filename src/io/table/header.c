@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { JUDGED_COLUMNS = 256, JUDGED_ROWS = 32, MOST_TITLES = 100 };
+enum { JUDGED_COLUMNS = 256, JUDGED_ROWS = 32, MAX_TITLES = 100 };
 
 typedef struct layout {
     const pace_head *head;
@@ -158,7 +158,7 @@ static bool stands_above_names(const layout *table, int64_t index) {
 static int64_t choose_header(const layout *table) {
     const pace_head_row *rows = table->head->rows;
     int64_t best = -1, most = 0;
-    for (int64_t i = 0; i < pace_min(table->head->count, MOST_TITLES) && !is_data(table, i); i++) {
+    for (int64_t i = 0; i < pace_min(table->head->count, MAX_TITLES) && !is_data(table, i); i++) {
         const int64_t names = count_names(table, i);
         const bool is_apart = best >= 0 && rows[i].from.line > rows[i - 1].from.line + 1;
         if (names > most || (names == most && is_apart && table->value_columns > 0)) {
@@ -229,7 +229,7 @@ static bool lacks_index_name(const layout *table, const pace_head_row *header, i
         if (pace_cell_is_one_of(pace_cell_take_word(&rest), "list features"))
             return false;
     const pace_head *head = table->head;
-    for (int64_t i = first_row; i < pace_min(head->count, first_row + MOST_TITLES); i++)
+    for (int64_t i = first_row; i < pace_min(head->count, first_row + MAX_TITLES); i++)
         for (int64_t j = first_row; j < i; j++)
             if (pace_cell_equals(head->rows[i].cells[0], head->rows[j].cells[0]))
                 return false;
@@ -267,8 +267,8 @@ pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *
     const pace_header wanted = state->options.header;
     int64_t index = wanted == PACE_HEADER_ABSENT ? -1 : choose_header(&found);
     const int64_t titles = index >= 0 ? index : count_titles(&found);
-    const bool is_below_search = wanted == PACE_HEADER_GUESS && index < 0 &&
-                                 titles >= MOST_TITLES && count_names(&found, titles) > 0;
+    const bool is_below_search = wanted == PACE_HEADER_GUESS && index < 0 && titles >= MAX_TITLES &&
+                                 count_names(&found, titles) > 0;
     if (wanted == PACE_HEADER_PRESENT || is_below_search)
         index = titles;
     pace_head_row header = index >= 0 ? state->head.rows[index] : (pace_head_row){0};

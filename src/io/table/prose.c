@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "io/table/state.h"
 
-enum { JUDGED_CELLS = 64, LONGEST_NAME = 32, MOST_WIDE_BYTES = 24, MOST_NAME_SPACES = 1 };
+enum { JUDGED_CELLS = 64, LONGEST_NAME = 32, MAX_WIDE_BYTES = 24, MAX_NAME_SPACES = 1 };
 
 /* Some scripts have no spaces, so bytes beyond ASCII count as well. */
 static bool is_sentence(pace_cell cell) {
@@ -13,7 +13,7 @@ static bool is_sentence(pace_cell cell) {
         spaces += cell.text[i] == ' ';
         wide += (unsigned char)cell.text[i] >= 0x80;
     }
-    return spaces > MOST_NAME_SPACES || wide > MOST_WIDE_BYTES ||
+    return spaces > MAX_NAME_SPACES || wide > MAX_WIDE_BYTES ||
            (spaces > 0 && strchr(".!?", cell.text[cell.length - 1]));
 }
 

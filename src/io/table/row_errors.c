@@ -1,5 +1,5 @@
 /* The messages for rows that cannot be read. */
-#include "base/label.h"
+#include "base/format.h"
 #include "io/table/state.h"
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@ pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t 
     if (result == PACE_SPLIT_TOO_WIDE)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s:%" PRId64 ": more than %s columns, which is the limit; leave some out",
-                         table->name, line, pace_grouped(PACE_MOST_COLUMNS).text);
+                         table->name, line, pace_format_integer(PACE_MAX_COLUMNS).text);
     if (result == PACE_SPLIT_OPEN_QUOTE)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s:%" PRId64 ": a quote opens a cell and none closes it; within quotes, "

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_HEAD_CELLS = 8 * PACE_MOST_COLUMNS };
+enum { MAX_HEAD_CELLS = 8 * PACE_MAX_COLUMNS };
 
 static void copy_row(pace_head_row *row, const pace_splitter *splitter, pace_cell **cells,
                      char **text) {
@@ -23,7 +23,7 @@ pace_status pace_head_read(pace_table *table, pace_error *error) {
     pace_head *head = &table->state->head;
     pace_splitter *splitter = &table->state->splitter;
     pace_text text = table->state->text;
-    const int64_t room = pace_min(text.end - text.at + 1, MOST_HEAD_CELLS);
+    const int64_t room = pace_min(text.end - text.at + 1, MAX_HEAD_CELLS);
     pace_cell *cells = head->cells = pace_allocate(room, sizeof *cells, "reading", error);
     char *copy = head->text = pace_allocate(text.end - text.at, 1, "reading", error);
     if (!cells || !copy)
@@ -50,7 +50,7 @@ pace_status pace_head_read(pace_table *table, pace_error *error) {
 pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *error) {
     pace_table_state *state = table->state;
     const int64_t width = table->column_count;
-    const int64_t room = pace_min((state->head.count - first_row) * width, MOST_HEAD_CELLS);
+    const int64_t room = pace_min((state->head.count - first_row) * width, MAX_HEAD_CELLS);
     table->sample = state->sample = pace_allocate(room, sizeof(pace_cell), "reading", error);
     if (!state->sample)
         return PACE_ERROR_MEMORY;

@@ -122,7 +122,7 @@ static inline const char *find_cell_end(const pace_splitter *splitter, const cha
 static inline pace_split take_cells(pace_splitter *splitter, const pace_text *text, cursor *row) {
     const bool spaced = splitter->separator == ' ';
     const char *at = row->at;
-    for (int64_t count = 0; count < PACE_MOST_COLUMNS; at++) {
+    for (int64_t count = 0; count < PACE_MAX_COLUMNS; at++) {
         while (spaced && is_space(*at))
             at++;
         const char *start = at;

@@ -5,7 +5,7 @@
 
 #include "io/table/cell.h"
 
-enum { PACE_MOST_COLUMNS = 1 << 16, PACE_LONGEST_ROW = 8 << 20 /* bytes */ };
+enum { PACE_MAX_COLUMNS = 1 << 16, PACE_LONGEST_ROW = 8 << 20 /* bytes */ };
 
 enum { PACE_TEXT_SLACK = 8 };
 
@@ -22,7 +22,7 @@ typedef struct pace_splitter {
     char separator;   /* ' ' for runs of spaces and tabs; '\n' for rows of one cell */
     int64_t width;    /* cells in a row, or 0 if unknown; tells stray quotes from true ones */
     bool joins_lines; /* quotes may hold line breaks even in rows of one cell */
-    pace_cell *cells; /* room for PACE_MOST_COLUMNS */
+    pace_cell *cells; /* room for PACE_MAX_COLUMNS */
     int64_t count;
     char *scratch; /* as long as the text, for cells with doubled quotes or line breaks */
     unsigned char classes[256];

@@ -149,7 +149,7 @@ static pace_status set_up(pace_table *table, const char *path, const pace_table_
     state->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
     state->buffer = malloc(BUFFER_BYTES);
     state->splitter.scratch = malloc(BUFFER_BYTES);
-    state->splitter.cells = malloc(PACE_MOST_COLUMNS * sizeof(pace_cell));
+    state->splitter.cells = malloc(PACE_MAX_COLUMNS * sizeof(pace_cell));
     if (!state->name || !state->buffer || !state->splitter.scratch || !state->splitter.cells)
         return PACE_OUT_OF_MEMORY(error);
     table->name = state->decoder.name = state->name;
@@ -196,7 +196,7 @@ static void finish(pace_table *table) {
     if (state->inner_comments > 0)
         pace_note(state->options.monitor,
                   "%s: passed over %s comment line%s among the rows, the first at line %" PRId64,
-                  table->name, pace_grouped(state->inner_comments).text,
+                  table->name, pace_format_integer(state->inner_comments).text,
                   state->inner_comments == 1 ? "" : "s", state->first_inner_comment);
     state->inner_comments = 0;
     table->cells = NULL;

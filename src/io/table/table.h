@@ -82,17 +82,17 @@ pace_status pace_table_find_range(const pace_table *table, pace_cell item, const
                                   pace_range *columns, pace_error *error);
 
 /* The column's header in quotes, or its number from 1. */
-pace_excerpt pace_table_label(const pace_table *table, int64_t column);
+pace_excerpt pace_column_name(const pace_table *table, int64_t column);
 
 /* Fails with: trips.csv:212: column "time": "12/31" has no year. The caller gives the last part. */
 #define PACE_BAD_CELL(table, column, error, ...) \
-    (pace_table_blame(table, column, error, __VA_ARGS__), PACE_ERROR_INPUT)
-void pace_table_blame(const pace_table *table, int64_t column, pace_error *error,
-                      const char *format, ...) PACE_PRINTF(4);
+    (pace_cell_error(table, column, error, __VA_ARGS__), PACE_ERROR_INPUT)
+void pace_cell_error(const pace_table *table, int64_t column, pace_error *error, const char *format,
+                     ...) PACE_PRINTF(4);
 
 /* The same message for a cell of an earlier row. */
-void pace_table_blame_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
-                         const char *fault, pace_error *error);
+void pace_cell_error_at(const pace_table *table, int64_t line, int64_t column, pace_cell cell,
+                        const char *fault, pace_error *error);
 
 /* The column's decimal mark; 0 until --decimal or one of its cells has settled it. */
 char pace_table_mark(const pace_table *table, int64_t column);

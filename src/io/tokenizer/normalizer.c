@@ -5,9 +5,9 @@
 typedef pace_normalizer_step step;
 
 static pace_status add_step(pace_normalizer *normalizer, step added, pace_error *error) {
-    if (normalizer->count == PACE_MOST_NORMALIZER_STEPS)
+    if (normalizer->count == PACE_MAX_NORMALIZER_STEPS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the normalizer has more than %d steps",
-                         PACE_MOST_NORMALIZER_STEPS);
+                         PACE_MAX_NORMALIZER_STEPS);
     normalizer->steps[normalizer->count++] = added;
     return PACE_OK;
 }

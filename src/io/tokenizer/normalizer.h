@@ -6,7 +6,7 @@
 #include "io/tokenizer/forms.h"
 #include "io/tokenizer/replace.h"
 
-enum { PACE_MOST_NORMALIZER_STEPS = 32 };
+enum { PACE_MAX_NORMALIZER_STEPS = 32 };
 
 typedef struct pace_normalizer_step {
     enum {
@@ -27,7 +27,7 @@ typedef struct pace_normalizer_step {
 } pace_normalizer_step;
 
 typedef struct pace_normalizer {
-    pace_normalizer_step steps[PACE_MOST_NORMALIZER_STEPS];
+    pace_normalizer_step steps[PACE_MAX_NORMALIZER_STEPS];
     int count;
 } pace_normalizer;
 

@@ -28,9 +28,9 @@ static pace_status read_metaspace(step *added, json_t *part, pace_error *error) 
 
 static pace_status read_step(void *into, json_t *part, pace_error *error) {
     pace_pre_tokenizer *pre_tokenizer = into;
-    if (pre_tokenizer->count == PACE_MOST_PRE_TOKENIZERS)
+    if (pre_tokenizer->count == PACE_MAX_PRE_TOKENIZERS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the pre_tokenizer has more than %d steps",
-                         PACE_MOST_PRE_TOKENIZERS);
+                         PACE_MAX_PRE_TOKENIZERS);
     step *added = &pre_tokenizer->steps[pre_tokenizer->count++];
     if (pace_part_is(part, "Metaspace"))
         return read_metaspace(added, part, error);

@@ -21,7 +21,7 @@ typedef struct pace_pre_tokenizer_step {
 } pace_pre_tokenizer_step;
 
 typedef struct pace_pre_tokenizer {
-    pace_pre_tokenizer_step steps[PACE_MOST_PRE_TOKENIZERS];
+    pace_pre_tokenizer_step steps[PACE_MAX_PRE_TOKENIZERS];
     int count;
 } pace_pre_tokenizer;
 

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 /* The most that Unicode's own rules expand a text is 11 times, for U+FDFA. */
-enum { MOST_GROWTH = 32, SPARE_BYTES = 256 };
+enum { MAX_GROWTH = 32, SPARE_BYTES = 256 };
 
 void pace_text_reset(pace_text_buffer *buffer, int64_t source_length, pace_error *error) {
     buffer->length = 0;
-    buffer->limit = pace_min(source_length * MOST_GROWTH + SPARE_BYTES, INT32_MAX);
+    buffer->limit = pace_min(source_length * MAX_GROWTH + SPARE_BYTES, INT32_MAX);
     buffer->status = PACE_OK;
     buffer->error = error;
 }
@@ -19,7 +19,7 @@ void pace_text_append(pace_text_buffer *buffer, pace_cell text) {
     buffer->status =
         length > buffer->limit
             ? PACE_FAIL(buffer->error, PACE_ERROR_INPUT,
-                        "the tokenizer's rules make a text more than %d times as long", MOST_GROWTH)
+                        "the tokenizer's rules make a text more than %d times as long", MAX_GROWTH)
             : pace_reserve(&buffer->bytes, &buffer->capacity, length, 1, "a text", buffer->error);
     if (buffer->status != PACE_OK)
         return;

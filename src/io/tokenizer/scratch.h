@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "io/tokenizer/character.h"
 
-enum { PACE_MOST_PRE_TOKENIZERS = 4 };
+enum { PACE_MAX_PRE_TOKENIZERS = 4 };
 
 /* A growing string. After a failure it ignores appends, so a writer checks `status` once, at its
  * end. */
@@ -51,7 +51,7 @@ static inline pace_status pace_work_array_reserve(pace_work_array *array, int64_
 typedef struct pace_tokenizer_scratch {
     pace_text_buffer repaired;
     pace_text_buffer normalized[2]; /* each step reads one and writes the other */
-    pace_text_buffer words[PACE_MOST_PRE_TOKENIZERS];
+    pace_text_buffer words[PACE_MAX_PRE_TOKENIZERS];
     pace_work_array work[2]; /* for the step or the word at hand */
     pace_work_array tokens;  /* int32_t: those of the first text, then those of the second */
     int64_t token_count;

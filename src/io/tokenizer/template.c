@@ -39,9 +39,9 @@ static pace_status read_fixed(const reading *work, json_t *part, pace_error *err
 }
 
 static pace_status add_item(pace_template *template, int32_t id, int32_t type, pace_error *error) {
-    if (template->count == PACE_MOST_TEMPLATE_ITEMS)
+    if (template->count == PACE_MAX_TEMPLATE_ITEMS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a template has more than %d items",
-                         PACE_MOST_TEMPLATE_ITEMS);
+                         PACE_MAX_TEMPLATE_ITEMS);
     if (type > UINT8_MAX)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a template's \"type_id\" is above %d",
                          UINT8_MAX);

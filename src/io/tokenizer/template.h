@@ -4,7 +4,7 @@
 
 #include "io/tokenizer/settings.h"
 
-enum { PACE_MOST_TEMPLATE_ITEMS = 32, PACE_TEMPLATE_A = -1, PACE_TEMPLATE_B = -2 };
+enum { PACE_MAX_TEMPLATE_ITEMS = 32, PACE_TEMPLATE_A = -1, PACE_TEMPLATE_B = -2 };
 
 typedef struct pace_template_item {
     int32_t id; /* a token, or PACE_TEMPLATE_A or PACE_TEMPLATE_B for all of a text's */
@@ -13,7 +13,7 @@ typedef struct pace_template_item {
 
 /* Each text stands in it once. */
 typedef struct pace_template {
-    pace_template_item items[PACE_MOST_TEMPLATE_ITEMS];
+    pace_template_item items[PACE_MAX_TEMPLATE_ITEMS];
     int count;
 } pace_template;
 

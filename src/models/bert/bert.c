@@ -26,7 +26,7 @@ typedef struct bert_settings {
     uint64_t seed;
 } bert_settings;
 
-enum { EPOCHS = 3, USUAL_BATCH = 32, MOST_BATCH = 1000 * 1000 };
+enum { EPOCHS = 3, USUAL_BATCH = 32, MAX_BATCH = 1000 * 1000 };
 enum { DRAW_HEAD, DRAW_SPLIT, DRAW_ORDER, DRAW_MASKS }; /* the seed's streams */
 
 typedef struct bert_model {
@@ -38,7 +38,7 @@ typedef struct bert_model {
     int64_t *order;       /* of the training rows */
     int64_t shuffled_for; /* an epoch, or -1 */
     pace_pretrained source;
-    pace_sidecar tokenizer_files[PACE_MOST_SIDECARS];
+    pace_sidecar tokenizer_files[PACE_MAX_SIDECARS];
     pace_bert_network network;
     pace_adamw adamw;
     pace_class_choice *choices; /* by validation row of this rank's */
@@ -57,7 +57,7 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
     bert->shuffled_for = steps.epoch;
     for (int64_t step = steps.first; step < steps.first + steps.count; step++) {
         const int64_t number =
-            steps.epoch * pace_pieces(model->epoch_samples, model->batch) + step + 1;
+            steps.epoch * pace_ceil_div(model->epoch_samples, model->batch) + step + 1;
         const pace_corpus_rows rows = {
             &bert->data.corpus, bert->order + step * model->batch,
             pace_min(model->batch, model->epoch_samples - step * model->batch)};
@@ -125,7 +125,7 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
 static void free_bert(pace_model *model) {
     bert_model *bert = (bert_model *)model;
     pace_model_release_json(model);
-    for (int i = 0; i < PACE_MOST_SIDECARS; i++)
+    for (int i = 0; i < PACE_MAX_SIDECARS; i++)
         free(bert->tokenizer_files[i].bytes);
     free(bert->choices);
     pace_chunks_free(&bert->adamw.chunks);
@@ -145,8 +145,8 @@ static pace_status settle(bert_settings *settings, const pace_model_setup *setup
         .learning_rate = setup->learning_rate > 0 ? setup->learning_rate : 3e-5,
         .seed = setup->seed,
     };
-    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH, error));
-    PACE_TRY(pace_settle_count(&s->accumulate, "--accumulate", options->accumulate, 1, MOST_BATCH,
+    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, USUAL_BATCH, MAX_BATCH, error));
+    PACE_TRY(pace_settle_count(&s->accumulate, "--accumulate", options->accumulate, 1, MAX_BATCH,
                                error));
     s->global_batch = setup->global_batch
                           ? setup->global_batch

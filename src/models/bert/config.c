@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LAYERS = 1024, MOST_WIDTH = 1 << 16, MOST_ROWS = 1 << 24, MOST_TOKENS = 1 << 14 };
+enum { MAX_LAYERS = 1024, MAX_WIDTH = 1 << 16, MAX_ROWS = 1 << 24, MAX_TOKENS = 1 << 14 };
 
 static double share_of(pace_config_reader *from, pace_config_key key) {
     const json_t *value = pace_config_value(from, key.name);
@@ -65,20 +65,20 @@ static void check_fixed(pace_config_reader *from) {
 static void read_sizes(pace_config_reader *from, pace_bert_config *config) {
     const pace_bert_family *family = config->family;
     const pace_bert_keys *keys = family->keys;
-    config->shape.width = pace_config_count(from, keys->width, 2, MOST_WIDTH);
-    config->shape.inner_width = pace_config_count(from, keys->inner_width, 1, MOST_WIDTH);
-    config->shape.heads = pace_config_count(from, keys->heads, 1, MOST_WIDTH);
-    config->layers = pace_config_count(from, keys->layers, 1, MOST_LAYERS);
-    config->vocabulary = pace_config_count(from, keys->vocabulary, 1, MOST_ROWS);
-    config->positions = pace_config_count(from, keys->positions, 1, MOST_ROWS);
+    config->shape.width = pace_config_count(from, keys->width, 2, MAX_WIDTH);
+    config->shape.inner_width = pace_config_count(from, keys->inner_width, 1, MAX_WIDTH);
+    config->shape.heads = pace_config_count(from, keys->heads, 1, MAX_WIDTH);
+    config->layers = pace_config_count(from, keys->layers, 1, MAX_LAYERS);
+    config->vocabulary = pace_config_count(from, keys->vocabulary, 1, MAX_ROWS);
+    config->positions = pace_config_count(from, keys->positions, 1, MAX_ROWS);
     config->types = pace_config_count(from, keys->types, 1, UINT8_MAX);
     config->pad = pace_config_count(from, keys->pad, family->positions_follow_pad ? 0 : -1,
                                     config->vocabulary - 1);
     config->longest = config->positions - (family->positions_follow_pad ? config->pad + 1 : 0);
-    config->longest = family->relative ? MOST_TOKENS : pace_min(config->longest, MOST_TOKENS);
+    config->longest = family->relative ? MAX_TOKENS : pace_min(config->longest, MAX_TOKENS);
     if (family->relative)
         config->farthest =
-            pace_max(pace_config_count(from, (pace_config_key){"clamp_len", -1}, -1, MOST_ROWS), 0);
+            pace_max(pace_config_count(from, (pace_config_key){"clamp_len", -1}, -1, MAX_ROWS), 0);
     if (config->shape.width % config->shape.heads != 0)
         pace_config_refuse(from, keys->heads.name, "the width must be a multiple of it");
     if (family->relative && config->shape.width % 2 != 0)
@@ -116,8 +116,7 @@ static int64_t classes_of(pace_config_reader *from) {
     if (architecture && !strstr(architecture, "ForSequenceClassification"))
         return 0;
     const int64_t named = (int64_t)json_object_size(pace_config_value(from, "id2label"));
-    return named ? named
-                 : pace_config_count(from, (pace_config_key){"num_labels", 2}, 0, MOST_ROWS);
+    return named ? named : pace_config_count(from, (pace_config_key){"num_labels", 2}, 0, MAX_ROWS);
 }
 
 pace_status pace_bert_config_read(pace_bert_config *config, const json_t *json, const char *path,

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* XLNet's attention has bare tensors of [inputs][heads][head width], and no biases. */
-static pace_learnt take_by_heads(pace_bert_network *network, pace_name name, int64_t rows,
-                                 bool multiplies) {
+static pace_parameter_view take_by_heads(pace_bert_network *network, pace_name name, int64_t rows,
+                                         bool multiplies) {
     const pace_encoder_shape *shape = &network->config.shape;
     const pace_tensor tensor = {.outputs = rows ? rows : shape->width,
                                 .inputs = rows ? shape->width : 0,
@@ -22,7 +22,7 @@ static pace_linear take_projection(pace_bert_network *network, pace_name name, b
     const int64_t width = network->config.shape.width;
     if (!network->config.shape.relative)
         return pace_linear_take(&network->parameters, name, width, width);
-    const pace_learnt weights = take_by_heads(network, name, width, true);
+    const pace_parameter_view weights = take_by_heads(network, name, width, true);
     return (pace_linear){weights,
                          .factor = pace_parameters_factor(&network->parameters, weights.values),
                          .by_input = by_input};

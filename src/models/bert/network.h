@@ -18,7 +18,7 @@ typedef struct pace_bert_setup {
 
 /* An embedding table, and the row that each token of the pass takes from it. */
 typedef struct pace_bert_embedding {
-    pace_learnt rows;
+    pace_parameter_view rows;
     int64_t *taken;
     bool *touched;  /* by row: in the step at hand */
     bool *used;     /* in any step, for the optimiser */

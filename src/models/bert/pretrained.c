@@ -1,6 +1,6 @@
 #include "models/bert/pretrained.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/random.h"
 #include "io/hub/hub.h"
 #include "models/weights.h"
@@ -53,16 +53,16 @@ static pace_status check_vocabulary(const pace_pretrained *model, pace_error *er
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: config.json has a vocabulary of %s and a width of %lld, but the "
                          "weights have %s and %lld",
-                         model->folder.text, pace_grouped(config->vocabulary).text,
-                         (long long)config->shape.width, pace_grouped(words.rows).text,
+                         model->folder.text, pace_format_integer(config->vocabulary).text,
+                         (long long)config->shape.width, pace_format_integer(words.rows).text,
                          (long long)words.columns);
     if (pace_tokenizer_size(model->tokenizer) > config->vocabulary)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: the tokenizer has %s tokens, but the model's vocabulary has %s; they "
                          "do not belong together",
                          model->folder.text,
-                         pace_grouped(pace_tokenizer_size(model->tokenizer)).text,
-                         pace_grouped(config->vocabulary).text);
+                         pace_format_integer(pace_tokenizer_size(model->tokenizer)).text,
+                         pace_format_integer(config->vocabulary).text);
     return PACE_OK;
 }
 

@@ -53,7 +53,7 @@ static void read_timm(pace_config_reader *from, pace_resnet_config *config) {
     json_int_t channels = 3, height = transform->size, width = height;
     json_t *size = pace_config_value(from, "input_size");
     if ((size && json_unpack(size, "[III!]", &channels, &height, &width) != 0) || height != width ||
-        height < 1 || height > PACE_MOST_IMAGE_SIZE || (channels != 1 && channels != 3))
+        height < 1 || height > PACE_MAX_IMAGE_SIZE || (channels != 1 && channels != 3))
         pace_config_refuse(from, "input_size", "Paceline takes square images of 1 or 3 channels");
     transform->size = height;
     transform->channels = channels == 1 ? 1 : 3;
@@ -100,7 +100,7 @@ static void read_processor(pace_config_reader *from, pace_resnet_config *config)
     const char *size =
         json_is_object(pace_config_value(from, "size")) ? "size.shortest_edge" : "size";
     pace_transform *transform = &config->transform;
-    transform->size = pace_config_count(from, (pace_config_key){size, 0}, 1, PACE_MOST_IMAGE_SIZE);
+    transform->size = pace_config_count(from, (pace_config_key){size, 0}, 1, PACE_MAX_IMAGE_SIZE);
     if (transform->size == 0)
         pace_config_refuse(from, "size", "Paceline needs the length of the shortest edge");
     transform->bicubic = pace_config_count(from, (pace_config_key){"resample", PILLOW_BICUBIC},

@@ -67,7 +67,7 @@ static pace_maps take_stem(pace_resnet *network) {
                              config->transform.channels, network->setup.bf16};
     network->stem = take_layer(network, "", modules[0], image, config->shape->width, window);
     if (!config->shape->small)
-        network->stem.output.side = pace_pieces(network->stem.output.side, 2);
+        network->stem.output.side = pace_ceil_div(network->stem.output.side, 2);
     return network->stem.output;
 }
 

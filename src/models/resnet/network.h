@@ -48,7 +48,8 @@ typedef struct pace_resnet {
     pace_device device;
 
     pace_parameters parameters;
-    pace_learnt image_count; /* travels with the gradients, to say how many images made them */
+    pace_parameter_view
+        image_count; /* travels with the gradients, to say how many images made them */
     pace_convolution_layer stem;
     pace_residual_block *blocks;
     int64_t block_count;

@@ -100,10 +100,10 @@ static pace_status find_gradients(resnet_model *t, int64_t images, pace_losses *
     pace_resnet *network = &t->network;
     const double weight = weight_of_an_image(&t->model);
     int64_t done = 0;
-    for (int64_t passes = pace_pieces(images, network->setup.images); passes > 0; passes--) {
+    for (int64_t passes = pace_ceil_div(images, network->setup.images); passes > 0; passes--) {
         pace_image_batch batch;
-        PACE_TRY(pace_prefetcher_next(t->prefetcher, pace_pieces(images, passes), &batch, error));
-        images -= pace_pieces(images, passes);
+        PACE_TRY(pace_prefetcher_next(t->prefetcher, pace_ceil_div(images, passes), &batch, error));
+        images -= pace_ceil_div(images, passes);
         losses->waited += batch.waited;
         if (batch.count == 0)
             continue;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SMALL_SIZE = 64, MOST_BATCH = 1000 * 1000, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
+enum { SMALL_SIZE = 64, MAX_BATCH = 1000 * 1000, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
 
 /* The defaults. The learning rate is for a global batch of RATE_BATCH. */
 typedef struct recipe {
@@ -80,8 +80,8 @@ pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_confi
                                 .epochs = usual.epochs, .seed = setup->seed};
     config->transform.rounding = PACE_AS_TIMM; /* as whoever loads the result will */
     PACE_TRY(pace_settle_count(&config->transform.size, "--image-size", options->image_size,
-                               config->transform.size, PACE_MOST_IMAGE_SIZE, error));
-    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MOST_BATCH, error));
+                               config->transform.size, PACE_MAX_IMAGE_SIZE, error));
+    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MAX_BATCH, error));
     s->global_batch =
         setup->global_batch ? setup->global_batch : s->batch * pace_ranks_count(setup->ranks);
     const double step_images = (double)pace_min(s->global_batch, images->parts[PACE_TRAIN_SET].end);

@@ -53,7 +53,7 @@ static int64_t mark_all(const pace_graph *graph, mark_word *marks) {
 
 static pace_status prepare(const pace_graph *graph, compaction *work, pace_error *error) {
     const pace_events *events = graph->events;
-    const pace_room room = pace_events_room(events, "the events that are kept");
+    const pace_backing room = pace_events_room(events, "the events that are kept");
     PACE_TRY(PACE_STORE_RESERVE(work->marks, events->count / WORD_BITS + 1, room, error));
     work->count = mark_all(graph, work->marks);
     if (events->feature_count > 0)

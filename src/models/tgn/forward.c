@@ -23,7 +23,7 @@ static void average_message(pace_tgn_view view, int64_t row, pace_matrix to) {
     const pace_states *states = &view.lookup->states;
     const uint32_t id = (uint32_t)states->node[row];
     const int64_t count = states->tied[row], width = graph->memory.columns;
-    int64_t events[PACE_MOST_TIED] = {states->message[row]}, partners[PACE_MOST_TIED];
+    int64_t events[PACE_MAX_TIED] = {states->message[row]}, partners[PACE_MAX_TIED];
     for (int64_t i = 0; i < count; i++) {
         if (i > 0)
             events[i] = pace_graph_tied_before(graph, id, events[i - 1]);

@@ -27,7 +27,7 @@ static bool needs_ties(const pace_graph *graph) {
 
 pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *error) {
     const pace_events *events = graph->events;
-    const pace_room room = pace_events_room(events, "the nodes' state");
+    const pace_backing room = pace_events_room(events, "the nodes' state");
     const int64_t nodes = events->node_count;
     if (nodes > graph->memory.rows) {
         PACE_TRY(PACE_STORE_RESERVE(graph->nodes, nodes, room, error));
@@ -182,7 +182,7 @@ void pace_graph_post(const pace_graph *graph, pace_node *node, int64_t event, in
                        event - before <= UINT32_MAX;
     if (joins)
         graph->ties[2 * event + end] = (uint32_t)(event - before);
-    node->tied = joins ? (uint16_t)pace_min(node->tied + 1, PACE_MOST_TIED) : 1;
+    node->tied = joins ? (uint16_t)pace_min(node->tied + 1, PACE_MAX_TIED) : 1;
     node->message = event + 1;
 }
 

@@ -10,7 +10,7 @@
 #include "models/tgn/settings.h"
 #include "ops/matrix.h"
 
-enum { PACE_MOST_TIED = 64 }; /* events of one time that a message stands for */
+enum { PACE_MAX_TIED = 64 }; /* events of one time that a message stands for */
 
 /* States store this as it is. */
 typedef struct pace_node {

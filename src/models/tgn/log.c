@@ -104,7 +104,8 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
     if (request->settings->protocol == PACE_PROTOCOL_DYGLIB) {
         PACE_TRY(pace_events_split_inductive(events, &state->inductive, error));
         pace_note(log->monitor, "DyGLib's protocol: %s nodes lose their %s training events",
-                  pace_grouped(state->inductive.node_count).text, pace_grouped(events->begin).text);
+                  pace_format_integer(state->inductive.node_count).text,
+                  pace_format_integer(events->begin).text);
     }
     if (!request->from)
         state->graph = pace_graph_of(events, request->settings);

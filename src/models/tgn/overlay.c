@@ -12,7 +12,7 @@ static char *original_row(const pace_overlay *overlay, const pace_graph *graph, 
 
 static pace_status reserve(pace_overlay *overlay, const pace_graph *graph, int64_t copies,
                            pace_error *error) {
-    const pace_room room = pace_events_room(graph->events, "the changes to the graph");
+    const pace_backing room = pace_events_room(graph->events, "the changes to the graph");
     PACE_TRY(PACE_STORE_RESERVE(overlay->places, graph->events->node_count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(overlay->copies, copies, room, error));
     return PACE_STORE_RESERVE(overlay->rows, copies * row_size(overlay, graph), room, error);

@@ -47,7 +47,7 @@ pace_status pace_pairs_reserve(pace_pairs *pairs, int64_t more, const char *fold
     pace_pairs grown = {.capacity = pace_max(needed, pairs->capacity + pairs->capacity / 2),
                         .count = pairs->count};
     PACE_TRY(PACE_STORE_RESERVE(grown.slots, grown.capacity,
-                                ((pace_room){folder, "the pair history"}), error));
+                                ((pace_backing){folder, "the pair history"}), error));
     for (int64_t i = 0; i < pairs->capacity; i++)
         if (pairs->slots[i].key != 0)
             *slot_of(&grown, pairs->slots[i].key) = pairs->slots[i];
@@ -59,9 +59,9 @@ pace_status pace_pairs_reserve(pace_pairs *pairs, int64_t more, const char *fold
 /* Linear counting: n pairs leave e^(-n/m) of m bits unset. With this many bits it errs by well
  * under the margin, and the table's free quarter is a second one. */
 pace_status pace_pairs_estimate(int64_t *count, const pace_events *events, pace_error *error) {
-    enum { WORD_BITS = 64, FEWEST_WORDS = 1 << 12 };
+    enum { WORD_BITS = 64, MIN_WORDS = 1 << 12 };
     const double margin = 1.02;
-    const int64_t words = FEWEST_WORDS + events->count / WORD_BITS, bits = words * WORD_BITS;
+    const int64_t words = MIN_WORDS + events->count / WORD_BITS, bits = words * WORD_BITS;
     uint64_t *set = pace_allocate(words, sizeof *set, "the pair history", error);
     if (!set)
         return PACE_ERROR_MEMORY;

@@ -27,7 +27,7 @@ pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *e
 json_t *pace_link_metrics(double *positives, double *negatives, int64_t count,
                           pace_protocol protocol) {
     const int64_t size = protocol == PACE_PROTOCOL_DYGLIB ? PACE_DYGLIB_BATCH : count;
-    const double batches = (double)pace_pieces(count, size);
+    const double batches = (double)pace_ceil_div(count, size);
     pace_ranking sum = {0};
     for (int64_t first = 0; first < count; first += size) {
         const pace_ranking batch =
@@ -89,7 +89,7 @@ static json_t *label_quality(pace_scored scored) {
     return json_pack("{sf sf so sf}", "label_auc", ranking.auc, "label_ap",
                      ranking.average_precision, "label_base_rate", rate,
                      "label_recall_at_1_percent",
-                     pace_recall_among(scored, pace_pieces(count, EVENTS_PER_ALERT)));
+                     pace_recall_among(scored, pace_ceil_div(count, EVENTS_PER_ALERT)));
 }
 
 pace_status pace_label_metrics_add(json_t *quality, const pace_split_scores *split,

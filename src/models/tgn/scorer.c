@@ -6,8 +6,8 @@
 #endif
 
 enum {
-    FEWEST_ROOTS = 32,
-    FEWEST_TO_SHARE = 16, /* below this many rows, waking other threads costs more than it saves */
+    MIN_ROOTS = 32,
+    MIN_TO_SHARE = 16, /* below this many rows, waking other threads costs more than it saves */
 };
 
 static int64_t first_state(const pace_scorer *scorer) {
@@ -18,7 +18,7 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
                              const pace_tgn_settings *settings, const char *folder,
                              int64_t candidates, pace_error *error) {
     const int64_t reads = 1 + settings->neighbours;
-    const int64_t roots = pace_max(pace_max(USUAL_STATES / reads, FEWEST_ROOTS), 1 + candidates);
+    const int64_t roots = pace_max(pace_max(USUAL_STATES / reads, MIN_ROOTS), 1 + candidates);
     const int64_t states =
         pace_min(2 * roots * reads, candidates > 0 ? graph->events->node_count : INT64_MAX);
     const pace_lookup_limits limits = {
@@ -32,8 +32,8 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
         scorer->lookup->graph.root_node[root] = root + 1;
         scorer->lookup->graph.first_root[root + 2] = root + 1;
     }
-    PACE_TRY(
-        PACE_STORE_RESERVE(scorer->is_placed_anew, roots, ((pace_room){.what = "ranking"}), error));
+    PACE_TRY(PACE_STORE_RESERVE(scorer->is_placed_anew, roots, ((pace_backing){.what = "ranking"}),
+                                error));
     return pace_tgn_network_load(&scorer->network, folder, error);
 }
 
@@ -222,7 +222,7 @@ static pace_answers run(pace_scorer *scorer, scoring work) {
     work.states = (pace_range){scorer->known, scorer->lookup->states.count};
     scorer->known = work.states.end;
     network->attention.core.features = pace_event_features(scorer->graph->events);
-    const bool is_small = work.roots.end + work.candidates.end < FEWEST_TO_SHARE &&
+    const bool is_small = work.roots.end + work.candidates.end < MIN_TO_SHARE &&
                           work.states.end - work.states.begin < PACE_CELL_ROWS;
     swap_memory(scorer, work.states, true);
     pace_team_run(is_small ? 1 : network->settings.threads, run_phases, &work);

@@ -12,24 +12,24 @@
 
 enum {
     USUAL_BATCH = 200,
-    MOST_BATCH = 1000 * 1000, /* rows of a step are counted in 32 bits */
-    MOST_NEIGHBOURS = 512,
-    MOST_WIDTH = 65536,
-    LEAST_BF16_BATCH = 10, /* below this, rounding the weights costs more than bf16 saves */
+    MAX_BATCH = 1000 * 1000, /* rows of a step are counted in 32 bits */
+    MAX_NEIGHBOURS = 512,
+    MAX_WIDTH = 65536,
+    MIN_BF16_BATCH = 10, /* below this, rounding the weights costs more than bf16 saves */
     EVENTS_PER_THREAD = 16,
 };
 
 static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *options,
                                 pace_error *error) {
     PACE_TRY(pace_settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
-                               MOST_WIDTH, error));
-    PACE_TRY(pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MOST_WIDTH,
+                               MAX_WIDTH, error));
+    PACE_TRY(pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MAX_WIDTH,
                                error));
     PACE_TRY(pace_settle_count(&s->embedding_width, "--embedding-width", options->embedding_width,
-                               100, MOST_WIDTH, error));
+                               100, MAX_WIDTH, error));
     PACE_TRY(pace_settle_count(&s->neighbours, "--neighbours", options->neighbours, 10,
-                               MOST_NEIGHBOURS, error));
-    PACE_TRY(pace_settle_count(&s->heads, "--heads", options->heads, 2, MOST_WIDTH, error));
+                               MAX_NEIGHBOURS, error));
+    PACE_TRY(pace_settle_count(&s->heads, "--heads", options->heads, 2, MAX_WIDTH, error));
     if (s->embedding_width % s->heads != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--embedding-width (%lld) must be a multiple of --heads (%lld)",
@@ -66,7 +66,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
                             const pace_tgn_options *options, pace_error *error) {
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->isa};
     PACE_TRY(settle_model(settings, options, error));
-    PACE_TRY(pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MOST_BATCH,
+    PACE_TRY(pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MAX_BATCH,
                                error));
     PACE_TRY(settle_protocol(settings, options, error));
 
@@ -74,7 +74,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup 
     const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
     settings->learning_rate = setup->learning_rate > 0 ? setup->learning_rate : usual_rate;
     settings->bf16 = setup->precision == PACE_PRECISION_AUTO
-                         ? pace_isa_has_fast_bf16(setup->isa) && settings->batch >= LEAST_BF16_BATCH
+                         ? pace_isa_has_fast_bf16(setup->isa) && settings->batch >= MIN_BF16_BATCH
                          : setup->precision == PACE_PRECISION_BF16;
     const int64_t busy = 2 + settings->batch / EVENTS_PER_THREAD;
     settings->threads = setup->threads ? setup->threads : (int)pace_min(setup->cores, busy);

@@ -68,7 +68,7 @@ static bool is_sound_node(const pace_graph *graph, uint32_t id) {
     if (node->row != 0 || node->degree < 0 || node->latest >= graph->slots || node->message < 0 ||
         (node->degree < graph->slots && node->latest != node->degree) ||
         node->message > graph->taken || (node->message > 0) != (node->tied > 0) ||
-        node->tied > (graph->ties ? PACE_MOST_TIED : 1))
+        node->tied > (graph->ties ? PACE_MAX_TIED : 1))
         return false;
     const pace_range used = pace_ring_in_use(graph, node);
     for (int64_t slot = used.begin; slot < used.end; slot++)

@@ -47,7 +47,8 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         .purpose = PACE_TRAIN_STEP,
         .batches = steps.count,
         .negatives = negatives_of(tgn, PACE_DRAW_NEGATIVES, steps.epoch),
-        .steps_before = steps.epoch * pace_pieces(model->epoch_samples, model->batch) + steps.first,
+        .steps_before =
+            steps.epoch * pace_ceil_div(model->epoch_samples, model->batch) + steps.first,
         .learning_rate = steps.learning_rate,
         .losses = losses,
     };
@@ -62,7 +63,7 @@ static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, 
     for (const int64_t begin = trainer->next; trainer->next < end;) {
         const pace_progress progress = {stage, "events", trainer->next - begin, end - begin, NAN};
         PACE_TRY(pace_report_progress(tgn->monitor, progress, error));
-        const int64_t left = pace_pieces(end - trainer->next, tgn->settings.batch);
+        const int64_t left = pace_ceil_div(end - trainer->next, tgn->settings.batch);
         pace_tgn_run(trainer, &(pace_tgn_pass){
                                   .purpose = purpose,
                                   .batches = pace_min(left, tgn->model.chunk_steps),
@@ -307,7 +308,7 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
         .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
         .epoch_samples = events->train_end - events->begin,
-        .chunk_steps = pace_pieces(EVENTS_PER_CHUNK, settings->batch),
+        .chunk_steps = pace_ceil_div(EVENTS_PER_CHUNK, settings->batch),
         .batch = settings->batch,
         .learning_rate = settings->learning_rate,
         .bf16 = settings->bf16,

@@ -44,8 +44,8 @@ static pace_walk walk_back(const pace_convolution *convolution, int64_t top, int
     const pace_window window = convolution->window;
     pace_walk walk = {convolution->output,
                       convolution->input,
-                      pace_pieces(convolution->input.side - top, window.stride),
-                      pace_pieces(convolution->input.side - left, window.stride),
+                      pace_ceil_div(convolution->input.side - top, window.stride),
+                      pace_ceil_div(convolution->input.side - left, window.stride),
                       1,
                       window.stride,
                       top,
@@ -85,12 +85,13 @@ static void run_walk(pace_device *device, direct_work *work, pace_walk walk) {
     work->pixels = walk.source.images * walk.height * walk.width;
     if (work->pixels == 0 || (walk.tap_count == 0 && walk.add))
         return;
-    work->column_parts =
-        pace_min(weights->columns / weights->width,
-                 pace_pieces(walk.tap_count * walk.run * weights->columns + 1, CACHED_FLOATS + 1));
-    work->pixel_parts = pace_min(
-        pace_pieces(work->pixels, 4 * PACE_PANEL_ROWS),
-        pace_pieces(4 * PACE_TASKS_A_THREAD * (int64_t)device->setup.threads, work->column_parts));
+    work->column_parts = pace_min(
+        weights->columns / weights->width,
+        pace_ceil_div(walk.tap_count * walk.run * weights->columns + 1, CACHED_FLOATS + 1));
+    work->pixel_parts =
+        pace_min(pace_ceil_div(work->pixels, 4 * PACE_PANEL_ROWS),
+                 pace_ceil_div(4 * PACE_TASKS_A_THREAD * (int64_t)device->setup.threads,
+                               work->column_parts));
     pace_device_each(device, work->pixel_parts * work->column_parts, walk_block, work);
 }
 
@@ -134,12 +135,12 @@ static void weight_gradient(pace_device *device, direct_work *work, const float 
     const int64_t threads = device->setup.threads;
     work->walk = walk_forward(work->convolution, zeros);
     work->pixels = pace_maps_pixels(work->convolution->output);
-    work->row_parts = pace_pieces(sums.rows, BLOCK_ROWS);
-    work->column_parts = pace_pieces(sums.columns, BLOCK_COLUMNS);
+    work->row_parts = pace_ceil_div(sums.rows, BLOCK_ROWS);
+    work->column_parts = pace_ceil_div(sums.columns, BLOCK_COLUMNS);
     const int64_t blocks = work->row_parts * work->column_parts;
     work->pixel_parts =
-        pace_min(pace_pieces(work->pixels, 4 * PACE_BLOCK_PIXELS),
-                 pace_pieces(threads > 1 ? threads * PACE_TASKS_A_THREAD : 1, blocks));
+        pace_min(pace_ceil_div(work->pixels, 4 * PACE_BLOCK_PIXELS),
+                 pace_ceil_div(threads > 1 ? threads * PACE_TASKS_A_THREAD : 1, blocks));
     work->thread_floats = (PACE_BLOCK_PIXELS + 1) *
                           (pace_matrix_stride(BLOCK_ROWS + PACE_LINE_FLOATS) + BLOCK_COLUMNS);
     work->scratch = pace_device_scratch(

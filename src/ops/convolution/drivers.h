@@ -15,7 +15,7 @@ enum { PACE_TASKS_A_THREAD = 8 };
 
 /* Part `index` of `count`, of `items` that are divided at multiples of `unit`. */
 static inline pace_range pace_part_of(int64_t items, int64_t unit, int64_t index, int64_t count) {
-    const int64_t units = pace_pieces(items, unit);
+    const int64_t units = pace_ceil_div(items, unit);
     return (pace_range){units * index / count * unit,
                         pace_min(units * (index + 1) / count * unit, items)};
 }

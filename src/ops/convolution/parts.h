@@ -6,7 +6,7 @@
 
 enum {
     PACE_PANEL_ROWS = 6, /* of a register tile */
-    PACE_MOST_TAPS = 9,
+    PACE_MAX_TAPS = 9,
     PACE_WINOGRAD_TILE = 4,   /* output pixels a side */
     PACE_WINOGRAD_POINTS = 36 /* products that stand in for a tile's 16 x 9 */
 };
@@ -30,7 +30,7 @@ typedef struct pace_walk {
     struct pace_tap {
         int64_t y, x;
         int64_t row; /* the first of its weights */
-    } taps[PACE_MOST_TAPS];
+    } taps[PACE_MAX_TAPS];
     int tap_count;
     int64_t run;        /* floats a tap: a pixel's, or without padding a whole window row's */
     const float *zeros; /* `run` of them */
@@ -60,7 +60,7 @@ enum { PACE_AHEAD = 2 }; /* regions at once */
 static inline pace_prefetch_queue pace_ahead_over(pace_matrix region, int64_t tiles) {
     return (pace_prefetch_queue){
         region.data, 0, region.columns, region.stride,
-        pace_pieces(region.rows * region.columns, PACE_LINE_FLOATS * tiles)};
+        pace_ceil_div(region.rows * region.columns, PACE_LINE_FLOATS * tiles)};
 }
 
 typedef struct pace_convolution_kernels {
@@ -95,7 +95,7 @@ static inline pace_panels pace_panels_plane(pace_panels panels, int64_t plane) {
 }
 
 static inline int64_t pace_tiles_a_side(pace_maps maps) {
-    return pace_pieces(maps.side, PACE_WINOGRAD_TILE);
+    return pace_ceil_div(maps.side, PACE_WINOGRAD_TILE);
 }
 
 #endif

@@ -96,7 +96,7 @@ static void run_stage(slab *s, int64_t tasks, void (*stage)(void *context, int64
 /* The lines of pixels that are new to `tiles`, once those before them are done. */
 static pace_matrix pixels_of(pace_maps maps, pace_range tiles, int64_t margin) {
     const int64_t across = pace_tiles_a_side(maps);
-    int64_t lines[] = {pace_pieces(tiles.begin, across), pace_pieces(tiles.end, across)};
+    int64_t lines[] = {pace_ceil_div(tiles.begin, across), pace_ceil_div(tiles.end, across)};
     for (int i = 0; i < 2; i++)
         lines[i] = lines[i] / across * maps.side + lines[i] % across * PACE_WINOGRAD_TILE + margin;
     return pace_rows_in(pace_maps_matrix(maps),
@@ -109,8 +109,8 @@ static void look_ahead(slab *s) {
     const pace_range next = {s->tiles.end, pace_min(s->tiles.end + count, work->tiles)};
     const int64_t rows = work->learning ? s->weights.rows : count;
     const int64_t panels =
-        pace_pieces(work->target.channels, work->device->ops.convolution->panel_width);
-    const int64_t register_tiles = POINTS * pace_pieces(rows, PACE_PANEL_ROWS) * panels;
+        pace_ceil_div(work->target.channels, work->device->ops.convolution->panel_width);
+    const int64_t register_tiles = POINTS * pace_ceil_div(rows, PACE_PANEL_ROWS) * panels;
     s->ahead[0] = pace_ahead_over(pixels_of(work->source, next, 1), register_tiles);
     s->ahead[1] = pace_ahead_over(pixels_of(work->target, work->learning ? next : s->tiles, 0),
                                   register_tiles);
@@ -162,10 +162,10 @@ static pace_panels planes_for(int64_t rows, int64_t columns) {
 static int64_t slab_tiles(const winograd_work *work) {
     const int64_t threads = work->device->setup.threads;
     const int64_t own = work->learning ? OWN_LEARNING_TILES : OWN_TILES;
-    const int64_t shared = SHARED_TILES * (work->learning ? 1 : pace_pieces(threads, 4));
+    const int64_t shared = SHARED_TILES * (work->learning ? 1 : pace_ceil_div(threads, 4));
     const int64_t most = work->shared ? shared : own;
-    const int64_t tiles = pace_pieces(work->tiles, work->parts);
-    return pace_round_up(pace_pieces(tiles, pace_pieces(tiles, most)), PACE_PANEL_ROWS);
+    const int64_t tiles = pace_ceil_div(work->tiles, work->parts);
+    return pace_round_up(pace_ceil_div(tiles, pace_ceil_div(tiles, most)), PACE_PANEL_ROWS);
 }
 
 static bool take_scratch(winograd_work *work) {
@@ -217,7 +217,7 @@ void pace_convolve_by_winograd(pace_device *device, const pace_convolution *conv
                           tile_count(convolution->input)};
     /* Each part of a weight gradient is collected by itself, so those are few. */
     const int64_t parts = device->setup.threads * (work.learning ? 1 : PACE_TASKS_A_THREAD);
-    work.parts = work.shared ? 1 : pace_min(parts, pace_pieces(work.tiles, OWN_TILES));
+    work.parts = work.shared ? 1 : pace_min(parts, pace_ceil_div(work.tiles, OWN_TILES));
     if (!take_scratch(&work))
         return;
     if (!work.learning)

@@ -160,12 +160,12 @@ INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_r
     const int64_t width = vectors * LANES;
     const int64_t source_lines =
         walk->tap_count == 1 && walk->run <= 8 * (columns.end - columns.begin)
-            ? pace_pieces(ROWS * walk->run * width,
-                          (columns.end - columns.begin) * PACE_LINE_FLOATS)
+            ? pace_ceil_div(ROWS * walk->run * width,
+                            (columns.end - columns.begin) * PACE_LINE_FLOATS)
             : 0;
     place at = place_of(walk, pixels.begin);
     for (int64_t first = pixels.begin; first < pixels.end; first += ROWS) {
-        const float *from[PACE_MOST_TAPS][ROWS];
+        const float *from[PACE_MAX_TAPS][ROWS];
         float *to[ROWS];
         for (int i = 0; i < ROWS; i++) {
             for (int tap = 0; tap < walk->tap_count; tap++)
@@ -179,7 +179,7 @@ INLINE void walk_tiles(const pace_walk *walk, const pace_panels *weights, pace_r
              walk->source.channels * walk->source_step, source_lines},
             {target_of(walk, at) + columns.begin, 0, columns.end - columns.begin,
              walk->target.channels * walk->target_step,
-             ROWS * pace_pieces(width, PACE_LINE_FLOATS)}};
+             ROWS * pace_ceil_div(width, PACE_LINE_FLOATS)}};
         for (int64_t column = columns.begin; column < columns.end; column += width) {
             tile t;
             UNROLL for (int i = 0; i < PACE_AHEAD; i++) {
@@ -225,7 +225,7 @@ static void weight_gradient(const pace_walk *walk, const pace_weight_block *bloc
     place at = place_of(walk, block->pixels.begin);
     for (int64_t done = block->pixels.begin; done < block->pixels.end; done += gradients.rows) {
         const int64_t left = block->pixels.end - done;
-        gradients.rows = pace_pieces(left, pace_pieces(left, PACE_BLOCK_PIXELS));
+        gradients.rows = pace_ceil_div(left, pace_ceil_div(left, PACE_BLOCK_PIXELS));
         for (int64_t row = 0; row < gradients.rows; row++, at = after(walk, at)) {
             const float *from = target_of(walk, at) + block->columns.begin;
             float *to = gradients.data + row * width;
@@ -234,7 +234,7 @@ static void weight_gradient(const pace_walk *walk, const pace_weight_block *bloc
                 for (int64_t j = 0; j < width; j += LANES)
                     store(to + j, load(from + i + j));
         }
-        const int64_t tiles = pace_pieces(sums.rows, ROWS) * sums.columns / width;
+        const int64_t tiles = pace_ceil_div(sums.rows, ROWS) * sums.columns / width;
         pace_prefetch_queue ahead[PACE_AHEAD] = {
             pace_ahead_over((pace_matrix){target_of(walk, at) + block->columns.begin,
                                           gradients.rows, sums.columns, walk->target.channels},

@@ -5,7 +5,7 @@
 #define accumulate multiply_add
 #include "ops/kernels/tiles.h"
 
-enum { MOST_DEPTH = 128 }; /* so that a panel of B stays in the first-level cache */
+enum { MAX_DEPTH = 128 }; /* so that a panel of B stays in the first-level cache */
 
 void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned flags,
                           const pace_adam_block *target) {
@@ -27,8 +27,8 @@ void KERNEL(multiply_for)(pace_matrix c, pace_matrix a, pace_matrix b, unsigned 
     }
     block.columns = pace_round_up(c.columns, LANES);
     int64_t done = 0;
-    for (int64_t slices = pace_max(1, pace_pieces(b.rows, MOST_DEPTH)); slices > 0; slices--) {
-        block.depth = pace_pieces(b.rows - done, slices);
+    for (int64_t slices = pace_max(1, pace_ceil_div(b.rows, MAX_DEPTH)); slices > 0; slices--) {
+        block.depth = pace_ceil_div(b.rows - done, slices);
         block.a = a.data + done * block.a_step;
         block.b = row_of(b, done);
         want(&block, slices == 1 ? target : NULL, 0);

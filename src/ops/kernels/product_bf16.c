@@ -65,7 +65,7 @@ static void multiply_block(pace_matrix c, pace_matrix a, pace_matrix b, unsigned
                            .c_stride = c.stride,
                            .b_stride = PANEL_COLUMNS,
                            .rows = c.rows,
-                           .depth = pace_pieces(b.rows, 2),
+                           .depth = pace_ceil_div(b.rows, 2),
                            .add = flags & PACE_ADD};
     if (flags & PACE_TRANSPOSE_A) {
         block.a_stride = 1;
@@ -76,9 +76,9 @@ static void multiply_block(pace_matrix c, pace_matrix a, pace_matrix b, unsigned
         block.a_step = 1;
         pack_along_rows(a_words, block.a_stride, a);
     }
-    const int64_t vectors = pace_pieces(c.columns, LANES);
-    for (int64_t done = 0, panels = pace_pieces(vectors, TILE_VECTORS); panels > 0; panels--) {
-        block.columns = pace_pieces(vectors - done / LANES, panels) * LANES;
+    const int64_t vectors = pace_ceil_div(c.columns, LANES);
+    for (int64_t done = 0, panels = pace_ceil_div(vectors, TILE_VECTORS); panels > 0; panels--) {
+        block.columns = pace_ceil_div(vectors - done / LANES, panels) * LANES;
         block.c = c.data + done;
         pack_along_columns(b_words, PANEL_COLUMNS, pace_columns(b, done, block.columns));
         want(&block, target, offset + done);
@@ -98,7 +98,7 @@ static void multiply_dots(pace_matrix c, pace_matrix a, pace_matrix b, bool add)
                            .b_stride = STRIDE,
                            .a_stride = STRIDE,
                            .columns = c.columns,
-                           .depth = pace_pieces(b.columns, 2 * LANES) * LANES,
+                           .depth = pace_ceil_div(b.columns, 2 * LANES) * LANES,
                            .add = add};
     pack_along_rows(b_words, STRIDE, b);
     for (int64_t row = 0; row < c.rows; row += DOT_ROWS) {

@@ -98,8 +98,8 @@ INLINE void outer_panel(const product_block *block, int64_t column, int vectors,
  * two: a panel of one would wait on its own sums. */
 static void outer_block(const product_block *block) {
     int64_t left = block->columns / LANES;
-    for (int64_t panels = pace_pieces(left, TILE_VECTORS); panels > 0; panels--) {
-        const int64_t width = pace_pieces(left, panels);
+    for (int64_t panels = pace_ceil_div(left, TILE_VECTORS); panels > 0; panels--) {
+        const int64_t width = pace_ceil_div(left, panels);
         const int64_t column = block->columns - left * LANES;
         const float *next =
             block->b + (panels > 1 ? column + width * LANES : block->depth * block->b_stride);

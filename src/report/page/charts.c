@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-enum { BAR_STEP = 38, BAR_HEIGHT = 13, VALUE_ROOM = 130, MOST_READINGS = 100 };
+enum { BAR_STEP = 38, BAR_HEIGHT = 13, VALUE_ROOM = 130, MAX_READINGS = 100 };
 
 const char *pace_row_time_text(pace_pool *pool, const pace_row *row) {
     return row->outcome != PACE_TIMED
                ? ""
                : pace_pool_format(pool, "%s%s", row->time_estimated ? "~" : "",
-                                  pace_seconds_label(row->seconds.value).text);
+                                  pace_format_seconds(row->seconds.value).text);
 }
 
 /* Bars start at zero, and each has its name on a line of its own. */
@@ -155,7 +155,7 @@ static int64_t take_readings(pace_xy *points, const pace_row *row) {
            pace_json_number_at(json_array_get(row->history, (size_t)length - 2), "seconds") >=
                row->history_seconds)
         length--;
-    const int64_t stride = pace_max(1, pace_pieces(length, MOST_READINGS));
+    const int64_t stride = pace_max(1, pace_ceil_div(length, MAX_READINGS));
     for (int64_t i = (length - 1) % stride; i >= 0 && i < length; i += stride) {
         const json_t *entry = json_array_get(row->history, (size_t)i);
         const double seconds = pace_json_number_at(entry, "seconds"); /* which may be logged late */
@@ -178,7 +178,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
     int64_t readings = 0;
     for (int64_t i = 0; i < workload->row_count; i++) {
         const pace_row *row = &workload->rows[i];
-        pace_xy points[MOST_READINGS];
+        pace_xy points[MAX_READINGS];
         const int64_t count = take_readings(points, row);
         if (count == 0 || !pace_has_metric_of(workload, row->runs[0]))
             continue;
@@ -186,7 +186,7 @@ static void draw_quality(const pace_page *page, const pace_workload *workload) {
         pace_plot_add(page, &plot,
                       (pace_trace){points, count, "curve", pace_marker_of(page->pool, row),
                                    pace_pool_format(page->pool, "%.4g after %s", end.y,
-                                                    pace_seconds_label(end.x).text)});
+                                                    pace_format_seconds(end.x).text)});
         first = fmin(first, points[0].x);
         soonest = fmin(soonest, end.x);
         last = fmax(last, end.x);

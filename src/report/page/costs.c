@@ -5,15 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CURVE_POINTS = 64, MOST_CURVES = 12 };
+enum { CURVE_POINTS = 64, MAX_CURVES = 12 };
 
 pace_marker pace_marker_of(pace_pool *pool, const pace_row *row) {
     const char *size = pace_label_fit(pool, row->size, 150);
     if (row->chips_occupied > row->chips && row->chips > 0)
-        size = pace_pool_format(pool, "%s of %s chips", pace_count_label(row->chips).text,
-                                pace_count_label(row->chips_occupied).text);
+        size = pace_pool_format(pool, "%s of %s chips", pace_format_count(row->chips).text,
+                                pace_format_count(row->chips_occupied).text);
     else if (row->chips > 0)
-        size = pace_pool_format(pool, "%s chip%s", pace_count_label(row->chips).text,
+        size = pace_pool_format(pool, "%s chip%s", pace_format_count(row->chips).text,
                                 row->chips == 1 ? "" : "s");
     return (pace_marker){row->label, row->size, size,
                          row->time_estimated || row->outcome != PACE_TIMED};
@@ -27,7 +27,7 @@ static void add_to_caption(const pace_page *page, pace_plot *plot, bool holds, c
 static void add_cost(const pace_page *page, pace_plot *plot, const pace_cost_point *point) {
     const char *tip = pace_pool_format(
         page->pool, "%s%s, %s", point->row->time_estimated ? "~" : "",
-        pace_seconds_label(point->at.x).text, pace_dollars_label(point->at.y).text);
+        pace_format_seconds(point->at.x).text, pace_format_dollars(point->at.y).text);
     if (point->most.x > point->least.x)
         pace_plot_add(page, plot,
                       (pace_trace){(pace_xy[]){point->least, point->at, point->most}, 3, "range"});
@@ -203,7 +203,7 @@ static void draw_rent_against_buy(const pace_page *page, const pace_decision *de
     for (int64_t i = 0; i < decision->contender_count; i++) {
         const pace_contender *contender = &decision->contenders[i];
         if (!can_be_owned(contender) ||
-            (owned++ >= MOST_CURVES && contender != decision->choice.contender))
+            (owned++ >= MAX_CURVES && contender != decision->choice.contender))
             continue;
         most = fmax(most, add_owned(page, &plot, contender, first, shared));
         least = fmin(least, contender->options[PACE_OWNED].total - shared);
@@ -219,7 +219,7 @@ static void draw_rent_against_buy(const pace_page *page, const pace_decision *de
     add_to_caption(page, &plot, rental->contender,
                    "It pays off where its curve is below the level line of the best rental.");
     add_to_caption(page, &plot, true, "The dashed line is the use that this plan takes.");
-    add_to_caption(page, &plot, owned > MOST_CURVES, "Only the fastest systems are shown.");
+    add_to_caption(page, &plot, owned > MAX_CURVES, "Only the fastest systems are shown.");
     pace_plot_draw(page, &plot);
 }
 

@@ -16,12 +16,12 @@ enum {
     CROSSED_LINE_COST = 14,
     CROSSED_LABEL_COST = 60,
     WRONG_MARKER_COST = 40,
-    MOST_COLUMNS = PACE_CHART_WIDTH / STEP + 1
+    MAX_COLUMNS = PACE_CHART_WIDTH / STEP + 1
 };
 
 /* Among thousands of points no place is good, so a chart's labels share this many looks at a
  * marker, label or line, and then take the best place that they found. */
-enum { MOST_LOOKS = 6000000 };
+enum { MAX_LOOKS = 6000000 };
 
 static double character_width(const char *text, int *length) {
     utf8proc_int32_t character = 0;
@@ -121,12 +121,12 @@ static double cost_of(const pace_board *board, pace_xy anchor, pace_box box, dou
 
 /* Marks the columns at which a label whose top is at `top` would touch what is taken. */
 static void find_blocked(bool *blocked, const pace_board *board, double top, double width) {
-    memset(blocked, 0, MOST_COLUMNS * sizeof *blocked);
+    memset(blocked, 0, MAX_COLUMNS * sizeof *blocked);
     for (const pace_box *other = board->taken; other < board->taken + board->taken_count; other++) {
         if (!(top < other->bottom && other->top < top + HEIGHT))
             continue;
         const double first = fmax(0, floor((other->left - width - board->area.left) / STEP) + 1);
-        const double end = fmin(MOST_COLUMNS, ceil((other->right - board->area.left) / STEP));
+        const double end = fmin(MAX_COLUMNS, ceil((other->right - board->area.left) / STEP));
         if (first < end)
             memset(blocked + (int)first, true, (size_t)(end - first) * sizeof *blocked);
     }
@@ -145,7 +145,7 @@ bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box 
     const int own_row = (int)((anchor.y - area.top) / STEP);
     const int own_column = (int)((anchor.x - area.left) / STEP);
     double best = INFINITY;
-    int64_t looks = MOST_LOOKS / pace_min(board->marker_count, PACE_MOST_LABELS);
+    int64_t looks = MAX_LOOKS / pace_min(board->marker_count, PACE_MAX_LABELS);
     /* Near places first, so that far ones are soon ruled out by distance alone. */
     for (int turn = 0; turn <= 2 * (rows + HEIGHT); turn++) {
         const int row = own_row + swing(turn);
@@ -153,9 +153,9 @@ bool pace_board_place(pace_board *board, pace_xy anchor, double width, pace_box 
             break;
         if (row < 0 || row > rows)
             continue;
-        bool blocked[MOST_COLUMNS];
+        bool blocked[MAX_COLUMNS];
         find_blocked(blocked, board, area.top + row * STEP, width);
-        for (int step = 0; step <= 2 * MOST_COLUMNS && (looks > 0 || isinf(best)); step++) {
+        for (int step = 0; step <= 2 * MAX_COLUMNS && (looks > 0 || isinf(best)); step++) {
             const int column = own_column + swing(step);
             if (column < 0 || column > columns || blocked[column])
                 continue;

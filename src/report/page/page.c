@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_FOR_CONTENTS = 3 }; /* workloads */
+enum { MIN_FOR_CONTENTS = 3 }; /* workloads */
 
 static const char style[] = {
 #include "page.css.inc"
@@ -89,7 +89,7 @@ static void print_head(const pace_page *page, const pace_report *report) {
 }
 
 static void print_contents(const pace_page *page, pace_list sections) {
-    if (sections.count < LEAST_FOR_CONTENTS)
+    if (sections.count < MIN_FOR_CONTENTS)
         return;
     fputs("<nav>", page->out);
     for (int64_t i = 0; i < sections.count; i++) {

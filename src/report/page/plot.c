@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TICKS = 64, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
+enum { MAX_TICKS = 64, LEFT = 92, RIGHT = 16, TOP = 26, BOTTOM = 44 };
 
 static const double marker_radius = 4.5;
 
 typedef struct tick_list {
-    double values[MOST_TICKS];
+    double values[MAX_TICKS];
     int count;
     double unit; /* of seconds, in which they are shown */
 } tick_list;
@@ -121,7 +121,7 @@ static void settle_axes(pace_plot *plot, double height) {
 }
 
 static void add_tick(tick_list *ticks, const pace_axis *axis, double value) {
-    if (value >= axis->least && value <= axis->most && ticks->count < MOST_TICKS)
+    if (value >= axis->least && value <= axis->most && ticks->count < MAX_TICKS)
         ticks->values[ticks->count++] = value;
 }
 
@@ -155,7 +155,7 @@ static const char *tick_text(pace_pool *pool, const pace_axis *axis, double valu
         return pace_pool_format(pool, "%g%%", value);
     const char *sign = axis->quantity == PACE_DOLLARS ? "$" : "";
     if (value >= 1000 && value < 1e8 && value == round(value))
-        return pace_pool_format(pool, "%s%s", sign, pace_count_label(value).text);
+        return pace_pool_format(pool, "%s%s", sign, pace_format_count(value).text);
     if (*sign && value >= 0.01 && value < 100 && fabs(100 * value - round(100 * value)) < 1e-6 &&
         fabs(value - round(value)) > 1e-6)
         return pace_pool_format(pool, "$%.2f", value);
@@ -269,7 +269,7 @@ static int64_t draw_series(const pace_page *page, const pace_plot *plot, pace_bo
     for (int64_t i = 0; i < plot->series.count; i++)
         if (trace_at(plot, i)->marker.name)
             unlabelled +=
-                ++labels > PACE_MOST_LABELS ||
+                ++labels > PACE_MAX_LABELS ||
                 !draw_label(page, trace_at(plot, i), end_of(plot, trace_at(plot, i)), board);
     for (int64_t i = 0; i < plot->series.count; i++)
         if (trace_at(plot, i)->marker.name)
@@ -283,7 +283,7 @@ void pace_plot_draw(const pace_page *page, pace_plot *plot) {
         points += trace_at(plot, i)->count;
         named += trace_at(plot, i)->marker.name != NULL;
     }
-    const double height = 270 + 13 * (double)pace_min(named, PACE_MOST_LABELS);
+    const double height = 270 + 13 * (double)pace_min(named, PACE_MAX_LABELS);
     settle_axes(plot, height);
     pace_board board = {.area = {plot->x.start + 2, plot->y.end, plot->x.end, plot->y.start - 2},
                         .taken = pace_pool_take(page->pool, 2 * named, sizeof(pace_box)),
@@ -302,5 +302,5 @@ void pace_plot_draw(const pace_page *page, pace_plot *plot) {
             : pace_pool_format(
                   page->pool,
                   "%s %s points have no room for a label; point at them, or compare fewer systems.",
-                  plot->caption, pace_grouped(unlabelled).text));
+                  plot->caption, pace_format_integer(unlabelled).text));
 }

@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12, PACE_MOST_LABELS = 48 };
+enum { PACE_CHART_WIDTH = 900, PACE_FONT_SIZE = 12, PACE_MAX_LABELS = 48 };
 
 typedef struct pace_xy {
     double x, y;

@@ -1,6 +1,6 @@
 #include "ring/engine/shm_group.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static pace_status check_room(const pace_shm_group *shm, int64_t bytes, pace_err
     return PACE_FAIL(error, PACE_ERROR_MEMORY,
                      "/dev/shm has %s free, and the ring needs %s; enlarge it (docker run "
                      "--shm-size), or set PACELINE_SHARED_MEMORY=0",
-                     pace_bytes_label((double)room).text, pace_bytes_label((double)bytes).text);
+                     pace_format_bytes((double)room).text, pace_format_bytes((double)bytes).text);
 }
 
 static char *share(pace_shm_group *shm, int64_t bytes) {

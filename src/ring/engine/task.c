@@ -1,6 +1,6 @@
 #include "ring/engine/task.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/memory.h"
 
 static const char *const collectives[] = {"allreduce", "reduce-scatter", "all-gather", "broadcast",
@@ -146,7 +146,7 @@ void pace_signature_print(FILE *out, const pace_signature *signature) {
     if (signature->collective <= PACE_RING_REDUCE_SCATTER)
         fprintf(out, " (%s%s)", ops[signature->op], signature->bf16_wire ? ", bf16 wire" : "");
     if (signature->collective != PACE_RING_BARRIER)
-        fprintf(out, " of %s %s", pace_grouped((int64_t)signature->count).text,
+        fprintf(out, " of %s %s", pace_format_integer((int64_t)signature->count).text,
                 types[signature->type]);
     if (signature->collective == PACE_RING_BROADCAST)
         fprintf(out, " from root %d", signature->root);

@@ -7,7 +7,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Below this MPI's own algorithms are about as fast, and a ring is not worth opening. */
-enum { LEAST_BYTES = 4096 };
+enum { MIN_BYTES = 4096 };
 
 static bool find_op(pace_ring_op *found, MPI_Op op) {
     *found = op == MPI_MIN ? PACE_RING_MIN : op == MPI_MAX ? PACE_RING_MAX : PACE_RING_SUM;
@@ -80,12 +80,12 @@ static bool take(int *result, pace_ring_call *call, MPI_Comm comm) {
 
 EXPORTED int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
                            MPI_Op op, MPI_Comm comm) {
-    if (count >= LEAST_BYTES / 8 && comm != MPI_COMM_NULL) {
+    if (count >= MIN_BYTES / 8 && comm != MPI_COMM_NULL) {
         pace_ring_call call = {sizeof call, .input = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf,
                                .output = recvbuf, .count = (size_t)count};
         int result = MPI_SUCCESS;
         if (find_op(&call.op, op) && find_type(&call.type, datatype) &&
-            call.count * pace_element_size(call.type) >= LEAST_BYTES && take(&result, &call, comm))
+            call.count * pace_element_size(call.type) >= MIN_BYTES && take(&result, &call, comm))
             return result;
     }
     return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);

@@ -14,10 +14,10 @@ enum {
     FIRST_MESSAGE = 32 << 10,
     LARGEST_MESSAGE = 1 << 20,
     MESSAGES = 128, /* in a round, at the best rate */
-    MOST_LAPS = 256,
+    MAX_LAPS = 256,
     PINGS = 9,
     LONGEST_STRETCH = 16,
-    MOST_DEPTH = DEPTH * LONGEST_STRETCH,
+    MAX_DEPTH = DEPTH * LONGEST_STRETCH,
     WINDOW_BYTES = DEPTH * LARGEST_MESSAGE,
     OVER = -2,
 };
@@ -88,9 +88,9 @@ static void judge(pace_flow *flow, pace_stream_task order, double *laps, int cou
 /* Each completed exchange posts another, until a message says to stop. Both ends see the same
  * messages, so they stop at the same one. */
 static void stream(const pace_streams *streams, pace_stream_task order, pace_flow *flow) {
-    MPI_Request requests[MOST_DEPTH][2];
+    MPI_Request requests[MAX_DEPTH][2];
     MPI_Status statuses[2];
-    double laps[MOST_LAPS], now = 0, lap_began = 0;
+    double laps[MAX_LAPS], now = 0, lap_began = 0;
     int lap_count = 0;
     int64_t posted = 0;
     const double began = pace_clock();
@@ -103,7 +103,7 @@ static void stream(const pace_streams *streams, pace_stream_task order, pace_flo
         now = pace_clock() - began;
         if (message % order.depth == order.depth - 1) {
             if (lap_began > warm_up * order.seconds && lap_began < order.seconds)
-                laps[lap_count++ % MOST_LAPS] = now - lap_began;
+                laps[lap_count++ % MAX_LAPS] = now - lap_began;
             lap_began = now;
         }
         ending = ending || *buffer_of(streams, order, message, false) ||
@@ -111,7 +111,7 @@ static void stream(const pace_streams *streams, pace_stream_task order, pace_flo
         if (!ending)
             post(streams, order, posted++, now > order.seconds, pair);
     }
-    judge(flow, order, laps, (int)pace_min(lap_count, MOST_LAPS),
+    judge(flow, order, laps, (int)pace_min(lap_count, MAX_LAPS),
           now * order.depth / (double)posted);
 }
 

@@ -7,7 +7,7 @@ enum {
     FAST = 1,
     SLOW = -3,
     PROOF = 2 * SLOW, /* two groups are tried against each other until their score is this low */
-    MOST_TRIES = 8,   /* or they have been tried this often */
+    MAX_TRIES = 8,    /* or they have been tried this often */
     STARTS = 12,
 };
 
@@ -145,7 +145,7 @@ static bool regroup(pace_clustering *clustering) {
 
 /* After weigh(): how much doubt is left that `group` is apart from the one weighed. */
 static int doubt(const pace_clustering *clustering, int group) {
-    return clustering->tries[group] >= MOST_TRIES
+    return clustering->tries[group] >= MAX_TRIES
                ? 0
                : (int)pace_max(clustering->scores[group] - PROOF, 0);
 }

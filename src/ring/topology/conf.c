@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BYTES = 16 << 20 };
+enum { MAX_BYTES = 16 << 20 };
 
 static const char use[] = "the topology file";
 
@@ -15,13 +15,13 @@ static pace_status read_all(char **text, size_t *size, const char *path, pace_er
     FILE *in = fopen(path, "re");
     if (!in)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    *text = malloc(MOST_BYTES + 2);
-    *size = *text ? fread(*text, 1, MOST_BYTES + 1, in) : 0;
+    *text = malloc(MAX_BYTES + 2);
+    *size = *text ? fread(*text, 1, MAX_BYTES + 1, in) : 0;
     const int failure = ferror(in) ? errno : 0;
     fclose(in);
     if (failure)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(failure));
-    if (*size > MOST_BYTES)
+    if (*size > MAX_BYTES)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is over 16 MiB: it is no topology", path);
     if (!*text)
         return PACE_OUT_OF_MEMORY(error);

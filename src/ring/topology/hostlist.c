@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NAMES = 1 << 20, MOST_DIGITS = 9 };
+enum { MAX_NAMES = 1 << 20, MAX_DIGITS = 9 };
 
 typedef struct expansion {
     pace_hostlist_visitor *visit;
     void *context;
     const char *start, *end; /* of the pattern */
     int names;
-    char name[PACE_NAME_SIZE + MOST_DIGITS]; /* a number is added before the length is checked */
+    char name[PACE_NAME_SIZE + MAX_DIGITS]; /* a number is added before the length is checked */
 } expansion;
 
 static pace_status refuse(const expansion *state, const char *reason, pace_error *error) {
@@ -24,10 +24,10 @@ static pace_status refuse(const expansion *state, const char *reason, pace_error
 static int read_number(const char **at, long *number) {
     *at += strspn(*at, " ");
     const size_t digits = strspn(*at, "0123456789");
-    *number = digits <= MOST_DIGITS ? strtol(*at, NULL, 10) : 0;
+    *number = digits <= MAX_DIGITS ? strtol(*at, NULL, 10) : 0;
     *at += digits;
     *at += strspn(*at, " ");
-    return digits <= MOST_DIGITS ? (int)digits : 0;
+    return digits <= MAX_DIGITS ? (int)digits : 0;
 }
 
 /* Makes every name that has the first `length` characters of `name`, and then the pattern's rest.
@@ -40,7 +40,7 @@ static pace_status expand(expansion *state, size_t length, const char *at, pace_
     if (at == state->end) {
         char name[PACE_NAME_SIZE];
         pace_name_set(name, state->name, length);
-        if (++state->names > MOST_NAMES)
+        if (++state->names > MAX_NAMES)
             return refuse(state, "makes over a million names", error);
         return state->visit(state->context, name, error);
     }
@@ -56,7 +56,7 @@ static pace_status expand(expansion *state, size_t length, const char *at, pace_
             return refuse(state, "has a faulty range; write it as node[1-4,7]", error);
         for (long number = first; number <= (range ? last : first); number++) {
             const int added =
-                snprintf(state->name + length, MOST_DIGITS + 1, "%0*ld", width, number);
+                snprintf(state->name + length, MAX_DIGITS + 1, "%0*ld", width, number);
             PACE_TRY(expand(state, length + (size_t)added, close + 1, error));
         }
     } while (at != close);

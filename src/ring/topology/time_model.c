@@ -38,7 +38,7 @@ static double leaving_time(pace_model_network network, const pace_node *node, in
     double time = (double)messages * link_time(network, node, bytes);
     for (int i = 0; node->kind > PACE_NODE_HOST && i < node->count; i++)
         time = longer(time, leaving_time(network, &network.tree->nodes[node->first + i],
-                                         pace_pieces(messages, node->count), bytes));
+                                         pace_ceil_div(messages, node->count), bytes));
     return time;
 }
 
@@ -86,7 +86,7 @@ static double tiers_time(pace_model_network network, const pace_node *node, int6
     for (int i = 0; node->kind > PACE_NODE_HOST && i < node->count; i++)
         below = longer(below,
                        tiers_time(network, &network.tree->nodes[node->first + i], chunks, bytes));
-    const double hop = slowest_child(network, node, pace_pieces(chunks, node->count), bytes);
+    const double hop = slowest_child(network, node, pace_ceil_div(chunks, node->count), bytes);
     const bool one_way = network.shared && node->kind == PACE_NODE_HOST;
     return below + (node->count - 1) * (2 * hop + (one_way ? 1 : 2) * latency_of(network, node));
 }

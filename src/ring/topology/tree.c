@@ -148,7 +148,7 @@ pace_status pace_tree_subset(pace_tree *out, const pace_tree *tree, const int *r
 
 /* Attaches `count` neighbouring nodes to `parent`, through virtual nodes if they are too many. */
 static void hang(pace_tree *tree, int parent, int first, int count, int widest) {
-    const int bundles = (int)pace_min(widest, pace_pieces(count, widest));
+    const int bundles = (int)pace_min(widest, pace_ceil_div(count, widest));
     for (int i = 0; bundles == 1 && i < count; i++)
         tree->nodes[first + i].parent = parent;
     for (int i = 0; bundles > 1 && i < bundles && !tree->exhausted; i++) {
@@ -219,10 +219,10 @@ void pace_name_set(char *name, const char *text, size_t length) {
 }
 
 void pace_ranks_print(FILE *out, const int *ranks, int count) {
-    enum { MOST_RUNS = 12 };
+    enum { MAX_RUNS = 12 };
     fputs(count == 1 ? "rank " : "ranks ", out);
     for (int i = 0, end = 0, runs = 0; i < count; i = end, runs++) {
-        if (runs == MOST_RUNS) {
+        if (runs == MAX_RUNS) {
             fprintf(out, " and %d more", count - i);
             return;
         }

@@ -64,13 +64,13 @@ void pace_tuner_free(pace_tuner *tuner) {
 pace_chunking pace_tuner_chunking(const pace_tuner *tuner, pace_choice choice, int64_t bytes,
                                   int blocks) {
     const pace_layout *layout = choice.layout;
-    int64_t parts = pace_pieces(bytes, choice.chunk_bytes);
+    int64_t parts = pace_ceil_div(bytes, choice.chunk_bytes);
     if (blocks == 1 && 2 * parts > layout->widest)
         parts =
             pace_round_up(parts, 4 * parts >= layout->balance ? layout->balance : layout->widest);
     pace_chunking chunking = {.chunk_bytes =
-                                  pace_round_up(pace_pieces(bytes, parts), PACE_CACHE_LINE)};
-    chunking.chunks = pace_pieces(bytes, chunking.chunk_bytes) * blocks;
+                                  pace_round_up(pace_ceil_div(bytes, parts), PACE_CACHE_LINE)};
+    chunking.chunks = pace_ceil_div(bytes, chunking.chunk_bytes) * blocks;
     const int64_t flight = pace_min(flight_bytes(tuner) / chunking.chunk_bytes, PACE_MAX_WINDOW);
     const int64_t window = pace_max(layout->window, flight / layout->balance * layout->balance);
     chunking.window = (int)pace_min(window, chunking.chunks);

@@ -1,23 +1,23 @@
 #include "ring/topology/view.h"
 
-#include "base/label.h"
+#include "base/format.h"
 #include "base/memory.h"
 #include "ring/topology/file.h"
 
 #include <string.h>
 
-static pace_label rate_label(double rate, const char *gap) {
+static pace_short_text rate_label(double rate, const char *gap) {
     const double bits = 8 * rate;
     const bool giga = bits >= 999.5e6;
-    pace_label label;
+    pace_short_text label;
     snprintf(label.text, sizeof label.text, "%.*g%s%cbit/s", bits >= 999.5e9 ? 6 : 3,
              bits / (giga ? 1e9 : 1e6), gap, giga ? 'G' : 'M');
     return label;
 }
 
-static pace_label latency_label(double seconds, const char *gap) {
+static pace_short_text latency_label(double seconds, const char *gap) {
     const bool milli = seconds >= 999.5e-6;
-    pace_label label;
+    pace_short_text label;
     snprintf(label.text, sizeof label.text, "%.3g%s%s", seconds * (milli ? 1e3 : 1e6), gap,
              milli  ? "ms"
              : *gap ? "µs"

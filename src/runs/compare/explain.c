@@ -1,11 +1,11 @@
 /* The conclusions of a comparison in words, and the assumptions that they rest on. */
-#include "base/label.h"
+#include "base/format.h"
 #include "runs/compare/comparison.h"
 
 #include <math.h>
 #include <stddef.h>
 
-enum { MOST_WARNINGS = 8, LISTED = 4 };
+enum { MAX_WARNINGS = 8, LISTED = 4 };
 
 static const char *with_size(pace_pool *pool, const char *label, const char *size) {
     return *size ? pace_pool_format(pool, "%s (%s)", label, size) : label;
@@ -84,7 +84,7 @@ static const char *workload_verdict(pace_pool *pool, const pace_workload *worklo
                        : pace_pool_format(
                              pool, "%s is the fastest%s, at %s× the speed of %s.", one,
                              first->time_estimated || second->time_estimated ? " by estimate" : "",
-                             pace_ratio_label(lead.estimate.value).text, other);
+                             pace_format_ratio(lead.estimate.value).text, other);
     text = pace_pool_join(pool, text, " ",
                           least_of(pool, workload, offsetof(pace_row, chip_hours),
                                    "Of those with a chip count, ", "takes the fewest chip-hours"));
@@ -154,7 +154,7 @@ static const char *summary_verdict(pace_comparison *comparison) {
                 : pace_pool_format(
                       pool, "%s is the fastest over %d shared workload%s, at %s× the speed of %s.",
                       first->label, (int)rival->own.count, rival->own.count == 1 ? "" : "s",
-                      pace_ratio_label(lead.estimate.value).text, second->label);
+                      pace_format_ratio(lead.estimate.value).text, second->label);
     }
     pace_list sentences = {0};
     pace_list_add(pool, &sentences, text);
@@ -208,16 +208,16 @@ static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
 static void list_warnings(pace_comparison *comparison, const char **out) {
     pace_pool *pool = &comparison->pool;
     int count = 0;
-    for (int64_t i = 0; i < comparison->row_count && count <= MOST_WARNINGS; i++) {
+    for (int64_t i = 0; i < comparison->row_count && count <= MAX_WARNINGS; i++) {
         const pace_row *row = &comparison->rows[i];
         pace_list warnings = {0};
         for (int64_t j = 0; j < row->run_count && warnings.count == 0; j++)
             warnings = row->runs[j]->warnings;
         const char *text = pace_pool_printable(pool, pace_list_join(pool, warnings, "; "));
         if (*text) {
-            out[count] = count < MOST_WARNINGS ? pace_pool_format(pool, "%s on %s: %s.", row->label,
-                                                                  row->workload->name, text)
-                                               : "More runs have warnings in their records.";
+            out[count] = count < MAX_WARNINGS ? pace_pool_format(pool, "%s on %s: %s.", row->label,
+                                                                 row->workload->name, text)
+                                              : "More runs have warnings in their records.";
             count++;
         }
     }
@@ -293,9 +293,9 @@ static void list_assumptions(pace_comparison *comparison, const pace_compare_opt
         {has.priced && has.unpriced, "A blank cost is unknown, not free."},
     };
     const char **out = comparison->assumptions =
-        pace_pool_take(pool, PACE_COUNT(all) + MOST_WARNINGS + 2, sizeof(char *));
+        pace_pool_take(pool, PACE_COUNT(all) + MAX_WARNINGS + 2, sizeof(char *));
     const char **caveats = comparison->caveats =
-        pace_pool_take(pool, PACE_COUNT(all) + MOST_WARNINGS + 2, sizeof(char *));
+        pace_pool_take(pool, PACE_COUNT(all) + MAX_WARNINGS + 2, sizeof(char *));
     if (!out || !caveats)
         return;
     for (size_t i = 0; i < PACE_COUNT(all); i++) {

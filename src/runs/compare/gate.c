@@ -151,7 +151,7 @@ static const char *judge(pace_comparison *comparison, const pace_row *row, const
     if (percent <= comparison->slower_percent + 1e-9)
         return NULL;
     return pace_pool_format(pool, "%s takes %s%% longer than %s on %s%s", row->label,
-                            pace_figure_label(percent).text, base->label, row->workload->name,
+                            pace_format_figure(percent).text, base->label, row->workload->name,
                             ratio.too_close ? ", though the runs vary by as much" : "");
 }
 

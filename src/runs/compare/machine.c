@@ -1,6 +1,6 @@
 #include "runs/compare/machine.h"
 
-#include "base/label.h"
+#include "base/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ typedef struct host {
 } host;
 
 static const char *counted(pace_pool *pool, double count, const char *noun) {
-    return count > 0 ? pace_pool_format(pool, "%s %s%s", pace_count_label(count).text, noun,
+    return count > 0 ? pace_pool_format(pool, "%s %s%s", pace_format_count(count).text, noun,
                                         count == 1 ? "" : "s")
                      : "";
 }
@@ -102,7 +102,7 @@ static void add_memory(pace_pool *pool, host *hosts, int64_t count, int which) {
             host *each = members.items[j];
             if (each->bytes[which] > memory_tolerance * least) {
                 least = each->bytes[which];
-                text = pace_pool_format(pool, "%s %s", pace_bytes_label(least).text,
+                text = pace_pool_format(pool, "%s %s", pace_format_bytes(least).text,
                                         which ? "an accelerator" : "of memory");
             }
             each->type.facts[MEMORY + which] = text;

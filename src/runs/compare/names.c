@@ -12,7 +12,8 @@ const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *
     if (json_is_boolean(value))
         return json_is_true(value) ? name : pace_pool_format(pool, "no %s", name);
     if (json_is_integer(value) && strcmp(key, "samples") == 0)
-        return pace_pool_format(pool, "%s samples", pace_grouped(json_integer_value(value)).text);
+        return pace_pool_format(pool, "%s samples",
+                                pace_format_integer(json_integer_value(value)).text);
     const char *text =
         json_is_string(value)
             ? json_string_value(value)

@@ -1,5 +1,5 @@
 /* A row's figures from its runs: plain means, or MLPerf's rule for MLPerf's results. */
-#include "base/label.h"
+#include "base/format.h"
 #include "runs/compare/comparison.h"
 
 #include <math.h>
@@ -55,14 +55,14 @@ static const char *size_of(const pace_row *row, pace_pool *pool) {
     const char *chip = *row->chip ? row->chip : row->chips == 1 ? "chip" : "chips";
     const char *hosts = "";
     if (row->hosts > 1 && !(row->chips > 0))
-        hosts = pace_pool_format(pool, "%s hosts", pace_count_label(row->hosts).text);
+        hosts = pace_pool_format(pool, "%s hosts", pace_format_count(row->hosts).text);
     if (!(row->chips > 0))
         return pace_pool_join(pool, hosts, " of ", *row->hardware ? row->hardware : row->chip);
     const char *occupied =
         row->chips_occupied > row->chips
-            ? pace_pool_format(pool, " of %s", pace_count_label(row->chips_occupied).text)
+            ? pace_pool_format(pool, " of %s", pace_format_count(row->chips_occupied).text)
             : "";
-    return pace_pool_format(pool, "%s%s %s%s", pace_count_label(row->chips).text, occupied,
+    return pace_pool_format(pool, "%s%s %s%s", pace_format_count(row->chips).text, occupied,
                             *row->chip ? "× " : "", chip);
 }
 

@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { TPU_SIZES = 6, MOST_CASES = 256 };
+enum { TPU_SIZES = 6, MAX_CASES = 256 };
 
 static void amdahls_law_is_found_again(void **state) {
     (void)state;
@@ -56,7 +56,7 @@ static void any_points_are_passed_through_and_bracketed(void **state) {
 }
 
 typedef struct verdicts {
-    double errors[MOST_CASES], margins[MOST_CASES];
+    double errors[MAX_CASES], margins[MAX_CASES];
     int count, covered;
 } verdicts;
 

@@ -117,7 +117,7 @@ static void only_ids_that_are_one_number_are_one_node(void **state) {
         PACE_ERROR_INPUT, "has lost digits");
     pace_error error;
     pace_spelling spare;
-    pace_label plain;
+    pace_short_text plain;
     const char *text = NULL;
     json_t *reals = json_pack("[ff]", 1e15, 12345678901234568.0);
     assert_ok(pace_json_event_text(&text, json_array_get(reals, 0), "source", &spare, &error));

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SIZE = 6, IMAGE_BYTES = SIZE * SIZE * 3, BATCH = 7, COUNT = 40, MOST_PLANNED = 500 };
+enum { SIZE = 6, IMAGE_BYTES = SIZE * SIZE * 3, BATCH = 7, COUNT = 40, MAX_PLANNED = 500 };
 
 static const pace_transform transform = {.size = SIZE, .channels = 3, .crop_share = 0.875};
 
@@ -21,7 +21,7 @@ static void use_set(const char *folder, int count) {
 }
 
 static pace_image_order plan_of(int64_t count, uint64_t key) {
-    static int64_t order[MOST_PLANNED];
+    static int64_t order[MAX_PLANNED];
     for (int64_t i = 0; i < count; i++)
         order[i] = i * 7 % images.parts[PACE_TEST_SET].end;
     return (pace_image_order){order, count, {.least_area = 0.3, .flip = true}, key};
@@ -91,8 +91,8 @@ static void a_damaged_image_is_named_once(void **state) {
 
 static void a_broken_set_fails_early_unless_it_is_unlabelled(void **state) {
     (void)state;
-    use_set("broken", MOST_PLANNED);
-    const pace_image_order plan = plan_of(MOST_PLANNED, 0);
+    use_set("broken", MAX_PLANNED);
+    const pace_image_order plan = plan_of(MAX_PLANNED, 0);
     for (int64_t i = 0; i < plan.count; i += 2)
         write_text(name_of(plan.images[i]), "");
     pace_prefetcher *prefetcher = open_prefetcher(2);

@@ -1,6 +1,6 @@
 #include "data/images/sets.h"
 
-enum { MOST_SIZE = 384 };
+enum { MAX_SIZE = 384 };
 
 static pace_preprocessor preprocessor = {.fetcher.images = &images};
 
@@ -16,7 +16,7 @@ static void use_grid(int64_t height, int64_t width) {
 }
 
 static pace_picture frame(pace_transform transform, pace_augmentation augmentation, uint64_t key) {
-    static uint8_t pixels[MOST_SIZE * MOST_SIZE * 3];
+    static uint8_t pixels[MAX_SIZE * MAX_SIZE * 3];
     preprocessor.transform = transform;
     assert_ok(pace_preprocess(&preprocessor, 0, augmentation, key, pixels, &error));
     return pace_picture_at(pixels,
@@ -57,8 +57,8 @@ static void each_library_has_its_middle(void **state) {
     assert_memory_equal(frame_plainly(transform).pixels, ((uint8_t[]){1, 2}), 2);
     transform.rounding = PACE_AS_TRANSFORMERS;
     assert_memory_equal(frame_plainly(transform).pixels, ((uint8_t[]){1, 1}), 2);
-    transform.size = MOST_SIZE;
-    assert_memory_equal(pixel_at(frame_plainly(transform), MOST_SIZE - 1, MOST_SIZE - 1),
+    transform.size = MAX_SIZE;
+    assert_memory_equal(pixel_at(frame_plainly(transform), MAX_SIZE - 1, MAX_SIZE - 1),
                         ((uint8_t[]){9, 10}), 2);
 }
 

@@ -16,7 +16,7 @@
 #include "measure/sweep.h"
 #include "runs/masking.h"
 
-enum { MOST_WORDS = 80, MOST_SWEEPS = 4 };
+enum { MAX_WORDS = 80, MAX_SWEEPS = 4 };
 
 static int complaints;
 
@@ -51,7 +51,7 @@ static void check_flags(void) {
                            : !option("one")     ? "PATH..."
                            : option("optional") ? "[PATH]"
                                                 : "PATH";
-    command_line line = {lines_of("flags", MOST_WORDS), .name = "paceline"};
+    command_line line = {lines_of("flags", MAX_WORDS), .name = "paceline"};
     ADD_FLAGS(&line, flags);
     complaints = 0;
     if (parse_command_line(&line, (command_help){operands, option("rest"), "", ""})) {
@@ -94,7 +94,7 @@ static void check_masking(const char **words) {
 }
 
 static void check_words(void) {
-    const char **words = (const char **)lines_of("words", MOST_WORDS);
+    const char **words = (const char **)lines_of("words", MAX_WORDS);
     char name[32];
     pace_argv_name(name, sizeof name, words);
     expect(is_printable(name));
@@ -104,7 +104,7 @@ static void check_words(void) {
     words[0] = "/bin/sh"; /* the sweep looks for its program */
     const char *const *const commands[] = {words, option("twice") ? words : NULL, NULL};
     const pace_measure_options options = {sizeof options, .workload = option("workload"),
-                                          .sweeps = (const char **)lines_of("sweeps", MOST_SWEEPS),
+                                          .sweeps = (const char **)lines_of("sweeps", MAX_SWEEPS),
                                           .jobs = option_number("jobs", 0, 4)};
     pace_sweep sweep = {0};
     if (accepts(pace_sweep_make(&sweep, commands, &options, &fuzz_error))) {
@@ -171,7 +171,7 @@ static void check_model_name(void) {
 
 static void check_headers(void) {
     pace_reply reply = {0};
-    for (char **line = lines_of("headers", MOST_WORDS); *line; line++) {
+    for (char **line = lines_of("headers", MAX_WORDS); *line; line++) {
         const pace_cell bytes = exact_copy(*line);
         pace_reply_take_line(&reply, bytes.text, (size_t)bytes.length);
         expect(reply.length >= -1 && reply.linked_size >= -1 && reply.range_start >= -1);

@@ -7,7 +7,7 @@
 
 #include <zlib.h>
 
-enum { MOST_PIXELS = 1 << 18, MOST_FRAMED = 4, SIGNATURE_BYTES = 8, CHUNK_BYTES = 12 };
+enum { MAX_PIXELS = 1 << 18, MAX_FRAMED = 4, SIGNATURE_BYTES = 8, CHUNK_BYTES = 12 };
 
 /* Or libpng would refuse nearly every change before we saw it. */
 static void mend_png_checksums(const char *path) {
@@ -78,7 +78,7 @@ static void check_image(void) {
     if (accepts(pace_image_open(&reader, "image", &shape, &fuzz_error))) {
         expect(shape.height > 0 && shape.width > 0 && (shape.channels == 1 || shape.channels == 3));
         expect(pace_file_is_image("image"));
-        if (shape.height * shape.width <= MOST_PIXELS &&
+        if (shape.height * shape.width <= MAX_PIXELS &&
             decode(&reader, pace_shape_box(shape), 0, &whole))
             check_part(whole, reader.bytes[1] == 'P');
     }
@@ -93,7 +93,7 @@ static void frame_some(const pace_images *images, int64_t count) {
                                  option("bicubic"), option("transformers") != NULL},
                                 {images}};
     uint8_t *pixels = for_this_input((size_t)(size * size * channels));
-    for (int64_t image = pace_max(count - MOST_FRAMED, 0); image < count; image++) {
+    for (int64_t image = pace_max(count - MAX_FRAMED, 0); image < count; image++) {
         char name[64];
         pace_image_name(images, image, name, sizeof name);
         (void)accepts(pace_preprocess(&framer, image, augmentation, 1, pixels, &fuzz_error));

@@ -6,7 +6,7 @@
 
 #include <paceline/live.h>
 
-enum { MOST_LINES = 24 };
+enum { MAX_LINES = 24 };
 
 static pace_live *open_live(void) {
     pace_live *live = NULL;
@@ -47,7 +47,7 @@ static const char *reply_to(pace_live *live, const char *text) {
 
 /* Questions, saves and refused lines leave no trace: a twin that never hears them agrees. */
 static void check_lines(pace_live *live, pace_live *twin) {
-    for (char **line = lines_of("lines", MOST_LINES); *line; line++) {
+    for (char **line = lines_of("lines", MAX_LINES); *line; line++) {
         const char *reply = reply_to(live, *line);
         if (twin && pace_live_events(live) > pace_live_events(twin))
             expect(strcmp(reply, reply_to(twin, *line)) == 0);

@@ -15,7 +15,7 @@
 
 #include <dirent.h>
 
-enum { MOST_WEIGHT_BYTES = 1200 << 10, MOST_ARRAYS = 16 };
+enum { MAX_WEIGHT_BYTES = 1200 << 10, MAX_ARRAYS = 16 };
 
 static void write_tensors(const char *path, const char *header, const void *data, size_t size) {
     pace_writer file;
@@ -30,7 +30,7 @@ static void write_tensors(const char *path, const char *header, const void *data
 
 /* "header" becomes model.safetensors, with as many made-up weights as it asks for. */
 static void assemble_weights(void) {
-    static float weights[MOST_WEIGHT_BYTES / sizeof(float)];
+    static float weights[MAX_WEIGHT_BYTES / sizeof(float)];
     for (size_t i = weights[0] == 0 ? 0 : SIZE_MAX; i < PACE_COUNT(weights); i++)
         weights[i] = (float)pace_random_unit(pace_random_at(1, i)) / 16;
     const char *text = contents_of("header").text, *name = NULL;
@@ -52,10 +52,10 @@ static void assemble_arrays(const char *path, const char *key) {
     json_t *description = about ? json_loads(about, 0, NULL) : NULL;
     struct dirent **entries = NULL;
     const int found = scandir("arrays", &entries, NULL, alphasort);
-    pace_array arrays[MOST_ARRAYS];
-    pace_cell bytes[MOST_ARRAYS];
+    pace_array arrays[MAX_ARRAYS];
+    pace_cell bytes[MAX_ARRAYS];
     size_t count = 0;
-    for (int i = 0; i < found && count < MOST_ARRAYS; i++) {
+    for (int i = 0; i < found && count < MAX_ARRAYS; i++) {
         pace_path part;
         pace_path_format(&part, NULL, "arrays/%s", entries[i]->d_name);
         bytes[count] = contents_of(part.text);
@@ -98,7 +98,7 @@ static void read_tensors(void) {
         if (!accepts(pace_tensor_file_shape(file, name, &shape, &fuzz_error)))
             continue;
         const int64_t count = pace_tensor_shape_count(shape);
-        expect(count >= 0 && count <= MOST_WEIGHT_BYTES);
+        expect(count >= 0 && count <= MAX_WEIGHT_BYTES);
         float *values = for_this_input((size_t)count * sizeof *values);
         (void)accepts(pace_tensor_file_read(file, name, shape, values, &fuzz_error));
     }

@@ -12,7 +12,7 @@
 #include <utf8proc.h>
 #include <zlib.h>
 
-enum { CONVERTED_CELLS = 64, MOST_VALUES = 32 };
+enum { CONVERTED_CELLS = 64, MAX_VALUES = 32 };
 
 static bool is_same_number(double a, double b) {
     return a == b && signbit(a) == signbit(b);
@@ -145,7 +145,7 @@ static void write_as_utf16(const char *path, pace_cell text) {
 }
 
 void fuzz_table(void) {
-    for (char **line = lines_of("values", MOST_VALUES); *line; line++)
+    for (char **line = lines_of("values", MAX_VALUES); *line; line++)
         if (is_utf8(pace_cell_of(*line)))
             check_value(*line);
     if (!pace_path_is_file("table"))

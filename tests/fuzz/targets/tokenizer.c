@@ -3,7 +3,7 @@
 
 #include "io/tokenizer/tokenizer.h"
 
-enum { MOST_TEXTS = 6 };
+enum { MAX_TEXTS = 6 };
 
 static bool encode(const pace_tokenizer *tokenizer, pace_encoding *row, const pace_cell *texts,
                    int count, int64_t most) {
@@ -36,9 +36,9 @@ void fuzz_tokenizer(void) {
     if (!accepts(pace_tokenizer_open(&tokenizer, ".", &fuzz_error)))
         return;
     pace_encoding used = {0};
-    pace_cell texts[MOST_TEXTS];
+    pace_cell texts[MAX_TEXTS];
     int count = 0;
-    for (char **line = lines_of("texts", MOST_TEXTS); *line; line++, count++) {
+    for (char **line = lines_of("texts", MAX_TEXTS); *line; line++, count++) {
         texts[count] = exact_copy(*line);
         check_row(tokenizer, &used, &texts[count], 1);
     }

@@ -5,11 +5,11 @@
 #include "ring/topology/tuner.h"
 #include "ring/topology/view.h"
 
-enum { MOST_HOSTS = 20, SLOTS = 2 };
+enum { MAX_HOSTS = 20, SLOTS = 2 };
 
 static bool read_tree(pace_tree *tree, const char *path) {
     *tree = (pace_tree){0};
-    for (int host = 0; host < 1 + option_number("more", 0, MOST_HOSTS - 1); host++) {
+    for (int host = 0; host < 1 + option_number("more", 0, MAX_HOSTS - 1); host++) {
         pace_node node = {PACE_NODE_HOST, -1};
         snprintf(node.name, sizeof node.name, "h%d", host);
         const int added = pace_tree_add(tree, node);
@@ -40,7 +40,7 @@ static const char *written(const pace_tree *tree, const char *path,
 }
 
 static void draw(FILE *out, const pace_tree *tree) {
-    int ranks[MOST_HOSTS * SLOTS];
+    int ranks[MAX_HOSTS * SLOTS];
     pace_tree_draw(out, tree, ranks);
 }
 
@@ -73,7 +73,7 @@ void fuzz_topology(void) {
             check_plan(&tree);
     }
     pace_tree_free(&tree);
-    const int hosts = (int)option_number("first", 0, MOST_HOSTS);
+    const int hosts = (int)option_number("first", 0, MAX_HOSTS);
     if (hosts > 0 && accepts(pace_tree_read_first(&tree, "topology", hosts, &fuzz_error)))
         expect(tree.nodes->hosts == hosts && tree.nodes->ranks == hosts);
     pace_tree_free(&tree);

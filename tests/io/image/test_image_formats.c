@@ -157,8 +157,8 @@ static void a_large_box_comes_shrunk(void **state) {
     const pace_box box = {40, 80, 163, 221};
     for (int64_t factor = 1; factor <= 8; factor *= 2) {
         const pace_picture small = read_part("a", &box, 160 / factor);
-        assert_int_equal(small.height, pace_pieces(box.height, factor));
-        assert_int_equal(small.width, pace_pieces(box.width, factor));
+        assert_int_equal(small.height, pace_ceil_div(box.height, factor));
+        assert_int_equal(small.width, pace_ceil_div(box.width, factor));
         const pace_box middle = {box.top + factor / 2, box.left + factor / 2, 1, 1};
         assert_in_range(largest_difference(pace_picture_crop(small, (pace_box){0, 0, 1, 1}),
                                            pace_picture_crop(waves, middle)),

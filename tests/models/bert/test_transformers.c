@@ -8,7 +8,7 @@
 #include "support/plain_product.h"
 #include "support/reference.h"
 
-enum { STEPS = 10, MOST_ROWS = 16, MOST_TOKENS = 256 };
+enum { STEPS = 10, MAX_ROWS = 16, MAX_TOKENS = 256 };
 
 typedef struct subject {
     pace_pretrained model;
@@ -16,9 +16,9 @@ typedef struct subject {
     pace_bert_network network;
     pace_corpus corpus;
     pace_corpus_rows rows;
-    int64_t starts[MOST_ROWS + 1];
-    int32_t ids[MOST_TOKENS], labels[MOST_ROWS];
-    uint8_t types[MOST_TOKENS];
+    int64_t starts[MAX_ROWS + 1];
+    int32_t ids[MAX_TOKENS], labels[MAX_ROWS];
+    uint8_t types[MAX_TOKENS];
 } subject;
 
 static const char *folder;
@@ -89,7 +89,7 @@ static subject *open_subject(variation how) {
     assert_ok(pace_path_format(&path, &error, "%s/reference.safetensors", folder));
     assert_ok(pace_tensor_file_open(&s->reference, path.text, &error));
     read_batch(s);
-    const pace_encoder_room room = {how.split ? s->corpus.longest : MOST_TOKENS, MOST_ROWS,
+    const pace_encoder_room room = {how.split ? s->corpus.longest : MAX_TOKENS, MAX_ROWS,
                                     s->corpus.longest};
     assert_ok(pace_bert_network_open(&s->network, &s->model.config,
                                      (pace_bert_setup){how.isa, how.threads, how.bf16, true, room},

@@ -10,7 +10,7 @@
 
 #include <float.h>
 
-enum { STEPS = 10, CLASSES = 19, MOST_IMAGES = 8 };
+enum { STEPS = 10, CLASSES = 19, MAX_IMAGES = 8 };
 
 typedef struct variation {
     pace_isa isa;
@@ -38,7 +38,7 @@ typedef struct subject {
     pace_resnet network;
     pace_image_pass pass;
     uint8_t *pixels;
-    int32_t labels[MOST_IMAGES];
+    int32_t labels[MAX_IMAGES];
 } subject;
 
 static const char *path;
@@ -63,7 +63,7 @@ static subject *open_subject(variation how) {
     config.classes = CLASSES;
     config.transform = (pace_transform){batch.columns, batch.breadth};
     const pace_resnet_setup setup = {how.isa, how.threads, how.bf16, !how.predicts_only,
-                                     MOST_IMAGES};
+                                     MAX_IMAGES};
     assert_ok(pace_resnet_network_open(&s->network, &config, setup, &error));
     assert_ok(pace_weights_load(&s->network.parameters, false, s->reference, &error));
     if (how.bf16 && !pace_isa_has_bf16(how.isa))

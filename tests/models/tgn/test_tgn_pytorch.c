@@ -207,7 +207,7 @@ static void check_validation(const reference_case *reference, pace_trainer *trai
     pace_link_scores *scores = pace_allocate(count, sizeof *scores, "", NULL);
     pace_tgn_run(trainer, &(pace_tgn_pass){
                               .purpose = PACE_SCORE,
-                              .batches = pace_pieces(count, reference->settings.batch),
+                              .batches = pace_ceil_div(count, reference->settings.batch),
                               .negatives = negatives_of(reference, PACE_DRAW_TEST_NEGATIVES),
                               .scores = scores,
                               .first_scored = first,

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { CALLS = 40, GUARD = 64, MOST_RANKS = 16, MOST_ELEMENTS = 600000, FILLER = 0xA5 };
+enum { CALLS = 40, GUARD = 64, MAX_RANKS = 16, MAX_ELEMENTS = 600000, FILLER = 0xA5 };
 
 typedef struct setting {
     MPI_Comm comm;
@@ -23,7 +23,7 @@ static int below(setting *at, int bound) {
 /* Hosts hang from any of some switches, and each switch from one before it. */
 static void write_topologies(setting *at, const char *plain_path, const char *rated_path) {
     const int switches = 1 + below(at, 5);
-    int parents[2 * MOST_RANKS] = {0};
+    int parents[2 * MAX_RANKS] = {0};
     for (int i = 1; i < switches + at->ranks; i++)
         parents[i] = below(at, i < switches ? i : switches);
     for (int rated = 0; rated < 2 && at->rank == 0; rated++) {
@@ -47,7 +47,7 @@ static void write_topologies(setting *at, const char *plain_path, const char *ra
 static void open_rings(setting *at, int layout) {
     const int names = layout == 0 ? 1 : 1 + below(at, 2 * at->ranks);
     char host[16], paths[2][32];
-    int taken = 0, neighbours = 0, hosts[MOST_RANKS] = {0};
+    int taken = 0, neighbours = 0, hosts[MAX_RANKS] = {0};
     for (int rank = 0; rank < at->ranks; rank++) {
         hosts[rank] = below(at, names) % at->ranks;
         taken |= 1 << hosts[rank];
@@ -85,7 +85,7 @@ static pace_ring_call draw_call(setting *at) {
                           8192,
                           32771,
                           below(at, 20000),
-                          below(at, 4) ? 65537 : MOST_ELEMENTS - below(at, 99)};
+                          below(at, 4) ? 65537 : MAX_ELEMENTS - below(at, 99)};
     pace_ring_call call = {sizeof call};
     call.collective = below(at, 2) ? PACE_RING_ALLREDUCE : (pace_ring_collective)(1 + below(at, 3));
     call.type = (pace_ring_type)below(at, call.collective <= PACE_RING_REDUCE_SCATTER ? 6 : 7);
@@ -176,7 +176,7 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    expect(ranks <= MOST_RANKS, "too many ranks");
+    expect(ranks <= MAX_RANKS, "too many ranks");
     const int layouts = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 4;
     for (int cut = 0; cut <= ranks / 2; cut++) { /* both sides of the cut are at work */
         setting at = {0};

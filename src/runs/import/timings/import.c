@@ -156,8 +156,8 @@ static pace_status find_score(int64_t *score, const timing_reader *reader, pace_
         if (reader->layout.columns[i].role == PACE_SCORE)
             return PACE_BAD_CELL(table, reader->layout.target, error,
                                  "could be for %s or for %s; name one in a column \"metric\"",
-                                 pace_table_label(table, *score).text,
-                                 pace_table_label(table, i).text);
+                                 pace_column_name(table, *score).text,
+                                 pace_column_name(table, i).text);
     return PACE_OK;
 }
 
@@ -315,12 +315,12 @@ static void note_layout(const timing_reader *reader) {
         if (column->role == PACE_TIME && column->unit != 1)
             snprintf(unit, sizeof unit, " in units of %g s", column->unit);
         length += snprintf(line + length, sizeof line - (size_t)length, "%s%s %s%s", i ? ", " : "",
-                           roles[column->role], pace_table_label(table, i).text, unit);
+                           roles[column->role], pace_column_name(table, i).text, unit);
     }
     pace_note(monitor, "%s: %s", table->name, line);
     if (reader->blanks > 0)
         pace_note(monitor, "%s: blank times, which count as no run: %s", table->name,
-                  pace_grouped(reader->blanks).text);
+                  pace_format_integer(reader->blanks).text);
     if (reader->sums > 0)
         pace_note(monitor, "%s: rows of totals or means are left out", table->name);
     if (reader->respelled > 0)

@@ -197,8 +197,8 @@ static pace_status find_time(int64_t *time, const pace_timing_layout *layout,
     if (*time >= 0 && rival >= 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: columns %s and %s could both be the time; set --time-column",
-                         table->name, pace_table_label(table, *time).text,
-                         pace_table_label(table, rival).text);
+                         table->name, pace_column_name(table, *time).text,
+                         pace_column_name(table, rival).text);
     return PACE_OK;
 }
 
