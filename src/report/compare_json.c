@@ -89,18 +89,18 @@ static json_t *row_json(const pace_row *row) {
     return object;
 }
 
-static json_t *entrant_json(const pace_entrant *entrant) {
+static json_t *competitor_json(const pace_competitor *competitor) {
     json_t *object = json_object();
-    pace_json_set(&object, "system", json_string(entrant->system));
-    pace_json_set(&object, "label", json_string(entrant->label));
-    pace_json_set(&object, "size", pace_json_text(entrant->size));
-    pace_json_set(&object, "speedup", pace_json_number(entrant->speedup.estimate.value));
-    pace_json_set(&object, "speedup_interval", interval_json(entrant->speedup.estimate));
-    pace_json_set(&object, "too_close", json_boolean(entrant->speedup.too_close));
-    pace_json_set(&object, "estimated", json_boolean(entrant->estimated));
-    pace_json_set(&object, "workloads", json_integer(entrant->own.count));
-    pace_json_set(&object, "slower_on", pace_json_texts(entrant->slower_on));
-    pace_json_set(&object, "missed_on", pace_json_texts(entrant->missed_on));
+    pace_json_set(&object, "system", json_string(competitor->system));
+    pace_json_set(&object, "label", json_string(competitor->label));
+    pace_json_set(&object, "size", pace_json_text(competitor->size));
+    pace_json_set(&object, "speedup", pace_json_number(competitor->speedup.estimate.value));
+    pace_json_set(&object, "speedup_interval", interval_json(competitor->speedup.estimate));
+    pace_json_set(&object, "too_close", json_boolean(competitor->speedup.too_close));
+    pace_json_set(&object, "estimated", json_boolean(competitor->estimated));
+    pace_json_set(&object, "workloads", json_integer(competitor->own.count));
+    pace_json_set(&object, "slower_on", pace_json_texts(competitor->slower_on));
+    pace_json_set(&object, "missed_on", pace_json_texts(competitor->missed_on));
     return object;
 }
 
@@ -155,7 +155,7 @@ json_t *pace_comparison_json(const pace_comparison *comparison) {
     for (int64_t i = 0; i < comparison->row_count; i++)
         pace_json_push(&rows, row_json(&comparison->rows[i]));
     for (int64_t i = 0; i < comparison->summary_count; i++)
-        pace_json_push(&summary, entrant_json(comparison->summary[i]));
+        pace_json_push(&summary, competitor_json(comparison->summary[i]));
     for (int64_t i = 0; i < comparison->workload_count; i++)
         pace_json_push(&workloads, workload_json(&comparison->workloads[i]));
     for (int64_t i = 0; i < comparison->scaling_count; i++)

@@ -153,18 +153,21 @@ static const char *counted(pace_pool *pool, const char *verb, const char *const 
                         : pace_pool_format(pool, "%s %d workloads", verb, count);
 }
 
-static void add_entrant(pace_result_table *table, const pace_entrant *entrant, bool is_reference) {
+static void add_competitor(pace_result_table *table, const pace_competitor *competitor,
+                           bool is_reference) {
     pace_pool *pool = table->pool;
-    const char *remarks = is_reference                 ? "reference"
-                          : entrant->speedup.too_close ? "too close to call"
-                                                       : "";
-    remarks = pace_pool_join(pool, remarks, "; ", counted(pool, "slower on", entrant->slower_on));
-    remarks = pace_pool_join(pool, remarks, "; ", counted(pool, "no time on", entrant->missed_on));
+    const char *remarks = is_reference                    ? "reference"
+                          : competitor->speedup.too_close ? "too close to call"
+                                                          : "";
+    remarks =
+        pace_pool_join(pool, remarks, "; ", counted(pool, "slower on", competitor->slower_on));
+    remarks =
+        pace_pool_join(pool, remarks, "; ", counted(pool, "no time on", competitor->missed_on));
     pace_result_add_row(table);
-    pace_result_add_text(table, "system", entrant->label);
-    pace_result_add_text(table, "chips", entrant->size);
-    pace_result_add_quantity(table, "workloads", (double)entrant->own.count, pace_format_count);
-    add_speedup(table, entrant->speedup.estimate, entrant->estimated);
+    pace_result_add_text(table, "system", competitor->label);
+    pace_result_add_text(table, "chips", competitor->size);
+    pace_result_add_quantity(table, "workloads", (double)competitor->own.count, pace_format_count);
+    add_speedup(table, competitor->speedup.estimate, competitor->estimated);
     pace_result_add_text(table, "", remarks);
 }
 
@@ -176,17 +179,17 @@ static void add_summary(pace_report *report, const pace_comparison *comparison) 
                          comparison->reference_label),
         comparison->verdict, .pool = report->pool};
     for (int64_t i = 0; i < comparison->summary_count; i++)
-        add_entrant(&table, comparison->summary[i],
-                    comparison->summary[i] == comparison->reference);
+        add_competitor(&table, comparison->summary[i],
+                       comparison->summary[i] == comparison->reference);
     pace_report_add(report, (pace_section){PACE_SECTION_SUMMARY, table});
 }
 
 /* If every system's mean is over a single workload, the summary would only repeat the tables. */
 static bool summary_adds_anything(const pace_comparison *comparison) {
     for (int64_t i = 0; i < comparison->summary_count; i++) {
-        const pace_entrant *entrant = comparison->summary[i];
-        if (entrant != comparison->reference &&
-            entrant->own.count + (*entrant->missed_on != NULL) > 1)
+        const pace_competitor *competitor = comparison->summary[i];
+        if (competitor != comparison->reference &&
+            competitor->own.count + (*competitor->missed_on != NULL) > 1)
             return true;
     }
     return false;

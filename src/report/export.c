@@ -54,7 +54,7 @@ static void add_prose(pace_report *report, const pace_comparison *comparison,
     pace_pool *pool = report->pool;
     report->title = plan ? "What to rent or buy" : "Training time, energy and cost";
     report->scope = pace_pool_format(pool, "%s on %s, from %s",
-                                     counted(pool, comparison->entrant_count, "system"),
+                                     counted(pool, comparison->competitor_count, "system"),
                                      counted(pool, comparison->workload_count, "workload"),
                                      counted(pool, comparison->collection.records.count, "run"));
     add_texts(pool, &report->assumptions, plan ? plan->assumptions : comparison->assumptions);

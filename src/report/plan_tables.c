@@ -23,7 +23,7 @@ static void drop_if_repeated(pace_result_table *table, pace_index *seen) {
 /* Starts a row. The name leaves out the settings, which have no bearing on a price. */
 static void add_system(pace_result_table *table, const pace_candidate *candidate) {
     const pace_row *shown = &candidate->shown;
-    const char *label = shown->entrant->label;
+    const char *label = shown->competitor->label;
     pace_result_add_row(table);
     pace_result_add_text(
         table, "system",

@@ -315,7 +315,7 @@ static void advise(pace_plan *plan, pace_decision *decision) {
 
 static bool is_same_action(const pace_option *a, const pace_option *b) {
     return a->way == b->way && a->contender->forecast == b->contender->forecast &&
-           a->contender->parts[0]->row->entrant == b->contender->parts[0]->row->entrant &&
+           a->contender->parts[0]->row->competitor == b->contender->parts[0]->row->competitor &&
            strcmp(a->contender->parts[0]->shown.size, b->contender->parts[0]->shown.size) == 0;
 }
 

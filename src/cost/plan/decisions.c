@@ -54,7 +54,7 @@ static const char *system_of(pace_plan *plan, const pace_candidate *candidate) {
     return candidate->forecast
                ? pace_pool_format(&plan->pool, "forecast %s", candidate->shown.label)
                : pace_pool_format(&plan->pool, "%td",
-                                  candidate->row->entrant - plan->comparison->entrants);
+                                  candidate->row->competitor - plan->comparison->competitors);
 }
 
 static const pace_workload *workload_of(const pace_contender *contender) {
@@ -76,7 +76,7 @@ static const pace_candidate *take_part(pace_list *own) {
 static bool is_shared(const pace_decision *decision, int64_t system_count) {
     const pace_workload *workload = decision->workload;
     for (int64_t i = 1; i < workload->row_count; i++)
-        if (workload->rows[i].entrant != workload->rows[0].entrant)
+        if (workload->rows[i].competitor != workload->rows[0].competitor)
             return true;
     return system_count == 1;
 }
@@ -92,8 +92,8 @@ static pace_contender across_workloads(pace_plan *plan, const pace_candidate *ex
         return (pace_contender){0};
     *shown = example->shown;
     if (!example->forecast) {
-        shown->label = example->row->entrant->label;
-        shown->size = example->row->entrant->size;
+        shown->label = example->row->competitor->label;
+        shown->size = example->row->competitor->size;
     }
     while (own.count > 0)
         add_part(&contender, take_part(&own));
@@ -111,7 +111,7 @@ static pace_contender across_workloads(pace_plan *plan, const pace_candidate *ex
  * only one system. */
 static void add_all_workloads(pace_plan *plan) {
     pace_pool *pool = &plan->pool;
-    const int64_t systems = plan->comparison->entrant_count;
+    const int64_t systems = plan->comparison->competitor_count;
     const pace_decision **decisions =
         pace_pool_take(pool, plan->decision_count, sizeof(pace_decision *));
     pace_decision *all = &plan->decisions[plan->decision_count];

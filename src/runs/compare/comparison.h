@@ -4,7 +4,7 @@
 #ifndef PACE_RUNS_COMPARE_COMPARISON_H
 #define PACE_RUNS_COMPARE_COMPARISON_H
 
-#include "runs/compare/census.h"
+#include "runs/compare/diff.h"
 #include "runs/compare/machine.h"
 #include "runs/import/collection.h"
 #include "runs/metric.h"
@@ -36,7 +36,7 @@ typedef struct pace_row {
     const char *size;          /* "1,024 × tpu-v3" */
     const char *variant;       /* what sets it apart from its rivals: "batch 10" */
     const char *label;         /* system, machine and variant */
-    struct pace_entrant *entrant;
+    struct pace_competitor *competitor;
 
     pace_estimate seconds;
     double deviation, least, most; /* of the seconds of the runs that finished */
@@ -55,7 +55,7 @@ typedef struct pace_row {
 /* One piece of work. Only its own rows are ranked against each other. */
 typedef struct pace_workload {
     const char *name; /* with what tells it from others of that name */
-    const char *kin;  /* shared by workloads that differ only in their number of samples */
+    const char *task; /* a key shared by workloads that differ only in their number of samples */
     const json_t *traits;
     const char *metric;       /* of its first run that has one; rows with another have no quality */
     pace_direction direction; /* of that metric; PACE_DIRECTION_AUTO if it is unknown */
@@ -72,7 +72,7 @@ typedef struct pace_workload {
 } pace_workload;
 
 /* One system over all workloads, with its best row in each. */
-typedef struct pace_entrant {
+typedef struct pace_competitor {
     const char *system, *label, *size;
     pace_list rows; /* that best one of each workload that it has, in their order */
     const pace_row *example;
@@ -82,7 +82,7 @@ typedef struct pace_entrant {
     bool estimated;
     const char **slower_on, **missed_on; /* lists of workloads, ending with NULL */
     pace_list shared;                    /* the workloads that its mean covers */
-} pace_entrant;
+} pace_competitor;
 
 typedef struct pace_scaling_point {
     const pace_row *row;
@@ -105,12 +105,12 @@ struct pace_comparison {
 
     pace_workload *workloads;
     pace_row *rows; /* in the order of their workloads */
-    pace_entrant *entrants;
-    pace_entrant **summary; /* those that share work with the reference, fastest first */
+    pace_competitor *competitors;
+    pace_competitor **summary; /* those that share work with the reference, fastest first */
     pace_scaling *scalings;
-    int64_t workload_count, row_count, entrant_count, summary_count, scaling_count;
+    int64_t workload_count, row_count, competitor_count, summary_count, scaling_count;
 
-    const pace_entrant *reference; /* NULL if no run finished */
+    const pace_competitor *reference; /* NULL if no run finished */
     const char *reference_label;
     bool reference_is_row; /* one of a system's variants was named, not the system */
     const char *verdict;

@@ -106,14 +106,14 @@ static const char *list_of(pace_pool *pool, const char *const *names) {
                           : list;
 }
 
-static const char *reservation_of(pace_comparison *comparison, const pace_entrant *entrant) {
+static const char *reservation_of(pace_comparison *comparison, const pace_competitor *competitor) {
     pace_pool *pool = &comparison->pool;
-    if (*entrant->missed_on)
-        return pace_pool_format(pool, "%s has no time on %s, and so cannot win.", entrant->label,
-                                list_of(pool, entrant->missed_on));
-    if (*entrant->slower_on && entrant->speedup.estimate.value > 1)
-        return pace_pool_format(pool, "%s is slower than %s on %s.", entrant->label,
-                                comparison->reference_label, list_of(pool, entrant->slower_on));
+    if (*competitor->missed_on)
+        return pace_pool_format(pool, "%s has no time on %s, and so cannot win.", competitor->label,
+                                list_of(pool, competitor->missed_on));
+    if (*competitor->slower_on && competitor->speedup.estimate.value > 1)
+        return pace_pool_format(pool, "%s is slower than %s on %s.", competitor->label,
+                                comparison->reference_label, list_of(pool, competitor->slower_on));
     return "";
 }
 
@@ -128,22 +128,22 @@ static const char *summary_verdict(pace_comparison *comparison) {
     if (comparison->summary_count < 2 ||
         comparison->reference->own.count + (*comparison->reference->missed_on != NULL) < 2)
         return "";
-    const pace_entrant *first = comparison->summary[0], *second = comparison->summary[1];
-    const pace_entrant *reference = comparison->reference;
+    const pace_competitor *first = comparison->summary[0], *second = comparison->summary[1];
+    const pace_competitor *reference = comparison->reference;
     const char *text = "";
     const pace_list *shared = NULL;
     bool alike = true;
     for (int64_t i = 0; i < comparison->summary_count; i++) {
-        const pace_entrant *entrant = comparison->summary[i];
-        if (entrant == reference || *entrant->missed_on)
+        const pace_competitor *competitor = comparison->summary[i];
+        if (competitor == reference || *competitor->missed_on)
             continue;
-        alike &= !shared || is_same_list(*shared, entrant->shared);
-        shared = &entrant->shared;
+        alike &= !shared || is_same_list(*shared, competitor->shared);
+        shared = &competitor->shared;
     }
     if (!alike) {
         text = "These means cover different workloads, so they do not rank the systems.";
     } else if (shared && !*second->missed_on) {
-        const pace_entrant *rival = first == reference ? second : first;
+        const pace_competitor *rival = first == reference ? second : first;
         const pace_ratio lead =
             pace_product_ratio(second == reference ? rival->theirs : second->own,
                                first == reference ? rival->theirs : first->own);

@@ -55,7 +55,7 @@ static baseline baseline_of(pace_comparison *comparison, const pace_workload *wo
     for (int64_t i = 0; i < workload->timed_count && !comparison->reference_is_row; i++) {
         const pace_row *row = &workload->rows[i];
         base_row *added =
-            row->entrant->is_reference ? pace_pool_take(base.pool, 1, sizeof *added) : NULL;
+            row->competitor->is_reference ? pace_pool_take(base.pool, 1, sizeof *added) : NULL;
         if (!added)
             continue;
         *added = (base_row){row, traits_of(base.pool, row)};
@@ -206,7 +206,7 @@ pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare
         if (row == row->workload->rows)
             base = baseline_of(comparison, row->workload);
         if (comparison->reference_is_row ? strcmp(row->label, comparison->reference_label) == 0
-                                         : row->entrant->is_reference)
+                                         : row->competitor->is_reference)
             continue;
         const pace_row *like = counterpart(&base, row);
         unjudged[i] = !like || !is_like(row, like);

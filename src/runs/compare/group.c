@@ -27,7 +27,7 @@ typedef struct placed_run {
     pace_record *record;
     json_t *traits, *settings, *setup; /* held by the record */
     const pace_machine_type *machine;
-    const char *kin;              /* as in pace_workload */
+    const char *task;             /* as in pace_workload */
     int64_t order, workload, row; /* the last two as the order of their first runs */
 } placed_run;
 
@@ -35,8 +35,8 @@ typedef struct grouping {
     pace_comparison *comparison;
     bool mix;
     pace_index workloads, rows; /* their runs */
-    pace_index finished;        /* runs, by their kin; and by that with their settings */
-    pace_index lengths;         /* records, by their kin and their epochs or steps */
+    pace_index finished;        /* runs, by their task; and by that with their settings */
+    pace_index lengths;         /* records, by their task and their epochs or steps */
     pace_index columns;         /* the first of each data set, and any that differ from those */
     placed_run *runs;
     int64_t run_count;
@@ -74,8 +74,8 @@ static double samples_over_seeds(grouping *group, const placed_run *run) {
     if (!json_object_get(run->traits, "val_fraction") || !(epochs >= 1))
         return samples;
     const char *length = epochs == floor(epochs)
-                             ? pace_pool_format(pool, "%s%a", run->kin, epochs)
-                             : pace_pool_format(pool, "%s%a of %a", run->kin, run->record->steps,
+                             ? pace_pool_format(pool, "%s%a", run->task, epochs)
+                             : pace_pool_format(pool, "%s%a of %a", run->task, run->record->steps,
                                                 run->record->global_batch);
     const pace_list alike = pace_index_add(pool, &group->lengths, length, run->record);
     return alike.count > 0 ? samples_of(alike.items[0]) : samples;
@@ -127,11 +127,11 @@ static json_t *work_traits(const grouping *group, const pace_record *record) {
     return traits;
 }
 
-/* All of the traits, and the run's kin: a key of those apart from its length. */
+/* All of the traits, and the run's task: a key of those apart from its length. */
 static void find_traits(grouping *group, placed_run *run) {
     const pace_record *record = run->record;
     run->traits = work_traits(group, record);
-    run->kin = pace_key_of_json(&group->comparison->pool, run->traits);
+    run->task = pace_key_of_json(&group->comparison->pool, run->traits);
     if (has_target(record) || !pace_record_has_total(record))
         return;
     const double samples = samples_over_seeds(group, run);
@@ -203,14 +203,14 @@ static void place(grouping *group, placed_run *run) {
 }
 
 static const char *work_key_with_settings(pace_pool *pool, const placed_run *run) {
-    return pace_pool_format(pool, "%s%s", run->kin, pace_key_of_json(pool, run->settings));
+    return pace_pool_format(pool, "%s%s", run->task, pace_key_of_json(pool, run->settings));
 }
 
 /* A run that failed or was interrupted has too few samples, so it joins a finished run's workload.
  */
 static void adopt(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
-    const pace_list same_work = pace_index_find(&group->finished, run->kin);
+    const pace_list same_work = pace_index_find(&group->finished, run->task);
     const pace_list same_settings =
         pace_index_find(&group->finished, work_key_with_settings(pool, run));
     if (same_work.count == 0)
@@ -246,7 +246,7 @@ static bool place_all(grouping *group) {
         if (record->pool.exhausted)
             return false;
         if (pace_record_has_total(record)) {
-            pace_index_add(pool, &group->finished, run->kin, run);
+            pace_index_add(pool, &group->finished, run->task, run);
             pace_index_add(pool, &group->finished, work_key_with_settings(pool, run), run);
         }
     }
@@ -264,7 +264,7 @@ static bool place_all(grouping *group) {
 static void start_workload(pace_workload *workload, const placed_run *run, pace_row *rows) {
     *workload = (pace_workload){
         .name = pace_json_text_at(run->traits, "name"),
-        .kin = run->kin,
+        .task = run->task,
         .traits = run->traits,
         .metric = "",
         .target = run->record->workload.target,

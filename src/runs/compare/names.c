@@ -40,7 +40,7 @@ typedef enum strictness { IF_STATED, IF_OPTIONAL, ALWAYS } strictness;
 
 /* Describes the `traits` in which any of the `rivals` differs, except for the `skipped` keys.
  * `lacking` says when a rival that lacks a trait counts as different. */
-static const char *differences(pace_pool *pool, const json_t *traits, const pace_census *rivals,
+static const char *differences(pace_pool *pool, const json_t *traits, const pace_diff *rivals,
                                strictness lacking, const char *skipped) {
     pace_list texts = {0};
     const char *key = NULL;
@@ -49,7 +49,7 @@ static const char *differences(pace_pool *pool, const json_t *traits, const pace
         const pace_cell name = pace_cell_of(key);
         const bool strictly = lacking == ALWAYS || (lacking == IF_OPTIONAL &&
                                                     pace_cell_is_one_of(name, optional_traits));
-        if ((pace_census_varies(rivals, key) || (strictly && pace_census_some_lack(rivals, key))) &&
+        if ((pace_diff_varies(rivals, key) || (strictly && pace_diff_some_lack(rivals, key))) &&
             !pace_cell_is_one_of(name, skipped))
             pace_list_add(pool, &texts, pace_describe_trait(pool, key, value));
     }
@@ -57,16 +57,16 @@ static const char *differences(pace_pool *pool, const json_t *traits, const pace
 }
 
 static void disambiguate_workloads(pace_pool *pool, pace_list workloads) {
-    pace_census rivals = {0};
+    pace_diff rivals = {0};
     for (int64_t i = 0; i < workloads.count; i++)
-        pace_census_add(pool, &rivals, ((const pace_workload *)workloads.items[i])->traits);
+        pace_diff_add(pool, &rivals, ((const pace_workload *)workloads.items[i])->traits);
     for (int64_t i = 0; i < workloads.count; i++) {
         pace_workload *workload = workloads.items[i];
         if (workload->mixed)
             continue;
         const char *apart =
             differences(pool, workload->traits, &rivals, IF_OPTIONAL, "to_target nodes parameters");
-        if (pace_census_varies(&rivals, "to_target") && !strstr(apart, "target "))
+        if (pace_diff_varies(&rivals, "to_target") && !strstr(apart, "target "))
             apart = pace_pool_join(
                 pool, apart, ", ",
                 pace_describe_trait(pool, "target", json_object_get(workload->traits, "target")));
@@ -103,11 +103,11 @@ static const char *make_unique(pace_pool *pool, pace_index *taken, const char *n
 /* Settings are compared among all of a workload's rows. One that follows from another difference,
  * as the learning rate does from the batch size, is left out, here and for the setup. */
 static void describe_settings(pace_pool *pool, pace_workload *workload) {
-    pace_census work = {0}, settings = {0};
+    pace_diff work = {0}, settings = {0};
     for (int64_t i = 0; workload->row_count > 1 && i < workload->row_count; i++) {
         if (workload->mixed)
-            pace_census_add(pool, &work, workload->rows[i].work);
-        pace_census_add(pool, &settings, workload->rows[i].settings);
+            pace_diff_add(pool, &work, workload->rows[i].work);
+        pace_diff_add(pool, &settings, workload->rows[i].settings);
     }
     for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++) {
         const bool same_batch = !*differences(pool, row->settings, &settings, IF_STATED, "lr");
@@ -124,13 +124,13 @@ static void describe_settings(pace_pool *pool, pace_workload *workload) {
 
 /* Setups are compared only among the `rows` of one system. */
 static void describe_setups(pace_pool *pool, pace_list rows) {
-    pace_census own = {0};
+    pace_diff own = {0};
     for (int64_t i = 0; rows.count > 1 && i < rows.count; i++)
-        pace_census_add(pool, &own, ((const pace_row *)rows.items[i])->setup);
-    const char *skipped = pace_census_varies(&own, "chips")
+        pace_diff_add(pool, &own, ((const pace_row *)rows.items[i])->setup);
+    const char *skipped = pace_diff_varies(&own, "chips")
                               ? "hosts ranks threads usable_cores global_batch"
-                          : pace_census_varies(&own, "threads") ? "usable_cores"
-                                                                : "";
+                          : pace_diff_varies(&own, "threads") ? "usable_cores"
+                                                              : "";
     for (int64_t i = 0; i < rows.count; i++) {
         pace_row *row = rows.items[i];
         row->variant = pace_pool_join(pool, row->variant, ", ",
@@ -170,10 +170,10 @@ static void tell_machines_apart(pace_pool *pool, pace_list rows) {
             ((pace_row *)machines.groups[i].members.items[j])->machine_label = labels[i];
 }
 
-/* Labels the `rows` of one system, and makes its entrants: one for each type of machine, and one
+/* Labels the `rows` of one system, and makes its competitors: one for each type of machine, and one
  * for each size if it ran a workload at several sizes. */
 static void label_system(pace_comparison *comparison, pace_list rows, const char *name,
-                         pace_index *entrants) {
+                         pace_index *competitors) {
     pace_pool *pool = &comparison->pool;
     pace_index sizes = {0};
     bool sized = false;
@@ -192,16 +192,16 @@ static void label_system(pace_comparison *comparison, pace_list rows, const char
         const char *machine = pace_pool_join(pool, name, ", ", row->machine_label);
         const char *label = sized ? pace_pool_join(pool, machine, ", ", row->size) : machine;
         row->label = pace_pool_join(pool, machine, ", ", row->variant);
-        pace_index_add(pool, entrants,
+        pace_index_add(pool, competitors,
                        pace_pool_format(pool, "%s\n%s", pace_system_key_of(pool, row), label), row);
     }
 }
 
-/* A name comes with its submitter if another submitter uses it too. Gives the entrants' rows, by
+/* A name comes with its submitter if another submitter uses it too. Gives the competitors' rows, by
  * keys whose last line is their label. */
 static pace_index label_systems(pace_comparison *comparison) {
     pace_pool *pool = &comparison->pool;
-    pace_index systems = {0}, names = {0}, entrants = {0};
+    pace_index systems = {0}, names = {0}, competitors = {0};
     for (pace_row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
         if (pace_index_add(pool, &systems, pace_system_key_of(pool, row), row).count == 1)
             pace_index_add(pool, &names, row->system, row);
@@ -211,27 +211,27 @@ static pace_index label_systems(pace_comparison *comparison) {
         label_system(comparison, systems.groups[i].members,
                      shared ? pace_pool_format(pool, "%s/%s", row->submitter, row->system)
                             : row->system,
-                     &entrants);
+                     &competitors);
     }
-    return entrants;
+    return competitors;
 }
 
 static void enter(pace_comparison *comparison, const pace_index_group *group) {
     const pace_row *example = group->members.items[0];
-    pace_entrant *entrant = &comparison->entrants[comparison->entrant_count++];
-    *entrant = (pace_entrant){.system = example->system,
-                              .label = strrchr(group->key, '\n') + 1,
-                              .size = example->size,
-                              .example = example};
+    pace_competitor *competitor = &comparison->competitors[comparison->competitor_count++];
+    *competitor = (pace_competitor){.system = example->system,
+                                    .label = strrchr(group->key, '\n') + 1,
+                                    .size = example->size,
+                                    .example = example};
     const pace_workload *last = NULL;
     for (int64_t i = 0; i < group->members.count; i++) {
         pace_row *row = group->members.items[i];
-        row->entrant = entrant;
+        row->competitor = competitor;
         if (row->workload != last)
-            pace_list_add(&comparison->pool, &entrant->rows, row);
+            pace_list_add(&comparison->pool, &competitor->rows, row);
         last = row->workload;
-        if (strcmp(entrant->size, row->size) != 0)
-            entrant->size = "varies by workload";
+        if (strcmp(competitor->size, row->size) != 0)
+            competitor->size = "varies by workload";
     }
 }
 
@@ -266,13 +266,13 @@ pace_status pace_comparison_label(pace_comparison *comparison, const pace_compar
             workload->timed_count++;
         describe_variants(pool, workload);
     }
-    const pace_index entrants = label_systems(comparison);
-    comparison->entrants = pace_pool_take(pool, entrants.count, sizeof(pace_entrant));
-    if (pool->exhausted || entrants.count == 0)
+    const pace_index competitors = label_systems(comparison);
+    comparison->competitors = pace_pool_take(pool, competitors.count, sizeof(pace_competitor));
+    if (pool->exhausted || competitors.count == 0)
         return PACE_OUT_OF_MEMORY(error);
-    qsort(entrants.groups, (size_t)entrants.count, sizeof *entrants.groups, by_first_row);
-    for (int64_t i = 0; i < entrants.count; i++)
-        enter(comparison, &entrants.groups[i]);
+    qsort(competitors.groups, (size_t)competitors.count, sizeof *competitors.groups, by_first_row);
+    for (int64_t i = 0; i < competitors.count; i++)
+        enter(comparison, &competitors.groups[i]);
     for (int64_t i = 0; i < comparison->workload_count; i++) {
         const pace_workload *workload = &comparison->workloads[i];
         pace_index labels = {0};

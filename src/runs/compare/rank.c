@@ -7,10 +7,10 @@
 
 enum { LISTED = 12 };
 
-/* The fastest, since timed rows come first; NULL if the entrant has no row here. */
-static const pace_row *best_row(const pace_workload *workload, const pace_entrant *entrant) {
+/* The fastest, since timed rows come first; NULL if the competitor has no row here. */
+static const pace_row *best_row(const pace_workload *workload, const pace_competitor *competitor) {
     for (int64_t i = 0; i < workload->row_count; i++)
-        if (workload->rows[i].entrant == entrant)
+        if (workload->rows[i].competitor == competitor)
             return &workload->rows[i];
     return NULL;
 }
@@ -21,7 +21,13 @@ bool pace_is_full_name(const char *name, const char *submitter, const char *syst
            strcasecmp(name + length + 1, system) == 0;
 }
 
-typedef enum likeness { UNLIKE, BY_VARIANT, BY_SYSTEM_IN_ANY_CASE, BY_LABEL, BY_ENTRANT } likeness;
+typedef enum likeness {
+    UNLIKE,
+    BY_VARIANT,
+    BY_SYSTEM_IN_ANY_CASE,
+    BY_LABEL,
+    BY_COMPETITOR
+} likeness;
 
 /* "batch=10" stands for "batch 10". */
 static bool is_variant(const char *name, const char *variant) {
@@ -31,8 +37,8 @@ static bool is_variant(const char *name, const char *variant) {
 }
 
 static likeness likeness_of(const pace_row *row, const char *name) {
-    if (strcmp(name, row->entrant->label) == 0)
-        return BY_ENTRANT;
+    if (strcmp(name, row->competitor->label) == 0)
+        return BY_COMPETITOR;
     if (strcmp(name, row->label) == 0)
         return BY_LABEL;
     if (strcasecmp(name, row->system) == 0 || pace_is_full_name(name, row->submitter, row->system))
@@ -46,7 +52,7 @@ static pace_status refuse_reference(pace_comparison *comparison, const char *nam
     for (int64_t i = 0, count = 0; i < comparison->row_count && count <= LISTED; i++) {
         const pace_row *row = &comparison->rows[i];
         const char *quoted = pace_pool_format(
-            &comparison->pool, "\"%s\"", least == BY_VARIANT ? row->label : row->entrant->label);
+            &comparison->pool, "\"%s\"", least == BY_VARIANT ? row->label : row->competitor->label);
         if (likeness_of(row, name) >= least && !strstr(list, quoted))
             list = pace_pool_join(&comparison->pool, list, ", ", count++ < LISTED ? quoted : "...");
     }
@@ -67,17 +73,17 @@ static pace_status take_named_reference(pace_comparison *comparison, const char 
         if (likeness_of(row, name) != best)
             continue;
         if (!comparison->reference) {
-            comparison->reference = row->entrant;
+            comparison->reference = row->competitor;
             comparison->reference_is_row = best == BY_LABEL || best == BY_VARIANT;
             comparison->reference_label =
-                comparison->reference_is_row ? row->label : row->entrant->label;
+                comparison->reference_is_row ? row->label : row->competitor->label;
         }
         const pace_row *first = comparison->reference->example;
-        if (comparison->reference != row->entrant &&
+        if (comparison->reference != row->competitor &&
             !(gate && best == BY_SYSTEM_IN_ANY_CASE && strcmp(row->system, first->system) == 0 &&
               strcmp(row->submitter, first->submitter) == 0))
             return refuse_reference(comparison, name, best, error);
-        row->entrant->is_reference = true;
+        row->competitor->is_reference = true;
         if (!row->workload->reference && row->outcome == PACE_TIMED)
             row->workload->reference = row;
     }
@@ -85,13 +91,13 @@ static pace_status take_named_reference(pace_comparison *comparison, const char 
 }
 
 /* The system that shares workloads with the most other rows; of several, the slowest. */
-static const pace_entrant *default_reference(const pace_comparison *comparison) {
-    const pace_entrant *chosen = NULL;
+static const pace_competitor *default_reference(const pace_comparison *comparison) {
+    const pace_competitor *chosen = NULL;
     double most_met = -1, most_lag = 0;
-    for (int64_t i = 0; i < comparison->entrant_count; i++) {
+    for (int64_t i = 0; i < comparison->competitor_count; i++) {
         double met = 0, lag = 0;
-        for (int64_t j = 0; j < comparison->entrants[i].rows.count; j++) {
-            const pace_row *row = comparison->entrants[i].rows.items[j];
+        for (int64_t j = 0; j < comparison->competitors[i].rows.count; j++) {
+            const pace_row *row = comparison->competitors[i].rows.items[j];
             const pace_workload *workload = row->workload;
             if (row->outcome == PACE_TIMED) {
                 met += (double)workload->timed_count;
@@ -99,7 +105,7 @@ static const pace_entrant *default_reference(const pace_comparison *comparison) 
             }
         }
         if (met > 0 && (met > most_met || (met == most_met && lag > most_lag))) {
-            chosen = &comparison->entrants[i];
+            chosen = &comparison->competitors[i];
             most_met = met;
             most_lag = lag;
         }
@@ -116,7 +122,7 @@ static void take_default_reference(pace_comparison *comparison) {
         const pace_row *row = best_row(workload, comparison->reference);
         bool has_rivals = false;
         for (int64_t j = 0; j < workload->timed_count; j++)
-            has_rivals |= workload->rows[j].entrant != comparison->reference;
+            has_rivals |= workload->rows[j].competitor != comparison->reference;
         if (row && row->outcome == PACE_TIMED && has_rivals)
             workload->reference = row;
         else if (workload->timed_count > 0)
@@ -124,44 +130,45 @@ static void take_default_reference(pace_comparison *comparison) {
     }
 }
 
-static void summarise_entrant(pace_comparison *comparison, pace_entrant *entrant) {
+static void summarise_competitor(pace_comparison *comparison, pace_competitor *competitor) {
     pace_pool *pool = &comparison->pool;
-    const int64_t room = entrant->rows.count + 1;
-    const char **slower = entrant->slower_on = pace_pool_take(pool, room, sizeof(char *));
-    const char **missed = entrant->missed_on = pace_pool_take(pool, room, sizeof(char *));
-    for (int64_t i = 0; i < entrant->rows.count && !pool->exhausted; i++) {
-        const pace_row *best = entrant->rows.items[i];
+    const int64_t room = competitor->rows.count + 1;
+    const char **slower = competitor->slower_on = pace_pool_take(pool, room, sizeof(char *));
+    const char **missed = competitor->missed_on = pace_pool_take(pool, room, sizeof(char *));
+    for (int64_t i = 0; i < competitor->rows.count && !pool->exhausted; i++) {
+        const pace_row *best = competitor->rows.items[i];
         const pace_workload *workload = best->workload;
         const pace_row *theirs = workload->reference;
-        const pace_row *own = entrant == comparison->reference ? theirs : best;
+        const pace_row *own = competitor == comparison->reference ? theirs : best;
         if (workload->ceiling)
             continue;
-        if (entrant == comparison->reference && best->outcome != PACE_TIMED &&
+        if (competitor == comparison->reference && best->outcome != PACE_TIMED &&
             workload->timed_count > 0)
             *missed++ = workload->name;
-        if (!own || !theirs || theirs->entrant != comparison->reference)
+        if (!own || !theirs || theirs->competitor != comparison->reference)
             continue;
         if (own->outcome != PACE_TIMED) {
             *missed++ = workload->name;
             continue;
         }
-        pace_list_add(pool, &entrant->shared, workload);
-        entrant->estimated |= own != theirs && (own->time_estimated || theirs->time_estimated);
-        pace_product_add(&entrant->own, own->seconds);
-        pace_product_add(&entrant->theirs, theirs->seconds);
+        pace_list_add(pool, &competitor->shared, workload);
+        competitor->estimated |= own != theirs && (own->time_estimated || theirs->time_estimated);
+        pace_product_add(&competitor->own, own->seconds);
+        pace_product_add(&competitor->theirs, theirs->seconds);
         if (own->speedup.estimate.value < 1 && !own->speedup.too_close)
             *slower++ = workload->name;
     }
-    entrant->speedup = (pace_ratio){{entrant == comparison->reference ? 1 : NAN, NAN}, false};
-    if (entrant != comparison->reference && entrant->own.count > 0)
-        entrant->speedup = pace_product_ratio(entrant->theirs, entrant->own);
-    if (!pool->exhausted && (entrant->own.count > 0 || *entrant->missed_on))
-        comparison->summary[comparison->summary_count++] = entrant;
+    competitor->speedup = (pace_ratio){{competitor == comparison->reference ? 1 : NAN, NAN}, false};
+    if (competitor != comparison->reference && competitor->own.count > 0)
+        competitor->speedup = pace_product_ratio(competitor->theirs, competitor->own);
+    if (!pool->exhausted && (competitor->own.count > 0 || *competitor->missed_on))
+        comparison->summary[comparison->summary_count++] = competitor;
 }
 
 /* A system that missed a target comes after all that missed none. */
 static int by_speedup(const void *one, const void *other) {
-    const pace_entrant *a = *(pace_entrant *const *)one, *b = *(pace_entrant *const *)other;
+    const pace_competitor *a = *(pace_competitor *const *)one,
+                          *b = *(pace_competitor *const *)other;
     if (!*a->missed_on != !*b->missed_on)
         return *a->missed_on ? 1 : -1;
     const double first = fmax(0, a->speedup.estimate.value),
@@ -184,12 +191,12 @@ pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare
             row->speedup = pace_ratio_of(reference->seconds, row->seconds);
     }
     comparison->summary =
-        pace_pool_take(&comparison->pool, comparison->entrant_count, sizeof(pace_entrant *));
+        pace_pool_take(&comparison->pool, comparison->competitor_count, sizeof(pace_competitor *));
     if (!comparison->summary)
         return PACE_OUT_OF_MEMORY(error);
-    for (int64_t i = 0; i < comparison->entrant_count; i++)
-        summarise_entrant(comparison, &comparison->entrants[i]);
-    qsort(comparison->summary, (size_t)comparison->summary_count, sizeof(pace_entrant *),
+    for (int64_t i = 0; i < comparison->competitor_count; i++)
+        summarise_competitor(comparison, &comparison->competitors[i]);
+    qsort(comparison->summary, (size_t)comparison->summary_count, sizeof(pace_competitor *),
           by_speedup);
     return PACE_OK;
 }

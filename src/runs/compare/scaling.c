@@ -53,7 +53,7 @@ static const char *key_of(pace_pool *pool, const pace_row *row) {
         return NULL;
     const bool by_rate = !row->workload->to_target && !isnan(row->samples_per_second);
     return pace_pool_format(pool, "%c\n%s\n%s\n%s\n%s\n%s", by_rate ? 'r' : 't',
-                            by_rate ? row->workload->kin : row->workload->name, row->submitter,
+                            by_rate ? row->workload->task : row->workload->name, row->submitter,
                             row->chip, family_of(pool, row),
                             pace_text_or_empty(row->runs[0]->system.isa));
 }
@@ -96,11 +96,11 @@ static bool goes_with_size(pace_list rows, const char *key) {
 /* Adds to the `keys` of a family's rows the settings in which they differ, but for their size. */
 static void add_settings(pace_comparison *comparison, const char **keys, pace_list rows) {
     pace_pool *pool = &comparison->pool;
-    pace_census census = {0};
+    pace_diff diff = {0};
     for (int64_t i = 0; rows.count > 1 && i < rows.count; i++)
-        pace_census_add(pool, &census, ((const pace_row *)rows.items[i])->settings);
-    for (int64_t i = 0; i < census.varying.count; i++) {
-        const char *setting = census.varying.groups[i].key;
+        pace_diff_add(pool, &diff, ((const pace_row *)rows.items[i])->settings);
+    for (int64_t i = 0; i < diff.varying.count; i++) {
+        const char *setting = diff.varying.groups[i].key;
         if (goes_with_size(rows, setting))
             continue;
         for (int64_t j = 0; j < rows.count; j++) {

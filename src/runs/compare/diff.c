@@ -1,13 +1,13 @@
-#include "runs/compare/census.h"
+#include "runs/compare/diff.h"
 
-void pace_census_add(pace_pool *pool, pace_census *census, const json_t *object) {
+void pace_diff_add(pace_pool *pool, pace_diff *diff, const json_t *object) {
     const char *key = NULL;
     json_t *value = NULL;
-    census->count++;
+    diff->count++;
     json_object_foreach((json_t *)object, key, value) {
-        const pace_list values = pace_index_add(pool, &census->values, key, value);
+        const pace_list values = pace_index_add(pool, &diff->values, key, value);
         if (values.count > 0 && !json_equal(values.items[0], value))
-            pace_index_add(pool, &census->varying, key, value);
+            pace_index_add(pool, &diff->varying, key, value);
     }
 }
 
