@@ -74,3 +74,10 @@ pace_status pace_options_copy(void *ours, size_t our_size, const void *theirs, p
     memcpy(ours, &our_size, sizeof our_size);
     return PACE_OK;
 }
+
+pace_status pace_check_rules(const pace_rule *rules, size_t count, pace_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (!rules[i].holds)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].message);
+    return PACE_OK;
+}

@@ -27,6 +27,15 @@ static inline pace_status pace_only_memory(pace_status status, pace_error *error
     return status == PACE_ERROR_MEMORY ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
+/* A condition on a caller's options, and the message if it does not hold. */
+typedef struct pace_rule {
+    bool holds;
+    const char *message;
+} pace_rule;
+
+/* Fails with a usage error for the first rule that does not hold. */
+pace_status pace_check_rules(const pace_rule *rules, size_t count, pace_error *error);
+
 /* Makes `text` one line of valid UTF-8 that is safe on a terminal: control characters and bytes
  * of no character become '?'. */
 void pace_text_make_printable(char *text);

@@ -11,12 +11,8 @@ static bool is_empty(const char *text) {
 }
 
 static pace_status check_options(const pace_measure_options *o, pace_error *error) {
-    const struct {
-        bool holds;
-        const char *rule;
-    } rules[] = {
+    const pace_rule rules[] = {
         {o->runs >= 0 && o->warmups >= 0, "--runs and --warmup must not be negative"},
-        {o->jobs >= 0 && o->jobs <= PACE_MAX_JOBS, "--jobs can be from 1 to 256"},
         {o->total >= 0, "--total must be positive"},
         {o->hosts >= 0 && o->chips >= 0 && o->chips_occupied >= 0,
          "--hosts, --chips and --chips-occupied must be positive"},
@@ -38,10 +34,8 @@ static pace_status check_options(const pace_measure_options *o, pace_error *erro
         {!o->metric_name || (strlen(o->metric_name) < 48 && !strchr(o->metric_name, '.')),
          "--metric-name is a short name without dots, such as accuracy"},
     };
-    for (size_t i = 0; i < PACE_COUNT(rules); i++)
-        if (!rules[i].holds)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
-    return PACE_OK;
+    PACE_TRY(pace_check_rules(rules, PACE_COUNT(rules), error));
+    return pace_check_jobs(o->jobs, error);
 }
 
 static pace_status read_seconds(double *seconds, const char *text, double usual, const char *flag,

@@ -82,6 +82,13 @@ void pace_usage_merge_ranks(pace_record *record, const pace_record *ranks, int64
     record->slowest_rank.step_seconds = slowest->step_seconds;
 }
 
+pace_status pace_check_jobs(int64_t jobs, pace_error *error) {
+    if (jobs < 0 || jobs > PACE_MAX_JOBS)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--jobs is %lld; it can be from 1 to %d",
+                         (long long)jobs, PACE_MAX_JOBS);
+    return PACE_OK;
+}
+
 void pace_usage_merge_jobs(pace_record *record, const pace_record *jobs, int64_t count,
                            double solo_seconds) {
     for (size_t i = 0; i < PACE_COUNT(job_rules); i++)

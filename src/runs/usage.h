@@ -8,6 +8,9 @@
 
 enum { PACE_MAX_JOBS = 256 }; /* for --jobs */
 
+/* Checks the value of --jobs, which is 0 if it was not given. */
+pace_status pace_check_jobs(int64_t jobs, pace_error *error);
+
 /* Sets `joules` and `energy` from a meter's reading. */
 void pace_usage_set_energy(pace_record *record, const pace_energy *energy);
 

@@ -19,11 +19,9 @@ static pace_status check_options(pace_suite_run *run, pace_error *error) {
     PACE_TRY(pace_suite_find(&run->suite, o->suite, error));
     PACE_TRY(pace_isa_choose(&run->isa, error));
     PACE_TRY(pace_settle_count(&o->runs, "--runs", o->runs, run->suite->runs, MAX_RUNS, error));
-    PACE_TRY(pace_settle_count(&o->jobs, "--jobs", o->jobs, 1, PACE_MAX_JOBS, error));
-    const struct {
-        bool holds;
-        const char *rule;
-    } rules[] = {
+    PACE_TRY(pace_check_jobs(o->jobs, error));
+    o->jobs = pace_max(o->jobs, 1);
+    const pace_rule rules[] = {
         {native || o->engine == PACE_ENGINE_TORCH, "--engine can be native or torch"},
         {!native || !o->device || strcmp(o->device, "cpu") == 0,
          "the native engine runs on the processor; add --engine torch for another --device"},
@@ -33,9 +31,7 @@ static pace_status check_options(pace_suite_run *run, pace_error *error) {
         {o->price >= 0 && isfinite(o->price), "--price must be a positive number"},
         {!o->system || *o->system, "--system is empty"},
     };
-    for (size_t i = 0; i < PACE_COUNT(rules); i++)
-        if (!rules[i].holds)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
+    PACE_TRY(pace_check_rules(rules, PACE_COUNT(rules), error));
     const bool torch_decides = !native && o->precision == PACE_PRECISION_BF16;
     return pace_check_hardware(o->threads, torch_decides ? PACE_PRECISION_AUTO : o->precision,
                                run->isa, error);

@@ -16,10 +16,7 @@
 enum { CHECKPOINT_SECONDS = 600 };
 
 static pace_status check_options(const pace_train_options *o, pace_isa isa, pace_error *error) {
-    const struct {
-        bool holds;
-        const char *rule;
-    } rules[] = {
+    const pace_rule rules[] = {
         {o->epochs >= 0, "--epochs must be positive"},
         {o->steps >= 0, "--steps must be positive"},
         {o->patience >= PACE_OFF, "--patience must not be negative"},
@@ -29,9 +26,7 @@ static pace_status check_options(const pace_train_options *o, pace_isa isa, pace
         {o->checkpoint_seconds >= 0, "--checkpoint-seconds must be positive"},
         {o->price >= 0 && isfinite(o->price), "--price must be a positive number"},
     };
-    for (size_t i = 0; i < PACE_COUNT(rules); i++)
-        if (!rules[i].holds)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s", rules[i].rule);
+    PACE_TRY(pace_check_rules(rules, PACE_COUNT(rules), error));
     return pace_check_hardware(o->threads, o->precision, isa, error);
 }
 
