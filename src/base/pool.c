@@ -20,6 +20,11 @@ void *pace_pool_take(pace_pool *pool, int64_t count, size_t element_size) {
     return keep(pool, pace_allocate(pace_max(1, count), element_size, "", NULL));
 }
 
+void *pace_pool_copy(pace_pool *pool, const void *value, size_t size) {
+    void *copy = pace_pool_take(pool, 1, size);
+    return copy ? memcpy(copy, value, size) : NULL;
+}
+
 const char *pace_pool_keep(pace_pool *pool, char *text) {
     const char *kept = keep(pool, text);
     return kept ? kept : "";

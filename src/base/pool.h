@@ -16,6 +16,9 @@ typedef struct pace_pool {
 /* `count` zeroed elements; NULL when memory runs out. */
 void *pace_pool_take(pace_pool *pool, int64_t count, size_t element_size);
 
+/* A copy of `size` bytes; NULL when memory runs out. */
+void *pace_pool_copy(pace_pool *pool, const void *value, size_t size);
+
 /* Takes over text from malloc, which is NULL if that failed. */
 const char *pace_pool_keep(pace_pool *pool, char *text);
 
