@@ -111,14 +111,11 @@ static pace_status merge_ranks(pace_record *merged, pace_session *session, const
 static pace_status submit(pace_session *session, const pace_record *own, pace_error *error) {
     pace_path folder;
     pace_record merged = {0};
-    pace_run *run = NULL;
     if (command_failed(own) && pace_rendezvous_take_folder(&session->ranks, &folder) &&
         merge_ranks(&merged, session, own, NULL) == PACE_OK) {
         pace_results_complete(&merged, &session->config);
-        if (pace_run_of(&run, &merged, folder.text, NULL) == PACE_OK)
-            pace_run_write(run, NULL);
+        pace_record_save(&merged, folder.text, NULL);
     }
-    pace_run_free(run);
     pace_record_free(&merged);
     PACE_TRY(pace_rendezvous_submit(&session->ranks, own, error));
     if (*session->interruption)
@@ -139,13 +136,7 @@ static pace_status save(measurement *all, const pace_record *record, const pace_
                                     file_name_of(variant->name).text, error));
     const bool replaces = all->records.count == 1 || all->folder.holds_results;
     all->folder.holds_results = false;
-    PACE_TRY(pace_folder_make(path.text, error));
-    pace_run *run = NULL;
-    PACE_TRY(pace_run_of(&run, record, path.text, error));
-    const pace_status status = replaces ? pace_folder_replace_records(&all->folder, run, error)
-                                        : pace_run_write(run, error);
-    pace_run_free(run);
-    return status;
+    return pace_folder_save_record(&all->folder, path.text, record, replaces, error);
 }
 
 /* A group of jobs is compared with the solo run before it, if that did all of its work. */
@@ -257,10 +248,8 @@ pace_status pace_measure(pace_run **out, const char *const *const *commands,
         status = run_rounds(&all, error);
     if (status == PACE_OK)
         status = overall_status(&all, error);
-    const char *folder = all.folder.path.text;
     if (all.records.count > 0 && all.session.ranks.rank == 0 &&
-        (all.planned > 1 ? pace_run_of_list(out, &all.records, folder, error)
-                         : pace_run_of(out, all.records.items, folder, error)) != PACE_OK)
+        pace_run_take(out, &all.records, all.planned > 1, all.folder.path.text, error) != PACE_OK)
         status = PACE_ERROR_MEMORY;
     if (status != PACE_OK && error)
         pace_mask_in_place(error->message, sizeof error->message);

@@ -148,9 +148,13 @@ pace_status pace_run_stage(pace_writer *file, const pace_run *run, pace_error *e
     return pace_writer_flush(file, error);
 }
 
-pace_status pace_run_write(const pace_run *run, pace_error *error) {
+pace_status pace_record_save(const pace_record *record, const char *folder, pace_error *error) {
+    pace_run *run = NULL;
     pace_writer file;
-    return pace_writer_end(&file, pace_run_stage(&file, run, error), error);
+    PACE_TRY(pace_run_of(&run, record, folder, error));
+    const pace_status status = pace_writer_end(&file, pace_run_stage(&file, run, error), error);
+    pace_run_free(run);
+    return status;
 }
 
 typedef struct removals {

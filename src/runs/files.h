@@ -35,9 +35,9 @@ pace_status pace_run_file_check(const char *folder, const char *name, pace_cell 
 pace_status pace_run_file_open(pace_writer *file, const char *folder, const char *name,
                                pace_cell bytes, pace_error *error);
 
-/* Stages run.json in the run's folder; or writes it at once. */
+/* Stages run.json in the run's folder; or writes a record's at once. */
 pace_status pace_run_stage(pace_writer *file, const pace_run *run, pace_error *error);
-pace_status pace_run_write(const pace_run *run, pace_error *error);
+pace_status pace_record_save(const pace_record *record, const char *folder, pace_error *error);
 
 typedef struct pace_run_files {
     const char *folder;

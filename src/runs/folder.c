@@ -162,75 +162,54 @@ pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64
     return pace_path_format(path, error, "%s/%03lld-%s", folder->path.text, (long long)place, name);
 }
 
-/* Finds the next subfolder with a member's name and a record that `measure` or `bench` wrote. After
- * the last, `*run` is NULL. */
-static pace_status next_member(pace_run **run, DIR *listing, const char *folder,
-                               pace_error *error) {
-    *run = NULL;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        const size_t digits = strspn(entry->d_name, "0123456789");
-        pace_path member;
-        if (digits < 3 || entry->d_name[digits] != '-' ||
-            pace_path_format(&member, NULL, "%s/%s", folder, entry->d_name) != PACE_OK)
-            continue;
-        PACE_TRY(pace_only_memory(pace_run_read(run, member.text, NULL), error));
-        if (*run && ((*run)->record->command.place > 0 || (*run)->record->bench.place > 0))
-            break;
-        pace_run_free(*run);
-        *run = NULL;
-    }
+/* Adds the record in `folder`, if it can be read, with the folder as its source.path. A member's
+ * counts only if `measure` or `bench` wrote it. */
+static pace_status add_record(pace_records *records, const char *folder, bool is_member,
+                              pace_error *error) {
+    pace_record record;
+    PACE_TRY(pace_only_memory(pace_record_load(&record, folder, NULL), error));
+    record.source.path = pace_pool_format(&record.pool, "%s", folder);
+    if (record.stored && (!is_member || record.command.place > 0 || record.bench.place > 0))
+        return pace_records_take(records, &record, error);
+    pace_record_free(&record);
     return PACE_OK;
 }
 
-/* Shows `visit` the records of the folder and of its members. */
-static pace_status visit_records(const char *folder, void (*visit)(const pace_run *, void *),
-                                 void *context, pace_error *error) {
-    pace_run *run = NULL;
+/* The records of the folder and of its members. The caller frees them, also after a failure. */
+static pace_status read_records(pace_records *records, const char *folder, pace_error *error) {
     if (pace_folder_holds(folder, PACE_RECORD_FILE))
-        PACE_TRY(pace_only_memory(pace_run_read(&run, folder, NULL), error));
+        PACE_TRY(add_record(records, folder, false, error));
     DIR *listing = opendir(folder);
-    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    do {
-        if (run && status == PACE_OK)
-            visit(run, context);
-        pace_run_free(run);
-        status = status ? status : next_member(&run, listing, folder, error);
-    } while (status == PACE_OK && run);
-    if (listing)
-        closedir(listing);
+    if (!listing)
+        return errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    pace_status status = PACE_OK;
+    for (const struct dirent *entry; !status && (entry = readdir(listing));) {
+        const size_t digits = strspn(entry->d_name, "0123456789");
+        pace_path member;
+        if (digits >= 3 && entry->d_name[digits] == '-' &&
+            pace_path_format(&member, NULL, "%s/%s", folder, entry->d_name) == PACE_OK)
+            status = add_record(records, member.text, true, error);
+    }
+    closedir(listing);
     return status;
 }
 
-typedef struct clearing {
-    const char *folder, *kept;
-} clearing;
-
-static void remove_record(const pace_run *run, void *context) {
-    const clearing *places = context;
-    pace_path record;
-    if (!pace_path_is_same(run->folder.text, places->kept) &&
-        pace_path_format(&record, NULL, "%s/" PACE_RECORD_FILE, run->folder.text) == PACE_OK &&
-        unlink(record.text) == 0 && strcmp(run->folder.text, places->folder) != 0)
-        rmdir(run->folder.text);
-}
-
-pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
-                                        pace_error *error) {
-    clearing places = {folder->path.text, run->folder.text};
-    PACE_TRY(pace_run_write(run, error));
-    return visit_records(places.folder, remove_record, &places, error);
-}
-
-typedef struct contents {
-    pace_run_kind kind;
-    bool has_record, is_finished, is_others;
-} contents;
-
-static void note_record(const pace_run *run, void *context) {
-    contents *found = context;
-    found->has_record = true;
-    found->is_finished |= pace_record_is_finished(run->record);
-    found->is_others |= run->record->kind != found->kind;
+pace_status pace_folder_save_record(const pace_folder *folder, const char *path,
+                                    const pace_record *record, bool replaces, pace_error *error) {
+    PACE_TRY(pace_folder_make(path, error));
+    PACE_TRY(pace_record_save(record, path, error));
+    pace_records others = {0};
+    const pace_status status = replaces ? read_records(&others, folder->path.text, error) : PACE_OK;
+    for (int64_t i = 0; i < others.count; i++) {
+        const char *other = others.items[i].source.path;
+        pace_path file;
+        if (!pace_path_is_same(other, path) &&
+            pace_path_format(&file, NULL, "%s/" PACE_RECORD_FILE, other) == PACE_OK &&
+            unlink(file.text) == 0 && strcmp(other, folder->path.text) != 0)
+            rmdir(other);
+    }
+    pace_records_free(&others);
+    return status;
 }
 
 /* With `alone`, the folder may hold nothing but checkpoints. */
@@ -274,18 +253,23 @@ static pace_status holds_training(bool *found, const char *path, pace_error *err
 static pace_status check_content(bool *is_finished, const char *path,
                                  const pace_folder_request *request, pace_error *error) {
     const bool trains = request->use == PACE_KIND_TRAIN;
-    contents found = {request->use};
+    bool is_others = false;
     PACE_TRY(pace_folder_recover(path, error));
     PACE_TRY(pace_run_file_check(path, PACE_RECORD_FILE, (pace_cell){0}, error));
-    PACE_TRY(trains ? check_training_files(path, error)
-                    : holds_training(&found.is_others, path, error));
-    PACE_TRY(visit_records(path, note_record, &found, error));
-    if (found.is_others)
+    PACE_TRY(trains ? check_training_files(path, error) : holds_training(&is_others, path, error));
+    pace_records records = {0};
+    const pace_status status = read_records(&records, path, error);
+    /* A record that cannot be read is a newer release's, and may well be finished. */
+    *is_finished = records.count == 0 && pace_folder_holds(path, PACE_RECORD_FILE);
+    for (int64_t i = 0; i < records.count; i++) {
+        *is_finished |= pace_record_is_finished(&records.items[i]);
+        is_others |= records.items[i].kind != request->use;
+    }
+    pace_records_free(&records);
+    PACE_TRY(status);
+    if (is_others)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a run of another command; choose another --out", path);
-    /* A record that cannot be read is a newer release's, and may well be finished. */
-    *is_finished =
-        found.is_finished || (!found.has_record && pace_folder_holds(path, PACE_RECORD_FILE));
     const bool checkpoint =
         trains && (pace_checkpoint_latest(path) >= 0 || pace_folder_holds(path, MOVING_FOLDER));
     if (request->overwrite ||

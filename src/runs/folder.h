@@ -44,10 +44,10 @@ pace_status pace_folder_share(int *lock, const char *path, pace_error *error);
 pace_status pace_folder_member(pace_path *path, const pace_folder *folder, int64_t place,
                                const char *name, pace_error *error);
 
-/* Writes the record of `run`, which is for the folder or a member. Once that is in place,
- * the folder's other records go, with the members that this leaves empty. */
-pace_status pace_folder_replace_records(const pace_folder *folder, const pace_run *run,
-                                        pace_error *error);
+/* Writes a record to `path`, which is the folder or a member. If it `replaces` the folder's other
+ * records, they go once it is in place, with the members that this leaves empty. */
+pace_status pace_folder_save_record(const pace_folder *folder, const char *path,
+                                    const pace_record *record, bool replaces, pace_error *error);
 
 /* The step in a checkpoint's file name; -1 for any other name. */
 int64_t pace_checkpoint_step(const char *name);

@@ -164,3 +164,11 @@ bool pace_record_mask(json_t *record) {
     json_decref(masked);
     return done;
 }
+
+json_t *pace_settings_masked(json_t *settings) {
+    json_t *record = json_pack("{so}", "settings", settings);
+    json_t *masked =
+        pace_record_mask(record) ? json_incref(json_object_get(record, "settings")) : NULL;
+    json_decref(record);
+    return masked;
+}

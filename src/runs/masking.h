@@ -10,4 +10,7 @@
  * stays as it is there. False when memory runs out. */
 bool pace_record_mask(json_t *record);
 
+/* The same for a record's settings alone, which it takes over. NULL when memory runs out. */
+json_t *pace_settings_masked(json_t *settings);
+
 #endif

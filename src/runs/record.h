@@ -162,9 +162,9 @@ typedef struct pace_record {
         const char *importer; /* the name of the importer, for PACE_KIND_IMPORTED */
     } source;
 
-    pace_pool pool;       /* the record's own storage for text and arrays, */
-    json_t *held;         /* and for JSON values */
-    const json_t *stored; /* what it was read from, with any fields that this struct lacks */
+    pace_pool pool; /* the record's own storage for text and arrays, */
+    json_t *held;   /* and for JSON values */
+    json_t *stored; /* what it was read from, if it was, with any fields that this struct lacks */
 } pace_record;
 
 /* A record in which all else is unknown. Those of our own commands get this release and the time.
@@ -174,8 +174,8 @@ pace_record pace_record_new(pace_run_kind kind, pace_run_status status);
 /* Frees the record's own storage. Safe on a zeroed record. */
 void pace_record_free(pace_record *record);
 
-/* The reader. The record keeps a reference to `json`; after a failure it is zeroed. A field of the
- * wrong type reads as unknown. `path` is for the message. */
+/* The reader. It masks the secrets in `json`, and keeps a reference to it. A field of the wrong
+ * type reads as unknown, and after a failure the record is zeroed. `path` is for the message. */
 pace_status pace_record_from_json(pace_record *record, json_t *json, const char *path,
                                   pace_error *error);
 
@@ -188,8 +188,12 @@ pace_status pace_record_copy(pace_record *copy, const pace_record *record, pace_
 /* Takes over `value`, which is NULL if memory ran out. Gives it back, or NULL for a JSON null. */
 json_t *pace_record_hold(pace_record *record, json_t *value);
 
-/* A printable copy of text that is not ours; NULL if it is NULL or empty. */
-const char *pace_record_text(pace_record *record, const char *text);
+/* A copy of text that is not ours, printable and with secrets masked; NULL if it is empty. */
+const char *pace_record_cell(pace_record *record, pace_cell cell);
+
+static inline const char *pace_record_text(pace_record *record, const char *text) {
+    return text ? pace_record_cell(record, pace_cell_of(text)) : NULL;
+}
 
 /* Adds a warning, unless the record has it already. */
 void pace_record_warn(pace_record *record, const char *format, ...) PACE_PRINTF(2);
@@ -231,7 +235,8 @@ typedef struct pace_records {
     int64_t count, capacity;
 } pace_records;
 
-/* Adds a copy, as pace_record_copy makes it. */
+/* Takes over the record, also after a failure; or adds a copy, as pace_record_copy makes it. */
+pace_status pace_records_take(pace_records *records, pace_record *record, pace_error *error);
 pace_status pace_records_add(pace_records *records, const pace_record *record, pace_error *error);
 
 /* Frees the records that are not `kept`, and closes the gaps. */

@@ -1,6 +1,11 @@
 /* The one table of the record's fields, which drives both reading and writing. */
-#include "runs/record_fields.h"
+#include "runs/masking.h"
+#include "runs/record.h"
 
+#include <time.h>
+
+static const char *const kind_names[] = {"train",     "bench", "measure",  "mlperf",
+                                         "dawnbench", "table", "imported", NULL};
 static const char *const status_names[] = {"",       "finished",    "reached", "projected",
                                            "missed", "interrupted", "failed",  NULL};
 static const char *const direction_names[] = {"", "rising", "falling", NULL};
@@ -11,7 +16,7 @@ typedef enum field_type {
     TYPE_TEXT,
     TYPE_FLAG,
     TYPE_MAYBE, /* an int for true, false or unknown */
-    TYPE_ENUM,  /* whose 0 is unknown */
+    TYPE_ENUM,  /* which is 0 unless one of its names is stored */
     TYPE_JSON,
     TYPE_TEXTS,
     TYPE_GROUP,
@@ -56,9 +61,10 @@ enum {
     {AT(pace_record, name), TYPE_ARRAY, kinds, MEMBERS(__VA_ARGS__), \
      sizeof *MEMBER(pace_record, name)}
 
-/* In the order of run.json, where they follow "format" and "kind". A field's type follows from its
+/* In the order of run.json, where they follow "format". A field's type follows from its
  * member's. It is written if it is known, and by the kinds of record named here in any case. */
 static const field record_fields[] = {
+    ITEM_ENUM(pace_record, kind, kind_names, 0),
     ITEM_ENUM(pace_record, status, status_names, 0),
     FIELD(reason, 0),
     FIELD(paceline, 0),
@@ -260,26 +266,15 @@ static const char *key_of(const field *at) {
     return dot ? dot + 1 : at->path;
 }
 
-/* 0, which is unknown, unless `value` is one of the `names`. */
-static int index_among(const char *const *names, const json_t *value) {
-    for (int i = 0; names[i] && json_is_string(value); i++)
-        if (strcmp(names[i], json_string_value(value)) == 0)
+/* 0 unless `text` is one of the `names`. */
+static int index_among(const char *const *names, const char *text) {
+    for (int i = 0; names[i] && text; i++)
+        if (strcmp(names[i], text) == 0)
             return i;
     return 0;
 }
 
 /* The functions below recurse only as deep as the table. NOLINTBEGIN(misc-no-recursion) */
-
-static void read_object(pace_pool *pool, char *base, const field *fields, const json_t *object);
-
-static void read_array(pace_pool *pool, void *member, const field *at, const json_t *list) {
-    array read = {0};
-    if (json_is_array(list))
-        read.items = pace_pool_take(pool, (int64_t)json_array_size(list), at->item_size);
-    for (size_t i = 0; read.items && i < json_array_size(list); i++, read.count++)
-        read_object(pool, read.items + i * at->item_size, at->members, json_array_get(list, i));
-    memcpy(member, &read, sizeof read);
-}
 
 /* Fills in the zeroed struct at `base`. Without an `object`, every field becomes unknown. */
 static void read_object(pace_pool *pool, char *base, const field *fields, const json_t *object) {
@@ -301,7 +296,7 @@ static void read_object(pace_pool *pool, char *base, const field *fields, const 
             *(int *)member = json_is_boolean(value) ? json_is_true(value) : -1;
             break;
         case TYPE_ENUM:
-            *(int *)member = index_among(at->names, value);
+            *(int *)member = index_among(at->names, json_string_value(value));
             break;
         case TYPE_JSON:
             *(json_t **)member = json_is_null(value) ? NULL : value;
@@ -317,43 +312,26 @@ static void read_object(pace_pool *pool, char *base, const field *fields, const 
         case TYPE_GROUP:
             read_object(pool, base, at->members, value);
             break;
-        case TYPE_ARRAY:
-            read_array(pool, member, at, value);
-            break;
+        case TYPE_ARRAY: {
+            array list = {NULL, (int64_t)json_array_size(value)};
+            list.items =
+                json_is_array(value) ? pace_pool_take(pool, list.count, at->item_size) : NULL;
+            for (size_t i = 0; list.items && i < (size_t)list.count; i++)
+                read_object(pool, list.items + i * at->item_size, at->members,
+                            json_array_get(value, i));
+            memcpy(member, &list, sizeof list);
+        }
         }
     }
 }
 
-typedef struct writing {
-    const char *base;     /* the record, or an array's item */
-    const json_t *stored; /* the part of the stored JSON that it was read from, if any */
-    unsigned kind;        /* the record's, as a bit; with 0, only known fields are written */
-} writing;
+static json_t *write_object(json_t *object, const char *base, const field *fields, unsigned kind);
 
-static json_t *write_object(json_t *object, const field *fields, writing from);
-
-static json_t *write_array(const void *member, const field *at, writing from) {
-    array written;
-    memcpy(&written, member, sizeof written);
-    json_t *list = written.items ? json_array() : json_null();
-    for (size_t i = 0; written.items && i < (size_t)written.count; i++) {
-        const writing item = {written.items + i * at->item_size, json_array_get(from.stored, i),
-                              from.kind};
-        pace_json_push(&list, write_object(json_object(), at->members, item));
-    }
-    return list;
-}
-
-static json_t *write_texts(const pace_list *texts) {
-    json_t *list = texts->count > 0 ? json_array() : json_null();
-    for (int64_t i = 0; i < texts->count; i++)
-        pace_json_push(&list, pace_json_name(texts->items[i]));
-    return list;
-}
-
-/* Null for a field that is unknown. */
-static json_t *write_field(const field *at, writing from) {
-    const void *member = from.base + at->offset;
+/* Null for a field that is unknown, unless the record's `kind`, a bit, writes it as false or []. */
+static json_t *write_field(const char *base, const field *at, unsigned kind) {
+    const void *member = base + at->offset;
+    const bool always = at->kinds & kind;
+    json_t *value = NULL;
     switch (at->type) {
     case TYPE_REAL:
         return pace_json_measured(*(const double *)member);
@@ -362,90 +340,130 @@ static json_t *write_field(const field *at, writing from) {
     case TYPE_TEXT:
         return pace_json_name(*(const char *const *)member);
     case TYPE_FLAG:
-        return *(const bool *)member ? json_true() : json_null();
+        return *(const bool *)member || always ? json_boolean(*(const bool *)member) : json_null();
     case TYPE_MAYBE:
         return *(const int *)member < 0 ? json_null() : json_boolean(*(const int *)member);
     case TYPE_ENUM:
         return pace_json_text(at->names[*(const int *)member]);
     case TYPE_JSON:
         return *(json_t *const *)member ? json_incref(*(json_t *const *)member) : json_null();
-    case TYPE_TEXTS:
-        return write_texts(member);
-    case TYPE_ARRAY:
-        return write_array(member, at, from);
+    case TYPE_TEXTS: {
+        const pace_list *texts = member;
+        value = texts->count > 0 || always ? json_array() : json_null();
+        for (int64_t i = 0; i < texts->count; i++)
+            pace_json_push(&value, pace_json_name(texts->items[i]));
+        return value;
+    }
+    case TYPE_ARRAY: {
+        array list;
+        memcpy(&list, member, sizeof list);
+        value = list.items || always ? json_array() : json_null();
+        for (size_t i = 0; list.items && i < (size_t)list.count; i++)
+            pace_json_push(&value, write_object(json_object(), list.items + i * at->item_size,
+                                                at->members, kind));
+        return value;
+    }
     default:
         if (at->type == TYPE_OPTIONAL && !*(const bool *)member)
             return json_null();
-        return write_object(json_object(), at->members, from);
+        value = write_object(json_object(), base, at->members, kind);
+        if (!value || json_object_size(value) > 0)
+            return value;
+        json_decref(value);
+        return json_null();
     }
 }
 
-/* Whether a stored value holds something that the reader takes into the struct. */
-static bool is_read(const field *at, const json_t *value) {
-    switch (at->type) {
-    case TYPE_REAL:
-    case TYPE_COUNT:
-        return json_is_number(value);
-    case TYPE_TEXT:
-        return json_is_string(value);
-    case TYPE_FLAG:
-        return json_is_true(value);
-    case TYPE_MAYBE:
-        return json_is_boolean(value);
-    case TYPE_ENUM:
-        return index_among(at->names, value) > 0;
-    case TYPE_JSON:
-        return !json_is_null(value);
-    case TYPE_TEXTS:
-    case TYPE_ARRAY:
-        return json_array_size(value) > 0;
-    default:
-        return json_is_object(value);
-    }
-}
-
-static json_t *placeholder_of(const field *at) {
-    return at->type == TYPE_FLAG                              ? json_false()
-           : at->type == TYPE_TEXTS || at->type == TYPE_ARRAY ? json_array()
-                                                              : json_null();
-}
-
-/* Adds the `fields` to `object`, and then all that was stored and has no place in the struct. An
- * object that was stored gains no placeholders, so it is written as it was read. */
-static json_t *write_object(json_t *object, const field *fields, writing from) {
-    json_t *rest = json_object();
-    if (json_is_object(from.stored))
-        pace_json_merge(&rest, json_incref((json_t *)from.stored));
+/* Takes over `object`, and gives it back with the `fields` of the struct at `base`. */
+static json_t *write_object(json_t *object, const char *base, const field *fields, unsigned kind) {
     for (const field *at = fields; at->path; at++) {
-        const char *key = key_of(at);
-        json_t *stored = json_object_get(from.stored, key);
-        const bool is_new = from.stored && !stored;
-        const bool is_group = at->type == TYPE_GROUP;
-        json_t *value =
-            write_field(at, (writing){from.base, stored, is_new && is_group ? 0 : from.kind});
-        if (value && is_group && json_object_size(value) == 0 && !json_is_object(stored)) {
-            json_decref(value);
-            value = json_null();
-        }
-        if (!json_is_null(value))
-            pace_json_set(&object, key, value);
-        else if (stored && !is_read(at, stored))
-            pace_json_set(&object, key, json_incref(stored));
-        else if (at->kinds & from.kind && !is_new)
-            pace_json_set(&object, key, placeholder_of(at));
-        json_object_del(rest, key);
+        json_t *value = write_field(base, at, kind);
+        if (!json_is_null(value) || at->kinds & kind)
+            pace_json_set(&object, key_of(at), value);
     }
-    pace_json_merge(&object, rest);
     return object;
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
-void pace_record_read_fields(pace_record *record, const json_t *json) {
-    read_object(&record->pool, (char *)record, record_fields, json);
+const char *pace_run_kind_name(pace_run_kind kind) {
+    return kind_names[kind];
 }
 
-json_t *pace_record_write_fields(json_t *json, const pace_record *record) {
-    const writing whole = {(const char *)record, record->stored, 1U << record->kind};
-    return write_object(json, record_fields, whole);
+pace_record pace_record_new(pace_run_kind kind, pace_run_status status) {
+    pace_record record = {0};
+    read_object(&record.pool, (char *)&record, record_fields, NULL);
+    record.kind = kind;
+    record.status = status;
+    struct tm parts;
+    char now[32] = "";
+    if (!pace_record_is_imported(&record)) {
+        if (gmtime_r(&(time_t){time(NULL)}, &parts))
+            strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", &parts);
+        record.paceline = pace_version();
+        record.ended = pace_record_text(&record, now);
+    }
+    return record;
+}
+
+pace_status pace_record_from_json(pace_record *record, json_t *json, const char *path,
+                                  pace_error *error) {
+    *record = (pace_record){0};
+    const json_int_t format = json_integer_value(json_object_get(json, "format"));
+    if (format > PACE_RECORD_FORMAT)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
+                         path, format, PACE_RECORD_FORMAT);
+    if (format < 1 || !json_is_string(json_object_get(json, "status")))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s is no run record: it lacks a format or status", path);
+    const char *kind = pace_json_text_at(json, "kind");
+    if (kind && strcmp(kind, kind_names[index_among(kind_names, kind)]) != 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s is a kind of record that this release does not know; upgrade Paceline",
+                         path);
+    record->pool.exhausted = !pace_record_mask(json);
+    record->stored = pace_record_hold(record, json_incref(json));
+    read_object(&record->pool, (char *)record, record_fields, json);
+    /* Records from before the field "kind" show it by the group that only their command writes. */
+    if (!kind)
+        record->kind = json_object_get(json, "bench")     ? PACE_KIND_BENCH
+                       : json_object_get(json, "command") ? PACE_KIND_MEASURE
+                                                          : PACE_KIND_TRAIN;
+    if (!record->pool.exhausted)
+        return PACE_OK;
+    pace_record_free(record);
+    *record = (pace_record){0};
+    return PACE_OUT_OF_MEMORY(error);
+}
+
+json_t *pace_record_to_json(const pace_record *record) {
+    json_t *json = write_object(json_pack("{si}", "format", PACE_RECORD_FORMAT),
+                                (const char *)record, record_fields, 1U << record->kind);
+    if (json && !record->pool.exhausted && pace_record_mask(json))
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+pace_status pace_record_copy(pace_record *copy, const pace_record *record, pace_error *error) {
+    json_t *json = pace_record_to_json(record);
+    *copy = (pace_record){0};
+    const pace_status status =
+        json ? pace_record_from_json(copy, json, "a new record", error) : PACE_OUT_OF_MEMORY(error);
+    json_decref(json);
+    return status;
+}
+
+pace_status pace_records_add(pace_records *records, const pace_record *record, pace_error *error) {
+    pace_record copy;
+    PACE_TRY(pace_record_copy(&copy, record, error));
+    return pace_records_take(records, &copy, error);
+}
+
+json_t *pace_records_to_json(const pace_records *records) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < records->count; i++)
+        pace_json_push(&list, pace_record_to_json(&records->items[i]));
+    return list;
 }

@@ -15,11 +15,14 @@ struct pace_run {
     pace_path folder;
 };
 
-/* These copy the records, of which there is at least one. */
+/* Takes over the `records`, of which there is at least one, and leaves them empty. Each was read or
+ * copied. The text of a single one is what it has `stored`, so fields of later releases survive. */
+pace_status pace_run_take(pace_run **out, pace_records *records, bool is_list, const char *folder,
+                          pace_error *error);
+
+/* Copies the record. */
 pace_status pace_run_of(pace_run **out, const pace_record *record, const char *folder,
                         pace_error *error);
-pace_status pace_run_of_list(pace_run **out, const pace_records *records, const char *folder,
-                             pace_error *error);
 
 /* Read the record in `folder`, with its secrets masked. After a failure `record` is zeroed. */
 pace_status pace_record_load(pace_record *record, const char *folder, pace_error *error);

@@ -114,15 +114,9 @@ static pace_status save_next(pace_suite_run *run, pace_error *error) {
     const int64_t place = run->saved + 1;
     record->bench.place = (double)place;
     pace_path folder;
-    pace_run *file = NULL;
     PACE_TRY(pace_folder_member(&folder, &run->folder, place, record->bench.name, error));
-    PACE_TRY(pace_run_of(&file, record, folder.text, error));
-    pace_status status = pace_folder_make(folder.text, error);
-    if (status == PACE_OK)
-        status = place == 1 ? pace_folder_replace_records(&run->folder, file, error)
-                            : pace_run_write(file, error);
-    pace_run_free(file);
-    return status == PACE_OK && place == 1 ? pace_logs_clear(run->folder.path.text, error) : status;
+    PACE_TRY(pace_folder_save_record(&run->folder, folder.text, record, place == 1, error));
+    return place == 1 ? pace_logs_clear(run->folder.path.text, error) : PACE_OK;
 }
 
 pace_status pace_suite_run_save(pace_suite_run *run, pace_error *error) {

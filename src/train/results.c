@@ -185,7 +185,7 @@ pace_run *pace_results_save_unfinished(const pace_training *training, pace_statu
     /* A failure to write this must not hide the failure that it reports. */
     if (make_run(&run, training, outcome, reason, NULL) == PACE_OK &&
         !training->folder.holds_results)
-        pace_run_write(run, NULL);
+        pace_record_save(run->record, run->folder.text, NULL);
     return run;
 }
 

@@ -73,13 +73,13 @@ static const char *missing_field(const pace_record *record) {
 
 pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
                                 pace_error *error) {
-    record->source.path = pace_record_text(record, path);
+    if (!record->source.path)
+        record->source.path = pace_record_text(record, path);
     const char *missing = record->pool.exhausted ? NULL : missing_field(record);
-    const pace_status status =
-        missing ? PACE_FAIL(error, PACE_ERROR_INPUT, "%s: the run record lacks %s", path, missing)
-                : pace_records_add(&collection->records, record, error);
+    if (!missing)
+        return pace_records_take(&collection->records, record, error);
     pace_record_free(record);
-    return status;
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: the run record lacks %s", path, missing);
 }
 
 /* The stored text tells copies apart even by fields that this release does not know. */

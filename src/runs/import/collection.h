@@ -37,8 +37,9 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
 bool pace_collection_visit(pace_collection *collection, const char *path);
 bool pace_collection_has_visited(const pace_collection *collection, const char *path);
 
-/* For importers. Adds a copy of `record`, which was read from `path`, and frees `record`. It fails
- * unless the record has workload.name, system.name, and the time that its status calls for. */
+/* For importers. Takes over `record`, which was read from `path`. It must borrow only literals, so
+ * text goes through pace_record_text, which also masks secrets. This fails unless the record has
+ * workload.name, system.name, and the time that its status calls for. */
 pace_status pace_collection_add(pace_collection *collection, pace_record *record, const char *path,
                                 pace_error *error);
 

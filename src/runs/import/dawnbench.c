@@ -112,7 +112,7 @@ static double count_chips(const char *hardware, const char **chip) {
 
 static void describe_system(pace_record *record, const json_t *entry, pace_cell name) {
     const char *hardware = pace_json_text_at(entry, "hardware"), *chip = NULL;
-    record->system.name = json_string_value(pace_record_hold(record, pace_json_cell(name)));
+    record->system.name = pace_record_cell(record, name);
     record->system.chips = count_chips(hardware, &chip);
     record->system.chip = isnan(record->system.chips) ? NULL : chip;
     record->system.hardware = pace_record_text(record, hardware);

@@ -13,6 +13,11 @@ static pace_status read_records(pace_collection *collection, pace_import_file *f
     for (size_t i = 0; i == 0 || i < json_array_size(runs); i++) {
         json_t *json = json_array_size(runs) > 0 ? json_array_get(runs, i) : file->json;
         pace_record record;
+        /* The path goes in first, since a swept secret may be in it, and the reader masks that. */
+        if (json_is_object(json) &&
+            json_object_set_new(json, "source",
+                                json_pack("{so}", "path", pace_json_text(file->path))))
+            return PACE_OUT_OF_MEMORY(error);
         PACE_TRY(pace_record_from_json(&record, json, file->path, error));
         PACE_TRY(pace_collection_add(collection, &record, file->path, error));
     }

@@ -142,7 +142,8 @@ static pace_status rename_systems(pace_records *records, int64_t first, pace_cel
         char text[512];
         snprintf(text, sizeof text, "%.*s%s%s", (int)name.length, name.text, several ? "/" : "",
                  several ? record->system.name : "");
-        if (!(record->system.name = pace_record_text(record, text)))
+        record->system.name = pace_record_text(record, text);
+        if (record->pool.exhausted)
             return PACE_OUT_OF_MEMORY(error);
     }
     return PACE_OK;

@@ -182,7 +182,7 @@ static pace_status add_run(pace_collection *collection, const run_log *log, cons
     record.joules = joules;
     record.energy.covers = "hosts and switches";
     record.global_batch = log->global_batch;
-    record.history = log->history;
+    record.history = pace_record_hold(&record, json_incref(log->history));
     record.mlperf.present = true;
     record.mlperf.folder = pace_record_text(&record, folder);
     record.mlperf.dropped = strcmp(place.benchmark, "unet3d") == 0 ? 4 : 1;

@@ -4,6 +4,7 @@
 #include "base/monitor.h"
 #include "io/duration.h"
 #include "runs/import/importer.h"
+#include "runs/masking.h"
 #include "runs/metric.h"
 
 #include <stdlib.h>
@@ -65,7 +66,7 @@ static const char *first_spelling(timing_reader *reader, pace_record *record, co
     if (name && !first && json_object_set_new(reader->spellings, folded, json_string(name)) != 0)
         record->pool.exhausted = true;
     free(folded);
-    return first ? first : name;
+    return first && strcmp(first, name) != 0 ? pace_record_text(record, first) : name;
 }
 
 /* Builds the "/sst2, epochs 3" of "bert/sst2, epochs 3", which tells workloads apart. */
@@ -99,7 +100,7 @@ static json_t *settings_of(const timing_reader *reader) {
                             : pace_json_cell(table->cells[i]);
         pace_json_set(&settings, strcmp(key.text, "batch_size") ? key.text : "batch", value);
     }
-    return settings;
+    return pace_settings_masked(settings);
 }
 
 /* Without a column for it, the workload is the file. */
@@ -111,10 +112,6 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
     return pace_cell_of(pace_path_name(reader->table->name));
 }
 
-static const char *text_of(pace_record *record, pace_cell cell) {
-    return json_string_value(pace_record_hold(record, pace_json_cell(cell)));
-}
-
 static pace_status add_run(timing_reader *reader, int64_t time, pace_run_status status,
                            double seconds, pace_error *error) {
     const double *numbers = reader->numbers;
@@ -123,10 +120,10 @@ static pace_status add_run(timing_reader *reader, int64_t time, pace_run_status 
     const pace_cell system = name_for(reader, PACE_SYSTEM, time);
     char workload[2 * sizeof reader->parts];
     snprintf(workload, sizeof workload, "%.*s%s", (int)name.length, name.text, reader->parts);
-    record.system.name = first_spelling(reader, &record, text_of(&record, system));
+    record.system.name = first_spelling(reader, &record, pace_record_cell(&record, system));
     record.workload.name = first_spelling(reader, &record, pace_record_text(&record, workload));
-    record.settings = reader->settings;
-    record.system.chip = text_of(&record, cell_of(reader, PACE_CHIP));
+    record.settings = pace_record_hold(&record, json_incref(reader->settings));
+    record.system.chip = pace_record_cell(&record, cell_of(reader, PACE_CHIP));
     record.system.chips = numbers[PACE_CHIPS];
     record.system.hosts = numbers[PACE_HOSTS];
     record.system.dollars_per_hour = numbers[PACE_PRICE];
