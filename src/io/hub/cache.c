@@ -93,23 +93,23 @@ void pace_cache_mark_absent(const pace_hub *hub, const char *file) {
         close(descriptor);
 }
 
-static pace_status get_blob(const pace_path *blob, const pace_hub *hub,
-                            const pace_remote_file *file, pace_error *error) {
+static pace_status get_blob(const pace_path *blob, const pace_remote_file *file,
+                            pace_error *error) {
     struct stat info;
     if (stat(blob->text, &info) == 0 && (file->size < 0 || info.st_size == file->size))
         return PACE_OK;
     pace_path partial;
     PACE_TRY(pace_path_format(&partial, error, "%s.incomplete", blob->text));
     PACE_TRY(make_folder_of(partial, error));
-    PACE_TRY(pace_remote_download(hub, file, partial.text, error));
+    PACE_TRY(pace_remote_download(file, partial.text, error));
     return rename(partial.text, blob->text) == 0 ? PACE_OK : cannot_make(blob, error);
 }
 
 /* The link is relative, so that the cache can be moved. */
-static pace_status link_blob(const pace_path *blob, const pace_hub *hub,
-                             const pace_remote_file *file, pace_error *error) {
+static pace_status link_blob(const pace_path *blob, const pace_remote_file *file,
+                             pace_error *error) {
     pace_path link, target;
-    PACE_TRY(path_in_commit(&link, hub, "snapshots", file->name, error));
+    PACE_TRY(path_in_commit(&link, file->hub, "snapshots", file->name, error));
     PACE_TRY(make_folder_of(link, error));
     PACE_TRY(pace_path_format(&target, error, "../../blobs/%s", file->etag));
     for (const char *at = file->name; (at = strchr(at, '/')); at++) {
@@ -125,16 +125,17 @@ static pace_status link_blob(const pace_path *blob, const pace_hub *hub,
     return lacks_links && rename(blob->text, link.text) == 0 ? PACE_OK : cannot_make(&link, error);
 }
 
-pace_status pace_cache_add(const pace_hub *hub, const pace_remote_file *file, pace_error *error) {
+pace_status pace_cache_add(const pace_remote_file *file, pace_error *error) {
+    const pace_hub *hub = file->hub;
     pace_path blob;
     int held = -1;
     PACE_TRY(path_of(&blob, hub, "blobs", file->etag, error));
     PACE_TRY(lock(&held, hub, file->etag, file->name, error));
     pace_status status = PACE_OK;
     if (!pace_cache_holds(hub, "snapshots", file->name)) { /* else the lock's last holder got it */
-        status = get_blob(&blob, hub, file, error);
+        status = get_blob(&blob, file, error);
         if (status == PACE_OK)
-            status = link_blob(&blob, hub, file, error);
+            status = link_blob(&blob, file, error);
     }
     close(held);
     return status;

@@ -26,7 +26,7 @@ static pace_status get_file(pace_hub *hub, const char *name, bool *found, pace_e
     if (file.is_surely_absent)
         pace_cache_mark_absent(hub, name);
     *found = file.exists;
-    return file.exists ? pace_cache_add(hub, &file, error) : PACE_OK;
+    return file.exists ? pace_cache_add(&file, error) : PACE_OK;
 }
 
 static pace_status get_needed_file(void *context, const char *name, pace_error *error) {

@@ -7,11 +7,6 @@
 
 enum { SHA256_DIGITS = 64, SHA1_DIGITS = 40 };
 
-typedef struct file_request {
-    const pace_hub *hub;
-    const pace_remote_file *file;
-} file_request;
-
 static pace_status make_url(pace_path *url, const pace_hub *hub, const char *revision,
                             const char *file, pace_error *error) {
     char escaped[3 * sizeof hub->revision] = "", *end = escaped;
@@ -26,8 +21,7 @@ static bool has_code(const pace_reply *reply, const char *code) {
 }
 
 static pace_status refuse(const void *context, const pace_reply *reply, pace_error *error) {
-    const pace_hub *hub = ((const file_request *)context)->hub;
-    pace_short_text room;
+    const pace_hub *hub = ((const pace_remote_file *)context)->hub;
     const char *access = hub->token[0] ? "check that your token is valid and may read it"
                                        : "set HF_TOKEN to a token that may read it";
     if (has_code(reply, "GatedRepo"))
@@ -41,49 +35,48 @@ static pace_status refuse(const void *context, const pace_reply *reply, pace_err
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "\"%s\" is no folder here, and no model that %s offers (%s); check the "
                          "spelling, or if it is private, %s",
-                         hub->name, hub->shown_endpoint, pace_reply_fault(reply, &room), access);
+                         hub->name, hub->shown_endpoint, reply->fault, access);
     return PACE_OK;
 }
 
 /* The etag of a large file is its SHA-256, and of a small one its name in Git. */
 static pace_status check_hash(const void *context, const char *path, bool *is_right,
                               pace_error *error) {
-    const file_request *task = context;
-    const char *etag = task->file->etag;
+    const pace_remote_file *file = context;
+    const char *etag = file->etag;
     const bool as_git = pace_is_hash(etag, SHA1_DIGITS);
     *is_right = true;
     if (!as_git && !pace_is_hash(etag, SHA256_DIGITS))
         return PACE_OK;
     char text[PACE_DIGEST_TEXT] = "";
-    PACE_TRY(pace_digest_file(text, path, as_git, task->hub->monitor, error));
+    PACE_TRY(pace_digest_file(text, path, as_git, file->hub->monitor, error));
     *is_right = strcmp(text, etag) == 0;
     return PACE_OK;
 }
 
-static pace_download download_of(const file_request *task, const char *url) {
-    const pace_hub *hub = task->hub;
+static pace_download download_of(const pace_remote_file *file, const char *url) {
+    const pace_hub *hub = file->hub;
     return (pace_download){.http = hub->http,
                            .url = url,
                            .token = hub->token,
-                           .file = task->file->name,
+                           .file = file->name,
                            .owner = hub->name,
                            .server = hub->shown_endpoint,
-                           .size = task->file->size,
+                           .size = file->size,
                            .most = INT64_MAX,
                            .timeout = hub->download_timeout,
                            .tries = hub->tries,
                            .monitor = hub->monitor,
                            .check = check_hash,
                            .refuse = refuse,
-                           .context = task};
+                           .context = file};
 }
 
-pace_status pace_remote_download(const pace_hub *hub, const pace_remote_file *file,
-                                 const char *partial, pace_error *error) {
+pace_status pace_remote_download(const pace_remote_file *file, const char *partial,
+                                 pace_error *error) {
     pace_path url;
-    PACE_TRY(make_url(&url, hub, hub->commit, file->name, error));
-    const file_request task = {hub, file};
-    const pace_download download = download_of(&task, url.text);
+    PACE_TRY(make_url(&url, file->hub, file->hub->commit, file->name, error));
+    const pace_download download = download_of(file, url.text);
     return pace_download_run(&download, partial, error);
 }
 
@@ -109,36 +102,20 @@ static pace_status describe(pace_remote_file *found, const pace_hub *hub, const 
     return PACE_OK;
 }
 
-typedef struct lookup {
-    const pace_monitor *monitor;
-    pace_error *error;
-    pace_status status;
-} lookup;
-
-static bool keep_waiting(void *context) {
-    lookup *asking = context;
-    if (asking->status == PACE_OK)
-        asking->status = pace_report_waiting(asking->monitor, asking->error);
-    return asking->status == PACE_OK;
-}
-
 pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, const char *revision,
                                 const char *file, pace_error *error) {
-    *found = (pace_remote_file){.name = file};
+    *found = (pace_remote_file){.hub = hub, .name = file};
     pace_path url;
     PACE_TRY(make_url(&url, hub, revision, file, error));
-    const file_request task = {hub, found};
-    const pace_download download = download_of(&task, url.text);
-    lookup asking = {hub->monitor, error, PACE_OK};
+    const pace_download download = download_of(found, url.text);
     const pace_http_request request = {.url = url.text,
                                        .token = hub->token,
                                        .timeout = hub->lookup_timeout,
-                                       .tick = keep_waiting,
-                                       .context = &asking};
+                                       .monitor = hub->monitor,
+                                       .progress = &pace_download_waiting};
     for (int failures = 1;; failures++) {
         pace_reply reply;
-        pace_http_send(hub->http, &request, &reply);
-        PACE_TRY(asking.status);
+        PACE_TRY(pace_http_send(hub->http, &request, &reply, error));
         if (reply.status == 200 || (reply.status / 100 == 3 && reply.linked_size >= 0))
             return describe(found, hub, &reply, error);
         found->is_surely_absent = has_code(&reply, "EntryNotFound");

@@ -32,6 +32,7 @@ typedef struct pace_hub {
 
 /* What the hub says of a file. The etag and the commit are safe in a path. */
 typedef struct pace_remote_file {
+    const pace_hub *hub;
     const char *name;
     bool exists;
     bool is_surely_absent; /* the hub said so itself, and not some mirror that merely lacks it */
@@ -57,8 +58,8 @@ pace_status pace_remote_look_up(pace_remote_file *found, const pace_hub *hub, co
                                 const char *file, pace_error *error);
 
 /* Completes `partial` and checks it. What a failure leaves there is worth resuming. */
-pace_status pace_remote_download(const pace_hub *hub, const pace_remote_file *file,
-                                 const char *partial, pace_error *error);
+pace_status pace_remote_download(const pace_remote_file *file, const char *partial,
+                                 pace_error *error);
 
 /* cache.c */
 
@@ -75,6 +76,6 @@ void pace_cache_write_ref(const pace_hub *hub);
 void pace_cache_mark_absent(const pace_hub *hub, const char *file);
 
 /* Puts the file in the snapshot, downloading it unless another commit has the same bytes. */
-pace_status pace_cache_add(const pace_hub *hub, const pace_remote_file *file, pace_error *error);
+pace_status pace_cache_add(const pace_remote_file *file, pace_error *error);
 
 #endif

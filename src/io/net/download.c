@@ -1,7 +1,6 @@
 #include "io/net/download.h"
 
 #include "base/memory.h"
-#include "base/monitor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,14 +14,11 @@
 enum { NOTED_BYTES = 1 << 20, LONGEST_PAUSE = 60 /* seconds */, POLL_MILLISECONDS = 50 };
 enum { HTTP_PARTIAL = 206, HTTP_PAST_THE_END = 416 };
 
-pace_status pace_report_waiting(const pace_monitor *monitor, pace_error *error) {
-    const pace_progress waiting = {.stage = "waiting to download", .unit = "files", .loss = NAN};
-    return pace_report_progress(monitor, waiting, error);
-}
+const pace_progress pace_download_waiting = {"waiting to download", "files", .loss = NAN};
 
 static pace_status wait_for(const pace_monitor *monitor, double seconds, pace_error *error) {
     for (const double end = pace_clock() + seconds; pace_clock() < end;) {
-        PACE_TRY(pace_report_waiting(monitor, error));
+        PACE_TRY(pace_report_progress(monitor, pace_download_waiting, error));
         poll(NULL, 0, POLL_MILLISECONDS);
     }
     return PACE_OK;
@@ -47,19 +43,17 @@ pace_status pace_download_lock(int *descriptor, const char *path, const char *wh
 
 pace_status pace_download_retry(const pace_download *download, const pace_reply *reply,
                                 int failures, pace_error *error) {
-    pace_short_text room;
-    const char *why = pace_reply_fault(reply, &room);
     const bool is_transient =
         reply->status == 0 ? !reply->is_permanent
                            : reply->status == 408 || reply->status == 429 || reply->status >= 500;
     if (!is_transient || failures >= download->tries) {
         PACE_TRY(download->refuse ? download->refuse(download->context, reply, error) : PACE_OK);
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot get %s of %s from %s: %s",
-                         download->file, download->owner, download->server, why);
+                         download->file, download->owner, download->server, reply->fault);
     }
     const double pause = reply->retry_after >= 0 ? fmin((double)reply->retry_after, LONGEST_PAUSE)
                                                  : ldexp(0.25, failures - 1);
-    pace_note(download->monitor, "%s: %s; trying again", download->file, why);
+    pace_note(download->monitor, "%s: %s; trying again", download->file, reply->fault);
     return wait_for(download->monitor, pause, error);
 }
 
@@ -67,9 +61,9 @@ typedef struct transfer {
     const pace_download *download;
     const char *path;
     int descriptor;
-    int64_t done, size; /* bytes on the disk, and in all; -1 while that is unknown */
-    bool is_receiving;  /* the present answer's body has begun */
-    pace_status status;
+    int64_t size;           /* of the whole file; -1 while that is unknown */
+    pace_progress progress; /* `done` counts the bytes on the disk */
+    bool is_receiving;      /* the present answer's body has begun */
     pace_error *error;
 } transfer;
 
@@ -80,7 +74,7 @@ static pace_status check_disk(const transfer *state, bool worked) {
 }
 
 static pace_status start_over(transfer *state) {
-    state->done = 0;
+    state->progress.done = 0;
     return check_disk(state, ftruncate(state->descriptor, 0) == 0);
 }
 
@@ -95,76 +89,58 @@ static pace_status begin_body(transfer *state, const pace_reply *reply) {
     state->is_receiving = true;
     if (reply->status != HTTP_PARTIAL) /* a server may ignore the range */
         PACE_TRY(start_over(state));
-    else if (reply->range_start != state->done)
+    else if (reply->range_start != state->progress.done)
         return reject(state, "another part was sent than was asked for");
     if (state->download->size < 0 && reply->length >= 0 &&
-        reply->length <= state->download->most - state->done)
-        state->size = state->done + reply->length;
+        reply->length <= state->download->most - state->progress.done)
+        state->progress.total = state->size = state->progress.done + reply->length;
     return PACE_OK;
 }
 
-static pace_status append(transfer *state, const pace_reply *reply, const char *bytes,
-                          int64_t size) {
+static pace_status append(void *context, const pace_reply *reply, const char *bytes, int64_t size) {
+    transfer *state = context;
     if (!state->is_receiving)
         PACE_TRY(begin_body(state, reply));
-    if (size > (state->size >= 0 ? state->size : state->download->most) - state->done)
+    if (size > (state->size >= 0 ? state->size : state->download->most) - state->progress.done)
         return reject(state, "it is longer than announced");
     for (const char *end = bytes + size; bytes < end;) {
-        const ssize_t count = pwrite(state->descriptor, bytes, (size_t)(end - bytes), state->done);
+        const ssize_t count =
+            pwrite(state->descriptor, bytes, (size_t)(end - bytes), state->progress.done);
         PACE_TRY(check_disk(state, count >= 0 || errno == EINTR));
         bytes += pace_max(count, 0);
-        state->done += pace_max(count, 0);
+        state->progress.done += pace_max(count, 0);
     }
     return PACE_OK;
-}
-
-static bool on_tick(void *context) {
-    transfer *state = context;
-    const pace_progress progress = {.stage = "downloading",
-                                    .unit = "bytes",
-                                    .done = state->done,
-                                    .total = pace_max(state->size, 0),
-                                    .loss = NAN};
-    if (state->status == PACE_OK)
-        state->status = pace_report_progress(state->download->monitor, progress, state->error);
-    return state->status == PACE_OK;
-}
-
-static bool on_bytes(void *context, const pace_reply *reply, const char *bytes, int64_t size) {
-    transfer *state = context;
-    if (state->status == PACE_OK)
-        state->status = append(state, reply, bytes, size);
-    return on_tick(state);
 }
 
 /* Each try starts at the first address, since a signed one that it redirects to expires. */
 static pace_status receive(transfer *state) {
     const pace_download *download = state->download;
-    int64_t furthest = state->done;
-    for (int failures = 1; state->done != state->size; failures++) {
+    int64_t furthest = state->progress.done;
+    for (int failures = 1; state->progress.done != state->size; failures++) {
         const pace_http_request request = {.url = download->url,
                                            .token = download->token,
                                            .timeout = download->timeout,
-                                           .from = state->done,
-                                           .take = on_bytes,
-                                           .tick = on_tick,
+                                           .from = state->progress.done,
+                                           .monitor = download->monitor,
+                                           .progress = &state->progress,
+                                           .take = append,
                                            .context = state};
         pace_reply reply;
         state->is_receiving = false;
-        pace_http_send(download->http, &request, &reply);
-        PACE_TRY(state->status);
+        PACE_TRY(pace_http_send(download->http, &request, &reply, state->error));
         /* What is there may be all, which the check will tell. */
-        const bool has_no_more = reply.status == HTTP_PAST_THE_END && state->done > 0;
-        if (state->done == state->size || has_no_more ||
+        const bool has_no_more = reply.status == HTTP_PAST_THE_END && state->progress.done > 0;
+        if (state->progress.done == state->size || has_no_more ||
             (state->size < 0 && reply.status / 100 == 2))
             break;
         if (reply.status / 100 == 2)
             reply = (pace_reply){.fault = "it is shorter than announced", .retry_after = -1};
         if (state->size < 0 && state->is_receiving) /* nothing shows that the pieces would add up */
             PACE_TRY(start_over(state));
-        if (state->done > furthest) /* only tries that gain nothing are counted */
+        if (state->progress.done > furthest) /* only tries that gain nothing are counted */
             failures = 1;
-        furthest = pace_max(furthest, state->done);
+        furthest = pace_max(furthest, state->progress.done);
         PACE_TRY(pace_download_retry(download, &reply, failures, state->error));
     }
     return PACE_OK;
@@ -172,6 +148,7 @@ static pace_status receive(transfer *state) {
 
 static pace_status receive_and_check(transfer *state, bool *is_right) {
     state->size = state->download->size;
+    state->progress.total = pace_max(state->size, 0);
     PACE_TRY(receive(state));
     return state->download->check(state->download->context, state->path, is_right, state->error);
 }
@@ -180,10 +157,10 @@ static pace_status complete(transfer *state) {
     const pace_download *download = state->download;
     struct stat info;
     PACE_TRY(check_disk(state, fstat(state->descriptor, &info) == 0));
-    state->done = info.st_size;
-    if (state->done > (download->size >= 0 ? download->size : download->most))
+    state->progress.done = info.st_size;
+    if (state->progress.done > (download->size >= 0 ? download->size : download->most))
         PACE_TRY(start_over(state));
-    const bool is_resumed = state->done > 0;
+    const bool is_resumed = state->progress.done > 0;
     const char *verb = is_resumed ? "resuming" : "downloading";
     if (download->size >= NOTED_BYTES)
         pace_note(download->monitor, "%s %s of %s (%s)", verb, download->file, download->owner,
@@ -202,12 +179,13 @@ static pace_status complete(transfer *state) {
 
 pace_status pace_download_run(const pace_download *download, const char *partial,
                               pace_error *error) {
-    transfer state = {.download = download, .path = partial, .error = error};
+    transfer state = {download, partial, .progress = {"downloading", "bytes", .loss = NAN},
+                      .error = error};
     state.descriptor = open(partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     PACE_TRY(check_disk(&state, state.descriptor >= 0));
     const pace_status status = complete(&state);
     close(state.descriptor);
-    if (status != PACE_OK && state.done == 0)
+    if (status != PACE_OK && state.progress.done == 0)
         unlink(partial);
     return status;
 }

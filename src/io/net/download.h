@@ -36,7 +36,7 @@ pace_status pace_download_retry(const pace_download *download, const pace_reply 
 pace_status pace_download_lock(int *descriptor, const char *path, const char *what,
                                const pace_monitor *monitor, pace_error *error);
 
-/* Tells the monitor that nothing moves yet, which lets it stop the call. */
-pace_status pace_report_waiting(const pace_monitor *monitor, pace_error *error);
+/* The progress to report while no bytes move yet. */
+extern const pace_progress pace_download_waiting;
 
 #endif

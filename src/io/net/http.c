@@ -2,7 +2,6 @@
  * Redirects are followed here, because which of them get the token differs among its versions. */
 #include "io/net/http.h"
 
-#include "base/monitor.h"
 #include "io/table/cell.h"
 
 #include <dlfcn.h>
@@ -34,6 +33,8 @@ struct pace_http {
     pace_reply *reply;
     double heard_at;
     bool stalled;
+    pace_status status; /* of `take` and the monitor */
+    pace_error *error;
 };
 
 typedef struct origin {
@@ -108,9 +109,11 @@ void pace_reply_take_line(pace_reply *reply, const char *bytes, size_t size) {
     }
 }
 
-const char *pace_reply_fault(const pace_reply *reply, pace_short_text *room) {
-    snprintf(room->text, sizeof room->text, "HTTP %ld", reply->status);
-    return reply->status ? room->text : reply->fault;
+static bool goes_on(pace_http *http) {
+    const pace_http_request *request = http->request;
+    if (http->status == PACE_OK)
+        http->status = pace_report_progress(request->monitor, *request->progress, http->error);
+    return http->status == PACE_OK;
 }
 
 static size_t on_header(const char *bytes, size_t one, size_t size, void *context) {
@@ -125,9 +128,11 @@ static size_t on_body(const char *bytes, size_t one, size_t size, void *context)
     const pace_http_request *request = http->request;
     if (http->reply->status / 100 != 2 || !request->take)
         return one * size; /* an error page is no sign of life, so an endless one stalls */
-    const bool goes_on = request->take(request->context, http->reply, bytes, (int64_t)size);
+    if (http->status == PACE_OK)
+        http->status = request->take(request->context, http->reply, bytes, (int64_t)size);
+    const size_t taken = goes_on(http) ? one * size : 0;
     http->heard_at = pace_clock();
-    return goes_on ? one * size : 0;
+    return taken;
 }
 
 static int on_tick(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
@@ -135,7 +140,7 @@ static int on_tick(void *context, curl_off_t to_get, curl_off_t got, curl_off_t 
     (void)to_get, (void)got, (void)to_send, (void)sent;
     pace_http *http = context;
     http->stalled = pace_clock() - http->heard_at > http->request->timeout;
-    return http->stalled || !http->request->tick(http->request->context);
+    return http->stalled || !goes_on(http);
 }
 
 static void set_up(pace_http *http) {
@@ -186,10 +191,12 @@ void pace_http_close(pace_http *http) {
     free(http);
 }
 
-static void give_up(pace_reply *reply, const char *fault, bool is_permanent) {
+/* Returns NULL, as there is no URL to go on to. */
+static const char *give_up(pace_reply *reply, const char *fault, bool is_permanent) {
     snprintf(reply->fault, sizeof reply->fault, "%s", fault);
     reply->status = 0;
     reply->is_permanent = is_permanent;
+    return NULL;
 }
 
 /* Returns the URL that the answer redirects to, valid until the next request; or NULL. */
@@ -218,29 +225,31 @@ static const char *send_once(pace_http *http, const char *url, const char *token
     return next;
 }
 
-void pace_http_send(pace_http *http, const pace_http_request *request, pace_reply *reply) {
+pace_status pace_http_send(pace_http *http, const pace_http_request *request, pace_reply *reply,
+                           pace_error *error) {
     *reply = (pace_reply){.length = -1, .linked_size = -1, .range_start = -1, .retry_after = -1};
     http->request = request;
     http->reply = reply;
+    http->status = PACE_OK;
+    http->error = error;
     const char *url = request->url, *token = request->token;
     const origin home = origin_of(http, url);
     for (int hops = 0; url; hops++) {
         const origin place = origin_of(http, url);
-        const char *refusal = NULL;
-        if (!place.text[0])
-            refusal = "an address is no http or https URL";
-        else if (is_encrypted(&home) && !is_encrypted(&place))
-            refusal = "a redirect leads from https to http";
-        else if (hops > MAX_REDIRECTS)
-            refusal = "its redirects have no end";
-        if (refusal) {
-            give_up(reply, refusal, true);
-            return;
-        }
         if (strcmp(place.text, home.text) != 0)
             token = ""; /* also for later redirects, which that host controls */
-        url = send_once(http, url, token);
+        if (!place.text[0])
+            url = give_up(reply, "an address is no http or https URL", true);
+        else if (is_encrypted(&home) && !is_encrypted(&place))
+            url = give_up(reply, "a redirect leads from https to http", true);
+        else if (hops > MAX_REDIRECTS)
+            url = give_up(reply, "its redirects have no end", true);
+        else
+            url = send_once(http, url, token);
         if (!request->take && reply->linked_etag[0] && reply->linked_size >= 0)
-            return;
+            break;
     }
+    if (reply->status)
+        snprintf(reply->fault, sizeof reply->fault, "HTTP %ld", reply->status);
+    return http->status;
 }
