@@ -28,34 +28,26 @@ static correction correction_of(int32_t character) {
 }
 
 static unsigned traits_of_category(utf8proc_category_t category) {
+    static const uint8_t others[UTF8PROC_CATEGORY_CO + 1] = {
+        [UTF8PROC_CATEGORY_MN] = PACE_TRAIT_ACCENT | PACE_TRAIT_MARK | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_MC] = PACE_TRAIT_MARK | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_ME] = PACE_TRAIT_MARK | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_ND] = PACE_TRAIT_NUMBER | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_NL] = PACE_TRAIT_NUMBER | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_NO] = PACE_TRAIT_NUMBER,
+        [UTF8PROC_CATEGORY_PC] = PACE_TRAIT_PUNCTUATION | PACE_TRAIT_WORD,
+        [UTF8PROC_CATEGORY_ZS] = PACE_TRAIT_SPACE,
+        [UTF8PROC_CATEGORY_ZL] = PACE_TRAIT_SPACE,
+        [UTF8PROC_CATEGORY_ZP] = PACE_TRAIT_SPACE,
+        [UTF8PROC_CATEGORY_CC] = PACE_TRAIT_CONTROL,
+        [UTF8PROC_CATEGORY_CF] = PACE_TRAIT_CONTROL,
+        [UTF8PROC_CATEGORY_CO] = PACE_TRAIT_CONTROL,
+    };
     if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO)
         return PACE_TRAIT_LETTER | PACE_TRAIT_WORD;
     if (category >= UTF8PROC_CATEGORY_PD && category <= UTF8PROC_CATEGORY_PO)
         return PACE_TRAIT_PUNCTUATION;
-    switch (category) {
-    case UTF8PROC_CATEGORY_MN:
-        return PACE_TRAIT_ACCENT | PACE_TRAIT_MARK | PACE_TRAIT_WORD;
-    case UTF8PROC_CATEGORY_MC:
-    case UTF8PROC_CATEGORY_ME:
-        return PACE_TRAIT_MARK | PACE_TRAIT_WORD;
-    case UTF8PROC_CATEGORY_ND:
-    case UTF8PROC_CATEGORY_NL:
-        return PACE_TRAIT_NUMBER | PACE_TRAIT_WORD;
-    case UTF8PROC_CATEGORY_NO:
-        return PACE_TRAIT_NUMBER;
-    case UTF8PROC_CATEGORY_PC:
-        return PACE_TRAIT_PUNCTUATION | PACE_TRAIT_WORD;
-    case UTF8PROC_CATEGORY_ZS:
-    case UTF8PROC_CATEGORY_ZL:
-    case UTF8PROC_CATEGORY_ZP:
-        return PACE_TRAIT_SPACE;
-    case UTF8PROC_CATEGORY_CC:
-    case UTF8PROC_CATEGORY_CF:
-    case UTF8PROC_CATEGORY_CO:
-        return PACE_TRAIT_CONTROL;
-    default:
-        return 0;
-    }
+    return others[category];
 }
 
 static inline unsigned traits_of_ascii(char c) {

@@ -1,4 +1,5 @@
-#include "io/tokenizer/charsmap.h"
+/* The Precompiled normalizer: SentencePiece's table of replacements, in a double-array trie. */
+#include "io/tokenizer/normalizer.h"
 
 #include <openssl/evp.h>
 

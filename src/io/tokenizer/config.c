@@ -35,15 +35,11 @@ static pace_status check_flags(const json_t *config, pace_error *error) {
 
 /* What the configuration leaves out takes BertTokenizer's default, not the file's value. */
 static pace_status override_bert(json_t *normalizer, const json_t *config, pace_error *error) {
-    static const char *const names[][2] = {{"do_lower_case", "lowercase"},
-                                           {"strip_accents", "strip_accents"},
-                                           {"tokenize_chinese_chars", "handle_chinese_chars"}};
-    for (size_t i = 0; i < PACE_COUNT(names); i++) {
-        json_t *value = json_object_get(config, names[i][0]);
-        PACE_TRY(
-            checked(json_object_set(normalizer, names[i][1], value ? value : json_null()), error));
-    }
-    return PACE_OK;
+    json_t *flags =
+        json_pack("{sO? sO? sO?}", "lowercase", json_object_get(config, "do_lower_case"),
+                  "strip_accents", json_object_get(config, "strip_accents"), "handle_chinese_chars",
+                  json_object_get(config, "tokenize_chinese_chars"));
+    return checked(json_object_update_new(normalizer, flags), error);
 }
 
 /* Lowercase goes before the Precompiled step. */

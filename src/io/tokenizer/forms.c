@@ -1,6 +1,7 @@
-/* utf8proc_map would do this in one call, but it orders a run of marks in quadratic time, and it
- * changes characters that are newer than the library's tables. */
-#include "io/tokenizer/forms.h"
+/* Unicode's normal forms: NFD, NFC, NFKD and NFKC. utf8proc_map would do this in one call, but it
+ * orders a run of marks in quadratic time, and it changes characters that are newer than the
+ * library's tables. */
+#include "io/tokenizer/normalizer.h"
 
 #include <stdlib.h>
 
@@ -67,10 +68,10 @@ static void write_composed(int32_t *characters, int64_t count, pace_text_buffer 
     }
 }
 
-pace_status pace_normal_form_apply(pace_normal_form form, pace_cell text, pace_text_buffer *out,
-                                   pace_work_array work[2]) {
+pace_status pace_normal_form_apply(const pace_normalizer_step *form, pace_cell text,
+                                   pace_text_buffer *out, pace_work_array work[2]) {
     int64_t count = 0;
-    PACE_TRY(decompose(text, form.compatible, &work[0], &count, out->error));
+    PACE_TRY(decompose(text, form->compatible, &work[0], &count, out->error));
     int32_t *characters = work[0].items;
     for (int64_t start = 0, end = 0; start < count; start = ++end) {
         while (end < count && combining_class(characters[end]))
@@ -78,7 +79,7 @@ pace_status pace_normal_form_apply(pace_normal_form form, pace_cell text, pace_t
         if (end - start > 1)
             PACE_TRY(sort_marks(characters + start, end - start, &work[1], out->error));
     }
-    if (form.composed)
+    if (form->composed)
         write_composed(characters, count, out);
     else
         for (int64_t i = 0; i < count; i++)

@@ -63,9 +63,9 @@ static pace_status read_step(void *into, json_t *part, pace_error *error) {
         {"Lowercase", {PACE_STEP_LOWERCASE}},
         {"StripAccents", {PACE_STEP_DROP, .dropped = PACE_TRAIT_MARK}},
         {"NFD", {PACE_STEP_FORM}},
-        {"NFC", {PACE_STEP_FORM, .form = {.composed = true}}},
-        {"NFKD", {PACE_STEP_FORM, .form = {.compatible = true}}},
-        {"NFKC", {PACE_STEP_FORM, .form = {.compatible = true, .composed = true}}},
+        {"NFC", {PACE_STEP_FORM, .composed = true}},
+        {"NFKD", {PACE_STEP_FORM, .compatible = true}},
+        {"NFKC", {PACE_STEP_FORM, .compatible = true, .composed = true}},
         {"Strip", {PACE_STEP_STRIP}},
         {"Replace", {PACE_STEP_REPLACE}},
         {"Precompiled", {PACE_STEP_CHARSMAP}},
@@ -127,7 +127,7 @@ static pace_status apply(const step *rule, pace_cell text, pace_text_buffer *out
                          pace_work_array work[2]) {
     switch (rule->kind) {
     case PACE_STEP_FORM:
-        return pace_normal_form_apply(rule->form, text, out, work);
+        return pace_normal_form_apply(rule, text, out, work);
     case PACE_STEP_REPLACE:
         return pace_replacer_apply(rule->replacer, text, out);
     case PACE_STEP_CHARSMAP:

@@ -43,12 +43,10 @@ static pace_status read_step(void *into, json_t *part, pace_error *error) {
                                   error);
     }
     if (pace_part_is(part, "BertPreTokenizer"))
-        added->kind = PACE_SPLIT_PUNCTUATION;
-    else if (pace_part_is(part, "WhitespaceSplit"))
-        added->kind = PACE_SPLIT_SPACES;
+        added->parting = PACE_TRAIT_PUNCTUATION;
     else if (pace_part_is(part, "Whitespace"))
-        added->kind = PACE_SPLIT_WORDS;
-    else
+        added->parting = PACE_TRAIT_WORD;
+    else if (!pace_part_is(part, "WhitespaceSplit"))
         return pace_part_refuse(part, "pre_tokenizer", error);
     return pace_settings_read(part, "the pre_tokenizer", PACE_NO_SETTINGS, error);
 }
@@ -68,10 +66,7 @@ typedef struct splitting {
 static pace_status split(const splitting *work, int depth, pace_cell piece, bool first);
 
 /* Spaces go. Punctuation stands alone for BERT; for Whitespace, whatever is no word forms runs. */
-static int64_t end_of_word(const step *rule, pace_cell piece, int64_t at) {
-    const unsigned parting = rule->kind == PACE_SPLIT_PUNCTUATION ? PACE_TRAIT_PUNCTUATION
-                             : rule->kind == PACE_SPLIT_WORDS     ? PACE_TRAIT_WORD
-                                                                  : 0;
+static int64_t end_of_word(unsigned parting, pace_cell piece, int64_t at) {
     const unsigned traits = pace_character_traits(pace_character_next(piece, &at)) & parting;
     return traits == PACE_TRAIT_PUNCTUATION
                ? at
@@ -83,7 +78,7 @@ static pace_status split_at_spaces(const splitting *work, int depth, pace_cell p
         const int64_t start = pace_skip_traits(piece, end, PACE_TRAIT_SPACE, PACE_TRAIT_SPACE);
         if (start == piece.length)
             return PACE_OK;
-        end = end_of_word(&work->pre_tokenizer->steps[depth], piece, start);
+        end = end_of_word(work->pre_tokenizer->steps[depth].parting, piece, start);
         PACE_TRY(split(work, depth + 1, pace_cell_part(piece, start, end), first && start == 0));
     }
 }

@@ -6,13 +6,8 @@
 #include "io/tokenizer/subwords.h"
 
 typedef struct pace_pre_tokenizer_step {
-    enum {
-        PACE_SPLIT_SPACES,
-        PACE_SPLIT_PUNCTUATION,
-        PACE_SPLIT_WORDS,
-        PACE_SPLIT_METASPACE,
-        PACE_SPLIT_BYTES,
-    } kind;
+    enum { PACE_SPLIT_SPACES, PACE_SPLIT_METASPACE, PACE_SPLIT_BYTES } kind;
+    pace_trait parting; /* besides spaces, a word ends where this trait starts or stops */
     /* The rest is for Metaspace and ByteLevel. */
     bool splits;
     bool prefixes;       /* a space goes before a piece that starts with none */

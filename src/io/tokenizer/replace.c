@@ -1,4 +1,5 @@
-#include "io/tokenizer/replace.h"
+/* The Replace normalizer: every match of a string or a regular expression becomes a given text. */
+#include "io/tokenizer/normalizer.h"
 
 #include <stdlib.h>
 
