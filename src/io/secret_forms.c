@@ -102,14 +102,22 @@ static bool looks_random(pace_cell text) {
     return text.length >= 32 && holds_only(text, "0123456789abcdefABCDEF-");
 }
 
+/* The length of the first of `prefixes`, which spaces separate, that `text` starts with; or 0. */
+static int64_t prefix_length(const char *text, const char *prefixes) {
+    for (const char *at = prefixes; *text && (at = strchr(at, *text)); at++) {
+        const size_t length = strcspn(at, " ");
+        if ((at == prefixes || at[-1] == ' ') && strncmp(text, at, length) == 0)
+            return (int64_t)length;
+    }
+    return 0;
+}
+
 /* A key in base64 may start with a slash too, but hardly with a folder's name. */
 static bool is_path(pace_cell value) {
     const char *text = value.text, *dot = memrchr(text, '.', (size_t)value.length);
     const size_t folder = *text == '/' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
-    return pace_starts_with(text, "./") || pace_starts_with(text, "../") ||
-           pace_starts_with(text, "~/") || pace_starts_with(text, "/Users/") ||
-           ends_with(value, "id_rsa") || ends_with(value, "id_ed25519") ||
-           (folder > 2 && text[1 + folder] == '/') ||
+    return prefix_length(text, "./ ../ ~/ /Users/") > 0 || ends_with(value, "id_rsa") ||
+           ends_with(value, "id_ed25519") || (folder > 2 && text[1 + folder] == '/') ||
            (dot && pace_cell_is_one_of(
                        (pace_cell){dot, text + value.length - dot},
                        ".pem .key .pub .crt .p12 .json .txt .yaml .yml .env .csv .bin .npy .pt"));
@@ -171,50 +179,21 @@ static int64_t tail_length(const char *text, int64_t most, bool with_dots) {
 
 int64_t pace_known_token_length(const char *text) {
     enum { SHORTEST = 16, LOOKED_AT = 64 };
-    /* An ordinary name may start as some of them do: hf_transfer, sk-learn-baseline. */
+    /* An ordinary name may start as the first of them do: hf_transfer, sk-learn-baseline. */
     static const struct {
-        const char *start;
+        const char *prefixes;
         bool if_random, with_dots;
-    } forms[] = {{"hf_", true},
-                 {"api_org_"},
-                 {"sk-", true},
-                 {"sk-proj-"},
-                 {"sk-ant-"},
-                 {"sk-or-v1-"},
-                 {"sk-svcacct-"},
-                 {"sk_live_"},
-                 {"sk_test_"},
-                 {"ghp_"},
-                 {"gho_"},
-                 {"ghu_"},
-                 {"ghs_"},
-                 {"ghr_"},
-                 {"github_pat_"},
-                 {"glpat-"},
-                 {"xoxb-"},
-                 {"xoxp-"},
-                 {"xapp-"},
-                 {"AKIA"},
-                 {"ASIA", true},
-                 {"AIza"},
-                 {"nvapi-"},
-                 {"wandb_v1_"},
-                 {"gsk_", true},
-                 {"r8_", true},
-                 {"xai-", true},
-                 {"dapi", true},
-                 {"npm_", true},
-                 {"pypi-AgE"},
-                 {"dckr_pat_"},
-                 {"ya29.", .with_dots = true},
-                 {"eyJ", .with_dots = true}};
+    } forms[] = {
+        {"hf_ sk- ASIA gsk_ r8_ xai- dapi npm_", .if_random = true},
+        {"api_org_ sk-proj- sk-ant- sk-or-v1- sk-svcacct- sk_live_ sk_test_ ghp_ gho_ ghu_ ghs_ "
+         "ghr_ github_pat_ glpat- xoxb- xoxp- xapp- AKIA AIza nvapi- wandb_v1_ pypi-AgE dckr_pat_"},
+        {"ya29. eyJ", .with_dots = true},
+    };
     if (pace_starts_with(text, "-----BEGIN "))
         return private_key_length(text);
     for (size_t i = 0; i < PACE_COUNT(forms); i++) {
-        if (*text != *forms[i].start || !pace_starts_with(text, forms[i].start))
-            continue;
-        const char *tail = text + strlen(forms[i].start);
-        const int64_t length = tail_length(tail, LOOKED_AT, forms[i].with_dots);
+        const char *tail = text + prefix_length(text, forms[i].prefixes);
+        const int64_t length = tail > text ? tail_length(tail, LOOKED_AT, forms[i].with_dots) : 0;
         /* A commit's hash further on, as in hf_bert-3f2a9c, does not make a name a token. */
         pace_cell head = {tail, 0};
         while (head.length < length && pace_is_alphanumeric(tail[head.length]))
