@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,6 +57,19 @@ pace_status pace_folder_make(const char *path, pace_error *error) {
     return PACE_OK;
 }
 
+bool pace_descriptor_read(int descriptor, void *bytes, int64_t size, int64_t offset) {
+    for (int64_t done = 0; done < size;) {
+        const ssize_t count =
+            pread(descriptor, (char *)bytes + done, (size_t)(size - done), offset + done);
+        if (count == 0)
+            errno = ENODATA;
+        if (count <= 0 && errno != EINTR)
+            return false;
+        done += pace_max(count, 0);
+    }
+    return true;
+}
+
 pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_error *error) {
     struct stat info;
     *bytes = NULL;
@@ -70,6 +84,10 @@ pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_er
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
     if (in)
         fclose(in);
+    if (status != PACE_OK) {
+        free(*bytes);
+        *bytes = NULL;
+    }
     return status;
 }
 

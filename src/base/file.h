@@ -23,6 +23,9 @@ const char *pace_path_name(const char *path);
 /* A whole file as it is stored, for the caller to free. One that does not exist gives NULL. */
 pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_error *error);
 
+/* Reads `size` bytes at `offset`. A failure sets errno, to ENODATA if the file ends too soon. */
+bool pace_descriptor_read(int descriptor, void *bytes, int64_t size, int64_t offset);
+
 /* Makes the folder and those above it. */
 pace_status pace_folder_make(const char *path, pace_error *error);
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <zlib.h>
 
@@ -99,7 +98,7 @@ pace_status pace_arrays_read(const pace_arrays *arrays, pace_array array, const 
     PACE_TRY(locate(&place, arrays, array, error));
     PACE_TRY(pace_store_reserve(array.store, place.size, 1,
                                 (pace_backing){folder, arrays->kind->name}, error));
-    if (!pace_tensor_place_read(place, elements_of(array)))
+    if (!pace_descriptor_read(place.descriptor, elements_of(array), place.size, place.offset))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", arrays->path.text,
                          strerror(errno));
     const json_t *sums = json_object_get(arrays->description, "crc32");

@@ -12,56 +12,31 @@
 
 enum { BLOCK_BYTES = 64 << 10 };
 
-static pace_status check(const pace_digest *digest, bool worked, pace_error *error) {
-    return worked
-               ? PACE_OK
-               : PACE_FAIL(error, PACE_ERROR_SYSTEM, "libcrypto cannot compute %s", digest->kind);
-}
-
-pace_status pace_digest_begin(pace_digest *digest, const char *kind, pace_error *error) {
-    *digest = (pace_digest){EVP_MD_CTX_new(), kind};
-    const EVP_MD *method = EVP_get_digestbyname(kind);
-    return check(digest,
-                 digest->context && method && EVP_DigestInit_ex(digest->context, method, NULL),
-                 error);
-}
-
-pace_status pace_digest_add(pace_digest *digest, const void *bytes, int64_t size,
-                            pace_error *error) {
-    return check(digest, EVP_DigestUpdate(digest->context, bytes, (size_t)size), error);
+void pace_digest_add(pace_digest *digest, const void *bytes, int64_t size) {
+    if (!digest->context && !digest->failed) {
+        const EVP_MD *method = digest->is_sha1 ? EVP_sha1() : EVP_sha256();
+        digest->context = EVP_MD_CTX_new();
+        digest->failed = !digest->context || !EVP_DigestInit_ex(digest->context, method, NULL);
+    }
+    digest->failed = digest->failed || !EVP_DigestUpdate(digest->context, bytes, (size_t)size);
 }
 
 pace_status pace_digest_end(pace_digest *digest, char text[PACE_DIGEST_TEXT], pace_error *error) {
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    PACE_TRY(check(digest, EVP_DigestFinal_ex(digest->context, bytes, &size), error));
-    for (size_t i = 0; i < size && 2 * i + 2 < PACE_DIGEST_TEXT; i++)
+    pace_digest_add(digest, "", 0);
+    const bool worked = !digest->failed && EVP_DigestFinal_ex(digest->context, bytes, &size);
+    const char *kind = digest->is_sha1 ? "SHA1" : "SHA256";
+    pace_digest_free(digest);
+    for (size_t i = 0; worked && i < size; i++)
         snprintf(text + 2 * i, 3, "%02x", bytes[i]);
-    return PACE_OK;
+    return worked ? PACE_OK
+                  : PACE_FAIL(error, PACE_ERROR_SYSTEM, "libcrypto cannot compute %s", kind);
 }
 
 void pace_digest_free(pace_digest *digest) {
     EVP_MD_CTX_free(digest->context);
-    digest->context = NULL;
-}
-
-static pace_status add_file(pace_digest *digest, FILE *file, const char *path, bool as_git,
-                            const pace_monitor *monitor, pace_error *error) {
-    char block[BLOCK_BYTES];
-    struct stat info = {0};
-    fstat(fileno(file), &info);
-    PACE_TRY(pace_digest_begin(digest, as_git ? "SHA1" : "SHA256", error));
-    if (as_git) {
-        const int length = snprintf(block, sizeof block, "blob %lld", (long long)info.st_size);
-        PACE_TRY(pace_digest_add(digest, block, length + 1, error));
-    }
-    pace_progress progress = {"checking", "bytes", .total = info.st_size, .loss = NAN};
-    for (int64_t count = 0; (count = (int64_t)fread(block, 1, sizeof block, file)) > 0;) {
-        PACE_TRY(pace_digest_add(digest, block, count, error));
-        progress.done += count;
-        PACE_TRY(pace_report_progress(monitor, progress, error));
-    }
-    return ferror(file) ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s", path) : PACE_OK;
+    *digest = (pace_digest){0};
 }
 
 pace_status pace_digest_file(char text[PACE_DIGEST_TEXT], const char *path, bool as_git,
@@ -69,9 +44,24 @@ pace_status pace_digest_file(char text[PACE_DIGEST_TEXT], const char *path, bool
     FILE *file = fopen(path, "rbe");
     if (!file)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
-    pace_digest digest = {0};
-    pace_status status = add_file(&digest, file, path, as_git, monitor, error);
-    status = status ? status : pace_digest_end(&digest, text, error);
+    char block[BLOCK_BYTES];
+    struct stat info = {0};
+    fstat(fileno(file), &info);
+    pace_digest digest = {.is_sha1 = as_git};
+    if (as_git)
+        pace_digest_add(&digest, block,
+                        snprintf(block, sizeof block, "blob %lld", (long long)info.st_size) + 1);
+    pace_progress progress = {"checking", "bytes", .total = info.st_size, .loss = NAN};
+    pace_status status = PACE_OK;
+    for (int64_t count;
+         status == PACE_OK && (count = (int64_t)fread(block, 1, sizeof block, file)) > 0;) {
+        pace_digest_add(&digest, block, count);
+        progress.done += count;
+        status = pace_report_progress(monitor, progress, error);
+    }
+    if (status == PACE_OK)
+        status = ferror(file) ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s", path)
+                              : pace_digest_end(&digest, text, error);
     pace_digest_free(&digest);
     fclose(file);
     return status;

@@ -6,15 +6,15 @@
 
 enum { PACE_DIGEST_TEXT = 65 }; /* the longest in hexadecimal, with its NUL */
 
+/* Zeroed, it is the SHA-256 of no bytes. A failure is kept, and reported at the end. */
 typedef struct pace_digest {
     struct evp_md_ctx_st *context;
-    const char *kind;
+    bool is_sha1, failed;
 } pace_digest;
 
-/* `kind` is "SHA256" or "SHA1". The caller frees the digest, even after a failure. */
-pace_status pace_digest_begin(pace_digest *digest, const char *kind, pace_error *error);
-pace_status pace_digest_add(pace_digest *digest, const void *bytes, int64_t size,
-                            pace_error *error);
+void pace_digest_add(pace_digest *digest, const void *bytes, int64_t size);
+
+/* Both leave the digest zeroed. The second is for one that may not have been ended. */
 pace_status pace_digest_end(pace_digest *digest, char text[PACE_DIGEST_TEXT], pace_error *error);
 void pace_digest_free(pace_digest *digest);
 

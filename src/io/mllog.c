@@ -132,17 +132,11 @@ bool pace_mllog_succeeded(const pace_mllog_event *event) {
     return oldest && (!outcome || json_is_true(outcome)); /* v0.5 did not ask for an outcome */
 }
 
-typedef struct event_reader {
-    const char *keys;
-    bool (*take)(void *context, const pace_mllog_event *event);
-    void *context;
-} event_reader;
-
-static bool take_events(const event_reader *reader, pace_cell text) {
+static bool take_events(pace_cell text, const char *keys, pace_mllog_taker *take, void *context) {
     bool taken = true;
     for (pace_mllog_event event; taken && pace_mllog_next(&text, &event);) {
-        if (pace_cell_is_one_of(event.key, reader->keys) && pace_mllog_decode(&event)) {
-            taken = reader->take(reader->context, &event);
+        if (pace_cell_is_one_of(event.key, keys) && pace_mllog_decode(&event)) {
+            taken = take(context, &event);
             pace_mllog_release(&event);
         }
         taken &= !event.exhausted;
@@ -161,30 +155,22 @@ static int64_t finished_length(pace_cell chunk) {
     return end - strlen(marker) - chunk.text;
 }
 
-static pace_status read_chunks(const event_reader *reader, pace_source *source, char *bytes,
-                               pace_error *error) {
-    for (int64_t kept = 0, count = CHUNK_BYTES; count == CHUNK_BYTES;) {
-        PACE_TRY(pace_source_read(source, bytes + kept, CHUNK_BYTES, &count, error));
-        const int64_t length = kept + count;
-        const int64_t whole =
-            count < CHUNK_BYTES ? length : kept + finished_length((pace_cell){bytes + kept, count});
-        if (!take_events(reader, (pace_cell){bytes, whole}))
-            return PACE_OUT_OF_MEMORY(error);
-        kept = length - whole;
-        memmove(bytes, bytes + whole, kept);
-    }
-    return PACE_OK;
-}
-
-pace_status pace_mllog_read(const char *path, const char *keys,
-                            bool (*take)(void *context, const pace_mllog_event *event),
+pace_status pace_mllog_read(const char *path, const char *keys, pace_mllog_taker *take,
                             void *context, pace_error *error) {
     pace_source *source = NULL;
     char *bytes = malloc(2 * CHUNK_BYTES);
     pace_status status =
         bytes ? pace_source_open(&source, path, path, NULL, error) : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = read_chunks(&(event_reader){keys, take, context}, source, bytes, error);
+    for (int64_t kept = 0, count = CHUNK_BYTES; status == PACE_OK && count == CHUNK_BYTES;) {
+        status = pace_source_read(source, bytes + kept, CHUNK_BYTES, &count, error);
+        const int64_t length = kept + count;
+        const int64_t whole =
+            count < CHUNK_BYTES ? length : kept + finished_length((pace_cell){bytes + kept, count});
+        if (status == PACE_OK && !take_events((pace_cell){bytes, whole}, keys, take, context))
+            status = PACE_OUT_OF_MEMORY(error);
+        kept = length - whole;
+        memmove(bytes, bytes + whole, kept);
+    }
     pace_source_close(source);
     free(bytes);
     return status;

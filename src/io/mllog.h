@@ -44,8 +44,8 @@ bool pace_mllog_succeeded(const pace_mllog_event *event);
 
 /* Decodes the events of a file, compressed or not, whose keys are among `keys`, which spaces
  * separate. `take` borrows each in turn, and returns false when memory has run out. */
-pace_status pace_mllog_read(const char *path, const char *keys,
-                            bool (*take)(void *context, const pace_mllog_event *event),
+typedef bool pace_mllog_taker(void *context, const pace_mllog_event *event);
+pace_status pace_mllog_read(const char *path, const char *keys, pace_mllog_taker *take,
                             void *context, pace_error *error);
 
 #endif

@@ -75,7 +75,6 @@ typedef struct pace_tensor_place {
 
 bool pace_tensor_file_locate(const pace_tensor_file *file, const char *name,
                              pace_tensor_place *place);
-bool pace_tensor_place_read(pace_tensor_place place, void *bytes);
 
 /* Reads a tensor of F32, F16, BF16 or F64, which must have this shape, as fp32. Several threads
  * may read at once. */

@@ -58,20 +58,8 @@ static bool pass_on(const shard *part, void *bytes, int64_t size) {
     return !part->relay || part->relay->pass_on(part->relay->context, bytes, size);
 }
 
-bool pace_tensor_place_read(pace_tensor_place place, void *bytes) {
-    for (int64_t done = 0; done < place.size;) {
-        const ssize_t count = pread(place.descriptor, (char *)bytes + done,
-                                    (size_t)(place.size - done), place.offset + done);
-        if (count == 0 || (count < 0 && errno != EINTR))
-            return false;
-        done += pace_max(count, 0);
-    }
-    return true;
-}
-
 static bool read_at(const shard *part, void *bytes, int64_t size, int64_t offset) {
-    const pace_tensor_place place = {part->descriptor, offset, size};
-    return (part->descriptor < 0 || pace_tensor_place_read(place, bytes)) &&
+    return (part->descriptor < 0 || pace_descriptor_read(part->descriptor, bytes, size, offset)) &&
            pass_on(part, bytes, size);
 }
 

@@ -35,7 +35,8 @@ pace_difference pace_first_difference(json_t *first, const json_t *second) {
 }
 
 static ssize_t add_to_digest(void *digest, const char *bytes, size_t size) {
-    return pace_digest_add(digest, bytes, (int64_t)size, NULL) == PACE_OK ? (ssize_t)size : 0;
+    pace_digest_add(digest, bytes, (int64_t)size);
+    return (ssize_t)size;
 }
 
 /* The SHA-256 of the file that the model would be saved as. */
@@ -45,8 +46,7 @@ static pace_status digest_weights(char text[PACE_DIGEST_TEXT], pace_model *model
     pace_writer file = {fopencookie(&digest, "w", (cookie_io_functions_t){.write = add_to_digest})};
     if (!file.stream)
         return PACE_OUT_OF_MEMORY(error);
-    pace_status status = pace_digest_begin(&digest, "SHA256", error);
-    status = status ? status : pace_model_write(&file, model, false, json_object(), error);
+    pace_status status = pace_model_write(&file, model, false, json_object(), error);
     if ((fclose(file.stream) != 0 || file.failure) && status == PACE_OK)
         status = PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot hash the weights");
     status = status ? status : pace_digest_end(&digest, text, error);

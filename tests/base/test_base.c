@@ -8,6 +8,10 @@
 #include "base/random.h"
 #include "support/partials.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 static void messages_are_one_printable_line(void **state) {
     (void)state;
     pace_error error;
@@ -125,6 +129,23 @@ static void assert_holds(const char *path, const char *expected) {
     free(text);
 }
 
+static void a_failed_read_leaves_nothing_to_free(void **state) {
+    (void)state;
+    pace_error error;
+    char *bytes = NULL, room[8];
+    size_t size = 0;
+    write_text("folder/short", "abc");
+    assert_fails(pace_file_read(&bytes, &size, "folder", &error), PACE_ERROR_INPUT, "folder");
+    assert_null(bytes);
+
+    const int file = open("folder/short", O_RDONLY);
+    assert_true(pace_descriptor_read(file, room, 2, 1));
+    assert_memory_equal(room, "bc", 2);
+    assert_false(pace_descriptor_read(file, room, 3, 1));
+    assert_int_equal(errno, ENODATA);
+    close(file);
+}
+
 static void a_file_changes_only_on_commit(void **state) {
     (void)state;
     pace_error error;
@@ -165,6 +186,7 @@ int main(void) {
         cmocka_unit_test(too_much_memory_is_refused),
         cmocka_unit_test(an_arena_measures_and_then_gives),
         cmocka_unit_test(quotas_of_recorded_machines),
+        cmocka_unit_test(a_failed_read_leaves_nothing_to_free),
         cmocka_unit_test(a_file_changes_only_on_commit),
         cmocka_unit_test(the_instruction_set_can_be_forced),
     };

@@ -57,7 +57,7 @@ static pace_status add_tree(pace_image_indexer *indexer, const level *here) {
         if (entry.is_folder) {
             PACE_TRY(descend(indexer, here, i));
         } else if (is_image(folder, i) || (!indexer->labelled && is_unreadable_image(folder, i))) {
-            PACE_TRY(pace_indexer_hash(indexer, pace_listing_name(folder, i), entry.size));
+            pace_indexer_hash(indexer, pace_listing_name(folder, i), entry.size);
             PACE_TRY(pace_indexer_add_image(indexer, (pace_image_address){origin, entry.name}, 0));
         } else {
             pace_indexer_pass_over(indexer, folder->prefix, pace_listing_name(folder, i));
@@ -81,7 +81,8 @@ static pace_status descend(pace_image_indexer *indexer, const level *above, int6
     pace_listing_free(&here.listing);
     if (status != PACE_OK || indexer->images->count == first)
         return status;
-    return pace_indexer_hash(indexer, name, first - indexer->images->count); /* unlike any size */
+    pace_indexer_hash(indexer, name, first - indexer->images->count); /* unlike any size */
+    return PACE_OK;
 }
 
 static pace_status add_classes(pace_image_indexer *indexer, const level *top) {

@@ -50,7 +50,8 @@ static pace_status add_part(pace_image_indexer *indexer, pace_subset part,
     if (path)
         PACE_TRY(format->add(indexer, path));
     indexer->images->parts[part] = (pace_range){first, indexer->images->count};
-    return pace_indexer_hash(indexer, "part", indexer->images->count);
+    pace_indexer_hash(indexer, "part", indexer->images->count);
+    return PACE_OK;
 }
 
 static pace_status no_images(const pace_image_indexer *indexer, const char *path) {
@@ -153,8 +154,7 @@ static pace_status find_usual_image(pace_image_indexer *indexer, int64_t count) 
 static pace_status begin(pace_image_indexer *indexer) {
     indexer->store = pace_allocate(1, sizeof *indexer->store, "the list of images", indexer->error);
     *indexer->images = (pace_images){.store = indexer->store};
-    return indexer->store ? pace_digest_begin(&indexer->digest, "SHA256", indexer->error)
-                          : PACE_ERROR_MEMORY;
+    return indexer->store ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
 static pace_status end(pace_image_indexer *indexer, pace_status status) {
@@ -211,7 +211,7 @@ static pace_status list_path(pace_image_indexer *indexer, const char *path) {
     if (!indexer->images->format)
         indexer->images->format = (format ? format : &pace_folders_format)->name;
     if (!format) {
-        PACE_TRY(pace_indexer_hash(indexer, pace_path_name(path), found.st_size));
+        pace_indexer_hash(indexer, pace_path_name(path), found.st_size);
         return pace_indexer_add_file(indexer, path);
     }
     const int64_t first = indexer->images->count;

@@ -89,11 +89,11 @@ pace_status pace_indexer_class(pace_image_indexer *indexer, const char *name, co
     return PACE_OK;
 }
 
-pace_status pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t number) {
+void pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t number) {
     char digits[24];
     const int length = snprintf(digits, sizeof digits, "%" PRId64 "\n", number);
-    PACE_TRY(pace_digest_add(&indexer->digest, text, (int64_t)strlen(text) + 1, indexer->error));
-    return pace_digest_add(&indexer->digest, digits, length, indexer->error);
+    pace_digest_add(&indexer->digest, text, (int64_t)strlen(text) + 1);
+    pace_digest_add(&indexer->digest, digits, length);
 }
 
 void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, const char *name) {
@@ -122,8 +122,8 @@ pace_status pace_indexer_open_pack(pace_image_indexer *indexer, const char *path
 static pace_status hash_pack(pace_image_indexer *indexer, const pace_pack *pack) {
     const int64_t count =
         pack->size <= MAX_HASHED_BYTES ? pack->count : pace_min(pack->count, HASHED_IMAGES);
-    PACE_TRY(pace_indexer_hash(indexer, "images", pack->count));
-    PACE_TRY(pace_indexer_hash(indexer, "width", pack->shape.width));
+    pace_indexer_hash(indexer, "images", pack->count);
+    pace_indexer_hash(indexer, "width", pack->shape.width);
     pace_canvas canvas = {0};
     pace_status status = PACE_OK;
     for (int64_t i = 0; i < count && status == PACE_OK; i++) {
@@ -131,8 +131,7 @@ static pace_status hash_pack(pace_image_indexer *indexer, const pace_pack *pack)
         status =
             pace_pack_picture(pack, i * pack->count / count, &canvas, &picture, indexer->error);
         if (status == PACE_OK)
-            status = pace_digest_add(&indexer->digest, picture.pixels,
-                                     pace_shape_bytes(pack->shape), indexer->error);
+            pace_digest_add(&indexer->digest, picture.pixels, pace_shape_bytes(pack->shape));
     }
     pace_canvas_free(&canvas);
     return status;
@@ -152,7 +151,7 @@ pace_status pace_indexer_add_pack(pace_image_indexer *indexer, const pace_pack *
                                     (pace_min(per_piece, pack->count - place) - 1) * stride + 1,
                                     indexer->error));
         const uint8_t label = indexer->labelled ? piece[place % per_piece * stride] : 0;
-        PACE_TRY(pace_digest_add(&indexer->digest, &label, 1, indexer->error));
+        pace_digest_add(&indexer->digest, &label, 1);
         PACE_TRY(
             pace_indexer_add_image(indexer, (pace_image_address){origin, (uint32_t)place}, label));
     }

@@ -77,7 +77,7 @@ pace_status pace_indexer_add_pack(pace_image_indexer *indexer, const pace_pack *
 pace_status pace_indexer_name_labels(pace_image_indexer *indexer, int64_t first, const char *path);
 
 /* Adds a text and a number to what identifies the set. */
-pace_status pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t number);
+void pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t number);
 
 /* Counts a file or folder for the note on what is not read. */
 void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, const char *name);

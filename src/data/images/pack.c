@@ -106,15 +106,10 @@ pace_status pace_pack_read(const pace_pack *pack, int64_t offset, void *bytes, i
         memcpy(bytes, pack->memory + offset, (size_t)count);
         return PACE_OK;
     }
-    for (int64_t done = 0; done < count;) {
-        const ssize_t more =
-            pread(pack->descriptor, (char *)bytes + done, (size_t)(count - done), offset + done);
-        if (more == 0 || (more < 0 && errno != EINTR))
-            return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s: %s", pack->path,
-                             more ? strerror(errno) : "it has shrunk since it was opened");
-        done += pace_max(more, 0);
-    }
-    return PACE_OK;
+    if (pace_descriptor_read(pack->descriptor, bytes, count, offset))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s: %s", pack->path,
+                     errno == ENODATA ? "it has shrunk since it was opened" : strerror(errno));
 }
 
 pace_status pace_pack_picture(const pace_pack *pack, int64_t place, pace_canvas *canvas,

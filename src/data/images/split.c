@@ -40,12 +40,10 @@ static pace_status digest_images(char sha256[PACE_DIGEST_TEXT], const char *star
                                  const pace_fingerprint *fingerprints,
                                  pace_image_indexer *indexer) {
     const pace_images *images = indexer->images;
-    pace_digest_free(&indexer->digest);
-    PACE_TRY(pace_digest_begin(&indexer->digest, "SHA256", indexer->error));
-    PACE_TRY(pace_indexer_hash(indexer, start, range.end - range.begin));
+    pace_indexer_hash(indexer, start, range.end - range.begin);
     for (int64_t i = range.begin; i < range.end; i++)
-        PACE_TRY(pace_indexer_hash(indexer, images->classes[images->labels[i]],
-                                   (int64_t)fingerprints[i].stored));
+        pace_indexer_hash(indexer, images->classes[images->labels[i]],
+                          (int64_t)fingerprints[i].stored);
     return pace_digest_end(&indexer->digest, sha256, indexer->error);
 }
 

@@ -14,18 +14,18 @@ enum { BLOCK_BYTES = 64 << 10 };
 
 /* Reads no further than the known size, however much the entry would give. */
 static pace_status pour(bool *is_right, struct archive *reader, const pace_dataset_file *file,
-                        pace_digest *digest, pace_writer *writer, pace_error *error) {
+                        pace_writer *writer, pace_error *error) {
     char block[BLOCK_BYTES], hash[PACE_DIGEST_TEXT] = "";
-    PACE_TRY(pace_digest_begin(digest, "SHA256", error));
+    pace_digest digest = {0};
     la_ssize_t count = 0;
     for (int64_t left = file->size;
          (count = archive_read_data(reader, block, sizeof block)) > 0 && count <= left;
          left -= count) {
-        PACE_TRY(pace_digest_add(digest, block, count, error));
+        pace_digest_add(&digest, block, count);
         if (writer->stream)
             pace_writer_write(writer, block, (size_t)count);
     }
-    PACE_TRY(pace_digest_end(digest, hash, error));
+    PACE_TRY(pace_digest_end(&digest, hash, error));
     *is_right = count == 0 && strcmp(hash, file->sha256) == 0;
     return *is_right && writer->stream ? pace_writer_commit(writer, error) : PACE_OK;
 }
@@ -38,9 +38,7 @@ static pace_status take_file(bool *is_right, struct archive *reader, const pace_
         PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, file->name));
         PACE_TRY(pace_output_open(&writer, (pace_output_file){path.text, {"a data set"}}, error));
     }
-    pace_digest digest = {0};
-    const pace_status status = pour(is_right, reader, file, &digest, &writer, error);
-    pace_digest_free(&digest);
+    const pace_status status = pour(is_right, reader, file, &writer, error);
     pace_writer_discard(&writer);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "io/image/format.h"
 
+#include "base/file.h"
 #include "base/format.h"
 #include "io/signature.h"
 
@@ -85,16 +86,9 @@ static pace_status load(pace_image_reader *reader, int file, pace_error *error) 
         return PACE_FAIL(error, PACE_ERROR_INPUT, "it is larger than %s",
                          pace_format_bytes(MAX_FILE_BYTES).text);
     PACE_TRY(pace_reserve(&reader->bytes, &reader->capacity, found.st_size, 1, "an image", error));
-    for (reader->size = 0; reader->size < found.st_size;) {
-        const ssize_t count =
-            read(file, reader->bytes + reader->size, (size_t)(found.st_size - reader->size));
-        if (count < 0 && errno != EINTR)
-            return cannot_read(error);
-        if (count == 0)
-            break;
-        reader->size += pace_max(count, 0);
-    }
-    return PACE_OK;
+    reader->size = found.st_size;
+    return pace_descriptor_read(file, reader->bytes, reader->size, 0) ? PACE_OK
+                                                                      : cannot_read(error);
 }
 
 static pace_status read_header(pace_image_reader *reader, pace_error *error) {

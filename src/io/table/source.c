@@ -69,7 +69,7 @@ static pace_status fill_block(pace_source *source, pace_error *error) {
         source->end += pace_max(count, 0);
         source->drained = count == 0;
     }
-    PACE_TRY(pace_digest_add(&source->hash, source->block, source->end, error));
+    pace_digest_add(&source->hash, source->block, source->end);
     source->done += source->end;
     return source->drained || source->done % BYTES_PER_REPORT == 0 ? report(source, error)
                                                                    : PACE_OK;
@@ -240,7 +240,6 @@ pace_status pace_source_open(pace_source **out, const char *path, const char *na
     if (source->descriptor < 0 || fstat(source->descriptor, &found) != 0)
         return cannot_read(source, error);
     source->size = S_ISREG(found.st_mode) ? found.st_size : 0;
-    PACE_TRY(pace_digest_begin(&source->hash, "SHA256", error));
     PACE_TRY(fill_block(source, error));
     return choose_unpacking(source, error);
 }
