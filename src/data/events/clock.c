@@ -3,20 +3,21 @@
 #include "data/events/schema.h"
 #include "io/json.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <time.h>
 
 pace_status pace_clock_form_of(pace_clock_form *form, const json_t *schema, pace_error *error) {
     const char *unit = pace_json_text_at(schema, "time_unit");
     const char *order = pace_json_text_at(schema, "date_order");
     const double digits = round(log10(pace_json_number_at(schema, "seconds_per_tick"))) + 9;
-    *form = (pace_clock_form){.unit = unit ? pace_time_unit_named(pace_cell_of(unit)) : NULL,
-                              .order = !order          ? PACE_ORDER_UNKNOWN
-                                       : *order == 'd' ? PACE_DAY_FIRST
-                                                       : PACE_MONTH_FIRST,
-                              .nanoseconds_per_tick = 1};
+    *form = (pace_clock_form){
+        .unit = unit ? pace_time_unit_named(pace_cell_of(unit)) : NULL,
+        .order = !order          ? PACE_ORDER_UNKNOWN
+                 : *order == 'd' ? PACE_DAY_FIRST
+                                 : PACE_MONTH_FIRST,
+        .nanoseconds_per_tick = 1,
+        .needs_zone = json_is_true(json_object_get(schema, "has_offsets")),
+        .mark = pace_schema_mark(schema, pace_schema_find_role(schema, PACE_ROLE_TIME))};
     if (!(digits >= 0 && digits <= 19) || (unit && !form->unit))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the run's config.json is damaged: it does not say how to read times");
@@ -38,20 +39,34 @@ bool pace_ticks_of(int64_t *ticks, pace_instant instant, pace_instant nanosecond
     return instant >= -INT64_MAX && instant <= INT64_MAX;
 }
 
-const char *pace_time_parse(int64_t *ticks, pace_cell text, pace_clock_form form, bool is_unix) {
+/* Text that is a number under both decimal marks is read by the run's. */
+static bool parse_number(pace_decimal *number, pace_cell text, char given, char of_run) {
+    if (given)
+        return pace_decimal_parse(text, given, number);
+    return pace_decimal_parse(text, of_run == ',' ? ',' : '.', number) ||
+           pace_decimal_parse(text, of_run == ',' ? '.' : ',', number);
+}
+
+const char *pace_time_parse(int64_t *ticks, pace_cell text, pace_time_spelling spelling,
+                            pace_clock_form form, bool is_unix) {
     pace_decimal number;
     pace_date date = {0};
-    const bool is_number = pace_decimal_parse(text, '.', &number);
-    const char *fault = is_number && form.unit ? "" : pace_date_parse(text, form.order, &date);
+    const pace_time_unit *unit = spelling.unit;
+    const pace_date_order order = spelling.order ? spelling.order : form.order;
+    const bool is_number = parse_number(&number, text, spelling.mark, form.mark);
+    const char *fault = is_number && (unit || form.unit) ? "" : pace_date_parse(text, order, &date);
     if (fault && is_number) {
-        const pace_time_unit *unit =
-            is_unix ? pace_time_unit_of_unix(fabs(pace_decimal_value(&number, text))) : form.unit;
+        if (!unit)
+            unit = is_unix ? pace_time_unit_of_unix(fabs(pace_decimal_value(&number, text)))
+                           : form.unit;
         if (!unit)
             return "is neither a date nor a Unix time, as the run's times are";
         if (!pace_instant_of(&number, unit, &date.instant))
             return "is too large for a time";
     } else if (fault) {
         return fault;
+    } else if (form.needs_zone && date.zone == PACE_NO_ZONE) {
+        return PACE_LACKS_ZONE;
     } else if (form.unit && !is_unix) {
         return "is a date, and the run's times were plain numbers";
     } else if (date.swap_days) {
@@ -113,52 +128,4 @@ pace_status pace_time_spelling_of(pace_time_spelling *out, const pace_events_opt
     if (order)
         out->order = pace_lower(order[0]) == 'd' ? PACE_DAY_FIRST : PACE_MONTH_FIRST;
     return pace_decimal_mark_named(&out->mark, options->decimal, error);
-}
-
-static const char *write_instant(pace_cell *text, pace_instant instant, bool as_date,
-                                 const json_t *schema, pace_time_text *spare) {
-    pace_clock_form form;
-    int64_t ticks = 0;
-    if (pace_clock_form_of(&form, schema, NULL) != PACE_OK ||
-        !pace_ticks_of(&ticks, instant, form.nanoseconds_per_tick))
-        return "is too far from the run's times";
-    form.unit = as_date ? NULL : form.unit;
-    *spare = pace_time_format(ticks, form);
-    *text = pace_cell_of(spare->text);
-    return NULL;
-}
-
-static const char *respell_date(pace_cell *text, pace_date_order order, const json_t *schema,
-                                pace_time_text *spare) {
-    const bool needs_zone = json_is_true(json_object_get(schema, "has_offsets"));
-    if (!order && !needs_zone)
-        return NULL;
-    pace_date date;
-    const char *fault = pace_date_parse(*text, order, &date);
-    if (fault)
-        return fault;
-    if (needs_zone && date.zone == PACE_NO_ZONE)
-        return PACE_LACKS_ZONE;
-    return order ? write_instant(text, date.instant, true, schema, spare) : NULL;
-}
-
-const char *pace_time_respell(pace_cell *text, pace_time_spelling spelling, const json_t *schema,
-                              pace_time_text *spare) {
-    char mark = (char)(spelling.mark ? spelling.mark : pace_cell_decimal_mark(*text));
-    pace_decimal number;
-    if (!mark && !pace_decimal_parse(*text, 0, &number))
-        mark = pace_schema_mark(schema, pace_schema_find_role(schema, PACE_ROLE_TIME));
-    if (!pace_decimal_parse(*text, (char)(mark ? mark : '.'), &number))
-        return respell_date(text, spelling.order, schema, spare);
-    pace_instant instant = 0;
-    if (spelling.unit)
-        return pace_instant_of(&number, spelling.unit, &instant)
-                   ? write_instant(text, instant, false, schema, spare)
-                   : "is too large for a time";
-    if (mark == ',') {
-        snprintf(spare->text, sizeof spare->text, "%s%" PRIu64 "e%d", number.negative ? "-" : "",
-                 number.digits, (int)number.exponent);
-        *text = pace_cell_of(spare->text);
-    }
-    return NULL;
 }

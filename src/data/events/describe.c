@@ -64,17 +64,18 @@ static void note_main_columns(const pace_event_reader *reader) {
                     name_column(reader, reader->time).text);
     if (reader->time_of_day >= 0)
         pace_phrase_add(&line.body, " with %s", name_column(reader, reader->time_of_day).text);
-    if (times->unit)
-        pace_phrase_add(&line.body, " (%s%s%s", times->is_unix ? "Unix " : "", times->unit->name,
+    if (times->form.unit)
+        pace_phrase_add(&line.body, " (%s%s%s", times->is_unix ? "Unix " : "",
+                        times->form.unit->name,
                         times->is_unix || reader->options.time_unit || reader->request.config
                             ? ""
                             : "; else set --time-unit");
     else
         pace_phrase_add(&line.body, " (dates%s, UTC unless they say otherwise",
-                        times->order == PACE_DAY_FIRST     ? ", day first"
-                        : times->order == PACE_MONTH_FIRST ? ", month first"
-                                                           : "");
-    if (times->nanoseconds_per_tick > 1)
+                        times->form.order == PACE_DAY_FIRST     ? ", day first"
+                        : times->form.order == PACE_MONTH_FIRST ? ", month first"
+                                                                : "");
+    if (times->form.nanoseconds_per_tick > 1)
         pace_phrase_add(&line.body, "; so large that they are kept in steps of %g s",
                         reader->events->seconds_per_tick);
     pace_phrase_add(&line.body, ")");
@@ -215,11 +216,12 @@ pace_status pace_events_describe(pace_event_reader *reader, pace_error *error) {
     const bool has_clocks = times->is_unix || times->zones > 1U << PACE_NO_CLOCK;
     const bool has_offsets =
         times->zones & 1U << PACE_ZONE_OTHER && !(times->zones & 1U << PACE_NO_ZONE);
-    json_t *start = json_pack(
-        "{s:i, s:b, s:s?, s:b, s:s?, s:b, s:b, s:f}", "format", PACE_SCHEMA_FORMAT, "bipartite",
-        reader->events->bipartite, "time_unit", times->unit ? times->unit->name : NULL, "is_unix",
-        times->is_unix, "date_order", orders[times->order], "has_clocks", has_clocks, "has_offsets",
-        has_offsets, "seconds_per_tick", reader->events->seconds_per_tick);
+    json_t *start =
+        json_pack("{s:i, s:b, s:s?, s:b, s:s?, s:b, s:b, s:f}", "format", PACE_SCHEMA_FORMAT,
+                  "bipartite", reader->events->bipartite, "time_unit",
+                  times->form.unit ? times->form.unit->name : NULL, "is_unix", times->is_unix,
+                  "date_order", orders[times->form.order], "has_clocks", has_clocks, "has_offsets",
+                  has_offsets, "seconds_per_tick", reader->events->seconds_per_tick);
     return write_schema(reader, start, error);
 }
 

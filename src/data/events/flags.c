@@ -1,6 +1,5 @@
 /* The flags about columns. Those of --features and --ignore name columns of the log and of its
  * table of nodes. Beside a run or a cache that has settled them, they must agree with it. */
-#include "data/events/clock.h"
 #include "data/events/reader.h"
 #include "io/json.h"
 

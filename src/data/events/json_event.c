@@ -1,6 +1,5 @@
 #include "data/events/json_event.h"
 
-#include "data/events/clock.h"
 #include "io/json.h"
 
 #include <float.h>
@@ -91,24 +90,17 @@ const json_t *pace_json_event_field(const pace_json_event_reader *reader, const 
     return value;
 }
 
-/* Questions often have no time, and comparing all their keys as headers would slow them. */
-static bool is_usual_key(const char *key) {
-    static const char *const keys[] = {"source", "destination", "update", "id",  "op",   "src",
-                                       "dst",    "features",    "node",   "top", "unmet"};
-    for (size_t i = 0; i < PACE_COUNT(keys); i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
-}
-
 /* The run's time under a key in another unit, such as "time (ms)" for "time (s)"; or NULL. */
 static const json_t *find_other_time(const pace_json_event_reader *reader, const json_t *line,
                                      const pace_time_unit **unit) {
     const char *own = reader->headers[PACE_ROLE_TIME], *key = NULL;
     const json_t *value = NULL;
+    /* Questions often have no time, and comparing all their keys as headers would slow them. */
+    static const char usual[] = "source destination update id op src dst features node top unmet";
     json_object_foreach((json_t *)line, key, value) {
         const pace_cell header = pace_cell_of(key);
-        if (is_usual_key(key) || pace_schema_find_name(reader->schema, header) >= 0 ||
+        if (pace_cell_is_one_of(header, usual) ||
+            pace_schema_find_name(reader->schema, header) >= 0 ||
             !(pace_headers_share_time(header, pace_cell_of(own ? own : "")) ||
               pace_headers_share_time(header, pace_cell_of("time"))))
             continue;
@@ -137,26 +129,18 @@ static pace_status add_time_of_day(const char **text, const pace_json_event_read
     return PACE_OK;
 }
 
-pace_status pace_json_event_time(const char **text, const pace_json_event_reader *reader,
-                                 const json_t *line, pace_spelling *spare, pace_error *error) {
-    pace_time_spelling spelling = {0};
+pace_status pace_json_event_time(const char **text, pace_time_spelling *spelling,
+                                 const pace_json_event_reader *reader, const json_t *line,
+                                 pace_spelling *spare, pace_error *error) {
     const json_t *time = pace_json_event_field(reader, line, PACE_ROLE_TIME);
     const json_t *clock = pace_json_event_field(reader, line, PACE_ROLE_TIME_OF_DAY);
     *text = NULL;
-    if (!time && !(time = find_other_time(reader, line, &spelling.unit)))
+    *spelling = (pace_time_spelling){0};
+    if (!time && !(time = find_other_time(reader, line, &spelling->unit)))
         return PACE_OK;
+    spelling->mark = json_is_number(time) ? '.' : 0;
     PACE_TRY(pace_json_event_text(text, time, "time", spare, error));
-    PACE_TRY(add_time_of_day(text, reader, clock == time ? NULL : clock, spare, error));
-    spelling.mark = json_is_number(time) ? '.' : 0;
-    pace_cell cell = pace_cell_trim(pace_cell_of(*text));
-    pace_time_text other;
-    const char *fault = pace_time_respell(&cell, spelling, reader->schema, &other);
-    if (fault)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
-                         fault);
-    if (cell.text == other.text)
-        *text = memcpy(spare->text, other.text, sizeof other.text);
-    return PACE_OK;
+    return add_time_of_day(text, reader, clock == time ? NULL : clock, spare, error);
 }
 
 /* JSON's true and false stand for whatever words the run has for them. */

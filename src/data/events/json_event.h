@@ -32,9 +32,11 @@ pace_status pace_json_event_text(const char **text, const json_t *value, const c
 const json_t *pace_json_event_field(const pace_json_event_reader *reader, const json_t *line,
                                     pace_role role);
 
-/* The time, with its time of day if that is apart; NULL if the line has none. */
-pace_status pace_json_event_time(const char **text, const pace_json_event_reader *reader,
-                                 const json_t *line, pace_spelling *spare, pace_error *error);
+/* The time, with its time of day if that is apart, for pace_time_parse; NULL if the line has none.
+ */
+pace_status pace_json_event_time(const char **text, pace_time_spelling *spelling,
+                                 const pace_json_event_reader *reader, const json_t *line,
+                                 pace_spelling *spare, pace_error *error);
 
 /* Leaves the features in `encoded`. */
 pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,

@@ -2,6 +2,7 @@
 #ifndef PACE_DATA_EVENTS_READER_H
 #define PACE_DATA_EVENTS_READER_H
 
+#include "data/events/clock.h"
 #include "data/events/events.h"
 #include "data/events/schema.h"
 #include "io/table/interner.h"
@@ -41,19 +42,15 @@ typedef struct pace_feature {
 
 /* How the time column becomes ticks. */
 typedef struct pace_times_reader {
-    const pace_time_unit *unit; /* NULL for dates */
-    bool is_unix;               /* the unit was told from the numbers' size, */
-    double least_unix;          /* which must then stay within these */
+    pace_clock_form form;
+    bool is_unix;      /* the unit was told from the numbers' size, */
+    double least_unix; /* which must then stay within these */
     double most_unix;
-    pace_date_order order;
     int16_t *swap_days; /* [swap_count]: see pace_date; kept until a row settles the order */
     int64_t swap_count;
     int64_t swap_capacity;
     pace_error doubt; /* about the first date that can be read two ways */
-    pace_instant nanoseconds_per_tick;
-    bool is_tick_fixed; /* by an earlier log */
-    unsigned zones;     /* a bit for each pace_zone that has occurred */
-    bool needs_zone;    /* since the earlier log had offsets from UTC */
+    unsigned zones;   /* a bit for each pace_zone that has occurred */
 } pace_times_reader;
 
 typedef struct pace_event_reader {

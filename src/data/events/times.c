@@ -1,7 +1,6 @@
 /* Turns the time column into ticks. The sample chooses between dates and numbers, and the unit;
  * every later row is held to that choice. */
 #include "base/memory.h"
-#include "data/events/clock.h"
 #include "data/events/reader.h"
 
 #include <math.h>
@@ -34,11 +33,11 @@ static pace_status guess_unit(pace_event_reader *reader, pace_error *error) {
     const pace_profile *profile = &reader->roles.columns[reader->time].profile;
     const pace_cell header = reader->table->names[reader->time];
     const pace_time_unit *by_size = commonest_unix_unit(reader);
-    if ((times->unit = header_unit(reader)))
+    if ((times->form.unit = header_unit(reader)))
         return PACE_OK;
     if (by_size) {
-        times->unit = by_size;
-        const double per_second = (double)PACE_SECOND / (double)times->unit->nanoseconds;
+        times->form.unit = by_size;
+        const double per_second = (double)PACE_SECOND / (double)times->form.unit->nanoseconds;
         times->is_unix = true;
         times->least_unix = per_second == 1 ? 0 : 1e8 * per_second;
         times->most_unix = 1e11 * per_second;
@@ -51,50 +50,45 @@ static pace_status guess_unit(pace_event_reader *reader, pace_error *error) {
                          "%s: column %s could hold seconds or a spreadsheet's dates; set "
                          "--time-unit s or --time-unit days",
                          reader->table->name, pace_column_name(reader->table, reader->time).text);
-    times->unit = pace_time_unit_named(pace_cell_of("s"));
+    times->form.unit = pace_time_unit_named(pace_cell_of("s"));
     return PACE_OK;
 }
 
 /* Dates and Unix times can stand for each other, but not for a count from some other start. */
-static pace_status apply_schema(pace_event_reader *reader, const json_t *schema, bool has_dates,
-                                pace_error *error) {
-    pace_times_reader *times = &reader->times;
-    pace_clock_form form;
-    PACE_TRY(pace_clock_form_of(&form, schema, error));
-    times->nanoseconds_per_tick = form.nanoseconds_per_tick;
-    times->is_tick_fixed = true;
-    times->order = times->order ? times->order : form.order;
-    times->needs_zone = json_is_true(json_object_get(schema, "has_offsets"));
-    if (!form.unit || reader->request.is_unix || json_is_true(json_object_get(schema, "is_unix")))
+static pace_status keep_plain_unit(pace_event_reader *reader, const pace_time_unit *of_run,
+                                   bool has_dates, pace_error *error) {
+    pace_clock_form *form = &reader->times.form;
+    if (reader->request.is_unix || json_is_true(json_object_get(reader->schema, "is_unix")))
         return PACE_OK;
     if (has_dates)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s: column %s holds dates, and the run's times were plain %s",
-                         reader->table->name, pace_column_name(reader->table, reader->time).text,
-                         form.unit->name);
-    if (!times->unit)
-        times->unit = pace_schema_header_unit(schema, reader->table->names[reader->time]);
-    times->unit = times->unit ? times->unit : form.unit;
+        return PACE_FAIL(
+            error, PACE_ERROR_INPUT, "%s: column %s holds dates, and the run's times were plain %s",
+            reader->table->name, pace_column_name(reader->table, reader->time).text, of_run->name);
+    if (!form->unit)
+        form->unit = pace_schema_header_unit(reader->schema, reader->table->names[reader->time]);
+    form->unit = form->unit ? form->unit : of_run;
     return PACE_OK;
 }
 
 pace_status pace_times_begin(pace_event_reader *reader, pace_error *error) {
     pace_times_reader *times = &reader->times;
     const pace_profile *profile = &reader->roles.columns[reader->time].profile;
-    times->nanoseconds_per_tick = 1;
-    pace_time_spelling given;
-    PACE_TRY(pace_time_spelling_of(&given, &reader->options, error));
-    times->unit = given.unit;
-    times->order = given.order;
     const bool has_dates = profile->numbers * 2 < profile->present;
     const json_t *schema = reader->schema;
+    pace_time_spelling given;
+    pace_clock_form of_run = {.nanoseconds_per_tick = 1};
+    PACE_TRY(pace_time_spelling_of(&given, &reader->options, error));
     if (schema)
-        PACE_TRY(apply_schema(reader, schema, has_dates, error));
+        PACE_TRY(pace_clock_form_of(&of_run, schema, error));
+    times->form = (pace_clock_form){given.unit, given.order ? given.order : of_run.order,
+                                    of_run.nanoseconds_per_tick, of_run.needs_zone};
+    if (of_run.unit)
+        PACE_TRY(keep_plain_unit(reader, of_run.unit, has_dates, error));
     if (has_dates) {
-        times->unit = NULL;
+        times->form.unit = NULL;
         return PACE_OK;
     }
-    if (times->unit || pace_column_has_compact_dates(&reader->roles.columns[reader->time]))
+    if (times->form.unit || pace_column_has_compact_dates(&reader->roles.columns[reader->time]))
         return PACE_OK;
     if (schema && !commonest_unix_unit(reader))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -116,9 +110,9 @@ static pace_status read_number(pace_event_reader *reader, pace_instant *out, pac
             return PACE_BAD_CELL(table, reader->time, error,
                                  "is no Unix time in %s, as the first rows are; correct it, or set "
                                  "--time-unit",
-                                 times->unit->name);
+                                 times->form.unit->name);
     }
-    if (!pace_instant_of(&number, times->unit, out))
+    if (!pace_instant_of(&number, times->form.unit, out))
         return PACE_BAD_CELL(table, reader->time, error, "is too large for a time");
     return PACE_OK;
 }
@@ -144,20 +138,20 @@ static pace_status read_date(pace_event_reader *reader, pace_instant *out, pace_
     pace_table *table = reader->table;
     pace_date date;
     const pace_cell cell = table->cells[reader->time];
-    const char *fault = pace_date_parse(cell, reader->times.order, &date);
+    const char *fault = pace_date_parse(cell, reader->times.form.order, &date);
     if (fault)
         return PACE_BAD_CELL(table, reader->time, error, "%s%s", fault,
                              pace_cell_is_number(cell) ? "; for plain numbers set --time-unit"
                                                        : "");
     if (date.order != PACE_ORDER_UNKNOWN)
-        reader->times.order = date.order;
+        reader->times.form.order = date.order;
     int64_t clock = 0;
-    if (reader->time_of_day >= 0 && !pace_clock_parse(table->cells[reader->time_of_day], &clock))
-        return PACE_BAD_CELL(table, reader->time_of_day, error, "is not a time of day");
     const bool is_apart = reader->time_of_day >= 0;
     const pace_zone zone =
-        is_apart ? pace_clock_zone(table->cells[reader->time_of_day]) : date.zone;
-    if (zone == PACE_NO_ZONE && reader->times.needs_zone)
+        is_apart ? pace_clock_parse(table->cells[reader->time_of_day], &clock) : date.zone;
+    if (is_apart && zone == PACE_NO_CLOCK)
+        return PACE_BAD_CELL(table, reader->time_of_day, error, "is not a time of day");
+    if (zone == PACE_NO_ZONE && reader->times.form.needs_zone)
         return PACE_BAD_CELL(table, is_apart ? reader->time_of_day : reader->time, error,
                              PACE_LACKS_ZONE);
     reader->times.zones |= 1U << zone;
@@ -168,8 +162,8 @@ static pace_status read_date(pace_event_reader *reader, pace_instant *out, pace_
 /* Makes ticks ten times longer, for the events so far as well, until the instant fits. A year is
  * kept free at both ends, for dates whose day and month may yet be swapped. */
 static int64_t fit(pace_event_reader *reader, pace_instant instant) {
-    pace_instant *tick = &reader->times.nanoseconds_per_tick;
-    const int64_t most = INT64_MAX - (reader->times.unit ? 0 : 366 * PACE_DAY);
+    pace_instant *tick = &reader->times.form.nanoseconds_per_tick;
+    const int64_t most = INT64_MAX - (reader->times.form.unit ? 0 : 366 * PACE_DAY);
     pace_instant ticks = *tick == 1 ? instant : pace_instant_divide(instant, *tick);
     for (; ticks > most || ticks < -most; ticks = pace_instant_divide(ticks, 10)) {
         *tick *= 10;
@@ -185,22 +179,23 @@ pace_status pace_times_read(pace_event_reader *reader, int64_t *ticks, pace_erro
         return PACE_BAD_CELL(reader->table, reader->time, error,
                              "is blank, and every event needs a time");
     pace_instant instant = 0;
-    PACE_TRY(reader->times.unit ? read_number(reader, &instant, error)
-                                : read_date(reader, &instant, error));
-    if (!reader->times.is_tick_fixed)
+    PACE_TRY(reader->times.form.unit ? read_number(reader, &instant, error)
+                                     : read_date(reader, &instant, error));
+    if (!reader->schema)
         *ticks = fit(reader, instant);
-    else if (!pace_ticks_of(ticks, instant, reader->times.nanoseconds_per_tick))
+    else if (!pace_ticks_of(ticks, instant, reader->times.form.nanoseconds_per_tick))
         return PACE_BAD_CELL(reader->table, reader->time, error, "is too far from the run's times");
     return PACE_OK;
 }
 
 pace_status pace_times_end(pace_event_reader *reader, pace_error *error) {
     const pace_times_reader *times = &reader->times;
-    if (times->swap_count > 0 && times->order == PACE_ORDER_UNKNOWN)
+    if (times->swap_count > 0 && times->form.order == PACE_ORDER_UNKNOWN)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s", times->doubt.message);
-    const int64_t day = (int64_t)(PACE_DAY / times->nanoseconds_per_tick);
-    for (int64_t i = 0; times->order == PACE_MONTH_FIRST && i < times->swap_count; i++)
+    const int64_t day = (int64_t)(PACE_DAY / times->form.nanoseconds_per_tick);
+    for (int64_t i = 0; times->form.order == PACE_MONTH_FIRST && i < times->swap_count; i++)
         reader->events->list[i].time += times->swap_days[i] * day;
-    reader->events->seconds_per_tick = (double)times->nanoseconds_per_tick / (double)PACE_SECOND;
+    reader->events->seconds_per_tick =
+        (double)times->form.nanoseconds_per_tick / (double)PACE_SECOND;
     return PACE_OK;
 }

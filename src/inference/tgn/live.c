@@ -36,14 +36,19 @@ pace_status pace_live_check_time(const pace_live *live, int64_t time, const char
                      pace_time_format(pace_live_now(live), live->state.clock).text);
 }
 
-pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,
-                                 int64_t *time, pace_error *error) {
-    const char *fault = pace_time_parse(time, pace_cell_trim(text), live->state.clock,
+pace_status pace_live_read_time(const pace_live *live, const char *text,
+                                pace_time_spelling spelling, int64_t *time, pace_error *error) {
+    int64_t parsed = *time = pace_live_soon(live);
+    if (!text)
+        return PACE_OK;
+    const pace_cell cell = pace_cell_trim(pace_cell_of(text));
+    const char *fault = pace_time_parse(&parsed, cell, spelling, live->state.clock,
                                         pace_state_is_unix(&live->state));
     if (fault)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s %s %s", what, pace_cell_quote(text).text,
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
                          fault);
-    return PACE_OK;
+    *time = parsed;
+    return pace_live_check_time(live, parsed, "the time", error);
 }
 
 void pace_live_drop_view(pace_live *live) {

@@ -87,8 +87,10 @@ int64_t pace_live_soon(const pace_live *live);
 /* Refuses a time before the last event, or far beyond it. `what` begins the message. */
 pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
                                  pace_error *error);
-pace_status pace_live_parse_time(const pace_live *live, pace_cell text, const char *what,
-                                 int64_t *time, pace_error *error);
+
+/* Parses a time and checks it so. A NULL `text` gives pace_live_soon. */
+pace_status pace_live_read_time(const pace_live *live, const char *text,
+                                pace_time_spelling spelling, int64_t *time, pace_error *error);
 
 /* Readies the view for queries at `time`, which is not before the last event. */
 pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);

@@ -36,22 +36,6 @@ static pace_status add(pace_node_queries *queries, pace_events *events, pace_cel
     return append(queries, (pace_node_query){other, true, time}, id, error);
 }
 
-static pace_status time_of(const pace_live *live, const char *at, pace_time_spelling spelling,
-                           int64_t *time, pace_error *error) {
-    *time = pace_live_soon(live);
-    if (!at)
-        return PACE_OK;
-    pace_cell text = pace_cell_trim(pace_cell_of(at));
-    pace_time_text spare;
-    spelling.mark = '.'; /* as in any flag */
-    const char *fault = pace_time_respell(&text, spelling, live->state.events->schema, &spare);
-    if (fault)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(text).text,
-                         fault);
-    PACE_TRY(pace_live_parse_time(live, text, "the time", time, error));
-    return pace_live_check_time(live, *time, "the time", error);
-}
-
 static pace_status read_list(pace_node_queries *queries, pace_live *live,
                              const pace_live_request *request, int64_t time, pace_error *error) {
     for (size_t i = 0; i < request->node_count; i++) {
@@ -110,14 +94,6 @@ static pace_status find_columns(id_columns *found, pace_roles *roles, const json
     return PACE_OK;
 }
 
-/* Gives NULL, or what is wrong in words that follow the value. */
-static const char *parse_time(int64_t *time, const pace_tgn_state *state, pace_cell text,
-                              pace_time_spelling spelling) {
-    pace_time_text spare;
-    const char *fault = pace_time_respell(&text, spelling, state->events->schema, &spare);
-    return fault ? fault : pace_time_parse(time, text, state->clock, pace_state_is_unix(state));
-}
-
 static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_table *table,
                              id_columns columns, int64_t time, pace_error *error) {
     const pace_history history = pace_state_history(&live->state, live->max_gap);
@@ -131,9 +107,9 @@ static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_t
         if (table->cells[columns.id].length == 0)
             return PACE_BAD_CELL(table, columns.id, error, "is blank, and should be an id");
         const char *fault =
-            columns.time < 0
-                ? NULL
-                : parse_time(&time, &live->state, table->cells[columns.time], columns.spelling);
+            columns.time < 0 ? NULL
+                             : pace_time_parse(&time, table->cells[columns.time], columns.spelling,
+                                               live->state.clock, pace_state_is_unix(&live->state));
         if (fault || time < pace_live_now(live))
             return PACE_BAD_CELL(table, columns.time, error, "%s; correct it, or set --at",
                                  fault ? fault : "is older than the state");
@@ -197,7 +173,8 @@ pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
     pace_time_spelling spelling;
     PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
     PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
-    PACE_TRY(time_of(live, request->at, spelling, &time, error));
+    const pace_time_spelling of_flag = {spelling.unit, spelling.order, '.'};
+    PACE_TRY(pace_live_read_time(live, request->at, of_flag, &time, error));
     if (request->data)
         return read_table(queries, live, request, &options,
                           (id_columns){.kind = request->kind, spelling}, time, error);

@@ -53,14 +53,11 @@ static pace_status read_switch(const json_t *line, const char *key, bool *value,
     return PACE_OK;
 }
 
-/* `text` may be NULL for no time. */
-static pace_status read_time(pace_live *live, const char *text, int64_t *time, pace_error *error) {
-    *time = pace_live_soon(live);
-    if (!text)
-        return PACE_OK;
-    PACE_TRY(pace_live_parse_time(live, pace_cell_of(text), "the time", time, error));
+static pace_status read_time(pace_live *live, const char *text, pace_time_spelling spelling,
+                             int64_t *time, pace_error *error) {
+    const pace_status status = pace_live_read_time(live, text, spelling, time, error);
     live->replier->is_late = *time < pace_live_now(live);
-    return pace_live_check_time(live, *time, "the time", error);
+    return status;
 }
 
 static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2],
@@ -103,15 +100,16 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     pace_id ids[2];
     pace_spelling spare[2];
     const char *text = NULL;
+    pace_time_spelling spelling;
     int64_t time = 0;
     bool takes_in = true;
     PACE_TRY(read_switch(line, "update", &takes_in, error));
-    PACE_TRY(pace_json_event_time(&text, reader, line, &spare[0], error));
+    PACE_TRY(pace_json_event_time(&text, &spelling, reader, line, &spare[0], error));
     if (!text && takes_in)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
     if (takes_in || live->run.settings.label)
         PACE_TRY(pace_json_event_features(reader, line, error));
-    PACE_TRY(read_time(live, text, &time, error));
+    PACE_TRY(read_time(live, text, spelling, &time, error));
     PACE_TRY(read_ends(live, line, ids, spare, error));
 
     float scores[2];
@@ -131,14 +129,23 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     return PACE_OK;
 }
 
-/* The request for one node, whose texts are in `spare` or in the line. */
+/* The request for one node, whose texts are in `spare` or in the line. Its time is rewritten in
+ * nanoseconds, since a request has no room for how the line spelled it. */
 static pace_status read_request(pace_live *live, const json_t *line, const json_t *node,
                                 pace_live_request *request, pace_spelling spare[2], const char **id,
                                 pace_error *error) {
+    static const pace_events_options exact = {sizeof exact, .time_unit = "ns"};
     int64_t time = 0;
-    *request = (pace_live_request){sizeof *request, .nodes = id, .node_count = 1};
-    PACE_TRY(pace_json_event_time(&request->at, &live->replier->reader, line, &spare[0], error));
-    PACE_TRY(read_time(live, request->at, &time, error));
+    pace_time_spelling spelling;
+    *request = (pace_live_request){sizeof *request, .nodes = id, .node_count = 1, .events = &exact};
+    PACE_TRY(pace_json_event_time(&request->at, &spelling, &live->replier->reader, line, &spare[0],
+                                  error));
+    PACE_TRY(read_time(live, request->at, spelling, &time, error));
+    pace_clock_form form = live->state.clock;
+    form.unit = pace_time_unit_named(pace_cell_of(exact.time_unit));
+    if (request->at)
+        request->at =
+            memcpy(spare[0].text, pace_time_format(time, form).text, sizeof(pace_time_text));
     return pace_json_event_text(id, node, "source\" or \"node", &spare[1], error);
 }
 

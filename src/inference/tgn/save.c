@@ -104,7 +104,8 @@ static bool has_caught_up(const pace_live *live, const json_t *saved) {
     if (!text || pace_state_has_event(state, json_object_get(saved, "last")))
         return true;
     return state->dropped > 0 && state->events->begin < state->events->count &&
-           !pace_time_parse(&time, pace_cell_of(text), state->clock, false) &&
+           !pace_time_parse(&time, pace_cell_of(text), (pace_time_spelling){.mark = '.'},
+                            state->clock, false) &&
            time <= state->events->list[state->events->begin].time;
 }
 

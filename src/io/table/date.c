@@ -261,15 +261,10 @@ bool pace_cell_is_date(pace_cell cell) {
     return !pace_date_parse(cell, PACE_ORDER_UNKNOWN, &date) && !pace_cell_is_number(cell);
 }
 
-bool pace_clock_parse(pace_cell cell, int64_t *out) {
+pace_zone pace_clock_parse(pace_cell cell, int64_t *out) {
     scanner text = {cell.text, cell.text + cell.length};
-    return take_clock(&text, false, out) && take_zone(&text, out) && text.at == text.end;
-}
-
-pace_zone pace_clock_zone(pace_cell cell) {
-    scanner text = {cell.text, cell.text + cell.length};
-    int64_t clock = 0;
-    return take_clock(&text, false, &clock) && take_zone(&text, &clock) ? text.zone : PACE_NO_CLOCK;
+    const bool is_clock = take_clock(&text, false, out) && take_zone(&text, out);
+    return is_clock && text.at == text.end ? text.zone : PACE_NO_CLOCK;
 }
 
 static const pace_time_unit units[] = {

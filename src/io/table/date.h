@@ -37,9 +37,9 @@ const char *pace_date_parse(pace_cell cell, pace_date_order order, pace_date *ou
 /* Whether the cell is a date and no mere number. */
 bool pace_cell_is_date(pace_cell cell);
 
-/* A time of day without a date, as nanoseconds from midnight UTC. */
-bool pace_clock_parse(pace_cell cell, int64_t *out);
-pace_zone pace_clock_zone(pace_cell cell);
+/* A time of day without a date, as nanoseconds from midnight UTC. Returns its zone, or
+ * PACE_NO_CLOCK if the cell is no such time. */
+pace_zone pace_clock_parse(pace_cell cell, int64_t *out);
 
 typedef struct pace_time_unit {
     const char *name;

@@ -80,7 +80,7 @@ pace_profile pace_table_profile(const pace_table *table, int64_t column) {
         if (isnan(number)) {
             profile.present += !pace_cell_is_missing(cell);
             profile.dates += pace_cell_is_date(cell);
-            profile.clocks += pace_clock_parse(cell, &clock);
+            profile.clocks += pace_clock_parse(cell, &clock) != PACE_NO_CLOCK;
             continue;
         }
         profile.present++;

@@ -106,7 +106,8 @@ static void times_are_written_as_they_are_read(void **state) {
                                                   : NULL,
                                       .nanoseconds_per_tick = 1};
         int64_t ticks = 0;
-        assert_null(pace_time_parse(&ticks, pace_cell_of(cases[i][1]), form, !form.unit));
+        assert_null(pace_time_parse(&ticks, pace_cell_of(cases[i][1]), (pace_time_spelling){0},
+                                    form, !form.unit));
         assert_string_equal(pace_time_format(ticks, form).text, cases[i][1]);
     }
 }

@@ -46,16 +46,21 @@ static void assert_line(const char *text, const char *refusal) {
     json_t *line = json_loads(text, 0, NULL);
     require(line, "%s is no JSON", text);
     assert_ok(pace_json_event_reader_open(&reader, first->schema, &error));
+    pace_clock_form form;
+    pace_time_spelling spelling;
+    int64_t ticks = 0;
+    assert_ok(pace_clock_form_of(&form, first->schema, &error));
+    const pace_status status =
+        pace_json_event_time(&time, &spelling, &reader, line, &spare, &error);
+    require(status != PACE_OK || time, "%s has no time", text);
+    const char *fault =
+        status == PACE_OK ? pace_time_parse(&ticks, pace_cell_of(time), spelling, form, !form.unit)
+                          : error.message;
     if (refusal) {
-        assert_fails(pace_json_event_time(&time, &reader, line, &spare, &error), PACE_ERROR_INPUT,
-                     refusal);
+        assert_non_null(fault);
+        assert_contains(fault, refusal);
     } else {
-        pace_clock_form form;
-        int64_t ticks = 0;
-        assert_ok(pace_clock_form_of(&form, first->schema, &error));
-        assert_ok(pace_json_event_time(&time, &reader, line, &spare, &error));
-        assert_non_null(time);
-        assert_null(pace_time_parse(&ticks, pace_cell_of(time), form, !form.unit));
+        assert_null(fault);
         assert_int_equal(ticks, first->list[0].time);
         assert_ok(pace_json_event_features(&reader, line, &error));
         if (first->feature_count > 0)
@@ -159,6 +164,7 @@ static void dates_keep_their_order_zone_and_time_of_day(void **state) {
     assert_file_refused("src,dst,date\na,b,03/04/2024\n", "reads as the time of day");
     assert_line("{\"date\": \"03/04/2024\", \"at\": \"10:00+02:00\"}", NULL);
     assert_line("{\"date\": \"03/04/2024\", \"at\": \"10:00\"}", "has no zone");
+    assert_line("{\"date\": \"20240304100000\"}", "has no zone");
     assert_line("{\"date\": \"03/04/2024\"}", "no \"at\"");
 
     train_on("src,dst,date\na,b,2024-03-04 10:00\na,c,2024-03-05 10:00\na,b,2024-03-06 10:00\n",
