@@ -80,7 +80,6 @@ void pace_event_reader_free(pace_event_reader *reader) {
     free(reader->roles.columns);
     free(reader->times.swap_days);
     pace_interner_free(&reader->ids);
-    pace_interner_free(&reader->sparse_numbers);
     pace_interner_free(&reader->label_values);
     pace_table_free(reader->table);
     pace_events_free(reader->events);
@@ -112,7 +111,6 @@ static pace_status load(pace_event_reader *reader, pace_error *error) {
     snprintf(events->sha256, sizeof events->sha256, "%s", pace_table_sha256(reader->table));
     events->train_end = events->val_end = events->count;
 
-    PACE_TRY(pace_ids_end(reader, error));
     PACE_TRY(pace_events_sort(reader, error));
     if (!reader->request.is_unsplit)
         PACE_TRY(pace_events_split(reader, error));

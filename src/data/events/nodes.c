@@ -71,79 +71,60 @@ pace_status pace_ids_read(pace_event_reader *reader, pace_event *event, pace_err
     return read_id(reader, reader->destination, &event->destination, error);
 }
 
-/* A number as text for the interner: seven bits a byte, so that it is ASCII. */
-static pace_cell key_of(uint32_t number, char bytes[5]) {
+/* Gives the next node the id that `code` stands for. */
+static pace_status add_node(pace_event_reader *reader, uint32_t code, bool is_second_kind,
+                            pace_error *error) {
+    char digits[MAX_DIGITS], *first = digits + MAX_DIGITS;
+    for (uint32_t rest = code; rest > 0 || first == digits + MAX_DIGITS; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    const pace_cell id = code & text_bit ? pace_interner_text(&reader->ids, code & ~text_bit)
+                                         : (pace_cell){first, digits + MAX_DIGITS - first};
+    pace_events *events = reader->events;
+    events->node_count++;
+    return pace_ids_append(&events->ids, (pace_id){id, is_second_kind}, events->folder, error);
+}
+
+/* Counts the ids that there could be: the numbers, then the texts, and both again for the second
+ * kind of node. */
+static inline int64_t place_of(const pace_event_reader *reader, uint32_t code,
+                               bool is_second_kind) {
+    const int64_t start = is_second_kind ? reader->number_ids_end + reader->ids.count : 0;
+    return start + (code & text_bit ? reader->number_ids_end + (code & ~text_bit) : code);
+}
+
+/* A place as text for the interner: seven bits a byte, so that it is ASCII. */
+static pace_cell key_of(int64_t place, char bytes[5]) {
     for (int i = 0; i < 5; i++)
-        bytes[i] = (char)(number >> 7 * i & 0x7F);
+        bytes[i] = (char)(place >> 7 * i & 0x7F);
     return (pace_cell){bytes, 5};
 }
 
-static pace_status intern_numbers(pace_events *events, pace_interner *numbers, pace_error *error) {
-    enum { AHEAD = 8 };
-    char key[5];
-    for (int64_t i = 0; i < events->count; i++) {
-        const pace_event *coming = &events->list[pace_min(i + AHEAD, events->count - 1)];
-        pace_interner_prefetch(numbers, key_of(coming->source, key));
-        pace_interner_prefetch(numbers, key_of(coming->destination, key));
-        uint32_t *const codes[] = {&events->list[i].source, &events->list[i].destination};
-        for (size_t side = 0; side < PACE_COUNT(codes); side++)
-            if (!(*codes[side] & text_bit))
-                PACE_TRY(pace_interner_add(numbers, key_of(*codes[side], key), codes[side], error));
-    }
-    return PACE_OK;
-}
-
-pace_status pace_ids_end(pace_event_reader *reader, pace_error *error) {
-    if (reader->number_ids_end <= 2 * reader->events->count + (1 << 20))
-        return PACE_OK;
-    /* The numbers lie too far apart for a table with a place for each. */
-    const pace_status status = intern_numbers(reader->events, &reader->sparse_numbers, error);
-    reader->number_ids_end = reader->sparse_numbers.count;
-    return status;
-}
-
-static inline int64_t place_of(const pace_event_reader *reader, uint32_t code) {
-    return code & text_bit ? reader->number_ids_end + (code & ~text_bit) : code;
-}
-
-/* `digits` holds the result where no interner does. */
-static pace_cell id_of(const pace_event_reader *reader, uint32_t code, char digits[MAX_DIGITS]) {
-    if (code & text_bit)
-        return pace_interner_text(&reader->ids, code & ~text_bit);
-    uint32_t number = code;
-    if (reader->sparse_numbers.count > 0) {
-        const pace_cell key = pace_interner_text(&reader->sparse_numbers, code);
-        number = 0;
-        for (int i = 0; i < key.length; i++)
-            number |= (uint32_t)key.text[i] << 7 * i;
-    }
-    char *first = digits + MAX_DIGITS;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    return (pace_cell){first, digits + MAX_DIGITS - first};
-}
-
-/* `nodes` has a place for each id and side. It holds the node plus one, and 0 for a new id. */
-static pace_status number_nodes(pace_event_reader *reader, uint32_t *nodes, int64_t places,
+/* `dense` holds each place's node plus one, and 0 for a new id. Where it is NULL, `sparse` numbers
+ * the places that occur. */
+static pace_status number_nodes(pace_event_reader *reader, uint32_t *dense, pace_interner *sparse,
                                 pace_error *error) {
     enum { AHEAD = 32 };
     pace_events *events = reader->events;
-    uint32_t *const sides[] = {nodes, nodes + places * events->bipartite};
     for (int64_t i = 0; i < events->count; i++) {
         const pace_event *coming = &events->list[pace_min(i + AHEAD, events->count - 1)];
-        __builtin_prefetch(&sides[0][place_of(reader, coming->source)]);
-        __builtin_prefetch(&sides[1][place_of(reader, coming->destination)]);
-        uint32_t *const ends[] = {&events->list[i].source, &events->list[i].destination};
         for (int end = 0; end < 2; end++) {
-            uint32_t *node = &sides[end][place_of(reader, *ends[end])];
-            if (!*node) {
-                char digits[MAX_DIGITS];
-                const pace_id id = {id_of(reader, *ends[end], digits), end && events->bipartite};
-                PACE_TRY(pace_ids_append(&events->ids, id, events->folder, error));
-                *node = (uint32_t)++events->node_count;
+            const bool kind = end && events->bipartite;
+            uint32_t *code = end ? &events->list[i].destination : &events->list[i].source, node = 0;
+            const int64_t place = place_of(reader, *code, kind);
+            const int64_t next = place_of(reader, end ? coming->destination : coming->source, kind);
+            if (dense) {
+                __builtin_prefetch(&dense[next]);
+                if (!dense[place])
+                    dense[place] = (uint32_t)events->node_count + 1;
+                node = dense[place] - 1;
+            } else {
+                char key[5];
+                pace_interner_prefetch(sparse, key_of(next, key));
+                PACE_TRY(pace_interner_add(sparse, key_of(place, key), &node, error));
             }
-            *ends[end] = *node - 1;
+            if (node == events->node_count)
+                PACE_TRY(add_node(reader, *code, kind, error));
+            *code = node;
         }
     }
     return PACE_OK;
@@ -170,10 +151,14 @@ static pace_status list_destinations(pace_event_reader *reader, pace_error *erro
 
 pace_status pace_nodes_number(pace_event_reader *reader, pace_error *error) {
     const int64_t places = reader->number_ids_end + reader->ids.count;
-    uint32_t *nodes = NULL;
-    PACE_TRY(PACE_STORE_RESERVE(nodes, places * (1 + reader->events->bipartite),
-                                pace_events_room(reader->events, "the nodes"), error));
-    const pace_status status = number_nodes(reader, nodes, places, error);
-    pace_store_free(nodes);
+    uint32_t *dense = NULL;
+    pace_interner sparse = {0};
+    /* Numbers may lie too far apart for a table with a place for each. */
+    if (reader->number_ids_end <= 2 * reader->events->count + (1 << 20))
+        PACE_TRY(PACE_STORE_RESERVE(dense, places * (1 + reader->events->bipartite),
+                                    pace_events_room(reader->events, "the nodes"), error));
+    const pace_status status = number_nodes(reader, dense, &sparse, error);
+    pace_store_free(dense);
+    pace_interner_free(&sparse);
     return status == PACE_OK ? list_destinations(reader, error) : status;
 }

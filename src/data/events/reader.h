@@ -66,9 +66,8 @@ typedef struct pace_event_reader {
     bool time_must_rise; /* since it was chosen for rising in the sample */
 
     pace_times_reader times;
-    pace_interner ids;            /* those that are not small whole numbers */
-    int64_t number_ids_end;       /* above those that are */
-    pace_interner sparse_numbers; /* where those lie too far apart to stand for themselves */
+    pace_interner ids;      /* those that are not small whole numbers */
+    int64_t number_ids_end; /* above those that are */
     pace_interner label_values;
     unsigned label_codes; /* a bit for each that has occurred */
     bool is_node_table;
@@ -124,7 +123,6 @@ pace_status pace_times_read(pace_event_reader *reader, int64_t *ticks, pace_erro
 pace_status pace_times_end(pace_event_reader *reader, pace_error *error);
 pace_status pace_features_read(pace_event_reader *reader, pace_error *error);
 pace_status pace_ids_read(pace_event_reader *reader, pace_event *event, pace_error *error);
-pace_status pace_ids_end(pace_event_reader *reader, pace_error *error);
 pace_status pace_labels_begin(pace_event_reader *reader, pace_error *error);
 pace_status pace_labels_read(pace_event_reader *reader, pace_error *error);
 pace_status pace_passthrough_begin(pace_event_reader *reader, pace_error *error);
