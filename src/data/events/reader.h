@@ -69,7 +69,6 @@ typedef struct pace_event_reader {
     pace_interner ids;      /* those that are not small whole numbers */
     int64_t number_ids_end; /* above those that are */
     pace_interner label_values;
-    unsigned label_codes; /* a bit for each that has occurred */
     bool is_node_table;
     pace_feature *features;
     int64_t raw_width; /* of `features`, and of the events' feature rows until they are encoded */
