@@ -1,15 +1,219 @@
+/* A column is tested by the best rule on it alone: a label for each of a few values, or for the
+ * numbers within a range, and one for blanks. */
 #include "data/events/leaks.h"
 
-#include "base/memory.h"
+#include "base/order.h"
 #include "data/events/reader.h"
-#include "io/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+enum {
+    /* A rule gives the label away if it errs at most once for this many events of the rarer label.
+     * Counted so, a rare label is not "told" by always saying no. */
+    EVENTS_PER_ERROR = 25,
+    /* A status column lags. So where some values all but prove the rarer label, an event of that
+     * label which lacks them counts for less. */
+    EVENTS_PER_MISS = 4,
+    MIN_EVENTS = 50,
+    MIN_OF_A_LABEL = 10,
+    FEW_VALUES = 35, /* a category's places, its other values, a blank, and no row */
+};
+
+static const double least_odds_against_luck = 1e4;
+
+/* These lie above every encoded number, and belong to no range. */
+static const double blank = 1000, no_row = 2000;
+
+/* A column of the log or of the table of nodes, as the model gets it. */
+typedef struct encoded_column {
+    bool is_of_nodes;
+    bool is_category;
+    bool flags_blanks;
+    int64_t first, width; /* among the encoded values; a width of 0 for just having a node's row */
+} encoded_column;
+
+/* The labelled training events, in the few figures that judging a column needs. */
+enum { SCREENED = 256 };
+typedef struct label_stats {
+    const pace_events *events;
+    int64_t counts[2];      /* of each label */
+    int64_t independent[2]; /* of those, the ones that do not just repeat their node's label */
+    int64_t screened[2][SCREENED];
+    int64_t screened_count; /* of each label, spread evenly over training */
+} label_stats;
+
+/* Which of an event's two nodes a column of theirs is read from. A label such as fraud may follow
+ * from either one, which the larger or the smaller value shows. */
+typedef enum view { OF_SOURCE, OF_DESTINATION, OF_LARGER, OF_SMALLER, VIEWS } view;
+
+typedef struct rule {
+    int64_t errors;
+    double log_choices; /* of how many rules of its kind it is the best */
+    int64_t misses;     /* those of the errors that count for less */
+} rule;
+
+static bool gives_away(rule found, int64_t rarer) {
+    return (found.errors - found.misses) * EVENTS_PER_ERROR + found.misses * EVENTS_PER_MISS <=
+           rarer;
+}
+
+static double value_in(const float *row, encoded_column column) {
+    const float *values = row + column.first;
+    if (column.flags_blanks && values[column.width - 1] != 0)
+        return blank;
+    if (!column.is_category)
+        return column.width > 0 && !isnan(values[0]) ? values[0] : 0;
+    int64_t place = 0;
+    while (place < column.width && values[place] == 0)
+        place++;
+    return (double)place;
+}
+
+static double value_of_node(const pace_events *events, uint32_t node, encoded_column column) {
+    const float *row = events->node_features + node * events->node_feature_count;
+    return row[events->node_feature_count - 1] == 0 ? no_row : value_in(row, column);
+}
+
+static double value_of(const pace_events *events, int64_t event, encoded_column column, view side) {
+    if (!column.is_of_nodes)
+        return value_in(events->features + event * events->feature_count, column);
+    const double source = value_of_node(events, events->list[event].source, column);
+    const double destination = value_of_node(events, events->list[event].destination, column);
+    if (side <= OF_DESTINATION)
+        return side == OF_SOURCE ? source : destination;
+    return side == OF_LARGER ? fmax(source, destination) : fmin(source, destination);
+}
+
+/* Sorts each label's values, and walks the distinct ones. The best range for a label is the stretch
+ * in which it outnumbers the other by the most. */
+static rule best_rule(double *const values[2], const int64_t ends[2], bool has_order) {
+    for (int label = 0; label < 2; label++)
+        pace_sort_numbers(values[label], ends[label]);
+    int64_t next[2] = {0}, ranged[2] = {0}, lead[2] = {0}, best_lead[2] = {0};
+    int64_t distinct = 0, common_distinct = 0, by_value = 0, misses = 0, beside_range = 0;
+    const int rare = ends[1] <= ends[0];
+    for (; next[0] < ends[0] || next[1] < ends[1]; distinct++) {
+        const double value = fmin(next[0] < ends[0] ? values[0][next[0]] : INFINITY,
+                                  next[1] < ends[1] ? values[1][next[1]] : INFINITY);
+        int64_t counts[2] = {0};
+        for (int label = 0; label < 2; label++)
+            for (; next[label] < ends[label] && values[label][next[label]] == value; next[label]++)
+                counts[label]++;
+        by_value += pace_min(counts[0], counts[1]);
+        misses += counts[rare] <= counts[!rare] ? counts[rare] : 0;
+        common_distinct += counts[!rare] > 0;
+        beside_range += value >= blank ? pace_min(counts[0], counts[1]) : 0;
+        for (int label = 0; label < 2 && value < blank; label++) {
+            ranged[label] += counts[label];
+            lead[label] = pace_max(0, lead[label] + counts[label] - counts[!label]);
+            best_lead[label] = pace_max(best_lead[label], lead[label]);
+        }
+    }
+    const rule each = {by_value, (double)distinct * M_LN2, misses};
+    const rule range = {beside_range + pace_min(ranged[0] - best_lead[0], ranged[1] - best_lead[1]),
+                        log(2 * (double)distinct)};
+    if (!has_order)
+        return each;
+    return common_distinct > FEW_VALUES || gives_away(range, ends[rare]) ? range : each;
+}
+
+/* Sorting every event once a column would take longer than reading the log. A rule that gives the
+ * label away also does well on a few events of each label. */
+static bool passes_screen(const label_stats *stats, encoded_column column, view side) {
+    double values[2][SCREENED];
+    const int64_t count = stats->screened_count;
+    for (int label = 0; label < 2; label++)
+        for (int64_t i = 0; i < count; i++)
+            values[label][i] = value_of(stats->events, stats->screened[label][i], column, side);
+    const rule found = best_rule((double *[]){values[0], values[1]}, (int64_t[]){count, count},
+                                 !column.is_category);
+    return found.errors * 3 <= count;
+}
+
+/* The log of the number of ways to choose `some` of `all`. */
+static double log_ways(double all, double some) {
+    int sign = 0;
+    return lgamma_r(all + 1, &sign) - lgamma_r(some + 1, &sign) - lgamma_r(all - some + 1, &sign);
+}
+
+/* Of all ways to deal out the labels, few are told by some rule with that few errors. */
+static bool is_beyond_luck(const label_stats *stats, rule found, int64_t tries) {
+    const int rarer = stats->independent[1] < stats->independent[0];
+    const double all = (double)(stats->independent[0] + stats->independent[1]);
+    const double some = (double)stats->independent[rarer];
+    const double errors =
+        (double)found.errors * some / (double)pace_min(stats->counts[0], stats->counts[1]);
+    return log_ways(all, some) - log_ways(all, errors) - found.log_choices >=
+           log(least_odds_against_luck * (double)tries);
+}
+
+/* Whether a rule on this column alone tells nearly every label, where luck could not have made it
+ * so among `rivals` columns. */
+static pace_status test_column(bool *leaks, const label_stats *stats, encoded_column column,
+                               int64_t rivals, pace_error *error) {
+    const pace_events *events = stats->events;
+    const int64_t all = stats->counts[0] + stats->counts[1];
+    const int64_t rarer = pace_min(stats->counts[0], stats->counts[1]);
+    const view views = column.is_of_nodes ? VIEWS : OF_DESTINATION;
+    *leaks = false;
+    if (all < MIN_EVENTS || rarer < MIN_OF_A_LABEL)
+        return PACE_OK;
+    for (view side = OF_SOURCE; side < views && !*leaks; side++) {
+        if (!passes_screen(stats, column, side))
+            continue;
+        double *values = NULL;
+        PACE_TRY(PACE_STORE_RESERVE(values, all, pace_events_room(events, "the labels"), error));
+        double *next[] = {values, values + stats->counts[0]};
+        for (int64_t i = events->begin; i < events->train_end; i++)
+            if (events->labels[i] != PACE_UNLABELLED)
+                *next[events->labels[i]]++ = value_of(events, i, column, side);
+        const rule found =
+            best_rule((double *[]){values, next[0]}, stats->counts, !column.is_category);
+        pace_store_free(values);
+        *leaks = gives_away(found, rarer) && is_beyond_luck(stats, found, rivals);
+    }
+    return PACE_OK;
+}
+
+/* Where a label belongs to a node, its thousand events are one witness and not a thousand. So only
+ * an event counts whose node had no label before, or the other; at the end that gives fewer. */
+static pace_status count_independent(label_stats *stats, pace_error *error) {
+    const pace_events *events = stats->events;
+    int8_t *latest = NULL; /* [node][end] its label plus one */
+    PACE_TRY(PACE_STORE_RESERVE(latest, 2 * events->node_count,
+                                pace_events_room(events, "the labels"), error));
+    int64_t counts[2][2] = {{0}};
+    for (int64_t i = events->begin; i < events->train_end; i++) {
+        const int8_t label = events->labels[i];
+        const int64_t nodes[] = {events->list[i].source, events->list[i].destination};
+        for (int end = 0; end < 2 && label != PACE_UNLABELLED; end++) {
+            counts[end][label] += latest[2 * nodes[end] + end] != label + 1;
+            latest[2 * nodes[end] + end] = (int8_t)(label + 1);
+        }
+    }
+    pace_store_free(latest);
+    const int end = counts[1][0] + counts[1][1] < counts[0][0] + counts[0][1];
+    memcpy(stats->independent, counts[end], sizeof stats->independent);
+    return PACE_OK;
+}
+
+static void choose_screened(label_stats *stats) {
+    const pace_events *events = stats->events;
+    const int64_t wanted = pace_min(SCREENED, pace_min(stats->counts[0], stats->counts[1]));
+    int64_t seen[2] = {0}, taken[2] = {0};
+    for (int64_t i = events->begin; i < events->train_end; i++) {
+        const int8_t label = events->labels[i];
+        if (label != PACE_UNLABELLED &&
+            ++seen[label] * wanted > taken[label] * stats->counts[label])
+            stats->screened[label][taken[label]++] = i;
+    }
+    stats->screened_count = wanted;
+}
 
 typedef struct leak_search {
-    pace_label_stats stats;
+    label_stats stats;
     const pace_events_request *request;
     pace_events_options options;
     const json_t *schemas[2]; /* of the log, and of the nodes or NULL */
@@ -111,8 +315,7 @@ static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: %s%s alone gives the label %s away in training. If that is target "
                      "leakage, leave %s out%s with --ignore %s%s%s; if %s known when an event is "
-                     "scored, keep %s "
-                     "with --features %s%s%s",
+                     "scored, keep %s with --features %s%s%s",
                      pace_log_name(state->request->path), is_one ? "" : "each of ",
                      name_leaks(state).text, state->label.text, them,
                      state->request->config ? " of a new run" : "", quote, ignore.text, quote,
@@ -131,11 +334,11 @@ static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pac
         status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s is damaged: it miscounts the features",
                            pace_log_name(state->request->path));
     for (int64_t i = 0, first = 0; i < count && status == PACE_OK; first += features[i++].width) {
-        const pace_encoded_column encoded = {table == 1, features[i].role == PACE_ROLE_CATEGORY,
-                                             features[i].flags_blanks, first, features[i].width};
+        const encoded_column encoded = {table == 1, features[i].role == PACE_ROLE_CATEGORY,
+                                        features[i].flags_blanks, first, features[i].width};
         bool *leaks = &state->leaks[table][features[i].column];
         if (encoded.width > 0)
-            status = pace_column_leaks_label(leaks, &state->stats, encoded, rivals, error);
+            status = test_column(leaks, &state->stats, encoded, rivals, error);
         state->counts[table] += *leaks;
     }
     pace_features_free(features, count);
@@ -158,11 +361,12 @@ static pace_status check_features(leak_search *state, pace_error *error) {
         for (int64_t i = 0; i < width; i++)
             rivals += pace_role_is_feature(pace_schema_role(state->schemas[table], i));
     }
-    PACE_TRY(pace_label_stats_complete(&state->stats, error));
+    choose_screened(&state->stats);
+    PACE_TRY(count_independent(&state->stats, error));
     bool rows_leak = false;
     if (!is_trusted(state, 1))
-        PACE_TRY(pace_column_leaks_label(
-            &rows_leak, &state->stats, (pace_encoded_column){.is_of_nodes = true}, rivals, error));
+        PACE_TRY(test_column(&rows_leak, &state->stats, (encoded_column){.is_of_nodes = true},
+                             rivals, error));
     for (int table = 0; table < 2; table++)
         if (!is_trusted(state, table))
             PACE_TRY(find_leaks(state, table, rivals, error));

@@ -124,8 +124,6 @@ pace_status pace_features_read(pace_event_reader *reader, pace_error *error);
 pace_status pace_ids_read(pace_event_reader *reader, pace_event *event, pace_error *error);
 pace_status pace_labels_begin(pace_event_reader *reader, pace_error *error);
 pace_status pace_labels_read(pace_event_reader *reader, pace_error *error);
-pace_status pace_passthrough_begin(pace_event_reader *reader, pace_error *error);
-pace_status pace_passthrough_read(pace_event_reader *reader, pace_error *error);
 
 pace_status pace_events_sort(pace_event_reader *reader, pace_error *error);
 
