@@ -8,7 +8,8 @@ int main(int count, char **arguments) {
     pace_error error = {"usage: probe_read FILE"};
     pace_events *events = NULL;
     const double start = pace_clock();
-    if (count != 2 || pace_events_load(&events, arguments[1], NULL, NULL, &error) != PACE_OK) {
+    if (count != 2 ||
+        pace_events_read(&events, &(pace_events_request){arguments[1]}, &error) != PACE_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }

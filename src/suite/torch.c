@@ -70,8 +70,8 @@ static pace_status write_events(const char *path, pace_events *events, pace_erro
 static pace_status export_events(const char *path, const pace_bench_setup *setup,
                                  pace_error *error) {
     pace_events *events = NULL;
-    PACE_TRY(
-        pace_events_load(&events, setup->inputs->data.text, NULL, setup->model.monitor, error));
+    const pace_events_request log = {setup->inputs->data.text, NULL, setup->model.monitor};
+    PACE_TRY(pace_events_read(&events, &log, error));
     const pace_status status = write_events(path, events, error);
     pace_events_free(events);
     return status;

@@ -21,22 +21,7 @@ json_t *pace_events_counts(const pace_events *events) {
                      "has_labels", events->labels != NULL);
 }
 
-void pace_events_take_counts(pace_events *events, const pace_arrays *file) {
-    events->count = pace_arrays_number(file, "count");
-    events->begin = pace_arrays_number(file, "begin");
-    events->node_count = events->ids.count = pace_arrays_number(file, "nodes");
-    events->ids.keys_size = pace_arrays_number(file, "id_bytes");
-    events->destination_count = pace_arrays_number(file, "destinations");
-    events->feature_count = pace_arrays_number(file, "features");
-    events->node_feature_count = pace_arrays_number(file, "node_features");
-}
-
-void pace_events_list_arrays(pace_events *events, const pace_arrays *file,
-                             pace_array arrays[PACE_EVENT_ARRAYS]) {
-    const json_t *stored = file ? file->description : NULL;
-    const bool has_rows = file ? json_is_true(json_object_get(stored, "has_rows")) : !!events->rows;
-    const bool has_labels =
-        file ? json_is_true(json_object_get(stored, "has_labels")) : !!events->labels;
+static void list_arrays(pace_events *events, bool has_rows, bool has_labels, pace_array *arrays) {
     const pace_array all[PACE_EVENT_ARRAYS] = {
         PACE_ARRAY("events", events->list, events->count),
         PACE_ARRAY("rows", events->rows, has_rows ? events->count : 0),
@@ -51,8 +36,13 @@ void pace_events_list_arrays(pace_events *events, const pace_arrays *file,
     memcpy(arrays, all, sizeof all);
 }
 
-pace_status pace_events_check(const pace_events *events, const pace_arrays *file,
-                              pace_error *error) {
+void pace_events_list_arrays(pace_events *events, pace_array arrays[PACE_EVENT_ARRAYS]) {
+    list_arrays(events, events->rows != NULL, events->labels != NULL, arrays);
+}
+
+/* Refuses stored events that would lead outside their arrays, or back in time. */
+static pace_status check_arrays(const pace_events *events, const pace_arrays *file,
+                                pace_error *error) {
     bool is_sound = events->begin >= 0 && events->begin <= events->count;
     for (int64_t i = 0; is_sound && i < events->count; i++)
         is_sound = events->list[i].source < events->node_count &&
@@ -72,36 +62,42 @@ pace_status pace_events_check(const pace_events *events, const pace_arrays *file
     return pace_ids_are_sound(&events->ids) ? PACE_OK : pace_arrays_refuse(file, "ids", error);
 }
 
-static pace_status map_events(pace_events *events, const pace_arrays *file, pace_error *error) {
-    const json_t *stored = file->description;
-    const char *sha256 = pace_json_text_at(stored, "sha256");
-    pace_events_take_counts(events, file);
-    events->train_end = pace_arrays_number(file, "train_end");
-    events->val_end = pace_arrays_number(file, "val_end");
-    events->generated = json_is_true(json_object_get(stored, "generated"));
-    if (!sha256 || !(events->seconds_per_tick > 0) || events->begin != 0 || events->train_end < 1 ||
-        events->val_end <= events->train_end || events->count <= events->val_end ||
-        events->destination_count < 2)
-        return pace_arrays_refuse(file, "description", error);
-    snprintf(events->sha256, sizeof events->sha256, "%s", sha256);
+pace_status pace_events_read_arrays(pace_events *events, const pace_arrays *file, bool maps,
+                                    pace_error *error) {
+    events->count = pace_arrays_number(file, "count");
+    events->begin = pace_arrays_number(file, "begin");
+    events->node_count = events->ids.count = pace_arrays_number(file, "nodes");
+    events->ids.keys_size = pace_arrays_number(file, "id_bytes");
+    events->destination_count = pace_arrays_number(file, "destinations");
+    events->feature_count = pace_arrays_number(file, "features");
+    events->node_feature_count = pace_arrays_number(file, "node_features");
     pace_array arrays[PACE_EVENT_ARRAYS];
-    pace_events_list_arrays(events, file, arrays);
+    list_arrays(events, json_is_true(json_object_get(file->description, "has_rows")),
+                json_is_true(json_object_get(file->description, "has_labels")), arrays);
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
-        PACE_TRY(pace_arrays_map(file, arrays[i], error));
-    return pace_events_check(events, file, error);
+        PACE_TRY(maps ? pace_arrays_map(file, arrays[i], error)
+                      : pace_arrays_read(file, arrays[i], events->folder, error));
+    return check_arrays(events, file, error);
 }
 
+/* The caller frees `*out` also after a failure. */
 static pace_status map_cache(pace_events **out, const pace_events_request *request,
                              const pace_arrays *file, pace_error *error) {
-    pace_events *events = NULL;
-    pace_status status = pace_events_create(&events, file->description, request->folder, error);
-    if (status != PACE_ERROR_MEMORY)
-        status = status ? pace_arrays_refuse(file, "description", error)
-                        : map_events(events, file, error);
-    if (status != PACE_OK) {
-        pace_events_free(events);
-        return status;
-    }
+    const pace_status status = pace_events_create(out, file->description, request->folder, error);
+    if (status != PACE_OK)
+        return *out ? pace_arrays_refuse(file, "description", error) : status;
+    pace_events *events = *out;
+    const char *sha256 = pace_json_text_at(file->description, "sha256");
+    events->train_end = pace_arrays_number(file, "train_end");
+    events->val_end = pace_arrays_number(file, "val_end");
+    events->generated = json_is_true(json_object_get(file->description, "generated"));
+    if (!sha256 || !(events->seconds_per_tick > 0) || pace_arrays_number(file, "begin") != 0 ||
+        events->train_end < 1 || events->val_end <= events->train_end ||
+        pace_arrays_number(file, "count") <= events->val_end ||
+        pace_arrays_number(file, "destinations") < 2)
+        return pace_arrays_refuse(file, "description", error);
+    snprintf(events->sha256, sizeof events->sha256, "%s", sha256);
+    PACE_TRY(pace_events_read_arrays(events, file, true, error));
     if (request->ignores_label) {
         pace_store_free(events->labels);
         json_decref(events->label_schema);
@@ -110,7 +106,6 @@ static pace_status map_cache(pace_events **out, const pace_events_request *reque
     }
     pace_note(request->monitor, "mapped %s", file->path.text);
     pace_events_note_counts(events, request->monitor);
-    *out = events;
     return PACE_OK;
 }
 
@@ -185,7 +180,7 @@ static pace_status write_cache(pace_events *events, const char *path, origin now
                               "label", events->label_schema, "options", now.options));
     pace_json_set_known(&description, "stamp", json_incref(now.stamp));
     pace_array arrays[PACE_EVENT_ARRAYS];
-    pace_events_list_arrays(events, NULL, arrays);
+    pace_events_list_arrays(events, arrays);
     const pace_status status =
         pace_arrays_write(&file, &cache_kind, description, arrays, PACE_COUNT(arrays), error);
     return pace_writer_end(&file, status, error);
@@ -219,6 +214,8 @@ static pace_status read_through(pace_events **out, const pace_events_request *re
     if (pace_path_is_file(cache) && pace_arrays_open(file, cache, &cache_kind, NULL) == PACE_OK &&
         is_current(file, request->path, now) && map_cache(out, request, file, NULL) == PACE_OK)
         return PACE_OK;
+    pace_events_free(*out);
+    *out = NULL;
     PACE_TRY(pace_output_check(cache_output(cache), error));
     PACE_TRY(pace_events_read(out, request, error));
     return write_cache(*out, cache, now, error);

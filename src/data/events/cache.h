@@ -18,12 +18,10 @@ enum { PACE_EVENT_ARRAYS = 8 };
 /* What a cache and a state both store of a log: its counts, which go first, and then its arrays.
  * Those of eight-byte elements come first, and those of single bytes last. */
 json_t *pace_events_counts(const pace_events *events);
-void pace_events_take_counts(pace_events *events, const pace_arrays *file);
-void pace_events_list_arrays(pace_events *events, const pace_arrays *file,
-                             pace_array arrays[PACE_EVENT_ARRAYS]);
+void pace_events_list_arrays(pace_events *events, pace_array arrays[PACE_EVENT_ARRAYS]);
 
-/* Refuses stored events that would lead outside their arrays, or back in time. */
-pace_status pace_events_check(const pace_events *events, const pace_arrays *file,
-                              pace_error *error);
+/* Reads both back, and checks them. With `maps`, the arrays stay in the file. */
+pace_status pace_events_read_arrays(pace_events *events, const pace_arrays *file, bool maps,
+                                    pace_error *error);
 
 #endif

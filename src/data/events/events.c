@@ -177,12 +177,6 @@ pace_status pace_events_read(pace_events **out, const pace_events_request *reque
     return status;
 }
 
-pace_status pace_events_load(pace_events **out, const char *path,
-                             const pace_events_options *options, const pace_monitor *monitor,
-                             pace_error *error) {
-    return pace_events_read(out, &(pace_events_request){path, options, monitor}, error);
-}
-
 pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,
                                pace_error *error) {
     pace_events *events = *out = pace_allocate(1, sizeof *events, "the events", error);

@@ -84,11 +84,6 @@ typedef struct pace_events_request {
 pace_status pace_events_read(pace_events **out, const pace_events_request *request,
                              pace_error *error);
 
-/* The same for a new log that is held in memory. */
-pace_status pace_events_load(pace_events **out, const char *path,
-                             const pace_events_options *options, const pace_monitor *monitor,
-                             pace_error *error);
-
 /* A log without events or nodes, of the kind that a run's config or a cache's description reads. */
 pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,
                                pace_error *error);

@@ -111,12 +111,7 @@ static pace_status read_events(pace_tgn_state *state, pace_error *error) {
         pace_arrays_number(file, "neighbours") != state->graph.slots ||
         pace_arrays_number(file, "memory_width") != state->graph.memory.columns)
         return of_other_run(state, error);
-    pace_events_take_counts(events, file);
-    pace_array arrays[PACE_EVENT_ARRAYS];
-    pace_events_list_arrays(events, file, arrays);
-    for (size_t i = 0; i < PACE_COUNT(arrays); i++)
-        PACE_TRY(pace_arrays_read(file, arrays[i], events->folder, error));
-    return pace_events_check(events, file, error);
+    return pace_events_read_arrays(events, file, false, error);
 }
 
 /* A state from before fingerprints has the SHA-256 of its last file. All the events of its last
@@ -246,7 +241,7 @@ pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_write
                                  state->graph.ties ? 2 * state->events->count : 0};
     pace_array arrays[GRAPH_ARRAYS + PACE_EVENT_ARRAYS];
     list_arrays(&state->graph, counts, arrays);
-    pace_events_list_arrays(state->events, NULL, arrays + GRAPH_ARRAYS);
+    pace_events_list_arrays(state->events, arrays + GRAPH_ARRAYS);
     const pace_status status = pace_arrays_write(
         file, &state_kind, describe(state, weights, counts), arrays, PACE_COUNT(arrays), error);
     pace_graph_sweep(&state->graph, false);

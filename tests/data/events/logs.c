@@ -8,7 +8,8 @@ static heard_notes heard;
 const pace_events *load_file(const char *path, const pace_events_options *options) {
     pace_error error;
     pace_events_free(last);
-    assert_ok(pace_events_load(&last, path, options, listen_for_notes(&heard), &error));
+    const pace_events_request request = {path, options, listen_for_notes(&heard)};
+    assert_ok(pace_events_read(&last, &request, &error));
     return last;
 }
 
@@ -36,11 +37,12 @@ void assert_load_fails(const char *path, const pace_events_options *options, pac
                        const char *part) {
     pace_error error = {"no error"};
     pace_events *events = NULL;
-    const pace_status given = pace_events_load(&events, path, options, NULL, &error);
+    const pace_events_request request = {path, options};
+    const pace_status given = pace_events_read(&events, &request, &error);
     assert_contains(error.message, part);
     assert_int_equal(given, status);
     assert_null(events);
-    assert_int_equal(pace_events_load(&events, path, options, NULL, NULL), status);
+    assert_int_equal(pace_events_read(&events, &request, NULL), status);
 }
 
 int forget_logs(void **state) {
