@@ -264,15 +264,12 @@ pace_status pace_header_find(pace_table *table, int64_t *first_row, pace_error *
                     .width = state->splitter.width,
                     .judged = pace_min(state->splitter.width, JUDGED_COLUMNS)};
     find_value_columns(&found);
-    const pace_header wanted = state->options.header;
-    int64_t index = wanted == PACE_HEADER_ABSENT ? -1 : choose_header(&found);
+    int64_t index = choose_header(&found);
     const int64_t titles = index >= 0 ? index : count_titles(&found);
-    const bool is_below_search = wanted == PACE_HEADER_GUESS && index < 0 && titles >= MAX_TITLES &&
-                                 count_names(&found, titles) > 0;
-    if (wanted == PACE_HEADER_PRESENT || is_below_search)
-        index = titles;
+    if (index < 0 && titles >= MAX_TITLES && count_names(&found, titles) > 0)
+        index = titles; /* it lies below the rows that were searched */
     pace_head_row header = index >= 0 ? state->head.rows[index] : (pace_head_row){0};
-    if (index < 0 && wanted == PACE_HEADER_GUESS)
+    if (index < 0)
         PACE_TRY(read_commented_header(state, &found, &header, error));
     if (titles > 0)
         pace_note(state->options.monitor,

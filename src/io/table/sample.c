@@ -1,11 +1,42 @@
-/* Copies a table's first rows, from which its layout and its columns' contents are judged. */
-#include "base/memory.h"
+/* Copies a table's first rows, from which its layout and its columns' contents are judged, and
+ * refuses rows that cannot be read. */
+#include "base/format.h"
 #include "io/table/date.h"
 #include "io/table/state.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { MAX_HEAD_CELLS = 8 * PACE_MAX_COLUMNS };
+
+pace_status pace_row_refuse(const pace_table *table, pace_split result, int64_t line,
+                            pace_error *error) {
+    if (result == PACE_SPLIT_TOO_WIDE)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s:%" PRId64 ": more than %s columns, which is the limit; leave some out",
+                         table->name, line, pace_format_integer(PACE_MAX_COLUMNS).text);
+    if (result == PACE_SPLIT_OPEN_QUOTE)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s:%" PRId64 ": a quote opens a cell and none closes it; within quotes, "
+                         "write a quote twice",
+                         table->name, line);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s:%" PRId64 ": the row is longer than %d MiB, or a quote is never closed",
+                     table->name, line, PACE_LONGEST_ROW >> 20);
+}
+
+pace_status pace_row_refuse_width(const pace_table *table, const pace_cell *cells, int64_t count,
+                                  int64_t line, pace_error *error) {
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s:%" PRId64 ": the row that starts with %s has %" PRId64
+                     " cell%s, and the table %" PRId64 " column%s%s",
+                     table->name, line, pace_cell_quote(cells[0]).text, count,
+                     count == 1 ? "" : "s", table->column_count,
+                     table->column_count == 1 ? "" : "s",
+                     table->state->options.prose
+                         ? "; a text that holds a separator or a line break needs quotes round it"
+                         : "");
+}
 
 static void copy_row(pace_head_row *row, const pace_splitter *splitter, pace_cell **cells,
                      char **text) {
@@ -48,20 +79,14 @@ pace_status pace_head_read(pace_table *table, pace_error *error) {
 }
 
 pace_status pace_sample_take(pace_table *table, int64_t first_row, pace_error *error) {
-    pace_table_state *state = table->state;
-    const int64_t width = table->column_count;
-    const int64_t room = pace_min((state->head.count - first_row) * width, MAX_HEAD_CELLS);
-    table->sample = state->sample = pace_allocate(room, sizeof(pace_cell), "reading", error);
-    if (!state->sample)
-        return PACE_ERROR_MEMORY;
+    const pace_table_state *state = table->state;
     for (int64_t i = first_row; i < state->head.count; i++) {
         const pace_head_row *row = &state->head.rows[i];
         if (pace_row_is_comment(table, row->cells, row->count))
             continue;
         if (!pace_row_fits(table, row->cells, row->count))
             return pace_row_refuse_width(table, row->cells, row->count, row->from.line, error);
-        memcpy(state->sample + table->sample_count++ * width, row->cells,
-               (size_t)width * sizeof(pace_cell));
+        table->sample[table->sample_count++] = row->cells;
     }
     if (table->sample_count > 0)
         return PACE_OK;

@@ -1,9 +1,11 @@
-/* Finds what separates a table's cells, by trying each candidate on its first rows. */
+/* Finds what separates a table's cells, by trying each candidate on its first rows and judging
+ * whether its cells look like values, headers or sentences. */
 #include "io/duration.h"
 #include "io/table/date.h"
 #include "io/table/state.h"
 
 enum { TRIED_ROWS = 200, TRIED_CELLS = 16 };
+enum { JUDGED_CELLS = 64, LONGEST_NAME = 32, MAX_WIDE_BYTES = 24, MAX_NAME_SPACES = 1 };
 
 static const char candidates[] = "\t;|,"; /* the rarer in ordinary text, the earlier */
 
@@ -27,6 +29,38 @@ bool pace_cell_is_value(pace_cell cell) {
     double seconds = 0; /* a short "1h" or "30d" may well be a header */
     return pace_cell_is_number(cell) || pace_cell_is_date(cell) ||
            (cell.length > 3 && pace_duration_parse(cell, '.', 1, &seconds));
+}
+
+/* Some scripts have no spaces, so bytes beyond ASCII count as well. */
+static bool is_sentence(pace_cell cell) {
+    if (cell.length > LONGEST_NAME)
+        return true;
+    int spaces = 0, wide = 0;
+    for (int64_t i = 0; i < cell.length; i++) {
+        spaces += cell.text[i] == ' ';
+        wide += (unsigned char)cell.text[i] >= 0x80;
+    }
+    return spaces > MAX_NAME_SPACES || wide > MAX_WIDE_BYTES ||
+           (spaces > 0 && strchr(".!?", cell.text[cell.length - 1]));
+}
+
+pace_naming pace_prose_judge(const pace_prose *prose, const pace_cell *cells, int64_t count) {
+    pace_naming naming = {0};
+    for (int64_t i = 0; i < pace_min(count, JUDGED_CELLS); i++) {
+        if (cells[i].length == 0)
+            continue;
+        const bool is_expected = prose->is_name(prose->context, cells[i]);
+        naming.expected += is_expected;
+        naming.others += !is_expected;
+        naming.sentences += !is_expected && is_sentence(cells[i]);
+    }
+    return naming;
+}
+
+bool pace_prose_has_lone_name(const pace_prose *prose, pace_splitter *splitter, pace_text text) {
+    pace_splitter_use(splitter, '\n');
+    return pace_split_row(splitter, &text) == PACE_SPLIT_ROW &&
+           pace_prose_judge(prose, splitter->cells, 1).expected > 0;
 }
 
 /* Of equally common widths the later wins, since titles and short headers come first. */

@@ -14,8 +14,6 @@ typedef struct pace_head_row {
     pace_text from; /* the text from this row on */
 } pace_head_row;
 
-enum { PACE_SAMPLE_ROWS = 1000 };
-
 /* A copy of the first rows that are not blank. */
 typedef struct pace_head {
     pace_head_row rows[PACE_SAMPLE_ROWS];
@@ -25,6 +23,7 @@ typedef struct pace_head {
 } pace_head;
 
 typedef struct pace_table_state {
+    pace_table table;
     pace_table_options options;
     char *name;
     char *buffer;
@@ -42,9 +41,8 @@ typedef struct pace_table_state {
 
     pace_head head;
     pace_cell *names;
-    pace_cell *sample;
-    char *marks;         /* [column_count] decimal marks; 0 until a cell needs one */
-    char *earlier_marks; /* [column_count] after those: see pace_table_expect_mark */
+    char marks[PACE_MAX_COLUMNS];         /* decimal marks; 0 until a cell needs one */
+    char earlier_marks[PACE_MAX_COLUMNS]; /* see pace_table_expect_mark */
     char earlier_separator;
 } pace_table_state;
 

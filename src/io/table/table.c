@@ -132,20 +132,12 @@ static pace_status find_layout(pace_table *table, pace_error *error) {
                   state->text.line);
     PACE_TRY(pace_sample_take(table, first_row, error));
     state->text = start_of_rows(state, first_row);
-    state->marks = pace_allocate(table->column_count, 2, "reading", error);
-    if (!state->marks)
-        return PACE_ERROR_MEMORY;
-    state->earlier_marks = state->marks + table->column_count;
     memset(state->marks, state->options.decimal_mark, (size_t)table->column_count);
     return PACE_OK;
 }
 
-static pace_status set_up(pace_table *table, const char *path, const pace_table_options *options,
-                          pace_error *error) {
-    pace_table_state *state = table->state = calloc(1, sizeof *state);
-    if (!state)
-        return PACE_OUT_OF_MEMORY(error);
-    state->options = options ? *options : (pace_table_options){0};
+static pace_status set_up(pace_table *table, const char *path, pace_error *error) {
+    pace_table_state *state = table->state;
     state->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
     state->buffer = malloc(BUFFER_BYTES);
     state->splitter.scratch = malloc(BUFFER_BYTES);
@@ -154,7 +146,6 @@ static pace_status set_up(pace_table *table, const char *path, const pace_table_
         return PACE_OUT_OF_MEMORY(error);
     table->name = state->decoder.name = state->name;
     table->comment = state->first_comment;
-    table->separator = state->options.separator;
     state->text = (pace_text){.at = state->buffer, .end = state->buffer, .line = 1};
     PACE_TRY(
         pace_source_open(&state->decoder.source, path, table->name, state->options.monitor, error));
@@ -163,32 +154,34 @@ static pace_status set_up(pace_table *table, const char *path, const pace_table_
 
 pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
                             pace_error *error) {
-    pace_table *table = calloc(1, sizeof *table);
-    const pace_status status =
-        table ? set_up(table, path, options, error) : PACE_OUT_OF_MEMORY(error);
-    if (status != PACE_OK)
-        pace_table_free(table);
-    *out = status == PACE_OK ? table : NULL;
+    pace_table_state *state = calloc(1, sizeof *state);
+    *out = NULL;
+    if (!state)
+        return PACE_OUT_OF_MEMORY(error);
+    state->table.state = state;
+    state->options = options ? *options : (pace_table_options){0};
+    const pace_status status = set_up(&state->table, path, error);
+    if (status == PACE_OK)
+        *out = &state->table;
+    else
+        pace_table_free(&state->table);
     return status;
 }
 
 void pace_table_free(pace_table *table) {
-    pace_table_state *state = table ? table->state : NULL;
-    if (state) {
-        pace_source_close(state->decoder.source);
-        free(state->name);
-        free(state->buffer);
-        free(state->splitter.scratch);
-        free(state->splitter.cells);
-        free(state->commented_header);
-        free(state->head.cells);
-        free(state->head.text);
-        free(state->names);
-        free(state->sample);
-        free(state->marks);
-    }
+    if (!table)
+        return;
+    pace_table_state *state = table->state;
+    pace_source_close(state->decoder.source);
+    free(state->name);
+    free(state->buffer);
+    free(state->splitter.scratch);
+    free(state->splitter.cells);
+    free(state->commented_header);
+    free(state->head.cells);
+    free(state->head.text);
+    free(state->names);
     free(state);
-    free(table);
 }
 
 static void finish(pace_table *table) {

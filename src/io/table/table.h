@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "io/table/number.h"
 
-typedef enum pace_header { PACE_HEADER_GUESS, PACE_HEADER_PRESENT, PACE_HEADER_ABSENT } pace_header;
+enum { PACE_SAMPLE_ROWS = 1000 };
 
 /* Hints for a table of free text. Spaces are then never a separator, and a sentence is never taken
  * for a header. */
@@ -16,11 +16,8 @@ typedef struct pace_prose {
     bool may_be_lines; /* the file may be plain lines of text, whose commas are part of them */
 } pace_prose;
 
-/* What is left zero is found from the file. */
 typedef struct pace_table_options {
-    char separator; /* ' ' for runs of spaces; '\n' for one column */
-    char decimal_mark;
-    pace_header header;
+    char decimal_mark;           /* 0 to find it from the file */
     const pace_prose *prose;     /* must outlive the table */
     const pace_monitor *monitor; /* hears of progress, and of lines that are passed over */
     bool keeps_blank_rows;       /* for output that lines up with the input, row by row */
@@ -33,14 +30,14 @@ pace_status pace_decimal_mark_named(char *mark, const char *name, pace_error *er
 typedef struct pace_table {
     const char *name;    /* of the file, for messages */
     const char *comment; /* the first comment above the table, without its marker; or "" */
-    char separator;
+    char separator;      /* ' ' for runs of spaces; '\n' for one column */
     bool has_header;
     int64_t column_count;
     const pace_cell *names; /* [column_count]; empty where a column has none */
 
     /* A copy of the first rows, for choosing what to make of each column. It holds at least one
      * row, and pace_table_next still starts with the first. */
-    const pace_cell *sample; /* [sample_count][column_count] */
+    const pace_cell *sample[PACE_SAMPLE_ROWS]; /* [sample_count][column_count] */
     int64_t sample_count;
 
     const pace_cell *cells; /* the current row, valid until the next; NULL after the last */
@@ -62,7 +59,7 @@ pace_status pace_table_next(pace_table *table, pace_error *error);
 const char *pace_table_sha256(const pace_table *table);
 
 static inline pace_cell pace_table_sample(const pace_table *table, int64_t row, int64_t column) {
-    return table->sample[row * table->column_count + column];
+    return table->sample[row][column];
 }
 
 /* Finds the column that `name` gives by its header, in any letter case, or by its number from 1.

@@ -103,11 +103,8 @@ static void look_at_columns(const pace_table *table) {
 
 /* A hash of all cells; 0 if the table is refused. */
 static uint64_t read_table(const char *path, bool converts) {
-    const pace_table_options options = {
-        .separator = "\0,;\t \n"[option_number("separator", 0, 5)],
-        .decimal_mark = "\0.,"[option_number("decimal", 0, 2)],
-        .header = (pace_header)option_number("header", 0, PACE_HEADER_ABSENT),
-        .monitor = &fuzz_monitor};
+    const pace_table_options options = {.decimal_mark = "\0.,"[option_number("decimal", 0, 2)],
+                                        .monitor = &fuzz_monitor};
     pace_table *table = NULL;
     bool is_read = accepts(pace_table_open(&table, path, &options, &fuzz_error));
     if (is_read && converts)

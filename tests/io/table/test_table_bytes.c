@@ -82,15 +82,16 @@ static void utf16_pairs_survive_the_end_of_a_read(void **state) {
     (void)state;
     enum { ROWS = 40000 };
     static char16_t wide[1 + 3 * ROWS] = {0xFEFF};
-    static char expected[5 * ROWS + 1];
+    static char expected[5 * ROWS + 2];
     for (size_t row = 0; row < ROWS; row++) {
         memcpy(wide + 1 + 3 * row, u"\U0001F600\n", 6);
-        snprintf(expected + 5 * row, 6, "\U0001F600/");
+        snprintf(expected + 1 + 5 * row, 6, "\U0001F600/");
     }
+    expected[0] = '['; /* the first row is the header */
+    expected[5] = ']';
     pace_error error;
     char *rows = NULL;
-    const pace_table_options options = {.header = PACE_HEADER_ABSENT};
-    assert_ok(read_rows(&rows, write_utf16(wide, PACE_COUNT(wide), false), &options, &error));
+    assert_ok(read_rows(&rows, write_utf16(wide, PACE_COUNT(wide), false), NULL, &error));
     assert_true(strcmp(rows, expected) == 0);
     free(rows);
 }

@@ -74,20 +74,6 @@ static void the_separator_is_not_confused_with_the_text(void **state) {
     check("a\tt\tlist\nx\t1\t1,2,3,4\ny\t2\t5,6,7,8\n", "[a|t|list]x|1|1,2,3,4/y|2|5,6,7,8/");
 }
 
-static void options_settle_the_layout(void **state) {
-    (void)state;
-    pace_error error;
-    char *rows = NULL;
-    const pace_table_options lines = {.separator = '\n', .header = PACE_HEADER_ABSENT};
-    assert_ok(read_rows(&rows, write_text("t", "well, yes\n\"no, never\n"), &lines, &error));
-    assert_string_equal(rows, "well, yes/\"no, never/");
-    free(rows);
-    const pace_table_options headed = {.header = PACE_HEADER_PRESENT};
-    assert_ok(read_rows(&rows, write_text("t", "2023,2024\n5,6\n"), &headed, &error));
-    assert_string_equal(rows, "[2023|2024]5|6/");
-    free(rows);
-}
-
 static void quotes_hold_anything_and_stray_ones_lose_no_row(void **state) {
     (void)state;
     check("text,n\n\"a,b\",1\n\"say \"\"hi\"\"\",2\n\"two\r\nlines\",3\n5\" disk,4\n\"a\" b,5\n",
@@ -255,7 +241,6 @@ int main(void) {
         cmocka_unit_test(a_first_row_of_data_is_never_a_header),
         cmocka_unit_test(headers_may_be_short_numbered_or_over_text),
         cmocka_unit_test(the_separator_is_not_confused_with_the_text),
-        cmocka_unit_test(options_settle_the_layout),
         cmocka_unit_test(quotes_hold_anything_and_stray_ones_lose_no_row),
         cmocka_unit_test(faulty_rows_are_named_by_line),
         cmocka_unit_test(input_past_the_limits_is_refused),
