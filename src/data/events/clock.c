@@ -39,21 +39,14 @@ bool pace_ticks_of(int64_t *ticks, pace_instant instant, pace_instant nanosecond
     return instant >= -INT64_MAX && instant <= INT64_MAX;
 }
 
-/* Text that is a number under both decimal marks is read by the run's. */
-static bool parse_number(pace_decimal *number, pace_cell text, char given, char of_run) {
-    if (given)
-        return pace_decimal_parse(text, given, number);
-    return pace_decimal_parse(text, of_run == ',' ? ',' : '.', number) ||
-           pace_decimal_parse(text, of_run == ',' ? '.' : ',', number);
-}
-
 const char *pace_time_parse(int64_t *ticks, pace_cell text, pace_time_spelling spelling,
                             pace_clock_form form, bool is_unix) {
     pace_decimal number;
     pace_date date = {0};
     const pace_time_unit *unit = spelling.unit;
     const pace_date_order order = spelling.order ? spelling.order : form.order;
-    const bool is_number = parse_number(&number, text, spelling.mark, form.mark);
+    const bool is_number = spelling.mark ? pace_decimal_parse(text, spelling.mark, &number)
+                                         : pace_decimal_parse_either(text, form.mark, &number);
     const char *fault = is_number && (unit || form.unit) ? "" : pace_date_parse(text, order, &date);
     if (fault && is_number) {
         if (!unit)

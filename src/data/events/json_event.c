@@ -154,17 +154,10 @@ static pace_status read_category(pace_feature *feature, const json_t *value, pac
     return PACE_OK;
 }
 
-/* Text that is a number under both decimal marks is read by the run's. */
-static bool parse_number(const pace_feature *feature, pace_cell cell, double *number) {
-    const char own = pace_cell_decimal_mark(cell);
-    return pace_number_parse(cell, (char)(own ? own : feature->mark ? feature->mark : '.'), number);
-}
-
 static pace_status read_raw(pace_feature *feature, const json_t *value, const char *name,
                             float *raw, pace_error *error) {
     const bool is_number = feature->role == PACE_ROLE_NUMBER;
     const char *text = json_is_true(value) ? "1" : json_is_false(value) ? "0" : "";
-    double number = json_number_value(value);
     pace_spelling spare;
     if (!json_is_null(value) && !json_is_boolean(value) && !(is_number && json_is_number(value)))
         PACE_TRY(pace_json_event_text(&text, value, name, &spare, error));
@@ -174,9 +167,12 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
         return read_category(feature, value, cell, raw, error);
     if (!json_is_number(value) && pace_cell_is_missing(cell))
         return PACE_OK;
-    if (!json_is_number(value) && !parse_number(feature, cell, &number))
+    pace_decimal written;
+    if (!json_is_number(value) && !pace_decimal_parse_either(cell, feature->mark, &written))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is %s, which is not a number", name,
                          pace_cell_quote(cell).text);
+    const double number =
+        json_is_number(value) ? json_number_value(value) : pace_decimal_value(&written, cell);
     if (!(fabs(number - feature->offset) <= FLT_MAX))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is too large for a feature", name);
     *raw = (float)(number - feature->offset);

@@ -266,11 +266,15 @@ static pace_phrase list_columns(const leak_search *state, bool only_leaks, bool 
     return by_name && list.length >= LONGEST_LIST ? list_columns(state, only_leaks, false) : list;
 }
 
-static const char *quote_for(const char *list) {
-    for (const char *at = list; *at; at++)
+/* A flag's value as a shell takes it: `earlier`, unless that is NULL, and then the columns. */
+static pace_phrase flag_value(const char *earlier, pace_phrase columns) {
+    pace_phrase list = {0}, quoted = {0};
+    pace_phrase_add(&list, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", columns.text);
+    pace_phrase_add(&quoted, "'%s'", list.text);
+    for (const char *at = list.text; *at; at++)
         if (!pace_is_letter(*at) && !pace_is_digit(*at) && !strchr(",:._-", *at))
-            return "'";
-    return "";
+            return quoted;
+    return list;
 }
 
 static pace_phrase name_leaks(const leak_search *state) {
@@ -298,29 +302,23 @@ static pace_phrase name_leaks(const leak_search *state) {
 
 static pace_status refuse(const leak_search *state, bool rows_leak, pace_error *error) {
     const bool is_one = state->counts[0] + state->counts[1] == 1;
-    const pace_phrase leaks = list_columns(state, true, true),
-                      all = list_columns(state, false, true);
+    const pace_phrase ignore = flag_value(state->options.ignore, list_columns(state, true, true));
+    const pace_phrase all = flag_value(NULL, list_columns(state, false, true));
     const char *them = is_one ? "it" : "them";
-    pace_phrase ignore = {0};
-    const char *earlier = state->options.ignore;
-    pace_phrase_add(&ignore, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", leaks.text);
-    const char *quote = quote_for(ignore.text);
     if (rows_leak)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: whether a node has a row in --node-features alone gives the label %s "
                          "away. Give every node a row or leave the table out; if it is meant so, "
-                         "set --features %s%s%s",
-                         pace_log_name(state->request->path), state->label.text,
-                         quote_for(all.text), all.text, quote_for(all.text));
+                         "set --features %s",
+                         pace_log_name(state->request->path), state->label.text, all.text);
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "%s: %s%s alone gives the label %s away in training. If that is target "
-                     "leakage, leave %s out%s with --ignore %s%s%s; if %s known when an event is "
-                     "scored, keep %s with --features %s%s%s",
+                     "leakage, leave %s out%s with --ignore %s; if %s known when an event is "
+                     "scored, keep %s with --features %s",
                      pace_log_name(state->request->path), is_one ? "" : "each of ",
                      name_leaks(state).text, state->label.text, them,
-                     state->request->config ? " of a new run" : "", quote, ignore.text, quote,
-                     is_one ? "it is" : "they are", them, quote_for(all.text), all.text,
-                     quote_for(all.text));
+                     state->request->config ? " of a new run" : "", ignore.text,
+                     is_one ? "it is" : "they are", them, all.text);
 }
 
 static pace_status find_leaks(leak_search *state, int table, int64_t rivals, pace_error *error) {

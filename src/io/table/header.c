@@ -19,11 +19,17 @@ typedef struct layout {
     int64_t value_columns;
 } layout;
 
-/* What one row has in the columns that hold values. */
+/* What some cells hold, blanks aside. */
 typedef struct tally {
     int64_t values;
     int64_t words;
 } tally;
+
+static void add_cell(tally *seen, pace_cell cell) {
+    const bool is_value = pace_cell_is_value(cell);
+    seen->values += is_value;
+    seen->words += !is_value && !pace_cell_is_missing(cell);
+}
 
 static pace_cell cell_at(const pace_head_row *row, int64_t column) {
     return column < row->count ? row->cells[column] : (pace_cell){"", 0};
@@ -34,14 +40,10 @@ static void find_value_columns(layout *table) {
     const pace_head *head = table->head;
     const int64_t first = pace_max(head->count / 2, head->count - JUDGED_ROWS);
     for (int64_t column = 0; column < table->judged; column++) {
-        int64_t values = 0, words = 0;
-        for (int64_t i = first; i < head->count; i++) {
-            const pace_cell cell = cell_at(&head->rows[i], column);
-            const bool is_value = pace_cell_is_value(cell);
-            values += is_value;
-            words += !is_value && !pace_cell_is_missing(cell);
-        }
-        table->holds_values[column] = values > 0 && values >= words;
+        tally seen = {0};
+        for (int64_t i = first; i < head->count; i++)
+            add_cell(&seen, cell_at(&head->rows[i], column));
+        table->holds_values[column] = seen.values > 0 && seen.values >= seen.words;
         table->value_columns += table->holds_values[column];
     }
 }
@@ -63,13 +65,9 @@ static int64_t count_before_numbering(const pace_head_row *row) {
 
 static tally tally_cells(const layout *table, const pace_head_row *row, int64_t count) {
     tally result = {0};
-    for (int64_t column = 0; column < pace_min(count, table->judged); column++) {
-        if (!table->holds_values[column])
-            continue;
-        const bool is_value = pace_cell_is_value(row->cells[column]);
-        result.values += is_value;
-        result.words += !is_value && !pace_cell_is_missing(row->cells[column]);
-    }
+    for (int64_t column = 0; column < pace_min(count, table->judged); column++)
+        if (table->holds_values[column])
+            add_cell(&result, row->cells[column]);
     return result;
 }
 

@@ -234,7 +234,7 @@ __attribute__((flatten)) bool pace_number_parse(pace_cell cell, char mark, doubl
 
 bool pace_cell_is_number(pace_cell cell) {
     pace_decimal number;
-    return pace_decimal_parse(cell, '.', &number) || pace_decimal_parse(cell, ',', &number);
+    return pace_decimal_parse_either(cell, '.', &number);
 }
 
 char pace_cell_decimal_mark(pace_cell cell) {

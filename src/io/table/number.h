@@ -19,6 +19,13 @@ typedef struct pace_decimal {
  * passed over, and "−5", "5-" and "(5)" are negative. "NaN" and "inf" are no numbers. */
 bool pace_decimal_parse(pace_cell cell, char mark, pace_decimal *out);
 
+/* The same under either mark. A cell that is a number under both is read by `likelier`, which is
+ * the point if it is 0. */
+static inline bool pace_decimal_parse_either(pace_cell cell, char likelier, pace_decimal *out) {
+    return pace_decimal_parse(cell, likelier == ',' ? ',' : '.', out) ||
+           pace_decimal_parse(cell, likelier == ',' ? '.' : ',', out);
+}
+
 /* The nearest double, or an infinity. `cell` is what `number` was parsed from. */
 double pace_decimal_value(const pace_decimal *number, pace_cell cell);
 

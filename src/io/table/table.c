@@ -109,15 +109,13 @@ static pace_text start_of_rows(pace_table_state *state, int64_t first_row) {
 static pace_status find_layout(pace_table *table, pace_error *error) {
     pace_table_state *state = table->state;
     const pace_prose *prose = state->options.prose;
-    PACE_TRY(buffer_head(table, error));
-    pace_text top = state->text;
-    skip_preamble(table);
-    while (!state->text.is_last && state->text.end - state->text.at < HEAD_BYTES / 2) {
-        state->last_comment.length = 0; /* comments filled the buffer, and will be overwritten */
+    pace_text top;
+    do { /* comments may fill the buffer, and are then overwritten */
+        state->last_comment.length = 0;
         PACE_TRY(buffer_head(table, error));
         top = state->text;
         skip_preamble(table);
-    }
+    } while (!state->text.is_last && state->text.end - state->text.at < HEAD_BYTES / 2);
     if (!table->separator)
         table->separator = pace_separator_guess(&state->splitter, state->text, prose);
     if (prose && table->separator == '\n')

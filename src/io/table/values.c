@@ -147,8 +147,6 @@ double pace_table_sample_number(const pace_table *table, int64_t row, int64_t co
     char mark = table->state->options.decimal_mark;
     if (!mark)
         mark = table->separator == ';' ? ',' : '.';
-    double number = NAN;
-    if (!pace_number_parse(cell, mark, &number))
-        pace_number_parse(cell, mark == '.' ? ',' : '.', &number);
-    return number;
+    pace_decimal number;
+    return pace_decimal_parse_either(cell, mark, &number) ? pace_decimal_value(&number, cell) : NAN;
 }
