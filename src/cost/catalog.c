@@ -1,10 +1,8 @@
 #include "cost/catalog.h"
 
-#include "base/memory.h"
 #include "cost/chips.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 /* GCP's catalog gives this price to a TPU slice of any size whose real one it lacks. */
@@ -50,13 +48,6 @@ bool pace_table_is_catalog(const pace_table *table) {
     const catalog_columns columns = find_columns(table);
     return columns.instance >= 0 && (columns.accelerator >= 0 || columns.vcpus >= 0) &&
            column_of(table, "system systemname") < 0;
-}
-
-pace_status pace_offers_add(pace_offers *offers, pace_offer offer, pace_error *error) {
-    PACE_TRY(pace_reserve(&offers->items, &offers->capacity, offers->count + 1, sizeof offer,
-                          "a catalog", error));
-    offers->items[offers->count++] = offer;
-    return PACE_OK;
 }
 
 pace_status pace_price_amount(double *amount, pace_table *table, int64_t column,
@@ -165,8 +156,8 @@ static void recognise(pace_offer *offer) {
             offer->dollars[spot] = NAN;
 }
 
-pace_status pace_catalog_read(pace_offers *rows, pace_table *table, pace_origin file,
-                              const char *const *regions, pace_pool *pool, pace_error *error) {
+static pace_status read_rows(pace_list *rows, pace_table *table, pace_origin file,
+                             const char *const *regions, pace_pool *pool, pace_error *error) {
     const catalog_columns columns = find_columns(table);
     if (columns.price < 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is a catalog without a column \"Price\"",
@@ -193,7 +184,7 @@ pace_status pace_catalog_read(pace_offers *rows, pace_table *table, pace_origin 
         PACE_TRY(read_sizes(&offer, table, &columns, error));
         recognise(&offer);
         if (is_wanted(regions, region, offer.origin.region))
-            PACE_TRY(pace_offers_add(rows, offer, error));
+            pace_list_add(pool, rows, pace_pool_copy(pool, &offer, sizeof offer));
     }
 }
 
@@ -202,15 +193,20 @@ static pace_excerpt name_key(const char *name) {
     return pace_normalised_name((pace_cell){name, (int64_t)strcspn(name, "+:")});
 }
 
-void pace_offers_index(pace_offers *offers, pace_pool *pool) {
-    for (int64_t i = 0; i < offers->count; i++) {
-        const pace_offer *offer = &offers->items[i];
-        const char *instance = pace_pool_format(pool, "%s", name_key(offer->instance).text);
-        pace_index_add(pool, &offers->by_name, instance, offer);
-        if (*offer->accelerator)
+pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origin file,
+                              const char *const *regions, pace_pool *pool, pace_error *error) {
+    pace_list rows = {0};
+    PACE_TRY(read_rows(&rows, table, file, regions, pool, error));
+    const pace_list joined = pool->exhausted ? (pace_list){0} : pace_gcp_join(pool, rows);
+    for (int64_t i = 0; i < joined.count && !pool->exhausted; i++) {
+        const pace_offer *offer = joined.items[i];
+        const char *const names[] = {offer->instance, offer->accelerator};
+        pace_list_add(pool, &offers->all, offer);
+        for (int j = 0; j < (*offer->accelerator ? 2 : 1); j++)
             pace_index_add(pool, &offers->by_name,
-                           pace_pool_format(pool, "%s", name_key(offer->accelerator).text), offer);
+                           pace_pool_format(pool, "%s", name_key(names[j]).text), offer);
     }
+    return pool->exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 pace_list pace_offers_named(const pace_offers *offers, const char *type) {

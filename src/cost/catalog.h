@@ -35,15 +35,9 @@ typedef struct pace_offer {
 } pace_offer;
 
 typedef struct pace_offers {
-    pace_offer *items; /* release with free() */
-    int64_t count, capacity;
-    pace_index by_name; /* of instance and of accelerator, once pace_offers_index has run */
+    pace_list all;      /* of pace_offer */
+    pace_index by_name; /* of instance and of accelerator */
 } pace_offers;
-
-pace_status pace_offers_add(pace_offers *offers, pace_offer offer, pace_error *error);
-
-/* After the last offer was added. */
-void pace_offers_index(pace_offers *offers, pace_pool *pool);
 
 /* All offers that `type` may name, and perhaps some more. */
 pace_list pace_offers_named(const pace_offers *offers, const char *type);
@@ -52,12 +46,12 @@ bool pace_table_is_catalog(const pace_table *table);
 
 /* Adds the table's offers in `regions`, or with NULL all of them. `file` is their origin, as far
  * as the rows do not give it. */
-pace_status pace_catalog_read(pace_offers *rows, pace_table *table, pace_origin file,
+pace_status pace_catalog_read(pace_offers *offers, pace_table *table, pace_origin file,
                               const char *const *regions, pace_pool *pool, pace_error *error);
 
-/* Adds `rows` to `offers`, with each accelerator that is priced alone joined to the hosts of its
- * zone that can carry it. `rows` may be reordered. */
-pace_status pace_gcp_join(pace_offers *offers, pace_offers *rows, pace_error *error);
+/* The offers among a catalog's `rows`, which it reorders. Each accelerator that is priced alone is
+ * joined to the hosts of its zone that can carry it. */
+pace_list pace_gcp_join(pace_pool *pool, pace_list rows);
 
 /* Reads a cell of the current row; `column` may be -1. A blank or a zero means unknown (NaN), never
  * free. */

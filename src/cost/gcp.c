@@ -63,44 +63,44 @@ static pace_offer joined(const pace_offer *host, const pace_offer *accelerator, 
 }
 
 /* One that finds no host is kept without a price, so that the report can say why it has none. */
-static pace_status add_accelerator(pace_offers *offers, const pace_offer *accelerator,
-                                   const pace_offer *zone, int64_t count, pace_error *error) {
+static void add_accelerator(pace_pool *pool, pace_list *offers, pace_offer *accelerator,
+                            pace_list zone) {
     bool hosted = false;
-    for (const pace_offer *host = zone; host < zone + count; host++) {
-        const bool attached = can_attach(host, accelerator);
-        if (!attached && !comes_with(host, accelerator))
+    for (int64_t i = 0; i < zone.count; i++) {
+        const bool attached = can_attach(zone.items[i], accelerator);
+        if (!attached && !comes_with(zone.items[i], accelerator))
             continue;
-        const pace_offer offer = joined(host, accelerator, attached);
+        const pace_offer offer = joined(zone.items[i], accelerator, attached);
         hosted |= offer.kind != PACE_ATTACHED_ODD;
-        PACE_TRY(pace_offers_add(offers, offer, error));
+        pace_list_add(pool, offers, pace_pool_copy(pool, &offer, sizeof offer));
     }
-    pace_offer alone = *accelerator;
-    alone.kind = PACE_ATTACHED;
-    alone.lacks_host = true;
-    alone.dollars[0] = alone.dollars[1] = NAN;
-    return hosted ? PACE_OK : pace_offers_add(offers, alone, error);
+    if (hosted)
+        return;
+    accelerator->kind = PACE_ATTACHED;
+    accelerator->lacks_host = true;
+    accelerator->dollars[0] = accelerator->dollars[1] = NAN;
+    pace_list_add(pool, offers, accelerator);
 }
 
 static int by_zone(const void *one, const void *other) {
-    const pace_offer *a = one, *b = other;
+    const pace_offer *a = *(pace_offer *const *)one, *b = *(pace_offer *const *)other;
     const int order = strcmp(a->origin.region, b->origin.region);
     return order != 0 ? order : strcmp(a->instance, b->instance);
 }
 
-pace_status pace_gcp_join(pace_offers *offers, pace_offers *rows, pace_error *error) {
-    if (rows->count > 0)
-        qsort(rows->items, (size_t)rows->count, sizeof *rows->items, by_zone);
-    for (int64_t first = 0, end = 0; first < rows->count; first = end) {
-        const pace_offer *zone = &rows->items[first];
-        while (end < rows->count &&
-               strcmp(rows->items[end].origin.region, zone->origin.region) == 0)
-            end++;
-        for (const pace_offer *row = zone; row < rows->items + end; row++) {
-            if (!*row->instance)
-                PACE_TRY(add_accelerator(offers, row, zone, end - first, error));
-            else if (!is_made_for_gpus(row))
-                PACE_TRY(pace_offers_add(offers, *row, error));
-        }
+pace_list pace_gcp_join(pace_pool *pool, pace_list rows) {
+    pace_offer **all = (pace_offer **)rows.items;
+    pace_index zones = {0};
+    pace_list offers = {0};
+    if (rows.count > 0)
+        qsort(all, (size_t)rows.count, sizeof(pace_offer *), by_zone);
+    for (int64_t i = 0; i < rows.count; i++)
+        pace_index_add(pool, &zones, all[i]->origin.region, all[i]);
+    for (int64_t i = 0; i < rows.count; i++) {
+        if (!*all[i]->instance)
+            add_accelerator(pool, &offers, all[i], pace_index_find(&zones, all[i]->origin.region));
+        else if (!is_made_for_gpus(all[i]))
+            pace_list_add(pool, &offers, all[i]);
     }
-    return PACE_OK;
+    return offers;
 }

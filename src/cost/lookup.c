@@ -68,8 +68,8 @@ static int closeness(const pace_price *price, pace_system_key system, bool any_s
                : 0;
 }
 
-const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
-                                   pace_amount amount) {
+static const pace_price *closest_row(const pace_prices *prices, pace_system_key system,
+                                     pace_amount amount) {
     const pace_price *best = NULL;
     int closest = 0;
     pace_list rows[LISTS];
@@ -79,7 +79,7 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
             const pace_price *row = rows[i].items[j];
             const int close =
                 states(row, amount) ? closeness(row, system, applies_to_any_size(amount)) : 0;
-            if (close > closest || (best && close == closest && row < best)) {
+            if (close > closest || (best && close == closest && row->number < best->number)) {
                 best = row;
                 closest = close;
             }
@@ -88,20 +88,18 @@ const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key sy
     return best;
 }
 
-const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key system, bool spot,
-                                   double *rate) {
-    const pace_amount of_whole = spot ? PACE_SPOT_HOURLY : PACE_HOURLY;
-    const pace_amount of_each = spot ? PACE_SPOT_CHIP_HOURLY : PACE_CHIP_HOURLY;
-    const pace_price *whole = pace_prices_find(prices, system, of_whole);
-    const pace_price *each = pace_prices_find(prices, system, of_each);
-    const double chips = each ? fmax(system.chips, each->chips) : NAN;
-    if (each && chips > 0 &&
-        (!whole || closeness(each, system, true) > closeness(whole, system, true))) {
-        *rate = each->amounts[of_each] * chips;
-        return each;
+pace_quote pace_prices_find(const pace_prices *prices, pace_system_key system, pace_amount amount) {
+    const pace_price *whole = closest_row(prices, system, amount);
+    if (amount == PACE_HOURLY || amount == PACE_SPOT_HOURLY) {
+        const pace_amount of_each =
+            amount == PACE_HOURLY ? PACE_CHIP_HOURLY : PACE_SPOT_CHIP_HOURLY;
+        const pace_price *each = closest_row(prices, system, of_each);
+        const double chips = each ? fmax(system.chips, each->chips) : NAN;
+        if (each && chips > 0 &&
+            (!whole || closeness(each, system, true) > closeness(whole, system, true)))
+            return (pace_quote){each->amounts[of_each] * chips, each};
     }
-    *rate = whole ? whole->amounts[of_whole] : NAN;
-    return whole;
+    return (pace_quote){whole && amount < PACE_AMOUNTS ? whole->amounts[amount] : NAN, whole};
 }
 
 static void price_record(pace_prices *prices, pace_record *record) {
@@ -118,9 +116,8 @@ static void price_record(pace_prices *prices, pace_record *record) {
                     closeness(row, system, applies_to_any_size(amount) && states(row, amount)) > 0;
         }
     }
-    double rate = NAN;
-    if (!pace_prices_rate(prices, system, false, &rate) && !prices->uncounted)
-        prices->uncounted = pace_prices_find(prices, system, PACE_CHIP_HOURLY) != NULL;
+    const double rate = pace_prices_find(prices, system, PACE_HOURLY).amount;
+    prices->uncounted |= isnan(rate) && closest_row(prices, system, PACE_CHIP_HOURLY);
     if (!isfinite(rate))
         return;
     /* MLPerf's logs do not hold the time from start to exit. Copies that ran together share the
@@ -137,8 +134,8 @@ static pace_status warn_of_unused_rows(const pace_prices *prices, const pace_mon
                                        pace_error *error) {
     const pace_price *first = NULL;
     int64_t count = 0;
-    for (int64_t i = 0; i < prices->row_count; i++) {
-        const pace_price *price = &prices->rows[i];
+    for (int64_t i = 0; i < prices->rows.count; i++) {
+        const pace_price *price = prices->rows.items[i];
         if (!price->used && !price->file)
             return PACE_FAIL(error, PACE_ERROR_USAGE,
                              "--instance: no result is of a system or chip \"%s\"", price->system);
@@ -158,8 +155,8 @@ static pace_status warn_of_unused_rows(const pace_prices *prices, const pace_mon
 
 pace_status pace_prices_apply(pace_prices *prices, pace_collection *collection, pace_error *error) {
     pace_pool *pool = &prices->pool;
-    for (int64_t i = 0; i < prices->row_count; i++) {
-        const pace_price *row = &prices->rows[i];
+    for (int64_t i = 0; i < prices->rows.count; i++) {
+        const pace_price *row = prices->rows.items[i];
         const double sizes[] = {row->chips > 0 ? row->chips : ANY_SIZE, EVERY_SIZE};
         for (int j = 0; j < (row->chips > 0 ? 2 : 1); j++)
             pace_index_add(pool, &prices->by_system,

@@ -1,8 +1,8 @@
 /* Reading the user's tables of prices. lookup.c finds a system's rows. */
 #include "cost/prices.h"
 
-#include "base/memory.h"
 #include "base/monitor.h"
+#include "cost/rental.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -75,35 +75,28 @@ static void warn_of_unknown_columns(const price_reader *reader, const pace_monit
     }
 }
 
-/* Rows for one system may complete each other, but not disagree. */
-static bool is_contradicted(pace_prices *prices, const pace_price *price) {
+/* Gives false if an earlier row contradicts it. Rows for one system may complete each other, but
+ * not disagree. */
+static bool add_row(pace_prices *prices, pace_price price) {
     pace_pool *pool = &prices->pool;
     const char *key =
-        pace_pool_format(pool, "%d %a %s", !price->file, fmax(0, price->chips), price->system);
-    const pace_list earlier = pace_index_find(&prices->stated, key);
-    pace_price *all = earlier.count > 0 ? earlier.items[0] : pace_pool_take(pool, 1, sizeof *all);
-    if (!all)
-        return false;
-    if (earlier.count == 0) {
-        *all = *price;
-        pace_index_add(pool, &prices->stated, key, all);
-    }
+        pace_pool_format(pool, "%d %a %s", !price.file, fmax(0, price.chips), price.system);
+    price.number = prices->rows.count;
+    pace_list_add(pool, &prices->rows, pace_pool_copy(pool, &price, sizeof price));
+    pace_list stated = pace_index_find(&prices->stated, key);
+    if (stated.count == 0)
+        stated =
+            pace_index_add(pool, &prices->stated, key, pace_pool_copy(pool, &price, sizeof price));
+    if (pool->exhausted)
+        return true;
+    pace_price *all = stated.items[0];
     for (int amount = 0; amount < PACE_AMOUNTS; amount++) {
-        if (fabs(all->amounts[amount] - price->amounts[amount]) > 0)
-            return true;
-        all->amounts[amount] = fmax(all->amounts[amount], price->amounts[amount]);
+        if (fabs(all->amounts[amount] - price.amounts[amount]) > 0)
+            return false;
+        all->amounts[amount] = fmax(all->amounts[amount], price.amounts[amount]);
     }
-    all->instance = *all->instance ? all->instance : price->instance;
-    return *price->instance && strcmp(all->instance, price->instance) != 0;
-}
-
-static pace_status add_row(pace_prices *prices, const pace_price *price, pace_error *error) {
-    if (prices->pool.exhausted)
-        return PACE_OUT_OF_MEMORY(error);
-    PACE_TRY(pace_reserve(&prices->rows, &prices->row_capacity, prices->row_count + 1,
-                          sizeof *price, "prices", error));
-    prices->rows[prices->row_count++] = *price;
-    return PACE_OK;
+    all->instance = *all->instance ? all->instance : price.instance;
+    return !*price.instance || strcmp(all->instance, price.instance) == 0;
 }
 
 /* The factor from `unit` to the column's own unit; NaN if the column does not accept that unit. */
@@ -182,9 +175,9 @@ static pace_status read_row(const price_reader *reader, pace_error *error) {
     PACE_TRY(read_amounts(&price, reader, error));
     if (name.length == 0)
         return PACE_BAD_CELL(table, columns[SYSTEM], error, "names no system");
-    if (!pool->exhausted && is_contradicted(reader->prices, &price))
+    if (!add_row(reader->prices, price))
         return PACE_BAD_CELL(table, columns[SYSTEM], error, "has another price in an earlier row");
-    return add_row(reader->prices, &price, error);
+    return PACE_OK;
 }
 
 static pace_status read_table(price_reader *reader, const pace_monitor *monitor,
@@ -238,36 +231,23 @@ static pace_status read_file(pace_prices *prices, const char *path,
     reader.file = pace_pool_printable(pool, reader.table->name);
     reader.origin =
         (pace_origin){short_name(reader.file), date_in(pool, short_name(reader.file)), ""};
-    const int64_t earlier_offers = prices->offers.count;
+    const int64_t earlier_offers = prices->offers.all.count;
     const bool catalog = pace_table_is_catalog(reader.table);
     const char **list = catalog ? &prices->catalogs : &prices->tables;
     *list = pace_pool_join(pool, *list ? *list : "", ", ", reader.file);
-    pace_offers rows = {0};
-    pace_status status =
-        catalog ? pace_catalog_read(&rows, reader.table, reader.origin, regions, pool, error)
-                : read_table(&reader, options->monitor, error);
-    status = status ? status : pace_gcp_join(&prices->offers, &rows, error);
-    free(rows.items);
+    pace_list_add(pool, &prices->paths, path);
+    const pace_status status = catalog ? pace_catalog_read(&prices->offers, reader.table,
+                                                           reader.origin, regions, pool, error)
+                                       : read_table(&reader, options->monitor, error);
     pace_table_free(reader.table);
-    if (status == PACE_OK && catalog && regions && prices->offers.count == earlier_offers)
+    if (status == PACE_OK && catalog && regions && prices->offers.all.count == earlier_offers)
         pace_note(options->monitor, "%s has nothing within --region", reader.file);
     return status == PACE_OK && pool->exhausted ? PACE_OUT_OF_MEMORY(error) : status;
 }
 
-pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
-                             const pace_compare_options *options, const char *const *regions,
-                             pace_error *error) {
-    pace_timings_options timings;
-    pace_table_options form = {.monitor = options->monitor};
-    PACE_TRY(pace_options_copy(&timings, sizeof timings, options->timings, error));
-    PACE_TRY(pace_decimal_mark_named(&form.decimal_mark, timings.decimal, error));
-    for (; *paths; paths++)
-        PACE_TRY(read_file(prices, *paths, &form, regions, error));
-    pace_offers_index(&prices->offers, &prices->pool);
-    return prices->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-}
-
-pace_status pace_prices_map_instance(pace_prices *prices, const char *mapping, pace_error *error) {
+/* Adds "SYSTEM=TYPE". */
+static pace_status map_instance(pace_prices *prices, const char *mapping, bool in_regions,
+                                pace_error *error) {
     pace_pool *pool = &prices->pool;
     const char *equals = strrchr(mapping, '=');
     if (!equals || equals == mapping || !equals[1])
@@ -281,15 +261,39 @@ pace_status pace_prices_map_instance(pace_prices *prices, const char *mapping, p
                         .origin = {"", "", ""}};
     for (int amount = 0; amount < PACE_AMOUNTS; amount++)
         price.amounts[amount] = NAN;
-    if (!pool->exhausted && is_contradicted(prices, &price))
+    if (!add_row(prices, price))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--instance ties \"%s\" to two types",
                          price.system);
-    return add_row(prices, &price, error);
+    if (pool->exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    if (!prices->catalogs)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--instance names a type in a catalog; give one with --prices");
+    if (!pace_offers_have(&prices->offers, price.instance, false))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--instance: there is no \"%s\" in %s%s",
+                         price.instance, prices->catalogs, in_regions ? ", within --region" : "");
+    return PACE_OK;
 }
 
-void pace_prices_free(pace_prices *prices) {
-    pace_pool_free(&prices->pool);
-    free(prices->rows);
-    free(prices->offers.items);
-    *prices = (pace_prices){0};
+pace_status pace_prices_read(pace_prices *prices, const pace_compare_options *compare,
+                             const pace_plan_options *plan, pace_error *error) {
+    pace_timings_options timings;
+    pace_table_options form = {.monitor = compare->monitor};
+    PACE_TRY(pace_options_copy(&timings, sizeof timings, compare->timings, error));
+    PACE_TRY(pace_decimal_mark_named(&form.decimal_mark, timings.decimal, error));
+    if (compare->prices)
+        PACE_TRY(read_file(prices, compare->prices, &form, plan->regions, error));
+    for (const char *const *path = plan->prices; path && *path; path++)
+        PACE_TRY(read_file(prices, *path, &form, plan->regions, error));
+    const bool in_regions = plan->regions && *plan->regions;
+    if (in_regions && !prices->catalogs)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--region picks from a catalog; give one with --prices");
+    if (in_regions && prices->offers.all.count == 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--region: there is no region or zone \"%s\" in %s", *plan->regions,
+                         prices->catalogs);
+    for (const char *const *pair = plan->instances; pair && *pair; pair++)
+        PACE_TRY(map_instance(prices, *pair, in_regions, error));
+    return PACE_OK;
 }

@@ -5,6 +5,8 @@
 #include "cost/catalog.h"
 #include "runs/import/collection.h"
 
+#include <paceline/plan.h>
+
 /* What a row of the user's table can state. */
 typedef enum pace_amount {
     PACE_HOURLY, /* dollars */
@@ -28,31 +30,25 @@ typedef struct pace_price {
     double amounts[PACE_AMOUNTS];
     pace_origin origin;
     const char *file; /* NULL for a row from --instance, which overrides the tables */
+    int64_t number;   /* its place among all rows */
     bool used;
 } pace_price;
 
-/* Start it zeroed, and free it also after a failure. */
+/* Start it zeroed, and free its pool also after a failure. */
 typedef struct pace_prices {
     pace_pool pool;
-    pace_price *rows;
-    int64_t row_count, row_capacity;
-    pace_index stated;    /* for each system and size, a pace_price with all that its rows state */
-    pace_index by_system; /* the rows, from pace_prices_apply on */
-    bool uncounted;       /* some result has a per-chip price but no chip count */
+    pace_list paths, rows; /* of the files that were read, and of pace_price */
+    pace_index stated;     /* for each system and size, a pace_price with all that its rows state */
+    pace_index by_system;  /* the rows, from pace_prices_apply on */
+    bool uncounted;        /* some result has a per-chip price but no chip count */
     pace_offers offers;
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;
 
-/* Reads each file as a price table or a cloud's catalog. The lists end with NULL, and `regions` may
- * be NULL. Only the monitor and the decimal mark of `options` are used. */
-pace_status pace_prices_read(pace_prices *prices, const char *const *paths,
-                             const pace_compare_options *options, const char *const *regions,
-                             pace_error *error);
-
-/* Adds "SYSTEM=TYPE". */
-pace_status pace_prices_map_instance(pace_prices *prices, const char *mapping, pace_error *error);
-
-void pace_prices_free(pace_prices *prices);
+/* Reads the prices of `compare`, and those of `plan` within its regions, and adds its instances.
+ * Each file is a price table or a cloud's catalog. */
+pace_status pace_prices_read(pace_prices *prices, const pace_compare_options *compare,
+                             const pace_plan_options *plan, pace_error *error);
 
 /* What a row is looked up by. `submitter` and `chip` may be NULL. */
 typedef struct pace_system_key {
@@ -60,14 +56,15 @@ typedef struct pace_system_key {
     double chips; /* occupied */
 } pace_system_key;
 
-/* Finds the row that states `amount` and matches the system most specifically; NULL if there is
- * none. Call pace_prices_apply first. */
-const pace_price *pace_prices_find(const pace_prices *prices, pace_system_key system,
-                                   pace_amount amount);
+/* An amount, and the row that states it. They are NaN and NULL if no row does. */
+typedef struct pace_quote {
+    double amount;
+    const pace_price *row;
+} pace_quote;
 
-/* The same for the hourly price of the whole system, which is stored in `*rate`. */
-const pace_price *pace_prices_rate(const pace_prices *prices, pace_system_key system, bool spot,
-                                   double *rate);
+/* Takes the row that matches the system most specifically. An hourly price is for the whole system,
+ * and may come from a price by the chip. Call pace_prices_apply first. */
+pace_quote pace_prices_find(const pace_prices *prices, pace_system_key system, pace_amount amount);
 
 /* Sets system.dollars_per_hour and dollars in each record that a table has a price for, in place
  * of the record's own. Rows that no record has use for get a note. */

@@ -23,10 +23,14 @@ static bool is_named(const char *name, const char *text, const char *end) {
     return strlen(name) == (size_t)(end - text) && strncasecmp(name, text, strlen(name)) == 0;
 }
 
+static bool is_instance(const pace_offer *offer, const char *name) {
+    return offer->kind < PACE_ATTACHED && strcasecmp(offer->instance, name) == 0;
+}
+
 static bool is_of_type(const pace_offer *offer, const char *type) {
     const char *plus = strchr(type, '+'), *colon = strrchr(type, ':');
     const char *end = type + strlen(type), *accelerator = plus ? plus + 1 : type;
-    if (offer->kind < PACE_ATTACHED && is_named(offer->instance, type, end))
+    if (is_instance(offer, type))
         return true;
     if (plus ? !is_named(offer->instance, type, plus) : offer->kind == PACE_ATTACHED_ODD)
         return false;
@@ -36,21 +40,11 @@ static bool is_of_type(const pace_offer *offer, const char *type) {
     return offer->chips == chips && is_named(offer->accelerator, accelerator, colon ? colon : end);
 }
 
-bool pace_offers_have(const pace_offers *offers, const char *type) {
+bool pace_offers_have(const pace_offers *offers, const char *type, bool only_instance) {
     const pace_list named = pace_offers_named(offers, type);
     for (int64_t i = 0; i < named.count; i++)
-        if (is_of_type(named.items[i], type))
+        if (only_instance ? is_instance(named.items[i], type) : is_of_type(named.items[i], type))
             return true;
-    return false;
-}
-
-bool pace_offers_have_instance(const pace_offers *offers, const char *name) {
-    const pace_list named = pace_offers_named(offers, name);
-    for (int64_t i = 0; i < named.count; i++) {
-        const pace_offer *offer = named.items[i];
-        if (offer->kind < PACE_ATTACHED && strcasecmp(offer->instance, name) == 0)
-            return true;
-    }
     return false;
 }
 
@@ -112,10 +106,8 @@ static bool is_better(const offer_fit *a, const offer_fit *b) {
         return !isnan(a->dollars);
     if (a->has_memory != b->has_memory)
         return a->has_memory;
-    if (!a->has_memory && a->host_bytes > b->host_bytes) /* the one that comes nearest */
-        return true;
-    if (!a->has_memory && a->host_bytes < b->host_bytes)
-        return false;
+    if (!a->has_memory && islessgreater(a->host_bytes, b->host_bytes))
+        return a->host_bytes > b->host_bytes; /* the one that comes nearest */
     return a->dollars < b->dollars || (a->dollars == b->dollars && a->instances < b->instances);
 }
 
@@ -166,9 +158,9 @@ static const char *remark_on(const offer_fit *fitted, const pace_needs *needs, p
 pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
                              bool spot, pace_pool *pool) {
     offer_fit best = {0};
-    const pace_list named = type ? pace_offers_named(offers, type) : (pace_list){0};
-    for (int64_t i = 0; i < (type ? named.count : offers->count); i++) {
-        const pace_offer *offer = type ? named.items[i] : &offers->items[i];
+    const pace_list listed = type ? pace_offers_named(offers, type) : offers->all;
+    for (int64_t i = 0; i < listed.count; i++) {
+        const pace_offer *offer = listed.items[i];
         if (!(type               ? is_of_type(offer, type)
               : needs->processor ? has_the_cores(offer, needs)
                                  : has_the_chips(offer, needs)))
@@ -179,8 +171,9 @@ pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs,
     }
     if (!best.offer)
         return pace_rental_unknown(type ? pace_pool_format(pool, "no catalog lists %s", type)
-                                   : offers->count > 0 ? "no instance matches; --instance names one"
-                                                       : "");
+                                   : offers->all.count > 0
+                                       ? "no instance matches; --instance names one"
+                                       : "");
     const char *name = name_of(best.offer, pool);
     return (pace_rental){
         .basis = type               ? PACE_BY_INSTANCE

@@ -4,7 +4,7 @@
 #ifndef PACE_COST_RENTAL_H
 #define PACE_COST_RENTAL_H
 
-#include "cost/prices.h"
+#include "cost/catalog.h"
 
 /* A system with more chips than this on one "host" is a pod, which comes in any size. */
 enum { PACE_MAX_HOST_CHIPS = 16 };
@@ -46,11 +46,9 @@ static inline bool pace_rental_is_assumed(const pace_rental *rental) {
     return rental->basis >= PACE_BY_CHIP && rental->dollars > 0;
 }
 
-/* Whether a catalog has `type`: an instance type, "V100:8" or "n1-highmem-8+V100:1". */
-bool pace_offers_have(const pace_offers *offers, const char *type);
-
-/* The same for an instance type alone. */
-bool pace_offers_have_instance(const pace_offers *offers, const char *name);
+/* Whether a catalog has `type`: an instance type, or unless `only_instance` also "V100:8" or
+ * "n1-highmem-8+V100:1". */
+bool pace_offers_have(const pace_offers *offers, const char *type, bool only_instance);
 
 /* The cheapest whole instances that can do the run, of `type` unless that is NULL. Where all
  * lack memory or a price, it is one of those. */

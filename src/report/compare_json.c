@@ -5,7 +5,7 @@
 
 enum { COMPARISON_FORMAT = 1 };
 
-json_t *pace_json_texts(const char *const *texts) {
+static json_t *texts_json(const char *const *texts) {
     json_t *array = json_array();
     for (; *texts; texts++)
         pace_json_push(&array, json_string(*texts));
@@ -29,7 +29,7 @@ static json_t *estimated_json(const pace_row *row) {
         *next++ = "joules";
     if (row->time_estimated && !isnan(row->dollars))
         *next = "dollars";
-    return pace_json_texts(fields);
+    return texts_json(fields);
 }
 
 static json_t *paths_json(const pace_row *row) {
@@ -99,8 +99,8 @@ static json_t *competitor_json(const pace_competitor *competitor) {
     pace_json_set(&object, "too_close", json_boolean(competitor->speedup.too_close));
     pace_json_set(&object, "estimated", json_boolean(competitor->estimated));
     pace_json_set(&object, "workloads", json_integer(competitor->own.count));
-    pace_json_set(&object, "slower_on", pace_json_texts(competitor->slower_on));
-    pace_json_set(&object, "missed_on", pace_json_texts(competitor->missed_on));
+    pace_json_set(&object, "slower_on", texts_json(competitor->slower_on));
+    pace_json_set(&object, "missed_on", texts_json(competitor->missed_on));
     return object;
 }
 
@@ -146,7 +146,7 @@ static json_t *gate_json(const pace_comparison *comparison) {
         return json_null();
     return json_pack("{so sb so}", "percent", pace_json_number(comparison->slower_percent),
                      "passed", !*comparison->regressions, "failures",
-                     pace_json_texts(comparison->regressions));
+                     texts_json(comparison->regressions));
 }
 
 json_t *pace_comparison_json(const pace_comparison *comparison) {
@@ -169,7 +169,7 @@ json_t *pace_comparison_json(const pace_comparison *comparison) {
     pace_json_set(&object, "workloads", workloads);
     pace_json_set(&object, "scaling", scalings);
     pace_json_set(&object, "gate", gate_json(comparison));
-    pace_json_set(&object, "assumptions", pace_json_texts(comparison->assumptions));
+    pace_json_set(&object, "assumptions", texts_json(comparison->assumptions));
     pace_json_set(&object, "skipped", json_incref(comparison->collection.skipped));
     return object;
 }

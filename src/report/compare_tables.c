@@ -114,11 +114,10 @@ static void add_point(pace_result_table *table, const pace_scaling *scaling,
     pace_result_add_row(table);
     pace_result_add_text(table, "system", row->label);
     pace_result_add_quantity(table, scaling->unit, point->size, pace_format_count);
-    pace_result_add_number(
-        table, "global batch", scaling->by_rate ? fmax(0, row->global_batch) : row->global_batch,
-        row->global_batch > 0
-            ? pace_pool_format(pool, "%s", pace_format_count(row->global_batch).text)
-            : "unknown");
+    if (scaling->by_rate && !(row->global_batch > 0))
+        pace_result_add_missing(table, "global batch", "unknown");
+    else
+        pace_result_add_quantity(table, "global batch", row->global_batch, pace_format_count);
     if (scaling->by_rate)
         pace_result_add_quantity(table, "samples/s", row->samples_per_second, pace_format_figure);
     else
@@ -171,6 +170,7 @@ static void add_competitor(pace_result_table *table, const pace_competitor *comp
     pace_result_add_text(table, "", remarks);
 }
 
+/* If every system's mean is over a single workload, the summary would only repeat the tables. */
 static void add_summary(pace_report *report, const pace_comparison *comparison) {
     pace_result_table table = {
         "Summary",
@@ -178,21 +178,16 @@ static void add_summary(pace_report *report, const pace_comparison *comparison) 
                          "geometric mean of the speed-ups over %s, on the workloads shared with it",
                          comparison->reference_label),
         comparison->verdict, .pool = report->pool};
-    for (int64_t i = 0; i < comparison->summary_count; i++)
-        add_competitor(&table, comparison->summary[i],
-                       comparison->summary[i] == comparison->reference);
-    pace_report_add(report, (pace_section){PACE_SECTION_SUMMARY, table});
-}
-
-/* If every system's mean is over a single workload, the summary would only repeat the tables. */
-static bool summary_adds_anything(const pace_comparison *comparison) {
+    bool adds_anything = false;
     for (int64_t i = 0; i < comparison->summary_count; i++) {
         const pace_competitor *competitor = comparison->summary[i];
-        if (competitor != comparison->reference &&
-            competitor->own.count + (*competitor->missed_on != NULL) > 1)
-            return true;
+        const bool is_reference = competitor == comparison->reference;
+        add_competitor(&table, competitor, is_reference);
+        adds_anything |=
+            !is_reference && competitor->own.count + (*competitor->missed_on != NULL) > 1;
     }
-    return false;
+    if (adds_anything)
+        pace_report_add(report, (pace_section){PACE_SECTION_SUMMARY, table});
 }
 
 void pace_report_add_comparison(pace_report *report, const pace_comparison *comparison) {
@@ -204,6 +199,5 @@ void pace_report_add_comparison(pace_report *report, const pace_comparison *comp
         const int64_t workload = scaling->points[0].row->workload - comparison->workloads;
         add_scaling(report, scaling, report->sections.items[first + workload]);
     }
-    if (summary_adds_anything(comparison))
-        add_summary(report, comparison);
+    add_summary(report, comparison);
 }

@@ -15,7 +15,7 @@ enum { CHECKSUM_LENGTH = sizeof CHECKSUM_LINE - sizeof "%08lx" + 8 };
 
 typedef struct report_request {
     const pace_comparison *comparison;
-    const pace_plan *plan;
+    const pace_plan *plan; /* NULL, or the one that holds the comparison */
     pace_format format;
 } report_request;
 
@@ -34,15 +34,11 @@ static void write_for_program(FILE *out, pace_pool *pool, const void *subject) {
     json_decref(document);
 }
 
-static void add_texts(pace_pool *pool, pace_list *list, const char *const *texts) {
-    for (; *texts; texts++)
-        pace_list_add(pool, list, *texts);
-}
-
-static bool is_among(const char *text, const char *const *list) {
-    while (*list && strcmp(*list, text) != 0)
-        list++;
-    return *list != NULL;
+static bool is_among(const char *text, pace_list texts) {
+    for (int64_t i = 0; i < texts.count; i++)
+        if (strcmp(texts.items[i], text) == 0)
+            return true;
+    return false;
 }
 
 static const char *counted(pace_pool *pool, int64_t count, const char *noun) {
@@ -57,11 +53,14 @@ static void add_prose(pace_report *report, const pace_comparison *comparison,
                                      counted(pool, comparison->competitor_count, "system"),
                                      counted(pool, comparison->workload_count, "workload"),
                                      counted(pool, comparison->collection.records.count, "run"));
-    add_texts(pool, &report->assumptions, plan ? plan->assumptions : comparison->assumptions);
-    if (plan)
-        add_texts(pool, &report->recommendation, plan->closing);
-    for (const char **text = comparison->assumptions; plan && *text; text++)
-        if (!is_among(*text, plan->assumptions))
+    if (plan) {
+        report->assumptions = plan->assumptions;
+        report->recommendation = plan->closing;
+    }
+    for (const char **text = comparison->assumptions; *text; text++)
+        if (!plan)
+            pace_list_add(pool, &report->assumptions, *text);
+        else if (!is_among(*text, plan->assumptions))
             pace_list_add(pool, &report->footnotes,
                           pace_pool_format(pool, "In the measurements: %s", *text));
     for (size_t i = 0; i < json_array_size(comparison->collection.skipped); i++) {
@@ -96,13 +95,12 @@ static pace_status check_format(pace_format format, pace_error *error) {
     return PACE_OK;
 }
 
-pace_status pace_report_text(char **text, const pace_comparison *comparison, const pace_plan *plan,
-                             pace_format format, pace_error *error) {
+static pace_status render(char **text, report_request request, pace_error *error) {
     *text = NULL;
-    PACE_TRY(check_format(format, error));
-    const bool for_program = format == PACE_FORMAT_JSON || format == PACE_FORMAT_CSV;
-    return pace_render(text, for_program ? write_for_program : write_for_person,
-                       &(report_request){comparison, plan, format}, error);
+    PACE_TRY(check_format(request.format, error));
+    const bool for_program =
+        request.format == PACE_FORMAT_JSON || request.format == PACE_FORMAT_CSV;
+    return pace_render(text, for_program ? write_for_program : write_for_person, &request, error);
 }
 
 /* A table whose header ends otherwise has been added to, or saved by a spreadsheet. */
@@ -139,9 +137,11 @@ static const pace_file_kind report_kinds[] = {
     [PACE_FORMAT_HTML] = {"an unedited HTML report", "<!doctype html>\n", .recognise = is_unedited},
 };
 
-pace_status pace_report_save(const pace_comparison *comparison, const pace_plan *plan,
-                             pace_format format, const char *path, bool overwrite,
-                             pace_error *error) {
+/* Without a comparison it only checks the path. */
+static pace_status save(report_request request, const char *path, bool overwrite,
+                        pace_error *error) {
+    const pace_comparison *comparison = request.comparison;
+    const pace_format format = request.format;
     PACE_TRY(check_format(format, error));
     const pace_output_file output = {
         path, report_kinds[format], pace_named(overwrite),
@@ -151,7 +151,7 @@ pace_status pace_report_save(const pace_comparison *comparison, const pace_plan 
     char *text = NULL;
     pace_writer writer;
     PACE_TRY(pace_output_open(&writer, output, error));
-    const pace_status status = pace_report_text(&text, comparison, plan, format, error);
+    const pace_status status = render(&text, request, error);
     const bool has_heading = format == PACE_FORMAT_TEXT || format == PACE_FORMAT_MARKDOWN;
     const char *parts[] = {has_heading ? output.kind.opening : "", text};
     unsigned long checksum = 0;
@@ -163,4 +163,35 @@ pace_status pace_report_save(const pace_comparison *comparison, const pace_plan 
         fprintf(writer.stream, CHECKSUM_LINE, checksum);
     free(text);
     return pace_writer_end(&writer, status, error);
+}
+
+pace_status pace_comparison_text(char **text, const pace_comparison *comparison, pace_format format,
+                                 pace_error *error) {
+    return render(text, (report_request){comparison, NULL, format}, error);
+}
+
+pace_status pace_comparison_save(const pace_comparison *comparison, pace_format format,
+                                 const char *path, pace_error *error) {
+    return pace_comparison_export(comparison, format, path, false, error);
+}
+
+pace_status pace_comparison_export(const pace_comparison *comparison, pace_format format,
+                                   const char *path, bool overwrite, pace_error *error) {
+    return save((report_request){comparison, NULL, format}, path, overwrite, error);
+}
+
+pace_status pace_plan_text(char **text, const pace_plan *plan, pace_format format,
+                           pace_error *error) {
+    return render(text, (report_request){plan->comparison, plan, format}, error);
+}
+
+pace_status pace_plan_save(const pace_plan *plan, pace_format format, const char *path,
+                           pace_error *error) {
+    return pace_plan_export(plan, format, path, false, error);
+}
+
+pace_status pace_plan_export(const pace_plan *plan, pace_format format, const char *path,
+                             bool overwrite, pace_error *error) {
+    return save((report_request){plan ? plan->comparison : NULL, plan, format}, path, overwrite,
+                error);
 }

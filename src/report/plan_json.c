@@ -7,6 +7,13 @@ enum { PLAN_FORMAT = 1 };
 
 static const char *const way_names[] = {"on_demand", "spot", "owned"};
 
+static json_t *texts_json(pace_list texts) {
+    json_t *array = json_array();
+    for (int64_t i = 0; i < texts.count; i++)
+        pace_json_push(&array, json_string(texts.items[i]));
+    return array;
+}
+
 static json_t *range_json(pace_interval range, bool forecast) {
     return forecast && isfinite(range.least + range.most)
                ? json_pack("[ff]", range.least, range.most)
@@ -184,9 +191,8 @@ static json_t *forecast_json(const pace_candidate *candidate) {
     pace_json_set(&object, "unit", json_string(forecast->unit));
     pace_json_set(&object, "chips", pace_json_number(forecast->chips));
     pace_json_set(&object, "hosts", pace_json_number(forecast->hosts));
-    pace_json_set(&object, "seconds", pace_json_number(forecast->seconds));
-    pace_json_set(&object, "seconds_interval",
-                  range_json((pace_interval){0, forecast->least, forecast->most}, true));
+    pace_json_set(&object, "seconds", pace_json_number(forecast->seconds.value));
+    pace_json_set(&object, "seconds_interval", range_json(forecast->seconds, true));
     pace_json_set(&object, "efficiency", pace_json_number(forecast->efficiency));
     pace_json_set(&object, "step_seconds", pace_json_number(forecast->step_seconds));
     return object;
@@ -234,10 +240,10 @@ json_t *pace_plan_json(const pace_plan *plan) {
     pace_json_set(&object, "forecasts", forecasts);
     pace_json_set(&object, "jobs", decisions);
     pace_json_set(&object, "terms", terms_json(&plan->terms));
-    pace_json_set(&object, "assumptions", pace_json_texts(plan->assumptions));
+    pace_json_set(&object, "assumptions", texts_json(plan->assumptions));
     pace_json_set(&object, "skipped", json_incref(plan->comparison->collection.skipped));
     pace_json_set(&object, "decision",
                   plan->main_decision ? decision_json(plan->main_decision) : json_null());
-    pace_json_set(&object, "recommendation", pace_json_texts(plan->closing));
+    pace_json_set(&object, "recommendation", texts_json(plan->closing));
     return object;
 }

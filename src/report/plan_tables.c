@@ -34,11 +34,11 @@ static void add_system(pace_result_table *table, const pace_candidate *candidate
     pace_result_add_text(table, "chips", shown->size);
 }
 
-/* A price that is expected but unknown says so, and sorts as the highest. */
+/* A price that is expected but unknown says so. */
 static void add_cost(pace_result_table *table, const char *title, double dollars, bool expected,
                      const char *before, const char *after) {
     if (isnan(dollars) && expected)
-        pace_result_add_number(table, title, 1e300, "unknown");
+        pace_result_add_missing(table, title, "unknown");
     else
         pace_result_add_marked(table, title, dollars, pace_format_dollars, before, after);
 }
@@ -85,24 +85,8 @@ static void add_rental(pace_result_table *table, pace_index *seen, const pace_te
     drop_if_repeated(table, seen);
 }
 
-static void add_prices(pace_report *report, const pace_plan *plan) {
-    pace_result_table table = {"Prices", "of the whole system", .pool = report->pool};
-    pace_index seen = {0};
-    bool any = plan->prices.catalogs != NULL;
-    for (int64_t i = 0; i < plan->candidate_count; i++) {
-        const pace_candidate *candidate = &plan->candidates[i];
-        const bool has_spot = candidate->rentals[PACE_ON_SPOT].dollars > 0;
-        any |= has_spot || candidate->rentals[PACE_ON_DEMAND].dollars > 0;
-        add_rental(&table, &seen, &plan->terms, candidate, PACE_ON_DEMAND);
-        if (has_spot)
-            add_rental(&table, &seen, &plan->terms, candidate, PACE_ON_SPOT);
-    }
-    if (any)
-        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, table});
-}
-
 static void add_break_even(pace_result_table *table, const char *title, double use) {
-    pace_result_add_number(table, title, use > 1 ? 2 : use,
+    pace_result_add_number(table, title, use,
                            use > 1      ? "never"
                            : isnan(use) ? ""
                                         : pace_percent_text(table->pool, use));
@@ -131,21 +115,9 @@ static void add_purchase(pace_result_table *table, pace_index *seen, const pace_
     drop_if_repeated(table, seen);
 }
 
-static void add_owning(pace_report *report, const pace_plan *plan) {
-    pace_pool *pool = report->pool;
-    pace_result_table table = {"Owning",
-                               SAY("busy %s of the time", pace_percent_text(pool, plan->terms.use)),
-                               .pool = pool};
-    pace_index seen = {0};
-    for (int64_t i = 0; i < plan->candidate_count; i++)
-        if (plan->candidates[i].purchase.owned.price > 0)
-            add_purchase(&table, &seen, &plan->terms, &plan->candidates[i]);
-    if (table.row_count > 0)
-        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, table});
-}
-
-static const char *range_of(pace_pool *pool, double least, double most) {
-    return SAY("%s to %s", pace_format_seconds(least).text, pace_format_seconds(most).text);
+static const char *range_of(pace_pool *pool, pace_interval range) {
+    return SAY("%s to %s", pace_format_seconds(range.least).text,
+               pace_format_seconds(range.most).text);
 }
 
 static void add_forecast(pace_result_table *table, const pace_forecast *forecast,
@@ -156,23 +128,13 @@ static void add_forecast(pace_result_table *table, const pace_forecast *forecast
     pace_result_add_text(table, "workload", names_workload ? forecast->row->workload->name : "");
     pace_result_add_number(table, "size", forecast->size,
                            SAY("%s %s", pace_format_count(forecast->size).text, forecast->unit));
-    pace_result_add_marked(table, "time", forecast->seconds, pace_format_seconds, "~", "");
-    pace_result_add_number(table, "range", forecast->least,
-                           range_of(pool, forecast->least, forecast->most));
+    pace_result_add_marked(table, "time", forecast->seconds.value, pace_format_seconds, "~", "");
+    pace_result_add_number(table, "range", forecast->seconds.least,
+                           range_of(pool, forecast->seconds));
     pace_result_add_marked(table, "step", forecast->step_seconds, pace_format_seconds, "~", "");
     pace_result_add_number(table, "efficiency", forecast->efficiency,
                            SAY("~%.1f%%", 100 * forecast->efficiency));
     pace_result_add_text(table, "basis", forecast->basis);
-}
-
-static void add_forecasts(pace_report *report, const pace_plan *plan) {
-    pace_result_table table = {"Forecasts", "of the measured work, at sizes that were not measured",
-                               .pool = report->pool};
-    for (int64_t i = 0; i < plan->candidate_count; i++)
-        if (plan->candidates[i].forecast)
-            add_forecast(&table, plan->candidates[i].forecast, plan->decision_count > 1);
-    if (table.row_count > 0)
-        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, table});
 }
 
 static const char *shortage_of(const pace_contender *contender, pace_way way) {
@@ -227,8 +189,7 @@ static const char *remarks_on(pace_pool *pool, const pace_terms *terms,
                                   : faults);
     const pace_interval seconds = contender->options[PACE_ON_DEMAND].seconds;
     if (contender->forecast && !*contender->untimed)
-        text = pace_pool_join(pool, text, "; ",
-                              SAY("range: %s", range_of(pool, seconds.least, seconds.most)));
+        text = pace_pool_join(pool, text, "; ", SAY("range: %s", range_of(pool, seconds)));
     return pace_pool_join(pool, text, "; ", contender->untimed);
 }
 
@@ -302,10 +263,39 @@ static void add_decision(pace_report *report, const pace_plan *plan,
                                            table, pace_draw_decision, decision});
 }
 
+/* The tables of what the decisions rest on. */
+static void add_candidates(pace_report *report, const pace_plan *plan) {
+    pace_pool *pool = report->pool;
+    const pace_terms *terms = &plan->terms;
+    pace_result_table forecasts = {
+        "Forecasts", "of the measured work, at sizes that were not measured", .pool = pool};
+    pace_result_table prices = {"Prices", "of the whole system", .pool = pool};
+    pace_result_table owning = {
+        "Owning", SAY("busy %s of the time", pace_percent_text(pool, terms->use)), .pool = pool};
+    pace_index seen = {0};
+    bool has_prices = plan->prices.catalogs != NULL;
+    for (int64_t i = 0; i < plan->candidate_count; i++) {
+        const pace_candidate *candidate = &plan->candidates[i];
+        const bool has_spot = candidate->rentals[PACE_ON_SPOT].dollars > 0;
+        has_prices |= has_spot || candidate->rentals[PACE_ON_DEMAND].dollars > 0;
+        add_rental(&prices, &seen, terms, candidate, PACE_ON_DEMAND);
+        if (has_spot)
+            add_rental(&prices, &seen, terms, candidate, PACE_ON_SPOT);
+        if (candidate->purchase.owned.price > 0)
+            add_purchase(&owning, &seen, terms, candidate);
+        if (candidate->forecast)
+            add_forecast(&forecasts, candidate->forecast, plan->decision_count > 1);
+    }
+    if (forecasts.row_count > 0)
+        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, forecasts});
+    if (has_prices)
+        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, prices});
+    if (owning.row_count > 0)
+        pace_report_add(report, (pace_section){PACE_SECTION_PLAN, owning});
+}
+
 void pace_report_add_plan(pace_report *report, const pace_plan *plan) {
-    add_forecasts(report, plan);
-    add_prices(report, plan);
-    add_owning(report, plan);
+    add_candidates(report, plan);
     for (int64_t i = 0; i < plan->decision_count; i++)
         add_decision(report, plan, &plan->decisions[i]);
 }

@@ -1,12 +1,9 @@
 #include "report/report.h"
 
 pace_section *pace_report_add(pace_report *report, pace_section section) {
-    pace_section *added = pace_pool_take(report->pool, 1, sizeof *added);
-    if (!added)
-        return NULL;
-    *added = section;
-    added->number = report->sections.count;
-    pace_result_drop_empty_columns(&added->table);
+    section.number = report->sections.count;
+    pace_result_drop_empty_columns(&section.table);
+    pace_section *added = pace_pool_copy(report->pool, &section, sizeof section);
     pace_list_add(report->pool, &report->sections, added);
     return added;
 }

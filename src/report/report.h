@@ -45,7 +45,8 @@ typedef struct pace_report {
     pace_list footnotes; /* which follow the page's assumptions */
 } pace_report;
 
-/* Adds a copy without the columns that are empty throughout. Gives NULL if memory ran out. */
+/* Adds a copy without the columns that are empty throughout. It is NULL if memory ran out, and
+ * then the report must not be written. */
 pace_section *pace_report_add(pace_report *report, pace_section section);
 
 void pace_report_write_terminal(FILE *out, const pace_report *report);

@@ -1,12 +1,6 @@
 /* The rows of a JSON report as a flat table, so that the CSV report has the same fields. */
 #include "report/contents.h"
 
-typedef struct flat_rows {
-    pace_pool *pool;
-    const json_t *rows;
-    pace_list keys; /* of each column's field; an interval's stands twice, for its two ends */
-} flat_rows;
-
 /* A list of texts, or an object of settings, becomes one text. */
 static const char *text_of(pace_pool *pool, json_t *value) {
     const char *text = json_is_string(value) ? json_string_value(value) : "", *key = NULL;
@@ -19,43 +13,36 @@ static const char *text_of(pace_pool *pool, json_t *value) {
     return text;
 }
 
-static pace_result_cell field_cell(const void *source, int64_t row, int64_t column,
-                                   pace_result_buffer *buffer) {
-    const flat_rows *flat = source;
-    const char *key = flat->keys.items[column];
-    json_t *value = json_object_get(json_array_get(flat->rows, (size_t)row), key);
-    if (strstr(key, "_interval"))
-        value = json_array_get(value, column > 0 && flat->keys.items[column - 1] == key);
+/* Numbers are spelled exactly as in the JSON. */
+static pace_result_cell cell_of(pace_pool *pool, json_t *value) {
     if (!json_is_number(value) && !json_is_boolean(value))
-        return pace_result_text(text_of(flat->pool, value));
-    const size_t length = json_dumpb(value, buffer->text, sizeof buffer->text - 1,
-                                     JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    flat->pool->exhausted |= length == 0;
-    buffer->text[length] = '\0';
-    return (pace_result_cell){PACE_RESULT_LITERAL, .text = buffer->text};
+        return pace_result_text(text_of(pool, value));
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    return (pace_result_cell){PACE_RESULT_LITERAL, .text = pace_pool_keep(pool, text)};
 }
 
-/* A row's paths are left out. */
+/* An interval takes two columns, and a row's paths are left out. */
+static void add_field(pace_result_table *table, const char *key, json_t *value) {
+    const char *interval = strstr(key, "_interval");
+    if (!interval && strcmp(key, "paths") != 0)
+        pace_result_add(table, key, cell_of(table->pool, value));
+    for (size_t end = 0; interval && end < 2; end++)
+        pace_result_add(table,
+                        pace_pool_format(table->pool, "%.*s_%s", (int)(interval - key), key,
+                                         end ? "high" : "low"),
+                        cell_of(table->pool, json_array_get(value, end)));
+}
+
 void pace_write_rows_as_csv(FILE *out, pace_pool *pool, const json_t *rows) {
-    flat_rows flat = {pool, rows};
-    pace_list names = {0};
+    pace_result_table table = {.pool = pool};
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(json_array_get(rows, 0), key, value) {
-        const char *interval = strstr(key, "_interval");
-        for (int end = 0; end < (interval ? 2 : strcmp(key, "paths") != 0); end++) {
-            pace_list_add(pool, &flat.keys, key);
-            pace_list_add(pool, &names,
-                          interval ? pace_pool_format(pool, "%.*s_%s", (int)(interval - key), key,
-                                                      end ? "high" : "low")
-                                   : key);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        pace_result_add_row(&table);
+        json_object_foreach(json_array_get(rows, i), key, value) {
+            add_field(&table, key, value);
         }
     }
-    const pace_result_table table = {.names = (const char *const *)names.items,
-                                     .column_count = names.count,
-                                     .row_count = (int64_t)json_array_size(rows),
-                                     .compute = field_cell,
-                                     .source = &flat};
     if (!pool->exhausted)
         pace_result_write_csv(out, &table);
 }

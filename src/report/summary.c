@@ -1,9 +1,54 @@
 /* A run's record as a few lines for a person. */
-#include "report/measured.h"
+#include "io/result/table.h"
+#include "runs/run.h"
 
-#include <string.h>
+#include <stdarg.h>
+#include <stddef.h>
 
 #define SAY(...) pace_pool_format(facts->pool, __VA_ARGS__)
+
+/* A clause about a number, or nothing if that is unknown. */
+#define IF_KNOWN(number, ...) (isnan(number) ? "" : SAY(__VA_ARGS__))
+
+enum { COMMAND_WIDTH = 60 };
+
+static const char *or_unknown(const char *text) {
+    return text ? text : "unknown";
+}
+
+/* A summary ends with its facts: a table whose rows have a name, such as "time", and a phrase. */
+PACE_PRINTF(3)
+static void add_fact(pace_result_table *facts, const char *name, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    pace_result_add_row(facts);
+    pace_result_add_text(facts, "", name);
+    pace_result_add_text(facts, "", pace_pool_keep(facts->pool, length < 0 ? NULL : text));
+}
+
+static const char *about(const pace_record *record, const char *field) {
+    return pace_record_is_estimate(record, field) ? "about " : "";
+}
+
+static void add_resources(pace_result_table *facts, const pace_record *record) {
+    if (!isnan(record->peak_bytes))
+        add_fact(facts, "memory", "%s%s at the peak",
+                 pace_record_is_estimate(record, "peak_bytes") ? "at most " : "",
+                 pace_format_bytes(record->peak_bytes).text);
+    if (!isnan(record->joules))
+        add_fact(facts, "energy", "%s%s for the %s%s", about(record, "joules"),
+                 pace_format_joules(record->joules).text, or_unknown(record->energy.covers),
+                 IF_KNOWN(record->energy.watts, ", estimated from %g W", record->energy.watts));
+    else if (record->kind == PACE_KIND_MEASURE)
+        add_fact(facts, "energy", "unknown: %s; --watts gives an estimate",
+                 or_unknown(record->energy.reason));
+    if (!isnan(record->dollars))
+        add_fact(facts, "cost", "%s%s at $%g an hour", about(record, "dollars"),
+                 pace_format_dollars(record->dollars).text, record->system.dollars_per_hour);
+}
 
 static pace_short_text count(double value) {
     return fabs(value) < 0x1p62 ? pace_format_integer(llround(value))
@@ -11,7 +56,7 @@ static pace_short_text count(double value) {
 }
 
 static const char *setting(const pace_record *record, const char *name) {
-    return pace_or_unknown(pace_json_text_at(record->settings, name));
+    return or_unknown(pace_json_text_at(record->settings, name));
 }
 
 static bool is_classifier(const pace_record *record) {
@@ -20,8 +65,8 @@ static bool is_classifier(const pace_record *record) {
 
 static void print_heading(FILE *out, const pace_record *record) {
     const json_t *data = record->data;
-    const char *unit = pace_or_unknown(record->workload.unit);
-    fprintf(out, "%s%s: %s %s ", pace_or_unknown(record->workload.name),
+    const char *unit = or_unknown(record->workload.unit);
+    fprintf(out, "%s%s: %s %s ", or_unknown(record->workload.name),
             json_is_true(json_object_get(data, "generated")) ? " (generated data)" : "",
             count(pace_json_number_at(data, "rows")).text, unit);
     if (is_classifier(record))
@@ -80,48 +125,47 @@ static void print_scores(FILE *out, pace_pool *pool, const pace_record *record) 
 static void add_label_scores(pace_result_table *facts, const json_t *test) {
     const double auc = pace_json_number_at(test, "label_auc");
     if (!isnan(auc))
-        pace_add_fact(facts, "label",
-                      "test AUC %.4f, AP %.4f at a base rate of %.4f; recall %.4f at 1%% alerts",
-                      auc, pace_json_number_at(test, "label_ap"),
-                      pace_json_number_at(test, "label_base_rate"),
-                      pace_json_number_at(test, "label_recall_at_1_percent"));
+        add_fact(facts, "label",
+                 "test AUC %.4f, AP %.4f at a base rate of %.4f; recall %.4f at 1%% alerts", auc,
+                 pace_json_number_at(test, "label_ap"),
+                 pace_json_number_at(test, "label_base_rate"),
+                 pace_json_number_at(test, "label_recall_at_1_percent"));
     else if (json_object_get(test, "label_auc"))
-        pace_add_fact(facts, "label", "not scored, since the test lacks one of its two values");
+        add_fact(facts, "label", "not scored, since the test lacks one of its two values");
 }
 
 static void add_quality(pace_result_table *facts, const pace_record *record) {
-    const heading metric = strcmp(pace_or_unknown(record->workload.metric), "mean_ap") == 0
+    const heading metric = strcmp(or_unknown(record->workload.metric), "mean_ap") == 0
                                ? (heading){"mean AP of links and label", "mean_ap"}
                            : is_classifier(record) ? class_metrics[0]
                                                    : (heading){"AP", "ap"};
     add_label_scores(facts, record->quality.test);
-    pace_add_fact(facts, "kept", "epoch %s of %zu, with validation %s %.4f",
-                  count(record->quality.best_epoch).text, json_array_size(record->history),
-                  metric.text, pace_json_number_at(record->quality.val, metric.key));
+    add_fact(facts, "kept", "epoch %s of %zu, with validation %s %.4f",
+             count(record->quality.best_epoch).text, json_array_size(record->history), metric.text,
+             pace_json_number_at(record->quality.val, metric.key));
     if (strcmp(setting(record, "protocol"), "dyglib") == 0)
-        pace_add_fact(facts, "scored",
-                      "by DyGLib's protocol; paceline eval adds new nodes and harder negatives");
+        add_fact(facts, "scored",
+                 "by DyGLib's protocol; paceline eval adds new nodes and harder negatives");
     const double target = record->workload.target, seconds = record->seconds.to_target;
     if (!isnan(seconds))
-        pace_add_fact(facts, "target", "%g reached after %s", target,
-                      pace_format_seconds(seconds).text);
+        add_fact(facts, "target", "%g reached after %s", target, pace_format_seconds(seconds).text);
     else if (!isnan(target))
-        pace_add_fact(facts, "target", "%g missed", target);
+        add_fact(facts, "target", "%g missed", target);
 }
 
 static void add_step(pace_result_table *facts, pace_step_seconds parts) {
     const double step = parts.compute + parts.exchange + parts.data;
     if (step > 0 && step != parts.compute)
-        pace_add_fact(
-            facts, "step", "%s: %.1f%% compute, %s%.1f%% waiting for data",
-            pace_format_seconds(step).text, 100 * parts.compute / step,
-            parts.exchange > 0 ? SAY("%.1f%% exposed exchange, ", 100 * parts.exchange / step) : "",
-            100 * parts.data / step);
+        add_fact(facts, "step", "%s: %.1f%% compute, %s%.1f%% waiting for data",
+                 pace_format_seconds(step).text, 100 * parts.compute / step,
+                 parts.exchange > 0 ? SAY("%.1f%% exposed exchange, ", 100 * parts.exchange / step)
+                                    : "",
+                 100 * parts.data / step);
 }
 
 static void add_ranks(pace_result_table *facts, const pace_record *record) {
     const char *host = record->slowest_rank.host;
-    pace_add_fact(
+    add_fact(
         facts, "ranks", "%s on %s host%s, with a global batch of %s%s",
         count(record->system.ranks).text, count(record->system.hosts).text,
         record->system.hosts == 1 ? "" : "s", count(record->global_batch).text,
@@ -131,28 +175,27 @@ static void add_ranks(pace_result_table *facts, const pace_record *record) {
 
 static void add_costs(pace_result_table *facts, const pace_record *record) {
     const double speed = record->samples_per_second;
-    pace_add_fact(facts, "time", "%s, of which %s training",
-                  pace_format_seconds(record->seconds.total).text,
-                  pace_format_seconds(record->seconds.train).text);
-    pace_add_fact(facts, "speed", "%s %s/s on %s (batch %s, %s, %s thread%s)",
-                  speed < 100 ? SAY("%.3g", speed) : SAY("%s", count(speed).text),
-                  pace_or_unknown(record->workload.unit), pace_or_unknown(record->system.name),
-                  count(pace_json_number_at(record->settings, "batch")).text,
-                  setting(record, "precision"), count(record->system.threads).text,
-                  record->system.threads == 1 ? "" : "s");
+    add_fact(facts, "time", "%s, of which %s training",
+             pace_format_seconds(record->seconds.total).text,
+             pace_format_seconds(record->seconds.train).text);
+    add_fact(facts, "speed", "%s %s/s on %s (batch %s, %s, %s thread%s)",
+             speed < 100 ? SAY("%.3g", speed) : SAY("%s", count(speed).text),
+             or_unknown(record->workload.unit), or_unknown(record->system.name),
+             count(pace_json_number_at(record->settings, "batch")).text,
+             setting(record, "precision"), count(record->system.threads).text,
+             record->system.threads == 1 ? "" : "s");
     add_step(facts, record->step_seconds);
     if (record->system.ranks > 1)
         add_ranks(facts, record);
-    pace_add_resources(facts, record);
+    add_resources(facts, record);
 }
 
 static void summarise_trained(FILE *out, pace_result_table *facts, const pace_record *record) {
     print_heading(out, record);
     if (!pace_record_is_finished(record)) {
-        pace_add_fact(facts, "status", "%s", pace_or_unknown(record->reason));
+        add_fact(facts, "status", "%s", or_unknown(record->reason));
     } else if (!json_is_object(record->quality.val)) {
-        pace_add_fact(facts, "status",
-                      "only timed: the ranks exchanged nothing, and saved no model");
+        add_fact(facts, "status", "only timed: the ranks exchanged nothing, and saved no model");
     } else {
         print_scores(out, facts->pool, record);
         add_quality(facts, record);
@@ -160,15 +203,194 @@ static void summarise_trained(FILE *out, pace_result_table *facts, const pace_re
     add_costs(facts, record);
 }
 
+static void print_system(FILE *out, const pace_record *record) {
+    fprintf(out, "\n%s on %s", or_unknown(record->workload.name), or_unknown(record->system.name));
+    if (record->system.chips > 1)
+        fprintf(out, ", %.0f chips", record->system.chips);
+    if (record->system.hosts > 1)
+        fprintf(out, ", %.0f hosts", record->system.hosts);
+    if (record->system.ranks > 1)
+        fprintf(out, ", %.0f ranks", record->system.ranks);
+    fputs("\n\n", out);
+}
+
+static void add_best(pace_result_table *facts, const pace_record *record) {
+    const char *metric = or_unknown(record->workload.metric);
+    const json_t *best = json_object_get(record->quality.val, metric);
+    const double target = record->workload.target, seconds = record->seconds.to_target;
+    if (best)
+        add_fact(facts, "best", "%s %g (%s is better)", metric, json_number_value(best),
+                 record->workload.direction == PACE_DIRECTION_FALLING ? "lower" : "higher");
+    if (!isnan(seconds))
+        add_fact(facts, "target", "%sreached after %s%s%s", IF_KNOWN(target, "%g ", target),
+                 about(record, "seconds.to_target"), pace_format_seconds(seconds).text,
+                 record->mllog.present && record->mllog.seconds == seconds ? " on MLPerf's clock"
+                                                                           : "");
+}
+
+static void add_time(pace_result_table *facts, const pace_record *record) {
+    const double total = record->seconds.total, cpu = record->seconds.cpu;
+    const char *projection = "";
+    if (record->projection.present)
+        projection = SAY(", projected from %.3g%% of the work in %s; start-up took %s",
+                         100 * record->projection.measured_samples / record->samples,
+                         pace_format_seconds(record->projection.measured_seconds).text,
+                         pace_format_seconds(record->projection.startup_seconds).text);
+    add_fact(facts, "time", "%s%s%s%s", about(record, "seconds.total"),
+             pace_format_seconds(total).text, projection,
+             IF_KNOWN(cpu, ", with %s of processor time (%.1f cores busy)",
+                      pace_format_seconds(cpu).text, cpu / total));
+    if (!isnan(record->samples_per_second))
+        add_fact(facts, "speed", "%s %s/s", pace_format_figure(record->samples_per_second).text,
+                 or_unknown(record->workload.unit));
+}
+
+static void add_gpu(pace_result_table *facts, const pace_gpu_usage *gpu) {
+    add_fact(
+        facts, "GPU", "%s%s%s", or_unknown(gpu->name),
+        IF_KNOWN(gpu->busy, ", %.0f%% busy", 100 * gpu->busy),
+        IF_KNOWN(gpu->peak_bytes, ", %s at the peak", pace_format_bytes(gpu->peak_bytes).text));
+}
+
+static void summarise_one(FILE *out, pace_result_table *facts, const pace_record *record) {
+    print_system(out, record);
+    if (record->reason)
+        add_fact(facts, "status", "%s", record->reason);
+    add_best(facts, record);
+    add_time(facts, record);
+    for (int64_t i = 0; i < record->gpu_count; i++)
+        add_gpu(facts, &record->gpus[i]);
+    add_resources(facts, record);
+}
+
+typedef struct spread {
+    int count;
+    double mean, deviation;
+} spread;
+
+/* Of the number at `offset` in a record, over those repeats that succeeded. */
+static spread spread_at(pace_list repeats, size_t offset) {
+    spread found = {0};
+    double squares = 0;
+    for (int64_t i = 0; i < repeats.count; i++) {
+        const pace_record *run = repeats.items[i];
+        const double value = *(const double *)((const char *)run + offset),
+                     step = value - found.mean;
+        if (run->reason || isnan(value))
+            continue;
+        found.mean += step / ++found.count;
+        squares += step * (value - found.mean);
+    }
+    found.deviation = found.count > 1 ? sqrt(squares / (found.count - 1)) : NAN;
+    return found;
+}
+
+#define SPREAD_OF(repeats, member) spread_at(repeats, offsetof(pace_record, member))
+
+static const char *command_of(const pace_record *record) {
+    return or_unknown(pace_json_text_at(record->settings, "command"));
+}
+
+/* Without the command, and without the seed, in which repeats differ. */
+static const char *settings_of(pace_pool *pool, const pace_record *record) {
+    const char *text = "", *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(record->settings, key, value) {
+        if (strcmp(key, "command") != 0 && strcmp(key, "seed") != 0)
+            text = pace_pool_format(
+                pool, "%s  %s=%s", text, key,
+                pace_pool_keep(pool,
+                               pace_json_dump(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))));
+    }
+    return text;
+}
+
+static void print_jobs(FILE *out, pace_list repeats) {
+    const pace_record *first = repeats.items[0];
+    const spread slowdown = SPREAD_OF(repeats, jobs.slowdown);
+    if (slowdown.count == 0)
+        return;
+    fprintf(out,
+            "    a copy takes %.2f times as long as alone; together, %.2f times the throughput\n",
+            slowdown.mean, SPREAD_OF(repeats, jobs.throughput).mean);
+    if (slowdown.count > 1 || isnan(first->jobs.slowdown))
+        return;
+    fputs("    each copy's slowdown:", out);
+    for (int64_t i = 0; i < first->jobs.copy_count; i++)
+        fprintf(out, " %.2f", first->jobs.copies[i].slowdown);
+    fputc('\n', out);
+}
+
+static void print_repeats(FILE *out, pace_pool *pool, pace_list repeats) {
+    const pace_record *first = repeats.items[0];
+    const spread to_target = SPREAD_OF(repeats, seconds.to_target);
+    const spread time = to_target.count > 0 ? to_target : SPREAD_OF(repeats, seconds.total);
+    const spread peak = SPREAD_OF(repeats, peak_bytes), joules = SPREAD_OF(repeats, joules),
+                 dollars = SPREAD_OF(repeats, dollars);
+    const char *mark = "";
+    for (int64_t i = 0; i < repeats.count && !*mark; i++)
+        mark = about(repeats.items[i], to_target.count > 0 ? "seconds.to_target" : "seconds.total");
+    fprintf(
+        out, "  %s%s%s\n",
+        pace_pool_printable(pool, pace_pool_format(pool, "%.*s", COMMAND_WIDTH, command_of(first))),
+        strlen(command_of(first)) > COMMAND_WIDTH ? "..." : "", settings_of(pool, first));
+    if (time.count == 0) {
+        fprintf(out, "    %s\n", or_unknown(first->reason));
+        return;
+    }
+    fprintf(out, "    %s%s", mark, pace_format_seconds(time.mean).text);
+    if (time.count > 1)
+        fprintf(out, " ± %s", pace_format_seconds(time.deviation).text);
+    fprintf(out, "%s (%d", to_target.count > 0 ? " to the target" : "", time.count);
+    if (time.count < repeats.count)
+        fprintf(out, " of %d", (int)repeats.count);
+    fprintf(out, " run%s)", repeats.count == 1 ? "" : "s");
+    if (peak.count > 0)
+        fprintf(out, ", %s", pace_format_bytes(peak.mean).text);
+    if (joules.count > 0)
+        fprintf(out, ", %s%s", *mark ? mark : about(first, "joules"),
+                pace_format_joules(joules.mean).text);
+    if (dollars.count > 0)
+        fprintf(out, ", %s%s", mark, pace_format_dollars(dollars.mean).text);
+    const bool shares = first->jobs.present && joules.count + dollars.count > 0;
+    fputs(shares ? " as one copy's share\n" : "\n", out);
+    print_jobs(out, repeats);
+}
+
+static void print_several(FILE *out, pace_pool *pool, const pace_records *runs) {
+    fprintf(out, "\n%s: %lld run%s\n\n", or_unknown(runs->items->workload.name),
+            (long long)runs->count, runs->count == 1 ? "" : "s");
+    pace_index variants = {0};
+    for (const pace_record *run = runs->items; run < runs->items + runs->count; run++)
+        pace_index_add(pool, &variants,
+                       pace_pool_join(pool, command_of(run), "\n", settings_of(pool, run)), run);
+    for (int64_t i = 0; i < variants.count; i++)
+        print_repeats(out, pool, variants.groups[i].members);
+    fputc('\n', out);
+}
+
+static void summarise_measured(FILE *out, pace_result_table *facts, const pace_run *run) {
+    if (run->is_list)
+        print_several(out, facts->pool, &run->records);
+    else
+        summarise_one(out, facts, run->record);
+    for (int64_t i = 0; i < run->records.count; i++) {
+        const pace_list warnings = run->records.items[i].warnings;
+        for (int64_t j = 0; j < warnings.count; j++)
+            add_fact(facts, "note", "%s%s", run->is_list ? SAY("run %lld: ", (long long)i + 1) : "",
+                     (const char *)warnings.items[j]);
+    }
+}
+
 static void print_summary(FILE *out, pace_pool *pool, const void *subject) {
     const pace_run *run = subject;
     pace_result_table facts = {.pool = pool};
     if (run->record->kind == PACE_KIND_MEASURE)
-        pace_summarise_measured(out, &facts, run);
+        summarise_measured(out, &facts, run);
     else
         summarise_trained(out, &facts, run->record);
-    pace_add_fact(&facts, "folder", "%s%s", pace_pool_printable(pool, run->folder.text),
-                  run->is_list ? ", for paceline compare to rank" : "");
+    add_fact(&facts, "folder", "%s%s", pace_pool_printable(pool, run->folder.text),
+             run->is_list ? ", for paceline compare to rank" : "");
     pace_result_write_terminal(out, pool, &facts, NULL);
 }
 

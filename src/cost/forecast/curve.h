@@ -14,6 +14,11 @@ typedef struct pace_interval {
     double value, least, most;
 } pace_interval;
 
+static inline pace_interval pace_interval_map(pace_interval of, double factor, double offset) {
+    return (pace_interval){offset + factor * of.value, offset + factor * of.least,
+                           offset + factor * of.most};
+}
+
 /* weights[0] + weights[1] / n^exponent + weights[2] · ln n, where n is over the smallest size. */
 typedef struct pace_scaling_law {
     double weights[PACE_LAW_TERMS];

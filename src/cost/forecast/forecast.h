@@ -18,10 +18,10 @@ typedef struct pace_forecast {
     double scale;        /* times as many machines as `row`: of its price, watts and memory */
     double chips, hosts; /* NaN when the row's are unknown */
 
-    double seconds, least, most; /* comparable to the row's seconds; and their range */
-    pace_interval time_ratio;    /* the training time divided by the row's */
-    double efficiency;           /* the training speed-up over `row`, divided by `scale` */
-    double step_seconds;         /* NaN for a fit */
+    pace_interval seconds;    /* comparable to the row's */
+    pace_interval time_ratio; /* the training time divided by the row's */
+    double efficiency;        /* the training speed-up over `row`, divided by `scale` */
+    double step_seconds;      /* NaN for a fit */
 } pace_forecast;
 
 typedef struct pace_forecasts {

@@ -14,10 +14,6 @@ typedef struct adviser {
 
 #define SAY(...) pace_pool_format(by->pool, __VA_ARGS__)
 
-static const char *append_sentence(const adviser *by, const char *text, const char *sentence) {
-    return pace_pool_join(by->pool, text, " ", sentence);
-}
-
 static const char *label_of(const pace_option *option) {
     return option->contender->shown->label;
 }
@@ -96,32 +92,23 @@ static const char *limits_of(const adviser *by) {
         terms->budget > 0 ? SAY("the budget of %s", pace_format_dollars(terms->budget).text) : "");
 }
 
-static double total_of(const pace_option *option) {
-    return option->total;
+/* What options of one status are ranked by. */
+static double figure_of(const pace_option *option) {
+    return option->status == PACE_FEASIBLE      ? option->total
+           : option->status == PACE_OVER_BUDGET ? option->dearest
+                                                : option->longest;
 }
 
-static double longest_of(const pace_option *option) {
-    return option->longest;
-}
-
-static double dearest_of(const pace_option *option) {
-    return option->dearest;
-}
-
-/* The option with this status and the smallest figure, apart from `skipped`; NULL if there is
- * none. */
-static const pace_option *least_of(const pace_decision *decision, pace_option_status status,
-                                   double (*figure)(const pace_option *),
-                                   const pace_option *skipped) {
+/* The option with this status that comes nearest to being chosen; NULL if there is none. */
+static const pace_option *runner_up(const pace_decision *decision, pace_option_status status) {
     const pace_option *least = NULL;
     for (int64_t i = 0; i < decision->contender_count; i++) {
         for (pace_way way = 0; way < PACE_WAYS; way++) {
             const pace_option *option = &decision->contenders[i].options[way];
             const bool offered =
                 isfinite(option->total) || option == pace_contender_best(option->contender);
-            if (offered && option->status == status &&
-                !(skipped && pace_option_is(option, skipped)) &&
-                (!least || figure(option) < figure(least)))
+            if (offered && option->status == status && !pace_option_is(option, &decision->choice) &&
+                (!least || figure_of(option) < figure_of(least)))
                 least = option;
         }
     }
@@ -134,7 +121,7 @@ static const char *reason_of(const adviser *by) {
                *within =
                    *limits ? SAY(" within %s%s", limits, decision->workload ? "" : " for each run")
                            : "";
-    const pace_option *next = least_of(decision, PACE_FEASIBLE, total_of, &decision->choice);
+    const pace_option *next = runner_up(decision, PACE_FEASIBLE);
     if (!next)
         return SAY("It is the only choice with a known price%s.", within);
     if (pace_terms_want_speed(by->terms))
@@ -194,8 +181,7 @@ static const char *unranked_spot(const adviser *by) {
         return "";
     pace_terms undisturbed = *by->terms;
     undisturbed.interrupt_every = 1e30;
-    const pace_option best = pace_decision_choice(
-        by->decision, &undisturbed, &(pace_perturbation){PACE_INPUT_INTERRUPT_EVERY, "", 1});
+    const pace_option best = pace_decision_choice(by->decision, &undisturbed, NULL);
     return best.contender && best.way == PACE_ON_SPOT
                ? SAY("Spot is ranked only with --interrupt-every; with no interruptions, %s would "
                      "win, at %s.",
@@ -232,41 +218,48 @@ static const char *lesser_quality(const adviser *by, const pace_row *row) {
                      workload->metric, best->quality, row->label, row->quality);
 }
 
-static const char *caveats_of(const adviser *by) {
+/* The verdict, with its reasons and caveats. */
+static const char *recommendation_of(const adviser *by) {
     const pace_option *choice = &by->decision->choice;
     const pace_candidate *part = choice->contender->parts[0];
-    const pace_rental *rental = choice->way == PACE_OWNED ? NULL : &part->rentals[choice->way];
-    const char *text = "";
-    if (choice->contender->forecast)
-        text =
-            "This rests on a forecast, not on a measurement: time a short run at that size first.";
-    if (rental && pace_rental_is_assumed(rental))
-        text = append_sentence(
-            by, text,
-            SAY("It assumes that %s is as fast as what was measured, though only the %s.",
-                instances_of(by, choice),
-                rental->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches"));
+    const bool buys = choice->way == PACE_OWNED;
     pace_list qualities = {0};
     for (int64_t i = 0; i < choice->contender->part_count; i++)
         pace_list_add(by->pool, &qualities, lesser_quality(by, choice->contender->parts[i]->row));
-    text = append_sentence(by, text, pace_list_join(by->pool, qualities, " "));
-    if (choice->way == PACE_ON_SPOT)
-        text = append_sentence(by, text, "A time on spot is a mean, and one run may take longer.");
-    if (choice->way == PACE_OWNED && by->terms->budget > 0)
-        text = append_sentence(by, text,
-                               "The budget covers a run's share of the price, not the purchase.");
-    if (choice->way == PACE_OWNED && part->purchase.owned.watts == 0)
-        text = append_sentence(by, text, "Its watts are unknown, so electricity is left out.");
-    text = append_sentence(by, text, systems_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"));
-    return append_sentence(by, text,
-                           systems_with(by, PACE_UNPRICED, "Not ranked, for want of a price"));
+    const char *sentences[] = {
+        by->decision->verdict,
+        reason_of(by),
+        rent_or_buy(by),
+        choice->contender->forecast
+            ? "This rests on a forecast, not on a measurement: time a short run at that size first."
+            : "",
+        !buys && pace_rental_is_assumed(&part->rentals[choice->way])
+            ? SAY("It assumes that %s is as fast as what was measured, though only the %s.",
+                  instances_of(by, choice),
+                  part->rentals[choice->way].basis == PACE_BY_CHIP ? "chips match"
+                                                                   : "number of cores matches")
+            : "",
+        pace_list_join(by->pool, qualities, " "),
+        choice->way == PACE_ON_SPOT ? "A time on spot is a mean, and one run may take longer." : "",
+        buys && by->terms->budget > 0
+            ? "The budget covers a run's share of the price, not the purchase."
+            : "",
+        buys && part->purchase.owned.watts == 0
+            ? "Its watts are unknown, so electricity is left out."
+            : "",
+        systems_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"),
+        systems_with(by, PACE_UNPRICED, "Not ranked, for want of a price"),
+    };
+    return pace_list_join(by->pool, (pace_list){(void **)sentences, PACE_COUNT(sentences)}, " ");
 }
 
 /* Explains why nothing is chosen, by naming the option that came closest. */
 static const char *why_none_is_chosen(const adviser *by, bool *missed) {
     const pace_decision *decision = by->decision;
     const char *run = decision->workload ? "" : " for its longest run";
-    const pace_option *nearest = least_of(decision, PACE_OVER_BUDGET, dearest_of, NULL);
+    const char *with_memory =
+        runner_up(decision, PACE_SHORT_OF_MEMORY) ? " with enough memory" : "";
+    const pace_option *nearest = runner_up(decision, PACE_OVER_BUDGET);
     *missed = true;
     if (nearest)
         return SAY("Nothing with a price is within %s: the cheapest%s, %s, costs %s%s%s.",
@@ -274,23 +267,20 @@ static const char *why_none_is_chosen(const adviser *by, bool *missed) {
                    pace_action_text(by->pool, nearest),
                    nearest->contender->forecast ? "up to " : "",
                    pace_format_dollars(nearest->dearest).text, run);
-    if ((nearest = least_of(decision, PACE_UNPRICED, longest_of, NULL))) {
+    if ((nearest = runner_up(decision, PACE_UNPRICED))) {
         *missed = by->terms->budget > 0;
         return SAY(
             "No price is known for any system%s, so none is recommended; --prices gives them. "
             "The fastest%s is %s, at %s.",
-            by->terms->deadline > 0 ? " that meets the deadline" : "",
-            least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
+            by->terms->deadline > 0 ? " that meets the deadline" : "", with_memory,
             label_of(nearest), time_of(by, nearest));
     }
-    if ((nearest = least_of(decision, PACE_LATE, longest_of, NULL)))
-        return SAY(
-            "Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
-            pace_format_seconds(by->terms->deadline).text,
-            least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL) ? " with enough memory" : "",
-            label_of(nearest), nearest->contender->forecast ? "up to " : "",
-            pace_format_seconds(nearest->longest).text, run);
-    if (least_of(decision, PACE_SHORT_OF_MEMORY, longest_of, NULL))
+    if ((nearest = runner_up(decision, PACE_LATE)))
+        return SAY("Nothing meets the deadline of %s: the fastest%s, %s, takes %s%s%s.",
+                   pace_format_seconds(by->terms->deadline).text, with_memory, label_of(nearest),
+                   nearest->contender->forecast ? "up to " : "",
+                   pace_format_seconds(nearest->longest).text, run);
+    if (*with_memory)
         return "Every system is ruled out, for too little memory.";
     *missed = by->terms->deadline > 0 || by->terms->budget > 0;
     return SAY("No system has a time: %s %s.", decision->contenders->shown->label,
@@ -299,18 +289,11 @@ static const char *why_none_is_chosen(const adviser *by, bool *missed) {
 
 static void advise(pace_plan *plan, pace_decision *decision) {
     const adviser *by = &(adviser){&plan->pool, &plan->terms, decision};
-    decision->sensitivity_text = "";
-    if (!decision->choice.contender) {
-        decision->verdict = why_none_is_chosen(by, &decision->missed);
-        decision->recommendation = append_sentence(by, decision->verdict, unranked_spot(by));
-        return;
-    }
-    decision->verdict = verdict_of(by, &decision->choice);
-    const char *text =
-        append_sentence(by, append_sentence(by, decision->verdict, reason_of(by)), rent_or_buy(by));
-    decision->recommendation =
-        append_sentence(by, append_sentence(by, text, caveats_of(by)), unranked_spot(by));
-    decision->sensitivity_text = pace_sensitivity_text(by->pool, decision);
+    const bool chosen = decision->choice.contender != NULL;
+    decision->verdict =
+        chosen ? verdict_of(by, &decision->choice) : why_none_is_chosen(by, &decision->missed);
+    decision->recommendation = pace_pool_join(
+        by->pool, chosen ? recommendation_of(by) : decision->verdict, " ", unranked_spot(by));
 }
 
 static bool is_same_action(const pace_option *a, const pace_option *b) {
@@ -336,25 +319,27 @@ static const char *exceptions_of(pace_plan *plan) {
                             count > LISTED ? SAY("; and %d more", count - LISTED) : "");
 }
 
+static void add_paragraph(pace_plan *plan, const char *text) {
+    if (*text)
+        pace_list_add(&plan->pool, &plan->closing, text);
+}
+
 void pace_plan_advise(pace_plan *plan) {
     pace_pool *pool = &plan->pool;
-    for (int64_t i = 0; i < plan->decision_count; i++)
-        advise(plan, &plan->decisions[i]);
-    const char **out = plan->closing =
-        pace_pool_take(pool, plan->decision_count + 4, sizeof(char *));
-    const pace_decision *main_decision = plan->main_decision;
-    for (int64_t i = 0; out && !main_decision && i < plan->decision_count; i++)
-        *out++ = pace_pool_format(pool, "%s: %s", plan->decisions[i].name,
-                                  pace_pool_join(pool, plan->decisions[i].recommendation, " ",
-                                                 plan->decisions[i].sensitivity_text));
-    if (!out || !main_decision)
+    for (int64_t i = 0; i < plan->decision_count; i++) {
+        pace_decision *decision = &plan->decisions[i];
+        advise(plan, decision);
+        if (!plan->main_decision)
+            add_paragraph(plan, pace_pool_join(pool,
+                                               pace_pool_format(pool, "%s: %s", decision->name,
+                                                                decision->recommendation),
+                                               " ", pace_sensitivity_text(plan, decision)));
+    }
+    const pace_decision *decision = plan->main_decision;
+    if (!decision)
         return;
-    const char *paragraphs[] = {
-        plan->decision_count == 1
-            ? main_decision->recommendation
-            : pace_pool_format(pool, "%s. %s", main_decision->name, main_decision->recommendation),
-        exceptions_of(plan), main_decision->sensitivity_text};
-    for (size_t i = 0; i < PACE_COUNT(paragraphs); i++)
-        if (*paragraphs[i])
-            *out++ = paragraphs[i];
+    add_paragraph(plan, pace_pool_join(pool, plan->decision_count > 1 ? decision->name : "", ". ",
+                                       decision->recommendation));
+    add_paragraph(plan, exceptions_of(plan));
+    add_paragraph(plan, pace_sensitivity_text(plan, decision));
 }

@@ -165,14 +165,11 @@ void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *option
         {true, day_text(pool, terms, options)},
         {true, memory_text(pool, terms, &has)},
     };
-    pace_list texts = {0};
     for (size_t i = 0; i < PACE_COUNT(all); i++)
         if (all[i].holds)
-            pace_list_add(pool, &texts, all[i].text);
+            pace_list_add(pool, &plan->assumptions, all[i].text);
     for (int64_t i = 0; i < plan->forecasts.notes.count; i++)
-        pace_list_add(pool, &texts, plan->forecasts.notes.groups[i].key);
+        pace_list_add(pool, &plan->assumptions, plan->forecasts.notes.groups[i].key);
     for (const char *const *caveat = plan->comparison->caveats; *caveat; caveat++)
-        pace_list_add(pool, &texts, *caveat);
-    pace_list_add(pool, &texts, NULL);
-    plan->assumptions = (const char **)texts.items;
+        pace_list_add(pool, &plan->assumptions, *caveat);
 }

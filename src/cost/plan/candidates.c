@@ -10,33 +10,24 @@ static double hosts_of(const pace_row *row) {
     return fmax(1, row->hosts);
 }
 
-/* A run's time, split into a fixed overhead and the training, which scales with the samples. */
-typedef struct split_time {
-    double fixed, training;
-} split_time;
-
-static split_time time_for_samples(const pace_row *row, double total, double samples) {
-    const double measured = pace_positive(row->runs[0]->samples);
-    const double rate = isnan(row->samples_per_second) ? measured / total : row->samples_per_second;
-    return (split_time){fmax(0, total - measured / rate), samples / rate};
-}
-
+/* With --samples, only the training scales with them, and the rest of a run's time stays fixed. */
 static pace_interval seconds_of(const pace_candidate *candidate, const pace_terms *terms) {
     const pace_row *row = candidate->row;
     const pace_forecast *forecast = candidate->forecast;
     const double total = fmax(row->total_seconds, row->seconds.value);
+    const pace_interval ones = {1, 1, 1};
     if (terms->samples > 0) {
-        const split_time time = time_for_samples(row, total, terms->samples * terms->scale);
-        const pace_interval time_ratio = forecast ? forecast->time_ratio : (pace_interval){1, 1, 1};
-        return (pace_interval){time.fixed + time.training * time_ratio.value,
-                               time.fixed + time.training * time_ratio.least,
-                               time.fixed + time.training * time_ratio.most};
+        const double measured = pace_positive(row->runs[0]->samples);
+        const double rate =
+            isnan(row->samples_per_second) ? measured / total : row->samples_per_second;
+        return pace_interval_map(forecast ? forecast->time_ratio : ones,
+                                 terms->samples * terms->scale / rate,
+                                 fmax(0, total - measured / rate));
     }
-    const double beyond = total - row->seconds.value, scale = terms->scale;
-    return forecast ? (pace_interval){scale * (beyond + forecast->seconds),
-                                      scale * (beyond + forecast->least),
-                                      scale * (beyond + forecast->most)}
-                    : (pace_interval){scale * total, scale * total, scale * total};
+    const pace_interval whole =
+        forecast ? pace_interval_map(forecast->seconds, 1, total - row->seconds.value)
+                 : pace_interval_map(ones, total, 0);
+    return pace_interval_map(whole, terms->scale, 0);
 }
 
 static void take_time(pace_candidate *candidate, const pace_terms *terms) {
@@ -53,24 +44,20 @@ static void take_time(pace_candidate *candidate, const pace_terms *terms) {
     candidate->shown.time_estimated |= candidate->forecast || terms->samples > 0;
 }
 
-static double host_peak_of(const pace_row *row) {
-    double peak = NAN;
-    for (int64_t i = 0; i < row->run_count - row->failed; i++)
-        peak = fmax(peak, row->runs[i]->peak_bytes);
-    return peak * fmax(1, pace_json_number_at(row->settings, "jobs")) / hosts_of(row);
-}
-
-static double chip_peak_of(const pace_row *row) {
-    double peak = NAN;
-    for (int64_t i = 0; i < row->run_count - row->failed; i++)
-        for (int64_t j = 0; j < row->runs[i]->gpu_count; j++)
-            peak = fmax(peak, row->runs[i]->gpus[j].peak_bytes);
-    return peak;
-}
-
 typedef struct peaks {
     double host_bytes, chip_bytes;
 } peaks;
+
+static peaks measured_peaks(const pace_row *row) {
+    double host = NAN, chip = NAN;
+    for (int64_t i = 0; i < row->run_count - row->failed; i++) {
+        host = fmax(host, row->runs[i]->peak_bytes);
+        for (int64_t j = 0; j < row->runs[i]->gpu_count; j++)
+            chip = fmax(chip, row->runs[i]->gpus[j].peak_bytes);
+    }
+    return (peaks){host * fmax(1, pace_json_number_at(row->settings, "jobs")) / hosts_of(row),
+                   chip};
+}
 
 static const char *hosts_key(pace_pool *pool, const pace_row *row) {
     return pace_pool_format(pool, "%a", hosts_of(row));
@@ -81,21 +68,21 @@ static pace_index least_peaks(pace_pool *pool, const pace_workload *workload) {
     pace_index index = {0};
     for (const pace_row *row = workload->rows; row < workload->rows + workload->timed_count;
          row++) {
-        peaks *own = pace_pool_take(pool, 1, sizeof *own);
-        const pace_list alike = pace_index_add(pool, &index, hosts_key(pool, row), own);
-        if (!own || alike.count == 0)
+        const peaks own = measured_peaks(row);
+        const pace_list alike = pace_index_add(pool, &index, hosts_key(pool, row),
+                                               pace_pool_copy(pool, &own, sizeof own));
+        if (alike.count == 0)
             break;
-        *own = (peaks){host_peak_of(row), chip_peak_of(row)};
         peaks *least = alike.items[0];
-        *least = (peaks){fmin(least->host_bytes, own->host_bytes),
-                         fmin(least->chip_bytes, own->chip_bytes)};
+        *least = (peaks){fmin(least->host_bytes, own.host_bytes),
+                         fmin(least->chip_bytes, own.chip_bytes)};
     }
     return index;
 }
 
 /* An imported row without a measured peak takes the lowest one at the same number of hosts. */
 static peaks peaks_of(pace_pool *pool, const pace_row *row, const pace_index *least) {
-    const peaks own = {host_peak_of(row), chip_peak_of(row)};
+    const peaks own = measured_peaks(row);
     const pace_list alike = pace_index_find(least, hosts_key(pool, row));
     if (alike.count == 0 || row->runs[0]->machine.present)
         return own;
@@ -150,23 +137,26 @@ static double multiple_of(const pace_candidate *candidate) {
                : multiple;
 }
 
-static pace_system_key key_of(const pace_row *row) {
-    return (pace_system_key){row->system, row->submitter, row->chip, row->chips_occupied};
+static pace_system_key key_of(const pace_row *row, double chips) {
+    return (pace_system_key){row->system, row->submitter, row->chip, chips};
 }
 
-static pace_system_key sized_key_of(const pace_candidate *candidate) {
-    pace_system_key key = key_of(candidate->row);
-    key.chips = candidate->needs.chips;
-    return key;
+/* What the user's tables state of the system as it was measured. */
+static pace_quote stated(const pace_plan *plan, const pace_row *row, pace_amount amount) {
+    return pace_prices_find(&plan->prices, key_of(row, row->chips_occupied), amount);
 }
 
-static bool is_for_its_size(const pace_price *price, const pace_candidate *candidate) {
-    return price && price->chips == candidate->needs.chips;
-}
-
-static double stated(const pace_plan *plan, const pace_row *row, pace_amount amount) {
-    const pace_price *price = pace_prices_find(&plan->prices, key_of(row), amount);
-    return price ? price->amounts[amount] : NAN;
+/* An amount for the whole candidate, from a row for exactly its size, or else scaled from the
+ * measured size. */
+static pace_quote stated_whole(const pace_plan *plan, const pace_candidate *candidate,
+                               pace_amount amount) {
+    const double chips = candidate->needs.chips;
+    pace_quote quote = pace_prices_find(&plan->prices, key_of(candidate->row, chips), amount);
+    if (candidate->forecast && !(quote.row && quote.row->chips == chips)) {
+        quote = stated(plan, candidate->row, amount);
+        quote.amount *= multiple_of(candidate);
+    }
+    return quote;
 }
 
 /* The measured system evidently had room for its own peak, so its recorded memory is checked only
@@ -174,8 +164,8 @@ static double stated(const pace_plan *plan, const pace_row *row, pace_amount amo
 static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const pace_host_description *machine = &row->runs[0]->machine;
-    double host_bytes = PACE_GIB * stated(plan, row, PACE_MEMORY_GIB);
-    double chip_bytes = PACE_GIB * stated(plan, row, PACE_CHIP_MEMORY_GIB);
+    double host_bytes = PACE_GIB * stated(plan, row, PACE_MEMORY_GIB).amount;
+    double chip_bytes = PACE_GIB * stated(plan, row, PACE_CHIP_MEMORY_GIB).amount;
     if (isnan(host_bytes) && plan->terms.host_bytes > 0)
         host_bytes = pace_positive(machine->memory_bytes);
     if (isnan(chip_bytes) && plan->terms.chip_bytes > 0 && machine->accelerator_count > 0)
@@ -185,18 +175,14 @@ static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate
 
 static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate, bool spot) {
     pace_rental rental = pace_rental_unknown("");
-    const pace_price *price =
-        pace_prices_rate(&plan->prices, sized_key_of(candidate), spot, &rental.dollars);
-    if (candidate->forecast && !is_for_its_size(price, candidate)) {
-        price = pace_prices_rate(&plan->prices, key_of(candidate->row), spot, &rental.dollars);
-        rental.dollars *= multiple_of(candidate);
-    }
-    if (!price)
-        return pace_rental_unknown("");
+    const pace_quote quote = stated_whole(plan, candidate, spot ? PACE_SPOT_HOURLY : PACE_HOURLY);
+    if (!quote.row)
+        return rental;
     rental.basis = PACE_BY_TABLE;
-    rental.subject = price->system;
-    rental.instance = price->instance;
-    rental.origin = price->origin;
+    rental.dollars = quote.amount;
+    rental.subject = quote.row->system;
+    rental.instance = quote.row->instance;
+    rental.origin = quote.row->origin;
     return rental;
 }
 
@@ -217,9 +203,9 @@ static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidat
 static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, bool spot) {
     const pace_offers *offers = &plan->prices.offers;
     const pace_row *row = candidate->row;
-    const pace_price *mapping = pace_prices_find(&plan->prices, key_of(row), PACE_INSTANCE_TYPE);
+    const pace_price *mapping = stated(plan, row, PACE_INSTANCE_TYPE).row;
     const char *type = mapping ? mapping->instance : NULL;
-    if (!type && pace_offers_have_instance(offers, row->system))
+    if (!type && pace_offers_have(offers, row->system, true))
         type = row->system;
     if (type && candidate->forecast && *row->chip && !isnan(pace_slice_chips(type)))
         type = NULL; /* another size is another slice */
@@ -241,36 +227,24 @@ static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, b
     return own;
 }
 
-/* An amount for the whole system, from a row for exactly this size, or else scaled from the
- * measured size. */
-static const pace_price *find_whole(const pace_plan *plan, const pace_candidate *candidate,
-                                    pace_amount amount, double *whole) {
-    const pace_price *price = pace_prices_find(&plan->prices, sized_key_of(candidate), amount);
-    const bool exact = is_for_its_size(price, candidate);
-    price = exact ? price : pace_prices_find(&plan->prices, key_of(candidate->row), amount);
-    *whole = price ? price->amounts[amount] * (exact ? 1 : multiple_of(candidate)) : NAN;
-    return price;
-}
-
 static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const pace_terms *terms = &plan->terms;
-    double price = NAN, watts = NAN, upkeep = NAN;
-    const pace_price *sale = find_whole(plan, candidate, PACE_PURCHASE_PRICE, &price);
-    find_whole(plan, candidate, PACE_WATTS, &watts);
-    find_whole(plan, candidate, PACE_YEARLY_UPKEEP, &upkeep);
-    const double years = stated(plan, row, PACE_LIFE_YEARS);
+    const pace_quote sale = stated_whole(plan, candidate, PACE_PURCHASE_PRICE);
+    const double watts = stated_whole(plan, candidate, PACE_WATTS).amount;
+    const double upkeep = stated_whole(plan, candidate, PACE_YEARLY_UPKEEP).amount;
+    const double years = stated(plan, row, PACE_LIFE_YEARS).amount;
     const double measured_watts =
         fmax(0, row->joules * candidate->copies / fmax(row->total_seconds, row->seconds.value));
     return (pace_purchase){
-        .owned = {.price = price,
+        .owned = {.price = sale.amount,
                   .years = isnan(years) ? terms->life_years : years,
-                  .upkeep = isnan(upkeep) ? terms->upkeep * price : upkeep,
+                  .upkeep = isnan(upkeep) ? terms->upkeep * sale.amount : upkeep,
                   .watts = isnan(watts) ? multiple_of(candidate) * measured_watts : watts,
                   .pue = terms->pue,
                   .electricity = terms->electricity},
-        .subject = sale ? sale->system : "",
-        .origin = sale ? sale->origin : (pace_origin){"", "", ""},
+        .subject = sale.row ? sale.row->system : "",
+        .origin = sale.row ? sale.row->origin : (pace_origin){"", "", ""},
         .life_stated = !isnan(years),
         .upkeep_stated = !isnan(upkeep),
         .watts_stated = !isnan(watts),

@@ -85,12 +85,11 @@ static bool is_shared(const pace_decision *decision, int64_t system_count) {
 static pace_contender across_workloads(pace_plan *plan, const pace_candidate *example,
                                        pace_list own, const pace_decision *const *decisions,
                                        int64_t count) {
-    pace_row *shown = pace_pool_take(&plan->pool, 1, sizeof *shown);
+    pace_row *shown = pace_pool_copy(&plan->pool, &example->shown, sizeof *shown);
     pace_contender contender = {
         shown, pace_pool_take(&plan->pool, own.count, sizeof(pace_candidate *)), .untimed = ""};
     if (!shown || !contender.parts)
         return (pace_contender){0};
-    *shown = example->shown;
     if (!example->forecast) {
         shown->label = example->row->competitor->label;
         shown->size = example->row->competitor->size;

@@ -8,9 +8,8 @@
 #define PACE_COST_PLAN_PLAN_H
 
 #include "cost/forecast/forecast.h"
+#include "cost/prices.h"
 #include "cost/rental.h"
-
-#include <paceline/plan.h>
 
 /* The options with their defaults applied. Times are in seconds, memory is in bytes, and
  * percentages are fractions. */
@@ -110,7 +109,6 @@ typedef struct pace_perturbation {
 /* The smallest perturbation of one input that changes a decision, and the new choice. */
 typedef struct pace_sensitivity {
     pace_perturbation perturbation;
-    double value; /* the input's present value; NaN if it differs among systems */
     pace_option choice;
 } pace_sensitivity;
 
@@ -133,8 +131,7 @@ typedef struct pace_decision {
 
     const char *verdict;        /* the choice in one sentence */
     const char *recommendation; /* the verdict with its reasons and caveats */
-    const char *sensitivity_text;
-    bool missed; /* the limits or memory rule everything out */
+    bool missed;                /* the limits or memory rule everything out */
 } pace_decision;
 
 struct pace_plan {
@@ -149,8 +146,7 @@ struct pace_plan {
     int64_t candidate_count, decision_count;
     const pace_decision *main_decision; /* covers the others; NULL if none does */
 
-    const char **assumptions; /* ends with NULL */
-    const char **closing;     /* likewise: the paragraphs of the recommendation */
+    pace_list assumptions, closing; /* texts; the second are the paragraphs of the recommendation */
 };
 
 pace_status pace_terms_read(pace_terms *terms, const pace_plan_options *options, pace_error *error);
@@ -161,7 +157,7 @@ void pace_plan_list_decisions(pace_plan *plan);
 void pace_plan_advise(pace_plan *plan);
 void pace_plan_list_assumptions(pace_plan *plan, const pace_plan_options *options);
 
-/* `perturbation` may be NULL. */
+/* Here and below, `perturbation` may be NULL. */
 pace_option pace_option_of(const pace_contender *contender, pace_way way, const pace_terms *terms,
                            const pace_perturbation *perturbation);
 
@@ -206,7 +202,8 @@ static inline bool pace_option_is(const pace_option *a, const pace_option *b) {
 /* "renting big on spot" */
 const char *pace_action_text(pace_pool *pool, const pace_option *option);
 
-const char *pace_sensitivity_text(pace_pool *pool, const pace_decision *decision);
+/* Empty if nothing is chosen. */
+const char *pace_sensitivity_text(pace_plan *plan, const pace_decision *decision);
 
 /* "31.7%", "50%" */
 const char *pace_percent_text(pace_pool *pool, double share);

@@ -24,31 +24,10 @@ typedef struct sensitivity_search {
 typedef struct subject_parts {
     const pace_contender *whole;
     pace_contender touched;
-    pace_list parts;
 } subject_parts;
 
 static double magnitude_of(const pace_sensitivity *found) {
     return fabs(log(found->perturbation.factor));
-}
-
-static double value_of(const pace_decision *decision, const pace_terms *terms, pace_input input) {
-    const double values[PACE_INPUT_PRICE] = {
-        [PACE_INPUT_USE] = terms->use,
-        [PACE_INPUT_LIFE] = terms->life_years,
-        [PACE_INPUT_ELECTRICITY] = terms->electricity,
-        [PACE_INPUT_PUE] = terms->pue,
-        [PACE_INPUT_UPKEEP] = NAN,
-        [PACE_INPUT_HOURLY_COST] = terms->hourly_cost,
-        [PACE_INPUT_INTERRUPT_EVERY] = terms->interrupt_every,
-        [PACE_INPUT_CHECKPOINT] = terms->checkpoint,
-        [PACE_INPUT_RESTORE] = terms->restore,
-        [PACE_INPUT_DEADLINE] = terms->deadline,
-        [PACE_INPUT_BUDGET] = terms->budget,
-    };
-    for (int64_t i = 0; input == PACE_INPUT_LIFE && i < decision->contender_count; i++)
-        if (decision->contenders[i].parts[0]->purchase.life_stated)
-            return NAN;
-    return input < PACE_INPUT_PRICE ? values[input] : NAN;
 }
 
 /* The logarithm of the largest factor that is valid for the input, and small enough to be
@@ -64,16 +43,13 @@ static double max_change_of(const pace_decision *decision, const pace_terms *ter
     return input == PACE_INPUT_PUE && direction < 0 ? fmin(limit, log(terms->pue)) : limit;
 }
 
+static int by_whole(const void *contender, const void *item) {
+    const void *other = (*(subject_parts *const *)item)->whole;
+    return (contender > other) - (contender < other);
+}
+
 static bool is_touched(const pace_contender *contender, pace_list affected) {
-    int64_t low = 0, high = affected.count;
-    while (low < high) {
-        const int64_t middle = (low + high) / 2;
-        const pace_contender *other = ((const subject_parts *)affected.items[middle])->whole;
-        if (other == contender)
-            return true;
-        *(other < contender ? &low : &high) = middle + (other < contender);
-    }
-    return false;
+    return bsearch(contender, affected.items, (size_t)affected.count, sizeof(void *), by_whole);
 }
 
 /* Recomputes only the `affected` contenders, and compares them with the best unaffected option. */
@@ -119,7 +95,7 @@ static void try_input(const sensitivity_search *search, pace_input input, const 
                       pace_list affected) {
     pace_decision *decision = search->decision;
     for (int direction = 1; direction >= -1; direction -= 2) {
-        pace_sensitivity found = {{input, subject, 1}, value_of(decision, search->terms, input)};
+        pace_sensitivity found = {{input, subject, 1}};
         double holds = 0,
                fails = direction * max_change_of(decision, search->terms, input, direction);
         if (!changes_choice(&found, search, affected, fails))
@@ -133,53 +109,35 @@ static void try_input(const sensitivity_search *search, pace_input input, const 
     }
 }
 
-static void add_subject_parts(pace_pool *pool, pace_index *subjects,
-                              const pace_contender *contender, pace_input input) {
-    for (int64_t i = 0; i < contender->part_count; i++) {
-        const char *subject = pace_subject_of(contender->parts[i], input);
-        if (!*subject)
-            continue;
-        const pace_list affected = pace_index_find(subjects, subject);
-        subject_parts *own = affected.count > 0 ? affected.items[affected.count - 1] : NULL;
-        if (!own || own->whole != contender) {
-            if (!(own = pace_pool_take(pool, 1, sizeof *own)))
-                return;
-            own->whole = contender;
-            pace_index_add(pool, subjects, subject, own);
-        }
-        pace_list_add(pool, &own->parts, contender->parts[i]);
+/* Adds the contender's subject_parts under each subject that it has for `input`. */
+static void add_subjects(const sensitivity_search *search, pace_index *subjects,
+                         const pace_contender *whole, pace_input input) {
+    pace_index own = {0};
+    for (int64_t i = 0; i < whole->part_count; i++)
+        if (*pace_subject_of(whole->parts[i], input))
+            pace_index_add(search->pool, &own, pace_subject_of(whole->parts[i], input),
+                           whole->parts[i]);
+    for (int64_t i = 0; i < own.count; i++) {
+        subject_parts *each = pace_pool_take(search->pool, 1, sizeof *each);
+        if (!each)
+            return;
+        *each = (subject_parts){whole, *whole};
+        each->touched.parts = (const pace_candidate **)own.groups[i].members.items;
+        each->touched.part_count = own.groups[i].members.count;
+        for (pace_way way = 0; way < PACE_WAYS; way++)
+            each->touched.options[way] = pace_option_of(&each->touched, way, search->terms, NULL);
+        pace_index_add(search->pool, subjects, own.groups[i].key, each);
     }
-}
-
-/* Maps each subject of `input` to its subject_parts, in the order of their contenders. */
-static pace_index subjects_of(const sensitivity_search *search, pace_input input) {
-    pace_index subjects = {0};
-    for (int64_t i = 0; i < search->decision->contender_count; i++)
-        add_subject_parts(search->pool, &subjects, &search->decision->contenders[i], input);
-    if (search->pool->exhausted)
-        return (pace_index){0};
-    for (int64_t i = 0; i < subjects.count; i++) {
-        for (int64_t j = 0; j < subjects.groups[i].members.count; j++) {
-            subject_parts *each = subjects.groups[i].members.items[j];
-            each->touched = *each->whole;
-            each->touched.parts = (const pace_candidate **)each->parts.items;
-            each->touched.part_count = each->parts.count;
-            for (pace_way way = 0; way < PACE_WAYS; way++)
-                each->touched.options[way] =
-                    pace_option_of(&each->touched, way, search->terms, NULL);
-        }
-    }
-    return subjects;
 }
 
 /* The margin of a sum of times is at most the mean of theirs, weighted by time. */
 static bool is_within_noise(const sensitivity_search *search, const pace_index_group *subject) {
     for (int64_t i = 0; i < subject->members.count; i++) {
-        const pace_list parts = ((const subject_parts *)subject->members.items[i])->parts;
+        const pace_contender *touched = &((subject_parts *)subject->members.items[i])->touched;
         pace_sensitivity found = {{PACE_INPUT_TIME, subject->key}};
         double seconds = 0, uncertainty = 0;
-        for (int64_t j = 0; j < parts.count; j++) {
-            const pace_candidate *part = parts.items[j];
+        for (int64_t j = 0; j < touched->part_count; j++) {
+            const pace_candidate *part = touched->parts[j];
             seconds += part->seconds.value;
             uncertainty +=
                 part->seconds.value * (part->forecast ? 0 : fmax(0, part->row->seconds.margin));
@@ -194,7 +152,9 @@ static bool is_within_noise(const sensitivity_search *search, const pace_index_g
 
 static void try_subjects(const sensitivity_search *search, pace_input input) {
     pace_decision *decision = search->decision;
-    const pace_index subjects = subjects_of(search, input);
+    pace_index subjects = {0};
+    for (int64_t i = 0; i < decision->contender_count; i++)
+        add_subjects(search, &subjects, &decision->contenders[i], input);
     const pace_index_group *groups = subjects.groups;
     for (int own = 1; own >= 0; own--)
         for (int64_t i = 0; i < subjects.count; i++)

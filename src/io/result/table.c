@@ -59,6 +59,10 @@ void pace_result_add_quantity(pace_result_table *table, const char *name, double
     pace_result_add_marked(table, name, number, format, "", "");
 }
 
+void pace_result_add_missing(pace_result_table *table, const char *name, const char *text) {
+    pace_result_add(table, name, (pace_result_cell){PACE_RESULT_NUMBER, 0, text, NAN});
+}
+
 void pace_result_add_score(pace_result_table *table, const char *name, double score) {
     const char *text = isnan(score) ? "-" : pace_pool_format(table->pool, "%.4f", score);
     pace_result_add(table, name,

@@ -72,6 +72,9 @@ void pace_result_add_marked(pace_result_table *table, const char *name, double n
                             pace_short_text (*format)(double), const char *before,
                             const char *after);
 
+/* A missing number, for which a person is shown `text`, such as "unknown". */
+void pace_result_add_missing(pace_result_table *table, const char *name, const char *text);
+
 /* A model's score, such as its accuracy, to four decimals. It is a dash if it is NaN. */
 void pace_result_add_score(pace_result_table *table, const char *name, double score);
 

@@ -21,8 +21,8 @@ static void print_row(const pace_page *page, const pace_section *section, int64_
     for (int64_t column = 1; column < section->table.column_count; column++) {
         const pace_result_cell cell = pace_result_shown(&section->table, row, column, &buffer);
         fputs(cell.kind == PACE_RESULT_NUMBER ? "<td class=\"figure\"" : "<td", page->out);
-        if (cell.kind == PACE_RESULT_NUMBER && isfinite(cell.number))
-            fprintf(page->out, " data-order=\"%.12g\"", cell.number);
+        if (cell.kind == PACE_RESULT_NUMBER && *cell.text) /* "unknown" sorts as the highest */
+            fprintf(page->out, " data-order=\"%.12g\"", fmin(cell.number, 1e300));
         fprintf(page->out, ">%s</td>", pace_escape(page, cell.text));
     }
     fputs("</tr>\n", page->out);

@@ -61,12 +61,12 @@ static void a_table_of_three_sizes_is_fitted(void **state) {
     assert_ok(FORECAST("sizes.csv", .sizes = "256, 12,32,12"));
     assert_int_equal(made.count, 2);
     const pace_forecast *small = &made.items[0], *large = &made.items[1];
-    assert_near(small->seconds, 10 + 8000 / 12.0, 1e-6);
+    assert_near(small->seconds.value, 10 + 8000 / 12.0, 1e-6);
     assert_string_equal(small->row->system, "a");
     assert_near(small->hosts, 2, 0);
     assert_string_equal(large->basis, "extrapolated from 3 sizes from 8 to 64 chips");
-    assert_near(large->seconds, 41.25, 1e-6);
-    assert_true(large->least < 41.25 / 1.1 && large->most > 41.25 * 1.1);
+    assert_near(large->seconds.value, 41.25, 1e-6);
+    assert_true(large->seconds.least < 41.25 / 1.1 && large->seconds.most > 41.25 * 1.1);
     assert_near(large->scale, 4, 0);
     assert_near(large->chips, 256, 0);
     assert_near(large->efficiency, 135 / 41.25 / 4, 1e-6);
@@ -85,7 +85,7 @@ static void rates_scale_the_training_and_not_the_start(void **state) {
     assert_ok(FORECAST("weak", .sizes = "32"));
     assert_int_equal(made.count, 1);
     assert_near(made.items->row->chips, 4, 0);
-    assert_near(made.items->seconds, 10 + 200 / 8.0, 1e-6);
+    assert_near(made.items->seconds.value, 10 + 200 / 8.0, 1e-6);
     assert_true(was_noted("needs no more samples"));
 }
 
@@ -97,10 +97,10 @@ static void a_fast_link_hides_all_but_the_last_bucket(void **state) {
                        .latency = "1ns"));
     assert_int_equal(made.count, 1);
     assert_near(made.items->step_seconds, 2 + 0.1 / 25, 1e-5);
-    assert_near(made.items->seconds, 10 + 50 * made.items->step_seconds, 1e-9);
+    assert_near(made.items->seconds.value, 10 + 50 * made.items->step_seconds, 1e-9);
     assert_near(made.items->efficiency, 2 / made.items->step_seconds, 1e-9);
     assert_near(made.items->hosts, 2, 0);
-    assert_true(made.items->least < 110 && made.items->most > 10 + 50 * 2.1);
+    assert_true(made.items->seconds.least < 110 && made.items->seconds.most > 10 + 50 * 2.1);
 }
 
 static void a_slow_link_is_busy_from_the_first_bucket_on(void **state) {
@@ -150,7 +150,7 @@ static void a_table_needs_its_step_and_gradient(void **state) {
     assert_ok(FORECAST("one.csv", .sizes = "4,8,10", .link = "1Gbit/s", .step = "0.3",
                        .gradient = "1MB"));
     assert_int_equal(made.count, 1);
-    assert_near(made.items->seconds, 18000 * (0.3 + 0.008) / 0.3, 10);
+    assert_near(made.items->seconds.value, 18000 * (0.3 + 0.008) / 0.3, 10);
     assert_true(was_noted("no network forecast for 10 chips"));
 
     write_text("two.csv", "workload,system,hours\nw,box,10\nw,other,12\n");

@@ -1,9 +1,7 @@
-/* The public calls that compare: paths in, a report out. */
+/* The public calls that make a comparison, and a plan on top of one. */
 #include "base/monitor.h"
-#include "cost/prices.h"
+#include "cost/plan/plan.h"
 #include "io/duration.h"
-#include "io/table/table.h"
-#include "report/contents.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,9 +37,9 @@ static void tell_skipped(const pace_collection *collection) {
 }
 
 static pace_status collect(pace_collection *collection, const char *const *paths,
-                           const char *const *price_files, pace_error *error) {
-    for (; *price_files; price_files++)
-        pace_collection_visit(collection, *price_files);
+                           pace_list price_files, pace_error *error) {
+    for (int64_t i = 0; i < price_files.count; i++)
+        pace_collection_visit(collection, price_files.items[i]);
     for (; *paths; paths++)
         PACE_TRY(pace_collect(collection, *paths, error));
     PACE_TRY(pace_collection_drop_copies(collection, error));
@@ -54,20 +52,17 @@ static pace_status collect(pace_collection *collection, const char *const *paths
 }
 
 static pace_status compare(pace_comparison *comparison, const char *const *paths,
-                           const pace_compare_options *given, pace_prices *prices,
-                           const char *const *files, pace_error *error) {
+                           pace_compare_options options, pace_prices *prices, pace_error *error) {
     static pace_status (*const steps[])(pace_comparison *, const pace_compare_options *,
                                         pace_error *) = {
         pace_comparison_filter, pace_comparison_group, pace_comparison_label,
         pace_comparison_rank,   pace_comparison_scale, pace_comparison_explain,
         pace_comparison_gate};
-    pace_compare_options options;
     pace_timings_options timings;
-    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     PACE_TRY(pace_options_copy(&timings, sizeof timings, options.timings, error));
     PACE_TRY(check_options(&options, &timings, error));
     PACE_TRY(pace_collection_open(&comparison->collection, &timings, options.monitor, error));
-    PACE_TRY(collect(&comparison->collection, paths, files, error));
+    PACE_TRY(collect(&comparison->collection, paths, prices->paths, error));
     PACE_TRY(pace_prices_apply(prices, &comparison->collection, error));
     options.prices = prices->tables;
     for (size_t i = 0; i < PACE_COUNT(steps); i++) {
@@ -84,15 +79,15 @@ static pace_status compare(pace_comparison *comparison, const char *const *paths
                      options.slower_percent);
 }
 
-pace_status pace_compare_priced(pace_comparison **out, const char *const *paths,
-                                const pace_compare_options *options, pace_prices *prices,
-                                const char *const *files, pace_error *error) {
+static pace_status make_comparison(pace_comparison **out, const char *const *paths,
+                                   const pace_compare_options *options, pace_prices *prices,
+                                   pace_error *error) {
     if (!out || !paths || !*paths)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `paths` must not be NULL or empty");
     pace_comparison *comparison = calloc(1, sizeof *comparison);
     if (!comparison)
         return PACE_OUT_OF_MEMORY(error);
-    const pace_status status = compare(comparison, paths, options, prices, files, error);
+    const pace_status status = compare(comparison, paths, *options, prices, error);
     comparison->collection.timings = NULL;
     comparison->collection.monitor = NULL;
     if (status == PACE_OK || status == PACE_MISSED)
@@ -110,9 +105,8 @@ pace_status pace_compare(pace_comparison **out, const char *const *paths,
         *out = NULL;
     pace_compare_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    const char *const files[] = {options.prices, NULL};
     pace_prices prices = {0};
-    pace_status status = pace_prices_read(&prices, files, &options, NULL, error);
+    pace_status status = pace_prices_read(&prices, &options, &(pace_plan_options){0}, error);
     if (status == PACE_OK && prices.catalogs)
         status =
             PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -120,24 +114,9 @@ pace_status pace_compare(pace_comparison **out, const char *const *paths,
                       "paceline plan takes the same arguments, and matches systems to instances",
                       prices.catalogs);
     if (status == PACE_OK)
-        status = pace_compare_priced(out, paths, given, &prices, files, error);
-    pace_prices_free(&prices);
+        status = make_comparison(out, paths, &options, &prices, error);
+    pace_pool_free(&prices.pool);
     return status;
-}
-
-pace_status pace_comparison_text(char **text, const pace_comparison *comparison, pace_format format,
-                                 pace_error *error) {
-    return pace_report_text(text, comparison, NULL, format, error);
-}
-
-pace_status pace_comparison_save(const pace_comparison *comparison, pace_format format,
-                                 const char *path, pace_error *error) {
-    return pace_comparison_export(comparison, format, path, false, error);
-}
-
-pace_status pace_comparison_export(const pace_comparison *comparison, pace_format format,
-                                   const char *path, bool overwrite, pace_error *error) {
-    return pace_report_save(comparison, NULL, format, path, overwrite, error);
 }
 
 void pace_comparison_free(pace_comparison *comparison) {
@@ -146,4 +125,66 @@ void pace_comparison_free(pace_comparison *comparison) {
     pace_collection_free(&comparison->collection);
     pace_pool_free(&comparison->pool);
     free(comparison);
+}
+
+static pace_status read_inputs(pace_plan *plan, const char *const *paths,
+                               const pace_plan_options *options, pace_error *error) {
+    pace_compare_options compare;
+    PACE_TRY(pace_options_copy(&compare, sizeof compare, options->compare, error));
+    if (compare.gate)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "a plan has no gate; pace_compare has");
+    PACE_TRY(pace_prices_read(&plan->prices, &compare, options, error));
+    PACE_TRY(make_comparison(&plan->comparison, paths, &compare, &plan->prices, error));
+    pace_forecast_options forecast;
+    PACE_TRY(pace_options_copy(&forecast, sizeof forecast, options->forecast, error));
+    if (forecast.topology) /* so that no report replaces it */
+        pace_collection_visit(&plan->comparison->collection, forecast.topology);
+    return pace_forecasts_make(&plan->forecasts, plan->comparison, options->forecast, &plan->pool,
+                               error);
+}
+
+static pace_status make_plan(pace_plan *plan, const char *const *paths,
+                             const pace_plan_options *given, pace_error *error) {
+    static void (*const steps[])(pace_plan *) = {pace_plan_list_candidates,
+                                                 pace_plan_list_decisions, pace_plan_advise};
+    pace_plan_options options;
+    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
+    PACE_TRY(pace_terms_read(&plan->terms, &options, error));
+    PACE_TRY(read_inputs(plan, paths, &options, error));
+    for (size_t i = 0; i < PACE_COUNT(steps) && !plan->pool.exhausted; i++)
+        steps[i](plan);
+    if (!plan->pool.exhausted)
+        pace_plan_list_assumptions(plan, &options);
+    if (plan->pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    for (int64_t i = 0; i < plan->decision_count; i++)
+        if (plan->decisions[i].missed)
+            return PACE_FAIL(error, PACE_MISSED, "%s: %s", plan->decisions[i].name,
+                             plan->decisions[i].verdict);
+    return PACE_OK;
+}
+
+pace_status pace_plan_make(pace_plan **out, const char *const *paths,
+                           const pace_plan_options *options, pace_error *error) {
+    pace_error unread;
+    error = error ? error : &unread;
+    if (!out)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` must not be NULL");
+    *out = calloc(1, sizeof **out);
+    const pace_status status =
+        *out ? make_plan(*out, paths, options, error) : PACE_OUT_OF_MEMORY(error);
+    if (status != PACE_OK && status != PACE_MISSED) {
+        pace_plan_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void pace_plan_free(pace_plan *plan) {
+    if (!plan)
+        return;
+    pace_comparison_free(plan->comparison);
+    pace_pool_free(&plan->prices.pool);
+    pace_pool_free(&plan->pool);
+    free(plan);
 }
