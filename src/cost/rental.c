@@ -9,14 +9,14 @@
 
 enum { USUAL_HOST_CHIPS = 8, MIN_POD_CHIPS = 256 };
 
-pace_rental pace_rental_unknown(const char *why) {
-    return (pace_rental){.dollars = NAN,
-                         .machines = NAN,
-                         .instance = "",
-                         .subject = "",
-                         .origin = {"", "", ""},
-                         .remark = why,
-                         .shortage = ""};
+pace_rate pace_rate_unknown(const char *why) {
+    return (pace_rate){.dollars = NAN,
+                       .machines = NAN,
+                       .instance = "",
+                       .subject = "",
+                       .origin = {"", "", ""},
+                       .remark = why,
+                       .shortage = ""};
 }
 
 static bool is_named(const char *name, const char *text, const char *end) {
@@ -155,8 +155,8 @@ static const char *remark_on(const offer_fit *fitted, const pace_needs *needs, p
     return "";
 }
 
-pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
-                             bool spot, pace_pool *pool) {
+pace_rate pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
+                           bool spot, pace_pool *pool) {
     offer_fit best = {0};
     const pace_list listed = type ? pace_offers_named(offers, type) : offers->all;
     for (int64_t i = 0; i < listed.count; i++) {
@@ -170,12 +170,12 @@ pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs,
             best = fitted;
     }
     if (!best.offer)
-        return pace_rental_unknown(type ? pace_pool_format(pool, "no catalog lists %s", type)
-                                   : offers->all.count > 0
-                                       ? "no instance matches; --instance names one"
-                                       : "");
+        return pace_rate_unknown(type ? pace_pool_format(pool, "no catalog lists %s", type)
+                                 : offers->all.count > 0
+                                     ? "no instance matches; --instance names one"
+                                     : "");
     const char *name = name_of(best.offer, pool);
-    return (pace_rental){
+    return (pace_rate){
         .basis = type               ? PACE_BY_INSTANCE
                  : needs->processor ? PACE_BY_CORES
                                     : PACE_BY_CHIP,

@@ -28,7 +28,8 @@ typedef enum pace_basis {
     PACE_BY_CORES,
 } pace_basis;
 
-typedef struct pace_rental {
+/* What an hour of a system costs, and where that price comes from. */
+typedef struct pace_rate {
     pace_basis basis;
     double dollars;       /* an hour, for all of it */
     double machines;      /* each can be preempted on its own */
@@ -38,11 +39,11 @@ typedef struct pace_rental {
     pace_origin origin;
     const char *remark;   /* how it differs from what was measured, or why it has no price */
     const char *shortage; /* why it has too little memory, which rules it out */
-} pace_rental;
+} pace_rate;
 
-pace_rental pace_rental_unknown(const char *why);
+pace_rate pace_rate_unknown(const char *why);
 
-static inline bool pace_rental_is_assumed(const pace_rental *rental) {
+static inline bool pace_rate_is_assumed(const pace_rate *rental) {
     return rental->basis >= PACE_BY_CHIP && rental->dollars > 0;
 }
 
@@ -52,8 +53,8 @@ bool pace_offers_have(const pace_offers *offers, const char *type, bool only_ins
 
 /* The cheapest whole instances that can do the run, of `type` unless that is NULL. Where all
  * lack memory or a price, it is one of those. */
-pace_rental pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
-                             bool spot, pace_pool *pool);
+pace_rate pace_rental_find(const pace_offers *offers, const pace_needs *needs, const char *type,
+                           bool spot, pace_pool *pool);
 
 /* Why hosts and accelerators with this much memory each cannot do the run; empty if they can. */
 const char *pace_memory_shortage(const pace_needs *needs, double host_bytes, double chip_bytes,

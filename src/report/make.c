@@ -10,7 +10,6 @@ enum { NOTED_FILES = 20 };
 
 static pace_status check_options(const pace_compare_options *options,
                                  const pace_timings_options *timings, pace_error *error) {
-    char mark = 0;
     if (options->gate && !options->reference)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--fail-slower needs --reference: slower than what?");
@@ -19,7 +18,7 @@ static pace_status check_options(const pace_compare_options *options,
     if (timings->time_unit && pace_duration_unit(pace_cell_of(timings->time_unit)) == 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--time-unit is ms, s, min, h or days, not \"%s\"", timings->time_unit);
-    return pace_decimal_mark_named(&mark, timings->decimal, error);
+    return PACE_OK;
 }
 
 /* Every result that was left out is named; stray files may be too many for that. */

@@ -20,22 +20,7 @@ static json_t *range_json(pace_interval range, bool forecast) {
                : json_null();
 }
 
-/* The option's price and its source, in the form of a rental even if it is owned. It is unknown for
- * an option that covers several workloads, since each has its own. */
-static pace_rental price_of(const pace_option *option, const pace_terms *terms) {
-    const pace_candidate *part = option->contender->parts[0];
-    pace_rental price = pace_rental_unknown("");
-    if (option->contender->part_count > 1)
-        return price;
-    if (option->way != PACE_OWNED)
-        return part->rentals[option->way];
-    price.basis = part->purchase.owned.price > 0 ? PACE_BY_TABLE : PACE_BY_NOTHING;
-    price.dollars = pace_owned_rate(part->purchase.owned, terms->use);
-    price.origin = part->purchase.origin;
-    price.shortage = part->purchase.shortage;
-    return price;
-}
-
+/* An option that covers several workloads has no hourly price, since each has its own. */
 static json_t *option_json(const pace_decision *decision, const pace_option *option,
                            const pace_terms *terms) {
     static const char *const standings[] = {"open", "over_budget",     "unpriced",
@@ -43,11 +28,12 @@ static json_t *option_json(const pace_decision *decision, const pace_option *opt
     static const char *const bases[] = {"", "table", "result", "instance", "chip", "cores"};
     const pace_contender *contender = option->contender;
     const pace_row *shown = contender->shown;
-    const pace_rental price = price_of(option, terms);
+    const pace_rate price =
+        contender->part_count > 1 ? pace_rate_unknown("") : contender->parts[0]->rates[option->way];
     const pace_spot spot = {terms->interrupt_every / price.machines, terms->checkpoint};
     bool assumed = false;
-    for (int64_t i = 0; i < contender->part_count && option->way != PACE_OWNED; i++)
-        assumed |= pace_rental_is_assumed(&contender->parts[i]->rentals[option->way]);
+    for (int64_t i = 0; i < contender->part_count; i++)
+        assumed |= pace_rate_is_assumed(&contender->parts[i]->rates[option->way]);
     json_t *object = json_object();
     pace_json_set(&object, "workload", json_string(decision->name));
     pace_json_set(&object, "system", json_string(shown->system));
@@ -88,19 +74,14 @@ static json_t *option_json(const pace_decision *decision, const pace_option *opt
     return object;
 }
 
-static bool is_on_offer(const pace_contender *contender, pace_way way) {
-    const pace_candidate *part = contender->parts[0];
-    return way == PACE_ON_DEMAND ||
-           (way == PACE_OWNED ? part->purchase.owned.price : part->rentals[way].dollars) > 0;
-}
-
 static json_t *rows_json(const pace_plan *plan) {
     json_t *rows = json_array();
     for (const pace_decision *decision = plan->decisions;
          decision < plan->decisions + plan->decision_count; decision++)
         for (int64_t i = 0; i < decision->contender_count; i++)
             for (pace_way way = 0; way < PACE_WAYS; way++)
-                if (is_on_offer(&decision->contenders[i], way))
+                if (way == PACE_ON_DEMAND ||
+                    decision->contenders[i].parts[0]->rates[way].dollars > 0)
                     pace_json_push(
                         &rows,
                         option_json(decision, &decision->contenders[i].options[way], &plan->terms));
@@ -157,10 +138,10 @@ static json_t *decision_json(const pace_decision *decision) {
 }
 
 static json_t *purchase_json(const pace_candidate *candidate, const pace_terms *terms) {
-    const pace_ownership owned = candidate->purchase.owned;
+    const pace_ownership owned = candidate->owned;
     const double watts = owned.watts > 0 ? owned.watts : NAN;
     const double yearly = pace_owned_yearly_power(owned, terms->use);
-    const double rent = candidate->rentals[PACE_ON_DEMAND].dollars;
+    const double rent = candidate->rates[PACE_ON_DEMAND].dollars;
     json_t *object = json_object();
     pace_json_set(&object, "workload", json_string(candidate->row->workload->name));
     pace_json_set(&object, "system", json_string(candidate->shown.system));
@@ -172,7 +153,7 @@ static json_t *purchase_json(const pace_candidate *candidate, const pace_terms *
     pace_json_set(&object, "electricity_per_year", pace_json_number(yearly));
     pace_json_set(&object, "electricity_in_life", pace_json_number(yearly * owned.years));
     pace_json_set(&object, "dollars_per_hour",
-                  pace_json_number(pace_owned_rate(owned, terms->use)));
+                  pace_json_number(candidate->rates[PACE_OWNED].dollars));
     pace_json_set(&object, "rent_per_hour", pace_json_number(rent));
     pace_json_set(&object, "break_even_use", pace_json_number(pace_break_even_use(owned, rent)));
     return object;
@@ -228,7 +209,7 @@ json_t *pace_plan_json(const pace_plan *plan) {
         pace_json_push(&decisions, decision_json(&plan->decisions[i]));
     for (int64_t i = 0; i < plan->candidate_count; i++) {
         const pace_candidate *candidate = &plan->candidates[i];
-        if (candidate->purchase.owned.price > 0)
+        if (candidate->owned.price > 0)
             pace_json_push(&owning, purchase_json(candidate, &plan->terms));
         if (candidate->forecast)
             pace_json_push(&forecasts, forecast_json(candidate));

@@ -51,14 +51,14 @@ static void add_origin(pace_result_table *table, pace_origin origin) {
 
 static const char *remarks_on_rental(pace_pool *pool, const pace_terms *terms,
                                      const pace_candidate *candidate, pace_way way) {
-    const pace_rental *rental = &candidate->rentals[way];
-    const char *text = !pace_rental_is_assumed(rental) ? ""
+    const pace_rate *rental = &candidate->rates[way];
+    const char *text = !pace_rate_is_assumed(rental)   ? ""
                        : rental->basis == PACE_BY_CHIP ? "assumed: matched by chip and count"
                                                        : "assumed: matched by cores";
     text = pace_pool_join(pool, text, "; ", rental->remark);
     if (way == PACE_ON_DEMAND)
         return text;
-    if (rental->dollars > candidate->rentals[PACE_ON_DEMAND].dollars)
+    if (rental->dollars > candidate->rates[PACE_ON_DEMAND].dollars)
         text = pace_pool_join(pool, text, "; ", "dearer than on demand");
     const double interval = pace_spot_interval(
         (pace_spot){terms->interrupt_every / rental->machines, terms->checkpoint});
@@ -71,7 +71,7 @@ static const char *remarks_on_rental(pace_pool *pool, const pace_terms *terms,
 static void add_rental(pace_result_table *table, pace_index *seen, const pace_terms *terms,
                        const pace_candidate *candidate, pace_way way) {
     pace_pool *pool = table->pool;
-    const pace_rental *rental = &candidate->rentals[way];
+    const pace_rate *rental = &candidate->rates[way];
     add_system(table, candidate);
     pace_result_add_text(table, "rented", way_names[way]);
     pace_result_add_text(
@@ -94,24 +94,23 @@ static void add_break_even(pace_result_table *table, const char *title, double u
 
 static void add_purchase(pace_result_table *table, pace_index *seen, const pace_terms *terms,
                          const pace_candidate *candidate) {
-    const pace_purchase *purchase = &candidate->purchase;
-    const pace_ownership owned = purchase->owned;
-    const double use = terms->use, watts = owned.watts > 0 ? owned.watts : NAN;
-    const double yearly = pace_owned_yearly_power(owned, use);
+    const pace_ownership owned = candidate->owned;
+    const pace_rate *rate = &candidate->rates[PACE_OWNED];
+    const double watts = owned.watts > 0 ? owned.watts : NAN;
+    const double yearly = pace_owned_yearly_power(owned, terms->use);
     add_system(table, candidate);
     pace_result_add_quantity(table, "price", owned.price, pace_format_dollars);
     pace_result_add_quantity(table, "years", owned.years, pace_format_count);
     pace_result_add_marked(table, "watts", watts, pace_format_count,
-                           purchase->watts_stated ? "" : "~", "");
+                           candidate->watts_stated ? "" : "~", "");
     pace_result_add_quantity(table, "electricity a year", yearly, pace_format_dollars);
     pace_result_add_quantity(table, "in its life", yearly * owned.years, pace_format_dollars);
     pace_result_add_quantity(table, "upkeep a year", owned.upkeep > 0 ? owned.upkeep : NAN,
                              pace_format_dollars);
-    pace_result_add_quantity(table, "a busy hour", pace_owned_rate(owned, use),
-                             pace_format_dollars);
+    pace_result_add_quantity(table, "a busy hour", rate->dollars, pace_format_dollars);
     add_break_even(table, "beats its rent above",
-                   pace_break_even_use(owned, candidate->rentals[PACE_ON_DEMAND].dollars));
-    add_origin(table, purchase->origin);
+                   pace_break_even_use(owned, candidate->rates[PACE_ON_DEMAND].dollars));
+    add_origin(table, rate->origin);
     drop_if_repeated(table, seen);
 }
 
@@ -140,7 +139,7 @@ static void add_forecast(pace_result_table *table, const pace_forecast *forecast
 static const char *shortage_of(const pace_contender *contender, pace_way way) {
     const char *shortage = "";
     for (int64_t i = 0; i < contender->part_count && !*shortage; i++)
-        shortage = pace_shortage_of(contender->parts[i], way);
+        shortage = contender->parts[i]->rates[way].shortage;
     return shortage;
 }
 
@@ -276,12 +275,12 @@ static void add_candidates(pace_report *report, const pace_plan *plan) {
     bool has_prices = plan->prices.catalogs != NULL;
     for (int64_t i = 0; i < plan->candidate_count; i++) {
         const pace_candidate *candidate = &plan->candidates[i];
-        const bool has_spot = candidate->rentals[PACE_ON_SPOT].dollars > 0;
-        has_prices |= has_spot || candidate->rentals[PACE_ON_DEMAND].dollars > 0;
+        const bool has_spot = candidate->rates[PACE_ON_SPOT].dollars > 0;
+        has_prices |= has_spot || candidate->rates[PACE_ON_DEMAND].dollars > 0;
         add_rental(&prices, &seen, terms, candidate, PACE_ON_DEMAND);
         if (has_spot)
             add_rental(&prices, &seen, terms, candidate, PACE_ON_SPOT);
-        if (candidate->purchase.owned.price > 0)
+        if (candidate->owned.price > 0)
             add_purchase(&owning, &seen, terms, candidate);
         if (candidate->forecast)
             add_forecast(&forecasts, candidate->forecast, plan->decision_count > 1);

@@ -116,6 +116,9 @@ holds err "run 8 of 8: bad jobs=2"
 # compare pools the repeats, keeps the values apart, and takes no watched log for a submission.
 exits 0 paceline measure --out swept --runs 2 --sweep n=1,2 --sweep seed=5,6 echo '{n}' '{seed}'
 holds out "(4 runs)"
+long=$(printf 'x%.0s' {1..130})
+exits 0 paceline measure --out long --sweep "name=${long}a,${long}b" true '{name}'
+holds out "name=\"${long}b\""
 exits 0 paceline compare swept --json
 [ "$(grep -c '"runs": 4' out)" = 2 ] || fail "not two rows of four runs"
 exits 0 paceline measure --out logged printf ':::MLL %s\n' '100.0 run_start: {"value": null}' \

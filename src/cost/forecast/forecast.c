@@ -107,8 +107,8 @@ static void fit_size(forecaster *by, const pace_scaling *scaling, const pace_cur
     add_forecast(by, forecast, (pace_interval){time.value / own, time.least / own, time.most / own},
                  scaling->by_rate ? training_share(forecast.row) : 1);
     if (beyond)
-        note(by, "An extrapolation cannot foresee a limit that the measured "
-                 "sizes did not meet, of memory, network or batch size.");
+        note(by, "An extrapolation cannot foresee a limit that the measured sizes did not meet, "
+                 "of memory, network or batch size.");
     if (scaling->weak)
         note(by, "A forecast from samples a second assumes that a larger "
                  "global batch needs no more samples.");
@@ -126,7 +126,7 @@ static bool can_fit(forecaster *by, const pace_scaling *scaling) {
 }
 
 /* Forecasts along each family's measured sizes. */
-static pace_status forecast_by_fit(forecaster *by, pace_error *error) {
+static void forecast_by_fit(forecaster *by) {
     const pace_comparison *comparison = by->comparison;
     for (int64_t i = 0; by->size_count > 0 && i < comparison->scaling_count; i++) {
         const pace_scaling *scaling = &comparison->scalings[i];
@@ -134,7 +134,7 @@ static pace_status forecast_by_fit(forecaster *by, pace_error *error) {
             continue;
         pace_point *points = pace_pool_take(by->pool, scaling->point_count, sizeof *points);
         if (!points)
-            return PACE_OUT_OF_MEMORY(error);
+            return;
         for (int64_t j = 0; j < scaling->point_count; j++)
             points[j] =
                 (pace_point){scaling->points[j].size, time_of(scaling, scaling->points[j].row)};
@@ -142,7 +142,6 @@ static pace_status forecast_by_fit(forecaster *by, pace_error *error) {
         for (int j = 0; j < by->size_count; j++)
             fit_size(by, scaling, &curve, by->sizes[j]);
     }
-    return PACE_OK;
 }
 
 static pace_status check_flags(const pace_forecast_options *options, pace_error *error) {
@@ -340,7 +339,7 @@ pace_status pace_forecasts_make(pace_forecasts *out, const pace_comparison *comp
     out->items = pace_pool_take(pool, most + 1, sizeof *out->items);
     if (!out->items)
         return PACE_OUT_OF_MEMORY(error);
-    PACE_TRY(forecast_by_fit(&by, error));
+    forecast_by_fit(&by);
     PACE_TRY(forecast_by_network(&by, error));
     if (by.size_count > 0 && out->count == 0 && out->notes.count == 0)
         note(&by, "Nothing is forecast: that takes runs of one system at three sizes, or "

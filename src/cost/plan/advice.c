@@ -46,7 +46,7 @@ static const char *instances_of(const adviser *by, const pace_option *option) {
     pace_index seen = {0};
     pace_list names = {0};
     for (int64_t i = 0; i < option->contender->part_count; i++) {
-        const char *name = parts[i]->rentals[option->way].instance;
+        const char *name = parts[i]->rates[option->way].instance;
         if (pace_index_add(by->pool, &seen, name, name).count == 1)
             pace_list_add(by->pool, &names, name);
     }
@@ -55,7 +55,7 @@ static const char *instances_of(const adviser *by, const pace_option *option) {
 
 static const char *rental_of(const adviser *by, const pace_option *option) {
     const pace_contender *contender = option->contender;
-    const pace_rental *rental = &contender->parts[0]->rentals[option->way];
+    const pace_rate *rental = &contender->parts[0]->rates[option->way];
     const char *names = instances_of(by, option);
     if (strcmp(names, rental->instance) != 0)
         return SAY(", as %s by workload", names);
@@ -74,7 +74,7 @@ static const char *verdict_of(const adviser *by, const pace_option *choice) {
     const char *action =
         choice->way == PACE_OWNED
             ? SAY("Buy %s for %s", name,
-                  pace_format_dollars(choice->contender->parts[0]->purchase.owned.price).text)
+                  pace_format_dollars(choice->contender->parts[0]->owned.price).text)
             : SAY("Rent %s on %s%s", name, choice->way == PACE_ON_SPOT ? "spot" : "demand",
                   rental_of(by, choice));
     return SAY("%s: %s %s.", action,
@@ -222,6 +222,7 @@ static const char *lesser_quality(const adviser *by, const pace_row *row) {
 static const char *recommendation_of(const adviser *by) {
     const pace_option *choice = &by->decision->choice;
     const pace_candidate *part = choice->contender->parts[0];
+    const pace_rate *rate = &part->rates[choice->way];
     const bool buys = choice->way == PACE_OWNED;
     pace_list qualities = {0};
     for (int64_t i = 0; i < choice->contender->part_count; i++)
@@ -233,20 +234,17 @@ static const char *recommendation_of(const adviser *by) {
         choice->contender->forecast
             ? "This rests on a forecast, not on a measurement: time a short run at that size first."
             : "",
-        !buys && pace_rental_is_assumed(&part->rentals[choice->way])
+        pace_rate_is_assumed(rate)
             ? SAY("It assumes that %s is as fast as what was measured, though only the %s.",
                   instances_of(by, choice),
-                  part->rentals[choice->way].basis == PACE_BY_CHIP ? "chips match"
-                                                                   : "number of cores matches")
+                  rate->basis == PACE_BY_CHIP ? "chips match" : "number of cores matches")
             : "",
         pace_list_join(by->pool, qualities, " "),
         choice->way == PACE_ON_SPOT ? "A time on spot is a mean, and one run may take longer." : "",
         buys && by->terms->budget > 0
             ? "The budget covers a run's share of the price, not the purchase."
             : "",
-        buys && part->purchase.owned.watts == 0
-            ? "Its watts are unknown, so electricity is left out."
-            : "",
+        buys && part->owned.watts == 0 ? "Its watts are unknown, so electricity is left out." : "",
         systems_with(by, PACE_SHORT_OF_MEMORY, "Ruled out by memory"),
         systems_with(by, PACE_UNPRICED, "Not ranked, for want of a price"),
     };
@@ -329,11 +327,11 @@ void pace_plan_advise(pace_plan *plan) {
     for (int64_t i = 0; i < plan->decision_count; i++) {
         pace_decision *decision = &plan->decisions[i];
         advise(plan, decision);
-        if (!plan->main_decision)
-            add_paragraph(plan, pace_pool_join(pool,
-                                               pace_pool_format(pool, "%s: %s", decision->name,
-                                                                decision->recommendation),
-                                               " ", pace_sensitivity_text(plan, decision)));
+        if (plan->main_decision)
+            continue;
+        const char *text =
+            pace_pool_format(pool, "%s: %s", decision->name, decision->recommendation);
+        add_paragraph(plan, pace_pool_join(pool, text, " ", pace_sensitivity_text(plan, decision)));
     }
     const pace_decision *decision = plan->main_decision;
     if (!decision)

@@ -13,7 +13,7 @@ typedef struct plan_facts {
 static void take_facts(plan_facts *has, const pace_candidate *candidate) {
     if (*candidate->untimed)
         return;
-    for (const pace_rental *rental = candidate->rentals; rental < candidate->rentals + 2;
+    for (const pace_rate *rental = candidate->rates; rental < candidate->rates + PACE_WAYS;
          rental++) {
         if (!(rental->dollars > 0))
             continue;
@@ -24,17 +24,15 @@ static void take_facts(plan_facts *has, const pace_candidate *candidate) {
         has->by_minute |= rental->billing.step == 60;
         has->undated |= !*rental->origin.date;
     }
-    const pace_purchase *purchase = &candidate->purchase;
-    const bool for_sale = purchase->owned.price > 0;
+    const bool for_sale = candidate->owned.price > 0;
     const bool peak = candidate->needs.host_bytes > 0 || candidate->needs.chip_bytes > 0;
-    has->spot |= candidate->rentals[PACE_ON_SPOT].dollars > 0;
-    has->unpriced |= !(candidate->rentals[PACE_ON_DEMAND].dollars > 0);
+    has->spot |= candidate->rates[PACE_ON_SPOT].dollars > 0;
+    has->unpriced |= !(candidate->rates[PACE_ON_DEMAND].dollars > 0);
     has->for_sale |= for_sale;
-    has->undated |= for_sale && !*purchase->origin.date;
-    has->default_life |= for_sale && !purchase->life_stated;
-    has->default_upkeep |= for_sale && !purchase->upkeep_stated;
-    has->measured_watts |= for_sale && !purchase->watts_stated && purchase->owned.watts > 0;
-    has->no_watts |= for_sale && purchase->owned.watts == 0;
+    has->default_life |= for_sale && !candidate->life_stated;
+    has->default_upkeep |= for_sale && !candidate->upkeep_stated;
+    has->measured_watts |= for_sale && !candidate->watts_stated && candidate->owned.watts > 0;
+    has->no_watts |= for_sale && candidate->owned.watts == 0;
     has->forecast |= candidate->forecast != NULL;
     has->estimated |= candidate->shown.time_estimated;
     has->omits_startup |= candidate->omits_startup;

@@ -173,9 +173,8 @@ static const char *own_shortage(pace_plan *plan, const pace_candidate *candidate
     return pace_memory_shortage(&candidate->needs, host_bytes, chip_bytes, &plan->pool);
 }
 
-static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate, bool spot) {
-    pace_rental rental = pace_rental_unknown("");
-    const pace_quote quote = stated_whole(plan, candidate, spot ? PACE_SPOT_HOURLY : PACE_HOURLY);
+static pace_rate table_rate(pace_quote quote) {
+    pace_rate rental = pace_rate_unknown("");
     if (!quote.row)
         return rental;
     rental.basis = PACE_BY_TABLE;
@@ -186,10 +185,10 @@ static pace_rental table_rental(pace_plan *plan, const pace_candidate *candidate
     return rental;
 }
 
-static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidate) {
+static pace_rate result_rate(pace_plan *plan, const pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const char *ended = pace_pool_printable(&plan->pool, row->runs[0]->ended);
-    pace_rental rental = pace_rental_unknown("");
+    pace_rate rental = pace_rate_unknown("");
     rental.basis = PACE_BY_RESULT;
     rental.dollars = row->dollars_per_hour * multiple_of(candidate);
     rental.subject = row->system;
@@ -200,7 +199,7 @@ static pace_rental result_rental(pace_plan *plan, const pace_candidate *candidat
 
 /* The user's price comes first, then the price in the result, then a matching instance of a
  * catalog. */
-static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, bool spot) {
+static pace_rate rental_of(pace_plan *plan, const pace_candidate *candidate, bool spot) {
     const pace_offers *offers = &plan->prices.offers;
     const pace_row *row = candidate->row;
     const pace_price *mapping = stated(plan, row, PACE_INSTANCE_TYPE).row;
@@ -209,25 +208,25 @@ static pace_rental rental_of(pace_plan *plan, const pace_candidate *candidate, b
         type = row->system;
     if (type && candidate->forecast && *row->chip && !isnan(pace_slice_chips(type)))
         type = NULL; /* another size is another slice */
-    pace_rental own =
-        mapping && !mapping->file ? pace_rental_unknown("") : table_rental(plan, candidate, spot);
-    const pace_rental listed = pace_rental_find(offers, &candidate->needs, type, spot, &plan->pool);
+    const pace_quote quote = stated_whole(plan, candidate, spot ? PACE_SPOT_HOURLY : PACE_HOURLY);
+    pace_rate own = mapping && !mapping->file ? pace_rate_unknown("") : table_rate(quote);
+    const pace_rate listed = pace_rental_find(offers, &candidate->needs, type, spot, &plan->pool);
     if (!own.basis && !spot && row->dollars_per_hour > 0 && !(type && listed.basis))
-        own = result_rental(plan, candidate);
+        own = result_rate(plan, candidate);
     if (!own.basis) {
-        const pace_basis on_demand = candidate->rentals[PACE_ON_DEMAND].basis;
+        const pace_basis on_demand = candidate->rates[PACE_ON_DEMAND].basis;
         const bool other_machine =
             !type && (on_demand == PACE_BY_TABLE || on_demand == PACE_BY_RESULT);
-        return other_machine ? pace_rental_unknown("") : listed;
+        return other_machine ? pace_rate_unknown("") : listed;
     }
     own.machines = type && listed.basis ? listed.machines : candidate->needs.machines;
-    own.shortage = own_shortage(plan, candidate);
+    own.shortage = candidate->rates[PACE_OWNED].shortage;
     if (type && !*own.shortage)
         own.shortage = listed.shortage;
     return own;
 }
 
-static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidate) {
+static void take_purchase(pace_plan *plan, pace_candidate *candidate) {
     const pace_row *row = candidate->row;
     const pace_terms *terms = &plan->terms;
     const pace_quote sale = stated_whole(plan, candidate, PACE_PURCHASE_PRICE);
@@ -236,19 +235,21 @@ static pace_purchase purchase_of(pace_plan *plan, const pace_candidate *candidat
     const double years = stated(plan, row, PACE_LIFE_YEARS).amount;
     const double measured_watts =
         fmax(0, row->joules * candidate->copies / fmax(row->total_seconds, row->seconds.value));
-    return (pace_purchase){
-        .owned = {.price = sale.amount,
-                  .years = isnan(years) ? terms->life_years : years,
-                  .upkeep = isnan(upkeep) ? terms->upkeep * sale.amount : upkeep,
-                  .watts = isnan(watts) ? multiple_of(candidate) * measured_watts : watts,
-                  .pue = terms->pue,
-                  .electricity = terms->electricity},
-        .subject = sale.row ? sale.row->system : "",
-        .origin = sale.row ? sale.row->origin : (pace_origin){"", "", ""},
-        .life_stated = !isnan(years),
-        .upkeep_stated = !isnan(upkeep),
-        .watts_stated = !isnan(watts),
-        .shortage = own_shortage(plan, candidate)};
+    candidate->owned =
+        (pace_ownership){.price = sale.amount,
+                         .years = isnan(years) ? terms->life_years : years,
+                         .upkeep = isnan(upkeep) ? terms->upkeep * sale.amount : upkeep,
+                         .watts = isnan(watts) ? multiple_of(candidate) * measured_watts : watts,
+                         .pue = terms->pue,
+                         .electricity = terms->electricity};
+    candidate->life_stated = !isnan(years);
+    candidate->upkeep_stated = !isnan(upkeep);
+    candidate->watts_stated = !isnan(watts);
+    pace_rate *rate = &candidate->rates[PACE_OWNED];
+    *rate = table_rate(sale);
+    rate->dollars = pace_owned_rate(candidate->owned, terms->use);
+    rate->instance = "";
+    rate->shortage = own_shortage(plan, candidate);
 }
 
 static void name_forecast(pace_row *shown, const pace_forecast *forecast, pace_pool *pool) {
@@ -272,12 +273,12 @@ static void add_candidate(pace_plan *plan, const pace_row *row, const pace_forec
         name_forecast(&candidate->shown, forecast, &plan->pool);
     take_time(candidate, &plan->terms);
     candidate->needs = needs_of(candidate, &plan->terms, peaks_of(&plan->pool, row, least));
-    candidate->purchase = purchase_of(plan, candidate);
+    take_purchase(plan, candidate);
     for (int spot = 0; spot < 2; spot++)
-        candidate->rentals[spot] = rental_of(plan, candidate, spot);
-    pace_rental *on_demand = &candidate->rentals[PACE_ON_DEMAND];
+        candidate->rates[spot] = rental_of(plan, candidate, spot);
+    pace_rate *on_demand = &candidate->rates[PACE_ON_DEMAND];
     if (!on_demand->basis)
-        on_demand->shortage = candidate->purchase.shortage;
+        on_demand->shortage = candidate->rates[PACE_OWNED].shortage;
 }
 
 void pace_plan_list_candidates(pace_plan *plan) {

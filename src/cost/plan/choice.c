@@ -6,12 +6,12 @@
 const char *pace_subject_of(const pace_candidate *candidate, pace_input input) {
     switch (input) {
     case PACE_INPUT_PRICE:
-        return candidate->rentals[PACE_ON_DEMAND].subject;
+        return candidate->rates[PACE_ON_DEMAND].subject;
     case PACE_INPUT_SPOT_PRICE:
-        return candidate->rentals[PACE_ON_SPOT].subject;
+        return candidate->rates[PACE_ON_SPOT].subject;
     case PACE_INPUT_PURCHASE_PRICE:
     case PACE_INPUT_WATTS:
-        return candidate->purchase.subject;
+        return candidate->rates[PACE_OWNED].subject;
     case PACE_INPUT_TIME:
         return candidate->forecast ? candidate->shown.label : candidate->row->label;
     default:
@@ -33,12 +33,11 @@ static double perturbed(const costing *of, pace_input input, double value) {
 }
 
 static pace_ownership ownership_of(const costing *of) {
-    const pace_purchase *purchase = &of->candidate->purchase;
-    pace_ownership owned = purchase->owned;
+    pace_ownership owned = of->candidate->owned;
     owned.price = perturbed(of, PACE_INPUT_PURCHASE_PRICE, owned.price);
     owned.years = perturbed(of, PACE_INPUT_LIFE, owned.years);
     owned.upkeep = perturbed(of, PACE_INPUT_UPKEEP, owned.upkeep);
-    if (!purchase->upkeep_stated) /* it is a share of the price */
+    if (!of->candidate->upkeep_stated) /* it is a share of the price */
         owned.upkeep = perturbed(of, PACE_INPUT_PURCHASE_PRICE, owned.upkeep);
     owned.watts = perturbed(of, PACE_INPUT_WATTS, owned.watts);
     owned.pue = perturbed(of, PACE_INPUT_PUE, owned.pue);
@@ -50,7 +49,7 @@ static double seconds_for(const costing *of, pace_way way, double work) {
     work = perturbed(of, PACE_INPUT_TIME, work);
     if (way != PACE_ON_SPOT)
         return work;
-    const pace_rental *rental = &of->candidate->rentals[way];
+    const pace_rate *rental = &of->candidate->rates[way];
     const pace_spot spot = {perturbed(of, PACE_INPUT_INTERRUPT_EVERY, of->terms->interrupt_every) /
                                 rental->machines,
                             perturbed(of, PACE_INPUT_CHECKPOINT, of->terms->checkpoint),
@@ -60,16 +59,13 @@ static double seconds_for(const costing *of, pace_way way, double work) {
 }
 
 static double dollars_for(const costing *of, pace_way way, double seconds) {
-    double rate = NAN;
-    if (way == PACE_OWNED) {
-        rate = pace_owned_rate(ownership_of(of), perturbed(of, PACE_INPUT_USE, of->terms->use));
-    } else {
-        const pace_rental *rental = &of->candidate->rentals[way];
-        rate = perturbed(of, way == PACE_ON_SPOT ? PACE_INPUT_SPOT_PRICE : PACE_INPUT_PRICE,
-                         rental->dollars);
-        seconds = pace_billed_seconds(rental->billing, seconds);
-    }
-    return rate * seconds / 3600 / of->candidate->copies;
+    const pace_rate *rate = &of->candidate->rates[way];
+    const double hourly =
+        way == PACE_OWNED
+            ? pace_owned_rate(ownership_of(of), perturbed(of, PACE_INPUT_USE, of->terms->use))
+            : perturbed(of, way == PACE_ON_SPOT ? PACE_INPUT_SPOT_PRICE : PACE_INPUT_PRICE,
+                        rate->dollars);
+    return hourly * pace_billed_seconds(rate->billing, seconds) / 3600 / of->candidate->copies;
 }
 
 static void add_to(pace_interval *sum, pace_interval part) {
@@ -114,7 +110,7 @@ pace_option pace_option_of(const pace_contender *contender, pace_way way, const 
         option.longest = fmax(option.longest, isnan(seconds.most) ? INFINITY : seconds.most);
         option.dearest = fmax(option.dearest, isnan(dollars.most) ? INFINITY : dollars.most);
         seconds_a_run += seconds.value / part->copies;
-        lacks_memory |= *pace_shortage_of(part, way) != '\0';
+        lacks_memory |= *part->rates[way].shortage != '\0';
     }
     option.runs_per_day = terms->day / seconds_a_run;
     option.waiting = terms->people * perturbed(&of, PACE_INPUT_HOURLY_COST, terms->hourly_cost) *
@@ -201,8 +197,8 @@ static double break_even_use(const pace_contender *contender, const pace_option 
     for (int64_t i = 0; i < contender->part_count; i++) {
         const pace_candidate *part = contender->parts[i];
         const double hours = part->seconds.value / 3600 / part->copies;
-        fixed += hours * pace_owned_fixed_rate(part->purchase.owned);
-        saved -= hours * pace_owned_power_rate(part->purchase.owned);
+        fixed += hours * pace_owned_fixed_rate(part->owned);
+        saved -= hours * pace_owned_power_rate(part->owned);
     }
     return saved > 0 ? fixed / saved : INFINITY;
 }

@@ -39,7 +39,7 @@ static const char *value_text(pace_pool *pool, pace_input input, double value) {
 /* A system's own life in the price table takes the place of --life. */
 static double shared_life(const pace_decision *decision, const pace_terms *terms) {
     for (int64_t i = 0; i < decision->contender_count; i++)
-        if (decision->contenders[i].parts[0]->purchase.life_stated)
+        if (decision->contenders[i].parts[0]->life_stated)
             return 0;
     return terms->life_years;
 }

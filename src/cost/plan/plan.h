@@ -22,16 +22,6 @@ typedef struct pace_terms {
 
 typedef enum pace_way { PACE_ON_DEMAND, PACE_ON_SPOT, PACE_OWNED, PACE_WAYS } pace_way;
 
-/* The costs of buying a system. Its `price` is NaN if it is not for sale. */
-typedef struct pace_purchase {
-    pace_ownership owned;
-    const char *subject; /* the system that the price is listed for */
-    pace_origin origin;
-    bool life_stated, upkeep_stated; /* in the price table */
-    bool watts_stated;               /* if not, they were measured, or are 0 */
-    const char *shortage;            /* why it has too little memory, if it has */
-} pace_purchase;
-
 /* A system on a workload, as measured or as forecast. */
 typedef struct pace_candidate {
     const pace_row *row;
@@ -42,8 +32,10 @@ typedef struct pace_candidate {
     double copies;                 /* concurrent jobs, which share the machines */
     bool omits_startup;
     pace_needs needs;
-    pace_rental rentals[PACE_OWNED];
-    pace_purchase purchase;
+    pace_rate rates[PACE_WAYS];      /* an owned machine's is for a busy hour */
+    pace_ownership owned;            /* its `price` is NaN if it is not for sale */
+    bool life_stated, upkeep_stated; /* in the price table */
+    bool watts_stated;               /* if not, they were measured, or are 0 */
 } pace_candidate;
 
 /* Ordered from best to worst. An option gets the worst status that applies. */
@@ -182,10 +174,6 @@ void pace_analyse_sensitivity(pace_decision *decision, const pace_terms *terms, 
 /* The contender's cheapest option among those with the best status; on demand if none has a
  * price. */
 const pace_option *pace_contender_best(const pace_contender *contender);
-
-static inline const char *pace_shortage_of(const pace_candidate *candidate, pace_way way) {
-    return way == PACE_OWNED ? candidate->purchase.shortage : candidate->rentals[way].shortage;
-}
 
 /* The name of the system or instance that this candidate's `input` belongs to; empty if none. */
 const char *pace_subject_of(const pace_candidate *candidate, pace_input input);

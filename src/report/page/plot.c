@@ -52,13 +52,10 @@ void pace_figure_close(const pace_page *page, const char *caption) {
 }
 
 void pace_plot_add(const pace_page *page, pace_plot *plot, pace_trace trace) {
-    pace_xy *points = pace_pool_take(page->pool, trace.count, sizeof *points);
-    pace_trace *copy = pace_pool_take(page->pool, 1, sizeof *copy);
-    if (!points || !copy)
-        return;
-    *copy = trace;
-    copy->points = memcpy(points, trace.points, (size_t)trace.count * sizeof *points);
-    pace_list_add(page->pool, &plot->series, copy);
+    trace.points = pace_pool_copy(page->pool, trace.points, (size_t)trace.count * sizeof(pace_xy));
+    const pace_trace *copy = pace_pool_copy(page->pool, &trace, sizeof trace);
+    if (trace.points && copy)
+        pace_list_add(page->pool, &plot->series, copy);
 }
 
 void pace_plot_add_line(const pace_page *page, pace_plot *plot, const char *style, pace_xy from,
