@@ -1,1 +1,1 @@
-target_sources(paceline_objects PRIVATE images.c predictor.c table.c texts.c)
+target_sources(paceline_objects PRIVATE images.c predict.c predictor.c texts.c)

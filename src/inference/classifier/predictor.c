@@ -8,14 +8,13 @@
 enum { MAX_FILES = 16 };
 
 /* Which files a model on the hub needs is known only once its config.json is here. */
-static pace_status find_model(pace_path *folder, pace_predictor *predictor, const char *model,
-                              pace_error *error) {
+static pace_status find_model(pace_predictor *predictor, const char *model, pace_error *error) {
     const char *files[MAX_FILES] = {pace_resnet_files[0]};
     for (int i = 0; pace_bert_tokenizer_files[i]; i++)
         files[i + 1] = pace_bert_tokenizer_files[i];
     pace_model_kind kind;
-    PACE_TRY(pace_hub_find(folder, model, files, predictor->monitor, error));
-    PACE_TRY(pace_model_kind_read(&kind, folder->text, error));
+    PACE_TRY(pace_hub_find(&predictor->folder, model, files, predictor->options.monitor, error));
+    PACE_TRY(pace_model_kind_read(&kind, predictor->folder.text, error));
     predictor->is_image_model = kind == PACE_IMAGE_MODEL;
     return PACE_OK;
 }
@@ -38,16 +37,13 @@ static pace_status name_classes(pace_predictor *predictor, pace_error *error) {
 
 static pace_status build(pace_predictor *predictor, const char *model,
                          const pace_predictor_options *given, pace_error *error) {
-    pace_predictor_options options;
-    pace_path folder;
-    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    pace_predictor_setup setup = {
-        model, folder.text, options.max_length, {.precision = options.precision}};
-    PACE_TRY(pace_inference_setup(&setup.machine, options.threads, error));
-    predictor->monitor = options.monitor;
-    PACE_TRY(find_model(&folder, predictor, model, error));
+    pace_predictor_options *options = &predictor->options;
+    PACE_TRY(pace_options_copy(options, sizeof *options, given, error));
+    predictor->setup.precision = options->precision;
+    PACE_TRY(pace_inference_setup(&predictor->setup, options->threads, error));
+    PACE_TRY(find_model(predictor, model, error));
     PACE_TRY((predictor->is_image_model ? pace_image_predictor_open
-                                        : pace_text_predictor_open)(predictor, &setup, error));
+                                        : pace_text_predictor_open)(predictor, model, error));
     return name_classes(predictor, error);
 }
 

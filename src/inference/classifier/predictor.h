@@ -7,10 +7,10 @@
 
 #include <paceline/predict.h>
 
-#include <math.h>
-
 struct pace_predictor {
-    const pace_monitor *monitor;
+    pace_predictor_options options;
+    pace_model_setup setup;
+    pace_path folder;    /* of the model */
     bool is_image_model; /* which of the next two is in use */
     struct {
         pace_pretrained source;
@@ -25,36 +25,16 @@ struct pace_predictor {
     pace_pool names; /* of classes that config.json leaves unnamed */
 };
 
-typedef struct pace_predictor_setup {
-    const char *name, *folder; /* the model as it was given, and as it was found */
-    int64_t max_length;
-    pace_model_setup machine;
-} pace_predictor_setup;
-
-pace_status pace_text_predictor_open(pace_predictor *predictor, const pace_predictor_setup *setup,
+/* `name` is the model as the user gave it. */
+pace_status pace_text_predictor_open(pace_predictor *predictor, const char *name,
                                      pace_error *error);
-pace_status pace_image_predictor_open(pace_predictor *predictor, const pace_predictor_setup *setup,
+pace_status pace_image_predictor_open(pace_predictor *predictor, const char *name,
                                       pace_error *error);
 
-/* A sample that was skipped has the class -1, and gets no label. */
-static inline pace_prediction pace_prediction_of(const pace_predictor *predictor,
-                                                 pace_class_choice choice) {
-    return choice.best < 0 ? (pace_prediction){NULL, NAN}
-                           : (pace_prediction){predictor->classes[choice.best], choice.probability};
-}
-
-/* The caller frees both members, also after a failure. */
-typedef struct pace_predicted_rows {
-    int64_t count;
-    pace_prediction *predictions;
-    pace_images images; /* empty for texts */
-} pace_predicted_rows;
-
-pace_status pace_predict_text_rows(pace_predicted_rows *rows, pace_predictor *predictor,
-                                   const char *data, const pace_predict_options *options,
-                                   pace_error *error);
-pace_status pace_predict_image_rows(pace_predicted_rows *rows, pace_predictor *predictor,
-                                    const char *data, const pace_predict_options *options,
-                                    pace_error *error);
+/* These make a choice for each sample. One that is blank or unreadable gets the class -1. */
+pace_status pace_classify_texts(pace_class_choice *choices, pace_predictor *predictor,
+                                const pace_texts *texts, pace_error *error);
+pace_status pace_classify_images(pace_class_choice *choices, pace_predictor *predictor,
+                                 const pace_images *images, pace_error *error);
 
 #endif

@@ -124,9 +124,13 @@ static void undo(pace_live *live) {
     graph->taken = transaction->taken;
 }
 
-pace_status pace_live_end_transaction(pace_live *live, pace_status status) {
-    if (status != PACE_OK && live->transaction.has_backups)
+pace_status pace_live_end_transaction(pace_live *live, pace_status status, json_t *last_id) {
+    if (status == PACE_OK) {
+        json_decref(live->state.last_id);
+        live->state.last_id = json_incref(last_id);
+    } else if (live->transaction.has_backups) {
         undo(live);
+    }
     pace_overlay_clear(&live->transaction.rings);
     pace_overlay_clear(&live->transaction.memory);
     return status;

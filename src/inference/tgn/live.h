@@ -21,23 +21,21 @@ typedef struct pace_known_file {
 /* Where a handle saves its state, and what it knows of the files there. */
 typedef struct pace_saver {
     pace_known_file from, to, model;
+    pace_path config;
     bool is_named; /* whether `to` was given, rather than being `from` */
     bool overwrite;
-    bool may_lose_events; /* of the state that is replaced */
-    bool has_lock;        /* on the run whose state `to` is, so that no training starts there */
-    int lock;
+    int lock; /* on the run whose state `to` is, so that no training starts there; or -1 */
 } pace_saver;
 
-/* Call it before the state is read. Free the saver also after a failure. */
+/* Call it before the state is read. Close the lock also after a failure. */
 pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_options *options,
                             pace_error *error);
 
 /* Whether `path` is the run's weights or configuration. */
 bool pace_saver_is_model(const pace_saver *saver, const char *path);
 
-/* Refuses if the run's weights are no longer those that the handle read. */
-pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error);
-void pace_saver_free(pace_saver *saver);
+/* Refuses an input, which may be NULL, that the state would be saved over. */
+pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error);
 
 /* The latest events are not in the graph yet, since more may come at the same time and must not
  * see them. Queries see them through these overlays, which grow as events arrive. */
@@ -74,9 +72,6 @@ struct pace_live {
 /* Refuses a `save_to` that could not be written or replaced. */
 pace_status pace_live_check_saving(const pace_live *live, pace_error *error);
 
-/* Writes the state as it is now, and flushes. */
-pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error);
-
 /* The time of the last event; INT64_MIN without one. */
 int64_t pace_live_now(const pace_live *live);
 
@@ -99,9 +94,9 @@ pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);
 void pace_live_drop_view(pace_live *live);
 
 /* Nodes and events are added between these two. The second returns `status`, and rolls back if that
- * is a failure and there are backups. */
+ * is a failure and there are backups. `last_id` came with the last event, or is NULL. */
 pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error);
-pace_status pace_live_end_transaction(pace_live *live, pace_status status);
+pace_status pace_live_end_transaction(pace_live *live, pace_status status, json_t *last_id);
 
 /* Reserves enough memory for every node to become a destination. */
 pace_status pace_live_make_room(pace_live *live, pace_error *error);
@@ -119,33 +114,6 @@ pace_status pace_live_check_answers(const float *answers, int64_t count, pace_er
  * came from. With `takes_in`, each is then taken in, as part of a transaction. */
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
                             pace_error *error);
-
-/* A node to embed or to recommend for, and the time of the query. */
-typedef struct pace_node_query {
-    uint32_t node;
-    bool is_second_kind;
-    int64_t time;
-    int64_t id; /* where in `ids` it is, as it was given */
-} pace_node_query;
-
-typedef struct pace_node_queries {
-    pace_node_query *nodes;
-    int64_t count, capacity;
-    char *ids;
-    int64_t ids_size, ids_capacity;
-} pace_node_queries;
-
-/* The nodes that a request names, or else all of its kind. Free `asked` also after a failure. */
-pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
-                                   const pace_live_request *request, pace_error *error);
-
-/* Gives `ids` to the pool. */
-const char *pace_node_queries_hand_over(pace_node_queries *queries, pace_pool *pool);
-void pace_node_queries_free(pace_node_queries *queries);
-
-/* Checks the arguments of predict, recommend and embed, and copies the request into `own`. */
-pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
-                            const pace_live_request *given, pace_error *error);
 
 void pace_replier_free(struct pace_replier *replier);
 

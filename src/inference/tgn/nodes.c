@@ -2,7 +2,7 @@
 #include "base/monitor.h"
 #include "data/events/clock.h"
 #include "data/events/schema.h"
-#include "inference/tgn/live.h"
+#include "inference/tgn/table.h"
 
 #include <stdlib.h>
 
@@ -164,8 +164,9 @@ static pace_status list_all(pace_node_queries *queries, const pace_live *live, p
     return PACE_OK;
 }
 
-pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
-                                   const pace_live_request *request, pace_error *error) {
+pace_status pace_live_draft_read_nodes(pace_live_draft *draft, pace_live *live, pace_error *error) {
+    pace_node_queries *queries = &draft->queries;
+    const pace_live_request *request = &draft->request;
     int64_t time = 0;
     if ((unsigned)request->kind > PACE_NODE_DESTINATION || (request->data && request->nodes))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a known `kind`, and `data` or `nodes`");
@@ -180,15 +181,4 @@ pace_status pace_node_queries_read(pace_node_queries *queries, pace_live *live,
                           (id_columns){.kind = request->kind, spelling}, time, error);
     return request->nodes ? read_list(queries, live, request, time, error)
                           : list_all(queries, live, request->kind, time, error);
-}
-
-const char *pace_node_queries_hand_over(pace_node_queries *queries, pace_pool *pool) {
-    const char *ids = queries->ids ? pace_pool_keep(pool, queries->ids) : "";
-    queries->ids = NULL;
-    return ids;
-}
-
-void pace_node_queries_free(pace_node_queries *queries) {
-    free(queries->nodes);
-    free(queries->ids);
 }

@@ -3,6 +3,7 @@
 #include "inference/tgn/live.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static pace_status open_state(pace_live *live, const pace_live_options *options,
                               pace_error *error) {
@@ -29,6 +30,7 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
                              pace_error *error) {
     pace_live_options options;
     pace_tgn_state *state = &live->state;
+    live->saver.lock = -1;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     live->monitor = options.monitor;
     PACE_TRY(pace_live_set_max_gap(live, options.max_gap, error));
@@ -88,7 +90,8 @@ void pace_live_free(pace_live *live) {
                                       &live->transaction.memory};
     for (size_t i = 0; i < PACE_COUNT(overlays); i++)
         pace_overlay_free(overlays[i]);
-    pace_saver_free(&live->saver);
+    if (live->saver.lock >= 0)
+        close(live->saver.lock);
     pace_store_free(live->is_destination);
     pace_scorer_free(&live->scorer);
     pace_state_free(&live->state);

@@ -1,7 +1,6 @@
 /* The likeliest destinations of some sources. All sources meet one page of destinations before the
  * next, so that a destination is embedded once for all that ask at one time. */
 #include "base/monitor.h"
-#include "inference/tgn/live.h"
 #include "inference/tgn/table.h"
 #include "models/tgn/scores.h"
 
@@ -77,55 +76,55 @@ static pace_status choose(pace_live *live, const pace_node_queries *queries,
     return PACE_OK;
 }
 
-static pace_status tabulate(pace_live_draft **out, const pace_events *events,
-                            pace_node_queries *queries, const shortlists *lists,
+static pace_status tabulate(pace_live_draft *draft, const pace_live *live, const shortlists *lists,
                             pace_error *error) {
+    const pace_events *events = live->state.events;
+    const pace_node_queries *queries = &draft->queries;
     static const char *const names[] = {"source", "destination", "rank", "probability"};
     pace_live_table shape = {.text_columns = 2, .number_columns = 2, .whole_columns = 1};
     for (int64_t row = 0; row < queries->count; row++)
         shape.rows += lists->counts[row];
-    PACE_TRY(pace_live_draft_open(out, shape, events->folder, error));
-    pace_live_draft *draft = *out;
+    PACE_TRY(pace_live_draft_reserve(draft, shape, live, error));
     memcpy(draft->names, names, sizeof names);
-    const char *ids = pace_node_queries_hand_over(queries, &draft->pool), **text = draft->texts;
+    const char **text = draft->texts;
     float *number = draft->numbers;
     for (int64_t row = 0; row < queries->count && !draft->pool.exhausted; row++) {
         choice *list = lists->choices + row * lists->top;
         qsort(list, (size_t)lists->counts[row], sizeof *list, best_first);
         for (int64_t i = 0; i < lists->counts[row]; i++) {
             const pace_id id = pace_ids_at(&events->ids, events->destinations[list[i].place]);
-            *text++ = ids + queries->nodes[row].id;
+            *text++ = queries->ids + queries->nodes[row].id;
             *text++ = pace_pool_keep(&draft->pool, strdup(id.text.text));
             *number++ = (float)(i + 1);
             *number++ = pace_probability_of(list[i].logit);
         }
     }
-    return PACE_OK;
+    return draft->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
+static pace_status recommend(pace_live_draft *draft, pace_live *live, pace_error *error) {
+    pace_live_request *request = &draft->request;
+    if (request->top < 0 || (!request->data && !request->nodes))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
+    request->kind = PACE_NODE_SOURCE;
+    PACE_TRY(pace_live_draft_read_nodes(draft, live, error));
+    const int64_t sources = draft->queries.count, wanted = request->top ? request->top : USUAL_TOP;
+    shortlists lists = {pace_min(wanted, live->state.events->destination_count), request->unmet};
+    lists.choices =
+        pace_allocate(pace_times(sources, lists.top), sizeof(choice), "the answer", error);
+    lists.counts = pace_allocate(sources, sizeof *lists.counts, "the answer", error);
+    pace_status status = lists.choices && lists.counts
+                             ? choose(live, &draft->queries, &lists, error)
+                             : PACE_ERROR_MEMORY;
+    status = status ? status : tabulate(draft, live, &lists, error);
+    free(lists.choices);
+    free(lists.counts);
+    return status;
 }
 
 pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
                                 const pace_live_request *request, pace_error *error) {
-    pace_live_request own;
-    PACE_TRY(pace_live_begin(out, live, &own, request, error));
-    if (own.top < 0 || (!own.data && !own.nodes))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
-    own.kind = PACE_NODE_SOURCE;
-    pace_node_queries queries = {0};
     pace_live_draft *draft = NULL;
-    shortlists lists = {
-        pace_min(own.top ? own.top : USUAL_TOP, live->state.events->destination_count), own.unmet};
-    pace_status status = pace_node_queries_read(&queries, live, &own, error);
-    if (status == PACE_OK) {
-        lists.choices = pace_allocate(pace_times(queries.count, lists.top), sizeof(choice),
-                                      "the answer", error);
-        lists.counts = pace_allocate(queries.count, sizeof *lists.counts, "the answer", error);
-        status = lists.choices && lists.counts ? choose(live, &queries, &lists, error)
-                                               : PACE_ERROR_MEMORY;
-    }
-    if (status == PACE_OK)
-        status = tabulate(&draft, live->state.events, &queries, &lists, error);
-    free(lists.choices);
-    free(lists.counts);
-    pace_node_queries_free(&queries);
-    return pace_live_draft_end(out, draft, status, error);
+    PACE_TRY(pace_live_draft_begin(&draft, out, live, request, error));
+    return pace_live_draft_end(out, draft, recommend(draft, live, error));
 }

@@ -1,7 +1,5 @@
 /* The lines of `paceline serve`. docs/live.md lists them. */
-#include "data/events/events.h"
 #include "data/events/json_event.h"
-#include "inference/tgn/live.h"
 #include "inference/tgn/table.h"
 #include "io/json.h"
 
@@ -116,11 +114,8 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     if (takes_in)
         PACE_TRY(pace_live_begin_transaction(live, true, error));
     const pace_status status = score_link(live, ids, time, takes_in, scores, error);
-    PACE_TRY(takes_in ? pace_live_end_transaction(live, status) : status);
-    if (takes_in) {
-        json_decref(live->state.last_id);
-        live->state.last_id = json_incref(json_object_get(line, "id"));
-    }
+    PACE_TRY(takes_in ? pace_live_end_transaction(live, status, json_object_get(line, "id"))
+                      : status);
     for (int64_t i = 0; i < pace_live_score_count(live); i++) {
         fputs(i == 0 ? "\"probability\": " : "\"label_probability\": ", live->replier->out);
         print_number(live->replier->out, scores[i]);
@@ -163,7 +158,7 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     pace_live_table *table = NULL;
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_recommend(&table, live, &request, error));
-    const pace_result_table view = pace_live_table_view(table);
+    const pace_result_table view = pace_live_table_view(table, PACE_LIVE_JSON);
     fputs("\"recommendations\": [", out);
     for (int64_t row = 0; row < table->rows; row++) {
         fputs(row > 0 ? ", " : "", out);

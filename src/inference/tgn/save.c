@@ -1,11 +1,13 @@
-/* Saving a state, so that neither a crash nor a second process loses one. */
+/* Saving a state or a whole run, so that neither a crash nor a second process loses one. */
 #include "base/monitor.h"
 #include "inference/tgn/live.h"
 #include "io/json.h"
 #include "runs/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -31,8 +33,7 @@ static pace_status lock_run_of(int *lock, const char *path, pace_error *error) {
     return pace_folder_share(lock, pace_path_folder(state).text, error);
 }
 
-/* Refuses to save over `input`, which may be NULL. */
-static pace_status check_input(const pace_saver *saver, const char *input, pace_error *error) {
+pace_status pace_saver_check_input(const pace_saver *saver, const char *input, pace_error *error) {
     const pace_output_file output = {saver->to.path.text, pace_run_file_kind(PACE_STATE_FILE),
                                      .is_input = true};
     return input && pace_path_is_same(input, output.path) ? pace_output_check(output, error)
@@ -47,37 +48,20 @@ pace_status pace_saver_open(pace_saver *saver, const char *run, const pace_live_
     PACE_TRY(pace_path_format(&saver->to.path, error, "%s",
                               options->save_to ? options->save_to : saver->from.path.text));
     PACE_TRY(pace_path_format(&saver->model.path, error, "%s/" PACE_MODEL_FILE, run));
+    PACE_TRY(pace_path_format(&saver->config, error, "%s/" PACE_CONFIG_FILE, run));
     saver->is_named = options->save_to != NULL;
-    saver->overwrite = saver->may_lose_events = options->overwrite;
-    if (options->will_save) {
+    saver->overwrite = options->overwrite;
+    if (options->will_save)
         PACE_TRY(lock_run_of(&saver->lock, saver->to.path.text, error));
-        saver->has_lock = saver->lock >= 0;
-    }
     saver->model.version = version_of(saver->model.path.text);
     saver->from.version = version_of(saver->from.path.text);
     saver->to.version = version_of(saver->to.path.text);
-    return check_input(saver, options->node_features, error);
+    return pace_saver_check_input(saver, options->node_features, error);
 }
 
 bool pace_saver_is_model(const pace_saver *saver, const char *path) {
-    pace_path config;
     return pace_path_is_same(path, saver->model.path.text) ||
-           (pace_path_format(&config, NULL, "%s/" PACE_CONFIG_FILE,
-                             pace_path_folder(saver->model.path.text).text) == PACE_OK &&
-            pace_path_is_same(path, config.text));
-}
-
-pace_status pace_saver_check_model(const pace_saver *saver, pace_error *error) {
-    if (is_same_version(version_of(saver->model.path.text), saver->model.version))
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
-                     "%s has changed since it was loaded, so the run cannot be copied",
-                     saver->model.path.text);
-}
-
-void pace_saver_free(pace_saver *saver) {
-    if (saver->has_lock)
-        close(saver->lock);
+           pace_path_is_same(path, saver->config.text);
 }
 
 /* `path` is NULL for the usual place. */
@@ -125,7 +109,7 @@ static pace_status check_state(bool *loses_events, const pace_live *live, pace_o
     PACE_TRY(pace_state_description(&description, output.path, error));
     const json_t *weights = json_object_get(description, "weights");
     const bool is_others = weights && json_integer_value(weights) != live->checksum;
-    *loses_events = !live->saver.may_lose_events && !has_caught_up(live, description);
+    *loses_events = !has_caught_up(live, description);
     json_decref(description);
     if (is_others)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -140,7 +124,7 @@ pace_status pace_live_check_saving(const pace_live *live, pace_error *error) {
     PACE_TRY(pace_output_check(output, error));
     bool loses_events = false;
     PACE_TRY(check_state(&loses_events, live, output, error));
-    if (loses_events)
+    if (loses_events && !live->saver.overwrite)
         pace_note(live->monitor,
                   "%s has events that this state lacks, and will be replaced only if they are "
                   "taken in again",
@@ -166,26 +150,27 @@ static pace_status commit_over(pace_writer *file, struct stat version, pace_erro
     return status;
 }
 
-pace_status pace_live_write_state(pace_live *live, pace_writer *file, pace_error *error) {
+static pace_status write_state(pace_live *live, pace_writer *file, pace_error *error) {
     pace_live_drop_view(live);
     pace_scorer_forget(&live->scorer);
     PACE_TRY(pace_state_write(&live->state, live->checksum, file, error));
     return pace_writer_flush(file, error);
 }
 
-static pace_status save(pace_live *live, pace_output_file output, pace_error *error) {
+static pace_status replace_state(pace_live *live, pace_output_file output, bool may_lose_events,
+                                 pace_error *error) {
     const struct stat before = version_of(output.path);
     pace_writer file;
     bool loses_events = false;
     PACE_TRY(check_state(&loses_events, live, output, error));
-    if (loses_events)
+    if (loses_events && !may_lose_events && !live->saver.overwrite)
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "%s has events that the new state lacks, and is not replaced; go on from it "
             "with --state, save elsewhere, or add --overwrite to lose them",
             output.path);
     PACE_TRY(pace_output_open(&file, output, error));
-    const pace_status status = pace_live_write_state(live, &file, error);
+    const pace_status status = write_state(live, &file, error);
     if (status != PACE_OK)
         return pace_writer_end(&file, status, error);
     const struct stat after = version_of(file.partial.text);
@@ -197,23 +182,110 @@ static pace_status save(pace_live *live, pace_output_file output, pace_error *er
     return PACE_OK;
 }
 
-pace_status pace_live_save(pace_live *live, const char *path, pace_error *error) {
-    if (!live)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
+static pace_status save_state(pace_live *live, const char *path, bool may_lose_events,
+                              pace_error *error) {
     const pace_output_file output = output_of(&live->saver, path);
     int lock = -1;
     PACE_TRY(lock_run_of(&lock, output.path, error));
-    const pace_status status = save(live, output, error);
+    const pace_status status = replace_state(live, output, may_lose_events, error);
     if (lock >= 0)
         close(lock);
     return status;
 }
 
-pace_status pace_live_begin(pace_live_table **out, const pace_live *live, pace_live_request *own,
-                            const pace_live_request *given, pace_error *error) {
-    if (!out || !live)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `live` must not be NULL");
-    *out = NULL;
-    PACE_TRY(pace_options_copy(own, sizeof *own, given, error));
-    return check_input(&live->saver, own->data, error);
+pace_status pace_live_save(pace_live *live, const char *path, pace_error *error) {
+    if (!live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
+    return save_state(live, path, false, error);
+}
+
+/* A run keeps two checkpoints, and a third if it was killed before it could prune. */
+enum { MAX_FILES = 8 };
+
+typedef struct run_copy {
+    const char *from, *to;
+    pace_writer *writers; /* [MAX_FILES] */
+    size_t count;
+} run_copy;
+
+/* What is not the run's own stays behind. */
+static pace_status stage_copy(run_copy *copy, const char *name, pace_error *error) {
+    pace_path path;
+    bool is_ours = false;
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", copy->from, name));
+    PACE_TRY(pace_file_is(&is_ours, path.text, pace_run_file_kind(name), error));
+    if (!is_ours || copy->count == MAX_FILES)
+        return PACE_OK;
+    pace_writer *file = &copy->writers[copy->count++];
+    PACE_TRY(pace_run_file_open(file, copy->to, name, (pace_cell){0}, error));
+    char block[1 << 16];
+    FILE *in = fopen(path.text, "rbe");
+    for (size_t size = 0; in && (size = fread(block, 1, sizeof block, in)) > 0;)
+        pace_writer_write(file, block, size);
+    const int failure = !in || ferror(in) ? errno : 0;
+    if (in)
+        fclose(in);
+    if (failure)
+        return PACE_FAIL(error, failure == ENOMEM ? PACE_ERROR_MEMORY : PACE_ERROR_SYSTEM,
+                         "cannot read %s: %s", path.text, strerror(failure));
+    return pace_writer_flush(file, error);
+}
+
+static pace_status stage_checkpoints(run_copy *copy, pace_error *error) {
+    DIR *listing = pace_replacement_is_under_way(copy->from) ? NULL : opendir(copy->from);
+    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
+        if (pace_checkpoint_step(entry->d_name) >= 0)
+            status = stage_copy(copy, entry->d_name, error);
+    if (listing)
+        closedir(listing);
+    return status;
+}
+
+static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error) {
+    static const char *const names[] = {PACE_MODEL_FILE, PACE_CONFIG_FILE, PACE_SCORES_FILE,
+                                        PACE_RECORD_FILE};
+    pace_writer *state = &copy->writers[copy->count++];
+    PACE_TRY(pace_run_file_open(state, copy->to, PACE_STATE_FILE, (pace_cell){0}, error));
+    PACE_TRY(write_state(live, state, error));
+    for (size_t i = 0; i < PACE_COUNT(names); i++)
+        PACE_TRY(stage_copy(copy, names[i], error));
+    PACE_TRY(stage_checkpoints(copy, error));
+    const pace_known_file *model = &live->saver.model;
+    if (is_same_version(version_of(model->path.text), model->version))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_SYSTEM,
+                     "%s has changed since it was loaded, so the run cannot be copied",
+                     model->path.text);
+}
+
+static pace_status replace_run(pace_live *live, const pace_folder *folder, pace_error *error) {
+    run_copy copy = {live->run.folder.text, folder->path.text};
+    copy.writers = pace_allocate(MAX_FILES, sizeof *copy.writers, "the run's files", error);
+    pace_status status = copy.writers ? stage_run(&copy, live, error) : PACE_ERROR_MEMORY;
+    const bool is_staged = status == PACE_OK;
+    status = status ? status : pace_folder_start_afresh(folder, error);
+    status = pace_run_files_end((pace_run_files){copy.to, copy.writers, copy.count}, status, error);
+    if (is_staged && status != PACE_OK)
+        pace_replacement_undo(folder);
+    free(copy.writers);
+    return status;
+}
+
+pace_status pace_live_save_run(pace_live *live, const char *folder, bool overwrite,
+                               pace_error *error) {
+    if (!live || !folder)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` and `folder` must not be NULL");
+    if (pace_path_is_same(folder, live->run.folder.text)) {
+        pace_path state;
+        PACE_TRY(pace_path_format(&state, error, "%s/" PACE_STATE_FILE, folder));
+        return save_state(live, state.text, overwrite, error);
+    }
+    const pace_folder_request request = {folder, .overwrite = overwrite};
+    pace_folder claimed;
+    PACE_TRY(pace_folder_check(&request, error));
+    pace_status status = pace_folder_claim(&claimed, &request, error);
+    status = status ? status : replace_run(live, &claimed, error);
+    pace_folder_release(&claimed);
+    return status;
 }

@@ -8,13 +8,25 @@
 #define NPY_OPENING "\x93NUMPY\x01\x00\xB6\x00"
 enum { NPY_HEADER = 0xB6 };
 
-pace_status pace_live_draft_open(pace_live_draft **out, pace_live_table shape, const char *folder,
-                                 pace_error *error) {
-    pace_live_draft *draft = *out = pace_allocate(1, sizeof *draft, "the answer", error);
-    if (!draft)
+pace_status pace_live_draft_begin(pace_live_draft **draft, pace_live_table **out,
+                                  const pace_live *live, const pace_live_request *request,
+                                  pace_error *error) {
+    if (!out || !live)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `live` must not be NULL");
+    *out = NULL;
+    pace_live_request own;
+    PACE_TRY(pace_options_copy(&own, sizeof own, request, error));
+    PACE_TRY(pace_saver_check_input(&live->saver, own.data, error));
+    if (!(*draft = pace_allocate(1, sizeof **draft, "the answer", error)))
         return PACE_ERROR_MEMORY;
+    (*draft)->request = own;
+    return PACE_OK;
+}
+
+pace_status pace_live_draft_reserve(pace_live_draft *draft, pace_live_table shape,
+                                    const pace_live *live, pace_error *error) {
     PACE_TRY(PACE_STORE_RESERVE(draft->numbers, pace_times(shape.rows, shape.number_columns),
-                                ((pace_backing){folder, "the answer"}), error));
+                                pace_events_room(live->state.events, "the answer"), error));
     shape.numbers = draft->numbers;
     shape.names = draft->names = pace_pool_take(
         &draft->pool, shape.text_columns + shape.number_columns, sizeof *draft->names);
@@ -24,10 +36,7 @@ pace_status pace_live_draft_open(pace_live_draft **out, pace_live_table shape, c
     return draft->names && draft->texts ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-pace_status pace_live_draft_end(pace_live_table **out, pace_live_draft *draft, pace_status status,
-                                pace_error *error) {
-    if (status == PACE_OK && draft->pool.exhausted)
-        status = PACE_OUT_OF_MEMORY(error);
+pace_status pace_live_draft_end(pace_live_table **out, pace_live_draft *draft, pace_status status) {
     if (status == PACE_OK)
         *out = &draft->table;
     else
@@ -41,6 +50,9 @@ void pace_live_table_free(pace_live_table *table) {
         return;
     pace_store_free(draft->numbers);
     pace_pool_free(&draft->pool);
+    free(draft->queries.nodes);
+    free(draft->queries.ids);
+    free(draft->passthrough.text);
     free(draft);
 }
 
@@ -55,9 +67,10 @@ static pace_result_cell live_cell(const void *source, int64_t row, int64_t colum
                              column < table->whole_columns ? 0 : PACE_FLOAT_DECIMALS);
 }
 
-pace_result_table pace_live_table_view(const pace_live_table *table) {
+pace_result_table pace_live_table_view(const pace_live_table *table, pace_live_format format) {
+    const int64_t numbers = format == PACE_LIVE_TEXTS ? 0 : table->number_columns;
     return (pace_result_table){.names = table->names,
-                               .column_count = table->text_columns + table->number_columns,
+                               .column_count = table->text_columns + numbers,
                                .row_count = table->rows,
                                .holds_ids = true,
                                .compute = live_cell,
@@ -74,28 +87,18 @@ static void print_npy(FILE *out, const pace_live_table *table) {
     fwrite(table->numbers, sizeof(float), (size_t)(table->rows * table->number_columns), out);
 }
 
-/* Whether the file's header is the first `count` names, as far as its head reaches. */
-static pace_status has_names(bool *is_ours, const pace_file_head *head,
-                             const pace_live_table *table, int64_t count, pace_error *error) {
-    const pace_result_table header = {
-        .names = table->names, .column_count = count, .holds_ids = true};
+/* Whether the file begins with the header of the result table `context`, as far as its head
+ * reaches.
+ */
+static pace_status has_header(bool *is_ours, const pace_file_head *head, const void *context,
+                              pace_error *error) {
+    pace_result_table header = *(const pace_result_table *)context;
+    header.row_count = 0;
     char *line = NULL;
     PACE_TRY(pace_result_render(&line, &header, pace_result_write_csv, error));
     *is_ours = strncmp(head->bytes, line, strnlen(line, sizeof head->bytes - 1)) == 0;
     free(line);
     return PACE_OK;
-}
-
-static pace_status is_our_csv(bool *is_ours, const pace_file_head *head, const void *context,
-                              pace_error *error) {
-    const pace_live_table *table = context;
-    return has_names(is_ours, head, table, table->text_columns + table->number_columns, error);
-}
-
-static pace_status is_our_texts(bool *is_ours, const pace_file_head *head, const void *context,
-                                pace_error *error) {
-    const pace_live_table *table = context;
-    return has_names(is_ours, head, table, table->text_columns, error);
 }
 
 static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const void *context,
@@ -107,29 +110,26 @@ static pace_status is_our_npy(bool *is_ours, const pace_file_head *head, const v
     return PACE_OK;
 }
 
-pace_file_kind pace_live_table_file_kind(const pace_live_table *table, pace_live_format format) {
+pace_file_kind pace_live_file_kind(const pace_result_table *view, pace_live_format format) {
     const pace_file_kind kinds[] = {
-        [PACE_LIVE_CSV] = {"a table of these columns", .recognise = is_our_csv, table},
+        [PACE_LIVE_CSV] = {"a table of these columns", .recognise = has_header, view},
         [PACE_LIVE_JSON] = {"a table in JSON", PACE_RESULT_JSON_OPENING},
         [PACE_LIVE_NPY] = {"an array", .recognise = is_our_npy},
-        [PACE_LIVE_TEXTS] = {"a list of ids", .recognise = is_our_texts, table},
+        [PACE_LIVE_TEXTS] = {"a list of ids", .recognise = has_header, view},
     };
     return kinds[format];
 }
 
-pace_status pace_live_table_stage(pace_writer *file, pace_output_file output,
-                                  const pace_live_table *table, pace_live_format format,
-                                  pace_error *error) {
+pace_status pace_live_file_stage(pace_writer *file, pace_output_file output,
+                                 const pace_result_table *view, pace_live_format format,
+                                 pace_error *error) {
     PACE_TRY(pace_output_open(file, output, error));
-    pace_result_table view = pace_live_table_view(table);
-    if (format == PACE_LIVE_TEXTS)
-        view.column_count = table->text_columns;
     if (format == PACE_LIVE_JSON)
-        pace_result_write_json(file->stream, &view);
+        pace_result_write_json(file->stream, view);
     else if (format == PACE_LIVE_NPY)
-        print_npy(file->stream, table);
+        print_npy(file->stream, view->source);
     else
-        pace_result_write_csv(file->stream, &view);
+        pace_result_write_csv(file->stream, view);
     return pace_writer_flush(file, error);
 }
 
@@ -138,7 +138,8 @@ pace_status pace_live_table_write(const pace_live_table *table, const char *path
     if (!table || !path || (unsigned)format > PACE_LIVE_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give a table, a path and a known format");
     pace_writer file;
-    const pace_output_file output = {path, pace_live_table_file_kind(table, format)};
-    PACE_TRY(pace_live_table_stage(&file, output, table, format, error));
+    const pace_result_table view = pace_live_table_view(table, format);
+    const pace_output_file output = {path, pace_live_file_kind(&view, format)};
+    PACE_TRY(pace_live_file_stage(&file, output, &view, format, error));
     return pace_writer_commit(&file, error);
 }
