@@ -1,33 +1,6 @@
-/* The public calls, and the way through a suite's workloads. */
+/* The way through a suite's workloads. */
 #include "base/monitor.h"
-#include "io/json.h"
 #include "suite/group.h"
-#include "suite/summary.h"
-
-#include <stdlib.h>
-
-enum { RESULT_FORMAT = 1 };
-
-struct pace_bench_result {
-    char *json, *summary;
-};
-
-/* Takes over `document`, which is NULL if memory ran out. */
-static pace_status make_result(pace_bench_result **out, json_t *document,
-                               char *(*summarise)(const json_t *document), pace_error *error) {
-    pace_bench_result *result = document ? calloc(1, sizeof *result) : NULL;
-    if (result)
-        *result =
-            (pace_bench_result){pace_json_dump(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15)),
-                                summarise(document)};
-    json_decref(document);
-    if (!result || !result->json || !result->summary) {
-        pace_bench_free(result);
-        return PACE_OUT_OF_MEMORY(error);
-    }
-    *out = result;
-    return PACE_OK;
-}
 
 /* Native jobs share this process. Each would find room for itself before any had touched its
  * memory, and the system would then kill the whole suite. The last record is of one job alone. */
@@ -43,17 +16,13 @@ static pace_status check_room(const pace_suite_run *run, int jobs, pace_error *e
 static pace_status run_group(pace_suite_run *run, const pace_benchmark *benchmark, int jobs,
                              double solo_seconds, pace_error *error) {
     const int64_t first = run->saved;
-    pace_job_group *group = pace_allocate(1, sizeof *group, "the workload", error);
-    if (!group)
-        return PACE_ERROR_MEMORY;
-    *group = (pace_job_group){run, benchmark, jobs, solo_seconds};
-    pace_status status = pace_ranks_agree(run->ranks, pace_group_open(group, error), error);
+    pace_job_group group = {run, benchmark, jobs, solo_seconds};
+    pace_status status = pace_ranks_agree(run->ranks, pace_group_open(&group, error), error);
     status = status ? status : check_room(run, jobs, error);
-    status = status ? status : pace_group_time(group, error);
+    status = status ? status : pace_group_time(&group, error);
     if (pace_ranks_is_main(run->ranks) && status != PACE_INTERRUPTED)
-        status = pace_group_add_score(group, first, status, error);
-    pace_group_free(group);
-    free(group);
+        status = pace_group_add_score(&group, first, status, error);
+    pace_group_free(&group);
     return status;
 }
 
@@ -99,21 +68,6 @@ static pace_status run_suite(pace_suite_run *run, pace_error *error) {
     return outcome;
 }
 
-/* The system and the warnings are written as a record has them. */
-static json_t *result_json(const pace_suite_run *run) {
-    pace_record record = pace_record_new(PACE_KIND_BENCH, PACE_RUN_FINISHED);
-    pace_bench_describe_system(&record, run, 1);
-    json_t *shared = pace_record_to_json(&record);
-    json_t *result = json_pack(
-        "{si ss ss so sO sO sO so}", "format", RESULT_FORMAT, "suite", run->suite->name, "version",
-        run->suite->prefix, "folder", pace_json_text(run->folder.path.text), "system",
-        json_object_get(shared, "system"), "warnings", json_object_get(shared, "warnings"),
-        "scores", run->scores, "runs", pace_records_to_json(&run->records));
-    json_decref(shared);
-    pace_record_free(&record);
-    return result;
-}
-
 pace_status pace_bench(pace_bench_result **out, const pace_bench_options *options,
                        pace_error *error) {
     pace_error unread;
@@ -128,46 +82,9 @@ pace_status pace_bench(pace_bench_result **out, const pace_bench_options *option
     pace_status status = run_suite(&run, error);
     pace_ranks_close(run.ranks, status);
     if (json_array_size(run.scores) > 0) {
-        const pace_status made =
-            make_result(out, result_json(&run), pace_summarise_result, status ? NULL : error);
+        const pace_status made = pace_suite_run_result(out, &run, status ? NULL : error);
         status = status ? status : made;
     }
     pace_suite_run_free(&run);
     return status;
-}
-
-static json_t *suite_json(const pace_suite *suite) {
-    json_t *workloads = json_array();
-    for (const pace_benchmark *b = suite->benchmarks; b->name; b++)
-        pace_json_push(&workloads, json_pack("{ss ss ss? ss?}", "name", b->name, "about", b->about,
-                                             "data", b->data, "model", b->model));
-    return json_pack("{ss ss ss sI so}", "name", suite->name, "about", suite->about, "version",
-                     suite->prefix, "runs", (json_int_t)suite->runs, "workloads", workloads);
-}
-
-pace_status pace_bench_list(pace_bench_result **out, pace_error *error) {
-    if (!out)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` must not be NULL");
-    *out = NULL;
-    json_t *suites = json_array();
-    for (const pace_suite *suite = pace_suites; suite->about; suite++)
-        pace_json_push(&suites, suite_json(suite));
-    return make_result(out, json_pack("{si so}", "format", RESULT_FORMAT, "suites", suites),
-                       pace_summarise_suites, error);
-}
-
-const char *pace_bench_json(const pace_bench_result *result) {
-    return result->json;
-}
-
-const char *pace_bench_summary(const pace_bench_result *result) {
-    return result->summary;
-}
-
-void pace_bench_free(pace_bench_result *result) {
-    if (!result)
-        return;
-    free(result->json);
-    free(result->summary);
-    free(result);
 }

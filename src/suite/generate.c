@@ -50,12 +50,6 @@ static pace_status write_texts(const char *folder, const pace_benchmark *benchma
     return pace_writer_commit(&file, error);
 }
 
-pace_status pace_generate_texts(const char *folder, const pace_benchmark *benchmark,
-                                pace_error *error) {
-    PACE_TRY(write_texts(folder, benchmark, TRAINING, error));
-    return write_texts(folder, benchmark, VALIDATION, error);
-}
-
 static pace_status open_idx(pace_writer *file, const char *folder, int part, const char *ending,
                             const int64_t *sizes, pace_error *error) {
     char name[64];
@@ -100,8 +94,10 @@ static pace_status write_images(const char *folder, const pace_benchmark *benchm
     return pace_writer_commit(&file, error);
 }
 
-pace_status pace_generate_images(const char *folder, const pace_benchmark *benchmark,
-                                 pace_error *error) {
-    PACE_TRY(write_images(folder, benchmark, TRAINING, error));
-    return write_images(folder, benchmark, VALIDATION, error);
+pace_status pace_generate_samples(const char *folder, const pace_benchmark *benchmark,
+                                  pace_error *error) {
+    for (int part = TRAINING; part <= VALIDATION; part++)
+        PACE_TRY(benchmark->kind == PACE_BENCH_BERT ? write_texts(folder, benchmark, part, error)
+                                                    : write_images(folder, benchmark, part, error));
+    return PACE_OK;
 }

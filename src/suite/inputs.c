@@ -29,8 +29,7 @@ static pace_status generate(pace_path *set, const char *folder, const pace_bench
                             pace_error *error) {
     if (benchmark->kind != PACE_BENCH_TGN) {
         PACE_TRY(pace_path_format(set, error, "%s", folder));
-        return (benchmark->kind == PACE_BENCH_BERT ? pace_generate_texts : pace_generate_images)(
-            folder, benchmark, error);
+        return pace_generate_samples(folder, benchmark, error);
     }
     const pace_generate_options options = {sizeof options, benchmark->rows,
                                            benchmark->rows / EVENTS_PER_NODE, benchmark->size};

@@ -31,10 +31,8 @@ pace_status pace_inputs_prepare(pace_inputs *inputs, const pace_benchmark *bench
 void pace_inputs_discard(pace_inputs *inputs);
 
 /* Each writes into `folder`, with the same bytes on every machine. */
-pace_status pace_generate_texts(const char *folder, const pace_benchmark *benchmark,
-                                pace_error *error);
-pace_status pace_generate_images(const char *folder, const pace_benchmark *benchmark,
-                                 pace_error *error);
+pace_status pace_generate_samples(const char *folder, const pace_benchmark *benchmark,
+                                  pace_error *error);
 pace_status pace_generate_bert(const char *folder, const pace_benchmark *benchmark,
                                pace_error *error);
 pace_status pace_generate_resnet(const char *folder, const pace_benchmark *benchmark,

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define LOGS "mlperf"
+#define NOTE LOGS "/" PACE_RETOLD_FILE
 
 #define RETOLD_TEXT "These logs tell the same runs as the records beside this folder."
 
@@ -22,31 +23,25 @@ static const pace_file_kind
                    "\"number_of_nodes\": 1,\n  \"host_processor_model_name\""},
     retold_kind = {"a note", RETOLD_TEXT};
 
-static bool is_ours(const pace_path *tree) {
-    return pace_folder_holds(tree->text, PACE_RETOLD_FILE);
+static pace_status write_text(const char *path, pace_file_kind kind, const char *text,
+                              pace_error *error) {
+    PACE_TRY(pace_folder_make(pace_path_folder(path).text, error));
+    return pace_output_write((pace_output_file){path, kind}, text, error);
 }
 
-/* A NULL `text` is one for which memory ran out. */
-static pace_status write_text(const char *folder, const char *name, pace_file_kind kind,
-                              const char *text, pace_error *error) {
+/* The note marks the tree as ours. */
+static pace_status write_note(const char *folder, pace_error *error) {
     pace_path path;
-    pace_writer file;
-    if (!text)
-        return PACE_OUT_OF_MEMORY(error);
-    PACE_TRY(pace_folder_make(folder, error));
-    PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, name));
-    PACE_TRY(pace_output_open(&file, (pace_output_file){path.text, kind}, error));
-    fprintf(file.stream, "%s\n", text);
-    return pace_writer_commit(&file, error);
+    PACE_TRY(pace_path_format(&path, error, "%s/" NOTE, folder));
+    return write_text(path.text, retold_kind, RETOLD_TEXT "\n", error);
 }
 
 pace_status pace_logs_check(const char *folder, pace_error *error) {
-    pace_path tree;
-    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
-    if (pace_path_exists(tree.text) && !is_ours(&tree))
+    if (pace_folder_holds(folder, LOGS) && !pace_folder_holds(folder, NOTE))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s was not written by paceline bench; move it, or choose another --out",
-                         tree.text);
+                         "%s/" LOGS
+                         " was not written by paceline bench; move it, or choose another --out",
+                         folder);
     return PACE_OK;
 }
 
@@ -72,47 +67,14 @@ static pace_status clear(const char *parent, const char *name, pace_file_kind ki
 pace_status pace_logs_clear(const char *folder, pace_error *error) {
     pace_path tree;
     PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
-    if (!is_ours(&tree))
+    if (!pace_folder_holds(folder, NOTE))
         return PACE_OK;
     PACE_TRY(clear(tree.text, "systems", system_kind, 0, error));
     PACE_TRY(clear(tree.text, "results", log_kind, 2, error));
     PACE_TRY(clear(tree.text, PACE_RETOLD_FILE, retold_kind, -1, error));
     if (rmdir(tree.text) == 0) /* else the user has put files there, and the tree stays ours */
         return PACE_OK;
-    return write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error);
-}
-
-typedef struct file_name {
-    char text[128];
-} file_name;
-
-/* A system's or a workload's name as one harmless part of a path. */
-static file_name name_for(const char *text) {
-    file_name name = {""};
-    snprintf(name.text, sizeof name.text, "%s", text);
-    for (char *at = name.text; *at; at++)
-        if (!pace_is_letter(*at) && !pace_is_digit(*at) && *at != '-')
-            *at = '_';
-    return name;
-}
-
-static pace_status write_system(const char *tree, const pace_record *record, pace_error *error) {
-    const int64_t gpus = record->gpu_count;
-    const char *chip = record->system.chip, *system = record->system.name;
-    const char *framework = record->system.framework;
-    pace_path folder, name;
-    PACE_TRY(pace_path_format(&folder, error, "%s/systems", tree));
-    PACE_TRY(pace_path_format(&name, error, "%s.json", name_for(system).text));
-    json_t *description =
-        json_pack("{ss si ss? ss si ss}", "system_name", system, "number_of_nodes", 1,
-                  "host_processor_model_name", gpus ? record->machine.processor : chip,
-                  "accelerator_model_name", gpus ? chip : "N/A", "accelerators_per_node", (int)gpus,
-                  "framework", framework ? framework : "Paceline");
-    char *text = description ? pace_json_dump(description, JSON_INDENT(2)) : NULL;
-    json_decref(description);
-    const pace_status status = write_text(folder.text, name.text, system_kind, text, error);
-    free(text);
-    return status;
+    return write_note(folder, error);
 }
 
 typedef struct event_log {
@@ -120,6 +82,31 @@ typedef struct event_log {
     pace_list lines;
     double began; /* in whole milliseconds, so that a length of time is rounded once */
 } event_log;
+
+/* A system's or a workload's name as one harmless part of a path. */
+static const char *name_for(pace_pool *pool, const char *text) {
+    char *name = strndup(text, 127);
+    for (char *at = name; at && *at; at++)
+        if (!pace_is_letter(*at) && !pace_is_digit(*at) && *at != '-')
+            *at = '_';
+    return pace_pool_keep(pool, name);
+}
+
+/* Takes over `json`. */
+static const char *line_of(pace_pool *pool, const char *prefix, json_t *json, size_t flags) {
+    const char *text = pace_pool_keep(pool, pace_json_dump(json, flags));
+    json_decref(json);
+    return pace_pool_format(pool, "%s%s\n", prefix, text);
+}
+
+static json_t *system_json(const pace_record *record) {
+    const pace_system *system = &record->system;
+    const int gpus = (int)record->gpu_count;
+    return json_pack("{ss si ss? ss si ss}", "system_name", system->name, "number_of_nodes", 1,
+                     "host_processor_model_name", gpus ? record->machine.processor : system->chip,
+                     "accelerator_model_name", gpus ? system->chip : "N/A", "accelerators_per_node",
+                     gpus, "framework", system->framework ? system->framework : "Paceline");
+}
 
 /* Takes over `value` and `metadata`. */
 static void log_event(event_log *log, double seconds, const char *key, json_t *value,
@@ -130,9 +117,8 @@ static void log_event(event_log *log, double seconds, const char *key, json_t *v
     json_t *event = json_pack("{ss sI ss ss so so}", "namespace", "", "time_ms",
                               (json_int_t)llround(log->began + 1000 * seconds), "event_type", type,
                               "key", key, "value", value, "metadata", metadata);
-    const char *text = pace_pool_keep(&log->pool, pace_json_dump(event, JSON_REAL_PRECISION(15)));
-    pace_list_add(&log->pool, &log->lines, pace_pool_format(&log->pool, ":::MLLOG %s", text));
-    json_decref(event);
+    pace_list_add(&log->pool, &log->lines,
+                  line_of(&log->pool, ":::MLLOG ", event, JSON_REAL_PRECISION(15)));
 }
 
 static void log_setting(event_log *log, const char *key, json_t *value) {
@@ -162,19 +148,19 @@ static void log_run(event_log *log, const pace_record *record, const char *bench
 
 pace_status pace_logs_write(const char *folder, const pace_record *record, double began,
                             pace_error *error) {
-    const file_name benchmark = name_for(record->workload.name);
-    pace_path tree, results, name;
-    PACE_TRY(pace_path_format(&tree, error, "%s/" LOGS, folder));
-    PACE_TRY(write_text(tree.text, PACE_RETOLD_FILE, retold_kind, RETOLD_TEXT, error));
-    PACE_TRY(write_system(tree.text, record, error));
-    PACE_TRY(pace_path_format(&results, error, "%s/results/%s/%s", tree.text,
-                              name_for(record->system.name).text, benchmark.text));
-    PACE_TRY(pace_path_format(&name, error, "result_%.0f.txt", record->bench.run - 1));
     event_log log = {.began = round(1000 * began)};
-    log_run(&log, record, benchmark.text);
-    const char *text = pace_list_join(&log.pool, log.lines, "\n");
-    const pace_status status =
-        write_text(results.text, name.text, log_kind, log.pool.exhausted ? NULL : text, error);
-    pace_pool_free(&log.pool);
+    pace_pool *pool = &log.pool;
+    const char *benchmark = name_for(pool, record->workload.name);
+    const char *system = name_for(pool, record->system.name);
+    log_run(&log, record, benchmark);
+    const char *log_text = pace_list_join(pool, log.lines, "");
+    const char *log_path = pace_pool_format(pool, "%s/" LOGS "/results/%s/%s/result_%.0f.txt",
+                                            folder, system, benchmark, record->bench.run - 1);
+    const char *system_text = line_of(pool, "", system_json(record), JSON_INDENT(2));
+    const char *system_path = pace_pool_format(pool, "%s/" LOGS "/systems/%s.json", folder, system);
+    pace_status status = pool->exhausted ? PACE_OUT_OF_MEMORY(error) : write_note(folder, error);
+    status = status ? status : write_text(system_path, system_kind, system_text, error);
+    status = status ? status : write_text(log_path, log_kind, log_text, error);
+    pace_pool_free(pool);
     return status;
 }

@@ -40,4 +40,8 @@ pace_status pace_suite_run_start_workers(pace_suite_run *run, pace_error *error)
  * first one replaces what the run's folder held. */
 pace_status pace_suite_run_save(pace_suite_run *run, pace_error *error);
 
+/* The scores and the records so far. */
+pace_status pace_suite_run_result(pace_bench_result **out, const pace_suite_run *run,
+                                  pace_error *error);
+
 #endif

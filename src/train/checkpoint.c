@@ -74,17 +74,6 @@ pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
                                  error);
 }
 
-/* Names the first setting or fact of the data in which the two differ. */
-static pace_status compare_fields(json_t *saved, const json_t *now, const char *folder,
-                                  pace_error *error) {
-    const pace_difference found = pace_first_difference(saved, now);
-    if (!found.key)
-        return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_USAGE,
-                     "cannot resume %s: it has %s %s, not %s; give the flags that it began with",
-                     folder, found.key, found.first, found.second);
-}
-
 static pace_status compare_identities(const json_t *saved, const json_t *now, const char *folder,
                                       pace_error *error) {
     if (!now)
@@ -93,10 +82,15 @@ static pace_status compare_identities(const json_t *saved, const json_t *now, co
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "cannot resume %s: it was trained on other data (the SHA-256 differs)",
                          folder);
-    PACE_TRY(compare_fields(json_object_get(saved, "settings"), json_object_get(now, "settings"),
-                            folder, error));
-    PACE_TRY(compare_fields(json_object_get(saved, "data"), json_object_get(now, "data"), folder,
-                            error));
+    pace_difference found =
+        pace_first_difference(json_object_get(saved, "settings"), json_object_get(now, "settings"));
+    if (!found.key)
+        found = pace_first_difference(json_object_get(saved, "data"), json_object_get(now, "data"));
+    if (found.key)
+        return PACE_FAIL(
+            error, PACE_ERROR_USAGE,
+            "cannot resume %s: it has %s %s, not %s; give the flags that it began with", folder,
+            found.key, found.first, found.second);
     if (!json_equal(json_object_get(saved, "config"), json_object_get(now, "config")))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "cannot resume %s: it read the columns in another way; give the flags "
@@ -117,12 +111,6 @@ static pace_status fall_back_to_fp32(pace_training *training, const json_t *save
                : PACE_OK;
 }
 
-const char *pace_training_precision(const pace_training *training) {
-    if (training->bf16_steps == 0)
-        return training->model->bf16 ? "bf16" : "fp32";
-    return training->bf16_steps < training->loop.step ? "bf16+fp32" : "bf16";
-}
-
 static pace_status check_identity(pace_training *training, const json_t *saved, pace_error *error) {
     const char *precision = pace_json_text_at(saved, "settings.precision");
     const bool was_bf16 = precision && strcmp(precision, "bf16") == 0;
@@ -141,13 +129,8 @@ static pace_status check_identity(pace_training *training, const json_t *saved, 
     return status;
 }
 
-/* A checkpoint without sizes is from one rank. */
-static int64_t first_ranks_of(const json_t *sizes) {
+int64_t pace_first_ranks(const json_t *sizes) {
     return pace_max(1, json_integer_value(json_object_get(json_array_get(sizes, 0), "ranks")));
-}
-
-int64_t pace_training_first_ranks(const pace_training *training) {
-    return first_ranks_of(training->sizes);
 }
 
 pace_status pace_training_add_size(pace_training *training, pace_error *error) {
@@ -160,17 +143,6 @@ pace_status pace_training_add_size(pace_training *training, pace_error *error) {
                         (!json_equal(size, last) && json_array_append(sizes, size));
     json_decref(size);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-}
-
-bool pace_training_has_changed(const pace_training *training, const char *fact) {
-    const json_t *first = json_object_get(json_array_get(training->sizes, 0), fact);
-    for (size_t i = 1; i < json_array_size(training->sizes); i++) {
-        const json_t *later = json_object_get(json_array_get(training->sizes, i), fact);
-        if (first && !json_equal(first, later))
-            return true;
-        first = later;
-    }
-    return false;
 }
 
 _Static_assert(sizeof(json_int_t) == sizeof(int64_t), "json_unpack writes to int64_t members");
@@ -220,7 +192,7 @@ pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
     if (point.step >= 0 && pace_checkpoint_path(&path, folder, point.step, NULL) == PACE_OK &&
         pace_tensor_file_open(&file, path.text, NULL) == PACE_OK)
         state_of(&state, file, NULL);
-    if (first_ranks_of(json_object_get(state, "sizes")) != ranks)
+    if (pace_first_ranks(json_object_get(state, "sizes")) != ranks)
         point.global_batch = pace_max(count_at(state, "identity.settings.batch"), 0);
     point.split_v1 = pace_json_at(state, "identity.data.classes") &&
                      !pace_json_at(state, "identity.data.split_version");
@@ -262,7 +234,8 @@ static bool broadcast(void *ranks, void *bytes, int64_t size) {
     return pace_ranks_status(ranks, NULL) == PACE_OK;
 }
 
-static pace_status load(pace_training *training, int64_t step, bool with_state, pace_error *error) {
+pace_status pace_checkpoint_load(pace_training *training, int64_t step, bool with_state,
+                                 pace_error *error) {
     pace_path path;
     pace_tensor_file *file = NULL;
     PACE_TRY(pace_checkpoint_path(&path, training->folder.path.text, step, error));
@@ -278,12 +251,4 @@ static pace_status load(pace_training *training, int64_t step, bool with_state, 
         status = training->model->calls->load(training->model, file, within_epoch, error);
     pace_tensor_file_close(file);
     return status;
-}
-
-pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_error *error) {
-    return load(training, step, true, error);
-}
-
-pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error) {
-    return load(training, step, false, error);
 }

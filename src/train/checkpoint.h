@@ -8,12 +8,10 @@
 /* Saves the current step, and then removes the checkpoints that are neither it nor the best. */
 pace_status pace_checkpoint_save(pace_training *training, pace_error *error);
 
-/* Restores the run to `step`, and refuses a checkpoint of other data or settings. Here and in the
- * next call, rank 0 reads the file for all ranks. */
-pace_status pace_checkpoint_resume(pace_training *training, int64_t step, pace_error *error);
-
-/* Restores only the model. */
-pace_status pace_checkpoint_load_model(pace_training *training, int64_t step, pace_error *error);
+/* Restores the model to `step`; rank 0 reads the file for all ranks. `with_state` also restores the
+ * loop, and refuses a checkpoint of other data or settings. */
+pace_status pace_checkpoint_load(pace_training *training, int64_t step, bool with_state,
+                                 pace_error *error);
 
 /* What must be known about a checkpoint before the model can be opened. */
 typedef struct pace_resume_point {
@@ -26,16 +24,10 @@ typedef struct pace_resume_point {
 /* Of the latest checkpoint in `folder`, for a resume on so many ranks. */
 pace_resume_point pace_checkpoint_peek(const char *folder, int ranks);
 
-/* The number of ranks that the run began on. */
-int64_t pace_training_first_ranks(const pace_training *training);
+/* The number of ranks that the run began on. A checkpoint without sizes is from one rank. */
+int64_t pace_first_ranks(const json_t *sizes);
 
 /* Adds this call's ranks, hosts and chip to the run's sizes, if they are a change. */
 pace_status pace_training_add_size(pace_training *training, pace_error *error);
-
-/* Whether the parts of the run differ in their "hosts" or their "chip". */
-bool pace_training_has_changed(const pace_training *training, const char *fact);
-
-/* The precision of all steps so far: "fp32", "bf16" or "bf16+fp32". */
-const char *pace_training_precision(const pace_training *training);
 
 #endif

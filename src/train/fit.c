@@ -58,7 +58,7 @@ static pace_status score_best(pace_training *training, pace_error *error) {
     pace_model *model = training->model;
     const pace_loop *loop = &training->loop;
     if (loop->best_step != loop->step) {
-        PACE_TRY(pace_checkpoint_load_model(training, loop->best_step, error));
+        PACE_TRY(pace_checkpoint_load(training, loop->best_step, false, error));
         PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, loop->val, error));
     }
     PACE_TRY(model->calls->evaluate(model, PACE_TEST, training->test, error));

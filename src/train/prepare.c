@@ -115,12 +115,6 @@ static void configure_loop(pace_training *training) {
     loop->checkpoint_seconds = options->checkpoint_seconds;
 }
 
-static pace_status start_meter(pace_training *training, pace_error *error) {
-    const char *root = pace_machine_root();
-    PACE_TRY(pace_gpus_open(&training->gpus, root, false, error));
-    return pace_meter_start(&training->meter, &(pace_meter_setup){root, training->gpus}, error);
-}
-
 static bool is_own_data(const pace_model *model, const char *sha256) {
     return sha256 && (strcmp(sha256, model->data_sha256) == 0 ||
                       (model->split_v1_sha256 && strcmp(sha256, model->split_v1_sha256) == 0));
@@ -142,14 +136,16 @@ static bool holds_no_other_data(const char *folder, const void *context) {
 }
 
 static pace_status resume(pace_training *training, int64_t step, pace_error *error) {
-    PACE_TRY(pace_checkpoint_resume(training, step, error));
+    PACE_TRY(pace_checkpoint_load(training, step, true, error));
     if (step > training->loop.last_step)
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
             "cannot resume %s: it is at step %s, beyond what --epochs and --steps allow",
             training->folder.path.text, pace_format_integer(step).text);
-    return pace_ranks_is_main(training->ranks) ? pace_results_take_earlier_costs(training, error)
-                                               : PACE_OK;
+    if (!pace_ranks_is_main(training->ranks))
+        return PACE_OK;
+    PACE_TRY(pace_results_resume(training, error));
+    return training->finished ? PACE_OK : pace_check_saved_events(training, error);
 }
 
 static pace_status start_afresh(pace_training *training, pace_error *error) {
@@ -198,7 +194,9 @@ static pace_status build(pace_training *training, const pace_folder_request *req
         pace_allocate(training->cluster.count, sizeof *training->usages, "the ranks", error);
     if (!training->usages)
         return PACE_ERROR_MEMORY;
-    PACE_TRY(start_meter(training, error));
+    const char *root = pace_machine_root();
+    PACE_TRY(pace_gpus_open(&training->gpus, root, false, error));
+    PACE_TRY(pace_meter_start(&training->meter, &(pace_meter_setup){root, training->gpus}, error));
     PACE_TRY(guess_resumption(guess, training, request, error));
     PACE_TRY(open_model(training, *guess, error));
     return pace_check_ranks_match(training, error);

@@ -11,6 +11,25 @@ static json_t *limit_json(int64_t limit) {
     return pace_json_number(pace_positive((double)limit));
 }
 
+/* Over all steps so far. */
+static const char *precision_of(const pace_training *training) {
+    if (training->bf16_steps == 0)
+        return training->model->bf16 ? "bf16" : "fp32";
+    return training->bf16_steps < training->loop.step ? "bf16+fp32" : "bf16";
+}
+
+/* Whether the parts of the run differ in their "hosts" or their "chip". */
+static bool has_changed(const pace_training *training, const char *fact) {
+    const json_t *first = json_object_get(json_array_get(training->sizes, 0), fact);
+    for (size_t i = 1; i < json_array_size(training->sizes); i++) {
+        const json_t *later = json_object_get(json_array_get(training->sizes, i), fact);
+        if (first && !json_equal(first, later))
+            return true;
+        first = later;
+    }
+    return false;
+}
+
 /* A record with only the fields that say what work was asked for. */
 static pace_record describe_work(const pace_training *training, pace_run_status status) {
     const pace_model *model = training->model;
@@ -24,8 +43,8 @@ static pace_record describe_work(const pace_training *training, pace_run_status 
     record.data = model->data;
     json_t *settings = pace_training_settings(training);
     pace_json_set(&settings, "batch",
-                  json_integer(model->batch / pace_training_first_ranks(training)));
-    pace_json_set(&settings, "precision", json_string(pace_training_precision(training)));
+                  json_integer(model->batch / pace_first_ranks(training->sizes)));
+    pace_json_set(&settings, "precision", json_string(precision_of(training)));
     pace_json_set(&settings, "epochs", limit_json(options->epochs));
     pace_json_set(&settings, "steps", limit_json(options->steps));
     pace_json_set(&settings, "patience", limit_json(options->patience));
@@ -35,7 +54,7 @@ static pace_record describe_work(const pace_training *training, pace_run_status 
 
 static void describe_system(pace_record *record, const pace_training *training) {
     const pace_cluster *cluster = &training->cluster;
-    const bool changed_chip = pace_training_has_changed(training, "chip");
+    const bool changed_chip = has_changed(training, "chip");
     const bool add_others = changed_chip && !strstr(cluster->chip, PACE_OTHER_CHIPS);
     pace_system *system = &record->system;
     system->chip =
@@ -50,7 +69,7 @@ static void describe_system(pace_record *record, const pace_training *training) 
     system->isa = pace_isa_name(training->isa);
     system->sizes = json_array_size(training->sizes) > 1 ? training->sizes : NULL;
     /* One price cannot stand for parts that ran on different chips or numbers of hosts. */
-    if (!changed_chip && !pace_training_has_changed(training, "hosts"))
+    if (!changed_chip && !has_changed(training, "hosts"))
         system->dollars_per_hour = pace_positive(training->options.price);
 
     pace_gpus *gpus = NULL;
@@ -189,15 +208,7 @@ pace_run *pace_results_save_unfinished(const pace_training *training, pace_statu
     return run;
 }
 
-/* The record that an earlier part of this run left; NULL if there is none. */
-static pace_status earlier_record(pace_run **out, const pace_training *training,
-                                  pace_error *error) {
-    *out = NULL;
-    if (pace_replacement_is_under_way(training->folder.path.text))
-        return PACE_OK;
-    return pace_only_memory(pace_run_read(out, training->folder.path.text, NULL), error);
-}
-
+/* The earlier part went on past its last checkpoint, to validate and test. */
 static void take_costs(pace_training *training, const pace_record *earlier) {
     pace_loop *loop = &training->loop;
     /* Older checkpoints do not say where their schedule ended, but their records do. */
@@ -214,26 +225,20 @@ static void take_costs(pace_training *training, const pace_record *earlier) {
     training->earlier_joules = earlier->joules;
 }
 
-pace_status pace_results_take_earlier_costs(pace_training *training, pace_error *error) {
+pace_status pace_results_resume(pace_training *training, pace_error *error) {
     pace_run *run = NULL;
-    PACE_TRY(earlier_record(&run, training, error));
-    if (run)
-        take_costs(training, run->record);
-    pace_run_free(run);
-    return PACE_OK;
-}
-
-pace_status pace_results_find_finished(pace_run **out, const pace_training *training,
-                                       pace_error *error) {
-    pace_run *run = *out = NULL;
-    PACE_TRY(earlier_record(&run, training, error));
-    bool same = run && pace_record_is_finished(run->record) &&
-                run->record->steps == (double)training->loop.step;
+    if (!pace_replacement_is_under_way(training->folder.path.text))
+        PACE_TRY(pace_only_memory(pace_run_read(&run, training->folder.path.text, NULL), error));
+    if (!run)
+        return PACE_OK;
+    take_costs(training, run->record);
+    bool same =
+        pace_record_is_finished(run->record) && run->record->steps == (double)training->loop.step;
     pace_record wanted = describe_work(training, PACE_RUN_FINISHED);
     const pace_status status = same ? pace_run_is_of_work(&same, run, &wanted, error) : PACE_OK;
     pace_record_free(&wanted);
     if (same)
-        *out = run;
+        training->finished = run;
     else
         pace_run_free(run);
     return status;

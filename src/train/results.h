@@ -12,11 +12,8 @@ pace_status pace_results_save(pace_run **out, pace_training *training, pace_erro
 pace_run *pace_results_save_unfinished(const pace_training *training, pace_status status,
                                        const char *reason);
 
-/* The folder's record, if it is what this run would write again; otherwise NULL. */
-pace_status pace_results_find_finished(pace_run **out, const pace_training *training,
-                                       pace_error *error);
-
-/* After a resume: the earlier part went on past its last checkpoint, to validate and test. */
-pace_status pace_results_take_earlier_costs(pace_training *training, pace_error *error);
+/* After a resume, takes the costs so far from the folder's record. It becomes `finished` if it is
+ * what this run would write again. */
+pace_status pace_results_resume(pace_training *training, pace_error *error);
 
 #endif

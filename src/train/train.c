@@ -3,7 +3,6 @@
 #include "models/bert/bert.h"
 #include "models/resnet/resnet.h"
 #include "models/tgn/tgn.h"
-#include "train/overwrite.h"
 #include "train/results.h"
 #include "train/usage.h"
 
@@ -54,11 +53,8 @@ static pace_status conclude(pace_run **out, pace_training *training, pace_status
 }
 
 static pace_status run_training(pace_run **out, pace_training *training, pace_error *error) {
-    const bool is_main = pace_ranks_is_main(training->ranks);
-    if (training->options.resume)
-        PACE_TRY(pace_ranks_agree(
-            training->ranks, is_main ? pace_results_find_finished(out, training, error) : PACE_OK,
-            error));
+    *out = training->finished;
+    training->finished = NULL;
     bool finished = *out != NULL;
     pace_ranks_broadcast(training->ranks, &finished, sizeof finished);
     if (finished) {
@@ -68,16 +64,10 @@ static pace_status run_training(pace_run **out, pace_training *training, pace_er
                   training->folder.path.text);
         return *out ? outcome_of(*out, error) : PACE_OK;
     }
-    /* A run that starts afresh was checked before its folder was cleared. */
-    if (training->options.resume) {
-        const bool goes_on = is_main && pace_checkpoint_latest(training->folder.path.text) >= 0;
-        PACE_TRY(pace_ranks_agree(
-            training->ranks, goes_on ? pace_check_saved_events(training, error) : PACE_OK, error));
-    }
     note_start(training);
     const pace_status status = pace_training_fit(training, error);
     pace_training_gather_usage(training);
-    return is_main ? conclude(out, training, status, error) : status;
+    return pace_ranks_is_main(training->ranks) ? conclude(out, training, status, error) : status;
 }
 
 static void free_training(pace_training *training) {
@@ -89,6 +79,7 @@ static void free_training(pace_training *training) {
     free(training->cluster.ranks);
     free(training->usages);
     pace_loop_free(&training->loop);
+    pace_run_free(training->finished);
     json_decref(training->sizes);
     json_decref(training->test);
     json_decref(training->baselines);

@@ -48,6 +48,7 @@ typedef struct pace_training {
     json_t *sizes;          /* the ranks, hosts and chip at the start, and each change since */
     int64_t bf16_steps;     /* taken before the run moved to a processor without bf16 */
 
+    pace_run *finished;       /* on rank 0: the record of a resumed run that has nothing to do */
     int64_t first_step;       /* of this call */
     pace_usage *usages;       /* by rank, as last gathered */
     json_t *test, *baselines; /* scores of the best epoch */

@@ -1,11 +1,16 @@
-/* A result, and the list of suites, for a person to read. */
-#include "suite/summary.h"
-#include "io/json.h"
+/* What `bench` returns: a suite's result or the list of suites, as JSON and for a person to read.
+ */
 #include "io/result/table.h"
 #include "meter/steal_time.h"
+#include "suite/group.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
+
+enum { RESULT_FORMAT = 1 };
+
+struct pace_bench_result {
+    char *json, *summary;
+};
 
 static const char *work_of(pace_pool *pool, const json_t *score) {
     const double job = pace_json_number_at(score, "job");
@@ -127,34 +132,85 @@ static void print_result(FILE *out, pace_pool *pool, const void *result) {
     print_assumptions(out, pool, result);
 }
 
-static void print_suites(FILE *out, pace_pool *pool, const void *list) {
-    const json_t *suites = json_object_get(list, "suites"), *suite = NULL, *workload = NULL;
-    for (size_t i = 0; (suite = json_array_get(suites, i)); i++) {
-        fprintf(out, "%s--suite %s: %s\n", i ? "\n" : "", pace_json_text_at(suite, "name"),
-                pace_json_text_at(suite, "about"));
-        const json_t *workloads = json_object_get(suite, "workloads");
+/* Takes over `document`, which is NULL if memory ran out. */
+static pace_status make_result(pace_bench_result **out, json_t *document, pace_printer *print,
+                               pace_error *error) {
+    pace_bench_result *result = document ? calloc(1, sizeof *result) : NULL;
+    if (result && pace_render(&result->summary, print, document, NULL) == PACE_OK)
+        result->json = pace_json_dump(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_decref(document);
+    if (!result || !result->json) {
+        pace_bench_free(result);
+        return PACE_OUT_OF_MEMORY(error);
+    }
+    result->summary[strlen(result->summary) - 1] = '\0'; /* the last line end */
+    *out = result;
+    return PACE_OK;
+}
+
+/* The system and the warnings are written as a record has them. */
+pace_status pace_suite_run_result(pace_bench_result **out, const pace_suite_run *run,
+                                  pace_error *error) {
+    pace_record record = pace_record_new(PACE_KIND_BENCH, PACE_RUN_FINISHED);
+    pace_bench_describe_system(&record, run, 1);
+    json_t *shared = pace_record_to_json(&record);
+    json_t *result = json_pack(
+        "{si ss ss so sO sO sO so}", "format", RESULT_FORMAT, "suite", run->suite->name, "version",
+        run->suite->prefix, "folder", pace_json_text(run->folder.path.text), "system",
+        json_object_get(shared, "system"), "warnings", json_object_get(shared, "warnings"),
+        "scores", run->scores, "runs", pace_records_to_json(&run->records));
+    json_decref(shared);
+    pace_record_free(&record);
+    return make_result(out, result, print_result, error);
+}
+
+static void print_suites(FILE *out, pace_pool *pool, const void *document) {
+    (void)document;
+    for (const pace_suite *suite = pace_suites; suite->about; suite++) {
+        fprintf(out, "%s--suite %s: %s\n", suite > pace_suites ? "\n" : "", suite->name,
+                suite->about);
         pace_result_table table = {.pool = pool};
-        for (size_t j = 0; (workload = json_array_get(workloads, j)); j++) {
+        for (const pace_benchmark *b = suite->benchmarks; b->name; b++) {
             pace_result_add_row(&table);
-            pace_result_add_text(&table, "", pace_json_text_at(workload, "name"));
-            pace_result_add_text(&table, "", pace_json_text_at(workload, "about"));
+            pace_result_add_text(&table, "", b->name);
+            pace_result_add_text(&table, "", b->about);
         }
         pace_result_write_terminal(out, pool, &table, NULL);
     }
 }
 
-/* Gives the text without its last line end. */
-static char *summarise(pace_printer *print, const json_t *document) {
-    char *text = NULL;
-    if (pace_render(&text, print, document, NULL) == PACE_OK && *text)
-        text[strlen(text) - 1] = '\0';
-    return text;
+static json_t *suite_json(const pace_suite *suite) {
+    json_t *workloads = json_array();
+    for (const pace_benchmark *b = suite->benchmarks; b->name; b++)
+        pace_json_push(&workloads, json_pack("{ss ss ss? ss?}", "name", b->name, "about", b->about,
+                                             "data", b->data, "model", b->model));
+    return json_pack("{ss ss ss sI so}", "name", suite->name, "about", suite->about, "version",
+                     suite->prefix, "runs", (json_int_t)suite->runs, "workloads", workloads);
 }
 
-char *pace_summarise_result(const json_t *result) {
-    return summarise(print_result, result);
+pace_status pace_bench_list(pace_bench_result **out, pace_error *error) {
+    if (!out)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` must not be NULL");
+    *out = NULL;
+    json_t *suites = json_array();
+    for (const pace_suite *suite = pace_suites; suite->about; suite++)
+        pace_json_push(&suites, suite_json(suite));
+    return make_result(out, json_pack("{si so}", "format", RESULT_FORMAT, "suites", suites),
+                       print_suites, error);
 }
 
-char *pace_summarise_suites(const json_t *list) {
-    return summarise(print_suites, list);
+const char *pace_bench_json(const pace_bench_result *result) {
+    return result->json;
+}
+
+const char *pace_bench_summary(const pace_bench_result *result) {
+    return result->summary;
+}
+
+void pace_bench_free(pace_bench_result *result) {
+    if (!result)
+        return;
+    free(result->json);
+    free(result->summary);
+    free(result);
 }
