@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-int bench_machine(command_line *line) {
+pace_status bench_machine(command_line *line) {
     pace_bench_options options = {sizeof options};
     bool full = false, list = false;
     /* clang-format off */
@@ -40,21 +40,20 @@ int bench_machine(command_line *line) {
                  "three minutes. Under mpirun or\nsrun it times the allreduce.",
         .example = "paceline bench --system laptop --out runs/laptop",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     if (full && options.suite && strcmp(options.suite, "full") != 0)
-        return USAGE_ERROR("--full is a suite; choose one of --full and --suite %s", options.suite);
+        return refuse(line, "--full is a suite; choose one of --full and --suite %s",
+                      options.suite);
     options.suite = full ? "full" : options.suite;
     options.monitor = console_open_for_model(line->quiet);
     options.rank = console_rank();
     pace_bench_result *result = NULL;
-    pace_error error;
     const pace_status status =
-        list ? pace_bench_list(&result, &error) : pace_bench(&result, &options, &error);
-    int exit_status = console_finish(status, &error);
-    if (result && puts(line->json ? pace_bench_json(result) : pace_bench_summary(result)) < 0)
-        exit_status = EXIT_FAILED;
+        list ? pace_bench_list(&result, &line->error) : pace_bench(&result, &options, &line->error);
+    console_report(status, &line->error);
+    if (result)
+        puts(line->json ? pace_bench_json(result) : pace_bench_summary(result));
     fflush(stdout); /* the launcher may end this rank as soon as MPI has been finalised */
     pace_bench_free(result);
-    return exit_status;
+    return status;
 }

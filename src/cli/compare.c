@@ -1,43 +1,58 @@
-/* paceline compare */
-#include "compare.h"
+/* paceline compare and paceline plan, which read the same inputs and write the same formats. */
+#include "commands.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+enum { FORMATS = PACE_FORMAT_HTML + 1 };
+
+typedef struct compare_request {
+    pace_compare_options options;
+    pace_timings_options timings;
+    const char *files[FORMATS]; /* where each format goes; "-" is standard output */
+    bool overwrite;
+    pace_comparison *comparison; /* the result is one of these two, or neither after a failure */
+    pace_plan *plan;
+} compare_request;
+
+/* clang-format off */
+#define FILTER_FLAGS(r) \
+    {FLAG_LIST, "--workload", "PATTERN", &(r)->options.workloads, "only these: a name, a part or a glob; repeatable"}, \
+    {FLAG_LIST, "--system", "PATTERN", &(r)->options.systems, "likewise; also matches chips and submitters"}, \
+    {FLAG_SWITCH, "--mix", NULL, &(r)->options.mix, "rank unlike work of one name together"}
+/* clang-format on */
+
 /* Standard output takes one format: the tables, unless another is sent there. */
-static bool choose_printed_format(compare_request *request, bool json) {
-    int printed = json;
+static pace_status choose_printed_format(command_line *line, compare_request *request) {
+    int printed = line->json;
     for (int format = 0; format < FORMATS; format++)
         printed += request->files[format] && strcmp(request->files[format], "-") == 0;
     if (printed > 1)
-        complain("only one format can go to standard output; give the others a file");
-    if (json || printed == 0)
-        request->files[json ? PACE_FORMAT_JSON : PACE_FORMAT_TEXT] = "-";
-    return printed <= 1;
+        return refuse(line, "only one format can go to standard output; give the others a file");
+    if (line->json || printed == 0)
+        request->files[line->json ? PACE_FORMAT_JSON : PACE_FORMAT_TEXT] = "-";
+    return PACE_OK;
 }
 
-static bool check_files(const compare_request *request, int *exit_status) {
+static pace_status check_files(command_line *line, const compare_request *request) {
     for (pace_format format = 0; (int)format < FORMATS; format++) {
         const char *path = request->files[format];
-        pace_error error;
-        const pace_status status =
-            path ? pace_comparison_export(NULL, format, path, request->overwrite, &error) : PACE_OK;
-        if (status != PACE_OK) {
-            *exit_status = console_finish(status, &error);
-            return false;
-        }
-        for (int other = 0; path && other < (int)format; other++) {
-            if (request->files[other] && strcmp(request->files[other], path) == 0) {
-                complain("%s is named for two formats; give each a file of its own", path);
-                return false;
-            }
-        }
+        if (path)
+            PACE_TRY(pace_comparison_export(NULL, format, path, request->overwrite, &line->error));
+        for (int other = 0; path && other < (int)format; other++)
+            if (request->files[other] && strcmp(request->files[other], path) == 0)
+                return refuse(line, "%s is named for two formats; give each a file of its own",
+                              path);
     }
-    return true;
+    return PACE_OK;
 }
 
-bool parse_compare_command(command_line *line, command_help help, compare_request *request) {
+/* Adds the flags for tables of times and for output, parses, checks the output files, and opens the
+ * console. */
+static pace_status parse_compare_command(command_line *line, command_help help,
+                                         compare_request *request) {
     /* clang-format off */
     const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Tables of times (default: found by name and content)"},
@@ -57,50 +72,49 @@ bool parse_compare_command(command_line *line, command_help help, compare_reques
     };
     /* clang-format on */
     ADD_FLAGS(line, flags);
-    if (!parse_command_line(line, help) || !choose_printed_format(request, line->json) ||
-        !check_files(request, &line->exit_status))
-        return false;
+    PACE_TRY(parse_command_line(line, help));
+    PACE_TRY(choose_printed_format(line, request));
+    PACE_TRY(check_files(line, request));
     request->options.size = sizeof request->options;
     request->timings.size = sizeof request->timings;
     request->options.timings = &request->timings;
     request->options.monitor = console_open(line->quiet);
-    return true;
+    return PACE_OK;
 }
 
-static pace_status write_report(const compare_request *request, const pace_comparison *comparison,
-                                const pace_plan *plan, pace_format format, pace_error *error) {
+static pace_status write_report(command_line *line, const compare_request *request,
+                                pace_format format, pace_error *error) {
     const char *path = request->files[format];
-    char *text = NULL;
-    pace_status status = PACE_OK;
-    if (strcmp(path, "-") == 0) {
-        status = plan ? pace_plan_text(&text, plan, format, error)
-                      : pace_comparison_text(&text, comparison, format, error);
-        fputs(text ? text : "", stdout);
-        fflush(stdout);
-        pace_text_free(text);
-        return status;
-    }
-    status = plan ? pace_plan_export(plan, format, path, request->overwrite, error)
-                  : pace_comparison_export(comparison, format, path, request->overwrite, error);
-    if (status == PACE_OK && request->options.monitor->note)
+    const pace_comparison *comparison = request->comparison;
+    const pace_plan *plan = request->plan;
+    if (strcmp(path, "-") == 0)
+        return print_output(line,
+                            plan ? pace_plan_text(&line->output, plan, format, error)
+                                 : pace_comparison_text(&line->output, comparison, format, error));
+    PACE_TRY(plan ? pace_plan_export(plan, format, path, request->overwrite, error)
+                  : pace_comparison_export(comparison, format, path, request->overwrite, error));
+    if (!line->quiet)
         fprintf(stderr, "wrote %s\n", path);
-    return status;
+    return PACE_OK;
 }
 
-int finish_with_reports(const compare_request *request, const pace_comparison *comparison,
-                        const pace_plan *plan, pace_status status, const pace_error *error) {
+/* Writes the result in each format that was asked for, and frees it. `status` is the call's. */
+static pace_status finish_with_reports(command_line *line, compare_request *request,
+                                       pace_status status) {
     pace_error write_error;
     pace_status written = PACE_OK;
     console_clear_bar();
     for (pace_format format = 0; (int)format < FORMATS && written == PACE_OK; format++)
-        if (request->files[format] && (comparison || plan))
-            written = write_report(request, comparison, plan, format, &write_error);
-    const int write_exit = console_finish(written, &write_error);
-    const int call_exit = console_finish(status, error);
-    return call_exit != EXIT_DONE ? call_exit : write_exit;
+        if (request->files[format] && (request->comparison || request->plan))
+            written = write_report(line, request, format, &write_error);
+    pace_comparison_free(request->comparison);
+    pace_plan_free(request->plan);
+    console_report(written, &write_error);
+    console_report(status, &line->error);
+    return status ? status : written;
 }
 
-int compare_results(command_line *line) {
+pace_status compare_results(command_line *line) {
     compare_request request = {0};
     double percent = NAN;
     /* clang-format off */
@@ -121,14 +135,92 @@ int compare_results(command_line *line) {
         .example =
             "paceline compare runs/ --reference laptop --prices prices.csv --html report.html",
     };
-    if (!parse_compare_command(line, help, &request))
-        return line->exit_status;
+    PACE_TRY(parse_compare_command(line, help, &request));
     request.options.gate = !isnan(percent);
     request.options.slower_percent = fmax(0, percent);
-    pace_comparison *comparison = NULL;
-    pace_error error;
-    const pace_status status = pace_compare(&comparison, line->operands, &request.options, &error);
-    const int exit_status = finish_with_reports(&request, comparison, NULL, status, &error);
-    pace_comparison_free(comparison);
-    return exit_status;
+    return finish_with_reports(
+        line, &request,
+        pace_compare(&request.comparison, line->operands, &request.options, &line->error));
+}
+
+/* The % may be left out, unless the number could be read as a fraction. */
+static pace_status read_use(command_line *line, const char *text, double *percent) {
+    char *end = NULL;
+    *percent = strtod(text, &end);
+    if (!(*percent > 0) || end[*end == '%'])
+        return refuse(line, "--use takes a percentage above 0 and up to 100, not \"%s\"", text);
+    if (*percent <= 1 && !*end)
+        return refuse(line, "--use %s is ambiguous; write %g%% or %g%%", text, 100 * *percent,
+                      *percent);
+    return PACE_OK;
+}
+
+pace_status plan_purchase(command_line *line) {
+    compare_request results = {0};
+    pace_forecast_options forecast = {sizeof forecast};
+    pace_plan_options options = {sizeof options, .compare = &results.options,
+                                 .forecast = &forecast};
+    int64_t samples = 0;
+    const char *use = NULL;
+    /* clang-format off */
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Prices (each flag may be repeated)"},
+        {FLAG_LIST, "--prices", "FILE", &options.prices, "your table of prices, or a catalog in SkyPilot's format"},
+        {FLAG_LIST, "--instance", "SYSTEM=TYPE", &options.instances, "rent it as this, such as p3.16xlarge or V100:8"},
+        {FLAG_LIST, "--region", "NAME", &options.regions, "only this region or zone, or all of \"us\""},
+
+        {FLAG_HEADING, .help = "The job (default: a run as it was measured)"},
+        {FLAG_COUNT, "--samples", "N", &samples, "it trains on this many samples"},
+        {FLAG_NUMBER, "--scale", "X", &options.scale, "it is this many times as long, as with X epochs"},
+        {FLAG_NUMBER, "--memory", "GIB", &options.memory_gib, "it needs this much on each host"},
+        {FLAG_NUMBER, "--chip-memory", "GIB", &options.chip_memory_gib, "and this much on each accelerator"},
+        FILTER_FLAGS(&results),
+        {FLAG_TEXT, "--reference", "SYSTEM", &results.options.reference, "the page's speed-ups are over this system"},
+
+        {FLAG_HEADING, .help = "The choice (default: the cheapest)"},
+        {FLAG_TEXT, "--deadline", "TIME", &options.deadline, "the cheapest whose run takes at most this, such as 2h"},
+        {FLAG_NUMBER, "--budget", "DOLLARS", &options.budget, "the fastest whose run costs at most this"},
+        {FLAG_NUMBER, "--people", "N", &options.people, "this many wait for each run"},
+        {FLAG_NUMBER, "--hourly-cost", "DOLLARS", &options.hourly_cost, "of each of them (default 100)"},
+        {FLAG_NUMBER, "--day-hours", "N", &options.day_hours, "in a working day (default 8)"},
+
+        {FLAG_HEADING, .help = "Spot machines"},
+        {FLAG_TEXT, "--interrupt-every", "TIME", &options.interrupt_every, "each is taken away this often; needed to rank spot"},
+        {FLAG_TEXT, "--checkpoint", "TIME", &options.checkpoint, "to save a checkpoint (default 60s)"},
+        {FLAG_TEXT, "--restore", "TIME", &options.restore, "from an interruption until work goes on (default 120s)"},
+
+        {FLAG_HEADING, .help = "Owned machines (purchase_price and watts are columns of your table)"},
+        {FLAG_TEXT, "--use", "PERCENT", &use, "of its life that one is busy (default 50)"},
+        {FLAG_NUMBER, "--life", "YEARS", &options.life_years, "where the table has none (default 3)"},
+        {FLAG_NUMBER_OR_OFF, "--electricity", "DOLLARS", &options.electricity, "a kWh (default 0.11)"},
+        {FLAG_NUMBER, "--pue", "X", &options.pue, "the building's power over the machines' (default 1)"},
+        {FLAG_NUMBER_OR_OFF, "--upkeep", "PERCENT", &options.upkeep_percent, "of its price a year, where the table has none (default 0)"},
+
+        {FLAG_HEADING, .help = "Forecasts (from runs at three sizes, or from one machine and a network)"},
+        {FLAG_TEXT, "--sizes", "N,N", &forecast.sizes, "numbers of chips to forecast"},
+        {FLAG_TEXT, "--topology", "FILE", &forecast.topology, "the network; or instead:"},
+        {FLAG_TEXT, "--link", "RATE", &forecast.link, "a host's rate, such as 100Gbit/s"},
+        {FLAG_TEXT, "--latency", "TIME", &forecast.latency, "between two hosts (default 10us)"},
+        {FLAG_COUNT, "--rack-hosts", "N", &forecast.rack_hosts, "hosts a rack (default: one switch has them all)"},
+        {FLAG_TEXT, "--uplink", "RATE", &forecast.uplink, "a rack's rate (default: it holds no host back)"},
+        {FLAG_TEXT, "--step", "TIME", &forecast.step, "one machine's step (default: from the record)"},
+        {FLAG_TEXT, "--gradient", "SIZE", &forecast.gradient, "what a step sums, such as 102MB (default: likewise)"},
+    };
+    /* clang-format on */
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "PATH...",
+        .about =
+            "Says what to rent or buy: the cost of a run on each system on demand, on spot and "
+            "owned, and\nthe assumption that would most easily overturn the choice. A PATH is "
+            "anything that compare takes.",
+        .example = "paceline plan runs/ --prices prices.csv --prices aws.csv --deadline 8h --html "
+                   "plan.html",
+    };
+    PACE_TRY(parse_compare_command(line, help, &results));
+    if (use)
+        PACE_TRY(read_use(line, use, &options.use_percent));
+    options.samples = (double)samples;
+    return finish_with_reports(
+        line, &results, pace_plan_make(&results.plan, line->operands, &options, &line->error));
 }

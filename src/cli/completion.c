@@ -10,7 +10,7 @@ void offer(const char *word, const char *meaning) {
 
 static bool names_files(const char *value) {
     static const char *const names[] = {"FILE", "PATH", "DATA", "RUN", "MODEL"};
-    for (size_t i = 0; i < COUNT(names); i++)
+    for (size_t i = 0; i < PACE_COUNT(names); i++)
         if (strstr(value, names[i]))
             return true;
     return false;

@@ -186,20 +186,12 @@ bool console_should_stop(void) {
     return stop_asked_at != 0;
 }
 
-int console_finish(pace_status status, const pace_error *error) {
+pace_status console_report(pace_status status, pace_error *error) {
     console_clear_bar();
-    if (status == PACE_OK)
-        return EXIT_DONE;
-    if (rank <= 0 || status == PACE_ERROR_STALLED)
+    if (status != PACE_OK && *error->message && (rank <= 0 || status == PACE_ERROR_STALLED))
         complain("%s", error->message);
-    return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
-}
-
-int finish_with_text(char *text, pace_status status, const pace_error *error) {
-    const int exit_status = console_finish(status, error);
-    fputs(text ? text : "", stdout);
-    pace_text_free(text);
-    return exit_status;
+    *error->message = '\0';
+    return status;
 }
 
 void complain(const char *format, ...) {
@@ -212,11 +204,18 @@ void complain(const char *format, ...) {
     fprintf(stderr, "paceline: %s\n", shown);
 }
 
-bool print_run(const pace_run *run, bool json) {
-    if (json)
-        return puts(pace_run_json(run)) >= 0;
-    char *summary = NULL;
-    pace_error error;
-    const pace_status status = pace_run_summary(&summary, run, &error);
-    return finish_with_text(summary, status, &error) == EXIT_DONE;
+pace_status print_output(command_line *line, pace_status status) {
+    console_clear_bar();
+    fputs(line->output ? line->output : "", stdout);
+    fflush(stdout);
+    pace_text_free(line->output);
+    line->output = NULL;
+    return status;
+}
+
+pace_status print_run(command_line *line, const pace_run *run) {
+    if (!line->json)
+        return print_output(line, pace_run_summary(&line->output, run, &line->error));
+    puts(pace_run_json(run));
+    return PACE_OK;
 }

@@ -2,9 +2,9 @@
 #ifndef PACE_CLI_CONSOLE_H
 #define PACE_CLI_CONSOLE_H
 
-#include <paceline/paceline.h>
+#include "flags.h"
 
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+#include <paceline/paceline.h>
 
 /* Puts standard output and standard error, where they are terminals, behind base/terminal.h. False
  * if memory ran out. */
@@ -28,17 +28,17 @@ bool console_should_stop(void);
 /* Takes the progress bar off the terminal, before other output. */
 void console_clear_bar(void);
 
-/* Clears the bar, prints the message of a call that failed, and gives the exit status. */
-int console_finish(pace_status status, const pace_error *error);
+/* Clears the bar, prints the message of a call that failed, and empties `error`, so that no failure
+ * is reported twice. Every command ends with this, and calls it itself to report sooner. */
+pace_status console_report(pace_status status, pace_error *error);
 
-/* The same, and then writes a call's text to standard output and frees it. It may be NULL. */
-int finish_with_text(char *text, pace_status status, const pace_error *error);
+/* Prints an error. */
+void complain(const char *format, ...) PACE_PRINTF(1);
 
-/* Prints an error. The macro also gives the exit status. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-#define USAGE_ERROR(...) (complain(__VA_ARGS__), EXIT_USAGE)
+/* Writes `line->output`, if a call gave any, to standard output, and frees it. Gives `status`. */
+pace_status print_output(command_line *line, pace_status status);
 
-/* Writes the record, or else its summary, to standard output. */
-bool print_run(const pace_run *run, bool json);
+/* Writes the record, with --json, or else its summary, to standard output. */
+pace_status print_run(command_line *line, const pace_run *run);
 
 #endif

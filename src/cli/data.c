@@ -5,18 +5,14 @@
 
 static const char folder_help[] = "default: $PACELINE_DATA, else ~/.cache/paceline/data";
 
-static int print_list(const pace_datasets_options *options, bool json) {
-    char *text = NULL;
-    pace_error error;
-    const pace_status status =
-        pace_datasets_list(&text, json ? PACE_FORMAT_JSON : PACE_FORMAT_TEXT, options, &error);
-    if (status == PACE_OK)
-        printf("%s%s", text, json ? "\n" : "");
-    pace_text_free(text);
-    return console_finish(status, &error);
+static pace_status print_list(command_line *line, const pace_datasets_options *options) {
+    const pace_format format = line->json ? PACE_FORMAT_JSON : PACE_FORMAT_TEXT;
+    PACE_TRY(print_output(line, pace_datasets_list(&line->output, format, options, &line->error)));
+    fputs(line->json ? "\n" : "", stdout);
+    return PACE_OK;
 }
 
-int list_datasets(command_line *line) {
+pace_status list_datasets(command_line *line) {
     pace_datasets_options options = {.size = sizeof options};
     const flag_spec flags[] = {
         {FLAG_HEADING, .help = "Flags"},
@@ -28,10 +24,11 @@ int list_datasets(command_line *line) {
         .about = "Lists the public data sets that can be fetched, and those that are here.",
         .example = "paceline data list",
     };
-    return parse_command_line(line, help) ? print_list(&options, line->json) : line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
+    return print_list(line, &options);
 }
 
-int fetch_datasets(command_line *line) {
+pace_status fetch_datasets(command_line *line) {
     pace_datasets_options options = {.size = sizeof options};
     /* clang-format off */
     const flag_spec flags[] = {
@@ -49,24 +46,20 @@ int fetch_datasets(command_line *line) {
                  "A broken download goes on where it stopped. paceline data list has the names.",
         .example = "paceline train tgn \"$(paceline data fetch collegemsg)\"",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     options.monitor = console_open(line->quiet);
     for (const char **name = line->operands; *name; name++) {
         char *path = NULL;
-        pace_error error;
-        const int exit_status =
-            console_finish(pace_datasets_fetch(&path, *name, &options, &error), &error);
-        if (path && !line->json)
+        PACE_TRY(pace_datasets_fetch(&path, *name, &options, &line->error));
+        console_clear_bar();
+        if (!line->json)
             puts(path);
         pace_text_free(path);
-        if (exit_status != EXIT_DONE)
-            return exit_status;
     }
-    return line->json ? print_list(&options, true) : EXIT_DONE;
+    return line->json ? print_list(line, &options) : PACE_OK;
 }
 
-int generate_events(command_line *line) {
+pace_status generate_events(command_line *line) {
     pace_generate_options options = {.size = sizeof options};
     const char *out = NULL;
     /* clang-format off */
@@ -90,12 +83,10 @@ int generate_events(command_line *line) {
                  "\nWithout FILE it goes to standard output.",
         .example = "paceline data generate events events.csv --events 1M --features 8",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     if (line->operands[0] && out)
-        return USAGE_ERROR("give the file once: either as FILE or with --out");
+        return refuse(line, "give the file once: either as FILE or with --out");
     options.monitor = console_open(line->quiet);
-    pace_error error;
     const char *path = line->operands[0] ? line->operands[0] : out ? out : "-";
-    return console_finish(pace_generate_events(path, &options, &error), &error);
+    return pace_generate_events(path, &options, &line->error);
 }

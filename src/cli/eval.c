@@ -1,7 +1,7 @@
 /* paceline eval */
 #include "commands.h"
 
-int evaluate_run(command_line *line) {
+pace_status evaluate_run(command_line *line) {
     pace_evaluate_options options = {sizeof options};
     int split = 0;
     /* clang-format off */
@@ -24,13 +24,10 @@ int evaluate_run(command_line *line) {
                  "the log that it was trained on, if that has moved.",
         .example = "paceline eval runs/tgn-payments",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     options.data = line->operands[1];
     options.validation = split == 1;
     options.monitor = console_open_for_model(line->quiet);
-    char *text = NULL;
-    pace_error error;
-    const pace_status status = pace_evaluate_tgn(&text, line->operands[0], &options, &error);
-    return finish_with_text(text, status, &error);
+    return print_output(
+        line, pace_evaluate_tgn(&line->output, line->operands[0], &options, &line->error));
 }

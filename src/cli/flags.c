@@ -1,10 +1,13 @@
 #include "flags.h"
 
-#include "console.h"
+#include "../base/url.h"
+
+#include <paceline/paceline.h>
 
 #include <assert.h>
 #include <errno.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,21 @@ typedef struct word_list {
     size_t count;
     const char *words[]; /* with room for the whole command line */
 } word_list;
+
+pace_status refuse(command_line *line, const char *format, ...) {
+    char whole[4096]; /* a URL that is cut short may hide that it has a login */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(whole, sizeof whole, format, arguments);
+    va_end(arguments);
+    pace_copy_without_credentials(line->error.message, sizeof line->error.message, whole);
+    return PACE_ERROR_USAGE;
+}
+
+pace_status out_of_memory(command_line *line) {
+    line->error = (pace_error){"out of memory"};
+    return PACE_ERROR_MEMORY;
+}
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -56,21 +74,18 @@ void add_flags(command_line *line, const flag_spec *flags, size_t count) {
     line->flag_count += count;
 }
 
-usage_line usage_of(const command_line *line) {
-    const char *operands = line->help.operands;
-    usage_line usage;
-    if (!operands)
-        snprintf(usage.text, sizeof usage.text, "%s [flags]", line->name);
-    else if (line->help.takes_rest)
-        snprintf(usage.text, sizeof usage.text, "%s [flags] -- %s", line->name, operands);
+static void set_help(command_line *line, command_help help) {
+    line->help = help;
+    if (!help.operands)
+        snprintf(line->usage, sizeof line->usage, "%s [flags]", line->name);
     else
-        snprintf(usage.text, sizeof usage.text, "%s %s [flags]", line->name, operands);
-    return usage;
+        snprintf(line->usage, sizeof line->usage,
+                 help.takes_rest ? "%s [flags] -- %s" : "%s %s [flags]", line->name, help.operands);
 }
 
 static void print_help(const command_line *line) {
-    const usage_line usage = usage_of(line);
-    printf("Usage: %s\n\n%s\n\nExample:\n  %s\n", usage.text, line->help.about, line->help.example);
+    printf("Usage: %s\n\n%s\n\nExample:\n  %s\n", line->usage, line->help.about,
+           line->help.example);
     for (size_t i = 0; i < line->flag_count; i++) {
         const flag_spec *flag = &line->flags[i];
         if (flag->kind == FLAG_HEADING) {
@@ -109,7 +124,7 @@ static bool read_choice(const char *text, const char *choices, int *place) {
 }
 
 /* Adds `word` to the list that `*target` is, which starts as NULL. A NULL `word` only makes it. */
-static bool append(command_line *line, const char ***target, const char *word) {
+static pace_status append(command_line *line, const char ***target, const char *word) {
     word_list *list = line->lists;
     while (list && list->words != *target)
         list = list->next;
@@ -117,17 +132,15 @@ static bool append(command_line *line, const char ***target, const char *word) {
         size_t room = 1;
         while (line->words[room - 1])
             room++;
-        if (!(list = calloc(1, sizeof *list + room * sizeof *list->words))) {
-            complain("out of memory");
-            return false;
-        }
+        if (!(list = calloc(1, sizeof *list + room * sizeof *list->words)))
+            return out_of_memory(line);
         list->next = line->lists;
         line->lists = list;
         *target = list->words;
     }
     if (word)
         list->words[list->count++] = word;
-    return true;
+    return PACE_OK;
 }
 
 void free_command_line(command_line *line) {
@@ -170,90 +183,78 @@ const flag_spec *find_flag(const command_line *line, const char *word) {
     return NULL;
 }
 
-static void refuse_flag(const command_line *line, const char *word) {
+static pace_status refuse_flag(command_line *line, const char *word) {
     const int length = (int)strcspn(word, "=");
     suggestion best = {0};
     for (size_t i = 0; i < line->flag_count; i++)
         if (line->flags[i].name)
             consider(&best, word, line->flags[i].name);
     if (best.word)
-        complain("there is no flag %.*s; did you mean %s?", length, word, best.word);
-    else
-        complain("there is no flag %.*s; see %s --help", length, word, line->name);
+        return refuse(line, "there is no flag %.*s; did you mean %s?", length, word, best.word);
+    return refuse(line, "there is no flag %.*s; see %s --help", length, word, line->name);
 }
 
 /* Takes the flag at `*word`, and moves on to its value if that is a word of its own. */
-static bool take_flag(command_line *line, char ***word) {
+static pace_status take_flag(command_line *line, char ***word) {
     const flag_spec *flag = find_flag(line, **word);
-    if (!flag) {
-        refuse_flag(line, **word);
-        return false;
-    }
+    if (!flag)
+        return refuse_flag(line, **word);
     const char *equals = strchr(**word, '=');
     if (flag->kind == FLAG_SWITCH) {
-        if (equals)
-            complain("%s takes no value", flag->name);
         *(bool *)flag->target = true;
-        return !equals;
+        return equals ? refuse(line, "%s takes no value", flag->name) : PACE_OK;
     }
     const char *text = equals ? equals + 1 : *++*word;
-    if (!text || (!equals && strncmp(text, "--", 2) == 0)) {
-        complain("%s needs a value: %s %s", flag->name, flag->name, flag->value);
-        return false;
-    }
+    if (!text || (!equals && strncmp(text, "--", 2) == 0))
+        return refuse(line, "%s needs a value: %s %s", flag->name, flag->name, flag->value);
     if (flag->kind == FLAG_LIST)
         return append(line, flag->target, text);
     const char *wanted = store(flag, text);
-    if (wanted)
-        complain("%s takes %s, not \"%s\"", flag->name, wanted, text);
-    return !wanted;
+    return wanted ? refuse(line, "%s takes %s, not \"%s\"", flag->name, wanted, text) : PACE_OK;
 }
 
-static bool check_operands(const command_line *line) {
-    const char *form = line->help.operands ? line->help.operands : "", *const *given =
-                                                                           line->operands;
-    const size_t named = !*form              ? 0
-                         : strchr(form, ' ') ? 2
-                                             : 1,
-                 optional = strchr(form, '[') != NULL;
-    size_t count = 0;
+static pace_status check_operands(command_line *line) {
+    const char *form = line->help.operands, *const *given = line->operands;
+    if (!form)
+        return *given ? refuse(line, "%s takes only flags, not \"%s\"", line->name, *given)
+                      : PACE_OK;
+    const bool two = strchr(form, ' ') != NULL, optional = strchr(form, '[') != NULL;
+    const bool unlimited = line->help.takes_rest || strstr(form, "...");
+    int count = 0;
     while (given[count])
         count++;
-    if (count >= named - optional &&
-        (count <= named || line->help.takes_rest || strstr(form, "...")))
-        return true;
-    if (named == 0)
-        complain("%s takes only flags, not \"%s\"", line->name, given[0]);
-    else if (count == 0)
-        complain("%s is missing, as in: %s", form, line->help.example);
-    else if (named == 1)
-        complain("%s takes one %.*s, but got both \"%s\" and \"%s\"", line->name,
-                 (int)strcspn(form + optional, "]"), form + optional, given[0], given[1]);
-    else
-        complain("the command goes: %s %s", line->name, form);
-    return false;
+    if (count >= 1 + two - optional && (count <= 1 + two || unlimited))
+        return PACE_OK;
+    if (count == 0)
+        return refuse(line, "%s is missing, as in: %s", form, line->help.example);
+    if (two)
+        return refuse(line, "the command goes: %s %s", line->name, form);
+    return refuse(line, "%s takes one %.*s, but got both \"%s\" and \"%s\"", line->name,
+                  (int)strcspn(form + optional, "]"), form + optional, given[0], given[1]);
 }
 
-bool parse_command_line(command_line *line, command_help help) {
-    line->help = help;
-    line->exit_status = line->inspect ? EXIT_DONE : EXIT_USAGE;
+static pace_status answer_with(void (*print)(const command_line *), command_line *line) {
+    print(line);
+    line->is_answered = true;
+    return PACE_INTERRUPTED;
+}
+
+pace_status parse_command_line(command_line *line, command_help help) {
+    set_help(line, help);
     if (line->inspect)
-        line->inspect(line);
-    if (line->inspect || !append(line, &line->operands, NULL))
-        return false;
+        return answer_with(line->inspect, line);
+    PACE_TRY(append(line, &line->operands, NULL));
     bool flags_ended = false;
     for (char **word = line->words + line->first; *word; word++) {
         if (flags_ended || (*word)[0] != '-' || (*word)[1] == '\0') {
-            append(line, &line->operands, *word);
+            PACE_TRY(append(line, &line->operands, *word));
             flags_ended |= help.takes_rest;
         } else if (strcmp(*word, "--") == 0) {
             flags_ended = true;
         } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
-            print_help(line);
-            line->exit_status = EXIT_DONE;
-            return false;
-        } else if (!take_flag(line, &word)) {
-            return false;
+            return answer_with(print_help, line);
+        } else {
+            PACE_TRY(take_flag(line, &word));
         }
     }
     return check_operands(line);

@@ -3,10 +3,7 @@
 #ifndef PACE_CLI_FLAGS_H
 #define PACE_CLI_FLAGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include "../base/error.h"
 
 typedef enum flag_kind {
     FLAG_HEADING,      /* only a line of the help */
@@ -53,24 +50,27 @@ typedef struct command_line {
     command_help help;
 
     /* What parsing gives. The flags that most commands have are stored here. */
+    char usage[128];       /* "paceline train tgn DATA [flags]" */
     const char **operands; /* ends with NULL */
     bool json, quiet;
-    int exit_status;         /* if the command is over */
+    bool is_answered;        /* by the help or by `inspect`, so the command has not failed */
     struct word_list *lists; /* owns the operands, and the values of repeated flags */
+
+    /* What the command's calls give. */
+    char *output;
+    pace_error error;
 } command_line;
 
 void add_flags(command_line *line, const flag_spec *flags, size_t count);
-#define ADD_FLAGS(line, flags) add_flags(line, flags, COUNT(flags))
+#define ADD_FLAGS(line, flags) add_flags(line, flags, PACE_COUNT(flags))
 
-/* False when the command is over, because the help or an error was printed. */
-bool parse_command_line(command_line *line, command_help help);
+/* Gives PACE_INTERRUPTED if the line `is_answered`. */
+pace_status parse_command_line(command_line *line, command_help help);
 void free_command_line(command_line *line);
 
-typedef struct usage_line {
-    char text[128]; /* "paceline train tgn DATA [flags]" */
-} usage_line;
-
-usage_line usage_of(const command_line *line);
+/* Fills in `line->error`, and gives PACE_ERROR_USAGE. */
+pace_status refuse(command_line *line, const char *format, ...) PACE_PRINTF(2);
+pace_status out_of_memory(command_line *line);
 
 /* The flag that `word` names, as --flag or --flag=value, or NULL. */
 const flag_spec *find_flag(const command_line *line, const char *word);

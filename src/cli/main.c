@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
 static const command_entry commands[] = {
     {{"train", "tgn"},
      "train tgn DATA",
@@ -51,14 +53,16 @@ static int run(const command_entry *command, char **words, int first,
         const size_t length = strlen(line.name);
         snprintf(line.name + length, sizeof line.name - length, " %s", *word);
     }
-    const int exit_status = command->run(&line);
+    const pace_status status = console_report(command->run(&line), &line.error);
     free_command_line(&line);
-    return exit_status;
+    if (status == PACE_OK || line.is_answered)
+        return EXIT_DONE;
+    return status == PACE_ERROR_USAGE || status == PACE_ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
 }
 
 static int print_manual(void) {
-    print_manual_head(commands, COUNT(commands));
-    for (size_t i = 0; i < COUNT(commands); i++)
+    print_manual_head(commands, PACE_COUNT(commands));
+    for (size_t i = 0; i < PACE_COUNT(commands); i++)
         run(&commands[i], (char *[]){NULL}, 0, print_manual_section);
     print_manual_foot();
     return EXIT_DONE;
@@ -67,7 +71,7 @@ static int print_manual(void) {
 static void print_help(FILE *out) {
     fputs("Paceline cuts, measures and prices the time it takes to train a model.\n\nCommands:\n",
           out);
-    for (size_t i = 0; i < COUNT(commands); i++)
+    for (size_t i = 0; i < PACE_COUNT(commands); i++)
         fprintf(out, "  paceline %-28s %s\n", commands[i].usage, commands[i].about);
     fputs("\nExample:\n  paceline train tgn events.csv\n\n"
           "Add --help to a command for its flags. --version prints the release, and --manual a man "
@@ -100,7 +104,7 @@ static int explain(char **words, int known) {
     }
     suggestion best = {0};
     char usage[256] = "";
-    for (size_t i = 0; i < COUNT(commands); i++) {
+    for (size_t i = 0; i < PACE_COUNT(commands); i++) {
         if (matching_words(&commands[i], words) != known)
             continue;
         const size_t length = strlen(usage);
@@ -122,14 +126,14 @@ static int complete(char **words) {
     int typed = 0;
     while (words[typed] && words[typed + 1])
         typed++;
-    for (size_t i = 0; i < COUNT(commands); i++) {
+    for (size_t i = 0; i < PACE_COUNT(commands); i++) {
         const int count = matching_words(&commands[i], words);
         if (!commands[i].words[count] && count <= typed)
             return run(&commands[i], words, count, complete_arguments);
     }
     puts("words");
     const char *last = "";
-    for (size_t i = 0; i < COUNT(commands); i++) {
+    for (size_t i = 0; i < PACE_COUNT(commands); i++) {
         const char *const *name = commands[i].words;
         if (matching_words(&commands[i], words) < typed || strcmp(name[typed], last) == 0)
             continue;
@@ -147,7 +151,7 @@ static int dispatch(char **words) {
     if (words[1] && strcmp(words[1], "--manual") == 0)
         return print_manual();
     int known = 0;
-    for (size_t i = 0; i < COUNT(commands); i++) {
+    for (size_t i = 0; i < PACE_COUNT(commands); i++) {
         const int count = matching_words(&commands[i], words + 1);
         if (!commands[i].words[count])
             return run(&commands[i], words, 1 + count, NULL);

@@ -1,7 +1,5 @@
 #include "manual.h"
 
-#include <paceline/status.h>
-
 #include <stdio.h>
 #include <string.h>
 
@@ -55,8 +53,7 @@ static void print_between(const char *before, const char *text, const char *afte
 }
 
 void print_manual_section(const command_line *line) {
-    const usage_line usage = usage_of(line);
-    print_between(".SS ", usage.text, "\n");
+    print_between(".SS ", line->usage, "\n");
     print_between("", line->help.about, "\n");
     print_between(".IP\n", line->help.example, "\n");
     for (size_t i = 0; i < line->flag_count; i++) {

@@ -7,7 +7,7 @@
 typedef struct command_entry {
     const char *words[4]; /* of its name; ends with NULL */
     const char *usage, *about;
-    int (*run)(command_line *line);
+    pace_status (*run)(command_line *line);
 } command_entry;
 
 void print_manual_head(const command_entry *commands, size_t count);

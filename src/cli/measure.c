@@ -23,14 +23,14 @@ static void on_signal(int number, siginfo_t *origin, void *context) {
 static int next_signal(void *context) {
     (void)context;
     int number = 0;
-    for (size_t i = 0; i < COUNT(passed_signals) && !number; i++)
+    for (size_t i = 0; i < PACE_COUNT(passed_signals) && !number; i++)
         number = atomic_exchange(&arrived[passed_signals[i]], 0);
     return number;
 }
 
 /* A signal that is ignored, as under nohup, stays ignored. */
 static void catch_signals(void) {
-    for (size_t i = 0; i < COUNT(passed_signals); i++) {
+    for (size_t i = 0; i < PACE_COUNT(passed_signals); i++) {
         struct sigaction action;
         if (sigaction(passed_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaction(passed_signals[i],
@@ -56,12 +56,10 @@ static const char *const **split_commands(const char **words) {
     return commands;
 }
 
-static int run(const command_line *line, pace_measure_options *options) {
+static pace_status run(command_line *line, pace_measure_options *options) {
     const char *const **commands = split_commands(line->operands);
-    if (!commands) {
-        complain("out of memory");
-        return EXIT_FAILED;
-    }
+    if (!commands)
+        return out_of_memory(line);
     pace_monitor *monitor = console_open(line->quiet);
     catch_signals();
     if (options->output != PACE_OUTPUT_NONE || !options->progress)
@@ -70,16 +68,15 @@ static int run(const command_line *line, pace_measure_options *options) {
     options->next_signal = next_signal;
 
     pace_run *result = NULL;
-    pace_error error;
-    int exit_status = console_finish(pace_measure(&result, commands, options, &error), &error);
-    if (result && !print_run(result, line->json))
-        exit_status = EXIT_FAILED;
+    const pace_status status = pace_measure(&result, commands, options, &line->error);
+    console_report(status, &line->error);
+    const pace_status printed = result ? print_run(line, result) : PACE_OK;
     pace_run_free(result);
     free(commands);
-    return exit_status;
+    return printed ? printed : status;
 }
 
-int measure_command(command_line *line) {
+pace_status measure_command(command_line *line) {
     pace_measure_options options = {sizeof options, .target = NAN};
     bool rising = false, falling = false;
     /* clang-format off */
@@ -140,10 +137,9 @@ int measure_command(command_line *line) {
         .example =
             "paceline measure --metric 'accuracy ([0-9.]+)' --target 0.95 -- python train.py",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     if (rising && falling)
-        return USAGE_ERROR("choose one of --rising and --falling");
+        return refuse(line, "choose one of --rising and --falling");
     options.direction = rising    ? PACE_DIRECTION_RISING
                         : falling ? PACE_DIRECTION_FALLING
                                   : PACE_DIRECTION_AUTO;

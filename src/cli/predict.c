@@ -1,7 +1,7 @@
 /* paceline predict */
 #include "commands.h"
 
-int predict(command_line *line) {
+pace_status predict(command_line *line) {
     for (char **word = line->words + line->first; *word; word++)
         if (pace_is_tgn_run(*word))
             return predict_events(line);
@@ -30,16 +30,13 @@ int predict(command_line *line) {
             "A TGN scores events, and has flags of its own: see paceline predict RUN --help.",
         .example = "paceline predict runs/bert-reviews new.csv > labels.csv",
     };
-    if (!parse_command_line(line, help))
-        return line->exit_status;
+    PACE_TRY(parse_command_line(line, help));
     options.monitor = console_open_for_model(line->quiet);
     table.more = line->operands + 2;
     pace_predictor *predictor = NULL;
-    pace_error error;
-    char *text = NULL;
-    pace_status status = pace_predictor_open(&predictor, line->operands[0], &options, &error);
-    status =
-        status ? status : pace_predict_table(&text, predictor, line->operands[1], &table, &error);
+    PACE_TRY(pace_predictor_open(&predictor, line->operands[0], &options, &line->error));
+    const pace_status status =
+        pace_predict_table(&line->output, predictor, line->operands[1], &table, &line->error);
     pace_predictor_free(predictor);
-    return finish_with_text(text, status, &error);
+    return print_output(line, status);
 }

@@ -1,4 +1,5 @@
-#include "train.h"
+/* paceline train tgn, train bert and train resnet */
+#include "commands.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -38,7 +39,10 @@ static void print_resume_command(const command_line *line, const char *unnamed_f
     fputc('\n', stderr);
 }
 
-bool parse_train_command(command_line *line, command_help help, pace_train_options *train) {
+/* Adds the shared flags, parses, and opens the console. The model's own flags must end with those
+ * under the heading "Training", which the shared ones continue. */
+static pace_status parse_train_command(command_line *line, command_help help,
+                                       pace_train_options *train) {
     /* clang-format off */
     const flag_spec shared[] = {
         {FLAG_WHOLE, "--seed", "N", &train->seed, "for all that is random (0)"},
@@ -58,22 +62,178 @@ bool parse_train_command(command_line *line, command_help help, pace_train_optio
     };
     /* clang-format on */
     ADD_FLAGS(line, shared);
-    if (!parse_command_line(line, help))
-        return false;
+    PACE_TRY(parse_command_line(line, help));
     train->monitor = console_open_for_model(line->quiet);
     train->rank = console_rank();
-    return true;
+    return PACE_OK;
 }
 
-int finish_training(const command_line *line, const pace_train_options *train, pace_run *run,
-                    pace_status status, const pace_error *error) {
-    int exit_status = console_finish(status, error);
+/* Prints what a training call gave, and frees `run`. */
+static pace_status finish_training(command_line *line, const pace_train_options *train,
+                                   pace_run *run, pace_status status) {
+    console_report(status, &line->error);
     if (run && status == PACE_INTERRUPTED)
         print_resume_command(line, train->out ? NULL : pace_run_folder(run));
     const bool finished = status == PACE_OK || status == PACE_MISSED;
-    if (run && (finished || line->json) && !print_run(run, line->json))
-        exit_status = EXIT_FAILED;
+    const pace_status printed = run && (finished || line->json) ? print_run(line, run) : PACE_OK;
     fflush(stdout); /* the launcher may end this rank as soon as MPI has been finalised */
     pace_run_free(run);
-    return exit_status;
+    return printed ? printed : status;
+}
+
+pace_status train_tgn(command_line *line) {
+    pace_events_options events = {sizeof events};
+    pace_tgn_options tgn = {sizeof tgn, .events = &events};
+    pace_train_options train = {sizeof train};
+    /* clang-format off */
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Columns, by header or by number from 1 (default: found by name and content)"},
+        {FLAG_TEXT, "--src", "COL", &events.source, "who acted"},
+        {FLAG_TEXT, "--dst", "COL", &events.destination, "on whom or what"},
+        {FLAG_TEXT, "--time", "COL", &events.time, "when"},
+        {FLAG_TEXT, "--time-unit", "UNIT", &events.time_unit, "of plain numbers: ns, us, ms, s, min, h or days"},
+        {FLAG_TEXT, "--date-order", "dmy|mdy", &events.date_order, "of dates such as 01/02/2024"},
+        {FLAG_TEXT, "--max-gap", "TIME", &tgn.max_gap, "refuse a time further after the one before it (5 years)"},
+        {FLAG_TEXT, "--decimal", "point|comma", &events.decimal, "the mark in numbers such as 1,234"},
+        {FLAG_TEXT, "--features", "COLS|none", &events.features, "default: all but labels, 0/1 columns, row ids"},
+        {FLAG_TEXT, "--ignore", "COLS", &events.ignore, "leave these out"},
+        {FLAG_TEXT, "--label", "COL", &events.label, "two values, such as fraud or not, for a second head to learn"},
+        {FLAG_TEXT, "--node-features", "FILE", &tgn.node_features, "a table with a row for each node"},
+        {FLAG_SWITCH, "--bipartite", NULL, &events.bipartite, "source 7 and destination 7 are two nodes"},
+        {FLAG_SWITCH, "--shared-ids", NULL, &events.shared_ids, "they are one node, whatever the header says"},
+        {FLAG_NUMBER, "--val-fraction", "X", &events.val_fraction, "share of the events to validate on (0.15)"},
+        {FLAG_NUMBER, "--test-fraction", "X", &events.test_fraction, "share of the events to test on (0.15)"},
+
+        {FLAG_HEADING, .help = "Model"},
+        {FLAG_COUNT, "--memory-width", "N", &tgn.memory_width, "of a node's memory (100)"},
+        {FLAG_COUNT, "--time-width", "N", &tgn.time_width, "of the time code (100)"},
+        {FLAG_COUNT, "--embedding-width", "N", &tgn.embedding_width, "of a node's embedding (100)"},
+        {FLAG_COUNT, "--neighbours", "N", &tgn.neighbours, "latest events that a node attends to (10)"},
+        {FLAG_COUNT, "--heads", "N", &tgn.heads, "of attention (2)"},
+        {FLAG_NUMBER_OR_OFF, "--dropout", "X", &tgn.dropout, "on attention weights (0.1)"},
+        {FLAG_SWITCH, "--no-pair-history", NULL, &tgn.no_pair_history, "the plain TGN, blind to a pair's past meetings"},
+        {FLAG_CHOICE, "--messages", "auto|mean|last", &tgn.messages, "of a node's events at one time (auto: mean)"},
+
+        {FLAG_HEADING, .help = "Large logs"},
+        {FLAG_TEXT, "--cache", "FILE", &tgn.cache, "keep the parsed log there, for later runs to map"},
+        {FLAG_TEXT, "--state-dir", "DIR", &tgn.state_dir, "hold events and node state in files there"},
+        {FLAG_SWITCH, "--no-scores", NULL, &tgn.no_scores, "do not write the validation and test scores"},
+
+        {FLAG_HEADING, .help = "Training"},
+        {FLAG_TEXT, "--from", "RUN", &tgn.from, "go on from that run's weights and graph, on newer events"},
+        {FLAG_SWITCH, "--allow-repeats", NULL, &tgn.allow_repeats, "even if that run has DATA's first events already"},
+        {FLAG_CHOICE, "--protocol", "paceline|dyglib", &tgn.protocol, "dyglib is that of most published figures"},
+        {FLAG_COUNT, "--batch", "N", &train.batch, "events a step (200)"},
+        {FLAG_COUNT, "--epochs", "N", &train.epochs, "at most (50)"},
+        {FLAG_COUNT, "--steps", "N", &train.steps, "at most, over all epochs"},
+        {FLAG_COUNT_OR_OFF, "--patience", "N", &train.patience, "epochs without a gain before stopping (3; 0: never)"},
+        {FLAG_NUMBER, "--target", "X", &train.target, "stop at this validation AP; fail if it is missed"},
+        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "Adam's rate (0.001; less below batch 200)"},
+    };
+    /* clang-format on */
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "DATA",
+        .about = "Trains a temporal graph network to predict the next links of an event log. DATA "
+                 "is a table\nwith a source, a destination and a time in each row; - is standard "
+                 "input.",
+        .example = "paceline train tgn payments.csv --target 0.95 --price 0.09",
+    };
+    PACE_TRY(parse_train_command(line, help, &train));
+    pace_run *run = NULL;
+    const pace_status status = pace_train_tgn(&run, line->operands[0], &train, &tgn, &line->error);
+    return finish_training(line, &train, run, status);
+}
+
+pace_status train_bert(command_line *line) {
+    pace_bert_options bert = {sizeof bert};
+    pace_train_options train = {sizeof train};
+    /* clang-format off */
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Data. Columns go by header or by number from 1 (default: found by name and content)"},
+        {FLAG_TEXT, "--text", "COLS", &bert.text, "one column, or two for pairs of texts"},
+        {FLAG_TEXT, "--label", "COL", &bert.label, "holds the classes"},
+        {FLAG_TEXT, "--val", "FILE", &bert.val, "rows to validate on (default: held out of DATA)"},
+        {FLAG_NUMBER, "--val-fraction", "X", &bert.val_fraction, "share to hold out (0.1, up to 2,000 rows)"},
+
+        {FLAG_HEADING, .help = "Model"},
+        {FLAG_TEXT, "--model", "NAME|DIR", &bert.model, "to start from (distilbert/distilbert-base-uncased)"},
+        {FLAG_COUNT, "--max-length", "N", &bert.max_length, "tokens a row; longer rows are cut (512)"},
+        {FLAG_NUMBER_OR_OFF, "--dropout", "X", &bert.dropout, "everywhere (default: the model's own)"},
+
+        {FLAG_HEADING, .help = "Training"},
+        {FLAG_COUNT, "--batch", "N", &train.batch, "rows a batch, on each rank (32)"},
+        {FLAG_COUNT, "--accumulate", "N", &bert.accumulate, "batches a step (1)"},
+        {FLAG_COUNT, "--epochs", "N", &train.epochs, "at most (3)"},
+        {FLAG_COUNT, "--steps", "N", &train.steps, "at most, over all epochs"},
+        {FLAG_COUNT_OR_OFF, "--patience", "N", &train.patience, "epochs without a gain before stopping (never)"},
+        {FLAG_NUMBER, "--target", "X", &train.target, "stop at this validation accuracy; fail if it is missed"},
+        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "AdamW's highest rate (3e-5)"},
+        {FLAG_NUMBER_OR_OFF, "--warm-up", "X", &bert.warm_up, "share of the steps in which it rises (0.06)"},
+        {FLAG_NUMBER_OR_OFF, "--weight-decay", "X", &bert.weight_decay, "of all but biases and LayerNorm (0.01)"},
+        {FLAG_NUMBER_OR_OFF, "--clip", "X", &bert.clip, "limit on the gradient's norm (1; 0: none)"},
+    };
+    /* clang-format on */
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "DATA",
+        .about = "Fine-tunes BERT, RoBERTa, XLM-RoBERTa, DistilBERT or XLNet to classify texts. "
+                 "DATA is a table\n"
+                 "with a text and a label in each row. Hugging Face Transformers loads the result "
+                 "as it is.",
+        .example =
+            "paceline train bert reviews.csv --model distilbert/distilbert-base-uncased --epochs 1",
+    };
+    PACE_TRY(parse_train_command(line, help, &train));
+    pace_run *run = NULL;
+    const pace_status status =
+        pace_train_bert(&run, line->operands[0], &train, &bert, &line->error);
+    return finish_training(line, &train, run, status);
+}
+
+pace_status train_resnet(command_line *line) {
+    pace_resnet_options resnet = {sizeof resnet};
+    pace_train_options train = {sizeof train};
+    /* clang-format off */
+    const flag_spec flags[] = {
+        {FLAG_HEADING, .help = "Data"},
+        {FLAG_TEXT, "--val", "PATH", &resnet.val, "images to validate on (default: val/, or held out of DATA)"},
+        {FLAG_NUMBER, "--val-fraction", "X", &resnet.val_fraction, "share to hold out (0.1, up to 2,000 images)"},
+        {FLAG_COUNT, "--image-size", "N", &resnet.image_size, "pixels a side (224, or their own if that is up to 64)"},
+        {FLAG_NUMBER_OR_OFF, "--crop", "X", &resnet.crop, "least share of an image in a random crop (0.35 if large)"},
+        {FLAG_COUNT_OR_OFF, "--shift", "N", &resnet.shift, "or move it by up to N pixels (an eighth if small and in colour)"},
+        {FLAG_SWITCH, "--flip", NULL, &resnet.flip, "random horizontal flips, for photos whose class a mirror keeps"},
+        {FLAG_SWITCH, "--no-flip", NULL, &resnet.no_flip, "no flips: the default, except for CIFAR"},
+
+        {FLAG_HEADING, .help = "Model"},
+        {FLAG_TEXT, "--model", "NAME|DIR", &resnet.model, "resnet18, 34, 50, 101, 152 or 20, or a pretrained one"},
+
+        {FLAG_HEADING, .help = "Training"},
+        {FLAG_COUNT, "--batch", "N", &train.batch, "images a step on each rank (32; resnet20: 64)"},
+        {FLAG_COUNT, "--epochs", "N", &train.epochs, "at most (30; 5 if pretrained; 4 if small and grey)"},
+        {FLAG_COUNT, "--steps", "N", &train.steps, "at most, over all epochs"},
+        {FLAG_COUNT_OR_OFF, "--patience", "N", &train.patience, "epochs without a gain before stopping (never)"},
+        {FLAG_NUMBER, "--target", "X", &train.target, "stop at this validation accuracy; fail if it is missed"},
+        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "SGD's highest rate (default: grows with the global batch)"},
+        {FLAG_NUMBER_OR_OFF, "--warm-up", "X", &resnet.warm_up, "share of the steps in which it rises"},
+        {FLAG_NUMBER_OR_OFF, "--momentum", "X", &resnet.momentum, "Nesterov's (0.9)"},
+        {FLAG_NUMBER_OR_OFF, "--weight-decay", "X", &resnet.weight_decay, "of all but biases and batch norms (1e-4; resnet20: 5e-4)"},
+        {FLAG_NUMBER_OR_OFF, "--label-smoothing", "X", &resnet.label_smoothing, "share of a target spread over all classes (0.1)"},
+    };
+    /* clang-format on */
+    ADD_FLAGS(line, flags);
+    const command_help help = {
+        .operands = "DATA",
+        .about =
+            "Trains a ResNet to classify images. DATA has a folder of JPEG or PNG files for "
+            "each class, or IDX\n"
+            "or CIFAR files. The default model is resnet18, or resnet20 for images of up to 64 "
+            "pixels.",
+        .example = "paceline train resnet photos/ --model timm/resnet18.a1_in1k",
+    };
+    PACE_TRY(parse_train_command(line, help, &train));
+    pace_run *run = NULL;
+    const pace_status status =
+        pace_train_resnet(&run, line->operands[0], &train, &resnet, &line->error);
+    return finish_training(line, &train, run, status);
 }

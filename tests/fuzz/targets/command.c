@@ -4,7 +4,6 @@
 #include "fuzz/fuzz.h"
 #include "support/merge_json.h"
 
-#include "cli/console.h"
 #include "cli/flags.h"
 #include "io/hub/state.h"
 #include "io/json.h"
@@ -16,14 +15,9 @@
 #include "measure/sweep.h"
 #include "runs/masking.h"
 
+#include <paceline/paceline.h>
+
 enum { MAX_WORDS = 80, MAX_SWEEPS = 4 };
-
-static int complaints;
-
-void complain(const char *format, ...) {
-    (void)format;
-    complaints++;
-}
 
 static void check_flags(void) {
     struct {
@@ -53,13 +47,12 @@ static void check_flags(void) {
                                                 : "PATH";
     command_line line = {lines_of("flags", MAX_WORDS), .name = "paceline"};
     ADD_FLAGS(&line, flags);
-    complaints = 0;
-    if (parse_command_line(&line, (command_help){operands, option("rest"), "", ""})) {
-        expect(complaints == 0 && got.choice <= 2 && got.count > 0 && got.whole >= 0);
+    if (parse_command_line(&line, (command_help){operands, option("rest"), "", ""}) == PACE_OK) {
+        expect(!*line.error.message && got.choice <= 2 && got.count > 0 && got.whole >= 0);
         expect(got.number > 0 && isfinite(got.number) && isfinite(got.any));
         expect(got.count_or_off >= PACE_OFF && got.number_or_off >= PACE_OFF);
     } else {
-        expect(complaints == (line.exit_status == EXIT_USAGE));
+        expect(line.is_answered == !*line.error.message);
     }
     free_command_line(&line);
 }
