@@ -9,7 +9,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -214,21 +213,16 @@ static pace_status set_up(benchmark *bench, const pace_ring_trial *asked, pace_e
 
 pace_status pace_ring_time(pace_ring *ring, pace_ring_trial *trial, pace_error *error) {
     PACE_TRY(pace_ring_barrier(ring, error));
-    benchmark *bench = pace_allocate(1, sizeof *bench, "the trial", error);
-    if (bench)
-        bench->ring = ring;
-    pace_status status = bench ? set_up(bench, trial, error) : PACE_ERROR_MEMORY;
-    status = pace_runtime_agree(ring->comm, status, error);
-    if (status == PACE_OK && bench) {
-        make_values(bench);
-        if (bench->input)
-            fill(bench, bench->input);
-        status = run_rounds(bench, error);
-        bench->trial.size = trial->size;
-        memcpy(trial, &bench->trial, trial->size < sizeof *trial ? trial->size : sizeof *trial);
+    benchmark bench = {ring};
+    pace_status status = pace_runtime_agree(ring->comm, set_up(&bench, trial, error), error);
+    if (status == PACE_OK) {
+        make_values(&bench);
+        if (bench.input)
+            fill(&bench, bench.input);
+        status = run_rounds(&bench, error);
+        bench.trial.size = trial->size;
+        memcpy(trial, &bench.trial, trial->size < sizeof *trial ? trial->size : sizeof *trial);
     }
-    if (bench)
-        pace_arena_free(&bench->arena);
-    free(bench);
+    pace_arena_free(&bench.arena);
     return status;
 }

@@ -112,6 +112,8 @@ static void faults_are_named_with_their_line(void **state) {
         {"NodeName=h[0-1] Uplink=2,5Gbit/s", "Uplink is \"2,5Gbit/s\""},
         {"NodeName=h[0-1] Latency=-3us", "Latency is \"-3us\""},
         {"Format=2\nNodeName=h[0-1]", "upgrade Paceline"},
+        {"Format=2 Colour=red\nNodeName=h[0-1]", "upgrade Paceline"},
+        {"Format=2\nrack { h0 h1 }", "upgrade Paceline"},
     };
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         pace_tree tree = flat_tree(2, 1);

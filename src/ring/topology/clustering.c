@@ -1,5 +1,7 @@
 #include "ring/topology/clustering.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,30 +15,22 @@ enum {
 
 static const double slow_share = 0.75;
 
-static void take_memory(pace_clustering *clustering, int rounds) {
-    clustering->rates = pace_arena_take(&clustering->arena, pace_times(rounds, clustering->units),
-                                        sizeof(pace_pair_rate));
-    int **lists[] = {&clustering->groups, &clustering->trial,  &clustering->best,
-                     &clustering->order,  &clustering->scores, &clustering->tries};
-    for (size_t i = 0; i < PACE_COUNT(lists); i++)
-        *lists[i] = pace_arena_take(&clustering->arena, clustering->units, sizeof(int));
-}
-
-pace_status pace_clustering_open(pace_clustering *clustering, int units, int extra_rounds,
-                                 pace_error *error) {
+pace_status pace_clustering_init(pace_clustering *clustering, pace_pool *pool, int units,
+                                 int extra_rounds, pace_error *error) {
     *clustering = (pace_clustering){units, .fewest_rounds = 2 + 2 * (int)ceil(log2(units))};
     clustering->fewest_rounds += units % 2 * 2; /* one unit sits out of each */
     clustering->most_rounds = clustering->fewest_rounds + 5 * (int)sqrt(units);
-    take_memory(clustering, clustering->most_rounds + extra_rounds);
-    PACE_TRY(pace_arena_commit(&clustering->arena, "the probe", error));
-    take_memory(clustering, clustering->most_rounds + extra_rounds);
+    const int rounds = clustering->most_rounds + extra_rounds;
+    clustering->rates = pace_pool_take(pool, pace_times(rounds, units), sizeof(pace_pair_rate));
+    int **lists[] = {&clustering->groups, &clustering->trial,  &clustering->best,
+                     &clustering->order,  &clustering->scores, &clustering->tries};
+    for (size_t i = 0; i < PACE_COUNT(lists); i++)
+        *lists[i] = pace_pool_take(pool, units, sizeof(int));
+    if (pool->exhausted)
+        return PACE_OUT_OF_MEMORY(error);
     for (int unit = 0; unit < units; unit++)
         clustering->order[unit] = unit;
     return PACE_OK;
-}
-
-void pace_clustering_close(pace_clustering *clustering) {
-    pace_arena_free(&clustering->arena);
 }
 
 static pace_pair_rate *rate_at(const pace_clustering *clustering, int round, int unit) {

@@ -8,7 +8,7 @@
 #ifndef PACE_RING_TOPOLOGY_CLUSTERING_H
 #define PACE_RING_TOPOLOGY_CLUSTERING_H
 
-#include "base/memory.h"
+#include "base/pool.h"
 #include "base/random.h"
 
 typedef struct pace_pair_rate {
@@ -26,13 +26,11 @@ typedef struct pace_clustering {
     double best_rate;
     pace_random random;
     int *trial, *best, *order, *scores, *tries;
-    pace_arena arena;
 } pace_clustering;
 
-/* `extra_rounds` is how often pace_clustering_pair_by_group will be called. */
-pace_status pace_clustering_open(pace_clustering *clustering, int units, int extra_rounds,
-                                 pace_error *error);
-void pace_clustering_close(pace_clustering *clustering);
+/* It lives in `pool`. `extra_rounds` is how often pace_clustering_pair_by_group will be called. */
+pace_status pace_clustering_init(pace_clustering *clustering, pace_pool *pool, int units,
+                                 int extra_rounds, pace_error *error);
 
 /* Updates the groups. Returns false if they have converged. Otherwise it begins a round, and writes
  * each unit's partner, or -1, to `pairing`. */

@@ -15,7 +15,7 @@ static const double clearly_slower = 0.8;
 typedef struct testbed {
     pace_tree *tree;
     pace_prober prober;
-    pace_arena arena;
+    pace_pool pool;
     int hosts;
     int *numbers;      /* by rank: its host's number, if it is the first rank there */
     int *partners;     /* by host */
@@ -26,20 +26,16 @@ typedef struct testbed {
     int disturbed_rounds;
 } testbed;
 
-static void take_memory(testbed *bed) {
-    bed->numbers = pace_arena_take(&bed->arena, bed->tree->nodes[0].ranks, sizeof(int));
-    bed->flows = pace_arena_take(&bed->arena, bed->hosts, sizeof *bed->flows);
-    int **lists[] = {&bed->partners, &bed->left, &bed->right, &bed->pairing};
-    for (size_t i = 0; i < PACE_COUNT(lists); i++)
-        *lists[i] = pace_arena_take(&bed->arena, bed->hosts, sizeof(int));
-}
-
 static pace_status open_testbed(testbed *bed, pace_tree *tree, pace_prober prober,
                                 pace_error *error) {
     *bed = (testbed){tree, prober, .hosts = tree->nodes[0].hosts};
-    take_memory(bed);
-    PACE_TRY(pace_arena_commit(&bed->arena, "the probe", error));
-    take_memory(bed);
+    bed->numbers = pace_pool_take(&bed->pool, bed->tree->nodes[0].ranks, sizeof(int));
+    bed->flows = pace_pool_take(&bed->pool, bed->hosts, sizeof *bed->flows);
+    int **lists[] = {&bed->partners, &bed->left, &bed->right, &bed->pairing};
+    for (size_t i = 0; i < PACE_COUNT(lists); i++)
+        *lists[i] = pace_pool_take(&bed->pool, bed->hosts, sizeof(int));
+    if (bed->pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
     for (int rank = 0, host = 0; rank < tree->nodes[0].ranks; rank++)
         bed->numbers[rank] = pace_tree_host(tree, rank)->rank == rank ? host++ : -1;
     return PACE_OK;
@@ -153,17 +149,14 @@ typedef enum finding { NO_TIER, TIER, CONTRADICTION } finding;
 /* Clusters the root's children, and adds the tier of switches that they form. */
 static pace_status seek_tier(testbed *bed, finding *found, pace_error *error) {
     pace_clustering clustering;
-    pace_status status =
-        pace_clustering_open(&clustering, bed->tree->nodes[0].count, 2 * CONFIRMING_ROUNDS, error);
-    while (status == PACE_OK && pace_clustering_next(&clustering, bed->pairing))
+    PACE_TRY(pace_clustering_init(&clustering, &bed->pool, bed->tree->nodes[0].count,
+                                  2 * CONFIRMING_ROUNDS, error));
+    while (pace_clustering_next(&clustering, bed->pairing))
         run_pairing(bed, &clustering);
-    *found = status != PACE_OK || clustering.group_count == 1 ? NO_TIER
-             : confirm(bed, &clustering)                      ? TIER
-                                                              : CONTRADICTION;
-    if (*found == TIER)
-        status = add_tier(bed->tree, &clustering, error);
-    pace_clustering_close(&clustering);
-    return status;
+    *found = clustering.group_count == 1 ? NO_TIER
+             : confirm(bed, &clustering) ? TIER
+                                         : CONTRADICTION;
+    return *found == TIER ? add_tier(bed->tree, &clustering, error) : PACE_OK;
 }
 
 pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, pace_error *error) {
@@ -178,7 +171,7 @@ pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, p
     *in_doubt = found == CONTRADICTION || bed.disturbed_rounds > 1;
     if (status == PACE_OK)
         name_switches(tree);
-    pace_arena_free(&bed.arena);
+    pace_pool_free(&bed.pool);
     return status;
 }
 
@@ -210,6 +203,6 @@ pace_status pace_measure_links(pace_tree *tree, pace_prober prober, bool *in_dou
         for (int shift = 0; shift < MEASURING_ROUNDS; shift++)
             measure_round(&bed, height, shift);
     *in_doubt |= bed.disturbed_rounds > 0;
-    pace_arena_free(&bed.arena);
+    pace_pool_free(&bed.pool);
     return status;
 }
