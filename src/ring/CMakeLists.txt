@@ -10,9 +10,9 @@ if(NOT MPI_FOUND)
 endif()
 
 add_library(paceline_ring_objects OBJECT benchmark.c calls.c describe.c handle.c open.c runtime.c
-            shutdown.c engine/diagnostics.c engine/pipeline.c engine/progress.c engine/queue.c
+            engine/diagnostics.c engine/pipeline.c engine/progress.c engine/queue.c
             engine/shm_group.c engine/short.c engine/task.c engine/transport.c
-            probe/host_links.c probe/probe.c probe/stream.c)
+            probe/probe.c probe/stream.c)
 target_link_libraries(paceline_ring_objects PUBLIC paceline_ring_core MPI::MPI_C Threads::Threads)
 
 # It cannot be unloaded, since it finalises MPI at exit.
