@@ -21,7 +21,7 @@ bool pace_argv_has_placeholder(const char *const *argv, const char *name) {
     return false;
 }
 
-static char *expand(const char *word, const json_t *values) {
+char *pace_argument_expand(const char *word, const json_t *values) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
@@ -41,16 +41,6 @@ static char *expand(const char *word, const json_t *values) {
         return text;
     free(text);
     return NULL;
-}
-
-pace_list pace_argv_expand(pace_pool *pool, const char *const *argv, const json_t *values) {
-    pace_list expanded = {0};
-    for (; *argv; argv++)
-        pace_list_add(pool, &expanded, pace_pool_keep(pool, expand(*argv, values)));
-    const int64_t count = expanded.count;
-    pace_list_add(pool, &expanded, NULL);
-    expanded.count = count;
-    return expanded;
 }
 
 json_t *pace_argv_quote(const char *const *argv) {

@@ -2,16 +2,15 @@
 #ifndef PACE_MEASURE_ARGV_H
 #define PACE_MEASURE_ARGV_H
 
-#include "base/index.h"
-
 #include <jansson.h>
+#include <stdbool.h>
 
 /* Whether an argument holds {`name`}. A shell's ${name} is not a placeholder. */
 bool pace_argv_has_placeholder(const char *const *argv, const char *name);
 
 /* Replaces each {name} that is a key of `values`. A value is neither split nor expanded again.
- * Unless the pool is exhausted, NULL follows the last item, as exec wants. */
-pace_list pace_argv_expand(pace_pool *pool, const char *const *argv, const json_t *values);
+ * The caller frees the result, which is NULL when memory runs out. */
+char *pace_argument_expand(const char *word, const json_t *values);
 
 /* The command as one would type it in a shell, as a JSON string. */
 json_t *pace_argv_quote(const char *const *argv);

@@ -25,6 +25,7 @@ enum { ENERGY_POINTS = 64 };
 typedef struct schedule {
     double began, handled, read_at; /* past */
     double tick, energy, next_read; /* due */
+    bool metered;                   /* the energy has been read at the end of the last job */
     bool explained;                 /* the user was told why an interruption takes its time */
 } schedule;
 
@@ -179,16 +180,14 @@ static void sample_energy(pace_execution *execution, schedule *due, double now) 
         running |= execution->jobs[i].running;
         stopped |= execution->jobs[i].stop != PACE_STOP_NONE;
     }
-    if (execution->gpus || (running && now < due->energy))
+    if (due->metered || (running && now < due->energy))
         return;
     pace_meter_read(execution->meter, &execution->energy);
     if (!stopped && isfinite(execution->energy.joules))
         pace_series_add(&execution->joules,
                         (pace_point){execution->energy.seconds, execution->energy.joules});
     due->energy = now + fmax(tick_interval, execution->session->config.duration / ENERGY_POINTS);
-    if (!running)
-        execution->gpus =
-            pace_meter_used_gpus(execution->meter, &execution->pool, &execution->gpu_count);
+    due->metered = !running;
 }
 
 static void delay_next_read(schedule *due, double now, int64_t bytes) {

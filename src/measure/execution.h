@@ -47,9 +47,7 @@ typedef struct pace_execution {
     pace_command_job *jobs;
     int count;
     pace_meter *meter;
-    pace_energy energy;   /* up to the end of the last job */
-    pace_gpu_usage *gpus; /* NULL until then */
-    int gpu_count;
+    pace_energy energy; /* up to the end of the last job */
     pace_series joules; /* over time, for a projection */
     pace_pool pool;     /* holds the arrays above */
 } pace_execution;

@@ -1,4 +1,5 @@
 /* pace_measure: runs a sweep in rounds, and writes a record of each run to a folder. */
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/secrets.h"
@@ -30,7 +31,8 @@ static pace_path file_name_of(const char *text) {
 static pace_status find_ranks(measurement *all, pace_error *error) {
     const pace_measure_options *options = &all->session.config.options;
     pace_rendezvous *ranks = &all->session.ranks;
-    *ranks = options->alone ? (pace_rendezvous){.size = 1} : pace_rendezvous_find();
+    const pace_launcher found = options->alone ? (pace_launcher){.size = 1} : pace_launcher_find();
+    *ranks = (pace_rendezvous){found.size > 1 ? found.name : NULL, found.rank, found.size};
     if (ranks->launcher && (all->planned > 1 || options->warmups > 0))
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,

@@ -67,114 +67,98 @@ static pace_records list_ranks(pace_record *merged, const pace_record *ranks, in
     return came;
 }
 
-/* Meters on one host see the same counters. Of each, the reading with the most joules stays. */
-static void add_sources(pace_record *merged, pace_list ranks) {
-    pace_energy_counter *kept = merged->energy.sources;
-    const int64_t first = merged->energy.source_count;
-    for (int64_t i = 0; i < ranks.count; i++) {
-        const pace_record *rank = ranks.items[i];
-        for (int64_t j = 0; j < rank->energy.source_count; j++) {
-            pace_energy_counter source = rank->energy.sources[j];
-            source.host = or_empty(rank->machine.host);
-            int64_t at = first, *count = &merged->energy.source_count;
-            while (at < *count && strcmp(or_empty(kept[at].name), or_empty(source.name)) != 0)
-                at++;
-            if (!source.counted || (at < *count && !(source.joules > kept[at].joules)))
-                continue;
-            kept[at] = source;
-            *count += at == *count;
-        }
+/* Of several readings of one thing, the first with the largest number at `offset`. */
+static const void *largest(pace_list readings, size_t offset) {
+    const char *best = readings.items[0];
+    for (int64_t i = 1; i < readings.count; i++) {
+        const char *other = readings.items[i];
+        best = *(const double *)(other + offset) > *(const double *)(best + offset) ? other : best;
     }
+    return best;
 }
 
-/* Likewise for the GPUs, by their peak memory. */
-static void add_gpus(pace_record *merged, pace_list ranks) {
-    pace_gpu_usage *kept = merged->gpus;
-    const int64_t first = merged->gpu_count;
-    for (int64_t i = 0; i < ranks.count; i++) {
-        const pace_record *rank = ranks.items[i];
-        for (int64_t j = 0; j < rank->gpu_count; j++) {
-            pace_gpu_usage gpu = rank->gpus[j];
-            gpu.host = or_empty(rank->machine.host);
-            gpu.shared = -1; /* each meter took the other ranks for strangers */
-            int64_t at = first;
-            while (at < merged->gpu_count && strcmp(or_empty(kept[at].id), or_empty(gpu.id)) != 0)
-                at++;
-            if (at < merged->gpu_count && !(gpu.peak_bytes > kept[at].peak_bytes))
-                continue;
-            kept[at] = gpu;
-            merged->gpu_count += at == merged->gpu_count;
-        }
-    }
-}
-
-static int count_packages(pace_list ranks) {
+/* The `ranks` on one host see the same processor packages, energy counters and GPUs, so each counts
+ * once. `sources` and `gpus` are the merged record's, with room for them. */
+static void add_host(pace_record *merged, const char *host, pace_list ranks,
+                     pace_energy_source *sources, pace_gpu_usage *gpus) {
+    pace_index by_name = {0}, by_id = {0};
     uint64_t packages = 0;
     for (int64_t i = 0; i < ranks.count; i++) {
-        const double own = ((const pace_record *)ranks.items[i])->system.packages;
+        const pace_record *rank = ranks.items[i];
+        const double own = rank->system.packages;
         packages |= own > 0 && own < 0x1p64 ? (uint64_t)own : 0;
+        for (int64_t j = 0; j < rank->energy.source_count; j++)
+            if (rank->energy.sources[j].counted)
+                pace_index_add(&merged->pool, &by_name, or_empty(rank->energy.sources[j].name),
+                               &rank->energy.sources[j]);
+        for (int64_t j = 0; j < rank->gpu_count; j++)
+            pace_index_add(&merged->pool, &by_id, or_empty(rank->gpus[j].id), &rank->gpus[j]);
     }
-    return __builtin_popcountll(packages);
+    merged->system.chips += __builtin_popcountll(packages);
+    for (int64_t i = 0; i < by_name.count; i++) {
+        pace_energy_source *source = &sources[merged->energy.source_count++];
+        *source = *(const pace_energy_source *)largest(by_name.groups[i].members,
+                                                       offsetof(pace_energy_source, joules));
+        source->host = host;
+    }
+    for (int64_t i = 0; i < by_id.count; i++) {
+        pace_gpu_usage *gpu = &gpus[merged->gpu_count++];
+        *gpu = *(const pace_gpu_usage *)largest(by_id.groups[i].members,
+                                                offsetof(pace_gpu_usage, peak_bytes));
+        gpu->host = host;
+        gpu->shared = -1; /* each meter took the other ranks for strangers */
+    }
 }
 
-/* Counts each host's processor packages, energy counters and GPUs once. */
 static void merge_hosts(pace_record *merged, pace_records ranks) {
     pace_pool *pool = &merged->pool;
     pace_index hosts = {0};
-    int64_t sources = 0, gpus = 0;
+    int64_t source_count = 0, gpu_count = 0;
     for (const pace_record *rank = ranks.items; rank < ranks.items + ranks.count; rank++) {
         pace_index_add(pool, &hosts, or_empty(rank->machine.host), rank);
-        sources += rank->energy.source_count;
-        gpus += rank->gpu_count;
+        source_count += rank->energy.source_count;
+        gpu_count += rank->gpu_count;
     }
-    merged->energy.sources = pace_pool_take(pool, sources, sizeof *merged->energy.sources);
-    merged->gpus = pace_pool_take(pool, gpus, sizeof *merged->gpus);
+    pace_energy_source *sources = pace_pool_take(pool, source_count, sizeof *sources);
+    pace_gpu_usage *gpus = pace_pool_take(pool, gpu_count, sizeof *gpus);
+    merged->energy.sources = sources;
+    merged->gpus = gpus;
     merged->energy.source_count = merged->gpu_count = 0;
     merged->system.hosts = (double)hosts.count;
     merged->system.chips = 0;
     merged->system.packages = NAN;
-    for (int64_t i = 0; i < hosts.count && !pool->exhausted; i++) {
-        merged->system.chips += count_packages(hosts.groups[i].members);
-        add_sources(merged, hosts.groups[i].members);
-        add_gpus(merged, hosts.groups[i].members);
-    }
+    for (int64_t i = 0; i < hosts.count && !pool->exhausted; i++)
+        add_host(merged, hosts.groups[i].key, hosts.groups[i].members, sources, gpus);
 }
 
 static unsigned parts_of(const pace_record *record) {
     unsigned parts = 0;
     for (int64_t i = 0; i < record->energy.source_count; i++)
-        if (record->energy.sources[i].counted)
-            parts |= pace_energy_part(record->energy.sources[i].part);
+        parts |= record->energy.sources[i].counted ? record->energy.sources[i].part : 0;
     return parts;
 }
 
-/* Why the ranks' energy cannot be added up, or NULL. A rank that used no GPU need have no figure,
- * as long as no host counts its processor. */
-static const char *energy_obstacle(const pace_record *ranks, int64_t count, unsigned parts) {
-    for (const pace_record *rank = ranks; rank < ranks + count; rank++) {
-        const unsigned own = parts_of(rank);
-        if (!own && (parts != PACE_PART_GPU || rank->gpu_count > 0))
-            return or_empty(rank->energy.reason);
-        if ((own | PACE_PART_GPU) != (parts | PACE_PART_GPU) || !pace_energy_covers(parts))
-            return "the hosts' counters cover different things";
-    }
-    return NULL;
-}
-
+/* The joules come from the merged counters, so a rank adds none, but it must cover the same parts.
+ * One that used no GPU need have no figure, as long as no host counts its processor. */
 static void merge_energy(pace_record *merged, const pace_record *ranks, int64_t count) {
-    const unsigned parts = parts_of(merged);
-    merged->energy.reason = energy_obstacle(ranks, count, parts);
-    merged->energy.covers = merged->energy.reason ? NULL : pace_energy_covers(parts);
-    double joules = merged->energy.reason ? NAN : 0;
+    pace_energy total = {.parts = parts_of(merged)};
     for (int64_t i = 0; i < merged->energy.source_count; i++)
-        joules += merged->energy.sources[i].joules;
-    for (int64_t i = 0; i < count; i++)
-        merged->energy.rough |= ranks[i].energy.rough;
+        total.joules += merged->energy.sources[i].joules;
+    for (const pace_record *rank = ranks; rank < ranks + count; rank++) {
+        if (parts_of(rank))
+            pace_energy_add(&total, 0, parts_of(rank),
+                            "the hosts' counters cover different things");
+        else if (total.parts != PACE_PART_GPU || rank->gpu_count > 0)
+            pace_energy_add(&total, NAN, 0, or_empty(rank->energy.reason));
+        merged->energy.rough |= rank->energy.rough;
+    }
+    merged->energy.reason = total.reason;
+    merged->energy.covers = pace_energy_covers(total.parts);
     /* All hosts are taken to go on as the one that projected does. */
     const double growth =
         merged->projection.present ? merged->joules / merged->projection.measured_joules : 1;
-    merged->projection.measured_joules = joules;
-    merged->joules = joules * growth;
+    merged->projection.measured_joules = total.joules;
+    merged->joules = total.joules * growth;
 }
 
 pace_status pace_merge_ranks(pace_record *merged, const pace_record *ranks, int64_t count,

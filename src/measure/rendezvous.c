@@ -1,6 +1,5 @@
 #include "measure/rendezvous.h"
 
-#include "base/launcher.h"
 #include "base/monitor.h"
 #include "base/random.h"
 
@@ -19,11 +18,6 @@ static const double heartbeat_interval = 1, urgent_wait = 0.5;
 
 /* The bounds on the seconds between polls of the shared folder. */
 static const double shortest_pause = 0.01, longest_pause = 0.25;
-
-pace_rendezvous pace_rendezvous_find(void) {
-    const pace_launcher found = pace_launcher_find();
-    return (pace_rendezvous){found.size > 1 ? found.name : NULL, found.rank, found.size};
-}
 
 /* A hash that all ranks of one launch share. It is unique if the launcher sets a job id. */
 static uint64_t identity_of(const pace_rendezvous *ranks) {

@@ -13,9 +13,6 @@ typedef struct pace_rendezvous {
     double heartbeat_at;
 } pace_rendezvous;
 
-/* Reads the launcher's environment variables. */
-pace_rendezvous pace_rendezvous_find(void);
-
 /* Makes the shared folder within `folder`, and gives the first heartbeat. */
 pace_status pace_rendezvous_join(pace_rendezvous *ranks, const char *folder, pace_error *error);
 

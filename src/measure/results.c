@@ -132,9 +132,9 @@ pace_record pace_results_measured(const pace_execution *execution, double solo_s
     record.system.chips = config->machine.chips;
     record.system.packages = (double)config->machine.packages;
     record.system.hosts = record.system.ranks = 1;
-    record.gpus = execution->gpus;
-    record.gpu_count = execution->gpu_count;
-    if (record.gpu_count == 0 && pace_meter_saw_foreign_process(execution->meter))
+    record.gpus = execution->energy.gpus;
+    record.gpu_count = execution->energy.gpu_count;
+    if (record.gpu_count == 0 && execution->energy.saw_foreign_process)
         pace_record_warn(&record, "a process outside the command took up a GPU; if it works for "
                                   "the command, as one that Docker starts does, add --gpus");
     return record;

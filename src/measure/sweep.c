@@ -16,7 +16,11 @@ pace_list pace_variant_argv(pace_pool *pool, const pace_variant *variant, int64_
                                json_sprintf("%d", job));
     pace_json_merge(&values, json_incref(variant->values));
     pool->exhausted |= !values;
-    const pace_list argv = pace_argv_expand(pool, variant->argv, values);
+    pace_list argv = {0};
+    for (const char *const *word = variant->argv; *word; word++)
+        pace_list_add(pool, &argv, pace_pool_keep(pool, pace_argument_expand(*word, values)));
+    pace_list_add(pool, &argv, NULL);
+    argv.count -= !pool->exhausted;
     json_decref(values);
     return argv;
 }

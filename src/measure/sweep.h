@@ -25,8 +25,8 @@ pace_status pace_sweep_make(pace_sweep *sweep, const char *const *const *command
                             const pace_measure_options *options, pace_error *error);
 void pace_sweep_release(pace_sweep *sweep);
 
-/* The arguments to run, as pace_argv_expand gives them. {run} counts repeats from 1, and {job}
- * counts jobs from 0. */
+/* The arguments to run, with NULL after the last unless the pool is exhausted. {run} counts repeats
+ * from 1, and {job} counts jobs from 0. */
 pace_list pace_variant_argv(pace_pool *pool, const pace_variant *variant, int64_t run, int job);
 
 #endif

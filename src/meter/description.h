@@ -1,5 +1,4 @@
-/* The whole machine and the use of its GPUs, as a run record holds them. A number that is unknown
- * is NaN, and such text is NULL. */
+/* The whole machine, as a run record holds it. An unknown number is NaN, and such text is NULL. */
 #ifndef PACE_METER_DESCRIPTION_H
 #define PACE_METER_DESCRIPTION_H
 
@@ -19,15 +18,6 @@ typedef struct pace_host_description {
     pace_accelerator *accelerators; /* NULL if unknown, which differs from none */
     int64_t accelerator_count;
 } pace_host_description;
-
-/* How much a run used one GPU. */
-typedef struct pace_gpu_usage {
-    const char *name, *id;
-    const char *found_by; /* "process", "memory" or "flag" */
-    const char *host;     /* only in the record of several ranks */
-    double busy, peak_bytes;
-    int shared; /* with another process: 1 or 0, or -1 if unknown */
-} pace_gpu_usage;
 
 /* The result lives in `pool`, which the caller checks for exhaustion. */
 pace_host_description pace_host_describe(pace_pool *pool, const pace_machine *machine,

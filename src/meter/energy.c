@@ -1,13 +1,12 @@
 #include "meter/energy.h"
 
 #include <math.h>
-#include <string.h>
 
 /* GPU sensors update about ten times a second, so over fewer seconds the error is 5% or more. */
 static const double shortest_for_gpus = 2;
 
 /* Counts the sources of one kind only if all are known, since a partial sum would mislead. */
-static bool count_all(pace_energy *energy, pace_part part, bool apu) {
+static bool count_all(pace_energy *energy, pace_energy_part part, bool apu) {
     double joules = 0;
     for (int i = 0; i < energy->source_count; i++)
         if (energy->sources[i].part == part && energy->sources[i].apu == apu)
@@ -51,22 +50,22 @@ void pace_energy_add_up(pace_energy *energy) {
         energy->joules = NAN;
 }
 
+const char *const pace_part_names[] = {"",         "processor",
+                                       "memory",   "processor and memory",
+                                       "GPUs",     "processor and GPUs",
+                                       "",         "processor, memory and GPUs",
+                                       "platform", NULL};
+
 const char *pace_energy_covers(unsigned parts) {
-    static const char *const names[] = {
-        [PACE_PART_PROCESSOR] = "processor",
-        [PACE_PART_MEMORY] = "memory",
-        [PACE_PART_GPU] = "GPUs",
-        [PACE_PART_PLATFORM] = "platform",
-        [PACE_PART_PROCESSOR | PACE_PART_MEMORY] = "processor and memory",
-        [PACE_PART_PROCESSOR | PACE_PART_GPU] = "processor and GPUs",
-        [PACE_PART_PROCESSOR | PACE_PART_MEMORY | PACE_PART_GPU] = "processor, memory and GPUs",
-    };
-    return parts < PACE_COUNT(names) ? names[parts] : NULL;
+    return parts <= PACE_PART_PLATFORM && *pace_part_names[parts] ? pace_part_names[parts] : NULL;
 }
 
-unsigned pace_energy_part(const char *name) {
-    for (unsigned part = 1; name && part <= PACE_PART_PLATFORM; part *= 2)
-        if (strcmp(name, pace_energy_covers(part)) == 0)
-            return part;
-    return 0;
+void pace_energy_add(pace_energy *total, double joules, unsigned parts, const char *obstacle) {
+    if (total->reason)
+        return;
+    const bool are_alike = (total->parts | PACE_PART_GPU) == (parts | PACE_PART_GPU);
+    total->joules += joules;
+    total->parts |= parts;
+    if (isnan(total->joules) || !are_alike || !pace_energy_covers(total->parts))
+        *total = (pace_energy){.joules = NAN, .reason = obstacle};
 }

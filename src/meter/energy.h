@@ -7,27 +7,43 @@
 enum { PACE_MAX_ZONES = 64 };
 
 /* Bit flags. */
-typedef enum pace_part {
+typedef enum pace_energy_part {
     PACE_PART_PROCESSOR = 1,
     PACE_PART_MEMORY = 2,
     PACE_PART_GPU = 4,
     PACE_PART_PLATFORM = 8, /* the processor, and whatever else the board's maker chose */
-} pace_part;
+} pace_energy_part;
+
+/* "processor and GPUs" and so on, by parts; empty for those that cannot be added. NULL ends it. */
+extern const char *const pace_part_names[];
 
 typedef struct pace_energy_source {
-    char name[96];
+    const char *name;
     const char *counter; /* "rapl", "nvml energy", "nvml power", "hwmon power" */
-    pace_part part;
+    const char *host;    /* only in the record of several ranks */
+    pace_energy_part part;
     bool apu;      /* a GPU's sensor for the whole package, which RAPL counts too */
     double joules; /* NaN when unknown */
     bool counted;
 } pace_energy_source;
 
+/* How much a run used one GPU. */
+typedef struct pace_gpu_usage {
+    const char *name, *id;
+    const char *found_by; /* "process", "memory" or "flag" */
+    const char *host;     /* only in the record of several ranks */
+    double busy, peak_bytes;
+    int shared; /* with another process: 1 or 0, or -1 if unknown */
+} pace_gpu_usage;
+
+/* A meter's reading, whose names are the meter's. */
 typedef struct pace_energy {
-    int source_count;
+    int source_count, gpu_count;
     pace_energy_source sources[PACE_MAX_ZONES + PACE_MAX_GPUS];
-    bool forbidden; /* there are RAPL counters that this user may not read */
-    double seconds; /* between the first and the last reading */
+    pace_gpu_usage gpus[PACE_MAX_GPUS]; /* that the run has used */
+    bool saw_foreign_process; /* a GPU's memory grew under a process that is not followed */
+    bool forbidden;           /* there are RAPL counters that this user may not read */
+    double seconds;           /* between the first and the last reading */
 
     double joules;      /* NaN when unknown */
     unsigned parts;     /* that `joules` covers */
@@ -41,7 +57,8 @@ void pace_energy_add_up(pace_energy *energy);
 /* "processor and GPUs"; NULL for no parts. */
 const char *pace_energy_covers(unsigned parts);
 
-/* The inverse of pace_energy_covers for a single part; 0 for any other name. */
-unsigned pace_energy_part(const char *name);
+/* Adds the joules of another host, or of another part of the run. Unless they are known, and cover
+ * the same parts apart from GPUs, the total becomes unknown, with `obstacle` as the reason. */
+void pace_energy_add(pace_energy *total, double joules, unsigned parts, const char *obstacle);
 
 #endif

@@ -12,20 +12,15 @@
 #include <hwloc.h>
 #include <omp.h>
 
-static int count_within(hwloc_topology_t topology, hwloc_obj_type_t type,
-                        hwloc_const_bitmap_t allowed) {
+/* Counts the objects of a type within `allowed`, and sets their bits, which wrap at `words`. */
+static int mark_within(uint64_t *bits, unsigned words, hwloc_topology_t topology,
+                       hwloc_obj_type_t type, hwloc_const_bitmap_t allowed) {
     int count = 0;
     for (hwloc_obj_t object = NULL;
-         (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));)
-        count++;
-    return count;
-}
-
-static void mark_within(uint64_t *bits, unsigned words, hwloc_topology_t topology,
-                        hwloc_obj_type_t type, hwloc_bitmap_t allowed) {
-    for (hwloc_obj_t object = NULL;
-         (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));)
+         (object = hwloc_get_next_obj_covering_cpuset_by_type(topology, allowed, type, object));
+         count++)
         bits[object->logical_index / 64 % words] |= UINT64_C(1) << object->logical_index % 64;
+    return count;
 }
 
 static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
@@ -34,18 +29,19 @@ static void read_topology(pace_machine *machine, hwloc_topology_t topology) {
     if (allowed && (omp_get_proc_bind() != omp_proc_bind_false ||
                     hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) != 0))
         hwloc_bitmap_copy(allowed, hwloc_topology_get_allowed_cpuset(topology));
-    const int cores = allowed ? count_within(topology, HWLOC_OBJ_CORE, allowed) : 0;
+    const int cores =
+        allowed ? mark_within(machine->bound, PACE_CORE_WORDS, topology, HWLOC_OBJ_CORE, allowed)
+                : 0;
     if (cores > 0) {
         machine->cores = (int)pace_min(machine->cores, cores);
         uint64_t packages = 0;
         mark_within(&packages, 1, topology, HWLOC_OBJ_PACKAGE, allowed);
-        mark_within(machine->bound, PACE_CORE_WORDS, topology, HWLOC_OBJ_CORE, allowed);
         machine->packages = packages ? packages : 1;
         machine->chips = __builtin_popcountll(machine->packages);
     }
     hwloc_bitmap_free(allowed);
-    machine->granted_cores =
-        count_within(topology, HWLOC_OBJ_CORE, hwloc_topology_get_allowed_cpuset(topology));
+    machine->granted_cores = mark_within(&(uint64_t){0}, 1, topology, HWLOC_OBJ_CORE,
+                                         hwloc_topology_get_allowed_cpuset(topology));
     machine->all_chips = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE);
     machine->all_cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
     machine->all_threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);

@@ -176,70 +176,46 @@ static const char *evidence(const pace_meter *meter, int index) {
     return use->grown_peak >= context_bytes && !idle ? "memory" : NULL;
 }
 
-static void list_sources(const pace_meter *meter, pace_energy *energy) {
-    for (int i = 0; i < meter->zone_count; i++) {
-        pace_energy_source *source = &energy->sources[energy->source_count++];
-        *source = (pace_energy_source){.counter = "rapl",
-                                       .part = meter->zones[i].part,
-                                       .joules = pace_accumulator_joules(&meter->zone_energy[i])};
-        snprintf(source->name, sizeof source->name, "%s", meter->zones[i].name);
-        energy->forbidden |= !meter->zone_energy[i].begun;
-    }
-    for (int i = 0; i < meter->setup.gpus->count; i++) {
-        const pace_gpu *gpu = &meter->setup.gpus->list[i];
-        if (!gpu->holds_processor && !evidence(meter, i))
-            continue;
-        pace_energy_source *source = &energy->sources[energy->source_count++];
-        *source =
-            (pace_energy_source){.counter = gpu->counts_energy ? "nvml energy"
+static void list_gpu(const pace_meter *meter, int index, pace_energy *energy) {
+    const pace_gpu *gpu = &meter->setup.gpus->list[index];
+    const gpu_use *use = &meter->gpus[index];
+    const char *found_by = evidence(meter, index);
+    if (found_by || gpu->holds_processor)
+        energy->sources[energy->source_count++] =
+            (pace_energy_source){.name = gpu->id,
+                                 .counter = gpu->counts_energy ? "nvml energy"
                                             : gpu->nvml_device ? "nvml power"
                                                                : "hwmon power",
                                  .part = gpu->holds_processor ? PACE_PART_PROCESSOR : PACE_PART_GPU,
                                  .apu = gpu->holds_processor,
-                                 .joules = pace_accumulator_joules(&meter->gpus[i].energy)};
-        snprintf(source->name, sizeof source->name, "%s", gpu->id);
-    }
+                                 .joules = pace_accumulator_joules(&use->energy)};
+    const bool knows_busy = use->busy.begun && !use->busy.lost;
+    const double peak = use->own_peak > 0 ? use->own_peak : use->grown_peak;
+    if (found_by)
+        energy->gpus[energy->gpu_count++] = (pace_gpu_usage){
+            .name = gpu->name,
+            .id = gpu->id,
+            .found_by = found_by,
+            .busy = knows_busy ? use->busy.sum / (use->busy.last_at - meter->started) : NAN,
+            .peak_bytes = peak > 0 ? peak : NAN,
+            .shared = use->shared && meter->setup.find_gpus};
 }
 
 void pace_meter_read(pace_meter *meter, pace_energy *energy) {
     pthread_mutex_lock(&meter->lock);
     take_reading(meter);
-    *energy = (pace_energy){.seconds = meter->read_at - meter->started};
-    list_sources(meter, energy);
+    *energy = (pace_energy){.seconds = meter->read_at - meter->started,
+                            .saw_foreign_process = meter->saw_foreign_process};
+    for (int i = 0; i < meter->zone_count; i++) {
+        energy->sources[energy->source_count++] =
+            (pace_energy_source){meter->zones[i].name, "rapl", .part = meter->zones[i].part,
+                                 .joules = pace_accumulator_joules(&meter->zone_energy[i])};
+        energy->forbidden |= !meter->zone_energy[i].begun;
+    }
+    for (int i = 0; i < meter->setup.gpus->count; i++)
+        list_gpu(meter, i, energy);
     pthread_mutex_unlock(&meter->lock);
     pace_energy_add_up(energy);
-}
-
-pace_gpu_usage *pace_meter_used_gpus(pace_meter *meter, pace_pool *pool, int *count) {
-    pace_gpu_usage *list = pace_pool_take(pool, meter->setup.gpus->count, sizeof *list);
-    *count = 0;
-    pthread_mutex_lock(&meter->lock);
-    for (int i = 0; list && i < meter->setup.gpus->count; i++) {
-        const pace_gpu *gpu = &meter->setup.gpus->list[i];
-        const gpu_use *use = &meter->gpus[i];
-        const char *found_by = evidence(meter, i);
-        if (!found_by)
-            continue;
-        const double busy = use->busy.begun && !use->busy.lost
-                                ? use->busy.sum / (use->busy.last_at - meter->started)
-                                : NAN;
-        const double peak = use->own_peak > 0 ? use->own_peak : use->grown_peak;
-        list[(*count)++] = (pace_gpu_usage){.name = gpu->name,
-                                            .id = gpu->id,
-                                            .found_by = found_by,
-                                            .busy = busy,
-                                            .peak_bytes = peak > 0 ? peak : NAN,
-                                            .shared = use->shared && meter->setup.find_gpus};
-    }
-    pthread_mutex_unlock(&meter->lock);
-    return list;
-}
-
-bool pace_meter_saw_foreign_process(pace_meter *meter) {
-    pthread_mutex_lock(&meter->lock);
-    const bool started = meter->saw_foreign_process;
-    pthread_mutex_unlock(&meter->lock);
-    return started;
 }
 
 void pace_meter_free(pace_meter *meter) {

@@ -21,14 +21,8 @@ pace_status pace_meter_start(pace_meter **out, const pace_meter_setup *setup, pa
 /* The descendants of `ancestor` are part of the run. */
 pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *error);
 
-/* Takes a reading, and gives the energy since the first. */
+/* Takes a reading, and gives the energy and the use of the GPUs since the first. */
 void pace_meter_read(pace_meter *meter, pace_energy *energy);
-
-/* The `*count` GPUs that the run has used, in an array from `pool`. */
-pace_gpu_usage *pace_meter_used_gpus(pace_meter *meter, pace_pool *pool, int *count);
-
-/* Whether a GPU's memory grew under a process that is not followed. */
-bool pace_meter_saw_foreign_process(pace_meter *meter);
 
 void pace_meter_free(pace_meter *meter);
 

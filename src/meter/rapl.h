@@ -8,7 +8,7 @@
 typedef struct pace_rapl_zone {
     pace_path folder;
     char name[80]; /* "package-0", "package-0/dram", "psys" */
-    pace_part part;
+    pace_energy_part part;
     double range; /* in joules, at which the counter wraps; 0 when unknown */
 } pace_rapl_zone;
 

@@ -14,6 +14,7 @@
 #include "base/index.h"
 #include "io/json.h"
 #include "meter/description.h"
+#include "meter/energy.h"
 
 #include <math.h>
 
@@ -57,13 +58,6 @@ typedef struct pace_step_seconds {
     double compute, exchange, data;
 } pace_step_seconds;
 
-typedef struct pace_energy_counter {
-    const char *name, *counter, *part;
-    const char *host; /* only in the record of several ranks */
-    double joules;
-    bool counted;
-} pace_energy_counter;
-
 /* One of the concurrent jobs of --jobs. */
 typedef struct pace_job_result {
     pace_run_status status;
@@ -106,10 +100,10 @@ typedef struct pace_record {
         const char *covers, *reason;
         double watts;
         bool rough;
-        pace_energy_counter *sources;
+        const pace_energy_source *sources;
         int64_t source_count;
     } energy;
-    pace_gpu_usage *gpus;
+    const pace_gpu_usage *gpus;
     int64_t gpu_count;
     pace_list estimated, warnings; /* of texts */
     struct {

@@ -1,17 +1,8 @@
 #include "runs/usage.h"
 
 void pace_usage_set_energy(pace_record *record, const pace_energy *energy) {
-    pace_energy_counter *sources = record->energy.sources =
-        pace_pool_take(&record->pool, energy->source_count, sizeof *sources);
-    record->energy.source_count = sources ? energy->source_count : 0;
-    for (int64_t i = 0; i < record->energy.source_count; i++) {
-        const pace_energy_source *source = &energy->sources[i];
-        sources[i] = (pace_energy_counter){.name = pace_pool_printable(&record->pool, source->name),
-                                           .counter = source->counter,
-                                           .part = pace_energy_covers(source->part),
-                                           .joules = source->joules,
-                                           .counted = source->counted};
-    }
+    record->energy.sources = energy->sources;
+    record->energy.source_count = energy->source_count;
     record->joules = energy->joules;
     record->energy.covers = pace_energy_covers(energy->parts);
     record->energy.reason = energy->reason;

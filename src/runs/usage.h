@@ -3,7 +3,6 @@
 #ifndef PACE_RUNS_USAGE_H
 #define PACE_RUNS_USAGE_H
 
-#include "meter/energy.h"
 #include "runs/record.h"
 
 enum { PACE_MAX_JOBS = 256 }; /* for --jobs */
@@ -11,7 +10,7 @@ enum { PACE_MAX_JOBS = 256 }; /* for --jobs */
 /* Checks the value of --jobs, which is 0 if it was not given. */
 pace_status pace_check_jobs(int64_t jobs, pace_error *error);
 
-/* Sets `joules` and `energy` from a meter's reading. */
+/* Sets `joules` and `energy` from a meter's reading. The record borrows from both. */
 void pace_usage_set_energy(pace_record *record, const pace_energy *energy);
 
 /* Ranks divide one run, so their threads, processor time and peak memory add up; a sum is unknown

@@ -7,8 +7,9 @@
 
 /* Lists each GPU that the first `jobs` workers use, with the sum of their peak memory on it. */
 static void list_gpus(pace_record *record, const pace_worker *workers, int jobs) {
-    record->gpus = pace_pool_take(&record->pool, jobs, sizeof *record->gpus);
-    for (int i = 0; record->gpus && i < jobs; i++) {
+    pace_gpu_usage *gpus = pace_pool_take(&record->pool, jobs, sizeof *gpus);
+    record->gpus = gpus;
+    for (int i = 0; gpus && i < jobs; i++) {
         bool is_first = true;
         int64_t bytes = 0;
         for (int other = 0; other < jobs; other++) {
@@ -18,13 +19,12 @@ static void list_gpus(pace_record *record, const pace_worker *workers, int jobs)
             bytes += workers[other].device_bytes;
         }
         if (is_first)
-            record->gpus[record->gpu_count++] =
-                (pace_gpu_usage){workers[i].chip,
-                                 workers[i].id,
-                                 "flag",
-                                 .busy = NAN,
-                                 .peak_bytes = pace_positive((double)bytes),
-                                 .shared = -1};
+            gpus[record->gpu_count++] = (pace_gpu_usage){workers[i].chip,
+                                                         workers[i].id,
+                                                         "flag",
+                                                         .busy = NAN,
+                                                         .peak_bytes = pace_positive((double)bytes),
+                                                         .shared = -1};
     }
 }
 

@@ -120,8 +120,9 @@ static pace_status measure(pace_job_group *group, pace_job_phase *phase, pace_er
     group->stolen = pace_steal_fraction(before, pace_cpu_ticks_read(root));
     if (status == PACE_OK)
         pace_meter_read(meter, &group->energy);
+    status = status ? status : pace_group_add_record(group, NULL, error);
     pace_meter_free(meter);
-    return status ? status : pace_group_add_record(group, NULL, error);
+    return status;
 }
 
 /* A model is checked once, after its last run, and that check stands in all its records. */

@@ -35,24 +35,17 @@ void pace_training_usage(const pace_training *training, pace_record *record) {
         record->peak_bytes = (double)training->earlier_peak_bytes;
 }
 
-static void add_energy(pace_energy *energy, double joules, unsigned parts, const char *obstacle) {
-    if (energy->reason)
-        return;
-    energy->joules += joules;
-    if (isnan(energy->joules) || energy->parts != parts)
-        *energy = (pace_energy){.joules = NAN, .reason = obstacle};
-}
-
 void pace_training_energy(const pace_training *training, pace_energy *energy) {
     pace_meter_read(training->meter, energy);
     for (int rank = 1; rank < training->cluster.count; rank++) {
         if (!training->cluster.ranks[rank].first_on_machine)
             continue;
-        add_energy(energy, is_known(training) ? training->usages[rank].joules : NAN,
-                   training->usages[rank].energy_parts, "another host has other counters, or none");
+        pace_energy_add(energy, is_known(training) ? training->usages[rank].joules : NAN,
+                        training->usages[rank].energy_parts,
+                        "another host has other counters, or none");
         energy->source_count = 0; /* they are only this machine's */
     }
     if (training->loop.earlier_seconds > 0)
-        add_energy(energy, training->earlier_joules, training->earlier_parts,
-                   "an earlier part of the run had other counters, or none");
+        pace_energy_add(energy, training->earlier_joules, training->earlier_parts,
+                        "an earlier part of the run had other counters, or none");
 }

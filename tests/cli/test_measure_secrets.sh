@@ -67,6 +67,10 @@ printf '%s\n' workload,system,seconds,command,api_key "a,b,1,x --token ${mark}1,
     "a,b,2,x --token ${mark}3,${mark}4" >table.csv
 exports 2 table.csv
 
+# Imported names are masked too.
+printf '%s\n' workload,system,chip,seconds "w $token,s $token,c $token,1" >names.csv
+exports 1 names.csv
+
 # A record as releases without masking wrote it is a repeat of a new one.
 exits 0 paceline measure --out mixed --runs 2 --sweep k=x true --api-key '{k}' --password y
 old="mixed/001-true-k=${mark}1"

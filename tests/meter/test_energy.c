@@ -173,12 +173,8 @@ static void replay_nvidia(int index, double joules, double bytes, pid_t process)
 }
 
 static pace_gpu_usage only_used_gpu(void) {
-    pace_pool pool = {0};
-    int count = 0;
-    const pace_gpu_usage gpu = *pace_meter_used_gpus(meter, &pool, &count);
-    pace_pool_free(&pool);
-    assert_int_equal(count, 1);
-    return gpu;
+    assert_int_equal(energy.gpu_count, 1);
+    return energy.gpus[0];
 }
 
 static void the_gpu_that_runs_the_process_counts_whatever_cuda_calls_it(void **state) {
@@ -221,7 +217,7 @@ static void a_strangers_gpu_counts_only_when_chosen(void **state) {
     start("none", NULL);
     replay_nvidia(1, 1300, 5 * gibibyte, getppid());
     assert_unknown("no energy counter");
-    assert_true(pace_meter_saw_foreign_process(meter));
+    assert_true(energy.saw_foreign_process);
     stop();
     start("none", "GPU-1");
     replay_nvidia(1, 1500, 5 * gibibyte, getppid());
