@@ -82,7 +82,7 @@ static void read_parts(timing_reader *reader) {
         const bool is_number = pace_cell_is_number(cell);
         length += (size_t)snprintf(text + length, sizeof reader->parts - length, "%s%s%s%.*s",
                                    is_number ? ", " : "/",
-                                   is_number ? pace_cell_slug(table->names[i]).text : "",
+                                   is_number ? reader->layout.columns[i].slug.text : "",
                                    is_number ? " " : "", (int)cell.length, cell.text);
     }
 }
@@ -93,12 +93,12 @@ static json_t *settings_of(const timing_reader *reader) {
     for (int64_t i = 0; i < table->column_count; i++) {
         if (reader->layout.columns[i].role != PACE_SETTING || pace_cell_is_missing(table->cells[i]))
             continue;
-        const pace_excerpt key = pace_cell_slug(table->names[i]);
+        const char *key = reader->layout.columns[i].slug.text;
         double number = NAN;
         json_t *value = pace_number_parse(table->cells[i], 0, &number)
                             ? pace_json_number(number)
                             : pace_json_cell(table->cells[i]);
-        pace_json_set(&settings, strcmp(key.text, "batch_size") ? key.text : "batch", value);
+        pace_json_set(&settings, strcmp(key, "batch_size") ? key : "batch", value);
     }
     return pace_settings_masked(settings);
 }
@@ -108,7 +108,7 @@ static pace_cell name_for(const timing_reader *reader, pace_timing_role role, in
     if (reader->layout.first_of[role] >= 0)
         return cell_of(reader, role);
     if (reader->layout.wide)
-        return reader->layout.columns[time].title;
+        return reader->layout.columns[time].header.title;
     return pace_cell_of(pace_path_name(reader->table->name));
 }
 
@@ -200,9 +200,10 @@ static pace_status judge_score(timing_reader *reader, pace_error *error) {
     else if (target_is_percent && !score_is_percent && score <= 1)
         target /= 100;
     const pace_direction named = pace_metric_direction(metric);
-    const pace_direction direction = metric.length > 0 && pace_timing_is_any_score(table, column)
-                                         ? named
-                                         : pace_metric_direction(table->names[column]);
+    const pace_direction direction =
+        metric.length > 0 && pace_timing_is_any_score(&layout->columns[column])
+            ? named
+            : pace_metric_direction(table->names[column]);
     if (direction == PACE_DIRECTION_AUTO && !has_status)
         return PACE_BAD_CELL(table, column, error,
                              "cannot be held against the target, as the metric's name does not "
@@ -234,8 +235,8 @@ static pace_status read_status(pace_run_status *status, const timing_reader *rea
 static pace_status read_time(timing_reader *reader, int64_t column, pace_error *error) {
     pace_table *table = reader->table;
     const pace_cell cell = table->cells[column], unit_name = cell_of(reader, PACE_UNIT);
-    const double unit =
-        unit_name.length ? pace_duration_unit(unit_name) : reader->layout.columns[column].unit;
+    const double unit = unit_name.length ? pace_duration_unit(unit_name)
+                                         : reader->layout.columns[column].header.unit;
     pace_run_status status = PACE_RUN_UNKNOWN;
     double seconds = NAN;
     PACE_TRY(read_status(&status, reader, column, error));
@@ -309,8 +310,8 @@ static void note_layout(const timing_reader *reader) {
     for (int64_t i = 0, length = 0; i < table->column_count && length < (int64_t)sizeof line; i++) {
         const pace_timing_column *column = &reader->layout.columns[i];
         char unit[48] = "";
-        if (column->role == PACE_TIME && column->unit != 1)
-            snprintf(unit, sizeof unit, " in units of %g s", column->unit);
+        if (column->role == PACE_TIME && column->header.unit != 1)
+            snprintf(unit, sizeof unit, " in units of %g s", column->header.unit);
         length += snprintf(line + length, sizeof line - (size_t)length, "%s%s %s%s", i ? ", " : "",
                            roles[column->role], pace_column_name(table, i).text, unit);
     }

@@ -35,80 +35,7 @@ static const char fractional_settings[] =
     "lr learning_rate dropout momentum weight_decay warmup warm_up warmup_ratio label_smoothing "
     "clip grad_clip max_grad_norm";
 
-static bool is_named(const pace_table *table, int64_t column, const char *slugs) {
-    return pace_cell_is_one_of(pace_cell_of(pace_cell_slug(table->names[column]).text), slugs);
-}
-
-/* 2 for a header that says only "time", perhaps with a unit; 1 for one that could be a time. */
-static int time_likeness(pace_cell name) {
-    const pace_time_header header = pace_time_header_read(name);
-    return header.is_no_time ? 0 : header.says_only_time ? 2 : header.says_time || header.unit > 0;
-}
-
-static bool holds_times(const pace_table *table, int64_t column) {
-    int64_t lead = 0;
-    for (int64_t row = 0; row < table->sample_count; row++) {
-        const pace_cell cell = pace_table_sample(table, row, column);
-        double seconds = 0;
-        if (pace_duration_parse(cell, '.', 1, &seconds) ||
-            pace_duration_parse(cell, ',', 1, &seconds))
-            lead += 2;
-        else
-            lead -= !pace_cell_is_missing(cell);
-    }
-    return lead > 0;
-}
-
-static void assign(pace_timing_layout *layout, int64_t column, pace_timing_role role) {
-    if (column < 0 || layout->columns[column].role != PACE_LEFT_OUT)
-        return;
-    layout->columns[column].role = role;
-    if (layout->first_of[role] < 0)
-        layout->first_of[role] = column;
-}
-
-static bool is_unassigned(const pace_timing_layout *layout, const pace_table *table,
-                          int64_t column) {
-    const bool is_index = column == 0 && table->has_header && holds_times(table, 0) &&
-                          (table->names[0].length == 0 || is_named(table, 0, "index unnamed_0 id"));
-    return layout->columns[column].role == PACE_LEFT_OUT && !is_index;
-}
-
-static pace_status assign_flags(pace_timing_layout *layout, const pace_table *table,
-                                const pace_timings_options *options, pace_error *error) {
-    const struct {
-        pace_timing_role role;
-        const char *name, *flag;
-    } flags[] = {{PACE_WORKLOAD, options->workload, "--workload-column"},
-                 {PACE_SYSTEM, options->system, "--system-column"},
-                 {PACE_TIME, options->time, "--time-column"}};
-    for (size_t i = 0; i < PACE_COUNT(flags); i++) {
-        int64_t column = -1;
-        if (flags[i].name)
-            PACE_TRY(pace_table_find(table, flags[i].name, flags[i].flag, &column, error));
-        if (column >= 0 && layout->columns[column].role != PACE_LEFT_OUT)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: %s names a column that has another role",
-                             table->name, flags[i].flag);
-        assign(layout, column, flags[i].role);
-    }
-    return PACE_OK;
-}
-
-static void assign_names(pace_timing_layout *layout, const pace_table *table) {
-    for (size_t i = 0; i < PACE_COUNT(usual_names); i++) {
-        const pace_timing_role role = usual_names[i].role;
-        const int64_t column = pace_table_match(table, usual_names[i].slugs);
-        if (layout->first_of[role] >= 0 || column < 0)
-            continue;
-        /* In "model,cpu,gpu", the gpu is a system's times. */
-        const bool may_be_times = role == PACE_SYSTEM || role == PACE_CHIP;
-        if (!may_be_times || is_named(table, column, "system") || !holds_times(table, column))
-            assign(layout, column, role);
-    }
-    for (int64_t i = 0; i < table->column_count; i++)
-        if (is_named(table, i, workload_parts))
-            assign(layout, i, PACE_WORKLOAD_PART);
-}
+typedef pace_timing_column column;
 
 double pace_timing_percentage(pace_cell cell) {
     if (cell.length == 0 || cell.text[cell.length - 1] != '%')
@@ -123,15 +50,88 @@ bool pace_timing_is_score(pace_cell cell) {
     return pace_cell_is_number(cell) || !isnan(pace_timing_percentage(cell));
 }
 
-static bool holds_scores(const pace_table *table, int64_t column) {
-    for (int64_t row = 0; row < table->sample_count; row++)
-        if (pace_timing_is_score(pace_table_sample(table, row, column)))
-            return true;
-    return false;
+static bool is_named(const column *at, const char *slugs) {
+    return pace_cell_is_one_of(pace_cell_of(at->slug.text), slugs);
 }
 
-bool pace_timing_is_any_score(const pace_table *table, int64_t column) {
-    return is_named(table, column, "score quality metric_value");
+bool pace_timing_is_any_score(const column *at) {
+    return is_named(at, "score quality metric_value");
+}
+
+static column describe(const pace_table *table, int64_t index) {
+    const pace_cell name = table->names[index];
+    const pace_time_header header = pace_time_header_read(name);
+    column found = {PACE_LEFT_OUT, name, pace_cell_slug(name), header,
+                    .profile = pace_table_profile(table, index)};
+    if (!header.is_no_time)
+        found.time_likeness = header.says_only_time ? 2 : header.says_time || header.unit > 0;
+    int64_t lead = 0;
+    for (int64_t row = 0; row < table->sample_count; row++) {
+        const pace_cell cell = pace_table_sample(table, row, index);
+        double seconds = 0;
+        const bool is_time = pace_duration_parse(cell, '.', 1, &seconds) ||
+                             pace_duration_parse(cell, ',', 1, &seconds);
+        lead += is_time ? 2 : -!pace_cell_is_missing(cell);
+        found.holds_scores = found.holds_scores || pace_timing_is_score(cell);
+    }
+    found.holds_times = lead > 0;
+    found.is_index = index == 0 && table->has_header && found.holds_times &&
+                     (name.length == 0 || is_named(&found, "index unnamed_0 id"));
+    return found;
+}
+
+static void assign(pace_timing_layout *layout, column *at, pace_timing_role role) {
+    if (at->role != PACE_LEFT_OUT)
+        return;
+    at->role = role;
+    if (layout->first_of[role] < 0)
+        layout->first_of[role] = at - layout->columns;
+}
+
+static bool is_unassigned(const column *at) {
+    return at->role == PACE_LEFT_OUT && !at->is_index;
+}
+
+static bool has_fractions(const column *at) {
+    return at->profile.whole_numbers < at->profile.numbers;
+}
+
+static pace_status assign_flags(pace_timing_layout *layout, const pace_table *table,
+                                const pace_timings_options *options, pace_error *error) {
+    const struct {
+        pace_timing_role role;
+        const char *name, *flag;
+    } flags[] = {{PACE_WORKLOAD, options->workload, "--workload-column"},
+                 {PACE_SYSTEM, options->system, "--system-column"},
+                 {PACE_TIME, options->time, "--time-column"}};
+    for (size_t i = 0; i < PACE_COUNT(flags); i++) {
+        int64_t found = -1;
+        if (flags[i].name)
+            PACE_TRY(pace_table_find(table, flags[i].name, flags[i].flag, &found, error));
+        if (found >= 0 && layout->columns[found].role != PACE_LEFT_OUT)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s: %s names a column that has another role",
+                             table->name, flags[i].flag);
+        if (found >= 0)
+            assign(layout, &layout->columns[found], flags[i].role);
+    }
+    return PACE_OK;
+}
+
+static void assign_names(pace_timing_layout *layout, const pace_table *table) {
+    for (size_t i = 0; i < PACE_COUNT(usual_names); i++) {
+        const pace_timing_role role = usual_names[i].role;
+        const int64_t found = pace_table_match(table, usual_names[i].slugs);
+        if (layout->first_of[role] >= 0 || found < 0)
+            continue;
+        /* In "model,cpu,gpu", the gpu is a system's times. */
+        column *at = &layout->columns[found];
+        if ((role != PACE_SYSTEM && role != PACE_CHIP) || is_named(at, "system") ||
+            !at->holds_times)
+            assign(layout, at, role);
+    }
+    for (column *at = layout->columns; at < layout->end; at++)
+        if (is_named(at, workload_parts))
+            assign(layout, at, PACE_WORKLOAD_PART);
 }
 
 /* If there is a target column, any metric may be the one it refers to. "precision" is a setting. */
@@ -139,129 +139,99 @@ static void assign_scores(pace_timing_layout *layout, const pace_table *table) {
     layout->has_accuracy = layout->first_of[PACE_SCORE] >= 0;
     layout->target = pace_table_match(table, "target");
     layout->metric = pace_table_match(table, "metric");
-    for (int64_t i = 0; layout->target >= 0 && i < table->column_count; i++)
-        if ((pace_metric_direction(table->names[i]) || pace_timing_is_any_score(table, i)) &&
-            !is_named(table, i, "precision") && time_likeness(table->names[i]) == 0 &&
-            holds_scores(table, i))
-            assign(layout, i, PACE_SCORE);
+    for (column *at = layout->columns; layout->target >= 0 && at < layout->end; at++)
+        if ((pace_metric_direction(at->name) || pace_timing_is_any_score(at)) &&
+            !is_named(at, "precision") && at->time_likeness == 0 && at->holds_scores)
+            assign(layout, at, PACE_SCORE);
 }
 
 /* Columns of text, in their order, are the workload and the system. */
-static void assign_positions(pace_timing_layout *layout, const pace_table *table) {
-    int64_t texts[3], count = 0;
-    for (int64_t i = 0; i < table->column_count && count < 3; i++)
-        if (is_unassigned(layout, table, i) && !holds_times(table, i) &&
-            time_likeness(table->names[i]) < 2 &&
-            !pace_cell_has_word(table->names[i], ignored_words) &&
-            !pace_cell_has_word(table->names[i], result_words) &&
-            pace_table_profile(table, i).present > 0)
-            texts[count++] = i;
+static void assign_positions(pace_timing_layout *layout) {
+    column *texts[3];
+    int64_t count = 0, times = 0;
+    for (column *at = layout->columns; at < layout->end; at++) {
+        times += is_unassigned(at) && at->holds_times;
+        if (count < 3 && is_unassigned(at) && !at->holds_times && at->time_likeness < 2 &&
+            at->profile.present > 0 && !pace_cell_has_word(at->name, ignored_words) &&
+            !pace_cell_has_word(at->name, result_words))
+            texts[count++] = at;
+    }
     const bool lacks_workload = layout->first_of[PACE_WORKLOAD] < 0;
     const bool lacks_system = layout->first_of[PACE_SYSTEM] < 0;
     if (lacks_workload && count > 0 && count <= 1 + lacks_system)
         assign(layout, texts[0], PACE_WORKLOAD);
-    int64_t times = 0;
-    for (int64_t i = 0; i < table->column_count; i++)
-        times += is_unassigned(layout, table, i) && holds_times(table, i);
     if (lacks_system && count == 1 + lacks_workload && (times <= 1 || lacks_workload))
         assign(layout, texts[count - 1], PACE_SYSTEM);
 }
 
-static bool could_be_time(const pace_timing_layout *layout, const pace_table *table, int64_t i) {
-    return is_unassigned(layout, table, i) && !pace_time_header_read(table->names[i]).is_no_time &&
-           (time_likeness(table->names[i]) > 0 ||
-            (!pace_cell_has_word(table->names[i], result_words) &&
-             !is_named(table, i, ignored_words)));
+static bool could_be_time(const column *at) {
+    return is_unassigned(at) && !at->header.is_no_time &&
+           (at->time_likeness > 0 ||
+            (!pace_cell_has_word(at->name, result_words) && !is_named(at, ignored_words)));
 }
 
-/* The one time of a long table; -1 if no column is named like one. */
-static pace_status find_time(int64_t *time, const pace_timing_layout *layout,
-                             const pace_table *table, pace_error *error) {
+/* Finds the one time of a long table, if a column is named like one. */
+static pace_status assign_time(pace_timing_layout *layout, const pace_table *table,
+                               pace_error *error) {
     int best = 0;
-    int64_t rival = -1;
-    *time = -1;
-    for (int64_t i = 0; i < table->column_count; i++) {
-        const bool open = could_be_time(layout, table, i);
-        const int likeness = open ? 2 * time_likeness(table->names[i]) + holds_times(table, i) : 0;
-        rival = likeness > best ? -1 : likeness == best ? i : rival;
-        *time = likeness > best ? i : *time;
+    column *time = NULL, *rival = NULL;
+    for (column *at = layout->columns; at < layout->end; at++) {
+        const int likeness = could_be_time(at) ? 2 * at->time_likeness + at->holds_times : 0;
+        rival = likeness > best ? NULL : likeness == best ? at : rival;
+        time = likeness > best ? at : time;
         best = likeness > best ? likeness : best;
     }
     const bool has_both =
         layout->first_of[PACE_WORKLOAD] >= 0 && layout->first_of[PACE_SYSTEM] >= 0;
     /* Otherwise "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
-    const bool says_time = best >= 4 || (*time >= 0 && rival < 0 &&
-                                         pace_time_header_read(table->names[*time]).says_time);
-    if (!has_both && !says_time)
-        *time = -1;
-    if (*time >= 0 && rival >= 0)
+    if (!time || !(has_both || best >= 4 || (!rival && time->header.says_time)))
+        return PACE_OK;
+    if (rival)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: columns %s and %s could both be the time; set --time-column",
-                         table->name, pace_column_name(table, *time).text,
-                         pace_column_name(table, rival).text);
-    return PACE_OK;
-}
-
-static void assign_settings(pace_timing_layout *layout, const pace_table *table) {
-    for (int64_t i = 0; i < table->column_count && table->has_header; i++) {
-        const pace_profile profile = pace_table_profile(table, i);
-        const pace_cell name = table->names[i];
-        const bool is_result = profile.whole_numbers < profile.numbers || profile.dates > 0 ||
-                               pace_cell_has_word(name, result_words) || time_likeness(name) > 0 ||
-                               pace_time_header_read(name).is_no_time;
-        if (is_unassigned(layout, table, i) && name.length > 0 &&
-            !pace_cell_has_word(name, ignored_words) &&
-            (!is_result || is_named(table, i, fractional_settings)))
-            assign(layout, i, PACE_SETTING);
-    }
-}
-
-/* With a target and no known metric, fractions that nothing else explains may be the scores. */
-static void assign_unknown_scores(pace_timing_layout *layout, const pace_table *table) {
-    const bool wanted = layout->target >= 0 && layout->first_of[PACE_SCORE] < 0;
-    for (int64_t i = 0; wanted && i < table->column_count; i++) {
-        const pace_profile profile = pace_table_profile(table, i);
-        if (profile.whole_numbers < profile.numbers && could_be_time(layout, table, i) &&
-            time_likeness(table->names[i]) == 0)
-            assign(layout, i, PACE_SCORE);
-    }
-}
-
-static pace_status assign_times(pace_timing_layout *layout, const pace_table *table,
-                                pace_error *error) {
-    int64_t time = layout->first_of[PACE_TIME];
-    if (time < 0)
-        PACE_TRY(find_time(&time, layout, table, error));
+                         table->name, pace_column_name(table, time - layout->columns).text,
+                         pace_column_name(table, rival - layout->columns).text);
     assign(layout, time, PACE_TIME);
-    layout->wide = time < 0 && table->has_header &&
-                   (layout->first_of[PACE_WORKLOAD] < 0) != (layout->first_of[PACE_SYSTEM] < 0);
-    if (!layout->wide) {
-        assign_settings(layout, table);
-        assign_unknown_scores(layout, table);
-        return PACE_OK;
-    }
-    bool has_times = false;
-    for (int64_t i = 0; i < table->column_count; i++) {
-        if (is_named(table, i, "batch batch_size precision lr"))
-            assign(layout, i, PACE_SETTING);
-        has_times |= could_be_time(layout, table, i) && holds_times(table, i);
-    }
-    for (int64_t i = 0; i < table->column_count && has_times; i++)
-        if (could_be_time(layout, table, i) && table->names[i].length > 0)
-            assign(layout, i, PACE_TIME);
     return PACE_OK;
+}
+
+static void assign_rest_of_long(pace_timing_layout *layout) {
+    for (column *at = layout->columns; at < layout->end; at++) {
+        const bool is_result = has_fractions(at) || at->profile.dates > 0 ||
+                               pace_cell_has_word(at->name, result_words) ||
+                               at->time_likeness > 0 || at->header.is_no_time;
+        if (is_unassigned(at) && at->name.length > 0 &&
+            !pace_cell_has_word(at->name, ignored_words) &&
+            (!is_result || is_named(at, fractional_settings)))
+            assign(layout, at, PACE_SETTING);
+    }
+    /* With a target and no known metric, fractions that nothing else explains may be the scores. */
+    const bool lacks_score = layout->target >= 0 && layout->first_of[PACE_SCORE] < 0;
+    for (column *at = layout->columns; lacks_score && at < layout->end; at++)
+        if (has_fractions(at) && could_be_time(at) && at->time_likeness == 0)
+            assign(layout, at, PACE_SCORE);
+}
+
+static void assign_rest_of_wide(pace_timing_layout *layout) {
+    bool has_times = false;
+    for (column *at = layout->columns; at < layout->end; at++) {
+        if (is_named(at, "batch batch_size precision lr"))
+            assign(layout, at, PACE_SETTING);
+        has_times |= could_be_time(at) && at->holds_times;
+    }
+    for (column *at = layout->columns; has_times && at < layout->end; at++)
+        if (could_be_time(at) && at->name.length > 0)
+            assign(layout, at, PACE_TIME);
 }
 
 /* "model,layers,heads" has the shape of a wide table too. Clocks, units or the word "workload" tell
  * that the numbers are times. */
 static bool is_surely_timed(const pace_timing_layout *layout, const pace_table *table) {
-    bool sure = !layout->wide || pace_table_match(table, "workload") >= 0;
-    for (int64_t i = 0; i < table->column_count && !sure; i++) {
-        const pace_profile profile = pace_table_profile(table, i);
-        sure = layout->columns[i].role == PACE_TIME && holds_times(table, i) &&
-               (2 * profile.numbers < profile.present || time_likeness(table->names[i]) > 0);
-    }
-    return sure;
+    for (const column *at = layout->columns; at < layout->end; at++)
+        if (at->role == PACE_TIME && at->holds_times &&
+            (2 * at->profile.numbers < at->profile.present || at->time_likeness > 0))
+            return true;
+    return !layout->wide || pace_table_match(table, "workload") >= 0;
 }
 
 pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table *table,
@@ -270,15 +240,22 @@ pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table
     layout->columns = pace_allocate(table->column_count, sizeof *layout->columns, "reading", error);
     if (!layout->columns)
         return PACE_ERROR_MEMORY;
+    layout->end = layout->columns + table->column_count;
+    for (int64_t i = 0; i < table->column_count; i++)
+        layout->columns[i] = describe(table, i);
+    int64_t *first_of = layout->first_of;
     for (int role = 0; role < PACE_TIMING_ROLES; role++)
-        layout->first_of[role] = -1;
+        first_of[role] = -1;
     PACE_TRY(assign_flags(layout, table, options, error));
     assign_names(layout, table);
     assign_scores(layout, table);
-    const int64_t *first_of = layout->first_of;
     if (named || first_of[PACE_WORKLOAD] >= 0 || first_of[PACE_SYSTEM] >= 0) {
-        assign_positions(layout, table);
-        PACE_TRY(assign_times(layout, table, error));
+        assign_positions(layout);
+        if (first_of[PACE_TIME] < 0)
+            PACE_TRY(assign_time(layout, table, error));
+        layout->wide = first_of[PACE_TIME] < 0 && table->has_header &&
+                       (first_of[PACE_WORKLOAD] < 0) != (first_of[PACE_SYSTEM] < 0);
+        (layout->wide ? assign_rest_of_wide : assign_rest_of_long)(layout);
     }
     if (first_of[PACE_TIME] < 0 || (!layout->wide && first_of[PACE_SYSTEM] < 0))
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -292,11 +269,7 @@ pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table
             table->name);
     const double given =
         options->time_unit ? pace_duration_unit(pace_cell_of(options->time_unit)) : 0;
-    for (int64_t i = 0; i < table->column_count; i++) {
-        pace_timing_column *column = &layout->columns[i];
-        const pace_time_header header = pace_time_header_read(table->names[i]);
-        column->title = header.title;
-        column->unit = given > 0 ? given : header.unit > 0 ? header.unit : 1;
-    }
+    for (column *at = layout->columns; at < layout->end; at++)
+        at->header.unit = given > 0 ? given : at->header.unit > 0 ? at->header.unit : 1;
     return PACE_OK;
 }

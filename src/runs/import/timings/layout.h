@@ -36,13 +36,18 @@ pace_time_header pace_time_header_read(pace_cell header);
 
 typedef struct pace_timing_column {
     pace_timing_role role;
-    double unit;     /* of a time: the seconds in a plain number */
-    pace_cell title; /* of a time: its header without the unit */
+    pace_cell name;
+    pace_excerpt slug;
+    pace_time_header header; /* for a time, with the unit that its numbers are read in */
+    int time_likeness;    /* 2 for a header that says only "time", 1 for one that could be a time */
+    pace_profile profile; /* of the sample, as are these: */
+    bool holds_times, holds_scores; /* mostly; at least one */
+    bool is_index;                  /* the row numbers that pandas writes */
 } pace_timing_column;
 
 /* In a wide table, the header of each time stands in for the system or the workload. */
 typedef struct pace_timing_layout {
-    pace_timing_column *columns;
+    pace_timing_column *columns, *end;
     int64_t first_of[PACE_TIMING_ROLES]; /* a column, or -1 */
     int64_t target, metric;              /* likewise; both are parts of the workload */
     bool has_accuracy;                   /* or another usual metric, which takes precedence */
@@ -56,7 +61,7 @@ double pace_timing_percentage(pace_cell cell);
 bool pace_timing_is_score(pace_cell cell);
 
 /* Whether a column has a generic name such as "score", so that the column "metric" names it. */
-bool pace_timing_is_any_score(const pace_table *table, int64_t column);
+bool pace_timing_is_any_score(const pace_timing_column *column);
 
 /* The caller frees `columns`, also after a failure. */
 pace_status pace_timing_layout_find(pace_timing_layout *layout, const pace_table *table,
