@@ -27,6 +27,7 @@ typedef struct pace_row {
     pace_row_outcome outcome;
 
     const char *system, *submitter, *chip, *hardware, *source;
+    const char *system_key; /* shared by the rows of one system, on any machine and at any size */
     double chips, chips_occupied, hosts, ranks, threads;
     const pace_machine_type *machine;
     const char *machine_label; /* "64 cores", if its system's name stands for several machines */
@@ -62,7 +63,8 @@ typedef struct pace_workload {
     double target;
     bool to_target; /* whether time runs to a target, or from start to exit */
     bool generated, mixed;
-    bool ceiling; /* a test of the hardware's peak, which is left out of the summary */
+    bool shares_name; /* with a workload that is other work */
+    bool ceiling;     /* a test of the hardware's peak, which is left out of the summary */
 
     pace_row *rows; /* the timed ones first, from the fastest on */
     int64_t row_count, timed_count;
@@ -75,7 +77,6 @@ typedef struct pace_workload {
 typedef struct pace_competitor {
     const char *system, *label, *size;
     pace_list rows; /* that best one of each workload that it has, in their order */
-    const pace_row *example;
     bool is_reference;
     pace_product own, theirs; /* its times and the reference's, where both have one */
     pace_ratio speedup;
@@ -101,7 +102,6 @@ typedef struct pace_scaling {
 struct pace_comparison {
     pace_collection collection;
     pace_pool pool;
-    bool has_unlike_work;
 
     pace_workload *workloads;
     pace_row *rows; /* in the order of their workloads */
@@ -128,22 +128,12 @@ typedef struct pace_statement {
     bool is_caveat;
 } pace_statement;
 
-/* The steps of a comparison, in their order. Text may run out of memory unnoticed, so the caller
- * checks the pool after each. */
-pace_status pace_comparison_filter(pace_comparison *comparison, const pace_compare_options *options,
-                                   pace_error *error);
-pace_status pace_comparison_group(pace_comparison *comparison, const pace_compare_options *options,
-                                  pace_error *error);
-pace_status pace_comparison_label(pace_comparison *comparison, const pace_compare_options *options,
-                                  pace_error *error);
-pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare_options *options,
-                                 pace_error *error);
-pace_status pace_comparison_scale(pace_comparison *comparison, const pace_compare_options *options,
-                                  pace_error *error);
-pace_status pace_comparison_explain(pace_comparison *comparison,
-                                    const pace_compare_options *options, pace_error *error);
-pace_status pace_comparison_gate(pace_comparison *comparison, const pace_compare_options *options,
-                                 pace_error *error);
+/* The steps of a comparison, in their order. Running out of memory may show only in the pool, so
+ * the caller checks that after each. */
+typedef pace_status pace_comparison_step(pace_comparison *comparison,
+                                         const pace_compare_options *options, pace_error *error);
+pace_comparison_step pace_comparison_filter, pace_comparison_group, pace_comparison_label,
+    pace_comparison_rank, pace_comparison_scale, pace_comparison_explain, pace_comparison_gate;
 
 /* Fills in a row's figures from its runs. Its workload may be NULL. */
 pace_status pace_row_measure(pace_row *row, pace_pool *pool, pace_error *error);
@@ -159,11 +149,6 @@ bool pace_is_full_name(const char *name, const char *submitter, const char *syst
 
 /* A setting or a trait as a person would say it: "batch 10". */
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);
-
-/* What the rows of one system share, on whatever machines and at whatever sizes. */
-static inline const char *pace_system_key_of(pace_pool *pool, const pace_row *row) {
-    return pace_pool_format(pool, "%s\n%s", row->submitter, row->system);
-}
 
 static inline const char *pace_text_or_empty(const char *text) {
     return text ? text : "";

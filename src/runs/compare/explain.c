@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stddef.h>
 
-enum { MAX_WARNINGS = 8, LISTED = 4 };
+enum { MAX_ASSUMPTIONS = 32, MAX_WARNINGS = 8, LISTED = 4 };
 
 static const char *with_size(pace_pool *pool, const char *label, const char *size) {
     return *size ? pace_pool_format(pool, "%s (%s)", label, size) : label;
@@ -163,158 +163,150 @@ static const char *summary_verdict(pace_comparison *comparison) {
     return pace_list_join(pool, sentences, " ");
 }
 
-typedef struct row_facts {
-    bool to_target, total, mlperf, unscored, unknown_round, dawnbench, table, repeats, single,
-        sized;
-    bool unsized, priced, unpriced, omits_startup, projected, energy_estimated, shares, crashes,
-        misses;
-    bool generated, mixed, passed_target, ceilings;
-    const char *covers;
-} row_facts;
+/* What the assumptions say about all rows together. */
+typedef struct overview {
+    const char *energy, *dollars, *flat_price; /* sentences; the last is NULL unless it holds */
+    bool has_prices;
+} overview;
 
-static void take_facts(row_facts *facts, const pace_row *row, pace_pool *pool) {
-    const bool timed = row->outcome == PACE_TIMED, mlperf = row->runs[0]->kind == PACE_KIND_MLPERF;
-    const bool table = row->runs[0]->kind == PACE_KIND_TABLE;
-    facts->to_target |= row->workload->to_target;
-    facts->total |= !row->workload->to_target && !table;
-    facts->mlperf |= mlperf;
-    facts->unscored |= mlperf && timed && isnan(row->score_seconds);
-    facts->unknown_round |= json_object_get(row->work, "origin") != NULL;
-    facts->dawnbench |= row->runs[0]->kind == PACE_KIND_DAWNBENCH;
-    facts->table |= table;
-    facts->repeats |= !isnan(row->seconds.margin);
-    facts->single |= timed && row->run_count == 1;
-    facts->sized |= !isnan(row->chip_hours);
-    facts->unsized |= timed && isnan(row->chip_hours);
-    facts->priced |= !isnan(row->dollars);
-    facts->unpriced |= timed && isnan(row->dollars);
-    facts->omits_startup |= row->dollars_omit_startup;
-    facts->projected |= row->time_estimated;
-    facts->energy_estimated |= row->joules_estimated;
-    facts->shares |= pace_json_number_at(row->settings, "jobs") > 1;
-    facts->crashes |= !mlperf && timed && row->failed > 0;
-    facts->misses |= row->outcome == PACE_ROW_MISSED;
-    facts->generated |= row->workload->generated;
-    facts->ceilings |= row->workload->ceiling;
-    facts->passed_target |= passed_target(row);
-    facts->mixed |= row->workload->mixed;
-    const char *cover =
-        pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
-    if (!isnan(row->joules) && !strstr(facts->covers, cover))
-        facts->covers = pace_pool_join(pool, facts->covers, ", ", cover);
-}
-
-/* For each row, the warnings of the first run that has any. */
-static void list_warnings(pace_comparison *comparison, const char **out) {
+static overview overview_of(pace_comparison *comparison, const char *prices) {
     pace_pool *pool = &comparison->pool;
-    int count = 0;
-    for (int64_t i = 0; i < comparison->row_count && count <= MAX_WARNINGS; i++) {
-        const pace_row *row = &comparison->rows[i];
-        pace_list warnings = {0};
-        for (int64_t j = 0; j < row->run_count && warnings.count == 0; j++)
-            warnings = row->runs[j]->warnings;
-        const char *text = pace_pool_printable(pool, pace_list_join(pool, warnings, "; "));
-        if (*text) {
-            out[count] = count < MAX_WARNINGS ? pace_pool_format(pool, "%s on %s: %s.", row->label,
-                                                                 row->workload->name, text)
-                                              : "More runs have warnings in their records.";
-            count++;
-        }
+    overview all = {0};
+    const char *covers = "", *flat = flat_priced(comparison);
+    for (const pace_row *row = comparison->rows; row < comparison->rows + comparison->row_count;
+         row++) {
+        all.has_prices |= !isnan(row->dollars);
+        if (isnan(row->joules))
+            continue;
+        const char *cover =
+            pace_pool_format(pool, "\"%s\"", *row->joules_cover ? row->joules_cover : "not stated");
+        covers = strstr(covers, cover) ? covers : pace_pool_join(pool, covers, ", ", cover);
     }
+    all.energy = pace_pool_format(
+        pool, "Energy covers: %s. Only figures that cover the same can be compared.", covers);
+    all.dollars =
+        pace_pool_format(pool,
+                         "Dollars are the time from start to exit at the hourly price "
+                         "of all that a run occupies, from %s%s.",
+                         prices ? pace_pool_printable(pool, prices) : "the results themselves",
+                         prices ? " or else from the result itself" : "");
+    if (flat)
+        all.flat_price =
+            pace_pool_format(pool,
+                             "%s has one hourly price at every size. If that is wrong, "
+                             "give the prices a column for chips, or each machine a "
+                             "name with NAME=PATH.",
+                             flat);
+    return all;
 }
 
-static void list_assumptions(pace_comparison *comparison, const pace_compare_options *options) {
-    pace_pool *pool = &comparison->pool;
-    row_facts has = {.covers = ""};
-    for (int64_t i = 0; i < comparison->row_count; i++)
-        take_facts(&has, &comparison->rows[i], pool);
-    const char *flat = flat_priced(comparison);
-    const char *prices = options->prices ? pace_pool_printable(pool, options->prices) : NULL;
-    const pace_statement all[] = {
-        {has.mixed,
+/* Fills in those of the assumptions that hold for one row, and leaves the others as they are. */
+static void note_assumptions(pace_statement held[MAX_ASSUMPTIONS], const pace_row *row,
+                             const overview *all) {
+    const pace_workload *workload = row->workload;
+    const pace_run_kind kind = row->runs[0]->kind;
+    const bool timed = row->outcome == PACE_TIMED;
+    const pace_statement statements[MAX_ASSUMPTIONS] = {
+        {workload->mixed,
          "Unlike work is ranked together, as asked: a speed-up may reflect the work, "
          "not the system.",
          true},
-        {comparison->has_unlike_work,
+        {workload->shares_name,
          "Workloads of one name that differ in data, split, metric, target, model or samples are "
          "kept apart; --mix ranks them together."},
-        {has.unknown_round, "Some MLPerf logs have no round such as v4.0 in their path, so they "
-                            "are ranked only within their own tree."},
-        {has.generated, "Some runs trained on generated data.", true},
-        {has.ceilings, "A machine's ceilings are no training, and count in no summary or plan.",
-         true},
-        {has.to_target,
+        {json_object_get(row->work, "origin") != NULL,
+         "Some MLPerf logs have no round such as v4.0 in their path, so they "
+         "are ranked only within their own tree."},
+        {workload->generated, "Some runs trained on generated data.", true},
+        {workload->ceiling,
+         "A machine's ceilings are no training, and count in no summary or plan.", true},
+        {workload->to_target,
          "Where there is a target, time runs to the first validation that meets it."},
-        {has.total, "Without a target, time runs from start to exit, and quality is not compared."},
-        {has.table,
+        {!workload->to_target && kind != PACE_KIND_TABLE,
+         "Without a target, time runs from start to exit, and quality is not compared."},
+        {kind == PACE_KIND_TABLE,
          "Times from tables are taken as given: one name is taken to be one piece of work.", true},
-        {has.mlperf,
+        {kind == PACE_KIND_MLPERF,
          "MLPerf times leave out start-up, and are means without the fastest and the "
          "slowest run. A score adds MLPerf's handicap; speed-ups and costs do not. "
          "These are recomputed from logs, not verified by MLCommons.",
          true},
-        {has.unscored,
+        {kind == PACE_KIND_MLPERF && timed && isnan(row->score_seconds),
          "MLPerf results with too few logs for that rule have a plain mean and no score."},
-        {has.dawnbench,
+        {kind == PACE_KIND_DAWNBENCH,
          "DAWNBench entries choose their own model, and carry the prices of their day.", true},
-        {has.repeats, "Spread is one standard deviation. Intervals are 95% confidence intervals, "
-                      "and where they overlap the result is too close to call."},
-        {has.single, "A single run has no spread, so a small difference may be noise.", true},
-        {has.crashes,
+        {!isnan(row->seconds.margin),
+         "Spread is one standard deviation. Intervals are 95% confidence intervals, "
+         "and where they overlap the result is too close to call."},
+        {timed && row->run_count == 1,
+         "A single run has no spread, so a small difference may be noise.", true},
+        {kind != PACE_KIND_MLPERF && timed && row->failed > 0,
          "Runs that failed or were interrupted are counted, and left out of the means.", true},
-        {has.misses, "A row with a run that missed the target has no time and is not ranked."},
-        {has.projected || has.energy_estimated,
+        {row->outcome == PACE_ROW_MISSED,
+         "A row with a run that missed the target has no time and is not ranked."},
+        {row->time_estimated || row->joules_estimated,
          "A figure marked ~ is an estimate, such as a time projected from a part of the job, or "
          "energy from stated watts."},
-        {has.shares, "Copies that ran at once share the machine's chip-hours, joules and dollars.",
-         true},
-        {has.sized, "Chip-hours are the chips used times the time. Chips of different kinds differ "
-                    "in price and power."},
-        {has.unsized,
+        {pace_json_number_at(row->settings, "jobs") > 1,
+         "Copies that ran at once share the machine's chip-hours, joules and dollars.", true},
+        {!isnan(row->chip_hours),
+         "Chip-hours are the chips used times the time. Chips of different kinds differ "
+         "in price and power."},
+        {timed && isnan(row->chip_hours),
          "Chip-hours are unknown where the number of accelerators is not stated, or is 0."},
-        {*has.covers != '\0',
-         pace_pool_format(pool,
-                          "Energy covers: %s. Only figures that cover the same can be compared.",
-                          has.covers)},
-        {has.priced, pace_pool_format(pool,
-                                      "Dollars are the time from start to exit at the hourly price "
-                                      "of all that a run occupies, from %s%s.",
-                                      prices ? prices : "the results themselves",
-                                      prices ? " or else from the result itself" : "")},
-        {has.passed_target,
+        {!isnan(row->joules), all->energy},
+        {all->has_prices, all->dollars},
+        {passed_target(row),
          "Some runs trained on past the target; their energy and cost cover the whole run."},
-        {flat != NULL, pace_pool_format(pool,
-                                        "%s has one hourly price at every size. If that is wrong, "
-                                        "give the prices a column for chips, or each machine a "
-                                        "name with NAME=PATH.",
-                                        pace_text_or_empty(flat))},
-        {has.omits_startup,
+        {all->flat_price != NULL, all->flat_price},
+        {row->dollars_omit_startup,
          "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},
-        {has.priced && has.unpriced, "A blank cost is unknown, not free."},
+        {all->has_prices && timed && isnan(row->dollars), "A blank cost is unknown, not free."},
     };
-    const char **out = comparison->assumptions =
-        pace_pool_take(pool, PACE_COUNT(all) + MAX_WARNINGS + 2, sizeof(char *));
-    const char **caveats = comparison->caveats =
-        pace_pool_take(pool, PACE_COUNT(all) + MAX_WARNINGS + 2, sizeof(char *));
-    if (!out || !caveats)
-        return;
-    for (size_t i = 0; i < PACE_COUNT(all); i++) {
-        if (all[i].holds)
-            *out++ = all[i].text;
-        if (all[i].holds && all[i].is_caveat)
-            *caveats++ = all[i].text;
+    for (int i = 0; i < MAX_ASSUMPTIONS; i++)
+        held[i] = statements[i].holds ? statements[i] : held[i];
+}
+
+/* For each row, the warnings of the first run that has any. */
+static void note_warnings(pace_statement held[MAX_WARNINGS + 1], pace_comparison *comparison) {
+    pace_pool *pool = &comparison->pool;
+    for (int64_t i = 0, count = 0; i < comparison->row_count && count <= MAX_WARNINGS; i++) {
+        const pace_row *row = &comparison->rows[i];
+        pace_list warnings = {0};
+        for (int64_t j = 0; j < row->run_count && warnings.count == 0; j++)
+            warnings = row->runs[j]->warnings;
+        const char *text = pace_list_join(pool, warnings, "; ");
+        if (!*text)
+            continue;
+        text = count < MAX_WARNINGS
+                   ? pace_pool_format(pool, "%s on %s: %s.", row->label, row->workload->name,
+                                      pace_pool_printable(pool, text))
+                   : "More runs have warnings in their records.";
+        held[count++] = (pace_statement){true, text, true};
     }
-    list_warnings(comparison, out);
-    while (*out)
-        *caveats++ = *out++;
 }
 
 pace_status pace_comparison_explain(pace_comparison *comparison,
                                     const pace_compare_options *options, pace_error *error) {
+    pace_pool *pool = &comparison->pool;
     for (int64_t i = 0; i < comparison->workload_count; i++)
-        comparison->workloads[i].verdict =
-            workload_verdict(&comparison->pool, &comparison->workloads[i]);
+        comparison->workloads[i].verdict = workload_verdict(pool, &comparison->workloads[i]);
     comparison->verdict = summary_verdict(comparison);
-    list_assumptions(comparison, options);
-    return comparison->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+
+    const overview all = overview_of(comparison, options->prices);
+    pace_statement held[MAX_ASSUMPTIONS + MAX_WARNINGS + 1] = {0};
+    for (int64_t i = 0; i < comparison->row_count; i++)
+        note_assumptions(held, &comparison->rows[i], &all);
+    note_warnings(held + MAX_ASSUMPTIONS, comparison);
+    const char **out = comparison->assumptions =
+        pace_pool_take(pool, PACE_COUNT(held) + 1, sizeof *out);
+    const char **caveats = comparison->caveats =
+        pace_pool_take(pool, PACE_COUNT(held) + 1, sizeof *out);
+    for (size_t i = 0; out && caveats && i < PACE_COUNT(held); i++) {
+        if (held[i].holds)
+            *out++ = held[i].text;
+        if (held[i].is_caveat)
+            *caveats++ = held[i].text;
+    }
+    return pool->exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }

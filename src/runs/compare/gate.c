@@ -166,7 +166,7 @@ static const char **list_absent(pace_comparison *comparison, const bool *unjudge
             pace_list_add(pool, &asked, &comparison->workloads[i]);
     pace_index systems = {0};
     for (pace_row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
-        pace_index_add(pool, &systems, pace_system_key_of(pool, row), row);
+        pace_index_add(pool, &systems, row->system_key, row);
     for (int64_t i = 0; i < systems.count; i++) {
         const pace_list rows = systems.groups[i].members;
         int64_t done = 0;

@@ -1,10 +1,8 @@
 /* Sorts runs into workloads and rows. Runs are the same work when their workloads' traits are
  * equal, and repeats of each other when their systems, machines and settings are equal too. */
-#include "base/monitor.h"
 #include "runs/compare/comparison.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* The keys of "data" that define the work. The seed of the split is not among them, so runs that
  * differ only in it are repeats. */
@@ -27,19 +25,18 @@ typedef struct placed_run {
     pace_record *record;
     json_t *traits, *settings, *setup; /* held by the record */
     const pace_machine_type *machine;
-    const char *task;             /* as in pace_workload */
-    int64_t order, workload, row; /* the last two as the order of their first runs */
+    const char *task;    /* as in pace_workload */
+    const char *row_key; /* shared by repeats */
 } placed_run;
 
 typedef struct grouping {
     pace_comparison *comparison;
     bool mix;
-    pace_index workloads, rows; /* their runs */
-    pace_index finished;        /* runs, by their task; and by that with their settings */
-    pace_index lengths;         /* records, by their task and their epochs or steps */
-    pace_index columns;         /* the first of each data set, and any that differ from those */
-    placed_run *runs;
-    int64_t run_count;
+    pace_index rows;      /* their runs */
+    pace_index workloads; /* the first run of each of their rows */
+    pace_index finished;  /* runs, by their task; and by that with their settings */
+    pace_index lengths;   /* records, by their task and their epochs or steps */
+    pace_index columns;   /* the first of each data set, and any that differ from those */
 } grouping;
 
 /* 200 and 200.0 are one value. */
@@ -180,12 +177,6 @@ static const char *mixed_name(const pace_record *record) {
     return record->workload.benchmark ? record->workload.benchmark : record->workload.name;
 }
 
-/* The order of the first run that has `key`. */
-static int64_t first_with(pace_pool *pool, pace_index *index, const char *key, placed_run *run) {
-    const pace_list runs = pace_index_add(pool, index, key, run);
-    return runs.count > 0 ? ((const placed_run *)runs.items[0])->order : 0;
-}
-
 static void place(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
     const pace_system *system = &run->record->system;
@@ -197,8 +188,9 @@ static void place(grouping *group, placed_run *run) {
                   system->sizes ? system->sizes : json_null());
     if (group->mix)
         work = pace_pool_format(pool, "mixed %s", mixed_name(run->record));
-    run->workload = first_with(pool, &group->workloads, work, run);
-    run->row = first_with(pool, &group->rows, pace_key_of_json(pool, row), run);
+    run->row_key = pace_key_of_json(pool, row);
+    if (pace_index_add(pool, &group->rows, run->row_key, run).count == 1)
+        pace_index_add(pool, &group->workloads, work, run);
     json_decref(row);
 }
 
@@ -220,118 +212,97 @@ static void adopt(grouping *group, placed_run *run) {
     run->traits = like->traits;
 }
 
-static int by_place(const void *one, const void *other) {
-    const placed_run *a = one, *b = other;
-    const int64_t gap = a->workload != b->workload ? a->workload - b->workload
-                        : a->row != b->row         ? a->row - b->row
-                                                   : a->order - b->order;
-    return (gap > 0) - (gap < 0);
-}
-
-static bool place_all(grouping *group) {
-    pace_comparison *comparison = group->comparison;
-    pace_pool *pool = &comparison->pool;
-    const pace_records *records = &comparison->collection.records;
+static void place_all(grouping *group) {
+    pace_pool *pool = &group->comparison->pool;
+    const pace_records *records = &group->comparison->collection.records;
     const pace_machine_type **machines = pace_machine_types(pool, records);
+    placed_run *runs = pace_pool_take(pool, records->count, sizeof *runs);
     for (int64_t i = 0; i < records->count; i++)
         index_columns(group, &records->items[i]);
-    for (int64_t i = 0; machines && i < group->run_count; i++) {
+    for (int64_t i = 0; i < records->count && !pool->exhausted; i++) {
         pace_record *record = &records->items[i];
-        placed_run *run = &group->runs[i];
-        *run = (placed_run){.record = record, .machine = machines[i], .order = i};
+        placed_run *run = &runs[i];
+        *run = (placed_run){.record = record, .machine = machines[i]};
         find_traits(group, run);
         run->traits = pace_record_hold(record, run->traits);
         run->settings = pace_record_hold(record, settings_of(record));
         run->setup = pace_record_hold(record, setup_of(record));
-        if (record->pool.exhausted)
-            return false;
+        pool->exhausted |= record->pool.exhausted;
         if (pace_record_has_total(record)) {
             pace_index_add(pool, &group->finished, run->task, run);
             pace_index_add(pool, &group->finished, work_key_with_settings(pool, run), run);
         }
     }
-    for (int64_t i = 0; i < group->run_count && !pool->exhausted; i++) {
-        if (!pace_record_is_finished(group->runs[i].record))
-            adopt(group, &group->runs[i]);
-        place(group, &group->runs[i]);
+    for (int64_t i = 0; i < records->count && !pool->exhausted; i++) {
+        if (!pace_record_is_finished(runs[i].record))
+            adopt(group, &runs[i]);
+        place(group, &runs[i]);
     }
-    comparison->workload_count = group->workloads.count;
-    comparison->row_count = group->rows.count;
-    qsort(group->runs, (size_t)group->run_count, sizeof *group->runs, by_place);
-    return !pool->exhausted;
 }
 
-static void start_workload(pace_workload *workload, const placed_run *run, pace_row *rows) {
-    *workload = (pace_workload){
-        .name = pace_json_text_at(run->traits, "name"),
-        .task = run->task,
-        .traits = run->traits,
-        .metric = "",
-        .target = run->record->workload.target,
-        .to_target = has_target(run->record),
-        .generated = json_is_true(json_object_get(run->record->data, "generated")),
-        .ceiling = run->record->workload.ceiling,
-        .rows = rows,
-        .verdict = "",
-    };
-}
-
-static bool build(grouping *group) {
-    pace_comparison *comparison = group->comparison;
-    pace_pool *pool = &comparison->pool;
-    const pace_record **runs = pace_pool_take(pool, group->run_count, sizeof(pace_record *));
-    comparison->rows = pace_pool_take(pool, comparison->row_count, sizeof(pace_row));
-    comparison->workloads = pace_pool_take(pool, comparison->workload_count, sizeof(pace_workload));
-    for (int64_t i = 0, row = -1, work = -1; i < group->run_count && !pool->exhausted; i++) {
-        const placed_run *run = &group->runs[i];
-        work += i == 0 || run->workload != run[-1].workload;
-        pace_workload *workload = &comparison->workloads[work];
-        if (i == 0 || run->row != run[-1].row) {
-            pace_row *next = &comparison->rows[++row];
-            *next = (pace_row){.workload = workload,
-                               .runs = &runs[i],
-                               .machine = run->machine,
-                               .setup = run->setup,
-                               .settings = run->settings,
-                               .work = run->traits};
-            if (workload->row_count == 0)
-                start_workload(workload, run, next);
-            workload->row_count++;
-        }
-        if (!json_equal(workload->traits, run->traits)) {
-            workload->mixed = true;
-            workload->name = pace_pool_printable(pool, mixed_name(run->record));
-            workload->target = NAN;
-        }
+/* Adds the row of some `repeats`. Their records go to `room`. */
+static void add_row(pace_pool *pool, pace_workload *workload, pace_list repeats,
+                    const pace_record **room) {
+    const placed_run *first = repeats.items[0];
+    workload->rows[workload->row_count++] = (pace_row){.workload = workload,
+                                                       .runs = room,
+                                                       .run_count = repeats.count,
+                                                       .machine = first->machine,
+                                                       .setup = first->setup,
+                                                       .settings = first->settings,
+                                                       .work = first->traits};
+    if (!json_equal(workload->traits, first->traits)) {
+        workload->mixed = true;
+        workload->name = pace_pool_printable(pool, mixed_name(first->record));
+        workload->target = NAN;
+    }
+    for (int64_t i = 0; i < repeats.count; i++) {
+        room[i] = ((const placed_run *)repeats.items[i])->record;
         if (!*workload->metric) {
-            workload->metric = pace_pool_printable(pool, run->record->workload.metric);
-            workload->direction = pace_record_direction(run->record);
+            workload->metric = pace_pool_printable(pool, room[i]->workload.metric);
+            workload->direction = pace_record_direction(room[i]);
         }
-        runs[i] = run->record;
-        comparison->rows[row].run_count++;
     }
-    return !pool->exhausted;
-}
-
-/* Hardware peaks are left out of the summary, unless no workload trains a model. */
-static void count_ceilings_if_alone(pace_comparison *comparison) {
-    bool trains = false;
-    for (int64_t i = 0; i < comparison->workload_count; i++)
-        trains |= !comparison->workloads[i].ceiling;
-    for (int64_t i = 0; i < comparison->workload_count; i++)
-        comparison->workloads[i].ceiling &= trains;
 }
 
 pace_status pace_comparison_group(pace_comparison *comparison, const pace_compare_options *options,
                                   pace_error *error) {
-    grouping group = {.comparison = comparison,
-                      .mix = options->mix,
-                      .run_count = comparison->collection.records.count};
-    group.runs = pace_pool_take(&comparison->pool, group.run_count, sizeof *group.runs);
-    if (!group.runs || !place_all(&group) || !build(&group))
-        return PACE_OUT_OF_MEMORY(error);
-    count_ceilings_if_alone(comparison);
-    for (int64_t i = 0; i < comparison->row_count; i++)
-        PACE_TRY(pace_row_measure(&comparison->rows[i], &comparison->pool, error));
+    pace_pool *pool = &comparison->pool;
+    grouping group = {comparison, options->mix};
+    place_all(&group);
+    const pace_record **room =
+        pace_pool_take(pool, comparison->collection.records.count, sizeof(pace_record *));
+    comparison->rows = pace_pool_take(pool, group.rows.count, sizeof(pace_row));
+    comparison->workloads = pace_pool_take(pool, group.workloads.count, sizeof(pace_workload));
+    bool trains = false;
+    for (int64_t i = 0; i < group.workloads.count && !pool->exhausted; i++) {
+        const pace_list firsts = group.workloads.groups[i].members;
+        const placed_run *run = firsts.items[0];
+        pace_workload *workload = &comparison->workloads[comparison->workload_count++];
+        *workload = (pace_workload){
+            .name = pace_json_text_at(run->traits, "name"),
+            .task = run->task,
+            .traits = run->traits,
+            .metric = "",
+            .target = run->record->workload.target,
+            .to_target = has_target(run->record),
+            .generated = json_is_true(json_object_get(run->record->data, "generated")),
+            .ceiling = run->record->workload.ceiling,
+            .rows = &comparison->rows[comparison->row_count],
+        };
+        for (int64_t j = 0; j < firsts.count; j++) {
+            run = firsts.items[j];
+            const pace_list repeats = pace_index_find(&group.rows, run->row_key);
+            add_row(pool, workload, repeats, room);
+            room += repeats.count;
+        }
+        comparison->row_count += firsts.count;
+        trains |= !workload->ceiling;
+    }
+    /* Hardware peaks are left out of the summary, unless no workload trains a model. */
+    for (int64_t i = 0; i < comparison->workload_count; i++)
+        comparison->workloads[i].ceiling &= trains;
+    for (int64_t i = 0; i < comparison->row_count && !pool->exhausted; i++)
+        PACE_TRY(pace_row_measure(&comparison->rows[i], pool, error));
     return PACE_OK;
 }

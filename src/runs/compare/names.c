@@ -1,5 +1,5 @@
 /* Names for workloads, rows and systems: no longer than it takes to tell them apart. */
-#include "base/monitor.h"
+#include "base/format.h"
 #include "runs/compare/comparison.h"
 
 #include <math.h>
@@ -62,6 +62,7 @@ static void disambiguate_workloads(pace_pool *pool, pace_list workloads) {
         pace_diff_add(pool, &rivals, ((const pace_workload *)workloads.items[i])->traits);
     for (int64_t i = 0; i < workloads.count; i++) {
         pace_workload *workload = workloads.items[i];
+        workload->shares_name = true;
         if (workload->mixed)
             continue;
         const char *apart =
@@ -84,12 +85,9 @@ static void name_workloads(pace_comparison *comparison) {
         pace_index_add(&comparison->pool, &names, pace_json_text_at(workload->traits, "name"),
                        workload);
     }
-    for (int64_t i = 0; i < names.count; i++) {
-        if (names.groups[i].members.count > 1) {
+    for (int64_t i = 0; i < names.count; i++)
+        if (names.groups[i].members.count > 1)
             disambiguate_workloads(&comparison->pool, names.groups[i].members);
-            comparison->has_unlike_work = true;
-        }
-    }
 }
 
 /* Adds "#2" and so on to all but the first of equal names, which nothing else told apart. */
@@ -142,7 +140,7 @@ static void describe_variants(pace_pool *pool, pace_workload *workload) {
     describe_settings(pool, workload);
     pace_index systems = {0};
     for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++)
-        pace_index_add(pool, &systems, pace_system_key_of(pool, row), row);
+        pace_index_add(pool, &systems, row->system_key, row);
     for (int64_t i = 0; i < systems.count; i++)
         describe_setups(pool, systems.groups[i].members);
 }
@@ -170,10 +168,10 @@ static void tell_machines_apart(pace_pool *pool, pace_list rows) {
             ((pace_row *)machines.groups[i].members.items[j])->machine_label = labels[i];
 }
 
-/* Labels the `rows` of one system, and makes its competitors: one for each type of machine, and one
- * for each size if it ran a workload at several sizes. */
+/* Labels the `rows` of one system, and gives their competitors' labels in `competitors`, by row.
+ * There is one for each type of machine, and for each size if it ran a workload at several. */
 static void label_system(pace_comparison *comparison, pace_list rows, const char *name,
-                         pace_index *competitors) {
+                         const char **competitors) {
     pace_pool *pool = &comparison->pool;
     pace_index sizes = {0};
     bool sized = false;
@@ -190,20 +188,18 @@ static void label_system(pace_comparison *comparison, pace_list rows, const char
     for (int64_t i = 0; i < rows.count; i++) {
         pace_row *row = rows.items[i];
         const char *machine = pace_pool_join(pool, name, ", ", row->machine_label);
-        const char *label = sized ? pace_pool_join(pool, machine, ", ", row->size) : machine;
         row->label = pace_pool_join(pool, machine, ", ", row->variant);
-        pace_index_add(pool, competitors,
-                       pace_pool_format(pool, "%s\n%s", pace_system_key_of(pool, row), label), row);
+        competitors[row - comparison->rows] =
+            sized ? pace_pool_join(pool, machine, ", ", row->size) : machine;
     }
 }
 
-/* A name comes with its submitter if another submitter uses it too. Gives the competitors' rows, by
- * keys whose last line is their label. */
-static pace_index label_systems(pace_comparison *comparison) {
+/* A name comes with its submitter if another submitter uses it too. */
+static void label_systems(pace_comparison *comparison, const char **competitors) {
     pace_pool *pool = &comparison->pool;
-    pace_index systems = {0}, names = {0}, competitors = {0};
+    pace_index systems = {0}, names = {0};
     for (pace_row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
-        if (pace_index_add(pool, &systems, pace_system_key_of(pool, row), row).count == 1)
+        if (pace_index_add(pool, &systems, row->system_key, row).count == 1)
             pace_index_add(pool, &names, row->system, row);
     for (int64_t i = 0; i < systems.count; i++) {
         const pace_row *row = *systems.groups[i].members.items;
@@ -211,34 +207,34 @@ static pace_index label_systems(pace_comparison *comparison) {
         label_system(comparison, systems.groups[i].members,
                      shared ? pace_pool_format(pool, "%s/%s", row->submitter, row->system)
                             : row->system,
-                     &competitors);
-    }
-    return competitors;
-}
-
-static void enter(pace_comparison *comparison, const pace_index_group *group) {
-    const pace_row *example = group->members.items[0];
-    pace_competitor *competitor = &comparison->competitors[comparison->competitor_count++];
-    *competitor = (pace_competitor){.system = example->system,
-                                    .label = strrchr(group->key, '\n') + 1,
-                                    .size = example->size,
-                                    .example = example};
-    const pace_workload *last = NULL;
-    for (int64_t i = 0; i < group->members.count; i++) {
-        pace_row *row = group->members.items[i];
-        row->competitor = competitor;
-        if (row->workload != last)
-            pace_list_add(&comparison->pool, &competitor->rows, row);
-        last = row->workload;
-        if (strcmp(competitor->size, row->size) != 0)
-            competitor->size = "varies by workload";
+                     competitors);
     }
 }
 
-static int by_first_row(const void *one, const void *other) {
-    const pace_row *a = *((const pace_index_group *)one)->members.items;
-    const pace_row *b = *((const pace_index_group *)other)->members.items;
-    return (a > b) - (a < b);
+/* `labels` are those of the rows' competitors. */
+static void make_competitors(pace_comparison *comparison, const char *const *labels) {
+    pace_pool *pool = &comparison->pool;
+    pace_index known = {0};
+    for (int64_t i = 0; i < comparison->row_count && !pool->exhausted; i++)
+        pace_index_add(pool, &known,
+                       pace_pool_format(pool, "%s\n%s", comparison->rows[i].system_key, labels[i]),
+                       &comparison->rows[i]);
+    comparison->competitors = pace_pool_take(pool, known.count, sizeof(pace_competitor));
+    for (int64_t i = 0; i < known.count && !pool->exhausted; i++) {
+        const pace_list rows = known.groups[i].members;
+        const pace_row *first = rows.items[0];
+        pace_competitor *competitor = &comparison->competitors[comparison->competitor_count++];
+        *competitor =
+            (pace_competitor){first->system, labels[first - comparison->rows], first->size};
+        for (int64_t j = 0; j < rows.count; j++) {
+            pace_row *row = rows.items[j];
+            row->competitor = competitor;
+            if (j == 0 || row->workload != ((const pace_row *)rows.items[j - 1])->workload)
+                pace_list_add(pool, &competitor->rows, row);
+            if (strcmp(first->size, row->size) != 0)
+                competitor->size = "varies by workload";
+        }
+    }
 }
 
 /* Timed rows first; of equal ones, the order of the input. */
@@ -255,6 +251,9 @@ pace_status pace_comparison_label(pace_comparison *comparison, const pace_compar
                                   pace_error *error) {
     (void)options;
     pace_pool *pool = &comparison->pool;
+    const char **competitors = pace_pool_take(pool, comparison->row_count, sizeof *competitors);
+    if (!competitors)
+        return PACE_OUT_OF_MEMORY(error);
     name_workloads(comparison);
     pace_index names = {0};
     for (int64_t i = 0; i < comparison->workload_count; i++) {
@@ -266,14 +265,9 @@ pace_status pace_comparison_label(pace_comparison *comparison, const pace_compar
             workload->timed_count++;
         describe_variants(pool, workload);
     }
-    const pace_index competitors = label_systems(comparison);
-    comparison->competitors = pace_pool_take(pool, competitors.count, sizeof(pace_competitor));
-    if (pool->exhausted || competitors.count == 0)
-        return PACE_OUT_OF_MEMORY(error);
-    qsort(competitors.groups, (size_t)competitors.count, sizeof *competitors.groups, by_first_row);
-    for (int64_t i = 0; i < competitors.count; i++)
-        enter(comparison, &competitors.groups[i]);
-    for (int64_t i = 0; i < comparison->workload_count; i++) {
+    label_systems(comparison, competitors);
+    make_competitors(comparison, competitors);
+    for (int64_t i = 0; i < comparison->workload_count && !pool->exhausted; i++) {
         const pace_workload *workload = &comparison->workloads[i];
         pace_index labels = {0};
         for (pace_row *row = workload->rows; row < workload->rows + workload->row_count; row++)

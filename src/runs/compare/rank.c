@@ -78,10 +78,10 @@ static pace_status take_named_reference(pace_comparison *comparison, const char 
             comparison->reference_label =
                 comparison->reference_is_row ? row->label : row->competitor->label;
         }
-        const pace_row *first = comparison->reference->example;
+        const pace_row *first = comparison->reference->rows.items[0];
         if (comparison->reference != row->competitor &&
-            !(gate && best == BY_SYSTEM_IN_ANY_CASE && strcmp(row->system, first->system) == 0 &&
-              strcmp(row->submitter, first->submitter) == 0))
+            !(gate && best == BY_SYSTEM_IN_ANY_CASE &&
+              strcmp(row->system_key, first->system_key) == 0))
             return refuse_reference(comparison, name, best, error);
         row->competitor->is_reference = true;
         if (!row->workload->reference && row->outcome == PACE_TIMED)
@@ -178,6 +178,10 @@ static int by_speedup(const void *one, const void *other) {
 
 pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare_options *options,
                                  pace_error *error) {
+    comparison->summary =
+        pace_pool_take(&comparison->pool, comparison->competitor_count, sizeof(pace_competitor *));
+    if (comparison->pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
     if (options->reference)
         PACE_TRY(take_named_reference(comparison, options->reference, options->gate, error));
     else
@@ -190,10 +194,6 @@ pace_status pace_comparison_rank(pace_comparison *comparison, const pace_compare
         else if (reference && row->outcome == PACE_TIMED)
             row->speedup = pace_ratio_of(reference->seconds, row->seconds);
     }
-    comparison->summary =
-        pace_pool_take(&comparison->pool, comparison->competitor_count, sizeof(pace_competitor *));
-    if (!comparison->summary)
-        return PACE_OUT_OF_MEMORY(error);
     for (int64_t i = 0; i < comparison->competitor_count; i++)
         summarise_competitor(comparison, &comparison->competitors[i]);
     qsort(comparison->summary, (size_t)comparison->summary_count, sizeof(pace_competitor *),

@@ -74,6 +74,7 @@ static void describe(pace_row *row, pace_pool *pool) {
     const pace_record *run = row->runs[0];
     row->system = pace_pool_printable(pool, run->system.name);
     row->submitter = pace_pool_printable(pool, run->system.submitter);
+    row->system_key = pace_pool_format(pool, "%s\n%s", row->submitter, row->system);
     row->chip = pace_pool_printable(pool, run->system.chip);
     row->hardware = pace_pool_printable(pool, run->system.hardware);
     row->source = run->source.importer           ? run->source.importer
