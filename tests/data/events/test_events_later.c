@@ -112,12 +112,25 @@ static void times_are_written_as_they_are_read(void **state) {
     }
 }
 
+static void a_named_unit_beats_the_size_of_a_unix_time(void **state) {
+    (void)state;
+    const pace_clock_form form = {pace_time_unit_named(pace_cell_of("ms")),
+                                  .nanoseconds_per_tick = 1000000};
+    const pace_cell text = pace_cell_of("1700000500");
+    int64_t ticks = 0;
+    assert_null(pace_time_parse(&ticks, text, (pace_time_spelling){0}, form, true));
+    assert_int_equal(ticks, 1700000500000);
+    assert_null(pace_time_parse(&ticks, text, (pace_time_spelling){form.unit}, form, true));
+    assert_int_equal(ticks, 1700000500);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_keep_their_ids),
         cmocka_unit_test(labels_are_any_two_values),
         cmocka_unit_test(later_files_are_encoded_as_the_first),
         cmocka_unit_test(times_are_written_as_they_are_read),
+        cmocka_unit_test(a_named_unit_beats_the_size_of_a_unix_time),
     };
     return cmocka_run_group_tests(tests, enter_scratch, forget_logs);
 }
