@@ -29,7 +29,7 @@ int main(int count, char **arguments) {
     const pace_model_setup setup = {
         .batch = count == 4 ? atoll(arguments[2]) : 0, .isa = pace_isa_best(), .threads = 1};
     const pace_log_request request = {.events.path = arguments[1], .settings = &settings};
-    if (count != 4 || pace_tgn_settle(&settings, &setup, &(pace_tgn_options){0}, &error) ||
+    if (count != 4 || pace_tgn_settle(&settings, NULL, &setup, &(pace_tgn_options){0}, &error) ||
         pace_state_load_log(&state, &request, &error) ||
         pace_trainer_open(&trainer, &state.graph, &settings, &error)) {
         fprintf(stderr, "%s\n", error.message);
@@ -45,7 +45,7 @@ int main(int count, char **arguments) {
                                   .negatives = {events->destinations, events->destination_count},
                                   .losses = &losses});
     printf("{\"operations\": %g}\n", operations / (double)losses.samples);
-    pace_trainer_free(&trainer);
+    pace_tgn_network_free(&trainer.network);
     pace_state_free(&state);
     return 0;
 }

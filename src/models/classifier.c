@@ -1,23 +1,79 @@
 #include "models/classifier.h"
 
 #include "base/monitor.h"
+#include "base/random.h"
 #include "models/config_reader.h"
+#include "models/options.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+pace_status pace_classifier_settle_batch(pace_classifier *classifier, int64_t usual,
+                                         int64_t accumulate, pace_error *error) {
+    const pace_model_setup *setup = &classifier->model.setup;
+    PACE_TRY(pace_settle_count(&classifier->batch, "--batch", setup->batch, usual,
+                               PACE_MAX_CLASSIFIER_BATCH, error));
+    classifier->model.batch = setup->global_batch
+                                  ? setup->global_batch
+                                  : classifier->batch * accumulate * pace_ranks_count(setup->ranks);
+    return PACE_OK;
+}
+
+pace_status pace_classifier_start(pace_classifier *classifier, const pace_parameters *parameters,
+                                  const pace_device *device, pace_error *error) {
+    pace_model *model = &classifier->model;
+    const pace_range *parts = classifier->samples.parts;
+    model->metric = "accuracy";
+    model->chance_loss = log((double)classifier->samples.class_count);
+    model->epoch_samples = parts[PACE_TRAIN_SET].end;
+    model->chunk_steps = 1;
+    model->schedule.shape = PACE_LINEAR_DECAY;
+    model->bf16 = device->setup.bf16;
+    model->threads = device->setup.threads;
+    model->patience = PACE_OFF;
+    model->parameter_count = pace_parameters_count(parameters);
+    if (!model->settings || !model->data || !model->config)
+        return PACE_OUT_OF_MEMORY(error);
+    classifier->order = pace_allocate(model->epoch_samples, sizeof(int64_t), "the order", error);
+    classifier->choices = pace_allocate(parts[PACE_TEST_SET].end - model->epoch_samples,
+                                        sizeof(pace_class_choice), "the validation", error);
+    if (!classifier->order || !classifier->choices)
+        return PACE_ERROR_MEMORY;
+    return pace_optimiser_open(&classifier->optimiser, parameters, device, error);
+}
+
+void pace_classifier_free(pace_classifier *classifier) {
+    pace_model_release_json(&classifier->model);
+    pace_optimiser_free(&classifier->optimiser);
+    free(classifier->order);
+    free(classifier->choices);
+    free(classifier);
+}
+
+void pace_classifier_shuffle(pace_classifier *classifier, int64_t epoch) {
+    const pace_model *model = &classifier->model;
+    for (int64_t i = 0; i < model->epoch_samples; i++)
+        classifier->order[i] = classifier->samples.list ? classifier->samples.list[i] : i;
+    pace_shuffle(classifier->order, model->epoch_samples,
+                 pace_stream_key(model->setup.seed, PACE_STREAM_ORDER, epoch));
+}
 
 typedef struct class_counts {
     int64_t labelled, predicted, correct;
 } class_counts;
 
-/* Without `choices`, every sample is predicted as `constant`. The caller frees the result. */
-static class_counts *count_classes(pace_samples samples, const pace_class_choice *choices,
-                                   int32_t constant, pace_error *error) {
+/* Without `choices`, every sample is predicted as `constant`; and beyond training, those that are
+ * damaged are then left out, as they are for the model. The caller frees the result. */
+static class_counts *count_classes(pace_samples samples, pace_range places,
+                                   const pace_class_choice *choices, int32_t constant,
+                                   pace_error *error) {
+    const bool is_baseline = !choices && places.begin > 0;
     class_counts *counts = pace_allocate(samples.class_count, sizeof *counts, "the scores", error);
-    for (int64_t i = 0, at = samples.places.begin; counts && at < samples.places.end; i++, at++) {
+    for (int64_t i = 0, at = places.begin; counts && at < places.end; i++, at++) {
         const int64_t sample = samples.list ? samples.list[at] : at;
         const int32_t label = samples.labels[sample], choice = choices ? choices[i].best : constant;
-        if (choice < 0 || (samples.skipped && samples.skipped[sample]))
+        if (choice < 0 || (is_baseline && samples.damaged && samples.damaged[sample]))
             continue;
         counts[label].labelled++;
         counts[choice].predicted++;
@@ -39,28 +95,31 @@ static json_t *scores_json(const class_counts *counts, int64_t classes) {
     return json_pack("{sf sf}", "accuracy", correct / samples, "macro_f1", sum / present);
 }
 
-pace_status pace_classifier_score(json_t *scores, pace_samples samples,
-                                  const pace_class_choice *choices, pace_ranks *ranks,
+pace_status pace_classifier_score(json_t *scores, const pace_classifier *classifier, pace_range own,
                                   pace_error *error) {
-    class_counts *counts = count_classes(samples, choices, 0, error);
+    const pace_samples samples = classifier->samples;
+    class_counts *counts = count_classes(samples, own, classifier->choices, 0, error);
     if (!counts)
         return PACE_ERROR_MEMORY;
-    pace_ranks_sum_counts(ranks, &counts->labelled,
+    pace_ranks_sum_counts(classifier->model.setup.ranks, &counts->labelled,
                           samples.class_count * (int64_t)(sizeof *counts / sizeof(int64_t)));
     const int failed = json_object_update_new(scores, scores_json(counts, samples.class_count));
     free(counts);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-pace_status pace_classifier_score_baseline(json_t *baselines, pace_samples train,
-                                           pace_samples scored, pace_error *error) {
-    class_counts *trained = count_classes(train, NULL, 0, error);
+pace_status pace_classifier_score_baseline(pace_model *model, json_t *baselines,
+                                           pace_error *error) {
+    const pace_samples samples = ((pace_classifier *)model)->samples;
+    const pace_range test = samples.parts[PACE_TEST_SET];
+    const pace_range scored = pace_range_size(test) ? test : samples.parts[PACE_VAL_SET];
+    class_counts *trained = count_classes(samples, samples.parts[PACE_TRAIN_SET], NULL, 0, error);
     int32_t commonest = 0;
-    for (int32_t i = 1; trained && i < train.class_count; i++)
+    for (int32_t i = 1; trained && i < samples.class_count; i++)
         commonest = trained[i].labelled > trained[commonest].labelled ? i : commonest;
-    class_counts *counts = trained ? count_classes(scored, NULL, commonest, error) : NULL;
+    class_counts *counts = trained ? count_classes(samples, scored, NULL, commonest, error) : NULL;
     const bool failed = !counts || json_object_set_new(baselines, "commonest_class",
-                                                       scores_json(counts, scored.class_count));
+                                                       scores_json(counts, samples.class_count));
     free(trained);
     free(counts);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;

@@ -2,29 +2,56 @@
 #ifndef PACE_MODELS_CLASSIFIER_H
 #define PACE_MODELS_CLASSIFIER_H
 
-#include "models/ranks.h"
+#include "data/partition.h"
+#include "models/model.h"
+#include "nn/optimisers.h"
 #include "ops/classes.h"
 
-#include <jansson.h>
-
-/* Some samples of a data set: those at `places` of `list`, or without a list, `places` itself. */
+/* A labelled data set. Its training part comes first. */
 typedef struct pace_samples {
     const int32_t *labels; /* by sample */
     int64_t class_count;
-    pace_range places;
-    const int64_t *list;
-    const bool *skipped; /* by sample; may be NULL */
+    pace_range parts[PACE_SUBSETS]; /* places in `list` */
+    const int64_t *list;            /* NULL if samples are numbered by their places */
+    const bool *damaged;            /* by sample; may be NULL */
 } pace_samples;
 
-/* Sets accuracy and macro_f1 in `scores`. Each rank gives its own samples, with a choice for each;
- * those whose choice is negative do not count. */
-pace_status pace_classifier_score(json_t *scores, pace_samples samples,
-                                  const pace_class_choice *choices, pace_ranks *ranks,
+/* The first member of each classifier's own struct. */
+typedef struct pace_classifier {
+    pace_model model;
+    int64_t batch; /* per rank, in one pass */
+    pace_samples samples;
+    pace_optimiser optimiser;
+    int64_t *order;             /* of the training samples */
+    pace_class_choice *choices; /* by scored sample of this rank's */
+} pace_classifier;
+
+/* The seed's streams. The last is for dropout or augmentation. */
+enum { PACE_STREAM_WEIGHTS, PACE_STREAM_SPLIT, PACE_STREAM_ORDER, PACE_STREAM_NOISE };
+enum { PACE_MAX_CLASSIFIER_BATCH = 1000 * 1000 };
+
+/* Sets its own batch and the model's, for steps of `accumulate` batches on each rank. */
+pace_status pace_classifier_settle_batch(pace_classifier *classifier, int64_t usual,
+                                         int64_t accumulate, pace_error *error);
+
+/* Once `samples` and the model's JSON are set: opens the optimiser, and fills in what the loop asks
+ * of any classifier. */
+pace_status pace_classifier_start(pace_classifier *classifier, const pace_parameters *parameters,
+                                  const pace_device *device, pace_error *error);
+
+/* Frees the model's own struct too. */
+void pace_classifier_free(pace_classifier *classifier);
+
+/* Sets `order`. All ranks shuffle alike. */
+void pace_classifier_shuffle(pace_classifier *classifier, int64_t epoch);
+
+/* Sets accuracy and macro_f1 in `scores`. Each rank has made `choices` for its `own` places; those
+ * that are negative do not count. */
+pace_status pace_classifier_score(json_t *scores, const pace_classifier *classifier, pace_range own,
                                   pace_error *error);
 
 /* The same for the baseline that always chooses the most frequent class of training. */
-pace_status pace_classifier_score_baseline(json_t *baselines, pace_samples train,
-                                           pace_samples scored, pace_error *error);
+pace_status pace_classifier_score_baseline(pace_model *model, json_t *baselines, pace_error *error);
 
 /* Whether training keeps the head of a stored model with `their_count` classes, which this notes.
  * It does if that has as many classes, and none of ours, in any letter case, in another place. */

@@ -2,6 +2,21 @@
 
 #include <math.h>
 
+pace_status pace_model_open(pace_model **out, const pace_model_calls *calls,
+                            const pace_model_setup *setup, const void *options, pace_error *error) {
+    *out = NULL;
+    pace_model *model = pace_allocate(1, calls->size, "the model", error);
+    if (!model)
+        return PACE_ERROR_MEMORY;
+    *model = (pace_model){calls, .setup = *setup};
+    const pace_status status = calls->build(model, options, error);
+    if (status == PACE_OK)
+        *out = model;
+    else
+        calls->free(model);
+    return status;
+}
+
 double pace_schedule_share(const pace_schedule *schedule, int64_t step) {
     if (schedule->shape == PACE_CONSTANT)
         return 1;

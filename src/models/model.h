@@ -112,7 +112,15 @@ typedef struct pace_model_calls {
 
     /* Optional: whether the data holds `event`, which is a saved state's last event. */
     bool (*has_event)(const pace_model *model, const json_t *event);
+
+    /* For pace_model_open: reads the data and builds the network, in a zeroed struct of `size`
+     * bytes that has only its `calls` and `setup`. */
+    pace_status (*build)(pace_model *model, const void *options, pace_error *error);
+    size_t size;
 } pace_model_calls;
+
+/* Their options are a pace_tgn_options, a pace_bert_options and a pace_resnet_options. */
+extern const pace_model_calls pace_tgn_calls, pace_bert_calls, pace_resnet_calls;
 
 /* The first member of each model's own struct. */
 struct pace_model {
@@ -139,7 +147,12 @@ struct pace_model {
     json_t *data;     /* for the record */
     json_t *config;   /* for config.json: with the weights, all that defines the model */
     const pace_sidecar *sidecars; /* ends with a NULL name; may be NULL */
+    pace_model_setup setup;
 };
+
+/* `options` may be NULL. */
+pace_status pace_model_open(pace_model **out, const pace_model_calls *calls,
+                            const pace_model_setup *setup, const void *options, pace_error *error);
 
 /* Writes the model's tensors, with `metadata`, which it takes over. */
 pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,

@@ -3,6 +3,7 @@
 
 #include "base/launcher.h"
 #include "base/monitor.h"
+#include "io/net/user.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,15 +15,10 @@
 /* A host that freezes or drops off the network tells nobody. PyTorch waits as long. */
 enum { DEADLINE_SECONDS = 1800 };
 
-static const char *variable(const char *name) {
-    const char *text = getenv(name);
-    return text && *text ? text : NULL;
-}
-
 pace_host_name pace_own_host(void) {
     pace_host_name name = {""};
-    if (variable("PACELINE_HOST"))
-        snprintf(name.text, sizeof name.text, "%s", variable("PACELINE_HOST"));
+    if (pace_variable("PACELINE_HOST", NULL))
+        snprintf(name.text, sizeof name.text, "%s", pace_variable("PACELINE_HOST", NULL));
     else
         gethostname(name.text, sizeof name.text - 1);
     pace_text_make_printable(name.text);
@@ -31,16 +27,16 @@ pace_host_name pace_own_host(void) {
 
 static pace_status open_ring(pace_ring **out, const pace_ranks *ranks, const char *topology,
                              const pace_monitor *monitor, pace_error *error) {
-    const pace_ring_options options = {sizeof options, .topology = topology,
-                                       .deadline =
-                                           variable("PACELINE_DEADLINE") ? 0 : DEADLINE_SECONDS,
-                                       .spare_cores = true, .monitor = monitor};
+    const pace_ring_options options = {
+        sizeof options, .topology = topology,
+        .deadline = pace_variable("PACELINE_DEADLINE", NULL) ? 0 : DEADLINE_SECONDS,
+        .spare_cores = true, .monitor = monitor};
     return ranks->library.open(out, &options, error);
 }
 
 static pace_status connect_ranks(pace_ranks *ranks, const pace_monitor *monitor,
                                  pace_error *error) {
-    const char *exchange = variable("PACELINE_EXCHANGE");
+    const char *exchange = pace_variable("PACELINE_EXCHANGE", NULL);
     ranks->exchanges = !exchange || strcmp(exchange, "1") == 0;
     if (!ranks->exchanges && strcmp(exchange, "0") != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "PACELINE_EXCHANGE is \"%s\"; it can be 0 or 1",
@@ -99,7 +95,7 @@ pace_status pace_ranks_topology(char **text, const pace_ranks *ranks, pace_error
 
 /* Only rank 0 reads topologies, and a file that the user names comes first. */
 pace_status pace_ranks_recall_topology(pace_ranks *ranks, const char *text, pace_error *error) {
-    if (!ranks || !text || ranks->own > 0 || variable("PACELINE_TOPOLOGY"))
+    if (!ranks || !text || ranks->own > 0 || pace_variable("PACELINE_TOPOLOGY", NULL))
         return PACE_OK;
     ranks->earlier_topology = strdup(text);
     return ranks->earlier_topology ? PACE_OK : PACE_OUT_OF_MEMORY(error);

@@ -37,7 +37,8 @@ static pace_matrix value_map(const pace_graph_attention *layer, int64_t head) {
 }
 
 static void name_tensors(const pace_graph_attention *layer, pace_parameters *parameters) {
-    const pace_matrix all = layer->edge_weights;
+    const pace_matrix all = layer->edge_weights, queries = queries_of(layer->own_weights),
+                      skips = skips_of(layer->own_weights);
     const int64_t node = layer->core.nodes.columns - 1;
     const int64_t edge = layer->core.features.columns + layer->core.code.width;
     const int64_t value = all.columns - value_column(layer);
@@ -58,13 +59,13 @@ static void name_tensors(const pace_graph_attention *layer, pace_parameters *par
          0,
          node,
          {{pace_columns(all, value + node, 1), .by_output = true}}},
+        {"query.weight", all.rows, node, node, {{pace_rows(queries, 0, node)}}},
+        {"query.bias", all.rows, 0, node, {{pace_rows(queries, node, 1)}}},
+        {"skip.weight", all.rows, node, node, {{pace_rows(skips, 0, node)}}},
+        {"skip.bias", all.rows, 0, node, {{pace_rows(skips, node, 1)}}},
     };
     for (size_t i = 0; i < PACE_COUNT(tensors); i++)
         pace_parameters_name(parameters, tensors[i]);
-    pace_parameters_name_linear(parameters, "query.weight", "query.bias",
-                                queries_of(layer->own_weights));
-    pace_parameters_name_linear(parameters, "skip.weight", "skip.bias",
-                                skips_of(layer->own_weights));
 }
 
 static void add_gradients(const pace_graph_attention *layer, pace_adam *adam) {
@@ -160,13 +161,6 @@ void pace_graph_attention_attend(const pace_graph_attention *layer, const pace_o
         ops->multiply(head_of(layer, embeddings, head),
                       head_of(layer, pace_rows_in(core->mixes, roots), head),
                       value_map(layer, head), PACE_TRANSPOSE_B | PACE_ADD);
-}
-
-void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_ops *ops,
-                                  const pace_neighbourhoods *graph, pace_range nodes,
-                                  pace_dropout dropout, pace_matrix scratch) {
-    pace_graph_attention_probe(layer, ops, nodes);
-    pace_graph_attention_attend(layer, ops, graph, nodes, dropout, scratch);
 }
 
 void pace_graph_attention_backward(const pace_graph_attention *layer, const pace_ops *ops,

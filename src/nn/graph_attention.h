@@ -43,11 +43,8 @@ void pace_graph_attention_attend(const pace_graph_attention *layer, const pace_o
                                  const pace_neighbourhoods *graph, pace_range nodes,
                                  pace_dropout dropout, pace_matrix scratch);
 
-/* For the roots of `nodes`. The backward pass gives those nodes their gradient as roots; once it
+/* All work on the roots of `nodes`. This gives those nodes their gradient as roots; once it
  * has covered all of them, `attend_collect` adds what every node gets as a neighbour. */
-void pace_graph_attention_forward(const pace_graph_attention *layer, const pace_ops *ops,
-                                  const pace_neighbourhoods *graph, pace_range nodes,
-                                  pace_dropout dropout, pace_matrix scratch);
 void pace_graph_attention_backward(const pace_graph_attention *layer, const pace_ops *ops,
                                    const pace_neighbourhoods *graph, pace_range nodes,
                                    pace_matrix scratch);

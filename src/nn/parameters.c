@@ -54,20 +54,6 @@ pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matri
                          weights.stride / 2, true};
 }
 
-void pace_parameters_name_linear(pace_parameters *parameters, const char *weight, const char *bias,
-                                 pace_matrix matrix) {
-    const int64_t inputs = matrix.rows - 1, outputs = matrix.columns;
-    pace_parameters_name(parameters, (pace_tensor){.name = weight,
-                                                   .outputs = outputs,
-                                                   .inputs = inputs,
-                                                   .fan_in = inputs,
-                                                   .pieces = {{pace_rows(matrix, 0, inputs)}}});
-    pace_parameters_name(parameters, (pace_tensor){.name = bias,
-                                                   .outputs = outputs,
-                                                   .fan_in = inputs,
-                                                   .pieces = {{pace_rows(matrix, inputs, 1)}}});
-}
-
 static size_t bytes_per_weight(const pace_parameters *parameters) {
     return (size_t)(slot_of(parameters, parameters->last_part) + 1) * sizeof(float);
 }

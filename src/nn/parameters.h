@@ -64,10 +64,6 @@ pace_matrix pace_parameters_part(const pace_parameters *parameters, pace_matrix 
 /* The same place in the bf16 copy, if there is one. */
 pace_matrix pace_parameters_factor(const pace_parameters *parameters, pace_matrix weights);
 
-/* Names a linear layer whose matrix has a row for each input, and then one for the bias. */
-void pace_parameters_name_linear(pace_parameters *parameters, const char *weight, const char *bias,
-                                 pace_matrix matrix);
-
 static inline int64_t pace_tensor_size(const pace_tensor *tensor) {
     return tensor->outputs * pace_max(tensor->inputs, 1);
 }

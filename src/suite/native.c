@@ -1,7 +1,4 @@
 /* A workload on Paceline's own models. */
-#include "models/bert/bert.h"
-#include "models/resnet/resnet.h"
-#include "models/tgn/tgn.h"
 #include "suite/models.h"
 
 /* The PyTorch models have the same hyperparameters. */
@@ -18,7 +15,7 @@ pace_status pace_native_open(pace_model **out, const pace_bench_setup *setup, pa
                                       .time_width = 100, .embedding_width = 100,
                                       .neighbours = 10,  .heads = 2,
                                       .dropout = 0.1,    .messages = PACE_MESSAGES_MEAN};
-        return pace_tgn_open(out, &model, &tgn, error);
+        return pace_model_open(out, &pace_tgn_calls, &model, &tgn, error);
     }
     if (b->kind == PACE_BENCH_BERT) {
         const pace_bert_options bert = {sizeof bert,
@@ -29,7 +26,7 @@ pace_status pace_native_open(pace_model **out, const pace_bench_setup *setup, pa
                                         .max_length = b->size,
                                         .weight_decay = b->weight_decay,
                                         .clip = 1};
-        return pace_bert_open(out, &model, &bert, error);
+        return pace_model_open(out, &pace_bert_calls, &model, &bert, error);
     }
     const pace_resnet_options resnet = {sizeof resnet,
                                         .model = inputs->model.text,
@@ -41,5 +38,5 @@ pace_status pace_native_open(pace_model **out, const pace_bench_setup *setup, pa
                                         .momentum = 0.9,
                                         .weight_decay = b->weight_decay,
                                         .label_smoothing = 0.1};
-    return pace_resnet_open(out, &model, &resnet, error);
+    return pace_model_open(out, &pace_resnet_calls, &model, &resnet, error);
 }

@@ -93,7 +93,8 @@ static pace_status open_model(pace_training *training, pace_resume_point found, 
     if (training->model)
         training->model->calls->free(training->model);
     training->model = NULL;
-    return training->kind.open(&training->model, &setup, training->kind.options, error);
+    return pace_model_open(&training->model, training->kind.calls, &setup, training->kind.options,
+                           error);
 }
 
 static void configure_loop(pace_training *training) {

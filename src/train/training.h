@@ -10,8 +10,7 @@
 /* The model that a public call asks for. */
 typedef struct pace_model_kind {
     const char *name;
-    pace_status (*open)(pace_model **out, const pace_model_setup *setup, const void *options,
-                        pace_error *error);
+    const pace_model_calls *calls;
     const void *options;
     const char *pretrained; /* the model that it starts from, as the user named it; or NULL */
     const char *why_alone;  /* if it cannot train on several ranks */

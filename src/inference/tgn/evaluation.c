@@ -3,7 +3,6 @@
 #include "base/monitor.h"
 #include "base/quota.h"
 #include "io/json.h"
-#include "models/tgn/tgn.h"
 #include "runs/folder.h"
 
 #include <math.h>

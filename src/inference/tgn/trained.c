@@ -14,8 +14,8 @@ pace_status pace_trained_open(pace_trained *trained, const char *folder, int64_t
                       ? setup.batch
                       : json_integer_value(json_object_get(trained->record.settings, "batch"));
     setup.seed = (uint64_t)json_integer_value(json_object_get(trained->record.settings, "seed"));
-    return pace_tgn_settle_as(&trained->settings, trained->config, setup, (pace_tgn_options){0},
-                              error);
+    return pace_tgn_settle(&trained->settings, trained->config, &setup, &(pace_tgn_options){0},
+                           error);
 }
 
 void pace_trained_free(pace_trained *trained) {

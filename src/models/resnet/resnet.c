@@ -1,13 +1,10 @@
 /* A ResNet with its images and its optimiser, as the training loop sees it. */
-#include "models/resnet/resnet.h"
-
 #include "base/monitor.h"
 #include "base/random.h"
 #include "io/hub/hub.h"
-#include "models/classifier.h"
+#include "models/options.h"
 #include "models/resnet/settings.h"
 #include "models/weights.h"
-#include "nn/optimisers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,21 +13,14 @@
 
 enum { FEW_IMAGES = 50 * 1000 }; /* too few to train a large network from scratch */
 
-enum { DRAW_WEIGHTS, DRAW_SPLIT, DRAW_ORDER, DRAW_CROPS }; /* the seed's streams */
-
 typedef struct resnet_model {
-    pace_model model;
-    const pace_monitor *monitor;
-    pace_ranks *ranks;
-    pace_resnet_settings settings;
+    pace_classifier base; /* its order becomes the images that the prefetcher has queued */
+    pace_resnet_options options;
     pace_images images;
     pace_prefetcher *prefetcher;
-    int64_t *order;    /* the images that the prefetcher has queued */
     pace_steps queued; /* the training step that the prefetcher has next; its epoch is -1 if none */
     bool *damaged;     /* by image, as far as the ranks know */
     pace_resnet network;
-    pace_sgd sgd;
-    pace_class_choice *choices; /* by scored image of this rank's */
 } resnet_model;
 
 /* Batch norm over very few images gives wild gradients, so a last step of less than a quarter of a
@@ -47,32 +37,27 @@ static pace_range images_of(const pace_model *model, int64_t step) {
     return (pace_range){start_of(model, step), start_of(model, step + 1)};
 }
 
-/* All ranks shuffle alike, and each keeps its share of every step from `steps.first` on. */
+/* Each rank keeps its share of every step from `steps.first` on. */
 static void queue_epoch(resnet_model *t, pace_steps steps) {
-    const uint64_t seed = t->settings.seed;
-    const int64_t count = t->model.epoch_samples;
-    pace_prefetcher_start(t->prefetcher,
-                          (pace_image_order){0}); /* it must let go of the old order first */
-    for (int64_t i = 0; i < count; i++)
-        t->order[i] = t->images.parts[PACE_TRAIN_SET].begin + i;
-    pace_shuffle(t->order, count, pace_stream_key(seed, DRAW_ORDER, steps.epoch));
-    int64_t kept = 0;
-    for (int64_t step = steps.first; step * t->model.batch < count; step++) {
-        const pace_range own = pace_ranks_share(t->ranks, images_of(&t->model, step));
-        memmove(t->order + kept, t->order + own.begin,
-                (size_t)pace_range_size(own) * sizeof *t->order);
+    const pace_model *model = &t->base.model;
+    int64_t *order = t->base.order, kept = 0;
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){0}); /* it lets go of the old order */
+    pace_classifier_shuffle(&t->base, steps.epoch);
+    for (int64_t step = steps.first; step < pace_model_epoch_steps(model); step++) {
+        const pace_range own = pace_ranks_share(model->setup.ranks, images_of(model, step));
+        memmove(order + kept, order + own.begin, (size_t)pace_range_size(own) * sizeof *order);
         kept += pace_range_size(own);
     }
-    pace_prefetcher_start(t->prefetcher,
-                          (pace_image_order){t->order, kept, t->settings.augmentation,
-                                             pace_stream_key(seed, DRAW_CROPS, steps.epoch)});
+    const pace_augmentation augmentation = {t->options.crop, t->options.shift, t->options.flip};
+    const uint64_t key = pace_stream_key(model->setup.seed, PACE_STREAM_NOISE, steps.epoch);
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){order, kept, augmentation, key});
     t->queued = steps;
 }
 
 static void count_damaged(resnet_model *t) {
-    t->model.damaged_samples = 0;
+    t->base.model.damaged_samples = 0;
     for (int64_t i = 0; i < t->images.count; i++)
-        t->model.damaged_samples += t->damaged[i];
+        t->base.model.damaged_samples += t->damaged[i];
 }
 
 /* Each prefetcher learns what the others have found, since only one rank prints. */
@@ -80,8 +65,8 @@ static pace_status gather_damaged(resnet_model *t, pace_error *error) {
     const bool *found = pace_prefetcher_damaged(t->prefetcher);
     for (int64_t i = 0; i < t->images.count; i++)
         t->damaged[i] |= found[i];
-    pace_ranks_join_flags(t->ranks, t->damaged, t->images.count);
-    PACE_TRY(pace_ranks_status(t->ranks, error));
+    pace_ranks_join_flags(t->base.model.setup.ranks, t->damaged, t->images.count);
+    PACE_TRY(pace_ranks_status(t->base.model.setup.ranks, error));
     count_damaged(t);
     for (int64_t i = 0; i < t->images.count; i++)
         if (t->damaged[i])
@@ -98,7 +83,7 @@ static double weight_of_an_image(const pace_model *model) {
 static pace_status find_gradients(resnet_model *t, int64_t images, pace_losses *losses,
                                   pace_error *error) {
     pace_resnet *network = &t->network;
-    const double weight = weight_of_an_image(&t->model);
+    const double weight = weight_of_an_image(&t->base.model);
     int64_t done = 0;
     for (int64_t passes = pace_ceil_div(images, network->setup.images); passes > 0; passes--) {
         pace_image_batch batch;
@@ -111,7 +96,7 @@ static pace_status find_gradients(resnet_model *t, int64_t images, pace_losses *
             {&network->device, .first = done == 0}, batch.count, weight * (double)batch.count};
         done += batch.count;
         pace_classify(network->choices, pace_resnet_forward(network, &pass, batch.pixels),
-                      (pace_class_targets){batch.labels, weight, t->settings.smoothing});
+                      (pace_class_targets){batch.labels, weight, t->options.label_smoothing});
         pace_resnet_backward(network, &pass, passes == 1);
         for (int64_t i = 0; i < batch.count; i++)
             losses->sum += network->choices[i].loss;
@@ -126,24 +111,20 @@ static pace_status find_gradients(resnet_model *t, int64_t images, pace_losses *
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error) {
     resnet_model *t = (resnet_model *)model;
+    pace_ranks *ranks = model->setup.ranks;
     if (t->queued.epoch != steps.epoch || t->queued.first != steps.first)
         queue_epoch(t, steps);
     for (; t->queued.first < steps.first + steps.count; t->queued.first++) {
         const pace_range all = images_of(model, t->queued.first);
-        PACE_TRY(
-            find_gradients(t, pace_range_size(pace_ranks_share(t->ranks, all)), losses, error));
-        pace_ranks_sum_gradients(t->ranks, &t->network.parameters);
-        PACE_TRY(pace_ranks_status(t->ranks, error));
+        PACE_TRY(find_gradients(t, pace_range_size(pace_ranks_share(ranks, all)), losses, error));
+        pace_ranks_sum_gradients(ranks, &t->network.parameters);
+        PACE_TRY(pace_ranks_status(ranks, error));
         const double done = t->network.image_count.gradients.data[0];
-        if (done < (double)pace_range_size(all) && !pace_ranks_skip_exchange(t->ranks))
+        if (done < (double)pace_range_size(all) && !pace_ranks_skip_exchange(ranks))
             PACE_TRY(gather_damaged(t, error));
-        pace_sgd_update(&t->sgd, steps.learning_rate, done * weight_of_an_image(model));
+        pace_sgd_update(&t->base.optimiser, steps.learning_rate, done * weight_of_an_image(model));
     }
     return PACE_OK;
-}
-
-static pace_samples samples_of(const pace_images *images, pace_range range, const bool *skipped) {
-    return (pace_samples){images->labels, images->class_count, range, .skipped = skipped};
 }
 
 static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
@@ -153,26 +134,15 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     const pace_range part = t->images.parts[testing ? PACE_TEST_SET : PACE_VAL_SET];
     if (pace_range_size(part) == 0)
         return PACE_OK;
-    const pace_range own = pace_ranks_share(t->ranks, part);
+    const pace_range own = pace_ranks_share(model->setup.ranks, part);
     t->queued.epoch = -1;
-    PACE_TRY(pace_resnet_classify(t->choices, &t->network, t->prefetcher, own,
-                                  testing ? "testing" : "validating", t->monitor, error));
+    PACE_TRY(pace_resnet_classify(t->base.choices, &t->network, t->prefetcher, own,
+                                  testing ? "testing" : "validating", model->setup.monitor, error));
     PACE_TRY(gather_damaged(t, error));
     if (!memchr(t->damaged + part.begin, false, (size_t)pace_range_size(part)))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "every image of the %s is damaged",
                          testing ? "test" : "validation");
-    return pace_classifier_score(scores, samples_of(&t->images, own, NULL), t->choices, t->ranks,
-                                 error);
-}
-
-static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
-    resnet_model *t = (resnet_model *)model;
-    const pace_range *parts = t->images.parts;
-    const pace_range scored =
-        parts[pace_range_size(parts[PACE_TEST_SET]) ? PACE_TEST_SET : PACE_VAL_SET];
-    return pace_classifier_score_baseline(baselines,
-                                          samples_of(&t->images, parts[PACE_TRAIN_SET], NULL),
-                                          samples_of(&t->images, scored, t->damaged), error);
+    return pace_classifier_score(scores, &t->base, own, error);
 }
 
 /* A checkpoint lists the damaged images, each number as two floats that hold it exactly. */
@@ -219,57 +189,37 @@ static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t
 
 static void free_resnet(pace_model *model) {
     resnet_model *t = (resnet_model *)model;
-    pace_model_release_json(model);
     pace_prefetcher_free(t->prefetcher);
-    free(t->order);
     free(t->damaged);
-    free(t->choices);
-    pace_chunks_free(&t->sgd.chunks);
     pace_resnet_network_free(&t->network);
     pace_images_free(&t->images);
-    free(t);
+    pace_classifier_free(&t->base);
 }
 
-static pace_status describe(resnet_model *t, const pace_model_setup *setup, pace_error *error) {
-    static const pace_model_calls calls = {advance, evaluate, score_baselines,
-                                           save,    load,     free_resnet};
+static void describe(resnet_model *t) {
+    pace_model *model = &t->base.model;
     const pace_images *images = &t->images;
-    const pace_resnet *network = &t->network;
-    t->model = (pace_model){
-        .calls = &calls,
-        .unit = "images",
-        .metric = "accuracy",
-        .later_wins_ties = true, /* a small validation is soon all right, while the model is not */
-        .chance_loss = log((double)images->class_count),
-        .data_sha256 = images->sha256,
-        .split_v1_sha256 = setup->split_v1 ? NULL : images->listing_sha256,
-        .epoch_samples = pace_range_size(images->parts[PACE_TRAIN_SET]),
-        .chunk_steps = 1,
-        .batch = t->settings.global_batch,
-        .learning_rate = t->settings.learning_rate,
-        .schedule = {PACE_LINEAR_DECAY, t->settings.warm_up},
-        .bf16 = network->setup.bf16,
-        .threads = network->setup.threads,
-        .epochs = t->settings.epochs,
-        .patience = PACE_OFF,
-        .parameter_count = pace_parameters_count(&network->parameters),
-        .settings = pace_resnet_settings_json(&t->settings, &network->config),
-        .data = pace_images_json(images, setup->split_v1),
-        .config = pace_resnet_config_json(&network->config, images->classes),
-    };
-    return t->model.settings && t->model.data && t->model.config ? PACE_OK
-                                                                 : PACE_OUT_OF_MEMORY(error);
+    t->base.samples = (pace_samples){images->labels, images->class_count, .damaged = t->damaged};
+    memcpy(t->base.samples.parts, images->parts, sizeof images->parts);
+    model->unit = "images";
+    model->later_wins_ties = true; /* a small validation is soon all right, and the model is not */
+    model->data_sha256 = images->sha256;
+    model->split_v1_sha256 = model->setup.split_v1 ? NULL : images->listing_sha256;
+    model->data = pace_images_json(images, model->setup.split_v1);
+    model->config = pace_resnet_config_json(&t->network.config, images->classes);
 }
 
 static pace_status start_weights(resnet_model *t, const pace_stored_resnet *source,
                                  pace_error *error) {
-    const uint64_t key = pace_stream_key(t->settings.seed, DRAW_WEIGHTS, 0);
+    const pace_model_setup *setup = &t->base.model.setup;
+    const uint64_t key = pace_stream_key(setup->seed, PACE_STREAM_WEIGHTS, 0);
     if (!source->weights) {
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;
     }
-    const bool fits = pace_classifier_keeps_head(
-        source->json, source->config.classes, t->images.classes, t->images.class_count, t->monitor);
+    const bool fits =
+        pace_classifier_keeps_head(source->json, source->config.classes, t->images.classes,
+                                   t->images.class_count, setup->monitor);
     if (!fits)
         pace_resnet_randomise_classifier(&t->network, key);
     return pace_stored_resnet_load(&t->network, source, fits, error);
@@ -300,75 +250,67 @@ static pace_status check_norms(const pace_resnet *network, pace_error *error) {
                      (long long)network->config.transform.size, network->config.shape->name);
 }
 
-static pace_status open_prefetcher(resnet_model *t, pace_error *error) {
-    const pace_resnet_setup *setup = &t->network.setup;
-    const int64_t count = t->images.count;
-    t->order = pace_allocate(count, sizeof *t->order, "the images' order", error);
-    t->damaged = pace_allocate(count, sizeof *t->damaged, "the images' order", error);
-    t->choices = pace_allocate(count - t->images.parts[PACE_TRAIN_SET].end, sizeof *t->choices,
-                               "the validation", error);
-    if (!t->order || !t->damaged || !t->choices)
-        return PACE_ERROR_MEMORY;
-    return pace_prefetcher_open(&t->prefetcher,
-                                &(pace_prefetcher_setup){&t->images, t->network.config.transform,
-                                                         setup->images, setup->threads, t->monitor},
-                                error);
+static pace_status open_images(resnet_model *t, int threads, pace_error *error) {
+    const pace_model_setup *setup = &t->base.model.setup;
+    const pace_resnet_options *options = &t->options;
+    pace_images_request request = {
+        setup->data,    options->val, .seed = pace_stream_key(setup->seed, PACE_STREAM_SPLIT, 0),
+        setup->monitor, threads,      setup->split_v1};
+    PACE_TRY(pace_settle_val_fraction(&request.val_fraction, options->val_fraction, options->val,
+                                      error));
+    if (options->crop > 0 && options->shift > 0)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --crop or --shift, not both");
+    if (options->flip && options->no_flip)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --flip or --no-flip, not both");
+    PACE_TRY(pace_images_open(&t->images, &request, error));
+    t->damaged = pace_allocate(t->images.count, sizeof *t->damaged, "the damaged images", error);
+    return t->damaged ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
-static pace_status build(resnet_model *t, pace_stored_resnet *source, const pace_model_setup *setup,
-                         const void *given, pace_error *error) {
-    pace_resnet_options options;
-    PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    PACE_TRY(pace_resnet_check(&options, error));
-    const int threads = setup->threads ? setup->threads : setup->cores;
-    const pace_images_request request = {setup->data,
-                                         options.val,
-                                         fmax(options.val_fraction, 0),
-                                         pace_stream_key(setup->seed, DRAW_SPLIT, 0),
-                                         setup->monitor,
-                                         threads,
-                                         setup->split_v1};
-    PACE_TRY(pace_images_open(&t->images, &request, error));
-    PACE_TRY(open_pretrained(source, options.model, setup->monitor, error));
+static pace_status build_network(resnet_model *t, pace_stored_resnet *source, int threads,
+                                 pace_error *error) {
+    const pace_model_setup *setup = &t->base.model.setup;
+    const char *name = t->options.model;
+    PACE_TRY(open_pretrained(source, name, setup->monitor, error));
     pace_resnet_config config =
-        source->weights ? source->config : pace_resnet_config_for(options.model, &t->images);
+        source->weights ? source->config : pace_resnet_config_for(name, &t->images);
     config.classes = t->images.class_count;
-    const int64_t train_images = pace_range_size(t->images.parts[PACE_TRAIN_SET]);
-    PACE_TRY(pace_resnet_settle(&t->settings, &config, setup, &options, &t->images, error));
-    if (!options.model && !config.shape->small && t->images.count < FEW_IMAGES)
-        pace_note(t->monitor, "this starts from random weights; so few images teach far more to "
-                              "--model timm/resnet18.a1_in1k");
-
-    const pace_resnet_setup own = {setup->isa,
-                                   threads,
-                                   setup->precision == PACE_PRECISION_BF16,
-                                   true,
-                                   pace_min(t->settings.batch, train_images),
-                                   setup->ranks};
+    PACE_TRY(pace_resnet_settle(&t->base, &t->options, &config, &t->images, error));
+    if (!name && !config.shape->small && t->images.count < FEW_IMAGES)
+        pace_note(setup->monitor, "this starts from random weights; so few images teach far more "
+                                  "to --model timm/resnet18.a1_in1k");
+    const int64_t images = pace_min(t->base.batch, t->images.parts[PACE_TRAIN_SET].end);
+    const pace_resnet_setup own = {setup->isa, threads, setup->precision == PACE_PRECISION_BF16,
+                                   true,       images,  setup->ranks};
     PACE_TRY(pace_resnet_network_open(&t->network, &config, own, error));
     PACE_TRY(check_norms(&t->network, error));
     pace_device_populate(&t->network.device, &t->network.parameters.arena);
     pace_device_populate(&t->network.device, &t->network.arena);
-    PACE_TRY(start_weights(t, source, error));
-    t->sgd = (pace_sgd){t->settings.momentum, t->settings.weight_decay};
-    PACE_TRY(pace_chunks_open(&t->sgd.chunks, &t->network.parameters, &t->network.device, error));
-    PACE_TRY(open_prefetcher(t, error));
-    return describe(t, setup, error);
+    return start_weights(t, source, error);
 }
 
-pace_status pace_resnet_open(pace_model **out, const pace_model_setup *setup, const void *options,
-                             pace_error *error) {
-    resnet_model *t = pace_allocate(1, sizeof *t, "the model", error);
-    *out = NULL;
-    if (!t)
-        return PACE_ERROR_MEMORY;
-    *t = (resnet_model){.monitor = setup->monitor, setup->ranks, .queued.epoch = -1};
+static pace_status build(pace_model *model, const void *options, pace_error *error) {
+    resnet_model *t = (resnet_model *)model;
+    const int threads = model->setup.threads ? model->setup.threads : model->setup.cores;
+    t->queued.epoch = -1;
+    PACE_TRY(pace_options_copy(&t->options, sizeof t->options, options, error));
+    PACE_TRY(open_images(t, threads, error));
     pace_stored_resnet source = {0};
-    const pace_status status = build(t, &source, setup, options, error);
+    const pace_status status = build_network(t, &source, threads, error);
     pace_stored_resnet_free(&source);
-    if (status == PACE_OK)
-        *out = &t->model;
-    else
-        free_resnet(&t->model);
-    return status;
+    PACE_TRY(status);
+    describe(t);
+    PACE_TRY(pace_classifier_start(&t->base, &t->network.parameters, &t->network.device, error));
+    const pace_prefetcher_setup loader = {&t->images, t->network.config.transform,
+                                          t->network.setup.images, threads, model->setup.monitor};
+    return pace_prefetcher_open(&t->prefetcher, &loader, error);
 }
+
+const pace_model_calls pace_resnet_calls = {advance,
+                                            evaluate,
+                                            pace_classifier_score_baseline,
+                                            save,
+                                            load,
+                                            free_resnet,
+                                            .build = build,
+                                            sizeof(resnet_model)};

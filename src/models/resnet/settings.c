@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SMALL_SIZE = 64, MAX_BATCH = 1000 * 1000, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
+enum { SMALL_SIZE = 64, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 1000 };
 
 /* The defaults. The learning rate is for a global batch of RATE_BATCH. */
 typedef struct recipe {
@@ -15,16 +15,6 @@ typedef struct recipe {
 
 static const recipe fine_tuning = {32, 5, 0.1, 1e-4, 0.1}, large = {32, 30, 0.2, 1e-4, 0.05},
                     small_colour = {64, 30, 0.4, 5e-4, 0.2}, small_grey = {64, 4, 0.4, 5e-4, 0.2};
-
-pace_status pace_resnet_check(const pace_resnet_options *options, pace_error *error) {
-    double share = 0;
-    PACE_TRY(pace_settle_val_fraction(&share, options->val_fraction, options->val, error));
-    if (options->crop > 0 && options->shift > 0)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --crop or --shift, not both");
-    if (options->flip && options->no_flip)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give --flip or --no-flip, not both");
-    return PACE_OK;
-}
 
 pace_resnet_config pace_resnet_config_for(const char *name, const pace_images *images) {
     const int64_t size = pace_max(images->height, images->width);
@@ -53,60 +43,51 @@ static bool is_cifar(const pace_images *images) {
 
 /* Large images are cropped, and small ones, which have no pixels to spare, are shifted. Grey ones
  * train for too few epochs to gain by that. */
-static pace_status settle_augmentation(pace_augmentation *a, const pace_transform *transform,
-                                       const pace_resnet_options *options, pace_error *error) {
-    const bool crops = transform->size > SMALL_SIZE && options->shift <= 0;
-    PACE_TRY(
-        pace_settle_number(&a->least_area, "--crop", options->crop, crops ? 0.35 : 0, 1, error));
-    const int64_t usual = transform->channels == 1 ? 0 : transform->size / 8;
-    if (options->shift == 0 && transform->size <= SMALL_SIZE && a->least_area == 0)
-        a->shift = usual;
-    else if (options->shift != 0 && options->shift != PACE_OFF)
-        PACE_TRY(
-            pace_settle_count(&a->shift, "--shift", options->shift, 0, transform->size, error));
+static pace_status settle_augmentation(pace_resnet_options *o, const pace_transform *transform,
+                                       pace_error *error) {
+    const bool crops = transform->size > SMALL_SIZE && o->shift <= 0;
+    PACE_TRY(pace_settle_number(&o->crop, "--crop", o->crop, crops ? 0.35 : 0, 1, error));
+    if (o->shift != 0 && o->shift != PACE_OFF)
+        return pace_settle_count(&o->shift, "--shift", o->shift, 0, transform->size, error);
+    const bool shifts = o->shift == 0 && transform->size <= SMALL_SIZE && o->crop == 0;
+    o->shift = shifts && transform->channels > 1 ? transform->size / 8 : 0;
     return PACE_OK;
 }
 
-pace_status pace_resnet_settle(pace_resnet_settings *settings, pace_resnet_config *config,
-                               const pace_model_setup *setup, const pace_resnet_options *options,
-                               const pace_images *images, pace_error *error) {
-    pace_resnet_settings *s = settings;
-    const bool pretrained = options->model && !pace_resnet_shape_find(options->model);
+pace_status pace_resnet_settle(pace_classifier *classifier, pace_resnet_options *options,
+                               pace_resnet_config *config, const pace_images *images,
+                               pace_error *error) {
+    pace_resnet_options *o = options;
+    pace_model *model = &classifier->model;
+    pace_optimiser *sgd = &classifier->optimiser;
+    const bool pretrained = o->model && !pace_resnet_shape_find(o->model);
     const recipe usual = pretrained                        ? fine_tuning
                          : !config->shape->small           ? large
                          : config->transform.channels == 1 ? small_grey
                                                            : small_colour;
-    *s = (pace_resnet_settings){pretrained ? options->model : config->shape->name,
-                                .epochs = usual.epochs, .seed = setup->seed};
+    model->epochs = usual.epochs;
     config->transform.rounding = PACE_AS_TIMM; /* as whoever loads the result will */
-    PACE_TRY(pace_settle_count(&config->transform.size, "--image-size", options->image_size,
+    PACE_TRY(pace_settle_count(&config->transform.size, "--image-size", o->image_size,
                                config->transform.size, PACE_MAX_IMAGE_SIZE, error));
-    PACE_TRY(pace_settle_count(&s->batch, "--batch", setup->batch, usual.batch, MAX_BATCH, error));
-    s->global_batch =
-        setup->global_batch ? setup->global_batch : s->batch * pace_ranks_count(setup->ranks);
-    const double step_images = (double)pace_min(s->global_batch, images->parts[PACE_TRAIN_SET].end);
-    s->learning_rate =
-        setup->learning_rate > 0 ? setup->learning_rate : usual.rate * step_images / RATE_BATCH;
-    PACE_TRY(pace_settle_number(&s->momentum, "--momentum", options->momentum, 0.9, 1, error));
-    PACE_TRY(pace_settle_number(&s->weight_decay, "--weight-decay", options->weight_decay,
+    PACE_TRY(pace_classifier_settle_batch(classifier, usual.batch, 1, error));
+    const double step_images = (double)pace_min(model->batch, images->parts[PACE_TRAIN_SET].end);
+    model->learning_rate = model->setup.learning_rate > 0 ? model->setup.learning_rate
+                                                          : usual.rate * step_images / RATE_BATCH;
+    PACE_TRY(pace_settle_number(&sgd->momentum, "--momentum", o->momentum, 0.9, 1, error));
+    PACE_TRY(pace_settle_number(&sgd->weight_decay, "--weight-decay", o->weight_decay,
                                 usual.weight_decay, 1, error));
-    PACE_TRY(
-        pace_settle_number(&s->warm_up, "--warm-up", options->warm_up, usual.warm_up, 1, error));
-    PACE_TRY(pace_settle_number(&s->smoothing, "--label-smoothing", options->label_smoothing, 0.1,
+    PACE_TRY(pace_settle_number(&model->schedule.warm_up, "--warm-up", o->warm_up, usual.warm_up, 1,
+                                error));
+    PACE_TRY(pace_settle_number(&o->label_smoothing, "--label-smoothing", o->label_smoothing, 0.1,
                                 1, error));
     /* Runs of split version 1 began when flipping was the default. */
-    s->augmentation.flip =
-        options->flip || (!options->no_flip && (setup->split_v1 || is_cifar(images)));
-    return settle_augmentation(&s->augmentation, &config->transform, options, error);
-}
-
-json_t *pace_resnet_settings_json(const pace_resnet_settings *settings,
-                                  const pace_resnet_config *config) {
-    const pace_augmentation *augmentation = &settings->augmentation;
-    return json_pack("{so sI sf sf sf sf sf sI sb}", "model", pace_json_text(settings->model),
-                     "image_size", (json_int_t)config->transform.size, "momentum",
-                     settings->momentum, "weight_decay", settings->weight_decay, "warm_up",
-                     settings->warm_up, "label_smoothing", settings->smoothing, "crop",
-                     augmentation->least_area, "shift", (json_int_t)augmentation->shift, "flip",
-                     augmentation->flip);
+    o->flip = o->flip || (!o->no_flip && (model->setup.split_v1 || is_cifar(images)));
+    PACE_TRY(settle_augmentation(o, &config->transform, error));
+    model->settings = json_pack("{so sI sf sf sf sf sf sI sb}", "model",
+                                pace_json_text(pretrained ? o->model : config->shape->name),
+                                "image_size", (json_int_t)config->transform.size, "momentum",
+                                sgd->momentum, "weight_decay", sgd->weight_decay, "warm_up",
+                                model->schedule.warm_up, "label_smoothing", o->label_smoothing,
+                                "crop", o->crop, "shift", (json_int_t)o->shift, "flip", o->flip);
+    return PACE_OK;
 }

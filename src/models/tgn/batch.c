@@ -24,12 +24,6 @@ pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph, int64_t size) 
                                 .rows = 1 + pace_min(read + waiting, events->node_count)};
 }
 
-void pace_tgn_batch_take(pace_tgn_batch *batch, pace_arena *arena, pace_lookup_limits limits) {
-    batch->ids = pace_arena_take(arena, limits.roots, sizeof *batch->ids);
-    batch->store_node = pace_arena_take(arena, limits.rows, sizeof *batch->store_node);
-    batch->store_row = pace_arena_take(arena, limits.rows, sizeof *batch->store_row);
-}
-
 pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t size) {
     const int64_t split_end = next < events->train_end ? events->train_end
                               : next < events->val_end ? events->val_end
@@ -55,19 +49,19 @@ static void choose_roots(pace_tgn_batch *batch, pace_graph *graph, pace_negative
     pace_neighbourhoods *roots = &batch->lookup->graph;
     roots->root_count = ROOTS_PER_EVENT * (batch->events.end - batch->events.begin);
     memset(roots->first_root, 0, (size_t)(roots->root_count + 3) * sizeof *roots->first_root);
-    uint32_t *id = batch->ids;
+    uint32_t *id = batch->lookup->ids;
     for (int64_t event = batch->events.begin; event < batch->events.end; event++) {
         *id++ = graph->events->list[event].source;
         *id++ = graph->events->list[event].destination;
         *id++ = pace_negative(negatives, event);
     }
-    for (const uint32_t *ends = batch->ids; ends < id; ends += ROOTS_PER_EVENT)
+    for (const uint32_t *ends = batch->lookup->ids; ends < id; ends += ROOTS_PER_EVENT)
         for (int which = 1; which <= CANDIDATES; which++)
             pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ends[0], ends[which]),
                              2 * sizeof(pace_pair));
-    pace_lookup_fetch(graph, batch->ids, roots->root_count);
+    pace_lookup_fetch(graph, batch->lookup->ids, roots->root_count);
     for (int64_t mask_id = 0; mask_id < roots->root_count; mask_id++)
-        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->ids[mask_id]) + 2]++;
+        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->lookup->ids[mask_id]) + 2]++;
     roots->root_node_count = batch->lookup->states.count;
     sum_counts(roots->first_root, roots->root_node_count);
 }
@@ -75,11 +69,11 @@ static void choose_roots(pace_tgn_batch *batch, pace_graph *graph, pace_negative
 /* Places a root among those of its node, lists its neighbours, and returns its place. */
 static int64_t place_root(pace_tgn_batch *batch, pace_graph *graph, int64_t mask_id, int64_t time) {
     pace_neighbourhoods *roots = &batch->lookup->graph;
-    const int64_t row = graph->nodes[batch->ids[mask_id]].row;
+    const int64_t row = graph->nodes[batch->lookup->ids[mask_id]].row;
     const int64_t root = roots->first_root[row + 1]++;
     roots->root_node[root] = row;
     roots->root_mask_id[root] = mask_id;
-    pace_lookup_root(batch->lookup, graph, root, batch->ids[mask_id], time);
+    pace_lookup_root(batch->lookup, graph, root, batch->lookup->ids[mask_id], time);
     return root;
 }
 
@@ -94,7 +88,7 @@ static void look_up(pace_tgn_batch *batch, pace_graph *graph) {
             const int64_t mask_id = ROOTS_PER_EVENT * i + 1 + which;
             lookup->candidate_root[CANDIDATES * i + which] =
                 place_root(batch, graph, mask_id, link.time);
-            link.destination = batch->ids[mask_id];
+            link.destination = batch->lookup->ids[mask_id];
             pace_lookup_pair(lookup, graph, CANDIDATES * i + which, link);
         }
     }
@@ -120,13 +114,13 @@ static void list_stores(pace_tgn_batch *batch, pace_graph *graph) {
         pace_lookup_row(batch->lookup, graph, graph->events->list[event].destination);
     }
     pace_graph_post_all(graph, intake);
-    batch->store_count = 0;
+    batch->lookup->store_count = 0;
     for (int64_t row = 1; row < states->count; row++) {
         pace_node *node = &graph->nodes[states->node[row]];
         node->row = 0;
         if (node->message > intake.begin) {
-            batch->store_node[batch->store_count] = states->node[row];
-            batch->store_row[batch->store_count++] = row;
+            batch->lookup->store_node[batch->lookup->store_count] = states->node[row];
+            batch->lookup->store_row[batch->lookup->store_count++] = row;
         }
     }
 }

@@ -28,6 +28,9 @@ void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits
     TAKE(lookup->candidate_root, candidates);
     TAKE(lookup->pair, candidates);
     TAKE(lookup->pair_gap, candidates);
+    TAKE(lookup->ids, limits.roots);
+    TAKE(lookup->store_node, limits.learning_rows > 0 ? limits.rows : 0);
+    TAKE(lookup->store_row, limits.learning_rows > 0 ? limits.rows : 0);
     lookup->facts = pace_matrix_take(arena, candidates, pace_fact_count(settings));
 }
 

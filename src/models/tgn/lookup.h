@@ -50,6 +50,11 @@ typedef struct pace_lookup {
     pace_pair *pair;         /* as it was at the link's time */
     double *pair_gap;        /* seconds since it last met; -1 for never */
     pace_matrix facts;       /* room for what the decoder is told of it */
+
+    /* Only for a log's batches. */
+    uint32_t *ids;       /* [3 · event] the source, the destination and the negative */
+    int64_t store_count; /* rows that become their nodes' memory, since a new message has come */
+    int64_t *store_node, *store_row;
 } pace_lookup;
 
 void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits limits,

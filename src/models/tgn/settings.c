@@ -19,27 +19,60 @@ enum {
     EVENTS_PER_THREAD = 16,
 };
 
-static pace_status settle_model(pace_tgn_settings *s, const pace_tgn_options *options,
-                                pace_error *error) {
-    PACE_TRY(pace_settle_count(&s->memory_width, "--memory-width", options->memory_width, 100,
-                               MAX_WIDTH, error));
-    PACE_TRY(pace_settle_count(&s->time_width, "--time-width", options->time_width, 100, MAX_WIDTH,
-                               error));
-    PACE_TRY(pace_settle_count(&s->embedding_width, "--embedding-width", options->embedding_width,
-                               100, MAX_WIDTH, error));
-    PACE_TRY(pace_settle_count(&s->neighbours, "--neighbours", options->neighbours, 10,
-                               MAX_NEIGHBOURS, error));
-    PACE_TRY(pace_settle_count(&s->heads, "--heads", options->heads, 2, MAX_WIDTH, error));
+static int64_t integer_at(const json_t *config, const char *path) {
+    return json_integer_value(pace_json_at(config, path));
+}
+
+/* Here and below, `trained` is the network of a run's config, or NULL. */
+static pace_status settle_sizes(pace_tgn_settings *s, const json_t *trained,
+                                const pace_tgn_options *o, pace_error *error) {
+    const struct {
+        const char *key, *flag;
+        int64_t *setting, given, usual, most;
+    } sizes[] = {
+        {"memory_width", "--memory-width", &s->memory_width, o->memory_width, 100, MAX_WIDTH},
+        {"time_width", "--time-width", &s->time_width, o->time_width, 100, MAX_WIDTH},
+        {"embedding_width", "--embedding-width", &s->embedding_width, o->embedding_width, 100,
+         MAX_WIDTH},
+        {"neighbours", "--neighbours", &s->neighbours, o->neighbours, 10, MAX_NEIGHBOURS},
+        {"heads", "--heads", &s->heads, o->heads, 2, MAX_WIDTH}};
+    for (size_t i = 0; i < PACE_COUNT(sizes); i++) {
+        const int64_t size = trained ? integer_at(trained, sizes[i].key) : sizes[i].given;
+        if (sizes[i].given != 0 && sizes[i].given != size)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %lld in the run, and cannot change",
+                             sizes[i].flag, (long long)size);
+        PACE_TRY(pace_settle_count(sizes[i].setting, sizes[i].flag, size, sizes[i].usual,
+                                   sizes[i].most, error));
+    }
     if (s->embedding_width % s->heads != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--embedding-width (%lld) must be a multiple of --heads (%lld)",
                          (long long)s->embedding_width, (long long)s->heads);
-    PACE_TRY(pace_settle_number(&s->dropout, "--dropout", options->dropout, 0.1, 1, error));
-    s->pair_history = s->pair_context = !options->no_pair_history;
+    return PACE_OK;
+}
+
+static pace_status settle_model(pace_tgn_settings *s, const json_t *trained,
+                                const pace_tgn_options *options, pace_error *error) {
     if ((unsigned)options->messages > PACE_MESSAGES_LAST)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--messages can be mean or last");
+    s->pair_history = s->pair_context = !options->no_pair_history;
     s->mean_messages = options->messages != PACE_MESSAGES_LAST;
-    return PACE_OK;
+    double dropout = options->dropout;
+    if (trained) {
+        const char *messages = pace_json_text_at(trained, "messages");
+        const double rate = json_number_value(json_object_get(trained, "dropout"));
+        dropout = dropout != 0 ? dropout : rate != 0 ? rate : PACE_OFF;
+        s->pair_history = json_is_true(json_object_get(trained, "pair_history"));
+        s->pair_context = s->pair_history && json_is_true(json_object_get(trained, "pair_context"));
+        s->mean_messages = messages && strcmp(messages, "mean") == 0;
+        s->label = json_is_true(json_object_get(trained, "label"));
+    }
+    if ((options->no_pair_history && s->pair_history) ||
+        (options->messages && (options->messages == PACE_MESSAGES_MEAN) != s->mean_messages))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--no-pair-history and --messages are as in the run, and cannot change");
+    PACE_TRY(settle_sizes(s, trained, options, error));
+    return pace_settle_number(&s->dropout, "--dropout", dropout, 0.1, 1, error);
 }
 
 static pace_status settle_protocol(pace_tgn_settings *settings, const pace_tgn_options *options,
@@ -62,12 +95,13 @@ static pace_status settle_protocol(pace_tgn_settings *settings, const pace_tgn_o
     return PACE_OK;
 }
 
-pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup *setup,
-                            const pace_tgn_options *options, pace_error *error) {
+pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
+                            const pace_model_setup *setup, const pace_tgn_options *options,
+                            pace_error *error) {
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->isa};
-    PACE_TRY(settle_model(settings, options, error));
-    PACE_TRY(pace_settle_count(&settings->batch, "--batch", setup->batch, USUAL_BATCH, MAX_BATCH,
-                               error));
+    PACE_TRY(settle_model(settings, json_object_get(config, "network"), options, error));
+    const int64_t batch = setup->batch ? setup->batch : integer_at(config, "batch");
+    PACE_TRY(pace_settle_count(&settings->batch, "--batch", batch, USUAL_BATCH, MAX_BATCH, error));
     PACE_TRY(settle_protocol(settings, options, error));
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
@@ -120,10 +154,6 @@ json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_event
     return config;
 }
 
-static int64_t integer_at(const json_t *config, const char *path) {
-    return json_integer_value(pace_json_at(config, path));
-}
-
 bool pace_tgn_config_is_first(const json_t *config) {
     return integer_at(config, "format") == FIRST_FORMAT;
 }
@@ -149,49 +179,5 @@ pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error
         !json_is_object(json_object_get(*config, "network")))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is damaged: it lacks its table or network",
                          path.text);
-    return PACE_OK;
-}
-
-static pace_status adopt_sizes(pace_tgn_options *options, const json_t *network,
-                               pace_error *error) {
-    const struct {
-        const char *key, *flag;
-        int64_t *size;
-    } sizes[] = {{"memory_width", "--memory-width", &options->memory_width},
-                 {"time_width", "--time-width", &options->time_width},
-                 {"embedding_width", "--embedding-width", &options->embedding_width},
-                 {"neighbours", "--neighbours", &options->neighbours},
-                 {"heads", "--heads", &options->heads}};
-    for (size_t i = 0; i < PACE_COUNT(sizes); i++) {
-        const int64_t trained = integer_at(network, sizes[i].key);
-        if (*sizes[i].size != 0 && *sizes[i].size != trained)
-            return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is %lld in the run, and cannot change",
-                             sizes[i].flag, (long long)trained);
-        *sizes[i].size = trained;
-    }
-    return PACE_OK;
-}
-
-pace_status pace_tgn_settle_as(pace_tgn_settings *settings, const json_t *config,
-                               pace_model_setup setup, pace_tgn_options options,
-                               pace_error *error) {
-    const json_t *network = json_object_get(config, "network");
-    const bool has_pairs = json_is_true(json_object_get(network, "pair_history"));
-    const char *kind = pace_json_text_at(network, "messages");
-    const pace_messages messages =
-        kind && strcmp(kind, "mean") == 0 ? PACE_MESSAGES_MEAN : PACE_MESSAGES_LAST;
-    if ((options.no_pair_history && has_pairs) ||
-        (options.messages && options.messages != messages))
-        return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "--no-pair-history and --messages are as in the run, and cannot change");
-    PACE_TRY(adopt_sizes(&options, network, error));
-    const double dropout = json_number_value(json_object_get(network, "dropout"));
-    options.dropout = options.dropout != 0 ? options.dropout : dropout != 0 ? dropout : PACE_OFF;
-    options.no_pair_history = !has_pairs;
-    options.messages = messages;
-    setup.batch = setup.batch ? setup.batch : integer_at(config, "batch");
-    PACE_TRY(pace_tgn_settle(settings, &setup, &options, error));
-    settings->pair_context = has_pairs && json_is_true(json_object_get(network, "pair_context"));
-    settings->label = json_is_true(json_object_get(network, "label"));
     return PACE_OK;
 }

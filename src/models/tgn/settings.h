@@ -26,8 +26,11 @@ typedef struct pace_tgn_settings {
     int threads;
 } pace_tgn_settings;
 
-pace_status pace_tgn_settle(pace_tgn_settings *settings, const pace_model_setup *setup,
-                            const pace_tgn_options *options, pace_error *error);
+/* With a run's `config`, these are that model's. Options may then repeat its sizes, but not differ.
+ */
+pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
+                            const pace_model_setup *setup, const pace_tgn_options *options,
+                            pace_error *error);
 
 /* The settings that shape the model. NULL when memory runs out. */
 json_t *pace_tgn_settings_json(const pace_tgn_settings *settings);
@@ -54,9 +57,5 @@ bool pace_tgn_config_is_first(const json_t *config);
 
 /* Refuses a folder that holds no finished TGN. The caller frees `*config`, even after a failure. */
 pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error *error);
-
-/* As pace_tgn_settle, for the model of a config. Options may repeat its sizes, but not differ. */
-pace_status pace_tgn_settle_as(pace_tgn_settings *settings, const json_t *config,
-                               pace_model_setup setup, pace_tgn_options options, pace_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 #include "models/tgn/graph.h"
 
 #define PACE_STATE_FILE "state.safetensors"
+#define PACE_MEMORY_TENSOR "state.memory" /* in checkpoints */
 
 typedef struct pace_tgn_state {
     pace_events *events;

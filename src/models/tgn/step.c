@@ -46,8 +46,10 @@ static void embed(const void *context, pace_range roots) {
     const pace_dropout dropout = {
         .rate = step->pass->purpose == PACE_TRAIN_STEP ? (float)settings->dropout : 0,
         .key = pace_tgn_key(settings, PACE_DRAW_DROPOUT, step->number)};
-    pace_graph_attention_forward(&step->network->attention, step->ops, step->roots,
-                                 nodes_of(step->roots, roots), dropout, step->scratch->attention);
+    const pace_range nodes = nodes_of(step->roots, roots);
+    pace_graph_attention_probe(&step->network->attention, step->ops, nodes);
+    pace_graph_attention_attend(&step->network->attention, step->ops, step->roots, nodes, dropout,
+                                step->scratch->attention);
 }
 
 static void decode(const void *context, pace_range sources) {
@@ -131,10 +133,10 @@ static void finish(void *context, int64_t task) {
                          step->scratch->gradient);
     } else if (task == STORE_TASK) {
         step->ops->copy_rows(&(pace_row_copy){.to = step->trainer->graph->memory,
-                                              .to_rows = step->batch->store_node,
+                                              .to_rows = step->view.lookup->store_node,
                                               .from = network->attention.core.nodes,
-                                              .from_rows = step->batch->store_row,
-                                              .count = step->batch->store_count});
+                                              .from_rows = step->view.lookup->store_row,
+                                              .count = step->view.lookup->store_count});
         if (step->pass->purpose != PACE_REMEMBER)
             report(step);
     } else if (step->next_batch) {
@@ -196,13 +198,6 @@ int64_t pace_tgn_skip(pace_graph *graph, int64_t batches, int64_t size) {
     return batch.end;
 }
 
-static void take_batches(pace_trainer *trainer) {
-    for (size_t i = 0; i < PACE_COUNT(trainer->batches); i++) {
-        trainer->batches[i].lookup = &trainer->network.lookups[i];
-        pace_tgn_batch_take(&trainer->batches[i], &trainer->arena, trainer->network.limits);
-    }
-}
-
 /* Adam moves a weight by about the learning rate in a step, so a bias would take thousands of steps
  * to reach the odds of a rare label. */
 static void start_at_base_rate(const pace_tgn_network *network, const pace_events *events) {
@@ -223,13 +218,7 @@ pace_status pace_trainer_open(pace_trainer *trainer, pace_graph *graph,
                                    pace_tgn_batch_limits(graph, settings->batch), error));
     if (settings->label)
         start_at_base_rate(&trainer->network, graph->events);
-    take_batches(trainer);
-    PACE_TRY(pace_arena_commit(&trainer->arena, "one batch", error));
-    take_batches(trainer);
+    for (size_t i = 0; i < PACE_COUNT(trainer->batches); i++)
+        trainer->batches[i].lookup = &trainer->network.lookups[i];
     return PACE_OK;
-}
-
-void pace_trainer_free(pace_trainer *trainer) {
-    pace_tgn_network_free(&trainer->network);
-    pace_arena_free(&trainer->arena);
 }

@@ -17,16 +17,9 @@ typedef struct pace_tgn_batch {
     /* Its states are first the roots', then their neighbours', then those that are only needed for
      * the intake. An event's candidates are its destination and then its negative. */
     pace_lookup *lookup;
-    uint32_t *ids; /* [3 · event] the source, the destination and the negative */
-
-    /* The rows that become their nodes' memory, since a new message has come for them. */
-    int64_t store_count;
-    int64_t *store_node;
-    int64_t *store_row;
 } pace_tgn_batch;
 
 pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph, int64_t size);
-void pace_tgn_batch_take(pace_tgn_batch *batch, pace_arena *arena, pace_lookup_limits limits);
 
 /* The batch that starts at event `next`. Batches start afresh at each split, so none spans two. */
 pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t size);
@@ -44,15 +37,13 @@ typedef struct pace_trainer {
     int64_t next;        /* the first event of the next batch */
     int64_t state_count; /* that its batches have worked out, for those who measure */
     pace_tgn_network network;
-    pace_arena arena;
     pace_tgn_batch batches[2]; /* the one at hand, and the next */
 } pace_trainer;
 
-/* `trainer` starts zeroed and must not move; free it also after a failure. It borrows `graph`,
- * which has room for its whole log, and starts at that log's beginning. */
+/* `trainer` starts zeroed and must not move; free its network, also after a failure. It borrows
+ * `graph`, which has room for its whole log, and starts at that log's beginning. */
 pace_status pace_trainer_open(pace_trainer *trainer, pace_graph *graph,
                               const pace_tgn_settings *settings, pace_error *error);
-void pace_trainer_free(pace_trainer *trainer);
 
 /* Of an event and then its negative. */
 typedef struct pace_link_scores {

@@ -1,5 +1,4 @@
-#include "models/tgn/tgn.h"
-
+/* The temporal graph network behind the training loop's interface. */
 #include "base/monitor.h"
 #include "data/events/cache.h"
 #include "data/events/leaks.h"
@@ -16,15 +15,13 @@ enum { EPOCHS = 50, PATIENCE = 3, EVENTS_PER_CHUNK = 4000 };
 
 typedef struct tgn_model {
     pace_model model;
-    const pace_monitor *monitor;
     pace_tgn_settings settings;
-    bool has_target;
+    pace_events_options columns;
     json_t *earlier_config; /* of the run that this one goes on from */
     pace_log_request request;
     pace_tgn_state state;
     pace_trainer trainer;
     pace_link_scores *scores; /* a store: of validation and test */
-    pace_sidecar sidecars[3];
 } tgn_model;
 
 static pace_negatives negatives_of(const tgn_model *tgn, pace_tgn_draws draws, int64_t epoch) {
@@ -47,8 +44,7 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
         .purpose = PACE_TRAIN_STEP,
         .batches = steps.count,
         .negatives = negatives_of(tgn, PACE_DRAW_NEGATIVES, steps.epoch),
-        .steps_before =
-            steps.epoch * pace_ceil_div(model->epoch_samples, model->batch) + steps.first,
+        .steps_before = steps.epoch * pace_model_epoch_steps(model) + steps.first,
         .learning_rate = steps.learning_rate,
         .losses = losses,
     };
@@ -62,7 +58,7 @@ static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, 
     pace_trainer *trainer = &tgn->trainer;
     for (const int64_t begin = trainer->next; trainer->next < end;) {
         const pace_progress progress = {stage, "events", trainer->next - begin, end - begin, NAN};
-        PACE_TRY(pace_report_progress(tgn->monitor, progress, error));
+        PACE_TRY(pace_report_progress(tgn->model.setup.monitor, progress, error));
         const int64_t left = pace_ceil_div(end - trainer->next, tgn->settings.batch);
         pace_tgn_run(trainer, &(pace_tgn_pass){
                                   .purpose = purpose,
@@ -183,7 +179,7 @@ static void free_tgn(pace_model *model) {
     pace_model_release_json(model);
     json_decref(tgn->earlier_config);
     pace_store_free(tgn->scores);
-    pace_trainer_free(&tgn->trainer);
+    pace_tgn_network_free(&tgn->trainer.network);
     pace_state_free(&tgn->state);
     free(tgn);
 }
@@ -193,7 +189,7 @@ static pace_status build_network(tgn_model *tgn, pace_error *error) {
     pace_model *model = &tgn->model;
     PACE_TRY(pace_trainer_open(&tgn->trainer, &tgn->state.graph, &tgn->settings, error));
     model->parameter_count = pace_parameters_count(&tgn->trainer.network.parameters);
-    model->metric = tgn->settings.label && !tgn->has_target ? "mean_ap" : "ap";
+    model->metric = tgn->settings.label && !model->setup.has_target ? "mean_ap" : "ap";
     model->settings = pace_tgn_settings_json(&tgn->settings);
     model->config = pace_tgn_config_json(&tgn->settings, tgn->state.events);
     return model->settings && model->config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
@@ -270,7 +266,7 @@ static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pac
     const bool reads_anew = !tgn->earlier_config && differ_in_format(config, model->config);
     if (!is_first && !reads_anew && bf16 == model->bf16)
         return PACE_OK;
-    pace_trainer_free(&tgn->trainer);
+    pace_tgn_network_free(&tgn->trainer.network);
     model->bf16 = tgn->settings.bf16 = bf16;
     if (reads_anew)
         PACE_TRY(read_as_saved(tgn, config, error));
@@ -292,18 +288,14 @@ static json_t *place_json(const char *path) {
     return pace_json_exact(lasts ? place : NULL);
 }
 
-static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_options *options,
-                            pace_error *error) {
-    static const pace_model_calls calls = {advance, evaluate, score_baselines, save,
-                                           load,    free_tgn, .adopt = adopt,  has_event};
+static pace_status describe(tgn_model *tgn, const pace_tgn_options *options, pace_error *error) {
+    static const pace_sidecar sidecars[] = {
+        {PACE_SCORES_FILE, .write = write_scores}, {PACE_STATE_FILE, .write = write_state}, {NULL}};
     const pace_events *events = tgn->state.events;
     const pace_tgn_settings *settings = &tgn->settings;
-    pace_sidecar *file = tgn->sidecars;
-    if (!options->no_scores)
-        *file++ = (pace_sidecar){PACE_SCORES_FILE, .write = write_scores};
-    *file = (pace_sidecar){PACE_STATE_FILE, .write = write_state};
+    const char *data = tgn->model.setup.data;
     tgn->model = (pace_model){
-        .calls = &calls,
+        .calls = &pace_tgn_calls,
         .unit = "events",
         .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
@@ -316,10 +308,9 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
         .epochs = EPOCHS,
         .patience = PATIENCE,
         .data = data_json(&tgn->state),
-        .sidecars = tgn->sidecars,
+        .sidecars = options->no_scores ? sidecars + 1 : sidecars,
+        .setup = tgn->model.setup,
     };
-    pace_events_options columns;
-    PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
     json_t **sources = &tgn->state.sources;
     json_decref(*sources);
     *sources = json_object();
@@ -327,30 +318,30 @@ static pace_status describe(tgn_model *tgn, const char *data, const pace_tgn_opt
                         place_json(pace_path_is_file(data) ? data : options->cache));
     pace_json_set_known(sources, "node_features", place_json(options->node_features));
     pace_json_set_known(sources, "from", place_json(options->from));
-    pace_json_set(sources, "options", pace_events_options_json(&columns));
+    pace_json_set(sources, "options", pace_events_options_json(&tgn->columns));
     return tgn->model.data && tgn->state.sources ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-static pace_status settle_from(tgn_model *tgn, const pace_model_setup *setup,
-                               const pace_tgn_options *options, pace_error *error) {
-    pace_events_options columns;
-    PACE_TRY(pace_options_copy(&columns, sizeof columns, options->events, error));
-    PACE_TRY(pace_tgn_config_read(&tgn->earlier_config, options->from, error));
-    PACE_TRY(pace_tgn_settle_as(&tgn->settings, tgn->earlier_config, *setup, *options, error));
-    if (columns.label && !tgn->settings.label)
+static pace_status settle(tgn_model *tgn, const pace_tgn_options *options, pace_error *error) {
+    if (options->from)
+        PACE_TRY(pace_tgn_config_read(&tgn->earlier_config, options->from, error));
+    PACE_TRY(
+        pace_tgn_settle(&tgn->settings, tgn->earlier_config, &tgn->model.setup, options, error));
+    PACE_TRY(pace_options_copy(&tgn->columns, sizeof tgn->columns, options->events, error));
+    if (options->from && tgn->columns.label && !tgn->settings.label)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s learnt no label, so --from takes no --label",
                          options->from);
-    if (options->cache)
+    if (options->from && options->cache)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--from takes no --cache");
     return PACE_OK;
 }
 
-static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const void *given,
-                         pace_error *error) {
+static pace_status build(pace_model *model, const void *given, pace_error *error) {
+    tgn_model *tgn = (tgn_model *)model;
+    const pace_model_setup *setup = &model->setup;
     pace_tgn_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    PACE_TRY(options.from ? settle_from(tgn, setup, &options, error)
-                          : pace_tgn_settle(&tgn->settings, setup, &options, error));
+    PACE_TRY(settle(tgn, &options, error));
     tgn->request = (pace_log_request){
         .events = {setup->data, options.events, setup->monitor, options.state_dir,
                    .config = tgn->earlier_config, .has_node_table = options.node_features != NULL,
@@ -367,11 +358,9 @@ static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const vo
     const pace_events *events = tgn->state.events;
     PACE_TRY(pace_labels_check(events, &tgn->request.events, error));
     tgn->settings.label = events->labels != NULL;
-    tgn->monitor = setup->monitor;
-    tgn->has_target = setup->has_target;
     PACE_TRY(PACE_STORE_RESERVE(tgn->scores, events->count - events->train_end,
                                 pace_events_room(events, "the scores"), error));
-    PACE_TRY(describe(tgn, setup->data, &options, error));
+    PACE_TRY(describe(tgn, &options, error));
     PACE_TRY(build_network(tgn, error));
     if (!options.from)
         return PACE_OK;
@@ -380,16 +369,6 @@ static pace_status build(tgn_model *tgn, const pace_model_setup *setup, const vo
                                     error);
 }
 
-pace_status pace_tgn_open(pace_model **out, const pace_model_setup *setup, const void *options,
-                          pace_error *error) {
-    *out = NULL;
-    tgn_model *tgn = calloc(1, sizeof *tgn);
-    if (!tgn)
-        return PACE_OUT_OF_MEMORY(error);
-    const pace_status status = build(tgn, setup, options, error);
-    if (status == PACE_OK)
-        *out = &tgn->model;
-    else
-        free_tgn(&tgn->model);
-    return status;
-}
+const pace_model_calls pace_tgn_calls = {advance, evaluate,         score_baselines, save,
+                                         load,    free_tgn,         adopt,           has_event,
+                                         build,   sizeof(tgn_model)};

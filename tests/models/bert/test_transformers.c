@@ -161,8 +161,8 @@ static void gradients_match(void **state) {
 
 static void assert_ten_steps(bool bf16, const bounds *most) {
     subject *s = open_subject((variation){chosen_isa(), 2, bf16, .split = true});
-    pace_adamw adamw = {.weight_decay = 0.1, .clip = 1};
-    assert_ok(pace_chunks_open(&adamw.chunks, &s->network.parameters, &s->network.device, &error));
+    pace_optimiser adamw = {.weight_decay = 0.1, .clip = 1};
+    assert_ok(pace_optimiser_open(&adamw, &s->network.parameters, &s->network.device, &error));
     float *losses = reference_values(s->reference, "", "losses", NULL),
           *rate = reference_values(s->reference, "", "rate", NULL);
     const int tensors = s->network.parameters.tensor_count;
@@ -193,7 +193,7 @@ static void assert_ten_steps(bool bf16, const bounds *most) {
     }
     assert_error("the model", "", missed / moved, most->model);
     free(before), free(losses), free(rate);
-    pace_chunks_free(&adamw.chunks);
+    pace_optimiser_free(&adamw);
     close_subject(s);
 }
 

@@ -200,10 +200,11 @@ static void nothing_is_mirrored_unless_asked_for(void **state) {
                                    32,
                                    .format = "cifar"};
         pace_resnet_config config = pace_resnet_config_for(NULL, &cifar);
-        pace_resnet_settings settings;
-        assert_ok(pace_resnet_settle(&settings, &config, &(pace_model_setup){0},
-                                     &(pace_resnet_options){0}, &cifar, &error));
-        assert_int_equal(settings.augmentation.flip, count == 50000);
+        pace_classifier classifier = {0};
+        pace_resnet_options options = {0};
+        assert_ok(pace_resnet_settle(&classifier, &options, &config, &cifar, &error));
+        assert_int_equal(options.flip, count == 50000);
+        json_decref(classifier.model.settings);
     }
 }
 

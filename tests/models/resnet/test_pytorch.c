@@ -154,9 +154,9 @@ static void assert_tensors(const subject *s, pace_part part, double bound) {
 /* Two passes of the same images, at half the weight each, are one step on them. */
 static void assert_ten_steps(variation how, int passes, bounds most) {
     subject *s = open_subject(how);
-    pace_sgd sgd = {0.9, 0.05};
+    pace_optimiser sgd = {.weight_decay = 0.05, .momentum = 0.9};
     float *losses = reference_values(s->reference, "", "losses", NULL);
-    assert_ok(pace_chunks_open(&sgd.chunks, &s->network.parameters, &s->network.device, &error));
+    assert_ok(pace_optimiser_open(&sgd, &s->network.parameters, &s->network.device, &error));
     s->pass.share = 1.0 / passes;
     for (int step = 0; step < STEPS; step++) {
         nudge(s, step);
@@ -176,7 +176,7 @@ static void assert_ten_steps(variation how, int passes, bounds most) {
     assert_logits(s, pace_resnet_forward(&s->network, &s->pass, s->pixels), "predicted",
                   most.logits);
     assert_tensors(s, PACE_WEIGHTS, most.weights);
-    pace_chunks_free(&sgd.chunks);
+    pace_optimiser_free(&sgd);
     free(losses);
     close_subject(s);
 }
