@@ -44,9 +44,10 @@ static void add_score(pace_result_table *table, const json_t *score) {
     pace_result_add_text(table, "workload",
                          jobs > 1 ? pace_pool_format(pool, "  each of %.0f at once", jobs)
                                   : pace_json_text_at(score, "name"));
-    pace_result_add_number(
-        table, "speed", 0,
-        isnan(seconds) ? "no score" : pace_pool_printable(pool, pace_format_figure(speed).text));
+    if (isnan(seconds))
+        pace_result_add_missing(table, "speed", "no score");
+    else
+        pace_result_add_quantity(table, "speed", speed, pace_format_figure);
     pace_result_add_text(
         table, "",
         isnan(seconds) ? "" : pace_pool_format(pool, "%s/s", pace_json_text_at(score, "unit")));

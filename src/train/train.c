@@ -83,7 +83,7 @@ static void free_training(pace_training *training) {
 }
 
 static pace_status train(pace_run **out, const char *data, const pace_train_options *options,
-                         pace_model_kind kind, pace_error *error) {
+                         pace_model_choice kind, pace_error *error) {
     pace_error unread;
     error = error ? error : &unread;
     if (out)
@@ -115,7 +115,7 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
 
 pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_options *options,
                            const pace_tgn_options *tgn, pace_error *error) {
-    const pace_model_kind kind = {
+    const pace_model_choice kind = {
         "tgn", &pace_tgn_calls, tgn,
         .why_alone = "each step of a TGN reads the node memory that the step before it wrote"};
     return train(out, data, options, kind, error);
@@ -124,14 +124,14 @@ pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_op
 pace_status pace_train_bert(pace_run **out, const char *data, const pace_train_options *options,
                             const pace_bert_options *bert, pace_error *error) {
     const bool has_model = bert && bert->size > offsetof(pace_bert_options, model);
-    const pace_model_kind kind = {"bert", &pace_bert_calls, bert, has_model ? bert->model : NULL};
+    const pace_model_choice kind = {"bert", &pace_bert_calls, bert, has_model ? bert->model : NULL};
     return train(out, data, options, kind, error);
 }
 
 pace_status pace_train_resnet(pace_run **out, const char *data, const pace_train_options *options,
                               const pace_resnet_options *resnet, pace_error *error) {
     const bool has_model = resnet && resnet->size > offsetof(pace_resnet_options, model);
-    const pace_model_kind kind = {"resnet", &pace_resnet_calls, resnet,
-                                  has_model ? resnet->model : NULL};
+    const pace_model_choice kind = {"resnet", &pace_resnet_calls, resnet,
+                                    has_model ? resnet->model : NULL};
     return train(out, data, options, kind, error);
 }

@@ -8,13 +8,13 @@
 #include "train/loop.h"
 
 /* The model that a public call asks for. */
-typedef struct pace_model_kind {
+typedef struct pace_model_choice {
     const char *name;
     const pace_model_calls *calls;
     const void *options;
     const char *pretrained; /* the model that it starts from, as the user named it; or NULL */
     const char *why_alone;  /* if it cannot train on several ranks */
-} pace_model_kind;
+} pace_model_choice;
 
 /* What a rank has used, in this call. */
 typedef struct pace_usage {
@@ -28,7 +28,7 @@ typedef struct pace_usage {
 typedef struct pace_training {
     pace_loop loop;             /* comes first, so that its callbacks can reach the rest */
     pace_train_options options; /* with the defaults filled in, once the model is open */
-    pace_model_kind kind;
+    pace_model_choice kind;
     const char *data;   /* the path */
     char workload[256]; /* "tgn/CollegeMsg" */
     pace_ranks *ranks;
