@@ -1,6 +1,5 @@
-#include "io/tokenizer/added.h"
-
-#include <stdlib.h>
+/* The "added_tokens" of tokenizer.json, which are taken out of a text whole before it is split. */
+#include "io/tokenizer/state.h"
 
 typedef struct pace_added_token {
     int32_t id;
@@ -56,43 +55,35 @@ static pace_status index_token(pace_added_tokens *added, int32_t place,
     return pace_trie_add(&added->tries[normalized], content, place, error);
 }
 
-pace_status pace_added_tokens_read(pace_added_tokens *added, json_t *list,
-                                   const pace_normalizer *normalizer, const pace_subwords *subwords,
-                                   pace_error *error) {
+pace_status pace_added_tokens_read(pace_tokenizer *tokenizer, json_t *list, pace_error *error) {
+    pace_added_tokens *added = &tokenizer->added;
     const int32_t count = (int32_t)json_array_size(list);
     pace_links seen = {0};
     pace_tokenizer_scratch *scratch = pace_allocate(1, sizeof *scratch, "added tokens", error);
     added->tokens = pace_allocate(count, sizeof *added->tokens, "added tokens", error);
-    pace_status status = scratch && added->tokens ? read_tokens(added, list, subwords, &seen, error)
-                                                  : PACE_ERROR_MEMORY;
+    pace_status status = scratch && added->tokens
+                             ? read_tokens(added, list, &tokenizer->subwords, &seen, error)
+                             : PACE_ERROR_MEMORY;
     for (int32_t i = 0; i < count && status == PACE_OK; i++)
-        status = index_token(added, i, normalizer, scratch, error);
+        status = index_token(added, i, &tokenizer->normalizer, scratch, error);
     pace_links_free(&seen);
     pace_scratch_free(scratch);
     return status;
 }
 
-void pace_added_tokens_free(pace_added_tokens *added) {
-    free(added->tokens);
-    for (size_t i = 0; i < PACE_COUNT(added->tries); i++)
-        pace_links_free(&added->tries[i]);
-}
-
-/* The leftmost match, and of those the longest. It ends at `searched`. */
-static const added_token *next_match(const pace_added_tokens *added, pace_added_search *search,
-                                     int64_t *start) {
-    const pace_cell text = search->text;
-    for (int64_t at = search->searched; at < text.length;) {
+/* The leftmost match from `*end` on, and of those the longest. It lies from `*start` to `*end`. */
+static const added_token *next_match(const pace_added_tokens *added, bool normalized,
+                                     pace_cell text, int64_t *start, int64_t *end) {
+    for (int64_t at = *end; at < text.length;) {
         *start = at;
-        const int32_t place =
-            added->starts[search->normalized][(uint8_t)text.text[at]]
-                ? pace_trie_longest(&added->tries[search->normalized], 0, text, &at)
-                : PACE_NO_TOKEN;
+        const int32_t place = added->starts[normalized][(uint8_t)text.text[at]]
+                                  ? pace_trie_longest(&added->tries[normalized], 0, text, &at)
+                                  : PACE_NO_TOKEN;
         if (place == PACE_NO_TOKEN) {
             at++;
             continue;
         }
-        search->searched = at;
+        *end = at;
         if (!added->tokens[place].whole_word ||
             !((pace_traits_before(text, *start) | pace_traits_after(text, at)) & PACE_TRAIT_WORD))
             return &added->tokens[place];
@@ -100,18 +91,28 @@ static const added_token *next_match(const pace_added_tokens *added, pace_added_
     return NULL;
 }
 
-int32_t pace_added_tokens_next(const pace_added_tokens *added, pace_added_search *search,
-                               pace_cell *before) {
-    int64_t start = 0;
-    const added_token *token = next_match(added, search, &start);
-    const int64_t end = token ? pace_max(start, search->taken) : search->text.length;
-    *before = pace_cell_part(search->text, search->taken, end);
-    if (!token)
-        return PACE_NO_TOKEN;
-    *before = pace_strip_spaces(*before, false, token->strips_left);
-    search->taken = token->strips_right
-                        ? pace_skip_traits(search->text, pace_max(search->searched, search->taken),
-                                           PACE_TRAIT_SPACE, PACE_TRAIT_SPACE)
-                        : pace_max(search->searched, search->taken);
-    return token->id;
+/* Added tokens are sought twice: in the text as it came, and then in each normalized piece between
+ * those found. */
+pace_status pace_split_added(const pace_encoder *work, pace_cell text, bool normalized,
+                             bool first) {
+    const pace_tokenizer *tokenizer = work->tokenizer;
+    for (int64_t taken = 0, start = 0, end = 0;; first = false) {
+        const added_token *token = next_match(&tokenizer->added, normalized, text, &start, &end);
+        pace_cell piece = pace_cell_part(text, taken, token ? pace_max(start, taken) : text.length);
+        if (token && token->strips_left)
+            piece = pace_strip_spaces(piece, false, true);
+        if (normalized) {
+            PACE_TRY(pace_split_words(work, 0, piece, first));
+        } else {
+            PACE_TRY(pace_normalize(&tokenizer->normalizer, &piece, work->scratch, work->error));
+            PACE_TRY(pace_split_added(work, piece, true, first));
+        }
+        if (!token)
+            return PACE_OK;
+        PACE_TRY(pace_scratch_expect(work->scratch, 1, work->error));
+        pace_scratch_add_token(work->scratch, token->id);
+        taken = pace_max(end, taken);
+        if (token->strips_right)
+            taken = pace_skip_traits(text, taken, PACE_TRAIT_SPACE, PACE_TRAIT_SPACE);
+    }
 }

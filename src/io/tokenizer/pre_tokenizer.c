@@ -1,4 +1,6 @@
-#include "io/tokenizer/pre_tokenizer.h"
+/* The "pre_tokenizer" of tokenizer.json: steps that split a text into words, which no token spans.
+ * Each step splits the words of the one before. */
+#include "io/tokenizer/state.h"
 
 typedef pace_pre_tokenizer_step step;
 
@@ -27,11 +29,11 @@ static pace_status read_metaspace(step *added, json_t *part, pace_error *error) 
 }
 
 static pace_status read_step(void *into, json_t *part, pace_error *error) {
-    pace_pre_tokenizer *pre_tokenizer = into;
-    if (pre_tokenizer->count == PACE_MAX_PRE_TOKENIZERS)
+    pace_tokenizer *tokenizer = into;
+    if (tokenizer->pre_tokenizer_count == PACE_MAX_PRE_TOKENIZERS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the pre_tokenizer has more than %d steps",
                          PACE_MAX_PRE_TOKENIZERS);
-    step *added = &pre_tokenizer->steps[pre_tokenizer->count++];
+    step *added = &tokenizer->pre_tokenizers[tokenizer->pre_tokenizer_count++];
     if (pace_part_is(part, "Metaspace"))
         return read_metaspace(added, part, error);
     if (pace_part_is(part, "ByteLevel")) {
@@ -51,19 +53,9 @@ static pace_status read_step(void *into, json_t *part, pace_error *error) {
     return pace_settings_read(part, "the pre_tokenizer", PACE_NO_SETTINGS, error);
 }
 
-pace_status pace_pre_tokenizer_read(pace_pre_tokenizer *pre_tokenizer, json_t *part,
-                                    pace_error *error) {
-    return pace_parts_read(part, "pretokenizers", read_step, pre_tokenizer, error);
+pace_status pace_pre_tokenizer_read(pace_tokenizer *tokenizer, json_t *part, pace_error *error) {
+    return pace_parts_read(part, "pretokenizers", read_step, tokenizer, error);
 }
-
-typedef struct splitting {
-    const pace_pre_tokenizer *pre_tokenizer;
-    const pace_subwords *subwords;
-    pace_tokenizer_scratch *scratch;
-    pace_error *error;
-} splitting;
-
-static pace_status split(const splitting *work, int depth, pace_cell piece, bool first);
 
 /* Spaces go. Punctuation stands alone for BERT; for Whitespace, whatever is no word forms runs. */
 static int64_t end_of_word(unsigned parting, pace_cell piece, int64_t at) {
@@ -73,18 +65,21 @@ static int64_t end_of_word(unsigned parting, pace_cell piece, int64_t at) {
                : pace_skip_traits(piece, at, PACE_TRAIT_SPACE | parting, traits);
 }
 
-static pace_status split_at_spaces(const splitting *work, int depth, pace_cell piece, bool first) {
+static pace_status split_at_spaces(const pace_encoder *work, int depth, pace_cell piece,
+                                   bool first) {
     for (int64_t end = 0;;) {
         const int64_t start = pace_skip_traits(piece, end, PACE_TRAIT_SPACE, PACE_TRAIT_SPACE);
         if (start == piece.length)
             return PACE_OK;
-        end = end_of_word(work->pre_tokenizer->steps[depth].parting, piece, start);
-        PACE_TRY(split(work, depth + 1, pace_cell_part(piece, start, end), first && start == 0));
+        end = end_of_word(work->tokenizer->pre_tokenizers[depth].parting, piece, start);
+        PACE_TRY(pace_split_words(work, depth + 1, pace_cell_part(piece, start, end),
+                                  first && start == 0));
     }
 }
 
-static pace_status split_metaspace(const splitting *work, int depth, pace_cell piece, bool first) {
-    const step *rule = &work->pre_tokenizer->steps[depth];
+static pace_status split_metaspace(const pace_encoder *work, int depth, pace_cell piece,
+                                   bool first) {
+    const step *rule = &work->tokenizer->pre_tokenizers[depth];
     pace_text_buffer *word = &work->scratch->words[depth];
     pace_text_reset(word, piece.length, work->error);
     for (int64_t at = 0; at < piece.length;) {
@@ -93,7 +88,7 @@ static pace_status split_metaspace(const splitting *work, int depth, pace_cell p
         const bool is_space = character == ' ' || character == rule->space;
         if (is_space && rule->splits && !at_start) {
             PACE_TRY(word->status);
-            PACE_TRY(split(work, depth + 1, pace_text_view(word), first));
+            PACE_TRY(pace_split_words(work, depth + 1, pace_text_view(word), first));
             word->length = 0;
             first = false;
         }
@@ -103,7 +98,7 @@ static pace_status split_metaspace(const splitting *work, int depth, pace_cell p
             pace_text_append_character(word, character);
     }
     PACE_TRY(word->status);
-    return split(work, depth + 1, pace_text_view(word), first);
+    return pace_split_words(work, depth + 1, pace_text_view(word), first);
 }
 
 static int64_t length_of_contraction(pace_cell piece, int64_t at) {
@@ -143,8 +138,8 @@ static int32_t character_of_byte(uint8_t byte) {
     return byte == 0xAD ? 0x143 : byte;
 }
 
-static pace_status split_bytes(const splitting *work, int depth, pace_cell piece, bool first) {
-    const step *rule = &work->pre_tokenizer->steps[depth];
+static pace_status split_bytes(const pace_encoder *work, int depth, pace_cell piece, bool first) {
+    const step *rule = &work->tokenizer->pre_tokenizers[depth];
     pace_text_buffer *word = &work->scratch->words[depth];
     bool prefixed = rule->prefixes && piece.text[0] != ' ';
     for (int64_t at = 0; at < piece.length; prefixed = first = false) {
@@ -155,19 +150,20 @@ static pace_status split_bytes(const splitting *work, int depth, pace_cell piece
         for (; at < end; at++)
             pace_text_append_character(word, character_of_byte((uint8_t)piece.text[at]));
         PACE_TRY(word->status);
-        PACE_TRY(split(work, depth + 1, pace_text_view(word), first));
+        PACE_TRY(pace_split_words(work, depth + 1, pace_text_view(word), first));
     }
     return PACE_OK;
 }
 
-static pace_status split(const splitting *work, int depth, pace_cell piece, bool first) {
+pace_status pace_split_words(const pace_encoder *work, int depth, pace_cell piece, bool first) {
     if (piece.length == 0)
         return PACE_OK;
-    if (depth == work->pre_tokenizer->count) {
+    if (depth == work->tokenizer->pre_tokenizer_count) {
         PACE_TRY(pace_scratch_expect(work->scratch, piece.length, work->error));
-        return work->subwords->encode_word(work->subwords, piece, work->scratch, work->error);
+        const pace_subwords *subwords = &work->tokenizer->subwords;
+        return subwords->encode_word(subwords, piece, work->scratch, work->error);
     }
-    switch (work->pre_tokenizer->steps[depth].kind) {
+    switch (work->tokenizer->pre_tokenizers[depth].kind) {
     case PACE_SPLIT_METASPACE:
         return split_metaspace(work, depth, piece, first);
     case PACE_SPLIT_BYTES:
@@ -175,10 +171,4 @@ static pace_status split(const splitting *work, int depth, pace_cell piece, bool
     default:
         return split_at_spaces(work, depth, piece, first);
     }
-}
-
-pace_status pace_pre_tokenize(const pace_pre_tokenizer *pre_tokenizer,
-                              const pace_subwords *subwords, pace_cell piece, bool first,
-                              pace_tokenizer_scratch *scratch, pace_error *error) {
-    return split(&(splitting){pre_tokenizer, subwords, scratch, error}, 0, piece, first);
 }

@@ -1,4 +1,5 @@
-#include "io/tokenizer/template.h"
+/* The "post_processor" of tokenizer.json: where the special tokens stand round the texts. */
+#include "io/tokenizer/state.h"
 
 enum { A = PACE_TEMPLATE_A, B = PACE_TEMPLATE_B };
 

@@ -1,22 +1,11 @@
 #include "io/tokenizer/tokenizer.h"
 
-#include "io/tokenizer/added.h"
 #include "io/tokenizer/folder.h"
-#include "io/tokenizer/pre_tokenizer.h"
-#include "io/tokenizer/template.h"
+#include "io/tokenizer/state.h"
 
 #include <stdlib.h>
 
 enum { LONGEST_TEXT = 256 << 20 };
-
-struct pace_tokenizer {
-    pace_added_tokens added;
-    pace_normalizer normalizer;
-    pace_pre_tokenizer pre_tokenizer;
-    pace_subwords subwords;
-    pace_template templates[2]; /* for one text, and for a pair */
-    bool truncates_left;
-};
 
 /* Early files name no type, and are told apart by their settings. */
 static const char *type_by_settings(const json_t *part) {
@@ -58,10 +47,9 @@ static pace_status read_parts(pace_tokenizer *tokenizer, json_t *whole, pace_err
     tokenizer->truncates_left =
         pace_cell_is_one_of(pace_setting_text(pace_json_at(whole, "truncation.direction")), "left");
     PACE_TRY(pace_normalizer_read(&tokenizer->normalizer, normalizer, error));
-    PACE_TRY(pace_pre_tokenizer_read(&tokenizer->pre_tokenizer, pre_tokenizer, error));
+    PACE_TRY(pace_pre_tokenizer_read(tokenizer, pre_tokenizer, error));
     PACE_TRY(read_model(&tokenizer->subwords, model, error));
-    PACE_TRY(pace_added_tokens_read(&tokenizer->added, added, &tokenizer->normalizer,
-                                    &tokenizer->subwords, error));
+    PACE_TRY(pace_added_tokens_read(tokenizer, added, error));
     return pace_templates_read(tokenizer->templates, post, (int32_t)pace_tokenizer_size(tokenizer),
                                error);
 }
@@ -88,7 +76,9 @@ pace_status pace_tokenizer_open(pace_tokenizer **out, const char *folder, pace_e
 void pace_tokenizer_free(pace_tokenizer *tokenizer) {
     if (!tokenizer)
         return;
-    pace_added_tokens_free(&tokenizer->added);
+    free(tokenizer->added.tokens);
+    pace_links_free(&tokenizer->added.tries[0]);
+    pace_links_free(&tokenizer->added.tries[1]);
     pace_normalizer_free(&tokenizer->normalizer);
     pace_subwords_free(&tokenizer->subwords);
     free(tokenizer);
@@ -100,27 +90,6 @@ int64_t pace_tokenizer_size(const pace_tokenizer *tokenizer) {
 
 int64_t pace_tokenizer_special_count(const pace_tokenizer *tokenizer, bool pair) {
     return tokenizer->templates[pair].count - (pair ? 2 : 1);
-}
-
-/* Added tokens are sought twice: in the text as it came, and then in each normalized piece between
- * those found. `first` says that `text` starts the caller's. */
-static pace_status add_tokens(const pace_tokenizer *tokenizer, pace_cell text, bool normalized,
-                              bool first, pace_tokenizer_scratch *scratch, pace_error *error) {
-    for (pace_added_search search = {text, normalized};; first = false) {
-        pace_cell piece;
-        const int32_t id = pace_added_tokens_next(&tokenizer->added, &search, &piece);
-        if (normalized) {
-            PACE_TRY(pace_pre_tokenize(&tokenizer->pre_tokenizer, &tokenizer->subwords, piece,
-                                       first, scratch, error));
-        } else {
-            PACE_TRY(pace_normalize(&tokenizer->normalizer, &piece, scratch, error));
-            PACE_TRY(add_tokens(tokenizer, piece, true, first, scratch, error));
-        }
-        if (id == PACE_NO_TOKEN)
-            return PACE_OK;
-        PACE_TRY(pace_scratch_expect(scratch, 1, error));
-        pace_scratch_add_token(scratch, id);
-    }
 }
 
 static pace_status add_text(const pace_tokenizer *tokenizer, pace_cell text,
@@ -137,7 +106,7 @@ static pace_status add_text(const pace_tokenizer *tokenizer, pace_cell text,
         PACE_TRY(scratch->repaired.status);
         text = pace_text_view(&scratch->repaired);
     }
-    return add_tokens(tokenizer, text, false, true, scratch, error);
+    return pace_split_added(&(pace_encoder){tokenizer, scratch, error}, text, false, true);
 }
 
 /* Tokens of one text, in the scratch space. */
