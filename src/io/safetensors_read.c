@@ -22,21 +22,16 @@ enum {
 
 static const char metadata_key[] = "__metadata__";
 
-typedef struct shard {
-    int descriptor; /* -1 where another process reads */
-    const pace_tensor_relay *relay;
+/* A sharded model is a list of these. The first stands for the folder, and has no header. */
+typedef struct pace_tensor_file {
+    int descriptor;                 /* -1 where another process reads */
+    const pace_tensor_relay *relay; /* or NULL */
     pace_path path;
     json_t *header;
     int64_t start; /* of the tensors' bytes */
     int64_t size;  /* from there to the end */
+    pace_tensor_file *next;
 } shard;
-
-struct pace_tensor_file {
-    pace_path name;                 /* of the file, or of the folder of shards */
-    const pace_tensor_relay *relay; /* or NULL */
-    shard *shards;
-    int64_t count, capacity;
-};
 
 typedef enum element { F32, F16, BF16, F64, UNREAD } element;
 
@@ -148,37 +143,35 @@ static pace_status open_shard(shard *part, int64_t *file_size, pace_error *error
                                  : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not a file", path);
 }
 
-static pace_status add_shard(pace_tensor_file *file, const char *path, pace_error *error) {
-    PACE_TRY(pace_reserve(&file->shards, &file->capacity, file->count + 1, sizeof(shard),
-                          "a model's shards", error));
-    shard *part = &file->shards[file->count++];
-    *part = (shard){.descriptor = -1, .relay = file->relay};
+static pace_status read_shard(shard *part, pace_error *error) {
     int64_t file_size = 0;
-    PACE_TRY(pace_path_format(&part->path, error, "%s", path));
     if (!part->relay || part->relay->reads)
         PACE_TRY(open_shard(part, &file_size, error));
     if (!pass_on(part, &file_size, sizeof file_size))
-        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "%s was not passed on", path);
+        return PACE_FAIL(error, PACE_ERROR_SYSTEM, "%s was not passed on", part->path.text);
     return read_header(part, file_size, error);
 }
 
-static pace_status add_named_shard(void *file, const char *name, pace_error *error) {
+static pace_status add_shard(void *folder, const char *name, pace_error *error) {
+    pace_tensor_file *last = folder;
     pace_path path;
-    PACE_TRY(pace_path_format(&path, error, "%s/%s", ((pace_tensor_file *)file)->name.text, name));
-    return add_shard(file, path.text, error);
+    PACE_TRY(pace_path_format(&path, error, "%s/%s", last->path.text, name));
+    while (last->next)
+        last = last->next;
+    return pace_tensor_file_open(&last->next, path.text, error);
 }
 
 /* `name` is a file, or if `sharded` a folder with an index. */
 static pace_status open_with(pace_tensor_file **out, const char *name, bool sharded,
                              const pace_tensor_relay *relay, pace_error *error) {
-    pace_tensor_file *file = calloc(1, sizeof *file);
-    if (file)
-        file->relay = relay;
-    pace_status status =
-        file ? pace_path_format(&file->name, error, "%s", name) : PACE_OUT_OF_MEMORY(error);
+    pace_tensor_file *file = *out = malloc(sizeof *file);
+    if (!file)
+        return PACE_OUT_OF_MEMORY(error);
+    *file = (pace_tensor_file){.descriptor = -1, .relay = relay};
+    pace_status status = pace_path_format(&file->path, error, "%s", name);
     if (status == PACE_OK)
-        status = sharded ? pace_shards_visit(name, add_named_shard, file, error)
-                         : add_shard(file, name, error);
+        status =
+            sharded ? pace_shards_visit(name, add_shard, file, error) : read_shard(file, error);
     if (status != PACE_OK)
         pace_tensor_file_close(file);
     *out = status == PACE_OK ? file : NULL;
@@ -212,27 +205,25 @@ pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *fold
 }
 
 void pace_tensor_file_close(pace_tensor_file *file) {
-    if (!file)
-        return;
-    for (int64_t i = 0; i < file->count; i++) {
-        if (file->shards[i].descriptor >= 0)
-            close(file->shards[i].descriptor);
-        json_decref(file->shards[i].header);
+    for (pace_tensor_file *next; file; file = next) {
+        next = file->next;
+        if (file->descriptor >= 0)
+            close(file->descriptor);
+        json_decref(file->header);
+        free(file);
     }
-    free(file->shards);
-    free(file);
 }
 
 const char *pace_tensor_file_metadata(const pace_tensor_file *file, const char *key) {
-    const json_t *metadata = json_object_get(file->shards[0].header, metadata_key);
+    const json_t *metadata =
+        json_object_get((file->header ? file : file->next)->header, metadata_key);
     return json_string_value(json_object_get(metadata, key));
 }
 
 static const shard *home_of(const pace_tensor_file *file, const char *name) {
-    for (int64_t i = 0; i < file->count && strcmp(name, metadata_key) != 0; i++)
-        if (json_object_get(file->shards[i].header, name))
-            return &file->shards[i];
-    return NULL;
+    while (file && !json_object_get(file->header, name))
+        file = file->next;
+    return strcmp(name, metadata_key) != 0 ? file : NULL;
 }
 
 bool pace_tensor_file_has(const pace_tensor_file *file, const char *name) {
@@ -254,7 +245,7 @@ static pace_status find_entry(entry *tensor, const pace_tensor_file *file, const
                               pace_error *error) {
     const shard *part = home_of(file, name);
     if (!part)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no tensor \"%s\"", file->name.text, name);
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no tensor \"%s\"", file->path.text, name);
     PACE_TRY(read_entry(tensor, part, name, error));
     if (tensor->type != UNREAD)
         return PACE_OK;
