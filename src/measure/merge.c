@@ -3,14 +3,11 @@
 
 #include "runs/usage.h"
 
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
 /* Often only one rank prints. The first of those that tell the most gives quality and progress. */
 static int information_in(const pace_record *rank) {
-    if (rank->projection.present || (rank->status == PACE_RUN_REACHED &&
-                                     strcmp(or_empty(rank->command.stopped), "target") == 0))
+    if (rank->projection.present ||
+        (rank->status == PACE_RUN_REACHED &&
+         strcmp(pace_text_or_empty(rank->command.stopped), "target") == 0))
         return 3;
     return json_array_size(rank->history) > 0 || rank->mllog.present ? 2 : !isnan(rank->samples);
 }
@@ -30,7 +27,8 @@ static void merge_status(pace_record *merged, const pace_record *ranks, int64_t 
     merged->status = cause ? cause->status : PACE_RUN_FAILED;
     merged->reason =
         cause ? pace_pool_format(&merged->pool, "rank %td on %s: %s", cause - ranks,
-                                 or_empty(cause->machine.host), or_empty(cause->reason))
+                                 pace_text_or_empty(cause->machine.host),
+                                 pace_text_or_empty(cause->reason))
               : pace_pool_format(&merged->pool,
                                  "no record came from %zu of %lld ranks, the first being rank "
                                  "%lld; all hosts must see one --out folder",
@@ -54,8 +52,8 @@ static pace_records list_ranks(pace_record *merged, const pace_record *ranks, in
             continue;
         }
         results[came.count] =
-            (pace_rank_result){or_empty(rank->machine.host), (double)i, measured_seconds(rank),
-                               rank->peak_bytes, rank->command.exit_status};
+            (pace_rank_result){pace_text_or_empty(rank->machine.host), (double)i,
+                               measured_seconds(rank), rank->peak_bytes, rank->command.exit_status};
         came.items[came.count++] = *rank;
         for (int64_t j = 0; j < rank->warnings.count; j++)
             pace_record_warn(merged, "%s", (const char *)rank->warnings.items[j]);
@@ -89,10 +87,12 @@ static void add_host(pace_record *merged, const char *host, pace_list ranks,
         packages |= own > 0 && own < 0x1p64 ? (uint64_t)own : 0;
         for (int64_t j = 0; j < rank->energy.source_count; j++)
             if (rank->energy.sources[j].counted)
-                pace_index_add(&merged->pool, &by_name, or_empty(rank->energy.sources[j].name),
+                pace_index_add(&merged->pool, &by_name,
+                               pace_text_or_empty(rank->energy.sources[j].name),
                                &rank->energy.sources[j]);
         for (int64_t j = 0; j < rank->gpu_count; j++)
-            pace_index_add(&merged->pool, &by_id, or_empty(rank->gpus[j].id), &rank->gpus[j]);
+            pace_index_add(&merged->pool, &by_id, pace_text_or_empty(rank->gpus[j].id),
+                           &rank->gpus[j]);
     }
     merged->system.chips += __builtin_popcountll(packages);
     for (int64_t i = 0; i < by_name.count; i++) {
@@ -115,7 +115,7 @@ static void merge_hosts(pace_record *merged, pace_records ranks) {
     pace_index hosts = {0};
     int64_t source_count = 0, gpu_count = 0;
     for (const pace_record *rank = ranks.items; rank < ranks.items + ranks.count; rank++) {
-        pace_index_add(pool, &hosts, or_empty(rank->machine.host), rank);
+        pace_index_add(pool, &hosts, pace_text_or_empty(rank->machine.host), rank);
         source_count += rank->energy.source_count;
         gpu_count += rank->gpu_count;
     }
@@ -149,7 +149,7 @@ static void merge_energy(pace_record *merged, const pace_record *ranks, int64_t 
             pace_energy_add(&total, 0, parts_of(rank),
                             "the hosts' counters cover different things");
         else if (total.parts != PACE_PART_GPU || rank->gpu_count > 0)
-            pace_energy_add(&total, NAN, 0, or_empty(rank->energy.reason));
+            pace_energy_add(&total, NAN, 0, pace_text_or_empty(rank->energy.reason));
         merged->energy.rough |= rank->energy.rough;
     }
     merged->energy.reason = total.reason;

@@ -223,6 +223,10 @@ static inline double pace_positive(double number) {
     return number > 0 ? number : NAN;
 }
 
+static inline const char *pace_text_or_empty(const char *text) {
+    return text ? text : "";
+}
+
 /* A growing array, which starts zeroed. */
 typedef struct pace_records {
     pace_record *items;

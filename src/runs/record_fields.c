@@ -1,4 +1,4 @@
-/* The one table of the record's fields, which drives both reading and writing. */
+/* The one table of the record's fields, and the reader and the writer that it drives. */
 #include "runs/masking.h"
 #include "runs/record.h"
 

@@ -150,8 +150,4 @@ bool pace_is_full_name(const char *name, const char *submitter, const char *syst
 /* A setting or a trait as a person would say it: "batch 10". */
 const char *pace_describe_trait(pace_pool *pool, const char *key, const json_t *value);
 
-static inline const char *pace_text_or_empty(const char *text) {
-    return text ? text : "";
-}
-
 #endif
