@@ -29,9 +29,9 @@ bool pace_is_cifar_file(const char *path) {
 
 /* The file as it is named or with gzip's ending; NULL if neither is there. */
 static const char *find_file(pace_image_indexer *indexer, const char *prefix, const char *name) {
-    const char *path = pace_pool_format(&indexer->store->texts, "%s%s", prefix, name);
+    const char *path = pace_pool_format(indexer->texts, "%s%s", prefix, name);
     if (!pace_path_exists(path))
-        path = pace_pool_format(&indexer->store->texts, "%s.gz", path);
+        path = pace_pool_format(indexer->texts, "%s.gz", path);
     return pace_path_exists(path) ? path : NULL;
 }
 
@@ -68,7 +68,7 @@ static const version *version_of(const pace_pack *pack) {
 /* One name a line. The first pack of a set names the classes for all. */
 static pace_status read_class_names(pace_image_indexer *indexer, const char *pack,
                                     const version *kind) {
-    pace_pool *texts = &indexer->store->texts;
+    pace_pool *texts = indexer->texts;
     const char *path = pace_pool_format(texts, "%.*s%s", (int)(pace_path_name(pack) - pack), pack,
                                         kind->class_names);
     char *bytes = NULL;
@@ -116,7 +116,7 @@ static pace_status add_file(pace_image_indexer *indexer, const char *path) {
                              kind->name, pace_format_integer(place).text,
                              indexer->images->labels[first + place]);
     const bool is_first_pack =
-        !indexer->store->origins[0].pack || indexer->store->origin_count == 1;
+        !indexer->images->origins[0].pack || indexer->images->origin_count == 1;
     return is_first_pack ? read_class_names(indexer, path, kind) : PACE_OK;
 }
 
@@ -127,7 +127,7 @@ static pace_status add(pace_image_indexer *indexer, const char *path) {
     if (!is_folder)
         PACE_TRY(add_file(indexer, path));
     for (int batch = 1; is_folder && batch <= BATCHES; batch++) {
-        const char *name = pace_pool_format(&indexer->store->texts, "data_batch_%d.bin", batch);
+        const char *name = pace_pool_format(indexer->texts, "data_batch_%d.bin", batch);
         const char *file = find_file(indexer, path, name);
         if (!file)
             return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,

@@ -3,9 +3,9 @@
 #include "data/images/indexer.h"
 
 #include "base/random.h"
-#include "data/images/prefetcher.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -21,24 +21,19 @@ typedef struct scan {
 } scan;
 
 typedef struct worker {
-    struct hashing *pass;
-    pthread_t thread;
     pace_fetcher fetcher;
     pace_canvas grey_row;
-    pace_status status;
     pace_error error;
 } worker;
 
 typedef struct hashing {
+    const pace_image_indexer *indexer;
     pace_fingerprint *fingerprints;
     scan *scans;
     int64_t count; /* of the scans that this pass makes */
     bool wants_whole;
-    worker *workers;
-    int threads;
     _Atomic int64_t claimed;
-    const pace_monitor *monitor;
-    const char *stage;
+    _Atomic pace_status status; /* of the first failure */
 } hashing;
 
 /* A grey image may be stored with three equal channels. */
@@ -82,47 +77,36 @@ static pace_status hash_image(const hashing *pass, worker *self, scan *found) {
     return PACE_OK;
 }
 
-/* A damaged image is nobody's duplicate. Training names it when it comes upon it. The first worker
- * is the calling thread, which also reports the progress. */
-static void *work(void *argument) {
-    worker *self = argument;
-    hashing *pass = self->pass;
+/* A damaged image is nobody's duplicate. Training names it when it comes upon it. The calling
+ * thread also reports the progress. */
+static void work(hashing *pass, const char *stage) {
+    worker self = {.fetcher.images = pass->indexer->images};
     double reported = pace_clock();
-    for (int64_t next = 0; self->status == PACE_OK && (next = pass->claimed++) < pass->count;) {
+    for (int64_t next = 0; pass->status == PACE_OK && (next = pass->claimed++) < pass->count;) {
         scan *found = &pass->scans[next];
-        self->status = hash_image(pass, self, found);
-        if (self->status == PACE_ERROR_INPUT) {
+        pace_status status = hash_image(pass, &self, found), none = PACE_OK;
+        if (status == PACE_ERROR_INPUT) {
             found->top = pace_random_at(0, (uint64_t)found->image);
             found->is_whole = true;
             pass->fingerprints[found->image].seen = found->top;
-            self->status = PACE_OK;
+            status = PACE_OK;
         }
-        if (self == pass->workers && !self->status &&
-            pace_clock() > reported + seconds_per_report) {
-            const pace_progress progress = {pass->stage, "images", next + 1, pass->count, NAN};
-            self->status = pace_report_progress(pass->monitor, progress, &self->error);
+        if (omp_get_thread_num() == 0 && !status && pace_clock() > reported + seconds_per_report) {
+            const pace_progress progress = {stage, "images", next + 1, pass->count, NAN};
+            status = pace_report_progress(pass->indexer->monitor, progress, &self.error);
             reported = pace_clock();
         }
+        if (status != PACE_OK && atomic_compare_exchange_strong(&pass->status, &none, status))
+            pace_error_set(pass->indexer->error, "%s", self.error.message);
     }
-    pass->claimed = pass->count; /* after a failure, this stops the others */
-    return NULL;
+    pace_fetcher_free(&self.fetcher);
+    pace_canvas_free(&self.grey_row);
 }
 
-/* If a thread cannot be started, the others do its share. */
-static pace_status run_pass(hashing *pass, const char *stage, pace_error *error) {
-    worker *const first = pass->workers, *end = first + 1;
-    pass->stage = stage;
+static void run_pass(hashing *pass, const char *stage, int threads) {
     pass->claimed = 0;
-    while (end < first + pace_min(pass->threads, pass->count) &&
-           pace_decoding_thread_start(&end->thread, work, end, NULL) == PACE_OK)
-        end++;
-    work(first);
-    for (const worker *each = first + 1; each < end; each++)
-        pthread_join(each->thread, NULL);
-    for (const worker *each = first; each < end; each++)
-        if (each->status != PACE_OK)
-            return PACE_FAIL(error, each->status, "%s", each->error.message);
-    return PACE_OK;
+#pragma omp parallel num_threads(threads)
+    work(pass, stage);
 }
 
 static int by_top(const void *left, const void *right) {
@@ -145,31 +129,18 @@ static void keep_doubtful(hashing *pass) {
     pass->count = kept;
 }
 
-static pace_status hash_all(hashing *pass, const pace_image_indexer *indexer) {
-    for (int i = 0; i < pass->threads; i++)
-        pass->workers[i] = (worker){pass, .fetcher.images = indexer->images};
-    for (int64_t i = 0; i < pass->count; i++)
-        pass->scans[i].image = i;
-    PACE_TRY(run_pass(pass, "hashing", indexer->error));
-    keep_doubtful(pass);
-    pass->wants_whole = true;
-    return run_pass(pass, "finding duplicates", indexer->error);
-}
-
 pace_status pace_images_fingerprint(pace_fingerprint *fingerprints,
                                     const pace_image_indexer *indexer, int threads) {
-    static const char use[] = "the images' hashes";
-    hashing pass = {fingerprints, .count = indexer->images->count, .threads = threads,
-                    .monitor = indexer->monitor};
-    pass.scans = pace_allocate(pass.count, sizeof *pass.scans, use, indexer->error);
-    pass.workers = pace_allocate(threads, sizeof *pass.workers, use, indexer->error);
-    const pace_status status =
-        pass.scans && pass.workers ? hash_all(&pass, indexer) : PACE_ERROR_MEMORY;
-    for (int i = 0; pass.workers && i < threads; i++) {
-        pace_fetcher_free(&pass.workers[i].fetcher);
-        pace_canvas_free(&pass.workers[i].grey_row);
-    }
+    hashing pass = {indexer, fingerprints, .count = indexer->images->count};
+    pass.scans = pace_allocate(pass.count, sizeof(scan), "the images' hashes", indexer->error);
+    if (!pass.scans)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < pass.count; i++)
+        pass.scans[i].image = i;
+    run_pass(&pass, "hashing", threads);
+    keep_doubtful(&pass);
+    pass.wants_whole = true;
+    run_pass(&pass, "finding duplicates", threads);
     free(pass.scans);
-    free(pass.workers);
-    return status;
+    return pass.status;
 }

@@ -5,14 +5,8 @@
 
 #include <string.h>
 
-/* A folder on the way down from the one that was given. */
-typedef struct level {
-    pace_listing listing;
-    const struct level *above;
-} level;
-
 static const char *path_of(pace_image_indexer *indexer, const pace_listing *folder, int64_t entry) {
-    return pace_pool_format(&indexer->store->texts, "%s%s", folder->prefix,
+    return pace_pool_format(indexer->texts, "%s%s", folder->prefix,
                             pace_listing_name(folder, entry));
 }
 
@@ -38,24 +32,23 @@ static bool is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_loop(const level *here) {
-    for (const level *above = here->above; above; above = above->above)
-        if (is_same(&above->listing.identity, &here->listing.identity))
+static bool is_loop(const pace_listing *folder) {
+    for (const pace_listing *above = folder->above; above; above = above->above)
+        if (is_same(&above->identity, &folder->identity))
             return true;
     return false;
 }
 
-static pace_status descend(pace_image_indexer *indexer, const level *above, int64_t entry);
+static pace_status descend(pace_image_indexer *indexer, const pace_listing *above, int64_t entry);
 
-static pace_status add_tree(pace_image_indexer *indexer, const level *here) {
-    const pace_listing *folder = &here->listing;
+static pace_status add_tree(pace_image_indexer *indexer, const pace_listing *folder) {
     uint32_t origin = 0;
     PACE_TRY(pace_indexer_add_origin(
         indexer, (pace_image_origin){.prefix = folder->prefix, .names = folder->names}, &origin));
     for (int64_t i = 0; i < folder->count; i++) {
         const pace_entry entry = folder->entries[i];
         if (entry.is_folder) {
-            PACE_TRY(descend(indexer, here, i));
+            PACE_TRY(descend(indexer, folder, i));
         } else if (is_image(folder, i) || (!indexer->labelled && is_unreadable_image(folder, i))) {
             pace_indexer_hash(indexer, pace_listing_name(folder, i), entry.size);
             PACE_TRY(pace_indexer_add_image(indexer, (pace_image_address){origin, entry.name}, 0));
@@ -66,14 +59,14 @@ static pace_status add_tree(pace_image_indexer *indexer, const level *here) {
     return PACE_OK;
 }
 
-static pace_status descend(pace_image_indexer *indexer, const level *above, int64_t entry) {
+static pace_status descend(pace_image_indexer *indexer, const pace_listing *above, int64_t entry) {
     const char *name = pace_listing_name(&above->listing, entry);
     const int64_t first = indexer->images->count;
     pace_path path;
     PACE_TRY(pace_path_format(&path, indexer->error, "%s%s", above->listing.prefix, name));
     level here = {.above = above};
     pace_status status =
-        pace_listing_read(&here.listing, path.text, &indexer->store->texts, indexer->error);
+        pace_listing_read(&here.listing, path.text, indexer->texts, indexer->error);
     if (status == PACE_OK && is_loop(&here))
         pace_indexer_pass_over(indexer, above->listing.prefix, name);
     else if (status == PACE_OK && !is_same(&here.listing.identity, &indexer->val))
@@ -85,8 +78,7 @@ static pace_status descend(pace_image_indexer *indexer, const level *above, int6
     return PACE_OK;
 }
 
-static pace_status add_classes(pace_image_indexer *indexer, const level *top) {
-    const pace_listing *folder = &top->listing;
+static pace_status add_classes(pace_image_indexer *indexer, const pace_listing *folder) {
     const char *first_empty = NULL;
     int64_t empty = 0;
     for (int64_t i = 0; i < folder->count; i++) {
@@ -97,7 +89,7 @@ static pace_status add_classes(pace_image_indexer *indexer, const level *top) {
         }
         const int64_t first = indexer->images->count;
         int32_t label = 0;
-        PACE_TRY(descend(indexer, top, i));
+        PACE_TRY(descend(indexer, folder, i));
         if (indexer->images->count > first)
             PACE_TRY(pace_indexer_class(indexer, name, folder->path, &label));
         else if (empty++ == 0)
@@ -138,29 +130,20 @@ static bool has_classes(pace_image_indexer *indexer, const pace_listing *folder)
     return false;
 }
 
-static pace_status add_top(pace_image_indexer *indexer, const level *top) {
-    const pace_listing *folder = &top->listing;
+static pace_status add(pace_image_indexer *indexer, const char *path) {
+    pace_listing folder;
+    PACE_TRY(pace_listing_read(indexer, path, &folder));
     if (!indexer->labelled)
-        return add_tree(indexer, top);
-    if (indexer->part == PACE_TRAIN_SET && !count_folders(folder) && has_loose_images(folder))
+        return add_tree(indexer, &folder);
+    if (indexer->part == PACE_TRAIN_SET && !count_folders(&folder) && has_loose_images(&folder))
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has images but no class folders; put the images of each class into a "
                          "folder of its name",
-                         folder->path);
-    if (indexer->part == PACE_TRAIN_SET || has_classes(indexer, folder))
-        return add_classes(indexer, top);
-    pace_note(indexer->monitor, "%s is left out: it has no class folders", folder->path);
+                         path);
+    if (indexer->part == PACE_TRAIN_SET || has_classes(indexer, &folder))
+        return add_classes(indexer, &folder);
+    pace_note(indexer->monitor, "%s is left out: it has no class folders", path);
     return PACE_OK;
-}
-
-static pace_status add(pace_image_indexer *indexer, const char *path) {
-    level top = {0};
-    pace_status status =
-        pace_listing_read(&top.listing, path, &indexer->store->texts, indexer->error);
-    if (status == PACE_OK)
-        status = add_top(indexer, &top);
-    pace_listing_free(&top.listing);
-    return status;
 }
 
 /* Also "training_set", "TestData" and "val images". */
@@ -183,11 +166,9 @@ static pace_status is_split(pace_image_indexer *indexer, const pace_listing *fol
         count_folders(folder) == 1)
         return PACE_OK;
     pace_listing train;
-    const pace_status status = pace_listing_read(&train, found->parts[PACE_TRAIN_SET],
-                                                 &indexer->store->texts, indexer->error);
-    *split = status == PACE_OK && count_folders(&train) > 1 && !has_loose_images(&train);
-    pace_listing_free(&train);
-    return status;
+    PACE_TRY(pace_listing_read(indexer, found->parts[PACE_TRAIN_SET], &train));
+    *split = count_folders(&train) > 1 && !has_loose_images(&train);
+    return PACE_OK;
 }
 
 /* Whether `inner` and `other` each have a folder of one name, which is not `own`. */
@@ -207,20 +188,17 @@ static bool shares_a_folder(const pace_listing *inner, const pace_listing *other
 static pace_status holds_classes(pace_image_indexer *indexer, const pace_listing *inner,
                                  const char *name, const pace_listing *top, bool *holds) {
     *holds = shares_a_folder(inner, top, name);
-    pace_status status = PACE_OK;
-    for (int64_t i = 0; i < top->count && !*holds && status == PACE_OK; i++) {
-        if (!top->entries[i].is_folder ||
-            !pace_name_matches(pace_listing_name(top, i), "*train*") ||
-            count_folders(top) > PACE_SUBSETS)
+    if (count_folders(top) > PACE_SUBSETS)
+        return PACE_OK;
+    for (int64_t i = 0; i < top->count && !*holds; i++) {
+        if (!top->entries[i].is_folder || !pace_name_matches(pace_listing_name(top, i), "*train*"))
             continue;
         pace_listing train;
-        status = pace_listing_read(&train, path_of(indexer, top, i), &indexer->store->texts,
-                                   indexer->error);
-        *holds = status == PACE_OK && !is_same(&train.identity, &inner->identity) &&
+        PACE_TRY(pace_listing_read(indexer, path_of(indexer, top, i), &train));
+        *holds = !is_same(&train.identity, &inner->identity) &&
                  (pace_listing_has(inner, name, true) || shares_a_folder(inner, &train, name));
-        pace_listing_free(&train);
     }
-    return status;
+    return PACE_OK;
 }
 
 /* A part of the set, such as val/ beside the classes or seg_test/ beside seg_train/, would pass for
@@ -233,20 +211,19 @@ static pace_status check_class(pace_image_indexer *indexer, const pace_listing *
     const char *path = path_of(indexer, folder, entry);
     pace_listing inner;
     bool is_part = false;
-    pace_status status = pace_listing_read(&inner, path, &indexer->store->texts, indexer->error);
-    const bool is_val = status == PACE_OK && is_same(&inner.identity, &indexer->val);
-    if (status == PACE_OK && !is_val)
-        status = holds_classes(indexer, &inner, name, folder, &is_part);
-    pace_listing_free(&inner);
-    if (status == PACE_OK && is_part)
+    PACE_TRY(pace_listing_read(indexer, path, &inner));
+    if (is_same(&inner.identity, &indexer->val))
+        return PACE_OK;
+    PACE_TRY(holds_classes(indexer, &inner, name, folder, &is_part));
+    if (is_part)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "%s has class folders, so it is a part of the set and no class; give the "
                          "folder of the training classes as the data, and this one with --val",
                          path);
-    if (status == PACE_OK && !is_val && part_named(folder, entry) < PACE_SUBSETS)
+    if (part_named(folder, entry) < PACE_SUBSETS)
         pace_note(indexer->monitor, "%s counts as a class, since there is no train/ beside it",
                   path);
-    return status;
+    return PACE_OK;
 }
 
 static pace_status find(pace_image_indexer *indexer, const pace_listing *folder, const char *file,

@@ -32,7 +32,7 @@ static const char *find_file(pace_image_indexer *indexer, const pace_listing *fo
         const char *name = pace_listing_name(folder, i);
         if (!folder->entries[i].is_folder && stem_length(name, kind) == (int)length &&
             strncasecmp(name, stem, length) == 0)
-            return pace_pool_format(&indexer->store->texts, "%s%s", folder->prefix, name);
+            return pace_pool_format(indexer->texts, "%s%s", folder->prefix, name);
     }
     return NULL;
 }
@@ -40,7 +40,7 @@ static const char *find_file(pace_image_indexer *indexer, const pace_listing *fo
 /* NULL if the name is not that of a file of images. */
 static const char *stem_of(pace_image_indexer *indexer, const char *name) {
     const int length = stem_length(name, "images");
-    return length < 0 ? NULL : pace_pool_format(&indexer->store->texts, "%.*s", length, name);
+    return length < 0 ? NULL : pace_pool_format(indexer->texts, "%.*s", length, name);
 }
 
 static const char *find_test_images(pace_image_indexer *indexer, const pace_listing *folder,
@@ -49,7 +49,7 @@ static const char *find_test_images(pace_image_indexer *indexer, const pace_list
     const char *train = stem ? strcasestr(stem, "train") : NULL, *found = NULL;
     for (size_t i = 0; train && !found && i < PACE_COUNT(words); i++)
         found = find_file(indexer, folder,
-                          pace_pool_format(&indexer->store->texts, "%.*s%s%s", (int)(train - stem),
+                          pace_pool_format(indexer->texts, "%.*s%s%s", (int)(train - stem),
                                            stem, words[i], train + strlen("train")),
                           "images");
     return found;
@@ -145,12 +145,8 @@ static pace_status open_labels(pace_image_indexer *indexer, const char *images,
                                pace_pack **labels) {
     pace_listing folder;
     const char *stem = stem_of(indexer, pace_path_name(images));
-    const pace_status status =
-        pace_listing_read_around(&folder, images, &indexer->store->texts, indexer->error);
-    const char *path =
-        status == PACE_OK && stem ? find_file(indexer, &folder, stem, "labels") : NULL;
-    pace_listing_free(&folder);
-    PACE_TRY(status);
+    PACE_TRY(pace_listing_read_around(indexer, images, &folder));
+    const char *path = stem ? find_file(indexer, &folder, stem, "labels") : NULL;
     if (!path)
         return PACE_FAIL(
             indexer->error, PACE_ERROR_INPUT,

@@ -23,24 +23,19 @@ static pace_status find_set(pace_image_indexer *indexer, const char *path,
     PACE_TRY(look_up(path, &found, indexer->error));
     const char *file = S_ISDIR(found.st_mode) ? NULL : path;
     pace_listing folder;
-    pace_status status = (file ? pace_listing_read_around : pace_listing_read)(
-        &folder, path, &indexer->store->texts, indexer->error);
+    PACE_TRY((file ? pace_listing_read_around : pace_listing_read)(indexer, path, &folder));
     *sources = (pace_image_sources){0};
-    for (size_t i = 0; i < PACE_COUNT(formats); i++)
-        if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET]) {
-            *format = formats[i];
-            status = formats[i]->find(indexer, &folder, file, sources);
-        }
-    pace_listing_free(&folder);
-    if (status == PACE_OK && !sources->parts[PACE_TRAIN_SET])
-        return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
-                         "%s is %s; give a folder with a folder for each class, or an IDX or CIFAR "
-                         "file",
-                         path,
-                         pace_file_is_image(path)
-                             ? "a single image"
-                             : "no set of images (an archive must be unpacked)");
-    return status;
+    for (size_t i = 0; i < PACE_COUNT(formats); i++) {
+        *format = formats[i];
+        PACE_TRY(formats[i]->find(indexer, &folder, file, sources));
+        if (sources->parts[PACE_TRAIN_SET])
+            return PACE_OK;
+    }
+    return PACE_FAIL(
+        indexer->error, PACE_ERROR_INPUT,
+        "%s is %s; give a folder with a folder for each class, or an IDX or CIFAR file", path,
+        pace_file_is_image(path) ? "a single image"
+                                 : "no set of images (an archive must be unpacked)");
 }
 
 static pace_status add_part(pace_image_indexer *indexer, pace_subset part,
@@ -152,19 +147,20 @@ static pace_status find_usual_image(pace_image_indexer *indexer, int64_t count) 
 }
 
 static pace_status begin(pace_image_indexer *indexer) {
-    indexer->store = pace_allocate(1, sizeof *indexer->store, "the list of images", indexer->error);
-    *indexer->images = (pace_images){.store = indexer->store};
-    return indexer->store ? PACE_OK : PACE_ERROR_MEMORY;
+    *indexer->images = (pace_images){0};
+    indexer->texts = &indexer->images->texts;
+    return pace_digest_begin(&indexer->digest, "SHA256", indexer->error);
 }
 
 static pace_status end(pace_image_indexer *indexer, pace_status status) {
-    if (indexer->store && indexer->store->texts.exhausted)
+    if (indexer->texts->exhausted)
         status = PACE_OUT_OF_MEMORY(indexer->error);
     if (status == PACE_OK && indexer->unread > 0)
         pace_note(indexer->monitor, "left out, as no JPEG or PNG image%s: %s%s",
                   indexer->labelled ? " in a class folder" : "", indexer->first_unread,
                   pace_and_more(indexer->unread).text);
     pace_digest_free(&indexer->digest);
+    pace_pool_free(&indexer->listings);
     if (status != PACE_OK)
         pace_images_free(indexer->images);
     return status;
@@ -177,8 +173,9 @@ static pace_status open_set(pace_image_indexer *indexer, const pace_images_reque
                          "the share held out for validation must lie between 0 and 1, not %g",
                          request->val_fraction);
     PACE_TRY(add_parts(indexer, request));
+    pace_pool_free(&indexer->listings); /* the split needs the room */
     for (int64_t i = 0; i < indexer->images->class_count; i++)
-        indexer->images->classes[i] = in_utf8(&indexer->store->texts, indexer->images->classes[i]);
+        indexer->images->classes[i] = in_utf8(indexer->texts, indexer->images->classes[i]);
     const pace_range val = indexer->images->parts[PACE_VAL_SET];
     PACE_TRY(find_usual_image(indexer, val.begin));
     if (val.end > val.begin && request->val_fraction > 0 && !request->split_v1)
@@ -187,7 +184,7 @@ static pace_status open_set(pace_image_indexer *indexer, const pace_images_reque
                          "training folder alone",
                          request->path);
     PACE_TRY(pace_digest_end(&indexer->digest, indexer->images->listing_sha256, indexer->error));
-    return indexer->store->texts.exhausted ? PACE_ERROR_MEMORY
+    return indexer->texts->exhausted ? PACE_ERROR_MEMORY
                                            : pace_images_split(indexer, request);
 }
 

@@ -3,7 +3,21 @@
 #define PACE_DATA_IMAGES_IMAGES_H
 
 #include "base/memory.h"
+#include "base/pool.h"
+#include "data/images/pack.h"
 #include "data/partition.h"
+
+/* A pack, or files whose paths begin alike. */
+typedef struct pace_image_origin {
+    pace_pack *pack;
+    const char *prefix;
+    const char *names; /* one after another, each with its NUL */
+} pace_image_origin;
+
+typedef struct pace_image_address {
+    uint32_t origin;
+    uint32_t place; /* in the pack, or in `names` */
+} pace_image_address;
 
 /* An image is known by its number. The numbers follow from the set alone, so all ranks agree. */
 typedef struct pace_images {
@@ -18,9 +32,12 @@ typedef struct pace_images {
     char listing_sha256[65]; /* of names and sizes, and of a pack's labels and some of its pixels */
     char val_sha256[65];     /* empty unless the validation was given */
     int64_t count;
-    pace_partition partition; /* without its list, since the numbers follow it */
+    pace_partition partition; /* its list, if it has one, leads from an image to its address */
 
-    struct pace_image_store *store;
+    pace_image_address *addresses; /* in the order in which the images were listed */
+    pace_image_origin *origins;
+    int64_t origin_count;
+    pace_pool texts;
 } pace_images;
 
 typedef struct pace_images_request {

@@ -1,6 +1,7 @@
 #include "data/images/indexer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -12,41 +13,30 @@ enum {
 
 pace_status pace_indexer_add_origin(pace_image_indexer *indexer, pace_image_origin origin,
                                     uint32_t *number) {
-    pace_image_store *store = indexer->store;
-    PACE_TRY(pace_reserve(&store->origins, &indexer->origin_capacity, store->origin_count + 1,
+    pace_images *images = indexer->images;
+    PACE_TRY(pace_reserve(&images->origins, &indexer->origin_capacity, images->origin_count + 1,
                           sizeof origin, "the list of images", indexer->error));
-    *number = (uint32_t)store->origin_count;
-    store->origins[store->origin_count++] = origin;
+    *number = (uint32_t)images->origin_count;
+    images->origins[images->origin_count++] = origin;
     return PACE_OK;
 }
 
 pace_status pace_indexer_add_image(pace_image_indexer *indexer, pace_image_address address,
                                    int32_t label) {
-    pace_image_store *store = indexer->store;
-    PACE_TRY(pace_reserve(&store->addresses, &indexer->address_capacity, indexer->images->count + 1,
+    pace_images *images = indexer->images;
+    PACE_TRY(pace_reserve(&images->addresses, &indexer->address_capacity, images->count + 1,
                           sizeof address, "the list of images", indexer->error));
     if (indexer->labelled) {
-        PACE_TRY(pace_reserve(&indexer->images->labels, &indexer->label_capacity,
-                              indexer->images->count + 1, sizeof label, "the list of images",
+        PACE_TRY(pace_reserve(&images->labels, &indexer->label_capacity,
+                              images->count + 1, sizeof label, "the list of images",
                               indexer->error));
-        indexer->images->labels[indexer->images->count] = label;
+        images->labels[images->count] = label;
     }
-    store->addresses[indexer->images->count++] = address;
-    if (indexer->images->count % IMAGES_PER_REPORT != 0)
+    images->addresses[images->count++] = address;
+    if (images->count % IMAGES_PER_REPORT != 0)
         return PACE_OK;
-    const pace_progress progress = {.stage = "listing",
-                                    .unit = "images",
-                                    .done = indexer->images->count,
-                                    .loss = __builtin_nan("")};
+    const pace_progress progress = {"listing", "images", images->count, .loss = NAN};
     return pace_report_progress(indexer->monitor, progress, indexer->error);
-}
-
-pace_status pace_indexer_add_file(pace_image_indexer *indexer, const char *path) {
-    const pace_image_origin origin = {
-        .prefix = "", .names = pace_pool_format(&indexer->store->texts, "%s", path)};
-    pace_image_address address = {0};
-    PACE_TRY(pace_indexer_add_origin(indexer, origin, &address.origin));
-    return pace_indexer_add_image(indexer, address, 0);
 }
 
 static bool is_same_class(const pace_image_indexer *indexer, const char *a, const char *b) {
@@ -98,7 +88,7 @@ void pace_indexer_hash(pace_image_indexer *indexer, const char *text, int64_t nu
 
 void pace_indexer_pass_over(pace_image_indexer *indexer, const char *prefix, const char *name) {
     if (indexer->unread++ == 0)
-        indexer->first_unread = pace_pool_format(&indexer->store->texts, "%s%s", prefix, name);
+        indexer->first_unread = pace_pool_format(indexer->texts, "%s%s", prefix, name);
 }
 
 pace_short_text pace_and_more(int64_t count) {
@@ -113,7 +103,7 @@ pace_status pace_indexer_open_pack(pace_image_indexer *indexer, const char *path
                                    pace_pack **pack) {
     uint32_t number = 0;
     PACE_TRY(pace_indexer_add_origin(indexer, (pace_image_origin){0}, &number));
-    pace_pack **kept = &indexer->store->origins[number].pack;
+    pace_pack **kept = &indexer->images->origins[number].pack;
     PACE_TRY(pace_pack_open(kept, path, PACE_PACK_MEMORY, indexer->monitor, indexer->error));
     *pack = *kept;
     return PACE_OK;
@@ -139,8 +129,8 @@ static pace_status hash_pack(pace_image_indexer *indexer, const pace_pack *pack)
 
 pace_status pace_indexer_add_pack(pace_image_indexer *indexer, const pace_pack *labels,
                                   int64_t start, int64_t stride) {
-    const uint32_t origin = (uint32_t)indexer->store->origin_count - 1;
-    const pace_pack *pack = indexer->store->origins[origin].pack;
+    const uint32_t origin = (uint32_t)indexer->images->origin_count - 1;
+    const pace_pack *pack = indexer->images->origins[origin].pack;
     if (pack->count == 0)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT, "%s holds no images", pack->path);
     uint8_t piece[LABEL_PIECE];
@@ -170,7 +160,7 @@ pace_status pace_indexer_name_labels(pace_image_indexer *indexer, int64_t first,
         if (!occurs[label])
             continue;
         if (!indexer->label_names[label])
-            indexer->label_names[label] = pace_pool_format(&indexer->store->texts, "%d", label);
+            indexer->label_names[label] = pace_pool_format(indexer->texts, "%d", label);
         PACE_TRY(pace_indexer_class(indexer, indexer->label_names[label], path, &classes[label]));
     }
     for (int64_t image = first; image < indexer->images->count; image++)

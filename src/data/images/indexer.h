@@ -4,15 +4,17 @@
 #define PACE_DATA_IMAGES_INDEXER_H
 
 #include "base/monitor.h"
-#include "data/images/listing.h"
 #include "data/images/store.h"
 #include "io/digest.h"
+
+#include <sys/stat.h>
 
 enum { PACE_PACK_LABELS = 256 };
 
 typedef struct pace_image_indexer {
     pace_images *images;
-    pace_image_store *store;
+    pace_pool *texts;   /* the set's own */
+    pace_pool listings; /* what is needed only until all images are listed */
     const pace_monitor *monitor;
     pace_error *error;
     bool labelled;
@@ -28,6 +30,37 @@ typedef struct pace_image_indexer {
     int64_t unread; /* files and folders that were passed over */
     const char *first_unread;
 } pace_image_indexer;
+
+typedef struct pace_entry {
+    uint32_t name; /* where it begins in `names` */
+    bool is_folder;
+    int64_t size; /* 0 for a link that leads nowhere */
+} pace_entry;
+
+/* What a folder holds, in the order of the names' bytes, without what systems leave behind. */
+typedef struct pace_listing {
+    const char *path;
+    const char *prefix; /* the path with a slash */
+    char *names;
+    pace_entry *entries;
+    int64_t count;
+    struct stat identity;
+    const struct pace_listing *above; /* for a walk down a tree to set */
+} pace_listing;
+
+/* Links are followed. The second lists the folder in which `file` lies. */
+pace_status pace_listing_read(pace_image_indexer *indexer, const char *path, pace_listing *listing);
+pace_status pace_listing_read_around(pace_image_indexer *indexer, const char *file,
+                                     pace_listing *listing);
+
+static inline const char *pace_listing_name(const pace_listing *listing, int64_t entry) {
+    return listing->names + listing->entries[entry].name;
+}
+
+bool pace_listing_has(const pace_listing *listing, const char *name, bool is_folder);
+
+/* Whether the last name of `path`, in any letter case and without ".gz", fits ksh's pattern. */
+bool pace_name_matches(const char *path, const char *pattern);
 
 /* What a path gives to each part: NULL, or a path for the format's `add`. */
 typedef struct pace_image_sources {
@@ -54,9 +87,6 @@ pace_status pace_indexer_add_origin(pace_image_indexer *indexer, pace_image_orig
                                     uint32_t *number);
 pace_status pace_indexer_add_image(pace_image_indexer *indexer, pace_image_address address,
                                    int32_t label);
-
-/* Adds one file, unlabelled. */
-pace_status pace_indexer_add_file(pace_image_indexer *indexer, const char *path);
 
 /* The number of a class of training; -1 if there is none of that name. */
 int32_t pace_indexer_find_class(pace_image_indexer *indexer, const char *name);

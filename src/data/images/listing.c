@@ -1,7 +1,5 @@
-#include "data/images/listing.h"
-
-#include "base/file.h"
-#include "base/memory.h"
+/* Reading folders. */
+#include "data/images/indexer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,11 +23,10 @@ static pace_status cannot_list(const char *path, pace_error *error) {
                      strerror(errno));
 }
 
-static pace_status read_entries(pace_listing *listing, DIR *folder, char **names, int64_t *used,
-                                pace_error *error) {
+static pace_status read_entries(pace_listing *listing, DIR *folder, pace_error *error) {
     if (fstat(dirfd(folder), &listing->identity) != 0)
         return cannot_list(listing->path, error);
-    for (int64_t names_capacity = 0, capacity = 0;;) {
+    for (int64_t used = 0, names_capacity = 0, capacity = 0;;) {
         errno = 0;
         const struct dirent *entry = readdir(folder);
         if (!entry)
@@ -37,19 +34,19 @@ static pace_status read_entries(pace_listing *listing, DIR *folder, char **names
         if (is_litter(entry->d_name))
             continue;
         const int64_t size = (int64_t)strlen(entry->d_name) + 1;
-        if (*used + size > UINT32_MAX)
+        if (used + size > UINT32_MAX)
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "%s holds too many files; spread them over subfolders", listing->path);
-        PACE_TRY(pace_reserve(names, &names_capacity, *used + size, 1, "file names", error));
+        PACE_TRY(pace_reserve(&listing->names, &names_capacity, used + size, 1, "file names", error));
         PACE_TRY(pace_reserve(&listing->entries, &capacity, listing->count + 1,
                               sizeof *listing->entries, "file names", error));
         struct stat found;
         if (fstatat(dirfd(folder), entry->d_name, &found, 0) != 0)
             found = (struct stat){0};
         listing->entries[listing->count++] =
-            (pace_entry){(uint32_t)*used, S_ISDIR(found.st_mode), found.st_size};
-        memcpy(*names + *used, entry->d_name, (size_t)size);
-        *used += size;
+            (pace_entry){(uint32_t)used, S_ISDIR(found.st_mode), found.st_size};
+        memcpy(listing->names + used, entry->d_name, (size_t)size);
+        used += size;
     }
 }
 
@@ -58,40 +55,35 @@ static int by_name(const void *left, const void *right, void *names) {
     return strcmp((const char *)names + a->name, (const char *)names + b->name);
 }
 
-pace_status pace_listing_read(pace_listing *listing, const char *path, pace_pool *pool,
-                              pace_error *error) {
-    const bool has_slash = *pace_path_name(path) == '\0';
-    *listing = (pace_listing){.path = pace_pool_format(pool, "%s", path),
-                              .prefix = pace_pool_format(pool, "%s%s", path, has_slash ? "" : "/")};
+pace_status pace_listing_read(pace_image_indexer *indexer, const char *path,
+                              pace_listing *listing) {
+    pace_pool *texts = indexer->texts;
+    const char *slash = *pace_path_name(path) ? "/" : "";
+    *listing = (pace_listing){pace_pool_format(texts, "%s", path),
+                              pace_pool_format(texts, "%s%s", path, slash)};
     DIR *folder = opendir(path);
     if (!folder)
-        return cannot_list(path, error);
-    char *names = NULL;
-    int64_t used = 0;
-    pace_status status = read_entries(listing, folder, &names, &used, error);
+        return cannot_list(path, indexer->error);
+    const pace_status status = read_entries(listing, folder, indexer->error);
     closedir(folder);
-    char *kept = status == PACE_OK ? pace_pool_take(pool, used, 1) : NULL;
-    if (status == PACE_OK && (!kept || pool->exhausted))
-        status = PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK && names) {
-        listing->names = memcpy(kept, names, (size_t)used);
-        qsort_r(listing->entries, (size_t)listing->count, sizeof *listing->entries, by_name, kept);
-    }
-    free(names);
-    return status;
+    if (listing->count > 0)
+        qsort_r(listing->entries, (size_t)listing->count, sizeof(pace_entry), by_name,
+                listing->names);
+    if (listing->names)
+        pace_pool_keep(texts, listing->names);
+    if (listing->entries)
+        pace_pool_keep(&indexer->listings, (char *)listing->entries);
+    return texts->exhausted || indexer->listings.exhausted ? PACE_OUT_OF_MEMORY(indexer->error)
+                                                           : status;
 }
 
-pace_status pace_listing_read_around(pace_listing *listing, const char *file, pace_pool *pool,
-                                     pace_error *error) {
-    const char *prefix = pace_pool_format(pool, "%.*s", (int)(pace_path_name(file) - file), file);
-    PACE_TRY(pace_listing_read(listing, *prefix ? prefix : ".", pool, error));
+pace_status pace_listing_read_around(pace_image_indexer *indexer, const char *file,
+                                     pace_listing *listing) {
+    const char *prefix =
+        pace_pool_format(indexer->texts, "%.*s", (int)(pace_path_name(file) - file), file);
+    PACE_TRY(pace_listing_read(indexer, *prefix ? prefix : ".", listing));
     listing->prefix = prefix;
     return PACE_OK;
-}
-
-void pace_listing_free(pace_listing *listing) {
-    free(listing->entries);
-    *listing = (pace_listing){0};
 }
 
 bool pace_name_matches(const char *path, const char *pattern) {

@@ -5,6 +5,7 @@
 #include "base/monitor.h"
 #include "base/places.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,30 +130,21 @@ static void lay_out(pace_prefetcher *prefetcher) {
 }
 
 /* A thread inherits the mask, and so leaves every signal to the program's own threads. */
-pace_status pace_decoding_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
-                                       pace_error *error) {
+static pace_status start_worker(pace_prefetcher *prefetcher, pace_error *error) {
+    worker *next = &prefetcher->workers[prefetcher->started];
+    *next = (worker){prefetcher, .preprocessor = {prefetcher->setup.transform, {prefetcher->setup.images}}};
     sigset_t all, before;
     cpu_set_t processors;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int failure = pthread_create(thread, NULL, run, argument);
+    const int failure = pthread_create(&next->thread, NULL, work, next);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot start a thread to read images: %s",
                          strerror(failure));
     if (pace_find_all_places(&processors))
-        pthread_setaffinity_np(*thread, sizeof processors, &processors);
-    return PACE_OK;
-}
-
-static pace_status start_workers(pace_prefetcher *prefetcher, pace_error *error) {
-    for (; prefetcher->started < count_workers(&prefetcher->setup); prefetcher->started++) {
-        worker *next = &prefetcher->workers[prefetcher->started];
-        next->prefetcher = prefetcher;
-        next->preprocessor.transform = prefetcher->setup.transform;
-        next->preprocessor.fetcher.images = prefetcher->setup.images;
-        PACE_TRY(pace_decoding_thread_start(&next->thread, work, next, error));
-    }
+        pthread_setaffinity_np(next->thread, sizeof processors, &processors);
+    prefetcher->started++;
     return PACE_OK;
 }
 
@@ -188,10 +180,9 @@ pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_se
         .has_images = PTHREAD_COND_INITIALIZER};
     lay_out(prefetcher);
     pace_status status = pace_arena_commit(&prefetcher->arena, "batches of images", error);
-    if (status == PACE_OK) {
-        lay_out(prefetcher);
-        status = start_workers(prefetcher, error);
-    }
+    lay_out(prefetcher);
+    while (status == PACE_OK && prefetcher->started < count_workers(setup))
+        status = start_worker(prefetcher, error);
     if (status == PACE_OK)
         *out = prefetcher;
     else

@@ -4,8 +4,6 @@
 
 #include "data/images/transforms.h"
 
-#include <pthread.h>
-
 /* The images that will be asked for, in order. */
 typedef struct pace_image_order {
     const int64_t *images; /* borrowed until the next order; NULL for those from `first` on */
@@ -52,9 +50,5 @@ const bool *pace_prefetcher_damaged(const pace_prefetcher *prefetcher);
 /* Names and counts an image that was found damaged elsewhere, as pace_prefetcher_next would. */
 pace_status pace_prefetcher_add_damaged(pace_prefetcher *prefetcher, int64_t image,
                                         pace_error *error);
-
-/* Starts a thread that gets no signals, and may run on any of the processors that OpenMP has. */
-pace_status pace_decoding_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
-                                       pace_error *error);
 
 #endif

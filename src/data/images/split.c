@@ -11,26 +11,17 @@ static const char use[] = "the split";
 
 static pace_status renumber(pace_images *images, pace_error *error) {
     const pace_partition *partition = &images->partition;
-    pace_image_store *store = images->store;
-    pace_image_address *addresses = pace_allocate(images->count, sizeof *addresses, use, error);
     int32_t *labels = pace_allocate(images->count, sizeof *labels, use, error);
-    if (!addresses || !labels) {
-        free(addresses);
-        free(labels);
+    if (!labels)
         return PACE_ERROR_MEMORY;
-    }
     images->count = 0;
     for (int part = 0; part < PACE_SUBSETS; part++) {
         images->parts[part] = (pace_range){images->count, images->count + partition->counts[part]};
         images->count += partition->counts[part];
     }
-    for (int64_t i = 0; i < images->count; i++) {
-        addresses[i] = store->addresses[partition->samples[i]];
+    for (int64_t i = 0; i < images->count; i++)
         labels[i] = images->labels[partition->samples[i]];
-    }
-    free(store->addresses);
     free(images->labels);
-    store->addresses = addresses;
     images->labels = labels;
     return PACE_OK;
 }
@@ -123,10 +114,7 @@ pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_req
             status = split_by_pixels(indexer, request, fingerprints);
         free(fingerprints);
     }
-    status = status ? status : renumber(images, error);
-    free(images->partition.samples);
-    images->partition.samples = NULL;
-    return status;
+    return status ? status : renumber(images, error);
 }
 
 json_t *pace_images_json(const pace_images *images, bool split_v1) {

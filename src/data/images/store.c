@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+static pace_image_address address_of(const pace_images *images, int64_t image) {
+    return images->addresses[images->partition.samples ? images->partition.samples[image] : image];
+}
+
 void pace_image_name(const pace_images *images, int64_t image, char *name, size_t size) {
-    const pace_image_address address = images->store->addresses[image];
-    const pace_image_origin *origin = &images->store->origins[address.origin];
+    const pace_image_address address = address_of(images, image);
+    const pace_image_origin *origin = &images->origins[address.origin];
     if (origin->pack)
         snprintf(name, size, "%s#%u", origin->pack->path, address.place);
     else
@@ -14,15 +18,12 @@ void pace_image_name(const pace_images *images, int64_t image, char *name, size_
 void pace_images_free(pace_images *images) {
     if (!images)
         return;
-    pace_image_store *store = images->store;
-    if (store) {
-        for (int64_t i = 0; i < store->origin_count; i++)
-            pace_pack_free(store->origins[i].pack);
-        free(store->origins);
-        free(store->addresses);
-        pace_pool_free(&store->texts);
-        free(store);
-    }
+    for (int64_t i = 0; i < images->origin_count; i++)
+        pace_pack_free(images->origins[i].pack);
+    free(images->origins);
+    free(images->addresses);
+    pace_pool_free(&images->texts);
+    free(images->partition.samples);
     free(images->labels);
     free(images->classes);
     *images = (pace_images){0};
@@ -30,9 +31,9 @@ void pace_images_free(pace_images *images) {
 
 pace_status pace_fetch_shape(pace_fetcher *fetcher, int64_t image, pace_image_shape *shape,
                              pace_error *error) {
-    const pace_image_store *store = fetcher->images->store;
-    fetcher->pack = store->origins[store->addresses[image].origin].pack;
-    fetcher->place = store->addresses[image].place;
+    const pace_image_address address = address_of(fetcher->images, image);
+    fetcher->pack = fetcher->images->origins[address.origin].pack;
+    fetcher->place = address.place;
     if (fetcher->pack) {
         *shape = fetcher->pack->shape;
         return PACE_OK;

@@ -13,12 +13,13 @@ static bool is_listed(pace_cell cell, const char *list) {
 }
 
 bool pace_text_header_is_expected(const void *context, pace_cell cell) {
-    const pace_texts_request *request = context;
-    for (int i = 0; request->column_names && i < request->width; i++)
-        if (pace_header_is_named(cell, pace_cell_of(request->column_names[i])))
+    const pace_text_reader *reader = context;
+    const pace_texts *like = reader->like;
+    for (int i = 0; like->column_names && i < like->width; i++)
+        if (pace_header_is_named(cell, pace_cell_of(like->column_names[i])))
             return true;
-    return pace_is_usual_text_header(cell) || is_listed(cell, request->text) ||
-           is_listed(cell, request->label);
+    return pace_is_usual_text_header(cell) || is_listed(cell, reader->request.text) ||
+           is_listed(cell, reader->request.label);
 }
 
 static bool has_several_words(pace_cell cell) {
@@ -116,7 +117,7 @@ static pace_status follow_text_flag(pace_text_reader *reader, pace_error *error)
             PACE_TRY(take_texts(reader, (pace_candidates){1, {i}}, error));
     }
     const pace_texts *like = reader->request.like;
-    if (like && like->width != reader->texts->width)
+    if (like && !reader->request.unlabelled && like->width != reader->texts->width)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--text must name %d column%s of %s, as in training", like->width,
                          like->width == 1 ? "" : "s", reader->table->name);
@@ -125,42 +126,42 @@ static pace_status follow_text_flag(pace_text_reader *reader, pace_error *error)
 
 /* The columns that are headed as the training file's texts, if this file has them all. */
 static pace_candidates training_names(const pace_text_reader *reader) {
-    const pace_texts_request *request = &reader->request;
+    const pace_texts *like = reader->like;
     pace_candidates found = {0};
-    for (int i = 0; request->column_names && i < request->width; i++) {
-        const pace_cell name = pace_cell_of(request->column_names[i]);
+    for (int i = 0; like->column_names && i < like->width; i++) {
+        const pace_cell name = pace_cell_of(like->column_names[i]);
         for (int64_t at = 0; at < reader->table->column_count && found.count == i; at++)
             if (reader->roles.columns[at].role == PACE_ROLE_OPEN && name.length > 0 &&
                 (i == 0 || at != found.first[0]) &&
                 pace_header_is_named(reader->table->names[at], name))
                 pace_candidates_add(&found, at);
     }
-    return found.count == request->width ? found : (pace_candidates){0};
+    return found.count == like->width ? found : (pace_candidates){0};
 }
 
 /* A file without a header that is laid out as the training file, with or without its label, has
  * its texts where that had them, provided that those columns have the highest `rank`. */
 static pace_candidates training_places(const pace_text_reader *reader, int rank) {
-    const pace_texts_request *request = &reader->request;
-    const int64_t missing = request->column_count - reader->table->column_count;
+    const pace_texts *like = reader->like;
+    const int64_t missing = like->column_count - reader->table->column_count;
     const bool fits = !reader->table->has_header && (missing == 0 || missing == 1);
     pace_candidates found = {0};
-    for (int i = 0; fits && i < request->width && request->columns[i] > 0; i++) {
-        const int64_t place = request->columns[i];
-        const int64_t at = place - 1 - (missing && request->columns[request->width] < place);
+    for (int i = 0; fits && i < like->width && like->columns[i] > 0; i++) {
+        const int64_t place = like->columns[i];
+        const int64_t at = place - 1 - (missing && like->columns[like->width] < place);
         if (at >= 0 && at < reader->table->column_count &&
             reader->roles.columns[at].role == PACE_ROLE_OPEN &&
             text_by_content(&reader->roles.columns[at]) == rank)
             pace_candidates_add(&found, at);
     }
-    return found.count == request->width ? found : (pace_candidates){0};
+    return found.count == like->width ? found : (pace_candidates){0};
 }
 
 static pace_status refuse_texts(const pace_text_reader *reader, pace_candidates found,
                                 pace_error *error) {
     static const char *const advice[] = {"name one or two", "name one", "name two"};
     return pace_roles_refuse_tie(&reader->roles, PACE_ROLE_TEXT, found,
-                                 advice[reader->request.width], error);
+                                 advice[reader->like->width], error);
 }
 
 /* A usual name is no proof: "title" may stand beside a much longer column of another name. */
@@ -177,7 +178,7 @@ static pace_candidates with_longer_rivals(const pace_roles *roles, int64_t chose
 }
 
 static pace_status find_texts_by_name(pace_text_reader *reader, pace_error *error) {
-    const int wanted = reader->request.width;
+    const int wanted = reader->like->width;
     const pace_candidates found = best(reader, text_by_name);
     if (reader->texts->width > 0 || found.count == 0 || found.count < wanted)
         return PACE_OK;
@@ -191,7 +192,7 @@ static pace_status find_texts_by_name(pace_text_reader *reader, pace_error *erro
 /* Without a header, two columns of prose are a pair by convention. Under a header that gives no
  * hint, one may as well be an author or a product. */
 static pace_status find_texts_by_content(pace_text_reader *reader, pace_error *error) {
-    const int wanted = reader->request.width;
+    const int wanted = reader->like->width;
     const pace_candidates found = best(reader, text_by_content);
     if (wanted == 2 && found.count < 2)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
@@ -260,7 +261,7 @@ pace_status pace_text_columns_find(pace_text_reader *reader, pace_error *error) 
     PACE_TRY(request->text ? follow_text_flag(reader, error)
                            : take_texts(reader, training_names(reader), error));
     const pace_column *lone = table->column_count == 1 ? roles->columns : NULL;
-    if (lone && lone->role == PACE_ROLE_OPEN && request->width < 2 &&
+    if (lone && lone->role == PACE_ROLE_OPEN && reader->like->width < 2 &&
         lone->hint < PACE_HINT_CLASS && lone->hint != PACE_HINT_ROW_ID)
         PACE_TRY(take_texts(reader, (pace_candidates){1, {0}}, error));
     PACE_TRY((request->unlabelled ? find_texts_by_name : find_labelled)(reader, error));

@@ -9,7 +9,8 @@
 enum { PACE_MAX_TEXTS = 2 };
 
 typedef struct pace_text_reader {
-    pace_texts_request request; /* with the width and the column names of `like` */
+    pace_texts_request request;
+    const pace_texts *like; /* the request's, or else empty texts */
     pace_texts *texts;
     pace_table *table;
     pace_roles roles;
@@ -22,7 +23,7 @@ typedef struct pace_text_reader {
     int64_t *first_lines; /* [spellings.count] */
 } pace_text_reader;
 
-/* For pace_prose: whether the cell is a usual header, or one that the request at `context` names.
+/* For pace_prose: whether the cell is a usual header, or one that the reader at `context` expects.
  */
 bool pace_text_header_is_expected(const void *context, pace_cell cell);
 

@@ -109,16 +109,10 @@ static void keep_names(const pace_text_reader *reader) {
 }
 
 static pace_status load(pace_text_reader *reader, const pace_prose *prose, pace_error *error) {
-    pace_texts_request *request = &reader->request;
-    if (request->like) {
-        request->width = request->like->width;
-        request->column_names = request->like->column_names;
-        request->column_count = request->like->column_count;
-        memcpy(request->columns, request->like->columns, sizeof request->columns);
-    }
-    if (request->width < 0 || request->width > PACE_MAX_TEXTS)
+    const pace_texts_request *request = &reader->request;
+    if (reader->like->width < 0 || reader->like->width > PACE_MAX_TEXTS)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "a model reads one text or two, not %d",
-                         request->width);
+                         reader->like->width);
     const pace_table_options options = {
         .prose = prose, .monitor = request->monitor, .keeps_blank_rows = request->unlabelled};
     PACE_TRY(pace_table_open(&reader->table, request->path, &options, error));
@@ -135,10 +129,11 @@ static pace_status load(pace_text_reader *reader, const pace_prose *prose, pace_
 pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request,
                             pace_error *error) {
     enum { MAX_LABELS = 1000000 };
+    static const pace_texts unknown;
     *texts = (pace_texts){0};
-    pace_text_reader reader = {.request = *request, .texts = texts, .spellings.limit = MAX_LABELS};
+    pace_text_reader reader = {*request, request->like ? request->like : &unknown, texts, .spellings.limit = MAX_LABELS};
     const pace_prose prose = {.is_name = pace_text_header_is_expected,
-                              .context = &reader.request,
+                              .context = &reader,
                               .may_be_lines = request->unlabelled};
     const pace_status status = load(&reader, &prose, error);
     free(reader.roles.columns);
@@ -176,13 +171,14 @@ pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
     const json_t *trained = json_object_get(layout, "text_columns");
     const char *names[] = {json_string_value(json_array_get(trained, 0)),
                            json_string_value(json_array_get(trained, 1))};
-    request.unlabelled = true;
-    request.width = (int)pace_min((int64_t)json_array_size(trained), PACE_MAX_TEXTS);
-    request.column_names = names[0] && (request.width == 1 || names[1]) ? names : NULL;
-    request.column_count =
+    pace_texts like = {.width = (int)pace_min((int64_t)json_array_size(trained), PACE_MAX_TEXTS)};
+    like.column_names = names[0] && (like.width == 1 || names[1]) ? names : NULL;
+    like.column_count =
         pace_max(json_integer_value(pace_json_at(layout, "layout.column_count")), 0);
-    for (size_t i = 0; i < PACE_COUNT(request.columns); i++)
-        request.columns[i] =
+    for (size_t i = 0; i < PACE_COUNT(like.columns); i++)
+        like.columns[i] =
             json_integer_value(json_array_get(pace_json_at(layout, "layout.columns"), i));
+    request.unlabelled = true;
+    request.like = &like;
     return pace_texts_load(texts, &request, error);
 }

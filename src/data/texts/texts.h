@@ -30,13 +30,9 @@ typedef struct pace_texts_request {
     /* For predicting: no labels are read, and a label column is never taken for text. */
     bool unlabelled;
 
-    /* For a validation file: it takes the classes and the width of these texts. */
+    /* What the model was trained on; NULL when unknown. A validation file takes the classes and the
+     * width of these texts, and any file's columns are found with the help of theirs. */
     const pace_texts *like;
-
-    /* For predicting: what the model was trained on; 0 and NULL when unknown. */
-    int width;
-    const char *const *column_names;  /* [width] */
-    int64_t columns[3], column_count; /* as in pace_texts */
 
     const pace_monitor *monitor;
     bool split_v1; /* as in pace_model_setup: the classes are those of the first release */

@@ -45,51 +45,50 @@ static void sum_counts(int64_t *first, int64_t keys) {
 }
 
 /* Gives the roots' nodes the first rows, and counts each row's roots. */
-static void choose_roots(pace_tgn_batch *batch, pace_graph *graph, pace_negatives negatives) {
-    pace_neighbourhoods *roots = &batch->lookup->graph;
+static void choose_roots(pace_lookup *batch, pace_graph *graph, pace_negatives negatives) {
+    pace_neighbourhoods *roots = &batch->graph;
     roots->root_count = ROOTS_PER_EVENT * (batch->events.end - batch->events.begin);
     memset(roots->first_root, 0, (size_t)(roots->root_count + 3) * sizeof *roots->first_root);
-    uint32_t *id = batch->lookup->ids;
+    uint32_t *id = batch->ids;
     for (int64_t event = batch->events.begin; event < batch->events.end; event++) {
         *id++ = graph->events->list[event].source;
         *id++ = graph->events->list[event].destination;
         *id++ = pace_negative(negatives, event);
     }
-    for (const uint32_t *ends = batch->lookup->ids; ends < id; ends += ROOTS_PER_EVENT)
+    for (const uint32_t *ends = batch->ids; ends < id; ends += ROOTS_PER_EVENT)
         for (int which = 1; which <= CANDIDATES; which++)
             pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ends[0], ends[which]),
                              2 * sizeof(pace_pair));
-    pace_lookup_fetch(graph, batch->lookup->ids, roots->root_count);
+    pace_lookup_fetch(graph, batch->ids, roots->root_count);
     for (int64_t mask_id = 0; mask_id < roots->root_count; mask_id++)
-        roots->first_root[pace_lookup_row(batch->lookup, graph, batch->lookup->ids[mask_id]) + 2]++;
-    roots->root_node_count = batch->lookup->states.count;
+        roots->first_root[pace_lookup_row(batch, graph, batch->ids[mask_id]) + 2]++;
+    roots->root_node_count = batch->states.count;
     sum_counts(roots->first_root, roots->root_node_count);
 }
 
 /* Places a root among those of its node, lists its neighbours, and returns its place. */
-static int64_t place_root(pace_tgn_batch *batch, pace_graph *graph, int64_t mask_id, int64_t time) {
-    pace_neighbourhoods *roots = &batch->lookup->graph;
-    const int64_t row = graph->nodes[batch->lookup->ids[mask_id]].row;
+static int64_t place_root(pace_lookup *batch, pace_graph *graph, int64_t mask_id, int64_t time) {
+    pace_neighbourhoods *roots = &batch->graph;
+    const int64_t row = graph->nodes[batch->ids[mask_id]].row;
     const int64_t root = roots->first_root[row + 1]++;
     roots->root_node[root] = row;
     roots->root_mask_id[root] = mask_id;
-    pace_lookup_root(batch->lookup, graph, root, batch->lookup->ids[mask_id], time);
+    pace_lookup_root(batch, graph, root, batch->ids[mask_id], time);
     return root;
 }
 
 /* Each event looks things up at its own time, so it sees earlier events of the same batch. */
-static void look_up(pace_tgn_batch *batch, pace_graph *graph) {
-    pace_lookup *lookup = batch->lookup;
+static void look_up(pace_lookup *batch, pace_graph *graph) {
     for (int64_t i = 0; i < batch->events.end - batch->events.begin; i++) {
         pace_event link = graph->events->list[batch->events.begin + i];
         pace_graph_see_until(graph, link.time);
-        lookup->source_root[i] = place_root(batch, graph, ROOTS_PER_EVENT * i, link.time);
+        batch->source_root[i] = place_root(batch, graph, ROOTS_PER_EVENT * i, link.time);
         for (int64_t which = 0; which < CANDIDATES; which++) {
             const int64_t mask_id = ROOTS_PER_EVENT * i + 1 + which;
-            lookup->candidate_root[CANDIDATES * i + which] =
+            batch->candidate_root[CANDIDATES * i + which] =
                 place_root(batch, graph, mask_id, link.time);
-            link.destination = batch->lookup->ids[mask_id];
-            pace_lookup_pair(lookup, graph, CANDIDATES * i + which, link);
+            link.destination = batch->ids[mask_id];
+            pace_lookup_pair(batch, graph, CANDIDATES * i + which, link);
         }
     }
 }
@@ -106,35 +105,34 @@ static void list_uses(pace_neighbourhoods *graph, int64_t slots) {
                 (struct pace_use){.root = root, .slot = slot};
 }
 
-static void list_stores(pace_tgn_batch *batch, pace_graph *graph) {
-    const pace_states *states = &batch->lookup->states;
+static void list_stores(pace_lookup *batch, pace_graph *graph) {
+    const pace_states *states = &batch->states;
     const pace_range intake = pace_tgn_batch_intake(graph, batch->events);
     for (int64_t event = intake.begin; event < intake.end; event++) {
-        pace_lookup_row(batch->lookup, graph, graph->events->list[event].source);
-        pace_lookup_row(batch->lookup, graph, graph->events->list[event].destination);
+        pace_lookup_row(batch, graph, graph->events->list[event].source);
+        pace_lookup_row(batch, graph, graph->events->list[event].destination);
     }
     pace_graph_post_all(graph, intake);
-    batch->lookup->store_count = 0;
+    batch->store_count = 0;
     for (int64_t row = 1; row < states->count; row++) {
         pace_node *node = &graph->nodes[states->node[row]];
         node->row = 0;
         if (node->message > intake.begin) {
-            batch->lookup->store_node[batch->lookup->store_count] = states->node[row];
-            batch->lookup->store_row[batch->lookup->store_count++] = row;
+            batch->store_node[batch->store_count] = states->node[row];
+            batch->store_row[batch->store_count++] = row;
         }
     }
 }
 
-void pace_tgn_batch_prepare(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
+void pace_tgn_batch_prepare(pace_lookup *batch, pace_graph *graph, pace_purpose purpose,
                             pace_negatives negatives) {
-    pace_lookup *lookup = batch->lookup;
-    lookup->states.count = 1;
+    batch->states.count = 1;
     if (purpose != PACE_REMEMBER) {
         choose_roots(batch, graph, negatives);
         look_up(batch, graph);
     }
-    lookup->graph.node_count = lookup->states.count;
+    batch->graph.node_count = batch->states.count;
     if (purpose == PACE_TRAIN_STEP)
-        list_uses(&lookup->graph, graph->slots);
+        list_uses(&batch->graph, graph->slots);
     list_stores(batch, graph);
 }

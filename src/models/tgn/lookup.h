@@ -52,6 +52,7 @@ typedef struct pace_lookup {
     pace_matrix facts;       /* room for what the decoder is told of it */
 
     /* Only for a log's batches. */
+    pace_range events;
     uint32_t *ids;       /* [3 · event] the source, the destination and the negative */
     int64_t store_count; /* rows that become their nodes' memory, since a new message has come */
     int64_t *store_node, *store_row;

@@ -14,9 +14,9 @@ typedef struct step_view {
     pace_member *member;
     pace_tgn_view view;
     const pace_neighbourhoods *roots;
-    const pace_tgn_batch *batch;
-    pace_tgn_batch *next_batch; /* NULL in the pass's last step */
-    int64_t number;             /* counts training steps from 1 */
+    const pace_lookup *batch;
+    pace_lookup *next_batch; /* NULL in the pass's last step */
+    int64_t number;          /* counts training steps from 1 */
 } step_view;
 
 static void update_states(const void *context, pace_range tile) {
@@ -99,7 +99,7 @@ static void update_states_backward(const void *context, pace_range tile) {
 static void report(const step_view *step) {
     const pace_link_head *head = &step->network->decoder.head;
     const float *label_logits = step->network->label_decoder.head.logits;
-    const double *gaps = step->batch->lookup->pair_gap;
+    const double *gaps = step->batch->pair_gap;
     const pace_range events = step->batch->events;
     for (int64_t i = 0; i < events.end - events.begin; i++) {
         if (step->pass->purpose == PACE_TRAIN_STEP) {
@@ -115,12 +115,12 @@ static void report(const step_view *step) {
     }
 }
 
-static void prepare(pace_trainer *trainer, pace_tgn_batch *batch, const pace_tgn_pass *pass) {
+static void prepare(pace_trainer *trainer, pace_lookup *batch, const pace_tgn_pass *pass) {
     batch->events =
         pace_tgn_batch_at(trainer->graph->events, trainer->next, trainer->network.settings.batch);
     trainer->next = batch->events.end;
     pace_tgn_batch_prepare(batch, trainer->graph, pass->purpose, pass->negatives);
-    trainer->state_count += batch->lookup->states.count - 1;
+    trainer->state_count += batch->states.count - 1;
 }
 
 enum { PLAN_TASK, STORE_TASK, FIRST_STRIP_TASK };
@@ -133,10 +133,10 @@ static void finish(void *context, int64_t task) {
                          step->scratch->gradient);
     } else if (task == STORE_TASK) {
         step->ops->copy_rows(&(pace_row_copy){.to = step->trainer->graph->memory,
-                                              .to_rows = step->view.lookup->store_node,
+                                              .to_rows = step->batch->store_node,
                                               .from = network->attention.core.nodes,
-                                              .from_rows = step->view.lookup->store_row,
-                                              .count = step->view.lookup->store_count});
+                                              .from_rows = step->batch->store_row,
+                                              .count = step->batch->store_count});
         if (step->pass->purpose != PACE_REMEMBER)
             report(step);
     } else if (step->next_batch) {
@@ -149,8 +149,8 @@ static void run_step(step_view *step) {
     const pace_range roots = {0, step->roots->root_count};
     const pace_range events = {0, step->batch->events.end - step->batch->events.begin};
 
-    pace_team_share_rows(step->member, (pace_range){1, step->batch->lookup->states.count},
-                         PACE_CELL_ROWS, update_states, step);
+    pace_team_share_rows(step->member, (pace_range){1, step->batch->states.count}, PACE_CELL_ROWS,
+                         update_states, step);
     if (purpose != PACE_REMEMBER) {
         pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed, step);
         pace_team_share_rows(step->member, events, PACE_LINK_ROWS, decode, step);
@@ -166,14 +166,14 @@ static void run_step(step_view *step) {
 
 static void run_steps(pace_member *member, void *context) {
     step_view step = *(const step_view *)context;
-    pace_tgn_batch *batches = step.trainer->batches;
+    pace_lookup *batches = step.network->lookups;
     step.member = member;
     step.scratch = &step.network->scratch[member->index];
     for (int64_t i = 0; i < step.pass->batches; i++) {
         step.batch = &batches[i % 2];
         step.next_batch = i + 1 < step.pass->batches ? &batches[(i + 1) % 2] : NULL;
-        step.view = (pace_tgn_view){step.network, step.trainer->graph, step.batch->lookup};
-        step.roots = &step.batch->lookup->graph;
+        step.view = (pace_tgn_view){step.network, step.trainer->graph, step.batch};
+        step.roots = &step.batch->graph;
         step.number = step.pass->steps_before + i + 1;
         run_step(&step);
     }
@@ -181,7 +181,7 @@ static void run_steps(pace_member *member, void *context) {
 
 void pace_tgn_run(pace_trainer *trainer, const pace_tgn_pass *pass) {
     pace_tgn_network *network = &trainer->network;
-    prepare(trainer, &trainer->batches[0], pass);
+    prepare(trainer, &network->lookups[0], pass);
     step_view shared = {.trainer = trainer, .network = network, .ops = &network->ops, .pass = pass};
     pace_team_run(network->settings.threads, run_steps, &shared);
 }
@@ -218,7 +218,5 @@ pace_status pace_trainer_open(pace_trainer *trainer, pace_graph *graph,
                                    pace_tgn_batch_limits(graph, settings->batch), error));
     if (settings->label)
         start_at_base_rate(&trainer->network, graph->events);
-    for (size_t i = 0; i < PACE_COUNT(trainer->batches); i++)
-        trainer->batches[i].lookup = &trainer->network.lookups[i];
     return PACE_OK;
 }

@@ -11,14 +11,6 @@ typedef enum pace_purpose {
     PACE_TRAIN_STEP,
 } pace_purpose;
 
-typedef struct pace_tgn_batch {
-    pace_range events;
-
-    /* Its states are first the roots', then their neighbours', then those that are only needed for
-     * the intake. An event's candidates are its destination and then its negative. */
-    pace_lookup *lookup;
-} pace_tgn_batch;
-
 pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph, int64_t size);
 
 /* The batch that starts at event `next`. Batches start afresh at each split, so none spans two. */
@@ -28,8 +20,10 @@ pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t si
  * batch has none after it yet. */
 pace_range pace_tgn_batch_intake(const pace_graph *graph, pace_range events);
 
-/* Looks up `batch->events`, and moves the graph, but for its memory, past them. */
-void pace_tgn_batch_prepare(pace_tgn_batch *batch, pace_graph *graph, pace_purpose purpose,
+/* Looks up `batch->events`, and moves the graph, but for its memory, past them. Its states are
+ * first the roots', then their neighbours', then those that are only needed for the intake. An
+ * event's candidates are its destination and then its negative. */
+void pace_tgn_batch_prepare(pace_lookup *batch, pace_graph *graph, pace_purpose purpose,
                             pace_negatives negatives);
 
 typedef struct pace_trainer {
@@ -37,7 +31,6 @@ typedef struct pace_trainer {
     int64_t next;        /* the first event of the next batch */
     int64_t state_count; /* that its batches have worked out, for those who measure */
     pace_tgn_network network;
-    pace_tgn_batch batches[2]; /* the one at hand, and the next */
 } pace_trainer;
 
 /* `trainer` starts zeroed and must not move; free its network, also after a failure. It borrows

@@ -162,7 +162,7 @@ static void unfit_sets_name_the_cause(void **state) {
     for (size_t i = 0; i < PACE_COUNT(cases); i++) {
         assert_fails(open_set(write_images(cases[i][0], cases[i][1])), PACE_ERROR_INPUT,
                      cases[i][2]);
-        assert_true(!images.store && !images.labels && images.class_count == 0);
+        assert_true(!images.addresses && !images.labels && images.class_count == 0);
     }
     assert_fails(open_set("loose/1.png"), PACE_ERROR_INPUT, "a single image");
     assert_fails(open_set(write_text("pets.zip", "PK")), PACE_ERROR_INPUT, "must be unpacked");
