@@ -60,21 +60,19 @@ static pace_status add_tree(pace_image_indexer *indexer, const pace_listing *fol
 }
 
 static pace_status descend(pace_image_indexer *indexer, const pace_listing *above, int64_t entry) {
-    const char *name = pace_listing_name(&above->listing, entry);
+    const char *name = pace_listing_name(above, entry);
     const int64_t first = indexer->images->count;
     pace_path path;
-    PACE_TRY(pace_path_format(&path, indexer->error, "%s%s", above->listing.prefix, name));
-    level here = {.above = above};
-    pace_status status =
-        pace_listing_read(&here.listing, path.text, indexer->texts, indexer->error);
-    if (status == PACE_OK && is_loop(&here))
-        pace_indexer_pass_over(indexer, above->listing.prefix, name);
-    else if (status == PACE_OK && !is_same(&here.listing.identity, &indexer->val))
-        status = add_tree(indexer, &here);
-    pace_listing_free(&here.listing);
-    if (status != PACE_OK || indexer->images->count == first)
-        return status;
-    pace_indexer_hash(indexer, name, first - indexer->images->count); /* unlike any size */
+    pace_listing folder;
+    PACE_TRY(pace_path_format(&path, indexer->error, "%s%s", above->prefix, name));
+    PACE_TRY(pace_listing_read(indexer, path.text, &folder));
+    folder.above = above;
+    if (is_loop(&folder))
+        pace_indexer_pass_over(indexer, above->prefix, name);
+    else if (!is_same(&folder.identity, &indexer->val))
+        PACE_TRY(add_tree(indexer, &folder));
+    if (indexer->images->count > first)
+        pace_indexer_hash(indexer, name, first - indexer->images->count); /* unlike any size */
     return PACE_OK;
 }
 

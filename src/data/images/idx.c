@@ -49,8 +49,8 @@ static const char *find_test_images(pace_image_indexer *indexer, const pace_list
     const char *train = stem ? strcasestr(stem, "train") : NULL, *found = NULL;
     for (size_t i = 0; train && !found && i < PACE_COUNT(words); i++)
         found = find_file(indexer, folder,
-                          pace_pool_format(indexer->texts, "%.*s%s%s", (int)(train - stem),
-                                           stem, words[i], train + strlen("train")),
+                          pace_pool_format(indexer->texts, "%.*s%s%s", (int)(train - stem), stem,
+                                           words[i], train + strlen("train")),
                           "images");
     return found;
 }

@@ -146,12 +146,6 @@ static pace_status find_usual_image(pace_image_indexer *indexer, int64_t count) 
     return PACE_OK;
 }
 
-static pace_status begin(pace_image_indexer *indexer) {
-    *indexer->images = (pace_images){0};
-    indexer->texts = &indexer->images->texts;
-    return pace_digest_begin(&indexer->digest, "SHA256", indexer->error);
-}
-
 static pace_status end(pace_image_indexer *indexer, pace_status status) {
     if (indexer->texts->exhausted)
         status = PACE_OUT_OF_MEMORY(indexer->error);
@@ -167,7 +161,6 @@ static pace_status end(pace_image_indexer *indexer, pace_status status) {
 }
 
 static pace_status open_set(pace_image_indexer *indexer, const pace_images_request *request) {
-    PACE_TRY(begin(indexer));
     if (!(request->val_fraction >= 0 && request->val_fraction < 1))
         return PACE_FAIL(indexer->error, PACE_ERROR_USAGE,
                          "the share held out for validation must lie between 0 and 1, not %g",
@@ -184,17 +177,14 @@ static pace_status open_set(pace_image_indexer *indexer, const pace_images_reque
                          "training folder alone",
                          request->path);
     PACE_TRY(pace_digest_end(&indexer->digest, indexer->images->listing_sha256, indexer->error));
-    return indexer->texts->exhausted ? PACE_ERROR_MEMORY
-                                           : pace_images_split(indexer, request);
+    return indexer->texts->exhausted ? PACE_ERROR_MEMORY : pace_images_split(indexer, request);
 }
 
 pace_status pace_images_open(pace_images *images, const pace_images_request *request,
                              pace_error *error) {
-    pace_image_indexer indexer = {.images = images,
-                                  .monitor = request->monitor,
-                                  .error = error,
-                                  .labelled = true,
-                                  .split_v1 = request->split_v1};
+    *images = (pace_images){0};
+    pace_image_indexer indexer = {images, &images->texts,   .monitor = request->monitor,
+                                  error,  .labelled = true, .split_v1 = request->split_v1};
     return end(&indexer, open_set(&indexer, request));
 }
 
@@ -208,8 +198,10 @@ static pace_status list_path(pace_image_indexer *indexer, const char *path) {
     if (!indexer->images->format)
         indexer->images->format = (format ? format : &pace_folders_format)->name;
     if (!format) {
-        pace_indexer_hash(indexer, pace_path_name(path), found.st_size);
-        return pace_indexer_add_file(indexer, path);
+        const pace_image_origin file = {NULL, pace_pool_format(indexer->texts, "%s", path), ""};
+        pace_image_address address = {0};
+        PACE_TRY(pace_indexer_add_origin(indexer, file, &address.origin));
+        return pace_indexer_add_image(indexer, address, 0);
     }
     const int64_t first = indexer->images->count;
     PACE_TRY(format->add(indexer, path));
@@ -218,7 +210,6 @@ static pace_status list_path(pace_image_indexer *indexer, const char *path) {
 
 static pace_status list_paths(pace_image_indexer *indexer, const char *const *paths,
                               int64_t count) {
-    PACE_TRY(begin(indexer));
     if (count < 1)
         return PACE_FAIL(indexer->error, PACE_ERROR_USAGE, "no images are named");
     for (int64_t i = 0; i < count; i++)
@@ -229,7 +220,8 @@ static pace_status list_paths(pace_image_indexer *indexer, const char *const *pa
 
 pace_status pace_images_list(pace_images *images, const char *const *paths, int64_t count,
                              const pace_monitor *monitor, pace_error *error) {
-    pace_image_indexer indexer = {
-        .images = images, .monitor = monitor, .error = error, .part = PACE_TEST_SET};
+    *images = (pace_images){0};
+    pace_image_indexer indexer = {images, &images->texts, .monitor = monitor, error,
+                                  .part = PACE_TEST_SET};
     return end(&indexer, list_paths(&indexer, paths, count));
 }

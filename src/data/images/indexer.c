@@ -27,9 +27,8 @@ pace_status pace_indexer_add_image(pace_image_indexer *indexer, pace_image_addre
     PACE_TRY(pace_reserve(&images->addresses, &indexer->address_capacity, images->count + 1,
                           sizeof address, "the list of images", indexer->error));
     if (indexer->labelled) {
-        PACE_TRY(pace_reserve(&images->labels, &indexer->label_capacity,
-                              images->count + 1, sizeof label, "the list of images",
-                              indexer->error));
+        PACE_TRY(pace_reserve(&images->labels, &indexer->label_capacity, images->count + 1,
+                              sizeof label, "the list of images", indexer->error));
         images->labels[images->count] = label;
     }
     images->addresses[images->count++] = address;

@@ -37,7 +37,8 @@ static pace_status read_entries(pace_listing *listing, DIR *folder, pace_error *
         if (used + size > UINT32_MAX)
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "%s holds too many files; spread them over subfolders", listing->path);
-        PACE_TRY(pace_reserve(&listing->names, &names_capacity, used + size, 1, "file names", error));
+        PACE_TRY(
+            pace_reserve(&listing->names, &names_capacity, used + size, 1, "file names", error));
         PACE_TRY(pace_reserve(&listing->entries, &capacity, listing->count + 1,
                               sizeof *listing->entries, "file names", error));
         struct stat found;

@@ -132,7 +132,8 @@ static void lay_out(pace_prefetcher *prefetcher) {
 /* A thread inherits the mask, and so leaves every signal to the program's own threads. */
 static pace_status start_worker(pace_prefetcher *prefetcher, pace_error *error) {
     worker *next = &prefetcher->workers[prefetcher->started];
-    *next = (worker){prefetcher, .preprocessor = {prefetcher->setup.transform, {prefetcher->setup.images}}};
+    *next = (worker){prefetcher,
+                     .preprocessor = {prefetcher->setup.transform, {prefetcher->setup.images}}};
     sigset_t all, before;
     cpu_set_t processors;
     sigfillset(&all);

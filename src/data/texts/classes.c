@@ -23,14 +23,6 @@ typedef struct spelling {
     uint32_t number; /* in the order of appearance */
 } spelling;
 
-typedef struct label_encoder {
-    pace_text_reader *reader;
-    spelling *spellings;
-    int64_t count;
-    int32_t *classes; /* [count], by a spelling's number */
-    pace_pool words;
-} label_encoder;
-
 /* "$5", "(1)" and "1-" are names here, as are codes too long to tell apart as numbers. */
 static double value_of(const char *text) {
     const pace_cell cell = pace_cell_of(text);
@@ -50,23 +42,25 @@ static int by_value(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static const spelling *end_of(const pace_text_reader *reader) {
+    return reader->sorted + reader->spellings.count;
+}
+
 /* Fails at the first row with this spelling. */
-static pace_status blame(const label_encoder *encoder, const spelling *label, const char *fault,
+static pace_status blame(const pace_text_reader *reader, const spelling *label, const char *fault,
                          pace_error *error) {
-    const pace_text_reader *reader = encoder->reader;
     pace_cell_error_at(reader->table, reader->first_lines[label->number], reader->label_column,
                        pace_cell_of(label->text), fault, error);
     return PACE_ERROR_INPUT;
 }
 
 /* Among words, "none" or "-" may well be a class. Among numbers it is a label that is missing. */
-static pace_status check_numbers(const label_encoder *encoder, bool *are_numbers,
+static pace_status check_numbers(const pace_text_reader *reader, bool *are_numbers,
                                  pace_error *error) {
     const spelling *missing = NULL;
     bool has_number = false;
     *are_numbers = false;
-    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
-         label++) {
+    for (const spelling *label = reader->sorted; label < end_of(reader); label++) {
         if (!isnan(label->value))
             has_number = true;
         else if (!pace_cell_is_missing(pace_cell_of(label->text)))
@@ -76,7 +70,7 @@ static pace_status check_numbers(const label_encoder *encoder, bool *are_numbers
     }
     *are_numbers = has_number;
     return has_number && missing
-               ? blame(encoder, missing, "is no label; fill it in, or remove the row", error)
+               ? blame(reader, missing, "is no label; fill it in, or remove the row", error)
                : PACE_OK;
 }
 
@@ -93,20 +87,19 @@ static const char *name_number(pace_pool *pool, double value) {
     return pace_pool_format(pool, "%s", digits);
 }
 
-static pace_status check_classes(label_encoder *encoder, const spelling *first,
+static pace_status check_classes(pace_text_reader *reader, const spelling *first,
                                  const spelling *fraction, pace_error *error) {
-    const int64_t classes = encoder->reader->texts->class_count,
-                  rows = encoder->reader->texts->count;
+    const int64_t classes = reader->texts->class_count, rows = reader->texts->count;
     if (classes == 1)
-        return blame(encoder, first,
+        return blame(reader, first,
                      "is the only label, and a classifier needs two or more (--label)", error);
     const bool are_rare = classes * 2 > rows;
     const bool are_real = fraction && (are_rare || classes > MAX_GRADES);
     if (!are_real && !(are_rare && classes > FEW_CLASSES) && !(classes == rows && rows >= MIN_IDS))
         return PACE_OK;
-    return blame(encoder, are_real ? fraction : first,
+    return blame(reader, are_real ? fraction : first,
                  pace_pool_format(
-                     &encoder->words,
+                     &reader->words,
                      "is one of %s different labels in %s rows, which look like %s and "
                      "not classes; %sname another column with --label",
                      pace_format_integer(classes).text, pace_format_integer(rows).text,
@@ -114,52 +107,51 @@ static pace_status check_classes(label_encoder *encoder, const spelling *first,
                  error);
 }
 
-static pace_status order_classes(label_encoder *encoder, pace_error *error) {
-    pace_texts *texts = encoder->reader->texts;
+static pace_status order_classes(pace_text_reader *reader, pace_error *error) {
+    pace_texts *texts = reader->texts;
     bool are_numbers = false;
-    PACE_TRY(check_numbers(encoder, &are_numbers, error));
-    const spelling first = encoder->spellings[0], *fraction = NULL;
+    PACE_TRY(check_numbers(reader, &are_numbers, error));
+    const spelling first = reader->sorted[0], *fraction = NULL;
     int (*const order)(const void *, const void *) = are_numbers ? by_value : by_text;
-    qsort(encoder->spellings, (size_t)encoder->count, sizeof(spelling), order);
-    for (int64_t i = 0; i < encoder->count; i++) {
-        const spelling *label = &encoder->spellings[i];
+    qsort(reader->sorted, (size_t)reader->spellings.count, sizeof(spelling), order);
+    for (int64_t i = 0; i < reader->spellings.count; i++) {
+        const spelling *label = &reader->sorted[i];
         texts->class_count += i == 0 || order(label - 1, label) != 0;
-        encoder->classes[label->number] = (int32_t)texts->class_count - 1;
+        reader->classes[label->number] = (int32_t)texts->class_count - 1;
         if (are_numbers && label->value != floor(label->value) &&
             (!fraction || label->number < fraction->number))
             fraction = label;
     }
-    PACE_TRY(check_classes(encoder, &first, fraction, error));
+    PACE_TRY(check_classes(reader, &first, fraction, error));
     texts->classes = pace_pool_take(&texts->storage, texts->class_count, sizeof(char *));
     if (!texts->classes)
         return PACE_OUT_OF_MEMORY(error);
-    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
-         label++)
-        texts->classes[encoder->classes[label->number]] =
+    for (const spelling *label = reader->sorted; label < end_of(reader); label++)
+        texts->classes[reader->classes[label->number]] =
             are_numbers ? name_number(&texts->storage, label->value)
                         : pace_pool_format(&texts->storage, "%s", label->text);
     return PACE_OK;
 }
 
 /* With each class's count of rows, if `rows` is given. */
-static const char *list_classes(label_encoder *encoder, const int64_t *rows) {
-    const pace_texts *texts = encoder->reader->texts;
+static const char *list_classes(pace_text_reader *reader, const int64_t *rows) {
+    const pace_texts *texts = reader->texts;
     const char *list = "";
     for (int64_t i = 0; i < pace_min(texts->class_count, MAX_SHOWN); i++) {
-        list = pace_pool_join(&encoder->words, list, ", ",
+        list = pace_pool_join(&reader->words, list, ", ",
                               pace_cell_quote(pace_cell_of(texts->classes[i])).text);
         if (rows)
-            list = pace_pool_format(&encoder->words, "%s (%s)", list,
+            list = pace_pool_format(&reader->words, "%s (%s)", list,
                                     pace_format_integer(rows[i]).text);
     }
-    return pace_pool_join(&encoder->words, list, ", ", texts->class_count > MAX_SHOWN ? "..." : "");
+    return pace_pool_join(&reader->words, list, ", ", texts->class_count > MAX_SHOWN ? "..." : "");
 }
 
-static pace_status match_classes(label_encoder *encoder, const pace_texts *like,
+static pace_status match_classes(pace_text_reader *reader, const pace_texts *like,
                                  pace_error *error) {
-    pace_texts *texts = encoder->reader->texts;
+    pace_texts *texts = reader->texts;
     const size_t count = (size_t)like->class_count;
-    spelling *known = pace_pool_take(&encoder->words, like->class_count, sizeof *known);
+    spelling *known = pace_pool_take(&reader->words, like->class_count, sizeof *known);
     texts->classes = pace_pool_take(&texts->storage, like->class_count, sizeof(char *));
     if (!known || !texts->classes)
         return PACE_OUT_OF_MEMORY(error);
@@ -172,31 +164,28 @@ static pace_status match_classes(label_encoder *encoder, const pace_texts *like,
     }
     int (*const order)(const void *, const void *) = are_numbers ? by_value : by_text;
     qsort(known, count, sizeof *known, order);
-    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
-         label++) {
+    for (const spelling *label = reader->sorted; label < end_of(reader); label++) {
         const spelling *found = are_numbers && isnan(label->value)
                                     ? NULL
                                     : bsearch(label, known, count, sizeof *known, order);
         if (!found)
-            return blame(encoder, label,
-                         pace_pool_format(&encoder->words,
+            return blame(reader, label,
+                         pace_pool_format(&reader->words,
                                           "is no label of the training file, which has %s",
-                                          list_classes(encoder, NULL)),
+                                          list_classes(reader, NULL)),
                          error);
-        encoder->classes[label->number] = (int32_t)found->number;
+        reader->classes[label->number] = (int32_t)found->number;
     }
     return PACE_OK;
 }
 
 /* A class of one row is often a slip, a total or a header. */
-static pace_status check_strays(const label_encoder *encoder, const int64_t *rows,
+static pace_status check_strays(const pace_text_reader *reader, const int64_t *rows,
                                 pace_error *error) {
-    const pace_text_reader *reader = encoder->reader;
     const spelling *first = NULL;
     int64_t strays = 0, words = 0;
-    for (const spelling *label = encoder->spellings; label < encoder->spellings + encoder->count;
-         label++) {
-        const bool is_stray = rows[encoder->classes[label->number]] == 1;
+    for (const spelling *label = reader->sorted; label < end_of(reader); label++) {
+        const bool is_stray = rows[reader->classes[label->number]] == 1;
         if (is_stray && (!first || label->number < first->number))
             first = label;
         strays += is_stray;
@@ -205,7 +194,7 @@ static pace_status check_strays(const label_encoder *encoder, const int64_t *row
     if (!first || reader->texts->count < ROWS_TO_RECUR)
         return PACE_OK;
     if (!reader->table->has_header && first->number == 0 && words == 1 && isnan(first->value))
-        return blame(encoder, first,
+        return blame(reader, first,
                      "is the only label that is no number; correct it, or if the row is a "
                      "header, give its names to --text and --label",
                      error);
@@ -217,22 +206,22 @@ static pace_status check_strays(const label_encoder *encoder, const int64_t *row
 }
 
 /* Tells of the first two classes that are alike but for letter case or a closing full stop. */
-static pace_status note_look_alikes(label_encoder *encoder, pace_error *error) {
-    const pace_texts *texts = encoder->reader->texts;
+static pace_status note_look_alikes(pace_text_reader *reader, pace_error *error) {
+    const pace_texts *texts = reader->texts;
     pace_interner seen = {0};
     pace_status status = PACE_OK;
     for (uint32_t i = 0, earlier = 0; i < texts->class_count && status == PACE_OK; i++) {
         const pace_cell name = pace_cell_of(texts->classes[i]);
-        char *folded = pace_pool_take(&encoder->words, name.length, 1);
+        char *folded = pace_pool_take(&reader->words, name.length, 1);
         for (int64_t at = 0; folded && at < name.length; at++)
             folded[at] = pace_lower(name.text[at]);
         const int64_t length = name.length - (name.length > 1 && name.text[name.length - 1] == '.');
         status = folded ? pace_interner_add(&seen, (pace_cell){folded, length}, &earlier, error)
                         : PACE_OUT_OF_MEMORY(error);
         if (status == PACE_OK && earlier != i) {
-            pace_note(encoder->reader->request.monitor,
+            pace_note(reader->request.monitor,
                       "%s: %s and %s are two classes; spell them alike if they are one",
-                      encoder->reader->table->name,
+                      reader->table->name,
                       pace_cell_quote(pace_cell_of(texts->classes[earlier])).text,
                       pace_cell_quote(name).text);
             break;
@@ -242,48 +231,40 @@ static pace_status note_look_alikes(label_encoder *encoder, pace_error *error) {
     return status;
 }
 
-static pace_status renumber(label_encoder *encoder, pace_error *error) {
-    const pace_text_reader *reader = encoder->reader;
+static pace_status renumber(pace_text_reader *reader, pace_error *error) {
     pace_texts *texts = reader->texts;
-    int64_t *rows = pace_pool_take(&encoder->words, texts->class_count, sizeof *rows);
+    int64_t *rows = pace_pool_take(&reader->words, texts->class_count, sizeof *rows);
     if (!rows)
         return PACE_OUT_OF_MEMORY(error);
     for (int64_t i = 0; i < texts->count; i++)
-        rows[texts->labels[i] = encoder->classes[texts->labels[i]]]++;
+        rows[texts->labels[i] = reader->classes[texts->labels[i]]]++;
     pace_note(reader->request.monitor, "texts: %s in %s classes: %s",
               pace_format_integer(texts->count).text, pace_format_integer(texts->class_count).text,
-              list_classes(encoder, rows));
+              list_classes(reader, rows));
     if (reader->request.like)
         return PACE_OK;
-    PACE_TRY(check_strays(encoder, rows, error));
-    return note_look_alikes(encoder, error);
-}
-
-static pace_status make(label_encoder *encoder, pace_error *error) {
-    const pace_text_reader *reader = encoder->reader;
-    encoder->spellings =
-        pace_pool_take(&encoder->words, encoder->count, sizeof *encoder->spellings);
-    encoder->classes = pace_pool_take(&encoder->words, encoder->count, sizeof *encoder->classes);
-    if (!encoder->spellings || !encoder->classes)
-        return PACE_OUT_OF_MEMORY(error);
-    for (uint32_t i = 0; i < encoder->count; i++) {
-        const char *text =
-            pace_pool_cell(&encoder->words, pace_interner_text(&reader->spellings, i));
-        if (!reader->request.split_v1)
-            text = pace_pool_cell(&encoder->words,
-                                  (pace_cell){text, (int64_t)pace_class_name_length(text)});
-        encoder->spellings[i] = (spelling){text, value_of(text), i};
-    }
-    if (encoder->words.exhausted)
-        return PACE_OUT_OF_MEMORY(error);
-    PACE_TRY(reader->request.like ? match_classes(encoder, reader->request.like, error)
-                                  : order_classes(encoder, error));
-    return renumber(encoder, error);
+    PACE_TRY(check_strays(reader, rows, error));
+    return note_look_alikes(reader, error);
 }
 
 pace_status pace_classes_make(pace_text_reader *reader, pace_error *error) {
-    label_encoder encoder = {.reader = reader, .count = reader->spellings.count};
-    const pace_status status = make(&encoder, error);
-    pace_pool_free(&encoder.words);
-    return status;
+    reader->sorted =
+        pace_pool_take(&reader->words, reader->spellings.count, sizeof *reader->sorted);
+    reader->classes =
+        pace_pool_take(&reader->words, reader->spellings.count, sizeof *reader->classes);
+    if (!reader->sorted || !reader->classes)
+        return PACE_OUT_OF_MEMORY(error);
+    for (uint32_t i = 0; i < reader->spellings.count; i++) {
+        const char *text =
+            pace_pool_cell(&reader->words, pace_interner_text(&reader->spellings, i));
+        if (!reader->request.split_v1)
+            text = pace_pool_cell(&reader->words,
+                                  (pace_cell){text, (int64_t)pace_class_name_length(text)});
+        reader->sorted[i] = (spelling){text, value_of(text), i};
+    }
+    if (reader->words.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(reader->request.like ? match_classes(reader, reader->request.like, error)
+                                  : order_classes(reader, error));
+    return renumber(reader, error);
 }

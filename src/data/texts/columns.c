@@ -160,8 +160,8 @@ static pace_candidates training_places(const pace_text_reader *reader, int rank)
 static pace_status refuse_texts(const pace_text_reader *reader, pace_candidates found,
                                 pace_error *error) {
     static const char *const advice[] = {"name one or two", "name one", "name two"};
-    return pace_roles_refuse_tie(&reader->roles, PACE_ROLE_TEXT, found,
-                                 advice[reader->like->width], error);
+    return pace_roles_refuse_tie(&reader->roles, PACE_ROLE_TEXT, found, advice[reader->like->width],
+                                 error);
 }
 
 /* A usual name is no proof: "title" may stand beside a much longer column of another name. */

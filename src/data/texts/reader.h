@@ -20,7 +20,10 @@ typedef struct pace_text_reader {
 
     /* Until the classes are made, the rows' labels are numbers of these spellings. */
     pace_interner spellings;
-    int64_t *first_lines; /* [spellings.count] */
+    int64_t *first_lines;    /* [spellings.count] */
+    struct spelling *sorted; /* [spellings.count] */
+    int32_t *classes;        /* by a spelling's number */
+    pace_pool words;
 } pace_text_reader;
 
 /* For pace_prose: whether the cell is a usual header, or one that the reader at `context` expects.

@@ -131,7 +131,8 @@ pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request
     enum { MAX_LABELS = 1000000 };
     static const pace_texts unknown;
     *texts = (pace_texts){0};
-    pace_text_reader reader = {*request, request->like ? request->like : &unknown, texts, .spellings.limit = MAX_LABELS};
+    pace_text_reader reader = {*request, request->like ? request->like : &unknown, texts,
+                               .spellings.limit = MAX_LABELS};
     const pace_prose prose = {.is_name = pace_text_header_is_expected,
                               .context = &reader,
                               .may_be_lines = request->unlabelled};
@@ -140,6 +141,7 @@ pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request
     pace_table_free(reader.table);
     pace_interner_free(&reader.spellings);
     free(reader.first_lines);
+    pace_pool_free(&reader.words);
     if (status != PACE_OK)
         pace_texts_free(texts);
     return status;

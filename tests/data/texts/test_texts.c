@@ -263,9 +263,10 @@ static void predicting_takes_plain_lines(void **state) {
     assert_refused("label\npos\nneg\n", to_predict, "no column looks like the text");
     assert_refused("id\n1\n2\n", to_predict, "no column looks like the text");
 
-    pace_texts_request trained = {.unlabelled = true, .label = "kind", .width = 1};
+    pace_texts layout = {.width = 1};
+    const pace_texts_request trained = {.unlabelled = true, .label = "kind", .like = &layout};
     assert_refused("title,text\nA b,C d\n", trained, "name one with --text");
-    trained.column_names = (const char *[]){"Blurb"};
+    layout.column_names = (const char *[]){"Blurb"};
     assert_reads("blurb\nA b\n", trained, "A b|");
     assert_reads("text,blurb\nA b,C d\n", trained, "C d|");
 }

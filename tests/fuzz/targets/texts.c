@@ -61,11 +61,9 @@ void fuzz_texts(void) {
             expect(other.width == train.width && other.class_count == train.class_count);
         pace_texts_free(&other);
     }
-    if (load(&other, (pace_texts_request){.path = "new",
-                                          .text = option("text"),
-                                          .unlabelled = true,
-                                          .width = train.width,
-                                          .column_names = train.column_names}))
+    if (load(&other,
+             (pace_texts_request){
+                 .path = "new", .text = option("text"), .unlabelled = true, .like = &train}))
         expect(!other.labels);
     pace_texts_free(&other);
     pace_texts_free(&train);
