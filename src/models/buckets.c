@@ -9,15 +9,6 @@ static bool exchanges(const pace_ranks *ranks) {
     return ranks && ranks->exchanges;
 }
 
-static void start_sum(pace_ranks *ranks, float *values, int64_t count) {
-    pace_ranks_start(ranks, (pace_ring_call){.collective = PACE_RING_ALLREDUCE,
-                                             .type = PACE_RING_FP32,
-                                             .op = PACE_RING_SUM,
-                                             .input = values,
-                                             .output = values,
-                                             .count = (size_t)count});
-}
-
 static pace_matrix first_weights(const pace_parameters *parameters) {
     return (pace_matrix){.data = (float *)parameters->arena.base};
 }
@@ -33,7 +24,7 @@ static void offer_last(pace_ranks *ranks, const pace_parameters *parameters, int
     while (ranks->offered < floats) {
         const int64_t count = pace_min(PACE_BUCKET_FLOATS, floats - ranks->offered);
         ranks->offered += count;
-        start_sum(ranks, end - ranks->offered, count);
+        pace_ranks_start_sum(ranks, end - ranks->offered, count);
     }
 }
 
@@ -77,7 +68,7 @@ void pace_ranks_sum_rows(pace_ranks *ranks, pace_matrix gradients, bool *touched
         while (rows.end < gradients.rows && floats + gradients.stride <= PACE_BUCKET_FLOATS)
             floats += touched[rows.end++] ? gradients.stride : 0;
         stage_rows(ranks, pace_rows_in(gradients, rows), touched + rows.begin, false);
-        start_sum(ranks, ranks->staging, floats);
+        pace_ranks_start_sum(ranks, ranks->staging, floats);
         pace_ranks_wait(ranks);
         stage_rows(ranks, pace_rows_in(gradients, rows), touched + rows.begin, true);
     }

@@ -167,8 +167,18 @@ pace_status pace_ranks_status(const pace_ranks *ranks, pace_error *error) {
     return PACE_FAIL(error, ranks->status, "%s", ranks->error.message);
 }
 
-void pace_ranks_start(pace_ranks *ranks, pace_ring_call call) {
-    call.size = sizeof call;
+static pace_ring_call reduction(void *values, int64_t count, pace_ring_type type, pace_ring_op op) {
+    return (pace_ring_call){.size = sizeof(pace_ring_call),
+                            .collective = PACE_RING_ALLREDUCE,
+                            .type = type,
+                            .op = op,
+                            .input = values,
+                            .output = values,
+                            .count = (size_t)count};
+}
+
+void pace_ranks_start_sum(pace_ranks *ranks, float *values, int64_t count) {
+    const pace_ring_call call = reduction(values, count, PACE_RING_FP32, PACE_RING_SUM);
     if (ranks->status == PACE_OK)
         ranks->status =
             pace_reserve(&ranks->requests, &ranks->request_capacity, ranks->request_count + 1,
@@ -203,22 +213,12 @@ static void run(pace_ranks *ranks, pace_ring_call call) {
     ranks->waited += pace_clock() - start;
 }
 
-static void reduce(pace_ranks *ranks, void *values, int64_t count, pace_ring_type type,
-                   pace_ring_op op) {
-    run(ranks, (pace_ring_call){.collective = PACE_RING_ALLREDUCE,
-                                .type = type,
-                                .op = op,
-                                .input = values,
-                                .output = values,
-                                .count = (size_t)count});
-}
-
 void pace_ranks_sum(pace_ranks *ranks, double *values, int64_t count) {
-    reduce(ranks, values, count, PACE_RING_FP64, PACE_RING_SUM);
+    run(ranks, reduction(values, count, PACE_RING_FP64, PACE_RING_SUM));
 }
 
 void pace_ranks_sum_counts(pace_ranks *ranks, int64_t *counts, int64_t count) {
-    reduce(ranks, counts, count, PACE_RING_INT64, PACE_RING_SUM);
+    run(ranks, reduction(counts, count, PACE_RING_INT64, PACE_RING_SUM));
 }
 
 void pace_ranks_join_flags(pace_ranks *ranks, bool *flags, int64_t count) {
@@ -227,7 +227,7 @@ void pace_ranks_join_flags(pace_ranks *ranks, bool *flags, int64_t count) {
         int32_t *numbers = ranks->staging;
         for (int64_t i = 0; i < length; i++)
             numbers[i] = flags[first + i];
-        reduce(ranks, numbers, length, PACE_RING_INT32, PACE_RING_MAX);
+        run(ranks, reduction(numbers, length, PACE_RING_INT32, PACE_RING_MAX));
         for (int64_t i = 0; i < length; i++)
             flags[first + i] = numbers[i] != 0;
     }
@@ -269,7 +269,7 @@ static priority priority_of(const pace_ranks *ranks, pace_status status) {
 static int64_t minimum_over_ranks(pace_ranks *ranks, int64_t own) {
     do {
         ranks->status = PACE_OK;
-        reduce(ranks, &own, 1, PACE_RING_INT64, PACE_RING_MIN);
+        run(ranks, reduction(&own, 1, PACE_RING_INT64, PACE_RING_MIN));
     } while (ranks->status == PACE_ERROR_MISMATCH);
     return own;
 }

@@ -73,8 +73,8 @@ void pace_ranks_broadcast(pace_ranks *ranks, void *bytes, size_t size);
 /* `all` gets `size` bytes from each rank. */
 void pace_ranks_gather(pace_ranks *ranks, void *all, const void *own, size_t size);
 
-/* Queues a call, and waits for all that are queued. */
-void pace_ranks_start(pace_ranks *ranks, pace_ring_call call);
+/* Queues a sum, and waits for all that are queued. */
+void pace_ranks_start_sum(pace_ranks *ranks, float *values, int64_t count);
 void pace_ranks_wait(pace_ranks *ranks);
 
 #endif
