@@ -76,12 +76,10 @@ pace_status pace_json_parse(json_t **out, const char *text, const char *path, pa
 }
 
 pace_status pace_json_read(json_t **out, const char *path, pace_error *error) {
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
     *out = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
-    const pace_status status = pace_json_parse(out, text, path, error);
-    free(text);
-    return status;
+    return pace_json_parse(out, text, path, error);
 }
 
 json_t *pace_json_at(const json_t *value, const char *path) {

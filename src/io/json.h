@@ -2,6 +2,7 @@
 #ifndef PACE_IO_JSON_H
 #define PACE_IO_JSON_H
 
+#include "base/cleanup.h"
 #include "io/table/cell.h"
 
 #include <jansson.h>

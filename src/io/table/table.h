@@ -3,6 +3,7 @@
 #ifndef PACE_IO_TABLE_TABLE_H
 #define PACE_IO_TABLE_TABLE_H
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "io/table/number.h"
 
@@ -51,6 +52,7 @@ typedef struct pace_table {
 pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
                             pace_error *error);
 void pace_table_free(pace_table *table);
+PACE_DEFINE_AUTO(pace_table)
 
 /* Moves `cells` to the next row. Blank ones are passed over, unless the options keep them. */
 pace_status pace_table_next(pace_table *table, pace_error *error);
