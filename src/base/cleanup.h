@@ -3,8 +3,10 @@
 #ifndef PACE_BASE_CLEANUP_H
 #define PACE_BASE_CLEANUP_H
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Calls `function` with the variable's address:
  *     PACE_CLEANUP(pace_pool_free) pace_pool pool = {0}; */
@@ -27,6 +29,22 @@ static inline void pace_free_at(void *pointer) {
 /* A pointer from malloc:
  *     PACE_AUTO_FREE char *text = NULL; */
 #define PACE_AUTO_FREE PACE_CLEANUP(pace_free_at)
+
+static inline void pace_close_at(const int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
+
+static inline void pace_fclose_at(FILE **stream) {
+    if (*stream)
+        fclose(*stream);
+}
+
+/* A descriptor, or a stream, whose closing cannot fail in a way that matters:
+ *     PACE_AUTO_CLOSE int file = -1;
+ *     PACE_AUTO_FCLOSE FILE *in = NULL; */
+#define PACE_AUTO_CLOSE PACE_CLEANUP(pace_close_at)
+#define PACE_AUTO_FCLOSE PACE_CLEANUP(pace_fclose_at)
 
 /* Gives the pointer and leaves NULL in its variable, to hand it on after all. */
 #define PACE_STEAL(pointer) \

@@ -35,6 +35,7 @@ pace_status pace_download_lock(int *descriptor, const char *path, const char *wh
         if (!is_busy && (fstat(*descriptor, &info) != 0 || info.st_nlink > 0))
             return PACE_OK;
         close(*descriptor);
+        *descriptor = -1;
         if (is_first && what)
             pace_note(monitor, "waiting for another process, which is downloading %s", what);
         PACE_TRY(wait_for(monitor, POLL_MILLISECONDS / 1000.0, error));
