@@ -2,6 +2,7 @@
 #ifndef PACE_IO_SAFETENSORS_H
 #define PACE_IO_SAFETENSORS_H
 
+#include "base/cleanup.h"
 #include "base/file.h"
 
 #include <jansson.h>
@@ -57,6 +58,10 @@ pace_status pace_tensor_file_open_relayed(pace_tensor_file **out, const char *pa
 pace_status pace_tensor_file_open_model(pace_tensor_file **out, const char *folder,
                                         pace_error *error);
 void pace_tensor_file_close(pace_tensor_file *file);
+
+static inline void pace_tensor_file_cleanup(pace_tensor_file **file) {
+    pace_tensor_file_close(*file);
+}
 
 /* NULL when the key is absent. */
 const char *pace_tensor_file_metadata(const pace_tensor_file *file, const char *key);

@@ -2,6 +2,7 @@
 #ifndef PACE_DATA_EVENTS_EVENTS_H
 #define PACE_DATA_EVENTS_EVENTS_H
 
+#include "base/cleanup.h"
 #include "data/events/ids.h"
 
 #include <paceline/data.h>
@@ -88,6 +89,7 @@ pace_status pace_events_read(pace_events **out, const pace_events_request *reque
 pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,
                                pace_error *error);
 void pace_events_free(pace_events *events);
+PACE_DEFINE_AUTO(pace_events)
 
 /* Tells the monitor how many nodes and events there are. */
 void pace_events_note_counts(const pace_events *events, const pace_monitor *monitor);

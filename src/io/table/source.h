@@ -2,6 +2,7 @@
 #ifndef PACE_IO_TABLE_SOURCE_H
 #define PACE_IO_TABLE_SOURCE_H
 
+#include "base/cleanup.h"
 #include "base/error.h"
 
 typedef struct pace_source pace_source;
@@ -19,5 +20,9 @@ pace_status pace_source_read(pace_source *source, char *bytes, int64_t capacity,
 const char *pace_source_sha256(const pace_source *source);
 
 void pace_source_close(pace_source *source);
+
+static inline void pace_source_cleanup(pace_source **source) {
+    pace_source_close(*source);
+}
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PACE_IO_TOKENIZER_TOKENIZER_H
 #define PACE_IO_TOKENIZER_TOKENIZER_H
 
+#include "base/cleanup.h"
 #include "io/table/cell.h"
 
 typedef struct pace_tokenizer pace_tokenizer;
@@ -10,6 +11,7 @@ typedef struct pace_tokenizer pace_tokenizer;
  * tokenizer_config.json if there is one. The caller frees `*out`. */
 pace_status pace_tokenizer_open(pace_tokenizer **out, const char *folder, pace_error *error);
 void pace_tokenizer_free(pace_tokenizer *tokenizer);
+PACE_DEFINE_AUTO(pace_tokenizer)
 
 /* The highest id + 1. */
 int64_t pace_tokenizer_size(const pace_tokenizer *tokenizer);
