@@ -3,6 +3,7 @@
 #ifndef PACE_BASE_CLEANUP_H
 #define PACE_BASE_CLEANUP_H
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,13 @@ static inline void pace_fclose_at(FILE **stream) {
  *     PACE_AUTO_FCLOSE FILE *in = NULL; */
 #define PACE_AUTO_CLOSE PACE_CLEANUP(pace_close_at)
 #define PACE_AUTO_FCLOSE PACE_CLEANUP(pace_fclose_at)
+
+static inline void pace_closedir_at(DIR **listing) {
+    if (*listing)
+        closedir(*listing);
+}
+
+#define PACE_AUTO_CLOSEDIR PACE_CLEANUP(pace_closedir_at)
 
 /* Gives the pointer and leaves NULL in its variable, to hand it on after all. */
 #define PACE_STEAL(pointer) \

@@ -2,6 +2,7 @@
 #ifndef PACE_METER_GPU_H
 #define PACE_METER_GPU_H
 
+#include "base/cleanup.h"
 #include "base/file.h"
 
 #include <sys/types.h>
@@ -42,6 +43,7 @@ typedef struct pace_gpu_reading {
 /* NVML can take a second to start, so it is loaded only `with_nvidia`. */
 pace_status pace_gpus_open(pace_gpus **out, const char *root, bool with_nvidia, pace_error *error);
 void pace_gpus_free(pace_gpus *gpus);
+PACE_DEFINE_AUTO(pace_gpus)
 
 void pace_gpu_read(const pace_gpus *gpus, int index, pace_gpu_reading *reading);
 

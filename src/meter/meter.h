@@ -25,5 +25,6 @@ pace_status pace_meter_follow(pace_meter *meter, pid_t ancestor, pace_error *err
 void pace_meter_read(pace_meter *meter, pace_energy *energy);
 
 void pace_meter_free(pace_meter *meter);
+PACE_DEFINE_AUTO(pace_meter)
 
 #endif

@@ -14,6 +14,7 @@ struct pace_run {
     char *text;
     pace_path folder;
 };
+PACE_DEFINE_AUTO(pace_run)
 
 /* Takes over the `records`, of which there is at least one, and leaves them empty. Each was read or
  * copied. The text of a single one is what it has `stored`, so fields of later releases survive. */

@@ -2,6 +2,7 @@
 #ifndef PACE_DATA_IMAGES_PREFETCHER_H
 #define PACE_DATA_IMAGES_PREFETCHER_H
 
+#include "base/cleanup.h"
 #include "data/images/transforms.h"
 
 /* The images that will be asked for, in order. */
@@ -35,6 +36,7 @@ typedef struct pace_prefetcher pace_prefetcher;
 pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_setup *setup,
                                  pace_error *error);
 void pace_prefetcher_free(pace_prefetcher *prefetcher);
+PACE_DEFINE_AUTO(pace_prefetcher)
 
 /* Queues these images, and drops what is left of the earlier ones. */
 void pace_prefetcher_start(pace_prefetcher *prefetcher, pace_image_order order);
