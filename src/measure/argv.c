@@ -44,10 +44,8 @@ char *pace_argument_expand(const char *word, const json_t *values) {
 }
 
 json_t *pace_argv_quote(const char *const *argv) {
-    char *line = pace_shell_join(argv);
-    json_t *quoted = line ? pace_json_text(line) : NULL;
-    free(line);
-    return quoted;
+    PACE_AUTO_FREE char *line = pace_shell_join(argv);
+    return line ? pace_json_text(line) : NULL;
 }
 
 enum { NAMING_ARGUMENTS = 64 };

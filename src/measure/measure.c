@@ -91,7 +91,8 @@ static bool command_failed(const pace_record *record) {
 static pace_status merge_ranks(pace_record *merged, pace_session *session, const pace_record *own,
                                pace_error *error) {
     const pace_rendezvous *ranks = &session->ranks;
-    pace_record *records = pace_allocate(ranks->size, sizeof *records, "the ranks", error);
+    PACE_AUTO_FREE pace_record *records =
+        pace_allocate(ranks->size, sizeof *records, "the ranks", error);
     if (!records)
         return PACE_ERROR_MEMORY;
     /* After a failure the others may block on this rank until the launcher learns of it. */
@@ -104,7 +105,6 @@ static pace_status merge_ranks(pace_record *merged, pace_session *session, const
         pace_merge_ranks(merged, records, ranks->size, ranks->launcher, error);
     for (int64_t rank = 1; ranks->rank == 0 && rank < ranks->size; rank++)
         pace_record_free(&records[rank]);
-    free(records);
     return status;
 }
 
@@ -112,13 +112,12 @@ static pace_status merge_ranks(pace_record *merged, pace_session *session, const
  * replaces if it survives. An error in that is ignored, since it would hide the command's. */
 static pace_status submit(pace_session *session, const pace_record *own, pace_error *error) {
     pace_path folder;
-    pace_record merged = {0};
+    PACE_CLEANUP(pace_record_free) pace_record merged = {0};
     if (command_failed(own) && pace_rendezvous_take_folder(&session->ranks, &folder) &&
         merge_ranks(&merged, session, own, NULL) == PACE_OK) {
         pace_results_complete(&merged, &session->config);
         pace_record_save(&merged, folder.text, NULL);
     }
-    pace_record_free(&merged);
     PACE_TRY(pace_rendezvous_submit(&session->ranks, own, error));
     if (*session->interruption)
         pace_rendezvous_linger(&session->ranks);
@@ -150,32 +149,29 @@ static double solo_seconds(const pace_records *records) {
 static pace_status record_run(measurement *all, const pace_execution *execution,
                               pace_error *error) {
     const pace_rendezvous *ranks = &all->session.ranks;
-    pace_record own = pace_results_measured(execution, solo_seconds(&all->records)), merged = {0};
+    PACE_CLEANUP(pace_record_free)
+    pace_record own = pace_results_measured(execution, solo_seconds(&all->records));
+    PACE_CLEANUP(pace_record_free) pace_record merged = {0};
     pace_record *record = ranks->launcher && ranks->rank == 0 ? &merged : &own;
     own.workload.name = all->sweep.workload;
     own.command.place = (double)all->records.count + 1;
-    pace_status status = own.pool.exhausted  ? PACE_OUT_OF_MEMORY(error)
-                         : ranks->rank > 0   ? submit(&all->session, &own, error)
-                         : record == &merged ? merge_ranks(&merged, &all->session, &own, error)
-                                             : PACE_OK;
-    if (status == PACE_OK) {
-        pace_results_complete(record, &all->session.config);
-        status = pace_records_add(&all->records, record, error);
-    }
-    if (status == PACE_OK && ranks->rank == 0)
-        status = save(all, record, execution->variant, error);
-    pace_record_free(&merged);
-    pace_record_free(&own);
-    return status;
+    if (own.pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    if (ranks->rank > 0)
+        PACE_TRY(submit(&all->session, &own, error));
+    else if (ranks->launcher)
+        PACE_TRY(merge_ranks(&merged, &all->session, &own, error));
+    pace_results_complete(record, &all->session.config);
+    PACE_TRY(pace_records_add(&all->records, record, error));
+    return ranks->rank == 0 ? save(all, record, execution->variant, error) : PACE_OK;
 }
 
 static void note_failed_warm_up(const pace_execution *execution) {
+    PACE_CLEANUP(pace_record_free)
     pace_record outcome = pace_job_outcome(execution->session, execution->jobs);
-    char *reason = outcome.reason ? pace_mask_text(outcome.reason) : NULL;
+    PACE_AUTO_FREE char *reason = outcome.reason ? pace_mask_text(outcome.reason) : NULL;
     if (reason && outcome.status == PACE_RUN_FAILED)
         pace_note(execution->session->config.options.monitor, "the warm-up failed: %s", reason);
-    free(reason);
-    pace_record_free(&outcome);
 }
 
 /* `run` is 0 for a warm-up. */
@@ -187,14 +183,12 @@ static pace_status run_variant(measurement *all, const pace_variant *variant, in
     else if (all->planned > 1)
         pace_note(monitor, "run %lld of %lld: %s", (long long)all->records.count + 1,
                   (long long)all->planned, variant->name);
-    pace_execution execution = {&all->session, variant, run};
-    pace_status status = pace_execution_run(&execution, error);
-    if (status == PACE_OK && run > 0)
-        status = record_run(all, &execution, error);
-    else if (status == PACE_OK)
-        note_failed_warm_up(&execution);
-    pace_execution_release(&execution);
-    return status;
+    PACE_CLEANUP(pace_execution_release) pace_execution execution = {&all->session, variant, run};
+    PACE_TRY(pace_execution_run(&execution, error));
+    if (run > 0)
+        return record_run(all, &execution, error);
+    note_failed_warm_up(&execution);
+    return PACE_OK;
 }
 
 /* Each round runs every variant once, so that heat and other drift affect them all equally. */

@@ -168,7 +168,8 @@ pace_status pace_merge_ranks(pace_record *merged, const pace_record *ranks, int6
         if (rank->status != PACE_RUN_UNKNOWN &&
             (speaker->status == PACE_RUN_UNKNOWN || information_in(rank) > information_in(speaker)))
             speaker = rank;
-    pace_record draft = *speaker; /* which borrows from the ranks, and has storage of its own */
+    /* The draft borrows from the ranks, and has storage of its own. */
+    PACE_CLEANUP(pace_record_free) pace_record draft = *speaker;
     draft.pool = (pace_pool){0};
     draft.stored = draft.held = NULL;
     draft.warnings = (pace_list){0};
@@ -186,7 +187,5 @@ pace_status pace_merge_ranks(pace_record *merged, const pace_record *ranks, int6
     draft.projection.measured_cpu_seconds = NAN;
     merge_hosts(&draft, came);
     merge_energy(&draft, ranks, count);
-    const pace_status status = pace_record_copy(merged, &draft, error);
-    pace_record_free(&draft);
-    return status;
+    return pace_record_copy(merged, &draft, error);
 }

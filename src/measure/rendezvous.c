@@ -42,12 +42,10 @@ static pace_path file_of(const pace_rendezvous *ranks, int64_t rank, const char 
 }
 
 static bool touch(const char *path) {
-    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0)
-        return false;
-    futimens(file, NULL);
-    close(file);
-    return true;
+    PACE_AUTO_CLOSE const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file >= 0)
+        futimens(file, NULL);
+    return file >= 0;
 }
 
 pace_status pace_rendezvous_join(pace_rendezvous *ranks, const char *folder, pace_error *error) {
@@ -128,22 +126,17 @@ void pace_rendezvous_linger(const pace_rendezvous *ranks) {
 
 pace_status pace_rendezvous_submit(const pace_rendezvous *ranks, const pace_record *record,
                                    pace_error *error) {
-    json_t *json = pace_record_to_json(record);
-    char *text = pace_json_dump(json, JSON_COMPACT);
-    const pace_status status = write_text(ranks, "json", text, error);
-    free(text);
-    json_decref(json);
-    return status;
+    json_auto_t *json = pace_record_to_json(record);
+    PACE_AUTO_FREE char *text = pace_json_dump(json, JSON_COMPACT);
+    return write_text(ranks, "json", text, error);
 }
 
 /* The time of a rank's latest heartbeat, on the file server's clock; 0 if it gave none. */
 static double last_heartbeat(const pace_rendezvous *ranks, int64_t rank) {
     struct stat found = {0};
-    const int file = open(file_of(ranks, rank, "alive").text, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
+    PACE_AUTO_CLOSE const int file = open(file_of(ranks, rank, "alive").text, O_RDONLY | O_CLOEXEC);
+    if (file >= 0)
         fstat(file, &found);
-        close(file);
-    }
     return (double)found.st_mtim.tv_sec + 1e-9 * (double)found.st_mtim.tv_nsec;
 }
 
@@ -155,12 +148,11 @@ static double read_records(const pace_rendezvous *ranks, pace_record *records) {
     for (int64_t rank = 1; rank < ranks->size; rank++) {
         if (records[rank].status != PACE_RUN_UNKNOWN)
             continue;
-        json_t *json = json_load_file(file_of(ranks, rank, "json").text, 0, NULL);
+        json_auto_t *json = json_load_file(file_of(ranks, rank, "json").text, 0, NULL);
         pace_record_free(&records[rank]);
         pace_record_from_json(&records[rank], json, "", NULL);
         if (records[rank].status == PACE_RUN_UNKNOWN)
             latest = fmax(latest, last_heartbeat(ranks, rank));
-        json_decref(json);
     }
     return latest;
 }

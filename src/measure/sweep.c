@@ -76,27 +76,26 @@ static pace_status read_axis(json_t *grid, const char *text, const char *const *
 /* A value that is written as a number is stored as one, unless another value on its `axis` is the
  * same number: the versions 3.1 and 3.10 must not pass for repeats of one run. */
 static json_t *setting_of(json_t *text, const json_t *axis) {
-    json_t *number = NULL;
+    json_auto_t *number = NULL;
     const pace_cell cell = pace_cell_of(json_string_value(text));
     if (pace_json_load(&number, cell, JSON_DECODE_ANY, NULL, NULL) != PACE_OK)
         return NULL;
     int equals = 0;
     for (size_t i = 0; json_is_real(number) && i < json_array_size(axis); i++)
         equals += pace_json_loose_number(json_array_get(axis, i)) == json_real_value(number);
-    if (json_is_number(number) && equals < 2)
-        return number;
-    json_decref(number);
-    return json_incref(text);
+    return json_incref(json_is_number(number) && equals < 2 ? number : text);
 }
 
 /* Adds the swept values to the variant's settings and name, and checks its program. Masking a draft
  * record shows which values are secrets. Those stay out of the name, which becomes a folder's, and
  * stay text in the settings, so that the record's writer can find them in the arguments. */
 static pace_status describe(pace_variant *variant, const json_t *grid, pace_error *error) {
-    pace_record plain = pace_record_new(PACE_KIND_MEASURE, PACE_RUN_FINISHED), masked;
+    PACE_CLEANUP(pace_record_free)
+    pace_record plain = pace_record_new(PACE_KIND_MEASURE, PACE_RUN_FINISHED);
+    PACE_CLEANUP(pace_record_free) pace_record masked = {0};
     plain.settings = variant->values;
     plain.command.words = pace_variant_argv(&plain.pool, variant, 1, 0);
-    pace_status status = pace_record_copy(&masked, &plain, error);
+    PACE_TRY(pace_record_copy(&masked, &plain, error));
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(variant->values, name, value) {
@@ -110,11 +109,7 @@ static pace_status describe(pace_variant *variant, const json_t *grid, pace_erro
                      json_string_value(value));
     }
     pace_text_make_printable(variant->name);
-    if (status == PACE_OK)
-        status = pace_child_check(plain.command.words.items[0], error);
-    pace_record_free(&masked);
-    pace_record_free(&plain);
-    return status;
+    return pace_child_check(plain.command.words.items[0], error);
 }
 
 static int64_t count_combinations(json_t *grid, const char *const *argv) {
@@ -213,16 +208,14 @@ pace_status pace_sweep_make(pace_sweep *sweep, const char *const *const *command
     if (!name_command(sweep->workload, sizeof sweep->workload, options->workload, commands[0]))
         return PACE_OUT_OF_MEMORY(error);
 
-    json_t *grid = json_object();
-    pace_status status = PACE_OK;
-    for (size_t i = 0; status == PACE_OK && options->sweeps && options->sweeps[i]; i++)
-        status = read_axis(grid, options->sweeps[i], commands, error);
+    json_auto_t *grid = json_object();
+    for (size_t i = 0; options->sweeps && options->sweeps[i]; i++)
+        PACE_TRY(read_axis(grid, options->sweeps[i], commands, error));
     const bool named = options->names && options->names[0];
-    for (size_t i = 0; status == PACE_OK && commands[i]; i++)
-        status = add_command(sweep, commands[i], named ? options->names[i] : NULL, grid,
-                             (int)options->jobs, error);
-    json_decref(grid);
-    return status;
+    for (size_t i = 0; commands[i]; i++)
+        PACE_TRY(add_command(sweep, commands[i], named ? options->names[i] : NULL, grid,
+                             (int)options->jobs, error));
+    return PACE_OK;
 }
 
 void pace_sweep_release(pace_sweep *sweep) {

@@ -1,5 +1,6 @@
 #include "meter/machine.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/quota.h"
 
@@ -85,9 +86,6 @@ bool pace_peak_bytes_reset(void) {
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    const int file = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
-    const bool reset = file >= 0 && write(file, "5", 1) == 1;
-    if (file >= 0)
-        close(file);
-    return reset;
+    PACE_AUTO_CLOSE const int file = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+    return file >= 0 && write(file, "5", 1) == 1;
 }

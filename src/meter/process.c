@@ -1,5 +1,7 @@
 #include "meter/process.h"
 
+#include "base/cleanup.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -54,12 +56,8 @@ static bool read_opened(int folder, pace_process *process) {
 }
 
 bool pace_process_read(pid_t id, pace_process *process) {
-    const int folder = open_process(id);
-    if (folder < 0)
-        return false;
-    const bool found = read_opened(folder, process);
-    close(folder);
-    return found;
+    PACE_AUTO_CLOSE const int folder = open_process(id);
+    return folder >= 0 && read_opened(folder, process);
 }
 
 bool pace_process_descends(pid_t id, pid_t ancestor) {

@@ -14,11 +14,10 @@ enum { MAX_REMOVED = 32 };
 static pace_status read_description(json_t **description, const char *path, const char *key,
                                     pace_error *error) {
     const pace_arrays_kind kind = {key, key, INT_MAX};
-    pace_arrays file = {0};
+    PACE_CLEANUP(pace_arrays_close) pace_arrays file = {0};
     const pace_status status =
         pace_path_is_file(path) ? pace_arrays_open(&file, path, &kind, NULL) : PACE_ERROR_INPUT;
     *description = status == PACE_OK ? json_incref(file.description) : NULL;
-    pace_arrays_close(&file);
     return pace_only_memory(status, error);
 }
 
@@ -30,13 +29,12 @@ pace_status pace_state_description(json_t **description, const char *path, pace_
  * so does the whole. */
 static pace_status has_fields(bool *is_ours, const pace_file_head *head, const void *context,
                               pace_error *error) {
-    json_t *json = NULL;
+    json_auto_t *json = NULL;
     PACE_TRY(pace_only_memory(pace_json_read(&json, head->path, NULL), error));
     *is_ours = false;
     for (const char *const *field = context; *field && !*is_ours; field++)
         for (*is_ours = true; *field; field++)
             *is_ours = *is_ours && pace_json_at(json, *field);
-    json_decref(json);
     return PACE_OK;
 }
 
@@ -66,11 +64,10 @@ json_t *pace_sidecar_checksum(const char *bytes, size_t size) {
 /* NULL if the folder's model lists none. */
 static pace_status read_sidecars(json_t **sidecars, const char *folder, pace_error *error) {
     pace_path model;
-    json_t *description = *sidecars = NULL;
+    json_auto_t *description = *sidecars = NULL;
     PACE_TRY(pace_path_format(&model, error, "%s/" PACE_MODEL_FILE, folder));
     PACE_TRY(read_description(&description, model.text, PACE_SIDECARS_KEY, error));
     *sidecars = json_incref(json_object_get(description, "crc32"));
-    json_decref(description);
     return PACE_OK;
 }
 
@@ -94,21 +91,17 @@ static pace_status is_unlisted_sidecar(bool *is_ours, const char *path, pace_err
 static pace_status is_sidecar(bool *is_ours, const pace_file_head *head, const void *context,
                               pace_error *error) {
     const pace_cell *next = context;
-    json_t *sidecars = NULL;
-    char *bytes = NULL;
+    json_auto_t *sidecars = NULL;
+    PACE_AUTO_FREE char *bytes = NULL;
     size_t size = 0;
     PACE_TRY(read_sidecars(&sidecars, pace_path_folder(head->path).text, error));
-    pace_status status = pace_file_read(&bytes, &size, head->path, error);
+    PACE_TRY(pace_file_read(&bytes, &size, head->path, error));
     const json_t *listed = json_object_get(sidecars, pace_path_name(head->path));
-    *is_ours = status == PACE_OK && bytes &&
+    *is_ours = bytes &&
                ((next && (size_t)next->length == size && memcmp(next->text, bytes, size) == 0) ||
                 (listed &&
                  json_integer_value(listed) == (json_int_t)crc32_z(0, (const Bytef *)bytes, size)));
-    if (status == PACE_OK && !*is_ours && !sidecars)
-        status = is_unlisted_sidecar(is_ours, head->path, error);
-    free(bytes);
-    json_decref(sidecars);
-    return status;
+    return *is_ours || sidecars ? PACE_OK : is_unlisted_sidecar(is_ours, head->path, error);
 }
 
 pace_file_kind pace_run_file_kind(const char *name) {
@@ -149,12 +142,10 @@ pace_status pace_run_stage(pace_writer *file, const pace_run *run, pace_error *e
 }
 
 pace_status pace_record_save(const pace_record *record, const char *folder, pace_error *error) {
-    pace_run *run = NULL;
+    PACE_AUTO(pace_run) run = NULL;
     pace_writer file;
     PACE_TRY(pace_run_of(&run, record, folder, error));
-    const pace_status status = pace_writer_end(&file, pace_run_stage(&file, run, error), error);
-    pace_run_free(run);
-    return status;
+    return pace_writer_end(&file, pace_run_stage(&file, run, error), error);
 }
 
 typedef struct removals {
@@ -191,12 +182,10 @@ static pace_status list_removals(removals *list, pace_run_files files, json_t *s
 }
 
 pace_status pace_run_files_end(pace_run_files files, pace_status status, pace_error *error) {
-    json_t *sidecars = NULL;
+    json_auto_t *sidecars = NULL;
     removals list = {{PACE_REPLACED_FOLDER}, 1};
     status = status ? status : read_sidecars(&sidecars, files.folder, error);
     status = status ? status : list_removals(&list, files, sidecars, error);
-    status = pace_changes_end((pace_changes){files.folder, files.writers, files.count, list.names},
-                              status, error);
-    json_decref(sidecars);
-    return status;
+    return pace_changes_end((pace_changes){files.folder, files.writers, files.count, list.names},
+                            status, error);
 }

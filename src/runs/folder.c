@@ -19,6 +19,12 @@
  * kill leaves in it belongs beside the record, so old and new checkpoints are never mistaken. */
 #define MOVING_FOLDER ".paceline-moving"
 
+void pace_listing_free(pace_listing *listing) {
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
+}
+
 static int64_t step_in_name(const char *name, const char *suffix) {
     const size_t prefix = strlen(PACE_CHECKPOINT_PREFIX);
     if (strncmp(name, PACE_CHECKPOINT_PREFIX, prefix) != 0 || name[prefix] < '0' ||
@@ -41,15 +47,12 @@ pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t st
 
 int64_t pace_checkpoint_latest(const char *path) {
     int64_t latest = -1;
-    DIR *listing = opendir(path);
-    if (!listing)
-        return latest;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    PACE_AUTO_CLOSEDIR DIR *listing = opendir(path);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const int64_t step = pace_checkpoint_step(entry->d_name);
         if (step > latest && pace_folder_holds(path, entry->d_name))
             latest = step;
     }
-    closedir(listing);
     return latest;
 }
 
@@ -66,26 +69,23 @@ pace_status pace_checkpoint_open(pace_writer *file, const char *folder, int64_t 
 
 pace_status pace_checkpoint_prune(const pace_folder *folder, int64_t keep, int64_t keep_too,
                                   pace_error *error) {
-    /* Latest first: if this is cut short, what is left is still a checkpoint with its best. */
-    struct dirent **entries = NULL;
-    int count = scandir(folder->path.text, &entries, NULL, versionsort);
-    if (count < 0 && errno == ENOMEM)
+    PACE_CLEANUP(pace_listing_free) pace_listing listing = {0};
+    listing.count = scandir(folder->path.text, &listing.entries, NULL, versionsort);
+    if (listing.count < 0 && errno == ENOMEM)
         return PACE_OUT_OF_MEMORY(error);
     pace_status status = PACE_OK;
-    for (; count > 0; count--) {
-        const char *name = entries[count - 1]->d_name;
+    /* Latest first: if this is cut short, what is left is still a checkpoint with its best. */
+    for (int i = listing.count - 1; i >= 0 && status == PACE_OK; i--) {
+        const char *name = listing.entries[i]->d_name;
         const int64_t step = pace_checkpoint_step(name);
         const bool goes =
             (step >= 0 && step != keep && step != keep_too) ||
             step_in_name(name, CHECKPOINT_SUFFIX ".partial") >= 0; /* older releases' */
         pace_path path;
-        if (status == PACE_OK && goes &&
-            pace_path_format(&path, NULL, "%s/%s", folder->path.text, name) == PACE_OK)
+        if (goes && pace_path_format(&path, NULL, "%s/%s", folder->path.text, name) == PACE_OK)
             status =
                 pace_output_remove(path.text, pace_run_file_kind(PACE_CHECKPOINT_PREFIX), error);
-        free(entries[count - 1]);
     }
-    free(entries);
     pace_partials_sweep(folder->path.text, 0);
     return status;
 }
@@ -179,26 +179,24 @@ static pace_status add_record(pace_records *records, const char *folder, bool is
 static pace_status read_records(pace_records *records, const char *folder, pace_error *error) {
     if (pace_folder_holds(folder, PACE_RECORD_FILE))
         PACE_TRY(add_record(records, folder, false, error));
-    DIR *listing = opendir(folder);
+    PACE_AUTO_CLOSEDIR DIR *listing = opendir(folder);
     if (!listing)
         return errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    pace_status status = PACE_OK;
-    for (const struct dirent *entry; !status && (entry = readdir(listing));) {
+    for (const struct dirent *entry; (entry = readdir(listing));) {
         const size_t digits = strspn(entry->d_name, "0123456789");
         pace_path member;
         if (digits >= 3 && entry->d_name[digits] == '-' &&
             pace_path_format(&member, NULL, "%s/%s", folder, entry->d_name) == PACE_OK)
-            status = add_record(records, member.text, true, error);
+            PACE_TRY(add_record(records, member.text, true, error));
     }
-    closedir(listing);
-    return status;
+    return PACE_OK;
 }
 
 pace_status pace_folder_save_record(const pace_folder *folder, const char *path,
                                     const pace_record *record, bool replaces, pace_error *error) {
     PACE_TRY(pace_folder_make(path, error));
     PACE_TRY(pace_record_save(record, path, error));
-    pace_records others = {0};
+    PACE_CLEANUP(pace_records_free) pace_records others = {0};
     const pace_status status = replaces ? read_records(&others, folder->path.text, error) : PACE_OK;
     for (int64_t i = 0; i < others.count; i++) {
         const char *other = others.items[i].source.path;
@@ -208,27 +206,25 @@ pace_status pace_folder_save_record(const pace_folder *folder, const char *path,
             unlink(file.text) == 0 && strcmp(other, folder->path.text) != 0)
             rmdir(other);
     }
-    pace_records_free(&others);
     return status;
 }
 
 /* With `alone`, the folder may hold nothing but checkpoints. */
 static pace_status check_checkpoints(const char *path, bool alone, pace_error *error) {
-    DIR *listing = opendir(path);
-    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));) {
+    PACE_AUTO_CLOSEDIR DIR *listing = opendir(path);
+    if (!listing)
+        return errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
         const char *name = entry->d_name;
         if (pace_checkpoint_step(name) >= 0)
-            status = pace_run_file_check(path, name, (pace_cell){0}, error);
+            PACE_TRY(pace_run_file_check(path, name, (pace_cell){0}, error));
         else if (alone && name[0] != '.')
-            status = PACE_FAIL(error, PACE_ERROR_USAGE,
-                               "%s/%s exists, and no run put it there; move it away, or write "
-                               "elsewhere",
-                               path, name);
+            return PACE_FAIL(error, PACE_ERROR_USAGE,
+                             "%s/%s exists, and no run put it there; move it away, or write "
+                             "elsewhere",
+                             path, name);
     }
-    if (listing)
-        closedir(listing);
-    return status;
+    return PACE_OK;
 }
 
 /* Training writes the files of these names, or would take them for its own. */
@@ -257,16 +253,14 @@ static pace_status check_content(bool *is_finished, const char *path,
     PACE_TRY(pace_folder_recover(path, error));
     PACE_TRY(pace_run_file_check(path, PACE_RECORD_FILE, (pace_cell){0}, error));
     PACE_TRY(trains ? check_training_files(path, error) : holds_training(&is_others, path, error));
-    pace_records records = {0};
-    const pace_status status = read_records(&records, path, error);
+    PACE_CLEANUP(pace_records_free) pace_records records = {0};
+    PACE_TRY(read_records(&records, path, error));
     /* A record that cannot be read is a newer release's, and may well be finished. */
     *is_finished = records.count == 0 && pace_folder_holds(path, PACE_RECORD_FILE);
     for (int64_t i = 0; i < records.count; i++) {
         *is_finished |= pace_record_is_finished(&records.items[i]);
         is_others |= records.items[i].kind != request->use;
     }
-    pace_records_free(&records);
-    PACE_TRY(status);
     if (is_others)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s holds a run of another command; choose another --out", path);

@@ -73,4 +73,12 @@ pace_status pace_folder_start_afresh(const pace_folder *folder, pace_error *erro
 bool pace_replacement_is_under_way(const char *path);
 void pace_replacement_undo(const pace_folder *folder);
 
+/* What scandir gives: `count` is negative after a failure. */
+typedef struct pace_listing {
+    struct dirent **entries;
+    int count;
+} pace_listing;
+
+void pace_listing_free(pace_listing *listing);
+
 #endif

@@ -53,18 +53,15 @@ static json_t *masked_words(const json_t *words) {
 /* A line that we quoted is masked word by word and quoted anew, since one secret needs quotes where
  * another does not. */
 static json_t *masked_line(json_t *line) {
-    char **words = pace_shell_split(json_string_value(line));
-    char *joined = words ? pace_shell_join((const char *const *)words) : NULL;
-    json_t *result = NULL;
-    if (joined && strcmp(joined, json_string_value(line)) == 0) {
-        char **masked = pace_mask_words((const char *const *)words);
-        result = renewed(line, masked ? pace_shell_join((const char *const *)masked) : NULL);
-        pace_words_free(masked);
-    } else if (joined) {
-        result = masked_value(line, NULL);
-    }
-    free(joined);
-    free(words);
+    PACE_AUTO_FREE char **words = pace_shell_split(json_string_value(line));
+    PACE_AUTO_FREE char *joined = words ? pace_shell_join((const char *const *)words) : NULL;
+    if (!joined)
+        return NULL;
+    if (strcmp(joined, json_string_value(line)) != 0)
+        return masked_value(line, NULL);
+    char **masked = pace_mask_words((const char *const *)words);
+    json_t *result = renewed(line, masked ? pace_shell_join((const char *const *)masked) : NULL);
+    pace_words_free(masked);
     return result;
 }
 
@@ -152,23 +149,19 @@ bool pace_record_mask(json_t *record) {
     /* The larger part of a record describes the machine, the data and the measurements. */
     static const char measured[] = "history machine energy gpus seconds quality data";
     const json_t *words = pace_json_at(record, "command.words");
-    json_t *masked = masked_value(record, measured), *value = NULL;
+    json_auto_t *masked = masked_value(record, measured);
     bool done =
         masked && (!json_is_array(words) || json_object_set_new(json_object_get(masked, "command"),
                                                                 "words", masked_words(words)) == 0);
     const char *name = NULL;
+    json_t *value = NULL;
     json_object_foreach(json_object_get(record, "settings"), name, value) {
         done = done && mask_setting(masked, name, value, words);
     }
-    done = done && json_object_update(record, masked) == 0;
-    json_decref(masked);
-    return done;
+    return done && json_object_update(record, masked) == 0;
 }
 
 json_t *pace_settings_masked(json_t *settings) {
-    json_t *record = json_pack("{so}", "settings", settings);
-    json_t *masked =
-        pace_record_mask(record) ? json_incref(json_object_get(record, "settings")) : NULL;
-    json_decref(record);
-    return masked;
+    json_auto_t *record = json_pack("{so}", "settings", settings);
+    return pace_record_mask(record) ? json_incref(json_object_get(record, "settings")) : NULL;
 }

@@ -25,9 +25,8 @@ json_t *pace_record_hold(pace_record *record, json_t *value) {
 const char *pace_record_cell(pace_record *record, pace_cell cell) {
     if (cell.length == 0)
         return NULL;
-    json_t *printable = pace_json_cell(cell);
+    json_auto_t *printable = pace_json_cell(cell);
     char *masked = printable ? pace_mask_text(json_string_value(printable)) : NULL;
-    json_decref(printable);
     return pace_pool_keep(&record->pool, masked);
 }
 

@@ -438,21 +438,16 @@ pace_status pace_record_from_json(pace_record *record, json_t *json, const char 
 }
 
 json_t *pace_record_to_json(const pace_record *record) {
-    json_t *json = write_object(json_pack("{si}", "format", PACE_RECORD_FORMAT),
-                                (const char *)record, record_fields, 1U << record->kind);
-    if (json && !record->pool.exhausted && pace_record_mask(json))
-        return json;
-    json_decref(json);
-    return NULL;
+    json_auto_t *json = write_object(json_pack("{si}", "format", PACE_RECORD_FORMAT),
+                                     (const char *)record, record_fields, 1U << record->kind);
+    return json && !record->pool.exhausted && pace_record_mask(json) ? json_incref(json) : NULL;
 }
 
 pace_status pace_record_copy(pace_record *copy, const pace_record *record, pace_error *error) {
-    json_t *json = pace_record_to_json(record);
+    json_auto_t *json = pace_record_to_json(record);
     *copy = (pace_record){0};
-    const pace_status status =
-        json ? pace_record_from_json(copy, json, "a new record", error) : PACE_OUT_OF_MEMORY(error);
-    json_decref(json);
-    return status;
+    return json ? pace_record_from_json(copy, json, "a new record", error)
+                : PACE_OUT_OF_MEMORY(error);
 }
 
 pace_status pace_records_add(pace_records *records, const pace_record *record, pace_error *error) {

@@ -36,13 +36,11 @@ pace_status pace_run_of(pace_run **out, const pace_record *record, const char *f
 
 pace_status pace_record_load(pace_record *record, const char *folder, pace_error *error) {
     pace_path path;
-    json_t *json = NULL;
+    json_auto_t *json = NULL;
     *record = (pace_record){0};
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_RECORD_FILE, folder));
     PACE_TRY(pace_json_read(&json, path.text, error));
-    const pace_status status = pace_record_from_json(record, json, path.text, error);
-    json_decref(json);
-    return status;
+    return pace_record_from_json(record, json, path.text, error);
 }
 
 pace_status pace_run_read(pace_run **out, const char *folder, pace_error *error) {
@@ -64,14 +62,13 @@ pace_status pace_run_is_of_work(bool *same, const pace_run *run, const pace_reco
     *same = false;
     if (!run->record->workload.name)
         return PACE_OK;
-    json_t *json = pace_record_to_json(record);
-    char *stored = work_text(run->record->stored), *wanted = work_text(json);
-    const pace_status status = stored && wanted ? PACE_OK : PACE_OUT_OF_MEMORY(error);
-    *same = stored && wanted && strcmp(stored, wanted) == 0;
-    free(stored);
-    free(wanted);
-    json_decref(json);
-    return status;
+    json_auto_t *json = pace_record_to_json(record);
+    PACE_AUTO_FREE char *stored = work_text(run->record->stored);
+    PACE_AUTO_FREE char *wanted = work_text(json);
+    if (!stored || !wanted)
+        return PACE_OUT_OF_MEMORY(error);
+    *same = strcmp(stored, wanted) == 0;
+    return PACE_OK;
 }
 
 const char *pace_run_json(const pace_run *run) {

@@ -35,10 +35,9 @@ static void add_traits(pace_pool *pool, pace_list *traits, const json_t *object,
 
 static pace_list traits_of(pace_pool *pool, const pace_row *row) {
     pace_list traits = {0};
-    json_t *machine = json_pack("{ss ss}", "type", row->machine->key, "size", row->size);
+    json_auto_t *machine = json_pack("{ss ss}", "type", row->machine->key, "size", row->size);
     pool->exhausted |= !machine;
     add_traits(pool, &traits, machine, MACHINE_WEIGHT);
-    json_decref(machine);
     add_traits(pool, &traits, row->settings, SETTING_WEIGHT);
     add_traits(pool, &traits, row->setup, SETUP_WEIGHT);
     return traits;

@@ -181,7 +181,7 @@ static void place(grouping *group, placed_run *run) {
     pace_pool *pool = &group->comparison->pool;
     const pace_system *system = &run->record->system;
     const char *work = pace_key_of_json(pool, run->traits);
-    json_t *row =
+    json_auto_t *row =
         json_pack("[s O O s s s? s? s? s? o O]", work, run->settings, run->setup, run->machine->key,
                   system->name, system->submitter, system->hardware, system->framework,
                   run->record->mlperf.folder, pace_json_number(system->chips_occupied),
@@ -191,7 +191,6 @@ static void place(grouping *group, placed_run *run) {
     run->row_key = pace_key_of_json(pool, row);
     if (pace_index_add(pool, &group->rows, run->row_key, run).count == 1)
         pace_index_add(pool, &group->workloads, work, run);
-    json_decref(row);
 }
 
 static const char *work_key_with_settings(pace_pool *pool, const placed_run *run) {

@@ -103,7 +103,7 @@ static const char *identity_of(pace_pool *pool, const pace_record *record) {
 pace_status pace_collection_drop_copies(pace_collection *collection, pace_error *error) {
     pace_records *records = &collection->records;
     const int64_t count = records->count;
-    pace_pool pool = {0};
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
     pace_index runs = {0};
     bool *kept = pace_pool_take(&pool, count, sizeof *kept);
     for (int64_t i = 0; kept && i < count; i++) {
@@ -111,14 +111,13 @@ pace_status pace_collection_drop_copies(pace_collection *collection, pace_error 
         kept[i] = !record->ended ||
                   pace_index_add(&pool, &runs, identity_of(&pool, record), record).count == 1;
     }
-    const bool exhausted = pool.exhausted;
-    if (!exhausted)
-        pace_records_keep(records, kept);
-    pace_pool_free(&pool);
+    if (pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    pace_records_keep(records, kept);
     if (records->count < count)
         pace_note(collection->monitor, "left out, as copies of other runs: %lld",
                   (long long)(count - records->count));
-    return exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    return PACE_OK;
 }
 
 pace_status pace_collection_skip(pace_collection *collection, pace_status status, const char *path,
@@ -127,9 +126,8 @@ pace_status pace_collection_skip(pace_collection *collection, pace_status status
         return status;
     if (!remember(&collection->pool, &collection->reasons, error->message))
         return PACE_OK;
-    json_t *entry = json_pack("{so ss sb}", "path", pace_json_text(path), "reason", error->message,
-                              "is_result", is_result);
+    json_auto_t *entry = json_pack("{so ss sb}", "path", pace_json_text(path), "reason",
+                                   error->message, "is_result", is_result);
     const bool kept = pace_record_mask(entry) && json_array_append(collection->skipped, entry) == 0;
-    json_decref(entry);
     return kept ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }

@@ -135,12 +135,11 @@ static pace_status read_entry(pace_collection *collection, pace_import_file *fil
     pace_collection_visit(collection, curve.text);
     file->is_result = true;
 
-    pace_table *table = NULL;
+    PACE_AUTO(pace_table) table = NULL;
     PACE_TRY(pace_table_open(&table, curve.text, NULL, error));
     pace_record record = pace_record_new(PACE_KIND_DAWNBENCH, PACE_RUN_MISSED);
     json_t *history = json_array();
     const pace_status status = read_curve(&record, &history, table, error);
-    pace_table_free(table);
     record.history = pace_record_hold(&record, history);
     describe_system(&record, file->json, (pace_cell){name, ending - name});
     if (status == PACE_OK)
@@ -160,14 +159,13 @@ static bool accepts(const pace_import_file *file) {
 
 static pace_status find_entry(pace_path *path, pace_error *error) {
     pace_path entry;
-    json_t *json = NULL;
+    json_auto_t *json = NULL;
     const int stem = (int)strlen(path->text) - 3;
     if (PACE_MATCHES(path->text, "*.tsv") &&
         pace_path_format(&entry, NULL, "%.*sjson", stem, path->text) == PACE_OK)
         PACE_TRY(pace_only_memory(pace_json_read(&json, entry.text, NULL), error));
     if (is_entry(json))
         *path = entry;
-    json_decref(json);
     return PACE_OK;
 }
 

@@ -14,11 +14,9 @@ static const pace_importer *const importers[] = {PACE_IMPORTERS(ADDRESS_OF)};
 enum { IMPORTER_COUNT = PACE_COUNT(importers) };
 
 static void read_start(pace_import_file *file) {
-    FILE *stream = pace_path_is_file(file->path) ? fopen(file->path, "re") : NULL;
-    if (stream) {
+    PACE_AUTO_FCLOSE FILE *stream = pace_path_is_file(file->path) ? fopen(file->path, "re") : NULL;
+    if (stream)
         file->start[fread(file->start, 1, sizeof file->start - 1, stream)] = '\0';
-        fclose(stream);
-    }
 }
 
 /* A report that was saved among the results would count them a second time. */
@@ -103,8 +101,9 @@ static pace_status visit_folder(pace_collection *collection, const char *path, i
                                 pace_error *error) {
     if (!pace_collection_visit(collection, path))
         return PACE_OK;
-    struct dirent **entries = NULL;
-    const int count = depth < DEEPEST ? scandir(path, &entries, NULL, versionsort) : -1;
+    PACE_CLEANUP(pace_listing_free) pace_listing listing = {0};
+    const int count = listing.count =
+        depth < DEEPEST ? scandir(path, &listing.entries, NULL, versionsort) : -1;
     if (count < 0 && depth < DEEPEST && errno == ENOMEM)
         return PACE_OUT_OF_MEMORY(error);
     if (count < 0) {
@@ -115,20 +114,16 @@ static pace_status visit_folder(pace_collection *collection, const char *path, i
     folder here = {depth, pace_folder_holds(path, PACE_RECORD_FILE)};
     for (int i = 0; i < IMPORTER_COUNT; i++)
         if (importers[i]->filter_for)
-            here.filters[i] = importers[i]->filter_for(path, entries, count);
+            here.filters[i] = importers[i]->filter_for(path, listing.entries, count);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
-    pace_status status = PACE_OK;
     /* Subfolders come first, so that a table that only summarises their logs can be recognised. */
-    for (int i = 0; i < 2 * count && status == PACE_OK; i++) {
+    for (int i = 0; i < 2 * count; i++) {
+        const char *name = listing.entries[i % count]->d_name;
         pace_path entry;
-        status = pace_path_format(&entry, error, "%s%s%s", path, slash, entries[i % count]->d_name);
-        if (status == PACE_OK)
-            status = visit_entry(collection, &here, entry.text, i < count, error);
+        PACE_TRY(pace_path_format(&entry, error, "%s%s%s", path, slash, name));
+        PACE_TRY(visit_entry(collection, &here, entry.text, i < count, error));
     }
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    return status;
+    return PACE_OK;
 }
 
 /* Several systems under one name stay apart, as "NAME/SYSTEM". */

@@ -102,7 +102,7 @@ static pace_status find_place(log_place *place, const run_log *log, const char *
 
 static pace_status read_handicap(double *factor, const log_place *place, pace_error *error) {
     pace_path path;
-    json_t *document = NULL;
+    json_auto_t *document = NULL;
     *factor = 1;
     PACE_TRY(pace_path_format(&path, error, "%s/scaling.json", place->folder.text));
     if (!pace_mlperf_find(&path))
@@ -110,7 +110,6 @@ static pace_status read_handicap(double *factor, const log_place *place, pace_er
     *factor = NAN;
     PACE_TRY(pace_json_read(&document, path.text, error));
     *factor = pace_json_loose_number(json_object_get(document, "scaling_factor"));
-    json_decref(document);
     if (*factor > 0)
         return PACE_OK;
     *factor = NAN;

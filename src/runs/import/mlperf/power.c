@@ -1,8 +1,9 @@
 /* A run's energy from MLPerf's power logs: node_*.txt for each host, sw_*.txt for switches. */
 #include "runs/import/mlperf/mlperf.h"
 
+#include "runs/folder.h"
+
 #include <errno.h>
-#include <stdlib.h>
 
 typedef struct power_log {
     double start, last, stop; /* Unix times; `last` is of the latest reading */
@@ -61,25 +62,20 @@ static int is_power_log(const struct dirent *entry) {
 
 pace_status pace_mlperf_joules(double *joules, const char *folder, double seconds, double hosts,
                                pace_error *error) {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, is_power_log, versionsort);
-    if (count < 0 && errno == ENOMEM)
-        return PACE_OUT_OF_MEMORY(error);
+    PACE_CLEANUP(pace_listing_free) pace_listing listing = {0};
+    listing.count = scandir(folder, &listing.entries, is_power_log, versionsort);
+    *joules = NAN;
+    if (listing.count <= 0)
+        return listing.count < 0 && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
     int nodes = 0;
-    pace_status status = PACE_OK;
-    *joules = 0;
-    for (int i = 0; i < count; i++) {
-        if (status == PACE_OK)
-            status = add_file(joules, folder, entries[i]->d_name, seconds, error);
-        nodes += entries[i]->d_name[0] == 'n';
-        free(entries[i]);
+    double total = 0;
+    for (int i = 0; i < listing.count; i++) {
+        PACE_TRY(add_file(&total, folder, listing.entries[i]->d_name, seconds, error));
+        nodes += listing.entries[i]->d_name[0] == 'n';
     }
-    free(entries);
-    if (status == PACE_OK && count > 0 && nodes < fmax(1, hosts))
-        status =
-            PACE_FAIL(error, PACE_ERROR_INPUT, "%s has power logs of %d hosts, not of all %.0f",
-                      folder, nodes, fmax(1, hosts));
-    if (status != PACE_OK || nodes == 0)
-        *joules = NAN;
-    return status;
+    if (nodes < fmax(1, hosts))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has power logs of %d hosts, not of all %.0f",
+                         folder, nodes, fmax(1, hosts));
+    *joules = total;
+    return PACE_OK;
 }

@@ -76,40 +76,28 @@ static void read_v05_description(pace_mlperf_system *system, const json_t *file)
     system->chips_per_host = chips / system->hosts;
 }
 
-/* NVIDIA's descriptions for v0.6 are lines of `key: {json}`. */
-static pace_status read_lines(bool *found, pace_mlperf_system *system, const char *text,
-                              pace_error *error) {
+static pace_status read_file(pace_mlperf_system *system, const char *path, pace_error *error) {
+    PACE_AUTO_FREE char *text = NULL;
+    PACE_TRY(pace_text_read(&text, path, error));
+    /* NVIDIA's descriptions for v0.6 are lines of `key: {json}`. */
     const char *line = strstr(text, "entry: {");
-    json_t *entry = NULL;
+    json_auto_t *entry = NULL;
     if (line)
         PACE_TRY(pace_json_load(&entry, pace_cell_of(strchr(line, '{')), JSON_DISABLE_EOF_CHECK,
                                 NULL, error));
     const char *value = pace_json_text_at(entry, "value");
-    if (value)
+    if (value) {
         pace_mlperf_entry_read(system, value);
-    *found = value != NULL;
-    json_decref(entry);
-    return PACE_OK;
-}
-
-static pace_status read_file(pace_mlperf_system *system, const char *path, pace_error *error) {
-    char *text = NULL;
-    json_t *file = NULL;
-    PACE_TRY(pace_text_read(&text, path, error));
-    bool has_lines = false;
-    pace_status status = read_lines(&has_lines, system, text, error);
-    if (status == PACE_OK && !has_lines)
-        status = pace_json_parse(&file, text, path, error);
-    free(text);
-    if (!file)
-        return status;
+        return PACE_OK;
+    }
+    json_auto_t *file = NULL;
+    PACE_TRY(pace_json_parse(&file, text, path, error));
     SET_TEXT(system->framework, pace_json_text_at(file, "framework"));
     SET_TEXT(system->division, pace_json_text_at(file, "division"));
     if (json_array_size(json_object_get(file, "nodes")) > 0)
         read_v05_description(system, file);
     else
         read_description(system, file);
-    json_decref(file);
     return PACE_OK;
 }
 

@@ -28,7 +28,7 @@ typedef struct timing_reader {
     /* The current row. */
     double numbers[PACE_TIMING_ROLES];
     char parts[1024]; /* the suffix of its workload's name */
-    json_t *settings;
+    json_t *settings; /* borrowed */
     bool falls_short; /* its score misses its target */
     int64_t unscored; /* the column in which that score is blank, or -1 */
 
@@ -36,6 +36,12 @@ typedef struct timing_reader {
     int64_t blanks, sums, respelled;
     int64_t times, whole_minutes; /* all times, and those such as 19:32:00 */
 } timing_reader;
+
+static void free_reader(timing_reader *reader) {
+    json_decref(reader->spellings);
+    free(reader->layout.columns);
+    pace_table_free(reader->table);
+}
 
 static pace_cell cell_of(const timing_reader *reader, pace_timing_role role) {
     const int64_t column = reader->layout.first_of[role];
@@ -60,12 +66,12 @@ static pace_status read_numbers(timing_reader *reader, pace_error *error) {
 
 /* A name that differs from an earlier one only in case or Unicode normalisation gives that one. */
 static const char *first_spelling(timing_reader *reader, pace_record *record, const char *name) {
-    char *folded = name ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)name) : NULL;
+    PACE_AUTO_FREE char *folded =
+        name ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)name) : NULL;
     const char *first = json_string_value(json_object_get(reader->spellings, folded));
     reader->respelled += first && strcmp(first, name) != 0;
     if (name && !first && json_object_set_new(reader->spellings, folded, json_string(name)) != 0)
         record->pool.exhausted = true;
-    free(folded);
     return first && strcmp(first, name) != 0 ? pace_record_text(record, first) : name;
 }
 
@@ -278,8 +284,8 @@ static pace_status read_rows(timing_reader *reader, pace_error *error) {
         PACE_TRY(read_numbers(reader, error));
         PACE_TRY(judge_score(reader, error));
         read_parts(reader);
-        json_decref(reader->settings);
-        if (!(reader->settings = settings_of(reader)))
+        json_auto_t *settings = reader->settings = settings_of(reader);
+        if (!settings)
             return PACE_OUT_OF_MEMORY(error);
         for (int64_t i = 0; i < reader->table->column_count; i++)
             if (reader->layout.columns[i].role == PACE_TIME)
@@ -336,31 +342,23 @@ static pace_status read_table(pace_collection *collection, pace_import_file *fil
                               pace_error *error) {
     const char *path = file->path;
     const bool named = file->is_result = file->named;
-    timing_reader reader = {.collection = collection, .path = path};
     const int64_t first = collection->records.count;
     pace_table_options options = {.monitor = named ? collection->monitor : NULL};
     PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
-    reader.spellings = json_object();
-    pace_status status = pace_table_open(&reader.table, path, &options, error);
-    if (status == PACE_OK)
-        status = pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named,
-                                         error);
-    if (status == PACE_OK) {
-        status = read_rows(&reader, error);
-        file->is_result |= status != PACE_OK;
-    }
-    if (status == PACE_OK && collection->records.count == first)
-        status = PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no times", reader.table->name);
-    if (status == PACE_OK && !named && repeats_logs(collection, first))
-        status = PACE_FAIL(error, PACE_ERROR_INPUT,
-                           "%s only sums up MLPerf logs that were read themselves", path);
-    if (status == PACE_OK)
-        note_layout(&reader);
-    json_decref(reader.spellings);
-    json_decref(reader.settings);
-    free(reader.layout.columns);
-    pace_table_free(reader.table);
-    return status;
+    PACE_CLEANUP(free_reader) timing_reader reader = {collection, path, .spellings = json_object()};
+    PACE_TRY(pace_table_open(&reader.table, path, &options, error));
+    PACE_TRY(
+        pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named, error));
+    const pace_status status = read_rows(&reader, error);
+    file->is_result |= status != PACE_OK;
+    PACE_TRY(status);
+    if (collection->records.count == first)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s holds no times", reader.table->name);
+    if (!named && repeats_logs(collection, first))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s only sums up MLPerf logs that were read themselves", path);
+    note_layout(&reader);
+    return PACE_OK;
 }
 
 const pace_importer pace_timings_importer = {"table", .read = read_table};
