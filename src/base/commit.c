@@ -2,6 +2,7 @@
  * removal. */
 #include "base/commit.h"
 
+#include "base/cleanup.h"
 #include "base/partial.h"
 
 #include <errno.h>
@@ -73,30 +74,13 @@ static pace_status carry_out(const char *folder, char *line, pace_error *error) 
     return PACE_OK;
 }
 
-static pace_status replay(int journal, const char *folder, const char *path, pace_error *error) {
-    char text[1 << 14] = "";
-    struct stat held, present;
-    flock(journal, LOCK_EX);
-    if (fstat(journal, &held) != 0 || stat(path, &present) != 0 || held.st_ino != present.st_ino)
-        return PACE_OK; /* whoever had the lock has finished it */
-    const ssize_t size = S_ISREG(held.st_mode) ? read(journal, text, sizeof text - 1) : -1;
-    if (size != held.st_size || strncmp(text, heading, sizeof heading - 1) != 0)
-        return refuse_journal(folder, error);
-    for (char *rest = text + sizeof heading - 1; rest && *rest;)
-        PACE_TRY(carry_out(folder, strsep(&rest, "\n"), error));
-    pace_folder_sync(folder);
-    if (unlink(path) != 0 && errno != ENOENT)
-        return pace_cannot_write(path, errno, error);
-    pace_folder_sync(folder);
-    return PACE_OK;
-}
-
 pace_status pace_folder_recover(const char *folder, pace_error *error) {
     pace_path path;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_JOURNAL_FILE, folder));
     if (!pace_path_exists(path.text))
         return PACE_OK;
-    const int journal = open(path.text, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    PACE_AUTO_CLOSE const int journal =
+        open(path.text, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (journal < 0 && errno == ENOENT)
         return PACE_OK;
     if (journal < 0)
@@ -104,7 +88,21 @@ pace_status pace_folder_recover(const char *folder, pace_error *error) {
                          "%s was being saved when its process stopped, and that cannot be finished "
                          "(%s); open it once with permission to write there",
                          folder, strerror(errno));
-    const pace_status status = replay(journal, folder, path.text, error);
-    close(journal);
-    return status;
+
+    char text[1 << 14] = "";
+    struct stat held, present;
+    flock(journal, LOCK_EX);
+    if (fstat(journal, &held) != 0 || stat(path.text, &present) != 0 ||
+        held.st_ino != present.st_ino)
+        return PACE_OK; /* whoever had the lock has finished it */
+    const ssize_t size = S_ISREG(held.st_mode) ? read(journal, text, sizeof text - 1) : -1;
+    if (size != held.st_size || strncmp(text, heading, sizeof heading - 1) != 0)
+        return refuse_journal(folder, error);
+    for (char *rest = text + sizeof heading - 1; rest && *rest;)
+        PACE_TRY(carry_out(folder, strsep(&rest, "\n"), error));
+    pace_folder_sync(folder);
+    if (unlink(path.text) != 0 && errno != ENOENT)
+        return pace_cannot_write(path.text, errno, error);
+    pace_folder_sync(folder);
+    return PACE_OK;
 }

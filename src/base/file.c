@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -73,22 +74,20 @@ bool pace_descriptor_read(int descriptor, void *bytes, int64_t size, int64_t off
 pace_status pace_file_read(char **bytes, size_t *size, const char *path, pace_error *error) {
     struct stat info;
     *bytes = NULL;
-    FILE *in = fopen(path, "rbe");
+    PACE_AUTO_FCLOSE FILE *in = fopen(path, "rbe");
     if (!in && errno == ENOENT)
         return PACE_OK;
-    const bool opened = in && fstat(fileno(in), &info) == 0;
-    *size = opened ? (size_t)info.st_size : 0;
-    *bytes = opened ? pace_allocate(info.st_size, 1, path, error) : NULL;
-    pace_status status = opened && !*bytes ? PACE_ERROR_MEMORY : PACE_OK;
-    if (!opened || (*bytes && fread(*bytes, 1, *size, in) != *size))
-        status = PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (in)
-        fclose(in);
-    if (status != PACE_OK) {
-        free(*bytes);
-        *bytes = NULL;
-    }
-    return status;
+    *size = 0;
+    if (!in || fstat(fileno(in), &info) != 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    *size = (size_t)info.st_size;
+    PACE_AUTO_FREE char *content = pace_allocate(info.st_size, 1, path, error);
+    if (!content)
+        return PACE_ERROR_MEMORY;
+    if (fread(content, 1, *size, in) != *size)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    *bytes = PACE_STEAL(content);
+    return PACE_OK;
 }
 
 static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place) {

@@ -1,5 +1,6 @@
 #include "data/partition.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/random.h"
@@ -211,26 +212,28 @@ pace_status pace_partition_make(pace_partition *partition, const pace_partition_
     const int64_t total = counts[PACE_TRAIN_SET] + counts[PACE_VAL_SET] + counts[PACE_TEST_SET];
     *partition =
         (pace_partition){pace_allocate(total, sizeof(int64_t), use, error), .val_fraction = NAN};
-    splitting split = {request, pace_allocate(counts[PACE_TRAIN_SET], sizeof(entry), use, error),
-                       counts[PACE_TRAIN_SET], pace_allocate(total, 1, use, error),
-                       pace_allocate(3 * classes, sizeof(int64_t), use, error)};
-    pace_status status = PACE_ERROR_MEMORY;
-    if (partition->samples && split.entries && split.parts && split.sizes) {
-        split.wanted = split.sizes + classes;
-        split.held = split.wanted + classes;
-        status = assign_parts(partition, &split, error);
-    }
+    PACE_AUTO_FREE entry *entries =
+        pace_allocate(counts[PACE_TRAIN_SET], sizeof *entries, use, error);
+    PACE_AUTO_FREE uint8_t *parts = pace_allocate(total, 1, use, error);
+    PACE_AUTO_FREE int64_t *sizes = pace_allocate(3 * classes, sizeof *sizes, use, error);
+    if (!partition->samples || !entries || !parts || !sizes)
+        return PACE_ERROR_MEMORY;
+    splitting split = {request,
+                       entries,
+                       counts[PACE_TRAIN_SET],
+                       parts,
+                       sizes,
+                       .wanted = sizes + classes,
+                       .held = sizes + 2 * classes};
+    PACE_TRY(assign_parts(partition, &split, error));
     int64_t listed = 0;
-    for (int part = 0; part < PACE_SUBSETS && status == PACE_OK; part++)
+    for (int part = 0; part < PACE_SUBSETS; part++)
         for (int64_t sample = 0; sample < total; sample++)
-            if (split.parts[sample] == part) {
+            if (parts[sample] == part) {
                 partition->samples[listed++] = sample;
                 partition->counts[part]++;
             }
-    free(split.entries);
-    free(split.parts);
-    free(split.sizes);
-    return status;
+    return PACE_OK;
 }
 
 json_t *pace_partition_json(const pace_partition *partition, const char *val_sha256) {

@@ -1,5 +1,6 @@
 #include "io/digest.h"
 
+#include "base/cleanup.h"
 #include "base/monitor.h"
 
 #include <errno.h>
@@ -41,28 +42,22 @@ void pace_digest_free(pace_digest *digest) {
 
 pace_status pace_digest_file(char text[PACE_DIGEST_TEXT], const char *path, bool as_git,
                              const pace_monitor *monitor, pace_error *error) {
-    FILE *file = fopen(path, "rbe");
+    PACE_AUTO_FCLOSE FILE *file = fopen(path, "rbe");
     if (!file)
         return PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
     char block[BLOCK_BYTES];
     struct stat info = {0};
     fstat(fileno(file), &info);
-    pace_digest digest = {.is_sha1 = as_git};
+    PACE_CLEANUP(pace_digest_free) pace_digest digest = {.is_sha1 = as_git};
     if (as_git)
         pace_digest_add(&digest, block,
                         snprintf(block, sizeof block, "blob %lld", (long long)info.st_size) + 1);
     pace_progress progress = {"checking", "bytes", .total = info.st_size, .loss = NAN};
-    pace_status status = PACE_OK;
-    for (int64_t count;
-         status == PACE_OK && (count = (int64_t)fread(block, 1, sizeof block, file)) > 0;) {
+    for (int64_t count; (count = (int64_t)fread(block, 1, sizeof block, file)) > 0;) {
         pace_digest_add(&digest, block, count);
         progress.done += count;
-        status = pace_report_progress(monitor, progress, error);
+        PACE_TRY(pace_report_progress(monitor, progress, error));
     }
-    if (status == PACE_OK)
-        status = ferror(file) ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s", path)
-                              : pace_digest_end(&digest, text, error);
-    pace_digest_free(&digest);
-    fclose(file);
-    return status;
+    return ferror(file) ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot read %s", path)
+                        : pace_digest_end(&digest, text, error);
 }

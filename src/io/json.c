@@ -11,41 +11,34 @@
 
 enum { LONGEST_TEXT = 256 << 20 };
 
-static pace_status decode_all(char **text, pace_decoder *decoder, pace_error *error) {
+pace_status pace_text_read(char **out, const char *path, pace_error *error) {
+    *out = NULL;
+    PACE_AUTO_FREE pace_decoder *decoder = pace_allocate(1, sizeof *decoder, "reading", NULL);
+    if (!decoder)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_AUTO(pace_source) source = NULL;
+    PACE_TRY(pace_source_open(&source, path, path, NULL, error));
+    decoder->source = source;
+    decoder->name = path;
+    decoder->takes_json = true;
+    PACE_AUTO_FREE char *text = NULL;
     int64_t length = 0, capacity = 0;
     do {
         int64_t added = 0;
         if (length > LONGEST_TEXT)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is longer than %d MiB", decoder->name,
                              LONGEST_TEXT >> 20);
-        PACE_TRY(pace_reserve(text, &capacity, length + PACE_DECODER_ROOM + 1, 1, "a file", error));
-        PACE_TRY(pace_decoder_read(decoder, *text + length, &added, error));
+        PACE_TRY(
+            pace_reserve(&text, &capacity, length + PACE_DECODER_ROOM + 1, 1, "a file", error));
+        PACE_TRY(pace_decoder_read(decoder, text + length, &added, error));
         if (decoder->fault)
             return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: a line %s", decoder->name,
                              decoder->fault);
         length += added;
-        (*text)[length] = '\0';
+        text[length] = '\0';
     } while (!decoder->ended);
+    *out = PACE_STEAL(text);
     return PACE_OK;
-}
-
-pace_status pace_text_read(char **text, const char *path, pace_error *error) {
-    *text = NULL;
-    pace_decoder *decoder = calloc(1, sizeof *decoder);
-    if (!decoder)
-        return PACE_OUT_OF_MEMORY(error);
-    decoder->name = path;
-    decoder->takes_json = true;
-    pace_status status = pace_source_open(&decoder->source, path, path, NULL, error);
-    if (status == PACE_OK)
-        status = decode_all(text, decoder, error);
-    pace_source_close(decoder->source);
-    free(decoder);
-    if (status != PACE_OK) {
-        free(*text);
-        *text = NULL;
-    }
-    return status;
 }
 
 pace_status pace_json_load(json_t **out, pace_cell text, size_t flags, json_error_t *problem,

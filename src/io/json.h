@@ -8,8 +8,8 @@
 #include <jansson.h>
 
 /* A whole text file as UTF-8, in any compression and encoding that tables may have. It may be up
- * to 256 MiB long. The caller frees `*text`. */
-pace_status pace_text_read(char **text, const char *path, pace_error *error);
+ * to 256 MiB long. The caller frees `*out`. */
+pace_status pace_text_read(char **out, const char *path, pace_error *error);
 pace_status pace_json_read(json_t **out, const char *path, pace_error *error);
 
 /* The second half of pace_json_read. `path` is for the message. */

@@ -1,5 +1,6 @@
 #include "io/mllog.h"
 
+#include "base/memory.h"
 #include "io/table/number.h"
 #include "io/table/source.h"
 
@@ -132,18 +133,6 @@ bool pace_mllog_succeeded(const pace_mllog_event *event) {
     return oldest && (!outcome || json_is_true(outcome)); /* v0.5 did not ask for an outcome */
 }
 
-static bool take_events(pace_cell text, const char *keys, pace_mllog_taker *take, void *context) {
-    bool taken = true;
-    for (pace_mllog_event event; taken && pace_mllog_next(&text, &event);) {
-        if (pace_cell_is_one_of(event.key, keys) && pace_mllog_decode(&event)) {
-            taken = take(context, &event);
-            pace_mllog_release(&event);
-        }
-        taken &= !event.exhausted;
-    }
-    return taken;
-}
-
 /* How much of a chunk cannot end in the middle of an event. */
 static int64_t finished_length(pace_cell chunk) {
     const char *end = memrchr(chunk.text, '\n', chunk.length);
@@ -157,21 +146,27 @@ static int64_t finished_length(pace_cell chunk) {
 
 pace_status pace_mllog_read(const char *path, const char *keys, pace_mllog_taker *take,
                             void *context, pace_error *error) {
-    pace_source *source = NULL;
-    char *bytes = malloc(2 * CHUNK_BYTES);
-    pace_status status =
-        bytes ? pace_source_open(&source, path, path, NULL, error) : PACE_OUT_OF_MEMORY(error);
-    for (int64_t kept = 0, count = CHUNK_BYTES; status == PACE_OK && count == CHUNK_BYTES;) {
-        status = pace_source_read(source, bytes + kept, CHUNK_BYTES, &count, error);
+    PACE_AUTO_FREE char *bytes = pace_allocate(2, CHUNK_BYTES, "reading", NULL);
+    if (!bytes)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_AUTO(pace_source) source = NULL;
+    PACE_TRY(pace_source_open(&source, path, path, NULL, error));
+    for (int64_t kept = 0, count = CHUNK_BYTES; count == CHUNK_BYTES;) {
+        PACE_TRY(pace_source_read(source, bytes + kept, CHUNK_BYTES, &count, error));
         const int64_t length = kept + count;
         const int64_t whole =
             count < CHUNK_BYTES ? length : kept + finished_length((pace_cell){bytes + kept, count});
-        if (status == PACE_OK && !take_events((pace_cell){bytes, whole}, keys, take, context))
-            status = PACE_OUT_OF_MEMORY(error);
+        pace_cell text = {bytes, whole};
+        for (pace_mllog_event event; pace_mllog_next(&text, &event);) {
+            const bool is_wanted =
+                pace_cell_is_one_of(event.key, keys) && pace_mllog_decode(&event);
+            const bool had_memory = is_wanted ? take(context, &event) : !event.exhausted;
+            pace_mllog_release(&event);
+            if (!had_memory)
+                return PACE_OUT_OF_MEMORY(error);
+        }
         kept = length - whole;
         memmove(bytes, bytes + whole, kept);
     }
-    pace_source_close(source);
-    free(bytes);
-    return status;
+    return PACE_OK;
 }

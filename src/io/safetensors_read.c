@@ -110,14 +110,11 @@ static pace_status read_header(shard *part, int64_t file_size, pace_error *error
         return damaged(part, "it has no header", error);
     if (length < 0 || length > MAX_HEADER_BYTES || length + (int64_t)sizeof length > file_size)
         return refuse_length(part, file_size, error);
-    char *text = pace_allocate(length, 1, "a file's header", error);
+    PACE_AUTO_FREE char *text = pace_allocate(length, 1, "a file's header", error);
     if (!text)
         return PACE_ERROR_MEMORY;
     const pace_cell header = {text, read_at(part, text, length, sizeof length) ? length : 0};
-    const pace_status status =
-        pace_json_load(&part->header, header, JSON_REJECT_DUPLICATES, NULL, error);
-    free(text);
-    PACE_TRY(status);
+    PACE_TRY(pace_json_load(&part->header, header, JSON_REJECT_DUPLICATES, NULL, error));
     if (!json_is_object(part->header))
         return damaged(part, "its header is no JSON object", error);
     part->start = length + (int64_t)sizeof length;
@@ -164,18 +161,15 @@ static pace_status add_shard(void *folder, const char *name, pace_error *error) 
 /* `name` is a file, or if `sharded` a folder with an index. */
 static pace_status open_with(pace_tensor_file **out, const char *name, bool sharded,
                              const pace_tensor_relay *relay, pace_error *error) {
-    pace_tensor_file *file = *out = malloc(sizeof *file);
+    *out = NULL;
+    PACE_AUTO(pace_tensor_file) file = pace_allocate(1, sizeof *file, "reading", NULL);
     if (!file)
         return PACE_OUT_OF_MEMORY(error);
     *file = (pace_tensor_file){.descriptor = -1, .relay = relay};
-    pace_status status = pace_path_format(&file->path, error, "%s", name);
-    if (status == PACE_OK)
-        status =
-            sharded ? pace_shards_visit(name, add_shard, file, error) : read_shard(file, error);
-    if (status != PACE_OK)
-        pace_tensor_file_close(file);
-    *out = status == PACE_OK ? file : NULL;
-    return status;
+    PACE_TRY(pace_path_format(&file->path, error, "%s", name));
+    PACE_TRY(sharded ? pace_shards_visit(name, add_shard, file, error) : read_shard(file, error));
+    *out = PACE_STEAL(file);
+    return PACE_OK;
 }
 
 pace_status pace_tensor_file_open(pace_tensor_file **out, const char *path, pace_error *error) {
@@ -255,11 +249,10 @@ static pace_status find_entry(entry *tensor, const pace_tensor_file *file, const
 }
 
 static pace_status refuse_shape(const entry *tensor, const char *wanted, pace_error *error) {
-    char *found = json_dumps(tensor->shape, 0);
-    pace_error_set(error, "%s: tensor \"%s\" has shape %.100s, and %s is needed",
-                   tensor->home->path.text, tensor->name, found ? found : "?", wanted);
-    free(found);
-    return PACE_ERROR_INPUT;
+    PACE_AUTO_FREE char *found = json_dumps(tensor->shape, 0);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "%s: tensor \"%s\" has shape %.100s, and %s is needed",
+                     tensor->home->path.text, tensor->name, found ? found : "?", wanted);
 }
 
 static pace_status check_size(const entry *tensor, pace_tensor_shape shape, pace_error *error) {
@@ -318,15 +311,11 @@ static bool read_converting(const entry *tensor, float *values) {
 }
 
 static pace_status check_shape(const entry *tensor, pace_tensor_shape shape, pace_error *error) {
-    json_t *wanted = pace_tensor_shape_json(shape);
-    const bool fits = json_equal(tensor->shape, wanted);
-    char *text = fits ? NULL : json_dumps(wanted, 0);
-    const pace_status status = fits   ? check_size(tensor, shape, error)
-                               : text ? refuse_shape(tensor, text, error)
-                                      : PACE_OUT_OF_MEMORY(error);
-    free(text);
-    json_decref(wanted);
-    return status;
+    json_auto_t *wanted = pace_tensor_shape_json(shape);
+    if (json_equal(tensor->shape, wanted))
+        return check_size(tensor, shape, error);
+    PACE_AUTO_FREE char *text = json_dumps(wanted, 0);
+    return text ? refuse_shape(tensor, text, error) : PACE_OUT_OF_MEMORY(error);
 }
 
 pace_status pace_tensor_file_read(const pace_tensor_file *file, const char *name,

@@ -17,38 +17,29 @@ static bool is_shard_name(const char *name) {
     return ending && strcmp(ending, ".safetensors") == 0 && pace_path_is_plain(name);
 }
 
-static pace_status collect_shards(json_t *shards, json_t *map, const char *path,
-                                  pace_error *error) {
+pace_status pace_shards_visit(const char *folder, pace_shard_visitor *visit, void *context,
+                              pace_error *error) {
+    pace_path path;
+    json_auto_t *index = NULL, *shards = json_object();
+    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_INDEX, folder));
+    PACE_TRY(pace_json_read(&index, path.text, error));
+    json_t *map = json_object_get(index, "weight_map");
     if (json_object_size(map) == 0)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s lists no shards under \"weight_map\"", path);
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s lists no shards under \"weight_map\"",
+                         path.text);
     const char *tensor = NULL;
     json_t *shard = NULL;
     json_object_foreach(map, tensor, shard) {
         if (!is_shard_name(json_string_value(shard)))
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "%s: the shard of %s is no safetensors file within the model's folder",
-                             path, pace_cell_quote(pace_cell_of(tensor)).text);
+                             path.text, pace_cell_quote(pace_cell_of(tensor)).text);
         if (json_object_set_new(shards, json_string_value(shard), json_null()) != 0)
             return PACE_OUT_OF_MEMORY(error);
     }
+    for (void *at = json_object_iter(shards); at; at = json_object_iter_next(shards, at))
+        PACE_TRY(visit(context, json_object_iter_key(at), error));
     return PACE_OK;
-}
-
-pace_status pace_shards_visit(const char *folder, pace_shard_visitor *visit, void *context,
-                              pace_error *error) {
-    pace_path path;
-    json_t *index = NULL;
-    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_WEIGHTS_INDEX, folder));
-    PACE_TRY(pace_json_read(&index, path.text, error));
-    json_t *shards = json_object();
-    pace_status status =
-        collect_shards(shards, json_object_get(index, "weight_map"), path.text, error);
-    for (void *at = json_object_iter(shards); at && status == PACE_OK;
-         at = json_object_iter_next(shards, at))
-        status = visit(context, json_object_iter_key(at), error);
-    json_decref(index);
-    json_decref(shards);
-    return status;
 }
 
 void pace_weights_explain(const char *model, bool (*has)(void *context, const char *file),

@@ -80,13 +80,13 @@ pace_status pace_events_read_arrays(pace_events *events, const pace_arrays *file
     return check_arrays(events, file, error);
 }
 
-/* The caller frees `*out` also after a failure. */
 static pace_status map_cache(pace_events **out, const pace_events_request *request,
                              const pace_arrays *file, pace_error *error) {
-    const pace_status status = pace_events_create(out, file->description, request->folder, error);
+    PACE_AUTO(pace_events) events = NULL;
+    const pace_status status =
+        pace_events_create(&events, file->description, request->folder, error);
     if (status != PACE_OK)
-        return *out ? pace_arrays_refuse(file, "description", error) : status;
-    pace_events *events = *out;
+        return events ? pace_arrays_refuse(file, "description", error) : status;
     const char *sha256 = pace_json_text_at(file->description, "sha256");
     events->train_end = pace_arrays_number(file, "train_end");
     events->val_end = pace_arrays_number(file, "val_end");
@@ -106,6 +106,7 @@ static pace_status map_cache(pace_events **out, const pace_events_request *reque
     }
     pace_note(request->monitor, "mapped %s", file->path.text);
     pace_events_note_counts(events, request->monitor);
+    *out = PACE_STEAL(events);
     return PACE_OK;
 }
 
@@ -186,55 +187,43 @@ static pace_status write_cache(pace_events *events, const char *path, origin now
     return pace_writer_end(&file, status, error);
 }
 
-static pace_status read_through(pace_events **out, const pace_events_request *request,
-                                const char *cache, origin now, pace_arrays *file,
-                                pace_error *error) {
+pace_status pace_events_read_cached(pace_events **out, const pace_events_request *request,
+                                    const char *cache, pace_error *error) {
+    pace_events_options given;
+    *out = NULL;
+    PACE_TRY(pace_options_copy(&given, sizeof given, request->options, error));
+    json_auto_t *options = pace_events_options_json(&given), *stamp = stamp_of(request->path);
+    const origin now = {options, stamp};
+    PACE_CLEANUP(pace_arrays_close) pace_arrays file = {0};
     bool is_cache = false;
     if (!now.options || !now.stamp)
         return PACE_OUT_OF_MEMORY(error);
     if (strcmp(request->path, "-") != 0)
         PACE_TRY(pace_file_is(&is_cache, request->path, cache_output(NULL).kind, error));
     if (is_cache) {
-        PACE_TRY(pace_arrays_open(file, request->path, &cache_kind, error));
+        PACE_TRY(pace_arrays_open(&file, request->path, &cache_kind, error));
         if (cache && strcmp(cache, request->path) != 0)
             return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is a cache already; leave out --cache",
                              request->path);
         if (!request->config)
-            PACE_TRY(pace_flags_check_cache(request, file->description, error));
-        if (request->config && !json_equal(json_object_get(file->description, "table"),
+            PACE_TRY(pace_flags_check_cache(request, file.description, error));
+        if (request->config && !json_equal(json_object_get(file.description, "table"),
                                            json_object_get(request->config, "table")))
             return PACE_FAIL(error, PACE_ERROR_INPUT,
                              "%s is a cache of another log than the run's, or was written with "
                              "other flags; give the table itself",
                              request->path);
-        return map_cache(out, request, file, error);
+        return map_cache(out, request, &file, error);
     }
     if (!cache)
         return pace_events_read(out, request, error);
-    if (pace_path_is_file(cache) && pace_arrays_open(file, cache, &cache_kind, NULL) == PACE_OK &&
-        is_current(file, request->path, now) && map_cache(out, request, file, NULL) == PACE_OK)
+    if (pace_path_is_file(cache) && pace_arrays_open(&file, cache, &cache_kind, NULL) == PACE_OK &&
+        is_current(&file, request->path, now) && map_cache(out, request, &file, NULL) == PACE_OK)
         return PACE_OK;
-    pace_events_free(*out);
-    *out = NULL;
+    PACE_AUTO(pace_events) events = NULL;
     PACE_TRY(pace_output_check(cache_output(cache), error));
-    PACE_TRY(pace_events_read(out, request, error));
-    return write_cache(*out, cache, now, error);
-}
-
-pace_status pace_events_read_cached(pace_events **out, const pace_events_request *request,
-                                    const char *cache, pace_error *error) {
-    pace_events_options options;
-    pace_arrays file = {0};
-    *out = NULL;
-    PACE_TRY(pace_options_copy(&options, sizeof options, request->options, error));
-    const origin now = {pace_events_options_json(&options), stamp_of(request->path)};
-    const pace_status status = read_through(out, request, cache, now, &file, error);
-    if (status != PACE_OK) {
-        pace_events_free(*out);
-        *out = NULL;
-    }
-    pace_arrays_close(&file);
-    json_decref(now.options);
-    json_decref(now.stamp);
-    return status;
+    PACE_TRY(pace_events_read(&events, request, error));
+    PACE_TRY(write_cache(events, cache, now, error));
+    *out = PACE_STEAL(events);
+    return PACE_OK;
 }

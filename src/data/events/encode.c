@@ -129,18 +129,19 @@ static int64_t keep_commonest(pace_feature *feature, const int64_t *counts) {
 static pace_status fit_category(pace_event_reader *reader, int64_t index, int64_t present,
                                 pace_error *error) {
     pace_feature *feature = &reader->features[index];
-    int64_t *counts = pace_allocate(feature->values.count, sizeof *counts, "categories", error);
+    PACE_AUTO_FREE int64_t *counts =
+        pace_allocate(feature->values.count, sizeof *counts, "categories", error);
     feature->places = pace_allocate(feature->values.count, 1, "categories", error);
-    const bool has_memory = counts && feature->places;
-    for (int64_t row = 0; has_memory && row < reader->events->train_end; row++) {
+    if (!counts || !feature->places)
+        return PACE_ERROR_MEMORY;
+    for (int64_t row = 0; row < reader->events->train_end; row++) {
         const float value = raw_at(reader, row, index);
         if (value >= 0)
             feature->trained_values += counts[(int64_t)value]++ == 0;
     }
-    if (has_memory && keep_commonest(feature, counts) * 10 < present && !feature->is_asked_for)
+    if (keep_commonest(feature, counts) * 10 < present && !feature->is_asked_for)
         feature->role = PACE_ROLE_FREE_TEXT;
-    free(counts);
-    return has_memory ? PACE_OK : PACE_ERROR_MEMORY;
+    return PACE_OK;
 }
 
 /* 1, or for small numbers a power of two near their usual size, below which a log does nothing. */
@@ -170,7 +171,11 @@ static void take_logs(pace_event_reader *reader) {
                       reader->events->features + row * reader->raw_width);
 }
 
-static pace_status fit(pace_event_reader *reader, moments *trained, pace_error *error) {
+static pace_status fit(pace_event_reader *reader, pace_error *error) {
+    PACE_AUTO_FREE moments *trained =
+        pace_allocate(reader->raw_width, sizeof *trained, "the features", error);
+    if (!trained)
+        return PACE_ERROR_MEMORY;
     measure(reader, trained);
     bool needs_logs = false;
     for (int64_t i = 0; i < reader->raw_width; i++) {
@@ -233,7 +238,11 @@ void pace_features_encode_row(const pace_feature *features, int64_t count, float
 }
 
 /* Rows that grow are encoded from the last, so that none overwrites one that is still raw. */
-static pace_status encode(pace_event_reader *reader, float *raw, pace_error *error) {
+static pace_status encode(pace_event_reader *reader, pace_error *error) {
+    PACE_AUTO_FREE float *raw =
+        pace_allocate(reader->raw_width, sizeof *raw, "the features", error);
+    if (!raw)
+        return PACE_ERROR_MEMORY;
     pace_events *events = reader->events;
     const int64_t width = events->feature_count;
     PACE_TRY(PACE_STORE_RESERVE(events->features, pace_times(events->count, width),
@@ -272,18 +281,11 @@ static void note_unknown_categories(const pace_event_reader *reader) {
 pace_status pace_features_encode(pace_event_reader *reader, pace_error *error) {
     if (reader->raw_width == 0)
         return PACE_OK;
-    moments *trained = pace_allocate(reader->raw_width, sizeof *trained, "the features", error);
-    float *row = pace_allocate(reader->raw_width, sizeof *row, "the features", error);
-    pace_status status = trained && row ? PACE_OK : PACE_ERROR_MEMORY;
-    if (status == PACE_OK && reader->schema) {
+    if (reader->schema) {
         note_unknown_categories(reader);
         take_logs(reader);
-    } else if (status == PACE_OK) {
-        status = fit(reader, trained, error);
+    } else {
+        PACE_TRY(fit(reader, error));
     }
-    if (status == PACE_OK)
-        status = encode(reader, row, error);
-    free(trained);
-    free(row);
-    return status;
+    return encode(reader, error);
 }

@@ -145,36 +145,32 @@ static pace_status assign_roles(pace_event_reader *reader, pace_error *error) {
     return reader->schema ? pace_flags_check(reader, error) : PACE_OK;
 }
 
-static pace_status load(pace_event_reader *reader, pace_error *error) {
-    reader->schema = json_object_get(reader->request.config, "table");
-    PACE_TRY(pace_event_reader_open(reader, error));
-    PACE_TRY(assign_roles(reader, error));
-    PACE_TRY(read_rows(reader, error));
-
-    pace_events *events = reader->events;
-    pace_store_trim(events->list, events->count * (int64_t)sizeof *events->list);
-    events->generated = strncmp(reader->table->comment, PACE_GENERATED_COMMENT,
-                                strlen(PACE_GENERATED_COMMENT)) == 0;
-    snprintf(events->sha256, sizeof events->sha256, "%s", pace_table_sha256(reader->table));
-    events->train_end = events->val_end = events->count;
-
-    PACE_TRY(pace_events_sort(reader, error));
-    if (!reader->request.is_unsplit)
-        PACE_TRY(pace_events_split(reader, error));
-    PACE_TRY(pace_nodes_number(reader, error));
-    PACE_TRY(pace_features_encode(reader, error));
-    PACE_TRY(pace_events_describe(reader, error));
-    return pace_labels_end(reader, error);
-}
-
 pace_status pace_events_read(pace_events **out, const pace_events_request *request,
                              pace_error *error) {
-    pace_event_reader reader = {.request = *request};
-    const pace_status status = load(&reader, error);
-    *out = status == PACE_OK ? reader.events : NULL;
-    reader.events = *out ? NULL : reader.events;
-    pace_event_reader_free(&reader);
-    return status;
+    *out = NULL;
+    PACE_CLEANUP(pace_event_reader_free)
+    pace_event_reader reader = {.request = *request,
+                                .schema = json_object_get(request->config, "table")};
+    PACE_TRY(pace_event_reader_open(&reader, error));
+    PACE_TRY(assign_roles(&reader, error));
+    PACE_TRY(read_rows(&reader, error));
+
+    pace_events *events = reader.events;
+    pace_store_trim(events->list, events->count * (int64_t)sizeof *events->list);
+    events->generated =
+        strncmp(reader.table->comment, PACE_GENERATED_COMMENT, strlen(PACE_GENERATED_COMMENT)) == 0;
+    snprintf(events->sha256, sizeof events->sha256, "%s", pace_table_sha256(reader.table));
+    events->train_end = events->val_end = events->count;
+
+    PACE_TRY(pace_events_sort(&reader, error));
+    if (!reader.request.is_unsplit)
+        PACE_TRY(pace_events_split(&reader, error));
+    PACE_TRY(pace_nodes_number(&reader, error));
+    PACE_TRY(pace_features_encode(&reader, error));
+    PACE_TRY(pace_events_describe(&reader, error));
+    PACE_TRY(pace_labels_end(&reader, error));
+    *out = PACE_STEAL(reader.events);
+    return PACE_OK;
 }
 
 pace_status pace_events_create(pace_events **out, const json_t *config, const char *folder,

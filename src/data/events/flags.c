@@ -138,13 +138,12 @@ pace_status pace_flags_check(const pace_event_reader *reader, pace_error *error)
         return PACE_OK;
     const int64_t count = reader->table->column_count +
                           pace_schema_width(json_object_get(reader->request.config, "nodes"));
-    bool *chosen = pace_allocate(2 * count, sizeof *chosen, "the columns", error);
-    pace_status status =
-        chosen ? check_list(reader, PACE_ROLE_IGNORED, chosen, error) : PACE_ERROR_MEMORY;
-    if (status == PACE_OK && options->features)
-        status = check_list(reader, PACE_ROLE_NUMBER, chosen + count, error);
-    free(chosen);
-    return status;
+    PACE_AUTO_FREE bool *chosen = pace_allocate(2 * count, sizeof *chosen, "the columns", error);
+    if (!chosen)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(check_list(reader, PACE_ROLE_IGNORED, chosen, error));
+    return options->features ? check_list(reader, PACE_ROLE_NUMBER, chosen + count, error)
+                             : PACE_OK;
 }
 
 static pace_status check_columns(const pace_event_reader *reader, const json_t *cache,

@@ -1,8 +1,6 @@
 /* Adds nodes and events to a log that goes on. */
 #include "data/events/events.h"
 
-#include <stdlib.h>
-
 pace_status pace_events_add_node(pace_events *events, pace_id id, uint32_t *node,
                                  pace_error *error) {
     if (events->node_feature_count > 0)
@@ -33,37 +31,38 @@ void pace_events_append(pace_events *events, const pace_events *later, int64_t i
 
 pace_status pace_events_translate(pace_events *later, pace_events *events, bool adds,
                                   pace_error *error) {
-    uint32_t *nodes = pace_allocate(later->node_count, sizeof *nodes, "the nodes", error);
-    pace_status status = nodes ? PACE_OK : PACE_ERROR_MEMORY;
-    for (int64_t i = 0; i < later->node_count && status == PACE_OK; i++) {
+    PACE_AUTO_FREE uint32_t *nodes =
+        pace_allocate(later->node_count, sizeof *nodes, "the nodes", error);
+    if (!nodes)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < later->node_count; i++) {
         const pace_id id = pace_ids_at(&later->ids, i);
-        status = adds ? pace_events_add_node(events, id, &nodes[i], error)
-                      : pace_ids_find(&events->ids, id, &nodes[i], error);
+        PACE_TRY(adds ? pace_events_add_node(events, id, &nodes[i], error)
+                      : pace_ids_find(&events->ids, id, &nodes[i], error));
     }
-    for (int64_t i = 0; i < later->count && status == PACE_OK; i++) {
+    for (int64_t i = 0; i < later->count; i++) {
         later->list[i].source = nodes[later->list[i].source];
         later->list[i].destination = nodes[later->list[i].destination];
     }
-    free(nodes);
-    return status;
+    return PACE_OK;
 }
 
 static pace_status join_destinations(pace_events *events, pace_error *error) {
-    bool *is_known = pace_allocate(events->node_count, sizeof *is_known, "the nodes", error);
-    const pace_status status =
-        is_known ? PACE_STORE_RESERVE(events->destinations, events->node_count,
-                                      pace_events_room(events, "the nodes"), error)
-                 : PACE_ERROR_MEMORY;
-    for (int64_t i = 0; status == PACE_OK && i < events->destination_count; i++)
+    PACE_AUTO_FREE bool *is_known =
+        pace_allocate(events->node_count, sizeof *is_known, "the nodes", error);
+    if (!is_known)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(PACE_STORE_RESERVE(events->destinations, events->node_count,
+                                pace_events_room(events, "the nodes"), error));
+    for (int64_t i = 0; i < events->destination_count; i++)
         is_known[events->destinations[i]] = true;
-    for (int64_t i = events->begin; status == PACE_OK && i < events->count; i++) {
+    for (int64_t i = events->begin; i < events->count; i++) {
         const uint32_t node = events->list[i].destination;
         if (!is_known[node])
             events->destinations[events->destination_count++] = node;
         is_known[node] = true;
     }
-    free(is_known);
-    return status;
+    return PACE_OK;
 }
 
 pace_status pace_events_join(pace_events *events, pace_events *later, pace_error *error) {

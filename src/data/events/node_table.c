@@ -113,25 +113,6 @@ static pace_status place_rows(const pace_event_reader *reader, pace_events *even
     return PACE_OK;
 }
 
-static pace_status load(pace_event_reader *reader, pace_events *events, pace_error *error) {
-    PACE_TRY(pace_event_reader_open(reader, error));
-    PACE_TRY(assign_roles(reader, events, error));
-    PACE_TRY(read_rows(reader, error));
-    PACE_TRY(pace_features_encode(reader, error));
-    if (!events->node_schema)
-        PACE_TRY(pace_node_table_describe(reader, error));
-    if (reader->events->feature_count == 0)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s has no column that can be a node's feature; leave out --node-features",
-                         reader->table->name);
-    PACE_TRY(place_rows(reader, events, error));
-    snprintf(events->nodes_sha256, sizeof events->nodes_sha256, "%s",
-             pace_table_sha256(reader->table));
-    if (!events->node_schema)
-        events->node_schema = json_incref(reader->events->schema);
-    return PACE_OK;
-}
-
 pace_status pace_events_add_node_table(pace_events *events, const char *path,
                                        const pace_events_options *options,
                                        const pace_monitor *monitor, pace_error *error) {
@@ -139,10 +120,24 @@ pace_status pace_events_add_node_table(pace_events *events, const char *path,
     PACE_TRY(pace_options_copy(&given, sizeof given, options, error));
     const pace_events_options own = {sizeof own, .features = given.features, .ignore = given.ignore,
                                      .decimal = given.decimal};
+    PACE_CLEANUP(pace_event_reader_free)
     pace_event_reader reader = {.request = {path, &own, monitor, events->folder},
                                 .schema = events->node_schema,
                                 .is_node_table = true};
-    const pace_status status = load(&reader, events, error);
-    pace_event_reader_free(&reader);
-    return status;
+    PACE_TRY(pace_event_reader_open(&reader, error));
+    PACE_TRY(assign_roles(&reader, events, error));
+    PACE_TRY(read_rows(&reader, error));
+    PACE_TRY(pace_features_encode(&reader, error));
+    if (!events->node_schema)
+        PACE_TRY(pace_node_table_describe(&reader, error));
+    if (reader.events->feature_count == 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has no column that can be a node's feature; leave out --node-features",
+                         reader.table->name);
+    PACE_TRY(place_rows(&reader, events, error));
+    snprintf(events->nodes_sha256, sizeof events->nodes_sha256, "%s",
+             pace_table_sha256(reader.table));
+    if (!events->node_schema)
+        events->node_schema = json_incref(reader.events->schema);
+    return PACE_OK;
 }

@@ -1,5 +1,6 @@
 /* The cache on the disk, in huggingface_hub's layout and under its locks. docs/models.md draws it.
  * Every name that reaches a path here has been checked. */
+#include "base/cleanup.h"
 #include "io/hub/state.h"
 #include "io/net/download.h"
 
@@ -57,12 +58,10 @@ static pace_status lock(int *descriptor, const pace_hub *hub, const char *name, 
 
 bool pace_cache_read_ref(const pace_hub *hub, char commit[PACE_COMMIT_DIGITS + 1]) {
     pace_path path;
-    FILE *file = path_of(&path, hub, "refs", hub->revision, NULL) == PACE_OK
-                     ? fopen(path.text, "rbe")
-                     : NULL;
+    PACE_AUTO_FCLOSE FILE *file = path_of(&path, hub, "refs", hub->revision, NULL) == PACE_OK
+                                      ? fopen(path.text, "rbe")
+                                      : NULL;
     commit[file ? fread(commit, 1, PACE_COMMIT_DIGITS, file) : 0] = '\0';
-    if (file)
-        fclose(file);
     return pace_is_hash(commit, PACE_COMMIT_DIGITS);
 }
 
@@ -128,15 +127,11 @@ static pace_status link_blob(const pace_path *blob, const pace_remote_file *file
 pace_status pace_cache_add(const pace_remote_file *file, pace_error *error) {
     const pace_hub *hub = file->hub;
     pace_path blob;
-    int held = -1;
+    PACE_AUTO_CLOSE int held = -1;
     PACE_TRY(path_of(&blob, hub, "blobs", file->etag, error));
     PACE_TRY(lock(&held, hub, file->etag, file->name, error));
-    pace_status status = PACE_OK;
-    if (!pace_cache_holds(hub, "snapshots", file->name)) { /* else the lock's last holder got it */
-        status = get_blob(&blob, file, error);
-        if (status == PACE_OK)
-            status = link_blob(&blob, file, error);
-    }
-    close(held);
-    return status;
+    if (pace_cache_holds(hub, "snapshots", file->name)) /* the lock's last holder got it */
+        return PACE_OK;
+    PACE_TRY(get_blob(&blob, file, error));
+    return link_blob(&blob, file, error);
 }

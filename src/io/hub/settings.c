@@ -113,9 +113,7 @@ pace_status pace_hub_read_token(pace_hub *hub, pace_error *error) {
         return keep_token(hub, given, "HF_TOKEN", error);
     if (access(hub->token_file.text, R_OK) != 0)
         return PACE_OK;
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
     PACE_TRY(pace_text_read(&text, hub->token_file.text, error));
-    const pace_status status = keep_token(hub, text, hub->token_file.text, error);
-    free(text);
-    return status;
+    return keep_token(hub, text, hub->token_file.text, error);
 }

@@ -1,3 +1,4 @@
+#include "base/cleanup.h"
 #include "io/image/format.h"
 
 #include "base/file.h"
@@ -66,18 +67,15 @@ static int open_file(const char *path) {
 
 bool pace_file_is_image(const char *path) {
     uint8_t head[HEAD_BYTES] = {0};
-    const int file = open_file(path);
-    if (file < 0)
-        return false;
-    const bool is_image = pread(file, head, sizeof head, 0) > 0 && format_of(head);
-    close(file);
-    return is_image;
+    PACE_AUTO_CLOSE const int file = open_file(path);
+    return file >= 0 && pread(file, head, sizeof head, 0) > 0 && format_of(head);
 }
 
-static pace_status load(pace_image_reader *reader, int file, pace_error *error) {
+static pace_status load(pace_image_reader *reader, pace_error *error) {
+    PACE_AUTO_CLOSE const int file = open_file(reader->path);
     struct stat found;
     uint8_t head[HEAD_BYTES] = {0};
-    if (fstat(file, &found) != 0 || pread(file, head, sizeof head, 0) < 0)
+    if (file < 0 || fstat(file, &found) != 0 || pread(file, head, sizeof head, 0) < 0)
         return cannot_read(error);
     reader->format = format_of(head);
     if (!reader->format)
@@ -123,15 +121,10 @@ static pace_image_shape turned(pace_image_shape shape, struct turn turn) {
 pace_status pace_image_open(pace_image_reader *reader, const char *path, pace_image_shape *shape,
                             pace_error *error) {
     reader->path = path;
-    const int file = open_file(path);
-    pace_status status = file < 0 ? cannot_read(error) : load(reader, file, error);
-    if (file >= 0)
-        close(file);
-    if (status == PACE_OK)
-        status = read_header(reader, error);
-    if (status == PACE_OK)
-        *shape = turned(reader->stored, turns[reader->orientation]);
-    return with_path(reader, status, error);
+    PACE_TRY(with_path(reader, load(reader, error), error));
+    PACE_TRY(with_path(reader, read_header(reader, error), error));
+    *shape = turned(reader->stored, turns[reader->orientation]);
+    return PACE_OK;
 }
 
 static pace_box stored_box(pace_box box, pace_image_shape stored, struct turn turn) {

@@ -1,5 +1,6 @@
 #include "io/table/interner.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/random.h"
 
@@ -127,15 +128,12 @@ pace_status pace_interner_add(pace_interner *interner, pace_cell text, uint32_t 
     }
     if (print.ascii)
         return add_composed(interner, text, number, error);
-    utf8proc_uint8_t *composed = NULL;
+    PACE_AUTO_FREE utf8proc_uint8_t *composed = NULL;
     const utf8proc_ssize_t length = utf8proc_map((const utf8proc_uint8_t *)text.text, text.length,
                                                  &composed, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
     if (length < 0) /* a cell is valid UTF-8, which leaves one way to fail */
         return PACE_OUT_OF_MEMORY(error);
-    const pace_status status =
-        add_composed(interner, (pace_cell){(const char *)composed, length}, number, error);
-    free(composed);
-    return status;
+    return add_composed(interner, (pace_cell){(const char *)composed, length}, number, error);
 }
 
 pace_status pace_interner_find(pace_interner *interner, pace_cell text, uint32_t *number,

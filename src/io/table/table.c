@@ -134,8 +134,15 @@ static pace_status find_layout(pace_table *table, pace_error *error) {
     return PACE_OK;
 }
 
-static pace_status set_up(pace_table *table, const char *path, pace_error *error) {
-    pace_table_state *state = table->state;
+pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
+                            pace_error *error) {
+    *out = NULL;
+    pace_table_state *state = pace_allocate(1, sizeof *state, "reading", NULL);
+    if (!state)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_AUTO(pace_table) table = &state->table;
+    table->state = state;
+    state->options = options ? *options : (pace_table_options){0};
     state->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
     state->buffer = malloc(BUFFER_BYTES);
     state->splitter.scratch = malloc(BUFFER_BYTES);
@@ -147,23 +154,9 @@ static pace_status set_up(pace_table *table, const char *path, pace_error *error
     state->text = (pace_text){.at = state->buffer, .end = state->buffer, .line = 1};
     PACE_TRY(
         pace_source_open(&state->decoder.source, path, table->name, state->options.monitor, error));
-    return find_layout(table, error);
-}
-
-pace_status pace_table_open(pace_table **out, const char *path, const pace_table_options *options,
-                            pace_error *error) {
-    pace_table_state *state = calloc(1, sizeof *state);
-    *out = NULL;
-    if (!state)
-        return PACE_OUT_OF_MEMORY(error);
-    state->table.state = state;
-    state->options = options ? *options : (pace_table_options){0};
-    const pace_status status = set_up(&state->table, path, error);
-    if (status == PACE_OK)
-        *out = &state->table;
-    else
-        pace_table_free(&state->table);
-    return status;
+    PACE_TRY(find_layout(table, error));
+    *out = PACE_STEAL(table);
+    return PACE_OK;
 }
 
 void pace_table_free(pace_table *table) {

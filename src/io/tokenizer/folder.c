@@ -3,8 +3,6 @@
 #include "io/tokenizer/character.h"
 #include "io/tokenizer/config.h"
 
-#include <stdlib.h>
-
 static const char config_name[] = "tokenizer_config.json";
 
 /* It owns all of its JSON, which is NULL for a file that the folder lacks. */
@@ -12,22 +10,16 @@ typedef struct reading {
     const char *folder;
     pace_path *source;
     json_t *whole, *config;
-    json_t *specials, *added_ids; /* special_tokens_map.json and added_tokens.json */
-    json_t *ids, *lines;          /* of a vocabulary that predates tokenizer.json */
     pace_error *error;
 } reading;
 
 /* Transformers writes a model_max_length of 10^30 for "none", which no integer of jansson's holds.
  * No whole number is needed from that file. */
 static pace_status read_with_reals(json_t **out, const char *path, pace_error *error) {
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
-    pace_status status =
-        pace_json_load(out, pace_cell_of(text), JSON_DECODE_INT_AS_REAL, NULL, error);
-    if (status == PACE_OK && !*out)
-        status = pace_json_parse(out, text, path, error);
-    free(text);
-    return status;
+    PACE_TRY(pace_json_load(out, pace_cell_of(text), JSON_DECODE_INT_AS_REAL, NULL, error));
+    return *out ? PACE_OK : pace_json_parse(out, text, path, error);
 }
 
 static pace_status read_object(json_t **out, const reading *work, const char *name) {
@@ -44,7 +36,7 @@ static pace_status read_object(json_t **out, const reading *work, const char *na
 
 /* Lines end with LF, CRLF or CR. Blanks at their ends go, and so do blank lines at the file's. */
 static pace_status read_lines(json_t **out, const char *path, pace_error *error) {
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
     PACE_TRY(pace_text_read(&text, path, error));
     *out = json_array();
     const char *end = text + pace_strip_spaces(pace_cell_of(text), false, true).length;
@@ -57,7 +49,6 @@ static pace_status read_lines(json_t **out, const char *path, pace_error *error)
         at += length;
         at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
     }
-    free(text);
     return *out ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
@@ -66,17 +57,18 @@ static pace_status read_lines(json_t **out, const char *path, pace_error *error)
 static pace_status merge_older_files(reading *work) {
     if (json_object_get(work->config, "added_tokens_decoder"))
         return PACE_OK;
-    PACE_TRY(read_object(&work->specials, work, "special_tokens_map.json"));
-    if (work->specials)
-        pace_json_merge(&work->config, json_incref(work->specials));
+    json_auto_t *specials = NULL, *added_ids = NULL;
+    PACE_TRY(read_object(&specials, work, "special_tokens_map.json"));
+    if (specials)
+        pace_json_merge(&work->config, json_incref(specials));
     if (!work->whole)
-        PACE_TRY(read_object(&work->added_ids, work, "added_tokens.json"));
+        PACE_TRY(read_object(&added_ids, work, "added_tokens.json"));
     json_t *numbered = json_object(), *id = NULL;
     pace_json_set(&work->config, "added_tokens_decoder", numbered);
     if (!work->config)
         return PACE_OUT_OF_MEMORY(work->error);
     const char *content = NULL;
-    json_object_foreach(work->added_ids, content, id) {
+    json_object_foreach(added_ids, content, id) {
         char key[16];
         snprintf(key, sizeof key, "%d", pace_setting_id(id));
         if (pace_setting_id(id) < 0 || json_object_get(numbered, key))
@@ -106,21 +98,21 @@ static pace_status choose_family(reading *work, const char *vocabulary, const ch
     return PACE_OK;
 }
 
-static pace_status add_template(reading *work, const char *type) {
+static pace_status add_template(reading *work, const json_t *ids, const char *type) {
     if (!work->whole)
         return PACE_OUT_OF_MEMORY(work->error);
     static const char *const keys[] = {"cls_token", "sep_token"};
     const char *tokens[2];
     for (int i = 0; i < 2; i++) {
         const pace_cell token = pace_config_content(json_object_get(work->config, keys[i]));
-        if (!json_object_get(work->ids, tokens[i] = token.text))
+        if (!json_object_get(ids, tokens[i] = token.text))
             return PACE_FAIL(work->error, PACE_ERROR_INPUT, "%s lacks the %s, %s",
                              work->source->text, keys[i], pace_cell_quote(token).text);
     }
     pace_json_set(&work->whole, "post_processor",
                   json_pack("{ss s[sO] s[sO]}", "type", type, "cls", tokens[0],
-                            json_object_get(work->ids, tokens[0]), "sep", tokens[1],
-                            json_object_get(work->ids, tokens[1])));
+                            json_object_get(ids, tokens[0]), "sep", tokens[1],
+                            json_object_get(ids, tokens[1])));
     return work->whole ? PACE_OK : PACE_OUT_OF_MEMORY(work->error);
 }
 
@@ -130,16 +122,16 @@ static pace_status describe_word_list(reading *work) {
                            json_pack("{ssssssssss}", "unk_token", "[UNK]", "sep_token", "[SEP]",
                                      "pad_token", "[PAD]", "cls_token", "[CLS]", "mask_token",
                                      "[MASK]")));
-    PACE_TRY(read_lines(&work->lines, work->source->text, work->error));
-    work->ids = json_object();
-    for (size_t i = 0; i < json_array_size(work->lines); i++)
-        pace_json_set(&work->ids, json_string_value(json_array_get(work->lines, i)),
+    json_auto_t *lines = NULL, *ids = json_object();
+    PACE_TRY(read_lines(&lines, work->source->text, work->error));
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        pace_json_set(&ids, json_string_value(json_array_get(lines, i)),
                       json_integer((json_int_t)i));
     const pace_cell unknown = pace_config_content(json_object_get(work->config, "unk_token"));
     work->whole = json_pack("{s{ss} s{ss} s{ss ss sO}}", "normalizer", "type", "BertNormalizer",
                             "pre_tokenizer", "type", "BertPreTokenizer", "model", "type",
-                            "WordPiece", "unk_token", unknown.text, "vocab", work->ids);
-    return add_template(work, "BertProcessing");
+                            "WordPiece", "unk_token", unknown.text, "vocab", ids);
+    return add_template(work, ids, "BertProcessing");
 }
 
 /* RoBERTa's vocab.json and merges.txt. */
@@ -149,15 +141,16 @@ static pace_status describe_merges(reading *work) {
                                      "unk_token", "<unk>", "sep_token", "</s>", "pad_token",
                                      "<pad>", "cls_token", "<s>", "mask_token", "<mask>")));
     pace_path merges;
+    json_auto_t *lines = NULL, *ids = NULL;
     PACE_TRY(pace_path_format(&merges, work->error, "%s/merges.txt", work->folder));
-    PACE_TRY(pace_json_read(&work->ids, work->source->text, work->error));
-    PACE_TRY(read_lines(&work->lines, merges.text, work->error));
-    if (strncmp(pace_setting_text(json_array_get(work->lines, 0)).text, "#version", 8) == 0)
-        json_array_remove(work->lines, 0);
-    work->whole = json_pack("{s{ss sb} s{ss sO sO}}", "pre_tokenizer", "type", "ByteLevel",
-                            "add_prefix_space", false, "model", "type", "BPE", "vocab", work->ids,
-                            "merges", work->lines);
-    return add_template(work, "RobertaProcessing");
+    PACE_TRY(pace_json_read(&ids, work->source->text, work->error));
+    PACE_TRY(read_lines(&lines, merges.text, work->error));
+    if (strncmp(pace_setting_text(json_array_get(lines, 0)).text, "#version", 8) == 0)
+        json_array_remove(lines, 0);
+    work->whole =
+        json_pack("{s{ss sb} s{ss sO sO}}", "pre_tokenizer", "type", "ByteLevel",
+                  "add_prefix_space", false, "model", "type", "BPE", "vocab", ids, "merges", lines);
+    return add_template(work, ids, "RobertaProcessing");
 }
 
 static pace_status explain_absence(const char *folder, pace_error *error) {
@@ -210,8 +203,6 @@ pace_status pace_tokenizer_describe(json_t **out, pace_path *source, const char 
     reading work = {folder, source, .error = error};
     const pace_status status = describe(&work);
     *out = work.whole;
-    json_t *const parts[] = {work.config, work.specials, work.added_ids, work.ids, work.lines};
-    for (size_t i = 0; i < PACE_COUNT(parts); i++)
-        json_decref(parts[i]);
+    json_decref(work.config);
     return status;
 }

@@ -55,22 +55,19 @@ static pace_status read_parts(pace_tokenizer *tokenizer, json_t *whole, pace_err
 }
 
 pace_status pace_tokenizer_open(pace_tokenizer **out, const char *folder, pace_error *error) {
-    json_t *whole = NULL;
+    *out = NULL;
+    PACE_AUTO(pace_tokenizer) tokenizer = pace_allocate(1, sizeof *tokenizer, "a tokenizer", error);
+    if (!tokenizer)
+        return PACE_ERROR_MEMORY;
+    json_auto_t *whole = NULL;
     pace_path source;
+    PACE_TRY(pace_tokenizer_describe(&whole, &source, folder, error));
     pace_error fault;
-    pace_tokenizer *tokenizer = pace_allocate(1, sizeof *tokenizer, "a tokenizer", error);
-    pace_status status =
-        tokenizer ? pace_tokenizer_describe(&whole, &source, folder, error) : PACE_ERROR_MEMORY;
-    if (status == PACE_OK) {
-        status = read_parts(tokenizer, whole, &fault);
-        if (status != PACE_OK)
-            pace_error_set(error, "%s: %s", source.text, fault.message);
-    }
-    json_decref(whole);
+    const pace_status status = read_parts(tokenizer, whole, &fault);
     if (status != PACE_OK)
-        pace_tokenizer_free(tokenizer);
-    *out = status == PACE_OK ? tokenizer : NULL;
-    return status;
+        return PACE_FAIL(error, status, "%s: %s", source.text, fault.message);
+    *out = PACE_STEAL(tokenizer);
+    return PACE_OK;
 }
 
 void pace_tokenizer_free(pace_tokenizer *tokenizer) {
