@@ -1,5 +1,6 @@
 #include "models/classifier.h"
 
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "base/random.h"
 #include "models/config_reader.h"
@@ -98,13 +99,13 @@ static json_t *scores_json(const class_counts *counts, int64_t classes) {
 pace_status pace_classifier_score(json_t *scores, const pace_classifier *classifier, pace_range own,
                                   pace_error *error) {
     const pace_samples samples = classifier->samples;
-    class_counts *counts = count_classes(samples, own, classifier->choices, 0, error);
+    PACE_AUTO_FREE class_counts *counts =
+        count_classes(samples, own, classifier->choices, 0, error);
     if (!counts)
         return PACE_ERROR_MEMORY;
     pace_ranks_sum_counts(classifier->model.setup.ranks, &counts->labelled,
                           samples.class_count * (int64_t)(sizeof *counts / sizeof(int64_t)));
     const int failed = json_object_update_new(scores, scores_json(counts, samples.class_count));
-    free(counts);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
@@ -113,15 +114,15 @@ pace_status pace_classifier_score_baseline(pace_model *model, json_t *baselines,
     const pace_samples samples = ((pace_classifier *)model)->samples;
     const pace_range test = samples.parts[PACE_TEST_SET];
     const pace_range scored = pace_range_size(test) ? test : samples.parts[PACE_VAL_SET];
-    class_counts *trained = count_classes(samples, samples.parts[PACE_TRAIN_SET], NULL, 0, error);
+    PACE_AUTO_FREE class_counts *trained =
+        count_classes(samples, samples.parts[PACE_TRAIN_SET], NULL, 0, error);
     int32_t commonest = 0;
     for (int32_t i = 1; trained && i < samples.class_count; i++)
         commonest = trained[i].labelled > trained[commonest].labelled ? i : commonest;
-    class_counts *counts = trained ? count_classes(samples, scored, NULL, commonest, error) : NULL;
+    PACE_AUTO_FREE class_counts *counts =
+        trained ? count_classes(samples, scored, NULL, commonest, error) : NULL;
     const bool failed = !counts || json_object_set_new(baselines, "commonest_class",
                                                        scores_json(counts, samples.class_count));
-    free(trained);
-    free(counts);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 

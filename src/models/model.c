@@ -39,8 +39,7 @@ static void list_tensors(pace_tensor_writer *writer, void *context) {
 
 pace_status pace_model_write(pace_writer *file, pace_model *model, bool checkpoint,
                              json_t *metadata, pace_error *error) {
-    const pace_status status = pace_safetensors_write(file, metadata, list_tensors,
-                                                      &(tensor_listing){model, checkpoint}, error);
-    json_decref(metadata);
-    return status;
+    json_auto_t *owned = metadata;
+    return pace_safetensors_write(file, owned, list_tensors, &(tensor_listing){model, checkpoint},
+                                  error);
 }

@@ -1,6 +1,7 @@
 /* Connecting to the other ranks, the small collectives among them, and agreeing on an outcome. */
 #include "models/ranks_state.h"
 
+#include "base/cleanup.h"
 #include "base/launcher.h"
 #include "base/monitor.h"
 #include "io/net/user.h"
@@ -127,14 +128,11 @@ pace_status pace_ranks_restore_topology(pace_ranks *ranks, pace_error *error) {
     pace_ranks_broadcast(ranks, &recalled, sizeof recalled);
     if (!ranks || !recalled)
         return pace_ranks_status(ranks, error);
-    int file = -1;
-    pace_status status = pace_ranks_agree(
-        ranks, ranks->own == 0 ? write_memory_file(&file, ranks->earlier_topology, error) : PACE_OK,
-        error);
-    status = status ? status : reopen(ranks, file, error);
-    if (file >= 0)
-        close(file);
-    return status;
+    PACE_AUTO_CLOSE int file = -1;
+    const pace_status written =
+        ranks->own == 0 ? write_memory_file(&file, ranks->earlier_topology, error) : PACE_OK;
+    PACE_TRY(pace_ranks_agree(ranks, written, error));
+    return reopen(ranks, file, error);
 }
 
 int pace_ranks_count(const pace_ranks *ranks) {

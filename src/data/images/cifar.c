@@ -2,6 +2,7 @@
  */
 #include "data/images/indexer.h"
 
+#include "base/cleanup.h"
 #include "io/table/cell.h"
 
 #include <stdlib.h>
@@ -71,11 +72,11 @@ static pace_status read_class_names(pace_image_indexer *indexer, const char *pac
     pace_pool *texts = indexer->texts;
     const char *path = pace_pool_format(texts, "%.*s%s", (int)(pace_path_name(pack) - pack), pack,
                                         kind->class_names);
-    char *bytes = NULL;
+    PACE_AUTO_FREE char *bytes = NULL;
     size_t size = 0;
-    const pace_status status = pace_file_read(&bytes, &size, path, indexer->error);
+    PACE_TRY(pace_file_read(&bytes, &size, path, indexer->error));
     int count = 0;
-    for (size_t start = 0, end = 0; status == PACE_OK && start < size; start = ++end) {
+    for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (end < size && bytes[end] != '\n' && bytes[end] != '\r')
             end++;
         const pace_cell name = pace_cell_trim((pace_cell){bytes + start, (int64_t)(end - start)});
@@ -83,12 +84,10 @@ static pace_status read_class_names(pace_image_indexer *indexer, const char *pac
             indexer->label_names[count - 1] =
                 pace_pool_format(texts, "%.*s", (int)name.length, name.text);
     }
-    const bool present = bytes != NULL;
-    free(bytes);
-    if (status == PACE_OK && present && count != kind->classes)
+    if (bytes && count != kind->classes)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT, "%s names %d classes, where %s has %d",
                          path, count, kind->name, kind->classes);
-    return status;
+    return PACE_OK;
 }
 
 static pace_status add_file(pace_image_indexer *indexer, const char *path) {

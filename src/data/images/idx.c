@@ -173,16 +173,14 @@ static pace_status add_labelled(pace_image_indexer *indexer, const pace_pack *im
 }
 
 static pace_status add(pace_image_indexer *indexer, const char *path) {
-    pace_pack *images = NULL, *labels = NULL;
+    pace_pack *images = NULL;
     PACE_TRY(pace_indexer_open_pack(indexer, path, &images));
     PACE_TRY(describe_images(images, indexer->error));
     if (!indexer->labelled)
         return pace_indexer_add_pack(indexer, NULL, 0, 1);
-    pace_status status = open_labels(indexer, path, &labels);
-    if (status == PACE_OK)
-        status = add_labelled(indexer, images, labels);
-    pace_pack_free(labels);
-    return status;
+    PACE_AUTO(pace_pack) labels = NULL;
+    PACE_TRY(open_labels(indexer, path, &labels));
+    return add_labelled(indexer, images, labels);
 }
 
 const pace_set_format pace_idx_format = {"idx", find, add};

@@ -1,5 +1,6 @@
 #include "data/images/indexer.h"
 
+#include "base/cleanup.h"
 #include "base/order.h"
 
 #include <errno.h>
@@ -114,24 +115,22 @@ static const char *in_utf8(pace_pool *texts, const char *name) {
 /* The usual image has the median sides of a sample, and is grey only if all of the sample is. */
 static pace_status find_usual_image(pace_image_indexer *indexer, int64_t count) {
     pace_images *images = indexer->images;
-    pace_fetcher fetcher = {.images = images};
+    PACE_CLEANUP(pace_fetcher_free) pace_fetcher fetcher = {.images = images};
     double heights[SAMPLED_IMAGES], widths[SAMPLED_IMAGES];
     const int64_t sampled = pace_min(count, SAMPLED_IMAGES);
     int64_t read = 0, grey = 0;
     pace_error reason = {0};
-    pace_status status = PACE_OK;
-    for (int64_t i = 0; i < sampled && (status == PACE_OK || status == PACE_ERROR_INPUT); i++) {
+    for (int64_t i = 0; i < sampled; i++) {
         pace_image_shape shape;
-        status = pace_fetch_shape(&fetcher, i * count / sampled, &shape, &reason);
-        if (status == PACE_OK) {
-            heights[read] = (double)shape.height;
-            widths[read++] = (double)shape.width;
-            grey += shape.channels == 1;
-        }
+        const pace_status status = pace_fetch_shape(&fetcher, i * count / sampled, &shape, &reason);
+        if (status == PACE_ERROR_INPUT)
+            continue;
+        if (status != PACE_OK)
+            return PACE_FAIL(indexer->error, status, "%s", reason.message);
+        heights[read] = (double)shape.height;
+        widths[read++] = (double)shape.width;
+        grey += shape.channels == 1;
     }
-    pace_fetcher_free(&fetcher);
-    if (status != PACE_OK && status != PACE_ERROR_INPUT)
-        return PACE_FAIL(indexer->error, status, "%s", reason.message);
     if (read == 0 && indexer->labelled)
         return PACE_FAIL(indexer->error, PACE_ERROR_INPUT,
                          "none of the %d images that were tried can be read, such as %s",

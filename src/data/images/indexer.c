@@ -1,5 +1,7 @@
 #include "data/images/indexer.h"
 
+#include "base/cleanup.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -113,17 +115,14 @@ static pace_status hash_pack(pace_image_indexer *indexer, const pace_pack *pack)
         pack->size <= MAX_HASHED_BYTES ? pack->count : pace_min(pack->count, HASHED_IMAGES);
     pace_indexer_hash(indexer, "images", pack->count);
     pace_indexer_hash(indexer, "width", pack->shape.width);
-    pace_canvas canvas = {0};
-    pace_status status = PACE_OK;
-    for (int64_t i = 0; i < count && status == PACE_OK; i++) {
+    PACE_CLEANUP(pace_canvas_free) pace_canvas canvas = {0};
+    for (int64_t i = 0; i < count; i++) {
         pace_picture picture;
-        status =
-            pace_pack_picture(pack, i * pack->count / count, &canvas, &picture, indexer->error);
-        if (status == PACE_OK)
-            pace_digest_add(&indexer->digest, picture.pixels, pace_shape_bytes(pack->shape));
+        PACE_TRY(
+            pace_pack_picture(pack, i * pack->count / count, &canvas, &picture, indexer->error));
+        pace_digest_add(&indexer->digest, picture.pixels, pace_shape_bytes(pack->shape));
     }
-    pace_canvas_free(&canvas);
-    return status;
+    return PACE_OK;
 }
 
 pace_status pace_indexer_add_pack(pace_image_indexer *indexer, const pace_pack *labels,

@@ -2,6 +2,7 @@
 #ifndef PACE_DATA_IMAGES_PACK_H
 #define PACE_DATA_IMAGES_PACK_H
 
+#include "base/cleanup.h"
 #include "io/image/picture.h"
 
 enum { PACE_PACK_MEMORY = 256 << 20 };
@@ -24,6 +25,7 @@ typedef struct pace_pack {
 pace_status pace_pack_open(pace_pack **out, const char *path, int64_t most_memory,
                            const pace_monitor *monitor, pace_error *error);
 void pace_pack_free(pace_pack *pack);
+PACE_DEFINE_AUTO(pace_pack)
 
 /* The bytes must lie within `size`. */
 pace_status pace_pack_read(const pace_pack *pack, int64_t offset, void *bytes, int64_t count,

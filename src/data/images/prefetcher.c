@@ -169,7 +169,8 @@ pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_se
                                  pace_error *error) {
     *out = NULL;
     PACE_TRY(check_setup(setup, error));
-    pace_prefetcher *prefetcher = pace_allocate(1, sizeof *prefetcher, "batches of images", error);
+    PACE_AUTO(pace_prefetcher)
+    prefetcher = pace_allocate(1, sizeof *prefetcher, "batches of images", error);
     if (!prefetcher)
         return PACE_ERROR_MEMORY;
     *prefetcher = (pace_prefetcher){
@@ -180,15 +181,12 @@ pace_status pace_prefetcher_open(pace_prefetcher **out, const pace_prefetcher_se
         .has_room = PTHREAD_COND_INITIALIZER,
         .has_images = PTHREAD_COND_INITIALIZER};
     lay_out(prefetcher);
-    pace_status status = pace_arena_commit(&prefetcher->arena, "batches of images", error);
+    PACE_TRY(pace_arena_commit(&prefetcher->arena, "batches of images", error));
     lay_out(prefetcher);
-    while (status == PACE_OK && prefetcher->started < count_workers(setup))
-        status = start_worker(prefetcher, error);
-    if (status == PACE_OK)
-        *out = prefetcher;
-    else
-        pace_prefetcher_free(prefetcher);
-    return status;
+    while (prefetcher->started < count_workers(setup))
+        PACE_TRY(start_worker(prefetcher, error));
+    *out = PACE_STEAL(prefetcher);
+    return PACE_OK;
 }
 
 void pace_prefetcher_free(pace_prefetcher *prefetcher) {

@@ -1,6 +1,7 @@
 /* Settles which images are trained on and which are scored, and numbers them by that. */
 #include "data/images/indexer.h"
 
+#include "base/cleanup.h"
 #include "base/random.h"
 #include "io/json.h"
 
@@ -38,9 +39,13 @@ static pace_status digest_images(char sha256[PACE_DIGEST_TEXT], const char *star
     return pace_digest_end(&indexer->digest, sha256, indexer->error);
 }
 
-static pace_status split_by_pixels(pace_image_indexer *indexer, const pace_images_request *request,
-                                   pace_fingerprint *fingerprints) {
+static pace_status split_by_pixels(pace_image_indexer *indexer,
+                                   const pace_images_request *request) {
     pace_images *images = indexer->images;
+    PACE_AUTO_FREE pace_fingerprint *fingerprints =
+        pace_allocate(images->count, sizeof *fingerprints, use, indexer->error);
+    if (!fingerprints)
+        return PACE_ERROR_MEMORY;
     const pace_range all = {0, indexer->images->count}, val = images->parts[PACE_VAL_SET];
     PACE_TRY(pace_images_fingerprint(fingerprints, indexer, (int)pace_max(request->threads, 1)));
     PACE_TRY(digest_images(images->sha256, images->listing_sha256, all, fingerprints, indexer));
@@ -60,10 +65,15 @@ static pace_status split_by_pixels(pace_image_indexer *indexer, const pace_image
 }
 
 /* Split version 1, which runs that began with it keep. It takes each image with the chance
- * wanted / left of its class. `left` and `wanted` are by class, and zeroed. */
+ * wanted / left of its class. */
 static pace_status draw_by_place(pace_images *images, const pace_images_request *request,
-                                 int64_t *left, int64_t *wanted, pace_error *error) {
+                                 pace_error *error) {
     pace_partition *partition = &images->partition;
+    PACE_AUTO_FREE int64_t *left = pace_allocate(2 * images->class_count, sizeof *left, use, error);
+    partition->samples = pace_allocate(images->count, sizeof *partition->samples, use, error);
+    if (!left || !partition->samples)
+        return PACE_ERROR_MEMORY;
+    int64_t *wanted = left + images->class_count; /* both are by class */
     const int64_t count = images->parts[PACE_TRAIN_SET].end;
     for (int64_t image = 0; image < count; image++)
         wanted[images->labels[image]] = ++left[images->labels[image]];
@@ -96,25 +106,15 @@ static pace_status draw_by_place(pace_images *images, const pace_images_request 
 
 pace_status pace_images_split(pace_image_indexer *indexer, const pace_images_request *request) {
     pace_images *images = indexer->images;
-    pace_error *error = indexer->error;
-    const int64_t count = indexer->images->count, classes = images->class_count;
-    pace_status status = PACE_ERROR_MEMORY;
     if (request->split_v1) {
         memcpy(images->sha256, images->listing_sha256, sizeof images->sha256);
         if (images->parts[PACE_VAL_SET].end > images->parts[PACE_VAL_SET].begin)
             return PACE_OK;
-        int64_t *tallies = pace_allocate(2 * classes, sizeof *tallies, use, error);
-        images->partition.samples = pace_allocate(count, sizeof(int64_t), use, error);
-        if (tallies && images->partition.samples)
-            status = draw_by_place(images, request, tallies, tallies + classes, error);
-        free(tallies);
+        PACE_TRY(draw_by_place(images, request, indexer->error));
     } else {
-        pace_fingerprint *fingerprints = pace_allocate(count, sizeof *fingerprints, use, error);
-        if (fingerprints)
-            status = split_by_pixels(indexer, request, fingerprints);
-        free(fingerprints);
+        PACE_TRY(split_by_pixels(indexer, request));
     }
-    return status ? status : renumber(images, error);
+    return renumber(images, indexer->error);
 }
 
 json_t *pace_images_json(const pace_images *images, bool split_v1) {

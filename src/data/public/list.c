@@ -48,16 +48,6 @@ static void print_text(FILE *out, pace_pool *pool, const void *listing) {
             pace_json_text_at(listing, "folder"));
 }
 
-static pace_status add_sets(json_t **sets, const pace_datasets_options *options,
-                            pace_error *error) {
-    for (const pace_dataset *set = pace_datasets; set->name; set++) {
-        pace_dataset_place place;
-        PACE_TRY(pace_dataset_locate(&place, set, options, error));
-        pace_json_push(sets, describe(set, &place));
-    }
-    return PACE_OK;
-}
-
 pace_status pace_datasets_list(char **text, pace_format format,
                                const pace_datasets_options *options, pace_error *error) {
     *text = NULL;
@@ -67,14 +57,17 @@ pace_status pace_datasets_list(char **text, pace_format format,
     pace_path root;
     PACE_TRY(pace_options_copy(&own, sizeof own, options, error));
     PACE_TRY(pace_datasets_root(&root, &own, error));
-    json_t *listing = json_object(), *sets = json_array();
-    pace_status status = add_sets(&sets, &own, error);
+    json_auto_t *sets = json_array();
+    for (const pace_dataset *set = pace_datasets; set->name; set++) {
+        pace_dataset_place place;
+        PACE_TRY(pace_dataset_locate(&place, set, &own, error));
+        pace_json_push(&sets, describe(set, &place));
+    }
+    json_auto_t *listing = json_object();
     pace_json_set(&listing, "folder", pace_json_text(root.text));
-    pace_json_set(&listing, "datasets", sets);
-    if (status == PACE_OK && listing && format == PACE_FORMAT_JSON)
-        *text = pace_json_dump(listing, JSON_INDENT(2));
-    else if (status == PACE_OK && listing)
-        status = pace_render(text, print_text, listing, error);
-    json_decref(listing);
-    return status || *text ? status : PACE_OUT_OF_MEMORY(error);
+    pace_json_set(&listing, "datasets", json_incref(sets));
+    if (listing && format == PACE_FORMAT_TEXT)
+        return pace_render(text, print_text, listing, error);
+    *text = listing ? pace_json_dump(listing, JSON_INDENT(2)) : NULL;
+    return *text ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }

@@ -1,6 +1,7 @@
 /* Takes known files out of a download. */
 #include "data/public/registry.h"
 
+#include "base/cleanup.h"
 #include "base/output.h"
 #include "io/digest.h"
 
@@ -13,8 +14,14 @@
 enum { BLOCK_BYTES = 64 << 10 };
 
 /* Reads no further than the known size, however much the entry would give. */
-static pace_status pour(bool *is_right, struct archive *reader, const pace_dataset_file *file,
-                        pace_writer *writer, pace_error *error) {
+static pace_status take_file(bool *is_right, struct archive *reader, const pace_dataset_file *file,
+                             const char *folder, pace_error *error) {
+    PACE_CLEANUP(pace_writer_discard) pace_writer writer = {0};
+    if (folder && !pace_folder_holds(folder, file->name)) {
+        pace_path path;
+        PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, file->name));
+        PACE_TRY(pace_output_open(&writer, (pace_output_file){path.text, {"a data set"}}, error));
+    }
     char block[BLOCK_BYTES], hash[PACE_DIGEST_TEXT] = "";
     pace_digest digest = {0};
     la_ssize_t count = 0;
@@ -22,25 +29,12 @@ static pace_status pour(bool *is_right, struct archive *reader, const pace_datas
          (count = archive_read_data(reader, block, sizeof block)) > 0 && count <= left;
          left -= count) {
         pace_digest_add(&digest, block, count);
-        if (writer->stream)
-            pace_writer_write(writer, block, (size_t)count);
+        if (writer.stream)
+            pace_writer_write(&writer, block, (size_t)count);
     }
     PACE_TRY(pace_digest_end(&digest, hash, error));
     *is_right = count == 0 && strcmp(hash, file->sha256) == 0;
-    return *is_right && writer->stream ? pace_writer_commit(writer, error) : PACE_OK;
-}
-
-static pace_status take_file(bool *is_right, struct archive *reader, const pace_dataset_file *file,
-                             const char *folder, pace_error *error) {
-    pace_writer writer = {0};
-    if (folder && !pace_folder_holds(folder, file->name)) {
-        pace_path path;
-        PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, file->name));
-        PACE_TRY(pace_output_open(&writer, (pace_output_file){path.text, {"a data set"}}, error));
-    }
-    const pace_status status = pour(is_right, reader, file, &writer, error);
-    pace_writer_discard(&writer);
-    return status;
+    return *is_right && writer.stream ? pace_writer_commit(&writer, error) : PACE_OK;
 }
 
 static pace_status take_files(bool *is_right, struct archive *reader, const pace_dataset_part *part,

@@ -1,4 +1,5 @@
 /* Turns the spellings of labels into classes, in an order that the order of rows cannot change. */
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "data/partition.h"
@@ -208,17 +209,17 @@ static pace_status check_strays(const pace_text_reader *reader, const int64_t *r
 /* Tells of the first two classes that are alike but for letter case or a closing full stop. */
 static pace_status note_look_alikes(pace_text_reader *reader, pace_error *error) {
     const pace_texts *texts = reader->texts;
-    pace_interner seen = {0};
-    pace_status status = PACE_OK;
-    for (uint32_t i = 0, earlier = 0; i < texts->class_count && status == PACE_OK; i++) {
+    PACE_CLEANUP(pace_interner_free) pace_interner seen = {0};
+    for (uint32_t i = 0, earlier = 0; i < texts->class_count; i++) {
         const pace_cell name = pace_cell_of(texts->classes[i]);
         char *folded = pace_pool_take(&reader->words, name.length, 1);
-        for (int64_t at = 0; folded && at < name.length; at++)
+        if (!folded)
+            return PACE_OUT_OF_MEMORY(error);
+        for (int64_t at = 0; at < name.length; at++)
             folded[at] = pace_lower(name.text[at]);
         const int64_t length = name.length - (name.length > 1 && name.text[name.length - 1] == '.');
-        status = folded ? pace_interner_add(&seen, (pace_cell){folded, length}, &earlier, error)
-                        : PACE_OUT_OF_MEMORY(error);
-        if (status == PACE_OK && earlier != i) {
+        PACE_TRY(pace_interner_add(&seen, (pace_cell){folded, length}, &earlier, error));
+        if (earlier != i) {
             pace_note(reader->request.monitor,
                       "%s: %s and %s are two classes; spell them alike if they are one",
                       reader->table->name,
@@ -227,8 +228,7 @@ static pace_status note_look_alikes(pace_text_reader *reader, pace_error *error)
             break;
         }
     }
-    pace_interner_free(&seen);
-    return status;
+    return PACE_OK;
 }
 
 static pace_status renumber(pace_text_reader *reader, pace_error *error) {

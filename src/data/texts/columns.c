@@ -1,4 +1,5 @@
 /* Finds the text and the label: by flags, then by headers, then by content. */
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "data/texts/reader.h"
 
@@ -37,15 +38,14 @@ static pace_status profile_text(pace_column *column, pace_error *error) {
     const pace_profile *values = &column->profile;
     const int64_t rows = table->sample_count;
     int64_t filled = 0, wordy = 0, bytes = 0;
-    pace_interner seen = {0};
-    pace_status status = PACE_OK;
-    for (int64_t row = 0; row < rows && status == PACE_OK; row++) {
+    PACE_CLEANUP(pace_interner_free) pace_interner seen = {0};
+    for (int64_t row = 0; row < rows; row++) {
         const pace_cell cell = pace_table_sample(table, row, column->index);
         filled += cell.length > 0;
         wordy += has_several_words(cell);
         bytes += cell.length;
         if (cell.length > 0)
-            status = pace_interner_add(&seen, cell, &(uint32_t){0}, error);
+            PACE_TRY(pace_interner_add(&seen, cell, &(uint32_t){0}, error));
     }
     const bool counts_rows = rows > 2 && values->whole_numbers == rows && values->rises == rows - 1;
     const bool is_index = column->index == 0 && table->has_header && table->names[0].length == 0;
@@ -58,8 +58,7 @@ static pace_status profile_text(pace_column *column, pace_error *error) {
     text->is_prose =
         !text->has_values && wordy * 3 > filled && (!text->repeats || text->length >= LONG_TEXT);
     text->is_id = !text->is_prose && (column->hint == PACE_HINT_ROW_ID || is_index || counts_rows);
-    pace_interner_free(&seen);
-    return status;
+    return PACE_OK;
 }
 
 static int label_by_name(const pace_column *column) {

@@ -1,5 +1,6 @@
 #include "data/texts/corpus.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/monitor.h"
 
@@ -51,25 +52,22 @@ static pace_status fit_to_model(pace_encoding *encoding, pace_tokenizing how, pa
 
 pace_status pace_corpus_add(pace_corpus *corpus, const pace_texts *texts, pace_tokenizing how,
                             const pace_monitor *monitor, pace_error *error) {
-    pace_encoding encoding = {0};
-    pace_status status = PACE_OK;
+    PACE_CLEANUP(pace_encoding_free) pace_encoding encoding = {0};
     const int64_t cut_before = corpus->cut;
-    for (int64_t row = 0; row < texts->count && status == PACE_OK; row++) {
-        status = pace_tokenizer_encode(how.tokenizer, &encoding, texts->cells + row * texts->width,
-                                       texts->width, how.max_length, error);
-        status = status ? status : fit_to_model(&encoding, how, error);
-        status = status ? status
-                        : append(corpus, &encoding, texts->labels ? texts->labels[row] : 0, error);
-        if (status == PACE_OK && row % ROWS_PER_REPORT == 0)
-            status = pace_report_progress(
-                monitor, (pace_progress){"tokenizing", "rows", row, texts->count, NAN}, error);
+    for (int64_t row = 0; row < texts->count; row++) {
+        PACE_TRY(pace_tokenizer_encode(how.tokenizer, &encoding, texts->cells + row * texts->width,
+                                       texts->width, how.max_length, error));
+        PACE_TRY(fit_to_model(&encoding, how, error));
+        PACE_TRY(append(corpus, &encoding, texts->labels ? texts->labels[row] : 0, error));
+        if (row % ROWS_PER_REPORT == 0)
+            PACE_TRY(pace_report_progress(
+                monitor, (pace_progress){"tokenizing", "rows", row, texts->count, NAN}, error));
     }
-    pace_encoding_free(&encoding);
-    if (status == PACE_OK && corpus->cut > cut_before)
+    if (corpus->cut > cut_before)
         pace_note(monitor, "cut %s of %s rows to --max-length, %lld tokens",
                   pace_format_integer(corpus->cut - cut_before).text,
                   pace_format_integer(texts->count).text, (long long)how.max_length);
-    return status;
+    return PACE_OK;
 }
 
 void pace_corpus_free(pace_corpus *corpus) {

@@ -1,5 +1,6 @@
 #include "data/texts/dataset.h"
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/monitor.h"
@@ -81,7 +82,7 @@ pace_status pace_text_dataset_split(pace_text_dataset *data, pace_tokenizing how
     pace_corpus *corpus = &data->corpus;
     PACE_TRY(pace_corpus_add(corpus, &data->texts, how, monitor, error));
     PACE_TRY(pace_corpus_add(corpus, &data->val_texts, how, monitor, error));
-    pace_fingerprint *fingerprints =
+    PACE_AUTO_FREE pace_fingerprint *fingerprints =
         pace_allocate(corpus->count, sizeof *fingerprints, "the split", error);
     if (!fingerprints)
         return PACE_ERROR_MEMORY;
@@ -96,14 +97,12 @@ pace_status pace_text_dataset_split(pace_text_dataset *data, pace_tokenizing how
                                             "rows",
                                             "tokens",
                                             monitor};
-    const pace_status status = pace_partition_make(&data->partition, &request, error);
-    free(fingerprints);
-    if (status == PACE_OK)
-        pace_note(monitor, "%s rows to train on and %s to validate on, in %s classes",
-                  pace_format_integer(data->partition.counts[PACE_TRAIN_SET]).text,
-                  pace_format_integer(data->partition.counts[PACE_VAL_SET]).text,
-                  pace_format_integer(data->texts.class_count).text);
-    return status;
+    PACE_TRY(pace_partition_make(&data->partition, &request, error));
+    pace_note(monitor, "%s rows to train on and %s to validate on, in %s classes",
+              pace_format_integer(data->partition.counts[PACE_TRAIN_SET]).text,
+              pace_format_integer(data->partition.counts[PACE_VAL_SET]).text,
+              pace_format_integer(data->texts.class_count).text);
+    return PACE_OK;
 }
 
 void pace_text_dataset_free(pace_text_dataset *data) {

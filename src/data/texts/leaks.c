@@ -1,5 +1,6 @@
 /* Finds a text column that leaks the label, such as the class's name beside the true text. The
  * check for duplicates misses it, since the other text makes all rows differ. */
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "data/partition.h"
 #include "data/texts/reader.h"
@@ -71,18 +72,19 @@ pace_status pace_texts_check_leaks(const pace_text_reader *reader, pace_error *e
     const pace_texts *texts = reader->texts;
     if (reader->table->column_count == 2)
         return PACE_OK; /* there was nothing to choose */
-    entry *entries = pace_allocate(texts->count, sizeof *entries, "the texts", error);
-    int64_t *sizes = pace_allocate(2 * texts->class_count, sizeof *sizes, "the texts", error);
-    pace_status status = entries && sizes ? PACE_OK : PACE_ERROR_MEMORY;
-    for (int i = 0; i < texts->width && status == PACE_OK; i++)
+    PACE_AUTO_FREE entry *entries =
+        pace_allocate(texts->count, sizeof *entries, "the texts", error);
+    PACE_AUTO_FREE int64_t *sizes =
+        pace_allocate(2 * texts->class_count, sizeof *sizes, "the texts", error);
+    if (!entries || !sizes)
+        return PACE_ERROR_MEMORY;
+    for (int i = 0; i < texts->width; i++)
         if (gives_away(entries, list_rows(entries, texts, i), texts,
                        sizes + i * texts->class_count))
-            status = PACE_FAIL(error, PACE_ERROR_INPUT,
-                               "%s: column %s alone gives the label away, which would flatter the "
-                               "score; name the columns to train on with --text",
-                               reader->table->name,
-                               pace_column_name(reader->table, reader->text_columns[i]).text);
-    free(entries);
-    free(sizes);
-    return status;
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s: column %s alone gives the label away, which would flatter the "
+                             "score; name the columns to train on with --text",
+                             reader->table->name,
+                             pace_column_name(reader->table, reader->text_columns[i]).text);
+    return PACE_OK;
 }

@@ -1,4 +1,5 @@
 /* Fine-tuning, as the training loop sees it. */
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "base/random.h"
 #include "data/texts/dataset.h"
@@ -169,23 +170,22 @@ static pace_status build_network(bert_model *bert, double dropout, pace_error *e
 static pace_status ask_for_token_types(pace_sidecar *file, const char *path, pace_error *error) {
     static const char names[] =
         "\n  \"model_input_names\": [\"input_ids\", \"token_type_ids\", \"attention_mask\"]\n}\n";
-    char *old = NULL, *text = NULL;
+    PACE_AUTO_FREE char *old = NULL;
     if (file->bytes)
         PACE_TRY(pace_text_read(&old, path, error));
     const char *start = old && strchr(old, ':') ? old : "{}", *end = strrchr(start, '}');
-    int size = 0;
-    if (end && !strstr(start, "\"token_type_ids\"")) {
-        while (end > start && strchr(" \t\r\n", end[-1]))
-            end--;
-        size =
-            asprintf(&text, "%.*s%s%s", (int)(end - start), start, start == old ? "," : "", names);
-    }
-    if (size > 0) {
-        free(file->bytes);
-        *file = (pace_sidecar){file->name, text, (size_t)size};
-    }
-    free(old);
-    return size < 0 ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    if (!end || strstr(start, "\"token_type_ids\""))
+        return PACE_OK;
+    while (end > start && strchr(" \t\r\n", end[-1]))
+        end--;
+    char *text = NULL;
+    const int size =
+        asprintf(&text, "%.*s%s%s", (int)(end - start), start, start == old ? "," : "", names);
+    if (size < 0)
+        return PACE_OUT_OF_MEMORY(error);
+    free(file->bytes);
+    *file = (pace_sidecar){file->name, text, (size_t)size};
+    return PACE_OK;
 }
 
 /* They are read now, since the model's folder may be gone by the time that training ends. */

@@ -121,7 +121,7 @@ static void read_processor(pace_config_reader *from, pace_resnet_config *config)
 static pace_status open_processor(pace_resnet_config *config, const char *folder,
                                   pace_error *error) {
     pace_path path;
-    json_t *json = NULL;
+    json_auto_t *json = NULL;
     config->transform.bicubic = true;
     config->transform.rounding = PACE_AS_TRANSFORMERS;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", folder, pace_resnet_files[0]));
@@ -130,7 +130,6 @@ static pace_status open_processor(pace_resnet_config *config, const char *folder
     PACE_TRY(pace_json_read(&json, path.text, error));
     pace_config_reader from = {json, path.text, PACE_OK, error};
     read_processor(&from, config);
-    json_decref(json);
     return from.status;
 }
 

@@ -1,4 +1,5 @@
 /* A ResNet with its images and its optimiser, as the training loop sees it. */
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "base/random.h"
 #include "io/hub/hub.h"
@@ -164,19 +165,19 @@ static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer)
 static pace_status load_damaged(resnet_model *t, const pace_tensor_file *file, pace_error *error) {
     pace_tensor_shape shape;
     PACE_TRY(pace_tensor_file_shape(file, damaged_tensor, &shape, error));
-    float(*halves)[2] = pace_allocate(shape.rows, sizeof *halves, "the damaged images", error);
-    const pace_status status =
-        halves ? pace_tensor_file_read(file, damaged_tensor, (pace_tensor_shape){shape.rows, 2},
-                                       *halves, error)
-               : PACE_ERROR_MEMORY;
-    for (int64_t i = 0; status == PACE_OK && i < shape.rows; i++) {
+    PACE_AUTO_FREE float(*halves)[2] =
+        pace_allocate(shape.rows, sizeof *halves, "the damaged images", error);
+    if (!halves)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(pace_tensor_file_read(file, damaged_tensor, (pace_tensor_shape){shape.rows, 2},
+                                   *halves, error));
+    for (int64_t i = 0; i < shape.rows; i++) {
         const double image = ldexp(halves[i][0], LOW_BITS) + halves[i][1];
         if (image >= 0 && image < (double)t->images.count)
             t->damaged[(int64_t)image] = true;
     }
-    free(halves);
     count_damaged(t);
-    return status;
+    return PACE_OK;
 }
 
 static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
@@ -267,13 +268,13 @@ static pace_status open_images(resnet_model *t, int threads, pace_error *error) 
     return t->damaged ? PACE_OK : PACE_ERROR_MEMORY;
 }
 
-static pace_status build_network(resnet_model *t, pace_stored_resnet *source, int threads,
-                                 pace_error *error) {
+static pace_status build_network(resnet_model *t, int threads, pace_error *error) {
     const pace_model_setup *setup = &t->base.model.setup;
     const char *name = t->options.model;
-    PACE_TRY(open_pretrained(source, name, setup->monitor, error));
+    PACE_CLEANUP(pace_stored_resnet_free) pace_stored_resnet source = {0};
+    PACE_TRY(open_pretrained(&source, name, setup->monitor, error));
     pace_resnet_config config =
-        source->weights ? source->config : pace_resnet_config_for(name, &t->images);
+        source.weights ? source.config : pace_resnet_config_for(name, &t->images);
     config.classes = t->images.class_count;
     PACE_TRY(pace_resnet_settle(&t->base, &t->options, &config, &t->images, error));
     if (!name && !config.shape->small && t->images.count < FEW_IMAGES)
@@ -286,7 +287,7 @@ static pace_status build_network(resnet_model *t, pace_stored_resnet *source, in
     PACE_TRY(check_norms(&t->network, error));
     pace_device_populate(&t->network.device, &t->network.parameters.arena);
     pace_device_populate(&t->network.device, &t->network.arena);
-    return start_weights(t, source, error);
+    return start_weights(t, &source, error);
 }
 
 static pace_status build(pace_model *model, const void *options, pace_error *error) {
@@ -295,10 +296,7 @@ static pace_status build(pace_model *model, const void *options, pace_error *err
     t->queued.epoch = -1;
     PACE_TRY(pace_options_copy(&t->options, sizeof t->options, options, error));
     PACE_TRY(open_images(t, threads, error));
-    pace_stored_resnet source = {0};
-    const pace_status status = build_network(t, &source, threads, error);
-    pace_stored_resnet_free(&source);
-    PACE_TRY(status);
+    PACE_TRY(build_network(t, threads, error));
     describe(t);
     PACE_TRY(pace_classifier_start(&t->base, &t->network.parameters, &t->network.device, error));
     const pace_prefetcher_setup loader = {&t->images, t->network.config.transform,

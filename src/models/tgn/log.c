@@ -48,20 +48,17 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
     if (request->node_features && !state->events->node_schema)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features",
                          request->from);
-    pace_events *later = NULL;
+    PACE_AUTO(pace_events) later = NULL;
     log.is_unix = pace_state_is_unix(state);
     PACE_TRY(pace_events_read(&later, &log, error));
-    pace_status status = pace_state_check_later(state, (pace_file_rows){later}, log.path,
-                                                tolerance_of(request), error);
-    if (status == PACE_OK) {
-        pace_events_note_counts(later, log.monitor);
-        status = pace_events_join(state->events, later, error);
-    }
-    pace_events_free(later);
+    PACE_TRY(pace_state_check_later(state, (pace_file_rows){later}, log.path, tolerance_of(request),
+                                    error));
+    pace_events_note_counts(later, log.monitor);
+    PACE_TRY(pace_events_join(state->events, later, error));
     json_decref(state->last_id);
     state->last_id = NULL;
     state->batch_fill = 0;
-    return status;
+    return PACE_OK;
 }
 
 static pace_status load_alone(pace_tgn_state *state, const pace_log_request *request,

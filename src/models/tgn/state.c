@@ -1,6 +1,7 @@
 /* Reading and writing states. */
 #include "models/tgn/state.h"
 
+#include "base/cleanup.h"
 #include "data/events/cache.h"
 #include "io/json.h"
 #include "models/tgn/settings.h"
@@ -171,12 +172,11 @@ pace_status pace_state_check_weights(const pace_tgn_state *state, uint32_t check
 
 pace_status pace_state_fact(json_t **fact, const char *run, const char *key, pace_error *error) {
     pace_path path;
-    pace_arrays file = {0};
+    PACE_CLEANUP(pace_arrays_close) pace_arrays file = {0};
     pace_status status = pace_path_format(&path, NULL, "%s/" PACE_STATE_FILE, run);
     if (status == PACE_OK)
         status = pace_arrays_open(&file, path.text, &state_kind, NULL);
     *fact = json_incref(json_object_get(file.description, key));
-    pace_arrays_close(&file);
     return pace_only_memory(status, error);
 }
 
