@@ -1,4 +1,5 @@
 /* paceline predict for a TGN, paceline embed and paceline serve: a trained TGN at work. */
+#include "../base/cleanup.h"
 #include "commands.h"
 
 #include <errno.h>
@@ -7,6 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+PACE_DEFINE_AUTO(pace_live)
+PACE_DEFINE_AUTO(pace_live_table)
 
 enum { LONGEST_LINE = 1 << 20, POLL_MILLISECONDS = 100 /* between checks for a signal */ };
 
@@ -62,15 +66,13 @@ static pace_status parse_live_command(command_line *line, command_help help, liv
 
 /* The scores go out before the state is saved, so that a failure never loses them. */
 static pace_status score(command_line *line, pace_live *live, const live_request *request) {
-    pace_live_table *table = NULL;
+    PACE_AUTO(pace_live_table) table = NULL;
     PACE_TRY((request->call.top ? pace_live_recommend
                                 : pace_live_predict)(&table, live, &request->call, &line->error));
     console_clear_bar();
-    const pace_status status = pace_live_table_write(
-        table, "-", line->json ? PACE_LIVE_JSON : PACE_LIVE_CSV, &line->error);
-    pace_live_table_free(table);
-    return status || !request->options.will_save ? status
-                                                 : pace_live_save(live, NULL, &line->error);
+    PACE_TRY(pace_live_table_write(table, "-", line->json ? PACE_LIVE_JSON : PACE_LIVE_CSV,
+                                   &line->error));
+    return request->options.will_save ? pace_live_save(live, NULL, &line->error) : PACE_OK;
 }
 
 pace_status predict_events(command_line *line) {
@@ -110,11 +112,9 @@ pace_status predict_events(command_line *line) {
     if (!call->top && (call->at || call->unmet))
         return refuse(line, "--at and --unmet go with --top");
     call->no_rollback = true; /* nothing is saved after a failure */
-    pace_live *live = NULL;
+    PACE_AUTO(pace_live) live = NULL;
     PACE_TRY(pace_live_open(&live, line->operands[0], &request.options, &line->error));
-    const pace_status status = score(line, live, &request);
-    pace_live_free(live);
-    return status;
+    return score(line, live, &request);
 }
 
 pace_status embed_nodes(command_line *line) {
@@ -143,12 +143,9 @@ pace_status embed_nodes(command_line *line) {
     const pace_live_format format = ending && strcasecmp(ending, ".npy") == 0 ? PACE_LIVE_NPY
                                     : line->json                              ? PACE_LIVE_JSON
                                                                               : PACE_LIVE_CSV;
-    pace_live *live = NULL;
+    PACE_AUTO(pace_live) live = NULL;
     PACE_TRY(pace_live_open(&live, line->operands[0], &request.options, &line->error));
-    const pace_status status =
-        pace_live_embed_save(live, &request.call, path, format, &line->error);
-    pace_live_free(live);
-    return status;
+    return pace_live_embed_save(live, &request.call, path, format, &line->error);
 }
 
 typedef struct server {

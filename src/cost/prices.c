@@ -226,23 +226,23 @@ static pace_status read_file(pace_prices *prices, const char *path,
                              const pace_table_options *options, const char *const *regions,
                              pace_error *error) {
     pace_pool *pool = &prices->pool;
-    price_reader reader = {.prices = prices};
-    PACE_TRY(pace_table_open(&reader.table, path, options, error));
-    reader.file = pace_pool_printable(pool, reader.table->name);
+    PACE_AUTO(pace_table) table = NULL;
+    PACE_TRY(pace_table_open(&table, path, options, error));
+    price_reader reader = {.prices = prices, .table = table};
+    reader.file = pace_pool_printable(pool, table->name);
     reader.origin =
         (pace_origin){short_name(reader.file), date_in(pool, short_name(reader.file)), ""};
     const int64_t earlier_offers = prices->offers.all.count;
-    const bool catalog = pace_table_is_catalog(reader.table);
+    const bool catalog = pace_table_is_catalog(table);
     const char **list = catalog ? &prices->catalogs : &prices->tables;
     *list = pace_pool_join(pool, *list ? *list : "", ", ", reader.file);
     pace_list_add(pool, &prices->paths, path);
-    const pace_status status = catalog ? pace_catalog_read(&prices->offers, reader.table,
-                                                           reader.origin, regions, pool, error)
-                                       : read_table(&reader, options->monitor, error);
-    pace_table_free(reader.table);
-    if (status == PACE_OK && catalog && regions && prices->offers.all.count == earlier_offers)
+    PACE_TRY(catalog
+                 ? pace_catalog_read(&prices->offers, table, reader.origin, regions, pool, error)
+                 : read_table(&reader, options->monitor, error));
+    if (catalog && regions && prices->offers.all.count == earlier_offers)
         pace_note(options->monitor, "%s has nothing within --region", reader.file);
-    return status == PACE_OK && pool->exhausted ? PACE_OUT_OF_MEMORY(error) : status;
+    return pool->exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 /* Adds "SYSTEM=TYPE". */

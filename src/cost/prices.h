@@ -45,6 +45,10 @@ typedef struct pace_prices {
     const char *tables, *catalogs; /* the files' names as a list; NULL if there are none */
 } pace_prices;
 
+static inline void pace_prices_free(pace_prices *prices) {
+    pace_pool_free(&prices->pool);
+}
+
 /* Reads the prices of `compare`, and those of `plan` within its regions, and adds its instances.
  * Each file is a price table or a cloud's catalog. */
 pace_status pace_prices_read(pace_prices *prices, const pace_compare_options *compare,

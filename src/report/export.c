@@ -1,8 +1,8 @@
 /* A comparison or a plan in any format, as text or in a file. */
+#include "base/cleanup.h"
 #include "base/output.h"
 #include "report/contents.h"
 
-#include <stdlib.h>
 #include <zlib.h>
 
 /* Only our own files may be replaced, so a saved text begins with a line that marks it as ours. */
@@ -21,7 +21,7 @@ typedef struct report_request {
 
 static void write_for_program(FILE *out, pace_pool *pool, const void *subject) {
     const report_request *request = subject;
-    json_t *document =
+    json_auto_t *document =
         request->plan ? pace_plan_json(request->plan) : pace_comparison_json(request->comparison);
     if (!document) {
         pool->exhausted = true;
@@ -31,7 +31,6 @@ static void write_for_program(FILE *out, pace_pool *pool, const void *subject) {
         const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
         fprintf(out, "%s\n", pace_pool_keep(pool, pace_json_dump(document, flags)));
     }
-    json_decref(document);
 }
 
 static bool is_among(const char *text, pace_list texts) {
@@ -116,13 +115,13 @@ static pace_status has_our_last_column(bool *is_ours, const pace_file_head *head
 static pace_status is_unedited(bool *is_ours, const pace_file_head *head, const void *context,
                                pace_error *error) {
     (void)context;
-    char *bytes = NULL, line[sizeof CHECKSUM_LINE + 16];
+    PACE_AUTO_FREE char *bytes = NULL;
+    char line[sizeof CHECKSUM_LINE + 16];
     size_t size = 0;
     PACE_TRY(pace_file_read(&bytes, &size, head->path, error));
     const size_t body = size > CHECKSUM_LENGTH ? size - CHECKSUM_LENGTH : 0;
     snprintf(line, sizeof line, CHECKSUM_LINE, crc32_z(0, (const Bytef *)bytes, body));
     *is_ours = body > 0 && memcmp(bytes + body, line, CHECKSUM_LENGTH) == 0;
-    free(bytes);
     return PACE_OK;
 }
 
@@ -148,21 +147,20 @@ static pace_status save(report_request request, const char *path, bool overwrite
         comparison && path && pace_collection_has_visited(&comparison->collection, path)};
     if (!comparison)
         return pace_output_check(output, error);
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
+    PACE_TRY(render(&text, request, error));
     pace_writer writer;
     PACE_TRY(pace_output_open(&writer, output, error));
-    const pace_status status = render(&text, request, error);
     const bool has_heading = format == PACE_FORMAT_TEXT || format == PACE_FORMAT_MARKDOWN;
     const char *parts[] = {has_heading ? output.kind.opening : "", text};
     unsigned long checksum = 0;
-    for (size_t i = 0; status == PACE_OK && i < PACE_COUNT(parts); i++) {
+    for (size_t i = 0; i < PACE_COUNT(parts); i++) {
         pace_writer_write(&writer, parts[i], strlen(parts[i]));
         checksum = crc32_z(checksum, (const Bytef *)parts[i], strlen(parts[i]));
     }
-    if (status == PACE_OK && output.kind.recognise == is_unedited)
+    if (output.kind.recognise == is_unedited)
         fprintf(writer.stream, CHECKSUM_LINE, checksum);
-    free(text);
-    return pace_writer_end(&writer, status, error);
+    return pace_writer_commit(&writer, error);
 }
 
 pace_status pace_comparison_text(char **text, const pace_comparison *comparison, pace_format format,

@@ -1,4 +1,5 @@
 /* The public calls that make a comparison, and a plan on top of one. */
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "cost/plan/plan.h"
 #include "io/duration.h"
@@ -104,18 +105,14 @@ pace_status pace_compare(pace_comparison **out, const char *const *paths,
         *out = NULL;
     pace_compare_options options;
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
-    pace_prices prices = {0};
-    pace_status status = pace_prices_read(&prices, &options, &(pace_plan_options){0}, error);
-    if (status == PACE_OK && prices.catalogs)
-        status =
-            PACE_FAIL(error, PACE_ERROR_USAGE,
-                      "%s is a cloud's catalog, and compare takes a table of your own systems; "
-                      "paceline plan takes the same arguments, and matches systems to instances",
-                      prices.catalogs);
-    if (status == PACE_OK)
-        status = make_comparison(out, paths, &options, &prices, error);
-    pace_pool_free(&prices.pool);
-    return status;
+    PACE_CLEANUP(pace_prices_free) pace_prices prices = {0};
+    PACE_TRY(pace_prices_read(&prices, &options, &(pace_plan_options){0}, error));
+    if (prices.catalogs)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s is a cloud's catalog, and compare takes a table of your own systems; "
+                         "paceline plan takes the same arguments, and matches systems to instances",
+                         prices.catalogs);
+    return make_comparison(out, paths, &options, &prices, error);
 }
 
 void pace_comparison_free(pace_comparison *comparison) {
@@ -183,7 +180,7 @@ void pace_plan_free(pace_plan *plan) {
     if (!plan)
         return;
     pace_comparison_free(plan->comparison);
-    pace_pool_free(&plan->prices.pool);
+    pace_prices_free(&plan->prices);
     pace_pool_free(&plan->pool);
     free(plan);
 }

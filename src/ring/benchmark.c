@@ -1,5 +1,6 @@
 /* Benchmarks the ring against MPI_Allreduce. Small calls are timed in batches, each call with
  * buffers of its own, so that all results can be checked once the clock has stopped. */
+#include "base/cleanup.h"
 #include "base/format.h"
 #include "base/monitor.h"
 #include "base/order.h"
@@ -32,7 +33,6 @@ typedef struct benchmark {
     size_t size, bytes; /* of an element, and of a call */
     int repeats;
     bool takes_part[METHODS];
-    pace_arena arena;
     char *input, *output;
     _Alignas(8) char own[8 * PERIOD], expected[8 * PERIOD];
     double seconds[METHODS][MAX_ROUNDS];
@@ -173,13 +173,14 @@ static pace_status run_rounds(benchmark *bench, pace_error *error) {
     return PACE_OK;
 }
 
-static void take_memory(benchmark *bench) {
-    bench->output = pace_arena_take(&bench->arena, (int64_t)total_bytes(bench), 1);
+static void take_memory(benchmark *bench, pace_arena *arena) {
+    bench->output = pace_arena_take(arena, (int64_t)total_bytes(bench), 1);
     if (!bench->trial.in_place)
-        bench->input = pace_arena_take(&bench->arena, (int64_t)total_bytes(bench), 1);
+        bench->input = pace_arena_take(arena, (int64_t)total_bytes(bench), 1);
 }
 
-static pace_status set_up(benchmark *bench, const pace_ring_trial *asked, pace_error *error) {
+static pace_status set_up(benchmark *bench, pace_arena *arena, const pace_ring_trial *asked,
+                          pace_error *error) {
     pace_ring_trial *trial = &bench->trial;
     PACE_TRY(pace_options_copy(trial, sizeof *trial, asked, error));
     if ((unsigned)trial->type >= PACE_RING_BYTE || trial->count == 0 ||
@@ -205,24 +206,22 @@ static pace_status set_up(benchmark *bench, const pace_ring_trial *asked, pace_e
     const int64_t buffers = (trial->in_place ? 1 : 2) * (int64_t)pace_ring_local_size(bench->ring);
     PACE_TRY(pace_memory_check(pace_times((int64_t)total_bytes(bench), buffers),
                                "the host's buffers", error));
-    take_memory(bench);
-    PACE_TRY(pace_arena_commit(&bench->arena, "the buffers", error));
-    take_memory(bench);
+    take_memory(bench, arena);
+    PACE_TRY(pace_arena_commit(arena, "the buffers", error));
+    take_memory(bench, arena);
     return PACE_OK;
 }
 
 pace_status pace_ring_time(pace_ring *ring, pace_ring_trial *trial, pace_error *error) {
     PACE_TRY(pace_ring_barrier(ring, error));
+    PACE_CLEANUP(pace_arena_free) pace_arena arena = {0};
     benchmark bench = {ring};
-    pace_status status = pace_runtime_agree(ring->comm, set_up(&bench, trial, error), error);
-    if (status == PACE_OK) {
-        make_values(&bench);
-        if (bench.input)
-            fill(&bench, bench.input);
-        status = run_rounds(&bench, error);
-        bench.trial.size = trial->size;
-        memcpy(trial, &bench.trial, trial->size < sizeof *trial ? trial->size : sizeof *trial);
-    }
-    pace_arena_free(&bench.arena);
+    PACE_TRY(pace_runtime_agree(ring->comm, set_up(&bench, &arena, trial, error), error));
+    make_values(&bench);
+    if (bench.input)
+        fill(&bench, bench.input);
+    const pace_status status = run_rounds(&bench, error);
+    bench.trial.size = trial->size;
+    memcpy(trial, &bench.trial, trial->size < sizeof *trial ? trial->size : sizeof *trial);
     return status;
 }

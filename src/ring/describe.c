@@ -1,4 +1,5 @@
 /* The public calls that describe, save and model a ring's topology. */
+#include "base/cleanup.h"
 #include "base/format.h"
 #include "base/output.h"
 #include "ring/handle.h"
@@ -45,7 +46,8 @@ pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_vie
     if ((unsigned)view > PACE_RING_JSON)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%d is no pace_ring_view", view);
     size_t size = 0;
-    int *ranks = pace_allocate(ring->place.ranks, sizeof *ranks, "the description", error);
+    PACE_AUTO_FREE int *ranks =
+        pace_allocate(ring->place.ranks, sizeof *ranks, "the description", error);
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), before = uselocale(plain);
     FILE *out = ranks && plain ? open_memstream(text, &size) : NULL;
     if (out && view == PACE_RING_DRAWING)
@@ -57,7 +59,6 @@ pace_status pace_ring_describe(char **text, const pace_ring *ring, pace_ring_vie
     uselocale(before);
     if (plain)
         freelocale(plain);
-    free(ranks);
     if (out && (ferror(out) | fclose(out)) == 0)
         return PACE_OK;
     free(*text);
@@ -74,11 +75,9 @@ pace_status pace_ring_export(const pace_ring *ring, const char *path, bool overw
     const pace_output_file output = {path, {"a topology"}, pace_named(overwrite)};
     if (!ring)
         return pace_output_check(output, error);
-    char *text = NULL;
+    PACE_AUTO_FREE char *text = NULL;
     PACE_TRY(pace_ring_describe(&text, ring, PACE_RING_FILE, error));
-    const pace_status status = pace_output_write(output, text, error);
-    free(text);
-    return status;
+    return pace_output_write(output, text, error);
 }
 
 double pace_ring_predict(const pace_ring *ring, size_t count, pace_ring_type type) {

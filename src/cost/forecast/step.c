@@ -1,5 +1,6 @@
 #include "cost/forecast/step.h"
 
+#include "base/cleanup.h"
 #include "ring/topology/file.h"
 #include "ring/topology/tuner.h"
 
@@ -32,25 +33,20 @@ static pace_status build_tree(pace_tree *tree, const pace_network *network, int 
 /* A host counts as one rank, since what its own ranks exchange is in its measured step. */
 pace_status pace_allreduce_estimate(pace_allreduce_cost *out, const pace_network *network,
                                     int hosts, double gradient_bytes, pace_error *error) {
-    pace_tree tree = {0};
-    pace_tuner tuner = {0};
-    pace_status status = network->topology
-                             ? pace_tree_read_first(&tree, network->topology, hosts, error)
-                             : build_tree(&tree, network, hosts, error);
-    status = status ? status : pace_tuner_init(&tuner, &tree, error);
-    if (status == PACE_OK) {
-        out->buckets = ceil(gradient_bytes / PACE_FORECAST_BUCKET_BYTES);
-        const int64_t bytes = (int64_t)ceil(gradient_bytes / out->buckets);
-        out->seconds = out->buckets * pace_tuner_predict(&tuner, &tree, true, bytes);
-        if (isnan(out->seconds))
-            status = PACE_FAIL(error, PACE_ERROR_INPUT,
-                               "%s lacks the rate of a link; give every host and rack an Uplink, "
-                               "or make the file with paceline ring probe --save",
-                               network->topology);
-    }
-    pace_tuner_free(&tuner);
-    pace_tree_free(&tree);
-    return status;
+    PACE_CLEANUP(pace_tree_free) pace_tree tree = {0};
+    PACE_TRY(network->topology ? pace_tree_read_first(&tree, network->topology, hosts, error)
+                               : build_tree(&tree, network, hosts, error));
+    PACE_CLEANUP(pace_tuner_free) pace_tuner tuner = {0};
+    PACE_TRY(pace_tuner_init(&tuner, &tree, error));
+    out->buckets = ceil(gradient_bytes / PACE_FORECAST_BUCKET_BYTES);
+    const int64_t bytes = (int64_t)ceil(gradient_bytes / out->buckets);
+    out->seconds = out->buckets * pace_tuner_predict(&tuner, &tree, true, bytes);
+    if (isnan(out->seconds))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s lacks the rate of a link; give every host and rack an Uplink, "
+                         "or make the file with paceline ring probe --save",
+                         network->topology);
+    return PACE_OK;
 }
 
 /* Gradient buckets become ready evenly during the backward pass. Either the network keeps up, and

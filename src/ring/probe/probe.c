@@ -1,12 +1,12 @@
 #include "ring/probe/probe.h"
 
+#include "base/cleanup.h"
 #include "base/monitor.h"
 #include "ring/probe/stream.h"
 #include "ring/runtime.h"
 #include "ring/topology/file.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FLOATS = 1 << 20, TRIES = 8, BARRIERS = 20 };
@@ -50,21 +50,27 @@ static int find_host(pace_tree *tree, const address *addresses, int rank) {
     return pace_tree_add(tree, host);
 }
 
+/* Collective. Every rank gets NULL if any rank lacks the memory. */
+static void *allocate_on_all(MPI_Comm comm, int64_t count, size_t size, const char *what,
+                             pace_error *error) {
+    PACE_AUTO_FREE void *memory = pace_allocate(count, size, what, error);
+    if (pace_runtime_agree(comm, memory ? PACE_OK : PACE_ERROR_MEMORY, error) != PACE_OK)
+        return NULL;
+    return PACE_STEAL(memory);
+}
+
 static pace_status find_hosts(pace_tree *tree, MPI_Comm comm, const char *name, pace_error *error) {
     int ranks = 0;
     MPI_Comm_size(comm, &ranks);
     const address own = own_address(comm, name);
-    address *addresses = pace_allocate(ranks, sizeof own, "the ranks' hosts", error);
-    pace_status status = pace_runtime_agree(comm, addresses ? PACE_OK : PACE_ERROR_MEMORY, error);
-    if (status == PACE_OK && addresses) {
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, addresses, sizeof own, MPI_BYTE, comm);
-        for (int rank = 0; rank < ranks && !tree->exhausted; rank++)
-            pace_tree_add(tree,
-                          (pace_node){PACE_NODE_RANK, find_host(tree, addresses, rank), rank});
-        status = pace_runtime_agree(comm, pace_tree_normalise(tree, error), error);
-    }
-    free(addresses);
-    return status;
+    PACE_AUTO_FREE address *addresses =
+        allocate_on_all(comm, ranks, sizeof own, "the ranks' hosts", error);
+    if (!addresses)
+        return PACE_ERROR_MEMORY;
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, addresses, sizeof own, MPI_BYTE, comm);
+    for (int rank = 0; rank < ranks && !tree->exhausted; rank++)
+        pace_tree_add(tree, (pace_node){PACE_NODE_RANK, find_host(tree, addresses, rank), rank});
+    return pace_runtime_agree(comm, pace_tree_normalise(tree, error), error);
 }
 
 /* Gives rank 0's tree, or its failure, to all. */
@@ -123,23 +129,21 @@ static pace_status least_time(double *seconds, pace_ring *ring, const pace_ring_
 }
 
 static pace_status time_host(host_links *links, pace_ring *ring, pace_error *error) {
-    float *values = pace_allocate(2 * FLOATS, sizeof *values, "timing the host", error);
-    pace_status status =
-        pace_runtime_agree(ring->comm, values ? PACE_OK : PACE_ERROR_MEMORY, error);
-    if (status == PACE_OK && values) {
-        memset(values, 1, FLOATS * sizeof *values); /* untouched pages would all be one */
-        const pace_ring_call barrier = {sizeof barrier, PACE_RING_BARRIER};
-        const pace_ring_call sum = {sizeof sum, .input = values, .output = values + FLOATS,
-                                    .count = FLOATS};
-        double seconds = 0;
-        status = least_time(&links->latency, ring, &barrier, BARRIERS, error);
-        status = status ? status : least_time(&seconds, ring, &sum, 1, error);
-        const int ranks = ring->place.ranks;
-        links->latency /= ring->settings.shared ? 1 : ranks;
-        links->rate = 2.0 * (ranks - 1) / ranks * FLOATS * sizeof *values / seconds;
-    }
-    free(values);
-    return status;
+    PACE_AUTO_FREE float *values =
+        allocate_on_all(ring->comm, 2 * FLOATS, sizeof *values, "timing the host", error);
+    if (!values)
+        return PACE_ERROR_MEMORY;
+    memset(values, 1, FLOATS * sizeof *values); /* untouched pages would all be one */
+    const pace_ring_call barrier = {sizeof barrier, PACE_RING_BARRIER};
+    const pace_ring_call sum = {sizeof sum, .input = values, .output = values + FLOATS,
+                                .count = FLOATS};
+    double seconds = 0;
+    PACE_TRY(least_time(&links->latency, ring, &barrier, BARRIERS, error));
+    PACE_TRY(least_time(&seconds, ring, &sum, 1, error));
+    const int ranks = ring->place.ranks;
+    links->latency /= ring->settings.shared ? 1 : ranks;
+    links->rate = 2.0 * (ranks - 1) / ranks * FLOATS * sizeof *values / seconds;
+    return PACE_OK;
 }
 
 static pace_status measure_own(host_links *links, const pace_tree *tree, MPI_Comm comm,
@@ -169,19 +173,18 @@ static pace_status measure_hosts(pace_tree *tree, MPI_Comm comm, pace_ring_setti
                                  pace_error *error) {
     const int ranks = tree->nodes[0].ranks;
     host_links own = {0};
-    pace_status status = measure_own(&own, tree, comm, settings, error);
-    host_links *all = status ? NULL : pace_allocate(ranks, sizeof own, "the hosts' rates", error);
-    status = pace_runtime_agree(comm, status || all ? status : PACE_ERROR_MEMORY, error);
-    if (status == PACE_OK && all) {
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, comm);
-        for (int rank = 0; rank < ranks; rank++) {
-            pace_node *leaf = &tree->nodes[tree->leaves[rank]], *host = &tree->nodes[leaf->parent];
-            leaf->rate = all[host->rank].rate;
-            host->latency = all[host->rank].latency;
-        }
+    PACE_TRY(pace_runtime_agree(comm, measure_own(&own, tree, comm, settings, error), error));
+    PACE_AUTO_FREE host_links *all =
+        allocate_on_all(comm, ranks, sizeof own, "the hosts' rates", error);
+    if (!all)
+        return PACE_ERROR_MEMORY;
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, comm);
+    for (int rank = 0; rank < ranks; rank++) {
+        pace_node *leaf = &tree->nodes[tree->leaves[rank]], *host = &tree->nodes[leaf->parent];
+        leaf->rate = all[host->rank].rate;
+        host->latency = all[host->rank].latency;
     }
-    free(all);
-    return status;
+    return PACE_OK;
 }
 
 pace_status pace_probe_run(pace_probe *probe, pace_tree *tree, MPI_Comm comm,

@@ -1,5 +1,6 @@
 #include "ring/topology/discover.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "ring/topology/clustering.h"
 
@@ -15,7 +16,7 @@ static const double clearly_slower = 0.8;
 typedef struct testbed {
     pace_tree *tree;
     pace_prober prober;
-    pace_pool pool;
+    pace_pool *pool;
     int hosts;
     int *numbers;      /* by rank: its host's number, if it is the first rank there */
     int *partners;     /* by host */
@@ -26,15 +27,15 @@ typedef struct testbed {
     int disturbed_rounds;
 } testbed;
 
-static pace_status open_testbed(testbed *bed, pace_tree *tree, pace_prober prober,
+static pace_status open_testbed(testbed *bed, pace_tree *tree, pace_prober prober, pace_pool *pool,
                                 pace_error *error) {
-    *bed = (testbed){tree, prober, .hosts = tree->nodes[0].hosts};
-    bed->numbers = pace_pool_take(&bed->pool, bed->tree->nodes[0].ranks, sizeof(int));
-    bed->flows = pace_pool_take(&bed->pool, bed->hosts, sizeof *bed->flows);
+    *bed = (testbed){tree, prober, pool, .hosts = tree->nodes[0].hosts};
+    bed->numbers = pace_pool_take(pool, bed->tree->nodes[0].ranks, sizeof(int));
+    bed->flows = pace_pool_take(pool, bed->hosts, sizeof *bed->flows);
     int **lists[] = {&bed->partners, &bed->left, &bed->right, &bed->pairing};
     for (size_t i = 0; i < PACE_COUNT(lists); i++)
-        *lists[i] = pace_pool_take(&bed->pool, bed->hosts, sizeof(int));
-    if (bed->pool.exhausted)
+        *lists[i] = pace_pool_take(pool, bed->hosts, sizeof(int));
+    if (pool->exhausted)
         return PACE_OUT_OF_MEMORY(error);
     for (int rank = 0, host = 0; rank < tree->nodes[0].ranks; rank++)
         bed->numbers[rank] = pace_tree_host(tree, rank)->rank == rank ? host++ : -1;
@@ -149,7 +150,7 @@ typedef enum finding { NO_TIER, TIER, CONTRADICTION } finding;
 /* Clusters the root's children, and adds the tier of switches that they form. */
 static pace_status seek_tier(testbed *bed, finding *found, pace_error *error) {
     pace_clustering clustering;
-    PACE_TRY(pace_clustering_init(&clustering, &bed->pool, bed->tree->nodes[0].count,
+    PACE_TRY(pace_clustering_init(&clustering, bed->pool, bed->tree->nodes[0].count,
                                   2 * CONFIRMING_ROUNDS, error));
     while (pace_clustering_next(&clustering, bed->pairing))
         run_pairing(bed, &clustering);
@@ -160,19 +161,18 @@ static pace_status seek_tier(testbed *bed, finding *found, pace_error *error) {
 }
 
 pace_status pace_discover(pace_tree *tree, pace_prober prober, bool *in_doubt, pace_error *error) {
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
     testbed bed;
-    pace_status status = open_testbed(&bed, tree, prober, error);
+    PACE_TRY(open_testbed(&bed, tree, prober, &pool, error));
     finding found = TIER;
-    for (int attempt = 0; status == PACE_OK && found != NO_TIER && attempt < ATTEMPTS &&
-                          tree->nodes[0].count > 2 && tree->nodes[0].height < PACE_MAX_TIERS;) {
-        status = seek_tier(&bed, &found, error);
+    for (int attempt = 0; found != NO_TIER && attempt < ATTEMPTS && tree->nodes[0].count > 2 &&
+                          tree->nodes[0].height < PACE_MAX_TIERS;) {
+        PACE_TRY(seek_tier(&bed, &found, error));
         attempt = found == TIER ? 0 : attempt + 1;
     }
     *in_doubt = found == CONTRADICTION || bed.disturbed_rounds > 1;
-    if (status == PACE_OK)
-        name_switches(tree);
-    pace_pool_free(&bed.pool);
-    return status;
+    name_switches(tree);
+    return PACE_OK;
 }
 
 /* The children of all switches of one height stream to their neighbours: `shift` says which. */
@@ -197,12 +197,12 @@ static void measure_round(testbed *bed, int height, int shift) {
 
 pace_status pace_measure_links(pace_tree *tree, pace_prober prober, bool *in_doubt,
                                pace_error *error) {
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
     testbed bed;
-    const pace_status status = open_testbed(&bed, tree, prober, error);
-    for (int height = 2; status == PACE_OK && height <= tree->nodes[0].height; height++)
+    PACE_TRY(open_testbed(&bed, tree, prober, &pool, error));
+    for (int height = 2; height <= tree->nodes[0].height; height++)
         for (int shift = 0; shift < MEASURING_ROUNDS; shift++)
             measure_round(&bed, height, shift);
     *in_doubt |= bed.disturbed_rounds > 0;
-    pace_pool_free(&bed.pool);
-    return status;
+    return PACE_OK;
 }

@@ -2,6 +2,7 @@
  * UTF-16, with any line ends, quotes, and lines continued by a backslash. */
 #include "ring/topology/file.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "ring/topology/hostlist.h"
@@ -359,21 +360,21 @@ static pace_status add_first_hosts(reader *state, pace_error *error) {
     return pace_tree_normalise(state->tree, error);
 }
 
-static pace_status read_tree(reader state, pace_error *error) {
-    pace_status status = read_lines(&state, error);
-    if (status == PACE_OK && state.wanted > 0)
-        status = add_first_hosts(&state, error);
-    status = status ? status : add_switches(&state, error);
-    free(state.text);
-    free(state.lines);
-    return status;
+static void free_reader(reader *state) {
+    free(state->text);
+    free(state->lines);
 }
 
 pace_status pace_tree_read(pace_tree *tree, const char *path, pace_error *error) {
-    return read_tree((reader){tree, path}, error);
+    PACE_CLEANUP(free_reader) reader state = {tree, path};
+    PACE_TRY(read_lines(&state, error));
+    return add_switches(&state, error);
 }
 
 pace_status pace_tree_read_first(pace_tree *tree, const char *path, int hosts, pace_error *error) {
     *tree = (pace_tree){0};
-    return read_tree((reader){tree, path, .wanted = hosts}, error);
+    PACE_CLEANUP(free_reader) reader state = {tree, path, .wanted = hosts};
+    PACE_TRY(read_lines(&state, error));
+    PACE_TRY(add_first_hosts(&state, error));
+    return add_switches(&state, error);
 }

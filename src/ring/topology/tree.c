@@ -1,5 +1,6 @@
 #include "ring/topology/tree.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -107,15 +108,12 @@ static void measure_upward(pace_tree *tree) {
 
 pace_status pace_tree_normalise(pace_tree *tree, pace_error *error) {
     const int top = pace_tree_add(tree, (pace_node){PACE_NODE_SWITCH, -1, .name = "top"});
-    pace_node *settled = pace_allocate(tree->count, sizeof *settled, use, error);
-    sibling_key *places = pace_allocate(tree->count, sizeof *places, use, error);
+    PACE_AUTO_FREE pace_node *settled = pace_allocate(tree->count, sizeof *settled, use, error);
+    PACE_AUTO_FREE sibling_key *places = pace_allocate(tree->count, sizeof *places, use, error);
     free(tree->leaves);
     tree->leaves = pace_allocate(tree->count, sizeof *tree->leaves, use, error);
-    if (tree->exhausted || !settled || !places || !tree->leaves) {
-        free(settled);
-        free(places);
+    if (tree->exhausted || !settled || !places || !tree->leaves)
         return PACE_OUT_OF_MEMORY(error);
-    }
     for (int i = 0; i < top; i++) {
         tree->nodes[i].parent = tree->nodes[i].parent < 0 ? top : tree->nodes[i].parent;
         tree->nodes[i].first = 0;
@@ -124,8 +122,7 @@ pace_status pace_tree_normalise(pace_tree *tree, pace_error *error) {
     bypass_needless(tree);
     tree->capacity = tree->count = lay_out(settled, tree, places);
     free(tree->nodes);
-    free(places);
-    tree->nodes = settled;
+    tree->nodes = PACE_STEAL(settled);
     measure_upward(tree);
     return PACE_OK;
 }
@@ -167,7 +164,7 @@ static pace_status flatten(pace_tree *out, const pace_tree *tree, pace_error *er
     const int hosts = tree->nodes[0].hosts;
     if (hosts == 1)
         return PACE_OK;
-    int *order = pace_allocate(hosts, sizeof *order, use, error);
+    PACE_AUTO_FREE int *order = pace_allocate(hosts, sizeof *order, use, error);
     if (!order)
         return PACE_ERROR_MEMORY;
     pace_tree_list(tree, 0, PACE_NODE_HOST, order);
@@ -183,7 +180,6 @@ static pace_status flatten(pace_tree *out, const pace_tree *tree, pace_error *er
             out->nodes[out->count++].parent = 1 + i;
         }
     }
-    free(order);
     measure_upward(out);
     return PACE_OK;
 }
