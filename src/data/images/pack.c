@@ -82,12 +82,9 @@ pace_status pace_pack_open(pace_pack **out, const char *path, int64_t most_memor
     }
     close(pack->descriptor);
     pack->descriptor = -1;
-    pace_source *source = NULL;
-    pace_status status = pace_source_open(&source, path, path, monitor, error);
-    if (status == PACE_OK)
-        status = unpack(pack, source, most_memory, error);
-    pace_source_close(source);
-    return status;
+    PACE_AUTO(pace_source) source = NULL;
+    PACE_TRY(pace_source_open(&source, path, path, monitor, error));
+    return unpack(pack, source, most_memory, error);
 }
 
 void pace_pack_free(pace_pack *pack) {

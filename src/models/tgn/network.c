@@ -118,11 +118,9 @@ void pace_tgn_network_free(pace_tgn_network *network) {
 
 pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder,
                                   pace_error *error) {
-    pace_tensor_file *file = NULL;
+    PACE_AUTO(pace_tensor_file) file = NULL;
     PACE_TRY(pace_tensor_file_open_model(&file, folder, error));
-    const pace_status status = pace_weights_load(&network->parameters, false, file, error);
-    pace_tensor_file_close(file);
-    return status;
+    return pace_weights_load(&network->parameters, false, file, error);
 }
 
 /* Of the tensors as files have them. Adding 0 turns -0 into 0, as loading them does. */
