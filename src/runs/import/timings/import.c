@@ -66,11 +66,12 @@ static pace_status read_numbers(timing_reader *reader, pace_error *error) {
 
 /* A name that differs from an earlier one only in case or Unicode normalisation gives that one. */
 static const char *first_spelling(timing_reader *reader, pace_record *record, const char *name) {
-    PACE_AUTO_FREE char *folded =
-        name ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)name) : NULL;
+    if (!name)
+        return NULL;
+    PACE_AUTO_FREE char *folded = (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)name);
     const char *first = json_string_value(json_object_get(reader->spellings, folded));
     reader->respelled += first && strcmp(first, name) != 0;
-    if (name && !first && json_object_set_new(reader->spellings, folded, json_string(name)) != 0)
+    if (!first && json_object_set_new(reader->spellings, folded, json_string(name)) != 0)
         record->pool.exhausted = true;
     return first && strcmp(first, name) != 0 ? pace_record_text(record, first) : name;
 }
