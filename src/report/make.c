@@ -36,12 +36,29 @@ static void tell_skipped(const pace_collection *collection) {
                   strays - NOTED_FILES);
 }
 
+/* In `--prices *.csv`, only the first file goes to the flag, and the rest are taken for results. */
+static pace_status refuse_catalog(const char *path, pace_error *error) {
+    PACE_AUTO(pace_table) table = NULL;
+    if (pace_path_is_file(path))
+        PACE_TRY(pace_only_memory(pace_table_open(&table, path, NULL, NULL), error));
+    if (!table || !pace_table_is_catalog(table))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "%s is a cloud's price catalog, not results; give it to paceline plan, and "
+                     "repeat --prices before each file",
+                     path);
+}
+
 static pace_status collect(pace_collection *collection, const char *const *paths,
                            pace_list price_files, pace_error *error) {
     for (int64_t i = 0; i < price_files.count; i++)
         pace_collection_visit(collection, price_files.items[i]);
-    for (; *paths; paths++)
+    for (; *paths; paths++) {
+        const size_t skipped = json_array_size(collection->skipped);
         PACE_TRY(pace_collect(collection, *paths, error));
+        if (json_array_size(collection->skipped) > skipped)
+            PACE_TRY(refuse_catalog(*paths, error));
+    }
     PACE_TRY(pace_collection_drop_copies(collection, error));
     const bool empty = collection->records.count == 0;
     if (empty && json_array_size(collection->skipped) == 1)

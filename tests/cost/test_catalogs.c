@@ -219,6 +219,26 @@ static void a_placeholder_is_no_price(void **state) {
                    "dollars");
 }
 
+static void a_catalog_among_the_results_is_an_error(void **state) {
+    (void)state;
+    static const char message[] = "second.csv is a cloud's price catalog, not results; give it to "
+                                  "paceline plan, and repeat --prices before each file";
+    write_text("first.csv", HEADER "one,X1,1,4,16,,north,,1,\n");
+    write_text("second.csv", HEADER "two,X1,1,4,16,,south,,0.5,\n");
+    write_text("notes.csv", "who,said\nann,hello\n");
+    write_text("t.csv", TIMES "w,a,X1,1,1,1h\n");
+    const pace_plan_options options = {.size = sizeof options, .prices = LIST("first.csv")};
+    pace_plan *plan = NULL;
+    pace_error error = {""};
+    assert_fails(pace_plan_make(&plan, LIST("t.csv", "second.csv"), &options, &error),
+                 PACE_ERROR_USAGE, message);
+    assert_refused(LIST("second.csv", "t.csv"), (pace_compare_options){0}, PACE_ERROR_USAGE,
+                   message);
+    /* Any other file without results is only left out. */
+    assert_int_equal(pace_plan_make(&plan, LIST("t.csv", "notes.csv"), &options, &error), PACE_OK);
+    pace_plan_free(plan);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_instances_are_rented),
@@ -226,6 +246,7 @@ int main(void) {
         cmocka_unit_test(memory_picks_the_instance_or_rules_it_out),
         cmocka_unit_test(a_bad_catalog_is_refused_at_its_cell),
         cmocka_unit_test(a_placeholder_is_no_price),
+        cmocka_unit_test(a_catalog_among_the_results_is_an_error),
         cmocka_unit_test(reads_the_older_aws_catalog),
         cmocka_unit_test(reads_lambdas_catalog),
         cmocka_unit_test(reads_gcps_catalogs),
