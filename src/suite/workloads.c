@@ -16,7 +16,7 @@ static const pace_benchmark standard[] = {
     {"tgn-10", "a TGN at batch 10, on generated events with 172 features", PACE_BENCH_TGN,
      .rows = 30000, .size = 172, .batch = 10, .learning_rate = 2e-4, .projected = 10000000,
      .window_steps = 50, .reference = &default_tgn_10, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
-    {"tgn-200", "the same at batch 200", PACE_BENCH_TGN,
+    {"tgn-200", "a TGN at batch 200, on generated events with 172 features", PACE_BENCH_TGN,
      .rows = 30000, .size = 172, .batch = 200, .learning_rate = 1e-3, .projected = 10000000,
      .window_steps = 5, .reference = &default_tgn_200, .tolerance = 5e-4, .bf16_tolerance = 5e-3},
     {"bert-base", "BERT-base at batch 32, on generated rows of 128 tokens", PACE_BENCH_BERT,
@@ -33,8 +33,8 @@ static const pace_benchmark standard[] = {
      .size = 1 << 28, .projected = 100000, .block_steps = 1, .window_steps = 1},
     {"allreduce-4k", "under a launcher: sums of 4 KiB over all ranks", PACE_BENCH_ALLREDUCE,
      .size = 1 << 10, .projected = 1000000},
-    {"allreduce-100m", "the same of 100 MiB, about ResNet-50's gradient", PACE_BENCH_ALLREDUCE,
-     .size = 25 << 20, .projected = 10000},
+    {"allreduce-100m", "under a launcher: sums of 100 MiB (ResNet-50's gradient) over all ranks",
+     PACE_BENCH_ALLREDUCE, .size = 25 << 20, .projected = 10000},
     {NULL},
 };
 
@@ -53,7 +53,8 @@ static const pace_benchmark full[] = {
 
 /* The time is projected to one epoch. */
 #define ON_SST2(owner, name) \
-    {name, owner "/" name, PACE_BENCH_BERT, .data = "sst2", .model = owner "/" name, .size = 128, \
+    {name, owner "/" name " on SST-2, at batch 32", PACE_BENCH_BERT, \
+     .data = "sst2", .model = owner "/" name, .size = 128, \
      .batch = 32, .learning_rate = 2e-5, .weight_decay = 0.01, .projected = 67349, \
      .block_steps = 32, .window_steps = 4, .steps = 104, .floor = 0.6}
 
@@ -69,7 +70,8 @@ static const pace_benchmark bert_models[] = {
 };
 
 #define AT_BATCH(events, rate) \
-    {"tgn-" #events, "batch " #events, PACE_BENCH_TGN, "tgn-sweep", .data = "collegemsg", \
+    {"tgn-" #events, "a TGN at batch " #events ", for 3 epochs of CollegeMsg", PACE_BENCH_TGN, \
+     "tgn-sweep", .data = "collegemsg", \
      .batch = (events), .learning_rate = (rate), .epochs = 3, .floor = 0.85}
 
 static const pace_benchmark tgn_sweep[] = {

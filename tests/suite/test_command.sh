@@ -8,6 +8,8 @@ exits 0 paceline bench --list
 for word in "suite default" bert-base resnet20-fashion xlnet-base-cased tgn-5000; do
     holds out "$word"
 done
+grep -qE "tgn-200 +a TGN at batch 200, on generated" out || fail "tgn-200 is not described"
+! grep -q "the same" out || fail "a description leans on the one before it"
 ! grep -q test out || fail "a suite for tests is listed"
 
 PACELINE_ISA=baseline exits 0 paceline bench --suite test --runs 1 --system slow --price 2
