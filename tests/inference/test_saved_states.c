@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "data/events/cache.h"
 #include "data/events/schema.h"
+#include "runs/folder.h"
 #include "support/partials.h"
 
 #include <signal.h>
@@ -204,6 +205,29 @@ static void saved_events_are_dropped_only_on_request(void **state) {
     pace_live_free(live);
 }
 
+static void a_copied_run_has_every_checkpoint(void **state) {
+    (void)state;
+    enum { FIRST = 1000, COUNT = 12 };
+    pace_error error;
+    pace_path path;
+    size_t size = 0;
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "hoard"), TGN(0), &error));
+    assert_ok(pace_checkpoint_path(&path, "hoard", pace_checkpoint_latest("hoard"), &error));
+    char *bytes = read_bytes(path.text, &size);
+    for (int64_t step = FIRST; step < FIRST + COUNT; step++) {
+        assert_ok(pace_checkpoint_path(&path, "hoard", step, &error));
+        write_bytes(path.text, bytes, size);
+    }
+    free(bytes);
+    pace_live *live = open_live("hoard", (pace_live_options){0});
+    assert_ok(pace_live_save_run(live, "hoard-copy", false, &error));
+    pace_live_free(live);
+    for (int64_t step = FIRST; step < FIRST + COUNT; step++) {
+        assert_ok(pace_checkpoint_path(&path, "hoard", step, &error));
+        assert_true(same_file("hoard", "hoard-copy", pace_path_name(path.text)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_formats_still_open),
@@ -212,6 +236,7 @@ int main(void) {
         cmocka_unit_test(damaged_newer_and_foreign_states_are_refused),
         cmocka_unit_test(saving_loses_nothing),
         cmocka_unit_test(saved_events_are_dropped_only_on_request),
+        cmocka_unit_test(a_copied_run_has_every_checkpoint),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

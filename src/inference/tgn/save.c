@@ -105,13 +105,11 @@ static pace_status check_state(bool *loses_events, const pace_live *live, pace_o
         if (pace_path_is_same(output.path, known[i]->path.text) &&
             !is_same_version(version_of(output.path), known[i]->version))
             return saved_meanwhile(output.path, error);
-    json_t *description = NULL;
+    json_auto_t *description = NULL;
     PACE_TRY(pace_state_description(&description, output.path, error));
     const json_t *weights = json_object_get(description, "weights");
-    const bool is_others = weights && json_integer_value(weights) != live->checksum;
     *loses_events = !has_caught_up(live, description);
-    json_decref(description);
-    if (is_others)
+    if (weights && json_integer_value(weights) != live->checksum)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "%s is the state of another model, and is not replaced; move it away, or "
                          "save elsewhere",
@@ -138,16 +136,13 @@ static pace_status commit_over(pace_writer *file, struct stat version, pace_erro
     if (!*file->partial.text)
         return pace_writer_commit(file, error);
     PACE_TRY(pace_writer_flush(file, error));
-    int lock = open(path, O_RDWR | O_CLOEXEC); /* NFS locks only what is open for writing */
+    /* NFS locks only what is open for writing. */
+    PACE_AUTO_CLOSE int lock = open(path, O_RDWR | O_CLOEXEC);
     lock = lock >= 0 ? lock : open(path, O_RDONLY | O_CLOEXEC);
     const bool is_busy = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     const bool is_unchanged = !is_busy && is_same_version(version_of(path), version);
     file->must_be_new = version.st_ino == 0;
-    const pace_status status =
-        pace_writer_end(file, is_unchanged ? PACE_OK : saved_meanwhile(path, error), error);
-    if (lock >= 0)
-        close(lock);
-    return status;
+    return pace_writer_end(file, is_unchanged ? PACE_OK : saved_meanwhile(path, error), error);
 }
 
 static pace_status write_state(pace_live *live, pace_writer *file, pace_error *error) {
@@ -157,8 +152,11 @@ static pace_status write_state(pace_live *live, pace_writer *file, pace_error *e
     return pace_writer_flush(file, error);
 }
 
-static pace_status replace_state(pace_live *live, pace_output_file output, bool may_lose_events,
-                                 pace_error *error) {
+static pace_status save_state(pace_live *live, const char *path, bool may_lose_events,
+                              pace_error *error) {
+    const pace_output_file output = output_of(&live->saver, path);
+    PACE_AUTO_CLOSE int lock = -1;
+    PACE_TRY(lock_run_of(&lock, output.path, error));
     const struct stat before = version_of(output.path);
     pace_writer file;
     bool loses_events = false;
@@ -182,31 +180,27 @@ static pace_status replace_state(pace_live *live, pace_output_file output, bool 
     return PACE_OK;
 }
 
-static pace_status save_state(pace_live *live, const char *path, bool may_lose_events,
-                              pace_error *error) {
-    const pace_output_file output = output_of(&live->saver, path);
-    int lock = -1;
-    PACE_TRY(lock_run_of(&lock, output.path, error));
-    const pace_status status = replace_state(live, output, may_lose_events, error);
-    if (lock >= 0)
-        close(lock);
-    return status;
-}
-
 pace_status pace_live_save(pace_live *live, const char *path, pace_error *error) {
     if (!live)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`live` must not be NULL");
     return save_state(live, path, false, error);
 }
 
-/* A run keeps two checkpoints, and a third if it was killed before it could prune. */
-enum { MAX_FILES = 8 };
-
 typedef struct run_copy {
     const char *from, *to;
-    pace_writer *writers; /* [MAX_FILES] */
-    size_t count;
+    pace_writer *writers;
+    int64_t count, capacity;
 } run_copy;
+
+/* `*file` is valid until the next call. */
+static pace_status add_file(pace_writer **file, run_copy *copy, const char *name,
+                            pace_error *error) {
+    PACE_TRY(pace_reserve(&copy->writers, &copy->capacity, copy->count + 1, sizeof *copy->writers,
+                          "the run's files", error));
+    *file = &copy->writers[copy->count++];
+    **file = (pace_writer){0};
+    return pace_run_file_open(*file, copy->to, name, (pace_cell){0}, error);
+}
 
 /* What is not the run's own stays behind. */
 static pace_status stage_copy(run_copy *copy, const char *name, pace_error *error) {
@@ -214,39 +208,39 @@ static pace_status stage_copy(run_copy *copy, const char *name, pace_error *erro
     bool is_ours = false;
     PACE_TRY(pace_path_format(&path, error, "%s/%s", copy->from, name));
     PACE_TRY(pace_file_is(&is_ours, path.text, pace_run_file_kind(name), error));
-    if (!is_ours || copy->count == MAX_FILES)
+    if (!is_ours)
         return PACE_OK;
-    pace_writer *file = &copy->writers[copy->count++];
-    PACE_TRY(pace_run_file_open(file, copy->to, name, (pace_cell){0}, error));
+    pace_writer *file = NULL;
+    PACE_TRY(add_file(&file, copy, name, error));
     char block[1 << 16];
-    FILE *in = fopen(path.text, "rbe");
+    PACE_AUTO_FCLOSE FILE *in = fopen(path.text, "rbe");
     for (size_t size = 0; in && (size = fread(block, 1, sizeof block, in)) > 0;)
         pace_writer_write(file, block, size);
     const int failure = !in || ferror(in) ? errno : 0;
-    if (in)
-        fclose(in);
     if (failure)
         return PACE_FAIL(error, failure == ENOMEM ? PACE_ERROR_MEMORY : PACE_ERROR_SYSTEM,
                          "cannot read %s: %s", path.text, strerror(failure));
     return pace_writer_flush(file, error);
 }
 
+/* All are copied: resuming needs the newest, and evaluating needs the best, which may be any. */
 static pace_status stage_checkpoints(run_copy *copy, pace_error *error) {
-    DIR *listing = pace_replacement_is_under_way(copy->from) ? NULL : opendir(copy->from);
-    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
+    if (pace_replacement_is_under_way(copy->from))
+        return PACE_OK;
+    PACE_AUTO_CLOSEDIR DIR *listing = opendir(copy->from);
+    if (!listing)
+        return errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+    for (const struct dirent *entry; (entry = readdir(listing));)
         if (pace_checkpoint_step(entry->d_name) >= 0)
-            status = stage_copy(copy, entry->d_name, error);
-    if (listing)
-        closedir(listing);
-    return status;
+            PACE_TRY(stage_copy(copy, entry->d_name, error));
+    return PACE_OK;
 }
 
 static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error) {
     static const char *const names[] = {PACE_MODEL_FILE, PACE_CONFIG_FILE, PACE_SCORES_FILE,
                                         PACE_RECORD_FILE};
-    pace_writer *state = &copy->writers[copy->count++];
-    PACE_TRY(pace_run_file_open(state, copy->to, PACE_STATE_FILE, (pace_cell){0}, error));
+    pace_writer *state = NULL;
+    PACE_TRY(add_file(&state, copy, PACE_STATE_FILE, error));
     PACE_TRY(write_state(live, state, error));
     for (size_t i = 0; i < PACE_COUNT(names); i++)
         PACE_TRY(stage_copy(copy, names[i], error));
@@ -261,11 +255,11 @@ static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error)
 
 static pace_status replace_run(pace_live *live, const pace_folder *folder, pace_error *error) {
     run_copy copy = {live->run.folder.text, folder->path.text};
-    copy.writers = pace_allocate(MAX_FILES, sizeof *copy.writers, "the run's files", error);
-    pace_status status = copy.writers ? stage_run(&copy, live, error) : PACE_ERROR_MEMORY;
+    pace_status status = stage_run(&copy, live, error);
     const bool is_staged = status == PACE_OK;
     status = status ? status : pace_folder_start_afresh(folder, error);
-    status = pace_run_files_end((pace_run_files){copy.to, copy.writers, copy.count}, status, error);
+    status = pace_run_files_end((pace_run_files){copy.to, copy.writers, (size_t)copy.count}, status,
+                                error);
     if (is_staged && status != PACE_OK)
         pace_replacement_undo(folder);
     free(copy.writers);
@@ -282,10 +276,8 @@ pace_status pace_live_save_run(pace_live *live, const char *folder, bool overwri
         return save_state(live, state.text, overwrite, error);
     }
     const pace_folder_request request = {folder, .overwrite = overwrite};
-    pace_folder claimed;
+    PACE_CLEANUP(pace_folder_release) pace_folder claimed = {.lock = -1};
     PACE_TRY(pace_folder_check(&request, error));
-    pace_status status = pace_folder_claim(&claimed, &request, error);
-    status = status ? status : replace_run(live, &claimed, error);
-    pace_folder_release(&claimed);
-    return status;
+    PACE_TRY(pace_folder_claim(&claimed, &request, error));
+    return replace_run(live, &claimed, error);
 }
