@@ -19,11 +19,10 @@ pace_status pace_inference_setup(pace_model_setup *setup, int64_t threads, pace_
 
 pace_status pace_model_kind_read(pace_model_kind *kind, const char *folder, pace_error *error) {
     pace_path path;
-    json_t *config = NULL;
+    json_auto_t *config = NULL;
     PACE_TRY(pace_path_format(&path, error, "%s/config.json", folder));
     PACE_TRY(pace_json_read(&config, path.text, error));
     *kind = pace_config_kind(config);
-    json_decref(config);
     return PACE_OK;
 }
 

@@ -16,13 +16,12 @@ static pace_status check_room(const pace_suite_run *run, int jobs, pace_error *e
 static pace_status run_group(pace_suite_run *run, const pace_benchmark *benchmark, int jobs,
                              double solo_seconds, pace_error *error) {
     const int64_t first = run->saved;
-    pace_job_group group = {run, benchmark, jobs, solo_seconds};
+    PACE_CLEANUP(pace_group_free) pace_job_group group = {run, benchmark, jobs, solo_seconds};
     pace_status status = pace_ranks_agree(run->ranks, pace_group_open(&group, error), error);
     status = status ? status : check_room(run, jobs, error);
     status = status ? status : pace_group_time(&group, error);
     if (pace_ranks_is_main(run->ranks) && status != PACE_INTERRUPTED)
-        status = pace_group_add_score(&group, first, status, error);
-    pace_group_free(&group);
+        return pace_group_add_score(&group, first, status, error);
     return status;
 }
 
@@ -75,16 +74,14 @@ pace_status pace_bench(pace_bench_result **out, const pace_bench_options *option
     if (!out)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` must not be NULL");
     *out = NULL;
-    pace_suite_run run = {.folder.lock = -1};
+    PACE_CLEANUP(pace_suite_run_free) pace_suite_run run = {.folder.lock = -1};
     PACE_TRY(pace_options_copy(&run.options, sizeof run.options, options, error));
     PACE_TRY(
         pace_ranks_meet(&run.ranks, &run.options.monitor, &run.quiet, run.options.rank, error));
-    pace_status status = run_suite(&run, error);
+    const pace_status status = run_suite(&run, error);
     pace_ranks_close(run.ranks, status);
-    if (json_array_size(run.scores) > 0) {
-        const pace_status made = pace_suite_run_result(out, &run, status ? NULL : error);
-        status = status ? status : made;
-    }
-    pace_suite_run_free(&run);
-    return status;
+    if (json_array_size(run.scores) == 0)
+        return status;
+    const pace_status made = pace_suite_run_result(out, &run, status ? NULL : error);
+    return status ? status : made;
 }

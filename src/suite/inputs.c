@@ -1,5 +1,6 @@
 #include "suite/inputs.h"
 
+#include "base/cleanup.h"
 #include "io/hub/hub.h"
 #include "models/bert/pretrained.h"
 
@@ -40,11 +41,9 @@ static pace_status generate(pace_path *set, const char *folder, const pace_bench
 static pace_status fetch(pace_path *set, const char *name, const pace_monitor *monitor,
                          pace_error *error) {
     const pace_datasets_options options = {sizeof options, .monitor = monitor};
-    char *path = NULL;
+    PACE_AUTO_FREE char *path = NULL;
     PACE_TRY(pace_datasets_fetch(&path, name, &options, error));
-    const pace_status status = pace_path_format(set, error, "%s", path);
-    pace_text_free(path);
-    return status;
+    return pace_path_format(set, error, "%s", path);
 }
 
 static pace_status find_images(pace_path *path, const char *folder, const char *stem,

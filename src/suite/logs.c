@@ -53,15 +53,14 @@ static pace_status clear(const char *parent, const char *name, pace_file_kind ki
     PACE_TRY(pace_path_format(&path, error, "%s/%s", parent, name));
     if (depth < 0 || lstat(path.text, &found) != 0 || !S_ISDIR(found.st_mode))
         return depth < 0 ? pace_output_remove(path.text, kind, error) : PACE_OK;
-    DIR *listing = opendir(path.text);
-    pace_status status = !listing && errno == ENOMEM ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
-    for (const struct dirent *entry; !status && listing && (entry = readdir(listing));)
+    PACE_AUTO_CLOSEDIR DIR *listing = opendir(path.text);
+    if (!listing && errno == ENOMEM)
+        return PACE_OUT_OF_MEMORY(error);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (entry->d_name[0] != '.')
-            status = clear(path.text, entry->d_name, kind, depth - 1, error);
-    if (listing)
-        closedir(listing);
+            PACE_TRY(clear(path.text, entry->d_name, kind, depth - 1, error));
     rmdir(path.text);
-    return status;
+    return PACE_OK;
 }
 
 pace_status pace_logs_clear(const char *folder, pace_error *error) {
@@ -78,7 +77,7 @@ pace_status pace_logs_clear(const char *folder, pace_error *error) {
 }
 
 typedef struct event_log {
-    pace_pool pool;
+    pace_pool *pool;
     pace_list lines;
     double began; /* in whole milliseconds, so that a length of time is rounded once */
 } event_log;
@@ -117,8 +116,8 @@ static void log_event(event_log *log, double seconds, const char *key, json_t *v
     json_t *event = json_pack("{ss sI ss ss so so}", "namespace", "", "time_ms",
                               (json_int_t)llround(log->began + 1000 * seconds), "event_type", type,
                               "key", key, "value", value, "metadata", metadata);
-    pace_list_add(&log->pool, &log->lines,
-                  line_of(&log->pool, ":::MLLOG ", event, JSON_REAL_PRECISION(15)));
+    pace_list_add(log->pool, &log->lines,
+                  line_of(log->pool, ":::MLLOG ", event, JSON_REAL_PRECISION(15)));
 }
 
 static void log_setting(event_log *log, const char *key, json_t *value) {
@@ -148,19 +147,20 @@ static void log_run(event_log *log, const pace_record *record, const char *bench
 
 pace_status pace_logs_write(const char *folder, const pace_record *record, double began,
                             pace_error *error) {
-    event_log log = {.began = round(1000 * began)};
-    pace_pool *pool = &log.pool;
-    const char *benchmark = name_for(pool, record->workload.name);
-    const char *system = name_for(pool, record->system.name);
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
+    event_log log = {&pool, .began = round(1000 * began)};
+    const char *benchmark = name_for(&pool, record->workload.name);
+    const char *system = name_for(&pool, record->system.name);
     log_run(&log, record, benchmark);
-    const char *log_text = pace_list_join(pool, log.lines, "");
-    const char *log_path = pace_pool_format(pool, "%s/" LOGS "/results/%s/%s/result_%.0f.txt",
+    const char *log_text = pace_list_join(&pool, log.lines, "");
+    const char *log_path = pace_pool_format(&pool, "%s/" LOGS "/results/%s/%s/result_%.0f.txt",
                                             folder, system, benchmark, record->bench.run - 1);
-    const char *system_text = line_of(pool, "", system_json(record), JSON_INDENT(2));
-    const char *system_path = pace_pool_format(pool, "%s/" LOGS "/systems/%s.json", folder, system);
-    pace_status status = pool->exhausted ? PACE_OUT_OF_MEMORY(error) : write_note(folder, error);
-    status = status ? status : write_text(system_path, system_kind, system_text, error);
-    status = status ? status : write_text(log_path, log_kind, log_text, error);
-    pace_pool_free(pool);
-    return status;
+    const char *system_text = line_of(&pool, "", system_json(record), JSON_INDENT(2));
+    const char *system_path =
+        pace_pool_format(&pool, "%s/" LOGS "/systems/%s.json", folder, system);
+    if (pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(write_note(folder, error));
+    PACE_TRY(write_text(system_path, system_kind, system_text, error));
+    return write_text(log_path, log_kind, log_text, error);
 }

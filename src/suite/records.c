@@ -179,6 +179,7 @@ pace_status pace_group_add_record(const pace_job_group *group, const char *failu
         worst = job->score < worst->score ? job : worst;
         threads += job->threads;
     }
+    PACE_CLEANUP(pace_record_free)
     pace_record record = pace_record_new(PACE_KIND_BENCH, PACE_RUN_FAILED);
     record.reason = failure;
     pace_bench_describe_system(&record, run, group->count);
@@ -193,7 +194,5 @@ pace_status pace_group_add_record(const pace_job_group *group, const char *failu
         set_costs(&record, group);
         set_quality(&record, worst);
     }
-    const pace_status status = pace_records_add(&run->records, &record, error);
-    pace_record_free(&record);
-    return status;
+    return pace_records_add(&run->records, &record, error);
 }

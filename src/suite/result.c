@@ -133,13 +133,12 @@ static void print_result(FILE *out, pace_pool *pool, const void *result) {
     print_assumptions(out, pool, result);
 }
 
-/* Takes over `document`, which is NULL if memory ran out. */
-static pace_status make_result(pace_bench_result **out, json_t *document, pace_printer *print,
+/* `document` is NULL if memory ran out. */
+static pace_status make_result(pace_bench_result **out, const json_t *document, pace_printer *print,
                                pace_error *error) {
     pace_bench_result *result = document ? calloc(1, sizeof *result) : NULL;
     if (result && pace_render(&result->summary, print, document, NULL) == PACE_OK)
         result->json = pace_json_dump(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    json_decref(document);
     if (!result || !result->json) {
         pace_bench_free(result);
         return PACE_OUT_OF_MEMORY(error);
@@ -152,16 +151,15 @@ static pace_status make_result(pace_bench_result **out, json_t *document, pace_p
 /* The system and the warnings are written as a record has them. */
 pace_status pace_suite_run_result(pace_bench_result **out, const pace_suite_run *run,
                                   pace_error *error) {
+    PACE_CLEANUP(pace_record_free)
     pace_record record = pace_record_new(PACE_KIND_BENCH, PACE_RUN_FINISHED);
     pace_bench_describe_system(&record, run, 1);
-    json_t *shared = pace_record_to_json(&record);
-    json_t *result = json_pack(
+    json_auto_t *shared = pace_record_to_json(&record);
+    json_auto_t *result = json_pack(
         "{si ss ss so sO sO sO so}", "format", RESULT_FORMAT, "suite", run->suite->name, "version",
         run->suite->prefix, "folder", pace_json_text(run->folder.path.text), "system",
         json_object_get(shared, "system"), "warnings", json_object_get(shared, "warnings"),
         "scores", run->scores, "runs", pace_records_to_json(&run->records));
-    json_decref(shared);
-    pace_record_free(&record);
     return make_result(out, result, print_result, error);
 }
 
@@ -196,8 +194,8 @@ pace_status pace_bench_list(pace_bench_result **out, pace_error *error) {
     json_t *suites = json_array();
     for (const pace_suite *suite = pace_suites; suite->about; suite++)
         pace_json_push(&suites, suite_json(suite));
-    return make_result(out, json_pack("{si so}", "format", RESULT_FORMAT, "suites", suites),
-                       print_suites, error);
+    json_auto_t *list = json_pack("{si so}", "format", RESULT_FORMAT, "suites", suites);
+    return make_result(out, list, print_suites, error);
 }
 
 const char *pace_bench_json(const pace_bench_result *result) {

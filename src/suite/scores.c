@@ -44,7 +44,7 @@ pace_status pace_group_add_score(const pace_job_group *group, int64_t first, pac
                                  pace_error *error) {
     pace_suite_run *run = group->suite_run;
     const pace_benchmark *b = group->benchmark;
-    pace_pool pool = {0};
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
     pace_row row = {0};
     if (status == PACE_OK)
         status = measure_row(&row, &pool, &run->records.items[first], run->saved - first, error);
@@ -57,7 +57,6 @@ pace_status pace_group_add_score(const pace_job_group *group, int64_t first, pac
                   !b->data && pace_benchmark_trains(b));
     if (status == PACE_OK)
         add_figures(&score, &row, &run->records.items[first]);
-    pace_pool_free(&pool);
     const bool added = json_array_append_new(run->scores, score) == 0;
     return !added && status == PACE_OK ? PACE_OUT_OF_MEMORY(error) : status;
 }

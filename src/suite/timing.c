@@ -112,17 +112,15 @@ static pace_status measure(pace_job_group *group, pace_job_phase *phase, pace_er
     for (int i = 0; i < group->count; i++)
         group->jobs[i].score = NAN;
     group->began = pace_unix_time();
-    pace_meter *meter = NULL;
-    pace_status status = pace_meter_start(
-        &meter, &(pace_meter_setup){root, run->gpus, .chosen_gpus = gpus_in_use(group)}, error);
+    PACE_AUTO(pace_meter) meter = NULL;
+    PACE_TRY(pace_meter_start(
+        &meter, &(pace_meter_setup){root, run->gpus, .chosen_gpus = gpus_in_use(group)}, error));
     const pace_cpu_ticks before = pace_cpu_ticks_read(root);
-    status = status ? status : pace_group_run(group, stage, phase, error);
+    const pace_status status = pace_group_run(group, stage, phase, error);
     group->stolen = pace_steal_fraction(before, pace_cpu_ticks_read(root));
-    if (status == PACE_OK)
-        pace_meter_read(meter, &group->energy);
-    status = status ? status : pace_group_add_record(group, NULL, error);
-    pace_meter_free(meter);
-    return status;
+    PACE_TRY(status);
+    pace_meter_read(meter, &group->energy);
+    return pace_group_add_record(group, NULL, error);
 }
 
 /* A model is checked once, after its last run, and that check stands in all its records. */

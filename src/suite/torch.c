@@ -51,8 +51,13 @@ static void free_torch(pace_model *model) {
     free(model);
 }
 
-static pace_status write_events(const char *path, pace_events *events, pace_error *error) {
+/* PyTorch gets the log as our reader has numbered, split and scaled it. */
+static pace_status export_events(const char *path, const pace_bench_setup *setup,
+                                 pace_error *error) {
     static const pace_arrays_kind kind = {"paceline_twin_events", "events for PyTorch", 1};
+    PACE_AUTO(pace_events) events = NULL;
+    const pace_events_request log = {setup->inputs->data.text, NULL, setup->model.monitor};
+    PACE_TRY(pace_events_read(&events, &log, error));
     const pace_array arrays[] = {
         PACE_ARRAY("events", events->list, events->count),
         PACE_ARRAY("features", events->features, events->count * events->feature_count)};
@@ -64,17 +69,6 @@ static pace_status write_events(const char *path, pace_events *events, pace_erro
     return pace_writer_end(
         &file, pace_arrays_write(&file, &kind, description, arrays, PACE_COUNT(arrays), error),
         error);
-}
-
-/* PyTorch gets the log as our reader has numbered, split and scaled it. */
-static pace_status export_events(const char *path, const pace_bench_setup *setup,
-                                 pace_error *error) {
-    pace_events *events = NULL;
-    const pace_events_request log = {setup->inputs->data.text, NULL, setup->model.monitor};
-    PACE_TRY(pace_events_read(&events, &log, error));
-    const pace_status status = write_events(path, events, error);
-    pace_events_free(events);
-    return status;
 }
 
 static pace_status export_weights(const char *path, pace_bench_setup setup, pace_error *error) {

@@ -10,7 +10,6 @@
 #include "suite/inputs.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <zlib.h>
@@ -59,18 +58,16 @@ static void list_tensors(pace_tensor_writer *writer, void *context) {
 static pace_status write_model(const char *folder, const json_t *config,
                                pace_parameters *parameters, pace_error *error) {
     pace_writer file;
-    char *text = pace_json_dump(config, JSON_INDENT(2));
-    pace_status status = pace_writer_stage_text(&file, folder, PACE_CONFIG_FILE, text, error);
-    free(text);
-    PACE_TRY(status);
+    PACE_AUTO_FREE char *text = pace_json_dump(config, JSON_INDENT(2));
+    PACE_TRY(pace_writer_stage_text(&file, folder, PACE_CONFIG_FILE, text, error));
     PACE_TRY(pace_writer_commit(&file, error));
 
+    json_auto_t *metadata = json_pack("{ss}", "format", "pt");
+    if (!metadata)
+        return PACE_OUT_OF_MEMORY(error);
     PACE_TRY(pace_writer_open_in(&file, folder, PACE_MODEL_FILE, error));
-    json_t *metadata = json_pack("{ss}", "format", "pt");
-    status = metadata ? pace_safetensors_write(&file, metadata, list_tensors, parameters, error)
-                      : PACE_OUT_OF_MEMORY(error);
-    json_decref(metadata);
-    return pace_writer_end(&file, status, error);
+    return pace_writer_end(
+        &file, pace_safetensors_write(&file, metadata, list_tensors, parameters, error), error);
 }
 
 static pace_status write_vocabulary(const char *folder, int64_t count, pace_error *error) {
@@ -85,16 +82,14 @@ static pace_status write_vocabulary(const char *folder, int64_t count, pace_erro
 /* It has no dropout, whose masks no other framework would draw alike. */
 static json_t *bert_config(const pace_benchmark *benchmark) {
     const json_int_t depth = benchmark->depth;
-    json_t *sizes = json_pack("{ss sI sI sI sI sI sf sf}", "model_type", "bert", "vocab_size",
-                              (json_int_t)pace_generated_vocabulary(benchmark), "num_hidden_layers",
-                              depth, "num_attention_heads", depth, "hidden_size",
-                              depth * HEAD_WIDTH, "intermediate_size", 4 * depth * HEAD_WIDTH,
-                              "hidden_dropout_prob", 0.0, "attention_probs_dropout_prob", 0.0);
-    json_t *config = sizes ? pace_bert_config_for(sizes, pace_bert_family_find("bert"), classes,
-                                                  PACE_GENERATED_CLASSES)
-                           : NULL;
-    json_decref(sizes);
-    return config;
+    json_auto_t *sizes = json_pack(
+        "{ss sI sI sI sI sI sf sf}", "model_type", "bert", "vocab_size",
+        (json_int_t)pace_generated_vocabulary(benchmark), "num_hidden_layers", depth,
+        "num_attention_heads", depth, "hidden_size", depth * HEAD_WIDTH, "intermediate_size",
+        4 * depth * HEAD_WIDTH, "hidden_dropout_prob", 0.0, "attention_probs_dropout_prob", 0.0);
+    return sizes ? pace_bert_config_for(sizes, pace_bert_family_find("bert"), classes,
+                                        PACE_GENERATED_CLASSES)
+                 : NULL;
 }
 
 pace_status pace_generate_bert(const char *folder, const pace_benchmark *benchmark,
@@ -103,15 +98,13 @@ pace_status pace_generate_bert(const char *folder, const pace_benchmark *benchma
     pace_bert_setup setup = {.threads = 1, .room = {1, 1, 1}};
     PACE_TRY(pace_isa_choose(&setup.isa, error));
     pace_bert_config config;
-    pace_bert_network network = {0};
-    json_t *json = bert_config(benchmark);
-    pace_status status =
-        json ? pace_bert_config_read(&config, json, folder, error) : PACE_OUT_OF_MEMORY(error);
-    status = status ? status : pace_bert_network_open(&network, &config, setup, error);
-    status = status ? status : write_model(folder, json, &network.parameters, error);
-    pace_bert_network_free(&network);
-    json_decref(json);
-    return status;
+    json_auto_t *json = bert_config(benchmark);
+    if (!json)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_bert_config_read(&config, json, folder, error));
+    PACE_CLEANUP(pace_bert_network_free) pace_bert_network network = {0};
+    PACE_TRY(pace_bert_network_open(&network, &config, setup, error));
+    return write_model(folder, json, &network.parameters, error);
 }
 
 pace_status pace_generate_resnet(const char *folder, const pace_benchmark *benchmark,
@@ -122,12 +115,10 @@ pace_status pace_generate_resnet(const char *folder, const pace_benchmark *bench
     config.classes = PACE_GENERATED_CLASSES;
     if (config.shape->small)
         config.transform = (pace_transform){benchmark->size, 3, 1};
-    pace_resnet network = {0};
-    json_t *json = pace_resnet_config_json(&config, classes);
-    pace_status status = json ? pace_resnet_network_open(&network, &config, setup, error)
-                              : PACE_OUT_OF_MEMORY(error);
-    status = status ? status : write_model(folder, json, &network.parameters, error);
-    pace_resnet_network_free(&network);
-    json_decref(json);
-    return status;
+    json_auto_t *json = pace_resnet_config_json(&config, classes);
+    if (!json)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_CLEANUP(pace_resnet_network_free) pace_resnet network = {0};
+    PACE_TRY(pace_resnet_network_open(&network, &config, setup, error));
+    return write_model(folder, json, &network.parameters, error);
 }

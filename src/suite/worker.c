@@ -131,14 +131,14 @@ static pace_status read_answer(pace_worker *worker, const char *line, pace_error
 
 pace_status pace_worker_ask(pace_worker *worker, json_t *request, const pace_monitor *monitor,
                             pace_error *error) {
-    char *text = request ? pace_json_dump(request, JSON_COMPACT) : NULL, line[LONGEST_ANSWER];
+    PACE_AUTO_FREE char *text = request ? pace_json_dump(request, JSON_COMPACT) : NULL;
     json_decref(request);
     if (!text)
         return PACE_OUT_OF_MEMORY(error);
-    pace_status status = pace_worker_is_running(worker)
-                             ? send_line(worker, text, error)
-                             : PACE_FAIL(error, PACE_ERROR_COMMAND, "%s has ended", worker->python);
-    free(text);
+    if (!pace_worker_is_running(worker))
+        return PACE_FAIL(error, PACE_ERROR_COMMAND, "%s has ended", worker->python);
+    char line[LONGEST_ANSWER];
+    pace_status status = send_line(worker, text, error);
     status = status ? status : receive_line(worker, line, monitor, error);
     if (status == PACE_OK)
         return read_answer(worker, line, error);

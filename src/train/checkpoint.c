@@ -21,20 +21,19 @@ static json_t *identity_of(const pace_training *training) {
 }
 
 static json_t *topology_of(const pace_training *training) {
-    char *text = NULL;
-    json_t *topology =
-        pace_ranks_topology(&text, training->ranks, NULL) == PACE_OK ? pace_json_exact(text) : NULL;
-    free(text);
-    return topology;
+    PACE_AUTO_FREE char *text = NULL;
+    return pace_ranks_topology(&text, training->ranks, NULL) == PACE_OK ? pace_json_exact(text)
+                                                                        : NULL;
 }
 
 static json_t *metadata_of(const pace_training *training) {
     const pace_loop *loop = &training->loop;
     pace_energy energy;
     pace_training_energy(training, &energy);
+    PACE_CLEANUP(pace_record_free)
     pace_record usage = pace_record_new(PACE_KIND_TRAIN, PACE_RUN_INTERRUPTED);
     pace_training_usage(training, &usage);
-    json_t *state =
+    json_auto_t *state =
         json_pack("{si so}", "format", CHECKPOINT_FORMAT, "identity", identity_of(training));
     pace_json_set(&state, "step", json_integer(loop->step));
     pace_json_set(&state, "samples", json_integer(loop->samples));
@@ -56,12 +55,8 @@ static json_t *metadata_of(const pace_training *training) {
                   json_pack("{sI sI sf}", "steps", (json_int_t)loop->schedule.total, "start",
                             (json_int_t)loop->schedule.start, "start_share",
                             loop->schedule.start_share));
-    char *text = usage.pool.exhausted ? NULL : pace_json_dump(state, JSON_COMPACT);
-    pace_record_free(&usage);
-    json_t *metadata = json_pack("{ss}", state_key, text);
-    free(text);
-    json_decref(state);
-    return metadata;
+    PACE_AUTO_FREE char *text = usage.pool.exhausted ? NULL : pace_json_dump(state, JSON_COMPACT);
+    return json_pack("{ss}", state_key, text);
 }
 
 pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
@@ -74,8 +69,10 @@ pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
                                  error);
 }
 
-static pace_status compare_identities(const json_t *saved, const json_t *now, const char *folder,
+static pace_status compare_identities(const pace_training *training, const json_t *saved,
                                       pace_error *error) {
+    const char *folder = training->folder.path.text;
+    json_auto_t *now = identity_of(training);
     if (!now)
         return PACE_OUT_OF_MEMORY(error);
     if (!json_equal(json_object_get(saved, "data_sha256"), json_object_get(now, "data_sha256")))
@@ -122,11 +119,7 @@ static pace_status check_identity(pace_training *training, const json_t *saved, 
     if (training->model->calls->adopt)
         PACE_TRY(training->model->calls->adopt(training->model, json_object_get(saved, "config"),
                                                bf16, error));
-    json_t *identity = identity_of(training);
-    const pace_status status =
-        compare_identities(saved, identity, training->folder.path.text, error);
-    json_decref(identity);
-    return status;
+    return compare_identities(training, saved, error);
 }
 
 int64_t pace_first_ranks(const json_t *sizes) {
@@ -136,12 +129,11 @@ int64_t pace_first_ranks(const json_t *sizes) {
 pace_status pace_training_add_size(pace_training *training, pace_error *error) {
     const pace_cluster *cluster = &training->cluster;
     json_t *sizes = training->sizes, *last = json_array_get(sizes, json_array_size(sizes) - 1);
-    json_t *size = json_pack("{si si ss}", "ranks", cluster->count, "hosts", cluster->hosts, "chip",
-                             cluster->chip);
+    json_auto_t *size = json_pack("{si si ss}", "ranks", cluster->count, "hosts", cluster->hosts,
+                                  "chip", cluster->chip);
     /* Older checkpoints name no chip. */
     const bool failed = (json_is_object(last) && json_object_update_missing(last, size)) ||
                         (!json_equal(size, last) && json_array_append(sizes, size));
-    json_decref(size);
     return failed ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
@@ -187,8 +179,8 @@ static pace_status state_of(json_t **state, const pace_tensor_file *file, pace_e
 pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
     pace_resume_point point = {pace_checkpoint_latest(folder)};
     pace_path path;
-    pace_tensor_file *file = NULL;
-    json_t *state = NULL;
+    PACE_AUTO(pace_tensor_file) file = NULL;
+    json_auto_t *state = NULL;
     if (point.step >= 0 && pace_checkpoint_path(&path, folder, point.step, NULL) == PACE_OK &&
         pace_tensor_file_open(&file, path.text, NULL) == PACE_OK)
         state_of(&state, file, NULL);
@@ -199,34 +191,26 @@ pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
     const char *sha256 = pace_json_text_at(state, "identity.data_sha256");
     if (sha256 && strlen(sha256) < sizeof point.data_sha256)
         snprintf(point.data_sha256, sizeof point.data_sha256, "%s", sha256);
-    json_decref(state);
-    pace_tensor_file_close(file);
     return point;
 }
 
 static pace_status restore_state(pace_training *training, const pace_tensor_file *file,
                                  const char *path, int64_t step, pace_error *error) {
-    json_t *state = NULL;
+    json_auto_t *state = NULL;
     PACE_TRY(state_of(&state, file, error));
     errno = 0;
     const json_int_t format = json_integer_value(json_object_get(state, "format"));
-    pace_status status = PACE_OK;
     if (format > CHECKPOINT_FORMAT)
-        status = PACE_FAIL(error, PACE_ERROR_INPUT,
-                           "%s has format %lld, and this release reads up to %d; upgrade Paceline",
-                           path, format, CHECKPOINT_FORMAT);
-    else if (format < 1 || !read_state(training, state, step))
-        status = errno == ENOMEM
-                     ? PACE_OUT_OF_MEMORY(error)
-                     : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
-                                 (long long)step);
-    else
-        status = check_identity(training, json_object_get(state, "identity"), error);
-    if (status == PACE_OK)
-        status = pace_ranks_recall_topology(training->ranks, pace_json_text_at(state, "topology"),
-                                            error);
-    json_decref(state);
-    return status;
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s has format %lld, and this release reads up to %d; upgrade Paceline",
+                         path, format, CHECKPOINT_FORMAT);
+    if (format < 1 || !read_state(training, state, step))
+        return errno == ENOMEM
+                   ? PACE_OUT_OF_MEMORY(error)
+                   : PACE_FAIL(error, PACE_ERROR_INPUT, "%s is no checkpoint of step %lld", path,
+                               (long long)step);
+    PACE_TRY(check_identity(training, json_object_get(state, "identity"), error));
+    return pace_ranks_recall_topology(training->ranks, pace_json_text_at(state, "topology"), error);
 }
 
 static bool broadcast(void *ranks, void *bytes, int64_t size) {
@@ -237,18 +221,15 @@ static bool broadcast(void *ranks, void *bytes, int64_t size) {
 pace_status pace_checkpoint_load(pace_training *training, int64_t step, bool with_state,
                                  pace_error *error) {
     pace_path path;
-    pace_tensor_file *file = NULL;
+    PACE_AUTO(pace_tensor_file) file = NULL;
     PACE_TRY(pace_checkpoint_path(&path, training->folder.path.text, step, error));
     const pace_tensor_relay relay = {pace_ranks_is_main(training->ranks), broadcast,
                                      training->ranks};
     PACE_TRY(pace_tensor_file_open_relayed(&file, path.text, &relay, error));
-    pace_status status =
-        with_state ? restore_state(training, file, path.text, step, error) : PACE_OK;
+    if (with_state)
+        PACE_TRY(restore_state(training, file, path.text, step, error));
     /* At the end of an epoch, the model is saved as the validation will find it. */
     const int64_t within_epoch =
         step == 0 ? 0 : (step - 1) % pace_model_epoch_steps(training->model) + 1;
-    if (status == PACE_OK)
-        status = training->model->calls->load(training->model, file, within_epoch, error);
-    pace_tensor_file_close(file);
-    return status;
+    return training->model->calls->load(training->model, file, within_epoch, error);
 }

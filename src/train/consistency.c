@@ -16,9 +16,8 @@ json_t *pace_training_settings(const pace_training *training) {
 }
 
 static void abbreviate(char *text, size_t size, const json_t *value) {
-    char *whole = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    PACE_AUTO_FREE char *whole = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     snprintf(text, size, "%s", whole ? whole : "none");
-    free(whole);
 }
 
 pace_difference pace_first_difference(json_t *first, const json_t *second) {
@@ -42,16 +41,15 @@ static ssize_t add_to_digest(void *digest, const char *bytes, size_t size) {
 /* The SHA-256 of the file that the model would be saved as. */
 static pace_status digest_weights(char text[PACE_DIGEST_TEXT], pace_model *model,
                                   pace_error *error) {
-    pace_digest digest = {0};
+    PACE_CLEANUP(pace_digest_free) pace_digest digest = {0};
     pace_writer file = {fopencookie(&digest, "w", (cookie_io_functions_t){.write = add_to_digest})};
     if (!file.stream)
         return PACE_OUT_OF_MEMORY(error);
-    pace_status status = pace_model_write(&file, model, false, json_object(), error);
-    if ((fclose(file.stream) != 0 || file.failure) && status == PACE_OK)
-        status = PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot hash the weights");
-    status = status ? status : pace_digest_end(&digest, text, error);
-    pace_digest_free(&digest);
-    return status;
+    const pace_status status = pace_model_write(&file, model, false, json_object(), error);
+    const bool failed = fclose(file.stream) != 0 || file.failure;
+    PACE_TRY(status);
+    return failed ? PACE_FAIL(error, PACE_ERROR_SYSTEM, "cannot hash the weights")
+                  : pace_digest_end(&digest, text, error);
 }
 
 /* Fails with `status` and `message` unless the weights are rank 0's. */
@@ -76,7 +74,7 @@ pace_status pace_check_weights_match(pace_training *training, pace_error *error)
 /* All that decides which calls a rank makes, and the bits of its update. */
 static json_t *facts_of(const pace_training *training) {
     const pace_train_options *options = &training->options;
-    json_t *facts =
+    json_auto_t *facts =
         json_pack("{ss ss ss sb sb sI sI sI sf}", "the release", pace_version(), "data_sha256",
                   training->model->data_sha256, "PACELINE_ISA", pace_isa_name(training->isa),
                   "PACELINE_EXCHANGE", !pace_ranks_skip_exchange(training->ranks), "--resume",
@@ -85,41 +83,35 @@ static json_t *facts_of(const pace_training *training) {
                   "--target", options->target);
     pace_json_merge(&facts, pace_training_settings(training));
     pace_json_merge(&facts, json_incref(training->model->data));
-    if (json_object_update_missing(facts, training->model->config) == 0)
-        return facts;
-    json_decref(facts);
-    return NULL;
+    return json_object_update_missing(facts, training->model->config) ? NULL : PACE_STEAL(facts);
 }
 
 /* Rank 0's `facts`; NULL after a failure. */
 static json_t *main_rank_facts(pace_training *training, const json_t *facts) {
     size_t size = json_dumpb(facts, NULL, 0, JSON_COMPACT);
     pace_ranks_broadcast(training->ranks, &size, sizeof size);
-    char *text = pace_allocate((int64_t)size, 1, "the settings", NULL);
+    PACE_AUTO_FREE char *text = pace_allocate((int64_t)size, 1, "the settings", NULL);
     if (!text)
         return NULL;
     if (pace_ranks_is_main(training->ranks))
         json_dumpb(facts, text, size, JSON_COMPACT);
     pace_ranks_broadcast(training->ranks, text, size);
-    json_t *first = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
-    free(text);
-    return first;
+    return json_loadb(text, size, JSON_ALLOW_NUL, NULL);
 }
 
 pace_status pace_check_ranks_match(pace_training *training, pace_error *error) {
     if (!training->ranks)
         return PACE_OK;
-    json_t *own = facts_of(training), *first = own ? main_rank_facts(training, own) : NULL;
+    json_auto_t *own = facts_of(training);
+    json_auto_t *first = own ? main_rank_facts(training, own) : NULL;
+    if (!first)
+        return PACE_OUT_OF_MEMORY(error);
     const pace_difference found = pace_first_difference(first, own);
-    pace_status status = first ? PACE_OK : PACE_OUT_OF_MEMORY(error);
     if (found.key)
-        status = PACE_FAIL(error, PACE_ERROR_USAGE,
-                           "it has %s %s, and rank 0 has %s; all ranks need the same data and "
-                           "settings",
-                           found.key, found.second, found.first);
-    json_decref(own);
-    json_decref(first);
-    PACE_TRY(status);
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "it has %s %s, and rank 0 has %s; all ranks need the same data and "
+                         "settings",
+                         found.key, found.second, found.first);
     return compare_weights(training, PACE_ERROR_INPUT,
                            "its first weights are not rank 0's; give all hosts the same copy of "
                            "the model",

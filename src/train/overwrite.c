@@ -57,16 +57,12 @@ static pace_status check_state(const pace_training *training, const json_t *stat
 
 pace_status pace_check_saved_events(const pace_training *training, pace_error *error) {
     pace_path path;
-    json_t *state = NULL;
-    pace_run *run = NULL;
+    json_auto_t *state = NULL;
+    PACE_AUTO(pace_run) run = NULL;
     PACE_TRY(pace_path_format(&path, error, "%s/" PACE_STATE_FILE, training->folder.path.text));
     PACE_TRY(pace_state_description(&state, path.text, error));
     if (!state)
         return PACE_OK;
-    pace_status status =
-        pace_only_memory(pace_run_read(&run, training->folder.path.text, NULL), error);
-    status = status ? status : check_state(training, state, run ? run->record : NULL, error);
-    pace_run_free(run);
-    json_decref(state);
-    return status;
+    PACE_TRY(pace_only_memory(pace_run_read(&run, training->folder.path.text, NULL), error));
+    return check_state(training, state, run ? run->record : NULL, error);
 }

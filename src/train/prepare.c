@@ -128,12 +128,10 @@ static bool holds_no_other_data(const char *folder, const void *context) {
     const pace_resume_point point = pace_checkpoint_peek(folder, 1);
     if (point.step >= 0)
         return is_own_data(model, point.data_sha256);
-    pace_run *run = NULL;
+    PACE_AUTO(pace_run) run = NULL;
     if (pace_run_read(&run, folder, NULL) == PACE_ERROR_MEMORY)
         return false;
-    const bool same = !run || is_own_data(model, run->record->workload.data_sha256);
-    pace_run_free(run);
-    return same;
+    return !run || is_own_data(model, run->record->workload.data_sha256);
 }
 
 static pace_status resume(pace_training *training, int64_t step, pace_error *error) {

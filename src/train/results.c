@@ -5,8 +5,6 @@
 #include "train/checkpoint.h"
 #include "train/usage.h"
 
-#include <stdlib.h>
-
 static json_t *limit_json(int64_t limit) {
     return pace_json_number(pace_positive((double)limit));
 }
@@ -72,13 +70,12 @@ static void describe_system(pace_record *record, const pace_training *training) 
     if (!changed_chip && !has_changed(training, "hosts"))
         system->dollars_per_hour = pace_positive(training->options.price);
 
-    pace_gpus *gpus = NULL;
+    PACE_AUTO(pace_gpus) gpus = NULL;
     const char *root = pace_machine_root();
     if (pace_gpus_open(&gpus, root, true, NULL) == PACE_OK)
         record->machine = pace_host_describe(&record->pool, &cluster->ranks[0].machine, gpus, root);
     else
         record->pool.exhausted = true;
-    pace_gpus_free(gpus);
 }
 
 /* `reason` is NULL for a finished run. */
@@ -88,7 +85,7 @@ static pace_status make_run(pace_run **out, const pace_training *training, pace_
     const pace_model *model = training->model;
     pace_energy energy;
     pace_training_energy(training, &energy);
-    pace_record record = describe_work(training, outcome);
+    PACE_CLEANUP(pace_record_free) pace_record record = describe_work(training, outcome);
     record.reason = reason;
     record.parameters = (double)model->parameter_count;
     record.global_batch = (double)model->batch;
@@ -113,9 +110,7 @@ static pace_status make_run(pace_run **out, const pace_training *training, pace_
         record.quality.best_epoch =
             (double)pace_ceil_div(loop->best_step, pace_model_epoch_steps(model));
     }
-    const pace_status status = pace_run_of(out, &record, training->folder.path.text, error);
-    pace_record_free(&record);
-    return status;
+    return pace_run_of(out, &record, training->folder.path.text, error);
 }
 
 enum { MODEL, CONFIG, SIDECARS, RECORD = SIDECARS + PACE_MAX_SIDECARS, FILE_COUNT };
@@ -141,14 +136,12 @@ static json_t *model_metadata(const pace_model *model) {
         if (file->bytes)
             pace_json_set(&checksums, file->name, pace_sidecar_checksum(file->bytes, file->size));
     const bool has_sidecars = json_object_size(checksums) > 0;
-    json_t *sidecars = json_pack("{si so}", "format", 1, "crc32", checksums);
-    char *text = pace_json_dump(sidecars, JSON_COMPACT);
+    json_auto_t *sidecars = json_pack("{si so}", "format", 1, "crc32", checksums);
+    PACE_AUTO_FREE char *text = pace_json_dump(sidecars, JSON_COMPACT);
     /* "pt" tells readers that the tensors are laid out as PyTorch's. */
     json_t *metadata = text ? json_pack("{ss ss}", "format", "pt", "paceline_format", "1") : NULL;
     if (has_sidecars)
         pace_json_set(&metadata, PACE_SIDECARS_KEY, json_string(text));
-    free(text);
-    json_decref(sidecars);
     return metadata;
 }
 
@@ -160,12 +153,11 @@ static pace_status stage_model(pace_training *training, pace_writer files[FILE_C
                               model_metadata(training->model), error));
     PACE_TRY(pace_writer_flush(&files[MODEL], error));
 
-    char *config = pace_json_dump(training->model->config, JSON_INDENT(2));
-    const pace_status status = config ? pace_run_file_open(&files[CONFIG], folder, PACE_CONFIG_FILE,
-                                                           pace_cell_of(config), error)
-                                      : PACE_OUT_OF_MEMORY(error);
-    free(config);
-    PACE_TRY(status);
+    PACE_AUTO_FREE char *config = pace_json_dump(training->model->config, JSON_INDENT(2));
+    if (!config)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(
+        pace_run_file_open(&files[CONFIG], folder, PACE_CONFIG_FILE, pace_cell_of(config), error));
     pace_writer_write(&files[CONFIG], "\n", 1);
     return stage_sidecars(training, files + SIDECARS, error);
 }
@@ -186,14 +178,12 @@ pace_status pace_results_save(pace_run **out, pace_training *training, pace_erro
     const char *names[PACE_MAX_SIDECARS + 1] = {0};
     for (int i = 0; training->model->sidecars && training->model->sidecars[i].name; i++)
         names[i] = training->model->sidecars[i].name;
-    const pace_status status =
+    PACE_AUTO(pace_run) run = NULL;
+    PACE_TRY(
         pace_run_files_end((pace_run_files){training->folder.path.text, files, FILE_COUNT, names},
-                           stage_all(out, training, files, error), error);
-    if (status != PACE_OK) {
-        pace_run_free(*out);
-        *out = NULL;
-    }
-    return status;
+                           stage_all(&run, training, files, error), error));
+    *out = PACE_STEAL(run);
+    return PACE_OK;
 }
 
 pace_run *pace_results_save_unfinished(const pace_training *training, pace_status status,
@@ -226,7 +216,7 @@ static void take_costs(pace_training *training, const pace_record *earlier) {
 }
 
 pace_status pace_results_resume(pace_training *training, pace_error *error) {
-    pace_run *run = NULL;
+    PACE_AUTO(pace_run) run = NULL;
     if (!pace_replacement_is_under_way(training->folder.path.text))
         PACE_TRY(pace_only_memory(pace_run_read(&run, training->folder.path.text, NULL), error));
     if (!run)
@@ -234,12 +224,9 @@ pace_status pace_results_resume(pace_training *training, pace_error *error) {
     take_costs(training, run->record);
     bool same =
         pace_record_is_finished(run->record) && run->record->steps == (double)training->loop.step;
-    pace_record wanted = describe_work(training, PACE_RUN_FINISHED);
-    const pace_status status = same ? pace_run_is_of_work(&same, run, &wanted, error) : PACE_OK;
-    pace_record_free(&wanted);
+    PACE_CLEANUP(pace_record_free) pace_record wanted = describe_work(training, PACE_RUN_FINISHED);
     if (same)
-        training->finished = run;
-    else
-        pace_run_free(run);
-    return status;
+        PACE_TRY(pace_run_is_of_work(&same, run, &wanted, error));
+    training->finished = same ? PACE_STEAL(run) : NULL;
+    return PACE_OK;
 }

@@ -50,8 +50,7 @@ static pace_status conclude(pace_run **out, pace_training *training, pace_status
 }
 
 static pace_status run_training(pace_run **out, pace_training *training, pace_error *error) {
-    *out = training->finished;
-    training->finished = NULL;
+    *out = PACE_STEAL(training->finished);
     bool finished = *out != NULL;
     pace_ranks_broadcast(training->ranks, &finished, sizeof finished);
     if (finished) {
@@ -90,26 +89,24 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
         *out = NULL;
     if (!out || !data)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `data` must not be NULL");
+    PACE_CLEANUP(free_training)
     pace_training training = {.kind = kind,
                               .data = data,
                               .folder = {.lock = -1},
                               .sizes = json_array(),
                               .test = json_object(),
                               .baselines = json_object()};
-    pace_status status = training.sizes && training.test && training.baselines
-                             ? pace_loop_init(&training.loop, &pace_training_callbacks, error)
-                             : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        status = pace_options_copy(&training.options, sizeof training.options, options, error);
-    if (status == PACE_OK && !training.options.alone)
-        status = pace_ranks_meet(&training.ranks, &training.options.monitor, &training.monitor,
-                                 training.options.rank, error);
-    if (status == PACE_OK)
-        status = pace_training_prepare(&training, error);
+    if (!training.sizes || !training.test || !training.baselines)
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_loop_init(&training.loop, &pace_training_callbacks, error));
+    PACE_TRY(pace_options_copy(&training.options, sizeof training.options, options, error));
+    if (!training.options.alone)
+        PACE_TRY(pace_ranks_meet(&training.ranks, &training.options.monitor, &training.monitor,
+                                 training.options.rank, error));
+    pace_status status = pace_training_prepare(&training, error);
     if (status == PACE_OK)
         status = pace_ranks_agree(training.ranks, run_training(out, &training, error), error);
     pace_ranks_close(training.ranks, status);
-    free_training(&training);
     return status;
 }
 

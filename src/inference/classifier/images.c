@@ -29,11 +29,8 @@ pace_status pace_classify_images(pace_class_choice *choices, pace_predictor *pre
     pace_resnet *network = &predictor->image.network;
     const pace_prefetcher_setup setup = {images, network->config.transform, network->setup.images,
                                          network->setup.threads, predictor->options.monitor};
-    pace_prefetcher *prefetcher = NULL;
-    pace_status status = pace_prefetcher_open(&prefetcher, &setup, error);
-    if (status == PACE_OK)
-        status = pace_resnet_classify(choices, network, prefetcher, images->parts[PACE_TEST_SET],
-                                      "predicting", predictor->options.monitor, error);
-    pace_prefetcher_free(prefetcher);
-    return status;
+    PACE_AUTO(pace_prefetcher) prefetcher = NULL;
+    PACE_TRY(pace_prefetcher_open(&prefetcher, &setup, error));
+    return pace_resnet_classify(choices, network, prefetcher, images->parts[PACE_TEST_SET],
+                                "predicting", predictor->options.monitor, error);
 }

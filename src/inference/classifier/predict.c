@@ -16,6 +16,12 @@ typedef struct samples {
     pace_class_choice *choices;
 } samples;
 
+static void free_samples(samples *all) {
+    free(all->choices);
+    pace_texts_free(&all->texts);
+    pace_images_free(&all->images);
+}
+
 static pace_status classify(samples *all, pace_error *error) {
     const bool are_images = all->predictor->is_image_model;
     all->count = are_images ? all->images.count : all->texts.count;
@@ -33,12 +39,11 @@ static pace_prediction prediction_of(const samples *all, int64_t sample) {
     return (pace_prediction){all->predictor->classes[choice.best], choice.probability};
 }
 
-static pace_status predict(pace_prediction *predictions, samples all, pace_error *error) {
-    const pace_status status = classify(&all, error);
-    for (int64_t i = 0; status == PACE_OK && i < all.count; i++)
-        predictions[i] = prediction_of(&all, i);
-    free(all.choices);
-    return status;
+static pace_status predict(pace_prediction *predictions, samples *all, pace_error *error) {
+    PACE_TRY(classify(all, error));
+    for (int64_t i = 0; i < all->count; i++)
+        predictions[i] = prediction_of(all, i);
+    return PACE_OK;
 }
 
 pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *predictor,
@@ -49,21 +54,19 @@ pace_status pace_predict_texts(pace_prediction *predictions, pace_predictor *pre
                          "`predictions`, `predictor` and `texts` must not be NULL");
     if (predictor->is_image_model)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "this model classifies images, not texts");
-    pace_texts rows = {(int64_t)count, seconds ? 2 : 1};
-    rows.cells =
-        pace_allocate(pace_times(rows.count, rows.width), sizeof *rows.cells, "the texts", error);
-    pace_status status = rows.cells ? PACE_OK : PACE_ERROR_MEMORY;
-    for (int64_t i = 0; status == PACE_OK && i < rows.count * rows.width; i++) {
-        const char *text = (seconds && i % 2 ? seconds : texts)[i / rows.width];
-        if (text)
-            rows.cells[i] = pace_cell_trim(pace_cell_of(text)); /* as a table's cells are */
-        else
-            status = PACE_FAIL(error, PACE_ERROR_USAGE, "text %lld is NULL",
-                               (long long)(i / rows.width));
+    const int width = seconds ? 2 : 1;
+    PACE_CLEANUP(free_samples) samples all = {predictor, {(int64_t)count, width}};
+    all.texts.cells =
+        pace_allocate(pace_times(all.texts.count, width), sizeof(pace_cell), "the texts", error);
+    if (!all.texts.cells)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < all.texts.count * width; i++) {
+        const char *text = (seconds && i % 2 ? seconds : texts)[i / width];
+        if (!text)
+            return PACE_FAIL(error, PACE_ERROR_USAGE, "text %lld is NULL", (long long)(i / width));
+        all.texts.cells[i] = pace_cell_trim(pace_cell_of(text)); /* as a table's cells are */
     }
-    status = status ? status : predict(predictions, (samples){predictor, rows}, error);
-    free(rows.cells);
-    return status;
+    return predict(predictions, &all, error);
 }
 
 pace_status pace_predict_images(pace_prediction *predictions, pace_predictor *predictor,
@@ -78,15 +81,13 @@ pace_status pace_predict_images(pace_prediction *predictions, pace_predictor *pr
             return PACE_FAIL(error, PACE_ERROR_USAGE, "file %zu is NULL", i);
     if (count == 0)
         return PACE_OK;
-    pace_images images;
-    PACE_TRY(pace_images_list(&images, files, (int64_t)count, predictor->options.monitor, error));
-    const pace_status status =
-        images.count == (int64_t)count
-            ? predict(predictions, (samples){predictor, .images = images}, error)
-            : PACE_FAIL(error, PACE_ERROR_USAGE,
-                        "each of `files` must be one image; pace_predict_table takes folders");
-    pace_images_free(&images);
-    return status;
+    PACE_CLEANUP(free_samples) samples all = {predictor};
+    PACE_TRY(
+        pace_images_list(&all.images, files, (int64_t)count, predictor->options.monitor, error));
+    if (all.images.count != (int64_t)count)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "each of `files` must be one image; pace_predict_table takes folders");
+    return predict(predictions, &all, error);
 }
 
 static pace_status classify_table(samples *all, const char *data,
@@ -108,15 +109,12 @@ static pace_status classify_files(samples *all, const char *data,
     int64_t count = 1;
     while (options->more && options->more[count - 1])
         count++;
-    const char **paths = pace_allocate(count, sizeof *paths, "the images", error);
+    PACE_AUTO_FREE const char **paths = pace_allocate(count, sizeof *paths, "the images", error);
     if (!paths)
         return PACE_ERROR_MEMORY;
     for (int64_t i = 0; i < count; i++)
         paths[i] = i > 0 ? options->more[i - 1] : data;
-    const pace_status status =
-        pace_images_list(&all->images, paths, count, all->predictor->options.monitor, error);
-    free(paths);
-    PACE_TRY(status);
+    PACE_TRY(pace_images_list(&all->images, paths, count, all->predictor->options.monitor, error));
     PACE_TRY(classify(all, error));
     for (int64_t i = 0; i < all->count; i++)
         if (all->choices[i].best >= 0)
@@ -149,11 +147,11 @@ pace_status pace_predict_table(char **text, pace_predictor *predictor, const cha
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "`text`, `predictor` and `data` must not be NULL");
     pace_predict_options own;
-    samples all = {predictor};
+    PACE_CLEANUP(free_samples) samples all = {predictor};
     *text = NULL;
     PACE_TRY(pace_options_copy(&own, sizeof own, options, error));
-    pace_status status =
-        (predictor->is_image_model ? classify_files : classify_table)(&all, data, &own, error);
+    PACE_TRY(
+        (predictor->is_image_model ? classify_files : classify_table)(&all, data, &own, error));
     const pace_result_table table = {.names = names + first_column(&all),
                                      .column_count = COLUMNS - first_column(&all),
                                      .row_count = all.count,
@@ -161,9 +159,5 @@ pace_status pace_predict_table(char **text, pace_predictor *predictor, const cha
                                      .compute = prediction_cell,
                                      .source = &all};
     pace_result_writer *writer = own.json ? pace_result_write_json : pace_result_write_csv;
-    status = status ? status : pace_result_render(text, &table, writer, error);
-    free(all.choices);
-    pace_texts_free(&all.texts);
-    pace_images_free(&all.images);
-    return status;
+    return pace_result_render(text, &table, writer, error);
 }

@@ -35,29 +35,24 @@ static pace_status name_classes(pace_predictor *predictor, pace_error *error) {
     return predictor->classes && !predictor->names.exhausted ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-static pace_status build(pace_predictor *predictor, const char *model,
-                         const pace_predictor_options *given, pace_error *error) {
-    pace_predictor_options *options = &predictor->options;
-    PACE_TRY(pace_options_copy(options, sizeof *options, given, error));
-    predictor->setup.precision = options->precision;
-    PACE_TRY(pace_inference_setup(&predictor->setup, options->threads, error));
-    PACE_TRY(find_model(predictor, model, error));
-    PACE_TRY((predictor->is_image_model ? pace_image_predictor_open
-                                        : pace_text_predictor_open)(predictor, model, error));
-    return name_classes(predictor, error);
-}
-
 pace_status pace_predictor_open(pace_predictor **out, const char *model,
                                 const pace_predictor_options *options, pace_error *error) {
     if (!out || !model)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `model` must not be NULL");
-    pace_predictor *predictor = pace_allocate(1, sizeof *predictor, "the predictor", error);
-    const pace_status status =
-        predictor ? build(predictor, model, options, error) : PACE_ERROR_MEMORY;
-    if (status != PACE_OK)
-        pace_predictor_free(predictor);
-    *out = status == PACE_OK ? predictor : NULL;
-    return status;
+    *out = NULL;
+    PACE_AUTO(pace_predictor)
+    predictor = pace_allocate(1, sizeof *predictor, "the predictor", error);
+    if (!predictor)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(pace_options_copy(&predictor->options, sizeof predictor->options, options, error));
+    predictor->setup.precision = predictor->options.precision;
+    PACE_TRY(pace_inference_setup(&predictor->setup, predictor->options.threads, error));
+    PACE_TRY(find_model(predictor, model, error));
+    PACE_TRY((predictor->is_image_model ? pace_image_predictor_open
+                                        : pace_text_predictor_open)(predictor, model, error));
+    PACE_TRY(name_classes(predictor, error));
+    *out = PACE_STEAL(predictor);
+    return PACE_OK;
 }
 
 void pace_predictor_free(pace_predictor *predictor) {

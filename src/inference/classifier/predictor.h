@@ -1,6 +1,7 @@
 #ifndef PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 #define PACE_INFERENCE_CLASSIFIER_PREDICTOR_H
 
+#include "base/cleanup.h"
 #include "inference/setup.h"
 #include "models/bert/pretrained.h"
 #include "models/resnet/pretrained.h"
@@ -24,6 +25,7 @@ struct pace_predictor {
     const char **classes;
     pace_pool names; /* of classes that config.json leaves unnamed */
 };
+PACE_DEFINE_AUTO(pace_predictor)
 
 /* `name` is the model as the user gave it. */
 pace_status pace_text_predictor_open(pace_predictor *predictor, const char *name,

@@ -42,20 +42,18 @@ pace_status pace_text_predictor_open(pace_predictor *predictor, const char *name
 
 pace_status pace_classify_texts(pace_class_choice *choices, pace_predictor *predictor,
                                 const pace_texts *texts, pace_error *error) {
-    pace_corpus corpus = {0};
+    PACE_CLEANUP(pace_corpus_free) pace_corpus corpus = {0};
     PACE_TRY(pace_pretrained_length(&predictor->text.max_length, &predictor->text.source,
                                     predictor->text.max_length, texts->width,
                                     error)); /* a pair needs more */
     const pace_tokenizing how =
         pace_pretrained_tokenizing(&predictor->text.source, predictor->text.max_length);
-    pace_status status = pace_corpus_add(&corpus, texts, how, predictor->options.monitor, error);
-    if (status == PACE_OK)
-        status = pace_bert_classify(choices, &predictor->text.network,
-                                    (pace_corpus_rows){&corpus, NULL, corpus.count}, "predicting",
-                                    predictor->options.monitor, error);
+    PACE_TRY(pace_corpus_add(&corpus, texts, how, predictor->options.monitor, error));
+    PACE_TRY(pace_bert_classify(choices, &predictor->text.network,
+                                (pace_corpus_rows){&corpus, NULL, corpus.count}, "predicting",
+                                predictor->options.monitor, error));
     for (int64_t i = 0; texts->blank && i < texts->count; i++)
         if (texts->blank[i])
             choices[i].best = -1;
-    pace_corpus_free(&corpus);
-    return status;
+    return PACE_OK;
 }

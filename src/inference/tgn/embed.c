@@ -54,15 +54,22 @@ static pace_status embed(pace_live_draft *draft, pace_live *live, pace_error *er
 
 pace_status pace_live_embed(pace_live_table **out, pace_live *live,
                             const pace_live_request *request, pace_error *error) {
-    pace_live_draft *draft = NULL;
+    PACE_AUTO(pace_live_draft) draft = NULL;
     PACE_TRY(pace_live_draft_begin(&draft, out, live, request, error));
-    const pace_status status = list_rows(draft, live, error);
-    return pace_live_draft_end(out, draft, status ? status : embed(draft, live, error));
+    PACE_TRY(list_rows(draft, live, error));
+    PACE_TRY(embed(draft, live, error));
+    *out = &PACE_STEAL(draft)->table;
+    return PACE_OK;
 }
 
 /* Beside a NumPy array goes a second file with the node of each row. */
-static pace_status embed_into(const char *path, pace_live_format format, pace_live_draft *draft,
-                              pace_live *live, pace_error *error) {
+pace_status pace_live_embed_save(pace_live *live, const pace_live_request *request,
+                                 const char *path, pace_live_format format, pace_error *error) {
+    if (!path || (unsigned)format > PACE_LIVE_TEXTS)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give a path and a known format");
+    pace_live_table *unused = NULL;
+    PACE_AUTO(pace_live_draft) draft = NULL;
+    PACE_TRY(pace_live_draft_begin(&draft, &unused, live, request, error));
     PACE_TRY(list_rows(draft, live, error));
     const pace_result_table rows = pace_live_table_view(&draft->table, format);
     const pace_result_table ids = pace_live_table_view(&draft->table, PACE_LIVE_TEXTS);
@@ -95,16 +102,4 @@ static pace_status embed_into(const char *path, pace_live_format format, pace_li
     PACE_TRY(pace_writer_end(&ids_file, pace_writer_end(&file, status, error), error));
     pace_note(live->monitor, "the rows' nodes are in %s", ids_path.text);
     return PACE_OK;
-}
-
-pace_status pace_live_embed_save(pace_live *live, const pace_live_request *request,
-                                 const char *path, pace_live_format format, pace_error *error) {
-    if (!path || (unsigned)format > PACE_LIVE_TEXTS)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give a path and a known format");
-    pace_live_table *unused = NULL;
-    pace_live_draft *draft = NULL;
-    PACE_TRY(pace_live_draft_begin(&draft, &unused, live, request, error));
-    const pace_status status = embed_into(path, format, draft, live, error);
-    pace_live_table_free(&draft->table);
-    return status;
 }

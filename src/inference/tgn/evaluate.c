@@ -22,6 +22,15 @@ typedef struct trial {
     pace_current_pairs current;
 } trial;
 
+static void free_trial(trial *work) {
+    void *const stores[] = {work->events, work->negatives, work->scores, work->is_new,
+                            work->places};
+    for (size_t i = 0; i < PACE_COUNT(stores); i++)
+        pace_store_free(stores[i]);
+    pace_pairs_free(&work->bank.pairs);
+    pace_pairs_free(&work->current.pairs);
+}
+
 static double *scores_of(const trial *work, pace_ranker ranker, int which) {
     return work->scores + (2 * ranker + which) * work->count;
 }
@@ -230,20 +239,20 @@ static pace_status evaluate_ranks(json_t **figures, trial *work, pace_error *err
     return *figures ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-static pace_status evaluate_all(json_t **figures, trial *work, pace_error *error) {
-    const pace_evaluation *evaluation = work->evaluation;
-    const pace_events *events = work->bank.events = evaluation->state.events;
+static pace_status evaluate_all(json_t **figures, pace_evaluation *evaluation, pace_error *error) {
+    const pace_events *events = evaluation->state.events;
+    PACE_CLEANUP(free_trial) trial work = {evaluation, .bank.events = events};
     const pace_backing room = pace_events_room(events, "the scores");
     const int64_t count = evaluation->split.end - evaluation->split.begin;
-    PACE_TRY(PACE_STORE_RESERVE(work->events, count, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(work->negatives, count, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(work.events, count, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(work.negatives, count, room, error));
     PACE_TRY(PACE_STORE_RESERVE(
-        work->scores, PACE_RANKERS * pace_max(2 * count, events->destination_count), room, error));
-    PACE_TRY(PACE_STORE_RESERVE(work->is_new, events->node_count, room, error));
-    PACE_TRY(PACE_STORE_RESERVE(work->places, events->node_count, room, error));
-    PACE_TRY(evaluate_all_events(figures, work, error));
-    PACE_TRY(evaluate_new_nodes(figures, work, error));
-    return evaluation->options.ranked == PACE_OFF ? PACE_OK : evaluate_ranks(figures, work, error);
+        work.scores, PACE_RANKERS * pace_max(2 * count, events->destination_count), room, error));
+    PACE_TRY(PACE_STORE_RESERVE(work.is_new, events->node_count, room, error));
+    PACE_TRY(PACE_STORE_RESERVE(work.places, events->node_count, room, error));
+    PACE_TRY(evaluate_all_events(figures, &work, error));
+    PACE_TRY(evaluate_new_nodes(figures, &work, error));
+    return evaluation->options.ranked == PACE_OFF ? PACE_OK : evaluate_ranks(figures, &work, error);
 }
 
 static json_t *begin_figures(const pace_evaluation *evaluation) {
@@ -261,23 +270,12 @@ pace_status pace_evaluate_tgn(char **text, const char *run, const pace_evaluate_
     if (!text || !run)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`text` and `run` must not be NULL");
     *text = NULL;
-    pace_evaluation evaluation = {0};
+    PACE_CLEANUP(pace_evaluation_free) pace_evaluation evaluation = {0};
     PACE_TRY(pace_options_copy(&evaluation.options, sizeof evaluation.options, options, error));
     if (evaluation.options.ranked < PACE_OFF)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--ranked must not be negative");
-    trial work = {&evaluation};
-    pace_status status = pace_evaluation_open(&evaluation, run, error);
-    json_t *figures = status == PACE_OK ? begin_figures(&evaluation) : NULL;
-    if (status == PACE_OK)
-        status = evaluate_all(&figures, &work, error);
-    if (status == PACE_OK)
-        status = pace_figures_text(text, figures, evaluation.options.json, error);
-    void *const stores[] = {work.events, work.negatives, work.scores, work.is_new, work.places};
-    for (size_t i = 0; i < PACE_COUNT(stores); i++)
-        pace_store_free(stores[i]);
-    pace_pairs_free(&work.bank.pairs);
-    pace_pairs_free(&work.current.pairs);
-    json_decref(figures);
-    pace_evaluation_free(&evaluation);
-    return status;
+    PACE_TRY(pace_evaluation_open(&evaluation, run, error));
+    json_auto_t *figures = begin_figures(&evaluation);
+    PACE_TRY(evaluate_all(&figures, &evaluation, error));
+    return pace_figures_text(text, figures, evaluation.options.json, error);
 }

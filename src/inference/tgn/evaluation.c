@@ -133,11 +133,9 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
     const char *protocol = pace_json_text_at(trained->config, "network.protocol");
     if (protocol && strcmp(protocol, "dyglib") == 0)
         trained->settings.protocol = PACE_PROTOCOL_DYGLIB;
-    json_t *sources = NULL;
+    json_auto_t *sources = NULL;
     PACE_TRY(pace_state_fact(&sources, run, "sources", error));
-    const pace_status status = load_log(evaluation, sources, error);
-    json_decref(sources);
-    PACE_TRY(status);
+    PACE_TRY(load_log(evaluation, sources, error));
 
     const pace_events *events = evaluation->state.events;
     evaluation->split = evaluation->options.validation

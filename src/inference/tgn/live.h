@@ -3,6 +3,7 @@
 #ifndef PACE_INFERENCE_TGN_LIVE_H
 #define PACE_INFERENCE_TGN_LIVE_H
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/pool.h"
 #include "inference/tgn/trained.h"
@@ -68,6 +69,7 @@ struct pace_live {
     pace_saver saver;
     struct pace_replier *replier; /* made for the first line */
 };
+PACE_DEFINE_AUTO(pace_live)
 
 /* Refuses a `save_to` that could not be written or replaced. */
 pace_status pace_live_check_saving(const pace_live *live, pace_error *error);

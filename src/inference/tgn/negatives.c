@@ -23,6 +23,14 @@ typedef struct drawing {
     int64_t source_count;
 } drawing;
 
+static void free_drawing(drawing *draw) {
+    pace_pairs_free(&draw->met);
+    pace_pairs_free(&draw->current.pairs);
+    pace_store_free(draw->pool.pairs);
+    pace_store_free(draw->eligible.pairs);
+    pace_store_free(draw->sources);
+}
+
 static pace_status list_sources(drawing *draw, pace_error *error) {
     const pace_events *events = draw->state->events;
     PACE_TRY(PACE_STORE_RESERVE(draw->sources, events->node_count,
@@ -135,31 +143,22 @@ static void draw_batch(drawing *draw, const pair_list *list, pace_event *negativ
         negatives[--count] = draw_any(draw);
 }
 
-static pace_status draw_all(drawing *draw, pace_event *negatives, pace_range split, bool inductive,
-                            pace_error *error) {
-    PACE_TRY(list_sources(draw, error));
-    for (int64_t first = split.begin; first < split.end; first += PACE_DYGLIB_BATCH) {
-        const pace_range batch = {first, pace_min(first + PACE_DYGLIB_BATCH, split.end)};
-        PACE_TRY(fill_pool(draw, inductive ? split.begin : 0, first, error));
-        pair_list *list = NULL;
-        PACE_TRY(choose_list(&list, draw, batch, error));
-        draw_batch(draw, list, negatives + first - split.begin, batch.end - first);
-    }
-    for (int64_t i = split.begin; i < split.end; i++)
-        negatives[i - split.begin].time = draw->state->events->list[i].time;
-    return PACE_OK;
-}
-
 pace_status pace_draw_historical_negatives(pace_event *negatives, const pace_evaluation *evaluation,
                                            bool inductive, pace_error *error) {
+    const pace_range split = evaluation->split;
+    PACE_CLEANUP(free_drawing)
     drawing draw = {
         &evaluation->state,
         {pace_tgn_key(&evaluation->run.settings, PACE_DRAW_OTHER_NEGATIVES, inductive)}};
-    const pace_status status = draw_all(&draw, negatives, evaluation->split, inductive, error);
-    pace_pairs_free(&draw.met);
-    pace_pairs_free(&draw.current.pairs);
-    pace_store_free(draw.pool.pairs);
-    pace_store_free(draw.eligible.pairs);
-    pace_store_free(draw.sources);
-    return status;
+    PACE_TRY(list_sources(&draw, error));
+    for (int64_t first = split.begin; first < split.end; first += PACE_DYGLIB_BATCH) {
+        const pace_range batch = {first, pace_min(first + PACE_DYGLIB_BATCH, split.end)};
+        PACE_TRY(fill_pool(&draw, inductive ? split.begin : 0, first, error));
+        pair_list *list = NULL;
+        PACE_TRY(choose_list(&list, &draw, batch, error));
+        draw_batch(&draw, list, negatives + first - split.begin, batch.end - first);
+    }
+    for (int64_t i = split.begin; i < split.end; i++)
+        negatives[i - split.begin].time = draw.state->events->list[i].time;
+    return PACE_OK;
 }

@@ -128,27 +128,24 @@ static pace_status read_table(pace_node_queries *queries, pace_live *live,
     const json_t *schema = live->state.events->schema;
     const pace_prose prose = {is_header, schema};
     const pace_table_options form = {.prose = &prose, .monitor = live->monitor};
-    pace_table *table = NULL;
+    PACE_AUTO(pace_table) table = NULL;
     PACE_TRY(pace_table_open(&table, request->data, &form, error));
     pace_roles roles = {{[PACE_ROLE_SOURCE] = options->source, [PACE_ROLE_TIME] = options->time}};
     pace_status status = pace_roles_open(&roles, table, pace_event_hint, error);
-    if (status == PACE_OK)
-        status = find_columns(&columns, &roles, schema, error);
+    status = status ? status : find_columns(&columns, &roles, schema, error);
     free(roles.columns);
+    PACE_TRY(status);
     columns.time = request->at ? -1 : columns.time;
-    if (status == PACE_OK)
-        status = read_rows(queries, live, table, columns, time, error);
+    PACE_TRY(read_rows(queries, live, table, columns, time, error));
     int64_t strangers = 0;
     for (int64_t i = 0; i < queries->count; i++)
         strangers += queries->nodes[i].node == PACE_NO_NODE;
-    if (status == PACE_OK)
-        pace_note(live->monitor, "ids: %s in column %s, of which %s new to the state; as of %s",
-                  pace_format_integer(queries->count).text,
-                  pace_column_name(table, columns.id).text, pace_format_integer(strangers).text,
-                  columns.time >= 0 ? "their rows' times"
-                                    : pace_time_format(time, live->state.clock).text);
-    pace_table_free(table);
-    return status;
+    pace_note(live->monitor, "ids: %s in column %s, of which %s new to the state; as of %s",
+              pace_format_integer(queries->count).text, pace_column_name(table, columns.id).text,
+              pace_format_integer(strangers).text,
+              columns.time >= 0 ? "their rows' times"
+                                : pace_time_format(time, live->state.clock).text);
+    return PACE_OK;
 }
 
 static pace_status list_all(pace_node_queries *queries, const pace_live *live, pace_node_kind kind,

@@ -67,12 +67,13 @@ pace_status pace_live_open(pace_live **out, const char *run, const pace_live_opt
                            pace_error *error) {
     if (!out || !run)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "`out` and `run` must not be NULL");
-    pace_live *live = pace_allocate(1, sizeof *live, "the model", error);
-    const pace_status status = live ? open_live(live, run, options, error) : PACE_ERROR_MEMORY;
-    if (status != PACE_OK)
-        pace_live_free(live);
-    *out = status == PACE_OK ? live : NULL;
-    return status;
+    *out = NULL;
+    PACE_AUTO(pace_live) live = pace_allocate(1, sizeof *live, "the model", error);
+    if (!live)
+        return PACE_ERROR_MEMORY;
+    PACE_TRY(open_live(live, run, options, error));
+    *out = PACE_STEAL(live);
+    return PACE_OK;
 }
 
 pace_status pace_live_set_max_gap(pace_live *live, const char *max_gap, pace_error *error) {

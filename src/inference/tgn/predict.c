@@ -87,7 +87,7 @@ static pace_status predict(pace_live_draft *draft, pace_live *live, pace_events 
 
 pace_status pace_live_predict(pace_live_table **out, pace_live *live,
                               const pace_live_request *request, pace_error *error) {
-    pace_live_draft *draft = NULL;
+    PACE_AUTO(pace_live_draft) draft = NULL;
     PACE_TRY(pace_live_draft_begin(&draft, out, live, request, error));
     const pace_events_request table = {
         .path = draft->request.data,
@@ -101,9 +101,9 @@ pace_status pace_live_predict(pace_live_table **out, pace_live *live,
         .skips_features = draft->request.no_update && !live->run.settings.label,
         .passthrough = &draft->passthrough,
     };
-    pace_events *later = NULL;
-    pace_status status = pace_events_read(&later, &table, error);
-    status = status ? status : predict(draft, live, later, error);
-    pace_events_free(later);
-    return pace_live_draft_end(out, draft, status);
+    PACE_AUTO(pace_events) later = NULL;
+    PACE_TRY(pace_events_read(&later, &table, error));
+    PACE_TRY(predict(draft, live, later, error));
+    *out = &PACE_STEAL(draft)->table;
+    return PACE_OK;
 }

@@ -102,29 +102,26 @@ static pace_status tabulate(pace_live_draft *draft, const pace_live *live, const
     return draft->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
-static pace_status recommend(pace_live_draft *draft, pace_live *live, pace_error *error) {
-    pace_live_request *request = &draft->request;
-    if (request->top < 0 || (!request->data && !request->nodes))
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
-    request->kind = PACE_NODE_SOURCE;
-    PACE_TRY(pace_live_draft_read_nodes(draft, live, error));
-    const int64_t sources = draft->queries.count, wanted = request->top ? request->top : USUAL_TOP;
-    shortlists lists = {pace_min(wanted, live->state.events->destination_count), request->unmet};
-    lists.choices =
-        pace_allocate(pace_times(sources, lists.top), sizeof(choice), "the answer", error);
-    lists.counts = pace_allocate(sources, sizeof *lists.counts, "the answer", error);
-    pace_status status = lists.choices && lists.counts
-                             ? choose(live, &draft->queries, &lists, error)
-                             : PACE_ERROR_MEMORY;
-    status = status ? status : tabulate(draft, live, &lists, error);
-    free(lists.choices);
-    free(lists.counts);
-    return status;
-}
-
 pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
                                 const pace_live_request *request, pace_error *error) {
-    pace_live_draft *draft = NULL;
+    PACE_AUTO(pace_live_draft) draft = NULL;
     PACE_TRY(pace_live_draft_begin(&draft, out, live, request, error));
-    return pace_live_draft_end(out, draft, recommend(draft, live, error));
+    pace_live_request *own = &draft->request;
+    if (own->top < 0 || (!own->data && !own->nodes))
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
+    own->kind = PACE_NODE_SOURCE;
+    PACE_TRY(pace_live_draft_read_nodes(draft, live, error));
+    const int64_t sources = draft->queries.count;
+    const int64_t top =
+        pace_min(own->top ? own->top : USUAL_TOP, live->state.events->destination_count);
+    PACE_AUTO_FREE choice *choices =
+        pace_allocate(pace_times(sources, top), sizeof *choices, "the answer", error);
+    PACE_AUTO_FREE int64_t *counts = pace_allocate(sources, sizeof *counts, "the answer", error);
+    if (!choices || !counts)
+        return PACE_ERROR_MEMORY;
+    const shortlists lists = {top, own->unmet, choices, counts};
+    PACE_TRY(choose(live, &draft->queries, &lists, error));
+    PACE_TRY(tabulate(draft, live, &lists, error));
+    *out = &PACE_STEAL(draft)->table;
+    return PACE_OK;
 }

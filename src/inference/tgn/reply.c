@@ -22,18 +22,15 @@ void pace_replier_free(pace_replier *replier) {
     free(replier->text);
     free(replier);
 }
+PACE_DEFINE_AUTO(pace_replier)
 
 static pace_status open_replier(pace_live *live, pace_error *error) {
-    pace_replier *replier = pace_allocate(1, sizeof *replier, "the replies", error);
-    pace_status status =
-        replier && (replier->out = open_memstream(&replier->text, &replier->size))
-            ? pace_json_event_reader_open(&replier->reader, live->state.events->schema, error)
-            : PACE_OUT_OF_MEMORY(error);
-    if (status == PACE_OK)
-        live->replier = replier;
-    else
-        pace_replier_free(replier);
-    return status;
+    PACE_AUTO(pace_replier) replier = pace_allocate(1, sizeof *replier, "the replies", error);
+    if (!replier || !(replier->out = open_memstream(&replier->text, &replier->size)))
+        return PACE_OUT_OF_MEMORY(error);
+    PACE_TRY(pace_json_event_reader_open(&replier->reader, live->state.events->schema, error));
+    live->replier = PACE_STEAL(replier);
+    return PACE_OK;
 }
 
 static void print_number(FILE *out, float number) {
@@ -155,7 +152,7 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     PACE_TRY(read_switch(line, "unmet", &request.unmet, error));
     if (top && (request.top = json_integer_value(top)) < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"top\" must be a whole number above 0");
-    pace_live_table *table = NULL;
+    PACE_AUTO(pace_live_table) table = NULL;
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_recommend(&table, live, &request, error));
     const pace_result_table view = pace_live_table_view(table, PACE_LIVE_JSON);
@@ -165,7 +162,6 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
         pace_result_write_json_row(out, &view, row, 1);
     }
     fputs("], ", out);
-    pace_live_table_free(table);
     return PACE_OK;
 }
 
@@ -181,7 +177,7 @@ static pace_status embed(pace_live *live, const json_t *line, pace_error *error)
     const char *id = NULL;
     PACE_TRY(read_request(live, line, node, &request, spare, &id, error));
     request.kind = kind;
-    pace_live_table *table = NULL;
+    PACE_AUTO(pace_live_table) table = NULL;
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_embed(&table, live, &request, error));
     for (int64_t i = 0; i < table->number_columns; i++) {
@@ -189,26 +185,21 @@ static pace_status embed(pace_live *live, const json_t *line, pace_error *error)
         print_number(out, table->numbers[i]);
     }
     fputs("], ", out);
-    pace_live_table_free(table);
     return PACE_OK;
 }
 
 static pace_status print_value(FILE *out, const char *key, const json_t *value, pace_error *error) {
-    char *text = pace_json_dump(value, JSON_ENCODE_ANY);
+    PACE_AUTO_FREE char *text = pace_json_dump(value, JSON_ENCODE_ANY);
     if (!text)
         return PACE_OUT_OF_MEMORY(error);
     fprintf(out, "\"%s\": %s, ", key, text);
-    free(text);
     return PACE_OK;
 }
 
 static pace_status report(pace_live *live, const json_t *line, pace_error *error) {
     (void)line;
-    json_t *position = pace_state_position(&live->state);
-    const pace_status status =
-        print_value(live->replier->out, "last", json_object_get(position, "last"), error);
-    json_decref(position);
-    PACE_TRY(status);
+    json_auto_t *position = pace_state_position(&live->state);
+    PACE_TRY(print_value(live->replier->out, "last", json_object_get(position, "last"), error));
     fprintf(live->replier->out, "\"nodes\": %lld, ", (long long)live->state.events->node_count);
     return PACE_OK;
 }
@@ -259,16 +250,14 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
 
 static pace_status answer(pace_live *live, pace_cell line, pace_error *error) {
     json_error_t fault;
-    json_t *request = NULL;
+    json_auto_t *request = NULL;
     PACE_TRY(pace_json_load(&request, line, JSON_REJECT_DUPLICATES, &fault, error));
     if (!request)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON: %s", fault.text);
     const json_t *id = json_object_get(request, "id");
-    pace_status status = id ? print_value(live->replier->out, "id", id, error) : PACE_OK;
-    if (status == PACE_OK)
-        status = carry_out(live, request, error);
-    json_decref(request);
-    return status;
+    if (id)
+        PACE_TRY(print_value(live->replier->out, "id", id, error));
+    return carry_out(live, request, error);
 }
 
 pace_status pace_live_reply(const char **reply, pace_live *live, const char *line, size_t length,

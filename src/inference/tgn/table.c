@@ -36,14 +36,6 @@ pace_status pace_live_draft_reserve(pace_live_draft *draft, pace_live_table shap
     return draft->names && draft->texts ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 
-pace_status pace_live_draft_end(pace_live_table **out, pace_live_draft *draft, pace_status status) {
-    if (status == PACE_OK)
-        *out = &draft->table;
-    else
-        pace_live_table_free((pace_live_table *)draft);
-    return status;
-}
-
 void pace_live_table_free(pace_live_table *table) {
     pace_live_draft *draft = (pace_live_draft *)table;
     if (!draft)
@@ -94,10 +86,9 @@ static pace_status has_header(bool *is_ours, const pace_file_head *head, const v
                               pace_error *error) {
     pace_result_table header = *(const pace_result_table *)context;
     header.row_count = 0;
-    char *line = NULL;
+    PACE_AUTO_FREE char *line = NULL;
     PACE_TRY(pace_result_render(&line, &header, pace_result_write_csv, error));
     *is_ours = strncmp(head->bytes, line, strnlen(line, sizeof head->bytes - 1)) == 0;
-    free(line);
     return PACE_OK;
 }
 

@@ -33,8 +33,13 @@ typedef struct pace_live_draft {
     pace_passthrough passthrough; /* of predict */
 } pace_live_draft;
 
-/* Checks the arguments of a public call, and copies its request. If that succeeds, end the draft.
- */
+static inline void pace_live_draft_free(pace_live_draft *draft) {
+    pace_live_table_free((pace_live_table *)draft);
+}
+PACE_DEFINE_AUTO(pace_live_draft)
+PACE_DEFINE_AUTO(pace_live_table)
+
+/* Checks the arguments of a public call, and copies its request. */
 pace_status pace_live_draft_begin(pace_live_draft **draft, pace_live_table **out,
                                   const pace_live *live, const pace_live_request *request,
                                   pace_error *error);
@@ -45,9 +50,6 @@ pace_status pace_live_draft_read_nodes(pace_live_draft *draft, pace_live *live, 
 /* Makes room for a table with the counts of `shape`. */
 pace_status pace_live_draft_reserve(pace_live_draft *draft, pace_live_table shape,
                                     const pace_live *live, pace_error *error);
-
-/* Hands the table over if `status` is PACE_OK, and otherwise frees it. Returns `status`. */
-pace_status pace_live_draft_end(pace_live_table **out, pace_live_draft *draft, pace_status status);
 
 /* The columns that `format` has, for the writers. It borrows `table`. */
 pace_result_table pace_live_table_view(const pace_live_table *table, pace_live_format format);
