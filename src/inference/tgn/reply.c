@@ -107,7 +107,7 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     PACE_TRY(read_time(live, text, spelling, &time, error));
     PACE_TRY(read_ends(live, line, ids, spare, error));
 
-    float scores[2];
+    float scores[2] = {0};
     if (takes_in)
         PACE_TRY(pace_live_begin_transaction(live, true, error));
     const pace_status status = score_link(live, ids, time, takes_in, scores, error);
