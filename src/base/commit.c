@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MAX_JOURNAL_BYTES = 1 << 14 };
+
 static const char heading[] = "Paceline commit, format 1\n";
 
 static pace_status write_journal(pace_changes changes, pace_error *error) {
@@ -26,7 +28,12 @@ static pace_status write_journal(pace_changes changes, pace_error *error) {
                     pace_path_name(file->path.text));
     for (const char *const *name = changes.removed; *name; name++)
         fprintf(journal.stream, "/%s\n", *name);
-    return pace_writer_commit(&journal, error);
+    if (ftell(journal.stream) < MAX_JOURNAL_BYTES)
+        return pace_writer_commit(&journal, error);
+    pace_writer_discard(&journal);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "too many files would change at once in %s; remove old checkpoints first",
+                     changes.folder);
 }
 
 pace_status pace_changes_end(pace_changes changes, pace_status status, pace_error *error) {
@@ -89,7 +96,7 @@ pace_status pace_folder_recover(const char *folder, pace_error *error) {
                          "(%s); open it once with permission to write there",
                          folder, strerror(errno));
 
-    char text[1 << 14] = "";
+    char text[MAX_JOURNAL_BYTES] = "";
     struct stat held, present;
     flock(journal, LOCK_EX);
     if (fstat(journal, &held) != 0 || stat(path.text, &present) != 0 ||

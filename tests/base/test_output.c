@@ -137,6 +137,20 @@ static void files_change_together_or_not_at_all(void **state) {
     assert_false(pace_path_exists("run/stale") || pace_path_exists("run/" PACE_JOURNAL_FILE));
 }
 
+static void a_change_too_large_for_a_journal_changes_nothing(void **state) {
+    (void)state;
+    enum { NAMES = 2000 };
+    pace_error error;
+    const char *removed[NAMES + 1] = {0};
+    for (int i = 0; i < NAMES; i++)
+        removed[i] = "old-checkpoint";
+    write_text("large/old-checkpoint", "kept");
+    const pace_changes changes = {.folder = "large", .removed = removed};
+    assert_fails(pace_changes_end(changes, PACE_OK, &error), PACE_ERROR_INPUT, "too many files");
+    assert_ok(pace_folder_recover("large", &error));
+    assert_holds("large/old-checkpoint", "kept");
+}
+
 static void a_journal_reaches_nothing_outside_its_folder(void **state) {
     (void)state;
     pace_error error;
@@ -172,6 +186,7 @@ int main(void) {
         cmocka_unit_test(links_pipes_and_modes_are_kept),
         cmocka_unit_test(two_writers_of_one_file_do_not_meet),
         cmocka_unit_test(files_change_together_or_not_at_all),
+        cmocka_unit_test(a_change_too_large_for_a_journal_changes_nothing),
         cmocka_unit_test(a_journal_reaches_nothing_outside_its_folder),
         cmocka_unit_test(control_characters_are_spelled_out),
     };
