@@ -103,12 +103,13 @@ static void add_purchase(pace_result_table *table, pace_index *seen, const pace_
     pace_result_add_quantity(table, "years", owned.years, pace_format_count);
     pace_result_add_marked(table, "watts", watts, pace_format_count,
                            candidate->watts_stated ? "" : "~", "");
-    pace_result_add_quantity(table, "electricity a year", yearly, pace_format_dollars);
-    pace_result_add_quantity(table, "in its life", yearly * owned.years, pace_format_dollars);
-    pace_result_add_quantity(table, "upkeep a year", owned.upkeep > 0 ? owned.upkeep : NAN,
+    pace_result_add_quantity(table, "yearly electricity", yearly, pace_format_dollars);
+    pace_result_add_quantity(table, "lifetime electricity", yearly * owned.years,
                              pace_format_dollars);
-    pace_result_add_quantity(table, "a busy hour", rate->dollars, pace_format_dollars);
-    add_break_even(table, "beats its rent above",
+    pace_result_add_quantity(table, "yearly upkeep", owned.upkeep > 0 ? owned.upkeep : NAN,
+                             pace_format_dollars);
+    pace_result_add_quantity(table, "cost per busy hour", rate->dollars, pace_format_dollars);
+    add_break_even(table, "break-even utilisation",
                    pace_break_even_use(owned, candidate->rates[PACE_ON_DEMAND].dollars));
     add_origin(table, rate->origin);
     drop_if_repeated(table, seen);
@@ -212,7 +213,8 @@ static void add_contender(pace_result_table *table, const pace_terms *terms,
     pace_result_add_text(table, "system", contender->shown->label);
     pace_result_add_text(table, "chips", contender->shown->size);
     pace_result_add_marked(table, "time", options->seconds.value, pace_format_seconds, about, "");
-    pace_result_add_marked(table, "a day", options->runs_per_day, pace_format_figure, about, "");
+    pace_result_add_marked(table, "runs per day", options->runs_per_day, pace_format_figure, about,
+                           "");
     for (pace_way way = 0; way < PACE_WAYS; way++) {
         add_cost(table, way_names[way], options[way].dollars.value, timed && expected[way], about,
                  more);
@@ -220,10 +222,10 @@ static void add_contender(pace_result_table *table, const pace_terms *terms,
             pace_result_add_marked(table, "spot time", options[way].seconds.value, spot_time_label,
                                    about, "");
     }
-    add_break_even(table, "buy above", contender->break_even_use);
+    add_break_even(table, "break-even utilisation", contender->break_even_use);
     pace_result_add_marked(table, "waiting", waits ? best->waiting : NAN, pace_format_dollars,
                            about, "");
-    pace_result_add_marked(table, "best in all", waits ? best->total : NAN, pace_format_dollars,
+    pace_result_add_marked(table, "total cost", waits ? best->total : NAN, pace_format_dollars,
                            about, more);
     pace_result_add_text(table, "", remarks_on(table->pool, terms, decision, contender));
 }
