@@ -11,6 +11,7 @@
  * may use it. */
 typedef struct pace_live pace_live;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last */
 typedef struct pace_live_options {
     size_t size;
     const char *state;           /* a file to start from; default the run's own */
@@ -71,6 +72,7 @@ typedef enum pace_node_kind {
     PACE_NODE_DESTINATION = 2,
 } pace_node_kind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last */
 typedef struct pace_live_request {
     size_t size;
     const char *data;                  /* the path of a table; "-" is standard input */

@@ -55,6 +55,7 @@ typedef enum pace_protocol {
     PACE_PROTOCOL_DYGLIB = 1,
 } pace_protocol;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last */
 typedef struct pace_tgn_options {
     size_t size;
     int64_t memory_width;    /* default 100 */

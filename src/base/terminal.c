@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 /* In UTF-8, the C1 characters are this byte and one from 0x80 to 0x9F. */
 enum { C1_LEAD = 0xC2, LONGEST_STEP = 8 };
@@ -67,6 +70,9 @@ FILE *pace_terminal_open(int descriptor) {
     if (!to)
         return NULL;
     *to = (terminal){descriptor};
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_ignore_object(to); /* LeakSanitizer cannot see that an open stream holds it */
+#endif
     FILE *stream = fopencookie(
         to, "w", (cookie_io_functions_t){.write = write_terminal, .close = close_terminal});
     if (!stream)

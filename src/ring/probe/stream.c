@@ -99,6 +99,7 @@ static void stream(const pace_streams *streams, pace_stream_task order, pace_flo
     bool ending = false;
     for (int64_t message = 0; message < posted; message++) {
         MPI_Request *pair = requests[message % order.depth];
+        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow the index
         MPI_Waitall(2, pair, statuses);
         now = pace_clock() - began;
         if (message % order.depth == order.depth - 1) {
