@@ -28,7 +28,7 @@ Builds each port in build/NAME with warnings as errors, and runs its tests. The 
   bare       the .deb, the wheel and ./dev demo, each in a bare system from debootstrap; needs root
 
 Example:
-  ./dev ports clang aarch64 -- -R 'kernels|twin'
+  ./dev ports clang aarch64 -- -R 'kernels|pytorch'
 END
 }
 
