@@ -6,12 +6,20 @@ times and costs as rows. `paceline.ring` has collectives on NumPy arrays.
 """
 
 from paceline._classifiers import ImageClassifier, TextClassifier
-from paceline._errors import Error, InputError, MismatchError, MissedError, StallError
+from paceline._errors import (
+    BaselineWarning,
+    Error,
+    InputError,
+    MismatchError,
+    MissedError,
+    StallError,
+)
 from paceline._reports import Report, compare, estimate, plan
 from paceline._tgn import TGN, Recommendations
 
 __all__ = [
     "TGN",
+    "BaselineWarning",
     "Error",
     "ImageClassifier",
     "InputError",

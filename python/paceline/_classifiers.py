@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from paceline import _classifier_header as h
 from paceline import _tgn_header as c
 from paceline._arrow import is_missing
-from paceline._errors import Error, InputError, MissedError
+from paceline._errors import Error, InputError, MissedError, warn_of_baselines
 from paceline._estimator import Estimator
 from paceline._frames import Table, as_path, with_column
 from paceline._image_files import files_of
@@ -168,6 +168,7 @@ class _Classifier(Estimator):
             if len(self._classes) != len(self._open.names):
                 self._predictor = None
                 raise ValueError("two labels in y are spellings of one class; spell them alike")
+        warn_of_baselines(self.record_, stacklevel=2)
         if missed:
             raise missed
         return self

@@ -1,7 +1,9 @@
 """The statuses of paceline/status.h as exceptions."""
 
 import ctypes
+import warnings
 from collections.abc import Callable
+from typing import Any
 
 
 class Error(RuntimeError):
@@ -36,6 +38,12 @@ class StallError(Error):
     __module__ = "paceline"
 
 
+class BaselineWarning(UserWarning):
+    """A trained model does not beat one of its baselines."""
+
+    __module__ = "paceline"
+
+
 _MESSAGE_BYTES = 1024
 _BY_STATUS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -52,3 +60,9 @@ def checked(function: Callable[..., int], *arguments: object) -> None:
     message = ctypes.create_string_buffer(_MESSAGE_BYTES)
     if status := function(*arguments, message):
         raise _BY_STATUS.get(status, Error)(message.value.decode(errors="replace"))
+
+
+def warn_of_baselines(record: dict[str, Any], stacklevel: int) -> None:
+    """Passes on the warning in a training run's record. `stacklevel` counts from the caller."""
+    for text in record.get("warnings", ()):
+        warnings.warn(text, BaselineWarning, stacklevel=stacklevel + 1)

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paceline import _tgn_header as c
-from paceline._errors import Error, MissedError
+from paceline._errors import Error, MissedError, warn_of_baselines
 from paceline._estimator import Estimator
 from paceline._frames import Frame, Table
 from paceline._tables import Source, cell, check_duration, events_source, nodes_source, with_labels
@@ -485,6 +485,7 @@ class TGN(Estimator):
             c.library().pace_run_free(run)
         self._read_run(scratch / "run", str(scratch))
         self._open.frames = [each if isinstance(each, Frame) else None for each in sources]
+        warn_of_baselines(self.record_, stacklevel=3)
         if missed:
             raise missed
         return self

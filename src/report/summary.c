@@ -1,5 +1,6 @@
 /* A run's record as a few lines for a person. */
 #include "io/result/table.h"
+#include "runs/baselines.h"
 #include "runs/run.h"
 
 #include <stdarg.h>
@@ -109,39 +110,40 @@ static void print_heading(FILE *out, const pace_record *record) {
     fputc('\n', out);
 }
 
-/* A heading of the table of scores, and its key in the record's "quality". */
-typedef struct heading {
-    const char *text, *key;
-} heading;
-
-static const heading link_metrics[] = {{"test AP", "ap"}, {"test AUC", "auc"}};
-static const heading class_metrics[] = {{"accuracy", "accuracy"}, {"macro-F1", "macro_f1"}};
-static const heading baselines[] = {{"pair seen before", "pair_seen"},
-                                    {"pair's latest meeting", "latest_meeting"},
-                                    {"EdgeBank", "edgebank"},
-                                    {"the commonest class", "commonest_class"}};
-
-static void add_scores(pace_result_table *table, const char *name, const json_t *scores,
-                       const heading metrics[2]) {
-    if (!scores)
-        return;
+/* A row of the table of scores, whose columns are the metrics that the model shares with a
+ * baseline. A baseline with none of them is left out. */
+static void add_scores(pace_result_table *table, const pace_record *record, const char *name,
+                       const json_t *scores) {
+    json_t *own = pace_record_scores(record), *score = NULL;
+    const char *metric = NULL;
+    bool has_any = table->row_count == 0;
     pace_result_add_row(table);
     pace_result_add_text(table, "", name);
-    for (int i = 0; i < 2; i++)
-        pace_result_add_score(table, metrics[i].text, pace_json_number_at(scores, metrics[i].key));
+    json_object_foreach(own, metric, score) {
+        if (!pace_best_baseline(own, record->quality.baselines, metric))
+            continue;
+        has_any |= json_is_number(json_object_get(scores, metric));
+        pace_result_add_score(table,
+                              pace_pool_format(table->pool, "%s%s",
+                                               is_classifier(record) ? "" : "test ",
+                                               pace_score_label(table->pool, metric)),
+                              pace_json_number_at(scores, metric));
+    }
+    if (!has_any)
+        pace_result_drop_last_row(table);
 }
 
 static void print_scores(FILE *out, pace_pool *pool, const pace_record *record) {
     static const pace_terminal_layout layout = {
-        .indent = 2, .gap = 1, .first_width = 23, .other_width = 8};
-    const bool classifies = is_classifier(record), tested = json_is_object(record->quality.test);
-    const heading *metrics = classifies ? class_metrics : link_metrics;
+        .indent = 2, .gap = 2, .first_width = 22, .other_width = 7};
+    const bool tested = is_classifier(record) && json_is_object(record->quality.test);
     pace_result_table table = {.pool = pool};
-    add_scores(&table, classifies && tested ? "model, on the test" : "model",
-               classifies && !tested ? record->quality.val : record->quality.test, metrics);
-    for (size_t i = 0; i < PACE_COUNT(baselines); i++)
-        add_scores(&table, baselines[i].text,
-                   json_object_get(record->quality.baselines, baselines[i].key), metrics);
+    add_scores(&table, record, tested ? "model, on the test" : "model", pace_record_scores(record));
+    const char *key = NULL;
+    json_t *baseline = NULL;
+    json_object_foreach(record->quality.baselines, key, baseline) {
+        add_scores(&table, record, pace_score_label(pool, key), baseline);
+    }
     pace_result_write_terminal(out, pool, &table, &layout);
     fputc('\n', out);
 }
@@ -159,14 +161,12 @@ static void add_label_scores(pace_result_table *facts, const json_t *test) {
 }
 
 static void add_quality(pace_result_table *facts, const pace_record *record) {
-    const heading metric = strcmp(or_unknown(record->workload.metric), "mean_ap") == 0
-                               ? (heading){"mean AP of links and label", "mean_ap"}
-                           : is_classifier(record) ? class_metrics[0]
-                                                   : (heading){"AP", "ap"};
+    const char *metric = or_unknown(record->workload.metric);
     add_label_scores(facts, record->quality.test);
     add_fact(facts, "kept", "epoch %s of %zu, with validation %s %.4f",
-             count(record->quality.best_epoch).text, json_array_size(record->history), metric.text,
-             pace_json_number_at(record->quality.val, metric.key));
+             count(record->quality.best_epoch).text, json_array_size(record->history),
+             pace_score_label(facts->pool, metric),
+             pace_json_number_at(record->quality.val, metric));
     if (strcmp(setting(record, "protocol"), "dyglib") == 0)
         add_fact(facts, "scored",
                  "by DyGLib's protocol; paceline eval adds new nodes and harder negatives");
@@ -215,6 +215,11 @@ static void add_costs(pace_result_table *facts, const pace_record *record) {
 }
 
 static void summarise_trained(FILE *out, pace_result_table *facts, const pace_record *record) {
+    for (int64_t i = 0; i < record->warnings.count; i++) {
+        pace_write_paragraph(
+            out, "", SAY("%s.", pace_pool_printable(facts->pool, record->warnings.items[i])));
+        fputc('\n', out);
+    }
     print_heading(out, record);
     if (!pace_record_is_finished(record)) {
         add_fact(facts, "status", "%s", or_unknown(record->reason));

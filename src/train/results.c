@@ -1,6 +1,7 @@
 #include "train/results.h"
 
 #include "base/memory.h"
+#include "runs/baselines.h"
 #include "runs/usage.h"
 #include "train/checkpoint.h"
 #include "train/placement.h"
@@ -104,6 +105,10 @@ static pace_status make_run(pace_run **out, const pace_training *training, pace_
         record.quality.baselines = training->baselines;
         record.quality.best_epoch =
             (double)pace_ceil_div(loop->best_step, pace_model_epoch_steps(model));
+        const char *warning =
+            pace_baseline_warning(&record.pool, pace_record_scores(&record), training->baselines);
+        if (*warning)
+            pace_list_add(&record.pool, &record.warnings, warning);
     }
     return pace_run_of(out, &record, training->folder.path.text, error);
 }

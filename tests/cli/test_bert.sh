@@ -7,7 +7,7 @@ export HF_HUB_OFFLINE=1 HF_HUB_CACHE=$scratch/cache
 
 exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 3 --out run
 holds out "bert/rows: 160 rows in 3 classes"
-holds out "the commonest class"
+holds out "  majority class"
 exits 0 paceline compare run
 holds out "bert/rows"
 
@@ -49,7 +49,7 @@ refuses 2 "--map \"a=b\" must be LABEL=CLASS" eval run test.csv --map a=b --quie
 exits 2 paceline eval run test.csv
 holds err "--skip-blank"
 exits 0 paceline eval run test.csv --skip-blank
-head -n 1 out | holds - "The model does not beat the majority class"
+head -n 1 out | holds - 'The model does not beat the baseline "majority class"'
 holds out "4 rows, without 1 unlabelled"
 labelled "$bad,-1" "$good,=good" "$plain,\"so, so\"" "$plain,"$'\e[2J' >test.csv
 exits 0 paceline eval run test.csv
@@ -72,6 +72,9 @@ holds out "test score, as duplicates of training or validation rows: 2"
 scores=$(awk '/model, on the test/ {print $5, $6}' out)
 exits 0 paceline eval tested clean.csv
 [ "$(awk '$1 == "model" {print $2, $6}' out)" = "$scores" ] || fail "eval and --test differ"
+labelled "${rare[1]}" >one.csv
+exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 1 --test one.csv --out beaten
+head -n 1 out | holds - 'The model does not beat the baseline "majority class" (accuracy'
 refuses 2 "also occur in training or validation" train bert "$bert/task/rows.csv" --model "$bert/format-1" --val val.csv --test val.csv --quiet
 
 # Without a header, a pair is read in the order that it was trained in.

@@ -66,6 +66,12 @@ class Case(unittest.TestCase):
 
 
 class Texts(Case):
+    def test_a_model_that_does_not_beat_its_baseline_warns(self):
+        only_majority = (["film film film film film film good"], ["=good"])
+        with self.assertWarnsRegex(paceline.BaselineWarning, "majority class") as caught:
+            text_classifier().fit(TEXTS, VERDICTS, test=only_majority)
+        self.assertEqual(caught.filename, __file__)
+
     def test_metrics_are_those_of_scikit_learn(self):
         model = TextClassifier.load(BERT / "format-1", threads=1)
         truth, random = np.array(VERDICTS), np.random.default_rng(0)

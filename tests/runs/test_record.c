@@ -1,6 +1,7 @@
 /* Reading and writing the run record. format-1/ holds records from before the field "kind". */
 #include "support/comparing.h"
 
+#include "runs/baselines.h"
 #include "runs/run.h"
 #include "runs/usage.h"
 
@@ -182,6 +183,27 @@ static void jobs_give_their_mean_and_their_worst_status(void **state) {
     pace_record_free(&record);
 }
 
+static void a_tie_with_the_best_baseline_is_no_win(void **state) {
+    (void)state;
+    pace_pool pool = {0};
+    json_auto_t *scores =
+        json_pack("{sf sf sf sf sn sf sf}", "ap", 0.9, "auc", 0.8, "mrr", 0.3, "log_loss", 0.2,
+                  "label_ap", "label_base_rate", 0.1, "hits_at_10", 0.5);
+    json_auto_t *baselines =
+        json_pack("{s{sf sf sf sf sf sn}}", "pair_seen", "ap", 0.8, "auc", 0.7, "log_loss", 0.3,
+                  "label_ap", 0.5, "label_base_rate", 0.1, "mrr");
+    assert_string_equal(pace_baseline_warning(&pool, scores, baselines), "");
+    json_object_set_new(baselines, "edgebank",
+                        json_pack("{sf sf sf}", "auc", 0.8, "mrr", 0.4, "hits_at_10", 0.6));
+    json_object_set_new(baselines, "new", json_pack("{sf sf}", "mrr", 0.5, "log_loss", 0.1));
+    assert_string_equal(
+        pace_baseline_warning(&pool, scores, baselines),
+        "The model does not beat the baseline \"EdgeBank\" (AUC 0.8000 against 0.8000, "
+        "Hits@10 0.5000 against 0.6000), nor \"new\" (MRR 0.3000 against 0.5000, "
+        "log_loss 0.2000 against 0.1000). It is ahead in AP");
+    pace_pool_free(&pool);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stored_record_opens_whole),
@@ -190,6 +212,7 @@ int main(void) {
         cmocka_unit_test(each_kind_comes_back_as_it_was_written),
         cmocka_unit_test(a_kind_from_a_later_release_is_refused),
         cmocka_unit_test(jobs_give_their_mean_and_their_worst_status),
+        cmocka_unit_test(a_tie_with_the_best_baseline_is_no_win),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

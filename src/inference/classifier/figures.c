@@ -2,7 +2,7 @@
 #include "inference/classifier/figures.h"
 
 #include "data/partition.h"
-#include "io/json.h"
+#include "runs/baselines.h"
 
 enum { MOST_SHOWN_CLASSES = 20 /* in the matrix */, MOST_NAMED = 10 };
 
@@ -22,18 +22,18 @@ static const char *verdict(pace_pool *pool, const json_t *figures) {
     const double majority = pace_json_number_at(figures, "majority.accuracy");
     if (bound(figures, 0) > majority || majority == 1) /* with one class, nothing beats it */
         return "";
-    const bool beats = json_is_true(json_object_get(figures, "beats_majority"));
-    const bool has_better_f1 = pace_json_number_at(figures, "macro_f1") >
-                               pace_json_number_at(figures, "majority.macro_f1");
+    json_auto_t *baselines =
+        json_pack("{sO}", "commonest_class", json_object_get(figures, "majority"));
+    pool->exhausted |= !baselines;
+    const char *warning = pace_baseline_warning(pool, (json_t *)figures, baselines);
+    if (*warning)
+        return pace_pool_format(pool, "%s. The majority class is %s.", warning,
+                                quoted(figures, "majority.label").text);
     return pace_pool_format(
         pool,
-        "The model does not %sbeat the majority class: its accuracy is %.4f, and always "
-        "answering %s gives %.4f%s.",
-        beats ? "clearly " : "", pace_json_number_at(figures, "accuracy"),
-        quoted(figures, "majority.label").text, majority,
-        beats           ? ", which is within its interval"
-        : has_better_f1 ? ". Its macro F1 is higher, though"
-                        : "");
+        "The model does not clearly beat the majority class: its accuracy is %.4f, and always "
+        "answering %s gives %.4f, which is within its interval.",
+        pace_json_number_at(figures, "accuracy"), quoted(figures, "majority.label").text, majority);
 }
 
 static const char *unknown_labels(pace_pool *pool, const json_t *figures) {
