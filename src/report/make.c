@@ -49,6 +49,19 @@ static pace_status refuse_catalog(const char *path, pace_error *error) {
                      path);
 }
 
+/* The one that could not be read may be the fastest. */
+static pace_status refuse_unread(const pace_collection *collection, pace_error *error) {
+    const pace_list reasons = collection->unread;
+    for (int64_t i = 0; i < reasons.count - 1; i++)
+        pace_note(collection->monitor, "%s", (const char *)reasons.items[i]);
+    const bool is_alone = reasons.count == 1 && collection->records.count == 0;
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s%s",
+                     (const char *)reasons.items[reasons.count - 1],
+                     is_alone ? ""
+                              : ". Results that cannot be read may change the ranking: mend them, "
+                                "or give paths without them");
+}
+
 static pace_status collect(pace_collection *collection, const char *const *paths,
                            pace_list price_files, pace_error *error) {
     for (int64_t i = 0; i < price_files.count; i++)
@@ -58,9 +71,11 @@ static pace_status collect(pace_collection *collection, const char *const *paths
     for (; *paths; paths++) {
         const size_t skipped = json_array_size(collection->skipped);
         PACE_TRY(pace_collect(collection, *paths, error));
-        if (json_array_size(collection->skipped) > skipped)
+        if (json_array_size(collection->skipped) > skipped || collection->unread.count > 0)
             PACE_TRY(refuse_catalog(*paths, error));
     }
+    if (collection->unread.count > 0)
+        return refuse_unread(collection, error);
     PACE_TRY(pace_collection_finish(collection, error));
     const bool empty = collection->records.count == 0;
     if (empty && json_array_size(collection->skipped) == 1)

@@ -240,9 +240,8 @@ static void a_catalog_among_the_results_is_an_error(void **state) {
                  PACE_ERROR_USAGE, message);
     assert_refused(LIST("second.csv", "t.csv"), (pace_compare_options){0}, PACE_ERROR_USAGE,
                    message);
-    /* Any other file without results is only left out. */
-    assert_int_equal(pace_plan_make(&plan, LIST("t.csv", "notes.csv"), &options, &error), PACE_OK);
-    pace_plan_free(plan);
+    assert_fails(pace_plan_make(&plan, LIST("t.csv", "notes.csv"), &options, &error),
+                 PACE_ERROR_INPUT, "notes.csv");
 }
 
 /* The rest goes to the matching directly, with rows in the form that each cloud's fetcher writes.

@@ -199,30 +199,59 @@ static void the_gate_holds_like_against_like(void **state) {
     add_run("crash", (run_form){"after", "failed", .seconds = 1});
     assert_refused(LIST("before=old", "after=new", "crash"), gate, PACE_MISSED,
                    "failed in 1 of 2 runs");
-    write_quoted("new/cut/run.json", "{'format': 1, 'sta");
-    assert_refused(both, gate, PACE_MISSED, "could not be read");
+    write_text("none/.keep", "");
+    assert_refused(LIST("before=old", "after=new", "none"), gate, PACE_MISSED, "could not be read");
     gate.slower_percent = 9;
     assert_refused(both, gate, PACE_MISSED,
                    "after, batch 200 takes 10.0% longer than before, batch 200");
 }
 
-static void bad_records_are_named_and_the_rest_compared(void **state) {
+static void stray_files_are_named_and_the_rest_compared(void **state) {
     (void)state;
     add_run("mixed", (run_form){"good", .seconds = 1});
-    add_run("mixed", (run_form){"timeless", .seconds = -1});
-    write_quoted("mixed/newer/run.json", "{'format': 2, 'status': 'finished'}");
-    write_quoted("mixed/cut/run.json", "{'format': 1, 'status': 'fin");
+    write_quoted("mixed/times.jsonl", "{'workload': 'w', 'system': 'a', 'time': 3}\n");
     write_quoted("mixed/package.json", "{'name': 'x'}");
+    write_quoted("mixed/sacred/run.json", "{'status': 'COMPLETED'}");
+    write_text("mixed/reviews.csv", "text,label\ntr\xe8s bien,1\n");
+    write_text("mixed/metrics.csv", "step,loss\n");
     write_bytes("mixed/photo.png", "\x89PNG\r\n\x1a\n\0\0\0\0\1\2", 14);
-    const json_t *report = compared(LIST("mixed"), usual);
-    assert_int_equal(count_of(report, "rows"), 1);
-    for (const char *const *part =
-             LIST("newer/run.json has format 2", "cut/run.json is cut off", "seconds.total",
-                  "package.json is no run record", "photo.png");
+    const json_t *report = compared(LIST("mixed/photo.png", "mixed"), usual);
+    assert_int_equal(count_of(report, "rows"), 2);
+    for (const char *const *part = LIST("package.json is no run record", "sacred/run.json",
+                                        "reviews.csv", "metrics.csv", "photo.png");
          *part; part++)
         require(was_skipped(report, *part), "not named: %s", *part);
-    assert_refused(LIST("mixed/newer"), usual, PACE_ERROR_INPUT, "upgrade Paceline");
+    assert_refused(LIST("mixed/reviews.csv", "mixed"), usual, PACE_ERROR_INPUT, "UTF-8");
     assert_refused(LIST("mixed", "absent"), usual, PACE_ERROR_INPUT, "cannot read absent");
+}
+
+static void results_that_cannot_be_read_stop_the_comparison(void **state) {
+    (void)state;
+    static const struct {
+        const char *path, *contents, *cause;
+    } cases[] = {
+        {"lost/run.json", "{'format': 2, 'status': 'finished'}", "upgrade Paceline"},
+        {"lost/run.json", "", "run.json"},
+        {"lost/saved.json", "{'format': 1, 'status': 'fin", "is cut off"},
+        {"lost/saved.json", "{'runs': [{'format': 1, 'status': 'finished'}]}", "lacks workload"},
+        {"lost/trainer_state.json", "{'best_metric': nu", "trainer_state.json"},
+        {"lost/bench.json", "{'results': [{'command': 'a', ", "is cut off"},
+        {"lost/times.txt", "model,laptop,B\xfcro\nw,1:00,0:30\n", "--encoding windows-1252"},
+        {"lost/times.csv", "workload,system,time\nw,'b,5\nw,c,4\n", "a quote opens a cell"},
+        {"lost/times.csv", "workload,system,time\nw,b,5\nw,c,4\nw,d,soon\n", "\"soon\""},
+        {"lost/times.csv", "workload,system,time,duration\nw,b,5,4\n", "--time-column"},
+    };
+    write_text("lost/good/good.csv", "workload,system,took\nw,a,10\n");
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        write_quoted(cases[i].path, "%s", cases[i].contents);
+        assert_refused(LIST("lost"), usual, PACE_ERROR_INPUT, cases[i].cause);
+        assert_refused(LIST(cases[i].path, "lost/good"), usual, PACE_ERROR_INPUT, cases[i].cause);
+        assert_int_equal(remove(cases[i].path), 0);
+    }
+    write_text("lost/times.csv", "workload,system,time\nw,b,5\n");
+    const pace_timings_options timings = {sizeof timings, .time = "took"};
+    assert_refused(LIST("lost"), (pace_compare_options){.timings = &timings}, PACE_ERROR_INPUT,
+                   "times.csv");
 }
 
 static void throughput_goes_with_the_mean_time(void **state) {
@@ -251,7 +280,8 @@ int main(void) {
         cmocka_unit_test(estimates_are_marked_and_never_pooled),
         cmocka_unit_test(filters_and_references_name_what_there_is),
         cmocka_unit_test(the_gate_holds_like_against_like),
-        cmocka_unit_test(bad_records_are_named_and_the_rest_compared),
+        cmocka_unit_test(stray_files_are_named_and_the_rest_compared),
+        cmocka_unit_test(results_that_cannot_be_read_stop_the_comparison),
         cmocka_unit_test(throughput_goes_with_the_mean_time),
         cmocka_unit_test(reads_a_stored_run_of_format_1),
     };

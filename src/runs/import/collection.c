@@ -1,5 +1,6 @@
 #include "runs/import/importer.h"
 
+#include "io/secrets.h"
 #include "io/table/number.h"
 #include "runs/masking.h"
 
@@ -103,15 +104,28 @@ pace_status pace_collection_add(pace_collection *collection, pace_record *record
     if (!missing && !record->system.emulated)
         return pace_records_take(&collection->records, record, error);
     pace_record_free(record);
-    if (!missing)
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "%s: the run's GPU was emulated, so its times mean nothing", path);
-    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: the run record lacks %s", path, missing);
+    if (missing)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s: the run record lacks %s", path, missing);
+    pace_error_set(error, "%s: the run's GPU was emulated, so its times mean nothing", path);
+    return pace_collection_skip(collection, PACE_ERROR_INPUT, path, true, error);
+}
+
+static bool is_fault_of_file(pace_status status) {
+    return status == PACE_ERROR_INPUT || status == PACE_ERROR_USAGE || status == PACE_ERROR_SYSTEM;
+}
+
+pace_status pace_collection_miss(pace_collection *collection, pace_status status,
+                                 pace_error *error) {
+    if (!is_fault_of_file(status))
+        return status;
+    pace_pool *pool = &collection->pool;
+    pace_list_add(pool, &collection->unread, pace_pool_keep(pool, pace_mask_text(error->message)));
+    return pool->exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 pace_status pace_collection_skip(pace_collection *collection, pace_status status, const char *path,
                                  bool is_result, pace_error *error) {
-    if (status != PACE_ERROR_INPUT && status != PACE_ERROR_USAGE && status != PACE_ERROR_SYSTEM)
+    if (!is_fault_of_file(status))
         return status;
     if (!remember(&collection->pool, &collection->reasons, error->message))
         return PACE_OK;

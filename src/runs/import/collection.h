@@ -17,6 +17,7 @@ typedef struct pace_collection {
     pace_records records;
     json_t *skipped;           /* [{path, reason, is_result}]; each reason names its file */
     pace_index reasons;        /* of those entries */
+    pace_list unread;          /* the reasons why whole results could not be read */
     pace_index visited;        /* the files and folders seen so far, by device and inode */
     pace_index mlperf_systems; /* the names of the systems whose MLPerf logs were read */
     pace_pool pool;            /* holds the indexes */
@@ -30,7 +31,7 @@ pace_status pace_collection_open(pace_collection *collection, const pace_timings
 void pace_collection_free(pace_collection *collection);
 
 /* Adds the results in a file or folder; "NAME=PATH" also renames their system. A file that cannot
- * be read goes to `skipped`. Only a path that does not exist is an error. */
+ * be read goes to `skipped` or `unread`. Only a path that does not exist is an error. */
 pace_status pace_collect(pace_collection *collection, const char *operand, pace_error *error);
 
 /* Marks a file as seen, and returns whether this is the first time. */
@@ -51,5 +52,9 @@ pace_status pace_collection_finish(pace_collection *collection, pace_error *erro
  * PACE_OK. Any other status is passed through. */
 pace_status pace_collection_skip(pace_collection *collection, pace_status status, const char *path,
                                  bool is_result, pace_error *error);
+
+/* The same into `unread`, for what looks like results: no ranking holds without them. */
+pace_status pace_collection_miss(pace_collection *collection, pace_status status,
+                                 pace_error *error);
 
 #endif

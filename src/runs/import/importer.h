@@ -30,8 +30,8 @@ typedef struct pace_import_file {
     json_t *json;
     pace_status json_status;
 
-    /* A fault in a result is always reported, while stray files in a folder are only counted. This
-     * starts true, and an importer clears it if the file may be a stray one. */
+    /* A fault in a result stops the comparison, while a stray file is only listed as skipped. This
+     * starts true, and an importer clears it for a stray one. */
     bool is_result;
 } pace_import_file;
 
@@ -42,8 +42,7 @@ typedef struct pace_importer {
     const char *name; /* shown as the `source` of its records of PACE_KIND_IMPORTED */
     bool (*accepts)(const pace_import_file *file);
 
-    /* Calls pace_collection_add for each run. After a failure those runs are dropped again, and the
-     * file is listed as skipped, with the error's message as the reason. */
+    /* Calls pace_collection_add for each run. After a failure those runs are dropped again. */
     pace_status (*read)(pace_collection *collection, pace_import_file *file, pace_error *error);
 
     /* Optional, for a result of several files: replaces a sidecar's path with the main file's. */

@@ -5,9 +5,21 @@ static bool is_json(const pace_import_file *file) {
     return file->json || file->json_status != PACE_OK;
 }
 
+/* Broken JSON, which no other importer accepts, is known only by its name and its first bytes. */
+static bool looks_like_results(const pace_import_file *file) {
+    if (!file->json)
+        return PACE_MATCHES(file->name, PACE_RECORD_FILE, "*trainer_state*") ||
+               PACE_MATCHES(file->start, "{*\"format\":*\"status\"*", "{*\"runs\":*",
+                            "{*\"results\":*\"command\"*", "{*\"version\":*\"author\"*");
+    const json_t *first = json_array_get(json_object_get(file->json, "runs"), 0);
+    first = first ? first : file->json;
+    return json_is_integer(json_object_get(first, "format")) &&
+           (json_object_get(first, "status") || PACE_MATCHES(file->name, PACE_RECORD_FILE));
+}
+
 static pace_status read_records(pace_collection *collection, pace_import_file *file,
                                 pace_error *error) {
-    file->is_result = file->named || PACE_MATCHES(file->name, PACE_RECORD_FILE);
+    file->is_result = file->named || looks_like_results(file);
     PACE_TRY(file->json_status);
     const json_t *runs = json_object_get(file->json, "runs");
     for (size_t i = 0; i == 0 || i < json_array_size(runs); i++) {

@@ -36,7 +36,7 @@ static pace_status read_json(pace_import_file *file, pace_error *error) {
 
 static pace_status import_file(pace_collection *collection, pace_import_file *file,
                                pace_error *error) {
-    const bool is_table = file->named && PACE_MATCHES(file->name, "*.jsonl", "*.ndjson");
+    const bool is_table = PACE_MATCHES(file->name, "*.jsonl", "*.jsonl.*", "*.ndjson");
     if (!is_table && (PACE_MATCHES(file->name, "*.json", "*.json.*") || file->start[0] == '{'))
         file->json_status = read_json(file, error);
     if (file->json_status == PACE_ERROR_MEMORY)
@@ -68,7 +68,8 @@ static pace_status visit_file(pace_collection *collection, const char *given, bo
     if ((!named && is_our_report(&file)) || !pace_collection_visit(collection, file.path))
         return PACE_OK;
     const pace_status status = import_file(collection, &file, error);
-    PACE_TRY(pace_collection_skip(collection, status, file.path, file.is_result, error));
+    PACE_TRY(file.is_result ? pace_collection_miss(collection, status, error)
+                            : pace_collection_skip(collection, status, file.path, false, error));
     const pace_progress progress = {"reading", "runs", collection->records.count, 0, NAN};
     return pace_report_progress(collection->monitor, progress, error);
 }
@@ -80,7 +81,7 @@ typedef struct folder {
 } folder;
 
 static bool is_wanted(const folder *parent, const char *name, bool is_folder) {
-    if (name[0] == '.')
+    if (name[0] == '.' || strcmp(name, "lost+found") == 0)
         return false;
     if (parent->is_run)
         return is_folder || strcmp(name, PACE_RECORD_FILE) == 0;
@@ -119,7 +120,7 @@ static pace_status visit_folder(pace_collection *collection, const char *path, i
     if (count < 0) {
         pace_error_set(error, "cannot read %s: %s", path,
                        depth < DEEPEST ? strerror(errno) : "folders are nested too deeply");
-        return pace_collection_skip(collection, PACE_ERROR_INPUT, path, true, error);
+        return pace_collection_miss(collection, PACE_ERROR_INPUT, error);
     }
     folder here = {depth, pace_folder_holds(path, PACE_RECORD_FILE)};
     for (int i = 0; i < IMPORTER_COUNT; i++)
@@ -171,7 +172,7 @@ pace_status pace_collect(pace_collection *collection, const char *operand, pace_
                                     : visit_file(collection, path, true, error));
     if (collection->pool.exhausted)
         return PACE_OUT_OF_MEMORY(error);
-    if (S_ISDIR(found.st_mode) && first == collection->records.count &&
+    if (S_ISDIR(found.st_mode) && first == collection->records.count && !collection->unread.count &&
         skipped == json_array_size(collection->skipped)) {
         pace_error_set(error, "%s holds no results that were not read already", path);
         if (first == 0)

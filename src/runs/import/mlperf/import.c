@@ -167,6 +167,7 @@ static pace_status read_result(pace_collection *collection, pace_import_file *fi
     const char *path = file->path;
     PACE_CLEANUP(free_log) pace_mlperf_log log = {0};
     log_place place;
+    file->is_result = file->named;
     const pace_status status = pace_mlperf_log_read(&log, path, error);
     if (!log.has_events && !PACE_MATCHES(file->name, "result_*[0-9].txt", "result_*[0-9].txt.gz"))
         return status;
@@ -175,6 +176,7 @@ static pace_status read_result(pace_collection *collection, pace_import_file *fi
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s holds results of MLPerf HPC; only those of MLPerf Training are read",
                          pace_path_folder(path).text);
+    file->is_result = true;
     PACE_TRY(pace_collection_skip(collection, status, path, true, error));
     if (log.run.attempts > 1)
         pace_note(collection->monitor, "%s holds %lld attempts; the last one counts", path,

@@ -353,21 +353,49 @@ static bool has_json_twin(const pace_collection *collection, const pace_import_f
                         : pace_path_is_file(twin.text));
 }
 
+/* Tells a table that could not be read from a stray file. Latin-1 decodes any text, and flags for
+ * columns may be meant for another table. Where even so nothing shows, the file's name decides. */
+static pace_status judge_unread(pace_import_file *file, const pace_timings_options *given,
+                                pace_error *error) {
+    const bool has_table_name = PACE_MATCHES(file->name, "*.[ct]sv", "*.[ct]sv.*", "*.jsonl",
+                                             "*.jsonl.*", "*.ndjson", "*.parquet");
+    file->is_result = file->named && (has_table_name || !pace_path_is_file(file->path) ||
+                                      PACE_MATCHES(file->name, "*.xls", "*.xls?", "*.ods"));
+    if (file->is_result)
+        return PACE_OK;
+    const pace_table_options options = {.may_be_ruled = true, .encoding = "ISO-8859-1"};
+    PACE_AUTO(pace_table) table = NULL;
+    pace_error why = {""};
+    PACE_TRY(pace_only_memory(pace_table_open(&table, file->path, &options, &why), error));
+    file->is_result = !table && has_table_name && !strstr(why.message, " has no rows");
+    const pace_timings_options *const flags[] = {given, &(pace_timings_options){0}};
+    for (size_t i = 0; table && i < PACE_COUNT(flags); i++) {
+        pace_timing_layout layout = {0};
+        const pace_status status = pace_timing_layout_find(&layout, table, flags[i], false, &why);
+        file->is_result |= status == PACE_OK || layout.tool || layout.has_two_times;
+        free(layout.columns);
+        PACE_TRY(pace_only_memory(status, error));
+    }
+    return PACE_OK;
+}
+
 /* A table that was only found in a folder is read only if its header shows that it holds times. */
 static pace_status read_table(pace_collection *collection, pace_import_file *file,
                               pace_error *error) {
     const char *path = file->path;
-    const bool named = file->is_result = file->named;
+    const bool named = file->named;
     const int64_t first = collection->records.count;
     pace_table_options options = {.monitor = named ? collection->monitor : NULL,
                                   .may_be_ruled = true,
                                   .encoding = collection->timings->encoding};
     PACE_TRY(pace_decimal_mark_named(&options.decimal_mark, collection->timings->decimal, error));
     PACE_CLEANUP(free_reader) timing_reader reader = {collection, path, .spellings = json_object()};
-    PACE_TRY(pace_table_open(&reader.table, path, &options, error));
-    pace_status status =
-        pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named, error);
-    file->is_result |= reader.layout.tool != NULL;
+    pace_status status = pace_table_open(&reader.table, path, &options, error);
+    if (status == PACE_OK)
+        status = pace_timing_layout_find(&reader.layout, reader.table, collection->timings, named,
+                                         error);
+    if (status != PACE_OK)
+        PACE_TRY(judge_unread(file, collection->timings, error));
     PACE_TRY(status);
     if (reader.layout.tool == &pace_sacct_table)
         PACE_TRY(pace_sacct_open(&reader.sacct, reader.table, &reader.layout, error));
@@ -380,9 +408,8 @@ static pace_status read_table(pace_collection *collection, pace_import_file *fil
                          : -1;
     if (reader.samples >= 0 && reader.layout.columns[reader.samples].role != PACE_WORKLOAD_PART)
         reader.samples = -1;
-    status = read_rows(&reader, error);
-    file->is_result |= status != PACE_OK;
-    PACE_TRY(status);
+    PACE_TRY(read_rows(&reader, error));
+    file->is_result = named;
     if (collection->records.count == first)
         return PACE_FAIL(
             error, PACE_ERROR_INPUT, "%s holds %s", reader.table->name,

@@ -223,6 +223,7 @@ static pace_status assign_time(pace_timing_layout *layout, const pace_table *tab
     /* Otherwise "server (min)" and "S1 time, S2 time" are the columns of a wide table. */
     if (!time || !(has_both || best >= 4 || (!rival && time->header.says_time)))
         return PACE_OK;
+    layout->has_two_times = rival != NULL;
     if (rival)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: columns %s and %s could both be the time; set --time-column",

@@ -75,6 +75,7 @@ typedef struct pace_timing_layout {
     int64_t target, metric;              /* likewise; both are parts of the workload */
     bool has_accuracy;                   /* or another usual metric, which takes precedence */
     bool wide;
+    bool has_two_times;           /* which is why it was not found */
     const pace_timing_tool *tool; /* or NULL */
 } pace_timing_layout;
 
