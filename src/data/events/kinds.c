@@ -5,10 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    FEWEST_EVENTS = 20,      /* with fewer, nothing can be shown, nor learnt */
-    JUDGED_EVENTS = 1 << 18, /* the earliest */
-};
+enum { JUDGED_EVENTS = 1 << 18 /* the earliest */ };
 
 static int by_value(const void *left, const void *right) {
     const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
@@ -177,8 +174,7 @@ pace_status pace_kinds_decide(pace_event_reader *reader, pace_error *error) {
         (has_direction(reader, reader->source) && has_direction(reader, reader->destination)) ||
         pace_headers_are_ends(from, to) || pace_headers_are_ends(to, from);
     reader->events->bipartite = options->bipartite || (are_two && !options->shared_ids);
-    if (options->bipartite || options->shared_ids || are_two || are_one || reader->has_other_ends ||
-        reader->events->count < FEWEST_EVENTS)
+    if (options->bipartite || options->shared_ids || are_two || are_one || reader->has_other_ends)
         return PACE_OK;
     return check_content(reader, error);
 }

@@ -46,7 +46,7 @@ static void every_spelling_gives_the_same_events(void **state) {
         "src,dst,day\na,b,1706659200\nb,c,1706745600\na,c,1706832000\n",
     };
     for (size_t i = 0; i < PACE_COUNT(forms); i++)
-        assert_triangle(load_text(forms[i], NULL), january_31, forms[i]);
+        assert_triangle(load_text(forms[i], OPTIONS(.shared_ids = true)), january_31, forms[i]);
 }
 
 static void flags_settle_what_could_be_read_two_ways(void **state) {
@@ -105,7 +105,7 @@ static void a_doubtful_column_is_not_taken_by_position(void **state) {
 
     refuse("user_id,url,source,ts\n1,/a,ad,1\n2,/b,mail,2\n1,/b,ad,3\n",
            "add: --src user_id --dst url");
-    load_text("user_id,sender,ts\n1,2,1\n2,3,2\n1,3,3\n", NULL);
+    load_text("user_id,sender,ts\n1,4,1\n2,5,2\n1,5,3\n", NULL);
     assert_contains(last_notes(), "source \"sender\", destination \"user_id\"");
 }
 

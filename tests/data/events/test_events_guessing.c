@@ -63,6 +63,7 @@ static void the_kinds_of_node_are_shown_or_asked_for(void **state) {
         assert_int_equal(load_file(path, OPTIONS(.shared_ids = true))->node_count, 50);
     }
     asks(write_log("", 1000, write_local_purchase), NULL, "may be two nodes");
+    asks(write_text("log.csv", "1,2,1\n2,3,2\n1,3,3\n"), NULL, "may be two nodes");
     assert_true(load_text("1::1::978300760\n1::2::978300761\n2::1::978300762\n", NULL)->bipartite);
     void (*const settled[])(FILE *, int) = {write_reply, write_citation, write_own_answer,
                                             write_names, write_disjoint};
