@@ -9,7 +9,7 @@ cp -r "$models/resnet/task" images
 cp -r "$models/bert/references/bert" model
 cp "$models/bert/task/vocab.txt" model
 head -n 81 "$models/bert/task/rows.csv" >rows.csv
-bert=(train bert rows.csv --model model --lr 1e-3 --threads 1)
+bert=(train bert rows.csv --as-written --model model --lr 1e-3 --threads 1)
 resnet=(train resnet images --model resnet20 --threads 1)
 
 # values RUN KEY: every value of that key in the run's record, one a line.

@@ -5,7 +5,7 @@ bert=$(realpath "$(dirname "$0")/../models/bert")
 source "$(dirname "$0")/common.sh"
 export HF_HUB_OFFLINE=1 HF_HUB_CACHE=$scratch/cache
 
-exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 3 --out run
+exits 0 paceline train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --steps 3 --out run
 holds out "bert/rows: 160 rows in 3 classes"
 holds out "  majority class"
 exits 0 paceline compare run
@@ -67,15 +67,15 @@ rare=("plot plot plot plot plot plot bad,-1" "film film film film film film good
 labelled "a a a a a a a bad,-1" >val.csv
 labelled "${rare[@]}" >clean.csv
 labelled "${rare[@]}" "A a a a a a a bad,-1" "plot fine,=good" >test.csv
-exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 1 --val val.csv --test test.csv --out tested
+exits 0 paceline train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --steps 1 --val val.csv --test test.csv --out tested
 holds out "test score, as duplicates of training or validation rows: 2"
 scores=$(awk '/model, on the test/ {print $5, $6}' out)
 exits 0 paceline eval tested clean.csv
 [ "$(awk '$1 == "model" {print $2, $6}' out)" = "$scores" ] || fail "eval and --test differ"
 labelled "${rare[1]}" >one.csv
-exits 0 paceline train bert "$bert/task/rows.csv" --model "$bert/format-1" --steps 1 --test one.csv --out beaten
+exits 0 paceline train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --steps 1 --test one.csv --out beaten
 head -n 1 out | holds - 'The model does not beat the baseline "majority class" (accuracy'
-refuses 2 "also occur in training or validation" train bert "$bert/task/rows.csv" --model "$bert/format-1" --val val.csv --test val.csv --quiet
+refuses 2 "also occur in training or validation" train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --val val.csv --test val.csv --quiet
 
 # Without a header, a pair is read in the order that it was trained in.
 for i in 1 2 3; do printf '%s\n' "1,a good film,the plot $(yes was | head -n $i | xargs)" "0,a bad film,and $(yes a | head -n $i | xargs)"; done >pairs.csv
@@ -87,7 +87,7 @@ mkdir glue
 refuses 2 "glue is a folder without train.tsv" train bert glue --quiet
 cp "$bert/task/rows.csv" glue/train.csv
 { head -n 31 glue/train.csv && echo "the plot was rather bad,-1"; } | gzip >glue/dev.csv.gz
-exits 0 paceline train bert glue/ --model "$bert/format-1" --steps 1 --out split
+exits 0 paceline train bert glue/ --as-written --model "$bert/format-1" --steps 1 --out split
 holds err "160 rows to train on and 1 to validate on"
 holds out "left out of the validation score, as duplicates of training rows: 30"
 holds out "bert/glue: "
@@ -103,14 +103,14 @@ exits 0 paceline train bert "$bert/task/rows.csv" "${resumed[@]}" --epochs 41
 holds err "resuming runs/bert-rows after step 360"
 [ "$(grep -c 'rows to train on' err)" = 1 ] || fail "the data was split twice"
 head -n 99 "$bert/task/rows.csv" >other/rows.csv
-exits 0 paceline train bert other/rows.csv "${resumed[@]}" --steps 1
+exits 0 paceline train bert other/rows.csv --as-written "${resumed[@]}" --steps 1
 holds runs/bert-rows-2/run.json '"split_version": 2'
 
 printf 'text,label\ngood,a\nbad,\n' >empty.csv
 printf 'text,label\ngood,a\nbad,a\n' >single.csv
 refuses 2 "empty.csv:3" train bert empty.csv --quiet
 refuses 2 "single.csv" train bert single.csv --quiet
-refuses 2 "HF_HUB_OFFLINE" train bert "$bert/task/rows.csv" --quiet
+refuses 2 "HF_HUB_OFFLINE" train bert "$bert/task/rows.csv" --as-written --quiet
 refuses 2 "not both" train bert new.csv --val new.csv --val-fraction 0.2
 refuses 2 "--warm-up is 100" train bert new.csv --warm-up 100
 refuses 2 "it can be from 3 to 66" predict "$bert/format-1" new.csv --max-length 2 --quiet

@@ -26,7 +26,7 @@ refuses 2 "another command" measure --out run --overwrite -- true
 refuses 2 "among the inputs" train tgn run/scores.csv "${tgn[@]}" --out run --overwrite \
     --src source --dst destination --time time --features none
 
-text=(train bert "$bert/../task/rows.csv" --steps 1 --threads 1 --quiet --out tuned --overwrite)
+text=(train bert "$bert/../task/rows.csv" --as-written --steps 1 --threads 1 --quiet --out tuned --overwrite)
 mkdir tuned && echo mine >tuned/merges.txt
 refuses 2 "merges.txt exists" "${text[@]}" --model "$bert"
 mv tuned/merges.txt .

@@ -27,7 +27,8 @@ NUMBERS = np.array([{"-1": 2, "=good": 10, "so, so": 33}[verdict] for verdict in
 
 
 def text_classifier(**parameters):
-    return TextClassifier(model=BERT / "format-1", threads=1, **{"steps": 2} | parameters)
+    parameters = {"steps": 2, "as_written": True} | parameters  # one class is -1
+    return TextClassifier(model=BERT / "format-1", threads=1, **parameters)
 
 
 def stripes(count, seed):

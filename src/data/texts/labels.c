@@ -9,8 +9,7 @@ enum { DROPPED = -1, ROWS_TO_SHOW_A_SLIP = 20 };
 
 /* The labels that cannot be marks. */
 typedef struct sure_labels {
-    int64_t count, fewest_rows;
-    int64_t word_rows;
+    int64_t count, word_rows;
     bool has_plus;
     double least, most; /* of the numbers */
 } sure_labels;
@@ -21,13 +20,12 @@ static bool may_be_mark(const pace_text_reader *reader, const pace_spelling *lab
 }
 
 static sure_labels survey(const pace_text_reader *reader) {
-    sure_labels sure = {.fewest_rows = INT64_MAX};
+    sure_labels sure = {0};
     for (int64_t i = 0; i < reader->label_count; i++) {
         const pace_spelling *label = &reader->sorted[i];
         if (may_be_mark(reader, label))
             continue;
         sure.count++;
-        sure.fewest_rows = pace_min(sure.fewest_rows, label->rows);
         sure.word_rows += isnan(label->value) ? label->rows : 0;
         sure.has_plus |= strcmp(label->text, "+") == 0;
         sure.least = fmin(sure.least, label->value);
@@ -36,14 +34,13 @@ static sure_labels survey(const pace_text_reader *reader) {
     return sure;
 }
 
-/* A mark is a class where it fits among the others: -1 on a scale up to 1 or as a common name among
- * words, "-" beside "+", "none" among words, and "unknown" as one of two. */
+/* A mark is a class where it fits among the others: -1 on a scale up to 1, "-" beside "+", "none"
+ * among words, and "unknown" as one of two. */
 static bool stands_out(const pace_spelling *label, sure_labels sure) {
     const pace_cell cell = pace_cell_of(label->text);
     double value = 0;
     if (pace_number_parse(cell, '.', &value))
-        return sure.count > 1 && (sure.word_rows > 0 ? label->rows <= sure.fewest_rows
-                                                     : sure.least >= 0 && sure.most != -value);
+        return sure.count > 1 && sure.least >= 0 && sure.most != -value;
     if (pace_cell_is_one_of(cell, "none nil"))
         return sure.word_rows == 0;
     return pace_cell_is_missing(cell) || pace_cell_is_sheet_error(cell)

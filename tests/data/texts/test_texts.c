@@ -270,6 +270,9 @@ static void marks_for_no_label_need_a_flag(void **state) {
     assert_refused(NULL, (pace_texts_request){around_many_rows("text,label\n", "Text,about 1\n")},
                    "\"about 1\" in 1 of 31 rows");
 
+    assert_refused("text,label\na,-1\nb,-1\nc,-1\nd,spam\ne,ham\n", (pace_texts_request){0},
+                   "\"-1\" in 3 of 5 rows");
+
     const char *mixed = "text,label\na,0\nb,\nc,-1\nd,1\ne,2\n";
     assert_reads(mixed, (pace_texts_request){.skip_blank = true}, "a=0|d=1|e=2|");
     assert_contains(heard.text,

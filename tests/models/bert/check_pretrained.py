@@ -70,7 +70,7 @@ def check_round_trips(scratch):
     columns = [[row[0] for row in rows], [f"{row[0]} déjà 東京 🙂" for row in reversed(rows)]]
     data = scratch / "pairs.csv"
     with data.open("w", encoding="utf-8") as file:
-        labels = [row[1] for row in rows]
+        labels = [row[1].replace("-1", "bad") for row in rows]
         csv.writer(file).writerows(
             [("sentence1", "sentence2", "label"), *zip(*columns, labels, strict=True)]
         )

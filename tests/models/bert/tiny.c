@@ -52,6 +52,7 @@ pace_status fine_tune(pace_run **out, pace_train_options options, pace_bert_opti
     options.size = sizeof options;
     options.threads = options.threads ? options.threads : 1;
     bert.size = sizeof bert;
+    bert.as_written = true; /* one class is -1 */
     bert.model = bert.model ? bert.model : "base";
     const pace_status status =
         pace_train_bert(out ? out : &run, "rows.csv", &options, &bert, error);
