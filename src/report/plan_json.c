@@ -81,6 +81,8 @@ static json_t *option_json(const pace_decision *decision, const pace_option *opt
     pace_json_set(&object, "dollars", pace_json_number(option->dollars.value));
     pace_json_set(&object, "dollars_interval", range_json(option->dollars, has_range(contender)));
     pace_json_set(&object, "dollars_omit_startup", json_boolean(contender->omits_startup));
+    pace_json_set(&object, "dollars_omit_power",
+                  json_boolean(option->way == PACE_OWNED && contender->omits_power));
     pace_json_set(&object, "waiting_dollars", pace_json_number(option->waiting));
     pace_json_set(&object, "total_dollars", pace_json_number(option->total));
     pace_json_set(&object, "break_even_use",

@@ -125,6 +125,7 @@ typedef struct pace_record {
     double parameters, global_batch, steps, samples, damaged_samples;
     struct {
         double total, train, to_target, startup, cpu, user, system, suspended;
+        bool omits_startup; /* `total` does, and how long that took is unknown */
     } seconds;
     double samples_per_second, peak_bytes, joules, dollars;
     pace_step_seconds step_seconds;

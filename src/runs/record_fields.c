@@ -150,6 +150,7 @@ static const field record_fields[] = {
         FIELD(seconds.train, ALL),
         FIELD(seconds.to_target, ALL),
         FIELD(seconds.startup, 0),
+        FIELD(seconds.omits_startup, 0),
         FIELD(seconds.cpu, MEASURE),
         FIELD(seconds.user, MEASURE),
         FIELD(seconds.system, MEASURE),

@@ -23,6 +23,43 @@ static const char *small_and_big(void) {
     return write_text("t.csv", "workload,system,time\nw,small,2h\nw,big,5min\n");
 }
 
+static bool omits(const json_t *plan, const char *label, const char *way, const char *field) {
+    return json_is_true(json_object_get(option_of(plan, label, way), field));
+}
+
+static void a_cost_that_is_too_low_is_marked(void **state) {
+    (void)state;
+    write_text(prices[0], "system,dollars_per_hour,purchase_price,watts\n"
+                          "rated,9,100,\nstated,9,90000,900\nmetered,9,90000,\nhf,9,,\nH200,4,,\n");
+    write_text("low/t.csv",
+               "workload,system,gpu,gpus,time\nw,rated,H100,1,1h\nw,stated,H100,1,1h\n");
+    write_quoted(
+        "low/metered/run.json",
+        "{'format': 1, 'status': 'finished', 'workload': {'name': 'w'}, 'system': {'name': "
+        "'metered'}, 'seconds': {'total': 9}, 'joules': 900, 'energy': {'covers': 'GPUs'}}");
+    pace_plan_options options = {.prices = prices, .use_percent = 50};
+    const json_t *plan = planned("low/t.csv", options);
+    assert_true(omits(plan, "rated", "owned", "dollars_omit_power"));
+    assert_false(omits(plan, "rated", "on_demand", "dollars_omit_power"));
+    assert_false(omits(plan, "stated", "owned", "dollars_omit_power"));
+    assert_false(omits(plan, "stated", "owned", "dollars_omit_startup"));
+    assert_contains(verdict_of(plan), "+. Yearly");
+    assert_true(omits(planned("low/metered", options), "metered", "owned", "dollars_omit_power"));
+
+    write_quoted(
+        "hf/trainer_state.json",
+        "{'global_step': 10, 'log_history': [{'step': 10, 'train_loss': 1, 'train_runtime': "
+        "100, 'train_steps_per_second': 0.1, 'train_samples_per_second': 1}]}");
+    assert_true(omits(planned("hf", options), "hf", "on_demand", "dollars_omit_startup"));
+    write_text(prices[0], "chip,dollars_per_chip_hour\nH200,4\n");
+    options = (pace_plan_options){.prices = prices, .estimate = true};
+    const char *const estimate = "1 × H200 (estimate)";
+    assert_false(
+        omits(planned("low/t.csv", options), estimate, "on_demand", "dollars_omit_startup"));
+    assert_true(
+        omits(planned("bert-base", options), estimate, "on_demand", "dollars_omit_startup"));
+}
+
 static void nothing_is_bought_without_a_demand(void **state) {
     (void)state;
     const pace_plan_options options = {.prices = prices, .electricity = 0.1};
@@ -440,6 +477,7 @@ static void only_what_can_be_estimated_is_promised(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_bought_without_a_demand),
+        cmocka_unit_test(a_cost_that_is_too_low_is_marked),
         cmocka_unit_test(every_way_does_the_same_work),
         cmocka_unit_test(the_demand_at_which_a_second_machine_loses_is_found),
         cmocka_unit_test(workloads_share_the_machines_that_are_bought),

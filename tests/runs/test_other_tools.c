@@ -77,6 +77,10 @@ static void reads_a_trainers_state_once(void **state) {
     assert_field(fast, "quality", 0.75, 0);
     assert_field(row_of(report, "t4"), "runs", 1, 0);
     assert_text(row_of(report, "t4"), "status", "failed");
+    write_text("p.csv", "system,dollars_per_hour\na100,3.6\n");
+    fast = row_of(compared(LIST("hf"), (pace_compare_options){.prices = "p.csv"}), "a100");
+    assert_field(fast, "dollars", 0.7, 1e-9);
+    assert_true(json_is_true(json_object_get(fast, "dollars_omit_startup")));
 }
 
 /* Older releases state the speed as if a run had done all the steps that were planned. */

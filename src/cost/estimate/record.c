@@ -223,6 +223,7 @@ pace_status pace_job_add_record(pace_records *records, const pace_job *job,
     record.system.hosts = pace_hosts_for(prediction->target.chips);
     if (row)
         record.seconds.startup = row->startup_seconds;
+    record.seconds.omits_startup = !row || row->omits_startup;
     if (to_target) /* as many as go with its time */
         record.samples = round(prediction->total_training / prediction->pace.value);
     set_times(&record, job, prediction);

@@ -55,8 +55,7 @@ static void take_time(pace_candidate *candidate, const pace_terms *terms) {
     const double seconds = candidate->seconds.value;
     candidate->spread = (pace_interval){seconds, seconds, seconds};
     candidate->copies = fmax(1, pace_json_number_at(row->settings, "jobs"));
-    candidate->omits_startup =
-        !*candidate->untimed && isnan(row->total_seconds) && isnan(row->startup_seconds);
+    candidate->omits_startup = !*candidate->untimed && row->omits_startup;
     candidate->shown.time_estimated |= candidate->forecast || terms->samples > 0;
 }
 
@@ -313,6 +312,10 @@ static void take_purchase(pace_plan *plan, pace_candidate *candidate, chip_figur
     candidate->life_stated = !isnan(years);
     candidate->upkeep_stated = !isnan(upkeep);
     candidate->watts_stated = !isnan(watts);
+    /* Only meters of chips and memory name those parts, and they miss the rest of a machine. */
+    const bool is_whole = !isnan(measured_watts) && !strstr(row->joules_cover, "processor") &&
+                          !strstr(row->joules_cover, "GPUs");
+    candidate->omits_power = isnan(watts) && !is_whole && terms->electricity > 0;
     pace_rate *rate = &candidate->rates[PACE_OWNED];
     *rate = table_rate(sale);
     rate->dollars = NAN; /* until its utilisation is known */

@@ -22,6 +22,7 @@ static void add_part(pace_contender *contender, const pace_candidate *part) {
     contender->estimated |= part->shown.time_estimated;
     contender->splits_job |= part->splits_job;
     contender->omits_startup |= part->omits_startup;
+    contender->omits_power |= part->omits_power;
     const int64_t systems = part->members.count > 0 ? part->members.count : 1;
     contender->systems = systems > contender->systems ? systems : contender->systems;
     contender->spread.value += part->spread.value;

@@ -54,7 +54,7 @@ const char *pace_time_text(pace_pool *pool, const pace_option *option) {
 
 const char *pace_dollars_text(pace_pool *pool, const pace_option *option, double dollars) {
     const pace_contender *contender = option->contender;
-    const bool omits_power = option->way == PACE_OWNED && contender->parts[0]->owned.watts == 0;
+    const bool omits_power = option->way == PACE_OWNED && contender->omits_power;
     return SAY("%s%s%s", contender->estimated ? "~" : "", pace_format_dollars(dollars).text,
                contender->omits_startup || omits_power ? "+" : "");
 }

@@ -43,7 +43,8 @@ typedef struct pace_candidate {
     pace_interval spread;  /* likewise, with the least and the most of a group's members */
     double copies;         /* concurrent jobs, which share the machines */
     bool omits_startup;
-    bool splits_job; /* it is an estimate on several chips, of a job that never ran on several */
+    bool omits_power; /* its watts are unknown, or those of only a part of the machine */
+    bool splits_job;  /* it is an estimate on several chips, of a job that never ran on several */
     pace_needs needs;
     pace_rate rates[PACE_WAYS];      /* an owned machine's is for a busy hour */
     pace_ownership owned;            /* its `price` is NaN if it is not for sale */
@@ -92,7 +93,7 @@ typedef struct pace_contender {
     const char *untimed;
     bool forecast, estimate; /* either gives its options' times and costs a range */
     bool estimated;          /* it is one of those, or was extrapolated from a shorter run */
-    bool omits_startup, splits_job;
+    bool omits_startup, omits_power, splits_job;
     int64_t systems;      /* the most in any of its groups; 1 without groups */
     pace_interval spread; /* the median, least and most seconds of those systems */
     pace_option options[PACE_WAYS];

@@ -207,8 +207,12 @@ static void tell_caveats_of_choice(const pace_adviser *by) {
     pace_caveat(by, "Taken alone", exceptions_of(by));
     if (contender->omits_startup)
         pace_caveat(by, "Start-up", "unknown, and left out of costs marked +");
-    if (choice->way == PACE_OWNED && contender->parts[0]->owned.watts == 0)
-        pace_caveat(by, "Electricity", "left out, since the watts are unknown");
+    if (choice->way == PACE_OWNED && contender->omits_power)
+        pace_caveat(
+            by, "Electricity",
+            contender->parts[0]->owned.watts == 0
+                ? "left out, since the watts are unknown"
+                : "only the chips' is counted; give the machine's watts in the price table");
     if (choice->way == PACE_OWNED && by->terms->budget > 0)
         pace_caveat(by, "Budget", "it covers a run's share of the price, not the purchase");
     pace_caveat(by, "No price", systems_with(by, PACE_UNPRICED));

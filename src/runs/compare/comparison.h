@@ -57,7 +57,7 @@ typedef struct pace_row {
     double score_seconds, score_joules;
     double samples_per_second, global_batch, peak_bytes, quality;
     const char *joules_cover;
-    bool time_estimated, joules_estimated, dollars_omit_startup;
+    bool time_estimated, joules_estimated, omits_startup, dollars_omit_startup;
     const json_t *history;  /* of the run with the middle time, */
     double history_seconds; /* which is this */
 

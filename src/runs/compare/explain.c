@@ -282,8 +282,8 @@ static void note_assumptions(pace_statement held[MAX_ASSUMPTIONS], const pace_ro
         {passed_target(row),
          "Some runs trained on past the target; their energy and cost cover the whole run."},
         {all->flat_price != NULL, all->flat_price},
-        {row->dollars_omit_startup,
-         "Costs marked + leave out start-up, which MLPerf keeps off the clock and a cloud bills."},
+        {row->dollars_omit_startup, "Costs marked + leave out start-up: the result does not show "
+                                    "it, though a cloud bills it."},
         {all->has_prices && timed && isnan(row->dollars), "A blank cost is unknown, not free."},
     };
     for (int i = 0; i < MAX_ASSUMPTIONS; i++)

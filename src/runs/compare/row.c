@@ -138,10 +138,12 @@ static void take_means(pace_row *row, run_span kept, pace_pool *pool) {
     }
     row->dollars = pace_positive(mean_of(kept, AT(dollars)));
     row->dollars_per_hour = pace_positive(mean_of(kept, AT(system.dollars_per_hour)));
-    row->dollars_omit_startup = !isnan(row->dollars) && isnan(mean_of(kept, AT(seconds.total))) &&
-                                isnan(mean_of(kept, AT(seconds.startup)));
     row->total_seconds = fmax(mean_of(kept, AT(seconds.total)), mean_of(kept, AT(jobs.seconds)));
     row->startup_seconds = pace_positive(mean_of(kept, AT(seconds.startup)));
+    row->omits_startup = isnan(row->total_seconds) && isnan(row->startup_seconds);
+    for (int64_t i = 0; i < kept.count; i++)
+        row->omits_startup |= kept.runs[i]->seconds.omits_startup;
+    row->dollars_omit_startup = row->omits_startup && !isnan(row->dollars);
     row->samples_per_second = pace_positive(throughput_of(kept));
     row->peak_bytes = pace_positive(mean_of(kept, AT(peak_bytes)));
     row->quality = quality_of(row, kept.count > 0 ? kept : (run_span){row->runs, row->run_count});

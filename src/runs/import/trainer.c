@@ -81,6 +81,7 @@ static bool take_time(pace_record *record, const json_t *state, const json_t *su
     const double share = timed > record->steps + slack ? record->steps / planned : 1;
     record->status = PACE_RUN_FINISHED;
     record->seconds.total = record->seconds.train = seconds;
+    record->seconds.omits_startup = true;
     record->samples_per_second =
         pace_positive(share * pace_json_number_at(summary, "train_samples_per_second"));
     record->samples = pace_positive(round(record->samples_per_second * seconds));
