@@ -75,6 +75,15 @@ typedef enum pace_node_kind {
     PACE_NODE_DESTINATION = 2,
 } pace_node_kind;
 
+/* Destinations for every source, or with sources beside them, for each source its own. */
+typedef struct pace_live_list {
+    size_t size;
+    const char *data; /* the path of a list of ids, or of a table of sources and destinations */
+    const char *const *destinations; /* ids in UTF-8, instead of `data` */
+    const char *const *sources;      /* one for each of those; may be NULL */
+    size_t count;
+} pace_live_list;
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last */
 typedef struct pace_live_request {
     size_t size;
@@ -95,6 +104,10 @@ typedef struct pace_live_request {
     /* To predict: a failure may leave the earliest events taken in. That spares a copy of each node
      * and pair that the events touch. */
     bool no_rollback;
+
+    /* To recommend: the only destinations to score, and those to leave out. Each may be NULL. */
+    const pace_live_list *candidates;
+    const pace_live_list *exclude;
 } pace_live_request;
 
 /* Scores each event and then takes it in: a row for each, in the table's order, with its ids, its

@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, overload
@@ -69,6 +69,25 @@ def _ids(nodes: object) -> list[str]:
     return ids
 
 
+def _array(ids: Sequence[str]) -> ctypes.Array[ctypes.c_char_p]:
+    return (ctypes.c_char_p * (len(ids) + 1))(*(text.encode() for text in ids))
+
+
+def _list(given: object) -> c.List | None:
+    """Destinations for every source, or a mapping from each source to its own."""
+    if given is None:
+        return None
+    if isinstance(given, os.PathLike):
+        return c.List(data=c.path(given))
+    if not isinstance(given, Mapping):
+        ids = _ids(given)
+        return c.List(destinations=_array(ids), count=len(ids))
+    lists = [_ids(each) for each in given.values()]
+    sources = [source for source, ids in zip(_ids(given), lists, strict=True) for _ in ids]
+    destinations = [each for ids in lists for each in ids]
+    return c.List(destinations=_array(destinations), sources=_array(sources), count=len(sources))
+
+
 def _are_whole(ids: Iterable[str]) -> bool:
     return all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in ids)
 
@@ -111,8 +130,7 @@ class _Live:
         self, what: str, ids: list[str] | None, at: object, **request: Any
     ) -> tuple[list[list[str]], Floats]:
         if ids is not None:
-            nodes = (ctypes.c_char_p * (len(ids) + 1))(*(text.encode() for text in ids))
-            request |= {"nodes": nodes, "node_count": len(ids)}
+            request |= {"nodes": _array(ids), "node_count": len(ids)}
         check_duration(at, self.schema)
         return self.ask(what, at=None if at is None else cell(at), **request)
 
@@ -322,17 +340,34 @@ class TGN(Estimator):
         return np.column_stack([1 - yes, yes])
 
     def recommend(
-        self, sources: object, top: int = 10, *, at: object = None, unmet: bool = False
+        self,
+        sources: object,
+        top: int = 10,
+        *,
+        at: object = None,
+        unmet: bool = False,
+        candidates: object = None,
+        exclude: object = None,
     ) -> Recommendations:
         """The likeliest destinations of one source or of many, just after the last event or `at`.
 
+        `candidates` are the only destinations to score, and `exclude` are left out. Each is a list
+        of ids, a dict from a source to its own list, or the `Path` of a file as for the command.
         Ids come back as `int` if the sources and all of them are whole numbers, and else as `str`.
         """
         if top < 1:
             raise ValueError(f"top must be 1 or more, not {top}")
         sources = _one_or_many(sources)
         ids = _ids(sources)
-        (whose, found), numbers = self._open.ask_about("recommend", ids, at, top=top, unmet=unmet)
+        (whose, found), numbers = self._open.ask_about(
+            "recommend",
+            ids,
+            at,
+            top=top,
+            unmet=unmet,
+            candidates=_list(candidates),
+            exclude=_list(exclude),
+        )
         as_numbers = not any(isinstance(source, str) for source in sources) and _are_whole(found)
         width = int(numbers[:, 0].max(initial=0))
         destinations = np.full((len(ids), width), None)

@@ -145,6 +145,15 @@ class LiveOptions(Options):
     )
 
 
+class List(Options):
+    _fields_ = (
+        ("size", c_size_t),
+        ("data", c_char_p),
+        *fields(POINTER(c_char_p), "destinations sources"),
+        ("count", c_size_t),
+    )
+
+
 class Request(Options):
     _fields_ = (
         ("size", c_size_t),
@@ -158,6 +167,7 @@ class Request(Options):
         ("unmet", c_bool),
         ("kind", c_int),
         *fields(c_bool, "allow_repeats no_rollback"),
+        *fields(POINTER(List), "candidates exclude"),
     )
 
 

@@ -88,6 +88,7 @@ static pace_status score(command_line *line, pace_live *live, const live_request
 pace_status predict_events(command_line *line) {
     live_request request = {0};
     pace_events_options *events = &request.events;
+    pace_live_list candidates = {sizeof candidates}, exclude = {sizeof exclude};
     /* clang-format off */
     const flag_spec flags[] = {
         {FLAG_HEADING, .help = "What to give"},
@@ -96,6 +97,8 @@ pace_status predict_events(command_line *line) {
         {FLAG_COUNT, "--top", "K", &request.call.top, "the K likeliest destinations of each source in DATA"},
         {FLAG_TEXT, "--at", "TIME", &request.call.at, "of those (the row's, or just after the last event)"},
         {FLAG_SWITCH, "--unmet", NULL, &request.call.unmet, "only those that the source has not met"},
+        {FLAG_TEXT, "--candidates", "FILE", &candidates.data, "only these: a list of ids, or a table of sources and destinations"},
+        {FLAG_TEXT, "--exclude", "FILE", &exclude.data, "none of these, likewise"},
         {FLAG_SWITCH, "--json", NULL, &line->json, "print JSON instead of CSV"},
 
         {FLAG_HEADING, .help = "Columns, by header or by number from 1 (default: as in training)"},
@@ -119,8 +122,10 @@ pace_status predict_events(command_line *line) {
     if (request.options.will_save && (call->no_update || call->top))
         return refuse(line, "%s takes no event in, so there is no new state to save",
                       call->top ? "--top" : "--no-update");
-    if (!call->top && (call->at || call->unmet))
-        return refuse(line, "--at and --unmet go with --top");
+    call->candidates = candidates.data ? &candidates : NULL;
+    call->exclude = exclude.data ? &exclude : NULL;
+    if (!call->top && (call->at || call->unmet || call->candidates || call->exclude))
+        return refuse(line, "--at, --unmet, --candidates and --exclude go with --top");
     call->no_rollback = true; /* nothing is saved after a failure */
     PACE_AUTO(pace_live) live = NULL;
     PACE_TRY(pace_live_open(&live, line->operands[0], &request.options, &line->error));
@@ -258,7 +263,7 @@ pace_status serve_events(command_line *line) {
             "  {\"source\": \"ann\", \"destination\": \"bob\", \"time\": 1735689600}\n"
             "      scores an event and takes it in, unless it has \"update\": false. Features "
             "go by their headers.\n"
-            "  {\"op\": \"recommend\", \"source\": \"ann\", \"top\": 5}\n"
+            "  {\"op\": \"recommend\", \"source\": \"ann\", \"top\": 5, \"exclude\": [\"bob\"]}\n"
             "  {\"op\": \"embed\", \"node\": \"ann\"}\n"
             "  {\"op\": \"status\"}\n"
             "  {\"op\": \"save\"}\n"

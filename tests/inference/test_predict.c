@@ -174,6 +174,65 @@ static void bad_tables_are_refused_whole(void **state) {
     pace_live_free(live);
 }
 
+#define LIST(...) (&(pace_live_list){.size = sizeof(pace_live_list), __VA_ARGS__})
+
+/* Each row must have the score that predict gives its link. */
+static void assert_recommends(pace_live *live, pace_live_request *request, const char *expected) {
+    pace_error error;
+    pace_live_table *table = NULL;
+    request->data = write_text("asked.csv", "payer\nn5\nstranger\nn6\n");
+    request->at = "1700020000";
+    assert_ok(pace_live_recommend(&table, live, request, &error));
+    size_t length = 0;
+    for (int64_t row = 0; row < table->rows; row++) {
+        char text[128];
+        const char *const *ends = table->texts + 2 * row;
+        length += (size_t)sprintf(text, "%s>%s ", ends[0], ends[1]);
+        assert_contains(expected, text);
+        sprintf(text, "src,dst,time,amount,channel\n%s,%s,1700020000,1,web\n", ends[0], ends[1]);
+        pace_live_table *link = predict(live, write_text("link.csv", text), true);
+        assert_near(table->numbers[2 * row + 1], link->numbers[0], 1e-6);
+        pace_live_table_free(link);
+    }
+    assert_int_equal(length, strlen(expected));
+    pace_live_table_free(table);
+}
+
+static void recommendations_keep_to_their_lists(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live_table *table = NULL;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    const char *const ids[] = {"n5", "new", " n9", "n9", "gone"}, *const whose[] = {"n6", "n6"};
+    write_text("gone.txt", "gone\nn40\n");
+    assert_recommends(
+        live,
+        REQUEST(.candidates = LIST(.destinations = ids, .count = 5), .exclude = LIST("gone.txt")),
+        "n5>n5 n5>n9 n5>new n6>n5 n6>n9 n6>new stranger>n5 stranger>n9 stranger>new ");
+    write_text("own.csv", "note,payee,payer\na,n1,stranger\nb,n5,n6\nc,n2,n6\nd,new,n6\ne,n3,n7\n");
+    assert_recommends(live,
+                      REQUEST(.candidates = LIST("own.csv"), .exclude = LIST(NULL, ids, whose, 2)),
+                      "n6>n2 stranger>n1 ");
+    assert_recommends(live, REQUEST(.candidates = LIST(NULL)), "");
+    write_text("own.csv", "who,payee\nn5,n1\n");
+    assert_fails(
+        pace_live_recommend(&table, live, REQUEST("asked.csv", .exclude = LIST("own.csv")), &error),
+        PACE_ERROR_INPUT, "name it with --src");
+
+    /* Leaving out the best of all moves the second up. */
+    char line[128];
+    json_auto_t *best = json_deep_copy(json_object_get(
+        reply_to(live, "{\"op\": \"recommend\", \"source\": \"n5\"}"), "recommendations"));
+    sprintf(line, "{\"op\": \"recommend\", \"source\": \"n5\", \"exclude\": [7, \"%s\"]}",
+            pace_json_text_at(json_array_get(best, 0), "destination"));
+    const json_t *rest = json_object_get(reply_to(live, line), "recommendations");
+    assert_int_equal(json_array_size(rest), 10);
+    assert_string_equal(pace_json_text_at(json_array_get(rest, 0), "destination"),
+                        pace_json_text_at(json_array_get(best, 1), "destination"));
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
 static void recommendations_are_the_likeliest_links(void **state) {
     (void)state;
     pace_error error;
@@ -301,6 +360,7 @@ int main(void) {
         cmocka_unit_test(scoring_without_taking_in_changes_nothing),
         cmocka_unit_test(bad_tables_are_refused_whole),
         cmocka_unit_test(recommendations_are_the_likeliest_links),
+        cmocka_unit_test(recommendations_keep_to_their_lists),
         cmocka_unit_test(large_graphs_go_in_pieces),
         cmocka_unit_test(embeddings_are_written_as_csv_and_npy),
         cmocka_unit_test(unknown_categories_are_noted),

@@ -21,6 +21,7 @@ STRUCTS = {
     "pace_train_options": tgn.TrainOptions,
     "pace_tgn_options": tgn.TgnOptions,
     "pace_live_options": tgn.LiveOptions,
+    "pace_live_list": tgn.List,
     "pace_live_request": tgn.Request,
     "pace_evaluate_options": tgn.EvaluateOptions,
     "pace_live_table": tgn.Table,

@@ -124,6 +124,10 @@ class Tests(unittest.TestCase):
         assert_allclose(model.predict(links, update=False), probabilities.ravel(), atol=1e-6)
         self.assertIsInstance(model.recommend("a stranger").destinations[0, 9], str)
         self.assertEqual(model.recommend([]).probabilities.size, 0)
+        best, second = destinations[0, :2]
+        self.assertEqual(model.recommend(0, at=at, exclude={best}).destinations[0, 0], second)
+        own = model.recommend([1, 0], at=at, candidates={0: [second, best], 1: []})
+        self.assertEqual(own.destinations.tolist(), [[None, None], [best, second]])
 
     def test_reported_figures_are_scikit_learns(self):
         log = self.all.assign(fraud=self.all.f2 > 1.5)

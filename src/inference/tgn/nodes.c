@@ -52,6 +52,17 @@ static bool is_header(const void *schema, pace_cell cell) {
     return pace_schema_hint(schema, cell) != PACE_HINT_NONE;
 }
 
+pace_prose pace_id_table_hints(const pace_live *live) {
+    return (pace_prose){is_header, live->state.events->schema};
+}
+
+pace_status pace_id_table_next(pace_table *table, pace_error *error) {
+    PACE_TRY(pace_table_next(table, error));
+    if (table->cells && table->cells[0].length > 1 && strncmp(table->cells[0].text, "# ", 2) == 0)
+        return PACE_BAD_CELL(table, 0, error, "seems a comment, which a list of ids cannot have");
+    return PACE_OK;
+}
+
 typedef struct id_columns {
     int64_t id, time; /* the second may be -1 */
     pace_node_kind kind;
@@ -98,12 +109,9 @@ static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_t
                              id_columns columns, int64_t time, pace_error *error) {
     const pace_history history = pace_state_history(&live->state, live->max_gap);
     for (;;) {
-        PACE_TRY(pace_table_next(table, error));
+        PACE_TRY(pace_id_table_next(table, error));
         if (!table->cells)
             return PACE_OK;
-        if (strncmp(table->cells[0].text, "# ", 2) == 0 && table->cells[0].length > 1)
-            return PACE_BAD_CELL(table, 0, error,
-                                 "seems a comment, which a list of ids cannot have");
         if (table->cells[columns.id].length == 0)
             return PACE_BAD_CELL(table, columns.id, error, "is blank, and should be an id");
         const char *fault =
@@ -121,12 +129,11 @@ static pace_status read_rows(pace_node_queries *queries, pace_live *live, pace_t
     }
 }
 
-/* An id may hold spaces, so the table is read as one of sentences. */
 static pace_status read_table(pace_node_queries *queries, pace_live *live,
                               const pace_live_request *request, const pace_events_options *options,
                               id_columns columns, int64_t time, pace_error *error) {
     const json_t *schema = live->state.events->schema;
-    const pace_prose prose = {is_header, schema};
+    const pace_prose prose = pace_id_table_hints(live);
     const pace_table_options form = {
         .prose = &prose, .encoding = options->encoding, .monitor = live->monitor};
     PACE_AUTO(pace_table) table = NULL;

@@ -1,7 +1,6 @@
-/* The likeliest destinations of some sources. All sources meet one page of destinations before the
- * next, so that a destination is embedded once for all that ask at one time. */
+/* The likeliest destinations of some sources, among all or among their candidates. */
 #include "base/monitor.h"
-#include "inference/tgn/table.h"
+#include "inference/tgn/lists.h"
 #include "models/tgn/scores.h"
 
 #include <stdlib.h>
@@ -10,19 +9,28 @@ enum { USUAL_TOP = 10 };
 
 typedef struct choice {
     float logit;
-    uint32_t place; /* among the destinations */
+    uint32_t node; /* or stranger */
 } choice;
 
-/* For each source a heap of up to `top` choices, with the worst first. */
-typedef struct shortlists {
-    int64_t top;
-    bool unmet;
+/* What one source may be given, and a heap of its best choices so far, with the worst first. */
+typedef struct shortlist {
+    pace_node_query source;
+    pace_node_list candidates, strangers, excluded;
     choice *choices;
-    int64_t *counts;
-} shortlists;
+    int64_t count, top;
+} shortlist;
+
+typedef struct ranking {
+    pace_live *live;
+    bool unmet;
+    pace_lists lists;
+    shortlist *shortlists; /* [source] */
+    int64_t source_count;
+    int64_t done, total; /* links */
+} ranking;
 
 static bool is_worse(choice one, choice other) {
-    return one.logit < other.logit || (one.logit == other.logit && one.place > other.place);
+    return one.logit < other.logit || (one.logit == other.logit && one.node > other.node);
 }
 
 static int best_first(const void *left, const void *right) {
@@ -30,76 +38,140 @@ static int best_first(const void *left, const void *right) {
     return is_worse(one, other) - is_worse(other, one);
 }
 
-static void offer(choice *heap, int64_t *count, int64_t top, choice offered) {
+static void offer(shortlist *list, choice offered) {
+    choice *heap = list->choices;
+    const int64_t top = list->top;
     int64_t at = 0;
-    if (*count < top) {
-        for (at = (*count)++; at > 0 && is_worse(offered, heap[(at - 1) / 2]); at = (at - 1) / 2)
+    if ((list->count == top && !is_worse(heap[0], offered)) ||
+        pace_nodes_have(list->excluded, offered.node))
+        return;
+    if (list->count < top) {
+        for (at = list->count++; at > 0 && is_worse(offered, heap[(at - 1) / 2]); at = (at - 1) / 2)
             heap[at] = heap[(at - 1) / 2];
-    } else if (is_worse(heap[0], offered)) {
+    } else {
         for (int64_t child = 1; child < top; at = child, child = 2 * at + 1) {
             child += child + 1 < top && is_worse(heap[child + 1], heap[child]);
             if (!is_worse(heap[child], offered))
                 break;
             heap[at] = heap[child];
         }
-    } else {
-        return;
     }
     heap[at] = offered;
 }
 
-/* A node is its own destination only if it has been before. */
-static pace_status choose(pace_live *live, const pace_node_queries *queries,
-                          const shortlists *lists, pace_error *error) {
-    const pace_events *events = live->state.events;
-    const int64_t room = pace_scorer_node_room(&live->scorer), all = events->destination_count;
-    for (int64_t first = 0; first < all; first += room) {
-        for (int64_t row = 0; row < queries->count; row++) {
-            const pace_node_query source = queries->nodes[row];
-            const int64_t count = pace_min(room, all - first);
-            const pace_progress progress = {"ranking", "links",
-                                            first * queries->count + row * count,
-                                            all * queries->count, NAN};
-            if (queries->count > 1)
-                PACE_TRY(pace_report_progress(live->monitor, progress, error));
-            PACE_TRY(pace_live_view_at(live, source.time, error));
-            const pace_node_list page = {events->destinations + first, count};
-            const pace_answers answers =
-                pace_scorer_rank(&live->scorer, source.node, source.time, page);
-            PACE_TRY(pace_live_check_answers(answers.logits, count, error));
-            for (int64_t i = 0; i < count; i++)
-                if (answers.gaps[i] >= 0 ? !lists->unmet : page.nodes[i] != source.node)
-                    offer(lists->choices + row * lists->top, &lists->counts[row], lists->top,
-                          (choice){answers.logits[i], (uint32_t)(first + i)});
-        }
-    }
+/* Scores a page of the source's candidates. Unless it is listed, a node is its own destination only
+ * if it has been before. */
+static pace_status rank_page(ranking *work, shortlist *list, int64_t first, pace_error *error) {
+    pace_live *live = work->live;
+    const pace_node_list page = {
+        list->candidates.nodes + first,
+        pace_min(pace_scorer_node_room(&live->scorer), list->candidates.count - first)};
+    const pace_progress progress = {"ranking", "links", work->done, work->total, NAN};
+    if (work->source_count > 1)
+        PACE_TRY(pace_report_progress(live->monitor, progress, error));
+    work->done += page.count;
+    PACE_TRY(pace_live_view_at(live, list->source.time, error));
+    const pace_answers answers =
+        pace_scorer_rank(&live->scorer, list->source.node, list->source.time, page);
+    PACE_TRY(pace_live_check_answers(answers.logits, page.count, error));
+    const uint32_t self = work->lists.candidates.is_given ? PACE_NO_NODE : list->source.node;
+    for (int64_t i = 0; i < page.count; i++)
+        if (answers.gaps[i] >= 0 ? !work->unmet : page.nodes[i] != self)
+            offer(list, (choice){answers.logits[i], page.nodes[i]});
     return PACE_OK;
 }
 
-static pace_status tabulate(pace_live_draft *draft, const pace_live *live, const shortlists *lists,
-                            pace_error *error) {
-    const pace_events *events = live->state.events;
-    const pace_node_queries *queries = &draft->queries;
+/* The model cannot tell strangers apart, so one score serves them all. */
+static pace_status rank_strangers(pace_live *live, shortlist *list, pace_error *error) {
+    if (list->strangers.count == 0)
+        return PACE_OK;
+    PACE_TRY(pace_live_view_at(live, list->source.time, error));
+    pace_scorer_ask(&live->scorer,
+                    (pace_event){list->source.node, PACE_NO_NODE, list->source.time});
+    const float *logit = pace_scorer_answer(&live->scorer, (pace_matrix){0}).logits;
+    for (int64_t i = 0; i < list->strangers.count; i++)
+        offer(list, (choice){*logit, list->strangers.nodes[i]});
+    return pace_live_check_answers(logit, 1, error);
+}
+
+/* Sources with the same candidates all meet one page before the next, so that a destination is
+ * embedded once for all that ask at one time. */
+static pace_status choose(ranking *work, pace_error *error) {
+    const int64_t room = pace_scorer_node_room(&work->live->scorer);
+    const int64_t together = work->lists.candidates.is_per_source ? 1 : work->source_count;
+    shortlist *const end = work->shortlists + work->source_count;
+    for (shortlist *group = work->shortlists; group < end; group += together)
+        for (int64_t first = 0; first < group->candidates.count; first += room)
+            for (shortlist *list = group; list < group + together; list++)
+                PACE_TRY(rank_page(work, list, first, error));
+    for (shortlist *list = work->shortlists; list < end; list++)
+        PACE_TRY(rank_strangers(work->live, list, error));
+    return PACE_OK;
+}
+
+static pace_status begin_shortlist(shortlist *list, ranking *work, pace_live_draft *draft,
+                                   pace_node_query source, pace_error *error) {
+    const pace_events *events = work->live->state.events;
+    pace_lists *lists = &work->lists;
+    uint32_t key = source.node;
+    if (key == PACE_NO_NODE)
+        PACE_TRY(pace_lists_node(lists, (pace_id){pace_cell_of(draft->queries.ids + source.id)},
+                                 &key, error));
+    *list = (shortlist){source,
+                        {events->destinations, events->destination_count},
+                        .excluded = pace_link_list_of(&lists->excluded, key)};
+    if (lists->candidates.is_given) {
+        const pace_node_list all = pace_link_list_of(&lists->candidates, key);
+        const int64_t known = pace_nodes_below(all, (uint32_t)events->node_count);
+        list->candidates = (pace_node_list){all.nodes, known};
+        list->strangers = (pace_node_list){all.nodes + known, all.count - known};
+    }
+    work->total += list->candidates.count;
+    list->top = pace_min(draft->request.top ? draft->request.top : USUAL_TOP,
+                         list->candidates.count + list->strangers.count);
+    list->choices = pace_pool_take(&draft->pool, list->top, sizeof *list->choices);
+    return list->choices ? PACE_OK : PACE_OUT_OF_MEMORY(error);
+}
+
+static pace_status tabulate(pace_live_draft *draft, const ranking *work, pace_error *error) {
     static const char *const names[] = {"source", "destination", "rank", "probability"};
+    const shortlist *const end = work->shortlists + work->source_count;
     pace_live_table shape = {.text_columns = 2, .number_columns = 2, .whole_columns = 1};
-    for (int64_t row = 0; row < queries->count; row++)
-        shape.rows += lists->counts[row];
-    PACE_TRY(pace_live_draft_reserve(draft, shape, live, error));
+    for (const shortlist *list = work->shortlists; list < end; list++)
+        shape.rows += list->count;
+    PACE_TRY(pace_live_draft_reserve(draft, shape, work->live, error));
     memcpy(draft->names, names, sizeof names);
     const char **text = draft->texts;
     float *number = draft->numbers;
-    for (int64_t row = 0; row < queries->count && !draft->pool.exhausted; row++) {
-        choice *list = lists->choices + row * lists->top;
-        qsort(list, (size_t)lists->counts[row], sizeof *list, best_first);
-        for (int64_t i = 0; i < lists->counts[row]; i++) {
-            const pace_id id = pace_ids_at(&events->ids, events->destinations[list[i].place]);
-            *text++ = queries->ids + queries->nodes[row].id;
-            *text++ = pace_pool_keep(&draft->pool, strdup(id.text.text));
+    for (const shortlist *list = work->shortlists; list < end && !draft->pool.exhausted; list++) {
+        qsort(list->choices, (size_t)list->count, sizeof *list->choices, best_first);
+        for (int64_t i = 0; i < list->count; i++) {
+            const pace_cell id = pace_lists_id(&work->lists, list->choices[i].node);
+            *text++ = draft->queries.ids + list->source.id;
+            *text++ = pace_pool_keep(&draft->pool, strdup(id.text));
             *number++ = (float)(i + 1);
-            *number++ = pace_probability_of(list[i].logit);
+            *number++ = pace_probability_of(list->choices[i].logit);
         }
     }
     return draft->pool.exhausted ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
+}
+
+static pace_status recommend(pace_live_draft *draft, ranking *work, pace_error *error) {
+    PACE_TRY(pace_lists_read(&work->lists, work->live, &draft->request, error));
+    work->shortlists = pace_pool_take(&draft->pool, work->source_count, sizeof *work->shortlists);
+    if (!work->shortlists)
+        return PACE_OUT_OF_MEMORY(error);
+    int64_t unserved = 0;
+    for (int64_t row = 0; row < work->source_count; row++) {
+        PACE_TRY(
+            begin_shortlist(&work->shortlists[row], work, draft, draft->queries.nodes[row], error));
+        unserved += work->shortlists[row].top == 0;
+    }
+    if (unserved > 0 && work->lists.candidates.is_per_source)
+        pace_note(work->live->monitor, "sources without candidates, which get no rows: %s",
+                  pace_format_integer(unserved).text);
+    PACE_TRY(choose(work, error));
+    return tabulate(draft, work, error);
 }
 
 pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
@@ -111,17 +183,9 @@ pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
     own->kind = PACE_NODE_SOURCE;
     PACE_TRY(pace_live_draft_read_nodes(draft, live, error));
-    const int64_t sources = draft->queries.count;
-    const int64_t top =
-        pace_min(own->top ? own->top : USUAL_TOP, live->state.events->destination_count);
-    PACE_AUTO_FREE choice *choices =
-        pace_allocate(pace_times(sources, top), sizeof *choices, "the answer", error);
-    PACE_AUTO_FREE int64_t *counts = pace_allocate(sources, sizeof *counts, "the answer", error);
-    if (!choices || !counts)
-        return PACE_ERROR_MEMORY;
-    const shortlists lists = {top, own->unmet, choices, counts};
-    PACE_TRY(choose(live, &draft->queries, &lists, error));
-    PACE_TRY(tabulate(draft, live, &lists, error));
-    *out = &PACE_STEAL(draft)->table;
-    return PACE_OK;
+    ranking work = {live, own->unmet, .source_count = draft->queries.count};
+    const pace_status status = recommend(draft, &work, error);
+    pace_lists_free(&work.lists);
+    *out = status == PACE_OK ? &PACE_STEAL(draft)->table : NULL;
+    return status;
 }

@@ -142,6 +142,32 @@ static pace_status read_request(pace_live *live, const json_t *line, const json_
     return pace_json_event_text(id, node, "source\" or \"node", &spare[1], error);
 }
 
+/* `*out` stays NULL if the line has no such list. */
+static pace_status read_list(const pace_live_list **out, pace_pool *pool, const json_t *line,
+                             const char *key, pace_error *error) {
+    const json_t *given = json_object_get(line, key);
+    if (!given || json_is_null(given))
+        return PACE_OK;
+    if (!json_is_array(given))
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" must be a list of ids", key);
+    const size_t count = json_array_size(given);
+    pace_live_list *list = pace_pool_take(pool, 1, sizeof *list);
+    const char **ids = pace_pool_take(pool, (int64_t)count, sizeof *ids);
+    for (size_t i = 0; ids && i < count; i++) {
+        const json_t *id = json_array_get(given, i);
+        pace_spelling spare;
+        if (!json_is_string(id) && !json_is_number(id))
+            return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" must be a list of ids", key);
+        PACE_TRY(pace_json_event_text(&ids[i], id, key, &spare, error));
+        ids[i] = json_is_string(id) ? ids[i] : pace_pool_keep(pool, strdup(ids[i]));
+    }
+    if (!list || pool->exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    *list = (pace_live_list){sizeof *list, .destinations = ids, .count = count};
+    *out = list;
+    return PACE_OK;
+}
+
 static pace_status recommend(pace_live *live, const json_t *line, pace_error *error) {
     const json_t *source = pace_json_event_field(&live->replier->reader, line, PACE_ROLE_SOURCE);
     const json_t *top = json_object_get(line, "top");
@@ -153,6 +179,9 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     PACE_TRY(read_switch(line, "unmet", &request.unmet, error));
     if (top && (request.top = json_integer_value(top)) < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"top\" must be a whole number above 0");
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
+    PACE_TRY(read_list(&request.candidates, &pool, line, "candidates", error));
+    PACE_TRY(read_list(&request.exclude, &pool, line, "exclude", error));
     PACE_AUTO(pace_live_table) table = NULL;
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_recommend(&table, live, &request, error));

@@ -6,6 +6,7 @@
 #include "data/events/events.h"
 #include "inference/tgn/live.h"
 #include "io/result/table.h"
+#include "io/table/table.h"
 
 /* A node to embed or to recommend for, and the time of the query. */
 typedef struct pace_node_query {
@@ -46,6 +47,12 @@ pace_status pace_live_draft_begin(pace_live_draft **draft, pace_live_table **out
 
 /* Reads the nodes that the request names, or else all of its kind, into `queries`. */
 pace_status pace_live_draft_read_nodes(pace_live_draft *draft, pace_live *live, pace_error *error);
+
+/* For opening a table of ids. An id may hold spaces, so it is read as one of sentences. */
+pace_prose pace_id_table_hints(const pace_live *live);
+
+/* As pace_table_next, but a row that looks like a comment is refused. */
+pace_status pace_id_table_next(pace_table *table, pace_error *error);
 
 /* Makes room for a table with the counts of `shape`. */
 pace_status pace_live_draft_reserve(pace_live_draft *draft, pace_live_table shape,
