@@ -44,6 +44,9 @@ typedef struct pace_train_options {
     /* "cpu", "cuda" (the GPU of the local rank) or "cuda:N". The default is the CPU, or with
      * `resume` the kind of device that wrote the checkpoint. */
     const char *device;
+    /* A classifier validates every so many steps, and `patience` then counts validations. The
+     * default is after each epoch, and with a `target` also within it; PACE_OFF never within. */
+    int64_t eval_steps;
 } pace_train_options;
 
 /* What a node's memory takes in when several of its events share a time. */

@@ -103,6 +103,7 @@ class _Classifier(Estimator):
     batch: int | None = None
     epochs: int | None = None
     steps: int | None = None
+    eval_steps: int | None = None
     patience: int | None = None
     target: float | None = None
     lr: float | None = None
@@ -302,7 +303,12 @@ class _Classifier(Estimator):
 
     def _train(self, data: Source, out: Path, **columns: Any) -> None:
         call, run = c.Caller(h.library()), ctypes.c_void_p()
-        training = self._train_options(out=str(out), device=self.device, monitor=call.monitor)
+        training = self._train_options(
+            out=str(out),
+            device=self.device,
+            eval_steps=c.or_off(self.eval_steps),
+            monitor=call.monitor,
+        )
         name, options = self._training_call(
             model=c.path(self.model),
             warm_up=c.or_off(self.warm_up),

@@ -109,6 +109,7 @@ class TrainOptions(Options):
         ("alone", c_bool),
         ("rank", POINTER(c_int)),
         ("device", c_char_p),
+        ("eval_steps", c_int64),
     )
 
 

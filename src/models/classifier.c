@@ -36,6 +36,8 @@ pace_status pace_classifier_start(pace_classifier *classifier, const pace_parame
     model->threads = device->spec.threads;
     model->patience = PACE_OFF;
     model->parameter_count = pace_parameters_count(parameters);
+    model->parameters = parameters;
+    model->val_samples = pace_range_size(parts[PACE_VAL_SET]);
     if (!model->settings || !model->data || !model->config)
         return PACE_OUT_OF_MEMORY(error);
     classifier->order = pace_allocate(model->epoch_samples, sizeof(int64_t), "the order", error);

@@ -84,7 +84,7 @@ typedef struct pace_sidecar {
     pace_status (*write)(pace_model *model, pace_writer *file, pace_error *error);
 } pace_sidecar;
 
-enum { PACE_MAX_SIDECARS = 12 };
+enum { PACE_MAX_SIDECARS = 12, PACE_WEIGHTS_ONLY = -1 };
 
 typedef enum pace_split { PACE_VALIDATION, PACE_TEST } pace_split;
 
@@ -107,8 +107,9 @@ typedef struct pace_model_calls {
     /* Writes the weights, and with `checkpoint` also the state that resuming needs. */
     void (*save)(pace_model *model, bool checkpoint, pace_tensor_writer *writer);
 
-    /* Loads a checkpoint that was saved after `steps` steps of its epoch. Only the calling thread
-     * reads the file, since rank 0 passes each read on to the others. */
+    /* Loads a checkpoint that was saved after `steps` steps of its epoch. A model that has
+     * `parameters` may get PACE_WEIGHTS_ONLY, for a file without the state that resuming needs.
+     * Only the calling thread reads the file, since rank 0 passes each read on to the others. */
     pace_status (*load)(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error);
 
@@ -153,6 +154,10 @@ struct pace_model {
     int threads;
     int64_t epochs, patience; /* defaults */
     int64_t parameter_count;
+
+    /* A model that can validate within an epoch sets these. */
+    const struct pace_parameters *parameters;
+    int64_t val_samples;
 
     json_t *settings; /* the model's own, for the record */
     json_t *data;     /* for the record */

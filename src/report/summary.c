@@ -160,11 +160,22 @@ static void add_label_scores(pace_result_table *facts, const json_t *test) {
         add_fact(facts, "label", "not scored, since the test lacks one of its two values");
 }
 
+/* "epoch 2 of 3", or "step 140 of 420, in epoch 1" if a classifier's epoch had not ended. */
+static const char *kept_point(pace_result_table *facts, const pace_record *record) {
+    const json_t *last = json_array_get(record->history, json_array_size(record->history) - 1);
+    const double epoch_steps =
+        ceil(pace_json_number_at(record->data, "train_rows") / record->global_batch);
+    const pace_short_text epoch = count(record->quality.best_epoch);
+    if (is_classifier(record) && fmod(record->quality.best_step, epoch_steps) > 0)
+        return SAY("step %s of %s, in epoch %s", count(record->quality.best_step).text,
+                   count(record->steps).text, epoch.text);
+    return SAY("epoch %s of %s", epoch.text, count(pace_json_number_at(last, "epoch")).text);
+}
+
 static void add_quality(pace_result_table *facts, const pace_record *record) {
     const char *metric = or_unknown(record->workload.metric);
     add_label_scores(facts, record->quality.test);
-    add_fact(facts, "kept", "epoch %s of %zu, with validation %s %.4f",
-             count(record->quality.best_epoch).text, json_array_size(record->history),
+    add_fact(facts, "kept", "%s, with validation %s %.4f", kept_point(facts, record),
              pace_score_label(facts->pool, metric),
              pace_json_number_at(record->quality.val, metric));
     if (strcmp(setting(record, "protocol"), "dyglib") == 0)

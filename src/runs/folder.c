@@ -45,12 +45,12 @@ pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t st
                             folder, (long long)step);
 }
 
-int64_t pace_checkpoint_latest(const char *path) {
+int64_t pace_checkpoint_before(const char *path, int64_t end) {
     int64_t latest = -1;
     PACE_AUTO_CLOSEDIR DIR *listing = opendir(path);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const int64_t step = pace_checkpoint_step(entry->d_name);
-        if (step > latest && pace_folder_holds(path, entry->d_name))
+        if (step > latest && step < end && pace_folder_holds(path, entry->d_name))
             latest = step;
     }
     return latest;

@@ -55,8 +55,12 @@ int64_t pace_checkpoint_step(const char *name);
 pace_status pace_checkpoint_path(pace_path *path, const char *folder, int64_t step,
                                  pace_error *error);
 
-/* The step of the latest checkpoint in the folder at `path`; -1 when there is none. */
-int64_t pace_checkpoint_latest(const char *path);
+/* The step of the latest checkpoint in the folder at `path`, before `end`; -1 when there is none.
+ */
+int64_t pace_checkpoint_before(const char *path, int64_t end);
+static inline int64_t pace_checkpoint_latest(const char *path) {
+    return pace_checkpoint_before(path, INT64_MAX);
+}
 
 /* Opens the checkpoint of `step`. It is no more open to others than the run's weights have been. */
 pace_status pace_checkpoint_open(pace_writer *file, const char *folder, int64_t step,

@@ -148,7 +148,7 @@ typedef struct pace_record {
     pace_list estimated, warnings; /* of texts */
     struct {
         json_t *val, *test, *baselines;
-        double best_epoch;
+        double best_epoch, best_step;
     } quality;
     json_t *history;
 

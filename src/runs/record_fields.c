@@ -290,6 +290,7 @@ static const field record_fields[] = {
         FIELD(quality.test, ALL),
         FIELD(quality.baselines, 0),
         COUNT(quality.best_epoch, 0),
+        COUNT(quality.best_step, 0),
     ),
     FIELD(history, 0),
     GROUP(source,

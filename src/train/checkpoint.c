@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "io/json.h"
+#include "nn/parameters.h"
 #include "train/placement.h"
 #include "train/usage.h"
 
@@ -13,6 +14,7 @@
 enum { CHECKPOINT_FORMAT = 1 };
 
 static const char state_key[] = "paceline_checkpoint";
+static const char weights_only_state[] = "{\"format\":1,\"weights_only\":true}";
 
 /* What a resumed run must share with its checkpoint. */
 static json_t *identity_of(const pace_training *training) {
@@ -62,13 +64,55 @@ static json_t *metadata_of(const pace_training *training) {
     return json_pack("{ss}", state_key, text);
 }
 
-pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
+pace_status pace_checkpoint_hold_best(pace_training *training, pace_error *error) {
+    const pace_parameters *parameters = training->model->parameters;
+    pace_device *device = parameters->device;
+    if (!training->held_weights)
+        training->held_weights =
+            pace_allocate(parameters->size, sizeof(float), "the best weights", error);
+    if (!training->held_weights)
+        return PACE_ERROR_MEMORY;
+    training->held_step = training->loop.step;
+    device->backend->read(device, training->held_weights, parameters->weights,
+                          parameters->size * (int64_t)sizeof(float));
+    return pace_device_status(device, error);
+}
+
+/* Exchanges the held weights and the model's. */
+static void swap_weights(pace_training *training) {
+    const pace_parameters *parameters = training->model->parameters;
+    pace_device *device = parameters->device;
+    float piece[16384];
+    for (int64_t at = 0; at < parameters->size; at += PACE_COUNT(piece)) {
+        const int64_t bytes =
+            pace_min(PACE_COUNT(piece), parameters->size - at) * (int64_t)sizeof(float);
+        device->backend->read(device, piece, parameters->weights + at, bytes);
+        device->backend->write(device, parameters->weights + at, training->held_weights + at,
+                               bytes);
+        memcpy(training->held_weights + at, piece, (size_t)bytes);
+    }
+}
+
+static pace_status write_checkpoint(pace_training *training, int64_t step, bool weights_only,
+                                    pace_error *error) {
     pace_writer file;
-    PACE_TRY(pace_checkpoint_open(&file, training->folder.path.text, training->loop.step, error));
+    PACE_TRY(pace_checkpoint_open(&file, training->folder.path.text, step, error));
     file.is_cold = true;
-    const pace_status status =
-        pace_model_write(&file, training->model, true, metadata_of(training), error);
-    PACE_TRY(pace_writer_end(&file, status, error));
+    json_t *metadata =
+        weights_only ? json_pack("{ss}", state_key, weights_only_state) : metadata_of(training);
+    return pace_writer_end(
+        &file, pace_model_write(&file, training->model, !weights_only, metadata, error), error);
+}
+
+pace_status pace_checkpoint_save(pace_training *training, pace_error *error) {
+    if (training->held_weights && training->held_step == training->loop.best_step) {
+        swap_weights(training);
+        const pace_status status = write_checkpoint(training, training->held_step, true, error);
+        swap_weights(training);
+        PACE_TRY(status);
+    }
+    free(PACE_STEAL(training->held_weights));
+    PACE_TRY(write_checkpoint(training, training->loop.step, false, error));
     return pace_checkpoint_prune(&training->folder, training->loop.step, training->loop.best_step,
                                  error);
 }
@@ -173,7 +217,7 @@ static bool read_state(pace_training *training, json_t *state, int64_t step) {
     training->earlier_parts = (unsigned)count_at(state, "energy_parts");
     training->earlier_precisions = precisions_of(state, step);
     training->was_emulated = json_is_true(json_object_get(state, "emulated"));
-    training->first_step = step;
+    training->first_step = loop->saved_step = step;
     loop->schedule.total = count_at(state, "schedule.steps");
     loop->schedule.start = count_at(state, "schedule.start");
     loop->schedule.start_share = json_number_value(pace_json_at(state, "schedule.start_share"));
@@ -184,7 +228,7 @@ static bool read_state(pace_training *training, json_t *state, int64_t step) {
             ? json_array_extend(training->sizes, sizes)
             : json_array_append_new(training->sizes, json_pack("{si si}", "ranks", 1, "hosts", 1)))
         return false;
-    return loop->step == step && loop->best_step < step &&
+    return loop->step == step && loop->best_step <= step &&
            json_array_extend(loop->history, history) == 0;
 }
 
@@ -193,14 +237,31 @@ static pace_status state_of(json_t **state, const pace_tensor_file *file, pace_e
     return pace_json_load(state, pace_cell_of(text ? text : ""), 0, NULL, error);
 }
 
+static bool has_weights_only(const pace_tensor_file *file) {
+    return strcmp(pace_text_or_empty(pace_tensor_file_metadata(file, state_key)),
+                  weights_only_state) == 0;
+}
+
+/* A kill between two writes leaves the best weights as the latest file. A damaged checkpoint is not
+ * passed over, so that loading it says what is wrong. */
+static int64_t find_latest_state(json_t **state, const char *folder) {
+    for (int64_t step = pace_checkpoint_latest(folder);;
+         step = pace_checkpoint_before(folder, step)) {
+        pace_path path;
+        PACE_AUTO(pace_tensor_file) file = NULL;
+        if (step < 0 || pace_checkpoint_path(&path, folder, step, NULL) != PACE_OK ||
+            pace_tensor_file_open(&file, path.text, NULL) != PACE_OK)
+            return step;
+        if (!has_weights_only(file)) {
+            state_of(state, file, NULL);
+            return step;
+        }
+    }
+}
+
 pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
-    pace_resume_point point = {pace_checkpoint_latest(folder)};
-    pace_path path;
-    PACE_AUTO(pace_tensor_file) file = NULL;
     json_auto_t *state = NULL;
-    if (point.step >= 0 && pace_checkpoint_path(&path, folder, point.step, NULL) == PACE_OK &&
-        pace_tensor_file_open(&file, path.text, NULL) == PACE_OK)
-        state_of(&state, file, NULL);
+    pace_resume_point point = {find_latest_state(&state, folder)};
     if (pace_first_ranks(json_object_get(state, "sizes")) != ranks)
         point.global_batch = pace_max(count_at(state, "identity.settings.batch"), 0);
     point.split_v1 = pace_json_at(state, "identity.data.classes") &&
@@ -251,5 +312,6 @@ pace_status pace_checkpoint_load(pace_training *training, int64_t step, bool wit
     /* At the end of an epoch, the model is saved as the validation will find it. */
     const int64_t within_epoch =
         step == 0 ? 0 : (step - 1) % pace_model_epoch_steps(training->model) + 1;
-    return training->model->calls->load(training->model, file, within_epoch, error);
+    return training->model->calls->load(
+        training->model, file, has_weights_only(file) ? PACE_WEIGHTS_ONLY : within_epoch, error);
 }

@@ -5,6 +5,10 @@
 #include "io/digest.h"
 #include "train/consistency.h"
 
+/* Copies the present weights to the host's memory. If they are still the best at the next
+ * checkpoint, they are saved before it, as a checkpoint that has weights only. */
+pace_status pace_checkpoint_hold_best(pace_training *training, pace_error *error);
+
 /* Saves the current step, and then removes the checkpoints that are neither it nor the best. */
 pace_status pace_checkpoint_save(pace_training *training, pace_error *error);
 
@@ -23,7 +27,7 @@ typedef struct pace_resume_point {
     pace_saved_placement placement;
 } pace_resume_point;
 
-/* Of the latest checkpoint in `folder`, for a resume on so many ranks. */
+/* Of the latest checkpoint in `folder` that can be resumed, on so many ranks. */
 pace_resume_point pace_checkpoint_peek(const char *folder, int ranks);
 
 /* The number of ranks that the run began on. A checkpoint without sizes is from one rank. */

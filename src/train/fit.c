@@ -63,22 +63,31 @@ static pace_status on_checkpoint(pace_loop *loop, pace_error *error) {
 }
 
 static void on_validation(pace_loop *loop, double score, double seconds) {
+    char step[32] = "";
+    if (loop->validation_steps || loop->validations > 1)
+        snprintf(step, sizeof step, "step %-6lld ", (long long)loop->step);
     pace_note(((pace_training *)loop)->options.monitor,
-              "epoch %-3lld loss %.4f  validation %s %.4f  %6.1f s%s",
-              (long long)pace_ceil_div(loop->step, pace_model_epoch_steps(loop->model)),
+              "epoch %-3lld %sloss %.4f  validation %s %.4f  %6.1f s%s",
+              (long long)pace_ceil_div(loop->step, pace_model_epoch_steps(loop->model)), step,
               pace_mean_loss(loop->losses), loop->model->metric, score, seconds,
               loop->best_step == loop->step ? "  best" : "");
 }
 
-const pace_loop_callbacks pace_training_callbacks = {on_chunk, on_checkpoint, on_validation};
+static pace_status on_unsaved_best(pace_loop *loop, pace_error *error) {
+    return pace_ranks_is_main(loop->ranks) ? pace_checkpoint_hold_best((pace_training *)loop, error)
+                                           : PACE_OK;
+}
+
+const pace_loop_callbacks pace_training_callbacks = {on_chunk, on_checkpoint, on_validation,
+                                                     on_unsaved_best};
 
 static pace_status score_best(pace_training *training, pace_error *error) {
     pace_model *model = training->model;
     const pace_loop *loop = &training->loop;
-    if (loop->best_step != loop->step) {
+    if (loop->best_step != loop->step)
         PACE_TRY(pace_checkpoint_load(training, loop->best_step, false, error));
+    if (loop->best_step != loop->step || json_object_size(loop->val) == 0)
         PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, loop->val, error));
-    }
     PACE_TRY(model->calls->evaluate(model, PACE_TEST, training->test, error));
     return model->calls->score_baselines(model, training->baselines, error);
 }

@@ -11,7 +11,9 @@
 pace_status pace_loop_init(pace_loop *loop, const pace_loop_callbacks *callbacks,
                            pace_error *error) {
     *loop = (pace_loop){.callbacks = callbacks,
+                        .validations = 1,
                         .best_step = -1,
+                        .saved_step = -1,
                         .history = json_array(),
                         .started = pace_clock(),
                         .to_target = NAN,
@@ -101,22 +103,27 @@ pace_status pace_loop_run_chunk(pace_loop *loop, int64_t end, pace_error *error)
 }
 
 static pace_status save_checkpoint(pace_loop *loop, pace_error *error) {
-    if (!loop->callbacks->on_checkpoint || pace_ranks_skip_exchange(loop->ranks))
+    if (!loop->callbacks->on_checkpoint || pace_ranks_skip_exchange(loop->ranks) ||
+        loop->saved_step == loop->step)
         return PACE_OK;
     PACE_TRY(pace_ranks_agree(loop->ranks, loop->callbacks->on_checkpoint(loop, error), error));
+    loop->saved_step = loop->step;
     loop->checkpoint_at = pace_clock() + loop->checkpoint_seconds;
     return PACE_OK;
 }
 
+/* Gives `status`, which all ranks share, once the work before an interruption is saved. */
+static pace_status save_if_interrupted(pace_loop *loop, pace_status status, pace_error *error) {
+    if (status == PACE_INTERRUPTED)
+        PACE_TRY(save_checkpoint(loop, error));
+    return status;
+}
+
 pace_status pace_loop_run_until(pace_loop *loop, int64_t end, pace_error *error) {
-    loop->checkpoint_at = pace_clock() + loop->checkpoint_seconds;
     while (loop->step < end) {
-        const pace_status status = pace_loop_run_chunk(loop, end, error);
-        if (status != PACE_OK && status != PACE_INTERRUPTED)
-            return status;
-        if (status == PACE_INTERRUPTED || loop->step == end || loop->checkpoint_is_due)
+        PACE_TRY(save_if_interrupted(loop, pace_loop_run_chunk(loop, end, error), error));
+        if (loop->checkpoint_is_due)
             PACE_TRY(save_checkpoint(loop, error));
-        PACE_TRY(status);
     }
     return PACE_OK;
 }
@@ -156,25 +163,54 @@ static double seconds_to_target(const pace_loop *loop) {
     return NAN;
 }
 
+static int64_t period_of(const pace_loop *loop) {
+    return loop->validation_steps ? loop->validation_steps : pace_model_epoch_steps(loop->model);
+}
+
+/* The step of the validation that came `back` before the last one; -1 if there was none. */
+static int64_t validated_step(const pace_loop *loop, int64_t back) {
+    const size_t index = json_array_size(loop->history) - 1 - (size_t)back;
+    const json_t *step = json_object_get(json_array_get(loop->history, index), "step");
+    return step ? json_integer_value(step) : -1;
+}
+
 static bool is_done(pace_loop *loop) {
     if (loop->target > 0)
         loop->to_target = seconds_to_target(loop);
     return !isnan(loop->to_target) || loop->step >= loop->last_step ||
-           (loop->patience > 0 && loop->stale >= loop->patience);
+           (loop->patience > 0 && loop->step - validated_step(loop, loop->stale) >=
+                                      pace_times(loop->patience, period_of(loop)));
 }
 
-/* A checkpoint is saved just before a validation, so a run that resumes from it repeats that. */
+/* That is the present step, if a checkpoint was saved just before its validation. */
+static int64_t next_validation(const pace_loop *loop) {
+    const int64_t period = period_of(loop), count = loop->validations;
+    const int64_t passed =
+        loop->step == 0 || validated_step(loop, 0) == loop->step ? loop->step : loop->step - 1;
+    const int64_t number = passed * count / period + 1;
+    return pace_min((number * period - 1) / count + 1, loop->last_step);
+}
+
+static pace_status train_and_validate(pace_loop *loop, pace_error *error) {
+    const int64_t end = next_validation(loop);
+    if (end > loop->step)
+        loop->validated_at = 0;
+    PACE_TRY(pace_loop_run_until(loop, end, error));
+    /* Within an epoch, a checkpoint could take longer than the steps since the last validation. */
+    if (end % pace_model_epoch_steps(loop->model) == 0 || end == loop->last_step)
+        PACE_TRY(save_checkpoint(loop, error));
+    const pace_status status = pace_loop_validate(loop, error);
+    return save_if_interrupted(loop, pace_ranks_agree(loop->ranks, status, error), error);
+}
+
 pace_status pace_loop_fit(pace_loop *loop, pace_error *error) {
-    const int64_t interval =
-        loop->validation_steps ? loop->validation_steps : pace_model_epoch_steps(loop->model);
-    bool validation_is_due =
-        loop->step > 0 && (loop->step % interval == 0 || loop->step >= loop->last_step);
-    do {
-        const int64_t end = pace_min(pace_round_up(loop->step + 1, interval), loop->last_step);
-        if (!validation_is_due)
-            PACE_TRY(pace_loop_run_until(loop, end, error));
-        validation_is_due = false;
-        PACE_TRY(pace_ranks_agree(loop->ranks, pace_loop_validate(loop, error), error));
-    } while (!is_done(loop));
-    return PACE_OK;
+    const pace_loop_callbacks *callbacks = loop->callbacks;
+    loop->checkpoint_at = pace_clock() + loop->checkpoint_seconds;
+    while (validated_step(loop, 0) != loop->step || !is_done(loop)) {
+        if (loop->best_step == loop->step && loop->saved_step != loop->step &&
+            callbacks->on_unsaved_best)
+            PACE_TRY(pace_ranks_agree(loop->ranks, callbacks->on_unsaved_best(loop, error), error));
+        PACE_TRY(train_and_validate(loop, error));
+    }
+    return save_checkpoint(loop, error);
 }

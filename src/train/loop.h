@@ -23,10 +23,14 @@ typedef struct pace_loop pace_loop;
 typedef struct pace_loop_callbacks {
     pace_status (*on_chunk)(pace_loop *loop, pace_chunk chunk, pace_error *error);
 
-    /* Runs before each validation, after an interruption, and every `checkpoint_seconds`. */
+    /* Runs before a validation that ends an epoch or the last step, after one that stops the loop
+     * elsewhere, after an interruption, and every `checkpoint_seconds`. */
     pace_status (*on_checkpoint)(pace_loop *loop, pace_error *error);
 
     void (*on_validation)(pace_loop *loop, double score, double seconds);
+
+    /* Runs when the best validation so far is at a step that has no checkpoint. */
+    pace_status (*on_unsaved_best)(pace_loop *loop, pace_error *error);
 } pace_loop_callbacks;
 
 struct pace_loop {
@@ -36,8 +40,9 @@ struct pace_loop {
     const pace_loop_callbacks *callbacks;
     int64_t chunk_steps; /* the most in a chunk; a callback may change it */
     int64_t last_step;
-    int64_t validation_steps; /* between validations; 0 for an epoch */
-    int64_t patience;         /* validations without improvement before it stops; 0 for no limit */
+    int64_t validation_steps; /* a period; 0 for an epoch */
+    int64_t validations;      /* in each period, evenly spaced, with the last at its end */
+    int64_t patience;         /* periods without improvement before it stops; 0 for no limit */
     double target;            /* a validation score; 0 for none */
     double checkpoint_seconds;
 
@@ -56,6 +61,7 @@ struct pace_loop {
     double started;       /* on pace_clock */
     double checkpoint_at; /* on pace_clock: when the next periodic checkpoint is due */
     bool checkpoint_is_due;
+    int64_t saved_step;  /* of the latest checkpoint; -1 for none */
     double validated_at; /* after a resume: when the pending validation first ran, or 0 */
     double to_target;    /* seconds; NaN until the target is reached */
     pace_time_split split;
@@ -79,7 +85,7 @@ void pace_loop_set_schedule(pace_loop *loop);
 /* Takes one chunk of steps, which passes neither step `end` nor the end of an epoch. */
 pace_status pace_loop_run_chunk(pace_loop *loop, int64_t end, pace_error *error);
 
-/* Takes chunks until step `end`, and ends with a checkpoint. */
+/* Takes chunks until step `end`. */
 pace_status pace_loop_run_until(pace_loop *loop, int64_t end, pace_error *error);
 
 pace_status pace_loop_validate(pace_loop *loop, pace_error *error);

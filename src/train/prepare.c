@@ -15,10 +15,20 @@
 
 enum { CHECKPOINT_SECONDS = 600 };
 
-static pace_status check_options(const pace_train_options *o, pace_error *error) {
+/* For the default validations of a run with a target. A sample takes about a third as long to
+ * validate as to train on, so they take under a tenth of the time. */
+enum { TRAINED_PER_VALIDATED = 4, LEAST_STEPS_BETWEEN = 10, MOST_IN_AN_EPOCH = 50 };
+
+static pace_status check_options(const pace_training *training, pace_error *error) {
+    const pace_train_options *o = &training->options;
+    if (o->eval_steps > 0 && training->kind.why_by_epochs)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "train %s validates only after an epoch, since %s; leave out --eval-steps",
+                         training->kind.name, training->kind.why_by_epochs);
     const pace_rule rules[] = {
         {o->epochs >= 0, "--epochs must be positive"},
         {o->steps >= 0, "--steps must be positive"},
+        {o->eval_steps >= PACE_OFF, "--eval-steps must not be negative"},
         {o->patience >= PACE_OFF, "--patience must not be negative"},
         {o->target >= 0 && o->target <= 1, "--target is a score from 0 to 1, such as 0.95"},
         {o->learning_rate >= 0 && isfinite(o->learning_rate), "--lr must be a positive number"},
@@ -97,6 +107,15 @@ static pace_status open_model(pace_training *training, pace_resume_point found, 
                            error);
 }
 
+static int64_t validations_for_a_target(const pace_model *model) {
+    if (model->val_samples == 0)
+        return 1;
+    const int64_t affordable =
+        pace_min(model->epoch_samples / (TRAINED_PER_VALIDATED * model->val_samples),
+                 pace_model_epoch_steps(model) / LEAST_STEPS_BETWEEN);
+    return pace_max(1, pace_min(affordable, MOST_IN_AN_EPOCH));
+}
+
 static void configure_loop(pace_training *training) {
     pace_train_options *options = &training->options;
     if (options->epochs == 0)
@@ -111,6 +130,9 @@ static void configure_loop(pace_training *training) {
     loop->ranks = training->ranks;
     loop->chunk_steps = training->model->chunk_steps;
     loop->last_step = pace_step_limit(training->model, options->epochs, options->steps);
+    loop->validation_steps = pace_max(options->eval_steps, 0);
+    if (options->eval_steps == 0 && options->target > 0)
+        loop->validations = validations_for_a_target(training->model);
     loop->patience = pace_max(options->patience, 0);
     loop->target = options->target;
     loop->checkpoint_seconds = options->checkpoint_seconds;
@@ -184,7 +206,7 @@ static pace_status guess_resumption(pace_resume_point *guess, const pace_trainin
 
 static pace_status build(pace_training *training, const pace_folder_request *request,
                          pace_resume_point *guess, pace_error *error) {
-    PACE_TRY(check_options(&training->options, error));
+    PACE_TRY(check_options(training, error));
     PACE_TRY(check_ranks(training, error));
     if (pace_ranks_is_main(training->ranks))
         PACE_TRY(pace_folder_check(request, error));

@@ -41,6 +41,8 @@ static pace_record describe_work(const pace_training *training, pace_run_status 
     pace_json_set(&settings, "epochs", limit_json(options->epochs));
     pace_json_set(&settings, "steps", limit_json(options->steps));
     pace_json_set(&settings, "patience", limit_json(options->patience));
+    if (options->eval_steps && model->parameters)
+        pace_json_set(&settings, "eval_steps", json_integer(training->loop.validation_steps));
     record.settings = pace_record_hold(&record, settings);
     return record;
 }
@@ -103,6 +105,7 @@ static pace_status make_run(pace_run **out, const pace_training *training, pace_
         record.quality.val = loop->val;
         record.quality.test = json_object_size(training->test) ? training->test : NULL;
         record.quality.baselines = training->baselines;
+        record.quality.best_step = (double)loop->best_step;
         record.quality.best_epoch =
             (double)pace_ceil_div(loop->best_step, pace_model_epoch_steps(model));
         const char *warning =

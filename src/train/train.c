@@ -78,6 +78,7 @@ static void free_training(pace_training *training) {
         training->model->calls->free(training->model);
     free(training->cluster.ranks);
     free(training->usages);
+    free(training->held_weights);
     pace_loop_free(&training->loop);
     pace_run_free(training->finished);
     json_decref(training->sizes);
@@ -117,8 +118,11 @@ static pace_status train(pace_run **out, const char *data, const pace_train_opti
 pace_status pace_train_tgn(pace_run **out, const char *data, const pace_train_options *options,
                            const pace_tgn_options *tgn, pace_error *error) {
     const pace_model_choice kind = {
-        "tgn", &pace_tgn_calls, tgn,
+        "tgn",
+        &pace_tgn_calls,
+        tgn,
         .why_alone = "each step of a TGN reads the node memory that the step before it wrote",
+        .why_by_epochs = "its validation events follow all of its training events in time",
         .needs_cpu = true};
     return train(out, data, options, kind, error);
 }

@@ -13,8 +13,9 @@ typedef struct pace_model_choice {
     const char *name;
     const pace_model_calls *calls;
     const void *options;
-    const char *pretrained; /* the model that it starts from, as the user named it; or NULL */
-    const char *why_alone;  /* if it cannot train on several ranks */
+    const char *pretrained;    /* the model that it starts from, as the user named it; or NULL */
+    const char *why_alone;     /* if it cannot train on several ranks */
+    const char *why_by_epochs; /* if it cannot validate within an epoch */
     bool needs_cpu;
 } pace_model_choice;
 
@@ -70,7 +71,11 @@ typedef struct pace_training {
     pace_run *finished;       /* on rank 0: the record of a resumed run that has nothing to do */
     int64_t first_step;       /* of this call */
     pace_usage *usages;       /* by rank, as last gathered */
-    json_t *test, *baselines; /* scores of the best epoch */
+    json_t *test, *baselines; /* scores of the best weights */
+
+    /* On rank 0: the flat block of the weights at `held_step`, which no file has yet; or NULL. */
+    float *held_weights;
+    int64_t held_step;
 } pace_training;
 
 extern const pace_loop_callbacks pace_training_callbacks;
@@ -79,7 +84,7 @@ extern const pace_loop_callbacks pace_training_callbacks;
  * disk until every rank has read the data and built the model. All ranks get the same outcome. */
 pace_status pace_training_prepare(pace_training *training, pace_error *error);
 
-/* Trains until the loop stops, then scores the best epoch and leaves its weights in the model. All
+/* Trains until the loop stops, then scores the best weights and leaves them in the model. All
  * ranks get the same outcome. */
 pace_status pace_training_fit(pace_training *training, pace_error *error);
 

@@ -10,6 +10,7 @@ if [ "$2" = bert ]; then
 else
     train=("${resnet[@]}" --batch 10) steps=4 new=images/t10k-images-idx3-ubyte
 fi
+train+=(--eval-steps $((steps / 2))) # within the first epoch, so the host holds the best weights
 
 exits 0 paceline "${train[@]}" --steps 2 --out cpu
 exits 0 paceline "${train[@]}" --steps 2 --out fp32 --device cuda:0 --precision fp32
@@ -28,7 +29,7 @@ precision=$(value whole precision | tr -d '"') # bf16, unless the card lacks tha
 exits 0 paceline "${train[@]}" --steps $steps --out whole-cpu
 agree 0.1 <(values whole-cpu loss) <(values whole loss)
 
-# This stops after its first chunk, or if the signal comes late, at the first epoch's target.
+# This stops after its first chunk, or if the signal comes late, at the first validation's target.
 mkfifo notes
 paceline "${train[@]}" --steps $steps --out parts --device cuda --target 0.01 >out 2>notes &
 {

@@ -67,6 +67,10 @@ class Case(unittest.TestCase):
 
 
 class Texts(Case):
+    def test_validation_comes_every_eval_steps(self):
+        record = text_classifier(steps=3, eval_steps=2).fit(TEXTS, VERDICTS).record_
+        self.assertEqual([each["step"] for each in record["history"]], [2, 3])
+
     def test_a_model_that_does_not_beat_its_baseline_warns(self):
         only_majority = (["film film film film film film good"], ["=good"])
         with self.assertWarnsRegex(paceline.BaselineWarning, "majority class") as caught:

@@ -18,7 +18,7 @@ has three threads 3
 matches one three
 
 # A signal to any one rank stops all. The same command then goes on with any number of ranks.
-long=("${train[@]}" --epochs 1000 --patience 0 --batch 3)
+long=("${train[@]}" --epochs 1000 --eval-steps 3 --batch 3)
 all_exit 1 "is saved in stopped" 2 "${watched[@]}" "${long[@]}" --out stopped &
 until_saved stopped
 kill -TERM "$(cat process.1)"

@@ -82,12 +82,16 @@ static void a_finished_run_is_left_alone_or_taken_further(void **state) {
     pace_run *run = NULL, *again = NULL;
     pace_train_options options = into("grown", true);
     options.steps = 7;
-    assert_ok(train_small(NULL, data, options, &error));
+    assert_ok(train_small(&run, data, options, &error));
+    const double first_part = number_at(run, "seconds.total");
+    pace_run_free(run);
     options.steps = 0;
     options.epochs = 2;
     assert_ok(train_small(NULL, data, options, &error));
     assert_ok(train_small(&run, data, into("grown", true), &error));
     assert_ends_as_unbroken(run);
+    assert_true(pace_json_number_at(json_array_get(field_at(run, "history"), 0), "seconds") >
+                first_part);
 
     assert_ok(train_small(&again, data, into("grown", true), &error));
     assert_string_equal(pace_run_json(again), pace_run_json(run));

@@ -188,6 +188,7 @@ static void impossible_settings_are_named(void **state) {
         const char *message;
     } cases[] = {
         {{.target = 95}, {0}, PACE_ERROR_USAGE, "--target is a score from 0 to 1"},
+        {{.eval_steps = 5}, {0}, PACE_ERROR_USAGE, "validates only after an epoch"},
         {{.learning_rate = NAN}, {0}, PACE_ERROR_USAGE, "--lr must be"},
         {{.batch = -1}, {0}, PACE_ERROR_USAGE, "--batch is -1"},
         {{.resume = true, .overwrite = true}, {0}, PACE_ERROR_USAGE, "choose one"},

@@ -75,9 +75,8 @@ static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer)
 
 static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error) {
-    (void)steps;
     bert_model *bert = (bert_model *)model;
-    PACE_TRY(pace_weights_load(&bert->network.parameters, true, file, error));
+    PACE_TRY(pace_weights_load(&bert->network.parameters, steps != PACE_WEIGHTS_ONLY, file, error));
     pace_bert_network_round(&bert->network);
     pace_adamw_resume(&bert->base.optimiser);
     return pace_device_status(model->device, error);

@@ -219,9 +219,8 @@ static pace_status load_damaged(resnet_model *t, const pace_tensor_file *file, p
 
 static pace_status load(pace_model *model, const pace_tensor_file *file, int64_t steps,
                         pace_error *error) {
-    (void)steps;
     resnet_model *t = (resnet_model *)model;
-    PACE_TRY(pace_weights_load(&t->network.parameters, true, file, error));
+    PACE_TRY(pace_weights_load(&t->network.parameters, steps != PACE_WEIGHTS_ONLY, file, error));
     PACE_TRY(pace_device_status(model->device, error));
     return pace_tensor_file_has(file, damaged_tensor) ? load_damaged(t, file, error) : PACE_OK;
 }

@@ -80,7 +80,8 @@ static const char *gist_of(pace_pool *pool, const char *command) {
 
 /* Whether a setting follows from the size, such as one that equals the chips in all `rows`. */
 static bool goes_with_size(pace_list rows, const char *key) {
-    static const char sized[] = "batch global_batch lr learning_rate warmup steps epochs patience";
+    static const char sized[] =
+        "batch global_batch lr learning_rate warmup steps epochs patience eval_steps";
     bool follows = pace_cell_is_one_of(pace_cell_of(key), sized);
     for (size_t unit = 0; unit < UNITS && !follows; unit++) {
         follows = true;

@@ -1,6 +1,7 @@
 /* Fine-tuning and predicting, through the public API. */
 #include "tiny.h"
 
+#include "base/format.h"
 #include "io/safetensors.h"
 #include "runs/folder.h"
 
@@ -132,6 +133,103 @@ static void a_resumed_run_ends_with_the_same_bits(void **state) {
     }
 }
 
+/* The history's steps, as in "3 6 8 ". */
+static pace_short_text validated_steps(const pace_run *run) {
+    pace_short_text steps = {""};
+    const json_t *history = field_at(run, "history");
+    for (size_t i = 0, used = 0; i < json_array_size(history); i++, used = strlen(steps.text))
+        snprintf(steps.text + used, sizeof steps.text - used, "%.0f ",
+                 pace_json_number_at(json_array_get(history, i), "step"));
+    return steps;
+}
+
+/* At this rate the first validation stays the best. An epoch has 32 steps. */
+static void validations_come_by_steps_and_for_a_target(void **state) {
+    (void)state;
+    static const struct {
+        pace_train_options options;
+        const char *steps;
+    } cases[] = {
+        {{.steps = 35}, "32 35 "},
+        {{.steps = 35, .eval_steps = 15}, "15 30 35 "},
+        {{.steps = 2, .eval_steps = INT64_MAX}, "2 "},
+        {{.eval_steps = 2, .patience = 2}, "2 4 6 "},
+        {{.target = 1, .patience = 1}, "11 22 32 43 "},
+        {{.target = 1, .steps = 33, .eval_steps = PACE_OFF}, "32 33 "},
+    };
+    const pace_bert_options bert = {.val = write_val()};
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        pace_run *run = NULL;
+        pace_train_options options = cases[i].options;
+        options.batch = 5;
+        options.learning_rate = 1e-9;
+        assert_int_equal(fine_tune(&run, options, bert, &error),
+                         options.target > 0 ? PACE_MISSED : PACE_OK);
+        assert_string_equal(validated_steps(run).text, cases[i].steps);
+        assert_near(number_at(run, "quality.best_step"), strtod(cases[i].steps, NULL), 0);
+        pace_run_free(run);
+    }
+}
+
+static void assert_resumes_as(const pace_run *unbroken, pace_train_options options) {
+    pace_run *run = NULL;
+    options.monitor = NULL;
+    assert_ok(fine_tune(&run, options, (pace_bert_options){0}, &error));
+    assert_true(same_file(pace_run_folder(unbroken), options.out, PACE_MODEL_FILE));
+    const json_t *last = json_array_get(field_at(run, "history"), 2);
+    assert_true(
+        json_equal(json_object_get(last, "loss"),
+                   json_object_get(json_array_get(field_at(unbroken, "history"), 2), "loss")));
+    assert_true(pace_json_number_at(last, "seconds") > number_at(run, "seconds.train"));
+    assert_string_equal(validated_steps(run).text, "3 6 8 ");
+    pace_run_free(run);
+}
+
+static void the_best_step_is_kept_wherever_a_run_stops(void **state) {
+    (void)state;
+    pace_run *unbroken = NULL, *run = NULL;
+    pace_train_options options = {.out = "whole",
+                                  .steps = 8,
+                                  .eval_steps = 3,
+                                  .batch = 16,
+                                  .learning_rate = 1e-4,
+                                  .resume = true};
+    assert_ok(fine_tune(&unbroken, options, (pace_bert_options){0}, &error));
+    assert_near(number_at(unbroken, "quality.best_step"), 3, 0);
+
+    /* This run stops at that step, so it saves the weights directly. */
+    options.out = "reached";
+    options.target = 0.01;
+    assert_ok(fine_tune(&run, options, (pace_bert_options){0}, &error));
+    assert_true(same_file("whole", "reached", PACE_MODEL_FILE));
+    const double seconds = number_at(run, "seconds.to_target");
+    pace_run_free(run);
+    options.target = 0.02;
+    assert_ok(fine_tune(&run, options, (pace_bert_options){0}, &error));
+    assert_near(number_at(run, "seconds.to_target"), seconds, 1e-9);
+    assert_near(number_at(run, "quality.val.accuracy"), number_at(unbroken, "quality.val.accuracy"),
+                0);
+    pace_run_free(run);
+    options.target = 0;
+    assert_resumes_as(unbroken, options);
+
+    /* A kill between its two writes leaves only the best weights. */
+    copy_folder("whole", options.out = "killed");
+    assert_int_equal(unlink("killed/checkpoint-8.safetensors") | unlink("killed/run.json"), 0);
+    assert_resumes_as(unbroken, options);
+
+    for (int calls = 1; calls <= 11; calls++) {
+        char folder[32];
+        snprintf(folder, sizeof folder, "paused-%d", calls);
+        options.out = folder;
+        options.monitor = &(pace_monitor){.progress = count_down, .context = &(int){calls}};
+        assert_fails(fine_tune(NULL, options, (pace_bert_options){0}, &error), PACE_INTERRUPTED,
+                     "is saved");
+        assert_resumes_as(unbroken, options);
+    }
+    pace_run_free(unbroken);
+}
+
 static void another_column_of_labels_is_not_resumed(void **state) {
     (void)state;
     write_text("two.csv", "text,toxic,rude\ngood film,0,1\nbad film,1,0\nplain plot,0,0\n");
@@ -198,6 +296,8 @@ int main(void) {
         cmocka_unit_test(the_rate_rises_and_falls),
         cmocka_unit_test(accumulating_equals_a_larger_batch),
         cmocka_unit_test(a_resumed_run_ends_with_the_same_bits),
+        cmocka_unit_test(validations_come_by_steps_and_for_a_target),
+        cmocka_unit_test(the_best_step_is_kept_wherever_a_run_stops),
         cmocka_unit_test(another_column_of_labels_is_not_resumed),
         cmocka_unit_test(long_rows_are_counted_and_old_tokenizers_removed),
         cmocka_unit_test(divergence_is_reported),
