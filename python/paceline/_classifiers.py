@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import ctypes
 import json
 import os
 import re
 import shutil
 import tempfile
+import unicodedata
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,12 +31,12 @@ _Self = TypeVar("_Self", bound="_Classifier")
 
 
 def _name_of(label: Any) -> str | None:
-    """A label as the library names its class: without padding, and 1.0 as 1."""
+    """A label as the library names its class: composed, without padding, and 1.0 as 1."""
     if is_missing(label):
         return None
     if isinstance(label, bool | np.bool_):
         return str(label).lower()
-    text = label.decode() if isinstance(label, bytes) else str(label)
+    text = unicodedata.normalize("NFC", label.decode() if isinstance(label, bytes) else str(label))
     return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text.strip(" \t\xa0"))
 
 
@@ -177,8 +177,8 @@ class _Classifier(Estimator):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A row for each sample and a column for each of `classes_`. A damaged image, or a row of
         a table that is all blank, gets NaN."""
-        places = {name: place for place, name in enumerate(_names_of(self.classes_))}
         found = self._probabilities(X)
+        places = {name: place for place, name in enumerate(_names_of(self.classes_))}
         shares = np.zeros((len(found), len(self.classes_)))
         np.add.at(shares.T, [places[_name_of(name)] for name in self._open.names], found.T)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
@@ -325,7 +325,9 @@ class _Classifier(Estimator):
 
 
 def _is_table(X: Any) -> bool:
-    named = hasattr(X, "columns") or hasattr(X, "column_names")
+    """As in scikit-learn, a frame whose columns are only numbered is an array."""
+    names = X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ())
+    named = any(isinstance(name, str) for name in names)
     return named or isinstance(X, str | os.PathLike | Mapping)
 
 
@@ -363,11 +365,17 @@ class TextClassifier(_Classifier):
             raise TypeError("give the texts' labels as y")
         table, columns = self._table(X)
         if y is not None:
-            table, columns["label"] = with_column(table, "y", _names_of(y)), "y"
+            columns["label"] = "labels (y)"  # a frame may have its own "y" or "label"
+            table = with_column(table, columns["label"], _names_of(y))
         return as_path(table, "texts"), columns
 
     def _probabilities(self, X: Any) -> NDArray[np.float32]:
         table, columns = self._table(X)
+        trained = getattr(self, "record_", {}).get("data", {}).get("text_columns")
+        if trained and not _is_table(X) and trained != len(table) - 1:
+            raise ValueError(
+                f"the model was trained on {'pairs of' if trained == 2 else 'single'} texts"
+            )
         return self._open.probabilities(as_path(table, "texts"), **columns)
 
     def _training_call(self, **shared: Any) -> tuple[str, c.Options]:
@@ -406,9 +414,9 @@ class ImageClassifier(_Classifier):
         files, labels = files_of(X, folder), _names_of(y)
         if len(files) != len(labels):
             raise ValueError(f"there are {len(files)} images and {len(labels)} labels")
-        with (table := folder / "images.csv").open("w", encoding="utf-8", newline="") as out:
-            rows = [("image", "label"), *zip(files, labels, strict=True)]
-            csv.writer(out, quoting=csv.QUOTE_ALL).writerows(rows)
+        with (table := folder / "images.jsonl").open("w") as out:  # in CSV, "01" would be 1
+            for file, label in zip(files, labels, strict=True):
+                print(json.dumps({"image": file, "label": label}), file=out)
         return table, {"image": "image", "label": "label"}
 
     def _probabilities(self, X: Any) -> NDArray[np.float32]:
@@ -423,8 +431,8 @@ class ImageClassifier(_Classifier):
             image_size=self.image_size,
             crop=c.or_off(self.crop),
             shift=c.or_off(self.shift),
-            flip=self.flip is True,
-            no_flip=self.flip is False,
+            flip=bool(self.flip),
+            no_flip=self.flip is not None and not self.flip,
             momentum=c.or_off(self.momentum),
             label_smoothing=c.or_off(self.label_smoothing),
             **shared,

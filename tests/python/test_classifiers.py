@@ -13,7 +13,9 @@ from PIL import Image
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
+from sklearn.compose import make_column_transformer
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import paceline
 from paceline import ImageClassifier, TextClassifier
@@ -140,6 +142,19 @@ class Texts(Case):
         self.assertEqual(model.classes_.tolist(), ["-1", "=good", "so, so"])
         self.assertEqual(model.record_["data"]["text_columns"], 2)
         self.assertEqual(len(model.predict([("", ""), ("good", "film")])), 2)
+        self.assertRaisesRegex(ValueError, "trained on pairs", model.predict, TEXTS)
+        unnamed = pd.DataFrame(pairs)
+        found = text_classifier(skip_blank=True).fit(unnamed, y).predict_proba(unnamed)
+        np.testing.assert_array_equal(found, model.predict_proba(pairs))
+
+    def test_a_pipeline_and_a_frame_that_holds_its_y(self):
+        frame = pd.DataFrame({"review": TEXTS, "y": [f"e\u0301 {each}" for each in NUMBERS]})
+        columns = make_column_transformer(("passthrough", ["review"]))
+        pipeline = make_pipeline(columns, text_classifier()).fit(frame, frame.y)
+        model = text_classifier().fit(frame, frame.y)
+        np.testing.assert_array_equal(pipeline.predict_proba(frame), model.predict_proba(frame))
+        np.testing.assert_array_equal(pipeline.classes_, np.unique(frame.y))
+        self.assertRaisesRegex(paceline.Error, "not trained", clone(model).predict, TEXTS)
 
 
 class Images(Case):
@@ -163,6 +178,17 @@ class Images(Case):
         for images in self.save(self.labels), [Image.fromarray(each) for each in self.images]:
             np.testing.assert_array_equal(copy.predict_proba(images), wanted)
         self.assertRaisesRegex(ValueError, "uint8", copy.predict, self.images / 255)
+        self.assertRaisesRegex(ValueError, "one image", copy.predict, np.zeros((8, 8, 3), np.uint8))
+
+    def test_labels_are_taken_as_they_are_given(self):
+        model = ImageClassifier(
+            model="resnet20", steps=1, threads=1, skip_blank=True, flip=np.True_
+        )
+        for labels in ["01", "02"], ["EU", "NA"]:
+            self.assertEqual(model.fit(self.images, labels * 6).classes_.tolist(), labels)
+        self.assertTrue(model.record_["settings"]["flip"])
+        found = model.evaluate(self.images, [None, None, *labels * 5])
+        self.assertEqual((found["samples"], found["unlabelled"]), (10, 2))
 
     def test_metrics_of_folders_and_tables(self):
         truth = ["row", "row", "dot", *self.labels[3:]]

@@ -34,6 +34,7 @@ typedef struct pace_images {
     char listing_sha256[65]; /* of names and sizes, and of a pack's labels and some of its pixels */
     char val_sha256[65];     /* empty unless the validation was given */
     int64_t count;
+    int64_t skipped;          /* rows that --skip-blank left out of the last table read */
     pace_partition partition; /* its list, if it has one, leads from an image to its address */
     const char *label_name;   /* the header of the labels, if they are in a table; or NULL */
 

@@ -242,6 +242,7 @@ static pace_status add_rows(pace_image_indexer *indexer, pace_label_table *label
     if (found.counts[SKIPPED] > 0 && !is_again)
         pace_note(indexer->monitor, "%s: rows left out for want of an image's name: %s",
                   labels->table->name, pace_format_integer(found.counts[SKIPPED]).text);
+    indexer->images->skipped = rows->skipped + found.counts[SKIPPED];
     if (indexer->part == PACE_TRAIN_SET)
         memcpy(indexer->table.rows, found.counts, sizeof indexer->table.rows);
     const pace_image_origin origin = {.prefix = "",
