@@ -9,7 +9,7 @@ export PACELINE_PRICES=$root/build/check/fetched-prices # and not the developer'
 
 # The longest come first.
 all_checks=(bert_models resnet_steps tokenizers resnet_models tgn ring measure bench tutorials
-    bert_steps quality page)
+    frames bert_steps quality page)
 paceline=build/release/paceline built=build/release/tests out=build/check
 
 # For checks whose time goes into PyTorch's matrix products, which are slow on AMD without this.
@@ -26,6 +26,12 @@ check_tgn() {
     python tests/models/tgn/check_saved_model.py $paceline
     PYTHONPATH=python python tests/python/test_headers.py
     PYTHONPATH=python python tests/python/test_tgn.py
+}
+
+# These have an environment of their own, so that the other checks see pandas without PyArrow.
+check_frames() {
+    need_python frames
+    PYTHONPATH=python "$tools/python" tests/python/test_frames.py
 }
 
 check_tokenizers() {

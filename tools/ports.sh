@@ -6,8 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/needs.sh"
 cd "$root"
 
-all_ports=(gcc clang onednn3 mpich no-mpi ring-only baseline aarch64 keras frames frameworks models
-    huge packages bare)
+all_ports=(gcc clang onednn3 mpich no-mpi ring-only baseline aarch64 keras frameworks models huge
+    packages bare)
 
 usage() {
     cat <<'END'
@@ -24,7 +24,6 @@ Builds each port in build/NAME with warnings as errors, and runs its tests. The 
   baseline   without the kernels for AVX2 and AVX-512
   aarch64    cross-compiled, and tested under qemu-user; needs Debian
   keras      paceline.keras, with TensorFlow
-  frames     frames of pandas, Polars and PyArrow, and Parquet files against PyArrow's reading
   frameworks measure's projections of Transformers, Lightning and Keras; needs a quiet machine
   models     the counts that `estimate` takes from configs, against traces of every architecture
   huge       an allreduce of more than 2^31 elements
@@ -143,12 +142,6 @@ port_keras() {
     ./dev build
     need_python keras
     bash tests/python/check_keras.sh "$tools/python"
-}
-
-port_frames() {
-    ./dev build
-    need_python frames
-    PYTHONPATH=python "$tools/python" tests/python/test_frames.py
 }
 
 port_frameworks() {
