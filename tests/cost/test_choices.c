@@ -31,8 +31,7 @@ static void a_cost_that_is_too_low_is_marked(void **state) {
     (void)state;
     write_text(prices[0], "system,dollars_per_hour,purchase_price,watts\n"
                           "rated,9,100,\nstated,9,90000,900\nmetered,9,90000,\nhf,9,,\nH200,4,,\n");
-    write_text("low/t.csv",
-               "workload,system,gpu,gpus,time\nw,rated,H100,1,1h\nw,stated,H100,1,1h\n");
+    write_text("low/t.csv", "workload,system,gpu,gpus,time\nw,rated,L4,1,1h\nw,stated,L4,1,1h\n");
     write_quoted(
         "low/metered/run.json",
         "{'format': 1, 'status': 'finished', 'workload': {'name': 'w'}, 'system': {'name': "
