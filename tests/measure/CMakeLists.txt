@@ -1,3 +1,5 @@
+paceline_test(argv)
+paceline_test(bottleneck)
 paceline_test(log_parser)
 paceline_test(merge)
 paceline_meter_test(measure measuring.c)

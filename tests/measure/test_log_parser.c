@@ -2,7 +2,6 @@
 #include "support/support.h"
 
 #include "base/memory.h"
-#include "measure/argv.h"
 #include "measure/outcome.h"
 
 static pace_session session;
@@ -550,61 +549,6 @@ static void keras_counts_only_the_bars_of_fit(void **state) {
     assert_near(pace_training_bar_total(&parser->training), 18, 0);
 }
 
-static void the_bottleneck_is_what_the_readings_show(void **state) {
-    (void)state;
-    static const struct {
-        int64_t gpus; /* each as busy as the other */
-        double busy, cores, busiest, runnable, blocked;
-        const char *cause, *advice;
-        int helps;
-    } cases[] = {{1, 0.95, 1, 1, 1, 0.6, "accelerator", "a faster GPU would help", 1},
-                 {1, 0.25, 7.5, 1, 1, 0, "cpu", "help little, and save at most 25%", 0},
-                 {1, 0.625, 1.5, 1, 1, 0, "one_core", "would save at most 63%", -1},
-                 {2, 0.375, 1, 1, 1, 0, "one_core", "unless these GPUs work in turn", -1},
-                 {1, 0.25, 0.3, 0.2, 0.3, 0.7, "io", "faster storage", 0},
-                 {1, 0.25, 0.3, 0.3, 1, 0, "contention", "other programs", 0},
-                 {1, 0.25, 0.3, 0.3, 0.3, 0, "idle", "what it waits on", 0},
-                 {1, 0.25, 4, 4, 1, 0, "", "at most 25%", 0},
-                 {1, NAN, 1, 1, 1, 0, "", "", -1},
-                 {0, NAN, 8, 8, 1, 0, "cpu", "only if", -1},
-                 {0, NAN, 0.1, 0.1, 0.1, 0.9, "io", "a GPU would help little", 0}};
-    static const pace_gpus machine = {.count = 2, .list = {{.id = "a"}, {.id = "b"}}};
-    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
-        const double busy = cases[i].busy;
-        const pace_load_window window = {{{10, 2, 2, 2, 2, 0}},
-                                         {{50, 10, 2 + 8 * cases[i].cores, 2 + 8 * cases[i].busiest,
-                                           2 + 8 * cases[i].runnable, 8 * cases[i].blocked},
-                                          {8 * busy, 8 * busy}}};
-        PACE_CLEANUP(pace_record_free)
-        pace_record record = pace_record_new(PACE_KIND_MEASURE, PACE_RUN_PROJECTED);
-        const pace_gpu_usage gpus[] = {{.id = "a"}, {.id = "b"}}; /* idle through start-up */
-        record.gpus = gpus;
-        record.gpu_count = cases[i].gpus;
-        record.projection.present = true;
-        record.projection.measured_seconds = 10;
-        record.seconds.total = 1e9;
-        pace_bottleneck_find(&record, &window, &machine, 8, false);
-        assert_string_equal(pace_text_or_empty(record.bottleneck.cause), cases[i].cause);
-        assert_contains(pace_text_or_empty(record.bottleneck.advice), cases[i].advice);
-        assert_int_equal(record.bottleneck.faster_accelerator_helps, cases[i].helps);
-    }
-}
-
-static void commands_are_named_by_their_script(void **state) {
-    (void)state;
-    const struct {
-        const char *words[6], *name;
-    } cases[] = {{{"python", "a/train.py", "--out=b.py"}, "train"},
-                 {{"env", "A=1", "python3", "-m", "timeit"}, "timeit"},
-                 {{"/bin/sh", "-c", "cd x && python 'fit.py' | tee log"}, "fit"},
-                 {{"bash", "-c", "exec ./trainer -m 4"}, "trainer"}};
-    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
-        char name[32];
-        pace_argv_name(name, sizeof name, cases[i].words);
-        assert_string_equal(name, cases[i].name);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_read_whole_however_they_are_cut),
@@ -631,8 +575,6 @@ int main(void) {
         cmocka_unit_test(validation_takes_time_but_is_no_work),
         cmocka_unit_test(a_count_in_doubt_is_unknown),
         cmocka_unit_test(keras_counts_only_the_bars_of_fit),
-        cmocka_unit_test(the_bottleneck_is_what_the_readings_show),
-        cmocka_unit_test(commands_are_named_by_their_script),
     };
     return cmocka_run_group_tests(tests, NULL, forget);
 }
