@@ -40,7 +40,7 @@ static void add_request(command_words *command, const pace_job_options *job,
     add_count(command, "--batch", (double)job->batch);
     add_count(command, "--max-length", (double)job->max_length);
     add_count(command, "--image-size", (double)job->image_size);
-    add_flag(command, "--precision", pace_job_precision_name(job->precision));
+    add_flag(command, "--precision", pace_precision_text(job->precision));
     add_count(command, "--lora", (double)job->lora_rank);
     if (job->gradient_checkpointing)
         add_word(command, "--gradient-checkpointing");

@@ -6,6 +6,20 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+static const char *const precisions[] = {
+    [PACE_PRECISION_FP32] = "fp32", [PACE_PRECISION_BF16] = "bf16", [PACE_PRECISION_TF32] = "tf32"};
+
+const char *pace_precision_text(pace_precision precision) {
+    return precisions[precision];
+}
+
+pace_precision pace_precision_named(const char *name) {
+    for (size_t i = PACE_PRECISION_FP32; name && i < PACE_COUNT(precisions); i++)
+        if (strcmp(name, precisions[i]) == 0)
+            return (pace_precision)i;
+    return PACE_PRECISION_AUTO;
+}
+
 void pace_record_free(pace_record *record) {
     pace_pool_free(&record->pool);
     json_decref(record->held);

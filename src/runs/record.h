@@ -19,9 +19,15 @@
 #include <math.h>
 
 #include <paceline/measure.h>
+#include <paceline/train.h>
 
 enum { PACE_RECORD_FORMAT = 1 };
 #define PACE_RECORD_FILE "run.json"
+
+/* "fp32", "tf32" or "bf16", as records spell them. NULL, or any other name, is PACE_PRECISION_AUTO.
+ */
+const char *pace_precision_text(pace_precision precision);
+pace_precision pace_precision_named(const char *name);
 
 /* The command or the importer that made a record. */
 typedef enum pace_run_kind {

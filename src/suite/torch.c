@@ -2,6 +2,7 @@
 #include "data/events/events.h"
 #include "io/arrays.h"
 #include "io/json.h"
+#include "runs/record.h"
 #include "suite/models.h"
 
 #include <stdlib.h>
@@ -95,7 +96,6 @@ static json_t *path_json(const pace_path *path) {
 }
 
 pace_status pace_torch_request(json_t **request, const pace_bench_setup *setup, pace_error *error) {
-    static const char *const precisions[] = {"auto", "fp32", "bf16", "tf32"};
     const pace_benchmark *b = setup->benchmark;
     const pace_inputs *inputs = setup->inputs;
     const int index = setup->worker ? setup->worker->index : 0;
@@ -113,7 +113,7 @@ pace_status pace_torch_request(json_t **request, const pace_bench_setup *setup, 
         "data", path_json(&data), "val", path_json(&inputs->val), "model", path_json(&model),
         "size", (json_int_t)b->size, "batch", (json_int_t)b->batch, "weight_decay", b->weight_decay,
         "seed", (json_int_t)setup->model.seed, "threads", pace_setup_device(&setup->model).threads,
-        "precision", precisions[setup->model.precision]);
+        "precision", setup->model.precision ? pace_precision_text(setup->model.precision) : "auto");
     return *request ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
 

@@ -8,19 +8,6 @@
 #include <string.h>
 
 /* In the order in which a record lists them. */
-static const struct {
-    const char *name;
-    pace_precision precision;
-} precisions[] = {
-    {"bf16", PACE_PRECISION_BF16}, {"tf32", PACE_PRECISION_TF32}, {"fp32", PACE_PRECISION_FP32}};
-
-static pace_precision precision_named(const char *name) {
-    for (size_t i = 0; i < PACE_COUNT(precisions); i++)
-        if (strcmp(name, precisions[i].name) == 0)
-            return precisions[i].precision;
-    return PACE_PRECISION_AUTO;
-}
-
 static bool names_gpu(const char *device) {
     return strncmp(device, "cuda", strlen("cuda")) == 0;
 }
@@ -63,7 +50,7 @@ pace_status pace_training_place(pace_training *training, pace_saved_placement ea
     }
     device = device ? device : device_to_resume_on(training, earlier.device.text);
     if (precision == PACE_PRECISION_AUTO && names_gpu(device) == names_gpu(earlier.device.text) &&
-        place(placement, training, device, precision_named(earlier.precision.text), NULL) ==
+        place(placement, training, device, pace_precision_named(earlier.precision.text), NULL) ==
             PACE_OK)
         return PACE_OK;
     return place(placement, training, device, precision, error);
@@ -102,8 +89,8 @@ bool pace_training_leaves_precision(const pace_training *training, pace_saved_pl
                                            : ", since no GPU is usable; --device cuda says why");
         return true;
     }
-    if (place(&(pace_placement){0}, training, now->name.text, precision_named(precision), NULL) ==
-        PACE_OK)
+    if (place(&(pace_placement){0}, training, now->name.text, pace_precision_named(precision),
+              NULL) == PACE_OK)
         return false;
     pace_note(monitor, "%s has trained in %s, which this %s lacks", folder, precision,
               cuda ? "GPU" : "processor");
@@ -143,8 +130,9 @@ pace_short_text pace_training_precisions(const pace_training *training) {
     const char *earlier = training->earlier_precisions.text;
     const bool has_trained = training->loop.step > training->first_step || !*earlier;
     pace_short_text all = {""};
-    for (size_t i = 0, length = 0; i < PACE_COUNT(precisions); i++) {
-        const char *name = precisions[i].name;
+    const pace_precision order[] = {PACE_PRECISION_BF16, PACE_PRECISION_TF32, PACE_PRECISION_FP32};
+    for (size_t i = 0, length = 0; i < PACE_COUNT(order); i++) {
+        const char *name = pace_precision_text(order[i]);
         if (strstr(earlier, name) ||
             (has_trained && strcmp(name, pace_training_precision(training)) == 0))
             length += (size_t)snprintf(all.text + length, sizeof all.text - length, "%s%s",

@@ -155,7 +155,7 @@ static void choose_settings(pace_job *job, pace_estimator *by) {
         pace_list_add(by->pool, &job->assumed,
                       pace_pool_format(by->pool,
                                        "the measurement is taken to be in %s (--precision)",
-                                       pace_job_precision_name(job->precision)));
+                                       pace_precision_text(job->precision)));
     if (base->row && isnan(base->batch) && job->batch > 0)
         pace_list_add(by->pool, &job->assumed,
                       pace_pool_format(by->pool,

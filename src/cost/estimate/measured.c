@@ -26,13 +26,6 @@ bool pace_unit_is_samples(const char *unit) {
                                        "samples examples rows texts sequences images events");
 }
 
-const char *pace_job_precision_name(pace_precision precision) {
-    static const char *const names[] = {[PACE_PRECISION_FP32] = "fp32",
-                                        [PACE_PRECISION_BF16] = "bf16",
-                                        [PACE_PRECISION_TF32] = "tf32"};
-    return names[precision];
-}
-
 /* In our words, or those of a sweep over Lightning's or Accelerate's setting. */
 static pace_precision precision_of(const pace_row *row) {
     const json_t *value = json_object_get(row->settings, "precision");

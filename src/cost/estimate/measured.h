@@ -37,7 +37,4 @@ bool pace_unit_is_samples(const char *unit);
 /* The chips' names, with commas between them. */
 const char *pace_variants_text(pace_pool *pool, const pace_chip_match *match);
 
-/* "fp32", "tf32" or "bf16"; NULL for PACE_PRECISION_AUTO. */
-const char *pace_job_precision_name(pace_precision precision);
-
 #endif

@@ -1,8 +1,9 @@
 #include "cost/estimate/operands.h"
 
-#include "base/file.h"
 #include "cost/estimate/model/family.h"
 #include "cost/estimate/trace.h"
+
+#include <sys/stat.h>
 
 const char *pace_job_model_flag(const pace_job_options *job) {
     return job->max_length               ? "--max-length"
@@ -66,7 +67,9 @@ static pace_status read_trace(pace_counted_step *step, const json_t *json,
 
 /* NULL unless `path` holds a trace. What is wrong with any other file is for its reader to say. */
 static pace_status open_trace(json_t **json, const char *path, pace_error *error) {
-    if (pace_path_is_file(path))
+    enum { LARGEST_TRACE = 1 << 16 }; /* one has about a kilobyte, and results may be huge */
+    struct stat found;
+    if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size <= LARGEST_TRACE)
         PACE_TRY(pace_only_memory(pace_json_read(json, path, NULL), error));
     if (*json && !pace_is_trace(*json)) {
         json_decref(*json);

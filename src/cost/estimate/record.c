@@ -27,7 +27,7 @@ static json_t *settings_of(const pace_job *job, const pace_prediction *predictio
     set_asked(&settings, "batch", prediction->batch);
     if (!source->chip || (source->precision && source->precision != prediction->precision))
         pace_json_set(&settings, "precision",
-                      json_string(pace_job_precision_name(prediction->precision)));
+                      json_string(pace_precision_text(prediction->precision)));
     if (!job->step)
         return settings;
     const pace_step_settings *shape = &job->step->model.settings;
@@ -199,7 +199,7 @@ static void set_details(pace_record *record, const pace_job *job,
     estimate->assumed = job->assumed.count > 0 ? pace_list_join(pool, job->assumed, "; ") : NULL;
     estimate->command = command_of(pool, job, prediction);
     estimate->precision =
-        job->precision_unknown ? NULL : pace_job_precision_name(prediction->precision);
+        job->precision_unknown ? NULL : pace_precision_text(prediction->precision);
     estimate->bound = prediction->bound;
     estimate->nominal = job->nominal;
     estimate->fits = prediction->fits;

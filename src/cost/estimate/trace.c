@@ -1,5 +1,7 @@
 #include "cost/estimate/trace.h"
 
+#include "runs/record.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -45,15 +47,12 @@ pace_status pace_trace_read(pace_trace *trace, const json_t *json, const char *p
                          "%s: this release reads traces of format %d; upgrade Paceline", path,
                          PACE_TRACE_FORMAT);
     const char *name = pace_json_text_at(json, "name");
-    const char *precision = pace_json_text_at(json, "precision");
-    precision = precision ? precision : "fp32";
+    const pace_precision precision = pace_precision_named(pace_json_text_at(json, "precision"));
     *trace = (pace_trace){
         .name = name && *name ? name : "step",
         .optimizer = pace_json_text_at(json, "optimizer"),
         .uncounted = json_string_value(json_array_get(json_object_get(json, "uncounted"), 0)),
-        .precision = strcmp(precision, "bf16") == 0   ? PACE_PRECISION_BF16
-                     : strcmp(precision, "tf32") == 0 ? PACE_PRECISION_TF32
-                                                      : PACE_PRECISION_FP32,
+        .precision = precision ? precision : PACE_PRECISION_FP32,
         .counts.traced = true};
     for (size_t i = 0; i < PACE_COUNT(fields); i++) {
         const double number = pace_json_number_at(json, fields[i].path);
