@@ -174,6 +174,11 @@ static const char *kept_point(pace_result_table *facts, const pace_record *recor
 
 static void add_quality(pace_result_table *facts, const pace_record *record) {
     const char *metric = or_unknown(record->workload.metric);
+    const double unseen = pace_json_number_at(record->quality.test, "new_destinations");
+    if (unseen > 0)
+        add_fact(facts, "new", "%s test events (%.1f%%) have a new destination: left out of AP and AUC",
+                 count(unseen).text,
+                 100 * pace_json_number_at(record->quality.test, "new_destination_share"));
     add_label_scores(facts, record->quality.test);
     add_fact(facts, "kept", "%s, with validation %s %.4f", kept_point(facts, record),
              pace_score_label(facts->pool, metric),

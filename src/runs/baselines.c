@@ -13,6 +13,7 @@ const char *pace_score_label(pace_pool *pool, const char *key) {
         {"label_auc", "label AUC"},
         {"label_recall_at_1_percent", "recall at 1%"},
         {"mean_ap", "mean AP of links and label"},
+        {"new_destination_ap", "AP on new destinations"},
         {"macro_f1", "macro-F1"},
         {"commonest_class", "majority class"},
         {"pair_seen", "pair seen before"},

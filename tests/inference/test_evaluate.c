@@ -1,9 +1,11 @@
 /* `paceline eval`, and DyGLib's protocol. */
 #include "payments.h"
 
+#include "base/file.h"
 #include "inference/tgn/evaluation.h"
 #include "io/json.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static json_t *figures_of(const char *run, pace_evaluate_options options) {
@@ -251,10 +253,99 @@ static void the_log_is_read_with_trainings_flags(void **state) {
     }
 }
 
+/* format-2/ is a run of the last release of that format, stopped within its second epoch, beside
+ * what that release made of it. Its files must never be made anew. */
+#define SECOND SOURCE_DIR "/tests/inference/format-2"
+
+static void a_run_of_the_second_format_scores_as_before(void **state) {
+    (void)state;
+    pace_live *live = open_live(SECOND, (pace_live_options){0});
+    pace_live_table *table = predict(live, SECOND "/later.csv", false);
+    char *text = read_bytes(SECOND "/later-scores.txt", NULL), *at = text;
+    assert_int_equal(table->rows, 30);
+    for (int64_t i = 0; i < 2 * table->rows; i++)
+        assert_near(table->numbers[i], strtod(at, &at), 1e-5);
+    free(text);
+    pace_live_table_free(table);
+    pace_live_free(live);
+
+    json_t *now = figures_of(SECOND, (pace_evaluate_options){.data = SECOND "/events.csv"});
+    json_t *before = json_load_file(SECOND "/eval.json", 0, NULL);
+    static const char *const paths[] = {
+        "random.model.ap",    "random.edgebank.auc",  "historical.model.ap",
+        "inductive.model.ap", "new_nodes.events",     "new_nodes.model.ap",
+        "ranking.model.mrr",  "ranking.edgebank.mrr", "ranking.latest_meeting.mrr"};
+    for (size_t i = 0; i < PACE_COUNT(paths); i++)
+        assert_near(pace_json_number_at(now, paths[i]), pace_json_number_at(before, paths[i]), 1e-6);
+    json_decref(now);
+    json_decref(before);
+}
+
+static void a_run_of_the_second_format_goes_on_as_before(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *run = NULL;
+    static const char *const files[][2] = {
+        {SECOND "/checkpoint-5.safetensors", "second/checkpoint-5.safetensors"},
+        {SECOND "/checkpoint-7.safetensors", "second/checkpoint-7.safetensors"}};
+    assert_ok(pace_folder_make("second", &error));
+    for (size_t i = 0; i < PACE_COUNT(files); i++) {
+        size_t size = 0;
+        char *bytes = read_bytes(files[i][0], &size);
+        write_bytes(files[i][1], bytes, size);
+        free(bytes);
+    }
+    assert_ok(train_narrow(&run, SECOND "/events.csv", TRAIN(.out = "second", .resume = true),
+                           TGN(.events = COLUMNS(.label = "fraud")), &error));
+    assert_true(same_file("second", SECOND, "config.json"));
+    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "loss"), 0.511071, 1e-5);
+    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "val"), 0.7242919, 1e-6);
+    pace_run_free(run);
+
+    assert_ok(train_narrow(NULL, SECOND "/later.csv", TRAIN(.out = "onward"), TGN(.from = SECOND),
+                           &error));
+    assert_true(same_file("onward", SECOND, "config.json"));
+}
+
+/* Up to `fresh`, events go round three items. After that each has an item of its own. */
+static pace_run *train_on_new_items(int fresh) {
+    pace_error error;
+    pace_run *run = NULL;
+    FILE *file = fopen("items.csv", "w");
+    fputs("user,item,time\n", file);
+    for (int i = 0; i < 100; i++)
+        fprintf(file, "u%d,i%d,%d\n", i % 7, i < fresh ? i % 3 : i, i);
+    fclose(file);
+    assert_ok(train_narrow(&run, "items.csv", TRAIN(.out = "items", .overwrite = true), TGN(0), &error));
+    return run;
+}
+
+static void new_destinations_are_reported_apart(void **state) {
+    (void)state;
+    pace_run *run = train_on_new_items(97);
+    assert_near(number_at(run, "quality.val.new_destinations"), 0, 0);
+    assert_near(number_at(run, "quality.test.new_destinations"), 3, 0);
+    assert_near(number_at(run, "quality.test.new_destination_share"), 0.2, 1e-9);
+    assert_near(number_at(run, "quality.baselines.pair_seen.auc"), 0.5, 0);
+    assert_record_is_met(run);
+    pace_run_free(run);
+
+    run = train_on_new_items(0);
+    assert_string_equal(text_at(run, "workload.metric"), "new_destination_ap");
+    assert_true(json_is_null(field_at(run, "quality.test.ap")));
+    json_t *figures = figures_of("items", (pace_evaluate_options){0});
+    assert_near(pace_json_number_at(figures, "random.events"), 0, 0);
+    json_decref(figures);
+    pace_run_free(run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_negatives_give_the_records_scores),
         cmocka_unit_test(ranks_by_hand),
+        cmocka_unit_test(new_destinations_are_reported_apart),
+        cmocka_unit_test(a_run_of_the_second_format_scores_as_before),
+        cmocka_unit_test(a_run_of_the_second_format_goes_on_as_before),
         cmocka_unit_test(ranking_agrees_with_single_links),
         cmocka_unit_test(old_pairs_are_drawn_as_defined),
         cmocka_unit_test(hidden_nodes_come_back_as_neighbours),

@@ -116,13 +116,16 @@ static void draw_destinations(trial *work, pace_negatives negatives) {
 static pace_status evaluate_all_events(json_t **figures, trial *work, pace_error *error) {
     const pace_evaluation *evaluation = work->evaluation;
     const pace_events *events = evaluation->state.events;
-    for (work->count = 0; work->count < evaluation->split.end - evaluation->split.begin;
-         work->count++)
-        work->events[work->count] = evaluation->split.begin + work->count;
-    draw_destinations(work, (pace_negatives){events->destinations, events->destination_count,
-                                             pace_tgn_key(&evaluation->run.settings,
-                                                          PACE_DRAW_TEST_NEGATIVES, 0)});
+    const pace_range split = evaluation->split;
+    const pace_negatives negatives =
+        pace_state_test_negatives(&evaluation->state, &evaluation->run.settings);
+    for (int64_t i = split.begin; i < split.end; i++)
+        if (pace_is_comparable(negatives, events, i))
+            work->events[work->count++] = i;
+    draw_destinations(work, negatives);
     PACE_TRY(evaluate_links(figures, "random", work, NULL, error));
+    for (work->count = 0; work->count < split.end - split.begin; work->count++)
+        work->events[work->count] = split.begin + work->count;
     PACE_TRY(pace_draw_historical_negatives(work->negatives, evaluation, false, error));
     PACE_TRY(evaluate_links(figures, "historical", work, NULL, error));
     PACE_TRY(pace_draw_historical_negatives(work->negatives, evaluation, true, error));

@@ -38,12 +38,12 @@ static void print_table(FILE *out, pace_pool *pool, const void *figures) {
     const bool is_dyglib = strcmp(pace_json_text_at(figures, "protocol"), "dyglib") == 0;
     fprintf(out, "%s%s: %s %s events at batch %s%s\n\n", workload ? workload : "tgn",
             json_is_true(json_object_get(figures, "generated")) ? " (generated data)" : "",
-            count_at(figures, "random.events").text,
+            count_at(figures, "historical.events").text,
             strcmp(pace_json_text_at(figures, "split"), "val") == 0 ? "validation" : "test",
             count_at(figures, "batch").text, is_dyglib ? ", under DyGLib's protocol" : "");
     pace_result_table table = {.pool = pool};
     for (pace_ranker ranker = 0; ranker < PACE_RANKERS; ranker++)
-        if (json_object_get(json_object_get(figures, "random"), pace_ranker_name(ranker)))
+        if (json_object_get(json_object_get(figures, "historical"), pace_ranker_name(ranker)))
             add_row(&table, figures, ranker);
     pace_result_write_terminal(out, pool, &table, &layout);
     fprintf(out,

@@ -5,6 +5,7 @@
 #define PACE_MODELS_TGN_GRAPH_H
 
 #include "base/random.h"
+#include "data/events/arrivals.h"
 #include "data/events/inductive.h"
 #include "models/tgn/pairs.h"
 #include "models/tgn/settings.h"
@@ -126,11 +127,13 @@ typedef struct pace_negatives {
     const uint32_t *destinations;
     int64_t count;
     uint64_t key;
+    const pace_arrivals *arrivals; /* if it is their list: only those seen before the event */
 } pace_negatives;
 
 static inline uint32_t pace_negative(pace_negatives negatives, int64_t event) {
-    return negatives
-        .destinations[pace_random_below(pace_random_at(negatives.key, event), negatives.count)];
+    const int64_t count =
+        negatives.arrivals ? pace_arrivals_before(negatives.arrivals, event) : negatives.count;
+    return negatives.destinations[pace_random_below(pace_random_at(negatives.key, event), count)];
 }
 
 #endif

@@ -103,10 +103,22 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
         pace_note(log->monitor, "DyGLib's protocol: %s nodes lose their %s training events",
                   pace_format_integer(state->inductive.node_count).text,
                   pace_format_integer(events->begin).text);
+    } else if (request->settings->format >= 3) {
+        const int64_t known = request->from ? pace_arrays_number(&state->file, "destinations") : 0;
+        PACE_TRY(pace_arrivals_list(&state->arrivals, events, known, error));
     }
     if (!request->from)
         state->graph = pace_graph_of(events, request->settings);
     return pace_graph_reserve_all(&state->graph, error);
+}
+
+pace_negatives pace_state_test_negatives(const pace_tgn_state *state,
+                                         const pace_tgn_settings *settings) {
+    const pace_arrivals *arrivals = &state->arrivals;
+    const uint64_t key = pace_tgn_key(settings, PACE_DRAW_TEST_NEGATIVES, 0);
+    if (arrivals->count > 0)
+        return (pace_negatives){arrivals->destinations, arrivals->count, key, arrivals};
+    return (pace_negatives){state->events->destinations, state->events->destination_count, key};
 }
 
 pace_status pace_state_rewind(pace_tgn_state *state, pace_error *error) {

@@ -1,5 +1,7 @@
 #include "models/tgn/quality.h"
 
+#include "io/json.h"
+
 #include <math.h>
 
 enum { EVENTS_PER_ALERT = 100 };
@@ -26,6 +28,8 @@ pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *e
 
 json_t *pace_link_metrics(double *positives, double *negatives, int64_t count,
                           pace_protocol protocol) {
+    if (count == 0)
+        return json_pack("{sn sn}", "ap", "auc");
     const int64_t size = protocol == PACE_PROTOCOL_DYGLIB ? PACE_DYGLIB_BATCH : count;
     const double batches = (double)pace_ceil_div(count, size);
     pace_ranking sum = {0};
@@ -69,13 +73,38 @@ pace_status pace_link_metrics_add(json_t *quality, const pace_split_scores *spli
         for (int which = 0; which < 2; which++)
             values[which * count + i] = pace_ranker_score(ranker, split->scores[i].logits[which],
                                                           split->scores[i].gaps[which]);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        values[kept] = values[i];
+        values[count + kept] = values[count + i];
+        kept += pace_is_comparable(split->negatives, split->events, split->range.begin + i);
+    }
     if (status == PACE_OK &&
         json_object_update_new(quality,
-                               pace_link_metrics(values, values + count, count, split->protocol)))
+                               pace_link_metrics(values, values + count, kept, split->protocol)))
         status = PACE_OUT_OF_MEMORY(error);
     pace_pairs_free(&bank.pairs);
     pace_store_free(values);
     return status;
+}
+
+pace_status pace_new_destinations_add(json_t *quality, const pace_split_scores *split,
+                                      pace_error *error) {
+    if (!split->negatives.arrivals)
+        return PACE_OK;
+    const int64_t all = split->range.end - split->range.begin;
+    const int64_t count =
+        pace_arrivals_count_new(split->negatives.arrivals, split->events, split->range);
+    json_auto_t *figures = json_pack("{sI sf}", "new_destinations", (json_int_t)count,
+                                     "new_destination_share", (double)count / (double)all);
+    if (count == all) {
+        pace_split_scores unfiltered = *split;
+        json_auto_t *links = json_object();
+        unfiltered.negatives.arrivals = NULL;
+        PACE_TRY(pace_link_metrics_add(links, &unfiltered, PACE_BY_MODEL, error));
+        pace_json_set(&figures, PACE_NEW_AP, json_incref(json_object_get(links, "ap")));
+    }
+    return json_object_update(quality, figures) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 static json_t *label_quality(pace_scored scored) {

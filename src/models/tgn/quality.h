@@ -35,7 +35,7 @@ typedef struct pace_edge_bank {
 pace_status pace_edge_bank_fill(pace_edge_bank *bank, int64_t end, pace_error *error);
 
 /* {"ap", "auc"} of `count` links of each kind, which this sorts: over them all, or under DyGLib's
- * protocol as the mean over batches. NULL when memory runs out. */
+ * protocol as the mean over batches. Both are null without links. NULL when memory runs out. */
 json_t *pace_link_metrics(double *positives, double *negatives, int64_t count,
                           pace_protocol protocol);
 
@@ -48,7 +48,19 @@ typedef struct pace_split_scores {
     pace_protocol protocol;
 } pace_split_scores;
 
-/* Both add their figures to `quality`. Those of a label are null without both of its values. */
+/* Whether an event counts towards AP and AUC. One whose destination is new does not, if no negative
+ * could be new: that alone would tell it from its negative. */
+static inline bool pace_is_comparable(pace_negatives negatives, const pace_events *events,
+                                      int64_t event) {
+    return !negatives.arrivals || !pace_arrivals_is_new(negatives.arrivals, events, event);
+}
+
+/* The AP of a split in which every destination is new, so that there is still an epoch to keep. */
+#define PACE_NEW_AP "new_destination_ap"
+
+/* These add their figures to `quality`. Those of a label are null without both of its values. */
+pace_status pace_new_destinations_add(json_t *quality, const pace_split_scores *split,
+                                      pace_error *error);
 pace_status pace_link_metrics_add(json_t *quality, const pace_split_scores *split,
                                   pace_ranker ranker, pace_error *error);
 pace_status pace_label_metrics_add(json_t *quality, const pace_split_scores *split,

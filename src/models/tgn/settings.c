@@ -99,6 +99,9 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
                             const pace_model_setup *setup, const pace_tgn_options *options,
                             pace_error *error) {
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->device.isa};
+    settings->format = config ? (int)pace_max(1, integer_at(config, "format"))
+                       : setup->split_v1 ? 2
+                                         : PACE_TGN_FORMAT;
     PACE_TRY(settle_model(settings, json_object_get(config, "network"), options, error));
     const int64_t batch = setup->batch ? setup->batch : integer_at(config, "batch");
     PACE_TRY(pace_settle_count(&settings->batch, "--batch", batch, USUAL_BATCH, MAX_BATCH, error));
@@ -123,7 +126,7 @@ json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
         (json_int_t)settings->time_width, "embedding_width", (json_int_t)settings->embedding_width,
         "neighbours", (json_int_t)settings->neighbours, "heads", (json_int_t)settings->heads,
         "dropout", settings->dropout, "pair_history", settings->pair_history);
-    if (!settings->is_first_format)
+    if (settings->format > 1)
         pace_json_merge(
             &all, json_pack("{sb ss sb ss}", "pair_context", settings->pair_context, "messages",
                             settings->mean_messages ? "mean" : "last", "label", settings->label,
@@ -133,7 +136,7 @@ json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
 }
 
 void pace_tgn_settings_revert(pace_tgn_settings *settings) {
-    settings->is_first_format = true;
+    settings->format = 1;
     settings->pair_context = settings->mean_messages = settings->label = false;
 }
 
@@ -141,13 +144,10 @@ uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, i
     return pace_stream_key(settings->seed, draws, number);
 }
 
-enum { FIRST_FORMAT = 1, CONFIG_FORMAT = 2 };
-
 json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_events *events) {
-    const bool is_first = settings->is_first_format;
-    json_t *config = json_pack("{si ss so}", "format", is_first ? FIRST_FORMAT : CONFIG_FORMAT,
+    json_t *config = json_pack("{si ss so}", "format", settings->format,
                                "model_type", "tgn", "network", pace_tgn_settings_json(settings));
-    if (!is_first)
+    if (settings->format > 1)
         pace_json_set(&config, "batch", json_integer(settings->batch));
     pace_json_merge(&config, json_pack("{sI sO sO* sO*}", "features",
                                        (json_int_t)events->feature_count, "table", events->schema,
@@ -157,7 +157,7 @@ json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_event
 }
 
 bool pace_tgn_config_is_first(const json_t *config) {
-    return integer_at(config, "format") == FIRST_FORMAT;
+    return integer_at(config, "format") == 1;
 }
 
 pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error *error) {
@@ -173,10 +173,10 @@ pace_status pace_tgn_config_read(json_t **config, const char *folder, pace_error
     if (pace_config_kind(*config) != PACE_EVENT_MODEL)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s holds no TGN; this needs a run of paceline train tgn", folder);
-    if (integer_at(*config, "format") > CONFIG_FORMAT)
+    if (integer_at(*config, "format") > PACE_TGN_FORMAT)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s has format %lld, and this release reads up to %d; upgrade Paceline",
-                         path.text, (long long)integer_at(*config, "format"), CONFIG_FORMAT);
+                         path.text, (long long)integer_at(*config, "format"), PACE_TGN_FORMAT);
     if (!json_is_object(json_object_get(*config, "table")) ||
         !json_is_object(json_object_get(*config, "network")))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is damaged: it lacks its table or network",

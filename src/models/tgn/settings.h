@@ -6,7 +6,7 @@
 #include "data/events/events.h"
 #include "models/model.h"
 
-enum { PACE_DYGLIB_BATCH = 200 };
+enum { PACE_DYGLIB_BATCH = 200, PACE_TGN_FORMAT = 3 };
 
 typedef struct pace_tgn_settings {
     int64_t memory_width, time_width, embedding_width;
@@ -16,7 +16,10 @@ typedef struct pace_tgn_settings {
     bool mean_messages;
     bool label;
     pace_protocol protocol;
-    bool is_first_format; /* which had none of the last four, and no names for them */
+
+    /* Of the config. The first had none of the last four settings. Before the third, negatives came
+     * from all of a log's destinations, the future's too. */
+    int format;
 
     int64_t batch;
     double learning_rate;
@@ -27,7 +30,7 @@ typedef struct pace_tgn_settings {
 } pace_tgn_settings;
 
 /* With a run's `config`, these are that model's. Options may then repeat its sizes, but not differ.
- */
+ * Without one the format is the latest, or under the setup's `split_v1` the second. */
 pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
                             const pace_model_setup *setup, const pace_tgn_options *options,
                             pace_error *error);

@@ -38,6 +38,7 @@ pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
 void pace_state_free(pace_tgn_state *state) {
     pace_graph_free(&state->graph);
     pace_inductive_split_free(&state->inductive);
+    pace_arrivals_free(&state->arrivals);
     pace_events_free(state->events);
     json_decref(state->last_id);
     json_decref(state->sources);

@@ -14,6 +14,7 @@ typedef struct pace_tgn_state {
     pace_events *events;
     pace_graph graph;
     pace_inductive_split inductive;
+    pace_arrivals arrivals; /* of a loaded log, unless its negatives are any destinations */
     pace_clock_form clock;
 
     int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
@@ -61,6 +62,10 @@ typedef struct pace_log_request {
 pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *request,
                                 pace_error *error);
 void pace_state_free(pace_tgn_state *state);
+
+/* Those of that log's validation and test events. */
+pace_negatives pace_state_test_negatives(const pace_tgn_state *state,
+                                         const pace_tgn_settings *settings);
 
 /* Back to before that log's first event. */
 pace_status pace_state_rewind(pace_tgn_state *state, pace_error *error);

@@ -17,6 +17,7 @@ enum { EPOCHS = 50, PATIENCE = 3, EVENTS_PER_CHUNK = 4000 };
 typedef struct tgn_model {
     pace_model model;
     pace_tgn_settings settings;
+    pace_tgn_options options;
     pace_events_options columns;
     json_t *earlier_config; /* of the run that this one goes on from */
     pace_log_request request;
@@ -25,12 +26,16 @@ typedef struct tgn_model {
     pace_link_scores *scores; /* a store: of validation and test */
 } tgn_model;
 
-static pace_negatives negatives_of(const tgn_model *tgn, pace_tgn_draws draws, int64_t epoch) {
+static pace_negatives training_negatives(const tgn_model *tgn, int64_t epoch) {
     const pace_events *events = tgn->state.events;
     const pace_inductive_split *inductive = &tgn->state.inductive;
-    const uint64_t key = pace_tgn_key(&tgn->settings, draws, epoch);
-    if (draws == PACE_DRAW_NEGATIVES && inductive->order)
+    const pace_arrivals *arrivals = &tgn->state.arrivals;
+    const uint64_t key = pace_tgn_key(&tgn->settings, PACE_DRAW_NEGATIVES, epoch);
+    if (inductive->order)
         return (pace_negatives){inductive->destinations, inductive->destination_count, key};
+    if (arrivals->count > 0)
+        return (pace_negatives){arrivals->destinations,
+                                pace_arrivals_before(arrivals, events->train_end), key};
     return (pace_negatives){events->destinations, events->destination_count, key};
 }
 
@@ -44,7 +49,7 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
     const pace_tgn_pass pass = {
         .purpose = PACE_TRAIN_STEP,
         .batches = steps.count,
-        .negatives = negatives_of(tgn, PACE_DRAW_NEGATIVES, steps.epoch),
+        .negatives = training_negatives(tgn, steps.epoch),
         .steps_before = steps.epoch * pace_model_epoch_steps(model) + steps.first,
         .learning_rate = steps.learning_rate,
         .losses = losses,
@@ -64,7 +69,7 @@ static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, 
         pace_tgn_run(trainer, &(pace_tgn_pass){
                                   .purpose = purpose,
                                   .batches = pace_min(left, tgn->model.chunk_steps),
-                                  .negatives = negatives_of(tgn, PACE_DRAW_TEST_NEGATIVES, 0),
+                                  .negatives = pace_state_test_negatives(&tgn->state, &tgn->settings),
                                   .scores = tgn->scores,
                                   .first_scored = tgn->state.events->train_end,
                               });
@@ -77,17 +82,19 @@ static pace_split_scores scores_of(const tgn_model *tgn, int64_t begin, int64_t 
     return (pace_split_scores){events,
                                {begin, end},
                                tgn->scores + begin - events->train_end,
-                               negatives_of(tgn, PACE_DRAW_TEST_NEGATIVES, 0),
+                               pace_state_test_negatives(&tgn->state, &tgn->settings),
                                tgn->settings.protocol};
 }
 
 static pace_status evaluate_labels(json_t *scores, const pace_split_scores *split,
                                    pace_error *error) {
     PACE_TRY(pace_label_metrics_add(scores, split, error));
-    const json_t *links = json_object_get(scores, "ap"),
-                 *labels = json_object_get(scores, "label_ap");
-    const double mean =
-        (json_number_value(links) + json_number_value(json_is_number(labels) ? labels : links)) / 2;
+    const double links = pace_json_number_at(scores, "ap"),
+                 labels = pace_json_number_at(scores, "label_ap");
+    const double either = fmax(links, labels); /* which passes over NaN */
+    const double mean = isnan(either)           ? pace_json_number_at(scores, PACE_NEW_AP)
+                        : isnan(links + labels) ? either
+                                                : (links + labels) / 2;
     return json_object_set_new(scores, "mean_ap", json_real(mean)) ? PACE_OUT_OF_MEMORY(error)
                                                                    : PACE_OK;
 }
@@ -111,6 +118,7 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
             return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                              "training diverged: a score is not a number; try a lower --lr");
     PACE_TRY(pace_link_metrics_add(scores, &scored, PACE_BY_MODEL, error));
+    PACE_TRY(pace_new_destinations_add(scores, &scored, error));
     return tgn->settings.label ? evaluate_labels(scores, &scored, error) : PACE_OK;
 }
 
@@ -185,12 +193,24 @@ static void free_tgn(pace_model *model) {
     free(tgn);
 }
 
+/* What picks the best epoch. */
+static const char *metric_of(const tgn_model *tgn) {
+    const pace_events *events = tgn->state.events;
+    const pace_range val = {events->train_end, events->val_end};
+    if (tgn->settings.label && !tgn->model.setup.has_target)
+        return "mean_ap";
+    const bool are_all_new =
+        tgn->state.arrivals.count > 0 && val.end > val.begin &&
+        pace_arrivals_count_new(&tgn->state.arrivals, events, val) == val.end - val.begin;
+    return are_all_new ? PACE_NEW_AP : "ap";
+}
+
 /* Builds the network of the settings, and describes it. */
 static pace_status build_network(tgn_model *tgn, pace_error *error) {
     pace_model *model = &tgn->model;
     PACE_TRY(pace_trainer_open(&tgn->trainer, &tgn->state.graph, &tgn->settings, error));
     model->parameter_count = pace_parameters_count(&tgn->trainer.network.parameters);
-    model->metric = tgn->settings.label && !model->setup.has_target ? "mean_ap" : "ap";
+    model->metric = metric_of(tgn);
     model->settings = pace_tgn_settings_json(&tgn->settings);
     model->config = pace_tgn_config_json(&tgn->settings, tgn->state.events);
     return model->settings && model->config ? PACE_OK : PACE_OUT_OF_MEMORY(error);
@@ -263,15 +283,33 @@ static pace_status read_as_saved(tgn_model *tgn, const json_t *config, pace_erro
     return PACE_OK;
 }
 
+/* Settles the options, and makes the graph, as the releases of the second format did. */
+static pace_status return_to_second_format(tgn_model *tgn, pace_error *error) {
+    pace_tgn_state *state = &tgn->state;
+    pace_model_setup setup = tgn->model.setup;
+    setup.split_v1 = true;
+    PACE_TRY(pace_tgn_settle(&tgn->settings, NULL, &setup, &tgn->options, error));
+    tgn->settings.label = state->events->labels != NULL;
+    tgn->model.batch = tgn->settings.batch;
+    tgn->model.learning_rate = tgn->settings.learning_rate;
+    pace_arrivals_free(&state->arrivals);
+    pace_graph_free(&state->graph);
+    state->graph = pace_graph_of(state->events, &tgn->settings);
+    return pace_graph_reserve_all(&state->graph, error);
+}
+
 /* A run of an earlier format, or from another processor, goes on as the model that it began as. */
 static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pace_error *error) {
     tgn_model *tgn = (tgn_model *)model;
     const bool is_first =
         !tgn->earlier_config && pace_tgn_config_is_first(config) && !tgn->state.inductive.order;
     const bool reads_anew = !tgn->earlier_config && differ_in_format(config, model->config);
-    if (!is_first && !reads_anew && bf16 == model->bf16)
+    const bool is_older = !tgn->earlier_config && pace_json_number_at(config, "format") < 3;
+    if (!is_older && !reads_anew && bf16 == model->bf16)
         return PACE_OK;
     pace_tgn_network_free(&tgn->trainer.network);
+    if (is_older)
+        PACE_TRY(return_to_second_format(tgn, error));
     model->bf16 = tgn->settings.bf16 = bf16;
     if (reads_anew)
         PACE_TRY(read_as_saved(tgn, config, error));
@@ -334,6 +372,8 @@ static pace_status settle(tgn_model *tgn, const pace_tgn_options *options, pace_
         PACE_TRY(pace_tgn_config_read(&tgn->earlier_config, options->from, error));
     PACE_TRY(
         pace_tgn_settle(&tgn->settings, tgn->earlier_config, &tgn->model.setup, options, error));
+    tgn->options = *options;
+    tgn->settings.format = (int)pace_max(tgn->settings.format, 2); /* the first is only resumed */
     PACE_TRY(pace_options_copy(&tgn->columns, sizeof tgn->columns, options->events, error));
     if (options->from && tgn->columns.label && !tgn->settings.label)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s learnt no label, so --from takes no --label",

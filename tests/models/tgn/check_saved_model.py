@@ -27,6 +27,16 @@ def read_log(path):
     return Log(ends[0::2], ends[1::2], events[:, 2].copy(), torch.zeros(len(events), 0))
 
 
+def comparable_scores(run, log, begin, end):
+    """Those of the events whose destination had been seen before, and of their negatives."""
+    rows = np.genfromtxt(run / "scores.csv", delimiter=",", names=True)
+    rows = rows[begin - log.train_end : end - log.train_end]
+    first = np.full(log.nodes, np.iinfo(np.int64).max)
+    np.minimum.at(first, log.destination, log.time)
+    rows = rows[first[log.destination[begin:end]] < log.time[begin:end]]
+    return torch.tensor(np.c_[rows["probability"], rows["negative_probability"]])
+
+
 def main(paceline, folder):
     data, run = folder / "events.csv", folder / "run"
     subprocess.run([paceline, "data", "generate", "events", data, "--events", "20k"], check=True)
@@ -35,6 +45,7 @@ def main(paceline, folder):
     record = json.loads(subprocess.check_output([paceline, "train", "tgn", data, *flags]))
     assert record["data"]["train_rows"] == log.train_end
     assert record["data"]["val_rows"] == log.val_end - log.train_end
+    reported = np.genfromtxt(run / "scores.csv", delimiter=",", names=True)["probability"]
 
     model = TorchTGN(Settings(**json.loads((run / "config.json").read_text())["network"]), log)
     model.load_state_dict(load_file(run / "model.safetensors"))
@@ -43,9 +54,12 @@ def main(paceline, folder):
         model.take_in(int(events[-1]) + 1)
     model.stored = load_file(next(run.glob("checkpoint-*")))["state.memory"]
     for split, begin, end in ("val", log.train_end, log.val_end), ("test", log.val_end, log.count):
-        theirs, ours = average_precision(model.score(begin, end)), record["quality"][split]["ap"]
-        print(f"{split} AP: {ours:.6f} reported, {theirs:.6f} in PyTorch")
-        assert abs(theirs - ours) < 1e-5
+        theirs = 1 / (1 + np.exp(-model.score(begin, end)[:, 0].numpy()))
+        gap = abs(theirs - reported[begin - log.train_end : end - log.train_end]).max()
+        print(f"{split}: probabilities differ from PyTorch's by at most {gap:.1e}")
+        assert gap < 1e-5
+        ours = average_precision(comparable_scores(run, log, begin, end))
+        assert abs(ours - record["quality"][split]["ap"]) < 1e-5
 
 
 if __name__ == "__main__":

@@ -121,6 +121,19 @@ static void random_destinations_score_as_chance(void **state) {
     assert_nothing_is_learnt("tripled.csv");
 }
 
+/* Most of them occur once or twice, and so negatives from the future would give the truth away. */
+static void rare_random_destinations_score_as_chance(void **state) {
+    (void)state;
+    FILE *file = fopen("rare.csv", "w");
+    require(file, "cannot write");
+    fputs("user,item,time\n", file);
+    for (uint64_t i = 0; i < 8000; i++)
+        fprintf(file, "u%d,i%d,%d\n", (int)(pace_random_at(1, i) % 200),
+                (int)(pace_random_at(2, i) % 3000), (int)i);
+    fclose(file);
+    assert_nothing_is_learnt("rare.csv");
+}
+
 static void generated_structure_is_learnt(void **state) {
     (void)state;
     pace_error error;
@@ -164,6 +177,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_score_ignores_all_that_is_not_earlier),
         cmocka_unit_test(random_destinations_score_as_chance),
+        cmocka_unit_test(rare_random_destinations_score_as_chance),
         cmocka_unit_test(generated_structure_is_learnt),
         cmocka_unit_test(baselines_by_hand),
     };
