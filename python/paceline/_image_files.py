@@ -47,7 +47,7 @@ def files_of(images: Any, folder: Path) -> list[str]:
         if images.shape[1] != 1:
             raise ValueError(f"give one column of images, not a table of the shape {images.shape}")
         images = images.to_numpy()[:, 0]
-    shape = getattr(images, "shape", ())
+    shape: tuple[int, ...] = getattr(images, "shape", ())
     if hasattr(images, "getbands") or (len(shape) == 3 and shape[2] in _COLOUR_TYPES):
         raise ValueError("this is one image; give a list of images, as in [image]")
     files = []
