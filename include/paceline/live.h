@@ -29,7 +29,8 @@ typedef struct pace_live_options {
     const char *decimal;         /* "point" or "comma", for `node_features` */
     bool skip_blank;             /* for it too, as in pace_events_options */
     bool as_written;
-    const char *encoding; /* of `node_features`, likewise */
+    const char *encoding;     /* of `node_features`, likewise */
+    const char *max_lateness; /* how far an event may lie before the latest; default "60s" */
 } pace_live_options;
 
 /* Whether `path` is the folder of a TGN's run. */

@@ -175,6 +175,7 @@ class TGN(Estimator):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     state_dir: str | os.PathLike[str] | None = None
     max_gap: str | float | None = None
+    max_lateness: str | float | None = None
     _live: _Live | None = field(default=None, init=False, repr=False)
 
     def fit(
@@ -449,9 +450,11 @@ class TGN(Estimator):
         threads: int | None = None,
         state_dir: str | os.PathLike[str] | None = None,
         max_gap: str | float | None = None,
+        max_lateness: str | float | None = None,
     ) -> TGN:
         """Opens a run of `save` or of `paceline train tgn`; with `fresh`, on an empty graph."""
         model = cls(batch=batch, threads=threads, state_dir=state_dir, max_gap=max_gap)
+        model.max_lateness = max_lateness
         nodes = nodes_source(node_features)
         model._live = _Live(
             Path(folder),
@@ -463,6 +466,7 @@ class TGN(Estimator):
             batch=batch,
             threads=threads,
             state_dir=c.path(state_dir),
+            max_lateness=_text(max_lateness),
         )
         return model
 
@@ -479,6 +483,7 @@ class TGN(Estimator):
             batch=self.batch,
             threads=self.threads,
             state_dir=c.path(self.state_dir),
+            max_lateness=_text(self.max_lateness),
         )
 
     @property

@@ -142,7 +142,7 @@ class LiveOptions(Options):
         *fields(c_bool, "will_save overwrite"),
         *fields(c_char_p, "max_gap decimal"),
         *fields(c_bool, "skip_blank as_written"),
-        ("encoding", c_char_p),
+        *fields(c_char_p, "encoding max_lateness"),
     )
 
 

@@ -1,6 +1,6 @@
 # The command sees only the public headers and the shared library.
 add_executable(paceline_command main.c completion.c console.c flags.c manual.c
-               ../base/terminal.c ../base/units.c ../base/url.c
+               ../base/suggestion.c ../base/terminal.c ../base/units.c ../base/url.c
                ../ring/library.c
                bench.c compare.c data.c estimate.c eval.c live.c measure.c predict.c reports.c
                ring.c train.c)

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_WORD = 40 };
-
 typedef struct word_list {
     struct word_list *next;
     size_t count;
@@ -33,39 +31,6 @@ pace_status refuse(command_line *line, const char *format, ...) {
 pace_status out_of_memory(command_line *line) {
     line->error = (pace_error){"out of memory"};
     return PACE_ERROR_MEMORY;
-}
-
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-/* The Damerau-Levenshtein distance: insertions, deletions, substitutions and transpositions. */
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
-    size_t table[LONGEST_WORD + 1][LONGEST_WORD + 1];
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            size_t best = i + j;
-            if (i > 0 && j > 0)
-                best = least(least(table[i - 1][j], table[i][j - 1]) + 1,
-                             table[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, table[i - 2][j - 2] + 1);
-            table[i][j] = best;
-        }
-    }
-    return table[a_length][b_length];
-}
-
-void consider(suggestion *best, const char *typed, const char *known) {
-    const char *a = typed + strspn(typed, "-"), *b = known + strspn(known, "-");
-    const size_t a_length = least(strcspn(a, "="), LONGEST_WORD);
-    const size_t b_length = least(strlen(b), LONGEST_WORD);
-    const size_t shared = least(a_length, b_length), near = 1 + shared / 4;
-    size_t distance = edit_distance(a, a_length, b, b_length);
-    if (shared >= 3 && strncmp(a, b, shared) == 0) /* --batch-size, --emb */
-        distance = least(distance, near);
-    if (distance <= near && (!best->word || distance < best->distance))
-        *best = (suggestion){known, distance};
 }
 
 void add_flags(command_line *line, const flag_spec *flags, size_t count) {
@@ -189,10 +154,10 @@ const flag_spec *find_flag(const command_line *line, const char *word) {
 
 static pace_status refuse_flag(command_line *line, const char *word) {
     const int length = (int)strcspn(word, "=");
-    suggestion best = {0};
+    pace_suggestion best = {0};
     for (size_t i = 0; i < line->flag_count; i++)
         if (line->flags[i].name)
-            consider(&best, word, line->flags[i].name);
+            pace_suggest(&best, word, line->flags[i].name);
     if (best.word)
         return refuse(line, "there is no flag %.*s; did you mean %s?", length, word, best.word);
     return refuse(line, "there is no flag %.*s; see %s --help", length, word, line->name);

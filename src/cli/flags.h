@@ -4,6 +4,7 @@
 #define PACE_CLI_FLAGS_H
 
 #include "../base/error.h"
+#include "../base/suggestion.h"
 
 typedef enum flag_kind {
     FLAG_HEADING,      /* only a line of the help */
@@ -81,13 +82,5 @@ pace_status out_of_memory(command_line *line);
 
 /* The flag that `word` names, as --flag or --flag=value, or NULL. */
 const flag_spec *find_flag(const command_line *line, const char *word);
-
-/* For "did you mean": keeps the known word that is nearest to `typed`, if any is near. */
-typedef struct suggestion {
-    const char *word;
-    size_t distance;
-} suggestion;
-
-void consider(suggestion *best, const char *typed, const char *known);
 
 #endif

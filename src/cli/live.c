@@ -45,6 +45,7 @@ static pace_status parse_live_command(command_line *line, command_help help, liv
         {FLAG_TEXT, "--state-dir", "DIR", &options->state_dir, "hold it in files there, not in memory"},
     };
     const flag_spec saving[] = {
+        {FLAG_TEXT, "--max-lateness", "TIME", &options->max_lateness, "accept an event this far before the latest (60s)"},
         {FLAG_SWITCH, "--save", NULL, &options->will_save, "replace it by the new one"},
         {FLAG_TEXT, "--save-to", "FILE", &options->save_to, "save the new one there instead"},
         {FLAG_SWITCH, "--overwrite", NULL, &options->overwrite, "even if that loses saved events, or FILE is no state"},
@@ -267,8 +268,8 @@ pace_status serve_events(command_line *line) {
             "  {\"op\": \"embed\", \"node\": \"ann\"}\n"
             "  {\"op\": \"status\"}\n"
             "  {\"op\": \"save\"}\n"
-            "A bad or late line gets an \"error\", and the stream goes on. An \"id\" comes back "
-            "in the reply.",
+            "A bad line gets an \"error\", and the stream goes on. An \"id\" comes back in the "
+            "reply, and an event\nthat is sent again with its id is taken in once.",
         .example = "paceline serve runs/tgn-payments --snapshot-events 100k < events.jsonl",
     };
     PACE_TRY(parse_live_command(line, help, &request, true));

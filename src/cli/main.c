@@ -109,7 +109,7 @@ static int explain(char **words, int known) {
         print_help(stderr);
         return EXIT_USAGE;
     }
-    suggestion best = {0};
+    pace_suggestion best = {0};
     char usage[256] = "";
     for (size_t i = 0; i < PACE_COUNT(commands); i++) {
         if (matching_words(&commands[i], words) != known)
@@ -117,7 +117,7 @@ static int explain(char **words, int known) {
         const size_t length = strlen(usage);
         snprintf(usage + length, sizeof usage - length, "%spaceline %s", length ? ", or " : "",
                  commands[i].usage);
-        consider(&best, word ? word : "", commands[i].words[known]);
+        pace_suggest(&best, word ? word : "", commands[i].words[known]);
     }
     if (best.word)
         complain("there is no command \"%s\"; did you mean \"%s\"?", word, best.word);

@@ -1,6 +1,7 @@
 /* The lines of `paceline serve`. */
 #include "payments.h"
 
+#include "data/events/receipts.h"
 #include "io/json.h"
 
 #include <stdio.h>
@@ -35,6 +36,13 @@ static void bad_lines_get_a_reason_and_change_nothing(void **state) {
         {"{\"op\": \"recommend\", \"source\": \"n1\", \"top\": 0}", "bad", "\"top\""},
         {"{\"op\": \"recommend\", \"source\": \"n1\", \"time\": 1700000000}", "late", "older"},
         {"{\"op\": \"embed\"}", "bad", "no \"source\" or \"node\""},
+        {"{\"op\": \"recommend\", \"src\": 1, \"exclude\": 4}", "bad", "a list of ids"},
+        {"{\"op\": \"recommend\", \"src\": 1, \"unmeet\": true}", "bad", "mean \"unmet\"?"},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"updaet\": false, " REST, "bad",
+         "mean \"update\"?"},
+        {"{\"src\": 1, \"dst\": 2, \"time\": 1710000000, \"top\": 3, " REST, "bad",
+         "\"top\" is unknown"},
+        {"{\"src\": 1, \"dst\": 2, \"features\": {\"Amount\": 1}}", "bad", "mean \"amount\"?"},
     };
     pace_live *live = open_live("run", (pace_live_options){0});
     const double nodes = pace_json_number_at(reply_to(live, "{\"op\": \"status\"}"), "nodes");
@@ -54,7 +62,7 @@ static void bad_lines_get_a_reason_and_change_nothing(void **state) {
 static void an_event_may_be_spelled_in_many_ways(void **state) {
     (void)state;
     static const char *const spellings[] = {
-        "\"payer\": \"n1\", \"payee\": \"12\", \"time\": 1710000000.25, " REST,
+        "\"payer\": \"n1\", \"payee\": \"12\", \"time\": 1710000000.25, \"luck\": 1, " REST,
         "\"source\": \"n1\", \"destination\": 12, \"time\": 1710000000250, \"features\": [5.0, "
         "\"web\"]}",
         "\"src\": \" n1\", \"dst\": 12.0, \"timestamp\": \"2024-03-09T17:00:00.25+01:00\", "
@@ -102,6 +110,52 @@ static void a_snapshot_says_which_event_it_holds_last(void **state) {
     reply_to(NULL, NULL);
 }
 
+static void a_retry_is_taken_in_once(void **state) {
+    (void)state;
+    pace_error error;
+    pace_live *live = open_live("run", (pace_live_options){0});
+    json_auto_t *first = json_deep_copy(reply_to(live, payment_line(TRAINED)));
+    for (int i = 1; i < 30; i++)
+        reply_to(live, payment_line(TRAINED + i));
+    for (int restarted = 0; restarted < 2; restarted++) {
+        const json_t *reply = reply_to(live, payment_line(TRAINED));
+        assert_true(json_is_true(json_object_get(reply, "repeated")));
+        for (const char *const *key =
+                 (const char *const[]){"probability", "label_probability", NULL};
+             *key; key++)
+            assert_true(json_equal(json_object_get(reply, *key), json_object_get(first, *key)));
+        for (const char *const *key = (const char *const[]){"payee", "time", "amount", NULL}; *key;
+             key++) {
+            json_auto_t *other = json_loads(payment_line(TRAINED), 0, NULL);
+            json_object_set_new(other, *key, json_integer(1710000000));
+            char *line = json_dumps(other, 0);
+            assert_contains(pace_json_text_at(reply_to(live, line), "error"), "a different event");
+            free(line);
+        }
+        assert_int_equal(pace_live_events(live), TRAINED + 30);
+        assert_ok(pace_live_save(live, "retried", &error));
+        pace_live_free(live);
+        live = open_live("run", (pace_live_options){.state = "retried"});
+    }
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
+static void only_the_latest_ids_are_remembered(void **state) {
+    (void)state;
+    enum { EXTRA = 1234, STEP = 1024 }; /* so that ids share their chains */
+    pace_error error;
+    pace_receipts receipts = {0};
+    assert_ok(pace_receipts_prepare(&receipts, &error));
+    for (uint64_t i = 0; i < PACE_MAX_RECEIPTS + EXTRA; i++)
+        pace_receipts_add(&receipts, (pace_receipt){STEP * i, .key = i});
+    for (uint64_t i = 0; i < 2 * EXTRA; i++) {
+        const pace_receipt *found = pace_receipts_find(&receipts, STEP * i);
+        assert_true(i < EXTRA ? !found : found && found->key == i);
+    }
+    pace_receipts_free(&receipts);
+}
+
 static void an_empty_graph_of_dates_takes_unix_times(void **state) {
     (void)state;
     pace_error error;
@@ -125,6 +179,8 @@ int main(void) {
         cmocka_unit_test(bad_lines_get_a_reason_and_change_nothing),
         cmocka_unit_test(an_event_may_be_spelled_in_many_ways),
         cmocka_unit_test(a_snapshot_says_which_event_it_holds_last),
+        cmocka_unit_test(a_retry_is_taken_in_once),
+        cmocka_unit_test(only_the_latest_ids_are_remembered),
         cmocka_unit_test(an_empty_graph_of_dates_takes_unix_times),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);

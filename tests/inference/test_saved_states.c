@@ -123,9 +123,9 @@ static void damaged_newer_and_foreign_states_are_refused(void **state) {
         at[1]--;
     }
     assert_true(refused > 20);
-    ((char *)memmem(bytes, size, "format\\\":1", 10))[9] = '2';
+    ((char *)memmem(bytes, size, "format\\\":2", 10))[9] = '3';
     assert_fails(try_state("run", write_bytes("newer", bytes, size), &error), PACE_ERROR_INPUT,
-                 "has format 2");
+                 "has format 3");
     free(bytes);
 
     assert_fails(try_state("run", "run/model.safetensors", &error), PACE_ERROR_INPUT,

@@ -324,7 +324,7 @@ static void a_table_without_rollback_copies_nothing(void **state) {
     write_payments("once.csv", TRAINED, TRAINED + 200);
     assert_ok(pace_live_predict(&table, live, REQUEST("once.csv", .no_rollback = true), &error));
     assert_int_equal(pace_live_events(live), TRAINED + 200);
-    assert_true(!live->transaction.rings.rows && !live->transaction.memory.rows);
+    assert_true(!live->transaction.backup.rings.rows && !live->transaction.backup.memory.rows);
     pace_live_table_free(table);
     pace_live_free(live);
 }

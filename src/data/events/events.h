@@ -114,6 +114,12 @@ static inline double pace_events_elapsed(const pace_events *events, int64_t earl
     return (double)((uint64_t)later - (uint64_t)earlier) * events->seconds_per_tick;
 }
 
+/* How many events are earlier than `time`, and how many are not later. */
+int64_t pace_events_before(const pace_events *events, int64_t time);
+static inline int64_t pace_events_through(const pace_events *events, int64_t time) {
+    return time == INT64_MAX ? events->count : pace_events_before(events, time + 1);
+}
+
 /* The node of an id, which gets a new one without features if it is unknown. */
 pace_status pace_events_add_node(pace_events *events, pace_id id, uint32_t *node,
                                  pace_error *error);

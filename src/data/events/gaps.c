@@ -42,7 +42,7 @@ static double gap_until(const pace_history *history, int64_t time) {
 static void advance(pace_history *history, int64_t time) {
     if (time > history->last)
         history->last_step = gap_until(history, time);
-    history->last = time;
+    history->last = pace_max(history->last, time);
 }
 
 /* The span starts a hundredth of the way in, so that a few stray early times do not stretch it. The
@@ -126,20 +126,21 @@ static bool is_stray(const pace_history *history, const pace_events *file, int64
 static pace_status check_order(const pace_history *history, const pace_events *later,
                                const char *path, pace_error *error) {
     int64_t older = 0;
-    while (history->count > 0 && older < later->count && later->list[older].time < history->last)
+    while (older < later->count && pace_is_too_late(history, later->list[older].time))
         older++;
     if (older == 0)
         return PACE_OK;
     return PACE_FAIL(
         error, PACE_ERROR_INPUT,
         "%s: %s of %s events %s older than the state, which knows their future: row %s is at "
-        "%s, and the state ends at %s; the run's scores.csv has the scores of its validation "
+        "%s, and the state ends at %s%s; the run's scores.csv has the scores of its validation "
         "and test events",
         pace_log_name(path), pace_format_integer(older).text,
         pace_format_integer(later->count).text, older == 1 ? "is" : "are",
         pace_format_integer(pace_events_row(later, 0) + 1).text,
         pace_time_format(later->list[0].time, history->clock).text,
-        pace_time_format(history->last, history->clock).text);
+        pace_time_format(history->last, history->clock).text,
+        history->lateness > 0 ? ", beyond the reach of --max-lateness" : "");
 }
 
 pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *path,

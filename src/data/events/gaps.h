@@ -15,7 +15,13 @@ typedef struct pace_history {
     int64_t count;
     int64_t first, last; /* times */
     double last_step;    /* seconds up to `last` from an earlier time; 0 if there is none */
+    uint64_t lateness;   /* ticks that a new time may lie before `last` */
 } pace_history;
+
+static inline bool pace_is_too_late(const pace_history *history, int64_t time) {
+    return history->count > 0 && time < history->last &&
+           (uint64_t)history->last - (uint64_t)time > history->lateness;
+}
 
 /* The first `count` events of a log. */
 pace_history pace_history_of(const pace_events *events, int64_t count, pace_clock_form clock,
@@ -29,8 +35,8 @@ typedef struct pace_gap_fault {
  * against today's. */
 const char *pace_gap_check(const pace_history *history, int64_t ticks, pace_gap_fault *fault);
 
-/* Refuses the file at `path` if an event is older than the history, or far beyond the events before
- * it or the rows round it. Without a history, the file's earlier half stands for one. */
+/* Refuses the file at `path` if an event is too late for the history, or far beyond the events
+ * before it or the rows round it. Without a history, the file's earlier half stands for one. */
 pace_status pace_gaps_check(pace_history history, const pace_events *later, const char *path,
                             pace_error *error);
 

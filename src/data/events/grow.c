@@ -1,6 +1,18 @@
 /* Adds nodes and events to a log that goes on. */
 #include "data/events/events.h"
 
+int64_t pace_events_before(const pace_events *events, int64_t time) {
+    int64_t low = 0;
+    for (int64_t high = events->count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (events->list[middle].time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 pace_status pace_events_add_node(pace_events *events, pace_id id, uint32_t *node,
                                  pace_error *error) {
     if (events->node_feature_count > 0)

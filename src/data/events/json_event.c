@@ -1,15 +1,35 @@
 #include "data/events/json_event.h"
 
+#include "base/suggestion.h"
 #include "io/json.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
+static const char *const usual_keys[PACE_ROLE_TIME_OF_DAY + 1][2] = {
+    [PACE_ROLE_SOURCE] = {"source", "src"},
+    [PACE_ROLE_DESTINATION] = {"destination", "dst"},
+    [PACE_ROLE_TIME] = {"time", "timestamp"},
+    [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", "time_of_day"}};
+
+static json_t *keys_of(const json_t *schema) {
+    json_t *keys = json_pack("{sb}", "features", true);
+    for (size_t role = PACE_ROLE_SOURCE; role < PACE_COUNT(usual_keys); role++)
+        for (size_t i = 0; i < PACE_COUNT(usual_keys[role]); i++)
+            pace_json_set(&keys, usual_keys[role][i], json_true());
+    for (int64_t i = 0; i < pace_schema_width(schema); i++)
+        pace_json_set(&keys, pace_schema_name(schema, i).text,
+                      json_boolean(pace_schema_role(schema, i) < PACE_ROLE_LABEL));
+    return keys;
+}
+
 pace_status pace_json_event_reader_open(pace_json_event_reader *reader, const json_t *schema,
                                         pace_error *error) {
     int64_t width = 0;
     reader->schema = schema;
+    if (!(reader->keys = keys_of(schema)))
+        return PACE_OUT_OF_MEMORY(error);
     reader->has_time_of_day = pace_schema_find_role(schema, PACE_ROLE_TIME_OF_DAY) >= 0;
     for (size_t role = PACE_ROLE_SOURCE; role < PACE_COUNT(reader->headers); role++) {
         const pace_cell header = pace_schema_header(schema, (pace_role)role);
@@ -24,6 +44,7 @@ pace_status pace_json_event_reader_open(pace_json_event_reader *reader, const js
 
 void pace_json_event_reader_free(pace_json_event_reader *reader) {
     pace_features_free(reader->features, reader->feature_count);
+    json_decref(reader->keys);
     free(reader->raw);
     free(reader->encoded);
 }
@@ -78,15 +99,10 @@ pace_status pace_json_event_text(const char **text, const json_t *value, const c
 
 const json_t *pace_json_event_field(const pace_json_event_reader *reader, const json_t *line,
                                     pace_role role) {
-    static const char *const usual[PACE_COUNT(reader->headers)][2] = {
-        [PACE_ROLE_SOURCE] = {"source", "src"},
-        [PACE_ROLE_DESTINATION] = {"destination", "dst"},
-        [PACE_ROLE_TIME] = {"time", "timestamp"},
-        [PACE_ROLE_TIME_OF_DAY] = {"time_of_day", "time_of_day"}};
     const json_t *value =
         reader->headers[role] ? json_object_get(line, reader->headers[role]) : NULL;
-    for (size_t i = 0; !value && i < PACE_COUNT(usual[role]); i++)
-        value = json_object_get(line, usual[role][i]);
+    for (size_t i = 0; !value && i < PACE_COUNT(usual_keys[role]); i++)
+        value = json_object_get(line, usual_keys[role][i]);
     return value;
 }
 
@@ -109,6 +125,46 @@ static const json_t *find_other_time(const pace_json_event_reader *reader, const
         return value;
     }
     return NULL;
+}
+
+static pace_status refuse_key(const pace_json_event_reader *reader, const char *key,
+                              const char *const *own, pace_error *error) {
+    pace_suggestion best = {0};
+    for (; *own; own++)
+        pace_suggest(&best, key, *own);
+    for (void *at = json_object_iter(reader->keys); at;
+         at = json_object_iter_next(reader->keys, at))
+        if (*json_object_iter_key(at))
+            pace_suggest(&best, key, json_object_iter_key(at));
+    if (best.word)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the key %s is unknown; did you mean %s?",
+                         pace_cell_quote(pace_cell_of(key)).text,
+                         pace_cell_quote(pace_cell_of(best.word)).text);
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "the key %s is unknown: it is no column of the training log, and no option of "
+                     "this \"op\"",
+                     pace_cell_quote(pace_cell_of(key)).text);
+}
+
+pace_status pace_json_event_check_keys(const pace_json_event_reader *reader, const json_t *line,
+                                       const char *const *own, pace_error *error) {
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)line, key, value) {
+        const char *const *known = own;
+        const pace_time_unit *unit = NULL;
+        while (*known && strcmp(*known, key) != 0)
+            known++;
+        if (!*known && !json_object_get(reader->keys, key) &&
+            (pace_json_event_field(reader, line, PACE_ROLE_TIME) ||
+             find_other_time(reader, line, &unit) != value))
+            return refuse_key(reader, key, own, error);
+    }
+    json_object_foreach(json_object_get(line, "features"), key, value) {
+        if (!json_object_get(reader->keys, key))
+            return refuse_key(reader, key, (const char *const[]){NULL}, error);
+    }
+    return PACE_OK;
 }
 
 /* A day without its time would be read as midnight. */

@@ -9,6 +9,7 @@ typedef struct pace_json_event_reader {
     const json_t *schema;
     const char *headers[PACE_ROLE_TIME_OF_DAY + 1]; /* by role; NULL where the run had none */
     bool has_time_of_day;
+    json_t *keys; /* all that an event may have, each with whether the model reads it */
     pace_feature *features;
     int64_t feature_count;
     float *raw, *encoded;
@@ -37,6 +38,11 @@ const json_t *pace_json_event_field(const pace_json_event_reader *reader, const 
 pace_status pace_json_event_time(const char **text, pace_time_spelling *spelling,
                                  const pace_json_event_reader *reader, const json_t *line,
                                  pace_spelling *spare, pace_error *error);
+
+/* Refuses a key that neither an event nor the request has. `own` lists the latter's, and ends with
+ * NULL. */
+pace_status pace_json_event_check_keys(const pace_json_event_reader *reader, const json_t *line,
+                                       const char *const *own, pace_error *error);
 
 /* Leaves the features in `encoded`. */
 pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,

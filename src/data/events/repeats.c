@@ -4,12 +4,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Logs do repeat events, so a match counts only from this many different ones on. A run that may
  * start anywhere has many more chances to match, and must be longer. */
 enum { BEYOND_CHANCE = 8, SHORTEST_RUN = 32 };
 
-static uint64_t mix(uint64_t hash, const void *bytes, int64_t size) {
+uint64_t pace_hash_words(uint64_t hash, const void *bytes, int64_t size) {
     for (int64_t at = 0; at < size; at += (int64_t)sizeof hash) {
         uint64_t word = 0;
         memcpy(&word, (const char *)bytes + at, (size_t)pace_min(size - at, sizeof word));
@@ -18,14 +19,42 @@ static uint64_t mix(uint64_t hash, const void *bytes, int64_t size) {
     return hash;
 }
 
-static uint64_t hash_of(const pace_events *events, int64_t index) {
-    const pace_event event = events->list[index];
+static uint64_t hash_of_ends(const pace_events *events, pace_event event) {
     const pace_cell source = pace_ids_at(&events->ids, event.source).text;
     const pace_cell destination = pace_ids_at(&events->ids, event.destination).text;
-    uint64_t hash = mix(mix(0, source.text, source.length), destination.text, destination.length);
+    return pace_hash_words(pace_hash_words(0, source.text, source.length), destination.text,
+                           destination.length);
+}
+
+uint64_t pace_event_key(const pace_events *events, pace_event event) {
+    return pace_hash_words(hash_of_ends(events, event), &event.time, sizeof event.time);
+}
+
+pace_status pace_events_count_shared(int64_t *count, const pace_events *log, pace_range range,
+                                     const pace_events *other, pace_error *error) {
+    *count = 0;
+    if (range.begin >= range.end)
+        return PACE_OK;
+    const int64_t first = pace_events_before(other, log->list[range.begin].time);
+    const int64_t size = pace_events_through(other, log->list[range.end - 1].time) - first;
+    PACE_AUTO_FREE uint64_t *keys = pace_allocate(size + 1, sizeof *keys, "the events", error);
+    if (!keys)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < size; i++)
+        keys[i] = pace_event_key(other, other->list[first + i]);
+    qsort(keys, (size_t)size, sizeof *keys, pace_compare_uint64);
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const uint64_t key = pace_event_key(log, log->list[i]);
+        *count += bsearch(&key, keys, (size_t)size, sizeof *keys, pace_compare_uint64) != NULL;
+    }
+    return PACE_OK;
+}
+
+static uint64_t hash_of(const pace_events *events, int64_t index) {
+    uint64_t hash = hash_of_ends(events, events->list[index]);
     if (events->feature_count > 0)
-        hash = mix(hash, events->features + index * events->feature_count,
-                   events->feature_count * (int64_t)sizeof(float));
+        hash = pace_hash_words(hash, events->features + index * events->feature_count,
+                               events->feature_count * (int64_t)sizeof(float));
     return hash;
 }
 
@@ -45,7 +74,7 @@ static void add_event(tally *seen, pace_file_rows rows, int64_t index) {
         pace_short_text spare;
         const pace_cell id =
             pace_id_plain(pace_cell_of(rows.ids[pace_events_row(rows.events, index)]), &spare);
-        seen->sums.ids += mix(0, id.text, id.length);
+        seen->sums.ids += pace_hash_words(0, id.text, id.length);
     }
 }
 
@@ -155,8 +184,12 @@ static int64_t count_run(const pace_events *earlier, const pace_events *later) {
 pace_status pace_repeats_check(const pace_fingerprints *known, const pace_events *earlier,
                                pace_file_rows rows, pace_clock_form clock, const char *path,
                                pace_error *error) {
-    const int64_t count =
+    int64_t count =
         pace_max(count_known(known, rows), rows.ids ? 0 : count_run(earlier, rows.events));
+    const int64_t last = earlier->count > 0 ? earlier->list[earlier->count - 1].time : INT64_MIN;
+    const pace_range overlap = {0, pace_events_through(rows.events, last)};
+    if (rows.events->list[0].time < last)
+        PACE_TRY(pace_events_count_shared(&count, rows.events, overlap, earlier, error));
     if (count == 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,

@@ -1,7 +1,8 @@
 /* Knowing a file again by its events, whatever its name, format and order of rows.
  *
- * Events before the state's last time are refused anyway. So all that is kept of a file is a
- * fingerprint of its events at that time, and only until the time moves on. */
+ * Events before the state's last time are refused, or are among the events that it still holds. So
+ * all that is kept of a file is a fingerprint of its events at that time, and only until the time
+ * moves on. */
 #ifndef PACE_DATA_EVENTS_REPEATS_H
 #define PACE_DATA_EVENTS_REPEATS_H
 
@@ -13,6 +14,22 @@ typedef struct pace_file_rows {
     const pace_events *events;
     const char *const *ids; /* [row] */
 } pace_file_rows;
+
+/* A hash of some bytes that goes on from an earlier one, or from 0. */
+uint64_t pace_hash_words(uint64_t hash, const void *bytes, int64_t size);
+
+/* For qsort and bsearch. */
+static inline int pace_compare_uint64(const void *left, const void *right) {
+    const uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
+    return (one > other) - (one < other);
+}
+
+/* What tells an event from others in any log: its two ids and its time. */
+uint64_t pace_event_key(const pace_events *events, pace_event event);
+
+/* How many of the events of `log` in `range` have the key of an event of `other`. */
+pace_status pace_events_count_shared(int64_t *count, const pace_events *log, pace_range range,
+                                     const pace_events *other, pace_error *error);
 
 /* States store these, so the hash is part of their format. */
 typedef struct pace_event_hashes {
@@ -42,7 +59,8 @@ pace_status pace_fingerprints_add(pace_fingerprints *known, pace_file_fingerprin
 /* Whether the file ends with the same events as a known one. */
 bool pace_fingerprints_have(const pace_fingerprints *known, pace_file_rows rows);
 
-/* Refuses the file at `path` if it begins as a known file does, or with a run of `earlier` events.
+/* Refuses the file at `path` if it begins as a known file does, or with a run of `earlier` events,
+ * or if it is late and has any of those.
  */
 pace_status pace_repeats_check(const pace_fingerprints *known, const pace_events *earlier,
                                pace_file_rows rows, pace_clock_form clock, const char *path,

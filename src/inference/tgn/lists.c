@@ -139,11 +139,6 @@ static pace_status read_table(list_reader *reader, pace_table *table,
     }
 }
 
-static int lowest_first(const void *left, const void *right) {
-    const uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
-    return (one > other) - (one < other);
-}
-
 static pace_status order(const list_reader *reader, pace_error *error) {
     pace_link_list *list = reader->list;
     list->is_given = true;
@@ -152,7 +147,7 @@ static pace_status order(const list_reader *reader, pace_error *error) {
         return PACE_ERROR_MEMORY;
     list->destinations = list->sources + reader->count;
     if (reader->count > 0)
-        qsort(reader->links, (size_t)reader->count, sizeof *reader->links, lowest_first);
+        qsort(reader->links, (size_t)reader->count, sizeof *reader->links, pace_compare_uint64);
     for (int64_t i = 0; i < reader->count; i++) {
         if (i > 0 && reader->links[i] == reader->links[i - 1])
             continue;

@@ -1,4 +1,4 @@
-/* The state of a live TGN: its times, the view that queries get, and transactions on it. */
+/* The state of a live TGN: its times, the view that queries get, and backups of it. */
 #include "inference/tgn/live.h"
 
 enum { MIN_TO_COMPACT = 1 << 16 };
@@ -21,34 +21,36 @@ int64_t pace_live_soon(const pace_live *live) {
     return __builtin_add_overflow(now, pace_max(step, 1), &soon) ? INT64_MAX : soon;
 }
 
-pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
-                                 pace_error *error) {
+pace_status pace_live_check_time(const pace_live *live, int64_t time, int64_t earliest,
+                                 const char *what, pace_error *error) {
     const pace_history history = pace_state_history(&live->state, live->max_gap);
     pace_gap_fault fault;
     if (pace_gap_check(&history, time, &fault))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s %s %s", what,
                          pace_time_format(time, live->state.clock).text, fault.text);
-    if (time >= pace_live_now(live))
+    if (time >= earliest)
         return PACE_OK;
+    const pace_clock_form clock = live->state.clock;
+    const bool has_window = earliest < pace_live_now(live);
     return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "%s %s is older than the state, which knows its future up to %s", what,
-                     pace_time_format(time, live->state.clock).text,
-                     pace_time_format(pace_live_now(live), live->state.clock).text);
+                     "%s %s is older than the state, which knows its future up to %s%s%s", what,
+                     pace_time_format(time, clock).text,
+                     pace_time_format(pace_live_now(live), clock).text,
+                     has_window ? "; the window of --max-lateness reaches back to " : "",
+                     has_window ? pace_time_format(earliest, clock).text : "");
 }
 
-pace_status pace_live_read_time(const pace_live *live, const char *text,
-                                pace_time_spelling spelling, int64_t *time, pace_error *error) {
-    int64_t parsed = *time = pace_live_soon(live);
+pace_status pace_live_parse_time(const pace_live *live, const char *text,
+                                 pace_time_spelling spelling, int64_t *time, pace_error *error) {
+    *time = pace_live_soon(live);
     if (!text)
         return PACE_OK;
     const pace_cell cell = pace_cell_trim(pace_cell_of(text));
-    const char *fault = pace_time_parse(&parsed, cell, spelling, live->state.clock,
-                                        pace_state_is_unix(&live->state));
-    if (fault)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
-                         fault);
-    *time = parsed;
-    return pace_live_check_time(live, parsed, "the time", error);
+    const char *fault =
+        pace_time_parse(time, cell, spelling, live->state.clock, pace_state_is_unix(&live->state));
+    return fault ? PACE_FAIL(error, PACE_ERROR_INPUT, "the time %s %s", pace_cell_quote(cell).text,
+                             fault)
+                 : PACE_OK;
 }
 
 void pace_live_drop_view(pace_live *live) {
@@ -83,55 +85,41 @@ pace_status pace_live_make_room(pace_live *live, pace_error *error) {
     return PACE_STORE_RESERVE(events->destinations, events->node_count, room, error);
 }
 
-/* Compacting renumbers the events, and so comes before anything is backed up. */
-pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error) {
-    pace_tgn_state *state = &live->state;
-    pace_transaction *transaction = &live->transaction;
-    pace_scorer_view(&live->scorer, NULL, NULL);
-    if (state->events->count >= live->compact_at) {
-        pace_live_drop_view(live);
-        pace_scorer_forget(&live->scorer);
-        PACE_TRY(pace_state_compact(state, error));
-        pace_live_schedule_compaction(live);
-    }
-    transaction->has_backups = has_backups;
-    transaction->node_count = state->events->node_count;
-    transaction->event_count = state->events->count;
-    transaction->destination_count = state->events->destination_count;
-    transaction->batch_fill = state->batch_fill;
-    transaction->origin = state->graph.origin;
-    transaction->seen = state->graph.seen;
-    transaction->taken = state->graph.taken;
-    return PACE_OK;
+pace_graph_mark pace_live_mark(const pace_live *live, int64_t count) {
+    const pace_graph *graph = &live->state.graph;
+    const int64_t begin = graph->events->count;
+    return (pace_graph_mark){begin,         begin + count, live->state.batch_fill,
+                             graph->origin, graph->seen,   graph->taken};
 }
 
-static void undo(pace_live *live) {
-    const pace_transaction *transaction = &live->transaction;
-    pace_events *events = live->state.events;
+pace_status pace_backup_extend(pace_backup *backup, const pace_live *live, pace_graph_mark mark,
+                               int64_t node_count, pace_error *error) {
+    const pace_graph *graph = &live->state.graph;
+    const int64_t time = graph->events->list[mark.begin].time, last = pace_live_now(live);
+    backup->memory.holds_memory = true;
+    if (mark.batch_fill == 0)
+        PACE_TRY(pace_overlay_back_up(&backup->memory, graph, pace_graph_intake(graph, time),
+                                      node_count, error));
+    return pace_overlay_back_up(&backup->rings, graph,
+                                pace_graph_events_until(graph, graph->seen, last), node_count,
+                                error);
+}
+
+void pace_backup_clear(pace_backup *backup) {
+    pace_overlay_clear(&backup->rings);
+    pace_overlay_clear(&backup->memory);
+}
+
+void pace_live_restore(pace_live *live, pace_graph_mark mark, const pace_overlay *rings,
+                       const pace_overlay *memory) {
     pace_graph *graph = &live->state.graph;
-    pace_scorer_forget(&live->scorer);
-    pace_overlay_apply(&transaction->rings, graph);
-    pace_overlay_apply(&transaction->memory, graph);
-    pace_graph_drop_nodes(graph, transaction->node_count);
-    pace_ids_truncate(&events->ids, transaction->node_count);
-    while (events->destination_count > transaction->destination_count)
-        live->is_destination[events->destinations[--events->destination_count]] = false;
-    events->node_count = transaction->node_count;
-    events->count = graph->covered = transaction->event_count;
-    live->state.batch_fill = transaction->batch_fill;
-    graph->origin = transaction->origin;
-    graph->seen = transaction->seen;
-    graph->taken = transaction->taken;
-}
-
-pace_status pace_live_end_transaction(pace_live *live, pace_status status, json_t *last_id) {
-    if (status == PACE_OK) {
-        json_decref(live->state.last_id);
-        live->state.last_id = json_incref(last_id);
-    } else if (live->transaction.has_backups) {
-        undo(live);
-    }
-    pace_overlay_clear(&live->transaction.rings);
-    pace_overlay_clear(&live->transaction.memory);
-    return status;
+    if (memory->count > 0)
+        pace_scorer_forget(&live->scorer);
+    pace_overlay_apply(rings, graph);
+    pace_overlay_apply(memory, graph);
+    live->state.events->count = graph->covered = mark.begin;
+    live->state.batch_fill = mark.batch_fill;
+    graph->origin = mark.origin;
+    graph->seen = mark.seen;
+    graph->taken = mark.taken;
 }

@@ -45,13 +45,45 @@ typedef struct pace_query_view {
     pace_overlay memory[2]; /* as a batch would find it that began at the last time, and later */
 } pace_query_view;
 
+/* Where the state stood before it took in the events from `begin` until `end`. */
+typedef struct pace_graph_mark {
+    int64_t begin, end, batch_fill;
+    int64_t origin, seen, taken; /* of the graph */
+} pace_graph_mark;
+
+typedef struct pace_backup {
+    pace_overlay rings, memory;
+} pace_backup;
+
 /* What it takes to roll the state back to before the current call. */
 typedef struct pace_transaction {
     bool has_backups;
-    pace_overlay rings, memory;
-    int64_t node_count, event_count, destination_count, batch_fill;
-    int64_t origin, seen, taken; /* of the graph */
+    pace_backup backup;
+    pace_graph_mark mark;
+    int64_t node_count, destination_count;
+    int64_t final_time, final_count; /* of the window */
 } pace_transaction;
+
+enum {
+    PACE_USUAL_LATENESS = 60,   /* seconds */
+    PACE_WINDOW_EVENTS = 10000, /* that the state can go back over, however short their span */
+};
+
+/* What it takes to undo one round of events. The overlays are snapshots. */
+typedef struct pace_lateness_step {
+    pace_graph_mark mark;
+    pace_overlay *rings, *memory;
+} pace_lateness_step;
+
+typedef struct pace_lateness {
+    double seconds;
+    int64_t final_time, final_count; /* of the state's events, once the current call has ended */
+    pace_lateness_step *steps;
+    int64_t first, end, capacity;
+    pace_backup backup;  /* of the step that is being made */
+    pace_events waiting; /* that were set aside; only their list and features */
+    int64_t replayed;    /* of those */
+} pace_lateness;
 
 struct pace_live {
     pace_trained run;
@@ -65,6 +97,7 @@ struct pace_live {
     double max_gap;       /* seconds; 0 for the usual limit */
     pace_query_view view;
     pace_transaction transaction;
+    pace_lateness window;
 
     pace_saver saver;
     struct pace_replier *replier; /* made for the first line */
@@ -81,13 +114,13 @@ int64_t pace_live_now(const pace_live *live);
  * before. With daily data that is the next day. */
 int64_t pace_live_soon(const pace_live *live);
 
-/* Refuses a time before the last event, or far beyond it. `what` begins the message. */
-pace_status pace_live_check_time(const pace_live *live, int64_t time, const char *what,
-                                 pace_error *error);
+/* Refuses a time before `earliest`, or far beyond the last event. `what` begins the message. */
+pace_status pace_live_check_time(const pace_live *live, int64_t time, int64_t earliest,
+                                 const char *what, pace_error *error);
 
-/* Parses a time and checks it so. A NULL `text` gives pace_live_soon. */
-pace_status pace_live_read_time(const pace_live *live, const char *text,
-                                pace_time_spelling spelling, int64_t *time, pace_error *error);
+/* A NULL `text` gives pace_live_soon. */
+pace_status pace_live_parse_time(const pace_live *live, const char *text,
+                                 pace_time_spelling spelling, int64_t *time, pace_error *error);
 
 /* Readies the view for queries at `time`, which is not before the last event. */
 pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);
@@ -95,10 +128,17 @@ pace_status pace_live_view_at(pace_live *live, int64_t time, pace_error *error);
 /* Drops the view's overlays. Call it before the events are renumbered. */
 void pace_live_drop_view(pace_live *live);
 
-/* Nodes and events are added between these two. The second returns `status`, and rolls back if that
- * is a failure and there are backups. `last_id` came with the last event, or is NULL. */
-pace_status pace_live_begin_transaction(pace_live *live, bool has_backups, pace_error *error);
-pace_status pace_live_end_transaction(pace_live *live, pace_status status, json_t *last_id);
+/* The state as it stands, before `count` more events. */
+pace_graph_mark pace_live_mark(const pace_live *live, int64_t count);
+
+/* Copies what the marked events, just appended, are about to change in the first nodes. */
+pace_status pace_backup_extend(pace_backup *backup, const pace_live *live, pace_graph_mark mark,
+                               int64_t node_count, pace_error *error);
+void pace_backup_clear(pace_backup *backup);
+
+/* Takes the graph and its events back to a mark. Nodes and destinations stay. */
+void pace_live_restore(pace_live *live, pace_graph_mark mark, const pace_overlay *rings,
+                       const pace_overlay *memory);
 
 /* Reserves enough memory for every node to become a destination. */
 pace_status pace_live_make_room(pace_live *live, pace_error *error);
@@ -113,7 +153,8 @@ static inline int64_t pace_live_score_count(const pace_live *live) {
 pace_status pace_live_check_answers(const float *answers, int64_t count, pace_error *error);
 
 /* Scores the events of `later`, whose nodes are the state's, into the rows of `scores` that they
- * came from. With `takes_in`, each is then taken in, as part of a transaction. */
+ * came from. None may be older than the window. With `takes_in`, each is then taken in, as part of
+ * a transaction. */
 pace_status pace_live_score(pace_live *live, const pace_events *later, bool takes_in, float *scores,
                             pace_error *error);
 

@@ -180,7 +180,9 @@ pace_status pace_live_draft_read_nodes(pace_live_draft *draft, pace_live *live, 
     PACE_TRY(pace_options_copy(&options, sizeof options, request->events, error));
     PACE_TRY(pace_time_spelling_of(&spelling, &options, error));
     const pace_time_spelling of_flag = {spelling.unit, spelling.order, '.'};
-    PACE_TRY(pace_live_read_time(live, request->at, of_flag, &time, error));
+    PACE_TRY(pace_live_parse_time(live, request->at, of_flag, &time, error));
+    if (request->at)
+        PACE_TRY(pace_live_check_time(live, time, pace_live_now(live), "the time", error));
     if (request->data)
         return read_table(queries, live, request, &options,
                           (id_columns){.kind = request->kind, spelling}, time, error);

@@ -1,6 +1,7 @@
 /* Opens a trained TGN with its state, and frees it. */
 #include "data/events/events.h"
-#include "inference/tgn/live.h"
+#include "inference/tgn/ingest.h"
+#include "io/duration.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +27,23 @@ static pace_status open_state(pace_live *live, const pace_live_options *options,
     return pace_state_begin(state, request.config, request.settings, request.folder, error);
 }
 
+static pace_status read_lateness(double *seconds, const char *text, pace_error *error) {
+    *seconds = PACE_USUAL_LATENESS;
+    if (!text || (pace_duration_parse(pace_cell_of(text), '.', 1, seconds) && *seconds >= 0))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_USAGE,
+                     "--max-lateness is a length of time, such as 0, 30s or 2h, not %s",
+                     pace_cell_quote(pace_cell_of(text)).text);
+}
+
+/* Replaying the events that were in the window when the state was saved gives their backups. */
+static pace_status open_window(pace_live *live, pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    PACE_TRY(pace_lateness_set_aside(live, state->events->count - state->pending, error));
+    state->pending = 0;
+    return pace_live_catch_up(live, PACE_OK, error);
+}
+
 static pace_status open_live(pace_live *live, const char *run, const pace_live_options *given,
                              pace_error *error) {
     pace_live_options options;
@@ -34,6 +52,7 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
     PACE_TRY(pace_options_copy(&options, sizeof options, given, error));
     live->monitor = options.monitor;
     PACE_TRY(pace_live_set_max_gap(live, options.max_gap, error));
+    PACE_TRY(read_lateness(&live->window.seconds, options.max_lateness, error));
     const pace_device_request device = {.precision = options.precision, .threads = options.threads};
     PACE_TRY(pace_trained_open(&live->run, run, options.batch, device, error));
     if (options.node_features && !json_object_get(live->run.config, "nodes"))
@@ -54,11 +73,11 @@ static pace_status open_live(pace_live *live, const char *run, const pace_live_o
     PACE_TRY(pace_live_make_room(live, error));
     PACE_TRY(pace_graph_reserve(&state->graph, 0, error));
     live->view.memory[0].holds_memory = live->view.memory[1].holds_memory = true;
-    live->transaction.memory.holds_memory = true;
     for (int64_t i = 0; i < state->events->destination_count; i++)
         live->is_destination[state->events->destinations[i]] = true;
     if (state->batch_fill >= live->run.settings.batch)
         state->batch_fill = 0;
+    PACE_TRY(open_window(live, error));
     pace_live_schedule_compaction(live);
     pace_graph_choose_reach(&state->graph);
     uint32_t node = 0; /* the first look-up builds the index, which no event should wait for */
@@ -89,10 +108,11 @@ void pace_live_free(pace_live *live) {
         return;
     pace_replier_free(live->replier);
     pace_overlay *const overlays[] = {&live->view.rings, &live->view.memory[0],
-                                      &live->view.memory[1], &live->transaction.rings,
-                                      &live->transaction.memory};
+                                      &live->view.memory[1], &live->transaction.backup.rings,
+                                      &live->transaction.backup.memory};
     for (size_t i = 0; i < PACE_COUNT(overlays); i++)
         pace_overlay_free(overlays[i]);
+    pace_lateness_free(&live->window);
     if (live->saver.lock >= 0)
         close(live->saver.lock);
     pace_store_free(live->is_destination);

@@ -1,5 +1,6 @@
 /* Scores for a table of events. */
 #include "base/monitor.h"
+#include "inference/tgn/ingest.h"
 #include "inference/tgn/table.h"
 
 #include <math.h>
@@ -72,17 +73,23 @@ static pace_status predict(pace_live_draft *draft, pace_live *live, pace_events 
     PACE_TRY(list_rows(draft, live, error));
     PACE_TRY(list_row_ids(&ids, draft, error));
     const pace_file_rows rows = {later, ids};
-    const pace_tolerance tolerance = {live->max_gap, request->allow_repeats || request->no_update};
+    const int64_t first = later->list[0].time, now = pace_live_now(live);
+    const pace_tolerance tolerance = {live->max_gap, request->allow_repeats || request->no_update,
+                                      (uint64_t)now - (uint64_t)pace_lateness_earliest(live)};
     PACE_TRY(pace_state_check_later(state, rows, request->data, tolerance, error));
     if (state->events->count == 0)
-        PACE_TRY(pace_live_check_time(live, later->list[0].time, "the earliest time", error));
+        PACE_TRY(pace_live_check_time(live, first, now, "the earliest time", error));
     if (request->no_update)
         return score(draft, live, later, error);
     const pace_file_fingerprint print = pace_file_fingerprint_of(rows);
-    PACE_TRY(pace_live_begin_transaction(live, !request->no_rollback, error));
+    PACE_TRY(pace_live_begin_transaction(live, first, !request->no_rollback, error));
     pace_status status = score(draft, live, later, error);
-    status = status ? status : pace_fingerprints_add(&state->files, print, error);
-    return pace_live_end_transaction(live, status, NULL);
+    if (status == PACE_OK && print.time >= now)
+        status = pace_fingerprints_add(&state->files, print, error);
+    PACE_TRY(pace_live_end_transaction(live, status));
+    if (print.time >= now)
+        pace_state_set_last_id(state, NULL);
+    return PACE_OK;
 }
 
 pace_status pace_live_predict(pace_live_table **out, pace_live *live,

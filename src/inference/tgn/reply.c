@@ -1,5 +1,6 @@
 /* The lines of `paceline serve`. docs/live.md lists them. */
 #include "data/events/json_event.h"
+#include "inference/tgn/ingest.h"
 #include "inference/tgn/table.h"
 #include "io/json.h"
 
@@ -48,11 +49,9 @@ static pace_status read_switch(const json_t *line, const char *key, bool *value,
     return PACE_OK;
 }
 
-static pace_status read_time(pace_live *live, const char *text, pace_time_spelling spelling,
-                             int64_t *time, pace_error *error) {
-    const pace_status status = pace_live_read_time(live, text, spelling, time, error);
-    live->replier->is_late = *time < pace_live_now(live);
-    return status;
+static pace_status check_time(pace_live *live, int64_t time, int64_t earliest, pace_error *error) {
+    live->replier->is_late = time < earliest;
+    return pace_live_check_time(live, time, earliest, "the time", error);
 }
 
 static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2],
@@ -76,19 +75,77 @@ static pace_status read_ends(pace_live *live, const json_t *line, pace_id ids[2]
     return PACE_OK;
 }
 
-static pace_status score_link(pace_live *live, const pace_id ids[2], int64_t time, bool takes_in,
-                              float scores[2], pace_error *error) {
-    pace_events *events = live->state.events;
-    pace_event event = {.time = time};
-    uint32_t *const nodes[] = {&event.source, &event.destination};
-    for (int end = 0; end < 2; end++)
-        PACE_TRY(takes_in ? pace_events_add_node(events, ids[end], nodes[end], error)
-                          : pace_ids_find(&events->ids, ids[end], nodes[end], error));
+static pace_status score_link(pace_live *live, pace_event event, bool takes_in, float scores[2],
+                              pace_error *error) {
     const pace_events one = {.list = &event,
                              .count = 1,
                              .features = live->replier->reader.encoded,
-                             .feature_count = events->feature_count};
+                             .feature_count = live->state.events->feature_count};
     return pace_live_score(live, &one, takes_in, scores, error);
+}
+
+static pace_status add_event(pace_live *live, const pace_id ids[2], pace_event *event,
+                             float scores[2], pace_error *error) {
+    if (event->source == PACE_NO_NODE)
+        PACE_TRY(pace_events_add_node(live->state.events, ids[0], &event->source, error));
+    if (event->destination == PACE_NO_NODE)
+        PACE_TRY(pace_events_add_node(live->state.events, ids[1], &event->destination, error));
+    return score_link(live, *event, true, scores, error);
+}
+
+/* `*hash` is 0 if the line has no id, or if the model reads the log's column of that name. */
+static pace_status read_id(uint64_t *hash, pace_live *live, const json_t *line, pace_error *error) {
+    const json_t *id = json_object_get(line, "id");
+    const char *text = NULL;
+    pace_spelling spare;
+    PACE_AUTO_FREE char *dumped = NULL;
+    *hash = 0;
+    if (!id || json_is_null(id) || json_is_true(json_object_get(live->replier->reader.keys, "id")))
+        return PACE_OK;
+    if (json_is_string(id) || json_is_number(id))
+        PACE_TRY(pace_json_event_text(&text, id, "id", &spare, error));
+    else if (!(text = dumped = pace_json_dump(id, JSON_ENCODE_ANY | JSON_SORT_KEYS)))
+        return PACE_OUT_OF_MEMORY(error);
+    *hash = pace_hash_words(0, text, (int64_t)strlen(text));
+    return pace_receipts_prepare(&live->state.receipts, error);
+}
+
+static pace_status repeat(pace_live *live, const pace_receipt *earlier, pace_event event,
+                          pace_receipt *receipt, pace_error *error) {
+    if (event.source == PACE_NO_NODE || event.destination == PACE_NO_NODE ||
+        earlier->key != pace_event_key(live->state.events, event) ||
+        earlier->features != receipt->features)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "this \"id\" came with a different event, at %s; give each event its own",
+                         pace_time_format(earlier->time, live->state.clock).text);
+    *receipt = *earlier;
+    fputs("\"repeated\": true, ", live->replier->out);
+    return PACE_OK;
+}
+
+/* Takes the event in, unless its id shows that it has been. The receipt has its scores. */
+static pace_status take_in(pace_live *live, const json_t *line, const pace_id ids[2],
+                           pace_event event, pace_receipt *receipt, pace_error *error) {
+    pace_tgn_state *state = &live->state;
+    const bool is_last = event.time >= pace_live_now(live);
+    PACE_TRY(read_id(&receipt->id, live, line, error));
+    if (receipt->id) {
+        const pace_receipt *earlier = pace_receipts_find(&state->receipts, receipt->id);
+        receipt->features = pace_hash_words(0, live->replier->reader.encoded,
+                                            state->events->feature_count * (int64_t)sizeof(float));
+        if (earlier)
+            return repeat(live, earlier, event, receipt, error);
+    }
+    PACE_TRY(check_time(live, event.time, pace_lateness_earliest(live), error));
+    PACE_TRY(pace_live_begin_transaction(live, event.time, true, error));
+    PACE_TRY(pace_live_end_transaction(live, add_event(live, ids, &event, receipt->scores, error)));
+    if (is_last)
+        pace_state_set_last_id(state, json_object_get(line, "id"));
+    receipt->key = pace_event_key(state->events, event);
+    receipt->time = event.time;
+    if (receipt->id)
+        pace_receipts_add(&state->receipts, *receipt);
+    return PACE_OK;
 }
 
 static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
@@ -97,7 +154,7 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
     pace_spelling spare[2];
     const char *text = NULL;
     pace_time_spelling spelling;
-    int64_t time = 0;
+    pace_event event;
     bool takes_in = true;
     PACE_TRY(read_switch(line, "update", &takes_in, error));
     PACE_TRY(pace_json_event_time(&text, &spelling, reader, line, &spare[0], error));
@@ -105,18 +162,19 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
     if (takes_in || live->run.settings.label)
         PACE_TRY(pace_json_event_features(reader, line, error));
-    PACE_TRY(read_time(live, text, spelling, &time, error));
+    PACE_TRY(pace_live_parse_time(live, text, spelling, &event.time, error));
     PACE_TRY(read_ends(live, line, ids, spare, error));
+    PACE_TRY(pace_ids_find(&live->state.events->ids, ids[0], &event.source, error));
+    PACE_TRY(pace_ids_find(&live->state.events->ids, ids[1], &event.destination, error));
 
-    float scores[2] = {0};
-    if (takes_in)
-        PACE_TRY(pace_live_begin_transaction(live, true, error));
-    const pace_status status = score_link(live, ids, time, takes_in, scores, error);
-    PACE_TRY(takes_in ? pace_live_end_transaction(live, status, json_object_get(line, "id"))
-                      : status);
+    pace_receipt receipt = {0};
+    if (text && !takes_in)
+        PACE_TRY(check_time(live, event.time, pace_lateness_earliest(live), error));
+    PACE_TRY(takes_in ? take_in(live, line, ids, event, &receipt, error)
+                      : score_link(live, event, false, receipt.scores, error));
     for (int64_t i = 0; i < pace_live_score_count(live); i++) {
         fputs(i == 0 ? "\"probability\": " : "\"label_probability\": ", live->replier->out);
-        print_number(live->replier->out, scores[i]);
+        print_number(live->replier->out, receipt.scores[i]);
         fputs(", ", live->replier->out);
     }
     return PACE_OK;
@@ -133,7 +191,9 @@ static pace_status read_request(pace_live *live, const json_t *line, const json_
     *request = (pace_live_request){sizeof *request, .nodes = id, .node_count = 1, .events = &exact};
     PACE_TRY(pace_json_event_time(&request->at, &spelling, &live->replier->reader, line, &spare[0],
                                   error));
-    PACE_TRY(read_time(live, request->at, spelling, &time, error));
+    PACE_TRY(pace_live_parse_time(live, request->at, spelling, &time, error));
+    if (request->at)
+        PACE_TRY(check_time(live, time, pace_live_now(live), error));
     pace_clock_form form = live->state.clock;
     form.unit = pace_time_unit_named(pace_cell_of(exact.time_unit));
     if (request->at)
@@ -244,36 +304,30 @@ static pace_status save(pace_live *live, const json_t *line, pace_error *error) 
     return report(live, line, error);
 }
 
-static bool has_column(const json_t *schema, const char *name) {
-    size_t index = 0;
-    const json_t *column = NULL;
-    json_array_foreach(json_object_get(schema, "columns"), index, column) {
-        const char *own = pace_json_text_at(column, "name");
-        if (own && strcmp(own, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static pace_status carry_out(pace_live *live, const json_t *line, pace_error *error) {
     static const struct {
         const char *name;
         pace_status (*run)(pace_live *live, const json_t *line, pace_error *error);
-    } operations[] = {{"score", score},
-                      {"recommend", recommend},
-                      {"embed", embed},
-                      {"status", report},
-                      {"save", save}};
+        const char *keys[8]; /* besides those of an event */
+    } operations[] = {
+        {"score", score, {"id", "op", "update"}},
+        {"recommend", recommend, {"id", "op", "node", "top", "unmet", "candidates", "exclude"}},
+        {"embed", embed, {"id", "op", "node"}},
+        {"status", report, {"id", "op"}},
+        {"save", save, {"id", "op"}}};
     const json_t *name = json_object_get(line, "op");
     const pace_json_event_reader *reader = &live->replier->reader;
     if (!json_is_object(line))
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line is no JSON object");
-    if (!name || (has_column(reader->schema, "op") &&
-                  pace_json_event_field(reader, line, PACE_ROLE_DESTINATION)))
-        return score(live, line, error);
-    for (size_t i = 0; json_is_string(name) && i < PACE_COUNT(operations); i++)
-        if (strcmp(json_string_value(name), operations[i].name) == 0)
+    const bool is_event = !name || (json_object_get(reader->keys, "op") &&
+                                    pace_json_event_field(reader, line, PACE_ROLE_DESTINATION));
+    for (size_t i = 0; i < PACE_COUNT(operations); i++) {
+        if (is_event ||
+            (json_is_string(name) && strcmp(json_string_value(name), operations[i].name) == 0)) {
+            PACE_TRY(pace_json_event_check_keys(reader, line, operations[i].keys, error));
             return operations[i].run(live, line, error);
+        }
+    }
     return PACE_FAIL(error, PACE_ERROR_INPUT,
                      "\"op\" can be score, recommend, embed, status or save");
 }

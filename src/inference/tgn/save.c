@@ -1,6 +1,6 @@
 /* Saving a state or a whole run, so that neither a crash nor a second process loses one. */
 #include "base/monitor.h"
-#include "inference/tgn/live.h"
+#include "inference/tgn/ingest.h"
 #include "io/json.h"
 #include "runs/folder.h"
 
@@ -145,10 +145,16 @@ static pace_status commit_over(pace_writer *file, struct stat version, pace_erro
     return pace_writer_end(file, is_unchanged ? PACE_OK : saved_meanwhile(path, error), error);
 }
 
+/* The file has the graph as it was before the lateness window, and the events since then. */
 static pace_status write_state(pace_live *live, pace_writer *file, pace_error *error) {
-    pace_live_drop_view(live);
-    pace_scorer_forget(&live->scorer);
-    PACE_TRY(pace_state_write(&live->state, live->checksum, file, error));
+    pace_tgn_state *state = &live->state;
+    PACE_TRY(pace_live_rewind_all(live, error));
+    for (; state->pending < live->window.waiting.count; state->pending++)
+        pace_events_append(state->events, &live->window.waiting, state->pending);
+    const pace_status status = pace_state_write(state, live->checksum, file, error);
+    state->graph.covered = state->events->count -= state->pending;
+    state->pending = 0;
+    PACE_TRY(pace_live_catch_up(live, status, error));
     return pace_writer_flush(file, error);
 }
 

@@ -1,5 +1,7 @@
 #include "inference/tgn/table.h"
 
+#include "inference/tgn/lateness.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +18,7 @@ pace_status pace_live_draft_begin(pace_live_draft **draft, pace_live_table **out
     *out = NULL;
     pace_live_request own;
     PACE_TRY(pace_options_copy(&own, sizeof own, request, error));
+    PACE_TRY(pace_lateness_check(&live->window, error));
     PACE_TRY(pace_saver_check_input(&live->saver, own.data, error));
     if (!(*draft = pace_allocate(1, sizeof **draft, "the answer", error)))
         return PACE_ERROR_MEMORY;

@@ -20,7 +20,9 @@ pace_history pace_state_history(const pace_tgn_state *state, double max_gap) {
 
 pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows rows,
                                    const char *name, pace_tolerance tolerance, pace_error *error) {
-    if (rows.events->list[0].time < state->files.time &&
+    pace_history history = pace_state_history(state, tolerance.max_gap);
+    history.lateness = tolerance.lateness;
+    if (pace_is_too_late(&history, rows.events->list[0].time) &&
         pace_fingerprints_have(&state->files, rows))
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
@@ -28,8 +30,7 @@ pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows r
             "than the state; only an earlier --state can score them, but the run's "
             "scores.csv has the scores of its validation and test events",
             pace_log_name(name));
-    PACE_TRY(
-        pace_gaps_check(pace_state_history(state, tolerance.max_gap), rows.events, name, error));
+    PACE_TRY(pace_gaps_check(history, rows.events, name, error));
     return tolerance.allows_repeats
                ? PACE_OK
                : pace_repeats_check(&state->files, state->events, rows, state->clock, name, error);
@@ -55,9 +56,8 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
                                     error));
     pace_events_note_counts(later, log.monitor);
     PACE_TRY(pace_events_join(state->events, later, error));
-    json_decref(state->last_id);
-    state->last_id = NULL;
-    state->batch_fill = 0;
+    pace_state_set_last_id(state, NULL);
+    state->batch_fill = state->pending = 0;
     return PACE_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "models/tgn/overlay.h"
 
+#include <stdlib.h>
+
 static int64_t row_size(const pace_overlay *overlay, const pace_graph *graph) {
     return overlay->holds_memory ? graph->memory.stride * (int64_t)sizeof(float)
                                  : graph->slots * (int64_t)sizeof(int64_t);
@@ -110,6 +112,28 @@ void pace_overlay_apply(const pace_overlay *overlay, pace_graph *graph) {
         }
     }
     pace_pairs_restore(&graph->pairs, &overlay->pairs);
+}
+
+pace_overlay *pace_overlay_snapshot(const pace_overlay *overlay, const pace_graph *graph) {
+    const size_t copies = (size_t)overlay->count * sizeof *overlay->copies;
+    const size_t pairs = (size_t)overlay->pairs.count * sizeof *overlay->pairs.slots;
+    const size_t rows = (size_t)(overlay->count * row_size(overlay, graph));
+    pace_overlay *snapshot = malloc(sizeof *snapshot + copies + pairs + rows);
+    if (!snapshot)
+        return NULL;
+    *snapshot = (pace_overlay){overlay->holds_memory, .count = overlay->count,
+                               .copies = (pace_node_copy *)(snapshot + 1)};
+    snapshot->pairs.slots = (pace_pair *)(snapshot->copies + overlay->count);
+    snapshot->rows = (char *)(snapshot->pairs.slots + overlay->pairs.count);
+    if (overlay->count > 0) {
+        memcpy(snapshot->copies, overlay->copies, copies);
+        memcpy(snapshot->rows, overlay->rows, rows);
+    }
+    for (const pace_pair *pair = overlay->pairs.slots;
+         snapshot->pairs.capacity < overlay->pairs.count; pair++)
+        if (pair->key != 0)
+            snapshot->pairs.slots[snapshot->pairs.capacity++] = *pair;
+    return snapshot;
 }
 
 void pace_overlay_clear(pace_overlay *overlay) {

@@ -47,6 +47,9 @@ void pace_overlay_swap(pace_overlay *overlay, pace_graph *graph, uint32_t id, bo
 
 /* Writes the copies into the graph. Their pairs must be a backup. */
 void pace_overlay_apply(const pace_overlay *overlay, pace_graph *graph);
+
+/* A copy that serves only pace_overlay_apply, in one block to free; NULL when memory runs out. */
+pace_overlay *pace_overlay_snapshot(const pace_overlay *overlay, const pace_graph *graph);
 void pace_overlay_clear(pace_overlay *overlay);
 void pace_overlay_free(pace_overlay *overlay);
 

@@ -6,7 +6,7 @@
 #include "io/json.h"
 #include "models/tgn/settings.h"
 
-static const pace_arrays_kind state_kind = {"paceline_state", "a TGN's state", 1};
+static const pace_arrays_kind state_kind = {"paceline_state", "a TGN's state", 2};
 
 enum { GRAPH_ARRAYS = 5 };
 
@@ -43,6 +43,7 @@ void pace_state_free(pace_tgn_state *state) {
     json_decref(state->last_id);
     json_decref(state->sources);
     json_decref(state->files.set);
+    pace_receipts_free(&state->receipts);
     pace_arrays_close(&state->file);
     *state = (pace_tgn_state){0};
 }
@@ -91,7 +92,8 @@ static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
     if (pairs != graph->pairs.count || pairs >= graph->pairs.capacity)
         return pace_arrays_refuse(&state->file, "pairs", error);
     if (graph->seen < graph->taken || graph->seen > count || (ties != 0 && ties != 2 * count) ||
-        state->dropped < 0 || state->dropped > INT64_MAX / 2 || state->batch_fill < 0)
+        state->dropped < 0 || state->dropped > INT64_MAX / 2 || state->batch_fill < 0 ||
+        state->pending > count - graph->seen)
         return pace_arrays_refuse(&state->file, "description", error);
     for (uint32_t id = 0; id < state->events->node_count; id++)
         if (!is_sound_node(graph, id))
@@ -135,6 +137,17 @@ static pace_status read_files(pace_tgn_state *state, pace_error *error) {
                : PACE_OK;
 }
 
+static pace_array receipts_of(pace_tgn_state *state) {
+    return PACE_ARRAY("receipts", state->receipts.ring, pace_receipts_count(&state->receipts));
+}
+
+static pace_status read_receipts(pace_tgn_state *state, pace_error *error) {
+    state->receipts.total = pace_max(pace_arrays_number(&state->file, "receipts"), 0);
+    if (state->receipts.total > INT64_MAX / 2)
+        return pace_arrays_refuse(&state->file, "receipts", error);
+    return pace_arrays_read(&state->file, receipts_of(state), NULL, error);
+}
+
 pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *request,
                             pace_error *error) {
     pace_path own;
@@ -157,10 +170,12 @@ pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *req
     PACE_TRY(pace_state_reread(state, error));
     state->dropped = pace_arrays_number(&state->file, "dropped");
     state->batch_fill = pace_arrays_number(&state->file, "batch_fill");
+    state->pending = pace_max(pace_arrays_number(&state->file, "pending"), 0);
     state->last_id = json_incref(pace_json_at(description, "last.id"));
     state->sources = json_incref(json_object_get(description, "sources"));
     PACE_TRY(check_graph(state, error));
     PACE_TRY(read_files(state, error));
+    PACE_TRY(read_receipts(state, error));
     return pace_graph_reserve(&state->graph, 0, error);
 }
 
@@ -230,6 +245,8 @@ static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_cou
         (json_int_t)state->batch_fill, "files", files_json(state), "sources", state->sources);
     pace_json_merge(&description, pace_events_counts(state->events));
     pace_json_merge(&description, rest);
+    pace_json_set(&description, "pending", json_integer(state->pending));
+    pace_json_set(&description, "receipts", json_integer(state->receipts.total));
     return description;
 }
 
@@ -240,7 +257,8 @@ pace_status pace_state_write(pace_tgn_state *state, uint32_t weights, pace_write
     PACE_TRY(pace_state_compact(state, error));
     const graph_counts counts = {state->events->node_count,
                                  state->graph.ties ? 2 * state->events->count : 0};
-    pace_array arrays[GRAPH_ARRAYS + PACE_EVENT_ARRAYS];
+    pace_array arrays[GRAPH_ARRAYS + PACE_EVENT_ARRAYS + 1];
+    arrays[PACE_COUNT(arrays) - 1] = receipts_of(state);
     list_arrays(&state->graph, counts, arrays);
     pace_events_list_arrays(state->events, arrays + GRAPH_ARRAYS);
     const pace_status status = pace_arrays_write(

@@ -3,6 +3,7 @@
 #define PACE_MODELS_TGN_STATE_H
 
 #include "data/events/gaps.h"
+#include "data/events/receipts.h"
 #include "data/events/repeats.h"
 #include "io/arrays.h"
 #include "models/tgn/graph.h"
@@ -19,18 +20,27 @@ typedef struct pace_tgn_state {
 
     int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
     int64_t batch_fill; /* events since memory last changed; 0 if the next one begins a batch */
+    int64_t pending;    /* of the last events, which a live model replays; the graph is as before */
     json_t *last_id;    /* that came with the last event; may be NULL */
     json_t *sources;    /* the paths and column flags of its training; may be NULL */
     pace_arrays file;   /* that it was read from; closed if there is none */
 
     pace_fingerprints files; /* that it has taken in */
+    pace_receipts receipts;
 } pace_tgn_state;
 
 /* What the user allows of new events. */
 typedef struct pace_tolerance {
     double max_gap; /* seconds; 0 for the usual limit */
     bool allows_repeats;
+    uint64_t lateness; /* ticks that an event may lie before the state's last */
 } pace_tolerance;
+
+/* `id` may be NULL. */
+static inline void pace_state_set_last_id(pace_tgn_state *state, json_t *id) {
+    json_decref(state->last_id);
+    state->last_id = json_incref(id);
+}
 
 /* These three take a zeroed state; free it also after a failure. This one has no events. */
 pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
