@@ -52,6 +52,7 @@ static const struct {
     {PACE_MODEL_FILE,
      {"a model", .mark = PACE_METADATA_MARK("format") "\"pt\",\"paceline_format\":"}},
     {PACE_STATE_FILE, {"a TGN's state", .mark = PACE_METADATA_MARK("paceline_state")}},
+    {PACE_TRAINED_STATE_FILE, {"a TGN's state", .mark = PACE_METADATA_MARK("paceline_state")}},
     {PACE_SCORES_FILE,
      {"a table of scores",
       "split,row,source,destination,time,probability,negative,negative_probability"}},

@@ -12,6 +12,7 @@
 
 /* A TGN's, as models/tgn/ names them. The compiler objects if the two ever differ. */
 #define PACE_STATE_FILE "state.safetensors"
+#define PACE_TRAINED_STATE_FILE "trained-state.safetensors"
 #define PACE_SCORES_FILE "scores.csv"
 
 /* Where a finished run's checkpoints wait while a new run replaces it. */

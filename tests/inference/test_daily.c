@@ -161,12 +161,84 @@ static void the_window_has_its_limits(void **state) {
     pace_live_free(live);
 }
 
+static void save_payments(const char *run, const char *into, int64_t first, int64_t end) {
+    pace_error error;
+    pace_live *live = open_live(run, (pace_live_options){0});
+    pace_live_table_free(predict(live, write_payments("day.csv", first, end), false));
+    assert_ok(pace_live_save_run(live, into, false, &error));
+    pace_live_free(live);
+}
+
+static pace_status go_on(const char *from, const char *out, int64_t first, int64_t end,
+                         pace_error *error) {
+    return train_narrow(NULL, write_payments("days.csv", first, end),
+                        TRAIN(.out = out, .epochs = 1, .overwrite = true), TGN(.from = from),
+                        error);
+}
+
+static void saved_days_are_trained_on_as_if_they_were_new(void **state) {
+    (void)state;
+    enum { MIDDLE = TRAINED + 205, END = TRAINED + 400 };
+    pace_error error;
+    assert_ok(go_on("run", "unsaved", TRAINED, END, &error));
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "own"),
+                           TGN(.events = COLUMNS(.label = "fraud")), &error));
+    for (const char *const *run = (const char *const[]){"own", "copy", NULL}; *run; run++) {
+        save_payments(strcmp(*run, "own") == 0 ? "own" : "run", *run, TRAINED, MIDDLE);
+        save_payments(*run, *run, MIDDLE, END - 20);
+        assert_ok(go_on(*run, "saved", TRAINED, END, &error));
+        assert_true(same_file("saved", "unsaved", "model.safetensors"));
+        assert_true(same_file("saved", "unsaved", "scores.csv"));
+    }
+    pace_live *live = open_live("saved", (pace_live_options){0});
+    assert_int_equal(pace_live_events(live), END);
+    pace_live_free(live);
+
+    assert_fails(go_on("own", "part", TRAINED, MIDDLE, &error), PACE_ERROR_INPUT,
+                 "lacks at least 175");
+    assert_fails(go_on("own", "part", MIDDLE, END + 400, &error), PACE_ERROR_INPUT,
+                 "lacks at least");
+    assert_fails(go_on("own", "part", TRAINED - 99, END, &error), PACE_ERROR_INPUT, "older than");
+    assert_ok(go_on("own", "newer", END - 20, END + 200, &error));
+
+    /* New weights cannot go on from the old ones' state. */
+    assert_ok(train_narrow(NULL, write_payments("all.csv", 0, END),
+                           TRAIN(.out = "own", .steps = 1, .overwrite = true), TGN(0), &error));
+    assert_false(pace_path_exists("own/" PACE_TRAINED_STATE_FILE));
+}
+
+static const char *write_dates(int first, int end) {
+    FILE *file = fopen("dates.csv", "w");
+    fputs("src,dst,time\n", file);
+    for (int i = first; i < end; i++)
+        fprintf(file, "%d,%d,2024-01-%02d\n", i % 7, i % 5, 1 + i / 12);
+    fclose(file);
+    return "dates.csv";
+}
+
+static void a_saved_file_of_one_date_counts_once(void **state) {
+    (void)state;
+    pace_error error;
+    assert_ok(train_narrow(NULL, write_dates(0, 120), TRAIN(.out = "dated"), TGN(0), &error));
+    pace_live *live = open_live("dated", (pace_live_options){0});
+    pace_live_table_free(predict(live, write_dates(120, 132), false));
+    assert_ok(pace_live_save(live, NULL, &error));
+    pace_live_free(live);
+    assert_ok(train_narrow(NULL, write_dates(120, 168), TRAIN(.out = "redated"),
+                           TGN(.from = "dated"), &error));
+    live = open_live("redated", (pace_live_options){0});
+    assert_int_equal(pace_live_events(live), 168);
+    pace_live_free(live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_at_or_after_a_late_event_reaches_its_score),
         cmocka_unit_test(late_events_leave_the_state_of_an_ordered_stream),
         cmocka_unit_test(a_file_may_begin_with_late_events),
         cmocka_unit_test(the_window_has_its_limits),
+        cmocka_unit_test(saved_days_are_trained_on_as_if_they_were_new),
+        cmocka_unit_test(a_saved_file_of_one_date_counts_once),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

@@ -1,5 +1,6 @@
 /* Saving a state or a whole run, so that neither a crash nor a second process loses one. */
 #include "base/monitor.h"
+#include "base/partial.h"
 #include "inference/tgn/ingest.h"
 #include "io/json.h"
 #include "runs/folder.h"
@@ -111,8 +112,8 @@ static pace_status check_state(bool *loses_events, const pace_live *live, pace_o
     *loses_events = !has_caught_up(live, description);
     if (weights && json_integer_value(weights) != live->checksum)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
-                         "%s is the state of another model, and is not replaced; move it away, or "
-                         "save elsewhere",
+                         "%s is the state of another model, perhaps of this run before it was "
+                         "trained again, and is not replaced; move it away, or save elsewhere",
                          output.path);
     return PACE_OK;
 }
@@ -158,6 +159,52 @@ static pace_status write_state(pace_live *live, pace_writer *file, pace_error *e
     return pace_writer_flush(file, error);
 }
 
+static pace_status copy_into(pace_writer *file, const char *path, pace_error *error) {
+    char block[1 << 16];
+    PACE_AUTO_FCLOSE FILE *in = fopen(path, "rbe");
+    for (size_t size = 0; in && (size = fread(block, 1, sizeof block, in)) > 0;)
+        pace_writer_write(file, block, size);
+    const int failure = !in || ferror(in) ? errno : 0;
+    if (failure)
+        return PACE_FAIL(error, failure == ENOMEM ? PACE_ERROR_MEMORY : PACE_ERROR_SYSTEM,
+                         "cannot read %s: %s", path, strerror(failure));
+    return pace_writer_flush(file, error);
+}
+
+/* Whether the run's own state file is still as training left it, and the handle has moved on. */
+static pace_status leaves_training(bool *does, pace_path *own, const pace_live *live,
+                                   pace_error *error) {
+    const json_t *data = live->run.record.data;
+    const int64_t trained = json_integer_value(json_object_get(data, "rows")) +
+                            json_integer_value(json_object_get(data, "earlier_rows"));
+    json_auto_t *description = NULL;
+    PACE_TRY(pace_path_format(own, error, "%s/" PACE_STATE_FILE, live->run.folder.text));
+    PACE_TRY(pace_state_description(&description, own->text, error));
+    *does = pace_json_number_at(description, "events") == (double)trained &&
+            pace_live_events(live) > trained;
+    return PACE_OK;
+}
+
+/* Training on saved events needs the state from before them. `version` is that of `path`. */
+static pace_status keep_trained_state(const pace_live *live, const char *path, struct stat version,
+                                      pace_error *error) {
+    pace_path own;
+    pace_writer file;
+    bool is_first_save = false;
+    PACE_TRY(leaves_training(&is_first_save, &own, live, error));
+    if (!is_first_save || !pace_path_is_same(path, own.text))
+        return PACE_OK;
+    pace_path kept;
+    PACE_TRY(pace_path_format(&kept, error, "%s/" PACE_TRAINED_STATE_FILE, live->run.folder.text));
+    PACE_TRY(
+        pace_run_file_check(live->run.folder.text, PACE_TRAINED_STATE_FILE, (pace_cell){0}, error));
+    PACE_TRY(pace_writer_open_like(&file, kept.text, path, error));
+    pace_status status = copy_into(&file, path, error);
+    if (status == PACE_OK && !is_same_version(version_of(path), version))
+        status = saved_meanwhile(path, error);
+    return pace_writer_end(&file, status, error);
+}
+
 static pace_status save_state(pace_live *live, const char *path, bool may_lose_events,
                               pace_error *error) {
     const pace_output_file output = output_of(&live->saver, path);
@@ -173,6 +220,7 @@ static pace_status save_state(pace_live *live, const char *path, bool may_lose_e
             "%s has events that the new state lacks, and is not replaced; go on from it "
             "with --state, save elsewhere, or add --overwrite to lose them",
             output.path);
+    PACE_TRY(keep_trained_state(live, output.path, before, error));
     PACE_TRY(pace_output_open(&file, output, error));
     const pace_status status = write_state(live, &file, error);
     if (status != PACE_OK)
@@ -218,15 +266,7 @@ static pace_status stage_copy(run_copy *copy, const char *name, pace_error *erro
         return PACE_OK;
     pace_writer *file = NULL;
     PACE_TRY(add_file(&file, copy, name, error));
-    char block[1 << 16];
-    PACE_AUTO_FCLOSE FILE *in = fopen(path.text, "rbe");
-    for (size_t size = 0; in && (size = fread(block, 1, sizeof block, in)) > 0;)
-        pace_writer_write(file, block, size);
-    const int failure = !in || ferror(in) ? errno : 0;
-    if (failure)
-        return PACE_FAIL(error, failure == ENOMEM ? PACE_ERROR_MEMORY : PACE_ERROR_SYSTEM,
-                         "cannot read %s: %s", path.text, strerror(failure));
-    return pace_writer_flush(file, error);
+    return copy_into(file, path.text, error);
 }
 
 /* All are copied: resuming needs the newest, and evaluating needs the best, which may be any. */
@@ -242,6 +282,17 @@ static pace_status stage_checkpoints(run_copy *copy, pace_error *error) {
     return PACE_OK;
 }
 
+static pace_status stage_trained_state(run_copy *copy, const pace_live *live, pace_error *error) {
+    pace_path own;
+    pace_writer *file = NULL;
+    bool is_first_save = false;
+    PACE_TRY(leaves_training(&is_first_save, &own, live, error));
+    if (!is_first_save)
+        return stage_copy(copy, PACE_TRAINED_STATE_FILE, error);
+    PACE_TRY(add_file(&file, copy, PACE_TRAINED_STATE_FILE, error));
+    return copy_into(file, own.text, error);
+}
+
 static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error) {
     static const char *const names[] = {PACE_MODEL_FILE, PACE_CONFIG_FILE, PACE_SCORES_FILE,
                                         PACE_RECORD_FILE};
@@ -250,6 +301,7 @@ static pace_status stage_run(run_copy *copy, pace_live *live, pace_error *error)
     PACE_TRY(write_state(live, state, error));
     for (size_t i = 0; i < PACE_COUNT(names); i++)
         PACE_TRY(stage_copy(copy, names[i], error));
+    PACE_TRY(stage_trained_state(copy, live, error));
     PACE_TRY(stage_checkpoints(copy, error));
     const pace_known_file *model = &live->saver.model;
     if (is_same_version(version_of(model->path.text), model->version))

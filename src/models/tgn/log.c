@@ -40,6 +40,86 @@ static pace_tolerance tolerance_of(const pace_log_request *request) {
     return request->is_trained_on ? (pace_tolerance){INFINITY, true} : request->tolerance;
 }
 
+/* Whether the log begins before the state's last time, or has all of the state's events of that
+ * time, as a file of one date does that was saved. */
+static pace_status overlaps(bool *does, const pace_tgn_state *state, const pace_events *later,
+                            pace_tolerance tolerance, pace_error *error) {
+    const pace_history history = pace_state_history(state, 0);
+    const pace_range last = {pace_events_before(state->events, history.last), history.count};
+    int64_t shared = 0;
+    if (!tolerance.allows_repeats && later->list[0].time == history.last)
+        PACE_TRY(pace_events_count_shared(&shared, state->events, last, later, error));
+    *does = pace_is_too_late(&history, later->list[0].time) ||
+            (shared > 0 && shared == last.end - last.begin);
+    return PACE_OK;
+}
+
+static bool has_other_node_features(const pace_events *saved, const pace_events *trained) {
+    const int64_t width = trained->node_feature_count;
+    for (int64_t i = 0; i < saved->node_count * width; i++)
+        if (saved->node_features[i] !=
+            (i < trained->node_count * width ? trained->node_features[i] : 0))
+            return true;
+    return false;
+}
+
+/* Refuses a log that lacks events which were saved since training. Of those that compacting has
+ * dropped, only the number is known. */
+static pace_status check_covers(const pace_tgn_state *saved, const pace_tgn_state *trained,
+                                const pace_events *later, const pace_log_request *request,
+                                pace_error *error) {
+    const pace_events *kept = saved->events;
+    const int64_t first = pace_state_history(trained, 0).last,
+                  last = pace_state_history(saved, 0).last;
+    const int64_t count = saved->dropped + kept->count - trained->dropped - trained->events->count;
+    const pace_range since = {pace_events_through(kept, first), kept->count};
+    int64_t found = 0;
+    PACE_TRY(pace_events_count_shared(&found, kept, since, later, error));
+    const int64_t lacking =
+        pace_max(since.end - since.begin - found, count - pace_events_through(later, last));
+    if (lacking > 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s overlaps the %s events that were saved into %s since its training, "
+                         "from %s to %s, but lacks at least %s of them; give all of them in one "
+                         "file, or only newer events",
+                         pace_log_name(request->events.path), pace_format_integer(count).text,
+                         request->from, pace_time_format(first, saved->clock).text,
+                         pace_time_format(last, saved->clock).text,
+                         pace_format_integer(lacking).text);
+    if (!request->node_features && has_other_node_features(kept, trained->events))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "node features were saved into %s since its training; give them again "
+                         "with --node-features",
+                         request->from);
+    return PACE_OK;
+}
+
+/* A log of events that were saved goes on from the state that training left, which has not seen
+ * them. `state` is the saved one, and becomes that. */
+static pace_status go_back_to_training(pace_tgn_state *state, const pace_events *later,
+                                       const pace_log_request *request, pace_error *error) {
+    pace_path path;
+    bool does_overlap = false;
+    PACE_TRY(pace_path_format(&path, error, "%s/" PACE_TRAINED_STATE_FILE, request->from));
+    if (pace_path_exists(path.text))
+        PACE_TRY(overlaps(&does_overlap, state, later, request->tolerance, error));
+    if (!does_overlap)
+        return PACE_OK;
+    PACE_CLEANUP(pace_state_free) pace_tgn_state saved = *state;
+    const pace_state_request trained = {request->from, path.text, request->events.config,
+                                        request->settings, request->events.folder};
+    *state = (pace_tgn_state){0};
+    PACE_TRY(pace_state_read(state, &trained, error));
+    if (!request->is_trained_on && later->list[0].time >= pace_state_history(state, 0).last)
+        PACE_TRY(check_covers(&saved, state, later, request, error));
+    const pace_receipts receipts = state->receipts;
+    state->receipts = saved.receipts;
+    saved.receipts = receipts;
+    pace_note(request->events.monitor, "going on from %s, from before events were saved",
+              path.text);
+    return PACE_OK;
+}
+
 static pace_status load_after(pace_tgn_state *state, const pace_log_request *request,
                               pace_error *error) {
     pace_events_request log = request->events;
@@ -52,6 +132,8 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
     PACE_AUTO(pace_events) later = NULL;
     log.is_unix = pace_state_is_unix(state);
     PACE_TRY(pace_events_read(&later, &log, error));
+    if (!earlier.path)
+        PACE_TRY(go_back_to_training(state, later, request, error));
     PACE_TRY(pace_state_check_later(state, (pace_file_rows){later}, log.path, tolerance_of(request),
                                     error));
     pace_events_note_counts(later, log.monitor);

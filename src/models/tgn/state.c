@@ -102,9 +102,12 @@ static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
 }
 
 static pace_status of_other_run(const pace_tgn_state *state, pace_error *error) {
-    return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "%s is the state of another model, and only that one can go on from it",
-                     state->file.path.text);
+    return PACE_FAIL(
+        error, PACE_ERROR_INPUT,
+        "%s is the state of another model. A state belongs to the weights that wrote it, and "
+        "training a run again (--overwrite, --resume) replaces those. Go on from the run's own "
+        "state, and give predict the events that it lacks",
+        state->file.path.text);
 }
 
 static pace_status read_events(pace_tgn_state *state, pace_error *error) {

@@ -9,6 +9,7 @@
 #include "models/tgn/graph.h"
 
 #define PACE_STATE_FILE "state.safetensors"
+#define PACE_TRAINED_STATE_FILE "trained-state.safetensors"
 #define PACE_MEMORY_TENSOR "state.memory" /* in checkpoints */
 
 typedef struct pace_tgn_state {
