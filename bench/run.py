@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from applications import controls, fraud, recommendation
 from bert import bert_full, bert_quality, bert_sst2
 from busy import busy, busy_probe
 from gpu_counts import gpu_counts
@@ -210,10 +211,12 @@ def main() -> None:
         busy,
     )
     live = (dyglib, messages, ranking, serving, scale, state_dir, largest)
+    uses = (recommendation, fraud, controls)
     rings = (networks, one_host, busy_probe, simulated, simulated_probe)
     classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)
     parts = {
-        part.__name__: part for part in (*every, *live, *classifiers, gpu_counts, estimates, *rings)
+        part.__name__: part
+        for part in (*every, *live, *uses, *classifiers, gpu_counts, estimates, *rings)
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
