@@ -42,7 +42,7 @@ def beside_transformers(bench: Bench, data: Path, *flags: object) -> Outcome:
     out = ("--val", val, "--out", bench.scratch / "bert", "--overwrite", "--json")
     return contest(
         bench,
-        (BUILD / "paceline", "train", "bert", data, *flags, *out),
+        (BUILD / "paceline", "train", "bert", data, *flags, "--no-probe", *out),
         ("transformers_peer.py", data, *flags),
         {"eager": (), "compiled": ("--compile",)},
         most_memory=0.7,

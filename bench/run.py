@@ -32,6 +32,7 @@ from resnet import resnet_quality, resnet_speed, scaling
 from ring import networks, one_host
 from scale import largest, scale, state_dir
 from simulated import simulated, simulated_probe
+from small_data import small_data
 
 
 def speed(bench: Bench) -> None:
@@ -216,7 +217,7 @@ def main() -> None:
     classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)
     parts = {
         part.__name__: part
-        for part in (*every, *live, *uses, *classifiers, gpu_counts, estimates, *rings)
+        for part in (*every, *live, *uses, *classifiers, small_data, gpu_counts, estimates, *rings)
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")

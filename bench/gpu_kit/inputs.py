@@ -178,7 +178,7 @@ def data_of(benchmark: Benchmark, settings: Settings) -> Path:
 def arguments(benchmark: Benchmark, settings: Settings) -> Sequence[object]:
     """Of `paceline train`, without the device, the precision and the number of steps."""
     data = data_of(benchmark, settings)
-    common = (data, "--batch", benchmark.batch, "--lr", benchmark.lr, "--warm-up", 0)
+    common = (data, "--batch", benchmark.batch, "--lr", benchmark.lr, "--warm-up", 0, "--no-probe")
     if benchmark.model == "bert":
         val = made(settings.scratch / "val.tsv", lambda file: write_rows(file, [4, 5], 1))
         model = ("--model", bert_folder(settings, settings.small), "--max-length", benchmark.size)

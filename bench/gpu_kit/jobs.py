@@ -55,7 +55,7 @@ def learning(part: Part) -> None:
     folder, images = fashion(part)
     part.say(f"ResNet-20 on {images}, a fifth of them held out.")
     length = ("--steps", 2, "--batch", 4) if part.settings.small else ("--epochs", 3)
-    job = ("resnet", folder, "--val-fraction", 0.2, *length)
+    job = ("resnet", folder, "--model", "resnet20", "--val-fraction", 0.2, *length)
     records = {}
     for where, precision in (("cpu", "fp32"), ("cuda", "bf16"), ("cuda", "tf32")):
         name = f"{where}-{precision}"
@@ -134,7 +134,7 @@ def cpu_speed(part: Part, job: Sequence[object] | Benchmark, threads: int) -> fl
 
 def cores(part: Part) -> None:
     (bert,) = benchmarks(replace(part.settings, benchmarks=["full"]))
-    images = ("resnet", fashion(part)[0], "--val-fraction", 0.01)
+    images = ("resnet", fashion(part)[0], "--model", "resnet20", "--val-fraction", 0.01)
     part.run("events", "paceline", "data", "generate", "events", "events.csv", "--events", "40k")
     jobs: dict[str, Sequence[object] | Benchmark] = {
         "TGN, 200 GENERATED events": ("tgn", "events.csv", "--batch", 200, "--steps", 100),

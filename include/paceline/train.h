@@ -112,6 +112,8 @@ typedef struct pace_bert_options {
     bool as_written;      /* such marks are classes, and so is a list such as "a,b" */
     const char *encoding; /* of the tables, as in pace_events_options */
     const char *test;     /* a file to score the best epoch on; it has no say in training */
+    bool no_probe;        /* a new head starts from random weights, not from a linear probe */
+    bool no_oversample;   /* of imbalanced classes; the metric then stays accuracy */
 } pace_bert_options;
 
 /* Fine-tunes a model of the BERT family to classify the texts at `data`. `*out` is as above. */
@@ -143,6 +145,7 @@ typedef struct pace_resnet_options {
     bool as_written; /* likewise, and a folder is a class even if it is named like a part */
 
     const char *test; /* images to score the best epoch on; default: the set's own, or none */
+    bool no_probe, no_oversample; /* as in pace_bert_options */
 } pace_resnet_options;
 
 /* Trains a ResNet to classify the images at `data`. `*out` is as above. */

@@ -20,6 +20,7 @@ class BertOptions(Options):
         *fields(c_double, "weight_decay warm_up clip dropout"),
         *fields(c_bool, "skip_blank as_written"),
         *fields(c_char_p, "encoding test"),
+        *fields(c_bool, "no_probe no_oversample"),
     )
 
 
@@ -37,6 +38,7 @@ class ResnetOptions(Options):
         *fields(c_char_p, "image label encoding"),
         *fields(c_bool, "skip_blank as_written"),
         ("test", c_char_p),
+        *fields(c_bool, "no_probe no_oversample"),
     )
 
 

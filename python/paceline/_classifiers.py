@@ -112,6 +112,8 @@ class _Classifier(Estimator):
     val_fraction: float | None = None
     skip_blank: bool = False
     as_written: bool = False
+    probe: bool = True
+    oversample: bool = True
     encoding: str | None = None
     seed: int = 0
     threads: int | None = None
@@ -316,6 +318,8 @@ class _Classifier(Estimator):
             val_fraction=self.val_fraction,
             skip_blank=self.skip_blank,
             as_written=self.as_written,
+            no_probe=not self.probe,
+            no_oversample=not self.oversample,
             **columns,
         )
         try:

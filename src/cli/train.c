@@ -159,6 +159,7 @@ pace_status train_bert(command_line *line) {
 
         {FLAG_HEADING, .help = "Model"},
         {FLAG_TEXT, "--model", "NAME|DIR", &bert.model, "to start from (distilbert/distilbert-base-uncased)"},
+        {FLAG_SWITCH, "--no-probe", NULL, &bert.no_probe, "start a new head at random, not from a linear probe"},
         {FLAG_COUNT, "--max-length", "N", &bert.max_length, "tokens a row; longer rows are cut (512)"},
         {FLAG_NUMBER_OR_OFF, "--dropout", "X", &bert.dropout, "everywhere (default: the model's own)"},
 
@@ -174,6 +175,7 @@ pace_status train_bert(command_line *line) {
         {FLAG_NUMBER_OR_OFF, "--warm-up", "X", &bert.warm_up, "share of the steps in which it rises (0.06)"},
         {FLAG_NUMBER_OR_OFF, "--weight-decay", "X", &bert.weight_decay, "of all but biases and LayerNorm (0.01)"},
         {FLAG_NUMBER_OR_OFF, "--clip", "X", &bert.clip, "limit on the gradient's norm (1; 0: none)"},
+        {FLAG_SWITCH, "--no-oversample", NULL, &bert.no_oversample, "leave imbalanced classes as they are, and judge by accuracy"},
     };
     /* clang-format on */
     ADD_FLAGS(line, flags);
@@ -215,6 +217,7 @@ pace_status train_resnet(command_line *line) {
 
         {FLAG_HEADING, .help = "Model"},
         {FLAG_TEXT, "--model", "NAME|DIR", &resnet.model, "resnet18, 34, 50, 101, 152 or 20, or a pretrained one"},
+        {FLAG_SWITCH, "--no-probe", NULL, &resnet.no_probe, "start a new head at random, not from a linear probe"},
 
         {FLAG_HEADING, .help = "Training"},
         {FLAG_COUNT, "--batch", "N", &train.batch, "images a step on each rank (32; resnet20: 64)"},
@@ -228,6 +231,7 @@ pace_status train_resnet(command_line *line) {
         {FLAG_NUMBER_OR_OFF, "--momentum", "X", &resnet.momentum, "Nesterov's (0.9)"},
         {FLAG_NUMBER_OR_OFF, "--weight-decay", "X", &resnet.weight_decay, "of all but biases and batch norms (1e-4; resnet20: 5e-4)"},
         {FLAG_NUMBER_OR_OFF, "--label-smoothing", "X", &resnet.label_smoothing, "share of a target spread over all classes (0.1)"},
+        {FLAG_SWITCH, "--no-oversample", NULL, &resnet.no_oversample, "leave imbalanced classes as they are, and judge by accuracy"},
     };
     /* clang-format on */
     ADD_FLAGS(line, flags);
@@ -236,9 +240,10 @@ pace_status train_resnet(command_line *line) {
         .about =
             "Trains a ResNet to classify images. DATA has a folder of images for each class, a "
             "table of file names\n"
-            "and labels, or IDX or CIFAR files. The default model is resnet18, or resnet20 for "
-            "images of up to 64 pixels.",
-        .example = "paceline train resnet photos/ --model timm/resnet18.a1_in1k",
+            "and labels, or IDX or CIFAR files. The default model is the pretrained "
+            "timm/resnet18.a1_in1k, or\n"
+            "resnet20 from scratch for many images of up to 64 pixels.",
+        .example = "paceline train resnet photos/ --model timm/resnet50.a1_in1k",
     };
     PACE_TRY(parse_train_command(line, help, &train, false));
     pace_run *run = NULL;

@@ -4,12 +4,23 @@
 #include "base/monitor.h"
 #include "base/random.h"
 #include "io/config_reader.h"
+#include "io/json.h"
 #include "models/metrics.h"
 #include "models/options.h"
+#include "models/ranks_state.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    SKEWED_RATIO = 4,        /* of the largest class to the smallest */
+    MOST_PROBED = 20 * 1000, /* more samples teach a random head well enough */
+};
+
+/* For imbalanced classes. Equal priors (0) find the most rare samples, and about 0.25 has the best
+ * macro F1 on data as imbalanced as the training set. */
+static const double rare_prior_power = 0.125;
 
 pace_status pace_classifier_settle_batch(pace_classifier *classifier, int64_t usual,
                                          int64_t accumulate, pace_error *error) {
@@ -19,6 +30,78 @@ pace_status pace_classifier_settle_batch(pace_classifier *classifier, int64_t us
     classifier->model.batch = setup->global_batch
                                   ? setup->global_batch
                                   : classifier->batch * accumulate * pace_ranks_count(setup->ranks);
+    return PACE_OK;
+}
+
+/* Without `choices`, every sample is predicted as `constant`; and beyond training, those that are
+ * damaged are then left out, as they are for the model. The caller frees the result. */
+static pace_class_counts *count_classes(pace_samples samples, pace_range places,
+                                        const pace_class_choice *choices, int32_t constant,
+                                        pace_error *error) {
+    const bool is_baseline = !choices && places.begin > 0;
+    pace_class_counts *counts =
+        pace_allocate(samples.class_count, sizeof *counts, "the scores", error);
+    for (int64_t i = 0, at = places.begin; counts && at < places.end; i++, at++) {
+        const int64_t sample = samples.list ? samples.list[at] : at;
+        const int32_t label = samples.labels[sample], choice = choices ? choices[i].best : constant;
+        if (choice < 0 || (is_baseline && samples.damaged && samples.damaged[sample]))
+            continue;
+        pace_class_count(counts, label, choice);
+    }
+    return counts;
+}
+
+/* Square-root sampling (Mahajan et al. 2018): a class's share of an epoch follows the root of its
+ * size. Accuracy would favour a model that ignores rare classes, so macro F1 picks the epoch. */
+static pace_status balance_if_skewed(pace_classifier *classifier, pace_error *error) {
+    pace_model *model = &classifier->model;
+    const pace_samples samples = classifier->samples;
+    PACE_AUTO_FREE pace_class_counts *counts =
+        count_classes(samples, samples.parts[PACE_TRAIN_SET], NULL, 0, error);
+    if (!counts)
+        return PACE_ERROR_MEMORY;
+    int64_t largest = 0, smallest = INT64_MAX;
+    double sum = 0;
+    for (int64_t i = 0; i < samples.class_count; i++) {
+        largest = pace_max(largest, counts[i].labelled);
+        smallest = counts[i].labelled ? pace_min(smallest, counts[i].labelled) : smallest;
+        sum += sqrt((double)counts[i].labelled);
+    }
+    if (largest / smallest < SKEWED_RATIO)
+        return PACE_OK;
+    pace_json_set(&model->settings, "oversampling", json_boolean(classifier->may_oversample));
+    if (!model->settings)
+        return PACE_OUT_OF_MEMORY(error);
+    if (!classifier->may_oversample)
+        return PACE_OK;
+    classifier->draws = pace_allocate(samples.class_count, sizeof(double), "the order", error);
+    if (!classifier->draws)
+        return PACE_ERROR_MEMORY;
+    for (int64_t i = 0; i < samples.class_count; i++)
+        classifier->draws[i] =
+            (double)model->epoch_samples / sum / sqrt((double)pace_max(counts[i].labelled, 1));
+    model->metric = "macro_f1";
+    pace_note(model->setup.monitor,
+              "the classes are imbalanced (%lld to 1), so rare ones are oversampled, and the "
+              "metric is macro F1",
+              (long long)(largest / smallest));
+    return PACE_OK;
+}
+
+/* Fine-tuning must be right on more than two further validation samples of an average class. Less
+ * is a small validation's noise, and the probe can still learn from the held-out samples. */
+static pace_status set_probe_margin(pace_classifier *classifier, pace_error *error) {
+    const pace_samples samples = classifier->samples;
+    PACE_AUTO_FREE pace_class_counts *counts =
+        count_classes(samples, samples.parts[PACE_VAL_SET], NULL, 0, error);
+    if (!counts)
+        return PACE_ERROR_MEMORY;
+    double present = 0, sum = 0;
+    for (int64_t i = 0; i < samples.class_count; i++) {
+        present += counts[i].labelled > 0;
+        sum += counts[i].labelled > 0 ? 1 / (double)counts[i].labelled : 0;
+    }
+    classifier->model.probe_margin = 2.5 * sum / present / present;
     return PACE_OK;
 }
 
@@ -45,6 +128,10 @@ pace_status pace_classifier_start(pace_classifier *classifier, const pace_parame
                                         sizeof(pace_class_choice), "the validation", error);
     if (!classifier->order || !classifier->choices)
         return PACE_ERROR_MEMORY;
+    model->probes &= !model->setup.defaults_v1 && model->epoch_samples <= MOST_PROBED;
+    PACE_TRY(set_probe_margin(classifier, error));
+    if (!model->setup.defaults_v1)
+        PACE_TRY(balance_if_skewed(classifier, error));
     return pace_optimiser_open(&classifier->optimiser, parameters, error);
 }
 
@@ -64,35 +151,86 @@ pace_status pace_classifier_finish(pace_model *model, pace_losses *losses, pace_
 void pace_classifier_free(pace_classifier *classifier) {
     pace_model_release_json(&classifier->model);
     pace_optimiser_free(&classifier->optimiser);
+    free(classifier->draws);
     free(classifier->order);
     free(classifier->choices);
     free(classifier);
 }
 
-void pace_classifier_shuffle(pace_classifier *classifier, int64_t epoch) {
-    const pace_model *model = &classifier->model;
-    for (int64_t i = 0; i < model->epoch_samples; i++)
-        classifier->order[i] = classifier->samples.list ? classifier->samples.list[i] : i;
-    pace_shuffle(classifier->order, model->epoch_samples,
-                 pace_stream_key(model->setup.seed, PACE_STREAM_ORDER, epoch));
+static int64_t sample_at(pace_samples samples, int64_t place) {
+    return samples.list ? samples.list[place] : place;
 }
 
-/* Without `choices`, every sample is predicted as `constant`; and beyond training, those that are
- * damaged are then left out, as they are for the model. The caller frees the result. */
-static pace_class_counts *count_classes(pace_samples samples, pace_range places,
-                                        const pace_class_choice *choices, int32_t constant,
-                                        pace_error *error) {
-    const bool is_baseline = !choices && places.begin > 0;
-    pace_class_counts *counts =
-        pace_allocate(samples.class_count, sizeof *counts, "the scores", error);
-    for (int64_t i = 0, at = places.begin; counts && at < places.end; i++, at++) {
-        const int64_t sample = samples.list ? samples.list[at] : at;
-        const int32_t label = samples.labels[sample], choice = choices ? choices[i].best : constant;
-        if (choice < 0 || (is_baseline && samples.damaged && samples.damaged[sample]))
-            continue;
-        pace_class_count(counts, label, choice);
+/* Systematic resampling: each sample is drawn its mean number of times, rounded up or down. */
+static void resample(pace_classifier *classifier, uint64_t key) {
+    const pace_samples samples = classifier->samples;
+    const int64_t count = classifier->model.epoch_samples;
+    double due = pace_random_unit(key);
+    for (int64_t place = 0, drawn = 0; drawn < count; place = (place + 1) % count) {
+        const int64_t sample = sample_at(samples, place);
+        for (due += classifier->draws[samples.labels[sample]]; due >= 1 && drawn < count; due--)
+            classifier->order[drawn++] = sample;
     }
-    return counts;
+}
+
+void pace_classifier_shuffle(pace_classifier *classifier, int64_t epoch) {
+    const pace_model *model = &classifier->model;
+    const uint64_t key = pace_stream_key(model->setup.seed, PACE_STREAM_ORDER, epoch);
+    for (int64_t i = 0; i < model->epoch_samples; i++)
+        classifier->order[i] = sample_at(classifier->samples, i);
+    if (classifier->draws)
+        resample(classifier, key);
+    pace_shuffle(classifier->order, model->epoch_samples, key);
+}
+
+/* Lists the labels of the first `count` places, and closes the gaps that damaged samples left. */
+static int64_t keep_undamaged(float *features, int32_t *labels, pace_samples samples, int64_t count,
+                              int64_t width) {
+    int64_t kept = 0;
+    for (int64_t place = 0; place < count; place++) {
+        const int64_t sample = sample_at(samples, place);
+        if (samples.damaged && samples.damaged[sample])
+            continue;
+        memmove(features + kept * width, features + place * width, (size_t)width * sizeof(float));
+        labels[kept++] = samples.labels[sample];
+    }
+    return kept;
+}
+
+pace_status pace_classifier_probe(pace_classifier *classifier, bool held_out, int64_t width,
+                                  pace_feature_finder *find, pace_head_setter *set,
+                                  pace_error *error) {
+    static const char use[] = "the linear probe";
+    const pace_model *model = &classifier->model;
+    const pace_samples samples = classifier->samples;
+    pace_ranks *ranks = model->setup.ranks;
+    const int64_t count = samples.parts[held_out ? PACE_VAL_SET : PACE_TRAIN_SET].end,
+                  classes = samples.class_count;
+    PACE_AUTO_FREE float *features = pace_allocate(count * width, sizeof(float), use, error);
+    PACE_AUTO_FREE int32_t *labels = pace_allocate(count, sizeof *labels, use, error);
+    PACE_AUTO_FREE float *head = pace_allocate(classes * (width + 1), sizeof(float), use, error);
+    if (!features || !labels || !head)
+        return PACE_ERROR_MEMORY;
+    const pace_range own = pace_ranks_share(ranks, (pace_range){0, count});
+    PACE_TRY(find(features + own.begin * width, classifier, own, error));
+    if (ranks) {
+        pace_ranks_start_sum(ranks, features, count * width);
+        pace_ranks_wait(ranks);
+    }
+    const pace_probe probe = {keep_undamaged(features, labels, samples, count, width),
+                              width,
+                              classes,
+                              features,
+                              labels,
+                              model->threads,
+                              head,
+                              head + classes * width,
+                              classifier->draws ? rare_prior_power : 1};
+    PACE_TRY(pace_probe_fit(&probe, error));
+    /* Hosts may differ in their maths libraries. */
+    pace_ranks_broadcast(ranks, head, (size_t)(classes * (width + 1)) * sizeof(float));
+    PACE_TRY(pace_ranks_status(ranks, error));
+    return set(classifier, &probe, error);
 }
 
 pace_status pace_classifier_score(json_t *scores, const pace_classifier *classifier, pace_range own,

@@ -4,6 +4,7 @@
 
 #include "data/partition.h"
 #include "models/model.h"
+#include "models/probe.h"
 #include "nn/optimisers.h"
 #include "ops/classes.h"
 
@@ -21,7 +22,9 @@ typedef struct pace_classifier {
     pace_model model;
     int64_t batch; /* per rank, in one pass */
     pace_samples samples;
+    bool may_oversample; /* if the classes are imbalanced */
     pace_optimiser optimiser;
+    double *draws;              /* by class: a sample's mean count in an epoch; NULL if that is 1 */
     int64_t *order;             /* of the training samples */
     pace_class_choice *choices; /* by scored sample of this rank's */
 } pace_classifier;
@@ -48,7 +51,7 @@ pace_status pace_classifier_finish(pace_model *model, pace_losses *losses, pace_
 /* Frees the model's own struct too. */
 void pace_classifier_free(pace_classifier *classifier);
 
-/* Sets `order`. All ranks shuffle alike. */
+/* Sets `order`, in which the rare classes of skewed data repeat. All ranks shuffle alike. */
 void pace_classifier_shuffle(pace_classifier *classifier, int64_t epoch);
 
 /* Sets accuracy and macro_f1 in `scores`. Each rank has made `choices` for its `own` places; those
@@ -58,6 +61,19 @@ pace_status pace_classifier_score(json_t *scores, const pace_classifier *classif
 
 /* The same for the baseline that always chooses the most frequent class of training. */
 pace_status pace_classifier_score_baseline(pace_model *model, json_t *baselines, pace_error *error);
+
+/* Writes `width` features for each of `places`. Those of a damaged sample stay zero. */
+typedef pace_status pace_feature_finder(float *features, pace_classifier *classifier,
+                                        pace_range places, pace_error *error);
+
+/* Sets the model's head to the probe's, whose `bias` directly follows its `weights`. */
+typedef pace_status pace_head_setter(pace_classifier *classifier, const pace_probe *probe,
+                                     pace_error *error);
+
+/* Does a model's `probe`. The ranks share the samples, and all get the same head. */
+pace_status pace_classifier_probe(pace_classifier *classifier, bool held_out, int64_t width,
+                                  pace_feature_finder *find, pace_head_setter *set,
+                                  pace_error *error);
 
 /* Whether training keeps the head of a stored model with `their_count` classes, which this notes.
  * It does if that has as many classes, and none of ours, in any letter case, in another place. */

@@ -30,6 +30,9 @@ typedef struct pace_model_setup {
     bool resumes; /* from a checkpoint, whose data must be the same */
     /* That checkpoint's run lays images over white and keeps the high byte of 16 bits. */
     bool renders_plainly;
+    /* A classifier has no linear probe, does not resample rare classes, and without a model's name
+     * starts from random weights. It is set to resume a run that began so, and by the suite. */
+    bool defaults_v1;
 } pace_model_setup;
 
 /* The device of a model that keeps any number of cores busy. */
@@ -127,6 +130,10 @@ typedef struct pace_model_calls {
      * bytes that has only its `calls` and `setup`. */
     pace_status (*build)(pace_model *model, const void *options, pace_error *error);
     size_t size;
+
+    /* For a model that `probes`: makes its head a linear probe of its features, fitted to the
+     * training samples, and with `held_out` also to the validation's. */
+    pace_status (*probe)(pace_model *model, bool held_out, pace_error *error);
 } pace_model_calls;
 
 /* Their options are a pace_tgn_options, a pace_bert_options and a pace_resnet_options. */
@@ -138,6 +145,9 @@ struct pace_model {
     const char *unit;   /* of samples, in the plural */
     const char *metric; /* the score that picks the best epoch; higher is better */
     bool later_wins_ties;
+    bool probes;              /* step 0 is a linear probe, and is validated */
+    double probe_margin;      /* by which a later score must beat the probe's */
+    bool holds_out;           /* its validation came out of the training data */
     double chance_loss;       /* per sample, of a random guess */
     const char *label_column; /* its header, for a classifier that read a table; or NULL */
     const char *data_sha256;

@@ -70,3 +70,12 @@ pace_status pace_weights_load(pace_parameters *parameters, bool optimiser,
     }
     return PACE_OK;
 }
+
+void pace_weights_set_from(pace_parameters *parameters, int first, const float *values) {
+    for (int i = first; i < parameters->tensor_count; i++) {
+        const pace_tensor *tensor = &parameters->tensors[i];
+        parameters->device->backend->fill(parameters->device, tensor->pieces[0].place, 0);
+        pace_parameters_import(parameters, tensor, PACE_WEIGHTS, values);
+        values += pace_tensor_size(tensor);
+    }
+}

@@ -21,6 +21,10 @@ pace_status pace_weights_load(pace_parameters *parameters, bool optimiser,
 pace_status pace_weights_read(pace_parameters *parameters, const pace_tensor *tensor,
                               const char *name, const pace_tensor_file *file, pace_error *error);
 
+/* Replaces the weights of the tensors from `first` to the last with `values`, which holds them one
+ * after another in PyTorch's layout. */
+void pace_weights_set_from(pace_parameters *parameters, int first, const float *values);
+
 /* As files have it. */
 pace_tensor_shape pace_weights_shape(const pace_tensor *tensor);
 

@@ -131,8 +131,7 @@ static void read_probabilities(pace_class_answers answers, pace_device *device,
     for (int64_t row = 0; row < logits.rows; row++) {
         const pace_class_choice choice = answers.choices[row];
         float *values = answers.probabilities + row * logits.columns;
-        device->backend->read(device, values, logits.data + row * logits.stride,
-                              logits.columns * (int64_t)sizeof *values);
+        pace_device_read_row(device, values, logits, row);
         const float highest = values[choice.best];
         for (int64_t i = 0; i < logits.columns; i++)
             values[i] = choice.probability * expf(values[i] - highest);

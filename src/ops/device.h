@@ -184,6 +184,13 @@ pace_matrix pace_device_take_factor(const pace_device *device, pace_arena *arena
 /* Copies between precisions. */
 void pace_device_convert(pace_device *device, pace_matrix to, pace_matrix from);
 
+/* Copies a row of an fp32 matrix to the host. */
+static inline void pace_device_read_row(pace_device *device, float *to, pace_matrix from,
+                                        int64_t row) {
+    device->backend->read(device, to, pace_rows(from, row, 1).data,
+                          from.columns * (int64_t)sizeof *to);
+}
+
 /* Classifies without labels, through `room` on the device, and waits for the host's `answers`. */
 pace_status pace_device_choose(pace_class_answers answers, pace_device *device,
                                pace_class_choice *room, pace_matrix logits, pace_error *error);

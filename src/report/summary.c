@@ -166,6 +166,8 @@ static const char *kept_point(pace_result_table *facts, const pace_record *recor
     const double epoch_steps =
         ceil(pace_json_number_at(record->data, "train_rows") / record->global_batch);
     const pace_short_text epoch = count(record->quality.best_epoch);
+    if (is_classifier(record) && record->quality.best_step == 0)
+        return "the linear probe";
     if (is_classifier(record) && fmod(record->quality.best_step, epoch_steps) > 0)
         return SAY("step %s of %s, in epoch %s", count(record->quality.best_step).text,
                    count(record->steps).text, epoch.text);
@@ -176,7 +178,8 @@ static void add_quality(pace_result_table *facts, const pace_record *record) {
     const char *metric = or_unknown(record->workload.metric);
     const double unseen = pace_json_number_at(record->quality.test, "new_destinations");
     if (unseen > 0)
-        add_fact(facts, "new", "%s test events (%.1f%%) have a new destination: left out of AP and AUC",
+        add_fact(facts, "new",
+                 "%s test events (%.1f%%) have a new destination: left out of AP and AUC",
                  count(unseen).text,
                  100 * pace_json_number_at(record->quality.test, "new_destination_share"));
     add_label_scores(facts, record->quality.test);
@@ -218,12 +221,13 @@ static void add_costs(pace_result_table *facts, const pace_record *record) {
     add_fact(facts, "time", "%s, of which %s training",
              pace_format_seconds(record->seconds.total).text,
              pace_format_seconds(record->seconds.train).text);
-    add_fact(facts, "speed", "%s %s/s on %s (batch %s, %s, %s thread%s)",
-             speed < 100 ? SAY("%.3g", speed) : SAY("%s", count(speed).text),
-             or_unknown(record->workload.unit), or_unknown(record->system.name),
-             count(pace_json_number_at(record->settings, "batch")).text,
-             setting(record, "precision"), count(record->system.threads).text,
-             record->system.threads == 1 ? "" : "s");
+    if (record->steps != 0) /* a linear probe may have met the target */
+        add_fact(facts, "speed", "%s %s/s on %s (batch %s, %s, %s thread%s)",
+                 speed < 100 ? SAY("%.3g", speed) : SAY("%s", count(speed).text),
+                 or_unknown(record->workload.unit), or_unknown(record->system.name),
+                 count(pace_json_number_at(record->settings, "batch")).text,
+                 setting(record, "precision"), count(record->system.threads).text,
+                 record->system.threads == 1 ? "" : "s");
     add_step(facts, record->step_seconds);
     if (record->system.ranks > 1)
         add_ranks(facts, record);

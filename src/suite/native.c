@@ -10,6 +10,7 @@ pace_status pace_native_open(pace_model **out, const pace_bench_setup *setup, pa
     model.batch = b->batch;
     model.learning_rate = b->learning_rate;
     model.split_v1 = true; /* a released suite scores every row of its validation */
+    model.defaults_v1 = true;
     if (b->kind == PACE_BENCH_TGN) {
         const pace_tgn_options tgn = {sizeof tgn,        .memory_width = 100,
                                       .time_width = 100, .embedding_width = 100,

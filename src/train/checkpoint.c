@@ -38,6 +38,7 @@ static json_t *metadata_of(const pace_training *training) {
     pace_training_usage(training, &usage);
     json_auto_t *state =
         json_pack("{si so}", "format", CHECKPOINT_FORMAT, "identity", identity_of(training));
+    pace_json_set(&state, "defaults", json_integer(training->model->setup.defaults_v1 ? 1 : 2));
     pace_json_set(&state, "step", json_integer(loop->step));
     pace_json_set(&state, "samples", json_integer(loop->samples));
     pace_json_set(&state, "epoch_samples", json_integer(loop->losses.samples));
@@ -268,6 +269,8 @@ pace_resume_point pace_checkpoint_peek(const char *folder, int ranks) {
                      !pace_json_at(state, "identity.data.split_version");
     point.renders_plainly = pace_json_at(state, "identity.config.pretrained_cfg") &&
                             !pace_json_at(state, "identity.config.paceline.background");
+    point.defaults_v1 =
+        pace_json_at(state, "identity.data.classes") && count_at(state, "defaults") < 2;
     const char *sha256 = pace_json_text_at(state, "identity.data_sha256");
     if (sha256 && strlen(sha256) < sizeof point.data_sha256)
         snprintf(point.data_sha256, sizeof point.data_sha256, "%s", sha256);

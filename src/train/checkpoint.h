@@ -23,6 +23,7 @@ typedef struct pace_resume_point {
     int64_t global_batch; /* to keep, because the run began on another number of ranks; or 0 */
     bool split_v1;        /* the run split its texts or images by version 1, and goes on so */
     bool renders_plainly; /* as in pace_model_setup */
+    bool defaults_v1;     /* likewise */
     char data_sha256[PACE_DIGEST_TEXT];
     pace_saved_placement placement;
 } pace_resume_point;

@@ -64,6 +64,12 @@ static pace_status on_checkpoint(pace_loop *loop, pace_error *error) {
 
 static void on_validation(pace_loop *loop, double score, double seconds) {
     char step[32] = "";
+    if (loop->step == 0) {
+        pace_note(((pace_training *)loop)->options.monitor,
+                  "linear probe           validation %s %.4f  %6.1f s", loop->model->metric, score,
+                  seconds);
+        return;
+    }
     if (loop->validation_steps || loop->validations > 1)
         snprintf(step, sizeof step, "step %-6lld ", (long long)loop->step);
     pace_note(((pace_training *)loop)->options.monitor,
@@ -81,6 +87,25 @@ static pace_status on_unsaved_best(pace_loop *loop, pace_error *error) {
 const pace_loop_callbacks pace_training_callbacks = {on_chunk, on_checkpoint, on_validation,
                                                      on_unsaved_best};
 
+/* A run of less than an epoch is there to time its steps, and the probe would take longer. */
+static pace_status start_from_probe(pace_loop *loop, pace_error *error) {
+    pace_model *model = loop->model;
+    const bool has_begun = loop->step > 0 || loop->best_step >= 0;
+    if (!model->probes || has_begun || loop->last_step < pace_model_epoch_steps(model))
+        return PACE_OK;
+    PACE_TRY(pace_ranks_agree(loop->ranks, model->calls->probe(model, false, error), error));
+    return pace_ranks_agree(loop->ranks, pace_loop_validate(loop, error), error);
+}
+
+/* As after a cross-validation, the probe is then fitted to the held-out samples too. */
+static pace_status keep_probe(const pace_training *training, pace_error *error) {
+    pace_model *model = training->model;
+    pace_note(training->options.monitor, "keeping the linear probe%s%s",
+              training->loop.step > 0 ? ", which fine-tuning did not clearly beat" : "",
+              model->holds_out ? "; refitting it with the held-out samples" : "");
+    return model->holds_out ? model->calls->probe(model, true, error) : PACE_OK;
+}
+
 static pace_status score_best(pace_training *training, pace_error *error) {
     pace_model *model = training->model;
     const pace_loop *loop = &training->loop;
@@ -88,6 +113,8 @@ static pace_status score_best(pace_training *training, pace_error *error) {
         PACE_TRY(pace_checkpoint_load(training, loop->best_step, false, error));
     if (loop->best_step != loop->step || json_object_size(loop->val) == 0)
         PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, loop->val, error));
+    if (loop->best_step == 0)
+        PACE_TRY(keep_probe(training, error));
     PACE_TRY(model->calls->evaluate(model, PACE_TEST, training->test, error));
     return model->calls->score_baselines(model, training->baselines, error);
 }
@@ -102,6 +129,7 @@ pace_status pace_training_fit(pace_training *training, pace_error *error) {
     PACE_TRY(pace_ranks_connect_gpus(loop->ranks, training->model->device,
                                      training->options.monitor, error));
     training->first_step = loop->step;
+    PACE_TRY(start_from_probe(loop, error));
     PACE_TRY(pace_loop_fit(loop, error));
     PACE_TRY(pace_ranks_agree(loop->ranks, pace_check_weights_match(training, error), error));
     return pace_ranks_agree(loop->ranks, score_best(training, error), error);

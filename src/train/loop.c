@@ -136,9 +136,12 @@ pace_status pace_loop_validate(pace_loop *loop, pace_error *error) {
     const double seconds = loop->validated_at > 0 ? loop->validated_at : pace_loop_seconds(loop);
     loop->validated_at = 0;
 
-    const bool better = loop->best_step < 0 || score > loop->best_score;
+    const bool on_target = loop->target > 0 && score >= loop->target;
+    const double bar =
+        loop->best_score + (loop->best_step == 0 && !on_target ? model->probe_margin : 0);
+    const bool better = loop->best_step < 0 || score > bar;
     loop->stale = better ? 0 : loop->stale + 1;
-    if (better || (score == loop->best_score && model->later_wins_ties)) {
+    if (better || (score == bar && model->later_wins_ties)) {
         loop->best_step = loop->step;
         loop->best_score = score;
     }

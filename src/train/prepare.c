@@ -16,7 +16,7 @@
 enum { CHECKPOINT_SECONDS = 600 };
 
 /* For the default validations of a run with a target. A sample takes about a third as long to
- * validate as to train on, so they take under a tenth of the time. */
+ * validate as to train on, so they take about a tenth of the time. */
 enum { TRAINED_PER_VALIDATED = 4, LEAST_STEPS_BETWEEN = 10, MOST_IN_AN_EPOCH = 50 };
 
 static pace_status check_options(const pace_training *training, pace_error *error) {
@@ -99,7 +99,8 @@ static pace_status open_model(pace_training *training, pace_resume_point found, 
                                     .ranks = training->ranks,
                                     .resumes = found.step >= 0,
                                     .split_v1 = found.split_v1,
-                                    .renders_plainly = found.renders_plainly};
+                                    .renders_plainly = found.renders_plainly,
+                                    .defaults_v1 = found.defaults_v1};
     if (training->model)
         training->model->calls->free(training->model);
     training->model = NULL;
@@ -230,7 +231,7 @@ static pace_status correct_guess(pace_training *training, pace_resume_point gues
     const bool moves = !training->kind.needs_cpu && can_read_again(training->data) &&
                        memcmp(&found.placement, &guess.placement, sizeof found.placement) != 0;
     if (!moves && (guess.step < 0 || found.step >= 0) && found.split_v1 == guess.split_v1 &&
-        found.renders_plainly == guess.renders_plainly &&
+        found.renders_plainly == guess.renders_plainly && found.defaults_v1 == guess.defaults_v1 &&
         (found.global_batch == guess.global_batch || found.global_batch == training->model->batch))
         return PACE_OK;
     if (moves) {

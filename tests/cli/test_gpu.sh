@@ -52,6 +52,26 @@ records parts precision "\"${precision/bf16/bf16+fp32}\""
 records parts dollars null
 [[ $(value parts chip) == *" and others\"" ]] || fail "one chip has the credit"
 
+# Two classes need a new head. The target stops the run at its linear probe.
+if [ "$2" = bert ]; then
+    grep -v '"' rows.csv | head -n 13 >two.csv
+    probing=(train bert two.csv --as-written --model model)
+else
+    cp -r images two
+    for labels in two/*-labels-*; do
+        { head -c 8 "images/${labels#two/}" && tail -c +9 "images/${labels#two/}" | tr '\2' '\1'; } >"$labels"
+    done
+    probing=(train resnet two --model cpu)
+fi
+for device in cpu cuda; do
+    exits 0 paceline "${probing[@]}" --val-fraction 0.4 --target 0.01 --precision fp32 --threads 1 \
+        --device $device --out probe-$device
+    holds err "keeping the linear probe"
+    exits 0 paceline predict probe-$device $new
+    [ $device = cuda ] || mv out expected
+done
+predicts_as expected
+
 # A checkpoint holds the same state wherever it was written.
 cp -r cpu moved
 exits 0 paceline "${train[@]}" --steps 4 --out cpu --resume

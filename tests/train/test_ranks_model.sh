@@ -17,6 +17,16 @@ has three ranks 3
 has three threads 3
 matches one three
 
+# Two imbalanced classes need a new head: the ranks share the probe's rows, and the oversampled ones.
+{ grep -v -e -1 -e '"' rows.csv && grep -m 3 -e -1 rows.csv; } >skewed.csv
+probing=("${train[@]/#rows.csv/skewed.csv}" --epochs 1)
+exits 0 "${probing[@]}" --batch 6 --out probed
+holds err "rare ones are oversampled"
+holds err "keeping the linear probe"
+exits 0 on 3 "${probing[@]}" --batch 2 --out shared
+sed -i '/"loss": null/d' {probed,shared}/run.json
+tolerance=1e-4 matches probed shared
+
 # A signal to any one rank stops all. The same command then goes on with any number of ranks.
 long=("${train[@]}" --epochs 1000 --eval-steps 3 --batch 3)
 all_exit 1 "is saved in stopped" 2 "${watched[@]}" "${long[@]}" --out stopped &

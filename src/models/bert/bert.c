@@ -62,6 +62,27 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     return pace_classifier_score(scores, &bert->base, own, error);
 }
 
+static pace_status find_features(float *features, pace_classifier *classifier, pace_range places,
+                                 pace_error *error) {
+    bert_model *bert = (bert_model *)classifier;
+    const pace_corpus_rows rows = {&bert->data.corpus, classifier->samples.list + places.begin,
+                                   pace_range_size(places)};
+    return pace_bert_find_features(features, &bert->network, rows, classifier->model.setup.monitor,
+                                   error);
+}
+
+static pace_status set_head(pace_classifier *classifier, const pace_probe *probe,
+                            pace_error *error) {
+    return pace_bert_set_linear_head(&((bert_model *)classifier)->network, probe->weights,
+                                     probe->bias, error);
+}
+
+static pace_status probe(pace_model *model, bool held_out, pace_error *error) {
+    bert_model *bert = (bert_model *)model;
+    return pace_classifier_probe(&bert->base, held_out, bert->network.config.shape.width,
+                                 find_features, set_head, error);
+}
+
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
     const pace_bert_network *network = &((bert_model *)model)->network;
     pace_weights_save(&network->parameters, checkpoint, writer);
@@ -99,6 +120,8 @@ static pace_status settle(pace_classifier *classifier, pace_bert_options *o, pac
     o->model = o->model ? o->model : "distilbert/distilbert-base-uncased";
     model->learning_rate = model->setup.learning_rate > 0 ? model->setup.learning_rate : 3e-5;
     model->epochs = EPOCHS;
+    model->probes = !o->no_probe;
+    classifier->may_oversample = !o->no_oversample;
     PACE_TRY(pace_settle_count(&o->accumulate, "--accumulate", o->accumulate, 1,
                                PACE_MAX_CLASSIFIER_BATCH, error));
     PACE_TRY(pace_classifier_settle_batch(classifier, USUAL_BATCH, o->accumulate, error));
@@ -121,6 +144,7 @@ static void describe(bert_model *bert, const pace_bert_options *options) {
         {{0, train}, {train, end}, {end, end + bert->data.partition.counts[PACE_TEST_SET]}},
         bert->data.partition.samples};
     model->unit = "rows";
+    model->holds_out = !isnan(bert->data.partition.val_fraction);
     model->label_column = texts->label_name;
     model->data_sha256 = texts->sha256;
     model->split_v1_sha256 = model->setup.split_v1 ? NULL : texts->sha256;
@@ -158,6 +182,7 @@ static pace_status build_network(bert_model *bert, double dropout, pace_error *e
         pace_pretrained_has_head(&bert->source) &&
         pace_classifier_keeps_head(bert->source.json, bert->source.config.classes,
                                    bert->data.texts.classes, config.classes, setup->monitor);
+    bert->base.model.probes &= !keeps_head && 2 * config.classes <= config.shape.width;
     const pace_head_init head = {!keeps_head, pace_stream_key(setup->seed, PACE_STREAM_WEIGHTS, 0)};
     PACE_TRY(pace_bert_network_open(&bert->network, &config, own, error));
     PACE_TRY(pace_pretrained_load(&bert->network, &bert->source, head, error));
@@ -233,6 +258,12 @@ static pace_status build(pace_model *model, const void *given, pace_error *error
     return pace_classifier_start(&bert->base, &bert->network.parameters, error);
 }
 
-const pace_model_calls pace_bert_calls = {
-    advance,        evaluate,          pace_classifier_score_baseline, save, load, free_bert,
-    .build = build, sizeof(bert_model)};
+const pace_model_calls pace_bert_calls = {advance,
+                                          evaluate,
+                                          pace_classifier_score_baseline,
+                                          save,
+                                          load,
+                                          free_bert,
+                                          .build = build,
+                                          sizeof(bert_model),
+                                          probe};

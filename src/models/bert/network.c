@@ -2,6 +2,7 @@
 #include "models/bert/network.h"
 
 #include "base/cleanup.h"
+#include "models/weights.h"
 #include "ops/check/startup.h"
 #include "ops/distances.h"
 
@@ -219,4 +220,30 @@ void pace_bert_network_round(pace_bert_network *network) {
             pace_device_convert(&network->device, pace_parameters_factor(parameters, weights),
                                 weights);
     }
+}
+
+/* The pooler's units come in pairs that carry a logit and its negative, whose difference undoes the
+ * ReLU, and they are small enough for tanh to be nearly linear. Each class has many pairs, so that
+ * dropout adds little noise. Units that are left over get no weights. */
+pace_status pace_bert_set_linear_head(pace_bert_network *network, const float *weights,
+                                      const float *bias, pace_error *error) {
+    const int64_t width = network->config.shape.width, classes = network->config.classes,
+                  units = width / classes / 2 * 2;
+    const float gain = 0.1F, slope = network->config.family->pooling == PACE_RELU ? 0.5F : 1;
+    PACE_AUTO_FREE float *pooler =
+        pace_allocate((width + 1) * (width + classes), sizeof(float), "the head", error);
+    if (!pooler)
+        return PACE_ERROR_MEMORY;
+    float *pooler_bias = pooler + width * width, *classifier = pooler_bias + width;
+    for (int64_t unit = 0; unit < units * classes; unit++) {
+        const int64_t own = unit / units;
+        const float factor = unit % 2 ? -gain : gain;
+        for (int64_t i = 0; i < width; i++)
+            pooler[unit * width + i] = factor * weights[own * width + i];
+        pooler_bias[unit] = factor * bias[own];
+        classifier[own * width + unit] = 1 / (factor * slope * (float)units);
+    }
+    pace_weights_set_from(&network->parameters, network->pooler_tensor, pooler);
+    pace_bert_network_round(network);
+    return PACE_OK;
 }

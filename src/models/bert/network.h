@@ -65,6 +65,16 @@ void pace_bert_find_gradients(pace_bert_network *network, pace_corpus_rows rows,
 /* The logits of as many rows from `first` on as fit in one pass, without dropout. */
 pace_matrix pace_bert_logits(pace_bert_network *network, pace_corpus_rows rows, int64_t first);
 
+/* Writes what the pooler reads of each row, without dropout: features[rows][width]. */
+pace_status pace_bert_find_features(float *features, pace_bert_network *network,
+                                    pace_corpus_rows rows, const pace_monitor *monitor,
+                                    pace_error *error);
+
+/* Makes the pooler and the classifier together a linear map of those features, with
+ * weights[classes][width]. It needs twice as many features as classes. */
+pace_status pace_bert_set_linear_head(pace_bert_network *network, const float *weights,
+                                      const float *bias, pace_error *error);
+
 /* Writes a choice for each row. `stage` names the work for the monitor. */
 pace_status pace_bert_classify(pace_class_answers answers, pace_bert_network *network,
                                pace_corpus_rows rows, const char *stage,

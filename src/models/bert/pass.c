@@ -245,3 +245,19 @@ pace_status pace_bert_classify(pace_class_answers answers, pace_bert_network *ne
     }
     return PACE_OK;
 }
+
+pace_status pace_bert_find_features(float *features, pace_bert_network *network,
+                                    pace_corpus_rows rows, const pace_monitor *monitor,
+                                    pace_error *error) {
+    for (int64_t done = 0, count = 0; done < rows.count; done += count) {
+        PACE_TRY(pace_report_progress(
+            monitor, (pace_progress){"linear probe", "rows", done, rows.count, NAN}, error));
+        count = pace_bert_logits(network, rows, done).rows;
+        const pace_matrix summary = pace_rows(network->flow.chosen_stream, 0, count);
+        pace_device_convert(&network->device, summary, pace_rows(network->summary, 0, count));
+        for (int64_t row = 0; row < count; row++)
+            pace_device_read_row(&network->device, features + (done + row) * summary.columns,
+                                 summary, row);
+    }
+    return pace_device_status(&network->device, error);
+}

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FEW_IMAGES = 50 * 1000 }; /* too few to train a large network from scratch */
 enum { POLL_MICROSECONDS = 200 };
 
 typedef struct resnet_model {
@@ -183,6 +182,43 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     return pace_classifier_score(scores, &t->base, own, error);
 }
 
+static pace_status find_features(float *features, pace_classifier *classifier, pace_range places,
+                                 pace_error *error) {
+    resnet_model *t = (resnet_model *)classifier;
+    pace_resnet *network = &t->network;
+    const int64_t count = pace_range_size(places), most = network->setup.images;
+    t->queued.epoch = -1;
+    pace_prefetcher_start(t->prefetcher, (pace_image_order){.count = count, .first = places.begin});
+    for (int64_t done = 0; done < count; done += most) {
+        const pace_progress progress = {"linear probe", "images", done, count, NAN};
+        pace_image_batch batch;
+        PACE_TRY(pace_report_progress(classifier->model.setup.monitor, progress, error));
+        PACE_TRY(pace_prefetcher_next(t->prefetcher, pace_min(most, count - done), &batch, error));
+        if (batch.count > 0)
+            pace_resnet_forward(network, &(pace_image_pass){{&network->device}, batch.count},
+                                batch.pixels);
+        for (int64_t i = 0; i < batch.count; i++)
+            pace_device_read_row(&network->device,
+                                 features +
+                                     (batch.images[i] - places.begin) * network->means.columns,
+                                 network->means, i);
+    }
+    return gather_damaged(t, error);
+}
+
+static pace_status set_head(pace_classifier *classifier, const pace_probe *probe,
+                            pace_error *error) {
+    pace_resnet *network = &((resnet_model *)classifier)->network;
+    pace_weights_set_from(&network->parameters, network->classifier_tensor, probe->weights);
+    return pace_device_status(&network->device, error);
+}
+
+static pace_status probe(pace_model *model, bool held_out, pace_error *error) {
+    resnet_model *t = (resnet_model *)model;
+    return pace_classifier_probe(&t->base, held_out, t->network.means.columns, find_features,
+                                 set_head, error);
+}
+
 /* A checkpoint lists the damaged images, each number as two floats that hold it exactly. */
 static const char damaged_tensor[] = "damaged";
 enum { LOW_BITS = 20 };
@@ -240,6 +276,7 @@ static void describe(resnet_model *t) {
     t->base.samples = (pace_samples){images->labels, images->class_count, .damaged = t->damaged};
     memcpy(t->base.samples.parts, images->parts, sizeof images->parts);
     model->unit = "images";
+    model->holds_out = images->partition.val_fraction > 0;
     model->later_wins_ties = true; /* a small validation is soon all right, and the model is not */
     model->label_column = images->label_name;
     model->data_sha256 = images->sha256;
@@ -259,16 +296,18 @@ static pace_status start_weights(resnet_model *t, const pace_stored_resnet *sour
     const bool fits =
         pace_classifier_keeps_head(source->json, source->config.classes, t->images.classes,
                                    t->images.class_count, setup->monitor);
+    t->base.model.probes = !fits && !t->options.no_probe;
     if (!fits)
         pace_resnet_randomise_classifier(&t->network, key);
-    return pace_stored_resnet_load(&t->network, source, fits, error);
+    PACE_TRY(pace_stored_resnet_load(&t->network, source, fits, error));
+    return pace_resnet_scale_rate(&t->base.model, &t->network.parameters, error);
 }
 
 /* A bare name such as resnet51 is far more likely a slip than a model on the hub. */
 static pace_status open_pretrained(pace_stored_resnet *source, const char *name,
                                    const pace_monitor *monitor, pace_error *error) {
     pace_path folder;
-    if (!name || pace_resnet_shape_find(name))
+    if (pace_resnet_shape_find(name))
         return PACE_OK;
     if (!strchr(name, '/') && access(name, F_OK) != 0)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
@@ -277,6 +316,25 @@ static pace_status open_pretrained(pace_stored_resnet *source, const char *name,
                          name);
     PACE_TRY(pace_hub_find(&folder, name, pace_resnet_check, monitor, error));
     return pace_stored_resnet_open(source, folder.text, error);
+}
+
+static pace_status open_default(pace_stored_resnet *source, resnet_model *t, pace_error *error) {
+    const pace_model_setup *setup = &t->base.model.setup;
+    const char *scratch = t->options.model = pace_resnet_scratch_model(&t->images);
+    if (setup->defaults_v1 || !pace_resnet_wants_pretrained(&t->images))
+        return PACE_OK;
+    t->options.model = "timm/resnet18.a1_in1k";
+    pace_resnet_fit_to_small(&t->options, &t->images);
+    pace_error cause;
+    const pace_status status = open_pretrained(source, t->options.model, setup->monitor, &cause);
+    if (status == PACE_OK)
+        return PACE_OK;
+    if (status == PACE_INTERRUPTED)
+        return PACE_FAIL(error, status, "%s", cause.message);
+    return PACE_FAIL(error, status,
+                     "the default model is pretrained, and could not be loaded (--model %s starts "
+                     "from random weights instead): %s",
+                     scratch, cause.message);
 }
 
 /* A batch norm turns a single value into a constant, through which nothing is learnt. */
@@ -315,16 +373,13 @@ static pace_status open_images(resnet_model *t, int threads, pace_error *error) 
 
 static pace_status build_network(resnet_model *t, pace_error *error) {
     const pace_model_setup *setup = &t->base.model.setup;
-    const char *name = t->options.model;
     PACE_CLEANUP(pace_stored_resnet_free) pace_stored_resnet source = {0};
-    PACE_TRY(open_pretrained(&source, name, setup->monitor, error));
+    PACE_TRY(t->options.model ? open_pretrained(&source, t->options.model, setup->monitor, error)
+                              : open_default(&source, t, error));
     pace_resnet_config config =
-        source.weights ? source.config : pace_resnet_config_for(name, &t->images);
+        source.weights ? source.config : pace_resnet_config_for(t->options.model, &t->images);
     config.classes = t->images.class_count;
     PACE_TRY(pace_resnet_settle(&t->base, &t->options, &config, &t->images, error));
-    if (!name && !config.shape->small && t->images.count < FEW_IMAGES)
-        pace_note(setup->monitor, "this starts from random weights; so few images teach far more "
-                                  "to --model timm/resnet18.a1_in1k");
     const int64_t images = pace_min(t->base.batch, t->images.parts[PACE_TRAIN_SET].end);
     const pace_resnet_setup own = {pace_setup_device(setup), true, images, setup->ranks};
     PACE_TRY(pace_resnet_network_open(&t->network, &config, own, error));
@@ -349,11 +404,6 @@ static pace_status build(pace_model *model, const void *options, pace_error *err
     return pace_prefetcher_open(&t->prefetcher, &loader, error);
 }
 
-const pace_model_calls pace_resnet_calls = {advance,
-                                            evaluate,
-                                            pace_classifier_score_baseline,
-                                            save,
-                                            load,
-                                            free_resnet,
-                                            .build = build,
-                                            sizeof(resnet_model)};
+const pace_model_calls pace_resnet_calls = {
+    advance,     evaluate,       pace_classifier_score_baseline, save, load,
+    free_resnet, .build = build, sizeof(resnet_model),           probe};

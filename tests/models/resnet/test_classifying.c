@@ -123,6 +123,63 @@ static void a_classifier_is_kept_only_for_its_own_classes(void **state) {
     assert_contains(heard.text, "starts afresh");
 }
 
+static void a_new_head_is_a_probe_of_the_undamaged_images(void **state) {
+    (void)state;
+    pace_run *run = NULL;
+    write_class_folders("few/train", 2, 4, (pace_image_shape){8, 8, 3});
+    write_class_folders("few/val", 2, 2, (pace_image_shape){8, 8, 3});
+    write_class_folders("few/test", 2, 5, (pace_image_shape){8, 8, 3});
+    pace_train_options options = {.out = "probed", .epochs = 1, .batch = 3};
+    assert_ok(train(&run, "few", options, (pace_resnet_options){.model = "learnt"}));
+    assert_near(number_at(run, "quality.best_step"), 0, 0);
+    assert_near(number_at(run, "quality.test.accuracy"), 1, 0);
+    pace_run_free(run);
+    write_text("few/train/class0/0-cut.png", "\x89PNG\r\n\x1a\n");
+    options.out = "probed-damaged";
+    assert_ok(train(NULL, "few", options, (pace_resnet_options){.model = "learnt"}));
+    assert_near(probability_of("probed", "few/val/class1/0.png"),
+                probability_of("probed-damaged", "few/val/class1/0.png"), 1e-5);
+}
+
+static void photographs_and_few_images_start_pretrained(void **state) {
+    (void)state;
+    static const struct {
+        int64_t side, count;
+        bool grey, pretrained;
+    } cases[] = {{500, 1281167, false, true}, {28, 200, true, true},     {28, 9000, true, false},
+                 {32, 9000, false, true},     {32, 48000, false, false}, {8, 200, true, false}};
+    for (size_t i = 0; i < PACE_COUNT(cases); i++) {
+        const pace_images images = {
+            {{0, cases[i].count}}, .height = cases[i].side, cases[i].side, cases[i].grey};
+        assert_int_equal(pace_resnet_wants_pretrained(&images), cases[i].pretrained);
+    }
+
+    setenv("HF_HUB_OFFLINE", "1", 1);
+    setenv("HF_HUB_CACHE", "no-cache", 1);
+    write_class_folders("photos", 2, 2, (pace_image_shape){70, 70, 3});
+    assert_fails(train(NULL, "photos", (pace_train_options){0}, (pace_resnet_options){0}),
+                 PACE_ERROR_INPUT, "--model resnet18 starts from random weights");
+}
+
+static void long_filters_raise_the_default_rate(void **state) {
+    (void)state;
+    pace_resnet network;
+    const pace_resnet_config config = {pace_resnet_shape_find("resnet20"), 2, {8, 3}};
+    assert_ok(pace_resnet_network_open(
+        &network, &config, (pace_resnet_setup){.device.threads = 1, .images = 1}, &error));
+    const pace_parameters *parameters = &network.parameters;
+    for (int i = 0; i < parameters->tensor_count; i++)
+        if (parameters->tensors[i].window > 0)
+            pace_tensor_draw(parameters, &parameters->tensors[i],
+                             6.5 / sqrt((double)parameters->tensors[i].inputs), (uint64_t)i);
+    for (int given = 0; given < 2; given++) {
+        pace_model model = {.learning_rate = 1, .setup.learning_rate = given};
+        assert_ok(pace_resnet_scale_rate(&model, parameters, &error));
+        assert_near(model.learning_rate, given ? 1 : 6, 0);
+    }
+    pace_resnet_network_free(&network);
+}
+
 static void each_architecture_has_its_published_size(void **state) {
     (void)state;
     static const int64_t weights[] = {11689512, 21797672, 25557032, 44549160, 60192808, 336824};
@@ -231,9 +288,9 @@ static void nothing_is_mirrored_unless_asked_for(void **state) {
                                    32,
                                    32,
                                    .format = "cifar"};
-        pace_resnet_config config = pace_resnet_config_for(NULL, &cifar);
+        pace_resnet_config config = pace_resnet_config_for("resnet20", &cifar);
         pace_classifier classifier = {0};
-        pace_resnet_options options = {0};
+        pace_resnet_options options = {.model = "resnet20"};
         assert_ok(pace_resnet_settle(&classifier, &options, &config, &cifar, &error));
         assert_int_equal(options.flip, count == 50000);
         json_decref(classifier.model.settings);
@@ -301,6 +358,9 @@ int main(void) {
         cmocka_unit_test(a_task_is_learnt_and_predicted),
         cmocka_unit_test(a_run_renders_images_as_it_did_in_training),
         cmocka_unit_test(a_classifier_is_kept_only_for_its_own_classes),
+        cmocka_unit_test(a_new_head_is_a_probe_of_the_undamaged_images),
+        cmocka_unit_test(photographs_and_few_images_start_pretrained),
+        cmocka_unit_test(long_filters_raise_the_default_rate),
         cmocka_unit_test(each_architecture_has_its_published_size),
         cmocka_unit_test(the_rate_follows_the_batch),
         cmocka_unit_test(damage_is_counted_and_a_resumed_run_has_the_same_bits),
