@@ -156,7 +156,7 @@ PACE_API int64_t pace_live_events(const pace_live *live);
 
 typedef struct pace_evaluate_options {
     size_t size;
-    const char *data;          /* the log that the run was trained on; default where it was then */
+    const char *data;          /* the training log (default where it was then), or newer events */
     const char *node_features; /* likewise */
     bool validation;           /* score that split, to choose among runs, instead of the test */
     int64_t ranked;  /* events to rank against all destinations; default all, up to 10^8 links; or
@@ -166,6 +166,8 @@ typedef struct pace_evaluate_options {
     bool json; /* instead of a table */
     const pace_monitor *monitor;
     const char *encoding; /* of the tables, as in pace_events_options; default as in training */
+    const char *state;    /* that newer events follow; default the run's own */
+    const char *max_gap;  /* as in pace_live_options */
 } pace_evaluate_options;
 
 /* What `paceline eval` prints for a TGN's run. Free `*text` with pace_text_free. */

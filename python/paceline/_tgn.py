@@ -401,23 +401,31 @@ class TGN(Estimator):
         """What `paceline eval --json` gives, for the latest `fit` or `partial_fit`.
 
         Give that call's tables if they have moved, or if they were frames and the model has since
-        been loaded or unpickled: a run does not store them.
+        been loaded or unpickled: a run does not store them. Give newer events to monitor the model
+        on them, from the graph as it is now. It does not take them in.
         """
         live = self._open
         data = live.frames[0] if events is None else events_source(events, live.schema)
         nodes = live.frames[1] if node_features is None else nodes_source(node_features)
-        options = c.EvaluateOptions(
-            data=c.path(data),
-            node_features=c.path(nodes),
-            validation=c.place("split", split, ("test", "val")),
-            ranked=c.or_off(ranked),
-            threads=self.threads,
-            state_dir=c.path(self.state_dir),
-            encoding=encoding,
-            json=True,
-            monitor=live.call.monitor,
-        )
-        return dict(json.loads(live.call.text("evaluate_tgn", os.fsencode(live.folder), options)))
+        with tempfile.TemporaryDirectory(prefix="paceline-") as scratch:
+            now = Path(scratch) / "now"
+            if events is not None:
+                live.save(now)
+            options = c.EvaluateOptions(
+                data=c.path(data),
+                node_features=c.path(nodes),
+                validation=c.place("split", split, ("test", "val")),
+                ranked=c.or_off(ranked),
+                threads=self.threads,
+                state_dir=c.path(self.state_dir),
+                encoding=encoding,
+                state=None if events is None else c.path(now / "state.safetensors"),
+                max_gap=_text(self.max_gap),
+                json=True,
+                monitor=live.call.monitor,
+            )
+            text = live.call.text("evaluate_tgn", os.fsencode(live.folder), options)
+        return dict(json.loads(text))
 
     @property
     def record_(self) -> dict[str, Any]:

@@ -181,7 +181,7 @@ class EvaluateOptions(Options):
         ("state_dir", c_char_p),
         ("json", c_bool),
         ("monitor", POINTER(Monitor)),
-        ("encoding", c_char_p),
+        *fields(c_char_p, "encoding state max_gap"),
     )
 
 

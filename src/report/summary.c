@@ -174,15 +174,33 @@ static const char *kept_point(pace_result_table *facts, const pace_record *recor
     return SAY("epoch %s of %s", epoch.text, count(pace_json_number_at(last, "epoch")).text);
 }
 
-static void add_quality(pace_result_table *facts, const pace_record *record) {
-    const char *metric = or_unknown(record->workload.metric);
-    const double unseen = pace_json_number_at(record->quality.test, "new_destinations");
+static void add_link_scores(pace_result_table *facts, const json_t *test) {
+    const double unseen = pace_json_number_at(test, "new_destinations"),
+                 ranked = pace_json_number_at(test, "ranked_events"),
+                 stride = pace_json_number_at(test, "destination_stride"),
+                 error = pace_json_number_at(test, "mrr_standard_error");
+    if (ranked > 0)
+        add_fact(facts, "ranked", "%s test events against %s %s destinations%s%s",
+                 count(ranked).text,
+                 stride > 1      ? "a sample of"
+                 : isnan(unseen) ? "all"
+                                 : "up to",
+                 count(pace_json_number_at(test, "ranked_destinations")).text,
+                 stride > 1 ? SAY(" (1 in %s, which flatters all)", count(stride).text) : "",
+                 error > 0 ? SAY("; MRR's standard error is %.4f", error) : "");
     if (unseen > 0)
         add_fact(facts, "new",
-                 "%s test events (%.1f%%) have a new destination: left out of AP and AUC",
-                 count(unseen).text,
-                 100 * pace_json_number_at(record->quality.test, "new_destination_share"));
+                 "%s test events (%.1f%%) have a new destination: not in AP and AUC, misses in MRR",
+                 count(unseen).text, 100 * pace_json_number_at(test, "new_destination_share"));
+}
+
+static void add_quality(pace_result_table *facts, const pace_record *record) {
+    const char *metric = or_unknown(record->workload.metric);
+    const char *feature = pace_best_feature_phrase(facts->pool, record->quality.baselines);
+    add_link_scores(facts, record->quality.test);
     add_label_scores(facts, record->quality.test);
+    if (feature)
+        add_fact(facts, "feature", "the best single one is %s", feature);
     add_fact(facts, "kept", "%s, with validation %s %.4f", kept_point(facts, record),
              pace_score_label(facts->pool, metric),
              pace_json_number_at(record->quality.val, metric));

@@ -18,12 +18,25 @@ const char *pace_score_label(pace_pool *pool, const char *key) {
         {"commonest_class", "majority class"},
         {"pair_seen", "pair seen before"},
         {"latest_meeting", "pair's latest meeting"},
+        {"pair_frequency", "pair's recency and count"},
+        {"popularity", "recent popularity"},
+        {"item_knn", "item-kNN"},
+        {"best_feature", "best single feature"},
         {"edgebank", "EdgeBank"},
     };
     for (size_t i = 0; i < PACE_COUNT(labels); i++)
         if (strcmp(key, labels[i][0]) == 0)
             return labels[i][1];
     return pace_pool_printable(pool, key);
+}
+
+const char *pace_best_feature_phrase(pace_pool *pool, const json_t *baselines) {
+    const char *name = pace_json_text_at(baselines, "best_feature.feature");
+    return name ? pace_pool_format(
+                      pool, "%s \"%s\", chosen on training",
+                      pace_json_number_at(baselines, "best_feature.sign") < 0 ? "a low" : "a high",
+                      pace_pool_printable(pool, name))
+                : NULL;
 }
 
 /* How much better `scores` is than `other`; NaN if that cannot be told. */

@@ -13,6 +13,9 @@ static inline json_t *pace_record_scores(const pace_record *record) {
 /* What a person calls a metric or a baseline, by its key. */
 const char *pace_score_label(pace_pool *pool, const char *key);
 
+/* Which feature a TGN's "best_feature" is, and its sign; NULL without that baseline. */
+const char *pace_best_feature_phrase(pace_pool *pool, const json_t *baselines);
+
 /* The key of the baseline with the best score in `metric`. NULL unless the model and a baseline
  * both have a number for it, and its name tells whether higher is better. */
 const char *pace_best_baseline(const json_t *scores, json_t *baselines, const char *metric);

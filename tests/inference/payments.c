@@ -68,7 +68,7 @@ int train_on_payments(void **state) {
     if (enter_scratch(state) != 0)
         return -1;
     assert_ok(train_narrow(NULL, write_payments("trained.csv", 0, TRAINED), TRAIN(.out = "run"),
-                           TGN(.events = COLUMNS(.label = "fraud")), &error));
+                           TGN(.events = COLUMNS(.label = "fraud", .ignore = "luck")), &error));
     return 0;
 }
 

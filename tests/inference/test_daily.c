@@ -182,7 +182,7 @@ static void saved_days_are_trained_on_as_if_they_were_new(void **state) {
     pace_error error;
     assert_ok(go_on("run", "unsaved", TRAINED, END, &error));
     assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "own"),
-                           TGN(.events = COLUMNS(.label = "fraud")), &error));
+                           TGN(.events = COLUMNS(.label = "fraud", .ignore = "luck")), &error));
     for (const char *const *run = (const char *const[]){"own", "copy", NULL}; *run; run++) {
         save_payments(strcmp(*run, "own") == 0 ? "own" : "run", *run, TRAINED, MIDDLE);
         save_payments(*run, *run, MIDDLE, END - 20);

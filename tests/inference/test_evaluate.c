@@ -21,19 +21,27 @@ static json_t *figures_of(const char *run, pace_evaluate_options options) {
 }
 
 static void assert_record_is_met(const pace_run *run) {
-    json_t *test = figures_of(pace_run_folder(run), (pace_evaluate_options){.ranked = PACE_OFF});
+    json_t *test = figures_of(
+        pace_run_folder(run),
+        (pace_evaluate_options){.ranked = (int64_t)number_at(run, "quality.test.ranked_events")});
     json_t *val =
         figures_of(pace_run_folder(run), (pace_evaluate_options){.validation = true, .ranked = 9});
     assert_near(pace_json_number_at(test, "random.model.ap"), number_at(run, "quality.test.ap"),
                 1e-9);
     assert_near(pace_json_number_at(val, "random.model.auc"), number_at(run, "quality.val.auc"),
                 1e-9);
-    assert_near(pace_json_number_at(test, "random.latest_meeting.ap"),
-                number_at(run, "quality.baselines.latest_meeting.ap"), 1e-9);
-    if (field_at(run, "quality.baselines.edgebank"))
-        assert_near(pace_json_number_at(test, "random.edgebank.ap"),
-                    number_at(run, "quality.baselines.edgebank.ap"), 1e-9);
-    assert_null(json_object_get(test, "ranking"));
+    static const char *const same[][2] = {
+        {"ranking.model.mrr", "quality.test.mrr"},
+        {"ranking.model.hits_at_10", "quality.test.hits_at_10"},
+        {"ranking.item_knn.mrr", "quality.baselines.item_knn.mrr"},
+        {"random.latest_meeting.ap", "quality.baselines.latest_meeting.ap"},
+        {"random.popularity.ap", "quality.baselines.popularity.ap"},
+        {"random.edgebank.ap", "quality.baselines.edgebank.ap"},
+        {"label.model.label_ap", "quality.test.label_ap"},
+        {"label.best_feature.label_ap", "quality.baselines.best_feature.label_ap"}};
+    for (size_t i = 0; i < PACE_COUNT(same); i++)
+        if (i < 5 || field_at(run, same[i][1]))
+            assert_near(pace_json_number_at(test, same[i][0]), number_at(run, same[i][1]), 1e-9);
     assert_near(pace_json_number_at(val, "ranking.events"), 9, 0);
     json_decref(test);
     json_decref(val);
@@ -221,10 +229,12 @@ static void a_cache_must_have_the_runs_columns(void **state) {
     char *text = NULL;
     const pace_train_options train = {.out = "caching", .overwrite = true, .steps = 1};
     const pace_evaluate_options options = {sizeof options, "log.cache", .threads = 1};
-    pace_tgn_options tgn = {.cache = "log.cache", .events = COLUMNS(.label = "fraud")};
+    pace_tgn_options tgn = {.cache = "log.cache",
+                            .events = COLUMNS(.label = "fraud", .ignore = "luck")};
     assert_ok(train_narrow(NULL, "trained.csv", train, tgn, &error));
     json_decref(figures_of("run", options));
-    tgn.events = COLUMNS(.source = "payee", .destination = "payer", .label = "fraud");
+    tgn.events =
+        COLUMNS(.source = "payee", .destination = "payer", .label = "fraud", .ignore = "luck");
     assert_ok(train_narrow(NULL, "trained.csv", train, tgn, &error));
     assert_fails(pace_evaluate_tgn(&text, "run", &options, &error), PACE_ERROR_INPUT,
                  "other flags");
@@ -276,7 +286,8 @@ static void a_run_of_the_second_format_scores_as_before(void **state) {
         "inductive.model.ap", "new_nodes.events",     "new_nodes.model.ap",
         "ranking.model.mrr",  "ranking.edgebank.mrr", "ranking.latest_meeting.mrr"};
     for (size_t i = 0; i < PACE_COUNT(paths); i++)
-        assert_near(pace_json_number_at(now, paths[i]), pace_json_number_at(before, paths[i]), 1e-6);
+        assert_near(pace_json_number_at(now, paths[i]), pace_json_number_at(before, paths[i]),
+                    1e-6);
     json_decref(now);
     json_decref(before);
 }
@@ -298,8 +309,10 @@ static void a_run_of_the_second_format_goes_on_as_before(void **state) {
     assert_ok(train_narrow(&run, SECOND "/events.csv", TRAIN(.out = "second", .resume = true),
                            TGN(.events = COLUMNS(.label = "fraud")), &error));
     assert_true(same_file("second", SECOND, "config.json"));
-    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "loss"), 0.511071, 1e-5);
-    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "val"), 0.7242919, 1e-6);
+    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "loss"), 0.511071,
+                1e-5);
+    assert_near(pace_json_number_at(json_array_get(field_at(run, "history"), 1), "val"), 0.7242919,
+                1e-6);
     pace_run_free(run);
 
     assert_ok(train_narrow(NULL, SECOND "/later.csv", TRAIN(.out = "onward"), TGN(.from = SECOND),
@@ -316,7 +329,8 @@ static pace_run *train_on_new_items(int fresh) {
     for (int i = 0; i < 100; i++)
         fprintf(file, "u%d,i%d,%d\n", i % 7, i < fresh ? i % 3 : i, i);
     fclose(file);
-    assert_ok(train_narrow(&run, "items.csv", TRAIN(.out = "items", .overwrite = true), TGN(0), &error));
+    assert_ok(
+        train_narrow(&run, "items.csv", TRAIN(.out = "items", .overwrite = true), TGN(0), &error));
     return run;
 }
 
@@ -327,6 +341,7 @@ static void new_destinations_are_reported_apart(void **state) {
     assert_near(number_at(run, "quality.test.new_destinations"), 3, 0);
     assert_near(number_at(run, "quality.test.new_destination_share"), 0.2, 1e-9);
     assert_near(number_at(run, "quality.baselines.pair_seen.auc"), 0.5, 0);
+    assert_near(number_at(run, "quality.baselines.pair_seen.mrr"), 0.8 / 2, 1e-9);
     assert_record_is_met(run);
     pace_run_free(run);
 
@@ -335,14 +350,147 @@ static void new_destinations_are_reported_apart(void **state) {
     assert_true(json_is_null(field_at(run, "quality.test.ap")));
     json_t *figures = figures_of("items", (pace_evaluate_options){0});
     assert_near(pace_json_number_at(figures, "random.events"), 0, 0);
+    assert_near(pace_json_number_at(figures, "ranking.model.hits_at_10"), 0, 0);
     json_decref(figures);
     pace_run_free(run);
+}
+
+/* Users 0 to 2 never take an item twice. Events from time 6 on must not be known. */
+static void rules_follow_their_formulas(void **state) {
+    (void)state;
+    pace_error error;
+    enum { A = 3, B, C, D, NODES };
+    pace_event list[] = {{0, A, 1}, {0, B, 1}, {1, A, 2}, {1, C, 3}, {2, C, 4},
+                         {2, D, 5}, {1, D, 6}, {2, A, 6}, {1, B, 7}};
+    pace_events events = {list, PACE_COUNT(list), .node_count = NODES};
+    const pace_tgn_state log = {&events};
+    pace_rules rules = {&log, {6, 9}, PACE_RANKERS};
+    double scores[NODES][PACE_RANKERS];
+    assert_ok(pace_rules_open(&rules, &error));
+    assert_ok(pace_rules_reach(&rules, 8, &error));
+    assert_ok(pace_rules_reach(&rules, 7, &error));
+    for (uint32_t item = A; item < NODES; item++)
+        pace_rules_score(&rules, (pace_event){1, item}, (pace_answer){0, -1}, scores[item], 1);
+    assert_near(scores[A][PACE_BY_PAIR_FREQUENCY], sqrt(0.5), 1e-6);
+    assert_near(scores[C][PACE_BY_PAIR_FREQUENCY], 1, 1e-6);
+    assert_near(scores[D][PACE_BY_PAIR_FREQUENCY], 0, 1e-6);
+    assert_near(scores[B][PACE_BY_POPULARITY], exp2(-5 * 24. / 9), 1e-12);
+    assert_near(scores[B][PACE_BY_ITEM_KNN], pow(2, -1.5) / sqrt((2 + 3) * (1 + 3)), 1e-6);
+    assert_near(scores[D][PACE_BY_ITEM_KNN], 1 / sqrt((2 + 3) * (1 + 3)), 1e-6);
+    assert_true(scores[A][PACE_BY_ITEM_KNN] < 0 && scores[C][PACE_BY_POPULARITY] < 0);
+    pace_rules_free(&rules);
+}
+
+/* Every item comes once in training, and then all events go to one that the sample lacks. */
+static void many_destinations_are_sampled(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *run = NULL;
+    char *summary = NULL;
+    FILE *file = fopen("wide.csv", "w");
+    fputs("user,item,time\n", file);
+    for (int i = 0; i < 20100; i++)
+        fprintf(file, "u%d,i%d,%d\n", i % 7, i < 20010 ? i : 1, i);
+    fclose(file);
+    assert_ok(train_narrow(&run, "wide.csv", TRAIN(.out = "wider", .steps = 1),
+                           TGN(.events = COLUMNS(.val_fraction = 0.002, .test_fraction = 0.003)),
+                           &error));
+    assert_near(number_at(run, "quality.test.ranked_destinations"), 10005, 0);
+    assert_near(number_at(run, "quality.baselines.latest_meeting.mrr"), 1, 0);
+    assert_ok(pace_run_summary(&summary, run, &error));
+    assert_contains(summary, "a sample of 10,005 destinations");
+    pace_text_free(summary);
+    pace_run_free(run);
+}
+
+/* A label of 1 goes with a card that is absent, and with nothing else. */
+static void the_best_feature_has_a_name_and_a_sign(void **state) {
+    (void)state;
+    pace_error error;
+    pace_run *run = NULL;
+    FILE *file = fopen("cards.csv", "w");
+    fputs("user,item,time,amount,card_present,y\n", file);
+    for (int i = 0; i < 600; i++) {
+        const payment p = payment_at(i);
+        fprintf(file, "u%d,i%d,%d,%.2f,%d,%d\n", p.payer, p.payee, i, p.amount, !p.luck,
+                p.luck && i % 2);
+    }
+    fclose(file);
+    assert_ok(train_narrow(&run, "cards.csv", TRAIN(.out = "cards", .steps = 1),
+                           TGN(.events = COLUMNS(.label = "y")), &error));
+    assert_string_equal(text_at(run, "quality.baselines.best_feature.feature"), "card_present");
+    assert_near(number_at(run, "quality.baselines.best_feature.sign"), -1, 0);
+    assert_near(number_at(run, "quality.baselines.best_feature.label_auc"), 0.93, 0.06);
+    json_t *figures = figures_of("cards", (pace_evaluate_options){.ranked = PACE_OFF});
+    assert_null(json_object_get(figures, "ranking"));
+    assert_contains(json_string_value(json_array_get(json_object_get(figures, "warnings"), 0)),
+                    "best single feature");
+    json_decref(figures);
+    pace_run_free(run);
+}
+
+static void assert_label_is_as_predicted(const char *day, int64_t first, const char *earlier) {
+    json_t *figures = figures_of("run", (pace_evaluate_options){.data = day, .state = earlier});
+    pace_live *live = open_live("run", (pace_live_options){.state = earlier});
+    pace_live_table *table = predict(live, day, false);
+    double scores[2][TRAINED];
+    int64_t counts[2] = {0};
+    for (int64_t row = 0; row < table->rows; row++) {
+        const bool fraud = payment_at(first + row).fraud;
+        scores[fraud][counts[fraud]++] = table->numbers[2 * row + 1];
+    }
+    assert_near(pace_json_number_at(figures, "label.model.label_ap"),
+                pace_rank_scored((pace_scored){scores[1], scores[0], counts[1], counts[0]})
+                    .average_precision,
+                1e-9);
+    assert_string_equal(pace_json_text_at(figures, "label.best_feature.feature"), "amount");
+    assert_near(pace_json_number_at(figures, "ranking.events"), (double)table->rows, 0);
+    assert_true(pace_json_number_at(figures, "random.model.ap") > 0.8);
+    json_decref(figures);
+    pace_live_table_free(table);
+    pace_live_free(live);
+}
+
+static void newer_events_are_scored_as_predict_does(void **state) {
+    (void)state;
+    pace_error error;
+    char *text = NULL;
+    enum { DAY = 333 };
+    size_t size = 0;
+    char *bytes = read_bytes("run/state.safetensors", &size);
+    assert_ok(pace_folder_make("before", &error));
+    write_bytes("before/state.safetensors", bytes, size);
+    free(bytes);
+    assert_label_is_as_predicted(write_payments("monday.csv", TRAINED, TRAINED + DAY), TRAINED,
+                                 NULL);
+    assert_true(same_file("run", "before", "state.safetensors"));
+
+    pace_live *live =
+        open_live("run", (pace_live_options){.will_save = true, .save_to = "monday.state"});
+    pace_live_table_free(predict(live, "monday.csv", false));
+    assert_ok(pace_live_save(live, NULL, &error));
+    pace_live_free(live);
+    assert_label_is_as_predicted(write_payments("tuesday.csv", TRAINED + DAY, TRAINED + 2 * DAY),
+                                 TRAINED + DAY, "monday.state");
+    const pace_evaluate_options again = {sizeof again, "monday.csv", .state = "monday.state"};
+    assert_fails(pace_evaluate_tgn(&text, "run", &again, &error), PACE_ERROR_INPUT,
+                 "before it is saved");
+
+    write_text("bare.csv", "payer,payee,time,amount,channel\nn1,n3,1700020000,5,web\n");
+    const pace_evaluate_options bare = {sizeof bare, "bare.csv"};
+    assert_ok(pace_evaluate_tgn(&text, "run", &bare, &error));
+    assert_contains(text, "The label is not scored");
+    pace_text_free(text);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_negatives_give_the_records_scores),
         cmocka_unit_test(ranks_by_hand),
+        cmocka_unit_test(rules_follow_their_formulas),
+        cmocka_unit_test(many_destinations_are_sampled),
+        cmocka_unit_test(the_best_feature_has_a_name_and_a_sign),
+        cmocka_unit_test(newer_events_are_scored_as_predict_does),
         cmocka_unit_test(new_destinations_are_reported_apart),
         cmocka_unit_test(a_run_of_the_second_format_scores_as_before),
         cmocka_unit_test(a_run_of_the_second_format_goes_on_as_before),

@@ -28,7 +28,7 @@ static void a_label_is_learnt_only_if_it_can_be(void **state) {
     pace_run_free(run);
 
     assert_ok(train_narrow(&run, "many.csv", TRAIN(.out = "luck", .target = 0.6),
-                           TGN(.events = COLUMNS(.label = "luck")), &error));
+                           TGN(.events = COLUMNS(.label = "luck", .ignore = "fraud")), &error));
     assert_near(number_at(run, "quality.test.label_auc"), 0.5, 0.05);
     assert_string_equal(text_at(run, "workload.metric"), "ap");
     pace_run_free(run);
@@ -135,8 +135,9 @@ static void files_and_a_cache_change_no_bit(void **state) {
     (void)state;
     pace_error error;
     heard_notes heard;
-    pace_tgn_options tgn = {
-        .events = COLUMNS(.label = "fraud"), .cache = "log.cache", .state_dir = "a/b"};
+    pace_tgn_options tgn = {.events = COLUMNS(.label = "fraud", .ignore = "luck"),
+                            .cache = "log.cache",
+                            .state_dir = "a/b"};
     pace_train_options train = {.out = "filed", .overwrite = true};
     for (int round = 0; round < 3; round++) {
         if (round == 2) /* the same bytes in a new file */

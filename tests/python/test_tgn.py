@@ -132,14 +132,16 @@ class Tests(unittest.TestCase):
     def test_reported_figures_are_scikit_learns(self):
         log = self.all.assign(fraud=self.all.f2 > 1.5)
         ages = pd.DataFrame({"age": np.arange(50) % 7}).rename_axis("id")
-        model = small(batch=20).fit(
+        model = small(batch=20, precision="fp32").fit(
             log[:3000], label="fraud", features=["f1", "f2"], node_features=ages
         )
         model.save(self.folder / "run")
         scores = pd.read_csv(self.folder / "run" / "scores.csv").query("split == 'test'")
         assert_array_equal(scores.label, log.fraud[scores.row - 1])
-        truths = np.repeat([1, 0], len(scores))
-        both = np.r_[scores.probability, scores.negative_probability]
+        first = log.groupby("dst").timestamp.transform("min")
+        links = scores[(first < log.timestamp).to_numpy()[scores.row - 1]]
+        truths = np.repeat([1, 0], len(links))
+        both = np.r_[links.probability, links.negative_probability]
         quality = model.record_["quality"]["test"]
         assert_allclose(quality["ap"], average_precision_score(truths, both), atol=1e-4)
         assert_allclose(
@@ -147,8 +149,11 @@ class Tests(unittest.TestCase):
         )
         assert_allclose(model.evaluate()["random"]["model"]["ap"], quality["ap"], atol=1e-4)
         model.partial_fit(log[3000:3600])
-        _, labels = model.predict(self.all[3600:], return_label=True)
-        self.assertGreater(roc_auc_score(log.fraud[3600:], labels), 0.98)
+        model.predict(self.all[3600:3700])
+        figures = model.evaluate(log[3700:], ranked=0)["label"]["model"]
+        _, labels = model.predict(self.all[3700:], return_label=True)
+        assert_allclose(figures["label_auc"], roc_auc_score(log.fraud[3700:], labels), atol=1e-3)
+        self.assertGreater(roc_auc_score(log.fraud[3700:], labels), 0.98)
 
     def test_a_feature_that_comes_to_tell_the_label_can_be_kept(self):
         model = small(epochs=1).fit(self.first.assign(y=self.first.index % 2), label="y")

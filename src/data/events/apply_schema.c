@@ -190,8 +190,8 @@ static pace_status find_label(pace_event_reader *reader, pace_error *error) {
                          pace_column_name(reader->table, column).text);
     if (column >= 0 && reader->roles.columns[column].role == PACE_ROLE_OPEN)
         return pace_roles_take(&reader->roles, PACE_ROLE_LABEL, column, error);
-    return reader->request.ignores_label ? PACE_OK
-                                         : refuse_absent(reader, index, "the label", error);
+    const bool is_learnt = !reader->request.ignores_label && !reader->request.is_unsplit;
+    return !is_learnt ? PACE_OK : refuse_absent(reader, index, "the label", error);
 }
 
 /* The run had it in one cell with the day, and this file has it in a column of its own. */

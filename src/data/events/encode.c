@@ -86,7 +86,7 @@ static pace_role judge(const pace_event_reader *reader, int64_t index, const mom
     const bool is_number = feature->role == PACE_ROLE_NUMBER;
     if (feature->role == PACE_ROLE_OPEN || (!is_number && feature->values.count == 0))
         return PACE_ROLE_EMPTY;
-    if (!reader->is_node_table && /* in a log, such a column may be a label */
+    if (!reader->is_node_table && !reader->options.label && /* such a column may be the label */
         (is_number ? holds_only_zero_and_one(reader, index) : holds_only_yes_and_no(feature)))
         return PACE_ROLE_BINARY;
     if (is_number && is_row_id(feature, reader->events->count) &&

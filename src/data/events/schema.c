@@ -108,6 +108,9 @@ bool pace_schemas_agree(const json_t *a, const json_t *b) {
     }
     for (int64_t i = 0; i < pace_schema_width(a); i++) {
         const pace_role first = pace_schema_role(a, i), second = pace_schema_role(b, i);
+        if (first == PACE_ROLE_BINARY && pace_schema_format(a) < 4 &&
+            !json_is_true(json_object_get(b, "features_are_named")))
+            continue;
         if (first != second && (first < PACE_ROLE_LABEL || second < PACE_ROLE_LABEL))
             return false;
         if (first == PACE_ROLE_NUMBER &&

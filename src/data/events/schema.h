@@ -7,8 +7,9 @@
 #include <jansson.h>
 
 /* The first format kept categories as they were spelled, and no decimal marks or zones. Before
- * the third, "NA" and "1.23457E+11" were ids like any other. */
-enum { PACE_SCHEMA_FORMAT = 3 };
+ * the third, "NA" and "1.23457E+11" were ids like any other. Before the fourth, binary columns
+ * were left out even when --label named another. */
+enum { PACE_SCHEMA_FORMAT = 4 };
 
 /* With this, --features and --ignore can name any column of a table of nodes. */
 #define PACE_NODE_PREFIX "node:"
@@ -49,7 +50,8 @@ const pace_time_unit *pace_schema_header_unit(const json_t *schema, pace_cell he
 json_t *pace_schema_columns_json(const json_t *log, const json_t *label, const json_t *nodes);
 
 /* Whether two readings of one file gave the model the same columns, read in the same way. The
- * kinds of node may differ, since pace_flags_check guards those. */
+ * kinds of node may differ, since pace_flags_check guards those. So may a binary column that `a`
+ * left out by the rules of an earlier format. */
 bool pace_schemas_agree(const json_t *a, const json_t *b);
 
 #endif

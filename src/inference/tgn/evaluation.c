@@ -2,6 +2,7 @@
 
 #include "base/monitor.h"
 #include "base/quota.h"
+#include "data/events/cache.h"
 #include "io/json.h"
 #include "runs/folder.h"
 
@@ -28,9 +29,7 @@ static pace_status check_same(const char *sha256, const char *trained, const cha
     if (!trained || strcmp(trained, sha256) == 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "%s is not the file that the run was trained on (the SHA-256 differs); to "
-                     "score newer events, use paceline predict",
-                     path);
+                     "%s is not the file that the run was trained on (the SHA-256 differs)", path);
 }
 
 /* The flags that tell how the log is written, which the schema does not. */
@@ -53,24 +52,20 @@ static int64_t rows_of(const pace_trained *run, const char *key) {
     return json_integer_value(json_object_get(run->record.data, key));
 }
 
-static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, pace_error *error) {
-    const pace_evaluate_options *options = &evaluation->options;
+static pace_status load_training_log(pace_evaluation *evaluation, pace_log_request request,
+                                     const json_t *sources, pace_error *error) {
     const pace_trained *run = &evaluation->run;
     const int64_t earlier = rows_of(run, "earlier_rows");
     const char *nodes_sha256 = pace_json_text_at(run->record.data, "nodes_sha256");
-    const pace_events_options spelling = spelling_of(sources, options->encoding);
-    pace_log_request request = {
-        .events = {options->data, &spelling, options->monitor, options->state_dir,
-                   .ignores_label = true, .config = run->config, .is_unsplit = true},
-        .node_features = options->node_features,
-        .settings = &run->settings,
-        .val_count = rows_of(run, "val_rows"),
-        .test_count = rows_of(run, "test_rows"),
-        .is_trained_on = true,
-    };
-    PACE_TRY(find_source(&request.events.path, sources, "data",
-                         "name the log: paceline eval RUN DATA, or evaluate(events) in Python",
-                         error));
+    const char *protocol = pace_json_text_at(run->config, "network.protocol");
+    if (rows_of(run, "test_rows") < 1)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no " PACE_RECORD_FILE " with its split",
+                         run->folder.text);
+    if (protocol && strcmp(protocol, "dyglib") == 0)
+        evaluation->run.settings.protocol = PACE_PROTOCOL_DYGLIB;
+    request.val_count = rows_of(run, "val_rows");
+    request.test_count = rows_of(run, "test_rows");
+    request.is_trained_on = true;
     if (nodes_sha256)
         PACE_TRY(find_source(&request.node_features, sources, "node_features",
                              "name the table with --node-features", error));
@@ -88,9 +83,83 @@ static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, 
     if (earlier > 0 && earlier != state->dropped + state->events->begin)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the state of %s has changed since the run went on from it", request.from);
-    PACE_TRY(check_same(state->events->sha256, run->record.workload.data_sha256,
-                        request.events.path, error));
-    return check_same(state->events->nodes_sha256, nodes_sha256, request.node_features, error);
+    const pace_events *events = state->events;
+    evaluation->split = evaluation->options.validation
+                            ? (pace_range){events->train_end, events->val_end}
+                            : (pace_range){events->val_end, events->count};
+    return check_same(events->nodes_sha256, nodes_sha256, request.node_features, error);
+}
+
+static pace_status load_newer_log(pace_evaluation *evaluation, pace_log_request request,
+                                  pace_error *error) {
+    const pace_evaluate_options *options = &evaluation->options;
+    pace_tgn_state *state = &evaluation->state;
+    const char *name = pace_log_name(request.events.path);
+    const int64_t first = (*request.read)->list[0].time;
+    if (options->validation)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--split val needs the log that the run was trained on, and %s is another "
+                         "(the SHA-256 differs)",
+                         name);
+    request.from = evaluation->run.folder.text;
+    request.state = options->state;
+    PACE_TRY(pace_max_gap_parse(&request.tolerance.max_gap, options->max_gap, error));
+    const pace_status status = pace_state_load_log(state, &request, error);
+    pace_events *events = state->events;
+    const int64_t known = pace_arrays_number(&state->file, "count");
+    if (status == PACE_ERROR_INPUT && state->files.set && known == events->count &&
+        first <= state->files.time)
+        return PACE_FAIL(error, status,
+                         "%s is not the log that the run was trained on (the SHA-256 differs), nor "
+                         "newer: it begins at %s, and the state has taken in events up to %s. "
+                         "Evaluate a day before it is saved into the state, or give an earlier "
+                         "--state",
+                         name, pace_time_format(first, state->clock).text,
+                         pace_time_format(state->files.time, state->clock).text);
+    PACE_TRY(status);
+    events->train_end = events->val_end = 0; /* so that no batch ends early */
+    evaluation->split = (pace_range){events->begin, events->count};
+    if (state->arrivals.count > 0) /* which a run of an earlier format lacks */
+        return PACE_OK;
+    return pace_arrivals_list(&state->arrivals, events,
+                              pace_arrays_number(&state->file, "destinations"), error);
+}
+
+/* Only its content tells the training log from a newer one. */
+static pace_status load_log(pace_evaluation *evaluation, const json_t *sources, pace_error *error) {
+    const pace_evaluate_options *options = &evaluation->options;
+    const pace_trained *run = &evaluation->run;
+    const pace_events_options spelling = spelling_of(sources, options->encoding);
+    PACE_AUTO(pace_events) events = NULL;
+    pace_log_request request = {
+        .events = {options->data, &spelling, options->monitor, options->state_dir,
+                   .ignores_label = !run->settings.label, .config = run->config,
+                   .is_unsplit = true},
+        .node_features = options->node_features,
+        .read = &events,
+        .settings = &run->settings,
+    };
+    PACE_TRY(find_source(&request.events.path, sources, "data",
+                         "name the log: paceline eval RUN DATA, or evaluate(events) in Python",
+                         error));
+    if (options->state_dir)
+        PACE_TRY(pace_folder_make(options->state_dir, error));
+    PACE_TRY(pace_events_read_cached(&events, &request.events, NULL, error));
+    const char *trained = run->record.workload.data_sha256;
+    evaluation->is_monitoring = options->data && (!trained || strcmp(trained, events->sha256) != 0);
+    if (run->settings.label &&
+        (events->label_schema
+             ? !json_equal(events->label_schema, json_object_get(run->config, "label"))
+             : !events->labels && !evaluation->is_monitoring))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "%s is a cache without the run's label; give the table itself",
+                         request.events.path);
+    if (evaluation->is_monitoring && events->count == 0)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no events", pace_log_name(options->data));
+    if (evaluation->is_monitoring)
+        return load_newer_log(evaluation, request, error);
+    PACE_TRY(check_same(events->sha256, trained, request.events.path, error));
+    return load_training_log(evaluation, request, sources, error);
 }
 
 /* Training's memory was written by weights that were still moving, and only the checkpoint has it.
@@ -138,25 +207,20 @@ pace_status pace_evaluation_open(pace_evaluation *evaluation, const char *run, p
     pace_trained *trained = &evaluation->run;
     PACE_TRY(pace_trained_open(
         trained, run, 0, (pace_device_request){.threads = evaluation->options.threads}, error));
-    if (rows_of(trained, "test_rows") < 1)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no " PACE_RECORD_FILE " with its split",
-                         run);
-    const char *protocol = pace_json_text_at(trained->config, "network.protocol");
-    if (protocol && strcmp(protocol, "dyglib") == 0)
-        trained->settings.protocol = PACE_PROTOCOL_DYGLIB;
     json_auto_t *sources = NULL;
     PACE_TRY(pace_state_fact(&sources, run, "sources", error));
     PACE_TRY(load_log(evaluation, sources, error));
 
-    const pace_events *events = evaluation->state.events;
-    evaluation->split = evaluation->options.validation
-                            ? (pace_range){events->train_end, events->val_end}
-                            : (pace_range){events->val_end, events->count};
     /* EdgeBank would need the earlier run's whole log. */
     evaluation->rankers = evaluation->state.file.description ? PACE_BY_EDGEBANK : PACE_RANKERS;
-    PACE_TRY(open_checkpoint(evaluation, error));
-    return pace_scorer_open(&evaluation->scorer, &evaluation->state.graph, &trained->settings, run,
-                            candidates_at_once(evaluation), error);
+    if (!evaluation->is_monitoring)
+        PACE_TRY(open_checkpoint(evaluation, error));
+    PACE_TRY(pace_scorer_open(&evaluation->scorer, &evaluation->state.graph, &trained->settings,
+                              run, candidates_at_once(evaluation), error));
+    if (!evaluation->is_monitoring)
+        return PACE_OK;
+    return pace_state_check_weights(&evaluation->state,
+                                    pace_tgn_network_checksum(&evaluation->scorer.network), error);
 }
 
 void pace_evaluation_free(pace_evaluation *evaluation) {
@@ -183,11 +247,24 @@ pace_status pace_evaluation_reach(pace_evaluation *evaluation, int64_t event, pa
     return PACE_OK;
 }
 
+/* As in predict, a state's pending events come first, and complete the batch that it was saved in.
+ */
+static int64_t first_new_batch(const pace_evaluation *evaluation) {
+    const pace_arrays *file = &evaluation->state.file;
+    const int64_t fill = pace_arrays_number(file, "batch_fill"),
+                  batch = evaluation->run.settings.batch;
+    const int64_t first =
+        evaluation->split.begin - pace_max(0, pace_arrays_number(file, "pending"));
+    return fill > 0 && fill < batch ? pace_min(first + batch - fill, evaluation->split.end) : first;
+}
+
 pace_status pace_evaluation_rewind(pace_evaluation *evaluation, pace_error *error) {
     pace_graph *graph = &evaluation->state.graph;
     pace_scorer_forget(&evaluation->scorer);
     PACE_TRY(pace_state_rewind(&evaluation->state, error));
     evaluation->next = pace_tgn_skip(graph, evaluation->steps, evaluation->run.settings.batch);
+    if (evaluation->is_monitoring)
+        evaluation->next = first_new_batch(evaluation);
     if (evaluation->checkpoint)
         PACE_TRY(
             pace_tensor_file_read(evaluation->checkpoint, PACE_MEMORY_TENSOR,

@@ -64,25 +64,6 @@ static pace_status fill_pool(drawing *draw, int64_t first_pooled, int64_t end, p
     return PACE_OK;
 }
 
-pace_status pace_current_pairs_move(pace_current_pairs *current, const pace_events *events,
-                                    pace_range some, pace_error *error) {
-    const pace_event *list = events->list;
-    const pace_range held = current->events;
-    if (held.end > held.begin && list[held.begin].time == list[some.begin].time &&
-        list[held.end - 1].time == list[some.end - 1].time)
-        return PACE_OK;
-    while (list[some.begin - 1].time == list[some.begin].time)
-        some.begin--;
-    while (some.end < events->count && list[some.end].time == list[some.end - 1].time)
-        some.end++;
-    pace_pairs_reset(&current->pairs);
-    PACE_TRY(pace_pairs_reserve(&current->pairs, some.end - some.begin, events->folder, error));
-    for (int64_t i = some.begin; i < some.end; i++)
-        pace_pairs_meet(&current->pairs, list[i]);
-    current->events = some;
-    return PACE_OK;
-}
-
 static bool is_current(const drawing *draw, pace_event pair) {
     return pace_pairs_have(&draw->current.pairs, pair);
 }
@@ -119,10 +100,16 @@ static int64_t draw_below(drawing *draw, int64_t bound) {
 
 static pace_event draw_any(drawing *draw) {
     const pace_events *events = draw->state->events;
+    const pace_arrivals *arrivals = &draw->state->arrivals;
+    const uint32_t *destinations =
+        arrivals->count > 0 ? arrivals->destinations : events->destinations;
+    const int64_t count = arrivals->count > 0
+                              ? pace_max(1, pace_arrivals_before(arrivals, draw->next))
+                              : events->destination_count;
     pace_event link = {0};
     for (int tries = 0; tries == 0 || (tries < MAX_TRIES && is_current(draw, link)); tries++) {
         link.source = draw->sources[draw_below(draw, draw->source_count)];
-        link.destination = events->destinations[draw_below(draw, events->destination_count)];
+        link.destination = destinations[draw_below(draw, count)];
     }
     return link;
 }

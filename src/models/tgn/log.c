@@ -123,15 +123,16 @@ static pace_status go_back_to_training(pace_tgn_state *state, const pace_events 
 static pace_status load_after(pace_tgn_state *state, const pace_log_request *request,
                               pace_error *error) {
     pace_events_request log = request->events;
-    const pace_state_request earlier = {request->from, NULL, log.config, request->settings,
-                                        log.folder};
+    const pace_state_request earlier = {request->from, request->state, log.config,
+                                        request->settings, log.folder};
     PACE_TRY(pace_state_read(state, &earlier, error));
     if (request->node_features && !state->events->node_schema)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "%s was trained without --node-features",
                          request->from);
-    PACE_AUTO(pace_events) later = NULL;
+    PACE_AUTO(pace_events) later = request->read ? PACE_STEAL(*request->read) : NULL;
     log.is_unix = pace_state_is_unix(state);
-    PACE_TRY(pace_events_read(&later, &log, error));
+    if (!later)
+        PACE_TRY(pace_events_read(&later, &log, error));
     if (!earlier.path)
         PACE_TRY(go_back_to_training(state, later, request, error));
     PACE_TRY(pace_state_check_later(state, (pace_file_rows){later}, log.path, tolerance_of(request),
@@ -146,7 +147,10 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
 static pace_status load_alone(pace_tgn_state *state, const pace_log_request *request,
                               pace_error *error) {
     const json_t *config = request->events.config;
-    PACE_TRY(pace_events_read_cached(&state->events, &request->events, request->cache, error));
+    if (request->read)
+        state->events = PACE_STEAL(*request->read);
+    else
+        PACE_TRY(pace_events_read_cached(&state->events, &request->events, request->cache, error));
     pace_events *events = state->events;
     if (!events->schema)
         events->schema = json_incref(json_object_get(config, "table"));

@@ -123,6 +123,16 @@ pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder,
     return pace_weights_load(&network->parameters, false, file, error);
 }
 
+void pace_tgn_network_copy(pace_tgn_network *network, const pace_tgn_network *from) {
+    pace_parameters *own = &network->parameters;
+    const pace_parameters *other = &from->parameters;
+    pace_parameters_clear(own);
+    for (int i = 0; i < own->tensor_count; i++) {
+        pace_parameters_export(other, &other->tensors[i], PACE_WEIGHTS, other->staging);
+        pace_parameters_import(own, &own->tensors[i], PACE_WEIGHTS, other->staging);
+    }
+}
+
 /* Of the tensors as files have them. Adding 0 turns -0 into 0, as loading them does. */
 uint32_t pace_tgn_network_checksum(const pace_tgn_network *network) {
     const pace_parameters *parameters = &network->parameters;

@@ -46,6 +46,9 @@ void pace_tgn_network_free(pace_tgn_network *network);
 /* Replaces the weights by those of a run's model. */
 pace_status pace_tgn_network_load(pace_tgn_network *network, const char *folder, pace_error *error);
 
+/* Or by those of another network of the same settings. */
+void pace_tgn_network_copy(pace_tgn_network *network, const pace_tgn_network *from);
+
 /* Tells these weights from any others. */
 uint32_t pace_tgn_network_checksum(const pace_tgn_network *network);
 

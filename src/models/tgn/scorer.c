@@ -34,7 +34,7 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
     }
     PACE_TRY(PACE_STORE_RESERVE(scorer->is_placed_anew, roots, ((pace_backing){.what = "ranking"}),
                                 error));
-    return pace_tgn_network_load(&scorer->network, folder, error);
+    return folder ? pace_tgn_network_load(&scorer->network, folder, error) : PACE_OK;
 }
 
 void pace_scorer_free(pace_scorer *scorer) {

@@ -21,8 +21,8 @@ typedef struct pace_scorer {
 } pace_scorer;
 
 /* `scorer` starts zeroed and must not move; free it also after a failure. It borrows `graph`, loads
- * the weights of the run in `folder`, and ranks up to `candidates` at once, or with 0 a usual
- * number. Only with 0 may the graph gain nodes. */
+ * the weights of the run in `folder` if there is one, and ranks up to `candidates` at once, or with
+ * 0 a usual number. Only with 0 may the graph gain nodes. */
 pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
                              const pace_tgn_settings *settings, const char *folder,
                              int64_t candidates, pace_error *error);

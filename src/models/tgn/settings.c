@@ -99,7 +99,7 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
                             const pace_model_setup *setup, const pace_tgn_options *options,
                             pace_error *error) {
     *settings = (pace_tgn_settings){.seed = setup->seed, .isa = setup->device.isa};
-    settings->format = config ? (int)pace_max(1, integer_at(config, "format"))
+    settings->format = config            ? (int)pace_max(1, integer_at(config, "format"))
                        : setup->split_v1 ? 2
                                          : PACE_TGN_FORMAT;
     PACE_TRY(settle_model(settings, json_object_get(config, "network"), options, error));
@@ -145,8 +145,8 @@ uint64_t pace_tgn_key(const pace_tgn_settings *settings, pace_tgn_draws draws, i
 }
 
 json_t *pace_tgn_config_json(const pace_tgn_settings *settings, const pace_events *events) {
-    json_t *config = json_pack("{si ss so}", "format", settings->format,
-                               "model_type", "tgn", "network", pace_tgn_settings_json(settings));
+    json_t *config = json_pack("{si ss so}", "format", settings->format, "model_type", "tgn",
+                               "network", pace_tgn_settings_json(settings));
     if (settings->format > 1)
         pace_json_set(&config, "batch", json_integer(settings->batch));
     pace_json_merge(&config, json_pack("{sI sO sO* sO*}", "features",

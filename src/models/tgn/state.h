@@ -63,7 +63,9 @@ pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *req
 typedef struct pace_log_request {
     pace_events_request events;
     const char *cache, *node_features; /* may be NULL */
-    const char *from; /* a run, of `events.config`, whose state comes before the log */
+    const char *from;   /* a run, of `events.config`, whose state comes before the log */
+    const char *state;  /* a file in place of that run's own; may be NULL */
+    pace_events **read; /* the log if it has been read already, to be taken over; or NULL */
     const pace_tgn_settings *settings;
     int64_t val_count, test_count; /* 0 to split by the options */
     pace_tolerance tolerance;

@@ -7,6 +7,7 @@
 #include "io/table/table.h"
 #include "models/tgn/scores.h"
 #include "models/tgn/settings.h"
+#include "models/tgn/summary.h"
 #include "models/weights.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef struct tgn_model {
     pace_tgn_state state;
     pace_trainer trainer;
     pace_link_scores *scores; /* a store: of validation and test */
+    json_t *baselines;        /* of the test */
 } tgn_model;
 
 static pace_negatives training_negatives(const tgn_model *tgn, int64_t epoch) {
@@ -58,21 +60,28 @@ static pace_status advance(pace_model *model, pace_steps steps, pace_losses *los
     return PACE_OK;
 }
 
-/* Runs the log on to `end`, the end of the split that it is in. */
+/* Runs the log on to `end`, the end of the split that it is in. A `summary` ranks on the way. */
 static pace_status run_until(tgn_model *tgn, int64_t end, pace_purpose purpose, const char *stage,
-                             pace_error *error) {
+                             pace_tgn_summary *summary, pace_error *error) {
     pace_trainer *trainer = &tgn->trainer;
     for (const int64_t begin = trainer->next; trainer->next < end;) {
         const pace_progress progress = {stage, "events", trainer->next - begin, end - begin, NAN};
         PACE_TRY(pace_report_progress(tgn->model.setup.monitor, progress, error));
-        const int64_t left = pace_ceil_div(end - trainer->next, tgn->settings.batch);
-        pace_tgn_run(trainer, &(pace_tgn_pass){
-                                  .purpose = purpose,
-                                  .batches = pace_min(left, tgn->model.chunk_steps),
-                                  .negatives = pace_state_test_negatives(&tgn->state, &tgn->settings),
-                                  .scores = tgn->scores,
-                                  .first_scored = tgn->state.events->train_end,
-                              });
+        const int64_t batch = tgn->settings.batch;
+        int64_t left = pace_ceil_div(end - trainer->next, batch);
+        if (summary) {
+            PACE_TRY(pace_tgn_summary_rank(
+                summary, pace_tgn_batch_at(tgn->state.events, trainer->next, batch), error));
+            left = pace_max(1, (pace_mrr_next(&summary->mrr) - trainer->next) / batch);
+        }
+        pace_tgn_run(trainer,
+                     &(pace_tgn_pass){
+                         .purpose = purpose,
+                         .batches = pace_min(left, tgn->model.chunk_steps),
+                         .negatives = pace_state_test_negatives(&tgn->state, &tgn->settings),
+                         .scores = tgn->scores,
+                         .first_scored = tgn->state.events->train_end,
+                     });
     }
     return PACE_OK;
 }
@@ -88,7 +97,9 @@ static pace_split_scores scores_of(const tgn_model *tgn, int64_t begin, int64_t 
 
 static pace_status evaluate_labels(json_t *scores, const pace_split_scores *split,
                                    pace_error *error) {
-    PACE_TRY(pace_label_metrics_add(scores, split, error));
+    PACE_TRY(pace_label_metrics_add(
+        scores, split->events, split->range,
+        (pace_label_scores){&split->scores->label_logit, sizeof *split->scores}, error));
     const double links = pace_json_number_at(scores, "ap"),
                  labels = pace_json_number_at(scores, "label_ap");
     const double either = fmax(links, labels); /* which passes over NaN */
@@ -108,32 +119,29 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
     const int64_t end = test ? events->count : events->val_end;
 
     /* A run that stops within an epoch has training events left for memory to take in. */
-    PACE_TRY(run_until(tgn, begin, PACE_REMEMBER, "catching up", error));
+    PACE_TRY(run_until(tgn, begin, PACE_REMEMBER, "catching up", NULL, error));
     if (!test && tgn->state.inductive.order)
         pace_graph_reveal(&tgn->state.graph, &tgn->state.inductive);
-    PACE_TRY(run_until(tgn, end, PACE_SCORE, test ? "testing" : "validating", error));
+    PACE_CLEANUP(pace_tgn_summary_free) pace_tgn_summary summary = {0};
+    if (test)
+        PACE_TRY(pace_tgn_summary_open(&summary, &tgn->state, &tgn->trainer.network, error));
+    PACE_TRY(run_until(tgn, end, PACE_SCORE, test ? "testing" : "validating",
+                       test ? &summary : NULL, error));
     const pace_split_scores scored = scores_of(tgn, begin, end);
     for (const pace_link_scores *one = scored.scores; one < scored.scores + (end - begin); one++)
         if (!isfinite(one->logits[0]) || !isfinite(one->logits[1]) || !isfinite(one->label_logit))
             return PACE_FAIL(error, PACE_ERROR_DIVERGED,
                              "training diverged: a score is not a number; try a lower --lr");
-    PACE_TRY(pace_link_metrics_add(scores, &scored, PACE_BY_MODEL, error));
-    PACE_TRY(pace_new_destinations_add(scores, &scored, error));
+    PACE_TRY(pace_link_metrics_add(scores, &scored, error));
+    if (test)
+        PACE_TRY(pace_tgn_summary_end(&summary, &scored, scores, &tgn->baselines, error));
     return tgn->settings.label ? evaluate_labels(scores, &scored, error) : PACE_OK;
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
-    const tgn_model *tgn = (tgn_model *)model;
-    const pace_split_scores test =
-        scores_of(tgn, tgn->state.events->val_end, tgn->state.events->count);
-    for (pace_ranker ranker = PACE_BY_PAIR_SEEN; ranker < pace_rankers_under(test.protocol);
-         ranker++) {
-        json_t *quality = json_object();
-        if (json_object_set_new(baselines, pace_ranker_name(ranker), quality))
-            return PACE_OUT_OF_MEMORY(error);
-        PACE_TRY(pace_link_metrics_add(quality, &test, ranker, error));
-    }
-    return PACE_OK;
+    return json_object_update(baselines, ((tgn_model *)model)->baselines)
+               ? PACE_OUT_OF_MEMORY(error)
+               : PACE_OK;
 }
 
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
@@ -187,6 +195,7 @@ static void free_tgn(pace_model *model) {
     tgn_model *tgn = (tgn_model *)model;
     pace_model_release_json(model);
     json_decref(tgn->earlier_config);
+    json_decref(tgn->baselines);
     pace_store_free(tgn->scores);
     pace_tgn_network_free(&tgn->trainer.network);
     pace_state_free(&tgn->state);

@@ -95,6 +95,9 @@ static void some_columns_are_features_only_when_asked_for(void **state) {
     assert_contains(last_notes(), "\"city\" (the commonest 32 of 50 categories)");
     assert_contains(last_notes(), "\"serial\" (row id); \"won\", \"ok\" (only 0 and 1");
 
+    events = load_file(path, OPTIONS(.label = "won"));
+    assert_roles(events, "label label category row_id constant free_text empty category category ");
+
     events = load_file(path, OPTIONS(.features = "label,won,7-8"));
     assert_roles(events, "number number ignored number number ignored ignored ignored ignored ");
     assert_near(events->features[1], -1, 1e-6);

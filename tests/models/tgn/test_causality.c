@@ -2,6 +2,7 @@
 #include "support/training.h"
 
 #include "models/tgn/quality.h"
+#include "models/tgn/rules.h"
 
 enum { NODES = 12, COUNT = 240, FEATURES = 2 };
 
@@ -152,20 +153,32 @@ static void generated_structure_is_learnt(void **state) {
 static void baselines_by_hand(void **state) {
     (void)state;
     pace_event list[] = {{0, 1, 0}, {0, 2, 5}, {3, 0, 10}, {0, 1, 10}, {0, 3, 10}, {1, 0, 12}};
-    const pace_events events = {.list = list,
-                                .count = 6,
-                                .train_end = 6,
-                                .node_count = 4,
-                                .seconds_per_tick = 1,
-                                .destinations = (uint32_t[]){2},
-                                .destination_count = 1};
+    pace_events events = {.list = list,
+                          .count = 6,
+                          .train_end = 6,
+                          .node_count = 4,
+                          .seconds_per_tick = 1,
+                          .destinations = (uint32_t[]){2},
+                          .destination_count = 1};
     pace_error error;
     pace_link_scores scores[6];
     score_all(&events, 2, scores);
-    const pace_split_scores test = {&events, {3, 6}, scores + 3, negatives_of(&events)};
-    json_t *seen = json_object(), *latest = json_object();
-    assert_ok(pace_link_metrics_add(seen, &test, PACE_BY_PAIR_SEEN, &error));
-    assert_ok(pace_link_metrics_add(latest, &test, PACE_BY_LATEST_MEETING, &error));
+    const pace_tgn_state log = {&events};
+    pace_rules rules = {&log, {3, 6}, PACE_RANKERS};
+    double values[PACE_RANKERS][2][3];
+    assert_ok(pace_rules_open(&rules, &error));
+    for (int i = 3; i < 6; i++) {
+        assert_ok(pace_rules_reach(&rules, i, &error));
+        for (int which = 0; which < 2; which++)
+            pace_rules_score(&rules, (pace_event){list[i].source, which ? 2 : list[i].destination},
+                             (pace_answer){0, scores[i].gaps[which]},
+                             &values[0][0][0] + 3 * which + (i - 3), 6);
+    }
+    pace_rules_free(&rules);
+    json_t *seen =
+        pace_link_metrics(values[PACE_BY_PAIR_SEEN][0], values[PACE_BY_PAIR_SEEN][1], 3, 0);
+    json_t *latest = pace_link_metrics(values[PACE_BY_LATEST_MEETING][0],
+                                       values[PACE_BY_LATEST_MEETING][1], 3, 0);
     assert_near(json_number_value(json_object_get(seen, "ap")), 0.5, 1e-12);
     assert_near(json_number_value(json_object_get(latest, "ap")), (1 + 0.5 + 0.5) / 3, 1e-12);
     assert_near(json_number_value(json_object_get(latest, "auc")), (3 + 1 + 0.5) / 9, 1e-12);
