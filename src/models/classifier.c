@@ -14,7 +14,9 @@
 #include <string.h>
 
 enum {
-    SKEWED_RATIO = 4,        /* of the largest class to the smallest */
+    SKEWED_RATIO = 4, /* of the largest class to the smallest */
+    MOST_STRAYS = 2,  /* a class so small is likely a slip, and does not count for that ratio */
+    MOST_REPEATS = 10,
     MOST_PROBED = 20 * 1000, /* more samples teach a random head well enough */
 };
 
@@ -52,7 +54,21 @@ static pace_class_counts *count_classes(pace_samples samples, pace_range places,
 }
 
 /* Square-root sampling (Mahajan et al. 2018): a class's share of an epoch follows the root of its
- * size. Accuracy would favour a model that ignores rare classes, so macro F1 picks the epoch. */
+ * size. But no sample is drawn more than MOST_REPEATS times as often as another. */
+static void set_draws(pace_classifier *classifier, const pace_class_counts *counts,
+                      int64_t largest) {
+    const int64_t classes = classifier->samples.class_count;
+    double sum = 0;
+    for (int64_t i = 0; i < classes; i++) {
+        const double size = (double)counts[i].labelled;
+        classifier->draws[i] = fmin(sqrt((double)largest / fmax(size, 1)), MOST_REPEATS);
+        sum += size * classifier->draws[i];
+    }
+    for (int64_t i = 0; i < classes; i++)
+        classifier->draws[i] *= (double)classifier->model.epoch_samples / sum;
+}
+
+/* Accuracy would favour a model that ignores rare classes, so macro F1 then picks the epoch. */
 static pace_status balance_if_skewed(pace_classifier *classifier, pace_error *error) {
     pace_model *model = &classifier->model;
     const pace_samples samples = classifier->samples;
@@ -61,11 +77,10 @@ static pace_status balance_if_skewed(pace_classifier *classifier, pace_error *er
     if (!counts)
         return PACE_ERROR_MEMORY;
     int64_t largest = 0, smallest = INT64_MAX;
-    double sum = 0;
     for (int64_t i = 0; i < samples.class_count; i++) {
         largest = pace_max(largest, counts[i].labelled);
-        smallest = counts[i].labelled ? pace_min(smallest, counts[i].labelled) : smallest;
-        sum += sqrt((double)counts[i].labelled);
+        if (counts[i].labelled > MOST_STRAYS)
+            smallest = pace_min(smallest, counts[i].labelled);
     }
     if (largest / smallest < SKEWED_RATIO)
         return PACE_OK;
@@ -77,9 +92,7 @@ static pace_status balance_if_skewed(pace_classifier *classifier, pace_error *er
     classifier->draws = pace_allocate(samples.class_count, sizeof(double), "the order", error);
     if (!classifier->draws)
         return PACE_ERROR_MEMORY;
-    for (int64_t i = 0; i < samples.class_count; i++)
-        classifier->draws[i] =
-            (double)model->epoch_samples / sum / sqrt((double)pace_max(counts[i].labelled, 1));
+    set_draws(classifier, counts, largest);
     model->metric = "macro_f1";
     pace_note(model->setup.monitor,
               "the classes are imbalanced (%lld to 1), so rare ones are oversampled, and the "

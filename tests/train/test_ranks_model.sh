@@ -18,7 +18,7 @@ has three threads 3
 matches one three
 
 # Two imbalanced classes need a new head: the ranks share the probe's rows, and the oversampled ones.
-{ grep -v -e -1 -e '"' rows.csv && grep -m 3 -e -1 rows.csv; } >skewed.csv
+{ grep -v -e -1 -e '"' rows.csv && grep -m 4 -e -1 rows.csv; } >skewed.csv
 probing=("${train[@]/#rows.csv/skewed.csv}" --epochs 1)
 exits 0 "${probing[@]}" --batch 6 --out probed
 holds err "rare ones are oversampled"

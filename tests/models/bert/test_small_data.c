@@ -183,6 +183,11 @@ static void rare_classes_repeat_by_the_root_of_their_share(void **state) {
     for (int row = 0; row < 68; row++) /* 8 to 2 */
         assert_near(draws[row] / 200.0, row < 64 ? 0.8 * 68 / 64 : 0.2 * 68 / 4, 0.1);
     model->calls->free(model);
+
+    write_rows(64, 2);
+    assert_ok(pace_model_open(&model, &pace_bert_calls, &setup, &bert, &error));
+    assert_string_equal(model->metric, "accuracy");
+    model->calls->free(model);
 }
 
 static void a_run_of_the_first_defaults_resumes_with_them(void **state) {
