@@ -52,7 +52,7 @@ class Task:
     def draw(self, sizes: dict[int, int], seed: int) -> Array:
         random, pool = np.random.default_rng(seed), self.labels[TEST_SAMPLES:]
         drawn = [random.permutation(np.flatnonzero(pool == c))[:n] for c, n in sizes.items()]
-        return random.permutation(np.concatenate(drawn)) + TEST_SAMPLES
+        return np.array(random.permutation(np.concatenate(drawn)) + TEST_SAMPLES)
 
     def write(self, folder: Path, rows: Array) -> Path:
         folder.mkdir(exist_ok=True)

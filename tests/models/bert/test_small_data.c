@@ -85,7 +85,7 @@ static void a_pooler_carries_a_linear_head(void **state) {
         assert_ok(pace_bert_network_open(&network, &source.config, setup, &error));
         assert_ok(pace_pretrained_load(&network, &source, (pace_head_init){true}, &error));
         const int64_t width = source.config.shape.width;
-        float features[2 * 32], weights[4 * 32], bias[] = {0.5F, -0.5F, 0.25F, 0};
+        float features[2 * 32] = {0}, weights[4 * 32] = {0}, bias[] = {0.5F, -0.5F, 0.25F, 0};
         for (int i = 0; i < 4 * width; i++)
             weights[i] = sinf((float)(i * i)) / 4;
         assert_ok(pace_bert_find_features(features, &network, rows, NULL, &error));
