@@ -147,12 +147,13 @@ static double loss_slope(const analysis *a, double scale) {
     return slope;
 }
 
-/* The shrunk covariance is the scatter over n + d, so that is the scale of an exact model. */
+/* The shrunk covariance is the scatter over n + d, so that is the scale of an exact model.
+ * Without evidence, the scale is the least. */
 static double find_scale(const analysis *a) {
-    double high = (double)(a->probe->samples + a->probe->width), low = high / 1000;
+    double high = (double)(a->probe->samples + a->probe->width), low = high / 1e6;
     for (int round = 0; round < 30; round++) {
         const double middle = sqrt(low * high);
-        *(loss_slope(a, middle) > 0 ? &high : &low) = middle;
+        *(loss_slope(a, middle) >= 0 ? &high : &low) = middle;
     }
     return high;
 }

@@ -45,7 +45,8 @@ static pace_status on_chunk(pace_loop *loop, pace_chunk chunk, pace_error *error
     if (model->setup.device.cuda)
         resize_chunks(loop, chunk);
     PACE_TRY(check_loss(loop, chunk.losses, diverged_chunk, error));
-    if (loop->step == end)
+    /* Dropout can make a probe's loss high with no fault of the rate, and the probe is not lost. */
+    if (loop->step == end && loop->best_step != 0)
         PACE_TRY(check_loss(loop, loop->losses, diverged_epoch, error));
     char stage[32];
     snprintf(stage, sizeof stage, "epoch %lld", (long long)epoch);

@@ -66,6 +66,7 @@ static void single_samples_and_empty_classes_get_a_probe(void **state) {
     assert_ok(pace_probe_fit(
         &(pace_probe){2, 2, 3, features, (int32_t[]){0, 2}, 1, *weights, bias, 1}, &error));
     assert_true(weights[0][0] + bias[0] > fmaxf(weights[1][0] + bias[1], weights[2][0] + bias[2]));
+    assert_near(weights[0][0], weights[2][0], 0.01); /* nothing says that it will be right */
     assert_true(weights[2][1] + bias[2] > fmaxf(weights[0][1] + bias[0], weights[1][1] + bias[1]));
 }
 
