@@ -137,7 +137,8 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
         PACE_TRY(go_back_to_training(state, later, request, error));
     PACE_TRY(pace_state_check_later(state, (pace_file_rows){later}, log.path, tolerance_of(request),
                                     error));
-    pace_events_note_counts(later, log.monitor);
+    if (!log.is_unsplit)
+        pace_events_note_counts(later, log.monitor);
     PACE_TRY(pace_events_join(state->events, later, error));
     pace_state_set_last_id(state, NULL);
     state->batch_fill = state->pending = 0;

@@ -412,7 +412,8 @@ static pace_status build(pace_model *model, const void *given, pace_error *error
     PACE_TRY(pace_max_gap_parse(&tgn->request.tolerance.max_gap, options.max_gap, error));
     PACE_TRY(pace_state_load_log(&tgn->state, &tgn->request, error));
     const pace_events *events = tgn->state.events;
-    PACE_TRY(pace_labels_check(events, &tgn->request.events, error));
+    if (!setup->resumes) /* its own features, which may be fewer, were checked when it began */
+        PACE_TRY(pace_labels_check(events, &tgn->request.events, error));
     tgn->settings.label = events->labels != NULL;
     PACE_TRY(PACE_STORE_RESERVE(tgn->scores, events->count - events->train_end,
                                 pace_events_room(events, "the scores"), error));

@@ -1,6 +1,8 @@
 /* What becomes a feature, and with which values. */
 #include "logs.h"
 
+#include "data/events/schema.h"
+
 #include "base/random.h"
 
 static const json_t *schema_of(const pace_events *events, size_t column, const char *key) {
@@ -95,7 +97,11 @@ static void some_columns_are_features_only_when_asked_for(void **state) {
     assert_contains(last_notes(), "\"city\" (the commonest 32 of 50 categories)");
     assert_contains(last_notes(), "\"serial\" (row id); \"won\", \"ok\" (only 0 and 1");
 
+    json_auto_t *earlier = json_deep_copy(events->schema);
     events = load_file(path, OPTIONS(.label = "won"));
+    assert_false(pace_schemas_agree(earlier, events->schema));
+    json_object_set_new(earlier, "format", json_integer(3)); /* whose runs must still resume */
+    assert_true(pace_schemas_agree(earlier, events->schema));
     assert_roles(events, "label label category row_id constant free_text empty category category ");
 
     events = load_file(path, OPTIONS(.features = "label,won,7-8"));
