@@ -11,7 +11,7 @@ cp "$here/../models/bert/task/vocab.txt" model
 printf 'review,verdict\nthe plot was good,=good\nthe film was bad,-1\n' >rows.csv
 printf 'review,verdict\nthe film was good,=good\n' >val.csv
 train=(timeout 100 paceline train bert rows.csv --val val.csv --model model --device cuda --batch 1
-    --epochs 2 --threads 1)
+    --epochs 2 --threads 1 --no-probe) # so that the whole run keeps both checkpoints
 
 # The run is whole without these results: they are of calls that clean up.
 cleans_up='Destroy|Free|Release|Unload'
