@@ -21,8 +21,8 @@ typedef struct pace_events_options {
     const char *label;      /* a column of two values, for a second head to learn */
     bool bipartite;         /* sources and destinations are different nodes even under one id */
     bool shared_ids;        /* one id is one node, whatever the header suggests */
-    double val_fraction;    /* of the events, cut at a time quantile; default 0.15 */
-    double test_fraction;   /* default 0.15 */
+    double val_fraction;    /* of the events, cut at a time quantile; default 0.15, or PACE_OFF */
+    double test_fraction;   /* default 0.15, or PACE_OFF (-1) for none */
     const char *decimal;    /* the mark in numbers such as 1,234: "point" or "comma" */
     bool skip_blank;        /* leave out, and count, the rows that lack an id */
     bool as_written;        /* "NA", "null" and the like are ids, and not missing ones */

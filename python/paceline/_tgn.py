@@ -224,8 +224,8 @@ class TGN(Estimator):
             encoding=encoding,
             skip_blank=skip_blank,
             as_written=as_written,
-            val_fraction=val_fraction,
-            test_fraction=test_fraction,
+            val_fraction=c.or_off(val_fraction),
+            test_fraction=c.or_off(test_fraction),
         )
         return self._train(events, node_features, columns, None)
 
@@ -257,8 +257,8 @@ class TGN(Estimator):
             encoding=encoding,
             skip_blank=skip_blank,
             as_written=as_written,
-            val_fraction=val_fraction,
-            test_fraction=test_fraction,
+            val_fraction=c.or_off(val_fraction),
+            test_fraction=c.or_off(test_fraction),
         )
         return self._train(events, node_features, columns, self._open, allow_repeats)
 

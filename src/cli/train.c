@@ -97,8 +97,8 @@ pace_status train_tgn(command_line *line) {
         {FLAG_SWITCH, "--as-written", NULL, &events.as_written, "NA and null are ids, not missing ones"},
         {FLAG_SWITCH, "--bipartite", NULL, &events.bipartite, "source 7 and destination 7 are two nodes"},
         {FLAG_SWITCH, "--shared-ids", NULL, &events.shared_ids, "they are one node, whatever the header says"},
-        {FLAG_NUMBER, "--val-fraction", "X", &events.val_fraction, "share of the events to validate on (0.15)"},
-        {FLAG_NUMBER, "--test-fraction", "X", &events.test_fraction, "share of the events to test on (0.15)"},
+        {FLAG_NUMBER_OR_OFF, "--val-fraction", "X", &events.val_fraction, "share of the events to validate on (0.15); 0 needs --epochs"},
+        {FLAG_NUMBER_OR_OFF, "--test-fraction", "X", &events.test_fraction, "share of the events to test on (0.15); 0 for a final fit"},
 
         {FLAG_HEADING, .help = "Model"},
         {FLAG_COUNT, "--memory-width", "N", &tgn.memory_width, "of a node's memory (100)"},

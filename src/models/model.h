@@ -148,6 +148,7 @@ struct pace_model {
     bool probes;              /* step 0 is a linear probe, and is validated */
     double probe_margin;      /* by which a later score must beat the probe's */
     bool holds_out;           /* its validation came out of the training data */
+    bool lacks_validation;    /* so the last weights are kept */
     double chance_loss;       /* per sample, of a random guess */
     const char *label_column; /* its header, for a classifier that read a table; or NULL */
     const char *data_sha256;

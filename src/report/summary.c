@@ -201,9 +201,11 @@ static void add_quality(pace_result_table *facts, const pace_record *record) {
     add_label_scores(facts, record->quality.test);
     if (feature)
         add_fact(facts, "feature", "the best single one is %s", feature);
-    add_fact(facts, "kept", "%s, with validation %s %.4f", kept_point(facts, record),
-             pace_score_label(facts->pool, metric),
-             pace_json_number_at(record->quality.val, metric));
+    add_fact(facts, "kept", "%s, %s", kept_point(facts, record),
+             json_object_size(record->quality.val) == 0
+                 ? "without validation"
+                 : SAY("with validation %s %.4f", pace_score_label(facts->pool, metric),
+                       pace_json_number_at(record->quality.val, metric)));
     if (strcmp(setting(record, "protocol"), "dyglib") == 0)
         add_fact(facts, "scored",
                  "by DyGLib's protocol; paceline eval adds new nodes and harder negatives");
@@ -264,7 +266,10 @@ static void summarise_trained(FILE *out, pace_result_table *facts, const pace_re
     } else if (!json_is_object(record->quality.val)) {
         add_fact(facts, "status", "only timed: the ranks exchanged nothing, and saved no model");
     } else {
-        print_scores(out, facts->pool, record);
+        if (is_classifier(record) || json_is_object(record->quality.test))
+            print_scores(out, facts->pool, record);
+        else
+            add_fact(facts, "test", "none; paceline eval RUN NEW_EVENTS scores it on newer events");
         add_quality(facts, record);
     }
     add_costs(facts, record);

@@ -71,6 +71,12 @@ static void on_validation(pace_loop *loop, double score, double seconds) {
                   seconds);
         return;
     }
+    if (loop->model->lacks_validation) {
+        pace_note(((pace_training *)loop)->options.monitor, "epoch %-3lld loss %.4f  %6.1f s",
+                  (long long)pace_ceil_div(loop->step, pace_model_epoch_steps(loop->model)),
+                  pace_mean_loss(loop->losses), seconds);
+        return;
+    }
     if (loop->validation_steps || loop->validations > 1)
         snprintf(step, sizeof step, "step %-6lld ", (long long)loop->step);
     pace_note(((pace_training *)loop)->options.monitor,

@@ -133,25 +133,26 @@ pace_status pace_loop_validate(pace_loop *loop, pace_error *error) {
     PACE_TRY(model->calls->evaluate(model, PACE_VALIDATION, loop->val, error));
     PACE_TRY(pace_ranks_status(loop->ranks, error));
     const double score = json_number_value(json_object_get(loop->val, model->metric));
+    const double shown = model->lacks_validation ? NAN : score;
     const double seconds = loop->validated_at > 0 ? loop->validated_at : pace_loop_seconds(loop);
     loop->validated_at = 0;
 
     const bool on_target = loop->target > 0 && score >= loop->target;
     const double bar =
         loop->best_score + (loop->best_step == 0 && !on_target ? model->probe_margin : 0);
-    const bool better = loop->best_step < 0 || score > bar;
+    const bool better = loop->best_step < 0 || model->lacks_validation || score > bar;
     loop->stale = better ? 0 : loop->stale + 1;
     if (better || (score == bar && model->later_wins_ties)) {
         loop->best_step = loop->step;
         loop->best_score = score;
     }
     if (loop->callbacks->on_validation)
-        loop->callbacks->on_validation(loop, score, seconds);
+        loop->callbacks->on_validation(loop, shown, seconds);
     json_t *entry =
-        json_pack("{sI sI sf sI so sf}", "epoch",
+        json_pack("{sI sI sf sI so so}", "epoch",
                   (json_int_t)pace_ceil_div(loop->step, pace_model_epoch_steps(model)), "step",
                   (json_int_t)loop->step, "seconds", seconds, "samples", (json_int_t)loop->samples,
-                  "loss", pace_json_measured(pace_mean_loss(loop->losses)), "val", score);
+                  "loss", pace_json_measured(pace_mean_loss(loop->losses)), "val", pace_json_measured(shown));
     return json_array_append_new(loop->history, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 

@@ -39,6 +39,19 @@ static pace_status check_options(const pace_training *training, pace_error *erro
     return pace_check_rules(rules, PACE_COUNT(rules), error);
 }
 
+static pace_status check_length(const pace_training *training, pace_error *error) {
+    const pace_train_options *o = &training->options;
+    const bool validates = !training->model->lacks_validation;
+    const pace_rule rules[] = {
+        {validates || (o->target == 0 && o->patience <= 0),
+         "--target and --patience need validation; leave them out, or leave out --val-fraction 0"},
+        {validates || o->epochs > 0 || o->steps > 0,
+         "without validation nothing tells when to stop; give --epochs, such as the epoch that a "
+         "run with validation kept"},
+    };
+    return pace_check_rules(rules, PACE_COUNT(rules), error);
+}
+
 static pace_status check_ranks(const pace_training *training, pace_error *error) {
     const int ranks = pace_ranks_count(training->ranks);
     if (ranks > 1 && training->kind.why_alone)
@@ -222,6 +235,7 @@ static pace_status build(pace_training *training, const pace_folder_request *req
     PACE_TRY(pace_training_place(training, guess->placement, error));
     PACE_TRY(pace_training_start_meter(training, error));
     PACE_TRY(open_model(training, *guess, error));
+    PACE_TRY(check_length(training, error));
     return pace_check_ranks_match(training, error);
 }
 

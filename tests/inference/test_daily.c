@@ -231,6 +231,53 @@ static void a_saved_file_of_one_date_counts_once(void **state) {
     pace_live_free(live);
 }
 
+static void a_final_fit_uses_all_events(void **state) {
+    (void)state;
+    pace_error error;
+    const pace_events_options *all = COLUMNS(.val_fraction = PACE_OFF, .test_fraction = PACE_OFF);
+    const pace_train_options endless = {sizeof endless, "endless"};
+    const pace_tgn_options small = {sizeof small, 6, 6, 8, 3, .events = all};
+    pace_run *run = NULL;
+    assert_fails(pace_train_tgn(&run, "trained.csv", &endless, &small, &error), PACE_ERROR_USAGE,
+                 "give --epochs");
+    write_payments("more.csv", TRAINED, TRAINED + 300);
+    for (int i = 0; i < 4; i++) {
+        const bool goes_on = i / 2, validates = i % 2;
+        const pace_tgn_options tgn = {.from = goes_on ? "run" : NULL,
+                                      .events = validates ? COLUMNS(.test_fraction = PACE_OFF) : all};
+        char *text = NULL;
+        assert_ok(train_narrow(&run, goes_on ? "more.csv" : "trained.csv",
+                               TRAIN(.out = "final", .overwrite = true), tgn, &error));
+        assert_near(number_at(run, "data.train_rows") + (validates ? number_at(run, "data.val_rows") : 0),
+                    goes_on ? 300 : TRAINED, 0);
+        assert_ok(pace_run_summary(&text, run, &error));
+        assert_true(!strstr(text, "nan") && !strstr(text, "test AP"));
+        assert_contains(text, validates ? "with validation" : "epoch 2 of 2, without validation");
+        pace_text_free(text);
+        pace_run_free(run);
+
+        pace_evaluate_options options = {sizeof options, .ranked = PACE_OFF, .threads = 1};
+        assert_fails(pace_evaluate_tgn(&text, "final", &options, &error), PACE_ERROR_USAGE,
+                     "no test events");
+        options.validation = true;
+        text = NULL;
+        assert_int_equal(pace_evaluate_tgn(&text, "final", &options, &error),
+                         validates ? PACE_OK : PACE_ERROR_USAGE);
+        pace_text_free(text);
+        pace_live *live = open_live("final", (pace_live_options){0});
+        assert_int_equal(pace_live_events(live), TRAINED + 300 * goes_on);
+        score_of(live, 0, 0, true);
+        pace_live_free(live);
+    }
+    reply_to(NULL, NULL);
+
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "whole"), TGN(.events = all), &error));
+    for (int epochs = 1; epochs <= 2; epochs++)
+        assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "parts", .epochs = epochs, .resume = true),
+                               TGN(.events = all, .cache = "all.cache"), &error));
+    assert_true(same_file("whole", "parts", "model.safetensors"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_at_or_after_a_late_event_reaches_its_score),
@@ -239,6 +286,7 @@ int main(void) {
         cmocka_unit_test(the_window_has_its_limits),
         cmocka_unit_test(saved_days_are_trained_on_as_if_they_were_new),
         cmocka_unit_test(a_saved_file_of_one_date_counts_once),
+        cmocka_unit_test(a_final_fit_uses_all_events),
     };
     return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
 }

@@ -96,8 +96,8 @@ static pace_status map_cache(pace_events **out, const pace_events_request *reque
     events->val_end = pace_arrays_number(file, "val_end");
     events->generated = json_is_true(json_object_get(file->description, "generated"));
     if (!sha256 || !(events->seconds_per_tick > 0) || pace_arrays_number(file, "begin") != 0 ||
-        events->train_end < 1 || events->val_end <= events->train_end ||
-        pace_arrays_number(file, "count") <= events->val_end ||
+        events->train_end < 1 || events->val_end < events->train_end ||
+        pace_arrays_number(file, "count") < events->val_end ||
         pace_arrays_number(file, "destinations") < 2)
         return pace_arrays_refuse(file, "description", error);
     snprintf(events->sha256, sizeof events->sha256, "%s", sha256);

@@ -4,19 +4,21 @@
 #include "data/events/reader.h"
 #include "io/json.h"
 
+#include <paceline/train.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
 static pace_status check_options(pace_events_options *options, pace_error *error) {
-    if (options->val_fraction == 0)
-        options->val_fraction = PACE_USUAL_FRACTION;
-    if (options->test_fraction == 0)
-        options->test_fraction = PACE_USUAL_FRACTION;
-    if (!(options->val_fraction > 0 && options->test_fraction > 0 &&
-          options->val_fraction + options->test_fraction < 1))
+    double *const shares[] = {&options->val_fraction, &options->test_fraction};
+    for (int i = 0; i < 2; i++)
+        *shares[i] = *shares[i] == 0          ? PACE_USUAL_FRACTION
+                     : *shares[i] == PACE_OFF ? 0
+                                              : *shares[i];
+    if (!(*shares[0] >= 0 && *shares[1] >= 0 && *shares[0] + *shares[1] < 1))
         return PACE_FAIL(
             error, PACE_ERROR_USAGE,
-            "--val-fraction and --test-fraction must be above 0, and together below 1");
+            "--val-fraction and --test-fraction must be 0 or above, and together below 1");
     if (options->bipartite && options->shared_ids)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "set --bipartite or --shared-ids, not both");
     return PACE_OK;

@@ -24,7 +24,7 @@ typedef struct pace_events {
     pace_event *list; /* from `begin` on by time; equal times keep the file's order */
     int64_t count;
     int64_t begin;     /* training is [begin, train_end), validation [train_end, val_end), */
-    int64_t train_end; /* test the rest; none is empty, and no time lies in two of them. */
+    int64_t train_end; /* test the rest; the last two may be empty. No time lies in two. */
     int64_t val_end;   /* What lies before `begin` is only ever looked up. */
     double seconds_per_tick;
     int64_t *rows;   /* [count] each event's among the file's, from 0; NULL if that is its place */

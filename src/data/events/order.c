@@ -144,19 +144,25 @@ static int64_t cut_at(const pace_events *events, double share) {
 
 pace_status pace_events_split(pace_event_reader *reader, pace_error *error) {
     pace_events *events = reader->events;
-    const int64_t last = start_of_time(events, events->count - 1);
-    const int64_t second_last = last > 0 ? start_of_time(events, last - 1) : 0;
+    const bool has_val = reader->options.val_fraction > 0,
+               has_test = reader->options.test_fraction > 0;
+    /* The latest cuts that leave a time for each later part. */
+    const int64_t last = has_test ? start_of_time(events, events->count - 1) : events->count;
+    const int64_t second_last = has_val && last > 0 ? start_of_time(events, last - 1) : last;
     if (second_last == 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: column %s has %s, too few to split into training, validation and "
                          "test; if another column is the time, name it with --time",
                          reader->table->name, pace_column_name(reader->table, reader->time).text,
-                         last > 0 ? "two distinct times" : "one distinct time");
+                         end_of_time(events, 0) < events->count ? "two distinct times"
+                                                                : "one distinct time");
     const double before_test = 1 - reader->options.test_fraction;
     const int64_t train_end = cut_at(events, before_test - reader->options.val_fraction);
     const int64_t val_end = cut_at(events, before_test);
     events->train_end = pace_min(train_end, second_last);
-    events->val_end = pace_max(pace_min(val_end, last), end_of_time(events, events->train_end));
+    events->val_end =
+        has_val ? pace_max(pace_min(val_end, last), end_of_time(events, events->train_end))
+                : events->train_end;
     if (events->train_end != train_end || events->val_end != val_end)
         pace_note(reader->monitor, "the split was moved, or a part would have had no events");
     return PACE_OK;

@@ -58,9 +58,15 @@ static pace_status load_training_log(pace_evaluation *evaluation, pace_log_reque
     const int64_t earlier = rows_of(run, "earlier_rows");
     const char *nodes_sha256 = pace_json_text_at(run->record.data, "nodes_sha256");
     const char *protocol = pace_json_text_at(run->config, "network.protocol");
-    if (rows_of(run, "test_rows") < 1)
+    const bool validation = evaluation->options.validation;
+    if (rows_of(run, "train_rows") < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "%s has no " PACE_RECORD_FILE " with its split",
                          run->folder.text);
+    if (rows_of(run, validation ? "val_rows" : "test_rows") < 1)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "%s held out no %s events; evaluate it on a file of newer ones%s",
+                         run->folder.text, validation ? "validation" : "test",
+                         rows_of(run, "val_rows") > 0 ? ", or add --split val" : "");
     if (protocol && strcmp(protocol, "dyglib") == 0)
         evaluation->run.settings.protocol = PACE_PROTOCOL_DYGLIB;
     request.val_count = rows_of(run, "val_rows");
@@ -84,9 +90,8 @@ static pace_status load_training_log(pace_evaluation *evaluation, pace_log_reque
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the state of %s has changed since the run went on from it", request.from);
     const pace_events *events = state->events;
-    evaluation->split = evaluation->options.validation
-                            ? (pace_range){events->train_end, events->val_end}
-                            : (pace_range){events->val_end, events->count};
+    evaluation->split = validation ? (pace_range){events->train_end, events->val_end}
+                                   : (pace_range){events->val_end, events->count};
     return check_same(events->nodes_sha256, nodes_sha256, request.node_features, error);
 }
 

@@ -165,7 +165,7 @@ static pace_status split_by_counts(pace_events *events, const pace_log_request *
                                    pace_error *error) {
     events->val_end = events->count - request->test_count;
     events->train_end = events->val_end - request->val_count;
-    if (events->train_end > events->begin && request->val_count > 0)
+    if (events->train_end > events->begin && request->val_count >= 0 && request->test_count >= 0)
         return PACE_OK;
     return PACE_FAIL(error, PACE_ERROR_INPUT, "%s is not the log that the run was trained on",
                      request->events.path);
@@ -180,7 +180,7 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
     pace_events *events = state->events;
     PACE_TRY(pace_fingerprints_add(&state->files,
                                    pace_file_fingerprint_of((pace_file_rows){events}), error));
-    if (request->test_count > 0)
+    if (request->val_count > 0 || request->test_count > 0)
         PACE_TRY(split_by_counts(events, request, error));
     if (request->node_features)
         PACE_TRY(pace_events_add_node_table(events, request->node_features, log->options,

@@ -120,6 +120,8 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
 
     /* A run that stops within an epoch has training events left for memory to take in. */
     PACE_TRY(run_until(tgn, begin, PACE_REMEMBER, "catching up", NULL, error));
+    if (begin == end)
+        return PACE_OK;
     if (!test && tgn->state.inductive.order)
         pace_graph_reveal(&tgn->state.graph, &tgn->state.inductive);
     PACE_CLEANUP(pace_tgn_summary_free) pace_tgn_summary summary = {0};
@@ -139,9 +141,8 @@ static pace_status evaluate(pace_model *model, pace_split split, json_t *scores,
 }
 
 static pace_status score_baselines(pace_model *model, json_t *baselines, pace_error *error) {
-    return json_object_update(baselines, ((tgn_model *)model)->baselines)
-               ? PACE_OUT_OF_MEMORY(error)
-               : PACE_OK;
+    json_t *tested = ((tgn_model *)model)->baselines;
+    return tested && json_object_update(baselines, tested) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
 static void save(pace_model *model, bool checkpoint, pace_tensor_writer *writer) {
@@ -350,6 +351,7 @@ static pace_status describe(tgn_model *tgn, const pace_tgn_options *options, pac
     tgn->model = (pace_model){
         .calls = &pace_tgn_calls,
         .unit = "events",
+        .lacks_validation = events->val_end == events->train_end,
         .chance_loss = M_LN2,
         .data_sha256 = events->sha256,
         .epoch_samples = events->train_end - events->begin,

@@ -215,6 +215,10 @@ static void the_split_keeps_equal_times_together(void **state) {
     assert_split("abcdefghijklmnnpqqst", NULL, 15, 18);
     assert_split("abcdefghijklmnopqrst", OPTIONS(.val_fraction = 0.25, .test_fraction = 0.5), 5,
                  10);
+    assert_split("abcdefghijklmnopqrst", OPTIONS(.test_fraction = -1), 17, 20);
+    assert_split("abcdefghijklmnopqrst", OPTIONS(.val_fraction = -1), 17, 17);
+    assert_split("aaaaaaaaaaaaaaaaaaaa", OPTIONS(.val_fraction = -1, .test_fraction = -1), 20, 20);
+    assert_split("abbbbbbbbbbbbbbbbbbb", OPTIONS(.test_fraction = -1), 1, 20);
     assert_split("aaaaaaaaaaaaaaaaaabc", NULL, 18, 19);
     assert_split("abcccccccccccccccccc", NULL, 1, 2);
     assert_contains(last_notes(), "the split was moved");
@@ -252,7 +256,7 @@ static void bad_options_are_usage_errors(void **state) {
     assert_load_fails(path, OPTIONS(.date_order = "ymd"), usage, "--date-order is");
     assert_load_fails(path, OPTIONS(.decimal = "dot"), usage, "--decimal is");
     assert_load_fails(path, OPTIONS(.val_fraction = 0.9), usage, "together below 1");
-    assert_load_fails(path, OPTIONS(.test_fraction = NAN), usage, "above 0");
+    assert_load_fails(path, OPTIONS(.test_fraction = NAN), usage, "0 or above");
     assert_load_fails(path, OPTIONS(.bipartite = true, .shared_ids = true), usage, "not both");
 }
 

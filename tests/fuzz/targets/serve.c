@@ -1,5 +1,5 @@
-/* The "lines" of `paceline serve`, and the tables "later", "asked" and "nodes", put to a stored
- * TGN. The input may bring a config.json of its own. */
+/* The "lines" of `paceline serve`, and the tables "later", "asked", "candidates", "exclude" and
+ * "nodes", put to a stored TGN. The input may bring a config.json of its own. */
 #include "fuzz/fuzz.h"
 
 #include "io/json.h"
@@ -16,7 +16,8 @@ static pace_live *open_live(void) {
                                        .node_features = pace_path_exists("nodes") ? "nodes" : NULL,
                                        .batch = option_number("batch", 0, 20),
                                        .threads = 1,
-                                       .monitor = &fuzz_monitor};
+                                       .monitor = &fuzz_monitor,
+                                       .max_lateness = option("lateness")};
     return accepts(pace_live_open(&live, ".", &options, &fuzz_error)) ? live : NULL;
 }
 
@@ -60,8 +61,15 @@ typedef pace_status table_call(pace_live_table **out, pace_live *live,
 static void check_table(pace_live *live, table_call *call, const char *path) {
     pace_live_table *table = NULL;
     const int64_t before = pace_live_events(live);
-    const pace_live_request request = {sizeof request, path, .no_update = option("ask"),
-                                       .at = option("at"), .unmet = option("unmet")};
+    const pace_live_list lists[] = {{sizeof *lists, "candidates"}, {sizeof *lists, "exclude"}};
+    const pace_live_request request = {sizeof request,
+                                       path,
+                                       .no_update = option("ask"),
+                                       .at = option("at"),
+                                       .unmet = option("unmet"),
+                                       .candidates =
+                                           pace_path_exists("candidates") ? &lists[0] : NULL,
+                                       .exclude = pace_path_exists("exclude") ? &lists[1] : NULL};
     if (!pace_path_exists(path) || !accepts(call(&table, live, &request, &fuzz_error))) {
         expect(pace_live_events(live) == before ||
                (pace_path_exists(path) && is_lost(fuzz_error.message)));
