@@ -45,7 +45,7 @@ int main(int count, char **arguments) {
                                   .negatives = {events->destinations, events->destination_count},
                                   .losses = &losses});
     printf("{\"operations\": %g}\n", operations / (double)losses.samples);
-    pace_tgn_network_free(&trainer.network);
+    pace_trainer_free(&trainer);
     pace_state_free(&state);
     return 0;
 }

@@ -63,11 +63,18 @@ typedef enum pace_protocol {
 } pace_protocol;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last */
+/* What a TGN learns to tell a true event from. */
+typedef enum pace_negative_sampling {
+    PACE_NEGATIVES_AUTO,   /* mixed, unless there is no pair history */
+    PACE_NEGATIVES_RANDOM, /* its source with another destination */
+    PACE_NEGATIVES_MIXED,  /* also historical pairs, which have met before but do not now */
+} pace_negative_sampling;
+
 typedef struct pace_tgn_options {
     size_t size;
-    int64_t memory_width;    /* default 100 */
-    int64_t time_width;      /* default 100 */
-    int64_t embedding_width; /* default 100; a multiple of `heads` */
+    int64_t memory_width;    /* default 16, or 100 with `no_pair_history` */
+    int64_t time_width;      /* likewise */
+    int64_t embedding_width; /* likewise; a multiple of `heads` */
     int64_t neighbours;      /* default 10 */
     int64_t heads;           /* default 2 */
     double dropout;          /* on attention weights; default 0.1, or PACE_OFF */
@@ -77,11 +84,13 @@ typedef struct pace_tgn_options {
     const char *from;          /* a run whose weights and graph to go on from, on newer events */
     pace_messages messages;
     pace_protocol protocol;
-    const char *cache;     /* a file for the parsed log, which later runs map */
-    const char *state_dir; /* a folder for events and node state that outgrow memory */
-    bool no_scores;        /* leaves out the run's scores.csv */
-    const char *max_gap;   /* as in pace_live_set_max_gap, for the log's own times */
-    bool allow_repeats;    /* with `from`: even if that run has the log's first events already */
+    const char *cache;       /* a file for the parsed log, which later runs map */
+    const char *state_dir;   /* a folder for events and node state that outgrow memory */
+    bool no_scores;          /* leaves out the run's scores.csv */
+    const char *max_gap;     /* as in pace_live_set_max_gap, for the log's own times */
+    bool allow_repeats;      /* with `from`: even if that run has the log's first events already */
+    const char *label_delay; /* such as "7d": after this long a label is an input; default never */
+    pace_negative_sampling negatives;
 } pace_tgn_options;
 
 /* Trains a temporal graph network on the event log at `data` ("-" is standard input).

@@ -176,6 +176,8 @@ class TGN(Estimator):
     state_dir: str | os.PathLike[str] | None = None
     max_gap: str | float | None = None
     max_lateness: str | float | None = None
+    label_delay: str | float | None = None
+    negatives: Literal["auto", "random", "mixed"] = "auto"
     _live: _Live | None = field(default=None, init=False, repr=False)
 
     def fit(
@@ -551,5 +553,7 @@ class TGN(Estimator):
             protocol=c.place("protocol", self.protocol, c.PROTOCOLS),
             state_dir=c.path(self.state_dir),
             max_gap=_text(self.max_gap),
+            label_delay=_text(self.label_delay),
+            negatives=c.place("negatives", self.negatives, c.NEGATIVES),
             **others,
         )

@@ -30,6 +30,7 @@ from paceline._errors import checked
 OFF = -1
 PRECISIONS = ("auto", "fp32", "bf16", "tf32")
 MESSAGES = ("auto", "mean", "last")
+NEGATIVES = ("auto", "random", "mixed")
 PROTOCOLS = ("paceline", "dyglib")
 KINDS = ("any", "source", "destination")
 
@@ -126,6 +127,8 @@ class TgnOptions(Options):
         ("no_scores", c_bool),
         ("max_gap", c_char_p),
         ("allow_repeats", c_bool),
+        ("label_delay", c_char_p),
+        ("negatives", c_int),
     )
 
 

@@ -92,6 +92,7 @@ pace_status train_tgn(command_line *line) {
         {FLAG_TEXT, "--features", "COLS|none", &events.features, "default: all but labels, 0/1 columns, row ids"},
         {FLAG_TEXT, "--ignore", "COLS", &events.ignore, "leave these out"},
         {FLAG_TEXT, "--label", "COL", &events.label, "two values, such as fraud or not, for a second head to learn"},
+        {FLAG_TEXT, "--label-delay", "TIME", &tgn.label_delay, "a label is known, and an input, this long after its event"},
         {FLAG_TEXT, "--node-features", "FILE", &tgn.node_features, "a table with a row for each node"},
         {FLAG_SWITCH, "--skip-blank", NULL, &events.skip_blank, "leave out rows that lack an id"},
         {FLAG_SWITCH, "--as-written", NULL, &events.as_written, "NA and null are ids, not missing ones"},
@@ -101,13 +102,14 @@ pace_status train_tgn(command_line *line) {
         {FLAG_NUMBER_OR_OFF, "--test-fraction", "X", &events.test_fraction, "share of the events to test on (0.15); 0 for a final fit"},
 
         {FLAG_HEADING, .help = "Model"},
-        {FLAG_COUNT, "--memory-width", "N", &tgn.memory_width, "of a node's memory (100)"},
-        {FLAG_COUNT, "--time-width", "N", &tgn.time_width, "of the time code (100)"},
-        {FLAG_COUNT, "--embedding-width", "N", &tgn.embedding_width, "of a node's embedding (100)"},
+        {FLAG_COUNT, "--memory-width", "N", &tgn.memory_width, "of a node's memory (16)"},
+        {FLAG_COUNT, "--time-width", "N", &tgn.time_width, "of the time code (16)"},
+        {FLAG_COUNT, "--embedding-width", "N", &tgn.embedding_width, "of a node's embedding (16)"},
         {FLAG_COUNT, "--neighbours", "N", &tgn.neighbours, "latest events that a node attends to (10)"},
         {FLAG_COUNT, "--heads", "N", &tgn.heads, "of attention (2)"},
         {FLAG_NUMBER_OR_OFF, "--dropout", "X", &tgn.dropout, "on attention weights (0.1)"},
-        {FLAG_SWITCH, "--no-pair-history", NULL, &tgn.no_pair_history, "the plain TGN, blind to a pair's past meetings"},
+        {FLAG_SWITCH, "--no-pair-history", NULL, &tgn.no_pair_history, "the plain TGN of the paper, with widths of 100"},
+        {FLAG_CHOICE, "--negatives", "auto|random|mixed", &tgn.negatives, "mixed adds historical pairs (auto: mixed)"},
         {FLAG_CHOICE, "--messages", "auto|mean|last", &tgn.messages, "of a node's events at one time (auto: mean)"},
 
         {FLAG_HEADING, .help = "Large logs"},
@@ -125,7 +127,7 @@ pace_status train_tgn(command_line *line) {
         {FLAG_COUNT_OR_OFF, "--eval-steps", "0", &train.eval_steps, "a TGN validates only after an epoch"},
         {FLAG_COUNT_OR_OFF, "--patience", "N", &train.patience, "epochs without a gain before stopping (3; 0: never)"},
         {FLAG_NUMBER, "--target", "X", &train.target, "stop at this validation AP; fail if it is missed"},
-        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "Adam's rate (0.001; less below batch 200)"},
+        {FLAG_NUMBER, "--lr", "X", &train.learning_rate, "Adam's rate (0.003; less below batch 200)"},
     };
     /* clang-format on */
     ADD_FLAGS(line, flags);

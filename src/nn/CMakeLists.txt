@@ -1,2 +1,2 @@
-target_sources(paceline_objects PRIVATE adam.c encoder.c graph_attention.c gru.c linear.c link_decoder.c
+target_sources(paceline_objects PRIVATE adam.c calibration.c encoder.c graph_attention.c gru.c linear.c link_decoder.c
                optimisers.c parameters.c ranking.c residual.c)

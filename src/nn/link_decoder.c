@@ -6,17 +6,18 @@ static void name_tensors(const pace_link_decoder *decoder, pace_parameters *para
                          const pace_link_decoder_shape *shape) {
     const pace_matrix candidate = decoder->candidate_weights, logit = decoder->head.weights;
     const int64_t width = shape->width, context = shape->context_width, pair = shape->pair_width;
-    const int64_t features = shape->feature_width, one = candidate.rows - 1;
+    const int64_t hidden = shape->hidden_width, features = shape->feature_width,
+                  one = candidate.rows - 1;
     const pace_tensor tensors[] = {
-        {"source.weight", width, width, width, {{decoder->source_weights}}},
-        {"destination.weight", width, width, width, {{pace_rows(candidate, 0, width)}}},
-        {"destination.bias", width, 0, width, {{pace_rows(candidate, one, 1)}}},
-        {"logit.weight", 1, width, width, {{pace_columns(logit, 0, width), .by_output = true}}},
-        {"logit.bias", 1, 0, width, {{pace_columns(logit, width, 1), .by_output = true}}},
-        {"pair.weight", width, pair, pair, {{pace_rows(candidate, width + context, pair)}}},
-        {"context.weight", width, context, context, {{pace_rows(candidate, width, context)}}},
+        {"source.weight", hidden, width, width, {{decoder->source_weights}}},
+        {"destination.weight", hidden, width, width, {{pace_rows(candidate, 0, width)}}},
+        {"destination.bias", hidden, 0, width, {{pace_rows(candidate, one, 1)}}},
+        {"logit.weight", 1, hidden, hidden, {{pace_columns(logit, 0, hidden), .by_output = true}}},
+        {"logit.bias", 1, 0, hidden, {{pace_columns(logit, hidden, 1), .by_output = true}}},
+        {"pair.weight", hidden, pair, pair, {{pace_rows(candidate, width + context, pair)}}},
+        {"context.weight", hidden, context, context, {{pace_rows(candidate, width, context)}}},
         {"features.weight",
-         width,
+         hidden,
          features,
          features,
          {{pace_rows(candidate, one - features, features)}}},
@@ -34,12 +35,12 @@ static void name_tensors(const pace_link_decoder *decoder, pace_parameters *para
 void pace_link_decoder_build(pace_link_decoder *decoder, const pace_builder *builder,
                              const pace_link_decoder_shape *shape) {
     pace_arena *arena = builder->arena;
-    const int64_t width = shape->width, sources = shape->most_sources;
+    const int64_t width = shape->width, hidden = shape->hidden_width, sources = shape->most_sources;
     const int64_t inputs =
         width + shape->context_width + shape->pair_width + shape->feature_width + 1;
     const int64_t candidates = shape->fan * sources;
-    decoder->source_weights = pace_parameters_take(builder->parameters, width, width);
-    decoder->candidate_weights = pace_parameters_take(builder->parameters, inputs, width);
+    decoder->source_weights = pace_parameters_take(builder->parameters, width, hidden);
+    decoder->candidate_weights = pace_parameters_take(builder->parameters, inputs, hidden);
     decoder->sources = pace_matrix_take(arena, sources, width);
     decoder->source_gradients = pace_matrix_take(arena, sources, width);
     decoder->candidates = pace_matrix_take(arena, candidates, inputs);
@@ -48,11 +49,11 @@ void pace_link_decoder_build(pace_link_decoder *decoder, const pace_builder *bui
 
     pace_link_head *head = &decoder->head;
     head->fan = shape->fan;
-    head->weights = pace_parameters_take(builder->parameters, 1, width + 1);
-    head->sources = pace_matrix_take(arena, sources, width);
-    head->source_gradients = pace_matrix_take(arena, sources, width);
-    head->candidates = pace_matrix_take(arena, candidates, width + 1);
-    head->candidate_gradients = pace_matrix_take(arena, candidates, width);
+    head->weights = pace_parameters_take(builder->parameters, 1, hidden + 1);
+    head->sources = pace_matrix_take(arena, sources, hidden);
+    head->source_gradients = pace_matrix_take(arena, sources, hidden);
+    head->candidates = pace_matrix_take(arena, candidates, hidden + 1);
+    head->candidate_gradients = pace_matrix_take(arena, candidates, hidden);
     head->logit_gradients = pace_matrix_take(arena, candidates, 1);
     head->logits = pace_arena_take(arena, candidates, sizeof *head->logits);
     head->losses = pace_arena_take(arena, candidates, sizeof *head->losses);
@@ -70,13 +71,14 @@ void pace_link_decoder_build(pace_link_decoder *decoder, const pace_builder *bui
 }
 
 void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops,
-                           pace_range sources, const int8_t *truths, float gradient_scale) {
+                           pace_range sources, pace_link_targets targets) {
     const pace_range candidates = pace_candidates_of(decoder, sources);
     const int64_t width = decoder->sources.columns;
     const pace_link_head *all = &decoder->head;
     const pace_link_head head = {
         .fan = all->fan,
-        .truths = truths ? truths + candidates.begin : NULL,
+        .truths = targets.truths ? targets.truths + candidates.begin : NULL,
+        .offsets = targets.offsets ? targets.offsets + candidates.begin : NULL,
         .sources = pace_rows_in(all->sources, sources),
         .source_gradients = pace_rows_in(all->source_gradients, sources),
         .candidates = pace_rows_in(all->candidates, candidates),
@@ -85,14 +87,14 @@ void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops
         .logit_gradients = pace_rows_in(all->logit_gradients, candidates),
         .logits = all->logits + candidates.begin,
         .losses = all->losses + candidates.begin,
-        .gradient_scale = gradient_scale,
+        .gradient_scale = targets.gradient_scale,
     };
     ops->multiply(head.sources, pace_rows_in(decoder->sources, sources), decoder->source_weights,
                   0);
-    ops->multiply(pace_columns(head.candidates, 0, width),
+    ops->multiply(pace_columns(head.candidates, 0, head.sources.columns),
                   pace_rows_in(decoder->candidates, candidates), decoder->candidate_weights, 0);
     ops->score_links(&head);
-    if (gradient_scale == 0)
+    if (targets.gradient_scale == 0)
         return;
     ops->multiply(pace_rows_in(decoder->source_gradients, sources), head.source_gradients,
                   decoder->source_weights, PACE_TRANSPOSE_B);
@@ -112,7 +114,7 @@ void pace_link_decoder_prepare(const pace_link_decoder *decoder, const pace_ops 
 void pace_link_decoder_add(const pace_link_decoder *decoder, const pace_ops *ops,
                            pace_range candidates, pace_range columns) {
     ops->multiply(pace_columns(pace_rows_in(decoder->head.candidates, candidates), 0,
-                               decoder->sources.columns),
+                               decoder->head.sources.columns),
                   pace_columns(pace_rows_in(decoder->candidates, candidates), columns.begin,
                                columns.end - columns.begin),
                   pace_rows_in(decoder->candidate_weights, columns),

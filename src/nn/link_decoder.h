@@ -2,7 +2,7 @@
  *
  *   logit = Logit relu(Source source + Candidate [destination | what is known of the pair])
  *
- * A source has a fixed number of candidates: in training its true destination, then a negative. */
+ * A source has a fixed number of candidates: in training its true destination, then negatives. */
 #ifndef PACE_NN_LINK_DECODER_H
 #define PACE_NN_LINK_DECODER_H
 
@@ -10,7 +10,8 @@
 
 typedef struct pace_link_decoder_shape {
     const char *scope; /* begins its tensors' names */
-    int64_t width;     /* of the embeddings and the hidden layer */
+    int64_t width;     /* of the embeddings */
+    int64_t hidden_width;
     int64_t context_width, pair_width, feature_width;
     int64_t fan;
     int64_t most_sources;
@@ -32,10 +33,16 @@ static inline pace_range pace_candidates_of(const pace_link_decoder *decoder, pa
     return (pace_range){decoder->head.fan * sources.begin, decoder->head.fan * sources.end};
 }
 
-/* Fills in `head.logits`. With a gradient scale (the weight of one candidate in the loss) also
- * `head.losses` and the embeddings' gradients. `truths` is the head's, for all candidates. */
+/* As in the head, for all candidates. */
+typedef struct pace_link_targets {
+    const int8_t *truths;
+    const float *offsets;
+    float gradient_scale; /* the weight of one candidate in the loss; 0 to score */
+} pace_link_targets;
+
+/* Fills in `head.logits`, and with a gradient scale `head.losses` and the embeddings' gradients. */
 void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops,
-                           pace_range sources, const int8_t *truths, float gradient_scale);
+                           pace_range sources, pace_link_targets targets);
 
 /* The first source against many candidates, of whose inputs many are zero. Prepare the source once.
  * Then add the candidates' columns that count, starting with column 0 and leaving out the 1, and

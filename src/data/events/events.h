@@ -40,7 +40,8 @@ typedef struct pace_events {
     int64_t feature_count;
     float *node_features; /* [node_count][node_feature_count] */
     int64_t node_feature_count;
-    int8_t *labels; /* [count] 0, 1 or PACE_UNLABELLED; NULL if none are learnt */
+    int8_t *labels;    /* [count] 0, 1 or PACE_UNLABELLED; NULL if none are learnt */
+    bool keeps_labels; /* for the events that are appended, too */
 
     const char *folder;    /* of the stores' files; NULL in memory */
     bool generated;        /* the file says that pace_generate_events wrote it */

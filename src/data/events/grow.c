@@ -30,6 +30,8 @@ pace_status pace_events_reserve(pace_events *events, int64_t count, pace_error *
     if (events->feature_count > 0)
         PACE_TRY(PACE_STORE_RESERVE(events->features, pace_times(total, events->feature_count),
                                     room, error));
+    if (events->keeps_labels)
+        PACE_TRY(PACE_STORE_RESERVE(events->labels, total, room, error));
     return PACE_STORE_RESERVE(events->list, total, room, error);
 }
 
@@ -38,6 +40,8 @@ void pace_events_append(pace_events *events, const pace_events *later, int64_t i
     if (width > 0)
         memcpy(events->features + events->count * width, later->features + index * width,
                (size_t)width * sizeof(float));
+    if (events->keeps_labels)
+        events->labels[events->count] = later->labels ? later->labels[index] : PACE_UNLABELLED;
     events->list[events->count++] = later->list[index];
 }
 
@@ -86,7 +90,7 @@ pace_status pace_events_join(pace_events *events, pace_events *later, pace_error
         PACE_TRY(PACE_STORE_RESERVE(events->rows, count, room, error));
         memcpy(events->rows + begin, later->rows, (size_t)later->count * sizeof *later->rows);
     }
-    if (later->labels) {
+    if (later->labels && !events->keeps_labels) {
         PACE_TRY(PACE_STORE_RESERVE(events->labels, count, room, error));
         memcpy(events->labels + begin, later->labels, (size_t)later->count);
     }

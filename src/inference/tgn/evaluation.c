@@ -86,7 +86,7 @@ static pace_status load_training_log(pace_evaluation *evaluation, pace_log_reque
 
     pace_tgn_state *state = &evaluation->state;
     PACE_TRY(pace_state_load_log(state, &request, error));
-    if (earlier > 0 && earlier != state->dropped + state->events->begin)
+    if (earlier > 0 && earlier != state->graph.dropped + state->events->begin)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "the state of %s has changed since the run went on from it", request.from);
     const pace_events *events = state->events;

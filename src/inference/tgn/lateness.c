@@ -11,7 +11,7 @@ static void free_step(pace_lateness_step step) {
 static bool is_within(const pace_live *live, int64_t index, int64_t time) {
     const pace_lateness *window = &live->window;
     return window->seconds > 0 &&
-           window->final_count - live->state.dropped - index <= PACE_WINDOW_EVENTS &&
+           window->final_count - live->state.graph.dropped - index <= PACE_WINDOW_EVENTS &&
            pace_events_elapsed(live->state.events, time, window->final_time) <= window->seconds;
 }
 
@@ -75,6 +75,7 @@ pace_status pace_lateness_set_aside(pace_live *live, int64_t first, pace_error *
     pace_lateness *window = &live->window;
     pace_events *events = live->state.events, *waiting = &window->waiting;
     window->replayed = waiting->count = 0;
+    waiting->keeps_labels = events->keeps_labels;
     waiting->feature_count = events->feature_count;
     PACE_TRY(pace_events_reserve(waiting, events->count - first, error));
     for (int64_t i = first; i < events->count; i++)

@@ -4,7 +4,7 @@
 enum { MIN_TO_COMPACT = 1 << 16 };
 
 int64_t pace_live_events(const pace_live *live) {
-    return live->state.dropped + live->state.events->count;
+    return live->state.graph.dropped + live->state.events->count;
 }
 
 int64_t pace_live_now(const pace_live *live) {
@@ -89,7 +89,8 @@ pace_graph_mark pace_live_mark(const pace_live *live, int64_t count) {
     const pace_graph *graph = &live->state.graph;
     const int64_t begin = graph->events->count;
     return (pace_graph_mark){begin,         begin + count, live->state.batch_fill,
-                             graph->origin, graph->seen,   graph->taken};
+                             graph->origin, graph->seen,   graph->due,
+                             graph->taken};
 }
 
 pace_status pace_backup_extend(pace_backup *backup, const pace_live *live, pace_graph_mark mark,
@@ -121,5 +122,6 @@ void pace_live_restore(pace_live *live, pace_graph_mark mark, const pace_overlay
     live->state.batch_fill = mark.batch_fill;
     graph->origin = mark.origin;
     graph->seen = mark.seen;
+    graph->due = mark.due;
     graph->taken = mark.taken;
 }

@@ -48,7 +48,7 @@ typedef struct pace_query_view {
 /* Where the state stood before it took in the events from `begin` until `end`. */
 typedef struct pace_graph_mark {
     int64_t begin, end, batch_fill;
-    int64_t origin, seen, taken; /* of the graph */
+    int64_t origin, seen, due, taken; /* of the graph */
 } pace_graph_mark;
 
 typedef struct pace_backup {

@@ -88,7 +88,7 @@ static bool has_caught_up(const pace_live *live, const json_t *saved) {
         return false;
     if (!text || pace_state_has_event(state, json_object_get(saved, "last")))
         return true;
-    return state->dropped > 0 && state->events->begin < state->events->count &&
+    return state->graph.dropped > 0 && state->events->begin < state->events->count &&
            !pace_time_parse(&time, pace_cell_of(text), (pace_time_spelling){.mark = '.'},
                             state->clock, false) &&
            time <= state->events->list[state->events->begin].time;

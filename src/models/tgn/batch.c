@@ -1,7 +1,5 @@
-/* One batch of a log, each event beside a negative, looked up for the network. */
+/* One batch of a log, each event beside its negatives, looked up for the network. */
 #include "models/tgn/step.h"
-
-enum { ROOTS_PER_EVENT = 3, CANDIDATES = 2 };
 
 static int64_t longest_tie(const pace_events *events) {
     int64_t longest = 1;
@@ -12,16 +10,21 @@ static int64_t longest_tie(const pace_events *events) {
     return longest;
 }
 
-pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph, int64_t size) {
+pace_lookup_limits pace_tgn_batch_limits(const pace_graph *graph,
+                                         const pace_tgn_settings *settings) {
     const pace_events *events = graph->events;
-    const int64_t count = pace_min(size, events->count - events->begin);
-    const int64_t read = ROOTS_PER_EVENT * count * (1 + graph->slots);
+    const int64_t size = pace_min(settings->batch, events->count - events->begin);
+    const int64_t count =
+        size + settings->mixed_negatives * pace_ceil_div(size, PACE_EVENTS_PER_HISTORICAL);
+    const int64_t fan = graph->has_profiles ? 1 + PACE_SAMPLED : 2;
+    const int64_t read = (1 + fan) * count * (1 + graph->slots);
     const int64_t waiting = 2 * (longest_tie(events) + pace_max(0, events->begin - graph->taken));
     return (pace_lookup_limits){.sources = count,
-                                .fan = CANDIDATES,
-                                .roots = ROOTS_PER_EVENT * count,
+                                .fan = fan,
+                                .roots = (1 + fan) * count,
                                 .learning_rows = 1 + pace_min(read, events->node_count),
-                                .rows = 1 + pace_min(read + waiting, events->node_count)};
+                                .rows = 1 + pace_min(read + waiting, events->node_count),
+                                .described = count};
 }
 
 pace_range pace_tgn_batch_at(const pace_events *events, int64_t next, int64_t size) {
@@ -44,22 +47,56 @@ static void sum_counts(int64_t *first, int64_t keys) {
         first[key + 2] += first[key + 1];
 }
 
-/* Gives the roots' nodes the first rows, and counts each row's roots. */
-static void choose_roots(pace_lookup *batch, pace_graph *graph, pace_negatives negatives) {
-    pace_neighbourhoods *roots = &batch->graph;
-    roots->root_count = ROOTS_PER_EVENT * (batch->events.end - batch->events.begin);
-    memset(roots->first_root, 0, (size_t)(roots->root_count + 3) * sizeof *roots->first_root);
-    uint32_t *id = batch->ids;
-    for (int64_t event = batch->events.begin; event < batch->events.end; event++) {
-        *id++ = graph->events->list[event].source;
-        *id++ = graph->events->list[event].destination;
-        *id++ = pace_negative(negatives, event);
+static bool has_historical(const pace_lookup *batch, int64_t event) {
+    return batch->source_count > batch->events.end - batch->events.begin &&
+           event % PACE_EVENTS_PER_HISTORICAL == 0;
+}
+
+/* A historical pair takes a source's row of its own, all of whose candidates are its destination.
+ */
+static void draw_historical(pace_lookup *batch, const pace_graph *graph, uint64_t key) {
+    for (int64_t event = pace_round_up(batch->events.begin, PACE_EVENTS_PER_HISTORICAL);
+         event < batch->events.end; event += PACE_EVENTS_PER_HISTORICAL) {
+        const pace_event link = pace_sampler_draw_historical(graph, key, event);
+        const int64_t source = batch->source_count++;
+        uint32_t *ids = batch->ids + source * (1 + batch->fan);
+        for (int64_t i = 0; i <= batch->fan; i++)
+            ids[i] = i == 0 ? link.source : link.destination;
+        memset(batch->truths + source * batch->fan, PACE_UNLABELLED, (size_t)batch->fan);
     }
-    for (const uint32_t *ends = batch->ids; ends < id; ends += ROOTS_PER_EVENT)
-        for (int which = 1; which <= CANDIDATES; which++)
-            pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ends[0], ends[which]),
+}
+
+static void draw_negatives(pace_lookup *batch, const pace_graph *graph, pace_negatives negatives,
+                           const pace_sampler *sampler) {
+    batch->source_count = batch->events.end - batch->events.begin;
+    for (int64_t event = batch->events.begin; sampler && event < batch->events.end; event++)
+        pace_graph_fetch_ring(graph, graph->events->list[event].source);
+    for (int64_t i = 0, event = batch->events.begin; event < batch->events.end; i++, event++) {
+        uint32_t *ids = batch->ids + i * (1 + batch->fan);
+        ids[0] = graph->events->list[event].source;
+        ids[1] = graph->events->list[event].destination;
+        if (sampler)
+            pace_sampler_draw(sampler, graph, negatives, event, ids + 1,
+                              batch->offsets + i * batch->fan);
+        else
+            ids[2] = pace_negative(negatives, event);
+        for (int64_t which = 0; which < batch->fan; which++) {
+            batch->truths[i * batch->fan + which] = (int8_t)(which == 0);
+            pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, ids[0], ids[1 + which]),
                              2 * sizeof(pace_pair));
+        }
+    }
+    if (sampler && graph->first_count > 0)
+        draw_historical(batch, graph, negatives.key);
+}
+
+/* Gives the roots' nodes the first rows, and counts each row's roots. */
+static void choose_roots(pace_lookup *batch, pace_graph *graph) {
+    pace_neighbourhoods *roots = &batch->graph;
+    roots->root_count = (1 + batch->fan) * batch->source_count;
+    memset(roots->first_root, 0, (size_t)(roots->root_count + 3) * sizeof *roots->first_root);
     pace_lookup_fetch(graph, batch->ids, roots->root_count);
+    pace_lookup_fetch_circles(graph, batch->ids, roots->root_count, 1 + batch->fan);
     for (int64_t mask_id = 0; mask_id < roots->root_count; mask_id++)
         roots->first_root[pace_lookup_row(batch, graph, batch->ids[mask_id]) + 2]++;
     roots->root_node_count = batch->states.count;
@@ -77,20 +114,41 @@ static int64_t place_root(pace_lookup *batch, pace_graph *graph, int64_t mask_id
     return root;
 }
 
+static void look_up_source(pace_lookup *batch, pace_graph *graph, int64_t source, int64_t time) {
+    const int64_t first = (1 + batch->fan) * source;
+    batch->source_root[source] = place_root(batch, graph, first, time);
+    pace_lookup_circle(batch, graph, source);
+    for (int64_t which = 0; which < batch->fan; which++) {
+        const int64_t mask_id = first + 1 + which, candidate = batch->fan * source + which;
+        batch->candidate_root[candidate] = place_root(batch, graph, mask_id, time);
+        pace_lookup_pair(batch, graph, candidate,
+                         (pace_event){batch->ids[first], batch->ids[mask_id], time});
+    }
+}
+
 /* Each event looks things up at its own time, so it sees earlier events of the same batch. */
 static void look_up(pace_lookup *batch, pace_graph *graph) {
-    for (int64_t i = 0; i < batch->events.end - batch->events.begin; i++) {
-        pace_event link = graph->events->list[batch->events.begin + i];
+    int64_t historical = batch->events.end - batch->events.begin;
+    for (int64_t i = 0, event = batch->events.begin; event < batch->events.end; i++, event++) {
+        const pace_event link = graph->events->list[event];
         pace_graph_see_until(graph, link.time);
-        batch->source_root[i] = place_root(batch, graph, ROOTS_PER_EVENT * i, link.time);
-        for (int64_t which = 0; which < CANDIDATES; which++) {
-            const int64_t mask_id = ROOTS_PER_EVENT * i + 1 + which;
-            batch->candidate_root[CANDIDATES * i + which] =
-                place_root(batch, graph, mask_id, link.time);
-            link.destination = batch->ids[mask_id];
-            pace_lookup_pair(batch, graph, CANDIDATES * i + which, link);
-        }
+        look_up_source(batch, graph, i, link.time);
+        pace_lookup_counts(batch, graph, i, link);
+        if (has_historical(batch, event))
+            look_up_source(batch, graph, historical++, link.time);
     }
+}
+
+/* Historical negatives matter as far as pairs recur. In a dense graph many random negatives are
+ * historical already, and it takes more weight for the others to make a difference. */
+static float historical_weight(const pace_lookup *batch) {
+    const int64_t count = batch->events.end - batch->events.begin;
+    float repeats = 0, density = 0;
+    for (int64_t i = 0; i < count; i++) {
+        repeats += batch->pair_gap[i * batch->fan] >= 0 ? 1 / (float)count : 0;
+        density += batch->pair_gap[(i + 1) * batch->fan - 1] >= 0 ? 1 / (float)count : 0;
+    }
+    return PACE_EVENTS_PER_HISTORICAL * repeats * repeats * (0.125F + 4.5F * density);
 }
 
 static void list_uses(pace_neighbourhoods *graph, int64_t slots) {
@@ -125,11 +183,18 @@ static void list_stores(pace_lookup *batch, pace_graph *graph) {
 }
 
 void pace_tgn_batch_prepare(pace_lookup *batch, pace_graph *graph, pace_purpose purpose,
-                            pace_negatives negatives) {
+                            pace_negatives negatives, pace_sampler *sampler) {
     batch->states.count = 1;
+    batch->fan = sampler ? 1 + PACE_SAMPLED : 2;
+    if (sampler) {
+        pace_graph_see_until(graph, graph->events->list[batch->events.begin].time);
+        pace_sampler_move(sampler, graph->events, batch->events.begin);
+    }
     if (purpose != PACE_REMEMBER) {
-        choose_roots(batch, graph, negatives);
+        draw_negatives(batch, graph, negatives, sampler);
+        choose_roots(batch, graph);
         look_up(batch, graph);
+        batch->historical_weight = historical_weight(batch);
     }
     batch->graph.node_count = batch->states.count;
     if (purpose == PACE_TRAIN_STEP)

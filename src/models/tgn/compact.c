@@ -35,13 +35,15 @@ static int64_t mark_all(const pace_graph *graph, mark_word *marks) {
         const pace_node *node = &graph->nodes[id];
         const pace_range used = pace_ring_in_use(graph, node);
         for (int64_t slot = used.begin; slot < used.end; slot++)
-            mark(marks, graph->rings[id * graph->slots + slot]);
+            mark(marks, pace_graph_ring(graph, id)[slot]);
         for (int64_t i = 0, event = node->message - 1; i < node->tied; i++) {
             event = i > 0 ? pace_graph_tied_before(graph, id, event) : event;
             mark(marks, event);
         }
     }
-    for (int64_t event = graph->taken; event < events->count; event++)
+    const int64_t waiting =
+        graph->label_delay < 0 ? graph->taken : pace_min(graph->taken, graph->due);
+    for (int64_t event = waiting; event < events->count; event++)
         mark(marks, event);
     int64_t kept = 0;
     for (int64_t word = 0; word <= events->count / WORD_BITS; word++) {
@@ -67,7 +69,7 @@ static pace_status prepare(const pace_graph *graph, compaction *work, pace_error
 static void renumber_node(pace_graph *graph, const compaction *work, uint32_t id) {
     pace_node *node = &graph->nodes[id];
     const pace_range used = pace_ring_in_use(graph, node);
-    int64_t *ring = &graph->rings[id * graph->slots];
+    int64_t *ring = pace_graph_ring(graph, id);
     for (int64_t slot = used.begin; slot < used.end; slot++)
         ring[slot] = place_of(work->marks, ring[slot]);
     for (int64_t i = 1, event = node->message - 1; i < node->tied; i++) {
@@ -89,6 +91,8 @@ static void move_events(const pace_events *events, const compaction *work) {
         if (width > 0)
             memcpy(work->features + place * width, events->features + event * width,
                    (size_t)width * sizeof(float));
+        if (events->keeps_labels)
+            events->labels[place] = events->labels[event];
         work->list[place++] = events->list[event];
     }
 }
@@ -99,9 +103,10 @@ static void carry_out(pace_tgn_state *state, compaction *work) {
     for (uint32_t id = 0; id < events->node_count; id++)
         renumber_node(graph, work, id);
     move_events(events, work);
+    graph->due = place_of(work->marks, graph->due);
     graph->seen = place_of(work->marks, graph->seen);
     events->begin = graph->taken = place_of(work->marks, graph->taken);
-    state->dropped += events->count - work->count;
+    state->graph.dropped += events->count - work->count;
     events->train_end = events->val_end = events->count = graph->covered = work->count;
 
     const compaction fresh = *work;
@@ -110,9 +115,11 @@ static void carry_out(pace_tgn_state *state, compaction *work) {
     events->features = fresh.features;
     graph->ties = fresh.ties;
     pace_store_free(events->rows);
-    pace_store_free(events->labels);
     events->rows = NULL;
-    events->labels = NULL;
+    if (!events->keeps_labels) {
+        pace_store_free(events->labels);
+        events->labels = NULL;
+    }
     pace_inductive_split_free(&state->inductive);
 }
 

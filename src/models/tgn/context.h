@@ -10,26 +10,27 @@
 
 enum { PACE_PAIR_COUNTS = 2, PACE_CONTEXT_WIDTH = 24 };
 
-static inline int64_t pace_fact_count(const pace_tgn_settings *settings) {
-    return settings->pair_history * PACE_PAIR_COUNTS + settings->pair_context * PACE_CONTEXT_WIDTH;
+/* With profiles, both nodes' and their overlap follow the context. */
+static inline int64_t pace_context_width(const pace_tgn_settings *settings) {
+    return settings->pair_context * PACE_CONTEXT_WIDTH +
+           pace_tgn_has_profiles(settings) * (2 * PACE_PROFILE_WIDTH + PACE_OVERLAP_WIDTH);
 }
 
-/* A root's latest events, the latest first. */
-typedef struct pace_recent_events {
-    uint32_t id;
-    int64_t degree;
-    int count;
-    const uint32_t *partners; /* [PACE_RECENT_EVENTS] */
-    unsigned sent;            /* a bit for each event whose source it was */
-    const double *ages;
-    float sizes[3]; /* logs: of the time since the latest and the earliest, and of the degree */
-} pace_recent_events;
+static inline int64_t pace_fact_count(const pace_tgn_settings *settings) {
+    return settings->pair_history * PACE_PAIR_COUNTS + pace_context_width(settings);
+}
 
-pace_recent_events pace_recent_events_of(const pace_lookup *lookup, const pace_graph *graph,
-                                         int64_t root);
+/* Fills in the facts of some candidates of one source, whose circle it is. */
+void pace_describe_pairs(const pace_lookup *lookup, const pace_graph *graph, int64_t source,
+                         pace_range candidates, const pace_circle *circle);
 
-/* Fills in the candidate's row of the facts. */
-void pace_describe_pair(const pace_lookup *lookup, const pace_graph *graph,
-                        const pace_recent_events *source, int64_t candidate);
+/* Only with profiles. */
+void pace_circle_of(pace_circle *circle, const pace_lookup *lookup, int64_t source);
+
+enum { PACE_SOURCE_WIDTH = 4 + PACE_PROFILE_WIDTH };
+
+/* Writes that many values, which say how likely the source is to act at all. */
+void pace_describe_source(float *values, const pace_lookup *lookup, const pace_graph *graph,
+                          int64_t source);
 
 #endif

@@ -64,15 +64,6 @@ void pace_tgn_apply_messages(pace_tgn_view view, pace_range tile, pace_gru_rows 
            states->node + tile.begin);
 }
 
-static void describe_pairs(pace_tgn_view view, int64_t source_root, pace_range candidates) {
-    const pace_recent_events source =
-        view.network->settings.pair_context
-            ? pace_recent_events_of(view.lookup, view.graph, source_root)
-            : (pace_recent_events){0};
-    for (int64_t candidate = candidates.begin; candidate < candidates.end; candidate++)
-        pace_describe_pair(view.lookup, view.graph, &source, candidate);
-}
-
 static void gather_candidates(pace_tgn_view view, pace_range candidates) {
     const pace_tgn_network *network = view.network;
     const pace_matrix inputs = pace_rows_in(network->decoder.candidates, candidates);
@@ -83,9 +74,10 @@ static void gather_candidates(pace_tgn_view view, pace_range candidates) {
            pace_rows_in(facts, candidates), NULL);
 }
 
-void pace_tgn_fill_candidates(pace_tgn_view view, int64_t source_root, pace_range candidates) {
+void pace_tgn_fill_candidates(pace_tgn_view view, pace_range candidates,
+                              const pace_circle *circle) {
     if (view.network->settings.pair_history)
-        describe_pairs(view, source_root, candidates);
+        pace_describe_pairs(view.lookup, view.graph, 0, candidates, circle);
     gather_candidates(view, candidates);
 }
 
@@ -98,9 +90,13 @@ static void decode_links(pace_tgn_view view, const pace_decoding *decoding) {
     const pace_range candidates = pace_candidates_of(decoder, sources);
 
     if (view.network->settings.pair_history) {
-        for (int64_t i = sources.begin; i < sources.end; i++)
-            describe_pairs(view, lookup->source_root[i],
-                           pace_candidates_of(decoder, (pace_range){i, i + 1}));
+        pace_circle circle;
+        for (int64_t i = sources.begin; i < sources.end; i++) {
+            if (view.graph->has_profiles)
+                pace_circle_of(&circle, lookup, i);
+            pace_describe_pairs(lookup, view.graph, i,
+                                pace_candidates_of(decoder, (pace_range){i, i + 1}), &circle);
+        }
         ops->encode_times(pace_columns(pace_rows_in(decoder->candidates, candidates),
                                        attention->embeddings.columns + lookup->facts.columns,
                                        attention->core.code.width),
@@ -109,7 +105,41 @@ static void decode_links(pace_tgn_view view, const pace_decoding *decoding) {
     gather_candidates(view, candidates);
     gather(ops, pace_rows_in(decoder->sources, sources), attention->embeddings,
            lookup->source_root + sources.begin);
-    pace_link_decoder_run(decoder, ops, sources, NULL, decoding->gradient_scale / 2);
+    const pace_link_targets targets = {.truths = lookup->truths,
+                                       .offsets = view.graph->has_profiles ? lookup->offsets : NULL,
+                                       .gradient_scale = decoding->gradient_scale / 2};
+    pace_link_decoder_run(decoder, ops, sources, targets);
+}
+
+void pace_tgn_prepare_calibration(pace_tgn_view view, pace_range sources) {
+    const pace_calibration *layer = &view.network->calibration;
+    for (int64_t i = sources.begin; i < sources.end; i++)
+        pace_describe_source(pace_rows(layer->inputs, i, 1).data, view.lookup, view.graph, i);
+    pace_calibration_forward(layer, &view.network->ops, sources);
+}
+
+/* The decoder says which destination a source chooses, given that it acts. The calibration learns
+ * whether it does, from each event, its last negative, which is uniform, and historical pairs. */
+static void calibrate(pace_tgn_view view, const pace_decoding *decoding) {
+    const pace_calibration *layer = &view.network->calibration;
+    const int64_t fan = view.network->decoder.head.fan;
+    const float scale = decoding->gradient_scale;
+    pace_tgn_prepare_calibration(view, decoding->sources);
+    for (int64_t i = decoding->sources.begin; i < decoding->sources.end; i++) {
+        float *logits = view.network->decoder.head.logits + i * fan;
+        if (scale == 0) {
+            for (int64_t which = 0; which < fan; which++)
+                logits[which] = pace_calibrated(layer, i, logits[which]);
+        } else if (i < decoding->features.rows) {
+            pace_calibration_learn(layer, i, logits[0], true, scale);
+            pace_calibration_learn(layer, i, logits[fan - 1], false, scale);
+        } else {
+            pace_calibration_learn(layer, i, logits[0], false,
+                                   scale * view.lookup->historical_weight);
+        }
+    }
+    if (scale != 0)
+        pace_calibration_backward(layer, &view.network->ops, decoding->sources);
 }
 
 /* The first candidate of each source. */
@@ -119,23 +149,52 @@ static pace_matrix destinations_of(const pace_link_decoder *decoder, pace_matrix
     return pace_rows_in(candidates, sources);
 }
 
-/* Its inputs are the true link's and the event's features, and its gradients join the link's. */
+static void multiply_by(pace_matrix matrix, float factor) {
+    for (int64_t row = 0; row < matrix.rows; row++)
+        for (int64_t i = 0; i < matrix.columns; i++)
+            matrix.data[row * matrix.stride + i] *= factor;
+}
+
+static void gather_counts(pace_tgn_view view, pace_range sources, pace_matrix features,
+                          pace_matrix to) {
+    gather(&view.network->ops, to, pace_rows_in(view.lookup->counts, sources), NULL);
+    for (int64_t row = 0; row < to.rows; row++) {
+        float *values = pace_rows(to, row, 1).data;
+        for (int end = 0; end < 2; end++)
+            values =
+                pace_compare_levels(values, pace_rows(features, row, 1).data, features.columns);
+    }
+}
+
+/* Its inputs are the true link's, the event's features and its ends' counts, and its gradients join
+ * the link's. The link's many inputs would let it learn a rare label's few examples by heart, so
+ * beside counts they are damped, which slows the learning of their weights. */
 static void decode_labels(pace_tgn_view view, const pace_decoding *decoding) {
+    const float damping = view.graph->roles > 0 ? 0.1F : 1;
     const pace_ops *ops = &view.network->ops;
     const pace_link_decoder *links = &view.network->decoder, *labels = &view.network->label_decoder;
-    const pace_range sources = decoding->sources;
+    const pace_range sources = {decoding->sources.begin,
+                                pace_min(decoding->sources.end, decoding->features.rows)};
     const pace_matrix inputs = pace_rows_in(labels->candidates, sources);
-    const int64_t shared = links->candidates.columns - 1;
+    const int64_t width = decoding->features.columns, counts = view.lookup->counts.columns;
+    const int64_t shared = inputs.columns - width - counts - 1;
+    const pace_matrix features = pace_columns(inputs, shared, width);
 
     gather(ops, pace_rows_in(labels->sources, sources), pace_rows_in(links->sources, sources),
            NULL);
     gather(ops, pace_columns(inputs, 0, shared), destinations_of(links, links->candidates, sources),
            NULL);
-    gather(ops, pace_columns(inputs, shared, decoding->features.columns),
-           pace_rows_in(decoding->features, sources), NULL);
-    pace_link_decoder_run(labels, ops, sources, decoding->labels, decoding->gradient_scale);
+    gather(ops, features, pace_rows_in(decoding->features, sources), NULL);
+    multiply_by(pace_rows_in(labels->sources, sources), damping);
+    multiply_by(pace_columns(inputs, 0, shared), damping);
+    if (counts > 0)
+        gather_counts(view, sources, features, pace_columns(inputs, shared + width, counts));
+    pace_link_decoder_run(labels, ops, sources,
+                          (pace_link_targets){decoding->labels, NULL, decoding->gradient_scale});
     if (decoding->gradient_scale == 0)
         return;
+    multiply_by(pace_rows_in(labels->source_gradients, sources), damping);
+    multiply_by(pace_rows_in(labels->candidate_gradients, sources), damping);
     scatter(ops, pace_rows_in(links->source_gradients, sources), NULL,
             pace_rows_in(labels->source_gradients, sources), true);
     scatter(ops, destinations_of(links, links->candidate_gradients, sources), NULL,
@@ -148,7 +207,9 @@ void pace_tgn_decode(pace_tgn_view view, const pace_decoding *decoding) {
     const pace_range sources = decoding->sources;
     const pace_range candidates = pace_candidates_of(decoder, sources);
     decode_links(view, decoding);
-    if (network->settings.label && decoding->features.rows > 0)
+    if (network->settings.mixed_negatives)
+        calibrate(view, decoding);
+    if (network->settings.label && decoding->features.rows > sources.begin)
         decode_labels(view, decoding);
     if (decoding->gradient_scale == 0)
         return;

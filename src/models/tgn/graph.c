@@ -2,11 +2,22 @@
 
 #include "base/quota.h"
 
+#include <math.h>
+
 enum { CACHE_BYTES = 32 << 20, EVENTS_AHEAD = 16 };
 
 pace_graph pace_graph_of(const pace_events *events, const pace_tgn_settings *settings) {
+    const bool has_counters = settings->format >= 3 && (settings->label || events->labels);
+    const int64_t roles = has_counters ? 2 - events->bipartite : 0;
+    const int64_t extras = pace_tgn_has_profiles(settings) * (int64_t)sizeof(pace_node_profile) +
+                           roles * pace_counters_size(events);
     return (pace_graph){
         .events = events,
+        .has_profiles = pace_tgn_has_profiles(settings),
+        .roles = roles,
+        .label_delay = roles > 0 ? settings->label_delay : -1,
+        .ring_size = settings->neighbours + extras / (int64_t)sizeof(int64_t),
+        .due = events->begin,
         .slots = settings->neighbours,
         .averages = settings->mean_messages,
         .anchors = settings->pair_context,
@@ -31,7 +42,7 @@ pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *err
     const int64_t nodes = events->node_count;
     if (nodes > graph->memory.rows) {
         PACE_TRY(PACE_STORE_RESERVE(graph->nodes, nodes, room, error));
-        PACE_TRY(PACE_STORE_RESERVE(graph->rings, nodes * graph->slots, room, error));
+        PACE_TRY(PACE_STORE_RESERVE(graph->rings, nodes * graph->ring_size, room, error));
         PACE_TRY(PACE_STORE_RESERVE(graph->memory.data, nodes * graph->memory.stride, room, error));
         graph->memory.rows = nodes;
     }
@@ -42,18 +53,18 @@ pace_status pace_graph_reserve(pace_graph *graph, int64_t pairs, pace_error *err
 }
 
 void pace_graph_drop_nodes(pace_graph *graph, int64_t count) {
-    const int64_t slots = graph->slots, stride = graph->memory.stride;
+    const int64_t size = graph->ring_size, stride = graph->memory.stride;
     for (; graph->memory.rows > count; graph->memory.rows--) {
         const int64_t id = graph->memory.rows - 1;
         graph->nodes[id] = (pace_node){0};
-        memset(graph->rings + id * slots, 0, (size_t)slots * sizeof *graph->rings);
+        memset(graph->rings + id * size, 0, (size_t)size * sizeof *graph->rings);
         memset(graph->memory.data + id * stride, 0, (size_t)stride * sizeof(float));
     }
 }
 
 static int64_t size_of_nodes(const pace_graph *graph) {
     return pace_times(graph->events->node_count, (int64_t)sizeof(pace_node) +
-                                                     graph->slots * (int64_t)sizeof(int64_t) +
+                                                     graph->ring_size * (int64_t)sizeof(int64_t) +
                                                      graph->memory.stride * (int64_t)sizeof(float));
 }
 
@@ -101,7 +112,8 @@ void pace_graph_choose_reach(pace_graph *graph) {
 }
 
 void pace_graph_free(pace_graph *graph) {
-    void *const stores[] = {graph->nodes, graph->rings, graph->memory.data, graph->ties};
+    void *const stores[] = {graph->nodes, graph->rings, graph->memory.data, graph->ties,
+                            graph->first_meetings};
     for (size_t i = 0; i < PACE_COUNT(stores); i++)
         pace_store_free(stores[i]);
     pace_pairs_free(&graph->pairs);
@@ -112,22 +124,102 @@ void pace_graph_rewind(pace_graph *graph) {
     const int64_t begin = graph->events->begin;
     if (graph->seen != begin || graph->taken != begin) {
         pace_store_clear(graph->nodes);
+        pace_store_clear(graph->rings);
         pace_store_clear(graph->memory.data);
     }
     pace_pairs_forget(&graph->pairs);
-    graph->seen = graph->taken = begin;
+    graph->first_count = 0;
+    graph->seen = graph->taken = graph->due = begin;
 }
 
-static void remember(pace_graph *graph, uint32_t id, int64_t event) {
-    pace_ring_add(graph, &graph->nodes[id], graph->rings + id * graph->slots, event);
+/* Each end learns of the other as it was before the event. */
+static void add_to_profiles(const pace_graph *graph, pace_ends ends, pace_event link, int64_t clock,
+                            bool is_repeat) {
+    const uint32_t ids[] = {link.source, link.destination};
+    pace_node_profile *profiles[] = {pace_ring_profile(graph, ends.rings[0]),
+                                     pace_ring_profile(graph, ends.rings[1])};
+    pace_meeting meetings[2];
+    for (int end = 0; end < 2; end++) {
+        const int64_t degree = ends.nodes[end]->degree;
+        const pace_partners *theirs = &profiles[1 - end]->partners;
+        meetings[end] = (pace_meeting){
+            end,
+            clock,
+            link.time,
+            degree,
+            .idle =
+                degree > 0 ? pace_events_elapsed(graph->events, profiles[end]->time, link.time) : 0,
+            .is_repeat = is_repeat,
+            .partner = ids[1 - end],
+            .place = (uint32_t)ends.nodes[1 - end]->degree,
+            .previous = theirs->count > 0 ? theirs->nodes[0] : ids[1 - end],
+        };
+    }
+    for (int end = 0; end < 1 + (ids[0] != ids[1]); end++)
+        pace_profile_add(profiles[end], &meetings[end]);
+}
+
+void pace_rings_add(const pace_graph *graph, pace_ends ends, int64_t event, int64_t seen,
+                    bool is_repeat) {
+    const pace_event link = graph->events->list[event];
+    if (graph->has_profiles)
+        add_to_profiles(graph, ends, link, graph->dropped + seen + 1, is_repeat);
+    for (int end = 0; end < 1 + (link.source != link.destination); end++) {
+        pace_node *node = ends.nodes[end];
+        node->latest = (uint16_t)(node->latest + 1 == graph->slots ? 0 : node->latest + 1);
+        node->degree++;
+        ends.rings[end][node->latest] = event;
+    }
+    for (int end = 0; end < 2 && graph->roles > 0; end++)
+        pace_counters_add(pace_ring_counters(graph, ends.rings[end], end), graph->events, event);
+}
+
+pace_range pace_graph_labels_due(const pace_graph *graph, int64_t first, int64_t seen) {
+    const pace_events *events = graph->events;
+    const double ticks =
+        graph->label_delay < 0 ? -1 : rint(graph->label_delay / events->seconds_per_tick);
+    pace_range due = {first, first};
+    while (ticks >= 0 && due.end < seen &&
+           (double)((uint64_t)events->list[seen - 1].time - (uint64_t)events->list[due.end].time) >=
+               ticks)
+        due.end++;
+    return due;
+}
+
+void pace_rings_add_label(const pace_graph *graph, pace_ends ends, int64_t event) {
+    const pace_event link = graph->events->list[event];
+    for (int end = 0; end < 2; end++)
+        pace_counters_add_label(pace_ring_counters(graph, ends.rings[end], end), graph->events,
+                                event, end ? link.source : link.destination);
+}
+
+static pace_ends ends_of(const pace_graph *graph, int64_t index) {
+    const pace_event event = graph->events->list[index];
+    return (pace_ends){
+        {&graph->nodes[event.source], &graph->nodes[event.destination]},
+        {pace_graph_ring(graph, event.source), pace_graph_ring(graph, event.destination)}};
+}
+
+void pace_graph_add_late_label(pace_graph *graph, pace_event event) {
+    const uint32_t ids[] = {event.source, event.destination};
+    for (int end = 0; end < 2; end++)
+        pace_counters_add_late_label(
+            pace_ring_counters(graph, pace_graph_ring(graph, ids[end]), end), graph->events,
+            event.time, ids[1 - end]);
 }
 
 static void see(pace_graph *graph, int64_t index) {
-    const pace_event event = graph->events->list[index];
-    remember(graph, event.source, index);
-    if (event.destination != event.source)
-        remember(graph, event.destination, index);
-    pace_pairs_meet(&graph->pairs, event);
+    const bool is_repeat = pace_pairs_meet(&graph->pairs, graph->events->list[index]);
+    pace_rings_add(graph, ends_of(graph, index), index, graph->seen, is_repeat);
+}
+
+static void list_if_first(pace_graph *graph, int64_t index) {
+    const pace_events *events = graph->events;
+    const pace_event link = events->list[index];
+    const pace_pair *pair = pace_pairs_find(&graph->pairs, link.source, link.destination);
+    if (pace_pair_sent(pair, link.source, link.destination) == 0 ||
+        pair->last_time < events->list[events->begin].time)
+        graph->first_meetings[graph->first_count++] = index;
 }
 
 static void fetch_ends(const pace_graph *graph, pace_event event, bool to_see) {
@@ -135,8 +227,7 @@ static void fetch_ends(const pace_graph *graph, pace_event event, bool to_see) {
     for (int end = 0; end < 2; end++) {
         pace_graph_fetch(graph, &graph->nodes[ends[end]], sizeof(pace_node));
         if (to_see)
-            pace_graph_fetch(graph, &graph->rings[ends[end] * graph->slots],
-                             graph->slots * (int64_t)sizeof(int64_t));
+            pace_graph_fetch_ring(graph, ends[end]);
     }
     if (to_see)
         pace_graph_fetch(graph, pace_pairs_home(&graph->pairs, event.source, event.destination),
@@ -150,14 +241,21 @@ void pace_graph_see_until(pace_graph *graph, int64_t time) {
         if (graph->reach != PACE_IN_CACHE && coming < events->count &&
             events->list[coming].time < time)
             fetch_ends(graph, events->list[coming], true);
+        if (graph->first_meetings && graph->seen >= events->begin &&
+            graph->seen < events->train_end)
+            list_if_first(graph, graph->seen);
         see(graph, graph->seen);
     }
+    for (const int64_t end = pace_graph_labels_due(graph, graph->due, graph->seen).end;
+         graph->due < end; graph->due++)
+        pace_rings_add_label(graph, ends_of(graph, graph->due), graph->due);
 }
 
 void pace_graph_reveal(pace_graph *graph, const pace_inductive_split *inductive) {
     const pace_events *events = graph->events;
     for (int64_t id = 0; id < events->node_count; id++)
         graph->nodes[id].degree = graph->nodes[id].latest = 0;
+    pace_store_clear(graph->rings);
     pace_pairs_forget(&graph->pairs);
     for (graph->seen = 0; graph->seen < events->train_end; graph->seen++)
         see(graph, pace_event_in_log_order(inductive, events, graph->seen));

@@ -1,13 +1,15 @@
-/* What is known of the graph at a point in its log: each node's memory, latest events and pending
- * message, and each pair's history. Only the memory depends on the weights, so the rest can run a
- * batch ahead of the network, and a checkpoint need not hold it. */
+/* What is known of the graph at a point in its log: each node's memory, latest events, profile,
+ * counters and pending message, and each pair's history. Only the memory depends on the weights, so
+ * the rest can run a batch ahead of the network, and a checkpoint need not hold it. */
 #ifndef PACE_MODELS_TGN_GRAPH_H
 #define PACE_MODELS_TGN_GRAPH_H
 
 #include "base/random.h"
 #include "data/events/arrivals.h"
 #include "data/events/inductive.h"
+#include "models/tgn/counters.h"
 #include "models/tgn/pairs.h"
+#include "models/tgn/profile.h"
 #include "models/tgn/settings.h"
 #include "ops/matrix.h"
 
@@ -32,16 +34,24 @@ typedef struct pace_graph {
     int64_t slots;
     bool averages; /* a node's events of one time make one message; else the last stands for all */
     bool anchors; /* ages count from a node's latest event, not from the time that is asked about */
+    bool has_profiles;
+    int64_t roles;      /* that a node has counters for: 0, 1 in a bipartite graph, or 2 */
+    double label_delay; /* as in the settings */
     pace_reach reach;
     int64_t origin; /* the time of the first event ever */
 
     pace_node *nodes;
-    int64_t *rings;     /* [node][slots] events */
+    int64_t *rings; /* [node][ring_size] its latest events, and then its profile and counters */
+    int64_t ring_size;
     pace_matrix memory; /* a row a node, before its pending message; not padded */
     uint32_t *ties; /* [event][end] back to that node's event before, if it shares the message */
     pace_pairs pairs;
+    int64_t *first_meetings; /* training's events that are their pair's first since `begin`; */
+    int64_t first_count;     /* they are listed only if there is a store */
 
     int64_t seen;    /* rings and pairs hold the events before this one */
+    int64_t due;     /* counters hold the labels of the events before this one */
+    int64_t dropped; /* events that were taken in, and that nothing refers to any more */
     int64_t taken;   /* messages hold the events before this one */
     int64_t covered; /* there is room for the events before this one */
 } pace_graph;
@@ -90,12 +100,38 @@ static inline pace_range pace_graph_intake(const pace_graph *graph, int64_t time
 void pace_graph_post(const pace_graph *graph, pace_node *node, int64_t event, int end);
 void pace_graph_post_all(pace_graph *graph, pace_range intake);
 
-static inline void pace_ring_add(const pace_graph *graph, pace_node *node, int64_t *ring,
-                                 int64_t event) {
-    node->latest = (uint16_t)(node->latest + 1 == graph->slots ? 0 : node->latest + 1);
-    node->degree++;
-    ring[node->latest] = event;
+static inline int64_t *pace_graph_ring(const pace_graph *graph, uint32_t id) {
+    return graph->rings + id * graph->ring_size;
 }
+
+static inline pace_node_profile *pace_ring_profile(const pace_graph *graph, int64_t *ring) {
+    return (pace_node_profile *)(ring + graph->slots);
+}
+
+/* Of the node as a source (`end` 0) or as a destination. */
+static inline pace_counters *pace_ring_counters(const pace_graph *graph, int64_t *ring, int end) {
+    char *first = (char *)(pace_ring_profile(graph, ring) + graph->has_profiles);
+    return (pace_counters *)(first + end % graph->roles * pace_counters_size(graph->events));
+}
+
+/* An event's source and destination in the graph, or copies of them. */
+typedef struct pace_ends {
+    pace_node *nodes[2];
+    int64_t *rings[2];
+} pace_ends;
+
+/* Adds an event to its ends' rings. `seen` events have come before it. */
+void pace_rings_add(const pace_graph *graph, pace_ends ends, int64_t event, int64_t seen,
+                    bool is_repeat);
+
+/* The events from `first` on whose labels are due once the events before `seen` have been seen.
+ * Labels so depend on the graph's events alone, and not on the time that is asked about. */
+pace_range pace_graph_labels_due(const pace_graph *graph, int64_t first, int64_t seen);
+
+void pace_rings_add_label(const pace_graph *graph, pace_ends ends, int64_t event);
+
+/* Counts as positive an event before `graph->due` that was not so far. Overlays do not learn it. */
+void pace_graph_add_late_label(pace_graph *graph, pace_event event);
 
 /* The slots of a node's ring that hold events. A ring fills from its second slot. */
 static inline pace_range pace_ring_in_use(const pace_graph *graph, const pace_node *node) {
@@ -116,6 +152,15 @@ static inline void pace_graph_fetch(const pace_graph *graph, const void *address
         __builtin_prefetch(address);
         __builtin_prefetch((const char *)address + size - 1);
     }
+}
+
+static inline void pace_graph_fetch_ring(const pace_graph *graph, uint32_t id) {
+    enum { LINE = 64 };
+    const char *ring = (const char *)pace_graph_ring(graph, id);
+    const int64_t size = graph->ring_size * (int64_t)sizeof(int64_t);
+    pace_graph_fetch(graph, ring, size);
+    for (int64_t at = LINE; at < size && graph->reach == PACE_IN_MEMORY; at += LINE)
+        __builtin_prefetch(ring + at);
 }
 
 static inline uint32_t pace_partner(pace_event event, uint32_t node) {

@@ -71,7 +71,8 @@ static pace_status check_covers(const pace_tgn_state *saved, const pace_tgn_stat
     const pace_events *kept = saved->events;
     const int64_t first = pace_state_history(trained, 0).last,
                   last = pace_state_history(saved, 0).last;
-    const int64_t count = saved->dropped + kept->count - trained->dropped - trained->events->count;
+    const int64_t count =
+        saved->graph.dropped + kept->count - trained->graph.dropped - trained->events->count;
     const pace_range since = {pace_events_through(kept, first), kept->count};
     int64_t found = 0;
     PACE_TRY(pace_events_count_shared(&found, kept, since, later, error));
@@ -196,6 +197,7 @@ pace_status pace_state_load_log(pace_tgn_state *state, const pace_log_request *r
     }
     if (!request->from)
         state->graph = pace_graph_of(events, request->settings);
+    events->keeps_labels = state->graph.label_delay >= 0 && (events->labels || request->from);
     return pace_graph_reserve_all(&state->graph, error);
 }
 

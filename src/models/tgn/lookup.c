@@ -5,7 +5,8 @@
 #define TAKE(array, count) (array) = pace_arena_take(arena, count, sizeof *(array))
 
 void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits limits,
-                      const pace_tgn_settings *settings) {
+                      const pace_tgn_settings *settings, const pace_events *events) {
+    const bool has_profiles = pace_tgn_has_profiles(settings);
     const int64_t candidates = limits.sources * limits.fan, slots = settings->neighbours;
     TAKE(lookup->states.node, limits.rows);
     TAKE(lookup->states.message, limits.rows);
@@ -24,6 +25,13 @@ void pace_lookup_take(pace_lookup *lookup, pace_arena *arena, pace_lookup_limits
     TAKE(lookup->root_degree, limits.roots);
     TAKE(lookup->root_time, limits.roots);
     TAKE(lookup->root_history, limits.roots);
+    TAKE(lookup->root_profile, has_profiles * limits.roots);
+    TAKE(lookup->root_clock, limits.roots);
+    TAKE(lookup->followed, has_profiles * limits.described * PACE_FOLLOWED);
+    TAKE(lookup->offsets, candidates);
+    TAKE(lookup->truths, candidates);
+    lookup->counts =
+        pace_matrix_take(arena, limits.described, pace_lookup_counts_width(settings, events));
     TAKE(lookup->source_root, limits.sources);
     TAKE(lookup->candidate_root, candidates);
     TAKE(lookup->pair, candidates);
@@ -67,10 +75,14 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
     const pace_node node =
         id == PACE_NO_NODE ? (pace_node){0} : *pace_overlay_node(lookup->rings, graph, id);
     const int64_t slots = graph->slots, count = pace_min(node.degree, slots);
-    const int64_t *ring = count > 0 ? pace_overlay_ring(lookup->rings, graph, id) : NULL;
+    int64_t *ring = count > 0 ? pace_overlay_ring(lookup->rings, graph, id) : NULL;
     lookup->root_id[root] = id;
     lookup->root_degree[root] = node.degree;
     lookup->root_time[root] = time;
+    lookup->root_clock[root] = pace_overlay_clock(lookup->rings, graph);
+    if (graph->has_profiles)
+        lookup->root_profile[root] =
+            ring ? *pace_ring_profile(graph, ring) : (pace_node_profile){0};
     lookup->graph.neighbour_count[root] = count;
     pace_root_history *history = &lookup->root_history[root];
     history->sent = 0;
@@ -89,6 +101,42 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
         }
         at = (at == 0 ? slots : at) - 1;
     }
+}
+
+void pace_lookup_circle(const pace_lookup *lookup, const pace_graph *graph, int64_t source) {
+    if (!graph->has_profiles)
+        return;
+    const pace_partners *own = &lookup->root_profile[lookup->source_root[source]].partners;
+    for (int64_t i = 0; i < pace_min(own->count, PACE_FOLLOWED); i++)
+        lookup->followed[source * PACE_FOLLOWED + i] =
+            pace_ring_profile(graph, pace_overlay_ring(lookup->rings, graph, own->nodes[i]))
+                ->partners;
+}
+
+int64_t pace_lookup_counts_width(const pace_tgn_settings *settings, const pace_events *events) {
+    const int64_t end = (2 - events->bipartite) * pace_counts_width(settings->label_delay) +
+                        events->feature_count * PACE_LEVELS_WIDTH;
+    return pace_tgn_has_counters(settings) ? 2 * end : 0;
+}
+
+/* Both ends' levels come first, and then each end's counts in this role and in the other. */
+void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int64_t source,
+                        pace_event link) {
+    if (lookup->counts.columns == 0)
+        return;
+    const uint32_t ids[] = {link.source, link.destination};
+    const pace_counters *counters[2][2] = {0};
+    float *values = pace_rows(lookup->counts, source, 1).data;
+    for (int end = 0; end < 2; end++) {
+        for (int other = 0; other < graph->roles && ids[end] != PACE_NO_NODE; other++)
+            counters[end][other] = pace_ring_counters(
+                graph, pace_overlay_ring(lookup->rings, graph, ids[end]), end ^ other);
+        values = pace_describe_levels(values, counters[end][0], graph->events->feature_count);
+    }
+    for (int end = 0; end < 2; end++)
+        for (int other = 0; other < graph->roles; other++)
+            values = pace_describe_counts(values, counters[end][other], graph->events, link.time,
+                                          ids[1 - end], graph->label_delay);
 }
 
 void pace_lookup_pair(const pace_lookup *lookup, const pace_graph *graph, int64_t candidate,
@@ -125,7 +173,7 @@ static void fetch_state(const pace_graph *graph, uint32_t id, chain_link link) {
 static void fetch_events(const pace_graph *graph, uint32_t id) {
     const pace_events *events = graph->events;
     const pace_node *node = &graph->nodes[id];
-    const int64_t *ring = &graph->rings[id * graph->slots];
+    const int64_t *ring = pace_graph_ring(graph, id);
     const pace_range used = pace_ring_in_use(graph, node);
     for (int64_t slot = used.begin; slot < used.end; slot++) {
         pace_graph_fetch(graph, &events->list[ring[slot]], sizeof(pace_event));
@@ -137,7 +185,7 @@ static void fetch_events(const pace_graph *graph, uint32_t id) {
 
 static void fetch_neighbours(const pace_graph *graph, uint32_t id, chain_link link) {
     const pace_node *node = &graph->nodes[id];
-    const int64_t *ring = &graph->rings[id * graph->slots];
+    const int64_t *ring = pace_graph_ring(graph, id);
     const pace_range used = pace_ring_in_use(graph, node);
     for (int64_t slot = used.begin; slot < used.end; slot++)
         fetch_state(graph, pace_partner(graph->events->list[ring[slot]], id), link);
@@ -149,8 +197,7 @@ void pace_lookup_fetch(const pace_graph *graph, const uint32_t *ids, int64_t cou
         [PACE_IN_CACHE] = NODE, [PACE_IN_MEMORY] = ROWS, [PACE_ON_DISK] = CHAIN_LINKS};
     for (int64_t i = 0; i < count; i++) {
         fetch_state(graph, ids[i], NODE);
-        pace_graph_fetch(graph, &graph->rings[ids[i] * graph->slots],
-                         graph->slots * (int64_t)sizeof(int64_t));
+        pace_graph_fetch_ring(graph, ids[i]);
     }
     for (int64_t i = 0; i < count; i++)
         fetch_events(graph, ids[i]);
@@ -159,5 +206,16 @@ void pace_lookup_fetch(const pace_graph *graph, const uint32_t *ids, int64_t cou
             fetch_state(graph, ids[i], link);
             fetch_neighbours(graph, ids[i], link);
         }
+    }
+}
+
+void pace_lookup_fetch_circles(const pace_graph *graph, const uint32_t *ids, int64_t count,
+                               int64_t stride) {
+    for (int64_t at = 0; at < count && graph->has_profiles && graph->reach != PACE_IN_CACHE;
+         at += stride) {
+        const pace_partners *own =
+            &pace_ring_profile(graph, pace_graph_ring(graph, ids[at]))->partners;
+        for (int64_t i = 0; i < pace_min(own->count, PACE_FOLLOWED); i++)
+            pace_graph_fetch_ring(graph, own->nodes[i]);
     }
 }

@@ -24,18 +24,25 @@ static pace_time_code take_time_code(pace_arena *arena, int64_t width) {
 
 static void build_decoders(pace_tgn_network *network, const pace_builder *builder,
                            const pace_events *events) {
+    enum { LEAST_HIDDEN = 64 };
     const pace_tgn_settings *settings = &network->settings;
     pace_link_decoder_shape shape = {
         .scope = "",
         .width = settings->embedding_width,
-        .context_width = settings->pair_context ? PACE_CONTEXT_WIDTH : 0,
+        .hidden_width =
+            pace_max(settings->embedding_width, pace_tgn_has_profiles(settings) ? LEAST_HIDDEN : 0),
+        .context_width = pace_context_width(settings),
         .pair_width = settings->pair_history ? PACE_PAIR_COUNTS + settings->time_width : 0,
         .fan = network->limits.fan,
         .most_sources = network->limits.sources,
     };
     pace_link_decoder_build(&network->decoder, builder, &shape);
+    if (settings->mixed_negatives)
+        pace_calibration_build(&network->calibration, builder, PACE_SOURCE_WIDTH,
+                               network->limits.described);
     shape.scope = "label.";
-    shape.feature_width = events->feature_count;
+    shape.pair_width -= pace_tgn_has_profiles(settings) * settings->time_width;
+    shape.feature_width = events->feature_count + pace_lookup_counts_width(settings, events);
     shape.fan = 1;
     if (settings->label)
         pace_link_decoder_build(&network->label_decoder, builder, &shape);
@@ -89,7 +96,7 @@ static void build(pace_tgn_network *network, const pace_events *events) {
         pace_arena_take(arena, network->adam.strip_count, sizeof(pace_strip));
     take_scratch(network);
     for (int i = 0; i <= (network->limits.learning_rows > 0); i++)
-        pace_lookup_take(&network->lookups[i], arena, network->limits, &network->settings);
+        pace_lookup_take(&network->lookups[i], arena, network->limits, &network->settings, events);
 }
 
 pace_status pace_tgn_network_open(pace_tgn_network *network, const pace_tgn_settings *settings,

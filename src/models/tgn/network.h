@@ -4,6 +4,7 @@
 #define PACE_MODELS_TGN_NETWORK_H
 
 #include "models/tgn/lookup.h"
+#include "nn/calibration.h"
 #include "nn/graph_attention.h"
 #include "nn/gru.h"
 #include "nn/link_decoder.h"
@@ -30,6 +31,7 @@ typedef struct pace_tgn_network {
     pace_gru cell;
     pace_graph_attention attention;
     pace_link_decoder decoder;
+    pace_calibration calibration;    /* with mixed negatives */
     pace_link_decoder label_decoder; /* also reads the event's own features */
 
     pace_lookup lookups[2]; /* the current batch's, and in training the next one's */
@@ -64,13 +66,16 @@ pace_matrix pace_event_features(const pace_events *events);
 /* Works out a tile of the states, in as many `rows` of the cell. */
 void pace_tgn_apply_messages(pace_tgn_view view, pace_range tile, pace_gru_rows rows);
 
-/* Gives the decoder's candidates their embeddings and facts, but not their time codes. */
-void pace_tgn_fill_candidates(pace_tgn_view view, int64_t source_root, pace_range candidates);
+/* Gives candidates of the first source their embeddings and facts, but not their time codes. */
+void pace_tgn_fill_candidates(pace_tgn_view view, pace_range candidates, const pace_circle *circle);
+
+/* Readies the calibration of these sources' logits. */
+void pace_tgn_prepare_calibration(pace_tgn_view view, pace_range sources);
 
 /* Decodes the links of some sources, and their labels. */
 typedef struct pace_decoding {
     pace_range sources;
-    pace_matrix features; /* a row a source */
+    pace_matrix features; /* a row for each source that is an event's */
     const int8_t *labels; /* likewise; only in training */
     float gradient_scale; /* of one event; 0 to score */
 } pace_decoding;

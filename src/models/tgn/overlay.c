@@ -4,7 +4,7 @@
 
 static int64_t row_size(const pace_overlay *overlay, const pace_graph *graph) {
     return overlay->holds_memory ? graph->memory.stride * (int64_t)sizeof(float)
-                                 : graph->slots * (int64_t)sizeof(int64_t);
+                                 : graph->ring_size * (int64_t)sizeof(int64_t);
 }
 
 static char *original_row(const pace_overlay *overlay, const pace_graph *graph, uint32_t id) {
@@ -37,23 +37,35 @@ pace_node *pace_overlay_copy(pace_overlay *overlay, const pace_graph *graph, uin
     return &overlay->copies[overlay->places[id] - 1].node;
 }
 
-pace_status pace_overlay_back_up(pace_overlay *overlay, const pace_graph *graph, pace_range events,
-                                 int64_t node_count, pace_error *error) {
-    if (events.end == events.begin)
-        return PACE_OK;
-    PACE_TRY(reserve(overlay, graph,
-                     pace_min(overlay->count + 2 * (events.end - events.begin), node_count),
-                     error));
+static pace_range labels_lacking(const pace_overlay *overlay, const pace_graph *graph,
+                                 int64_t seen) {
+    return pace_graph_labels_due(graph, pace_max(graph->due, overlay->due),
+                                 overlay->holds_memory ? 0 : seen);
+}
+
+static void copy_ends(pace_overlay *overlay, const pace_graph *graph, pace_range events,
+                      int64_t node_count) {
     for (int64_t index = events.begin; index < events.end; index++) {
         const pace_event event = graph->events->list[index];
         if (event.source < node_count)
             pace_overlay_copy(overlay, graph, event.source);
         if (event.destination < node_count)
             pace_overlay_copy(overlay, graph, event.destination);
-        if (!overlay->holds_memory)
-            PACE_TRY(pace_pairs_copy(&overlay->pairs, &graph->pairs, event, graph->events->folder,
-                                     error));
     }
+}
+
+pace_status pace_overlay_back_up(pace_overlay *overlay, const pace_graph *graph, pace_range events,
+                                 int64_t node_count, pace_error *error) {
+    if (events.end == events.begin)
+        return PACE_OK;
+    const pace_range labels = labels_lacking(overlay, graph, events.end);
+    const int64_t count = events.end - events.begin + labels.end - labels.begin;
+    PACE_TRY(reserve(overlay, graph, pace_min(overlay->count + 2 * count, node_count), error));
+    copy_ends(overlay, graph, events, node_count);
+    copy_ends(overlay, graph, labels, node_count);
+    for (int64_t index = events.begin; index < events.end && !overlay->holds_memory; index++)
+        PACE_TRY(pace_pairs_copy(&overlay->pairs, &graph->pairs, graph->events->list[index],
+                                 graph->events->folder, error));
     return PACE_OK;
 }
 
@@ -66,19 +78,27 @@ pace_range pace_overlay_lacking(pace_overlay *overlay, const pace_graph *graph, 
     return pace_graph_events_until(graph, overlay->events.end, time);
 }
 
+static pace_ends ends_of(pace_overlay *overlay, const pace_graph *graph, int64_t index) {
+    const pace_event event = graph->events->list[index];
+    return (pace_ends){{pace_overlay_copy(overlay, graph, event.source),
+                        pace_overlay_copy(overlay, graph, event.destination)},
+                       {pace_overlay_ring(overlay, graph, event.source),
+                        pace_overlay_ring(overlay, graph, event.destination)}};
+}
+
 pace_status pace_overlay_see_until(pace_overlay *overlay, const pace_graph *graph, int64_t time,
                                    pace_error *error) {
     const pace_range lacking = pace_overlay_lacking(overlay, graph, time);
     PACE_TRY(pace_overlay_reserve(overlay, graph, 0, error));
     PACE_TRY(pace_overlay_back_up(overlay, graph, lacking, graph->events->node_count, error));
     for (int64_t index = lacking.begin; index < lacking.end; index++) {
-        const pace_event event = graph->events->list[index];
-        const uint32_t ends[] = {event.source, event.destination};
-        for (int end = ends[0] == ends[1]; end < 2; end++)
-            pace_ring_add(graph, pace_overlay_copy(overlay, graph, ends[end]),
-                          pace_overlay_ring(overlay, graph, ends[end]), index);
-        pace_pairs_meet(&overlay->pairs, event);
+        const bool is_repeat = pace_pairs_meet(&overlay->pairs, graph->events->list[index]);
+        pace_rings_add(graph, ends_of(overlay, graph, index), index, index, is_repeat);
     }
+    const pace_range labels = labels_lacking(overlay, graph, lacking.end);
+    for (int64_t index = labels.begin; index < labels.end; index++)
+        pace_rings_add_label(graph, ends_of(overlay, graph, index), index);
+    overlay->due = labels.end;
     overlay->events.end = lacking.end;
     return PACE_OK;
 }
@@ -141,6 +161,7 @@ void pace_overlay_clear(pace_overlay *overlay) {
         overlay->places[overlay->copies[--overlay->count].id] = 0;
     pace_pairs_reset(&overlay->pairs);
     overlay->events = (pace_range){0};
+    overlay->due = 0;
 }
 
 void pace_overlay_free(pace_overlay *overlay) {

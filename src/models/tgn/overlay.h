@@ -16,6 +16,7 @@ typedef struct pace_node_copy {
 typedef struct pace_overlay {
     bool holds_memory; /* and messages, instead */
     pace_range events; /* that the copies have been given */
+    int64_t due;       /* and the labels before this event; 0 if only the graph's */
     int64_t count;
     uint32_t *places; /* [node] 1 + the place of its copy; 0 if it has none */
     pace_node_copy *copies;
@@ -53,7 +54,7 @@ pace_overlay *pace_overlay_snapshot(const pace_overlay *overlay, const pace_grap
 void pace_overlay_clear(pace_overlay *overlay);
 void pace_overlay_free(pace_overlay *overlay);
 
-/* The next three read the graph through an overlay, which may be NULL. */
+/* The rest read the graph through an overlay, which may be NULL. */
 static inline const pace_node *pace_overlay_node(const pace_overlay *overlay,
                                                  const pace_graph *graph, uint32_t id) {
     return overlay && overlay->places[id] ? &overlay->copies[overlay->places[id] - 1].node
@@ -63,8 +64,13 @@ static inline const pace_node *pace_overlay_node(const pace_overlay *overlay,
 static inline int64_t *pace_overlay_ring(const pace_overlay *overlay, const pace_graph *graph,
                                          uint32_t id) {
     return overlay && overlay->places[id]
-               ? (int64_t *)overlay->rows + (overlay->places[id] - 1) * graph->slots
-               : graph->rings + id * graph->slots;
+               ? (int64_t *)overlay->rows + (overlay->places[id] - 1) * graph->ring_size
+               : pace_graph_ring(graph, id);
+}
+
+/* How many events the rings have ever seen. */
+static inline int64_t pace_overlay_clock(const pace_overlay *overlay, const pace_graph *graph) {
+    return graph->dropped + pace_max(graph->seen, overlay ? overlay->events.end : 0);
 }
 
 static inline const pace_pair *pace_overlay_pair(const pace_overlay *overlay,

@@ -137,14 +137,16 @@ void pace_pairs_restore(pace_pairs *pairs, const pace_pairs *copies) {
     }
 }
 
-void pace_pairs_meet(pace_pairs *pairs, pace_event event) {
+bool pace_pairs_meet(pace_pairs *pairs, pace_event event) {
     const uint64_t key = key_of(event.source, event.destination);
     pace_pair *pair = slot_of(pairs, key);
     uint32_t *meetings = &pair->meetings[event.source > event.destination];
+    const bool had_met = pace_pair_meetings(pair) > 0;
     pairs->count += pair->key == 0;
     pair->key = key;
     pair->last_time = event.time;
     *meetings += *meetings < UINT32_MAX;
+    return had_met;
 }
 
 pace_pair *pace_pairs_find(const pace_pairs *pairs, uint32_t one, uint32_t other) {

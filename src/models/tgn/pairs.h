@@ -34,7 +34,8 @@ void pace_pairs_forget(pace_pairs *pairs);
 void pace_pairs_reset(pace_pairs *pairs);
 void pace_pairs_free(pace_pairs *pairs);
 
-void pace_pairs_meet(pace_pairs *pairs, pace_event event);
+/* Returns whether the two had met before. */
+bool pace_pairs_meet(pace_pairs *pairs, pace_event event);
 
 /* Copies the link's pair unless `copies` has it already; strangers get one without meetings. */
 pace_status pace_pairs_copy(pace_pairs *copies, const pace_pairs *pairs, pace_event link,

@@ -1,4 +1,5 @@
 #include "models/tgn/scorer.h"
+#include "models/tgn/context.h"
 
 /* How many states one round may need. The fuzzer takes fewer, since it opens a scorer each time. */
 #ifndef USUAL_STATES
@@ -7,6 +8,7 @@
 
 enum {
     MIN_ROOTS = 32,
+    MOST_LINKS = 1024,
     MIN_TO_SHARE = 16, /* below this many rows, waking other threads costs more than it saves */
 };
 
@@ -21,8 +23,11 @@ pace_status pace_scorer_open(pace_scorer *scorer, pace_graph *graph,
     const int64_t roots = pace_max(pace_max(USUAL_STATES / reads, MIN_ROOTS), 1 + candidates);
     const int64_t states =
         pace_min(2 * roots * reads, candidates > 0 ? graph->events->node_count : INT64_MAX);
-    const pace_lookup_limits limits = {
-        .sources = roots, .fan = 1, .roots = roots, .rows = 1 + roots + states};
+    const pace_lookup_limits limits = {.sources = roots,
+                                       .fan = 1,
+                                       .roots = roots,
+                                       .rows = 1 + roots + states,
+                                       .described = pace_min(roots / 2, MOST_LINKS)};
     scorer->graph = graph;
     scorer->intake.holds_memory = true;
     PACE_TRY(pace_tgn_network_open(&scorer->network, settings, graph->events, limits, error));
@@ -61,7 +66,7 @@ void pace_scorer_view(pace_scorer *scorer, pace_overlay *rings, pace_overlay *me
 }
 
 int64_t pace_scorer_link_room(const pace_scorer *scorer) {
-    return scorer->network.limits.roots / 2;
+    return scorer->network.limits.described;
 }
 
 int64_t pace_scorer_node_room(const pace_scorer *scorer) {
@@ -94,6 +99,7 @@ typedef struct scoring {
     int64_t time; /* of a ranking, */
     bool probes;  /* and whether its candidates are others than before */
     const bool *is_placed_anew;
+    const pace_circle *circle;
     const pace_tgn_scratch *scratch;
 } scoring;
 
@@ -141,6 +147,8 @@ static void prepare_source(const void *context, pace_range root) {
     network->ops.copy_rows(&(pace_row_copy){
         .to = network->decoder.sources, .from = network->attention.embeddings, .count = 1});
     pace_link_decoder_prepare(&network->decoder, &network->ops);
+    if (network->settings.mixed_negatives)
+        pace_tgn_prepare_calibration(((const scoring *)context)->view, root);
 }
 
 /* Embeds each run of candidates whose neighbours or ages have changed. */
@@ -171,7 +179,7 @@ static void rank(const void *context, pace_range candidates) {
     for (int64_t i = candidates.begin; i < candidates.end; i++)
         pace_lookup_pair(lookup, work->view.graph, i,
                          (pace_event){lookup->root_id[0], lookup->root_id[i + 1], work->time});
-    pace_tgn_fill_candidates(work->view, 0, candidates);
+    pace_tgn_fill_candidates(work->view, candidates, work->circle);
     const pace_range code = {decoder->sources.columns + lookup->facts.columns,
                              decoder->candidates.columns - 1};
     pace_link_decoder_add(decoder, &network->ops, candidates, (pace_range){0, code.begin});
@@ -184,6 +192,9 @@ static void rank(const void *context, pace_range candidates) {
         pace_link_decoder_add(decoder, &network->ops, (pace_range){i, i + 1}, code);
     }
     pace_link_decoder_finish(decoder, &network->ops, candidates);
+    for (int64_t i = candidates.begin; i < candidates.end && network->settings.mixed_negatives; i++)
+        decoder->head.logits[i] =
+            pace_calibrated(&network->calibration, 0, decoder->head.logits[i]);
 }
 
 static void run_phases(pace_member *member, void *context) {
@@ -241,6 +252,8 @@ void pace_scorer_ask(pace_scorer *scorer, pace_event link) {
     place_root(scorer, 2 * index, link.source, link.time);
     place_root(scorer, 2 * index + 1, link.destination, link.time);
     pace_lookup_pair(scorer->lookup, scorer->graph, index, link);
+    pace_lookup_circle(scorer->lookup, scorer->graph, index);
+    pace_lookup_counts(scorer->lookup, scorer->graph, index, link);
 }
 
 pace_answers pace_scorer_answer(pace_scorer *scorer, pace_matrix features) {
@@ -268,6 +281,10 @@ pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time
                         memcmp(lookup->root_id + 1, candidates.nodes,
                                (size_t)candidates.count * sizeof *candidates.nodes) != 0;
     place_root(scorer, 0, source, time);
+    pace_lookup_circle(lookup, scorer->graph, 0);
+    pace_circle circle;
+    if (scorer->graph->has_profiles)
+        pace_circle_of(&circle, lookup, 0);
     for (int64_t i = 0, root = 1; i < candidates.count; i++, root++) {
         if (probes && i % FETCHED_ROOTS == 0)
             pace_lookup_fetch(scorer->graph, candidates.nodes + i,
@@ -285,6 +302,7 @@ pace_answers pace_scorer_rank(pace_scorer *scorer, uint32_t source, int64_t time
     return run(scorer, (scoring){.candidates = {0, candidates.count},
                                  .time = time,
                                  .probes = probes,
+                                 .circle = &circle,
                                  .is_placed_anew = scorer->is_placed_anew});
 }
 

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "data/events/events.h"
 #include "io/config_reader.h"
+#include "io/duration.h"
 #include "io/json.h"
 #include "models/options.h"
 
@@ -26,14 +27,18 @@ static int64_t integer_at(const json_t *config, const char *path) {
 /* Here and below, `trained` is the network of a run's config, or NULL. */
 static pace_status settle_sizes(pace_tgn_settings *s, const json_t *trained,
                                 const pace_tgn_options *o, pace_error *error) {
+    /* Beside profiles, wider layers cost time and only overfit. */
+    const int64_t width = pace_tgn_has_profiles(s) ? 16 : 100;
+    const int64_t whole_heads =
+        o->heads > 0 && o->heads <= MAX_WIDTH ? pace_round_up(width, o->heads) : width;
     const struct {
         const char *key, *flag;
         int64_t *setting, given, usual, most;
     } sizes[] = {
-        {"memory_width", "--memory-width", &s->memory_width, o->memory_width, 100, MAX_WIDTH},
-        {"time_width", "--time-width", &s->time_width, o->time_width, 100, MAX_WIDTH},
-        {"embedding_width", "--embedding-width", &s->embedding_width, o->embedding_width, 100,
-         MAX_WIDTH},
+        {"memory_width", "--memory-width", &s->memory_width, o->memory_width, width, MAX_WIDTH},
+        {"time_width", "--time-width", &s->time_width, o->time_width, width, MAX_WIDTH},
+        {"embedding_width", "--embedding-width", &s->embedding_width, o->embedding_width,
+         whole_heads, MAX_WIDTH},
         {"neighbours", "--neighbours", &s->neighbours, o->neighbours, 10, MAX_NEIGHBOURS},
         {"heads", "--heads", &s->heads, o->heads, 2, MAX_WIDTH}};
     for (size_t i = 0; i < PACE_COUNT(sizes); i++) {
@@ -55,24 +60,51 @@ static pace_status settle_model(pace_tgn_settings *s, const json_t *trained,
                                 const pace_tgn_options *options, pace_error *error) {
     if ((unsigned)options->messages > PACE_MESSAGES_LAST)
         return PACE_FAIL(error, PACE_ERROR_USAGE, "--messages can be mean or last");
+    if ((unsigned)options->negatives > PACE_NEGATIVES_MIXED)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--negatives can be random or mixed");
     s->pair_history = s->pair_context = !options->no_pair_history;
     s->mean_messages = options->messages != PACE_MESSAGES_LAST;
+    s->mixed_negatives = pace_tgn_has_profiles(s) && options->negatives != PACE_NEGATIVES_RANDOM;
     double dropout = options->dropout;
     if (trained) {
         const char *messages = pace_json_text_at(trained, "messages");
+        const char *negatives = pace_json_text_at(trained, "negatives");
         const double rate = json_number_value(json_object_get(trained, "dropout"));
         dropout = dropout != 0 ? dropout : rate != 0 ? rate : PACE_OFF;
         s->pair_history = json_is_true(json_object_get(trained, "pair_history"));
         s->pair_context = s->pair_history && json_is_true(json_object_get(trained, "pair_context"));
         s->mean_messages = messages && strcmp(messages, "mean") == 0;
+        s->mixed_negatives =
+            pace_tgn_has_profiles(s) && negatives && strcmp(negatives, "mixed") == 0;
         s->label = json_is_true(json_object_get(trained, "label"));
     }
     if ((options->no_pair_history && s->pair_history) ||
         (options->messages && (options->messages == PACE_MESSAGES_MEAN) != s->mean_messages))
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--no-pair-history and --messages are as in the run, and cannot change");
+    if (options->negatives && (options->negatives == PACE_NEGATIVES_MIXED) != s->mixed_negatives)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s",
+                         trained ? "--negatives is as in the run, and cannot change"
+                                 : "--negatives mixed needs the pair history");
     PACE_TRY(settle_sizes(s, trained, options, error));
     return pace_settle_number(&s->dropout, "--dropout", dropout, 0.1, 1, error);
+}
+
+static pace_status settle_label_delay(pace_tgn_settings *s, const json_t *trained, const char *text,
+                                      pace_error *error) {
+    double given = -1;
+    if (text && !(pace_duration_parse(pace_cell_of(text), '.', 1, &given) && given >= 0))
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--label-delay is a length of time, such as 7d or 0, not %s",
+                         pace_cell_quote(pace_cell_of(text)).text);
+    const double stored = pace_json_number_at(trained, "label_delay");
+    s->label_delay = !trained ? given : stored >= 0 ? stored : -1;
+    if (text && given != s->label_delay)
+        return PACE_FAIL(error, PACE_ERROR_USAGE,
+                         "--label-delay is as in the run, and cannot change");
+    if (text && s->protocol == PACE_PROTOCOL_DYGLIB)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--protocol dyglib takes no --label-delay");
+    return PACE_OK;
 }
 
 static pace_status settle_protocol(pace_tgn_settings *settings, const pace_tgn_options *options,
@@ -106,9 +138,12 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
     const int64_t batch = setup->batch ? setup->batch : integer_at(config, "batch");
     PACE_TRY(pace_settle_count(&settings->batch, "--batch", batch, USUAL_BATCH, MAX_BATCH, error));
     PACE_TRY(settle_protocol(settings, options, error));
+    PACE_TRY(settle_label_delay(settings, json_object_get(config, "network"), options->label_delay,
+                                error));
 
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
-    const double usual_rate = 1e-3 * fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
+    const double usual_rate = (pace_tgn_has_profiles(settings) ? 3e-3 : 1e-3) *
+                              fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
     settings->learning_rate = setup->learning_rate > 0 ? setup->learning_rate : usual_rate;
     settings->bf16 =
         setup->precision == PACE_PRECISION_AUTO
@@ -132,6 +167,11 @@ json_t *pace_tgn_settings_json(const pace_tgn_settings *settings) {
                             settings->mean_messages ? "mean" : "last", "label", settings->label,
                             "protocol",
                             settings->protocol == PACE_PROTOCOL_DYGLIB ? "dyglib" : "paceline"));
+    if (settings->format >= 3)
+        pace_json_set(&all, "negatives",
+                      json_string(settings->mixed_negatives ? "mixed" : "random"));
+    if (settings->label_delay >= 0)
+        pace_json_set(&all, "label_delay", json_real(settings->label_delay));
     return all;
 }
 

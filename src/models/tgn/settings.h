@@ -14,7 +14,9 @@ typedef struct pace_tgn_settings {
     double dropout;
     bool pair_history, pair_context;
     bool mean_messages;
+    bool mixed_negatives;
     bool label;
+    double label_delay; /* seconds until a label is an input; negative for never */
     pace_protocol protocol;
 
     /* Of the config. The first had none of the last four settings. Before the third, negatives came
@@ -34,6 +36,15 @@ typedef struct pace_tgn_settings {
 pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
                             const pace_model_setup *setup, const pace_tgn_options *options,
                             pace_error *error);
+
+/* Both came with the third format. */
+static inline bool pace_tgn_has_profiles(const pace_tgn_settings *settings) {
+    return settings->format >= 3 && settings->pair_history;
+}
+
+static inline bool pace_tgn_has_counters(const pace_tgn_settings *settings) {
+    return settings->format >= 3 && settings->label;
+}
 
 /* The settings that shape the model. NULL when memory runs out. */
 json_t *pace_tgn_settings_json(const pace_tgn_settings *settings);

@@ -18,7 +18,7 @@ typedef struct graph_counts {
 static void list_arrays(pace_graph *graph, graph_counts counts, pace_array arrays[GRAPH_ARRAYS]) {
     const pace_array all[GRAPH_ARRAYS] = {
         PACE_ARRAY("nodes", graph->nodes, counts.nodes),
-        PACE_ARRAY("rings", graph->rings, pace_times(counts.nodes, graph->slots)),
+        PACE_ARRAY("rings", graph->rings, pace_times(counts.nodes, graph->ring_size)),
         PACE_ARRAY("pairs", graph->pairs.slots, graph->pairs.capacity),
         PACE_ARRAY("ties", graph->ties, counts.ties),
         PACE_ARRAY("memory", graph->memory.data, pace_times(counts.nodes, graph->memory.stride)),
@@ -32,6 +32,7 @@ pace_status pace_state_begin(pace_tgn_state *state, const json_t *config,
     PACE_TRY(pace_events_create(&state->events, config, folder, error));
     PACE_TRY(pace_clock_form_of(&state->clock, state->events->schema, error));
     state->graph = pace_graph_of(state->events, settings);
+    state->events->keeps_labels = state->graph.label_delay >= 0;
     return pace_graph_reserve(&state->graph, 0, error);
 }
 
@@ -56,6 +57,8 @@ pace_status pace_state_reread(pace_tgn_state *state, pace_error *error) {
     graph->pairs.count = pace_arrays_number(file, "pairs");
     graph->seen = pace_arrays_number(file, "seen");
     graph->taken = pace_arrays_number(file, "begin");
+    graph->dropped = pace_arrays_number(file, "dropped");
+    graph->due = state->events->keeps_labels ? pace_arrays_number(file, "due") : 0;
     graph->origin = json_integer_value(json_object_get(file->description, "origin"));
     pace_array arrays[GRAPH_ARRAYS];
     list_arrays(graph,
@@ -75,12 +78,19 @@ static bool is_sound_node(const pace_graph *graph, uint32_t id) {
         return false;
     const pace_range used = pace_ring_in_use(graph, node);
     for (int64_t slot = used.begin; slot < used.end; slot++)
-        if ((uint64_t)graph->rings[id * graph->slots + slot] >= (uint64_t)graph->seen)
+        if ((uint64_t)pace_graph_ring(graph, id)[slot] >= (uint64_t)graph->seen)
             return false;
     for (int64_t i = 1, event = node->message - 1; i < node->tied; i++)
         if ((event = pace_graph_tied_before(graph, id, event)) < 0)
             return false;
-    return true;
+    if (!graph->has_profiles)
+        return true;
+    const pace_node_profile *profile = pace_ring_profile(graph, pace_graph_ring(graph, id));
+    for (int i = 0; i < PACE_PARTNERS; i++)
+        if (profile->partners.nodes[i] >= graph->events->node_count)
+            return false;
+    return profile->partners.count <= PACE_PARTNERS && profile->clock >= 0 &&
+           profile->clock <= graph->dropped + graph->seen;
 }
 
 static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
@@ -92,8 +102,10 @@ static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
     if (pairs != graph->pairs.count || pairs >= graph->pairs.capacity)
         return pace_arrays_refuse(&state->file, "pairs", error);
     if (graph->seen < graph->taken || graph->seen > count || (ties != 0 && ties != 2 * count) ||
-        state->dropped < 0 || state->dropped > INT64_MAX / 2 || state->batch_fill < 0 ||
-        state->pending > count - graph->seen)
+        state->pending > count - graph->seen || state->graph.dropped < 0 ||
+        state->graph.dropped > INT64_MAX / 2 || state->batch_fill < 0 || graph->due < 0 ||
+        graph->due > graph->seen ||
+        (state->events->keeps_labels && count > 0 && !state->events->labels))
         return pace_arrays_refuse(&state->file, "description", error);
     for (uint32_t id = 0; id < state->events->node_count; id++)
         if (!is_sound_node(graph, id))
@@ -171,7 +183,6 @@ pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *req
     const json_t *description = state->file.description;
     PACE_TRY(read_events(state, error));
     PACE_TRY(pace_state_reread(state, error));
-    state->dropped = pace_arrays_number(&state->file, "dropped");
     state->batch_fill = pace_arrays_number(&state->file, "batch_fill");
     state->pending = pace_max(pace_arrays_number(&state->file, "pending"), 0);
     state->last_id = json_incref(pace_json_at(description, "last.id"));
@@ -209,7 +220,8 @@ json_t *pace_state_position(const pace_tgn_state *state) {
                       "destination", pace_ids_at(&events->ids, event.destination).text.text, "time",
                       pace_time_format(event.time, state->clock).text, "id", state->last_id);
     }
-    return json_pack("{sI so}", "events", (json_int_t)state->dropped + events->count, "last", last);
+    return json_pack("{sI so}", "events", (json_int_t)state->graph.dropped + events->count, "last",
+                     last);
 }
 
 static bool says(const json_t *event, const char *key, const char *text) {
@@ -244,12 +256,14 @@ static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_cou
         (json_int_t)graph->slots, "memory_width", (json_int_t)graph->memory.columns, "pair_slots",
         (json_int_t)graph->pairs.capacity, "pairs", (json_int_t)graph->pairs.count, "ties",
         (json_int_t)counts.ties, "seen", (json_int_t)graph->seen, "origin",
-        (json_int_t)graph->origin, "dropped", (json_int_t)state->dropped, "batch_fill",
+        (json_int_t)graph->origin, "dropped", (json_int_t)state->graph.dropped, "batch_fill",
         (json_int_t)state->batch_fill, "files", files_json(state), "sources", state->sources);
     pace_json_merge(&description, pace_events_counts(state->events));
     pace_json_merge(&description, rest);
     pace_json_set(&description, "pending", json_integer(state->pending));
     pace_json_set(&description, "receipts", json_integer(state->receipts.total));
+    if (state->events->keeps_labels)
+        pace_json_set(&description, "due", json_integer(graph->due));
     return description;
 }
 

@@ -19,7 +19,6 @@ typedef struct pace_tgn_state {
     pace_arrivals arrivals; /* of a loaded log, unless its negatives are any destinations */
     pace_clock_form clock;
 
-    int64_t dropped;    /* events that were taken in, and that nothing refers to any more */
     int64_t batch_fill; /* events since memory last changed; 0 if the next one begins a batch */
     int64_t pending;    /* of the last events, which a live model replays; the graph is as before */
     json_t *last_id;    /* that came with the last event; may be NULL */
@@ -107,7 +106,8 @@ json_t *pace_state_position(const pace_tgn_state *state);
 /* Whether it still holds `event`, which is the "last" of such a position. */
 bool pace_state_has_event(const pace_tgn_state *state, const json_t *event);
 
-/* Drops the events that nothing refers to, with all labels and rows. No node may have a row among
+/* Drops the events that nothing refers to, with all rows, and all labels unless
+ * they are inputs. No node may have a row among
  * the states. On failure the state stays as it was. */
 pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);
 

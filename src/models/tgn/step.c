@@ -73,9 +73,9 @@ static void prepare_update(const step_view *step) {
     network->cell.kept_count = step->roots->node_count;
     network->attention.root_node_count = step->roots->root_node_count;
     network->attention.root_count = step->roots->root_count;
-    network->decoder.source_count = network->label_decoder.source_count = events;
-    network->decoder.candidate_count = 2 * events;
-    network->label_decoder.candidate_count = events;
+    network->decoder.source_count = network->calibration.source_count = step->batch->source_count;
+    network->decoder.candidate_count = step->batch->fan * step->batch->source_count;
+    network->label_decoder.source_count = network->label_decoder.candidate_count = events;
     network->adam.step = pace_adam_step_for(step->pass->learning_rate, step->number);
 }
 
@@ -103,7 +103,10 @@ static void report(const step_view *step) {
     const pace_range events = step->batch->events;
     for (int64_t i = 0; i < events.end - events.begin; i++) {
         if (step->pass->purpose == PACE_TRAIN_STEP) {
-            step->pass->losses->sum += ((double)head->losses[2 * i] + head->losses[2 * i + 1]) / 2;
+            double sum = 0;
+            for (int64_t which = 0; which < head->fan; which++)
+                sum += head->losses[head->fan * i + which];
+            step->pass->losses->sum += sum / (double)head->fan;
             step->pass->losses->samples++;
         } else {
             step->pass->scores[events.begin + i - step->pass->first_scored] = (pace_link_scores){
@@ -119,7 +122,9 @@ static void prepare(pace_trainer *trainer, pace_lookup *batch, const pace_tgn_pa
     batch->events =
         pace_tgn_batch_at(trainer->graph->events, trainer->next, trainer->network.settings.batch);
     trainer->next = batch->events.end;
-    pace_tgn_batch_prepare(batch, trainer->graph, pass->purpose, pass->negatives);
+    const bool samples = pass->purpose == PACE_TRAIN_STEP && trainer->graph->has_profiles;
+    pace_tgn_batch_prepare(batch, trainer->graph, pass->purpose, pass->negatives,
+                           samples ? &trainer->sampler : NULL);
     trainer->state_count += batch->states.count - 1;
 }
 
@@ -147,13 +152,13 @@ static void finish(void *context, int64_t task) {
 static void run_step(step_view *step) {
     const pace_purpose purpose = step->pass->purpose;
     const pace_range roots = {0, step->roots->root_count};
-    const pace_range events = {0, step->batch->events.end - step->batch->events.begin};
+    const pace_range sources = {0, step->batch->source_count};
 
     pace_team_share_rows(step->member, (pace_range){1, step->batch->states.count}, PACE_CELL_ROWS,
                          update_states, step);
     if (purpose != PACE_REMEMBER) {
         pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed, step);
-        pace_team_share_rows(step->member, events, PACE_LINK_ROWS, decode, step);
+        pace_team_share_rows(step->member, sources, PACE_LINK_ROWS, decode, step);
     }
     if (purpose == PACE_TRAIN_STEP) {
         pace_team_share_rows(step->member, roots, PACE_ROOT_ROWS, embed_backward, step);
@@ -182,6 +187,7 @@ static void run_steps(pace_member *member, void *context) {
 void pace_tgn_run(pace_trainer *trainer, const pace_tgn_pass *pass) {
     pace_tgn_network *network = &trainer->network;
     prepare(trainer, &network->lookups[0], pass);
+    network->decoder.head.fan = network->lookups[0].fan;
     step_view shared = {.trainer = trainer, .network = network, .ops = &network->ops, .pass = pass};
     pace_team_run(network->settings.threads, run_steps, &shared);
 }
@@ -215,8 +221,15 @@ pace_status pace_trainer_open(pace_trainer *trainer, pace_graph *graph,
     trainer->graph = graph;
     trainer->next = graph->events->begin;
     PACE_TRY(pace_tgn_network_open(&trainer->network, settings, graph->events,
-                                   pace_tgn_batch_limits(graph, settings->batch), error));
+                                   pace_tgn_batch_limits(graph, settings), error));
     if (settings->label)
         start_at_base_rate(&trainer->network, graph->events);
-    return PACE_OK;
+    return graph->has_profiles
+               ? pace_sampler_open(&trainer->sampler, graph, settings->mixed_negatives, error)
+               : PACE_OK;
+}
+
+void pace_trainer_free(pace_trainer *trainer) {
+    pace_tgn_network_free(&trainer->network);
+    pace_sampler_free(&trainer->sampler);
 }

@@ -198,7 +198,7 @@ static void free_tgn(pace_model *model) {
     json_decref(tgn->earlier_config);
     json_decref(tgn->baselines);
     pace_store_free(tgn->scores);
-    pace_tgn_network_free(&tgn->trainer.network);
+    pace_trainer_free(&tgn->trainer);
     pace_state_free(&tgn->state);
     free(tgn);
 }
@@ -230,7 +230,7 @@ static json_t *data_json(const tgn_model *tgn) {
     const pace_tgn_state *state = &tgn->state;
     const pace_events *events = state->events;
     const int64_t hidden = state->inductive.order ? events->begin : 0;
-    const int64_t earlier = state->file.description ? state->dropped + events->begin : 0;
+    const int64_t earlier = state->file.description ? state->graph.dropped + events->begin : 0;
     json_t *data = json_pack(
         "{sI sI sI sb sI sI sI sb}", "rows", (json_int_t)events->count - events->begin + hidden,
         "nodes", (json_int_t)events->node_count, "features", (json_int_t)events->feature_count,
@@ -317,7 +317,7 @@ static pace_status adopt(pace_model *model, const json_t *config, bool bf16, pac
     const bool is_older = !tgn->earlier_config && pace_json_number_at(config, "format") < 3;
     if (!is_older && !reads_anew && bf16 == model->bf16)
         return PACE_OK;
-    pace_tgn_network_free(&tgn->trainer.network);
+    pace_trainer_free(&tgn->trainer);
     if (is_older)
         PACE_TRY(return_to_second_format(tgn, error));
     model->bf16 = tgn->settings.bf16 = bf16;
@@ -417,6 +417,8 @@ static pace_status build(pace_model *model, const void *given, pace_error *error
     if (!setup->resumes) /* its own features, which may be fewer, were checked when it began */
         PACE_TRY(pace_labels_check(events, &tgn->request.events, error));
     tgn->settings.label = events->labels != NULL;
+    if (options.label_delay && !tgn->settings.label)
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "--label-delay needs --label");
     PACE_TRY(PACE_STORE_RESERVE(tgn->scores, events->count - events->train_end,
                                 pace_events_room(events, "the scores"), error));
     PACE_TRY(describe(tgn, &options, error));

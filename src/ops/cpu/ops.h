@@ -96,6 +96,7 @@ typedef struct pace_attention {
 typedef struct pace_link_head {
     int64_t fan;
     const int8_t *truths; /* 1, 0, or -1 for no loss; NULL if just each source's first is true */
+    const float *offsets; /* taken from the logits in the loss; may be NULL */
     pace_matrix sources, source_gradients;
     pace_matrix candidates, candidate_gradients; /* `candidates` becomes [relu(...) | 1] */
     pace_matrix weights;

@@ -42,7 +42,7 @@ static void score_all(const pace_events *events, int64_t batch, pace_link_scores
     assert_ok(pace_trainer_open(&trainer, &graph, &settings, &error));
     pace_tgn_run(&trainer, &(pace_tgn_pass){PACE_SCORE, pace_ceil_div(events->count, batch),
                                             negatives_of(events), scores});
-    pace_tgn_network_free(&trainer.network);
+    pace_trainer_free(&trainer);
     pace_graph_free(&graph);
 }
 

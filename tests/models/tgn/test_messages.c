@@ -31,7 +31,7 @@ static void remember(const int order[DAY], bool mean, float memory[WIDTH]) {
     pace_tgn_run(&trainer, &(pace_tgn_pass){PACE_REMEMBER, COUNT / 3});
     assert_int_equal(graph.nodes[0].tied, mean ? DAY : 1);
     memcpy(memory, graph.memory.data, WIDTH * sizeof *memory);
-    pace_tgn_network_free(&trainer.network);
+    pace_trainer_free(&trainer);
     pace_graph_free(&graph);
 }
 

@@ -270,7 +270,7 @@ static void check_against_pytorch(const reference_case *reference, pace_isa isa,
     float *arrays[] = {expected_gradients, expected_weights, first_weights, gradients, weights};
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
         free(arrays[i]);
-    pace_tgn_network_free(&trainer.network);
+    pace_trainer_free(&trainer);
     pace_graph_free(&graph);
 }
 

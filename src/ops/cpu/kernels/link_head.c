@@ -40,7 +40,8 @@ void KERNEL(score_links)(const pace_link_head *head) {
             continue;
         /* The loss is softplus(wrong), where `wrong` is the logit of the other label. */
         const int truth = head->truths ? head->truths[row] : row % head->fan == 0;
-        const float sign = truth < 0 ? 0 : truth ? -1.F : 1.F, wrong = sign * logit;
+        const float sign = truth < 0 ? 0 : truth ? -1.F : 1.F;
+        const float wrong = sign * (head->offsets ? logit - head->offsets[row] : logit);
         const float small = expf(-fabsf(wrong));
         head->losses[row] = truth < 0 ? 0 : (wrong < 0 ? 0 : wrong) + log1pf(small);
         propagate(head, row, sign * (wrong < 0 ? small : 1) / (1 + small) * head->gradient_scale);
