@@ -117,6 +117,11 @@ typedef struct pace_live_request {
 PACE_API pace_status pace_live_predict(pace_live_table **out, pace_live *live,
                                        const pace_live_request *request, pace_error *error);
 
+/* For a model with a label delay: gives earlier events the labels in the table `data`, which has
+ * their sources, destinations and times. A call that fails changes nothing. */
+PACE_API pace_status pace_live_label(pace_live *live, const pace_live_request *request,
+                                     pace_error *error);
+
 /* `source`, `destination`, `rank` and `probability`: the likeliest destinations of each source. */
 PACE_API pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
                                          const pace_live_request *request, pace_error *error);

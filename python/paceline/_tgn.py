@@ -342,6 +342,27 @@ class TGN(Estimator):
             yes = self.predict(events, update=update)
         return np.column_stack([1 - yes, yes])
 
+    def add_labels(
+        self,
+        labels: Table,
+        *,
+        time_unit: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        skip_blank: bool = False,
+    ) -> None:
+        """Gives earlier events their labels, in a model with a `label_delay`.
+
+        The table has the training log's source, destination, time and label columns. A label that
+        comes twice counts once. A call that fails changes nothing.
+        """
+        live = self._open
+        data = events_source(labels, live.schema)
+        columns = c.EventsOptions(
+            time_unit=time_unit, date_order=date_order, encoding=encoding, skip_blank=skip_blank
+        )
+        live.call("live_label", live.handle, c.Request(data=c.path(data), events=columns))
+
     def recommend(
         self,
         sources: object,

@@ -212,6 +212,7 @@ FUNCTIONS: _library.Signatures = {
     "pace_live_save_run": (c_int, c_void_p, c_char_p, c_bool, c_char_p),
     "pace_live_events": (c_int64, c_void_p),
     "pace_live_predict": _ANSWER,
+    "pace_live_label": (c_int, c_void_p, POINTER(Request), c_char_p),
     "pace_live_recommend": _ANSWER,
     "pace_live_embed": _ANSWER,
     "pace_live_table_free": (None, POINTER(Table)),

@@ -90,11 +90,13 @@ pace_status predict_events(command_line *line) {
     live_request request = {0};
     pace_events_options *events = &request.events;
     pace_live_list candidates = {sizeof candidates}, exclude = {sizeof exclude};
+    pace_live_request labels = {sizeof labels, .events = events};
     /* clang-format off */
     const flag_spec flags[] = {
         {FLAG_HEADING, .help = "What to give"},
         {FLAG_SWITCH, "--no-update", NULL, &request.call.no_update, "score each row by itself, and take none in"},
         {FLAG_SWITCH, "--allow-repeats", NULL, &request.call.allow_repeats, "take DATA in even if its events were taken in before"},
+        {FLAG_TEXT, "--labels", "FILE", &labels.data, "first give earlier events these labels (needs a run with --label-delay)"},
         {FLAG_COUNT, "--top", "K", &request.call.top, "the K likeliest destinations of each source in DATA"},
         {FLAG_TEXT, "--at", "TIME", &request.call.at, "of those (the row's, or just after the last event)"},
         {FLAG_SWITCH, "--unmet", NULL, &request.call.unmet, "only those that the source has not met"},
@@ -112,7 +114,7 @@ pace_status predict_events(command_line *line) {
     /* clang-format on */
     ADD_FLAGS(line, flags);
     const command_help help = {
-        .operands = "RUN DATA",
+        .operands = "RUN [DATA]",
         .about = "Gives each event of DATA its probability and then takes it in, going on from the "
                  "last event that\nthe TGN in RUN knows. Rows keep their order and ids. - is "
                  "standard input.",
@@ -120,7 +122,11 @@ pace_status predict_events(command_line *line) {
     };
     PACE_TRY(parse_live_command(line, help, &request, true));
     pace_live_request *call = &request.call;
-    if (request.options.will_save && (call->no_update || call->top))
+    if (!call->data && !(labels.data && request.options.will_save))
+        return refuse(line,
+                      "the command goes: %s RUN DATA, or without DATA, RUN --labels FILE --save",
+                      line->name);
+    if (request.options.will_save && !labels.data && (call->no_update || call->top))
         return refuse(line, "%s takes no event in, so there is no new state to save",
                       call->top ? "--top" : "--no-update");
     call->candidates = candidates.data ? &candidates : NULL;
@@ -130,7 +136,9 @@ pace_status predict_events(command_line *line) {
     call->no_rollback = true; /* nothing is saved after a failure */
     PACE_AUTO(pace_live) live = NULL;
     PACE_TRY(pace_live_open(&live, line->operands[0], &request.options, &line->error));
-    return score(line, live, &request);
+    if (labels.data)
+        PACE_TRY(pace_live_label(live, &labels, &line->error));
+    return call->data ? score(line, live, &request) : pace_live_save(live, NULL, &line->error);
 }
 
 pace_status embed_nodes(command_line *line) {
@@ -168,7 +176,8 @@ typedef struct server {
     command_line *command;
     int64_t snapshot_events;
     pace_live *live;
-    int64_t saved, tried; /* the events in the last snapshot, and in the last attempt at one */
+    int64_t tried; /* the events at the last attempt at a snapshot */
+    bool is_saved; /* whether no line has come since the last one */
 
     char input[LONGEST_LINE + 1];
     size_t used;
@@ -187,9 +196,9 @@ static pace_status snapshot(server *s) {
         return fail(s, "write to standard output");
     s->tried = pace_live_events(s->live);
     PACE_TRY(pace_live_save(s->live, NULL, &s->command->error));
-    s->saved = s->tried;
+    s->is_saved = true;
     if (!s->command->quiet)
-        fprintf(stderr, "saved the state after event %lld\n", (long long)s->saved);
+        fprintf(stderr, "saved the state after event %lld\n", (long long)s->tried);
     return PACE_OK;
 }
 
@@ -197,6 +206,7 @@ static pace_status answer(server *s, const char *line, size_t length) {
     const char *reply = NULL;
     PACE_TRY(pace_live_reply(&reply, s->live, line, length, &s->command->error));
     puts(reply);
+    s->is_saved = false;
     if (s->snapshot_events && pace_live_events(s->live) - s->tried >= s->snapshot_events &&
         snapshot(s) != PACE_OK && !ferror(stdout))
         complain("%s; the stream goes on", s->command->error.message);
@@ -228,7 +238,6 @@ static pace_status answer_all(server *s) {
 }
 
 static pace_status serve(server *s, bool will_save) {
-    s->saved = -1;
     s->tried = pace_live_events(s->live);
     if (!s->command->quiet)
         fprintf(stderr, "ready after event %lld\n", (long long)s->tried);
@@ -243,7 +252,7 @@ static pace_status serve(server *s, bool will_save) {
             s->input[s->used++] = '\n';
         PACE_TRY(answer_all(s));
     }
-    return will_save && s->saved != pace_live_events(s->live) ? snapshot(s) : PACE_OK;
+    return will_save && !s->is_saved ? snapshot(s) : PACE_OK;
 }
 
 pace_status serve_events(command_line *line) {
@@ -265,6 +274,7 @@ pace_status serve_events(command_line *line) {
             "      scores an event and takes it in, unless it has \"update\": false. Features "
             "go by their headers.\n"
             "  {\"op\": \"recommend\", \"source\": \"ann\", \"top\": 5, \"exclude\": [\"bob\"]}\n"
+            "  {\"op\": \"label\", \"id\": 17, \"label\": 1}\n"
             "  {\"op\": \"embed\", \"node\": \"ann\"}\n"
             "  {\"op\": \"status\"}\n"
             "  {\"op\": \"save\"}\n"

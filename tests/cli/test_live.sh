@@ -63,3 +63,14 @@ exits 0 paceline "${further[@]}" --epochs 2
 exits 0 paceline predict further later.csv --save
 exits 0 paceline "${further[@]}" --epochs 2
 refuses 2 "events since its training" "${further[@]}" --epochs 3
+
+# A label is saved although no event comes with it.
+awk -F, -v OFS=, 'NR > 1 {print $1, $2, $3, NR == 2 ? "y" : NR % 5 == 0}' first.csv >labelled.csv
+exits 0 paceline train tgn labelled.csv "${small[@]}" --label y --label-delay 1s --out delayed \
+    --val-fraction 0 --test-fraction 0 --epochs 1
+sed -n '1p; $s/0$/1/p' labelled.csv >labels.csv
+refuses 2 "RUN --labels FILE --save" predict delayed --labels labels.csv
+exits 0 paceline predict delayed --labels labels.csv --save
+holds err "events changed: 1"
+exits 0 paceline predict delayed later.csv --labels labels.csv
+holds err "events changed: 0"

@@ -8,6 +8,8 @@
 
 #define REQUEST(...) (&(pace_live_request){.size = sizeof(pace_live_request), __VA_ARGS__})
 
+#define WITH_DELAY TGN(.events = COLUMNS(.label = "fraud", .ignore = "luck"), .label_delay = "9s")
+
 enum { START = FIRST_TIME + 100000, COUNT = 130 }; /* of a stream with an event a second */
 
 /* Event `index` of that stream, with the nodes and features of the payment `like`. */
@@ -16,8 +18,8 @@ static const json_t *send_event(pace_live *live, int index, int like, bool takes
     const payment p = payment_at(like);
     snprintf(line, sizeof line,
              "{\"src\": \"n%d\", \"dst\": \"n%d\", \"time\": %d, \"features\": [%.2f, \"%s\"], "
-             "\"update\": %s}",
-             p.payer % 5, p.payee % 9, START + index, p.amount, p.channel,
+             "\"fraud\": %d, \"update\": %s}",
+             p.payer % 5, p.payee % 9, START + index, p.amount, p.channel, p.luck,
              takes_in ? "true" : "false");
     return reply_to(live, line);
 }
@@ -31,11 +33,11 @@ static double score_of(pace_live *live, int index, int like, bool takes_in) {
 
 static const char *write_events(const int *indices, int count) {
     FILE *file = fopen("events.csv", "w");
-    fputs("payer,payee,time,amount,channel\n", file);
+    fputs("payer,payee,time,amount,channel,fraud\n", file);
     for (int i = 0; i < count; i++) {
         const payment p = payment_at(indices[i]);
-        fprintf(file, "n%d,n%d,%d,%.2f,%s\n", p.payer % 5, p.payee % 9, START + indices[i],
-                p.amount, p.channel);
+        fprintf(file, "n%d,n%d,%d,%.2f,%s,%d\n", p.payer % 5, p.payee % 9, START + indices[i],
+                p.amount, p.channel, p.luck);
     }
     fclose(file);
     return "events.csv";
@@ -181,8 +183,7 @@ static void saved_days_are_trained_on_as_if_they_were_new(void **state) {
     enum { MIDDLE = TRAINED + 205, END = TRAINED + 400 };
     pace_error error;
     assert_ok(go_on("run", "unsaved", TRAINED, END, &error));
-    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "own"),
-                           TGN(.events = COLUMNS(.label = "fraud", .ignore = "luck")), &error));
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "own"), WITH_DELAY, &error));
     for (const char *const *run = (const char *const[]){"own", "copy", NULL}; *run; run++) {
         save_payments(strcmp(*run, "own") == 0 ? "own" : "run", *run, TRAINED, MIDDLE);
         save_payments(*run, *run, MIDDLE, END - 20);
@@ -244,11 +245,13 @@ static void a_final_fit_uses_all_events(void **state) {
     for (int i = 0; i < 4; i++) {
         const bool goes_on = i / 2, validates = i % 2;
         const pace_tgn_options tgn = {.from = goes_on ? "run" : NULL,
-                                      .events = validates ? COLUMNS(.test_fraction = PACE_OFF) : all};
+                                      .events =
+                                          validates ? COLUMNS(.test_fraction = PACE_OFF) : all};
         char *text = NULL;
         assert_ok(train_narrow(&run, goes_on ? "more.csv" : "trained.csv",
                                TRAIN(.out = "final", .overwrite = true), tgn, &error));
-        assert_near(number_at(run, "data.train_rows") + (validates ? number_at(run, "data.val_rows") : 0),
+        assert_near(number_at(run, "data.train_rows") +
+                        (validates ? number_at(run, "data.val_rows") : 0),
                     goes_on ? 300 : TRAINED, 0);
         assert_ok(pace_run_summary(&text, run, &error));
         assert_true(!strstr(text, "nan") && !strstr(text, "test AP"));
@@ -273,9 +276,20 @@ static void a_final_fit_uses_all_events(void **state) {
 
     assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "whole"), TGN(.events = all), &error));
     for (int epochs = 1; epochs <= 2; epochs++)
-        assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "parts", .epochs = epochs, .resume = true),
+        assert_ok(train_narrow(NULL, "trained.csv",
+                               TRAIN(.out = "parts", .epochs = epochs, .resume = true),
                                TGN(.events = all, .cache = "all.cache"), &error));
     assert_true(same_file("whole", "parts", "model.safetensors"));
+}
+
+/* Labels fall due within the window of lateness. */
+static int train_with_delay(void **state) {
+    pace_error error;
+    if (enter_scratch(state) != 0)
+        return -1;
+    assert_ok(train_narrow(NULL, write_payments("trained.csv", 0, TRAINED), TRAIN(.out = "run"),
+                           WITH_DELAY, &error));
+    return 0;
 }
 
 int main(void) {
@@ -288,5 +302,5 @@ int main(void) {
         cmocka_unit_test(a_saved_file_of_one_date_counts_once),
         cmocka_unit_test(a_final_fit_uses_all_events),
     };
-    return cmocka_run_group_tests(tests, train_on_payments, leave_scratch);
+    return cmocka_run_group_tests(tests, train_with_delay, leave_scratch);
 }

@@ -155,6 +155,20 @@ class Tests(unittest.TestCase):
         assert_allclose(figures["label_auc"], roc_auc_score(log.fraud[3700:], labels), atol=1e-3)
         self.assertGreater(roc_auc_score(log.fraud[3700:], labels), 0.98)
 
+    def test_labels_may_come_after_their_events(self):
+        log = self.all.assign(y=self.all.index % 3 == 0)
+        prompt = small(epochs=1, label_delay="1s").fit(log[:3000], label="y")
+        late, blind = (pickle.loads(pickle.dumps(prompt)) for _ in range(2))
+        prompt.predict(log[3000:3500])
+        for model in late, blind:
+            model.predict(self.all[3000:3500])
+        late.add_labels(log[3000:3500].query("y")[["src", "dst", "timestamp", "y"]])
+        self.assertRaisesRegex(paceline.InputError, "no event", late.add_labels, log[3600:3601])
+        self.assertRaisesRegex(paceline.InputError, "lacks the", late.add_labels, self.first)
+        scores = [model.predict_proba(self.all[3500:]) for model in (prompt, late, blind)]
+        assert_allclose(scores[1], scores[0], atol=1e-5)
+        self.assertGreater(abs(scores[2] - scores[0]).max(), 1e-4)
+
     def test_a_feature_that_comes_to_tell_the_label_can_be_kept(self):
         model = small(epochs=1).fit(self.first.assign(y=self.first.index % 2), label="y")
         later = self.later.assign(y=self.later.f1 > 0)

@@ -113,7 +113,7 @@ static const json_t *find_other_time(const pace_json_event_reader *reader, const
     const json_t *value = NULL;
     /* Questions often have no time, and comparing all their keys as headers would slow them. */
     static const char usual[] =
-        "source destination update id op src dst features node top unmet candidates exclude";
+        "source destination update id op src dst features node top unmet candidates exclude label";
     json_object_foreach((json_t *)line, key, value) {
         const pace_cell header = pace_cell_of(key);
         if (pace_cell_is_one_of(header, usual) ||
@@ -234,6 +234,31 @@ static pace_status read_raw(pace_feature *feature, const json_t *value, const ch
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"%s\" is too large for a feature", name);
     *raw = (float)(number - feature->offset);
     return PACE_OK;
+}
+
+/* JSON's true and false stand for the positive and the negative value, whatever their words. */
+pace_status pace_json_event_label(int8_t *label, const pace_json_event_reader *reader,
+                                  const json_t *label_schema, const json_t *line,
+                                  pace_error *error) {
+    const char *key = pace_schema_name(reader->schema,
+                                       json_integer_value(json_object_get(label_schema, "column")))
+                          .text;
+    if (!json_object_get(line, key) && !json_object_get(reader->keys, "label"))
+        key = "label";
+    const json_t *value = json_object_get(line, key);
+    const char *text = NULL;
+    pace_spelling spare;
+    *label = (int8_t)(json_is_boolean(value) ? json_is_true(value) : PACE_UNLABELLED);
+    if (!value || json_is_null(value) || json_is_boolean(value))
+        return PACE_OK;
+    PACE_TRY(pace_json_event_text(&text, value, key, &spare, error));
+    const pace_cell cell = pace_cell_trim(pace_cell_of(text));
+    *label = pace_label_of(label_schema, cell);
+    if (*label != PACE_UNLABELLED || pace_cell_is_missing(cell))
+        return PACE_OK;
+    return PACE_FAIL(error, PACE_ERROR_INPUT,
+                     "\"%s\" is %s, which is neither of the two labels that the run learnt", key,
+                     pace_cell_quote(cell).text);
 }
 
 pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,

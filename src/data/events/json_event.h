@@ -44,6 +44,12 @@ pace_status pace_json_event_time(const char **text, pace_time_spelling *spelling
 pace_status pace_json_event_check_keys(const pace_json_event_reader *reader, const json_t *line,
                                        const char *const *own, pace_error *error);
 
+/* The label under its column's header or under "label"; PACE_UNLABELLED if it is absent or missing.
+ */
+pace_status pace_json_event_label(int8_t *label, const pace_json_event_reader *reader,
+                                  const json_t *label_schema, const json_t *line,
+                                  pace_error *error);
+
 /* Leaves the features in `encoded`. */
 pace_status pace_json_event_features(pace_json_event_reader *reader, const json_t *line,
                                      pace_error *error);

@@ -15,6 +15,20 @@ static pace_cell plain_label(pace_cell cell, pace_short_text *spare) {
     return pace_cell_is_one_of(plain, "1 1.000 true yes y t") ? pace_cell_of("1") : plain;
 }
 
+int8_t pace_label_of(const json_t *label_schema, pace_cell cell) {
+    pace_short_text spare[2];
+    const pace_cell given = plain_label(cell, &spare[0]);
+    for (int8_t label = 0; label < 2; label++) {
+        const char *value = json_string_value(
+            json_array_get(json_object_get(label_schema, "values"), (size_t)label));
+        const pace_cell known = plain_label(pace_cell_of(value ? value : ""), &spare[1]);
+        if (known.length == given.length &&
+            memcmp(known.text, given.text, (size_t)given.length) == 0)
+            return label;
+    }
+    return PACE_UNLABELLED;
+}
+
 pace_status pace_labels_begin(pace_event_reader *reader, pace_error *error) {
     if (reader->request.ignores_label || (reader->request.config && !trained_label(reader)))
         reader->label = -1;

@@ -162,6 +162,8 @@ pace_status pace_features_read(pace_event_reader *reader, pace_error *error);
 pace_status pace_features_end(const pace_event_reader *reader, pace_error *error);
 void pace_ids_begin(pace_event_reader *reader);
 pace_status pace_ids_read(pace_event_reader *reader, pace_event *event, pace_error *error);
+/* 0 or 1 for a value of the label that `label_schema` describes; PACE_UNLABELLED for any other. */
+int8_t pace_label_of(const json_t *label_schema, pace_cell cell);
 pace_status pace_labels_begin(pace_event_reader *reader, pace_error *error);
 pace_status pace_labels_read(pace_event_reader *reader, pace_error *error);
 

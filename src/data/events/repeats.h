@@ -27,6 +27,13 @@ static inline int pace_compare_uint64(const void *left, const void *right) {
 /* What tells an event from others in any log: its two ids and its time. */
 uint64_t pace_event_key(const pace_events *events, pace_event event);
 
+static inline uint64_t pace_event_features_hash(const pace_events *events, int64_t index) {
+    const int64_t width = events->feature_count;
+    return width > 0 ? pace_hash_words(0, events->features + index * width,
+                                       width * (int64_t)sizeof(float))
+                     : 0;
+}
+
 /* How many of the events of `log` in `range` have the key of an event of `other`. */
 pace_status pace_events_count_shared(int64_t *count, const pace_events *log, pace_range range,
                                      const pace_events *other, pace_error *error);

@@ -1,6 +1,7 @@
 /* The lines of `paceline serve`. docs/live.md lists them. */
 #include "data/events/json_event.h"
 #include "inference/tgn/ingest.h"
+#include "inference/tgn/labels.h"
 #include "inference/tgn/table.h"
 #include "io/json.h"
 
@@ -11,7 +12,8 @@ typedef struct pace_replier {
     FILE *out; /* into `text` */
     char *text;
     size_t size;
-    bool is_late; /* the line at hand */
+    bool is_late; /* the line at hand, */
+    int8_t label; /* and its label */
 } pace_replier;
 
 void pace_replier_free(pace_replier *replier) {
@@ -80,6 +82,7 @@ static pace_status score_link(pace_live *live, pace_event event, bool takes_in, 
     const pace_events one = {.list = &event,
                              .count = 1,
                              .features = live->replier->reader.encoded,
+                             .labels = &live->replier->label,
                              .feature_count = live->state.events->feature_count};
     return pace_live_score(live, &one, takes_in, scores, error);
 }
@@ -104,7 +107,10 @@ static pace_status read_id(uint64_t *hash, pace_live *live, const json_t *line, 
         return PACE_OK;
     if (json_is_string(id) || json_is_number(id))
         PACE_TRY(pace_json_event_text(&text, id, "id", &spare, error));
-    else if (!(text = dumped = pace_json_dump(id, JSON_ENCODE_ANY | JSON_SORT_KEYS)))
+    else
+        dumped = pace_json_dump(id, JSON_ENCODE_ANY | JSON_SORT_KEYS);
+    text = text ? text : dumped;
+    if (!text)
         return PACE_OUT_OF_MEMORY(error);
     *hash = pace_hash_words(0, text, (int64_t)strlen(text));
     return pace_receipts_prepare(&live->state.receipts, error);
@@ -123,11 +129,19 @@ static pace_status repeat(pace_live *live, const pace_receipt *earlier, pace_eve
     return PACE_OK;
 }
 
+static pace_status read_label(pace_live *live, const json_t *line, pace_error *error) {
+    pace_replier *replier = live->replier;
+    return pace_json_event_label(&replier->label, &replier->reader,
+                                 json_object_get(live->run.config, "label"), line, error);
+}
+
 /* Takes the event in, unless its id shows that it has been. The receipt has its scores. */
 static pace_status take_in(pace_live *live, const json_t *line, const pace_id ids[2],
                            pace_event event, pace_receipt *receipt, pace_error *error) {
     pace_tgn_state *state = &live->state;
     const bool is_last = event.time >= pace_live_now(live);
+    if (state->events->keeps_labels)
+        PACE_TRY(read_label(live, line, error));
     PACE_TRY(read_id(&receipt->id, live, line, error));
     if (receipt->id) {
         const pace_receipt *earlier = pace_receipts_find(&state->receipts, receipt->id);
@@ -148,28 +162,35 @@ static pace_status take_in(pace_live *live, const json_t *line, const pace_id id
     return PACE_OK;
 }
 
-static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
-    pace_json_event_reader *reader = &live->replier->reader;
-    pace_id ids[2];
-    pace_spelling spare[2];
+/* An end that the state lacks is PACE_NO_NODE. The ids' texts are in `spare` or in the line. A time
+ * that is not needed is that of a question, and is checked here. */
+static pace_status read_event(pace_event *event, pace_id ids[2], pace_spelling spare[2],
+                              pace_live *live, const json_t *line, bool needs_time,
+                              pace_error *error) {
     const char *text = NULL;
     pace_time_spelling spelling;
+    PACE_TRY(
+        pace_json_event_time(&text, &spelling, &live->replier->reader, line, &spare[0], error));
+    if (!text && needs_time)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
+    PACE_TRY(pace_live_parse_time(live, text, spelling, &event->time, error));
+    if (text && !needs_time)
+        PACE_TRY(check_time(live, event->time, pace_lateness_earliest(live), error));
+    PACE_TRY(read_ends(live, line, ids, spare, error));
+    PACE_TRY(pace_ids_find(&live->state.events->ids, ids[0], &event->source, error));
+    return pace_ids_find(&live->state.events->ids, ids[1], &event->destination, error);
+}
+
+static pace_status score(pace_live *live, const json_t *line, pace_error *error) {
+    pace_id ids[2];
+    pace_spelling spare[2];
     pace_event event;
+    pace_receipt receipt = {0};
     bool takes_in = true;
     PACE_TRY(read_switch(line, "update", &takes_in, error));
-    PACE_TRY(pace_json_event_time(&text, &spelling, reader, line, &spare[0], error));
-    if (!text && takes_in)
-        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"time\"");
+    PACE_TRY(read_event(&event, ids, spare, live, line, takes_in, error));
     if (takes_in || live->run.settings.label)
-        PACE_TRY(pace_json_event_features(reader, line, error));
-    PACE_TRY(pace_live_parse_time(live, text, spelling, &event.time, error));
-    PACE_TRY(read_ends(live, line, ids, spare, error));
-    PACE_TRY(pace_ids_find(&live->state.events->ids, ids[0], &event.source, error));
-    PACE_TRY(pace_ids_find(&live->state.events->ids, ids[1], &event.destination, error));
-
-    pace_receipt receipt = {0};
-    if (text && !takes_in)
-        PACE_TRY(check_time(live, event.time, pace_lateness_earliest(live), error));
+        PACE_TRY(pace_json_event_features(&live->replier->reader, line, error));
     PACE_TRY(takes_in ? take_in(live, line, ids, event, &receipt, error)
                       : score_link(live, event, false, receipt.scores, error));
     for (int64_t i = 0; i < pace_live_score_count(live); i++) {
@@ -177,6 +198,51 @@ static pace_status score(pace_live *live, const json_t *line, pace_error *error)
         print_number(live->replier->out, receipt.scores[i]);
         fputs(", ", live->replier->out);
     }
+    return PACE_OK;
+}
+
+/* By its source, destination and time, or if the line has no source, by its id. */
+static pace_status find_labelled(pace_late_label *label, pace_live *live, const json_t *line,
+                                 pace_error *error) {
+    const pace_json_event_reader *reader = &live->replier->reader;
+    uint64_t id = 0;
+    if (!pace_json_event_field(reader, line, PACE_ROLE_SOURCE))
+        PACE_TRY(read_id(&id, live, line, error));
+    if (id) {
+        const pace_receipt *receipt = pace_receipts_find(&live->state.receipts, id);
+        if (!receipt)
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "this \"id\" is not among the latest %s that came with events; give "
+                             "the event's source, destination and time",
+                             pace_format_integer(PACE_MAX_RECEIPTS).text);
+        *label = (pace_late_label){receipt->time, receipt->key, receipt->features};
+        return PACE_OK;
+    }
+    pace_event event;
+    pace_id ids[2];
+    pace_spelling spare[2];
+    PACE_TRY(read_event(&event, ids, spare, live, line, true, error));
+    *label = (pace_late_label){event.time};
+    if (event.source != PACE_NO_NODE && event.destination != PACE_NO_NODE)
+        label->key = pace_event_key(live->state.events, event);
+    return PACE_OK;
+}
+
+static pace_status add_label(pace_live *live, const json_t *line, pace_error *error) {
+    pace_late_label label;
+    int64_t changed = 0;
+    PACE_TRY(pace_live_check_labels(live, error));
+    PACE_TRY(read_label(live, line, error));
+    if (live->replier->label == PACE_UNLABELLED)
+        return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"label\"");
+    PACE_TRY(find_labelled(&label, live, line, error));
+    label.value = live->replier->label;
+    if ((live->replier->is_late = !pace_live_awaits_label(live, label.time)))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "the event is older than the %s that the state keeps for labels",
+                         pace_format_seconds(pace_label_horizon(&live->state.graph)).text);
+    PACE_TRY(pace_live_add_labels(&changed, live, (pace_late_labels){&label, 1}, error));
+    fprintf(live->replier->out, "\"labelled\": %lld, ", (long long)changed);
     return PACE_OK;
 }
 
@@ -310,7 +376,8 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
         pace_status (*run)(pace_live *live, const json_t *line, pace_error *error);
         const char *keys[8]; /* besides those of an event */
     } operations[] = {
-        {"score", score, {"id", "op", "update"}},
+        {"score", score, {"id", "op", "update", "label"}},
+        {"label", add_label, {"id", "op", "label"}},
         {"recommend", recommend, {"id", "op", "node", "top", "unmet", "candidates", "exclude"}},
         {"embed", embed, {"id", "op", "node"}},
         {"status", report, {"id", "op"}},
@@ -329,7 +396,7 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
         }
     }
     return PACE_FAIL(error, PACE_ERROR_INPUT,
-                     "\"op\" can be score, recommend, embed, status or save");
+                     "\"op\" can be score, label, recommend, embed, status or save");
 }
 
 static pace_status answer(pace_live *live, pace_cell line, pace_error *error) {

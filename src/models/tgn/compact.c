@@ -41,8 +41,11 @@ static int64_t mark_all(const pace_graph *graph, mark_word *marks) {
             mark(marks, event);
         }
     }
-    const int64_t waiting =
-        graph->label_delay < 0 ? graph->taken : pace_min(graph->taken, graph->due);
+    int64_t waiting = graph->label_delay < 0 ? graph->taken : pace_min(graph->taken, graph->due);
+    while (graph->label_delay >= 0 && waiting > 0 &&
+           pace_events_elapsed(events, events->list[waiting - 1].time,
+                               events->list[events->count - 1].time) <= pace_label_horizon(graph))
+        waiting--;
     for (int64_t event = waiting; event < events->count; event++)
         mark(marks, event);
     int64_t kept = 0;

@@ -8,6 +8,8 @@
 #include "io/arrays.h"
 #include "models/tgn/graph.h"
 
+#include <math.h>
+
 #define PACE_STATE_FILE "state.safetensors"
 #define PACE_TRAINED_STATE_FILE "trained-state.safetensors"
 #define PACE_MEMORY_TENSOR "state.memory" /* in checkpoints */
@@ -105,6 +107,12 @@ json_t *pace_state_position(const pace_tgn_state *state);
 
 /* Whether it still holds `event`, which is the "last" of such a position. */
 bool pace_state_has_event(const pace_tgn_state *state, const json_t *event);
+
+/* With a label delay, a state keeps every event for this many seconds, since its label may come. */
+static inline double pace_label_horizon(const pace_graph *graph) {
+    enum { DELAYS = 4, MONTH = 30 * 86400 };
+    return fmax(DELAYS * graph->label_delay, MONTH);
+}
 
 /* Drops the events that nothing refers to, with all rows, and all labels unless
  * they are inputs. No node may have a row among
