@@ -75,7 +75,7 @@ typedef struct pace_tgn_options {
     int64_t memory_width;    /* default 16, or 100 with `no_pair_history` */
     int64_t time_width;      /* likewise */
     int64_t embedding_width; /* likewise; a multiple of `heads` */
-    int64_t neighbours;      /* default 10 */
+    int64_t neighbours;      /* default 5, or 10 likewise */
     int64_t heads;           /* default 2 */
     double dropout;          /* on attention weights; default 0.1, or PACE_OFF */
     bool no_pair_history;

@@ -105,7 +105,7 @@ pace_status train_tgn(command_line *line) {
         {FLAG_COUNT, "--memory-width", "N", &tgn.memory_width, "of a node's memory (16)"},
         {FLAG_COUNT, "--time-width", "N", &tgn.time_width, "of the time code (16)"},
         {FLAG_COUNT, "--embedding-width", "N", &tgn.embedding_width, "of a node's embedding (16)"},
-        {FLAG_COUNT, "--neighbours", "N", &tgn.neighbours, "latest events that a node attends to (10)"},
+        {FLAG_COUNT, "--neighbours", "N", &tgn.neighbours, "latest events that a node attends to (5)"},
         {FLAG_COUNT, "--heads", "N", &tgn.heads, "of attention (2)"},
         {FLAG_NUMBER_OR_OFF, "--dropout", "X", &tgn.dropout, "on attention weights (0.1)"},
         {FLAG_SWITCH, "--no-pair-history", NULL, &tgn.no_pair_history, "the plain TGN of the paper, with widths of 100"},

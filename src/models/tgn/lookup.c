@@ -81,8 +81,8 @@ void pace_lookup_root(pace_lookup *lookup, pace_graph *graph, int64_t root, uint
     lookup->root_time[root] = time;
     lookup->root_clock[root] = pace_overlay_clock(lookup->rings, graph);
     if (graph->has_profiles)
-        lookup->root_profile[root] =
-            ring ? *pace_ring_profile(graph, ring) : (pace_node_profile){0};
+        pace_profile_copy(&lookup->root_profile[root],
+                          ring ? pace_ring_profile(graph, ring) : NULL);
     lookup->graph.neighbour_count[root] = count;
     pace_root_history *history = &lookup->root_history[root];
     history->sent = 0;
@@ -108,9 +108,10 @@ void pace_lookup_circle(const pace_lookup *lookup, const pace_graph *graph, int6
         return;
     const pace_partners *own = &lookup->root_profile[lookup->source_root[source]].partners;
     for (int64_t i = 0; i < pace_min(own->count, PACE_FOLLOWED); i++)
-        lookup->followed[source * PACE_FOLLOWED + i] =
-            pace_ring_profile(graph, pace_overlay_ring(lookup->rings, graph, own->nodes[i]))
-                ->partners;
+        pace_partners_copy(
+            &lookup->followed[source * PACE_FOLLOWED + i],
+            &pace_ring_profile(graph, pace_overlay_ring(lookup->rings, graph, own->nodes[i]))
+                 ->partners);
 }
 
 int64_t pace_lookup_counts_width(const pace_tgn_settings *settings, const pace_events *events) {

@@ -3,7 +3,22 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
+
+void pace_partners_copy(pace_partners *to, const pace_partners *from) {
+    to->count = from->count;
+    memcpy(to->nodes, from->nodes, from->count * sizeof *to->nodes);
+    memcpy(to->places, from->places, from->count * sizeof *to->places);
+}
+
+void pace_profile_copy(pace_node_profile *to, const pace_node_profile *from) {
+    static const pace_node_profile empty;
+    from = from ? from : &empty;
+    memcpy(to, from, offsetof(pace_node_profile, partners));
+    pace_partners_copy(&to->partners, &from->partners);
+    memcpy(to->previous, from->previous, from->partners.count * sizeof *to->previous);
+}
 
 /* Scale s falls by the factor e in 32 · 8^s events. */
 static float kept_after(int64_t events, int scale) {

@@ -41,6 +41,10 @@ typedef struct pace_meeting {
     uint32_t partner, place, previous;
 } pace_meeting;
 
+/* These leave out the unused ends of the lists, which most nodes have. NULL is an empty profile. */
+void pace_partners_copy(pace_partners *to, const pace_partners *from);
+void pace_profile_copy(pace_node_profile *to, const pace_node_profile *from);
+
 void pace_profile_add(pace_node_profile *profile, const pace_meeting *meeting);
 
 /* Writes PACE_PROFILE_WIDTH values, and returns their end. */

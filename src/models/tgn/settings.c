@@ -27,7 +27,7 @@ static int64_t integer_at(const json_t *config, const char *path) {
 /* Here and below, `trained` is the network of a run's config, or NULL. */
 static pace_status settle_sizes(pace_tgn_settings *s, const json_t *trained,
                                 const pace_tgn_options *o, pace_error *error) {
-    /* Beside profiles, wider layers cost time and only overfit. */
+    /* Beside profiles, wider layers and more neighbours cost time and only overfit. */
     const int64_t width = pace_tgn_has_profiles(s) ? 16 : 100;
     const int64_t whole_heads =
         o->heads > 0 && o->heads <= MAX_WIDTH ? pace_round_up(width, o->heads) : width;
@@ -39,7 +39,8 @@ static pace_status settle_sizes(pace_tgn_settings *s, const json_t *trained,
         {"time_width", "--time-width", &s->time_width, o->time_width, width, MAX_WIDTH},
         {"embedding_width", "--embedding-width", &s->embedding_width, o->embedding_width,
          whole_heads, MAX_WIDTH},
-        {"neighbours", "--neighbours", &s->neighbours, o->neighbours, 10, MAX_NEIGHBOURS},
+        {"neighbours", "--neighbours", &s->neighbours, o->neighbours,
+         pace_tgn_has_profiles(s) ? 5 : 10, MAX_NEIGHBOURS},
         {"heads", "--heads", &s->heads, o->heads, 2, MAX_WIDTH}};
     for (size_t i = 0; i < PACE_COUNT(sizes); i++) {
         const int64_t size = trained ? integer_at(trained, sizes[i].key) : sizes[i].given;
