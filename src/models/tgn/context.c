@@ -13,11 +13,6 @@ typedef struct recent_events {
     float sizes[3]; /* logs: of the time since the latest and the earliest, and of the degree */
 } recent_events;
 
-/* Both put usual values within a few units of 0. */
-static float log_seconds(double seconds) {
-    return logf(1 + (float)seconds) / 3 - 3;
-}
-
 static float log_count(int64_t count) {
     return count == 0 ? 0 : logf(1 + (float)count) / 2;
 }
@@ -36,8 +31,8 @@ static recent_events recent_events_of(const pace_lookup *lookup, const pace_grap
     if (recent.count > 0) {
         const double idle =
             pace_events_elapsed(graph->events, history->latest_time, lookup->root_time[root]);
-        recent.sizes[0] = log_seconds(idle);
-        recent.sizes[1] = log_seconds(idle + recent.ages[recent.count - 1]);
+        recent.sizes[0] = pace_log_seconds(idle);
+        recent.sizes[1] = pace_log_seconds(idle + recent.ages[recent.count - 1]);
         recent.sizes[2] = log_count(recent.degree);
     }
     return recent;
@@ -102,7 +97,7 @@ static void describe_context(float *values, const recent_events *source,
     const unsigned together = meetings > 0 ? events_with(source, candidate->id) : 0;
     values = describe_end(values, source, candidate->id, shared[0], meetings);
     values = describe_end(values, candidate, source->id, shared[1], meetings);
-    *values++ = meetings > 0 ? log_seconds(gap) : 0;
+    *values++ = meetings > 0 ? pace_log_seconds(gap) : 0;
     *values++ = log_count(sent);
     *values++ = log_count(meetings - sent);
     *values = !together ? 0 : source->sent & together & -together ? 1 : -1;

@@ -1,7 +1,5 @@
 #include "models/tgn/counters.h"
 
-#include <math.h>
-
 enum { HOUR = 3600, DAY = 24 * HOUR, LONGEST = PACE_COUNTER_SCALES - 1 };
 
 static float kept_after(double seconds, int scale) {
@@ -64,10 +62,11 @@ float *pace_describe_counts(float *values, const pace_counters *counters, const 
     const double idle = pace_events_elapsed(events, counters->time, time);
     for (int scale = 0; scale < PACE_COUNTER_SCALES; scale++)
         values[scale] = log1pf(counters->events[scale] * kept_after(idle, scale)) / 2;
+    values[PACE_COUNTER_SCALES] = pace_log_seconds(idle);
     if (delay < 0 || counters->due[LONGEST] == 0)
         return values + width;
     const double age = pace_events_elapsed(events, counters->label_time, time) - delay;
-    float *rates = values + PACE_COUNTER_SCALES, *positives = rates + PACE_COUNTER_SCALES;
+    float *rates = values + PACE_COUNTER_SCALES + 1, *positives = rates + PACE_COUNTER_SCALES;
     for (int scale = 0; scale < PACE_COUNTER_SCALES; scale++) {
         rates[scale] = 4 * counters->positives[scale] / counters->due[scale];
         positives[scale] = 2 * log1pf(counters->positives[scale] * kept_after(age, scale));

@@ -5,6 +5,8 @@
 
 #include "data/events/events.h"
 
+#include <math.h>
+
 enum {
     PACE_COUNTER_SCALES = 5, /* an hour, a day, a week, a month and a year */
     PACE_FLAGGED = 9,
@@ -35,9 +37,14 @@ void pace_counters_add_label(pace_counters *counters, const pace_events *events,
 void pace_counters_add_late_label(pace_counters *counters, const pace_events *events, int64_t time,
                                   uint32_t partner);
 
+/* An input that is within a few units of 0 for usual times. */
+static inline float pace_log_seconds(double seconds) {
+    return logf(1 + (float)seconds) / 3 - 3;
+}
+
 /* `delay` is the labels' in seconds, or negative if they are no input. */
 static inline int64_t pace_counts_width(double delay) {
-    return delay < 0 ? PACE_COUNTER_SCALES : 3 * PACE_COUNTER_SCALES + 2;
+    return delay < 0 ? PACE_COUNTER_SCALES + 1 : 3 * PACE_COUNTER_SCALES + 3;
 }
 
 /* Both return the end of what they wrote. `counters` is NULL for an unknown node. */
