@@ -19,7 +19,7 @@ python_any_vendor() {
 
 check_tgn() {
     local case
-    for case in small full aligned usual; do
+    for case in small full aligned usual third default random plain; do
         python tests/models/tgn/make_reference.py --case $case --out $out/$case.safetensors
         $built/models/tgn/test_tgn_pytorch $out/$case.safetensors
     done

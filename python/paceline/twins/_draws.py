@@ -14,8 +14,12 @@ def draw(key: int, index: Integers) -> NDArray[np.uint64]:
     return bits ^ (bits >> np.uint64(31))
 
 
-def uniform(seed: int, stream: int, number: int, index: Integers) -> NDArray[np.float64]:
+def uniform(
+    seed: int, stream: int, number: int, index: Integers, inverted: bool = False
+) -> NDArray[np.float64]:
+    """With `inverted`, from the stream whose key has the opposite bits."""
     key = int(draw(int(draw(seed, np.array([stream]))[0]), np.array([number]))[0])
+    key ^= inverted * (2**64 - 1)
     return (draw(key, index) >> np.uint64(11)).astype(np.float64) / 2.0**53
 
 

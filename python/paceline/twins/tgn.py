@@ -3,7 +3,8 @@
 It shares no code and no shortcut with the C model, and finds neighbours by sorted search rather
 than by streaming. Only the random draws are the same, so that the two can be compared step by step.
 Look-ups run on the host, and arithmetic where the log's features lie. Its state dict has
-the names and shapes of a run's model.safetensors.
+the names and shapes of a run's model.safetensors, and its settings are the "network" of the run's
+config.json. The default settings are those of the second format, which the benchmark suite trains.
 """
 
 from collections.abc import Iterator
@@ -16,10 +17,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from paceline.twins._draws import Integers, uniform
+from paceline.twins._tgn_history import OVERLAP_WIDTH, PROFILE_WIDTH, History, Reals
 
-Reals = NDArray[np.float64]
 TEST_NEGATIVES, NEGATIVES, DROPOUT = 1, 2, 3
 CONTEXT_WIDTH, OUTLOOK_EVENTS, MOST_TIED = 24, 16, 64
+SAMPLED, EVENTS_PER_HISTORICAL = 4, 8
+entropy = nn.functional.binary_cross_entropy_with_logits
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,16 @@ class Settings:
     batch: int = 200
     lr: float = 1e-3
     seed: int = 0
+    negatives: str | None = None  # "mixed" or "random"; None before the third format
+    label_delay: float | None = None  # in seconds
+
+    @property
+    def profiles(self) -> bool:
+        return self.negatives is not None and self.pair_history
+
+    @property
+    def counters(self) -> bool:
+        return self.negatives is not None and self.label
 
 
 class Index:
@@ -82,6 +95,7 @@ class Log:
         self.most_tied = min(int(np.unique(ends, return_counts=True)[1].max()), MOST_TIED)
         self.node_features = features.new_zeros(self.nodes, 0)  # the last says that there are any
         self.labels = np.full(self.count, -1)
+        self.bipartite = False
 
     def pair(self, one: Integers, other: Integers) -> Integers:
         keys: Integers = np.minimum(one, other) * self.nodes + np.maximum(one, other)
@@ -133,13 +147,14 @@ class Outlook:
         return directions
 
 
-def add_decoder(module: nn.Module, settings: Settings, features: int) -> None:
-    width = settings.embedding_width
+def add_decoder(module: nn.Module, settings: Settings, time: int, features: int) -> None:
+    width = max(settings.embedding_width, 64 * settings.profiles)
     inputs = {
-        "source": width,
-        "destination": width,
-        "pair": settings.pair_history * (2 + settings.time_width),
-        "context": settings.pair_context * CONTEXT_WIDTH,
+        "source": settings.embedding_width,
+        "destination": settings.embedding_width,
+        "pair": settings.pair_history * (2 + time),
+        "context": settings.pair_context * CONTEXT_WIDTH
+        + settings.profiles * (2 * PROFILE_WIDTH + OVERLAP_WIDTH),
         "features": features,
     }
     for name, count in inputs.items():
@@ -165,10 +180,16 @@ class TorchTGN(nn.Module):
         self.query, self.value, self.skip = (nn.Linear(state, width) for _ in range(3))
         self.key = nn.Linear(state, width, bias=False)
         self.edge = nn.Linear(edge, width, bias=False)
-        add_decoder(self, settings, 0)
+        add_decoder(self, settings, time, 0)
+        if settings.negatives == "mixed":
+            layers = {"hidden": nn.Linear(4 + PROFILE_WIDTH, 32), "output": nn.Linear(32, 2)}
+            self.calibration = nn.ModuleDict(layers)
         if settings.label:
             self.label = nn.Module()
-            add_decoder(self.label, settings, log.features.shape[1])
+            features = log.features.shape[1]
+            counts = (2 - log.bipartite) * (5 if settings.label_delay is None else 17)
+            features += settings.counters * 2 * (counts + 8 * features)
+            add_decoder(self.label, settings, 0 if settings.profiles else time, features)
         self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64).to(log.features.device)
         self.to(log.features)
         self.rewind()
@@ -182,6 +203,7 @@ class TorchTGN(nn.Module):
         self.message = np.full(self.log.nodes, -1)
         self.stored_time = np.full(self.log.nodes, self.log.time[0])
         self.taken = 0
+        self.history = History(self.log.source, self.log.destination, self.log.time)
 
     def code(self, seconds: Integers) -> Tensor:
         angles = self.placed(seconds).double().unsqueeze(-1) * self.frequencies
@@ -273,42 +295,139 @@ class TorchTGN(nn.Module):
         ]
         return self.placed(np.stack(values, 1)).to(self.stored.dtype)
 
-    def forward(self, events: Integers, epoch: int | None, step: int | None) -> Tensor:
-        """Logits [event, (true, negative, perhaps label)]; without `epoch`, for validation."""
+    def destinations(self, events: Integers, epoch: int | None) -> tuple[Integers, Integers | int]:
+        """Those that uniform negatives come from, and how many of them count for each event."""
         log = self.log
+        if self.settings.negatives is None or self.settings.protocol == "dyglib":
+            return log.destinations, len(log.destinations)
+        firsts = np.sort(np.unique(log.destination, return_index=True)[1])
+        now = log.time[events] if epoch is None else log.time[log.train_end]
+        return log.destination[firsts], np.searchsorted(log.time[firsts], now)
+
+    def draw_uniform(self, events: Integers, epoch: int | None) -> Integers:
+        """[event, (source, destination, negative)]; without `epoch`, for validation."""
         stream, number = (TEST_NEGATIVES, 0) if epoch is None else (NEGATIVES, epoch)
-        places = uniform(self.settings.seed, stream, number, events) * len(log.destinations)
-        negatives = log.destinations[places.astype(np.int64)]
-        roots = np.c_[log.source[events], log.destination[events], negatives]
-        embeddings = self.embed(roots.ravel(), events.repeat(3), step).view(len(events), 3, -1)
+        pool, count = self.destinations(events, epoch)
+        places = (uniform(self.settings.seed, stream, number, events) * count).astype(np.int64)
+        return np.stack([self.log.source[events], self.log.destination[events], pool[places]], 1)
+
+    def draw_hard(self, events: Integers, epoch: int) -> tuple[Integers, Integers, Reals]:
+        """Rows of a source and its candidates, their events, and the offsets of the logits. Rows of
+        historical pairs follow those of the events."""
+        history, seed = self.history, self.settings.seed
+        history.see(self.log.earlier[events[0]])
+        pool, count = self.destinations(events, epoch)
+        rows, offsets = [], []
+        for event in events:
+            draws = uniform(seed, NEGATIVES, epoch, SAMPLED * event + np.arange(SAMPLED))
+            candidates, logs = history.sample(event, events[0], pool[:count], draws)
+            rows.append([self.log.source[event], *candidates])
+            offsets.append(logs)
+        links = list(history.links) if self.settings.negatives == "mixed" else []
+        chosen = events[(events % EVENTS_PER_HISTORICAL == 0) & bool(links)]
+        for draw in uniform(seed, NEGATIVES, epoch, chosen, inverted=True):
+            source, destination = links[int(draw * len(links))]
+            rows.append([source] + [destination] * (1 + SAMPLED))
+        return np.array(rows), np.r_[events, chosen], np.array(offsets)
+
+    def counters(self, event: int) -> Reals:
+        log, history, delay = self.log, self.history, self.settings.label_delay
+        parts = [history.levels(event, end, log.features.cpu().numpy()) for end in (0, 1)]
+        for end, role in [(0, 0), (1, 1)] if log.bipartite else [(0, 0), (0, 1), (1, 1), (1, 0)]:
+            parts.append(history.counts(event, end, role))
+            if delay is not None:
+                parts.append(history.past_labels(event, end, role, log.labels, delay))
+        return np.concatenate(parts)
+
+    def add_history(self, inputs: dict[str, Tensor], roots: Integers, events: Integers) -> None:
+        links, counts = {}, {}
+        for row in np.argsort(events).tolist():
+            self.history.see(self.log.earlier[events[row]])
+            source, *candidates = roots[row].tolist()
+            if self.settings.profiles:
+                links[row] = [self.history.link(source, candidate) for candidate in candidates]
+            if self.settings.counters:
+                counts[row] = [self.counters(events[row])]
+        for name, rows in ("context", links), ("features", counts):
+            if rows:
+                values = self.placed(np.array([rows[row] for row in range(len(roots))]))
+                inputs[name] = torch.cat([inputs[name], values.to(self.stored.dtype)], 2)
+
+    def describe(self, roots: Integers, events: Integers, step: int | None) -> dict[str, Tensor]:
+        """The decoders' inputs [row, candidate, value], for rows of a source and its candidates."""
+        rows, fan = len(roots), roots.shape[1] - 1
+        embeddings = self.embed(roots.ravel(), events.repeat(1 + fan), step).view(rows, 1 + fan, -1)
         inputs = {"source": embeddings[:, :1], "destination": embeddings[:, 1:]}
-        links = (roots[:, 0].repeat(2), roots[:, 1:].ravel(), events.repeat(2))
+        links = (roots[:, 0].repeat(fan), roots[:, 1:].ravel(), events.repeat(fan))
         if self.settings.pair_history:
-            inputs["pair"] = self.pair_history(*links).view(len(events), 2, -1)
+            inputs["pair"] = self.pair_history(*links).view(rows, fan, -1)
         if self.settings.pair_context:
-            inputs["context"] = self.pair_context(*links).view(len(events), 2, -1)
-        logits = decode(self, inputs)
-        if not self.settings.label:
-            return logits
-        true = {name: x[:, :1] for name, x in inputs.items()}
-        return torch.cat(
-            [logits, decode(self.label, true | {"features": log.features[events, None]})], 1
-        )
+            inputs["context"] = self.pair_context(*links).view(rows, fan, -1)
+        if self.settings.label:
+            inputs["features"] = self.log.features[events, None]
+        if self.settings.negatives is not None:
+            self.add_history(inputs, roots, events)
+        return inputs
+
+    def link_logits(self, inputs: dict[str, Tensor]) -> Tensor:
+        return decode(self, {name: x for name, x in inputs.items() if name != "features"})
+
+    def label_logits(self, inputs: dict[str, Tensor]) -> Tensor:
+        damping = 0.1 if self.settings.counters else 1
+        true = {name: damping * x[:, :1] for name, x in inputs.items()}
+        if self.settings.profiles:
+            true["pair"] = true["pair"][..., :2]
+        return decode(self.label, true | {"features": inputs["features"]})
+
+    def calibrated(self, logits: Tensor, context: Tensor) -> Tensor:
+        """Scaled and shifted according to how active the source is, and to its profile."""
+        source = torch.cat([context[:, 0, :4], context[:, 0, CONTEXT_WIDTH:][:, :PROFILE_WIDTH]], 1)
+        hidden = torch.relu(self.calibration["hidden"](source))
+        outputs: Tensor = self.calibration["output"](hidden)
+        return 2 * outputs[:, :1].sigmoid() * logits.detach() + outputs[:, 1:]
+
+    def calibration_loss(self, logits: Tensor, inputs: dict[str, Tensor], count: int) -> Tensor:
+        """Of the `count` events, their uniform negatives, and the historical pairs."""
+        logits = self.calibrated(logits, inputs["context"])
+        repeats, density = inputs["pair"][:count, [0, -1], 0].mean(0)
+        weight = EVENTS_PER_HISTORICAL * repeats**2 * (0.125 + 4.5 * density)
+        softplus = nn.functional.softplus
+        own = softplus(-logits[:count, 0]) + softplus(logits[:count, -1])
+        loss: Tensor = (own.sum() + weight * softplus(logits[count:, 0]).sum()) / count
+        return loss
+
+    def forward(self, events: Integers) -> Tensor:
+        """Logits [event, (true, negative, perhaps label)], as in validation."""
+        inputs = self.describe(self.draw_uniform(events, None), events, None)
+        logits = self.link_logits(inputs)
+        if self.settings.negatives == "mixed":
+            logits = self.calibrated(logits, inputs["context"])
+        return torch.cat([logits, self.label_logits(inputs)], 1) if self.settings.label else logits
 
     def batches(self, begin: int, end: int) -> Iterator[Integers]:
         for first in range(begin, end, self.settings.batch):
             yield np.arange(first, min(first + self.settings.batch, end))
 
-    def losses(self, events: Integers, epoch: int, step: int) -> tuple[Tensor, Tensor | int]:
-        """Of the links and of the labels, at a step that counts from 1 over all epochs."""
-        logits = self(events, epoch, step).to(self.stored.dtype)
-        entropy = nn.functional.binary_cross_entropy_with_logits
-        truth = self.placed(np.array([1, 0])).to(logits.dtype)
-        loss = entropy(logits[:, :2], truth.expand(len(events), 2))
-        if not self.settings.label:
-            return loss, 0
-        labels = logits.new_tensor(self.log.labels[events])
-        return loss, entropy(logits[:, 2], labels, labels >= 0)
+    def losses(self, events: Integers, epoch: int, step: int) -> tuple[Tensor, Tensor]:
+        """The links' mean loss and the whole objective. Steps count from 1 over all epochs."""
+        settings, count = self.settings, len(events)
+        if settings.profiles:
+            roots, anchors, offsets = self.draw_hard(events, epoch)
+        else:
+            roots, anchors, offsets = self.draw_uniform(events, epoch), events, None
+        inputs = self.describe(roots, anchors, step)
+        logits = self.link_logits(inputs).to(self.stored.dtype)
+        links = logits if offsets is None else logits[:count] - self.placed(offsets).to(logits)
+        truth = self.placed(np.arange(links.shape[1]) == 0).to(logits.dtype)
+        loss = entropy(links, truth.expand_as(links))
+        objective = loss * (1 + SAMPLED) / 2 if settings.profiles else loss
+        if settings.negatives == "mixed":
+            objective = objective + self.calibration_loss(logits, inputs, count)
+        if settings.label:
+            labels = logits.new_tensor(self.log.labels[events])
+            guesses = self.label_logits(inputs)[:count, 0].to(logits.dtype)
+            objective = objective + entropy(guesses, labels, labels >= 0)
+        return loss, objective
 
     def train_epoch(self, optimiser: torch.optim.Optimizer, epoch: int) -> Iterator[float]:
         """Yields the loss after each step."""
@@ -316,8 +435,8 @@ class TorchTGN(nn.Module):
         batches = list(self.batches(0, self.log.train_end))
         for step, events in enumerate(batches, 1 + epoch * len(batches)):
             optimiser.zero_grad()
-            loss, label_loss = self.losses(events, epoch, step)
-            (loss + label_loss).backward()
+            loss, objective = self.losses(events, epoch, step)
+            objective.backward()
             self.take_in(int(events[-1]) + 1)
             optimiser.step()
             yield loss.item()
@@ -326,7 +445,7 @@ class TorchTGN(nn.Module):
     def score(self, begin: int, end: int) -> Tensor:
         logits = []
         for events in self.batches(begin, end):
-            logits.append(self(events, None, None))
+            logits.append(self(events))
             self.take_in(int(events[-1]) + 1)
         return torch.cat(logits)
 

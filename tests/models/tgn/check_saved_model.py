@@ -39,13 +39,14 @@ def comparable_scores(run, log, begin, end):
 
 def main(paceline, folder):
     data, run = folder / "events.csv", folder / "run"
-    subprocess.run([paceline, "data", "generate", "events", data, "--events", "20k"], check=True)
+    subprocess.run([paceline, "data", "generate", "events", data, "--events", "10k"], check=True)
     log = read_log(data)
     flags = ["--epochs", "1", "--precision", "fp32", "--quiet", "--json", "--out", run]
     record = json.loads(subprocess.check_output([paceline, "train", "tgn", data, *flags]))
     assert record["data"]["train_rows"] == log.train_end
     assert record["data"]["val_rows"] == log.val_end - log.train_end
-    reported = np.genfromtxt(run / "scores.csv", delimiter=",", names=True)["probability"]
+    rows = np.genfromtxt(run / "scores.csv", delimiter=",", names=True)
+    reported = np.c_[rows["probability"], rows["negative_probability"]]
 
     model = TorchTGN(Settings(**json.loads((run / "config.json").read_text())["network"]), log)
     model.load_state_dict(load_file(run / "model.safetensors"))
@@ -54,7 +55,7 @@ def main(paceline, folder):
         model.take_in(int(events[-1]) + 1)
     model.stored = load_file(next(run.glob("checkpoint-*")))["state.memory"]
     for split, begin, end in ("val", log.train_end, log.val_end), ("test", log.val_end, log.count):
-        theirs = 1 / (1 + np.exp(-model.score(begin, end)[:, 0].numpy()))
+        theirs = 1 / (1 + np.exp(-model.score(begin, end).numpy()))
         gap = abs(theirs - reported[begin - log.train_end : end - log.train_end]).max()
         print(f"{split}: probabilities differ from PyTorch's by at most {gap:.1e}")
         assert gap < 1e-5

@@ -1,6 +1,6 @@
 """Writes the PyTorch reference's float64 results on a generated log, for test_tgn_pytorch.c.
 
-Without --out, the cases "small" and "full" rewrite their files beside it.
+Without --out, the cases "small", "full" and "third" rewrite their files beside it.
 """
 
 import argparse
@@ -18,31 +18,45 @@ from paceline.twins.tgn import Log, Settings, TorchTGN
 
 STEPS = 10
 
-# No width is a multiple of a vector in "small", and all are in "aligned". "usual" is the default.
-# "small" is the model of the first release, and "full" has all that came after it.
+# No width is a multiple of a vector in "small", and all are in "aligned". "small", "full" and
+# "third" have all that the config's three formats do. "usual" is the suite's model, and "default"
+# is that of `paceline train tgn` with a label.
 SMALL = Settings(17, 7, 18, 3, 3, dropout=0.25, batch=9, lr=0.01, seed=5)
 PLAIN = {"pair_history": False, "pair_context": False}
+THIRD = Settings(5, 4, 6, 4, 2, label=True, batch=21, lr=0.01, seed=9, negatives="mixed")
 CASES = {
     "small": (replace(SMALL, pair_context=False, messages="last"), 3, 23),
     "full": (Settings(5, 4, 6, 4, 2, dropout=0.25, label=True, batch=9, lr=0.01, seed=8), 2, 14),
     "aligned": (Settings(32, 16, 64, 20, 1, **PLAIN, batch=64, seed=6), 0, 90),
     "usual": (Settings(seed=7), 172, 900),
+    "third": (replace(THIRD, label_delay=40_000), 2, 70),
+    "default": (Settings(16, 16, 16, 5, label=True, batch=50, lr=0.003, negatives="mixed"), 1, 200),
+    "random": (replace(THIRD, negatives="random", label_delay=0), 0, 30),
+    "plain": (replace(THIRD, **PLAIN, negatives="random"), 1, 30),
 }
-STORED = {"small": "reference.safetensors", "full": "reference-full.safetensors"}
+STORED = {"small": "reference", "full": "reference-full", "third": "reference-third"}
 
 
-def generate_log(batch, features, nodes):
+def generate_log(batch, features, nodes, has_hub):
     """Has self-loops, nodes that arrive late, and one tie in time that spans several batches."""
     random = np.random.default_rng(1)
     count = (STEPS + 4) * batch
     known = np.linspace(3, nodes, count)
     source, destination = (random.random((2, count)) ** 2 * known).astype(np.int64)
+    if has_hub:  # with more partners than a profile holds
+        source[::3], destination[::3] = 1, np.arange(0, count, 3) // 3 % 45
     gaps = (10 ** random.uniform(0, 6, count)).astype(np.int64) * (random.random(count) > 0.3)
     gaps[3 * batch + 2 : 6 * batch - 3] = 0
     values = torch.from_numpy(random.standard_normal((count, features))).float().double()
     log = Log(source, destination, 1_700_000_000 + gaps.cumsum(), values)
     log.train_end, log.val_end = STEPS * batch - 2, (STEPS + 2) * batch + 1
     return log
+
+
+def as_bipartite(log):
+    apart = Log(log.source, log.destination + log.nodes, log.time, log.features)
+    apart.train_end, apart.val_end, apart.bipartite = log.train_end, log.val_end, True
+    return apart
 
 
 def add_labels_and_node_features(log):
@@ -61,7 +75,9 @@ def main():
     parser.add_argument("--out")
     arguments = parser.parse_args()
     settings, features, nodes = CASES[arguments.case]
-    log = generate_log(settings.batch, features, nodes)
+    log = generate_log(settings.batch, features, nodes, settings.profiles)
+    if arguments.case == "default":
+        log = as_bipartite(log)
     if settings.label:
         add_labels_and_node_features(log)
     torch.manual_seed(settings.seed)
@@ -82,6 +98,7 @@ def main():
 
     case = asdict(settings) | {
         "events": np.c_[log.source, log.destination, log.time].tolist(),
+        "bipartite": log.bipartite,
         "features": features,
         "node_features": log.node_features.shape[1],
         "train_end": log.train_end,
@@ -89,7 +106,7 @@ def main():
     }
     save_file(
         {name: tensor.float().contiguous() for name, tensor in tensors.items()},
-        arguments.out or Path(__file__).with_name(STORED[arguments.case]),
+        arguments.out or Path(__file__).with_name(f"{STORED[arguments.case]}.safetensors"),
         {"case": json.dumps(case, separators=(",", ":"))},
     )
 

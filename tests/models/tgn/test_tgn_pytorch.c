@@ -28,6 +28,7 @@ typedef struct reference_case {
     pace_tensor_file *file;
     pace_tgn_settings settings;
     pace_events events;
+    pace_arrivals arrivals; /* from the third format on */
 } reference_case;
 
 static float *read_tensor(const pace_tensor_file *file, const char *prefix, const char *name,
@@ -78,8 +79,14 @@ static void read_labels_and_node_features(pace_events *events, const pace_tensor
 }
 
 static pace_negatives negatives_of(const reference_case *reference, pace_tgn_draws draws) {
-    return (pace_negatives){reference->events.destinations, reference->events.destination_count,
-                            pace_tgn_key(&reference->settings, draws, 0)};
+    const pace_events *events = &reference->events;
+    const pace_arrivals *arrivals = &reference->arrivals;
+    const uint64_t key = pace_tgn_key(&reference->settings, draws, 0);
+    if (arrivals->count == 0)
+        return (pace_negatives){events->destinations, events->destination_count, key};
+    return (pace_negatives){arrivals->destinations,
+                            pace_arrivals_before(arrivals, events->train_end), key,
+                            draws == PACE_DRAW_TEST_NEGATIVES ? arrivals : NULL};
 }
 
 static int open_reference(void **state) {
@@ -88,7 +95,12 @@ static int open_reference(void **state) {
     assert_ok(pace_tensor_file_open(&reference.file, reference_path, &error));
     json_t *given = json_loads(pace_tensor_file_metadata(reference.file, "case"), 0, NULL);
     const char *messages = json_string_value(json_object_get(given, "messages"));
+    const char *negatives = json_string_value(json_object_get(given, "negatives"));
+    const json_t *delay = json_object_get(given, "label_delay");
     reference.settings = (pace_tgn_settings){
+        .format = negatives ? 3 : 2,
+        .mixed_negatives = negatives && strcmp(negatives, "mixed") == 0,
+        .label_delay = json_is_number(delay) ? json_number_value(delay) : -1,
         .memory_width = integer(given, "memory_width"),
         .time_width = integer(given, "time_width"),
         .embedding_width = integer(given, "embedding_width"),
@@ -106,6 +118,7 @@ static int open_reference(void **state) {
     };
     pace_events *events = &reference.events;
     read_events(events, json_object_get(given, "events"));
+    events->bipartite = json_is_true(json_object_get(given, "bipartite"));
     events->train_end = integer(given, "train_end");
     events->val_end = integer(given, "val_end");
     events->feature_count = integer(given, "features");
@@ -115,6 +128,8 @@ static int open_reference(void **state) {
     events->node_feature_count = integer(given, "node_features");
     if (reference.settings.label)
         read_labels_and_node_features(events, reference.file);
+    if (negatives)
+        assert_ok(pace_arrivals_list(&reference.arrivals, events, 0, &error));
     json_decref(given);
     *state = &reference;
     return 0;
@@ -123,6 +138,7 @@ static int open_reference(void **state) {
 static int close_reference(void **state) {
     reference_case *reference = *state;
     pace_tensor_file_close(reference->file);
+    pace_arrivals_free(&reference->arrivals);
     free(reference->events.list);
     free(reference->events.destinations);
     free(reference->events.features);
@@ -252,8 +268,9 @@ static void check_against_pytorch(const reference_case *reference, pace_isa isa,
 
     float *gradients = train(reference, &trainer, most.loss);
     float *weights = export_all(parameters, PACE_WEIGHTS);
+    const int decoder = 5 + settings.pair_history + settings.pair_context;
     assert_int_equal(parameters->tensor_count,
-                     settings.label ? 27 : 17 + settings.pair_history + settings.pair_context);
+                     12 + decoder + settings.label * (decoder + 1) + 4 * settings.mixed_negatives);
     /* Rounding may flip a ReLU, which swamps a small tensor: bf16 is judged as a whole. */
     for (int64_t i = 0, at = 0; at < pace_parameters_count(parameters); i++) {
         const pace_tensor *tensor = &parameters->tensors[i];
