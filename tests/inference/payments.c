@@ -45,9 +45,9 @@ pace_status train_narrow(pace_run **out, const char *data, pace_train_options tr
     train.size = sizeof train;
     train.epochs = train.epochs ? train.epochs : 2;
     train.batch = train.batch || tgn.protocol ? train.batch : 50;
-    train.learning_rate = 0.01;
+    train.learning_rate = train.learning_rate > 0 ? train.learning_rate : 0.01;
     train.precision = PACE_PRECISION_FP32;
-    train.threads = 1;
+    train.threads = train.threads ? train.threads : 1;
     tgn.size = sizeof tgn;
     if (!tgn.from) {
         tgn.memory_width = tgn.time_width = 6;

@@ -29,6 +29,10 @@ const char *payment_line(int64_t index);
 #define TRAIN(...) ((pace_train_options){__VA_ARGS__})
 #define COLUMNS(...) (&(pace_events_options){.size = sizeof(pace_events_options), __VA_ARGS__})
 
+/* Its labels tell nothing, but they move its scores once they are 70 events old. */
+#define DELAYED(...) \
+    TGN(.events = COLUMNS(.label = "luck", .ignore = "fraud"), .label_delay = "10min", __VA_ARGS__)
+
 /* Narrow widths unless it goes on from a run, batch 50, and two epochs unless told otherwise. */
 pace_status train_narrow(pace_run **out, const char *data, pace_train_options train,
                          pace_tgn_options tgn, pace_error *error);

@@ -283,11 +283,20 @@ static void large_graphs_go_in_pieces(void **state) {
     for (int i = 0; i < 3 * PAIRS; i++)
         fprintf(file, "a%d,b%d,%d,5,web\n", i % PAIRS, i % PAIRS, 1710000000 + i / PAIRS);
     fclose(file);
-    pace_live *live = open_live("run", (pace_live_options){.batch = PAIRS});
+
+    /* Without profiles, whose ages are in events, all pairs live the same life. */
+    const pace_tgn_options tgn = {.events = COLUMNS(.label = "fraud", .ignore = "luck"),
+                                  .no_pair_history = true};
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "memory", .steps = 5), tgn, &error));
+    pace_live *live = open_live("memory", (pace_live_options){.batch = PAIRS});
     pace_live_table *table = predict(live, "wide.csv", false);
-    for (int i = 0; i < 3 * PAIRS; i++) /* all pairs live the same life */
+    for (int i = 0; i < 3 * PAIRS; i++)
         assert_near(table->numbers[SCORES * i], table->numbers[SCORES * (i - i % PAIRS)], 0);
     pace_live_table_free(table);
+    pace_live_free(live);
+
+    live = open_live("run", (pace_live_options){.batch = PAIRS});
+    pace_live_table_free(predict(live, "wide.csv", false));
     const char *const source = "a39000";
     assert_ok(pace_live_recommend(&table, live,
                                   REQUEST(.nodes = &source, .node_count = 1, .top = 1), &error));

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "data/events/cache.h"
 #include "data/events/schema.h"
+#include "inference/tgn/live.h"
 #include "runs/folder.h"
 #include "support/partials.h"
 
@@ -138,6 +139,27 @@ static void damaged_newer_and_foreign_states_are_refused(void **state) {
                  PACE_ERROR_INPUT, "holds no TGN");
 }
 
+/* These have the right checksums. */
+static void impossible_profiles_are_refused(void **state) {
+    (void)state;
+    pace_error error;
+    for (int fault = 0; fault < 4; fault++) {
+        pace_live *live = open_live("run", (pace_live_options){0});
+        const pace_graph *graph = &live->state.graph;
+        pace_node_profile *profile = pace_ring_profile(graph, pace_graph_ring(graph, 3));
+        if (fault == 0)
+            profile->partners.count = PACE_PARTNERS + 1;
+        else if (fault == 1)
+            profile->partners.nodes[0] = (uint32_t)graph->events->node_count;
+        else
+            profile->clock = fault == 2 ? INT64_MIN : TRAINED + 1;
+        remove("impossible");
+        assert_ok(pace_live_save(live, "impossible", &error));
+        pace_live_free(live);
+        assert_fails(try_state("run", "impossible", &error), PACE_ERROR_INPUT, "is damaged");
+    }
+}
+
 static void saving_loses_nothing(void **state) {
     (void)state;
     pace_error error;
@@ -234,6 +256,7 @@ int main(void) {
         cmocka_unit_test(a_cache_of_the_first_schema_is_written_anew),
         cmocka_unit_test(a_run_without_a_graph_gets_one_from_its_log),
         cmocka_unit_test(damaged_newer_and_foreign_states_are_refused),
+        cmocka_unit_test(impossible_profiles_are_refused),
         cmocka_unit_test(saving_loses_nothing),
         cmocka_unit_test(saved_events_are_dropped_only_on_request),
         cmocka_unit_test(a_copied_run_has_every_checkpoint),

@@ -274,13 +274,12 @@ static bool stop_late(void *context, const pace_progress *progress) {
 
 /* The table that is given up has other events than the one that follows, among the same new nodes.
  */
-static void an_interrupted_table_leaves_no_trace(void **state) {
-    (void)state;
+static void interrupt_a_table(const char *run) {
     pace_error error;
     bool stops = true;
     const pace_monitor monitor = {.progress = stop_late, .context = &stops};
-    pace_live *lives[] = {open_live("run", (pace_live_options){.monitor = &monitor}),
-                          open_live("run", (pace_live_options){0})};
+    pace_live *lives[] = {open_live(run, (pace_live_options){.monitor = &monitor}),
+                          open_live(run, (pace_live_options){0})};
     pace_live_table *scores[2], *nodes[2], *ranks[2];
     json_t *statuses[2];
     for (int i = 0; i < 2; i++)
@@ -308,12 +307,22 @@ static void an_interrupted_table_leaves_no_trace(void **state) {
         pace_live_table_free(tables[i][1]);
     }
     assert_ok(pace_live_save(lives[0], "undone", &error));
-    pace_live_free(open_live("run", (pace_live_options){.state = "undone"}));
+    pace_live_free(open_live(run, (pace_live_options){.state = "undone"}));
+    remove("undone");
     for (int i = 0; i < 2; i++) {
         json_decref(statuses[i]);
         pace_live_free(lives[i]);
     }
     reply_to(NULL, NULL);
+}
+
+static void an_interrupted_table_leaves_no_trace(void **state) {
+    (void)state;
+    pace_error error;
+    interrupt_a_table("run");
+    assert_ok(
+        train_narrow(NULL, "trained.csv", TRAIN(.out = "delayed", .steps = 1), DELAYED(), &error));
+    interrupt_a_table("delayed");
 }
 
 static void a_table_without_rollback_copies_nothing(void **state) {

@@ -3,7 +3,9 @@
 #include "payments.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/random.h"
+#include "io/json.h"
 #include "support/notes.h"
 
 #include <unistd.h>
@@ -32,6 +34,85 @@ static void a_label_is_learnt_only_if_it_can_be(void **state) {
     assert_near(number_at(run, "quality.test.label_auc"), 0.5, 0.05);
     assert_string_equal(text_at(run, "workload.metric"), "ap");
     pace_run_free(run);
+}
+
+static int below(uint64_t key, int index, int bound) {
+    return (int)pace_random_below(pace_random_at(key, (uint64_t)index), bound);
+}
+
+static FILE *begin_log(const char *path, const char *header) {
+    FILE *file = fopen(path, "w");
+    require(file, "cannot write %s", path);
+    fprintf(file, "%s\n", header);
+    return file;
+}
+
+static double figure_of(const char *data, pace_tgn_options tgn, const char *path) {
+    pace_error error;
+    pace_run *run = NULL;
+    assert_ok(train_narrow(&run, data, TRAIN(.out = "figure", .overwrite = true), tgn, &error));
+    const double figure = number_at(run, path);
+    pace_run_free(run);
+    return figure;
+}
+
+/* Some users are bad, which nothing but their labels shows. */
+static void past_labels_tell_only_with_a_delay(void **state) {
+    (void)state;
+    FILE *file = begin_log("users.csv", "user,item,time,bad,shuffled");
+    for (int i = 0; i < 5000; i++)
+        fprintf(file, "u%d,i%d,%d,%d,%d\n", below(1, i, 500), below(2, i, 20), FIRST_TIME + 60 * i,
+                below(1, i, 500) % 3 == 0, below(3, i, 500) % 3 == 0);
+    fclose(file);
+    const char *const auc = "quality.test.label_auc";
+    pace_tgn_options tgn = {.events = COLUMNS(.label = "bad", .ignore = "shuffled")};
+    assert_near(figure_of("users.csv", tgn, auc), 0.5, 0.08);
+    tgn.label_delay = "2h";
+    assert_true(figure_of("users.csv", tgn, auc) > 0.98);
+    tgn = TGN(.events = COLUMNS(.label = "shuffled", .ignore = "bad"), .label_delay = "0");
+    assert_near(figure_of("users.csv", tgn, auc), 0.5, 0.06);
+}
+
+/* Each user keeps to one of 20 genres, and takes no item twice. */
+static void genres_are_learnt(void **state) {
+    (void)state;
+    enum { USERS = 600, GENRES = 20, ITEMS = 29 }; /* of a genre; a prime */
+    FILE *file = begin_log("genres.csv", "user,item,time");
+    for (int i = 0, taken[USERS] = {0}; i < 6000; i++) {
+        const int user = below(1, i, USERS);
+        const int item = below(2, user, ITEMS) + taken[user]++ * (1 + below(3, user, ITEMS - 1));
+        fprintf(file, "u%d,i%d,%d\n", user, user % GENRES * ITEMS + item % ITEMS, i);
+    }
+    fclose(file);
+    assert_true(figure_of("genres.csv", TGN(0), "quality.test.ap") >= 0.9);
+}
+
+/* A few users are active at a time, and each has a dozen items of its own. */
+static void mixed_negatives_tell_of_idle_pairs(void **state) {
+    (void)state;
+    pace_error error;
+    FILE *file = begin_log("sessions.csv", "user,item,time");
+    for (int i = 0; i < 5000; i++) {
+        const int user = below(1, i / 8 + below(2, i, 3), 60);
+        fprintf(file, "u%d,i%d,%d\n", user, (3 * user + below(3, i, 12)) % 180, i);
+    }
+    fclose(file);
+    double historical[2], random[2];
+    for (int mixes = 0; mixes < 2; mixes++) {
+        const pace_tgn_options tgn = {.negatives =
+                                          mixes ? PACE_NEGATIVES_MIXED : PACE_NEGATIVES_RANDOM};
+        const pace_evaluate_options options = {sizeof options, .ranked = PACE_OFF, .threads = 1,
+                                               .json = true};
+        char *text = NULL;
+        random[mixes] = figure_of("sessions.csv", tgn, "quality.test.ap");
+        assert_ok(pace_evaluate_tgn(&text, "figure", &options, &error));
+        json_auto_t *figures = json_loads(text, 0, NULL);
+        historical[mixes] = pace_json_number_at(figures, "historical.model.ap");
+        pace_text_free(text);
+    }
+    require(historical[1] > historical[0] + 0.1, "%g is not far above %g", historical[1],
+            historical[0]);
+    assert_near(random[1], random[0], 0.03);
 }
 
 /* Each payer comes once, so only the table can tell which shop it goes to. */
@@ -131,6 +212,82 @@ static void training_goes_on_from_a_run(void **state) {
                  PACE_ERROR_USAGE, "--heads is 2 in the run");
 }
 
+static void threads_files_and_resuming_change_no_bit_with_a_delay(void **state) {
+    (void)state;
+    pace_error error;
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "straight"), DELAYED(), &error));
+    assert_ok(train_narrow(NULL, "trained.csv", TRAIN(.out = "bent", .steps = 41, .threads = 3),
+                           DELAYED(.state_dir = "bent-files"), &error));
+    pace_train_options train = {.out = "bent", .threads = 2, .resume = true};
+    assert_ok(train_narrow(NULL, "trained.csv", train, DELAYED(), &error));
+    assert_true(same_file("straight", "bent", "model.safetensors"));
+    assert_true(same_file("straight", "bent", "scores.csv"));
+
+    train.out = "never";
+    assert_fails(train_narrow(NULL, "trained.csv", train,
+                              TGN(.from = "straight", .label_delay = "1h"), &error),
+                 PACE_ERROR_USAGE, "--label-delay is as in the run");
+    assert_fails(
+        train_narrow(NULL, "trained.csv", train, TGN(.from = "run", .label_delay = "1h"), &error),
+        PACE_ERROR_USAGE, "--label-delay is as in the run");
+    assert_fails(train_narrow(NULL, "trained.csv", train,
+                              TGN(.from = "run", .negatives = PACE_NEGATIVES_RANDOM), &error),
+                 PACE_ERROR_USAGE, "--negatives is as in the run");
+}
+
+static double cell_of(const char *line, int column) {
+    for (; column > 0; column--)
+        line = strchr(line, ',') + 1;
+    return strtod(line, NULL);
+}
+
+/* Of the payments from `first` on, whose batches of 35 fit its splits, `run` has the scores that
+ * `source` gives in calls of 101 events with a save between them. */
+static void assert_scores_as_live(const char *run, const char *source, int64_t first, int64_t end) {
+    pace_error error;
+    /* --from takes the earlier run's last batch into memory one batch later than a call does. */
+    const double tolerance = first == 0 ? 6e-8 : 1e-3;
+    pace_path path;
+    pace_path_format(&path, NULL, "%s/scores.csv", run);
+    char *text = read_bytes(path.text, NULL), *rest = NULL;
+    strtok_r(text, "\n", &rest);
+    for (int64_t at = first; at < end; at += 101) {
+        const pace_live_options options = {.fresh = at == 0, .state = at > first ? "saved" : NULL};
+        pace_live *live = open_live(source, options);
+        pace_live_table *table =
+            predict(live, write_payments("call.csv", at, pace_min(at + 101, end)), false);
+        for (int64_t row = pace_max(0, first + (end - first) * 7 / 10 - at); row < table->rows;
+             row++) {
+            const char *line = strtok_r(NULL, "\n", &rest);
+            assert_near(cell_of(line, 5), table->numbers[2 * row], tolerance);
+            assert_near(cell_of(line, 9), table->numbers[2 * row + 1], tolerance);
+        }
+        remove("saved");
+        assert_ok(pace_live_save(live, "saved", &error));
+        pace_live_table_free(table);
+        pace_live_free(live);
+    }
+    free(text);
+}
+
+/* Runs that learn nothing have the memory that a replay gives. */
+static void training_and_saved_calls_agree_on_labels(void **state) {
+    (void)state;
+    pace_error error;
+    const pace_tgn_options kinds[] = {DELAYED(),
+                                      TGN(.events = COLUMNS(.label = "luck", .ignore = "fraud"))};
+    for (size_t i = 0; i < PACE_COUNT(kinds); i++) {
+        pace_train_options still = {
+            .out = "first", .overwrite = true, .batch = 35, .epochs = 1, .learning_rate = 1e-30};
+        assert_ok(train_narrow(NULL, write_payments("first.csv", 0, 700), still, kinds[i], &error));
+        assert_scores_as_live("first", "first", 0, 700);
+        still.out = "second";
+        assert_ok(train_narrow(NULL, write_payments("second.csv", 700, 1400), still,
+                               TGN(.from = "first"), &error));
+        assert_scores_as_live("second", "first", 700, 1400);
+    }
+}
+
 static void files_and_a_cache_change_no_bit(void **state) {
     (void)state;
     pace_error error;
@@ -181,8 +338,13 @@ static void a_users_own_scores_are_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_label_is_learnt_only_if_it_can_be),
+        cmocka_unit_test(past_labels_tell_only_with_a_delay),
+        cmocka_unit_test(genres_are_learnt),
+        cmocka_unit_test(mixed_negatives_tell_of_idle_pairs),
         cmocka_unit_test(node_features_tell_of_new_nodes),
         cmocka_unit_test(training_goes_on_from_a_run),
+        cmocka_unit_test(threads_files_and_resuming_change_no_bit_with_a_delay),
+        cmocka_unit_test(training_and_saved_calls_agree_on_labels),
         cmocka_unit_test(files_and_a_cache_change_no_bit),
         cmocka_unit_test(a_users_own_scores_are_kept),
     };
