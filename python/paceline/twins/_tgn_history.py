@@ -49,13 +49,18 @@ def squash(sums: Sequence[float] | Reals, unit: float | Reals) -> Reals:
     return logs
 
 
+def log_seconds(seconds: Integers) -> Reals:
+    logs: Reals = np.log1p(seconds) / 3 - 3
+    return logs
+
+
 class History:
     """What is known of each node once the log's first `seen` events have happened."""
 
     def __init__(self, source: Integers, destination: Integers, time: Integers) -> None:
         self.ends, self.time = np.stack([source, destination]), time
         self.nodes: defaultdict[int, Node] = defaultdict(Node)
-        self.links: dict[tuple[int, int], None] = {}  # in the order of their first events
+        self.links: dict[tuple[int, int], int] = {}  # its latest event, in order of first use
         self.seen = 0
 
     def see(self, count: int) -> None:
@@ -65,7 +70,7 @@ class History:
 
     def add(self, event: int, source: int, destination: int) -> None:
         is_repeat = (source, destination) in self.links or (destination, source) in self.links
-        self.links[source, destination] = None
+        self.links[source, destination] = event
         met = {}
         for own, other in (source, destination), (destination, source):
             theirs = self.nodes[other]
@@ -138,7 +143,16 @@ class History:
 
     def counts(self, event: int, end: int, role: int) -> Reals:
         past = self.nodes[int(self.ends[end, event])].events[role]
-        return squash(decays(self.time[event] - self.time[past], TIME_SCALES).sum(1), 1)
+        ages = self.time[event] - self.time[past]
+        idle = log_seconds(ages[-1:]) if past else [0]
+        return np.concatenate([squash(decays(ages, TIME_SCALES).sum(1), 1), idle])
+
+    def meetings(self, event: int) -> Reals:
+        """Whether the event's pair has met in each direction, and how long ago."""
+        source, destination = self.ends[:, event].tolist()
+        both = [self.links.get(link, -1) for link in ((source, destination), (destination, source))]
+        gap = log_seconds(self.time[event] - self.time[max(both)]) if max(both) >= 0 else 0
+        return np.array([2 * (both[0] >= 0), 2 * (both[1] >= 0), gap])
 
     def past_labels(self, event: int, end: int, role: int, labels: Integers, delay: float) -> Reals:
         """A label is due once an event has been seen that is at least `delay` later."""

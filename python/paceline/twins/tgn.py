@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from paceline.twins._draws import Integers, uniform
-from paceline.twins._tgn_history import OVERLAP_WIDTH, PROFILE_WIDTH, History, Reals
+from paceline.twins._tgn_history import OVERLAP_WIDTH, PROFILE_WIDTH, History, Reals, log_seconds
 
 TEST_NEGATIVES, NEGATIVES, DROPOUT = 1, 2, 3
 CONTEXT_WIDTH, OUTLOOK_EVENTS, MOST_TIED = 24, 16, 64
@@ -105,11 +105,6 @@ class Log:
         return self.source[events] + self.destination[events] - nodes
 
 
-def log_seconds(seconds: Integers) -> Reals:
-    logs: Reals = np.log1p(seconds) / 3 - 3
-    return logs
-
-
 class Outlook:
     """Some nodes' latest events before some events, the latest first."""
 
@@ -187,8 +182,8 @@ class TorchTGN(nn.Module):
         if settings.label:
             self.label = nn.Module()
             features = log.features.shape[1]
-            counts = (2 - log.bipartite) * (5 if settings.label_delay is None else 17)
-            features += settings.counters * 2 * (counts + 8 * features)
+            counts = (2 - log.bipartite) * (6 if settings.label_delay is None else 18)
+            features += settings.counters * (2 * (counts + 8 * features) + 3)
             add_decoder(self.label, settings, 0 if settings.profiles else time, features)
         self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64).to(log.features.device)
         self.to(log.features)
@@ -337,7 +332,7 @@ class TorchTGN(nn.Module):
             parts.append(history.counts(event, end, role))
             if delay is not None:
                 parts.append(history.past_labels(event, end, role, log.labels, delay))
-        return np.concatenate(parts)
+        return np.concatenate([*parts, history.meetings(event)])
 
     def add_history(self, inputs: dict[str, Tensor], roots: Integers, events: Integers) -> None:
         links, counts = {}, {}
