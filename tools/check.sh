@@ -18,10 +18,10 @@ python_any_vendor() {
 }
 
 check_tgn() {
-    local case
-    for case in small full aligned usual third default random plain; do
-        python tests/models/tgn/make_reference.py --case $case --out $out/$case.safetensors
-        $built/models/tgn/test_tgn_pytorch $out/$case.safetensors
+    local case cases=(small full aligned usual third default random plain)
+    python tests/models/tgn/make_reference.py --case "${cases[@]}" --out $out
+    for case in "${cases[@]}"; do
+        $built/models/tgn/test_tgn_pytorch "$out/$case.safetensors"
     done
     python tests/models/tgn/check_saved_model.py $paceline
     PYTHONPATH=python python tests/python/test_headers.py

@@ -36,13 +36,13 @@ static void train_first(void) {
     static const char newer[] = "user_id,item_id,timestamp,amount,kind,is_fraud\n"
                                 "u1,i1,1706669200,1,ac,no\nu7,i2,1706669300,2,bc,yes\n"
                                 "u1,i7,1706669400,3,ac,no\nu2,i1,1706669500,4,ac,yes\n";
-    const pace_tgn_options tgn = {.node_features = "nodes"};
+    const pace_tgn_options tgn = {.node_features = "nodes", .label_delay = "1s"};
     expect(train_shop(TRAINING(.out = "first", .epochs = 1), tgn, "log", NULL) == PACE_OK);
     put_file("newer", newer, strlen(newer));
 }
 
 static pace_status resume_tgn(pace_error *error) {
-    const pace_tgn_options tgn = {.node_features = "nodes"};
+    const pace_tgn_options tgn = {.node_features = "nodes", .label_delay = "1s"};
     expect(link("first/checkpoint-1.safetensors", "out/checkpoint-1.safetensors") == 0);
     expect(link("first/run.json", "out/run.json") == 0);
     return train_shop(TRAINING(.out = "out", .epochs = 2, .resume = true), tgn, "log", error);

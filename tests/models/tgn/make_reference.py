@@ -69,14 +69,10 @@ def add_labels_and_node_features(log):
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", choices=CASES, default="small")
-    parser.add_argument("--out")
-    arguments = parser.parse_args()
-    settings, features, nodes = CASES[arguments.case]
+def write_case(name, path):
+    settings, features, nodes = CASES[name]
     log = generate_log(settings.batch, features, nodes, settings.profiles)
-    if arguments.case == "default":
+    if name == "default":
         log = as_bipartite(log)
     if settings.label:
         add_labels_and_node_features(log)
@@ -106,9 +102,19 @@ def main():
     }
     save_file(
         {name: tensor.float().contiguous() for name, tensor in tensors.items()},
-        arguments.out or Path(__file__).with_name(f"{STORED[arguments.case]}.safetensors"),
+        path,
         {"case": json.dumps(case, separators=(",", ":"))},
     )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", choices=CASES, nargs="+", default=["small"])
+    parser.add_argument("--out", type=Path, help="a folder, which gets CASE.safetensors")
+    arguments = parser.parse_args()
+    for name in arguments.case:
+        stem = arguments.out / name if arguments.out else Path(__file__).with_name(STORED[name])
+        write_case(name, stem.with_suffix(".safetensors"))
 
 
 if __name__ == "__main__":
