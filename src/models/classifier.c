@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/monitor.h"
+#include "base/order.h"
 #include "base/random.h"
 #include "io/config_reader.h"
 #include "io/json.h"
@@ -101,20 +102,26 @@ static pace_status balance_if_skewed(pace_classifier *classifier, pace_error *er
     return PACE_OK;
 }
 
-/* Fine-tuning must be right on more than two further validation samples of an average class. Less
- * is a small validation's noise, and the probe can still learn from the held-out samples. */
+/* Fine-tuning must be right on more than two further validation samples. Less is a small
+ * validation's noise, and the probe can still learn from the held-out samples. In macro F1 they are
+ * of the median class, so that one tiny class cannot put the margin out of reach. */
 static pace_status set_probe_margin(pace_classifier *classifier, pace_error *error) {
     const pace_samples samples = classifier->samples;
     PACE_AUTO_FREE pace_class_counts *counts =
         count_classes(samples, samples.parts[PACE_VAL_SET], NULL, 0, error);
-    if (!counts)
+    PACE_AUTO_FREE double *shares =
+        pace_allocate(samples.class_count, sizeof *shares, "the scores", error);
+    if (!counts || !shares)
         return PACE_ERROR_MEMORY;
-    double present = 0, sum = 0;
-    for (int64_t i = 0; i < samples.class_count; i++) {
-        present += counts[i].labelled > 0;
-        sum += counts[i].labelled > 0 ? 1 / (double)counts[i].labelled : 0;
-    }
-    classifier->model.probe_margin = 2.5 * sum / present / present;
+    int64_t present = 0;
+    for (int64_t i = 0; i < samples.class_count; i++)
+        if (counts[i].labelled > 0)
+            shares[present++] = 1 / (double)counts[i].labelled;
+    pace_sort_numbers(shares, present);
+    const double median = (shares[(present - 1) / 2] + shares[present / 2]) / 2;
+    const double of_a_sample =
+        classifier->draws ? median / (double)present : 1 / (double)classifier->model.val_samples;
+    classifier->model.probe_margin = 2.5 * of_a_sample;
     return PACE_OK;
 }
 
@@ -142,9 +149,9 @@ pace_status pace_classifier_start(pace_classifier *classifier, const pace_parame
     if (!classifier->order || !classifier->choices)
         return PACE_ERROR_MEMORY;
     model->probes &= !model->setup.defaults_v1 && model->epoch_samples <= MOST_PROBED;
-    PACE_TRY(set_probe_margin(classifier, error));
     if (!model->setup.defaults_v1)
         PACE_TRY(balance_if_skewed(classifier, error));
+    PACE_TRY(set_probe_margin(classifier, error));
     return pace_optimiser_open(&classifier->optimiser, parameters, error);
 }
 

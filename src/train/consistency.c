@@ -84,6 +84,7 @@ static json_t *facts_of(const pace_training *training) {
                   "--epochs", (json_int_t)options->epochs, "--steps", (json_int_t)options->steps,
                   "--patience", (json_int_t)options->patience, "--target", options->target);
     pace_json_set(&facts, "--eval-steps", json_integer(options->eval_steps));
+    pace_json_set(&facts, "--no-probe", json_boolean(!training->model->probes));
     pace_json_merge(&facts, pace_training_settings(training));
     pace_json_merge(&facts, json_incref(training->model->data));
     return json_object_update_missing(facts, training->model->config) ? NULL : PACE_STEAL(facts);

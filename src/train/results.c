@@ -43,6 +43,8 @@ static pace_record describe_work(const pace_training *training, pace_run_status 
     pace_json_set(&settings, "patience", limit_json(options->patience));
     if (options->eval_steps && model->parameters)
         pace_json_set(&settings, "eval_steps", json_integer(training->loop.validation_steps));
+    if (pace_json_number_at(json_array_get(training->loop.history, 0), "step") == 0)
+        pace_json_set(&settings, "probe", json_true());
     record.settings = pace_record_hold(&record, settings);
     return record;
 }

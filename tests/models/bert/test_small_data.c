@@ -128,6 +128,7 @@ static void the_probe_stays_unless_it_is_beaten(void **state) {
     pace_train_options options = {.out = "kept", .epochs = 2, .resume = true};
     const pace_bert_options bert = {.val_fraction = 0.25};
     assert_ok(fine_tune(&run, options, bert, &error));
+    assert_true(json_is_true(field_at(run, "settings.probe")));
     assert_near(number_at(run, "quality.best_step"), 0, 0);
     assert_near(number_at(run, "quality.val.accuracy"), 1, 0);
     assert_int_equal(json_array_size(field_at(run, "history")), 3);
@@ -191,6 +192,27 @@ static void rare_classes_repeat_by_the_root_of_their_share(void **state) {
     model->calls->free(model);
 }
 
+static void a_tiny_class_does_not_put_the_probe_out_of_reach(void **state) {
+    (void)state;
+    write_rows(64, 4);
+    FILE *rows = fopen("rows.csv", "a"), *val = fopen("val.csv", "w");
+    fputs("fine,even\n", rows);
+    fputs("review,verdict\nfine fine,even\n", val);
+    for (int i = 0; i < 20; i++)
+        fputs("good,up\nbad,down\n", val);
+    fclose(rows);
+    fclose(val);
+    for (int by_accuracy = 0; by_accuracy < 2; by_accuracy++) {
+        pace_model *model = NULL;
+        const pace_model_setup setup = {"rows.csv", .cores = 1};
+        const pace_bert_options bert = {sizeof bert, "base", .val = "val.csv",
+                                        .no_oversample = by_accuracy};
+        assert_ok(pace_model_open(&model, &pace_bert_calls, &setup, &bert, &error));
+        assert_near(model->probe_margin, by_accuracy ? 2.5 / 41 : 2.5 / 20 / 3, 1e-12);
+        model->calls->free(model);
+    }
+}
+
 static void a_run_of_the_first_defaults_resumes_with_them(void **state) {
     (void)state;
     write_rows(40, 8);
@@ -224,6 +246,7 @@ int main(void) {
         cmocka_unit_test(a_pooler_carries_a_linear_head),
         cmocka_unit_test(the_probe_stays_unless_it_is_beaten),
         cmocka_unit_test(rare_classes_repeat_by_the_root_of_their_share),
+        cmocka_unit_test(a_tiny_class_does_not_put_the_probe_out_of_reach),
         cmocka_unit_test(a_run_of_the_first_defaults_resumes_with_them),
     };
     return cmocka_run_group_tests(tests, enter_with_model, leave_scratch);
