@@ -77,6 +77,7 @@ class _Predictor:
         if scratch:
             weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         weakref.finalize(self, library.pace_predictor_free, self.handle)
+        self.max_length: int | None = options["max_length"]
         opening = h.PredictorOptions(monitor=self.call.monitor, **options)
         self.call("predictor_open", ctypes.byref(self.handle), os.fsencode(model), opening)
         self.folder = Path(os.fsdecode(library.pace_predictor_folder(self.handle))).absolute()
@@ -349,6 +350,15 @@ class TextClassifier(_Classifier):
     accumulate: int | None = None
     clip: float | None = None
     dropout: float | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"length": self._predictor and self._predictor.max_length}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The model opens with the length that it had, which `set_params` does not change."""
+        own = state["parameters"]
+        super().__setstate__(state | {"parameters": own | {"max_length": state.get("length")}})
+        self.max_length = own["max_length"]
 
     def _table(self, X: Any) -> tuple[Table, dict[str, Any]]:
         names = self.text.split(",") if isinstance(self.text, str) else list(self.text or ())

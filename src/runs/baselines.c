@@ -46,6 +46,11 @@ static double lead(const json_t *scores, const json_t *other, const char *metric
     return direction == PACE_DIRECTION_AUTO ? NAN : direction == PACE_DIRECTION_RISING ? gap : -gap;
 }
 
+static bool is_perfect(const json_t *score, const char *metric) {
+    const bool rises = pace_metric_direction(pace_cell_of(metric)) == PACE_DIRECTION_RISING;
+    return json_number_value(score) == (rises ? 1 : 0);
+}
+
 const char *pace_best_baseline(const json_t *scores, json_t *baselines, const char *metric) {
     const char *best = NULL, *key = NULL;
     json_t *baseline = NULL;
@@ -72,7 +77,7 @@ const char *pace_baseline_warning(pace_pool *pool, json_t *scores, json_t *basel
         const char *label = pace_score_label(pool, metric);
         if (lead(scores, baseline, metric) > 0)
             won = pace_pool_join(pool, won, ", ", label);
-        else
+        else if (!is_perfect(score, metric))
             pace_index_add(pool, &lost, best,
                            pace_pool_format(pool, "%s %.4f against %.4f", label,
                                             json_number_value(score),

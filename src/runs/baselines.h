@@ -21,7 +21,7 @@ const char *pace_best_feature_phrase(pace_pool *pool, const json_t *baselines);
 const char *pace_best_baseline(const json_t *scores, json_t *baselines, const char *metric);
 
 /* A sentence, without its full stop, on the metrics in which a baseline does at least as well as
- * the model. It is empty if there are none. */
+ * a model that is not perfect. It is empty if there are none. */
 const char *pace_baseline_warning(pace_pool *pool, json_t *scores, json_t *baselines);
 
 #endif

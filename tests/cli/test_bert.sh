@@ -72,7 +72,7 @@ holds out "test score, as duplicates of training or validation rows: 2"
 scores=$(awk '/model, on the test/ {print $5, $6}' out)
 exits 0 paceline eval tested clean.csv
 [ "$(awk '$1 == "model" {print $2, $6}' out)" = "$scores" ] || fail "eval and --test differ"
-labelled "${rare[1]}" >one.csv
+labelled "${rare[0]/-1/=good}" >one.csv
 exits 0 paceline train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --steps 1 --test one.csv --out beaten
 head -n 1 out | holds - 'The model does not beat the baseline "majority class" (accuracy'
 refuses 2 "also occur in training or validation" train bert "$bert/task/rows.csv" --as-written --model "$bert/format-1" --val val.csv --test val.csv --quiet
@@ -82,6 +82,8 @@ for i in 1 2 3; do printf '%s\n' "1,a good film,the plot $(yes was | head -n $i 
 exits 0 paceline train bert pairs.csv --text 3,2 --label 1 --model "$bert/format-1" --steps 1 --out pairs
 exits 0 paceline predict pairs - <<<$'a good film\tthe plot was\na bad film\tand a'
 holds err "columns: text 2 and 1"
+refuses 2 "--text must name 2 columns" predict pairs pairs.csv --text 2 --quiet
+refuses 2 "--text must name 1 column" predict run pairs.csv --text 2,3 --quiet
 
 mkdir glue
 refuses 2 "glue is a folder without train.tsv" train bert glue --quiet

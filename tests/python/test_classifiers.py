@@ -74,7 +74,7 @@ class Texts(Case):
         self.assertEqual([each["step"] for each in record["history"]], [2, 3])
 
     def test_a_model_that_does_not_beat_its_baseline_warns(self):
-        only_majority = (["film film film film film film good"], ["=good"])
+        only_majority = (["plot plot plot plot plot plot bad"], ["=good"])
         with self.assertWarnsRegex(paceline.BaselineWarning, "majority class") as caught:
             text_classifier().fit(TEXTS, VERDICTS, test=only_majority)
         self.assertEqual(caught.filename, __file__)
@@ -124,6 +124,14 @@ class Texts(Case):
         np.testing.assert_array_equal(copy.predict_proba(TEXTS), model.predict_proba(frame))
         self.assertEqual(copy.classes_.tolist(), ["10", "2", "33"])
         self.assertEqual(clone(copy).get_params(), model.get_params())
+
+    def test_a_later_max_length_does_not_change_a_pickled_copy(self):
+        loaded = TextClassifier.load(BERT / "format-1", max_length=4, threads=1)
+        for model in text_classifier().fit(TEXTS, VERDICTS), loaded:
+            before = model.predict_proba(TEXTS)
+            copy = pickle.loads(pickle.dumps(model.set_params(max_length=3)))
+            np.testing.assert_array_equal(copy.predict_proba(TEXTS), before)
+            self.assertEqual(copy.max_length, 3)
 
     def test_a_test_is_scored_and_the_run_is_saved(self):
         fresh = [f"{text} was was was was was" for text in TEXTS[:30]]

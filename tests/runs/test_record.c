@@ -201,6 +201,9 @@ static void a_tie_with_the_best_baseline_is_no_win(void **state) {
         "The model does not beat the baseline \"EdgeBank\" (AUC 0.8000 against 0.8000, "
         "Hits@10 0.5000 against 0.6000), nor \"new\" (MRR 0.3000 against 0.5000, "
         "log_loss 0.2000 against 0.1000). It is ahead in AP");
+    json_auto_t *perfect = json_pack("{s{sf sf}}", "edgebank", "hits_at_10", 1.0, "log_loss", 0.0);
+    assert_string_equal(pace_baseline_warning(&pool, json_object_get(perfect, "edgebank"), perfect),
+                        "");
     pace_pool_free(&pool);
 }
 

@@ -134,8 +134,7 @@ static pace_status follow_text_flag(pace_text_reader *reader, pace_error *error)
             PACE_TRY(take_texts(reader, (pace_candidates){1, {i}}, error));
     }
     const pace_texts *like = reader->request.like;
-    if (like && like->width > 0 && !reader->request.unlabelled &&
-        like->width != reader->texts->width)
+    if (like && like->width > 0 && like->width != reader->texts->width)
         return PACE_FAIL(error, PACE_ERROR_USAGE,
                          "--text must name %d column%s of %s, as in training", like->width,
                          like->width == 1 ? "" : "s", reader->table->name);
