@@ -129,6 +129,24 @@ static void labels_by_id_count_once(void **state) {
     }
 }
 
+static void a_positive_label_can_be_taken_back_after_it_was_counted(void **state) {
+    (void)state;
+    int64_t wrong = TRAINED + 150;
+    while (payment_at(wrong).luck)
+        wrong++;
+    for (int takes_back = 0; takes_back < 2; takes_back++) {
+        pace_live *live = open_live("run", (pace_live_options){0});
+        for (int64_t i = TRAINED; i < MIDDLE; i++) {
+            send_payment(live, i, "luck");
+            if (i == wrong)
+                send_label(live, wrong, true);
+        }
+        if (takes_back)
+            assert_near(pace_json_number_at(send_label(live, wrong, false), "labelled"), 1, 0);
+        assert_true(takes_back ? distance(live) < 1e-5 : distance(live) > 1e-4);
+    }
+}
+
 static bool has_twin(int64_t index) {
     const payment p = payment_at(index);
     for (int64_t i = index - EVENTS_PER_TIME; i <= index + EVENTS_PER_TIME; i++) {
@@ -172,13 +190,58 @@ static void a_file_of_labels_is_taken_whole_or_not_at_all(void **state) {
     assert_near(distance(restart(live, NULL)), 0, 1e-5);
 }
 
+/* Reverses the labels of the last training events, of which some are due and some are not. */
+static void correct_training_labels(pace_live *live) {
+    pace_error error;
+    FILE *file = fopen("corrected.csv", "w");
+    fputs("payer,payee,time,luck\n", file);
+    for (int64_t i = TRAINED - 200; i < TRAINED; i++) {
+        const payment p = payment_at(i);
+        if (!has_twin(i))
+            fprintf(file, "n%d,n%d,%lld,%d\n", p.payer, p.payee, (long long)p.time, !p.luck);
+    }
+    fclose(file);
+    assert_ok(pace_live_label(live, REQUEST("corrected.csv"), &error));
+}
+
+/* The saved events span more time than a state keeps events for. */
+static void training_on_saved_events_keeps_the_late_labels_of_earlier_ones(void **state) {
+    (void)state;
+    static const char *const runs[][2] = {{"unsaved", "a"}, {"saved", "b"}, {"uncorrected", "c"}};
+    pace_error error;
+    FILE *file = fopen(write_payments("months.csv", TRAINED, MIDDLE), "a");
+    for (int i = 1; i <= 20; i++)
+        fprintf(file, "u%d,n1,n2,%d,5,web,0,%d\n", i, FIRST_TIME + 2 * i * DAY, i % 2);
+    fclose(file);
+    double scores[PACE_COUNT(runs)];
+    for (size_t i = 0; i < PACE_COUNT(runs); i++) {
+        pace_live *live = open_live("run", (pace_live_options){0});
+        if (i < 2)
+            correct_training_labels(live);
+        if (i > 0)
+            pace_live_table_free(predict(live, "months.csv", false));
+        assert_ok(pace_live_save_run(live, runs[i][0], false, &error));
+        pace_live_free(live);
+        assert_ok(train_narrow(NULL, "months.csv", TRAIN(.out = runs[i][1]),
+                               TGN(.from = runs[i][0]), &error));
+        live = open_live(runs[i][1], (pace_live_options){0});
+        scores[i] = pace_json_number_at(
+            reply_to(live,
+                     "{\"src\": \"n1\", \"dst\": \"n4\", \"features\": [5, 1], \"update\": false}"),
+            "label_probability");
+        pace_live_free(live);
+    }
+    reply_to(NULL, NULL);
+    assert_near(scores[1], scores[0], 1e-6);
+    assert_true(fabs(scores[2] - scores[0]) > 1e-4);
+}
+
 static void a_label_that_cannot_count_is_refused(void **state) {
     (void)state;
     static const char *const cases[][3] = {
         {"\"id\": 7, \"label\": 1", "bad", "not among the latest"},
         {"\"id\": 1", "bad", "no \"label\""},
         {"\"id\": 1, \"luck\": \"maybe\"", "bad", "neither of the two"},
-        {"\"id\": 1, \"luck\": 0", "bad", "cannot be taken back"},
         {"\"src\": 1, \"dst\": 2, \"time\": 1704000001, \"luck\": 1", "bad", "matches no event"},
         {"\"src\": 1, \"dst\": 2, \"time\": 1701000000, \"luck\": 1", "late", "older than"},
     };
@@ -208,6 +271,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_label_that_comes_with_its_event_is_hidden_until_due),
         cmocka_unit_test(labels_by_id_count_once),
+        cmocka_unit_test(a_positive_label_can_be_taken_back_after_it_was_counted),
+        cmocka_unit_test(training_on_saved_events_keeps_the_late_labels_of_earlier_ones),
         cmocka_unit_test(a_file_of_labels_is_taken_whole_or_not_at_all),
         cmocka_unit_test(a_label_that_cannot_count_is_refused),
     };

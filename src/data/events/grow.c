@@ -92,6 +92,7 @@ pace_status pace_events_join(pace_events *events, pace_events *later, pace_error
     }
     if (later->labels && !events->keeps_labels) {
         PACE_TRY(PACE_STORE_RESERVE(events->labels, count, room, error));
+        memset(events->labels, PACE_UNLABELLED, (size_t)begin);
         memcpy(events->labels + begin, later->labels, (size_t)later->count);
     }
     for (int64_t i = 0; i < later->count; i++)

@@ -96,13 +96,6 @@ static pace_status find_events(relabellings *found, const pace_live *live, pace_
             return refuse(live, given.name, &given.items[i],
                           "matches no event: none of that time has this source and destination",
                           error);
-    for (const relabelling *one = found->items; one < found->items + found->count; one++)
-        if (one->event < live->state.graph.due && one->label->value == 0 &&
-            events->labels[one->event] == 1)
-            return refuse(live, given.name, one->label,
-                          "is negative, but a positive one has been counted since it fell due, and "
-                          "cannot be taken back",
-                          error);
     return PACE_OK;
 }
 
@@ -114,8 +107,8 @@ static pace_status relabel(int64_t *changed, pace_live *live, relabellings found
     pace_events *events = live->state.events;
     bool is_overdue = false;
     for (const relabelling *one = found.items; one < found.items + found.count; one++)
-        is_overdue |=
-            one->event < graph->due && one->label->value == 1 && events->labels[one->event] != 1;
+        is_overdue |= one->event < graph->due &&
+                      pace_label_change(events->labels[one->event], one->label->value) != 0;
     PACE_TRY(is_overdue ? pace_live_rewind_all(live, error)
                         : pace_lateness_check(&live->window, error));
     pace_live_drop_view(live);
@@ -123,8 +116,7 @@ static pace_status relabel(int64_t *changed, pace_live *live, relabellings found
         int8_t *label = one->event < events->count
                             ? &events->labels[one->event]
                             : &live->window.waiting.labels[one->event - events->count];
-        if (one->event < graph->due && one->label->value == 1 && *label != 1)
-            pace_graph_add_late_label(graph, events->list[one->event]);
+        pace_graph_relabel(graph, one->event, pace_label_change(*label, one->label->value));
         *changed += *label != one->label->value;
         *label = one->label->value;
     }

@@ -29,8 +29,11 @@ static int64_t place_of(const mark_word *marks, int64_t event) {
            __builtin_popcountll(word.kept & ((UINT64_C(1) << event % WORD_BITS) - 1));
 }
 
-static int64_t mark_all(const pace_graph *graph, mark_word *marks) {
+static int64_t mark_all(const pace_tgn_state *state, mark_word *marks) {
+    const pace_graph *graph = &state->graph;
     const pace_events *events = graph->events;
+    for (int64_t event = 0; event < state->pinned; event++)
+        mark(marks, event);
     for (uint32_t id = 0; id < events->node_count; id++) {
         const pace_node *node = &graph->nodes[id];
         const pace_range used = pace_ring_in_use(graph, node);
@@ -56,15 +59,15 @@ static int64_t mark_all(const pace_graph *graph, mark_word *marks) {
     return kept;
 }
 
-static pace_status prepare(const pace_graph *graph, compaction *work, pace_error *error) {
-    const pace_events *events = graph->events;
+static pace_status prepare(const pace_tgn_state *state, compaction *work, pace_error *error) {
+    const pace_events *events = state->events;
     const pace_backing room = pace_events_room(events, "the events that are kept");
     PACE_TRY(PACE_STORE_RESERVE(work->marks, events->count / WORD_BITS + 1, room, error));
-    work->count = mark_all(graph, work->marks);
+    work->count = mark_all(state, work->marks);
     if (events->feature_count > 0)
         PACE_TRY(
             PACE_STORE_RESERVE(work->features, work->count * events->feature_count, room, error));
-    if (graph->ties)
+    if (state->graph.ties)
         PACE_TRY(PACE_STORE_RESERVE(work->ties, 2 * work->count, room, error));
     return PACE_STORE_RESERVE(work->list, work->count, room, error);
 }
@@ -128,7 +131,7 @@ static void carry_out(pace_tgn_state *state, compaction *work) {
 
 pace_status pace_state_compact(pace_tgn_state *state, pace_error *error) {
     compaction work = {0};
-    const pace_status status = prepare(&state->graph, &work, error);
+    const pace_status status = prepare(state, &work, error);
     if (status == PACE_OK)
         carry_out(state, &work);
     void *const stores[] = {work.marks, work.list, work.features, work.ties};

@@ -45,12 +45,20 @@ void pace_counters_add_label(pace_counters *counters, const pace_events *events,
         flag(counters, partner);
 }
 
-void pace_counters_add_late_label(pace_counters *counters, const pace_events *events, int64_t time,
-                                  uint32_t partner) {
+static void unflag(pace_counters *counters, uint32_t partner) {
+    bool is_found = false;
+    for (int i = 0; i < PACE_FLAGGED; i++)
+        if ((is_found |= counters->flagged[i] == partner + 1))
+            counters->flagged[i] = i + 1 < PACE_FLAGGED ? counters->flagged[i + 1] : 0;
+}
+
+void pace_counters_relabel(pace_counters *counters, const pace_events *events, int64_t time,
+                           uint32_t partner, int change) {
     const double age = pace_events_elapsed(events, time, counters->label_time);
     for (int scale = 0; scale < PACE_COUNTER_SCALES; scale++)
-        counters->positives[scale] += kept_after(age, scale);
-    flag(counters, partner);
+        counters->positives[scale] =
+            fmaxf(0, counters->positives[scale] + (float)change * kept_after(age, scale));
+    (change > 0 ? flag : unflag)(counters, partner);
 }
 
 float *pace_describe_counts(float *values, const pace_counters *counters, const pace_events *events,

@@ -33,9 +33,9 @@ void pace_counters_add(pace_counters *counters, const pace_events *events, int64
 void pace_counters_add_label(pace_counters *counters, const pace_events *events, int64_t event,
                              uint32_t partner);
 
-/* Counts as positive an event at `time` that was not when it was due. */
-void pace_counters_add_late_label(pace_counters *counters, const pace_events *events, int64_t time,
-                                  uint32_t partner);
+/* An event at `time` that has been counted turns positive (`change` 1), or ceases to be (-1). */
+void pace_counters_relabel(pace_counters *counters, const pace_events *events, int64_t time,
+                           uint32_t partner, int change);
 
 /* An input that is within a few units of 0 for usual times. */
 static inline float pace_log_seconds(double seconds) {

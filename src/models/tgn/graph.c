@@ -200,12 +200,14 @@ static pace_ends ends_of(const pace_graph *graph, int64_t index) {
         {pace_graph_ring(graph, event.source), pace_graph_ring(graph, event.destination)}};
 }
 
-void pace_graph_add_late_label(pace_graph *graph, pace_event event) {
+void pace_graph_relabel(pace_graph *graph, int64_t index, int change) {
+    if (change == 0 || index >= graph->due)
+        return;
+    const pace_event event = graph->events->list[index];
     const uint32_t ids[] = {event.source, event.destination};
     for (int end = 0; end < 2; end++)
-        pace_counters_add_late_label(
-            pace_ring_counters(graph, pace_graph_ring(graph, ids[end]), end), graph->events,
-            event.time, ids[1 - end]);
+        pace_counters_relabel(pace_ring_counters(graph, pace_graph_ring(graph, ids[end]), end),
+                              graph->events, event.time, ids[1 - end], change);
 }
 
 static void see(pace_graph *graph, int64_t index) {

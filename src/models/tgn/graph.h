@@ -130,8 +130,13 @@ pace_range pace_graph_labels_due(const pace_graph *graph, int64_t first, int64_t
 
 void pace_rings_add_label(const pace_graph *graph, pace_ends ends, int64_t event);
 
-/* Counts as positive an event before `graph->due` that was not so far. Overlays do not learn it. */
-void pace_graph_add_late_label(pace_graph *graph, pace_event event);
+/* What a new label adds to the count of positive events. */
+static inline int8_t pace_label_change(int8_t from, int8_t to) {
+    return (int8_t)((to == 1) - (from == 1));
+}
+
+/* Corrects the counters by that, if they hold the event's label. Overlays do not learn it. */
+void pace_graph_relabel(pace_graph *graph, int64_t index, int change);
 
 /* The slots of a node's ring that hold events. A ring fills from its second slot. */
 static inline pace_range pace_ring_in_use(const pace_graph *graph, const pace_node *node) {

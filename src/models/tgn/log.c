@@ -95,6 +95,26 @@ static pace_status check_covers(const pace_tgn_state *saved, const pace_tgn_stat
     return PACE_OK;
 }
 
+/* Gives training's events the labels that came for them later. Being pinned, they have the same
+ * places in both states, unless the saved one was made with --fresh. */
+static pace_status carry_labels(pace_tgn_state *trained, const pace_tgn_state *saved,
+                                pace_error *error) {
+    pace_events *own = trained->events;
+    const pace_events *kept = saved->events;
+    if (trained->pinned == 0 || saved->pinned != trained->pinned)
+        return PACE_OK;
+    PACE_TRY(PACE_STORE_RESERVE(trained->changes, own->count, pace_events_room(own, "the labels"),
+                                error));
+    for (int64_t i = 0; i < trained->pinned; i++) {
+        if (pace_event_key(own, own->list[i]) != pace_event_key(kept, kept->list[i]))
+            continue;
+        trained->changes[i] = pace_label_change(own->labels[i], kept->labels[i]);
+        own->labels[i] = kept->labels[i];
+        pace_graph_relabel(&trained->graph, i, trained->changes[i]);
+    }
+    return PACE_OK;
+}
+
 /* A log of events that were saved goes on from the state that training left, which has not seen
  * them. `state` is the saved one, and becomes that. */
 static pace_status go_back_to_training(pace_tgn_state *state, const pace_events *later,
@@ -113,6 +133,7 @@ static pace_status go_back_to_training(pace_tgn_state *state, const pace_events 
     PACE_TRY(pace_state_read(state, &trained, error));
     if (!request->is_trained_on && later->list[0].time >= pace_state_history(state, 0).last)
         PACE_TRY(check_covers(&saved, state, later, request, error));
+    PACE_TRY(carry_labels(state, &saved, error));
     const pace_receipts receipts = state->receipts;
     state->receipts = saved.receipts;
     saved.receipts = receipts;
@@ -142,7 +163,7 @@ static pace_status load_after(pace_tgn_state *state, const pace_log_request *req
         pace_events_note_counts(later, log.monitor);
     PACE_TRY(pace_events_join(state->events, later, error));
     pace_state_set_last_id(state, NULL);
-    state->batch_fill = state->pending = 0;
+    state->batch_fill = state->pending = state->pinned = 0;
     return PACE_OK;
 }
 

@@ -45,6 +45,7 @@ void pace_state_free(pace_tgn_state *state) {
     json_decref(state->sources);
     json_decref(state->files.set);
     pace_receipts_free(&state->receipts);
+    pace_store_free(state->changes);
     pace_arrays_close(&state->file);
     *state = (pace_tgn_state){0};
 }
@@ -66,6 +67,8 @@ pace_status pace_state_reread(pace_tgn_state *state, pace_error *error) {
                 arrays);
     for (size_t i = 0; i < PACE_COUNT(arrays); i++)
         PACE_TRY(pace_arrays_read(file, arrays[i], state->events->folder, error));
+    for (int64_t i = 0; state->changes && i < graph->due; i++)
+        pace_graph_relabel(graph, i, state->changes[i]);
     return PACE_OK;
 }
 
@@ -104,7 +107,7 @@ static pace_status check_graph(const pace_tgn_state *state, pace_error *error) {
     if (graph->seen < graph->taken || graph->seen > count || (ties != 0 && ties != 2 * count) ||
         state->pending > count - graph->seen || state->graph.dropped < 0 ||
         state->graph.dropped > INT64_MAX / 2 || state->batch_fill < 0 || graph->due < 0 ||
-        graph->due > graph->seen ||
+        graph->due > graph->seen || state->pinned > count - state->pending ||
         (state->events->keeps_labels && count > 0 && !state->events->labels))
         return pace_arrays_refuse(&state->file, "description", error);
     for (uint32_t id = 0; id < state->events->node_count; id++)
@@ -185,6 +188,9 @@ pace_status pace_state_read(pace_tgn_state *state, const pace_state_request *req
     PACE_TRY(pace_state_reread(state, error));
     state->batch_fill = pace_arrays_number(&state->file, "batch_fill");
     state->pending = pace_max(pace_arrays_number(&state->file, "pending"), 0);
+    if (state->events->keeps_labels &&
+        (state->pinned = pace_arrays_number(&state->file, "pinned")) < 0)
+        state->pinned = state->events->count - state->pending;
     state->last_id = json_incref(pace_json_at(description, "last.id"));
     state->sources = json_incref(json_object_get(description, "sources"));
     PACE_TRY(check_graph(state, error));
@@ -264,6 +270,8 @@ static json_t *describe(const pace_tgn_state *state, uint32_t weights, graph_cou
     pace_json_set(&description, "receipts", json_integer(state->receipts.total));
     if (state->events->keeps_labels)
         pace_json_set(&description, "due", json_integer(graph->due));
+    if (state->pinned > 0)
+        pace_json_set(&description, "pinned", json_integer(state->pinned));
     return description;
 }
 

@@ -27,6 +27,9 @@ typedef struct pace_tgn_state {
     json_t *sources;    /* the paths and column flags of its training; may be NULL */
     pace_arrays file;   /* that it was read from; closed if there is none */
 
+    int64_t pinned;  /* of the first events: those that training left, if labels are inputs */
+    int8_t *changes; /* a store: [event] in its label since `file` was written; may be NULL */
+
     pace_fingerprints files; /* that it has taken in */
     pace_receipts receipts;
 } pace_tgn_state;
@@ -84,7 +87,7 @@ pace_negatives pace_state_test_negatives(const pace_tgn_state *state,
 /* Back to before that log's first event. */
 pace_status pace_state_rewind(pace_tgn_state *state, pace_error *error);
 
-/* Reads the graph of `file` once more, over the first of the nodes. */
+/* Reads the graph of `file` once more, over the first of the nodes, and makes the `changes`. */
 pace_status pace_state_reread(pace_tgn_state *state, pace_error *error);
 
 /* Refuses a state that was read from a file which other weights wrote. */
@@ -114,9 +117,9 @@ static inline double pace_label_horizon(const pace_graph *graph) {
     return fmax(DELAYS * graph->label_delay, MONTH);
 }
 
-/* Drops the events that nothing refers to, with all rows, and all labels unless
- * they are inputs. No node may have a row among
- * the states. On failure the state stays as it was. */
+/* Drops the events that are not pinned and that nothing refers to, with all rows, and all labels
+ * unless they are inputs. No node may have a row among the states. On failure the state stays as it
+ * was. */
 pace_status pace_state_compact(pace_tgn_state *state, pace_error *error);
 
 /* Compacts it first. */
