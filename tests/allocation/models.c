@@ -100,13 +100,9 @@ static pace_status ask_for_tables(pace_live *live, pace_error *error) {
 
 /* A line that fails gets a reply that says so, and must be as if it had not come: it is sent again.
  */
-static pace_status serve(pace_live *live, pace_error *error) {
-    static const char *const lines[] = {
-        ("{\"id\": {\"a\": 1}, \"payer\": \"new\", \"payee\": 7.5, \"day\": \"2024-03-17\", "
-         "\"amount\": 3, \"channel\": \"web\"}"),
-        "{\"op\": \"recommend\", \"source\": \"p1\", \"top\": 2}",
-        "{\"op\": \"embed\", \"node\": \"p2\"}", "{\"op\": \"save\"}"};
-    for (size_t i = 0; i < PACE_COUNT(lines); i++) {
+static pace_status send_lines(pace_live *live, const char *const *lines, size_t count,
+                              pace_error *error) {
+    for (size_t i = 0; i < count; i++) {
         const char *reply = NULL;
         PACE_TRY(pace_live_reply(&reply, live, lines[i], strlen(lines[i]), error));
         if (strstr(reply, "\"kind\": \"failed\""))
@@ -114,6 +110,40 @@ static pace_status serve(pace_live *live, pace_error *error) {
         keep_text(reply);
     }
     return PACE_OK;
+}
+
+static pace_status serve(pace_live *live, pace_error *error) {
+    static const char *const lines[] = {
+        ("{\"id\": {\"a\": 1}, \"payer\": \"new\", \"payee\": 7.5, \"day\": \"2024-03-17\", "
+         "\"amount\": 3, \"channel\": \"web\"}"),
+        "{\"op\": \"recommend\", \"source\": \"p1\", \"top\": 2}",
+        "{\"op\": \"embed\", \"node\": \"p2\"}", "{\"op\": \"save\"}"};
+    return send_lines(live, lines, PACE_COUNT(lines), error);
+}
+
+#define PURCHASE(id, second) \
+    "{\"id\": " #id ", \"user_id\": \"u1\", \"item_id\": \"i" #id \
+    "\", \"timestamp\": 17066692" #second ", \"amount\": 1, \"kind\": \"ac\"}"
+
+/* A late event, a retry, a label that is past due, and lists. */
+static pace_status serve_daily(pace_error *error) {
+    static const char *const lines[] = {
+        PURCHASE(1, 10),
+        PURCHASE(2, 30),
+        PURCHASE(3, 40),
+        PURCHASE(4, 20),
+        PURCHASE(2, 30),
+        "{\"op\": \"label\", \"id\": 1, \"label\": \"yes\"}",
+        "{\"op\": \"recommend\", \"source\": \"u1\", \"candidates\": [\"i1\", \"i2\", 9], "
+        "\"exclude\": [\"i2\"]}",
+        "{\"op\": \"save\"}"};
+    const pace_live_options options = {sizeof options, .save_to = "out/state.safetensors",
+                                       .will_save = true, .threads = 1};
+    pace_live *live = NULL;
+    PACE_TRY(pace_live_open(&live, "first", &options, error));
+    const pace_status status = send_lines(live, lines, PACE_COUNT(lines), error);
+    pace_live_free(live);
+    return status;
 }
 
 static pace_status with_live(pace_status (*use)(pace_live *, pace_error *), pace_error *error) {
@@ -210,6 +240,7 @@ const scenario model_scenarios[] = {
     {"tgn.leak", find_leak, "events/leak"},
     {"tgn.eval", evaluate, "events/shop", train_first},
     {"tgn.tables", live_tables, "serve/tables"},
+    {"tgn.daily", serve_daily, "events/shop", train_first},
     {"tgn.lines", live_lines, "serve/tables"},
     {"bert.wordpiece", classify_texts, "tokenizer/wordpiece", add_bert},
     {"bert.bpe", classify_texts, "tokenizer/bpe", add_bert},

@@ -133,8 +133,8 @@ static pace_status check_order(const pace_history *history, const pace_events *l
     return PACE_FAIL(
         error, PACE_ERROR_INPUT,
         "%s: %s of %s events %s older than the state, which knows their future: row %s is at "
-        "%s, and the state ends at %s%s; the run's scores.csv has the scores of its validation "
-        "and test events",
+        "%s, and the state ends at %s%s; only an earlier --state can score them (the run's "
+        "scores.csv has only the training log's validation and test events)",
         pace_log_name(path), pace_format_integer(older).text,
         pace_format_integer(later->count).text, older == 1 ? "is" : "are",
         pace_format_integer(pace_events_row(later, 0) + 1).text,

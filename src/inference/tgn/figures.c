@@ -27,10 +27,14 @@ static json_t *figure_at(const json_t *figures, size_t column, const char *ranke
     return json_object_get(json_object_get(trial, ranker), columns[column].figure);
 }
 
+/* Leaves out the columns whose events are too few to tell who wins. */
 static json_t *row_json(const json_t *figures, const char *ranker) {
+    enum { FEWEST_EVENTS = 50 };
     json_t *row = json_object();
     for (size_t i = 0; i < PACE_COUNT(columns); i++)
-        if (figure_at(figures, i, ranker))
+        if (figure_at(figures, i, ranker) &&
+            pace_json_number_at(json_object_get(figures, columns[i].trial), "events") >=
+                FEWEST_EVENTS)
             pace_json_set(&row, columns[i].metric, json_incref(figure_at(figures, i, ranker)));
     return row;
 }
@@ -47,6 +51,12 @@ const char *pace_figures_warning(pace_pool *pool, const json_t *figures) {
 
 static pace_short_text count_at(const json_t *figures, const char *path) {
     return pace_format_integer(json_integer_value(pace_json_at(figures, path)));
+}
+
+/* The subject and verb of a sentence. */
+static const char *events_have(pace_pool *pool, const json_t *figures, const char *path) {
+    return pace_pool_format(pool, "%s %s", count_at(figures, path).text,
+                            pace_json_number_at(figures, path) == 1 ? "event has" : "events have");
 }
 
 /* A table of some columns, with a row for each of those rankers that has a figure there. */
@@ -73,9 +83,8 @@ static void print_rows(FILE *out, pace_pool *pool, const json_t *figures, pace_r
 
 static void print_links(FILE *out, pace_pool *pool, const json_t *figures) {
     print_rows(out, pool, figures, (pace_range){0, LINK_COLUMNS});
-    fprintf(out,
-            "\n  The first four are AP beside one negative an event; %s events have a new node.\n",
-            count_at(figures, "new_nodes.events").text);
+    fprintf(out, "\n  The first four are AP beside one negative an event; %s a new node.\n",
+            events_have(pool, figures, "new_nodes.events"));
     if (json_object_get(figures, "ranking"))
         fprintf(out, "  The last two rank %s events against %s %s destinations, which took %s.\n",
                 count_at(figures, "ranking.events").text,
@@ -84,9 +93,8 @@ static void print_links(FILE *out, pace_pool *pool, const json_t *figures) {
                 pace_format_seconds(pace_json_number_at(figures, "ranking.seconds")).text);
     if (pace_json_number_at(figures, "new_destinations") > 0)
         fprintf(out,
-                "  %s events (%.1f%%) have a new destination: left out of AP, and misses in the "
-                "ranking.\n",
-                count_at(figures, "new_destinations").text,
+                "  %s a new destination (%.1f%%): left out of AP, and missed in the ranking.\n",
+                events_have(pool, figures, "new_destinations"),
                 100 * pace_json_number_at(figures, "new_destination_share"));
     if (json_is_true(json_object_get(figures, "follows_state")))
         fputs("  Of the events before these, the last three baselines know only each node's "
@@ -104,9 +112,9 @@ static void print_label(FILE *out, pace_pool *pool, const json_t *figures) {
         return;
     }
     print_rows(out, pool, figures, (pace_range){LINK_COLUMNS, PACE_COUNT(columns)});
-    fprintf(out,
-            "\n  %s events have a label, at a base rate of %.4f; recall is %.4f at 1%% alerts.\n",
-            count_at(figures, "label.events").text, pace_json_number_at(model, "label_base_rate"),
+    fprintf(out, "\n  %s a label, at a base rate of %.4f; recall is %.4f at 1%% alerts.\n",
+            events_have(pool, figures, "label.events"),
+            pace_json_number_at(model, "label_base_rate"),
             pace_json_number_at(model, "label_recall_at_1_percent"));
     const char *feature = pace_best_feature_phrase(pool, json_object_get(figures, "label"));
     if (feature)

@@ -32,6 +32,13 @@ bool pace_live_awaits_label(const pace_live *live, int64_t time) {
                pace_label_horizon(&live->state.graph);
 }
 
+pace_short_text pace_live_horizon_text(const pace_live *live) {
+    pace_short_text out;
+    snprintf(out.text, sizeof out.text, "%.4g days",
+             pace_label_horizon(&live->state.graph) / 86400);
+    return out;
+}
+
 static int by_event(const void *left, const void *right) {
     const pace_late_label *one = left, *other = right;
     return one->time != other->time ? (one->time > other->time) - (one->time < other->time)
@@ -156,15 +163,14 @@ static pace_status add_table(pace_live *live, const pace_events *table, const ch
     if (count == 0 && too_old > 0)
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "%s: all its labels are for events older than the %s that the state keeps",
-                         name, pace_format_seconds(pace_label_horizon(&live->state.graph)).text);
+                         name, pace_live_horizon_text(live).text);
     PACE_TRY(pace_live_add_labels(&changed, live, (pace_late_labels){labels, count, name}, error));
     pace_note(live->monitor, "labels: %s; events changed: %s", pace_format_integer(count).text,
               pace_format_integer(changed).text);
     if (too_old > 0)
         pace_note(live->monitor,
                   "labels: left out %s for events older than the %s that the state keeps",
-                  pace_format_integer(too_old).text,
-                  pace_format_seconds(pace_label_horizon(&live->state.graph)).text);
+                  pace_format_integer(too_old).text, pace_live_horizon_text(live).text);
     return PACE_OK;
 }
 

@@ -25,6 +25,9 @@ pace_status pace_live_check_labels(const pace_live *live, pace_error *error);
 /* Whether the state still has all its events of this time. */
 bool pace_live_awaits_label(const pace_live *live, int64_t time);
 
+/* How long it keeps them, as in "30 days". */
+pace_short_text pace_live_horizon_text(const pace_live *live);
+
 /* Takes all of the labels or none, and reorders them. `*changed` counts events. */
 pace_status pace_live_add_labels(int64_t *changed, pace_live *live, pace_late_labels labels,
                                  pace_error *error);

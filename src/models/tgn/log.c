@@ -27,8 +27,8 @@ pace_status pace_state_check_later(const pace_tgn_state *state, pace_file_rows r
         return PACE_FAIL(
             error, PACE_ERROR_INPUT,
             "%s: the state has taken in this file already, and its events are now older "
-            "than the state; only an earlier --state can score them, but the run's "
-            "scores.csv has the scores of its validation and test events",
+            "than the state; only an earlier --state can score them (the run's "
+            "scores.csv has only the training log's validation and test events)",
             pace_log_name(name));
     PACE_TRY(pace_gaps_check(history, rows.events, name, error));
     return tolerance.allows_repeats
