@@ -384,6 +384,8 @@ class TextClassifier(_Classifier):
         return as_path(table, "texts"), columns
 
     def _probabilities(self, X: Any) -> NDArray[np.float32]:
+        if isinstance(X, str) and X != "-" and not os.access(X, os.F_OK):
+            raise InputError(f"there is no file {X!r}; to classify one text, put it in a list")
         table, columns = self._table(X)
         trained = getattr(self, "record_", {}).get("data", {}).get("text_columns")
         if trained and not _is_table(X) and trained != len(table) - 1:

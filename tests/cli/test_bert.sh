@@ -85,6 +85,18 @@ holds err "columns: text 2 and 1"
 refuses 2 "--text must name 2 columns" predict pairs pairs.csv --text 2 --quiet
 refuses 2 "--text must name 1 column" predict run pairs.csv --text 2,3 --quiet
 
+# No column that is kept, or that training left out, stands in for the text.
+{ echo package,blurb,label && sed 's/^\(.\),\([^,]*\),\(.*\)/\2,\3,\1/' pairs.csv; } >named.csv
+exits 0 paceline train bert named.csv --text blurb --model "$bert/format-1" --steps 1 --out named
+cut -d, -f1,3 named.csv >lacking.csv
+lacks='lacks the column "blurb"'
+refuses 2 "$lacks" eval named lacking.csv --quiet
+refuses 2 "$lacks" predict named - --quiet <<<'{"package": "sks"}'
+refuses 2 "$lacks" predict named - --quiet <<<$'package\nsks\npisg'
+refuses 2 "$lacks" predict named - --keep code --quiet <<<'{"code": "sks"}'
+exits 0 paceline predict named - <<<'{"summary": "a good film"}'
+exits 0 paceline predict named lacking.csv --text package
+
 mkdir glue
 refuses 2 "glue is a folder without train.tsv" train bert glue --quiet
 cp "$bert/task/rows.csv" glue/train.csv

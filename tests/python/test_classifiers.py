@@ -151,6 +151,7 @@ class Texts(Case):
         self.assertEqual(model.record_["data"]["text_columns"], 2)
         self.assertEqual(len(model.predict([("", ""), ("good", "film")])), 2)
         self.assertRaisesRegex(ValueError, "trained on pairs", model.predict, TEXTS)
+        self.assertRaisesRegex(paceline.InputError, "in a list", model.predict, "a good film")
         unnamed = pd.DataFrame(pairs)
         found = text_classifier(skip_blank=True).fit(unnamed, y).predict_proba(unnamed)
         np.testing.assert_array_equal(found, model.predict_proba(pairs))

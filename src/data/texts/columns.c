@@ -263,6 +263,41 @@ static pace_status find_texts_by_content(pace_text_reader *reader, pace_error *e
     return pace_roles_require(&reader->roles, PACE_ROLE_TEXT, error);
 }
 
+/* A header that is unusual for texts may have been read as the first row. */
+static bool is_no_text(const pace_text_reader *reader, int64_t column) {
+    const pace_table *table = reader->table;
+    const pace_list left_out = reader->like->left_out;
+    const pace_kept *kept = &reader->texts->kept;
+    if (!table->has_header && table->sample_count < 2)
+        return false;
+    const pace_cell name =
+        table->has_header ? table->names[column] : pace_table_sample(table, 0, column);
+    for (int i = 0; i < reader->like->width; i++)
+        if (pace_header_is_named(name, pace_cell_of(reader->like->column_names[i])))
+            return false;
+    for (int64_t i = 0; i < left_out.count; i++)
+        if (pace_header_is_named(name, pace_cell_of(left_out.items[i])))
+            return true;
+    for (int64_t i = 0; table->has_header && i < kept->width; i++)
+        if (kept->columns[i] == column)
+            return true;
+    return false;
+}
+
+pace_status pace_text_columns_check(const pace_text_reader *reader, pace_error *error) {
+    const pace_texts *like = reader->like;
+    if (reader->request.text || !like->column_names)
+        return PACE_OK;
+    for (int i = 0; i < reader->texts->width; i++)
+        if (is_no_text(reader, reader->text_columns[i]))
+            return PACE_FAIL(error, PACE_ERROR_INPUT,
+                             "%s lacks the column %s, which held the text in training; add it, or "
+                             "name another with --text",
+                             reader->table->name,
+                             pace_cell_quote(pace_cell_of(like->column_names[i])).text);
+    return PACE_OK;
+}
+
 void pace_text_columns_note(const pace_text_reader *reader) {
     if (reader->roles.questions.text.length > 0)
         return;

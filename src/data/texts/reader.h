@@ -42,6 +42,9 @@ bool pace_text_header_is_expected(const void *context, pace_cell cell);
 pace_status pace_text_columns_find(pace_text_reader *reader, pace_error *error);
 void pace_text_columns_note(const pace_text_reader *reader);
 
+/* Refuses to guess that a column of --keep, or one that training left out, replaces the text. */
+pace_status pace_text_columns_check(const pace_text_reader *reader, pace_error *error);
+
 /* Takes the spellings that mean no label out of `sorted`, and their rows out of the texts. Without
  * --skip-blank, that is a question. */
 void pace_labels_drop_marks(pace_text_reader *reader);

@@ -129,6 +129,11 @@ static void keep_names(const pace_text_reader *reader) {
     if (reader->table->has_header && reader->label_column >= 0)
         texts->label_name =
             pace_pool_cell(&texts->storage, reader->table->names[reader->label_column]);
+    for (int64_t i = 0; reader->table->has_header && i < reader->table->column_count; i++)
+        if (i != reader->label_column && reader->roles.columns[i].role != PACE_ROLE_TEXT &&
+            reader->table->names[i].length > 0)
+            pace_list_add(&texts->storage, &texts->left_out,
+                          pace_pool_cell(&texts->storage, reader->table->names[i]));
     for (int i = 0; i < texts->width; i++)
         texts->columns[i] = reader->text_columns[i] + 1;
     texts->columns[texts->width] = reader->label_column + 1;
@@ -140,6 +145,7 @@ static pace_status read_table(pace_text_reader *reader, pace_error *error) {
     const pace_texts_request *request = &reader->request;
     PACE_TRY(pace_text_columns_find(reader, error));
     PACE_TRY(pace_kept_choose(&reader->texts->kept, reader->table, request->keep, error));
+    PACE_TRY(pace_text_columns_check(reader, error));
     PACE_TRY(read_rows(reader, error));
     if (request->unlabelled)
         return PACE_OK;
@@ -197,15 +203,23 @@ void pace_texts_free(pace_texts *texts) {
     *texts = (pace_texts){0};
 }
 
-json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1) {
+json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1, bool defaults_v1) {
     json_t *names = json_array();
     for (int i = 0; i < texts->width; i++)
         pace_json_push(&names, pace_json_text(texts->column_names ? texts->column_names[i] : NULL));
-    if (split_v1) /* its checkpoints hold the config without the places */
+    if (split_v1)
         return json_pack("{so}", "text_columns", names);
-    return json_pack("{so s{sI s[III]}}", "text_columns", names, "layout", "column_count",
-                     (json_int_t)texts->column_count, "columns", (json_int_t)texts->columns[0],
-                     (json_int_t)texts->columns[1], (json_int_t)texts->columns[2]);
+    json_t *layout =
+        json_pack("{so s{sI s[III]}}", "text_columns", names, "layout", "column_count",
+                  (json_int_t)texts->column_count, "columns", (json_int_t)texts->columns[0],
+                  (json_int_t)texts->columns[1], (json_int_t)texts->columns[2]);
+    if (defaults_v1 || texts->left_out.count == 0)
+        return layout;
+    json_t *left_out = json_array();
+    for (int64_t i = 0; i < texts->left_out.count; i++)
+        pace_json_push(&left_out, pace_json_text(texts->left_out.items[i]));
+    pace_json_set(&layout, "left_out", left_out);
+    return layout;
 }
 
 pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
@@ -221,7 +235,12 @@ pace_status pace_texts_load_alike(pace_texts *texts, pace_texts_request request,
     for (size_t i = 0; i < PACE_COUNT(like.columns); i++)
         like.columns[i] =
             json_integer_value(json_array_get(pace_json_at(layout, "layout.columns"), i));
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
+    const json_t *left_out = json_object_get(layout, "left_out");
+    for (size_t i = 0; i < json_array_size(left_out); i++)
+        if (json_is_string(json_array_get(left_out, i)))
+            pace_list_add(&pool, &like.left_out, json_string_value(json_array_get(left_out, i)));
     request.unlabelled = !request.like;
     request.like = &like;
-    return pace_texts_load(texts, &request, error);
+    return pool.exhausted ? PACE_OUT_OF_MEMORY(error) : pace_texts_load(texts, &request, error);
 }

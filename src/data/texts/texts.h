@@ -2,7 +2,7 @@
 #ifndef PACE_DATA_TEXTS_TEXTS_H
 #define PACE_DATA_TEXTS_TEXTS_H
 
-#include "base/pool.h"
+#include "base/index.h"
 #include "data/texts/kept.h"
 #include "io/json.h"
 
@@ -17,6 +17,7 @@ typedef struct pace_texts {
     const char **classes;      /* [class_count] */
     const char **column_names; /* [width] headers of the text columns; NULL without a header */
     const char *label_name;    /* likewise of the label; may be NULL */
+    pace_list left_out;        /* the headers of the other columns */
     int64_t skipped;           /* rows without a label, which were left out */
     char sha256[65];           /* of the file as stored */
     int64_t columns[3];        /* [width + 1] the texts' and then the label's, from 1; or 0 */
@@ -54,8 +55,9 @@ pace_status pace_texts_load(pace_texts *texts, const pace_texts_request *request
                             pace_error *error);
 void pace_texts_free(pace_texts *texts);
 
-/* Which columns the texts came from, for a model's config.json. */
-json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1);
+/* Which columns the texts came from, for a model's config.json. The flags are those of
+ * pace_model_setup, whose checkpoints hold a config with fewer fields. */
+json_t *pace_texts_layout_json(const pace_texts *texts, bool split_v1, bool defaults_v1);
 
 /* As pace_texts_load, for texts whose columns are found with the help of that layout, which may be
  * NULL. Labelled ones take their classes and their label's header from the request's `like`. */

@@ -80,9 +80,11 @@ static pace_status classify_table(pace_classified *all, const char *data,
 
 static pace_status classify_files(pace_classified *all, const char *data,
                                   const pace_predict_options *options, pace_error *error) {
+    static const char advice[] = "give images or their folder, not a table, and join the output to "
+                                 "a table by its column \"file\"";
     if (options->text || options->keep)
-        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is for texts, and this model is a ResNet",
-                         options->text ? "--text" : "--keep");
+        return PACE_FAIL(error, PACE_ERROR_USAGE, "%s is for texts, and this model is a ResNet; %s",
+                         options->text ? "--text" : "--keep", advice);
     int64_t count = 1;
     while (options->more && options->more[count - 1])
         count++;
@@ -96,8 +98,8 @@ static pace_status classify_files(pace_classified *all, const char *data,
     for (int64_t i = 0; i < all->count; i++)
         if (all->answers.choices[i].best >= 0)
             return PACE_OK;
-    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s%s no image that can be read", data,
-                     count > 1 ? " and the others hold" : " holds");
+    return PACE_FAIL(error, PACE_ERROR_INPUT, "%s%s no image that can be read; %s", data,
+                     count > 1 ? " and the others hold" : " holds", advice);
 }
 
 static pace_status classify_data(pace_classified *all, const char *data,

@@ -161,7 +161,8 @@ static void describe(bert_model *bert, const pace_bert_options *options) {
                                          texts->classes, texts->class_count);
     json_t *own = json_pack("{si sI}", "format", PACE_BERT_FORMAT, "max_length",
                             (json_int_t)options->max_length);
-    pace_json_merge(&own, pace_texts_layout_json(texts, model->setup.split_v1));
+    pace_json_merge(&own,
+                    pace_texts_layout_json(texts, model->setup.split_v1, model->setup.defaults_v1));
     pace_json_set(&model->config, "paceline", own);
 }
 
