@@ -29,6 +29,7 @@ from harness import (
 from live import dyglib, messages, ranking, serving
 from overhead import overhead
 from resnet import resnet_quality, resnet_speed, scaling
+from retrieval import retrieval
 from ring import networks, one_host
 from scale import largest, scale, state_dir
 from simulated import simulated, simulated_probe
@@ -211,7 +212,7 @@ def main() -> None:
         growth,
         busy,
     )
-    live = (dyglib, messages, ranking, serving, scale, state_dir, largest)
+    live = (dyglib, messages, ranking, serving, retrieval, scale, state_dir, largest)
     uses = (recommendation, fraud, controls)
     rings = (networks, one_host, busy_probe, simulated, simulated_probe)
     classifiers = (bert_full, bert_sst2, bert_quality, resnet_speed, resnet_quality, scaling)

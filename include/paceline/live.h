@@ -109,6 +109,8 @@ typedef struct pace_live_request {
     /* To recommend: the only destinations to score, and those to leave out. Each may be NULL. */
     const pace_live_list *candidates;
     const pace_live_list *exclude;
+
+    bool exact; /* to recommend: score all destinations, however many, instead of retrieving some */
 } pace_live_request;
 
 /* Scores each event and then takes it in: a row for each, in the table's order, with its ids, its

@@ -372,11 +372,13 @@ class TGN(Estimator):
         unmet: bool = False,
         candidates: object = None,
         exclude: object = None,
+        exact: bool = False,
     ) -> Recommendations:
         """The likeliest destinations of one source or of many, just after the last event or `at`.
 
         `candidates` are the only destinations to score, and `exclude` are left out. Each is a list
         of ids, a dict from a source to its own list, or the `Path` of a file as for the command.
+        Among many destinations only retrieved candidates are scored, unless `exact` is set.
         Ids come back as `int` if the sources and all of them are whole numbers, and else as `str`.
         """
         if top < 1:
@@ -391,6 +393,7 @@ class TGN(Estimator):
             unmet=unmet,
             candidates=_list(candidates),
             exclude=_list(exclude),
+            exact=exact,
         )
         as_numbers = not any(isinstance(source, str) for source in sources) and _are_whole(found)
         width = int(numbers[:, 0].max(initial=0))

@@ -172,6 +172,7 @@ class Request(Options):
         ("kind", c_int),
         *fields(c_bool, "allow_repeats no_rollback"),
         *fields(POINTER(List), "candidates exclude"),
+        ("exact", c_bool),
     )
 
 

@@ -102,6 +102,7 @@ pace_status predict_events(command_line *line) {
         {FLAG_SWITCH, "--unmet", NULL, &request.call.unmet, "only those that the source has not met"},
         {FLAG_TEXT, "--candidates", "FILE", &candidates.data, "only these: a list of ids, or a table of sources and destinations"},
         {FLAG_TEXT, "--exclude", "FILE", &exclude.data, "none of these, likewise"},
+        {FLAG_SWITCH, "--exact", NULL, &request.call.exact, "score all destinations, instead of retrieving candidates among many"},
         {FLAG_SWITCH, "--json", NULL, &line->json, "print JSON instead of CSV"},
 
         {FLAG_HEADING, .help = "Columns, by header or by number from 1 (default: as in training)"},
@@ -131,8 +132,8 @@ pace_status predict_events(command_line *line) {
                       call->top ? "--top" : "--no-update");
     call->candidates = candidates.data ? &candidates : NULL;
     call->exclude = exclude.data ? &exclude : NULL;
-    if (!call->top && (call->at || call->unmet || call->candidates || call->exclude))
-        return refuse(line, "--at, --unmet, --candidates and --exclude go with --top");
+    if (!call->top && (call->at || call->unmet || call->candidates || call->exclude || call->exact))
+        return refuse(line, "--at, --unmet, --candidates, --exclude and --exact go with --top");
     call->no_rollback = true; /* nothing is saved after a failure */
     PACE_AUTO(pace_live) live = NULL;
     PACE_TRY(pace_live_open(&live, line->operands[0], &request.options, &line->error));

@@ -1,6 +1,7 @@
 /* Scoring tables, recommending and embedding. */
 #include "payments.h"
 
+#include "base/random.h"
 #include "io/json.h"
 #include "support/notes.h"
 
@@ -361,6 +362,93 @@ static void bare_links_need_no_header(void **state) {
     pace_live_free(live);
 }
 
+enum { TASTES = 20, OLD_ITEMS = 5000, SHOPPED = 9000, SHOPPERS = 12 };
+
+/* Many items are bought once, and then users keep arriving, each with the items of one taste. */
+static void write_shopping(void) {
+    FILE *file = fopen("shopping.csv", "w");
+    fputs("user,item,time\n", file);
+    for (int i = 0; i < OLD_ITEMS + SHOPPED; i++) {
+        const int user = (int)pace_random_below(pace_random_at(1, i), 1 + i / 20);
+        const int rank = (int)pace_random_below(pace_random_at(2, i), 1 + i % 100);
+        fprintf(file, "u%d,i%d,%d\n", i < OLD_ITEMS ? 900 + i % 10 : user,
+                i < OLD_ITEMS ? i : rank * TASTES + user % TASTES, FIRST_TIME + i);
+    }
+    fclose(file);
+}
+
+static pace_live_table *recommend_to_shoppers(pace_live *live, pace_live_request request) {
+    static const char *const users[SHOPPERS] = {"new", "u1", "u2", "u3", "u4",  "u5",
+                                                "u6",  "u7", "u8", "u9", "u10", "u11"};
+    pace_error error;
+    pace_live_table *table = NULL;
+    request.size = sizeof request;
+    request.nodes = users;
+    request.node_count = SHOPPERS;
+    assert_ok(pace_live_recommend(&table, live, &request, &error));
+    assert_int_equal(table->rows, SHOPPERS * request.top);
+    return table;
+}
+
+/* How many rows of the exact lists are in the retrieved ones, with the same probability. */
+static int64_t rows_kept(pace_live *live, pace_live_request request) {
+    pace_live_table *found = recommend_to_shoppers(live, request);
+    request.exact = true;
+    pace_live_table *exact = recommend_to_shoppers(live, request);
+    int64_t kept = 0;
+    for (int64_t row = 0; row < exact->rows; row++)
+        for (int64_t i = 0, other = row - row % request.top; i < request.top; i++, other++)
+            kept += strcmp(exact->texts[2 * row + 1], found->texts[2 * other + 1]) == 0 &&
+                    exact->numbers[2 * row + 1] == found->numbers[2 * other + 1];
+    pace_live_table_free(found);
+    pace_live_table_free(exact);
+    return kept;
+}
+
+/* For one of its buyers; 0 if it is not in the top 100. */
+static int64_t rank_of_hit(pace_live *live, const char *exact) {
+    char line[80];
+    snprintf(line, sizeof line,
+             "{\"op\": \"recommend\", \"user\": \"u150\", \"top\": 100, \"exact\": %s}", exact);
+    const json_t *rows = json_object_get(reply_to(live, line), "recommendations");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (strcmp(pace_json_text_at(json_array_get(rows, i), "destination"), "hit") == 0)
+            return (int64_t)i + 1;
+    return 0;
+}
+
+static void retrieval_keeps_the_exact_lists(void **state) {
+    (void)state;
+    pace_error error;
+    write_shopping();
+    assert_ok(
+        train_narrow(NULL, "shopping.csv", TRAIN(.out = "shop", .epochs = 1), TGN(0), &error));
+    pace_live *live = open_live("shop", (pace_live_options){.threads = 1});
+    assert_in_range(rows_kept(live, (pace_live_request){.top = 10}), 114, 120);
+    assert_in_range(rows_kept(live, (pace_live_request){.top = 10, .unmet = true}), 114, 120);
+
+    /* Without the items that anybody still buys, too little is retrieved, and all are scored. */
+    FILE *file = fopen("bought.csv", "w");
+    for (int item = 0; item < 100 * TASTES; item++)
+        fprintf(file, "i%d\n", item);
+    fclose(file);
+    const pace_live_list bought = {sizeof bought, .data = "bought.csv"};
+    assert_int_equal(rows_kept(live, (pace_live_request){.top = 10, .exclude = &bought}), 120);
+
+    /* An item is retrieved as soon as it is in demand. */
+    for (int i = 0; i < 60; i++) {
+        char line[80];
+        snprintf(line, sizeof line, "{\"user\": \"u%d\", \"item\": \"hit\", \"time\": %d}", 100 + i,
+                 FIRST_TIME + OLD_ITEMS + SHOPPED + (i ^ 1));
+        assert_null(json_object_get(reply_to(live, line), "error"));
+    }
+    const int64_t rank = rank_of_hit(live, "true");
+    assert_int_not_equal(rank, 0);
+    assert_int_equal(rank_of_hit(live, "false"), rank);
+    pace_live_free(live);
+    reply_to(NULL, NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_call_two_calls_and_lines_agree),
@@ -370,6 +458,7 @@ int main(void) {
         cmocka_unit_test(bad_tables_are_refused_whole),
         cmocka_unit_test(recommendations_are_the_likeliest_links),
         cmocka_unit_test(recommendations_keep_to_their_lists),
+        cmocka_unit_test(retrieval_keeps_the_exact_lists),
         cmocka_unit_test(large_graphs_go_in_pieces),
         cmocka_unit_test(embeddings_are_written_as_csv_and_npy),
         cmocka_unit_test(unknown_categories_are_noted),

@@ -113,7 +113,8 @@ static const json_t *find_other_time(const pace_json_event_reader *reader, const
     const json_t *value = NULL;
     /* Questions often have no time, and comparing all their keys as headers would slow them. */
     static const char usual[] =
-        "source destination update id op src dst features node top unmet candidates exclude label";
+        "source destination update id op src dst features node top unmet candidates exclude label "
+        "exact";
     json_object_foreach((json_t *)line, key, value) {
         const pace_cell header = pace_cell_of(key);
         if (pace_cell_is_one_of(header, usual) ||

@@ -1,11 +1,18 @@
 /* The likeliest destinations of some sources, among all or among their candidates. */
 #include "base/monitor.h"
 #include "inference/tgn/lists.h"
+#include "inference/tgn/retrieve.h"
 #include "models/tgn/scores.h"
 
 #include <stdlib.h>
 
-enum { USUAL_TOP = 10 };
+enum {
+    USUAL_TOP = 10,
+    ALWAYS_EXACT = 4096, /* destinations, which take about 10 ms */
+    LEAST_RETRIEVED = 700,
+    RETRIEVED_PER_PLACE = 10,  /* in the list */
+    WINDOW_PER_RETRIEVED = 10, /* events */
+};
 
 typedef struct choice {
     float logit;
@@ -59,8 +66,12 @@ static void offer(shortlist *list, choice offered) {
     heap[at] = offered;
 }
 
-/* Scores a page of the source's candidates. Unless it is listed, a node is its own destination only
- * if it has been before. */
+/* Unless it is listed, a node is its own destination only if it has been before. */
+static bool is_allowed(const ranking *work, const shortlist *list, uint32_t node, bool has_met) {
+    return has_met ? !work->unmet : work->lists.candidates.is_given || node != list->source.node;
+}
+
+/* Scores a page of the source's candidates. */
 static pace_status rank_page(ranking *work, shortlist *list, int64_t first, pace_error *error) {
     pace_live *live = work->live;
     const pace_node_list page = {
@@ -74,9 +85,8 @@ static pace_status rank_page(ranking *work, shortlist *list, int64_t first, pace
     const pace_answers answers =
         pace_scorer_rank(&live->scorer, list->source.node, list->source.time, page);
     PACE_TRY(pace_live_check_answers(answers.logits, page.count, error));
-    const uint32_t self = work->lists.candidates.is_given ? PACE_NO_NODE : list->source.node;
     for (int64_t i = 0; i < page.count; i++)
-        if (answers.gaps[i] >= 0 ? !work->unmet : page.nodes[i] != self)
+        if (is_allowed(work, list, page.nodes[i], answers.gaps[i] >= 0))
             offer(list, (choice){answers.logits[i], page.nodes[i]});
     return PACE_OK;
 }
@@ -94,12 +104,55 @@ static pace_status rank_strangers(pace_live *live, shortlist *list, pace_error *
     return pace_live_check_answers(logit, 1, error);
 }
 
+static int64_t retrieved_for(int64_t top) {
+    return LEAST_RETRIEVED + RETRIEVED_PER_PLACE * top;
+}
+
+static bool should_retrieve(const ranking *work, const pace_live_request *request) {
+    const pace_graph *graph = &work->live->state.graph;
+    const int64_t all = graph->events->destination_count;
+    return graph->has_profiles && !request->exact && !work->lists.candidates.is_given &&
+           all > pace_max(ALWAYS_EXACT, 4 * retrieved_for(pace_min(request->top, all)));
+}
+
+/* Scores only the most promising destinations, and leaves the source no candidates. If exclusions
+ * leave too few of those, it does nothing, and all are scored. */
+static pace_status rank_retrieved(ranking *work, shortlist *list, pace_error *error) {
+    const int64_t all = list->candidates.count;
+    shortlist best = {.excluded = list->excluded, .top = retrieved_for(list->top)};
+    PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
+    best.choices = pace_pool_take(&pool, best.top, sizeof *best.choices);
+    uint32_t *nodes = pace_pool_take(&pool, best.top, sizeof *nodes);
+    if (pool.exhausted)
+        return PACE_OUT_OF_MEMORY(error);
+    pace_leads leads;
+    PACE_TRY(pace_live_view_at(work->live, list->source.time, error));
+    PACE_TRY(pace_retrieve(&leads, &pool, work->live, list->source.node,
+                           WINDOW_PER_RETRIEVED * best.top, error));
+    for (const pace_lead *lead = leads.list; lead < leads.list + leads.count; lead++)
+        if (is_allowed(work, list, lead->node, lead->has_met))
+            offer(&best, (choice){lead->promise, lead->node});
+    if (best.count < pace_max(list->top, pace_min(best.top, leads.count) / 2))
+        return PACE_OK;
+    for (int64_t i = 0; i < best.count; i++)
+        nodes[i] = best.choices[i].node;
+    list->candidates = (pace_node_list){nodes, best.count};
+    work->done += all - best.count;
+    for (int64_t first = 0; first < best.count; first += pace_scorer_node_room(&work->live->scorer))
+        PACE_TRY(rank_page(work, list, first, error));
+    list->candidates = (pace_node_list){0};
+    return PACE_OK;
+}
+
 /* Sources with the same candidates all meet one page before the next, so that a destination is
  * embedded once for all that ask at one time. */
-static pace_status choose(ranking *work, pace_error *error) {
+static pace_status choose(ranking *work, bool retrieves, pace_error *error) {
     const int64_t room = pace_scorer_node_room(&work->live->scorer);
-    const int64_t together = work->lists.candidates.is_per_source ? 1 : work->source_count;
+    const int64_t together =
+        retrieves || work->lists.candidates.is_per_source ? 1 : work->source_count;
     shortlist *const end = work->shortlists + work->source_count;
+    for (shortlist *list = work->shortlists; list < end && retrieves; list++)
+        PACE_TRY(rank_retrieved(work, list, error));
     for (shortlist *group = work->shortlists; group < end; group += together)
         for (int64_t first = 0; first < group->candidates.count; first += room)
             for (shortlist *list = group; list < group + together; list++)
@@ -127,8 +180,7 @@ static pace_status begin_shortlist(shortlist *list, ranking *work, pace_live_dra
         list->strangers = (pace_node_list){all.nodes + known, all.count - known};
     }
     work->total += list->candidates.count;
-    list->top = pace_min(draft->request.top ? draft->request.top : USUAL_TOP,
-                         list->candidates.count + list->strangers.count);
+    list->top = pace_min(draft->request.top, list->candidates.count + list->strangers.count);
     list->choices = pace_pool_take(&draft->pool, list->top, sizeof *list->choices);
     return list->choices ? PACE_OK : PACE_OUT_OF_MEMORY(error);
 }
@@ -170,7 +222,7 @@ static pace_status recommend(pace_live_draft *draft, ranking *work, pace_error *
     if (unserved > 0 && work->lists.candidates.is_per_source)
         pace_note(work->live->monitor, "sources without candidates, which get no rows: %s",
                   pace_format_integer(unserved).text);
-    PACE_TRY(choose(work, error));
+    PACE_TRY(choose(work, should_retrieve(work, &draft->request), error));
     return tabulate(draft, work, error);
 }
 
@@ -181,6 +233,7 @@ pace_status pace_live_recommend(pace_live_table **out, pace_live *live,
     pace_live_request *own = &draft->request;
     if (own->top < 0 || (!own->data && !own->nodes))
         return PACE_FAIL(error, PACE_ERROR_USAGE, "give the sources, and a positive --top");
+    own->top = own->top ? own->top : USUAL_TOP;
     own->kind = PACE_NODE_SOURCE;
     PACE_TRY(pace_live_draft_read_nodes(draft, live, error));
     ranking work = {live, own->unmet, .source_count = draft->queries.count};

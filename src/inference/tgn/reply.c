@@ -303,6 +303,7 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     PACE_TRY(read_request(live, line, source ? source : json_object_get(line, "node"), &request,
                           spare, &id, error));
     PACE_TRY(read_switch(line, "unmet", &request.unmet, error));
+    PACE_TRY(read_switch(line, "exact", &request.exact, error));
     if (top && (request.top = json_integer_value(top)) < 1)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "\"top\" must be a whole number above 0");
     PACE_CLEANUP(pace_pool_free) pace_pool pool = {0};
@@ -374,14 +375,15 @@ static pace_status carry_out(pace_live *live, const json_t *line, pace_error *er
     static const struct {
         const char *name;
         pace_status (*run)(pace_live *live, const json_t *line, pace_error *error);
-        const char *keys[8]; /* besides those of an event */
-    } operations[] = {
-        {"score", score, {"id", "op", "update", "label"}},
-        {"label", add_label, {"id", "op", "label"}},
-        {"recommend", recommend, {"id", "op", "node", "top", "unmet", "candidates", "exclude"}},
-        {"embed", embed, {"id", "op", "node"}},
-        {"status", report, {"id", "op"}},
-        {"save", save, {"id", "op"}}};
+        const char *keys[9]; /* besides those of an event */
+    } operations[] = {{"score", score, {"id", "op", "update", "label"}},
+                      {"label", add_label, {"id", "op", "label"}},
+                      {"recommend",
+                       recommend,
+                       {"id", "op", "node", "top", "unmet", "candidates", "exclude", "exact"}},
+                      {"embed", embed, {"id", "op", "node"}},
+                      {"status", report, {"id", "op"}},
+                      {"save", save, {"id", "op"}}};
     const json_t *name = json_object_get(line, "op");
     const pace_json_event_reader *reader = &live->replier->reader;
     if (!json_is_object(line))
