@@ -34,7 +34,10 @@ def show_mean(bench: Bench, label: str, scores: list[float], **bounds: float) ->
 
 
 def dyglib(bench: Bench) -> None:
-    """Test AP under DyGLib's protocol, over five seeds. The floors are the published TGN's."""
+    """Test AP under DyGLib's protocol, over five seeds.
+
+    The floors are the published TGN's, or else the latest meeting's.
+    """
     for name, published in PUBLISHED.items():
         if not (DATA / name).exists():
             skip(f"{DATA / name} is absent")
@@ -45,8 +48,9 @@ def dyglib(bench: Bench) -> None:
             runs.append(evaluate(bench, "--ranked", 0))
         print(f"  {name}; TPNet has {published['best']} with random negatives")
         for trial in TRIALS:
-            floor = {"least": published[trial]} if trial in published else {}
-            show_mean(bench, f"  {trial}", [run[trial]["model"]["ap"] for run in runs], **floor)
+            recency = 100 * statistics.mean(run[trial]["latest_meeting"]["ap"] for run in runs)
+            ours = [run[trial]["model"]["ap"] for run in runs]
+            show_mean(bench, f"  {trial}", ours, least=published.get(trial, recency))
             for judge in "latest_meeting", "edgebank":
                 known = published.get(judge) if trial == "random" else None
                 bounds = {"least": known - 0.6, "most": known + 0.6} if known else {}

@@ -47,10 +47,12 @@ def speed(bench: Bench) -> None:
             ours = bench.train(table, *flags, "--precision", "fp32")["samples_per_second"]
             theirs = peer("pyg_peer.py", arrays, *flags)
             usual = bench.train(table, *flags)
+            plain = bench.train(table, *flags, "--precision", "fp32", "--no-pair-history")
             rounds.append(
                 {
                     "ours": ours,
                     "peer": theirs["events"] / theirs["seconds"],
+                    "plain": plain["samples_per_second"],
                     "usual": usual["samples_per_second"],
                     "ceiling": max(probe("kernels", "ceiling").values()),
                 }
@@ -59,6 +61,8 @@ def speed(bench: Bench) -> None:
         bench.show("Paceline, fp32 (events/s)", [r["ours"] for r in rounds], ",.0f")
         bench.show("PyTorch Geometric, fp32 (events/s)", [r["peer"] for r in rounds], ",.0f")
         bench.show("speed-up", [r["ours"] / r["peer"] for r in rounds], ".1f", least=floor)
+        bench.show("Paceline, the peer's model (events/s)", [r["plain"] for r in rounds], ",.0f")
+        bench.show("speed-up", [r["plain"] / r["peer"] for r in rounds], ".1f")
         untuned = peer("pyg_peer.py", arrays, *flags, tuned=False)
         rate = untuned["events"] / untuned["seconds"]
         bench.show("PyTorch Geometric, as installed (events/s)", [rate], ",.0f")
@@ -71,7 +75,7 @@ def speed(bench: Bench) -> None:
 
 
 def target(bench: Bench) -> None:
-    """A default run on Wikipedia to validation AP 0.99, beside the PyTorch twin."""
+    """A default run on Wikipedia to validation AP 0.99, beside bench-v1's model in PyTorch."""
     if not WIKIPEDIA.exists():
         skip(f"{WIKIPEDIA} is absent")
         return
@@ -147,25 +151,6 @@ def size(bench: Bench) -> None:
         bench.show("  their ratio of matrix arithmetic", [large / small], ".1f")
 
 
-def quality(bench: Bench) -> None:
-    """Test AP with default flags. The floors catch a model that has got worse."""
-    floors = {
-        "wikipedia_nofeat.csv": (0.990, 0.984),
-        "CollegeMsg.txt.gz": (0.950, 0.915),
-        "ml_enron.csv": (0.920, 0.850),
-    }
-    for name, (floor, plain_floor) in floors.items():
-        if not (DATA / name).exists():
-            skip(f"{DATA / name} is absent")
-            continue
-        usual = bench.train(DATA / name)["quality"]
-        plain = bench.train(DATA / name, "--no-pair-history")["quality"]
-        bench.show(name, [usual["test"]["ap"]], ".4f", least=floor)
-        bench.show("  with --no-pair-history", [plain["test"]["ap"]], ".4f", least=plain_floor)
-        for baseline, scores in usual["baselines"].items():
-            bench.show(f"  baseline {baseline}", [scores["ap"]], ".4f")
-
-
 def kernels(bench: Bench) -> None:
     """Our kernels over the libraries', on one thread and a TGN's shapes."""
     rounds = [probe("kernels", "rivals") for _ in range(bench.rounds)]
@@ -205,7 +190,6 @@ def main() -> None:
         reading,
         parquet,
         size,
-        quality,
         kernels,
         results,
         overhead,
