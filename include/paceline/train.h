@@ -84,13 +84,13 @@ typedef struct pace_tgn_options {
     const char *from;          /* a run whose weights and graph to go on from, on newer events */
     pace_messages messages;
     pace_protocol protocol;
-    const char *cache;       /* a file for the parsed log, which later runs map */
-    const char *state_dir;   /* a folder for events and node state that outgrow memory */
-    bool no_scores;          /* leaves out the run's scores.csv */
-    const char *max_gap;     /* as in pace_live_set_max_gap, for the log's own times */
-    bool allow_repeats;      /* with `from`: even if that run has the log's first events already */
-    const char *label_delay; /* such as "7d": after this long a label is an input; default never */
+    const char *cache;     /* a file for the parsed log, which later runs map */
+    const char *state_dir; /* a folder for events and node state that outgrow memory */
+    bool no_scores;        /* leaves out the run's scores.csv */
+    const char *max_gap;   /* as in pace_live_set_max_gap, for the log's own times */
+    bool allow_repeats;    /* with `from`: even if that run has the log's first events already */
     pace_negative_sampling negatives;
+    const char *label_delay; /* such as "7d": after this long a label is an input; default never */
 } pace_tgn_options;
 
 /* Trains a temporal graph network on the event log at `data` ("-" is standard input).

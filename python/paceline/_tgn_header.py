@@ -127,8 +127,8 @@ class TgnOptions(Options):
         ("no_scores", c_bool),
         ("max_gap", c_char_p),
         ("allow_repeats", c_bool),
-        ("label_delay", c_char_p),
         ("negatives", c_int),
+        ("label_delay", c_char_p),
     )
 
 

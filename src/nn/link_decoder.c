@@ -77,6 +77,7 @@ void pace_link_decoder_run(const pace_link_decoder *decoder, const pace_ops *ops
     const pace_link_head *all = &decoder->head;
     const pace_link_head head = {
         .fan = all->fan,
+        .leak = all->leak,
         .truths = targets.truths ? targets.truths + candidates.begin : NULL,
         .offsets = targets.offsets ? targets.offsets + candidates.begin : NULL,
         .sources = pace_rows_in(all->sources, sources),

@@ -168,6 +168,14 @@ class History:
         last = [np.log1p(weights[-1].sum()) / 2, 4 * (self.ends[1 - end, event] in flagged)]
         return np.concatenate([rates, 2 * np.log1p(weights @ is_positive), last])
 
+    def base_rates(self, labels: Integers, delay: float) -> Reals:
+        """The log odds of a positive among the whole graph's latest events that are due."""
+        times = self.time[: self.seen]
+        due = labels[: self.seen][times + delay <= times[-1:]] == 1
+        odds = [(due[-n:].sum() + 0.5) / ((~due[-n:]).sum() + 1) for n in (32, 256, 2048)]
+        rates: Reals = np.log(odds) / 2 + 1
+        return rates
+
     def sample(
         self, event: int, first: int, destinations: Integers, draws: Reals
     ) -> tuple[list[int], list[float]]:

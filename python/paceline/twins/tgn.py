@@ -158,9 +158,10 @@ def add_decoder(module: nn.Module, settings: Settings, time: int, features: int)
     module.add_module("logit", nn.Linear(width, 1))
 
 
-def decode(module: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
+def decode(module: nn.Module, inputs: dict[str, Tensor], leak: float = 0) -> Tensor:
     hidden = sum(getattr(module, name)(x) for name, x in inputs.items() if x.shape[-1])
-    logits: Tensor = module.get_submodule("logit")(torch.relu(hidden)).squeeze(-1)
+    active = nn.functional.leaky_relu(hidden, leak) if leak else torch.relu(hidden)
+    logits: Tensor = module.get_submodule("logit")(active).squeeze(-1)
     return logits
 
 
@@ -183,7 +184,8 @@ class TorchTGN(nn.Module):
             self.label = nn.Module()
             features = log.features.shape[1]
             counts = (2 - log.bipartite) * (6 if settings.label_delay is None else 18)
-            features += settings.counters * (2 * (counts + 8 * features) + 3)
+            shared = 3 if settings.label_delay is None else 6
+            features += settings.counters * (2 * (counts + 8 * features) + shared)
             add_decoder(self.label, settings, 0 if settings.profiles else time, features)
         self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64).to(log.features.device)
         self.to(log.features)
@@ -332,6 +334,8 @@ class TorchTGN(nn.Module):
             parts.append(history.counts(event, end, role))
             if delay is not None:
                 parts.append(history.past_labels(event, end, role, log.labels, delay))
+        if delay is not None:
+            parts.append(history.base_rates(log.labels, delay))
         return np.concatenate([*parts, history.meetings(event)])
 
     def add_history(self, inputs: dict[str, Tensor], roots: Integers, events: Integers) -> None:
@@ -372,7 +376,8 @@ class TorchTGN(nn.Module):
         true = {name: damping * x[:, :1] for name, x in inputs.items()}
         if self.settings.profiles:
             true["pair"] = true["pair"][..., :2]
-        return decode(self.label, true | {"features": inputs["features"]})
+        leak = 0.125 * self.settings.counters
+        return decode(self.label, true | {"features": inputs["features"]}, leak)
 
     def calibrated(self, logits: Tensor, context: Tensor) -> Tensor:
         """Scaled and shifted according to how active the source is, and to its profile."""

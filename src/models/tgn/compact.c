@@ -44,7 +44,10 @@ static int64_t mark_all(const pace_tgn_state *state, mark_word *marks) {
             mark(marks, event);
         }
     }
-    int64_t waiting = graph->label_delay < 0 ? graph->taken : pace_min(graph->taken, graph->due);
+    int64_t waiting =
+        graph->label_delay < 0
+            ? graph->taken
+            : pace_min(graph->taken, pace_max(0, graph->due - PACE_LONGEST_RATE_SPAN));
     while (graph->label_delay >= 0 && waiting > 0 &&
            pace_events_elapsed(events, events->list[waiting - 1].time,
                                events->list[events->count - 1].time) <= pace_label_horizon(graph))

@@ -85,6 +85,19 @@ float *pace_describe_counts(float *values, const pace_counters *counters, const 
     return values + width;
 }
 
+float *pace_describe_base_rates(float *values, const pace_events *events, int64_t due) {
+    int positives = 0, count = 0;
+    for (int i = 0; i < PACE_RATE_SPANS; i++) {
+        const int span =
+            (int)pace_min(due, PACE_LONGEST_RATE_SPAN >> 3 * (PACE_RATE_SPANS - 1 - i));
+        for (int back = count; back < span && events->labels; back++)
+            positives += events->labels[due - 1 - back] == 1;
+        count = span;
+        *values++ = logf(((float)positives + 0.5F) / (float)(count - positives + 1)) / 2 + 1;
+    }
+    return values;
+}
+
 float *pace_describe_levels(float *values, const pace_counters *counters, int64_t feature_count) {
     const bool is_known = counters && counters->events[LONGEST] > 0;
     for (int64_t i = 0; i < feature_count; i++, values += PACE_LEVELS_WIDTH)

@@ -51,6 +51,12 @@ static inline int64_t pace_counts_width(double delay) {
 float *pace_describe_counts(float *values, const pace_counters *counters, const pace_events *events,
                             int64_t time, uint32_t partner, double delay);
 
+enum { PACE_RATE_SPANS = 3, PACE_LONGEST_RATE_SPAN = 2048 };
+
+/* The whole graph's log odds of a positive, among the last 32, 256 and 2,048 events before `due`.
+ */
+float *pace_describe_base_rates(float *values, const pace_events *events, int64_t due);
+
 enum { PACE_LEVELS_WIDTH = 2 * PACE_LEVEL_SCALES }; /* for each feature */
 
 /* The event's own features come later, so this leaves the logs of the levels, and

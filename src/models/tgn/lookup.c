@@ -119,11 +119,12 @@ enum { PAIR_INPUTS = 3 };
 int64_t pace_lookup_counts_width(const pace_tgn_settings *settings, const pace_events *events) {
     const int64_t end = (2 - events->bipartite) * pace_counts_width(settings->label_delay) +
                         events->feature_count * PACE_LEVELS_WIDTH;
-    return pace_tgn_has_counters(settings) ? 2 * end + PAIR_INPUTS : 0;
+    const int64_t rates = settings->label_delay < 0 ? 0 : PACE_RATE_SPANS;
+    return pace_tgn_has_counters(settings) ? 2 * end + rates + PAIR_INPUTS : 0;
 }
 
-/* Both ends' levels come first, then each end's counts in this role and in the other, and last
- * whether the pair has met in each direction, and when. */
+/* Both ends' levels come first, then each end's counts in this role and in the other, the graph's
+ * base rates, and last whether the pair has met in each direction, and when. */
 void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int64_t source,
                         pace_event link) {
     if (lookup->counts.columns == 0)
@@ -141,6 +142,9 @@ void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int6
         for (int other = 0; other < graph->roles; other++)
             values = pace_describe_counts(values, counters[end][other], graph->events, link.time,
                                           ids[1 - end], graph->label_delay);
+    if (graph->label_delay >= 0)
+        values = pace_describe_base_rates(
+            values, graph->events, pace_max(graph->due, lookup->rings ? lookup->rings->due : 0));
     const pace_pair *pair = pace_overlay_pair(lookup->rings, graph, link);
     for (int end = 0; end < 2; end++)
         values[end] = pace_pair_sent(pair, ids[end], ids[1 - end]) > 0 ? 2 : 0;

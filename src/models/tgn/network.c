@@ -46,6 +46,8 @@ static void build_decoders(pace_tgn_network *network, const pace_builder *builde
     shape.fan = 1;
     if (settings->label)
         pace_link_decoder_build(&network->label_decoder, builder, &shape);
+    /* A rare label pushes all hidden units down, until many events turn none on, and tie. */
+    network->label_decoder.head.leak = pace_tgn_has_counters(settings) ? 0.125F : 0;
 }
 
 static void build_layers(pace_tgn_network *network, const pace_events *events) {

@@ -145,7 +145,10 @@ pace_status pace_tgn_settle(pace_tgn_settings *settings, const json_t *config,
     /* Adam's steps keep their size as the batch shrinks, while their noise grows as its root. */
     const double usual_rate = (pace_tgn_has_profiles(settings) ? 3e-3 : 1e-3) *
                               fmin(1, sqrt((double)settings->batch / USUAL_BATCH));
-    settings->learning_rate = setup->learning_rate > 0 ? setup->learning_rate : usual_rate;
+    /* A new optimiser at the full rate would forget months of events over one day's. */
+    const double fine_tuning = options->from && settings->format >= 3 ? 0.1 : 1;
+    settings->learning_rate =
+        setup->learning_rate > 0 ? setup->learning_rate : fine_tuning * usual_rate;
     settings->bf16 =
         setup->precision == PACE_PRECISION_AUTO
             ? pace_isa_has_fast_bf16(setup->device.isa) && settings->batch >= MIN_BF16_BATCH

@@ -95,6 +95,7 @@ typedef struct pace_attention {
  * scale, also the binary cross-entropy and its gradients. */
 typedef struct pace_link_head {
     int64_t fan;
+    float leak;           /* the ReLU's slope below 0 */
     const int8_t *truths; /* 1, 0, or -1 for no loss; NULL if just each source's first is true */
     const float *offsets; /* taken from the logits in the loss; may be NULL */
     pace_matrix sources, source_gradients;

@@ -9,7 +9,7 @@ static float score(const pace_link_head *head, int64_t row) {
     vector sum = splat(0);
     for (int64_t i = 0; i < width; i += LANES) {
         const vector input = load(hidden + i) + load(source + i);
-        const vector active = choose(input < 0.F, splat(0), input);
+        const vector active = choose(input < 0.F, input * head->leak, input);
         store(hidden + i, active);
         sum = multiply_add(active, load(head->weights.data + i), sum);
     }
@@ -25,8 +25,8 @@ static void propagate(const pace_link_head *head, int64_t row, float to_logit) {
     const bool is_first = row % head->fan == 0;
     *row_of(head->logit_gradients, row) = to_logit;
     for (int64_t i = 0; i < width; i += LANES) {
-        const vector weights = load_first(head->weights.data + i, width - i);
-        const vector gradient = choose(load(hidden + i) > 0.F, weights * to_logit, splat(0));
+        const vector whole = load_first(head->weights.data + i, width - i) * to_logit;
+        const vector gradient = choose(load(hidden + i) > 0.F, whole, whole * head->leak);
         store(to_candidate + i, gradient);
         store(to_source + i, is_first ? gradient : load(to_source + i) + gradient);
     }
