@@ -77,13 +77,12 @@ static double distance(pace_live *live) {
     return most;
 }
 
-/* The first payment whose payer or payee had a positive label that was due at the time before. */
+/* The first payment for which some positive label was due at the time before. */
 static int64_t first_to_know(void) {
     for (int64_t i = TRAINED;; i++) {
         const payment p = payment_at(i);
         for (int64_t j = TRAINED; payment_at(j).time + 600 <= p.time - TIME_STEP; j++)
-            if (payment_at(j).luck &&
-                (payment_at(j).payer == p.payer || payment_at(j).payee == p.payee))
+            if (payment_at(j).luck)
                 return i;
     }
 }
