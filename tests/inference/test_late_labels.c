@@ -146,6 +146,21 @@ static void a_positive_label_can_be_taken_back_after_it_was_counted(void **state
     }
 }
 
+static void a_retry_adds_a_positive_label_and_takes_none_back(void **state) {
+    (void)state;
+    char line[300];
+    pace_live *live = open_live("run", (pace_live_options){0});
+    for (int64_t i = TRAINED; i < MIDDLE; i++) {
+        send_payment(live, i, NULL);
+        const json_t *reply = send_payment(live, i, "luck");
+        assert_int_equal(json_integer_value(json_object_get(reply, "labelled")),
+                         payment_at(i).luck);
+        snprintf(line, sizeof line, "{\"luck\": 0, %s", payment_line(i) + 1);
+        assert_true(json_is_true(json_object_get(reply_to(live, line), "repeated")));
+    }
+    assert_near(distance(live), 0, 0);
+}
+
 static bool has_twin(int64_t index) {
     const payment p = payment_at(index);
     for (int64_t i = index - EVENTS_PER_TIME; i <= index + EVENTS_PER_TIME; i++) {
@@ -242,7 +257,8 @@ static void a_label_that_cannot_count_is_refused(void **state) {
         {"\"id\": 1", "bad", "no \"label\""},
         {"\"id\": 1, \"luck\": \"maybe\"", "bad", "neither of the two"},
         {"\"src\": 1, \"dst\": 2, \"time\": 1704000001, \"luck\": 1", "bad", "matches no event"},
-        {"\"src\": 1, \"dst\": 2, \"time\": 1701000000, \"luck\": 1", "late", "older than"},
+        {"\"src\": 1, \"dst\": 2, \"time\": 1701000000, \"luck\": 1", "late",
+         "older than the 30 days"},
     };
     char line[256];
     pace_live *live = open_live("run", (pace_live_options){0});
@@ -272,6 +288,7 @@ int main(void) {
         cmocka_unit_test(labels_by_id_count_once),
         cmocka_unit_test(a_positive_label_can_be_taken_back_after_it_was_counted),
         cmocka_unit_test(training_on_saved_events_keeps_the_late_labels_of_earlier_ones),
+        cmocka_unit_test(a_retry_adds_a_positive_label_and_takes_none_back),
         cmocka_unit_test(a_file_of_labels_is_taken_whole_or_not_at_all),
         cmocka_unit_test(a_label_that_cannot_count_is_refused),
     };

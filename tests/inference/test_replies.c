@@ -104,6 +104,9 @@ static void a_snapshot_says_which_event_it_holds_last(void **state) {
     assert_string_equal(pace_json_text_at(reply_to(live, "{\"op\": \"save\"}"), "kind"), "failed");
     const json_t *reply = reply_to(live, "{\"op\": \"recommend\", \"payer\": \"n1\", \"top\": 3}");
     assert_int_equal(json_array_size(json_object_get(reply, "recommendations")), 3);
+    assert_null(json_object_get(reply, "new_source"));
+    assert_non_null(json_object_get(reply_to(live, "{\"op\": \"recommend\", \"payer\": \"N1\"}"),
+                                    "new_source"));
     reply = reply_to(live, "{\"op\": \"embed\", \"node\": 7}");
     assert_int_equal(json_array_size(json_object_get(reply, "embedding")), 8);
     pace_live_free(live);

@@ -116,6 +116,18 @@ static pace_status read_id(uint64_t *hash, pace_live *live, const json_t *line, 
     return pace_receipts_prepare(&live->state.receipts, error);
 }
 
+static pace_status give_label(pace_live *live, pace_late_label label, pace_error *error) {
+    int64_t changed = 0;
+    if ((live->replier->is_late = !pace_live_awaits_label(live, label.time)))
+        return PACE_FAIL(error, PACE_ERROR_INPUT,
+                         "the event is older than the %s that the state keeps for labels",
+                         pace_live_horizon_text(live).text);
+    PACE_TRY(pace_live_add_labels(&changed, live, (pace_late_labels){&label, 1}, error));
+    fprintf(live->replier->out, "\"labelled\": %lld, ", (long long)changed);
+    return PACE_OK;
+}
+
+/* A positive label is taken. A negative one may be older than a chargeback that came since. */
 static pace_status repeat(pace_live *live, const pace_receipt *earlier, pace_event event,
                           pace_receipt *receipt, pace_error *error) {
     if (event.source == PACE_NO_NODE || event.destination == PACE_NO_NODE ||
@@ -124,6 +136,11 @@ static pace_status repeat(pace_live *live, const pace_receipt *earlier, pace_eve
         return PACE_FAIL(error, PACE_ERROR_INPUT,
                          "this \"id\" came with a different event, at %s; give each event its own",
                          pace_time_format(earlier->time, live->state.clock).text);
+    if (live->state.events->keeps_labels && live->replier->label == 1 &&
+        pace_live_awaits_label(live, earlier->time))
+        PACE_TRY(give_label(
+            live, (pace_late_label){earlier->time, earlier->key, earlier->features, .value = 1},
+            error));
     *receipt = *earlier;
     fputs("\"repeated\": true, ", live->replier->out);
     return PACE_OK;
@@ -230,20 +247,13 @@ static pace_status find_labelled(pace_late_label *label, pace_live *live, const 
 
 static pace_status add_label(pace_live *live, const json_t *line, pace_error *error) {
     pace_late_label label;
-    int64_t changed = 0;
     PACE_TRY(pace_live_check_labels(live, error));
     PACE_TRY(read_label(live, line, error));
     if (live->replier->label == PACE_UNLABELLED)
         return PACE_FAIL(error, PACE_ERROR_INPUT, "the line has no \"label\"");
     PACE_TRY(find_labelled(&label, live, line, error));
     label.value = live->replier->label;
-    if ((live->replier->is_late = !pace_live_awaits_label(live, label.time)))
-        return PACE_FAIL(error, PACE_ERROR_INPUT,
-                         "the event is older than the %s that the state keeps for labels",
-                         pace_format_seconds(pace_label_horizon(&live->state.graph)).text);
-    PACE_TRY(pace_live_add_labels(&changed, live, (pace_late_labels){&label, 1}, error));
-    fprintf(live->replier->out, "\"labelled\": %lld, ", (long long)changed);
-    return PACE_OK;
+    return give_label(live, label, error);
 }
 
 /* The request for one node, whose texts are in `spare` or in the line. Its time is rewritten in
@@ -313,6 +323,8 @@ static pace_status recommend(pace_live *live, const json_t *line, pace_error *er
     FILE *out = live->replier->out;
     PACE_TRY(pace_live_recommend(&table, live, &request, error));
     const pace_result_table view = pace_live_table_view(table, PACE_LIVE_JSON);
+    if (((const pace_live_draft *)table)->queries.nodes->node == PACE_NO_NODE)
+        fputs("\"new_source\": true, ", out);
     fputs("\"recommendations\": [", out);
     for (int64_t row = 0; row < table->rows; row++) {
         fputs(row > 0 ? ", " : "", out);
