@@ -191,6 +191,11 @@ static void training_goes_on_from_a_run(void **state) {
     assert_near(number_at(run, "data.earlier_rows"), TRAINED, 0);
     pace_run_free(run);
 
+    const pace_train_options usual = {sizeof usual, "gentle", .steps = 1, .batch = 200};
+    assert_ok(pace_train_tgn(&run, "newer.csv", &usual, &from, &error));
+    assert_near(number_at(run, "settings.lr"), 3e-4, 1e-9);
+    pace_run_free(run);
+
     const pace_monitor stopper = {.progress = stop_in_epoch_two};
     assert_ok(train_narrow(NULL, "newer.csv", TRAIN(.out = "next", .epochs = 3), from, &error));
     assert_int_equal(train_narrow(NULL, "newer.csv",

@@ -185,7 +185,7 @@ class TorchTGN(nn.Module):
             features = log.features.shape[1]
             counts = (2 - log.bipartite) * (6 if settings.label_delay is None else 18)
             shared = 3 if settings.label_delay is None else 6
-            features += settings.counters * (2 * (counts + 8 * features) + shared)
+            features += settings.counters * (2 * counts + 32 * features + shared)
             add_decoder(self.label, settings, 0 if settings.profiles else time, features)
         self.frequencies = torch.logspace(0, -9, time, dtype=torch.float64).to(log.features.device)
         self.to(log.features)
@@ -330,6 +330,8 @@ class TorchTGN(nn.Module):
     def counters(self, event: int) -> Reals:
         log, history, delay = self.log, self.history, self.settings.label_delay
         parts = [history.levels(event, end, log.features.cpu().numpy()) for end in (0, 1)]
+        tails = np.outer(log.features[event].cpu().numpy(), [1, -1])[..., None]
+        parts.append((4 * (tails - np.arange(1, 3, 0.25))).clip(0, 1).ravel())
         for end, role in [(0, 0), (1, 1)] if log.bipartite else [(0, 0), (0, 1), (1, 1), (1, 0)]:
             parts.append(history.counts(event, end, role))
             if delay is not None:

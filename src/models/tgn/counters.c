@@ -122,3 +122,14 @@ float *pace_compare_levels(float *values, const float *features, int64_t feature
     }
     return values;
 }
+
+void pace_describe_tails(float *values, const float *features, int64_t feature_count) {
+    enum { BINS = PACE_TAILS_WIDTH / 2 };
+    for (int64_t i = 0; i < feature_count; i++) {
+        for (int bin = 0; bin < PACE_TAILS_WIDTH; bin++) {
+            const float share =
+                4 * (bin < BINS ? features[i] : -features[i]) - (float)(4 + bin % BINS);
+            *values++ = share < 0 ? 0 : share > 1 ? 1 : share;
+        }
+    }
+}

@@ -64,4 +64,10 @@ enum { PACE_LEVELS_WIDTH = 2 * PACE_LEVEL_SCALES }; /* for each feature */
 float *pace_describe_levels(float *values, const pace_counters *counters, int64_t feature_count);
 float *pace_compare_levels(float *values, const float *features, int64_t feature_count);
 
+enum { PACE_TAILS_WIDTH = 16 }; /* for each feature */
+
+/* A piecewise linear encoding of each feature's two tails, from 1 to 3 standard deviations. Without
+ * it the head takes many epochs to learn a sharp threshold. */
+void pace_describe_tails(float *values, const float *features, int64_t feature_count);
+
 #endif

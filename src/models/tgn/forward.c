@@ -163,6 +163,7 @@ static void gather_counts(pace_tgn_view view, pace_range sources, pace_matrix fe
         for (int end = 0; end < 2; end++)
             values =
                 pace_compare_levels(values, pace_rows(features, row, 1).data, features.columns);
+        pace_describe_tails(values, pace_rows(features, row, 1).data, features.columns);
     }
 }
 

@@ -120,11 +120,14 @@ int64_t pace_lookup_counts_width(const pace_tgn_settings *settings, const pace_e
     const int64_t end = (2 - events->bipartite) * pace_counts_width(settings->label_delay) +
                         events->feature_count * PACE_LEVELS_WIDTH;
     const int64_t rates = settings->label_delay < 0 ? 0 : PACE_RATE_SPANS;
-    return pace_tgn_has_counters(settings) ? 2 * end + rates + PAIR_INPUTS : 0;
+    return pace_tgn_has_counters(settings)
+               ? 2 * end + events->feature_count * PACE_TAILS_WIDTH + rates + PAIR_INPUTS
+               : 0;
 }
 
-/* Both ends' levels come first, then each end's counts in this role and in the other, the graph's
- * base rates, and last whether the pair has met in each direction, and when. */
+/* Both ends' levels come first, then room for the features' tails, each end's counts in this role
+ * and in the other, the graph's base rates, and last whether the pair has met in each direction,
+ * and when. */
 void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int64_t source,
                         pace_event link) {
     if (lookup->counts.columns == 0)
@@ -138,6 +141,7 @@ void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int6
                 graph, pace_overlay_ring(lookup->rings, graph, ids[end]), end ^ other);
         values = pace_describe_levels(values, counters[end][0], graph->events->feature_count);
     }
+    values += graph->events->feature_count * PACE_TAILS_WIDTH;
     for (int end = 0; end < 2; end++)
         for (int other = 0; other < graph->roles; other++)
             values = pace_describe_counts(values, counters[end][other], graph->events, link.time,

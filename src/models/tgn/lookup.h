@@ -85,7 +85,7 @@ void pace_lookup_circle(const pace_lookup *lookup, const pace_graph *graph, int6
 
 int64_t pace_lookup_counts_width(const pace_tgn_settings *settings, const pace_events *events);
 
-/* Fills in the source's row of `counts`, but for comparing the levels. */
+/* Fills in the source's row of `counts`, but for what needs the event's features. */
 void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int64_t source,
                         pace_event link);
 
