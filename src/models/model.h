@@ -164,6 +164,7 @@ struct pace_model {
     bool bf16;
     int threads;
     int64_t epochs, patience; /* defaults */
+    int64_t least_epochs;     /* a higher default, where `epochs` would give too few steps */
     int64_t parameter_count;
 
     /* A model that can validate within an epoch sets these. */

@@ -107,8 +107,10 @@ static pace_status start_from_probe(pace_loop *loop, pace_error *error) {
 /* As after a cross-validation, the probe is then fitted to the held-out samples too. */
 static pace_status keep_probe(const pace_training *training, pace_error *error) {
     pace_model *model = training->model;
-    pace_note(training->options.monitor, "keeping the linear probe%s%s",
-              training->loop.step > 0 ? ", which fine-tuning did not clearly beat" : "",
+    const char *reason = training->loop.step > 0     ? ", which fine-tuning did not clearly beat"
+                         : training->loop.target > 0 ? ""
+                                                     : ", which leaves fine-tuning no clear gain";
+    pace_note(training->options.monitor, "keeping the linear probe%s%s", reason,
               model->holds_out ? "; refitting it with the held-out samples" : "");
     return model->holds_out ? model->calls->probe(model, true, error) : PACE_OK;
 }

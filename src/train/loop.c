@@ -148,11 +148,11 @@ pace_status pace_loop_validate(pace_loop *loop, pace_error *error) {
     }
     if (loop->callbacks->on_validation)
         loop->callbacks->on_validation(loop, shown, seconds);
-    json_t *entry =
-        json_pack("{sI sI sf sI so so}", "epoch",
-                  (json_int_t)pace_ceil_div(loop->step, pace_model_epoch_steps(model)), "step",
-                  (json_int_t)loop->step, "seconds", seconds, "samples", (json_int_t)loop->samples,
-                  "loss", pace_json_measured(pace_mean_loss(loop->losses)), "val", pace_json_measured(shown));
+    json_t *entry = json_pack(
+        "{sI sI sf sI so so}", "epoch",
+        (json_int_t)pace_ceil_div(loop->step, pace_model_epoch_steps(model)), "step",
+        (json_int_t)loop->step, "seconds", seconds, "samples", (json_int_t)loop->samples, "loss",
+        pace_json_measured(pace_mean_loss(loop->losses)), "val", pace_json_measured(shown));
     return json_array_append_new(loop->history, entry) ? PACE_OUT_OF_MEMORY(error) : PACE_OK;
 }
 
@@ -181,6 +181,9 @@ static int64_t validated_step(const pace_loop *loop, int64_t back) {
 static bool is_done(pace_loop *loop) {
     if (loop->target > 0)
         loop->to_target = seconds_to_target(loop);
+    if (loop->may_stop_at_probe && loop->best_step == 0 &&
+        loop->best_score + loop->model->probe_margin > 1)
+        return true;
     return !isnan(loop->to_target) || loop->step >= loop->last_step ||
            (loop->patience > 0 && loop->step - validated_step(loop, loop->stale) >=
                                       pace_times(loop->patience, period_of(loop)));

@@ -45,6 +45,7 @@ struct pace_loop {
     int64_t patience;         /* periods without improvement before it stops; 0 for no limit */
     double target;            /* a validation score; 0 for none */
     double checkpoint_seconds;
+    bool may_stop_at_probe; /* if no score could replace it */
 
     /* The state that a checkpoint keeps. */
     int64_t step; /* steps done, over all epochs */

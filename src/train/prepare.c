@@ -13,7 +13,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { CHECKPOINT_SECONDS = 600 };
+enum { CHECKPOINT_SECONDS = 600, TINY_EPOCH_VALIDATIONS = 20 };
 
 /* For the default validations of a run with a target. A sample takes about a third as long to
  * validate as to train on, so they take about a tenth of the time. */
@@ -132,9 +132,14 @@ static int64_t validations_for_a_target(const pace_model *model) {
 
 static void configure_loop(pace_training *training) {
     pace_train_options *options = &training->options;
+    const int64_t epoch_steps = pace_model_epoch_steps(training->model);
+    const bool has_default_length = options->epochs == 0 && options->steps == 0;
+    const bool has_tiny_epochs =
+        has_default_length && training->model->least_epochs > training->model->epochs;
+    if (has_tiny_epochs)
+        options->epochs = training->model->least_epochs;
     if (options->epochs == 0)
-        options->epochs = pace_max(training->model->epochs,
-                                   options->steps / pace_model_epoch_steps(training->model) + 1);
+        options->epochs = pace_max(training->model->epochs, options->steps / epoch_steps + 1);
     if (options->patience == 0)
         options->patience = training->model->patience;
     if (options->checkpoint_seconds == 0)
@@ -147,8 +152,12 @@ static void configure_loop(pace_training *training) {
     loop->validation_steps = pace_max(options->eval_steps, 0);
     if (options->eval_steps == 0 && options->target > 0)
         loop->validations = validations_for_a_target(training->model);
+    else if (options->eval_steps == 0 && options->patience <= 0 && has_tiny_epochs)
+        loop->validation_steps =
+            epoch_steps * pace_ceil_div(options->epochs, TINY_EPOCH_VALIDATIONS);
     loop->patience = pace_max(options->patience, 0);
     loop->target = options->target;
+    loop->may_stop_at_probe = has_default_length && options->target == 0;
     loop->checkpoint_seconds = options->checkpoint_seconds;
 }
 

@@ -219,6 +219,7 @@ void pace_resnet_randomise_classifier(pace_resnet *network, uint64_t key) {
     draw_tensor(&(drawing){network, key}, network->classifier_tensor);
     pace_parameters_send(&network->parameters,
                          &network->parameters.tensors[network->classifier_tensor], PACE_WEIGHTS);
+    network->device.backend->fill(&network->device, network->classifier.bias.values, 0);
 }
 
 static void start_norm(pace_device *device, const pace_convolution_layer *layer, float gain) {

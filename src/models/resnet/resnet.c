@@ -141,10 +141,18 @@ static double images_done(pace_resnet *network, int64_t own) {
     return (double)own;
 }
 
+static uint64_t weights_key(const pace_model *model) {
+    return pace_stream_key(model->setup.seed, PACE_STREAM_WEIGHTS, 0);
+}
+
 static pace_status advance(pace_model *model, pace_steps steps, pace_losses *losses,
                            pace_error *error) {
     resnet_model *t = (resnet_model *)model;
     pace_ranks *ranks = model->setup.ranks;
+    /* The probe fits the features under the pretrained running statistics. Under a batch's own
+     * statistics it is confidently wrong, and its gradients would wreck the network. */
+    if (model->probes && steps.epoch == 0 && steps.first == 0)
+        pace_resnet_randomise_classifier(&t->network, weights_key(model));
     if (t->queued.epoch != steps.epoch || t->queued.first != steps.first)
         queue_epoch(t, steps);
     pace_device_set_loss(model->device, losses->sum);
@@ -288,7 +296,7 @@ static void describe(resnet_model *t) {
 static pace_status start_weights(resnet_model *t, const pace_stored_resnet *source,
                                  pace_error *error) {
     const pace_model_setup *setup = &t->base.model.setup;
-    const uint64_t key = pace_stream_key(setup->seed, PACE_STREAM_WEIGHTS, 0);
+    const uint64_t key = weights_key(&t->base.model);
     if (!source->weights) {
         pace_resnet_randomise(&t->network, key);
         return PACE_OK;

@@ -11,6 +11,9 @@ enum { ICON_SIZE = 16, SMALL_SIZE = 64, RATE_BATCH = 256, CIFAR_IMAGES = 50 * 10
 enum { ENLARGEMENT = 4, USUAL_SIZE = 224, HANDFUL_OF_IMAGES = 500 };
 enum { ENOUGH_GREY_IMAGES = 5000, ENOUGH_COLOUR_IMAGES = 20 * 1000 };
 
+/* From scratch. They are counted at the default batch, so that more ranks do not add epochs. */
+enum { LEAST_STEPS = 300 };
+
 /* The defaults. The learning rate is for a global batch of RATE_BATCH. */
 typedef struct recipe {
     int64_t batch, epochs;
@@ -94,6 +97,9 @@ pace_status pace_resnet_settle(pace_classifier *classifier, pace_resnet_options 
                          : config->transform.channels == 1 ? small_grey
                                                            : small_colour;
     model->epochs = usual.epochs;
+    if (!pretrained && !model->setup.defaults_v1)
+        model->least_epochs = pace_ceil_div(
+            LEAST_STEPS, pace_ceil_div(images->parts[PACE_TRAIN_SET].end, usual.batch));
     classifier->may_oversample = !o->no_oversample;
     config->transform.rounding = PACE_AS_TIMM; /* as whoever loads the result will */
     config->transform.rendering = images->rendering;

@@ -137,7 +137,9 @@ static void the_probe_stays_unless_it_is_beaten(void **state) {
     /* It has learnt from the held-out rows too, whichever those were. */
     const char *text = "a a bad good good";
     pace_prediction predictions[2];
-    assert_ok(fine_tune(NULL, (pace_train_options){.out = "other", .seed = 1}, bert, &error));
+    assert_ok(fine_tune(&run, (pace_train_options){.out = "other", .seed = 1}, bert, &error));
+    assert_near(number_at(run, "samples"), 0, 0); /* no epoch could have been kept */
+    pace_run_free(run);
     for (int i = 0; i < 2; i++) {
         pace_predictor *predictor = NULL;
         assert_ok(pace_predictor_open(&predictor, i ? "other" : "kept", NULL, &error));

@@ -141,6 +141,45 @@ static void a_new_head_is_a_probe_of_the_undamaged_images(void **state) {
                 probability_of("probed-damaged", "few/val/class1/0.png"), 1e-5);
 }
 
+static void fine_tuning_does_not_start_from_the_probe(void **state) {
+    (void)state;
+    double losses[2];
+    for (int plain = 0; plain < 2; plain++) {
+        pace_run *run = NULL;
+        const pace_train_options options = {
+            .out = "tuned", .overwrite = true, .epochs = 2, .batch = 3};
+        assert_ok(train(&run, "few", options,
+                        (pace_resnet_options){.model = "learnt", .no_probe = plain}));
+        const json_t *history = field_at(run, "history");
+        assert_int_equal(json_array_size(history), 3 - plain);
+        losses[plain] = pace_json_number_at(json_array_get(history, 2 - plain), "loss");
+        pace_run_free(run);
+    }
+    assert_near(losses[0], losses[1], 0);
+}
+
+static void few_images_get_enough_steps_from_scratch(void **state) {
+    (void)state;
+    pace_run *run = NULL;
+    write_class_folders("icons/train", 2, 2, (pace_image_shape){6, 6, 1});
+    write_class_folders("icons/val", 2, 1, (pace_image_shape){6, 6, 1});
+    assert_ok(train(&run, "icons", (pace_train_options){.out = "long", .threads = 1},
+                    (pace_resnet_options){0}));
+    assert_near(number_at(run, "samples"), 300 * 4, 0);
+    assert_int_equal(json_array_size(field_at(run, "history")), 20);
+    pace_run_free(run);
+
+    const pace_images images = {{{0, 9000}}, .height = 28, 28, true};
+    for (int earlier = 0; earlier < 2; earlier++) {
+        pace_resnet_config config = pace_resnet_config_for("resnet20", &images);
+        pace_classifier classifier = {.model.setup = {.batch = 1024, .defaults_v1 = earlier}};
+        pace_resnet_options options = {.model = "resnet20"};
+        assert_ok(pace_resnet_settle(&classifier, &options, &config, &images, &error));
+        assert_int_equal(classifier.model.least_epochs, earlier ? 0 : 3);
+        json_decref(classifier.model.settings);
+    }
+}
+
 static void photographs_and_few_images_start_pretrained(void **state) {
     (void)state;
     static const struct {
@@ -359,6 +398,8 @@ int main(void) {
         cmocka_unit_test(a_run_renders_images_as_it_did_in_training),
         cmocka_unit_test(a_classifier_is_kept_only_for_its_own_classes),
         cmocka_unit_test(a_new_head_is_a_probe_of_the_undamaged_images),
+        cmocka_unit_test(fine_tuning_does_not_start_from_the_probe),
+        cmocka_unit_test(few_images_get_enough_steps_from_scratch),
         cmocka_unit_test(photographs_and_few_images_start_pretrained),
         cmocka_unit_test(long_filters_raise_the_default_rate),
         cmocka_unit_test(each_architecture_has_its_published_size),
