@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import statistics
 import subprocess
 from pathlib import Path
@@ -71,6 +72,7 @@ def write(path: Path, events: list[Event]) -> Path:
 
 def prepare(bench: Bench, trained: list[Event], known: list[Event]) -> None:
     """A run that has learnt from some events, and whose state holds others."""
+    shutil.rmtree(bench.scratch / "run", ignore_errors=True)
     bench.train(write(bench.scratch / "log.csv", trained), "--bipartite", "--epochs", 1)
     log = write(bench.scratch / "log.csv", known)
     command: list[str | Path] = [
@@ -131,3 +133,4 @@ def retrieval(bench: Bench) -> None:
     prepare(bench, generate(300_000, seed=0), events[:-LATER])
     print(f"  GENERATED: {len({event[1] for event in events[:-LATER]}):,} destinations")
     compare(bench, events[-LATER:], 40)
+    shutil.rmtree(bench.scratch / "run")  # later parts could not overwrite its saved events
