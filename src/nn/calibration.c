@@ -43,22 +43,22 @@ void pace_calibration_forward(const pace_calibration *layer, const pace_ops *ops
     ops->multiply(pace_columns(hidden, 0, HIDDEN), pace_rows_in(layer->inputs, sources),
                   layer->hidden_weights, 0);
     for (int64_t row = 0; row < hidden.rows; row++) {
-        float *values = pace_rows(hidden, row, 1).data;
+        float *values = pace_row(hidden, row);
         for (int i = 0; i < HIDDEN; i++)
             values[i] = values[i] < 0 ? 0 : values[i];
         values[HIDDEN] = 1;
     }
     ops->multiply(outputs, hidden, layer->output_weights, 0);
     for (int64_t row = 0; row < outputs.rows; row++)
-        outputs.data[row * outputs.stride] = 2 * sigmoid(outputs.data[row * outputs.stride]);
+        *pace_row(outputs, row) = 2 * sigmoid(*pace_row(outputs, row));
     ops->fill(pace_rows_in(layer->output_gradients, sources), 0);
 }
 
 void pace_calibration_learn(const pace_calibration *layer, int64_t source, float logit, bool truth,
                             float weight) {
-    const float slope = *pace_rows(layer->outputs, source, 1).data;
+    const float slope = *pace_row(layer->outputs, source);
     const float error = weight * (sigmoid(pace_calibrated(layer, source, logit)) - (float)truth);
-    float *gradients = pace_rows(layer->output_gradients, source, 1).data;
+    float *gradients = pace_row(layer->output_gradients, source);
     gradients[0] += error * logit * slope * (1 - slope / 2);
     gradients[1] += error;
 }
@@ -69,8 +69,8 @@ void pace_calibration_backward(const pace_calibration *layer, const pace_ops *op
                   pace_rows_in(layer->output_gradients, sources),
                   pace_rows(layer->output_weights, 0, HIDDEN), PACE_TRANSPOSE_B);
     for (int64_t row = sources.begin; row < sources.end; row++) {
-        const float *values = pace_rows(layer->hidden, row, 1).data;
-        float *gradients = pace_rows(layer->hidden_gradients, row, 1).data;
+        const float *values = pace_row(layer->hidden, row);
+        float *gradients = pace_row(layer->hidden_gradients, row);
         for (int i = 0; i < HIDDEN; i++)
             gradients[i] = values[i] > 0 ? gradients[i] : 0;
     }

@@ -25,7 +25,7 @@ void pace_calibration_forward(const pace_calibration *layer, const pace_ops *ops
                               pace_range sources);
 
 static inline float pace_calibrated(const pace_calibration *layer, int64_t source, float logit) {
-    const float *outputs = pace_rows(layer->outputs, source, 1).data;
+    const float *outputs = pace_row(layer->outputs, source);
     return outputs[0] * logit + outputs[1];
 }
 

@@ -11,6 +11,11 @@ typedef struct pace_builder {
     pace_adam *adam;
 } pace_builder;
 
+/* A row's elements, for the few steps that are too small for a kernel. */
+static inline float *pace_row(pace_matrix matrix, int64_t row) {
+    return matrix.data + row * matrix.stride;
+}
+
 /* A bias is the weight of an input that is always 1. Fills such a column, or another constant. */
 static inline void pace_builder_fill(const pace_builder *builder, pace_matrix matrix, float value) {
     if (matrix.data)

@@ -1,5 +1,7 @@
 #include "models/tgn/context.h"
 
+#include "nn/layer.h"
+
 #include <math.h>
 
 /* A root's latest events, the latest first. */
@@ -116,7 +118,7 @@ static void describe_profiles(const pace_lookup *lookup, int64_t source, pace_ra
     pace_describe_profile(own, &lookup->root_profile[root], lookup->root_clock[root]);
     for (int64_t candidate = candidates.begin; candidate < candidates.end; candidate++) {
         const int64_t other = lookup->candidate_root[candidate];
-        float *values = pace_rows(lookup->facts, candidate, 1).data + PACE_CONTEXT_WIDTH;
+        float *values = pace_row(lookup->facts, candidate) + PACE_CONTEXT_WIDTH;
         memcpy(values, own, sizeof own);
         values = pace_describe_profile(values + PACE_PROFILE_WIDTH, &lookup->root_profile[other],
                                        lookup->root_clock[root]);
@@ -133,7 +135,7 @@ void pace_describe_pairs(const pace_lookup *lookup, const pace_graph *graph, int
     for (int64_t candidate = candidates.begin; candidate < candidates.end; candidate++) {
         const pace_pair *pair = &lookup->pair[candidate];
         const int64_t meetings = pace_pair_meetings(pair);
-        float *values = pace_rows(lookup->facts, candidate, 1).data;
+        float *values = pace_row(lookup->facts, candidate);
         if (has_context) {
             const recent_events other =
                 recent_events_of(lookup, graph, lookup->candidate_root[candidate]);

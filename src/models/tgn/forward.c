@@ -114,7 +114,7 @@ static void decode_links(pace_tgn_view view, const pace_decoding *decoding) {
 void pace_tgn_prepare_calibration(pace_tgn_view view, pace_range sources) {
     const pace_calibration *layer = &view.network->calibration;
     for (int64_t i = sources.begin; i < sources.end; i++)
-        pace_describe_source(pace_rows(layer->inputs, i, 1).data, view.lookup, view.graph, i);
+        pace_describe_source(pace_row(layer->inputs, i), view.lookup, view.graph, i);
     pace_calibration_forward(layer, &view.network->ops, sources);
 }
 
@@ -152,18 +152,17 @@ static pace_matrix destinations_of(const pace_link_decoder *decoder, pace_matrix
 static void multiply_by(pace_matrix matrix, float factor) {
     for (int64_t row = 0; row < matrix.rows; row++)
         for (int64_t i = 0; i < matrix.columns; i++)
-            matrix.data[row * matrix.stride + i] *= factor;
+            pace_row(matrix, row)[i] *= factor;
 }
 
 static void gather_counts(pace_tgn_view view, pace_range sources, pace_matrix features,
                           pace_matrix to) {
     gather(&view.network->ops, to, pace_rows_in(view.lookup->counts, sources), NULL);
     for (int64_t row = 0; row < to.rows; row++) {
-        float *values = pace_rows(to, row, 1).data;
+        float *values = pace_row(to, row);
         for (int end = 0; end < 2; end++)
-            values =
-                pace_compare_levels(values, pace_rows(features, row, 1).data, features.columns);
-        pace_describe_tails(values, pace_rows(features, row, 1).data, features.columns);
+            values = pace_compare_levels(values, pace_row(features, row), features.columns);
+        pace_describe_tails(values, pace_row(features, row), features.columns);
     }
 }
 

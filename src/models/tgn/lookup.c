@@ -1,6 +1,7 @@
 #include "models/tgn/lookup.h"
 
 #include "models/tgn/context.h"
+#include "nn/layer.h"
 
 #define TAKE(array, count) (array) = pace_arena_take(arena, count, sizeof *(array))
 
@@ -134,7 +135,7 @@ void pace_lookup_counts(const pace_lookup *lookup, const pace_graph *graph, int6
         return;
     const uint32_t ids[] = {link.source, link.destination};
     const pace_counters *counters[2][2] = {0};
-    float *values = pace_rows(lookup->counts, source, 1).data;
+    float *values = pace_row(lookup->counts, source);
     for (int end = 0; end < 2; end++) {
         for (int other = 0; other < graph->roles && ids[end] != PACE_NO_NODE; other++)
             counters[end][other] = pace_ring_counters(
