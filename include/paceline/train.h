@@ -70,6 +70,7 @@ typedef enum pace_negative_sampling {
     PACE_NEGATIVES_MIXED,  /* also historical pairs, which have met before but do not now */
 } pace_negative_sampling;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields can only go last */
 typedef struct pace_tgn_options {
     size_t size;
     int64_t memory_width;    /* default 16, or 100 with `no_pair_history` */

@@ -134,8 +134,8 @@ static pace_status serve_daily(pace_error *error) {
         PURCHASE(4, 20),
         PURCHASE(2, 30),
         "{\"op\": \"label\", \"id\": 1, \"label\": \"yes\"}",
-        "{\"op\": \"recommend\", \"source\": \"u1\", \"candidates\": [\"i1\", \"i2\", 9], "
-        "\"exclude\": [\"i2\"]}",
+        ("{\"op\": \"recommend\", \"source\": \"u1\", \"candidates\": [\"i1\", \"i2\", 9], "
+         "\"exclude\": [\"i2\"]}"),
         "{\"op\": \"save\"}"};
     const pace_live_options options = {sizeof options, .save_to = "out/state.safetensors",
                                        .will_save = true, .threads = 1};

@@ -250,7 +250,7 @@ static json_t *figures_json(evaluation *e) {
         "{si so ss sI sI sI so}", "format", FIGURES_FORMAT, "data", pace_json_name(e->labels.path),
         "unit", e->all.predictor->is_image_model ? "images" : "rows", "samples",
         (json_int_t)e->scored, "unlabelled",
-        (json_int_t)(e->all.texts.skipped + e->all.images.skipped), "damaged",
+        (json_int_t)e->all.texts.skipped + e->all.images.skipped, "damaged",
         (json_int_t)(e->all.count - e->scored), "used_for", pace_json_text(find_use(e)));
     pace_json_merge(&figures, pace_class_scores_json(e->counts, e->match.classes.count));
     const double accuracy = pace_json_number_at(figures, "accuracy");

@@ -11,15 +11,15 @@
 typedef struct pace_evaluation {
     pace_evaluate_options options;
     pace_trained run;
-    pace_tgn_state state;
     pace_scorer scorer;
+    pace_tgn_state state;
     pace_tensor_file *checkpoint; /* of the kept epoch; NULL if it is gone */
     int64_t steps;                /* that it had taken in that epoch */
 
-    bool is_monitoring; /* newer events, which follow a state and are all one split */
     pace_range split;
-    pace_ranker rankers; /* how many there are */
     int64_t next;        /* the first event of the batch that memory is not ready for yet */
+    pace_ranker rankers; /* how many there are */
+    bool is_monitoring;  /* newer events, which follow a state and are all one split */
 } pace_evaluation;
 
 /* `evaluation` starts zeroed but for its options; free it also after a failure. */
