@@ -151,6 +151,25 @@ def size(bench: Bench) -> None:
         bench.show("  their ratio of matrix arithmetic", [large / small], ".1f")
 
 
+def quality(bench: Bench) -> None:
+    """Test AP with default flags. The floors catch a model that has got worse."""
+    floors = {
+        "wikipedia_nofeat.csv": (0.990, 0.984),
+        "CollegeMsg.txt.gz": (0.950, 0.915),
+        "ml_enron.csv": (0.920, 0.850),
+    }
+    for name, (floor, plain_floor) in floors.items():
+        if not (DATA / name).exists():
+            skip(f"{DATA / name} is absent")
+            continue
+        usual = bench.train(DATA / name)["quality"]
+        plain = bench.train(DATA / name, "--no-pair-history")["quality"]
+        bench.show(name, [usual["test"]["ap"]], ".4f", least=floor)
+        bench.show("  with --no-pair-history", [plain["test"]["ap"]], ".4f", least=plain_floor)
+        for baseline, scores in usual["baselines"].items():
+            bench.show(f"  baseline {baseline}", [scores["ap"]], ".4f")
+
+
 def kernels(bench: Bench) -> None:
     """Our kernels over the libraries', on one thread and a TGN's shapes."""
     rounds = [probe("kernels", "rivals") for _ in range(bench.rounds)]
@@ -190,6 +209,7 @@ def main() -> None:
         reading,
         parquet,
         size,
+        quality,
         kernels,
         results,
         overhead,
