@@ -1,5 +1,7 @@
 #include "data/events/arrivals.h"
 
+#include "base/search.h"
+
 static void arrive(pace_arrivals *arrivals, uint32_t node, int64_t known_from) {
     if (arrivals->places[node])
         return;
@@ -33,15 +35,7 @@ void pace_arrivals_free(pace_arrivals *arrivals) {
 }
 
 int64_t pace_arrivals_before(const pace_arrivals *arrivals, int64_t event) {
-    int64_t low = 0;
-    for (int64_t high = arrivals->count; low < high;) {
-        const int64_t middle = low + (high - low) / 2;
-        if (arrivals->known_from[middle] <= event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return pace_count_through(arrivals->known_from, arrivals->count, event);
 }
 
 int64_t pace_arrivals_count_new(const pace_arrivals *arrivals, const pace_events *events,

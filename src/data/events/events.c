@@ -1,6 +1,7 @@
 /* Loads an event log: reads its rows once, then orders, numbers, splits and encodes them. */
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "base/search.h"
 #include "data/events/reader.h"
 #include "io/json.h"
 
@@ -118,15 +119,7 @@ static pace_status count_skips_in_rows(pace_event_reader *reader, pace_error *er
                                 error));
     for (int64_t i = 0; i < events->count; i++) {
         const int64_t place = is_in_order ? i : events->rows[i];
-        int64_t before = 0;
-        for (int64_t end = events->skipped; before < end;) {
-            const int64_t middle = before + (end - before) / 2;
-            if (reader->skips[middle] <= place)
-                before = middle + 1;
-            else
-                end = middle;
-        }
-        events->rows[i] = place + before;
+        events->rows[i] = place + pace_count_through(reader->skips, events->skipped, place);
     }
     return PACE_OK;
 }

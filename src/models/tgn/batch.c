@@ -194,8 +194,9 @@ void pace_tgn_batch_prepare(pace_lookup *batch, pace_graph *graph, pace_purpose 
         draw_negatives(batch, graph, negatives, sampler);
         choose_roots(batch, graph);
         look_up(batch, graph);
-        batch->historical_weight = historical_weight(batch);
     }
+    if (sampler && graph->first_count > 0)
+        batch->historical_weight = historical_weight(batch);
     batch->graph.node_count = batch->states.count;
     if (purpose == PACE_TRAIN_STEP)
         list_uses(&batch->graph, graph->slots);
